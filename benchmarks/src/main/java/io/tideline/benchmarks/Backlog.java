@@ -1,0 +1,78 @@
+package io.tideline.benchmarks;
+
+import io.tideline.cli.bench.Driver;
+import io.tideline.cli.bench.Load;
+import io.tideline.cli.bench.Round;
+import io.tideline.cli.bench.Throughput;
+import io.tideline.cli.console.CommandFailure;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.OptionalInt;
+
+/** Records that are written once and read many times, from the page cache or from the disk. */
+final class Backlog {
+    private static final Workload SHAPE = Workload.LARGE_BATCHES;
+    private static final int VALUE_BYTES = 1024;
+    private static final double MIN_COLD_SHARE = 0.9;
+
+    private final ScratchTopic topic;
+    private final Round round;
+    private final long bytes;
+
+    private Backlog(ScratchTopic topic, Round round, long bytes) {
+        this.topic = topic;
+        this.round = round;
+        this.bytes = bytes;
+    }
+
+    /** Kafka's producer writes it, so that every consumer reads batches of the same make. */
+    static Backlog write(Cluster cluster, int mebibytes) throws IOException, InterruptedException {
+        var topic = ScratchTopic.create(cluster, SHAPE);
+        int records = Math.toIntExact(((long) mebibytes << 20) / VALUE_BYTES);
+        var round = new Round(
+                new Load(VALUE_BYTES, false, OptionalInt.empty(), Duration.ofHours(1), records), SHAPE.partitions());
+        long bytes;
+        Driver driver = cluster.driver(true, SHAPE.producerSettings());
+        try (Driver.Writer writer = driver.openWriter(topic.name())) {
+            writer.greet(SHAPE.partitions());
+            bytes = round.write(writer).bytes();
+        }
+        try (Driver.Reader reader = driver.openReader(topic.name())) {
+            round.readBack(reader);
+        }
+        // A dirty page cannot be evicted, and would be written back in the middle of some other measurement.
+        for (Path segment : topic.segments()) {
+            try (var channel = FileChannel.open(segment)) {
+                channel.force(true);
+            }
+        }
+        return new Backlog(topic, round, bytes);
+    }
+
+    Driver.Reader open(Driver driver) {
+        return driver.openReader(topic.name());
+    }
+
+    /** Reads and checks all of it. */
+    Throughput drain(Driver.Reader reader) throws InterruptedException {
+        return round.readAgain(reader);
+    }
+
+    /** Drops every replica's segments from the page cache. GNU dd does that with posix_fadvise, which needs no privilege. */
+    void evict() throws IOException, InterruptedException {
+        for (Path segment : topic.segments()) {
+            Program.of("dd", "if=" + segment, "iflag=nocache", "count=0").run();
+        }
+    }
+
+    /** The kernel may ignore the advice, and then the figure would be that of a warm read. */
+    void requireCold(long readFromDisk) {
+        if (readFromDisk < bytes * MIN_COLD_SHARE) {
+            throw new CommandFailure(
+                    "The backlog was not cold: the brokers read %,d of its %,d bytes from the disk. Name a local disk with --dir, or leave out cold-backlog."
+                            .formatted(readFromDisk, bytes));
+        }
+    }
+}

@@ -1,0 +1,194 @@
+package io.tideline.benchmarks;
+
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import com.google.common.collect.Lists;
+import io.tideline.cli.console.Commands;
+import io.tideline.cli.console.Console;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "benchmarks/run",
+        sortOptions = false,
+        subcommands = {
+            FailoverBenchmark.class,
+            SaturationBenchmark.class,
+            OverloadBenchmark.class,
+            GrowthBenchmark.class,
+            GroupsBenchmark.class,
+            TransactionsBenchmark.class
+        },
+        description = "Measures Tideline and Apache Kafka, one at a time: three brokers, acks=all, replication factor"
+                + " 3, min.insync.replicas=2. Every record is read back and checked.")
+public final class Benchmarks implements Callable<Integer> {
+    private final Console console = Console.ofThisProcess();
+
+    private final Results results = new Results();
+
+    @Option(
+            names = "--contenders",
+            split = ",",
+            paramLabel = "NAME",
+            description = "Any of ${COMPLETION-CANDIDATES}. Default: those that are not secure.")
+    private List<Contender> contenders = Contender.PLAIN;
+
+    @Option(
+            names = "--secure",
+            description = "Measures each Tideline contender with TLS, a password and ACLs too, and compares.")
+    private boolean secure;
+
+    @Option(
+            names = "--workloads",
+            split = ",",
+            paramLabel = "NAME",
+            description = "Any of ${COMPLETION-CANDIDATES}. Default: all.")
+    private List<Workload> workloads = List.of(Workload.values());
+
+    @Mixin
+    private Lengths lengths = new Lengths();
+
+    @Option(
+            names = "--report",
+            paramLabel = "DIR",
+            description = "Where performance.md and performance.svg go. Default: benchmarks/target.")
+    private @Nullable Path reports;
+
+    @Option(names = "--jfr", paramLabel = "DIR", description = "Profiles Tideline's brokers, repeat by repeat.")
+    private @Nullable Path profiles;
+
+    @Mixin
+    private Workspace workspace = new Workspace();
+
+    public static void main(String[] args) {
+        // Kafka's clients warn of every connection to a broker that is still starting.
+        ((Logger) LoggerFactory.getLogger("org.apache.kafka")).setLevel(Level.ERROR);
+        Runtime.getRuntime()
+                .addShutdownHook(new Thread(
+                        () -> ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly)));
+        var benchmarks = new Benchmarks();
+        System.exit(Commands.configure(new CommandLine(benchmarks), benchmarks.console)
+                .execute(args));
+    }
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        lengths.check();
+        var report = new Report(results, Workspace.machine() + " " + lengths);
+        Path directory = Files.createDirectories(reports == null ? workspace.target() : reports);
+        try {
+            for (Setup setup : Setup.values()) {
+                List<Contender> sharing = Stream.of(Contender.values())
+                        .filter(contender -> contender.setup() == setup && isChosen(contender))
+                        .toList();
+                measureUnderLoad(setup, sharing);
+                measureLaunches(setup, sharing);
+            }
+        } finally {
+            // A failure in the last minute should not cost all that was measured before it.
+            report.saveIn(directory);
+            console.err().println("The report is in " + directory + ".");
+        }
+        console.println(report.toText());
+        return 0;
+    }
+
+    private boolean isChosen(Contender contender) {
+        return contenders.contains(contender)
+                || (secure
+                        && contender
+                                .withoutSecurity()
+                                .filter(contenders::contains)
+                                .isPresent());
+    }
+
+    private void measureUnderLoad(Setup setup, List<Contender> sharing) throws IOException, InterruptedException {
+        List<Workload> loads = workloads.stream()
+                .distinct()
+                .filter(workload -> workload != Workload.LAUNCH)
+                .toList();
+        if (sharing.isEmpty() || loads.isEmpty()) {
+            return;
+        }
+        workspace.use(setup, files -> {
+            try (Cluster cluster = workspace.cluster(setup, files)) {
+                cluster.start();
+                var sampler = new Sampler(cluster, lengths.backlogMebibytes());
+                console.err()
+                        .println(setup + ": warming up for " + lengths.warmup().toSeconds() + " s");
+                // The first recording makes a JVM throw compiled code away, so it must not come after the warm-up.
+                profiled(setup, cluster, setup + "-warmup", () -> sampler.warmUp(sharing, loads, lengths.warmup()));
+                for (Workload workload : loads) {
+                    repeat(cluster, sampler, sharing, workload);
+                }
+            }
+        });
+    }
+
+    /** The contenders take turns, and turns at going first, so that a drift of the machine falls on both. */
+    private void repeat(Cluster cluster, Sampler sampler, List<Contender> sharing, Workload workload)
+            throws IOException, InterruptedException {
+        Optional<StolenTime> before = StolenTime.sinceBoot();
+        for (int repeat = 1; repeat <= lengths.repeats(); repeat++) {
+            for (Contender contender : repeat % 2 == 1 ? sharing : Lists.reverse(sharing)) {
+                profiled(
+                        contender.setup(),
+                        cluster,
+                        contender + "-" + workload + "-" + repeat,
+                        () -> keep(contender, workload, sampler.sample(contender, workload, lengths.duration())));
+            }
+        }
+        StolenTime.sinceBoot()
+                .flatMap(after -> before.map(after::percentSince))
+                .ifPresent(percent -> console.err().printf("The host took %.1f%% of the CPU meanwhile.%n", percent));
+    }
+
+    /** This follows the load, which has warmed the client. A secure launch would mostly time the making of keys. */
+    private void measureLaunches(Setup setup, List<Contender> sharing) throws IOException, InterruptedException {
+        if (!workloads.contains(Workload.LAUNCH) || setup == Setup.SECURE_TIDELINE) {
+            return;
+        }
+        for (Contender contender : sharing) {
+            for (int repeat = 1; repeat <= lengths.repeats(); repeat++) {
+                workspace.use(setup, files -> {
+                    try (Cluster cluster = workspace.cluster(setup, files)) {
+                        keep(contender, Workload.LAUNCH, Launch.sample(cluster, contender));
+                    }
+                });
+            }
+        }
+    }
+
+    private void keep(Contender contender, Workload workload, Sample sample) {
+        results.add(contender, workload, sample);
+        Metric headline = Metric.of(workload).get(0);
+        console.err().printf("%s: %s: %s %s%n", contender, workload, Spread.figure(headline.in(sample)), headline);
+    }
+
+    private void profiled(Setup setup, Cluster cluster, String name, Work work)
+            throws IOException, InterruptedException {
+        if (profiles == null || setup == Setup.KAFKA) {
+            work.run();
+            return;
+        }
+        var recording = new FlightRecording(cluster.brokers(), profiles, name);
+        recording.start();
+        work.run();
+        recording.save();
+    }
+
+    private interface Work {
+        void run() throws IOException, InterruptedException;
+    }
+}

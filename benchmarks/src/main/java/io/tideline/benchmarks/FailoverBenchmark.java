@@ -1,0 +1,89 @@
+package io.tideline.benchmarks;
+
+import io.tideline.cli.console.Console;
+import io.tideline.cli.console.UsageException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "failover",
+        sortOptions = false,
+        description = "Measures the longest gap between a partition's acks when a broker fails, with default settings."
+                + " Every record is read back and checked.")
+final class FailoverBenchmark implements Callable<Integer> {
+    private final Console console = Console.ofThisProcess();
+    private final FailoverResults results = new FailoverResults();
+
+    @Option(names = "--trials", paramLabel = "N", description = "Of each fault on Tideline. Default: 20.")
+    private int trials = 20;
+
+    @Option(names = "--kafka-trials", paramLabel = "N", description = "Of each fault on Kafka. Default: 3.")
+    private int kafkaTrials = 3;
+
+    @Option(
+            names = "--faults",
+            split = ",",
+            paramLabel = "NAME",
+            description = "Any of ${COMPLETION-CANDIDATES}. Default: all.")
+    private List<Fault> faults = List.of(Fault.values());
+
+    @Mixin
+    private Workspace workspace = new Workspace();
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        UsageException.requireAtLeast(0, trials, "--trials");
+        UsageException.requireAtLeast(0, kafkaTrials, "--kafka-trials");
+        try {
+            for (var stage : byStage(faults, trials).entrySet()) {
+                workspace.use("tideline", files -> measure(tideline(files, stage.getKey()), stage.getValue(), trials));
+            }
+            for (var stage : byStage(
+                            faults.stream().filter(Fault::isTriedOnKafka).toList(), kafkaTrials)
+                    .values()) {
+                workspace.use("kafka", files -> measure(workspace.kafka(files), stage, kafkaTrials));
+            }
+        } finally {
+            // What was measured before a failure took minutes, and is still true.
+            console.println(Workspace.machine() + " The longest gap between two acks of a partition, in each trial.\n");
+            console.println(results.toString());
+        }
+        return 0;
+    }
+
+    private static Map<Fault.Stage, List<Fault>> byStage(List<Fault> faults, int trials) {
+        return trials == 0
+                ? Map.of()
+                : faults.stream().collect(Collectors.groupingBy(Fault::stage, LinkedHashMap::new, Collectors.toList()));
+    }
+
+    private Testbed tideline(Path files, Fault.Stage stage) throws IOException {
+        return stage.proxied()
+                ? TidelineTestbed.proxied(files, workspace.brokerSettings(), console::warn)
+                : TidelineTestbed.direct(files, workspace.brokerSettings(), console::warn);
+    }
+
+    private void measure(Testbed testbed, List<Fault> ofStage, int count) throws IOException, InterruptedException {
+        try (testbed;
+                var running = new FailoverTrials(testbed, ofStage.get(0).stage().partitions())) {
+            testbed.start();
+            running.start();
+            for (Fault fault : ofStage) {
+                for (int trial = 1; trial <= count; trial++) {
+                    FailoverTrials.Outcome outcome = running.run(fault, trial);
+                    results.add(fault, outcome);
+                    console.err().printf("%s, %d of %d, %s%n", fault, trial, count, FailoverResults.describe(outcome));
+                }
+            }
+            console.err().printf("Read back and checked %,d records.%n", running.verify());
+        }
+    }
+}

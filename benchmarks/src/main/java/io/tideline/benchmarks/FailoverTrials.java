@@ -1,0 +1,131 @@
+package io.tideline.benchmarks;
+
+import io.tideline.cli.bench.Driver;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Trials on one cluster, under a load that never pauses. Each starts with every replica in sync and every leader preferred. */
+final class FailoverTrials implements AutoCloseable {
+    private static final String TOPIC = "failover";
+    private static final Duration WARM_UP = Duration.ofSeconds(3);
+
+    /** Writes must go on for this long after a change before it counts as over. */
+    private static final Duration AFTERMATH = Duration.ofMillis(200);
+
+    /** Over twice what it takes brokers to suspect each other, so that a duel would have begun. */
+    private static final Duration CUT_HELD = Duration.ofSeconds(5);
+
+    /**
+     * The longest gaps of one trial, from the fault, from the repair, and from the return to preferred leaders.
+     *
+     * @param changes counted while a link was cut
+     */
+    record Outcome(
+            int victim,
+            Map<Contender, Duration> fault,
+            Map<Contender, Duration> rejoin,
+            Map<Contender, Duration> handBack,
+            Optional<Census> changes) {}
+
+    private final Testbed testbed;
+    private final KafkaAdmin admin;
+    private final int partitions;
+    private final List<PacedWriter> writers = new ArrayList<>();
+
+    FailoverTrials(Testbed testbed, int partitions) {
+        this.testbed = testbed;
+        this.admin = new KafkaAdmin(testbed.kafkaAddresses());
+        this.partitions = partitions;
+    }
+
+    void start() throws InterruptedException {
+        admin.createTopic(TOPIC, partitions, Workload.DEFAULT.topicSettings());
+        awaitInSync();
+        Optional<String> grpc = testbed.grpcAddresses();
+        grpc.ifPresent(addresses -> writers.add(PacedWriter.ofTideline(addresses, TOPIC, partitions)));
+        Contender other = grpc.isPresent() ? Contender.TIDELINE_WITH_KAFKA_CLIENT : Contender.KAFKA;
+        writers.add(PacedWriter.ofKafka(other, testbed.kafkaAddresses(), TOPIC, partitions));
+        writers.forEach(PacedWriter::start);
+        gapsUntil(System.nanoTime() + WARM_UP.toNanos(), writers);
+    }
+
+    Outcome run(Fault fault, int trial) throws IOException, InterruptedException {
+        int victim = fault.victim(testbed, trial);
+        Optional<Census> before = fault == Fault.CUT_LINK ? testbed.census() : Optional.empty();
+        gapsUntilCalm(writers);
+
+        Testbed.Repair repair = fault.inject(testbed, victim, trial);
+        // Kafka's producer waits out request.timeout.ms, 30 s, for a request that hangs, whichever broker it talks to.
+        List<PacedWriter> timed = fault.leavesRequestsHanging() ? writers.subList(0, 1) : writers;
+        var ofFault = fault == Fault.CUT_LINK
+                ? gapsUntil(System.nanoTime() + CUT_HELD.toNanos(), timed)
+                : gapsUntilCalm(timed);
+        Optional<Census> changes = before.isPresent() ? testbed.census().map(now -> now.since(before.get())) : before;
+
+        repair.run();
+        if (fault.leavesRequestsHanging()) {
+            testbed.readmit(victim);
+        }
+        awaitInSync();
+        var ofRejoin = gapsUntilCalm(writers);
+        ofRejoin.keySet().retainAll(ofFault.keySet());
+
+        Map<Contender, Duration> ofHandBack = Map.of();
+        if (admin.electPreferredLeaders(TOPIC)) {
+            Waiting.until("preferred leaders", () -> !admin.electPreferredLeaders(TOPIC));
+            ofHandBack = gapsUntilCalm(writers);
+        }
+        return new Outcome(victim, ofFault, ofRejoin, ofHandBack, changes);
+    }
+
+    /** Ends the load and reads it all back. Returns the number of records. */
+    long verify() throws InterruptedException {
+        Map<Contender, Long> written = new EnumMap<>(Contender.class);
+        for (PacedWriter writer : writers) {
+            written.put(writer.contender(), writer.finish());
+        }
+        var ledger = new Ledger(partitions, written);
+        try (Driver.Reader reader = new KafkaDriver(testbed.kafkaAddresses(), Map.of()).openReader(TOPIC)) {
+            Waiting.until("the topic to be read", () -> {
+                for (long until = System.nanoTime() + AFTERMATH.toNanos(); System.nanoTime() - until < 0; ) {
+                    reader.poll(AFTERMATH, ledger);
+                }
+                return reader.isAtEnd();
+            });
+        }
+        ledger.requireComplete();
+        return written.values().stream().mapToLong(Long::longValue).sum();
+    }
+
+    @Override
+    public void close() {
+        writers.forEach(PacedWriter::close);
+    }
+
+    private void awaitInSync() throws InterruptedException {
+        Waiting.until("every replica to be in sync", () -> testbed.isInSync(TOPIC));
+    }
+
+    private static Map<Contender, Duration> gapsUntilCalm(List<PacedWriter> timed) throws InterruptedException {
+        awaitFlowSince(System.nanoTime(), timed);
+        return gapsUntil(System.nanoTime() + AFTERMATH.toNanos(), timed);
+    }
+
+    private static Map<Contender, Duration> gapsUntil(long time, List<PacedWriter> timed) throws InterruptedException {
+        awaitFlowSince(time, timed);
+        Map<Contender, Duration> gaps = new EnumMap<>(Contender.class);
+        timed.forEach(writer -> gaps.put(writer.contender(), writer.gaps().takeLongest()));
+        return gaps;
+    }
+
+    private static void awaitFlowSince(long time, List<PacedWriter> timed) throws InterruptedException {
+        Waiting.until(
+                "every partition to take writes",
+                () -> timed.stream().allMatch(writer -> writer.gaps().hasFlowedSince(time)));
+    }
+}

@@ -1,0 +1,22 @@
+package io.tideline.benchmarks;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+
+/** What an idle cluster takes. CPU and resident memory are totals with ZooKeeper, and the rest are one broker's. */
+record Footprint(double idleCores, long residentBytes, long liveHeapBytes, long openFiles) {
+    /** Half of the time goes to letting the compilers, and whatever else the last change began, come to rest. */
+    static Footprint of(TidelineTestbed testbed, Duration idle) throws IOException, InterruptedException {
+        List<ProcessHandle> servers = testbed.processes();
+        Thread.sleep(idle.toMillis() / 2);
+        Duration before = Usage.cpu(servers);
+        long start = System.nanoTime();
+        Thread.sleep(idle.toMillis() / 2);
+        double cores = Usage.cpu(servers).minus(before).toNanos() / (double) (System.nanoTime() - start);
+        long resident = Usage.residentBytes(servers);
+        ProcessHandle broker = testbed.brokers().get(0);
+        long files = Usage.openFiles(broker);
+        return new Footprint(cores, resident, Usage.liveHeapBytes(broker), files);
+    }
+}

@@ -1,0 +1,41 @@
+package io.tideline.benchmarks;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tideline.cli.console.CommandFailure;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** A command that is run to its end. */
+record Program(List<String> command) {
+    static Program of(String... command) {
+        return new Program(List.of(command));
+    }
+
+    static Program jcmd(ProcessHandle jvm) {
+        return of(Path.of(System.getProperty("java.home"), "bin", "jcmd").toString(), String.valueOf(jvm.pid()));
+    }
+
+    Program with(String... arguments) {
+        return new Program(Stream.concat(command.stream(), Stream.of(arguments)).toList());
+    }
+
+    /** Returns what it printed. */
+    String run() throws IOException, InterruptedException {
+        return runOn("");
+    }
+
+    String runOn(String input) throws IOException, InterruptedException {
+        Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+        try (var in = process.getOutputStream()) {
+            in.write(input.getBytes(UTF_8));
+        }
+        String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+        if (process.waitFor() != 0) {
+            throw new CommandFailure("'%s' failed: %s".formatted(String.join(" ", command), output.strip()));
+        }
+        return output;
+    }
+}

@@ -1,0 +1,140 @@
+package io.tideline.benchmarks;
+
+import io.tideline.cli.bench.Driver;
+import io.tideline.cli.bench.Load;
+import io.tideline.cli.bench.Round;
+import io.tideline.cli.bench.Throughput;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs workloads on one cluster, in short rounds. Each round has a topic of its own, which is read back, checked and
+ * deleted off the clock. So the disk never fills, and no round pays for the one before.
+ */
+final class Sampler {
+    private static final Duration MAX_ROUND = Duration.ofSeconds(10);
+    private static final Duration MIN_ROUND = Duration.ofMillis(500);
+    private static final Duration MAX_DRAIN = Duration.ofMinutes(10);
+
+    /** Enough that each of two contenders runs each workload about twice, with the reading back. */
+    private static final int WARM_UP_TURNS = 8;
+
+    private final Cluster cluster;
+    private final int backlogMebibytes;
+    private @Nullable Backlog backlog;
+
+    private interface Phase {
+        Throughput run() throws InterruptedException;
+    }
+
+    Sampler(Cluster cluster, int backlogMebibytes) {
+        this.cluster = cluster;
+        this.backlogMebibytes = backlogMebibytes;
+    }
+
+    /** Takes turns until {@code duration} has passed on the clock, however many contenders share the cluster. */
+    void warmUp(List<Contender> contenders, List<Workload> workloads, Duration duration)
+            throws IOException, InterruptedException {
+        Duration turn = duration.dividedBy((long) WARM_UP_TURNS * workloads.size());
+        long deadline = System.nanoTime() + duration.toNanos();
+        for (int taken = 0; System.nanoTime() - deadline < 0; taken++) {
+            int pass = taken / workloads.size();
+            sample(contenders.get(pass % contenders.size()), workloads.get(taken % workloads.size()), turn);
+        }
+    }
+
+    /** @param duration of the measured parts together */
+    Sample sample(Contender contender, Workload workload, Duration duration) throws IOException, InterruptedException {
+        Driver driver = cluster.driver(contender.usesKafkaClient(), workload.producerSettings());
+        if (workload == Workload.CONSUME) {
+            // Brings it into the page cache.
+            consume(driver, new Sample());
+        }
+        var sample = new Sample();
+        Duration remaining = duration;
+        do {
+            if (workload == Workload.CONSUME) {
+                consume(driver, sample);
+            } else {
+                produce(driver, workload, remaining.compareTo(MAX_ROUND) < 0 ? remaining : MAX_ROUND, sample);
+            }
+            remaining = duration.minus(sample.throughput().elapsed());
+        } while (remaining.compareTo(MIN_ROUND) > 0);
+        return sample;
+    }
+
+    private void consume(Driver driver, Sample sample) throws IOException, InterruptedException {
+        Backlog records = backlog();
+        try (Driver.Reader reader = records.open(driver)) {
+            measure(sample, () -> records.drain(reader));
+        }
+    }
+
+    private void produce(Driver driver, Workload workload, Duration duration, Sample sample)
+            throws IOException, InterruptedException {
+        var topic = ScratchTopic.create(cluster, workload);
+        Load load = workload.load(workload == Workload.COLD_BACKLOG ? MAX_DRAIN : duration);
+        var round = new Round(load, workload.partitions());
+        try (var writers = Writers.open(List.of(driver), topic.name(), workload.partitions(), load.writers())) {
+            if (workload == Workload.COLD_BACKLOG) {
+                writeDuringColdDrain(driver, round, writers.first(), sample);
+            } else if (load.rate().isEmpty()) {
+                measure(sample, () -> round.writeTogether(writers.all()));
+            } else {
+                try (Driver.Reader follower = driver.openReader(topic.name())) {
+                    measure(sample, () -> round.writeAndFollow(writers.first(), follower));
+                }
+            }
+        }
+        try (Driver.Reader reader = driver.openReader(topic.name())) {
+            round.readBack(reader);
+        }
+        sample.acks().add(round.ackLatencies());
+        sample.endToEnd().add(round.endToEndLatencies());
+        topic.delete();
+    }
+
+    /** The writing ends with the drain, or a system that drains sooner would dilute its tail with quiet time. */
+    private void writeDuringColdDrain(Driver driver, Round round, Driver.Writer writer, Sample sample)
+            throws IOException, InterruptedException {
+        Backlog cold = backlog();
+        try (Driver.Reader reader = cold.open(driver)) {
+            cold.evict();
+            long readBefore = Usage.diskReadBytes(cluster.brokers());
+            measure(sample, () -> {
+                var writing = Background.start("The producer", () -> round.write(writer));
+                Throughput drained;
+                try {
+                    drained = cold.drain(reader);
+                } finally {
+                    round.stop();
+                }
+                writing.result();
+                return drained;
+            });
+            cold.requireCold(Usage.diskReadBytes(cluster.brokers()) - readBefore);
+        }
+    }
+
+    private Backlog backlog() throws IOException, InterruptedException {
+        if (backlog == null) {
+            backlog = Backlog.write(cluster, backlogMebibytes);
+        }
+        return backlog;
+    }
+
+    private void measure(Sample sample, Phase phase) throws IOException, InterruptedException {
+        List<ProcessHandle> servers = cluster.processes();
+        List<ProcessHandle> client = List.of(ProcessHandle.current());
+        Duration serversBefore = Usage.cpu(servers);
+        Duration clientBefore = Usage.cpu(client);
+        Throughput throughput = phase.run();
+        sample.add(
+                throughput,
+                Usage.cpu(servers).minus(serversBefore),
+                Usage.cpu(client).minus(clientBefore),
+                Usage.residentBytes(servers));
+    }
+}

@@ -1,0 +1,95 @@
+package io.tideline.benchmarks;
+
+import io.tideline.cli.bench.Driver;
+import io.tideline.cli.bench.Load;
+import io.tideline.cli.bench.Round;
+import io.tideline.cli.bench.Throughput;
+import io.tideline.cli.console.CommandFailure;
+import io.tideline.cli.console.Console;
+import io.tideline.cli.console.UsageException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "saturation",
+        sortOptions = false,
+        description =
+                "Writes to Tideline as fast as it goes, with no fault. Exits with 1 if a leader or an ISR changes.")
+final class SaturationBenchmark implements Callable<Integer> {
+    private static final String TOPIC = "saturation";
+    private static final int VALUE_BYTES = 1024;
+
+    /** With these, retention keeps the logs to about 5 GiB in all, however long the run. */
+    static final Map<String, String> RETENTION = Map.of(
+            "log.segment.bytes",
+            String.valueOf(128 << 20),
+            "log.retention.bytes",
+            String.valueOf(128 << 20),
+            "log.retention.check.interval.ms",
+            "1000",
+            "log.segment.delete.delay.ms",
+            Cluster.DELETE_DELAY_MS);
+
+    private final Console console = Console.ofThisProcess();
+
+    @Option(names = "--duration", paramLabel = "TIME", description = "Default: 10m.")
+    private Duration duration = Duration.ofMinutes(10);
+
+    @Mixin
+    private Workspace workspace = new Workspace();
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        UsageException.requireAtLeast(1, duration.toSeconds(), "--duration, in seconds,");
+        Map<String, String> settings = new HashMap<>(RETENTION);
+        settings.putAll(workspace.brokerSettings());
+        workspace.use("tideline", files -> {
+            try (var testbed = TidelineTestbed.direct(files, settings, console::warn)) {
+                testbed.start();
+                measure(testbed);
+            }
+        });
+        return 0;
+    }
+
+    private void measure(TidelineTestbed testbed) throws IOException, InterruptedException {
+        new KafkaAdmin(testbed.kafkaAddresses())
+                .createTopic(TOPIC, Workload.PARTITIONS, Workload.DEFAULT.topicSettings());
+        Waiting.until("the topic", () -> testbed.isInSync(TOPIC));
+        Census before = testbed.census().orElseThrow();
+        Throughput written = saturate(testbed);
+        Census changes = testbed.census().orElseThrow().since(before);
+        console.println("%s %,d MB in %d s."
+                .formatted(
+                        Workspace.machine(),
+                        written.bytes() / 1_000_000,
+                        written.elapsed().toSeconds()));
+        console.println(changes + ".");
+        if (!changes.equals(Census.NO_CHANGE)) {
+            throw new CommandFailure("Load alone changed the cluster. The brokers' logs say why.");
+        }
+    }
+
+    /** Large batches strain the disk and small ones the event loops, so both run at once. */
+    private Throughput saturate(TidelineTestbed testbed) throws InterruptedException {
+        var beside = Background.start(
+                "Kafka's producer", () -> write(testbed.driver(true, Workload.DEFAULT.producerSettings())));
+        Throughput own = write(testbed.driver(false, Workload.LARGE_BATCHES.producerSettings()));
+        Throughput other = beside.result();
+        return new Throughput(own.records() + other.records(), own.bytes() + other.bytes(), own.elapsed());
+    }
+
+    private Throughput write(Driver driver) throws InterruptedException {
+        var load = new Load(VALUE_BYTES, false, OptionalInt.empty(), duration, Integer.MAX_VALUE);
+        try (Driver.Writer writer = driver.openWriter(TOPIC)) {
+            return new Round(load, Workload.PARTITIONS).write(writer);
+        }
+    }
+}

@@ -1,0 +1,101 @@
+package io.tideline.benchmarks;
+
+import io.tideline.cli.console.Console;
+import io.tideline.cli.console.Table;
+import io.tideline.cli.console.UsageException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "transactions",
+        sortOptions = false,
+        description =
+                "Commits small transactions back to back, on Tideline and on Apache Kafka. Every record is read back and checked.")
+final class TransactionsBenchmark implements Callable<Integer> {
+    private final Console console = Console.ofThisProcess();
+    private final Table table = new Table("CONTENDER", "PRODUCERS", "COMMITS/S", "P50-MS", "P99-MS");
+    private int rounds;
+
+    @Option(
+            names = "--contenders",
+            split = ",",
+            paramLabel = "NAME",
+            description = "Any of tideline, tideline+kafka-client, kafka. Default: all.")
+    private List<Contender> contenders = Contender.PLAIN;
+
+    @Option(
+            names = "--producers",
+            split = ",",
+            paramLabel = "N",
+            description = "How many commit at once. Each number is a row. Default: 1,8.")
+    private List<Integer> producerCounts = List.of(1, 8);
+
+    @Option(names = "--warmup", paramLabel = "TIME", description = "Shared among the rows. Default: 2m.")
+    private Duration warmup = Duration.ofMinutes(2);
+
+    @Option(names = "--duration", paramLabel = "TIME", description = "Of each row. Default: 20s.")
+    private Duration duration = Duration.ofSeconds(20);
+
+    @Mixin
+    private Workspace workspace = new Workspace();
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        UsageException.requireAtLeast(1, duration.toSeconds(), "--duration, in seconds,");
+        producerCounts.forEach(count -> UsageException.requireAtLeast(1, count, "--producers"));
+        if (!Contender.PLAIN.containsAll(contenders)) {
+            throw new UsageException("--contenders must be among " + Contender.PLAIN + ".");
+        }
+        for (Contender contender : contenders) {
+            workspace.use(contender, files -> {
+                try (Testbed testbed = contender == Contender.KAFKA
+                        ? workspace.kafka(files)
+                        : TidelineTestbed.direct(files, workspace.brokerSettings(), console::warn)) {
+                    testbed.start();
+                    measure(contender, testbed);
+                }
+            });
+        }
+        console.println("%s Warm-up %d s, then %d s for each row.%n"
+                .formatted(Workspace.machine(), warmup.toSeconds(), duration.toSeconds()));
+        console.println(table.toString());
+        return 0;
+    }
+
+    private void measure(Contender contender, Testbed testbed) throws InterruptedException {
+        console.err().println(contender + ": warming up for " + warmup.toSeconds() + " s");
+        for (int producers : producerCounts) {
+            run(contender, testbed, producers, warmup.dividedBy(producerCounts.size()));
+        }
+        for (int producers : producerCounts) {
+            CommitRound round = run(contender, testbed, producers, duration);
+            table.add(
+                    contender,
+                    producers,
+                    Spread.figure(round.commitsPerSecond()),
+                    Spread.figure(round.latencies().millisAt(50)),
+                    Spread.figure(round.latencies().millisAt(99)));
+        }
+    }
+
+    private CommitRound run(Contender contender, Testbed testbed, int producers, Duration length)
+            throws InterruptedException {
+        String topic = "transactions-" + ++rounds;
+        new KafkaAdmin(testbed.kafkaAddresses())
+                .createTopic(topic, Workload.PARTITIONS, Workload.DEFAULT.topicSettings());
+        Waiting.until("the topic", () -> testbed.isInSync(topic));
+        var round = new CommitRound(producers);
+        round.write(
+                length,
+                id -> contender == Contender.TIDELINE
+                        ? TransactionWriter.ofTideline(testbed.grpcAddresses().orElseThrow(), id, topic)
+                        : TransactionWriter.ofKafka(testbed.kafkaAddresses(), id, topic));
+        round.verify(testbed.kafkaAddresses(), topic);
+        return round;
+    }
+}

@@ -1,0 +1,11 @@
+/**
+ * Tideline beside Apache Kafka. Start at {@code Benchmarks}. A {@code Contender} is a system and a client library; each
+ * in turn gets a fresh {@code Cluster}, the same warm-up, and the same {@code Workload}s.
+ *
+ * <p>Other measurements are subcommands. One takes its options and directories from a {@code Workspace}, and gets brokers
+ * that it may kill from a {@code Testbed}.
+ */
+@NullMarked
+package io.tideline.benchmarks;
+
+import org.jspecify.annotations.NullMarked;

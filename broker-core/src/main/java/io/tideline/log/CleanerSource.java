@@ -1,0 +1,123 @@
+package io.tideline.log;
+
+import io.tideline.log.format.BatchScanner;
+import io.tideline.log.format.Transactions;
+import io.tideline.log.segment.Segment;
+import io.tideline.log.segment.SegmentReader;
+import io.tideline.record.BatchView;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** The closed segments that one compaction pass works from. It reads them with no lock, and notices when they change. */
+final class CleanerSource {
+    interface BatchVisitor {
+        /** Returns whether to go on. */
+        boolean visit(BatchScanner batches) throws IOException;
+    }
+
+    private final LogState log;
+    private final Throttle throttle;
+    private final Era era;
+    /** Those that the pass has not yet replaced. */
+    private final List<Segment> segments = new ArrayList<>();
+
+    private long endOffset;
+
+    CleanerSource(LogState log, Throttle throttle) {
+        this.log = log;
+        this.throttle = throttle;
+        this.era = log.steadyEra();
+    }
+
+    /** Takes the segments below this base. */
+    void limitTo(long offset) {
+        endOffset = offset;
+        segments.addAll(log.segments.between(0, offset));
+    }
+
+    long endOffset() {
+        return endOffset;
+    }
+
+    List<Segment> segments() {
+        return List.copyOf(segments);
+    }
+
+    void doneWith(List<Segment> group) {
+        segments.subList(0, group.size()).clear();
+    }
+
+    /** Whether a truncation, retention or a shutdown has made the pass pointless, and explains any fault that it met. */
+    boolean isOvertaken() {
+        // Retention takes the oldest segment first.
+        return !log.health.isOpen()
+                || era.hasLostAnythingBelow(Long.MAX_VALUE)
+                || (!segments.isEmpty() && segments.get(0).isRetired());
+    }
+
+    void checkNotOvertaken() throws IOException {
+        if (isOvertaken()) {
+            throw new IOException(log.name + " changed during its compaction");
+        }
+    }
+
+    void throttle(int bytes) {
+        throttle.pass(bytes);
+    }
+
+    /** Visits the batches of these segments that end above {@code fromOffset}. */
+    void scan(List<Segment> these, long fromOffset, BatchVisitor visitor) throws IOException {
+        for (Segment segment : these) {
+            if (segment.endOffset() <= fromOffset) {
+                continue;
+            }
+            try (SegmentReader reader = segment.read()) {
+                BatchScanner batches = reader.scan(BatchScanner.SCAN_WINDOW);
+                while (batches.next()) {
+                    checkNotOvertaken();
+                    throttle(batches.header().sizeInBytes());
+                    if (log.epochs.contradicts(batches.header())) {
+                        throw batches.damage("the batch there has the wrong leader epoch");
+                    }
+                    if (batches.header().endOffset() > fromOffset && !visitor.visit(batches)) {
+                        return;
+                    }
+                }
+                if (segment.baseOffset() < endOffset) {
+                    reader.checkIsWhole(batches);
+                }
+            } finally {
+                segment.release();
+            }
+        }
+    }
+
+    /** Only a marker that is committed and flushed decides a transaction. It may lie beyond what is being cleaned. */
+    Transactions transactionsFrom(long offset) throws IOException {
+        var transactions = new Transactions();
+        long committed = Math.min(log.offsets.highWatermark, log.offsets.flushed);
+        scan(List.copyOf(log.segments.from(offset)), offset, batches -> {
+            if (batches.header().endOffset() > committed) {
+                return false;
+            }
+            transactions.observe(batches);
+            return true;
+        });
+        return transactions;
+    }
+
+    Optional<CleanerNotes.Tombstones> firstTombstonesBelow(long offset) throws IOException {
+        List<CleanerNotes.Tombstones> found = new ArrayList<>();
+        scan(segments, 0, batches -> {
+            BatchView batch = batches.header();
+            if (batch.endOffset() <= offset && batch.hasDeleteHorizon() && batch.recordCount() > 0) {
+
+                found.add(new CleanerNotes.Tombstones(batch.endOffset(), batch.baseTimestamp()));
+            }
+            return found.isEmpty() && batch.endOffset() < offset;
+        });
+        return found.stream().findFirst();
+    }
+}

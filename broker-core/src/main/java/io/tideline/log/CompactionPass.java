@@ -1,0 +1,220 @@
+package io.tideline.log;
+
+import io.tideline.log.format.BatchScanner;
+import io.tideline.log.format.GapCheckpoint;
+import io.tideline.log.format.Marker;
+import io.tideline.log.format.Transactions;
+import io.tideline.log.segment.Segment;
+import io.tideline.record.BatchFilter;
+import io.tideline.record.BatchView;
+import io.tideline.record.RecordCursor;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One pass of compaction. It notes the latest offset of each key that is new since the last pass, for as many as fit, and
+ * then rewrites the segments up to there without what those supersede. Oldest first, so that at no moment is a tombstone
+ * gone while a value that it deleted is still there.
+ */
+final class CompactionPass {
+    private static final Logger LOG = LoggerFactory.getLogger(CompactionPass.class);
+
+    private final LogState log;
+    private final CleanerSource source;
+    private final long nowMs;
+    private final long newDeleteHorizonMs;
+    private final long tombstoneHorizon;
+    private final RecordCursor records = new RecordCursor();
+    private final BatchFilter filter = new BatchFilter();
+
+    /** The producers whose transactions, up to where the rewriting has come, have records left and no marker yet. */
+    private final Set<Long> awaitingMarker = new HashSet<>();
+
+    /** Read only when the first transactional batch turns up. */
+    private @Nullable Transactions transactions;
+    /** The keys of all records below it have been noted. Those from here on are left alone. */
+    private long notedEnd;
+
+    CompactionPass(LogState log, CleanerSource source, LogConfig.Compaction policy) {
+        this.log = log;
+        this.source = source;
+        this.nowMs = log.nowMs();
+        this.newDeleteHorizonMs = nowMs + Math.min(policy.tombstoneRetentionMs(), Long.MAX_VALUE - nowMs);
+        this.tombstoneHorizon = log.offsets.tombstoneHorizon;
+    }
+
+    /** Returns whether it achieved anything. */
+    boolean run(long memoryBytes) throws IOException {
+        long cleanedBefore = log.offsets.cleaned;
+        long sizeBefore = log.segments.sizeInBytes();
+        KeyOffsets latest = noteKeysFrom(cleanedBefore, memoryBytes);
+        boolean changed = false;
+        for (List<Segment> group = nextGroup(); !group.isEmpty(); group = nextGroup()) {
+            long groupBytes = group.stream().mapToLong(Segment::sizeInBytes).sum();
+            if (!log.directory.space.canSpare(groupBytes)) {
+                LOG.warn("Compacting {} needs {} bytes more than its disk can spare", log.name, groupBytes);
+                return false;
+            }
+            changed |= rewrite(group, latest);
+            source.doneWith(group);
+        }
+        log.maintain(() -> {
+            if (!source.isOvertaken()) {
+                long cleaned = Math.max(cleanedBefore, notedEnd);
+                new GapCheckpoint(baseAfterLastGap(), cleaned).write(log.folder);
+                log.offsets.cleaned = cleaned;
+            }
+        });
+        LOG.info(
+                "Compacted {} up to offset {}, from {} to {} bytes",
+                log.name,
+                notedEnd,
+                sizeBefore,
+                log.segments.sizeInBytes());
+        return changed || notedEnd > cleanedBefore;
+    }
+
+    private long baseAfterLastGap() {
+        long found = 0;
+        long end = Long.MAX_VALUE;
+        for (Segment segment : log.segments.all()) {
+            found = segment.baseOffset() > end ? segment.baseOffset() : found;
+            end = segment.endOffset();
+        }
+        return found;
+    }
+
+    private KeyOffsets noteKeysFrom(long offset, long memoryBytes) throws IOException {
+        List<Segment> segments = source.segments();
+        long from =
+                segments.isEmpty() ? offset : Math.max(offset, segments.get(0).baseOffset());
+        var latest = new KeyOffsets(memoryBytes, Math.max(0, source.endOffset() - from));
+        notedEnd = source.endOffset();
+        source.scan(segments, from, batches -> note(batches, from, latest));
+        return latest;
+    }
+
+    private boolean note(BatchScanner batches, long from, KeyOffsets latest) throws IOException {
+        BatchView batch = batches.load();
+        if (batch.isTransactional()) {
+            if (transactions == null) {
+                transactions = source.transactionsFrom(batch.baseOffset());
+            }
+            if (batch.baseOffset() >= transactions.firstUndecidedOffset().orElse(Long.MAX_VALUE)) {
+                notedEnd = batch.baseOffset();
+                return false;
+            }
+        }
+        if (batch.isControl() || isAborted(batch)) {
+            return true;
+        }
+        for (records.wrap(batch); records.next(); ) {
+            ByteBuffer key = records.key();
+            if (key != null && records.offset() >= from && !latest.put(key, records.offset())) {
+                notedEnd = records.offset();
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** As many of the next segments as would make one of no more than the configured size, even if nothing went. */
+    private List<Segment> nextGroup() {
+        List<Segment> left = source.segments();
+        int count = 0;
+        for (long bytes = 0; count < left.size() && left.get(count).baseOffset() < notedEnd; count++) {
+            bytes += left.get(count).sizeInBytes();
+            boolean fits = bytes <= log.config.roll().segmentBytes()
+                    && left.get(count).endOffset() - left.get(0).baseOffset() <= Integer.MAX_VALUE;
+            if (!fits && count > 0) {
+                break;
+            }
+        }
+        return left.subList(0, count);
+    }
+
+    private boolean rewrite(List<Segment> group, KeyOffsets latest) throws IOException {
+        long groupEnd = group.get(group.size() - 1).endOffset();
+        try (var replacement = ReplacementSegment.create(log, source, group)) {
+            source.scan(group, 0, batches -> {
+                BatchView batch = batches.load();
+                Optional<ByteBuffer> rewritten = filtered(batch, latest);
+                if (rewritten.isPresent() && filter.keptCount() == 0) {
+                    Marker.of(batch).ifPresent(marker -> replacement.noteMarkerDropped(batch.baseOffset(), marker));
+                }
+                if (rewritten.isEmpty()) {
+                    replacement.keep(batch.bytes());
+                } else if (filter.keptCount() > 0 || isLandmark(batch, groupEnd)) {
+                    replacement.keepChanged(rewritten.get(), batch);
+                } else {
+                    replacement.noteDropped();
+                }
+                return true;
+            });
+            return replacement.swapInIfChanged();
+        }
+    }
+
+    /** Empty if the batch stays as it is. */
+    private Optional<ByteBuffer> filtered(BatchView batch, KeyOffsets latest) {
+        if (batch.baseOffset() >= notedEnd) {
+            return Optional.empty();
+        }
+        boolean pastHorizon = batch.hasDeleteHorizon()
+                && batch.baseTimestamp() <= nowMs
+                && batch.endOffset() <= Math.min(tombstoneHorizon, notedEnd);
+        boolean needsHorizon =
+                batch.isControl() ? selectMarker(batch, pastHorizon) : selectRecords(batch, latest, pastHorizon);
+        if (filter.keptCount() > 0
+                && filter.keptCount() == batch.recordCount()
+                && needsHorizon == batch.hasDeleteHorizon()) {
+            return Optional.empty();
+        }
+        long horizonMs = batch.hasDeleteHorizon() ? batch.baseTimestamp() : newDeleteHorizonMs;
+        return Optional.of(filter.rewrite(needsHorizon ? OptionalLong.of(horizonMs) : OptionalLong.empty()));
+    }
+
+    /** Returns whether what stays is to go in time. */
+    private boolean selectRecords(BatchView batch, KeyOffsets latest, boolean tombstonesGo) {
+        boolean aborted = isAborted(batch);
+        filter.select(batch, record -> {
+            ByteBuffer key = record.key();
+            return !aborted
+                    && (key == null
+                            || ((record.hasValue() || !tombstonesGo) && !latest.hasLaterThan(key, record.offset())));
+        });
+        if (batch.isTransactional() && filter.keptCount() > 0) {
+            awaitingMarker.add(batch.producerId());
+        }
+        return filter.keepsTombstone() && (batch.hasDeleteHorizon() || batch.endOffset() <= notedEnd);
+    }
+
+    /** A marker stays while any record of its transaction does. After that it goes as a tombstone would. */
+    private boolean selectMarker(BatchView batch, boolean pastHorizon) {
+        boolean needed = awaitingMarker.remove(batch.producerId());
+        filter.select(batch, record -> needed || !pastHorizon);
+        return !needed && filter.keptCount() > 0;
+    }
+
+    /**
+     * Whether a batch's header must stay when its records have gone. A replica that copies this log learns from headers
+     * where each epoch starts and where each producer stands; and recovery takes a gap between segments for a hole.
+     */
+    private boolean isLandmark(BatchView batch, long groupEnd) {
+        return batch.endOffset() == groupEnd
+                || log.epochs.startsIn(batch)
+                || (batch.hasProducer() && log.producers.dependsOn(batch));
+    }
+
+    private boolean isAborted(BatchView batch) {
+        return transactions != null && transactions.isAborted(batch);
+    }
+}

@@ -1,0 +1,266 @@
+package io.tideline.log;
+
+import io.tideline.log.disk.Disk;
+import io.tideline.log.format.LogFolder;
+import io.tideline.log.format.Stage;
+import io.tideline.log.segment.Segment;
+import io.tideline.model.PartitionName;
+import io.tideline.model.TopicId;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One of {@code log.dirs} and the logs in it, which fail together. */
+final class LogDirectory {
+    static final Comparator<PartitionName> NAME_ORDER =
+            Comparator.comparing(PartitionName::topic).thenComparingInt(PartitionName::partition);
+    static final String DAMAGED = "-damaged";
+    static final String STRAY = "-stray";
+    static final String DELETED = "-delete";
+
+    private static final Logger LOG = LoggerFactory.getLogger(LogDirectory.class);
+    /** Leaves room in a 255-byte name for a partition, a unique part and a suffix. */
+    private static final int MAX_TOPIC_CHARS = 200;
+
+    final Disk disk;
+    final Path path;
+    final LogContext context;
+    final FreeSpace space;
+    final Map<PartitionName, Log> logs = new ConcurrentSkipListMap<>(NAME_ORDER);
+    final Checkpoints checkpoints;
+
+    private final AtomicReference<@Nullable IOException> failure = new AtomicReference<>();
+    private volatile StorageListener listener = new StorageListener() {};
+    private volatile @Nullable DirectoryIdentity identity;
+    private @Nullable Closeable lock;
+
+    LogDirectory(Disk disk, Path path, LogContext context) {
+        this.disk = disk;
+        this.path = path;
+        this.context = context;
+        this.space = new FreeSpace(disk, path);
+        this.checkpoints = new Checkpoints(disk, path, logs.values());
+    }
+
+    /** Takes the lock and checks whose directory it is. Changes nothing in one that is someone else's. */
+    void claim(int brokerId) throws IOException {
+        if (disk.exists(path) && !disk.isDirectory(path)) {
+            throw new WrongDirectoryException("log.dirs names " + path + ", which is not a directory.");
+        }
+        create(path);
+        lock = disk.tryLock(path.resolve(".lock")).orElseThrow(() -> new WrongDirectoryException("""
+                The log directory %s is locked by another broker. Stop that one, or give each broker its own \
+                log.dirs.""".formatted(path)));
+        Optional<DirectoryIdentity> found = DirectoryIdentity.read(disk, path);
+        if (found.isEmpty()) {
+            stamp(DirectoryIdentity.fresh(brokerId));
+        } else if (found.get().brokerId() == brokerId) {
+            identity = found.get();
+        } else {
+            throw new WrongDirectoryException("""
+                    The log directory %s belongs to broker %d, but this is broker %d. Nothing was changed. Correct \
+                    broker.id or log.dirs.""".formatted(path, found.get().brokerId(), brokerId));
+        }
+    }
+
+    Optional<DirectoryIdentity> identity() {
+        return Optional.ofNullable(identity);
+    }
+
+    void stamp(DirectoryIdentity newIdentity) throws IOException {
+        newIdentity.write(disk, path);
+        identity = newIdentity;
+    }
+
+    /** Opens every log. Returns the marker of a clean stop, unless something has been lost since. */
+    Optional<CleanStop> recover() throws IOException {
+        Optional<CleanStop> marker = CleanStop.take(disk, path);
+        boolean whole = checkpoints.load();
+        space.check();
+        for (String entry : disk.list(path)) {
+            Optional<PartitionName> name = LogFolder.partitionNamed(entry);
+            if (entry.matches(".+\\.[0-9a-f]{32}" + DELETED)) {
+                disk.deleteTree(path.resolve(entry));
+            } else if (name.isPresent() && disk.isDirectory(path.resolve(entry))) {
+                recover(name.get(), marker.isPresent());
+            }
+        }
+        for (PartitionName name : checkpoints.partitions()) {
+            if (!logs.containsKey(name) && checkpoints.marksOf(name).recoveryPoint() > 0 && marker.isPresent()) {
+                LOG.error("{} is missing from {}", name, path);
+                whole = false;
+            }
+        }
+        // Only now that every log is in the map: a checkpoint leaves out those that are not.
+        for (Log log : logs.values()) {
+            whole &= log.damage().isEmpty();
+            if (log.state.segments.active().endOffset() < log.startOffset() && !log.state.health.isEndDamaged()) {
+                log.restartAt(log.startOffset());
+            }
+            // A high watermark above the recovered end would come true for other records.
+            checkpoints.withdrawAbove(log.name(), Math.max(log.endOffset(), log.state.offsets.recoveryPoint()));
+        }
+        return whole ? marker : Optional.empty();
+    }
+
+    /** Syncs nothing, unless the name is still in a checkpoint. */
+    Log create(PartitionName name, TopicId topicId) throws IOException {
+        var state = new LogState(name, topicId, this);
+        guard(() -> {
+            checkpoints.withdrawAbove(name, 0);
+            state.folder.create(topicId);
+            state.segments.add(Segment.create(state.folder, 0, Stage.LIVE));
+        });
+        var log = new Log(state);
+        logs.put(name, log);
+        return log;
+    }
+
+    /** Closes a log and durably gives its folder a name that ends in {@code suffix}, which it returns. */
+    Path moveAway(Log log, String suffix) throws IOException {
+        checkOnline();
+        log.state.close();
+        try {
+            Path moved = moveFolder(log.name(), suffix);
+            logs.remove(log.name());
+            return moved;
+        } catch (IOException e) {
+            fail(e);
+            throw e;
+        }
+    }
+
+    LogFolder folderOf(PartitionName name) {
+        return new LogFolder(disk, path.resolve(name.toString()));
+    }
+
+    Path unusedNameFor(PartitionName name, String suffix) throws IOException {
+        String topic = name.topic().substring(0, Math.min(name.topic().length(), MAX_TOPIC_CHARS));
+        String time = HexFormat.of().toHexDigits(context.clock().millis());
+        for (long attempt = 0; ; attempt++) {
+            Path candidate = path.resolve(
+                    topic + "-" + name.partition() + "." + time + HexFormat.of().toHexDigits(attempt) + suffix);
+            if (!disk.exists(candidate)) {
+                return candidate;
+            }
+        }
+    }
+
+    void checkpoint() throws IOException {
+        guard(checkpoints::write);
+    }
+
+    /** The periodic round: is the directory still there and how full, what can the logs let go of, the checkpoints. */
+    void sweep() throws IOException {
+        guard(() -> {
+            if (!disk.exists(path.resolve(DirectoryIdentity.FILE_NAME))) {
+                var gone = new NoSuchFileException(path.toString(), null, "the log directory was emptied or unmounted");
+                fail(gone);
+                throw gone;
+            }
+            space.check();
+        });
+        for (Log log : logs.values()) {
+            log.upkeep().sweep();
+        }
+        checkpoint();
+    }
+
+    /** Runs work that may be repeated. A fault other than a full disk fails the directory. */
+    void guard(LogState.Work work) throws IOException {
+        checkOnline();
+        try {
+            work.run();
+        } catch (IOException e) {
+            failUnlessFull(e);
+            throw e;
+        }
+    }
+
+    boolean isOnline() {
+        return failure.get() == null;
+    }
+
+    void checkOnline() throws IOException {
+        IOException cause = failure.get();
+        if (cause != null) {
+            throw new IOException(
+                    "The log directory %s is offline after %s. Repair it and restart the broker."
+                            .formatted(path, cause),
+                    cause);
+        }
+    }
+
+    void failUnlessFull(IOException cause) {
+        if (isOnline() && !HandleShortage.caused(cause) && !space.isToBlameFor(cause)) {
+            fail(cause);
+        }
+    }
+
+    void fail(IOException cause) {
+        if (failure.compareAndSet(null, cause)) {
+            LOG.error(
+                    "The log directory {} has failed, and its {} partitions are offline on this broker",
+                    path,
+                    logs.size(),
+                    cause);
+            logs.keySet().forEach(name -> listener.onOffline(name, cause));
+        }
+    }
+
+    StorageListener listener() {
+        return listener;
+    }
+
+    void listen(StorageListener newListener) {
+        listener = newListener;
+    }
+
+    /** Lets go of every file and of the lock. Syncs nothing. */
+    void release() throws IOException {
+        for (Log log : logs.values()) {
+            log.state.close();
+        }
+        if (lock != null) {
+            lock.close();
+            lock = null;
+        }
+    }
+
+    private void recover(PartitionName name, boolean stoppedCleanly) throws IOException {
+        Optional<TopicId> topicId = folderOf(name).readTopicId();
+        if (topicId.isEmpty() || LogRecovery.hasLostItsBeginning(folderOf(name), checkpoints.marksOf(name))) {
+            // Normally a new partition that lost power before its first flush.
+            LOG.warn("{} lacks its topic id or its first segment, and was moved to {}", name, moveFolder(name, STRAY));
+            return;
+        }
+        var state = new LogState(name, topicId.get(), this);
+        logs.put(name, new LogRecovery(state, checkpoints.marksOf(name)).run(stoppedCleanly));
+    }
+
+    private Path moveFolder(PartitionName name, String suffix) throws IOException {
+        Path target = unusedNameFor(name, suffix);
+        disk.rename(folderOf(name).path(), target);
+        disk.syncDirectory(path);
+        return target;
+    }
+
+    private void create(Path directory) throws IOException {
+        Path parent = directory.getParent();
+        if (parent != null && !disk.isDirectory(directory)) {
+            create(parent);
+            disk.createDirectories(directory);
+            disk.syncDirectory(parent);
+        }
+    }
+}

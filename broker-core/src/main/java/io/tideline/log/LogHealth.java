@@ -1,0 +1,120 @@
+package io.tideline.log;
+
+import io.tideline.log.format.Damage;
+import io.tideline.log.format.DamageException;
+import io.tideline.log.format.FileKind;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.v1.ErrorCode;
+import java.io.IOException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Whether a log can be used: it may be closed, in a failed directory, or damaged. Thread-safe. */
+final class LogHealth {
+    private static final Logger LOG = LoggerFactory.getLogger(LogHealth.class);
+
+    private final PartitionName name;
+    private final LogDirectory directory;
+    private volatile boolean closed;
+    private volatile @Nullable Damage damage;
+    /** The base of the last segment that is known to be damaged, or -1. */
+    private volatile long lastDamagedSegment = -1;
+    /** Recovery could not reach the end of the flushed data. Appending would write over what is left of it. */
+    private volatile boolean endIsDamaged;
+
+    LogHealth(PartitionName name, LogDirectory directory) {
+        this.name = name;
+        this.directory = directory;
+    }
+
+    static long segmentOf(Damage damage) {
+        return FileKind.leadingOffset(String.valueOf(damage.file().getFileName()))
+                .orElseThrow();
+    }
+
+    boolean isOpen() {
+        return !closed && directory.isOnline();
+    }
+
+    void checkOpen() throws IOException {
+        if (closed) {
+            throw new IOException("The log of " + name + " is closed");
+        }
+        directory.checkOnline();
+    }
+
+    void checkWritable() throws IOException {
+        checkOpen();
+        Damage known = damage;
+        if (endIsDamaged && known != null) {
+            throw refusal(known);
+        }
+    }
+
+    void close() {
+        closed = true;
+    }
+
+    void fail(IOException cause) {
+        if (!closed) {
+            directory.fail(cause);
+        }
+    }
+
+    void failUnlessFull(IOException cause) {
+        if (cause instanceof DamageException found) {
+            report(found.damage());
+        } else if (!closed) {
+            directory.failUnlessFull(cause);
+        }
+    }
+
+    Optional<Damage> damage() {
+        return Optional.ofNullable(damage);
+    }
+
+    long lastDamagedSegment() {
+        return lastDamagedSegment;
+    }
+
+    boolean isEndDamaged() {
+        return endIsDamaged;
+    }
+
+    void report(Damage found) {
+        long segment = segmentOf(found);
+        synchronized (this) {
+            boolean isEarliest = damage == null || segment < segmentOf(damage);
+            if (closed || (!isEarliest && segment <= lastDamagedSegment)) {
+                return;
+            }
+            if (isEarliest) {
+                damage = found;
+            }
+            lastDamagedSegment = Math.max(lastDamagedSegment, segment);
+        }
+        LOG.error("{}. Nothing has been deleted; {} must fetch that part again from another replica", found, name);
+        directory.listener().onDamage(name, found);
+    }
+
+    void reportDamagedEnd(Damage found) {
+        report(found);
+        endIsDamaged = true;
+    }
+
+    synchronized void forgetDamage() {
+        endIsDamaged = false;
+        damage = null;
+        lastDamagedSegment = -1;
+    }
+
+    Failure refusal(Damage found) {
+        return new Failure(
+                ErrorCode.STORAGE_FAILURE,
+                "This replica of %s cannot serve that: %s. Retry; a healthy replica takes over if there is one."
+                        .formatted(name, found));
+    }
+}

@@ -1,0 +1,109 @@
+package io.tideline.log;
+
+import io.tideline.log.format.DamageException;
+import io.tideline.log.segment.Segment;
+import io.tideline.log.segment.SegmentReader;
+import io.tideline.log.segment.Span;
+import io.tideline.model.Failure;
+import io.tideline.v1.ErrorCode;
+import java.io.IOException;
+import java.util.concurrent.locks.Lock;
+import org.jspecify.annotations.Nullable;
+
+/** Finds batches by offset, for any thread. */
+final class LogReader {
+    interface Lookup<T> {
+        T run() throws IOException;
+    }
+
+    private final LogState log;
+
+    LogReader(LogState log) {
+        this.log = log;
+    }
+
+    LogSlice read(long offset, long maxOffsetExclusive, int maxBytes) throws IOException {
+        return locked(() -> slice(offset, maxOffsetExclusive, maxBytes));
+    }
+
+    /** Under one lock, or compaction could drop the word of an abort whose records the slice still has. */
+    LogSlice readCommitted(long offset, long maxOffsetExclusive, int maxBytes) throws IOException {
+        return locked(() -> {
+            LogSlice slice = slice(offset, Math.min(maxOffsetExclusive, log.lastStableOffset()), maxBytes);
+            try {
+                if (slice.sizeInBytes() > 0) {
+                    slice.setAborted(log.aborts.overlapping(offset, slice.endOffset()));
+                }
+                return slice;
+            } catch (IOException | RuntimeException e) {
+                slice.close();
+                throw e;
+            }
+        });
+    }
+
+    private LogSlice slice(long offset, long maxOffsetExclusive, int maxBytes) throws IOException {
+        long start = log.offsets.start;
+        long end = log.offsets.end;
+        if (offset < start || offset > end) {
+            throw new Failure(
+                    ErrorCode.OFFSET_OUT_OF_RANGE,
+                    "Offset %d is not in %s, which starts at %d and ends at %d."
+                            .formatted(offset, log.name, start, end));
+        }
+        long bound = Math.min(maxOffsetExclusive, end);
+        return offset < bound ? find(offset, bound, maxBytes) : LogSlice.empty(log, offset);
+    }
+
+    /** Runs a lookup while no segment can be cut or taken away. */
+    <T> T locked(Lookup<T> lookup) throws IOException {
+        Lock lock = log.segments.readLock();
+        lock.lock();
+        try {
+            log.health.checkOpen();
+            return lookup.run();
+        } catch (DamageException e) {
+            log.health.report(e.damage());
+            throw log.health.refusal(e.damage());
+        } catch (IOException e) {
+            if (HandleShortage.caused(e)) {
+                throw HandleShortage.refusal(log.name);
+            }
+            log.health.fail(e);
+            throw e;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private LogSlice find(long offset, long bound, int maxBytes) throws IOException {
+        Segment active = log.segments.active();
+        Span recent = log.recent.locate(offset, bound, maxBytes);
+        // After a roll in between, the positions could be the next segment's.
+        if (recent != null && active == log.segments.active()) {
+            return LogSlice.trusted(log, active.read(), recent);
+        }
+        for (Segment segment : log.segments.from(offset)) {
+            if (offset < segment.endOffset() && segment.baseOffset() < segment.endOffset()) {
+                LogSlice slice = findIn(segment, offset, bound, maxBytes);
+                return slice == null ? LogSlice.empty(log, offset) : slice;
+            }
+        }
+        return LogSlice.empty(log, offset);
+    }
+
+    private @Nullable LogSlice findIn(Segment segment, long offset, long bound, int maxBytes) throws IOException {
+        SegmentReader pinned = segment.read();
+        LogSlice slice = null;
+        try {
+            slice = pinned.locate(offset, bound, maxBytes)
+                    .map(span -> LogSlice.checked(log, pinned, span))
+                    .orElse(null);
+            return slice;
+        } finally {
+            if (slice == null) {
+                pinned.close();
+            }
+        }
+    }
+}

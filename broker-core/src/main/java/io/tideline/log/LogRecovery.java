@@ -1,0 +1,256 @@
+package io.tideline.log;
+
+import io.tideline.log.format.AbortEntry;
+import io.tideline.log.format.BatchScanner;
+import io.tideline.log.format.Damage;
+import io.tideline.log.format.DamageException;
+import io.tideline.log.format.FileKind;
+import io.tideline.log.format.GapCheckpoint;
+import io.tideline.log.format.LogFolder;
+import io.tideline.log.format.Stage;
+import io.tideline.log.producer.EndedTransaction;
+import io.tideline.log.segment.Segment;
+import io.tideline.log.segment.SegmentReader;
+import io.tideline.record.BatchView;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.Objects;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Opens a stored log, the same way after a clean stop and after a crash. Below the newest snapshot it reads a few headers
+ * of each segment; from there on it checks every batch. A bad batch at or above the recovery point is a torn write, and
+ * the log is cut there. One below it is damage, and nothing is cut.
+ */
+final class LogRecovery {
+    private static final Logger LOG = LoggerFactory.getLogger(LogRecovery.class);
+    /** A follower names a segment after the next batch only if that is too far away for an index entry. */
+    private static final long UNBRIDGEABLE_GAP = Integer.MAX_VALUE / 2;
+
+    private final LogState log;
+    private final LogFolder folder;
+    private final Checkpoints.Marks marks;
+    private final int indexInterval;
+    private final List<AbortEntry> replayedAborts = new ArrayList<>();
+    private long recoveryPoint;
+    private long cleanedOffset;
+    /** Up to here a gap between segments may be the work of Kafka's cleaner. */
+    private long gapsUpTo;
+
+    LogRecovery(LogState log, Checkpoints.Marks marks) {
+        this.log = log;
+        this.folder = log.folder;
+        this.marks = marks;
+        this.cleanedOffset = marks.cleaned();
+        this.indexInterval = log.config.indexIntervalBytes();
+    }
+
+    /** Whether a log starts above 0 though nothing shows that it was ever flushed, let alone trimmed. */
+    static boolean hasLostItsBeginning(LogFolder folder, Checkpoints.Marks marks) throws IOException {
+        if (marks.recoveryPoint() > 0 || marks.start() > 0) {
+            return false;
+        }
+        NavigableSet<Long> bases = folder.offsetsOf(FileKind.LOG, Stage.LIVE);
+        return !bases.isEmpty()
+                && bases.first() > 0
+                && folder.offsetsOf(FileKind.SNAPSHOT, Stage.LIVE).isEmpty();
+    }
+
+    Log run(boolean stoppedCleanly) throws IOException {
+        if (!stoppedCleanly) {
+            // A process that was killed may have left deletions that a power loss would undo after we have built on
+            // them.
+            folder.sync();
+        }
+        Leftovers.clear(folder);
+        gapsUpTo = loadGapLimit();
+        NavigableSet<Long> bases = folder.offsetsOf(FileKind.LOG, Stage.LIVE);
+        if (bases.isEmpty()) {
+            Segment.create(folder, marks.start(), Stage.LIVE).retire();
+            folder.sync();
+            bases.add(marks.start());
+        }
+        recoveryPoint = Math.max(marks.recoveryPoint(), Math.max(log.snapshots.load(), marks.cleaned()));
+        log.offsets.start = Math.max(bases.first(), marks.start());
+        long resumeAt = log.snapshots.restore(log.producers, bases.first(), recoveryPoint);
+        boolean hadMarkers = log.producers.hasSeenMarkers();
+        long resumeBase = Objects.requireNonNull(bases.floor(resumeAt));
+        for (long base : bases.headSet(resumeBase)) {
+            loadSealed(base, Objects.requireNonNull(bases.higher(base)));
+        }
+        boolean epochsAreKnown = log.epochs.load();
+        log.epochs.dropFrom(epochsAreKnown ? resumeAt : -1);
+        try {
+            Segment segment = Segment.open(folder, resumeBase, Long.MAX_VALUE);
+            log.segments.add(segment);
+            segment.rewind(resumeAt, indexInterval);
+            if (!epochsAreKnown) {
+                rebuildEpochs();
+            }
+            replay(bases);
+        } catch (DamageException e) {
+            endAt(e.damage());
+        }
+        settleOffsets(resumeBase);
+        log.aborts.load(resumeAt, hadMarkers);
+        replayedAborts.forEach(abort ->
+                log.aborts.add(log.segments.holding(abort.markerOffset()).baseOffset(), abort));
+        TransactionScan.holdUncommittedBelow(log, resumeAt);
+        log.segments.active().release();
+        return new Log(log);
+    }
+
+    private long loadGapLimit() throws IOException {
+        try {
+            Optional<GapCheckpoint> stored = GapCheckpoint.read(folder, marks.cleaned());
+            // Without the other checkpoints nothing shows whether it is out of date.
+            if (stored.isPresent() && marks.recoveryPoint() > 0) {
+                return Math.min(stored.get().gapsUpTo(), marks.cleaned());
+            }
+        } catch (DamageException e) {
+            LOG.warn("{}. The next compaction writes it again", e.getMessage());
+        }
+        if (folder.disk().exists(GapCheckpoint.fileIn(folder))) {
+            folder.disk().delete(GapCheckpoint.fileIn(folder));
+            folder.sync();
+        }
+        return marks.cleaned();
+    }
+
+    private void loadSealed(long base, long nextBase) throws IOException {
+        Segment segment = Segment.open(folder, base, nextBase);
+        log.segments.add(segment);
+        try {
+            boolean indexesAreGood = segment.loadSealed();
+            long end = segment.endOffset();
+            if (end < nextBase && (segment.indexReachesPastEnd() || !isExplainedGap(end, nextBase))) {
+                segment.expectEndAt(nextBase);
+                throw missing(segment, end, nextBase);
+            }
+            if (!indexesAreGood) {
+                LOG.info("Rebuilding the indexes of {}", segment.path());
+                segment.adopt(segment.buildIndex(indexInterval));
+            }
+        } catch (DamageException e) {
+            if (nextBase > log.offsets.start) {
+                log.health.report(e.damage());
+            }
+        }
+        segment.release();
+    }
+
+    /** Kafka's cleaner leaves gaps between segments. Ours does not, so without that excuse a gap is lost data. */
+    private boolean isExplainedGap(long end, long nextBase) {
+        boolean cameWithoutCheckpoints = marks.recoveryPoint() == 0 && nextBase <= recoveryPoint;
+        if (cameWithoutCheckpoints) {
+            cleanedOffset = Math.max(cleanedOffset, nextBase);
+            gapsUpTo = Math.max(gapsUpTo, nextBase);
+        }
+        return nextBase <= Math.max(gapsUpTo, log.offsets.start)
+                || (nextBase - end > UNBRIDGEABLE_GAP && nextBase <= recoveryPoint);
+    }
+
+    private void rebuildEpochs() throws IOException {
+        for (Segment segment : log.segments.all()) {
+            try (SegmentReader reader = segment.read()) {
+                BatchScanner batches = reader.scan(BatchScanner.SEEK_WINDOW);
+                while (batches.next()) {
+                    log.epochs.observe(batches.header());
+                }
+            } catch (DamageException e) {
+                log.health.report(e.damage());
+            }
+            segment.release();
+        }
+    }
+
+    private void replay(NavigableSet<Long> bases) throws IOException {
+        long nowMs = log.nowMs();
+        while (true) {
+            Segment segment = log.segments.active();
+            segment.replay(indexInterval, batches -> accept(batches, nowMs));
+            long end = segment.endOffset();
+
+            Long nextBase = bases.higher(segment.baseOffset());
+            if (nextBase == null) {
+                if (isFlushed(end)) {
+                    throw missing(segment, end, recoveryPoint);
+                }
+                return;
+            }
+            if (nextBase < end || (nextBase > end && !isExplainedGap(end, nextBase))) {
+                throw missing(segment, end, nextBase);
+            }
+            segment.seal();
+            segment.release();
+            log.snapshots.take(nextBase, log.producers);
+            log.segments.add(Segment.open(folder, nextBase, Long.MAX_VALUE));
+            log.segments.active().rewind(nextBase, indexInterval);
+        }
+    }
+
+    private void accept(BatchScanner batches, long nowMs) throws DamageException {
+        BatchView batch = batches.header();
+        if (batch.baseOffset() >= recoveryPoint && !log.epochs.allows(batch.leaderEpoch())) {
+            throw batches.damage("the batch there has a lower leader epoch than the one before it");
+        }
+        log.epochs.observe(batch);
+        if (batch.hasProducer()) {
+            log.producers
+                    .apply(batch, nowMs)
+                    .filter(EndedTransaction::aborted)
+                    .map(EndedTransaction::toAbortEntry)
+                    .ifPresent(replayedAborts::add);
+            log.producers.onCommitted(marks.highWatermark());
+        }
+    }
+
+    private void endAt(Damage found) throws IOException {
+        Segment last = log.segments.active();
+        if (isFlushed(last.endOffset())) {
+            log.offsets.lostUpTo = recoveryPoint;
+            log.health.reportDamagedEnd(found);
+            return;
+        }
+        LOG.warn(
+                "Cutting a write that was never flushed from {}, which now ends at {}. {}",
+                log.name,
+                last.endOffset(),
+                found);
+        SegmentFiles.deleteFrom(log, last.baseOffset() + 1);
+        folder.sync();
+
+        SegmentFiles.trim(folder, last);
+    }
+
+    private boolean isFlushed(long offset) {
+        return Math.max(offset, log.offsets.start) < recoveryPoint;
+    }
+
+    private void settleOffsets(long resumeBase) throws IOException {
+        Offsets offsets = log.offsets;
+        long end = log.segments.active().endOffset();
+        log.epochs.dropFrom(end);
+        if (offsets.start > Math.max(end, recoveryPoint) && log.segments.sizeInBytes() > 0) {
+            // No start is checkpointed before it is flushed. Believing this one would delete the whole log.
+            LOG.warn("Ignoring the checkpointed start {} of {}, which ends at {}", offsets.start, log.name, end);
+            offsets.start = log.segments.first().baseOffset();
+        }
+        offsets.end = Math.max(end, offsets.start);
+        offsets.flushed = Math.max(log.segments.first().baseOffset(), Math.min(recoveryPoint, offsets.end));
+        offsets.settled = log.health.isEndDamaged() ? log.segments.active().baseOffset() : resumeBase;
+        offsets.cleaned = Math.min(cleanedOffset, offsets.end);
+        offsets.highWatermark = Math.max(offsets.start, Math.min(marks.highWatermark(), offsets.end));
+    }
+
+    private static DamageException missing(Segment segment, long from, long to) {
+        String reason = from < to
+                ? "the records from there to offset " + to + " are missing"
+                : "it runs past the start of the next segment";
+        return new DamageException(Damage.at(segment.path(), segment.sizeInBytes(), from, reason));
+    }
+}

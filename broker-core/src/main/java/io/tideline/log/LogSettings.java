@@ -1,0 +1,246 @@
+package io.tideline.log;
+
+import static java.util.concurrent.TimeUnit.HOURS;
+import static java.util.concurrent.TimeUnit.MINUTES;
+
+import io.tideline.log.segment.RollPolicy;
+import io.tideline.settings.Setting;
+import io.tideline.settings.Settings;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** The storage settings of brokers and topics, under Kafka's names. */
+public final class LogSettings {
+    private static final String DELETE = "delete";
+    private static final String COMPACT = "compact";
+    private static final String LOG_APPEND_TIME = "LogAppendTime";
+
+    private static final Overridable<Integer> SEGMENT_BYTES = Overridable.of(
+                    "log.segment.bytes", "segment.bytes", name -> Setting.integer(name, 1024, Integer.MAX_VALUE))
+            .described(1 << 30, "The size at which a segment is closed. A larger batch gets a segment to itself.");
+    private static final Overridable<Long> SEGMENT_MS = Overridable.of(
+                    "log.roll.ms", "segment.ms", name -> Setting.number(name, 1))
+            .described(HOURS.toMillis(168), "A batch this much later than a segment's first starts a new segment.");
+    private static final Setting<Long> ROLL_HOURS =
+            Setting.number("log.roll.hours", 1).orElse(168).doc("Counts when log.roll.ms is not set.");
+    private static final Overridable<Integer> INDEX_BYTES = Overridable.of(
+                    "log.index.size.max.bytes",
+                    "segment.index.bytes",
+                    name -> Setting.integer(name, 24, Integer.MAX_VALUE))
+            .described(10 << 20, "A segment is closed when one of its indexes reaches this size.");
+    private static final Overridable<Integer> INDEX_INTERVAL = Overridable.of(
+                    "log.index.interval.bytes",
+                    "index.interval.bytes",
+                    name -> Setting.integer(name, 0, Integer.MAX_VALUE))
+            .described(4096, "How many bytes of batches lie between two index entries.");
+    private static final Overridable<Integer> MAX_MESSAGE_BYTES = Overridable.of(
+                    "message.max.bytes", "max.message.bytes", name -> Setting.integer(name, 0, Integer.MAX_VALUE))
+            .described(1_048_588, "The largest batch that a client may write, measured after compression.");
+    private static final Overridable<String> TIMESTAMP_TYPE = Overridable.of(
+                    "log.message.timestamp.type",
+                    "message.timestamp.type",
+                    name -> Setting.oneOf(name, List.of("CreateTime", LOG_APPEND_TIME)))
+            .described(
+                    "CreateTime", "CreateTime keeps the producer's timestamps; LogAppendTime uses the leader's clock.");
+    private static final Overridable<Long> FLUSH_MESSAGES = Overridable.of(
+                    "log.flush.interval.messages", "flush.messages", name -> Setting.number(name, 1))
+            .described(
+                    Long.MAX_VALUE,
+                    "Fsync after this many records. With 1, an ack means fsynced on every in-sync replica.");
+    private static final Overridable<Long> FLUSH_MS = Overridable.of(
+                    "log.flush.interval.ms", "flush.ms", name -> Setting.number(name, 0))
+            .described(Long.MAX_VALUE, "Fsync when a record has been waiting this long.");
+    private static final Overridable<List<String>> CLEANUP_POLICY = Overridable.of(
+                    "log.cleanup.policy", "cleanup.policy", name -> Setting.list(name, LogSettings::policy))
+            .described(
+                    DELETE,
+                    "delete applies retention, compact keeps each key's latest value, compact,delete does both.");
+    private static final Overridable<Long> RETENTION_MS = Overridable.of(
+                    "log.retention.ms", "retention.ms", name -> Setting.number(name, -1))
+            .described(HOURS.toMillis(168), "A segment is deleted when its newest record is this old. -1 is never.");
+    private static final Setting<Long> RETENTION_MINUTES = Setting.number("log.retention.minutes", -1)
+            .orElse(168 * 60)
+            .doc("Counts when log.retention.ms is not set.");
+    private static final Setting<Long> RETENTION_HOURS = Setting.number("log.retention.hours", -1)
+            .orElse(168)
+            .doc("Counts when neither log.retention.ms nor log.retention.minutes is set.");
+    private static final Overridable<Long> RETENTION_BYTES = Overridable.of(
+                    "log.retention.bytes", "retention.bytes", name -> Setting.number(name, -1))
+            .described(-1, "A partition's oldest segment is deleted if this much would remain. -1 is never.");
+    private static final Overridable<Long> DELETE_DELAY_MS = Overridable.of(
+                    "log.segment.delete.delay.ms", "file.delete.delay.ms", name -> Setting.number(name, 0))
+            .described(60_000, "How long a deleted segment's file stays, unless the disk is nearly full.");
+    private static final Overridable<Double> DIRTY_RATIO = Overridable.of(
+                    "log.cleaner.min.cleanable.ratio",
+                    "min.cleanable.dirty.ratio",
+                    name -> Setting.of(name, LogSettings::ratio))
+            .described(0.5, "A log is compacted when this share of its closed segments is new since the last time.");
+    private static final Overridable<Long> COMPACTION_LAG_MS = Overridable.of(
+                    "log.cleaner.min.compaction.lag.ms", "min.compaction.lag.ms", name -> Setting.number(name, 0))
+            .described(0, "Records younger than this are not compacted.");
+    private static final Overridable<Long> MAX_COMPACTION_LAG_MS = Overridable.of(
+                    "log.cleaner.max.compaction.lag.ms", "max.compaction.lag.ms", name -> Setting.number(name, 1))
+            .described(
+                    Long.MAX_VALUE,
+                    "A closed segment with a record this old is compacted, whatever the dirty ratio. It also caps segment.ms.");
+    private static final Overridable<String> COMPRESSION = Overridable.of(
+                    "compression.type", "compression.type", name -> Setting.oneOf(name, List.of("producer")))
+            .described("producer", "Always producer: a batch is stored in the codec that it came in.");
+    private static final Overridable<Long> TOMBSTONE_MS = Overridable.of(
+                    "log.cleaner.delete.retention.ms", "delete.retention.ms", name -> Setting.number(name, 0))
+            .described(HOURS.toMillis(24), "How long a tombstone stays after it is first compacted.");
+    private static final Setting<Long> PRODUCER_EXPIRATION_MS = Setting.number("producer.id.expiration.ms", 1)
+            .orElse(HOURS.toMillis(24))
+            .doc("How long a partition remembers a quiet producer. Keep it above every delivery.timeout.ms.");
+
+    public static final Setting<Duration> RETENTION_CHECK_INTERVAL =
+            Setting.millis("log.retention.check.interval.ms", 1).orElse(300_000).doc("How often retention is applied.");
+    public static final Setting<Integer> CLEANER_THREADS =
+            Setting.integer("log.cleaner.threads", 1, 64).orElse(1).doc("How many logs are compacted at once.");
+    public static final Setting<Duration> CLEANER_BACKOFF = Setting.millis("log.cleaner.backoff.ms", 1)
+            .orElse(15_000)
+            .doc("How long a cleaner thread rests when no log needs compacting.");
+    public static final Setting<Long> CLEANER_MEMORY = Setting.number("log.cleaner.dedupe.buffer.size", 64 << 10)
+            .orElse(128 << 20)
+            .doc(
+                    "The most heap that all cleaner threads use for keys, about 30 bytes each. More keys take more passes.");
+    public static final Setting<Long> CLEANER_BYTES_PER_SECOND = Setting.number(
+                    "log.cleaner.io.max.bytes.per.second", 1 << 20)
+            .orElse(Long.MAX_VALUE)
+            .doc("The most that all cleaner threads together read and write in a second.");
+    public static final Setting<Long> SCRUB_BYTES_PER_SECOND = Setting.number("log.scrub.bytes.per.second", 0)
+            .orElse(4 << 20)
+            .doc("How fast closed segments are read in the background to find damage. 0 turns that off.");
+
+    private static final List<Overridable<?>> OVERRIDABLE = List.of(
+            SEGMENT_BYTES,
+            SEGMENT_MS,
+            INDEX_BYTES,
+            INDEX_INTERVAL,
+            MAX_MESSAGE_BYTES,
+            TIMESTAMP_TYPE,
+            FLUSH_MESSAGES,
+            FLUSH_MS,
+            CLEANUP_POLICY,
+            RETENTION_MS,
+            RETENTION_BYTES,
+            DELETE_DELAY_MS,
+            DIRTY_RATIO,
+            COMPACTION_LAG_MS,
+            MAX_COMPACTION_LAG_MS,
+            COMPRESSION,
+            TOMBSTONE_MS);
+
+    public static final List<Setting<?>> BROKER = Stream.<Setting<?>>concat(
+                    OVERRIDABLE.stream().map(Overridable::broker),
+                    Stream.of(
+                            ROLL_HOURS,
+                            RETENTION_MINUTES,
+                            RETENTION_HOURS,
+                            PRODUCER_EXPIRATION_MS,
+                            RETENTION_CHECK_INTERVAL,
+                            CLEANER_THREADS,
+                            CLEANER_BACKOFF,
+                            CLEANER_MEMORY,
+                            CLEANER_BYTES_PER_SECOND,
+                            SCRUB_BYTES_PER_SECOND))
+            .toList();
+    public static final List<Setting<?>> TOPIC =
+            OVERRIDABLE.stream().<Setting<?>>map(Overridable::topic).toList();
+
+    private LogSettings() {}
+
+    public static LogConfig resolve(Settings broker, Settings topic) {
+        List<String> policy = CLEANUP_POLICY.get(broker, topic);
+        long segmentMs = SEGMENT_MS.given(broker, topic).orElseGet(() -> HOURS.toMillis(broker.get(ROLL_HOURS)));
+        long retentionMs = RETENTION_MS
+                .given(broker, topic)
+                .or(() -> broker.given(RETENTION_MINUTES).map(MINUTES::toMillis))
+                .orElseGet(() -> HOURS.toMillis(broker.get(RETENTION_HOURS)));
+        long retentionBytes = RETENTION_BYTES.get(broker, topic);
+        var retention = new LogConfig.Retention(
+                policy.contains(DELETE) && retentionMs >= 0 ? retentionMs : Long.MAX_VALUE,
+                policy.contains(DELETE) && retentionBytes >= 0 ? retentionBytes : Long.MAX_VALUE,
+                DELETE_DELAY_MS.get(broker, topic));
+        var compaction = new LogConfig.Compaction(
+                DIRTY_RATIO.get(broker, topic),
+                COMPACTION_LAG_MS.get(broker, topic),
+                MAX_COMPACTION_LAG_MS.get(broker, topic),
+                TOMBSTONE_MS.get(broker, topic));
+        if (policy.contains(COMPACT)) {
+            segmentMs = Math.min(segmentMs, compaction.maxLagMs());
+        }
+        return new LogConfig(
+                new RollPolicy(SEGMENT_BYTES.get(broker, topic), segmentMs, INDEX_BYTES.get(broker, topic)),
+                INDEX_INTERVAL.get(broker, topic),
+                MAX_MESSAGE_BYTES.get(broker, topic),
+                TIMESTAMP_TYPE.get(broker, topic).equals(LOG_APPEND_TIME),
+                FLUSH_MESSAGES.get(broker, topic),
+                FLUSH_MS.get(broker, topic),
+                retention,
+                policy.contains(COMPACT) ? Optional.of(compaction) : Optional.empty(),
+                broker.get(PRODUCER_EXPIRATION_MS));
+    }
+
+    /** The broker's settings that a topic falls back on when it does not set this one, the strongest first. */
+    public static List<Setting<?>> fallbacksOf(Setting<?> topicSetting) {
+        if (topicSetting.equals(SEGMENT_MS.topic())) {
+            return List.of(SEGMENT_MS.broker(), ROLL_HOURS);
+        }
+        if (topicSetting.equals(RETENTION_MS.topic())) {
+            return List.of(RETENTION_MS.broker(), RETENTION_MINUTES, RETENTION_HOURS);
+        }
+        return OVERRIDABLE.stream()
+                .filter(pair -> pair.topic().equals(topicSetting))
+                .<Setting<?>>map(Overridable::broker)
+                .toList();
+    }
+
+    /** The text of one of those fallbacks, in the unit of the topic's setting. */
+    public static String inTopicUnit(Setting<?> fallback, String text) {
+        boolean inHours = fallback.equals(ROLL_HOURS) || fallback.equals(RETENTION_HOURS);
+        if (!inHours && !fallback.equals(RETENTION_MINUTES)) {
+            return text;
+        }
+        return Long.toString(Math.max(-1, (inHours ? HOURS : MINUTES).toMillis(Long.parseLong(text))));
+    }
+
+    private static String policy(String text) {
+        if (!text.equals(DELETE) && !text.equals(COMPACT)) {
+            throw new IllegalArgumentException("expected delete, compact or compact,delete");
+        }
+        return text;
+    }
+
+    private static double ratio(String text) {
+        double ratio = text.matches("[0-9]*\\.?[0-9]+([eE]-[0-9]+)?") ? Double.parseDouble(text) : -1;
+        if (ratio < 0 || ratio > 1) {
+            throw new IllegalArgumentException("expected a number from 0 to 1");
+        }
+        return ratio;
+    }
+
+    /** A broker's setting that a topic may override under another name. */
+    private record Overridable<T>(Setting<T> broker, Setting<T> topic) {
+        static <T> Overridable<T> of(String brokerName, String topicName, Function<String, Setting<T>> type) {
+            return new Overridable<>(type.apply(brokerName), type.apply(topicName));
+        }
+
+        Overridable<T> described(Object defaultValue, String doc) {
+            return new Overridable<>(
+                    broker.orElse(defaultValue).doc(doc),
+                    topic.orElse(defaultValue).doc(doc + " Overrides the broker's " + broker.name() + "."));
+        }
+
+        Optional<T> given(Settings brokerSettings, Settings topicSettings) {
+            return topicSettings.given(topic).or(() -> brokerSettings.given(broker));
+        }
+
+        T get(Settings brokerSettings, Settings topicSettings) {
+            return topicSettings.given(topic).orElseGet(() -> brokerSettings.get(broker));
+        }
+    }
+}

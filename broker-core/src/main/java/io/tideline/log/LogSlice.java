@@ -1,0 +1,185 @@
+package io.tideline.log;
+
+import io.tideline.log.format.AbortEntry;
+import io.tideline.log.format.Damage;
+import io.tideline.log.segment.SegmentReader;
+import io.tideline.log.segment.Span;
+import io.tideline.model.Failure;
+import io.tideline.record.BatchView;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.channels.WritableByteChannel;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Whole batches that lie together in one file, which stays readable until this is closed, whatever retention or
+ * compaction does. Only a truncation overtakes it. For one thread at a time.
+ */
+public final class LogSlice implements AutoCloseable {
+    /** Where the batches begin. The file is open as long as the slice is, and is not the caller's to close. */
+    public record Place(FileChannel file, long position) {}
+
+    private final LogState log;
+    private final Era era;
+    private final Span span;
+    private final boolean checked;
+    private @Nullable SegmentReader pinned;
+    private List<AbortEntry> aborted = List.of();
+
+    private LogSlice(LogState log, @Nullable SegmentReader pinned, Span span, boolean checked) {
+        this.log = log;
+        this.era = log.segments.era();
+        this.pinned = pinned;
+        this.span = span;
+        this.checked = checked;
+    }
+
+    static LogSlice empty(LogState log, long offset) {
+        return new LogSlice(log, null, new Span(0, 0, offset, offset), false);
+    }
+
+    /** Of batches that were checked a moment ago, on their way into the page cache. */
+    static LogSlice trusted(LogState log, SegmentReader pinned, Span span) {
+        return new LogSlice(log, pinned, span, false);
+    }
+
+    static LogSlice checked(LogState log, SegmentReader pinned, Span span) {
+        return new LogSlice(log, pinned, span, true);
+    }
+
+    public int sizeInBytes() {
+        return span.sizeInBytes();
+    }
+
+    /** Where to read next. For an empty slice, the offset that was asked for. */
+    public long endOffset() {
+        return span.endOffset();
+    }
+
+    /** The aborted transactions that overlap it, if it came from {@link Log#readCommitted}. */
+    public List<AbortEntry> aborted() {
+        return aborted;
+    }
+
+    void setAborted(List<AbortEntry> overlapping) {
+        aborted = overlapping;
+    }
+
+    /** Whether any of these batches has left the log since the slice was taken. */
+    boolean isTruncated() {
+        return era.hasLostAnythingBelow(span.endOffset());
+    }
+
+    /**
+     * Puts all the batches at the target's position and advances it. Checks any that were not just written.
+     *
+     * @throws SliceTruncatedException if a truncation overtook the slice
+     * @throws Failure with {@code STORAGE_FAILURE} if they are damaged, which the log then reports
+     */
+    public void readInto(ByteBuffer target) throws IOException {
+        if (span.sizeInBytes() == 0) {
+            return;
+        }
+        ByteBuffer batches = target.slice(target.position(), span.sizeInBytes());
+        readPart(0, batches);
+        if (checked) {
+            check(segment(), batches);
+        }
+        target.position(target.position() + span.sizeInBytes());
+    }
+
+    /**
+     * Fills the target with the bytes that begin {@code from} bytes into the slice. Nothing checks them.
+     *
+     * @throws SliceTruncatedException if a truncation overtook the slice
+     */
+    public void readPart(int from, ByteBuffer target) throws IOException {
+        Objects.checkFromIndexSize(from, target.remaining(), span.sizeInBytes());
+        SegmentReader segment = segment();
+        try {
+            segment.file().read(target, (long) span.position() + from);
+        } catch (EOFException e) {
+            throw damaged(segment, 0, span.minOffset(), "the file has shrunk");
+        } catch (IOException e) {
+            log.health.fail(e);
+            throw e;
+        }
+        checkNotTruncated();
+    }
+
+    /**
+     * Sends as much as the channel takes now, starting {@code from} bytes into the slice, and returns how much. The bytes
+     * never enter this process, so nothing checks them.
+     *
+     * @throws SliceTruncatedException if a truncation overtook the slice. Wrong bytes may have left: close the channel.
+     */
+    public long transferTo(WritableByteChannel channel, long from) throws IOException {
+        if (from >= span.sizeInBytes()) {
+            return 0;
+        }
+        checkNotTruncated();
+        SegmentReader segment = segment();
+        long sent = segment.file().transferTo(span.position() + from, span.sizeInBytes() - from, channel);
+        if (sent == 0 && segment.file().size() <= span.position() + from) {
+            throw new IOException(damaged(segment, 0, span.minOffset(), "the file has shrunk"));
+        }
+        checkNotTruncated();
+        return sent;
+    }
+
+    /** For a caller that makes the {@code sendfile} call itself. It must {@link #checkNotTruncated} before each. */
+    public Optional<Place> place() {
+        return segment().file().channel().map(file -> new Place(file, span.position()));
+    }
+
+    @Override
+    public void close() {
+        if (pinned != null) {
+            pinned.close();
+            pinned = null;
+        }
+    }
+
+    private SegmentReader segment() {
+        if (pinned == null) {
+            throw new IllegalStateException("The slice is closed");
+        }
+        return pinned;
+    }
+
+    private void check(SegmentReader segment, ByteBuffer batches) throws SliceTruncatedException {
+        var batch = new BatchView();
+        long end = span.minOffset();
+        for (int at = 0; at < batches.limit(); at += batch.sizeInBytes()) {
+            batch.wrap(batches, at);
+            if (!batch.isFramedWithin(batches.limit() - at) || !batch.hasValidChecksum()) {
+                throw damaged(segment, at, end, "the batch there fails its CRC-32C checksum");
+            }
+            if (batch.baseOffset() < end || batch.endOffset() > span.endOffset() || log.epochs.contradicts(batch)) {
+                throw damaged(segment, at, end, "the batch there has the wrong offset or leader epoch");
+            }
+            end = batch.endOffset();
+        }
+    }
+
+    private Failure damaged(SegmentReader segment, int at, long offset, String reason) throws SliceTruncatedException {
+        checkNotTruncated();
+        Damage damage = Damage.at(segment.path(), (long) span.position() + at, offset, reason);
+        if (!segment.isRetired()) {
+            log.health.report(damage);
+        }
+        return log.health.refusal(damage);
+    }
+
+    public void checkNotTruncated() throws SliceTruncatedException {
+        if (isTruncated()) {
+            throw new SliceTruncatedException(
+                    "%s was truncated below offset %d while it was being read".formatted(log.name, span.endOffset()));
+        }
+    }
+}

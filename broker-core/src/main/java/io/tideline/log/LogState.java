@@ -1,0 +1,102 @@
+package io.tideline.log;
+
+import io.tideline.log.format.LogFolder;
+import io.tideline.log.producer.ProducerTable;
+import io.tideline.log.segment.Segment;
+import io.tideline.model.PartitionName;
+import io.tideline.model.TopicId;
+import java.io.IOException;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+
+/** What the parts of one {@link Log} share. */
+final class LogState {
+    interface Work {
+        void run() throws IOException;
+    }
+
+    final PartitionName name;
+    final TopicId topicId;
+    final LogDirectory directory;
+    final LogFolder folder;
+    final LogHealth health;
+    final Snapshots snapshots;
+    final EpochHistory epochs;
+    final Offsets offsets = new Offsets();
+    final Segments segments = new Segments();
+    final RecentBatches recent = new RecentBatches();
+    final ProducerTable producers = new ProducerTable();
+    final AbortIndex aborts = new AbortIndex(this);
+    final CleanerNotes cleanerNotes = new CleanerNotes();
+    /** Held by whatever syncs, cuts, replaces or deletes files. Appends and reads never wait for it. */
+    final Lock maintenance = new ReentrantLock();
+
+    volatile LogConfig config = LogConfig.DEFAULT;
+
+    LogState(PartitionName name, TopicId topicId, LogDirectory directory) {
+        this.name = name;
+        this.topicId = topicId;
+        this.directory = directory;
+        this.folder = directory.folderOf(name);
+        this.health = new LogHealth(name, directory);
+        this.snapshots = new Snapshots(folder);
+        this.epochs = new EpochHistory(folder);
+    }
+
+    long nowMs() {
+        return directory.context.clock().millis();
+    }
+
+    long lastStableOffset() {
+        // The watermark is read first: a transaction that begins after that lies above it.
+        long committed = offsets.highWatermark;
+        return Math.max(offsets.start, Math.min(committed, producers.firstUnstableOffset()));
+    }
+
+    /** Waits out a truncation that is under way, which has begun its era before it has finished changing the files. */
+    Era steadyEra() {
+        maintenance.lock();
+        try {
+            return segments.era();
+        } finally {
+            maintenance.unlock();
+        }
+    }
+
+    /** Runs work that a full disk may stop at any point, to be done again later. Any other fault fails the directory. */
+    void maintain(Work work) throws IOException {
+        maintenance.lock();
+        try {
+            health.checkOpen();
+            work.run();
+        } catch (IOException e) {
+            health.failUnlessFull(e);
+            throw e;
+        } finally {
+            maintenance.unlock();
+        }
+    }
+
+    /** Runs work that leaves memory and disk at odds if it stops halfway, so that only a restart can go on from there. */
+    void maintainOrFail(Work work) throws IOException {
+        maintain(() -> {
+            try {
+                work.run();
+            } catch (IOException e) {
+                health.fail(e);
+                throw e;
+            }
+        });
+    }
+
+    /** Waits for maintenance and lookups to end, refuses any more, and lets go of the files. Syncs nothing. */
+    void close() throws IOException {
+        maintenance.lock();
+        try {
+            health.close();
+            segments.exclusively(() -> segments.all().forEach(Segment::retire));
+        } finally {
+            maintenance.unlock();
+        }
+    }
+}

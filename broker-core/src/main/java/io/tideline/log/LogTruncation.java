@@ -1,0 +1,229 @@
+package io.tideline.log;
+
+import io.tideline.log.disk.Disk;
+import io.tideline.log.format.BatchScanner;
+import io.tideline.log.format.Damage;
+import io.tideline.log.format.DamageException;
+import io.tideline.log.format.FileKind;
+import io.tideline.log.format.Stage;
+import io.tideline.log.segment.Segment;
+import io.tideline.log.segment.SegmentReader;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The three ways in which a log loses its end. Each runs while the owner is idle, and is durable on return. */
+final class LogTruncation {
+    private static final Logger LOG = LoggerFactory.getLogger(LogTruncation.class);
+
+    private final LogState log;
+    private final LogFlusher flusher;
+
+    LogTruncation(LogState log, LogFlusher flusher) {
+        this.log = log;
+        this.flusher = flusher;
+    }
+
+    void truncateTo(long offset) throws IOException {
+        unlessDamaged(() -> {
+            if (offset >= log.offsets.end) {
+                return;
+            }
+            long boundary = offset < log.offsets.start ? offset : boundaryAtOrBelow(offset);
+            if (boundary < log.offsets.start) {
+                wipe(Math.min(offset, log.offsets.start));
+            } else {
+                cut(boundary);
+            }
+        });
+    }
+
+    void restartAt(long offset) throws IOException {
+        run(() -> wipe(offset));
+    }
+
+    void setAsideDamage() throws IOException {
+        run(() -> {});
+    }
+
+    /** Damaged data is never cut: what is known or turns up on the way is set aside, and then the change is made. */
+    private void run(LogState.Work change) throws IOException {
+        log.maintainOrFail(() -> log.segments.exclusively(() -> {
+            while (true) {
+                try {
+                    Optional<Damage> known = log.health.damage();
+                    if (known.isPresent()) {
+                        setAside(known.get());
+                    }
+                    change.run();
+                    return;
+                } catch (DamageException e) {
+                    log.health.report(e.damage());
+                }
+            }
+        }));
+    }
+
+    /** Setting damage aside would leave the log shorter than was asked, while others still count on it. */
+    private void unlessDamaged(LogState.Work change) throws IOException {
+        log.maintainOrFail(() -> log.segments.exclusively(() -> {
+            try {
+                if (log.health.damage().isEmpty()) {
+                    change.run();
+                }
+            } catch (DamageException e) {
+                // The cut may be half done, so nothing can be appended until the damage has been set aside.
+                log.health.reportDamagedEnd(e.damage());
+            }
+        }));
+    }
+
+    private long boundaryAtOrBelow(long offset) throws IOException {
+        try (SegmentReader reader = log.segments.holding(offset).read()) {
+            BatchScanner batches = reader.scanFrom(offset, BatchScanner.SEEK_WINDOW);
+            while (batches.next()) {
+                if (batches.header().endOffset() > offset) {
+                    break;
+                }
+            }
+            return batches.previousEndOffset();
+        }
+    }
+
+    private void cut(long boundary) throws IOException {
+        withdrawClaimsAbove(boundary);
+        Segment last = log.segments.holding(boundary);
+        SegmentFiles.deleteFrom(log, last.baseOffset() + 1);
+        log.folder.sync();
+        last.rewind(boundary, log.config.indexIntervalBytes());
+        SegmentFiles.trim(log.folder, last);
+        resumeAtEnd();
+    }
+
+    private void wipe(long offset) throws IOException {
+        // A crash at any step leaves a prefix of the old log or an empty one: the oldest segment is the last to go.
+        log.segments.announceTruncation(-1);
+        withdrawClaimsAbove(log.offsets.start);
+        // Once the segments are gone, only the checkpointed start says that nothing below the recovery point is lost.
+        log.directory.checkpoints.write();
+        log.snapshots.deleteAbove(-1);
+        SegmentFiles.deleteFrom(log, log.segments.first().baseOffset() + 1);
+        log.folder.sync();
+        SegmentFiles.deleteFrom(log, 0);
+        log.folder.sync();
+        log.epochs.dropFrom(-1);
+        log.epochs.save();
+        flusher.anchor();
+
+        log.offsets.end = offset;
+        log.offsets.start = offset;
+        log.offsets.highWatermark = offset;
+        log.offsets.settled = offset;
+        log.offsets.lowerClaimsTo(offset);
+        log.directory.checkpoints.withdrawAbove(log.name, offset);
+        log.segments.add(Segment.create(log.folder, offset, Stage.LIVE));
+        log.folder.sync();
+        log.producers.restore(List.of());
+        log.offsets.flushed = offset;
+        log.directory.checkpoints.write();
+    }
+
+    private void setAside(Damage damage) throws IOException {
+        // The files move before the claims are withdrawn. In the other order, recovery from a crash in between would
+        // take the damage for a torn tail and cut it.
+        long keptEnd = refetchableFrom(
+                log.segments.holding(LogHealth.segmentOf(damage)).baseOffset());
+        long base = log.segments.holding(keptEnd).baseOffset();
+        Disk disk = log.folder.disk();
+        Path aside = log.directory.unusedNameFor(log.name, LogDirectory.DAMAGED);
+        disk.createDirectories(aside);
+        disk.syncDirectory(log.folder.parent());
+        log.segments.announceTruncation(base);
+        log.segments.between(base, Long.MAX_VALUE).forEach(log.segments::remove);
+        log.aborts.forgetFrom(base);
+        for (long moving : log.folder
+                .offsetsOf(FileKind.LOG, Stage.LIVE)
+                .tailSet(base, true)
+                .descendingSet()) {
+            disk.rename(log.folder.file(FileKind.LOG, moving), aside.resolve(FileKind.LOG.fileName(moving)));
+            disk.syncDirectory(aside);
+            SegmentFiles.deleteIndexes(log.folder, moving);
+            log.folder.sync();
+        }
+        log.segments.add(Segment.create(log.folder, base, Stage.LIVE));
+        log.folder.sync();
+        log.health.forgetDamage();
+        LOG.warn(
+                "Moved the segments of {} from offset {} on to {}. Delete it once the partition is whole",
+                log.name,
+                base,
+                aside);
+        if (keptEnd < log.offsets.start) {
+            wipe(log.offsets.start);
+        } else {
+            withdrawClaimsAbove(base);
+            resumeAtEnd();
+        }
+    }
+
+    /**
+     * The other replicas may have compacted away a marker that this one is about to lose, so what stays must not end inside a transaction.
+     *
+     * @return the base of this segment or an earlier one, or an offset below the log if nothing can stay
+     */
+    private long refetchableFrom(long segmentBase) throws IOException {
+        long end = segmentBase;
+        while ((log.config.compact() || end < log.offsets.cleaned) && end >= log.offsets.start) {
+            long firstOpen = new TransactionScan(log).firstOpenAt(end);
+            if (firstOpen >= end) {
+                break;
+            }
+            end = Math.min(firstOpen, log.segments.holding(firstOpen).baseOffset());
+        }
+        return end;
+    }
+
+    private void withdrawClaimsAbove(long offset) throws IOException {
+        log.segments.announceTruncation(offset);
+        log.recent.clear();
+        log.offsets.lowerClaimsTo(offset);
+        log.directory.checkpoints.withdrawAbove(log.name, offset);
+        log.snapshots.deleteAbove(offset);
+        log.folder.sync();
+    }
+
+    /** Brings everything else in line with segments that have been cut. */
+    private void resumeAtEnd() throws IOException {
+        Segment active = log.segments.active();
+        long end = active.endOffset();
+        log.offsets.end = end;
+        log.offsets.settled = Math.min(log.offsets.settled, active.baseOffset());
+        log.epochs.dropFrom(end);
+        log.aborts.endWith(active);
+        long snapshotOffset =
+                log.snapshots.restore(log.producers, log.segments.first().baseOffset(), end);
+        replayProducers(snapshotOffset);
+        TransactionScan.holdUncommittedBelow(log, snapshotOffset);
+        flusher.settle();
+    }
+
+    private void replayProducers(long fromOffset) throws IOException {
+        long nowMs = log.nowMs();
+        for (Segment segment : log.segments.from(fromOffset)) {
+            try (SegmentReader reader = segment.read()) {
+                BatchScanner batches = reader.scanFrom(fromOffset, BatchScanner.SEEK_WINDOW);
+                while (batches.next()) {
+                    if (batches.header().endOffset() > fromOffset
+                            && batches.header().hasProducer()) {
+                        log.producers.apply(batches.header().isControl() ? batches.load() : batches.header(), nowMs);
+                        log.producers.onCommitted(log.offsets.highWatermark);
+                    }
+                }
+            }
+            segment.release();
+        }
+    }
+}

@@ -1,0 +1,217 @@
+package io.tideline.log;
+
+import io.tideline.log.format.Marker;
+import io.tideline.log.format.Stage;
+import io.tideline.log.producer.EndedTransaction;
+import io.tideline.log.producer.TransactionEnd;
+import io.tideline.log.segment.Segment;
+import io.tideline.model.Failure;
+import io.tideline.record.BatchValidator;
+import io.tideline.record.BatchView;
+import io.tideline.v1.ErrorCode;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/** Appends to a log and rolls its segments, on the owner's thread. Never syncs. */
+final class LogWriter {
+    private final LogState log;
+    private final LogUpkeep upkeep;
+    private final BatchView batch = new BatchView();
+
+    LogWriter(LogState log, LogUpkeep upkeep) {
+        this.log = log;
+        this.upkeep = upkeep;
+    }
+
+    Appended appendAsLeader(ByteBuffer bytes, int leaderEpoch) throws IOException {
+        checkLeadable(leaderEpoch);
+        batch.wrap(bytes, bytes.position());
+        long baseOffset = log.offsets.end;
+        long count = batch.lastOffsetDelta() + 1L;
+        OptionalLong earlier = batch.hasProducer() ? log.producers.check(batch, baseOffset == 0) : OptionalLong.empty();
+        if (earlier.isPresent()) {
+            return new Appended(earlier.getAsLong(), earlier.getAsLong() + count, true, OptionalLong.empty());
+        }
+        long nowMs = log.nowMs();
+        OptionalLong appendTime = log.config.logAppendTime() ? OptionalLong.of(nowMs) : OptionalLong.empty();
+        if (appendTime.isPresent()) {
+            batch.setLogAppendTime(nowMs);
+        }
+        batch.stamp(baseOffset, leaderEpoch);
+        append(bytes, nowMs);
+        return new Appended(baseOffset, baseOffset + count, false, appendTime);
+    }
+
+    Optional<ByteBuffer> appendMarker(TransactionEnd end, int leaderEpoch) throws IOException {
+        checkLeadable(leaderEpoch);
+        if (!log.producers.check(end)) {
+            return Optional.empty();
+        }
+        long nowMs = log.nowMs();
+        ByteBuffer marker =
+                new Marker(end.commit(), end.coordinatorEpoch()).toBatch(end.producerId(), end.producerEpoch(), nowMs);
+        batch.wrap(marker, 0).stamp(log.offsets.end, leaderEpoch);
+        if (log.config.logAppendTime()) {
+            batch.setLogAppendTime(nowMs);
+        }
+        append(marker, nowMs);
+        return Optional.of(marker);
+    }
+
+    void appendAsFollower(ByteBuffer batches) throws IOException {
+        log.health.checkWritable();
+        if (!batches.hasRemaining()) {
+            return;
+        }
+        BatchValidator.checkIntegrity(batches);
+        batch.wrap(batches, batches.position());
+        long firstOffset = batch.baseOffset();
+        boolean straddles =
+                firstOffset >= 0 && firstOffset < log.offsets.end && batch.endOffset() > log.offsets.end && isEmpty();
+        checkOrder(batches, straddles ? firstOffset : log.offsets.end);
+        if (straddles) {
+            rebase(firstOffset);
+        }
+        append(batches, log.nowMs());
+    }
+
+    void advanceStart(long offset) throws IOException {
+        log.health.checkOpen();
+        long start = Math.min(offset, log.offsets.end);
+        if (start <= log.offsets.start || log.health.isEndDamaged()) {
+            return;
+        }
+        log.offsets.highWatermark = Math.max(log.offsets.highWatermark, start);
+        log.producers.onCommitted(log.offsets.highWatermark);
+        log.offsets.start = start;
+
+        if (start == log.offsets.end && log.segments.active().sizeInBytes() > 0) {
+            try {
+                // The empty segment's name keeps the end offset once all the records are gone.
+                roll(start);
+            } catch (IOException e) {
+                log.health.failUnlessFull(e);
+                log.health.checkOpen();
+            }
+        }
+        upkeep.schedule();
+    }
+
+    private void checkLeadable(int leaderEpoch) throws IOException {
+        log.health.checkWritable();
+        if (leaderEpoch < 0 || !log.epochs.allows(leaderEpoch)) {
+            throw new IllegalStateException("%s cannot be led in epoch %d: it holds records of epoch %d"
+                    .formatted(log.name, leaderEpoch, log.epochs.last().orElse(0)));
+        }
+    }
+
+    private boolean isEmpty() {
+        return log.segments.active().sizeInBytes() == 0 && log.offsets.start == log.offsets.end;
+    }
+
+    private void checkOrder(ByteBuffer batches, long fromOffset) {
+        long end = fromOffset;
+        int epoch = log.epochs.last().orElse(-1);
+        for (int at = batches.position(); at < batches.limit(); at += batch.sizeInBytes()) {
+            batch.wrap(batches, at);
+            if (batch.baseOffset() < end || batch.endOffset() <= batch.baseOffset() || batch.leaderEpoch() < epoch) {
+                throw new Failure(
+                        ErrorCode.CORRUPT_BATCH,
+                        "%s got a batch at offset %d of epoch %d, which cannot follow offset %d of epoch %d."
+                                .formatted(log.name, batch.baseOffset(), batch.leaderEpoch(), end - 1, epoch));
+            }
+            end = batch.endOffset();
+            epoch = batch.leaderEpoch();
+        }
+    }
+
+    /** Gives an empty log's segment a lower base, for no batch may begin below its file's name. */
+    private void rebase(long baseOffset) throws IOException {
+        log.maintainOrFail(() -> log.segments.exclusively(() -> {
+            log.snapshots.deleteAbove(-1);
+            SegmentFiles.deleteFrom(log, 0);
+            log.segments.add(Segment.create(log.folder, baseOffset, Stage.LIVE));
+            log.offsets.settled = baseOffset;
+            log.folder.sync();
+        }));
+    }
+
+    private void append(ByteBuffer batches, long nowMs) throws IOException {
+        LogConfig config = log.config;
+        try {
+            for (int from = batches.position(); from < batches.limit(); ) {
+                Segment segment = log.segments.active();
+                int to = log.aborts.isFull(segment) ? from : segment.endOfRun(batches, from, config.roll());
+                if (to == from) {
+                    // Named after the log's end and not the next batch, so that recovery can tell a gap from a hole.
+                    roll(
+                            segment.sizeInBytes() > 0
+                                    ? log.offsets.end
+                                    : batch.wrap(batches, from).baseOffset());
+                    upkeep.schedule();
+                    continue;
+                }
+                int position = segment.sizeInBytes();
+                segment.append(batches, from, to, config.indexIntervalBytes());
+                publish(batches, from, to, position, nowMs);
+                from = to;
+            }
+        } catch (IOException e) {
+            throw undo(e);
+        }
+        log.directory.space.noteWritten(batches.remaining());
+    }
+
+    private void publish(ByteBuffer batches, int from, int to, int position, long nowMs) {
+        long end = log.offsets.end;
+        for (int at = from; at < to; at += batch.sizeInBytes()) {
+            batch.wrap(batches, at);
+            log.epochs.observe(batch);
+            if (batch.hasProducer()) {
+                EndedTransaction ended = log.producers.apply(batch, nowMs).orElse(null);
+                if (ended != null && ended.aborted()) {
+                    log.aborts.add(log.segments.active().baseOffset(), ended.toAbortEntry());
+                }
+            }
+            log.recent.add(end, batch.endOffset(), position + at - from, batch.sizeInBytes(), nowMs);
+            end = batch.endOffset();
+        }
+        log.offsets.end = end;
+    }
+
+    private void roll(long baseOffset) throws IOException {
+        Segment next = Segment.create(log.folder, baseOffset, Stage.LIVE);
+        log.segments.active().seal();
+        log.snapshots.take(baseOffset, log.producers);
+        log.recent.startSegment();
+        log.segments.add(next);
+    }
+
+    /** A write that a full disk cut short is taken back, and the log goes on. Any other fault ends the directory. */
+    private Failure undo(IOException cause) throws IOException {
+        boolean outOfHandles = HandleShortage.caused(cause);
+        if (!outOfHandles && !log.directory.space.isToBlameFor(cause)) {
+            log.health.fail(cause);
+            throw cause;
+        }
+        try {
+            log.segments.active().trimFile();
+        } catch (IOException e) {
+            // A file that cannot even be opened was not written to.
+            if (!outOfHandles || !HandleShortage.caused(e)) {
+                cause.addSuppressed(e);
+                log.health.fail(cause);
+                throw cause;
+            }
+        }
+        if (outOfHandles) {
+            return HandleShortage.refusal(log.name);
+        }
+        return new Failure(
+                ErrorCode.STORAGE_FAILURE,
+                "%s refused the write: the disk of %s is full. Free some space or lower the retention, and retry."
+                        .formatted(log.name, log.folder.parent()));
+    }
+}

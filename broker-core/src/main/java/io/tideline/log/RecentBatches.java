@@ -1,0 +1,112 @@
+package io.tideline.log;
+
+import io.tideline.log.segment.Span;
+import java.util.Arrays;
+import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where the last batches of the active segment lie, so that a read near the end touches no index and no header. Also
+ * guesses how far back the page cache reaches. Thread-safe.
+ */
+final class RecentBatches {
+    private static final int MIN_BOUNDARIES = 8;
+    private static final int MAX_BOUNDARIES = 1024;
+    private static final long WARM_BYTES = 32 << 20;
+    private static final long WARM_MS = 60_000;
+
+    // Boundary i is an offset and a position at which one batch ends and the next may begin. The oldest is at 0.
+    private long[] offsets = new long[0];
+    private int[] positions = new int[0];
+    private int count;
+
+    private volatile long warmFrom = Long.MAX_VALUE;
+    private long nextWarmFrom;
+    private long bytesSinceNextWarm;
+    private long lastAddedMs;
+
+    /** Notes a batch at the end of the active segment, where the offsets before it end at {@code fromOffset}. */
+    synchronized void add(long fromOffset, long endOffset, int position, int sizeInBytes, long nowMs) {
+        if (count == 0) {
+            addBoundary(fromOffset, position);
+        }
+        addBoundary(endOffset, position + sizeInBytes);
+        if (warmFrom == Long.MAX_VALUE) {
+            nextWarmFrom = fromOffset;
+            warmFrom = fromOffset;
+        }
+        bytesSinceNextWarm += sizeInBytes;
+        if (bytesSinceNextWarm > WARM_BYTES) {
+            warmFrom = nextWarmFrom;
+            nextWarmFrom = fromOffset;
+            bytesSinceNextWarm = sizeInBytes;
+        }
+        lastAddedMs = nowMs;
+    }
+
+    boolean isWarm(long offset) {
+        return offset >= warmFrom;
+    }
+
+    /** Null unless the offset is here and its batch ends within the bound. */
+    synchronized @Nullable Span locate(long offset, long maxOffsetExclusive, int maxBytes) {
+        if (count == 0 || offset < offsets[0] || offset >= offsets[count - 1]) {
+            return null;
+        }
+        int first = lastWhere(0, i -> offsets[i] <= offset);
+        if (offsets[first + 1] > maxOffsetExclusive) {
+            return null;
+        }
+        int end = lastWhere(
+                first + 1, i -> offsets[i] <= maxOffsetExclusive && positions[i] - positions[first] <= maxBytes);
+        return new Span(positions[first], positions[end] - positions[first], offsets[first], offsets[end]);
+    }
+
+    /** Call before another segment becomes the active one. */
+    synchronized void startSegment() {
+        count = 0;
+    }
+
+    synchronized void clear() {
+        offsets = new long[0];
+        positions = new int[0];
+        count = 0;
+        bytesSinceNextWarm = 0;
+        warmFrom = Long.MAX_VALUE;
+    }
+
+    synchronized void coolDown(long nowMs) {
+        if (warmFrom != Long.MAX_VALUE && nowMs - lastAddedMs > WARM_MS) {
+            clear();
+        }
+    }
+
+    /** The last boundary that passes a test which, once one fails, all later ones fail. At least {@code from}. */
+    private int lastWhere(int from, IntPredicate test) {
+        int low = from;
+        int high = count - 1;
+        while (low < high) {
+            int middle = (low + high + 1) >>> 1;
+            if (test.test(middle)) {
+                low = middle;
+            } else {
+                high = middle - 1;
+            }
+        }
+        return low;
+    }
+
+    private void addBoundary(long offset, int position) {
+        if (count == MAX_BOUNDARIES) {
+            count /= 2;
+            System.arraycopy(offsets, count, offsets, 0, count);
+            System.arraycopy(positions, count, positions, 0, count);
+        } else if (count == offsets.length) {
+            offsets = Arrays.copyOf(offsets, Math.max(MIN_BOUNDARIES, 2 * count));
+            positions = Arrays.copyOf(positions, offsets.length);
+        }
+        offsets[count] = offset;
+        positions[count] = position;
+        count++;
+    }
+}

@@ -1,0 +1,121 @@
+package io.tideline.log;
+
+import io.tideline.log.format.BatchScanner;
+import io.tideline.log.format.Damage;
+import io.tideline.log.format.IndexCheck;
+import io.tideline.log.segment.Segment;
+import io.tideline.log.segment.SegmentIndex;
+import io.tideline.log.segment.SegmentReader;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Reads a store's closed segments, round and round and a little at a time, to find damage while other replicas still have
+ * the data. A bad batch becomes the log's {@link Log#damage}; a bad index is rebuilt. For one thread at a time.
+ */
+public final class Scrubber {
+    private static final Logger LOG = LoggerFactory.getLogger(Scrubber.class);
+    /** Opening a segment and its indexes counts as much as reading this many bytes. */
+    private static final int OPENING_COST = 16 << 10;
+
+    private final LogStore store;
+    private final Queue<Log> logsLeft = new ArrayDeque<>();
+    private final Queue<Segment> segmentsLeft = new ArrayDeque<>();
+    private @Nullable Visit visit;
+    private @Nullable Era era;
+    private long budget;
+
+    public Scrubber(LogStore store) {
+        this.store = store;
+    }
+
+    /** Blocks while it checks about this many bytes, from where it stopped. It starts at most one new round. */
+    public void scrub(long bytes) {
+        // What a large batch overdrew is paid back; what was left over is not saved up.
+        budget = Math.min(budget, 0) + bytes;
+        if (logsLeft.isEmpty()) {
+            logsLeft.addAll(store.logs());
+        }
+        while (budget > 0 && !logsLeft.isEmpty()) {
+            LogState log = logsLeft.element().state;
+            if (era == null) {
+                era = log.steadyEra();
+                segmentsLeft.addAll(log.segments.between(0, log.offsets.settled));
+            }
+            if (segmentsLeft.isEmpty()) {
+                logsLeft.remove();
+                era = null;
+            } else if (advance(log, segmentsLeft.element(), era)) {
+                if (visit != null) {
+                    visit.reader.close();
+                    visit = null;
+                }
+                segmentsLeft.remove().release();
+            }
+        }
+    }
+
+    /** Returns whether it is done with the segment. */
+    private boolean advance(LogState log, Segment segment, Era since) {
+        try {
+            if (visit == null) {
+                budget -= OPENING_COST;
+                log.maintain(() -> visit = isCurrent(log, segment, since) ? Visit.of(log, segment) : null);
+            }
+            Visit current = visit;
+            return current == null || !isCurrent(log, segment, since) || check(log, segment, since, current);
+        } catch (IOException e) {
+            if (isCurrent(log, segment, since)) {
+                log.health.failUnlessFull(e);
+            }
+            LOG.debug("The scrub of {} ended early", segment.path(), e);
+            return true;
+        }
+    }
+
+    private boolean check(LogState log, Segment segment, Era since, Visit current) throws IOException {
+        BatchScanner batches = current.batches;
+        while (batches.next()) {
+            if (log.epochs.contradicts(batches.load())) {
+                throw batches.damage("the batch there has the wrong leader epoch");
+            }
+            current.indexes.accept(batches.header(), batches.position());
+            budget -= batches.header().sizeInBytes();
+            if (budget <= 0) {
+                return false;
+            }
+        }
+        current.reader.checkIsWhole(batches);
+        List<Damage> faults = current.indexes.faults();
+        if (!faults.isEmpty()) {
+            log.maintain(() -> {
+                if (isCurrent(log, segment, since)) {
+                    LOG.warn("{}. Rebuilding the segment's indexes", faults.get(0));
+                    SegmentIndex built = segment.buildIndex(log.config.indexIntervalBytes());
+                    log.segments.exclusively(() -> segment.adopt(built));
+                }
+            });
+        }
+        return true;
+    }
+
+    private static boolean isCurrent(LogState log, Segment segment, Era since) {
+        return log.health.isOpen()
+                && !segment.isRetired()
+                && segment.endOffset() > log.offsets.start
+                && !since.hasLostAnythingBelow(Long.MAX_VALUE);
+    }
+
+    private record Visit(SegmentReader reader, BatchScanner batches, IndexCheck indexes) {
+        static Visit of(LogState log, Segment segment) throws IOException {
+            IndexCheck indexes = IndexCheck.of(log.folder, segment.baseOffset(), true);
+            SegmentReader reader = segment.read();
+            return new Visit(reader, reader.scan(BatchScanner.SCAN_WINDOW), indexes);
+        }
+    }
+}

@@ -1,0 +1,50 @@
+package io.tideline.log;
+
+import io.tideline.log.disk.Disk;
+import io.tideline.log.format.FileKind;
+import io.tideline.log.format.LogFolder;
+import io.tideline.log.format.Stage;
+import io.tideline.log.segment.Segment;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Removes segments' files. None of this syncs the directory unless it says so. */
+final class SegmentFiles {
+    static final List<FileKind> INDEXES =
+            List.of(FileKind.OFFSET_INDEX, FileKind.TIME_INDEX, FileKind.TRANSACTION_INDEX);
+
+    private SegmentFiles() {}
+
+    static void delete(LogFolder folder, long baseOffset) throws IOException {
+        folder.disk().delete(folder.file(FileKind.LOG, baseOffset));
+        deleteIndexes(folder, baseOffset);
+    }
+
+    static void deleteIndexes(LogFolder folder, long baseOffset) throws IOException {
+        for (FileKind kind : INDEXES) {
+            folder.disk().delete(folder.file(kind, baseOffset));
+        }
+    }
+
+    /** Takes every segment from this base on out of the log and off the disk, newest first. */
+    static void deleteFrom(LogState log, long baseOffset) throws IOException {
+        log.segments.between(baseOffset, Long.MAX_VALUE).forEach(log.segments::remove);
+        log.aborts.forgetFrom(baseOffset);
+        for (long base : log.folder
+                .offsetsOf(FileKind.LOG, Stage.LIVE)
+                .tailSet(baseOffset, true)
+                .descendingSet()) {
+            delete(log.folder, base);
+        }
+    }
+
+    /** Durably drops what the files of a segment hold beyond its end. */
+    static void trim(LogFolder folder, Segment segment) throws IOException {
+        // Were we killed between the cut and its fsync, a power loss could undo what the next run has built on.
+        Path notice = folder.file(FileKind.LOG, segment.baseOffset(), Stage.CUT);
+        folder.disk().open(notice, Disk.Mode.CREATE).close();
+        segment.trimFile();
+        folder.disk().delete(notice);
+    }
+}

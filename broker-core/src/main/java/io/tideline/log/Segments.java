@@ -1,0 +1,108 @@
+package io.tideline.log;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tideline.log.segment.Segment;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.StampedLock;
+
+/**
+ * A log's segments, of which there is always at least one. The owner adds one at the end without a lock. Every other
+ * change is made {@link #exclusively}, and lookups hold the {@link #readLock}.
+ */
+final class Segments {
+    private final NavigableMap<Long, Segment> byBase = new ConcurrentSkipListMap<>();
+    // Unlike the reentrant kind, it lets a reader at the tail pass a writer that is waiting for a slow, cold read.
+    private final StampedLock lock = new StampedLock();
+
+    @SuppressWarnings("NullAway.Init") // Recovery adds a segment before anyone else sees the log.
+    private volatile Segment active;
+
+    private volatile Era era = new Era();
+
+    Lock readLock() {
+        return lock.asReadLock();
+    }
+
+    /** Not reentrant. */
+    void exclusively(LogState.Work change) throws IOException {
+        long stamp = lock.writeLock();
+        try {
+            change.run();
+        } finally {
+            lock.unlockWrite(stamp);
+        }
+    }
+
+    Era era() {
+        return era;
+    }
+
+    /** Call before the bytes change. */
+    void announceTruncation(long offset) {
+        era = era.endAt(offset);
+    }
+
+    Segment active() {
+        return active;
+    }
+
+    Segment first() {
+        return requireNonNull(byBase.firstEntry()).getValue();
+    }
+
+    Collection<Segment> all() {
+        return byBase.values();
+    }
+
+    boolean hasBase(long offset) {
+        return byBase.containsKey(offset);
+    }
+
+    /** The segment that would hold the offset, and all after it. */
+    Collection<Segment> from(long offset) {
+        Long base = byBase.floorKey(offset);
+        return base == null ? all() : byBase.tailMap(base, true).values();
+    }
+
+    Segment holding(long offset) {
+        return from(offset).iterator().next();
+    }
+
+    /** A copy of those whose base is in this range. */
+    List<Segment> between(long fromInclusive, long toExclusive) {
+        return fromInclusive >= toExclusive
+                ? List.of()
+                : List.copyOf(byBase.subMap(fromInclusive, toExclusive).values());
+    }
+
+    long sizeInBytes() {
+        return all().stream().mapToLong(Segment::sizeInBytes).sum();
+    }
+
+    void add(Segment segment) {
+        byBase.put(segment.baseOffset(), segment);
+        active = segment;
+    }
+
+    /** Puts a segment in place of closed ones, the first of which has its base. */
+    void replace(List<Segment> closed, Segment merged) {
+        byBase.put(merged.baseOffset(), merged);
+        closed.forEach(this::remove);
+    }
+
+    void remove(Segment segment) {
+        byBase.remove(segment.baseOffset(), segment);
+        segment.retire();
+        Map.Entry<Long, Segment> last = byBase.lastEntry();
+        if (segment == active && last != null) {
+            active = last.getValue();
+        }
+    }
+}

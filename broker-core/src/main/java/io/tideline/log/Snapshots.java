@@ -1,0 +1,128 @@
+package io.tideline.log;
+
+import io.tideline.log.format.DamageException;
+import io.tideline.log.format.FileKind;
+import io.tideline.log.format.LogFolder;
+import io.tideline.log.format.SnapshotEntry;
+import io.tideline.log.format.Stage;
+import io.tideline.log.producer.ProducerTable;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.LongPredicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A log's {@code .snapshot} files. One is written only when the batches, indexes and epochs below its offset are
+ * durable, so the newest is also where recovery starts to read. All but {@link #take} and {@link #peek} needs the maintenance lock.
+ */
+final class Snapshots {
+    private static final Logger LOG = LoggerFactory.getLogger(Snapshots.class);
+    /** If the disk falls further behind, some segments go without one. That only lengthens a replay. */
+    private static final int MAX_WAITING = 64;
+
+    private final LogFolder folder;
+    private final NavigableSet<Long> stored = new TreeSet<>();
+    private final NavigableMap<Long, List<SnapshotEntry>> waiting = new ConcurrentSkipListMap<>();
+
+    Snapshots(LogFolder folder) {
+        this.folder = folder;
+    }
+
+    /** Returns the offset of the newest, or 0. */
+    long load() throws IOException {
+        stored.addAll(folder.offsetsOf(FileKind.SNAPSHOT, Stage.LIVE));
+        return stored.isEmpty() ? 0 : stored.last();
+    }
+
+    boolean hasOneAt(long offset) {
+        return stored.contains(offset);
+    }
+
+    /** Keeps the table's present state in memory, for {@link #writeUpTo}. */
+    void take(long offset, ProducerTable producers) {
+        waiting.put(offset, producers.snapshot());
+        if (waiting.size() > MAX_WAITING) {
+            waiting.pollFirstEntry();
+        }
+    }
+
+    /** @param worthKeeping says whether the one that was the newest still has a use */
+    void writeUpTo(long offset, LongPredicate worthKeeping) throws IOException {
+        for (Map.Entry<Long, List<SnapshotEntry>> next :
+                waiting.headMap(offset, true).entrySet()) {
+            folder.disk().replace(folder.file(FileKind.SNAPSHOT, next.getKey()), SnapshotEntry.format(next.getValue()));
+            waiting.remove(next.getKey());
+            stored.add(next.getKey());
+            Long previous = stored.lower(next.getKey());
+            if (previous != null && !worthKeeping.test(previous)) {
+                delete(List.of(previous));
+            }
+        }
+    }
+
+    /** Gives the table the newest good state within these offsets, or none. Returns the offset that it is valid at. */
+    long restore(ProducerTable producers, long minOffset, long maxOffset) throws IOException {
+        for (Long offset = stored.floor(maxOffset);
+                offset != null && offset >= minOffset;
+                offset = stored.lower(offset)) {
+            if (read(offset, producers)) {
+                return offset;
+            }
+            delete(List.of(offset));
+        }
+        producers.restore(List.of());
+        return minOffset;
+    }
+
+    /** As {@link #restore}, but changes no file. */
+    long peek(ProducerTable producers, long minOffset, long maxOffset) throws IOException {
+        for (long offset : folder.offsetsOf(FileKind.SNAPSHOT, Stage.LIVE)
+                .headSet(maxOffset, true)
+                .tailSet(Math.min(minOffset, maxOffset), true)
+                .descendingSet()) {
+            if (read(offset, producers)) {
+                return offset;
+            }
+        }
+        producers.restore(List.of());
+        return minOffset;
+    }
+
+    /** Syncs nothing. */
+    void deleteAbove(long offset) throws IOException {
+        waiting.tailMap(offset, false).clear();
+        delete(stored.tailSet(offset, false));
+    }
+
+    /** Deletes those strictly between two offsets. Syncs nothing. */
+    void deleteBetween(long low, long high) throws IOException {
+        delete(stored.subSet(low, false, high, false));
+    }
+
+    private boolean read(long offset, ProducerTable producers) throws IOException {
+        Path file = folder.file(FileKind.SNAPSHOT, offset);
+        try {
+            producers.restore(SnapshotEntry.parse(file, folder.disk().readAll(file)));
+            return true;
+        } catch (DamageException | NoSuchFileException e) {
+            LOG.warn("Rebuilding a producer snapshot from the log: {}", e.getMessage());
+            return false;
+        }
+    }
+
+    private void delete(Collection<Long> offsets) throws IOException {
+        for (long offset : List.copyOf(offsets)) {
+            folder.disk().delete(folder.file(FileKind.SNAPSHOT, offset));
+            stored.remove(offset);
+        }
+    }
+}

@@ -1,0 +1,99 @@
+package io.tideline.log;
+
+import io.tideline.log.format.BatchScanner;
+import io.tideline.log.segment.Segment;
+import io.tideline.log.segment.SegmentIndex;
+import io.tideline.log.segment.SegmentReader;
+import io.tideline.record.BatchView;
+import io.tideline.record.RecordCursor;
+import java.io.IOException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** One search by timestamp among the records from a log's start up to a bound. Needs the segments' read lock. */
+final class TimeLookup {
+    private final LogState log;
+    private final long start;
+    private final long bound;
+
+    TimeLookup(LogState log, long maxOffsetExclusive) {
+        this.log = log;
+        this.start = log.offsets.start;
+        this.bound = Math.min(maxOffsetExclusive, log.offsets.end);
+    }
+
+    Optional<TimestampedOffset> firstFrom(long timestampMs) throws IOException {
+        for (Segment segment : log.segments.from(start)) {
+            if (segment.baseOffset() < bound && segment.maxTimestamp() >= timestampMs) {
+                try (SegmentReader reader = segment.read()) {
+                    long near = timestampMs < 0 ? start : Math.max(start, reader.offsetNear(timestampMs));
+                    TimestampedOffset found = next(reader.scanFrom(near, BatchScanner.SEEK_WINDOW), timestampMs, false);
+                    if (found != null) {
+                        return Optional.of(found);
+                    }
+                }
+            }
+        }
+        return Optional.empty();
+    }
+
+    Optional<TimestampedOffset> latest() throws IOException {
+        TimestampedOffset best = null;
+        for (Segment segment : log.segments.from(start)) {
+            long toBeat = best == null ? BatchView.NO_TIMESTAMP : best.timestampMs();
+            if (segment.baseOffset() < bound && segment.maxTimestamp() > toBeat) {
+                TimestampedOffset found = latestIn(segment);
+                best = found != null && found.timestampMs() > toBeat ? found : best;
+            }
+        }
+        return Optional.ofNullable(best);
+    }
+
+    private @Nullable TimestampedOffset latestIn(Segment segment) throws IOException {
+        try (SegmentReader reader = segment.read()) {
+            Optional<SegmentIndex.Peak> peak = reader.lastPeakBelow(bound);
+            TimestampedOffset found = peak.isPresent() ? latestFrom(peak.get().offset(), segment, reader) : null;
+            // The record behind the peak may be gone: below the start, or compacted away.
+            boolean reachesPeak = found != null
+                    && peak.isPresent()
+                    && found.timestampMs() >= peak.get().timestampMs();
+            return reachesPeak ? found : latestFrom(start, segment, reader);
+        }
+    }
+
+    private @Nullable TimestampedOffset latestFrom(long offset, Segment segment, SegmentReader reader)
+            throws IOException {
+        BatchScanner batches = reader.scanFrom(offset, BatchScanner.SEEK_WINDOW);
+        TimestampedOffset best = next(batches, 0, true);
+        while (best != null && best.timestampMs() < segment.maxTimestamp()) {
+            TimestampedOffset later = next(batches, best.timestampMs() + 1, true);
+            if (later == null) {
+                break;
+            }
+            best = later;
+        }
+        return best;
+    }
+
+    /** In the next batch that has records this late: the first of them, or else the first of its latest. */
+    private @Nullable TimestampedOffset next(BatchScanner batches, long timestampMs, boolean latestOfBatch)
+            throws IOException {
+        TimestampedOffset found = null;
+        while (found == null && batches.next() && batches.header().baseOffset() < bound) {
+            BatchView batch = batches.header();
+            if (batch.endOffset() <= start || batch.maxTimestamp() < timestampMs) {
+                continue;
+            }
+            RecordCursor records = RecordCursor.over(batches.load());
+            while (records.next()) {
+                boolean better = found == null
+                        ? records.timestamp() >= timestampMs
+                        : latestOfBatch && records.timestamp() > found.timestampMs();
+                if (better && records.offset() >= start && records.offset() < bound) {
+                    found = new TimestampedOffset(records.offset(), records.timestamp(), batch.leaderEpoch());
+                }
+            }
+        }
+        return found;
+    }
+}

@@ -1,0 +1,73 @@
+package io.tideline.log.format;
+
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.zip.CRC32C;
+
+/**
+ * An entry of a {@code .snapshot} file: one batch of one producer. As in the file, -1 stands for no batch, no
+ * coordinator and no open transaction.
+ */
+public record SnapshotEntry(
+        long producerId,
+        short epoch,
+        int lastSequence,
+        long lastOffset,
+        int offsetDelta,
+        long timestampMs,
+        int coordinatorEpoch,
+        long transactionStart) {
+    private static final short VERSION = 1;
+    private static final int CRC = 2;
+    private static final int COUNT = 6;
+    private static final int HEADER_BYTES = 10;
+    private static final int BYTES = 46;
+
+    public static List<SnapshotEntry> parse(Path file, ByteBuffer contents) throws DamageException {
+        ByteBuffer in = contents.slice();
+        if (in.limit() < HEADER_BYTES || in.getShort(0) != VERSION) {
+            throw new DamageException(Damage.at(file, 0, "it is not a producer snapshot of version " + VERSION));
+        }
+        if (in.getInt(CRC) != checksum(in) || (long) in.getInt(COUNT) * BYTES != in.limit() - HEADER_BYTES) {
+            throw new DamageException(Damage.at(file, CRC, "it fails its CRC-32C checksum or has the wrong length"));
+        }
+        List<SnapshotEntry> entries = new ArrayList<>();
+        in.position(HEADER_BYTES);
+        while (in.hasRemaining()) {
+            entries.add(new SnapshotEntry(
+                    in.getLong(),
+                    in.getShort(),
+                    in.getInt(),
+                    in.getLong(),
+                    in.getInt(),
+                    in.getLong(),
+                    in.getInt(),
+                    in.getLong()));
+        }
+        return entries;
+    }
+
+    public static ByteBuffer format(List<SnapshotEntry> entries) {
+        ByteBuffer out = ByteBuffer.allocate(HEADER_BYTES + BYTES * entries.size());
+        out.putShort(VERSION).putInt(0).putInt(entries.size());
+        for (SnapshotEntry entry : entries) {
+            out.putLong(entry.producerId)
+                    .putShort(entry.epoch)
+                    .putInt(entry.lastSequence)
+                    .putLong(entry.lastOffset)
+                    .putInt(entry.offsetDelta)
+                    .putLong(entry.timestampMs)
+                    .putInt(entry.coordinatorEpoch)
+                    .putLong(entry.transactionStart);
+        }
+        return out.flip().putInt(CRC, checksum(out));
+    }
+
+    private static int checksum(ByteBuffer file) {
+        var crc = new CRC32C();
+        crc.update(file.slice(COUNT, file.limit() - COUNT));
+        return (int) crc.getValue();
+    }
+}

@@ -1,0 +1,19 @@
+package io.tideline.log.producer;
+
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+
+/**
+ * What a partition knows of a producer.
+ *
+ * @param lastSequence empty if it has written nothing in this epoch
+ * @param coordinatorEpoch that of its last marker
+ * @param transactionStart the first offset of its open transaction
+ */
+public record ActiveProducer(
+        long producerId,
+        short epoch,
+        OptionalInt lastSequence,
+        long lastSeenMs,
+        OptionalInt coordinatorEpoch,
+        OptionalLong transactionStart) {}

@@ -1,0 +1,353 @@
+package io.tideline.log.segment;
+
+import static io.tideline.record.BatchView.NO_TIMESTAMP;
+
+import io.tideline.log.disk.Disk;
+import io.tideline.log.disk.DiskFile;
+import io.tideline.log.format.BatchScanner;
+import io.tideline.log.format.Damage;
+import io.tideline.log.format.DamageException;
+import io.tideline.log.format.FileKind;
+import io.tideline.log.format.LogFolder;
+import io.tideline.log.format.Stage;
+import io.tideline.record.BatchView;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/** The batches from one base offset on. Holds a handle and mappings only while it is in use or has unsynced bytes. */
+public final class Segment {
+    private static final long MAX_CLOCK_SKEW_MS = 3_600_000;
+
+    /** Sees each batch that {@link #replay} accepts, and may refuse it by throwing before it changes anything. */
+    public interface Replay {
+        void accept(BatchScanner at) throws IOException;
+    }
+
+    private final LogFolder folder;
+    private final long baseOffset;
+    private final SharedFile file;
+    private final BatchView appending = new BatchView();
+
+    private volatile SegmentIndex index;
+    // Written in this order and read in the other, so that no reader finds a batch beyond the end offset that it knows.
+    private volatile long endOffset;
+    private volatile int size;
+    private volatile int syncedSize;
+    /** Of the first batch that has one. */
+    private volatile long firstTimestamp = NO_TIMESTAMP;
+
+    private int sizeWhenSeen = -1;
+    private long seenMs;
+
+    private Segment(LogFolder folder, long baseOffset, Stage stage, SegmentIndex index) {
+        this.folder = folder;
+        this.baseOffset = baseOffset;
+        this.file = new SharedFile(folder.disk(), folder.file(FileKind.LOG, baseOffset, stage));
+        this.index = index;
+        this.endOffset = baseOffset;
+    }
+
+    /** An empty segment. Syncs nothing. */
+    public static Segment create(LogFolder folder, long baseOffset, Stage stage) throws IOException {
+        // The .log comes last: a failure must not leave an empty segment in the middle of one that goes on growing.
+        SegmentIndex index = SegmentIndex.create(folder, baseOffset, stage);
+        folder.disk()
+                .open(folder.file(FileKind.LOG, baseOffset, stage), Disk.Mode.CREATE)
+                .close();
+        return new Segment(folder, baseOffset, stage, index);
+    }
+
+    /** A stored segment, not yet checked. Follow with {@link #loadSealed} or {@link #rewind}. */
+    public static Segment open(LogFolder folder, long baseOffset, long maxEndOffset) throws IOException {
+        var segment = new Segment(folder, baseOffset, Stage.LIVE, SegmentIndex.open(folder, baseOffset));
+        try (DiskFile log = folder.disk().open(segment.path(), Disk.Mode.READ)) {
+            segment.endOffset = maxEndOffset;
+            segment.size = (int) Math.min(log.size(), Integer.MAX_VALUE);
+            segment.syncedSize = segment.size;
+        }
+        return segment;
+    }
+
+    public long baseOffset() {
+        return baseOffset;
+    }
+
+    public long endOffset() {
+        return endOffset;
+    }
+
+    public int sizeInBytes() {
+        return size;
+    }
+
+    /** {@link BatchView#NO_TIMESTAMP} if no batch has one. */
+    public long maxTimestamp() {
+        return index.maxTimestamp();
+    }
+
+    /**
+     * Its largest timestamp, or else the first time at which it was seen at its present size. One far in the future is
+     * not believed: a single record stamped in microseconds would hold off retention for good.
+     */
+    public synchronized long lastWrittenMs(long nowMs) {
+        if (size != sizeWhenSeen) {
+            sizeWhenSeen = size;
+            seenMs = nowMs;
+        }
+        return maxTimestamp() >= 0 && maxTimestamp() - MAX_CLOCK_SKEW_MS <= seenMs ? maxTimestamp() : seenMs;
+    }
+
+    /** The timestamp of its first batch, if that is to be believed. */
+    public long firstWrittenMs(long nowMs) {
+        long lastMs = lastWrittenMs(nowMs);
+        return firstTimestamp < 0 ? lastMs : Math.min(firstTimestamp, lastMs);
+    }
+
+    public Path path() {
+        return file.path();
+    }
+
+    /** Keeps the file readable, whatever becomes of the segment, until the reader is closed. */
+    public SegmentReader read() throws IOException {
+        int sizeNow = size;
+        var extent = new BatchScanner.Extent(path(), sizeNow, baseOffset, endOffset);
+        try {
+            return new SegmentReader(file, file.pin(), extent, index);
+        } catch (NoSuchFileException e) {
+            throw file.isRetired() ? e : new DamageException(Damage.at(path(), 0, baseOffset, "the file is gone"));
+        }
+    }
+
+    /** Where the run of batches from {@code from} on that this segment can take ends. It may take more after them. */
+    public int endOfRun(ByteBuffer batches, int from, RollPolicy policy) {
+        int indexRoom = index.room(policy.indexBytes());
+        long startedMs = firstTimestamp;
+        int at = from;
+        for (int count = 0; at < batches.limit(); count++, at += appending.sizeInBytes()) {
+            appending.wrap(batches, at);
+            startedMs = startedMs < 0 ? appending.maxTimestamp() : startedMs;
+            long position = (long) size + at - from;
+            boolean full = position + appending.sizeInBytes() > policy.segmentBytes()
+                    || count >= indexRoom
+                    || (appending.maxTimestamp() > startedMs
+                            && appending.maxTimestamp() - startedMs > policy.segmentMs());
+            if ((full && position > 0) || appending.endOffset() - 1 - baseOffset > Integer.MAX_VALUE) {
+                break;
+            }
+        }
+        return at;
+    }
+
+    /** Writes whole batches with one call. If it throws the segment is as it was, but for bytes past its size. */
+    public void append(ByteBuffer batches, int from, int to, int indexIntervalBytes) throws IOException {
+        int newSize = Math.addExact(size, to - from);
+        index.spillIfLarge();
+        DiskFile log = file.pin();
+        try {
+            log.write(batches.slice(from, to - from), size);
+
+            for (int at = from; at < to; at += appending.sizeInBytes()) {
+                take(appending.wrap(batches, at), size + at - from, indexIntervalBytes);
+            }
+            endOffset = appending.endOffset();
+            size = newSize;
+        } finally {
+            file.unpin();
+        }
+    }
+
+    /** It takes no more batches. */
+    public void seal() {
+        index.addMaxTimestamp();
+    }
+
+    /** Makes the batches durable. May run beside appends. */
+    public void syncBatches() throws IOException {
+        int target = size;
+        if (target != syncedSize) {
+            try (SegmentReader pinned = read()) {
+                pinned.file().sync();
+            }
+            syncedSize = target;
+        }
+    }
+
+    /** Makes the index files hold exactly this segment's entries. Must not run beside appends. */
+    public void writeIndexes() throws IOException {
+        index.write();
+    }
+
+    /** Makes the indexes complete and durable. Must not run beside appends. */
+    public void syncIndexes() throws IOException {
+        index.sync();
+    }
+
+    /** Durably drops the bytes past the segment's size, if the file has any. */
+    public void trimFile() throws IOException {
+        try (SegmentReader pinned = read()) {
+            if (pinned.file().size() > size) {
+                pinned.file().truncate(size);
+                pinned.file().sync();
+                syncedSize = size;
+            }
+        }
+    }
+
+    /**
+     * Finds the end of a sealed segment from its last index entry, reading a few headers.
+     *
+     * @return whether the indexes agree with those headers
+     */
+    public boolean loadSealed() throws IOException {
+        boolean plausible = index.trustAll();
+        try (SegmentReader reader = read()) {
+            BatchScanner batches = reader.scanFrom(Long.MAX_VALUE, BatchScanner.SEEK_WINDOW);
+            while (batches.next()) {
+                plausible &= batches.header().maxTimestamp() <= index.maxTimestamp();
+            }
+            endOffset = batches.previousEndOffset();
+        }
+        return plausible && !indexReachesPastEnd();
+    }
+
+    /** Makes a reader that finds no batches up to this offset report damage, and not skip a gap. */
+    public void expectEndAt(long offset) {
+        endOffset = offset;
+    }
+
+    public boolean indexReachesPastEnd() throws IOException {
+        return index.reaches(endOffset);
+    }
+
+    /**
+     * Forgets every batch that ends above {@code offset}, leaving the file alone, and gets ready to append. If it throws
+     * for damage, the segment ends before that.
+     */
+    public void rewind(long offset, int indexIntervalBytes) throws IOException {
+        try (SegmentReader reader = read()) {
+            BatchScanner batches = reader.scan(BatchScanner.SEEK_WINDOW);
+            Optional<SegmentIndex.Entry> entry = index.rewind(offset);
+            if (entry.isPresent() && !reader.seek(batches, entry.get())) {
+                index.rewind(baseOffset);
+                batches.seek(0);
+            }
+            long keptOffset = baseOffset;
+            long keptBytes = 0;
+            try {
+                while (keptOffset < offset && batches.next() && batches.header().endOffset() <= offset) {
+                    index.add(batches.header(), (int) batches.position(), indexIntervalBytes);
+                    keptOffset = batches.header().endOffset();
+                    keptBytes = batches.nextPosition();
+                }
+            } finally {
+                endAt(keptOffset, keptBytes, reader);
+            }
+        }
+    }
+
+    /**
+     * Takes in the batches that the file has past the segment's size, checking each in full. If it throws for damage, the
+     * segment ends before that.
+     */
+    public void replay(int indexIntervalBytes, Replay replay) throws IOException {
+        try (SegmentReader reader = read()) {
+            long fileSize = Math.min(reader.file().size(), Integer.MAX_VALUE);
+            var extent = new BatchScanner.Extent(path(), fileSize, baseOffset, Long.MAX_VALUE);
+            var batches = new BatchScanner(reader.file(), extent, BatchScanner.SCAN_WINDOW);
+            batches.seek(size, endOffset);
+            while (batches.next()) {
+                BatchView batch = batches.load();
+                replay.accept(batches);
+                take(batch, size, indexIntervalBytes);
+                index.spillIfLarge();
+                endOffset = batch.endOffset();
+                size = (int) batches.nextPosition();
+            }
+        }
+    }
+
+    /** New indexes for a sealed segment, durable under temporary names. Follow with {@link #adopt}. */
+    public SegmentIndex buildIndex(int indexIntervalBytes) throws IOException {
+        SegmentIndex built = SegmentIndex.create(folder, baseOffset, Stage.TEMPORARY);
+        try (SegmentReader reader = read()) {
+            BatchScanner batches = reader.scan(BatchScanner.SCAN_WINDOW);
+            while (batches.next()) {
+                built.add(batches.load(), (int) batches.position(), indexIntervalBytes);
+                built.spillIfLarge();
+            }
+        }
+        built.addMaxTimestamp();
+        built.sync();
+        return built;
+    }
+
+    public void adopt(SegmentIndex built) throws IOException {
+        index.unmap();
+        index = built;
+        built.moveTo(Stage.LIVE);
+    }
+
+    /** Renames the indexes and then the {@code .log}. Safe beside readers. */
+    public void moveTo(Stage stage) throws IOException {
+        index.moveTo(stage);
+        file.rename(folder.file(FileKind.LOG, baseOffset, stage));
+    }
+
+    /** Gives up the handle and the mappings if nobody has used them since the last call. */
+    public void releaseIfIdle() throws IOException {
+        if (!file.takeUsedLately()) {
+            index.spill();
+            release();
+        }
+    }
+
+    public void release() {
+        index.unmap();
+        // The kernel may forget a failed writeback once the last handle of the file is closed.
+        if (size == syncedSize) {
+            file.closeUnlessPinned();
+        }
+    }
+
+    /** It has left the log. Readers that have it pinned may finish; the files are the caller's to delete. */
+    public void retire() {
+        file.retire();
+        index.unmap();
+    }
+
+    public boolean isRetired() {
+        return file.isRetired();
+    }
+
+    private void take(BatchView batch, int position, int indexIntervalBytes) {
+        if (firstTimestamp < 0) {
+            firstTimestamp = batch.maxTimestamp();
+        }
+        index.add(batch, position, indexIntervalBytes);
+    }
+
+    private void endAt(long offset, long position, SegmentReader reader) throws IOException {
+        endOffset = offset;
+        size = (int) position;
+        syncedSize = Math.min(syncedSize, size);
+        firstTimestamp = size == 0 || index.maxTimestamp() < 0 ? NO_TIMESTAMP : readFirstTimestamp(reader);
+    }
+
+    private long readFirstTimestamp(SegmentReader reader) throws IOException {
+        BatchScanner batches = reader.scan(BatchScanner.SEEK_WINDOW);
+        try {
+            while (batches.nextPosition() < size && batches.next()) {
+                if (batches.header().maxTimestamp() >= 0) {
+                    return batches.header().maxTimestamp();
+                }
+            }
+            return NO_TIMESTAMP;
+        } catch (DamageException e) {
+            // It is for a read or the scrub to report. Thrown from here, it would pass for the end of the segment.
+            return index.maxTimestamp();
+        }
+    }
+}

@@ -1,0 +1,112 @@
+package io.tideline.log;
+
+import static io.tideline.testing.TestBatches.idempotent;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tideline.log.producer.ProducerTable;
+import io.tideline.model.Failure;
+import io.tideline.v1.ErrorCode;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.OptionalLong;
+import org.junit.jupiter.api.Test;
+
+class IdempotenceTest {
+    // T1
+    @Test
+    void fiveRetriesGetTheirOffsetsFromAFormerFollowerEvenAfterARestart() throws IOException {
+        var leader = TestStore.with();
+        var follower = TestStore.with();
+        for (int batch = 0; batch < 6; batch++) {
+            leader.log.appendAsLeader(idempotent(1, 0, 2 * batch, "a", "b"), 0);
+        }
+        follower.copyFrom(leader.log);
+
+        for (int round = 0; round < 2; round++) {
+            for (int batch = 1; batch < 6; batch++) {
+                assertThat(follower.log.appendAsLeader(idempotent(1, 0, 2 * batch, "a", "b"), 1))
+                        .isEqualTo(new Appended(2L * batch, 2L * batch + 2, true, OptionalLong.empty()));
+            }
+            assertRefused(follower, idempotent(1, 0, 0, "a", "b"), ErrorCode.OUT_OF_ORDER_SEQUENCE);
+            assertRefused(follower, idempotent(1, 0, 11, "b"), ErrorCode.OUT_OF_ORDER_SEQUENCE);
+            follower.restart();
+        }
+        assertThat(follower.log.endOffset()).isEqualTo(12);
+    }
+
+    // T2
+    @Test
+    void aTruncatedBatchIsAppendedAgainAndNotTakenForADuplicate() throws IOException {
+        var test = TestStore.with("segment.bytes=1024");
+        for (int sequence = 0; sequence < 20; sequence++) {
+            test.log.appendAsLeader(idempotent(1, 0, sequence, "x".repeat(100)), 0);
+        }
+        test.restart();
+
+        test.log.truncateTo(7);
+
+        assertThat(test.log.appendAsLeader(idempotent(1, 0, 3, "x"), 2).duplicate())
+                .isTrue();
+        assertThat(test.log.appendAsLeader(idempotent(1, 0, 7, "x"), 2))
+                .isEqualTo(new Appended(7, 8, false, OptionalLong.empty()));
+    }
+
+    // T3
+    @Test
+    void onlyAPartitionThatNeverHeldRecordsDemandsSequenceZeroOfAStranger() throws IOException {
+        var test = TestStore.with();
+
+        assertRefused(test, idempotent(1, 0, 1, "second"), ErrorCode.OUT_OF_ORDER_SEQUENCE);
+        test.log.appendAsLeader(idempotent(1, 0, 0, "first"), 0);
+        test.log.appendAsLeader(idempotent(2, 0, Integer.MAX_VALUE, "stranger"), 0);
+        test.log.appendAsLeader(idempotent(2, 0, 0, "wrapped"), 0);
+
+        assertThat(test.values()).containsExactly("first", "stranger", "wrapped");
+    }
+
+    @Test
+    void aNewEpochStartsAtZeroAndFencesTheOld() throws IOException {
+        var test = TestStore.with();
+        test.log.appendAsLeader(idempotent(1, 0, 0, "old"), 0);
+
+        assertRefused(test, idempotent(1, 1, 1, "new"), ErrorCode.OUT_OF_ORDER_SEQUENCE);
+        assertThat(test.log.appendAsLeader(idempotent(1, 1, 0, "new"), 0).duplicate())
+                .isFalse();
+        assertRefused(test, idempotent(1, 0, 1, "old"), ErrorCode.STALE_PRODUCER_EPOCH);
+    }
+
+    @Test
+    void aProducerExpiresByTheBrokersClockAndNotByItsTimestamps() throws IOException {
+        var test = TestStore.with();
+        test.nowMs += Duration.ofDays(400).toMillis();
+        test.log.appendAsLeader(idempotent(1, 0, 0, "an old event"), 0);
+
+        test.store.checkpoint();
+        assertRefused(test, idempotent(1, 0, 9, "gap"), ErrorCode.OUT_OF_ORDER_SEQUENCE);
+        test.nowMs += Duration.ofHours(25).toMillis();
+        test.store.checkpoint();
+
+        assertThat(test.log.appendAsLeader(idempotent(1, 0, 9, "gap"), 0).baseOffset())
+                .isEqualTo(1);
+    }
+
+    @Test
+    void aFloodOfProducersPushesOutOnlyTheQuietest() throws IOException {
+        var test = TestStore.with();
+        for (int id = 0; id <= ProducerTable.MAX_PRODUCERS; id++) {
+            test.log.appendAsLeader(idempotent(id, 0, 0, ""), 0);
+        }
+
+        assertThat(test.log.appendAsLeader(idempotent(1, 0, 0, ""), 0).duplicate())
+                .isTrue();
+        assertThat(test.log.appendAsLeader(idempotent(0, 0, 0, ""), 0).duplicate())
+                .isFalse();
+    }
+
+    private static void assertRefused(TestStore test, ByteBuffer batch, ErrorCode code) {
+        assertThatThrownBy(() -> test.log.appendAsLeader(batch, 9))
+                .isInstanceOfSatisfying(Failure.class, e -> assertThat(e.code()).isEqualTo(code));
+    }
+}

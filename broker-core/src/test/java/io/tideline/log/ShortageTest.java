@@ -1,0 +1,73 @@
+package io.tideline.log;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tideline.model.Failure;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import org.junit.jupiter.api.Test;
+
+/** Running out of space or of file handles is no fault of the disk. */
+class ShortageTest {
+    @Test
+    void aDiskThatFillsDuringCompactionDoesNotFailTheDirectory() throws IOException {
+        var test = TestStore.with("cleanup.policy=compact", "segment.bytes=1048576");
+        for (int i = 0; test.segments().size() < 2; i++) {
+            test.log.appendAsLeader(TestStore.keyed(test.nowMs, "k" + Math.max(i, 1), "v".repeat(5000)), 0);
+        }
+        test.commit();
+        test.disk.setCapacity(test.disk.usedBytes() + 1_200_000);
+        test.store.checkpoint();
+        int[] writes = {0};
+
+        new Cleaner(test.store, 1 << 20, bytes -> {
+                    if (bytes > 100_000 && ++writes[0] == 3) {
+                        produceUntilRefused(test);
+                    }
+                })
+                .cleanNext();
+
+        assertThat(writes[0]).isEqualTo(3);
+        assertThat(test.store.hasOfflineDirectory()).isFalse();
+    }
+
+    @Test
+    void aFlushedSegmentHoldsNoHandleThoughNoSweepGetsTheLock() throws IOException {
+        var test = TestStore.with("segment.bytes=1024");
+        for (int i = 0; i < 200; i++) {
+            test.fill(0, 6);
+            test.log.flush();
+        }
+        assertThat(test.disk.openFiles()).isLessThan(5);
+    }
+
+    @Test
+    void runningOutOfFileHandlesRefusesRequestsButFailsNoDirectory() throws IOException {
+        var test = TestStore.with("segment.bytes=1024");
+        test.fill(0, 30);
+        test.log.flush();
+        long end = test.log.endOffset();
+
+        test.disk.limitOpenFiles(test.disk.openFiles());
+        assertThatThrownBy(() -> test.log.read(0, end, 1))
+                .isInstanceOf(Failure.class)
+                .hasMessageContaining("ulimit");
+        assertThatThrownBy(() -> test.fill(0, 30)).isInstanceOf(Failure.class).hasMessageContaining("ulimit");
+        test.store.checkpoint();
+
+        test.disk.limitOpenFiles(Integer.MAX_VALUE);
+        test.fill(0, 30);
+        assertThat(TestStore.values(test.log)).hasSize((int) test.log.endOffset());
+    }
+
+    private static void produceUntilRefused(TestStore test) {
+        try {
+            while (test.log.hasRoom()) {
+                test.log.appendAsLeader(TestStore.keyed(test.nowMs, "late", "v".repeat(5000)), 0);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

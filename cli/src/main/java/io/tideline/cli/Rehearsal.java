@@ -1,0 +1,91 @@
+package io.tideline.cli;
+
+import io.tideline.cli.console.Console;
+import io.tideline.cli.dev.ClusterPlan;
+import io.tideline.cli.dev.DevDirectory;
+import io.tideline.cli.dev.LocalCluster;
+import io.tideline.cli.dev.Node;
+import io.tideline.cli.dev.Ports;
+import io.tideline.cli.node.JavaCommand;
+import io.tideline.cli.node.SettingsFile;
+import io.tideline.client.Producer;
+import io.tideline.client.ProducerRecord;
+import io.tideline.server.BrokerServer;
+import io.tideline.server.BrokerSettings;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
+
+/**
+ * Runs ZooKeeper, three brokers and a client in one JVM, for a moment, in the directory that its argument names. That loads
+ * the classes and lambdas that real runs need, a failover's among them, so the JVM can put them in a class-data archive,
+ * from which they load much faster.
+ */
+public final class Rehearsal {
+    private static final Duration TIME_LIMIT = Duration.ofSeconds(60);
+    private static final Duration RETRY_INTERVAL = Duration.ofMillis(50);
+    private static final String TOPIC = "rehearsal";
+
+    private Rehearsal() {}
+
+    public static void main(String[] args) throws IOException, InterruptedException {
+        CompletableFuture.delayedExecutor(TIME_LIMIT.toSeconds(), TimeUnit.SECONDS)
+                .execute(() -> System.exit(1));
+        var directory = new DevDirectory(Path.of(args[0]));
+        Ports ports = Ports.anyFree(3);
+        var plan = new ClusterPlan(directory, ports, Map.of(), new JavaCommand(List.of()));
+        plan.writeSettingsFiles();
+        new Thread(() -> run("zookeeper", directory.zooKeeper().settings().toString())).start();
+        for (int id : List.of(1, 2)) {
+            new Thread(() -> run("server", directory.broker(id).settings().toString())).start();
+        }
+        BrokerServer leaving = BrokerServer.start(
+                BrokerSettings.SET.parse(SettingsFile.read(directory.broker(3).settings())));
+        String broker = ports.grpc(1).toString();
+        while (run("topic", "create", TOPIC, "-p", "3", "-b", broker) != 0) {
+            Thread.sleep(RETRY_INTERVAL.toMillis());
+        }
+        probe(plan);
+        int outcome = run("bench", "-n", "100", "-p", "1", "-b", broker);
+        writeThroughHandOver(broker, leaving);
+        System.exit(outcome);
+    }
+
+    /** As {@code dev} does. The answers do not matter, and no process is started that could cause a notice. */
+    private static void probe(ClusterPlan plan) throws IOException {
+        run("dev", "--help");
+        try (var cluster = new LocalCluster(plan, unasked -> {})) {
+            cluster.serves(Node.zooKeeper(1));
+            cluster.serves(Node.broker(1));
+            cluster.viewOf(1);
+        }
+    }
+
+    private static void writeThroughHandOver(String broker, BrokerServer leaving) {
+        try (Producer producer = Producer.create(Map.of("bootstrap.servers", broker, "linger.ms", "0"))) {
+            IntConsumer write = partition -> producer.send(
+                            ProducerRecord.of(TOPIC, new byte[1]).withPartition(partition))
+                    .join();
+            IntStream.range(0, 3).forEach(write);
+            CompletableFuture<Void> stopped = CompletableFuture.runAsync(leaving::close);
+            while (!stopped.isDone()) {
+                IntStream.range(0, 3).forEach(write);
+            }
+        }
+    }
+
+    private static int run(String... arguments) {
+        // Settings in the environment are meant for the real run. With them this would open its logs, and join its
+        // cluster.
+        var console = new Console(InputStream.nullInputStream(), System.out, System.err, Map.of(), Set.of());
+        return Tideline.commandLine(console, arguments).execute(arguments);
+    }
+}

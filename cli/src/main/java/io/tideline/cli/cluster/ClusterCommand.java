@@ -1,0 +1,137 @@
+package io.tideline.cli.cluster;
+
+import com.google.gson.JsonObject;
+import io.tideline.cli.connect.Clients;
+import io.tideline.cli.console.CommandFailure;
+import io.tideline.cli.console.Console;
+import io.tideline.cli.console.GlobalOptions;
+import io.tideline.cli.console.Tally;
+import io.tideline.client.internal.admin.Operator;
+import io.tideline.internal.BrokerSurvey;
+import io.tideline.internal.ChangeRequest;
+import io.tideline.internal.PlanMovesRequest;
+import io.tideline.internal.Service;
+import java.io.IOException;
+import java.util.Optional;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "cluster", description = "Shows a cluster's health, and moves work between its brokers.")
+public final class ClusterCommand {
+    private final Console console;
+    private final GlobalOptions options;
+    private final Clients clients;
+
+    private ClusterCommand(Console console, GlobalOptions options, Clients clients) {
+        this.console = console;
+        this.options = options;
+        this.clients = clients;
+    }
+
+    public static CommandLine create(Console console, GlobalOptions options, Clients clients) {
+        return new CommandLine(new ClusterCommand(console, options, clients))
+                .addSubcommand(new HealthCommand(console, options, clients))
+                .addSubcommand(new UncleanElectionCommand(console, options, clients));
+    }
+
+    @Command(
+            name = "drain",
+            description = "Takes all leadership from a broker, until undrain. Exits with 1 if it is not safe to stop.")
+    void drain(@Parameters(paramLabel = "BROKER") int id) throws IOException, InterruptedException {
+        try (Operator operator = clients.operator()) {
+            Mover mover = mover(operator, new MoveOptions());
+            // A decommissioned broker is drained already, and must not be opened to replicas again.
+            if (mover.await(any -> true)
+                    .broker(id)
+                    .filter(known -> known.getService() == Service.RETIRED)
+                    .isEmpty()) {
+                setService(operator, id, Service.DRAINED);
+            }
+            // The controller answers only after it has moved every leadership that it can.
+            Health health = mover.await(any -> true);
+            BrokerSurvey broker = health.broker(id).orElseThrow();
+            Optional<String> danger = broker.getLeaders() > 0
+                    ? Optional.of("it leads %s that no other broker can"
+                            .formatted(Tally.countOf(broker.getLeaders(), "partition")))
+                    : health.whyNotToStop(broker);
+            if (danger.isPresent()) {
+                throw new CommandFailure("Broker %d is drained, but not safe to stop: %s.".formatted(id, danger.get()));
+            }
+            print(id, "Broker %d leads nothing, and is safe to stop.".formatted(id));
+        }
+    }
+
+    @Command(name = "undrain", description = "Puts a drained or decommissioned broker back in service.")
+    void undrain(@Parameters(paramLabel = "BROKER") int id) throws IOException, InterruptedException {
+        try (Operator operator = clients.operator()) {
+            setService(operator, id, Service.IN_SERVICE);
+            print(id, "Broker %d is in service. Its leaderships return once it is in sync.".formatted(id));
+        }
+    }
+
+    @Command(
+            name = "rebalance",
+            description = "Spreads replicas and leaders evenly over the live brokers and their racks.")
+    void rebalance(
+            @Mixin MoveOptions moves,
+            @Option(names = "--cancel", description = "Takes every move that is under way back instead.")
+                    boolean cancel)
+            throws IOException, InterruptedException {
+        var goal = PlanMovesRequest.newBuilder();
+        try (Operator operator = clients.operator()) {
+            mover(operator, moves).carryOut((cancel ? goal.setCancel(true) : goal.setRebalance(true)).build());
+        }
+    }
+
+    @Command(
+            name = "decommission",
+            description = "Moves every replica off a broker, live or dead, and gives it no more.")
+    void decommission(@Parameters(paramLabel = "BROKER") int id, @Mixin MoveOptions moves)
+            throws IOException, InterruptedException {
+        var goal = PlanMovesRequest.newBuilder().setEvacuateBroker(id).build();
+        try (Operator operator = clients.operator()) {
+            Mover mover = mover(operator, moves);
+            if (!moves.dryRun) {
+                // First to see that it can be done. The plan that counts is made once nothing new can land on the
+                // broker.
+                operator.plan(goal);
+                setService(operator, id, Service.RETIRED);
+            }
+            if (mover.carryOut(goal)) {
+                BrokerSurvey broker = mover.await(health -> health.broker(id)
+                                .filter(ClusterCommand::isTidying)
+                                .isEmpty())
+                        .broker(id)
+                        .orElseThrow();
+                if (broker.getReplicas() > 0) {
+                    throw new CommandFailure(
+                            "Broker %d still holds %s: their moves were cancelled or redirected. Run this again."
+                                    .formatted(id, Tally.countOf(broker.getReplicas(), "replica")));
+                }
+                console.err().printf("Broker %d holds nothing, and can be switched off for good.%n", id);
+            }
+        }
+    }
+
+    private static boolean isTidying(BrokerSurvey broker) {
+        return broker.getStatus() == BrokerSurvey.Status.UP && broker.getReleased() > 0;
+    }
+
+    private Mover mover(Operator operator, MoveOptions moves) {
+        return new Mover(operator, console, options.isJson(), moves);
+    }
+
+    private static void setService(Operator operator, int broker, Service service) throws InterruptedException {
+        var change = ChangeRequest.SetService.newBuilder().setBroker(broker).setService(service);
+        operator.change(ChangeRequest.newBuilder().setSetService(change).build());
+    }
+
+    private void print(int broker, String text) throws IOException {
+        var json = new JsonObject();
+        json.addProperty("broker", broker);
+        console.println(options.isJson() ? json.toString() : text);
+    }
+}

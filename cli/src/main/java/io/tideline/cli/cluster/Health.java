@@ -1,0 +1,135 @@
+package io.tideline.cli.cluster;
+
+import io.tideline.cli.console.Tally;
+import io.tideline.client.internal.admin.Operator;
+import io.tideline.client.internal.cluster.Failures;
+import io.tideline.internal.BrokerSurvey;
+import io.tideline.internal.PartitionSample;
+import io.tideline.internal.Service;
+import io.tideline.internal.SurveyResponse;
+import io.tideline.model.Failure;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * What the brokers' answers add up to.
+ *
+ * @param cluster the most trustworthy of their views, or an empty one if none answered
+ * @param problems each a sentence
+ * @param current whether {@code cluster} is the controller's view, and that is in touch with ZooKeeper
+ */
+record Health(SurveyResponse cluster, List<String> problems, boolean current, long bytesToMove) {
+    static Health ask(Operator operator) throws InterruptedException {
+        try {
+            return of(operator.survey());
+        } catch (Failure unreachable) {
+            if (Failures.isAboutCaller(unreachable)) {
+                throw unreachable;
+            }
+            return new Health(SurveyResponse.getDefaultInstance(), List.of(unreachable.getMessage()), false, 0);
+        }
+    }
+
+    static Health of(Map<Integer, SurveyResponse> answers) {
+        SurveyResponse cluster = answers.values().stream()
+                .filter(answer -> !answer.hasError())
+                .max(Comparator.comparing((SurveyResponse answer) ->
+                                answer.getZookeeperTrouble().isEmpty())
+                        .thenComparing(Health::isOfController))
+                .orElse(SurveyResponse.getDefaultInstance());
+        List<String> problems = new ArrayList<>();
+        answers.forEach((broker, answer) -> addOwnTroubles(broker, answer, problems));
+        if (!cluster.hasControllerId() && (cluster.getBrokersCount() > 0 || answers.isEmpty())) {
+            problems.add("There is no controller, so nothing fails over. Check ZooKeeper.");
+        }
+        cluster.getBrokersList().forEach(broker -> addTroubles(broker, problems));
+        add(cluster.getOffline(), "Without a leader", "Start the brokers that held them.", problems);
+        add(cluster.getBelowMinIsr(), "Refusing acks=all writes", "Too few of their replicas are in sync.", problems);
+        add(cluster.getUnderReplicated(), "Under-replicated", "They still take writes.", problems);
+        return new Health(
+                cluster,
+                problems,
+                isOfController(cluster) && cluster.getZookeeperTrouble().isEmpty(),
+                answers.values().stream()
+                        .mapToLong(SurveyResponse::getBytesToMove)
+                        .sum());
+    }
+
+    boolean isHealthy() {
+        return problems.isEmpty();
+    }
+
+    Optional<BrokerSurvey> broker(int id) {
+        return cluster.getBrokersList().stream()
+                .filter(broker -> broker.getId() == id)
+                .findFirst();
+    }
+
+    /** Empty if no partition would stop taking acks=all writes. */
+    Optional<String> whyNotToStop(BrokerSurvey broker) {
+        if (!current) {
+            return Optional.of("no controller is at hand to move its partitions");
+        }
+        return broker.getNeededBy().getCount() == 0
+                ? Optional.empty()
+                : Optional.of("writes would stop on " + describe(broker.getNeededBy()));
+    }
+
+    static boolean isGoneForGood(BrokerSurvey broker) {
+        return broker.getService() == Service.RETIRED
+                && broker.getReplicas() == 0
+                && broker.getStatus() != BrokerSurvey.Status.UP;
+    }
+
+    static String describe(PartitionSample sample) {
+        return "%s (%s%s)"
+                .formatted(
+                        Tally.countOf(sample.getCount(), "partition"),
+                        String.join(", ", sample.getNamesList()),
+                        sample.getCount() > sample.getNamesCount() ? ", ..." : "");
+    }
+
+    private static boolean isOfController(SurveyResponse answer) {
+        return answer.hasControllerId() && answer.getControllerId() == answer.getAnsweredBy();
+    }
+
+    private static void addOwnTroubles(int broker, SurveyResponse answer, List<String> problems) {
+        if (answer.hasError()) {
+            problems.add("Broker %d does not answer. %s"
+                    .formatted(broker, answer.getError().getMessage()));
+        }
+        if (!answer.getZookeeperTrouble().isEmpty()) {
+            problems.add(
+                    "Broker %d is out of touch with ZooKeeper. %s".formatted(broker, answer.getZookeeperTrouble()));
+        }
+        answer.getDiskTroublesList().forEach(trouble -> problems.add("Broker %d: %s.".formatted(broker, trouble)));
+    }
+
+    private static void addTroubles(BrokerSurvey broker, List<String> problems) {
+        if (isGoneForGood(broker)) {
+            return;
+        }
+        int id = broker.getId();
+        switch (broker.getStatus()) {
+            case UP ->
+                broker.getSuspectsList()
+                        .forEach(
+                                other -> problems.add("Broker %d has lost touch with broker %d.".formatted(id, other)));
+            case JOINING -> problems.add("Broker %d is waiting for the controller to admit it.".formatted(id));
+            case STOPPING -> problems.add("Broker %d is stopping, or its disk is stuck.".formatted(id));
+            case FENCED -> problems.add("Broker %d is fenced: it has died, frozen or been cut off.".formatted(id));
+            default ->
+                problems.add("Broker %d is down. Start it, or give it up with 'tideline cluster decommission %d'."
+                        .formatted(id, id));
+        }
+    }
+
+    private static void add(PartitionSample sample, String what, String advice, List<String> problems) {
+        if (sample.getCount() > 0) {
+            problems.add("%s: %s. %s".formatted(what, describe(sample), advice));
+        }
+    }
+}

@@ -1,0 +1,133 @@
+package io.tideline.cli.connect;
+
+import io.tideline.cli.console.Console;
+import io.tideline.cli.console.GlobalOptions;
+import io.tideline.cli.dev.ClusterAddresses;
+import io.tideline.cli.dev.DevCommand;
+import io.tideline.cli.dev.DevDirectory;
+import io.tideline.cli.node.AsBroker;
+import io.tideline.cli.node.SettingsFile;
+import io.tideline.client.Admin;
+import io.tideline.client.Consumer;
+import io.tideline.client.TopicPartition;
+import io.tideline.client.internal.admin.Operator;
+import io.tideline.client.internal.cluster.ConnectionSettings;
+import io.tideline.client.internal.consumer.ConsumerSettings;
+import io.tideline.client.internal.producer.ProducerSettings;
+import io.tideline.model.Address;
+import io.tideline.server.BrokerSettings;
+import io.tideline.settings.SettingSet;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Makes a client's settings from a command's defaults, {@code --config}, the environment, {@code -X} and {@code -b}, in that order. */
+public final class Clients {
+    private static final String BOOTSTRAP = "bootstrap.servers";
+
+    private final Console console;
+    private final GlobalOptions options;
+
+    public Clients(Console console, GlobalOptions options) {
+        this.console = console;
+        this.options = options;
+    }
+
+    public Admin admin() throws IOException {
+        return Admin.create(settings(Map.of(), ConnectionSettings.plus("connection")));
+    }
+
+    public Operator operator() throws IOException {
+        return new Operator(settings(Map.of(), ConnectionSettings.plus("connection")));
+    }
+
+    /** With a broker's own rights, taken from its settings file and from the environment. */
+    public Operator operatorAsBroker(Path brokerSettings) throws IOException {
+        Map<String, String> given =
+                options.settingsOver(SettingsFile.read(brokerSettings), BrokerSettings.SET, console);
+        Map<String, String> settings = AsBroker.clientSettings(BrokerSettings.SET.parse(given));
+        namedBrokers().ifPresent(addresses -> settings.put(BOOTSTRAP, addresses));
+        return new Operator(settings);
+    }
+
+    /** Has no group, even if the environment names one. */
+    public Consumer consumer(Map<String, String> defaults) throws IOException {
+        return consumer(defaults, Map.of("group.id", ""));
+    }
+
+    /** @param flags settings that the command has options for, which beat all others */
+    public Consumer consumer(Map<String, String> defaults, Map<String, String> flags) throws IOException {
+        Map<String, String> settings = settings(defaults, ConsumerSettings.ALL);
+        settings.putAll(flags);
+        return Consumer.create(settings);
+    }
+
+    /** @param flags settings that the command has options for, which beat all others */
+    public Map<String, String> producerSettings(Map<String, String> flags) throws IOException {
+        Map<String, String> settings = settings(Map.of(), ProducerSettings.ALL);
+        settings.putAll(flags);
+        ProducerSettings.ALL.parse(settings);
+        return settings;
+    }
+
+    /** The part of one client's settings that a client of any other kind takes too. */
+    public static Map<String, String> connectionPartOf(Map<String, String> settings) {
+        Map<String, String> part = new HashMap<>(settings);
+        part.keySet()
+                .retainAll(ConnectionSettings.plus("connection").all().stream()
+                        .map(setting -> setting.name())
+                        .toList());
+        return part;
+    }
+
+    public static List<TopicPartition> partitionsOf(String topic, Map<String, String> anyClientSettings) {
+        try (Consumer consumer = Consumer.create(connectionPartOf(anyClientSettings))) {
+            return consumer.partitionsFor(topic);
+        }
+    }
+
+    private Map<String, String> settings(Map<String, String> defaults, SettingSet known) throws IOException {
+        Map<String, String> base = new HashMap<>(defaults);
+        if (options.config().isPresent()) {
+            base.putAll(readConfig(options.config().get(), known));
+        }
+        Map<String, String> settings = options.settingsOver(base, known, console);
+        namedBrokers().ifPresent(addresses -> settings.put(BOOTSTRAP, addresses));
+        if (!settings.containsKey(BOOTSTRAP)) {
+            settings.put(BOOTSTRAP, devBrokers());
+        }
+        known.parse(settings);
+        return settings;
+    }
+
+    private Optional<String> namedBrokers() {
+        return options.brokers().stream().map(Address::toString).reduce((first, next) -> first + "," + next);
+    }
+
+    /** One file serves every command, so what it says to other kinds of client is left out. */
+    private static Map<String, String> readConfig(Path file, SettingSet known) throws IOException {
+        Map<String, String> settings = SettingsFile.read(file);
+        Stream.of(ProducerSettings.ALL, ConsumerSettings.ALL)
+                .flatMap(kind -> kind.all().stream())
+                .filter(setting -> !known.all().contains(setting))
+                .forEach(setting -> settings.remove(setting.name()));
+        return settings;
+    }
+
+    /**
+     * Those of the dev cluster that {@code --config} lies in, or else of the usual one. Knowing all of them keeps commands
+     * working after {@code dev kill 1}.
+     */
+    private String devBrokers() throws IOException {
+        Path addresses = options.config()
+                .map(file -> new DevDirectory(file.resolveSibling("")).addresses())
+                .filter(Files::exists)
+                .orElseGet(DevDirectory.byDefault()::addresses);
+        return Files.exists(addresses) ? ClusterAddresses.read(addresses).grpc() : DevCommand.FIRST_BROKER;
+    }
+}

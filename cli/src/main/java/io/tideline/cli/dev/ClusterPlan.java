@@ -1,0 +1,124 @@
+package io.tideline.cli.dev;
+
+import io.tideline.cli.console.Console;
+import io.tideline.cli.console.GlobalOptions;
+import io.tideline.cli.console.UsageException;
+import io.tideline.cli.node.JavaCommand;
+import io.tideline.cli.node.NodeProcess.Home;
+import io.tideline.cli.node.SettingsFile;
+import io.tideline.coordinator.group.classic.ClassicSettings;
+import io.tideline.server.BrokerSettings;
+import io.tideline.server.broker.InternalTopic;
+import io.tideline.settings.Settings;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Everything about a local cluster that is decided before it starts.
+ *
+ * @param settings broker settings, which beat the defaults for a local cluster
+ * @param detours by broker id, for those that have one
+ */
+public record ClusterPlan(
+        DevDirectory directory,
+        Ports ports,
+        Map<String, String> settings,
+        JavaCommand java,
+        Ensemble ensemble,
+        Map<Integer, Detour> detours) {
+    /** The settings that follow from a broker's place in the cluster. */
+    private static final List<String> DERIVED_SETTINGS =
+            List.of("broker.id", "log.dirs", "listeners", "advertised.listeners", "zookeeper.connect");
+
+    private static final String COMMENT =
+            "'tideline dev' rewrites this file when it starts. Use -X to change a setting.";
+
+    public ClusterPlan {
+        if (directory.root().toString().contains(",")) {
+            throw new UsageException("log.dirs cannot name %s, because of the comma. Choose another with --dir."
+                    .formatted(directory.root()));
+        }
+        BrokerSettings.SET.parse(settings);
+    }
+
+    /** With one ZooKeeper server, and no proxies. */
+    public ClusterPlan(DevDirectory directory, Ports ports, Map<String, String> settings, JavaCommand java) {
+        this(directory, ports, settings, java, Ensemble.alone(ports.zooKeeperPort()), Map.of());
+    }
+
+    /** The broker settings that the user gave to {@code command}, checked. The map is the caller's to change. */
+    public static Map<String, String> settingsFrom(GlobalOptions options, Console console, String command) {
+        Map<String, String> settings = options.settingsOver(Map.of(), BrokerSettings.SET, console);
+        for (String name : DERIVED_SETTINGS) {
+            if (options.settings().containsKey(name)) {
+                throw new UsageException("%s chooses %s for each broker. To choose it yourself, use 'tideline server'."
+                        .formatted(command, name));
+            }
+            settings.remove(name);
+        }
+        BrokerSettings.SET.parse(settings);
+        return settings;
+    }
+
+    public ClusterPlan withDetours(Map<Integer, Detour> byBroker) {
+        return new ClusterPlan(directory, ports, settings, java, ensemble, byBroker);
+    }
+
+    public Home homeOf(Node node) {
+        if (node.isBroker()) {
+            return directory.broker(node.id());
+        }
+        return ensemble.isAlone() ? directory.zooKeeper() : directory.zooKeeper(node.id());
+    }
+
+    JavaCommand javaOfBroker(int id) {
+        return java.with(detours.getOrDefault(id, Detour.NONE).javaOptions());
+    }
+
+    public void writeSettingsFiles() throws IOException {
+        for (int id : ensemble.ids()) {
+            Home home = homeOf(Node.zooKeeper(id));
+            Map<String, String> values = new HashMap<>(ensemble.settingsOf(id));
+            values.put("dataDir", home.data().toString());
+            write(home, values);
+        }
+        for (int id : ports.brokerIds()) {
+            write(directory.broker(id), settingsOfBroker(id));
+        }
+    }
+
+    public Settings brokerSettings(int id) {
+        return BrokerSettings.SET.parse(settingsOfBroker(id));
+    }
+
+    private Map<String, String> settingsOfBroker(int id) {
+        int coresEach = Math.max(1, Runtime.getRuntime().availableProcessors() / ports.brokers());
+        Map<String, String> all = new HashMap<>();
+        all.put("num.network.threads", String.valueOf(coresEach));
+        String replicas = String.valueOf(Math.min(3, ports.brokers()));
+        all.put("default.replication.factor", replicas);
+        for (InternalTopic topic : InternalTopic.values()) {
+            all.put(topic.replicationFactor().name(), replicas);
+        }
+        all.put(ClassicSettings.INITIAL_DELAY.name(), "0");
+        all.put("auto.create.topics.enable", "true");
+        all.putAll(settings);
+        all.put("broker.id", String.valueOf(id));
+        all.put("log.dirs", directory.broker(id).data().toString());
+        all.put("zookeeper.connect", ensemble.connectString());
+        String kafka = all.getOrDefault("security.protocol", "PLAINTEXT");
+        all.put(
+                "listeners",
+                "GRPC://%s,%s://%s,HTTP://%s".formatted(ports.grpc(id), kafka, ports.kafka(id), ports.http(id)));
+        all.putAll(detours.getOrDefault(id, Detour.NONE).settings());
+        return all;
+    }
+
+    private static void write(Home home, Map<String, String> values) throws IOException {
+        Files.createDirectories(home.directory());
+        SettingsFile.write(home.settings(), COMMENT, values);
+    }
+}

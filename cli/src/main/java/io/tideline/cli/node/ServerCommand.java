@@ -1,0 +1,45 @@
+package io.tideline.cli.node;
+
+import io.tideline.cli.console.Console;
+import io.tideline.cli.console.GlobalOptions;
+import io.tideline.cli.console.Signal;
+import io.tideline.server.BrokerServer;
+import io.tideline.server.BrokerSettings;
+import io.tideline.settings.Settings;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "server", description = "Runs one broker, until SIGINT or SIGTERM.")
+public final class ServerCommand implements Callable<Integer> {
+    private final Console console;
+    private final GlobalOptions options;
+
+    @Parameters(paramLabel = "FILE", description = "The broker's settings, as key=value lines.")
+    private Path file = Path.of("");
+
+    public ServerCommand(Console console, GlobalOptions options) {
+        this.console = console;
+        this.options = options;
+    }
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        Settings settings =
+                BrokerSettings.SET.parse(options.settingsOver(SettingsFile.read(file), BrokerSettings.SET, console));
+        NodeLogging.adoptJavaLogging();
+        Lifeline.watch(console.in());
+
+        // A signal that arrives during recovery takes effect when that is over.
+        var started = new CompletableFuture<BrokerServer>();
+        Signal.onAny(() -> started.thenAccept(BrokerServer::close));
+        try (BrokerServer broker = BrokerServer.start(settings)) {
+            started.complete(broker);
+            broker.awaitStop();
+        }
+        return 0;
+    }
+}

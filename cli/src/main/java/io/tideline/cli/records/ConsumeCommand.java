@@ -1,0 +1,185 @@
+package io.tideline.cli.records;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.tideline.cli.connect.Clients;
+import io.tideline.cli.connect.PartitionOption;
+import io.tideline.cli.connect.StartPosition;
+import io.tideline.cli.console.Console;
+import io.tideline.cli.console.GlobalOptions;
+import io.tideline.cli.console.Progress;
+import io.tideline.cli.console.Signal;
+import io.tideline.cli.console.Tally;
+import io.tideline.cli.console.UsageException;
+import io.tideline.client.Consumer;
+import io.tideline.client.ConsumerRecord;
+import io.tideline.client.TopicPartition;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "consume", description = "Prints a topic's records, one to a line, and waits for more.")
+public final class ConsumeCommand implements Callable<Integer> {
+    private static final Duration POLL_TIMEOUT = Duration.ofMillis(200);
+
+    private static final Duration LEAVE_PATIENCE = Duration.ofSeconds(5);
+
+    private final Console console;
+    private final GlobalOptions options;
+    private final Clients clients;
+    private final Lock printing = new ReentrantLock(true);
+    private volatile boolean stopping;
+
+    @Parameters(paramLabel = "TOPIC")
+    private String topic = "";
+
+    @Option(
+            names = {"-o", "--offset"},
+            paramLabel = "WHERE",
+            description = "Where to start in each partition: start, end, an offset, -N for the last N, or @TIME, as"
+                    + " in @2026-03-01T09:30:00Z, @1772357400000 or @-1h. Default: start. With -g, only"
+                    + " where the group has no offset.")
+    private @Nullable String where;
+
+    @Option(
+            names = {"-g", "--group"},
+            paramLabel = "GROUP",
+            description =
+                    "Shares the topic with the group's other members, goes on from its offsets, and commits what is printed.")
+    private @Nullable String group;
+
+    @Option(
+            names = {"-p", "--partition"},
+            paramLabel = "N",
+            description = "Only this partition. Default: all. With -g, uses the group's offset without joining it.")
+    private @Nullable Integer partition;
+
+    @Option(
+            names = {"-n", "--count"},
+            paramLabel = "COUNT",
+            description = "Exits after this many records.")
+    private long count = Long.MAX_VALUE;
+
+    @Option(names = "--exit", description = "Exits at the end that the topic had when the command started.")
+    private boolean exitAtEnd;
+
+    @Option(names = "--committed", description = "Skips aborted transactions, and waits at the first open one.")
+    private boolean committed;
+
+    @Option(names = "--base64", description = "Encodes keys, values and headers in base64.")
+    private boolean base64;
+
+    public ConsumeCommand(Console console, GlobalOptions options, Clients clients) {
+        this.console = console;
+        this.options = options;
+        this.clients = clients;
+    }
+
+    @Override
+    public Integer call() throws IOException {
+        UsageException.requireAtLeast(0, count, "-n");
+        StartPosition start = StartPosition.ofOption(Objects.requireNonNullElse(where, "start"));
+
+        try (Consumer consumer = newConsumer();
+                var progress = new Progress(console)) {
+            Signal.onAny(() -> stop(consumer, progress));
+            var tally = new Tally();
+            try (Reading reading = startReading(consumer, start)) {
+                if (console.outputIsFile()) {
+                    // On a terminal, or through a pipe to one, the progress line would land among the records.
+                    progress.show(() -> "Read " + tally);
+                }
+                copy(consumer, reading, tally);
+            }
+            progress.finish();
+        }
+        return 0;
+    }
+
+    private Consumer newConsumer() throws IOException {
+        if (options.settings().containsKey("group.id") || options.settings().containsKey("enable.auto.commit")) {
+            throw new UsageException("Name a group with -g, not with -X. It then commits what it has printed.");
+        }
+        if (group != null && group.isEmpty()) {
+            throw new UsageException("-g needs the name of a group.");
+        }
+        Map<String, String> flags = new HashMap<>();
+        flags.put("group.id", Objects.requireNonNullElse(group, ""));
+        flags.put("enable.auto.commit", "false");
+        if (committed) {
+            flags.put("isolation.level", "read_committed");
+        }
+
+        // A rebalance waits until a poll's records are printed, however slowly they are read.
+        return clients.consumer(Map.of("max.poll.records", group == null ? "5000" : "500"), flags);
+    }
+
+    private Reading startReading(Consumer consumer, StartPosition start) {
+        List<TopicPartition> partitions = PartitionOption.select(partition, consumer.partitionsFor(topic));
+        if (group == null) {
+            return new LoneReading(consumer, partitions, start, exitAtEnd);
+        }
+        if (where != null && !consumer.committed(partitions).isEmpty()) {
+            console.warn(
+                    "Group '%s' goes on from its offsets, and -o applies only where it has none. 'tideline group reset' moves them."
+                            .formatted(group));
+        }
+        var reading = new GroupReading(consumer, console, partitions, start, exitAtEnd);
+        if (partition == null) {
+            reading.join(topic);
+        } else {
+            reading.takeAlone();
+        }
+        return reading;
+    }
+
+    private void copy(Consumer consumer, Reading reading, Tally tally) throws IOException {
+        var writer = new RecordWriter(console, options.isJson(), base64);
+        long remaining = count;
+        while (remaining > 0 && !stopping && !reading.isFinished()) {
+            List<ConsumerRecord> records = consumer.poll(POLL_TIMEOUT);
+            Map<TopicPartition, Long> leftOut = new HashMap<>();
+            printing.lock();
+            try {
+                for (ConsumerRecord record : records) {
+                    if (remaining > 0 && !stopping && reading.wants(record)) {
+                        writer.write(StoredRecord.of(record));
+                        tally.addRecord(Tally.sizeOf(record.key(), record.value()));
+                        remaining--;
+                    } else {
+                        leftOut.putIfAbsent(record.topicPartition(), record.offset());
+                    }
+                }
+                writer.flush();
+            } finally {
+                printing.unlock();
+            }
+            reading.onWritten(leftOut);
+        }
+    }
+
+    /** Leaves no half line behind, unless whatever reads the output has stopped reading. */
+    private void stop(Consumer consumer, Progress progress) {
+        stopping = true;
+        if (group != null) {
+            // The main thread commits, leaves the group and exits, unless it is stuck.
+            consumer.wakeup();
+            Uninterruptibles.sleepUninterruptibly(LEAVE_PATIENCE);
+            console.warn("Could not commit and leave the group in time. It may read some printed records again.");
+            System.exit(1);
+        }
+        boolean whole = Uninterruptibles.tryLockUninterruptibly(printing, 1, TimeUnit.SECONDS);
+        progress.finish();
+        System.exit(whole ? 0 : 1);
+    }
+}

@@ -1,0 +1,113 @@
+package io.tideline.cli.records;
+
+import com.google.common.base.Strings;
+import io.tideline.cli.console.UsageException;
+import io.tideline.coordinator.group.classic.ClassicExplanations;
+import io.tideline.coordinator.group.consumer.ConsumerExplanations;
+import io.tideline.coordinator.group.offsets.OffsetRecord;
+import io.tideline.coordinator.shard.Explanation;
+import io.tideline.coordinator.shard.FieldReader;
+import io.tideline.coordinator.transaction.TransactionRecords;
+import io.tideline.model.PartitionName;
+import io.tideline.server.broker.InternalTopic;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+
+/** What {@code log dump --decode} makes of the coordinators' records. The coordinators' own codecs do the reading. */
+final class InternalRecords {
+    private final BiFunction<ByteBuffer, @Nullable ByteBuffer, Explanation> codec;
+
+    private InternalRecords(BiFunction<ByteBuffer, @Nullable ByteBuffer, Explanation> codec) {
+        this.codec = codec;
+    }
+
+    static InternalRecords of(@Nullable PartitionName partition) {
+        String topic = partition == null ? "" : partition.topic();
+        if (topic.equals(InternalTopic.OFFSETS.topicName())) {
+            return new InternalRecords(InternalRecords::ofGroups);
+        }
+        if (topic.equals(InternalTopic.TRANSACTIONS.topicName())) {
+            return new InternalRecords(InternalRecords::ofTransactions);
+        }
+        throw new UsageException("--decode reads a partition of %s or %s, which it knows by its directory's name."
+                .formatted(InternalTopic.OFFSETS.topicName(), InternalTopic.TRANSACTIONS.topicName()));
+    }
+
+    /** A record that cannot be understood gets an {@code error} field, since those after it may matter more. */
+    Map<String, Object> fieldsOf(StoredRecord record) {
+        Map<String, Object> fields = new LinkedHashMap<>();
+        fields.put("offset", record.offset());
+        fields.put("time", Instant.ofEpochMilli(record.timestamp()).toString());
+        try {
+            ByteBuffer key = ByteBuffer.wrap(Objects.requireNonNull(record.key(), "it has no key"));
+            fields.putAll(codec.apply(key, record.value() == null ? null : ByteBuffer.wrap(record.value()))
+                    .fields());
+        } catch (RuntimeException malformed) {
+            fields.put("error", Objects.requireNonNullElse(malformed.getMessage(), "it ends too soon"));
+        }
+        return fields;
+    }
+
+    private static Explanation ofGroups(ByteBuffer keyBytes, @Nullable ByteBuffer value) {
+        FieldReader key = FieldReader.plain(keyBytes);
+        if (OffsetRecord.hasKeyType(key.version())) {
+            return ofOffset(key, value);
+        }
+        return ConsumerExplanations.of(key, value)
+                .or(() -> ClassicExplanations.of(key, value))
+                .orElseGet(() -> Explanation.ofType("unknown").with("keyType", key.version()));
+    }
+
+    private static Explanation ofOffset(FieldReader key, @Nullable ByteBuffer value) {
+        Explanation explanation = Explanation.ofType("offset").with("group", key.string());
+        PartitionName partition = OffsetRecord.readPartition(key);
+        return explanation
+                .with("topic", partition.topic())
+                .with("partition", partition.partition())
+                .withValue(
+                        value == null ? null : OffsetRecord.readValue(value),
+                        (out, committed) -> out.with("committed", committed.offset())
+                                .with(
+                                        "leaderEpoch",
+                                        committed.leaderEpoch().stream()
+                                                .boxed()
+                                                .findAny()
+                                                .orElse(null))
+                                .with("metadata", Strings.emptyToNull(committed.metadata()))
+                                .with("expires", timeOf(committed.expiresMs()))
+                                .with("topicId", Objects.toString(committed.topicId(), null)));
+    }
+
+    private static Explanation ofTransactions(ByteBuffer key, @Nullable ByteBuffer value) {
+        String id = TransactionRecords.idIn(key);
+        return Explanation.ofType("transaction")
+                .with("transactionalId", id)
+                .withValue(
+                        value == null ? null : TransactionRecords.decode(id, value),
+                        (out, transaction) -> out.with(
+                                        "producerId",
+                                        transaction.epochs().stored().producerId())
+                                .with(
+                                        "producerEpoch",
+                                        transaction.epochs().stored().epoch())
+                                .with("state", transaction.phase().name().toLowerCase(Locale.ROOT))
+                                .with("timeoutMs", transaction.timeoutMs())
+                                .with("started", timeOf(transaction.startedMs()))
+                                .with(
+                                        "partitions",
+                                        transaction.partitions().stream()
+                                                .map(PartitionName::toString)
+                                                .toList()));
+    }
+
+    private static @Nullable String timeOf(OptionalLong millis) {
+        return millis.isPresent() ? Instant.ofEpochMilli(millis.getAsLong()).toString() : null;
+    }
+}

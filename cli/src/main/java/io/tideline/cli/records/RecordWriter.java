@@ -1,0 +1,165 @@
+package io.tideline.cli.records;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Utf8;
+import com.google.gson.Gson;
+import com.google.protobuf.ByteString;
+import io.tideline.cli.console.Console;
+import io.tideline.model.PartitionName;
+import io.tideline.record.RecordHeader;
+import java.io.Flushable;
+import java.io.IOException;
+import java.util.Base64;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Prints records, one to a line: as their values, or as JSON. Works in bytes, so that nothing is decoded. */
+final class RecordWriter implements Flushable {
+    private static final int BUFFER_BYTES = 128 << 10;
+    private static final Gson GSON = new Gson();
+
+    private final Console console;
+    private final boolean json;
+    private final boolean base64;
+    private final byte[] buffer = new byte[BUFFER_BYTES];
+    private int used;
+    private boolean warnedOfBinary;
+
+    RecordWriter(Console console, boolean json, boolean base64) {
+        this.console = console;
+        this.json = json;
+        this.base64 = base64;
+    }
+
+    void write(StoredRecord record) throws IOException {
+        if (json) {
+            writeJson(record);
+        } else if (record.value() != null) {
+            put(base64 ? Base64.getEncoder().encode(record.value()) : record.value());
+        }
+        put('\n');
+    }
+
+    /** For what is not a record: a JSON object, or {@code name=value} pairs. */
+    void writeFields(Map<String, Object> fields) throws IOException {
+        put(
+                json
+                        ? GSON.toJson(fields)
+                        : fields.entrySet().stream().map(String::valueOf).collect(Collectors.joining(" ")));
+        put('\n');
+    }
+
+    @Override
+    public void flush() throws IOException {
+        int length = used;
+        used = 0;
+        if (length > 0) {
+            console.out().write(buffer, 0, length);
+        }
+    }
+
+    private void writeJson(StoredRecord record) throws IOException {
+        PartitionName partition = record.partition();
+        put("{\"topic\":");
+        if (partition == null) {
+            put("null,\"partition\":null");
+        } else {
+            putQuoted(partition.topic().getBytes(UTF_8));
+            put(",\"partition\":" + partition.partition());
+        }
+        put(",\"offset\":" + record.offset() + ",\"timestamp\":" + record.timestamp() + ",");
+        putKeyAndValue(record.key(), record.value(), record);
+        put(",\"headers\":[");
+        String opening = "{";
+        for (RecordHeader header : record.headers()) {
+            put(opening);
+            putKeyAndValue(ByteString.copyFrom(header.key().duplicate()).toByteArray(), header.valueBytes(), record);
+            put('}');
+            opening = ",{";
+        }
+        put("]}");
+    }
+
+    private void putKeyAndValue(byte @Nullable [] key, byte @Nullable [] value, StoredRecord record)
+            throws IOException {
+        put("\"key\":");
+        putField(key, record);
+        put(",\"value\":");
+        putField(value, record);
+    }
+
+    private void putField(byte @Nullable [] bytes, StoredRecord record) throws IOException {
+        if (bytes == null) {
+            put("null");
+        } else if (base64) {
+            putQuoted(Base64.getEncoder().encode(bytes));
+        } else if (Utf8.isWellFormed(bytes)) {
+            putQuoted(bytes);
+        } else {
+            if (!warnedOfBinary) {
+                warnedOfBinary = true;
+                console.warn(("Offset %d of %s is not UTF-8, so JSON shows U+FFFD for some of its bytes, and for any"
+                                + " like them from here on. --base64 keeps every byte.")
+                        .formatted(record.offset(), Objects.toString(record.partition(), "the file")));
+            }
+            putQuoted(new String(bytes, UTF_8).getBytes(UTF_8));
+        }
+    }
+
+    private void putQuoted(byte[] utf8) throws IOException {
+        put('"');
+        int plainFrom = 0;
+        for (int i = 0; i < utf8.length; i++) {
+            int b = utf8[i] & 0xFF;
+            if (b < ' ' || b == '"' || b == '\\') {
+                put(utf8, plainFrom, i);
+                put(escape(b));
+                plainFrom = i + 1;
+            }
+        }
+        put(utf8, plainFrom, utf8.length);
+        put('"');
+    }
+
+    private static String escape(int b) {
+        return switch (b) {
+            case '"' -> "\\\"";
+            case '\\' -> "\\\\";
+            case '\n' -> "\\n";
+            case '\r' -> "\\r";
+            case '\t' -> "\\t";
+            default -> (b < 0x10 ? "\\u000" : "\\u00") + Integer.toHexString(b);
+        };
+    }
+
+    private void put(String text) throws IOException {
+        put(text.getBytes(UTF_8));
+    }
+
+    private void put(char ascii) throws IOException {
+        if (used == buffer.length) {
+            flush();
+        }
+        buffer[used++] = (byte) ascii;
+    }
+
+    private void put(byte[] bytes) throws IOException {
+        put(bytes, 0, bytes.length);
+    }
+
+    private void put(byte[] bytes, int from, int to) throws IOException {
+        int length = to - from;
+        if (length > buffer.length - used) {
+            flush();
+        }
+        if (length > buffer.length) {
+            console.out().write(bytes, from, length);
+        } else {
+            System.arraycopy(bytes, from, buffer, used, length);
+            used += length;
+        }
+    }
+}

@@ -1,0 +1,72 @@
+package io.tideline.cli.records;
+
+import com.google.gson.JsonArray;
+import com.google.gson.JsonObject;
+import io.tideline.cli.console.Tally;
+import io.tideline.log.format.Damage;
+import io.tideline.log.inspect.Finding;
+import io.tideline.log.inspect.Verifier;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What {@code log verify} prints, summed over the partitions that it checked. */
+final class VerifyReport {
+    private final List<Finding> findings = new ArrayList<>();
+    private long segments;
+    private long batches;
+    private long records;
+
+    void add(Verifier.Report report) {
+        findings.addAll(report.findings());
+        segments += report.segments();
+        batches += report.batches();
+        records += report.records();
+    }
+
+    boolean isClean() {
+        return findings.isEmpty();
+    }
+
+    static String describe(Finding finding) {
+        return finding.damage() + ". " + finding.kind().remedy();
+    }
+
+    String toText() {
+        var text = new StringBuilder();
+        findings.forEach(finding -> text.append(describe(finding)).append('\n'));
+        return text
+                + "%s. %s and %s are whole."
+                        .formatted(
+                                isClean() ? "No damage" : Tally.countOf(findings.size(), "fault"),
+                                Tally.countOf(segments, "segment"),
+                                Tally.countOf(records, "record"));
+    }
+
+    JsonObject toJson() {
+        var damage = new JsonArray();
+        findings.forEach(finding -> damage.add(toJson(finding)));
+        var json = new JsonObject();
+        json.addProperty("segments", segments);
+        json.addProperty("batches", batches);
+        json.addProperty("records", records);
+        json.add("damage", damage);
+        return json;
+    }
+
+    private static JsonObject toJson(Finding finding) {
+        Damage damage = finding.damage();
+        var json = new JsonObject();
+        json.addProperty("file", damage.file().toString());
+        json.addProperty("position", damage.position());
+        json.addProperty("offset", damage.offset().stream().boxed().findAny().orElse(null));
+        json.addProperty(
+                "kind",
+                switch (finding.kind()) {
+                    case DATA -> "data";
+                    case TORN_TAIL -> "torn-tail";
+                    case DERIVED -> "derived";
+                });
+        json.addProperty("reason", damage.reason());
+        return json;
+    }
+}

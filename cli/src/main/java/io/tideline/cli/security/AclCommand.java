@@ -1,0 +1,104 @@
+package io.tideline.cli.security;
+
+import com.google.gson.JsonArray;
+import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
+import io.tideline.cli.connect.Clients;
+import io.tideline.cli.console.CommandFailure;
+import io.tideline.cli.console.Console;
+import io.tideline.cli.console.GlobalOptions;
+import io.tideline.cli.console.Table;
+import io.tideline.cli.console.UsageException;
+import io.tideline.client.internal.admin.Operator;
+import io.tideline.coordinator.access.AccessChange;
+import io.tideline.coordinator.access.AccessCodec;
+import io.tideline.coordinator.access.Acl;
+import io.tideline.coordinator.access.Words;
+import io.tideline.internal.DescribeAccessResponse;
+import java.io.IOException;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(name = "acl", description = "Manages who may do what. Whatever no ACL allows is denied.")
+public final class AclCommand {
+    private static final Comparator<Acl> ORDER = Comparator.comparing(Acl::principal)
+            .thenComparing(acl -> acl.resource().type())
+            .thenComparing(acl -> acl.resource().name())
+            .thenComparing(Acl::operation);
+
+    private final Console console;
+    private final GlobalOptions options;
+    private final Clients clients;
+
+    public AclCommand(Console console, GlobalOptions options, Clients clients) {
+        this.console = console;
+        this.options = options;
+        this.clients = clients;
+    }
+
+    @Command(name = "create", description = "Allows or denies users some operations on some resources.")
+    void create(@Mixin AclOptions given) throws IOException, InterruptedException {
+        List<Acl> acls = given.spelledOut();
+        try (Operator operator = clients.operator()) {
+            describe(operator);
+            operator.changeAccess(AccessCodec.encode(AccessChange.ofAcls(acls, List.of())));
+            print(acls);
+        }
+    }
+
+    @Command(name = "list", description = "Lists the ACLs that match the options.")
+    void list(@Mixin AclOptions given) throws IOException, InterruptedException {
+        try (Operator operator = clients.operator()) {
+            print(describe(operator).filter(given::matches).toList());
+        }
+    }
+
+    @Command(name = "delete", description = "Deletes the ACLs that match the options. Denials go only with --deny.")
+    void delete(@Mixin AclOptions given) throws IOException, InterruptedException {
+        if (given.namesNothing()) {
+            throw new UsageException("Name a --user or a resource.");
+        }
+        try (Operator operator = clients.operator()) {
+            List<Acl> acls = describe(operator)
+                    .filter(acl -> given.matches(acl) && acl.deny() == given.deny())
+                    .toList();
+            if (acls.isEmpty()) {
+                throw new CommandFailure("No ACL matches. 'tideline acl list' shows them.");
+            }
+            operator.changeAccess(AccessCodec.encode(AccessChange.ofAcls(List.of(), acls)));
+            print(acls);
+        }
+    }
+
+    private Stream<Acl> describe(Operator operator) throws InterruptedException {
+        DescribeAccessResponse access = operator.describeAccess();
+        if (!access.getEnforced()) {
+            console.warn("No listener of this cluster authenticates, so ACLs have no effect yet.");
+        }
+        return access.getAclsList().stream().map(AccessCodec::decode);
+    }
+
+    /** The field names are a promise. */
+    private void print(List<Acl> acls) throws IOException {
+        var json = new JsonArray();
+        var table = new Table("PRINCIPAL", "PERMISSION", "OPERATION", "TYPE", "PATTERN", "NAME", "HOST");
+        for (Acl acl : acls.stream().sorted(ORDER).toList()) {
+            var fields = new JsonObject();
+            fields.addProperty("principal", acl.principal());
+            fields.addProperty("permission", acl.deny() ? "deny" : "allow");
+            fields.addProperty("operation", Words.of(acl.operation()));
+            fields.addProperty("type", Words.of(acl.resource().type()));
+            fields.addProperty("pattern", acl.prefixed() ? "prefixed" : "literal");
+            fields.addProperty("name", acl.resource().name());
+            fields.addProperty("host", acl.host());
+            json.add(fields);
+            table.add(fields.asMap().values().stream()
+                    .map(JsonElement::getAsString)
+                    .toArray());
+        }
+        console.println(options.isJson() ? json.toString() : table.toString());
+    }
+}

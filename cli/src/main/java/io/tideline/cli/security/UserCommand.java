@@ -1,0 +1,124 @@
+package io.tideline.cli.security;
+
+import com.google.gson.JsonArray;
+import com.google.gson.JsonObject;
+import io.tideline.cli.connect.Clients;
+import io.tideline.cli.console.CommandFailure;
+import io.tideline.cli.console.Console;
+import io.tideline.cli.console.GlobalOptions;
+import io.tideline.cli.console.Table;
+import io.tideline.client.internal.admin.Operator;
+import io.tideline.coordinator.access.AccessChange;
+import io.tideline.coordinator.access.AccessCodec;
+import io.tideline.coordinator.access.Acl;
+import io.tideline.coordinator.access.Credential;
+import io.tideline.internal.DescribeAccessResponse;
+import io.tideline.security.Login;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "user", description = "Manages the users that log in with a password.")
+public final class UserCommand {
+    private final Console console;
+    private final GlobalOptions options;
+    private final Clients clients;
+
+    public UserCommand(Console console, GlobalOptions options, Clients clients) {
+        this.console = console;
+        this.options = options;
+        this.clients = clients;
+    }
+
+    @Command(
+            name = "create",
+            description = "Creates a user, who has no rights yet. The password is read from standard input.")
+    void create(
+            @Parameters(paramLabel = "NAME") String name,
+            @Option(
+                            names = "--replace",
+                            description = "Gives an existing user a new password, which ends its connections.")
+                    boolean replace,
+            @Option(
+                            names = "--as-broker",
+                            paramLabel = "FILE",
+                            description =
+                                    "Logs in with the secret in a broker's settings. For the first administrator, or a lost password.")
+                    @Nullable
+                    Path brokerSettings)
+            throws IOException, InterruptedException {
+        Credential.checkName(name);
+        try (Operator operator =
+                brokerSettings == null ? clients.operator() : clients.operatorAsBroker(brokerSettings)) {
+            boolean exists = usersIn(operator.describeAccess()).containsKey(name);
+            if (exists && !replace) {
+                throw new CommandFailure(
+                        "User %s exists already. Add --replace to change the password.".formatted(name));
+            }
+            operator.changeAccess(
+                    AccessCodec.encode(AccessChange.ofPassword(new Login(name, PasswordInput.read(console)))));
+            report(name, exists ? "Changed the password of " + name + "." : "Created user " + name + ".");
+        }
+    }
+
+    @Command(name = "list", description = "Lists the users.")
+    void list() throws IOException, InterruptedException {
+        try (Operator operator = clients.operator()) {
+            var json = new JsonArray();
+            var table = new Table("USER", "MECHANISMS");
+            usersIn(operator.describeAccess()).forEach((name, keys) -> {
+                List<String> names =
+                        keys.stream().map(key -> key.mechanism().saslName()).toList();
+                var mechanisms = new JsonArray();
+                names.forEach(mechanisms::add);
+                JsonObject user = jsonOf(name);
+                user.add("mechanisms", mechanisms);
+                json.add(user);
+                table.add(name, String.join(",", names));
+            });
+            console.println(options.isJson() ? json.toString() : table.toString());
+        }
+    }
+
+    @Command(name = "delete", description = "Deletes a user, which ends its connections. Its ACLs stay.")
+    void delete(@Parameters(paramLabel = "NAME") String name) throws IOException, InterruptedException {
+        try (Operator operator = clients.operator()) {
+            DescribeAccessResponse access = operator.describeAccess();
+            List<Credential.Key> keys = usersIn(access).get(name);
+            if (keys == null) {
+                throw new CommandFailure("There is no user %s. 'tideline user list' shows them.".formatted(name));
+            }
+            operator.changeAccess(AccessCodec.encode(AccessChange.ofCredentials(List.of(), keys)));
+            report(name, "Deleted user " + name + ".");
+            if (access.getAclsList().stream().anyMatch(acl -> acl.getPrincipal().equals(Acl.USER + name))) {
+                console.warn(
+                        "A new user of that name would inherit its ACLs. 'tideline acl delete --user %s' removes them."
+                                .formatted(name));
+            }
+        }
+    }
+
+    private static Map<String, List<Credential.Key>> usersIn(DescribeAccessResponse access) {
+        return access.getCredentialsList().stream()
+                .map(AccessCodec::keyOf)
+                .collect(Collectors.groupingBy(Credential.Key::user, TreeMap::new, Collectors.toList()));
+    }
+
+    private void report(String name, String text) throws IOException {
+        console.println(options.isJson() ? jsonOf(name).toString() : text);
+    }
+
+    /** The field names are a promise. */
+    private static JsonObject jsonOf(String name) {
+        var json = new JsonObject();
+        json.addProperty("name", name);
+        return json;
+    }
+}

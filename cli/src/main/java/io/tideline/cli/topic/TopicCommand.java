@@ -1,0 +1,205 @@
+package io.tideline.cli.topic;
+
+import com.google.gson.JsonArray;
+import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
+import io.tideline.cli.cluster.MoveOptions;
+import io.tideline.cli.cluster.Mover;
+import io.tideline.cli.connect.Clients;
+import io.tideline.cli.connect.PartitionOption;
+import io.tideline.cli.connect.TopicShape;
+import io.tideline.cli.console.CommandFailure;
+import io.tideline.cli.console.Console;
+import io.tideline.cli.console.GlobalOptions;
+import io.tideline.cli.console.Table;
+import io.tideline.cli.console.Tally;
+import io.tideline.cli.console.UsageException;
+import io.tideline.client.Admin;
+import io.tideline.client.NewTopic;
+import io.tideline.client.TopicDescription;
+import io.tideline.client.TopicPartition;
+import io.tideline.client.internal.admin.Operator;
+import io.tideline.internal.ChangeRequest;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "topic", description = "Creates, shows, changes and deletes topics.")
+public final class TopicCommand {
+    private final Console console;
+    private final GlobalOptions options;
+    private final Clients clients;
+
+    public TopicCommand(Console console, GlobalOptions options, Clients clients) {
+        this.console = console;
+        this.options = options;
+        this.clients = clients;
+    }
+
+    @Command(name = "create", description = "Creates a topic. What is left out follows the brokers' settings.")
+    void create(@Parameters(paramLabel = "NAME") String name, @Mixin TopicShape shape) throws IOException {
+        NewTopic request = shape.applyTo(NewTopic.named(name));
+        try (Admin admin = clients.admin()) {
+            TopicDescription topic = admin.createTopic(request);
+            print(
+                    TopicJson.of(topic),
+                    "Created topic %s, with %s and replication factor %d."
+                            .formatted(
+                                    name,
+                                    Tally.countOf(topic.partitions().size(), "partition"),
+                                    TopicText.replicationFactor(topic)));
+        }
+    }
+
+    @Command(name = "list", description = "Lists the topics.")
+    void list(
+            @Option(names = "--internal", description = "Includes the topics in which coordinators keep their state.")
+                    boolean internal)
+            throws IOException {
+        try (Admin admin = clients.admin()) {
+            List<TopicDescription> topics = admin.listTopics().stream()
+                    .filter(topic -> internal || !topic.isInternal())
+                    .toList();
+            print(TopicJson.summaryOf(topics), TopicText.summaryOf(topics));
+        }
+    }
+
+    @Command(name = "describe", description = "Shows a topic's settings, and each partition's replicas and offsets.")
+    void describe(@Parameters(paramLabel = "NAME") String name) throws IOException {
+        try (Admin admin = clients.admin()) {
+            TopicDescription topic = admin.describeTopic(name);
+            print(TopicJson.of(topic), TopicText.of(topic));
+        }
+    }
+
+    @Command(name = "alter", description = "Changes a topic's settings, partitions or replicas while it is in use.")
+    void alter(
+            @Parameters(paramLabel = "NAME") String name,
+            @Option(
+                            names = {"-c", "--topic-config"},
+                            paramLabel = "KEY=VALUE",
+                            description = "A topic setting to add or replace.")
+                    @Nullable
+                    Map<String, String> set,
+            @Option(names = "--unset", paramLabel = "KEY", description = "A setting to hand back to the brokers.")
+                    @Nullable
+                    Set<String> unset,
+            @Option(
+                            names = {"-p", "--partitions"},
+                            paramLabel = "N",
+                            description =
+                                    "A higher number of partitions. Keys then map to other partitions than before.")
+                    @Nullable
+                    Integer partitions,
+            @Option(
+                            names = {"-r", "--replication-factor"},
+                            paramLabel = "N",
+                            description = "Adds or drops replicas until each partition has this many.")
+                    @Nullable
+                    Integer replicationFactor,
+            @Mixin MoveOptions moves)
+            throws IOException, InterruptedException {
+        boolean changesAtOnce = set != null || unset != null || partitions != null;
+        if (!changesAtOnce && replicationFactor == null) {
+            throw new UsageException(
+                    "Say what to change, with -c KEY=VALUE, --unset KEY, --partitions or --replication-factor.");
+        }
+        if (changesAtOnce && moves.isDryRun()) {
+            throw new UsageException("--dry-run goes with --replication-factor alone.");
+        }
+        try (Admin admin = clients.admin();
+                Operator operator = clients.operator()) {
+            Mover mover = new Mover(operator, console, options.isJson(), moves);
+            if (set != null || unset != null) {
+                admin.alterTopic(
+                        name, Objects.requireNonNullElse(set, Map.of()), Objects.requireNonNullElse(unset, Set.of()));
+            }
+            if (partitions != null) {
+                var growth = ChangeRequest.GrowTopic.newBuilder().setTopic(name).setPartitions(partitions);
+                operator.change(ChangeRequest.newBuilder().setGrowTopic(growth).build());
+            }
+            if (replicationFactor != null) {
+                mover.replicate(name, replicationFactor);
+            } else {
+                print(named(name), "Altered topic " + name + ".");
+            }
+        }
+    }
+
+    @Command(name = "trim", description = "Drops a topic's records below an offset, for good.")
+    void trim(
+            @Parameters(paramLabel = "NAME") String name,
+            @Option(
+                            names = {"-o", "--offset"},
+                            paramLabel = "N|end",
+                            required = true,
+                            description = "The first offset to keep, or end to keep nothing.")
+                    String offset,
+            @Option(
+                            names = {"-p", "--partition"},
+                            paramLabel = "N",
+                            description = "Only this partition. Default: all.")
+                    @Nullable
+                    Integer partition)
+            throws IOException {
+        if (!offset.matches("end|\\d{1,18}")) {
+            throw new UsageException("--offset must be an offset or 'end', not '" + offset + "'.");
+        }
+        try (Admin admin = clients.admin()) {
+            TopicDescription topic = admin.describeTopic(name);
+            List<TopicPartition> chosen = PartitionOption.select(
+                    partition,
+                    topic.partitions().stream()
+                            .map(each -> new TopicPartition(name, each.partition()))
+                            .toList());
+            if (!offset.equals("end")) {
+                chosen.forEach(each -> requireReached(topic, each, Long.parseLong(offset)));
+            }
+            var table = new Table("PARTITION", "LOG-START");
+            var starts = new JsonArray();
+            for (TopicPartition each : chosen) {
+                long start = offset.equals("end") ? admin.trim(each) : admin.trim(each, Long.parseLong(offset));
+                table.add(each.partition(), start);
+                starts.add(TopicJson.logStart(each.partition(), start));
+            }
+            JsonObject json = named(name);
+            json.add("partitions", starts);
+            print(json, table.toString());
+        }
+    }
+
+    @Command(name = "delete", description = "Deletes a topic and its records, for good.")
+    void delete(@Parameters(paramLabel = "NAME") String name) throws IOException {
+        try (Admin admin = clients.admin()) {
+            admin.deleteTopic(name);
+            print(named(name), "Deleted topic " + name + ".");
+        }
+    }
+
+    /** Checked for every partition before any is trimmed, so that a wrong offset costs no records. */
+    private static void requireReached(TopicDescription topic, TopicPartition partition, long offset) {
+        topic.partitions().get(partition.partition()).offsets().ifPresent(offsets -> {
+            if (offset > offsets.highWatermark()) {
+                throw new CommandFailure("Offset %d is out of range: %s ends at %d. Nothing was trimmed."
+                        .formatted(offset, partition, offsets.highWatermark()));
+            }
+        });
+    }
+
+    private static JsonObject named(String name) {
+        var json = new JsonObject();
+        json.addProperty("name", name);
+        return json;
+    }
+
+    private void print(JsonElement json, String text) throws IOException {
+        console.println(options.isJson() ? json.toString() : text);
+    }
+}

@@ -1,0 +1,151 @@
+package io.tideline.cli.records;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tideline.cli.console.Console;
+import io.tideline.client.Header;
+import io.tideline.client.ProducerRecord;
+import io.tideline.model.PartitionName;
+import io.tideline.record.RecordHeader;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.PrintStream;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class RecordFormatsTest {
+    private final ByteArrayOutputStream warnings = new ByteArrayOutputStream();
+
+    @Test
+    void jsonHasTheDocumentedFields() throws IOException {
+        var record = stored(null, bytes("é \"q\"\n"), new Header("h", bytes("1")), new Header("h", null));
+        assertThat(print(record, true, false)).asString(UTF_8).isEqualTo("""
+                {"topic":"t","partition":2,"offset":7,"timestamp":99,"key":null,"value":"é \\"q\\"\\n",\
+                "headers":[{"key":"h","value":"1"},{"key":"h","value":null}]}
+                """);
+    }
+
+    @Test
+    void anyTextComesBackFromJson() throws Exception {
+        int[] codePoints = IntStream.concat(IntStream.range(0, 0x300), IntStream.of(0x2028, 0xFEFF, 0x1F30A))
+                .toArray();
+        byte[] text = bytes(new String(codePoints, 0, codePoints.length));
+        assertRoundTrip(stored(new byte[0], text, new Header("潮", text)), false);
+        assertRoundTrip(stored(text, null), false);
+    }
+
+    @Test
+    void anyBytesComeBackFromJsonWithBase64() throws Exception {
+        byte[] noise = new byte[300_000];
+        new Random(3).nextBytes(noise);
+        var record = stored(noise, noise, new Header("name", noise));
+        assertRoundTrip(record, true);
+        assertThat(print(record, true, true)).asString(UTF_8).contains("[{\"key\":\"bmFtZQ==\"");
+    }
+
+    @Test
+    void jsonSaysSoWhenItCannotShowEveryByte() throws IOException {
+        assertThat(print(stored(null, new byte[] {'a', (byte) 0xFF}), true, false))
+                .asString(UTF_8)
+                .contains("\"value\":\"a\uFFFD\"");
+        assertThat(warnings.toString(UTF_8)).contains("Offset 7 of t-2", "--base64");
+    }
+
+    @Test
+    void textIsTheValueAndANewline() throws IOException {
+        assertThat(print(stored(bytes("k"), new byte[] {(byte) 0xFF, 0}), false, false))
+                .containsExactly(0xFF, 0, '\n');
+        assertThat(print(stored(bytes("k"), null), false, false)).containsExactly('\n');
+        assertThat(print(stored(null, bytes("hi")), false, true)).isEqualTo(bytes("aGk=\n"));
+    }
+
+    @Test
+    void theKeyEndsAtTheFirstDelimiter() throws BadLineException {
+        var parser = new TextParser("t", bytes("::"), false);
+        assertThat(parser.parse(bytes("a:b::c::d")).key()).isEqualTo(bytes("a:b"));
+        assertThat(parser.parse(bytes("a:b::c::d")).value()).isEqualTo(bytes("c::d"));
+        assertThat(parser.parse(bytes("::v")).key()).isEmpty();
+        assertThat(parser.parse(bytes("plain")).key()).isNull();
+    }
+
+    @Test
+    void badBase64IsRefused() {
+        assertThatThrownBy(() -> new TextParser("t", null, true).parse(bytes("not base64!")))
+                .hasMessageContaining("value that is not base64");
+    }
+
+    @Test
+    void blankJsonLinesHoldNoRecord() throws BadLineException {
+        assertThat(new JsonParser("t", false).parse(bytes(" \r"))).isNull();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            hello                                    | JSON object
+            ["v"]                                    | not a JSON object
+            {"value":"v"                             | not one complete JSON object
+            {"value":"v"} {"value":"w"}              | not one complete JSON object
+            {'value':'v'}                            | not one complete JSON object
+            {"key":"k"}                              | has no "value"
+            {"vaule":"v"}                            | unknown field "vaule"
+            {"value":"v","value":"w"}                | "value" twice
+            {"value":{"a":1}}                        | neither a string nor null
+            {"value":"\\ud800"}                      | near $.value
+            {"value":"v","timestamp":1.5}            | timestamp that is not a whole number
+            {"value":"v","partition":4294967296}     | partition that is not a whole number
+            {"value":"v","headers":{"a":"b"}}        | not a list
+            {"value":"v","headers":[{"value":"b"}]}  | key is missing
+            """)
+    void aBadJsonLineIsRefusedWithItsFault(String line, String fault) {
+        assertThatThrownBy(() -> new JsonParser("t", false).parse(bytes(line)))
+                .isInstanceOf(BadLineException.class)
+                .hasMessageContaining(fault);
+    }
+
+    private void assertRoundTrip(StoredRecord record, boolean base64) throws Exception {
+        ProducerRecord parsed = new JsonParser("copy", base64).parse(print(record, true, base64));
+        assertThat(parsed.topic()).isEqualTo("copy");
+        assertThat(parsed.key()).isEqualTo(record.key());
+        assertThat(parsed.value()).isEqualTo(record.value());
+        assertThat(parsed.headers())
+                .map(header -> RecordHeader.of(header.key(), header.value()))
+                .isEqualTo(record.headers());
+        assertThat(parsed.partition()).hasValue(2);
+        assertThat(parsed.timestamp()).hasValue(99);
+    }
+
+    private byte[] print(StoredRecord record, boolean json, boolean base64) throws IOException {
+        var out = new ByteArrayOutputStream();
+        var console = new Console(
+                InputStream.nullInputStream(), out, new PrintStream(warnings, true, UTF_8), Map.of(), Set.of());
+        var writer = new RecordWriter(console, json, base64);
+        writer.write(record);
+        writer.flush();
+        return out.toByteArray();
+    }
+
+    private static StoredRecord stored(byte[] key, byte[] value, Header... headers) {
+        return new StoredRecord(
+                new PartitionName("t", 2),
+                7,
+                99,
+                key,
+                value,
+                Stream.of(headers)
+                        .map(header -> RecordHeader.of(header.key(), header.value()))
+                        .toList());
+    }
+
+    private static byte[] bytes(String text) {
+        return text.getBytes(UTF_8);
+    }
+}

@@ -1,0 +1,129 @@
+package io.tideline.client.internal.admin;
+
+import io.grpc.MethodDescriptor;
+import io.tideline.client.internal.cluster.Cluster;
+import io.tideline.client.internal.cluster.ConnectionSettings;
+import io.tideline.client.internal.cluster.Failures;
+import io.tideline.client.internal.cluster.Retry;
+import io.tideline.internal.ChangeAccessRequest;
+import io.tideline.internal.ChangeAccessResponse;
+import io.tideline.internal.ChangeRequest;
+import io.tideline.internal.ChangeResponse;
+import io.tideline.internal.DescribeAccessRequest;
+import io.tideline.internal.DescribeAccessResponse;
+import io.tideline.internal.OperatorGrpc;
+import io.tideline.internal.PartitionMove;
+import io.tideline.internal.PlanMovesRequest;
+import io.tideline.internal.PlanMovesResponse;
+import io.tideline.internal.SecurityGrpc;
+import io.tideline.internal.SurveyRequest;
+import io.tideline.internal.SurveyResponse;
+import io.tideline.model.Failure;
+import io.tideline.v1.BrokerMetadata;
+import io.tideline.v1.Error;
+import io.tideline.v1.ErrorCode;
+import io.tideline.v1.GetMetadataRequest;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/** The client behind {@code tideline cluster}, {@code user} and {@code acl}. Its calls block, and throw a {@link Failure}. */
+public final class Operator implements AutoCloseable {
+    private static final Duration SURVEY_TIMEOUT = Duration.ofSeconds(3);
+
+    private final Cluster cluster;
+    private final ControllerCalls controller;
+
+    public Operator(Map<String, String> settings) {
+        cluster = new Cluster(
+                ConnectionSettings.from(ConnectionSettings.plus("admin").parse(settings)));
+        controller = new ControllerCalls(cluster);
+    }
+
+    /** What each live broker says, by id. One that cannot be asked has a response that holds only the error. No retries. A lack of rights is thrown. */
+    public Map<Integer, SurveyResponse> survey() throws InterruptedException {
+        Retry retry = new Retry(cluster);
+        Map<Integer, CompletableFuture<SurveyResponse>> asked = new TreeMap<>();
+        liveBrokers(retry)
+                .forEach(broker -> asked.put(
+                        broker.getId(),
+                        cluster.call(
+                                broker.getId(),
+                                OperatorGrpc.getSurveyMethod(),
+                                SurveyRequest.getDefaultInstance(),
+                                SURVEY_TIMEOUT)));
+        Map<Integer, SurveyResponse> answers = new TreeMap<>();
+        for (var question : asked.entrySet()) {
+            try {
+                answers.put(question.getKey(), retry.await(question.getValue()));
+            } catch (Failure failure) {
+                answers.put(
+                        question.getKey(),
+                        SurveyResponse.newBuilder().setError(failure.toProto()).build());
+            }
+        }
+        for (SurveyResponse answer : answers.values()) {
+            Failures.check(answer.getError().getCode() == ErrorCode.NOT_AUTHORIZED, answer.getError());
+        }
+        return answers;
+    }
+
+    private List<BrokerMetadata> liveBrokers(Retry retry) throws InterruptedException {
+        try {
+            return retry.await(cluster.metadata(GetMetadataRequest.getDefaultInstance()))
+                    .getBrokersList();
+        } catch (Failure failure) {
+            throw cluster.deadEnd().filter(Failures::isAboutCaller).orElse(failure);
+        }
+    }
+
+    public List<PartitionMove> plan(PlanMovesRequest request) throws InterruptedException {
+        return ask(OperatorGrpc.getPlanMovesMethod(), request, PlanMovesResponse::getError)
+                .getMovesList();
+    }
+
+    public ChangeResponse change(ChangeRequest request) throws InterruptedException {
+        Retry retry = new Retry(cluster);
+        return retry.run(() -> controller.ask(retry, OperatorGrpc.getChangeMethod(), request, response -> {
+            boolean grownByEarlierAttempt =
+                    retry.mayHaveChanged() && response.getError().getCode() == ErrorCode.INVALID_PARTITION_COUNT;
+            Failures.check(response.hasError() && !grownByEarlierAttempt, response.getError());
+            return response;
+        }));
+    }
+
+    /** From the controller, whose view has every change that was answered. */
+    public DescribeAccessResponse describeAccess() throws InterruptedException {
+        return ask(
+                SecurityGrpc.getDescribeAccessMethod(),
+                DescribeAccessRequest.getDefaultInstance(),
+                DescribeAccessResponse::getError);
+    }
+
+    public void changeAccess(ChangeAccessRequest request) throws InterruptedException {
+        ask(SecurityGrpc.getChangeAccessMethod(), request, ChangeAccessResponse::getError);
+    }
+
+    private <Q, R> R ask(MethodDescriptor<Q, R> method, Q request, Function<R, Error> errorOf)
+            throws InterruptedException {
+        Retry retry = new Retry(cluster);
+        return retry.run(() -> controller.ask(retry, method, request, response -> {
+            Error error = errorOf.apply(response);
+            Failures.check(!error.equals(Error.getDefaultInstance()), error);
+            return response;
+        }));
+    }
+
+    /** How long a call keeps retrying. */
+    public Duration patience() {
+        return cluster.settings().apiTimeout();
+    }
+
+    @Override
+    public void close() {
+        cluster.close();
+    }
+}

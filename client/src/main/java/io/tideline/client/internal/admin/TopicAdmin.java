@@ -1,0 +1,192 @@
+package io.tideline.client.internal.admin;
+
+import io.tideline.client.internal.cluster.Backoff;
+import io.tideline.client.internal.cluster.Cluster;
+import io.tideline.client.internal.cluster.Failures;
+import io.tideline.client.internal.cluster.Lookups;
+import io.tideline.client.internal.cluster.Retry;
+import io.tideline.model.Failure;
+import io.tideline.model.TopicNames;
+import io.tideline.v1.AlterTopicRequest;
+import io.tideline.v1.ClusterGrpc;
+import io.tideline.v1.CreateTopicRequest;
+import io.tideline.v1.DeleteTopicRequest;
+import io.tideline.v1.DescribePartitionsRequest;
+import io.tideline.v1.DescribePartitionsResponse;
+import io.tideline.v1.ErrorCode;
+import io.tideline.v1.GetMetadataRequest;
+import io.tideline.v1.PartitionMetadata;
+import io.tideline.v1.PartitionOffsets;
+import io.tideline.v1.TopicMetadata;
+import io.tideline.v1.TrimPartitionRequest;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Takes each request about a topic to the broker that can answer it. Safe for any thread. */
+public final class TopicAdmin {
+    /** @param offsets by partition, for those whose leader gave them */
+    public record Described(TopicMetadata topic, Map<Integer, PartitionOffsets> offsets) {}
+
+    private static final Logger LOG = LoggerFactory.getLogger(TopicAdmin.class);
+    private static final Duration OFFSETS_TIMEOUT = Duration.ofSeconds(2);
+    private static final Duration SPREAD_TIMEOUT = Duration.ofSeconds(1);
+
+    private final Cluster cluster;
+    private final Lookups lookups;
+    private final ControllerCalls controller;
+
+    public TopicAdmin(Cluster cluster) {
+        this.cluster = cluster;
+        this.lookups = new Lookups(cluster);
+        this.controller = new ControllerCalls(cluster);
+    }
+
+    public Described create(CreateTopicRequest request) throws InterruptedException {
+        String name = request.getName();
+        TopicNames.check(name);
+        Retry retry = new Retry(cluster);
+        var created = retry.run(() -> controller.ask(retry, ClusterGrpc.getCreateTopicMethod(), request, response -> {
+            Failures.check(response.hasError(), response.getError());
+            return response;
+        }));
+        awaitSpread(name, topic -> topic.getId().equals(created.getTopic().getId()));
+        try {
+            return retry.run(() -> describeIfWritable(name, retry));
+        } catch (Failure failure) {
+            if (failure.code() == ErrorCode.NOT_AUTHORIZED) {
+                // The right to create a topic does not include that to watch it come up.
+                return new Described(created.getTopic(), Map.of());
+            }
+            String message =
+                    "Topic '%s' was created, but takes no writes yet. %s".formatted(name, failure.getMessage());
+            throw new Failure(failure.code(), message).withOutcomeUnknown();
+        }
+    }
+
+    private Described describeIfWritable(String name, Retry retry) throws InterruptedException {
+        Described described = withOffsets(lookups.topicOnce(name, retry), retry);
+        int count = described.topic().getPartitionsCount();
+        int waiting = count - described.offsets().size();
+        if (waiting > 0) {
+            throw new Failure(
+                    ErrorCode.UNAVAILABLE,
+                    "%d of its %d partitions have no leader that answers.".formatted(waiting, count));
+        }
+        return described;
+    }
+
+    public Described describe(String name) throws InterruptedException {
+        return withOffsets(lookups.topic(name), new Retry(cluster));
+    }
+
+    private Described withOffsets(TopicMetadata topic, Retry retry) throws InterruptedException {
+        Map<Integer, DescribePartitionsRequest.Builder> byLeader = new HashMap<>();
+        for (PartitionMetadata partition : topic.getPartitionsList()) {
+            if (partition.hasLeaderId()) {
+                byLeader.computeIfAbsent(partition.getLeaderId(), leader -> DescribePartitionsRequest.newBuilder())
+                        .setTopic(topic.getName())
+                        .addPartitions(partition.getPartition());
+            }
+        }
+        List<CompletableFuture<DescribePartitionsResponse>> answers = new ArrayList<>();
+        byLeader.forEach((leader, request) -> answers.add(
+                cluster.call(leader, ClusterGrpc.getDescribePartitionsMethod(), request.build(), OFFSETS_TIMEOUT)));
+        Map<Integer, PartitionOffsets> offsets = new HashMap<>();
+        for (var answer : answers) {
+            try {
+                retry.await(answer).getPartitionsList().stream()
+                        .filter(partition -> !partition.hasError())
+                        .forEach(partition -> offsets.put(partition.getPartition(), partition));
+            } catch (Failure failure) {
+                LOG.debug("A leader of {} gave no offsets: {}", topic.getName(), failure.getMessage());
+            }
+        }
+        return new Described(topic, offsets);
+    }
+
+    public void alter(AlterTopicRequest request) throws InterruptedException {
+        TopicNames.check(request.getName());
+        Retry retry = new Retry(cluster);
+        retry.run(() -> controller.ask(retry, ClusterGrpc.getAlterTopicMethod(), request, response -> {
+            Failures.check(response.hasError(), response.getError());
+            return response;
+        }));
+        awaitSpread(
+                request.getName(),
+                topic -> topic.getSettingsMap()
+                                .entrySet()
+                                .containsAll(request.getSetMap().entrySet())
+                        && request.getUnsetList().stream().noneMatch(topic::containsSettings));
+    }
+
+    public void delete(String name) throws InterruptedException {
+        TopicNames.check(name);
+        var request = DeleteTopicRequest.newBuilder().setName(name).build();
+        Retry retry = new Retry(cluster);
+        retry.run(() -> controller.ask(retry, ClusterGrpc.getDeleteTopicMethod(), request, response -> {
+            boolean deletedByEarlierAttempt =
+                    retry.mayHaveChanged() && response.getError().getCode() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
+            Failures.check(response.hasError() && !deletedByEarlierAttempt, response.getError());
+            return response;
+        }));
+        awaitSpread(name, TopicMetadata::hasError);
+    }
+
+    /** Returns the new log start. */
+    public long trim(TrimPartitionRequest request) throws InterruptedException {
+        Retry retry = new Retry(cluster);
+        return retry.run(() -> {
+            int leader = Lookups.leaderOf(lookups.topicOnce(request.getTopic(), retry), request.getPartition());
+            var answer = cluster.call(leader, ClusterGrpc.getTrimPartitionMethod(), request, requestTimeout());
+            return retry.awaitChange(answer.thenApply(response -> {
+                Failures.check(response.hasError(), response.getError());
+                return response.getLogStartOffset();
+            }));
+        });
+    }
+
+    /**
+     * Gives every broker a moment to learn of a change, so that the caller's next request sees it wherever it lands.
+     * The change is stored already, so a broker that is slow or down is no reason to fail.
+     */
+    private void awaitSpread(String name, Predicate<TopicMetadata> showsChange) throws InterruptedException {
+        long deadline = System.nanoTime() + SPREAD_TIMEOUT.toNanos();
+        var request = GetMetadataRequest.newBuilder().addTopics(name).build();
+        Retry retry = new Retry(cluster);
+        Backoff backoff = new Backoff();
+        try {
+            do {
+                var views = retry.await(cluster.metadata(request)).getBrokersList().stream()
+                        .map(broker -> cluster.call(
+                                        broker.getId(), ClusterGrpc.getGetMetadataMethod(), request, SPREAD_TIMEOUT)
+                                .handle((view, unreachable) -> unreachable != null
+                                        || view.getTopicsList().stream()
+                                                .allMatch(showsChange.or(TopicAdmin::isHidden))))
+                        .toList();
+                retry.await(CompletableFuture.allOf(views.toArray(CompletableFuture<?>[]::new)));
+                if (views.stream().allMatch(CompletableFuture::join)) {
+                    return;
+                }
+                TimeUnit.NANOSECONDS.sleep(backoff.nextNanos());
+            } while (System.nanoTime() - deadline < 0);
+        } catch (Failure failure) {
+            LOG.debug("Could not see the change to {} spread: {}", name, failure.getMessage());
+        }
+    }
+
+    private static boolean isHidden(TopicMetadata topic) {
+        return topic.getError().getCode() == ErrorCode.NOT_AUTHORIZED;
+    }
+
+    private Duration requestTimeout() {
+        return cluster.settings().requestTimeout();
+    }
+}

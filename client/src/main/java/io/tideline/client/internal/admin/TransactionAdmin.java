@@ -1,0 +1,65 @@
+package io.tideline.client.internal.admin;
+
+import io.tideline.client.internal.cluster.Cluster;
+import io.tideline.client.internal.cluster.Coordinator;
+import io.tideline.client.internal.cluster.Failures;
+import io.tideline.client.internal.cluster.Retry;
+import io.tideline.v1.AbortTransactionRequest;
+import io.tideline.v1.AbortTransactionResponse;
+import io.tideline.v1.DescribeTransactionRequest;
+import io.tideline.v1.DescribeTransactionResponse;
+import io.tideline.v1.ListTransactionsRequest;
+import io.tideline.v1.TransactionSummary;
+import io.tideline.v1.TransactionsGrpc;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Takes each request about a transactional id to its coordinator. Safe for any thread. */
+public final class TransactionAdmin {
+    private static final String STATE_TOPIC = "__transaction_state";
+
+    private final Cluster cluster;
+
+    public TransactionAdmin(Cluster cluster) {
+        this.cluster = cluster;
+    }
+
+    /** Fails rather than leave out the ids of a coordinator that is away. */
+    public List<TransactionSummary> list() throws InterruptedException {
+        Retry retry = new Retry(cluster);
+        return retry.run(() -> {
+            Map<String, TransactionSummary> byId = new TreeMap<>();
+            for (int broker : Coordinator.allOf(STATE_TOPIC, cluster, retry)) {
+                var response = retry.await(cluster.call(
+                        broker,
+                        TransactionsGrpc.getListTransactionsMethod(),
+                        ListTransactionsRequest.getDefaultInstance(),
+                        cluster.settings().setupTimeout()));
+                Failures.check(response.hasError(), response.getError());
+                response.getTransactionsList()
+                        .forEach(each -> byId.put(each.getProducer().getTransactionalId(), each));
+            }
+            return List.copyOf(byId.values());
+        });
+    }
+
+    public DescribeTransactionResponse describe(String id) throws InterruptedException {
+        var request =
+                DescribeTransactionRequest.newBuilder().setTransactionalId(id).build();
+        try (Coordinator coordinator = Coordinator.ofTransactionalId(cluster, id)) {
+            return Coordinator.await(coordinator.call(
+                    TransactionsGrpc.getDescribeTransactionMethod(), request, DescribeTransactionResponse::getError));
+        }
+    }
+
+    public boolean abort(String id) throws InterruptedException {
+        var request =
+                AbortTransactionRequest.newBuilder().setTransactionalId(id).build();
+        try (Coordinator coordinator = Coordinator.ofTransactionalId(cluster, id)) {
+            return Coordinator.await(coordinator.call(
+                            TransactionsGrpc.getAbortTransactionMethod(), request, AbortTransactionResponse::getError))
+                    .getAborted();
+        }
+    }
+}

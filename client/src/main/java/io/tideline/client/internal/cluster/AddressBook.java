@@ -1,0 +1,190 @@
+package io.tideline.client.internal.cluster;
+
+import com.google.common.base.CharMatcher;
+import io.tideline.model.Address;
+import io.tideline.model.Failure;
+import io.tideline.v1.ErrorCode;
+import io.tideline.v1.GetMetadataResponse;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where the brokers are and which of them answer. It tells a cluster that is down, which is worth waiting for, from
+ * addresses that have never worked, which are not. Safe for any thread.
+ */
+final class AddressBook {
+    private static final long SUSPICION_NANOS = TimeUnit.SECONDS.toNanos(5);
+    private static final long MISADVERTISED_GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private final List<Address> bootstrap;
+    private final LongSupplier clock;
+    private final Map<Integer, Address> byBrokerId = new HashMap<>();
+    private final Set<Address> everAnswered = new HashSet<>();
+    private final Map<Address, String> lastErrors = new HashMap<>();
+    private final Map<Address, Long> suspectedAt = new HashMap<>();
+    private final Set<Address> refusers = new HashSet<>();
+    private List<Address> live = List.of();
+    private @Nullable String clusterId;
+    private @Nullable Long misadvertisedSince;
+    private int turn;
+
+    AddressBook(List<Address> bootstrap, LongSupplier clock) {
+        this.bootstrap = bootstrap;
+        this.clock = clock;
+    }
+
+    /** Whom to ask, best first. Brokers take turns, so that one with a stale view cannot mislead for long. */
+    synchronized List<Address> candidates() {
+        List<Address> rotated = new ArrayList<>(live);
+        Collections.rotate(rotated, turn++);
+        Set<Address> all = new LinkedHashSet<>(rotated);
+        all.addAll(bootstrap);
+        long now = clock.getAsLong();
+        suspectedAt.values().removeIf(since -> now - since > SUSPICION_NANOS);
+        return all.stream()
+                .sorted(Comparator.comparing(suspectedAt::containsKey))
+                .toList();
+    }
+
+    /** Those of the {@link #candidates} that the cluster last called live. */
+    synchronized List<Address> liveCandidates() {
+        return candidates().stream().filter(live::contains).toList();
+    }
+
+    synchronized @Nullable Address addressOf(int brokerId) {
+        return byBrokerId.get(brokerId);
+    }
+
+    /** @throws Failure if the answer comes from another cluster, where our producer id and offsets mean nothing */
+    synchronized void learn(Address source, GetMetadataResponse metadata) {
+        if (clusterId != null && !clusterId.equals(metadata.getClusterId())) {
+            throw new Failure(
+                    ErrorCode.UNAVAILABLE,
+                    "%s belongs to cluster %s, but this client started with cluster %s. Create a new client to use it."
+                            .formatted(source, metadata.getClusterId(), clusterId));
+        }
+        clusterId = metadata.getClusterId();
+        List<Address> addresses = new ArrayList<>();
+        for (var broker : metadata.getBrokersList()) {
+            Address address = new Address(broker.getHost(), broker.getPort());
+            byBrokerId.put(broker.getId(), address);
+            addresses.add(address);
+        }
+        live = addresses;
+        if (!advertisedNeverWorked()) {
+            misadvertisedSince = null;
+        } else if (misadvertisedSince == null) {
+            misadvertisedSince = clock.getAsLong();
+        }
+    }
+
+    synchronized void answered(Address address) {
+        everAnswered.add(address);
+        lastErrors.remove(address);
+        refusers.remove(address);
+        suspectedAt.remove(address);
+    }
+
+    /** A broker judges the password only after it has taken the connection, so this does not undo a refusal. */
+    synchronized void connected(Address address) {
+        if (!refusers.contains(address)) {
+            answered(address);
+        }
+    }
+
+    synchronized void suspect(Address address) {
+        suspectedAt.put(address, clock.getAsLong());
+    }
+
+    /** Whether the last call to {@code address} ended without an answer. */
+    synchronized boolean isOutOfReach(Address address) {
+        return lastErrors.containsKey(address);
+    }
+
+    /** Notes that {@code address} failed, and words that for the user. */
+    synchronized Failure failed(Address address, String reason) {
+        lastErrors.put(address, reason);
+        refusers.remove(address);
+        suspect(address);
+        if (answeringBootstrap().isEmpty()) {
+            misadvertisedSince = null;
+        }
+        return everAnswered.contains(address)
+                        || bootstrap.contains(address)
+                        || answeringBootstrap().isEmpty()
+                ? new Failure(ErrorCode.UNAVAILABLE, "Cannot reach %s.".formatted(withErrors(List.of(address))))
+                : misadvertised(List.of(address));
+    }
+
+    /** As {@link #failed}, for a broker that is there but has refused us, or that we refuse. Another may yet do. */
+    synchronized Failure refused(Address address, String reason) {
+        lastErrors.put(address, CharMatcher.is('.').trimTrailingFrom(reason));
+        refusers.add(address);
+        suspect(address);
+        return new Failure(ErrorCode.UNAVAILABLE, cannotAuthenticate(address));
+    }
+
+    private String cannotAuthenticate(Address address) {
+        return "Cannot authenticate with %s: %s.".formatted(address, lastErrors.get(address));
+    }
+
+    /** Why waiting will not help, if it will not. */
+    synchronized Optional<Failure> deadEnd() {
+        // One that has left the cluster is never asked again, so its refusal would stand for good.
+        refusers.removeIf(address -> !live.contains(address) && !bootstrap.contains(address));
+        if (!refusers.isEmpty()
+                && lastErrors.keySet().containsAll(bootstrap)
+                && lastErrors.keySet().containsAll(live)) {
+            return Optional.of(new Failure(
+                    ErrorCode.AUTHENTICATION_FAILED,
+                    cannotAuthenticate(refusers.iterator().next())));
+        }
+        if (everAnswered.isEmpty() && lastErrors.keySet().containsAll(bootstrap)) {
+            return Optional.of(new Failure(
+                    ErrorCode.UNAVAILABLE,
+                    "Cannot reach %s. Check that a broker is running there, that this is its gRPC port, and that security.protocol is the same as its own."
+                            .formatted(withErrors(bootstrap))));
+        }
+        boolean misadvertised = misadvertisedSince != null
+                && clock.getAsLong() - misadvertisedSince > MISADVERTISED_GRACE_NANOS
+                && advertisedNeverWorked();
+        return misadvertised ? Optional.of(misadvertised(live)) : Optional.empty();
+    }
+
+    private boolean advertisedNeverWorked() {
+        return !live.isEmpty()
+                && lastErrors.keySet().containsAll(live)
+                && Collections.disjoint(byBrokerId.values(), everAnswered);
+    }
+
+    private Optional<Address> answeringBootstrap() {
+        return bootstrap.stream()
+                .filter(address -> everAnswered.contains(address) && !lastErrors.containsKey(address))
+                .findFirst();
+    }
+
+    private Failure misadvertised(List<Address> addresses) {
+        return new Failure(ErrorCode.UNAVAILABLE, """
+                The bootstrap address %s answers, but the cluster advertises %s, which this client cannot reach. \
+                If that broker is running, correct its advertised.listeners.""".formatted(
+                        answeringBootstrap().orElse(bootstrap.get(0)), withErrors(addresses)));
+    }
+
+    private String withErrors(List<Address> addresses) {
+        return addresses.stream()
+                .map(address -> address + " (" + lastErrors.get(address) + ")")
+                .collect(Collectors.joining(", "));
+    }
+}

@@ -1,0 +1,72 @@
+package io.tideline.client.internal.cluster;
+
+import io.tideline.model.Address;
+import io.tideline.v1.ErrorCode;
+import java.util.Iterator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Asks brokers one after another until one gives a good answer, or refuses the right, which all would. It moves on
+ * when one fails or is merely slow, so a frozen broker costs a moment and not a timeout. Runs on the loop.
+ */
+final class AnyBrokerCall<R> {
+    private static final long PATIENCE_MS = 100;
+
+    private final Network network;
+    private final AddressBook book;
+    private final Function<Address, CompletableFuture<R>> ask;
+    private final Iterator<Address> untried;
+    private final CompletableFuture<R> answer;
+    private int mayStillAnswer;
+
+    /** Why a broker that answered said no. It explains more than another's being down, whichever came last. */
+    private @Nullable Throwable refusal;
+
+    AnyBrokerCall(Network network, AddressBook book, Function<Address, CompletableFuture<R>> ask) {
+        List<Address> candidates = book.candidates();
+        this.network = network;
+        this.book = book;
+        this.ask = ask;
+        this.untried = candidates.iterator();
+        this.answer = network.newAnswer();
+        this.mayStillAnswer = candidates.size();
+    }
+
+    CompletableFuture<R> start() {
+        network.post(this::askNext);
+        return answer;
+    }
+
+    private void askNext() {
+        if (answer.isDone() || !untried.hasNext()) {
+            return;
+        }
+        Address address = untried.next();
+        Runnable moveOn = () -> {
+            book.suspect(address);
+            askNext();
+        };
+        var impatience = network.loop().schedule(moveOn, PATIENCE_MS, TimeUnit.MILLISECONDS);
+        ask.apply(address).whenComplete((response, error) -> {
+            impatience.cancel(false);
+            if (error == null) {
+                answer.complete(response);
+                return;
+            }
+            if (!book.isOutOfReach(address)) {
+                refusal = error;
+            }
+            if (Failures.from(error).code() == ErrorCode.NOT_AUTHORIZED) {
+                answer.completeExceptionally(error);
+            } else if (--mayStillAnswer == 0) {
+                answer.completeExceptionally(refusal == null ? error : refusal);
+            } else {
+                moveOn.run();
+            }
+        });
+    }
+}

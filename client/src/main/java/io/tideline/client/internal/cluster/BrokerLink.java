@@ -1,0 +1,245 @@
+package io.tideline.client.internal.cluster;
+
+import io.grpc.CallOptions;
+import io.grpc.ClientCall;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
+import io.grpc.Status;
+import io.tideline.model.Address;
+import io.tideline.model.Failure;
+import io.tideline.wire.Framed;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One stream to one broker, opened again whenever it is needed after it broke. Each stream has a connection of its own,
+ * so it never waits out gRPC's reconnect backoff, and metadata never waits behind records. Belongs to the loop, and
+ * never calls its listener from within one of its own methods, except {@link #reset}.
+ */
+public final class BrokerLink<Q, R> {
+    public interface Listener<R> {
+        /** {@link #isReady} is worth asking again. */
+        void onReady();
+
+        void onMessage(R message);
+
+        /** Nothing that was sent will be answered now. */
+        void onBroken(Failure failure);
+    }
+
+    /** How long a broker may keep us waiting before we ask another whether it still leads. */
+    public static final long SILENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    /** How often to look at a broker that owes an answer. */
+    public static final long WATCH_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+    private static final int READ_AHEAD_MESSAGES = 4;
+
+    private final Cluster cluster;
+    private final int brokerId;
+    private final MethodDescriptor<Q, R> method;
+    private final Listener<R> listener;
+    private final Backoff backoff = new Backoff();
+    private @Nullable Stream stream;
+    private @Nullable Failure lastFailure;
+    private boolean pausing;
+    private boolean reading = true;
+    private boolean closed;
+
+    BrokerLink(Cluster cluster, int brokerId, MethodDescriptor<Q, R> method, Listener<R> listener) {
+        this.cluster = cluster;
+        this.brokerId = brokerId;
+        this.method = method;
+        this.listener = listener;
+    }
+
+    /** Whether {@link #send} may be called. If not, the listener will hear when that may have changed. */
+    public boolean isReady() {
+        if (stream == null && !pausing && !closed) {
+            connect();
+        }
+        return stream != null && stream.call.isReady();
+    }
+
+    public void send(Q message) {
+        if (stream == null) {
+            throw new IllegalStateException("the link to broker " + brokerId + " is not ready");
+        }
+        stream.call.sendMessage(message);
+    }
+
+    /** Why the last stream broke, unless a later one has connected. */
+    public @Nullable Failure lastFailure() {
+        return lastFailure;
+    }
+
+    /** While false, the broker's messages back up into its own flow control. */
+    public void setReading(boolean reading) {
+        this.reading = reading;
+        if (stream != null) {
+            stream.requestMore();
+        }
+    }
+
+    /** Puts this broker last among those to ask for metadata. */
+    public void suspect() {
+        if (stream != null) {
+            cluster.book().suspect(stream.address);
+        }
+    }
+
+    /** Gives up on a stream that does not answer. */
+    public void reset() {
+        if (stream != null) {
+            stream.broke(Status.DEADLINE_EXCEEDED);
+        }
+    }
+
+    /** Says that nothing more will be sent. Completes once the broker has read what was. */
+    public CompletableFuture<Void> finish() {
+        closed = true;
+        if (stream == null || !stream.connected) {
+            return CompletableFuture.completedFuture(null);
+        }
+        stream.call.halfClose();
+        return stream.ended;
+    }
+
+    public void close() {
+        closed = true;
+        if (stream != null) {
+            stream.drop();
+        }
+    }
+
+    private void connect() {
+        try {
+            Address address = cluster.book().addressOf(brokerId);
+            if (address == null) {
+                throw Cluster.notLive(brokerId);
+            }
+            stream = new Stream(address, cluster.network().connect(address));
+            stream.start();
+        } catch (Failure failure) {
+            pausing = true;
+            cluster.post(() -> pauseAfter(failure));
+        }
+    }
+
+    private void pauseAfter(Failure failure) {
+        if (closed) {
+            return;
+        }
+        lastFailure = failure;
+        pausing = true;
+        Runnable resume = () -> {
+            pausing = false;
+            listener.onReady();
+        };
+        cluster.loop().schedule(resume, backoff.nextNanos(), TimeUnit.NANOSECONDS);
+        listener.onBroken(failure);
+    }
+
+    /** gRPC calls back from inside our own calls, and from its resolver's thread, so every event is posted. */
+    private final class Stream extends ClientCall.Listener<R> {
+        final Address address;
+        final ManagedChannel channel;
+        final ClientCall<Q, R> call;
+        final CompletableFuture<Void> ended = new CompletableFuture<>();
+        boolean connected;
+        int unrequested = READ_AHEAD_MESSAGES;
+
+        Stream(Address address, ManagedChannel channel) {
+            this.address = address;
+            this.channel = channel;
+            this.call = channel.newCall(method, CallOptions.DEFAULT);
+        }
+
+        void start() {
+            call.start(this, new Metadata());
+            requestMore();
+            Runnable checkConnected = () -> {
+                if (!connected) {
+                    broke(Status.DEADLINE_EXCEEDED);
+                }
+            };
+            cluster.loop()
+                    .schedule(checkConnected, cluster.settings().setupTimeout().toNanos(), TimeUnit.NANOSECONDS);
+        }
+
+        void requestMore() {
+            if (reading && unrequested > 0) {
+                call.request(unrequested);
+                unrequested = 0;
+            }
+        }
+
+        @Override
+        public void onReady() {
+            cluster.post(() -> {
+                if (ended.isDone()) {
+                    return;
+                }
+                if (!connected) {
+                    connected = true;
+                    lastFailure = null;
+                    cluster.book().connected(address);
+                }
+                listener.onReady();
+            });
+        }
+
+        @Override
+        public void onHeaders(Metadata headers) {
+            cluster.post(() -> {
+                if (!ended.isDone()) {
+                    cluster.book().answered(address);
+                }
+            });
+        }
+
+        @Override
+        public void onMessage(R message) {
+            if (!cluster.post(() -> deliver(message))) {
+                discard(message);
+            }
+        }
+
+        private void deliver(R message) {
+            if (ended.isDone()) {
+                discard(message);
+                return;
+            }
+            backoff.reset();
+            listener.onMessage(message);
+            unrequested++;
+            requestMore();
+        }
+
+        private void discard(R message) {
+            if (message instanceof Framed<?> framed) {
+                framed.release();
+            }
+        }
+
+        @Override
+        public void onClose(Status status, Metadata trailers) {
+            cluster.post(() -> broke(status));
+        }
+
+        void broke(Status status) {
+            if (!ended.isDone()) {
+                drop();
+                pauseAfter(cluster.network().failed(address, status));
+            }
+        }
+
+        void drop() {
+            stream = null;
+            channel.shutdownNow();
+            ended.complete(null);
+        }
+    }
+}

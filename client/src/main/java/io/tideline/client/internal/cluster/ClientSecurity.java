@@ -1,0 +1,83 @@
+package io.tideline.client.internal.cluster;
+
+import io.tideline.security.Login;
+import io.tideline.security.SecurityProtocol;
+import io.tideline.security.TlsFiles;
+import io.tideline.settings.Setting;
+import io.tideline.settings.SettingException;
+import io.tideline.settings.Settings;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** How a client secures its connections and says who it is. It reads a file that was written for Kafka's clients. */
+public record ClientSecurity(Optional<TlsFiles> tls, Optional<Login> login) {
+    private static final Pattern JAAS_OPTION =
+            Pattern.compile("(\\w+)\\s*=\\s*(?:\"((?:[^\"\\\\]|\\\\.)*+)\"|'([^']*)'|([^\\s;]+))");
+
+    public static final Setting<SecurityProtocol> PROTOCOL = Setting.oneOf(
+                    "security.protocol",
+                    List.of(SecurityProtocol.PLAINTEXT, SecurityProtocol.SSL, SecurityProtocol.SASL_SSL))
+            .orElse(SecurityProtocol.PLAINTEXT)
+            .doc("SSL is TLS, and SASL_SSL is TLS with a password.");
+    public static final Setting<String> USER = Setting.text("sasl.username").doc("Set it, or sasl.jaas.config.");
+    public static final Setting<String> PASSWORD =
+            Setting.text("sasl.password").secret().doc("Set it, or sasl.jaas.config.");
+    private static final Setting<Login> JAAS = Setting.of("sasl.jaas.config", ClientSecurity::parseJaas)
+            .secret()
+            .doc("Kafka's way to give the user and the password.");
+    private static final Setting<String> MECHANISM = Setting.oneOf(
+                    "sasl.mechanism", List.of("SCRAM-SHA-256", "SCRAM-SHA-512", "PLAIN"))
+            .doc("It makes no difference to this client.");
+
+    static final List<Setting<?>> SETTINGS = Stream.concat(
+                    Stream.of(PROTOCOL, USER, PASSWORD, JAAS, MECHANISM), TlsFiles.SETTINGS.stream())
+            .toList();
+
+    static ClientSecurity from(Settings settings) {
+        SecurityProtocol protocol = settings.get(PROTOCOL);
+        TlsFiles files = TlsFiles.from(settings);
+        boolean hasPassword =
+                settings.given(PASSWORD).isPresent() || settings.given(JAAS).isPresent();
+        if (hasPassword && !protocol.usesPasswords()) {
+            throw new SettingException("A password is only sent with security.protocol=SASL_SSL. Set that.");
+        }
+        if (!protocol.usesTls()
+                && (files.certificate().isPresent() || files.authorities().isPresent())) {
+            throw new SettingException("Certificates are only used with security.protocol=SSL or SASL_SSL. Set one.");
+        }
+        return new ClientSecurity(
+                Optional.of(files).filter(any -> protocol.usesTls()),
+                protocol.usesPasswords() ? Optional.of(loginIn(settings)) : Optional.empty());
+    }
+
+    private static Login loginIn(Settings settings) {
+        Optional<Login> jaas = settings.given(JAAS);
+        return new Login(
+                settings.given(USER).or(() -> jaas.map(Login::user)).orElseGet(() -> settings.get(USER)),
+                settings.given(PASSWORD).or(() -> jaas.map(Login::password)).orElseGet(() -> settings.get(PASSWORD)));
+    }
+
+    private static Login parseJaas(String text) {
+        Map<String, String> options = new HashMap<>();
+        for (Matcher option = JAAS_OPTION.matcher(text); option.find(); ) {
+            String quoted = option.group(2);
+            options.put(
+                    option.group(1),
+                    quoted != null
+                            ? quoted.replaceAll("\\\\(.)", "$1")
+                            : Objects.requireNonNullElse(option.group(3), option.group(4)));
+        }
+        String user = options.get("username");
+        String password = options.get("password");
+        if (user == null || password == null) {
+            throw new IllegalArgumentException("expected username=\"…\" and password=\"…\" in it");
+        }
+        return new Login(user, password);
+    }
+}

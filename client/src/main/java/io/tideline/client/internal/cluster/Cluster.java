@@ -1,0 +1,125 @@
+package io.tideline.client.internal.cluster;
+
+import io.grpc.MethodDescriptor;
+import io.netty.channel.EventLoop;
+import io.tideline.model.Address;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.v1.ClusterGrpc;
+import io.tideline.v1.ErrorCode;
+import io.tideline.v1.FindCoordinatorRequest;
+import io.tideline.v1.GetMetadataRequest;
+import io.tideline.v1.GetMetadataResponse;
+import io.tideline.v1.InitProducerRequest;
+import io.tideline.v1.RecordsGrpc;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * One client's way to the brokers. Any thread may call it. Each call is a single attempt, whose future completes on the
+ * loop, with a {@link Failure} if it failed.
+ */
+public final class Cluster implements AutoCloseable {
+    private final ConnectionSettings settings;
+    private final AddressBook book;
+    private final Network network;
+
+    public Cluster(ConnectionSettings settings) {
+        this.settings = settings;
+        this.book = new AddressBook(settings.bootstrap(), System::nanoTime);
+        this.network = new Network(settings.clientId() + "-client", book, settings.security());
+    }
+
+    public ConnectionSettings settings() {
+        return settings;
+    }
+
+    public EventLoop loop() {
+        return network.loop();
+    }
+
+    /** Runs {@code task} on the loop, after whatever is running there now. False if the client has closed. */
+    public boolean post(Runnable task) {
+        return network.post(task);
+    }
+
+    /** From whichever broker answers first. */
+    public CompletableFuture<GetMetadataResponse> metadata(GetMetadataRequest request) {
+        return new AnyBrokerCall<>(network, book, address -> awaitMetadata(address, request)).start();
+    }
+
+    /** From one broker, which takes as long as the request allows. Cancelling the future ends the call. */
+    CompletableFuture<GetMetadataResponse> awaitMetadata(Address address, GetMetadataRequest request) {
+        Duration timeout = settings.setupTimeout().plusMillis(request.getMaxWaitMs());
+        var call = network.call(address, ClusterGrpc.getGetMetadataMethod(), request, timeout);
+        var checked = call.thenApply(response -> {
+            Failures.check(response.hasError(), response.getError());
+            book.learn(address, response);
+            return response;
+        });
+        checked.whenComplete((response, error) -> call.cancel(false));
+        return checked;
+    }
+
+    /** From whichever broker answers first. */
+    public CompletableFuture<Long> newProducerId() {
+        return new AnyBrokerCall<>(network, book, this::producerIdFrom).start();
+    }
+
+    private CompletableFuture<Long> producerIdFrom(Address address) {
+        var request = InitProducerRequest.getDefaultInstance();
+        return network.call(address, RecordsGrpc.getInitProducerMethod(), request, settings.setupTimeout())
+                .thenApply(response -> {
+                    Failures.check(response.hasError(), response.getError());
+                    return response.getProducerId();
+                });
+    }
+
+    /** From whichever broker answers first. */
+    CompletableFuture<PartitionName> findCoordinator(FindCoordinatorRequest key) {
+        return new AnyBrokerCall<>(network, book, address -> coordinatorFrom(address, key)).start();
+    }
+
+    private CompletableFuture<PartitionName> coordinatorFrom(Address address, FindCoordinatorRequest key) {
+        return network.call(address, ClusterGrpc.getFindCoordinatorMethod(), key, settings.setupTimeout())
+                .thenApply(response -> {
+                    Failures.check(response.hasError(), response.getError());
+                    return new PartitionName(response.getTopic(), response.getPartition());
+                });
+    }
+
+    public <Q, R> CompletableFuture<R> call(int brokerId, MethodDescriptor<Q, R> method, Q request, Duration timeout) {
+        Address address = book.addressOf(brokerId);
+        return address == null
+                ? CompletableFuture.failedFuture(notLive(brokerId))
+                : network.call(address, method, request, timeout);
+    }
+
+    /** A stream to one broker, which connects on first use. Close it before the cluster. */
+    public <Q, R> BrokerLink<Q, R> link(int brokerId, MethodDescriptor<Q, R> method, BrokerLink.Listener<R> listener) {
+        return new BrokerLink<>(this, brokerId, method, listener);
+    }
+
+    Network network() {
+        return network;
+    }
+
+    AddressBook book() {
+        return book;
+    }
+
+    static Failure notLive(int brokerId) {
+        return new Failure(ErrorCode.UNAVAILABLE, "Broker " + brokerId + " is not among the live brokers.");
+    }
+
+    /** Present if the addresses that this client was given have never worked, so that retrying is pointless. */
+    public Optional<Failure> deadEnd() {
+        return book.deadEnd();
+    }
+
+    @Override
+    public void close() {
+        network.close();
+    }
+}

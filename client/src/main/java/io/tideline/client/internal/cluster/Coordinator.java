@@ -1,0 +1,277 @@
+package io.tideline.client.internal.cluster;
+
+import io.grpc.MethodDescriptor;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.v1.ErrorCode;
+import io.tideline.v1.FindCoordinatorRequest;
+import io.tideline.v1.GetMetadataRequest;
+import io.tideline.v1.TopicMetadata;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes calls to whichever broker coordinates one group or transactional id: the leader of the key's partition. Any
+ * thread may call it, and its futures complete on the loop. Calls that overlap may take effect in any order.
+ */
+public final class Coordinator implements AutoCloseable {
+    private final Cluster cluster;
+    private final FindCoordinatorRequest key;
+    private final String name;
+    private final Alarm alarm;
+    private final LeaderTracker leaders;
+    private final StallLog stallLog = new StallLog();
+    private final Set<Call<?, ?>> calls = new LinkedHashSet<>();
+    private @Nullable PartitionName partition;
+    private boolean finding;
+
+    private Coordinator(Cluster cluster, FindCoordinatorRequest.Builder key, String subject) {
+        this.cluster = cluster;
+        this.key = key.build();
+        this.name = "the coordinator of " + subject;
+        this.alarm = new Alarm(cluster, this::turn);
+        this.leaders = new LeaderTracker(cluster, new LeaderNews());
+    }
+
+    public static Coordinator ofGroup(Cluster cluster, String group) {
+        return new Coordinator(cluster, FindCoordinatorRequest.newBuilder().setGroup(group), "group '" + group + "'");
+    }
+
+    public static Coordinator ofTransactionalId(Cluster cluster, String id) {
+        return new Coordinator(
+                cluster, FindCoordinatorRequest.newBuilder().setTransactionalId(id), "transactional id '" + id + "'");
+    }
+
+    /**
+     * Repeats a request until it succeeds, cannot succeed, is cancelled, or {@code default.api.timeout.ms} is up. The
+     * {@link Failure} that it then ends with has an unknown outcome if any attempt had.
+     *
+     * @param errorOf the response's {@code getError}
+     */
+    public <Q, R> CompletableFuture<R> call(
+            MethodDescriptor<Q, R> method, Q request, Function<R, io.tideline.v1.Error> errorOf) {
+        return call(method, () -> request, errorOf, Duration.ZERO);
+    }
+
+    /**
+     * @param request asked on the loop, for each attempt. A {@link Failure} from it ends the call
+     * @param hold how long a healthy coordinator may keep the answer back
+     */
+    public <Q, R> CompletableFuture<R> call(
+            MethodDescriptor<Q, R> method,
+            Supplier<Q> request,
+            Function<R, io.tideline.v1.Error> errorOf,
+            Duration hold) {
+        var call = new Call<>(method, request, errorOf, hold);
+        cluster.post(() -> {
+            calls.add(call);
+            turn();
+        });
+        call.answer.whenComplete((response, error) -> cluster.post(call::abandonAttempt));
+        return call.answer;
+    }
+
+    /** The brokers that lead an internal topic. Until its first use there is no such topic, and so there are none. */
+    public static Set<Integer> allOf(String internalTopic, Cluster cluster, Retry retry) throws InterruptedException {
+        var request = GetMetadataRequest.newBuilder().addTopics(internalTopic).build();
+        TopicMetadata topic = retry.await(cluster.metadata(request)).getTopics(0);
+        Failures.check(
+                topic.hasError() && topic.getError().getCode() != ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
+                topic.getError());
+        return IntStream.range(0, topic.getPartitionsCount())
+                .mapToObj(partition -> Lookups.leaderOf(topic, partition))
+                .collect(Collectors.toSet());
+    }
+
+    /** Blocks for a call, which has its own deadline, and throws what it failed with. */
+    public static <R> R await(CompletableFuture<R> answer) throws InterruptedException {
+        try {
+            return answer.get();
+        } catch (ExecutionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
+        }
+    }
+
+    private void turn() {
+        calls.removeIf(call -> call.answer.isDone());
+        long now = System.nanoTime();
+        for (Call<?, ?> call : List.copyOf(calls)) {
+            call.advance(now);
+        }
+    }
+
+    private void find() {
+        if (finding) {
+            return;
+        }
+        finding = true;
+        cluster.findCoordinator(key)
+                .whenComplete((found, error) -> cluster.post(() -> {
+                    finding = false;
+                    if (error == null) {
+                        partition = found;
+                    } else {
+                        List.copyOf(calls).forEach(call -> call.onFailed(Failures.from(error)));
+                    }
+                    turn();
+                }));
+    }
+
+    /** Calls that are still under way end with the client, or at their deadline. */
+    @Override
+    public void close() {
+        cluster.post(leaders::close);
+    }
+
+    private final class LeaderNews implements LeaderTracker.Listener {
+        @Override
+        public void onRefreshed() {
+            alarm.ring();
+        }
+
+        @Override
+        public void onTopicFailed(String topic, Failure failure) {
+            // Asking for the coordinator again creates the topic if it is gone, and reports a dead end.
+            partition = null;
+        }
+    }
+
+    private final class Call<Q, R> {
+        final MethodDescriptor<Q, R> method;
+        final Supplier<Q> request;
+        final Function<R, io.tideline.v1.Error> errorOf;
+        final Duration hold;
+        final CompletableFuture<R> answer = cluster.network().newAnswer();
+        final Backoff backoff = new Backoff();
+        final long startedAt = System.nanoTime();
+
+        /** Only the last attempt's answer counts. One that was left for a newer leader may still end. */
+        int attempts;
+
+        @Nullable
+        CompletableFuture<R> unanswered;
+
+        @Nullable
+        Integer lastAsked;
+
+        /** When to try again, or, during an attempt, when to ask whether its broker still leads. */
+        long dueAt = startedAt;
+
+        Failure obstacle = new Failure(ErrorCode.UNAVAILABLE, "No answer from " + name + ".");
+        boolean mayHaveChanged;
+
+        Call(
+                MethodDescriptor<Q, R> method,
+                Supplier<Q> request,
+                Function<R, io.tideline.v1.Error> errorOf,
+                Duration hold) {
+            this.method = method;
+            this.request = request;
+            this.errorOf = errorOf;
+            this.hold = hold;
+        }
+
+        void advance(long now) {
+            Duration timeout = cluster.settings().apiTimeout();
+            long deadline = startedAt + timeout.plus(hold).toNanos();
+            if (now - deadline >= 0) {
+                fail(Failures.timedOut("default.api.timeout.ms", timeout, obstacle));
+                return;
+            }
+            alarm.setFor(deadline);
+            Integer leader = partition == null ? null : leaders.table().leaderOf(partition);
+            if (leader != null && !leader.equals(lastAsked)) {
+                send(leader, now);
+            } else if (now - dueAt < 0) {
+                alarm.setFor(dueAt);
+            } else if (partition == null) {
+                find();
+            } else if (unanswered == null && leader != null) {
+                send(leader, now);
+            } else {
+                if (leader == null) {
+                    obstacle = leaders.whyNoLeader(partition);
+                }
+                stallLog.stalled(name, obstacle, startedAt + hold.toNanos(), now);
+                leaders.refresh(partition.topic());
+            }
+        }
+
+        void send(int leader, long now) {
+            if (answer.isDone()) {
+                return;
+            }
+            Q message;
+            try {
+                message = request.get();
+            } catch (Failure withdrawn) {
+                fail(withdrawn);
+                return;
+            }
+            mayHaveChanged |= unanswered != null;
+            abandonAttempt();
+            int attempt = ++attempts;
+            lastAsked = leader;
+            dueAt = now + hold.toNanos() + BrokerLink.SILENCE_NANOS;
+            alarm.setFor(dueAt);
+            CompletableFuture<R> sent = cluster.call(
+                    leader, method, message, cluster.settings().requestTimeout().plus(hold));
+
+            unanswered = sent;
+            sent.whenComplete((response, error) -> cluster.post(() -> {
+                if (attempt == attempts) {
+                    unanswered = null;
+                    onEnded(response, error);
+                    turn();
+                }
+            }));
+        }
+
+        /** So that a request which has not left yet cannot arrive after later ones. */
+        void abandonAttempt() {
+            if (unanswered != null) {
+                attempts++;
+                unanswered.cancel(false);
+                unanswered = null;
+            }
+        }
+
+        void onEnded(R response, @Nullable Throwable error) {
+            if (error == null && errorOf.apply(response).getCode() == ErrorCode.ERROR_CODE_UNSPECIFIED) {
+                answer.complete(response);
+                return;
+            }
+            Failure failure = error == null ? new Failure(errorOf.apply(response)) : Failures.from(error);
+            mayHaveChanged |= failure.isOutcomeUnknown();
+            if (partition != null && (error != null || failure.code() == ErrorCode.NOT_COORDINATOR)) {
+                leaders.onRefusal(partition, failure);
+            }
+            onFailed(failure);
+        }
+
+        void onFailed(Failure failure) {
+            if (!Failures.isRetriable(failure)) {
+                fail(failure);
+                return;
+            }
+            cluster.deadEnd().ifPresent(this::fail);
+            long now = System.nanoTime();
+            obstacle = failure;
+            dueAt = now + backoff.nextNanos();
+            stallLog.stalled(name, failure, startedAt + hold.toNanos(), now);
+        }
+
+        void fail(Failure failure) {
+            answer.completeExceptionally(Failures.withOutcome(failure, mayHaveChanged || unanswered != null));
+        }
+    }
+}

@@ -1,0 +1,129 @@
+package io.tideline.client.internal.cluster;
+
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.v1.ErrorCode;
+import io.tideline.v1.Leader;
+import io.tideline.v1.PartitionMetadata;
+import io.tideline.v1.TopicMetadata;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** The newest word on each partition's leader, merged from brokers whose views may be stale. Has no clock or I/O. */
+public final class LeaderTable {
+    /** A hint names no topic id, so it may be about an earlier topic, whose higher epoch must not win for good. */
+    private static final long HINT_LIFE_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    private record Hint(Leader leader, long at) {}
+
+    private static final class Topic {
+        final String id;
+        final @Nullable String previousId;
+        final List<PartitionMetadata> partitions;
+        final Map<Integer, Hint> hints = new HashMap<>();
+
+        Topic(TopicMetadata metadata, @Nullable String previousId) {
+            this.id = metadata.getId();
+            this.previousId = previousId;
+            this.partitions = new ArrayList<>(metadata.getPartitionsList());
+        }
+    }
+
+    private final Map<String, Topic> topics = new HashMap<>();
+    private final Map<String, Long> doubtedSince = new HashMap<>();
+
+    /** Returns why the topic cannot be used, once that is certain. The table then forgets it. */
+    Optional<Failure> update(TopicMetadata metadata, long now) {
+        String name = metadata.getName();
+        Topic known = topics.get(name);
+        boolean mayBeStale = metadata.hasError()
+                ? metadata.getError().getCode() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
+                : known != null && metadata.getId().equals(known.previousId);
+        if (mayBeStale && now - doubtedSince.computeIfAbsent(name, n -> now) < Failures.NEW_TOPIC_GRACE.toNanos()) {
+            return Optional.empty();
+        }
+        doubtedSince.remove(name);
+        if (metadata.hasError()) {
+            topics.remove(name);
+            return Optional.of(new Failure(metadata.getError()));
+        }
+        if (known != null && known.id.equals(metadata.getId())) {
+            merge(known, metadata, now);
+        } else {
+            topics.put(name, new Topic(metadata, known == null ? null : known.id));
+        }
+        return Optional.empty();
+    }
+
+    private static void merge(Topic known, TopicMetadata metadata, long now) {
+        for (int i = 0; i < metadata.getPartitionsCount(); i++) {
+            PartitionMetadata claim = metadata.getPartitions(i);
+            if (i == known.partitions.size()) {
+                known.partitions.add(claim);
+            } else if (claim.getLeaderEpoch() >= known.partitions.get(i).getLeaderEpoch()) {
+                known.partitions.set(i, claim);
+            }
+            Hint hint = known.hints.get(i);
+            if (hint != null && (hint.leader.getEpoch() <= claim.getLeaderEpoch() || now - hint.at > HINT_LIFE_NANOS)) {
+                known.hints.remove(i);
+            }
+        }
+    }
+
+    /** Returns whether the hint was news. */
+    boolean hint(PartitionName partition, Leader leader, long now) {
+        Topic topic = topics.get(partition.topic());
+        if (topic == null || partition.partition() >= topic.partitions.size()) {
+            return false;
+        }
+        Hint earlier = topic.hints.get(partition.partition());
+        int knownEpoch = earlier == null
+                ? topic.partitions.get(partition.partition()).getLeaderEpoch()
+                : earlier.leader.getEpoch();
+        if (leader.getEpoch() <= knownEpoch) {
+            return false;
+        }
+        topic.hints.put(partition.partition(), new Hint(leader, now));
+        return true;
+    }
+
+    /** Whether a broker has said something of a topic that only more answers can confirm. */
+    boolean hasDoubts() {
+        return !doubtedSince.isEmpty();
+    }
+
+    void forget(String topic) {
+        topics.remove(topic);
+        doubtedSince.remove(topic);
+    }
+
+    /** The leader's broker id, or null if there is none or the partition is not known. */
+    public @Nullable Integer leaderOf(PartitionName partition) {
+        Topic topic = topics.get(partition.topic());
+        if (topic == null || partition.partition() >= topic.partitions.size()) {
+            return null;
+        }
+        Hint hint = topic.hints.get(partition.partition());
+        if (hint != null) {
+            return hint.leader.getBrokerId();
+        }
+        PartitionMetadata metadata = topic.partitions.get(partition.partition());
+        return metadata.hasLeaderId() ? metadata.getLeaderId() : null;
+    }
+
+    /** Zero if the topic is not known. */
+    public int partitionCount(String name) {
+        Topic topic = topics.get(name);
+        return topic == null ? 0 : topic.partitions.size();
+    }
+
+    public @Nullable String idOf(String name) {
+        Topic topic = topics.get(name);
+        return topic == null ? null : topic.id;
+    }
+}

@@ -1,0 +1,144 @@
+package io.tideline.client.internal.cluster;
+
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.v1.ErrorCode;
+import io.tideline.v1.GetMetadataRequest;
+import io.tideline.v1.GetMetadataResponse;
+import io.tideline.v1.Leader;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a {@link LeaderTable} fresh, on the loop. A {@link LeaderWatch} brings changes as they happen. Besides, it asks
+ * when something is stuck, and whatever is still stuck after the answer asks again.
+ */
+public final class LeaderTracker {
+    public interface Listener {
+        /** There is news, or a request for it has ended, well or not. */
+        void onRefreshed();
+
+        /** Retrying will not help this topic. It is no longer tracked. */
+        void onTopicFailed(String topic, Failure failure);
+    }
+
+    private static final long CALM_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+    private final Cluster cluster;
+    private final Listener listener;
+    private final LeaderWatch watch;
+    private final LeaderTable table = new LeaderTable();
+    private final Set<String> topics = new HashSet<>();
+    private final Backoff backoff = new Backoff();
+    private long lastEndedAt = System.nanoTime() - CALM_NANOS;
+    private @Nullable Failure lastFailure;
+    private boolean busy;
+    private boolean wanted;
+    private boolean closed;
+
+    public LeaderTracker(Cluster cluster, Listener listener) {
+        this.cluster = cluster;
+        this.listener = listener;
+        this.watch = new LeaderWatch(cluster, this::onNews);
+    }
+
+    public LeaderTable table() {
+        return table;
+    }
+
+    /** Asks about this topic from now on, and soon. */
+    public void refresh(String topic) {
+        topics.add(topic);
+        refresh();
+    }
+
+    /** Asks soon: at once after a calm, then with growing pauses. Calls in the meantime share one request. */
+    public void refresh() {
+        wanted = true;
+        if (busy || closed) {
+            return;
+        }
+        busy = true;
+        boolean calm = System.nanoTime() - lastEndedAt >= CALM_NANOS;
+        if (calm) {
+            backoff.reset();
+        }
+        cluster.loop().schedule(this::ask, calm ? 0 : backoff.nextNanos(), TimeUnit.NANOSECONDS);
+    }
+
+    /** Learns from a broker's refusal. Returns true if it named a newer leader, which is worth trying at once. */
+    public boolean onRefusal(PartitionName partition, Failure failure) {
+        Leader hint = failure.leader();
+        if (hint != null && table.hint(partition, hint, System.nanoTime())) {
+            return true;
+        }
+        refresh(partition.topic());
+        return false;
+    }
+
+    /** Why the table has no leader for this partition. */
+    public Failure whyNoLeader(PartitionName partition) {
+        return lastFailure == null && table.partitionCount(partition.topic()) > 0
+                ? Failures.noLeader(partition)
+                : whyUnknown(partition.topic());
+    }
+
+    public Failure whyUnknown(String topic) {
+        return lastFailure != null
+                ? lastFailure
+                : new Failure(ErrorCode.UNAVAILABLE, "No broker has described topic '" + topic + "' yet.");
+    }
+
+    public void close() {
+        closed = true;
+        watch.close();
+    }
+
+    private void ask() {
+        wanted = false;
+        cluster.metadata(GetMetadataRequest.newBuilder().addAllTopics(topics).build())
+                .whenComplete((metadata, error) -> cluster.post(() -> onAnswer(metadata, error)));
+    }
+
+    private void onAnswer(GetMetadataResponse metadata, @Nullable Throwable error) {
+        if (closed) {
+            return;
+        }
+        lastEndedAt = System.nanoTime();
+        lastFailure = error == null ? null : Failures.from(error);
+        if (error == null) {
+            learn(metadata);
+        }
+        cluster.deadEnd().ifPresent(failure -> List.copyOf(topics).forEach(topic -> fail(topic, failure)));
+        listener.onRefreshed();
+        busy = false;
+        if (wanted || table.hasDoubts()) {
+            refresh();
+        }
+    }
+
+    private void onNews(GetMetadataResponse metadata) {
+        learn(metadata);
+        listener.onRefreshed();
+        if (table.hasDoubts()) {
+            refresh();
+        }
+    }
+
+    private void learn(GetMetadataResponse metadata) {
+        long now = System.nanoTime();
+        for (var topic : metadata.getTopicsList()) {
+            table.update(topic, now).ifPresent(failure -> fail(topic.getName(), failure));
+        }
+        watch.watch(topics, metadata.getDigest());
+    }
+
+    private void fail(String topic, Failure failure) {
+        topics.remove(topic);
+        table.forget(topic);
+        listener.onTopicFailed(topic, failure);
+    }
+}

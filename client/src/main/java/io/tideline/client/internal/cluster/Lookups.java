@@ -1,0 +1,53 @@
+package io.tideline.client.internal.cluster;
+
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.model.TopicNames;
+import io.tideline.v1.ErrorCode;
+import io.tideline.v1.GetMetadataRequest;
+import io.tideline.v1.GetMetadataResponse;
+import io.tideline.v1.PartitionMetadata;
+import io.tideline.v1.TopicMetadata;
+
+/** Blocking questions about the cluster. Nothing is cached, so each attempt sees the latest leaders. */
+public final class Lookups {
+    private final Cluster cluster;
+
+    public Lookups(Cluster cluster) {
+        this.cluster = cluster;
+    }
+
+    public GetMetadataResponse metadata(GetMetadataRequest request) throws InterruptedException {
+        Retry retry = new Retry(cluster);
+        return retry.run(() -> retry.await(cluster.metadata(request)));
+    }
+
+    public TopicMetadata topic(String name) throws InterruptedException {
+        Retry retry = new Retry(cluster);
+        return retry.run(() -> topicOnce(name, retry));
+    }
+
+    /** One attempt, as a step of {@code retry}. */
+    public TopicMetadata topicOnce(String name, Retry retry) throws InterruptedException {
+        TopicNames.check(name);
+        var request = GetMetadataRequest.newBuilder().addTopics(name).build();
+        TopicMetadata topic = retry.await(cluster.metadata(request)).getTopicsList().stream()
+                .findFirst()
+                .orElseThrow(() -> new Failure(ErrorCode.INTERNAL, "The broker said nothing of topic '" + name + "'."));
+        Failures.check(topic.hasError(), topic.getError());
+        return topic;
+    }
+
+    /** @throws Failure if the topic has no such partition, or the partition no leader */
+    public static int leaderOf(TopicMetadata topic, int partition) {
+        PartitionName name = new PartitionName(topic.getName(), partition);
+        if (partition >= topic.getPartitionsCount()) {
+            throw Failures.noSuchPartition(name, topic.getPartitionsCount());
+        }
+        PartitionMetadata metadata = topic.getPartitions(partition);
+        if (!metadata.hasLeaderId()) {
+            throw Failures.noLeader(name);
+        }
+        return metadata.getLeaderId();
+    }
+}

@@ -1,0 +1,22 @@
+package io.tideline.client.internal.cluster;
+
+import io.tideline.model.Failure;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Tells the log why a client has been retrying for seconds. An ordinary failover passes without a line. */
+public final class StallLog {
+    private static final Logger LOG = LoggerFactory.getLogger(StallLog.class);
+    private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(2);
+    private static final long REPEAT_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+    private long loggedAt = System.nanoTime() - REPEAT_NANOS;
+
+    public void stalled(Object subject, Failure cause, long since, long now) {
+        if (now - since >= PATIENCE_NANOS && now - loggedAt >= REPEAT_NANOS) {
+            loggedAt = now;
+            LOG.warn("Still retrying {}: {}", subject, cause.getMessage());
+        }
+    }
+}

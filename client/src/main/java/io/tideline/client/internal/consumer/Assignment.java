@@ -1,0 +1,313 @@
+package io.tideline.client.internal.consumer;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.tideline.client.internal.cluster.Cluster;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.model.TopicNames;
+import io.tideline.v1.ErrorCode;
+import io.tideline.v1.OffsetQuery.Edge;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The partitions that a consumer reads, as its caller's thread sees them. */
+public final class Assignment<T> {
+    private static final Logger LOG = LoggerFactory.getLogger(Assignment.class);
+
+    private final ConsumerSettings settings;
+    private final Decoder<T> decoder;
+    private final Cluster cluster;
+    private final Offsets offsets;
+    private final Fetcher fetcher;
+    private final Inbox inbox;
+    private final ConsumerMeters meters;
+    private final Map<PartitionName, PartitionReader<T>> readers = new LinkedHashMap<>();
+
+    /** The readers with no feed. They get one at the next poll, so that a seek before it wastes no fetch. */
+    private final Set<PartitionReader<T>> unfed = new LinkedHashSet<>();
+
+    /** What the last poll did not get to the end of. */
+    private @Nullable Arrival current;
+
+    private boolean closed;
+
+    public Assignment(Map<String, String> given, MeterRegistry registry, Decoder<T> decoder) {
+        this.settings = new ConsumerSettings(given);
+        this.decoder = decoder;
+        this.cluster = new Cluster(settings.connection);
+        this.offsets = new Offsets(cluster, settings.readCommitted);
+        this.fetcher = new Fetcher(cluster, settings);
+        this.inbox = fetcher.inbox();
+        this.meters = new ConsumerMeters(registry, settings.connection.clientId(), inbox);
+    }
+
+    public Cluster cluster() {
+        return cluster;
+    }
+
+    public Optional<GroupSettings> groupSettings() {
+        return settings.group;
+    }
+
+    public Offsets offsets() {
+        checkOpen();
+        return offsets;
+    }
+
+    public Set<PartitionName> partitions() {
+        return readers.keySet();
+    }
+
+    public void assign(Collection<PartitionName> partitions) {
+        checkOpen();
+        partitions.forEach(partition -> TopicNames.check(partition.topic()));
+        Set<PartitionName> wanted = Set.copyOf(partitions);
+        for (PartitionReader<T> reader : List.copyOf(readers.values())) {
+            if (!wanted.contains(reader.partition())) {
+                endFeed(reader);
+                unfed.remove(reader);
+                readers.remove(reader.partition());
+            }
+        }
+        for (PartitionName partition : partitions) {
+            if (!readers.containsKey(partition)) {
+                var reader = new PartitionReader<>(partition, decoder.forPartition(partition));
+                readers.put(partition, reader);
+                unfed.add(reader);
+            }
+        }
+    }
+
+    public void seek(PartitionName partition, long offset) {
+        if (offset < 0) {
+            throw new Failure(
+                    ErrorCode.OFFSET_OUT_OF_RANGE, "Offsets count from 0, so there is no offset " + offset + ".");
+        }
+        seek(readerOf(partition), offset, true);
+    }
+
+    public void seekTo(Edge edge, Collection<PartitionName> partitions) throws InterruptedException {
+        partitions.forEach(this::readerOf);
+        offsets.atEdge(partitions, edge).forEach((partition, offset) -> seek(readerOf(partition), offset, false));
+    }
+
+    private void seek(PartitionReader<T> reader, long offset, boolean chosen) {
+        endFeed(reader);
+        reader.seek(offset, chosen);
+    }
+
+    public long position(PartitionName partition) throws InterruptedException {
+        PartitionReader<T> reader = readerOf(partition);
+        if (reader.position().isEmpty()) {
+            if (settings.start == null) {
+                throw PartitionReader.noPosition(partition);
+            }
+            seekTo(settings.start, List.of(partition));
+        }
+        return reader.position().orElseThrow();
+    }
+
+    /** Of the partitions that have one. */
+    public Map<PartitionName, Long> positions() {
+        Map<PartitionName, Long> positions = new LinkedHashMap<>();
+        readers.forEach((partition, reader) -> reader.position().ifPresent(offset -> positions.put(partition, offset)));
+        return positions;
+    }
+
+    /** By name, for the topics that have been read from. */
+    public Map<String, String> topicIds() {
+        Map<String, String> ids = new HashMap<>();
+        readers.forEach((partition, reader) -> reader.topicId().ifPresent(id -> ids.put(partition.topic(), id)));
+        return ids;
+    }
+
+    /** Reads nothing of a new partition until {@link #start} or a seek. */
+    public void deferStart(PartitionName partition) {
+        readerOf(partition).awaitsStart = true;
+    }
+
+    public boolean awaitsStart(PartitionName partition) {
+        return readerOf(partition).awaitsStart;
+    }
+
+    /** Does nothing if a seek came first. Without an offset, {@code auto.offset.reset} decides. */
+    public void start(PartitionName partition, @Nullable Long offset) {
+        PartitionReader<T> reader = readerOf(partition);
+        if (reader.awaitsStart) {
+            reader.awaitsStart = false;
+            unfed.add(reader);
+            if (offset != null) {
+                reader.seek(offset, false);
+            }
+        }
+    }
+
+    /** Pausing drops what was fetched ahead, which would otherwise take the other partitions' room. */
+    public void setPaused(Collection<PartitionName> partitions, boolean paused) {
+        for (PartitionReader<T> reader : partitions.stream().map(this::readerOf).toList()) {
+            if (reader.paused != paused) {
+                reader.paused = paused;
+                endFeed(reader);
+            }
+        }
+    }
+
+    public List<PartitionName> paused() {
+        return readers.values().stream()
+                .filter(reader -> reader.paused)
+                .map(PartitionReader::partition)
+                .toList();
+    }
+
+    public void checkAssigned() {
+        checkOpen();
+        if (readers.isEmpty()) {
+            throw new IllegalStateException("The consumer has no partitions to poll. Call assign or subscribe first.");
+        }
+    }
+
+    public List<T> poll(Duration timeout, Chores chores) throws InterruptedException {
+        long start = System.nanoTime();
+        long timeoutNanos = Math.max(0, TimeUnit.NANOSECONDS.convert(timeout));
+        List<T> records = new ArrayList<>();
+        if (inbox.takeWakeup()) {
+            return records;
+        }
+        long left;
+        long pause;
+        do {
+            pause = chores.run();
+            startFeeds();
+            drainInto(records);
+            left = timeoutNanos - (System.nanoTime() - start);
+        } while (records.isEmpty() && left > 0 && (!unfed.isEmpty() || inbox.awaitArrival(Math.min(left, pause))));
+        meters.returned(records.size());
+        return records;
+    }
+
+    private void startFeeds() {
+        if (unfed.isEmpty()) {
+            return;
+        }
+        List<Feed> feeds = new ArrayList<>();
+        try {
+            for (var waiting = unfed.iterator(); waiting.hasNext(); waiting.remove()) {
+                PartitionReader<T> reader = waiting.next();
+                if (!reader.paused && !reader.awaitsStart) {
+                    feeds.add(reader.startFeed(settings.start));
+                }
+            }
+        } finally {
+            cluster.post(() -> fetcher.start(feeds));
+        }
+    }
+
+    private void drainInto(List<T> records) {
+        while (records.size() < settings.maxPollRecords && (current != null || takeArrival())) {
+            if (current instanceof Arrival.Chunk chunk) {
+                read(chunk, records);
+            } else if (!records.isEmpty()) {
+                return; // Their positions have moved, so they must be returned. The failure waits for the next poll.
+            } else if (current instanceof Arrival.Stop stop) {
+                onStop(readerOf(stop.feed().partition), stop.failure());
+            }
+        }
+    }
+
+    private boolean takeArrival() {
+        current = inbox.poll();
+        if (current instanceof Arrival.Chunk chunk) {
+            meters.read(chunk.batches().readableBytes());
+            readerOf(chunk.feed().partition).begin(chunk.batches().nioBuffer(), chunk.aborted());
+        }
+        return current != null;
+    }
+
+    private void read(Arrival.Chunk chunk, List<T> records) {
+        try {
+            if (!readerOf(chunk.feed().partition).readInto(records, settings.maxPollRecords)) {
+                return;
+            }
+            current = null;
+        } catch (Failure damage) {
+            current = new Arrival.Stop(chunk.feed(), damage);
+        }
+        inbox.release(chunk);
+    }
+
+    /** The next poll tries again from the same position, so the failure repeats until it is mended or sought past. */
+    private void onStop(PartitionReader<T> reader, Failure failure) {
+        endFeed(reader);
+        if (failure.code() != ErrorCode.OFFSET_OUT_OF_RANGE || !settings.resetsLostPosition || reader.isSought()) {
+            throw failure;
+        }
+        LOG.warn("Moving {} as auto.offset.reset says. {}", reader.partition(), failure.getMessage());
+        reader.unplace();
+    }
+
+    private void endFeed(PartitionReader<T> reader) {
+        unfed.add(reader);
+        Feed feed = reader.endFeed();
+        if (feed == null) {
+            return;
+        }
+        feed.ended = true;
+        if (current != null && current.feed().ended) {
+            inbox.release(current);
+            current = null;
+        }
+        inbox.purge();
+        cluster.post(() -> fetcher.drop(feed));
+    }
+
+    private PartitionReader<T> readerOf(PartitionName partition) {
+        checkOpen();
+        PartitionReader<T> reader = readers.get(partition);
+        if (reader == null) {
+            throw new IllegalStateException(partition + "  is not assigned to this consumer.");
+        }
+        return reader;
+    }
+
+    /** For any thread. */
+    public void wakeup() {
+        inbox.wakeup();
+    }
+
+    /** Makes a poll that is waiting do its chores, and wait on. For any thread. */
+    public void nudge() {
+        inbox.nudge();
+    }
+
+    public boolean isClosed() {
+        return closed;
+    }
+
+    public void checkOpen() {
+        if (closed) {
+            throw new IllegalStateException("The consumer is closed.");
+        }
+    }
+
+    public void close() {
+        if (!closed) {
+            assign(List.of());
+            closed = true;
+            cluster.post(fetcher::close);
+            cluster.close();
+            meters.close();
+        }
+    }
+}

@@ -1,0 +1,75 @@
+package io.tideline.client.internal.consumer;
+
+import io.tideline.client.internal.cluster.ConnectionSettings;
+import io.tideline.settings.Setting;
+import io.tideline.settings.SettingSet;
+import io.tideline.settings.Settings;
+import io.tideline.v1.OffsetQuery.Edge;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A consumer's settings, checked and read once. */
+public final class ConsumerSettings {
+    private static final Setting<String> RESET = Setting.oneOf(
+                    "auto.offset.reset", List.of("earliest", "latest", "none"))
+            .orElse("latest")
+            .doc("Where a partition with no position starts. If given, also where one goes on after losing its place.");
+    private static final Setting<Integer> MAX_POLL_RECORDS = Setting.integer("max.poll.records", 1, Integer.MAX_VALUE)
+            .orElse(500)
+            .doc("The most records that one poll returns.");
+    private static final Setting<Integer> PREFETCH = Setting.integer("fetch.max.bytes", 1, Integer.MAX_VALUE)
+            .orElse(32 << 20)
+            .doc("The bytes that may be fetched ahead of the polls, over all partitions.");
+    private static final Setting<Integer> PARTITION_FETCH = Setting.integer(
+                    "max.partition.fetch.bytes", 1, Integer.MAX_VALUE)
+            .orElse(1 << 20)
+            .doc("The most bytes that one fetch asks for. A larger batch still comes whole.");
+    private static final Setting<String> ISOLATION = Setting.oneOf(
+                    "isolation.level", List.of("read_uncommitted", "read_committed"))
+            .orElse("read_uncommitted")
+            .doc("With read_committed, skips aborted transactions and waits at the first open one.");
+
+    public static final SettingSet ALL = ConnectionSettings.plus(
+            "consumer",
+            RESET,
+            MAX_POLL_RECORDS,
+            PREFETCH,
+            PARTITION_FETCH,
+            ISOLATION,
+            GroupSettings.ID,
+            GroupSettings.AUTO_COMMIT,
+            GroupSettings.AUTO_COMMIT_INTERVAL,
+            GroupSettings.MAX_POLL_INTERVAL);
+
+    final ConnectionSettings connection;
+    final Optional<GroupSettings> group;
+
+    /** Null if a partition must be given its position. */
+    final @Nullable Edge start;
+
+    /** Skipping records is something to ask for, so the default does not. */
+    final boolean resetsLostPosition;
+
+    final int maxPollRecords;
+    final int prefetchBytes;
+    final int partitionFetchBytes;
+    final boolean readCommitted;
+
+    ConsumerSettings(Map<String, String> given) {
+        Settings settings = ALL.parse(given);
+        connection = ConnectionSettings.from(settings);
+        group = GroupSettings.from(settings);
+        start = switch (settings.get(RESET)) {
+            case "earliest" -> Edge.EDGE_START;
+            case "latest" -> Edge.EDGE_END;
+            default -> null;
+        };
+        resetsLostPosition = start != null && settings.given(RESET).isPresent();
+        maxPollRecords = settings.get(MAX_POLL_RECORDS);
+        prefetchBytes = settings.get(PREFETCH);
+        partitionFetchBytes = settings.get(PARTITION_FETCH);
+        readCommitted = settings.get(ISOLATION).equals("read_committed");
+    }
+}

@@ -1,0 +1,33 @@
+package io.tideline.client.internal.consumer;
+
+import io.tideline.settings.Setting;
+import io.tideline.settings.Settings;
+import java.time.Duration;
+import java.util.Optional;
+
+/** The settings of a consumer that has a {@code group.id}. */
+public record GroupSettings(String id, boolean autoCommit, Duration autoCommitInterval, Duration maxPollInterval) {
+    static final Setting<String> ID = Setting.text("group.id")
+            .orElse("")
+            .doc("The group whose offsets the consumer starts from and commits, and which subscribe joins.");
+    static final Setting<Boolean> AUTO_COMMIT = Setting.flag("enable.auto.commit")
+            .orElse(true)
+            .doc("Commits what earlier polls returned: now and then, before a partition is given up, and on close.");
+    static final Setting<Integer> AUTO_COMMIT_INTERVAL = Setting.integer(
+                    "auto.commit.interval.ms", 1, Integer.MAX_VALUE)
+            .orElse(5_000)
+            .doc("The time between automatic commits.");
+    static final Setting<Integer> MAX_POLL_INTERVAL = Setting.integer("max.poll.interval.ms", 1, Integer.MAX_VALUE)
+            .orElse(300_000)
+            .doc("A member that does not poll for this long leaves its group, until it polls again.");
+
+    static Optional<GroupSettings> from(Settings settings) {
+        return Optional.of(settings.get(ID))
+                .filter(id -> !id.isEmpty())
+                .map(id -> new GroupSettings(
+                        id,
+                        settings.get(AUTO_COMMIT),
+                        Duration.ofMillis(settings.get(AUTO_COMMIT_INTERVAL)),
+                        Duration.ofMillis(settings.get(MAX_POLL_INTERVAL))));
+    }
+}

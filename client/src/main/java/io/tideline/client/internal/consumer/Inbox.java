@@ -1,0 +1,102 @@
+package io.tideline.client.internal.consumer;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** Hands arrivals from the loop to the caller's thread. First come, first served, which is fair to every partition. */
+final class Inbox {
+    private final long capacityBytes;
+    private final Runnable onRoom;
+    private final Deque<Arrival> arrivals = new ArrayDeque<>();
+    private final AtomicLong bytes = new AtomicLong();
+    private boolean wokenUp;
+    private boolean nudged;
+
+    /** @param onRoom told, on any thread, when fetching that was held back may go on */
+    Inbox(long capacityBytes, Runnable onRoom) {
+        this.capacityBytes = capacityBytes;
+        this.onRoom = onRoom;
+    }
+
+    synchronized void add(Arrival arrival) {
+        if (arrival instanceof Arrival.Chunk chunk) {
+            chunk.feed().unreadChunks.incrementAndGet();
+            bytes.addAndGet(chunk.batches().readableBytes());
+        }
+        if (arrival.feed().ended) {
+            release(arrival);
+        } else {
+            arrivals.add(arrival);
+            notifyAll();
+        }
+    }
+
+    synchronized @Nullable Arrival poll() {
+        return arrivals.poll();
+    }
+
+    /** Also ends when the time runs out, or at a {@link #nudge}. Returns false if {@link #wakeup} was called. */
+    synchronized boolean awaitArrival(long timeoutNanos) throws InterruptedException {
+        long start = System.nanoTime();
+        while (arrivals.isEmpty() && !wokenUp && !nudged) {
+            long left = timeoutNanos - (System.nanoTime() - start);
+            if (left <= 0) {
+                break;
+            }
+            TimeUnit.NANOSECONDS.timedWait(this, left);
+        }
+        nudged = false;
+        return !takeWakeup();
+    }
+
+    synchronized void nudge() {
+        nudged = true;
+        notifyAll();
+    }
+
+    synchronized void wakeup() {
+        wokenUp = true;
+        notifyAll();
+    }
+
+    synchronized boolean takeWakeup() {
+        boolean was = wokenUp;
+        wokenUp = false;
+        return was;
+    }
+
+    /** Drops what feeds that have ended left here. */
+    synchronized void purge() {
+        for (int left = arrivals.size(); left > 0; left--) {
+            Arrival arrival = arrivals.remove();
+            if (arrival.feed().ended) {
+                release(arrival);
+            } else {
+                arrivals.add(arrival);
+            }
+        }
+    }
+
+    void release(Arrival arrival) {
+        if (arrival instanceof Arrival.Chunk chunk) {
+            int size = chunk.batches().readableBytes();
+            chunk.batches().release();
+            boolean wasFull = bytes.getAndAdd(-size) >= capacityBytes;
+            boolean feedWasFull = chunk.feed().unreadChunks.getAndDecrement() >= Feed.MAX_CHUNKS;
+            if (wasFull || feedWasFull) {
+                onRoom.run();
+            }
+        }
+    }
+
+    boolean isFull() {
+        return bytes.get() >= capacityBytes;
+    }
+
+    long bytes() {
+        return bytes.get();
+    }
+}

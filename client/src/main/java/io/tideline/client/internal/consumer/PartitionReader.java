@@ -1,0 +1,171 @@
+package io.tideline.client.internal.consumer;
+
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.record.BatchValidator;
+import io.tideline.record.BatchView;
+import io.tideline.record.RecordCursor;
+import io.tideline.v1.ErrorCode;
+import io.tideline.v1.OffsetQuery.Edge;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** One assigned partition's position, and the decoding that moves it. Belongs to the caller's thread. */
+final class PartitionReader<T> {
+    private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
+
+    private final PartitionName partition;
+    private final Function<RecordCursor, T> decoder;
+    private final BatchView batch = new BatchView();
+    private final RecordCursor cursor = new RecordCursor();
+    private @Nullable Feed feed;
+    private @Nullable String topicId;
+    private boolean placed;
+    private long position;
+
+    /** The caller chose the position, and nothing has been read there yet. */
+    private boolean sought;
+
+    /** Its first position is being looked up elsewhere. */
+    boolean awaitsStart;
+
+    boolean paused;
+
+    private ByteBuffer unread = NOTHING;
+    private AbortedRanges aborted = AbortedRanges.NONE;
+    private boolean inBatch;
+
+    PartitionReader(PartitionName partition, Function<RecordCursor, T> decoder) {
+        this.partition = partition;
+        this.decoder = decoder;
+    }
+
+    PartitionName partition() {
+        return partition;
+    }
+
+    /** Of the topic that the position belongs to. */
+    Optional<String> topicId() {
+        return Optional.ofNullable(feed == null ? topicId : feed.topicId);
+    }
+
+    OptionalLong position() {
+        Long start = feed == null ? null : feed.startOffset;
+        if (!placed && start != null) {
+            placed = true;
+            position = start;
+        }
+        return placed ? OptionalLong.of(position) : OptionalLong.empty();
+    }
+
+    /** @param chosen whether the caller named this offset, as opposed to an edge of the log */
+    void seek(long offset, boolean chosen) {
+        unplace();
+        awaitsStart = false;
+        placed = true;
+        position = offset;
+        sought = chosen;
+    }
+
+    void unplace() {
+        placed = false;
+        sought = false;
+        topicId = null;
+    }
+
+    boolean isSought() {
+        return sought;
+    }
+
+    /** @throws Failure if there is neither a position nor an edge to start from */
+    Feed startFeed(@Nullable Edge edge) {
+        if (placed) {
+            feed = Feed.at(partition, position, topicId);
+        } else if (edge != null) {
+            feed = Feed.from(partition, edge);
+        } else {
+            throw noPosition(partition);
+        }
+        return feed;
+    }
+
+    static Failure noPosition(PartitionName partition) {
+        return new Failure(
+                ErrorCode.OFFSET_OUT_OF_RANGE,
+                partition + " has no position, and auto.offset.reset is none. Seek first.");
+    }
+
+    /** Returns the feed that was running, if any. The position stays. */
+    @Nullable
+    Feed endFeed() {
+        Feed ended = feed;
+        if (ended != null && position().isPresent()) {
+            topicId = ended.topicId;
+        }
+        feed = null;
+        unread = NOTHING;
+        inBatch = false;
+        return ended;
+    }
+
+    /** Borrows {@code batches} until {@link #readInto} returns true or the feed is ended. */
+    void begin(ByteBuffer batches, AbortedRanges abortedAmongThem) {
+        aborted = abortedAmongThem;
+        position = position().orElseThrow();
+        sought = false;
+        unread = batches;
+    }
+
+    /**
+     * Decodes until {@code records} has {@code limit}, and returns whether the batches are used up.
+     *
+     * @throws Failure at a damaged batch, with the position still before the damage
+     */
+    boolean readInto(List<T> records, int limit) {
+        try {
+            while (inBatch || nextBatch()) {
+                while (records.size() < limit && (inBatch = cursor.next())) {
+                    if (cursor.offset() >= position) {
+                        records.add(decoder.apply(cursor));
+                        position = cursor.offset() + 1;
+                    }
+                }
+                if (inBatch) {
+                    return false;
+                }
+                passBatch();
+            }
+            return true;
+        } catch (Failure damage) {
+            throw new Failure(
+                    ErrorCode.CORRUPT_BATCH,
+                    "%s cannot be read at offset %d. %s".formatted(partition, position, damage.getMessage()));
+        }
+    }
+
+    private boolean nextBatch() {
+        while (unread.hasRemaining()) {
+            int at = unread.position();
+            batch.wrap(unread, at);
+            int size = batch.isFramedWithin(unread.remaining()) ? batch.sizeInBytes() : unread.remaining();
+            BatchValidator.checkIntegrity(unread.slice(at, size));
+            unread.position(at + size);
+            if (!batch.isControl() && batch.endOffset() > position && !aborted.contains(batch)) {
+                cursor.wrap(batch);
+                inBatch = true;
+                return true;
+            }
+            passBatch();
+        }
+        return false;
+    }
+
+    /** A batch keeps its offsets even when compaction has taken its last records, or all of them. */
+    private void passBatch() {
+        position = Math.max(position, batch.endOffset());
+    }
+}

@@ -1,0 +1,63 @@
+package io.tideline.client.internal.group;
+
+import io.tideline.model.PartitionName;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Sends a consumer's commits one at a time, so that a retry never overtakes a later one. Those that wait their turn
+ * become one, which bounds the queue. Safe for any thread.
+ */
+final class CommitQueue {
+    private record Commit(Committer committer, Map<PartitionName, Long> offsets, CompletableFuture<Void> done) {}
+
+    private final GroupOffsets store;
+
+    /** The first has been sent. */
+    private final Deque<Commit> commits = new ArrayDeque<>();
+
+    CommitQueue(GroupOffsets store) {
+        this.store = store;
+    }
+
+    /** The future may be shared with other commits. */
+    synchronized CompletableFuture<Void> add(Committer committer, Map<PartitionName, Long> offsets) {
+        if (commits.size() < 2 || !commits.getLast().committer.equals(committer)) {
+            commits.add(new Commit(committer, new LinkedHashMap<>(), new CompletableFuture<>()));
+        }
+        Commit commit = commits.getLast();
+        commit.offsets.putAll(offsets);
+        if (commits.size() == 1) {
+            send(commit);
+        }
+        return commit.done;
+    }
+
+    /** Completes when every commit so far has ended, well or not. */
+    synchronized CompletableFuture<Void> drained() {
+        return commits.isEmpty()
+                ? CompletableFuture.completedFuture(null)
+                : commits.getLast().done.exceptionally(reportedToItsCaller -> null);
+    }
+
+    private void send(Commit commit) {
+        store.commit(commit.committer, commit.offsets).whenComplete((response, error) -> {
+            sendNext();
+            if (error == null) {
+                commit.done.complete(null);
+            } else {
+                commit.done.completeExceptionally(error);
+            }
+        });
+    }
+
+    private synchronized void sendNext() {
+        commits.remove();
+        if (!commits.isEmpty()) {
+            send(commits.getFirst());
+        }
+    }
+}

@@ -1,0 +1,101 @@
+package io.tideline.client.internal.group;
+
+import io.tideline.client.internal.cluster.Coordinator;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.v1.CommitOffsetsRequest;
+import io.tideline.v1.CommitOffsetsResponse;
+import io.tideline.v1.CommittedOffset;
+import io.tideline.v1.ErrorCode;
+import io.tideline.v1.FetchOffsetsRequest;
+import io.tideline.v1.FetchOffsetsResponse;
+import io.tideline.v1.GroupsGrpc;
+import io.tideline.v1.TopicPartitions;
+import io.tideline.v1.TransactionalProducer;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+/** Reads and writes one group's committed offsets. Safe for any thread. */
+public final class GroupOffsets {
+    private final Coordinator coordinator;
+    private final String group;
+
+    public GroupOffsets(Coordinator coordinator, String group) {
+        this.coordinator = coordinator;
+        this.group = group;
+    }
+
+    /** All that the group has, whatever open transactions may add. */
+    public CompletableFuture<Map<PartitionName, Long>> fetchAll() {
+        return fetch(FetchOffsetsRequest.newBuilder());
+    }
+
+    /** Waits for any open transaction that holds an offset of these partitions. */
+    CompletableFuture<Map<PartitionName, Long>> fetchStable(Collection<PartitionName> partitions) {
+        Map<String, TopicPartitions.Builder> byTopic = new LinkedHashMap<>();
+        for (PartitionName partition : partitions) {
+            byTopic.computeIfAbsent(
+                            partition.topic(),
+                            topic -> TopicPartitions.newBuilder().setTopic(topic))
+                    .addPartitions(partition.partition());
+        }
+        var request = FetchOffsetsRequest.newBuilder().setStable(true);
+        byTopic.values().forEach(request::addPartitions);
+        return partitions.isEmpty() ? CompletableFuture.completedFuture(Map.of()) : fetch(request);
+    }
+
+    private CompletableFuture<Map<PartitionName, Long>> fetch(FetchOffsetsRequest.Builder request) {
+        return coordinator
+                .call(
+                        GroupsGrpc.getFetchOffsetsMethod(),
+                        request.setGroup(group).build(),
+                        FetchOffsetsResponse::getError)
+                .thenApply(response -> response.getOffsetsList().stream()
+                        .collect(Collectors.toMap(
+                                each -> new PartitionName(each.getTopic(), each.getPartition()),
+                                CommittedOffset::getOffset)));
+    }
+
+    public CompletableFuture<?> commit(Committer committer, Map<PartitionName, Long> offsets) {
+        return commit(CommitOffsetsRequest.newBuilder(), committer, offsets);
+    }
+
+    /** The offsets count once the producer's transaction commits. */
+    public CompletableFuture<?> commitIn(
+            TransactionalProducer transaction, Committer committer, Map<PartitionName, Long> offsets) {
+        return commit(CommitOffsetsRequest.newBuilder().setTransaction(transaction), committer, offsets);
+    }
+
+    private CompletableFuture<?> commit(
+            CommitOffsetsRequest.Builder request, Committer committer, Map<PartitionName, Long> offsets) {
+        request.setGroup(group);
+        Map<String, String> topicIds = committer.topicIds();
+        offsets.forEach((partition, offset) -> request.addOffsetsBuilder()
+                .setTopic(partition.topic())
+                .setTopicId(topicIds.getOrDefault(partition.topic(), ""))
+                .setPartition(partition.partition())
+                .setOffset(offset));
+        Supplier<CommitOffsetsRequest> attempt = () -> {
+            committer.membershipFor(offsets.keySet()).ifPresent(request::setMember);
+            return request.build();
+        };
+        return coordinator.call(
+                GroupsGrpc.getCommitOffsetsMethod(), attempt, CommitOffsetsResponse::getError, Duration.ZERO);
+    }
+
+    /** @throws Failure if one is negative */
+    public static void check(Map<PartitionName, Long> offsets) {
+        offsets.forEach((partition, offset) -> {
+            if (offset < 0) {
+                throw new Failure(
+                        ErrorCode.OFFSET_OUT_OF_RANGE,
+                        "Offsets count from 0, so %s has no offset %d.".formatted(partition, offset));
+            }
+        });
+    }
+}

@@ -1,0 +1,112 @@
+package io.tideline.client.internal.group;
+
+import com.google.common.collect.Sets;
+import io.tideline.model.PartitionName;
+import io.tideline.v1.TopicPartitions;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** What the coordinator has assigned to a member, and how far the application has caught up with that. */
+final class Holdings {
+    private record Share(PartitionName partition, String topicId) {}
+
+    private Set<Share> assigned = Set.of();
+
+    /** What the application has been given and has not released. */
+    private final Set<Share> held = new LinkedHashSet<>();
+
+    /** What the application still takes for its own. */
+    private final Set<PartitionName> lost = new LinkedHashSet<>();
+
+    /** Spares each poll the comparing. */
+    private boolean caughtUp = true;
+
+    /** Returns whether this is news. */
+    boolean assign(List<TopicPartitions> topics) {
+        Set<Share> shares = new LinkedHashSet<>();
+        for (TopicPartitions topic : topics) {
+            for (int partition : topic.getPartitionsList()) {
+                shares.add(new Share(new PartitionName(topic.getTopic(), partition), topic.getTopicId()));
+            }
+        }
+        boolean news = !shares.equals(assigned);
+        assigned = shares;
+        caughtUp &= !news;
+        return news;
+    }
+
+    void loseAll() {
+        lost.addAll(partitionsOf(held));
+        held.clear();
+        assigned = Set.of();
+        caughtUp = false;
+    }
+
+    /** The application's next step. A revocation is repeated until it is {@linkplain #release released}. */
+    @Nullable
+    Rebalance next() {
+        if (caughtUp) {
+            return null;
+        }
+        if (!lost.isEmpty()) {
+            var step = new Rebalance(Rebalance.Kind.LOST, new LinkedHashSet<>(lost));
+            lost.clear();
+            return step;
+        }
+        if (isRevoking()) {
+            return new Rebalance(Rebalance.Kind.REVOKED, partitionsOf(Sets.difference(held, assigned)));
+        }
+        caughtUp = true;
+        Set<PartitionName> added = partitionsOf(Sets.difference(assigned, held));
+        held.addAll(assigned);
+        return added.isEmpty() ? null : new Rebalance(Rebalance.Kind.ASSIGNED, added);
+    }
+
+    /** The step that leaves the application with nothing. */
+    @Nullable
+    Rebalance last() {
+        if (!lost.isEmpty()) {
+            return next();
+        }
+        return held.isEmpty() ? null : new Rebalance(Rebalance.Kind.REVOKED, held());
+    }
+
+    void release(Set<PartitionName> partitions) {
+        held.removeIf(share -> partitions.contains(share.partition));
+        lost.removeAll(partitions);
+    }
+
+    boolean isRevoking() {
+        return !assigned.containsAll(held);
+    }
+
+    Set<PartitionName> held() {
+        return partitionsOf(held);
+    }
+
+    Map<String, String> heldTopicIds() {
+        return held.stream()
+                .collect(Collectors.toMap(share -> share.partition.topic(), Share::topicId, (id, same) -> id));
+    }
+
+    /** For a heartbeat. What was taken back before the application saw it is left out, and so moves on at once. */
+    List<TopicPartitions> owned() {
+        Map<String, TopicPartitions.Builder> byId = new LinkedHashMap<>();
+        for (Share share : Sets.union(held, assigned)) {
+            byId.computeIfAbsent(
+                            share.topicId, id -> TopicPartitions.newBuilder().setTopicId(id))
+                    .setTopic(share.partition.topic())
+                    .addPartitions(share.partition.partition());
+        }
+        return byId.values().stream().map(TopicPartitions.Builder::build).toList();
+    }
+
+    private static Set<PartitionName> partitionsOf(Set<Share> shares) {
+        return shares.stream().map(Share::partition).collect(Collectors.toCollection(LinkedHashSet::new));
+    }
+}

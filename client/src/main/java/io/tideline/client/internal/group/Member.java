@@ -1,0 +1,316 @@
+package io.tideline.client.internal.group;
+
+import com.google.common.primitives.Ints;
+import io.tideline.client.internal.cluster.Alarm;
+import io.tideline.client.internal.cluster.Cluster;
+import io.tideline.client.internal.cluster.Coordinator;
+import io.tideline.client.internal.cluster.Failures;
+import io.tideline.client.internal.consumer.GroupSettings;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.v1.ErrorCode;
+import io.tideline.v1.GroupsGrpc;
+import io.tideline.v1.HeartbeatRequest;
+import io.tideline.v1.HeartbeatResponse;
+import io.tideline.v1.LeaveGroupRequest;
+import io.tideline.v1.LeaveGroupResponse;
+import io.tideline.v1.Membership;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps a consumer in its group, with heartbeats from the loop. It joins when the application polls, and is out again
+ * when it leaves, is fenced, loses touch with the coordinator, or sees no poll for too long. Safe for any thread.
+ */
+final class Member {
+    private static final Logger LOG = LoggerFactory.getLogger(Member.class);
+
+    /** A coordinator need not hold a heartbeat, and one that does not is not to be hammered. */
+    private static final long MIN_GAP_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
+    private final Cluster cluster;
+    private final Coordinator coordinator;
+    private final GroupSettings settings;
+    private final Runnable onNews;
+    private final Alarm alarm;
+    private final String id = UUID.randomUUID().toString();
+    private final Holdings holdings = new Holdings();
+
+    private List<String> topics = List.of();
+
+    /** From a join until the member is out. Null while it is. */
+    private @Nullable Tenure tenure;
+
+    private CompletableFuture<?> leaving = CompletableFuture.completedFuture(null);
+    private @Nullable Failure unreported;
+    private boolean hasEverJoined;
+    private long polledAt;
+    /** Outlasts a tenure, as the id does. */
+    private long serial;
+
+    /** A commit belongs to one tenure, so that it cannot pass for the next one's, which reads from older offsets. */
+    private final class Tenure implements Committer {
+        int epoch;
+        int heartbeats;
+        /** When the last answered heartbeat left. The coordinator began the session anew no sooner than that. */
+        long renewedAt;
+
+        long sentAt;
+        long beatAt = System.nanoTime();
+        Duration interval = Duration.ZERO;
+
+        @Nullable
+        Duration sessionTimeout;
+
+        @Nullable
+        CompletableFuture<HeartbeatResponse> heartbeat;
+
+        @Override
+        public Optional<Membership> membershipFor(Collection<PartitionName> partitions) {
+            synchronized (Member.this) {
+                checkDeadlines(System.nanoTime());
+                if (!equals(tenure) || epoch == 0 || !holdings.held().containsAll(partitions)) {
+                    throw notOwner(partitions);
+                }
+                return Optional.of(membership());
+            }
+        }
+
+        @Override
+        public Map<String, String> topicIds() {
+            synchronized (Member.this) {
+                return holdings.heldTopicIds();
+            }
+        }
+
+        Membership membership() {
+            return Membership.newBuilder()
+                    .setMemberId(id)
+                    .setMemberEpoch(epoch)
+                    .setSerial(++serial)
+                    .build();
+        }
+
+        void abandonHeartbeat() {
+            if (heartbeat != null) {
+                heartbeat.cancel(false);
+                heartbeat = null;
+            }
+        }
+    }
+
+    /** @param onNews told, on any thread, when {@link #poll} has something to say */
+    Member(Cluster cluster, Coordinator coordinator, GroupSettings settings, Runnable onNews) {
+        this.cluster = cluster;
+        this.coordinator = coordinator;
+        this.settings = settings;
+        this.onNews = onNews;
+        this.alarm = new Alarm(cluster, this::turn);
+    }
+
+    synchronized void subscribe(List<String> wanted) {
+        if (tenure != null && !topics.equals(wanted)) {
+            tenure.abandonHeartbeat();
+            beatNow(tenure);
+        }
+        topics = wanted;
+    }
+
+    /**
+     * Notes that the application is alive, and returns its next step, if it has one.
+     *
+     * @throws Failure once, if the group has turned the member away. The next poll joins again
+     */
+    synchronized @Nullable Rebalance poll() {
+        long now = System.nanoTime();
+        checkDeadlines(now);
+        polledAt = now;
+        Rebalance step = holdings.next();
+        if (step != null) {
+            return step;
+        }
+        if (unreported != null) {
+            Failure failure = unreported;
+            unreported = null;
+            throw failure;
+        }
+        if (tenure == null) {
+            tenure = new Tenure();
+            alarm.ring();
+        }
+        return null;
+    }
+
+    /** The application has finished with these revoked partitions. */
+    synchronized void release(Set<PartitionName> partitions) {
+        holdings.release(partitions);
+        if (tenure != null) {
+            beatNow(tenure);
+        }
+    }
+
+    /** The one step that takes every partition from the application, before it {@linkplain #leave leaves}. */
+    synchronized @Nullable Rebalance lastStep() {
+        checkDeadlines(System.nanoTime());
+        return holdings.last();
+    }
+
+    /** Completes when the coordinator has heard, or has been given up on. */
+    synchronized CompletableFuture<?> leave() {
+        if (tenure != null) {
+            end();
+            var request = LeaveGroupRequest.newBuilder().setGroup(settings.id()).setMemberId(id);
+            leaving = coordinator.call(GroupsGrpc.getLeaveGroupMethod(), request.build(), LeaveGroupResponse::getError);
+            leaving.whenComplete((response, error) -> alarm.ring());
+        }
+        unreported = null;
+        return leaving;
+    }
+
+    synchronized Committer committer() {
+        return tenure != null
+                ? tenure
+                : partitions -> {
+                    throw notOwner(partitions);
+                };
+    }
+
+    private Failure notOwner(Collection<PartitionName> partitions) {
+        return new Failure(
+                ErrorCode.FENCED_MEMBER,
+                ("Group '%s' no longer gives this consumer all of %s, so it may not commit them. Their next reader"
+                                + " starts from the last commit. Poll again to carry on.")
+                        .formatted(settings.id(), partitions));
+    }
+
+    private void beatNow(Tenure current) {
+        current.beatAt = System.nanoTime();
+        alarm.ring();
+    }
+
+    private synchronized void turn() {
+        long now = System.nanoTime();
+        checkDeadlines(now);
+        Tenure current = tenure;
+        if (current == null) {
+            return;
+        }
+        alarm.setFor(polledAt + settings.maxPollInterval().toNanos());
+        if (current.sessionTimeout != null) {
+            alarm.setFor(current.renewedAt + current.sessionTimeout.toNanos());
+        }
+        // A leave that is still being retried would undo a join that overtook it.
+        if (current.heartbeat != null || !leaving.isDone()) {
+            return;
+        }
+        if (now - current.beatAt < 0) {
+            alarm.setFor(current.beatAt);
+            return;
+        }
+        var heartbeat = coordinator.call(
+                GroupsGrpc.getHeartbeatMethod(), () -> request(current), HeartbeatResponse::getError, current.interval);
+        current.heartbeat = heartbeat;
+        int number = ++current.heartbeats;
+        current.beatAt = now + MIN_GAP_NANOS;
+        heartbeat.whenComplete((response, error) -> cluster.post(() -> onEnded(current, number, response, error)));
+    }
+
+    private synchronized HeartbeatRequest request(Tenure current) {
+        current.sentAt = System.nanoTime();
+        return HeartbeatRequest.newBuilder()
+                .setGroup(settings.id())
+                .setMember(current.membership())
+                .setClientId(cluster.settings().clientId())
+                .addAllTopics(topics)
+                .addAllOwned(holdings.owned())
+                .setRebalanceTimeoutMs(
+                        Ints.saturatedCast(settings.maxPollInterval().toMillis()))
+                .setWait(true)
+                .build();
+    }
+
+    private synchronized void onEnded(
+            Tenure current, int number, HeartbeatResponse response, @Nullable Throwable error) {
+        if (current.heartbeat == null || current.heartbeats != number) {
+            return;
+        }
+        current.heartbeat = null;
+        long now = System.nanoTime();
+        // The answer may have lain in the socket while this process was frozen.
+        checkDeadlines(now);
+        if (!current.equals(tenure)) {
+            return;
+        }
+        if (error == null) {
+            onAnswer(current, response, now);
+        } else {
+            onRefused(Failures.from(error));
+        }
+        alarm.ring();
+    }
+
+    private void onAnswer(Tenure current, HeartbeatResponse response, long now) {
+        boolean news = holdings.assign(response.getAssignedList()) || current.epoch != response.getMemberEpoch();
+        hasEverJoined = true;
+        current.epoch = response.getMemberEpoch();
+        current.renewedAt = current.sentAt;
+        current.interval = Duration.ofMillis(response.getHeartbeatIntervalMs());
+        current.sessionTimeout = Duration.ofMillis(response.getSessionTimeoutMs());
+        if (news) {
+            current.beatAt = now;
+            onNews.run();
+        } else if (holdings.isRevoking()) {
+            // The coordinator holds no heartbeat meanwhile. The release will send the next one sooner.
+            current.beatAt = now + current.interval.toNanos();
+        }
+    }
+
+    private void onRefused(Failure failure) {
+        if (failure.code() == ErrorCode.UNKNOWN_MEMBER || failure.code() == ErrorCode.FENCED_MEMBER) {
+            LOG.warn("Joining group '{}' again. {}", settings.id(), failure.getMessage());
+            end();
+        } else if (failure.code() != ErrorCode.TIMED_OUT || !hasEverJoined) {
+            unreported = Failures.withOutcome(failure, false);
+            end();
+        }
+    }
+
+    /** Both threads check, since after a pause of the whole process either may be the first to run. */
+    private void checkDeadlines(long now) {
+        if (tenure == null) {
+            return;
+        }
+        if (now - polledAt >= settings.maxPollInterval().toNanos()) {
+            LOG.warn(
+                    "Leaving group '{}' until the next poll: there was none for {} ms (max.poll.interval.ms).",
+                    settings.id(),
+                    settings.maxPollInterval().toMillis());
+            leave();
+        } else if (tenure.sessionTimeout != null && now - tenure.renewedAt >= tenure.sessionTimeout.toNanos()) {
+            LOG.warn(
+                    "Joining group '{}' again: its coordinator was silent for the session timeout of {} ms.",
+                    settings.id(),
+                    tenure.sessionTimeout.toMillis());
+            end();
+        }
+    }
+
+    private void end() {
+        if (tenure != null) {
+            tenure.abandonHeartbeat();
+        }
+        tenure = null;
+        holdings.loseAll();
+        onNews.run();
+    }
+}

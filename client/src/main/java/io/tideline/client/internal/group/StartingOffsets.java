@@ -1,0 +1,93 @@
+package io.tideline.client.internal.group;
+
+import io.tideline.client.internal.cluster.Coordinator;
+import io.tideline.client.internal.consumer.Assignment;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.v1.ErrorCode;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/** Starts new partitions at their committed offsets, while the others are read on. Belongs to the caller's thread. */
+final class StartingOffsets {
+    private record Lookup(Set<PartitionName> partitions, CompletableFuture<Map<PartitionName, Long>> answer) {}
+
+    private final Assignment<?> assignment;
+    private final Function<Set<PartitionName>, CompletableFuture<Map<PartitionName, Long>>> fetch;
+    private final Set<PartitionName> unasked = new LinkedHashSet<>();
+    private final List<Lookup> lookups = new ArrayList<>();
+
+    StartingOffsets(
+            Assignment<?> assignment, Function<Set<PartitionName>, CompletableFuture<Map<PartitionName, Long>>> fetch) {
+        this.assignment = assignment;
+        this.fetch = fetch;
+    }
+
+    void add(Collection<PartitionName> partitions) {
+        partitions.forEach(assignment::deferStart);
+        unasked.addAll(partitions);
+    }
+
+    /** If one of them comes back, an answer from before it left would miss what others have committed since. */
+    void remove(Set<PartitionName> partitions) {
+        unasked.removeAll(partitions);
+        lookups.forEach(lookup -> lookup.partitions.removeAll(partitions));
+    }
+
+    /** Does not block. Like a fetch, a lookup outlasts any outage. */
+    void advance() throws InterruptedException {
+        for (Lookup lookup : List.copyOf(lookups)) {
+            if (lookup.answer.isDone()) {
+                try {
+                    finish(lookup);
+                } catch (Failure failure) {
+                    if (failure.code() != ErrorCode.TIMED_OUT) {
+                        throw failure;
+                    }
+                }
+            }
+        }
+        ask();
+    }
+
+    /** Blocks until the partition has its committed offset, or is known to have none. */
+    void await(PartitionName partition) throws InterruptedException {
+        if (!assignment.awaitsStart(partition)) {
+            return;
+        }
+        ask();
+        for (Lookup lookup : List.copyOf(lookups)) {
+            if (lookup.partitions.contains(partition)) {
+                finish(lookup);
+            }
+        }
+    }
+
+    private void ask() {
+        unasked.removeIf(partition -> !assignment.awaitsStart(partition));
+        if (!unasked.isEmpty()) {
+            var lookup = new Lookup(new LinkedHashSet<>(unasked), fetch.apply(Set.copyOf(unasked)));
+            unasked.clear();
+            lookups.add(lookup);
+            lookup.answer.whenComplete((offsets, error) -> assignment.nudge());
+        }
+    }
+
+    private void finish(Lookup lookup) throws InterruptedException {
+        try {
+            Map<PartitionName, Long> offsets = Coordinator.await(lookup.answer);
+            lookups.remove(lookup);
+            lookup.partitions.forEach(partition -> assignment.start(partition, offsets.get(partition)));
+        } catch (Failure failure) {
+            lookups.remove(lookup);
+            unasked.addAll(lookup.partitions);
+            throw failure;
+        }
+    }
+}

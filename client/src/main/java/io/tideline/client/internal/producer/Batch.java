@@ -1,0 +1,20 @@
+package io.tideline.client.internal.producer;
+
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * A batch that takes no more records.
+ *
+ * @param bytes its encoding, in an array that the {@link BufferPool} has counted
+ * @param receipts one for each record, in order
+ * @param createdAt when its first record was sent, as {@link System#nanoTime}
+ * @param settled completes after the last receipt has been told
+ */
+record Batch(ByteBuffer bytes, List<Receipt> receipts, long createdAt, CompletableFuture<Void> settled) {
+    @SuppressWarnings("ByteBufferBackingArray") // The whole array is wanted, wherever the batch lies in it.
+    byte[] array() {
+        return bytes.array();
+    }
+}

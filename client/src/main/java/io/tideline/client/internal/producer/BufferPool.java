@@ -1,0 +1,145 @@
+package io.tideline.client.internal.producer;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
+
+/** Keeps count of {@code buffer.memory}, and reuses the arrays of full-size batches. Safe for any thread. */
+final class BufferPool {
+    private final long capacity;
+    private final int batchBytes;
+    private final ReentrantLock lock = new ReentrantLock();
+    private final Deque<byte[]> spare = new ArrayDeque<>();
+
+    /** First come, first served, so that small records cannot starve a large one. */
+    private final Deque<Condition> waiters = new ArrayDeque<>();
+
+    private long used;
+    private volatile boolean exhausted;
+
+    BufferPool(long capacity, int batchBytes) {
+        this.capacity = capacity;
+        this.batchBytes = batchBytes;
+    }
+
+    /**
+     * Waits for room, and returns false if none came in time.
+     *
+     * @param beforeWaiting runs once {@link #isExhausted} is true
+     */
+    boolean reserve(int bytes, long timeoutMs, Runnable beforeWaiting) throws InterruptedException {
+        lock.lock();
+        try {
+            if ((!waiters.isEmpty() || used + bytes > capacity) && !awaitTurn(bytes, timeoutMs, beforeWaiting)) {
+                return false;
+            }
+            used += bytes;
+            return true;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private boolean awaitTurn(int bytes, long timeoutMs, Runnable beforeWaiting) throws InterruptedException {
+        Condition turn = lock.newCondition();
+        waiters.add(turn);
+        exhausted = true;
+        try {
+            beforeWaiting.run();
+            long nanosLeft = TimeUnit.MILLISECONDS.toNanos(timeoutMs);
+            while (!turn.equals(waiters.peek()) || used + bytes > capacity) {
+                if (nanosLeft <= 0) {
+                    return false;
+                }
+                nanosLeft = turn.awaitNanos(nanosLeft);
+            }
+            return true;
+        } finally {
+            waiters.remove(turn);
+            exhausted = !waiters.isEmpty();
+            wakeWaiter();
+        }
+    }
+
+    /** For the loop, which frees memory and so must not wait for it. It may overdraw by as much again. */
+    boolean reserveNow(int bytes) {
+        lock.lock();
+        try {
+            if (used + bytes - capacity > capacity) {
+                return false;
+            }
+            used += bytes;
+            return true;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Counts bytes in or out, whatever the limit. */
+    void adjust(long bytes) {
+        lock.lock();
+        try {
+            used += bytes;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** An array for bytes that have been reserved. */
+    byte[] take(int bytes) {
+        byte[] reused;
+        lock.lock();
+        try {
+            reused = bytes == batchBytes ? spare.poll() : null;
+            while (!spare.isEmpty() && used + (long) spare.size() * batchBytes > capacity) {
+                spare.pop();
+            }
+        } finally {
+            lock.unlock();
+        }
+        return reused == null ? new byte[bytes] : reused;
+    }
+
+    /** Frees the array's bytes. Follow one or many of these with {@link #wakeWaiter}. */
+    void give(byte[] array) {
+        lock.lock();
+        try {
+            used -= array.length;
+            if (array.length == batchBytes) {
+                spare.push(array);
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    void wakeWaiter() {
+        if (!exhausted) {
+            return;
+        }
+        lock.lock();
+        try {
+            if (!waiters.isEmpty()) {
+                waiters.element().signal();
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Whether a thread is waiting for memory. */
+    boolean isExhausted() {
+        return exhausted;
+    }
+
+    long usedBytes() {
+        lock.lock();
+        try {
+            return used;
+        } finally {
+            lock.unlock();
+        }
+    }
+}

@@ -1,0 +1,153 @@
+package io.tideline.client.internal.producer;
+
+import io.tideline.client.internal.cluster.Alarm;
+import io.tideline.client.internal.cluster.Cluster;
+import io.tideline.model.Failure;
+import io.tideline.model.TopicNames;
+import io.tideline.v1.ErrorCode;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** What callers' threads and the loop share: the queues, their memory, and the means of waking the loop. */
+final class Intake {
+    private final ProducerSettings settings;
+    private final Cluster cluster;
+    private final ProducerMeters meters;
+    private final BufferPool pool;
+    private final Alarm alarm;
+    private final Map<String, TopicQueue> topics = new ConcurrentHashMap<>();
+    private final Queue<PartitionQueue> announcedPartitions = new ConcurrentLinkedQueue<>();
+    private final Queue<TopicQueue> announcedTopics = new ConcurrentLinkedQueue<>();
+    private final AtomicInteger flushes = new AtomicInteger();
+    private volatile @Nullable Failure obstacle;
+    private volatile boolean closed;
+
+    /** @param turn what the loop does when it is woken */
+    Intake(ProducerSettings settings, Cluster cluster, ProducerMeters meters, Runnable turn) {
+        this.settings = settings;
+        this.cluster = cluster;
+        this.meters = meters;
+        this.pool = new BufferPool(settings.bufferBytes, settings.batchBytes);
+        this.alarm = new Alarm(cluster, turn);
+    }
+
+    ProducerSettings settings() {
+        return settings;
+    }
+
+    ProducerMeters meters() {
+        return meters;
+    }
+
+    BufferPool pool() {
+        return pool;
+    }
+
+    Alarm alarm() {
+        return alarm;
+    }
+
+    /** @throws Failure if no topic can have this name */
+    TopicQueue topic(String name) {
+        TopicQueue queue = topics.get(name);
+        if (queue != null) {
+            return queue;
+        }
+        TopicNames.check(name);
+        return topics.computeIfAbsent(name, n -> new TopicQueue(n, this));
+    }
+
+    Collection<TopicQueue> topics() {
+        return topics.values();
+    }
+
+    /** @throws Failure if there is no room in time */
+    void reserve(int bytes) throws InterruptedException {
+        boolean onLoop = cluster.loop().inEventLoop();
+        if (onLoop ? pool.reserveNow(bytes) : pool.reserve(bytes, settings.maxBlockMs, alarm::ring)) {
+            return;
+        }
+        Failure cause = obstacle;
+        throw new Failure(
+                ErrorCode.TIMED_OUT,
+                "The record was not sent: buffer.memory (%d bytes) is full, and %s. %s"
+                        .formatted(
+                                settings.bufferBytes,
+                                onLoop
+                                        ? "a send from a callback cannot wait"
+                                        : "stayed so for " + settings.maxBlockMs + " ms (max.block.ms)",
+                                cause == null
+                                        ? "Send more slowly, or raise these settings."
+                                        : "Last cause: " + cause.getMessage()));
+    }
+
+    /** The latest reason why batches are not leaving, or null once one has. */
+    void setObstacle(@Nullable Failure failure) {
+        obstacle = failure;
+    }
+
+    void fail(Outgoing record, Failure failure) {
+        meters.failed(1, failure);
+        record.receipt().failed(failure);
+    }
+
+    void announce(PartitionQueue queue) {
+        announcedPartitions.add(queue);
+    }
+
+    void announce(TopicQueue queue) {
+        announcedTopics.add(queue);
+        alarm.ring();
+    }
+
+    @Nullable
+    PartitionQueue pollPartition() {
+        return announcedPartitions.poll();
+    }
+
+    @Nullable
+    TopicQueue pollTopic() {
+        return announcedTopics.poll();
+    }
+
+    void beginFlush() {
+        flushes.incrementAndGet();
+        alarm.ring();
+    }
+
+    void endFlush() {
+        flushes.decrementAndGet();
+    }
+
+    /** Whether someone is waiting for the batches, so that they should not linger. */
+    boolean isHurried() {
+        return flushes.get() > 0 || pool.isExhausted();
+    }
+
+    void close() {
+        closed = true;
+    }
+
+    /**
+     * Queues call this under their own lock, which closing takes afterwards, so no record can slip in unseen. The loop
+     * is exempt until its last turn: it places records that were accepted before.
+     */
+    void checkOpen() {
+        if (closed && !cluster.loop().inEventLoop()) {
+            throw closedError();
+        }
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    static IllegalStateException closedError() {
+        return new IllegalStateException("The producer is closed.");
+    }
+}

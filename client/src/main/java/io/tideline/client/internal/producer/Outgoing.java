@@ -1,0 +1,43 @@
+package io.tideline.client.internal.producer;
+
+import io.tideline.record.BatchBuilder;
+import io.tideline.record.RecordHeader;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/** A record on its way into a batch. It borrows the caller's arrays until {@code send} returns. */
+@SuppressWarnings("ArrayRecordComponent") // Never compared.
+public record Outgoing(
+        OptionalInt partition,
+        long timestamp,
+        byte @Nullable [] key,
+        byte @Nullable [] value,
+        List<RecordHeader> headers,
+        Receipt receipt) {
+
+    /** The size of a batch that holds only this record. */
+    int sizeAlone() {
+        return BatchBuilder.sizeOfBatchWith(key, value, headers);
+    }
+
+    Outgoing withReceipt(Receipt other) {
+        return new Outgoing(partition, timestamp, key, value, headers, other);
+    }
+
+    /** A copy that can outlive the call to {@code send}. */
+    Outgoing detached() {
+        List<RecordHeader> copies = headers.stream().map(Outgoing::copyOf).toList();
+        return new Outgoing(partition, timestamp, copyOf(key), copyOf(value), copies, receipt);
+    }
+
+    private static RecordHeader copyOf(RecordHeader header) {
+        byte[] bytes = header.valueBytes();
+        return new RecordHeader(header.key(), bytes == null ? null : ByteBuffer.wrap(bytes));
+    }
+
+    private static byte @Nullable [] copyOf(byte @Nullable [] bytes) {
+        return bytes == null ? null : bytes.clone();
+    }
+}

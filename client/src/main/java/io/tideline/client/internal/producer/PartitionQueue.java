@@ -1,0 +1,207 @@
+package io.tideline.client.internal.producer;
+
+import io.tideline.model.PartitionName;
+import io.tideline.record.BatchBuilder;
+import io.tideline.record.BatchView;
+import io.tideline.record.Compression;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Where callers' threads fill one partition's batches, and the loop picks them up. */
+final class PartitionQueue {
+    /** Full batches are worth waking the loop for once they come to this much. Less can share a message with more. */
+    private static final int URGENT_BYTES = 48 << 10;
+
+    private static final long FULL_BATCH_DELAY_NANOS = 5_000_000;
+
+    private static final class OpenBatch {
+        final byte[] array;
+        final BatchBuilder builder;
+        final List<Receipt> receipts;
+        final long createdAt;
+
+        OpenBatch(byte[] array, int expectedRecords, long createdAt) {
+            this.array = array;
+            this.builder = new BatchBuilder(ByteBuffer.wrap(array));
+            this.receipts = new ArrayList<>(expectedRecords);
+            this.createdAt = createdAt;
+        }
+    }
+
+    private final PartitionName name;
+    private final Intake intake;
+    private final ProducerSettings settings;
+    private @Nullable OpenBatch open;
+    private List<Batch> full = new ArrayList<>();
+    private int fullBytes;
+    private int lastRecordCount;
+    private CompletableFuture<Void> lastSettled = CompletableFuture.completedFuture(null);
+
+    /** Whether the loop knows that there are batches here. */
+    private boolean announced;
+
+    private volatile boolean backlogged;
+
+    PartitionQueue(PartitionName name, Intake intake) {
+        this.name = name;
+        this.intake = intake;
+        this.settings = intake.settings();
+    }
+
+    PartitionName name() {
+        return name;
+    }
+
+    /** Adds the record if a batch is open and has room. */
+    synchronized boolean tryAppend(Outgoing record) {
+        intake.checkOpen();
+        return appendToOpen(record);
+    }
+
+    /** Adds the record, waiting for memory if it needs a new batch. */
+    void append(Outgoing record) throws InterruptedException {
+        if (tryAppend(record)) {
+            return;
+        }
+        int bytes = arraySizeFor(record);
+        intake.reserve(bytes);
+        byte[] array = intake.pool().take(bytes);
+        boolean used = false;
+        try {
+            synchronized (this) {
+                if (!tryAppend(record)) {
+                    openWith(record, array, System.nanoTime());
+                    used = true;
+                }
+            }
+        } finally {
+            if (!used) {
+                intake.pool().give(array);
+                intake.pool().wakeWaiter();
+            }
+        }
+    }
+
+    /** Adds a record that was accepted earlier, so neither a full buffer nor a closing producer may turn it away. */
+    synchronized void appendAccepted(Outgoing record, long sentAt) {
+        if (!appendToOpen(record)) {
+            int bytes = arraySizeFor(record);
+            intake.pool().adjust(bytes);
+            openWith(record, intake.pool().take(bytes), sentAt);
+        }
+    }
+
+    private int arraySizeFor(Outgoing record) {
+        return Math.max(settings.batchBytes, record.sizeAlone());
+    }
+
+    private boolean appendToOpen(Outgoing record) {
+        OpenBatch batch = open;
+        if (batch == null) {
+            return false;
+        }
+        if (!batch.builder.hasRoomFor(
+                record.timestamp(), record.key(), record.value(), record.headers(), batch.array.length)) {
+            sealFull(batch);
+            return false;
+        }
+        add(record, batch);
+        return true;
+    }
+
+    private static void add(Outgoing record, OpenBatch batch) {
+        batch.builder.append(record.timestamp(), record.key(), record.value(), record.headers());
+        batch.receipts.add(record.receipt());
+    }
+
+    private void openWith(Outgoing record, byte[] array, long now) {
+        OpenBatch batch = new OpenBatch(array, lastRecordCount + 1, now);
+        open = batch;
+        lastSettled = new CompletableFuture<>();
+        add(record, batch);
+        if (!announced) {
+            announced = true;
+            intake.announce(this);
+        }
+        if (batch.builder.sizeInBytes() == array.length) {
+            sealFull(batch);
+        } else if (!backlogged) {
+            intake.alarm().ringUnlessDueBy(intake.isHurried() ? now : now + settings.lingerNanos);
+        }
+    }
+
+    private void sealFull(OpenBatch batch) {
+        Batch sealed = seal(batch);
+        full.add(sealed);
+        fullBytes += sealed.bytes().remaining();
+        if (backlogged) {
+            return; // Whatever frees the backlog brings the loop here.
+        }
+        if (fullBytes >= URGENT_BYTES) {
+            intake.alarm().ring();
+        } else {
+            intake.alarm().ringUnlessDueBy(batch.createdAt + Math.min(settings.lingerNanos, FULL_BATCH_DELAY_NANOS));
+        }
+    }
+
+    private Batch seal(OpenBatch batch) {
+        ByteBuffer bytes = settings.transactionalId.isPresent()
+                ? batch.builder.buildTransactional(settings.compression, BatchView.NO_PRODUCER, -1, -1)
+                : batch.builder.build(settings.compression, BatchView.NO_PRODUCER, -1, -1);
+        Batch sealed = new Batch(bytes, batch.receipts, batch.createdAt, lastSettled);
+        if (settings.compression != Compression.NONE) {
+            intake.pool().adjust(sealed.array().length);
+            intake.pool().give(batch.array);
+        }
+        open = null;
+        lastRecordCount = batch.receipts.size();
+        return sealed;
+    }
+
+    synchronized List<Batch> takeFull() {
+        backlogged = false;
+        if (full.isEmpty()) {
+            return List.of();
+        }
+        List<Batch> taken = full;
+        full = new ArrayList<>();
+        fullBytes = 0;
+        return taken;
+    }
+
+    /** Every batch, with the open one last if it was opened by {@code time}. */
+    synchronized List<Batch> takeOpenedBy(long time) {
+        if (open != null && open.createdAt - time <= 0) {
+            full.add(seal(open));
+        }
+        return takeFull();
+    }
+
+    synchronized OptionalLong openedAt() {
+        return open == null ? OptionalLong.empty() : OptionalLong.of(open.createdAt);
+    }
+
+    /** The loop has batches from here that it cannot send yet. Lasts until it next takes some. */
+    void markBacklogged() {
+        backlogged = true;
+    }
+
+    boolean isBacklogged() {
+        return backlogged;
+    }
+
+    /** If there is nothing here, lets the loop forget this queue until it is announced again. */
+    synchronized boolean retireIfEmpty() {
+        announced = open != null || !full.isEmpty();
+        return !announced;
+    }
+
+    /** Completes once every record added so far has its outcome. */
+    synchronized CompletableFuture<Void> settled() {
+        return lastSettled;
+    }
+}

@@ -1,0 +1,179 @@
+package io.tideline.client.internal.producer;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.tideline.client.internal.cluster.Cluster;
+import io.tideline.model.Failure;
+import io.tideline.v1.Acks;
+import io.tideline.v1.ErrorCode;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** A producer as its callers' threads see it: send, flush and close. */
+public final class Pipeline {
+    private final ProducerSettings settings;
+    private final Cluster cluster;
+    private final Sender sender;
+    private final Intake intake;
+    private final Runnable removeGauge;
+
+    // Both null without a transactional id.
+    private final @Nullable TransactionalSends transactionalSends;
+    private final @Nullable Transactions transactions;
+
+    private final AtomicBoolean closing = new AtomicBoolean();
+    private final CountDownLatch stopped = new CountDownLatch(1);
+
+    public Pipeline(Map<String, String> given, MeterRegistry registry) {
+        settings = new ProducerSettings(given);
+        cluster = new Cluster(settings.connection);
+        var meters = new ProducerMeters(registry, settings.connection.clientId());
+        String id = settings.transactionalId.orElse(null);
+        transactionalSends = id == null ? null : new TransactionalSends(id, settings.transactionTimeout);
+        sender = new Sender(settings, cluster, meters, transactionalSends);
+        intake = sender.intake();
+        transactions = id == null || transactionalSends == null
+                ? null
+                : new Transactions(id, cluster, intake, transactionalSends);
+        removeGauge = meters.watch(intake.pool());
+    }
+
+    /** Every failure goes to the record's receipt, except that an interrupted send was not queued at all. */
+    public void send(String topic, Outgoing record) throws InterruptedException {
+        if (intake.isClosed()) {
+            throw Intake.closedError();
+        }
+        if (transactionalSends == null) {
+            enqueue(topic, record);
+        } else {
+            enqueueInTransaction(topic, record, transactionalSends);
+        }
+    }
+
+    private void enqueueInTransaction(String topic, Outgoing record, TransactionalSends sends)
+            throws InterruptedException {
+        Transaction transaction;
+        try {
+            transaction = sends.admitWrite();
+        } catch (TransactionFailure failure) {
+            intake.fail(record, failure);
+            return;
+        }
+        try {
+            enqueue(topic, record.withReceipt(sends.receiptFor(transaction, record.receipt())));
+        } catch (InterruptedException | RuntimeException e) {
+            transaction.doom(new Failure(ErrorCode.TRANSACTION_ABORTABLE, "A send was cut short: " + e));
+            transaction.release();
+            throw e;
+        }
+    }
+
+    private void enqueue(String topic, Outgoing record) throws InterruptedException {
+        try {
+            checkSize(record);
+            intake.topic(topic).send(record);
+        } catch (Failure failure) {
+            intake.fail(record, failure);
+        }
+    }
+
+    private void checkSize(Outgoing record) {
+        int bytes = record.sizeAlone();
+        if (bytes > settings.maxRecordBytes) {
+            throw new Failure(
+                    ErrorCode.BATCH_TOO_LARGE,
+                    "The record takes %d bytes, but %s is %d. Raise that, and the topic's max.message.bytes if need be."
+                            .formatted(
+                                    bytes,
+                                    settings.maxRecordBytes == settings.bufferBytes
+                                            ? "buffer.memory"
+                                            : "max.request.size",
+                                    settings.maxRecordBytes));
+        }
+    }
+
+    public boolean isTransactional() {
+        return transactions != null;
+    }
+
+    public Transactions transactions() {
+        if (transactions == null) {
+            throw new IllegalStateException("Transactions need a producer with a transactional.id.");
+        }
+        return transactions;
+    }
+
+    public void flush() throws InterruptedException {
+        if (cluster.loop().inEventLoop()) {
+            throw new IllegalStateException("A callback cannot flush: it runs on the thread that it would wait for.");
+        }
+        intake.beginFlush();
+        try {
+            CountDownLatch done = new CountDownLatch(1);
+            settled().thenRun(done::countDown);
+            done.await();
+        } finally {
+            intake.endFlush();
+        }
+    }
+
+    private CompletableFuture<Void> settled() {
+        return CompletableFuture.allOf(
+                intake.topics().stream().map(TopicQueue::settled).toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** From a callback it returns at once, and the loop finishes the job. So it does if the caller is interrupted. */
+    public void close(Duration timeout) throws InterruptedException {
+        if (closing.compareAndSet(false, true)) {
+            intake.close();
+            intake.beginFlush();
+            cluster.post(() -> drainAndStop(TimeUnit.NANOSECONDS.convert(timeout)));
+        }
+        if (!cluster.loop().inEventLoop()) {
+            stopped.await();
+            cluster.close();
+        }
+    }
+
+    private void drainAndStop(long timeoutNanos) {
+        CompletableFuture<Void> over = new CompletableFuture<>();
+        Runnable end = () -> over.complete(null);
+        over.thenRun(() -> cluster.post(this::stop));
+        cluster.loop().schedule(end, timeoutNanos, TimeUnit.NANOSECONDS);
+        if (transactions != null) {
+            // Only a courtesy to readers, so it is not worth a long wait: the coordinator aborts it in the end.
+            if (timeoutNanos > 0) {
+                transactions.abandon().whenComplete((answer, failure) -> end.run());
+            }
+            cluster.loop().schedule(end, settings.connection.setupTimeout().toNanos(), TimeUnit.NANOSECONDS);
+            return;
+        }
+        settled()
+                .thenRun(() -> cluster.post(() -> {
+                    if (settings.acks == Acks.ACKS_NONE) {
+                        sender.finishStreams().thenRun(end);
+                        cluster.loop()
+                                .schedule(
+                                        end,
+                                        settings.connection.requestTimeout().toNanos(),
+                                        TimeUnit.NANOSECONDS);
+                    } else {
+                        end.run();
+                    }
+                }));
+    }
+
+    private void stop() {
+        try {
+            sender.stop(new Failure(ErrorCode.TIMED_OUT, "The producer was closed before this record had its result."));
+            removeGauge.run();
+            cluster.close();
+        } finally {
+            stopped.countDown();
+        }
+    }
+}

@@ -1,0 +1,68 @@
+package io.tideline.client.internal.producer;
+
+import io.tideline.client.internal.cluster.Backoff;
+import io.tideline.client.internal.cluster.Cluster;
+import io.tideline.client.internal.cluster.Failures;
+import io.tideline.model.Failure;
+import io.tideline.v1.ErrorCode;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Gets the producer id that the partitions share, and another when one of them has used up its epochs. On the loop. */
+final class ProducerIds {
+    private final Cluster cluster;
+    private final Runnable onChange;
+    private final Backoff backoff = new Backoff();
+    private Failure obstacle = new Failure(ErrorCode.UNAVAILABLE, "No broker has given out a producer id yet.");
+    private @Nullable Long current;
+    private @Nullable Failure refusal;
+    private boolean asking;
+
+    ProducerIds(Cluster cluster, Runnable onChange) {
+        this.cluster = cluster;
+        this.onChange = onChange;
+    }
+
+    /** Gives {@code delivery} an id. Returns false if there is none for it yet; {@code onChange} then follows. */
+    boolean supply(Delivery<?> delivery) {
+        if (current != null && delivery.begin(new Delivery.Stamp(current, 0, 0))) {
+            return true;
+        }
+        if (!asking) {
+            asking = true;
+            cluster.newProducerId().whenComplete((id, error) -> cluster.post(() -> onAnswer(id, error)));
+        }
+        return false;
+    }
+
+    /** Present from a refusal that retrying cannot mend, until the next attempt. */
+    Optional<Failure> refusal() {
+        return Optional.ofNullable(refusal);
+    }
+
+    Failure obstacle() {
+        return obstacle;
+    }
+
+    private void onAnswer(Long id, @Nullable Throwable error) {
+        if (error == null) {
+            current = id;
+            backoff.reset();
+            stopAsking();
+        } else {
+            obstacle = Failures.from(error);
+            if (obstacle.code() == ErrorCode.NOT_AUTHORIZED) {
+                refusal = obstacle;
+                onChange.run();
+            }
+            cluster.loop().schedule(this::stopAsking, backoff.nextNanos(), TimeUnit.NANOSECONDS);
+        }
+    }
+
+    private void stopAsking() {
+        asking = false;
+        refusal = null;
+        onChange.run();
+    }
+}

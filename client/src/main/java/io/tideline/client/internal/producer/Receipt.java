@@ -1,0 +1,15 @@
+package io.tideline.client.internal.producer;
+
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import java.util.OptionalLong;
+
+/** Hears what became of one record. */
+public interface Receipt {
+    long NO_OFFSET = -1;
+
+    /** @param offset {@link #NO_OFFSET} with {@code acks=0} */
+    void stored(PartitionName partition, long offset, OptionalLong logAppendTime);
+
+    void failed(Failure failure);
+}

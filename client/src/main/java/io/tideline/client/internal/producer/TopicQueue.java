@@ -1,0 +1,189 @@
+package io.tideline.client.internal.producer;
+
+import io.tideline.client.internal.cluster.Failures;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Picks the partition for each record of one topic. Until the topic's partitions are known it parks the records, so that
+ * a send never waits for metadata.
+ */
+final class TopicQueue {
+    private static final int STICKY_CANDIDATES = 8;
+
+    /** @param gone completes once the record has failed or is in a batch */
+    private record Parked(Outgoing record, int bytes, long sentAt, CompletableFuture<Void> gone) {}
+
+    private final String name;
+    private final Intake intake;
+
+    /** Never shrinks, so a partition keeps its epoch and sequence even if its topic is deleted and created again. */
+    private final List<PartitionQueue> everUsed = new ArrayList<>();
+
+    private final Deque<Parked> parked = new ArrayDeque<>();
+    private CompletableFuture<Void> lastGone = CompletableFuture.completedFuture(null);
+
+    /** Null while records are being parked, so that none overtakes them. */
+    private volatile PartitionQueue @Nullable [] routes;
+
+    /** Threads may race to move it, which at worst skips a partition's turn. */
+    private volatile int sticky = ThreadLocalRandom.current().nextInt(1 << 20);
+
+    TopicQueue(String name, Intake intake) {
+        this.name = name;
+        this.intake = intake;
+    }
+
+    String name() {
+        return name;
+    }
+
+    void send(Outgoing record) throws InterruptedException {
+        PartitionQueue[] known = routes;
+        if (known == null || !fits(record, known)) {
+            park(record);
+            return;
+        }
+        PartitionQueue queue = queueFor(record, known);
+        if (queue != null) {
+            queue.append(record);
+        }
+    }
+
+    private static boolean fits(Outgoing record, PartitionQueue[] known) {
+        return record.partition().orElse(0) < known.length;
+    }
+
+    /** Returns null if the record has already gone into the batch that is being filled. */
+    private @Nullable PartitionQueue queueFor(Outgoing record, PartitionQueue[] known) {
+        if (record.partition().isPresent()) {
+            return known[record.partition().getAsInt()];
+        }
+        if (record.key() != null) {
+            return known[KeyPartitioner.partitionOf(record.key(), known.length)];
+        }
+        return known[sticky % known.length].tryAppend(record) ? null : nextSticky(known);
+    }
+
+    /** The partitions take turns, but one that is slow or down loses its turn. */
+    private PartitionQueue nextSticky(PartitionQueue[] known) {
+        int first = (sticky + 1) % known.length;
+        int chosen = first;
+        for (int i = 0; i < STICKY_CANDIDATES; i++) {
+            if (!known[(first + i) % known.length].isBacklogged()) {
+                chosen = (first + i) % known.length;
+                break;
+            }
+        }
+        sticky = chosen;
+        return known[chosen];
+    }
+
+    private void park(Outgoing record) throws InterruptedException {
+        int bytes = record.sizeAlone();
+        intake.reserve(bytes);
+        boolean kept = false;
+        try {
+            kept = parkIfStillUnknown(record, bytes);
+        } finally {
+            if (!kept) {
+                intake.pool().adjust(-bytes);
+                intake.pool().wakeWaiter();
+            }
+        }
+        if (!kept) {
+            send(record);
+        }
+    }
+
+    private synchronized boolean parkIfStillUnknown(Outgoing record, int bytes) {
+        intake.checkOpen();
+        PartitionQueue[] known = routes;
+        if (known != null && fits(record, known)) {
+            return false;
+        }
+        routes = null;
+        lastGone = new CompletableFuture<>();
+        parked.add(new Parked(record.detached(), bytes, System.nanoTime(), lastGone));
+        if (parked.size() == 1) {
+            intake.announce(this);
+        }
+        return true;
+    }
+
+    /** Routes over this many partitions from now on, starting with the parked records. For the loop. */
+    void resolve(int partitions) {
+        List<Parked> taken;
+        synchronized (this) {
+            PartitionQueue[] before = routes;
+            if (before != null && before.length == partitions) {
+                return;
+            }
+            while (everUsed.size() < partitions) {
+                everUsed.add(new PartitionQueue(new PartitionName(name, everUsed.size()), intake));
+            }
+            PartitionQueue[] known = everUsed.subList(0, partitions).toArray(PartitionQueue[]::new);
+            taken = unparkBy(System.nanoTime());
+            taken.stream().filter(waiting -> fits(waiting.record, known)).forEach(waiting -> place(waiting, known));
+            routes = known;
+        }
+        for (Parked waiting : taken) {
+            int wanted = waiting.record.partition().orElse(0);
+            if (wanted >= partitions) {
+                intake.fail(waiting.record, Failures.noSuchPartition(new PartitionName(name, wanted), partitions));
+            }
+            waiting.gone.complete(null);
+        }
+    }
+
+    private void place(Parked waiting, PartitionQueue[] known) {
+        PartitionQueue queue = queueFor(waiting.record, known);
+        if (queue != null) {
+            queue.appendAccepted(waiting.record, waiting.sentAt);
+        }
+    }
+
+    /** Fails the parked records that were sent by {@code time}. For the loop. */
+    void failParkedBy(long time, Failure failure) {
+        Failure neverSent = Failures.withOutcome(failure, false);
+        for (Parked waiting : unparkBy(time)) {
+            intake.fail(waiting.record, neverSent);
+            waiting.gone.complete(null);
+        }
+    }
+
+    private synchronized List<Parked> unparkBy(long time) {
+        List<Parked> taken = new ArrayList<>();
+        while (!parked.isEmpty() && parked.element().sentAt - time <= 0) {
+            intake.pool().adjust(-parked.element().bytes);
+            taken.add(parked.remove());
+        }
+        return taken;
+    }
+
+    synchronized OptionalLong oldestParkedAt() {
+        return parked.isEmpty() ? OptionalLong.empty() : OptionalLong.of(parked.element().sentAt);
+    }
+
+    /** Completes once every record sent so far has its outcome. */
+    CompletableFuture<Void> settled() {
+        CompletableFuture<Void> placed;
+        synchronized (this) {
+            placed = lastGone;
+        }
+        return placed.thenCompose(done -> CompletableFuture.allOf(
+                partitions().stream().map(PartitionQueue::settled).toArray(CompletableFuture<?>[]::new)));
+    }
+
+    synchronized List<PartitionQueue> partitions() {
+        return List.copyOf(everUsed);
+    }
+}

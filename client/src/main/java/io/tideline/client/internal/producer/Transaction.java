@@ -1,0 +1,131 @@
+package io.tideline.client.internal.producer;
+
+import io.tideline.model.Failure;
+import io.tideline.v1.ErrorCode;
+import io.tideline.v1.TransactionalProducer;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One transaction's account of its sends, and whether it may still commit. Safe for any thread.
+ *
+ * <p>It ends only once every send has its outcome. So whatever a producer has queued belongs to its current transaction,
+ * and no batch can be sent under the epoch of the next.
+ */
+final class Transaction {
+    private enum Decision {
+        NONE,
+        COMMIT,
+        ABORT
+    }
+
+    private final TransactionalProducer producer;
+    private final Runnable onDoom;
+    private final CompletableFuture<Void> settled = new CompletableFuture<>();
+
+    private int unsettled;
+    private boolean empty = true;
+    private boolean sealed;
+    private Decision decision = Decision.NONE;
+
+    /** The first reason why it cannot commit. */
+    private @Nullable Failure doom;
+
+    Transaction(TransactionalProducer producer, Runnable onDoom) {
+        this.producer = producer;
+        this.onDoom = onDoom;
+    }
+
+    TransactionalProducer producer() {
+        return producer;
+    }
+
+    Delivery.Stamp firstStamp() {
+        return new Delivery.Stamp(producer.getProducerId(), producer.getProducerEpoch(), 0);
+    }
+
+    /**
+     * Counts a write in, until {@link #release}.
+     *
+     * @throws Failure if the transaction cannot commit any more
+     */
+    synchronized void admit() {
+        if (sealed) {
+            throw new IllegalStateException("The transaction is being committed or aborted, and takes no more writes.");
+        }
+        if (doom != null) {
+            throw consequenceOf(doom);
+        }
+        empty = false;
+        unsettled++;
+    }
+
+    synchronized void release() {
+        if (--unsettled == 0 && sealed) {
+            settled.complete(null);
+        }
+    }
+
+    /** Call it before the failed write's {@link #release}, or a commit could pass in between. */
+    void doom(Failure failure) {
+        synchronized (this) {
+            if (doom != null) {
+                return;
+            }
+            doom = failure;
+        }
+        onDoom.run();
+    }
+
+    /**
+     * What to fail the queued sends with, if they are in vain. Null once none is left: the next transaction may then
+     * begin at any moment, and its sends must not be taken for these.
+     */
+    synchronized @Nullable Failure verdictOnQueued() {
+        return doom == null || unsettled == 0 ? null : consequenceOf(doom);
+    }
+
+    /** Admits no more. The future completes when every write has its outcome. */
+    synchronized CompletableFuture<Void> seal() {
+        sealed = true;
+        if (unsettled == 0) {
+            settled.complete(null);
+        }
+        return settled;
+    }
+
+    /** If so, no broker knows of it, and its epoch will do for the next. */
+    synchronized boolean isEmpty() {
+        return empty;
+    }
+
+    /** Once {@link #seal} has completed. Returns why it must be aborted instead, if it must. */
+    synchronized Optional<Failure> decideToCommit() {
+        if (doom == null) {
+            decision = Decision.COMMIT;
+        }
+        return Optional.ofNullable(doom);
+    }
+
+    /** The coordinator has said for certain that it did not commit. */
+    synchronized void onCommitRefused(Failure failure) {
+        decision = Decision.NONE;
+        doom = failure;
+    }
+
+    /** Returns false if a commit has been sent, and may have taken effect. */
+    synchronized boolean decideToAbort() {
+        if (decision == Decision.COMMIT) {
+            return false;
+        }
+        decision = Decision.ABORT;
+        sealed = true;
+        doom(new Failure(ErrorCode.TRANSACTION_ABORTABLE, "The producer has aborted it."));
+        return true;
+    }
+
+    private static Failure consequenceOf(Failure doom) {
+        return new Failure(ErrorCode.TRANSACTION_ABORTABLE, "The transaction cannot commit. " + doom.getMessage());
+    }
+}

@@ -1,0 +1,105 @@
+package io.tideline.client.internal.producer;
+
+import io.tideline.client.internal.cluster.Failures;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.v1.ErrorCode;
+import java.time.Duration;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** Ties each send of a transactional producer to the open transaction, and says what its failure means for that. */
+final class TransactionalSends {
+    private final String id;
+    private final Duration timeout;
+
+    private volatile @Nullable Transaction open;
+    private volatile @Nullable TransactionFailure fatal;
+
+    TransactionalSends(String id, Duration timeout) {
+        this.id = id;
+        this.timeout = timeout;
+    }
+
+    @Nullable
+    Transaction current() {
+        return open;
+    }
+
+    void setCurrent(@Nullable Transaction transaction) {
+        open = transaction;
+    }
+
+    /** @throws TransactionFailure if the producer can only be closed */
+    void checkUsable() {
+        TransactionFailure failure = fatal;
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    /** Every later call fails the same way. */
+    TransactionFailure giveUp(Failure failure) {
+        var ended = new TransactionFailure(failure, TransactionFailure.Next.CLOSE);
+        fatal = ended;
+        return ended;
+    }
+
+    Transaction requireOpen() {
+        checkUsable();
+        Transaction transaction = open;
+        if (transaction == null) {
+            throw new IllegalStateException("No transaction is open. Call beginTransaction first.");
+        }
+        return transaction;
+    }
+
+    /** For an admitted send: settles it with the transaction, and passes its outcome on. */
+    Receipt receiptFor(Transaction transaction, Receipt receipt) {
+        return new Receipt() {
+            @Override
+            public void stored(PartitionName partition, long offset, OptionalLong logAppendTime) {
+                receipt.stored(partition, offset, logAppendTime);
+                transaction.release();
+            }
+
+            @Override
+            public void failed(Failure failure) {
+                receipt.failed(onWriteFailed(transaction, failure));
+                transaction.release();
+            }
+        };
+    }
+
+    /** @throws TransactionFailure if the write would be in vain */
+    Transaction admitWrite() {
+        Transaction transaction = requireOpen();
+        try {
+            transaction.admit();
+            return transaction;
+        } catch (Failure doomed) {
+            throw new TransactionFailure(doomed, TransactionFailure.Next.ABORT);
+        }
+    }
+
+    TransactionFailure onWriteFailed(Transaction transaction, Failure failure) {
+        Failure cause = failure.code() == ErrorCode.STALE_PRODUCER_EPOCH ? endedByOthers() : failure;
+        transaction.doom(cause);
+        if (cause.code() == ErrorCode.PRODUCER_FENCED || cause.code() == ErrorCode.UNKNOWN_TRANSACTIONAL_ID) {
+            return giveUp(Failures.withOutcome(cause, false));
+        }
+        // Whether or not it was stored, it will never be committed.
+        return new TransactionFailure(
+                Failures.withOutcome(cause, false),
+                fatal == null ? TransactionFailure.Next.ABORT : TransactionFailure.Next.CLOSE);
+    }
+
+    /** A partition knows only that the epoch has moved on. The answer to the abort tells who moved it. */
+    private Failure endedByOthers() {
+        return new Failure(
+                ErrorCode.TRANSACTION_ABORTABLE,
+                ("The transaction of '%s' has been aborted: it outlasted transaction.timeout.ms (%d), an operator ended"
+                                + " it, or another producer took over the id.")
+                        .formatted(id, timeout.toMillis()));
+    }
+}

@@ -1,0 +1,223 @@
+package io.tideline.client.internal.producer;
+
+import io.tideline.client.internal.cluster.Cluster;
+import io.tideline.client.internal.cluster.Coordinator;
+import io.tideline.client.internal.cluster.Failures;
+import io.tideline.client.internal.group.Committer;
+import io.tideline.client.internal.group.GroupOffsets;
+import io.tideline.client.internal.producer.TransactionFailure.Next;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.v1.EndTransactionRequest;
+import io.tideline.v1.EndTransactionResponse;
+import io.tideline.v1.ErrorCode;
+import io.tideline.v1.InitTransactionsRequest;
+import io.tideline.v1.InitTransactionsResponse;
+import io.tideline.v1.TransactionalProducer;
+import io.tideline.v1.TransactionsGrpc;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Begins and ends a producer's transactions. Its calls block, one at a time, and throw a {@link TransactionFailure}.
+ * Only the coordinator ever chooses an epoch.
+ */
+public final class Transactions {
+    private interface Step {
+        void run() throws InterruptedException;
+    }
+
+    private final String id;
+    private final Cluster cluster;
+    private final Intake intake;
+    private final TransactionalSends sends;
+    private final Coordinator coordinator;
+
+    /** Guards the fields below. */
+    private final ReentrantLock calling = new ReentrantLock();
+
+    private final Map<String, GroupOffsets> groups = new HashMap<>();
+
+    /** For the next transaction. Null until the id has been claimed. */
+    private @Nullable TransactionalProducer producer;
+
+    /** An earlier call's commit may have taken effect. */
+    private boolean inDoubt;
+
+    Transactions(String id, Cluster cluster, Intake intake, TransactionalSends sends) {
+        this.id = id;
+        this.cluster = cluster;
+        this.intake = intake;
+        this.sends = sends;
+        this.coordinator = Coordinator.ofTransactionalId(cluster, id);
+    }
+
+    public void begin() throws InterruptedException {
+        exclusively(() -> {
+            if (sends.current() != null) {
+                throw new IllegalStateException("A transaction is open already. Commit or abort it first.");
+            }
+            if (producer == null) {
+                producer = claimId();
+            }
+            sends.setCurrent(new Transaction(producer, intake.alarm()::ring));
+        });
+    }
+
+    private TransactionalProducer claimId() throws InterruptedException {
+        var request = InitTransactionsRequest.newBuilder()
+                .setTransactionalId(id)
+                .setTimeoutMs((int) intake.settings().transactionTimeout.toMillis())
+                .build();
+        try {
+            return await(coordinator.call(
+                            TransactionsGrpc.getInitTransactionsMethod(), request, InitTransactionsResponse::getError))
+                    .getProducer();
+        } catch (Failure failure) {
+            throw retryOrClose(Failures.withOutcome(failure, false));
+        }
+    }
+
+    /** The queued records leave meanwhile, since a commit is likely to follow. */
+    public void sendOffsets(String group, Committer committer, Map<PartitionName, Long> offsets)
+            throws InterruptedException {
+        exclusively(() -> {
+            if (offsets.isEmpty()) {
+                sends.requireOpen();
+                return;
+            }
+            Transaction transaction = sends.admitWrite();
+            intake.beginFlush();
+            try {
+                GroupOffsets.check(offsets);
+                await(groups.computeIfAbsent(group, name -> new GroupOffsets(Coordinator.ofGroup(cluster, name), name))
+                        .commitIn(transaction.producer(), committer, offsets));
+            } catch (Failure failure) {
+                throw sends.onWriteFailed(transaction, failure);
+            } catch (InterruptedException | RuntimeException e) {
+                transaction.doom(new Failure(ErrorCode.TRANSACTION_ABORTABLE, "Sending its offsets was cut short."));
+                throw e;
+            } finally {
+                intake.endFlush();
+                transaction.release();
+            }
+        });
+    }
+
+    public void commit() throws InterruptedException {
+        exclusively(() -> {
+            Transaction transaction = sends.requireOpen();
+            drain(transaction);
+            sends.checkUsable();
+            Optional<Failure> doom = transaction.decideToCommit();
+            if (doom.isPresent()) {
+                String message = "The transaction cannot commit. " + doom.get().getMessage();
+                throw new TransactionFailure(new Failure(doom.get().code(), message), Next.ABORT);
+            }
+            boolean doubtedBefore = inDoubt;
+            inDoubt = true;
+            try {
+                end(transaction, true);
+                inDoubt = false;
+            } catch (Failure failure) {
+                if (failure.code() == ErrorCode.TRANSACTION_ABORTABLE) {
+                    inDoubt = false;
+                    transaction.onCommitRefused(failure);
+                    throw new TransactionFailure(Failures.withOutcome(failure, false), Next.ABORT);
+                }
+                inDoubt = doubtedBefore || failure.isOutcomeUnknown();
+                throw retryOrClose(Failures.withOutcome(failure, inDoubt));
+            }
+        });
+    }
+
+    public void abort() throws InterruptedException {
+        exclusively(() -> {
+            Transaction transaction = sends.requireOpen();
+            if (!transaction.decideToAbort()) {
+                throw new IllegalStateException(
+                        "The transaction may have been committed. Call commitTransaction again, or close the producer.");
+            }
+            drain(transaction);
+            try {
+                end(transaction, false);
+            } catch (Failure failure) {
+                throw retryOrClose(Failures.withOutcome(failure, false));
+            }
+        });
+    }
+
+    private void drain(Transaction transaction) throws InterruptedException {
+        CompletableFuture<Void> settled = transaction.seal();
+        if (settled.isDone()) {
+            return;
+        }
+        intake.beginFlush();
+        try {
+            Coordinator.await(settled);
+        } finally {
+            intake.endFlush();
+        }
+    }
+
+    private void end(Transaction transaction, boolean commit) throws InterruptedException {
+        if (!transaction.isEmpty()) {
+            producer = await(askToEnd(transaction, commit)).getProducer();
+        }
+        sends.setCurrent(null);
+    }
+
+    private CompletableFuture<EndTransactionResponse> askToEnd(Transaction transaction, boolean commit) {
+        var request = EndTransactionRequest.newBuilder()
+                .setProducer(transaction.producer())
+                .setCommit(commit)
+                .build();
+        return coordinator.call(TransactionsGrpc.getEndTransactionMethod(), request, EndTransactionResponse::getError);
+    }
+
+    /**
+     * For a producer that is closing: aborts what is open, so that readers need not wait for its timeout. The future
+     * completes when there is nothing more to try.
+     */
+    CompletableFuture<?> abandon() {
+        Transaction transaction = sends.current();
+        if (transaction == null || !transaction.decideToAbort() || transaction.isEmpty()) {
+            return CompletableFuture.completedFuture(null);
+        }
+        return askToEnd(transaction, false);
+    }
+
+    private TransactionFailure retryOrClose(Failure failure) {
+        return Failures.isRetriable(failure) ? new TransactionFailure(failure, Next.RETRY) : sends.giveUp(failure);
+    }
+
+    /** A call that nobody waits for must not be repeated behind the back of the next. */
+    private static <R> R await(CompletableFuture<R> call) throws InterruptedException {
+        try {
+            return Coordinator.await(call);
+        } finally {
+            call.cancel(false);
+        }
+    }
+
+    private void exclusively(Step step) throws InterruptedException {
+        if (cluster.loop().inEventLoop()) {
+            throw new IllegalStateException(
+                    "A callback cannot steer a transaction: it runs on the thread that it would wait for.");
+        }
+        if (calling.isHeldByCurrentThread() || !calling.tryLock()) {
+            throw new IllegalStateException("Another call is beginning or ending the transaction, or sending offsets.");
+        }
+        try {
+            intake.checkOpen();
+            sends.checkUsable();
+            step.run();
+        } finally {
+            calling.unlock();
+        }
+    }
+}

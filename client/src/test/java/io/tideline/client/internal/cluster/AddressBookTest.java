@@ -1,0 +1,85 @@
+package io.tideline.client.internal.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tideline.model.Address;
+import io.tideline.v1.ErrorCode;
+import io.tideline.v1.GetMetadataResponse;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class AddressBookTest {
+    private static final Address SEED = new Address("seed", 1);
+    private static final Address A = new Address("a", 1);
+    private static final Address B = new Address("b", 1);
+    private static final long SECOND = 1_000_000_000;
+
+    private long now;
+    private final AddressBook book = new AddressBook(List.of(SEED), () -> now);
+
+    private void seedAnswers(String clusterId) {
+        var metadata = GetMetadataResponse.newBuilder().setClusterId(clusterId);
+        metadata.addBrokersBuilder().setId(1).setHost("a").setPort(1);
+        metadata.addBrokersBuilder().setId(2).setHost("b").setPort(1);
+        book.answered(SEED);
+        book.learn(SEED, metadata.build());
+    }
+
+    @Test
+    void brokersTakeTurnsAndASuspectGoesLastForAWhile() {
+        seedAnswers("c");
+        assertThat(List.of(book.candidates().get(0), book.candidates().get(0))).containsExactlyInAnyOrder(A, B);
+        book.suspect(A);
+        assertThat(book.candidates()).containsExactly(B, SEED, A);
+        now += 6 * SECOND;
+        assertThat(book.candidates()).endsWith(SEED);
+    }
+
+    @Test
+    void aClusterThatRestartsUnderAnotherNameThanItAdvertisesIsNoDeadEnd() {
+        seedAnswers("c");
+        List.of(A, B, SEED).forEach(address -> book.failed(address, "refused"));
+        now += 60 * SECOND;
+        assertThat(book.deadEnd()).isEmpty();
+        seedAnswers("c");
+        assertThat(book.deadEnd()).isEmpty();
+    }
+
+    @Test
+    void advertisedAddressesAreADeadEndOnlyIfNoneHasEverAnswered() {
+        seedAnswers("c");
+        List.of(A, B).forEach(address -> book.failed(address, "refused"));
+        seedAnswers("c");
+        now += 2 * SECOND;
+        assertThat(book.deadEnd().orElseThrow()).hasMessageContaining("seed:1 answers");
+
+        book.answered(B);
+        book.failed(B, "refused");
+        assertThat(book.deadEnd()).isEmpty();
+    }
+
+    @Test
+    void aRefusalOutlastsANewConnectionButNotAnAnswer() {
+        book.refused(SEED, "The password is wrong.");
+        book.connected(SEED);
+        assertThat(book.deadEnd().orElseThrow().code()).isEqualTo(ErrorCode.AUTHENTICATION_FAILED);
+
+        book.answered(SEED);
+        assertThat(book.deadEnd()).isEmpty();
+    }
+
+    @Test
+    void theRefusalOfABrokerThatHasLeftDoesNotMakeAnOutageADeadEnd() {
+        seedAnswers("c");
+        book.refused(new Address("retired", 1), "Its certificate has expired.");
+        List.of(A, B, SEED).forEach(address -> book.failed(address, "refused"));
+        assertThat(book.deadEnd()).isEmpty();
+    }
+
+    @Test
+    void refusesAnotherClusterAtTheSameAddress() {
+        seedAnswers("first");
+        assertThatThrownBy(() -> seedAnswers("second")).hasMessageContainingAll("first", "second");
+    }
+}

@@ -1,0 +1,40 @@
+package io.tideline.coordinator.access;
+
+import io.tideline.model.Failure;
+import io.tideline.security.Login;
+import io.tideline.v1.ErrorCode;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** What should be stored, and what should not. Making the change again changes nothing. */
+public record AccessChange(List<Credential> put, List<Credential.Key> drop, List<Acl> add, List<Acl> remove) {
+    /** @throws Failure if it both stores and removes one thing, which could never come true */
+    public AccessChange {
+        Set<Credential.Key> keys = new HashSet<>(drop);
+        if (!put.stream().allMatch(credential -> keys.add(credential.key()))
+                || !Collections.disjoint(new HashSet<>(add), remove)) {
+            throw new Failure(ErrorCode.INVALID_REQUEST, "The change contradicts itself. Nothing was changed.");
+        }
+    }
+
+    public static AccessChange ofCredentials(List<Credential> put, List<Credential.Key> drop) {
+        return new AccessChange(put, drop, List.of(), List.of());
+    }
+
+    /** Gives a user this password, for every mechanism. */
+    public static AccessChange ofPassword(Login login) {
+        return ofCredentials(
+                Stream.of(Mechanism.values())
+                        .map(mechanism ->
+                                Credential.ofPassword(new Credential.Key(login.user(), mechanism), login.password()))
+                        .toList(),
+                List.of());
+    }
+
+    public static AccessChange ofAcls(List<Acl> add, List<Acl> remove) {
+        return new AccessChange(List.of(), List.of(), add, remove);
+    }
+}

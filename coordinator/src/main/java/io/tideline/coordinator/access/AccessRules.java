@@ -1,0 +1,119 @@
+package io.tideline.coordinator.access;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Every credential and ACL at one moment, laid out so that a decision looks only at the rules for one name. Immutable. */
+public final class AccessRules {
+    public static final AccessRules NONE = new AccessRules(List.of(), List.of());
+
+    private final Map<Credential.Key, Credential> credentials = new TreeMap<>();
+    private final Set<Acl> acls;
+    private final Map<Resource, List<Acl>> literal = new HashMap<>();
+    private final Map<Resource, List<Acl>> prefixed = new HashMap<>();
+    private final int[] prefixLengths;
+
+    public AccessRules(Collection<Credential> credentials, Collection<Acl> acls) {
+        credentials.forEach(credential -> this.credentials.put(credential.key(), credential));
+        this.acls = Collections.unmodifiableSet(new LinkedHashSet<>(acls));
+        for (Acl acl : acls) {
+            (acl.prefixed() ? prefixed : literal)
+                    .computeIfAbsent(acl.resource(), first -> new ArrayList<>())
+                    .add(acl);
+        }
+        this.prefixLengths = prefixed.keySet().stream()
+                .mapToInt(prefix -> prefix.name().length())
+                .distinct()
+                .sorted()
+                .toArray();
+    }
+
+    /** By user, and then by mechanism. */
+    public Collection<Credential> credentials() {
+        return Collections.unmodifiableCollection(credentials.values());
+    }
+
+    public Optional<Credential> credential(Credential.Key key) {
+        return Optional.ofNullable(credentials.get(key));
+    }
+
+    public Set<Acl> acls() {
+        return acls;
+    }
+
+    /** Some rule must allow it, and none deny it. */
+    public boolean allows(Requester who, Operation operation, Resource resource) {
+        Verdict verdict = new Verdict(who, operation);
+        verdict.hear(literal.get(resource));
+        verdict.hear(literal.get(new Resource(resource.type(), Acl.ANY)));
+        for (int length : prefixLengths) {
+            if (length > resource.name().length()) {
+                break;
+            }
+            verdict.hear(
+                    prefixed.get(new Resource(resource.type(), resource.name().substring(0, length))));
+        }
+        return verdict.allowed && !verdict.denied;
+    }
+
+    /** Whether any rule allows it on some resource of this type, and is not wholly overruled. Looks at every rule. */
+    public boolean allowsOnAny(Requester who, Operation operation, Resource.Type type) {
+        return acls.stream()
+                .filter(acl -> !acl.deny() && acl.resource().type() == type && acl.decides(who, operation))
+                // A longer name than the prefix, since a denial of just that name leaves all the others.
+                .anyMatch(acl -> allows(
+                        who, operation, new Resource(type, acl.resource().name() + (acl.prefixed() ? " " : ""))));
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return this == other
+                || (other instanceof AccessRules rules
+                        && credentials.equals(rules.credentials)
+                        && acls.equals(rules.acls));
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(credentials, acls);
+    }
+
+    @Override
+    public String toString() {
+        return "%d credentials and %d ACLs".formatted(credentials.size(), acls.size());
+    }
+
+    private static final class Verdict {
+        private final Requester who;
+        private final Operation operation;
+        boolean allowed;
+        boolean denied;
+
+        Verdict(Requester who, Operation operation) {
+            this.who = who;
+            this.operation = operation;
+        }
+
+        void hear(@Nullable List<Acl> rules) {
+            if (rules == null) {
+                return;
+            }
+            for (Acl acl : rules) {
+                if (acl.decides(who, operation)) {
+                    denied |= acl.deny();
+                    allowed |= !acl.deny();
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,94 @@
+package io.tideline.coordinator.access;
+
+import com.google.protobuf.ByteString;
+import io.tideline.model.Failure;
+import io.tideline.v1.ErrorCode;
+import java.security.MessageDigest;
+import java.security.SecureRandom;
+import java.util.Comparator;
+
+/** What a broker keeps of one user's password. It can check the password, and cannot be used in its place. */
+public record Credential(Key key, int iterations, ByteString salt, ByteString storedKey, ByteString serverKey) {
+    public static final int MIN_ITERATIONS = 4_096;
+    public static final int MAX_ITERATIONS = 16_384;
+    public static final int SALT_BYTES = 24;
+    private static final int MAX_SALT_BYTES = 1_024;
+
+    /** A user has at most one credential for each mechanism. */
+    public record Key(String user, Mechanism mechanism) implements Comparable<Key> {
+        private static final Comparator<Key> ORDER =
+                Comparator.comparing(Key::user).thenComparing(Key::mechanism);
+
+        @Override
+        public int compareTo(Key other) {
+            return ORDER.compare(this, other);
+        }
+    }
+
+    /** @throws Failure with {@code INVALID_REQUEST} */
+    public Credential {
+        checkName(key.user());
+        if (iterations < MIN_ITERATIONS || iterations > MAX_ITERATIONS) {
+            throw invalid("A credential has from %d to %d iterations.".formatted(MIN_ITERATIONS, MAX_ITERATIONS));
+        }
+        int keyBytes = key.mechanism().keyBytes();
+        if (salt.isEmpty()
+                || salt.size() > MAX_SALT_BYTES
+                || storedKey.size() != keyBytes
+                || serverKey.size() != keyBytes) {
+            throw invalid("The credential's salt or keys have the wrong length.");
+        }
+    }
+
+    /** With a new salt. */
+    public static Credential ofPassword(Key key, String password) {
+        byte[] salt = new byte[SALT_BYTES];
+        new SecureRandom().nextBytes(salt);
+        return ofSaltedPassword(
+                key, MIN_ITERATIONS, salt, key.mechanism().saltedPassword(password, salt, MIN_ITERATIONS));
+    }
+
+    public static Credential ofSaltedPassword(Key key, int iterations, byte[] salt, byte[] salted) {
+        Mechanism mechanism = key.mechanism();
+        if (salted.length != mechanism.keyBytes()) {
+            throw invalid("The salted password has the wrong length.");
+        }
+        return new Credential(
+                key,
+                iterations,
+                ByteString.copyFrom(salt),
+                ByteString.copyFrom(storedKeyOf(mechanism, salted)),
+                ByteString.copyFrom(mechanism.hmac(salted, "Server Key")));
+    }
+
+    /**
+     * A colon would end the name in HTTP's Basic scheme. The others would pass for a broker, for everyone, for a caller
+     * without a name, or for a certificate's subject.
+     */
+    public static void checkName(String user) {
+        if (!user.matches("[^@*:=\\p{Cc}][^:=\\p{Cc}]{0,254}") || user.equals("ANONYMOUS")) {
+            throw invalid(
+                    "A user's name has 1 to 255 characters, without : or =, does not begin with @ or *, and is not ANONYMOUS.");
+        }
+    }
+
+    /** Takes milliseconds. */
+    public boolean accepts(String password) {
+        Mechanism mechanism = key.mechanism();
+        byte[] salted = mechanism.saltedPassword(password, salt.toByteArray(), iterations);
+        return MessageDigest.isEqual(storedKeyOf(mechanism, salted), storedKey.toByteArray());
+    }
+
+    private static byte[] storedKeyOf(Mechanism mechanism, byte[] salted) {
+        return mechanism.hash(mechanism.hmac(salted, "Client Key"));
+    }
+
+    private static Failure invalid(String reason) {
+        return new Failure(ErrorCode.INVALID_REQUEST, reason);
+    }
+
+    @Override
+    public String toString() {
+        return key.toString();
+    }
+}

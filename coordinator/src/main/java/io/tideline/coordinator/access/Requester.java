@@ -1,0 +1,12 @@
+package io.tideline.coordinator.access;
+
+/**
+ * @param principal as in {@code User:alice}
+ * @param host the IP address that it connects from, in its shortest form
+ */
+public record Requester(String principal, String host) {
+    @Override
+    public String toString() {
+        return principal + " at " + host;
+    }
+}

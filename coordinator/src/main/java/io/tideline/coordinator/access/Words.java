@@ -1,0 +1,27 @@
+package io.tideline.coordinator.access;
+
+import io.tideline.model.Failure;
+import io.tideline.v1.ErrorCode;
+import java.util.List;
+import java.util.Locale;
+
+/** How enum constants are spelled in ZooKeeper, in messages and on the command line: {@code describe-configs}. */
+public final class Words {
+    private Words() {}
+
+    public static String of(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
+    /** @throws Failure with {@code INVALID_REQUEST} */
+    public static <E extends Enum<E>> E parse(Class<E> type, String word) {
+        List<E> all = List.of(type.getEnumConstants());
+        return all.stream()
+                .filter(constant -> of(constant).equalsIgnoreCase(word))
+                .findFirst()
+                .orElseThrow(() -> new Failure(
+                        ErrorCode.INVALID_REQUEST,
+                        "'%.40s' is none of %s."
+                                .formatted(word, all.stream().map(Words::of).toList())));
+    }
+}

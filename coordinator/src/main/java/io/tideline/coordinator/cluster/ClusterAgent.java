@@ -1,0 +1,300 @@
+package io.tideline.coordinator.cluster;
+
+import io.tideline.coordinator.cluster.controller.Controller;
+import io.tideline.coordinator.cluster.liveness.Probation;
+import io.tideline.coordinator.cluster.store.MetadataStore;
+import io.tideline.coordinator.cluster.store.StoreException;
+import io.tideline.coordinator.cluster.store.Write;
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Mirror;
+import io.tideline.coordinator.cluster.view.Paths;
+import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.Tombstone;
+import io.tideline.model.TopicId;
+import io.tideline.replication.loop.CoalescedTask;
+import io.tideline.replication.loop.Loop;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Acts for one broker in ZooKeeper. Each turn it brings its view up to date, shows it to the broker, and makes at most one
+ * round of writes. A failed write is never repeated as it was: the next turn decides afresh from what is stored.
+ */
+public final class ClusterAgent {
+    private static final Logger LOG = LoggerFactory.getLogger(ClusterAgent.class);
+    private static final long RETRY_MS = 200;
+    private static final int MAX_CONFIRMATIONS_AT_ONCE = 1_000;
+
+    /** The broker, as its agent sees it. Called on the agent's loop. */
+    public interface Host {
+        /** The cluster that the broker's logs belong to, if any yet. */
+        Optional<String> clusterId();
+
+        /** An id for a cluster that this broker is about to found. */
+        String newClusterId();
+
+        void joinCluster(String clusterId) throws IOException;
+
+        /** Each view from the broker's first admission on. Nothing stored before that may be acted upon. */
+        void onView(ClusterView view, long brokerEpoch);
+
+        /**
+         * Each view in which the other brokers know this run, and so listen for its heartbeats. That can be before the
+         * first {@link #onView}: it may have been admitted and fenced again while it was not looking.
+         */
+        void onPeers(ClusterView view);
+
+        /** The agent has given up, and the broker must stop. */
+        void onCannotJoin(String reason);
+    }
+
+    /** @param joinTimeoutMs how long the first admission may take */
+    public record Plan(Registration self, Controller.Policy policy, long joinTimeoutMs) {}
+
+    private final Plan plan;
+    private final Host host;
+    private final Loop loop;
+    private final CoalescedTask turn;
+    private final Mirror mirror;
+    private final Membership membership;
+    private final Controller controller;
+    private final Set<TopicId> deletedHere = ConcurrentHashMap.newKeySet();
+    private final CompletableFuture<Void> relieved = new CompletableFuture<>();
+    private Optional<Registration> admitted = Optional.empty();
+    private @Nullable ClusterView shown;
+    private volatile String obstacle = "";
+    private boolean leaving;
+    private boolean retrying;
+    private boolean wasController;
+    private volatile boolean closed;
+
+    public ClusterAgent(Plan plan, MetadataStore store, Loop loop, Host host) {
+        this.plan = plan;
+        this.host = host;
+        this.loop = loop;
+        this.turn = new CoalescedTask(loop, this::takeTurn);
+        this.mirror = new Mirror(store, turn::request);
+        this.membership = new Membership(plan.self(), new Probation(loop, turn::request));
+        this.controller = new Controller(plan.policy(), loop, turn::request);
+    }
+
+    public void start() {
+        mirror.connect();
+        turn.request();
+        loop.schedule(plan.joinTimeoutMs(), () -> {
+            if (admitted.isEmpty()) {
+                giveUp("Broker %d could not join its cluster within %d s. %s"
+                        .formatted(
+                                plan.self().id(),
+                                plan.joinTimeoutMs() / 1000,
+                                obstacle.isEmpty() ? "No controller admitted it." : obstacle));
+            }
+        });
+    }
+
+    /** Any thread. What keeps this broker from acting in ZooKeeper, or the empty string. */
+    public String obstacle() {
+        return obstacle;
+    }
+
+    /** It answers as not being the controller, unless this broker is. */
+    public Controller controller() {
+        return controller;
+    }
+
+    /** Any thread. */
+    public void confirmDeleted(TopicId topic) {
+        if (deletedHere.add(topic)) {
+            turn.request();
+        }
+    }
+
+    /** Asks the controller to move this broker's partitions. The future completes once it has, which may be never. */
+    public CompletableFuture<Void> handOver() {
+        loop.execute(() -> {
+            if (admitted.isEmpty()) {
+                relieved.complete(null);
+            } else {
+                leaving = true;
+                membership.setStopping(true);
+                turn.request();
+            }
+        });
+        return relieved;
+    }
+
+    /** Any thread. */
+    public void suspect(Set<Long> brokerEpochs) {
+        loop.execute(() -> {
+            membership.setSuspects(brokerEpochs);
+            turn.request();
+        });
+    }
+
+    /** Gives up this broker's partitions for as long as it cannot serve them. On the agent's loop. */
+    public void standBack(boolean standingBack) {
+        membership.setStopping(standingBack || leaving);
+        turn.request();
+    }
+
+    /** Any thread. No further turn begins. */
+    public void close() {
+        closed = true;
+    }
+
+    private void takeTurn() {
+        if (closed) {
+            controller.standDown();
+            return;
+        }
+        try {
+            List<List<Write>> transactions = decide(mirror.refresh());
+            for (List<Write> transaction : transactions) {
+                mirror.write(transaction);
+            }
+            if (!transactions.isEmpty()) {
+                turn.request();
+            }
+        } catch (StoreException e) {
+            if (e.isConflict()) {
+                LOG.debug("Looking again, as {}", e.getMessage());
+            } else {
+                report(e.getMessage() + ".");
+                controller.onStoreUnavailable(obstacle);
+            }
+            retryLater();
+        } catch (IOException | RuntimeException e) {
+            LOG.debug("The turn failed", e);
+            String reason = e.getMessage() == null ? e.toString() : e.getMessage();
+            if (admitted.isEmpty()) {
+                giveUp(reason);
+            } else {
+                // A broker that is serving goes on from its last view. Epochs keep that safe.
+                report(reason);
+                controller.onStoreUnavailable(obstacle);
+                retryLater();
+            }
+        }
+    }
+
+    private List<List<Write>> decide(Optional<ClusterView> found) throws StoreException, IOException {
+        checkCluster(found.map(ClusterView::clusterId));
+        if (found.isEmpty()) {
+            return List.of(Membership.foundCluster(host.newClusterId()));
+        }
+        ClusterView view = found.get();
+        if (admitted.isEmpty()) {
+            host.joinCluster(view.clusterId());
+        } else if (membership.isAnotherRunAdmitted(view)) {
+            // From here on, what the view says of this broker id is said of the other's logs.
+            giveUp("Another process took broker.id %d while this one was out of touch."
+                    .formatted(plan.self().id()));
+            return List.of();
+        }
+        show(view);
+        List<Write> own = membership.next(view, mirror.session());
+        report(membership
+                .predecessor(view)
+                .map(other -> "broker.id %d is still registered by another process, at %s. Waiting for that to expire."
+                        .formatted(other.id(), other.grpcAddress()))
+                .orElse(""));
+        if (own.isEmpty()) {
+            own = confirmDeletions(view);
+        }
+        if (!own.isEmpty()) {
+            return List.of(own);
+        }
+        if (!noteWhetherController(view)) {
+            controller.standDown();
+            return List.of();
+        }
+        return controller.plan(view);
+    }
+
+    /** Above all, a ZooKeeper that lost its data must never be taken to say that the topics are gone. */
+    private void checkCluster(Optional<String> stored) {
+        Optional<String> own = host.clusterId();
+        if (own.isPresent() && !own.equals(stored)) {
+            throw new CannotJoinException(
+                    ("The logs in log.dirs belong to cluster %s, but ZooKeeper holds %s. Check zookeeper.connect and"
+                                    + " log.dirs, or restore ZooKeeper's data. The logs are untouched.")
+                            .formatted(
+                                    own.get(), stored.map(id -> "cluster " + id).orElse("no cluster")));
+        }
+    }
+
+    private void show(ClusterView view) {
+        Optional<Registration> now = membership.admitted(view);
+        if (now.isPresent() && !now.map(Registration::epoch).equals(admitted.map(Registration::epoch))) {
+            admitted = now;
+            LOG.info(
+                    "Broker {} joined cluster {} in epoch {}",
+                    now.get().id(),
+                    view.clusterId(),
+                    now.get().epoch());
+        }
+        if ((admitted.isPresent() || membership.isKnown(view)) && !view.equals(shown)) {
+            shown = view;
+            host.onPeers(view);
+            admitted.ifPresent(self -> host.onView(view, self.epoch()));
+        }
+        if (leaving && membership.isRelieved(view)) {
+            relieved.complete(null);
+        }
+    }
+
+    private List<Write> confirmDeletions(ClusterView view) {
+        List<Tombstone> own = view.tombstones().stream()
+                .filter(tombstone -> tombstone.broker() == plan.self().id())
+                .toList();
+        deletedHere.retainAll(Set.copyOf(own.stream().map(Tombstone::topic).toList()));
+        return own.stream()
+                .filter(tombstone -> deletedHere.contains(tombstone.topic()))
+                .limit(MAX_CONFIRMATIONS_AT_ONCE)
+                .<Write>map(tombstone -> new Write.Delete(Paths.tombstone(tombstone), 0))
+                .toList();
+    }
+
+    private boolean noteWhetherController(ClusterView view) {
+        boolean isController = membership.isController(view);
+        if (isController != wasController) {
+            LOG.info(
+                    "This broker {} the controller in epoch {}",
+                    isController ? "is" : "is not",
+                    view.seat().epoch());
+        }
+        wasController = isController;
+        return isController;
+    }
+
+    private void report(String newObstacle) {
+        if (!newObstacle.isEmpty() && !newObstacle.equals(obstacle)) {
+            LOG.warn("{}", newObstacle);
+        }
+        obstacle = newObstacle;
+    }
+
+    private void retryLater() {
+        if (!retrying) {
+            retrying = true;
+            loop.schedule(RETRY_MS, () -> {
+                retrying = false;
+                turn.request();
+            });
+        }
+    }
+
+    private void giveUp(String reason) {
+        if (!closed) {
+            closed = true;
+            host.onCannotJoin(reason);
+        }
+    }
+}

@@ -1,0 +1,80 @@
+package io.tideline.coordinator.cluster;
+
+import io.tideline.coordinator.cluster.controller.TopicSettings;
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.Tombstone;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.log.LogConfig;
+import io.tideline.log.LogSettings;
+import io.tideline.model.PartitionName;
+import io.tideline.model.TopicId;
+import io.tideline.replication.state.Assignment;
+import io.tideline.replication.state.Duties;
+import io.tideline.replication.state.PartitionState;
+import io.tideline.replication.state.Peer;
+import io.tideline.replication.state.Roster;
+import io.tideline.settings.Settings;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+
+/** Picks out of a view what it asks of one broker's replicas. */
+public final class DutyRota {
+    private final int brokerId;
+    private final Settings brokerSettings;
+    /** By a topic's overrides, for the last view. Parsing settings costs more than the rest of a small view. */
+    private Map<Map<String, String>, LogConfig> lastConfigs = Map.of();
+
+    public DutyRota(int brokerId, Settings brokerSettings) {
+        this.brokerId = brokerId;
+        this.brokerSettings = brokerSettings;
+    }
+
+    public Duties dutiesIn(ClusterView view, long brokerEpoch) {
+        Map<Integer, Peer> peers = new TreeMap<>();
+        for (Registration broker : view.liveBrokers()) {
+            peers.put(broker.id(), new Peer(broker.id(), broker.epoch(), broker.grpcAddress(), !broker.stopping()));
+        }
+        Set<TopicId> deleted = new LinkedHashSet<>();
+        for (Tombstone tombstone : view.tombstones()) {
+            if (tombstone.broker() == brokerId) {
+                deleted.add(tombstone.topic());
+            }
+        }
+        return new Duties(
+                new Roster(view.clusterId(), brokerEpoch, peers),
+                assignmentsIn(
+                        view,
+                        state -> state.replicas().contains(brokerId)
+                                && !state.released().contains(brokerId)),
+                deleted,
+                assignmentsIn(view, state -> state.released().contains(brokerId)));
+    }
+
+    private Map<PartitionName, Assignment> assignmentsIn(ClusterView view, Predicate<PartitionState> wanted) {
+        Map<Map<String, String>, LogConfig> configs = new HashMap<>();
+        Map<PartitionName, Assignment> assignments = new LinkedHashMap<>();
+        for (Topic topic : view.topics().values()) {
+            LogConfig config = configs.computeIfAbsent(topic.settings(), this::configFor);
+            for (int partition = 0; partition < topic.partitions().size(); partition++) {
+                PartitionState state = topic.partitions().get(partition);
+                if (wanted.test(state)) {
+                    PartitionName name = topic.partitionName(partition);
+                    assignments.put(name, new Assignment(name, topic.id(), state, config));
+                }
+            }
+        }
+        lastConfigs = configs;
+        return assignments;
+    }
+
+    private LogConfig configFor(Map<String, String> overrides) {
+        LogConfig known = lastConfigs.get(overrides);
+        return known != null ? known : LogSettings.resolve(brokerSettings, TopicSettings.SET.parse(overrides));
+    }
+}

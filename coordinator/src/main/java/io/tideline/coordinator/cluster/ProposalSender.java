@@ -1,0 +1,77 @@
+package io.tideline.coordinator.cluster;
+
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.internal.ProposeRequest;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.loop.CoalescedTask;
+import io.tideline.replication.loop.Loop;
+import io.tideline.replication.state.Proposal;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/** Carries this broker's proposals to the controller, many to a request. Replicas repeat what gets lost. */
+public final class ProposalSender {
+    public interface Network {
+        /** Returns at once. Nobody is told whether the request arrived. */
+        void send(Registration to, ProposeRequest request);
+    }
+
+    private record Route(Registration controller, Registration nextHop, String clusterId, long brokerEpoch) {}
+
+    private final int brokerId;
+    private final Network network;
+    private final CoalescedTask send;
+
+    // Guarded by this.
+    private final Map<PartitionName, Proposal> unsent = new LinkedHashMap<>();
+    private Optional<Route> route = Optional.empty();
+
+    public ProposalSender(int brokerId, Network network, Loop loop) {
+        this.brokerId = brokerId;
+        this.network = network;
+        this.send = new CoalescedTask(loop, this::send);
+    }
+
+    public synchronized void onView(ClusterView view, long brokerEpoch) {
+        // A leader cut off from the controller alone must still be able to drop that broker from its ISRs.
+        route = view.controller()
+                .map(controller ->
+                        new Route(controller, view.nextHop(brokerId, controller), view.clusterId(), brokerEpoch));
+        if (!unsent.isEmpty()) {
+            send.request();
+        }
+    }
+
+    public synchronized void propose(Proposal proposal) {
+        unsent.put(proposal.partition(), proposal);
+        send.request();
+    }
+
+    /** Passes on another broker's request. */
+    public synchronized void relay(ProposeRequest request) {
+        route.ifPresent(to ->
+                network.send(to.controller(), request.toBuilder().clearRelay().build()));
+    }
+
+    private void send() {
+        ProposeRequest.Builder request = ProposeRequest.newBuilder();
+        Route to;
+        synchronized (this) {
+            if (route.isEmpty() || unsent.isEmpty()) {
+                return;
+            }
+            to = route.get();
+            unsent.values().forEach(proposal -> request.addProposals(ProposalCodec.encode(proposal)));
+            unsent.clear();
+        }
+        network.send(
+                to.nextHop(),
+                request.setClusterId(to.clusterId())
+                        .setBrokerId(brokerId)
+                        .setBrokerEpoch(to.brokerEpoch())
+                        .setRelay(!to.nextHop().equals(to.controller()))
+                        .build());
+    }
+}

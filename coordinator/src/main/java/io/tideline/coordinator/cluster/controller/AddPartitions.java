@@ -1,0 +1,75 @@
+package io.tideline.coordinator.cluster.controller;
+
+import io.tideline.coordinator.cluster.store.Write;
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Paths;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.cluster.view.Values;
+import io.tideline.model.Failure;
+import io.tideline.model.TopicId;
+import io.tideline.replication.state.PartitionState;
+import io.tideline.v1.ErrorCode;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Grows the topic that has this name when the controller first looks. */
+public final class AddPartitions implements AdminRequest {
+    /**
+     * Few enough for one transaction, which also raises the topic's count. So a request that is cut short leaves a
+     * smaller topic, and never partitions that no topic owns.
+     */
+    private static final int REPLICAS_PER_STEP = 1_000;
+
+    private final String name;
+    private final int total;
+    private final List<List<Integer>> chosen;
+    private @Nullable Plan plan;
+
+    private record Plan(TopicId topic, int firstNew, List<List<Integer>> replicas) {}
+
+    /** @param chosen the replicas of each new partition, or nothing to have them placed */
+    public AddPartitions(String name, int total, List<List<Integer>> chosen) {
+        this.name = name;
+        this.total = total;
+        this.chosen = chosen;
+    }
+
+    @Override
+    public List<Write> next(ClusterView view, int defaultMinInSync) {
+        Topic topic = view.topic(name);
+        if (plan == null) {
+            plan = plan(topic, view);
+        } else if (!plan.topic().equals(topic.id())) {
+            throw new Failure(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "Topic '" + name + "' was deleted meanwhile.");
+        }
+        int from = topic.partitions().size();
+        if (from >= total) {
+            return List.of();
+        }
+        int to = Math.min(
+                total,
+                from + Math.max(1, REPLICAS_PER_STEP / plan.replicas().get(0).size()));
+        int minInSync = TopicSettings.minInSync(topic.settings(), defaultMinInSync);
+        List<Write> writes = new ArrayList<>();
+        for (int partition = from; partition < to; partition++) {
+            PartitionState state = PartitionState.initial(plan.replicas().get(partition - plan.firstNew()), minInSync);
+            writes.add(Write.Create.persistent(Paths.partition(topic.id(), partition), Values.of(state)));
+        }
+        var definition = new Values.TopicDefinition(topic.id(), to, topic.settings());
+        writes.add(new Write.Update(Paths.topic(name), Values.of(definition), topic.version()));
+        return writes;
+    }
+
+    private Plan plan(Topic topic, ClusterView view) {
+        int present = topic.partitions().size();
+        if (total <= present || total > CreateTopic.MAX_PARTITIONS) {
+            throw new Failure(
+                    ErrorCode.INVALID_PARTITION_COUNT,
+                    "Topic '%s' has %d partitions. The new count must be higher, and at most %d, but is %d."
+                            .formatted(name, present, CreateTopic.MAX_PARTITIONS, total));
+        }
+        int replicationFactor = topic.partitions().get(0).targetReplicas().size();
+        return new Plan(topic.id(), present, Placement.plan(total - present, replicationFactor, chosen, view));
+    }
+}

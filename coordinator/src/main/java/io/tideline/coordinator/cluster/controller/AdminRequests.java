@@ -1,0 +1,87 @@
+package io.tideline.coordinator.cluster.controller;
+
+import io.tideline.coordinator.cluster.store.Write;
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.model.Failure;
+import io.tideline.replication.loop.Loop;
+import io.tideline.replication.loop.Reply;
+import io.tideline.v1.ErrorCode;
+import java.util.List;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+
+/** The requests that wait for the controller, served one at a time. Any thread adds; the rest is on its loop. */
+final class AdminRequests {
+    private static final int CAPACITY = 1_000;
+    private static final long TIMEOUT_MS = 30_000;
+
+    private static final class Waiting {
+        final AdminRequest request;
+        final Reply<ClusterView> reply;
+        boolean attempted;
+
+        Waiting(AdminRequest request, Reply<ClusterView> reply) {
+            this.request = request;
+            this.reply = reply;
+        }
+
+        void fail(Failure failure) {
+            reply.fail(attempted ? failure.withOutcomeUnknown() : failure);
+        }
+    }
+
+    private final Loop loop;
+    private final BlockingQueue<Waiting> queue = new ArrayBlockingQueue<>(CAPACITY);
+
+    AdminRequests(Loop loop) {
+        this.loop = loop;
+    }
+
+    void add(AdminRequest request, Reply<ClusterView> reply) {
+        Waiting waiting = new Waiting(request, reply);
+        if (!queue.offer(waiting)) {
+            reply.fail(new Failure(ErrorCode.UNAVAILABLE, CAPACITY + " changes are waiting already. Retry later."));
+            return;
+        }
+        loop.schedule(TIMEOUT_MS, () -> {
+            if (queue.remove(waiting)) {
+                waiting.fail(new Failure(
+                        ErrorCode.TIMED_OUT, "ZooKeeper did not confirm the change within " + TIMEOUT_MS + " ms."));
+            }
+        });
+    }
+
+    /** Answers the requests that this view settles, and returns the writes of the first that it does not. */
+    List<Write> next(ClusterView view, int defaultMinInSync) {
+        for (Waiting waiting = queue.peek(); waiting != null; waiting = queue.peek()) {
+            List<Write> writes;
+            try {
+                writes = waiting.request.next(view, defaultMinInSync);
+            } catch (Failure refused) {
+                queue.remove().reply.fail(refused);
+                continue;
+            }
+            if (!writes.isEmpty()) {
+                waiting.attempted = true;
+                return writes;
+            }
+            queue.remove().reply.ok(view);
+        }
+        return List.of();
+    }
+
+    void failAll(Failure failure) {
+        for (Waiting waiting = queue.poll(); waiting != null; waiting = queue.poll()) {
+            waiting.fail(failure);
+        }
+    }
+
+    /** Those that have been attempted stay, to find out what became of their writes. */
+    void failUnattempted(Failure failure) {
+        for (Waiting waiting : List.copyOf(queue)) {
+            if (!waiting.attempted && queue.remove(waiting)) {
+                waiting.fail(failure);
+            }
+        }
+    }
+}

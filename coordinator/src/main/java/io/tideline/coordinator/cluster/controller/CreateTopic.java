@@ -1,0 +1,64 @@
+package io.tideline.coordinator.cluster.controller;
+
+import io.tideline.coordinator.cluster.store.Write;
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Paths;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.cluster.view.Values;
+import io.tideline.model.Failure;
+import io.tideline.model.TopicId;
+import io.tideline.model.TopicNames;
+import io.tideline.replication.state.PartitionState;
+import io.tideline.v1.ErrorCode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * @param id new and random. Finding it in the store is how the request knows that the topic is its own.
+ * @param chosen each partition's replicas, or nothing to have them placed
+ */
+public record CreateTopic(
+        String name,
+        TopicId id,
+        int partitions,
+        int replicationFactor,
+        List<List<Integer>> chosen,
+        Map<String, String> settings)
+        implements AdminRequest {
+    public static final int MAX_PARTITIONS = 100_000;
+
+    /** @throws Failure for a name, a count or a setting that no cluster would take */
+    public CreateTopic {
+        TopicNames.check(name);
+        if (partitions < 1 || partitions > MAX_PARTITIONS) {
+            throw new Failure(
+                    ErrorCode.INVALID_PARTITION_COUNT,
+                    "A topic has 1 to %d partitions, not %d.".formatted(MAX_PARTITIONS, partitions));
+        }
+        settings = TopicSettings.check(settings, List.of()).asText();
+    }
+
+    @Override
+    public List<Write> next(ClusterView view, int defaultMinInSync) {
+        Topic existing = view.topics().get(name);
+        if (existing != null) {
+            if (existing.id().equals(id)) {
+                return List.of();
+            }
+            throw new Failure(ErrorCode.TOPIC_ALREADY_EXISTS, "Topic '" + name + "' already exists.");
+        }
+        int minInSync = TopicSettings.minInSync(settings, defaultMinInSync);
+        List<List<Integer>> replicas = Placement.plan(partitions, replicationFactor, chosen, view);
+        List<Write> writes = new ArrayList<>();
+        writes.add(Write.Create.persistent(Paths.partitionsOf(id), Values.marker()));
+        for (int partition = 0; partition < partitions; partition++) {
+            PartitionState state = PartitionState.initial(replicas.get(partition), minInSync);
+            writes.add(Write.Create.persistent(Paths.partition(id, partition), Values.of(state)));
+        }
+        // Last, because a large topic takes several transactions and this is the one that makes it exist.
+        writes.add(Write.Create.persistent(
+                Paths.topic(name), Values.of(new Values.TopicDefinition(id, partitions, settings))));
+        return writes;
+    }
+}

@@ -1,0 +1,48 @@
+package io.tideline.coordinator.cluster.controller;
+
+import io.tideline.coordinator.cluster.store.Write;
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Paths;
+import io.tideline.coordinator.cluster.view.Tombstone;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.cluster.view.Values;
+import io.tideline.model.TopicId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Deletes the topic that has this name when the controller first looks, and never a later one of the same name. */
+public final class DeleteTopic implements AdminRequest {
+    private final String name;
+    private @Nullable TopicId doomed;
+
+    public DeleteTopic(String name) {
+        this.name = name;
+    }
+
+    /** Deletes only this topic. If it is gone already, there is nothing to do. */
+    public DeleteTopic(Topic topic) {
+        this.name = topic.name();
+        this.doomed = topic.id();
+    }
+
+    @Override
+    public List<Write> next(ClusterView view, int defaultMinInSync) {
+        if (doomed == null) {
+            doomed = view.topic(name).id();
+        }
+        Topic topic = view.topics().get(name);
+        if (topic == null || !topic.id().equals(doomed)) {
+            return List.of();
+        }
+        // The partitions' nodes become orphans, which the controller sweeps up.
+        List<Write> writes = new ArrayList<>(List.of(new Write.Delete(Paths.topic(name), topic.version())));
+        topic.partitions().stream()
+                .flatMap(partition -> Stream.concat(partition.replicas().stream(), partition.released().stream()))
+                .distinct()
+                .map(broker -> Paths.tombstone(new Tombstone(topic.id(), broker)))
+                .forEach(path -> writes.add(Write.Create.persistent(path, Values.marker())));
+        return writes;
+    }
+}

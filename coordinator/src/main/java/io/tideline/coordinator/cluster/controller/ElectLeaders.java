@@ -1,0 +1,64 @@
+package io.tideline.coordinator.cluster.controller;
+
+import io.tideline.coordinator.cluster.store.Write;
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Paths;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.cluster.view.Values;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.state.PartitionState;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntFunction;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** An operator's elections. A partition that needs none, has no candidate or does not exist is left as it is. */
+public record ElectLeaders(Kind kind, List<PartitionName> partitions) implements AdminRequest {
+    private static final Logger LOG = LoggerFactory.getLogger(ElectLeaders.class);
+
+    public enum Kind {
+        /** The first replica leads, if it is in sync. */
+        PREFERRED,
+        /** Any live replica leads a partition that has no leader. Committed records may be lost. */
+        UNCLEAN;
+
+        public boolean isNeededBy(PartitionState state) {
+            return this == PREFERRED
+                    ? !state.isLedBy(state.replicas().get(0))
+                    : state.leader().isEmpty();
+        }
+    }
+
+    public ElectLeaders {
+        partitions = partitions.stream().distinct().toList();
+    }
+
+    @Override
+    public List<Write> next(ClusterView view, int defaultMinInSync) {
+        IntFunction<Standing> standings = broker -> Standing.of(broker, view);
+        List<Write> writes = new ArrayList<>();
+        for (PartitionName name : partitions) {
+            Topic topic = view.topics().get(name.topic());
+            if (topic == null
+                    || name.partition() < 0
+                    || name.partition() >= topic.partitions().size()) {
+                continue;
+            }
+            PartitionState state = topic.partitions().get(name.partition());
+            Leadership leadership =
+                    new Leadership(state, standings, TopicSettings.minInSync(topic.settings(), defaultMinInSync));
+            if (kind == Kind.PREFERRED && Leadership.canReturnToPreferred(state, standings)) {
+                leadership.returnToPreferred();
+            } else if (kind == Kind.UNCLEAN && leadership.electUncleanly()) {
+                LOG.warn("{}: electing a replica that may lack committed records, as an operator asked", name);
+            } else {
+                continue;
+            }
+            PartitionState next = leadership.result();
+            writes.add(
+                    new Write.Update(Paths.partition(topic.id(), name.partition()), Values.of(next), state.version()));
+        }
+        return writes;
+    }
+}

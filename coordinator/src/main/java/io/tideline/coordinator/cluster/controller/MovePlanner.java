@@ -1,0 +1,241 @@
+package io.tideline.coordinator.cluster.controller;
+
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.cluster.view.Withdrawal;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.v1.ErrorCode;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/**
+ * Works out where replicas should go, moving as few as it can. Racks come first, then an even share of each topic, then
+ * of all topics together. It counts replicas and not their bytes, and takes moves that are under way as done. A planner
+ * makes one plan. That may take a while, so not on a loop.
+ */
+public final class MovePlanner {
+    /** Replicas or leaders by broker, for one topic and for all. */
+    private record Tally(Map<Integer, Integer> ofTopic, Map<Integer, Integer> ofAll) {
+        void add(int broker, int count) {
+            ofTopic.merge(broker, count, Integer::sum);
+            ofAll.merge(broker, count, Integer::sum);
+        }
+
+        Comparator<Integer> lightestFirst() {
+            return Comparator.<Integer>comparingInt(broker -> ofTopic.getOrDefault(broker, 0))
+                    .thenComparingInt(broker -> ofAll.getOrDefault(broker, 0));
+        }
+
+        /** Each step that this allows makes the topic more even, or else the whole, so the steps come to an end. */
+        boolean isEvenedBy(int from, int to) {
+            int gap = ofTopic.getOrDefault(from, 0) - ofTopic.getOrDefault(to, 0);
+            return gap > 1 || (gap == 1 && ofAll.getOrDefault(from, 0) - ofAll.getOrDefault(to, 0) > 1);
+        }
+    }
+
+    private final class Slot {
+        final PartitionName name;
+        final List<Integer> before;
+        final List<Integer> replicas;
+        final Tally held;
+        final Tally led;
+
+        Slot(PartitionName name, List<Integer> before, Tally held, Tally led) {
+            this.name = name;
+            this.before = before;
+            this.replicas = new ArrayList<>(before);
+            this.held = held;
+            this.led = led;
+            count(1);
+        }
+
+        void change(Runnable edit) {
+            count(-1);
+            edit.run();
+            count(1);
+        }
+
+        void replace(int leaving, int coming) {
+            change(() -> replicas.set(replicas.indexOf(leaving), coming));
+        }
+
+        List<Integer> without(int broker) {
+            return replicas.stream().filter(other -> other != broker).toList();
+        }
+
+        /** @param beside the replicas that it would join */
+        Optional<Integer> bestNewcomer(List<Integer> beside) {
+            return open.stream().filter(broker -> !replicas.contains(broker)).min(bestBeside(beside));
+        }
+
+        Comparator<Integer> bestBeside(List<Integer> others) {
+            return Comparator.<Integer>comparingInt(broker -> racks.neighbours(broker, others))
+                    .thenComparing(held.lightestFirst());
+        }
+
+        private void count(int sign) {
+            replicas.forEach(broker -> held.add(broker, sign));
+            led.add(replicas.get(0), sign);
+        }
+    }
+
+    private final List<Integer> open;
+    private final Set<Integer> retired;
+    private final Racks racks;
+    private final List<Slot> slots = new ArrayList<>();
+
+    /** @param open the brokers that may be given replicas */
+    MovePlanner(Collection<Topic> topics, List<Integer> open, Set<Integer> retired, Racks racks) {
+        this.open = new ArrayList<>(open);
+        this.retired = retired;
+        this.racks = racks;
+        Map<Integer, Integer> heldOfAll = new HashMap<>();
+        Map<Integer, Integer> ledOfAll = new HashMap<>();
+        for (Topic topic : topics) {
+            Tally held = new Tally(new HashMap<>(), heldOfAll);
+            Tally led = new Tally(new HashMap<>(), ledOfAll);
+            for (int partition = 0; partition < topic.partitions().size(); partition++) {
+                slots.add(new Slot(
+                        topic.partitionName(partition),
+                        topic.partitions().get(partition).targetReplicas(),
+                        held,
+                        led));
+            }
+        }
+    }
+
+    public static MovePlanner of(ClusterView view) {
+        Set<Integer> retired = view.withdrawals().keySet().stream()
+                .filter(broker -> view.withdrawal(broker).equals(Optional.of(Withdrawal.RETIRED)))
+                .collect(Collectors.toSet());
+        return new MovePlanner(view.topics().values(), Placement.openBrokers(view), retired, Racks.in(view));
+    }
+
+    /**
+     * Empties the retired brokers and evens out the live ones. What a broker that is down holds stays there.
+     *
+     * @throws Failure if too few brokers are left
+     */
+    public Map<PartitionName, List<Integer>> rebalance() {
+        retired.stream().sorted().forEach(this::empty);
+        repeat(this::improveReplicas);
+        repeat(this::improveLeader);
+        return changes();
+    }
+
+    /** @throws Failure if too few brokers are left */
+    public Map<PartitionName, List<Integer>> evacuate(int broker) {
+        empty(broker);
+        repeat(slot -> slot.before.contains(broker) && improveLeader(slot));
+        return changes();
+    }
+
+    /** @throws Failure if there are too few brokers */
+    public Map<PartitionName, List<Integer>> replicate(String topic, int replicationFactor) {
+        if (replicationFactor < 1) {
+            throw refusal("The replication factor must be at least 1, but is " + replicationFactor + ".");
+        }
+        for (Slot slot : slots) {
+            while (slot.name.topic().equals(topic) && slot.replicas.size() != replicationFactor) {
+                if (slot.replicas.size() < replicationFactor) {
+                    int coming = slot.bestNewcomer(slot.replicas).orElseThrow(() -> tooFew(slot, replicationFactor));
+                    slot.change(() -> slot.replicas.add(coming));
+                } else {
+                    Integer leaving = leastWanted(slot);
+                    slot.change(() -> slot.replicas.remove(leaving));
+                }
+            }
+        }
+        return changes();
+    }
+
+    /** One that is down, if any is; the preferred leader, only if it is. */
+    private Integer leastWanted(Slot slot) {
+        return slot.replicas.stream()
+                .max(Comparator.<Integer, Boolean>comparing(broker -> !open.contains(broker))
+                        .thenComparing(broker -> !broker.equals(slot.replicas.get(0)))
+                        .thenComparing(slot.bestBeside(slot.replicas)))
+                .orElseThrow();
+    }
+
+    private void empty(int broker) {
+        open.remove(Integer.valueOf(broker));
+        for (Slot slot : slots) {
+            if (slot.replicas.contains(broker)) {
+                slot.replace(
+                        broker,
+                        slot.bestNewcomer(slot.without(broker)).orElseThrow(() -> tooFew(slot, slot.replicas.size())));
+            }
+        }
+    }
+
+    /** One step for each partition at a time, so that the load which is shed comes from many. */
+    private void repeat(Predicate<Slot> step) {
+        for (boolean improved = true; improved; ) {
+            improved = false;
+            for (Slot slot : slots) {
+                improved |= step.test(slot);
+            }
+        }
+    }
+
+    private boolean improveReplicas(Slot slot) {
+        List<Integer> worstFirst = slot.replicas.stream()
+                .filter(open::contains)
+                .sorted(slot.bestBeside(slot.replicas).reversed())
+                .toList();
+        for (int leaving : worstFirst) {
+            List<Integer> others = slot.without(leaving);
+            Optional<Integer> coming = slot.bestNewcomer(others).filter(newcomer -> {
+                int spreadGained = racks.neighbours(leaving, others) - racks.neighbours(newcomer, others);
+                return spreadGained > 0 || (spreadGained == 0 && slot.held.isEvenedBy(leaving, newcomer));
+            });
+            if (coming.isPresent()) {
+                slot.replace(leaving, coming.get());
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean improveLeader(Slot slot) {
+        int first = slot.replicas.get(0);
+        Optional<Integer> better = slot.replicas.stream()
+                .filter(open::contains)
+                .min(slot.led.lightestFirst())
+                .filter(broker -> open.contains(first) && slot.led.isEvenedBy(first, broker));
+        better.ifPresent(broker -> slot.change(() -> {
+            slot.replicas.remove(broker);
+            slot.replicas.add(0, broker);
+        }));
+        return better.isPresent();
+    }
+
+    private Map<PartitionName, List<Integer>> changes() {
+        Map<PartitionName, List<Integer>> targets = new LinkedHashMap<>();
+        slots.stream()
+                .filter(slot -> !slot.replicas.equals(slot.before))
+                .forEach(slot -> targets.put(slot.name, List.copyOf(slot.replicas)));
+        return targets;
+    }
+
+    private Failure tooFew(Slot slot, int replicationFactor) {
+        return refusal(
+                "%s needs %d replicas, but only brokers %s can take one. Add a broker, or lower the topic's replication factor."
+                        .formatted(slot.name, replicationFactor, open));
+    }
+
+    private static Failure refusal(String reason) {
+        return new Failure(ErrorCode.INVALID_REPLICATION_FACTOR, reason);
+    }
+}

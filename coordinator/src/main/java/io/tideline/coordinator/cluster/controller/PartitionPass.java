@@ -1,0 +1,114 @@
+package io.tideline.coordinator.cluster.controller;
+
+import io.tideline.coordinator.cluster.store.Write;
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Paths;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.cluster.view.Values;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.state.PartitionState;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
+
+/** One look at every partition of a view, which collects the states that must be written. */
+final class PartitionPass {
+    private static final Logger LOG = LoggerFactory.getLogger(PartitionPass.class);
+    /** A broker's death changes thousands of partitions, and the failover should not wait for the log. */
+    private static final int CHANGES_TO_LOG = 20;
+
+    private final ClusterView view;
+    private final Map<PartitionName, Proposed> proposals;
+    private final boolean returnLeaders;
+    private final IntFunction<Standing> standings;
+    private final List<Write> writes = new ArrayList<>();
+    private boolean hasLeadersToReturn;
+
+    /** @param returnLeaders whether to give partitions back to their preferred replicas in this pass */
+    PartitionPass(ClusterView view, Map<PartitionName, Proposed> proposals, boolean returnLeaders) {
+        this.view = view;
+        this.proposals = proposals;
+        this.returnLeaders = returnLeaders;
+        Map<Integer, Standing> known = new HashMap<>();
+        this.standings = broker -> known.computeIfAbsent(broker, id -> Standing.of(id, view));
+    }
+
+    List<Write> run(int defaultMinInSync) {
+        for (Topic topic : view.topics().values()) {
+            int minInSync = TopicSettings.minInSync(topic.settings(), defaultMinInSync);
+            for (int partition = 0; partition < topic.partitions().size(); partition++) {
+                visit(topic, partition, minInSync);
+            }
+        }
+        if (writes.size() > CHANGES_TO_LOG) {
+            LOG.info("{} more partitions change with these", writes.size() - CHANGES_TO_LOG);
+        }
+        return writes;
+    }
+
+    /** Whether the pass left a partition with another leader though its preferred one is ready. */
+    boolean hasLeadersToReturn() {
+        return hasLeadersToReturn;
+    }
+
+    private void visit(Topic topic, int partition, int minInSync) {
+        PartitionState state = topic.partitions().get(partition);
+        Proposed proposed = currentProposal(topic, partition);
+        boolean displaced = Leadership.canReturnToPreferred(state, standings);
+        boolean returning = displaced && returnLeaders && proposed == null;
+        hasLeadersToReturn |= displaced && !returning;
+        if (proposed == null && !returning && Leadership.isSettled(state, standings, minInSync)) {
+            return;
+        }
+        Leadership leadership = new Leadership(state, standings, minInSync);
+        if (proposed != null) {
+            leadership.apply(proposed.broker(), proposed.proposal().change(), this::isUp);
+        } else if (returning) {
+            leadership.returnToPreferred();
+        }
+        leadership.settle();
+        PartitionState next = leadership.result();
+        // A refused proposal is written too. The new version is its answer, and stops any late copy of it.
+        if (proposed != null || !next.equals(state)) {
+            log(topic.partitionName(partition), state, next);
+            writes.add(new Write.Update(Paths.partition(topic.id(), partition), Values.of(next), state.version()));
+        }
+    }
+
+    private @Nullable Proposed currentProposal(Topic topic, int partition) {
+        Proposed proposed = proposals.isEmpty() ? null : proposals.get(topic.partitionName(partition));
+        boolean current = proposed != null
+                && proposed.proposal().topicId().equals(topic.id())
+                && proposed.proposal().baseVersion()
+                        == topic.partitions().get(partition).version()
+                && view.registration(proposed.broker())
+                        .filter(sender -> sender.epoch() == proposed.brokerEpoch() && view.isAdmitted(sender))
+                        .isPresent();
+        return current ? proposed : null;
+    }
+
+    private boolean isUp(Map.Entry<Integer, Long> brokerAndEpoch) {
+        return standings.apply(brokerAndEpoch.getKey()).isUp()
+                && view.member(brokerAndEpoch.getKey()).orElseThrow().epoch() == brokerAndEpoch.getValue();
+    }
+
+    private void log(PartitionName name, PartitionState before, PartitionState after) {
+        if (!after.uncleanEpoch().equals(before.uncleanEpoch())) {
+            LOG.warn("{}: every candidate stopped uncleanly, so the longest log leads", name);
+        }
+        LOG.atLevel(writes.size() < CHANGES_TO_LOG ? Level.INFO : Level.DEBUG)
+                .log(
+                        "{}: leader {} in epoch {}, ISR {} (was {})",
+                        name,
+                        after.leader().isPresent() ? after.leader().getAsInt() : "none",
+                        after.leaderEpoch(),
+                        after.isr(),
+                        before.isr());
+    }
+}

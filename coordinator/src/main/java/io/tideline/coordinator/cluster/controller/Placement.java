@@ -1,0 +1,135 @@
+package io.tideline.coordinator.cluster.controller;
+
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.cluster.view.Withdrawal;
+import io.tideline.model.Failure;
+import io.tideline.replication.state.PartitionState;
+import io.tideline.v1.ErrorCode;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Spreads a new topic's leaders and replicas evenly, over racks first, leaning toward the brokers that have the fewest so far. */
+final class Placement {
+    private final List<Integer> brokers;
+    private final Racks racks;
+    private final Map<Integer, Integer> led = new HashMap<>();
+    private final Map<Integer, Integer> held = new HashMap<>();
+    private final Map<Integer, Integer> heldOfTopic = new HashMap<>();
+
+    private Placement(List<Integer> brokers, Racks racks, Collection<Topic> existing) {
+        this.racks = racks;
+        for (Topic topic : existing) {
+            for (PartitionState partition : topic.partitions()) {
+                increment(led, partition.targetReplicas().get(0));
+                partition.targetReplicas().forEach(broker -> increment(held, broker));
+            }
+        }
+        this.brokers = brokers.stream().sorted().toList();
+    }
+
+    /**
+     * The replicas of new partitions: those that someone has chosen, if any, or else an even spread.
+     *
+     * @throws Failure with {@code INVALID_REPLICATION_FACTOR} if the brokers for either are lacking
+     */
+    static List<List<Integer>> plan(
+            int partitions, int replicationFactor, List<List<Integer>> chosen, ClusterView view) {
+        List<Integer> up = openBrokers(view);
+        if (chosen.isEmpty()) {
+            if (replicationFactor < 1 || replicationFactor > up.size()) {
+                throw refusal("The replication factor must be from 1 to the number of live brokers, %d, but is %d."
+                        .formatted(up.size(), replicationFactor));
+            }
+            return place(
+                    partitions,
+                    replicationFactor,
+                    up,
+                    Racks.in(view),
+                    view.topics().values());
+        }
+        if (chosen.size() != partitions) {
+            throw refusal("There are %d new partitions, and replicas for %d.".formatted(partitions, chosen.size()));
+        }
+        for (List<Integer> replicas : chosen) {
+            if (replicas.size() != replicationFactor
+                    || Set.copyOf(replicas).size() != replicationFactor
+                    || !view.members().keySet().containsAll(replicas)
+                    || replicas.stream().noneMatch(up::contains)) {
+                throw refusal("Each partition needs %d different brokers out of %s, one of them live, but one has %s."
+                        .formatted(replicationFactor, view.members().keySet(), replicas));
+            }
+        }
+        return chosen;
+    }
+
+    /** Those that may be given replicas. */
+    static List<Integer> openBrokers(ClusterView view) {
+        return view.registrations().keySet().stream()
+                .filter(broker -> Standing.of(broker, view).isUp()
+                        && !view.withdrawal(broker).equals(Optional.of(Withdrawal.RETIRED)))
+                .toList();
+    }
+
+    private static Failure refusal(String reason) {
+        return new Failure(ErrorCode.INVALID_REPLICATION_FACTOR, reason);
+    }
+
+    /** The replicas of each partition, preferred leader first. */
+    static List<List<Integer>> place(
+            int partitions, int replicationFactor, List<Integer> brokers, Racks racks, Collection<Topic> existing) {
+        Placement placement = new Placement(brokers, racks, existing);
+        return placement.chooseLeaders(partitions).stream()
+                .map(leader -> placement.addFollowers(leader, replicationFactor))
+                .toList();
+    }
+
+    private List<Integer> chooseLeaders(int partitions) {
+        List<Integer> byLoad =
+                brokers.stream().sorted(fewest(led).thenComparing(fewest(held))).toList();
+        List<Integer> leaders = new ArrayList<>();
+        for (int partition = 0; partition < partitions; partition++) {
+            int leader = byLoad.get(partition % byLoad.size());
+            leaders.add(leader);
+            increment(heldOfTopic, leader);
+        }
+        return leaders;
+    }
+
+    private List<Integer> addFollowers(int leader, int replicationFactor) {
+        // The ring turns with each partition that a broker leads, so that its death spreads them over all the others.
+        int turn = increment(led, leader) - 1;
+        List<Integer> ring = new ArrayList<>();
+        for (int step = 0; step < brokers.size() - 1; step++) {
+            int distance = 1 + (turn + step) % (brokers.size() - 1);
+            ring.add(brokers.get((brokers.indexOf(leader) + distance) % brokers.size()));
+        }
+        List<Integer> replicas = new ArrayList<>(List.of(leader));
+        while (replicas.size() < replicationFactor) {
+            replicas.add(ring.stream()
+                    .filter(broker -> !replicas.contains(broker))
+                    .min(Comparator.<Integer>comparingInt(broker -> racks.neighbours(broker, replicas))
+                            .thenComparing(fewest(heldOfTopic))
+                            .thenComparing(fewest(held)))
+                    .orElseThrow());
+        }
+        List<Integer> followers = replicas.subList(1, replicas.size());
+        followers.sort(Comparator.comparingInt(ring::indexOf));
+        followers.forEach(follower -> increment(heldOfTopic, follower));
+        return replicas;
+    }
+
+    private static Comparator<Integer> fewest(Map<Integer, Integer> counts) {
+        return Comparator.comparingInt(broker -> counts.getOrDefault(broker, 0));
+    }
+
+    private static int increment(Map<Integer, Integer> counts, int broker) {
+        return counts.merge(broker, 1, Integer::sum);
+    }
+}

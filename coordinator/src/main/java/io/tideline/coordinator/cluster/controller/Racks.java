@@ -1,0 +1,27 @@
+package io.tideline.coordinator.cluster.controller;
+
+import io.tideline.coordinator.cluster.view.ClusterView;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Where the brokers stand. One that names no rack, or is down and cannot say, shares its rack with nobody. */
+record Racks(Map<Integer, String> byBroker) {
+    static final Racks NONE = new Racks(Map.of());
+
+    static Racks in(ClusterView view) {
+        Map<Integer, String> byBroker = new HashMap<>();
+        view.registrations().forEach((id, stored) -> stored.value().rack().ifPresent(rack -> byBroker.put(id, rack)));
+        return new Racks(byBroker);
+    }
+
+    /** How many of the other replicas would go down with this broker's rack. */
+    int neighbours(int broker, Collection<Integer> replicas) {
+        String rack = byBroker.get(broker);
+        return rack == null
+                ? 0
+                : (int) replicas.stream()
+                        .filter(other -> other != broker && rack.equals(byBroker.get(other)))
+                        .count();
+    }
+}

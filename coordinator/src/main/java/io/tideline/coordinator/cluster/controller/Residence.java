@@ -1,0 +1,83 @@
+package io.tideline.coordinator.cluster.controller;
+
+import io.tideline.replication.state.Move;
+import io.tideline.replication.state.PartitionState;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.IntPredicate;
+
+/** The rules for which brokers hold a partition, applied to a working copy of that part of its state. */
+final class Residence {
+    private final Set<Integer> released;
+    private List<Integer> replicas;
+    private Optional<Move> move;
+
+    Residence(PartitionState state) {
+        this.replicas = state.replicas();
+        this.move = state.move();
+        this.released = new TreeSet<>(state.released());
+    }
+
+    List<Integer> replicas() {
+        return replicas;
+    }
+
+    Optional<Move> move() {
+        return move;
+    }
+
+    Set<Integer> released() {
+        return released;
+    }
+
+    /** Replicas that are still being added do not count, or a move from one replica to three would stop the writes. */
+    int minInSync(int configured) {
+        return Math.min(configured, move.map(Move::from).orElse(replicas).size());
+    }
+
+    /** @param isCandidate of those that an abandoned move was adding, the ones that may hold committed records stay */
+    void begin(Move next, IntPredicate isCandidate) {
+        Set<Integer> holders = new LinkedHashSet<>(next.from());
+        holders.addAll(next.to());
+        replicas.stream().filter(isCandidate::test).forEach(holders::add);
+        move = Optional.of(next);
+        holdOn(List.copyOf(holders));
+    }
+
+    /**
+     * Ends the move, once every new replica is in sync and letting go of the old ones leaves no fewer in sync than the
+     * partition would have had without the move, as far as the target allows.
+     *
+     * @return whether it did
+     */
+    boolean arriveIfReady(Set<Integer> isr, int configuredMinInSync) {
+        if (move.isEmpty()) {
+            return false;
+        }
+        Move current = move.get();
+        long inSyncBefore = current.from().stream().filter(isr::contains).count();
+        long inSyncAfter = current.to().stream().filter(isr::contains).count();
+        long needed = Math.min(current.to().size(), Math.max(configuredMinInSync, inSyncBefore));
+        boolean onlyReorders =
+                current.to().containsAll(replicas) && current.from().containsAll(replicas);
+        boolean caughtUp = current.to().stream().filter(current::adds).allMatch(isr::contains);
+        if (!onlyReorders && !(caughtUp && inSyncAfter >= needed)) {
+            return false;
+        }
+        move = Optional.empty();
+        holdOn(current.to());
+        return true;
+    }
+
+    void onLogDestroyed(int broker) {
+        released.remove(broker);
+    }
+
+    private void holdOn(List<Integer> holders) {
+        replicas.stream().filter(broker -> !holders.contains(broker)).forEach(released::add);
+        replicas = holders;
+    }
+}

@@ -1,0 +1,55 @@
+package io.tideline.coordinator.cluster.controller;
+
+import io.tideline.log.LogSettings;
+import io.tideline.model.Failure;
+import io.tideline.settings.Setting;
+import io.tideline.settings.SettingException;
+import io.tideline.settings.SettingSet;
+import io.tideline.settings.Settings;
+import io.tideline.v1.ErrorCode;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The settings that a topic may override. */
+public final class TopicSettings {
+    private static final int MAX_VALUE_LENGTH = 1_000;
+
+    public static final Setting<Integer> MIN_IN_SYNC = Setting.integer("min.insync.replicas", 1, Short.MAX_VALUE)
+            .orElse(2)
+            .doc("How many replicas must be in sync for records to commit, capped at the replica count. Below it, "
+                    + "acks=all writes are refused.");
+
+    public static final Setting<Boolean> UNCLEAN_ELECTION = Setting.oneOf(
+                    "unclean.leader.election.enable", List.of(false))
+            .orElse(false)
+            .doc("Always false: only an operator can elect a replica that may lack acked records.");
+
+    public static final SettingSet SET = new SettingSet(
+            "topic",
+            Stream.concat(LogSettings.TOPIC.stream(), Stream.of(MIN_IN_SYNC, UNCLEAN_ELECTION))
+                    .toList());
+
+    private TopicSettings() {}
+
+    /** @throws Failure with {@code INVALID_SETTING} */
+    static Settings check(Map<String, String> overrides, Collection<String> otherNames) {
+        try {
+            otherNames.forEach(SET::named);
+            overrides.forEach((name, value) -> {
+                if (value.length() > MAX_VALUE_LENGTH) {
+                    throw new SettingException(name + " has a value of more than " + MAX_VALUE_LENGTH + " characters.");
+                }
+            });
+            return SET.parse(overrides);
+        } catch (SettingException e) {
+            throw new Failure(ErrorCode.INVALID_SETTING, String.valueOf(e.getMessage()));
+        }
+    }
+
+    static int minInSync(Map<String, String> overrides, int fallback) {
+        String text = overrides.get(MIN_IN_SYNC.name());
+        return text == null ? fallback : Integer.parseInt(text);
+    }
+}

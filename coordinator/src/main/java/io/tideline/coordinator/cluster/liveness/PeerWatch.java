@@ -1,0 +1,240 @@
+package io.tideline.coordinator.cluster.liveness;
+
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.Versioned;
+import io.tideline.internal.Beat;
+import io.tideline.replication.loop.Link;
+import io.tideline.replication.loop.Loop;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Sends beats to every other broker and listens for theirs. A peer is suspect while it refuses a fresh connection, which
+ * catches a dead process at once, or while either end misses the other's beats, which catches a frozen or cut-off one.
+ *
+ * <p>It has a loop to itself, so this broker's beats leave on time however busy its disk is. Any thread may call it.
+ */
+public final class PeerWatch {
+    private static final Logger LOG = LoggerFactory.getLogger(PeerWatch.class);
+    private static final int BEATS_TO_SUSPECT = 8;
+    /** A process that has just started is slow to send its first beat. */
+    private static final int BEATS_OF_GRACE = 3 * BEATS_TO_SUSPECT;
+
+    public interface Network {
+        /** Connects afresh. Call it on {@code loop}, which then owns the link. */
+        Link<Beat> openPulse(Registration peer, Loop loop, Link.Listener<Beat> listener);
+    }
+
+    /**
+     * @param loop this watch's own
+     * @param listening the loops on which beats arrive
+     */
+    public record Wiring(Loop loop, List<Loop> listening, Network network, Consumer<Set<Long>> onSuspects) {}
+
+    private final String incarnation;
+    private final long beatMs;
+    private final Wiring wiring;
+    private final AtomicInteger loopsUnheardFrom = new AtomicInteger();
+    private final Map<String, Peer> peers = new TreeMap<>();
+    private Set<Long> suspects = Set.of();
+    private boolean closed;
+
+    public PeerWatch(String incarnation, long silenceLimitMs, Wiring wiring) {
+        this.incarnation = incarnation;
+        this.beatMs = silenceLimitMs / BEATS_TO_SUSPECT;
+        this.wiring = wiring;
+    }
+
+    public void start() {
+        wiring.loop().schedule(beatMs, this::tick);
+    }
+
+    /** A fenced broker is watched too, since withdrawing the suspicion is what lets it come back. */
+    public void onView(ClusterView view) {
+        Map<String, Registration> wanted = new TreeMap<>();
+        view.registrations().values().stream()
+                .map(Versioned::value)
+                .filter(other -> !other.incarnation().equals(incarnation) && view.isRunKnown(other))
+                .forEach(other -> wanted.put(other.incarnation(), other));
+        wiring.loop().execute(() -> watch(closed ? Map.of() : wanted));
+    }
+
+    /** Listens to a stream that another broker has opened. On the link's loop. */
+    public Link.Listener<Beat> accept(Link<Beat> link) {
+        link.requestMessage();
+        return new Link.Listener<>() {
+            @Override
+            public void onMessage(Beat beat) {
+                wiring.loop().execute(() -> {
+                    onBeat(beat);
+                    link.loop().execute(link::requestMessage);
+                });
+            }
+
+            @Override
+            public void onEndOfInput() {
+                link.finish();
+            }
+        };
+    }
+
+    public void close() {
+        wiring.loop().execute(() -> {
+            closed = true;
+            watch(Map.of());
+        });
+    }
+
+    private void onBeat(Beat beat) {
+        Peer peer = peers.get(beat.getIncarnation());
+        if (peer != null) {
+            peer.missedBeats = 0;
+            peer.missesUs = beat.getMissesYou();
+            publish();
+        }
+    }
+
+    private void watch(Map<String, Registration> wanted) {
+        peers.forEach((run, peer) -> {
+            if (!wanted.containsKey(run)) {
+                peer.hangUp();
+            }
+        });
+        peers.keySet().retainAll(wanted.keySet());
+        wanted.forEach((run, registration) -> {
+            Peer peer = peers.computeIfAbsent(run, unknown -> new Peer(registration));
+            peer.registration = registration;
+            if (!peer.refuses) {
+                peer.connect();
+            }
+        });
+        publish();
+    }
+
+    private void tick() {
+        if (closed) {
+            return;
+        }
+        // While a loop of ours is stuck, beats may be waiting in its sockets. Silence then proves nothing.
+        boolean listening = loopsUnheardFrom.compareAndSet(0, wiring.listening().size());
+        if (listening) {
+            wiring.listening().forEach(loop -> loop.execute(loopsUnheardFrom::decrementAndGet));
+        }
+        for (Peer peer : peers.values()) {
+            if (listening && !peer.isSilent()) {
+                peer.missedBeats++;
+            }
+            peer.onTick();
+        }
+        publish();
+        start();
+    }
+
+    private void publish() {
+        Set<Long> now = new TreeSet<>();
+        for (Peer peer : peers.values()) {
+            if (peer.refuses || peer.isSilent() || peer.missesUs) {
+                now.add(peer.registration.epoch());
+                if (!suspects.contains(peer.registration.epoch())) {
+                    LOG.info("Broker {} {}", peer.registration.id(), peer.complaint());
+                }
+            }
+        }
+        if (!now.equals(suspects) && !closed) {
+            suspects = now;
+            wiring.onSuspects().accept(now);
+        }
+    }
+
+    private final class Peer implements Link.Listener<Beat> {
+        Registration registration;
+        int missedBeats = BEATS_TO_SUSPECT - BEATS_OF_GRACE;
+        boolean missesUs;
+        boolean refuses;
+        private @Nullable Link<Beat> link;
+        private boolean connected;
+        private boolean probedSinceTick;
+        private int ticksInDoubt;
+
+        Peer(Registration registration) {
+            this.registration = registration;
+        }
+
+        boolean isSilent() {
+            return missedBeats >= BEATS_TO_SUSPECT;
+        }
+
+        String complaint() {
+            return refuses ? "cannot be reached" : missesUs ? "does not hear this one" : "has fallen silent";
+        }
+
+        void connect() {
+            if (link == null) {
+                connected = false;
+                link = wiring.network().openPulse(registration, wiring.loop(), this);
+            }
+        }
+
+        void onTick() {
+            probedSinceTick = false;
+            // After a cut, TCP can take far longer to try the old connection again than a new one takes to work.
+            if ((isSilent() || missesUs) && ++ticksInDoubt % BEATS_TO_SUSPECT == 0) {
+                hangUp();
+            }
+            connect();
+            beat();
+        }
+
+        void beat() {
+            if (link != null && link.isReady()) {
+                link.send(Beat.newBuilder()
+                        .setIncarnation(incarnation)
+                        .setMissesYou(isSilent())
+                        .build());
+            }
+        }
+
+        void hangUp() {
+            if (link != null) {
+                link.abort("the caller hung up");
+                link = null;
+            }
+        }
+
+        @Override
+        public void onReady() {
+            if (!connected) {
+                connected = true;
+                refuses = false;
+                beat();
+                publish();
+            }
+        }
+
+        /** A connection that breaks is no evidence. The fresh one that is tried at once is the probe. */
+        @Override
+        public void onClosed(String reason) {
+            link = null;
+            if (!connected) {
+                LOG.debug("Broker {} refused a probe: {}", registration.id(), reason);
+                refuses = true;
+                publish();
+            } else if (!probedSinceTick) {
+                probedSinceTick = true;
+                connect();
+            }
+        }
+
+        @Override
+        public void onMessage(Beat message) {}
+    }
+}

@@ -1,0 +1,47 @@
+package io.tideline.coordinator.cluster.liveness;
+
+import io.tideline.coordinator.cluster.store.Write;
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Member;
+import io.tideline.coordinator.cluster.view.Paths;
+import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.Values;
+import io.tideline.coordinator.cluster.view.Versioned;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+
+/**
+ * What the suspicions in a view add up to. It takes at least two brokers, and a majority of the live ones, to condemn
+ * another. So one cut link condemns nobody, and the smaller side of a split cannot condemn the larger.
+ */
+public final class Verdicts {
+    private static final int MIN_ACCUSERS = 2;
+
+    private Verdicts() {}
+
+    public static boolean isCondemned(Registration accused, ClusterView view) {
+        List<Registration> live = view.liveBrokers();
+        long accusers = live.stream()
+                .filter(accuser -> accuser.suspects().contains(accused.epoch()))
+                .count();
+        return accusers >= MIN_ACCUSERS && 2 * accusers > live.size();
+    }
+
+    /** One at a time, because fencing a broker also takes away its say about the others. */
+    public static Optional<Registration> nextToFence(ClusterView view) {
+        return view.liveBrokers().stream()
+                .filter(broker -> isCondemned(broker, view))
+                .findFirst();
+    }
+
+    /** The writes that fence a live broker. Its partitions are then treated as a dead broker's. */
+    public static List<Write> fence(Registration broker, ClusterView view) {
+        Versioned<Member> stored = Objects.requireNonNull(view.members().get(broker.id()));
+        return List.of(new Write.Update(Paths.member(broker.id()), Values.of(asFenced(broker)), stored.version()));
+    }
+
+    public static Member asFenced(Registration broker) {
+        return new Member(broker.id(), broker.epoch(), broker.incarnation(), Member.Status.FENCED);
+    }
+}

@@ -1,0 +1,9 @@
+/**
+ * A broker's place in its cluster. Start at {@code ClusterAgent}, which registers the broker, follows what ZooKeeper
+ * holds, and acts as the controller when the seat is its own. All of it runs on one loop that may block and that serves
+ * no records, so producing and fetching never wait for ZooKeeper.
+ */
+@NullMarked
+package io.tideline.coordinator.cluster;
+
+import org.jspecify.annotations.NullMarked;

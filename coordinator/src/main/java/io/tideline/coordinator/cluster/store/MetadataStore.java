@@ -1,0 +1,41 @@
+package io.tideline.coordinator.cluster.store;
+
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A tree of versioned values that every broker shares. Calls block for a bounded time and are never retried, since only
+ * the caller can tell what a second attempt would mean. Paths start with a slash, and {@code ""} is the root.
+ */
+public interface MetadataStore {
+    /** @param owner the session of an ephemeral node, or 0 */
+    record Node(String value, int version, long owner) {}
+
+    /** Called on the store's own thread. A change is announced before any read returns its result. */
+    interface Listener {
+        void onChanged(String path);
+
+        /** The connection came or went, so changes may have gone unannounced. {@link #watch} must be called again. */
+        void onConnectionChanged();
+    }
+
+    void connect(Listener listener);
+
+    /** Announces every later change in the tree, whose root it creates if need be. */
+    void watch() throws StoreException;
+
+    /** Ephemeral nodes last as long as the session that created them. */
+    long session() throws StoreException;
+
+    /** One result for each path. The reads are not atomic as a group. */
+    List<Optional<Node>> read(List<String> paths) throws StoreException;
+
+    /** The paths of the children of all these. A missing parent has none. */
+    List<String> children(List<String> parents) throws StoreException;
+
+    /** All or nothing. If this throws, the writes may still have been applied: read again to find out. */
+    void write(List<Write> writes) throws StoreException;
+
+    /** Ends the session. */
+    void close();
+}

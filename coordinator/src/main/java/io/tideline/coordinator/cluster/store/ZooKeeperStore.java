@@ -1,0 +1,318 @@
+package io.tideline.coordinator.cluster.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.collect.Lists;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.apache.curator.framework.CuratorFramework;
+import org.apache.curator.framework.CuratorFrameworkFactory;
+import org.apache.curator.framework.api.BackgroundCallback;
+import org.apache.curator.framework.api.CuratorEvent;
+import org.apache.curator.framework.api.transaction.CuratorOp;
+import org.apache.curator.retry.RetryNTimes;
+import org.apache.zookeeper.AddWatchMode;
+import org.apache.zookeeper.AsyncCallback;
+import org.apache.zookeeper.CreateMode;
+import org.apache.zookeeper.KeeperException;
+import org.apache.zookeeper.Op;
+import org.apache.zookeeper.OpResult;
+import org.apache.zookeeper.WatchedEvent;
+import org.apache.zookeeper.Watcher;
+import org.apache.zookeeper.client.ZKClientConfig;
+import org.apache.zookeeper.common.ZKConfig;
+import org.apache.zookeeper.data.ACL;
+import org.apache.zookeeper.data.Stat;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The store in ZooKeeper, under {@code /tideline} within the connect string's chroot. */
+public final class ZooKeeperStore implements MetadataStore {
+    private static final Logger LOG = LoggerFactory.getLogger(ZooKeeperStore.class);
+    private static final int CONNECTION_WAIT_MS = 1_000;
+    private static final int READS_IN_FLIGHT = 1_000;
+    /** No value is large, but the list of all topics' names can be. */
+    private static final int MAX_RESPONSE_BYTES = 64 << 20;
+
+    private interface Call<T> {
+        T run() throws Exception;
+    }
+
+    private interface BackgroundCall {
+        void start(String path, BackgroundCallback callback) throws Exception;
+    }
+
+    private final String address;
+    private final String root;
+    private final int sessionTimeoutMs;
+    private final ZooKeeperSecurity security;
+    private final CuratorFramework curator;
+    private final Watcher watcher = this::onEvent;
+    private volatile @Nullable Listener listener;
+    private long loggedSession;
+    private boolean closedToOthers;
+
+    public ZooKeeperStore(String connectString, Duration sessionTimeout, ZooKeeperSecurity security) {
+        this.security = security;
+        // The chroot is applied here because ZooKeeper's own cannot create itself.
+        int slash = connectString.indexOf('/');
+        this.address = slash < 0 ? connectString : connectString.substring(0, slash);
+        this.root = (slash < 0 ? "" : connectString.substring(slash).replaceAll("/+$", "")) + "/tideline";
+        this.sessionTimeoutMs = (int) sessionTimeout.toMillis();
+        ZKClientConfig config = new ZKClientConfig();
+        config.setProperty(ZKConfig.JUTE_MAXBUFFER, Integer.toString(MAX_RESPONSE_BYTES));
+        config.setProperty(ZKClientConfig.ENABLE_CLIENT_SASL_KEY, "false");
+        security.configure(config);
+        this.curator = CuratorFrameworkFactory.builder()
+                .authorization(security.logins())
+                .aclProvider(security.aclsUnder(root))
+                .connectString(address)
+                .sessionTimeoutMs(sessionTimeoutMs)
+                .connectionTimeoutMs(Math.min(CONNECTION_WAIT_MS, sessionTimeoutMs))
+                .retryPolicy(new RetryNTimes(0, 0))
+                .ensembleTracker(false)
+                .defaultData(new byte[0])
+                .zkClientConfig(config)
+                .build();
+    }
+
+    @Override
+    public void connect(Listener listener) {
+        this.listener = listener;
+        curator.getConnectionStateListenable().addListener((client, state) -> listener.onConnectionChanged());
+        curator.start();
+    }
+
+    @Override
+    public void watch() throws StoreException {
+        call(() -> {
+            if (curator.checkExists().forPath(root) == null) {
+                curator.create().idempotent().creatingParentsIfNeeded().forPath(root);
+            }
+            return curator.watchers()
+                    .add()
+                    .withMode(AddWatchMode.PERSISTENT_RECURSIVE)
+                    .usingWatcher(watcher)
+                    .forPath(root);
+        });
+        if (security.closesNodes() && !closedToOthers) {
+            closeToOthers();
+            closedToOthers = true;
+        }
+        long session = session();
+        if (session != loggedSession) {
+            loggedSession = session;
+            // ZooKeeper silently clamps the timeout to between 2 and 20 of its ticks.
+            int grantedMs =
+                    call(() -> curator.getZookeeperClient().getZooKeeper().getSessionTimeout());
+            LOG.info(
+                    "ZooKeeper at {} granted a session timeout of {} ms (asked: {})",
+                    address,
+                    grantedMs,
+                    sessionTimeoutMs);
+        }
+    }
+
+    /** For nodes from before there was a password, or before it changed. Parents first, so that none can be added behind. */
+    private void closeToOthers() throws StoreException {
+        List<ACL> wanted = security.acl();
+        for (List<String> level = List.of(""); !level.isEmpty(); level = children(level)) {
+            List<Optional<CuratorEvent>> found = pipelined(
+                    level,
+                    (path, callback) -> curator.getACL().inBackground(callback).forPath(path));
+            List<String> open = new ArrayList<>();
+            for (int i = 0; i < level.size(); i++) {
+                if (found.get(i)
+                        .filter(node -> !Set.copyOf(node.getACLList()).equals(Set.copyOf(wanted)))
+                        .isPresent()) {
+                    open.add(level.get(i));
+                }
+            }
+            pipelined(
+                    open,
+                    (path, callback) -> curator.setACL()
+                            .withACL(wanted)
+                            .inBackground(callback)
+                            .forPath(path));
+        }
+    }
+
+    @Override
+    public long session() throws StoreException {
+        return call(() -> {
+            long session = curator.getZookeeperClient().getZooKeeper().getSessionId();
+            if (session == 0) {
+                throw new KeeperException.ConnectionLossException();
+            }
+            return session;
+        });
+    }
+
+    @Override
+    public List<Optional<Node>> read(List<String> paths) throws StoreException {
+        return call(() -> {
+            List<Optional<Node>> nodes = new ArrayList<>();
+            for (List<String> some : Lists.partition(paths, READS_IN_FLIGHT)) {
+                for (OpResult result : readTogether(some).get(sessionTimeoutMs, TimeUnit.MILLISECONDS)) {
+                    nodes.add(toNode(result));
+                }
+            }
+            return nodes;
+        });
+    }
+
+    /** One request, because a failover changes every partition's node at once. In the background, as {@link #pipelined} is. */
+    private CompletableFuture<List<OpResult>> readTogether(List<String> paths) throws Exception {
+        CompletableFuture<List<OpResult>> answer = new CompletableFuture<>();
+        AsyncCallback.MultiCallback callback = (code, path, context, results) -> {
+            if (results == null) {
+                answer.completeExceptionally(KeeperException.create(KeeperException.Code.get(code)));
+            } else {
+                answer.complete(results);
+            }
+        };
+        curator.getZookeeperClient()
+                .getZooKeeper()
+                .multi(paths.stream().map(path -> Op.getData(root + path)).toList(), callback, null);
+        return answer;
+    }
+
+    @Override
+    public List<String> children(List<String> parents) throws StoreException {
+        List<Optional<CuratorEvent>> results = pipelined(
+                parents,
+                (path, callback) -> curator.getChildren().inBackground(callback).forPath(path));
+        List<String> children = new ArrayList<>();
+        for (int i = 0; i < parents.size(); i++) {
+            for (String name : results.get(i).map(CuratorEvent::getChildren).orElse(List.of())) {
+                children.add(parents.get(i) + "/" + name);
+            }
+        }
+        return children;
+    }
+
+    @Override
+    public void write(List<Write> writes) throws StoreException {
+        call(() -> {
+            List<CuratorOp> operations = new ArrayList<>();
+            for (Write write : writes) {
+                operations.add(toOperation(write));
+            }
+            return curator.transaction().forOperations(operations);
+        });
+    }
+
+    @Override
+    public void close() {
+        curator.close();
+    }
+
+    private void onEvent(WatchedEvent event) {
+        Listener current = listener;
+        if (current == null) {
+            return;
+        }
+        // Curator reports connection changes from another thread. Here they arrive in order with the reads' results.
+        if (event.getType() == Watcher.Event.EventType.None) {
+            current.onConnectionChanged();
+        } else {
+            current.onChanged(event.getPath().substring(root.length()));
+        }
+    }
+
+    /** Background results come on ZooKeeper's event thread, behind the notices of every change that they reflect. */
+    private List<Optional<CuratorEvent>> pipelined(List<String> paths, BackgroundCall call) throws StoreException {
+        return call(() -> {
+            List<CompletableFuture<CuratorEvent>> pending = new ArrayList<>();
+            List<Optional<CuratorEvent>> results = new ArrayList<>();
+            while (results.size() < paths.size()) {
+                while (pending.size() < Math.min(paths.size(), results.size() + READS_IN_FLIGHT)) {
+                    CompletableFuture<CuratorEvent> result = new CompletableFuture<>();
+                    call.start(root + paths.get(pending.size()), (client, event) -> result.complete(event));
+                    pending.add(result);
+                }
+                results.add(found(pending.get(results.size()).get(sessionTimeoutMs, TimeUnit.MILLISECONDS)));
+            }
+            return results;
+        });
+    }
+
+    private static Optional<CuratorEvent> found(CuratorEvent event) throws KeeperException {
+        KeeperException.Code code = KeeperException.Code.get(event.getResultCode());
+        return switch (code) {
+            case OK -> Optional.of(event);
+            case NONODE -> Optional.empty();
+            default -> throw KeeperException.create(code, event.getPath());
+        };
+    }
+
+    private static Optional<Node> toNode(OpResult result) throws KeeperException {
+        if (result instanceof OpResult.GetDataResult found) {
+            Stat stat = found.getStat();
+            byte[] data = found.getData();
+            return Optional.of(
+                    new Node(data == null ? "" : new String(data, UTF_8), stat.getVersion(), stat.getEphemeralOwner()));
+        }
+        KeeperException.Code code = KeeperException.Code.get(((OpResult.ErrorResult) result).getErr());
+        if (code != KeeperException.Code.NONODE) {
+            throw KeeperException.create(code);
+        }
+        return Optional.empty();
+    }
+
+    private CuratorOp toOperation(Write write) throws Exception {
+        String path = root + write.path();
+        if (write instanceof Write.Create create) {
+            return curator.transactionOp()
+                    .create()
+                    .withMode(create.ephemeral() ? CreateMode.EPHEMERAL : CreateMode.PERSISTENT)
+                    .forPath(path, create.value().getBytes(UTF_8));
+        }
+        if (write instanceof Write.Update update) {
+            return curator.transactionOp()
+                    .setData()
+                    .withVersion(update.version())
+                    .forPath(path, update.value().getBytes(UTF_8));
+        }
+        if (write instanceof Write.Delete delete) {
+            return curator.transactionOp()
+                    .delete()
+                    .withVersion(delete.version())
+                    .forPath(path);
+        }
+        return curator.transactionOp()
+                .check()
+                .withVersion(((Write.Check) write).version())
+                .forPath(path);
+    }
+
+    private <T> T call(Call<T> call) throws StoreException {
+        try {
+            if (!curator.blockUntilConnected(CONNECTION_WAIT_MS, TimeUnit.MILLISECONDS)) {
+                throw new TimeoutException("no connection");
+            }
+            return call.run();
+        } catch (KeeperException.BadVersionException
+                | KeeperException.NodeExistsException
+                | KeeperException.NoNodeException
+                | KeeperException.NotEmptyException e) {
+            throw StoreException.conflict(e);
+        } catch (KeeperException.NoAuthException e) {
+            throw StoreException.unavailable(
+                    address,
+                    new IllegalStateException(root + " is closed to this broker. Check zookeeper.password", e));
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw StoreException.unavailable(address, e);
+        } catch (Exception e) {
+            throw StoreException.unavailable(address, e);
+        }
+    }
+}

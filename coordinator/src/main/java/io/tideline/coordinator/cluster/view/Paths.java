@@ -1,0 +1,74 @@
+package io.tideline.coordinator.cluster.view;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.hash.Hashing;
+import io.tideline.coordinator.access.Acl;
+import io.tideline.coordinator.access.Credential;
+import io.tideline.coordinator.access.Words;
+import io.tideline.model.TopicId;
+import java.util.List;
+
+/** Where things are stored, below the store's root. */
+public final class Paths {
+    public static final String CLUSTER = "/cluster";
+    public static final String CONTROLLER = "/controller";
+    public static final String BROKER_EPOCH = "/broker-epoch";
+
+    static final String REGISTRATIONS = "/registrations";
+    static final String MEMBERS = "/members";
+    static final String WITHDRAWALS = "/withdrawals";
+    static final String TOPICS = "/topics";
+    static final String PARTITIONS = "/partitions";
+    static final String TOMBSTONES = "/tombstones";
+    static final String CREDENTIALS = "/credentials";
+    static final String ACLS = "/acls";
+
+    /** Persistent, so that ZooKeeper never reaps one that is empty for a while. */
+    public static final List<String> FOLDERS =
+            List.of(REGISTRATIONS, MEMBERS, WITHDRAWALS, TOPICS, PARTITIONS, TOMBSTONES, CREDENTIALS, ACLS);
+
+    private Paths() {}
+
+    public static String registration(int broker) {
+        return REGISTRATIONS + "/" + broker;
+    }
+
+    public static String member(int broker) {
+        return MEMBERS + "/" + broker;
+    }
+
+    public static String withdrawal(int broker) {
+        return WITHDRAWALS + "/" + broker;
+    }
+
+    public static String topic(String name) {
+        return TOPICS + "/" + name;
+    }
+
+    public static String partitionsOf(TopicId topic) {
+        return PARTITIONS + "/" + topic;
+    }
+
+    public static String partition(TopicId topic, int partition) {
+        return partitionsOf(topic) + "/" + partition;
+    }
+
+    public static String tombstone(Tombstone tombstone) {
+        return TOMBSTONES + "/" + tombstone.topic() + "." + tombstone.broker();
+    }
+
+    /** A user's name may hold what a node's cannot. */
+    public static String credential(Credential.Key key) {
+        return CREDENTIALS + "/" + Hashing.sha256().hashString(key.user(), UTF_8) + "." + Words.of(key.mechanism());
+    }
+
+    public static String acl(Acl acl) {
+        return ACLS + "/" + acl.id();
+    }
+
+    static Tombstone tombstoneNamed(String name) {
+        int dot = name.indexOf('.');
+        return new Tombstone(TopicId.parse(name.substring(0, dot)), Integer.parseInt(name.substring(dot + 1)));
+    }
+}

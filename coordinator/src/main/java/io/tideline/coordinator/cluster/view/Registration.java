@@ -1,0 +1,52 @@
+package io.tideline.coordinator.cluster.view;
+
+import io.tideline.model.Address;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+
+/**
+ * What a running broker says of itself. It lasts as long as the broker's ZooKeeper session.
+ *
+ * @param epoch higher than that of every earlier registration in the cluster
+ * @param incarnation names one run of the broker's process
+ * @param cleanEpoch the epoch under which its logs were last closed in good order, if they were
+ * @param listeners advertised addresses, by listener name
+ * @param stopping it asks to be relieved of its partitions, because it is about to exit or its disk is stuck
+ * @param suspects the epochs of the brokers that it cannot reach or hear
+ */
+public record Registration(
+        int id,
+        long epoch,
+        String incarnation,
+        String directoryId,
+        OptionalLong cleanEpoch,
+        Map<String, Address> listeners,
+        Optional<String> rack,
+        boolean stopping,
+        Set<Long> suspects) {
+    public static final String GRPC_LISTENER = "GRPC";
+    public static final String HTTP_LISTENER = "HTTP";
+
+    public Address grpcAddress() {
+        Address address = listeners.get(GRPC_LISTENER);
+        if (address == null) {
+            throw new IllegalStateException("broker " + id + " registered without a gRPC listener");
+        }
+        return address;
+    }
+
+    public Registration withEpoch(long newEpoch) {
+        return new Registration(
+                id, newEpoch, incarnation, directoryId, cleanEpoch, listeners, rack, stopping, suspects);
+    }
+
+    public Registration withStopping(boolean value) {
+        return new Registration(id, epoch, incarnation, directoryId, cleanEpoch, listeners, rack, value, suspects);
+    }
+
+    public Registration withSuspects(Set<Long> epochs) {
+        return new Registration(id, epoch, incarnation, directoryId, cleanEpoch, listeners, rack, stopping, epochs);
+    }
+}

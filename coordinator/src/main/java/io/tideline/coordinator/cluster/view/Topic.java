@@ -1,0 +1,18 @@
+package io.tideline.coordinator.cluster.view;
+
+import io.tideline.model.PartitionName;
+import io.tideline.model.TopicId;
+import io.tideline.replication.state.PartitionState;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * @param version of the topic's own node
+ * @param settings only its overrides
+ */
+public record Topic(
+        String name, TopicId id, int version, Map<String, String> settings, List<PartitionState> partitions) {
+    public PartitionName partitionName(int partition) {
+        return new PartitionName(name, partition);
+    }
+}

@@ -1,0 +1,179 @@
+package io.tideline.coordinator.cluster.view;
+
+import io.tideline.coordinator.cluster.store.MetadataStore.Node;
+import io.tideline.model.Address;
+import io.tideline.model.TopicId;
+import io.tideline.replication.state.LogEnd;
+import io.tideline.replication.state.Move;
+import io.tideline.replication.state.PartitionState;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** What is stored at each of the {@link Paths}. Fields are spelled out, so that no rename can change the format. */
+public final class Values {
+    /** A topic's own node. Its partitions have theirs. */
+    public record TopicDefinition(TopicId id, int partitions, Map<String, String> settings) {}
+
+    private Values() {}
+
+    /** For a node that matters only by being there. */
+    public static String marker() {
+        return StoredJson.create().toString();
+    }
+
+    public static String cluster(String clusterId) {
+        return StoredJson.create().put("id", clusterId).toString();
+    }
+
+    static String toClusterId(Node node) {
+        return StoredJson.parse(node.value()).text("id");
+    }
+
+    public static String lastBrokerEpoch(long epoch) {
+        return StoredJson.create().put("last", epoch).toString();
+    }
+
+    static long toLastBrokerEpoch(Node node) {
+        return StoredJson.parse(node.value()).number("last");
+    }
+
+    public static String seat(OptionalLong brokerEpoch) {
+        return StoredJson.create().put("brokerEpoch", brokerEpoch).toString();
+    }
+
+    static ControllerSeat toSeat(Node node) {
+        return new ControllerSeat(node.version(), StoredJson.parse(node.value()).optionalNumber("brokerEpoch"));
+    }
+
+    public static String of(Registration registration) {
+        Map<String, String> listeners = new TreeMap<>();
+        registration.listeners().forEach((name, address) -> listeners.put(name, address.toString()));
+        return StoredJson.create()
+                .put("epoch", registration.epoch())
+                .put("incarnation", registration.incarnation())
+                .put("directory", registration.directoryId())
+                .put("cleanEpoch", registration.cleanEpoch())
+                .put("listeners", listeners)
+                .put("rack", registration.rack())
+                .put("stopping", registration.stopping())
+                .put("suspects", registration.suspects())
+                .toString();
+    }
+
+    static Registration toRegistration(int broker, Node node) {
+        StoredJson json = StoredJson.parse(node.value());
+        Map<String, Address> listeners = new TreeMap<>();
+        json.texts("listeners").forEach((name, address) -> listeners.put(name, Address.parse(address)));
+        return new Registration(
+                broker,
+                json.number("epoch"),
+                json.text("incarnation"),
+                json.text("directory"),
+                json.optionalNumber("cleanEpoch"),
+                listeners,
+                json.optionalText("rack"),
+                json.flag("stopping"),
+                json.numbers("suspects"));
+    }
+
+    public static String of(Member member) {
+        return StoredJson.create()
+                .put("epoch", member.epoch())
+                .put("incarnation", member.incarnation())
+                .put("status", member.status().name().toLowerCase(Locale.ROOT))
+                .toString();
+    }
+
+    static Member toMember(int broker, Node node) {
+        StoredJson json = StoredJson.parse(node.value());
+        Member.Status status = Member.Status.valueOf(json.text("status").toUpperCase(Locale.ROOT));
+        return new Member(broker, json.number("epoch"), json.text("incarnation"), status);
+    }
+
+    public static String of(Withdrawal withdrawal) {
+        return StoredJson.create()
+                .put("as", withdrawal.name().toLowerCase(Locale.ROOT))
+                .toString();
+    }
+
+    static Withdrawal toWithdrawal(Node node) {
+        return Withdrawal.valueOf(StoredJson.parse(node.value()).text("as").toUpperCase(Locale.ROOT));
+    }
+
+    public static String of(TopicDefinition topic) {
+        return StoredJson.create()
+                .put("id", topic.id().toString())
+                .put("partitions", topic.partitions())
+                .put("settings", topic.settings())
+                .toString();
+    }
+
+    static TopicDefinition toTopic(Node node) {
+        StoredJson json = StoredJson.parse(node.value());
+        return new TopicDefinition(
+                TopicId.parse(json.text("id")), json.integer("partitions"), Map.copyOf(json.texts("settings")));
+    }
+
+    /** The state's version is that of its node. */
+    public static String of(PartitionState state) {
+        Map<String, String> logEnds = new TreeMap<>();
+        state.logEnds()
+                .forEach((broker, end) ->
+                        logEnds.put(broker.toString(), end.lastEpoch().orElse(-1) + ":" + end.endOffset()));
+        StoredJson json = StoredJson.create()
+                .put("replicas", state.replicas())
+                .put("leader", state.leader())
+                .put("leaderEpoch", state.leaderEpoch())
+                .put("isr", state.isr())
+                .put("electable", state.electable())
+                .put("doubtful", state.doubtful())
+                .put("logEnds", logEnds)
+                .put("minInSync", state.minInSync())
+                .put("uncleanEpoch", state.uncleanEpoch())
+                .put("released", state.released());
+        state.move()
+                .ifPresent(move -> json.put("movingFrom", move.from())
+                        .put("movingTo", move.to())
+                        .put("moveRate", move.bytesPerSecond()));
+        return json.toString();
+    }
+
+    static PartitionState toPartition(Node node) {
+        StoredJson json = StoredJson.parse(node.value());
+        Map<Integer, LogEnd> logEnds = new TreeMap<>();
+        json.texts("logEnds").forEach((broker, end) -> logEnds.put(Integer.valueOf(broker), toLogEnd(end)));
+        return new PartitionState(
+                node.version(),
+                json.integers("replicas"),
+                json.optionalInteger("leader"),
+                json.integer("leaderEpoch"),
+                Set.copyOf(json.integers("isr")),
+                Set.copyOf(json.integers("electable")),
+                Set.copyOf(json.integers("doubtful")),
+                logEnds,
+                json.integer("minInSync"),
+                json.optionalInteger("uncleanEpoch"),
+                toMove(json),
+                Set.copyOf(json.integers("released")));
+    }
+
+    private static Optional<Move> toMove(StoredJson json) {
+        List<Integer> to = json.integers("movingTo");
+        return to.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new Move(json.integers("movingFrom"), to, json.optionalNumber("moveRate")));
+    }
+
+    private static LogEnd toLogEnd(String text) {
+        int colon = text.indexOf(':');
+        int epoch = Integer.parseInt(text.substring(0, colon));
+        return new LogEnd(
+                epoch < 0 ? OptionalInt.empty() : OptionalInt.of(epoch), Long.parseLong(text.substring(colon + 1)));
+    }
+}

@@ -1,0 +1,192 @@
+package io.tideline.coordinator.cluster.view;
+
+import io.tideline.coordinator.access.AccessRules;
+import io.tideline.coordinator.access.Acl;
+import io.tideline.coordinator.access.Credential;
+import io.tideline.coordinator.cluster.store.MetadataStore.Node;
+import io.tideline.coordinator.cluster.view.Values.TopicDefinition;
+import io.tideline.model.TopicId;
+import io.tideline.replication.state.PartitionState;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Turns nodes into views. It decodes a node once, and a topic that did not change is the same object in the next view. */
+final class ViewBuilder {
+    private final Map<String, Node> singletons = new HashMap<>();
+    private final Map<Integer, Versioned<Registration>> registrations = new TreeMap<>();
+    private final Map<Integer, Long> sessions = new TreeMap<>();
+    private final Map<Integer, Versioned<Member>> members = new TreeMap<>();
+    private final Map<Integer, Versioned<Withdrawal>> withdrawals = new TreeMap<>();
+    private final Map<String, Versioned<TopicDefinition>> definitions = new TreeMap<>();
+    private final Map<TopicId, Node> partitionFolders = new HashMap<>();
+    private final Map<TopicId, Map<Integer, PartitionState>> partitions = new HashMap<>();
+    private final Map<String, Tombstone> tombstones = new TreeMap<>();
+    private final Map<TopicId, Topic> unchangedTopics = new HashMap<>();
+
+    private final Map<String, Credential> credentials = new TreeMap<>();
+    private final Map<String, Acl> acls = new TreeMap<>();
+    private @Nullable AccessRules unchangedAccess;
+
+    void put(String path, @Nullable Node node) {
+        try {
+            decode(path, node);
+        } catch (RuntimeException e) {
+            throw new UnreadableClusterException(path, e);
+        }
+    }
+
+    /** Empty if no cluster has been founded. The nodes put so far must have been there together. */
+    Optional<ClusterView> build() {
+        if (!singletons.containsKey(Paths.CLUSTER)) {
+            return Optional.empty();
+        }
+        return Optional.of(new ClusterView(
+                singleton(Paths.CLUSTER, Values::toClusterId),
+                singleton(Paths.CONTROLLER, Values::toSeat),
+                singleton(Paths.BROKER_EPOCH, node -> new Versioned<>(Values.toLastBrokerEpoch(node), node.version())),
+                frozen(registrations),
+                frozen(sessions),
+                frozen(members),
+                frozen(withdrawals),
+                topics(),
+                List.copyOf(tombstones.values()),
+                orphans(),
+                access()));
+    }
+
+    /** Paths that this version does not know are ignored, so that a later one may add some. */
+    private void decode(String path, @Nullable Node node) {
+        int slash = path.indexOf('/', 1);
+        if (slash < 0) {
+            set(singletons, path, node, Function.identity());
+            return;
+        }
+        String name = path.substring(slash + 1);
+        switch (path.substring(0, slash)) {
+            case Paths.REGISTRATIONS -> {
+                int broker = Integer.parseInt(name);
+                set(registrations, broker, node, versioned(found -> Values.toRegistration(broker, found)));
+                set(sessions, broker, node, Node::owner);
+            }
+            case Paths.MEMBERS -> {
+                int broker = Integer.parseInt(name);
+                set(members, broker, node, versioned(found -> Values.toMember(broker, found)));
+            }
+            case Paths.WITHDRAWALS -> set(withdrawals, Integer.valueOf(name), node, versioned(Values::toWithdrawal));
+            case Paths.TOPICS -> {
+                Versioned<TopicDefinition> replaced = definitions.get(name);
+                if (replaced != null) {
+                    unchangedTopics.remove(replaced.value().id());
+                }
+                set(definitions, name, node, versioned(Values::toTopic));
+            }
+            case Paths.PARTITIONS -> decodePartition(name, node);
+            case Paths.TOMBSTONES -> set(tombstones, name, node, found -> Paths.tombstoneNamed(name));
+            case Paths.CREDENTIALS -> {
+                unchangedAccess = null;
+                set(credentials, name, node, AccessValues::toCredential);
+            }
+            case Paths.ACLS -> {
+                unchangedAccess = null;
+                set(acls, name, node, AccessValues::toAcl);
+            }
+            default -> {}
+        }
+    }
+
+    private void decodePartition(String name, @Nullable Node node) {
+        int slash = name.indexOf('/');
+        TopicId topic = TopicId.parse(slash < 0 ? name : name.substring(0, slash));
+        unchangedTopics.remove(topic);
+        if (slash < 0) {
+            set(partitionFolders, topic, node, Function.identity());
+            return;
+        }
+        Map<Integer, PartitionState> states = partitions.computeIfAbsent(topic, id -> new TreeMap<>());
+        set(states, Integer.valueOf(name.substring(slash + 1)), node, Values::toPartition);
+        if (states.isEmpty()) {
+            partitions.remove(topic);
+        }
+    }
+
+    private AccessRules access() {
+        if (unchangedAccess == null) {
+            unchangedAccess = new AccessRules(credentials.values(), acls.values());
+        }
+        return unchangedAccess;
+    }
+
+    private Map<String, Topic> topics() {
+        Map<String, Topic> topics = new TreeMap<>();
+        definitions.forEach((name, definition) -> topics.put(
+                name, unchangedTopics.computeIfAbsent(definition.value().id(), id -> topic(name, definition))));
+        return Collections.unmodifiableMap(topics);
+    }
+
+    private Topic topic(String name, Versioned<TopicDefinition> stored) {
+        TopicDefinition definition = stored.value();
+        Map<Integer, PartitionState> states = partitions.getOrDefault(definition.id(), Map.of());
+        List<PartitionState> inOrder = new ArrayList<>();
+        for (int partition = 0; partition < definition.partitions(); partition++) {
+            PartitionState state = states.get(partition);
+            if (state == null) {
+                throw new UnreadableClusterException(Paths.partition(definition.id(), partition), "it is missing");
+            }
+            inOrder.add(state);
+        }
+        return new Topic(name, definition.id(), stored.version(), definition.settings(), List.copyOf(inOrder));
+    }
+
+    private List<Versioned<String>> orphans() {
+        Set<TopicId> owned = new HashSet<>();
+        definitions.values().forEach(definition -> owned.add(definition.value().id()));
+        List<Versioned<String>> orphans = new ArrayList<>();
+        partitionFolders.forEach((topic, folder) -> {
+            if (!owned.contains(topic)) {
+                partitions
+                        .getOrDefault(topic, Map.of())
+                        .forEach((partition, state) ->
+                                orphans.add(new Versioned<>(Paths.partition(topic, partition), state.version())));
+                orphans.add(new Versioned<>(Paths.partitionsOf(topic), folder.version()));
+            }
+        });
+        return List.copyOf(orphans);
+    }
+
+    private <T> T singleton(String path, Function<Node, T> decoder) {
+        Node node = singletons.get(path);
+        if (node == null) {
+            throw new UnreadableClusterException(path, "it is missing");
+        }
+        try {
+            return decoder.apply(node);
+        } catch (RuntimeException e) {
+            throw new UnreadableClusterException(path, e);
+        }
+    }
+
+    private static <T> Function<Node, Versioned<T>> versioned(Function<Node, T> decoder) {
+        return node -> new Versioned<>(decoder.apply(node), node.version());
+    }
+
+    private static <K, V> void set(Map<K, V> map, K key, @Nullable Node node, Function<Node, V> decoder) {
+        if (node == null) {
+            map.remove(key);
+        } else {
+            map.put(key, decoder.apply(node));
+        }
+    }
+
+    private static <V> Map<Integer, V> frozen(Map<Integer, V> map) {
+        return Collections.unmodifiableMap(new TreeMap<>(map));
+    }
+}

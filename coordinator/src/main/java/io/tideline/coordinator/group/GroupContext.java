@@ -1,0 +1,31 @@
+package io.tideline.coordinator.group;
+
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.shard.Change;
+import io.tideline.model.Failure;
+import io.tideline.replication.loop.Loop;
+import java.util.List;
+import java.util.Map;
+
+/** All that one {@link Group} has of the world. */
+public interface GroupContext {
+    String id();
+
+    /**
+     * Writes the changes as one batch, and has the group apply them before it returns.
+     *
+     * @throws Failure if the log refuses them
+     */
+    void append(List<Change> changes);
+
+    /** A task that throws a {@link Failure}, as when the log refuses its changes, runs again a little later. */
+    Loop.Timer schedule(long delayMs, Runnable task);
+
+    long nowMs();
+
+    /** Higher than that of every earlier coordinator of the group. */
+    int coordinatorEpoch();
+
+    /** The cluster's topics as they are now, in the order of their names. */
+    Map<String, Topic> topics();
+}

@@ -1,0 +1,34 @@
+package io.tideline.coordinator.group;
+
+import io.tideline.model.Failure;
+import io.tideline.v1.ErrorCode;
+
+/** A refusal that Kafka's protocol has a word for, and ours has not. Anywhere else it passes for the nearest code. */
+public final class GroupFailure extends Failure {
+    private static final long serialVersionUID = 1;
+
+    public enum Reason {
+        ILLEGAL_GENERATION(ErrorCode.FENCED_MEMBER),
+        FENCED_INSTANCE(ErrorCode.FENCED_MEMBER),
+        UNRELEASED_INSTANCE(ErrorCode.FENCED_MEMBER),
+        REBALANCE_IN_PROGRESS(ErrorCode.UNAVAILABLE),
+        INVALID_SESSION_TIMEOUT(ErrorCode.INVALID_REQUEST);
+
+        private final ErrorCode nearest;
+
+        Reason(ErrorCode nearest) {
+            this.nearest = nearest;
+        }
+    }
+
+    private final Reason reason;
+
+    public GroupFailure(Reason reason, String message) {
+        super(reason.nearest, message);
+        this.reason = reason;
+    }
+
+    public Reason reason() {
+        return reason;
+    }
+}

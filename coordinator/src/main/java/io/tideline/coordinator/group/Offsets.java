@@ -1,0 +1,167 @@
+package io.tideline.coordinator.group;
+
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.group.offsets.Committed;
+import io.tideline.coordinator.group.offsets.OffsetRecord;
+import io.tideline.coordinator.group.offsets.OffsetStore;
+import io.tideline.coordinator.shard.Change;
+import io.tideline.coordinator.shard.Journal;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.TransactionCheck.Claim;
+import io.tideline.replication.loop.Reply;
+import io.tideline.v1.ErrorCode;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** What may be done with offsets, under any protocol. Every method throws a {@link Failure} to refuse. */
+public final class Offsets {
+    private final GroupTable table;
+    private final OffsetStore store;
+    private final Journal journal;
+    private final OffsetPolicy policy;
+
+    Offsets(GroupTable table, OffsetStore store, Journal journal, OffsetPolicy policy) {
+        this.table = table;
+        this.store = store;
+        this.journal = journal;
+        this.policy = policy;
+    }
+
+    /** Stores all or none. */
+    public void commit(String group, Caller caller, List<Commit> commits) {
+        storeWith(journal::append, recordsFor(group, caller, commits, false));
+    }
+
+    /** Stores all or none, to count once the transaction commits. For an operation submitted with this claim. */
+    public void commitInTransaction(String group, Caller caller, List<Commit> commits, Claim claim) {
+        storeWith(records -> journal.appendInTransaction(claim, records), recordsFor(group, caller, commits, true));
+    }
+
+    private static void storeWith(Consumer<List<Change>> append, List<Change> records) {
+        try {
+            append.accept(records);
+        } catch (Failure refused) {
+            throw refused.code() == ErrorCode.BATCH_TOO_LARGE
+                    ? new Failure(ErrorCode.COMMIT_TOO_LARGE, refused.getMessage() + " Commit fewer offsets at once.")
+                    : refused;
+        }
+    }
+
+    /** Checks a commit, and returns what to append for it in this same turn of the loop. */
+    private List<Change> recordsFor(String id, Caller caller, List<Commit> commits, boolean transactional) {
+        Optional<Group> group = table.find(id);
+        if (group.isPresent()) {
+            group.get()
+                    .checkCommit(caller, commits.stream().map(Commit::partition).toList(), transactional);
+        } else if (caller.hasEpoch()) {
+            throw table.exists(id) ? GroupTable.unknownMember(id, caller.memberId()) : GroupTable.unknownGroup(id);
+        } else {
+            table.checkRoomFor(id);
+        }
+        long nowMs = journal.nowMs();
+        List<Change> records = new ArrayList<>(commits.size());
+        for (Commit commit : commits) {
+            policy.check(commit);
+            OptionalLong expiresMs = commit.retentionMs().stream()
+                    .map(retentionMs -> nowMs + Math.min(retentionMs, Long.MAX_VALUE - nowMs))
+                    .findAny();
+            var committed = new Committed(
+                    commit.offset(),
+                    commit.leaderEpoch(),
+                    commit.metadata(),
+                    nowMs,
+                    expiresMs,
+                    topicOf(commit).id());
+            records.add(OffsetRecord.of(id, commit.partition(), committed));
+        }
+        return records;
+    }
+
+    /** @param partitions absent for all that the group has. A group that does not exist has none. */
+    public Fetched fetch(String id, Caller caller, Optional<List<PartitionName>> partitions) {
+        table.find(id).ifPresent(group -> group.checkFetch(caller));
+        Map<PartitionName, Committed> found = new LinkedHashMap<>();
+        if (partitions.isEmpty()) {
+            store.forEach(id, found::put);
+        } else {
+            partitions.get().forEach(asked -> store.find(id, asked).ifPresent(offset -> found.put(asked, offset)));
+        }
+        // Their tombstones may not be written yet.
+        found.entrySet().removeIf(entry -> isOrphan(entry.getKey(), entry.getValue()));
+        Set<PartitionName> unstable = new LinkedHashSet<>();
+        for (PartitionName partition : partitions.isPresent() ? partitions.get() : found.keySet()) {
+            if (store.isPending(id, partition)) {
+                unstable.add(partition);
+            }
+        }
+        return new Fetched(found, unstable);
+    }
+
+    /** As {@link #fetch}, for a reader that will start from the answer: a deposed coordinator gives none. */
+    public void fetchLatest(String id, Caller caller, Optional<List<PartitionName>> partitions, Reply<Fetched> reply) {
+        journal.afterRollCall(fetch(id, caller, partitions), reply);
+    }
+
+    /** Returns the topics that members subscribe to, whose offsets it has left alone. */
+    public Set<String> delete(String id, List<PartitionName> partitions) {
+        if (!table.exists(id)) {
+            throw GroupTable.unknownGroup(id);
+        }
+        Set<String> inUse = table.find(id)
+                .filter(group -> !group.isEmpty())
+                .map(group -> group.subscribedTopics().orElseThrow(() -> GroupTable.notEmpty(group)))
+                .orElse(Set.of());
+        Set<PartitionName> held = store.partitionsOf(id);
+        table.appendInPieces(partitions.stream()
+                .distinct()
+                .filter(partition -> held.contains(partition) && !inUse.contains(partition.topic()))
+                .map(partition -> OffsetRecord.deletionOf(id, partition))
+                .toList());
+        return Set.copyOf(inUse);
+    }
+
+    /** Tombstones for the offsets that have outlived their topic or their retention. */
+    List<Change> expiredOf(String id) {
+        Optional<Group> live = table.find(id).filter(group -> !group.isEmpty());
+        Optional<Set<String>> inUse = live.isPresent() ? live.get().subscribedTopics() : Optional.of(Set.of());
+        long idleSinceMs = live.isPresent() ? 0 : table.lastChangeMs(id);
+        long nowMs = journal.nowMs();
+        List<Change> tombstones = new ArrayList<>();
+        store.forEach(id, (partition, committed) -> {
+            long expiresMs = committed
+                    .expiresMs()
+                    .orElse(Math.max(idleSinceMs, committed.commitTimeMs()) + policy.retentionMs());
+            boolean expired =
+                    nowMs >= expiresMs && inUse.isPresent() && !inUse.get().contains(partition.topic());
+            // A tombstone would take the pending offset with it.
+            if ((expired || isOrphan(partition, committed)) && !store.isPending(id, partition)) {
+                tombstones.add(OffsetRecord.deletionOf(id, partition));
+            }
+        });
+        return tombstones;
+    }
+
+    private boolean isOrphan(PartitionName partition, Committed committed) {
+        Topic topic = table.view().topics().get(partition.topic());
+        return topic == null || (committed.topicId() != null && !topic.id().equals(committed.topicId()));
+    }
+
+    private Topic topicOf(Commit commit) {
+        Topic topic = table.view().topic(commit.partition().topic());
+        table.view().partition(commit.partition());
+        if (!commit.topicId().orElse(topic.id()).equals(topic.id())) {
+            throw new Failure(
+                    ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
+                    "Topic '%s' has been deleted and created again. Nothing was stored.".formatted(topic.name()));
+        }
+        return topic;
+    }
+}

@@ -1,0 +1,24 @@
+package io.tideline.coordinator.group.assign;
+
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+final class Audiences {
+    private Audiences() {}
+
+    /** For each topic, the positions of the claims that subscribe to it. */
+    static Map<TopicShape, BitSet> of(List<Claim> claims) {
+        // Members mostly share a few subscriptions, and each of those is walked once.
+        Map<List<TopicShape>, BitSet> alike = new LinkedHashMap<>();
+        for (int member = 0; member < claims.size(); member++) {
+            alike.computeIfAbsent(claims.get(member).topics(), topics -> new BitSet())
+                    .set(member);
+        }
+        Map<TopicShape, BitSet> audiences = new LinkedHashMap<>();
+        alike.forEach((topics, members) -> topics.forEach(
+                topic -> audiences.computeIfAbsent(topic, first -> new BitSet()).or(members)));
+        return audiences;
+    }
+}

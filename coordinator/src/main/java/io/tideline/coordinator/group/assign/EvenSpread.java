@@ -1,0 +1,208 @@
+package io.tideline.coordinator.group.assign;
+
+import io.tideline.model.TopicId;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Objects;
+import java.util.TreeSet;
+
+/**
+ * Members keep what they had, the rest goes to the least loaded, and then partitions pass from the most loaded down.
+ * It ends when no chain of members, each handing one to the next, leads to a member that has two fewer than the first.
+ * No assignment is more even than that. With equal subscriptions, none as even moves fewer partitions.
+ */
+final class EvenSpread {
+    /** Topics with the same subscribers. For balance, any of their partitions is as good as another. */
+    private static final class Pool {
+        final BitSet audience;
+        final List<Slot> slots = new ArrayList<>();
+
+        Pool(BitSet audience) {
+            this.audience = audience;
+        }
+    }
+
+    private static final class Slot {
+        final PartitionId id;
+        final Pool pool;
+        /** How far into its topic it lies. Giving away the highest first takes from all topics in proportion. */
+        final double depth;
+
+        int previousOwner = NOBODY;
+
+        Slot(TopicShape topic, int partition, Pool pool) {
+            this.id = new PartitionId(topic.id(), partition);
+            this.pool = pool;
+            this.depth = (partition + 0.5) / topic.partitions();
+        }
+    }
+
+    private static final int NOBODY = -1;
+
+    private final List<Pool> pools = new ArrayList<>();
+    private final Map<TopicId, List<Slot>> slotsByTopic = new HashMap<>();
+    /** By member. What came last is given away first, so a partition that has to move anyway spares one that need not. */
+    private final List<Map<Pool, Deque<Slot>>> holdings = new ArrayList<>();
+
+    private final int[] load;
+
+    private EvenSpread(List<Claim> claims) {
+        load = new int[claims.size()];
+        claims.forEach(claim -> holdings.add(new LinkedHashMap<>()));
+        Map<BitSet, Pool> byAudience = new LinkedHashMap<>();
+        Audiences.of(claims).forEach((topic, audience) -> {
+            Pool pool = byAudience.computeIfAbsent(audience, Pool::new);
+            List<Slot> slots = new ArrayList<>();
+            for (int partition = 0; partition < topic.partitions(); partition++) {
+                slots.add(new Slot(topic, partition, pool));
+            }
+            slotsByTopic.put(topic.id(), slots);
+            pool.slots.addAll(slots);
+        });
+        pools.addAll(byAudience.values());
+        // Those with the least choice are dealt first, which leaves less to put right.
+        pools.sort(Comparator.comparingInt(pool -> pool.audience.cardinality()));
+    }
+
+    static List<NavigableSet<PartitionId>> of(List<Claim> claims) {
+        EvenSpread spread = new EvenSpread(claims);
+        for (int member = 0; member < claims.size(); member++) {
+            spread.keep(member, claims.get(member));
+        }
+        spread.dealTheRest();
+        spread.level();
+        return spread.holdings.stream().map(EvenSpread::partitionsIn).toList();
+    }
+
+    private void keep(int member, Claim claim) {
+        List<Slot> kept = new ArrayList<>();
+        for (PartitionId id : claim.previous()) {
+            List<Slot> slots = slotsByTopic.getOrDefault(id.topic(), List.of());
+            if (id.partition() < slots.size()) {
+                Slot slot = slots.get(id.partition());
+                if (slot.previousOwner == NOBODY && slot.pool.audience.get(member)) {
+                    slot.previousOwner = member;
+                    kept.add(slot);
+                }
+            }
+        }
+        kept.sort(Comparator.comparingDouble(slot -> slot.depth));
+        kept.forEach(slot -> give(member, slot));
+    }
+
+    private void dealTheRest() {
+        for (Pool pool : pools) {
+            for (Slot slot : pool.slots) {
+                if (slot.previousOwner == NOBODY) {
+                    give(lightestOf(pool.audience), slot);
+                }
+            }
+        }
+    }
+
+    private void level() {
+        BitSet unsettled = new BitSet();
+        unsettled.set(0, load.length);
+        while (!unsettled.isEmpty()) {
+            relieve(heaviestOf(unsettled), unsettled);
+        }
+    }
+
+    /** Searches outward for a member that can take one more, so that the chain is as short as can be. */
+    private void relieve(int heaviest, BitSet unsettled) {
+        Deque<BitSet> rings = new ArrayDeque<>();
+        BitSet unseen = (BitSet) unsettled.clone();
+        BitSet ring = new BitSet();
+        ring.set(heaviest);
+        while (!ring.isEmpty()) {
+            int lightest = lightestOf(ring);
+            if (load[lightest] <= load[heaviest] - 2) {
+                int taker = lightest;
+                for (BitSet givers : rings) {
+                    taker = handOver(givers, taker);
+                }
+                return;
+            }
+            rings.push(ring);
+            unseen.andNot(ring);
+            ring = takersFrom(ring);
+            ring.and(unseen);
+        }
+        // All that were reached are within one of the heaviest, and no chain that enters them comes out again.
+        unsettled.and(unseen);
+    }
+
+    private BitSet takersFrom(BitSet givers) {
+        BitSet takers = new BitSet();
+        givers.stream().forEach(giver -> holdings.get(giver).keySet().forEach(pool -> takers.or(pool.audience)));
+        return takers;
+    }
+
+    /** Returns the one of {@code givers} that gave. */
+    private int handOver(BitSet givers, int taker) {
+        Slot best = null;
+        int bestGiver = NOBODY;
+        int lowestCost = Integer.MAX_VALUE;
+        for (int giver = givers.nextSetBit(0); giver >= 0; giver = givers.nextSetBit(giver + 1)) {
+            for (Deque<Slot> held : holdings.get(giver).values()) {
+                Slot slot = held.getLast();
+                int cost = (slot.previousOwner == giver ? 1 : 0) - (slot.previousOwner == taker ? 1 : 0);
+                if (cost < lowestCost && slot.pool.audience.get(taker)) {
+                    best = slot;
+                    bestGiver = giver;
+                    lowestCost = cost;
+                }
+            }
+        }
+        give(taker, take(bestGiver, Objects.requireNonNull(best).pool));
+        return bestGiver;
+    }
+
+    private void give(int member, Slot slot) {
+        holdings.get(member)
+                .computeIfAbsent(slot.pool, pool -> new ArrayDeque<>())
+                .addLast(slot);
+        load[member]++;
+    }
+
+    private Slot take(int member, Pool pool) {
+        Deque<Slot> held = Objects.requireNonNull(holdings.get(member).get(pool));
+        if (held.size() == 1) {
+            holdings.get(member).remove(pool);
+        }
+        load[member]--;
+        return held.removeLast();
+    }
+
+    private int lightestOf(BitSet members) {
+        return extremeOf(members, -1);
+    }
+
+    private int heaviestOf(BitSet members) {
+        return extremeOf(members, 1);
+    }
+
+    private int extremeOf(BitSet members, int sign) {
+        int found = members.nextSetBit(0);
+        for (int member = found; member >= 0; member = members.nextSetBit(member + 1)) {
+            if (sign * load[member] > sign * load[found]) {
+                found = member;
+            }
+        }
+        return found;
+    }
+
+    private static NavigableSet<PartitionId> partitionsIn(Map<Pool, Deque<Slot>> holding) {
+        NavigableSet<PartitionId> partitions = new TreeSet<>();
+        holding.values().forEach(held -> held.forEach(slot -> partitions.add(slot.id)));
+        return partitions;
+    }
+}

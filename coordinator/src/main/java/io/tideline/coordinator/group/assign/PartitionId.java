@@ -1,0 +1,24 @@
+package io.tideline.coordinator.group.assign;
+
+import io.tideline.model.TopicId;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** A partition of one life of a topic. */
+public record PartitionId(TopicId topic, int partition) implements Comparable<PartitionId> {
+    /** In the order in which they come. */
+    public static Map<TopicId, List<PartitionId>> byTopic(Collection<PartitionId> partitions) {
+        return partitions.stream()
+                .collect(Collectors.groupingBy(PartitionId::topic, LinkedHashMap::new, Collectors.toList()));
+    }
+
+    @Override
+    public int compareTo(PartitionId other) {
+        int order = Long.compare(topic.high(), other.topic.high());
+        order = order != 0 ? order : Long.compare(topic.low(), other.topic.low());
+        return order != 0 ? order : Integer.compare(partition, other.partition);
+    }
+}

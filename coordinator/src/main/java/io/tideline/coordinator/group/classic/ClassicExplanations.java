@@ -1,0 +1,61 @@
+package io.tideline.coordinator.group.classic;
+
+import io.tideline.coordinator.shard.Explanation;
+import io.tideline.coordinator.shard.FieldReader;
+import io.tideline.model.PartitionName;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Puts this protocol's record in words, having read it as a coordinator does. */
+public final class ClassicExplanations {
+    private ClassicExplanations() {}
+
+    /**
+     * Absent for a record of another kind.
+     *
+     * @param key not yet read from
+     */
+    public static Optional<Explanation> of(FieldReader key, @Nullable ByteBuffer value) {
+        if (key.version() != Snapshot.KEY_TYPE) {
+            return Optional.empty();
+        }
+        return Optional.of(Explanation.ofType("classic-group")
+                .with("group", key.string())
+                .withValue(value == null ? null : Snapshot.read(value), ClassicExplanations::addSnapshot));
+    }
+
+    private static void addSnapshot(Explanation out, Snapshot snapshot) {
+        Generation generation = snapshot.generation();
+        out.with("generation", generation.number())
+                .with("protocolType", generation.protocolType())
+                .with("protocol", generation.protocol())
+                .with("leader", generation.leader())
+                .with(
+                        "members",
+                        snapshot.members().stream()
+                                .map(member -> fieldsOf(member, generation))
+                                .toList());
+    }
+
+    private static Map<String, Object> fieldsOf(MemberState member, Generation generation) {
+        Explanation out = new Explanation()
+                .with("id", member.id())
+                .with("instanceId", member.instanceId())
+                .with("clientId", member.profile().clientId())
+                .with("host", member.profile().host())
+                .with("sessionTimeoutMs", member.profile().sessionTimeoutMs())
+                .with("rebalanceTimeoutMs", member.profile().rebalanceTimeoutMs());
+        if (generation.protocolType().equals(ConsumerFormat.PROTOCOL_TYPE)) {
+            ConsumerFormat.topicsIn(member.metadata())
+                    .ifPresent(topics ->
+                            out.with("topics", topics.stream().sorted().toList()));
+            ConsumerFormat.partitionsIn(member.assignment())
+                    .ifPresent(assigned -> out.with(
+                            "assigned",
+                            assigned.stream().map(PartitionName::toString).toList()));
+        }
+        return out.fields();
+    }
+}

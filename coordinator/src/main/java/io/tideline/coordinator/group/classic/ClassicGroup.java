@@ -1,0 +1,206 @@
+package io.tideline.coordinator.group.classic;
+
+import io.tideline.coordinator.group.Caller;
+import io.tideline.coordinator.group.Group;
+import io.tideline.coordinator.group.GroupContext;
+import io.tideline.coordinator.group.GroupFailure;
+import io.tideline.coordinator.group.GroupSummary;
+import io.tideline.coordinator.group.GroupSummary.State;
+import io.tideline.coordinator.group.GroupTable;
+import io.tideline.coordinator.group.MemberSummary;
+import io.tideline.coordinator.shard.Change;
+import io.tideline.coordinator.shard.FieldReader;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.loop.Reply;
+import io.tideline.v1.ErrorCode;
+import java.nio.ByteBuffer;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** A group under the classic protocol, as its members and the table see it. */
+final class ClassicGroup implements Group {
+    private final GroupContext context;
+    private final Roster roster;
+    private final Rebalance rebalance;
+    private final Entrance entrance;
+    private @Nullable Snapshot stored;
+
+    ClassicGroup(GroupContext context, ClassicSettings settings, AtomicLong brokerBytes) {
+        this.context = context;
+        this.roster = new Roster(context.id(), settings.maxSize(), brokerBytes);
+        this.rebalance = new Rebalance(context, roster, settings.initialDelayMs());
+        this.entrance = new Entrance(context, settings, roster, rebalance);
+    }
+
+    void join(Join join, Reply<Joined> reply) {
+        entrance.join(join, Optional.ofNullable(stored), reply);
+    }
+
+    void sync(Sync sync, Reply<Sync.Result> reply) {
+        Member member = current(sync.caller());
+        Generation generation = rebalance.generation();
+        if ((sync.protocolType() != null && !sync.protocolType().equals(generation.protocolType()))
+                || (sync.protocol() != null && !sync.protocol().equals(generation.protocol()))) {
+            throw new Failure(
+                    ErrorCode.GROUP_PROTOCOL_MISMATCH,
+                    "Group '%s' has agreed on %s for %s."
+                            .formatted(context.id(), generation.protocol(), generation.protocolType()));
+        }
+        if (rebalance.state() == State.PREPARING_REBALANCE) {
+            throw rebalance.inProgress();
+        }
+        member.refuseParked(rebalance.inProgress());
+        member.parkSync(reply);
+        member.owesSync = false;
+        if (rebalance.state() == State.STABLE) {
+            member.answerSync(generation);
+        }
+        rebalance.heardFrom(member);
+        if (rebalance.state() == State.COMPLETING_REBALANCE && rebalance.isLeader(member)) {
+            rebalance.settle(sync.assignments());
+        }
+    }
+
+    void heartbeat(Caller caller) {
+        rebalance.heardFrom(current(caller));
+        if (rebalance.state() == State.PREPARING_REBALANCE) {
+            throw rebalance.inProgress();
+        }
+    }
+
+    /** An operator names a static member by its instance id alone. */
+    void leave(Caller caller) {
+        if (roster.isInvited(caller.memberId())) {
+            roster.dropInvitation(caller.memberId());
+            rebalance.proceed();
+        } else {
+            rebalance.remove(
+                    roster.ofInstance(caller.instanceId())
+                            .filter(named -> caller.memberId().isEmpty())
+                            .orElseGet(() -> roster.identify(caller)),
+                    "has left");
+        }
+    }
+
+    Snapshot snapshot() {
+        return rebalance.snapshot();
+    }
+
+    @Override
+    public void apply(FieldReader key, @Nullable ByteBuffer value) {
+        stored = value == null ? null : Snapshot.read(value);
+    }
+
+    @Override
+    public boolean isStored() {
+        return stored != null;
+    }
+
+    @Override
+    public List<Change> deletion() {
+        return List.of(Change.deletionOf(Snapshot.key(context.id())));
+    }
+
+    @Override
+    public boolean isEmpty() {
+        return rebalance.state() == State.EMPTY;
+    }
+
+    @Override
+    public Optional<Set<String>> subscribedTopics() {
+        if (!isOfConsumers() || roster.isEmpty()) {
+            return Optional.empty();
+        }
+        Set<String> topics = new HashSet<>();
+        for (Member member : roster.members()) {
+            for (Offer offer : member.offers) {
+                Optional<Set<String>> named = ConsumerFormat.topicsIn(offer.metadata());
+                if (named.isEmpty()) {
+                    return named;
+                }
+                topics.addAll(named.get());
+            }
+        }
+        return Optional.of(topics);
+    }
+
+    /**
+     * A member may commit while the group waits for it to join again, which is when it gives up its partitions. Old
+     * producers do not say for which member they commit, so a transaction may come from an outsider.
+     */
+    @Override
+    public void checkCommit(Caller caller, List<PartitionName> partitions, boolean transactional) {
+        if ((isEmpty() && !caller.hasEpoch()) || (transactional && caller.isOutsider())) {
+            return;
+        }
+        if (caller.isOutsider()) {
+            throw new Failure(
+                    ErrorCode.UNKNOWN_MEMBER,
+                    "Group '%s' has members, so only they may commit. Stop them first.".formatted(context.id()));
+        }
+        Member member = current(caller);
+        if (!transactional) {
+            if (rebalance.state() == State.COMPLETING_REBALANCE) {
+                throw rebalance.inProgress();
+            }
+            rebalance.heardFrom(member);
+        }
+    }
+
+    @Override
+    public GroupSummary summary() {
+        return new GroupSummary(
+                context.id(),
+                GroupSummary.Kind.CLASSIC,
+                rebalance.generation().protocolType(),
+                rebalance.state(),
+                roster.members().size());
+    }
+
+    @Override
+    public List<MemberSummary> members() {
+        return roster.members().stream()
+                .map(member -> new MemberSummary(
+                        member.id,
+                        member.profile.clientId(),
+                        member.profile.host(),
+                        isOfConsumers()
+                                ? ConsumerFormat.partitionsIn(member.assignment).orElse(List.of())
+                                : List.of()))
+                .toList();
+    }
+
+    @Override
+    public void start() {
+        if (stored != null) {
+            rebalance.resume(stored);
+        }
+    }
+
+    @Override
+    public void stop(Failure reason) {
+        rebalance.stop();
+        // A client takes "no such group" as final, but one that is "no member" joins again.
+        roster.clear(reason.code() == ErrorCode.UNKNOWN_GROUP ? GroupTable.unknownMember(context.id(), "") : reason);
+    }
+
+    private boolean isOfConsumers() {
+        return rebalance.generation().protocolType().equals(ConsumerFormat.PROTOCOL_TYPE);
+    }
+
+    private Member current(Caller caller) {
+        Member member = roster.identify(caller);
+        if (caller.epoch() != rebalance.generation().number()) {
+            throw new GroupFailure(
+                    GroupFailure.Reason.ILLEGAL_GENERATION,
+                    "Group '%s' is in generation %d, not %d. Join it again."
+                            .formatted(context.id(), rebalance.generation().number(), caller.epoch()));
+        }
+        return member;
+    }
+}

@@ -1,0 +1,172 @@
+package io.tideline.coordinator.group.classic;
+
+import io.tideline.coordinator.group.GroupContext;
+import io.tideline.coordinator.group.GroupFailure;
+import io.tideline.coordinator.group.GroupSummary.State;
+import io.tideline.model.Failure;
+import io.tideline.replication.loop.Reply;
+import io.tideline.v1.ErrorCode;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.UUID;
+
+/** Decides who may join a group, under which id, and whether that takes a rebalance. A refusal changes nothing. */
+final class Entrance {
+    private final GroupContext context;
+    private final ClassicSettings settings;
+    private final Roster roster;
+    private final Rebalance rebalance;
+    private long idsGiven;
+
+    Entrance(GroupContext context, ClassicSettings settings, Roster roster, Rebalance rebalance) {
+        this.context = context;
+        this.settings = settings;
+        this.roster = roster;
+        this.rebalance = rebalance;
+    }
+
+    /** @param stored absent if the group is new */
+    void join(Join join, Optional<Snapshot> stored, Reply<Joined> reply) {
+        checkSessionTimeout(join.profile().sessionTimeoutMs());
+        checkAgreement(join);
+        if (join.isNewcomer()) {
+            welcome(join, stored, reply);
+        } else if (join.caller().instanceId() == null
+                && roster.isInvited(join.caller().memberId())) {
+            Member member = new Member(join.caller().memberId(), null, join.profile(), join.offers());
+            roster.checkRoomFor(member, Optional.empty());
+            roster.dropInvitation(member.id);
+            admit(member, join, reply);
+        } else {
+            readmit(roster.identify(join.caller()), join, reply);
+        }
+    }
+
+    private void welcome(Join join, Optional<Snapshot> stored, Reply<Joined> reply) {
+        Member member = new Member(newId(join), join.caller().instanceId(), join.profile(), join.offers());
+        Optional<Member> predecessor = roster.ofInstance(member.instanceId);
+        roster.checkRoomFor(member, predecessor);
+        if (stored.isEmpty()) {
+            rebalance.store(new Snapshot(Generation.NONE, List.of()));
+        } else if (member.instanceId != null) {
+            storeSuccession(stored.get(), member);
+        }
+        if (predecessor.isPresent()) {
+            succeed(predecessor.get(), member, join, reply);
+        } else if (member.instanceId == null && join.abilities().comesBack()) {
+            invite(member.id, join.profile().sessionTimeoutMs());
+            reply.ok(new Joined.Invited(member.id));
+        } else {
+            admit(member, join, reply);
+        }
+    }
+
+    private void invite(String memberId, int timeoutMs) {
+        roster.invite(memberId, context.schedule(timeoutMs, () -> {
+            roster.dropInvitation(memberId);
+            rebalance.proceed();
+        }));
+    }
+
+    private void admit(Member member, Join join, Reply<Joined> reply) {
+        if (roster.isEmpty()) {
+            rebalance.adopt(join.protocolType());
+        }
+        roster.add(member);
+        park(member, reply);
+    }
+
+    /** A member that asks the same again has only lost its answer, unless it is a leader that wants to assign anew. */
+    private void readmit(Member old, Join join, Reply<Joined> reply) {
+        boolean mayRepeat = rebalance.state() == State.COMPLETING_REBALANCE
+                || (rebalance.state() == State.STABLE && !rebalance.isLeader(old));
+        if (mayRepeat && old.offers.equals(join.offers())) {
+            rebalance.heardFrom(old);
+            reply.ok(rebalance.admission(old));
+            return;
+        }
+        Member member = new Member(old.id, old.instanceId, join.profile(), join.offers());
+        roster.checkRoomFor(member, Optional.of(old));
+        replace(old, member, rebalance.inProgress());
+        park(member, reply);
+    }
+
+    /** A static member that starts again takes over its partitions, and the others notice nothing. */
+    private void succeed(Member old, Member member, Join join, Reply<Joined> reply) {
+        Generation before = rebalance.generation();
+        replace(old, member, roster.fenced(old));
+        if (rebalance.state() != State.STABLE
+                || !roster.electProtocol().equals(before.protocol())
+                || !subscribeAlike(old, member, before)) {
+            park(member, reply);
+            return;
+        }
+        rebalance.heardFrom(member);
+        if (rebalance.isLeader(member) && join.abilities().skipsAssigning()) {
+            reply.ok(new Joined.Admitted(
+                    member.id, rebalance.generation(), rebalance.snapshot().members(), true));
+        } else {
+            // Told of the old leader, an older client does not make assignments that nobody would hear of.
+            reply.ok(new Joined.Admitted(member.id, before, List.of(), false));
+        }
+    }
+
+    /** Even in the middle of a rebalance, or the next coordinator would know only the old id, and fence the new one. */
+    private void storeSuccession(Snapshot stored, Member member) {
+        stored.members().stream()
+                .filter(old -> Objects.equals(old.instanceId(), member.instanceId))
+                .findAny()
+                .ifPresent(old -> rebalance.store(stored.withSuccessor(old, member.id, member.profile)));
+    }
+
+    private void replace(Member old, Member member, Failure answerToOld) {
+        member.assignment = old.assignment;
+        roster.remove(old, answerToOld);
+        roster.add(member);
+        rebalance.passLead(old, member);
+    }
+
+    private void park(Member member, Reply<Joined> reply) {
+        member.parkJoin(reply);
+        rebalance.begin();
+    }
+
+    private void checkSessionTimeout(int timeoutMs) {
+        if (timeoutMs < settings.minSessionMs() || timeoutMs > settings.maxSessionMs()) {
+            throw new GroupFailure(
+                    GroupFailure.Reason.INVALID_SESSION_TIMEOUT,
+                    "session.timeout.ms must be from %d to %d, not %d."
+                            .formatted(settings.minSessionMs(), settings.maxSessionMs(), timeoutMs));
+        }
+    }
+
+    private void checkAgreement(Join join) {
+        boolean sameType = roster.isEmpty()
+                ? !join.protocolType().isEmpty()
+                : join.protocolType().equals(rebalance.generation().protocolType());
+        if (!sameType || roster.favouriteAmong(join.offers()).isEmpty()) {
+            throw new Failure(
+                    ErrorCode.GROUP_PROTOCOL_MISMATCH,
+                    "A member of group '%s' needs the protocol type of the others, and an assignor that all of them know."
+                            .formatted(context.id()));
+        }
+    }
+
+    private static boolean subscribeAlike(Member one, Member other, Generation generation) {
+        return !generation.protocolType().equals(ConsumerFormat.PROTOCOL_TYPE)
+                || ConsumerFormat.topicsIn(one.metadataFor(generation.protocol()))
+                        .equals(ConsumerFormat.topicsIn(other.metadataFor(generation.protocol())));
+    }
+
+    /** Looks like Kafka's, and is unique without needing chance. */
+    private String newId(Join join) {
+        String seed = "%s/%d/%d/%d".formatted(context.id(), context.coordinatorEpoch(), context.nowMs(), idsGiven++);
+        String name = Objects.requireNonNullElse(
+                join.caller().instanceId(), join.profile().clientId());
+        String prefix =
+                name.substring(0, name.offsetByCodePoints(0, Math.min(255, name.codePointCount(0, name.length()))));
+        return prefix + "-" + UUID.nameUUIDFromBytes(seed.getBytes(StandardCharsets.UTF_8));
+    }
+}

@@ -1,0 +1,248 @@
+package io.tideline.coordinator.group.classic;
+
+import io.tideline.coordinator.group.GroupContext;
+import io.tideline.coordinator.group.GroupFailure;
+import io.tideline.coordinator.group.GroupSummary.State;
+import io.tideline.coordinator.group.GroupTable;
+import io.tideline.model.Failure;
+import io.tideline.replication.loop.Loop;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Leads a group from one generation to the next. While it is {@code PREPARING_REBALANCE} the members join; while it is
+ * {@code COMPLETING_REBALANCE} they wait for their leader to assign. Each step has a deadline, which removes whoever
+ * holds it up, so every parked request gets an answer.
+ */
+final class Rebalance {
+    private static final Logger LOG = LoggerFactory.getLogger(Rebalance.class);
+    private static final long RETRY_MS = 500;
+
+    private final GroupContext context;
+    private final Roster roster;
+    private final long initialDelayMs;
+
+    private State state = State.EMPTY;
+    private Generation generation = Generation.NONE;
+    private Loop.Timer deadline = () -> {};
+    /** An empty group's first members tend to come together, so its first rebalance waits for more of them. */
+    private boolean gathering;
+
+    Rebalance(GroupContext context, Roster roster, long initialDelayMs) {
+        this.context = context;
+        this.roster = roster;
+        this.initialDelayMs = initialDelayMs;
+    }
+
+    State state() {
+        return state;
+    }
+
+    Generation generation() {
+        return generation;
+    }
+
+    Snapshot snapshot() {
+        return new Snapshot(
+                generation,
+                roster.members().stream()
+                        .map(member -> member.stateUnder(generation.protocol()))
+                        .toList());
+    }
+
+    Failure inProgress() {
+        return new GroupFailure(
+                GroupFailure.Reason.REBALANCE_IN_PROGRESS, "Group '%s' is rebalancing.".formatted(context.id()));
+    }
+
+    /** Takes up what the last coordinator stored. Every member gets a whole session to find this one. */
+    void resume(Snapshot stored) {
+        generation = stored.generation();
+        for (MemberState was : stored.members()) {
+            var offer = new Offer(Objects.requireNonNull(generation.protocol()), was.metadata());
+            var member = new Member(was.id(), was.instanceId(), was.profile(), List.of(offer));
+            member.assignment = was.assignment();
+            roster.add(member);
+            heardFrom(member);
+            state = State.STABLE;
+        }
+    }
+
+    void stop() {
+        deadline.cancel();
+    }
+
+    /** Whoever is first in an empty group decides what it shares. */
+    void adopt(String protocolType) {
+        generation = new Generation(generation.number(), protocolType, null, null);
+    }
+
+    void passLead(Member from, Member to) {
+        if (isLeader(from)) {
+            generation = generation.ledBy(to.id);
+        }
+    }
+
+    boolean isLeader(Member member) {
+        return member.id.equals(generation.leader());
+    }
+
+    Joined admission(Member member) {
+        return new Joined.Admitted(
+                member.id, generation, isLeader(member) ? snapshot().members() : List.of(), false);
+    }
+
+    /** Starts the member's session anew. A parked member cannot send heartbeats, and has none until it is answered. */
+    void heardFrom(Member member) {
+        member.session.cancel();
+        if (!member.isParked()) {
+            member.session = context.schedule(
+                    member.profile.sessionTimeoutMs(), () -> remove(member, "was silent for its session timeout"));
+        }
+    }
+
+    void remove(Member member, String deed) {
+        drop(member, deed);
+        begin();
+    }
+
+    /** Starts a rebalance, or sees whether the one under way can go on. */
+    void begin() {
+        if (state == State.EMPTY && initialDelayMs > 0) {
+            gathering = true;
+            state = State.PREPARING_REBALANCE;
+            gather(roster.rebalanceTimeoutMs());
+        } else if (state != State.PREPARING_REBALANCE) {
+            state = State.PREPARING_REBALANCE;
+            for (Member member : roster.members()) {
+                if (member.isParked() && !member.isJoining()) {
+                    member.refuseParked(inProgress());
+                    heardFrom(member);
+                }
+            }
+            setDeadline(roster.rebalanceTimeoutMs(), this::closeJoining);
+        }
+        proceed();
+    }
+
+    void proceed() {
+        if (state == State.PREPARING_REBALANCE && (roster.isEmpty() || (!gathering && roster.haveAllJoined()))) {
+            closeJoining();
+        }
+    }
+
+    /** Stores the leader's assignments. The answers wait until that is committed. */
+    void settle(Map<String, ByteBuffer> assignments) {
+        roster.members().forEach(member -> member.assignment = assignments.getOrDefault(member.id, Member.NOTHING));
+        try {
+            store(snapshot());
+        } catch (Failure refused) {
+            LOG.warn("The assignments of group '{}' could not be stored. {}", context.id(), refused.getMessage());
+            for (Member member : roster.members()) {
+                member.refuseParked(refused);
+                heardFrom(member);
+            }
+            begin();
+            return;
+        }
+        state = State.STABLE;
+        LOG.info(
+                "Group '{}' is stable in generation {}, with {} members",
+                context.id(),
+                generation.number(),
+                roster.members().size());
+        for (Member member : roster.members()) {
+            if (member.isParked()) {
+                member.answerSync(generation);
+                heardFrom(member);
+            }
+        }
+    }
+
+    void store(Snapshot snapshot) {
+        context.append(List.of(snapshot.toChange(context.id(), context.nowMs())));
+    }
+
+    private void gather(long leftMs) {
+        int sizeBefore = roster.members().size();
+        long waitMs = Math.min(initialDelayMs, leftMs);
+        setDeadline(waitMs, () -> {
+            if (roster.members().size() > sizeBefore && leftMs > waitMs) {
+                gather(leftMs - waitMs);
+            } else {
+                closeJoining();
+            }
+        });
+    }
+
+    private void closeJoining() {
+        gathering = false;
+        // A static member keeps its place for as long as its session lasts.
+        dropAll(member -> !member.isJoining() && member.instanceId == null, "did not join again in time");
+        List<Member> joining =
+                roster.members().stream().filter(Member::isJoining).toList();
+        if (roster.isEmpty()) {
+            becomeEmpty();
+        } else if (joining.isEmpty()) {
+            setDeadline(Math.max(RETRY_MS, roster.rebalanceTimeoutMs()), this::closeJoining);
+        } else {
+            openGeneration(joining);
+        }
+    }
+
+    private void openGeneration(List<Member> joining) {
+        Member leader = joining.stream().filter(this::isLeader).findAny().orElse(joining.get(0));
+        generation =
+                new Generation(generation.number() + 1, generation.protocolType(), roster.electProtocol(), leader.id);
+        state = State.COMPLETING_REBALANCE;
+        roster.members().forEach(member -> {
+            member.assignment = Member.NOTHING;
+            member.owesSync = true;
+        });
+        setDeadline(roster.rebalanceTimeoutMs(), () -> {
+            if (dropAll(member -> member.owesSync, "did not ask for its assignment in time")) {
+                begin();
+            }
+        });
+        for (Member member : joining) {
+            member.answerJoin(admission(member));
+            heardFrom(member);
+        }
+    }
+
+    /** The group is not empty until that is stored, because the record's time starts its offsets' retention. */
+    private void becomeEmpty() {
+        var next = new Generation(generation.number() + 1, generation.protocolType(), null, null);
+        try {
+            store(new Snapshot(next, List.of()));
+        } catch (Failure refused) {
+            LOG.debug("Group '{}' cannot be stored as empty yet. {}", context.id(), refused.getMessage());
+            setDeadline(RETRY_MS, this::closeJoining);
+            return;
+        }
+        deadline.cancel();
+        generation = next;
+        state = State.EMPTY;
+    }
+
+    private boolean dropAll(Predicate<Member> guilty, String deed) {
+        List<Member> dropped = roster.members().stream().filter(guilty).toList();
+        dropped.forEach(member -> drop(member, deed));
+        return !dropped.isEmpty();
+    }
+
+    private void drop(Member member, String deed) {
+        LOG.info("Member '{}' is out of group '{}': it {}", member.id, context.id(), deed);
+        roster.remove(member, GroupTable.unknownMember(context.id(), member.id));
+    }
+
+    private void setDeadline(long delayMs, Runnable task) {
+        deadline.cancel();
+        deadline = context.schedule(delayMs, task);
+    }
+}

@@ -1,0 +1,345 @@
+package io.tideline.coordinator.group.consumer;
+
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.group.Allowance;
+import io.tideline.coordinator.group.Caller;
+import io.tideline.coordinator.group.Group;
+import io.tideline.coordinator.group.GroupContext;
+import io.tideline.coordinator.group.GroupSummary;
+import io.tideline.coordinator.group.GroupTable;
+import io.tideline.coordinator.group.MemberSummary;
+import io.tideline.coordinator.group.Protocol;
+import io.tideline.coordinator.group.assign.PartitionId;
+import io.tideline.coordinator.shard.Change;
+import io.tideline.coordinator.shard.FieldReader;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.model.TopicId;
+import io.tideline.replication.loop.Reply;
+import io.tideline.v1.ErrorCode;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One group under the consumer protocol. Every request throws a {@link Failure} to refuse. */
+public final class ConsumerGroup implements Group {
+    private static final Logger LOG = LoggerFactory.getLogger(ConsumerGroup.class);
+    private static final long MAX_BYTES = 32 << 20;
+
+    private final GroupContext context;
+    private final ConsumerPolicy policy;
+    private final Roster roster = new Roster();
+    private final GroupRecords records;
+    private final Allowance allowance;
+    private final Admission admission;
+    private final Planner planner;
+    private final HeldHeartbeats held;
+    private final Deadlines sessions;
+    private final Deadlines revocations;
+    private final Serials heartbeats;
+    private final Serials commits;
+    private final Receipts receipts = new Receipts();
+    /** Only then is it charged, because a load that is abandoned may never stop it. */
+    private boolean running;
+
+    ConsumerGroup(GroupContext context, ConsumerPolicy policy, AtomicLong brokerBytes) {
+        this.context = context;
+        this.policy = policy;
+        this.records = new GroupRecords(context.id());
+        this.allowance = new Allowance(context.id(), MAX_BYTES, brokerBytes);
+        this.admission = new Admission(context.id(), roster, records, policy.maxSize(), allowance);
+        this.planner = new Planner(context.id(), roster, records);
+        this.held = new HeldHeartbeats(context, roster);
+        this.sessions = new Deadlines(context);
+        this.revocations = new Deadlines(context);
+        this.heartbeats = new Serials(context.id());
+        this.commits = new Serials(context.id());
+    }
+
+    /** One for each broker, whose groups then share a limit on memory. */
+    public static Protocol protocol(ConsumerPolicy policy) {
+        AtomicLong brokerBytes = new AtomicLong();
+        return new Protocol(
+                ConsumerGroup.class,
+                GroupRecords.KEY_TYPES,
+                context -> new ConsumerGroup(context, policy, brokerBytes));
+    }
+
+    public static ConsumerGroup in(GroupTable table, String id) {
+        return table.find(ConsumerGroup.class, id)
+                .orElseThrow(() -> table.exists(id)
+                        ? new Failure(
+                                ErrorCode.UNKNOWN_GROUP, "Group '%s' does not use the consumer protocol.".formatted(id))
+                        : GroupTable.unknownGroup(id));
+    }
+
+    /** One that joins may create the group. */
+    public static void heartbeat(GroupTable table, String id, Heartbeat beat, Reply<Heartbeat.Answer> reply) {
+        if (beat.joins()) {
+            table.enter(ConsumerGroup.class, id, group -> group.heartbeat(beat, reply));
+        } else {
+            in(table, id).heartbeat(beat, reply);
+        }
+    }
+
+    public void leave(String member, @Nullable String instanceId) {
+        admission.identify(member, instanceId);
+        remove(member);
+    }
+
+    /** A static member stops. Its partitions wait for its successor until its session ends. */
+    public void stepAway(String member, String instanceId) {
+        Holding holding = admission.identify(member, instanceId);
+        context.append(List.of(records.holding(member, holding.idleAt(Holding.AWAY))));
+        revocations.cancel(member);
+        advanceHeld();
+    }
+
+    public Description describe() {
+        List<Description.Member> members = new ArrayList<>();
+        roster.profiles().forEach((id, profile) -> {
+            Holding holding = roster.holdingOf(id);
+            members.add(new Description.Member(
+                    id,
+                    profile,
+                    holding.epoch(),
+                    holding.assigned().keySet(),
+                    roster.targetOf(id).partitions()));
+        });
+        // With nobody to assign to, nothing is out of date.
+        int targetEpoch = isEmpty() ? roster.epoch() : roster.targetEpoch();
+        return new Description(state(), roster.epoch(), targetEpoch, planner.assignor(), members);
+    }
+
+    @Override
+    public void checkCommit(Caller caller, List<PartitionName> partitions, boolean transactional) {
+        boolean needsNoMember = (!caller.hasEpoch() && isEmpty()) || (transactional && caller.isOutsider());
+        if (!needsNoMember) {
+            admission.checkCommit(caller, partitions, context.topics());
+            commits.check(caller.memberId(), caller.serial());
+            commits.onTaken(caller.memberId(), caller.serial());
+        }
+    }
+
+    @Override
+    public void checkFetch(Caller caller) {
+        if (!caller.isOutsider()) {
+            admission.checkFetch(caller);
+        }
+    }
+
+    @Override
+    public void apply(FieldReader key, @Nullable ByteBuffer value) {
+        GroupRecords.apply(key, value, roster);
+        if (running) {
+            allowance.setTo(roster.profileBytes());
+        }
+    }
+
+    @Override
+    public boolean isStored() {
+        return !roster.isBlank();
+    }
+
+    @Override
+    public List<Change> deletion() {
+        return records.deletion();
+    }
+
+    @Override
+    public boolean isEmpty() {
+        return roster.profiles().isEmpty();
+    }
+
+    @Override
+    public Optional<Set<String>> subscribedTopics() {
+        return Optional.of(planner.subscribedTopics(context.topics()));
+    }
+
+    @Override
+    public GroupSummary summary() {
+        return new GroupSummary(
+                context.id(),
+                GroupSummary.Kind.CONSUMER,
+                "consumer",
+                state(),
+                roster.profiles().size());
+    }
+
+    @Override
+    public List<MemberSummary> members() {
+        Map<TopicId, Topic> topics = new HashMap<>();
+        context.topics().values().forEach(topic -> topics.put(topic.id(), topic));
+        return describe().members().stream()
+                .map(member -> new MemberSummary(
+                        member.id(),
+                        member.profile().clientId(),
+                        member.profile().host(),
+                        member.assigned().stream()
+                                .flatMap(id -> Stream.ofNullable(topics.get(id.topic()))
+                                        .map(topic -> topic.partitionName(id.partition())))
+                                .toList()))
+                .toList();
+    }
+
+    /** Every member gets its full time again, so a change of coordinator costs no rebalance. */
+    @Override
+    public void start() {
+        running = true;
+        allowance.setTo(roster.profileBytes());
+        for (String member : roster.profiles().keySet()) {
+            renewSession(member);
+            watchRevocation(member);
+        }
+    }
+
+    @Override
+    public void stop(Failure reason) {
+        running = false;
+        allowance.setTo(0);
+        sessions.cancelAll();
+        revocations.cancelAll();
+        held.failAll(reason);
+    }
+
+    @Override
+    public void onTopicsChanged() {
+        advanceHeld();
+    }
+
+    void heartbeat(Heartbeat beat, Reply<Heartbeat.Answer> reply) {
+        String member = beat.memberId();
+        heartbeats.check(member, beat.serial());
+        List<Change> admitted = admission.admit(beat);
+        held.release(member);
+        context.append(admitted);
+        heartbeats.onTaken(member, beat.serial());
+        commits.assumeIfUnknown(member, beat.serial());
+        renewSession(member);
+        retarget();
+
+        Holding before = roster.holdingOf(member);
+        Holding after = before.toward(roster.targetOf(member), beat.epoch(), beat.owned(), roster::isFree);
+        boolean moved = !after.equals(before);
+        if (moved) {
+            context.append(List.of(records.holding(member, after)));
+            watchRevocation(member);
+        }
+        receipts.onHeartbeat(beat, after);
+        Set<PartitionId> assigned = after.assigned().keySet();
+        if (beat.mayWait() && after.epoch() == beat.epoch() && assigned.equals(beat.owned())) {
+            held.hold(member, policy.heartbeatIntervalMs(), reply);
+        } else {
+            boolean mayHaveMissedOne =
+                    beat.epoch() != before.epoch() || beat.joins() || !receipts.knowsItsAssignment(member);
+            reply.ok(new Heartbeat.Answer(
+                    after.epoch(),
+                    assigned,
+                    mayHaveMissedOne || !after.assigned().equals(before.assigned())));
+        }
+        if (roster.takeStir()) {
+            advanceHeld();
+        }
+    }
+
+    /** Does for the members whose calls are held what their next heartbeat would. The others catch up as they call. */
+    private void advanceHeld() {
+        if (held.isEmpty()) {
+            return;
+        }
+        try {
+            retarget();
+            List<String> moved = new ArrayList<>();
+            List<Change> changes = new ArrayList<>();
+            for (String member : held.members()) {
+                // Targets are disjoint, so no two of these steps take the same partition.
+                Holding before = roster.holdingOf(member);
+                Holding after = before.toward(
+                        roster.targetOf(member),
+                        before.epoch(),
+                        before.assigned().keySet(),
+                        roster::isFree);
+                if (!after.equals(before)) {
+                    moved.add(member);
+                    changes.add(records.holding(member, after));
+                }
+            }
+            try {
+                appendInPieces(changes);
+            } finally {
+                moved.forEach(this::watchRevocation);
+            }
+            moved.forEach(held::release);
+        } catch (Failure refused) {
+            held.failAll(refused);
+        }
+    }
+
+    private void retarget() {
+        appendInPieces(planner.plan(context.topics(), context.nowMs()));
+    }
+
+    /** A large group's records outgrow a batch. */
+    private void appendInPieces(List<Change> changes) {
+        Change.inPieces(changes).forEach(context::append);
+    }
+
+    private void renewSession(String member) {
+        int timeoutMs = policy.sessionTimeoutMs();
+        sessions.set(member, timeoutMs, () -> expel(member, "was silent for " + timeoutMs + " ms"));
+    }
+
+    /** A holding does not change while its revocation lasts, so each change ends the wait or begins another. */
+    private void watchRevocation(String member) {
+        if (roster.holdingOf(member).isRevoking()) {
+            int timeoutMs = roster.profileOf(member).rebalanceTimeoutMs();
+            revocations.set(
+                    member, timeoutMs, () -> expel(member, "did not give up partitions within " + timeoutMs + " ms"));
+        } else {
+            revocations.cancel(member);
+        }
+    }
+
+    private void expel(String member, String why) {
+        // A static member's successor has a timer of its own.
+        if (roster.profiles().containsKey(member)) {
+            remove(member);
+            LOG.info("Removed member {} of group {}, which {}", member, context.id(), why);
+        }
+        sessions.cancel(member);
+        receipts.forget(member);
+    }
+
+    private void remove(String member) {
+        context.append(admission.removalOf(member));
+        sessions.cancel(member);
+        revocations.cancel(member);
+        heartbeats.forget(member);
+        commits.forget(member);
+        receipts.forget(member);
+        held.fail(member, GroupTable.unknownMember(context.id(), member));
+        advanceHeld();
+    }
+
+    private GroupSummary.State state() {
+        if (isEmpty()) {
+            return GroupSummary.State.EMPTY;
+        }
+        if (!roster.hasTargets()) {
+            return GroupSummary.State.ASSIGNING;
+        }
+        return roster.profiles().keySet().stream()
+                        .allMatch(member -> roster.holdingOf(member).hasReached(roster.epoch()))
+                ? GroupSummary.State.STABLE
+                : GroupSummary.State.RECONCILING;
+    }
+}

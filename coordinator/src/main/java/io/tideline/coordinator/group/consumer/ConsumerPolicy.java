@@ -1,0 +1,35 @@
+package io.tideline.coordinator.group.consumer;
+
+import io.tideline.settings.Setting;
+import io.tideline.settings.Settings;
+import java.time.Duration;
+import java.util.List;
+
+/** What the broker, and not the member, decides under this protocol. */
+public record ConsumerPolicy(int sessionTimeoutMs, int heartbeatIntervalMs, int maxSize) {
+    private static final Setting<Duration> SESSION_TIMEOUT = Setting.millis("group.consumer.session.timeout.ms", 3)
+            .orElse(45_000)
+            .doc("How long a member may be silent before its partitions go to others. For native members, and Kafka "
+                    + "clients with `group.protocol=consumer`.");
+    private static final Setting<Duration> HEARTBEAT_INTERVAL = Setting.millis(
+                    "group.consumer.heartbeat.interval.ms", 1)
+            .orElse(5_000)
+            .doc("How often those members call, but at least three times in a session. A Kafka client learns of a "
+                    + "rebalance only then, a native member at once.");
+    private static final Setting<Integer> MAX_SIZE = Setting.integer("group.consumer.max.size", 1, Integer.MAX_VALUE)
+            .orElse(10_000)
+            .doc("The most members that a group of theirs may have.");
+
+    public static final List<Setting<?>> SETTINGS = List.of(SESSION_TIMEOUT, HEARTBEAT_INTERVAL, MAX_SIZE);
+
+    public static ConsumerPolicy from(Settings settings) {
+        int sessionMs = (int) settings.get(SESSION_TIMEOUT).toMillis();
+        int intervalMs = (int) settings.get(HEARTBEAT_INTERVAL).toMillis();
+        return of(sessionMs, intervalMs, settings.get(MAX_SIZE));
+    }
+
+    /** A member counts its session from the sending of one held heartbeat, and must have the answer to the next by then. */
+    static ConsumerPolicy of(int sessionMs, int intervalMs, int maxSize) {
+        return new ConsumerPolicy(sessionMs, Math.min(intervalMs, sessionMs / 3), maxSize);
+    }
+}

@@ -1,0 +1,208 @@
+package io.tideline.coordinator.group.consumer;
+
+import io.tideline.coordinator.group.assign.Assignor;
+import io.tideline.coordinator.group.assign.PartitionId;
+import io.tideline.coordinator.shard.Change;
+import io.tideline.coordinator.shard.FieldReader;
+import io.tideline.coordinator.shard.FieldWriter;
+import io.tideline.model.TopicId;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** One group's records, in Kafka's format. */
+final class GroupRecords {
+    static final int EPOCH = 3;
+    static final int PROFILE = 5;
+    static final int TARGET_EPOCH = 6;
+    static final int TARGET = 7;
+    static final int HOLDING = 8;
+    static final Set<Integer> KEY_TYPES = Set.of(EPOCH, PROFILE, TARGET_EPOCH, TARGET, HOLDING);
+
+    private static final int VERSION = 0;
+    /** No structure here has a second. */
+    private static final int ONLY_TAG = 0;
+
+    private static final int ABSENT = 0;
+
+    private static final int STABLE = 0;
+    private static final int REVOKING = 1;
+    private static final int WAITING = 2;
+
+    private final String group;
+
+    GroupRecords(String group) {
+        this.group = group;
+    }
+
+    Change epoch(int epoch, long topicsHash) {
+        return change(key(EPOCH), epochWith(epoch, topicsHash));
+    }
+
+    Change targetEpoch(int epoch, long nowMs) {
+        return change(key(TARGET_EPOCH), epochWith(epoch, nowMs));
+    }
+
+    Change profile(String member, Profile profile) {
+        return change(
+                key(PROFILE).string(member),
+                value().string(profile.instanceId())
+                        .string(profile.rackId())
+                        .string(profile.clientId())
+                        .string(profile.host())
+                        .array(profile.subscription().topics(), FieldWriter::string)
+                        .string(profile.subscription().pattern())
+                        .int32(profile.rebalanceTimeoutMs())
+                        .string(Objects.toString(profile.assignor(), null))
+                        .tag(ONLY_TAG, classicMember -> classicMember.int8(ABSENT)));
+    }
+
+    Change target(String member, NavigableSet<PartitionId> partitions) {
+        return change(
+                key(TARGET).string(member),
+                value().array(
+                                byTopic(partitions),
+                                (out, topic) -> writeTopic(out, topic).noTags())
+                        .noTags());
+    }
+
+    Change holding(String member, Holding holding) {
+        int state = holding.isRevoking() ? REVOKING : holding.waiting() ? WAITING : STABLE;
+        FieldWriter value =
+                value().int32(holding.epoch()).int32(holding.heardEpoch()).int8(state);
+        writeHeld(value, holding.assigned());
+        writeHeld(value, holding.revoking());
+        return change(key(HOLDING).string(member), value.noTags());
+    }
+
+    List<Change> removalOf(String member) {
+        return List.of(HOLDING, TARGET, PROFILE).stream()
+                .map(type -> Change.deletionOf(key(type).string(member).toBytes()))
+                .toList();
+    }
+
+    /** The epoch goes last, so that it is never below that of the targets. */
+    List<Change> deletion() {
+        return List.of(
+                Change.deletionOf(key(TARGET_EPOCH).toBytes()),
+                Change.deletionOf(key(EPOCH).toBytes()));
+    }
+
+    /** @param key read as far as the end of the group's id */
+    static void apply(FieldReader key, @Nullable ByteBuffer value, Roster roster) {
+        switch (key.version()) {
+            case EPOCH -> roster.setEpoch(read(value, GroupRecords::readEpoch));
+            case TARGET_EPOCH -> roster.setTargetEpoch(read(value, FieldReader::int32));
+            case PROFILE -> roster.setProfile(key.string(), read(value, GroupRecords::readProfile));
+            case TARGET ->
+                roster.setTarget(
+                        key.string(),
+                        read(value, in -> new TreeSet<>(readHeld(in, 0).keySet())));
+            case HOLDING -> roster.setHolding(key.string(), read(value, GroupRecords::readHolding));
+            default -> throw new IllegalArgumentException("a consumer group has no record of type " + key.version());
+        }
+    }
+
+    static <T> @Nullable T read(@Nullable ByteBuffer value, Function<FieldReader, T> reader) {
+        return value == null ? null : reader.apply(FieldReader.value(value, VERSION, VERSION));
+    }
+
+    static Roster.Epoch readEpoch(FieldReader in) {
+        return new Roster.Epoch(in.int32(), readTag(in, FieldReader::int64, 0L));
+    }
+
+    static Profile readProfile(FieldReader in) {
+        return new Profile(
+                in.nullableString(),
+                in.nullableString(),
+                in.string(),
+                in.string(),
+                new Subscription(
+                        List.copyOf(new TreeSet<>(in.array(FieldReader::string))),
+                        Objects.requireNonNullElse(in.nullableString(), "")),
+                in.int32(),
+                Assignor.named(Objects.requireNonNullElse(in.nullableString(), ""))
+                        .orElse(null));
+    }
+
+    static Holding readHolding(FieldReader in) {
+        int epoch = in.int32();
+        int heardEpoch = in.int32();
+        boolean waiting = in.int8() == WAITING;
+        return new Holding(epoch, heardEpoch, readHeld(in, epoch), readHeld(in, epoch), waiting);
+    }
+
+    /** @param fallbackEpoch for a record that does not say since when each partition is held */
+    static NavigableMap<PartitionId, Integer> readHeld(FieldReader in, int fallbackEpoch) {
+        NavigableMap<PartitionId, Integer> held = new TreeMap<>();
+        in.array(topic -> readTopic(topic, fallbackEpoch)).forEach(held::putAll);
+        return held;
+    }
+
+    private static Map<PartitionId, Integer> readTopic(FieldReader in, int fallbackEpoch) {
+        TopicId topic = in.topicId();
+        List<Integer> partitions = in.array(FieldReader::int32);
+        List<Integer> epochs = readTag(in, field -> field.array(FieldReader::int32), List.of());
+        Map<PartitionId, Integer> held = new LinkedHashMap<>();
+        for (int i = 0; i < partitions.size(); i++) {
+            held.put(new PartitionId(topic, partitions.get(i)), i < epochs.size() ? epochs.get(i) : fallbackEpoch);
+        }
+        return held;
+    }
+
+    private static <T> T readTag(FieldReader in, Function<FieldReader, T> reader, T ifAbsent) {
+        List<T> found = new ArrayList<>(1);
+        in.tags((tag, field) -> {
+            if (tag == ONLY_TAG) {
+                found.add(reader.apply(field));
+            }
+        });
+        return found.isEmpty() ? ifAbsent : found.get(0);
+    }
+
+    private static FieldWriter epochWith(int epoch, long tagged) {
+        FieldWriter value = value().int32(epoch);
+        return tagged == 0 ? value.noTags() : value.tag(ONLY_TAG, field -> field.int64(tagged));
+    }
+
+    private static void writeHeld(FieldWriter value, NavigableMap<PartitionId, Integer> held) {
+        value.array(
+                byTopic(held.keySet()),
+                (out, topic) -> writeTopic(out, topic)
+                        .tag(
+                                ONLY_TAG,
+                                field -> field.array(
+                                        topic, (item, id) -> item.int32(Objects.requireNonNull(held.get(id))))));
+    }
+
+    private static FieldWriter writeTopic(FieldWriter out, List<PartitionId> topic) {
+        return out.topicId(topic.get(0).topic()).array(topic, (item, id) -> item.int32(id.partition()));
+    }
+
+    private static Collection<List<PartitionId>> byTopic(Set<PartitionId> partitions) {
+        return PartitionId.byTopic(partitions).values();
+    }
+
+    private FieldWriter key(int type) {
+        return FieldWriter.plain(type).string(group);
+    }
+
+    private static FieldWriter value() {
+        return FieldWriter.flexible(VERSION);
+    }
+
+    private static Change change(FieldWriter key, FieldWriter value) {
+        return new Change(key.toBytes(), value.toBytes());
+    }
+}

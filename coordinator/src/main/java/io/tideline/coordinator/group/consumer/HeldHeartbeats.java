@@ -1,0 +1,62 @@
+package io.tideline.coordinator.group.consumer;
+
+import io.tideline.coordinator.group.GroupContext;
+import io.tideline.model.Failure;
+import io.tideline.replication.loop.Loop;
+import io.tideline.replication.loop.Reply;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Calls that wait for news. A member has at most one, and each ends by its own timer, so nothing is left behind by a
+ * caller that has gone.
+ */
+final class HeldHeartbeats {
+    private record Held(Reply<Heartbeat.Answer> reply, Loop.Timer timer) {}
+
+    private final GroupContext context;
+    private final Roster roster;
+    private final Map<String, Held> byMember = new LinkedHashMap<>();
+
+    HeldHeartbeats(GroupContext context, Roster roster) {
+        this.context = context;
+        this.roster = roster;
+    }
+
+    /** The member must have no other. */
+    void hold(String member, long forMs, Reply<Heartbeat.Answer> reply) {
+        byMember.put(member, new Held(reply, context.schedule(forMs, () -> release(member))));
+    }
+
+    boolean isEmpty() {
+        return byMember.isEmpty();
+    }
+
+    List<String> members() {
+        return List.copyOf(byMember.keySet());
+    }
+
+    /** Answers with what the member holds now. */
+    void release(String member) {
+        Held held = byMember.remove(member);
+        if (held != null) {
+            held.timer().cancel();
+            Holding holding = roster.holdingOf(member);
+            held.reply()
+                    .ok(new Heartbeat.Answer(holding.epoch(), holding.assigned().keySet(), true));
+        }
+    }
+
+    void fail(String member, Failure failure) {
+        Held held = byMember.remove(member);
+        if (held != null) {
+            held.timer().cancel();
+            held.reply().fail(failure);
+        }
+    }
+
+    void failAll(Failure failure) {
+        members().forEach(member -> fail(member, failure));
+    }
+}

@@ -1,0 +1,33 @@
+package io.tideline.coordinator.group.consumer;
+
+import io.tideline.coordinator.group.assign.PartitionId;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * The assignment that each member has shown that it knows, by reporting it as owned. Having sent one proves nothing: the
+ * answer may have gone to an attempt that the member gave up on. Nothing of this is stored.
+ */
+final class Receipts {
+    private final Map<String, Set<PartitionId>> known = new HashMap<>();
+
+    /** @param holding the member's, once this heartbeat has been acted on */
+    void onHeartbeat(Heartbeat beat, Holding holding) {
+        Set<PartitionId> assigned = holding.assigned().keySet();
+        if (assigned.equals(beat.owned())) {
+            known.put(beat.memberId(), assigned);
+        } else if (beat.owned() != null || !assigned.equals(known.get(beat.memberId()))) {
+            forget(beat.memberId());
+        }
+    }
+
+    /** As of its last heartbeat. */
+    boolean knowsItsAssignment(String member) {
+        return known.containsKey(member);
+    }
+
+    void forget(String member) {
+        known.remove(member);
+    }
+}

@@ -1,0 +1,143 @@
+package io.tideline.coordinator.group.consumer;
+
+import io.tideline.coordinator.group.assign.PartitionId;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that is stored of a group: the latest value of each of its keys. Compaction leaves those in any order, so no
+ * setter assumes that another has been called, or that the whole makes sense before the last one has.
+ */
+final class Roster {
+    record Epoch(int number, long topicsHash) {}
+
+    /** Kafka starts here too, so that a group's first member gets the same epoch from both. */
+    private static final int FIRST_EPOCH = 1;
+
+    private final NavigableMap<String, Profile> profiles = new TreeMap<>();
+    private final Map<String, NavigableSet<PartitionId>> targets = new HashMap<>();
+    private final Map<String, Holding> holdings = new HashMap<>();
+    private final Map<String, String> memberByInstance = new HashMap<>();
+    /** A count, since midway through a replay two members can hold one partition. */
+    private final Map<PartitionId, Integer> holders = new HashMap<>();
+
+    private @Nullable Epoch epoch;
+    private @Nullable Integer targetEpoch;
+    private boolean stirred;
+    private long profileBytes;
+
+    boolean isBlank() {
+        return epoch == null && targetEpoch == null && profiles.isEmpty() && targets.isEmpty() && holdings.isEmpty();
+    }
+
+    /** Whether targets or holdings have changed since the last call. */
+    boolean takeStir() {
+        boolean was = stirred;
+        stirred = false;
+        return was;
+    }
+
+    /** Rises with every change that calls for new targets. */
+    int epoch() {
+        return epoch == null ? FIRST_EPOCH : epoch.number();
+    }
+
+    /** Of the subscribed topics, as the targets were last begun for. */
+    long topicsHash() {
+        return epoch == null ? 0 : epoch.topicsHash();
+    }
+
+    int targetEpoch() {
+        return targetEpoch == null ? FIRST_EPOCH : targetEpoch;
+    }
+
+    /** While this is false the targets may be half written, and nobody moves toward them. */
+    boolean hasTargets() {
+        return targetEpoch() == epoch();
+    }
+
+    /** The members, by id. */
+    NavigableMap<String, Profile> profiles() {
+        return Collections.unmodifiableNavigableMap(profiles);
+    }
+
+    Profile profileOf(String member) {
+        return Objects.requireNonNull(profiles.get(member));
+    }
+
+    long profileBytes() {
+        return profileBytes;
+    }
+
+    /** 0 for one that is no member. */
+    long bytesOf(String member) {
+        Profile profile = profiles.get(member);
+        return profile == null ? 0 : profile.bytesAs(member);
+    }
+
+    Target targetOf(String member) {
+        return new Target(targetEpoch(), targets.getOrDefault(member, Collections.emptyNavigableSet()));
+    }
+
+    Holding holdingOf(String member) {
+        return holdings.getOrDefault(member, Holding.NONE);
+    }
+
+    @Nullable
+    String memberWith(String instanceId) {
+        return memberByInstance.get(instanceId);
+    }
+
+    boolean isFree(PartitionId partition) {
+        return !holders.containsKey(partition);
+    }
+
+    void setEpoch(@Nullable Epoch newEpoch) {
+        epoch = newEpoch;
+    }
+
+    void setTargetEpoch(@Nullable Integer newEpoch) {
+        targetEpoch = newEpoch;
+        stirred = true;
+    }
+
+    void setProfile(String member, @Nullable Profile profile) {
+        profileBytes -= bytesOf(member);
+        Profile old = set(profiles, member, profile);
+        profileBytes += bytesOf(member);
+        if (old != null && old.instanceId() != null) {
+            memberByInstance.remove(old.instanceId(), member);
+        }
+        if (profile != null && profile.instanceId() != null) {
+            memberByInstance.put(profile.instanceId(), member);
+        }
+    }
+
+    void setTarget(String member, @Nullable NavigableSet<PartitionId> partitions) {
+        set(targets, member, partitions);
+    }
+
+    void setHolding(String member, @Nullable Holding holding) {
+        count(set(holdings, member, holding), -1);
+        count(holding, 1);
+        stirred = true;
+    }
+
+    private void count(@Nullable Holding holding, int change) {
+        if (holding != null) {
+            Stream.concat(holding.assigned().keySet().stream(), holding.revoking().keySet().stream())
+                    .forEach(partition -> holders.merge(partition, change, (a, b) -> a + b == 0 ? null : a + b));
+        }
+    }
+
+    private static <V> @Nullable V set(Map<String, V> map, String member, @Nullable V value) {
+        return value == null ? map.remove(member) : map.put(member, value);
+    }
+}

@@ -1,0 +1,49 @@
+package io.tideline.coordinator.group.consumer;
+
+import io.tideline.model.Failure;
+import io.tideline.v1.ErrorCode;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * Keeps each member's requests of one kind in the order of their sending. An attempt that the member gave up on can
+ * still arrive, over its old connection, and would undo what the member has said since. Nothing of this is stored.
+ */
+final class Serials {
+    private static final long UNCOUNTED = 0;
+
+    private final String group;
+    private final Map<String, Long> latest = new HashMap<>();
+
+    Serials(String group) {
+        this.group = group;
+    }
+
+    /** @throws Failure if a later request has been taken */
+    void check(String member, long serial) {
+        long taken = latest.getOrDefault(member, UNCOUNTED);
+        if (serial != UNCOUNTED && serial < taken) {
+            throw new Failure(
+                    ErrorCode.STALE_MEMBER_EPOCH,
+                    "Request %d of member '%s' of group '%s' came after its request %d. Nothing was changed."
+                            .formatted(serial, member, group, taken));
+        }
+    }
+
+    void onTaken(String member, long serial) {
+        if (serial != UNCOUNTED) {
+            latest.put(member, serial);
+        }
+    }
+
+    /** For a member of which nothing is known: an earlier coordinator may have taken anything below this. */
+    void assumeIfUnknown(String member, long serial) {
+        if (!latest.containsKey(member)) {
+            onTaken(member, serial);
+        }
+    }
+
+    void forget(String member) {
+        latest.remove(member);
+    }
+}

@@ -1,0 +1,74 @@
+package io.tideline.coordinator.group.consumer;
+
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.group.assign.TopicShape;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** The topics that a group's subscriptions stand for, at one moment. */
+final class Subscriptions {
+    static final Subscriptions NONE = new Subscriptions();
+
+    private final Map<Subscription, List<TopicShape>> resolved = new HashMap<>();
+    private final Map<String, TopicPattern> patterns = new HashMap<>();
+
+    private final Set<String> names = new HashSet<>();
+
+    private Subscriptions() {}
+
+    /** Patterns that are still in use carry over, with what they have matched. */
+    Subscriptions refreshed(Collection<Profile> members, Map<String, Topic> topics) {
+        Subscriptions next = new Subscriptions();
+        for (Profile member : members) {
+            String text = member.subscription().pattern();
+            if (!text.isEmpty()) {
+                next.patterns.computeIfAbsent(
+                        text,
+                        first -> Objects.requireNonNullElseGet(patterns.get(text), () -> TopicPattern.compile(text)));
+            }
+            next.resolved.computeIfAbsent(member.subscription(), subscription -> next.resolve(subscription, topics));
+        }
+        return next;
+    }
+
+    List<TopicShape> topicsOf(Profile member) {
+        return Objects.requireNonNull(resolved.get(member.subscription()));
+    }
+
+    /** Whether they exist or not. */
+    Set<String> names() {
+        return names;
+    }
+
+    /** Changes when a subscribed topic appears, grows, vanishes or is created again. A sum, so order is no matter. */
+    long hash() {
+        return resolved.values().stream()
+                .flatMap(List::stream)
+                .distinct()
+                .mapToLong(topic -> mix(mix(mix(topic.id().high()) + topic.id().low()) + topic.partitions()))
+                .sum();
+    }
+
+    private List<TopicShape> resolve(Subscription subscription, Map<String, Topic> topics) {
+        TopicPattern pattern = patterns.get(subscription.pattern());
+        List<String> matched = pattern == null ? List.of() : pattern.matchesAmong(topics.keySet());
+        names.addAll(subscription.topics());
+        names.addAll(matched);
+        return Stream.concat(subscription.topics().stream(), matched.stream())
+                .distinct()
+                .flatMap(name -> Stream.ofNullable(topics.get(name)))
+                .map(topic -> new TopicShape(topic.id(), topic.partitions().size()))
+                .toList();
+    }
+
+    private static long mix(long bits) {
+        long spread = bits * 0x9e3779b97f4a7c15L;
+        return spread ^ (spread >>> 29);
+    }
+}

@@ -1,0 +1,66 @@
+package io.tideline.coordinator.group.consumer;
+
+import com.google.re2j.Pattern;
+import com.google.re2j.PatternSyntaxException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** A subscription by regular expression, in RE2's syntax. Matching takes linear time, and each name is matched once. */
+public final class TopicPattern {
+    private static final int MAX_SIZE = 2_000;
+    /** {@link #mostItCanExpandTo} guesses high, so it only has to keep compiling cheap. */
+    private static final int MAX_GUESSED_SIZE = 50 * MAX_SIZE;
+
+    private static final Pattern REPEAT = Pattern.compile("(\\)|\\\\E)?\\{(\\d{1,4})(?:,(\\d{0,4}))?\\}");
+
+    private final Pattern pattern;
+    private final Map<String, Boolean> verdicts = new HashMap<>();
+
+    private TopicPattern(Pattern pattern) {
+        this.pattern = pattern;
+    }
+
+    /** @throws IllegalArgumentException with the reason, in words for the subscriber */
+    public static TopicPattern compile(String text) {
+        if (text.length() <= MAX_SIZE && mostItCanExpandTo(text) <= MAX_GUESSED_SIZE) {
+            try {
+                Pattern pattern = Pattern.compile(text);
+                if (pattern.programSize() <= MAX_SIZE) {
+                    return new TopicPattern(pattern);
+                }
+            } catch (PatternSyntaxException e) {
+                throw new IllegalArgumentException(
+                        "The pattern '%s' is not in RE2's syntax: %s.".formatted(text, e.getDescription()), e);
+            }
+        }
+        throw new IllegalArgumentException(
+                "The pattern has more than %d parts once its repeats are spelled out. Simplify it, or list the topics."
+                        .formatted(MAX_SIZE));
+    }
+
+    public boolean matches(String name) {
+        return pattern.matches(name);
+    }
+
+    List<String> matchesAmong(Set<String> names) {
+        verdicts.keySet().retainAll(names);
+        return names.stream()
+                .filter(name -> verdicts.computeIfAbsent(name, pattern::matches))
+                .toList();
+    }
+
+    /** RE2/J spells out counted repeats as it compiles, and a few nested ones would fill the heap. */
+    private static long mostItCanExpandTo(String text) {
+        long size = 0;
+        int end = 0;
+        for (var repeat = REPEAT.matcher(text); repeat.find() && size <= MAX_GUESSED_SIZE; end = repeat.end()) {
+            String most = repeat.group(3);
+            int count = 1 + Integer.parseInt(most == null || most.isEmpty() ? repeat.group(2) : most);
+            size += repeat.start() - end;
+            size = repeat.group(1) == null ? size + count : size * count;
+        }
+        return size;
+    }
+}

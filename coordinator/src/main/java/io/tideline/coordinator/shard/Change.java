@@ -1,0 +1,34 @@
+package io.tideline.coordinator.shard;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A record for a coordinator's log. */
+@SuppressWarnings("ArrayRecordComponent") // Only carried to the batch, never compared.
+public record Change(byte[] key, byte @Nullable [] value) {
+    private static final int PIECE_BYTES = 64 << 10;
+
+    public int sizeInBytes() {
+        return key.length + (value == null ? 0 : value.length);
+    }
+
+    public static Change deletionOf(byte[] key) {
+        return new Change(key, null);
+    }
+
+    /** Cuts changes that need not be atomic into batches, keeping their order. */
+    public static List<List<Change>> inPieces(List<Change> changes) {
+        List<List<Change>> pieces = new ArrayList<>();
+        int bytes = 0;
+        for (Change change : changes) {
+            bytes += change.sizeInBytes();
+            if (pieces.isEmpty() || bytes > PIECE_BYTES) {
+                pieces.add(new ArrayList<>());
+                bytes = change.sizeInBytes();
+            }
+            pieces.get(pieces.size() - 1).add(change);
+        }
+        return pieces;
+    }
+}

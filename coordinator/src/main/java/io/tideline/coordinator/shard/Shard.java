@@ -1,0 +1,318 @@
+package io.tideline.coordinator.shard;
+
+import io.tideline.model.Failure;
+import io.tideline.record.BatchBuilder;
+import io.tideline.record.BatchView;
+import io.tideline.record.Compression;
+import io.tideline.replication.Acks;
+import io.tideline.replication.Tenant;
+import io.tideline.replication.TransactionCheck.Claim;
+import io.tideline.replication.loop.Reply;
+import io.tideline.v1.ErrorCode;
+import java.nio.ByteBuffer;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs a {@link Machine} on a partition's leader, for one epoch. A fault in the machine costs only the machine, which
+ * is then rebuilt from the log. Call it on the partition's loop.
+ */
+public final class Shard<M extends Machine> implements Tenant {
+    static final Logger LOG = LoggerFactory.getLogger(Shard.class);
+
+    private static final long COMMIT_TIMEOUT_MS = 5_000;
+    private static final long REBUILD_AFTER_MS = 1_000;
+
+    /** It answers once, now or later, or throws a {@link Failure} without having answered. */
+    public interface Operation<M, T> {
+        void run(M machine, Reply<T> reply);
+    }
+
+    private final Lease lease;
+    private final InstantSource clock;
+    private final Function<Journal, M> factory;
+    private @Nullable Life life;
+    private Failure whyNotServing;
+    private boolean evicted;
+
+    private Shard(Lease lease, InstantSource clock, Function<Journal, M> factory) {
+        this.lease = lease;
+        this.clock = clock;
+        this.factory = factory;
+        this.whyNotServing = new Failure(
+                ErrorCode.COORDINATOR_LOADING, "The new coordinator is reading " + lease.replica() + ". Retry.");
+    }
+
+    public static <M extends Machine> Shard<M> start(Lease lease, InstantSource clock, Function<Journal, M> factory) {
+        Shard<M> shard = new Shard<>(lease, clock, factory);
+        lease.replica().loop().execute(shard::load);
+        return shard;
+    }
+
+    /** What a coordinator's client should hear of a failure of the partition beneath it. */
+    public static Failure asCoordinator(Failure failure) {
+        ErrorCode code = switch (failure.code()) {
+            case NOT_LEADER -> ErrorCode.NOT_COORDINATOR;
+            case NOT_ENOUGH_REPLICAS, STORAGE_FAILURE, TIMED_OUT -> ErrorCode.UNAVAILABLE;
+            default -> failure.code();
+        };
+        return new Failure(failure.toProto().toBuilder().setCode(code).build());
+    }
+
+    /** Whatever the operation answers, a refusal too, is held back until the state behind it is committed. */
+    public <T> void submit(Operation<M, T> operation, Reply<T> reply) {
+        Life current = life;
+        if (current == null || !current.serving) {
+            reply.fail(whyNotServing);
+            return;
+        }
+        Held<T> held = new Held<>(current, unlessStale(reply));
+        try {
+            operation.run(current.machine, held);
+        } catch (Failure refused) {
+            held.fail(refused);
+        } catch (RuntimeException fault) {
+            current.onFault(fault);
+            held.fail(whyNotServing);
+        }
+    }
+
+    /** Submits the operation once the producer's coordinator has confirmed that this partition is in its transaction. */
+    public <T> void submitInTransaction(Claim claim, Operation<M, T> operation, Reply<T> reply) {
+        lease.transactions()
+                .admit(
+                        claim,
+                        COMMIT_TIMEOUT_MS,
+                        Reply.of(confirmed -> submit(operation, reply), failure -> reply.fail(asCoordinator(failure))));
+    }
+
+    /** Runs a task on the machine, unless that is loading or gone. */
+    public void tell(Consumer<M> news) {
+        Life current = life;
+        if (current != null && current.serving) {
+            current.guarded(() -> news.accept(current.machine));
+        }
+    }
+
+    @Override
+    public void onAppended(BatchView batch) {
+        Life current = life;
+        if (current != null && current.serving) {
+            current.guarded(() -> Replay.apply(batch, current.machine));
+        }
+    }
+
+    @Override
+    public void onEvicted(Failure notLeader) {
+        evicted = true;
+        end(asCoordinator(notLeader));
+    }
+
+    /** A deposed leader cannot commit, but an answer that needs no write would not find that out. */
+    private <T> Reply<T> unlessStale(Reply<T> reply) {
+        return Reply.of(
+                result -> {
+                    if (lease.reads().mayBeStale()) {
+                        reply.fail(stale());
+                    } else {
+                        reply.ok(result);
+                    }
+                },
+                failure -> reply.fail(lease.reads().mayBeStale() ? stale() : failure));
+    }
+
+    private Failure stale() {
+        return new Failure(
+                        ErrorCode.NOT_COORDINATOR,
+                        "%s has lost its followers, and may have another leader. Ask for the coordinator again."
+                                .formatted(lease.replica()))
+                .withOutcomeUnknown();
+    }
+
+    private void load() {
+        if (!evicted) {
+            Life next = new Life();
+            life = next;
+            next.guarded(new Replay(lease, next.machine, next, next::serve)::proceed);
+        }
+    }
+
+    private void end(Failure reason) {
+        Life ending = life;
+        life = null;
+        whyNotServing = reason;
+        if (ending != null) {
+            ending.serving = false;
+            // In a task of its own: the machine may be in the middle of the append that ended it.
+            lease.replica().loop().execute(() -> ending.machine.stop(reason));
+        }
+    }
+
+    /** One machine, from its first record to its end. */
+    private final class Life implements Journal {
+        final M machine;
+        boolean serving;
+
+        Life() {
+            this.machine = factory.apply(this);
+        }
+
+        void serve() {
+            serving = true;
+            machine.start();
+        }
+
+        @Override
+        public void append(List<Change> changes) {
+            append(changes, records -> records.build(Compression.NONE));
+        }
+
+        @Override
+        public void appendInTransaction(Claim claim, List<Change> changes) {
+            append(changes, records -> lease.transactions().nextBatch(claim, records));
+        }
+
+        private void append(List<Change> changes, Function<BatchBuilder, ByteBuffer> finish) {
+            checkServing();
+            if (changes.isEmpty()) {
+                return;
+            }
+            BatchBuilder builder = new BatchBuilder(256);
+            long nowMs = nowMs();
+            changes.forEach(change -> builder.append(nowMs, change.key(), change.value(), List.of()));
+            ByteBuffer batch = finish.apply(builder);
+            int limit = lease.replica().config().maxMessageBytes();
+            if (batch.remaining() > limit) {
+                throw new Failure(
+                        ErrorCode.BATCH_TOO_LARGE,
+                        "The change takes %d bytes, but %s allows %d in a batch. Nothing was stored."
+                                .formatted(batch.remaining(), lease.replica(), limit));
+            }
+            try {
+                lease.writes().store(batch, Acks.ALL);
+            } catch (Failure refused) {
+                throw asCoordinator(refused);
+            }
+            if (!serving) {
+                throw whyNotServing.withOutcomeUnknown();
+            }
+        }
+
+        @Override
+        public <T> void afterCommit(T result, Reply<T> reply) {
+            if (!serving) {
+                reply.fail(whyNotServing.withOutcomeUnknown());
+                return;
+            }
+            lease.writes().afterCommit(result, COMMIT_TIMEOUT_MS, fromPartition(reply));
+        }
+
+        @Override
+        public <T> void afterRollCall(T result, Reply<T> reply) {
+            if (serving) {
+                lease.rollCall().call(result, COMMIT_TIMEOUT_MS, fromPartition(reply));
+            } else {
+                reply.fail(whyNotServing);
+            }
+        }
+
+        @Override
+        public int epoch() {
+            return lease.leaderEpoch();
+        }
+
+        @Override
+        public long nowMs() {
+            return clock.millis();
+        }
+
+        @Override
+        public void execute(Runnable task) {
+            lease.replica().loop().execute(() -> whileAlive(task));
+        }
+
+        @Override
+        public Timer schedule(long delayMs, Runnable task) {
+            return lease.replica().loop().schedule(delayMs, () -> whileAlive(task));
+        }
+
+        private <T> Reply<T> fromPartition(Reply<T> reply) {
+            return Reply.of(
+                    result -> guarded(() -> reply.ok(result)),
+                    failure -> guarded(() -> reply.fail(asCoordinator(failure))));
+        }
+
+        private void checkServing() {
+            if (!serving) {
+                throw whyNotServing;
+            }
+        }
+
+        private void whileAlive(Runnable task) {
+            if (life == this) {
+                guarded(task);
+            }
+        }
+
+        /** A failure that escapes a timer is a fault too: the machine has lost track of something it had to do. */
+        void guarded(Runnable task) {
+            try {
+                task.run();
+            } catch (RuntimeException fault) {
+                onFault(fault);
+            }
+        }
+
+        void onFault(RuntimeException fault) {
+            LOG.error("The coordinator of {} failed: {}", lease.replica(), fault.getMessage(), fault);
+            if (life != this) {
+                return;
+            }
+            // The same log would fail again, as it does when a newer release wrote it. Another leader may do better.
+            boolean rebuild = serving;
+            end(new Failure(
+                    rebuild ? ErrorCode.UNAVAILABLE : ErrorCode.INTERNAL,
+                    "The coordinator of %s failed: %s".formatted(lease.replica(), fault.getMessage())));
+            if (rebuild) {
+                lease.replica().loop().schedule(REBUILD_AFTER_MS, Shard.this::load);
+            }
+        }
+    }
+
+    private static final class Held<T> implements Reply<T> {
+        private final Journal journal;
+        private final Reply<T> reply;
+        private boolean answered;
+
+        Held(Journal journal, Reply<T> reply) {
+            this.journal = journal;
+            this.reply = reply;
+        }
+
+        @Override
+        public void ok(T result) {
+            if (isFirstAnswer()) {
+                journal.afterCommit(result, reply);
+            }
+        }
+
+        @Override
+        public void fail(Failure failure) {
+            if (isFirstAnswer()) {
+                journal.afterCommit(failure, Reply.of(reply::fail, reply::fail));
+            }
+        }
+
+        /** An operation that faults may have answered, or be parked where {@link Machine#stop} finds it. */
+        private boolean isFirstAnswer() {
+            boolean first = !answered;
+            answered = true;
+            return first;
+        }
+    }
+}

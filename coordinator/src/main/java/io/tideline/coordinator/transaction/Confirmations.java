@@ -1,0 +1,151 @@
+package io.tideline.coordinator.transaction;
+
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.internal.ConfirmRequest;
+import io.tideline.internal.ConfirmResponse;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.TransactionCheck;
+import io.tideline.replication.loop.CoalescedTask;
+import io.tideline.replication.loop.Loop;
+import io.tideline.replication.loop.Reply;
+import io.tideline.v1.ErrorCode;
+import io.tideline.v1.TransactionalProducer;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Puts the questions of this broker's partitions to the coordinators. One producer's go together, and so cost one record.
+ * Those of different producers do not, because a coordinator may hold an answer back.
+ */
+public final class Confirmations implements TransactionCheck {
+    private record Question(PartitionName partition, Reply<Integer> reply) {}
+
+    private final int brokerId;
+    private final BiFunction<String, ClusterView, Optional<PartitionName>> homeOf;
+    private final TransactionNetwork network;
+    private final Loop loop;
+    private final CoalescedTask send;
+    private final CoalescedTask reroute;
+    private final Map<Call, Route> unanswered = new LinkedHashMap<>();
+    private Map<Claim, Call> unsent = new LinkedHashMap<>();
+    private volatile @Nullable ClusterView view;
+
+    /** @param homeOf the partition of the transaction log that an id belongs to */
+    public Confirmations(
+            int brokerId,
+            BiFunction<String, ClusterView, Optional<PartitionName>> homeOf,
+            TransactionNetwork network,
+            Loop loop) {
+        this.brokerId = brokerId;
+        this.homeOf = homeOf;
+        this.network = network;
+        this.loop = loop;
+        this.send = new CoalescedTask(loop, this::send);
+        this.reroute = new CoalescedTask(loop, this::reroute);
+    }
+
+    /** Call it before the view makes this broker a leader. */
+    public void onView(ClusterView next) {
+        view = next;
+        reroute.request();
+    }
+
+    @Override
+    public void confirm(Claim claim, PartitionName partition, Reply<Integer> reply) {
+        loop.execute(() -> {
+            unsent.computeIfAbsent(claim, Call::new).questions.add(new Question(partition, reply));
+            send.request();
+        });
+    }
+
+    private void send() {
+        Map<Claim, Call> calls = unsent;
+        unsent = new LinkedHashMap<>();
+        ClusterView current = Objects.requireNonNull(view);
+        calls.values().forEach(call -> call.send(current));
+    }
+
+    /** The partitions ask again, and then reach the new coordinator. */
+    private void reroute() {
+        ClusterView current = Objects.requireNonNull(view);
+        for (Call call : List.copyOf(unanswered.keySet())) {
+            if (!call.routeIn(current).equals(Optional.ofNullable(unanswered.get(call)))) {
+                call.fail(new Failure(ErrorCode.NOT_COORDINATOR, "The coordinator has changed."));
+            }
+        }
+    }
+
+    private final class Call {
+        final Claim claim;
+        final List<Question> questions = new ArrayList<>();
+
+        Call(Claim claim) {
+            this.claim = claim;
+        }
+
+        Optional<Route> routeIn(ClusterView current) {
+            return homeOf.apply(claim.transactionalId(), current)
+                    .flatMap(home -> Route.to(current.partition(home), brokerId, current));
+        }
+
+        void send(ClusterView current) {
+            Route route = routeIn(current).orElse(null);
+            if (route == null) {
+                fail(new Failure(ErrorCode.NOT_COORDINATOR, "It has no coordinator at the moment."));
+                return;
+            }
+            var request = ConfirmRequest.newBuilder()
+                    .setEnvelope(route.envelope(current))
+                    .setProducer(TransactionalProducer.newBuilder()
+                            .setTransactionalId(claim.transactionalId())
+                            .setProducerId(claim.producerId())
+                            .setProducerEpoch(claim.producerEpoch()))
+                    .setAdd(claim.addsPartitions());
+            for (Question question : questions) {
+                Topic topic = current.topics().get(question.partition.topic());
+                if (topic == null) {
+                    fail(new Failure(ErrorCode.UNAVAILABLE, question.partition + " is being deleted."));
+                    return;
+                }
+                request.addPartitions(ConfirmRequest.Partition.newBuilder()
+                        .setTopic(topic.name())
+                        .setTopicId(topic.id().toString())
+                        .setPartition(question.partition.partition()));
+            }
+            unanswered.put(this, route);
+            network.confirm(
+                    route.nextHop(current),
+                    request.build(),
+                    Reply.of(
+                            response -> loop.execute(() -> onResponse(response)),
+                            failure -> loop.execute(() -> fail(failure))));
+        }
+
+        void fail(Failure failure) {
+            answer(reply -> reply.fail(failure));
+        }
+
+        private void onResponse(ConfirmResponse response) {
+            if (response.hasError()) {
+                fail(new Failure(response.getError()));
+            } else {
+                answer(reply -> reply.ok(response.getCoordinatorEpoch()));
+            }
+        }
+
+        private void answer(Consumer<Reply<Integer>> outcome) {
+            unanswered.remove(this);
+            questions.forEach(question -> outcome.accept(question.reply));
+            questions.clear();
+        }
+    }
+}

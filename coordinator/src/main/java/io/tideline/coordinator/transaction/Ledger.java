@@ -1,0 +1,175 @@
+package io.tideline.coordinator.transaction;
+
+import io.tideline.coordinator.shard.Change;
+import io.tideline.coordinator.shard.Entry;
+import io.tideline.coordinator.shard.Journal;
+import io.tideline.model.Failure;
+import io.tideline.replication.loop.Loop;
+import io.tideline.replication.loop.Reply;
+import io.tideline.v1.ErrorCode;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Stores the transactions, and sees to it that each one ends with no help from its producer: an open one has a timer,
+ * and a decided one has its markers on their way. Whatever fails here is tried again for as long as the machine lives.
+ */
+final class Ledger {
+    private static final Logger LOG = LoggerFactory.getLogger(Ledger.class);
+    private static final long RETRY_MS = 100;
+
+    /** The memory that the ids of one partition may take, by {@link #bytesOf}. */
+    private static final long MAX_BYTES = 8 << 20;
+
+    private static final int BYTES_BESIDE_NAME = 300;
+
+    private record Stored(Transaction transaction, long offset) {}
+
+    private final Journal journal;
+    private final Markers markers;
+    private final Consumer<Transaction> onTimeout;
+    private final Consumer<String> onCompleted;
+    /** In order of their last change. */
+    private final Map<String, Stored> transactions = new LinkedHashMap<>();
+
+    private final Map<String, Loop.Timer> timeouts = new LinkedHashMap<>();
+    private final Map<String, Markers.Delivery> deliveries = new LinkedHashMap<>();
+    private long bytes;
+    private boolean stopped;
+
+    /** @param onTimeout stores the abort, or throws a {@link Failure} */
+    Ledger(Journal journal, Markers markers, Consumer<Transaction> onTimeout, Consumer<String> onCompleted) {
+        this.journal = journal;
+        this.markers = markers;
+        this.onTimeout = onTimeout;
+        this.onCompleted = onCompleted;
+    }
+
+    void apply(Entry entry) {
+        String id = TransactionRecords.idIn(entry.key());
+        if (transactions.remove(id) != null) {
+            bytes -= bytesOf(id);
+        }
+        if (entry.value() != null) {
+            bytes += bytesOf(id);
+            transactions.put(id, new Stored(TransactionRecords.decode(id, entry.value()), entry.offset()));
+        }
+    }
+
+    void start() {
+        all().forEach(this::pursue);
+    }
+
+    void stop() {
+        stopped = true;
+        timeouts.values().forEach(Loop.Timer::cancel);
+        deliveries.values().forEach(Markers.Delivery::cancel);
+    }
+
+    Optional<Transaction> find(String id) {
+        return Optional.ofNullable(transactions.get(id)).map(Stored::transaction);
+    }
+
+    List<Transaction> all() {
+        return transactions.values().stream().map(Stored::transaction).toList();
+    }
+
+    /** @throws Failure if nothing was stored */
+    void store(Transaction next) {
+        journal.append(List.of(new Change(TransactionRecords.key(next.id()), TransactionRecords.encode(next))));
+        pursue(next);
+    }
+
+    /** @throws Failure if nothing was stored */
+    void forget(Transaction idle) {
+        journal.append(List.of(Change.deletionOf(TransactionRecords.key(idle.id()))));
+    }
+
+    /**
+     * Lets the ids that have been idle longest expire early. To refuse instead would stop, for as long as ids last, an
+     * application that takes a new one for each transaction.
+     *
+     * @throws Failure if there is no room even so
+     */
+    void makeRoomFor(String newId) {
+        while (bytes + bytesOf(newId) > MAX_BYTES) {
+            forget(transactions.values().stream()
+                    .map(Stored::transaction)
+                    .filter(latest -> latest.phase().isIdle())
+                    .findFirst()
+                    .orElseThrow(() -> new Failure(
+                            ErrorCode.UNAVAILABLE,
+                            "The coordinator has no room for a new transactional id: all its %d are in a transaction. Retry once some have ended."
+                                    .formatted(transactions.size()))));
+        }
+    }
+
+    private static long bytesOf(String id) {
+        return BYTES_BESIDE_NAME + (long) id.length();
+    }
+
+    private void pursue(Transaction transaction) {
+        String id = transaction.id();
+        if (transaction.phase() == Phase.OPEN) {
+            if (!timeouts.containsKey(id)) {
+                timeOutAfter(id, transaction.remainingMs(journal.nowMs()));
+            }
+            return;
+        }
+        Optional.ofNullable(timeouts.remove(id)).ifPresent(Loop.Timer::cancel);
+        if (transaction.phase().isEnding()) {
+            markOnceCommitted(transaction);
+        }
+    }
+
+    private void timeOutAfter(String id, long delayMs) {
+        timeouts.put(id, journal.schedule(delayMs, () -> {
+            try {
+                onTimeout.accept(find(id).orElseThrow());
+            } catch (Failure failure) {
+                LOG.debug("The abort of '{}' must wait: {}", id, failure.getMessage());
+                timeOutAfter(id, RETRY_MS);
+            }
+        }));
+    }
+
+    /** A successor that lacked the decision could take the other one. */
+    private void markOnceCommitted(Transaction ending) {
+        journal.afterCommit(
+                ending, Reply.of(this::mark, failure -> retry(ending, failure, () -> markOnceCommitted(ending))));
+    }
+
+    private void mark(Transaction ending) {
+        if (stopped) {
+            return;
+        }
+        long serial = Objects.requireNonNull(transactions.get(ending.id())).offset;
+        var decision = new Markers.Decision(
+                ending.epochs().stored(), ending.phase().isCommit(), ending.protocol(), journal.epoch(), serial);
+        deliveries.put(
+                ending.id(),
+                markers.write(decision, ending.partitions(), () -> journal.execute(() -> complete(ending))));
+    }
+
+    private void complete(Transaction ending) {
+        deliveries.remove(ending.id());
+        try {
+            store(ending.completed(journal.nowMs()));
+        } catch (Failure failure) {
+            retry(ending, failure, () -> complete(ending));
+            return;
+        }
+        onCompleted.accept(ending.id());
+    }
+
+    private void retry(Transaction ending, Failure failure, Runnable step) {
+        LOG.debug("The end of '{}' must wait: {}", ending.id(), failure.getMessage());
+        journal.schedule(RETRY_MS, step);
+    }
+}

@@ -1,0 +1,241 @@
+package io.tideline.coordinator.transaction;
+
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.internal.MarkerOrder;
+import io.tideline.internal.WriteMarkersRequest;
+import io.tideline.internal.WriteMarkersResponse;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.loop.CoalescedTask;
+import io.tideline.replication.loop.Loop;
+import io.tideline.replication.loop.Reply;
+import io.tideline.replication.state.PartitionState;
+import io.tideline.v1.ErrorCode;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Carries the markers of all this broker's coordinators. What is ready for one leader in a turn of the loop goes as one
+ * request. It holds one errand for each partition of a decided transaction, and an id has at most one of those.
+ */
+public final class MarkerSender implements Markers {
+    private static final Logger LOG = LoggerFactory.getLogger(MarkerSender.class);
+    private static final int MAX_PER_REQUEST = 1_000;
+    private static final long FIRST_PAUSE_MS = 2;
+    private static final long LONGEST_PAUSE_MS = 250;
+
+    private final int brokerId;
+    private final TransactionNetwork network;
+    private final Loop loop;
+    private final CoalescedTask send;
+    private final CoalescedTask reroute;
+    private final Set<Errand> unfinished = new LinkedHashSet<>();
+    private final Set<Errand> due = new LinkedHashSet<>();
+    private volatile @Nullable ClusterView view;
+
+    public MarkerSender(int brokerId, TransactionNetwork network, Loop loop) {
+        this.brokerId = brokerId;
+        this.network = network;
+        this.loop = loop;
+        this.send = new CoalescedTask(loop, this::send);
+        this.reroute = new CoalescedTask(loop, this::reroute);
+    }
+
+    /**
+     * Call it before the view makes this broker a coordinator. A topic that the view lacks is then a deleted one, and
+     * not one that is too new.
+     */
+    public void onView(ClusterView next) {
+        view = next;
+        reroute.request();
+    }
+
+    @Override
+    public Delivery write(Decision decision, List<PartitionName> partitions, Runnable onDone) {
+        Job job = new Job(decision, partitions, onDone);
+        loop.execute(job::start);
+        return () -> loop.execute(job::cancel);
+    }
+
+    private void reroute() {
+        ClusterView current = Objects.requireNonNull(view);
+        for (Errand errand : unfinished) {
+            Attempt attempt = errand.attempt;
+            if (attempt == null || !errand.routeIn(current).equals(Optional.of(attempt.route))) {
+                errand.sendSoon();
+            }
+        }
+    }
+
+    private void send() {
+        ClusterView current = Objects.requireNonNull(view);
+        Map<Integer, List<Attempt>> byLeader = new LinkedHashMap<>();
+        List<Errand> errands = List.copyOf(due);
+        due.clear();
+        for (Errand errand : errands) {
+            if (errand.stateIn(current).isEmpty()) {
+                errand.finish();
+                continue;
+            }
+            errand.routeIn(current).ifPresent(route -> {
+                Attempt attempt = new Attempt(errand, route);
+                errand.attempt = attempt;
+                byLeader.computeIfAbsent(route.leader(), leader -> new ArrayList<>())
+                        .add(attempt);
+            });
+        }
+        for (List<Attempt> attempts : byLeader.values()) {
+            for (int from = 0; from < attempts.size(); from += MAX_PER_REQUEST) {
+                send(attempts.subList(from, Math.min(from + MAX_PER_REQUEST, attempts.size())), current);
+            }
+        }
+    }
+
+    private void send(List<Attempt> attempts, ClusterView current) {
+        Route route = attempts.get(0).route;
+        var request = WriteMarkersRequest.newBuilder().setEnvelope(route.envelope(current));
+        attempts.forEach(attempt -> request.addMarkers(attempt.order()));
+        network.writeMarkers(
+                route.nextHop(current),
+                request.build(),
+                Reply.of(
+                        response -> loop.execute(() -> onResponse(attempts, response)),
+                        failure -> loop.execute(() -> attempts.forEach(attempt -> attempt.fail(failure)))));
+    }
+
+    private static void onResponse(List<Attempt> attempts, WriteMarkersResponse response) {
+        for (int i = 0; i < attempts.size(); i++) {
+            io.tideline.v1.Error error = response.getErrorsMap().get(i);
+            // A partition that has seen a higher epoch has nothing of this one left open.
+            if (error == null || error.getCode() == ErrorCode.STALE_PRODUCER_EPOCH) {
+                attempts.get(i).succeed();
+            } else {
+                attempts.get(i).fail(new Failure(error));
+            }
+        }
+    }
+
+    /** One transaction's markers. */
+    private final class Job {
+        final Decision decision;
+        final List<Errand> errands;
+        final Runnable onDone;
+        int missing;
+
+        Job(Decision decision, List<PartitionName> partitions, Runnable onDone) {
+            this.decision = decision;
+            this.errands =
+                    partitions.stream().map(name -> new Errand(this, name)).toList();
+            this.onDone = onDone;
+            this.missing = errands.size();
+        }
+
+        void start() {
+            unfinished.addAll(errands);
+            errands.forEach(Errand::sendSoon);
+        }
+
+        void cancel() {
+            errands.forEach(Errand::drop);
+        }
+    }
+
+    /** One marker. Without an attempt it is due, or waits for its partition to have a leader. */
+    private final class Errand {
+        final Job job;
+        final PartitionName partition;
+        long pauseMs = FIRST_PAUSE_MS;
+
+        @Nullable
+        Attempt attempt;
+
+        Errand(Job job, PartitionName partition) {
+            this.job = job;
+            this.partition = partition;
+        }
+
+        Optional<PartitionState> stateIn(ClusterView current) {
+            return Optional.ofNullable(current.topics().get(partition.topic()))
+                    .map(Topic::partitions)
+                    .filter(all -> partition.partition() < all.size())
+                    .map(all -> all.get(partition.partition()));
+        }
+
+        Optional<Route> routeIn(ClusterView current) {
+            return stateIn(current).flatMap(state -> Route.to(state, brokerId, current));
+        }
+
+        void sendSoon() {
+            attempt = null;
+            due.add(this);
+            send.request();
+        }
+
+        void finish() {
+            drop();
+            if (--job.missing == 0) {
+                job.onDone.run();
+            }
+        }
+
+        void drop() {
+            attempt = null;
+            unfinished.remove(this);
+            due.remove(this);
+        }
+    }
+
+    /** Only the answer to an errand's latest attempt counts: that leader is the one which will know the earlier ones. */
+    private final class Attempt {
+        final Errand errand;
+        final Route route;
+
+        Attempt(Errand errand, Route route) {
+            this.errand = errand;
+            this.route = route;
+        }
+
+        MarkerOrder order() {
+            Decision decision = errand.job.decision;
+            return MarkerOrder.newBuilder()
+                    .setTopic(errand.partition.topic())
+                    .setPartition(errand.partition.partition())
+                    .setLeaderEpoch(route.leaderEpoch())
+                    .setProducerId(decision.producer().producerId())
+                    .setProducerEpoch(decision.producer().epoch())
+                    .setCommit(decision.commit())
+                    .setBumpsEpoch(decision.protocol() == Protocol.V2)
+                    .setCoordinatorEpoch(decision.coordinatorEpoch())
+                    .setSerial(decision.serial())
+                    .build();
+        }
+
+        void succeed() {
+            ifLatest(errand::finish);
+        }
+
+        void fail(Failure failure) {
+            ifLatest(() -> {
+                LOG.debug("A marker for {} will be sent again: {}", errand.partition, failure.getMessage());
+                loop.schedule(errand.pauseMs, () -> ifLatest(errand::sendSoon));
+                errand.pauseMs = Math.min(2 * errand.pauseMs, LONGEST_PAUSE_MS);
+            });
+        }
+
+        private void ifLatest(Runnable step) {
+            if (equals(errand.attempt)) {
+                step.run();
+            }
+        }
+    }
+}

@@ -1,0 +1,303 @@
+package io.tideline.coordinator.transaction;
+
+import io.tideline.coordinator.shard.Entry;
+import io.tideline.coordinator.shard.Journal;
+import io.tideline.coordinator.shard.Machine;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.loop.Reply;
+import io.tideline.v1.ErrorCode;
+import java.util.Collection;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiPredicate;
+import java.util.function.LongSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Decides the transactions of the ids that belong to one partition of the transaction log. A method answers its reply,
+ * now or later, or throws a {@link Failure}.
+ */
+public final class TransactionCoordinator implements Machine {
+    private static final Logger LOG = LoggerFactory.getLogger(TransactionCoordinator.class);
+    private static final int EXPIRIES_PER_TURN = 1_000;
+
+    /** The refusals that rest on the id's state, and after which a producer does not simply retry. */
+    private static final Set<ErrorCode> VERDICTS = EnumSet.of(
+            ErrorCode.PRODUCER_FENCED,
+            ErrorCode.STALE_PRODUCER_EPOCH,
+            ErrorCode.UNKNOWN_TRANSACTIONAL_ID,
+            ErrorCode.INVALID_TRANSACTION_STATE,
+            ErrorCode.TRANSACTION_ABORTABLE);
+
+    private final Journal journal;
+    private final TransactionSettings settings;
+    private final LongSupplier producerIds;
+    private final WaitingRoom waiting;
+    private final Ledger ledger;
+
+    /** @param producerIds may throw a {@link Failure} */
+    public TransactionCoordinator(
+            Journal journal, TransactionSettings settings, LongSupplier producerIds, Markers markers) {
+        this.journal = journal;
+        this.settings = settings;
+        this.producerIds = producerIds;
+        this.waiting = new WaitingRoom(journal);
+        this.ledger = new Ledger(journal, markers, this::timeOut, waiting::release);
+    }
+
+    /**
+     * Gives the id a new epoch, once its last transaction is over.
+     *
+     * @param claim what the caller holds, if it only wants to start its sequences again. It then fences nobody else.
+     */
+    public void init(String id, int timeoutMs, Optional<ProducerEpoch> claim, Reply<ProducerEpoch> reply) {
+        checkTimeout(timeoutMs);
+        Transaction last = ledger.find(id).orElse(null);
+        if (last == null) {
+            ledger.makeRoomFor(id);
+            begin(id, Epochs.first(producerIds.getAsLong()), timeoutMs, reply);
+            return;
+        }
+        Epochs epochs = last.epochs();
+        boolean raisedAlready = claim.filter(epochs::follows).isPresent();
+        if (claim.isPresent() && !raisedAlready && !claim.get().equals(epochs.current())) {
+            throw fenced(last, claim.get(), ErrorCode.PRODUCER_FENCED);
+        }
+        if (last.phase().isEnding()) {
+            waiting.hold(id, reply, () -> init(id, timeoutMs, claim, reply));
+        } else if (raisedAlready) {
+            begin(id, epochs, timeoutMs, reply);
+        } else {
+            Epochs raised = epochs.raised(producerIds);
+            Epochs next = claim.isPresent() ? raised : raised.withoutPrevious();
+            if (last.phase() == Phase.OPEN) {
+                ledger.store(last.decided(false, next, journal.nowMs()));
+                init(id, timeoutMs, claim, reply);
+            } else {
+                begin(id, next.settled(), timeoutMs, reply);
+            }
+        }
+    }
+
+    /** Adds partitions to the producer's transaction, or opens one with them. Answers with this coordinator's epoch. */
+    public void add(
+            String id,
+            ProducerEpoch producer,
+            Collection<PartitionName> partitions,
+            Protocol protocol,
+            Reply<Integer> reply) {
+        Transaction current = writableBy(id, producer);
+        if (current.phase().isEnding()) {
+            waiting.hold(id, reply, () -> add(id, producer, partitions, protocol, reply));
+            return;
+        }
+        if (!current.isOpenOn(partitions)) {
+            ledger.store(current.openOn(partitions, protocol, journal.nowMs()));
+        } else if (protocol == Protocol.V1) {
+            // Where the epoch stays, a successor may have ended what looks open here, and be writing its markers.
+            journal.afterRollCall(journal.epoch(), reply);
+            return;
+        }
+        reply.ok(journal.epoch());
+    }
+
+    /**
+     * Confirms that the producer has added the partitions itself. Answers with this coordinator's epoch. It never waits:
+     * a write that comes while a transaction ends is a late one, and must not slip into the next.
+     */
+    public void verify(String id, ProducerEpoch producer, Collection<PartitionName> partitions, Reply<Integer> reply) {
+        if (!writableBy(id, producer).isOpenOn(partitions)) {
+            throw new Failure(
+                    ErrorCode.TRANSACTION_ABORTABLE,
+                    "'%s' has no open transaction that includes %s. Nothing was stored. Abort, and begin again."
+                            .formatted(id, partitions));
+        }
+        reply.ok(journal.epoch());
+    }
+
+    /** Answers with what the producer is to use next. The markers follow. */
+    public void end(String id, ProducerEpoch producer, boolean commit, Protocol protocol, Reply<ProducerEpoch> reply) {
+        Transaction current = knownAs(id, producer);
+        Epochs epochs = current.epochs();
+        Phase phase = current.phase();
+        boolean isCurrent = producer.equals(epochs.current());
+        if (protocol == Protocol.V2
+                ? epochs.follows(producer) && phase != Phase.EMPTY
+                : isCurrent && phase != Phase.OPEN) {
+            checkRepeats(current, commit, protocol);
+            // Where the epoch stays, the end of a transaction that only a successor knows of looks just like a repeat.
+            journal.afterRollCall(epochs.current(), reply);
+        } else if (!isCurrent) {
+            throw fenced(current, producer, ErrorCode.PRODUCER_FENCED);
+        } else if (commit && phase != Phase.OPEN) {
+            throw outOfOrder(current, true);
+        } else if (phase.isEnding()) {
+            waiting.hold(id, reply, () -> end(id, producer, commit, protocol, reply));
+        } else {
+            // An abort of nothing raises the epoch too: a first write may be on its way, and must open nothing.
+            Epochs next = protocol == Protocol.V2 ? epochs.raised(producerIds) : epochs;
+            ledger.store(current.decided(commit, next, journal.nowMs()));
+            reply.ok(next.current());
+        }
+    }
+
+    /** For an operator. Returns whether a transaction was open. */
+    public boolean abort(String id) {
+        Transaction current = describe(id);
+        if (current.phase() != Phase.OPEN) {
+            return false;
+        }
+        abortUnasked(current);
+        LOG.info("Aborting the transaction of '{}' at an operator's request", id);
+        return true;
+    }
+
+    public Transaction describe(String id) {
+        return ledger.find(id)
+                .orElseThrow(() -> new Failure(
+                        ErrorCode.UNKNOWN_TRANSACTIONAL_ID,
+                        "The transactional id '%s' was never initialised, or has expired.".formatted(id)));
+    }
+
+    public List<Transaction> list() {
+        return ledger.all();
+    }
+
+    /** Passes on what a method threw. A deposed coordinator must not tell its successor's producers to give up. */
+    public void refuse(Failure refusal, Reply<?> reply) {
+        if (VERDICTS.contains(refusal.code())) {
+            journal.afterRollCall(refusal, Reply.of(reply::fail, reply::fail));
+        } else {
+            reply.fail(refusal);
+        }
+    }
+
+    /** Answers whether, as of now, a marker for a producer id has yet to be committed on a partition. */
+    public void owedMarkers(Reply<BiPredicate<Long, PartitionName>> reply) {
+        Map<Long, Transaction> byProducer = new HashMap<>();
+        ledger.all().forEach(latest -> byProducer.put(latest.epochs().stored().producerId(), latest));
+        BiPredicate<Long, PartitionName> owes = (producerId, partition) -> {
+            Transaction latest = byProducer.get(producerId);
+            return latest != null && latest.includes(partition);
+        };
+        journal.afterRollCall(owes, reply);
+    }
+
+    public int epoch() {
+        return journal.epoch();
+    }
+
+    @Override
+    public void apply(Entry entry) {
+        ledger.apply(entry);
+    }
+
+    @Override
+    public void start() {
+        ledger.start();
+        // Soon, or a cluster whose leaders move more often than the interval would never expire anything.
+        journal.execute(this::expireIdleIds);
+    }
+
+    @Override
+    public void stop(Failure reason) {
+        ledger.stop();
+        waiting.failAll(reason);
+    }
+
+    private void begin(String id, Epochs epochs, int timeoutMs, Reply<ProducerEpoch> reply) {
+        ledger.store(Transaction.empty(id, epochs, timeoutMs, journal.nowMs()));
+        reply.ok(epochs.current());
+    }
+
+    private void timeOut(Transaction open) {
+        abortUnasked(open);
+        LOG.info("Aborting the transaction of '{}', which outlasted its {} ms", open.id(), open.timeoutMs());
+    }
+
+    /** The higher epoch refuses the rest of the transaction. Its producer may claim that epoch, by aborting too. */
+    private void abortUnasked(Transaction open) {
+        ledger.store(open.decided(false, open.epochs().raised(producerIds), journal.nowMs()));
+    }
+
+    private void expireIdleIds() {
+        long cutoffMs = journal.nowMs() - settings.expirationMs();
+        List<Transaction> expired = ledger.all().stream()
+                .filter(transaction -> transaction.phase().isIdle() && transaction.updatedMs() <= cutoffMs)
+                .limit(EXPIRIES_PER_TURN)
+                .toList();
+        long pauseMs = settings.expirationCheckMs();
+        try {
+            expired.forEach(ledger::forget);
+            pauseMs = expired.size() == EXPIRIES_PER_TURN ? 1 : pauseMs;
+        } catch (Failure failure) {
+            LOG.warn("Expired transactional ids stay until the next check: {}", failure.getMessage());
+        }
+        journal.schedule(pauseMs, this::expireIdleIds);
+    }
+
+    private void checkTimeout(int timeoutMs) {
+        if (timeoutMs < 1 || timeoutMs > settings.maxTimeoutMs()) {
+            throw new Failure(
+                    ErrorCode.INVALID_TRANSACTION_TIMEOUT,
+                    "A transaction's timeout must be from 1 to %d ms (transaction.max.timeout.ms), not %d."
+                            .formatted(settings.maxTimeoutMs(), timeoutMs));
+        }
+    }
+
+    private Transaction knownAs(String id, ProducerEpoch producer) {
+        Transaction current = describe(id);
+        if (!current.epochs().knows(producer.producerId())) {
+            throw new Failure(
+                    ErrorCode.UNKNOWN_TRANSACTIONAL_ID,
+                    "The transactional id '%s' does not have producer id %d. It may have expired. Close this producer."
+                            .formatted(id, producer.producerId()));
+        }
+        return current;
+    }
+
+    /** A writer with an old epoch hears the same from here as from a partition that has seen the new one. */
+    private Transaction writableBy(String id, ProducerEpoch producer) {
+        Transaction current = knownAs(id, producer);
+        if (!producer.equals(current.epochs().current())) {
+            throw fenced(current, producer, ErrorCode.STALE_PRODUCER_EPOCH);
+        }
+        return current;
+    }
+
+    /** The transaction that the caller means has been decided already. */
+    private static void checkRepeats(Transaction decided, boolean commit, Protocol protocol) {
+        if (commit && decided.phase().isAbort() && protocol == Protocol.V2) {
+            throw new Failure(
+                    ErrorCode.TRANSACTION_ABORTABLE,
+                    "The transaction of '%s' has been aborted, by an operator or after its %d ms. Abort, and begin again."
+                            .formatted(decided.id(), decided.timeoutMs()));
+        }
+        if (!(commit ? decided.phase().isCommit() : decided.phase().isAbort())) {
+            throw outOfOrder(decided, commit);
+        }
+    }
+
+    private static Failure outOfOrder(Transaction current, boolean commit) {
+        return new Failure(
+                ErrorCode.INVALID_TRANSACTION_STATE,
+                "'%s' has no open transaction to %s: its state is %s."
+                        .formatted(current.id(), commit ? "commit" : "abort", current.phase()));
+    }
+
+    private static Failure fenced(Transaction current, ProducerEpoch producer, ErrorCode code) {
+        String cause = current.epochs().follows(producer)
+                ? "That epoch's transaction is over."
+                : "Another producer has taken the id over.";
+        return new Failure(
+                code,
+                "'%s' belongs to %s, not to %s. %s"
+                        .formatted(current.id(), current.epochs().current(), producer, cause));
+    }
+}

@@ -1,0 +1,22 @@
+package io.tideline.coordinator.transaction;
+
+import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.internal.ConfirmRequest;
+import io.tideline.internal.ConfirmResponse;
+import io.tideline.internal.FindOwedRequest;
+import io.tideline.internal.FindOwedResponse;
+import io.tideline.internal.WriteMarkersRequest;
+import io.tideline.internal.WriteMarkersResponse;
+import io.tideline.replication.loop.Reply;
+
+/** The calls between coordinators and partitions. Each is answered on any thread, or fails with {@code UNAVAILABLE}. */
+public interface TransactionNetwork {
+    /** A call that has no answer by then fails, though it may still arrive. */
+    long DEADLINE_MS = 5_000;
+
+    void confirm(Registration to, ConfirmRequest request, Reply<ConfirmResponse> reply);
+
+    void writeMarkers(Registration to, WriteMarkersRequest request, Reply<WriteMarkersResponse> reply);
+
+    void findOwed(Registration to, FindOwedRequest request, Reply<FindOwedResponse> reply);
+}

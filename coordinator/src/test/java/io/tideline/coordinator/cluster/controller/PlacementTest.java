@@ -1,0 +1,74 @@
+package io.tideline.coordinator.cluster.controller;
+
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.model.TopicId;
+import io.tideline.replication.state.PartitionState;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class PlacementTest {
+    @Test
+    void leadersAndReplicasOfATopicAreSpreadEvenly() {
+        for (int size = 1; size <= 7; size++) {
+            List<Integer> brokers = IntStream.rangeClosed(1, size).boxed().toList();
+            for (int factor = 1; factor <= size; factor++) {
+                for (int partitions = 1; partitions <= 30; partitions++) {
+                    List<List<Integer>> placed = Placement.place(partitions, factor, brokers, Racks.NONE, List.of());
+
+                    for (List<Integer> replicas : placed) {
+                        assertThat(replicas).hasSize(factor).doesNotHaveDuplicates();
+                    }
+                    assertThat(spread(placed.stream().map(replicas -> replicas.get(0)), brokers))
+                            .isLessThanOrEqualTo(1);
+                    assertThat(spread(placed.stream().flatMap(List::stream), brokers))
+                            .as("%s", placed)
+                            .isLessThanOrEqualTo(2);
+                }
+            }
+        }
+    }
+
+    @Test
+    void manySmallTopicsAreSpreadEvenlyToo() {
+        List<Integer> brokers = List.of(1, 2, 3, 4);
+        List<Topic> topics = new ArrayList<>();
+        for (int i = 0; i < 40; i++) {
+            List<Integer> replicas =
+                    Placement.place(1, 2, brokers, Racks.NONE, topics).get(0);
+            topics.add(
+                    new Topic("t" + i, new TopicId(1, i), 0, Map.of(), List.of(PartitionState.initial(replicas, 1))));
+        }
+
+        List<List<Integer>> placed = topics.stream()
+                .map(topic -> topic.partitions().get(0).replicas())
+                .toList();
+        assertThat(spread(placed.stream().map(replicas -> replicas.get(0)), brokers))
+                .isZero();
+        assertThat(spread(placed.stream().flatMap(List::stream), brokers)).isLessThanOrEqualTo(2);
+    }
+
+    @Test
+    void deadBrokersPartitionsGoToAllTheOthers() {
+        List<List<Integer>> placed = Placement.place(12, 3, List.of(1, 2, 3), Racks.NONE, List.of());
+
+        assertThat(placed.stream().filter(replicas -> replicas.get(0) == 1).map(replicas -> replicas.get(1)))
+                .containsExactlyInAnyOrder(2, 2, 3, 3);
+    }
+
+    private static long spread(Stream<Integer> uses, List<Integer> brokers) {
+        Map<Integer, Long> counts = uses.collect(groupingBy(broker -> broker, counting()));
+        LongSummaryStatistics statistics = brokers.stream()
+                .mapToLong(broker -> counts.getOrDefault(broker, 0L))
+                .summaryStatistics();
+        return statistics.getMax() - statistics.getMin();
+    }
+}

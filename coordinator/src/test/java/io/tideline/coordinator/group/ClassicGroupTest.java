@@ -1,0 +1,276 @@
+package io.tideline.coordinator.group;
+
+import static io.tideline.coordinator.group.ClassicMember.GROUP;
+import static io.tideline.coordinator.group.ClassicMember.REBALANCE_MS;
+import static io.tideline.coordinator.group.ClassicMember.SESSION_MS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tideline.coordinator.group.GroupFailure.Reason;
+import io.tideline.coordinator.group.GroupSummary.State;
+import io.tideline.coordinator.group.classic.Classic;
+import io.tideline.coordinator.group.classic.ClassicSettings;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.v1.ErrorCode;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.Test;
+
+class ClassicGroupTest {
+    private static final PartitionName ORDERS = new PartitionName("orders", 0);
+
+    private TableRig rig = rigWithDelay(0);
+    private ClassicMember leader;
+    private ClassicMember follower;
+    private long lastOffset;
+
+    @Test
+    void firstRebalanceWaitsWhileMembersKeepComing() {
+        rig = rigWithDelay(3_000);
+        ClassicMember first = member(null).join();
+        rig.pass(2_000);
+        ClassicMember second = member(null).join();
+        rig.pass(3_999);
+        assertThat(first.admitted).isNull();
+
+        rig.pass(1);
+
+        assertThat(first.admitted.members()).hasSize(2);
+        assertThat(second.admitted.members()).isEmpty();
+        assertThat(second.admitted.generation().number()).isEqualTo(1);
+    }
+
+    @Test
+    void membersVoteAmongTheAssignorsThatAllOfThemKnow() {
+        leader = member(null);
+        leader.assignors = List.of("sticky", "range");
+        leader.join();
+        member(null).join();
+        ClassicMember stranger = member(null);
+        stranger.assignors = List.of("sticky");
+
+        assertRefused(stranger::join, ErrorCode.GROUP_PROTOCOL_MISMATCH);
+        assertThat(leader.join().admitted.generation().protocol()).isEqualTo("range");
+    }
+
+    /** G2. */
+    @Test
+    void memberThatPausedAndLostItsPartitionsCannotCommit() {
+        formPair(null);
+        Caller before = leader.caller();
+        leader.stayFor(SESSION_MS);
+        leader.join().sync();
+
+        for (boolean transactional : List.of(false, true)) {
+            assertRefused(() -> commit(follower.caller(), transactional), ErrorCode.UNKNOWN_MEMBER);
+            assertRefused(() -> commit(before, transactional), Reason.ILLEGAL_GENERATION);
+            assertCommits(leader.caller(), transactional);
+        }
+        assertRefused(() -> commit(Caller.OUTSIDER, false), ErrorCode.UNKNOWN_MEMBER);
+        assertCommits(Caller.OUTSIDER, true);
+    }
+
+    /** G2. */
+    @Test
+    void memberMayCommitWhileTheGroupWaitsForItButNotBeforeItHasItsAssignment() {
+        leader = member(null).join().sync();
+        member(null).join();
+
+        assertRefused(leader::heartbeat, Reason.REBALANCE_IN_PROGRESS);
+        assertCommits(leader.caller(), false);
+        leader.join();
+        assertRefused(() -> commit(leader.caller(), false), Reason.REBALANCE_IN_PROGRESS);
+    }
+
+    /** G4. */
+    @Test
+    void memberThatNeverJoinsAgainIsRemovedAndTheParkedOneIsNot() {
+        leader = member(null).join().sync();
+        follower = member(null).join();
+
+        leader.stayFor(REBALANCE_MS - 1_000);
+        assertThat(follower.admitted).isNull();
+        leader.stayFor(1_000);
+
+        assertThat(leader.refusal.code()).isEqualTo(ErrorCode.UNKNOWN_MEMBER);
+        assertThat(follower.admitted.members()).hasSize(1);
+    }
+
+    /** G4. */
+    @Test
+    void memberThatVanishesWithItsIdHoldsTheGroupUpForOneSession() {
+        leader = member(null).join().sync();
+        member(null).ask();
+        leader.join();
+
+        rig.pass(SESSION_MS - 1);
+        assertThat(leader.admitted).isNull();
+        rig.pass(1);
+
+        assertThat(leader.admitted.members()).hasSize(1);
+    }
+
+    /** G4. */
+    @Test
+    void leaderThatNeverAssignsIsRemovedAndItsFollowerToldToJoinAgain() {
+        leader = member(null).join();
+        follower = member(null).join();
+        leader.join();
+        follower.sync();
+
+        leader.stayFor(REBALANCE_MS);
+
+        assertThat(leader.refusal.code()).isEqualTo(ErrorCode.UNKNOWN_MEMBER);
+        assertThat(((GroupFailure) follower.refusal).reason()).isEqualTo(Reason.REBALANCE_IN_PROGRESS);
+        assertThat(follower.join().sync().hasOwnAssignment()).isTrue();
+    }
+
+    @Test
+    void assignmentThatTheLogRefusesIsToldToNobody() {
+        leader = member(null).join();
+        follower = member(null).join();
+        leader.join();
+        rig.refusing = true;
+
+        follower.sync();
+        leader.sync();
+
+        assertThat(List.of(leader, follower))
+                .allMatch(member -> member.assignment == null && member.refusal.code() == ErrorCode.UNAVAILABLE);
+        assertThat(summary().state()).isEqualTo(State.PREPARING_REBALANCE);
+    }
+
+    @Test
+    void stableGroupPassesThroughAFailoverAndItsSessionsGoOn() {
+        formPair(null);
+        rig.pass(SESSION_MS - 1);
+
+        rig.failOver();
+        leader.stayFor(SESSION_MS - 1_000);
+
+        assertThat(leader.refusal).isNull();
+        assertThat(summary().memberCount()).isEqualTo(2);
+        assertThat(leader.sync().hasOwnAssignment()).isTrue();
+        leader.stayFor(1_000);
+        assertThat(summary().memberCount()).isEqualTo(1);
+    }
+
+    @Test
+    void staticMemberTakesItsPlaceBackWithoutARebalanceAndFencesItsPast() {
+        formPair("b");
+        ByteBuffer assignment = follower.assignment;
+
+        ClassicMember again = member("b").join();
+        rig.failOver();
+
+        assertThat(again.sync().assignment).isEqualTo(assignment);
+        assertThat(summary().state()).isEqualTo(State.STABLE);
+        assertRefused(follower::heartbeat, Reason.FENCED_INSTANCE);
+        assertRefused(() -> commit(follower.caller(), true), Reason.FENCED_INSTANCE);
+    }
+
+    @Test
+    void staticMemberThatStartsDuringARebalanceIsNotFencedByTheNextCoordinator() {
+        formPair("b");
+        leader.join();
+        ClassicMember again = member("b").join();
+
+        rig.failOver();
+
+        assertRefused(again::sync, Reason.ILLEGAL_GENERATION);
+        assertThat(again.join().sync().assignment).isEqualTo(follower.assignment);
+    }
+
+    @Test
+    void staticMemberThatComesBackForOtherTopicsStartsARebalance() {
+        formPair("b");
+        ClassicMember again = member("b");
+        again.topic = "refunds";
+
+        again.join();
+
+        assertRefused(leader::heartbeat, Reason.REBALANCE_IN_PROGRESS);
+    }
+
+    @Test
+    void fullGroupRefusesNewcomersButNotItsOwn() {
+        formPair("b");
+        member("c").join();
+
+        assertRefused(() -> member(null).join(), ErrorCode.GROUP_FULL);
+        member("b").join();
+        assertThat(leader.join().admitted.members()).hasSize(3);
+    }
+
+    @Test
+    void invitationsAreBoundedAndGiveTheirRoomBack() {
+        assertRefused(() -> IntStream.range(0, 20_000).forEach(i -> member(null).ask()), ErrorCode.GROUP_FULL);
+
+        rig.pass(SESSION_MS);
+
+        assertThat(member(null).join().sync().hasOwnAssignment()).isTrue();
+    }
+
+    @Test
+    void refusedJoinLeavesNoGroupBehind() {
+        ClassicMember nameless = member(null);
+        nameless.protocolType = "";
+
+        assertRefused(nameless::join, ErrorCode.GROUP_PROTOCOL_MISMATCH);
+        assertThat(rig.table.list()).isEmpty();
+    }
+
+    private void formPair(String followerInstance) {
+        leader = member(null).join();
+        follower = member(followerInstance).join();
+        leader.join();
+        follower.sync();
+        leader.sync();
+        assertThat(List.of(leader, follower)).allMatch(ClassicMember::hasOwnAssignment);
+    }
+
+    private ClassicMember member(String instanceId) {
+        return new ClassicMember(rig, instanceId);
+    }
+
+    private GroupSummary summary() {
+        return rig.table.describe(GROUP).summary();
+    }
+
+    private void commit(Caller caller, boolean transactional) {
+        List<Commit> commits = List.of(new Commit(ORDERS, ++lastOffset, ""));
+        if (transactional) {
+            rig.table.offsets().commitInTransaction(GROUP, caller, commits, TableRig.claimOf(1));
+            rig.endTransaction(1, true);
+        } else {
+            rig.table.offsets().commit(GROUP, caller, commits);
+        }
+    }
+
+    private void assertCommits(Caller caller, boolean transactional) {
+        commit(caller, transactional);
+        Fetched fetched = rig.table.offsets().fetch(GROUP, caller, Optional.empty());
+        assertThat(fetched.offsets().get(ORDERS).offset()).isEqualTo(lastOffset);
+    }
+
+    private static TableRig rigWithDelay(long initialDelayMs) {
+        return new TableRig(Classic.protocol(new ClassicSettings(initialDelayMs, 1, SESSION_MS, 3)));
+    }
+
+    private static void assertRefused(ThrowingCallable request, ErrorCode code) {
+        assertThatThrownBy(request)
+                .isInstanceOfSatisfying(
+                        Failure.class, failure -> assertThat(failure.code()).isEqualTo(code));
+    }
+
+    private static void assertRefused(ThrowingCallable request, Reason reason) {
+        assertThatThrownBy(request)
+                .isInstanceOfSatisfying(
+                        GroupFailure.class,
+                        failure -> assertThat(failure.reason()).isEqualTo(reason));
+    }
+}

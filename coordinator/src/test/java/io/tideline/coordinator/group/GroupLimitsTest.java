@@ -1,0 +1,93 @@
+package io.tideline.coordinator.group;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tideline.coordinator.group.consumer.ConsumerGroup;
+import io.tideline.coordinator.group.consumer.ConsumerPolicy;
+import io.tideline.coordinator.group.consumer.Heartbeat;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.loop.Reply;
+import io.tideline.v1.ErrorCode;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.Test;
+
+class GroupLimitsTest {
+    private static final int SESSION_MS = 45_000;
+    /** With the rest of a member, just under 1 MiB. */
+    private static final List<String> LARGE =
+            IntStream.range(0, 32).mapToObj(i -> i + "x".repeat(32_400)).toList();
+
+    private static final List<String> SMALL = List.of("orders");
+
+    private final TableRig rig = new TableRig(ConsumerGroup.protocol(new ConsumerPolicy(SESSION_MS, 5_000, 10_000)));
+
+    @Test
+    void aFullPartitionServesItsGroupsAndTakesAnotherOnceOneIsDeleted() {
+        IntStream.range(0, 20_000).forEach(i -> commit("group" + i));
+
+        assertFull(() -> commit("late"));
+        assertFull(() -> join("late", "a", SMALL));
+        assertThat(rig.table.exists("late")).isFalse();
+        commit("group0");
+        join("group0", "a", SMALL);
+
+        rig.table.delete("group1");
+        commit("late");
+        assertFull(() -> commit("later"));
+    }
+
+    @Test
+    void aGroupsMembersTakeBoundedMemoryWhetherTheyJoinOrGrow() {
+        join("first", "small", SMALL);
+        fill("first");
+
+        assertFull(() -> join("first", "late", LARGE));
+        assertFull(() -> join("first", "small", LARGE));
+        join("first", "member0", LARGE);
+
+        ConsumerGroup.in(rig.table, "first").leave("member0", null);
+        join("first", "late", LARGE);
+    }
+
+    @Test
+    void groupsShareTheBrokersMemoryAndAFailoverNeitherLeaksNorForgetsIt() {
+        List.of("first", "second", "third", "fourth").forEach(this::fill);
+        rig.failOver();
+        join("fifth", "a", LARGE.subList(0, 16));
+
+        assertFull(() -> join("fifth", "b", LARGE));
+
+        rig.pass(SESSION_MS);
+        fill("fifth");
+    }
+
+    private void fill(String group) {
+        IntStream.range(0, 32).forEach(i -> join(group, "member" + i, LARGE));
+    }
+
+    private void join(String group, String member, List<String> topics) {
+        var update = new Heartbeat.Update(null, null, "client", "/host", topics, "", 10_000, null);
+        ConsumerGroup.heartbeat(
+                rig.table,
+                group,
+                new Heartbeat(member, 0, 0, update, Set.of(), false),
+                Reply.of(answer -> {}, failure -> {
+                    throw failure;
+                }));
+    }
+
+    private void commit(String group) {
+        rig.table.offsets().commit(group, Caller.OUTSIDER, List.of(new Commit(new PartitionName("orders", 0), 1, "")));
+    }
+
+    private static void assertFull(ThrowingCallable request) {
+        assertThatThrownBy(request)
+                .isInstanceOfSatisfying(
+                        Failure.class, refused -> assertThat(refused.code()).isEqualTo(ErrorCode.GROUP_FULL));
+    }
+}

@@ -1,0 +1,137 @@
+package io.tideline.coordinator.group;
+
+import io.tideline.coordinator.access.AccessRules;
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.shard.Change;
+import io.tideline.coordinator.shard.Entry;
+import io.tideline.coordinator.shard.ManualJournal;
+import io.tideline.model.Failure;
+import io.tideline.model.TopicId;
+import io.tideline.replication.TransactionCheck.Claim;
+import io.tideline.replication.state.PartitionState;
+import io.tideline.v1.ErrorCode;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** A {@link GroupTable} on a log in memory. */
+final class TableRig extends ManualJournal {
+    static final long RETENTION_MS = 3_600_000;
+    static final long CHECK_MS = 60_000;
+
+    /** A marker has no change. */
+    private record Logged(long offset, long timeMs, Change change, OptionalLong producerId, boolean commits) {}
+
+    private final List<Protocol> protocols;
+    private final List<Logged> log = new ArrayList<>();
+    private final Map<String, Topic> topics = new TreeMap<>();
+    private long counter;
+
+    GroupTable table;
+    boolean refusing;
+
+    TableRig(Protocol... protocols) {
+        super(1_700_000_000_000L);
+        this.protocols = List.of(protocols);
+        createTopic("orders");
+        createTopic("refunds");
+        load();
+    }
+
+    /** Unannounced, as if no coordinator ran. */
+    void createTopic(String name) {
+        topics.put(
+                name,
+                new Topic(
+                        name,
+                        new TopicId(1, counter++),
+                        0,
+                        Map.of(),
+                        Collections.nCopies(2, PartitionState.initial(List.of(1), 1))));
+    }
+
+    void failOver() {
+        table.stop(new Failure(ErrorCode.NOT_COORDINATOR, "It has moved."));
+        load();
+    }
+
+    /** Keeps each key's last record that was not aborted. No transaction may be open. */
+    void compact() {
+        Map<Long, Boolean> fates = new HashMap<>();
+        Set<ByteBuffer> keys = new HashSet<>();
+        for (int i = log.size() - 1; i >= 0; i--) {
+            Logged record = log.get(i);
+            if (record.change() == null) {
+                fates.put(record.producerId().getAsLong(), record.commits());
+            } else if ((record.producerId().isPresent()
+                            && !fates.get(record.producerId().getAsLong()))
+                    || !keys.add(ByteBuffer.wrap(record.change().key()))) {
+                log.remove(i);
+            }
+        }
+    }
+
+    static Claim claimOf(long producerId) {
+        return new Claim("writer", producerId, (short) 0, true);
+    }
+
+    void endTransaction(long producerId, boolean commit) {
+        write(null, OptionalLong.of(producerId), commit);
+    }
+
+    @Override
+    public void append(List<Change> changes) {
+        if (refusing) {
+            throw new Failure(ErrorCode.UNAVAILABLE, "Too few replicas are in sync.");
+        }
+        changes.forEach(change -> write(change, OptionalLong.empty(), false));
+    }
+
+    @Override
+    public void appendInTransaction(Claim claim, List<Change> changes) {
+        changes.forEach(change -> write(change, OptionalLong.of(claim.producerId()), false));
+    }
+
+    private void load() {
+        beginEpoch();
+        ClusterView view = new ClusterView(
+                "c",
+                null,
+                null,
+                Map.of(),
+                Map.of(),
+                Map.of(),
+                Map.of(),
+                topics,
+                List.of(),
+                List.of(),
+                AccessRules.NONE);
+        table = new GroupTable(this, protocols, new OffsetPolicy(10, RETENTION_MS, CHECK_MS), () -> view);
+        log.forEach(this::apply);
+        table.start();
+    }
+
+    private void write(Change change, OptionalLong producerId, boolean commits) {
+        log.add(new Logged(counter++, nowMs(), change, producerId, commits));
+        apply(log.get(log.size() - 1));
+    }
+
+    private void apply(Logged record) {
+        Change change = record.change();
+        if (change == null) {
+            table.onTransactionEnd(record.producerId().getAsLong(), record.commits());
+        } else {
+            ByteBuffer value = change.value() == null ? null : ByteBuffer.wrap(change.value());
+            table.apply(new Entry(
+                    record.offset(), record.timeMs(), ByteBuffer.wrap(change.key()), value, record.producerId()));
+        }
+    }
+}

@@ -1,0 +1,64 @@
+package io.tideline.coordinator.group.consumer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tideline.coordinator.shard.Change;
+import io.tideline.coordinator.shard.FieldReader;
+import io.tideline.record.BatchView;
+import io.tideline.record.RecordCursor;
+import io.tideline.testing.Prerequisites;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.util.HashSet;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
+class GroupRecordsTest {
+    @Test
+    void whatKafkaWroteIsReadAndWrittenAgainByteForByte() throws IOException {
+        ByteBuffer log = ByteBuffer.wrap(Files.readAllBytes(
+                Prerequisites.shared("kafka-logs/clean/__consumer_offsets-0/00000000000000000000.log")));
+        Set<Integer> compared = new HashSet<>();
+        BatchView batch = new BatchView();
+        for (int at = 0; at < log.limit(); at += batch.sizeInBytes()) {
+            for (RecordCursor record = RecordCursor.over(batch.wrap(log, at)); !batch.isControl() && record.next(); ) {
+                FieldReader key = FieldReader.plain(record.key());
+                if (GroupRecords.KEY_TYPES.contains(key.version()) && record.value() != null) {
+                    Change ours = rewritten(record.key(), record.value());
+
+                    assertThat(ByteBuffer.wrap(ours.key())).isEqualTo(record.key());
+                    assertThat(ByteBuffer.wrap(ours.value()))
+                            .as("type %d", key.version())
+                            .isEqualTo(record.value());
+                    compared.add(key.version());
+                }
+            }
+        }
+        assertThat(compared).isEqualTo(GroupRecords.KEY_TYPES);
+    }
+
+    /** It ends the record, if it is there at all, and no roster keeps it. */
+    private static long timeIn(ByteBuffer targetEpoch) {
+        return targetEpoch.remaining() < Long.BYTES ? 0 : targetEpoch.getLong(targetEpoch.limit() - Long.BYTES);
+    }
+
+    private static Change rewritten(ByteBuffer keyBytes, ByteBuffer value) {
+        Roster roster = new Roster();
+        FieldReader applied = FieldReader.plain(keyBytes);
+        GroupRecords records = new GroupRecords(applied.string());
+        GroupRecords.apply(applied, value, roster);
+
+        FieldReader key = FieldReader.plain(keyBytes);
+        key.string();
+        String member = key.version() == 3 || key.version() == 6 ? null : key.string();
+        return switch (key.version()) {
+            case 3 -> records.epoch(roster.epoch(), roster.topicsHash());
+            case 5 -> records.profile(member, roster.profileOf(member));
+
+            case 6 -> records.targetEpoch(roster.targetEpoch(), timeIn(value));
+            case 7 -> records.target(member, roster.targetOf(member).partitions());
+            default -> records.holding(member, roster.holdingOf(member));
+        };
+    }
+}

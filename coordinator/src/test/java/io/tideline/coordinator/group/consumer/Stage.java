@@ -1,0 +1,142 @@
+package io.tideline.coordinator.group.consumer;
+
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.group.GroupContext;
+import io.tideline.coordinator.shard.Change;
+import io.tideline.coordinator.shard.FieldReader;
+import io.tideline.model.Failure;
+import io.tideline.model.TopicId;
+import io.tideline.replication.loop.Loop;
+import io.tideline.replication.state.PartitionState;
+import io.tideline.v1.ErrorCode;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** One group's whole world: a log that commits at once, a clock and some topics. */
+final class Stage implements GroupContext {
+    static final int SESSION_MS = 45_000;
+    static final int INTERVAL_MS = 5_000;
+    static final int MAX_SIZE = 600;
+
+    private static final class Alarm {
+        long dueMs;
+        Runnable task;
+    }
+
+    final List<Change> log = new ArrayList<>();
+    ConsumerGroup group = newGroup();
+    int maxBatchBytes = 1 << 20;
+    /** Appends beyond this many are refused. */
+    int appendsLeft = Integer.MAX_VALUE;
+
+    private final List<Alarm> alarms = new ArrayList<>();
+    private Map<String, Topic> topics = Map.of();
+    private long nowMs;
+    private int topicsMade;
+
+    /** Creates the topic, or grows it. */
+    void setTopic(String name, int partitions) {
+        TopicId id = topics.containsKey(name) ? topics.get(name).id() : new TopicId(1, ++topicsMade);
+        topics = new TreeMap<>(topics);
+        topics.put(
+                name,
+                new Topic(
+                        name, id, 0, Map.of(), Collections.nCopies(partitions, PartitionState.initial(List.of(1), 1))));
+        group.onTopicsChanged();
+    }
+
+    void deleteTopic(String name) {
+        topics = new TreeMap<>(topics);
+        topics.remove(name);
+        group.onTopicsChanged();
+    }
+
+    void failOver() {
+        failOverWith(log);
+    }
+
+    void failOverWith(List<Change> survivors) {
+        group.stop(new Failure(ErrorCode.NOT_COORDINATOR, "moved"));
+        group = newGroup();
+        survivors.forEach(this::apply);
+        group.start();
+    }
+
+    void pass(long ms) {
+        long endMs = nowMs + ms;
+        for (Optional<Alarm> next = nextBy(endMs); next.isPresent(); next = nextBy(endMs)) {
+            alarms.remove(next.get());
+            nowMs = next.get().dueMs;
+            next.get().task.run();
+        }
+        nowMs = endMs;
+    }
+
+    int timers() {
+        return alarms.size();
+    }
+
+    @Override
+    public String id() {
+        return "readers";
+    }
+
+    @Override
+    public void append(List<Change> changes) {
+        if (changes.stream().mapToInt(Change::sizeInBytes).sum() > maxBatchBytes) {
+            throw new Failure(ErrorCode.BATCH_TOO_LARGE, "too large");
+        }
+        if (!changes.isEmpty() && appendsLeft-- <= 0) {
+            throw new Failure(ErrorCode.UNAVAILABLE, "too few replicas");
+        }
+        log.addAll(changes);
+        changes.forEach(this::apply);
+    }
+
+    @Override
+    public Loop.Timer schedule(long delayMs, Runnable task) {
+        Alarm alarm = new Alarm();
+        alarm.dueMs = nowMs + delayMs;
+        alarm.task = task;
+        alarms.add(alarm);
+        return () -> alarms.remove(alarm);
+    }
+
+    @Override
+    public long nowMs() {
+        return nowMs;
+    }
+
+    @Override
+    public int coordinatorEpoch() {
+        return 0;
+    }
+
+    @Override
+    public Map<String, Topic> topics() {
+        return topics;
+    }
+
+    private Optional<Alarm> nextBy(long endMs) {
+        return alarms.stream()
+                .filter(alarm -> alarm.dueMs <= endMs)
+                .min(Comparator.comparingLong(alarm -> alarm.dueMs));
+    }
+
+    private ConsumerGroup newGroup() {
+        return new ConsumerGroup(this, new ConsumerPolicy(SESSION_MS, INTERVAL_MS, MAX_SIZE), new AtomicLong());
+    }
+
+    private void apply(Change change) {
+        FieldReader key = FieldReader.plain(ByteBuffer.wrap(change.key()));
+        key.string();
+        group.apply(key, change.value() == null ? null : ByteBuffer.wrap(change.value()));
+    }
+}

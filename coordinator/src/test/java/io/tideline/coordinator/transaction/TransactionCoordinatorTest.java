@@ -1,0 +1,253 @@
+package io.tideline.coordinator.transaction;
+
+import static io.tideline.coordinator.transaction.Protocol.V1;
+import static io.tideline.coordinator.transaction.Protocol.V2;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.loop.Reply;
+import io.tideline.v1.ErrorCode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
+
+/** The rules about epochs and bad input. The simulator has the stories in which something fails. */
+class TransactionCoordinatorTest {
+    private static final String ID = "till";
+    private static final int TIMEOUT_MS = 1_000;
+    private static final int LONG_ID_CHARS = 32_000;
+    private static final int LONG_IDS_THAT_FIT = (8 << 20) / LONG_ID_CHARS;
+    private static final TransactionSettings SETTINGS = new TransactionSettings(5_000, 10_000, 100);
+    private static final List<PartitionName> ORDERS = List.of(new PartitionName("orders", 0));
+
+    private final List<Markers.Decision> decisions = new ArrayList<>();
+    private final List<Runnable> unmarked = new ArrayList<>();
+    private long nextProducerId = 100;
+    private final MemoryJournal journal = new MemoryJournal();
+    private TransactionCoordinator coordinator = newCoordinator();
+
+    @Test
+    void lastEpochIsKeptForMarkersAndTheNewIdSurvivesFailover() {
+        ProducerEpoch last = initUpToTheLastEpoch();
+        open(last, V2);
+
+        ProducerEpoch next = end(last, true, V2);
+        coordinator = newCoordinator();
+
+        assertThat(next).isEqualTo(new ProducerEpoch(101, 0));
+        assertThat(decisions)
+                .hasSize(2)
+                .allMatch(decision -> decision.producer().equals(new ProducerEpoch(100, Short.MAX_VALUE)));
+        assertThat(end(last, true, V2)).isEqualTo(next);
+        finishMarkers();
+        assertThat(end(last, true, V2)).isEqualTo(next);
+        assertRefused(() -> open(last, V2), ErrorCode.STALE_PRODUCER_EPOCH);
+        open(next, V2);
+        assertThat(end(next, false, V2)).isEqualTo(new ProducerEpoch(101, 1));
+    }
+
+    @Test
+    void timeoutInTheLastEpochLeavesANewIdToClaim() {
+        ProducerEpoch last = initUpToTheLastEpoch();
+        open(last, V2);
+        journal.pass(TIMEOUT_MS);
+        finishMarkers();
+
+        assertThat(end(last, false, V2)).isEqualTo(new ProducerEpoch(101, 0));
+    }
+
+    @Test
+    void initInTheLastEpochGivesANewIdAndCanBeRepeated() {
+        ProducerEpoch last = initUpToTheLastEpoch();
+
+        assertThat(reinit(last)).isEqualTo(new ProducerEpoch(101, 0)).isEqualTo(reinit(last));
+    }
+
+    @Test
+    void onlyTheHolderOfAnEpochMayRaiseIt() {
+        ProducerEpoch first = init();
+        ProducerEpoch second = reinit(first);
+        coordinator = newCoordinator();
+        assertThat(reinit(first)).isEqualTo(second);
+
+        open(second, V1);
+        assertRefused(() -> reinit(first), ErrorCode.PRODUCER_FENCED);
+        assertThat(coordinator.describe(ID).phase()).isEqualTo(Phase.OPEN);
+
+        end(second, true, V1);
+        finishMarkers();
+        init();
+        assertRefused(() -> reinit(second), ErrorCode.PRODUCER_FENCED);
+    }
+
+    @Test
+    void olderProtocolRecoversFromATimeoutByInit() {
+        ProducerEpoch stalled = init();
+        open(stalled, V1);
+        journal.pass(TIMEOUT_MS);
+        finishMarkers();
+
+        assertRefused(() -> end(stalled, true, V1), ErrorCode.PRODUCER_FENCED);
+        assertThat(reinit(stalled).epoch()).isEqualTo(1);
+    }
+
+    @Test
+    void callsOutOfOrderChangeNothing() {
+        assertRefused(() -> end(new ProducerEpoch(100, 0), true, V2), ErrorCode.UNKNOWN_TRANSACTIONAL_ID);
+        ProducerEpoch first = init();
+        assertRefused(() -> end(first, true, V2), ErrorCode.INVALID_TRANSACTION_STATE);
+        assertRefused(() -> end(first, false, V1), ErrorCode.INVALID_TRANSACTION_STATE);
+        open(first, V2);
+        assertRefused(() -> end(new ProducerEpoch(7, 0), true, V2), ErrorCode.UNKNOWN_TRANSACTIONAL_ID);
+        assertRefused(() -> end(new ProducerEpoch(100, 1), true, V2), ErrorCode.PRODUCER_FENCED);
+        ProducerEpoch second = end(first, true, V2);
+        assertRefused(() -> end(first, false, V2), ErrorCode.INVALID_TRANSACTION_STATE);
+        assertRefused(() -> end(second, true, V2), ErrorCode.INVALID_TRANSACTION_STATE);
+
+        assertThat(decisions).singleElement().matches(Markers.Decision::commit);
+    }
+
+    @Test
+    void timeoutOutOfRangeFencesNobody() {
+        ProducerEpoch producer = init();
+        for (int timeoutMs : List.of(-1, 0, 5_001)) {
+            assertRefused(
+                    () -> this.<ProducerEpoch>answer(reply -> coordinator.init(ID, timeoutMs, Optional.empty(), reply)),
+                    ErrorCode.INVALID_TRANSACTION_TIMEOUT);
+        }
+
+        assertThat(coordinator.describe(ID).epochs().current()).isEqualTo(producer);
+    }
+
+    @Test
+    void idleIdExpiresButNotOneThatOwesMarkers() {
+        ProducerEpoch producer = init();
+        open(producer, V2);
+        end(producer, true, V2);
+        journal.pass(2 * SETTINGS.expirationMs());
+        assertThat(coordinator.list()).hasSize(1);
+
+        finishMarkers();
+        journal.pass(SETTINGS.expirationMs() - 1);
+        assertThat(coordinator.list()).hasSize(1);
+        journal.pass(SETTINGS.expirationCheckMs() + 1);
+        coordinator = newCoordinator();
+
+        assertThat(coordinator.list()).isEmpty();
+        assertThat(init()).isEqualTo(new ProducerEpoch(101, 0));
+    }
+
+    @Test
+    void longestIdleIdMakesRoomForANewOneButNoOpenOneDoes() {
+        open(init(), V2);
+        initAs("oldest");
+        initAs("used again");
+        for (int n = 0; n < 2 * LONG_IDS_THAT_FIT; n++) {
+            initAs(longId(n));
+            initAs("used again");
+        }
+
+        coordinator = newCoordinator();
+
+        assertThat(coordinator.list())
+                .extracting(Transaction::id)
+                .hasSizeLessThan(LONG_IDS_THAT_FIT + 3)
+                .contains(ID, "used again", longId(2 * LONG_IDS_THAT_FIT - 1))
+                .doesNotContain("oldest");
+        assertThat(initAs("used again").producerId()).isEqualTo(102);
+    }
+
+    @Test
+    void newIdIsRefusedWhileAllTheRoomIsInUse() {
+        Runnable openTooMany = () -> {
+            for (int n = 0; n <= LONG_IDS_THAT_FIT; n++) {
+                String id = longId(n);
+                ProducerEpoch producer = initAs(id);
+                this.<Integer>answer(reply -> coordinator.add(id, producer, ORDERS, V2, reply));
+            }
+        };
+
+        assertRefused(openTooMany, ErrorCode.UNAVAILABLE);
+        journal.pass(TIMEOUT_MS);
+        finishMarkers();
+
+        assertThat(initAs(longId(LONG_IDS_THAT_FIT)).epoch()).isZero();
+    }
+
+    @Test
+    void decisionFitsWhereTheOpenTransactionDid() {
+        ProducerEpoch last = initUpToTheLastEpoch();
+        open(last, V1);
+        int open = TransactionRecords.encode(coordinator.describe(ID)).length;
+
+        end(last, true, V2);
+
+        assertThat(TransactionRecords.encode(coordinator.describe(ID))).hasSize(open);
+    }
+
+    private TransactionCoordinator newCoordinator() {
+        unmarked.clear();
+        return journal.load(new TransactionCoordinator(
+                journal, SETTINGS, () -> nextProducerId++, (decision, partitions, onDone) -> {
+                    decisions.add(decision);
+                    unmarked.add(onDone);
+                    return () -> {};
+                }));
+    }
+
+    private void finishMarkers() {
+        unmarked.forEach(Runnable::run);
+        unmarked.clear();
+        journal.pass(0);
+    }
+
+    private ProducerEpoch initUpToTheLastEpoch() {
+        ProducerEpoch producer = init();
+        while (producer.epoch() < ProducerEpoch.LAST) {
+            producer = init();
+        }
+        return producer;
+    }
+
+    private ProducerEpoch init() {
+        return initAs(ID);
+    }
+
+    private ProducerEpoch initAs(String id) {
+        return answer(reply -> coordinator.init(id, TIMEOUT_MS, Optional.empty(), reply));
+    }
+
+    private static String longId(int number) {
+        return number + "x".repeat(LONG_ID_CHARS);
+    }
+
+    private ProducerEpoch reinit(ProducerEpoch claim) {
+        return answer(reply -> coordinator.init(ID, TIMEOUT_MS, Optional.of(claim), reply));
+    }
+
+    private void open(ProducerEpoch producer, Protocol protocol) {
+        this.<Integer>answer(reply -> coordinator.add(ID, producer, ORDERS, protocol, reply));
+    }
+
+    private ProducerEpoch end(ProducerEpoch producer, boolean commit, Protocol protocol) {
+        return answer(reply -> coordinator.end(ID, producer, commit, protocol, reply));
+    }
+
+    private <T> T answer(Consumer<Reply<T>> request) {
+        List<T> answers = new ArrayList<>();
+        request.accept(Reply.of(answers::add, failure -> {
+            throw failure;
+        }));
+        return answers.get(0);
+    }
+
+    private static void assertRefused(Runnable call, ErrorCode code) {
+        assertThatThrownBy(call::run)
+                .isInstanceOfSatisfying(
+                        Failure.class, failure -> assertThat(failure.code()).isEqualTo(code));
+    }
+}

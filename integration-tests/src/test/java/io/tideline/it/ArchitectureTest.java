@@ -1,0 +1,163 @@
+package io.tideline.it;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.domain.properties.HasModifiers;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import io.tideline.server.broker.Broker;
+import io.tideline.server.broker.Partitions;
+import io.tideline.testing.Prerequisites;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+    private static final String API = "io.tideline.client";
+    private static final JavaClasses PRODUCT = new ClassFileImporter()
+            .withImportOption(location -> !location.contains("/test-classes/") && !location.contains("-tests.jar"))
+            .withImportOption(location -> !location.contains("/io/tideline/benchmarks/"))
+            .importPackages("io.tideline");
+
+    @Test
+    void modulesUseOnlyThoseBelowThem() {
+        layeredArchitecture()
+                .consideringOnlyDependenciesInLayers()
+                .ensureAllClassesAreContainedInArchitecture()
+                .layer("proto")
+                .definedBy(Stream.of("v1", "internal", "model", "settings", "wire", "record", "security")
+                        .map(name -> "io.tideline." + name + "..")
+                        .toArray(String[]::new))
+                .layer("broker-core")
+                .definedBy("io.tideline.log..")
+                .layer("replication")
+                .definedBy("io.tideline.replication..")
+                .layer("coordinator")
+                .definedBy("io.tideline.coordinator..")
+                .layer("client")
+                .definedBy("io.tideline.client..")
+                .layer("server")
+                .definedBy("io.tideline.server..")
+                .layer("cli")
+                .definedBy("io.tideline.cli..")
+                .whereLayer("proto")
+                .mayNotAccessAnyLayer()
+                .whereLayer("broker-core")
+                .mayOnlyAccessLayers("proto")
+                .whereLayer("replication")
+                .mayOnlyAccessLayers("proto", "broker-core")
+                .whereLayer("coordinator")
+                .mayOnlyAccessLayers("proto", "broker-core", "replication")
+                .whereLayer("client")
+                .mayOnlyAccessLayers("proto")
+                .whereLayer("server")
+                .mayOnlyAccessLayers("proto", "broker-core", "replication", "coordinator")
+                .whereLayer("cli")
+                .mayNotBeAccessedByAnyLayer()
+                .check(PRODUCT);
+    }
+
+    @Test
+    void packagesFormNoCycle() {
+        slices().matching("io.tideline.(**)").should().beFreeOfCycles().check(PRODUCT);
+    }
+
+    @Test
+    void onlyTheClusterPackageTalksToZooKeeper() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("io.tideline.coordinator.cluster..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("org.apache.curator..", "org.apache.zookeeper")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void onlyTheKafkaListenerUsesKafkasClasses() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("io.tideline.server.kafka..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("org.apache.kafka..")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void clientsAreServedOnlyThroughTheirSession() {
+        noClasses()
+                .that()
+                .haveNameMatching(
+                        ".*server\\.(kafka\\..*|grpc\\.((Cluster|Groups|Operator|Records|Security|Transactions)Service|\\w+Stream).*)")
+                .should()
+                .dependOnClassesThat()
+                .belongToAnyOf(Broker.class, Partitions.class)
+                .check(PRODUCT);
+    }
+
+    @Test
+    void theLogOpensNoSockets() {
+        noClasses()
+                .that()
+                .resideInAPackage("io.tideline.log..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("io.grpc..", "io.netty.channel..", "java.net..")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void theClientApiMentionsNothingInternal() {
+        List<JavaClass> api = PRODUCT.stream()
+                .filter(type -> type.getPackageName().equals(API) && isVisible(type))
+                .toList();
+        assertThat(api).isNotEmpty();
+        for (JavaClass type : api) {
+            assertThat(typesInSignaturesOf(type))
+                    .as("types that %s exposes", type.getSimpleName())
+                    .allMatch(used -> api.contains(used)
+                            || used.isPrimitive()
+                            || used.getPackageName().startsWith("java.")
+                            || used.getName().equals("io.micrometer.core.instrument.MeterRegistry"));
+        }
+    }
+
+    @Test
+    void everyPackageSaysWhatItIsFor() throws IOException {
+        try (Stream<Path> modules = Files.list(Prerequisites.projectRoot())) {
+            for (Path sources : modules.map(module -> module.resolve("src/main/java"))
+                    .filter(Files::isDirectory)
+                    .toList()) {
+                try (Stream<Path> files = Files.walk(sources)) {
+                    assertThat(files.filter(Files::isRegularFile)
+                                    .map(file -> file.resolveSibling("package-info.java"))
+                                    .distinct())
+                            .allSatisfy(info -> assertThat(info).content().contains("/**", "@NullMarked"));
+                }
+            }
+        }
+    }
+
+    private static Stream<JavaClass> typesInSignaturesOf(JavaClass type) {
+        Stream<JavaClass> supertypes = Stream.concat(type.getSuperclass().stream(), type.getInterfaces().stream())
+                .flatMap(supertype -> supertype.getAllInvolvedRawTypes().stream());
+        Stream<JavaClass> ofMembers = type.getMembers().stream()
+                .filter(ArchitectureTest::isVisible)
+                .flatMap(member -> member.getAllInvolvedRawTypes().stream());
+        return Stream.concat(supertypes, ofMembers).map(JavaClass::getBaseComponentType);
+    }
+
+    private static boolean isVisible(HasModifiers element) {
+        return element.getModifiers().contains(JavaModifier.PUBLIC)
+                || element.getModifiers().contains(JavaModifier.PROTECTED);
+    }
+}

@@ -1,0 +1,161 @@
+package io.tideline.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.channel.embedded.EmbeddedChannel;
+import io.netty.handler.ssl.ClientAuth;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslHandler;
+import io.tideline.cli.dev.LocalAuthority;
+import io.tideline.it.fixture.Command;
+import io.tideline.it.kafka.Programs;
+import io.tideline.security.Tls;
+import io.tideline.security.TlsFiles;
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import javax.net.ssl.SSLParameters;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+class TlsFilesTest {
+    private Path directory;
+    private LocalAuthority authority;
+    private Path first;
+    private Path second;
+
+    @BeforeAll
+    void issue(@TempDir Path temporary) throws Exception {
+        directory = temporary;
+        authority = LocalAuthority.in(directory, "CN=Authority");
+        first = authority.issue("first.pem", "CN=first");
+        second = authority.issue("second.pem", "CN=second");
+    }
+
+    @Test
+    void theHostNameMustBeInTheCertificate() throws Exception {
+        Tls server = serving(first, first);
+
+        assertThat(subjectShownBy(server, "localhost")).isEqualTo("CN=first");
+        assertThatThrownBy(() -> subjectShownBy(server, "elsewhere.test"))
+                .hasMessageContaining("the certificate of CN=first does not fit")
+                .hasMessageContaining("elsewhere.test");
+    }
+
+    @Test
+    void aCertificateIsTakenOnlyOnceItsKeyHasComeToo() throws Exception {
+        Path certificate = Files.copy(first, directory.resolve("tls.crt"));
+        Path key = Files.copy(first, directory.resolve("tls.key"));
+        Tls server = serving(certificate, key);
+
+        Files.copy(second, certificate, StandardCopyOption.REPLACE_EXISTING);
+        server.refresh();
+        assertThat(subjectShownBy(server, "localhost")).isEqualTo("CN=first");
+
+        Files.writeString(key, "");
+        server.refresh();
+        assertThat(subjectShownBy(server, "localhost")).isEqualTo("CN=first");
+
+        Files.copy(second, key, StandardCopyOption.REPLACE_EXISTING);
+        server.refresh();
+        assertThat(subjectShownBy(server, "localhost")).isEqualTo("CN=second");
+    }
+
+    @Test
+    void filesThatCannotBeUsedAreNamedWithTheReason() throws Exception {
+        Path expired = authority.issue("expired.pem", "CN=late", "-startdate", "-9d", "-validity", "1");
+        Path store = directory.resolve("ca.p12");
+
+        assertThatThrownBy(() -> serving(expired, expired))
+                .hasMessageContainingAll("expired.pem", "the certificate of CN=late expired at");
+        assertThatThrownBy(() -> serving(first, second))
+                .hasMessageContaining("second.pem is not that of the first certificate in");
+        assertThatThrownBy(() -> serving(first, authority.certificate()))
+                .hasMessageContaining("ca.pem holds no private key");
+        assertThatThrownBy(() -> serving(store, store)).hasMessageContaining("ca.p12 holds no certificate in PEM form");
+        assertThatThrownBy(() -> serving(directory.resolve("absent"), first)).hasMessageContaining("There is no file");
+    }
+
+    @Test
+    void aClientsExpiredCertificateIsReportedAsThat() throws Exception {
+        authority.issue("lapsed.pem", "CN=lapsed", "-startdate", "-9d", "-validity", "1");
+        List<String> refusals = new ArrayList<>();
+        Tls server = new Tls(
+                new TlsFiles(Optional.of(first), Optional.empty(), Optional.of(authority.certificate())),
+                refusals::add);
+        File lapsed = directory.resolve("lapsed.pem").toFile();
+        SslContext careless = SslContextBuilder.forClient()
+                .keyManager(lapsed, lapsed)
+                .trustManager(authority.certificate().toFile())
+                .build();
+
+        assertThatThrownBy(() -> shakeHands(careless, server, "localhost")).hasMessageContaining("expired");
+
+        assertThat(refusals).singleElement().asString().startsWith("the certificate of CN=lapsed expired at ");
+    }
+
+    @Tag("full")
+    @ParameterizedTest
+    @ValueSource(strings = {"RSA", "EC"})
+    void keysInOpenSslsOlderFormsAndWithWindowsLineEndsAreRead(String algorithm) throws Exception {
+        Path both = authority.issue(algorithm + ".pem", "CN=" + algorithm, "-keyalg", algorithm);
+        String older = Command.start(Programs.onPath(directory, "openssl", "pkey", "-traditional", "-in", both))
+                .succeeds()
+                .output();
+        assertThat(older).startsWith("-----BEGIN " + algorithm + " PRIVATE KEY");
+        Path key = Files.writeString(directory.resolve(algorithm + ".key"), "\uFEFF" + older.replace("\n", "\r\n"));
+
+        assertThat(subjectShownBy(serving(both, key), "localhost")).isEqualTo("CN=" + algorithm);
+    }
+
+    private Tls serving(Path certificate, Path key) {
+        return new Tls(new TlsFiles(Optional.of(certificate), Optional.of(key), Optional.of(authority.certificate())));
+    }
+
+    private String subjectShownBy(Tls server, String host) throws Exception {
+        Tls client = new Tls(new TlsFiles(Optional.empty(), Optional.empty(), Optional.of(authority.certificate())));
+        return shakeHands(client.forGrpcClient(), server, host);
+    }
+
+    /** In memory. The client checks the host name, as gRPC has it do. */
+    private static String shakeHands(SslContext client, Tls server, String host) throws Exception {
+        SslHandler caller = client.newHandler(ByteBufAllocator.DEFAULT, host, 1);
+        SSLParameters parameters = caller.engine().getSSLParameters();
+        parameters.setEndpointIdentificationAlgorithm("HTTPS");
+        caller.engine().setSSLParameters(parameters);
+        SslHandler callee = server.forServer(ClientAuth.OPTIONAL, true).newHandler(ByteBufAllocator.DEFAULT);
+        var near = new EmbeddedChannel(caller);
+        var far = new EmbeddedChannel(callee);
+        try {
+            while (!near.outboundMessages().isEmpty() || !far.outboundMessages().isEmpty()) {
+                carry(near, far);
+                carry(far, near);
+            }
+            return caller.engine().getSession().getPeerPrincipal().getName();
+        } finally {
+            for (EmbeddedChannel end : List.of(near, far)) {
+                end.close();
+                end.releaseOutbound();
+            }
+        }
+    }
+
+    private static void carry(EmbeddedChannel from, EmbeddedChannel to) {
+        for (Object bytes = from.readOutbound(); bytes != null; bytes = from.readOutbound()) {
+            to.writeInbound(bytes);
+        }
+    }
+}

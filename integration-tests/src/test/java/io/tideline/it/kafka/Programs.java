@@ -1,0 +1,61 @@
+package io.tideline.it.kafka;
+
+import io.tideline.testing.Prerequisites;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Other people's programs, where {@code .ci/install} puts them. Each runs in the directory that it is given. */
+public final class Programs {
+    private Programs() {}
+
+    /** A main class of Apache Kafka, on a class path that has nothing of Tideline. */
+    public static ProcessBuilder kafka(Path directory, String mainClass, Object... arguments) {
+        return java(directory, "kafka", mainClass, arguments);
+    }
+
+    static ProcessBuilder kafkaStreams(Path directory, Path sourceFile, Object... arguments) {
+        return java(directory, "kafka-streams", sourceFile.toString(), arguments);
+    }
+
+    static ProcessBuilder connectWorker(Path directory, Path settings) {
+        return java(directory, "kafka-connect", "org.apache.kafka.connect.cli.ConnectDistributed", settings);
+    }
+
+    private static ProcessBuilder java(Path directory, String jars, String main, Object... arguments) {
+        List<String> java = List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-Xmx512m",
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+                "-cp",
+                installed(jars) + "/*",
+                main);
+        return builder(directory, java, arguments);
+    }
+
+    public static ProcessBuilder onPath(Path directory, String name, Object... arguments) {
+        return builder(directory, List.of(Prerequisites.program(name).toString()), arguments);
+    }
+
+    public static ProcessBuilder nodeWithKafkaJs(Path directory, Object... arguments) {
+        ProcessBuilder node = onPath(directory, "node", arguments);
+        node.environment().put("NODE_PATH", installed("kafkajs/node_modules").toString());
+        return node;
+    }
+
+    private static ProcessBuilder builder(Path directory, List<String> program, Object... arguments) {
+        List<String> command = new ArrayList<>(program);
+        Stream.of(arguments).map(String::valueOf).forEach(command::add);
+        return new ProcessBuilder(command).directory(directory.toFile());
+    }
+
+    private static Path installed(String name) {
+        Path path = Prerequisites.projectRoot().resolve(".tideline/programs").resolve(name);
+        Prerequisites.require(Files.exists(path), path + " is missing. Run .ci/install.");
+        return path;
+    }
+}

@@ -1,0 +1,33 @@
+package io.tideline.sim;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * What tellers and auditors share.
+ *
+ * @param accounts the partitions of the ledger
+ * @param transfers every one that was begun, by number
+ */
+record Bank(
+        SimCluster cluster,
+        SimPartition transactionLog,
+        SimPartition offsetsLog,
+        List<SimPartition> accounts,
+        List<Transfer> transfers) {
+    static final String GROUP = "tellers";
+
+    Bank(SimCluster cluster, SimPartition transactionLog, SimPartition offsetsLog, List<SimPartition> accounts) {
+        this(cluster, transactionLog, offsetsLog, accounts, new ArrayList<>());
+    }
+
+    Transfer begin(Desk desk, long orderOffset, Transfer.Order order) {
+        var transfer = new Transfer(transfers.size(), desk, orderOffset, order);
+        transfers.add(transfer);
+        return transfer;
+    }
+
+    Transfer transferOf(Transfer.Posting posting) {
+        return transfers.get(posting.transfer());
+    }
+}

@@ -1,0 +1,107 @@
+package io.tideline.sim;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tideline.log.Log;
+import io.tideline.record.BatchBuilder;
+import io.tideline.record.BatchView;
+import io.tideline.record.Compression;
+import io.tideline.record.RecordCursor;
+import io.tideline.replication.Acks;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class CompactionTest extends Story {
+    private final SimPartition table = cluster.createPartition(
+            "table",
+            Map.of(
+                    "cleanup.policy", "compact",
+                    "segment.bytes", "1024",
+                    "delete.retention.ms", "1000",
+                    "min.cleanable.dirty.ratio", "0.01"),
+            a,
+            b,
+            c);
+
+    // S6
+    @Test
+    void tombstoneOutlastsTheCopyOfAReplicaThatIsAway() {
+        put("k", "secret");
+        c.stop();
+        cluster.runFor(50);
+        put("k", null);
+        fillSegments();
+        cluster.runFor(120_000);
+        assertThat(valuesOfK(a)).containsExactly("tombstone");
+
+        c.startAndJoin();
+        cluster.runUntil(table::isFullyInSync);
+        cluster.runFor(120_000);
+        assertThat(valuesOfK(c)).as("still in C's open segment").containsExactly("secret", "tombstone");
+        assertThat(valuesOfK(a)).containsExactly("tombstone");
+
+        fillSegments();
+        cluster.runFor(120_000);
+
+        assertThat(List.of(a, b, c))
+                .allSatisfy(broker -> assertThat(valuesOfK(broker)).isEmpty());
+    }
+
+    // S7
+    @Test
+    void emptyFollowerCopiesACompactedLogWithItsGaps() {
+        put("k", "old");
+        put("k", "new");
+        fillSegments();
+        cluster.runUntil(() -> valuesOfK(a).size() == 1);
+
+        c.replaceDisk();
+        c.startAndJoin();
+        cluster.runUntil(table::isFullyInSync);
+        table.moveLeaderTo(c);
+
+        assertThat(valuesOfK(c)).containsExactly("new");
+        assertThat(cluster.await(table.fetch(c, 0, 0)).result()).startsWith("new");
+    }
+
+    @Test
+    void recordWithoutAKeyIsRefused() {
+        assertThat(cluster.await(table.send(a, Acks.ALL, "no key")).failure()).hasMessageContaining("has no key");
+    }
+
+    private void fillSegments() {
+        for (int i = 0; i < 60; i++) {
+            put("filler", "value " + i);
+        }
+    }
+
+    private void put(String key, String value) {
+        BatchBuilder batch = new BatchBuilder(256);
+        batch.append(
+                1_700_000_000_000L + cluster.nowMs(),
+                key.getBytes(UTF_8),
+                value == null ? null : value.getBytes(UTF_8),
+                List.of());
+        cluster.await(table.send(a, Acks.ALL, batch.build(Compression.NONE))).result();
+    }
+
+    private List<String> valuesOfK(SimBroker broker) {
+        Log log = table.logOn(broker).orElseThrow();
+        ByteBuffer batches = SimPartition.read(log, log.startOffset(), log.endOffset());
+        List<String> values = new ArrayList<>();
+        BatchView batch = new BatchView();
+        for (int at = 0; at < batches.limit(); at += batch.sizeInBytes()) {
+            RecordCursor records = RecordCursor.over(batch.wrap(batches, at));
+            while (records.next()) {
+                if (new String(records.keyBytes(), UTF_8).equals("k")) {
+                    values.add(records.valueBytes() == null ? "tombstone" : new String(records.valueBytes(), UTF_8));
+                }
+            }
+        }
+        return values;
+    }
+}

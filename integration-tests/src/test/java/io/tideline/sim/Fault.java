@@ -1,0 +1,27 @@
+package io.tideline.sim;
+
+/** What a {@link Nemesis} can do. */
+enum Fault {
+    KILL,
+    /** A power loss where every write is flushed. */
+    KILL_ALL,
+    /** Death or power loss between two disk operations of one task, such as a truncation. */
+    CRASH_MID_WRITE,
+    STOP,
+    POWER_LOSS,
+    PAUSE,
+    WIPE,
+    DISK_STALL,
+    DISK_ERROR,
+    DISK_FULL,
+    /** A bit flips in a closed, flushed segment. */
+    DAMAGE,
+    ONE_WAY_CUT,
+    TWO_WAY_CUT,
+    ISOLATE,
+    RESET,
+    DELAY,
+    ZOOKEEPER_CUT,
+    ZOOKEEPER_EXPIRY,
+    LOST_REPLIES
+}

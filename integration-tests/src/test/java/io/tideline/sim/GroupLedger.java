@@ -1,0 +1,92 @@
+package io.tideline.sim;
+
+import io.tideline.coordinator.group.assign.PartitionId;
+import io.tideline.coordinator.group.offsets.Committed;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** What one group's members were given, read and committed. It judges each answer as that leaves the coordinator. */
+final class GroupLedger {
+    private static final Invariant ONE_OWNER = new Invariant("never two owners whose commits are both accepted");
+    private static final Invariant NO_GOING_BACK = new Invariant("no acked commit goes back");
+    private static final Invariant NO_SKIP = new Invariant("no record is skipped");
+
+    /** @param since the epoch or generation in which the owner first heard of the partition */
+    record Tenure(String owner, int since) {}
+
+    /** A commit as the coordinator takes it. Serials rise in the order of the log. */
+    record Stamp(long serial, Tenure committer, Tenure latest) {}
+
+    private static final class Account {
+        final TreeMap<Integer, Tenure> tenures = new TreeMap<>();
+        long readUpTo;
+        long ackedSerial;
+    }
+
+    private final String group;
+    private final Map<PartitionId, Account> accounts = new HashMap<>();
+    private long lastSerial;
+    private int acked;
+
+    GroupLedger(String group) {
+        this.group = group;
+    }
+
+    void onGranted(PartitionId partition, Tenure tenure) {
+        Tenure other = account(partition).tenures.putIfAbsent(tenure.since(), tenure);
+        if (other != null && !other.equals(tenure)) {
+            throw ONE_OWNER.broken("%s gave %s to both %s and %s".formatted(group, partition, other, tenure));
+        }
+    }
+
+    Stamp stamp(PartitionId partition, Tenure committer) {
+        // The latest of another owner: a member may be told of one tenure in several epochs.
+        Tenure latest = account(partition).tenures.descendingMap().values().stream()
+                .filter(tenure -> !tenure.owner().equals(committer.owner()))
+                .findFirst()
+                .orElse(committer);
+        return new Stamp(++lastSerial, committer, latest);
+    }
+
+    void onAcked(PartitionId partition, Stamp stamp) {
+        if (stamp.latest().since() > stamp.committer().since()) {
+            throw ONE_OWNER.broken("%s accepted a commit for %s from %s, after giving it to %s"
+                    .formatted(group, partition, stamp.committer(), stamp.latest()));
+        }
+        Account account = account(partition);
+        account.ackedSerial = Math.max(account.ackedSerial, stamp.serial());
+        acked++;
+    }
+
+    long ackedSerial(PartitionId partition) {
+        return account(partition).ackedSerial;
+    }
+
+    /** @param found null if the coordinator had none */
+    void onFetched(PartitionId partition, Committed found, long ackedBefore) {
+        long serial = found == null ? 0 : Long.parseLong(found.metadata());
+        if (serial < ackedBefore) {
+            throw NO_GOING_BACK.broken(
+                    "%s answered %s for %s, after acking commit %d".formatted(group, found, partition, ackedBefore));
+        }
+    }
+
+    void onRead(PartitionId partition, long from, long to) {
+        Account account = account(partition);
+        if (from > account.readUpTo) {
+            throw NO_SKIP.broken("%s went on at %d in %s, but had read only to %d"
+                    .formatted(group, from, partition, account.readUpTo));
+        }
+        account.readUpTo = Math.max(account.readUpTo, to);
+    }
+
+    @Override
+    public String toString() {
+        return acked + " offsets acked";
+    }
+
+    private Account account(PartitionId partition) {
+        return accounts.computeIfAbsent(partition, first -> new Account());
+    }
+}

@@ -1,0 +1,73 @@
+package io.tideline.sim;
+
+import static io.tideline.testing.TestBatches.idempotent;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tideline.log.Appended;
+import io.tideline.replication.Acks;
+import io.tideline.v1.ErrorCode;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class IdempotenceTest extends Story {
+    private static final long PRODUCER = 7;
+
+    // T1
+    @Test
+    void batchesResentToANewLeaderGetTheirOriginalOffsetsOnceCommitted() {
+        b.mute(a);
+        sendFive(a);
+        cluster.runUntil(
+                () -> orders.valuesOn(b).size() == 5 && orders.valuesOn(c).size() == 5);
+        b.cutFrom(c);
+        a.kill();
+        orders.moveLeaderTo(b);
+
+        var resent = sendFive(b);
+        cluster.runFor(500);
+        assertThat(resent).as("while the watermark is below them").noneMatch(Outcome::isDone);
+
+        cluster.network().mendAll();
+        resent.forEach(cluster::await);
+        assertThat(resent).extracting(outcome -> outcome.result().baseOffset()).containsExactly(0L, 1L, 2L, 3L, 4L);
+        assertThat(orders.consume()).containsExactly("v0", "v1", "v2", "v3", "v4");
+    }
+
+    // T2
+    @Test
+    void batchThatWasTruncatedIsAppendedAgainAndNotTakenForADuplicate() {
+        cluster.await(send(a, 0)).result();
+        a.mute(b);
+        a.mute(c);
+        send(a, 1);
+        cluster.runFor(10);
+        orders.moveLeaderTo(b);
+        cluster.network().mendAll();
+        orders.produce(Acks.ALL, "in its place");
+        orders.moveLeaderTo(a);
+
+        assertThat(cluster.await(send(a, 1)).result().baseOffset()).isEqualTo(2);
+        assertThat(orders.consume()).containsExactly("v0", "in its place", "v1");
+    }
+
+    // T3
+    @Test
+    void newPartitionTakesNoBatchAheadOfSequenceZero() {
+        assertThat(cluster.await(send(b, 0)).failure().code()).isEqualTo(ErrorCode.NOT_LEADER);
+        orders.moveLeaderTo(b);
+
+        assertThat(cluster.await(send(b, 1)).failure().code()).isEqualTo(ErrorCode.OUT_OF_ORDER_SEQUENCE);
+        cluster.await(send(b, 0)).result();
+        cluster.await(send(b, 1)).result();
+        assertThat(orders.consume()).containsExactly("v0", "v1");
+    }
+
+    private List<Outcome<Appended>> sendFive(SimBroker to) {
+        return IntStream.range(0, 5).mapToObj(sequence -> send(to, sequence)).toList();
+    }
+
+    private Outcome<Appended> send(SimBroker to, int sequence) {
+        return orders.send(to, Acks.ALL, idempotent(PRODUCER, 0, sequence, "v" + sequence));
+    }
+}

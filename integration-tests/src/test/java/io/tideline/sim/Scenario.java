@@ -1,0 +1,66 @@
+package io.tideline.sim;
+
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.TreeMap;
+import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
+
+/**
+ * What a seed fixes before its run begins.
+ *
+ * @param replicas of a workload's topics
+ * @param faults some seeds get only a few kinds, which then strike often enough to meet each other
+ */
+record Scenario(
+        int brokers, int replicas, boolean flushesEveryWrite, int segmentBytes, Cleanup cleanup, List<Fault> faults) {
+    enum Cleanup {
+        NONE,
+        RETENTION,
+        COMPACTION
+    }
+
+    static Scenario of(long seed) {
+        RandomGenerator random = new SplittableRandom(seed).split();
+        int brokers = pick(random, List.of(3, 3, 3, 3, 4, 5));
+        List<Fault> some = Stream.of(Fault.values())
+                .filter(fault -> random.nextInt(3) == 0)
+                .toList();
+        return new Scenario(
+                brokers,
+                brokers == 5 && random.nextBoolean() ? 5 : 3,
+                random.nextInt(3) == 0,
+                pick(random, List.of(1024, 4096, 4096, 16_384)),
+                pick(random, List.of(Cleanup.NONE, Cleanup.NONE, Cleanup.RETENTION, Cleanup.COMPACTION)),
+                some.isEmpty() || random.nextBoolean() ? List.of(Fault.values()) : some);
+    }
+
+    /** A majority. */
+    int minInSync() {
+        return replicas / 2 + 1;
+    }
+
+    /** Timeouts are short, so that they fire within a run. */
+    Map<String, String> brokerSettings() {
+        Map<String, String> settings = new TreeMap<>();
+        settings.put("auto.leader.rebalance.enable", "true");
+        settings.put("leader.imbalance.check.interval.seconds", "2");
+        settings.put("replica.lag.time.max.ms", "2000");
+        settings.put("log.dir.failure.timeout.ms", "3000");
+        settings.put("log.segment.bytes", Integer.toString(segmentBytes));
+        settings.put("log.index.interval.bytes", "256");
+        settings.put("log.retention.check.interval.ms", "1000");
+        settings.put("log.segment.delete.delay.ms", "1000");
+        settings.put("log.cleaner.backoff.ms", "2000");
+        settings.put("log.scrub.bytes.per.second", "65536");
+        if (flushesEveryWrite) {
+            settings.put("log.flush.interval.messages", "1");
+        }
+        return settings;
+    }
+
+    private static <T> T pick(RandomGenerator random, List<T> choices) {
+        return choices.get(random.nextInt(choices.size()));
+    }
+}

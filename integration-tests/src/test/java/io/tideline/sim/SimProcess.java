@@ -1,0 +1,160 @@
+package io.tideline.sim;
+
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import io.netty.buffer.AbstractByteBufAllocator;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.UnpooledHeapByteBuf;
+import io.tideline.log.LogContext;
+import io.tideline.log.LogStore;
+import io.tideline.log.disk.SimDisk;
+import io.tideline.replication.Threads;
+import io.tideline.replication.loop.Loop;
+import io.tideline.server.BrokerSettings;
+import io.tideline.server.broker.Broker;
+import io.tideline.server.broker.Platform;
+import io.tideline.settings.Settings;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.stream.Stream;
+
+/** One run of a broker, from start to death: the production {@link Broker} on simulated threads. */
+final class SimProcess {
+    private static final int LOOPS = 2;
+    private static final int DISK_THREADS = 3;
+    private static final int MAX_DISK_MICROS = 3_000;
+    private static final long EPOCH_MS = 1_700_000_000_000L;
+
+    private final SimCluster cluster;
+    private final List<Scheduler.Lane> threads = new ArrayList<>();
+    private final List<Loop> loops = new ArrayList<>();
+    private final List<Scheduler.Lane> diskThreads = new ArrayList<>();
+    private final SimZooKeeper.Client zooKeeper;
+    private final LogStore logs;
+    private final Broker broker;
+    private boolean joined;
+    private int allocationsToFail;
+
+    SimProcess(SimCluster cluster, int id, SimDisk disk, Settings settings) throws IOException {
+        this.cluster = cluster;
+        for (int i = 0; i < LOOPS; i++) {
+            loops.add(newThread());
+        }
+        for (int i = 0; i < DISK_THREADS; i++) {
+            diskThreads.add(newThread());
+        }
+        Executor blocking =
+                task -> cluster.pick(diskThreads).executeAfter(cluster.random().nextInt(MAX_DISK_MICROS), task);
+        InstantSource clock = () -> Instant.ofEpochMilli(EPOCH_MS + cluster.nowMs());
+        this.logs = LogStore.open(
+                disk.process(),
+                Stream.of(settings.asText().get("log.dirs").split(",", -1))
+                        .map(Path::of)
+                        .toList(),
+                id,
+                new LogContext(clock, blocking));
+        this.zooKeeper = cluster.zooKeeper().newClient();
+        Platform platform = new Platform(
+                new Threads(loops, newThread(), blocking, new Memory()),
+                newThread(),
+                newThread(),
+                newThread(),
+                newThread(),
+                logs,
+                zooKeeper,
+                cluster.network().of(id),
+                cluster.random(),
+                clock);
+        this.broker = new Broker(BrokerSettings.toConfig(settings), platform, new CompositeMeterRegistry());
+    }
+
+    Broker broker() {
+        return broker;
+    }
+
+    LogStore logs() {
+        return logs;
+    }
+
+    SimZooKeeper.Client zooKeeper() {
+        return zooKeeper;
+    }
+
+    boolean hasJoined() {
+        joined = joined || broker.isReady();
+        return joined;
+    }
+
+    Loop anyLoop() {
+        return cluster.pick(loops);
+    }
+
+    Loop firstLoop() {
+        return loops.get(0);
+    }
+
+    void pause() {
+        threads.forEach(Scheduler.Lane::hold);
+    }
+
+    void resume() {
+        threads.forEach(Scheduler.Lane::release);
+    }
+
+    /** Even a write to the page cache blocks. */
+    void stallLoops() {
+        loops.forEach(loop -> ((Scheduler.Lane) loop).hold());
+    }
+
+    void resumeLoops() {
+        loops.forEach(loop -> ((Scheduler.Lane) loop).release());
+    }
+
+    void stallDisk() {
+        diskThreads.forEach(Scheduler.Lane::hold);
+    }
+
+    void resumeDisk() {
+        diskThreads.forEach(Scheduler.Lane::release);
+    }
+
+    void failNextAllocation() {
+        allocationsToFail++;
+    }
+
+    void die() {
+        threads.forEach(Scheduler.Lane::kill);
+    }
+
+    private Scheduler.Lane newThread() {
+        Scheduler.Lane thread = cluster.scheduler().newLane();
+        threads.add(thread);
+        return thread;
+    }
+
+    /** On the heap, because a death drops buffers without releasing them. */
+    private final class Memory extends AbstractByteBufAllocator {
+        @Override
+        protected ByteBuf newHeapBuffer(int size, int maxSize) {
+            if (allocationsToFail > 0) {
+                allocationsToFail--;
+                throw new OutOfMemoryError("simulated");
+            }
+            return new UnpooledHeapByteBuf(this, size, maxSize);
+        }
+
+        @Override
+        protected ByteBuf newDirectBuffer(int size, int maxSize) {
+            return newHeapBuffer(size, maxSize);
+        }
+
+        @Override
+        public boolean isDirectBufferPooled() {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,56 @@
+package io.tideline.model;
+
+import io.tideline.v1.ErrorCode;
+import io.tideline.v1.Leader;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A request that failed for a reason its sender should hear. It is an answer and not a fault, so it has no stack trace.
+ */
+public class Failure extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    private final io.tideline.v1.Error error;
+
+    /** The request changed nothing. */
+    public Failure(ErrorCode code, String message) {
+        this(io.tideline.v1.Error.newBuilder().setCode(code).setMessage(message).build());
+    }
+
+    public Failure(io.tideline.v1.Error error) {
+        super(error.getMessage(), null, false, false);
+        this.error = error;
+    }
+
+    public ErrorCode code() {
+        return error.getCode();
+    }
+
+    public boolean isOutcomeUnknown() {
+        return error.getOutcomeUnknown();
+    }
+
+    public @Nullable Leader leader() {
+        return error.hasLeader() ? error.getLeader() : null;
+    }
+
+    /** The same failure, for a request that may have taken effect all the same. */
+    public Failure withOutcomeUnknown() {
+        return new Failure(error.toBuilder().setOutcomeUnknown(true).build());
+    }
+
+    public Failure withLeader(int brokerId, int leaderEpoch) {
+        return new Failure(error.toBuilder()
+                .setLeader(Leader.newBuilder().setBrokerId(brokerId).setEpoch(leaderEpoch))
+                .build());
+    }
+
+    @Override
+    public String getMessage() {
+        return error.getMessage();
+    }
+
+    public io.tideline.v1.Error toProto() {
+        return error;
+    }
+}

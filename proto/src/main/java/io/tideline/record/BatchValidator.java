@@ -1,0 +1,126 @@
+package io.tideline.record;
+
+import static io.tideline.record.BatchView.HEADER_BYTES;
+
+import io.tideline.model.Failure;
+import io.tideline.v1.ErrorCode;
+import java.nio.ByteBuffer;
+
+/** Decides whether bytes from outside may enter a log. Thread-safe. */
+public final class BatchValidator {
+    private BatchValidator() {}
+
+    public static void validate(ByteBuffer batch, int maxBatchBytes) {
+        validate(batch, maxBatchBytes, false);
+    }
+
+    /**
+     * Checks that the remaining bytes are exactly one batch that a client may write. Repairs its max timestamp in place.
+     *
+     * @param keysRequired true for a compacted topic
+     * @throws Failure with {@code CORRUPT_BATCH}, {@code INVALID_RECORD} or {@code BATCH_TOO_LARGE}
+     */
+    public static void validate(ByteBuffer batch, int maxBatchBytes, boolean keysRequired) {
+        if (batch.remaining() > maxBatchBytes) {
+            throw new Failure(ErrorCode.BATCH_TOO_LARGE, """
+                    The batch has %d bytes, but the limit is %d. Nothing was stored. Send less at once, or raise the \
+                    topic's max.message.bytes (the broker's message.max.bytes).""".formatted(batch.remaining(), maxBatchBytes));
+        }
+        BatchView view = BatchView.of(batch);
+        checkIntegrity(view, batch.remaining());
+        if (view.sizeInBytes() != batch.remaining()) {
+            throw corrupt("%d bytes follow the batch. Send exactly one batch to a partition at a time."
+                    .formatted(batch.remaining() - view.sizeInBytes()));
+        }
+        checkAttributes(view);
+        checkProducer(view);
+        long maxTimestamp = checkRecords(view, keysRequired);
+        // Some clients send -1 here. Time lookups, retention and producer expiry all trust this field.
+        if (maxTimestamp != view.maxTimestamp()) {
+            view.setMaxTimestamp(maxTimestamp);
+        }
+    }
+
+    /**
+     * Checks that the remaining bytes are whole batches with good checksums. Inflates nothing.
+     *
+     * @throws Failure with {@code CORRUPT_BATCH}
+     */
+    public static void checkIntegrity(ByteBuffer batches) {
+        var view = new BatchView();
+        for (int at = batches.position(); at < batches.limit(); at += view.sizeInBytes()) {
+            checkIntegrity(view.wrap(batches, at), batches.limit() - at);
+        }
+    }
+
+    private static void checkIntegrity(BatchView batch, int availableBytes) {
+        if (availableBytes > BatchView.MAGIC && batch.magic() != BatchView.VERSION) {
+            throw corrupt("The batch has format version %d. Only version 2 is supported.".formatted(batch.magic()));
+        }
+        if (availableBytes < HEADER_BYTES) {
+            throw corrupt(
+                    "%d bytes are too few for a batch, whose header has %d.".formatted(availableBytes, HEADER_BYTES));
+        }
+        if (!batch.isFramedWithin(availableBytes)) {
+            throw corrupt("The batch's header is impossible: it claims %d bytes of the %d present, and %d offsets."
+                    .formatted(batch.sizeInBytes(), availableBytes, batch.lastOffsetDelta() + 1L));
+        }
+        if (!batch.hasValidChecksum()) {
+            throw corrupt("The batch at offset %d fails its CRC-32C checksum: it was damaged after it was encoded."
+                    .formatted(batch.baseOffset()));
+        }
+    }
+
+    private static void checkAttributes(BatchView batch) {
+        if (batch.isControl()) {
+            throw invalid("Only a broker may write a control batch.");
+        }
+        if (batch.isTransactional() && !batch.hasProducer()) {
+            throw invalid("The batch is part of a transaction, but has no producer id.");
+        }
+        if ((batch.attributes() & ~(BatchView.CODEC_BITS | BatchView.TRANSACTIONAL)) != 0) {
+            throw invalid("The batch has the attributes 0x%04x. A client may set only the codec and 0x10."
+                    .formatted(batch.attributes()));
+        }
+    }
+
+    private static void checkProducer(BatchView batch) {
+        boolean sane = batch.hasProducer()
+                ? batch.producerEpoch() >= 0 && batch.baseSequence() >= 0
+                : batch.producerId() == BatchView.NO_PRODUCER;
+        if (!sane) {
+            throw invalid(
+                    "The batch has producer id %d, epoch %d and sequence %d. Unless the id is -1, none may be negative."
+                            .formatted(batch.producerId(), batch.producerEpoch(), batch.baseSequence()));
+        }
+    }
+
+    /** Returns the largest timestamp. */
+    private static long checkRecords(BatchView batch, boolean keysRequired) {
+        if (batch.recordCount() != batch.lastOffsetDelta() + 1L) {
+            throw invalid("The batch has %d records, but spans %d offsets."
+                    .formatted(batch.recordCount(), batch.lastOffsetDelta() + 1L));
+        }
+        long maxTimestamp = Long.MIN_VALUE;
+        RecordCursor records = RecordCursor.over(batch);
+        for (int i = 0; records.next(); i++) {
+            if (records.offsetDelta() != i) {
+                throw invalid("Record %d of the batch has offset delta %d. Deltas must count up from 0."
+                        .formatted(i + 1, records.offsetDelta()));
+            }
+            if (keysRequired && !records.hasKey()) {
+                throw invalid("Record %d of the batch has no key, and a compacted topic needs one.".formatted(i + 1));
+            }
+            maxTimestamp = Math.max(maxTimestamp, records.timestamp());
+        }
+        return maxTimestamp;
+    }
+
+    private static Failure corrupt(String message) {
+        return new Failure(ErrorCode.CORRUPT_BATCH, message);
+    }
+
+    private static Failure invalid(String message) {
+        return new Failure(ErrorCode.INVALID_RECORD, message);
+    }
+}

@@ -1,0 +1,77 @@
+package io.tideline.record;
+
+import io.tideline.model.Failure;
+import io.tideline.v1.ErrorCode;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+
+/** An array that a codec writes into, and that grows up to a limit. */
+final class ByteSink extends OutputStream {
+    private final int maxBytes;
+    private byte[] bytes;
+    private int size;
+
+    ByteSink(int initialBytes, int maxBytes) {
+        this.bytes = new byte[initialBytes];
+        this.maxBytes = maxBytes;
+    }
+
+    int size() {
+        return size;
+    }
+
+    /** The array, with at least {@code count} free bytes from {@link #size}. Follow with {@link #advance}. */
+    byte[] reserve(int count) {
+        long needed = (long) size + count;
+        if (needed > maxBytes) {
+            throw new Failure(
+                    ErrorCode.BATCH_TOO_LARGE,
+                    "The batch inflates to more than the limit of %d bytes. Send smaller batches.".formatted(maxBytes));
+        }
+        if (needed > bytes.length) {
+            bytes = Arrays.copyOf(bytes, (int) Math.min(maxBytes, Math.max(needed, 2L * bytes.length)));
+        }
+        return bytes;
+    }
+
+    void advance(int count) {
+        size += count;
+    }
+
+    void drain(InputStream in) throws IOException {
+        while (true) {
+            if (size == bytes.length) {
+                // Input that ends exactly here must neither grow the array nor break the limit.
+                int next = in.read();
+                if (next < 0) {
+                    return;
+                }
+                write(next);
+            }
+            int read = in.read(bytes, size, bytes.length - size);
+            if (read < 0) {
+                return;
+            }
+            size += read;
+        }
+    }
+
+    @Override
+    public void write(int b) {
+        reserve(1)[size] = (byte) b;
+        size++;
+    }
+
+    @Override
+    public void write(byte[] source, int from, int length) {
+        System.arraycopy(source, from, reserve(length), size, length);
+        size += length;
+    }
+
+    ByteBuffer toBuffer() {
+        return ByteBuffer.wrap(bytes, 0, size);
+    }
+}

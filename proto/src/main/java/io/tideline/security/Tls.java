@@ -1,0 +1,131 @@
+package io.tideline.security;
+
+import io.netty.handler.ssl.ApplicationProtocolConfig;
+import io.netty.handler.ssl.ApplicationProtocolNames;
+import io.netty.handler.ssl.ClientAuth;
+import io.netty.handler.ssl.JdkSslContext;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SupportedCipherSuiteFilter;
+import io.tideline.settings.SettingException;
+import java.security.GeneralSecurityException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import javax.net.ssl.KeyManager;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManager;
+import javax.net.ssl.X509TrustManager;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One end's TLS, from files that may change under it. Connections that are open keep what they began with. Thread-safe. */
+public final class Tls {
+    private static final Logger LOG = LoggerFactory.getLogger(Tls.class);
+    public static final List<String> VERSIONS = List.of("TLSv1.3", "TLSv1.2");
+
+    /** A resumed session shows no certificate, so this is how long one can outlive its validity or its authority. */
+    private static final int RESUMABLE_SECONDS = 60;
+
+    private static final ApplicationProtocolConfig HTTP_2 = new ApplicationProtocolConfig(
+            ApplicationProtocolConfig.Protocol.ALPN,
+            ApplicationProtocolConfig.SelectorFailureBehavior.NO_ADVERTISE,
+            ApplicationProtocolConfig.SelectedListenerFailureBehavior.ACCEPT,
+            ApplicationProtocolNames.HTTP_2);
+
+    private record Contents(Optional<Pem> certificate, Optional<Pem> key, Optional<Pem> authorities) {}
+
+    private final TlsFiles files;
+    private final OwnCertificate own = new OwnCertificate();
+    private final Authorities authorities;
+    private final SSLContext context;
+
+    // Guarded by this.
+    private Contents loaded;
+    private String lastComplaint = "";
+
+    /**
+     * @param onClientRefused told why, when a client's certificate is refused
+     * @throws SettingException if the files cannot be used
+     */
+    public Tls(TlsFiles files, Consumer<String> onClientRefused) {
+        this.files = files;
+        this.authorities = new Authorities(onClientRefused);
+        this.loaded = load(read());
+        try {
+            context = SSLContext.getInstance("TLS");
+            context.init(new KeyManager[] {own}, new TrustManager[] {authorities}, null);
+        } catch (GeneralSecurityException e) {
+            throw new IllegalStateException("This JDK has no TLS", e);
+        }
+        context.getServerSessionContext().setSessionTimeout(RESUMABLE_SECONDS);
+        context.getClientSessionContext().setSessionTimeout(RESUMABLE_SECONDS);
+    }
+
+    /** For an end that only calls others. */
+    public Tls(TlsFiles files) {
+        this(files, reason -> {});
+    }
+
+    /** Reads the files again. While they cannot be used, as between the writes of a certificate and its key, the old ones stay. */
+    public synchronized void refresh() {
+        try {
+            Contents now = read();
+            if (!now.equals(loaded)) {
+                loaded = load(now);
+                LOG.info("Reloaded the TLS files");
+            }
+            lastComplaint = "";
+        } catch (SettingException e) {
+            if (!lastComplaint.equals(e.getMessage())) {
+                lastComplaint = String.valueOf(e.getMessage());
+                LOG.warn("{} What was loaded before stays in use.", lastComplaint);
+            }
+        }
+    }
+
+    public SSLContext forJdk() {
+        return context;
+    }
+
+    /** For a library that checks a certificate again after the handshake. */
+    public X509TrustManager authorities() {
+        return authorities;
+    }
+
+    public SslContext forGrpcClient() {
+        return forNetty(true, ClientAuth.NONE, HTTP_2);
+    }
+
+    public SslContext forServer(ClientAuth clientAuth, boolean grpc) {
+        return forNetty(false, clientAuth, grpc ? HTTP_2 : ApplicationProtocolConfig.DISABLED);
+    }
+
+    private SslContext forNetty(boolean client, ClientAuth clientAuth, ApplicationProtocolConfig protocols) {
+        return new JdkSslContext(
+                context,
+                client,
+                null,
+                SupportedCipherSuiteFilter.INSTANCE,
+                protocols,
+                clientAuth,
+                VERSIONS.toArray(String[]::new),
+                false);
+    }
+
+    private Contents read() {
+        Optional<Pem> certificate = files.certificate().map(Pem::read);
+        return new Contents(
+                certificate,
+                files.key().map(Pem::read).or(() -> certificate),
+                files.authorities().map(Pem::read));
+    }
+
+    /** The authorities first: withdrawing one must not wait for a usable certificate. */
+    private Contents load(Contents contents) {
+        authorities.replace(contents.authorities());
+        contents.certificate()
+                .ifPresent(
+                        certificate -> own.replace(certificate, contents.key().orElseThrow()));
+        return contents;
+    }
+}

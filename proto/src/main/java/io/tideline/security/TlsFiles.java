@@ -1,0 +1,52 @@
+package io.tideline.security;
+
+import io.tideline.settings.Setting;
+import io.tideline.settings.SettingException;
+import io.tideline.settings.Settings;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Where one end's PEM files are.
+ *
+ * @param certificate its own, then any intermediate ones
+ * @param key absent if that is in the certificate's file
+ * @param authorities absent to trust what the JDK trusts
+ */
+public record TlsFiles(Optional<Path> certificate, Optional<Path> key, Optional<Path> authorities) {
+    public static final Setting<Path> CERTIFICATE = Setting.file("ssl.keystore.location")
+            .doc(
+                    "A PEM file with this end's certificate, any intermediate ones, and its key. It is read again when it changes.");
+    public static final Setting<Path> KEY =
+            Setting.file("ssl.key.location").doc("A PEM file with the key, if that is not beside the certificate.");
+    public static final Setting<Path> AUTHORITIES = Setting.file("ssl.truststore.location")
+            .doc(
+                    "A PEM file with the authorities whose certificates are trusted. By default, the JDK's. It is read again when it changes.");
+
+    public static final List<Setting<?>> SETTINGS =
+            List.of(CERTIFICATE, KEY, AUTHORITIES, onlyPem("ssl.keystore.type"), onlyPem("ssl.truststore.type"));
+
+    public static TlsFiles from(Settings settings) {
+        return from(settings, CERTIFICATE, KEY, AUTHORITIES);
+    }
+
+    /** For files that go by other settings' names. */
+    public static TlsFiles from(
+            Settings settings, Setting<Path> certificate, Setting<Path> key, Setting<Path> authorities) {
+        if (settings.given(key).isPresent() && settings.given(certificate).isEmpty()) {
+            throw new SettingException(key.name() + " needs its certificate. Set " + certificate.name() + ".");
+        }
+        return new TlsFiles(settings.given(certificate), settings.given(key), settings.given(authorities));
+    }
+
+    public TlsFiles withoutCertificate() {
+        return new TlsFiles(Optional.empty(), Optional.empty(), authorities);
+    }
+
+    private static Setting<String> onlyPem(String name) {
+        return Setting.oneOf(name, List.of("PEM"))
+                .orElse("PEM")
+                .doc("There is no other type. Kafka's tools need this said.");
+    }
+}

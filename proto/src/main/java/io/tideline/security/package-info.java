@@ -1,0 +1,8 @@
+/**
+ * What both ends of a secure connection need: keys and certificates from PEM files, and a user's password. Start at {@code
+ * Tls}. All cryptography is the JDK's.
+ */
+@NullMarked
+package io.tideline.security;
+
+import org.jspecify.annotations.NullMarked;

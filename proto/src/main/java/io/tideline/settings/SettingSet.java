@@ -1,0 +1,84 @@
+package io.tideline.settings;
+
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Every setting that one kind of thing takes. */
+public final class SettingSet {
+    private static final int MAX_TYPO_DISTANCE = 3;
+
+    private final String owner;
+    private final Map<String, Setting<?>> byName = new TreeMap<>();
+
+    /** @param owner what takes these settings, for error messages: "broker", "topic", "producer" */
+    public SettingSet(String owner, Collection<? extends Setting<?>> settings) {
+        this.owner = owner;
+        settings.forEach(setting -> byName.put(setting.name(), setting));
+    }
+
+    /** In name order. */
+    public List<Setting<?>> all() {
+        return List.copyOf(byName.values());
+    }
+
+    /** @throws SettingException at the first unknown name or bad value */
+    public Settings parse(Map<String, String> given) {
+        Map<String, String> texts = new HashMap<>();
+        new TreeMap<>(given).forEach((name, text) -> {
+            Setting<?> setting = named(name.strip());
+            setting.parse(text.strip());
+            texts.put(setting.name(), text.strip());
+        });
+        return new Settings(owner, texts);
+    }
+
+    /** The values that {@code environment} gives to settings of this set, by setting name. */
+    public Map<String, String> fromEnvironment(Map<String, String> environment) {
+        Map<String, String> found = new TreeMap<>();
+        for (Setting<?> setting : byName.values()) {
+            String text = environment.get(setting.environmentName());
+            if (text != null) {
+                found.put(setting.name(), text);
+            }
+        }
+        return found;
+    }
+
+    /** @throws SettingException if there is none, suggesting the nearest name */
+    public Setting<?> named(String name) {
+        Setting<?> setting = byName.get(name);
+        if (setting != null) {
+            return setting;
+        }
+        String advice = byName.keySet().stream()
+                .filter(known -> Math.abs(known.length() - name.length()) <= MAX_TYPO_DISTANCE + "log.".length())
+                .filter(known -> editDistance(known, name) <= MAX_TYPO_DISTANCE
+                        || known.equals("log." + name)
+                        || name.equals("log." + known))
+                .min(Comparator.comparingInt(known -> editDistance(known, name)))
+                .map(known -> "Did you mean '" + known + "'?")
+                .orElse("docs/settings.md lists them.");
+        throw new SettingException("'%s' is not a %s setting. %s".formatted(name, owner, advice));
+    }
+
+    private static int editDistance(String a, String b) {
+        int[] row = new int[b.length() + 1];
+        for (int j = 0; j < row.length; j++) {
+            row[j] = j;
+        }
+        for (int i = 1; i <= a.length(); i++) {
+            int diagonal = row[0];
+            row[0] = i;
+            for (int j = 1; j < row.length; j++) {
+                int substituted = diagonal + (a.charAt(i - 1) == b.charAt(j - 1) ? 0 : 1);
+                diagonal = row[j];
+                row[j] = Math.min(substituted, Math.min(row[j], row[j - 1]) + 1);
+            }
+        }
+        return row[b.length()];
+    }
+}

@@ -1,0 +1,51 @@
+package io.tideline.wire;
+
+import io.grpc.ChannelCredentials;
+import io.grpc.ClientInterceptor;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.netty.NettySslContextChannelCredentials;
+import io.grpc.stub.MetadataUtils;
+import io.netty.channel.EventLoopGroup;
+import io.tideline.model.Address;
+import io.tideline.security.Login;
+import io.tideline.security.Tls;
+import java.util.List;
+import java.util.Optional;
+
+/** Makes gRPC channels that are secured, and say who calls, in one way. Thread-safe. */
+public final class Dialer {
+    public static final Metadata.Key<String> AUTHORIZATION =
+            Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
+
+    public static final Dialer PLAIN = new Dialer(InsecureChannelCredentials.create(), List.of());
+
+    private final ChannelCredentials credentials;
+    private final List<ClientInterceptor> interceptors;
+
+    private Dialer(ChannelCredentials credentials, List<ClientInterceptor> interceptors) {
+        this.credentials = credentials;
+        this.interceptors = interceptors;
+    }
+
+    /** gRPC checks the server's certificate against the host that is dialled. */
+    public static Dialer over(Tls tls, Optional<Login> login) {
+        return new Dialer(
+                NettySslContextChannelCredentials.create(tls.forGrpcClient()),
+                login.map(Dialer::introducing).stream().toList());
+    }
+
+    /** @param loops a group from {@link Transport#newLoops}, or one of its loops to pin the connection there */
+    public ManagedChannel dial(Address address, EventLoopGroup loops) {
+        return Transport.channelTo(address, credentials, loops)
+                .intercept(interceptors)
+                .build();
+    }
+
+    private static ClientInterceptor introducing(Login login) {
+        Metadata headers = new Metadata();
+        headers.put(AUTHORIZATION, login.toHeader());
+        return MetadataUtils.newAttachHeadersInterceptor(headers);
+    }
+}

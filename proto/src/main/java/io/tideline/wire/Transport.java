@@ -1,0 +1,123 @@
+package io.tideline.wire;
+
+import io.grpc.CallOptions;
+import io.grpc.Channel;
+import io.grpc.ChannelCredentials;
+import io.grpc.ClientCall;
+import io.grpc.ClientInterceptor;
+import io.grpc.Context;
+import io.grpc.InsecureServerCredentials;
+import io.grpc.MethodDescriptor;
+import io.grpc.netty.NettyChannelBuilder;
+import io.grpc.netty.NettyServerBuilder;
+import io.netty.buffer.PooledByteBufAllocator;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
+import io.netty.channel.ChannelFactory;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.RecvByteBufAllocator;
+import io.netty.channel.ServerChannel;
+import io.netty.channel.WriteBufferWaterMark;
+import io.netty.channel.epoll.Epoll;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.channel.socket.nio.NioSocketChannel;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import io.tideline.model.Address;
+import java.net.InetSocketAddress;
+import java.util.function.Consumer;
+
+/** Netty and gRPC set up the same way for both ends: epoll where there is one, and callbacks on the event loop. */
+public final class Transport {
+    public static final int MAX_MESSAGE_BYTES = 64 << 20;
+
+    private static final int FLOW_CONTROL_WINDOW_BYTES = 8 << 20;
+    private static final int CONNECT_TIMEOUT_MS = 3_000;
+    private static final boolean EPOLL = Epoll.isAvailable();
+
+    /** Netty's own limit is 64 KiB, which would take several system calls for one large batch. */
+    private static final RecvByteBufAllocator READ_SIZES = new AdaptiveRecvByteBufAllocator(512, 2 << 10, 512 << 10);
+
+    /** HTTP/2 hands the socket no more than the high mark at a time. What waits is bounded by each stream's readiness. */
+    private static final WriteBufferWaterMark WRITE_SIZES = new WriteBufferWaterMark(256 << 10, 512 << 10);
+
+    private Transport() {}
+
+    /** Daemon threads, named {@code name-…}. */
+    public static EventLoopGroup newLoops(String name, int count) {
+        return new MultiThreadIoEventLoopGroup(
+                count,
+                new DefaultThreadFactory(name, true),
+                EPOLL ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+    }
+
+    /** @param onAccept sees each new connection before it has a loop or a handler */
+    public static ChannelFactory<ServerChannel> serverChannels(Consumer<io.netty.channel.Channel> onAccept) {
+        return () -> {
+            ServerChannel port = EPOLL ? new EpollServerSocketChannel() : new NioServerSocketChannel();
+            port.pipeline().addLast(new ChannelInboundHandlerAdapter() {
+                @Override
+                public void channelRead(ChannelHandlerContext context, Object accepted) {
+                    onAccept.accept((io.netty.channel.Channel) accepted);
+                    context.fireChannelRead(accepted);
+                }
+            });
+            return port;
+        };
+    }
+
+    static NettyChannelBuilder channelTo(Address address, ChannelCredentials credentials, EventLoopGroup loops) {
+        return NettyChannelBuilder.forAddress(address.host(), address.port(), credentials)
+                .eventLoopGroup(loops)
+                .channelType(EPOLL ? EpollSocketChannel.class : NioSocketChannel.class)
+                .withOption(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_TIMEOUT_MS)
+                .withOption(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
+                .withOption(ChannelOption.RECVBUF_ALLOCATOR, READ_SIZES)
+                .withOption(ChannelOption.WRITE_BUFFER_WATER_MARK, WRITE_SIZES)
+                .flowControlWindow(FLOW_CONTROL_WINDOW_BYTES)
+                .maxInboundMessageSize(MAX_MESSAGE_BYTES)
+                .directExecutor()
+                // With retries on, gRPC keeps messages to serialize later, which breaks Framed's ownership rule.
+                .disableRetry()
+                .disableServiceConfigLookUp()
+                .intercept(new Detached());
+    }
+
+    /** @param onAccept adds TLS, if there is to be any */
+    public static NettyServerBuilder serverOn(
+            InetSocketAddress address, EventLoopGroup loops, Consumer<io.netty.channel.Channel> onAccept) {
+        return NettyServerBuilder.forAddress(address, InsecureServerCredentials.create())
+                .bossEventLoopGroup(loops)
+                .workerEventLoopGroup(loops)
+                .channelFactory(serverChannels(onAccept))
+                .withOption(ChannelOption.SO_REUSEADDR, true)
+                .withChildOption(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
+                .withChildOption(ChannelOption.RECVBUF_ALLOCATOR, READ_SIZES)
+                .withChildOption(ChannelOption.WRITE_BUFFER_WATER_MARK, WRITE_SIZES)
+                .flowControlWindow(FLOW_CONTROL_WINDOW_BYTES)
+                .maxInboundMessageSize(MAX_MESSAGE_BYTES)
+                .directExecutor();
+    }
+
+    /**
+     * gRPC cancels a call when the served call that it was made from ends. Ours outlive that: a broker passes a proposal
+     * on after it has answered, and an application's producer is shared by all the requests that it serves.
+     */
+    private static final class Detached implements ClientInterceptor {
+        @Override
+        public <I, O> ClientCall<I, O> interceptCall(MethodDescriptor<I, O> method, CallOptions options, Channel next) {
+            Context callers = Context.ROOT.attach();
+            try {
+                return next.newCall(method, options);
+            } finally {
+                Context.ROOT.detach(callers);
+            }
+        }
+    }
+}

@@ -1,0 +1,101 @@
+package io.tideline.record;
+
+import static io.tideline.v1.ErrorCode.BATCH_TOO_LARGE;
+import static io.tideline.v1.ErrorCode.CORRUPT_BATCH;
+import static io.tideline.v1.ErrorCode.INVALID_RECORD;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tideline.model.Failure;
+import io.tideline.testing.TestBatches;
+import io.tideline.v1.ErrorCode;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class BatchValidatorTest {
+    private static final int LIMIT = 8 << 20;
+
+    @Test
+    void aBatchCutAtAnyByteIsCorrupt() {
+        ByteBuffer batch = TestBatches.of("a", "b");
+        for (int length = 0; length < batch.limit(); length++) {
+            assertRefused(batch.slice(0, length), CORRUPT_BATCH, "batch");
+        }
+    }
+
+    @Test
+    void aFlippedBitFailsTheChecksum() {
+        assertRefused(TestBatches.of("abc").put(68, (byte) 'x'), CORRUPT_BATCH, "checksum");
+    }
+
+    @Test
+    void twoBatchesAreNotOne() {
+        ByteBuffer two = ByteBuffer.allocate(200).put(TestBatches.of("a")).put(TestBatches.of("b"));
+        assertRefused(two.flip(), CORRUPT_BATCH, "exactly one");
+    }
+
+    @Test
+    void anOversizedBatchNamesTheSetting() {
+        assertRefused(TestBatches.of("x".repeat(LIMIT)), BATCH_TOO_LARGE, "max.message.bytes");
+    }
+
+    @Test
+    void aGoodChecksumDoesNotExcuseBadContents() {
+        assertRefused(edited(b -> b.put(BatchView.MAGIC, (byte) 1)), CORRUPT_BATCH, "version 1");
+        assertRefused(edited(b -> b.putShort(BatchView.ATTRIBUTES, (short) 5)), CORRUPT_BATCH, "codec 5");
+        assertRefused(edited(b -> b.putShort(BatchView.ATTRIBUTES, (short) 1)), CORRUPT_BATCH, "gzip");
+        assertRefused(edited(b -> b.putShort(BatchView.ATTRIBUTES, (short) 0x20)), INVALID_RECORD, "control");
+        assertRefused(edited(b -> b.putShort(BatchView.ATTRIBUTES, (short) 0x40)), INVALID_RECORD, "0x0040");
+        assertRefused(edited(b -> b.putInt(BatchView.LAST_OFFSET_DELTA, 9)), INVALID_RECORD, "spans 10");
+        assertRefused(edited(b -> b.putLong(BatchView.PRODUCER_ID, 3)), INVALID_RECORD, "producer id 3");
+        assertRefused(edited(b -> b.put(BatchView.HEADER_BYTES + 3, (byte) 2)), INVALID_RECORD, "delta 1");
+        assertRefused(edited(b -> b.put(BatchView.HEADER_BYTES, (byte) 100)), INVALID_RECORD, "malformed");
+        assertRefused(
+                edited(b -> b.putInt(BatchView.LAST_OFFSET_DELTA, 0).putInt(BatchView.RECORD_COUNT, 1)),
+                INVALID_RECORD,
+                "follow");
+    }
+
+    @Test
+    void aCompactedTopicDemandsKeys() {
+        assertThatThrownBy(() -> BatchValidator.validate(TestBatches.of("a"), LIMIT, true))
+                .hasMessageContaining("no key");
+    }
+
+    // K4
+    @Test
+    void aMissingMaxTimestampIsRepaired() {
+        ByteBuffer batch = edited(b -> b.putLong(BatchView.MAX_TIMESTAMP, -1));
+
+        BatchValidator.validate(batch, LIMIT);
+
+        assertThat(batch).isEqualTo(TestBatches.of("a", "b"));
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = "NONE", mode = EnumSource.Mode.EXCLUDE)
+    void aSmallBatchThatInflatesPastTheLimitIsRefused(Compression compression) {
+        ByteBuffer bomb = new BatchBuilder(0)
+                .append(0, null, new byte[Compression.MAX_INFLATED_BYTES], List.of())
+                .build(compression);
+
+        assertRefused(bomb, BATCH_TOO_LARGE, "inflates");
+    }
+
+    private static ByteBuffer edited(Consumer<ByteBuffer> edit) {
+        ByteBuffer batch = TestBatches.of("a", "b");
+        edit.accept(batch);
+        BatchView.of(batch).seal();
+        return batch;
+    }
+
+    private static void assertRefused(ByteBuffer batch, ErrorCode code, String words) {
+        assertThatThrownBy(() -> BatchValidator.validate(batch, LIMIT))
+                .hasMessageContaining(words)
+                .isInstanceOfSatisfying(Failure.class, e -> assertThat(e.code()).isEqualTo(code));
+    }
+}

@@ -1,0 +1,93 @@
+package io.tideline.replication;
+
+import io.tideline.replication.loop.Loop;
+import java.io.IOException;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Takes one replica's blocking work off its loop, and brings the outcome back. Call it on that loop. */
+final class DiskErrands {
+    private static final Logger LOG = LoggerFactory.getLogger(DiskErrands.class);
+    private static final long RETRY_MS = 1_000;
+
+    interface Work {
+        void run() throws IOException;
+    }
+
+    private final Loop loop;
+    private final Executor blocking;
+    private final Consumer<Exception> onFault;
+    private int underWay;
+    private boolean abandoned;
+    private @Nullable Runnable onIdle;
+
+    DiskErrands(Loop loop, Executor blocking, Consumer<Exception> onFault) {
+        this.loop = loop;
+        this.blocking = blocking;
+        this.onFault = onFault;
+    }
+
+    /** For work that cannot be left half done: any failure is a fault. */
+    void once(Work work, Runnable next) {
+        start(work, onFault::accept, next);
+    }
+
+    /**
+     * For work that a full disk may stop. A disk that has failed takes the replica out of service before the outcome is
+     * back, so a failed fsync is never repeated.
+     */
+    void untilDone(Work work, Runnable next) {
+        start(
+                work,
+                shortage -> {
+                    LOG.warn("A flush failed, and will be tried again: {}", shortage.toString());
+                    loop.schedule(RETRY_MS, () -> untilDone(work, next));
+                },
+                next);
+    }
+
+    /** No more work starts, and nothing follows from what is under way. */
+    void abandon() {
+        abandoned = true;
+    }
+
+    void whenIdle(Runnable task) {
+        if (underWay == 0) {
+            task.run();
+        } else {
+            onIdle = task;
+        }
+    }
+
+    private void start(Work work, Consumer<IOException> onFailure, Runnable next) {
+        if (abandoned) {
+            return;
+        }
+        underWay++;
+        blocking.execute(() -> {
+            Runnable sequel = attempt(work, onFailure, next);
+            loop.execute(() -> {
+                if (--underWay == 0 && onIdle != null) {
+                    onIdle.run();
+                }
+                if (!abandoned) {
+                    sequel.run();
+                }
+            });
+        });
+    }
+
+    private Runnable attempt(Work work, Consumer<IOException> onFailure, Runnable next) {
+        try {
+            work.run();
+            return next;
+        } catch (IOException e) {
+            return () -> onFailure.accept(e);
+        } catch (RuntimeException e) {
+            return () -> onFault.accept(e);
+        }
+    }
+}

@@ -1,0 +1,72 @@
+package io.tideline.replication;
+
+import io.tideline.log.Log;
+import io.tideline.replication.loop.Loop;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies {@code flush.messages} and {@code flush.ms} to one log. One fsync runs at a time and covers whatever was
+ * appended before it began, so under load many batches share it.
+ */
+final class Flusher {
+    private final Replica replica;
+    private final Log log;
+    private boolean flushing;
+    private Loop.@Nullable Timer timer;
+    private boolean overdue;
+    private long demandedOffset;
+
+    Flusher(Replica replica, Log log) {
+        this.replica = replica;
+        this.log = log;
+    }
+
+    /** How much of the log this replica vouches for. */
+    long storedOffset() {
+        return log.config().flushMessages() == 1 ? log.flushedOffset() : log.endOffset();
+    }
+
+    /** Call after an append, and after the settings change. */
+    void flushIfDue() {
+        long unflushed = log.endOffset() - log.flushedOffset();
+        if (flushing || unflushed <= 0) {
+            return;
+        }
+        if (overdue
+                || log.flushedOffset() < demandedOffset
+                || unflushed >= log.config().flushMessages()) {
+            flush();
+        } else if (timer == null && log.config().flushMs() <= Integer.MAX_VALUE) {
+            timer = replica.loop().schedule(log.config().flushMs(), () -> {
+                timer = null;
+                overdue = true;
+                flushIfDue();
+            });
+        }
+    }
+
+    /** Whatever the settings say. */
+    void flushTo(long offset) {
+        demandedOffset = Math.min(offset, log.endOffset());
+        flushIfDue();
+    }
+
+    void cancelTimer() {
+        if (timer != null) {
+            timer.cancel();
+            timer = null;
+        }
+    }
+
+    private void flush() {
+        flushing = true;
+        overdue = false;
+        demandedOffset = 0;
+        cancelTimer();
+        replica.errands().untilDone(log::flush, () -> {
+            flushing = false;
+            replica.onLogChanged();
+            flushIfDue();
+        });
+    }
+}

@@ -1,0 +1,235 @@
+package io.tideline.replication;
+
+import io.netty.buffer.ByteBuf;
+import io.tideline.internal.Chunk;
+import io.tideline.internal.Diverged;
+import io.tideline.internal.Follow;
+import io.tideline.internal.LeaderEvent;
+import io.tideline.internal.Position;
+import io.tideline.log.EpochOffset;
+import io.tideline.log.Log;
+import io.tideline.model.Failure;
+import io.tideline.record.BatchView;
+import io.tideline.replication.loop.Loop;
+import io.tideline.replication.state.PartitionState;
+import io.tideline.replication.stream.FetchSession;
+import io.tideline.replication.stream.Subscriber;
+import java.io.IOException;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A replica that copies one leader's log, in one epoch. */
+final class Follower implements Role, Subscriber {
+    private static final Logger LOG = LoggerFactory.getLogger(Follower.class);
+    // Short at first: the usual refusal comes from the leader of a new partition, which has yet to open its log.
+    private static final long FIRST_RETRY_MS = 4;
+    private static final long LAST_RETRY_MS = 500;
+
+    private final Replica replica;
+    private final ReplicaContext context;
+    private final Log log;
+    private final int leaderId;
+    private final int epoch;
+    private FetchSession.@Nullable Subscription subscription;
+    private Position reported = Position.getDefaultInstance();
+    private Loop.@Nullable Timer retry;
+    private long retryMs = FIRST_RETRY_MS;
+    private long rollCall;
+    private long flushOffset;
+
+    Follower(Replica replica, ReplicaContext context, Log log) {
+        this.replica = replica;
+        this.context = context;
+        this.log = log;
+        this.leaderId = replica.state().leader().orElseThrow();
+        this.epoch = replica.state().leaderEpoch();
+    }
+
+    @Override
+    public int leaderEpoch() {
+        return epoch;
+    }
+
+    @Override
+    public Executor loop() {
+        return replica.loop();
+    }
+
+    @Override
+    public void onState(PartitionState state) {
+        if (subscription == null) {
+            subscribe();
+        } else {
+            onLogChanged();
+        }
+    }
+
+    @Override
+    public void onLogChanged() {
+        Position position = position();
+        if (subscription != null && !position.equals(reported)) {
+            reported = position;
+            subscription.report(position);
+        }
+    }
+
+    @Override
+    public void onEvent(FetchSession.Subscription from, LeaderEvent event, ByteBuf records) {
+        if (!from.equals(subscription)) {
+            return;
+        }
+        switch (event.getEventCase()) {
+            case CHUNK -> append(event.getChunk(), records);
+            case DIVERGED -> truncate(event.getDiverged());
+            case RESTART -> restartAt(event.getRestart().getStartOffset());
+            case REFUSED -> retryLater("it refused: " + event.getRefused().getReason());
+            case EVENT_NOT_SET -> retryLater("it sent an event that this version does not know");
+        }
+    }
+
+    @Override
+    public void onStreamLost(FetchSession.Subscription from, String reason) {
+        if (from.equals(subscription)) {
+            retryLater(reason);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (retry != null) {
+            retry.cancel();
+            retry = null;
+        }
+        if (subscription != null) {
+            subscription.leave();
+            subscription = null;
+        }
+    }
+
+    private void subscribe() {
+        close();
+        reported = position();
+        Follow.Builder follow = Follow.newBuilder()
+                .setTopic(replica.name().topic())
+                .setPartition(replica.name().partition())
+                .setTopicId(replica.topicId().toString())
+                .setLeaderEpoch(epoch)
+                .setPosition(reported);
+        log.lastEpoch().ifPresent(follow::setLastEpoch);
+        subscription = context.fetchSessions().subscribe(leaderId, follow.build(), this);
+    }
+
+    private Position position() {
+        return Position.newBuilder()
+                .setEndOffset(log.endOffset())
+                .setStoredOffset(replica.storedOffset())
+                .setStartOffset(replica.start().storedOffset())
+                .setCleanedOffset(log.cleanedOffset())
+                .setRollCall(rollCall)
+                .setFlushedOffset(Math.min(flushOffset, log.flushedOffset()))
+                .build();
+    }
+
+    private void append(Chunk chunk, ByteBuf records) {
+        // The log accepts gaps, which compaction leaves, so it could not tell a lost chunk by itself.
+        if (chunk.getFromOffset() != log.endOffset()) {
+            retryLater("it sent offset " + chunk.getFromOffset() + " where the log ends at " + log.endOffset());
+            return;
+        }
+        // Before the append, because on a full disk this is what makes room for it.
+        takeOffsets(chunk);
+        if (records.isReadable()) {
+            if (!log.hasRoom()) {
+                // Long enough for the leader to go on without us.
+                retryMs = 2 * IsrTracker.ABSENCE_LIMIT_MS;
+                LOG.warn("{} has stopped following: the disk is nearly full", replica);
+                retryLater("the disk is nearly full");
+                return;
+            }
+            if (log.startOffset() == log.endOffset()
+                    && BatchView.of(records.nioBuffer()).baseOffset() < log.endOffset()) {
+                appendBelowStart(records.retain());
+                return;
+            }
+            try {
+                log.appendAsFollower(records.nioBuffer());
+            } catch (Failure bad) {
+                retryLater("its batches were not stored: " + bad.getMessage());
+                return;
+            } catch (IOException e) {
+                replica.fail(e);
+                return;
+            }
+            context.meters().replicatedBytes().increment(records.readableBytes());
+            replica.flushIfDue();
+        }
+        retryMs = FIRST_RETRY_MS;
+        takeOffsets(chunk);
+        onLogChanged();
+    }
+
+    /** The leader's log starts inside this batch. An empty log must rename its segment to take it, which blocks. */
+    private void appendBelowStart(ByteBuf records) {
+        replica.rewriteLog(() -> {
+            try {
+                log.appendAsFollower(records.nioBuffer());
+            } catch (Failure bad) {
+                LOG.warn("{} will ask again for batches that it could not store: {}", replica, bad.getMessage());
+            } finally {
+                records.release();
+            }
+        });
+    }
+
+    private void takeOffsets(Chunk chunk) {
+        rollCall = chunk.getRollCall();
+        if (chunk.getFlushOffset() != flushOffset) {
+            flushOffset = chunk.getFlushOffset();
+            replica.flushTo(flushOffset);
+        }
+        log.setHighWatermark(Math.max(log.highWatermark(), chunk.getHighWatermark()));
+        log.setTombstoneHorizon(Math.min(chunk.getCleanedOffset(), log.highWatermark()));
+        replica.start().advanceTo(chunk.getStartOffset());
+    }
+
+    /**
+     * Both logs agree up to where the leader's epoch ends in the shorter one. If we never had that epoch, the cut takes
+     * us back to an earlier one, and the next subscription asks about that.
+     */
+    private void truncate(Diverged leaders) {
+        long ourEnd =
+                log.endOfEpoch(leaders.getEpoch()).map(EpochOffset::endOffset).orElse(log.startOffset());
+        long target = Math.min(ourEnd, leaders.getEndOffset());
+        cut(target, target < log.startOffset() ? () -> log.restartAt(target) : () -> log.truncateTo(target));
+    }
+
+    private void restartAt(long offset) {
+        cut(offset, () -> log.restartAt(offset));
+    }
+
+    private void cut(long offset, DiskErrands.Work work) {
+        boolean lossIsOnRecord =
+                replica.state().uncleanEpoch().orElse(-1) > log.lastEpoch().orElse(-1);
+        if (offset < log.highWatermark() && log.highWatermark() > log.startOffset() && !lossIsOnRecord) {
+            replica.fail(new IllegalStateException(
+                    ("leader %d lacks the committed offsets %d to %d, though no unclean election is on record."
+                                    + " This replica keeps them")
+                            .formatted(leaderId, offset, log.highWatermark() - 1)));
+            return;
+        }
+        LOG.info("{} moves its end from {} to {} to agree with leader {}", replica, log.endOffset(), offset, leaderId);
+        context.meters().truncations().increment();
+        replica.rewriteLog(work);
+    }
+
+    private void retryLater(String reason) {
+        close();
+        if (retryMs < LAST_RETRY_MS && 2 * retryMs >= LAST_RETRY_MS) {
+            LOG.warn("{} cannot follow broker {} and keeps trying: {}", replica, leaderId, reason);
+        }
+        retry = replica.loop().schedule(retryMs, this::subscribe);
+        retryMs = Math.min(2 * retryMs, LAST_RETRY_MS);
+    }
+}

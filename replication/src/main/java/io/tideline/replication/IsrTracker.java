@@ -1,0 +1,250 @@
+package io.tideline.replication;
+
+import io.tideline.internal.Position;
+import io.tideline.replication.state.PartitionState;
+import io.tideline.replication.state.Proposal.ChangeIsr;
+import io.tideline.replication.state.Roster;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.IntPredicate;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A leader's knowledge of its followers in one epoch. It decides what is committed and who belongs in the ISR, and does
+ * nothing else: time arrives as ticks.
+ */
+final class IsrTracker {
+    /** How long an in-sync follower may go without a working subscription. */
+    static final long ABSENCE_LIMIT_MS = 3_000;
+
+    private static final class Progress {
+        final int broker;
+        // Until a follower reports in this epoch, it counts as holding nothing.
+        Position position = Position.getDefaultInstance();
+        boolean reported;
+        long brokerEpoch;
+        boolean subscribed;
+        long absentMs;
+        // Under steady load a follower is never at the very end, so lag is the time it takes to reach where the end
+        // was.
+        long lagTarget;
+        long lagMs;
+        // What a replica that a move adds must fsync before it joins. 0 until it has caught up on this subscription.
+        long flushOffset;
+
+        Progress(int broker, long lagTarget) {
+            this.broker = broker;
+            this.lagTarget = lagTarget;
+        }
+    }
+
+    private final long epochStartOffset;
+    private final long lagLimitMs;
+    private final Progress[] followers;
+    private PartitionState state;
+    private @Nullable ChangeIsr proposed;
+
+    IsrTracker(int leaderId, PartitionState state, long epochStartOffset, long lagLimitMs) {
+        this.state = state;
+        this.epochStartOffset = epochStartOffset;
+        this.lagLimitMs = lagLimitMs;
+        this.followers = state.replicas().stream()
+                .filter(broker -> broker != leaderId)
+                .map(broker -> new Progress(broker, epochStartOffset))
+                .toArray(Progress[]::new);
+    }
+
+    long epochStartOffset() {
+        return epochStartOffset;
+    }
+
+    void onState(PartitionState next) {
+        if (next.version() > state.version()) {
+            proposed = null;
+        }
+        state = next;
+    }
+
+    /** Whether a subscription from this registration of a broker may replace what is known of it. */
+    boolean accepts(int broker, long brokerEpoch) {
+        for (Progress follower : followers) {
+            if (follower.broker == broker) {
+                return brokerEpoch >= follower.brokerEpoch;
+            }
+        }
+        return false;
+    }
+
+    /** The follower's log is a prefix of the leader's. */
+    void onSubscribed(int broker, long brokerEpoch) {
+        Progress follower = progressOf(broker);
+        follower.brokerEpoch = brokerEpoch;
+        follower.subscribed = true;
+        follower.absentMs = 0;
+        follower.flushOffset = 0;
+    }
+
+    void onUnsubscribed(int broker, long silentMs) {
+        Progress follower = progressOf(broker);
+        follower.subscribed = false;
+        follower.absentMs = silentMs;
+    }
+
+    void onPosition(int broker, Position position, long leaderEnd) {
+        Progress follower = progressOf(broker);
+        follower.position = position;
+        follower.reported = true;
+        if (position.getStoredOffset() >= follower.lagTarget) {
+            follower.lagTarget = leaderEnd;
+            follower.lagMs = 0;
+        }
+    }
+
+    /** @param waitsForLeader whether a follower has all that was sent, and is behind only for the leader's slow disk */
+    void onTick(long elapsedMs, long leaderEnd, IntPredicate waitsForLeader) {
+        for (Progress follower : followers) {
+            if (!follower.subscribed) {
+                follower.absentMs += elapsedMs;
+            }
+            if (follower.position.getStoredOffset() < leaderEnd && !waitsForLeader.test(follower.broker)) {
+                follower.lagMs += elapsedMs;
+            }
+        }
+    }
+
+    /** Whether the passing of time could change a decision. An idle, healthy partition needs no ticks. */
+    boolean needsTicks(long leaderEnd) {
+        for (Progress follower : followers) {
+            boolean inSync = state.isr().contains(follower.broker);
+            boolean settled = inSync
+                    ? follower.subscribed && follower.position.getStoredOffset() >= leaderEnd
+                    : !follower.subscribed;
+            if (!settled) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** False is the first sign of having been deposed, since followers leave for the new leader. */
+    boolean isFollowedByAllInSync() {
+        for (Progress follower : followers) {
+            if (state.isr().contains(follower.broker) && !follower.subscribed) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** A follower has been gone for long enough to be out of the ISR, yet is not: this leader is cut off or deposed. */
+    boolean isDeserted() {
+        for (Progress follower : followers) {
+            if (state.isr().contains(follower.broker) && follower.absentMs >= ABSENCE_LIMIT_MS) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** How far the high watermark may move, if it is not there already. */
+    long committedEnd(long leaderStoredOffset) {
+        return state.hasEnoughInSync() ? lowestInSync(leaderStoredOffset, Position::getStoredOffset) : 0;
+    }
+
+    /** The lowest of an offset over the leader and each follower that may be elected after it. */
+    long lowestInSync(long leaders, ToLongFunction<Position> offset) {
+        long lowest = leaders;
+        for (Progress follower : followers) {
+            // A follower counts from the moment we propose it. The controller may store the proposal, and elect that
+            // follower, before we hear of either.
+            if (state.isr().contains(follower.broker)
+                    || (proposed != null && proposed.joining().containsKey(follower.broker))) {
+                lowest = Math.min(lowest, offset.applyAsLong(follower.position));
+            }
+        }
+        return lowest;
+    }
+
+    /** The lowest of an offset over every replica, in sync or not. */
+    long lowestOfAll(long leaders, ToLongFunction<Position> offset) {
+        long lowest = leaders;
+        for (Progress follower : followers) {
+            lowest = Math.min(lowest, offset.applyAsLong(follower.position));
+        }
+        return lowest;
+    }
+
+    /** The change to ask for now, if any. It stays proposed until a newer state arrives. */
+    Optional<ChangeIsr> propose(long startOffset, long highWatermark, Roster roster) {
+        if (proposed != null) {
+            return Optional.empty();
+        }
+        Map<Integer, Long> joining = new TreeMap<>();
+        Set<Integer> leaving = new TreeSet<>();
+        for (Progress follower : followers) {
+            if (!state.isr().contains(follower.broker)) {
+                if (hasCaughtUp(follower, startOffset, highWatermark)) {
+                    demandFlushIfAdded(follower);
+                    if (follower.position.getFlushedOffset() >= follower.flushOffset
+                            && roster.mayJoinIsr(follower.broker, follower.brokerEpoch)) {
+                        joining.put(follower.broker, follower.brokerEpoch);
+                    }
+                }
+            } else if (follower.absentMs >= ABSENCE_LIMIT_MS || follower.lagMs >= lagLimitMs) {
+                leaving.add(follower.broker);
+            }
+        }
+        if (joining.isEmpty() && leaving.isEmpty()) {
+            return Optional.empty();
+        }
+        proposed = new ChangeIsr(joining, leaving);
+        return Optional.of(proposed);
+    }
+
+    /** The end offset of each follower that has reported in this epoch. */
+    Map<Integer, Long> endOffsets() {
+        Map<Integer, Long> endOffsets = new TreeMap<>();
+        for (Progress follower : followers) {
+            if (follower.reported) {
+                endOffsets.put(follower.broker, follower.position.getEndOffset());
+            }
+        }
+        return endOffsets;
+    }
+
+    long flushOffsetOf(int broker) {
+        return progressOf(broker).flushOffset;
+    }
+
+    /**
+     * A move ends by destroying logs that have long been on disk, so their copy must be on disk too. The offset is fixed
+     * once, or under load no fsync would ever reach it.
+     */
+    private void demandFlushIfAdded(Progress follower) {
+        if (follower.flushOffset == 0
+                && state.move().filter(move -> move.adds(follower.broker)).isPresent()) {
+            follower.flushOffset = follower.position.getStoredOffset();
+        }
+    }
+
+    private boolean hasCaughtUp(Progress follower, long startOffset, long highWatermark) {
+        // Our watermark may still trail our predecessor's, which could have committed anything below the epoch's start.
+        return follower.subscribed
+                && follower.lagMs < lagLimitMs
+                && follower.position.getStartOffset() >= startOffset
+                && follower.position.getStoredOffset() >= Math.max(highWatermark, epochStartOffset);
+    }
+
+    private Progress progressOf(int broker) {
+        for (Progress follower : followers) {
+            if (follower.broker == broker) {
+                return follower;
+            }
+        }
+        throw new IllegalArgumentException("broker " + broker + " is not a follower: " + state);
+    }
+}

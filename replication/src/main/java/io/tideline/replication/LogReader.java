@@ -1,0 +1,129 @@
+package io.tideline.replication;
+
+import io.tideline.log.Log;
+import io.tideline.log.LogSlice;
+import io.tideline.model.Failure;
+import io.tideline.replication.loop.Reply;
+import io.tideline.v1.ErrorCode;
+import java.io.IOException;
+import java.util.function.Consumer;
+
+/** Reads a leader's log: on the loop near the tail, and elsewhere when the disk may be needed. Answers on the loop. */
+final class LogReader {
+    interface Read<T> {
+        T run() throws IOException;
+    }
+
+    private final Replica replica;
+    private final Log log;
+    private final Threads threads;
+    private volatile boolean closed;
+
+    LogReader(Replica replica, Log log, Threads threads) {
+        this.replica = replica;
+        this.log = log;
+        this.threads = threads;
+    }
+
+    void copy(long offset, long maxOffset, int maxBytes, Reply<Batches> reply) {
+        copy(offset, maxOffset, maxBytes, Isolation.READ_UNCOMMITTED, reply);
+    }
+
+    void copy(long offset, long maxOffset, int maxBytes, Isolation isolation, Reply<Batches> reply) {
+        Read<Batches> read = () -> {
+            try (LogSlice slice = isolation.read(log, offset, maxOffset, maxBytes)) {
+                return slice.sizeInBytes() == 0 ? Batches.none(offset) : Batches.copyOf(slice, threads.buffers());
+            }
+        };
+        run(read, log.isRecent(offset), batches -> batches.bytes().release(), reply);
+    }
+
+    /** For a question about the log that may need the disk. */
+    <T> void lookUp(Read<T> question, Reply<T> reply) {
+        run(question, false, unwanted -> {}, reply);
+    }
+
+    /**
+     * Any thread. Reads on the calling one.
+     *
+     * @throws Failure for whatever goes wrong
+     */
+    <T> T here(Read<T> read) {
+        try {
+            return read.run();
+        } catch (IOException | RuntimeException e) {
+            checkOpen();
+            if (e instanceof Failure failure) {
+                throw failure;
+            }
+            replica.loop().execute(() -> replica.fail(e));
+            throw unreadable(e);
+        }
+    }
+
+    /** Any thread; blocks. */
+    void verify(LogSlice slice) {
+        here(() -> Batches.copyOf(slice, threads.buffers())).bytes().release();
+    }
+
+    /** Any thread. */
+    void checkOpen() {
+        if (closed) {
+            throw replica.notLeader();
+        }
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    void close() {
+        closed = true;
+    }
+
+    private <T> void run(Read<T> read, boolean onLoop, Consumer<T> discard, Reply<T> reply) {
+        if (onLoop) {
+            attempt(read, discard, reply).run();
+        } else {
+            threads.blocking().execute(() -> replica.loop().execute(attempt(read, discard, reply)));
+        }
+    }
+
+    /** Reads on this thread, and returns what remains to be done on the loop. */
+    private <T> Runnable attempt(Read<T> read, Consumer<T> discard, Reply<T> reply) {
+        T result;
+        try {
+            result = read.run();
+        } catch (OutOfMemoryError e) {
+            // Off-heap memory, which comes back as other reads are sent. The log is not at fault.
+            return () ->
+                    reply.fail(new Failure(ErrorCode.UNAVAILABLE, "The broker is short of memory: " + e.getMessage()));
+        } catch (IOException | RuntimeException e) {
+            return () -> onFailure(e, reply);
+        }
+        return () -> {
+            // Once the epoch is over the log may be cut and rewritten, and this read may have seen either state.
+            if (closed) {
+                discard.accept(result);
+                reply.fail(replica.notLeader());
+            } else {
+                reply.ok(result);
+            }
+        };
+    }
+
+    private void onFailure(Exception cause, Reply<?> reply) {
+        if (closed) {
+            reply.fail(replica.notLeader());
+        } else if (cause instanceof Failure failure) {
+            reply.fail(failure);
+        } else {
+            reply.fail(unreadable(cause));
+            replica.fail(cause);
+        }
+    }
+
+    private Failure unreadable(Exception cause) {
+        return new Failure(ErrorCode.STORAGE_FAILURE, "%s could not be read: %s".formatted(replica, cause));
+    }
+}

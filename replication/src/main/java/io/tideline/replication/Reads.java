@@ -1,0 +1,196 @@
+package io.tideline.replication;
+
+import io.tideline.log.EpochOffset;
+import io.tideline.log.Log;
+import io.tideline.log.TimestampedOffset;
+import io.tideline.model.Failure;
+import io.tideline.replication.loop.Loop;
+import io.tideline.replication.loop.Reply;
+import io.tideline.v1.ErrorCode;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/** What consumers may see of a leader's log: the part below the high watermark, or below the last stable offset. */
+public final class Reads {
+    private final Replica replica;
+    private final Log log;
+    private final LogReader reader;
+    private final IsrTracker isr;
+    private final long epochStartOffset;
+    private final OffsetWaiters untilCommitted;
+    private final OffsetWaiters untilStable;
+    private final Slices slices;
+    private final int epoch;
+
+    Reads(Replica replica, Log log, LogReader reader, IsrTracker isr) {
+        this.replica = replica;
+        this.log = log;
+        this.reader = reader;
+        this.isr = isr;
+        this.epochStartOffset = isr.epochStartOffset();
+        this.untilCommitted = new OffsetWaiters(replica.loop(), log.highWatermark());
+        this.untilStable = new OffsetWaiters(replica.loop(), log.lastStableOffset());
+        this.slices = new Slices(log, reader);
+        this.epoch = replica.state().leaderEpoch();
+    }
+
+    /** Any thread. */
+    public Slices slices() {
+        return slices;
+    }
+
+    /** Any thread. The leader epoch that wrote this offset, or will. */
+    public OptionalInt epochAt(long offset) {
+        return offset >= epochStartOffset ? OptionalInt.of(epoch) : log.epochAt(offset);
+    }
+
+    /** Any thread. The largest epoch up to this one, and where it ends. Empty if this one has not begun. */
+    public Optional<EpochOffset> endOfEpoch(int asked) {
+        if (asked < 0 || asked > epoch) {
+            return Optional.empty();
+        }
+        return Optional.of(
+                asked == epoch
+                        ? new EpochOffset(epoch, log.endOffset())
+                        : log.endOfEpoch(asked).orElseGet(() -> new EpochOffset(asked, log.startOffset())));
+    }
+
+    /** Any thread. */
+    public long startOffset() {
+        return log.startOffset();
+    }
+
+    /** Any thread. */
+    public long highWatermark() {
+        return log.highWatermark();
+    }
+
+    /** Any thread. */
+    public long lastStableOffset() {
+        return log.lastStableOffset();
+    }
+
+    /** Any thread. */
+    public long visibleEnd(Isolation isolation) {
+        return isolation.endIn(log);
+    }
+
+    /** Whether another broker may have been leading for seconds, so that this log may be far from the latest. */
+    public boolean mayBeStale() {
+        return isr.isDeserted();
+    }
+
+    /** As {@link #settledHighWatermark}, for either isolation. */
+    public long settledEnd(Isolation isolation) {
+        return Math.min(settledHighWatermark(), visibleEnd(isolation));
+    }
+
+    /**
+     * The high watermark, once it is certain to be no lower than any that an earlier leader announced.
+     *
+     * @throws Failure with {@code OFFSET_NOT_AVAILABLE} until then
+     */
+    public long settledHighWatermark() {
+        if (log.highWatermark() < epochStartOffset) {
+            throw notSettled();
+        }
+        return log.highWatermark();
+    }
+
+    /**
+     * Any thread. An offset above the high watermark is in range: the consumer may have had it from an earlier leader.
+     *
+     * @throws Failure with {@code OFFSET_OUT_OF_RANGE}, or {@code NOT_LEADER} if a newer leader may have the offset
+     */
+    public void checkInRange(long offset) {
+        if (offset > log.endOffset() && !isr.isFollowedByAllInSync()) {
+            throw new Failure(
+                    ErrorCode.NOT_LEADER,
+                    "%s ends before offset %d here, but its followers may have moved to a newer leader."
+                            .formatted(replica, offset));
+        }
+        if (offset < log.startOffset() || offset > log.endOffset()) {
+            throw new Failure(
+                    ErrorCode.OFFSET_OUT_OF_RANGE,
+                    "%s has no offset %d. It starts at %d and ends at %d."
+                            .formatted(replica, offset, log.startOffset(), log.highWatermark()));
+        }
+    }
+
+    /**
+     * Runs {@code wake} once: when the record at {@code offset} is visible, the time is up or this leader's epoch ends.
+     * It may run before this returns.
+     */
+    public Loop.Timer awaitRecord(long offset, Isolation isolation, long timeoutMs, Runnable wake) {
+        OffsetWaiters waiters = isolation == Isolation.READ_COMMITTED ? untilStable : untilCommitted;
+        return waiters.await(offset + 1, timeoutMs, new OffsetWaiters.Waiter() {
+            @Override
+            public void onReached() {
+                wake.run();
+            }
+
+            @Override
+            public void onTimeout() {
+                wake.run();
+            }
+
+            @Override
+            public void onFailure(Failure failure) {
+                wake.run();
+            }
+        });
+    }
+
+    /** Copies visible batches from {@code offset} on, the first one whatever its size. Answers on the loop. */
+    public void copy(long offset, int maxBytes, Isolation isolation, Reply<Batches> reply) {
+        long end = visibleEnd(isolation);
+        if (offset >= end) {
+            reply.ok(Batches.none(offset));
+        } else {
+            reader.copy(offset, end, maxBytes, isolation, reply);
+        }
+    }
+
+    /** Finds the first visible record that is at least this late. Answers on the loop. */
+    public void offsetForTime(long timestampMs, Isolation isolation, Reply<Optional<TimestampedOffset>> reply) {
+        long committedEnd = log.highWatermark();
+        long end = visibleEnd(isolation);
+        reader.lookUp(
+                () -> log.offsetForTime(timestampMs, end),
+                Reply.of(
+                        found -> {
+                            // "None" is true only if nothing above the watermark was committed by an earlier leader.
+                            if (found.isEmpty() && committedEnd < epochStartOffset) {
+                                reply.fail(notSettled());
+                            } else {
+                                reply.ok(found);
+                            }
+                        },
+                        reply::fail));
+    }
+
+    /** Finds the first of the visible records with the latest timestamp. Answers on the loop. */
+    public void offsetOfLatestTime(Isolation isolation, Reply<Optional<TimestampedOffset>> reply) {
+        long end = settledEnd(isolation);
+        reader.lookUp(() -> log.offsetOfMaxTimestamp(end), reply);
+    }
+
+    private Failure notSettled() {
+        return new Failure(
+                ErrorCode.OFFSET_NOT_AVAILABLE,
+                "%s has a new leader, which learns its end offset once %d replicas are in sync and have reported."
+                        .formatted(replica, replica.state().minInSync()));
+    }
+
+    void onProgress() {
+        untilCommitted.advanceTo(log.highWatermark());
+        untilStable.advanceTo(log.lastStableOffset());
+        slices.onProgress();
+    }
+
+    void close(Failure notLeader) {
+        untilCommitted.failAll(notLeader);
+        untilStable.failAll(notLeader);
+        slices.wakeAll();
+    }
+}

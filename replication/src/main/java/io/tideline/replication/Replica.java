@@ -1,0 +1,333 @@
+package io.tideline.replication;
+
+import io.tideline.internal.Follow;
+import io.tideline.internal.Position;
+import io.tideline.log.Log;
+import io.tideline.log.LogConfig;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.model.TopicId;
+import io.tideline.replication.loop.Loop;
+import io.tideline.replication.state.Assignment;
+import io.tideline.replication.state.PartitionState;
+import io.tideline.replication.state.Proposal;
+import io.tideline.replication.stream.FeedSession;
+import io.tideline.replication.stream.FeedSource;
+import io.tideline.v1.ErrorCode;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * This broker's copy of one partition. It takes the role that the newest stored state gives it, and never acts on an
+ * older one. Call it only on its {@link #loop}, unless a method says otherwise.
+ */
+public final class Replica implements FeedSource {
+    private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
+
+    private final ReplicaContext context;
+    private final Loop loop;
+    private final Log log;
+    private final DiskErrands errands;
+    private final Flusher flusher;
+    private final LogStart start;
+    private final PendingProposal proposal;
+    private final SelfRepair selfRepair;
+    private final EarlyFollowers earlyFollowers = new EarlyFollowers();
+    private volatile Assignment assignment;
+    private volatile @Nullable Role role;
+    private int lastRoleEpoch = -1;
+
+    /** While true, another thread owns the log. */
+    private boolean rewriting;
+
+    private volatile @Nullable Exception fault;
+    private boolean stopped;
+
+    Replica(ReplicaContext context, Loop loop, Log log, Assignment assignment) {
+        this.context = context;
+        this.loop = new GuardedLoop(loop, this::fail);
+        this.log = log;
+        this.errands = new DiskErrands(this.loop, context.threads().blocking(), this::fail);
+        this.flusher = new Flusher(this, log);
+        this.start = new LogStart(this, log);
+        this.proposal = new PendingProposal(this.loop, context.controller());
+        this.selfRepair = new SelfRepair(context.brokerId(), log);
+        this.assignment = assignment;
+    }
+
+    /** Any thread. */
+    @Override
+    public Loop loop() {
+        return loop;
+    }
+
+    /** Any thread. */
+    public PartitionName name() {
+        return assignment.name();
+    }
+
+    /** Any thread. */
+    public TopicId topicId() {
+        return assignment.topicId();
+    }
+
+    /** Any thread. */
+    public PartitionState state() {
+        return assignment.state();
+    }
+
+    /** Any thread. */
+    public LogConfig config() {
+        return assignment.config();
+    }
+
+    /** Any thread. */
+    public long startOffset() {
+        return log.startOffset();
+    }
+
+    /**
+     * Any thread, though little of the leader is for any thread.
+     *
+     * @throws Failure with {@code NOT_LEADER}
+     */
+    public Leader leader() {
+        if (role instanceof Leader leader) {
+            return leader;
+        }
+        throw notLeader();
+    }
+
+    @Override
+    public void onFollow(FeedSession.Subscription subscription, Follow follow) {
+        if (follow.getLeaderEpoch() > state().leaderEpoch() && isInService()) {
+            earlyFollowers.keep(subscription, follow);
+        } else if (role instanceof Leader leader) {
+            leader.onFollow(subscription, follow);
+        } else {
+            subscription.refuse(notLeader().getMessage());
+        }
+    }
+
+    @Override
+    public void onPosition(FeedSession.Subscription subscription, Position position) {
+        earlyFollowers.onPosition(subscription, position);
+        if (role instanceof Leader leader) {
+            leader.onPosition(subscription, position);
+        }
+    }
+
+    @Override
+    public void onLeft(FeedSession.Subscription subscription, long silentMs) {
+        earlyFollowers.onLeft(subscription);
+        if (role instanceof Leader leader) {
+            leader.onLeft(subscription, silentMs);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return name().toString();
+    }
+
+    void assign(Assignment next) {
+        PartitionState before = state();
+        if (next.state().version() < before.version()) {
+            return;
+        }
+        assignment = next;
+        proposal.onVersion(next.state().version());
+        if (next.state().isLedBy(context.brokerId())
+                && before.leaderEpoch() == next.state().leaderEpoch()) {
+            countIsrChange(before.isr(), next.state().isr());
+        } else if (next.state().isLedBy(context.brokerId()) && !before.isLedBy(context.brokerId())) {
+            context.meters().elections().increment();
+        }
+        takeRole();
+        earlyFollowers.replay(this::onFollow);
+    }
+
+    /** Gives up its role for good, and runs {@code done} once nothing is using the log. */
+    void stop(Runnable done) {
+        stopped = true;
+        errands.abandon();
+        proposal.clear();
+        flusher.cancelTimer();
+        endRole();
+        earlyFollowers.replay(this::onFollow);
+        errands.whenIdle(done);
+    }
+
+    /** Takes the replica out of service until the broker restarts, and lets another one lead. */
+    void fail(Exception cause) {
+        LOG.error("{} is offline on this broker: {}", this, cause.getMessage(), cause);
+        if (fault == null) {
+            fault = cause;
+            errands.abandon();
+            flusher.cancelTimer();
+            endRole();
+            takeRole();
+        }
+    }
+
+    void propose(Proposal.Change change) {
+        proposal.propose(new Proposal(name(), topicId(), state().version(), change));
+    }
+
+    long storedOffset() {
+        return flusher.storedOffset();
+    }
+
+    LogStart start() {
+        return start;
+    }
+
+    /** Followers do it too, so that one which is cut off or has a full disk still frees space. */
+    void applyRetention() {
+        if (isInService() && !rewriting) {
+            start.advanceTo(log.retentionStartOffset());
+        }
+    }
+
+    void flushIfDue() {
+        if (isInService()) {
+            flusher.flushIfDue();
+        }
+    }
+
+    void flushTo(long offset) {
+        if (isInService()) {
+            flusher.flushTo(offset);
+        }
+    }
+
+    void onLogChanged() {
+        if (role != null) {
+            role.onLogChanged();
+        }
+    }
+
+    /** Hands the log to a thread that may block. The replica has no role until it is back. */
+    void rewriteLog(DiskErrands.Work work) {
+        endRole();
+        rewriting = true;
+        errands.once(work, () -> {
+            rewriting = false;
+            start.onRewritten();
+            takeRole();
+        });
+    }
+
+    DiskErrands errands() {
+        return errands;
+    }
+
+    Failure notLeader() {
+        PartitionState state = state();
+        if (fault != null && state.isLedBy(context.brokerId())) {
+            return new Failure(
+                    ErrorCode.STORAGE_FAILURE,
+                    "%s is offline on broker %d: %s".formatted(this, context.brokerId(), fault.getMessage()));
+        }
+        return notLeader(name(), state, context.brokerId());
+    }
+
+    /** What {@code broker} tells a client that took it for the leader. */
+    public static Failure notLeader(PartitionName name, PartitionState state, int broker) {
+        if (state.leader().isEmpty()) {
+            return new Failure(
+                    ErrorCode.NOT_LEADER,
+                    "%s has no leader. It is waiting for one of brokers %s, or else for all of %s."
+                            .formatted(name, state.electable(), state.doubtful()));
+        }
+        if (state.isLedBy(broker)) {
+            return new Failure(ErrorCode.NOT_LEADER, "Broker %d is not ready to lead %s.".formatted(broker, name));
+        }
+        int leader = state.leader().getAsInt();
+        return new Failure(ErrorCode.NOT_LEADER, "%s is led by broker %d, not %d.".formatted(name, leader, broker))
+                .withLeader(leader, state.leaderEpoch());
+    }
+
+    private boolean isInService() {
+        return fault == null && !stopped;
+    }
+
+    /** Brings what the replica does in line with the stored state and with the health of its log. */
+    void takeRole() {
+        PartitionState state = state();
+        if (stopped) {
+            return;
+        }
+        if (fault != null) {
+            Proposal.fromOffline(state, context.brokerId()).ifPresent(this::propose);
+            return;
+        }
+        if (rewriting) {
+            return;
+        }
+        if (!log.config().equals(config())) {
+            log.reconfigure(config());
+        }
+        flusher.flushIfDue();
+        if (role != null && role.leaderEpoch() != state.leaderEpoch()) {
+            endRole();
+        }
+        if (log.damage().isPresent() && repair(state)) {
+            return;
+        }
+        if (role == null && state.isLedBy(context.brokerId()) && lastRoleEpoch == state.leaderEpoch()) {
+            // A leader must last its whole epoch: a second one would not know what the first had proposed.
+            propose(new Proposal.Forfeit());
+            return;
+        }
+        if (role == null && state.leader().isPresent()) {
+            lastRoleEpoch = state.leaderEpoch();
+            role = state.isLedBy(context.brokerId())
+                    ? new Leader(this, context, log)
+                    : new Follower(this, context, log);
+            LOG.debug("{} is led by broker {} in epoch {}", this, state.leader().getAsInt(), state.leaderEpoch());
+        }
+        if (role != null) {
+            role.onState(state);
+        } else if (state.awaitsLogEndOf(context.brokerId())) {
+            propose(new Proposal.ReportLogEnd(selfRepair.reportLogEnd(state)));
+        }
+    }
+
+    /** @return whether the repair leaves no room for a role */
+    private boolean repair(PartitionState state) {
+        SelfRepair.Step step = selfRepair.next(state, lastRoleEpoch);
+        if (step != SelfRepair.Step.CARRY_ON) {
+            endRole();
+        }
+        switch (step) {
+            case CARRY_ON -> {}
+            case FORFEIT -> propose(new Proposal.Forfeit());
+            case SET_ASIDE -> {
+                context.meters().repairs().increment();
+                rewriteLog(log::setAsideDamage);
+            }
+        }
+        return step != SelfRepair.Step.CARRY_ON;
+    }
+
+    private void endRole() {
+        Role ending = role;
+        // Cleared first: those whom the role wakes as it closes must find it gone.
+        role = null;
+        if (ending != null) {
+            ending.close();
+        }
+    }
+
+    private void countIsrChange(Set<Integer> before, Set<Integer> after) {
+        before.stream()
+                .filter(id -> !after.contains(id))
+                .forEach(id -> context.meters().isrShrinks().increment());
+        after.stream()
+                .filter(id -> !before.contains(id))
+                .forEach(id -> context.meters().isrExpansions().increment());
+    }
+}

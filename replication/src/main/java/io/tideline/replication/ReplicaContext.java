@@ -1,0 +1,19 @@
+package io.tideline.replication;
+
+import io.tideline.replication.state.ControllerChannel;
+import io.tideline.replication.state.Roster;
+import io.tideline.replication.stream.FetchSessions;
+import java.util.function.Supplier;
+
+/** What all the replicas of one broker share. */
+record ReplicaContext(
+        int brokerId,
+        long lagLimitMs,
+        Threads threads,
+        Supplier<Roster> roster,
+        FetchSessions fetchSessions,
+        ControllerChannel controller,
+        Tenant.Source tenants,
+        TransactionCheck transactionCheck,
+        MoveThrottle moveThrottle,
+        ReplicationMeters meters) {}

@@ -1,0 +1,299 @@
+package io.tideline.replication;
+
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.tideline.internal.Follow;
+import io.tideline.log.Log;
+import io.tideline.log.LogStore;
+import io.tideline.log.StorageListener;
+import io.tideline.log.format.Damage;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.loop.CoalescedTask;
+import io.tideline.replication.loop.Loop;
+import io.tideline.replication.state.Assignment;
+import io.tideline.replication.state.ControllerChannel;
+import io.tideline.replication.state.Duties;
+import io.tideline.replication.state.PartitionState;
+import io.tideline.replication.state.Proposal;
+import io.tideline.replication.state.Roster;
+import io.tideline.replication.stream.FeedSource;
+import io.tideline.replication.stream.FetchSessions;
+import io.tideline.replication.stream.PeerNetwork;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * All the replicas of one broker. It makes the logs on disk match the latest {@link Duties}, so it may skip any number
+ * of earlier ones. Any thread may call it. Logs are opened and retired on the housekeeping loop.
+ */
+public final class Replicas implements FeedSource.Directory, StorageListener {
+    private static final Logger LOG = LoggerFactory.getLogger(Replicas.class);
+    /** A large new topic is opened in pieces, so that an election need not wait for all of it. */
+    private static final int OPENS_PER_PASS = 200;
+
+    private static final long RETRY_MS = 1_000;
+
+    /** The broker around the replicas. */
+    public record Host(
+            int brokerId,
+            long lagLimitMs,
+            Threads threads,
+            PeerNetwork network,
+            ControllerChannel controller,
+            Tenant.Source tenants,
+            TransactionCheck transactionCheck) {}
+
+    private final LogStore store;
+    private final Threads threads;
+    private final ReplicaContext context;
+    private final CoalescedTask reconcile;
+    private final UnassignedLogs leftovers;
+    private final Map<PartitionName, Replica> replicas = new ConcurrentHashMap<>();
+    private volatile @Nullable Duties duties;
+    private volatile boolean serving;
+    private final CompletableFuture<Void> stopped = new CompletableFuture<>();
+
+    // Owned by the housekeeping loop.
+    private final Map<PartitionName, Assignment> failedToOpen = new HashMap<>();
+    private final Set<PartitionName> stopping = new HashSet<>();
+    private int nextLoop;
+    private boolean retrying;
+    private boolean closing;
+
+    public Replicas(Host host, LogStore store, MeterRegistry meters) {
+        this.store = store;
+        this.threads = host.threads();
+        this.context = new ReplicaContext(
+                host.brokerId(),
+                host.lagLimitMs(),
+                threads,
+                this::roster,
+                new FetchSessions(host.brokerId(), this::roster, host.network(), threads.loops()),
+                host.controller(),
+                host.tenants(),
+                host.transactionCheck(),
+                new MoveThrottle(threads.loops().get(0)),
+                ReplicationMeters.in(meters));
+        this.reconcile = new CoalescedTask(threads.housekeeping(), this::reconcile);
+        this.leftovers = new UnassignedLogs(store, threads, host.controller(), reconcile::request);
+        Gauge.builder("tideline.partitions.led", () -> countLed(state -> true))
+                .description("Partitions that this broker leads")
+                .register(meters);
+        Gauge.builder("tideline.partitions.under.replicated", () -> countLed(PartitionState::isUnderReplicated))
+                .description("Partitions that this broker leads with a replica out of sync")
+                .register(meters);
+        Gauge.builder("tideline.partitions.below.min.isr", () -> countLed(state -> !state.hasEnoughInSync()))
+                .description("Partitions that this broker leads with too few in sync to take acks=all writes")
+                .register(meters);
+    }
+
+    /** One thread at a time. */
+    public void apply(Duties next) {
+        Duties before = duties;
+        duties = next;
+        if (before != null && !before.roster().equals(next.roster())) {
+            context.fetchSessions().onRosterChanged();
+        }
+        // Clients are waiting for leader changes, so those must not queue behind the housekeeping loop's disk work.
+        for (Replica replica : replicas.values()) {
+            if (before == null
+                    || !Objects.equals(
+                            before.assignments().get(replica.name()),
+                            next.assignments().get(replica.name()))) {
+                handOver(replica);
+            }
+        }
+        reconcile.request();
+    }
+
+    public @Nullable Replica find(PartitionName name) {
+        return replicas.get(name);
+    }
+
+    public void applyRetention() {
+        replicas.values().forEach(replica -> replica.loop().execute(replica::applyRetention));
+    }
+
+    /** The cleaner has moved on in some log, which its other replicas need to know. */
+    public void onCleaned() {
+        replicas.values().stream()
+                .filter(replica -> replica.config().compact())
+                .forEach(replica -> replica.loop().execute(replica::onLogChanged));
+    }
+
+    @Override
+    public void onOffline(PartitionName partition, IOException cause) {
+        tell(partition, replica -> replica.fail(cause));
+    }
+
+    @Override
+    public void onDamage(PartitionName partition, Damage damage) {
+        tell(partition, Replica::takeRole);
+    }
+
+    /** Whether the first duties have been taken up. */
+    public boolean isServing() {
+        return serving;
+    }
+
+    /** Stops every replica. The future completes once nothing uses their logs. */
+    public CompletableFuture<Void> stop() {
+        threads.housekeeping().execute(() -> {
+            closing = true;
+            List.copyOf(replicas.values()).forEach(this::retire);
+            reconcile();
+        });
+        return stopped;
+    }
+
+    @Override
+    public boolean belongsTo(String clusterId) {
+        Duties current = duties;
+        return current != null && current.roster().clusterId().equals(clusterId);
+    }
+
+    @Override
+    public Optional<FeedSource> sourceFor(Follow follow) {
+        return Optional.ofNullable(replicas.get(new PartitionName(follow.getTopic(), follow.getPartition())))
+                .filter(replica -> replica.topicId().toString().equals(follow.getTopicId()))
+                .map(FeedSource.class::cast);
+    }
+
+    private void tell(PartitionName partition, Consumer<Replica> news) {
+        Replica replica = replicas.get(partition);
+        if (replica != null) {
+            replica.loop().execute(() -> news.accept(replica));
+        }
+    }
+
+    private Roster roster() {
+        Duties current = duties;
+        return current == null ? new Roster("", 0, Map.of()) : current.roster();
+    }
+
+    private void reconcile() {
+        if (closing) {
+            if (stopping.isEmpty() && leftovers.isIdle()) {
+                context.fetchSessions().close();
+                stopped.complete(null);
+            }
+            return;
+        }
+        Duties current = duties;
+        if (current == null) {
+            return;
+        }
+
+        for (Replica replica : List.copyOf(replicas.values())) {
+            Assignment assignment = current.assignments().get(replica.name());
+            if (assignment == null || !assignment.topicId().equals(replica.topicId())) {
+                retire(replica);
+            }
+        }
+        Set<PartitionName> inTheWay = leftovers.clear(current, stopping);
+        int limit = replicas.size() + OPENS_PER_PASS;
+        for (Assignment assignment : current.assignments().values()) {
+            PartitionName name = assignment.name();
+            if (replicas.size() == limit) {
+                reconcile.request();
+                return;
+            }
+            if (!replicas.containsKey(name) && !stopping.contains(name) && !inTheWay.contains(name)) {
+                open(assignment);
+            }
+        }
+        serving = true;
+    }
+
+    /** The assignment is looked up on the replica's loop, so that no thread can hand it an older one after a newer. */
+    private void handOver(Replica replica) {
+        replica.loop().execute(() -> {
+            Assignment latest = Objects.requireNonNull(duties).assignments().get(replica.name());
+            if (latest != null && latest.topicId().equals(replica.topicId())) {
+                replica.assign(latest);
+            }
+        });
+    }
+
+    private void open(Assignment assignment) {
+        if (mayBeOnlyCopyOffline(assignment)) {
+            return;
+        }
+        Log log;
+        try {
+            log = store.open(assignment.name(), assignment.topicId(), assignment.config());
+        } catch (IOException e) {
+            if (!assignment.equals(failedToOpen.put(assignment.name(), assignment))) {
+                LOG.error(
+                        "{} is offline on this broker: its log cannot be opened: {}", assignment.name(), e.toString());
+            }
+            reportOffline(assignment);
+            return;
+        }
+        failedToOpen.remove(assignment.name());
+        Loop loop = threads.loops().get(nextLoop++ % threads.loops().size());
+        Replica replica = new Replica(context, loop, log, assignment);
+        // Its first role is queued before any request can find it.
+        handOver(replica);
+        replicas.put(assignment.name(), replica);
+        // Duties that came, or damage found, between those two lines had nobody to be told to.
+        handOver(replica);
+    }
+
+    /** A new, empty log would be the longest of one, be elected, and give out the lost log's offsets again. */
+    private boolean mayBeOnlyCopyOffline(Assignment assignment) {
+        PartitionState state = assignment.state();
+        return state.leader().isEmpty()
+                && state.electable().isEmpty()
+                && state.doubtful().equals(Set.of(context.brokerId()))
+                && store.hasOfflineDirectory()
+                && store.find(assignment.name()).isEmpty();
+    }
+
+    /** A later pass tries the log again, since a full disk may find room, and repeats the proposal, which may be lost. */
+    private void reportOffline(Assignment assignment) {
+        PartitionState state = assignment.state();
+        Proposal.fromOffline(state, context.brokerId())
+                .ifPresent(change -> context.controller()
+                        .propose(new Proposal(assignment.name(), assignment.topicId(), state.version(), change)));
+        if (!retrying) {
+            retrying = true;
+            threads.housekeeping().schedule(RETRY_MS, () -> {
+                retrying = false;
+                reconcile.request();
+            });
+        }
+    }
+
+    private void retire(Replica replica) {
+        PartitionName name = replica.name();
+        replicas.remove(name);
+
+        stopping.add(name);
+        replica.loop()
+                .execute(() -> replica.stop(() -> threads.housekeeping().execute(() -> {
+                    stopping.remove(name);
+                    reconcile.request();
+                })));
+    }
+
+    private long countLed(Predicate<PartitionState> condition) {
+        return replicas.values().stream()
+                .map(Replica::state)
+                .filter(state -> state.isLedBy(context.brokerId()) && condition.test(state))
+                .count();
+    }
+}

@@ -1,0 +1,69 @@
+package io.tideline.replication;
+
+import io.tideline.internal.Position;
+import io.tideline.model.Failure;
+import io.tideline.replication.loop.Reply;
+import io.tideline.v1.ErrorCode;
+
+/**
+ * Proves, without a write, that nobody else has led since this leader's epoch began. Each call has a number, which
+ * followers repeat. A successor would be one of those in sync, and would have stopped following before it led.
+ */
+public final class RollCall {
+    private final Replica replica;
+    private final IsrTracker isr;
+    private final Runnable announce;
+    private final OffsetWaiters untilAnswered;
+    private long number;
+
+    /** @param announce sends the latest number to the followers */
+    RollCall(Replica replica, IsrTracker isr, Runnable announce) {
+        this.replica = replica;
+        this.isr = isr;
+        this.announce = announce;
+        this.untilAnswered = new OffsetWaiters(replica.loop(), 0);
+    }
+
+    /** Answers with {@code result} if this was the partition's leader when it was called, else with {@code NOT_LEADER}. */
+    public <T> void call(T result, long timeoutMs, Reply<T> reply) {
+        if (!replica.state().hasEnoughInSync()) {
+            reply.fail(inDoubt("too few replicas are in sync, and one of the others may have been elected"));
+            return;
+        }
+        untilAnswered.await(++number, timeoutMs, new OffsetWaiters.Waiter() {
+            @Override
+            public void onReached() {
+                reply.ok(result);
+            }
+
+            @Override
+            public void onTimeout() {
+                onFailure(inDoubt("its followers did not all answer within " + timeoutMs + " ms"));
+            }
+
+            @Override
+            public void onFailure(Failure failure) {
+                reply.fail(failure);
+            }
+        });
+        announce.run();
+    }
+
+    long number() {
+        return number;
+    }
+
+    void onProgress() {
+        if (number > 0 && replica.state().hasEnoughInSync()) {
+            untilAnswered.advanceTo(isr.lowestInSync(number, Position::getRollCall));
+        }
+    }
+
+    void close(Failure notLeader) {
+        untilAnswered.failAll(notLeader);
+    }
+
+    private Failure inDoubt(String reason) {
+        return new Failure(ErrorCode.NOT_LEADER, "%s may have a newer leader: %s. Retry.".formatted(replica, reason));
+    }
+}

@@ -1,0 +1,202 @@
+package io.tideline.replication;
+
+import io.tideline.log.Log;
+import io.tideline.model.Failure;
+import io.tideline.replication.TransactionCheck.Claim;
+import io.tideline.replication.loop.Loop;
+import io.tideline.replication.loop.Reply;
+import io.tideline.v1.ErrorCode;
+import java.util.ArrayDeque;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lets no transaction begin on a partition unless its coordinator will end it. A write that would begin one waits for
+ * the coordinator's word, with that producer's later writes behind it. Their connections bound how many wait.
+ */
+final class TransactionGuard {
+    private static final long MIN_WAIT_MS = 1_000;
+    private static final long MAX_WAIT_MS = 30_000;
+    private static final long FIRST_PAUSE_MS = 2;
+    private static final long LONGEST_PAUSE_MS = 100;
+    private static final Set<ErrorCode> MAY_PASS = EnumSet.of(
+            ErrorCode.CONCURRENT_TRANSACTIONS,
+            ErrorCode.NOT_COORDINATOR,
+            ErrorCode.COORDINATOR_LOADING,
+            ErrorCode.UNAVAILABLE,
+            ErrorCode.TIMED_OUT);
+
+    private record Write(Claim claim, long timeoutMs, Reply<Claim> reply) {}
+
+    private final Replica replica;
+    private final Log log;
+    private final TransactionCheck coordinator;
+    private final Map<Long, Line> lines = new TreeMap<>();
+
+    TransactionGuard(Replica replica, Log log, TransactionCheck coordinator) {
+        this.replica = replica;
+        this.log = log;
+        this.coordinator = coordinator;
+    }
+
+    void admit(Claim claim, long timeoutMs, Reply<Claim> reply) {
+        Line line = lines.get(claim.producerId());
+        if (line != null) {
+            line.waiting.add(new Write(claim, timeoutMs, reply));
+        } else if (log.isInTransaction(claim.producerId(), claim.producerEpoch())) {
+            reply.ok(claim);
+        } else {
+            line = new Line(claim.producerId());
+            lines.put(claim.producerId(), line);
+            line.waiting.add(new Write(claim, timeoutMs, reply));
+            line.proceed(null);
+        }
+    }
+
+    /** A marker has landed that may have ended what the coordinator is about to confirm. */
+    void onMarker(long producerId) {
+        Line line = lines.get(producerId);
+        if (line != null && line.inquiry != null) {
+            line.inquiry.overtaken = true;
+        }
+    }
+
+    void close(Failure notLeader) {
+        for (Line line : List.copyOf(lines.values())) {
+            line.endInquiry();
+            while (!line.waiting.isEmpty()) {
+                line.waiting.remove().reply().fail(notLeader);
+            }
+        }
+        lines.clear();
+    }
+
+    /** One producer's writes, in the order they came. */
+    private final class Line {
+        final long producerId;
+        final Queue<Write> waiting = new ArrayDeque<>();
+
+        @Nullable
+        Inquiry inquiry;
+
+        Line(long producerId) {
+            this.producerId = producerId;
+        }
+
+        /** Lets writes through, until one needs the coordinator. */
+        void proceed(@Nullable Claim confirmed) {
+            endInquiry();
+            while (!waiting.isEmpty()) {
+                Write next = waiting.element();
+                Claim claim = next.claim();
+                if (claim.equals(confirmed) || log.isInTransaction(producerId, claim.producerEpoch())) {
+                    waiting.remove().reply().ok(claim);
+                    continue;
+                }
+                try {
+                    log.checkProducerEpoch(producerId, claim.producerEpoch());
+                } catch (Failure fenced) {
+                    waiting.remove().reply().fail(fenced);
+                    continue;
+                }
+                Inquiry started = new Inquiry(this, claim, next.timeoutMs());
+                inquiry = started;
+                started.ask();
+                return;
+            }
+            lines.remove(producerId);
+        }
+
+        void refuse(Claim refused, Failure failure) {
+            endInquiry();
+            while (!waiting.isEmpty() && waiting.element().claim().equals(refused)) {
+                waiting.remove().reply().fail(failure);
+            }
+            proceed(null);
+        }
+
+        void endInquiry() {
+            if (inquiry != null) {
+                inquiry.deadline.cancel();
+                inquiry = null;
+            }
+        }
+    }
+
+    /** Asks about one claim until there is an answer to act on. */
+    private final class Inquiry {
+        final Line line;
+        final Claim claim;
+        final Loop.Timer deadline;
+        boolean overtaken;
+        private long pauseMs = FIRST_PAUSE_MS;
+        private String lastHeard = "It did not answer.";
+
+        Inquiry(Line line, Claim claim, long timeoutMs) {
+            this.line = line;
+            this.claim = claim;
+            long waitMs = Math.max(MIN_WAIT_MS, Math.min(timeoutMs, MAX_WAIT_MS));
+            this.deadline = replica.loop().schedule(waitMs, () -> onTimeout(waitMs));
+        }
+
+        void ask() {
+            overtaken = false;
+            coordinator.confirm(
+                    claim,
+                    replica.name(),
+                    Reply.of(epoch -> onLoop(() -> onConfirmed(epoch)), failure -> onLoop(() -> onRefused(failure))));
+        }
+
+        private void onConfirmed(int coordinatorEpoch) {
+            if (overtaken) {
+                ask();
+            } else if (coordinatorEpoch < lastMarkersCoordinator()) {
+                // It has not heard that it was deposed, nor that its successor has ended the transaction.
+                onRefused(new Failure(ErrorCode.NOT_COORDINATOR, "An earlier coordinator answered."));
+            } else {
+                line.proceed(claim);
+            }
+        }
+
+        private int lastMarkersCoordinator() {
+            return log.producer(claim.producerId())
+                    .map(known -> known.coordinatorEpoch().orElse(0))
+                    .orElse(0);
+        }
+
+        private void onRefused(Failure failure) {
+            if (MAY_PASS.contains(failure.code())) {
+                lastHeard = failure.getMessage();
+                replica.loop().schedule(pauseMs, () -> ifCurrent(this::ask));
+                pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS);
+            } else {
+                // Whatever became of the coordinator's own write, this one has not happened.
+                line.refuse(claim, new Failure(failure.code(), failure.getMessage()));
+            }
+        }
+
+        private void onTimeout(long waitMs) {
+            line.refuse(
+                    claim,
+                    new Failure(
+                            ErrorCode.TIMED_OUT,
+                            "%s stored nothing: the coordinator of '%s' did not confirm the transaction within %d ms. %s"
+                                    .formatted(replica, claim.transactionalId(), waitMs, lastHeard)));
+        }
+
+        private void onLoop(Runnable task) {
+            replica.loop().execute(() -> ifCurrent(task));
+        }
+
+        private void ifCurrent(Runnable task) {
+            if (equals(line.inquiry)) {
+                task.run();
+            }
+        }
+    }
+}

@@ -1,0 +1,132 @@
+package io.tideline.replication;
+
+import io.tideline.log.LogStore;
+import io.tideline.model.PartitionName;
+import io.tideline.model.TopicId;
+import io.tideline.replication.state.Assignment;
+import io.tideline.replication.state.ControllerChannel;
+import io.tideline.replication.state.Duties;
+import io.tideline.replication.state.Proposal;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Removes the logs that the cluster does not assign to this broker. One is destroyed only on the cluster's word that its
+ * topic was deleted or that it has moved. One that is merely unknown is set aside. Belongs to the housekeeping loop.
+ */
+final class UnassignedLogs {
+    private static final Logger LOG = LoggerFactory.getLogger(UnassignedLogs.class);
+    private static final int LOGS_PER_TRIP = 32;
+    private static final long REPEAT_MS = 1_000;
+
+    private final LogStore store;
+    private final Threads threads;
+    private final ControllerChannel controller;
+    private final Runnable lookAgain;
+    /** Their directories have failed, so they stay until the broker restarts. */
+    private final Set<PartitionName> immovable = ConcurrentHashMap.newKeySet();
+
+    private Set<PartitionName> removing = Set.of();
+    private boolean repeating;
+
+    UnassignedLogs(LogStore store, Threads threads, ControllerChannel controller, Runnable lookAgain) {
+        this.store = store;
+        this.threads = threads;
+        this.controller = controller;
+        this.lookAgain = lookAgain;
+    }
+
+    boolean isIdle() {
+        return removing.isEmpty();
+    }
+
+    /**
+     * Starts on the next few, unless some are under way.
+     *
+     * @param inUse logs whose replicas have yet to stop
+     * @return the names that no new log may take yet
+     */
+    Set<PartitionName> clear(Duties duties, Set<PartitionName> inUse) {
+        Set<PartitionName> inTheWay = new HashSet<>(removing);
+        Set<TopicId> remainingTopics = new HashSet<>();
+        Map<PartitionName, Boolean> destroy = new LinkedHashMap<>();
+        Map<PartitionName, TopicId> stored = store.stored();
+        stored.forEach((name, topicId) -> {
+            Assignment assignment = duties.assignments().get(name);
+            if (assignment != null && assignment.topicId().equals(topicId)) {
+                return;
+            }
+            remainingTopics.add(topicId);
+            if (!immovable.contains(name)) {
+                inTheWay.add(name);
+                if (isIdle() && !inUse.contains(name) && destroy.size() < LOGS_PER_TRIP) {
+                    destroy.put(name, duties.deletedTopics().contains(topicId) || hasMoved(name, topicId, duties));
+                }
+            }
+        });
+        duties.deletedTopics().stream()
+                .filter(topicId -> !remainingTopics.contains(topicId))
+                .forEach(controller::confirmDeleted);
+        confirmReleased(duties, stored);
+        if (!destroy.isEmpty()) {
+            removing = destroy.keySet();
+            threads.blocking().execute(() -> {
+                destroy.forEach(this::remove);
+                threads.housekeeping().execute(() -> {
+                    removing = Set.of();
+                    lookAgain.run();
+                });
+            });
+        }
+        return inTheWay;
+    }
+
+    /** A release ends an epoch. If the log has a later one, that word is out of date: ZooKeeper has gone back in time. */
+    private boolean hasMoved(PartitionName name, TopicId topicId, Duties duties) {
+        Assignment moved = duties.released().get(name);
+        return moved != null
+                && moved.topicId().equals(topicId)
+                && store.find(name).map(log -> log.lastEpoch().orElse(-1)).orElse(-1)
+                        < moved.state().leaderEpoch();
+    }
+
+    /** A directory that is offline may hold such a log, and bring it back later. */
+    private void confirmReleased(Duties duties, Map<PartitionName, TopicId> stored) {
+        if (duties.released().isEmpty() || store.hasOfflineDirectory()) {
+            return;
+        }
+        duties.released().forEach((name, moved) -> {
+            if (!removing.contains(name) && !moved.topicId().equals(stored.get(name))) {
+                controller.propose(
+                        new Proposal(name, moved.topicId(), moved.state().version(), new Proposal.LogDestroyed()));
+            }
+        });
+        // A proposal may be lost, and only a later view says that it was not.
+        if (!repeating) {
+            repeating = true;
+            threads.housekeeping().schedule(REPEAT_MS, () -> {
+                repeating = false;
+                lookAgain.run();
+            });
+        }
+    }
+
+    private void remove(PartitionName name, boolean destroy) {
+        try {
+            if (destroy) {
+                store.delete(name);
+            } else {
+                store.setAside(name);
+            }
+        } catch (IOException | RuntimeException e) {
+            LOG.error("The log of {} could not be removed", name, e);
+            immovable.add(name);
+        }
+    }
+}

@@ -1,0 +1,179 @@
+package io.tideline.replication;
+
+import io.tideline.log.Appended;
+import io.tideline.log.Log;
+import io.tideline.log.producer.TransactionEnd;
+import io.tideline.model.Failure;
+import io.tideline.replication.loop.Reply;
+import io.tideline.replication.state.PartitionState;
+import io.tideline.v1.ErrorCode;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.BiConsumer;
+
+/** Appends to a leader's log, and holds each answer back until the write is as safe as it asked to be. */
+public final class Writes {
+    private final Replica replica;
+    private final Log log;
+    private final BiConsumer<ByteBuffer, Appended> onAppend;
+    private final OffsetWaiters untilStored;
+    private final OffsetWaiters untilCommitted;
+
+    Writes(Replica replica, Log log, BiConsumer<ByteBuffer, Appended> onAppend) {
+        this.replica = replica;
+        this.log = log;
+        this.onAppend = onAppend;
+        this.untilStored = new OffsetWaiters(replica.loop(), replica.storedOffset());
+        this.untilCommitted = new OffsetWaiters(replica.loop(), log.highWatermark());
+    }
+
+    /** @param batch one validated batch, which is stamped in place and is the caller's again on return */
+    public void append(ByteBuffer batch, Acks acks, long timeoutMs, Reply<Appended> reply) {
+        Appended appended;
+        try {
+            appended = store(batch, acks);
+        } catch (Failure refused) {
+            reply.fail(refused);
+            return;
+        }
+        // A duplicate waits like any other write: its original may not be committed yet.
+        (acks == Acks.ALL ? untilCommitted : untilStored)
+                .await(
+                        appended.endOffset(),
+                        timeoutMs,
+                        new Pending<>(appended, appended.endOffset(), timeoutMs, reply));
+    }
+
+    /**
+     * Appends without waiting for anyone to have the batch.
+     *
+     * @throws Failure if it is refused
+     */
+    public Appended store(ByteBuffer batch, Acks acks) {
+        if (!log.hasRoom()) {
+            throw new Failure(
+                    ErrorCode.STORAGE_FAILURE,
+                    ("The disk that holds the leader of %s is nearly full. Nothing was stored. Writes resume once there is"
+                                    + " room: trim or delete a topic, or lower its retention.")
+                            .formatted(replica));
+        }
+        if (acks == Acks.ALL && !replica.state().hasEnoughInSync()) {
+            throw notEnoughReplicas("Nothing was stored.");
+        }
+        Appended appended;
+        try {
+            appended = log.appendAsLeader(batch, replica.state().leaderEpoch());
+        } catch (Failure refused) {
+            throw refused;
+        } catch (IOException | RuntimeException e) {
+            throw unwritable(e);
+        }
+        onAppend.accept(batch, appended);
+        return appended;
+    }
+
+    /** Answers with {@code result} once all that has been appended so far is committed. */
+    public <T> void afterCommit(T result, long timeoutMs, Reply<T> reply) {
+        long end = log.endOffset();
+        if (end > log.highWatermark() && !replica.state().hasEnoughInSync()) {
+            reply.fail(notEnoughReplicas("Its last writes are not committed.").withOutcomeUnknown());
+        } else {
+            untilCommitted.await(end, timeoutMs, new Pending<>(result, end, timeoutMs, reply));
+        }
+    }
+
+    public long endOffset() {
+        return log.endOffset();
+    }
+
+    /** Even on a nearly full disk: until the marker is there, nothing after the transaction can be read or compacted. */
+    void storeMarker(TransactionEnd end) {
+        if (!replica.state().hasEnoughInSync()) {
+            throw notEnoughReplicas("Nothing was stored.");
+        }
+        long offset = log.endOffset();
+        Optional<ByteBuffer> marker;
+        try {
+            marker = log.appendMarker(end, replica.state().leaderEpoch());
+        } catch (Failure refused) {
+            throw refused;
+        } catch (IOException | RuntimeException e) {
+            throw unwritable(e);
+        }
+        marker.ifPresent(
+                batch -> onAppend.accept(batch, new Appended(offset, offset + 1, false, OptionalLong.empty())));
+    }
+
+    void onProgress() {
+        untilStored.advanceTo(replica.storedOffset());
+        untilCommitted.advanceTo(log.highWatermark());
+    }
+
+    void onState() {
+        if (!replica.state().hasEnoughInSync()) {
+            untilCommitted.failAll(notEnoughReplicas("The leader has the batch, but it is not committed."));
+        }
+    }
+
+    /** Under another leader the same offsets may come to hold other records, so nobody may wait across epochs. */
+    void close(Failure notLeader) {
+        untilStored.failAll(notLeader);
+        untilCommitted.failAll(notLeader);
+    }
+
+    private Failure unwritable(Exception cause) {
+        replica.fail(cause);
+        return new Failure(ErrorCode.STORAGE_FAILURE, "%s could not be written: %s".formatted(replica, cause))
+                .withOutcomeUnknown();
+    }
+
+    private Failure notEnoughReplicas(String fate) {
+        PartitionState state = replica.state();
+        return new Failure(
+                ErrorCode.NOT_ENOUGH_REPLICAS,
+                "%s has %d in sync, but min.insync.replicas is %d. %s Bring back brokers %s and retry."
+                        .formatted(
+                                replica,
+                                state.isr().size(),
+                                state.minInSync(),
+                                fate,
+                                state.replicas().stream()
+                                        .filter(broker -> !state.isr().contains(broker))
+                                        .sorted()
+                                        .toList()));
+    }
+
+    private final class Pending<T> implements OffsetWaiters.Waiter {
+        private final T result;
+        private final long endOffset;
+        private final long timeoutMs;
+        private final Reply<T> reply;
+
+        Pending(T result, long endOffset, long timeoutMs, Reply<T> reply) {
+            this.result = result;
+            this.endOffset = endOffset;
+            this.timeoutMs = timeoutMs;
+            this.reply = reply;
+        }
+
+        @Override
+        public void onReached() {
+            reply.ok(result);
+        }
+
+        @Override
+        public void onTimeout() {
+            onFailure(new Failure(
+                    ErrorCode.TIMED_OUT,
+                    "%s has the records up to offset %d, but its in-sync replicas %s did not all store them within %d ms."
+                            .formatted(replica, endOffset - 1, replica.state().isr(), timeoutMs)));
+        }
+
+        @Override
+        public void onFailure(Failure failure) {
+            reply.fail(failure.withOutcomeUnknown());
+        }
+    }
+}

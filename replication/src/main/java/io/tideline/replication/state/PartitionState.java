@@ -1,0 +1,114 @@
+package io.tideline.replication.state;
+
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/**
+ * Who holds a partition and who may lead it, as stored.
+ *
+ * <p>Every member of {@code isr} and {@code electable} has every committed record. A {@code doubtful} replica had them
+ * all when it last stopped, but may have lost some since. The last two sets are empty while the ISR is large enough for
+ * the high watermark to move, since those outside the ISR would then fall behind it.
+ *
+ * @param version rises with every write, even one that changes nothing else
+ * @param replicas the first is the preferred leader. During a move, the old and the new.
+ * @param leaderEpoch rises whenever a leader starts or stops leading, or the set of replicas changes
+ * @param logEnds what doubtful replicas have reported since the partition last had a leader
+ * @param minInSync {@code min.insync.replicas}, capped at the replica count. It is stored here so that it changes in the
+ *     same write as the sets that depend on it.
+ * @param uncleanEpoch the last epoch whose leader was not known to have every committed record
+ * @param released brokers that a move took the partition from, and that have yet to destroy their logs. One that is a
+ *     replica again holds nothing until it has: its old log missed tombstones that the others have since dropped.
+ */
+public record PartitionState(
+        int version,
+        List<Integer> replicas,
+        OptionalInt leader,
+        int leaderEpoch,
+        Set<Integer> isr,
+        Set<Integer> electable,
+        Set<Integer> doubtful,
+        Map<Integer, LogEnd> logEnds,
+        int minInSync,
+        OptionalInt uncleanEpoch,
+        Optional<Move> move,
+        Set<Integer> released) {
+
+    public PartitionState {
+        replicas = List.copyOf(replicas);
+        isr = sorted(isr);
+        electable = sorted(electable);
+        doubtful = sorted(doubtful);
+        released = sorted(released);
+        logEnds = logEnds.isEmpty() ? Map.of() : Collections.unmodifiableMap(new TreeMap<>(logEnds));
+        if (leader.isPresent() && !isr.contains(leader.getAsInt())) {
+            throw new IllegalArgumentException("leader " + leader.getAsInt() + " is not in the ISR " + isr);
+        }
+    }
+
+    /** A new partition. It is empty, so every replica is in sync. */
+    public static PartitionState initial(List<Integer> replicas, int minInSync) {
+        return new PartitionState(
+                0,
+                replicas,
+                OptionalInt.of(replicas.get(0)),
+                0,
+                Set.copyOf(replicas),
+                Set.of(),
+                Set.of(),
+                Map.of(),
+                Math.min(minInSync, replicas.size()),
+                OptionalInt.empty(),
+                Optional.empty(),
+                Set.of());
+    }
+
+    /** The replicas from before the move, if one is under way. */
+    public List<Integer> restingReplicas() {
+        return move.map(Move::from).orElse(replicas);
+    }
+
+    /** The replicas after the move, if one is under way. */
+    public List<Integer> targetReplicas() {
+        return move.map(Move::to).orElse(replicas);
+    }
+
+    /** A replica that is still being added is not missing. */
+    public boolean isUnderReplicated() {
+        return isr.size() < restingReplicas().size();
+    }
+
+    /** Whether the broker holds a replica that is out of sync. One that is still being added is not missing. */
+    public boolean isMissing(int broker) {
+        return restingReplicas().contains(broker) && !isr.contains(broker);
+    }
+
+    public boolean isLedBy(int broker) {
+        return leader.isPresent() && leader.getAsInt() == broker;
+    }
+
+    /** Whether the high watermark may move. */
+    public boolean hasEnoughInSync() {
+        return isr.size() >= minInSync;
+    }
+
+    /** Whether the broker counts as having every committed record. */
+    public boolean vouchesFor(int broker) {
+        return isr.contains(broker) || electable.contains(broker);
+    }
+
+    public boolean awaitsLogEndOf(int broker) {
+        return leader.isEmpty() && doubtful.contains(broker) && !logEnds.containsKey(broker);
+    }
+
+    // Sorted, because Set.copyOf iterates in an order that differs between runs and a simulation must replay.
+    private static Set<Integer> sorted(Set<Integer> brokers) {
+        return brokers.isEmpty() ? Set.of() : Collections.unmodifiableSet(new TreeSet<>(brokers));
+    }
+}

@@ -1,0 +1,209 @@
+package io.tideline.replication.stream;
+
+import io.netty.buffer.ByteBuf;
+import io.tideline.internal.Follow;
+import io.tideline.internal.FollowerEvent;
+import io.tideline.internal.FollowerMessage;
+import io.tideline.internal.Hello;
+import io.tideline.internal.LeaderEvent;
+import io.tideline.internal.LeaderMessage;
+import io.tideline.internal.Leave;
+import io.tideline.internal.Position;
+import io.tideline.replication.loop.Intake;
+import io.tideline.replication.loop.Link;
+import io.tideline.replication.loop.Loop;
+import io.tideline.replication.loop.Outbox;
+import io.tideline.replication.state.Peer;
+import io.tideline.wire.Framed;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The follower's end of one fetch stream. It lives as long as its connection, on one loop. */
+public final class FetchSession {
+    private static final long INTAKE_BYTES = 16 << 20;
+
+    private record Outgoing(FollowerEvent event) implements Outbox.Item {}
+
+    /** One partition's place on the stream, for one leader epoch. Any thread may use it. */
+    public static final class Subscription {
+        private final long id;
+        private final Subscriber subscriber;
+        private final Loop sessionLoop;
+        // Belongs to that loop. Everything goes through its queue, which keeps reports in order behind the request.
+        private @Nullable FetchSession session;
+
+        Subscription(long id, Subscriber subscriber, Loop sessionLoop) {
+            this.id = id;
+            this.subscriber = subscriber;
+            this.sessionLoop = sessionLoop;
+        }
+
+        public void report(Position position) {
+            Outgoing report = new Outgoing(event().setPosition(position).build());
+            sessionLoop.execute(() -> {
+                if (session != null) {
+                    session.outbox.add(report);
+                }
+            });
+        }
+
+        /** The stream's heartbeat vouches for every subscription on it, so a follower that stops must say so. */
+        public void leave() {
+            sessionLoop.execute(() -> {
+                FetchSession joined = session;
+                if (joined != null && joined.subscriptions.remove(id) != null) {
+                    joined.outbox.add(new Outgoing(
+                            event().setLeave(Leave.getDefaultInstance()).build()));
+                }
+            });
+        }
+
+        void lose(String reason) {
+            subscriber.loop().execute(() -> subscriber.onStreamLost(this, reason));
+        }
+
+        private FollowerEvent.Builder event() {
+            return FollowerEvent.newBuilder().setSubscription(id);
+        }
+    }
+
+    private final Link<FollowerMessage> link;
+    private final Outbox<Outgoing> outbox;
+    private final Intake intake;
+    private final Heartbeat heartbeat;
+    private final Runnable onClosed;
+    private final Map<Long, Subscription> subscriptions = new HashMap<>();
+    private @Nullable Hello unsentHello;
+    private @Nullable String closedBecause;
+
+    private FetchSession(PeerNetwork network, Peer leader, Loop loop, Hello hello, Runnable onClosed) {
+        Events events = new Events();
+        this.link = network.connect(leader, loop, events);
+        this.outbox = new Outbox<>(link, this::send);
+        this.intake = new Intake(link, INTAKE_BYTES);
+        this.heartbeat = new Heartbeat(loop, events);
+        this.unsentHello = hello;
+        this.onClosed = onClosed;
+    }
+
+    /** On {@code loop}, as is everything below. */
+    static FetchSession open(PeerNetwork network, Peer leader, Loop loop, Hello hello, Runnable onClosed) {
+        FetchSession session = new FetchSession(network, leader, loop, hello, onClosed);
+        session.link.requestMessage();
+        session.heartbeat.start();
+        return session;
+    }
+
+    void add(Subscription subscription, Follow follow) {
+        if (closedBecause != null) {
+            subscription.lose(closedBecause);
+            return;
+        }
+        subscriptions.put(subscription.id, subscription);
+        outbox.add(new Outgoing(subscription.event().setFollow(follow).build()));
+        subscription.session = this;
+    }
+
+    void close(String reason) {
+        if (closedBecause != null) {
+            return;
+        }
+        closedBecause = reason;
+        heartbeat.stop();
+        outbox.close();
+        link.abort(reason);
+        subscriptions.values().forEach(subscription -> subscription.lose(reason));
+        subscriptions.clear();
+        onClosed.run();
+    }
+
+    private void send(List<Outgoing> items) {
+        FollowerMessage.Builder message = FollowerMessage.newBuilder();
+        if (unsentHello != null) {
+            message.setHello(unsentHello);
+            unsentHello = null;
+        }
+        items.forEach(item -> message.addEvents(item.event()));
+        link.send(message.build());
+        heartbeat.onSent();
+    }
+
+    private void dispatch(Framed<LeaderMessage> message) {
+        ByteBuf payload = message.payload();
+        intake.hold(payload.readableBytes());
+        for (LeaderEvent event : message.header().getEventsList()) {
+            int size = event.getChunk().getSize();
+            if (size < 0 || size > payload.readableBytes()) {
+                close("the leader announced more bytes than it sent");
+                return;
+            }
+            Subscription subscription = event.hasChunk()
+                    ? subscriptions.get(event.getSubscription())
+                    : subscriptions.remove(event.getSubscription());
+            if (subscription == null) {
+                payload.skipBytes(size);
+                intake.release(size);
+            } else {
+                deliver(subscription, event, payload.readRetainedSlice(size));
+            }
+        }
+    }
+
+    private void deliver(Subscription subscription, LeaderEvent event, ByteBuf records) {
+        int size = records.readableBytes();
+        subscription.subscriber.loop().execute(() -> {
+            try {
+                subscription.subscriber.onEvent(subscription, event, records);
+            } finally {
+                records.release();
+                intake.release(size);
+            }
+        });
+    }
+
+    private final class Events implements Link.Listener<Framed<LeaderMessage>>, Heartbeat.Stream {
+        @Override
+        public void onMessage(Framed<LeaderMessage> message) {
+            heartbeat.onHeard();
+            try {
+                dispatch(message);
+            } finally {
+                message.release();
+            }
+        }
+
+        @Override
+        public void onReady() {
+            outbox.flush();
+        }
+
+        @Override
+        public void onEndOfInput() {
+            close("the leader ended the stream");
+        }
+
+        @Override
+        public void onClosed(String reason) {
+            close(reason);
+        }
+
+        @Override
+        public void sendHeartbeat() {
+            if (link.isReady()) {
+                send(List.of());
+            }
+        }
+
+        @Override
+        public boolean isListening() {
+            return !intake.isPaused();
+        }
+
+        @Override
+        public void onSilence() {
+            close("the leader has been silent for " + heartbeat.silentMs() + " ms");
+        }
+    }
+}

@@ -1,0 +1,68 @@
+package io.tideline.replication.stream;
+
+import io.tideline.replication.loop.Loop;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps one end of a stream from looking dead, and notices when the other end does. It counts beats and not clock time,
+ * so that a pause of this process is not blamed on the peer.
+ */
+final class Heartbeat {
+    static final long INTERVAL_MS = 250;
+    static final long SILENCE_LIMIT_MS = 2_500;
+
+    interface Stream {
+        void sendHeartbeat();
+
+        /** False while this end is not reading, when the peer's silence proves nothing. */
+        boolean isListening();
+
+        void onSilence();
+    }
+
+    private final Loop loop;
+    private final Stream stream;
+    private Loop.@Nullable Timer timer;
+    private boolean sentSinceBeat;
+    private long silentMs;
+
+    Heartbeat(Loop loop, Stream stream) {
+        this.loop = loop;
+        this.stream = stream;
+    }
+
+    void start() {
+        timer = loop.schedule(INTERVAL_MS, this::beat);
+    }
+
+    void stop() {
+        if (timer != null) {
+            timer.cancel();
+        }
+    }
+
+    void onSent() {
+        sentSinceBeat = true;
+    }
+
+    void onHeard() {
+        silentMs = 0;
+    }
+
+    long silentMs() {
+        return silentMs;
+    }
+
+    private void beat() {
+        silentMs = stream.isListening() ? silentMs + INTERVAL_MS : 0;
+        if (silentMs >= SILENCE_LIMIT_MS) {
+            stream.onSilence();
+            return;
+        }
+        start();
+        if (!sentSinceBeat) {
+            stream.sendHeartbeat();
+        }
+        sentSinceBeat = false;
+    }
+}

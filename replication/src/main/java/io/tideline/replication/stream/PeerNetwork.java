@@ -1,0 +1,17 @@
+package io.tideline.replication.stream;
+
+import io.tideline.internal.FollowerMessage;
+import io.tideline.internal.LeaderMessage;
+import io.tideline.replication.loop.Link;
+import io.tideline.replication.loop.Loop;
+import io.tideline.replication.state.Peer;
+import io.tideline.wire.Framed;
+
+/** Opens fetch streams. */
+public interface PeerNetwork {
+    /**
+     * Connects afresh, so that no earlier failure delays it. Call it on {@code loop}, which then owns the link. It
+     * returns at once, and the listener is not called before it has.
+     */
+    Link<FollowerMessage> connect(Peer leader, Loop loop, Link.Listener<Framed<LeaderMessage>> listener);
+}

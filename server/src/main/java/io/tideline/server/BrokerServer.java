@@ -1,0 +1,212 @@
+package io.tideline.server;
+
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.tideline.coordinator.cluster.store.ZooKeeperSecurity;
+import io.tideline.coordinator.cluster.store.ZooKeeperStore;
+import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.log.LogContext;
+import io.tideline.log.LogStore;
+import io.tideline.log.disk.LocalDisk;
+import io.tideline.server.broker.Broker;
+import io.tideline.server.broker.BrokerConfig;
+import io.tideline.server.broker.Platform;
+import io.tideline.server.broker.Sessions;
+import io.tideline.server.door.Door;
+import io.tideline.server.door.Doors;
+import io.tideline.server.grpc.ControllerClient;
+import io.tideline.server.grpc.GrpcListener;
+import io.tideline.server.grpc.PeerChannels;
+import io.tideline.server.http.HttpListener;
+import io.tideline.server.kafka.KafkaListeners;
+import io.tideline.server.monitor.Monitor;
+import io.tideline.settings.Settings;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.security.SecureRandom;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A running broker. */
+public final class BrokerServer implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(BrokerServer.class);
+    private static final long HANDOVER_TIMEOUT_S = 10;
+    private static final long STOP_TIMEOUT_S = 60;
+
+    /** The new leaders are busy for about this long. Streams that break under them, and clients that find nobody to redirect them, would add to the gap. */
+    private static final long LINGER_MS = 250;
+
+    private interface OpenListener {
+        void close() throws InterruptedException;
+    }
+
+    private final BrokerThreads threads;
+    private final PeerChannels peers;
+    private final PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+    private final Broker broker;
+    private final Doors doors;
+    private final Sessions sessions;
+    private final KafkaListeners kafka;
+    private final List<OpenListener> listeners = new ArrayList<>();
+    private final CompletableFuture<Void> stopped = new CompletableFuture<>();
+
+    private BrokerServer(
+            BrokerConfig config, BrokerThreads threads, Doors doors, ZooKeeperStore zooKeeper, LogStore logs) {
+        this.doors = doors;
+        this.threads = threads;
+        this.peers = new PeerChannels(doors.dialer(), threads.loops());
+        Platform platform = new Platform(
+                threads.forReplicas(),
+                threads.coordination(),
+                threads.pulse(),
+                threads.chores(),
+                threads.inflaters(),
+                logs,
+                zooKeeper,
+                peers,
+                new SecureRandom(),
+                InstantSource.system());
+        this.broker = new Broker(config, platform, meters);
+        this.sessions = new Sessions(broker, new ControllerClient(peers, broker.partitions()));
+        doors.start(() -> broker.partitions().view().access());
+        this.kafka = new KafkaListeners(
+                new KafkaListeners.Host(
+                        sessions,
+                        BrokerSettings.SET,
+                        config.settings(),
+                        config.settings().get(BrokerSettings.AUTO_CREATE)),
+                threads.loops());
+        listeners.add(kafka::close);
+    }
+
+    /**
+     * Returns once the logs are recovered and the listeners bound. The broker then joins its cluster in the background.
+     *
+     * @throws IOException with a message for the operator
+     * @throws io.tideline.settings.SettingException likewise
+     */
+    public static BrokerServer start(Settings settings) throws IOException {
+        BrokerConfig config = BrokerSettings.toConfig(settings);
+        Doors doors = new Doors(BrokerSettings.toSecurityPolicy(settings));
+        ZooKeeperStore zooKeeper = new ZooKeeperStore(
+                settings.get(BrokerSettings.ZOOKEEPER),
+                settings.get(BrokerSettings.SESSION_TIMEOUT),
+                ZooKeeperSecurity.from(settings));
+        BrokerThreads threads = new BrokerThreads(
+                settings.given(BrokerSettings.LOOPS).orElse(Runtime.getRuntime().availableProcessors()),
+                settings.get(BrokerSettings.BLOCKING_THREADS));
+        LogStore logs;
+        try {
+            logs = LogStore.open(
+                    new LocalDisk(),
+                    settings.get(BrokerSettings.LOG_DIRS),
+                    config.id(),
+                    new LogContext(InstantSource.system(), threads.logBackground()));
+        } catch (IOException | RuntimeException e) {
+            threads.shutDown();
+            throw e;
+        }
+        BrokerServer server = new BrokerServer(config, threads, doors, zooKeeper, logs);
+        try {
+            for (Listener listener : settings.get(BrokerSettings.LISTENERS)) {
+                server.bind(listener);
+            }
+        } catch (IOException | RuntimeException e) {
+            server.close();
+            throw e;
+        }
+        server.broker.start();
+        threads.chores().execute(KafkaListeners::preload);
+        return server;
+    }
+
+    /**
+     * Returns after {@link #close}.
+     *
+     * @throws IOException if the broker had to stop by itself, or could not stop cleanly
+     */
+    public void awaitStop() throws IOException, InterruptedException {
+        try {
+            CompletableFuture.anyOf(stopped, broker.expelled()).get();
+        } catch (ExecutionException e) {
+            throw new IOException("The broker did not stop cleanly: " + e.getCause(), e);
+        }
+        if (broker.expelled().isDone()) {
+            close();
+            throw new IOException(broker.expelled().join());
+        }
+    }
+
+    /** Hands leadership over, then flushes and closes the logs. Any thread may call it, any number of times. */
+    @Override
+    public synchronized void close() {
+        if (stopped.isDone()) {
+            return;
+        }
+        try {
+            if (!broker.expelled().isDone()) {
+                handOver();
+            }
+            broker.stopServing().get(STOP_TIMEOUT_S, TimeUnit.SECONDS);
+            for (OpenListener listener : listeners) {
+                listener.close();
+            }
+            peers.close();
+            broker.close();
+            LOG.info("Broker {} has stopped", broker.id());
+            stopped.complete(null);
+        } catch (IOException | ExecutionException | TimeoutException | RuntimeException e) {
+            LOG.error("Broker {} did not stop cleanly. Its next start will recover the logs.", broker.id(), e);
+            stopped.completeExceptionally(e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            stopped.completeExceptionally(e);
+        } finally {
+            doors.close();
+            threads.shutDown();
+        }
+    }
+
+    private void handOver() throws InterruptedException, ExecutionException {
+        try {
+            broker.handOver().get(HANDOVER_TIMEOUT_S, TimeUnit.SECONDS);
+            Thread.sleep(LINGER_MS);
+        } catch (TimeoutException e) {
+            LOG.warn(
+                    "No controller took over this broker's partitions within {} s. Stopping anyway.",
+                    HANDOVER_TIMEOUT_S);
+        }
+    }
+
+    private void bind(Listener listener) throws IOException {
+        InetSocketAddress address = listener.toBind();
+        Door door = doors.open(listener.name(), listener.speaksGrpc(), threads.inflaters());
+        try {
+            if (address.isUnresolved()) {
+                throw new IOException("the host is unknown");
+            }
+            switch (listener.speaksGrpc() ? Registration.GRPC_LISTENER : listener.name()) {
+                case Registration.GRPC_LISTENER ->
+                    listeners.add(GrpcListener.bind(door, address, sessions, threads.loops())::close);
+                case Registration.HTTP_LISTENER ->
+                    listeners.add(HttpListener.bind(
+                            door, address, broker, new Monitor(broker, peers, threads.chores()), meters)::close);
+                default -> kafka.bind(door, address);
+            }
+        } catch (IOException e) {
+            Throwable cause = e.getCause() == null ? e : e.getCause();
+            throw new IOException(
+                    "Cannot listen on %s: %s. Free the port, or change the setting 'listeners'."
+                            .formatted(listener, cause.getMessage()),
+                    e);
+        }
+        LOG.info("Listening on {}, with {}", listener, door.protocol());
+    }
+}

@@ -1,0 +1,235 @@
+package io.tideline.server;
+
+import io.tideline.coordinator.cluster.controller.Controller;
+import io.tideline.coordinator.cluster.controller.CreateTopic;
+import io.tideline.coordinator.cluster.controller.TopicSettings;
+import io.tideline.coordinator.cluster.store.ZooKeeperSecurity;
+import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.transaction.TransactionSettings;
+import io.tideline.log.LogSettings;
+import io.tideline.model.Address;
+import io.tideline.security.SecurityProtocol;
+import io.tideline.server.access.SecurityPolicy;
+import io.tideline.server.broker.BrokerConfig;
+import io.tideline.server.broker.Groups;
+import io.tideline.server.broker.InternalTopic;
+import io.tideline.server.kafka.KafkaSettings;
+import io.tideline.settings.Setting;
+import io.tideline.settings.SettingException;
+import io.tideline.settings.SettingSet;
+import io.tideline.settings.Settings;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** Every setting of a broker. */
+public final class BrokerSettings {
+
+    static final Setting<Integer> BROKER_ID = Setting.integer("broker.id", 0, Integer.MAX_VALUE)
+            .doc("This broker's number, which no other in the cluster may have.");
+    static final Setting<String> RACK = Setting.text("broker.rack")
+            .orElse("")
+            .doc(
+                    "The rack or zone that this broker stands in. A partition's replicas are spread over as many as there are.");
+    static final Setting<List<Path>> LOG_DIRS = Setting.list("log.dirs", Path::of)
+            .doc("The directories that hold this broker's logs, with commas between.");
+    static final Setting<String> ZOOKEEPER = Setting.of("zookeeper.connect", BrokerSettings::checkConnectString)
+            .doc("ZooKeeper's servers, as `host:port,host:port`, optionally followed by a `/chroot`.");
+    static final Setting<Duration> SESSION_TIMEOUT = Setting.millis("zookeeper.session.timeout.ms", 100)
+            .orElse(6_000)
+            .doc("How long ZooKeeper waits for a silent broker before it counts as dead. That matters only when fewer "
+                    + "than two other brokers are there to notice.");
+    static final Setting<Duration> CONNECTION_TIMEOUT = Setting.millis("zookeeper.connection.timeout.ms", 100)
+            .orElse(20_000)
+            .doc("How long a starting broker tries to join its cluster before it exits. One session timeout is added, "
+                    + "for the registration of its last run to expire.");
+    static final Setting<Duration> SILENCE_LIMIT = Setting.millis("broker.session.timeout.ms", 200)
+            .orElse(2_000)
+            .doc(
+                    "How long a broker goes without another's heartbeats before it suspects that one. A broker that most others "
+                            + "suspect, and at least two, is fenced. Give every broker the same value.");
+    static final Setting<List<Listener>> LISTENERS = Setting.list("listeners", Listener::parse)
+            .orElse("GRPC://127.0.0.1:9192,PLAINTEXT://127.0.0.1:9092,HTTP://127.0.0.1:9292")
+            .doc(
+                    "Where to listen, as `NAME://host:port`. `GRPC` serves Tideline's clients and the other brokers, and is "
+                            + "required. A name like `GRPC_OUTSIDE` serves those clients under other addresses. "
+                            + "`HTTP` serves metrics, health and the status page. Any other name is for Kafka's protocol.");
+    static final Setting<List<Listener>> ADVERTISED = Setting.list("advertised.listeners", Listener::parse)
+            .doc("The addresses that others are told to use, for listeners where that is not the one they bind.");
+    static final Setting<Integer> LOOPS = Setting.integer("num.network.threads", 1, 1024)
+            .doc("The event loops that serve all sockets and partitions. By default, one for each core.");
+    static final Setting<Integer> BLOCKING_THREADS = Setting.integer("num.io.threads", 1, 1024)
+            .orElse(8)
+            .doc("The threads for what would block a loop: fsync, truncation and reads of cold data.");
+    static final Setting<Integer> PARTITIONS = Setting.integer("num.partitions", 1, CreateTopic.MAX_PARTITIONS)
+            .orElse(1)
+            .doc("For a new topic that names no partition count.");
+    static final Setting<Integer> REPLICATION_FACTOR = Setting.integer("default.replication.factor", 1, Short.MAX_VALUE)
+            .orElse(3)
+            .doc("For a new topic that names no replication factor.");
+    static final Setting<Boolean> AUTO_CREATE = Setting.flag("auto.create.topics.enable")
+            .orElse(false)
+            .doc("Whether a Kafka client that asks about an unknown topic creates it.");
+    static final Setting<Duration> LAG_LIMIT = Setting.millis("replica.lag.time.max.ms", 200)
+            .orElse(30_000)
+            .doc("How long a follower that is still in touch may trail before it leaves the ISR. Lower values unblock "
+                    + "acks=all writes sooner, but evict followers during short stalls.");
+    static final Setting<Duration> STALL_LIMIT = Setting.millis("log.dir.failure.timeout.ms", 1_000)
+            .orElse(30_000)
+            .doc("How long one piece of disk work may take before the broker hands its partitions to others. It takes "
+                    + "them back when the disk answers again.");
+    static final Setting<Boolean> RETURN_LEADERS = Setting.flag("auto.leader.rebalance.enable")
+            .orElse(true)
+            .doc("Whether leadership returns to each partition's first replica once that is in sync.");
+    static final Setting<Integer> RETURN_LEADERS_AFTER = Setting.integer(
+                    "leader.imbalance.check.interval.seconds", 1, Integer.MAX_VALUE)
+            .orElse(10)
+            .doc("How long the controller waits before it returns leadership.");
+
+    public static final SettingSet SET = new SettingSet(
+            "broker",
+            Stream.concat(
+                            Stream.of(
+                                    BROKER_ID,
+                                    RACK,
+                                    LOG_DIRS,
+                                    ZOOKEEPER,
+                                    SESSION_TIMEOUT,
+                                    CONNECTION_TIMEOUT,
+                                    SILENCE_LIMIT,
+                                    LISTENERS,
+                                    ADVERTISED,
+                                    LOOPS,
+                                    BLOCKING_THREADS,
+                                    PARTITIONS,
+                                    REPLICATION_FACTOR,
+                                    AUTO_CREATE,
+                                    LAG_LIMIT,
+                                    STALL_LIMIT,
+                                    RETURN_LEADERS,
+                                    RETURN_LEADERS_AFTER,
+                                    TopicSettings.MIN_IN_SYNC,
+                                    TopicSettings.UNCLEAN_ELECTION),
+                            Stream.of(
+                                            SecurityPolicy.SETTINGS,
+                                            ZooKeeperSecurity.SETTINGS,
+                                            KafkaSettings.ALL,
+                                            LogSettings.BROKER,
+                                            InternalTopic.SETTINGS,
+                                            Groups.SETTINGS,
+                                            TransactionSettings.ALL)
+                                    .flatMap(List::stream))
+                    .toList());
+
+    private BrokerSettings() {}
+
+    /** @throws SettingException if a setting is missing, or contradicts another */
+    public static BrokerConfig toConfig(Settings settings) {
+        Optional<Duration> returnLeadersAfter = settings.get(RETURN_LEADERS)
+                ? Optional.of(Duration.ofSeconds(settings.get(RETURN_LEADERS_AFTER)))
+                : Optional.empty();
+        return new BrokerConfig(
+                settings.get(BROKER_ID),
+                advertised(settings),
+                settings.given(RACK).filter(rack -> !rack.isBlank()),
+                settings.get(LAG_LIMIT),
+                settings.get(SILENCE_LIMIT),
+                settings.get(CONNECTION_TIMEOUT).plus(settings.get(SESSION_TIMEOUT)),
+                settings.get(STALL_LIMIT),
+                new BrokerConfig.TopicDefaults(settings.get(PARTITIONS), settings.get(REPLICATION_FACTOR)),
+                new Controller.Policy(settings.get(TopicSettings.MIN_IN_SYNC), returnLeadersAfter),
+                settings);
+    }
+
+    /** @throws SettingException if a listener would be less safe than it seems, or open to strangers unasked */
+    public static SecurityPolicy toSecurityPolicy(Settings settings) {
+        List<Listener> listeners = settings.get(LISTENERS);
+        SecurityPolicy policy = new SecurityPolicy(
+                settings, listeners.stream().map(Listener::name).toList());
+        for (Listener listener : listeners) {
+            SecurityProtocol protocol = policy.protocolOf(listener.name());
+            if (protocol == SecurityProtocol.SASL_PLAINTEXT && !listener.speaksKafka()) {
+                throw new SettingException(
+                        "%s would carry passwords in the clear. Give it SASL_SSL.".formatted(listener));
+            }
+            if (listener.name().matches("(SSL|SASL)_.*") && protocol == SecurityProtocol.PLAINTEXT) {
+                throw new SettingException(
+                        "%s is named as if it were secure, and is not. Give it a protocol in listener.security.protocol.map."
+                                .formatted(listener));
+            }
+            if (!policy.authenticates(listener.name()) && !settings.get(SecurityPolicy.ALLOW_OPEN)) {
+                requireLoopback(listener);
+            }
+        }
+        return policy;
+    }
+
+    /** A host that is unknown fails later, when it is bound. */
+    private static void requireLoopback(Listener listener) {
+        InetSocketAddress address = listener.toBind();
+        if (!address.isUnresolved() && !address.getAddress().isLoopbackAddress()) {
+            throw new SettingException(
+                    ("%s can be reached from other machines, and asks nobody who they are. Set security.protocol=SASL_SSL,"
+                                    + " as docs/security.md describes. On a network that you trust, set %s=true instead.")
+                            .formatted(listener, SecurityPolicy.ALLOW_OPEN.name()));
+        }
+    }
+
+    private static Map<String, Address> advertised(Settings settings) {
+        Map<String, Listener> listeners = byName(settings.get(LISTENERS), LISTENERS);
+        if (!listeners.containsKey(Registration.GRPC_LISTENER)) {
+            throw new SettingException("listeners needs an entry GRPC://host:port. Brokers replicate over it.");
+        }
+        byName(settings.given(ADVERTISED).orElse(List.of()), ADVERTISED).forEach((name, listener) -> {
+            if (listeners.put(name, listener) == null) {
+                throw new SettingException("advertised.listeners names " + name + ", which listeners does not.");
+            }
+        });
+        Map<String, Address> advertised = new TreeMap<>();
+        for (Listener listener : listeners.values()) {
+            if (!listener.isOnEveryInterface()) {
+                advertised.put(listener.name(), listener.address());
+            } else if (!listener.name().equals(Registration.HTTP_LISTENER)) {
+                throw new SettingException(
+                        "Nobody can connect to %s. Name this machine in advertised.listeners, as in %s://broker1:%d."
+                                .formatted(
+                                        listener,
+                                        listener.name(),
+                                        listener.address().port()));
+            }
+        }
+        return advertised;
+    }
+
+    private static Map<String, Listener> byName(List<Listener> listeners, Setting<?> setting) {
+        Map<String, Listener> byName = new TreeMap<>();
+        for (Listener listener : listeners) {
+            if (byName.put(listener.name(), listener) != null) {
+                throw new SettingException(setting.name() + " names " + listener.name() + " twice.");
+            }
+        }
+        return byName;
+    }
+
+    /** Where the other brokers reach this one. */
+    public static Address grpcAddressOf(Settings settings) {
+        return Objects.requireNonNull(advertised(settings).get(Registration.GRPC_LISTENER));
+    }
+
+    private static String checkConnectString(String text) {
+        String compact = text.replace(" ", "");
+        for (String server : compact.split("/", 2)[0].split(",", -1)) {
+            if (server.isEmpty()
+                    || (server.contains(":") && Address.parse(server).host().isEmpty())) {
+                throw new IllegalArgumentException("expected host:port, or several with commas between");
+            }
+        }
+        return compact;
+    }
+}

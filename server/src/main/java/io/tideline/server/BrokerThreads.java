@@ -1,0 +1,87 @@
+package io.tideline.server;
+
+import io.netty.buffer.PooledByteBufAllocator;
+import io.netty.util.concurrent.DefaultEventExecutor;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import io.netty.util.concurrent.EventExecutorGroup;
+import io.tideline.replication.Threads;
+import io.tideline.replication.loop.Loop;
+import io.tideline.server.netty.EventLoops;
+import io.tideline.server.netty.NettyLoop;
+import io.tideline.wire.Transport;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+
+/** Every thread that a broker starts, apart from those of ZooKeeper's client and the HTTP listener. */
+final class BrokerThreads {
+    /** Flushing a rolled segment can take seconds, so that work has threads of its own and delays no read. */
+    private static final int LOG_BACKGROUND_THREADS = 2;
+
+    private final EventLoops loops;
+    private final NettyLoop coordination = singleThread("coordination");
+    private final NettyLoop housekeeping = singleThread("housekeeping");
+    private final NettyLoop pulse = new NettyLoop(Transport.newLoops("pulse", 1).next());
+    private final ExecutorService blocking;
+    private final ExecutorService inflaters;
+    private final ExecutorService logBackground = pool("log-background", LOG_BACKGROUND_THREADS);
+
+    /** Grows to one thread for each cleaner and one for the scrub, and to a few more that flush logs at a stop. */
+    private final ExecutorService chores = Executors.newCachedThreadPool(new DefaultThreadFactory("chores", true));
+
+    BrokerThreads(int loopCount, int blockingCount) {
+        this.loops = new EventLoops(loopCount);
+        this.blocking = pool("blocking", blockingCount);
+        this.inflaters = pool("inflater", loopCount);
+    }
+
+    EventLoops loops() {
+        return loops;
+    }
+
+    Loop coordination() {
+        return coordination;
+    }
+
+    Executor logBackground() {
+        return logBackground;
+    }
+
+    Loop pulse() {
+        return pulse;
+    }
+
+    Executor inflaters() {
+        return inflaters;
+    }
+
+    Executor chores() {
+        return chores;
+    }
+
+    Threads forReplicas() {
+        return new Threads(loops.all(), housekeeping, blocking, PooledByteBufAllocator.DEFAULT);
+    }
+
+    /** Nothing is interrupted, because an interrupt closes any file that its thread is using. */
+    void shutDown() {
+        for (EventExecutorGroup group :
+                List.of(coordination.executor(), housekeeping.executor(), pulse.executor(), loops.group())) {
+            group.shutdownGracefully(100, 2_000, TimeUnit.MILLISECONDS);
+        }
+        blocking.shutdown();
+        logBackground.shutdown();
+        chores.shutdown();
+        inflaters.shutdown();
+    }
+
+    private static NettyLoop singleThread(String name) {
+        return new NettyLoop(new DefaultEventExecutor(new DefaultThreadFactory(name, true)));
+    }
+
+    private static ExecutorService pool(String name, int threads) {
+        return Executors.newFixedThreadPool(threads, new DefaultThreadFactory(name, true));
+    }
+}

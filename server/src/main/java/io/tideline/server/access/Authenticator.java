@@ -1,0 +1,145 @@
+package io.tideline.server.access;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.protobuf.ByteString;
+import io.tideline.coordinator.access.AccessRules;
+import io.tideline.coordinator.access.Acl;
+import io.tideline.coordinator.access.Credential;
+import io.tideline.coordinator.access.Mechanism;
+import io.tideline.model.Failure;
+import io.tideline.replication.loop.Reply;
+import io.tideline.security.Login;
+import io.tideline.v1.ErrorCode;
+import java.math.BigInteger;
+import java.security.MessageDigest;
+import java.security.SecureRandom;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Supplier;
+
+/** Checks passwords against the stored credentials. Thread-safe. */
+public final class Authenticator {
+    /** A password that was right, as a keyed hash. It spares each call the milliseconds that the credential costs. */
+    private record Known(Credential credential, ByteString fingerprint) {}
+
+    private static final Mechanism HASH = Mechanism.SCRAM_SHA_256;
+
+    private final SecurityPolicy policy;
+    private final Supplier<AccessRules> rules;
+    private final Executor hashing;
+    private final RefusalLog log;
+    private final SecureRandom random = new SecureRandom();
+    private final byte[] fingerprintKey = new byte[HASH.keyBytes()];
+    private final Map<String, Known> known = new ConcurrentHashMap<>();
+
+    /**
+     * @param rules throws a {@link Failure} until the broker has joined
+     * @param hashing rejects what it has no room for
+     */
+    public Authenticator(SecurityPolicy policy, Supplier<AccessRules> rules, Executor hashing, RefusalLog log) {
+        this.policy = policy;
+        this.rules = rules;
+        this.hashing = hashing;
+        this.log = log;
+        random.nextBytes(fingerprintKey);
+    }
+
+    /** @throws Failure unless that is one of the brokers' secrets */
+    public Identity checkBroker(Login login, String host) {
+        byte[] given = fingerprintOf(login.password());
+        if (policy.secrets().stream().noneMatch(secret -> MessageDigest.isEqual(fingerprintOf(secret), given))) {
+            log.refused(host, "it claims to be a broker, but its inter.broker.secret is not ours");
+            throw new Failure(ErrorCode.AUTHENTICATION_FAILED, "That is not this broker's inter.broker.secret.");
+        }
+        return Identity.BROKER;
+    }
+
+    /** Quick. Empty says nothing: {@link #check} decides. */
+    public Optional<Identity> recognize(Login login) {
+        Known last = known.get(login.user());
+        boolean same = last != null
+                && MessageDigest.isEqual(last.fingerprint().toByteArray(), fingerprintOf(login.password()))
+                && isCurrent(last.credential());
+        return same ? Optional.of(Identity.of(Objects.requireNonNull(last).credential())) : Optional.empty();
+    }
+
+    /** Answers on any thread. Fails with {@code AUTHENTICATION_FAILED}, or with {@code UNAVAILABLE} if it cannot tell now. */
+    public void check(Login login, String host, Reply<Identity> reply) {
+        Optional<Identity> recognized = recognize(login);
+        if (recognized.isPresent()) {
+            reply.ok(recognized.get());
+            return;
+        }
+        try {
+            hashing.execute(() -> {
+                Identity identity;
+                try {
+                    identity = recognize(login).orElseGet(() -> verify(login, host));
+                } catch (Failure refused) {
+                    reply.fail(refused);
+                    return;
+                }
+                reply.ok(identity);
+            });
+        } catch (RejectedExecutionException full) {
+            reply.fail(new Failure(ErrorCode.UNAVAILABLE, "Too many passwords are waiting to be checked. Retry."));
+        }
+    }
+
+    public ScramExchange beginScram(Mechanism mechanism, String host) {
+        return new ScramExchange(this, mechanism, new BigInteger(160, random).toString(Character.MAX_RADIX), host);
+    }
+
+    /** False once the user has been deleted, or has a new password. */
+    public boolean isCurrent(Credential credential) {
+        return rules.get()
+                .credential(credential.key())
+                .filter(credential::equals)
+                .isPresent();
+    }
+
+    /** An unknown user gets one that accepts nothing, and looks the same on every broker, so that no answer tells who exists. */
+    Credential credentialFor(String user, Mechanism mechanism) {
+        return rules.get().credential(new Credential.Key(user, mechanism)).orElseGet(() -> {
+            byte[] salt = Arrays.copyOf(
+                    HASH.hmac(policy.secrets().get(0).getBytes(UTF_8), mechanism + ":" + user), Credential.SALT_BYTES);
+            byte[] salted = new byte[mechanism.keyBytes()];
+            random.nextBytes(salted);
+            return Credential.ofSaltedPassword(
+                    new Credential.Key("unknown", mechanism), Credential.MIN_ITERATIONS, salt, salted);
+        });
+    }
+
+    /** The name of an unknown user stays out of the log: it may be a password, typed in the wrong place. */
+    Failure refuse(Credential tried, String host) {
+        log.refused(
+                isCurrent(tried) ? Acl.USER + tried.key().user() + " at " + host : host,
+                isCurrent(tried) ? "its password is wrong" : "its user is unknown");
+        return new Failure(ErrorCode.AUTHENTICATION_FAILED, "The user or the password is wrong.");
+    }
+
+    private Identity verify(Login login, String host) {
+        Credential credential = rules.get()
+                .credential(new Credential.Key(login.user(), Mechanism.SCRAM_SHA_512))
+                .filter(any -> rules.get()
+                        .credential(new Credential.Key(login.user(), HASH))
+                        .isEmpty())
+                .orElseGet(() -> credentialFor(login.user(), HASH));
+        if (login.password().isEmpty() || !credential.accepts(login.password())) {
+            throw refuse(credential, host);
+        }
+        known.values().removeIf(old -> !isCurrent(old.credential()));
+        known.put(login.user(), new Known(credential, ByteString.copyFrom(fingerprintOf(login.password()))));
+        return Identity.of(credential);
+    }
+
+    private byte[] fingerprintOf(String password) {
+        return HASH.hmac(fingerprintKey, password);
+    }
+}

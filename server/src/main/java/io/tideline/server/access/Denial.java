@@ -1,0 +1,24 @@
+package io.tideline.server.access;
+
+import io.tideline.coordinator.access.Resource;
+import io.tideline.model.Failure;
+import io.tideline.v1.ErrorCode;
+
+/** The caller lacks a right. Kafka's protocol has a code for each type of resource. */
+public final class Denial extends Failure {
+    private static final long serialVersionUID = 1;
+
+    private final Resource.Type type;
+
+    Denial(String principal, String deed, Resource.Type type) {
+        super(
+                ErrorCode.NOT_AUTHORIZED,
+                "%s has no right to %s. An administrator can grant it with 'tideline acl create'."
+                        .formatted(principal, deed));
+        this.type = type;
+    }
+
+    public Resource.Type type() {
+        return type;
+    }
+}

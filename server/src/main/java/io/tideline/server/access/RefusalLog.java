@@ -1,0 +1,41 @@
+package io.tideline.server.access;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.CharMatcher;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Logs who was refused what. Callers choose the words and the pace, so both are kept in check. Thread-safe. */
+public final class RefusalLog {
+    private static final Logger LOG = LoggerFactory.getLogger(RefusalLog.class);
+    private static final long PERIOD_NANOS = TimeUnit.SECONDS.toNanos(10);
+    private static final int LINES_PER_PERIOD = 1_000;
+    private static final int MAX_LINE_LENGTH = 1_000;
+
+    // Guarded by this.
+    private final Set<String> logged = new HashSet<>();
+    private long periodStart = System.nanoTime();
+    private long leftOut;
+
+    /** The same line is logged once in a period. */
+    public synchronized void refused(String whom, String why) {
+        if (System.nanoTime() - periodStart > PERIOD_NANOS) {
+            if (leftOut > 0) {
+                LOG.warn("{} more refusals were too many to log", leftOut);
+            }
+            logged.clear();
+            periodStart = System.nanoTime();
+            leftOut = 0;
+        }
+        String line = CharMatcher.javaIsoControl()
+                .replaceFrom(Ascii.truncate(whom + ": " + why, MAX_LINE_LENGTH, "..."), '?');
+        if (logged.size() == LINES_PER_PERIOD) {
+            leftOut++;
+        } else if (logged.add(line)) {
+            LOG.warn("Refused {}", line);
+        }
+    }
+}

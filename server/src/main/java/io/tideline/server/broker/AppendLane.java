@@ -1,0 +1,215 @@
+package io.tideline.server.broker;
+
+import io.netty.buffer.ByteBuf;
+import io.tideline.coordinator.access.Operation;
+import io.tideline.coordinator.access.Resource;
+import io.tideline.log.Appended;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.record.BatchValidator;
+import io.tideline.record.BatchView;
+import io.tideline.replication.Acks;
+import io.tideline.replication.Leader;
+import io.tideline.replication.Replica;
+import io.tideline.replication.TransactionCheck.Claim;
+import io.tideline.replication.loop.Loop;
+import io.tideline.replication.loop.Reply;
+import io.tideline.server.access.Access;
+import io.tideline.v1.ErrorCode;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One connection's way into the logs. It validates batches and hands them to their partitions in the order they came,
+ * even when one of them leaves the loop to be inflated. The connection bounds how many it holds.
+ */
+public final class AppendLane {
+    private static final Logger LOG = LoggerFactory.getLogger(AppendLane.class);
+    /** Few enough that connections take turns at the inflating threads. */
+    private static final int BATCHES_PER_TRIP = 32;
+
+    /**
+     * @param batch the lane releases it
+     * @param transaction what the request says of the transaction that its transactional batches belong to
+     */
+    public record Write(
+            PartitionName partition,
+            ByteBuf batch,
+            Acks acks,
+            long timeoutMs,
+            @Nullable Transaction transaction) {
+        public Write(PartitionName partition, ByteBuf batch, Acks acks, long timeoutMs) {
+            this(partition, batch, acks, timeoutMs, null);
+        }
+    }
+
+    /** @param addsPartitions the client leaves it to the broker to add each partition to the transaction */
+    public record Transaction(String id, boolean addsPartitions) {}
+
+    private final Partitions partitions;
+    private final Access access;
+    private final Loop loop;
+    private final Executor inflaters;
+    private final TrafficMeters meters;
+    private final Queue<Append> waiting = new ArrayDeque<>();
+    private boolean inflating;
+
+    AppendLane(Partitions partitions, Access access, Loop loop, Executor inflaters, TrafficMeters meters) {
+        this.access = access;
+        this.partitions = partitions;
+        this.loop = loop;
+        this.inflaters = inflaters;
+        this.meters = meters;
+    }
+
+    /** On the lane's loop. The answer comes on any. */
+    public void append(Write write, Reply<Appended> reply) {
+        waiting.add(new Append(write, reply));
+        drain();
+    }
+
+    private void drain() {
+        while (!inflating && !waiting.isEmpty()) {
+            if (waiting.element().isCompressed()) {
+                inflating = true;
+                // At the end of this turn, so that the rest of the request makes the same trip.
+                loop.execute(this::validateElsewhere);
+            } else {
+                Append append = waiting.remove();
+                append.validate();
+                append.dispatch();
+            }
+        }
+    }
+
+    /** However small a compressed batch is, it may inflate to many megabytes. */
+    private void validateElsewhere() {
+        List<Append> group = new ArrayList<>();
+        while (!waiting.isEmpty() && group.size() < BATCHES_PER_TRIP) {
+            group.add(waiting.remove());
+        }
+        inflaters.execute(() -> {
+            group.forEach(Append::validate);
+            loop.execute(() -> {
+                inflating = false;
+                group.forEach(Append::dispatch);
+                drain();
+            });
+        });
+    }
+
+    private final class Append implements Reply<Appended> {
+        private final Write write;
+        private final ByteBuffer batch;
+        private final int size;
+        private final Reply<Appended> reply;
+        private final long arrivalNanos = System.nanoTime();
+        /** Where the batch goes, once it has been found valid. */
+        private @Nullable Replica target;
+
+        private @Nullable Claim claim;
+
+        Append(Write write, Reply<Appended> reply) {
+            this.write = write;
+            this.batch = write.batch().nioBuffer();
+            this.size = batch.remaining();
+            this.reply = reply;
+        }
+
+        boolean isCompressed() {
+            return size >= BatchView.HEADER_BYTES && BatchView.of(batch).isCompressed();
+        }
+
+        void validate() {
+            try {
+                Transaction transaction = write.transaction();
+                if (transaction != null) {
+                    access.require(Operation.WRITE, Resource.transactionalId(transaction.id()));
+                }
+                access.require(Operation.WRITE, Resource.topic(write.partition().topic()));
+                InternalTopic.refuse(write.partition().topic(), "write to it");
+                Replica replica = partitions.replica(write.partition());
+                BatchValidator.validate(
+                        batch,
+                        replica.config().maxMessageBytes(),
+                        replica.config().compact());
+                claim = claimOfBatch();
+                target = replica;
+                return;
+            } catch (Failure refused) {
+                fail(refused);
+            } catch (RuntimeException e) {
+                LOG.error("A batch for {} could not be validated", write.partition(), e);
+                fail(new Failure(ErrorCode.INTERNAL, "The batch could not be validated: " + e));
+            }
+            write.batch().release();
+        }
+
+        void dispatch() {
+            Replica replica = target;
+            if (replica != null) {
+                replica.loop().execute(() -> appendTo(replica));
+            }
+        }
+
+        private @Nullable Claim claimOfBatch() {
+            BatchView header = BatchView.of(batch);
+            if (!header.isTransactional()) {
+                return null;
+            }
+            Transaction transaction = write.transaction();
+            if (transaction == null) {
+                throw new Failure(
+                        ErrorCode.INVALID_REQUEST,
+                        "The batch is part of a transaction, but the request has no transactional id. Nothing was stored.");
+            }
+            return new Claim(
+                    transaction.id(), header.producerId(), header.producerEpoch(), transaction.addsPartitions());
+        }
+
+        private void appendTo(Replica replica) {
+            try {
+                Leader leader = replica.leader();
+                if (claim == null) {
+                    leader.writes().append(batch, write.acks(), write.timeoutMs(), this);
+                } else {
+                    leader.transactions()
+                            .append(
+                                    claim,
+                                    batch,
+                                    write.timeoutMs(),
+                                    this,
+                                    write.batch().retain()::release);
+                }
+            } catch (Failure notLeader) {
+                fail(notLeader);
+            } finally {
+                write.batch().release();
+            }
+        }
+
+        @Override
+        public void ok(Appended appended) {
+            if (!appended.duplicate()) {
+                meters.producedBytes().increment(size);
+                meters.producedRecords().increment((double) (appended.endOffset() - appended.baseOffset()));
+            }
+            meters.produceTime().record(System.nanoTime() - arrivalNanos, TimeUnit.NANOSECONDS);
+            reply.ok(appended);
+        }
+
+        @Override
+        public void fail(Failure failure) {
+            meters.produceFailures().increment();
+            reply.fail(failure);
+        }
+    }
+}

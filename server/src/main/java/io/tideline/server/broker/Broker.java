@@ -1,0 +1,330 @@
+package io.tideline.server.broker;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.tideline.coordinator.access.AccessChange;
+import io.tideline.coordinator.cluster.ClusterAgent;
+import io.tideline.coordinator.cluster.DutyRota;
+import io.tideline.coordinator.cluster.ProposalCodec;
+import io.tideline.coordinator.cluster.ProposalSender;
+import io.tideline.coordinator.cluster.controller.ChangeAccess;
+import io.tideline.coordinator.cluster.liveness.PeerWatch;
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.internal.Beat;
+import io.tideline.internal.ProposeRequest;
+import io.tideline.log.DirectoryUsage;
+import io.tideline.model.TopicId;
+import io.tideline.replication.Replicas;
+import io.tideline.replication.Threads;
+import io.tideline.replication.loop.Link;
+import io.tideline.replication.loop.Loop;
+import io.tideline.replication.loop.Reply;
+import io.tideline.replication.state.ControllerChannel;
+import io.tideline.replication.state.Proposal;
+import io.tideline.replication.stream.FeedSource;
+import io.tideline.server.access.Access;
+import io.tideline.settings.Settings;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One run of one broker. Any thread may call it. To stop it in good order: {@link #handOver}, {@link #stopServing},
+ * {@link #close}. Nothing here checks rights: clients get a {@link Session}.
+ */
+public final class Broker {
+    private static final Logger LOG = LoggerFactory.getLogger(Broker.class);
+
+    private final BrokerConfig config;
+    private final Platform platform;
+    private final StallWatch stallWatch;
+    private final Threads threads;
+    private final ClusterAgent agent;
+    private final PeerWatch peerWatch;
+    private final ProposalSender proposals;
+    private final Replicas replicas;
+    private final Partitions partitions;
+    private final Topics topics;
+    private final FailoverGate failoverGate;
+    private final Groups groups;
+    private final TransactionExchange transactions;
+    private final Operations operations;
+    private final ProducerIds producerIds;
+    private final Upkeep upkeep;
+    private final TrafficMeters traffic;
+    private final Reporter reporter;
+    private final CompletableFuture<String> expelled = new CompletableFuture<>();
+    /** The epoch that a clean stop may vouch for: this run's, or until it has one, that of the last clean stop. */
+    private volatile OptionalLong cleanEpoch;
+
+    private volatile boolean stopping;
+    private volatile boolean stalled;
+
+    public Broker(BrokerConfig config, Platform platform, MeterRegistry meters) {
+        this.config = config;
+        this.platform = platform;
+        this.stallWatch =
+                new StallWatch(platform.coordination(), config.stallLimit().toMillis());
+        Threads given = platform.threads();
+        this.threads = new Threads(
+                given.loops(), given.housekeeping(), stallWatch.watching(given.blocking()), given.buffers());
+        this.cleanEpoch = platform.logs().cleanBrokerEpoch();
+        Registration self = new Registration(
+                config.id(),
+                0,
+                randomId(),
+                platform.logs().directoryId(),
+                cleanEpoch,
+                config.advertised(),
+                config.rack(),
+                false,
+                Set.of());
+        Wiring wiring = new Wiring(new DutyRota(config.id(), config.settings()));
+        this.agent = new ClusterAgent(
+                new ClusterAgent.Plan(
+                        self, config.controllerPolicy(), config.joinTimeout().toMillis()),
+                platform.metadata(),
+                platform.coordination(),
+                wiring);
+        this.peerWatch = new PeerWatch(
+                self.incarnation(),
+                config.silenceLimit().toMillis(),
+                new PeerWatch.Wiring(platform.pulse(), threads.loops(), platform.network(), agent::suspect));
+        this.proposals = new ProposalSender(
+                config.id(), platform.network(), threads.loops().get(0));
+        this.failoverGate = new FailoverGate(threads.loops().get(0));
+        this.producerIds = new ProducerIds();
+        this.transactions = new TransactionExchange(config, platform, this::partitions, producerIds);
+        this.groups = new Groups(this::partitions, platform.clock(), config.settings());
+        this.replicas = new Replicas(
+                new Replicas.Host(
+                        config.id(),
+                        config.lagLimit().toMillis(),
+                        threads,
+                        platform.network(),
+                        wiring,
+                        lease -> groups.shards()
+                                .tenantFor(lease)
+                                .or(() -> transactions.ids().shards().tenantFor(lease)),
+                        transactions.check()),
+                platform.logs(),
+                meters);
+        this.partitions = new Partitions(config.id(), replicas);
+        this.topics = new Topics(agent.controller()::submit, config, platform.random(), Access.UNCHECKED);
+
+        this.operations = new Operations(config.id(), partitions, platform, agent::obstacle);
+        this.upkeep = new Upkeep(platform, replicas, threads, config.settings(), expelled::complete);
+        this.traffic = TrafficMeters.in(meters);
+        this.reporter = new Reporter(partitions, groups, traffic, platform, agent::obstacle);
+    }
+
+    public void start() {
+        platform.logs().listen(replicas);
+        List<Loop> writers = new ArrayList<>(threads.loops());
+        writers.add(threads.housekeeping());
+        stallWatch.start(writers, this::onStall);
+        peerWatch.start();
+        agent.start();
+        upkeep.start();
+    }
+
+    public int id() {
+        return config.id();
+    }
+
+    public boolean isReady() {
+        return replicas.isServing() && !stopping && !stalled;
+    }
+
+    /** Completes with the reason if the broker cannot join its cluster, has lost its place in it, or has no disk left. */
+    public CompletableFuture<String> expelled() {
+        return expelled;
+    }
+
+    public Partitions partitions() {
+        return partitions;
+    }
+
+    FailoverGate failoverGate() {
+        return failoverGate;
+    }
+
+    public Topics topics() {
+        return topics;
+    }
+
+    public Groups groups() {
+        return groups;
+    }
+
+    public TransactionalIds transactionalIds() {
+        return transactions.ids();
+    }
+
+    public TransactionExchange transactionExchange() {
+        return transactions;
+    }
+
+    Settings settings() {
+        return config.settings();
+    }
+
+    void changeAccess(AccessChange change, Reply<ClusterView> reply) {
+        agent.controller().submit(new ChangeAccess(change), reply);
+    }
+
+    Operations operations() {
+        return operations;
+    }
+
+    public Reporter reporter() {
+        return reporter;
+    }
+
+    public ProducerIds producerIds() {
+        return producerIds;
+    }
+
+    /** For one connection, on its loop. */
+    public AppendLane newAppendLane(Loop loop, Access access) {
+        return new AppendLane(partitions, access, loop, platform.inflaters(), traffic);
+    }
+
+    public Fetch newFetch(Fetch.Request request, Access access) {
+        return new Fetch(partitions, access, traffic, request);
+    }
+
+    SliceFetch newSliceFetch(
+            SliceFetch.Request request, Access access, Loop loop, Consumer<List<SliceFetch.Outcome>> done) {
+        return new SliceFetch(request, access, loop, threads.blocking(), traffic, done);
+    }
+
+    /** Answers on a thread that may block. */
+    void describeLogDirectories(Consumer<List<DirectoryUsage>> answer) {
+        threads.blocking().execute(() -> answer.accept(platform.logs().usage()));
+    }
+
+    public FeedSource.Directory feedSources() {
+        return replicas;
+    }
+
+    /** Serves a stream of beats that another broker has opened. On the link's loop. */
+    public Link.Listener<Beat> acceptPulse(Link<Beat> link) {
+        return peerWatch.accept(link);
+    }
+
+    /** @throws IllegalArgumentException if the request is malformed */
+    public void onProposals(ProposeRequest request) {
+        if (request.getRelay()) {
+            proposals.relay(request);
+        } else if (replicas.belongsTo(request.getClusterId())) {
+            agent.controller()
+                    .propose(
+                            request.getBrokerId(),
+                            request.getBrokerEpoch(),
+                            request.getProposalsList().stream()
+                                    .map(ProposalCodec::decode)
+                                    .toList());
+        }
+    }
+
+    /** Completes once others lead this broker's partitions. Without ZooKeeper that is never, so bound the wait. */
+    public CompletableFuture<Void> handOver() {
+        stopping = true;
+        return agent.handOver();
+    }
+
+    /** Completes once nothing is using the logs. */
+    public CompletableFuture<Void> stopServing() {
+        stopping = true;
+        agent.close();
+        peerWatch.close();
+        upkeep.stop();
+        return replicas.stop();
+    }
+
+    /** Leaves the cluster, then flushes the logs and marks them as cleanly closed. Blocks. */
+    public void close() throws IOException {
+        platform.metadata().close();
+        platform.logs().close(cleanEpoch, platform.chores());
+    }
+
+    private void onStall(boolean isStalled) {
+        if (isStalled) {
+            LOG.error(
+                    "Disk work has been stuck for {} ms. Handing partitions over until it moves.",
+                    config.stallLimit().toMillis());
+        } else {
+            LOG.info("The disk answers again");
+        }
+        stalled = isStalled;
+        agent.standBack(isStalled);
+    }
+
+    private String randomId() {
+        return TopicId.random(platform.random()).toString();
+    }
+
+    /** The calls that go between the cluster agent and the replicas, neither of which knows the other. */
+    private final class Wiring implements ClusterAgent.Host, ControllerChannel {
+        private final DutyRota rota;
+
+        Wiring(DutyRota rota) {
+            this.rota = rota;
+        }
+
+        @Override
+        public Optional<String> clusterId() {
+            return platform.logs().clusterId();
+        }
+
+        @Override
+        public String newClusterId() {
+            return randomId();
+        }
+
+        @Override
+        public void joinCluster(String clusterId) throws IOException {
+            platform.logs().joinCluster(clusterId);
+        }
+
+        @Override
+        public void onView(ClusterView view, long brokerEpoch) {
+            cleanEpoch = OptionalLong.of(brokerEpoch);
+            producerIds.onBrokerEpoch(brokerEpoch);
+            proposals.onView(view, brokerEpoch);
+            groups.onView(view);
+            transactions.onView(view);
+            replicas.apply(rota.dutiesIn(view, brokerEpoch));
+            partitions.onView(view);
+            failoverGate.onView(view);
+        }
+
+        @Override
+        public void onPeers(ClusterView view) {
+            peerWatch.onView(view);
+        }
+
+        @Override
+        public void onCannotJoin(String reason) {
+            expelled.complete(reason);
+        }
+
+        @Override
+        public void propose(Proposal proposal) {
+            proposals.propose(proposal);
+        }
+
+        @Override
+        public void confirmDeleted(TopicId topic) {
+            agent.confirmDeleted(topic);
+        }
+    }
+}

@@ -1,0 +1,27 @@
+package io.tideline.server.broker;
+
+import io.tideline.coordinator.cluster.controller.Controller;
+import io.tideline.model.Address;
+import io.tideline.settings.Settings;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * @param advertised addresses for others to use, by listener name
+ * @param settings all of the broker's, which give each topic's log its defaults
+ */
+public record BrokerConfig(
+        int id,
+        Map<String, Address> advertised,
+        Optional<String> rack,
+        Duration lagLimit,
+        Duration silenceLimit,
+        Duration joinTimeout,
+        Duration stallLimit,
+        TopicDefaults topicDefaults,
+        Controller.Policy controllerPolicy,
+        Settings settings) {
+
+    public record TopicDefaults(int partitions, int replicationFactor) {}
+}

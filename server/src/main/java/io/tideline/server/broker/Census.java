@@ -1,0 +1,111 @@
+package io.tideline.server.broker;
+
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Member;
+import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.cluster.view.Withdrawal;
+import io.tideline.internal.BrokerSurvey;
+import io.tideline.internal.PartitionSample;
+import io.tideline.internal.Service;
+import io.tideline.internal.SurveyResponse;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.state.PartitionState;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** What a view says of the cluster's health. It visits every partition, so not on a loop. */
+public final class Census {
+    private static final int NAMES_IN_SAMPLE = 5;
+
+    private final ClusterView view;
+    private final SurveyResponse.Builder survey = SurveyResponse.newBuilder();
+    private final Map<Integer, BrokerSurvey.Builder> brokers = new TreeMap<>();
+
+    private Census(ClusterView view) {
+        this.view = view;
+    }
+
+    public static SurveyResponse of(ClusterView view) {
+        return new Census(view).take();
+    }
+
+    private SurveyResponse take() {
+        survey.setClusterId(view.clusterId()).setTopics(view.topics().size());
+        view.controller().filter(view::isAdmitted).ifPresent(controller -> survey.setControllerId(controller.id()));
+        view.members().keySet().forEach(this::broker);
+        view.registrations().keySet().forEach(this::broker);
+        for (Topic topic : view.topics().values()) {
+            for (int partition = 0; partition < topic.partitions().size(); partition++) {
+                count(topic.partitionName(partition), topic.partitions().get(partition));
+            }
+        }
+        brokers.values().forEach(survey::addBrokers);
+        return survey.build();
+    }
+
+    private void count(PartitionName name, PartitionState state) {
+        survey.setPartitions(survey.getPartitions() + 1);
+        if (state.leader().isEmpty()) {
+            add(name, survey.getOfflineBuilder());
+        } else if (!state.hasEnoughInSync()) {
+            add(name, survey.getBelowMinIsrBuilder());
+        } else if (state.isUnderReplicated()) {
+            add(name, survey.getUnderReplicatedBuilder());
+        }
+        if (state.move().isPresent()) {
+            add(name, survey.getMovingBuilder());
+        }
+        for (int id : state.replicas()) {
+            BrokerSurvey.Builder broker = broker(id);
+            broker.setReplicas(broker.getReplicas() + 1).setLeaders(broker.getLeaders() + (state.isLedBy(id) ? 1 : 0));
+            if (state.isr().contains(id)) {
+                broker.setInSync(broker.getInSync() + 1);
+                if (state.isr().size() <= state.minInSync()) {
+                    add(name, broker.getNeededByBuilder());
+                }
+            }
+        }
+        state.released().stream().map(this::broker).forEach(broker -> broker.setReleased(broker.getReleased() + 1));
+    }
+
+    private BrokerSurvey.Builder broker(int id) {
+        return brokers.computeIfAbsent(id, this::describe);
+    }
+
+    private BrokerSurvey.Builder describe(int id) {
+        BrokerSurvey.Builder broker = BrokerSurvey.newBuilder().setId(id).setService(serviceOf(view.withdrawal(id)));
+        view.registration(id).ifPresent(registration -> {
+            broker.setStatus(statusOf(registration))
+                    .setAddress(registration.grpcAddress().toString())
+                    .setRack(registration.rack().orElse(""));
+            view.liveBrokers().stream()
+                    .filter(other -> registration.suspects().contains(other.epoch()))
+                    .forEach(other -> broker.addSuspects(other.id()));
+        });
+        return broker;
+    }
+
+    private BrokerSurvey.Status statusOf(Registration registration) {
+        if (view.isAdmitted(registration)) {
+            return registration.stopping() ? BrokerSurvey.Status.STOPPING : BrokerSurvey.Status.UP;
+        }
+        return view.hasStatus(registration, Member.Status.FENCED)
+                ? BrokerSurvey.Status.FENCED
+                : BrokerSurvey.Status.JOINING;
+    }
+
+    private static Service serviceOf(Optional<Withdrawal> withdrawal) {
+        return withdrawal
+                .map(how -> how == Withdrawal.DRAINED ? Service.DRAINED : Service.RETIRED)
+                .orElse(Service.IN_SERVICE);
+    }
+
+    private static void add(PartitionName name, PartitionSample.Builder sample) {
+        if (sample.getNamesCount() < NAMES_IN_SAMPLE) {
+            sample.addNames(name.toString());
+        }
+        sample.setCount(sample.getCount() + 1);
+    }
+}

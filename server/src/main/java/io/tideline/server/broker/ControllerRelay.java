@@ -1,0 +1,21 @@
+package io.tideline.server.broker;
+
+import io.tideline.coordinator.access.AccessChange;
+import io.tideline.replication.loop.Reply;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * The changes that a client may ask of any broker, passed on to the controller. Any thread may call it. This
+ * broker's own view may show a change a moment after the reply.
+ */
+public interface ControllerRelay {
+    /** With the controller's defaults. The reply carries the name. */
+    void createTopic(String name, Reply<String> reply);
+
+    /** As {@link Topics#alter}. The reply carries the name. */
+    void alterTopic(String name, Map<String, String> set, Set<String> unset, Reply<String> reply);
+
+    /** The reply carries the change. */
+    void changeAccess(AccessChange change, Reply<AccessChange> reply);
+}

@@ -1,0 +1,64 @@
+package io.tideline.server.broker;
+
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.model.Failure;
+import io.tideline.replication.loop.Reply;
+import io.tideline.v1.ErrorCode;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Finds an internal topic, and has the controller create it on first use. Any thread may call it. */
+final class CoordinatorLookup {
+    private static final Logger LOG = LoggerFactory.getLogger(CoordinatorLookup.class);
+
+    private final Partitions partitions;
+    private final ControllerRelay controller;
+    private final AtomicBoolean warned = new AtomicBoolean();
+
+    CoordinatorLookup(Partitions partitions, ControllerRelay controller) {
+        this.partitions = partitions;
+        this.controller = controller;
+    }
+
+    /** Fails with {@code UNAVAILABLE} until the topic is there. */
+    void find(InternalTopic internal, Reply<Topic> reply) {
+        try {
+            if (partitions.view().topics().containsKey(internal.topicName())) {
+                answer(internal, "", reply);
+                return;
+            }
+        } catch (Failure notJoined) {
+            reply.fail(notJoined);
+            return;
+        }
+        controller.createTopic(
+                internal.topicName(),
+                Reply.of(
+                        created -> answer(internal, "Retry.", reply),
+                        failure -> answer(internal, explain(internal, failure), reply)));
+    }
+
+    private void answer(InternalTopic internal, String ifMissing, Reply<Topic> reply) {
+        Topic topic = partitions.view().topics().get(internal.topicName());
+        if (topic == null) {
+            reply.fail(new Failure(
+                    ErrorCode.UNAVAILABLE, "There is no %s yet. %s".formatted(internal.topicName(), ifMissing)));
+        } else {
+            reply.ok(topic);
+        }
+    }
+
+    private String explain(InternalTopic internal, Failure failure) {
+        if (failure.code() != ErrorCode.INVALID_REPLICATION_FACTOR) {
+            return failure.code() == ErrorCode.TOPIC_ALREADY_EXISTS ? "Retry." : failure.getMessage();
+        }
+        String remedy = "%s Start more brokers, or lower %s."
+                .formatted(failure.getMessage(), internal.replicationFactor().name());
+        // Kafka's clients retry without showing the reason.
+        if (!warned.getAndSet(true)) {
+            LOG.warn("{} cannot be created. {}", internal.topicName(), remedy);
+        }
+        return remedy;
+    }
+}

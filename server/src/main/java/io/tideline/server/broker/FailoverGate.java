@@ -1,0 +1,77 @@
+package io.tideline.server.broker;
+
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.replication.loop.Loop;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Holds answers about leaders back while a failover is under way. Each time that Kafka's clients are told of the same
+ * dead leader they double their pause, from 100 ms, so a short wait here spares them a long one. Any thread may call it.
+ */
+public final class FailoverGate {
+    /** Counted from the start of the trouble, because a suspicion across a cut link lasts and leads to nothing. */
+    private static final long LONGEST_MS = 1_000;
+
+    private final Loop loop;
+
+    // Guarded by this. A connection waits for one answer at a time, which bounds the list.
+    private final List<Runnable> held = new ArrayList<>();
+    private boolean troubled;
+    private boolean shut;
+    private long troubles;
+
+    FailoverGate(Loop loop) {
+        this.loop = loop;
+    }
+
+    /** Runs {@code answer} at once, unless leaders are about to change. It must not block. */
+    public void pass(Runnable answer) {
+        synchronized (this) {
+            if (shut) {
+                held.add(answer);
+                return;
+            }
+        }
+        answer.run();
+    }
+
+    void onView(ClusterView view) {
+        onTrouble(isFailingOver(view));
+    }
+
+    synchronized void onTrouble(boolean now) {
+        if (now && !troubled) {
+            long trouble = ++troubles;
+            shut = true;
+            loop.schedule(LONGEST_MS, () -> open(trouble));
+        } else if (!now) {
+            open(troubles);
+        }
+        troubled = now;
+    }
+
+    private synchronized void open(long trouble) {
+        if (trouble == troubles) {
+            shut = false;
+            held.forEach(loop::execute);
+            held.clear();
+        }
+    }
+
+    /** A live broker is suspected, or one that is not live still leads. */
+    private static boolean isFailingOver(ClusterView view) {
+        List<Registration> live = view.liveBrokers();
+        Set<Long> epochs = live.stream().map(Registration::epoch).collect(Collectors.toSet());
+        Set<Integer> ids = live.stream().map(Registration::id).collect(Collectors.toSet());
+        return live.stream().flatMap(broker -> broker.suspects().stream()).anyMatch(epochs::contains)
+                || (ids.size() < view.members().size()
+                        && view.topics().values().stream()
+                                .flatMap(topic -> topic.partitions().stream())
+                                .anyMatch(state -> state.leader().isPresent()
+                                        && !ids.contains(state.leader().getAsInt())));
+    }
+}

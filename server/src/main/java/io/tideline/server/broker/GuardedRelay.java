@@ -1,0 +1,33 @@
+package io.tideline.server.broker;
+
+import io.tideline.coordinator.access.AccessChange;
+import io.tideline.coordinator.access.Operation;
+import io.tideline.coordinator.access.Resource;
+import io.tideline.replication.loop.Reply;
+import io.tideline.server.access.Access;
+import java.util.Map;
+import java.util.Set;
+
+/** The controller takes a relayed change as a broker's, so the client's right to it is checked before it leaves. */
+record GuardedRelay(ControllerRelay relay, Access access) implements ControllerRelay {
+    @Override
+    public void createTopic(String name, Reply<String> reply) {
+        if (reply.survives(() -> Topics.requireMayCreate(name, access))) {
+            relay.createTopic(name, reply);
+        }
+    }
+
+    @Override
+    public void alterTopic(String name, Map<String, String> set, Set<String> unset, Reply<String> reply) {
+        if (reply.survives(() -> access.require(Operation.ALTER_CONFIGS, Resource.topic(name)))) {
+            relay.alterTopic(name, set, unset, reply);
+        }
+    }
+
+    @Override
+    public void changeAccess(AccessChange change, Reply<AccessChange> reply) {
+        if (reply.survives(() -> access.require(Operation.ALTER, Resource.CLUSTER))) {
+            relay.changeAccess(change, reply);
+        }
+    }
+}

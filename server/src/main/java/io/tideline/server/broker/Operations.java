@@ -1,0 +1,149 @@
+package io.tideline.server.broker;
+
+import io.tideline.coordinator.cluster.controller.MovePlanner;
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.internal.PartitionMove;
+import io.tideline.internal.PlanMovesRequest;
+import io.tideline.internal.SurveyResponse;
+import io.tideline.log.DirectoryUsage;
+import io.tideline.log.LogStore;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.Leader;
+import io.tideline.replication.loop.Reply;
+import io.tideline.replication.state.PartitionState;
+import io.tideline.v1.ErrorCode;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
+import java.util.function.BiPredicate;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Answers an operator's questions about the whole cluster, off the loops. Any thread may call it. */
+public final class Operations {
+    private static final Logger LOG = LoggerFactory.getLogger(Operations.class);
+    private static final int QUESTIONS_AT_ONCE = 8;
+
+    private final int brokerId;
+    private final Partitions partitions;
+    private final LogStore logs;
+    private final Supplier<String> zooKeeperTrouble;
+    private final Executor blocking;
+    private final Semaphore room = new Semaphore(QUESTIONS_AT_ONCE);
+
+    Operations(int brokerId, Partitions partitions, Platform platform, Supplier<String> zooKeeperTrouble) {
+        this.brokerId = brokerId;
+        this.partitions = partitions;
+        this.logs = platform.logs();
+        this.zooKeeperTrouble = zooKeeperTrouble;
+        this.blocking = platform.threads().blocking();
+    }
+
+    public void survey(Reply<SurveyResponse> reply) {
+        withView(reply, view -> {
+            SurveyResponse.Builder survey =
+                    Census.of(view).toBuilder().setAnsweredBy(brokerId).setZookeeperTrouble(zooKeeperTrouble.get());
+            for (DirectoryUsage directory : logs.usage()) {
+                if (directory.space().isEmpty()) {
+                    survey.addDiskTroubles(directory.path() + " has failed");
+                } else if (!directory.hasRoom()) {
+                    survey.addDiskTroubles(directory.path() + " is nearly full");
+                }
+            }
+            Gather.<PartitionName, Long>all(
+                    List.copyOf(moving(view, (name, state) -> state.isLedBy(brokerId))
+                            .keySet()),
+                    // One that has just found another leader is counted there.
+                    (name, found) ->
+                            partitions.ask(name, Leader::bytesToMove, Reply.of(found, gone -> found.accept(0L))),
+                    bytes -> reply.ok(survey.setBytesToMove(
+                                    bytes.stream().mapToLong(Long::longValue).sum())
+                            .build()));
+        });
+    }
+
+    public void plan(PlanMovesRequest request, Reply<List<PartitionMove>> reply) {
+        withView(reply, view -> {
+            List<PartitionMove> moves = new ArrayList<>();
+            targetsFor(request, view)
+                    .forEach((name, target) -> moves.add(PartitionMove.newBuilder()
+                            .setTopic(name.topic())
+                            .setPartition(name.partition())
+                            .addAllFrom(view.partition(name).restingReplicas())
+                            .addAllTo(target)
+                            .build()));
+            reply.ok(moves);
+        });
+    }
+
+    private static Map<PartitionName, List<Integer>> targetsFor(PlanMovesRequest request, ClusterView view) {
+        Map<PartitionName, List<Integer>> targets;
+        switch (request.getGoalCase()) {
+            case REBALANCE -> {
+                targets = moving(view, (name, state) -> true);
+                targets.putAll(MovePlanner.of(view).rebalance());
+            }
+            case EVACUATE_BROKER -> {
+                int broker = request.getEvacuateBroker();
+                targets = moving(view, (name, state) -> state.replicas().contains(broker));
+                targets.putAll(MovePlanner.of(view).evacuate(broker));
+            }
+            case REPLICATE -> {
+                String topic = view.topic(request.getReplicate().getTopic()).name();
+                targets = moving(view, (name, state) -> name.topic().equals(topic));
+                targets.putAll(MovePlanner.of(view)
+                        .replicate(topic, request.getReplicate().getReplicationFactor()));
+            }
+            case CANCEL -> {
+                targets = moving(view, (name, state) -> true);
+                targets.replaceAll((name, target) -> view.partition(name).restingReplicas());
+            }
+            default ->
+                throw new Failure(ErrorCode.INVALID_REQUEST, "The request names no goal that this broker knows.");
+        }
+        return targets;
+    }
+
+    /** Where the chosen ones among the moves under way are going. */
+    private static Map<PartitionName, List<Integer>> moving(
+            ClusterView view, BiPredicate<PartitionName, PartitionState> chosen) {
+        Map<PartitionName, List<Integer>> targets = new LinkedHashMap<>();
+        for (Topic topic : view.topics().values()) {
+            for (int partition = 0; partition < topic.partitions().size(); partition++) {
+                PartitionState state = topic.partitions().get(partition);
+                if (state.move().isPresent() && chosen.test(topic.partitionName(partition), state)) {
+                    targets.put(topic.partitionName(partition), state.targetReplicas());
+                }
+            }
+        }
+        return targets;
+    }
+
+    private void withView(Reply<?> reply, Consumer<ClusterView> work) {
+        if (!room.tryAcquire()) {
+            reply.fail(new Failure(
+                    ErrorCode.UNAVAILABLE,
+                    "Broker %d is busy with earlier questions. Its disk may be stuck.".formatted(brokerId)));
+            return;
+        }
+        blocking.execute(() -> {
+            try {
+                work.accept(partitions.view());
+            } catch (Failure refused) {
+                reply.fail(refused);
+            } catch (RuntimeException e) {
+                LOG.error("An operator's question could not be answered", e);
+                reply.fail(new Failure(ErrorCode.INTERNAL, "Broker %d failed: %s".formatted(brokerId, e)));
+            } finally {
+                room.release();
+            }
+        });
+    }
+}

@@ -1,0 +1,118 @@
+package io.tideline.server.broker;
+
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.model.TopicId;
+import io.tideline.replication.Leader;
+import io.tideline.replication.Replica;
+import io.tideline.replication.Replicas;
+import io.tideline.replication.loop.Reply;
+import io.tideline.v1.ErrorCode;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Takes a request to the partition that it names, or says why it cannot. Any thread may call it. */
+public final class Partitions {
+    private final int brokerId;
+    private final Replicas replicas;
+    private final List<Runnable> viewListeners = new CopyOnWriteArrayList<>();
+    private volatile @Nullable ClusterView view;
+    private volatile Map<TopicId, Topic> topicsById = Map.of();
+
+    Partitions(int brokerId, Replicas replicas) {
+        this.brokerId = brokerId;
+        this.replicas = replicas;
+    }
+
+    void onView(ClusterView next) {
+        Map<TopicId, Topic> byId = new HashMap<>();
+        next.topics().values().forEach(topic -> byId.put(topic.id(), topic));
+        topicsById = byId;
+        view = next;
+        viewListeners.forEach(Runnable::run);
+    }
+
+    /** Runs {@code listener} after each change of {@link #view}, on a thread that it must not hold up. */
+    public void onEachView(Runnable listener) {
+        viewListeners.add(listener);
+    }
+
+    public Optional<Topic> topicWithId(TopicId id) {
+        return Optional.ofNullable(topicsById.get(id));
+    }
+
+    public boolean hasView() {
+        return view != null;
+    }
+
+    /** @throws Failure until the broker has joined */
+    public ClusterView view() {
+        ClusterView current = view;
+        if (current == null) {
+            throw notJoined();
+        }
+        return current;
+    }
+
+    /** Computes an answer on the partition's loop. {@code question} may throw a {@link Failure}. */
+    public <T> void ask(PartitionName name, Function<Leader, T> question, Reply<T> reply) {
+        withLeader(name, reply, leader -> reply.ok(question.apply(leader)));
+    }
+
+    /** Runs {@code action} on the partition's loop. It answers {@code reply} itself, or throws a {@link Failure}. */
+    public void withLeader(PartitionName name, Reply<?> reply, Consumer<Leader> action) {
+        Replica replica;
+        try {
+            replica = replica(name);
+        } catch (Failure failure) {
+            reply.fail(failure);
+            return;
+        }
+        replica.loop().execute(() -> {
+            try {
+                action.accept(replica.leader());
+            } catch (Failure failure) {
+                reply.fail(failure);
+            }
+        });
+    }
+
+    /** As {@link #withLeader}, for work that is the next leader's if this broker has ceased to lead. */
+    void ifLeading(PartitionName name, Consumer<Leader> action) {
+        withLeader(name, Reply.of(unused -> {}, notLeader -> {}), action);
+    }
+
+    /** @param offset absent for the high watermark */
+    public void trim(PartitionName name, OptionalLong offset, Reply<Long> reply) {
+        withLeader(name, reply, leader -> {
+            InternalTopic.refuse(name.topic(), "trim it");
+            leader.trims().trim(offset, reply);
+        });
+    }
+
+    int brokerId() {
+        return brokerId;
+    }
+
+    /** @throws Failure if this broker has no replica of it in service */
+    public Replica replica(PartitionName name) {
+        Replica replica = replicas.find(name);
+        if (replica == null) {
+            throw Replica.notLeader(name, view().partition(name), brokerId);
+        }
+        return replica;
+    }
+
+    static Failure notJoined() {
+        return new Failure(ErrorCode.UNAVAILABLE, "This broker is starting, and has not joined its cluster yet.");
+    }
+}

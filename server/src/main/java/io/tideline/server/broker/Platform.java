@@ -1,0 +1,38 @@
+package io.tideline.server.broker;
+
+import io.tideline.coordinator.cluster.ProposalSender;
+import io.tideline.coordinator.cluster.liveness.PeerWatch;
+import io.tideline.coordinator.cluster.store.MetadataStore;
+import io.tideline.coordinator.transaction.TransactionNetwork;
+import io.tideline.log.LogStore;
+import io.tideline.replication.Threads;
+import io.tideline.replication.loop.Loop;
+import io.tideline.replication.stream.PeerNetwork;
+import java.time.InstantSource;
+import java.util.concurrent.Executor;
+import java.util.random.RandomGenerator;
+
+/**
+ * All that a broker takes from the world: real in a process, and simulated in tests.
+ *
+ * @param coordination the loop that talks to ZooKeeper, and blocks on it
+ * @param pulse the loop that sends heartbeats, and does nothing else
+ * @param chores runs the cleaners and the scrub, each of which may keep a thread for minutes
+ * @param inflaters validates compressed batches
+ * @param random safe for any thread
+ */
+public record Platform(
+        Threads threads,
+        Loop coordination,
+        Loop pulse,
+        Executor chores,
+        Executor inflaters,
+        LogStore logs,
+        MetadataStore metadata,
+        Network network,
+        RandomGenerator random,
+        InstantSource clock) {
+
+    /** Every way in which a broker calls another. */
+    public interface Network extends PeerNetwork, ProposalSender.Network, PeerWatch.Network, TransactionNetwork {}
+}

@@ -1,0 +1,169 @@
+package io.tideline.server.broker;
+
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.group.Caller;
+import io.tideline.coordinator.group.GroupTable;
+import io.tideline.coordinator.group.offsets.Committed;
+import io.tideline.internal.GroupReport;
+import io.tideline.internal.PartitionReport;
+import io.tideline.internal.Report;
+import io.tideline.log.DirectoryUsage;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.Leader;
+import io.tideline.replication.loop.Reply;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** Tells what only this broker knows. The loops just copy numbers, and the rest is a chore. Any thread may call it. */
+public final class Reporter {
+    /** How long a report is worth waiting for. */
+    public static final long DEADLINE_MS = 1_000;
+
+    private static final Duration FRESH_FOR = Duration.ofMillis(250);
+
+    private record Led(Topic topic, int partition) {}
+
+    private record Reading(
+            Led led,
+            int epoch,
+            long start,
+            long highWatermark,
+            long stable,
+            Map<Integer, Long> ends,
+            List<GroupReading> groups) {}
+
+    private record GroupReading(String id, int members, Map<PartitionName, Committed> offsets) {}
+
+    private final Partitions partitions;
+    private final Shards<GroupTable> groups;
+    private final TrafficMeters traffic;
+    private final Supplier<String> zooKeeperTrouble;
+    private final Executor chores;
+    private final long startedNanos = System.nanoTime();
+    private final Recent<Report> report;
+    private final Recent<List<DirectoryUsage>> disks;
+
+    Reporter(
+            Partitions partitions,
+            Groups groups,
+            TrafficMeters traffic,
+            Platform platform,
+            Supplier<String> zooKeeperTrouble) {
+        this.partitions = partitions;
+        this.groups = groups.shards();
+        this.traffic = traffic;
+        this.zooKeeperTrouble = zooKeeperTrouble;
+        this.chores = platform.chores();
+        this.report = new Recent<>(
+                FRESH_FOR,
+                () -> CompletableFuture.supplyAsync(this::readAll, chores)
+                        .thenCompose(readings -> readings)
+                        .thenApplyAsync(this::write, chores));
+        this.disks = new Recent<>(FRESH_FOR, () -> CompletableFuture.supplyAsync(platform.logs()::usage, chores));
+    }
+
+    /** Fails before the broker has joined, and at the deadline. */
+    public CompletableFuture<Report> report() {
+        return report.get().orTimeout(DEADLINE_MS, TimeUnit.MILLISECONDS);
+    }
+
+    /** Empty if a disk has not answered by the deadline. */
+    public CompletableFuture<List<DirectoryUsage>> disks() {
+        return disks.get().completeOnTimeout(List.of(), DEADLINE_MS, TimeUnit.MILLISECONDS);
+    }
+
+    /** Empty while the broker is in touch with ZooKeeper. */
+    public String zooKeeperTrouble() {
+        return zooKeeperTrouble.get();
+    }
+
+    private CompletableFuture<List<Optional<Reading>>> readAll() {
+        List<Led> led = new ArrayList<>();
+        for (Topic topic : partitions.view().topics().values()) {
+            for (int partition = 0; partition < topic.partitions().size(); partition++) {
+                if (topic.partitions().get(partition).isLedBy(partitions.brokerId())) {
+                    led.add(new Led(topic, partition));
+                }
+            }
+        }
+        CompletableFuture<List<Optional<Reading>>> readings = new CompletableFuture<>();
+        Gather.all(led, this::read, readings::complete);
+        return readings;
+    }
+
+    /** One that has just found another leader is reported there. */
+    private void read(Led led, Consumer<Optional<Reading>> done) {
+        partitions.ask(
+                led.topic().partitionName(led.partition()),
+                leader -> Optional.of(readOnLoop(led, leader)),
+                Reply.of(done, gone -> done.accept(Optional.empty())));
+    }
+
+    private Reading readOnLoop(Led led, Leader leader) {
+        List<GroupReading> found = new ArrayList<>();
+        groups.glance(
+                led.topic().name(),
+                leader,
+                table -> table.list()
+                        .forEach(group -> found.add(new GroupReading(
+                                group.id(),
+                                group.memberCount(),
+                                table.offsets()
+                                        .fetch(group.id(), Caller.OUTSIDER, Optional.empty())
+                                        .offsets()))));
+        return new Reading(
+                led,
+                leader.leaderEpoch(),
+                leader.reads().startOffset(),
+                leader.reads().highWatermark(),
+                leader.reads().lastStableOffset(),
+                leader.endOffsets(),
+                found);
+    }
+
+    private Report write(List<Optional<Reading>> readings) {
+        return Report.newBuilder()
+                .addAllPartitions(readings.stream()
+                        .flatMap(Optional::stream)
+                        .map(Reporter::describe)
+                        .toList())
+                .setZookeeperTrouble(zooKeeperTrouble())
+                .setUptimeMs(TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startedNanos))
+                .setProducedBytes((long) traffic.producedBytes().count())
+                .setProducedRecords((long) traffic.producedRecords().count())
+                .setFetchedBytes((long) traffic.fetchedBytes().count())
+                .build();
+    }
+
+    private static PartitionReport describe(Reading reading) {
+        return PartitionReport.newBuilder()
+                .setTopicId(reading.led().topic().id().toString())
+                .setPartition(reading.led().partition())
+                .setLeaderEpoch(reading.epoch())
+                .setStartOffset(reading.start())
+                .setHighWatermark(reading.highWatermark())
+                .setLastStableOffset(reading.stable())
+                .putAllEndOffsets(reading.ends())
+                .addAllGroups(
+                        reading.groups().stream().map(Reporter::describeGroup).toList())
+                .build();
+    }
+
+    private static GroupReport describeGroup(GroupReading reading) {
+        GroupReport.Builder group = GroupReport.newBuilder().setId(reading.id()).setMembers(reading.members());
+        reading.offsets()
+                .forEach((name, committed) -> group.addOffsets(GroupReport.Offset.newBuilder()
+                        .setTopic(name.topic())
+                        .setPartition(name.partition())
+                        .setOffset(committed.offset())));
+        return group.build();
+    }
+}

@@ -1,0 +1,155 @@
+package io.tideline.server.broker;
+
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.shard.Journal;
+import io.tideline.coordinator.shard.Machine;
+import io.tideline.coordinator.shard.Shard;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.Leader;
+import io.tideline.replication.Tenant;
+import io.tideline.replication.TransactionCheck.Claim;
+import io.tideline.replication.loop.Reply;
+import io.tideline.v1.ErrorCode;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+
+/** Takes a request about a key to the machine that keeps it, on an internal topic. Any thread may call it. */
+public final class Shards<M extends Machine> implements Tenant.Source {
+    private final String topic;
+    private final Supplier<Partitions> partitions;
+    private final InstantSource clock;
+    private final Function<Journal, M> factory;
+
+    Shards(InternalTopic topic, Supplier<Partitions> partitions, InstantSource clock, Function<Journal, M> factory) {
+        this.topic = topic.topicName();
+        this.partitions = partitions;
+        this.clock = clock;
+        this.factory = factory;
+    }
+
+    /** Kafka's formula, so that its tools look for a key where it is. */
+    public static int partitionOf(String key, int partitions) {
+        int hash = key.hashCode();
+        return (hash == Integer.MIN_VALUE ? 0 : Math.abs(hash)) % partitions;
+    }
+
+    /** Empty until the topic has been created. */
+    public Optional<PartitionName> partitionOf(String key) {
+        ClusterView view = partitions.get().view();
+        return Optional.ofNullable(view.topics().get(topic))
+                .map(found -> new PartitionName(
+                        topic, partitionOf(key, found.partitions().size())));
+    }
+
+    <T> void submit(String key, Shard.Operation<M, T> operation, Reply<T> reply) {
+        withShard(key, reply, shard -> shard.submit(operation, reply));
+    }
+
+    <T> void submitTo(int partition, Shard.Operation<M, T> operation, Reply<T> reply) {
+        partitions
+                .get()
+                .withLeader(
+                        new PartitionName(topic, partition),
+                        reply,
+                        leader -> shardOf(leader).submit(operation, reply));
+    }
+
+    /** For an operation that calls {@link Journal#appendInTransaction}. */
+    <T> void submitInTransaction(String key, Claim claim, Shard.Operation<M, T> operation, Reply<T> reply) {
+        withShard(key, reply, shard -> shard.submitInTransaction(claim, operation, reply));
+    }
+
+    private <T> void withShard(String key, Reply<T> reply, Consumer<Shard<M>> action) {
+        PartitionName name;
+        try {
+            name = partitionOf(key)
+                    .orElseThrow(() -> new Failure(
+                            ErrorCode.NOT_COORDINATOR, "There is no " + topic + " yet. Ask for the coordinator."));
+        } catch (Failure failure) {
+            reply.fail(failure);
+            return;
+        }
+        Reply<T> translated = Reply.of(reply::ok, failure -> reply.fail(Shard.asCoordinator(failure)));
+        partitions.get().withLeader(name, translated, leader -> action.accept(shardOf(leader)));
+    }
+
+    /** Joins what every machine on this broker has to say. Fails if one of them is still loading. */
+    <T> void askAll(Function<M, List<T>> question, Reply<List<T>> reply) {
+        List<PartitionName> led;
+        try {
+            led = led();
+        } catch (Failure notJoined) {
+            reply.fail(notJoined);
+            return;
+        }
+        AtomicReference<Failure> failed = new AtomicReference<>();
+        Gather.<PartitionName, List<T>>all(
+                led,
+                (name, done) -> {
+                    Reply<List<T>> part = Reply.of(done, failure -> {
+                        failed.set(failure);
+                        done.accept(List.of());
+                    });
+                    submitTo(name.partition(), (machine, answer) -> answer.ok(question.apply(machine)), part);
+                },
+                parts -> {
+                    Failure failure = failed.get();
+                    if (failure == null) {
+                        reply.ok(parts.stream().flatMap(List::stream).toList());
+                    } else if (Shard.asCoordinator(failure).code() == ErrorCode.NOT_COORDINATOR) {
+                        reply.fail(new Failure(
+                                ErrorCode.COORDINATOR_LOADING,
+                                "A partition of " + topic + " is changing leaders. Retry."));
+                    } else {
+                        reply.fail(failure);
+                    }
+                });
+    }
+
+    /** A machine that is still loading misses the news, and must look for itself when it starts. */
+    void tellAll(Consumer<M> news) {
+        for (PartitionName name : led()) {
+            partitions.get().ifLeading(name, leader -> shardOf(leader).tell(news));
+        }
+    }
+
+    /** Shows the leader's machine as it is, committed or not, if it has one of ours that has loaded. On its loop. */
+    void glance(String leadersTopic, Leader leader, Consumer<M> look) {
+        if (leadersTopic.equals(topic)) {
+            shardOf(leader).tell(look);
+        }
+    }
+
+    @Override
+    public Optional<Tenant> tenantFor(Tenant.Lease lease) {
+        return lease.replica().name().topic().equals(topic)
+                ? Optional.of(Shard.start(lease, clock, factory))
+                : Optional.empty();
+    }
+
+    private List<PartitionName> led() {
+        Topic found = partitions.get().view().topics().get(topic);
+        OptionalInt self = OptionalInt.of(partitions.get().brokerId());
+        return found == null
+                ? List.of()
+                : IntStream.range(0, found.partitions().size())
+                        .filter(partition ->
+                                found.partitions().get(partition).leader().equals(self))
+                        .mapToObj(found::partitionName)
+                        .toList();
+    }
+
+    @SuppressWarnings("unchecked") // Every leader of this topic got its tenant from tenantFor.
+    private Shard<M> shardOf(Leader leader) {
+        return (Shard<M>) leader.tenant().orElseThrow();
+    }
+}

@@ -1,0 +1,230 @@
+package io.tideline.server.broker;
+
+import io.tideline.coordinator.access.Operation;
+import io.tideline.coordinator.access.Resource;
+import io.tideline.log.LogSlice;
+import io.tideline.model.Failure;
+import io.tideline.replication.Isolation;
+import io.tideline.replication.Reads;
+import io.tideline.replication.Slices;
+import io.tideline.replication.loop.CoalescedTask;
+import io.tideline.replication.loop.Loop;
+import io.tideline.server.access.Access;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A consumer's read of many partitions at once, which leaves the batches in their files. It runs on the consumer's loop,
+ * and leaves it only for cold data.
+ */
+public final class SliceFetch {
+    /** Cold batches pass through memory to be checked, and this bounds that memory. */
+    private static final int MAX_COLD_BYTES = 4 << 20;
+
+    public record Want(String topic, Reads reads, long offset, int maxBytes) {}
+
+    /** @param wants the earlier ones get the room in {@code maxBytes} first */
+    public record Request(List<Want> wants, Isolation isolation, int minBytes, int maxBytes, long maxWaitMs) {}
+
+    public sealed interface Outcome {}
+
+    /** @param slice never empty. The receiver closes it. */
+    public record Found(
+            long startOffset,
+            long highWatermark,
+            long lastStableOffset,
+            @Nullable LogSlice slice) implements Outcome {}
+
+    public record Failed(Failure failure) implements Outcome {}
+
+    private final Request request;
+    private final Access access;
+    private final Loop loop;
+    private final Executor blocking;
+    private final TrafficMeters meters;
+    private final Consumer<List<Outcome>> done;
+    private final CoalescedTask wake;
+    private Loop.@Nullable Timer deadline;
+    private boolean timeIsUp;
+    private boolean readingColdData;
+    private boolean answered;
+
+    SliceFetch(
+            Request request,
+            Access access,
+            Loop loop,
+            Executor blocking,
+            TrafficMeters meters,
+            Consumer<List<Outcome>> done) {
+        this.access = access;
+        this.request = request;
+        this.loop = loop;
+        this.blocking = blocking;
+        this.meters = meters;
+        this.done = done;
+        this.wake = new CoalescedTask(loop, this::attempt);
+        this.timeIsUp = request.maxWaitMs() <= 0 || request.wants().isEmpty();
+    }
+
+    /** The outcomes come once, in the order of the wants, and perhaps before this returns. */
+    public void start() {
+        attempt();
+    }
+
+    /** Makes it answer with whatever there is. */
+    public void cutShort() {
+        timeIsUp = true;
+        attempt();
+    }
+
+    private void attempt() {
+        if (answered || readingColdData) {
+            return;
+        }
+        Pass warm = new Pass(false);
+        if (warm.run()) {
+            conclude(warm);
+            return;
+        }
+        warm.discard();
+        readingColdData = true;
+        blocking.execute(() -> {
+            Pass cold = new Pass(true);
+            cold.run();
+            loop.execute(() -> {
+                readingColdData = false;
+                conclude(cold);
+            });
+        });
+    }
+
+    private void conclude(Pass pass) {
+        if (timeIsUp || pass.failed || pass.availableBytes >= Math.min(request.minBytes(), request.maxBytes())) {
+            answer(pass);
+            return;
+        }
+        pass.discard();
+        if (deadline == null) {
+            deadline = loop.schedule(request.maxWaitMs(), this::cutShort);
+        }
+        for (int i = 0; i < pass.outcomes.size(); i++) {
+            Found found = (Found) pass.outcomes.get(i);
+            request.wants()
+                    .get(i)
+                    .reads()
+                    .slices()
+                    .watch(wake, request.isolation(), visibleEnd(found.highWatermark(), found.lastStableOffset()));
+        }
+    }
+
+    private long visibleEnd(long highWatermark, long lastStableOffset) {
+        return request.isolation() == Isolation.READ_COMMITTED ? lastStableOffset : highWatermark;
+    }
+
+    private void answer(Pass pass) {
+        answered = true;
+        if (deadline != null) {
+            deadline.cancel();
+            request.wants().forEach(want -> want.reads().slices().unwatch(wake));
+        }
+        meters.fetchedBytes().increment((double) pass.takenBytes);
+        done.accept(pass.outcomes);
+    }
+
+    /** One look at every partition. */
+    private final class Pass {
+        private final boolean mayBlock;
+        private final List<Outcome> outcomes = new ArrayList<>(request.wants().size());
+        private long takenBytes;
+        /** A partition that has more than it gave counts as full: waiting would get nothing more from it. */
+        private long availableBytes;
+
+        private boolean failed;
+
+        Pass(boolean mayBlock) {
+            this.mayBlock = mayBlock;
+        }
+
+        /** @return false if it met cold data and may not block */
+        boolean run() {
+            for (Want want : request.wants()) {
+                try {
+                    Found found = look(want);
+                    if (found == null) {
+                        return false;
+                    }
+                    outcomes.add(found);
+                } catch (Failure failure) {
+                    failed = true;
+                    outcomes.add(new Failed(failure));
+                }
+            }
+            return true;
+        }
+
+        void discard() {
+            for (Outcome outcome : outcomes) {
+                if (outcome instanceof Found found && found.slice() != null) {
+                    found.slice().close();
+                }
+            }
+        }
+
+        private @Nullable Found look(Want want) {
+            // At every look, since the right may have been withdrawn during the wait.
+            access.require(Operation.READ, Resource.topic(want.topic()));
+            Reads reads = want.reads();
+            // In this order, the one cannot be above the other.
+            long lastStableOffset = reads.lastStableOffset();
+            long highWatermark = reads.highWatermark();
+            long end = visibleEnd(highWatermark, lastStableOffset);
+            try {
+                reads.checkInRange(want.offset());
+            } finally {
+                // Last, and overruling the range: offsets read after the epoch's end may be a follower's.
+                reads.slices().checkLeading();
+            }
+            LogSlice slice = null;
+            if (want.offset() < end) {
+                boolean cold = reads.slices().isCold(want.offset());
+                if (cold && !mayBlock) {
+                    return null;
+                }
+                slice = take(want, end, cold);
+            }
+            return new Found(reads.startOffset(), highWatermark, lastStableOffset, slice);
+        }
+
+        private @Nullable LogSlice take(Want want, long end, boolean cold) {
+            int room = (int) Math.max(0, Math.min(want.maxBytes(), request.maxBytes() - takenBytes));
+            // The first batch of an answer goes whatever its size, or a consumer could never get past it.
+            boolean first = takenBytes == 0;
+            if (room == 0 && !first) {
+                return null;
+            }
+            Slices slices = want.reads().slices();
+            LogSlice slice =
+                    slices.take(want.offset(), end, cold ? Math.min(room, MAX_COLD_BYTES) : room, request.isolation());
+            int size = slice.sizeInBytes();
+            if (size == 0 || (size > room && !first)) {
+                availableBytes += Math.min(size, room);
+                slice.close();
+                return null;
+            }
+            if (cold) {
+                try {
+                    slices.warm(slice);
+                } catch (Failure unreadable) {
+                    slice.close();
+                    throw unreadable;
+                }
+            }
+            takenBytes += size;
+            availableBytes += slice.endOffset() < end ? Math.max(size, room) : size;
+            return slice;
+        }
+    }
+}

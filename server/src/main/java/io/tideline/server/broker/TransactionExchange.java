@@ -1,0 +1,269 @@
+package io.tideline.server.broker;
+
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.transaction.Confirmations;
+import io.tideline.coordinator.transaction.MarkerSender;
+import io.tideline.coordinator.transaction.OrphanSweep;
+import io.tideline.coordinator.transaction.ProducerEpoch;
+import io.tideline.coordinator.transaction.Protocol;
+import io.tideline.coordinator.transaction.TransactionCoordinator;
+import io.tideline.coordinator.transaction.TransactionNetwork;
+import io.tideline.coordinator.transaction.TransactionSettings;
+import io.tideline.internal.ConfirmRequest;
+import io.tideline.internal.ConfirmResponse;
+import io.tideline.internal.Envelope;
+import io.tideline.internal.FindOwedRequest;
+import io.tideline.internal.FindOwedResponse;
+import io.tideline.internal.MarkerOrder;
+import io.tideline.internal.WriteMarkersRequest;
+import io.tideline.internal.WriteMarkersResponse;
+import io.tideline.log.producer.TransactionEnd;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.TransactionCheck;
+import io.tideline.replication.loop.Loop;
+import io.tideline.replication.loop.Reply;
+import io.tideline.v1.ErrorCode;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.BiConsumer;
+import java.util.function.BiPredicate;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/**
+ * Joins this broker's partitions and transaction coordinators to those of the others: it wires up what asks, and serves
+ * what is asked. Any thread may call it.
+ */
+public final class TransactionExchange {
+    /** One slow partition holds up the answer for the other markers of its request, so not for long. */
+    private static final long MARKER_TIMEOUT_MS = 500;
+
+    private final int brokerId;
+    private final Supplier<Partitions> partitions;
+    private final TransactionNetwork network;
+    private final MarkerSender markers;
+    private final Confirmations confirmations;
+    private final OrphanSweep orphans;
+    private final TransactionalIds ids;
+
+    TransactionExchange(
+            BrokerConfig config, Platform platform, Supplier<Partitions> partitions, ProducerIds producerIds) {
+        this.brokerId = config.id();
+        this.partitions = partitions;
+        this.network = platform.network();
+        Loop loop = platform.threads().loops().get(0);
+        this.markers = new MarkerSender(brokerId, new Shortcut(), loop);
+        this.confirmations = new Confirmations(brokerId, TransactionalIds::homeOf, new Shortcut(), loop);
+        this.orphans = new OrphanSweep(
+                brokerId,
+                InternalTopic.TRANSACTIONS.topicName(),
+                (name, action) -> partitions.get().ifLeading(name, action),
+                new Shortcut(),
+                platform.clock(),
+                loop);
+        this.ids = new TransactionalIds(
+                partitions, platform.clock(), TransactionSettings.of(config.settings()), producerIds, markers);
+    }
+
+    public void onConfirm(ConfirmRequest request, Consumer<ConfirmResponse> answer) {
+        Reply<ConfirmResponse> reply = Reply.of(
+                answer,
+                failure -> answer.accept(
+                        ConfirmResponse.newBuilder().setError(failure.toProto()).build()));
+        receive(
+                request.getEnvelope(),
+                reply,
+                view -> confirm(request, view, reply),
+                (to, direct) -> network.confirm(
+                        to, request.toBuilder().setEnvelope(direct).build(), reply));
+    }
+
+    public void onMarkers(WriteMarkersRequest request, Consumer<WriteMarkersResponse> answer) {
+        Reply<WriteMarkersResponse> reply = Reply.of(
+                answer,
+                failure ->
+                        answer.accept(outcomes(Collections.nCopies(request.getMarkersCount(), Optional.of(failure)))));
+        receive(
+                request.getEnvelope(),
+                reply,
+                view -> Gather.<MarkerOrder, Optional<Failure>>all(
+                        request.getMarkersList(), this::write, failures -> reply.ok(outcomes(failures))),
+                (to, direct) -> network.writeMarkers(
+                        to, request.toBuilder().setEnvelope(direct).build(), reply));
+    }
+
+    public void onFindOwed(FindOwedRequest request, Consumer<FindOwedResponse> answer) {
+        Reply<FindOwedResponse> reply = Reply.of(
+                answer,
+                failure -> answer.accept(FindOwedResponse.newBuilder()
+                        .setError(failure.toProto())
+                        .build()));
+        receive(
+                request.getEnvelope(),
+                reply,
+                view -> findOwed(request, reply),
+                (to, direct) -> network.findOwed(
+                        to, request.toBuilder().setEnvelope(direct).build(), reply));
+    }
+
+    TransactionalIds ids() {
+        return ids;
+    }
+
+    TransactionCheck check() {
+        return confirmations;
+    }
+
+    /** Before the replicas hear of the view. */
+    void onView(ClusterView view) {
+        orphans.onView(view);
+        markers.onView(view);
+        confirmations.onView(view);
+    }
+
+    /** Serves a request here, or passes it on in a new envelope. Either may throw a {@link Failure}. */
+    private void receive(
+            Envelope envelope, Reply<?> reply, Consumer<ClusterView> serve, BiConsumer<Registration, Envelope> relay) {
+        try {
+            ClusterView view = viewFor(envelope);
+            if (envelope.hasRelayTo()) {
+                relay.accept(
+                        relayTarget(envelope, view),
+                        envelope.toBuilder().clearRelayTo().build());
+            } else {
+                serve.accept(view);
+            }
+        } catch (Failure failure) {
+            reply.fail(failure);
+        }
+    }
+
+    private void confirm(ConfirmRequest request, ClusterView view, Reply<ConfirmResponse> reply) {
+        Reply<Integer> confirmed = Reply.of(
+                epoch -> reply.ok(
+                        ConfirmResponse.newBuilder().setCoordinatorEpoch(epoch).build()),
+                reply::fail);
+        String id = request.getProducer().getTransactionalId();
+        var producer = new ProducerEpoch(
+                request.getProducer().getProducerId(), request.getProducer().getProducerEpoch());
+        List<PartitionName> names = request.getPartitionsList().stream()
+                .map(asked -> known(asked, view))
+                .toList();
+        if (request.getAdd()) {
+            ids.add(id, producer, names, view, Protocol.V2, confirmed);
+        } else {
+            ids.verify(id, producer, names, confirmed);
+        }
+    }
+
+    private void findOwed(FindOwedRequest request, Reply<FindOwedResponse> reply) {
+        ids.shards()
+                .submitTo(
+                        request.getHome(),
+                        TransactionCoordinator::owedMarkers,
+                        Reply.<BiPredicate<Long, PartitionName>>of(
+                                owes -> reply.ok(owedAmong(request, owes)), reply::fail));
+    }
+
+    private void write(MarkerOrder order, Consumer<Optional<Failure>> done) {
+        var name = new PartitionName(order.getTopic(), order.getPartition());
+        var end = new TransactionEnd(
+                order.getProducerId(),
+                (short) order.getProducerEpoch(),
+                order.getCoordinatorEpoch(),
+                order.getCommit(),
+                order.getBumpsEpoch());
+        Reply<TransactionEnd> reply =
+                Reply.of(written -> done.accept(Optional.empty()), failure -> done.accept(Optional.of(failure)));
+        partitions.get().withLeader(name, reply, leader -> {
+            if (leader.leaderEpoch() != order.getLeaderEpoch()) {
+                throw new Failure(
+                        ErrorCode.NOT_LEADER,
+                        "%s is in leader epoch %d, not %d."
+                                .formatted(name, leader.leaderEpoch(), order.getLeaderEpoch()));
+            }
+            leader.transactions().end(end, OptionalLong.of(order.getSerial()), MARKER_TIMEOUT_MS, reply);
+        });
+    }
+
+    private static FindOwedResponse owedAmong(FindOwedRequest request, BiPredicate<Long, PartitionName> owes) {
+        var response = FindOwedResponse.newBuilder();
+        for (int position = 0; position < request.getMarkersCount(); position++) {
+            FindOwedRequest.Marker asked = request.getMarkers(position);
+            if (owes.test(asked.getProducerId(), new PartitionName(asked.getTopic(), asked.getPartition()))) {
+                response.addOwed(position);
+            }
+        }
+        return response.build();
+    }
+
+    private ClusterView viewFor(Envelope envelope) {
+        ClusterView view = partitions.get().view();
+        if (!view.clusterId().equals(envelope.getClusterId())) {
+            throw new Failure(ErrorCode.UNAVAILABLE, "Broker " + brokerId + " belongs to another cluster.");
+        }
+        return view;
+    }
+
+    /** A coordinator sends no marker to a topic that it does not know, so it must let nothing be written there. */
+    private static PartitionName known(ConfirmRequest.Partition asked, ClusterView view) {
+        var name = new PartitionName(asked.getTopic(), asked.getPartition());
+        Topic topic = view.topics().get(asked.getTopic());
+        if (topic == null
+                || !topic.id().toString().equals(asked.getTopicId())
+                || asked.getPartition() < 0
+                || asked.getPartition() >= topic.partitions().size()) {
+            throw new Failure(ErrorCode.UNAVAILABLE, "The coordinator has not heard of " + name + " yet.");
+        }
+        return name;
+    }
+
+    private static Registration relayTarget(Envelope envelope, ClusterView view) {
+        return view.registration(envelope.getRelayTo())
+                .orElseThrow(() -> new Failure(ErrorCode.UNAVAILABLE, "Broker " + envelope.getRelayTo() + " is gone."));
+    }
+
+    private static WriteMarkersResponse outcomes(List<Optional<Failure>> failures) {
+        WriteMarkersResponse.Builder response = WriteMarkersResponse.newBuilder();
+        for (int i = 0; i < failures.size(); i++) {
+            int position = i;
+            failures.get(i).ifPresent(failure -> response.putErrors(position, failure.toProto()));
+        }
+        return response.build();
+    }
+
+    /** A call to this very broker needs no socket. */
+    private final class Shortcut implements TransactionNetwork {
+        @Override
+        public void confirm(Registration to, ConfirmRequest request, Reply<ConfirmResponse> reply) {
+            if (to.id() == brokerId) {
+                onConfirm(request, reply::ok);
+            } else {
+                network.confirm(to, request, reply);
+            }
+        }
+
+        @Override
+        public void writeMarkers(Registration to, WriteMarkersRequest request, Reply<WriteMarkersResponse> reply) {
+            if (to.id() == brokerId) {
+                onMarkers(request, reply::ok);
+            } else {
+                network.writeMarkers(to, request, reply);
+            }
+        }
+
+        @Override
+        public void findOwed(Registration to, FindOwedRequest request, Reply<FindOwedResponse> reply) {
+            if (to.id() == brokerId) {
+                onFindOwed(request, reply::ok);
+            } else {
+                network.findOwed(to, request, reply);
+            }
+        }
+    }
+}

@@ -1,0 +1,110 @@
+package io.tideline.server.door;
+
+import io.netty.handler.ssl.ClientAuth;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import io.tideline.coordinator.access.AccessRules;
+import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.security.Tls;
+import io.tideline.server.access.Authenticator;
+import io.tideline.server.access.Authorizer;
+import io.tideline.server.access.RefusalLog;
+import io.tideline.server.access.SecurityPolicy;
+import io.tideline.wire.Dialer;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A broker's security as a whole, and a {@link Door} for each of its listeners. */
+public final class Doors implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Doors.class);
+    private static final long ROUND_MS = 1_000;
+    private static final int MAX_WAITING_PASSWORDS = 256;
+
+    private final SecurityPolicy policy;
+    private final RefusalLog log = new RefusalLog();
+    private final Optional<Tls> serving;
+    private final Optional<Tls> calling;
+    private final List<Door> doors = new CopyOnWriteArrayList<>();
+
+    // Neither starts a thread until it has work, which with security off is never.
+    private final ScheduledExecutorService rounds =
+            Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("doorkeeper", true));
+    private final ExecutorService hashing = new ThreadPoolExecutor(
+            1,
+            1,
+            0,
+            TimeUnit.SECONDS,
+            new ArrayBlockingQueue<>(MAX_WAITING_PASSWORDS),
+            new DefaultThreadFactory("passwords", true));
+
+    private final Authenticator authenticator;
+    private final Authorizer authorizer;
+    private volatile Supplier<AccessRules> rules = () -> AccessRules.NONE;
+
+    /** @throws SettingException if the TLS files cannot be used */
+    public Doors(SecurityPolicy policy) {
+        this.policy = policy;
+        this.serving = policy.tlsFiles().map(files -> new Tls(files, reason -> log.refused("a client", reason)));
+        this.calling = policy.tlsFilesAsCaller().map(Tls::new);
+        this.authenticator = new Authenticator(policy, () -> rules.get(), hashing, log);
+        this.authorizer = new Authorizer(policy, () -> rules.get(), log);
+    }
+
+    /** How this broker calls the others. */
+    public Dialer dialer() {
+        return calling.map(tls -> Dialer.over(tls, policy.brokerLogin())).orElse(Dialer.PLAIN);
+    }
+
+    /** @param current throws a {@code Failure} until the broker has joined */
+    public void start(Supplier<AccessRules> current) {
+        rules = current;
+        if (serving.isPresent()) {
+            rounds.scheduleWithFixedDelay(this::makeRound, ROUND_MS, ROUND_MS, TimeUnit.MILLISECONDS);
+        }
+    }
+
+    /** @param handshakes does TLS's arithmetic, which would hold up a loop */
+    public Door open(String listener, boolean grpc, Executor handshakes) {
+        Optional<Tls> tls = serving.filter(any -> policy.protocolOf(listener).usesTls());
+        Door door = new Door(
+                listener,
+                policy,
+                new Door.Keeper(authenticator, authorizer, log),
+                tls.map(own -> new Door.Encryption(own.forServer(clientAuthOf(listener), grpc), handshakes)));
+        doors.add(door);
+        return door;
+    }
+
+    @Override
+    public void close() {
+        rounds.shutdown();
+        hashing.shutdown();
+    }
+
+    /** A probe has no certificate, so HTTP lets the handshake pass without one, and refuses all other requests. */
+    private ClientAuth clientAuthOf(String listener) {
+        return listener.equals(Registration.HTTP_LISTENER) && policy.clientAuth() == ClientAuth.REQUIRE
+                ? ClientAuth.OPTIONAL
+                : policy.clientAuth();
+    }
+
+    private void makeRound() {
+        try {
+            doors.forEach(Door::dismissOutdated);
+            serving.ifPresent(Tls::refresh);
+            calling.ifPresent(Tls::refresh);
+        } catch (RuntimeException e) {
+            LOG.error("Passwords or certificates could not be looked over", e);
+        }
+    }
+}

@@ -1,0 +1,107 @@
+package io.tideline.server.grpc;
+
+import io.grpc.CallOptions;
+import io.grpc.ClientCall;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
+import io.grpc.Status;
+import io.tideline.replication.loop.Link;
+import io.tideline.replication.loop.Loop;
+import io.tideline.wire.Framed;
+
+/** The calling end of a stream to another broker, on a connection of its own that ends with it. */
+final class CallerLink<O, I> implements Link<O> {
+    private final ManagedChannel channel;
+    private final ClientCall<O, I> call;
+    private final Loop loop;
+    private boolean closed;
+
+    CallerLink(ManagedChannel channel, MethodDescriptor<O, I> method, Loop loop) {
+        this.channel = channel;
+        this.call = channel.newCall(method, CallOptions.DEFAULT);
+        this.loop = loop;
+    }
+
+    /** Every event goes through the loop's queue, because gRPC raises some from its name resolver's thread. */
+    void start(Link.Listener<I> listener) {
+        call.start(
+                new ClientCall.Listener<>() {
+                    @Override
+                    public void onMessage(I message) {
+                        loop.execute(() -> {
+                            if (!closed) {
+                                listener.onMessage(message);
+                            } else if (message instanceof Framed<?> unwanted) {
+                                unwanted.release();
+                            }
+                        });
+                    }
+
+                    @Override
+                    public void onReady() {
+                        loop.execute(() -> {
+                            if (!closed) {
+                                listener.onReady();
+                            }
+                        });
+                    }
+
+                    @Override
+                    public void onClose(Status status, Metadata trailers) {
+                        loop.execute(() -> {
+                            if (!closed) {
+                                abort("it was closed");
+                                listener.onClosed(describe(status));
+                            }
+                        });
+                    }
+                },
+                new Metadata());
+    }
+
+    @Override
+    public Loop loop() {
+        return loop;
+    }
+
+    @Override
+    public boolean isReady() {
+        return !closed && call.isReady();
+    }
+
+    @Override
+    public void send(O message) {
+        call.sendMessage(message);
+    }
+
+    @Override
+    public void requestMessage() {
+        if (!closed) {
+            call.request(1);
+        }
+    }
+
+    @Override
+    public void finish() {
+        if (!closed) {
+            closed = true;
+            call.halfClose();
+            channel.shutdown();
+        }
+    }
+
+    @Override
+    public void abort(String reason) {
+        if (!closed) {
+            closed = true;
+            call.cancel(reason, null);
+            channel.shutdownNow();
+        }
+    }
+
+    private static String describe(Status status) {
+        Throwable cause = status.getCause();
+        return status.getCode() + ", " + (cause != null ? cause.getMessage() : status.getDescription());
+    }
+}

@@ -1,0 +1,187 @@
+package io.tideline.server.grpc;
+
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import io.tideline.coordinator.access.Operation;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.Leader;
+import io.tideline.replication.loop.Reply;
+import io.tideline.server.broker.Gather;
+import io.tideline.server.broker.InternalTopic;
+import io.tideline.server.broker.Session;
+import io.tideline.server.broker.Topics;
+import io.tideline.v1.AlterTopicRequest;
+import io.tideline.v1.AlterTopicResponse;
+import io.tideline.v1.ClusterGrpc;
+import io.tideline.v1.CreateTopicRequest;
+import io.tideline.v1.CreateTopicResponse;
+import io.tideline.v1.DeleteTopicRequest;
+import io.tideline.v1.DeleteTopicResponse;
+import io.tideline.v1.DescribePartitionsRequest;
+import io.tideline.v1.DescribePartitionsResponse;
+import io.tideline.v1.ErrorCode;
+import io.tideline.v1.FindCoordinatorRequest;
+import io.tideline.v1.FindCoordinatorResponse;
+import io.tideline.v1.GetMetadataRequest;
+import io.tideline.v1.GetMetadataResponse;
+import io.tideline.v1.PartitionOffsets;
+import io.tideline.v1.TrimPartitionRequest;
+import io.tideline.v1.TrimPartitionResponse;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** {@code tideline.v1.Cluster}. */
+final class ClusterService extends ClusterGrpc.ClusterImplBase {
+    private final String listener;
+    private final MetadataWaits waits;
+
+    /** @param listener the name of the one that serves it, which decides the addresses that its clients are told */
+    ClusterService(String listener, MetadataWaits waits) {
+        this.listener = listener;
+        this.waits = waits;
+    }
+
+    @Override
+    public void getMetadata(GetMetadataRequest request, StreamObserver<GetMetadataResponse> call) {
+        Session session = Gatekeeper.session();
+        try {
+            Runnable answer = () -> Unary.answer(call, MetadataMessages.describe(session, listener, request));
+            if (request.getMaxWaitMs() > 0) {
+                ((ServerCallStreamObserver<?>) call)
+                        .setOnCancelHandler(waits.add(request, session::mayLocate, answer)::cancel);
+            } else {
+                answer.run();
+            }
+        } catch (Failure failure) {
+            Unary.answer(
+                    call,
+                    GetMetadataResponse.newBuilder().setError(failure.toProto()).build());
+        }
+    }
+
+    @Override
+    public void createTopic(CreateTopicRequest request, StreamObserver<CreateTopicResponse> call) {
+        Session session = Gatekeeper.session();
+        Topics.NewTopic topic = new Topics.NewTopic(
+                request.getName(),
+                request.hasPartitions() ? OptionalInt.of(request.getPartitions()) : OptionalInt.empty(),
+                request.hasReplicationFactor() ? OptionalInt.of(request.getReplicationFactor()) : OptionalInt.empty(),
+                request.getSettingsMap());
+        session.topics()
+                .create(
+                        topic,
+                        Unary.reply(
+                                Unary.later(call),
+                                view -> CreateTopicResponse.newBuilder()
+                                        .setTopic(MetadataMessages.describe(view.topic(topic.name()), session))
+                                        .build(),
+                                error -> CreateTopicResponse.newBuilder()
+                                        .setError(error)
+                                        .build()));
+    }
+
+    @Override
+    public void alterTopic(AlterTopicRequest request, StreamObserver<AlterTopicResponse> call) {
+        Gatekeeper.session()
+                .topics()
+                .alter(
+                        request.getName(),
+                        request.getSetMap(),
+                        Set.copyOf(request.getUnsetList()),
+                        Unary.reply(
+                                Unary.later(call),
+                                view -> AlterTopicResponse.getDefaultInstance(),
+                                error -> AlterTopicResponse.newBuilder()
+                                        .setError(error)
+                                        .build()));
+    }
+
+    @Override
+    public void deleteTopic(DeleteTopicRequest request, StreamObserver<DeleteTopicResponse> call) {
+        Gatekeeper.session()
+                .topics()
+                .delete(
+                        request.getName(),
+                        Unary.reply(
+                                Unary.later(call),
+                                view -> DeleteTopicResponse.getDefaultInstance(),
+                                error -> DeleteTopicResponse.newBuilder()
+                                        .setError(error)
+                                        .build()));
+    }
+
+    @Override
+    public void describePartitions(DescribePartitionsRequest request, StreamObserver<DescribePartitionsResponse> call) {
+        Consumer<DescribePartitionsResponse> answer = Unary.later(call);
+        Gather.<Integer, PartitionOffsets>all(
+                request.getPartitionsList(),
+                (partition, found) -> describe(new PartitionName(request.getTopic(), partition), found),
+                partitions -> answer.accept(DescribePartitionsResponse.newBuilder()
+                        .addAllPartitions(partitions)
+                        .build()));
+    }
+
+    @Override
+    public void trimPartition(TrimPartitionRequest request, StreamObserver<TrimPartitionResponse> call) {
+        OptionalLong offset = request.hasOffset() ? OptionalLong.of(request.getOffset()) : OptionalLong.empty();
+        Reply<Long> reply = Unary.reply(
+                Unary.later(call),
+                start -> TrimPartitionResponse.newBuilder()
+                        .setLogStartOffset(start)
+                        .build(),
+                error -> TrimPartitionResponse.newBuilder().setError(error).build());
+        PartitionName partition = new PartitionName(request.getTopic(), request.getPartition());
+        Gatekeeper.session().trim(partition, offset, reply);
+    }
+
+    @Override
+    public void findCoordinator(FindCoordinatorRequest request, StreamObserver<FindCoordinatorResponse> call) {
+        String key = request.hasGroup() ? request.getGroup() : request.getTransactionalId();
+        Reply<PartitionName> found = Unary.reply(
+                Unary.later(call),
+                home -> FindCoordinatorResponse.newBuilder()
+                        .setTopic(home.topic())
+                        .setPartition(home.partition())
+                        .build(),
+                error -> FindCoordinatorResponse.newBuilder().setError(error).build());
+        Reply<Function<String, PartitionName>> reply =
+                Reply.of(homeOf -> found.survives(() -> found.ok(homeOf.apply(key))), found::fail);
+        switch (request.getKeyCase()) {
+            case GROUP -> Gatekeeper.session().findCoordinators(InternalTopic.OFFSETS, List.of(key), reply);
+            case TRANSACTIONAL_ID ->
+                Gatekeeper.session().findCoordinators(InternalTopic.TRANSACTIONS, List.of(key), reply);
+            case KEY_NOT_SET ->
+                reply.fail(new Failure(ErrorCode.INVALID_REQUEST, "Name a group or a transactional id."));
+        }
+    }
+
+    private static void describe(PartitionName name, Consumer<PartitionOffsets> found) {
+        Gatekeeper.session()
+                .ask(
+                        name,
+                        Operation.DESCRIBE,
+                        ClusterService::offsetsOf,
+                        Unary.reply(
+                                found,
+                                offsets ->
+                                        offsets.setPartition(name.partition()).build(),
+                                error -> PartitionOffsets.newBuilder()
+                                        .setPartition(name.partition())
+                                        .setError(error)
+                                        .build()));
+    }
+
+    private static PartitionOffsets.Builder offsetsOf(Leader leader) {
+
+        return PartitionOffsets.newBuilder()
+                .setLogStartOffset(leader.reads().startOffset())
+                .setHighWatermark(leader.reads().highWatermark())
+                .setLastStableOffset(leader.reads().lastStableOffset())
+                .putAllEndOffsets(leader.endOffsets());
+    }
+}

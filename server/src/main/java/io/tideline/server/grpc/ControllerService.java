@@ -1,0 +1,27 @@
+package io.tideline.server.grpc;
+
+import io.grpc.Status;
+import io.grpc.stub.StreamObserver;
+import io.tideline.internal.ControllerGrpc;
+import io.tideline.internal.ProposeRequest;
+import io.tideline.internal.ProposeResponse;
+import io.tideline.server.broker.Broker;
+
+final class ControllerService extends ControllerGrpc.ControllerImplBase {
+    private final Broker broker;
+
+    ControllerService(Broker broker) {
+        this.broker = broker;
+    }
+
+    @Override
+    public void propose(ProposeRequest request, StreamObserver<ProposeResponse> response) {
+        try {
+            broker.onProposals(request);
+            Unary.answer(response, ProposeResponse.getDefaultInstance());
+        } catch (IllegalArgumentException e) {
+            response.onError(
+                    Status.INVALID_ARGUMENT.withDescription(e.getMessage()).asException());
+        }
+    }
+}

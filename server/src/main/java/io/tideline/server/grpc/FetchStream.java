@@ -1,0 +1,154 @@
+package io.tideline.server.grpc;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.tideline.log.format.AbortEntry;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.Isolation;
+import io.tideline.replication.loop.Link;
+import io.tideline.replication.loop.Outbox;
+import io.tideline.replication.loop.Reply;
+import io.tideline.server.broker.Fetch;
+import io.tideline.server.broker.Session;
+import io.tideline.v1.AbortedTransaction;
+import io.tideline.v1.ErrorCode;
+import io.tideline.v1.FetchEntry;
+import io.tideline.v1.FetchRequest;
+import io.tideline.v1.FetchResponse;
+import io.tideline.v1.FetchResult;
+import io.tideline.wire.Framed;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** One {@code Records.Fetch} call. */
+final class FetchStream implements Link.Listener<FetchRequest> {
+    private static final int DEFAULT_BYTES = 1 << 20;
+    private static final int MAX_BYTES = 8 << 20;
+
+    /** However many aborted transactions fit in this, their list stays within the limit for a message's header. */
+    private static final int MAX_COMMITTED_BYTES = 4 << 20;
+
+    private static final int ABORT_BYTES = 32;
+    private static final int MAX_WAIT_MS = 300_000;
+
+    private final Session session;
+    private final ResultStream<Entry, Framed<FetchResponse>> results;
+    private final Map<PartitionName, Fetch> latest = new HashMap<>();
+
+    private FetchStream(Session session, Link<Framed<FetchResponse>> link) {
+        this.session = session;
+        this.results = new ResultStream<>(link, FetchStream::pack);
+    }
+
+    static FetchStream accept(Session session, Link<Framed<FetchResponse>> link) {
+        link.requestMessage();
+        return new FetchStream(session, link);
+    }
+
+    @Override
+    public void onMessage(FetchRequest request) {
+        results.hold((long) request.getEntriesCount() * ResultStream.ENTRY_BYTES);
+        request.getEntriesList().forEach(this::start);
+    }
+
+    @Override
+    public void onReady() {
+        results.outbox().flush();
+    }
+
+    @Override
+    public void onEndOfInput() {
+        results.onEndOfInput();
+    }
+
+    @Override
+    public void onClosed(String reason) {
+        results.outbox().close();
+        latest.values().forEach(Fetch::cutShort);
+        latest.clear();
+    }
+
+    private void start(FetchEntry asked) {
+        Entry entry = new Entry(asked.getId());
+        if (asked.getMaxBytes() < 0 || asked.getMaxWaitMs() < 0) {
+            entry.fail(new Failure(ErrorCode.INVALID_REQUEST, "Neither max_bytes nor max_wait_ms may be negative."));
+            return;
+        }
+        PartitionName partition = new PartitionName(asked.getTopic(), asked.getPartition());
+        Fetch replaced = latest.remove(partition);
+        if (replaced != null) {
+            replaced.cutShort();
+        }
+        Fetch fetch = session.newFetch(new Fetch.Request(
+                partition,
+                Optional.of(asked.getTopicId()).filter(id -> !id.isEmpty()),
+                asked.getOffset(),
+                asked.getReadCommitted() ? Isolation.READ_COMMITTED : Isolation.READ_UNCOMMITTED,
+                asked.getMaxBytes() == 0
+                        ? DEFAULT_BYTES
+                        : Math.min(asked.getMaxBytes(), asked.getReadCommitted() ? MAX_COMMITTED_BYTES : MAX_BYTES),
+                Math.min(asked.getMaxWaitMs(), MAX_WAIT_MS),
+                results.outbox(),
+                entry));
+        if (fetch.start()) {
+            latest.put(partition, fetch);
+        }
+    }
+
+    private static Framed<FetchResponse> pack(List<Entry> entries) {
+        FetchResponse.Builder response = FetchResponse.newBuilder();
+        List<ByteBuf> records = new ArrayList<>(entries.size());
+        for (Entry entry : entries) {
+            response.addResults(entry.result);
+            records.add(entry.batches);
+        }
+        return new Framed<>(response.build(), records);
+    }
+
+    private final class Entry implements Reply<Fetch.Result>, Outbox.Item {
+        private final FetchResult.Builder result;
+        private ByteBuf batches = Unpooled.EMPTY_BUFFER;
+
+        Entry(long id) {
+            this.result = FetchResult.newBuilder().setId(id);
+        }
+
+        @Override
+        public void ok(Fetch.Result found) {
+            batches = found.batches();
+            result.setSize(batches.readableBytes())
+                    .setLogStartOffset(found.startOffset())
+                    .setHighWatermark(found.highWatermark())
+                    .setLastStableOffset(found.lastStableOffset());
+            for (AbortEntry abort : found.aborted()) {
+                result.addAborted(AbortedTransaction.newBuilder()
+                        .setProducerId(abort.producerId())
+                        .setFirstOffset(abort.firstOffset())
+                        .setMarkerOffset(abort.markerOffset()));
+            }
+            results.outbox().add(this);
+        }
+
+        @Override
+        public void fail(Failure failure) {
+            result.setError(failure.toProto());
+            results.outbox().add(this);
+        }
+
+        @Override
+        public int bytes() {
+            return SMALL_BYTES + batches.readableBytes() + ABORT_BYTES * result.getAbortedCount();
+        }
+
+        @Override
+        public void release() {
+            batches.release();
+            batches = Unpooled.EMPTY_BUFFER;
+            results.release(ResultStream.ENTRY_BYTES);
+        }
+    }
+}

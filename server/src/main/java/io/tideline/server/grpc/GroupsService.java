@@ -1,0 +1,169 @@
+package io.tideline.server.grpc;
+
+import io.grpc.StatusRuntimeException;
+import io.grpc.stub.StreamObserver;
+import io.tideline.coordinator.group.Caller;
+import io.tideline.coordinator.group.Commit;
+import io.tideline.coordinator.group.Fetched;
+import io.tideline.coordinator.group.GroupTable;
+import io.tideline.coordinator.group.consumer.ConsumerGroup;
+import io.tideline.coordinator.group.consumer.Heartbeat;
+import io.tideline.model.Failure;
+import io.tideline.replication.loop.Reply;
+import io.tideline.server.broker.Groups;
+import io.tideline.server.broker.Session;
+import io.tideline.v1.CommitOffsetsRequest;
+import io.tideline.v1.CommitOffsetsResponse;
+import io.tideline.v1.DeleteGroupRequest;
+import io.tideline.v1.DeleteGroupResponse;
+import io.tideline.v1.DescribeGroupRequest;
+import io.tideline.v1.DescribeGroupResponse;
+import io.tideline.v1.Error;
+import io.tideline.v1.ErrorCode;
+import io.tideline.v1.FetchOffsetsRequest;
+import io.tideline.v1.FetchOffsetsResponse;
+import io.tideline.v1.GroupsGrpc;
+import io.tideline.v1.HeartbeatRequest;
+import io.tideline.v1.HeartbeatResponse;
+import io.tideline.v1.LeaveGroupRequest;
+import io.tideline.v1.LeaveGroupResponse;
+import io.tideline.v1.ListGroupsRequest;
+import io.tideline.v1.ListGroupsResponse;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** {@code tideline.v1.Groups}. */
+final class GroupsService extends GroupsGrpc.GroupsImplBase {
+
+    @Override
+    public void heartbeat(HeartbeatRequest request, StreamObserver<HeartbeatResponse> call) {
+        Session session = Gatekeeper.session();
+        serve(
+                call,
+                (Heartbeat.Answer answer) -> GroupResponses.heartbeat(answer, session),
+                error -> HeartbeatResponse.newBuilder().setError(error).build(),
+                reply -> {
+                    String group = GroupRequests.groupId(request.getGroup());
+                    Heartbeat beat = GroupRequests.heartbeat(request, "/" + Gatekeeper.host());
+                    groups().heartbeat(group, beat, toMember(group, beat.memberId(), reply));
+                });
+    }
+
+    @Override
+    public void leaveGroup(LeaveGroupRequest request, StreamObserver<LeaveGroupResponse> call) {
+        serve(
+                call,
+                (String left) -> LeaveGroupResponse.getDefaultInstance(),
+                error -> LeaveGroupResponse.newBuilder().setError(error).build(),
+                reply -> {
+                    String group = GroupRequests.groupId(request.getGroup());
+                    String member = GroupRequests.memberId(request.getMemberId());
+                    groups().run(
+                                    group,
+                                    table -> ConsumerGroup.in(table, group).leave(member, null),
+                                    toMember(group, member, reply));
+                });
+    }
+
+    @Override
+    public void commitOffsets(CommitOffsetsRequest request, StreamObserver<CommitOffsetsResponse> call) {
+        serve(
+                call,
+                (String stored) -> CommitOffsetsResponse.getDefaultInstance(),
+                error -> CommitOffsetsResponse.newBuilder().setError(error).build(),
+                reply -> {
+                    String group = GroupRequests.groupId(request.getGroup());
+                    Caller caller = request.hasMember() ? GroupRequests.caller(request.getMember()) : Caller.OUTSIDER;
+                    List<Commit> commits = request.getOffsetsList().stream()
+                            .map(GroupRequests::commit)
+                            .toList();
+                    Reply<String> worded =
+                            request.hasMember() ? toMember(group, caller.memberId(), reply) : toOutsider(group, reply);
+                    if (request.hasTransaction()) {
+                        groups().commitInTransaction(
+                                        group, caller, commits, GroupRequests.claim(request.getTransaction()), worded);
+                    } else {
+                        groups().commit(group, caller, commits, worded);
+                    }
+                });
+    }
+
+    @Override
+    public void fetchOffsets(FetchOffsetsRequest request, StreamObserver<FetchOffsetsResponse> call) {
+        serve(
+                call,
+                (Fetched fetched) -> GroupResponses.offsets(fetched, request.getStable()),
+                error -> FetchOffsetsResponse.newBuilder().setError(error).build(),
+                reply -> groups().fetch(
+                                GroupRequests.groupId(request.getGroup()),
+                                Caller.OUTSIDER,
+                                GroupRequests.partitions(request),
+                                request.getStable(),
+                                reply));
+    }
+
+    @Override
+    public void describeGroup(DescribeGroupRequest request, StreamObserver<DescribeGroupResponse> call) {
+        serve(
+                call,
+                GroupResponses::description,
+                error -> DescribeGroupResponse.newBuilder().setError(error).build(),
+                reply -> groups().describe(GroupRequests.groupId(request.getGroup()), reply));
+    }
+
+    @Override
+    public void deleteGroup(DeleteGroupRequest request, StreamObserver<DeleteGroupResponse> call) {
+        serve(
+                call,
+                (String deleted) -> DeleteGroupResponse.getDefaultInstance(),
+                error -> DeleteGroupResponse.newBuilder().setError(error).build(),
+                reply -> groups().delete(GroupRequests.groupId(request.getGroup()), reply));
+    }
+
+    @Override
+    public void listGroups(ListGroupsRequest request, StreamObserver<ListGroupsResponse> call) {
+        serve(
+                call,
+                GroupResponses::list,
+                error -> ListGroupsResponse.newBuilder().setError(error).build(),
+                groups()::list);
+    }
+
+    private static Groups groups() {
+        return Gatekeeper.session().groups();
+    }
+
+    /** @param operation may throw instead of answering, if the request is malformed */
+    private static <T, R> void serve(
+            StreamObserver<R> call, Function<T, R> onResult, Function<Error, R> onError, Consumer<Reply<T>> operation) {
+        Reply<T> reply = Unary.reply(Unary.later(call), onResult, onError);
+        try {
+            operation.accept(reply);
+        } catch (Failure malformed) {
+            reply.fail(malformed);
+        } catch (StatusRuntimeException tooLarge) {
+            call.onError(tooLarge);
+        }
+    }
+
+    /** The remedy is the same whether the member is gone or its whole group. */
+    private static <T> Reply<T> toMember(String group, String member, Reply<T> reply) {
+        return Reply.of(
+                reply::ok,
+                failure -> reply.fail(
+                        failure.code() == ErrorCode.UNKNOWN_GROUP ? GroupTable.unknownMember(group, member) : failure));
+    }
+
+    private static <T> Reply<T> toOutsider(String group, Reply<T> reply) {
+        return Reply.of(
+                reply::ok,
+                failure -> reply.fail(
+                        failure.code() == ErrorCode.UNKNOWN_MEMBER
+                                ? new Failure(
+                                        ErrorCode.GROUP_NOT_EMPTY,
+                                        "Group '%s' has members, and only they may commit. Stop them first."
+                                                .formatted(group))
+                                : failure));
+    }
+}

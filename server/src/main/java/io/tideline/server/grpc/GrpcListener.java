@@ -1,0 +1,91 @@
+package io.tideline.server.grpc;
+
+import io.grpc.Server;
+import io.grpc.ServerBuilder;
+import io.grpc.ServerInterceptors;
+import io.grpc.ServerServiceDefinition;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelInitializer;
+import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.internal.PulseGrpc;
+import io.tideline.internal.ReplicationGrpc;
+import io.tideline.replication.stream.FeedSession;
+import io.tideline.server.broker.Broker;
+import io.tideline.server.broker.Sessions;
+import io.tideline.server.door.Door;
+import io.tideline.server.netty.EventLoops;
+import io.tideline.wire.Transport;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+public final class GrpcListener {
+    private static final int MAX_STREAMS_PER_CONNECTION = 64;
+    /** Long enough for the last answers, which name the new leaders, to leave. Streams never end by themselves. */
+    private static final long DRAIN_MS = 100;
+
+    private final Server server;
+
+    private GrpcListener(Server server) {
+        this.server = server;
+    }
+
+    public static GrpcListener bind(Door door, InetSocketAddress address, Sessions sessions, EventLoops loops)
+            throws IOException {
+        ServerBuilder<?> server = Transport.serverOn(
+                        address,
+                        loops.group(),
+                        accepted -> accepted.pipeline().addLast(new ChannelInitializer<>() {
+                            @Override
+                            protected void initChannel(Channel channel) {
+                                door.receive(channel);
+                            }
+                        }))
+                .maxConcurrentCallsPerConnection(MAX_STREAMS_PER_CONNECTION);
+        Gatekeeper forClients = Gatekeeper.forClients(door, sessions);
+        clientServices(door, sessions.broker(), loops)
+                .forEach(service ->
+                        server.addService(ServerInterceptors.intercept(RequestLimits.applyTo(service), forClients)));
+        if (door.listener().equals(Registration.GRPC_LISTENER)) {
+            Gatekeeper forBrokers = Gatekeeper.forBrokers(door, sessions);
+            peerServices(sessions.broker(), loops)
+                    .forEach(service -> server.addService(ServerInterceptors.intercept(service, forBrokers)));
+        }
+        return new GrpcListener(server.build().start());
+    }
+
+    private static List<ServerServiceDefinition> clientServices(Door door, Broker broker, EventLoops loops) {
+        return List.of(
+                RecordsService.definition(loops),
+                new ClusterService(
+                                door.listener(),
+                                new MetadataWaits(
+                                        broker.partitions(), loops.all().get(0)))
+                        .bindService(),
+                new TransactionsService().bindService(),
+                new GroupsService().bindService(),
+                new OperatorService().bindService(),
+                new SecurityService(door.isEnforced()).bindService());
+    }
+
+    private static List<ServerServiceDefinition> peerServices(Broker broker, EventLoops loops) {
+        return List.of(
+                new ControllerService(broker).bindService(),
+                new TransactionPeerService(broker.transactionExchange()).bindService(),
+                new ReporterService(broker.reporter()).bindService(),
+                ServerServiceDefinition.builder(ReplicationGrpc.SERVICE_NAME)
+                        .addMethod(
+                                PeerChannels.FETCH,
+                                ServerLink.handler(loops, link -> FeedSession.accept(link, broker.feedSources())))
+                        .build(),
+                ServerServiceDefinition.builder(PulseGrpc.SERVICE_NAME)
+                        .addMethod(PulseGrpc.getListenMethod(), ServerLink.handler(loops, broker::acceptPulse))
+                        .build());
+    }
+
+    public void close() throws InterruptedException {
+        server.shutdown().awaitTermination(DRAIN_MS, TimeUnit.MILLISECONDS);
+        server.shutdownNow().awaitTermination(5, TimeUnit.SECONDS);
+    }
+}

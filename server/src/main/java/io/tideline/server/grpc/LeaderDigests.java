@@ -1,0 +1,53 @@
+package io.tideline.server.grpc;
+
+import com.google.common.hash.Hasher;
+import com.google.common.hash.Hashing;
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.v1.GetMetadataRequest;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Predicate;
+
+/**
+ * Sums up where one view sends a client: the live brokers, and the leaders of the topics that it asks about. A change to
+ * an ISR or to another topic leaves the digest as it is, and so wakes nobody. For one thread.
+ */
+final class LeaderDigests {
+    private final ClusterView view;
+    private final long ofBrokers;
+    private final Map<String, Long> ofTopics = new HashMap<>();
+
+    LeaderDigests(ClusterView view) {
+        this.view = view;
+        Hasher hasher = newHasher();
+        for (Registration broker : view.liveBrokers()) {
+            hasher.putLong(broker.epoch());
+        }
+        this.ofBrokers = hasher.hash().asLong();
+    }
+
+    /** @param visible the others count as absent, or the digest would tell that they exist */
+    long of(GetMetadataRequest request, Predicate<Topic> visible) {
+        long digest = ofBrokers;
+        for (String name : request.getAllTopics() ? view.topics().keySet() : request.getTopicsList()) {
+            Topic topic = view.topics().get(name);
+            if (topic != null && visible.test(topic)) {
+                digest += ofTopics.computeIfAbsent(name, unseen -> of(topic));
+            }
+        }
+        return digest;
+    }
+
+    /** Every change of leader raises the epoch. */
+    private static long of(Topic topic) {
+        Hasher hasher = newHasher().putUnencodedChars(topic.id().toString());
+        topic.partitions().forEach(state -> hasher.putInt(state.leaderEpoch()));
+        return hasher.hash().asLong();
+    }
+
+    private static Hasher newHasher() {
+        return Hashing.murmur3_128().newHasher();
+    }
+}

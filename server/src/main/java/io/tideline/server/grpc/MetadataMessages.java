@@ -1,0 +1,68 @@
+package io.tideline.server.grpc;
+
+import io.tideline.coordinator.access.Operation;
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.model.Address;
+import io.tideline.model.Failure;
+import io.tideline.replication.state.PartitionState;
+import io.tideline.server.broker.InternalTopic;
+import io.tideline.server.broker.Session;
+import io.tideline.v1.BrokerMetadata;
+import io.tideline.v1.GetMetadataRequest;
+import io.tideline.v1.GetMetadataResponse;
+import io.tideline.v1.PartitionMetadata;
+import io.tideline.v1.TopicMetadata;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.Map;
+
+/** A view of the cluster, as clients are told it. */
+final class MetadataMessages {
+    private MetadataMessages() {}
+
+    static GetMetadataResponse describe(Session session, String listener, GetMetadataRequest request) {
+        ClusterView view = session.view();
+        GetMetadataResponse.Builder response = GetMetadataResponse.newBuilder().setClusterId(view.clusterId());
+        view.controller().filter(view::isAdmitted).ifPresent(controller -> response.setControllerId(controller.id()));
+        for (Registration broker : view.liveBrokers()) {
+            Address address = broker.listeners().getOrDefault(listener, broker.grpcAddress());
+            response.addBrokers(BrokerMetadata.newBuilder()
+                    .setId(broker.id())
+                    .setHost(address.host())
+                    .setPort(address.port()));
+        }
+        Collection<String> names = request.getAllTopics()
+                ? session.visibleTopics().stream().map(Topic::name).toList()
+                : new LinkedHashSet<>(request.getTopicsList());
+        for (String name : names) {
+            try {
+                response.addTopics(describe(session.locate(name), session));
+            } catch (Failure unknown) {
+                response.addTopics(TopicMetadata.newBuilder().setName(name).setError(unknown.toProto()));
+            }
+        }
+        // Of a view that is no later than any topic's, so that a change in between is news to the next request.
+        return response.setDigest(new LeaderDigests(view).of(request, session::mayLocate))
+                .build();
+    }
+
+    static TopicMetadata describe(Topic topic, Session session) {
+        TopicMetadata.Builder metadata = TopicMetadata.newBuilder()
+                .setName(topic.name())
+                .setId(topic.id().toString())
+                .setInternal(InternalTopic.isInternal(topic.name()))
+                .putAllSettings(session.allows(Operation.DESCRIBE_CONFIGS, topic) ? topic.settings() : Map.of());
+        for (PartitionState state : topic.partitions()) {
+            PartitionMetadata.Builder partition = PartitionMetadata.newBuilder()
+                    .setPartition(metadata.getPartitionsCount())
+                    .setLeaderEpoch(state.leaderEpoch())
+                    .addAllReplicas(state.replicas())
+                    .addAllIsr(state.isr());
+            state.leader().ifPresent(partition::setLeaderId);
+            metadata.addPartitions(partition);
+        }
+        return metadata.build();
+    }
+}

@@ -1,0 +1,86 @@
+package io.tideline.server.grpc;
+
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.replication.loop.CoalescedTask;
+import io.tideline.replication.loop.Loop;
+import io.tideline.server.broker.Partitions;
+import io.tideline.v1.GetMetadataRequest;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Predicate;
+
+/** Holds requests for metadata back until there is news for them. Any thread may call it. */
+final class MetadataWaits {
+    private static final long LONGEST_MS = 60_000;
+
+    private final Partitions partitions;
+    private final Loop loop;
+
+    // Owned by the loop.
+    private final Map<Wait, Loop.Timer> waiting = new LinkedHashMap<>();
+
+    /** One request. Equal requests are still different waits. */
+    final class Wait {
+        private final GetMetadataRequest request;
+        private final Predicate<Topic> visible;
+        private final Runnable answer;
+
+        private Wait(GetMetadataRequest request, Predicate<Topic> visible, Runnable answer) {
+            this.visible = visible;
+            this.request = request;
+            this.answer = answer;
+        }
+
+        /** The caller has gone. */
+        void cancel() {
+            loop.execute(this::forget);
+        }
+
+        private boolean hasNews(LeaderDigests digests) {
+            return digests.of(request, visible) != request.getKnownDigest();
+        }
+
+        private void end() {
+            forget();
+            answer.run();
+        }
+
+        private void forget() {
+            Loop.Timer timer = waiting.remove(this);
+            if (timer != null) {
+                timer.cancel();
+            }
+        }
+    }
+
+    MetadataWaits(Partitions partitions, Loop loop) {
+        this.partitions = partitions;
+        this.loop = loop;
+        partitions.onEachView(new CoalescedTask(loop, this::answerThoseWithNews)::request);
+    }
+
+    /**
+     * Runs {@code answer} once the request's digest is out of date, or its time is up.
+     *
+     * @throws io.tideline.model.Failure until the broker has joined
+     */
+    Wait add(GetMetadataRequest request, Predicate<Topic> visible, Runnable answer) {
+        partitions.view();
+        Wait wait = new Wait(request, visible, answer);
+        loop.execute(() -> {
+            if (wait.hasNews(new LeaderDigests(partitions.view()))) {
+                wait.end();
+            } else {
+                waiting.put(wait, loop.schedule(Math.min(request.getMaxWaitMs(), LONGEST_MS), wait::end));
+            }
+        });
+        return wait;
+    }
+
+    private void answerThoseWithNews() {
+        ClusterView view = partitions.view();
+        var digests = new LeaderDigests(view);
+        waiting.keySet().stream().filter(wait -> wait.hasNews(digests)).toList().forEach(Wait::end);
+    }
+}

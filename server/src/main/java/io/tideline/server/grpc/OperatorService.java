@@ -1,0 +1,111 @@
+package io.tideline.server.grpc;
+
+import io.grpc.stub.StreamObserver;
+import io.tideline.coordinator.cluster.controller.ElectLeaders;
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.cluster.view.Withdrawal;
+import io.tideline.internal.ChangeRequest;
+import io.tideline.internal.ChangeResponse;
+import io.tideline.internal.OperatorGrpc;
+import io.tideline.internal.PartitionMove;
+import io.tideline.internal.PlanMovesRequest;
+import io.tideline.internal.PlanMovesResponse;
+import io.tideline.internal.SurveyRequest;
+import io.tideline.internal.SurveyResponse;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.loop.Reply;
+import io.tideline.v1.ErrorCode;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/** {@code tideline.internal.Operator}. */
+final class OperatorService extends OperatorGrpc.OperatorImplBase {
+
+    @Override
+    public void survey(SurveyRequest request, StreamObserver<SurveyResponse> call) {
+        Reply<SurveyResponse> reply = Unary.reply(
+                Unary.later(call),
+                survey -> survey,
+                error -> SurveyResponse.newBuilder().setError(error).build());
+        reply.survives(() -> Gatekeeper.session().operations().survey(reply));
+    }
+
+    @Override
+    public void planMoves(PlanMovesRequest request, StreamObserver<PlanMovesResponse> call) {
+        Reply<List<PartitionMove>> reply = Unary.reply(
+                Unary.later(call),
+                moves -> PlanMovesResponse.newBuilder().addAllMoves(moves).build(),
+                error -> PlanMovesResponse.newBuilder().setError(error).build());
+        reply.survives(() -> Gatekeeper.session().operations().plan(request, reply));
+    }
+
+    @Override
+    public void change(ChangeRequest request, StreamObserver<ChangeResponse> call) {
+        Reply<ClusterView> reply = Unary.reply(
+                Unary.later(call),
+                view -> ChangeResponse.newBuilder()
+                        .addAllLeaderless(leaderless(request.getElectUncleanly(), view))
+                        .build(),
+                error -> ChangeResponse.newBuilder().setError(error).build());
+        switch (request.getChangeCase()) {
+            case START_MOVES -> startMoves(request.getStartMoves(), reply);
+            case SET_SERVICE -> setService(request.getSetService(), reply);
+            case ELECT_UNCLEANLY -> electUncleanly(request.getElectUncleanly(), reply);
+            case GROW_TOPIC ->
+                Gatekeeper.session()
+                        .topics()
+                        .growTo(
+                                request.getGrowTopic().getTopic(),
+                                request.getGrowTopic().getPartitions(),
+                                List.of(),
+                                reply);
+            case CHANGE_NOT_SET -> reply.fail(unknown("change"));
+        }
+    }
+
+    private static void startMoves(ChangeRequest.StartMoves request, Reply<ClusterView> reply) {
+        Map<PartitionName, List<Integer>> targets = new LinkedHashMap<>();
+        request.getMovesList()
+                .forEach(
+                        move -> targets.put(new PartitionName(move.getTopic(), move.getPartition()), move.getToList()));
+        OptionalLong rate =
+                request.hasBytesPerSecond() ? OptionalLong.of(request.getBytesPerSecond()) : OptionalLong.empty();
+        Gatekeeper.session().topics().move(targets, rate, reply);
+    }
+
+    private static void setService(ChangeRequest.SetService request, Reply<ClusterView> reply) {
+        int id = request.getBroker();
+        switch (request.getService()) {
+            case IN_SERVICE -> Gatekeeper.session().topics().withdraw(id, Optional.empty(), reply);
+            case DRAINED -> Gatekeeper.session().topics().withdraw(id, Optional.of(Withdrawal.DRAINED), reply);
+            case RETIRED -> Gatekeeper.session().topics().withdraw(id, Optional.of(Withdrawal.RETIRED), reply);
+            case UNRECOGNIZED -> reply.fail(unknown("kind of service"));
+        }
+    }
+
+    private static void electUncleanly(ChangeRequest.ElectUncleanly request, Reply<ClusterView> reply) {
+        List<PartitionName> partitions = request.getPartitionsList().stream()
+                .map(partition -> new PartitionName(request.getTopic(), partition))
+                .toList();
+        Gatekeeper.session().topics().elect(ElectLeaders.Kind.UNCLEAN, partitions, reply);
+    }
+
+    private static List<Integer> leaderless(ChangeRequest.ElectUncleanly election, ClusterView view) {
+        Topic topic = view.topics().get(election.getTopic());
+        return election.getPartitionsList().stream()
+                .filter(partition -> topic == null
+                        || partition < 0
+                        || partition >= topic.partitions().size()
+                        || topic.partitions().get(partition).leader().isEmpty())
+                .toList();
+    }
+
+    private static Failure unknown(String what) {
+        return new Failure(ErrorCode.INVALID_REQUEST, "The request names no " + what + " that this broker knows.");
+    }
+}

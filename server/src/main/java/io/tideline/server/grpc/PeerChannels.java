@@ -1,0 +1,161 @@
+package io.tideline.server.grpc;
+
+import io.grpc.ManagedChannel;
+import io.grpc.MethodDescriptor;
+import io.grpc.protobuf.ProtoUtils;
+import io.grpc.stub.StreamObserver;
+import io.netty.channel.EventLoop;
+import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.internal.Beat;
+import io.tideline.internal.ConfirmRequest;
+import io.tideline.internal.ConfirmResponse;
+import io.tideline.internal.ControllerGrpc;
+import io.tideline.internal.FindOwedRequest;
+import io.tideline.internal.FindOwedResponse;
+import io.tideline.internal.FollowerMessage;
+import io.tideline.internal.LeaderMessage;
+import io.tideline.internal.ProposeRequest;
+import io.tideline.internal.ProposeResponse;
+import io.tideline.internal.PulseGrpc;
+import io.tideline.internal.ReplicationGrpc;
+import io.tideline.internal.Report;
+import io.tideline.internal.ReportRequest;
+import io.tideline.internal.ReporterGrpc;
+import io.tideline.internal.TransactionPeerGrpc;
+import io.tideline.internal.WriteMarkersRequest;
+import io.tideline.internal.WriteMarkersResponse;
+import io.tideline.model.Address;
+import io.tideline.replication.loop.Link;
+import io.tideline.replication.loop.Loop;
+import io.tideline.replication.loop.Reply;
+import io.tideline.replication.state.Peer;
+import io.tideline.server.broker.Platform;
+import io.tideline.server.broker.Reporter;
+import io.tideline.server.monitor.Monitor;
+import io.tideline.server.netty.EventLoops;
+import io.tideline.server.netty.NettyLoop;
+import io.tideline.wire.Dialer;
+import io.tideline.wire.Framed;
+import io.tideline.wire.FramedMarshaller;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * This broker's connections to others. A channel that has failed is never used again, because gRPC would sit out a
+ * growing backoff on it while the peer is long back.
+ */
+public final class PeerChannels implements Platform.Network, Monitor.Network {
+    private static final Logger LOG = LoggerFactory.getLogger(PeerChannels.class);
+    private static final long PROPOSE_DEADLINE_MS = 3_000;
+
+    static final MethodDescriptor<FollowerMessage, Framed<LeaderMessage>> FETCH =
+            ReplicationGrpc.getFetchMethod().toBuilder(
+                            ProtoUtils.marshaller(FollowerMessage.getDefaultInstance()),
+                            new FramedMarshaller<>(LeaderMessage.parser()))
+                    .build();
+
+    private final Dialer dialer;
+    private final EventLoops loops;
+    private final PeerCalls<ConfirmRequest, ConfirmResponse> confirmations;
+    private final PeerCalls<WriteMarkersRequest, WriteMarkersResponse> markers;
+    private final PeerCalls<FindOwedRequest, FindOwedResponse> owed;
+    private final PeerCalls<ReportRequest, Report> reports;
+
+    // Guarded by this.
+    private @Nullable ManagedChannel toController;
+    private long controllerBrokerEpoch;
+
+    public PeerChannels(Dialer dialer, EventLoops loops) {
+        this.dialer = dialer;
+        this.loops = loops;
+        this.confirmations = new PeerCalls<>(TransactionPeerGrpc.getConfirmMethod(), DEADLINE_MS, dialer, loops);
+        this.markers = new PeerCalls<>(TransactionPeerGrpc.getWriteMarkersMethod(), DEADLINE_MS, dialer, loops);
+        this.owed = new PeerCalls<>(TransactionPeerGrpc.getFindOwedMethod(), DEADLINE_MS, dialer, loops);
+        this.reports = new PeerCalls<>(ReporterGrpc.getGetReportMethod(), Reporter.DEADLINE_MS, dialer, loops);
+    }
+
+    @Override
+    public Link<FollowerMessage> connect(Peer leader, Loop loop, Link.Listener<Framed<LeaderMessage>> listener) {
+        return open(leader.address(), FETCH, loop, listener);
+    }
+
+    @Override
+    public Link<Beat> openPulse(Registration peer, Loop loop, Link.Listener<Beat> listener) {
+        Link<Beat> link = open(peer.grpcAddress(), PulseGrpc.getListenMethod(), loop, listener);
+        // Nothing ever comes, but gRPC reports the end of a stream only to a caller that is reading.
+        link.requestMessage();
+        return link;
+    }
+
+    @Override
+    public void send(Registration controller, ProposeRequest request) {
+        ManagedChannel channel = channelTo(controller);
+        ControllerGrpc.newStub(channel)
+                .withDeadlineAfter(PROPOSE_DEADLINE_MS, TimeUnit.MILLISECONDS)
+                .propose(request, new StreamObserver<>() {
+                    @Override
+                    public void onNext(ProposeResponse response) {}
+
+                    @Override
+                    public void onCompleted() {}
+
+                    @Override
+                    public void onError(Throwable cause) {
+                        LOG.debug("Proposals did not reach controller {} and will be repeated", controller.id(), cause);
+                        channel.shutdownNow();
+                    }
+                });
+    }
+
+    @Override
+    public void confirm(Registration to, ConfirmRequest request, Reply<ConfirmResponse> reply) {
+        confirmations.call(to, request, reply);
+    }
+
+    @Override
+    public void writeMarkers(Registration to, WriteMarkersRequest request, Reply<WriteMarkersResponse> reply) {
+        markers.call(to, request, reply);
+    }
+
+    @Override
+    public void findOwed(Registration to, FindOwedRequest request, Reply<FindOwedResponse> reply) {
+        owed.call(to, request, reply);
+    }
+
+    @Override
+    public void askForReport(Registration broker, Reply<Report> reply) {
+        reports.call(broker, ReportRequest.getDefaultInstance(), reply);
+    }
+
+    public void close() {
+        closeToController();
+        confirmations.close();
+        markers.close();
+        owed.close();
+        reports.close();
+    }
+
+    private synchronized void closeToController() {
+        if (toController != null) {
+            toController.shutdownNow();
+        }
+    }
+
+    private <O, I> Link<O> open(Address to, MethodDescriptor<O, I> method, Loop loop, Link.Listener<I> listener) {
+        EventLoop socketLoop = (EventLoop) ((NettyLoop) loop).executor();
+        CallerLink<O, I> link = new CallerLink<>(dialer.dial(to, socketLoop), method, loop);
+        link.start(listener);
+        return link;
+    }
+
+    synchronized ManagedChannel channelTo(Registration controller) {
+        if (toController == null || toController.isShutdown() || controllerBrokerEpoch != controller.epoch()) {
+            closeToController();
+            toController = dialer.dial(controller.grpcAddress(), loops.group());
+            controllerBrokerEpoch = controller.epoch();
+        }
+        return toController;
+    }
+}

@@ -1,0 +1,31 @@
+package io.tideline.server.grpc;
+
+import io.grpc.Status;
+import io.grpc.stub.StreamObserver;
+import io.tideline.internal.Report;
+import io.tideline.internal.ReportRequest;
+import io.tideline.internal.ReporterGrpc;
+import io.tideline.server.broker.Reporter;
+import java.util.function.Consumer;
+
+/** {@code tideline.internal.Reporter}. */
+final class ReporterService extends ReporterGrpc.ReporterImplBase {
+    private final Reporter reporter;
+
+    ReporterService(Reporter reporter) {
+        this.reporter = reporter;
+    }
+
+    @Override
+    public void getReport(ReportRequest request, StreamObserver<Report> call) {
+        Consumer<Report> answer = Unary.later(call);
+        reporter.report().whenComplete((report, failure) -> {
+            if (failure == null) {
+                answer.accept(report);
+            } else {
+                call.onError(
+                        Status.UNAVAILABLE.withDescription(failure.toString()).asException());
+            }
+        });
+    }
+}

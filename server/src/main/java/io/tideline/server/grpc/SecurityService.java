@@ -1,0 +1,45 @@
+package io.tideline.server.grpc;
+
+import io.grpc.stub.StreamObserver;
+import io.tideline.coordinator.access.AccessCodec;
+import io.tideline.coordinator.access.AccessRules;
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.internal.ChangeAccessRequest;
+import io.tideline.internal.ChangeAccessResponse;
+import io.tideline.internal.DescribeAccessRequest;
+import io.tideline.internal.DescribeAccessResponse;
+import io.tideline.internal.SecurityGrpc;
+import io.tideline.model.Failure;
+import io.tideline.replication.loop.Reply;
+
+/** {@code tideline.internal.Security}. */
+final class SecurityService extends SecurityGrpc.SecurityImplBase {
+    private final boolean enforced;
+
+    SecurityService(boolean enforced) {
+        this.enforced = enforced;
+    }
+
+    @Override
+    public void describeAccess(DescribeAccessRequest request, StreamObserver<DescribeAccessResponse> call) {
+        var response = DescribeAccessResponse.newBuilder();
+        try {
+            AccessRules rules = Gatekeeper.session().wholeView().access();
+            rules.credentials().forEach(credential -> response.addCredentials(AccessCodec.withoutKeys(credential)));
+            rules.acls().forEach(acl -> response.addAcls(AccessCodec.encode(acl)));
+            response.setEnforced(enforced);
+        } catch (Failure failure) {
+            response.setError(failure.toProto());
+        }
+        Unary.answer(call, response.build());
+    }
+
+    @Override
+    public void changeAccess(ChangeAccessRequest request, StreamObserver<ChangeAccessResponse> call) {
+        Reply<ClusterView> reply = Unary.reply(
+                Unary.later(call),
+                view -> ChangeAccessResponse.getDefaultInstance(),
+                error -> ChangeAccessResponse.newBuilder().setError(error).build());
+        reply.survives(() -> Gatekeeper.session().changeAccess(AccessCodec.decode(request), reply));
+    }
+}

@@ -1,0 +1,34 @@
+package io.tideline.server.grpc;
+
+import io.grpc.stub.StreamObserver;
+import io.tideline.internal.ConfirmRequest;
+import io.tideline.internal.ConfirmResponse;
+import io.tideline.internal.FindOwedRequest;
+import io.tideline.internal.FindOwedResponse;
+import io.tideline.internal.TransactionPeerGrpc;
+import io.tideline.internal.WriteMarkersRequest;
+import io.tideline.internal.WriteMarkersResponse;
+import io.tideline.server.broker.TransactionExchange;
+
+final class TransactionPeerService extends TransactionPeerGrpc.TransactionPeerImplBase {
+    private final TransactionExchange exchange;
+
+    TransactionPeerService(TransactionExchange exchange) {
+        this.exchange = exchange;
+    }
+
+    @Override
+    public void confirm(ConfirmRequest request, StreamObserver<ConfirmResponse> call) {
+        exchange.onConfirm(request, Unary.later(call));
+    }
+
+    @Override
+    public void writeMarkers(WriteMarkersRequest request, StreamObserver<WriteMarkersResponse> call) {
+        exchange.onMarkers(request, Unary.later(call));
+    }
+
+    @Override
+    public void findOwed(FindOwedRequest request, StreamObserver<FindOwedResponse> call) {
+        exchange.onFindOwed(request, Unary.later(call));
+    }
+}

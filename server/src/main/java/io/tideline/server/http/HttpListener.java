@@ -1,0 +1,134 @@
+package io.tideline.server.http;
+
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.group.ChannelGroup;
+import io.netty.channel.group.DefaultChannelGroup;
+import io.netty.handler.codec.http.HttpDecoderConfig;
+import io.netty.handler.codec.http.HttpServerCodec;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import io.tideline.server.broker.Broker;
+import io.tideline.server.door.Door;
+import io.tideline.server.door.Vestibule;
+import io.tideline.server.monitor.Metrics;
+import io.tideline.server.monitor.Monitor;
+import io.tideline.wire.Transport;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The HTTP port. It has a loop to itself, which no connection can hold up, so that probes are answered whatever else is slow. */
+public final class HttpListener {
+    private static final Logger LOG = LoggerFactory.getLogger(HttpListener.class);
+
+    /** Strangers can fill only half. */
+    private static final int MAX_CONNECTIONS = 2 * Door.MAX_STRANGERS;
+
+    private static final int MAX_HEADER_BYTES = Vestibule.MAX_BYTES / 2;
+    private static final int SLOW_THREADS = 4;
+    private static final int MAX_WAITING_REQUESTS = 64;
+    private static final long CLOSE_TIMEOUT_MS = 5_000;
+
+    private final Door door;
+    private final Metrics metrics;
+    private final Routes routes;
+    private final EventLoopGroup loop = Transport.newLoops("http", 1);
+    private final ChannelGroup connections = new DefaultChannelGroup(loop.next());
+
+    /** Apart, so that no number of scrapes and open pages keeps a probe waiting. */
+    private final ExecutorService slowThreads = new ThreadPoolExecutor(
+            SLOW_THREADS,
+            SLOW_THREADS,
+            0,
+            TimeUnit.SECONDS,
+            new ArrayBlockingQueue<>(MAX_WAITING_REQUESTS),
+            new DefaultThreadFactory("http-slow", true));
+
+    private HttpListener(Door door, Metrics metrics, Routes routes) {
+        this.door = door;
+        this.metrics = metrics;
+        this.routes = routes;
+    }
+
+    public static HttpListener bind(
+            Door door, InetSocketAddress address, Broker broker, Monitor monitor, PrometheusMeterRegistry meters)
+            throws IOException {
+        Metrics metrics = new Metrics(broker, monitor, meters);
+        HttpListener listener = new HttpListener(door, metrics, new Routes(broker, monitor, metrics));
+        ChannelFuture bound = new ServerBootstrap()
+                .group(listener.loop)
+                .channelFactory(Transport.serverChannels(accepted -> {}))
+                .option(ChannelOption.SO_REUSEADDR, true)
+                .childHandler(new ChannelInitializer<>() {
+                    @Override
+                    protected void initChannel(Channel channel) {
+                        listener.accept(channel);
+                    }
+                })
+                .bind(address)
+                .awaitUninterruptibly();
+        if (!bound.isSuccess()) {
+            listener.close();
+            throw new IOException(bound.cause());
+        }
+        return listener;
+    }
+
+    /** The loop closes the port and the connections as it ends. */
+    public void close() {
+        slowThreads.shutdownNow();
+        loop.shutdownGracefully(0, 0, TimeUnit.SECONDS).awaitUninterruptibly(CLOSE_TIMEOUT_MS);
+        metrics.close();
+    }
+
+    private void accept(Channel channel) {
+        if (connections.size() >= MAX_CONNECTIONS) {
+            door.log()
+                    .refused(
+                            Door.hostOf(channel.remoteAddress()),
+                            MAX_CONNECTIONS + " HTTP connections are open already");
+            channel.close();
+            return;
+        }
+        connections.add(channel);
+        Guard guard = new Guard(door.receive(channel));
+        channel.pipeline()
+                .addLast(
+                        new HttpServerCodec(new HttpDecoderConfig().setMaxHeaderSize(MAX_HEADER_BYTES)),
+                        new HttpConnection(guard, this::answer));
+    }
+
+    private void answer(URI uri, Consumer<Response> done) {
+        if (!Routes.mayWait(uri)) {
+            done.accept(route(uri));
+            return;
+        }
+        try {
+            slowThreads.execute(() -> done.accept(route(uri)));
+        } catch (RejectedExecutionException full) {
+            done.accept(Response.text(503, "Too many requests are waiting. Retry."));
+        }
+    }
+
+    private Response route(URI uri) {
+        try {
+            return routes.answer(uri);
+        } catch (IOException | RuntimeException e) {
+            LOG.error("{} could not be answered", uri.getRawPath(), e);
+            return Response.text(500, "The broker failed to answer. Its log says why.");
+        }
+    }
+}

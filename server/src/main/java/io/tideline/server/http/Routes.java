@@ -1,0 +1,111 @@
+package io.tideline.server.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tideline.model.Failure;
+import io.tideline.server.broker.Broker;
+import io.tideline.server.monitor.Metrics;
+import io.tideline.server.monitor.Monitor;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/** What each path answers. Everything under {@code /status/} is the page's own, and no promise. */
+public final class Routes {
+    private static final String METRICS = "/metrics";
+    private static final String FEED = "/status/feed";
+    private static final String LIVE = "/health/live";
+    private static final String READY = "/health/ready";
+
+    private interface Route {
+        Response answer(Routes routes, String query) throws IOException;
+    }
+
+    private static final Map<String, Route> BY_PATH = Map.ofEntries(
+            route(LIVE, (routes, query) -> Response.text(200, "live")),
+            route(READY, Routes::readiness),
+            route(METRICS, (routes, query) -> routes.scrape()),
+            route(FEED, Routes::feed),
+            route("/", (routes, query) -> file("page.html", "text/html")),
+            route("/status/page.css", (routes, query) -> file("page.css", "text/css")),
+            route("/status/page.js", (routes, query) -> file("page.js", "text/javascript")),
+            route("/status/icon.svg", (routes, query) -> file("icon.svg", "image/svg+xml")));
+
+    private final Broker broker;
+    private final Monitor monitor;
+    private final Metrics metrics;
+
+    Routes(Broker broker, Monitor monitor, Metrics metrics) {
+        this.broker = broker;
+        this.monitor = monitor;
+        this.metrics = metrics;
+    }
+
+    public static Set<String> paths() {
+        return BY_PATH.keySet();
+    }
+
+    /** Whether the answer may wait for other brokers, or for a disk. */
+    static boolean mayWait(URI uri) {
+        return METRICS.equals(uri.getPath()) || FEED.equals(uri.getPath());
+    }
+
+    /** Anyone may ask these: a kubelet or a load balancer has no password, and they tell only whether to send clients here. */
+    static boolean isProbe(URI uri) {
+        return LIVE.equals(uri.getPath()) || READY.equals(uri.getPath());
+    }
+
+    Response answer(URI uri) throws IOException {
+        Route route = BY_PATH.get(Objects.requireNonNullElse(uri.getPath(), ""));
+        return route == null
+                ? Response.text(404, "Try /, /metrics, /health/live or /health/ready.")
+                : route.answer(this, Objects.requireNonNullElse(uri.getQuery(), ""));
+    }
+
+    private Response readiness(String query) {
+        // A misspelt probe must not pass for the weaker one.
+        if (!query.isEmpty() && !query.equals("in-sync")) {
+            return Response.text(400, "Ask for /health/ready or /health/ready?in-sync.");
+        }
+        if (!broker.isReady() || !broker.partitions().hasView()) {
+            return Response.text(503, "starting, stopping or waiting for a disk");
+        }
+        long behind = query.isEmpty() ? 0 : replicasOutOfSync();
+        return behind == 0 ? Response.text(200, "ready") : Response.text(503, "replicas out of sync: " + behind);
+    }
+
+    private long replicasOutOfSync() {
+        return broker.partitions().view().topics().values().stream()
+                .flatMap(topic -> topic.partitions().stream())
+                .filter(state -> state.isMissing(broker.id()))
+                .count();
+    }
+
+    private Response scrape() throws IOException {
+        ByteArrayOutputStream text = new ByteArrayOutputStream();
+        metrics.scrape(text);
+        return new Response(200, "text/plain; version=0.0.4", text.toByteArray());
+    }
+
+    private Response feed(String filter) {
+        try {
+            return new Response(200, "application/json", monitor.status(filter).getBytes(UTF_8));
+        } catch (Failure notJoined) {
+            return Response.text(503, notJoined.getMessage());
+        }
+    }
+
+    private static Map.Entry<String, Route> route(String path, Route route) {
+        return Map.entry(path, route);
+    }
+
+    private static Response file(String name, String type) throws IOException {
+        try (InputStream file = Objects.requireNonNull(Routes.class.getResourceAsStream(name), name)) {
+            return new Response(200, type, file.readAllBytes());
+        }
+    }
+}

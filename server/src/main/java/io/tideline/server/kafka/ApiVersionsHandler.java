@@ -1,0 +1,87 @@
+package io.tideline.server.kafka;
+
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.wire.Api;
+import io.tideline.server.kafka.wire.Call;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.apache.kafka.common.message.ApiVersionsRequestData;
+import org.apache.kafka.common.message.ApiVersionsResponseData;
+import org.apache.kafka.common.message.ApiVersionsResponseData.ApiVersion;
+import org.apache.kafka.common.message.ApiVersionsResponseData.FinalizedFeatureKey;
+import org.apache.kafka.common.message.ApiVersionsResponseData.SupportedFeatureKey;
+import org.apache.kafka.common.protocol.Errors;
+
+final class ApiVersionsHandler implements Handler {
+    private static final int FIRST_WITH_SOFTWARE = 3;
+    private static final int FIRST_WITH_LEVEL_ZERO = 4;
+    private static final String TRANSACTION_FEATURE = "transaction.version";
+    private static final short TRANSACTION_LEVEL = 2;
+    private static final int ANY_NODE = -1;
+    private static final Pattern SOFTWARE = Pattern.compile("(?![.-])[a-zA-Z0-9.-]+(?<![.-])");
+
+    private final Client client;
+    private final List<Api> served;
+
+    ApiVersionsHandler(Client client, List<Api> served) {
+        this.client = client;
+        this.served = served;
+    }
+
+    @Override
+    public void handle(Call call) {
+        var response = new ApiVersionsResponseData();
+        if (!call.api().serves(call.version())) {
+            // Version 0 is the one that every client can read. It then asks again within our range.
+            response.setErrorCode(Errors.UNSUPPORTED_VERSION.code()).apiKeys().add(rangeOf(call.api()));
+            call.answer(response, (short) 0);
+            return;
+        }
+        Errors error = check(call.read(ApiVersionsRequestData::new), call.version());
+        if (error == Errors.NONE) {
+            served.forEach(api -> response.apiKeys().add(rangeOf(api)));
+            addFeatures(response, call.version());
+        }
+        call.answer(response.setErrorCode(error.code()));
+    }
+
+    private Errors check(ApiVersionsRequestData request, int version) {
+        boolean namesItself = SOFTWARE.matcher(request.clientSoftwareName()).matches()
+                && SOFTWARE.matcher(request.clientSoftwareVersion()).matches();
+        if ((version >= FIRST_WITH_SOFTWARE && !namesItself)
+                || (request.clusterId() == null) != (request.nodeId() == ANY_NODE)) {
+            return Errors.INVALID_REQUEST;
+        }
+        boolean meantAnother = request.clusterId() != null
+                && (request.nodeId() != client.session().brokerId()
+                        || !request.clusterId().equals(client.view().clusterId()));
+        return meantAnother ? Errors.REBOOTSTRAP_REQUIRED : Errors.NONE;
+    }
+
+    /** Clients choose their transaction protocol by this. It never changes, so its epoch does not either. */
+    private static void addFeatures(ApiVersionsResponseData response, int version) {
+        if (version >= FIRST_WITH_LEVEL_ZERO) {
+            response.supportedFeatures()
+                    .add(new SupportedFeatureKey()
+                            .setName(TRANSACTION_FEATURE)
+                            .setMinVersion((short) 0)
+                            .setMaxVersion(TRANSACTION_LEVEL));
+        }
+        response.setFinalizedFeaturesEpoch(0)
+                .finalizedFeatures()
+                .add(new FinalizedFeatureKey()
+                        .setName(TRANSACTION_FEATURE)
+                        .setMinVersionLevel(TRANSACTION_LEVEL)
+                        .setMaxVersionLevel(TRANSACTION_LEVEL));
+    }
+
+    private static ApiVersion rangeOf(Api api) {
+        // Older librdkafka compresses only for a broker that lists Produce v0, though it never sends that.
+        int oldest = api.key() == Apis.PRODUCE_KEY ? 0 : api.oldest();
+        return new ApiVersion()
+                .setApiKey((short) api.key())
+                .setMinVersion((short) oldest)
+                .setMaxVersion((short) api.newest());
+    }
+}

@@ -1,0 +1,75 @@
+package io.tideline.server.kafka;
+
+import io.tideline.replication.loop.Loop;
+import io.tideline.server.access.Access;
+import io.tideline.server.broker.Session;
+import io.tideline.server.door.Visitor;
+import io.tideline.server.kafka.security.Sasl;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.wire.Api;
+import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.wire.Service;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Takes one connection's calls to their handlers, making each when it is first needed. Until it has logged in, there are none. */
+final class Dispatcher implements Service {
+    private final Shared shared;
+    private final Visitor visitor;
+    private final Loop loop;
+    private final Sasl sasl;
+    private final Map<Integer, Handler> handlers = new HashMap<>();
+
+    Dispatcher(Shared shared, Visitor visitor, Loop loop) {
+        this.shared = shared;
+        this.visitor = visitor;
+        this.loop = loop;
+        this.sasl = new Sasl(visitor);
+    }
+
+    @Override
+    public @Nullable Api find(int key) {
+        return Apis.find(key);
+    }
+
+    @Override
+    public boolean awaitsBareToken() {
+        return sasl.awaitsBareToken();
+    }
+
+    @Override
+    public void handle(Call call) {
+        Handler handler = handlers.get(call.api().key());
+        (handler == null ? handlerFor(call.api()) : handler).handle(call);
+    }
+
+    @Override
+    public void close() {
+        handlers.values().forEach(Handler::close);
+    }
+
+    private Handler handlerFor(Api api) {
+        if (Sasl.serves(api)) {
+            return sasl;
+        }
+        Optional<Access> access = visitor.access();
+        if (access.isPresent()) {
+            Handler handler = newHandler(api, access.get());
+            handlers.put(api.key(), handler);
+            return handler;
+        }
+        if (api.key() == Api.API_VERSIONS_KEY) {
+            return newHandler(api, visitor.door().authorizer().noAccess(visitor.host()));
+        }
+        return call -> call.disconnect("it sent %s before it had authenticated. Set security.protocol=%s in the client"
+                .formatted(api.name(), visitor.door().protocol()));
+    }
+
+    private Handler newHandler(Api api, Access access) {
+        Session session = shared.host().sessions().open(access);
+        return Apis.newHandler(api, shared, new Client(session, visitor.door(), loop, "/" + visitor.host()));
+    }
+}

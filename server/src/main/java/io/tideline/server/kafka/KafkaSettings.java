@@ -1,0 +1,34 @@
+package io.tideline.server.kafka;
+
+import io.tideline.settings.Setting;
+import java.time.Duration;
+import java.util.List;
+
+/** The limits of the Kafka listeners. Each counts for all of a broker's together. */
+public final class KafkaSettings {
+    static final Setting<Integer> MAX_REQUEST_BYTES = Setting.integer("socket.request.max.bytes", 1 << 10, 1 << 30)
+            .orElse(100 << 20)
+            .doc("The largest request that a Kafka client may send. A larger one closes its connection.");
+    static final Setting<Long> MAX_QUEUED_BYTES = Setting.number("queued.max.request.bytes", 1 << 20)
+            .orElse(128 << 20)
+            .doc("The memory for Kafka requests that are still arriving or waiting for their turn. Above it, the "
+                    + "connection that has gone longest without starting one is closed.");
+    static final Setting<Integer> MAX_CONNECTIONS = Setting.integer("max.connections", 1, Integer.MAX_VALUE)
+            .orElse(10_000)
+            .doc("How many Kafka connections may be open. Any more are closed at once.");
+    static final Setting<Duration> MAX_IDLE = Setting.millis("connections.max.idle.ms", 1)
+            .orElse(600_000)
+            .doc("A Kafka connection is closed when it has sent nothing, and taken no whole reply, for this long.");
+    static final Setting<Integer> MAX_FETCH_BYTES = Setting.integer("fetch.max.bytes", 1 << 10, 1 << 30)
+            .orElse(55 << 20)
+            .doc("The most records that one Kafka fetch returns, in bytes. A first batch that is larger goes whole.");
+    static final Setting<Integer> FETCH_SESSIONS = Setting.integer(
+                    "max.incremental.fetch.session.cache.slots", 0, Integer.MAX_VALUE)
+            .orElse(1_000)
+            .doc("How many Kafka consumers get a fetch session. The others name all their partitions in each fetch.");
+
+    public static final List<Setting<?>> ALL =
+            List.of(MAX_REQUEST_BYTES, MAX_QUEUED_BYTES, MAX_CONNECTIONS, MAX_IDLE, MAX_FETCH_BYTES, FETCH_SESSIONS);
+
+    private KafkaSettings() {}
+}

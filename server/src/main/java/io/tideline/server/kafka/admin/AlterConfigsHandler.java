@@ -1,0 +1,54 @@
+package io.tideline.server.kafka.admin;
+
+import io.tideline.coordinator.cluster.controller.TopicSettings;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.wire.Call;
+import io.tideline.settings.Setting;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.message.AlterConfigsRequestData;
+import org.apache.kafka.common.message.AlterConfigsRequestData.AlterConfigsResource;
+import org.apache.kafka.common.message.AlterConfigsRequestData.AlterableConfig;
+import org.apache.kafka.common.message.AlterConfigsResponseData;
+import org.apache.kafka.common.message.AlterConfigsResponseData.AlterConfigsResourceResponse;
+
+/** Replaces all of a topic's overrides. */
+public final class AlterConfigsHandler implements Handler {
+    private final ConfigEdits edits;
+
+    public AlterConfigsHandler(Client client) {
+        this.edits = new ConfigEdits(client);
+    }
+
+    @Override
+    public void handle(Call call) {
+        AlterConfigsRequestData request = call.read(AlterConfigsRequestData::new);
+        var response = new AlterConfigsResponseData();
+        List<ConfigEdits.Item> items = new ArrayList<>();
+        for (AlterConfigsResource asked : request.resources()) {
+            var result = new AlterConfigsResourceResponse()
+                    .setResourceType(asked.resourceType())
+                    .setResourceName(asked.resourceName())
+                    .setErrorMessage(null);
+            response.responses().add(result);
+            items.add(new ConfigEdits.Item(
+                    new Resource(asked.resourceType(), asked.resourceName()),
+                    () -> editFor(asked),
+                    (code, message) -> result.setErrorCode(code).setErrorMessage(message)));
+        }
+        edits.applyAll(items, request.validateOnly(), new Changes(call, response));
+    }
+
+    private static ConfigEdits.Edit editFor(AlterConfigsResource asked) {
+        ConfigEdits.requireDistinct(asked.configs(), AlterableConfig::name);
+        Map<String, String> set = new HashMap<>();
+        asked.configs()
+                .forEach(config -> set.put(config.name(), ConfigEdits.requireValue(config.name(), config.value())));
+        return new ConfigEdits.Edit(
+                set, TopicSettings.SET.all().stream().map(Setting::name).collect(Collectors.toSet()));
+    }
+}

@@ -1,0 +1,76 @@
+package io.tideline.server.kafka.admin;
+
+import io.tideline.model.Failure;
+import io.tideline.replication.loop.Reply;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.wire.Call;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.protocol.Errors;
+
+/**
+ * The changes of one request, made one after another. The controller works that way too, and a large request must not
+ * fill its queue.
+ */
+final class Changes {
+    private final Call call;
+    private final ApiMessage response;
+    private final Queue<Runnable> waiting = new ArrayDeque<>();
+
+    /** @param response is sent after the last change */
+    Changes(Call call, ApiMessage response) {
+        this.call = call;
+        this.response = response;
+    }
+
+    /**
+     * All three run on the connection's loop.
+     *
+     * @param change answers its reply, or throws a {@link Refusal} or a {@link Failure}
+     */
+    <T> void add(Consumer<Reply<T>> change, Consumer<T> onDone, Consumer<Refusal> onRefused) {
+        Reply<T> reply = Reply.of(
+                result -> continueAfter(() -> onDone.accept(result)),
+                failure -> continueAfter(() -> onRefused.accept(Refusal.of(failure))));
+        waiting.add(() -> {
+            try {
+                change.accept(reply);
+            } catch (Failure failure) {
+                reply.fail(failure);
+            } catch (Refusal refusal) {
+                continueAfter(() -> onRefused.accept(refusal));
+            }
+        });
+    }
+
+    void run() {
+        if (waiting.isEmpty()) {
+            call.answer(response);
+        } else {
+            waiting.remove().run();
+        }
+    }
+
+    static <K> void requireOnce(K key, Set<K> repeated) {
+        if (repeated.contains(key)) {
+            throw new Refusal(Errors.INVALID_REQUEST, "The request names this more than once. Nothing was changed.");
+        }
+    }
+
+    /** Kafka has a code of its own for replicas that were chosen badly. */
+    static short codeFor(Refusal refusal, boolean replicasChosen) {
+        return replicasChosen
+                ? refusal.codeWithout(Errors.INVALID_REPLICATION_FACTOR, Errors.INVALID_REPLICA_ASSIGNMENT)
+                : refusal.code();
+    }
+
+    private void continueAfter(Runnable record) {
+        call.resume(() -> {
+            record.run();
+            run();
+        });
+    }
+}

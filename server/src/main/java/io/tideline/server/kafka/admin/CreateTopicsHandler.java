@@ -1,0 +1,125 @@
+package io.tideline.server.kafka.admin;
+
+import io.tideline.coordinator.access.Operation;
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.server.broker.Session;
+import io.tideline.server.broker.Topics;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.translate.Repeats;
+import io.tideline.server.kafka.translate.TopicIds;
+import io.tideline.server.kafka.wire.Call;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.Set;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.message.CreateTopicsRequestData;
+import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableReplicaAssignment;
+import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
+import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopicConfig;
+import org.apache.kafka.common.message.CreateTopicsResponseData;
+import org.apache.kafka.common.message.CreateTopicsResponseData.CreatableTopicConfigs;
+import org.apache.kafka.common.message.CreateTopicsResponseData.CreatableTopicResult;
+import org.apache.kafka.common.protocol.Errors;
+
+public final class CreateTopicsHandler implements Handler {
+    private static final int UNSET = -1;
+
+    private final Session session;
+    private final Topics topics;
+    private final Configs configs;
+
+    public CreateTopicsHandler(Client client, Configs configs) {
+        this.session = client.session();
+        this.topics = client.session().topics();
+        this.configs = configs;
+    }
+
+    @Override
+    public void handle(Call call) {
+        CreateTopicsRequestData request = call.read(CreateTopicsRequestData::new);
+        Topics target = request.validateOnly() ? topics.rehearsal() : topics;
+        var response = new CreateTopicsResponseData();
+        Changes changes = new Changes(call, response);
+        Set<String> repeated = Repeats.among(request.topics(), CreatableTopic::name);
+        for (CreatableTopic asked : request.topics()) {
+            if (response.topics().find(asked.name()) != null) {
+                continue;
+            }
+            var result = new CreatableTopicResult().setName(asked.name()).setErrorMessage(null);
+            response.topics().add(result);
+            changes.<ClusterView>add(
+                    reply -> {
+                        Changes.requireOnce(asked.name(), repeated);
+                        target.create(toNewTopic(asked), reply);
+                    },
+                    view -> describe(toNewTopic(asked), view, result),
+                    refusal -> result.setErrorCode(Changes.codeFor(
+                                    refusal, !asked.assignments().isEmpty()))
+                            .setErrorMessage(refusal.getMessage()));
+        }
+        changes.run();
+    }
+
+    private void describe(Topics.NewTopic topic, ClusterView view, CreatableTopicResult result) {
+        Topic created = view.topics().get(topic.name());
+        result.setTopicId(created == null ? Uuid.ZERO_UUID : TopicIds.toKafka(created.id()));
+        if (!session.allows(Operation.DESCRIBE_CONFIGS, topic.name())) {
+            result.setTopicConfigErrorCode(Errors.TOPIC_AUTHORIZATION_FAILED.code());
+            return;
+        }
+        result.setNumPartitions(topic.partitions().orElse(topics.defaults().partitions()))
+                .setReplicationFactor((short)
+                        topic.replicationFactor().orElse(topics.defaults().replicationFactor()))
+                .setConfigs(configs.ofTopic(topic.settings()).stream()
+                        .map(config -> new CreatableTopicConfigs()
+                                .setName(config.setting().name())
+                                .setValue(config.value())
+                                .setConfigSource(config.source().id))
+                        .toList());
+    }
+
+    private static Topics.NewTopic toNewTopic(CreatableTopic asked) {
+        Map<String, String> settings = new HashMap<>();
+        for (CreatableTopicConfig config : asked.configs()) {
+            if (config.value() == null) {
+                throw new Refusal(
+                        Errors.INVALID_CONFIG, config.name() + " has no value. Give it one, or leave it out.");
+            }
+            settings.put(config.name(), config.value());
+        }
+        if (asked.assignments().isEmpty()) {
+            return new Topics.NewTopic(
+                    asked.name(), given(asked.numPartitions()), given(asked.replicationFactor()), settings);
+        }
+        if (asked.numPartitions() != UNSET || asked.replicationFactor() != UNSET) {
+            throw new Refusal(
+                    Errors.INVALID_REQUEST, "Give either each partition's replicas or the two counts, not both.");
+        }
+        List<List<Integer>> chosen = new ArrayList<>();
+        for (int partition = 0; partition < asked.assignments().size(); partition++) {
+            CreatableReplicaAssignment assignment = asked.assignments().find(partition);
+            if (assignment == null) {
+                throw new Refusal(
+                        Errors.INVALID_REPLICA_ASSIGNMENT,
+                        "Partition " + partition + " has no replicas. Number the partitions from 0, without gaps.");
+            }
+            chosen.add(assignment.brokerIds());
+        }
+        return new Topics.NewTopic(
+                asked.name(),
+                OptionalInt.of(chosen.size()),
+                OptionalInt.of(chosen.get(0).size()),
+                chosen,
+                settings);
+    }
+
+    private static OptionalInt given(int count) {
+        return count == UNSET ? OptionalInt.empty() : OptionalInt.of(count);
+    }
+}

@@ -1,0 +1,95 @@
+package io.tideline.server.kafka.admin;
+
+import io.tideline.coordinator.access.Operation;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.wire.Call;
+import io.tideline.settings.Settings;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.apache.kafka.common.message.DescribeConfigsRequestData;
+import org.apache.kafka.common.message.DescribeConfigsRequestData.DescribeConfigsResource;
+import org.apache.kafka.common.message.DescribeConfigsResponseData;
+import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsResourceResult;
+import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsResult;
+import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsSynonym;
+import org.apache.kafka.common.protocol.Errors;
+
+public final class DescribeConfigsHandler implements Handler {
+    private final Client client;
+    private final Configs configs;
+
+    public DescribeConfigsHandler(Client client, Configs configs) {
+        this.client = client;
+        this.configs = configs;
+    }
+
+    @Override
+    public void handle(Call call) {
+        DescribeConfigsRequestData request = call.read(DescribeConfigsRequestData::new);
+        var response = new DescribeConfigsResponseData();
+        // Each once, or a small request could ask for a huge answer.
+        Set<Resource> answered = new HashSet<>();
+        for (DescribeConfigsResource asked : request.resources()) {
+            Resource resource = new Resource(asked.resourceType(), asked.resourceName());
+            if (!answered.add(resource)) {
+                continue;
+            }
+            var result =
+                    new DescribeConfigsResult().setResourceType(resource.type()).setResourceName(resource.name());
+            response.results().add(result);
+            List<String> keys = Objects.requireNonNullElse(asked.configurationKeys(), List.of());
+            Refusal.attempt(() -> result.setConfigs(configsOf(resource).stream()
+                            .filter(config -> keys.isEmpty()
+                                    || keys.contains(config.setting().name()))
+                            .map(config -> describe(config, request).setReadOnly(resource.type() == Resource.BROKER))
+                            .toList()))
+                    .ifPresent(refusal -> result.setErrorCode(refusal.code()).setErrorMessage(refusal.getMessage()));
+        }
+        call.answer(response);
+    }
+
+    private List<Configs.Config> configsOf(Resource resource) {
+        if (resource.type() == Resource.TOPIC) {
+            return configs.ofTopic(client.session()
+                    .topic(resource.name(), Operation.DESCRIBE_CONFIGS)
+                    .settings());
+        }
+        if (resource.type() != Resource.BROKER) {
+            throw resource.unsupported();
+        }
+        Settings settings = client.session().brokerSettings();
+        // The empty name stands for the cluster's dynamic defaults, of which there are none.
+        if (resource.name().isEmpty()) {
+            return List.of();
+        }
+        int id = client.session().brokerId();
+        if (!resource.name().equals(Integer.toString(id))) {
+            throw new Refusal(Errors.INVALID_REQUEST, "This is broker " + id + ". Ask each for its own settings.");
+        }
+        return configs.ofBroker(settings);
+    }
+
+    private DescribeConfigsResourceResult describe(Configs.Config config, DescribeConfigsRequestData request) {
+        var described = new DescribeConfigsResourceResult()
+                .setName(config.setting().name())
+                .setValue(config.value())
+                .setIsSensitive(config.setting().isSecret())
+                .setConfigSource(config.source().id)
+                .setConfigType(configs.typeOf(config.setting()))
+                .setDocumentation(
+                        request.includeDocumentation() ? config.setting().doc() : null);
+        if (request.includeSynonyms()) {
+            described.setSynonyms(config.synonyms().stream()
+                    .map(synonym -> new DescribeConfigsSynonym()
+                            .setName(synonym.setting().name())
+                            .setValue(synonym.value())
+                            .setSource(synonym.source().id))
+                    .toList());
+        }
+        return described;
+    }
+}

@@ -1,0 +1,80 @@
+package io.tideline.server.kafka.admin;
+
+import io.tideline.log.DirectoryUsage;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.loop.Reply;
+import io.tideline.server.broker.Session;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.wire.Call;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.apache.kafka.common.message.DescribeLogDirsRequestData;
+import org.apache.kafka.common.message.DescribeLogDirsRequestData.DescribableLogDirTopic;
+import org.apache.kafka.common.message.DescribeLogDirsResponseData;
+import org.apache.kafka.common.message.DescribeLogDirsResponseData.DescribeLogDirsPartition;
+import org.apache.kafka.common.message.DescribeLogDirsResponseData.DescribeLogDirsResult;
+import org.apache.kafka.common.message.DescribeLogDirsResponseData.DescribeLogDirsTopic;
+import org.apache.kafka.common.protocol.Errors;
+
+public final class DescribeLogDirsHandler implements Handler {
+    private static final int FIRST_WITH_ERROR = 3;
+
+    private final Session session;
+
+    public DescribeLogDirsHandler(Client client) {
+        this.session = client.session();
+    }
+
+    @Override
+    public void handle(Call call) {
+        Predicate<PartitionName> wanted = wantedBy(call.read(DescribeLogDirsRequestData::new));
+        session.describeLogDirectories(Reply.of(
+                directories -> call.guard(() -> call.answer(new DescribeLogDirsResponseData()
+                        .setResults(directories.stream()
+                                .map(directory -> describe(directory, wanted))
+                                .toList()))),
+                denial -> call.answer(new DescribeLogDirsResponseData()
+                        .setErrorCode(
+                                call.version() >= FIRST_WITH_ERROR
+                                        ? Refusal.of(denial).code()
+                                        : 0))));
+    }
+
+    private static Predicate<PartitionName> wantedBy(DescribeLogDirsRequestData request) {
+        if (request.topics() == null) {
+            return name -> true;
+        }
+        Set<PartitionName> named = new HashSet<>();
+        for (DescribableLogDirTopic topic : request.topics()) {
+            topic.partitions().forEach(partition -> named.add(new PartitionName(topic.topic(), partition)));
+        }
+        return named::contains;
+    }
+
+    private static DescribeLogDirsResult describe(DirectoryUsage directory, Predicate<PartitionName> wanted) {
+        var result = new DescribeLogDirsResult()
+                .setLogDir(directory.path().toAbsolutePath().toString());
+        directory
+                .space()
+                .ifPresentOrElse(
+                        space -> result.setTotalBytes(space.totalBytes()).setUsableBytes(space.usableBytes()),
+                        () -> result.setErrorCode(Errors.KAFKA_STORAGE_ERROR.code()));
+        Map<String, DescribeLogDirsTopic> byTopic = new LinkedHashMap<>();
+        directory.logBytes().forEach((name, bytes) -> {
+            if (wanted.test(name)) {
+                byTopic.computeIfAbsent(name.topic(), topic -> new DescribeLogDirsTopic().setName(topic))
+                        .partitions()
+                        .add(new DescribeLogDirsPartition()
+                                .setPartitionIndex(name.partition())
+                                .setPartitionSize(bytes));
+            }
+        });
+        return result.setTopics(List.copyOf(byTopic.values()));
+    }
+}

@@ -1,0 +1,75 @@
+package io.tideline.server.kafka.admin;
+
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.model.Address;
+import io.tideline.replication.state.PartitionState;
+import io.tideline.server.kafka.translate.Client;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/** The brokers of one view, as the clients of one listener can reach them. */
+final class Directory {
+    private static final int NOBODY = -1;
+
+    private final ClusterView view;
+    private final Set<Integer> live = new HashSet<>();
+    private final Map<Integer, Address> reachable = new TreeMap<>();
+
+    Directory(Client client) {
+        this.view = client.view();
+        for (Registration broker : view.liveBrokers()) {
+            live.add(broker.id());
+            client.addressOf(broker.id(), view).ifPresent(address -> reachable.put(broker.id(), address));
+        }
+    }
+
+    @Nullable
+    String rackOf(int broker) {
+        return view.registration(broker).flatMap(Registration::rack).orElse(null);
+    }
+
+    ClusterView view() {
+        return view;
+    }
+
+    Map<Integer, Address> brokers() {
+        return reachable;
+    }
+
+    /** If the controller lacks this listener, another broker stands in. It will say that it is not the controller. */
+    int controllerId() {
+        return view.controller()
+                .map(Registration::id)
+                .filter(reachable::containsKey)
+                .or(() -> reachable.keySet().stream().findFirst())
+                .orElse(NOBODY);
+    }
+
+    int leaderId(PartitionState state) {
+        int leader = state.leader().orElse(NOBODY);
+        return reachable.containsKey(leader) ? leader : NOBODY;
+    }
+
+    Errors leaderError(PartitionState state) {
+        if (leaderId(state) != NOBODY) {
+            return Errors.NONE;
+        }
+        return live.contains(state.leader().orElse(NOBODY)) ? Errors.LISTENER_NOT_FOUND : Errors.LEADER_NOT_AVAILABLE;
+    }
+
+    /** In the order of the replicas. */
+    static List<Integer> among(PartitionState state, Predicate<Integer> included) {
+        return state.replicas().stream().filter(included).toList();
+    }
+
+    List<Integer> offline(PartitionState state) {
+        return among(state, broker -> !reachable.containsKey(broker));
+    }
+}

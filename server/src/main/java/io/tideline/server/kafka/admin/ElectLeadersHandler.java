@@ -1,0 +1,119 @@
+package io.tideline.server.kafka.admin;
+
+import io.tideline.coordinator.cluster.controller.ElectLeaders;
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.wire.Call;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.message.ElectLeadersRequestData;
+import org.apache.kafka.common.message.ElectLeadersResponseData;
+import org.apache.kafka.common.message.ElectLeadersResponseData.PartitionResult;
+import org.apache.kafka.common.message.ElectLeadersResponseData.ReplicaElectionResult;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+public final class ElectLeadersHandler implements Handler {
+    private static final int FIRST_WITH_OVERALL_ERROR = 1;
+    private static final Map<Byte, ElectLeaders.Kind> KINDS =
+            Map.of((byte) 0, ElectLeaders.Kind.PREFERRED, (byte) 1, ElectLeaders.Kind.UNCLEAN);
+
+    private final Client client;
+
+    public ElectLeadersHandler(Client client) {
+        this.client = client;
+    }
+
+    @Override
+    public void handle(Call call) {
+        ElectLeadersRequestData request = call.read(ElectLeadersRequestData::new);
+        ElectLeaders.Kind kind = KINDS.get(request.electionType());
+        ClusterView before = client.view();
+        List<PartitionName> partitions =
+                request.topicPartitions() == null ? allThatNeed(kind, knownTopics(before)) : namedIn(request);
+        var response = new ElectLeadersResponseData();
+        Consumer<Refusal> refuseAll = refusal -> {
+            response.setErrorCode(call.version() >= FIRST_WITH_OVERALL_ERROR ? refusal.code() : 0);
+            report(response, partitions, partition -> Optional.of(refusal));
+        };
+        Changes changes = new Changes(call, response);
+        if (kind == null) {
+            refuseAll.accept(
+                    new Refusal(Errors.INVALID_REQUEST, "An election is of type 0 (preferred) or 1 (unclean)."));
+        } else {
+            changes.<ClusterView>add(
+                    reply -> client.session().topics().elect(kind, partitions, reply),
+                    after -> report(response, partitions, partition -> judge(kind, partition, before, after)),
+                    refuseAll);
+        }
+        changes.run();
+    }
+
+    /** Whoever may hold elections may describe the cluster, and need have no right to any topic. */
+    private List<Topic> knownTopics(ClusterView view) {
+        return client.session().seesWholeCluster()
+                ? List.copyOf(view.topics().values())
+                : client.session().visibleTopics();
+    }
+
+    private static Optional<Refusal> judge(
+            ElectLeaders.Kind kind, PartitionName name, ClusterView before, ClusterView after) {
+        try {
+            if (kind.isNeededBy(after.partition(name))) {
+                return Optional.of(
+                        kind == ElectLeaders.Kind.PREFERRED
+                                ? new Refusal(
+                                        Errors.PREFERRED_LEADER_NOT_AVAILABLE,
+                                        "Its first replica is down or not in sync.")
+                                : new Refusal(Errors.ELIGIBLE_LEADERS_NOT_AVAILABLE, "None of its replicas is live."));
+            }
+            return kind.isNeededBy(before.partition(name))
+                    ? Optional.empty()
+                    : Optional.of(new Refusal(Errors.ELECTION_NOT_NEEDED, "It has such a leader already."));
+        } catch (Failure unknown) {
+            return Optional.of(Refusal.of(unknown).asLookup());
+        }
+    }
+
+    private static void report(
+            ElectLeadersResponseData response,
+            List<PartitionName> partitions,
+            Function<PartitionName, Optional<Refusal>> outcome) {
+        Map<String, ReplicaElectionResult> byTopic = new LinkedHashMap<>();
+        for (PartitionName name : partitions) {
+            var result = new PartitionResult().setPartitionId(name.partition()).setErrorMessage(null);
+            outcome.apply(name)
+                    .ifPresent(refusal -> result.setErrorCode(refusal.code()).setErrorMessage(refusal.getMessage()));
+            byTopic.computeIfAbsent(name.topic(), topic -> new ReplicaElectionResult().setTopic(topic))
+                    .partitionResult()
+                    .add(result);
+        }
+        response.replicaElectionResults().addAll(byTopic.values());
+    }
+
+    private static List<PartitionName> namedIn(ElectLeadersRequestData request) {
+        return request.topicPartitions().stream()
+                .flatMap(topic ->
+                        topic.partitions().stream().map(partition -> new PartitionName(topic.topic(), partition)))
+                .toList();
+    }
+
+    private static List<PartitionName> allThatNeed(ElectLeaders.@Nullable Kind kind, List<Topic> topics) {
+        return topics.stream()
+                .flatMap(topic -> IntStream.range(0, topic.partitions().size())
+                        .filter(partition -> kind != null
+                                && kind.isNeededBy(topic.partitions().get(partition)))
+                        .mapToObj(topic::partitionName))
+                .toList();
+    }
+}

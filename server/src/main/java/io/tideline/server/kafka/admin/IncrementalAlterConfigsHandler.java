@@ -1,0 +1,97 @@
+package io.tideline.server.kafka.admin;
+
+import io.tideline.coordinator.access.Operation;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.wire.Call;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.apache.kafka.common.message.IncrementalAlterConfigsRequestData;
+import org.apache.kafka.common.message.IncrementalAlterConfigsRequestData.AlterConfigsResource;
+import org.apache.kafka.common.message.IncrementalAlterConfigsRequestData.AlterableConfig;
+import org.apache.kafka.common.message.IncrementalAlterConfigsResponseData;
+import org.apache.kafka.common.message.IncrementalAlterConfigsResponseData.AlterConfigsResourceResponse;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.requests.DescribeConfigsResponse.ConfigType;
+
+public final class IncrementalAlterConfigsHandler implements Handler {
+    private static final byte SET = 0;
+    private static final byte DELETE = 1;
+    private static final byte APPEND = 2;
+    private static final byte SUBTRACT = 3;
+
+    private final Client client;
+    private final Configs configs;
+    private final ConfigEdits edits;
+
+    public IncrementalAlterConfigsHandler(Client client, Configs configs) {
+        this.client = client;
+        this.configs = configs;
+        this.edits = new ConfigEdits(client);
+    }
+
+    @Override
+    public void handle(Call call) {
+        IncrementalAlterConfigsRequestData request = call.read(IncrementalAlterConfigsRequestData::new);
+        var response = new IncrementalAlterConfigsResponseData();
+        List<ConfigEdits.Item> items = new ArrayList<>();
+        for (AlterConfigsResource asked : request.resources()) {
+            var result = new AlterConfigsResourceResponse()
+                    .setResourceType(asked.resourceType())
+                    .setResourceName(asked.resourceName())
+                    .setErrorMessage(null);
+            response.responses().add(result);
+            items.add(new ConfigEdits.Item(
+                    new Resource(asked.resourceType(), asked.resourceName()),
+                    () -> editFor(asked),
+                    (code, message) -> result.setErrorCode(code).setErrorMessage(message)));
+        }
+        edits.applyAll(items, request.validateOnly(), new Changes(call, response));
+    }
+
+    private ConfigEdits.Edit editFor(AlterConfigsResource asked) {
+        ConfigEdits.requireDistinct(asked.configs(), AlterableConfig::name);
+        var edit = new ConfigEdits.Edit(new HashMap<>(), new HashSet<>());
+        for (AlterableConfig config : asked.configs()) {
+            switch (config.configOperation()) {
+                case SET -> edit.set().put(config.name(), ConfigEdits.requireValue(config.name(), config.value()));
+                case DELETE -> edit.unset().add(config.name());
+                case APPEND, SUBTRACT -> edit.set().put(config.name(), editList(asked.resourceName(), config));
+                default ->
+                    throw new Refusal(
+                            Errors.INVALID_REQUEST, "There is no operation " + config.configOperation() + ".");
+            }
+        }
+        return edit;
+    }
+
+    /** Starts from the list as this broker knows it, so of two such edits at the same moment only one may last. */
+    private String editList(String topic, AlterableConfig config) {
+        List<String> operands = itemsOf(ConfigEdits.requireValue(config.name(), config.value()));
+        Set<String> items = configs
+                .ofTopic(client.session().topic(topic, Operation.ALTER_CONFIGS).settings())
+                .stream()
+                .filter(present -> present.setting().name().equals(config.name())
+                        && configs.typeOf(present.setting()) == ConfigType.LIST.id())
+                .findFirst()
+                .map(present -> new LinkedHashSet<>(itemsOf(Objects.requireNonNullElse(present.value(), ""))))
+                .orElseThrow(() -> new Refusal(Errors.INVALID_CONFIG, config.name() + " is not a list. Set it whole."));
+        if (config.configOperation() == APPEND) {
+            items.addAll(operands);
+        } else {
+            operands.forEach(items::remove);
+        }
+        return String.join(",", items);
+    }
+
+    private static List<String> itemsOf(String list) {
+        return Arrays.stream(list.split(",", -1)).map(String::strip).toList();
+    }
+}

@@ -1,0 +1,80 @@
+package io.tideline.server.kafka.admin;
+
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.replication.state.PartitionState;
+import io.tideline.server.access.Denial;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.wire.Call;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.message.ListPartitionReassignmentsRequestData;
+import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData;
+import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData.OngoingPartitionReassignment;
+import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData.OngoingTopicReassignment;
+
+public final class ListPartitionReassignmentsHandler implements Handler {
+    private final Client client;
+
+    public ListPartitionReassignmentsHandler(Client client) {
+        this.client = client;
+    }
+
+    @Override
+    public void handle(Call call) {
+        ListPartitionReassignmentsRequestData request = call.read(ListPartitionReassignmentsRequestData::new);
+        boolean all = request.topics() == null;
+        Map<String, Set<Integer>> asked = new HashMap<>();
+        if (!all) {
+            request.topics()
+                    .forEach(topic -> asked.computeIfAbsent(topic.name(), name -> new TreeSet<>())
+                            .addAll(topic.partitionIndexes()));
+        }
+        var response = new ListPartitionReassignmentsResponseData().setErrorMessage(null);
+        ClusterView view;
+        try {
+            view = client.session().wholeView();
+        } catch (Denial denial) {
+            call.answer(response.setErrorCode(Refusal.of(denial).code()).setErrorMessage(denial.getMessage()));
+            return;
+        }
+        for (Topic topic : view.topics().values()) {
+            List<OngoingPartitionReassignment> moving = IntStream.range(
+                            0, topic.partitions().size())
+                    .filter(partition ->
+                            topic.partitions().get(partition).move().isPresent())
+                    .filter(partition ->
+                            all || asked.getOrDefault(topic.name(), Set.of()).contains(partition))
+                    .mapToObj(
+                            partition -> describe(partition, topic.partitions().get(partition)))
+                    .toList();
+            if (!moving.isEmpty()) {
+                response.topics()
+                        .add(new OngoingTopicReassignment()
+                                .setName(topic.name())
+                                .setPartitions(moving));
+            }
+        }
+        call.answer(response);
+    }
+
+    private static OngoingPartitionReassignment describe(int partition, PartitionState state) {
+        List<Integer> adding = without(state.replicas(), state.restingReplicas());
+        List<Integer> removing = without(state.replicas(), state.targetReplicas());
+        return new OngoingPartitionReassignment()
+                .setPartitionIndex(partition)
+                .setReplicas(state.replicas())
+                .setAddingReplicas(without(adding, removing))
+                .setRemovingReplicas(removing);
+    }
+
+    private static List<Integer> without(List<Integer> brokers, List<Integer> others) {
+        return brokers.stream().filter(broker -> !others.contains(broker)).toList();
+    }
+}

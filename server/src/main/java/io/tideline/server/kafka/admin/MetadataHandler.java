@@ -1,0 +1,185 @@
+package io.tideline.server.kafka.admin;
+
+import io.tideline.coordinator.access.Operation;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.model.TopicNames;
+import io.tideline.replication.state.PartitionState;
+import io.tideline.server.access.Denial;
+import io.tideline.server.broker.InternalTopic;
+import io.tideline.server.broker.Session;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Countdown;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.translate.Permissions;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.translate.TopicIds;
+import io.tideline.server.kafka.wire.Call;
+import io.tideline.v1.ErrorCode;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.message.MetadataRequestData;
+import org.apache.kafka.common.message.MetadataRequestData.MetadataRequestTopic;
+import org.apache.kafka.common.message.MetadataResponseData;
+import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseBroker;
+import org.apache.kafka.common.message.MetadataResponseData.MetadataResponsePartition;
+import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseTopic;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/** An unknown topic that may be created is created first, so that its producer need not ask twice. */
+public final class MetadataHandler implements Handler {
+    private static final int FIRST_WITH_LISTENER_ERROR = 6;
+    private static final int FIRST_WITH_LOOKUP_BY_ID = 12;
+    /** The rest are created when the client asks again. */
+    private static final int MAX_CREATIONS = 100;
+
+    private final Client client;
+    private final boolean autoCreate;
+
+    public MetadataHandler(Client client, boolean autoCreate) {
+        this.client = client;
+        this.autoCreate = autoCreate;
+    }
+
+    @Override
+    public void handle(Call call) {
+        MetadataRequestData request = call.read(MetadataRequestData::new);
+        Map<String, Errors> creations = new ConcurrentHashMap<>();
+        Countdown creating =
+                new Countdown(() -> call.resume(() -> call.answer(describe(request, call.version(), creations))));
+        if (autoCreate
+                && request.allowAutoTopicCreation()
+                && request.topics() != null
+                && idsIn(request).isEmpty()) {
+            Map<String, Topic> known = client.view().topics();
+            for (String name : namesIn(request)) {
+                if (!known.containsKey(name)
+                        && TopicNames.isValid(name)
+                        && client.session().allows(Operation.DESCRIBE, name)) {
+                    // The answer if the topic has not reached this broker's view by then. Every client retries on it.
+                    creations.put(name, Errors.LEADER_NOT_AVAILABLE);
+                    if (creations.size() <= MAX_CREATIONS) {
+                        client.session().controller().createTopic(name, creating.expect(created -> {}, failure -> {
+                            if (failure.code() == ErrorCode.INVALID_REPLICATION_FACTOR || failure instanceof Denial) {
+                                creations.put(name, Refusal.of(failure).error());
+                            }
+                        }));
+                    }
+                }
+            }
+        }
+        client.session().failoverGate().pass(creating::done);
+    }
+
+    private MetadataResponseData describe(MetadataRequestData request, int version, Map<String, Errors> creations) {
+        Directory directory = new Directory(client);
+        var response = new MetadataResponseData()
+                .setClusterId(directory.view().clusterId())
+                .setControllerId(directory.controllerId());
+        directory
+                .brokers()
+                .forEach((id, address) -> response.brokers()
+                        .add(new MetadataResponseBroker()
+                                .setNodeId(id)
+                                .setRack(directory.rackOf(id))
+                                .setHost(address.host())
+                                .setPort(address.port())));
+        topics(request, version, directory, creations).forEach(response.topics()::add);
+        if (request.includeClusterAuthorizedOperations()) {
+            response.setClusterAuthorizedOperations(Permissions.onCluster(client));
+        }
+        if (request.includeTopicAuthorizedOperations()) {
+            response.topics().stream()
+                    .filter(topic -> topic.errorCode() != Errors.TOPIC_AUTHORIZATION_FAILED.code())
+                    .forEach(topic -> topic.setTopicAuthorizedOperations(
+                            Permissions.onTopic(Objects.requireNonNullElse(topic.name(), ""), client)));
+        }
+        return response;
+    }
+
+    private Stream<MetadataResponseTopic> topics(
+            MetadataRequestData request, int version, Directory directory, Map<String, Errors> creations) {
+        Session session = client.session();
+        if (request.topics() == null || (version == 0 && request.topics().isEmpty())) {
+            return session.visibleTopics().stream().map(topic -> describe(topic, version, directory));
+        }
+        List<Uuid> ids = idsIn(request);
+        if (version < FIRST_WITH_LOOKUP_BY_ID
+                && (!ids.isEmpty() || request.topics().stream().anyMatch(topic -> topic.name() == null))) {
+            return namesIn(request).stream().map(name -> missing(name, Errors.INVALID_REQUEST));
+        }
+        if (!ids.isEmpty()) {
+            return ids.stream()
+                    .map(id -> client.topicWithId(id)
+                            .map(topic -> session.allows(Operation.DESCRIBE, topic)
+                                    ? describe(topic, version, directory)
+                                    : missing(null, Errors.TOPIC_AUTHORIZATION_FAILED)
+                                            .setTopicId(id))
+                            .orElseGet(
+                                    () -> missing(null, Errors.UNKNOWN_TOPIC_ID).setTopicId(id)));
+        }
+        return namesIn(request).stream().map(name -> {
+            Topic topic;
+            try {
+                topic = session.findTopic(name, Operation.DESCRIBE).orElse(null);
+            } catch (Denial denial) {
+                return missing(name, Refusal.of(denial).error());
+            }
+            if (topic != null) {
+                return describe(topic, version, directory);
+            }
+            return missing(
+                    name,
+                    TopicNames.isValid(name)
+                            ? creations.getOrDefault(name, Errors.UNKNOWN_TOPIC_OR_PARTITION)
+                            : Errors.INVALID_TOPIC_EXCEPTION);
+        });
+    }
+
+    private static MetadataResponseTopic describe(Topic topic, int version, Directory directory) {
+        var described = new MetadataResponseTopic()
+                .setName(topic.name())
+                .setIsInternal(InternalTopic.isInternal(topic.name()))
+                .setTopicId(TopicIds.toKafka(topic.id()));
+        for (PartitionState state : topic.partitions()) {
+            Errors error = directory.leaderError(state);
+            if (error == Errors.LISTENER_NOT_FOUND && version < FIRST_WITH_LISTENER_ERROR) {
+                error = Errors.LEADER_NOT_AVAILABLE;
+            }
+            described
+                    .partitions()
+                    .add(new MetadataResponsePartition()
+                            .setErrorCode(error.code())
+                            .setPartitionIndex(described.partitions().size())
+                            .setLeaderId(directory.leaderId(state))
+                            .setLeaderEpoch(state.leaderEpoch())
+                            .setReplicaNodes(state.replicas())
+                            .setIsrNodes(Directory.among(state, state.isr()::contains))
+                            .setOfflineReplicas(directory.offline(state)));
+        }
+        return described;
+    }
+
+    private static MetadataResponseTopic missing(@Nullable String name, Errors error) {
+        return new MetadataResponseTopic().setName(name).setErrorCode(error.code());
+    }
+
+    private static List<String> namesIn(MetadataRequestData request) {
+        return request.topics().stream()
+                .map(topic -> Objects.requireNonNullElse(topic.name(), ""))
+                .distinct()
+                .toList();
+    }
+
+    private static List<Uuid> idsIn(MetadataRequestData request) {
+        return request.topics().stream()
+                .map(MetadataRequestTopic::topicId)
+                .filter(id -> !id.equals(Uuid.ZERO_UUID))
+                .distinct()
+                .toList();
+    }
+}

@@ -1,0 +1,18 @@
+package io.tideline.server.kafka.admin;
+
+import io.tideline.server.kafka.translate.Refusal;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Something that has settings, as the three config APIs name it. */
+record Resource(byte type, String name) {
+    static final byte TOPIC = 2;
+    static final byte BROKER = 4;
+
+    Refusal unsupported() {
+        return new Refusal(
+                Errors.INVALID_REQUEST,
+                type == BROKER
+                        ? "A broker's settings do not change while it runs. Edit its file and restart it."
+                        : "Only topics and brokers have settings, and resource type " + type + " is neither.");
+    }
+}

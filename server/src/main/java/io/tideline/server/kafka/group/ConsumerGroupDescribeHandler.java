@@ -1,0 +1,110 @@
+package io.tideline.server.kafka.group;
+
+import io.tideline.coordinator.access.Operation;
+import io.tideline.coordinator.group.assign.PartitionId;
+import io.tideline.coordinator.group.consumer.ConsumerGroup;
+import io.tideline.coordinator.group.consumer.Description;
+import io.tideline.coordinator.group.consumer.Profile;
+import io.tideline.server.broker.Gather;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.translate.Permissions;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.translate.TopicIds;
+import io.tideline.server.kafka.wire.Call;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.kafka.common.message.ConsumerGroupDescribeRequestData;
+import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData;
+import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData.Assignment;
+import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData.DescribedGroup;
+import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData.Member;
+import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData.TopicPartitions;
+import org.apache.kafka.common.protocol.Errors;
+
+/** To this API a classic group does not exist, which is what sends Kafka's clients on to DescribeGroups. */
+public final class ConsumerGroupDescribeHandler implements Handler {
+    private static final byte CONSUMER_PROTOCOL = 1;
+
+    private final Client client;
+
+    public ConsumerGroupDescribeHandler(Client client) {
+        this.client = client;
+    }
+
+    @Override
+    public void handle(Call call) {
+        ConsumerGroupDescribeRequestData request = call.read(ConsumerGroupDescribeRequestData::new);
+        Gather.<String, DescribedGroup>all(
+                request.groupIds().stream().distinct().toList(), (id, done) -> describe(call, id, done), described -> {
+                    described.stream()
+                            .filter(group ->
+                                    request.includeAuthorizedOperations() && group.errorCode() == Errors.NONE.code())
+                            .forEach(group ->
+                                    group.setAuthorizedOperations(Permissions.onGroup(group.groupId(), client)));
+                    call.answer(new ConsumerGroupDescribeResponseData().setGroups(described));
+                });
+    }
+
+    private void describe(Call call, String id, Consumer<DescribedGroup> done) {
+        if (id.isEmpty()) {
+            done.accept(refused(id, new Refusal(Errors.INVALID_GROUP_ID, "The group id is empty.")));
+            return;
+        }
+        client.session()
+                .groups()
+                .inspect(
+                        id,
+                        table -> ConsumerGroup.in(table, id).describe(),
+                        Outcomes.part(call, done, group -> described(id, group), refusal -> refused(id, refusal)));
+    }
+
+    private DescribedGroup described(String id, Description group) {
+        return new DescribedGroup()
+                .setGroupId(id)
+                .setGroupState(GroupStates.nameOf(group.state()))
+                .setGroupEpoch(group.epoch())
+                .setAssignmentEpoch(group.targetEpoch())
+                .setAssignorName(group.assignor().toString())
+                .setMembers(group.members().stream().map(this::member).toList());
+    }
+
+    private Member member(Description.Member member) {
+        Profile profile = member.profile();
+        return new Member()
+                .setMemberId(member.id())
+                .setInstanceId(profile.instanceId())
+                .setRackId(profile.rackId())
+                .setMemberEpoch(member.epoch())
+                .setClientId(profile.clientId())
+                .setClientHost(profile.host())
+                .setSubscribedTopicNames(profile.subscription().topics().stream()
+                        .filter(topic -> client.session().allows(Operation.DESCRIBE, topic))
+                        .toList())
+                .setSubscribedTopicRegex(profile.subscription().pattern())
+                .setAssignment(assignment(member.assigned()))
+                .setTargetAssignment(assignment(member.target()))
+                .setMemberType(CONSUMER_PROTOCOL);
+    }
+
+    private Assignment assignment(Set<PartitionId> partitions) {
+        var assignment = new Assignment();
+        PartitionId.byTopic(partitions)
+                .forEach((id, ofTopic) -> client.session()
+                        .topicWithId(id)
+                        .filter(topic -> client.session().allows(Operation.DESCRIBE, topic))
+                        .ifPresent(topic -> assignment
+                                .topicPartitions()
+                                .add(new TopicPartitions()
+                                        .setTopicId(TopicIds.toKafka(id))
+                                        .setTopicName(topic.name())
+                                        .setPartitions(ofTopic.stream()
+                                                .map(PartitionId::partition)
+                                                .toList()))));
+        return assignment;
+    }
+
+    private static DescribedGroup refused(String id, Refusal refusal) {
+        return new DescribedGroup().setGroupId(id).setErrorCode(refusal.code()).setErrorMessage(refusal.getMessage());
+    }
+}

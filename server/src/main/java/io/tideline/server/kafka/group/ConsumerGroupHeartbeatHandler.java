@@ -1,0 +1,181 @@
+package io.tideline.server.kafka.group;
+
+import io.tideline.coordinator.group.assign.Assignor;
+import io.tideline.coordinator.group.assign.PartitionId;
+import io.tideline.coordinator.group.consumer.ConsumerGroup;
+import io.tideline.coordinator.group.consumer.Heartbeat;
+import io.tideline.coordinator.group.consumer.TopicPattern;
+import io.tideline.server.broker.Groups;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.translate.TopicIds;
+import io.tideline.server.kafka.wire.Call;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
+import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
+import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData.Assignment;
+import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData.TopicPartitions;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/** Never holds an answer: Kafka's clients commit over the same connection, where it would block them. */
+public final class ConsumerGroupHeartbeatHandler implements Handler {
+    private static final int FIRST_WITH_OWN_MEMBER_ID = 1;
+    private static final int JOIN = 0;
+    private static final int STEP_AWAY = -2;
+    private static final int SAME_TIMEOUT = -1;
+
+    private final Client client;
+    private final Groups groups;
+
+    public ConsumerGroupHeartbeatHandler(Client client) {
+        this.client = client;
+        this.groups = client.session().groups();
+    }
+
+    @Override
+    public void handle(Call call) {
+        ConsumerGroupHeartbeatRequestData request = call.read(ConsumerGroupHeartbeatRequestData::new);
+        try {
+            check(request, call.version());
+            if (request.memberEpoch() < JOIN) {
+                leave(call, request);
+            } else {
+                beat(call, request);
+            }
+        } catch (Refusal refusal) {
+            call.answer(refused(refusal));
+        }
+    }
+
+    private void leave(Call call, ConsumerGroupHeartbeatRequestData request) {
+        groups.run(
+                request.groupId(),
+                table -> {
+                    ConsumerGroup group = ConsumerGroup.in(table, request.groupId());
+                    if (request.memberEpoch() == STEP_AWAY) {
+                        group.stepAway(request.memberId(), request.instanceId());
+                    } else {
+                        group.leave(request.memberId(), request.instanceId());
+                    }
+                },
+                Outcomes.answering(
+                        call,
+                        left -> new ConsumerGroupHeartbeatResponseData()
+                                .setMemberId(request.memberId())
+                                .setMemberEpoch(request.memberEpoch()),
+                        ConsumerGroupHeartbeatHandler::refused));
+    }
+
+    private void beat(Call call, ConsumerGroupHeartbeatRequestData request) {
+        var update = new Heartbeat.Update(
+                request.instanceId(),
+                request.rackId(),
+                call.clientId(),
+                client.host(),
+                request.subscribedTopicNames(),
+                checkedPattern(request.subscribedTopicRegex()),
+                request.rebalanceTimeoutMs() == SAME_TIMEOUT ? null : request.rebalanceTimeoutMs(),
+                assignor(request.serverAssignor()));
+        String member = request.memberId().isEmpty() ? Uuid.randomUuid().toString() : request.memberId();
+        var beat = new Heartbeat(member, request.memberEpoch(), 0, update, owned(request), false);
+        // A client sends every field after an error or a lost answer, and then expects its assignment again.
+        boolean asksForAll = update.rebalanceTimeoutMs() != null && hasSubscription(request) && beat.owned() != null;
+        groups.heartbeat(
+                request.groupId(),
+                beat,
+                Outcomes.answering(
+                        call,
+                        answer -> new ConsumerGroupHeartbeatResponseData()
+                                .setMemberId(member)
+                                .setMemberEpoch(answer.epoch())
+                                .setHeartbeatIntervalMs(groups.consumerPolicy().heartbeatIntervalMs())
+                                .setAssignment(asksForAll || answer.isNews() ? assignment(answer.assigned()) : null),
+                        ConsumerGroupHeartbeatHandler::refused));
+    }
+
+    private static void check(ConsumerGroupHeartbeatRequestData request, int version) {
+        int epoch = request.memberEpoch();
+        boolean getsAnId = version < FIRST_WITH_OWN_MEMBER_ID && epoch == JOIN;
+        require(getsAnId || !request.memberId().isBlank(), "The member id is empty.");
+        require(!request.groupId().isBlank(), "The group id is empty.");
+        require(request.instanceId() == null || !request.instanceId().isBlank(), "The instance id is empty.");
+        require(request.rackId() == null || !request.rackId().isBlank(), "The rack id is empty.");
+        require(epoch >= STEP_AWAY, "There is no member epoch " + epoch + ".");
+        require(epoch != STEP_AWAY || request.instanceId() != null, "Only a static member can leave for a while.");
+        require(request.rebalanceTimeoutMs() >= SAME_TIMEOUT, "The rebalance timeout is negative.");
+        if (epoch == JOIN) {
+            require(
+                    request.rebalanceTimeoutMs() != SAME_TIMEOUT,
+                    "A member that joins must give its rebalance timeout.");
+            require(List.of().equals(request.topicPartitions()), "A member that joins must say that it owns nothing.");
+            require(hasSubscription(request), "A member that joins must give its topics or a pattern.");
+        }
+    }
+
+    private static boolean hasSubscription(ConsumerGroupHeartbeatRequestData request) {
+        return request.subscribedTopicNames() != null || request.subscribedTopicRegex() != null;
+    }
+
+    private static @Nullable Assignor assignor(@Nullable String name) {
+        return name == null
+                ? null
+                : Assignor.named(name)
+                        .orElseThrow(() -> new Refusal(
+                                Errors.UNSUPPORTED_ASSIGNOR,
+                                "There is no assignor '%.100s'. Set group.remote.assignor to one of %s, or leave it unset."
+                                        .formatted(name, List.of(Assignor.values()))));
+    }
+
+    private static @Nullable String checkedPattern(@Nullable String pattern) {
+        try {
+            if (pattern != null && !pattern.isEmpty()) {
+                TopicPattern.compile(pattern);
+            }
+            return pattern;
+        } catch (IllegalArgumentException invalid) {
+            throw new Refusal(Errors.INVALID_REGULAR_EXPRESSION, String.valueOf(invalid.getMessage()));
+        }
+    }
+
+    private static @Nullable Set<PartitionId> owned(ConsumerGroupHeartbeatRequestData request) {
+        if (request.topicPartitions() == null) {
+            return null;
+        }
+        Set<PartitionId> owned = new TreeSet<>();
+        request.topicPartitions()
+                .forEach(topic -> topic.partitions()
+                        .forEach(partition ->
+                                owned.add(new PartitionId(TopicIds.fromKafka(topic.topicId()), partition))));
+        return owned;
+    }
+
+    private static Assignment assignment(Set<PartitionId> assigned) {
+        var assignment = new Assignment();
+        PartitionId.byTopic(assigned)
+                .forEach((topic, partitions) -> assignment
+                        .topicPartitions()
+                        .add(new TopicPartitions()
+                                .setTopicId(TopicIds.toKafka(topic))
+                                .setPartitions(partitions.stream()
+                                        .map(PartitionId::partition)
+                                        .toList())));
+        return assignment;
+    }
+
+    private static ConsumerGroupHeartbeatResponseData refused(Refusal refusal) {
+        return new ConsumerGroupHeartbeatResponseData()
+                .setErrorCode(refusal.code())
+                .setErrorMessage(refusal.getMessage());
+    }
+
+    private static void require(boolean condition, String otherwise) {
+        if (!condition) {
+            throw new Refusal(Errors.INVALID_REQUEST, otherwise);
+        }
+    }
+}

@@ -1,0 +1,84 @@
+package io.tideline.server.kafka.group;
+
+import io.tideline.coordinator.group.GroupSummary;
+import io.tideline.coordinator.group.classic.Classic;
+import io.tideline.coordinator.group.classic.MemberState;
+import io.tideline.server.broker.Gather;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.translate.Permissions;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.wire.Call;
+import org.apache.kafka.common.message.DescribeGroupsRequestData;
+import org.apache.kafka.common.message.DescribeGroupsResponseData;
+import org.apache.kafka.common.message.DescribeGroupsResponseData.DescribedGroup;
+import org.apache.kafka.common.message.DescribeGroupsResponseData.DescribedGroupMember;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Describes classic groups. To this API, one of the consumer protocol does not exist. */
+public final class DescribeGroupsHandler implements Handler {
+    private static final int FIRST_WITH_UNKNOWN_GROUP = 6;
+
+    private final Client client;
+
+    public DescribeGroupsHandler(Client client) {
+        this.client = client;
+    }
+
+    @Override
+    public void handle(Call call) {
+        DescribeGroupsRequestData request = call.read(DescribeGroupsRequestData::new);
+        Gather.<String, DescribedGroup>all(
+                request.groups().stream().distinct().toList(),
+                (id, done) -> client.session()
+                        .groups()
+                        .inspect(
+                                id,
+                                table -> Classic.describe(table, id),
+                                Outcomes.part(
+                                        call,
+                                        done,
+                                        DescribeGroupsHandler::describe,
+                                        refusal -> refuse(id, refusal, call.version()))),
+                described -> {
+                    described.stream()
+                            .filter(group ->
+                                    request.includeAuthorizedOperations() && group.errorCode() == Errors.NONE.code())
+                            .forEach(group ->
+                                    group.setAuthorizedOperations(Permissions.onGroup(group.groupId(), client)));
+                    call.answer(new DescribeGroupsResponseData().setGroups(described));
+                });
+    }
+
+    private static DescribedGroup describe(Classic.Description description) {
+        GroupSummary summary = description.summary();
+        boolean stable = summary.state() == GroupSummary.State.STABLE;
+        var group = new DescribedGroup()
+                .setGroupId(summary.id())
+                .setGroupState(GroupStates.nameOf(summary.state()))
+                .setProtocolType(summary.protocolType())
+                .setProtocolData(stable ? description.snapshot().generation().protocol() : "");
+        for (MemberState member : description.snapshot().members()) {
+            var described = new DescribedGroupMember()
+                    .setMemberId(member.id())
+                    .setGroupInstanceId(member.instanceId())
+                    .setClientId(member.profile().clientId())
+                    .setClientHost(member.profile().host());
+            if (stable) {
+                described
+                        .setMemberMetadata(Bytes.of(member.metadata()))
+                        .setMemberAssignment(Bytes.of(member.assignment()));
+            }
+            group.members().add(described);
+        }
+        return group;
+    }
+
+    private static DescribedGroup refuse(String id, Refusal refusal, int version) {
+        boolean gone = refusal.error() == Errors.GROUP_ID_NOT_FOUND;
+        var group = new DescribedGroup().setGroupId(id).setGroupState(gone ? GroupStates.GONE : "");
+        return version >= FIRST_WITH_UNKNOWN_GROUP
+                ? group.setErrorCode(refusal.code()).setErrorMessage(refusal.getMessage())
+                : group.setErrorCode(refusal.codeWithout(Errors.GROUP_ID_NOT_FOUND, Errors.NONE));
+    }
+}

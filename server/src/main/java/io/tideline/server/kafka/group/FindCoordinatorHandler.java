@@ -1,0 +1,101 @@
+package io.tideline.server.kafka.group;
+
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.model.Address;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.loop.Reply;
+import io.tideline.server.access.Denial;
+import io.tideline.server.broker.InternalTopic;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.wire.Call;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.kafka.common.message.FindCoordinatorRequestData;
+import org.apache.kafka.common.message.FindCoordinatorResponseData;
+import org.apache.kafka.common.message.FindCoordinatorResponseData.Coordinator;
+import org.apache.kafka.common.protocol.Errors;
+
+public final class FindCoordinatorHandler implements Handler {
+    private static final int FIRST_WITH_MANY_KEYS = 4;
+    private static final List<InternalTopic> BY_KEY_TYPE = List.of(InternalTopic.OFFSETS, InternalTopic.TRANSACTIONS);
+    private static final int NONE = -1;
+
+    private final Client client;
+
+    public FindCoordinatorHandler(Client client) {
+        this.client = client;
+    }
+
+    @Override
+    public void handle(Call call) {
+        FindCoordinatorRequestData request = call.read(FindCoordinatorRequestData::new);
+        Consumer<Function<String, Coordinator>> answer =
+                find -> call.resume(() -> call.answer(response(request, call.version(), find)));
+        if (request.keyType() < 0 || request.keyType() >= BY_KEY_TYPE.size()) {
+            answer.accept(key -> nobody(Errors.INVALID_REQUEST, "Only groups and transactions have coordinators."));
+            return;
+        }
+        client.session()
+                .findCoordinators(
+                        BY_KEY_TYPE.get(request.keyType()),
+                        call.version() >= FIRST_WITH_MANY_KEYS ? request.coordinatorKeys() : List.of(request.key()),
+                        Reply.of(
+                                homeOf -> answer.accept(key -> leaderFor(key, homeOf)),
+                                failure -> answer.accept(key -> nobody(failure))));
+    }
+
+    private static FindCoordinatorResponseData response(
+            FindCoordinatorRequestData request, int version, Function<String, Coordinator> find) {
+        if (version >= FIRST_WITH_MANY_KEYS) {
+            return new FindCoordinatorResponseData()
+                    .setCoordinators(request.coordinatorKeys().stream()
+                            .map(key -> find.apply(key).setKey(key))
+                            .toList());
+        }
+        Coordinator found = find.apply(request.key());
+        return new FindCoordinatorResponseData()
+                .setErrorCode(found.errorCode())
+                .setErrorMessage(found.errorMessage())
+                .setNodeId(found.nodeId())
+                .setHost(found.host())
+                .setPort(found.port());
+    }
+
+    private Coordinator leaderFor(String key, Function<String, PartitionName> homeOf) {
+        PartitionName home;
+        try {
+            home = homeOf.apply(key);
+        } catch (Denial denial) {
+            return nobody(denial);
+        }
+        ClusterView view = client.view();
+        int leader = view.partition(home).leader().orElse(NONE);
+        Optional<Address> address = client.addressOf(leader, view);
+        if (address.isEmpty()) {
+            return nobody(Errors.COORDINATOR_NOT_AVAILABLE, home + " has no leader. Retry.");
+        }
+        return new Coordinator()
+                .setNodeId(leader)
+                .setHost(address.get().host())
+                .setPort(address.get().port());
+    }
+
+    private static Coordinator nobody(Failure failure) {
+        return nobody(
+                failure instanceof Denial ? Refusal.of(failure).error() : Errors.COORDINATOR_NOT_AVAILABLE,
+                failure.getMessage());
+    }
+
+    private static Coordinator nobody(Errors error, String reason) {
+        return new Coordinator()
+                .setErrorCode(error.code())
+                .setErrorMessage(reason)
+                .setNodeId(NONE)
+                .setPort(NONE);
+    }
+}

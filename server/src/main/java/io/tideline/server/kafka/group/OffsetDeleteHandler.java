@@ -1,0 +1,71 @@
+package io.tideline.server.kafka.group;
+
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.model.PartitionName;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.wire.Call;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.common.message.OffsetDeleteRequestData;
+import org.apache.kafka.common.message.OffsetDeleteResponseData;
+import org.apache.kafka.common.message.OffsetDeleteResponseData.OffsetDeleteResponsePartition;
+import org.apache.kafka.common.message.OffsetDeleteResponseData.OffsetDeleteResponseTopic;
+import org.apache.kafka.common.protocol.Errors;
+
+public final class OffsetDeleteHandler implements Handler {
+    private final Client client;
+
+    public OffsetDeleteHandler(Client client) {
+        this.client = client;
+    }
+
+    @Override
+    public void handle(Call call) {
+        OffsetDeleteRequestData request = call.read(OffsetDeleteRequestData::new);
+        if (request.groupId().isEmpty()) {
+            call.answer(new OffsetDeleteResponseData().setErrorCode(Errors.INVALID_GROUP_ID.code()));
+            return;
+        }
+        Map<String, Topic> topics = client.view().topics();
+        List<PartitionName> asked = request.topics().stream()
+                .flatMap(topic -> topic.partitions().stream()
+                        .map(partition -> new PartitionName(topic.name(), partition.partitionIndex())))
+                .distinct()
+                .toList();
+        client.session()
+                .groups()
+                .deleteOffsets(
+                        request.groupId(),
+                        asked,
+                        Outcomes.answering(
+                                call,
+                                inUse -> describe(asked, topics, inUse),
+                                refusal -> new OffsetDeleteResponseData().setErrorCode(refusal.code())));
+    }
+
+    private static OffsetDeleteResponseData describe(
+            List<PartitionName> asked, Map<String, Topic> topics, Set<String> inUse) {
+        var response = new OffsetDeleteResponseData();
+        for (PartitionName partition : asked) {
+            Topic topic = topics.get(partition.topic());
+            Errors error = inUse.contains(partition.topic()) ? Errors.GROUP_SUBSCRIBED_TO_TOPIC : Errors.NONE;
+            if (topic == null
+                    || partition.partition() < 0
+                    || partition.partition() >= topic.partitions().size()) {
+                error = Errors.UNKNOWN_TOPIC_OR_PARTITION;
+            }
+            if (response.topics().find(partition.topic()) == null) {
+                response.topics().add(new OffsetDeleteResponseTopic().setName(partition.topic()));
+            }
+            response.topics()
+                    .find(partition.topic())
+                    .partitions()
+                    .add(new OffsetDeleteResponsePartition()
+                            .setPartitionIndex(partition.partition())
+                            .setErrorCode(error.code()));
+        }
+        return response;
+    }
+}

@@ -1,0 +1,27 @@
+package io.tideline.server.kafka.group;
+
+import io.tideline.replication.loop.Reply;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.wire.Call;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.kafka.common.protocol.ApiMessage;
+
+/** Takes a coordinator's answer back to the connection's loop, where a fault costs only the connection. */
+final class Outcomes {
+    private Outcomes() {}
+
+    static <T> Reply<T> answering(
+            Call call, Function<T, ApiMessage> onResult, Function<Refusal, ApiMessage> onRefusal) {
+        return Reply.of(
+                result -> call.resume(() -> call.answer(onResult.apply(result))),
+                failure -> call.resume(() -> call.answer(onRefusal.apply(Refusal.ofCoordinator(failure)))));
+    }
+
+    /** For one of the groups that a request names. {@code done} runs on the connection's loop. */
+    static <T, A> Reply<T> part(Call call, Consumer<A> done, Function<T, A> onResult, Function<Refusal, A> onRefusal) {
+        return Reply.of(
+                result -> call.resume(() -> done.accept(onResult.apply(result))),
+                failure -> call.resume(() -> done.accept(onRefusal.apply(Refusal.ofCoordinator(failure)))));
+    }
+}

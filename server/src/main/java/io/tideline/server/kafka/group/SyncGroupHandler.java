@@ -1,0 +1,52 @@
+package io.tideline.server.kafka.group;
+
+import io.tideline.coordinator.group.Caller;
+import io.tideline.coordinator.group.classic.Classic;
+import io.tideline.coordinator.group.classic.Sync;
+import io.tideline.server.broker.Groups;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.wire.Call;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.kafka.common.message.SyncGroupRequestData;
+import org.apache.kafka.common.message.SyncGroupResponseData;
+import org.apache.kafka.common.protocol.Errors;
+
+public final class SyncGroupHandler implements Handler {
+    private static final int FIRST_WITH_PROTOCOL = 5;
+
+    private final Groups groups;
+
+    public SyncGroupHandler(Client client) {
+        this.groups = client.session().groups();
+    }
+
+    @Override
+    public void handle(Call call) {
+        SyncGroupRequestData request = call.read(SyncGroupRequestData::new);
+        if (call.version() >= FIRST_WITH_PROTOCOL
+                && (request.protocolType() == null || request.protocolName() == null)) {
+            call.answer(new SyncGroupResponseData().setErrorCode(Errors.INCONSISTENT_GROUP_PROTOCOL.code()));
+            return;
+        }
+        Map<String, ByteBuffer> assignments = new HashMap<>();
+        request.assignments().forEach(each -> assignments.put(each.memberId(), ByteBuffer.wrap(each.assignment())));
+        var caller = new Caller(request.memberId(), request.groupInstanceId(), request.generationId());
+        var sync = new Sync(caller, request.protocolType(), request.protocolName(), assignments);
+        groups.<Sync.Result>submit(
+                request.groupId(),
+                (table, reply) -> Classic.sync(table, request.groupId(), sync, reply),
+                Outcomes.answering(
+                        call,
+                        result -> new SyncGroupResponseData()
+                                .setProtocolType(result.generation().protocolType())
+                                .setProtocolName(result.generation().protocol())
+                                .setAssignment(Bytes.of(result.assignment())),
+                        // Clients do not expect to hear here that the coordinator is loading.
+                        refusal -> new SyncGroupResponseData()
+                                .setErrorCode(refusal.codeWithout(
+                                        Errors.COORDINATOR_LOAD_IN_PROGRESS, Errors.REBALANCE_IN_PROGRESS))));
+    }
+}

@@ -1,0 +1,5 @@
+/** Kafka's APIs for groups and their offsets. Each handler only translates; {@code Groups} decides. */
+@NullMarked
+package io.tideline.server.kafka.group;
+
+import org.jspecify.annotations.NullMarked;

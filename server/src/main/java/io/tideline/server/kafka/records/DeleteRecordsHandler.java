@@ -1,0 +1,50 @@
+package io.tideline.server.kafka.records;
+
+import io.tideline.model.PartitionName;
+import io.tideline.replication.loop.Reply;
+import io.tideline.server.broker.Session;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Countdown;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.wire.Call;
+import java.util.OptionalLong;
+import org.apache.kafka.common.message.DeleteRecordsRequestData;
+import org.apache.kafka.common.message.DeleteRecordsRequestData.DeleteRecordsPartition;
+import org.apache.kafka.common.message.DeleteRecordsRequestData.DeleteRecordsTopic;
+import org.apache.kafka.common.message.DeleteRecordsResponseData;
+import org.apache.kafka.common.message.DeleteRecordsResponseData.DeleteRecordsPartitionResult;
+import org.apache.kafka.common.message.DeleteRecordsResponseData.DeleteRecordsTopicResult;
+
+public final class DeleteRecordsHandler implements Handler {
+    private static final long UP_TO_HIGH_WATERMARK = -1;
+
+    private final Session session;
+
+    public DeleteRecordsHandler(Client client) {
+        this.session = client.session();
+    }
+
+    @Override
+    public void handle(Call call) {
+        DeleteRecordsRequestData request = call.read(DeleteRecordsRequestData::new);
+        var response = new DeleteRecordsResponseData();
+        Countdown unanswered = new Countdown(() -> call.answer(response));
+        for (DeleteRecordsTopic topic : request.topics()) {
+            var answers = new DeleteRecordsTopicResult().setName(topic.name());
+            response.topics().add(answers);
+            for (DeleteRecordsPartition asked : topic.partitions()) {
+                var answer = new DeleteRecordsPartitionResult().setPartitionIndex(asked.partitionIndex());
+                answers.partitions().add(answer);
+                OptionalLong offset =
+                        asked.offset() == UP_TO_HIGH_WATERMARK ? OptionalLong.empty() : OptionalLong.of(asked.offset());
+                Reply<Long> reply = unanswered.expect(
+                        answer::setLowWatermark,
+                        failure -> answer.setLowWatermark(-1)
+                                .setErrorCode(Refusal.ofPartition(failure).code()));
+                session.trim(new PartitionName(topic.name(), asked.partitionIndex()), offset, reply);
+            }
+        }
+        unanswered.done();
+    }
+}

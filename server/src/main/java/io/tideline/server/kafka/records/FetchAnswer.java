@@ -1,0 +1,111 @@
+package io.tideline.server.kafka.records;
+
+import io.tideline.log.EpochOffset;
+import io.tideline.log.LogSlice;
+import io.tideline.replication.Isolation;
+import io.tideline.replication.Reads;
+import io.tideline.server.broker.SliceFetch;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.wire.Call;
+import java.util.List;
+import java.util.Optional;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.message.FetchResponseData.FetchableTopicResponse;
+import org.apache.kafka.common.message.FetchResponseData.PartitionData;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.jspecify.annotations.Nullable;
+
+/** Builds the response to one Fetch. Within a session it leaves out the partitions that have no news. */
+final class FetchAnswer {
+    private static final int FIRST_WITH_STORAGE_ERROR = 6;
+    private static final int FIRST_WITH_HINTS = 16;
+
+    private static final long UNKNOWN = -1;
+
+    private final Call call;
+    private final boolean readCommitted;
+    private final FetchResponseData response = new FetchResponseData();
+    private @Nullable FetchableTopicResponse lastTopic;
+
+    FetchAnswer(Call call, FetchRequestData request, int sessionId) {
+        this.call = call;
+        this.readCommitted = IsolationLevels.of(request.isolationLevel()) == Isolation.READ_COMMITTED;
+        response.setSessionId(sessionId);
+    }
+
+    void addFound(FetchPosition position, SliceFetch.Found found) {
+        LogSlice slice = found.slice();
+        if (position.tell(found.startOffset(), found.highWatermark(), found.lastStableOffset()) || slice != null) {
+            PartitionData partition =
+                    add(position, found.startOffset(), found.highWatermark(), found.lastStableOffset());
+            if (slice != null) {
+                if (!slice.aborted().isEmpty()) {
+                    partition.setAbortedTransactions(slice.aborted().stream()
+                            .map(abort -> new FetchResponseData.AbortedTransaction()
+                                    .setProducerId(abort.producerId())
+                                    .setFirstOffset(abort.firstOffset()))
+                            .toList());
+                }
+                partition.setRecords(call.attach(slice));
+            }
+        }
+    }
+
+    void addDiverged(FetchPosition position, Reads reads, EpochOffset lastAgreed) {
+        position.tell(UNKNOWN, UNKNOWN, UNKNOWN);
+        long lastStableOffset = reads.lastStableOffset();
+        add(position, reads.startOffset(), reads.highWatermark(), lastStableOffset)
+                .divergingEpoch()
+                .setEpoch(lastAgreed.epoch())
+                .setEndOffset(lastAgreed.endOffset());
+    }
+
+    void addRefused(FetchPosition position, Refusal refusal, Optional<Leaders.Hint> hint) {
+        position.tell(UNKNOWN, UNKNOWN, UNKNOWN);
+        PartitionData partition = add(position, UNKNOWN, UNKNOWN, UNKNOWN)
+                .setErrorCode(
+                        call.version() >= FIRST_WITH_STORAGE_ERROR
+                                ? refusal.code()
+                                : refusal.codeWithout(Errors.KAFKA_STORAGE_ERROR, Errors.NOT_LEADER_OR_FOLLOWER));
+        if (call.version() >= FIRST_WITH_HINTS && hint.isPresent()) {
+            point(partition, hint.get());
+        }
+    }
+
+    void send() {
+        call.answer(response);
+    }
+
+    private void point(PartitionData partition, Leaders.Hint hint) {
+        partition.currentLeader().setLeaderId(hint.brokerId()).setLeaderEpoch(hint.epoch());
+        if (response.nodeEndpoints().find(hint.brokerId()) == null) {
+            response.nodeEndpoints()
+                    .add(new FetchResponseData.NodeEndpoint()
+                            .setNodeId(hint.brokerId())
+                            .setHost(hint.address().host())
+                            .setPort(hint.address().port()));
+        }
+    }
+
+    private PartitionData add(FetchPosition position, long startOffset, long highWatermark, long lastStableOffset) {
+        FetchPosition.Key key = position.key();
+        if (lastTopic == null
+                || !lastTopic.topic().equals(key.topic())
+                || !lastTopic.topicId().equals(key.topicId())) {
+            lastTopic = new FetchableTopicResponse().setTopic(key.topic()).setTopicId(key.topicId());
+            response.responses().add(lastTopic);
+        }
+        PartitionData partition = new PartitionData()
+                .setPartitionIndex(key.partition())
+                .setLogStartOffset(startOffset)
+                .setHighWatermark(highWatermark)
+                .setLastStableOffset(lastStableOffset)
+                .setAbortedTransactions(readCommitted ? List.of() : null)
+                // Never null, which librdkafka rejects.
+                .setRecords(MemoryRecords.EMPTY);
+        lastTopic.partitions().add(partition);
+        return partition;
+    }
+}

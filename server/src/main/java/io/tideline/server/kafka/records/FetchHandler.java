@@ -1,0 +1,150 @@
+package io.tideline.server.kafka.records;
+
+import io.tideline.coordinator.access.Operation;
+import io.tideline.log.EpochOffset;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.Reads;
+import io.tideline.server.broker.SliceFetch;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.wire.Call;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/** Every sender is served as a consumer, whatever replica id it gives: followers have a protocol of their own. */
+public final class FetchHandler implements Handler {
+    private static final int FIRST_WITH_TOPIC_IDS = 13;
+
+    /** What becomes of one partition of a request. */
+    private sealed interface Plan {}
+
+    private record Read(PartitionName name) implements Plan {}
+
+    private record Diverged(Reads reads, EpochOffset lastAgreed) implements Plan {}
+
+    private record Refused(Refusal refusal, Optional<Leaders.Hint> hint) implements Plan {}
+
+    private final Client client;
+    private final Leaders leaders;
+    private final FetchSession session;
+    private final int maxBytes;
+    private @Nullable SliceFetch running;
+
+    public FetchHandler(Client client, SessionBudget sessions, int maxBytes) {
+        this.client = client;
+        this.leaders = new Leaders(client, Operation.READ);
+        this.session = new FetchSession(sessions);
+        this.maxBytes = maxBytes;
+    }
+
+    @Override
+    public void handle(Call call) {
+        FetchRequestData request = call.read(FetchRequestData::new);
+        boolean byId = call.version() >= FIRST_WITH_TOPIC_IDS;
+        FetchSession.Turn turn;
+        try {
+            turn = session.begin(request, byId);
+        } catch (Refusal refusal) {
+            call.answer(new FetchResponseData().setErrorCode(refusal.code()));
+            return;
+        }
+        List<Plan> plans = new ArrayList<>(turn.positions().size());
+        List<SliceFetch.Want> wants = new ArrayList<>(turn.positions().size());
+        for (FetchPosition position : turn.positions()) {
+            plans.add(plan(position, byId, wants));
+        }
+        long maxWaitMs = wants.size() == plans.size() ? request.maxWaitMs() : 0;
+        // At least 1, or a limit of 0 would count as reached and the consumer would spin.
+        int room = Math.max(1, Math.min(request.maxBytes(), maxBytes));
+        FetchAnswer answer = new FetchAnswer(call, request, turn.id());
+        running = client.session()
+                .newSliceFetch(
+                        new SliceFetch.Request(
+                                wants,
+                                IsolationLevels.of(request.isolationLevel()),
+                                request.minBytes(),
+                                room,
+                                maxWaitMs),
+                        client.loop(),
+                        outcomes -> call.guard(() -> finish(answer, turn.positions(), plans, outcomes.iterator())));
+        running.start();
+    }
+
+    @Override
+    public void close() {
+        if (running != null) {
+            running.cutShort();
+        }
+        session.close();
+    }
+
+    /** Adds to {@code wants} if the plan is to read. */
+    private Plan plan(FetchPosition position, boolean byId, List<SliceFetch.Want> wants) {
+        FetchPosition.Key key = position.key();
+        FetchRequestData.FetchPartition asked = position.asked();
+        PartitionName name;
+        try {
+            name = new PartitionName(leaders.topicName(key.topic(), key.topicId(), byId), key.partition());
+        } catch (Refusal refusal) {
+            return new Refused(refusal, Optional.empty());
+        }
+        try {
+            Reads reads = leaders.reads(name, key.topicId(), epochOf(asked));
+            if (asked.lastFetchedEpoch() >= 0 && asked.fetchOffset() >= reads.startOffset()) {
+                EpochOffset ours = reads.endOfEpoch(asked.lastFetchedEpoch())
+                        .orElseThrow(() -> new Refusal(Errors.OFFSET_OUT_OF_RANGE, "That epoch has not begun."));
+                if (ours.epoch() < asked.lastFetchedEpoch() || ours.endOffset() < asked.fetchOffset()) {
+                    return new Diverged(reads, ours);
+                }
+            }
+            wants.add(new SliceFetch.Want(name.topic(), reads, asked.fetchOffset(), asked.partitionMaxBytes()));
+            return new Read(name);
+        } catch (Refusal refusal) {
+            return new Refused(refusal, leaders.hint(name, refusal.error()));
+        }
+    }
+
+    /** Only in Fetch does Kafka read every negative epoch as none. */
+    private static int epochOf(FetchRequestData.FetchPartition asked) {
+        return Math.max(Leaders.ANY_EPOCH, asked.currentLeaderEpoch());
+    }
+
+    private void finish(
+            FetchAnswer answer,
+            List<FetchPosition> positions,
+            List<Plan> plans,
+            Iterator<SliceFetch.Outcome> outcomes) {
+        running = null;
+        for (int i = 0; i < plans.size(); i++) {
+            FetchPosition position = positions.get(i);
+            Plan plan = plans.get(i);
+            if (plan instanceof Read read) {
+                report(answer, position, read.name(), outcomes.next());
+            } else if (plan instanceof Diverged diverged) {
+                answer.addDiverged(position, diverged.reads(), diverged.lastAgreed());
+            } else if (plan instanceof Refused refused) {
+                answer.addRefused(position, refused.refusal(), refused.hint());
+            }
+        }
+        answer.send();
+    }
+
+    private void report(FetchAnswer answer, FetchPosition position, PartitionName name, SliceFetch.Outcome outcome) {
+        if (outcome instanceof SliceFetch.Found found) {
+            answer.addFound(position, found);
+            if (found.slice() != null) {
+                session.onServed(position);
+            }
+        } else if (outcome instanceof SliceFetch.Failed failed) {
+            Refusal refusal = leaders.explain(failed.failure(), name, epochOf(position.asked()));
+            answer.addRefused(position, refusal, leaders.hint(name, refusal.error()));
+        }
+    }
+}

@@ -1,0 +1,110 @@
+package io.tideline.server.kafka.records;
+
+import io.tideline.coordinator.access.Operation;
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.model.Address;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.Reads;
+import io.tideline.replication.Replica;
+import io.tideline.replication.state.PartitionState;
+import io.tideline.server.access.Denial;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.translate.TopicIds;
+import io.tideline.v1.ErrorCode;
+import java.util.Optional;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Finds the partition that a request means, and the leader that its sender should have asked. Any thread. */
+final class Leaders {
+    static final int ANY_EPOCH = -1;
+
+    record Hint(int brokerId, int epoch, Address address) {}
+
+    private final Client client;
+    private final Operation purpose;
+
+    /** @param purpose what the client must be allowed to do with a topic */
+    Leaders(Client client, Operation purpose) {
+        this.purpose = purpose;
+        this.client = client;
+    }
+
+    /** @throws Refusal for an unknown id */
+    String topicName(String topic, Uuid id, boolean byId) {
+        return byId
+                ? client.topicWithId(id)
+                        .orElseThrow(() -> Refusal.unknownTopicId(id))
+                        .name()
+                : topic;
+    }
+
+    /**
+     * @param id zero if any topic of that name will do
+     * @param epoch the leader epoch that the sender believes in, or {@link #ANY_EPOCH}
+     * @throws Refusal unless this broker has a replica, of that topic and in that epoch
+     */
+    Replica replica(PartitionName name, Uuid id, int epoch) {
+        Replica replica;
+        try {
+            replica = client.session().replica(name, purpose);
+        } catch (Denial denial) {
+            throw id.equals(Uuid.ZERO_UUID) ? Refusal.of(denial) : Refusal.forbiddenTopicId(id);
+        } catch (Failure failure) {
+            throw Refusal.ofPartition(failure);
+        }
+        if (!id.equals(Uuid.ZERO_UUID) && !TopicIds.fromKafka(id).equals(replica.topicId())) {
+            throw new Refusal(Errors.NOT_LEADER_OR_FOLLOWER, "This broker still holds an earlier " + name + ".");
+        }
+        int current = replica.state().leaderEpoch();
+        if (epoch != ANY_EPOCH && epoch != current) {
+            throw new Refusal(
+                    epoch < current ? Errors.FENCED_LEADER_EPOCH : Errors.UNKNOWN_LEADER_EPOCH,
+                    "This broker has %s in leader epoch %d, not %d.".formatted(name, current, epoch));
+        }
+        return replica;
+    }
+
+    /** @throws Refusal as {@link #replica} does, or if this broker does not lead */
+    Reads reads(PartitionName name, Uuid id, int epoch) {
+        try {
+            return replica(name, id, epoch).leader().reads();
+        } catch (Failure failure) {
+            throw Refusal.ofPartition(failure);
+        }
+    }
+
+    /** For a read that failed after it was let in: if the epoch has moved on since, that is the answer. */
+    Refusal explain(Failure failure, PartitionName name, int epoch) {
+        if (failure.code() == ErrorCode.NOT_LEADER) {
+            try {
+                replica(name, Uuid.ZERO_UUID, epoch);
+            } catch (Refusal moved) {
+                return moved;
+            }
+        }
+        return Refusal.ofPartition(failure);
+    }
+
+    /** Present if the refusal sends the client elsewhere and this broker knows where. */
+    Optional<Hint> hint(PartitionName name, Errors error) {
+        if (error != Errors.NOT_LEADER_OR_FOLLOWER && error != Errors.FENCED_LEADER_EPOCH) {
+            return Optional.empty();
+        }
+        ClusterView view;
+        PartitionState state;
+        try {
+            view = client.view();
+            state = view.partition(name);
+        } catch (Failure unknown) {
+            return Optional.empty();
+        }
+        if (state.leader().isEmpty()) {
+            return Optional.empty();
+        }
+        int leader = state.leader().getAsInt();
+        return client.addressOf(leader, view).map(address -> new Hint(leader, state.leaderEpoch(), address));
+    }
+}

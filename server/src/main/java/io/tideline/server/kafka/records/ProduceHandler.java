@@ -1,0 +1,212 @@
+package io.tideline.server.kafka.records;
+
+import io.netty.buffer.ByteBuf;
+import io.tideline.coordinator.access.Operation;
+import io.tideline.coordinator.access.Resource;
+import io.tideline.model.PartitionName;
+import io.tideline.record.BatchView;
+import io.tideline.record.Compression;
+import io.tideline.replication.Acks;
+import io.tideline.replication.Replica;
+import io.tideline.server.broker.AppendLane;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Countdown;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.wire.Call;
+import java.util.EnumSet;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.kafka.common.message.ProduceRequestData;
+import org.apache.kafka.common.message.ProduceRequestData.PartitionProduceData;
+import org.apache.kafka.common.message.ProduceRequestData.TopicProduceData;
+import org.apache.kafka.common.message.ProduceResponseData;
+import org.apache.kafka.common.message.ProduceResponseData.PartitionProduceResponse;
+import org.apache.kafka.common.message.ProduceResponseData.TopicProduceResponse;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.BaseRecords;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.jspecify.annotations.Nullable;
+
+/** Hands each batch to the connection's append lane, still in the buffer that the socket filled. */
+public final class ProduceHandler implements Handler {
+    private static final int FORMAT_VERSION = 2;
+    private static final int FIRST_WITH_STORAGE_ERROR = 4;
+    private static final int FIRST_WITH_ZSTD = 7;
+    private static final int FIRST_WITH_HINTS = 10;
+    private static final int FIRST_WITH_ABORTABLE = 11;
+    private static final int FIRST_TO_ADD_PARTITIONS = 12;
+    private static final int FIRST_WITH_TOPIC_IDS = 13;
+    /** Beside any other error, a producer uses the log start to tell whether retention took its last batch. */
+    private static final Set<Errors> WITHOUT_LOG_START = EnumSet.of(
+            Errors.NOT_LEADER_OR_FOLLOWER,
+            Errors.CORRUPT_MESSAGE,
+            Errors.MESSAGE_TOO_LARGE,
+            Errors.KAFKA_STORAGE_ERROR);
+
+    private final Client client;
+    private final Leaders leaders;
+    private final AppendLane lane;
+
+    public ProduceHandler(Client client) {
+        this.client = client;
+        this.leaders = new Leaders(client, Operation.WRITE);
+        this.lane = client.session().newAppendLane(client.loop());
+    }
+
+    @Override
+    public void handle(Call call) {
+        new Produce(call, call.read(ProduceRequestData::new)).start();
+    }
+
+    private final class Produce {
+        private final Call call;
+        private final ProduceRequestData request;
+        private final ProduceResponseData response = new ProduceResponseData();
+        private final Countdown unanswered = new Countdown(this::finish);
+        private volatile @Nullable Refusal anyRefusal;
+
+        Produce(Call call, ProduceRequestData request) {
+            this.call = call;
+            this.request = request;
+        }
+
+        void start() {
+            String id = request.transactionalId();
+            Optional<Refusal> ofAll =
+                    id == null ? Optional.empty() : client.lackOf(Operation.WRITE, Resource.transactionalId(id));
+            for (TopicProduceData topic : request.topicData()) {
+                var answers = new TopicProduceResponse().setName(topic.name()).setTopicId(topic.topicId());
+                response.responses().add(answers);
+                for (PartitionProduceData partition : topic.partitionData()) {
+                    var answer = new PartitionProduceResponse().setIndex(partition.index());
+                    answers.partitionResponses().add(answer);
+                    if (ofAll.isPresent()) {
+                        refuse(answer, ofAll.get());
+                    } else {
+                        append(topic, partition, answer);
+                    }
+                }
+            }
+            unanswered.done();
+        }
+
+        private void append(TopicProduceData topic, PartitionProduceData partition, PartitionProduceResponse answer) {
+            PartitionName name;
+            try {
+                boolean byId = call.version() >= FIRST_WITH_TOPIC_IDS;
+                name = new PartitionName(leaders.topicName(topic.name(), topic.topicId(), byId), partition.index());
+            } catch (Refusal refusal) {
+                refuse(answer, refusal);
+                return;
+            }
+            try {
+                Replica replica = leaders.replica(name, topic.topicId(), Leaders.ANY_EPOCH);
+                ByteBuf batch = batchOf(partition.records());
+                Acks acks = acks();
+                answer.setLogStartOffset(replica.startOffset());
+                lane.append(
+                        new AppendLane.Write(
+                                name, batch.retain(), acks, Math.max(0, request.timeoutMs()), transaction()),
+                        unanswered.expect(
+                                appended -> answer.setBaseOffset(appended.baseOffset())
+                                        .setLogAppendTimeMs(
+                                                appended.logAppendTimeMs().orElse(-1)),
+                                failure -> redirect(answer, name, Refusal.ofWrite(failure))));
+            } catch (Refusal refusal) {
+                redirect(answer, name, refusal);
+            }
+        }
+
+        private AppendLane.@Nullable Transaction transaction() {
+            String id = request.transactionalId();
+            return id == null ? null : new AppendLane.Transaction(id, call.version() >= FIRST_TO_ADD_PARTITIONS);
+        }
+
+        private Acks acks() {
+            return switch (request.acks()) {
+                case -1 -> Acks.ALL;
+                case 0, 1 -> Acks.LEADER;
+                default ->
+                    throw new Refusal(Errors.INVALID_REQUIRED_ACKS, "acks is -1, 0 or 1, not " + request.acks() + ".");
+            };
+        }
+
+        /** The lane checks all this too, but as corruption, which a Kafka client would retry until it timed out. */
+        private ByteBuf batchOf(@Nullable BaseRecords records) {
+            if (!(records instanceof MemoryRecords memory) || memory.sizeInBytes() < BatchView.HEADER_BYTES) {
+                throw notOneBatch();
+            }
+            BatchView batch = BatchView.of(memory.buffer());
+            if (batch.magic() != FORMAT_VERSION || batch.sizeInBytes() != memory.sizeInBytes()) {
+                throw notOneBatch();
+            }
+            if (call.version() < FIRST_WITH_ZSTD && batch.isCompressedWith(Compression.ZSTD)) {
+                throw new Refusal(Errors.UNSUPPORTED_COMPRESSION_TYPE, "zstd needs Produce v7 or later.");
+            }
+            if (batch.isTransactional() && request.transactionalId() == null) {
+                throw new Refusal(
+                        Errors.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
+                        "The batch is part of a transaction, but the request has no transactional id.");
+            }
+            return call.bytesOf(memory);
+        }
+
+        private void redirect(PartitionProduceResponse answer, PartitionName name, Refusal refusal) {
+            refuse(answer, refusal);
+            if (call.version() >= FIRST_WITH_HINTS) {
+                leaders.hint(name, refusal.error()).ifPresent(hint -> point(answer, hint));
+            }
+        }
+
+        /** Partitions answer on their own loops, and share the list of endpoints. */
+        private synchronized void point(PartitionProduceResponse answer, Leaders.Hint hint) {
+            answer.currentLeader().setLeaderId(hint.brokerId()).setLeaderEpoch(hint.epoch());
+            if (response.nodeEndpoints().find(hint.brokerId()) == null) {
+                response.nodeEndpoints()
+                        .add(new ProduceResponseData.NodeEndpoint()
+                                .setNodeId(hint.brokerId())
+                                .setHost(hint.address().host())
+                                .setPort(hint.address().port()));
+            }
+        }
+
+        private void refuse(PartitionProduceResponse answer, Refusal refusal) {
+            anyRefusal = refusal;
+            if (WITHOUT_LOG_START.contains(refusal.error())) {
+                answer.setLogStartOffset(-1);
+            }
+            answer.setBaseOffset(-1)
+                    .setErrorMessage(refusal.getMessage())
+                    .setErrorCode(knownToClient(refusal.error()).code());
+        }
+
+        private Errors knownToClient(Errors error) {
+            return switch (error) {
+                case KAFKA_STORAGE_ERROR ->
+                    call.version() >= FIRST_WITH_STORAGE_ERROR ? error : Errors.NOT_LEADER_OR_FOLLOWER;
+                case TRANSACTION_ABORTABLE -> call.version() >= FIRST_WITH_ABORTABLE ? error : Errors.INVALID_TXN_STATE;
+                case PRODUCER_FENCED -> Errors.INVALID_PRODUCER_EPOCH;
+                default -> error;
+            };
+        }
+
+        private void finish() {
+            Refusal refusal = anyRefusal;
+            if (request.acks() != 0) {
+                call.answer(response);
+            } else if (refusal == null) {
+                call.staySilent();
+            } else {
+                // The only way to tell a client that reads no replies. It will refresh its metadata.
+                call.disconnect("its write with acks=0 failed: " + refusal.getMessage());
+            }
+        }
+    }
+
+    private static Refusal notOneBatch() {
+        return new Refusal(
+                Errors.INVALID_RECORD,
+                "A partition takes exactly one whole batch of format version 2 at a time. Nothing was stored.");
+    }
+}

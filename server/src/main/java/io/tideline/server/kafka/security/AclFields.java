@@ -1,0 +1,93 @@
+package io.tideline.server.kafka.security;
+
+import io.tideline.coordinator.access.Acl;
+import io.tideline.coordinator.access.Operation;
+import io.tideline.coordinator.access.Resource;
+import io.tideline.coordinator.access.Words;
+import io.tideline.model.Failure;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Permissions;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.v1.ErrorCode;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.resource.PatternType;
+import org.apache.kafka.common.resource.ResourceType;
+import org.jspecify.annotations.Nullable;
+
+/** An ACL, or a filter for ACLs, as all three of Kafka's APIs spell it. In a filter, null matches anything. */
+record AclFields(
+        byte type,
+        @Nullable String name,
+        byte pattern,
+        @Nullable String principal,
+        @Nullable String host,
+        byte operation,
+        byte permission) {
+    static AclFields of(Acl acl) {
+        return new AclFields(
+                ResourceType.valueOf(acl.resource().type().name()).code(),
+                acl.resource().name(),
+                (acl.prefixed() ? PatternType.PREFIXED : PatternType.LITERAL).code(),
+                acl.principal(),
+                acl.host(),
+                Permissions.codeOf(acl.operation()),
+                (acl.deny() ? AclPermissionType.DENY : AclPermissionType.ALLOW).code());
+    }
+
+    /** @throws Refusal while security is off, so that nobody takes a stored rule for one that protects */
+    static void requireEnforced(Client client) {
+        if (!client.door().isEnforced()) {
+            throw new Refusal(
+                    Errors.SECURITY_DISABLED, "No listener of this broker authenticates, so ACLs have no effect.");
+        }
+    }
+
+    /** @throws Failure unless it is one ACL, of a kind that this broker has */
+    Acl toAcl() {
+        PatternType form = PatternType.fromCode(pattern);
+        AclPermissionType verdict = AclPermissionType.fromCode(permission);
+        if (!form.isSpecific() || (verdict != AclPermissionType.ALLOW && verdict != AclPermissionType.DENY)) {
+            throw new Failure(ErrorCode.INVALID_REQUEST, "An ACL is literal or prefixed, and allows or denies.");
+        }
+        return new Acl(
+                new Resource(
+                        Words.parse(Resource.Type.class, Words.of(ResourceType.fromCode(type))),
+                        Objects.requireNonNullElse(name, "")),
+                form == PatternType.PREFIXED,
+                Objects.requireNonNullElse(principal, ""),
+                Objects.requireNonNullElse(host, ""),
+                Words.parse(Operation.class, Words.of(AclOperation.fromCode(operation))),
+                verdict == AclPermissionType.DENY);
+    }
+
+    /** @throws Refusal if the filter has a code that means nothing */
+    List<Acl> matchesAmong(Set<Acl> acls) {
+        if (ResourceType.fromCode(type).isUnknown()
+                || PatternType.fromCode(pattern).isUnknown()
+                || AclOperation.fromCode(operation).isUnknown()
+                || AclPermissionType.fromCode(permission).isUnknown()) {
+            throw new Refusal(
+                    Errors.INVALID_REQUEST, "The filter has a type, pattern, operation or permission that is unknown.");
+        }
+        return acls.stream().filter(this::matches).toList();
+    }
+
+    private boolean matches(Acl acl) {
+        AclFields other = of(acl);
+        boolean named = pattern == PatternType.MATCH.code()
+                ? name == null || acl.coversName(name)
+                : (pattern == PatternType.ANY.code() || pattern == other.pattern)
+                        && (name == null || name.equals(other.name));
+        return named
+                && (type == ResourceType.ANY.code() || type == other.type)
+                && (principal == null || principal.equals(other.principal))
+                && (host == null || Acl.shortestFormOf(host).equals(other.host))
+                && (operation == AclOperation.ANY.code() || operation == other.operation)
+                && (permission == AclPermissionType.ANY.code() || permission == other.permission);
+    }
+}

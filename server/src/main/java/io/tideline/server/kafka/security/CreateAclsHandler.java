@@ -1,0 +1,47 @@
+package io.tideline.server.kafka.security;
+
+import io.tideline.coordinator.access.AccessChange;
+import io.tideline.coordinator.access.Acl;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.wire.Call;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.kafka.common.message.CreateAclsRequestData;
+import org.apache.kafka.common.message.CreateAclsRequestData.AclCreation;
+import org.apache.kafka.common.message.CreateAclsResponseData;
+import org.apache.kafka.common.message.CreateAclsResponseData.AclCreationResult;
+
+public final class CreateAclsHandler implements Handler {
+    private final Client client;
+
+    public CreateAclsHandler(Client client) {
+        this.client = client;
+    }
+
+    @Override
+    public void handle(Call call) {
+        var response = new CreateAclsResponseData();
+        var pending = new PendingChange();
+        List<Acl> acls = new ArrayList<>();
+        for (AclCreation asked : call.read(CreateAclsRequestData::new).creations()) {
+            var result = new AclCreationResult().setErrorMessage(null);
+            response.results().add(result);
+            pending.add(
+                    () -> {
+                        AclFields.requireEnforced(client);
+                        acls.add(new AclFields(
+                                        asked.resourceType(),
+                                        asked.resourceName(),
+                                        asked.resourcePatternType(),
+                                        asked.principal(),
+                                        asked.host(),
+                                        asked.operation(),
+                                        asked.permissionType())
+                                .toAcl());
+                    },
+                    refusal -> result.setErrorCode(refusal.code()).setErrorMessage(refusal.getMessage()));
+        }
+        pending.submit(AccessChange.ofAcls(acls, List.of()), client, call, response);
+    }
+}

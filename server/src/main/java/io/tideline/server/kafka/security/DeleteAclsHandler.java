@@ -1,0 +1,90 @@
+package io.tideline.server.kafka.security;
+
+import io.tideline.coordinator.access.AccessChange;
+import io.tideline.coordinator.access.Acl;
+import io.tideline.coordinator.access.Operation;
+import io.tideline.coordinator.access.Resource;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.wire.Call;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.kafka.common.message.DeleteAclsRequestData;
+import org.apache.kafka.common.message.DeleteAclsRequestData.DeleteAclsFilter;
+import org.apache.kafka.common.message.DeleteAclsResponseData;
+import org.apache.kafka.common.message.DeleteAclsResponseData.DeleteAclsFilterResult;
+import org.apache.kafka.common.message.DeleteAclsResponseData.DeleteAclsMatchingAcl;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Deletes what matches in this broker's view, which is also what the answer lists. */
+public final class DeleteAclsHandler implements Handler {
+    /** Each is tried on every ACL. */
+    private static final int MAX_FILTERS = 1_000;
+
+    private final Client client;
+
+    public DeleteAclsHandler(Client client) {
+        this.client = client;
+    }
+
+    @Override
+    public void handle(Call call) {
+        var response = new DeleteAclsResponseData();
+        var pending = new PendingChange();
+        Set<Acl> doomed = new LinkedHashSet<>();
+        for (DeleteAclsFilter asked : call.read(DeleteAclsRequestData::new).filters()) {
+            var result = new DeleteAclsFilterResult().setErrorMessage(null);
+            response.filterResults().add(result);
+            pending.add(
+                    () -> {
+                        AclFields.requireEnforced(client);
+                        // The relay checks this too, but only after all the matching.
+                        client.session().access().require(Operation.ALTER, Resource.CLUSTER);
+                        if (response.filterResults().size() > MAX_FILTERS) {
+                            throw new Refusal(
+                                    Errors.INVALID_REQUEST, "A request has at most " + MAX_FILTERS + " filters.");
+                        }
+                        result.setMatchingAcls(
+                                filterOf(asked)
+                                        .matchesAmong(client.session()
+                                                .wholeView()
+                                                .access()
+                                                .acls())
+                                        .stream()
+                                        .filter(doomed::add)
+                                        .map(DeleteAclsHandler::describe)
+                                        .toList());
+                    },
+                    refusal -> result.setErrorCode(refusal.code())
+                            .setErrorMessage(refusal.getMessage())
+                            .setMatchingAcls(List.of()));
+        }
+        pending.submit(AccessChange.ofAcls(List.of(), List.copyOf(doomed)), client, call, response);
+    }
+
+    private static AclFields filterOf(DeleteAclsFilter asked) {
+        return new AclFields(
+                asked.resourceTypeFilter(),
+                asked.resourceNameFilter(),
+                asked.patternTypeFilter(),
+                asked.principalFilter(),
+                asked.hostFilter(),
+                asked.operation(),
+                asked.permissionType());
+    }
+
+    private static DeleteAclsMatchingAcl describe(Acl acl) {
+        AclFields fields = AclFields.of(acl);
+        return new DeleteAclsMatchingAcl()
+                .setErrorMessage(null)
+                .setResourceType(fields.type())
+                .setResourceName(fields.name())
+                .setPatternType(fields.pattern())
+                .setPrincipal(fields.principal())
+                .setHost(fields.host())
+                .setOperation(fields.operation())
+                .setPermissionType(fields.permission());
+    }
+}

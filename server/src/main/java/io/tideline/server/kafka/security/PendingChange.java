@@ -1,0 +1,32 @@
+package io.tideline.server.kafka.security;
+
+import io.tideline.coordinator.access.AccessChange;
+import io.tideline.replication.loop.Reply;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.wire.Call;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.apache.kafka.common.protocol.ApiMessage;
+
+/** The parts of one request that are sound. They go to the controller together, and share its answer. */
+final class PendingChange {
+    private final List<Consumer<Refusal>> sound = new ArrayList<>();
+
+    /** @param part adds to the change, or throws a {@link Refusal} or a {@code Failure} */
+    void add(Runnable part, Consumer<Refusal> onRefused) {
+        Refusal.attempt(part).ifPresentOrElse(onRefused, () -> sound.add(onRefused));
+    }
+
+    void submit(AccessChange change, Client client, Call call, ApiMessage response) {
+        if (sound.isEmpty()) {
+            call.answer(response);
+            return;
+        }
+        client.session().controller().changeAccess(change, Reply.of(stored -> call.answer(response), failure -> {
+            sound.forEach(part -> part.accept(Refusal.of(failure)));
+            call.answer(response);
+        }));
+    }
+}

@@ -1,0 +1,54 @@
+package io.tideline.server.kafka.transaction;
+
+import io.tideline.coordinator.access.Operation;
+import io.tideline.coordinator.access.Resource;
+import io.tideline.coordinator.transaction.ProducerEpoch;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.loop.Reply;
+import io.tideline.server.broker.InternalTopic;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.wire.Call;
+import java.util.List;
+import org.apache.kafka.common.message.AddOffsetsToTxnRequestData;
+import org.apache.kafka.common.message.AddOffsetsToTxnResponseData;
+
+/** Adds the partition that holds a group's offsets. This may be the first that the cluster hears of any group. */
+public final class AddOffsetsToTxnHandler implements Handler {
+    private static final int FIRST_WITH_FENCED = 2;
+
+    private final Client client;
+
+    public AddOffsetsToTxnHandler(Client client) {
+        this.client = client;
+    }
+
+    @Override
+    public void handle(Call call) {
+        AddOffsetsToTxnRequestData request = call.read(AddOffsetsToTxnRequestData::new);
+        var response = new AddOffsetsToTxnResponseData();
+        Reply<Integer> reply = Reply.of(
+                added -> call.answer(response),
+                failure -> call.answer(
+                        response.setErrorCode(Vocabulary.codeFor(failure, call.version() >= FIRST_WITH_FENCED))));
+        if (!reply.survives(() -> client.session()
+                .access()
+                .require(Operation.WRITE, Resource.transactionalId(request.transactionalId())))) {
+            return;
+        }
+        client.session()
+                .findCoordinators(
+                        InternalTopic.OFFSETS,
+                        List.of(request.groupId()),
+                        Reply.of(
+                                homeOf -> reply.survives(() -> add(request, homeOf.apply(request.groupId()), reply)),
+                                reply::fail));
+    }
+
+    private void add(AddOffsetsToTxnRequestData request, PartitionName home, Reply<Integer> reply) {
+        var producer = new ProducerEpoch(request.producerId(), request.producerEpoch());
+        client.session()
+                .transactionalIds()
+                .addGroup(request.transactionalId(), producer, request.groupId(), home, client.view(), reply);
+    }
+}

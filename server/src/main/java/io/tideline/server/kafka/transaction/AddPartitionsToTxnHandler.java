@@ -1,0 +1,102 @@
+package io.tideline.server.kafka.transaction;
+
+import io.tideline.coordinator.access.Operation;
+import io.tideline.coordinator.access.Resource;
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.transaction.ProducerEpoch;
+import io.tideline.coordinator.transaction.Protocol;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.loop.Reply;
+import io.tideline.server.access.Denial;
+import io.tideline.server.broker.InternalTopic;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.wire.Call;
+import java.util.List;
+import java.util.function.Function;
+import org.apache.kafka.common.message.AddPartitionsToTxnRequestData;
+import org.apache.kafka.common.message.AddPartitionsToTxnResponseData;
+import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnPartitionResult;
+import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnTopicResult;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Adds all the partitions or none. The versions above 3 are for Kafka's brokers among themselves. */
+public final class AddPartitionsToTxnHandler implements Handler {
+    private static final int FIRST_WITH_FENCED = 2;
+
+    private final Client client;
+
+    public AddPartitionsToTxnHandler(Client client) {
+        this.client = client;
+    }
+
+    @Override
+    public void handle(Call call) {
+        AddPartitionsToTxnRequestData request = call.read(AddPartitionsToTxnRequestData::new);
+        List<PartitionName> partitions = request.v3AndBelowTopics().stream()
+                .flatMap(topic -> topic.partitions().stream().map(index -> new PartitionName(topic.name(), index)))
+                .distinct()
+                .toList();
+        Reply<Integer> reply = Reply.of(
+                added -> call.answer(response(partitions, name -> Errors.NONE.code())),
+                failure -> call.answer(response(
+                        partitions, name -> Vocabulary.codeFor(failure, call.version() >= FIRST_WITH_FENCED))));
+        ClusterView view;
+        try {
+            view = client.view();
+            client.session()
+                    .access()
+                    .require(Operation.WRITE, Resource.transactionalId(request.v3AndBelowTransactionalId()));
+        } catch (Failure refused) {
+            reply.fail(refused);
+            return;
+        }
+        if (!partitions.stream().allMatch(name -> obstacle(name, view) == Errors.OPERATION_NOT_ATTEMPTED)) {
+            call.answer(response(partitions, name -> obstacle(name, view).code()));
+            return;
+        }
+        var producer = new ProducerEpoch(request.v3AndBelowProducerId(), request.v3AndBelowProducerEpoch());
+        client.session()
+                .transactionalIds()
+                .add(request.v3AndBelowTransactionalId(), producer, partitions, view, Protocol.V1, reply);
+    }
+
+    /** What to say of a partition if the request is refused. */
+    private Errors obstacle(PartitionName name, ClusterView view) {
+        try {
+            client.session().findTopic(name.topic(), Operation.WRITE);
+        } catch (Denial denial) {
+            return Refusal.of(denial).error();
+        }
+        if (InternalTopic.isInternal(name.topic())) {
+            return Errors.TOPIC_AUTHORIZATION_FAILED;
+        }
+        Topic topic = view.topics().get(name.topic());
+        return topic == null
+                        || name.partition() < 0
+                        || name.partition() >= topic.partitions().size()
+                ? Errors.UNKNOWN_TOPIC_OR_PARTITION
+                : Errors.OPERATION_NOT_ATTEMPTED;
+    }
+
+    private static AddPartitionsToTxnResponseData response(
+            List<PartitionName> partitions, Function<PartitionName, Short> codeOf) {
+        var response = new AddPartitionsToTxnResponseData();
+        for (PartitionName name : partitions) {
+            AddPartitionsToTxnTopicResult topic =
+                    response.resultsByTopicV3AndBelow().find(name.topic());
+            if (topic == null) {
+                topic = new AddPartitionsToTxnTopicResult().setName(name.topic());
+                response.resultsByTopicV3AndBelow().add(topic);
+            }
+            topic.resultsByPartition()
+                    .add(new AddPartitionsToTxnPartitionResult()
+                            .setPartitionIndex(name.partition())
+                            .setPartitionErrorCode(codeOf.apply(name)));
+        }
+        return response;
+    }
+}

@@ -1,0 +1,75 @@
+package io.tideline.server.kafka.transaction;
+
+import io.tideline.coordinator.access.Operation;
+import io.tideline.log.producer.ActiveProducer;
+import io.tideline.model.PartitionName;
+import io.tideline.server.broker.Session;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Countdown;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.wire.Call;
+import java.util.HashSet;
+import java.util.Set;
+import org.apache.kafka.common.message.DescribeProducersRequestData;
+import org.apache.kafka.common.message.DescribeProducersRequestData.TopicRequest;
+import org.apache.kafka.common.message.DescribeProducersResponseData;
+import org.apache.kafka.common.message.DescribeProducersResponseData.PartitionResponse;
+import org.apache.kafka.common.message.DescribeProducersResponseData.ProducerState;
+import org.apache.kafka.common.message.DescribeProducersResponseData.TopicResponse;
+
+public final class DescribeProducersHandler implements Handler {
+    private static final int NONE = -1;
+
+    private final Session session;
+
+    public DescribeProducersHandler(Client client) {
+        this.session = client.session();
+    }
+
+    @Override
+    public void handle(Call call) {
+        DescribeProducersRequestData request = call.read(DescribeProducersRequestData::new);
+        var response = new DescribeProducersResponseData();
+        Countdown unanswered = new Countdown(() -> call.answer(response));
+        // Each partition once, so that a small request cannot ask for a huge answer.
+        Set<PartitionName> seen = new HashSet<>();
+        for (TopicRequest topic : request.topics()) {
+            var answers = new TopicResponse().setName(topic.name());
+            response.topics().add(answers);
+            for (int index : topic.partitionIndexes()) {
+                var name = new PartitionName(topic.name(), index);
+                if (seen.add(name)) {
+                    answers.partitions().add(describe(name, unanswered));
+                }
+            }
+        }
+        unanswered.done();
+    }
+
+    private PartitionResponse describe(PartitionName name, Countdown unanswered) {
+        var answer = new PartitionResponse().setPartitionIndex(name.partition());
+        session.ask(
+                name,
+                Operation.READ,
+                leader -> leader.transactions().producers().stream()
+                        .map(DescribeProducersHandler::stateOf)
+                        .toList(),
+                unanswered.expect(
+                        answer::setActiveProducers,
+                        failure -> answer.setErrorCode(
+                                        Refusal.ofPartition(failure).code())
+                                .setErrorMessage(Refusal.of(failure).getMessage())));
+        return answer;
+    }
+
+    private static ProducerState stateOf(ActiveProducer producer) {
+        return new ProducerState()
+                .setProducerId(producer.producerId())
+                .setProducerEpoch(producer.epoch())
+                .setLastSequence(producer.lastSequence().orElse(NONE))
+                .setLastTimestamp(producer.lastSeenMs())
+                .setCoordinatorEpoch(producer.coordinatorEpoch().orElse(NONE))
+                .setCurrentTxnStartOffset(producer.transactionStart().orElse(NONE));
+    }
+}

@@ -1,0 +1,60 @@
+package io.tideline.server.kafka.transaction;
+
+import io.tideline.coordinator.transaction.Transaction;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.server.broker.TransactionalIds;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Countdown;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.wire.Call;
+import java.util.LinkedHashSet;
+import org.apache.kafka.common.message.DescribeTransactionsRequestData;
+import org.apache.kafka.common.message.DescribeTransactionsResponseData;
+import org.apache.kafka.common.message.DescribeTransactionsResponseData.TopicData;
+import org.apache.kafka.common.message.DescribeTransactionsResponseData.TransactionState;
+import org.apache.kafka.common.protocol.Errors;
+
+public final class DescribeTransactionsHandler implements Handler {
+    private final TransactionalIds ids;
+
+    public DescribeTransactionsHandler(Client client) {
+        this.ids = client.session().transactionalIds();
+    }
+
+    @Override
+    public void handle(Call call) {
+        DescribeTransactionsRequestData request = call.read(DescribeTransactionsRequestData::new);
+        var response = new DescribeTransactionsResponseData();
+        Countdown unanswered = new Countdown(() -> call.answer(response));
+        // Each id once, so that a small request cannot ask for a huge answer.
+        for (String id : new LinkedHashSet<>(request.transactionalIds())) {
+            var answer = new TransactionState().setTransactionalId(id);
+            response.transactionStates().add(answer);
+            ids.describe(id, unanswered.expect(found -> fill(answer, found), failure -> refuse(answer, failure)));
+        }
+        unanswered.done();
+    }
+
+    private static void fill(TransactionState answer, Transaction transaction) {
+        answer.setTransactionState(Vocabulary.nameOf(transaction.phase()))
+                .setTransactionTimeoutMs(transaction.timeoutMs())
+                .setTransactionStartTimeMs(transaction.startedMs().orElse(-1))
+                .setProducerId(transaction.epochs().stored().producerId())
+                .setProducerEpoch((short) transaction.epochs().stored().epoch());
+        for (PartitionName name : transaction.partitions()) {
+            TopicData topic = answer.topics().find(name.topic());
+            if (topic == null) {
+                topic = new TopicData().setTopic(name.topic());
+                answer.topics().add(topic);
+            }
+            topic.partitions().add(name.partition());
+        }
+    }
+
+    private static void refuse(TransactionState answer, Failure failure) {
+        answer.setErrorCode(Refusal.ofCoordinator(failure)
+                .codeWithout(Errors.INVALID_PRODUCER_ID_MAPPING, Errors.TRANSACTIONAL_ID_NOT_FOUND));
+    }
+}

@@ -1,0 +1,68 @@
+package io.tideline.server.kafka.transaction;
+
+import io.tideline.coordinator.transaction.ProducerEpoch;
+import io.tideline.model.Failure;
+import io.tideline.replication.loop.Reply;
+import io.tideline.server.access.Denial;
+import io.tideline.server.broker.Session;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.wire.Call;
+import java.util.Optional;
+import org.apache.kafka.common.message.InitProducerIdRequestData;
+import org.apache.kafka.common.message.InitProducerIdResponseData;
+import org.apache.kafka.common.protocol.Errors;
+
+/**
+ * A producer without a transactional id that asks to bump its epoch gets a new id instead, which starts its sequences
+ * again just as well.
+ */
+public final class InitProducerIdHandler implements Handler {
+    private static final int FIRST_WITH_FENCED = 4;
+    private static final int NONE = -1;
+
+    private final Session session;
+
+    public InitProducerIdHandler(Client client) {
+        this.session = client.session();
+    }
+
+    @Override
+    public void handle(Call call) {
+        InitProducerIdRequestData request = call.read(InitProducerIdRequestData::new);
+        if ((request.producerId() == NONE) != (request.producerEpoch() == NONE)) {
+            call.answer(refusal(Errors.INVALID_REQUEST.code()));
+        } else if (request.transactionalId() == null) {
+            call.answer(newIdempotentProducer());
+        } else {
+            Optional<ProducerEpoch> claim = request.producerId() == NONE
+                    ? Optional.empty()
+                    : Optional.of(new ProducerEpoch(request.producerId(), request.producerEpoch()));
+            Reply<ProducerEpoch> reply = Reply.of(
+                    producer -> call.answer(grant(producer)),
+                    failure -> call.answer(refusal(Vocabulary.codeFor(failure, call.version() >= FIRST_WITH_FENCED))));
+            session.transactionalIds().init(request.transactionalId(), request.transactionTimeoutMs(), claim, reply);
+        }
+    }
+
+    private InitProducerIdResponseData newIdempotentProducer() {
+        try {
+            return grant(new ProducerEpoch(session.newProducerId(), 0));
+        } catch (Denial denial) {
+            return refusal(Refusal.of(denial).code());
+        } catch (Failure notJoined) {
+            return refusal(Errors.COORDINATOR_LOAD_IN_PROGRESS.code());
+        }
+    }
+
+    private static InitProducerIdResponseData grant(ProducerEpoch producer) {
+        return new InitProducerIdResponseData()
+                .setProducerId(producer.producerId())
+                .setProducerEpoch((short) producer.epoch());
+    }
+
+    private static InitProducerIdResponseData refusal(short code) {
+        return new InitProducerIdResponseData().setProducerEpoch((short) NONE).setErrorCode(code);
+    }
+}

@@ -1,0 +1,79 @@
+package io.tideline.server.kafka.transaction;
+
+import io.tideline.coordinator.group.consumer.TopicPattern;
+import io.tideline.coordinator.transaction.Phase;
+import io.tideline.coordinator.transaction.Transaction;
+import io.tideline.replication.loop.Reply;
+import io.tideline.server.broker.TransactionalIds;
+import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.Handler;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.wire.Call;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.kafka.common.message.ListTransactionsRequestData;
+import org.apache.kafka.common.message.ListTransactionsResponseData;
+import org.apache.kafka.common.message.ListTransactionsResponseData.TransactionState;
+import org.apache.kafka.common.protocol.Errors;
+
+public final class ListTransactionsHandler implements Handler {
+    /** The last two are Kafka's alone. A client may ask for them, and finds none. */
+    private static final List<String> KNOWN_STATES = Stream.concat(
+                    Stream.of(Phase.values()).map(Vocabulary::nameOf), Stream.of("Dead", "PrepareEpochFence"))
+            .toList();
+
+    private final TransactionalIds ids;
+
+    public ListTransactionsHandler(Client client) {
+        this.ids = client.session().transactionalIds();
+    }
+
+    @Override
+    public void handle(Call call) {
+        ListTransactionsRequestData request = call.read(ListTransactionsRequestData::new);
+        var response = new ListTransactionsResponseData();
+        Predicate<Transaction> wanted;
+        try {
+            wanted = filterOf(request);
+        } catch (IllegalArgumentException badPattern) {
+            call.answer(response.setErrorCode(Errors.INVALID_REGULAR_EXPRESSION.code()));
+            return;
+        }
+        response.setUnknownStateFilters(request.stateFilters().stream()
+                .filter(state -> !KNOWN_STATES.contains(state))
+                .distinct()
+                .toList());
+        ids.list(Reply.of(
+                all -> call.resume(() -> call.answer(response.setTransactionStates(all.stream()
+                        .filter(wanted)
+                        .map(ListTransactionsHandler::stateOf)
+                        .toList()))),
+                failure -> call.answer(
+                        response.setErrorCode(Refusal.ofCoordinator(failure).code()))));
+    }
+
+    private Predicate<Transaction> filterOf(ListTransactionsRequestData request) {
+        Set<String> states = new HashSet<>(request.stateFilters());
+        Set<Long> producers = new HashSet<>(request.producerIdFilters());
+        String pattern = request.transactionalIdPattern();
+        Predicate<String> names =
+                pattern == null || pattern.isEmpty() ? id -> true : TopicPattern.compile(pattern)::matches;
+        long minAgeMs = request.durationFilter();
+        long nowMs = ids.nowMs();
+        return transaction -> (states.isEmpty() || states.contains(Vocabulary.nameOf(transaction.phase())))
+                && (producers.isEmpty()
+                        || producers.contains(transaction.epochs().stored().producerId()))
+                && (minAgeMs < 0 || nowMs - transaction.startedMs().orElse(-1) > minAgeMs)
+                && names.test(transaction.id());
+    }
+
+    private static TransactionState stateOf(Transaction transaction) {
+        return new TransactionState()
+                .setTransactionalId(transaction.id())
+                .setProducerId(transaction.epochs().stored().producerId())
+                .setTransactionState(Vocabulary.nameOf(transaction.phase()));
+    }
+}

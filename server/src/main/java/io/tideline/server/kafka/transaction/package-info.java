@@ -1,0 +1,5 @@
+/** Kafka's APIs for transactions, one handler each. The decisions are made behind {@code TransactionalIds}. */
+@NullMarked
+package io.tideline.server.kafka.transaction;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,32 @@
+package io.tideline.server.kafka.translate;
+
+import io.tideline.model.Failure;
+import io.tideline.replication.loop.Reply;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+
+/** Runs a step once every part of a request is done. It starts with one part, the asking itself. Thread-safe. */
+public final class Countdown {
+    private final AtomicInteger missing = new AtomicInteger(1);
+    private final Runnable whenDone;
+
+    public Countdown(Runnable whenDone) {
+        this.whenDone = whenDone;
+    }
+
+    void add() {
+        missing.incrementAndGet();
+    }
+
+    public void done() {
+        if (missing.decrementAndGet() == 0) {
+            whenDone.run();
+        }
+    }
+
+    /** Adds a part that is done when its reply comes. */
+    public <T> Reply<T> expect(Consumer<T> onResult, Consumer<Failure> onFailure) {
+        add();
+        return Reply.of(onResult.andThen(result -> done()), onFailure.andThen(failure -> done()));
+    }
+}

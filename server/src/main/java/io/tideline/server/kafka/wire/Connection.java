@@ -1,0 +1,283 @@
+package io.tideline.server.kafka.wire;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.ssl.SslHandler;
+import io.netty.handler.stream.ChunkedWriteHandler;
+import io.netty.handler.timeout.IdleStateEvent;
+import io.netty.handler.timeout.IdleStateHandler;
+import io.tideline.log.SliceTruncatedException;
+import io.tideline.model.Failure;
+import io.tideline.replication.loop.CoalescedTask;
+import io.tideline.replication.loop.Loop;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One client's socket. Requests start in the order they came, and replies leave in that order, all that are ready in one
+ * write. While a request cannot start, the socket is not read.
+ */
+public final class Connection extends ChannelInboundHandlerAdapter {
+    private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
+    private static final int MAX_OPEN_CALLS = 256;
+    private static final int MAX_OPEN_BYTES = 16 << 20;
+    private static final int MAX_UNSENT_BYTES = 1 << 20;
+
+    private enum State {
+        OPEN,
+        /** The client has hung up. The writes that it sent first still count: with acks=0 it waits for none. */
+        LEFT,
+        CLOSED
+    }
+
+    private final Channel channel;
+    private final String peer;
+    private final boolean encrypted;
+    private final Loop loop;
+    private final Service service;
+    private final ReceiveBudget budget;
+    private final ReceiveBudget.Holder holder;
+    private final RequestReader requests;
+    private final ReplyWriter replies;
+    private final CoalescedTask proceed;
+    private final Queue<Call> open = new ArrayDeque<>();
+    private State state = State.OPEN;
+    private long openBytes;
+    private long unsentBytes;
+    private long heldBytes;
+    /** Why the connection closes once the open calls are answered. */
+    private @Nullable String refusal;
+
+    private Connection(Channel channel, Loop loop, Service service, Limits limits, ReceiveBudget budget) {
+        this.channel = channel;
+        this.peer = String.valueOf(channel.remoteAddress());
+        this.loop = loop;
+        this.service = service;
+        this.budget = budget;
+        this.holder = () -> loop.execute(this::evict);
+        this.requests = new RequestReader(channel.alloc(), limits.maxRequestBytes());
+        this.encrypted = channel.pipeline().get(SslHandler.class) != null;
+        this.replies = new ReplyWriter(channel, encrypted);
+        this.proceed = new CoalescedTask(loop, () -> {
+            sendReplies();
+            startRequests();
+        });
+    }
+
+    /** @param loop the channel's own */
+    public static void serve(Channel channel, Loop loop, Service service, Limits limits, ReceiveBudget budget) {
+        Connection connection = new Connection(channel, loop, service, limits, budget);
+        if (connection.encrypted) {
+            channel.pipeline().addLast(new ChunkedWriteHandler());
+        } else {
+            channel.config().setRecvByteBufAllocator(connection.requests.readBuffers());
+        }
+        channel.pipeline()
+                .addLast(new IdleStateHandler(0, 0, limits.maxIdle().toMillis(), TimeUnit.MILLISECONDS), connection);
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object bytes) {
+        if (encrypted) {
+            requests.copyIn((ByteBuf) bytes);
+        } else {
+            requests.onRead((ByteBuf) bytes);
+        }
+        startRequests();
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) {
+        if (state == State.OPEN) {
+            if (refusal != null) {
+                close(refusal);
+            } else if (requests.isMidRequest()) {
+                LOG.info("The Kafka connection from {} ended in the middle of a request", peer);
+            }
+        }
+        if (state == State.OPEN) {
+            state = State.LEFT;
+        }
+        requests.stop();
+        service.close();
+        proceed.request();
+    }
+
+    @Override
+    public void userEventTriggered(ChannelHandlerContext context, Object event) {
+        if (!(event instanceof IdleStateEvent)) {
+            return;
+        }
+        if (unsentBytes > 0) {
+            close("it has left a reply unread for connections.max.idle.ms");
+        } else if (requests.isMidRequest()) {
+            close("it has left a request unfinished for connections.max.idle.ms");
+        } else {
+            LOG.debug("Closing the idle Kafka connection from {}", peer);
+            channel.close();
+        }
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        if (cause instanceof IOException) {
+            LOG.debug("The Kafka connection from {} broke", peer, cause);
+            channel.close();
+        } else {
+            LOG.error("The Kafka connection from {} met a fault in the broker", peer, cause);
+            close("its request could not be served");
+        }
+    }
+
+    private void startRequests() {
+        boolean progressed = false;
+        for (ByteBuf next = requests.peek(); next != null; next = requests.peek()) {
+            Api api = apiOf(next);
+            if (api == null || !mayStart(api)) {
+                break;
+            }
+            start(api, requests.take());
+            progressed = true;
+        }
+        if (refusal == null && requests.peek() == null) {
+            refusal = requests.fault();
+        }
+        if (refusal != null) {
+            requests.discardAll();
+            if (open.isEmpty()) {
+                close(refusal);
+            }
+        }
+        if (heldBytes != 0 || requests.heldBytes() != 0) {
+            heldBytes = requests.heldBytes();
+            budget.hold(holder, heldBytes, progressed);
+        }
+        if (state == State.OPEN) {
+            channel.config().setAutoRead(refusal == null && requests.peek() == null);
+        }
+    }
+
+    /** Null if the request is refused. */
+    private @Nullable Api apiOf(ByteBuf request) {
+        if (service.awaitsBareToken()) {
+            return Api.BARE_TOKEN;
+        }
+        short key = request.getShort(request.readerIndex());
+        short version = request.getShort(request.readerIndex() + Short.BYTES);
+        Api api = service.find(key);
+        if (api == null) {
+            refusal = "it used the API with key " + key + ", which this broker does not serve";
+        } else if (api.serves(version) || key == Api.API_VERSIONS_KEY) {
+            return api;
+        } else {
+            refusal = "it sent %s v%d, and this broker serves v%d to v%d"
+                    .formatted(api.name(), version, api.oldest(), api.newest());
+        }
+        return null;
+    }
+
+    private boolean mayStart(Api api) {
+        if (unsentBytes > MAX_UNSENT_BYTES) {
+            return false;
+        }
+        Call oldest = open.peek();
+        return oldest == null
+                || (api.kind() == Api.Kind.PIPELINED
+                        && oldest.api().kind() == Api.Kind.PIPELINED
+                        && open.size() < MAX_OPEN_CALLS
+                        && openBytes < MAX_OPEN_BYTES);
+    }
+
+    private void start(Api api, ByteBuf request) {
+        try {
+            if (state == State.OPEN || api.kind() == Api.Kind.PIPELINED) {
+                Call call = new Call(api, request, loop, proceed);
+                open.add(call);
+                openBytes += call.sizeInBytes();
+                call.guard(() -> service.handle(call));
+                if (call.ending() instanceof Call.Disconnect disconnect) {
+                    refusal = disconnect.reason();
+                    requests.discardAll();
+                }
+            }
+        } finally {
+            request.release();
+        }
+    }
+
+    private void sendReplies() {
+        long written = 0;
+        while (!open.isEmpty() && open.element().ending() != null) {
+            Call call = open.remove();
+            openBytes -= call.sizeInBytes();
+            if (call.ending() instanceof Call.Answer answer && state == State.OPEN) {
+                written += write(call, answer);
+            } else if (call.ending() instanceof Call.BareAnswer answer && state == State.OPEN) {
+                written += replies.writeBare(answer.token());
+            } else if (call.ending() instanceof Call.Disconnect disconnect) {
+                flush(written);
+                written = 0;
+                close(disconnect.reason());
+            }
+            call.release();
+        }
+        flush(written);
+    }
+
+    private int write(Call call, Call.Answer answer) {
+        try {
+            return replies.write(call, answer);
+        } catch (UncheckedIOException | Failure e) {
+            close("the records for its reply could not be read: " + e.getMessage());
+        } catch (RuntimeException e) {
+            LOG.error("A {} v{} reply could not be encoded", call.api().name(), answer.version(), e);
+            close("its request could not be served");
+        }
+        return 0;
+    }
+
+    private void flush(long bytes) {
+        if (bytes == 0 || state != State.OPEN) {
+            return;
+        }
+        unsentBytes += bytes;
+        replies.flush().addListener(sent -> {
+            unsentBytes -= bytes;
+            if (sent.cause() instanceof SliceTruncatedException truncated) {
+                close(String.valueOf(truncated.getMessage()));
+            } else if (!sent.isSuccess()) {
+                LOG.debug("A reply to {} was not sent", peer, sent.cause());
+                channel.close();
+            }
+            if (requests.peek() != null) {
+                proceed.request();
+            }
+        });
+    }
+
+    /** A client that has hung up meanwhile has freed its memory, and has its line in the log. */
+    private void evict() {
+        if (state == State.OPEN || requests.heldBytes() > 0) {
+            close("unfinished requests have filled queued.max.request.bytes, and its own had been waiting longest");
+        }
+    }
+
+    private void close(String reason) {
+        if (state != State.CLOSED) {
+            state = State.CLOSED;
+            LOG.info("Closing the Kafka connection from {}: {}", peer, reason);
+            requests.discardAll();
+            replies.discard();
+            channel.close();
+            proceed.request();
+        }
+    }
+}

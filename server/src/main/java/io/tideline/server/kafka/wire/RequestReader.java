@@ -1,0 +1,181 @@
+package io.tideline.server.kafka.wire;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
+import io.netty.channel.RecvByteBufAllocator;
+import io.netty.util.UncheckedBooleanSupplier;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Cuts a socket's bytes into requests. The socket reads straight into the buffer that holds the unfinished one, so each
+ * request lies in one piece and most are never copied. That buffer grows with the bytes that have come, not with the
+ * length that they claim.
+ */
+final class RequestReader {
+    /** API key, version, correlation id. */
+    private static final int MIN_REQUEST_BYTES = 8;
+
+    private static final int MIN_READ_BYTES = 32 << 10;
+    private static final int MAX_READ_BYTES = 256 << 10;
+    private static final int GROWTH = 8;
+    /** A read that fills its buffer is followed by another, which would find nothing. Spare room saves that call. */
+    private static final int SPARE_BYTES = 4 << 10;
+
+    private static final RecvByteBufAllocator READ_SIZES =
+            new AdaptiveRecvByteBufAllocator(MIN_READ_BYTES, MIN_READ_BYTES, MAX_READ_BYTES);
+
+    private final ByteBufAllocator buffers;
+    private final int maxRequestBytes;
+    private final Queue<ByteBuf> whole = new ArrayDeque<>();
+    private long wholeBytes;
+    private @Nullable ByteBuf unfinished;
+    private @Nullable String fault;
+    private boolean stopped;
+
+    RequestReader(ByteBufAllocator buffers, int maxRequestBytes) {
+        this.buffers = buffers;
+        this.maxRequestBytes = maxRequestBytes;
+    }
+
+    /** A channel whose bytes go to {@link #onRead} must read with this. */
+    RecvByteBufAllocator readBuffers() {
+        return ReadBuffers::new;
+    }
+
+    /** Takes over a buffer that came from {@link #readBuffers}. */
+    void onRead(ByteBuf bytes) {
+        if (stopped) {
+            bytes.release();
+            return;
+        }
+        if (unfinished != null) {
+            unfinished.release();
+        }
+        unfinished = bytes;
+        while (bytes.readableBytes() >= Integer.BYTES) {
+            int size = bytes.getInt(bytes.readerIndex());
+            if (size < MIN_REQUEST_BYTES || size > maxRequestBytes) {
+                fault = explain(size);
+                stop();
+                return;
+            }
+            if (bytes.readableBytes() - Integer.BYTES < size) {
+                makeRoom(bytes, Integer.BYTES + size);
+                return;
+            }
+            whole.add(bytes.skipBytes(Integer.BYTES).readRetainedSlice(size));
+            wholeBytes += size;
+        }
+        if (bytes.isReadable()) {
+            makeRoom(bytes, Integer.BYTES);
+        } else {
+            dropUnfinished();
+        }
+    }
+
+    /** Takes over a buffer from anywhere else, such as TLS. */
+    void copyIn(ByteBuf bytes) {
+        while (bytes.isReadable() && !stopped) {
+            ByteBuf target =
+                    unfinished == null ? buffers.directBuffer(MIN_READ_BYTES, MIN_READ_BYTES) : unfinished.retain();
+            onRead(target.writeBytes(bytes, Math.min(bytes.readableBytes(), target.writableBytes())));
+        }
+        bytes.release();
+    }
+
+    @Nullable
+    ByteBuf peek() {
+        return whole.peek();
+    }
+
+    /** The next request without its length. The caller releases it. */
+    ByteBuf take() {
+        ByteBuf request = whole.remove();
+        wholeBytes -= request.readableBytes();
+        return request;
+    }
+
+    /** Why nothing follows the whole requests, if that is the sender's fault. */
+    @Nullable
+    String fault() {
+        return fault;
+    }
+
+    boolean isMidRequest() {
+        return unfinished != null;
+    }
+
+    long heldBytes() {
+        return wholeBytes + (unfinished == null ? 0 : unfinished.capacity());
+    }
+
+    /** Keeps the whole requests, and ignores all else from now on. */
+    void stop() {
+        stopped = true;
+        dropUnfinished();
+    }
+
+    void discardAll() {
+        stop();
+        while (!whole.isEmpty()) {
+            take().release();
+        }
+    }
+
+    private void makeRoom(ByteBuf bytes, int needed) {
+        long earned = Math.max(MIN_READ_BYTES, (long) GROWTH * bytes.readableBytes());
+        boolean fits = bytes.capacity() - bytes.readerIndex() >= needed;
+        if (!fits && (earned >= needed || !bytes.isWritable())) {
+            int capacity = (int) Math.min(earned, needed) + SPARE_BYTES;
+            unfinished = buffers.directBuffer(capacity, capacity).writeBytes(bytes);
+            bytes.release();
+        }
+    }
+
+    private void dropUnfinished() {
+        if (unfinished != null) {
+            unfinished.release();
+            unfinished = null;
+        }
+    }
+
+    private String explain(int size) {
+        if (size >>> Short.SIZE == 0x1603) {
+            return "it speaks TLS, and this listener is plain text. Correct security.protocol in the client";
+        }
+        String start =
+                new String(ByteBuffer.allocate(Integer.BYTES).putInt(size).array(), StandardCharsets.US_ASCII);
+        if (start.equals("PRI ")) {
+            return "it speaks gRPC, and this port is for Kafka's protocol. Use the GRPC listener";
+        }
+        if (start.matches("[A-Z]{3}[A-Z ]")) {
+            return "it speaks HTTP, and this port is for Kafka's protocol. Use the HTTP listener";
+        }
+        return "it announced a request of %d bytes. One has from %d to %d (socket.request.max.bytes)"
+                .formatted(size, MIN_REQUEST_BYTES, maxRequestBytes);
+    }
+
+    // Netty deprecates Handle in favour of ExtendedHandle, yet its own methods still return the former.
+    @SuppressWarnings("deprecation")
+    private final class ReadBuffers extends RecvByteBufAllocator.DelegatingHandle
+            implements RecvByteBufAllocator.ExtendedHandle {
+        ReadBuffers() {
+            super(READ_SIZES.newHandle());
+        }
+
+        @Override
+        public ByteBuf allocate(ByteBufAllocator allocator) {
+            return unfinished == null ? super.allocate(allocator) : unfinished.retain();
+        }
+
+        @Override
+        public boolean continueReading(UncheckedBooleanSupplier maybeMore) {
+            return ((RecvByteBufAllocator.ExtendedHandle) delegate()).continueReading(maybeMore);
+        }
+    }
+}

@@ -1,0 +1,18 @@
+package io.tideline.server.kafka.wire;
+
+import org.jspecify.annotations.Nullable;
+
+/** Answers the requests of one connection, on its loop. */
+public interface Service {
+    @Nullable
+    Api find(int key);
+
+    /** Whether the next request is an {@link Api#BARE_TOKEN}. */
+    boolean awaitsBareToken();
+
+    /** Ends the call exactly once, now or later, or else throws. */
+    void handle(Call call);
+
+    /** The connection is gone. Calls that are still open must be ended all the same. */
+    void close();
+}

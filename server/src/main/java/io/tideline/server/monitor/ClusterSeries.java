@@ -1,0 +1,145 @@
+package io.tideline.server.monitor;
+
+import io.prometheus.metrics.model.snapshots.Labels;
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.internal.BrokerSurvey;
+import io.tideline.internal.PartitionReport;
+import io.tideline.internal.Service;
+import io.tideline.internal.SurveyResponse;
+import io.tideline.model.Address;
+import io.tideline.replication.state.PartitionState;
+import io.tideline.server.broker.Census;
+import io.tideline.server.monitor.Series.Name;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * One broker's share of the series about the cluster. Each has one reporter, so that sums over brokers are right: a
+ * partition's leader, a group's coordinator, or else the controller.
+ */
+final class ClusterSeries {
+    private final Series series;
+
+    private ClusterSeries(Series series) {
+        this.series = series;
+    }
+
+    /** @param connected without ZooKeeper a controller can do nothing, and may have a successor that it cannot see */
+    static void add(Series series, Snapshot snapshot, int self, boolean connected) {
+        ClusterView view = snapshot.view();
+        boolean controls = connected
+                && view.controller().filter(seated -> seated.id() == self).isPresent();
+        series.add(Name.TIDELINE_CONTROLLER_ACTIVE, Labels.EMPTY, controls);
+        series.add(Name.TIDELINE_CONTROLLER_EPOCH, Labels.EMPTY, view.seat().epoch());
+        ClusterSeries share = new ClusterSeries(series);
+        if (controls) {
+            share.addCluster(view);
+        }
+        snapshot.partitions().stream()
+                .filter(partition -> partition.isLedBy(self)
+                        || (controls && partition.state().leader().isEmpty()))
+                .forEach(share::addPartition);
+        snapshot.groups().stream().filter(group -> group.coordinator() == self).forEach(share::addGroup);
+    }
+
+    private void addCluster(ClusterView view) {
+        List<Registration> live = view.liveBrokers();
+        series.add(Name.KAFKA_BROKERS, Labels.EMPTY, live.size());
+        for (Registration broker : live) {
+            series.add(
+                    Name.KAFKA_BROKER_INFO,
+                    Labels.of(
+                            "id",
+                            String.valueOf(broker.id()),
+                            "address",
+                            clientAddress(broker).toString()),
+                    1);
+        }
+        SurveyResponse census = Census.of(view);
+        series.add(
+                Name.TIDELINE_PARTITIONS_OFFLINE,
+                Labels.EMPTY,
+                census.getOffline().getCount());
+        for (BrokerSurvey broker : census.getBrokersList()) {
+            if (broker.getService() != Service.RETIRED || broker.getReplicas() > 0) {
+                series.add(
+                        Name.TIDELINE_BROKER_UP,
+                        Labels.of("id", String.valueOf(broker.getId())),
+                        broker.getStatus() == BrokerSurvey.Status.UP);
+            }
+        }
+        view.topics()
+                .forEach((name, topic) -> series.add(
+                        Name.KAFKA_TOPIC_PARTITIONS,
+                        Labels.of("topic", name),
+                        topic.partitions().size()));
+    }
+
+    /** The Kafka listener that is first by name, if there is one. */
+    private static Address clientAddress(Registration broker) {
+        return broker.listeners().entrySet().stream()
+                .filter(listener -> !List.of(Registration.GRPC_LISTENER, Registration.HTTP_LISTENER)
+                        .contains(listener.getKey()))
+                .min(Map.Entry.comparingByKey())
+                .map(Map.Entry::getValue)
+                .orElseGet(broker::grpcAddress);
+    }
+
+    private void addPartition(Snapshot.Partition partition) {
+        PartitionState state = partition.state();
+        Labels labels = Labels.of(
+                "topic",
+                partition.name().topic(),
+                "partition",
+                String.valueOf(partition.name().partition()));
+        series.add(Name.KAFKA_TOPIC_PARTITION_LEADER, labels, state.leader().orElse(-1));
+        series.add(
+                Name.KAFKA_TOPIC_PARTITION_LEADER_IS_PREFERRED,
+                labels,
+                state.isLedBy(state.replicas().get(0)));
+        series.add(Name.KAFKA_TOPIC_PARTITION_REPLICAS, labels, state.replicas().size());
+        series.add(
+                Name.KAFKA_TOPIC_PARTITION_IN_SYNC_REPLICA, labels, state.isr().size());
+        series.add(Name.KAFKA_TOPIC_PARTITION_UNDER_REPLICATED_PARTITION, labels, state.isUnderReplicated());
+        if (state.leader().isPresent()) {
+            partition.offsets().ifPresent(offsets -> addOffsets(labels, offsets));
+        }
+    }
+
+    private void addOffsets(Labels labels, PartitionReport offsets) {
+        series.add(Name.KAFKA_TOPIC_PARTITION_OLDEST_OFFSET, labels, offsets.getStartOffset());
+        series.add(Name.KAFKA_TOPIC_PARTITION_CURRENT_OFFSET, labels, offsets.getHighWatermark());
+        series.add(Name.TIDELINE_PARTITION_LAST_STABLE_OFFSET, labels, offsets.getLastStableOffset());
+        offsets.getEndOffsetsMap()
+                .forEach((replica, end) -> series.add(
+                        Name.TIDELINE_PARTITION_END_OFFSET, labels.add("replica", String.valueOf(replica)), end));
+    }
+
+    private void addGroup(Snapshot.Group group) {
+        Labels ofGroup = Labels.of("consumergroup", group.id());
+        series.add(Name.KAFKA_CONSUMERGROUP_MEMBERS, ofGroup, group.members());
+        group.byTopic().forEach((topic, positions) -> addPositions(ofGroup.add("topic", topic), positions));
+    }
+
+    private void addPositions(Labels ofTopic, List<Snapshot.Position> positions) {
+        for (Snapshot.Position position : positions) {
+            Labels labels = ofTopic.add("partition", String.valueOf(position.partition()));
+            series.add(Name.KAFKA_CONSUMERGROUP_CURRENT_OFFSET, labels, position.offset());
+            position.lag().ifPresent(lag -> series.add(Name.KAFKA_CONSUMERGROUP_LAG, labels, lag));
+        }
+        series.add(
+                Name.KAFKA_CONSUMERGROUP_CURRENT_OFFSET_SUM,
+                ofTopic,
+                positions.stream().mapToLong(Snapshot.Position::offset).sum());
+        // A sum with a part missing would look like a group that is catching up.
+        if (positions.stream().allMatch(position -> position.lag().isPresent())) {
+            series.add(
+                    Name.KAFKA_CONSUMERGROUP_LAG_SUM,
+                    ofTopic,
+                    positions.stream()
+                            .mapToLong(position -> position.lag().orElseThrow())
+                            .sum());
+        }
+    }
+}

@@ -1,0 +1,89 @@
+package io.tideline.server.monitor;
+
+import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.internal.Report;
+import io.tideline.model.Failure;
+import io.tideline.replication.loop.Reply;
+import io.tideline.server.broker.Broker;
+import io.tideline.server.broker.Recent;
+import java.time.Duration;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeoutException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Asks every live broker for its report, at most twice a second however many are watching. Any thread may call it. */
+public final class Monitor {
+    private static final Logger LOG = LoggerFactory.getLogger(Monitor.class);
+    private static final Duration FRESH_FOR = Duration.ofMillis(500);
+
+    public interface Network {
+        /** Answers or fails within {@code Reporter.DEADLINE_MS}. */
+        void askForReport(Registration broker, Reply<Report> reply);
+    }
+
+    private final Broker broker;
+    private final Network network;
+    private final Recent<Snapshot> snapshot;
+    private final Recent<StatusFeed> feed;
+
+    /** @param chores may block */
+    public Monitor(Broker broker, Network network, Executor chores) {
+        this.broker = broker;
+        this.network = network;
+        this.snapshot = new Recent<>(FRESH_FOR, () -> CompletableFuture.supplyAsync(this::take, chores));
+        this.feed = new Recent<>(
+                FRESH_FOR, () -> snapshot.get().thenApplyAsync(taken -> new StatusFeed(broker.id(), taken), chores));
+    }
+
+    /**
+     * The status page's JSON. Blocks.
+     *
+     * @throws Failure until the broker has joined
+     */
+    public String status(String filter) {
+        return await(feed).toJson(filter);
+    }
+
+    /** Blocks, and throws a {@link Failure} until the broker has joined. */
+    Snapshot snapshot() {
+        return await(snapshot);
+    }
+
+    private static <T> T await(Recent<T> recent) {
+        try {
+            return recent.get().join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof Failure failure ? failure : e;
+        }
+    }
+
+    private Snapshot take() {
+        Map<Integer, CompletableFuture<Report>> asked = new TreeMap<>();
+        for (Registration peer : broker.partitions().view().liveBrokers()) {
+            if (peer.id() != broker.id()) {
+                CompletableFuture<Report> answer = new CompletableFuture<>();
+                network.askForReport(peer, Reply.of(answer::complete, answer::completeExceptionally));
+                asked.put(peer.id(), answer);
+            }
+        }
+        asked.put(broker.id(), broker.reporter().report());
+        Map<Integer, Report> reports = new TreeMap<>();
+        asked.forEach((id, answer) -> {
+            try {
+                reports.put(id, answer.join());
+            } catch (CompletionException e) {
+                if (!(e.getCause() instanceof Failure || e.getCause() instanceof TimeoutException)) {
+                    throw e;
+                }
+                LOG.debug("Broker {} gave no report, so its offsets are left out", id, e);
+            }
+        });
+        // The view again: a broker that kept us waiting may have been replaced meanwhile.
+        return new Snapshot(broker.partitions().view(), reports);
+    }
+}

@@ -1,0 +1,198 @@
+package io.tideline.server.monitor;
+
+import com.google.gson.JsonArray;
+import com.google.gson.JsonObject;
+import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.internal.BrokerSurvey;
+import io.tideline.internal.Service;
+import io.tideline.internal.SurveyResponse;
+import io.tideline.replication.state.PartitionState;
+import io.tideline.server.broker.Census;
+import io.tideline.server.broker.InternalTopic;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.OptionalLong;
+import java.util.function.Function;
+
+/** What the status page draws. Only the page that came with it reads it, so its shape is no promise. */
+final class StatusFeed {
+    static final int MAX_ROWS = 100;
+
+    /** Worst first. */
+    private enum Condition {
+        OFFLINE,
+        BELOW_MIN_ISR,
+        UNDER_REPLICATED,
+        MOVING,
+        HEALTHY;
+
+        static Condition of(PartitionState state) {
+            if (state.leader().isEmpty()) {
+                return OFFLINE;
+            } else if (!state.hasEnoughInSync()) {
+                return BELOW_MIN_ISR;
+            } else if (state.isUnderReplicated()) {
+                return UNDER_REPLICATED;
+            }
+            return state.move().isPresent() ? MOVING : HEALTHY;
+        }
+    }
+
+    /** @param complete whether the lag of every partition is known */
+    private record GroupLag(Snapshot.Group group, long lag, boolean complete) {
+        static GroupLag of(Snapshot.Group group) {
+            List<OptionalLong> lags = group.byTopic().values().stream()
+                    .flatMap(List::stream)
+                    .map(Snapshot.Position::lag)
+                    .toList();
+            return new GroupLag(
+                    group,
+                    lags.stream().flatMapToLong(OptionalLong::stream).sum(),
+                    lags.stream().allMatch(OptionalLong::isPresent));
+        }
+    }
+
+    private final int self;
+    private final Snapshot snapshot;
+    private final SurveyResponse census;
+    private final List<Snapshot.Partition> partitions;
+    private final List<GroupLag> groups;
+
+    StatusFeed(int self, Snapshot snapshot) {
+        this.self = self;
+        this.snapshot = snapshot;
+        this.census = Census.of(snapshot.view());
+        this.partitions = snapshot.partitions().stream()
+                .sorted(Comparator.comparing((Snapshot.Partition partition) -> Condition.of(partition.state()))
+                        .thenComparing(partition ->
+                                InternalTopic.isInternal(partition.name().topic())))
+                .toList();
+        this.groups = snapshot.groups().stream()
+                .map(GroupLag::of)
+                .sorted(Comparator.comparingLong(GroupLag::lag).reversed())
+                .toList();
+    }
+
+    /** @param filter a part of the names to list, in any case */
+    String toJson(String filter) {
+        JsonObject json = new JsonObject();
+        json.addProperty("cluster", census.getClusterId());
+        json.addProperty("self", self);
+        if (census.hasControllerId()) {
+            json.addProperty("controller", census.getControllerId());
+        }
+        json.addProperty("topicCount", census.getTopics());
+        json.addProperty("partitionCount", census.getPartitions());
+        json.addProperty("offline", census.getOffline().getCount());
+        json.addProperty("belowMinIsr", census.getBelowMinIsr().getCount());
+        json.addProperty("underReplicated", census.getUnderReplicated().getCount());
+        json.addProperty("moving", census.getMoving().getCount());
+        json.add(
+                "brokers",
+                array(
+                        census.getBrokersList().stream()
+                                .filter(broker -> broker.getService() != Service.RETIRED
+                                        || broker.getReplicas() > 0
+                                        || broker.getStatus() != BrokerSurvey.Status.DOWN)
+                                .toList(),
+                        this::broker));
+        json.add(
+                "partitions",
+                firstRows(
+                        partitions.stream()
+                                .filter(partition -> matches(partition.name().toString(), filter))
+                                .toList(),
+                        StatusFeed::partition));
+        json.add(
+                "groups",
+                firstRows(
+                        groups.stream()
+                                .filter(row -> matches(row.group().id(), filter)
+                                        || row.group().byTopic().keySet().stream()
+                                                .anyMatch(topic -> matches(topic, filter)))
+                                .toList(),
+                        StatusFeed::group));
+        return json.toString();
+    }
+
+    private JsonObject broker(BrokerSurvey broker) {
+        JsonObject json = new JsonObject();
+        json.addProperty("id", broker.getId());
+        json.addProperty("status", words(broker.getStatus()));
+        json.addProperty("service", words(broker.getService()));
+        json.addProperty("address", broker.getAddress());
+        json.addProperty("rack", broker.getRack());
+        json.addProperty("leaders", broker.getLeaders());
+        json.addProperty("replicas", broker.getReplicas());
+        json.addProperty("inSync", broker.getInSync());
+        snapshot.view()
+                .registration(broker.getId())
+                .map(registration -> registration.listeners().get(Registration.HTTP_LISTENER))
+                .ifPresent(address -> json.addProperty("http", address.toString()));
+        snapshot.reportOf(broker.getId()).ifPresent(report -> {
+            json.addProperty("zooKeeperTrouble", report.getZookeeperTrouble());
+            json.addProperty("uptimeMs", report.getUptimeMs());
+            json.addProperty("bytesIn", report.getProducedBytes());
+            json.addProperty("recordsIn", report.getProducedRecords());
+            json.addProperty("bytesOut", report.getFetchedBytes());
+        });
+        return json;
+    }
+
+    private static JsonObject partition(Snapshot.Partition partition) {
+        PartitionState state = partition.state();
+        JsonObject json = new JsonObject();
+        json.addProperty("name", partition.name().toString());
+        json.addProperty("condition", words(Condition.of(state)));
+        state.leader().ifPresent(leader -> json.addProperty("leader", leader));
+        json.addProperty("epoch", state.leaderEpoch());
+        partition.offsets().ifPresent(offsets -> {
+            json.addProperty("highWatermark", offsets.getHighWatermark());
+            json.addProperty("lastStable", offsets.getLastStableOffset());
+        });
+        json.add("replicas", array(state.replicas().stream().sorted().toList(), id -> {
+            JsonObject replica = new JsonObject();
+            replica.addProperty("id", id);
+            replica.addProperty("inSync", state.isr().contains(id));
+            partition
+                    .offsets()
+                    .map(offsets -> offsets.getEndOffsetsMap().get(id))
+                    .ifPresent(end -> replica.addProperty("end", end));
+            return replica;
+        }));
+        return json;
+    }
+
+    private static JsonObject group(GroupLag row) {
+        JsonObject json = new JsonObject();
+        json.addProperty("name", row.group().id());
+        json.addProperty("members", row.group().members());
+        json.addProperty("topicCount", row.group().byTopic().size());
+        row.group().byTopic().keySet().stream().findFirst().ifPresent(topic -> json.addProperty("firstTopic", topic));
+        json.addProperty("lag", row.lag());
+        json.addProperty("complete", row.complete());
+        return json;
+    }
+
+    private static <T> JsonObject firstRows(List<T> matching, Function<T, JsonObject> describe) {
+        JsonObject json = new JsonObject();
+        json.addProperty("matching", matching.size());
+        json.add("rows", array(matching.subList(0, Math.min(MAX_ROWS, matching.size())), describe));
+        return json;
+    }
+
+    private static <T> JsonArray array(List<T> items, Function<T, JsonObject> describe) {
+        JsonArray array = new JsonArray(items.size());
+        items.forEach(item -> array.add(describe.apply(item)));
+        return array;
+    }
+
+    private static boolean matches(String name, String filter) {
+        return name.toLowerCase(Locale.ROOT).contains(filter.toLowerCase(Locale.ROOT));
+    }
+
+    private static String words(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+}

@@ -1,0 +1,39 @@
+package io.tideline.server.netty;
+
+import io.netty.channel.EventLoopGroup;
+import io.netty.util.concurrent.EventExecutor;
+import io.tideline.replication.loop.Loop;
+import io.tideline.wire.Transport;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The one group of loops that serves a broker's sockets and partitions. */
+public final class EventLoops {
+    private final EventLoopGroup group;
+    private final List<NettyLoop> loops = new ArrayList<>();
+
+    public EventLoops(int count) {
+        group = Transport.newLoops("loop", count);
+        for (EventExecutor executor : group) {
+            loops.add(new NettyLoop(executor));
+        }
+    }
+
+    public EventLoopGroup group() {
+        return group;
+    }
+
+    public List<Loop> all() {
+        return List.copyOf(loops);
+    }
+
+    /** The loop that is running the caller. */
+    public NettyLoop current() {
+        for (NettyLoop loop : loops) {
+            if (loop.executor().inEventLoop()) {
+                return loop;
+            }
+        }
+        throw new IllegalStateException(Thread.currentThread() + " is not an event loop");
+    }
+}

@@ -1,0 +1,62 @@
+package io.tideline.server.broker;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tideline.replication.loop.Loop;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class FailoverGateTest {
+    private final List<Runnable> timers = new ArrayList<>();
+    private final List<String> answered = new ArrayList<>();
+    private final FailoverGate gate = new FailoverGate(new Loop() {
+        @Override
+        public Timer schedule(long delayMs, Runnable task) {
+            timers.add(task);
+            return () -> timers.remove(task);
+        }
+
+        @Override
+        public void execute(Runnable task) {
+            task.run();
+        }
+    });
+
+    @Test
+    void answersWaitForTheElection() {
+        ask("before");
+        gate.onTrouble(true);
+        ask("during");
+        assertThat(answered).containsExactly("before");
+
+        gate.onTrouble(false);
+        assertThat(answered).containsExactly("before", "during");
+    }
+
+    @Test
+    void troubleThatLastsHoldsAnswersOnlyAtItsStart() {
+        gate.onTrouble(true);
+        ask("early");
+        timers.get(0).run();
+        gate.onTrouble(true);
+        ask("late");
+
+        assertThat(answered).containsExactly("early", "late");
+    }
+
+    @Test
+    void theLimitOfOneFailoverDoesNotEndTheNext() {
+        gate.onTrouble(true);
+        gate.onTrouble(false);
+        gate.onTrouble(true);
+        ask("second");
+        timers.get(0).run();
+
+        assertThat(answered).isEmpty();
+    }
+
+    private void ask(String name) {
+        gate.pass(() -> answered.add(name));
+    }
+}

@@ -1,0 +1,78 @@
+package io.tideline.server.kafka;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tideline.server.kafka.wire.Api;
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.apache.kafka.common.message.ApiVersionsRequestData;
+import org.apache.kafka.common.message.ApiVersionsResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.protocol.ByteBufferAccessor;
+import org.apache.kafka.common.protocol.Errors;
+import org.junit.jupiter.api.Test;
+
+class ApiVersionsTest extends OneBroker {
+    @Test
+    void tableAgreesWithKafkasOwn() {
+        for (Api api : Apis.all()) {
+            ApiKeys kafka = ApiKeys.forId(api.key());
+            assertThat(api.name()).isEqualTo(kafka.name);
+            // Its later versions are for Kafka's brokers among themselves.
+            int newest = kafka == ApiKeys.ADD_PARTITIONS_TO_TXN ? 3 : kafka.latestVersion(false);
+            assertThat(List.of(api.oldest(), api.newest()))
+                    .as(api.name())
+                    .containsExactly((int) kafka.oldestVersion(), newest);
+            for (int version = api.oldest(); version <= api.newest(); version++) {
+                assertThat(kafka.requestHeaderVersion((short) version))
+                        .as(api.name())
+                        .isEqualTo((short) (version >= api.firstFlexible() ? 2 : 1));
+            }
+        }
+    }
+
+    // K1
+    @Test
+    void clientFromTheFutureIsToldOurRangeInVersionZeroAndStaysConnected() {
+        byte[] request = Wire.frame(hello(), 4, 7);
+        ByteBuffer.wrap(request).putShort(6, (short) 99);
+
+        wire.write(request);
+
+        ByteBuffer reply = wire.receiveFrame();
+        assertThat(reply.getInt()).isEqualTo(7);
+        var refusal = new ApiVersionsResponseData(new ByteBufferAccessor(reply), (short) 0);
+        assertThat(refusal.errorCode()).isEqualTo(Errors.UNSUPPORTED_VERSION.code());
+        ApiVersionsResponseData second = wire.call(
+                hello(), refusal.apiKeys().find(ApiKeys.API_VERSIONS.id).maxVersion());
+        assertThat(second.apiKeys()).hasSameSizeAs(Apis.all());
+        assertThat(second.apiKeys().find(ApiKeys.PRODUCE.id).minVersion()).isZero();
+    }
+
+    @Test
+    void clientThatMeantAnotherBrokerIsSentBackToBootstrap() {
+        String clusterId = cluster.metadata(1).clusterId();
+
+        ApiVersionsResponseData right =
+                wire.call(hello().setClusterId(clusterId).setNodeId(1), 5);
+        ApiVersionsResponseData wrong =
+                wire.call(hello().setClusterId(clusterId).setNodeId(2), 5);
+
+        assertThat(right.errorCode()).isZero();
+        assertThat(wrong.errorCode()).isEqualTo(Errors.REBOOTSTRAP_REQUIRED.code());
+    }
+
+    @Test
+    void everyAdvertisedVersionIsAnswered() {
+        cluster.awaitCoordinators();
+        for (RequestFuzzer.Sample sample : RequestFuzzer.samples(topic)) {
+            assertThat(wire.<ApiMessage>call(sample.request(), sample.version()).apiKey())
+                    .isEqualTo(sample.request().apiKey());
+        }
+    }
+
+    static ApiVersionsRequestData hello() {
+        return new ApiVersionsRequestData().setClientSoftwareName("test").setClientSoftwareVersion("1.0");
+    }
+}

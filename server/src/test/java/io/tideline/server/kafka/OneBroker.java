@@ -1,0 +1,51 @@
+package io.tideline.server.kafka;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A broker for the class, and for each test a connection and a topic of two partitions. No test may cause a fault. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+abstract class OneBroker {
+    TestCluster cluster;
+    Requests topic;
+    Wire wire;
+    BrokerLog log;
+    private int topics;
+
+    Map<String, String> settings() {
+        return Map.of();
+    }
+
+    @BeforeAll
+    void startBroker(@TempDir Path dir) throws Exception {
+        cluster = TestCluster.start(dir, 1, settings());
+    }
+
+    @BeforeEach
+    void createTopic() {
+        log = BrokerLog.open();
+        topic = Requests.create(cluster, "topic" + topics++, List.of(List.of(1), List.of(1)));
+        wire = cluster.connect(1);
+    }
+
+    @AfterEach
+    void checkForFaults() {
+        wire.close();
+        log.close();
+        assertThat(log.errors()).isEmpty();
+    }
+
+    @AfterAll
+    void stopBroker() {
+        cluster.close();
+    }
+}
