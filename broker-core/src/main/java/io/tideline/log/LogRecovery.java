@@ -222,8 +222,6 @@ final class LogRecovery {
                 last.endOffset(),
                 found);
         SegmentFiles.deleteFrom(log, last.baseOffset() + 1);
-        folder.sync();
-
         SegmentFiles.trim(folder, last);
     }
 

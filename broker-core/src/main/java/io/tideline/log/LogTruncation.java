@@ -93,11 +93,14 @@ final class LogTruncation {
         }
     }
 
+    /**
+     * A change of leader often waits for this, so a cut within the unflushed tail costs one fsync. The indexes, epochs and
+     * aborts can wait for the next flush: recovery believes them only below a snapshot, and none is left above the cut.
+     */
     private void cut(long boundary) throws IOException {
         withdrawClaimsAbove(boundary);
         Segment last = log.segments.holding(boundary);
         SegmentFiles.deleteFrom(log, last.baseOffset() + 1);
-        log.folder.sync();
         last.rewind(boundary, log.config.indexIntervalBytes());
         SegmentFiles.trim(log.folder, last);
         resumeAtEnd();
@@ -111,9 +114,7 @@ final class LogTruncation {
         log.directory.checkpoints.write();
         log.snapshots.deleteAbove(-1);
         SegmentFiles.deleteFrom(log, log.segments.first().baseOffset() + 1);
-        log.folder.sync();
         SegmentFiles.deleteFrom(log, 0);
-        log.folder.sync();
         log.epochs.dropFrom(-1);
         log.epochs.save();
         flusher.anchor();
@@ -166,6 +167,7 @@ final class LogTruncation {
         } else {
             withdrawClaimsAbove(base);
             resumeAtEnd();
+            flusher.settle();
         }
     }
 
@@ -192,7 +194,6 @@ final class LogTruncation {
         log.offsets.lowerClaimsTo(offset);
         log.directory.checkpoints.withdrawAbove(log.name, offset);
         log.snapshots.deleteAbove(offset);
-        log.folder.sync();
     }
 
     /** Brings everything else in line with segments that have been cut. */
@@ -207,7 +208,6 @@ final class LogTruncation {
                 log.snapshots.restore(log.producers, log.segments.first().baseOffset(), end);
         replayProducers(snapshotOffset);
         TransactionScan.holdUncommittedBelow(log, snapshotOffset);
-        flusher.settle();
     }
 
     private void replayProducers(long fromOffset) throws IOException {

@@ -8,6 +8,7 @@ import io.tideline.log.segment.Segment;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.NavigableSet;
 
 /** Removes segments' files. None of this syncs the directory unless it says so. */
 final class SegmentFiles {
@@ -27,15 +28,17 @@ final class SegmentFiles {
         }
     }
 
-    /** Takes every segment from this base on out of the log and off the disk, newest first. */
+    /** Takes every segment from this base on out of the log and, durably, off the disk, newest first. */
     static void deleteFrom(LogState log, long baseOffset) throws IOException {
         log.segments.between(baseOffset, Long.MAX_VALUE).forEach(log.segments::remove);
         log.aborts.forgetFrom(baseOffset);
-        for (long base : log.folder
-                .offsetsOf(FileKind.LOG, Stage.LIVE)
-                .tailSet(baseOffset, true)
-                .descendingSet()) {
+        NavigableSet<Long> bases =
+                log.folder.offsetsOf(FileKind.LOG, Stage.LIVE).tailSet(baseOffset, true);
+        for (long base : bases.descendingSet()) {
             delete(log.folder, base);
+        }
+        if (!bases.isEmpty()) {
+            log.folder.sync();
         }
     }
 

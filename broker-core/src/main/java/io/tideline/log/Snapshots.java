@@ -32,6 +32,7 @@ final class Snapshots {
     private final LogFolder folder;
     private final NavigableSet<Long> stored = new TreeSet<>();
     private final NavigableMap<Long, List<SnapshotEntry>> waiting = new ConcurrentSkipListMap<>();
+    private long highestUnsyncedDeletion = -1;
 
     Snapshots(LogFolder folder) {
         this.folder = folder;
@@ -97,10 +98,14 @@ final class Snapshots {
         return minOffset;
     }
 
-    /** Syncs nothing. */
+    /** No power loss can bring one back above the offset, whenever it was deleted. */
     void deleteAbove(long offset) throws IOException {
         waiting.tailMap(offset, false).clear();
         delete(stored.tailSet(offset, false));
+        if (highestUnsyncedDeletion > offset) {
+            folder.sync();
+            highestUnsyncedDeletion = -1;
+        }
     }
 
     /** Deletes those strictly between two offsets. Syncs nothing. */
@@ -123,6 +128,7 @@ final class Snapshots {
         for (long offset : List.copyOf(offsets)) {
             folder.disk().delete(folder.file(FileKind.SNAPSHOT, offset));
             stored.remove(offset);
+            highestUnsyncedDeletion = Math.max(highestUnsyncedDeletion, offset);
         }
     }
 }

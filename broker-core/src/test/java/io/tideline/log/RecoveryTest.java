@@ -7,6 +7,8 @@ import io.tideline.log.disk.SimDisk;
 import io.tideline.log.format.FileKind;
 import java.io.IOException;
 import java.io.SyncFailedException;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -96,6 +98,47 @@ class RecoveryTest {
             assertThat(test.log.damage()).isEmpty();
             assertThat(test.log.endOffset()).isBetween(8L, finished ? 8L : 20L);
             assertThat(test.values()).isEqualTo(values.subList(0, (int) test.log.endOffset()));
+        }
+    }
+
+    @Test
+    void cuttingTheUnflushedTailCostsOneFsync() throws IOException {
+        var test = TestStore.with();
+        test.fill(1, 10);
+        test.restart();
+        test.fill(2, 10);
+
+        long before = test.disk.syncs();
+        test.log.truncateTo(15);
+
+        assertThat(test.disk.syncs() - before).isEqualTo(1);
+    }
+
+    @Test
+    void whatWasStoredAboutACutTailIsNotBelievedOfTheBatchesThatReplaceIt() throws IOException {
+        for (int seed = 0; seed < 50; seed++) {
+            var test = TestStore.with("index.interval.bytes=100");
+            List<String> values = new ArrayList<>(test.fill(1, 8));
+            test.fill(3, 12);
+            test.restart();
+
+            test.log.truncateTo(8);
+            List<String> replacements = Collections.nCopies(20, "short");
+            test.append(2, replacements.toArray(String[]::new));
+            values.addAll(replacements);
+            if (seed == 0) {
+                test.killAndRestart();
+            } else {
+                test.losePowerAndRestart(seed);
+            }
+
+            long end = test.log.endOffset();
+            assertThat(test.log.damage()).isEmpty();
+            assertThat(end).isBetween(seed == 0 ? 28L : 8L, 28L);
+            assertThat(test.values()).isEqualTo(values.subList(0, (int) end));
+            assertThat(test.log.endOfEpoch(3)).hasValue(new EpochOffset(end > 8 ? 2 : 1, end));
+            test.stop();
+            assertThat(test.findings()).isEmpty();
         }
     }
 
