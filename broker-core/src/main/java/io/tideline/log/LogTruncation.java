@@ -104,6 +104,9 @@ final class LogTruncation {
         last.rewind(boundary, log.config.indexIntervalBytes());
         SegmentFiles.trim(log.folder, last);
         resumeAtEnd();
+        if (!log.producers.rewindTo(log.offsets.end)) {
+            rebuildProducers();
+        }
     }
 
     private void wipe(long offset) throws IOException {
@@ -127,7 +130,7 @@ final class LogTruncation {
         log.directory.checkpoints.withdrawAbove(log.name, offset);
         log.segments.add(Segment.create(log.folder, offset, Stage.LIVE));
         log.folder.sync();
-        log.producers.restore(List.of());
+        log.producers.restore(List.of(), offset);
         log.offsets.flushed = offset;
         log.directory.checkpoints.write();
     }
@@ -167,6 +170,7 @@ final class LogTruncation {
         } else {
             withdrawClaimsAbove(base);
             resumeAtEnd();
+            rebuildProducers();
             flusher.settle();
         }
     }
@@ -196,7 +200,7 @@ final class LogTruncation {
         log.snapshots.deleteAbove(offset);
     }
 
-    /** Brings everything else in line with segments that have been cut. */
+    /** Brings all but the producers in line with segments that have been cut. */
     private void resumeAtEnd() throws IOException {
         Segment active = log.segments.active();
         long end = active.endOffset();
@@ -204,8 +208,12 @@ final class LogTruncation {
         log.offsets.settled = Math.min(log.offsets.settled, active.baseOffset());
         log.epochs.dropFrom(end);
         log.aborts.endWith(active);
+    }
+
+    /** Reads every header from the newest snapshot on, which may be a whole segment. */
+    private void rebuildProducers() throws IOException {
         long snapshotOffset =
-                log.snapshots.restore(log.producers, log.segments.first().baseOffset(), end);
+                log.snapshots.restore(log.producers, log.segments.first().baseOffset(), log.offsets.end);
         replayProducers(snapshotOffset);
         TransactionScan.holdUncommittedBelow(log, snapshotOffset);
     }

@@ -80,7 +80,7 @@ final class Snapshots {
             }
             delete(List.of(offset));
         }
-        producers.restore(List.of());
+        producers.restore(List.of(), minOffset);
         return minOffset;
     }
 
@@ -94,7 +94,7 @@ final class Snapshots {
                 return offset;
             }
         }
-        producers.restore(List.of());
+        producers.restore(List.of(), minOffset);
         return minOffset;
     }
 
@@ -116,7 +116,7 @@ final class Snapshots {
     private boolean read(long offset, ProducerTable producers) throws IOException {
         Path file = folder.file(FileKind.SNAPSHOT, offset);
         try {
-            producers.restore(SnapshotEntry.parse(file, folder.disk().readAll(file)));
+            producers.restore(SnapshotEntry.parse(file, folder.disk().readAll(file)), offset);
             return true;
         } catch (DamageException | NoSuchFileException e) {
             LOG.warn("Rebuilding a producer snapshot from the log: {}", e.getMessage());

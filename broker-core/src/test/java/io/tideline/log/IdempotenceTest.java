@@ -53,6 +53,58 @@ class IdempotenceTest {
                 .isEqualTo(new Appended(7, 8, false, OptionalLong.empty()));
     }
 
+    // T2
+    @Test
+    void afterAnyCutsExactlyTheLastFiveBatchesThatStayAreDuplicates() throws IOException {
+        for (int first = 0; first <= 12; first++) {
+            for (int second = 0; second <= 7; second++) {
+                var test = TestStore.with();
+                for (int sequence = 0; sequence < 25; sequence++) {
+                    test.log.appendAsLeader(idempotent(1, 0, sequence, "x"), 0);
+                }
+                int end = 25 - first - second;
+
+                test.log.truncateTo(25 - first);
+                test.log.truncateTo(end);
+
+                for (int sequence = end - 5; sequence < end; sequence++) {
+                    assertThat(test.log.appendAsLeader(idempotent(1, 0, sequence, "x"), 1))
+                            .isEqualTo(new Appended(sequence, sequence + 1L, true, OptionalLong.empty()));
+                }
+                assertRefused(test, idempotent(1, 0, end - 6, "x"), ErrorCode.OUT_OF_ORDER_SEQUENCE);
+                assertThat(test.log.appendAsLeader(idempotent(1, 0, end, "x"), 1))
+                        .isEqualTo(new Appended(end, end + 1L, false, OptionalLong.empty()));
+            }
+        }
+    }
+
+    @Test
+    void cuttingAllOfAnEpochBringsTheOneBeforeBack() throws IOException {
+        var test = TestStore.with();
+        for (int sequence = 0; sequence < 10; sequence++) {
+            test.log.appendAsLeader(idempotent(1, 0, sequence, "old"), 0);
+        }
+        test.log.appendAsLeader(idempotent(1, 1, 0, "new"), 0);
+
+        test.log.truncateTo(10);
+
+        assertThat(test.log.appendAsLeader(idempotent(1, 0, 9, "old"), 1).duplicate())
+                .isTrue();
+    }
+
+    @Test
+    void cuttingTheBatchesInFlightDoesNotReadTheSegment() throws IOException {
+        var test = TestStore.with();
+        for (int sequence = 0; sequence < 2_000; sequence++) {
+            test.log.appendAsLeader(idempotent(1, 0, sequence, "x".repeat(1_000)), 0);
+        }
+
+        long before = test.disk.bytesRead();
+        test.log.truncateTo(1_995);
+
+        assertThat(test.disk.bytesRead() - before).isLessThan(test.log.sizeInBytes() / 20);
+    }
+
     // T3
     @Test
     void onlyAPartitionThatNeverHeldRecordsDemandsSequenceZeroOfAStranger() throws IOException {

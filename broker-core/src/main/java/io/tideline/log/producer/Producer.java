@@ -12,14 +12,19 @@ final class Producer {
     /** As many as a client may have in flight. */
     private static final int REMEMBERED = 5;
 
+    /** A change of leader cuts at most the batches in flight. With as many to spare, that can be undone in place. */
+    private static final int SLOTS = 2 * REMEMBERED;
+
     private static final int NONE = -1;
 
     private final long id;
-    // A ring: of the batches seen in this epoch, the n-th is in slot n % REMEMBERED.
-    private final long[] lastOffsets = new long[REMEMBERED];
-    private final int[] lastSequences = new int[REMEMBERED];
-    private final int[] offsetDeltas = new int[REMEMBERED];
+    // A ring: of the batches seen in this epoch, the n-th is in slot n % SLOTS.
+    private final long[] lastOffsets = new long[SLOTS];
+    private final int[] lastSequences = new int[SLOTS];
+    private final int[] offsetDeltas = new int[SLOTS];
     private long batches;
+    /** How many of the last batches are still in their slots. */
+    private int slotsInUse;
 
     private short epoch = NONE;
     private long lastSeenMs;
@@ -107,6 +112,18 @@ final class Producer {
         }
     }
 
+    /** Forgets its batches from this offset on. Gives up, with false, rather than remember too few. */
+    boolean rewindTo(long offset) {
+        while (batches > 0 && lastOffsets[slot(batches - 1)] >= offset) {
+            if (slotsInUse <= REMEMBERED) {
+                return false;
+            }
+            batches--;
+            slotsInUse--;
+        }
+        return true;
+    }
+
     void restore(SnapshotEntry entry) {
         enter(entry.epoch(), entry.timestampMs());
         coordinatorEpoch = entry.coordinatorEpoch();
@@ -135,12 +152,14 @@ final class Producer {
         if (newEpoch != epoch) {
             epoch = newEpoch;
             batches = 0;
+            slotsInUse = 0;
         }
         lastSeenMs = nowMs;
     }
 
     private void remember(int lastSequence, long lastOffset, int offsetDelta) {
         int slot = slot(batches++);
+        slotsInUse = Math.min(SLOTS, slotsInUse + 1);
         lastSequences[slot] = lastSequence;
         lastOffsets[slot] = lastOffset;
         offsetDeltas[slot] = offsetDelta;
@@ -151,6 +170,6 @@ final class Producer {
     }
 
     private static int slot(long n) {
-        return (int) (n % REMEMBERED);
+        return (int) (n % SLOTS);
     }
 }

@@ -27,6 +27,9 @@ public final class ProducerTable {
     /** In order of last use. */
     private final Map<Long, Producer> producers = new LinkedHashMap<>(4, 0.75f, true);
 
+    /** Every batch from here on has been applied, and did nothing but add to what its producer remembers. */
+    private long rewindLimit;
+
     /**
      * Decides whether a leader may append a client's batch.
      *
@@ -104,6 +107,9 @@ public final class ProducerTable {
         boolean wasOpen = producer.isInTransaction();
         long firstOffset = producer.transactionStart();
         producer.apply(batch, nowMs);
+        if (batch.isControl() || batch.baseSequence() < 0 || wasOpen != producer.isInTransaction()) {
+            rewindLimit = batch.endOffset();
+        }
         if (wasOpen && !producer.isInTransaction()) {
             boolean aborted =
                     Marker.of(batch).filter(marker -> !marker.commit()).isPresent();
@@ -179,7 +185,18 @@ public final class ProducerTable {
         return entries;
     }
 
-    public synchronized void restore(List<SnapshotEntry> snapshot) {
+    /**
+     * Goes back to how it was at a batch boundary, without reading the log.
+     *
+     * @return false if too much has happened since. The table must then be {@link #restore restored}
+     */
+    public synchronized boolean rewindTo(long offset) {
+        return offset >= rewindLimit && producers.values().stream().allMatch(producer -> producer.rewindTo(offset));
+    }
+
+    /** @param offset where the snapshot is valid */
+    public synchronized void restore(List<SnapshotEntry> snapshot, long offset) {
+        rewindLimit = offset;
         producers.clear();
         unstable.clear();
         snapshot.forEach(entry -> producer(entry.producerId()).restore(entry));
