@@ -2,6 +2,7 @@ package io.tideline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tideline.log.Log;
 import io.tideline.replication.Acks;
 import io.tideline.v1.ErrorCode;
 import java.util.List;
@@ -20,6 +21,19 @@ class ElectionTest extends Story {
 
         assertThat(cluster.nowMs() - askedAt).isLessThan(100);
         assertThat(orders.consume()).containsExactly("paid", "shipped");
+    }
+
+    @Test
+    void stoppingLeaderDoesNotFollowItsSuccessor() {
+        orders.produce(Acks.ALL, "paid");
+        Log stopping = orders.logOn(a).orElseThrow();
+
+        cluster.runUntil(a.process().broker().handOver()::isDone);
+        cluster.runUntil(() -> orders.isLedBy(b));
+        orders.produce(Acks.ALL, "shipped");
+        cluster.runFor(1_000);
+
+        assertThat(stopping.endOffset()).isEqualTo(1);
     }
 
     // R8

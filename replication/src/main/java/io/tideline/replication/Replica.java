@@ -282,7 +282,7 @@ public final class Replica implements FeedSource {
             propose(new Proposal.Forfeit());
             return;
         }
-        if (role == null && state.leader().isPresent()) {
+        if (role == null && state.leader().isPresent() && !isOnItsWayOut(state)) {
             lastRoleEpoch = state.leaderEpoch();
             role = state.isLedBy(context.brokerId())
                     ? new Leader(this, context, log)
@@ -294,6 +294,12 @@ public final class Replica implements FeedSource {
         } else if (state.awaitsLogEndOf(context.brokerId())) {
             propose(new Proposal.ReportLogEnd(selfRepair.reportLogEnd(state)));
         }
+    }
+
+    /** To follow would serve nobody, and would take the new leader's time while clients wait for it. */
+    private boolean isOnItsWayOut(PartitionState state) {
+        return !state.isr().contains(context.brokerId())
+                && context.roster().get().isStopping(context.brokerId());
     }
 
     /** @return whether the repair leaves no room for a role */

@@ -107,9 +107,13 @@ public final class Replicas implements FeedSource.Directory, StorageListener {
         if (before != null && !before.roster().equals(next.roster())) {
             context.fetchSessions().onRosterChanged();
         }
+        boolean staysAfterAll = before != null
+                && before.roster().isStopping(context.brokerId())
+                && !next.roster().isStopping(context.brokerId());
         // Clients are waiting for leader changes, so those must not queue behind the housekeeping loop's disk work.
         for (Replica replica : replicas.values()) {
             if (before == null
+                    || staysAfterAll
                     || !Objects.equals(
                             before.assignments().get(replica.name()),
                             next.assignments().get(replica.name()))) {

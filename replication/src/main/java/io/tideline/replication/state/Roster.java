@@ -12,4 +12,9 @@ public record Roster(String clusterId, long brokerEpoch, Map<Integer, Peer> peer
         Peer peer = peers.get(broker);
         return peer != null && peer.epoch() == epoch && peer.mayJoinIsr();
     }
+
+    public boolean isStopping(int broker) {
+        Peer peer = peers.get(broker);
+        return peer != null && !peer.mayJoinIsr();
+    }
 }
