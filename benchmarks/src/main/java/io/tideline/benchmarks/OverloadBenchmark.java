@@ -28,7 +28,6 @@ import picocli.CommandLine.Option;
         description =
                 "Offers Tideline twice what it can take, beside consumers that never read. Exits with 1 if a write fails, memory keeps growing or a broker is fenced.")
 final class OverloadBenchmark implements Callable<Integer> {
-    private static final String TOPIC = "overload";
     private static final int VALUE_BYTES = 1024;
 
     /** Enough to saturate the cluster. The overload has twice as many. */
@@ -60,21 +59,11 @@ final class OverloadBenchmark implements Callable<Integer> {
     public Integer call() throws IOException, InterruptedException {
         UsageException.requireAtLeast(3, warmup.toSeconds(), "--warmup, in seconds,");
         UsageException.requireAtLeast(1, duration.toSeconds(), "--duration, in seconds,");
-        Map<String, String> settings = new HashMap<>(SaturationBenchmark.RETENTION);
-        settings.putAll(workspace.brokerSettings());
-        workspace.use("tideline", files -> {
-            try (var testbed = TidelineTestbed.direct(files, settings, console::warn)) {
-                testbed.start();
-                measure(testbed);
-            }
-        });
+        EndlessTopic.use(workspace, console, this::measure);
         return 0;
     }
 
     private void measure(TidelineTestbed testbed) throws IOException, InterruptedException {
-        new KafkaAdmin(testbed.kafkaAddresses())
-                .createTopic(TOPIC, Workload.PARTITIONS, Workload.DEFAULT.topicSettings());
-        Waiting.until("the topic", () -> testbed.isInSync(TOPIC));
         Census before = testbed.census().orElseThrow();
         write(testbed, PRODUCERS, OptionalInt.empty(), warmup.multipliedBy(2).dividedBy(3));
         int offered = (int) (2
@@ -122,14 +111,14 @@ final class OverloadBenchmark implements Callable<Integer> {
         Map<String, String> settings = Workload.DEFAULT.producerSettings();
         List<Driver> drivers = List.of(testbed.driver(false, settings), testbed.driver(true, settings));
         var load = new Load(VALUE_BYTES, false, rate, length, Integer.MAX_VALUE, producers);
-        try (var writers = Writers.open(drivers, TOPIC, Workload.PARTITIONS, producers)) {
+        try (var writers = Writers.open(drivers, EndlessTopic.NAME, Workload.PARTITIONS, producers)) {
             return new Round(load, Workload.PARTITIONS).writeTogether(writers.all());
         }
     }
 
     private static Map<TopicPartition, Long> recentOffsets(Consumer consumer) {
         List<TopicPartition> partitions = IntStream.range(0, Workload.PARTITIONS)
-                .mapToObj(partition -> new TopicPartition(TOPIC, partition))
+                .mapToObj(partition -> new TopicPartition(EndlessTopic.NAME, partition))
                 .toList();
         Map<TopicPartition, Long> offsets = new HashMap<>(consumer.endOffsets(partitions));
         offsets.replaceAll((partition, end) -> Math.max(0, end - RECORDS_BEHIND));

@@ -9,8 +9,6 @@ import io.tideline.cli.console.Console;
 import io.tideline.cli.console.UsageException;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.OptionalInt;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -23,19 +21,7 @@ import picocli.CommandLine.Option;
         description =
                 "Writes to Tideline as fast as it goes, with no fault. Exits with 1 if a leader or an ISR changes.")
 final class SaturationBenchmark implements Callable<Integer> {
-    private static final String TOPIC = "saturation";
     private static final int VALUE_BYTES = 1024;
-
-    /** With these, retention keeps the logs to about 5 GiB in all, however long the run. */
-    static final Map<String, String> RETENTION = Map.of(
-            "log.segment.bytes",
-            String.valueOf(128 << 20),
-            "log.retention.bytes",
-            String.valueOf(128 << 20),
-            "log.retention.check.interval.ms",
-            "1000",
-            "log.segment.delete.delay.ms",
-            Cluster.DELETE_DELAY_MS);
 
     private final Console console = Console.ofThisProcess();
 
@@ -48,21 +34,11 @@ final class SaturationBenchmark implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException {
         UsageException.requireAtLeast(1, duration.toSeconds(), "--duration, in seconds,");
-        Map<String, String> settings = new HashMap<>(RETENTION);
-        settings.putAll(workspace.brokerSettings());
-        workspace.use("tideline", files -> {
-            try (var testbed = TidelineTestbed.direct(files, settings, console::warn)) {
-                testbed.start();
-                measure(testbed);
-            }
-        });
+        EndlessTopic.use(workspace, console, this::measure);
         return 0;
     }
 
     private void measure(TidelineTestbed testbed) throws IOException, InterruptedException {
-        new KafkaAdmin(testbed.kafkaAddresses())
-                .createTopic(TOPIC, Workload.PARTITIONS, Workload.DEFAULT.topicSettings());
-        Waiting.until("the topic", () -> testbed.isInSync(TOPIC));
         Census before = testbed.census().orElseThrow();
         Throughput written = saturate(testbed);
         Census changes = testbed.census().orElseThrow().since(before);
@@ -88,7 +64,7 @@ final class SaturationBenchmark implements Callable<Integer> {
 
     private Throughput write(Driver driver) throws InterruptedException {
         var load = new Load(VALUE_BYTES, false, OptionalInt.empty(), duration, Integer.MAX_VALUE);
-        try (Driver.Writer writer = driver.openWriter(TOPIC)) {
+        try (Driver.Writer writer = driver.openWriter(EndlessTopic.NAME)) {
             return new Round(load, Workload.PARTITIONS).write(writer);
         }
     }

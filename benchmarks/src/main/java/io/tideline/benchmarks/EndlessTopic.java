@@ -1,0 +1,44 @@
+package io.tideline.benchmarks;
+
+import io.tideline.cli.console.Console;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+
+/** A topic on a new Tideline cluster that can be written at full speed for any length of time. */
+final class EndlessTopic {
+    static final String NAME = "endless";
+
+    /** With these, retention keeps the logs to about 5 GiB in all. */
+    private static final Map<String, String> RETENTION = Map.of(
+            "log.segment.bytes",
+            String.valueOf(128 << 20),
+            "log.retention.bytes",
+            String.valueOf(128 << 20),
+            "log.retention.check.interval.ms",
+            "1000",
+            "log.segment.delete.delay.ms",
+            Cluster.DELETE_DELAY_MS);
+
+    interface Measurement {
+        void runOn(TidelineTestbed testbed) throws IOException, InterruptedException;
+    }
+
+    private EndlessTopic() {}
+
+    /** Runs the measurement once every replica is in sync, and then stops the cluster. */
+    static void use(Workspace workspace, Console console, Measurement measurement)
+            throws IOException, InterruptedException {
+        Map<String, String> settings = new HashMap<>(RETENTION);
+        settings.putAll(workspace.brokerSettings());
+        workspace.use("tideline", files -> {
+            try (var testbed = TidelineTestbed.direct(files, settings, console::warn)) {
+                testbed.start();
+                new KafkaAdmin(testbed.kafkaAddresses())
+                        .createTopic(NAME, Workload.PARTITIONS, Workload.DEFAULT.topicSettings());
+                Waiting.until("the topic", () -> testbed.isInSync(NAME));
+                measurement.runOn(testbed);
+            }
+        });
+    }
+}
