@@ -1,7 +1,7 @@
 package io.tideline.coordinator.cluster;
 
 /** This broker must not take part in the cluster that it found. The message says why, and what to do. */
-public final class CannotJoinException extends RuntimeException {
+final class CannotJoinException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
     CannotJoinException(String message) {

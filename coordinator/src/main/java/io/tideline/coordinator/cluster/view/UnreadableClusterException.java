@@ -1,7 +1,7 @@
 package io.tideline.coordinator.cluster.view;
 
 /** What ZooKeeper holds is from a newer version, or was not written by Tideline. */
-public final class UnreadableClusterException extends RuntimeException {
+final class UnreadableClusterException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
     UnreadableClusterException(String path, String problem) {
