@@ -23,6 +23,7 @@ import java.util.stream.Stream;
  */
 final class Teller {
     private static final Invariant FENCED = new Invariant("no zombie commits");
+    private static final Invariant NOT_BLAMED = new Invariant("a producer that keeps the rules is not told otherwise");
     private static final int TIMEOUT_MS = 3_000;
     private static final int MEAN_PAUSE_MS = 300;
     /** About as long as a transaction takes on a healthy cluster. */
@@ -196,6 +197,9 @@ final class Teller {
             Consumer<T> onSuccess,
             Runnable onRefusedForGood) {
         requests.send(partition, request, onSuccess, code -> {
+            if (code == ErrorCode.INVALID_TRANSACTION_STATE && !partition.equals(bank.transactionLog())) {
+                throw NOT_BLAMED.broken("%s got %s from %s".formatted(self, code, partition.name()));
+            }
             if (FINAL.contains(code)) {
                 onRefusedForGood.run();
             }

@@ -50,10 +50,10 @@ public final class Leader implements Role {
         this.isr = new IsrTracker(context.brokerId(), replica.state(), log.endOffset(), context.lagLimitMs());
         this.reader = new LogReader(replica, log, context.threads());
         this.push = new CoalescedTask(replica.loop(), this::push);
-        this.writes = new Writes(replica, log, this::onAppended);
+        this.rollCall = new RollCall(replica, isr, this::announceRollCall);
+        this.writes = new Writes(replica, log, rollCall, this::onAppended);
         this.reads = new Reads(replica, log, reader, isr);
         this.trims = new Trims(replica, log, reads);
-        this.rollCall = new RollCall(replica, isr, this::announceRollCall);
         this.transactions = new Transactions(replica, log, writes, context.transactionCheck());
         this.tenant = context.tenants()
                 .tenantFor(new Tenant.Lease(replica, epoch, writes, reads, transactions, rollCall))

@@ -60,7 +60,7 @@ public final class Transactions {
                         checkComesFirst(claim, sequence);
                         writes.append(batch, Acks.ALL, timeoutMs, reply);
                     } catch (Failure early) {
-                        reply.fail(early);
+                        writes.refuse(early, timeoutMs, reply);
                     } finally {
                         giveBack.run();
                     }

@@ -9,21 +9,29 @@ import io.tideline.replication.state.PartitionState;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.EnumSet;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.function.BiConsumer;
 
 /** Appends to a leader's log, and holds each answer back until the write is as safe as it asked to be. */
 public final class Writes {
+    /** The refusals that a log gives wrongly if it lacks what a newer leader stored. A producer gives up on them. */
+    private static final Set<ErrorCode> VERDICTS =
+            EnumSet.of(ErrorCode.OUT_OF_ORDER_SEQUENCE, ErrorCode.INVALID_TRANSACTION_STATE);
+
     private final Replica replica;
     private final Log log;
+    private final RollCall rollCall;
     private final BiConsumer<ByteBuffer, Appended> onAppend;
     private final OffsetWaiters untilStored;
     private final OffsetWaiters untilCommitted;
 
-    Writes(Replica replica, Log log, BiConsumer<ByteBuffer, Appended> onAppend) {
+    Writes(Replica replica, Log log, RollCall rollCall, BiConsumer<ByteBuffer, Appended> onAppend) {
         this.replica = replica;
         this.log = log;
+        this.rollCall = rollCall;
         this.onAppend = onAppend;
         this.untilStored = new OffsetWaiters(replica.loop(), replica.storedOffset());
         this.untilCommitted = new OffsetWaiters(replica.loop(), log.highWatermark());
@@ -35,7 +43,11 @@ public final class Writes {
         try {
             appended = store(batch, acks);
         } catch (Failure refused) {
-            reply.fail(refused);
+            if (acks == Acks.ALL) {
+                refuse(refused, timeoutMs, reply);
+            } else {
+                reply.fail(refused);
+            }
             return;
         }
         // A duplicate waits like any other write: its original may not be committed yet.
@@ -72,6 +84,15 @@ public final class Writes {
         }
         onAppend.accept(batch, appended);
         return appended;
+    }
+
+    /** Passes on why a write was refused. A deposed leader answers {@code NOT_LEADER} in place of a verdict. */
+    public void refuse(Failure refusal, long timeoutMs, Reply<?> reply) {
+        if (VERDICTS.contains(refusal.code())) {
+            rollCall.call(refusal, timeoutMs, Reply.of(reply::fail, reply::fail));
+        } else {
+            reply.fail(refusal);
+        }
     }
 
     /** Answers with {@code result} once all that has been appended so far is committed. */

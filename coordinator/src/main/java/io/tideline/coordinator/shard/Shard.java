@@ -84,11 +84,11 @@ public final class Shard<M extends Machine> implements Tenant {
 
     /** Submits the operation once the producer's coordinator has confirmed that this partition is in its transaction. */
     public <T> void submitInTransaction(Claim claim, Operation<M, T> operation, Reply<T> reply) {
+        Reply<T> translated = Reply.of(reply::ok, failure -> reply.fail(asCoordinator(failure)));
+        Reply<T> checked =
+                Reply.of(reply::ok, failure -> lease.writes().refuse(failure, COMMIT_TIMEOUT_MS, translated));
         lease.transactions()
-                .admit(
-                        claim,
-                        COMMIT_TIMEOUT_MS,
-                        Reply.of(confirmed -> submit(operation, reply), failure -> reply.fail(asCoordinator(failure))));
+                .admit(claim, COMMIT_TIMEOUT_MS, Reply.of(confirmed -> submit(operation, checked), translated::fail));
     }
 
     /** Runs a task on the machine, unless that is loading or gone. */
