@@ -61,7 +61,10 @@ public final class Shard<M extends Machine> implements Tenant {
             case NOT_ENOUGH_REPLICAS, STORAGE_FAILURE, TIMED_OUT -> ErrorCode.UNAVAILABLE;
             default -> failure.code();
         };
-        return new Failure(failure.toProto().toBuilder().setCode(code).build());
+        // A copy would lose what a subclass knows, such as Kafka's word for the refusal.
+        return code == failure.code()
+                ? failure
+                : new Failure(failure.toProto().toBuilder().setCode(code).build());
     }
 
     /** Whatever the operation answers, a refusal too, is held back until the state behind it is committed. */
