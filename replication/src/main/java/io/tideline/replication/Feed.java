@@ -59,7 +59,7 @@ final class Feed {
         waitingForRoom = !subscription.room().reserve(CHUNK_BYTES, onRoom);
         if (!waitingForRoom) {
             reading = true;
-            leader.reader().copy(nextOffset, log.endOffset(), allowed, onRead);
+            leader.reader().copy(nextOffset, limit(), allowed, onRead);
         }
     }
 
@@ -87,8 +87,9 @@ final class Feed {
         return pace;
     }
 
+    /** The follower has all that was sent, and more would have been but for a slow read or a slow heir. */
     boolean isStarved() {
-        return reading && inFlight.isEmpty();
+        return inFlight.isEmpty() && (reading || (nextOffset >= limit() && nextOffset < log.endOffset()));
     }
 
     void onReceived(long endOffset) {
@@ -105,7 +106,11 @@ final class Feed {
     }
 
     private boolean hasMoreToPush() {
-        return !closed && !waitingForRoom && !reading && nextOffset < log.endOffset() && inFlightBytes < WINDOW_BYTES;
+        return !closed && !waitingForRoom && !reading && nextOffset < limit() && inFlightBytes < WINDOW_BYTES;
+    }
+
+    private long limit() {
+        return leader.feedLimitFor(subscription.brokerId());
     }
 
     private void onRead(Batches batches) {

@@ -104,7 +104,7 @@ final class IsrTracker {
         }
     }
 
-    /** @param waitsForLeader whether a follower has all that was sent, and is behind only for the leader's slow disk */
+    /** @param waitsForLeader whether a follower has all that was sent, and is behind only by the leader's doing */
     void onTick(long elapsedMs, long leaderEnd, IntPredicate waitsForLeader) {
         for (Progress follower : followers) {
             if (!follower.subscribed) {
@@ -214,6 +214,10 @@ final class IsrTracker {
             }
         }
         return endOffsets;
+    }
+
+    long endOffsetOf(int broker) {
+        return progressOf(broker).position.getEndOffset();
     }
 
     long flushOffsetOf(int broker) {

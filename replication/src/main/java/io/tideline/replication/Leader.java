@@ -30,6 +30,7 @@ public final class Leader implements Role {
     private final Log log;
     private final int epoch;
     private final IsrTracker isr;
+    private final Succession succession;
     private final LogReader reader;
     private final Writes writes;
     private final Reads reads;
@@ -48,6 +49,7 @@ public final class Leader implements Role {
         this.log = log;
         this.epoch = replica.state().leaderEpoch();
         this.isr = new IsrTracker(context.brokerId(), replica.state(), log.endOffset(), context.lagLimitMs());
+        this.succession = new Succession(context.brokerId(), isr);
         this.reader = new LogReader(replica, log, context.threads());
         this.push = new CoalescedTask(replica.loop(), this::push);
         this.rollCall = new RollCall(replica, isr, this::announceRollCall);
@@ -107,6 +109,9 @@ public final class Leader implements Role {
     @Override
     public void onState(PartitionState state) {
         isr.onState(state);
+        if (succession.onState(state, context.roster().get().isStopping(context.brokerId()))) {
+            pushSoon();
+        }
         writes.onState();
         onLogChanged();
     }
@@ -166,6 +171,9 @@ public final class Leader implements Role {
             feed.onReceived(position.getEndOffset());
             isr.onPosition(subscription.brokerId(), position, log.endOffset());
             advance();
+            if (succession.isHeir(subscription.brokerId())) {
+                pushSoon();
+            }
             // Under load a joining follower is at the watermark only at moments like this one, which a tick would miss.
             if (!replica.state().isr().contains(subscription.brokerId())) {
                 proposeIsrChange();
@@ -192,6 +200,10 @@ public final class Leader implements Role {
     /** Pushes once this turn of the loop is over, so that everything appended in it leaves as one chunk. */
     void pushSoon() {
         push.request();
+    }
+
+    long feedLimitFor(int follower) {
+        return succession.limitFor(follower, log.endOffset());
     }
 
     FeedPace paceFor(int follower, BooleanSupplier push) {

@@ -107,14 +107,14 @@ public final class Replicas implements FeedSource.Directory, StorageListener {
         if (before != null && !before.roster().equals(next.roster())) {
             context.fetchSessions().onRosterChanged();
         }
-        boolean staysAfterAll = before != null
+        boolean changesCourse = before != null
                 && before.roster().isStopping(context.brokerId())
-                && !next.roster().isStopping(context.brokerId());
+                        != next.roster().isStopping(context.brokerId());
         // Clients are waiting for leader changes, so those must not queue behind the housekeeping loop's disk work.
         for (Replica replica : replicas.values()) {
             if (before == null
-                    || staysAfterAll
-                    || !Objects.equals(
+                    || changesCourse
+                    || mayDiffer(
                             before.assignments().get(replica.name()),
                             next.assignments().get(replica.name()))) {
                 handOver(replica);
@@ -174,6 +174,12 @@ public final class Replicas implements FeedSource.Directory, StorageListener {
         return Optional.ofNullable(replicas.get(new PartitionName(follow.getTopic(), follow.getPartition())))
                 .filter(replica -> replica.topicId().toString().equals(follow.getTopicId()))
                 .map(FeedSource.class::cast);
+    }
+
+    /** A state that was not read anew is the same object. Record equality takes milliseconds to link, at a first failover. */
+    @SuppressWarnings("ReferenceEquality")
+    private static boolean mayDiffer(@Nullable Assignment before, @Nullable Assignment next) {
+        return before == null || next == null || before.state() != next.state() || before.config() != next.config();
     }
 
     private void tell(PartitionName partition, Consumer<Replica> news) {

@@ -1,0 +1,46 @@
+package io.tideline.replication;
+
+import io.tideline.replication.state.PartitionState;
+import java.util.OptionalInt;
+
+/**
+ * Keeps the followers of a stopping leader behind its heir, the one that the controller will most likely elect. A follower
+ * that got further would have to truncate, with an fsync, before the heir could commit anything.
+ *
+ * <p>Only speed depends on the guess. The heir is in sync, so what it lacks could not be committed anyway.
+ */
+final class Succession {
+    private final int leaderId;
+    private final IsrTracker isr;
+    private OptionalInt heir = OptionalInt.empty();
+
+    Succession(int leaderId, IsrTracker isr) {
+        this.leaderId = leaderId;
+        this.isr = isr;
+    }
+
+    /** @return whether the heir has changed */
+    boolean onState(PartitionState state, boolean stopping) {
+        OptionalInt before = heir;
+        heir = stopping ? firstFollowerInSync(state) : OptionalInt.empty();
+        return !heir.equals(before);
+    }
+
+    boolean isHeir(int follower) {
+        return heir.isPresent() && heir.getAsInt() == follower;
+    }
+
+    /** How far this follower may be fed. The limit outlasts the heir's subscription, which ends when it is elected. */
+    long limitFor(int follower, long leaderEnd) {
+        return heir.isEmpty() || isHeir(follower) ? leaderEnd : Math.min(leaderEnd, isr.endOffsetOf(heir.getAsInt()));
+    }
+
+    private OptionalInt firstFollowerInSync(PartitionState state) {
+        for (int broker : state.replicas()) {
+            if (broker != leaderId && state.isr().contains(broker)) {
+                return OptionalInt.of(broker);
+            }
+        }
+        return OptionalInt.empty();
+    }
+}
