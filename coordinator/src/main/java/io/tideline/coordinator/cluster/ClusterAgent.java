@@ -230,6 +230,7 @@ public final class ClusterAgent {
         }
     }
 
+    @SuppressWarnings("ReferenceEquality") // The mirror makes a new view only when it has read something anew.
     private void show(ClusterView view) {
         Optional<Registration> now = membership.admitted(view);
         if (now.isPresent() && !now.map(Registration::epoch).equals(admitted.map(Registration::epoch))) {
@@ -240,7 +241,7 @@ public final class ClusterAgent {
                     view.clusterId(),
                     now.get().epoch());
         }
-        if ((admitted.isPresent() || membership.isKnown(view)) && !view.equals(shown)) {
+        if ((admitted.isPresent() || membership.isKnown(view)) && view != shown) {
             shown = view;
             host.onPeers(view);
             admitted.ifPresent(self -> host.onView(view, self.epoch()));

@@ -58,16 +58,16 @@ final class Membership {
         }
         Registration current = stored.value();
         String path = Paths.registration(self.id());
-        List<Write> registerAgain = register(view, List.of(new Write.Delete(path, stored.version())));
+        List<Write> deleteCurrent = List.of(new Write.Delete(path, stored.version()));
         boolean fenced = view.hasStatus(current, Member.Status.FENCED);
         if (!isOwn(current)) {
             checkIsPredecessor(current);
             // Once the cluster too has given our predecessor up, its session need not be waited out.
-            return fenced ? registerAgain : List.of();
+            return fenced ? register(view, deleteCurrent) : List.of();
         }
         if (!Long.valueOf(session).equals(view.sessions().get(self.id()))) {
             // Ours, but it would vanish with a session that we have given up.
-            return registerAgain;
+            return register(view, deleteCurrent);
         }
         Registration wanted = self.withEpoch(current.epoch());
         if (!wanted.equals(current)) {
@@ -75,7 +75,7 @@ final class Membership {
         }
         if (fenced) {
             boolean mayReturn = probation.isServed(current.epoch()) && !Verdicts.isCondemned(current, view);
-            return mayReturn ? registerAgain : List.of();
+            return mayReturn ? register(view, deleteCurrent) : List.of();
         }
         return claimSeat(current, view);
     }

@@ -52,23 +52,23 @@ public final class FetchSessions {
 
     /** Closes the streams that a new roster has made obsolete. */
     public void onRosterChanged() {
-        for (Loop loop : loops) {
-            loop.execute(() -> closeWhere(loop, ends -> !isCurrent(ends), "a broker's registration changed"));
-        }
+        closeWhere(ends -> !isCurrent(ends), "a broker's registration changed");
     }
 
     public void close() {
-        for (Loop loop : loops) {
-            loop.execute(() -> closeWhere(loop, ends -> true, "this broker is stopping"));
-        }
+        closeWhere(ends -> true, "this broker is stopping");
     }
 
-    private void closeWhere(Loop loop, Predicate<Ends> obsolete, String reason) {
-        sessions.forEach((ends, session) -> {
-            if (loopOf(ends.leader()).equals(loop) && obsolete.test(ends)) {
-                session.close(reason);
-            }
-        });
+    private void closeWhere(Predicate<Ends> obsolete, String reason) {
+        for (int i = 0; i < loops.size(); i++) {
+            int index = i;
+            loops.get(index)
+                    .execute(() -> sessions.forEach((ends, session) -> {
+                        if (loopIndexOf(ends.leader()) == index && obsolete.test(ends)) {
+                            session.close(reason);
+                        }
+                    }));
+        }
     }
 
     private boolean isCurrent(Ends ends) {
@@ -91,6 +91,10 @@ public final class FetchSessions {
     }
 
     private Loop loopOf(int leaderId) {
-        return loops.get(Math.floorMod(leaderId, loops.size()));
+        return loops.get(loopIndexOf(leaderId));
+    }
+
+    private int loopIndexOf(int leaderId) {
+        return Math.floorMod(leaderId, loops.size());
     }
 }
