@@ -12,6 +12,7 @@ import io.tideline.client.Producer;
 import io.tideline.client.ProducerRecord;
 import io.tideline.server.BrokerServer;
 import io.tideline.server.BrokerSettings;
+import io.tideline.server.kafka.SampleRequests;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
@@ -33,6 +34,7 @@ public final class Rehearsal {
     private static final Duration TIME_LIMIT = Duration.ofSeconds(60);
     private static final Duration RETRY_INTERVAL = Duration.ofMillis(50);
     private static final String TOPIC = "rehearsal";
+    private static final int PARTITIONS = 3;
 
     private Rehearsal() {}
 
@@ -50,11 +52,12 @@ public final class Rehearsal {
         BrokerServer leaving = BrokerServer.start(
                 BrokerSettings.SET.parse(SettingsFile.read(directory.broker(3).settings())));
         String broker = ports.grpc(1).toString();
-        while (run("topic", "create", TOPIC, "-p", "3", "-b", broker) != 0) {
+        while (run("topic", "create", TOPIC, "-p", String.valueOf(PARTITIONS), "-b", broker) != 0) {
             Thread.sleep(RETRY_INTERVAL.toMillis());
         }
         probe(plan);
         int outcome = run("bench", "-n", "100", "-p", "1", "-b", broker);
+        SampleRequests.sendTo(ports.kafka(1), TOPIC, PARTITIONS);
         writeThroughHandOver(broker, leaving);
         System.exit(outcome);
     }
@@ -74,10 +77,10 @@ public final class Rehearsal {
             IntConsumer write = partition -> producer.send(
                             ProducerRecord.of(TOPIC, new byte[1]).withPartition(partition))
                     .join();
-            IntStream.range(0, 3).forEach(write);
+            IntStream.range(0, PARTITIONS).forEach(write);
             CompletableFuture<Void> stopped = CompletableFuture.runAsync(leaving::close);
             while (!stopped.isDone()) {
-                IntStream.range(0, 3).forEach(write);
+                IntStream.range(0, PARTITIONS).forEach(write);
             }
         }
     }
