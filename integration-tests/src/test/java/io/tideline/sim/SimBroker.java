@@ -102,6 +102,7 @@ final class SimBroker {
         cluster.runFor(HANDOVER_TIMEOUT_MS, handedOver::isDone);
         CompletableFuture<Void> stopped = process.broker().stopServing();
         cluster.runUntil(stopped::isDone);
+        process.broker().leave();
         try {
             process.broker().close();
         } catch (IOException e) {

@@ -122,6 +122,8 @@ public final class BrokerServer implements AutoCloseable {
             server.close();
             throw e;
         }
+        // What starting leaves alive would otherwise be copied in the first young collections, while acks wait.
+        server.broker.foundItsCluster().thenRun(System::gc);
         server.broker.start();
         threads.chores().execute(KafkaListeners::preload);
         return server;
@@ -155,6 +157,8 @@ public final class BrokerServer implements AutoCloseable {
                 handOver();
             }
             broker.stopServing().get(STOP_TIMEOUT_S, TimeUnit.SECONDS);
+            // First, or the other brokers would take the closed port for a crash and report it.
+            broker.leave();
             for (OpenListener listener : listeners) {
                 listener.close();
             }

@@ -37,7 +37,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * One run of one broker. Any thread may call it. To stop it in good order: {@link #handOver}, {@link #stopServing},
- * {@link #close}. Nothing here checks rights: clients get a {@link Session}.
+ * {@link #leave}, {@link #close}. Nothing here checks rights: clients get a {@link Session}.
  */
 public final class Broker {
     private static final Logger LOG = LoggerFactory.getLogger(Broker.class);
@@ -60,6 +60,7 @@ public final class Broker {
     private final Upkeep upkeep;
     private final TrafficMeters traffic;
     private final Reporter reporter;
+    private final CompletableFuture<Void> foundItsCluster = new CompletableFuture<>();
     private final CompletableFuture<String> expelled = new CompletableFuture<>();
     /** The epoch that a clean stop may vouch for: this run's, or until it has one, that of the last clean stop. */
     private volatile OptionalLong cleanEpoch;
@@ -141,6 +142,11 @@ public final class Broker {
 
     public boolean isReady() {
         return replicas.isServing() && !stopping && !stalled;
+    }
+
+    /** Completes just before the broker first registers, on the thread that will do so. Nobody depends on it until then. */
+    public CompletableFuture<Void> foundItsCluster() {
+        return foundItsCluster;
     }
 
     /** Completes with the reason if the broker cannot join its cluster, has lost its place in it, or has no disk left. */
@@ -250,9 +256,13 @@ public final class Broker {
         return replicas.stop();
     }
 
-    /** Leaves the cluster, then flushes the logs and marks them as cleanly closed. Blocks. */
-    public void close() throws IOException {
+    /** Ends this broker's registration. Blocks. */
+    public void leave() {
         platform.metadata().close();
+    }
+
+    /** Flushes the logs and marks them as cleanly closed. Blocks. */
+    public void close() throws IOException {
         platform.logs().close(cleanEpoch, platform.chores());
     }
 
@@ -293,6 +303,7 @@ public final class Broker {
         @Override
         public void joinCluster(String clusterId) throws IOException {
             platform.logs().joinCluster(clusterId);
+            foundItsCluster.complete(null);
         }
 
         @Override
