@@ -2,6 +2,7 @@ package io.tideline.server;
 
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.tideline.coordinator.cluster.controller.Controller;
 import io.tideline.coordinator.cluster.store.ZooKeeperSecurity;
 import io.tideline.coordinator.cluster.store.ZooKeeperStore;
 import io.tideline.coordinator.cluster.view.Registration;
@@ -126,6 +127,7 @@ public final class BrokerServer implements AutoCloseable {
         server.broker.foundItsCluster().thenRun(System::gc);
         server.broker.start();
         threads.chores().execute(KafkaListeners::preload);
+        threads.chores().execute(Controller::preload);
         return server;
     }
 
