@@ -111,14 +111,10 @@ public final class Replicas implements FeedSource.Directory, StorageListener {
                 && before.roster().isStopping(context.brokerId())
                         != next.roster().isStopping(context.brokerId());
         // Clients are waiting for leader changes, so those must not queue behind the housekeeping loop's disk work.
-        for (Replica replica : replicas.values()) {
-            if (before == null
-                    || changesCourse
-                    || mayDiffer(
-                            before.assignments().get(replica.name()),
-                            next.assignments().get(replica.name()))) {
-                handOver(replica);
-            }
+        if (before == null || changesCourse) {
+            replicas.values().forEach(this::handOver);
+        } else {
+            handOverChanged(before.assignments(), next.assignments());
         }
         reconcile.request();
     }
@@ -176,10 +172,19 @@ public final class Replicas implements FeedSource.Directory, StorageListener {
                 .map(FeedSource.class::cast);
     }
 
-    /** A state that was not read anew is the same object. Record equality takes milliseconds to link, at a first failover. */
+    /** What was not read anew is the same object. Record equality takes milliseconds to link, at a first failover. */
     @SuppressWarnings("ReferenceEquality")
-    private static boolean mayDiffer(@Nullable Assignment before, @Nullable Assignment next) {
-        return before == null || next == null || before.state() != next.state() || before.config() != next.config();
+    private void handOverChanged(Map<PartitionName, Assignment> before, Map<PartitionName, Assignment> next) {
+        if (before == next) {
+            return;
+        }
+        for (Replica replica : replicas.values()) {
+            Assignment was = before.get(replica.name());
+            Assignment is = next.get(replica.name());
+            if (was == null || is == null || was.state() != is.state() || was.config() != is.config()) {
+                handOver(replica);
+            }
+        }
     }
 
     private void tell(PartitionName partition, Consumer<Replica> news) {

@@ -30,6 +30,10 @@ public final class DutyRota {
     /** By a topic's overrides, for the last view. Parsing settings costs more than the rest of a small view. */
     private Map<Map<String, String>, LogConfig> lastConfigs = Map.of();
 
+    private Map<String, Topic> lastTopics = Map.of();
+    private Map<PartitionName, Assignment> held = Map.of();
+    private Map<PartitionName, Assignment> released = Map.of();
+
     public DutyRota(int brokerId, Settings brokerSettings) {
         this.brokerId = brokerId;
         this.brokerSettings = brokerSettings;
@@ -46,20 +50,27 @@ public final class DutyRota {
                 deleted.add(tombstone.topic());
             }
         }
-        return new Duties(
-                new Roster(view.clusterId(), brokerEpoch, peers),
-                assignmentsIn(
-                        view,
-                        state -> state.replicas().contains(brokerId)
-                                && !state.released().contains(brokerId)),
-                deleted,
-                assignmentsIn(view, state -> state.released().contains(brokerId)));
+        takeUp(view.topics());
+        return new Duties(new Roster(view.clusterId(), brokerEpoch, peers), held, deleted, released);
     }
 
-    private Map<PartitionName, Assignment> assignmentsIn(ClusterView view, Predicate<PartitionState> wanted) {
+    /** A failover begins with several views that change only brokers, and clients wait while each is shown. */
+    @SuppressWarnings("ReferenceEquality")
+    private void takeUp(Map<String, Topic> topics) {
+        if (topics != lastTopics) {
+            held = assignmentsIn(
+                    topics,
+                    state -> state.replicas().contains(brokerId)
+                            && !state.released().contains(brokerId));
+            released = assignmentsIn(topics, state -> state.released().contains(brokerId));
+            lastTopics = topics;
+        }
+    }
+
+    private Map<PartitionName, Assignment> assignmentsIn(Map<String, Topic> topics, Predicate<PartitionState> wanted) {
         Map<Map<String, String>, LogConfig> configs = new HashMap<>();
         Map<PartitionName, Assignment> assignments = new LinkedHashMap<>();
-        for (Topic topic : view.topics().values()) {
+        for (Topic topic : topics.values()) {
             LogConfig config = configs.computeIfAbsent(topic.settings(), this::configFor);
             for (int partition = 0; partition < topic.partitions().size(); partition++) {
                 PartitionState state = topic.partitions().get(partition);

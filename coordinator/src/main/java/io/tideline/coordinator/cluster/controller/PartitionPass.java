@@ -9,8 +9,10 @@ import io.tideline.model.PartitionName;
 import io.tideline.replication.state.PartitionState;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -22,6 +24,9 @@ final class PartitionPass {
     private static final Logger LOG = LoggerFactory.getLogger(PartitionPass.class);
     /** A broker's death changes thousands of partitions, and the failover should not wait for the log. */
     private static final int CHANGES_TO_LOG = 20;
+
+    /** A partition's next state, and how that is stored. */
+    private record Successor(PartitionState state, String value) {}
 
     private final ClusterView view;
     private final Map<PartitionName, Proposed> proposals;
@@ -41,10 +46,7 @@ final class PartitionPass {
 
     List<Write> run(int defaultMinInSync) {
         for (Topic topic : view.topics().values()) {
-            int minInSync = TopicSettings.minInSync(topic.settings(), defaultMinInSync);
-            for (int partition = 0; partition < topic.partitions().size(); partition++) {
-                visit(topic, partition, minInSync);
-            }
+            visit(topic, TopicSettings.minInSync(topic.settings(), defaultMinInSync));
         }
         if (writes.size() > CHANGES_TO_LOG) {
             LOG.info("{} more partitions change with these", writes.size() - CHANGES_TO_LOG);
@@ -57,14 +59,29 @@ final class PartitionPass {
         return hasLeadersToReturn;
     }
 
-    private void visit(Topic topic, int partition, int minInSync) {
-        PartitionState state = topic.partitions().get(partition);
-        Proposed proposed = currentProposal(topic, partition);
+    /** Without a proposal, only the state matters. Partitions that are alike share one, so they share the decision too. */
+    private void visit(Topic topic, int minInSync) {
+        IdentityHashMap<PartitionState, Optional<Successor>> decided = new IdentityHashMap<>();
+        for (int partition = 0; partition < topic.partitions().size(); partition++) {
+            PartitionState state = topic.partitions().get(partition);
+            Proposed proposed = currentProposal(topic, partition);
+            Optional<Successor> next = proposed == null
+                    ? decided.computeIfAbsent(state, same -> decide(same, null, minInSync))
+                    : decide(state, proposed, minInSync);
+            if (next.isPresent()) {
+                log(topic.partitionName(partition), state, next.get().state());
+                writes.add(new Write.Update(
+                        Paths.partition(topic.id(), partition), next.get().value(), state.version()));
+            }
+        }
+    }
+
+    private Optional<Successor> decide(PartitionState state, @Nullable Proposed proposed, int minInSync) {
         boolean displaced = Leadership.canReturnToPreferred(state, standings);
         boolean returning = displaced && returnLeaders && proposed == null;
         hasLeadersToReturn |= displaced && !returning;
         if (proposed == null && !returning && Leadership.isSettled(state, standings, minInSync)) {
-            return;
+            return Optional.empty();
         }
         Leadership leadership = new Leadership(state, standings, minInSync);
         if (proposed != null) {
@@ -75,10 +92,9 @@ final class PartitionPass {
         leadership.settle();
         PartitionState next = leadership.result();
         // A refused proposal is written too. The new version is its answer, and stops any late copy of it.
-        if (proposed != null || !next.equals(state)) {
-            log(topic.partitionName(partition), state, next);
-            writes.add(new Write.Update(Paths.partition(topic.id(), partition), Values.of(next), state.version()));
-        }
+        return proposed == null && next.equals(state)
+                ? Optional.empty()
+                : Optional.of(new Successor(next, Values.of(next)));
     }
 
     private @Nullable Proposed currentProposal(Topic topic, int partition) {

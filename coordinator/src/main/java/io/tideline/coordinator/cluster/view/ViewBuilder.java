@@ -19,7 +19,11 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Turns nodes into views. It decodes a node once, and a topic that did not change is the same object in the next view. */
+/**
+ * Turns nodes into views. It decodes a node once. A topic that did not change is the same object in the next view, and so
+ * is the map of them all. Partitions that changed together and are alike share one state: a failover leaves thousands in a
+ * handful of states.
+ */
 final class ViewBuilder {
     private final Map<String, Node> singletons = new HashMap<>();
     private final Map<Integer, Versioned<Registration>> registrations = new TreeMap<>();
@@ -31,6 +35,8 @@ final class ViewBuilder {
     private final Map<TopicId, Map<Integer, PartitionState>> partitions = new HashMap<>();
     private final Map<String, Tombstone> tombstones = new TreeMap<>();
     private final Map<TopicId, Topic> unchangedTopics = new HashMap<>();
+    private final Map<Node, PartitionState> statesSinceLastView = new HashMap<>();
+    private @Nullable Map<String, Topic> allTopicsUnchanged;
 
     private final Map<String, Credential> credentials = new TreeMap<>();
     private final Map<String, Acl> acls = new TreeMap<>();
@@ -46,6 +52,7 @@ final class ViewBuilder {
 
     /** Empty if no cluster has been founded. The nodes put so far must have been there together. */
     Optional<ClusterView> build() {
+        statesSinceLastView.clear();
         if (!singletons.containsKey(Paths.CLUSTER)) {
             return Optional.empty();
         }
@@ -83,6 +90,7 @@ final class ViewBuilder {
             }
             case Paths.WITHDRAWALS -> set(withdrawals, Integer.valueOf(name), node, versioned(Values::toWithdrawal));
             case Paths.TOPICS -> {
+                allTopicsUnchanged = null;
                 Versioned<TopicDefinition> replaced = definitions.get(name);
                 if (replaced != null) {
                     unchangedTopics.remove(replaced.value().id());
@@ -106,16 +114,21 @@ final class ViewBuilder {
     private void decodePartition(String name, @Nullable Node node) {
         int slash = name.indexOf('/');
         TopicId topic = TopicId.parse(slash < 0 ? name : name.substring(0, slash));
+        allTopicsUnchanged = null;
         unchangedTopics.remove(topic);
         if (slash < 0) {
             set(partitionFolders, topic, node, Function.identity());
             return;
         }
         Map<Integer, PartitionState> states = partitions.computeIfAbsent(topic, id -> new TreeMap<>());
-        set(states, Integer.valueOf(name.substring(slash + 1)), node, Values::toPartition);
+        set(states, Integer.valueOf(name.substring(slash + 1)), node, this::sharedState);
         if (states.isEmpty()) {
             partitions.remove(topic);
         }
+    }
+
+    private PartitionState sharedState(Node node) {
+        return statesSinceLastView.computeIfAbsent(node, Values::toPartition);
     }
 
     private AccessRules access() {
@@ -126,10 +139,13 @@ final class ViewBuilder {
     }
 
     private Map<String, Topic> topics() {
-        Map<String, Topic> topics = new TreeMap<>();
-        definitions.forEach((name, definition) -> topics.put(
-                name, unchangedTopics.computeIfAbsent(definition.value().id(), id -> topic(name, definition))));
-        return Collections.unmodifiableMap(topics);
+        if (allTopicsUnchanged == null) {
+            Map<String, Topic> topics = new TreeMap<>();
+            definitions.forEach((name, definition) -> topics.put(
+                    name, unchangedTopics.computeIfAbsent(definition.value().id(), id -> topic(name, definition))));
+            allTopicsUnchanged = Collections.unmodifiableMap(topics);
+        }
+        return allTopicsUnchanged;
     }
 
     private Topic topic(String name, Versioned<TopicDefinition> stored) {
