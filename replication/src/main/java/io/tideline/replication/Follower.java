@@ -13,6 +13,7 @@ import io.tideline.record.BatchView;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.replication.stream.FetchSession;
+import io.tideline.replication.stream.FetchSessions;
 import io.tideline.replication.stream.Subscriber;
 import java.io.IOException;
 import java.util.concurrent.Executor;
@@ -36,6 +37,7 @@ final class Follower implements Role, Subscriber {
     private Position reported = Position.getDefaultInstance();
     private Loop.@Nullable Timer retry;
     private long retryMs = FIRST_RETRY_MS;
+    private boolean complained;
     private long rollCall;
     private long flushOffset;
 
@@ -90,9 +92,11 @@ final class Follower implements Role, Subscriber {
     }
 
     @Override
-    public void onStreamLost(FetchSession.Subscription from, String reason) {
+    public void onStreamLost(FetchSession.Subscription from) {
         if (from.equals(subscription)) {
-            retryLater(reason);
+            // Any sooner, and it would only find the same failed stream.
+            retryMs = Math.max(retryMs, FetchSessions.RECONNECT_PAUSE_MS + FIRST_RETRY_MS);
+            retryLater();
         }
     }
 
@@ -145,7 +149,7 @@ final class Follower implements Role, Subscriber {
                 // Long enough for the leader to go on without us.
                 retryMs = 2 * IsrTracker.ABSENCE_LIMIT_MS;
                 LOG.warn("{} has stopped following: the disk is nearly full", replica);
-                retryLater("the disk is nearly full");
+                retryLater();
                 return;
             }
             if (log.startOffset() == log.endOffset()
@@ -166,6 +170,7 @@ final class Follower implements Role, Subscriber {
             replica.flushIfDue();
         }
         retryMs = FIRST_RETRY_MS;
+        complained = false;
         takeOffsets(chunk);
         onLogChanged();
     }
@@ -225,10 +230,15 @@ final class Follower implements Role, Subscriber {
     }
 
     private void retryLater(String reason) {
-        close();
-        if (retryMs < LAST_RETRY_MS && 2 * retryMs >= LAST_RETRY_MS) {
+        if (!complained && 2 * retryMs >= LAST_RETRY_MS) {
+            complained = true;
             LOG.warn("{} cannot follow broker {} and keeps trying: {}", replica, leaderId, reason);
         }
+        retryLater();
+    }
+
+    private void retryLater() {
+        close();
         retry = replica.loop().schedule(retryMs, this::subscribe);
         retryMs = Math.min(2 * retryMs, LAST_RETRY_MS);
     }

@@ -18,6 +18,7 @@ import io.tideline.wire.Framed;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The follower's end of one fetch stream. It lives as long as its connection, on one loop. */
@@ -25,6 +26,9 @@ public final class FetchSession {
     private static final long INTAKE_BYTES = 16 << 20;
 
     private record Outgoing(FollowerEvent event) implements Outbox.Item {}
+
+    /** @param wasAnswered whether the leader ever sent anything */
+    record Ending(String reason, int lostSubscriptions, boolean wasAnswered) {}
 
     /** One partition's place on the stream, for one leader epoch. Any thread may use it. */
     public static final class Subscription {
@@ -60,8 +64,8 @@ public final class FetchSession {
             });
         }
 
-        void lose(String reason) {
-            subscriber.loop().execute(() -> subscriber.onStreamLost(this, reason));
+        void lose() {
+            subscriber.loop().execute(() -> subscriber.onStreamLost(this));
         }
 
         private FollowerEvent.Builder event() {
@@ -73,12 +77,13 @@ public final class FetchSession {
     private final Outbox<Outgoing> outbox;
     private final Intake intake;
     private final Heartbeat heartbeat;
-    private final Runnable onClosed;
+    private final Consumer<Ending> onClosed;
     private final Map<Long, Subscription> subscriptions = new HashMap<>();
     private @Nullable Hello unsentHello;
-    private @Nullable String closedBecause;
+    private boolean answered;
+    private boolean closed;
 
-    private FetchSession(PeerNetwork network, Peer leader, Loop loop, Hello hello, Runnable onClosed) {
+    private FetchSession(PeerNetwork network, Peer leader, Loop loop, Hello hello, Consumer<Ending> onClosed) {
         Events events = new Events();
         this.link = network.connect(leader, loop, events);
         this.outbox = new Outbox<>(link, this::send);
@@ -89,7 +94,7 @@ public final class FetchSession {
     }
 
     /** On {@code loop}, as is everything below. */
-    static FetchSession open(PeerNetwork network, Peer leader, Loop loop, Hello hello, Runnable onClosed) {
+    static FetchSession open(PeerNetwork network, Peer leader, Loop loop, Hello hello, Consumer<Ending> onClosed) {
         FetchSession session = new FetchSession(network, leader, loop, hello, onClosed);
         session.link.requestMessage();
         session.heartbeat.start();
@@ -97,8 +102,8 @@ public final class FetchSession {
     }
 
     void add(Subscription subscription, Follow follow) {
-        if (closedBecause != null) {
-            subscription.lose(closedBecause);
+        if (closed) {
+            subscription.lose();
             return;
         }
         subscriptions.put(subscription.id, subscription);
@@ -107,16 +112,16 @@ public final class FetchSession {
     }
 
     void close(String reason) {
-        if (closedBecause != null) {
+        if (closed) {
             return;
         }
-        closedBecause = reason;
+        closed = true;
         heartbeat.stop();
         outbox.close();
         link.abort(reason);
-        subscriptions.values().forEach(subscription -> subscription.lose(reason));
+        subscriptions.values().forEach(Subscription::lose);
+        onClosed.accept(new Ending(reason, subscriptions.size(), answered));
         subscriptions.clear();
-        onClosed.run();
     }
 
     private void send(List<Outgoing> items) {
@@ -166,6 +171,7 @@ public final class FetchSession {
     private final class Events implements Link.Listener<Framed<LeaderMessage>>, Heartbeat.Stream {
         @Override
         public void onMessage(Framed<LeaderMessage> message) {
+            answered = true;
             heartbeat.onHeard();
             try {
                 dispatch(message);

@@ -7,15 +7,19 @@ import io.tideline.replication.state.Peer;
 import io.tideline.replication.state.Roster;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** This broker's fetch streams, one to each leader, opened when a follower needs one. Any thread may call it. */
 public final class FetchSessions {
+    private static final Logger LOG = LoggerFactory.getLogger(FetchSessions.class);
     /** A failed stream keeps its place this long, so that a thousand retrying followers make one connection. */
-    private static final long RECONNECT_PAUSE_MS = 50;
+    public static final long RECONNECT_PAUSE_MS = 50;
 
     /** A new registration at either end needs a new stream: the leader judges a follower by the epoch in its hello. */
     private record Ends(int leader, long leaderBrokerEpoch, long ownBrokerEpoch) {}
@@ -26,6 +30,7 @@ public final class FetchSessions {
     private final List<Loop> loops;
     // An entry is touched only on the loop of its leader.
     private final Map<Ends, FetchSession> sessions = new ConcurrentHashMap<>();
+    private final Set<Integer> reportedLeaders = ConcurrentHashMap.newKeySet();
     private final AtomicLong nextSubscription = new AtomicLong();
 
     public FetchSessions(int brokerId, Supplier<Roster> roster, PeerNetwork network, List<Loop> loops) {
@@ -42,7 +47,7 @@ public final class FetchSessions {
             Roster current = roster.get();
             Peer leader = current.peers().get(leaderId);
             if (leader == null) {
-                subscription.lose("broker " + leaderId + " is not live");
+                subscription.lose();
             } else {
                 sessionTo(leader, current).add(subscription, follow);
             }
@@ -85,9 +90,24 @@ public final class FetchSessions {
                     .setBrokerId(brokerId)
                     .setBrokerEpoch(current.brokerEpoch())
                     .build();
-            return FetchSession.open(
-                    network, leader, loop, hello, () -> loop.schedule(RECONNECT_PAUSE_MS, () -> sessions.remove(ends)));
+            return FetchSession.open(network, leader, loop, hello, ending -> {
+                report(leader.id(), ending);
+                loop.schedule(RECONNECT_PAUSE_MS, () -> sessions.remove(ends));
+            });
         });
+    }
+
+    /** One line for an outage, however many partitions wait and however often they try again. */
+    private void report(int leaderId, FetchSession.Ending ending) {
+        if (ending.wasAnswered()) {
+            reportedLeaders.remove(leaderId);
+        }
+        if (ending.lostSubscriptions() > 0 && reportedLeaders.add(leaderId)) {
+            LOG.warn(
+                    "The fetch stream to broker {} is down, and its partitions keep trying: {}",
+                    leaderId,
+                    ending.reason());
+        }
     }
 
     private Loop loopOf(int leaderId) {

@@ -11,5 +11,6 @@ public interface Subscriber {
     /** @param records a chunk's batches, valid until this returns */
     void onEvent(FetchSession.Subscription subscription, LeaderEvent event, ByteBuf records);
 
-    void onStreamLost(FetchSession.Subscription subscription, String reason);
+    /** The reason has been logged, once for all the partitions on the stream. */
+    void onStreamLost(FetchSession.Subscription subscription);
 }
