@@ -15,7 +15,6 @@ import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
 import org.apache.curator.framework.api.BackgroundCallback;
 import org.apache.curator.framework.api.CuratorEvent;
-import org.apache.curator.framework.api.transaction.CuratorOp;
 import org.apache.curator.retry.RetryNTimes;
 import org.apache.zookeeper.AddWatchMode;
 import org.apache.zookeeper.AsyncCallback;
@@ -198,15 +197,14 @@ public final class ZooKeeperStore implements MetadataStore {
         return children;
     }
 
+    /** On Curator's connection, but not with its builders, which take longer over a large election than ZooKeeper does. */
     @Override
     public void write(List<Write> writes) throws StoreException {
-        call(() -> {
-            List<CuratorOp> operations = new ArrayList<>();
-            for (Write write : writes) {
-                operations.add(toOperation(write));
-            }
-            return curator.transaction().forOperations(operations);
-        });
+        List<Op> operations = new ArrayList<>();
+        for (Write write : writes) {
+            operations.add(toOperation(write));
+        }
+        call(() -> curator.getZookeeperClient().getZooKeeper().multi(operations));
     }
 
     @Override
@@ -267,30 +265,19 @@ public final class ZooKeeperStore implements MetadataStore {
         return Optional.empty();
     }
 
-    private CuratorOp toOperation(Write write) throws Exception {
+    private Op toOperation(Write write) {
         String path = root + write.path();
         if (write instanceof Write.Create create) {
-            return curator.transactionOp()
-                    .create()
-                    .withMode(create.ephemeral() ? CreateMode.EPHEMERAL : CreateMode.PERSISTENT)
-                    .forPath(path, create.value().getBytes(UTF_8));
+            CreateMode mode = create.ephemeral() ? CreateMode.EPHEMERAL : CreateMode.PERSISTENT;
+            return Op.create(path, create.value().getBytes(UTF_8), security.acl(), mode);
         }
         if (write instanceof Write.Update update) {
-            return curator.transactionOp()
-                    .setData()
-                    .withVersion(update.version())
-                    .forPath(path, update.value().getBytes(UTF_8));
+            return Op.setData(path, update.value().getBytes(UTF_8), update.version());
         }
         if (write instanceof Write.Delete delete) {
-            return curator.transactionOp()
-                    .delete()
-                    .withVersion(delete.version())
-                    .forPath(path);
+            return Op.delete(path, delete.version());
         }
-        return curator.transactionOp()
-                .check()
-                .withVersion(((Write.Check) write).version())
-                .forPath(path);
+        return Op.check(path, ((Write.Check) write).version());
     }
 
     private <T> T call(Call<T> call) throws StoreException {
