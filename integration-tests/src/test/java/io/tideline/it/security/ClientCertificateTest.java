@@ -8,6 +8,7 @@ import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
 import io.tideline.cli.dev.LocalAuthority;
 import io.tideline.coordinator.access.Resource;
+import io.tideline.it.fixture.BrokerLog;
 import io.tideline.model.Address;
 import io.tideline.security.Login;
 import io.tideline.security.SecurityProtocol;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.coordinator.access.AccessChange;
 import io.tideline.coordinator.access.Operation;
+import io.tideline.it.fixture.BrokerLog;
 import io.tideline.it.fixture.Eventually;
 import io.tideline.security.Login;
 import io.tideline.security.SecurityProtocol;

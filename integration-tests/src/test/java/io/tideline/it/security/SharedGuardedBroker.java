@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
+import io.tideline.it.fixture.BrokerLog;
 import io.tideline.testing.Prerequisites;
 import java.io.IOException;
 import java.nio.file.Files;

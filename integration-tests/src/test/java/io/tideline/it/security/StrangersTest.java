@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.tideline.it.fixture.BrokerLog;
 import io.tideline.it.fixture.Eventually;
 import io.tideline.security.Login;
 import io.tideline.security.SecurityProtocol;

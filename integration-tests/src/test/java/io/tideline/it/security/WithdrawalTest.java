@@ -8,6 +8,7 @@ import io.tideline.coordinator.access.Credential;
 import io.tideline.coordinator.access.Mechanism;
 import io.tideline.coordinator.access.Operation;
 import io.tideline.coordinator.access.Resource;
+import io.tideline.it.fixture.BrokerLog;
 import io.tideline.it.fixture.Eventually;
 import io.tideline.security.Login;
 import java.util.ArrayList;
