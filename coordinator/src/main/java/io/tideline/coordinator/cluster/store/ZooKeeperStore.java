@@ -197,7 +197,7 @@ public final class ZooKeeperStore implements MetadataStore {
         return children;
     }
 
-    /** On Curator's connection, but not with its builders, which take longer over a large election than ZooKeeper does. */
+    /** On Curator's connection, but without its builders, whose cost for each operation adds up in a large election. */
     @Override
     public void write(List<Write> writes) throws StoreException {
         List<Op> operations = new ArrayList<>();
