@@ -38,8 +38,8 @@ record DirectoryIdentity(int brokerId, String directoryId, Optional<String> clus
                     Optional.ofNullable(fields.getProperty("cluster.id"))));
         } catch (IllegalArgumentException e) {
             throw new WrongDirectoryException("""
-                    %s is damaged (%s). Restore it, or delete it if you are sure that the directory is this \
-                    broker's.""".formatted(file, e.getMessage()));
+                    %s is damaged (%s). Restore it. If you have no copy, delete it: the next start says how to \
+                    write a new one.""".formatted(file, e.getMessage()));
         }
     }
 

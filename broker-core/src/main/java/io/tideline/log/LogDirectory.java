@@ -14,6 +14,8 @@ import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +42,9 @@ final class LogDirectory {
     final Checkpoints checkpoints;
 
     private final AtomicReference<@Nullable IOException> failure = new AtomicReference<>();
+    /** Partitions whose folder a failed {@link #create} may have left, with no record in it. */
+    private final Set<PartitionName> unfinished = ConcurrentHashMap.newKeySet();
+
     private volatile StorageListener listener = new StorageListener() {};
     private volatile @Nullable DirectoryIdentity identity;
     private @Nullable Closeable lock;
@@ -52,24 +57,22 @@ final class LogDirectory {
         this.checkpoints = new Checkpoints(disk, path, logs.values());
     }
 
-    /** Takes the lock and checks whose directory it is. Changes nothing in one that is someone else's. */
+    static boolean isBeingDeleted(String folderName) {
+        return folderName.matches(".+\\.[0-9a-f]{32}" + DELETED);
+    }
+
+    /** Takes the lock of a directory that {@link DirectoryOwnership} has accepted, and gives a new one its identity. */
     void claim(int brokerId) throws IOException {
-        if (disk.exists(path) && !disk.isDirectory(path)) {
-            throw new WrongDirectoryException("log.dirs names " + path + ", which is not a directory.");
-        }
         create(path);
         lock = disk.tryLock(path.resolve(".lock")).orElseThrow(() -> new WrongDirectoryException("""
                 The log directory %s is locked by another broker. Stop that one, or give each broker its own \
                 log.dirs.""".formatted(path)));
-        Optional<DirectoryIdentity> found = DirectoryIdentity.read(disk, path);
+        // Checked again, since another broker may have taken the directory before the lock was ours.
+        Optional<DirectoryIdentity> found = DirectoryOwnership.check(disk, path, brokerId);
         if (found.isEmpty()) {
             stamp(DirectoryIdentity.fresh(brokerId));
-        } else if (found.get().brokerId() == brokerId) {
-            identity = found.get();
         } else {
-            throw new WrongDirectoryException("""
-                    The log directory %s belongs to broker %d, but this is broker %d. Nothing was changed. Correct \
-                    broker.id or log.dirs.""".formatted(path, found.get().brokerId(), brokerId));
+            identity = found.get();
         }
     }
 
@@ -89,7 +92,7 @@ final class LogDirectory {
         space.check();
         for (String entry : disk.list(path)) {
             Optional<PartitionName> name = LogFolder.partitionNamed(entry);
-            if (entry.matches(".+\\.[0-9a-f]{32}" + DELETED)) {
+            if (isBeingDeleted(entry)) {
                 disk.deleteTree(path.resolve(entry));
             } else if (name.isPresent() && disk.isDirectory(path.resolve(entry))) {
                 recover(name.get(), marker.isPresent());
@@ -116,11 +119,14 @@ final class LogDirectory {
     /** Syncs nothing, unless the name is still in a checkpoint. */
     Log create(PartitionName name, TopicId topicId) throws IOException {
         var state = new LogState(name, topicId, this);
+        vacateFolderOf(name);
+        unfinished.add(name);
         guard(() -> {
             checkpoints.withdrawAbove(name, 0);
             state.folder.create(topicId);
             state.segments.add(Segment.create(state.folder, 0, Stage.LIVE));
         });
+        unfinished.remove(name);
         var log = new Log(state);
         logs.put(name, log);
         return log;
@@ -246,6 +252,30 @@ final class LogDirectory {
         }
         var state = new LogState(name, topicId.get(), this);
         logs.put(name, new LogRecovery(state, checkpoints.marksOf(name)).run(stoppedCleanly));
+    }
+
+    /** Creating a log empties the files in its folder, so whatever is there must move first, or the log is refused. */
+    private void vacateFolderOf(PartitionName name) throws IOException {
+        checkOnline();
+        Optional<String> occupant;
+        try {
+            occupant = DirectoryOwnership.occupantOf(folderOf(name));
+        } catch (IOException e) {
+            failUnlessFull(e);
+            throw e;
+        }
+        if (occupant.isPresent() && !occupant.get().equals(name.toString())) {
+            throw new WrongDirectoryException("""
+                    The file system of %s ignores case, so it cannot hold %s beside %s. Nothing was changed. Delete \
+                    topic '%s' and choose another name, or put log.dirs on a case-sensitive file system.\
+                    """.formatted(path, name, occupant.get(), name.topic()));
+        }
+        if (occupant.isPresent() && !unfinished.contains(name)) {
+            guard(() -> {
+                Path moved = moveFolder(name, STRAY);
+                LOG.warn("The folder {} appeared while the broker ran, and was moved to {}", name, moved);
+            });
+        }
     }
 
     private Path moveFolder(PartitionName name, String suffix) throws IOException {

@@ -47,7 +47,7 @@ public final class LogStore {
     /**
      * Locks the directories, creating any that are missing, and recovers every log in them.
      *
-     * @throws WrongDirectoryException if one is locked, another broker's, or of a newer format
+     * @throws WrongDirectoryException if one is locked, Kafka's, another broker's, or of a newer format
      * @throws IOException if none of them works
      */
     public static LogStore open(Disk disk, List<Path> dirs, int brokerId, LogContext context) throws IOException {
@@ -60,6 +60,7 @@ public final class LogStore {
                 .map(path -> new LogDirectory(disk, path, context))
                 .toList());
         try {
+            store.onEach(directory -> DirectoryOwnership.check(disk, directory.path, brokerId));
             store.onEach(directory -> directory.claim(brokerId));
             Optional<String> cluster = store.clusterId();
             if (cluster.isPresent()) {

@@ -211,6 +211,7 @@ class KafkaLogsTest {
 
     private void copy(String partition, boolean withCheckpoints) throws IOException {
         Path from = directoryOf(partition);
+        DirectoryIdentity.fresh(1).write(DISK, copy);
         Files.createDirectory(copy.resolve(partition));
         for (String name : DISK.list(from.resolve(partition))) {
             Files.write(

@@ -74,6 +74,7 @@ public final class SimDisk implements Disk {
     private long capacityBytes = Long.MAX_VALUE;
     private long writesUntilCrash = Long.MAX_VALUE;
     private boolean crashed;
+    private boolean ignoresCase;
     private int incarnation;
     private int openFiles;
     private int maxOpenFiles = Integer.MAX_VALUE;
@@ -129,6 +130,11 @@ public final class SimDisk implements Disk {
 
     public synchronized void heal() {
         faults = (operation, path) -> false;
+    }
+
+    /** From now on a name finds an entry that differs from it only in case, as on macOS and Windows. */
+    public synchronized void ignoreCase() {
+        ignoresCase = true;
     }
 
     public synchronized void limitOpenFiles(int count) {
@@ -332,14 +338,25 @@ public final class SimDisk implements Disk {
         for (int from = 1, to; from < names.length(); from = to + 1) {
             int slash = names.indexOf('/', from);
             to = slash < 0 ? names.length() : slash;
-            node = node instanceof Directory directory ? directory.entries.get(names.substring(from, to)) : null;
+            node = node instanceof Directory directory
+                    ? directory.entries.get(spelling(directory, names.substring(from, to)))
+                    : null;
         }
         return node;
     }
 
     private Name nameOf(Path path) throws IOException {
-        return new Name(
-                directory(path.toAbsolutePath().getParent()), path.getFileName().toString());
+        Directory parent = directory(path.toAbsolutePath().getParent());
+        return new Name(parent, spelling(parent, path.getFileName().toString()));
+    }
+
+    private String spelling(Directory directory, String name) {
+        return ignoresCase
+                ? directory.entries.keySet().stream()
+                        .filter(name::equalsIgnoreCase)
+                        .findFirst()
+                        .orElse(name)
+                : name;
     }
 
     private Directory directory(Path path) throws IOException {
