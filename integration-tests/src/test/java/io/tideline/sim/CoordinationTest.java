@@ -6,6 +6,7 @@ import io.tideline.coordinator.cluster.store.Write;
 import io.tideline.coordinator.cluster.view.Paths;
 import io.tideline.coordinator.cluster.view.Values;
 import io.tideline.replication.Acks;
+import io.tideline.replication.state.FeatureLevel;
 import io.tideline.v1.ErrorCode;
 import java.util.HashSet;
 import java.util.List;
@@ -215,12 +216,13 @@ class CoordinationTest extends Story {
     @Test
     void valueFromANewerVersionIsRefusedByName() {
         c.stop();
-        String newer = Values.cluster(cluster.stored().clusterId()).replace("\"format\":1", "\"format\":2");
-        cluster.zooKeeper().write(new Write.Update(Paths.CLUSTER, newer, 0));
+        String newer =
+                Values.cluster(cluster.stored().clusterId(), FeatureLevel.V1).replace("\"format\":1", "\"format\":99");
+        cluster.zooKeeper().write(new Write.Update(Paths.CLUSTER, newer, Write.ANY_VERSION));
 
         c.start();
         cluster.runFor(100);
 
-        assertThat(c.process().broker().expelled().getNow("")).contains("/cluster", "format 2", "Upgrade");
+        assertThat(c.process().broker().expelled().getNow("")).contains("/cluster", "format 99", "Upgrade");
     }
 }

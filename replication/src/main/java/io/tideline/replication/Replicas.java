@@ -13,6 +13,7 @@ import io.tideline.replication.loop.Loop;
 import io.tideline.replication.state.Assignment;
 import io.tideline.replication.state.ControllerChannel;
 import io.tideline.replication.state.Duties;
+import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.replication.state.Proposal;
 import io.tideline.replication.state.Roster;
@@ -196,7 +197,7 @@ public final class Replicas implements FeedSource.Directory, StorageListener {
 
     private Roster roster() {
         Duties current = duties;
-        return current == null ? new Roster("", 0, Map.of()) : current.roster();
+        return current == null ? new Roster("", FeatureLevel.V1, 0, Map.of()) : current.roster();
     }
 
     private void reconcile() {

@@ -24,11 +24,12 @@ final class HealthReport {
             return String.join("\n", lines);
         }
         lines.add("");
-        lines.add("Cluster %s has %s with %s."
+        lines.add("Cluster %s has %s with %s, at feature level %d."
                 .formatted(
                         cluster.getClusterId(),
                         Tally.countOf(cluster.getTopics(), "topic"),
-                        Tally.countOf(cluster.getPartitions(), "partition")));
+                        Tally.countOf(cluster.getPartitions(), "partition"),
+                        featureLevel(cluster)));
         if (cluster.getMoving().getCount() > 0) {
             lines.add("Moving: %s, with %s to copy."
                     .formatted(Health.describe(cluster.getMoving()), ByteCounts.format(health.bytesToMove())));
@@ -62,6 +63,7 @@ final class HealthReport {
             return json;
         }
         json.addProperty("clusterId", cluster.getClusterId());
+        json.addProperty("featureLevel", featureLevel(cluster));
         json.addProperty("controller", cluster.hasControllerId() ? cluster.getControllerId() : null);
         json.addProperty("partitions", cluster.getPartitions());
         json.addProperty("offline", cluster.getOffline().getCount());
@@ -86,6 +88,11 @@ final class HealthReport {
         json.addProperty("inSync", broker.getInSync());
         json.addProperty("safeToStop", health.whyNotToStop(broker).isEmpty());
         return json;
+    }
+
+    /** A broker of level 1 does not say. */
+    private static int featureLevel(SurveyResponse cluster) {
+        return Math.max(1, cluster.getFeatureLevel());
     }
 
     private static List<BrokerSurvey> shown(SurveyResponse cluster) {

@@ -10,6 +10,7 @@ import io.tideline.coordinator.cluster.view.Mirror;
 import io.tideline.coordinator.cluster.view.Paths;
 import io.tideline.coordinator.cluster.view.Registration;
 import io.tideline.coordinator.cluster.view.Tombstone;
+import io.tideline.coordinator.cluster.view.UnreadableClusterException;
 import io.tideline.model.TopicId;
 import io.tideline.replication.loop.CoalescedTask;
 import io.tideline.replication.loop.Loop;
@@ -42,7 +43,7 @@ public final class ClusterAgent {
 
         void joinCluster(String clusterId) throws IOException;
 
-        /** Each view from the broker's first admission on. Nothing stored before that may be acted upon. */
+        /** Each view from the broker's first admission on. Nothing stored before that may be acted upon. If it throws, the broker gives up its partitions until it has applied a view. */
         void onView(ClusterView view, long brokerEpoch);
 
         /**
@@ -62,6 +63,7 @@ public final class ClusterAgent {
     private final Host host;
     private final Loop loop;
     private final CoalescedTask turn;
+    private final MetadataStore store;
     private final Mirror mirror;
     private final Membership membership;
     private final Controller controller;
@@ -70,6 +72,8 @@ public final class ClusterAgent {
     private Optional<Registration> admitted = Optional.empty();
     private @Nullable ClusterView shown;
     private volatile String obstacle = "";
+    private volatile Optional<String> applyFailure = Optional.empty();
+    private boolean diskStalled;
     private boolean leaving;
     private boolean retrying;
     private boolean wasController;
@@ -80,6 +84,7 @@ public final class ClusterAgent {
         this.host = host;
         this.loop = loop;
         this.turn = new CoalescedTask(loop, this::takeTurn);
+        this.store = store;
         this.mirror = new Mirror(store, turn::request);
         this.membership = new Membership(plan.self(), new Probation(loop, turn::request));
         this.controller = new Controller(plan.policy(), loop, turn::request);
@@ -104,6 +109,11 @@ public final class ClusterAgent {
         return obstacle;
     }
 
+    /** Any thread. False while the broker cannot read or apply what ZooKeeper holds. */
+    public boolean hasAppliedMetadata() {
+        return applyFailure.isEmpty();
+    }
+
     /** It answers as not being the controller, unless this broker is. */
     public Controller controller() {
         return controller;
@@ -123,7 +133,6 @@ public final class ClusterAgent {
                 relieved.complete(null);
             } else {
                 leaving = true;
-                membership.setStopping(true);
                 turn.request();
             }
         });
@@ -140,7 +149,7 @@ public final class ClusterAgent {
 
     /** Gives up this broker's partitions for as long as it cannot serve them. On the agent's loop. */
     public void standBack(boolean standingBack) {
-        membership.setStopping(standingBack || leaving);
+        diskStalled = standingBack;
         turn.request();
     }
 
@@ -176,11 +185,28 @@ public final class ClusterAgent {
             if (admitted.isEmpty()) {
                 giveUp(reason);
             } else {
+                if (e instanceof UnreadableClusterException) {
+                    applyFailure = Optional.of(reason);
+                    shown = null;
+                    deregister();
+                }
                 // A broker that is serving goes on from its last view. Epochs keep that safe.
                 report(reason);
                 controller.onStoreUnavailable(obstacle);
                 retryLater();
             }
+        }
+    }
+
+    /**
+     * Without a view this broker can neither take a role nor act as the controller, so those that have one must take it for dead.
+     * If no broker has one, there is no controller either, and every leader stays.
+     */
+    private void deregister() {
+        try {
+            membership.deregister(store);
+        } catch (StoreException e) {
+            LOG.debug("The registration could not be ended, and the next turn tries again", e);
         }
     }
 
@@ -199,11 +225,13 @@ public final class ClusterAgent {
             return List.of();
         }
         show(view);
+        membership.setStopping(leaving || diskStalled || applyFailure.isPresent());
         List<Write> own = membership.next(view, mirror.session());
         report(membership
                 .predecessor(view)
                 .map(other -> "broker.id %d is still registered by another process, at %s. Waiting for that to expire."
                         .formatted(other.id(), other.grpcAddress()))
+                .or(() -> applyFailure)
                 .orElse(""));
         if (own.isEmpty()) {
             own = confirmDeletions(view);
@@ -244,10 +272,25 @@ public final class ClusterAgent {
         if ((admitted.isPresent() || membership.isKnown(view)) && view != shown) {
             shown = view;
             host.onPeers(view);
-            admitted.ifPresent(self -> host.onView(view, self.epoch()));
+            admitted.ifPresent(self -> apply(view, self.epoch()));
         }
         if (leaving && membership.isRelieved(view)) {
             relieved.complete(null);
+        }
+    }
+
+    private void apply(ClusterView view, long brokerEpoch) {
+        try {
+            host.onView(view, brokerEpoch);
+            applyFailure = Optional.empty();
+        } catch (RuntimeException e) {
+            if (applyFailure.isEmpty()) {
+                LOG.error("The cluster's metadata could not be applied", e);
+            }
+            applyFailure = Optional.of(
+                    "It cannot apply the metadata, and hands its partitions over until it can: " + e.getMessage());
+            shown = null;
+            retryLater();
         }
     }
 

@@ -14,17 +14,23 @@ import io.tideline.replication.state.Duties;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.replication.state.Peer;
 import io.tideline.replication.state.Roster;
+import io.tideline.settings.SettingException;
 import io.tideline.settings.Settings;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 
 /** Picks out of a view what it asks of one broker's replicas. */
 public final class DutyRota {
+    /** For a topic whose settings this broker cannot read. The defaults could delete what those settings keep. */
+    private static final Map<String, String> KEEP_EVERYTHING =
+            Map.of("cleanup.policy", "delete", "retention.ms", "-1", "retention.bytes", "-1");
+
     private final int brokerId;
     private final Settings brokerSettings;
     /** By a topic's overrides, for the last view. Parsing settings costs more than the rest of a small view. */
@@ -33,6 +39,8 @@ public final class DutyRota {
     private Map<String, Topic> lastTopics = Map.of();
     private Map<PartitionName, Assignment> held = Map.of();
     private Map<PartitionName, Assignment> released = Map.of();
+
+    private Optional<String> unreadableSettings = Optional.empty();
 
     public DutyRota(int brokerId, Settings brokerSettings) {
         this.brokerId = brokerId;
@@ -51,13 +59,19 @@ public final class DutyRota {
             }
         }
         takeUp(view.topics());
-        return new Duties(new Roster(view.clusterId(), brokerEpoch, peers), held, deleted, released);
+        return new Duties(new Roster(view.clusterId(), view.level(), brokerEpoch, peers), held, deleted, released);
+    }
+
+    /** Why the last duties do not have the settings of some topic, if so. */
+    public Optional<String> unreadableSettings() {
+        return unreadableSettings;
     }
 
     /** A failover begins with several views that change only brokers, and clients wait while each is shown. */
     @SuppressWarnings("ReferenceEquality")
     private void takeUp(Map<String, Topic> topics) {
         if (topics != lastTopics) {
+            unreadableSettings = Optional.empty();
             held = assignmentsIn(
                     topics,
                     state -> state.replicas().contains(brokerId)
@@ -71,7 +85,13 @@ public final class DutyRota {
         Map<Map<String, String>, LogConfig> configs = new HashMap<>();
         Map<PartitionName, Assignment> assignments = new LinkedHashMap<>();
         for (Topic topic : topics.values()) {
-            LogConfig config = configs.computeIfAbsent(topic.settings(), this::configFor);
+            LogConfig config;
+            try {
+                config = configs.computeIfAbsent(topic.settings(), this::configFor);
+            } catch (SettingException e) {
+                unreadableSettings = Optional.of("topic '%s': %s".formatted(topic.name(), e.getMessage()));
+                config = configFor(KEEP_EVERYTHING);
+            }
             for (int partition = 0; partition < topic.partitions().size(); partition++) {
                 PartitionState state = topic.partitions().get(partition);
                 if (wanted.test(state)) {

@@ -2,6 +2,8 @@ package io.tideline.coordinator.cluster;
 
 import io.tideline.coordinator.cluster.liveness.Probation;
 import io.tideline.coordinator.cluster.liveness.Verdicts;
+import io.tideline.coordinator.cluster.store.MetadataStore;
+import io.tideline.coordinator.cluster.store.StoreException;
 import io.tideline.coordinator.cluster.store.Write;
 import io.tideline.coordinator.cluster.view.ClusterView;
 import io.tideline.coordinator.cluster.view.Member;
@@ -9,6 +11,7 @@ import io.tideline.coordinator.cluster.view.Paths;
 import io.tideline.coordinator.cluster.view.Registration;
 import io.tideline.coordinator.cluster.view.Values;
 import io.tideline.coordinator.cluster.view.Versioned;
+import io.tideline.replication.state.FeatureLevel;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -31,7 +34,7 @@ final class Membership {
 
     static List<Write> foundCluster(String clusterId) {
         List<Write> writes = new ArrayList<>();
-        writes.add(Write.Create.persistent(Paths.CLUSTER, Values.cluster(clusterId)));
+        writes.add(Write.Create.persistent(Paths.CLUSTER, Values.cluster(clusterId, FeatureLevel.LATEST)));
         writes.add(Write.Create.persistent(Paths.CONTROLLER, Values.seat(OptionalLong.empty())));
         writes.add(Write.Create.persistent(Paths.BROKER_EPOCH, Values.lastBrokerEpoch(0)));
         Paths.FOLDERS.forEach(folder -> writes.add(Write.Create.persistent(folder, Values.marker())));
@@ -78,6 +81,15 @@ final class Membership {
             return mayReturn ? register(view, deleteCurrent) : List.of();
         }
         return claimSeat(current, view);
+    }
+
+    /** Ends the registration that this run's session holds, if there is one. It needs no view. */
+    void deregister(MetadataStore store) throws StoreException {
+        String path = Paths.registration(self.id());
+        Optional<MetadataStore.Node> stored = store.read(List.of(path)).get(0);
+        if (stored.isPresent() && stored.get().owner() == store.session()) {
+            store.write(List.of(new Write.Delete(path, stored.get().version())));
+        }
     }
 
     /** If it is vacant, or its holder is condemned. The same write fences that holder, so it cannot strike back. */

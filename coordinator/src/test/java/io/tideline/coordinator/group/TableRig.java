@@ -9,6 +9,7 @@ import io.tideline.coordinator.shard.ManualJournal;
 import io.tideline.model.Failure;
 import io.tideline.model.TopicId;
 import io.tideline.replication.TransactionCheck.Claim;
+import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;
@@ -104,6 +105,7 @@ final class TableRig extends ManualJournal {
         beginEpoch();
         ClusterView view = new ClusterView(
                 "c",
+                FeatureLevel.LATEST,
                 null,
                 null,
                 Map.of(),

@@ -7,7 +7,7 @@ import java.util.Map;
  *
  * @param brokerEpoch this broker's current registration
  */
-public record Roster(String clusterId, long brokerEpoch, Map<Integer, Peer> peers) {
+public record Roster(String clusterId, FeatureLevel level, long brokerEpoch, Map<Integer, Peer> peers) {
     public boolean mayJoinIsr(int broker, long epoch) {
         Peer peer = peers.get(broker);
         return peer != null && peer.epoch() == epoch && peer.mayJoinIsr();

@@ -20,9 +20,11 @@ import io.tideline.replication.loop.Link;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
 import io.tideline.replication.state.ControllerChannel;
+import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.Proposal;
 import io.tideline.replication.stream.FeedSource;
 import io.tideline.server.access.Access;
+import io.tideline.settings.SettingException;
 import io.tideline.settings.Settings;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -81,6 +83,7 @@ public final class Broker {
                 config.id(),
                 0,
                 randomId(),
+                FeatureLevel.LATEST.number(),
                 platform.logs().directoryId(),
                 cleanEpoch,
                 config.advertised(),
@@ -141,7 +144,7 @@ public final class Broker {
     }
 
     public boolean isReady() {
-        return replicas.isServing() && !stopping && !stalled;
+        return replicas.isServing() && !stopping && !stalled && agent.hasAppliedMetadata();
     }
 
     /** Completes just before the broker first registers, on the thread that will do so. Nobody depends on it until then. */
@@ -316,6 +319,10 @@ public final class Broker {
             replicas.apply(rota.dutiesIn(view, brokerEpoch));
             partitions.onView(view);
             failoverGate.onView(view);
+            // Last, so that the replicas still hear who leads in this broker's place.
+            rota.unreadableSettings().ifPresent(reason -> {
+                throw new SettingException(reason);
+            });
         }
 
         @Override

@@ -32,7 +32,9 @@ public final class Census {
     }
 
     private SurveyResponse take() {
-        survey.setClusterId(view.clusterId()).setTopics(view.topics().size());
+        survey.setClusterId(view.clusterId())
+                .setFeatureLevel(view.level().number())
+                .setTopics(view.topics().size());
         view.controller().filter(view::isAdmitted).ifPresent(controller -> survey.setControllerId(controller.id()));
         view.members().keySet().forEach(this::broker);
         view.registrations().keySet().forEach(this::broker);

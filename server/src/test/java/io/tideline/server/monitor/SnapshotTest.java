@@ -17,6 +17,7 @@ import io.tideline.internal.PartitionReport;
 import io.tideline.internal.Report;
 import io.tideline.model.Address;
 import io.tideline.model.TopicId;
+import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.Move;
 import io.tideline.replication.state.PartitionState;
 import java.util.ArrayList;
@@ -170,6 +171,7 @@ class SnapshotTest {
                 3,
                 3,
                 "run",
+                1,
                 "disk",
                 OptionalLong.empty(),
                 Map.of("GRPC", new Address("127.0.0.1", 1)),
@@ -178,11 +180,12 @@ class SnapshotTest {
                 Set.of());
         return new ClusterView(
                 "cluster",
+                FeatureLevel.V1,
                 new ControllerSeat(1, OptionalLong.of(3)),
                 new Versioned<>(3L, 0),
                 Map.of(3, new Versioned<>(controller, 0)),
                 Map.of(),
-                Map.of(3, new Versioned<>(new Member(3, 3, "run", Member.Status.ACTIVE), 0)),
+                Map.of(3, new Versioned<>(new Member(3, 3, "run", Member.Status.ACTIVE, 1, Set.of()), 0)),
                 Map.of(),
                 Map.of("orders", new Topic("orders", ORDERS, 0, Map.of(), partitions)),
                 List.of(),

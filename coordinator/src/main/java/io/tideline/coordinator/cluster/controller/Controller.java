@@ -12,6 +12,7 @@ import io.tideline.model.Failure;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
+import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.replication.state.Proposal;
 import io.tideline.v1.ErrorCode;
@@ -21,6 +22,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -96,6 +98,9 @@ public final class Controller {
         // Members come after partitions, so a broker that sees itself admitted has seen what its return changed.
         writes.addAll(memberWrites(view));
         if (writes.isEmpty()) {
+            writes.addAll(FeatureLevelUpgrade.next(view));
+        }
+        if (writes.isEmpty()) {
             view.orphans().forEach(orphan -> writes.add(new Write.Delete(orphan.value(), orphan.version())));
         }
         if (writes.isEmpty()) {
@@ -118,7 +123,7 @@ public final class Controller {
     private List<Write> fence(Registration condemned, ClusterView view) {
         LOG.warn("Fencing broker {}, which most others have lost touch with", condemned.id());
         List<Write> writes = new ArrayList<>(Verdicts.fence(condemned, view));
-        ClusterView after = view.withMember(Verdicts.asFenced(condemned));
+        ClusterView after = view.withMember(Verdicts.asFenced(condemned, view));
         if (Verdicts.nextToFence(after).isEmpty()) {
             writes.addAll(partitionWrites(after));
         }
@@ -140,8 +145,8 @@ public final class Controller {
         view.members().forEach((id, stored) -> {
             Member was = stored.value();
             Member is = view.registration(id)
-                    .map(Controller::memberFor)
-                    .orElse(new Member(id, was.epoch(), was.incarnation(), Member.Status.GONE));
+                    .map(registration -> memberFor(registration, view))
+                    .orElse(was.withStatus(Member.Status.GONE));
             boolean staysFenced = was.status() == Member.Status.FENCED
                     && is.epoch() == was.epoch()
                     && is.status() != Member.Status.GONE;
@@ -153,14 +158,20 @@ public final class Controller {
         view.registrations().values().stream()
                 .map(Versioned::value)
                 .filter(registration -> view.member(registration.id()).isEmpty())
-                .map(Controller::memberFor)
+                .map(registration -> memberFor(registration, view))
                 .forEach(member -> writes.add(Write.Create.persistent(Paths.member(member.id()), Values.of(member))));
         return writes;
     }
 
-    private static Member memberFor(Registration registration) {
+    private static Member memberFor(Registration registration, ClusterView view) {
         Member.Status status = registration.stopping() ? Member.Status.STOPPING : Member.Status.ACTIVE;
-        return new Member(registration.id(), registration.epoch(), registration.incarnation(), status);
+        return new Member(
+                registration.id(),
+                registration.epoch(),
+                registration.incarnation(),
+                status,
+                registration.maxLevel(),
+                view.level().isAtLeast(FeatureLevel.V2) ? registration.directories() : Set.of());
     }
 
     private Map<PartitionName, Proposed> takeProposals() {

@@ -2,7 +2,6 @@ package io.tideline.coordinator.cluster.controller;
 
 import io.tideline.coordinator.cluster.view.ClusterView;
 import io.tideline.coordinator.cluster.view.Topic;
-import io.tideline.coordinator.cluster.view.Withdrawal;
 import io.tideline.model.Failure;
 import io.tideline.model.PartitionName;
 import io.tideline.v1.ErrorCode;
@@ -115,9 +114,8 @@ public final class MovePlanner {
     }
 
     public static MovePlanner of(ClusterView view) {
-        Set<Integer> retired = view.withdrawals().keySet().stream()
-                .filter(broker -> view.withdrawal(broker).equals(Optional.of(Withdrawal.RETIRED)))
-                .collect(Collectors.toSet());
+        Set<Integer> retired =
+                view.withdrawals().keySet().stream().filter(view::isRetired).collect(Collectors.toSet());
         return new MovePlanner(view.topics().values(), Placement.openBrokers(view), retired, Racks.in(view));
     }
 

@@ -5,7 +5,6 @@ import io.tideline.coordinator.cluster.view.ClusterView;
 import io.tideline.coordinator.cluster.view.Paths;
 import io.tideline.coordinator.cluster.view.Topic;
 import io.tideline.coordinator.cluster.view.Values;
-import io.tideline.coordinator.cluster.view.Withdrawal;
 import io.tideline.model.Failure;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.state.Move;
@@ -14,7 +13,6 @@ import io.tideline.v1.ErrorCode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 
@@ -50,7 +48,7 @@ public record MoveReplicas(Map<PartitionName, List<Integer>> targets, OptionalLo
                             .formatted(name, view.members().keySet(), target));
         }
         for (int broker : target) {
-            if (!state.replicas().contains(broker) && view.withdrawal(broker).equals(Optional.of(Withdrawal.RETIRED))) {
+            if (!state.replicas().contains(broker) && view.isRetired(broker)) {
                 throw new Failure(
                         ErrorCode.INVALID_REPLICATION_FACTOR,
                         "%s cannot move to broker %d, which is decommissioned. 'tideline cluster undrain %d' undoes that."

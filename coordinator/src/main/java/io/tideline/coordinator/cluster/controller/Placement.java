@@ -2,7 +2,6 @@ package io.tideline.coordinator.cluster.controller;
 
 import io.tideline.coordinator.cluster.view.ClusterView;
 import io.tideline.coordinator.cluster.view.Topic;
-import io.tideline.coordinator.cluster.view.Withdrawal;
 import io.tideline.model.Failure;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.v1.ErrorCode;
@@ -12,7 +11,6 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 
 /** Spreads a new topic's leaders and replicas evenly, over racks first, leaning toward the brokers that have the fewest so far. */
@@ -72,8 +70,7 @@ final class Placement {
     /** Those that may be given replicas. */
     static List<Integer> openBrokers(ClusterView view) {
         return view.registrations().keySet().stream()
-                .filter(broker -> Standing.of(broker, view).isUp()
-                        && !view.withdrawal(broker).equals(Optional.of(Withdrawal.RETIRED)))
+                .filter(broker -> Standing.of(broker, view).isUp() && !view.isRetired(broker))
                 .toList();
     }
 

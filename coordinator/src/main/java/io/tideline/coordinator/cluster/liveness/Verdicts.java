@@ -38,10 +38,11 @@ public final class Verdicts {
     /** The writes that fence a live broker. Its partitions are then treated as a dead broker's. */
     public static List<Write> fence(Registration broker, ClusterView view) {
         Versioned<Member> stored = Objects.requireNonNull(view.members().get(broker.id()));
-        return List.of(new Write.Update(Paths.member(broker.id()), Values.of(asFenced(broker)), stored.version()));
+        return List.of(
+                new Write.Update(Paths.member(broker.id()), Values.of(asFenced(broker, view)), stored.version()));
     }
 
-    public static Member asFenced(Registration broker) {
-        return new Member(broker.id(), broker.epoch(), broker.incarnation(), Member.Status.FENCED);
+    public static Member asFenced(Registration broker, ClusterView view) {
+        return view.member(broker.id()).orElseThrow().withStatus(Member.Status.FENCED);
     }
 }

@@ -4,6 +4,7 @@ import io.tideline.coordinator.access.AccessRules;
 import io.tideline.model.Failure;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicNames;
+import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.v1.ErrorCode;
 import java.util.List;
@@ -23,6 +24,7 @@ import java.util.TreeMap;
  */
 public record ClusterView(
         String clusterId,
+        FeatureLevel level,
         ControllerSeat seat,
         Versioned<Long> lastBrokerEpoch,
         Map<Integer, Versioned<Registration>> registrations,
@@ -48,6 +50,7 @@ public record ClusterView(
         changed.computeIfPresent(member.id(), (id, stored) -> new Versioned<>(member, stored.version() + 1));
         return new ClusterView(
                 clusterId,
+                level,
                 seat,
                 lastBrokerEpoch,
                 registrations,
@@ -62,6 +65,10 @@ public record ClusterView(
 
     public Optional<Withdrawal> withdrawal(int broker) {
         return Optional.ofNullable(withdrawals.get(broker)).map(Versioned::value);
+    }
+
+    public boolean isRetired(int broker) {
+        return withdrawal(broker).equals(Optional.of(Withdrawal.RETIRED));
     }
 
     /** The brokers whose current registration the controller has admitted. */

@@ -4,6 +4,7 @@ import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
+import io.tideline.replication.state.FeatureLevel;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
@@ -17,7 +18,8 @@ import java.util.TreeSet;
 
 /** One stored value: a JSON object stamped with the format version. What is absent or empty is left out. */
 final class StoredJson {
-    static final int FORMAT = 1;
+    /** The format of the cluster node is the feature level, so that a broker which lacks that level cannot read it. */
+    private static final int NEWEST_FORMAT = FeatureLevel.LATEST.number();
 
     private final JsonObject json;
 
@@ -26,15 +28,19 @@ final class StoredJson {
     }
 
     static StoredJson create() {
-        return new StoredJson(new JsonObject()).put("format", FORMAT);
+        return create(1);
+    }
+
+    static StoredJson create(int format) {
+        return new StoredJson(new JsonObject()).put("format", format);
     }
 
     static StoredJson parse(String text) {
         StoredJson parsed = new StoredJson(JsonParser.parseString(text).getAsJsonObject());
-        if (parsed.integer("format") > FORMAT) {
+        if (parsed.integer("format") > NEWEST_FORMAT) {
             throw new IllegalArgumentException(
                     "it has format %d, and this version of Tideline reads up to %d. Upgrade this broker"
-                            .formatted(parsed.integer("format"), FORMAT));
+                            .formatted(parsed.integer("format"), NEWEST_FORMAT));
         }
         return parsed;
     }
@@ -84,6 +90,23 @@ final class StoredJson {
             json.add(field, object);
         }
         return this;
+    }
+
+    StoredJson putWords(String field, Collection<String> words) {
+        if (!words.isEmpty()) {
+            JsonArray array = new JsonArray();
+            words.forEach(array::add);
+            json.add(field, array);
+        }
+        return this;
+    }
+
+    List<String> words(String field) {
+        return json.has(field)
+                ? json.getAsJsonArray(field).asList().stream()
+                        .map(JsonElement::getAsString)
+                        .toList()
+                : List.of();
     }
 
     int integer(String field) {

@@ -1,7 +1,7 @@
 package io.tideline.coordinator.cluster.view;
 
 /** What ZooKeeper holds is from a newer version, or was not written by Tideline. */
-final class UnreadableClusterException extends RuntimeException {
+public final class UnreadableClusterException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
     UnreadableClusterException(String path, String problem) {

@@ -3,6 +3,7 @@ package io.tideline.coordinator.cluster.view;
 import io.tideline.coordinator.cluster.store.MetadataStore.Node;
 import io.tideline.model.Address;
 import io.tideline.model.TopicId;
+import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.LogEnd;
 import io.tideline.replication.state.Move;
 import io.tideline.replication.state.PartitionState;
@@ -14,6 +15,7 @@ import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 
 /** What is stored at each of the {@link Paths}. Fields are spelled out, so that no rename can change the format. */
 public final class Values {
@@ -27,12 +29,16 @@ public final class Values {
         return StoredJson.create().toString();
     }
 
-    public static String cluster(String clusterId) {
-        return StoredJson.create().put("id", clusterId).toString();
+    public static String cluster(String clusterId, FeatureLevel level) {
+        return StoredJson.create(level.number()).put("id", clusterId).toString();
     }
 
     static String toClusterId(Node node) {
         return StoredJson.parse(node.value()).text("id");
+    }
+
+    static FeatureLevel toLevel(Node node) {
+        return FeatureLevel.of(StoredJson.parse(node.value()).integer("format"));
     }
 
     public static String lastBrokerEpoch(long epoch) {
@@ -57,6 +63,7 @@ public final class Values {
         return StoredJson.create()
                 .put("epoch", registration.epoch())
                 .put("incarnation", registration.incarnation())
+                .put("maxLevel", unlessFirst(registration.maxLevel()))
                 .put("directory", registration.directoryId())
                 .put("cleanEpoch", registration.cleanEpoch())
                 .put("listeners", listeners)
@@ -74,6 +81,7 @@ public final class Values {
                 broker,
                 json.number("epoch"),
                 json.text("incarnation"),
+                json.optionalInteger("maxLevel").orElse(1),
                 json.text("directory"),
                 json.optionalNumber("cleanEpoch"),
                 listeners,
@@ -87,13 +95,25 @@ public final class Values {
                 .put("epoch", member.epoch())
                 .put("incarnation", member.incarnation())
                 .put("status", member.status().name().toLowerCase(Locale.ROOT))
+                .put("maxLevel", unlessFirst(member.maxLevel()))
+                .putWords("directories", new TreeSet<>(member.directories()))
                 .toString();
     }
 
     static Member toMember(int broker, Node node) {
         StoredJson json = StoredJson.parse(node.value());
         Member.Status status = Member.Status.valueOf(json.text("status").toUpperCase(Locale.ROOT));
-        return new Member(broker, json.number("epoch"), json.text("incarnation"), status);
+        return new Member(
+                broker,
+                json.number("epoch"),
+                json.text("incarnation"),
+                status,
+                json.optionalInteger("maxLevel").orElse(1),
+                Set.copyOf(json.words("directories")));
+    }
+
+    private static OptionalInt unlessFirst(int level) {
+        return level == 1 ? OptionalInt.empty() : OptionalInt.of(level);
     }
 
     public static String of(Withdrawal withdrawal) {

@@ -58,6 +58,7 @@ final class ViewBuilder {
         }
         return Optional.of(new ClusterView(
                 singleton(Paths.CLUSTER, Values::toClusterId),
+                singleton(Paths.CLUSTER, Values::toLevel),
                 singleton(Paths.CONTROLLER, Values::toSeat),
                 singleton(Paths.BROKER_EPOCH, node -> new Versioned<>(Values.toLastBrokerEpoch(node), node.version())),
                 frozen(registrations),

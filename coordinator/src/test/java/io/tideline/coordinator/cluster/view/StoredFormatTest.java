@@ -65,6 +65,7 @@ class StoredFormatTest {
                 1,
                 9,
                 "run",
+                1,
                 "disk",
                 OptionalLong.of(6),
                 Map.of("GRPC", new Address("::1", 9192)),
