@@ -4,13 +4,27 @@ import static io.tideline.coordinator.transaction.Protocol.V2;
 import static io.tideline.testing.TestBatches.idempotent;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tideline.coordinator.group.Caller;
+import io.tideline.coordinator.group.Commit;
+import io.tideline.coordinator.group.Fetched;
+import io.tideline.coordinator.group.offsets.Committed;
 import io.tideline.log.Appended;
 import io.tideline.replication.Acks;
+import io.tideline.replication.Isolation;
+import io.tideline.replication.Reads;
+import io.tideline.server.access.Access;
+import io.tideline.server.broker.Session;
+import io.tideline.server.broker.Sessions;
+import io.tideline.server.broker.SliceFetch;
 import io.tideline.v1.ErrorCode;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
-/** A leader that has not heard of its successor sends producers on, and does not judge them by what its log lacks. */
+/** A leader that has not heard of its successor sends clients on, and does not judge them by what its log lacks. */
 class DeposedLeaderTest extends TransactionStory {
     private static final long PRODUCER = 7;
 
@@ -52,17 +66,65 @@ class DeposedLeaderTest extends TransactionStory {
         assertRefused(writeToA(producer, 1, "two"), ErrorCode.NOT_LEADER);
     }
 
-    @Test
-    void missingBatchIsNoGap() {
-        send(a, 0).result();
+    @ParameterizedTest
+    @EnumSource(Acks.class)
+    void missingBatchIsNoGap(Acks acks) {
+        send(a, Acks.ALL, 0).result();
         deposeA(ledger);
-        send(b, 1).result();
+        send(b, acks, 1).result();
 
-        assertRefused(send(a, 2), ErrorCode.NOT_LEADER);
-
-        assertRefused(send(b, 3), ErrorCode.OUT_OF_ORDER_SEQUENCE);
-        send(b, 2).result();
+        assertRefused(send(a, acks, 2), ErrorCode.NOT_LEADER);
+        assertRefused(send(b, acks, 3), ErrorCode.OUT_OF_ORDER_SEQUENCE);
+        send(b, acks, 2).result();
         assertSettlesAs(ledger, "v0", "v1", "v2");
+    }
+
+    @Test
+    void missingOffsetIsNotOutOfRange() {
+        deposeA(ledger);
+        ledger.produce(Acks.ALL, "read from B");
+
+        assertRefused(cluster.await(ledger.fetch(a, 1, 0)), ErrorCode.NOT_LEADER);
+        assertRefused(cluster.await(ledger.fetch(b, 2, 0)), ErrorCode.OFFSET_OUT_OF_RANGE);
+    }
+
+    @Test
+    void missingOffsetIsNotOutOfRangeForKafkasClients() {
+        deposeA(ledger);
+        ledger.produce(Acks.ALL, "read from B");
+
+        assertThat(sliceFetchRefusal(a, 1)).isEqualTo(ErrorCode.NOT_LEADER);
+        assertThat(sliceFetchRefusal(b, 2)).isEqualTo(ErrorCode.OFFSET_OUT_OF_RANGE);
+    }
+
+    @Test
+    void missingCommitGivesNoOlderOffset() {
+        SimPartition offsets = cluster.createPartition("__consumer_offsets", COMPACTED, a, b, z);
+        commitOffset(a, 5);
+        deposeA(offsets);
+        cluster.runFor(100);
+        commitOffset(b, 6);
+
+        assertRefused(fetchOffsets(a), ErrorCode.NOT_COORDINATOR);
+        assertThat(fetchOffsets(b).result().offsets().values())
+                .extracting(Committed::offset)
+                .containsExactly(6L);
+    }
+
+    /** With no follower in its ISR, nobody's silence tells it that it has been replaced. */
+    @Test
+    void coordinatorThatWasAloneInTheIsrGivesNoOlderOffset() {
+        SimPartition offsets = cluster.createPartition("__consumer_offsets", COMPACTED, a, b, z);
+        commitOffset(a, 5);
+        List.of(b, z).forEach(SimBroker::stop);
+        cluster.runFor(1_000);
+        a.isolate();
+        List.of(b, z).forEach(SimBroker::start);
+        cluster.runUntil(() -> offsets.hasLeaderOtherThan(a) && offsets.state().hasEnoughInSync());
+        cluster.runFor(1_000);
+        commitOffset(offsets.leader(), 6);
+
+        assertRefused(fetchOffsets(a), ErrorCode.NOT_COORDINATOR);
     }
 
     /** A still reaches the coordinator, and believes that its followers are only slow. */
@@ -84,7 +146,29 @@ class DeposedLeaderTest extends TransactionStory {
         return await(reply -> producer.commitOffset(to, "billing", orders.name(), 5, reply));
     }
 
-    private Outcome<Appended> send(SimBroker to, int sequence) {
-        return cluster.await(ledger.send(to, Acks.ALL, idempotent(PRODUCER, 0, sequence, "v" + sequence)));
+    private void commitOffset(SimBroker to, long offset) {
+        List<Commit> commits = List.of(new Commit(orders.name(), offset, ""));
+        this.<String>await(reply -> to.process().broker().groups().commit("billing", Caller.OUTSIDER, commits, reply))
+                .result();
+    }
+
+    private Outcome<Fetched> fetchOffsets(SimBroker from) {
+        return await(
+                reply -> from.process().broker().groups().fetch("billing", Caller.OUTSIDER, Optional.empty(), reply));
+    }
+
+    private ErrorCode sliceFetchRefusal(SimBroker from, long offset) {
+        Reads reads = ledger.replicaOn(from).orElseThrow().leader().reads();
+        var request = new SliceFetch.Request(
+                List.of(new SliceFetch.Want("ledger", reads, offset, 1_000)), Isolation.READ_UNCOMMITTED, 1, 1_000, 0);
+        Session session = new Sessions(from.process().broker(), null).open(Access.UNCHECKED);
+        Outcome<List<SliceFetch.Outcome>> outcomes =
+                await(reply -> session.newSliceFetch(request, from.process().firstLoop(), reply::ok)
+                        .start());
+        return ((SliceFetch.Failed) outcomes.result().get(0)).failure().code();
+    }
+
+    private Outcome<Appended> send(SimBroker to, Acks acks, int sequence) {
+        return cluster.await(ledger.send(to, acks, idempotent(PRODUCER, 0, sequence, "v" + sequence)));
     }
 }

@@ -144,7 +144,7 @@ final class Desk {
         from.process()
                 .broker()
                 .groups()
-                .fetch(Bank.GROUP, Caller.OUTSIDER, Optional.of(List.of(orders.name())), true, decode);
+                .fetch(Bank.GROUP, Caller.OUTSIDER, Optional.of(List.of(orders.name())), decode);
     }
 
     /** A new leader may not show the order yet. Then there is no answer, and the teller asks again. */

@@ -138,7 +138,7 @@ class GroupCoordinatorTest {
         Outcome<String> heartbeat = new Outcome<>();
         deposed.run(GROUP, table -> Classic.heartbeat(table, GROUP, member), heartbeat);
         Outcome<Fetched> fetch = new Outcome<>();
-        deposed.fetch(GROUP, Caller.OUTSIDER, Optional.empty(), false, fetch);
+        deposed.fetch(GROUP, Caller.OUTSIDER, Optional.empty(), fetch);
         Outcome<String> refusal = new Outcome<>();
         deposed.delete("unknown", refusal);
         assertThat(List.of(cluster.await(heartbeat), cluster.await(fetch), cluster.await(refusal)))
@@ -147,12 +147,12 @@ class GroupCoordinatorTest {
 
     /** G1. */
     @Test
-    void stableFetchIsAnsweredOnlyByTheLatestCoordinatorAndWritesNothing() {
+    void fetchIsAnsweredOnlyByTheLatestCoordinatorAndWritesNothing() {
         cluster.await(commit(5)).result();
         SimBroker old = log.leader();
         Groups deposed = groups();
         long askedMs = cluster.nowMs();
-        assertThat(cluster.await(fetchStable(deposed)).result().offsets()).containsOnlyKeys(ORDERS);
+        assertThat(cluster.await(fetchFrom(deposed)).result().offsets()).containsOnlyKeys(ORDERS);
         assertThat(cluster.nowMs() - askedMs).isLessThan(50);
         assertThat(log.logOn(old).orElseThrow().endOffset()).isEqualTo(1);
 
@@ -161,7 +161,7 @@ class GroupCoordinatorTest {
         log.storeLeader(successor);
         cluster.runUntil(() -> log.isLedBy(successor));
 
-        assertThat(cluster.await(fetchStable(deposed)).failure().code()).isEqualTo(ErrorCode.NOT_COORDINATOR);
+        assertThat(cluster.await(fetchFrom(deposed)).failure().code()).isEqualTo(ErrorCode.NOT_COORDINATOR);
     }
 
     @Test
@@ -256,14 +256,12 @@ class GroupCoordinatorTest {
     }
 
     private Outcome<Fetched> fetch() {
-        Outcome<Fetched> outcome = new Outcome<>();
-        groups().fetch(GROUP, Caller.OUTSIDER, Optional.empty(), false, outcome);
-        return outcome;
+        return fetchFrom(groups());
     }
 
-    private static Outcome<Fetched> fetchStable(Groups coordinator) {
+    private static Outcome<Fetched> fetchFrom(Groups coordinator) {
         Outcome<Fetched> outcome = new Outcome<>();
-        coordinator.fetch(GROUP, Caller.OUTSIDER, Optional.empty(), true, outcome);
+        coordinator.fetch(GROUP, Caller.OUTSIDER, Optional.empty(), outcome);
         return outcome;
     }
 

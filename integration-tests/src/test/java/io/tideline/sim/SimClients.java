@@ -16,6 +16,8 @@ import java.util.TreeSet;
  * they resend freely, so brokers do see duplicates.
  */
 final class SimClients {
+    private static final Invariant NO_FALSE_RESET =
+            new Invariant("no consumer is told that a committed offset is past the end");
     private static final int PRODUCERS = 2;
     private static final int MAX_IN_FLIGHT = 5;
     private static final int MEAN_PAUSE_MS = 80;
@@ -90,13 +92,16 @@ final class SimClients {
                                 batches -> consumed = Math.max(consumed, history.onConsumed(from, batches, leader)),
                                 failure -> {
                                     if (failure.code() == ErrorCode.OFFSET_OUT_OF_RANGE) {
-                                        skipToStart(leader);
+                                        skipToStart(from, leader);
                                     }
                                 })));
     }
 
-    private void skipToStart(SimBroker leader) {
+    private void skipToStart(long refused, SimBroker leader) {
         partition.replicaOn(leader).ifPresent(replica -> {
+            if (refused >= replica.startOffset() && refused <= history.endOffset()) {
+                throw NO_FALSE_RESET.broken("%s has no offset %d of %s".formatted(leader, refused, partition.name()));
+            }
             history.onStart(replica.startOffset(), leader);
             consumed = Math.max(consumed, replica.startOffset());
         });

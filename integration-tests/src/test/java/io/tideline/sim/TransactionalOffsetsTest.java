@@ -96,8 +96,8 @@ class TransactionalOffsetsTest extends TransactionStory {
     }
 
     private Fetched fetch() {
-        return this.<Fetched>await(reply ->
-                        groups().fetch(GROUP, Caller.OUTSIDER, Optional.of(List.of(orders.name())), true, reply))
+        return this.<Fetched>await(
+                        reply -> groups().fetch(GROUP, Caller.OUTSIDER, Optional.of(List.of(orders.name())), reply))
                 .result();
     }
 

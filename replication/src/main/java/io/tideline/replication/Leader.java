@@ -54,7 +54,7 @@ public final class Leader implements Role {
         this.push = new CoalescedTask(replica.loop(), this::push);
         this.rollCall = new RollCall(replica, isr, this::announceRollCall);
         this.writes = new Writes(replica, log, rollCall, this::onAppended);
-        this.reads = new Reads(replica, log, reader, isr);
+        this.reads = new Reads(replica, log, reader, isr, rollCall);
         this.trims = new Trims(replica, log, reads);
         this.transactions = new Transactions(replica, log, writes, context.transactionCheck());
         this.tenant = context.tenants()

@@ -9,24 +9,29 @@ import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.Consumer;
 
 /** What consumers may see of a leader's log: the part below the high watermark, or below the last stable offset. */
 public final class Reads {
+    private static final long LEADERSHIP_CHECK_MS = 1_000;
+
     private final Replica replica;
     private final Log log;
     private final LogReader reader;
     private final IsrTracker isr;
+    private final RollCall rollCall;
     private final long epochStartOffset;
     private final OffsetWaiters untilCommitted;
     private final OffsetWaiters untilStable;
     private final Slices slices;
     private final int epoch;
 
-    Reads(Replica replica, Log log, LogReader reader, IsrTracker isr) {
+    Reads(Replica replica, Log log, LogReader reader, IsrTracker isr, RollCall rollCall) {
         this.replica = replica;
         this.log = log;
         this.reader = reader;
         this.isr = isr;
+        this.rollCall = rollCall;
         this.epochStartOffset = isr.epochStartOffset();
         this.untilCommitted = new OffsetWaiters(replica.loop(), log.highWatermark());
         this.untilStable = new OffsetWaiters(replica.loop(), log.lastStableOffset());
@@ -100,21 +105,37 @@ public final class Reads {
     /**
      * Any thread. An offset above the high watermark is in range: the consumer may have had it from an earlier leader.
      *
-     * @throws Failure with {@code OFFSET_OUT_OF_RANGE}, or {@code NOT_LEADER} if a newer leader may have the offset
+     * @throws Failure with {@code OFFSET_OUT_OF_RANGE}, which must go through {@link #refuse} before a consumer hears it
      */
     public void checkInRange(long offset) {
-        if (offset > log.endOffset() && !isr.isFollowedByAllInSync()) {
-            throw new Failure(
-                    ErrorCode.NOT_LEADER,
-                    "%s ends before offset %d here, but its followers may have moved to a newer leader."
-                            .formatted(replica, offset));
-        }
         if (offset < log.startOffset() || offset > log.endOffset()) {
             throw new Failure(
                     ErrorCode.OFFSET_OUT_OF_RANGE,
                     "%s has no offset %d. It starts at %d and ends at %d."
                             .formatted(replica, offset, log.startOffset(), log.highWatermark()));
         }
+    }
+
+    /**
+     * Any thread. Passes on why a read at {@code offset} failed, now or on the replica's loop. A consumer resets its
+     * position on {@code OFFSET_OUT_OF_RANGE}, and a newer leader may have an offset that is beyond this log's end. So
+     * that refusal waits for the followers to confirm this leader, and becomes {@code NOT_LEADER} if they do not.
+     */
+    public void refuse(long offset, Failure refusal, Consumer<Failure> answer) {
+        if (refusal.code() != ErrorCode.OFFSET_OUT_OF_RANGE || offset < log.startOffset()) {
+            answer.accept(refusal);
+            return;
+        }
+        replica.loop().execute(() -> {
+            if (reader.isClosed() || !isr.isFollowedByAllInSync()) {
+                answer.accept(new Failure(
+                        ErrorCode.NOT_LEADER,
+                        "%s ends before offset %d here, but its followers may have moved to a newer leader."
+                                .formatted(replica, offset)));
+            } else {
+                rollCall.call(refusal, LEADERSHIP_CHECK_MS, Reply.of(answer, answer));
+            }
+        });
     }
 
     /**

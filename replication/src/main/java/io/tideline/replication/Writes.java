@@ -43,11 +43,7 @@ public final class Writes {
         try {
             appended = store(batch, acks);
         } catch (Failure refused) {
-            if (acks == Acks.ALL) {
-                refuse(refused, timeoutMs, reply);
-            } else {
-                reply.fail(refused);
-            }
+            refuse(refused, timeoutMs, reply);
             return;
         }
         // A duplicate waits like any other write: its original may not be committed yet.

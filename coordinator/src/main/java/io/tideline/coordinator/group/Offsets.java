@@ -105,7 +105,7 @@ public final class Offsets {
         return new Fetched(found, unstable);
     }
 
-    /** As {@link #fetch}, for a reader that will start from the answer: a deposed coordinator gives none. */
+    /** As {@link #fetch}, for a client: a deposed coordinator gives no answer. */
     public void fetchLatest(String id, Caller caller, Optional<List<PartitionName>> partitions, Reply<Fetched> reply) {
         journal.afterRollCall(fetch(id, caller, partitions), reply);
     }

@@ -104,7 +104,9 @@ public final class Fetch {
         try {
             requireRight();
             Reads reads = replica.leader().reads();
-            reads.checkInRange(request.offset());
+            if (!checkInRange(reads)) {
+                return;
+            }
             if (request.offset() < reads.visibleEnd(request.isolation()) && stage != Stage.CUT_SHORT) {
                 read(replica, reads);
             } else if (stage == Stage.NEW && request.maxWaitMs() > 0) {
@@ -116,6 +118,18 @@ public final class Fetch {
             }
         } catch (Failure failure) {
             fail(failure);
+        }
+    }
+
+    /** @return false if the offset is out of range, in which case the refusal is on its way */
+    private boolean checkInRange(Reads reads) {
+        try {
+            reads.checkInRange(request.offset());
+            return true;
+        } catch (Failure outOfRange) {
+            answered = true;
+            reads.refuse(request.offset(), outOfRange, request.reply()::fail);
+            return false;
         }
     }
 

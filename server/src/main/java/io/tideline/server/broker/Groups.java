@@ -165,20 +165,17 @@ public final class Groups {
     }
 
     /**
+     * Takes a round trip to the followers, so that a deposed coordinator gives no offset that has since moved on.
+     *
      * @param asked absent for all that the group has, of the topics that the caller can see
-     * @param stable whether the answer must be the latest, which takes a round trip to the followers
      */
-    public void fetch(
-            String group, Caller caller, Optional<List<PartitionName>> asked, boolean stable, Reply<Fetched> reply) {
+    public void fetch(String group, Caller caller, Optional<List<PartitionName>> asked, Reply<Fetched> reply) {
         Stream<String> topics = asked.orElse(List.of()).stream().map(PartitionName::topic);
         if (reply.survives(() -> admit(group, Operation.DESCRIBE, topics, Operation.DESCRIBE))) {
-            Shard.Operation<GroupTable, Fetched> fetch = stable
-                    ? (table, answer) -> table.offsets().fetchLatest(group, caller, asked, answer)
-                    : (table, answer) -> answer.ok(table.offsets().fetch(group, caller, asked));
             // What was asked for is not judged again: an offset that is left out would read as never committed.
-            shards.submit(
+            shards.<Fetched>submit(
                     group,
-                    fetch,
+                    (table, answer) -> table.offsets().fetchLatest(group, caller, asked, answer),
                     Reply.of(fetched -> reply.ok(asked.isPresent() ? fetched : visiblePartOf(fetched)), reply::fail));
         }
     }

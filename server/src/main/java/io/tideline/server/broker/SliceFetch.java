@@ -10,10 +10,12 @@ import io.tideline.replication.Slices;
 import io.tideline.replication.loop.CoalescedTask;
 import io.tideline.replication.loop.Loop;
 import io.tideline.server.access.Access;
+import io.tideline.v1.ErrorCode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -131,7 +133,26 @@ public final class SliceFetch {
             request.wants().forEach(want -> want.reads().slices().unwatch(wake));
         }
         meters.fetchedBytes().increment((double) pass.takenBytes);
-        done.accept(pass.outcomes);
+        if (pass.outOfRange) {
+            answerOnceConfirmed(pass.outcomes);
+        } else {
+            done.accept(pass.outcomes);
+        }
+    }
+
+    /** Puts each failure through {@link Reads#refuse}, which may take a round trip to the partition's followers. */
+    private void answerOnceConfirmed(List<Outcome> outcomes) {
+        Gather.<Integer, Outcome>all(
+                IntStream.range(0, outcomes.size()).boxed().toList(),
+                (index, confirmed) -> {
+                    Want want = request.wants().get(index);
+                    if (outcomes.get(index) instanceof Failed failed) {
+                        want.reads().refuse(want.offset(), failed.failure(), why -> confirmed.accept(new Failed(why)));
+                    } else {
+                        confirmed.accept(outcomes.get(index));
+                    }
+                },
+                confirmed -> loop.execute(() -> done.accept(confirmed)));
     }
 
     /** One look at every partition. */
@@ -143,6 +164,7 @@ public final class SliceFetch {
         private long availableBytes;
 
         private boolean failed;
+        private boolean outOfRange;
 
         Pass(boolean mayBlock) {
             this.mayBlock = mayBlock;
@@ -159,6 +181,7 @@ public final class SliceFetch {
                     outcomes.add(found);
                 } catch (Failure failure) {
                     failed = true;
+                    outOfRange |= failure.code() == ErrorCode.OFFSET_OUT_OF_RANGE;
                     outcomes.add(new Failed(failure));
                 }
             }

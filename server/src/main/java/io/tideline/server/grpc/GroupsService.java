@@ -99,7 +99,6 @@ final class GroupsService extends GroupsGrpc.GroupsImplBase {
                                 GroupRequests.groupId(request.getGroup()),
                                 Caller.OUTSIDER,
                                 GroupRequests.partitions(request),
-                                request.getStable(),
                                 reply));
     }
 

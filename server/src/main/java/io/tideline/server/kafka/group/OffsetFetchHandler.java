@@ -97,7 +97,6 @@ public final class OffsetFetchHandler implements Handler {
                         asked.groupId(),
                         caller,
                         partitions,
-                        stable,
                         Outcomes.part(
                                 call,
                                 done,
