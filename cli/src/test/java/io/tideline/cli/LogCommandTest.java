@@ -6,10 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import com.google.protobuf.ByteString;
+import io.tideline.log.format.Marker;
 import io.tideline.record.BatchBuilder;
 import io.tideline.record.BatchView;
 import io.tideline.record.Compression;
 import io.tideline.testing.Prerequisites;
+import io.tideline.testing.TestBatches;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -38,7 +40,7 @@ class LogCommandTest {
             Path all = logs.resolve("expected/" + partition.getFileName() + ".jsonl");
             Path committed = logs.resolve("expected/" + partition.getFileName() + ".committed.jsonl");
 
-            assertPrints(all, Run.of("log", "dump", partition, "--format", "json", "--base64"));
+            assertPrints(all, Run.of("log", "dump", partition, "--format", "json", "--base64", "--uncommitted"));
             if (Files.exists(committed)) {
                 assertPrints(
                         committed, Run.of("log", "dump", partition, "--format", "json", "--base64", "--committed"));
@@ -122,6 +124,32 @@ class LogCommandTest {
     }
 
     @Test
+    void dumpLeavesOutAbortedAndOpenTransactionsAndNothingElse() throws IOException {
+        Path partition = Files.createDirectory(directory.resolve("orders-0"));
+        Path first = writeSegment(
+                partition,
+                0,
+                TestBatches.transactional(1, 0, 0, "aborted"),
+                TestBatches.transactional(2, 0, 0, "open"),
+                TestBatches.transactional(3, 0, 0, "committed"));
+        writeSegment(
+                partition,
+                3,
+                new Marker(false, 0).toBatch(1, (short) 0, 1_000),
+                new Marker(true, 0).toBatch(3, (short) 0, 1_000),
+                TestBatches.transactional(3, 0, 1, "open too"),
+                TestBatches.of("plain"));
+
+        Run dump = Run.of("log", "dump", partition);
+
+        assertThat(dump.out()).isEqualTo("committed\nplain\n");
+        assertThat(dump.err()).contains("Left out 2 records");
+        assertThat(Run.of("log", "dump", first).out()).isEqualTo("committed\n");
+        assertThat(Run.of("log", "dump", partition, "--uncommitted"))
+                .isEqualTo(new Run(0, "aborted\nopen\ncommitted\nopen too\nplain\n", ""));
+    }
+
+    @Test
     void anIndexShowsItsEntries() throws IOException {
         Path index = Files.write(directory.resolve("00000000000000000100.index"), new byte[] {0, 0, 0, 5, 0, 0, 16, 0});
 
@@ -144,6 +172,18 @@ class LogCommandTest {
         record.remove("topic");
         record.remove("partition");
         return record;
+    }
+
+    /** Each batch must hold one record. */
+    private static Path writeSegment(Path partition, long baseOffset, ByteBuffer... batches) throws IOException {
+        Path segment = partition.resolve("%020d.log".formatted(baseOffset));
+        try (var out = Files.newOutputStream(segment)) {
+            for (int i = 0; i < batches.length; i++) {
+                BatchView.of(batches[i]).stamp(baseOffset + i, 0);
+                ByteString.copyFrom(batches[i]).writeTo(out);
+            }
+        }
+        return segment;
     }
 
     private static byte[] batches(String... values) throws IOException {

@@ -53,7 +53,7 @@ final class GrpcConsumer implements Consumer {
         return headers.isEmpty()
                 ? List.of()
                 : headers.stream()
-                        .map(header -> new Header(header.keyText(), header.valueBytes()))
+                        .map(header -> Header.ofKeyBytes(header.keyBytes(), header.valueBytes()))
                         .toList();
     }
 

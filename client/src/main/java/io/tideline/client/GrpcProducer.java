@@ -61,7 +61,7 @@ final class GrpcProducer implements Producer {
         return record.headers().isEmpty()
                 ? List.of()
                 : record.headers().stream()
-                        .map(header -> RecordHeader.of(header.key(), header.value()))
+                        .map(header -> RecordHeader.of(header.keyBytes(), header.value()))
                         .toList();
     }
 

@@ -2,9 +2,14 @@ package io.tideline.it;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import com.google.gson.JsonObject;
 import io.tideline.cli.dev.Ports;
+import io.tideline.client.ConsumerRecord;
+import io.tideline.client.Header;
+import io.tideline.client.Producer;
+import io.tideline.client.ProducerRecord;
 import io.tideline.it.fixture.Command;
 import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.SharedCluster;
@@ -41,7 +46,8 @@ class CommandLineTest {
         new TestTopic(cluster, name).write("a", "b", "c");
         run("topic", "alter", name, "-c", "retention.ms=600000", "--unset", "segment.bytes")
                 .succeeds();
-        run("topic", "trim", name, "-o", 2).failsWith(1, "out of range", "Nothing was trimmed");
+        run("topic", "trim", name, "-o", 2).failsWith(2, "each of the 2 partitions", "Nothing was trimmed", "-p");
+        run("topic", "trim", name, "-o", 2, "-p", 1).failsWith(1, "out of range", "Nothing was trimmed");
         run("topic", "trim", name, "-o", 2, "-p", 0).succeeds();
 
         JsonObject topic = run("topic", "describe", name, "--format", "json")
@@ -101,6 +107,70 @@ class CommandLineTest {
                     .usingRecursiveFieldByFieldElementComparatorOnFields("key", "value", "timestamp")
                     .isEqualTo(from.read(partition));
         }
+    }
+
+    @Test
+    void thePlainCopyKeepsEveryByteAndNothingThatWasNotCommitted() throws Exception {
+        TestTopic from = cluster.createTopic(1);
+        TestTopic to = cluster.createTopic(1);
+        byte[] binary = {0, (byte) 0xC3, '\n'};
+        List<Header> headers =
+                List.of(new Header("h", binary), new Header("h", null), Header.ofKeyBytes(binary, new byte[0]));
+        try (Producer producer = cluster.producer(Map.of("transactional.id", from.name()))) {
+            producer.beginTransaction();
+            producer.send(from.record(0, "aborted")).join();
+            producer.abortTransaction();
+            producer.beginTransaction();
+            producer.send(ProducerRecord.of(from.name(), binary, binary).withHeaders(headers));
+            producer.send(ProducerRecord.of(from.name(), new byte[0], null));
+            producer.commitTransaction();
+            producer.beginTransaction();
+            producer.send(from.record(0, "open")).join();
+
+            Command consume =
+                    run("consume", from.name(), "--exit", "--format", "json").succeeds();
+            run("produce", to.name(), "--format", "json").type(consume.output()).succeeds();
+
+            assertThat(consume.errors()).contains("open transaction", "partition 0 at offset 5 of 6");
+            assertThat(to.read(0))
+                    .extracting(ConsumerRecord::key, ConsumerRecord::value, ConsumerRecord::headers)
+                    .containsExactly(tuple(binary, binary, headers), tuple(new byte[0], null, List.of()));
+            assertThat(consumed(from, "--exit", "--uncommitted", "--format", "json"))
+                    .hasSize(4);
+            producer.abortTransaction();
+        }
+    }
+
+    @Test
+    void aTimeTrimsEachPartitionAtItsOwnOffset() throws Exception {
+        TestTopic topic = cluster.createTopic(3);
+        long now = System.currentTimeMillis();
+        long old = now - 7_200_000;
+        try (Producer producer = cluster.producer(Map.of())) {
+            producer.send(topic.record(0, "old").withTimestamp(old));
+            producer.send(topic.record(0, "new").withTimestamp(now));
+            producer.send(topic.record(1, "new").withTimestamp(now));
+            producer.send(topic.record(1, "late").withTimestamp(old));
+            producer.send(topic.record(2, "old").withTimestamp(old));
+        }
+
+        run("topic", "trim", topic.name(), "-o", "@" + now * 1_000).failsWith(2, "in the future");
+        run("topic", "trim", topic.name(), "-o", "@-1h").succeeds();
+
+        assertThat(IntStream.range(0, 3).mapToObj(topic::values))
+                .containsExactly(List.of("new"), List.of("new", "late"), List.of());
+        run("topic", "trim", topic.name(), "-o", "end").succeeds();
+        assertThat(consumed(topic, "--exit")).isEmpty();
+    }
+
+    @Test
+    void anOffsetNeedsNoPartitionWhereThereIsOnlyOne() throws Exception {
+        TestTopic topic = cluster.createTopic(1);
+        topic.write("a", "b");
+
+        run("topic", "trim", topic.name(), "-o", 1).succeeds();
+
+        assertThat(topic.values(0)).containsExactly("b");
     }
 
     @Test

@@ -8,20 +8,26 @@ import org.jspecify.annotations.Nullable;
 /** One header of a record. Each field is its buffer's remaining bytes; the key should be UTF-8, but nothing checks. */
 public record RecordHeader(ByteBuffer key, @Nullable ByteBuffer value) {
     public static RecordHeader of(String key, byte @Nullable [] value) {
-        return new RecordHeader(ByteBuffer.wrap(key.getBytes(UTF_8)), value == null ? null : ByteBuffer.wrap(value));
+        return of(key.getBytes(UTF_8), value);
     }
 
-    public String keyText() {
-        return UTF_8.decode(key.duplicate()).toString();
+    public static RecordHeader of(byte[] key, byte @Nullable [] value) {
+        return new RecordHeader(ByteBuffer.wrap(key), value == null ? null : ByteBuffer.wrap(value));
+    }
+
+    /** A copy. */
+    public byte[] keyBytes() {
+        return copyOf(key);
     }
 
     /** A copy. */
     public byte @Nullable [] valueBytes() {
-        if (value == null) {
-            return null;
-        }
-        byte[] bytes = new byte[value.remaining()];
-        value.get(value.position(), bytes);
+        return value == null ? null : copyOf(value);
+    }
+
+    private static byte[] copyOf(ByteBuffer field) {
+        byte[] bytes = new byte[field.remaining()];
+        field.get(field.position(), bytes);
         return bytes;
     }
 }

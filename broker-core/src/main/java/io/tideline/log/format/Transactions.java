@@ -36,6 +36,12 @@ public final class Transactions {
         return openSince.values().stream().mapToLong(Long::longValue).min();
     }
 
+    /** Whether the batch belongs to a transaction that has no marker so far. */
+    public boolean isUndecided(BatchView batch) {
+        return batch.isTransactional()
+                && openSince.getOrDefault(batch.producerId(), Long.MAX_VALUE) <= batch.baseOffset();
+    }
+
     public boolean isAborted(BatchView batch) {
         NavigableMap<Long, Long> ranges = batch.isTransactional() ? aborted.get(batch.producerId()) : null;
         Map.Entry<Long, Long> range = ranges == null ? null : ranges.floorEntry(batch.baseOffset());

@@ -26,6 +26,8 @@ import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /**
  * A partition's directory, or one {@code .log} file.
@@ -90,30 +92,31 @@ public final class StoredLog {
         return LogFolder.partitionNamed(String.valueOf(folder.path().getFileName()));
     }
 
-    /** What a consumer would get: no markers, and with {@code committedOnly} nothing aborted or undecided. */
+    /** What a consumer would get: no markers, and with {@code committedOnly} nothing aborted or from the LSO on. */
     public Optional<Damage> forEachRecord(boolean committedOnly, RecordVisitor visitor) throws IOException {
-        var transactions = new Transactions();
-        Optional<DamageException> damage = Optional.empty();
-        try {
-            if (committedOnly) {
-                walk((file, batches) -> transactions.observe(batches));
-            }
-        } catch (DamageException e) {
-            // The records before it are still delivered. A transaction whose marker lies beyond it counts as undecided.
-            damage = Optional.of(e);
-        }
+        Transactions transactions = committedOnly ? readTransactions() : new Transactions();
         long stableEnd = transactions.firstUndecidedOffset().orElse(Long.MAX_VALUE);
-        var records = new RecordCursor();
-        Optional<Damage> tornTail = walk((file, batches) -> {
-            BatchView batch = batches.load();
-            if (!batch.isControl() && batch.baseOffset() < stableEnd && !transactions.isAborted(batch)) {
-                visitRecords(batches, records, visitor);
-            }
-        });
-        if (damage.isPresent()) {
-            throw damage.get();
-        }
-        return tornTail;
+        return forEachRecordIn(batch -> batch.baseOffset() < stableEnd && !transactions.isAborted(batch), visitor);
+    }
+
+    /**
+     * Every record that is in no transaction or in a committed one. Unlike a consumer it goes on past an open
+     * transaction, which in files that no broker serves would hide the rest for ever.
+     *
+     * @param undecided is told of each batch that is left out because its transaction has no marker
+     */
+    public Optional<Damage> forEachCommittedRecord(RecordVisitor visitor, Consumer<BatchView> undecided)
+            throws IOException {
+        Transactions transactions = readTransactions();
+        return forEachRecordIn(
+                batch -> {
+                    if (transactions.isUndecided(batch)) {
+                        undecided.accept(batch);
+                        return false;
+                    }
+                    return !transactions.isAborted(batch);
+                },
+                visitor);
     }
 
     /** Every batch, markers and those below the start included. */
@@ -157,6 +160,39 @@ public final class StoredLog {
     /** Whether the log is known to have been flushed only up to some point before this. */
     boolean isUnflushed(long offset) {
         return recoveryPoint.isPresent() && offset >= recoveryPoint.getAsLong();
+    }
+
+    private Optional<Damage> forEachRecordIn(Predicate<BatchView> wanted, RecordVisitor visitor) throws IOException {
+        var records = new RecordCursor();
+        return walk((file, batches) -> {
+            BatchView batch = batches.load();
+            if (!batch.isControl() && wanted.test(batch)) {
+                visitRecords(batches, records, visitor);
+            }
+        });
+    }
+
+    /** A transaction whose marker lies beyond damage counts as undecided. */
+    private Transactions readTransactions() throws IOException {
+        var transactions = new Transactions();
+        Step observe = (file, batches) -> transactions.observe(batches);
+        try {
+            walk(observe);
+            // The marker of a transaction in a lone segment may be in a later one beside it.
+            long last = segments.lastKey();
+            if (!isDirectory && folder.file(FileKind.LOG, last).equals(segments.get(last))) {
+                NavigableSet<Long> later =
+                        folder.offsetsOf(FileKind.LOG, Stage.LIVE).tailSet(last, false);
+                for (long next : later) {
+                    if (transactions.firstUndecidedOffset().orElse(Long.MAX_VALUE) < later.first()) {
+                        open(folder.disk(), folder.file(FileKind.LOG, next)).walk(observe);
+                    }
+                }
+            }
+            return transactions;
+        } catch (DamageException reportedByTheWalkThatDelivers) {
+            return transactions;
+        }
     }
 
     private Optional<Damage> walk(Step step) throws IOException {

@@ -57,14 +57,15 @@ public final class Clients {
 
     /** Has no group, even if the environment names one. */
     public Consumer consumer(Map<String, String> defaults) throws IOException {
-        return consumer(defaults, Map.of("group.id", ""));
+        return Consumer.create(consumerSettings(defaults, Map.of("group.id", "")));
     }
 
     /** @param flags settings that the command has options for, which beat all others */
-    public Consumer consumer(Map<String, String> defaults, Map<String, String> flags) throws IOException {
+    public Map<String, String> consumerSettings(Map<String, String> defaults, Map<String, String> flags)
+            throws IOException {
         Map<String, String> settings = settings(defaults, ConsumerSettings.ALL);
         settings.putAll(flags);
-        return Consumer.create(settings);
+        return settings;
     }
 
     /** @param flags settings that the command has options for, which beat all others */

@@ -10,6 +10,7 @@ import io.tideline.cli.console.Progress;
 import io.tideline.cli.console.Signal;
 import io.tideline.cli.console.Tally;
 import io.tideline.cli.console.UsageException;
+import io.tideline.client.Admin;
 import io.tideline.client.Consumer;
 import io.tideline.client.ConsumerRecord;
 import io.tideline.client.TopicPartition;
@@ -30,6 +31,8 @@ import picocli.CommandLine.Parameters;
 
 @Command(name = "consume", description = "Prints a topic's records, one to a line, and waits for more.")
 public final class ConsumeCommand implements Callable<Integer> {
+    private static final String ISOLATION = "isolation.level";
+    private static final String READ_COMMITTED = "read_committed";
     private static final Duration POLL_TIMEOUT = Duration.ofMillis(200);
 
     private static final Duration LEAVE_PATIENCE = Duration.ofSeconds(5);
@@ -73,8 +76,13 @@ public final class ConsumeCommand implements Callable<Integer> {
     @Option(names = "--exit", description = "Exits at the end that the topic had when the command started.")
     private boolean exitAtEnd;
 
-    @Option(names = "--committed", description = "Skips aborted transactions, and waits at the first open one.")
+    @Option(
+            names = "--committed",
+            description = "Skips aborted transactions, and waits at the first open one. This is the default.")
     private boolean committed;
+
+    @Option(names = "--uncommitted", description = "Also prints the records of aborted and open transactions.")
+    private boolean uncommitted;
 
     @Option(names = "--base64", description = "Encodes keys, values and headers in base64.")
     private boolean base64;
@@ -90,11 +98,15 @@ public final class ConsumeCommand implements Callable<Integer> {
         UsageException.requireAtLeast(0, count, "-n");
         StartPosition start = StartPosition.ofOption(Objects.requireNonNullElse(where, "start"));
 
-        try (Consumer consumer = newConsumer();
+        Map<String, String> settings = consumerSettings();
+        try (Consumer consumer = Consumer.create(settings);
                 var progress = new Progress(console)) {
             Signal.onAny(() -> stop(consumer, progress));
             var tally = new Tally();
             try (Reading reading = startReading(consumer, start)) {
+                if (exitAtEnd && READ_COMMITTED.equalsIgnoreCase(settings.get(ISOLATION))) {
+                    warnOfOpenTransactions(settings);
+                }
                 if (console.outputIsFile()) {
                     // On a terminal, or through a pipe to one, the progress line would land among the records.
                     progress.show(() -> "Read " + tally);
@@ -106,7 +118,7 @@ public final class ConsumeCommand implements Callable<Integer> {
         return 0;
     }
 
-    private Consumer newConsumer() throws IOException {
+    private Map<String, String> consumerSettings() throws IOException {
         if (options.settings().containsKey("group.id") || options.settings().containsKey("enable.auto.commit")) {
             throw new UsageException("Name a group with -g, not with -X. It then commits what it has printed.");
         }
@@ -116,12 +128,35 @@ public final class ConsumeCommand implements Callable<Integer> {
         Map<String, String> flags = new HashMap<>();
         flags.put("group.id", Objects.requireNonNullElse(group, ""));
         flags.put("enable.auto.commit", "false");
-        if (committed) {
-            flags.put("isolation.level", "read_committed");
+        if (committed && uncommitted) {
+            throw new UsageException("Give either --committed or --uncommitted.");
+        }
+        if (committed || uncommitted) {
+            flags.put(ISOLATION, committed ? READ_COMMITTED : "read_uncommitted");
         }
 
         // A rebalance waits until a poll's records are printed, however slowly they are read.
-        return clients.consumer(Map.of("max.poll.records", group == null ? "5000" : "500"), flags);
+        String pollRecords = group == null ? "5000" : "500";
+        // Output does not show what was aborted, so whatever it is piped to would take those records for committed.
+        return clients.consumerSettings(Map.of("max.poll.records", pollRecords, ISOLATION, READ_COMMITTED), flags);
+    }
+
+    private void warnOfOpenTransactions(Map<String, String> settings) {
+        try (Admin admin = Admin.create(Clients.connectionPartOf(settings))) {
+            List<String> places = admin.describeTopic(topic).partitions().stream()
+                    .filter(each -> partition == null || partition == each.partition())
+                    .flatMap(each -> each
+                            .offsets()
+                            .filter(offsets -> offsets.lastStableOffset() < offsets.highWatermark())
+                            .map(offsets -> "partition %d at offset %d of %d"
+                                    .formatted(each.partition(), offsets.lastStableOffset(), offsets.highWatermark()))
+                            .stream())
+                    .toList();
+            if (!places.isEmpty()) {
+                console.warn("An open transaction ends the output early: %s. 'tideline txn list' shows it."
+                        .formatted(String.join(", ", places)));
+            }
+        }
     }
 
     private Reading startReading(Consumer consumer, StartPosition start) {

@@ -33,7 +33,7 @@ final class JsonParser implements LineParser {
     @Override
     public @Nullable ProducerRecord parse(byte[] line) throws BadLineException {
         if (!Utf8.isWellFormed(line)) {
-            throw new BadLineException("is not UTF-8, as JSON must be. Other bytes need --base64.");
+            throw new BadLineException("is not UTF-8, as JSON must be. Write other bytes as {\"base64\":\"...\"}.");
         }
         String text = new String(line, UTF_8);
         if (text.isBlank()) {
@@ -102,10 +102,10 @@ final class JsonParser implements LineParser {
                     default -> throw new BadLineException(shape);
                 }
             }
-            if (key == null || !Utf8.isWellFormed(key)) {
-                throw new BadLineException("has a header whose key is missing, or is not UTF-8.");
+            if (key == null) {
+                throw new BadLineException("has a header whose key is missing.");
             }
-            headers.add(new Header(new String(key, UTF_8), value));
+            headers.add(Header.ofKeyBytes(key, value));
         }
         json.endArray();
         return headers;
@@ -115,11 +115,22 @@ final class JsonParser implements LineParser {
         if (skipNull(json)) {
             return null;
         }
-        if (json.peek() != JsonToken.STRING) {
-            throw new BadLineException("has a " + what + " that is neither a string nor null. Put it in quotes.");
+        if (json.peek() == JsonToken.STRING) {
+            byte[] bytes = json.nextString().getBytes(UTF_8);
+            return base64 ? LineParser.decodeBase64(bytes, what) : bytes;
         }
-        byte[] bytes = json.nextString().getBytes(UTF_8);
-        return base64 ? LineParser.decodeBase64(bytes, what) : bytes;
+        String problem =
+                "has a " + what + " that is neither a string nor null nor {\"base64\":\"...\"}. Put it in quotes.";
+        expect(json, JsonToken.BEGIN_OBJECT, problem);
+        json.beginObject();
+        if (!json.hasNext() || !json.nextName().equals("base64")) {
+            throw new BadLineException(problem);
+        }
+        expect(json, JsonToken.STRING, problem);
+        byte[] bytes = LineParser.decodeBase64(json.nextString().getBytes(UTF_8), what);
+        expect(json, JsonToken.END_OBJECT, problem);
+        json.endObject();
+        return bytes;
     }
 
     /** Empty for null, and for -1, which is how Kafka's files and tools say "none". */

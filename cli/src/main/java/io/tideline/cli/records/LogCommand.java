@@ -2,6 +2,7 @@ package io.tideline.cli.records;
 
 import io.tideline.cli.console.Console;
 import io.tideline.cli.console.GlobalOptions;
+import io.tideline.cli.console.Tally;
 import io.tideline.cli.console.UsageException;
 import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.LocalDisk;
@@ -21,6 +22,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -38,17 +40,27 @@ public final class LogCommand {
         this.options = options;
     }
 
-    @Command(name = "dump", description = "Prints the records that a consumer would get, or another file's entries.")
+    @Command(
+            name = "dump",
+            description = "Prints the records, without aborted and open transactions, or another file's entries.")
     void dump(
             @Parameters(paramLabel = "PATH", description = "A partition's directory, or any one of its files.")
                     Path path,
-            @Option(names = "--committed", description = "Leaves out aborted and open transactions.") boolean committed,
+            @Option(
+                            names = "--committed",
+                            description = "Also stops at the first open transaction, as a consumer does.")
+                    boolean committed,
+            @Option(names = "--uncommitted", description = "Also prints the records of aborted and open transactions.")
+                    boolean uncommitted,
             @Option(names = "--batches", description = "Prints each batch's header and position, markers included.")
                     boolean batches,
             @Option(names = "--decode", description = "Prints the records of an internal topic as named fields.")
                     boolean decode,
             @Option(names = "--base64", description = "Encodes keys, values and headers in base64.") boolean base64)
             throws IOException {
+        if (committed && uncommitted) {
+            throw new UsageException("Give either --committed or --uncommitted.");
+        }
         if (batches && committed) {
             throw new UsageException("--batches shows every batch, so it does not go with --committed.");
         }
@@ -75,7 +87,9 @@ public final class LogCommand {
                             committed,
                             record -> writer.writeFields(internal.fieldsOf(StoredRecord.of(partition, record))));
                 } else {
-                    tornTail = log.forEachRecord(committed, record -> writer.write(StoredRecord.of(partition, record)));
+                    StoredLog.RecordVisitor print = record -> writer.write(StoredRecord.of(partition, record));
+                    tornTail =
+                            committed || uncommitted ? log.forEachRecord(committed, print) : dumpCommitted(log, print);
                 }
             }
         } finally {
@@ -98,6 +112,19 @@ public final class LogCommand {
         }
         console.println(options.isJson() ? total.toJson().toString() : total.toText());
         return total.isClean() ? ExitCode.OK : ExitCode.SOFTWARE;
+    }
+
+    private Optional<Damage> dumpCommitted(StoredLog log, StoredLog.RecordVisitor print) throws IOException {
+        var leftOut = new AtomicLong();
+        try {
+            return log.forEachCommittedRecord(print, batch -> leftOut.addAndGet(batch.recordCount()));
+        } finally {
+            if (leftOut.get() > 0) {
+                console.warn(
+                        "Left out %s of transactions that are still open in these files. --uncommitted prints them."
+                                .formatted(Tally.countOf(leftOut.get(), "record")));
+            }
+        }
     }
 
     /** The partitions of a log directory. Anything else stands for itself. */

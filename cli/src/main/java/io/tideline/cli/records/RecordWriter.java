@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Utf8;
 import com.google.gson.Gson;
-import com.google.protobuf.ByteString;
 import io.tideline.cli.console.Console;
 import io.tideline.model.PartitionName;
 import io.tideline.record.RecordHeader;
@@ -12,7 +11,6 @@ import java.io.Flushable;
 import java.io.IOException;
 import java.util.Base64;
 import java.util.Map;
-import java.util.Objects;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +24,6 @@ final class RecordWriter implements Flushable {
     private final boolean base64;
     private final byte[] buffer = new byte[BUFFER_BYTES];
     private int used;
-    private boolean warnedOfBinary;
 
     RecordWriter(Console console, boolean json, boolean base64) {
         this.console = console;
@@ -71,27 +68,26 @@ final class RecordWriter implements Flushable {
             put(",\"partition\":" + partition.partition());
         }
         put(",\"offset\":" + record.offset() + ",\"timestamp\":" + record.timestamp() + ",");
-        putKeyAndValue(record.key(), record.value(), record);
+        putKeyAndValue(record.key(), record.value());
         put(",\"headers\":[");
         String opening = "{";
         for (RecordHeader header : record.headers()) {
             put(opening);
-            putKeyAndValue(ByteString.copyFrom(header.key().duplicate()).toByteArray(), header.valueBytes(), record);
+            putKeyAndValue(header.keyBytes(), header.valueBytes());
             put('}');
             opening = ",{";
         }
         put("]}");
     }
 
-    private void putKeyAndValue(byte @Nullable [] key, byte @Nullable [] value, StoredRecord record)
-            throws IOException {
+    private void putKeyAndValue(byte @Nullable [] key, byte @Nullable [] value) throws IOException {
         put("\"key\":");
-        putField(key, record);
+        putField(key);
         put(",\"value\":");
-        putField(value, record);
+        putField(value);
     }
 
-    private void putField(byte @Nullable [] bytes, StoredRecord record) throws IOException {
+    private void putField(byte @Nullable [] bytes) throws IOException {
         if (bytes == null) {
             put("null");
         } else if (base64) {
@@ -99,13 +95,10 @@ final class RecordWriter implements Flushable {
         } else if (Utf8.isWellFormed(bytes)) {
             putQuoted(bytes);
         } else {
-            if (!warnedOfBinary) {
-                warnedOfBinary = true;
-                console.warn(("Offset %d of %s is not UTF-8, so JSON shows U+FFFD for some of its bytes, and for any"
-                                + " like them from here on. --base64 keeps every byte.")
-                        .formatted(record.offset(), Objects.toString(record.partition(), "the file")));
-            }
-            putQuoted(new String(bytes, UTF_8).getBytes(UTF_8));
+            // An object, so that no reader can take the encoding for the text itself.
+            put("{\"base64\":");
+            putQuoted(Base64.getEncoder().encode(bytes));
+            put('}');
         }
     }
 

@@ -25,7 +25,7 @@ record StoredRecord(
         List<RecordHeader> headers = record.headers().isEmpty()
                 ? List.of()
                 : record.headers().stream()
-                        .map(header -> RecordHeader.of(header.key(), header.value()))
+                        .map(header -> RecordHeader.of(header.keyBytes(), header.value()))
                         .toList();
         return new StoredRecord(
                 new PartitionName(record.topic(), record.partition()),

@@ -8,7 +8,6 @@ import io.tideline.cli.cluster.Mover;
 import io.tideline.cli.connect.Clients;
 import io.tideline.cli.connect.PartitionOption;
 import io.tideline.cli.connect.TopicShape;
-import io.tideline.cli.console.CommandFailure;
 import io.tideline.cli.console.Console;
 import io.tideline.cli.console.GlobalOptions;
 import io.tideline.cli.console.Table;
@@ -133,14 +132,15 @@ public final class TopicCommand {
         }
     }
 
-    @Command(name = "trim", description = "Drops a topic's records below an offset, for good.")
+    @Command(name = "trim", description = "Drops a topic's records below an offset or before a time, for good.")
     void trim(
             @Parameters(paramLabel = "NAME") String name,
             @Option(
                             names = {"-o", "--offset"},
-                            paramLabel = "N|end",
+                            paramLabel = "N|@TIME|end",
                             required = true,
-                            description = "The first offset to keep, or end to keep nothing.")
+                            description =
+                                    "The first offset to keep, which needs -p; a time, as in @2026-03-01T09:30:00Z or @-7d; or end to keep nothing.")
                     String offset,
             @Option(
                             names = {"-p", "--partition"},
@@ -149,9 +149,7 @@ public final class TopicCommand {
                     @Nullable
                     Integer partition)
             throws IOException {
-        if (!offset.matches("end|\\d{1,18}")) {
-            throw new UsageException("--offset must be an offset or 'end', not '" + offset + "'.");
-        }
+        TrimPoint point = TrimPoint.parse(offset);
         try (Admin admin = clients.admin()) {
             TopicDescription topic = admin.describeTopic(name);
             List<TopicPartition> chosen = PartitionOption.select(
@@ -159,13 +157,12 @@ public final class TopicCommand {
                     topic.partitions().stream()
                             .map(each -> new TopicPartition(name, each.partition()))
                             .toList());
-            if (!offset.equals("end")) {
-                chosen.forEach(each -> requireReached(topic, each, Long.parseLong(offset)));
-            }
+            Map<TopicPartition, Long> firstKept = point.resolve(topic, chosen, clients);
             var table = new Table("PARTITION", "LOG-START");
             var starts = new JsonArray();
             for (TopicPartition each : chosen) {
-                long start = offset.equals("end") ? admin.trim(each) : admin.trim(each, Long.parseLong(offset));
+                Long kept = firstKept.get(each);
+                long start = kept == null ? admin.trim(each) : admin.trim(each, kept);
                 table.add(each.partition(), start);
                 starts.add(TopicJson.logStart(each.partition(), start));
             }
@@ -181,16 +178,6 @@ public final class TopicCommand {
             admin.deleteTopic(name);
             print(named(name), "Deleted topic " + name + ".");
         }
-    }
-
-    /** Checked for every partition before any is trimmed, so that a wrong offset costs no records. */
-    private static void requireReached(TopicDescription topic, TopicPartition partition, long offset) {
-        topic.partitions().get(partition.partition()).offsets().ifPresent(offsets -> {
-            if (offset > offsets.highWatermark()) {
-                throw new CommandFailure("Offset %d is out of range: %s ends at %d. Nothing was trimmed."
-                        .formatted(offset, partition, offsets.highWatermark()));
-            }
-        });
     }
 
     private static JsonObject named(String name) {

@@ -53,11 +53,24 @@ class RecordFormatsTest {
     }
 
     @Test
-    void jsonSaysSoWhenItCannotShowEveryByte() throws IOException {
-        assertThat(print(stored(null, new byte[] {'a', (byte) 0xFF}), true, false))
-                .asString(UTF_8)
-                .contains("\"value\":\"a\uFFFD\"");
-        assertThat(warnings.toString(UTF_8)).contains("Offset 7 of t-2", "--base64");
+    void anyBytesComeBackFromJsonWithNoFlag() throws Exception {
+        byte[] notText = {'a', (byte) 0xFF};
+        byte[] surrogate = {(byte) 0xED, (byte) 0xA0, (byte) 0x80};
+        byte[] lookalike = bytes("{\"base64\":\"Yf8=\"}");
+        var record = stored(
+                surrogate,
+                notText,
+                new Header("h", notText),
+                new Header("h", new byte[0]),
+                new Header("h", null),
+                new Header("", lookalike),
+                new Header("\uFFFD", bytes("\uFFFD")),
+                Header.ofKeyBytes(notText, surrogate));
+
+        assertRoundTrip(record, false);
+        assertRoundTrip(record, true);
+        assertThat(print(record, true, false)).asString(UTF_8).contains("\"value\":{\"base64\":\"Yf8=\"},\"headers\"");
+        assertThat(warnings.size()).isZero();
     }
 
     @Test
@@ -99,6 +112,10 @@ class RecordFormatsTest {
             {"vaule":"v"}                            | unknown field "vaule"
             {"value":"v","value":"w"}                | "value" twice
             {"value":{"a":1}}                        | neither a string nor null
+            {"value":{}}                             | neither a string nor null
+            {"value":{"base64":"YQ==","a":1}}        | neither a string nor null
+            {"value":{"base64":null}}                | neither a string nor null
+            {"value":{"base64":"a b"}}               | value that is not base64
             {"value":"\\ud800"}                      | near $.value
             {"value":"v","timestamp":1.5}            | timestamp that is not a whole number
             {"value":"v","partition":4294967296}     | partition that is not a whole number
@@ -117,7 +134,7 @@ class RecordFormatsTest {
         assertThat(parsed.key()).isEqualTo(record.key());
         assertThat(parsed.value()).isEqualTo(record.value());
         assertThat(parsed.headers())
-                .map(header -> RecordHeader.of(header.key(), header.value()))
+                .map(header -> RecordHeader.of(header.keyBytes(), header.value()))
                 .isEqualTo(record.headers());
         assertThat(parsed.partition()).hasValue(2);
         assertThat(parsed.timestamp()).hasValue(99);
@@ -141,7 +158,7 @@ class RecordFormatsTest {
                 key,
                 value,
                 Stream.of(headers)
-                        .map(header -> RecordHeader.of(header.key(), header.value()))
+                        .map(header -> RecordHeader.of(header.keyBytes(), header.value()))
                         .toList());
     }
 

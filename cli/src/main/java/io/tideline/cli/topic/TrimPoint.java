@@ -1,0 +1,77 @@
+package io.tideline.cli.topic;
+
+import com.google.common.collect.Maps;
+import io.tideline.cli.connect.Clients;
+import io.tideline.cli.connect.StartPosition;
+import io.tideline.cli.console.CommandFailure;
+import io.tideline.cli.console.UsageException;
+import io.tideline.client.Consumer;
+import io.tideline.client.TopicDescription;
+import io.tideline.client.TopicPartition;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+
+/** What the {@code -o} of {@code topic trim} selects. It is worked out for every partition before any is trimmed. */
+sealed interface TrimPoint {
+    /** The first offset to keep in each chosen partition. One that is absent keeps nothing. */
+    Map<TopicPartition, Long> resolve(TopicDescription topic, List<TopicPartition> chosen, Clients clients)
+            throws IOException;
+
+    record End() implements TrimPoint {
+        @Override
+        public Map<TopicPartition, Long> resolve(TopicDescription topic, List<TopicPartition> chosen, Clients clients) {
+            return Map.of();
+        }
+    }
+
+    record Offset(long offset) implements TrimPoint {
+        @Override
+        public Map<TopicPartition, Long> resolve(TopicDescription topic, List<TopicPartition> chosen, Clients clients) {
+            if (chosen.size() > 1) {
+                throw new UsageException("""
+                        Offset %d is a different record in each of the %d partitions of '%s'. Nothing was trimmed. Name \
+                        one with -p, or trim them all with -o @TIME or -o end.""".formatted(offset, chosen.size(), topic.name()));
+            }
+            TopicPartition partition = chosen.get(0);
+            topic.partitions().get(partition.partition()).offsets().ifPresent(offsets -> {
+                if (offset > offsets.highWatermark()) {
+                    throw new CommandFailure("Offset %d is out of range: %s ends at %d. Nothing was trimmed."
+                            .formatted(offset, partition, offsets.highWatermark()));
+                }
+            });
+            return Map.of(partition, offset);
+        }
+    }
+
+    /** Keeps the first record that is at least this new, and all after it. */
+    record Time(long epochMillis) implements TrimPoint {
+        @Override
+        public Map<TopicPartition, Long> resolve(TopicDescription topic, List<TopicPartition> chosen, Clients clients)
+                throws IOException {
+            try (Consumer consumer = clients.consumer(Map.of())) {
+                return consumer.offsetsForTimes(Maps.toMap(chosen, partition -> epochMillis));
+            }
+        }
+    }
+
+    /** @throws UsageException if it makes no sense, or is a time in the future, as a wrong year or unit would be */
+    static TrimPoint parse(String text) {
+        if (text.equals("end")) {
+            return new End();
+        }
+        StartPosition position = text.matches("\\d{1,18}|@.*") ? StartPosition.ofOption(text) : null;
+        if (position instanceof StartPosition.Offset at) {
+            return new Offset(at.offset());
+        }
+        if (!(position instanceof StartPosition.Time time)) {
+            throw new UsageException("--offset must be an offset, @TIME or 'end', not '" + text + "'.");
+        }
+        if (time.epochMillis() > System.currentTimeMillis()) {
+            throw new UsageException("%s is in the future: %s. Nothing was trimmed. To drop every record, give -o end."
+                    .formatted(text, Instant.ofEpochMilli(time.epochMillis())));
+        }
+        return new Time(time.epochMillis());
+    }
+}
