@@ -4,4 +4,9 @@ import java.time.InstantSource;
 import java.util.concurrent.Executor;
 
 /** @param background runs fsyncs and deletions. A log has at most one task waiting there, and never waits for it. */
-public record LogContext(InstantSource clock, Executor background) {}
+public record LogContext(BrokerClock clock, Executor background) {
+    /** For logs that belong to no cluster, and so have one clock to go by. */
+    public LogContext(InstantSource onlyClock, Executor background) {
+        this(BrokerClock.trusting(onlyClock), background);
+    }
+}

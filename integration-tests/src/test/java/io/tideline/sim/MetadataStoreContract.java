@@ -49,6 +49,14 @@ abstract class MetadataStoreContract {
     }
 
     @Test
+    void nodeTellsWhenItWasWritten() throws StoreException {
+        mine.write(List.of(Write.Create.persistent("/a", "")));
+
+        assertThat(theirs.writtenAtMs("/a").orElseThrow()).isBetween(SimClock.START_MS, System.currentTimeMillis());
+        assertThat(theirs.writtenAtMs("/missing")).isEmpty();
+    }
+
+    @Test
     void treeKeepsItsShape() throws StoreException {
         mine.write(List.of(Write.Create.persistent("/a", ""), Write.Create.persistent("/a/b", "")));
 

@@ -24,6 +24,7 @@ final class SimBroker {
     private final SimCluster cluster;
     private final int id;
     private final Settings settings;
+    private final SimClock clock;
     private SimDisk disk = new SimDisk();
     private final List<Path> damaged = new ArrayList<>();
     private SimProcess process;
@@ -33,6 +34,7 @@ final class SimBroker {
     SimBroker(SimCluster cluster, int id, Map<String, String> overrides) {
         this.cluster = cluster;
         this.id = id;
+        this.clock = new SimClock(cluster.scheduler());
         Map<String, String> given = new HashMap<>(Map.of(
                 "broker.id",
                 Integer.toString(id),
@@ -56,6 +58,10 @@ final class SimBroker {
 
     SimDisk disk() {
         return disk;
+    }
+
+    SimClock clock() {
+        return clock;
     }
 
     SimProcess process() {

@@ -4,6 +4,7 @@ import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.netty.buffer.AbstractByteBufAllocator;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.UnpooledHeapByteBuf;
+import io.tideline.coordinator.cluster.liveness.ClusterClock;
 import io.tideline.log.LogContext;
 import io.tideline.log.LogStore;
 import io.tideline.log.disk.SimDisk;
@@ -15,8 +16,6 @@ import io.tideline.server.broker.Platform;
 import io.tideline.settings.Settings;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Instant;
-import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
@@ -27,7 +26,6 @@ final class SimProcess {
     private static final int LOOPS = 2;
     private static final int DISK_THREADS = 3;
     private static final int MAX_DISK_MICROS = 3_000;
-    private static final long EPOCH_MS = 1_700_000_000_000L;
 
     private final SimCluster cluster;
     private final List<Scheduler.Lane> threads = new ArrayList<>();
@@ -49,7 +47,7 @@ final class SimProcess {
         }
         Executor blocking =
                 task -> cluster.pick(diskThreads).executeAfter(cluster.random().nextInt(MAX_DISK_MICROS), task);
-        InstantSource clock = () -> Instant.ofEpochMilli(EPOCH_MS + cluster.nowMs());
+        var clock = new ClusterClock(cluster.broker(id).clock(), () -> cluster.nowMs() * 1_000_000);
         this.logs = LogStore.open(
                 disk.process(),
                 Stream.of(settings.asText().get("log.dirs").split(",", -1))

@@ -8,9 +8,12 @@ import io.tideline.replication.loop.Loop;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Queue;
 import java.util.TreeMap;
 
@@ -22,6 +25,7 @@ final class SimZooKeeper {
     private final Loop clock;
     private final List<Client> clients = new ArrayList<>();
     private NavigableMap<String, Node> nodes = new TreeMap<>();
+    private final Map<String, Long> writtenAtMs = new HashMap<>();
     private long lastSession;
     private long changes;
 
@@ -106,6 +110,7 @@ final class SimZooKeeper {
 
     private void announce(String path) {
         changes++;
+        writtenAtMs.put(path, SimClock.trueMs(scheduler));
         clients.forEach(client -> client.notice(path));
     }
 
@@ -190,6 +195,12 @@ final class SimZooKeeper {
         public List<Optional<Node>> read(List<String> paths) throws StoreException {
             roundTrip();
             return paths.stream().map(SimZooKeeper.this::node).toList();
+        }
+
+        @Override
+        public OptionalLong writtenAtMs(String path) throws StoreException {
+            roundTrip();
+            return nodes.containsKey(path) ? OptionalLong.of(writtenAtMs.get(path)) : OptionalLong.empty();
         }
 
         @Override

@@ -3,6 +3,7 @@ package io.tideline.server;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.tideline.coordinator.cluster.controller.Controller;
+import io.tideline.coordinator.cluster.liveness.ClusterClock;
 import io.tideline.coordinator.cluster.store.ZooKeeperSecurity;
 import io.tideline.coordinator.cluster.store.ZooKeeperStore;
 import io.tideline.coordinator.cluster.view.Registration;
@@ -59,7 +60,12 @@ public final class BrokerServer implements AutoCloseable {
     private final CompletableFuture<Void> stopped = new CompletableFuture<>();
 
     private BrokerServer(
-            BrokerConfig config, BrokerThreads threads, Doors doors, ZooKeeperStore zooKeeper, LogStore logs) {
+            BrokerConfig config,
+            BrokerThreads threads,
+            Doors doors,
+            ZooKeeperStore zooKeeper,
+            LogStore logs,
+            ClusterClock clock) {
         this.doors = doors;
         this.threads = threads;
         this.peers = new PeerChannels(doors.dialer(), threads.loops());
@@ -73,7 +79,7 @@ public final class BrokerServer implements AutoCloseable {
                 zooKeeper,
                 peers,
                 new SecureRandom(),
-                InstantSource.system());
+                clock);
         this.broker = new Broker(config, platform, meters);
         this.sessions = new Sessions(broker, new ControllerClient(peers, broker.partitions()));
         doors.start(() -> broker.partitions().view().access());
@@ -103,18 +109,19 @@ public final class BrokerServer implements AutoCloseable {
         BrokerThreads threads = new BrokerThreads(
                 settings.given(BrokerSettings.LOOPS).orElse(Runtime.getRuntime().availableProcessors()),
                 settings.get(BrokerSettings.BLOCKING_THREADS));
+        var clock = new ClusterClock(InstantSource.system(), System::nanoTime);
         LogStore logs;
         try {
             logs = LogStore.open(
                     new LocalDisk(),
                     settings.get(BrokerSettings.LOG_DIRS),
                     config.id(),
-                    new LogContext(InstantSource.system(), threads.logBackground()));
+                    new LogContext(clock, threads.logBackground()));
         } catch (IOException | RuntimeException e) {
             threads.shutDown();
             throw e;
         }
-        BrokerServer server = new BrokerServer(config, threads, doors, zooKeeper, logs);
+        BrokerServer server = new BrokerServer(config, threads, doors, zooKeeper, logs, clock);
         try {
             for (Listener listener : settings.get(BrokerSettings.LISTENERS)) {
                 server.bind(listener);

@@ -211,7 +211,7 @@ public final class GroupTable implements Machine {
     }
 
     private void sweep() {
-        long settledBeforeMs = journal.nowMs() - policy.checkIntervalMs();
+        long settledBeforeMs = journal.reachedMs().orElse(0) - policy.checkIntervalMs();
         for (String id : ids()) {
             appendInPieces(offsets.expiredOf(id));
             // Not at once: a group is empty and bare for a moment while its first member joins.

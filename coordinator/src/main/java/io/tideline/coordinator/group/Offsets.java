@@ -133,14 +133,14 @@ public final class Offsets {
         Optional<Group> live = table.find(id).filter(group -> !group.isEmpty());
         Optional<Set<String>> inUse = live.isPresent() ? live.get().subscribedTopics() : Optional.of(Set.of());
         long idleSinceMs = live.isPresent() ? 0 : table.lastChangeMs(id);
-        long nowMs = journal.nowMs();
+        long reachedMs = journal.reachedMs().orElse(Long.MIN_VALUE);
         List<Change> tombstones = new ArrayList<>();
         store.forEach(id, (partition, committed) -> {
             long expiresMs = committed
                     .expiresMs()
                     .orElse(Math.max(idleSinceMs, committed.commitTimeMs()) + policy.retentionMs());
             boolean expired =
-                    nowMs >= expiresMs && inUse.isPresent() && !inUse.get().contains(partition.topic());
+                    reachedMs >= expiresMs && inUse.isPresent() && !inUse.get().contains(partition.topic());
             // A tombstone would take the pending offset with it.
             if ((expired || isOrphan(partition, committed)) && !store.isPending(id, partition)) {
                 tombstones.add(OffsetRecord.deletionOf(id, partition));

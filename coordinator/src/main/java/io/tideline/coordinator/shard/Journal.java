@@ -5,6 +5,7 @@ import io.tideline.replication.TransactionCheck.Claim;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
 import java.util.List;
+import java.util.OptionalLong;
 
 /**
  * All that a {@link Machine} has of the world. As a loop it runs tasks on the machine's own, for as long as the machine
@@ -36,5 +37,9 @@ public interface Journal extends Loop {
     /** Higher than that of every earlier coordinator of this partition. */
     int epoch();
 
+    /** The time to stamp on what is stored. */
     long nowMs();
+
+    /** The time by which stored things expire, once it is known. One wrong clock cannot bring it forward. */
+    OptionalLong reachedMs();
 }

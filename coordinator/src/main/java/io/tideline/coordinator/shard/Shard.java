@@ -1,5 +1,6 @@
 package io.tideline.coordinator.shard;
 
+import io.tideline.log.BrokerClock;
 import io.tideline.model.Failure;
 import io.tideline.record.BatchBuilder;
 import io.tideline.record.BatchView;
@@ -10,8 +11,8 @@ import io.tideline.replication.TransactionCheck.Claim;
 import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;
-import java.time.InstantSource;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -34,13 +35,13 @@ public final class Shard<M extends Machine> implements Tenant {
     }
 
     private final Lease lease;
-    private final InstantSource clock;
+    private final BrokerClock clock;
     private final Function<Journal, M> factory;
     private @Nullable Life life;
     private Failure whyNotServing;
     private boolean evicted;
 
-    private Shard(Lease lease, InstantSource clock, Function<Journal, M> factory) {
+    private Shard(Lease lease, BrokerClock clock, Function<Journal, M> factory) {
         this.lease = lease;
         this.clock = clock;
         this.factory = factory;
@@ -48,7 +49,7 @@ public final class Shard<M extends Machine> implements Tenant {
                 ErrorCode.COORDINATOR_LOADING, "The new coordinator is reading " + lease.replica() + ". Retry.");
     }
 
-    public static <M extends Machine> Shard<M> start(Lease lease, InstantSource clock, Function<Journal, M> factory) {
+    public static <M extends Machine> Shard<M> start(Lease lease, BrokerClock clock, Function<Journal, M> factory) {
         Shard<M> shard = new Shard<>(lease, clock, factory);
         lease.replica().loop().execute(shard::load);
         return shard;
@@ -232,6 +233,11 @@ public final class Shard<M extends Machine> implements Tenant {
         @Override
         public long nowMs() {
             return clock.millis();
+        }
+
+        @Override
+        public OptionalLong reachedMs() {
+            return clock.reachedMs();
         }
 
         @Override

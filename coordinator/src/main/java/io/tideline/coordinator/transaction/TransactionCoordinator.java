@@ -227,7 +227,7 @@ public final class TransactionCoordinator implements Machine {
     }
 
     private void expireIdleIds() {
-        long cutoffMs = journal.nowMs() - settings.expirationMs();
+        long cutoffMs = journal.reachedMs().orElse(0) - settings.expirationMs();
         List<Transaction> expired = ledger.all().stream()
                 .filter(transaction -> transaction.phase().isIdle() && transaction.updatedMs() <= cutoffMs)
                 .limit(EXPIRIES_PER_TURN)

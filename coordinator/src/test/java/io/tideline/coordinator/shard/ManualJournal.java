@@ -3,6 +3,7 @@ package io.tideline.coordinator.shard;
 import io.micrometer.core.instrument.Timer;
 import io.tideline.replication.loop.Reply;
 import java.util.Comparator;
+import java.util.OptionalLong;
 import java.util.PriorityQueue;
 import java.util.Queue;
 
@@ -54,6 +55,11 @@ public abstract class ManualJournal implements Journal {
     @Override
     public final long nowMs() {
         return nowMs;
+    }
+
+    @Override
+    public final OptionalLong reachedMs() {
+        return OptionalLong.of(nowMs);
     }
 
     @Override

@@ -8,6 +8,7 @@ import io.tideline.coordinator.cluster.ProposalCodec;
 import io.tideline.coordinator.cluster.ProposalSender;
 import io.tideline.coordinator.cluster.controller.ChangeAccess;
 import io.tideline.coordinator.cluster.liveness.PeerWatch;
+import io.tideline.coordinator.cluster.liveness.ZooKeeperClockReader;
 import io.tideline.coordinator.cluster.view.ClusterView;
 import io.tideline.coordinator.cluster.view.Registration;
 import io.tideline.internal.Beat;
@@ -100,7 +101,8 @@ public final class Broker {
         this.peerWatch = new PeerWatch(
                 self.incarnation(),
                 config.silenceLimit().toMillis(),
-                new PeerWatch.Wiring(platform.pulse(), threads.loops(), platform.network(), agent::suspect));
+                new PeerWatch.Wiring(
+                        platform.pulse(), threads.loops(), platform.network(), platform.clock(), agent::suspect));
         this.proposals = new ProposalSender(
                 config.id(), platform.network(), threads.loops().get(0));
         this.failoverGate = new FailoverGate(threads.loops().get(0));
@@ -288,6 +290,8 @@ public final class Broker {
     /** The calls that go between the cluster agent and the replicas, neither of which knows the other. */
     private final class Wiring implements ClusterAgent.Host, ControllerChannel {
         private final DutyRota rota;
+        private final ZooKeeperClockReader zooKeeperClock =
+                new ZooKeeperClockReader(config.id(), platform.metadata(), platform.clock());
 
         Wiring(DutyRota rota) {
             this.rota = rota;
@@ -312,6 +316,7 @@ public final class Broker {
         @Override
         public void onView(ClusterView view, long brokerEpoch) {
             cleanEpoch = OptionalLong.of(brokerEpoch);
+            zooKeeperClock.onView(view, brokerEpoch);
             producerIds.onBrokerEpoch(brokerEpoch);
             proposals.onView(view, brokerEpoch);
             groups.onView(view);

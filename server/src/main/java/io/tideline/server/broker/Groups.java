@@ -22,6 +22,7 @@ import io.tideline.coordinator.group.consumer.ConsumerGroup;
 import io.tideline.coordinator.group.consumer.ConsumerPolicy;
 import io.tideline.coordinator.group.consumer.Heartbeat;
 import io.tideline.coordinator.shard.Shard;
+import io.tideline.log.BrokerClock;
 import io.tideline.model.Failure;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.TransactionCheck.Claim;
@@ -31,7 +32,6 @@ import io.tideline.settings.Setting;
 import io.tideline.settings.Settings;
 import io.tideline.v1.ErrorCode;
 import java.nio.charset.StandardCharsets;
-import java.time.InstantSource;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -67,7 +67,7 @@ public final class Groups {
     /** Only in the broker's own instance. */
     private volatile @Nullable ClusterView view;
 
-    Groups(Supplier<Partitions> partitions, InstantSource clock, Settings settings) {
+    Groups(Supplier<Partitions> partitions, BrokerClock clock, Settings settings) {
         this.partitions = partitions;
         this.access = Access.UNCHECKED;
         this.consumerPolicy = ConsumerPolicy.from(settings);

@@ -1,6 +1,7 @@
 package io.tideline.server.broker;
 
 import io.tideline.coordinator.cluster.ProposalSender;
+import io.tideline.coordinator.cluster.liveness.ClusterClock;
 import io.tideline.coordinator.cluster.liveness.PeerWatch;
 import io.tideline.coordinator.cluster.store.MetadataStore;
 import io.tideline.coordinator.transaction.TransactionNetwork;
@@ -8,7 +9,6 @@ import io.tideline.log.LogStore;
 import io.tideline.replication.Threads;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.stream.PeerNetwork;
-import java.time.InstantSource;
 import java.util.concurrent.Executor;
 import java.util.random.RandomGenerator;
 
@@ -20,6 +20,7 @@ import java.util.random.RandomGenerator;
  * @param chores runs the cleaners and the scrub, each of which may keep a thread for minutes
  * @param inflaters validates compressed batches
  * @param random safe for any thread
+ * @param clock the one that {@code logs} was opened with
  */
 public record Platform(
         Threads threads,
@@ -31,7 +32,7 @@ public record Platform(
         MetadataStore metadata,
         Network network,
         RandomGenerator random,
-        InstantSource clock) {
+        ClusterClock clock) {
 
     /** Every way in which a broker calls another. */
     public interface Network extends PeerNetwork, ProposalSender.Network, PeerWatch.Network, TransactionNetwork {}

@@ -5,6 +5,7 @@ import io.tideline.coordinator.cluster.view.Topic;
 import io.tideline.coordinator.shard.Journal;
 import io.tideline.coordinator.shard.Machine;
 import io.tideline.coordinator.shard.Shard;
+import io.tideline.log.BrokerClock;
 import io.tideline.model.Failure;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.Leader;
@@ -12,7 +13,6 @@ import io.tideline.replication.Tenant;
 import io.tideline.replication.TransactionCheck.Claim;
 import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
-import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -26,10 +26,10 @@ import java.util.stream.IntStream;
 public final class Shards<M extends Machine> implements Tenant.Source {
     private final String topic;
     private final Supplier<Partitions> partitions;
-    private final InstantSource clock;
+    private final BrokerClock clock;
     private final Function<Journal, M> factory;
 
-    Shards(InternalTopic topic, Supplier<Partitions> partitions, InstantSource clock, Function<Journal, M> factory) {
+    Shards(InternalTopic topic, Supplier<Partitions> partitions, BrokerClock clock, Function<Journal, M> factory) {
         this.topic = topic.topicName();
         this.partitions = partitions;
         this.clock = clock;

@@ -10,13 +10,13 @@ import io.tideline.coordinator.transaction.Protocol;
 import io.tideline.coordinator.transaction.Transaction;
 import io.tideline.coordinator.transaction.TransactionCoordinator;
 import io.tideline.coordinator.transaction.TransactionSettings;
+import io.tideline.log.BrokerClock;
 import io.tideline.model.Failure;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.loop.Reply;
 import io.tideline.server.access.Access;
 import io.tideline.v1.ErrorCode;
 import java.nio.charset.StandardCharsets;
-import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -27,13 +27,13 @@ import java.util.function.Supplier;
  * each call does. Any thread may call it. Answers come on any thread, once what they rest on is replicated.
  */
 public final class TransactionalIds {
-    private final InstantSource clock;
+    private final BrokerClock clock;
     private final Shards<TransactionCoordinator> shards;
     private final Access access;
 
     TransactionalIds(
             Supplier<Partitions> partitions,
-            InstantSource clock,
+            BrokerClock clock,
             TransactionSettings settings,
             ProducerIds producerIds,
             Markers markers) {

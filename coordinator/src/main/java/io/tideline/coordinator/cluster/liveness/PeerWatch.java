@@ -37,8 +37,10 @@ public final class PeerWatch {
     /**
      * @param loop this watch's own
      * @param listening the loops on which beats arrive
+     * @param clock is told the wall clock of each peer
      */
-    public record Wiring(Loop loop, List<Loop> listening, Network network, Consumer<Set<Long>> onSuspects) {}
+    public record Wiring(
+            Loop loop, List<Loop> listening, Network network, ClusterClock clock, Consumer<Set<Long>> onSuspects) {}
 
     private final String incarnation;
     private final long beatMs;
@@ -99,6 +101,9 @@ public final class PeerWatch {
         if (peer != null) {
             peer.missedBeats = 0;
             peer.missesUs = beat.getMissesYou();
+            if (beat.hasWallClockMs()) {
+                wiring.clock().onPeerClock(peer.registration.id(), beat.getWallClockMs());
+            }
             publish();
         }
     }
@@ -136,6 +141,7 @@ public final class PeerWatch {
             peer.onTick();
         }
         publish();
+        wiring.clock().refresh();
         start();
     }
 
@@ -199,6 +205,7 @@ public final class PeerWatch {
                 link.send(Beat.newBuilder()
                         .setIncarnation(incarnation)
                         .setMissesYou(isSilent())
+                        .setWallClockMs(wiring.clock().ownWallMs())
                         .build());
             }
         }

@@ -2,6 +2,7 @@ package io.tideline.coordinator.cluster.store;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 
 /**
  * A tree of versioned values that every broker shares. Calls block for a bounded time and are never retried, since only
@@ -29,6 +30,9 @@ public interface MetadataStore {
 
     /** One result for each path. The reads are not atomic as a group. */
     List<Optional<Node>> read(List<String> paths) throws StoreException;
+
+    /** When the node was last written, by the store's own clock. Empty if there is no such node. */
+    OptionalLong writtenAtMs(String path) throws StoreException;
 
     /** The paths of the children of all these. A missing parent has none. */
     List<String> children(List<String> parents) throws StoreException;

@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -181,6 +182,17 @@ public final class ZooKeeperStore implements MetadataStore {
                 .getZooKeeper()
                 .multi(paths.stream().map(path -> Op.getData(root + path)).toList(), callback, null);
         return answer;
+    }
+
+    @Override
+    public OptionalLong writtenAtMs(String path) throws StoreException {
+        return pipelined(
+                        List.of(path),
+                        (full, callback) ->
+                                curator.getData().inBackground(callback).forPath(full))
+                .get(0)
+                .map(node -> OptionalLong.of(node.getStat().getMtime()))
+                .orElse(OptionalLong.empty());
     }
 
     @Override

@@ -1,0 +1,41 @@
+package io.tideline.coordinator.cluster.liveness;
+
+import io.tideline.coordinator.cluster.store.MetadataStore;
+import io.tideline.coordinator.cluster.store.StoreException;
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Paths;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Gives a {@link ClusterClock} the time that ZooKeeper put on this broker's registration. A broker registers before it
+ * serves anything, so it has that second clock even if no peer is up. On the loop that talks to ZooKeeper.
+ */
+public final class ZooKeeperClockReader {
+    private static final Logger LOG = LoggerFactory.getLogger(ZooKeeperClockReader.class);
+
+    private final int brokerId;
+    private final MetadataStore store;
+    private final ClusterClock clock;
+    private long readInEpoch = -1;
+
+    public ZooKeeperClockReader(int brokerId, MetadataStore store, ClusterClock clock) {
+        this.brokerId = brokerId;
+        this.store = store;
+        this.clock = clock;
+    }
+
+    /** Blocks for one read after each registration. */
+    public void onView(ClusterView view, long brokerEpoch) {
+        clock.setOnlyBroker(view.members().keySet().equals(Set.of(brokerId)));
+        if (brokerEpoch != readInEpoch) {
+            try {
+                store.writtenAtMs(Paths.registration(brokerId)).ifPresent(clock::onZooKeeperClock);
+                readInEpoch = brokerEpoch;
+            } catch (StoreException e) {
+                LOG.debug("ZooKeeper's clock will be read with the next change of the metadata", e);
+            }
+        }
+    }
+}
