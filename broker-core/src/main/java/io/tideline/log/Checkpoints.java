@@ -11,6 +11,7 @@ import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -25,6 +26,9 @@ final class Checkpoints {
     private final Path directory;
     private final Collection<Log> logs;
     private final Map<OffsetCheckpoint, Map<PartitionName, Long>> stored = new EnumMap<>(OffsetCheckpoint.class);
+
+    /** The recovery points of logs that have vanished. They stay in the file, so that a restart does not hide the loss. */
+    private final Map<PartitionName, Long> missing = new HashMap<>();
 
     /** @param logs a live view */
     Checkpoints(Disk disk, Path directory, Collection<Log> logs) {
@@ -56,8 +60,21 @@ final class Checkpoints {
                 storedFor(OffsetCheckpoint.CLEANED, name));
     }
 
-    synchronized Set<PartitionName> partitions() {
-        return storedIn(OffsetCheckpoint.RECOVERY_POINT).keySet();
+    /** Counts each of these logs as missing, if it had flushed any records, until {@link #forgetMissing}. */
+    synchronized void expectLogs(Predicate<PartitionName> expected) {
+        storedIn(OffsetCheckpoint.RECOVERY_POINT).forEach((name, offset) -> {
+            if (offset > 0 && expected.test(name)) {
+                missing.put(name, offset);
+            }
+        });
+    }
+
+    synchronized Set<PartitionName> missing() {
+        return Set.copyOf(missing.keySet());
+    }
+
+    synchronized void forgetMissing(Predicate<PartitionName> forgotten) {
+        missing.keySet().removeIf(forgotten);
     }
 
     /** Makes sure that no file claims more than this for a partition whose log, if it has one, no longer does. */
@@ -77,7 +94,7 @@ final class Checkpoints {
     }
 
     private void write(OffsetCheckpoint kind) throws IOException {
-        Map<PartitionName, Long> now = new HashMap<>();
+        Map<PartitionName, Long> now = new HashMap<>(kind == OffsetCheckpoint.RECOVERY_POINT ? missing : Map.of());
         for (Log log : logs) {
             Offsets offsets = log.state.offsets;
             long offset = switch (kind) {

@@ -5,6 +5,7 @@ import io.tideline.model.PartitionName;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -13,9 +14,14 @@ import java.util.Optional;
  *
  * @param space absent if the directory is offline
  * @param logBytes the size of each log's batches
+ * @param setAside the folders that no operator has cleared
  */
 public record DirectoryUsage(
-        Path path, Optional<Disk.Space> space, boolean hasRoom, Map<PartitionName, Long> logBytes) {
+        Path path,
+        Optional<Disk.Space> space,
+        boolean hasRoom,
+        Map<PartitionName, Long> logBytes,
+        List<SetAsideFolder> setAside) {
     static DirectoryUsage of(LogDirectory directory) {
         if (directory.isOnline()) {
             try {
@@ -25,11 +31,12 @@ public record DirectoryUsage(
                         directory.path,
                         Optional.of(directory.disk.space(directory.path)),
                         directory.space.hasRoom(),
-                        logBytes);
+                        logBytes,
+                        SetAsideFolder.unclearedIn(directory.disk, directory.path));
             } catch (IOException e) {
-                directory.fail(e);
+                directory.failUnlessFull(e);
             }
         }
-        return new DirectoryUsage(directory.path, Optional.empty(), false, Map.of());
+        return new DirectoryUsage(directory.path, Optional.empty(), false, Map.of(), List.of());
     }
 }

@@ -21,6 +21,7 @@ import java.util.OptionalInt;
  */
 public final class Log {
     final LogState state;
+    final StaleMarker staleMarker;
     private final LogReader reader;
     private final LogFlusher flusher;
     private final LogRetention retention;
@@ -30,6 +31,7 @@ public final class Log {
 
     Log(LogState state) {
         this.state = state;
+        this.staleMarker = new StaleMarker(state.folder);
         this.reader = new LogReader(state);
         this.flusher = new LogFlusher(state);
         this.retention = new LogRetention(state);
@@ -42,8 +44,13 @@ public final class Log {
         return state.name;
     }
 
-    TopicId topicId() {
+    public TopicId topicId() {
         return state.topicId;
+    }
+
+    /** The id of the log directory that holds it. */
+    public String directoryId() {
+        return state.directory.identity().orElseThrow().directoryId();
     }
 
     public LogConfig config() {
@@ -192,12 +199,32 @@ public final class Log {
 
     /** Owner; blocks. Durably ends the log at the last batch boundary at or below {@code offset}, unless it has or finds {@link #damage}. */
     public void truncateTo(long offset) throws IOException {
-        truncation.truncateTo(offset);
+        truncation.truncateTo(offset, Optional.empty());
+    }
+
+    /** As {@link #truncateTo(long)}, but the records that go are kept in a {@link SetAsideFolder}. */
+    public void truncateTo(long offset, SetAsideFolder.Reason reason) throws IOException {
+        truncation.truncateTo(offset, Optional.of(reason));
     }
 
     /** Owner; blocks. Durably forgets every record, epoch and producer, and starts again at {@code offset}. */
     public void restartAt(long offset) throws IOException {
-        truncation.restartAt(offset);
+        truncation.restartAt(offset, Optional.empty());
+    }
+
+    /** As {@link #restartAt(long)}, but the records are kept in a {@link SetAsideFolder}. */
+    public void restartAt(long offset, SetAsideFolder.Reason reason) throws IOException {
+        truncation.restartAt(offset, Optional.of(reason));
+    }
+
+    /** Whether the log may be left over from an earlier history of its partition, and so must not be continued from a leader's. */
+    public boolean isStale() {
+        return staleMarker.isPresent();
+    }
+
+    /** Owner; blocks. Durable on return. */
+    public void setStale(boolean stale) throws IOException {
+        state.directory.guard(() -> staleMarker.set(stale));
     }
 
     /** Where retention by time and size would have the log start. Never above the high watermark. */

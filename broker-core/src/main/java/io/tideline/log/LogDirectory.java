@@ -12,11 +12,13 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -26,9 +28,8 @@ import org.slf4j.LoggerFactory;
 final class LogDirectory {
     static final Comparator<PartitionName> NAME_ORDER =
             Comparator.comparing(PartitionName::topic).thenComparingInt(PartitionName::partition);
-    static final String DAMAGED = "-damaged";
-    static final String STRAY = "-stray";
-    static final String DELETED = "-delete";
+    static final String STRAY = SetAsideFolder.Reason.STRAY.suffix();
+    private static final String DELETED = "-delete";
 
     private static final Logger LOG = LoggerFactory.getLogger(LogDirectory.class);
     /** Leaves room in a 255-byte name for a partition, a unique part and a suffix. */
@@ -44,6 +45,8 @@ final class LogDirectory {
     private final AtomicReference<@Nullable IOException> failure = new AtomicReference<>();
     /** Partitions whose folder a failed {@link #create} may have left, with no record in it. */
     private final Set<PartitionName> unfinished = ConcurrentHashMap.newKeySet();
+
+    private final Set<Path> toPurge = new ConcurrentSkipListSet<>();
 
     private volatile StorageListener listener = new StorageListener() {};
     private volatile @Nullable DirectoryIdentity identity;
@@ -90,19 +93,21 @@ final class LogDirectory {
         Optional<CleanStop> marker = CleanStop.take(disk, path);
         boolean whole = checkpoints.load();
         space.check();
-        for (String entry : disk.list(path)) {
+        List<String> entries = disk.list(path);
+        List<String> deleted =
+                entries.stream().filter(LogDirectory::isBeingDeleted).toList();
+        // Before any log is opened, since that can write a checkpoint.
+        checkpoints.expectLogs(name -> deleted.stream().noneMatch(entry -> entry.startsWith(folderPrefixOf(name))));
+        for (String entry : entries) {
             Optional<PartitionName> name = LogFolder.partitionNamed(entry);
-            if (isBeingDeleted(entry)) {
-                disk.deleteTree(path.resolve(entry));
-            } else if (name.isPresent() && disk.isDirectory(path.resolve(entry))) {
+            if (name.isPresent() && disk.isDirectory(path.resolve(entry))) {
                 recover(name.get(), marker.isPresent());
             }
         }
-        for (PartitionName name : checkpoints.partitions()) {
-            if (!logs.containsKey(name) && checkpoints.marksOf(name).recoveryPoint() > 0 && marker.isPresent()) {
-                LOG.error("{} is missing from {}", name, path);
-                whole = false;
-            }
+        checkpoints.forgetMissing(logs::containsKey);
+        for (PartitionName name : checkpoints.missing()) {
+            LOG.error("{} is missing from {}", name, path);
+            whole = false;
         }
         // Only now that every log is in the map: a checkpoint leaves out those that are not.
         for (Log log : logs.values()) {
@@ -113,7 +118,32 @@ final class LogDirectory {
             // A high watermark above the recovered end would come true for other records.
             checkpoints.withdrawAbove(log.name(), Math.max(log.endOffset(), log.state.offsets.recoveryPoint()));
         }
+        deleted.forEach(entry -> toPurge.add(path.resolve(entry)));
+        purge();
         return whole ? marker : Optional.empty();
+    }
+
+    /** Closes a log and renames its folder, which the next {@link #purge} deletes. */
+    void delete(Log log) throws IOException {
+        toPurge.add(moveAway(log, DELETED));
+    }
+
+    /** The checkpoints forget the deleted logs first: until they have, only the renamed folder says that such a log is not missing. */
+    void purge() throws IOException {
+        List<Path> folders = List.copyOf(toPurge);
+        if (folders.isEmpty()) {
+            return;
+        }
+        try {
+            checkpoint();
+        } catch (IOException e) {
+            checkOnline();
+            LOG.warn("Could not checkpoint {} before deleting logs, which may make room: {}", path, e.toString());
+        }
+        for (Path folder : folders) {
+            guard(() -> disk.deleteTree(folder));
+            toPurge.remove(folder);
+        }
     }
 
     /** Syncs nothing, unless the name is still in a checkpoint. */
@@ -122,6 +152,7 @@ final class LogDirectory {
         vacateFolderOf(name);
         unfinished.add(name);
         guard(() -> {
+            checkpoints.forgetMissing(name::equals);
             checkpoints.withdrawAbove(name, 0);
             state.folder.create(topicId);
             state.segments.add(Segment.create(state.folder, 0, Stage.LIVE));
@@ -151,15 +182,20 @@ final class LogDirectory {
     }
 
     Path unusedNameFor(PartitionName name, String suffix) throws IOException {
-        String topic = name.topic().substring(0, Math.min(name.topic().length(), MAX_TOPIC_CHARS));
+
         String time = HexFormat.of().toHexDigits(context.clock().millis());
         for (long attempt = 0; ; attempt++) {
-            Path candidate = path.resolve(
-                    topic + "-" + name.partition() + "." + time + HexFormat.of().toHexDigits(attempt) + suffix);
+            Path candidate =
+                    path.resolve(folderPrefixOf(name) + time + HexFormat.of().toHexDigits(attempt) + suffix);
             if (!disk.exists(candidate)) {
                 return candidate;
             }
         }
+    }
+
+    private static String folderPrefixOf(PartitionName name) {
+        return name.topic().substring(0, Math.min(name.topic().length(), MAX_TOPIC_CHARS)) + "-" + name.partition()
+                + ".";
     }
 
     void checkpoint() throws IOException {
@@ -251,7 +287,9 @@ final class LogDirectory {
             return;
         }
         var state = new LogState(name, topicId.get(), this);
-        logs.put(name, new LogRecovery(state, checkpoints.marksOf(name)).run(stoppedCleanly));
+        Log log = new LogRecovery(state, checkpoints.marksOf(name)).run(stoppedCleanly);
+        logs.put(name, log);
+        log.staleMarker.load();
     }
 
     /** Creating a log empties the files in its folder, so whatever is there must move first, or the log is refused. */

@@ -19,6 +19,8 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.Executor;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -102,11 +104,25 @@ public final class LogStore {
 
     /** Names this set of directories. It changes when one is added, removed, wiped or unreadable. */
     public String directoryId() {
+        return directoryIds().stream().sorted().collect(joining(","));
+    }
+
+    public Set<String> directoryIds() {
         return directories.stream()
                 .flatMap(directory -> directory.identity().stream())
                 .map(DirectoryIdentity::directoryId)
-                .sorted()
-                .collect(joining(","));
+                .collect(Collectors.toSet());
+    }
+
+    /** Whether a directory once had flushed records of this partition, and lost the log by no doing of the broker's. */
+    public boolean isMissing(PartitionName name) {
+        return directories.stream()
+                .anyMatch(directory -> directory.checkpoints.missing().contains(name));
+    }
+
+    /** Stops counting these logs as missing. */
+    public void forgetMissing(Predicate<PartitionName> unwanted) {
+        directories.forEach(directory -> directory.checkpoints.forgetMissing(unwanted));
     }
 
     /** The epoch that was given to {@link #close}, if the logs still hold everything that they held then. */
@@ -122,6 +138,37 @@ public final class LogStore {
     /** Blocks. */
     public List<DirectoryUsage> usage() {
         return directories.stream().map(DirectoryUsage::of).toList();
+    }
+
+    /** Leaves the folders that {@link #usage} lists as set aside out of it from now on. */
+    public void clearSetAside() throws IOException {
+        for (LogDirectory directory : online()) {
+            for (SetAsideFolder folder : SetAsideFolder.unclearedIn(directory.disk, directory.path)) {
+                folder.clear(directory.disk);
+            }
+        }
+    }
+
+    /** The text of a file of the caller's own, from each online directory that has it. */
+    public Map<Path, String> readFromEachDirectory(String fileName) throws IOException {
+        Map<Path, String> texts = new TreeMap<>();
+        onEach(directory -> {
+            Path file = directory.path.resolve(fileName);
+            if (directory.disk.exists(file)) {
+                texts.put(file, directory.disk.readText(file));
+            }
+        });
+        return texts;
+    }
+
+    /** Durably replaces a file of the caller's own in each online directory. Only the broker's user can read it. */
+    public void writeToEachDirectory(String fileName, String text) throws IOException {
+        synchronized (sweeping) {
+            checkOpen();
+            for (LogDirectory directory : online()) {
+                directory.guard(() -> directory.disk.replacePrivately(directory.path.resolve(fileName), text));
+            }
+        }
     }
 
     public boolean hasOfflineDirectory() {
@@ -153,20 +200,18 @@ public final class LogStore {
         return log;
     }
 
-    /** Closes the partition's log, if there is one, and deletes its files. Its owner must be idle. */
-    public void delete(PartitionName name) throws IOException {
-        LogDirectory directory;
-        Path doomed;
-        synchronized (this) {
-            checkOpen();
-            Optional<Log> log = find(name);
-            if (log.isEmpty()) {
-                return;
-            }
-            directory = log.get().state.directory;
-            doomed = directory.moveAway(log.get(), LogDirectory.DELETED);
+    /** Closes the partition's log, if there is one, for good. Its owner must be idle. {@link #purge} frees the space. */
+    public synchronized void delete(PartitionName name) throws IOException {
+        checkOpen();
+        Optional<Log> log = find(name);
+        if (log.isPresent()) {
+            log.get().state.directory.delete(log.get());
         }
-        directory.guard(() -> directory.disk.deleteTree(doomed));
+    }
+
+    /** Removes the files of the logs that have been deleted. */
+    public void purge() throws IOException {
+        onEach(LogDirectory::purge);
     }
 
     /** Like {@link #delete}, but leaves the files for an operator, in a folder whose name ends in {@code -stray}. */
@@ -251,6 +296,8 @@ public final class LogStore {
             }
         }
         whole &= !setAsideDuplicates();
+        // A folder that an operator moved to another directory is not missing.
+        forgetMissing(stored()::containsKey);
         if (whole && markers.size() == 1) {
             cleanBrokerEpoch = markers.stream()
                     .flatMap(Optional::stream)

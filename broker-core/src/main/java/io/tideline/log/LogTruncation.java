@@ -1,24 +1,18 @@
 package io.tideline.log;
 
-import io.tideline.log.disk.Disk;
 import io.tideline.log.format.BatchScanner;
 import io.tideline.log.format.Damage;
 import io.tideline.log.format.DamageException;
-import io.tideline.log.format.FileKind;
 import io.tideline.log.format.Stage;
 import io.tideline.log.segment.Segment;
 import io.tideline.log.segment.SegmentReader;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
 
-/** The three ways in which a log loses its end. Each runs while the owner is idle, and is durable on return. */
+/** The ways in which a log loses its end. Each runs while the owner is idle, and is durable on return. */
 final class LogTruncation {
-    private static final Logger LOG = LoggerFactory.getLogger(LogTruncation.class);
-
     private final LogState log;
     private final LogFlusher flusher;
 
@@ -27,22 +21,23 @@ final class LogTruncation {
         this.flusher = flusher;
     }
 
-    void truncateTo(long offset) throws IOException {
+    /** @param keep why the records that go must be set aside, if they must */
+    void truncateTo(long offset, Optional<SetAsideFolder.Reason> keep) throws IOException {
         unlessDamaged(() -> {
             if (offset >= log.offsets.end) {
                 return;
             }
             long boundary = offset < log.offsets.start ? offset : boundaryAtOrBelow(offset);
             if (boundary < log.offsets.start) {
-                wipe(Math.min(offset, log.offsets.start));
+                wipe(Math.min(offset, log.offsets.start), keep);
             } else {
-                cut(boundary);
+                cut(boundary, keep);
             }
         });
     }
 
-    void restartAt(long offset) throws IOException {
-        run(() -> wipe(offset));
+    void restartAt(long offset, Optional<SetAsideFolder.Reason> keep) throws IOException {
+        run(() -> wipe(offset, keep));
     }
 
     void setAsideDamage() throws IOException {
@@ -97,11 +92,16 @@ final class LogTruncation {
      * A change of leader often waits for this, so a cut within the unflushed tail costs one fsync. The indexes, epochs and
      * aborts can wait for the next flush: recovery believes them only below a snapshot, and none is left above the cut.
      */
-    private void cut(long boundary) throws IOException {
+    private void cut(long boundary, Optional<SetAsideFolder.Reason> keep) throws IOException {
+        TailSetAside aside = setAsideFrom(boundary, keep);
         withdrawClaimsAbove(boundary);
         Segment last = log.segments.holding(boundary);
-        SegmentFiles.deleteFrom(log, last.baseOffset() + 1);
+        removeSegmentsFrom(last.baseOffset() + 1, aside);
+        int formerSize = last.sizeInBytes();
         last.rewind(boundary, log.config.indexIntervalBytes());
+        if (aside != null) {
+            aside.copyRestOf(last, formerSize);
+        }
         SegmentFiles.trim(log.folder, last);
         resumeAtEnd();
         if (!log.producers.rewindTo(log.offsets.end)) {
@@ -109,15 +109,28 @@ final class LogTruncation {
         }
     }
 
-    private void wipe(long offset) throws IOException {
+    private @Nullable TailSetAside setAsideFrom(long offset, Optional<SetAsideFolder.Reason> keep) throws IOException {
+        return keep.isPresent() && offset < log.offsets.end ? TailSetAside.create(log, keep.get(), offset) : null;
+    }
+
+    private void removeSegmentsFrom(long baseOffset, @Nullable TailSetAside aside) throws IOException {
+        if (aside == null) {
+            SegmentFiles.deleteFrom(log, baseOffset);
+        } else {
+            aside.moveSegmentsFrom(baseOffset);
+        }
+    }
+
+    private void wipe(long offset, Optional<SetAsideFolder.Reason> keep) throws IOException {
+        TailSetAside aside = setAsideFrom(log.offsets.start, keep);
         // A crash at any step leaves a prefix of the old log or an empty one: the oldest segment is the last to go.
         log.segments.announceTruncation(-1);
         withdrawClaimsAbove(log.offsets.start);
         // Once the segments are gone, only the checkpointed start says that nothing below the recovery point is lost.
         log.directory.checkpoints.write();
         log.snapshots.deleteAbove(-1);
-        SegmentFiles.deleteFrom(log, log.segments.first().baseOffset() + 1);
-        SegmentFiles.deleteFrom(log, 0);
+        removeSegmentsFrom(log.segments.first().baseOffset() + 1, aside);
+        removeSegmentsFrom(0, aside);
         log.epochs.dropFrom(-1);
         log.epochs.save();
         flusher.anchor();
@@ -141,32 +154,14 @@ final class LogTruncation {
         long keptEnd = refetchableFrom(
                 log.segments.holding(LogHealth.segmentOf(damage)).baseOffset());
         long base = log.segments.holding(keptEnd).baseOffset();
-        Disk disk = log.folder.disk();
-        Path aside = log.directory.unusedNameFor(log.name, LogDirectory.DAMAGED);
-        disk.createDirectories(aside);
-        disk.syncDirectory(log.folder.parent());
+        TailSetAside aside = TailSetAside.create(log, SetAsideFolder.Reason.DAMAGED, base);
         log.segments.announceTruncation(base);
-        log.segments.between(base, Long.MAX_VALUE).forEach(log.segments::remove);
-        log.aborts.forgetFrom(base);
-        for (long moving : log.folder
-                .offsetsOf(FileKind.LOG, Stage.LIVE)
-                .tailSet(base, true)
-                .descendingSet()) {
-            disk.rename(log.folder.file(FileKind.LOG, moving), aside.resolve(FileKind.LOG.fileName(moving)));
-            disk.syncDirectory(aside);
-            SegmentFiles.deleteIndexes(log.folder, moving);
-            log.folder.sync();
-        }
+        aside.moveSegmentsFrom(base);
         log.segments.add(Segment.create(log.folder, base, Stage.LIVE));
         log.folder.sync();
         log.health.forgetDamage();
-        LOG.warn(
-                "Moved the segments of {} from offset {} on to {}. Delete it once the partition is whole",
-                log.name,
-                base,
-                aside);
         if (keptEnd < log.offsets.start) {
-            wipe(log.offsets.start);
+            wipe(log.offsets.start, Optional.of(SetAsideFolder.Reason.DAMAGED));
         } else {
             withdrawClaimsAbove(base);
             resumeAtEnd();

@@ -111,6 +111,7 @@ class DirectoryOwnershipTest {
                 .hasMessageContainingAll("Orders-0", "orders-0", "case");
         store.setAside(CAPITAL_ORDERS);
         store.delete(CAPITAL_ORDERS);
+        store.purge();
 
         assertThat(store.hasOfflineDirectory()).isFalse();
         store.close(OptionalLong.of(1));

@@ -107,6 +107,7 @@ class LogStoreTest {
         test.restart();
 
         test.store.delete(ORDERS);
+        test.store.purge();
 
         assertThat(test.store.stored()).isEmpty();
         assertThat(test.disk.list(DIR)).noneMatch(name -> name.startsWith("orders"));

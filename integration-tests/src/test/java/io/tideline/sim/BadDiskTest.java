@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.log.disk.SimDisk;
 import io.tideline.replication.Acks;
+import io.tideline.replication.state.ElectionWait;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -117,7 +118,7 @@ class BadDiskTest extends Story {
     }
 
     @Test
-    void candidateWhoseDirectoryFailedDoesNotKeepAnIntactOneFromLeading() {
+    void electionWaitsForACandidateWhoseDirectoryIsOffline() {
         SimCluster twoDisks = SimCluster.withBrokers(3, Map.of("log.dirs", "/one,/two"));
         SimBroker broken = twoDisks.broker(2);
         SimBroker intact = twoDisks.broker(3);
@@ -127,11 +128,17 @@ class BadDiskTest extends Story {
         pair.send(broken, Acks.ALL, "fails");
         twoDisks.runUntil(() -> pair.isLedBy(intact));
 
-        intact.kill();
+        intact.losePower();
         intact.startAndJoin();
+        twoDisks.runFor(10_000);
+        assertThat(pair.state().leader()).isEmpty();
+        assertThat(ElectionWait.describe(pair.state())).isEqualTo("the offline log directory of broker 2");
 
-        twoDisks.runUntil(() -> pair.isLedBy(intact));
-        assertThat(pair.valuesOn(intact)).containsExactly("kept");
+        broken.kill();
+        broken.disk().heal();
+        broken.startAndJoin();
+        twoDisks.runUntil(pair::isFullyInSync);
+        assertThat(pair.consume()).startsWith("kept");
     }
 
     // S3

@@ -113,8 +113,10 @@ record SimPartition(SimCluster cluster, PartitionName name) {
                 was.electable(),
                 was.doubtful(),
                 Map.of(),
+                was.awaitedDirectories(),
                 was.minInSync(),
                 was.uncleanEpoch(),
+                was.unclearedLoss(),
                 was.move(),
                 was.released());
         store(next);

@@ -8,6 +8,7 @@ import io.tideline.internal.LeaderEvent;
 import io.tideline.internal.Position;
 import io.tideline.log.EpochOffset;
 import io.tideline.log.Log;
+import io.tideline.log.SetAsideFolder;
 import io.tideline.model.Failure;
 import io.tideline.record.BatchView;
 import io.tideline.replication.loop.Loop;
@@ -85,7 +86,7 @@ final class Follower implements Role, Subscriber {
         switch (event.getEventCase()) {
             case CHUNK -> append(event.getChunk(), records);
             case DIVERGED -> truncate(event.getDiverged());
-            case RESTART -> restartAt(event.getRestart().getStartOffset());
+            case RESTART -> cut(event.getRestart().getStartOffset(), true);
             case REFUSED -> retryLater("it refused: " + event.getRefused().getReason());
             case EVENT_NOT_SET -> retryLater("it sent an event that this version does not know");
         }
@@ -207,17 +208,19 @@ final class Follower implements Role, Subscriber {
         long ourEnd =
                 log.endOfEpoch(leaders.getEpoch()).map(EpochOffset::endOffset).orElse(log.startOffset());
         long target = Math.min(ourEnd, leaders.getEndOffset());
-        cut(target, target < log.startOffset() ? () -> log.restartAt(target) : () -> log.truncateTo(target));
+        cut(target, target < log.startOffset());
     }
 
-    private void restartAt(long offset) {
-        cut(offset, () -> log.restartAt(offset));
-    }
-
-    private void cut(long offset, DiskErrands.Work work) {
-        boolean lossIsOnRecord =
-                replica.state().uncleanEpoch().orElse(-1) > log.lastEpoch().orElse(-1);
-        if (offset < log.highWatermark() && log.highWatermark() > log.startOffset() && !lossIsOnRecord) {
+    /**
+     * The records that go were never committed, or are below the leader's start, unless an unclean election has come between. After one
+     * they are all set aside, because this replica's high watermark may trail what was committed.
+     *
+     * @param restart whether the log begins again at {@code offset}, from empty
+     */
+    private void cut(long offset, boolean restart) {
+        boolean losesCommitted = offset < log.highWatermark() && log.highWatermark() > log.startOffset();
+        boolean unclean = replica.state().hadUncleanElectionAfter(log.lastEpoch());
+        if (losesCommitted && !unclean) {
             replica.fail(new IllegalStateException(
                     ("leader %d lacks the committed offsets %d to %d, though no unclean election is on record."
                                     + " This replica keeps them")
@@ -226,7 +229,12 @@ final class Follower implements Role, Subscriber {
         }
         LOG.info("{} moves its end from {} to {} to agree with leader {}", replica, log.endOffset(), offset, leaderId);
         context.meters().truncations().increment();
-        replica.rewriteLog(work);
+        if (unclean) {
+            var reason = losesCommitted ? SetAsideFolder.Reason.LOST : SetAsideFolder.Reason.TRUNCATED;
+            replica.rewriteLog(restart ? () -> log.restartAt(offset, reason) : () -> log.truncateTo(offset, reason));
+        } else {
+            replica.rewriteLog(restart ? () -> log.restartAt(offset) : () -> log.truncateTo(offset));
+        }
     }
 
     private void retryLater(String reason) {

@@ -27,12 +27,6 @@ final class PendingProposal {
         }
     }
 
-    void onVersion(int version) {
-        if (proposal != null && version > proposal.baseVersion()) {
-            clear();
-        }
-    }
-
     void clear() {
         proposal = null;
         if (repeat != null) {

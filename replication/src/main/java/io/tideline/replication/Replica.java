@@ -4,11 +4,13 @@ import io.tideline.internal.Follow;
 import io.tideline.internal.Position;
 import io.tideline.log.Log;
 import io.tideline.log.LogConfig;
+import io.tideline.log.SetAsideFolder;
 import io.tideline.model.Failure;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.state.Assignment;
+import io.tideline.replication.state.ElectionWait;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.replication.state.Proposal;
 import io.tideline.replication.stream.FeedSession;
@@ -134,11 +136,13 @@ public final class Replica implements FeedSource {
 
     void assign(Assignment next) {
         PartitionState before = state();
-        if (next.state().version() < before.version()) {
+        if (next.state().isOlderThan(before)) {
             return;
         }
         assignment = next;
-        proposal.onVersion(next.state().version());
+        if (before.isOlderThan(next.state())) {
+            proposal.clear();
+        }
         if (next.state().isLedBy(context.brokerId())
                 && before.leaderEpoch() == next.state().leaderEpoch()) {
             countIsrChange(before.isr(), next.state().isr());
@@ -239,8 +243,7 @@ public final class Replica implements FeedSource {
         if (state.leader().isEmpty()) {
             return new Failure(
                     ErrorCode.NOT_LEADER,
-                    "%s has no leader. It is waiting for one of brokers %s, or else for all of %s."
-                            .formatted(name, state.electable(), state.doubtful()));
+                    "%s has no leader. It is waiting for %s.".formatted(name, ElectionWait.describe(state)));
         }
         if (state.isLedBy(broker)) {
             return new Failure(ErrorCode.NOT_LEADER, "Broker %d is not ready to lead %s.".formatted(broker, name));
@@ -261,7 +264,9 @@ public final class Replica implements FeedSource {
             return;
         }
         if (fault != null) {
-            Proposal.fromOffline(state, context.brokerId()).ifPresent(this::propose);
+            Proposal.fromOffline(
+                            state, context.brokerId(), context.roster().get().level())
+                    .ifPresent(this::propose);
             return;
         }
         if (rewriting) {
@@ -273,6 +278,10 @@ public final class Replica implements FeedSource {
         flusher.flushIfDue();
         if (role != null && role.leaderEpoch() != state.leaderEpoch()) {
             endRole();
+        }
+        if (log.isStale() && state.leader().isPresent()) {
+            resolveStaleLog(state);
+            return;
         }
         if (log.damage().isPresent() && repair(state)) {
             return;
@@ -294,6 +303,17 @@ public final class Replica implements FeedSource {
         } else if (state.awaitsLogEndOf(context.brokerId())) {
             propose(new Proposal.ReportLogEnd(selfRepair.reportLogEnd(state)));
         }
+    }
+
+    /** A stale log is kept for as long as it may be the best that is left, and counts again if it was elected. */
+    private void resolveStaleLog(PartitionState state) {
+        boolean elected = state.vouchesFor(context.brokerId());
+        rewriteLog(() -> {
+            if (!elected) {
+                log.restartAt(0, SetAsideFolder.Reason.STRAY);
+            }
+            log.setStale(false);
+        });
     }
 
     /** To follow would serve nobody, and would take the new leader's time while clients wait for it. */

@@ -62,6 +62,7 @@ public final class Replicas implements FeedSource.Directory, StorageListener {
     private final ReplicaContext context;
     private final CoalescedTask reconcile;
     private final UnassignedLogs leftovers;
+    private final MissingLogs missingLogs;
     private final Map<PartitionName, Replica> replicas = new ConcurrentHashMap<>();
     private volatile @Nullable Duties duties;
     private volatile boolean serving;
@@ -89,6 +90,7 @@ public final class Replicas implements FeedSource.Directory, StorageListener {
                 new MoveThrottle(threads.loops().get(0)),
                 ReplicationMeters.in(meters));
         this.reconcile = new CoalescedTask(threads.housekeeping(), this::reconcile);
+        this.missingLogs = new MissingLogs(host.brokerId(), store);
         this.leftovers = new UnassignedLogs(store, threads, host.controller(), reconcile::request);
         Gauge.builder("tideline.partitions.led", () -> countLed(state -> true))
                 .description("Partitions that this broker leads")
@@ -245,7 +247,12 @@ public final class Replicas implements FeedSource.Directory, StorageListener {
     }
 
     private void open(Assignment assignment) {
-        if (mayBeOnlyCopyOffline(assignment)) {
+        FeatureLevel level = roster().level();
+        if (missingLogs.isAwaited(assignment, level)) {
+            missingLogs.report(assignment.state(), level).ifPresent(change -> {
+                propose(assignment, change);
+                retryLater();
+            });
             return;
         }
         Log log;
@@ -256,7 +263,9 @@ public final class Replicas implements FeedSource.Directory, StorageListener {
                 LOG.error(
                         "{} is offline on this broker: its log cannot be opened: {}", assignment.name(), e.toString());
             }
-            reportOffline(assignment);
+            Proposal.fromOffline(assignment.state(), context.brokerId(), level)
+                    .ifPresent(change -> propose(assignment, change));
+            retryLater();
             return;
         }
         failedToOpen.remove(assignment.name());
@@ -269,22 +278,17 @@ public final class Replicas implements FeedSource.Directory, StorageListener {
         handOver(replica);
     }
 
-    /** A new, empty log would be the longest of one, be elected, and give out the lost log's offsets again. */
-    private boolean mayBeOnlyCopyOffline(Assignment assignment) {
-        PartitionState state = assignment.state();
-        return state.leader().isEmpty()
-                && state.electable().isEmpty()
-                && state.doubtful().equals(Set.of(context.brokerId()))
-                && store.hasOfflineDirectory()
-                && store.find(assignment.name()).isEmpty();
+    private void propose(Assignment assignment, Proposal.Change change) {
+        context.controller()
+                .propose(new Proposal(
+                        assignment.name(),
+                        assignment.topicId(),
+                        assignment.state().version(),
+                        change));
     }
 
     /** A later pass tries the log again, since a full disk may find room, and repeats the proposal, which may be lost. */
-    private void reportOffline(Assignment assignment) {
-        PartitionState state = assignment.state();
-        Proposal.fromOffline(state, context.brokerId())
-                .ifPresent(change -> context.controller()
-                        .propose(new Proposal(assignment.name(), assignment.topicId(), state.version(), change)));
+    private void retryLater() {
         if (!retrying) {
             retrying = true;
             threads.housekeeping().schedule(RETRY_MS, () -> {

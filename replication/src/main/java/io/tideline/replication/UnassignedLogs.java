@@ -1,16 +1,20 @@
 package io.tideline.replication;
 
+import io.tideline.log.Log;
 import io.tideline.log.LogStore;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import io.tideline.replication.state.Assignment;
 import io.tideline.replication.state.ControllerChannel;
 import io.tideline.replication.state.Duties;
+import io.tideline.replication.state.PartitionState;
 import io.tideline.replication.state.Proposal;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
@@ -65,7 +69,10 @@ final class UnassignedLogs {
             remainingTopics.add(topicId);
             if (!immovable.contains(name)) {
                 inTheWay.add(name);
-                if (isIdle() && !inUse.contains(name) && destroy.size() < LOGS_PER_TRIP) {
+                if (isIdle()
+                        && !inUse.contains(name)
+                        && !awaitsLeader(name, topicId, duties)
+                        && destroy.size() < LOGS_PER_TRIP) {
                     destroy.put(name, duties.deletedTopics().contains(topicId) || hasMoved(name, topicId, duties));
                 }
             }
@@ -74,10 +81,12 @@ final class UnassignedLogs {
                 .filter(topicId -> !remainingTopics.contains(topicId))
                 .forEach(controller::confirmDeleted);
         confirmReleased(duties, stored);
+        store.forgetMissing(name -> !duties.assignments().containsKey(name));
         if (!destroy.isEmpty()) {
             removing = destroy.keySet();
             threads.blocking().execute(() -> {
                 destroy.forEach(this::remove);
+                purge();
                 threads.housekeeping().execute(() -> {
                     removing = Set.of();
                     lookAgain.run();
@@ -87,13 +96,29 @@ final class UnassignedLogs {
         return inTheWay;
     }
 
-    /** A release ends an epoch. If the log has a later one, that word is out of date: ZooKeeper has gone back in time. */
+    /** A released log stays while the new replicas cannot elect a leader, since it may be the last copy. */
+    private static boolean awaitsLeader(PartitionName name, TopicId topicId, Duties duties) {
+        return releaseOf(name, topicId, duties)
+                .filter(state -> state.leader().isEmpty())
+                .isPresent();
+    }
+
+    /**
+     * Whether the new replicas have all that the log committed. They may not after an unclean election. Nor if the log has an
+     * epoch after the one that its release ended: then ZooKeeper has gone back in time.
+     */
     private boolean hasMoved(PartitionName name, TopicId topicId, Duties duties) {
-        Assignment moved = duties.released().get(name);
-        return moved != null
-                && moved.topicId().equals(topicId)
-                && store.find(name).map(log -> log.lastEpoch().orElse(-1)).orElse(-1)
-                        < moved.state().leaderEpoch();
+        OptionalInt lastEpoch = store.find(name).map(Log::lastEpoch).orElse(OptionalInt.empty());
+        return releaseOf(name, topicId, duties)
+                .filter(state ->
+                        lastEpoch.orElse(-1) < state.leaderEpoch() && !state.hadUncleanElectionAfter(lastEpoch))
+                .isPresent();
+    }
+
+    private static Optional<PartitionState> releaseOf(PartitionName name, TopicId topicId, Duties duties) {
+        return Optional.ofNullable(duties.released().get(name))
+                .filter(moved -> moved.topicId().equals(topicId))
+                .map(Assignment::state);
     }
 
     /** A directory that is offline may hold such a log, and bring it back later. */
@@ -114,6 +139,14 @@ final class UnassignedLogs {
                 repeating = false;
                 lookAgain.run();
             });
+        }
+    }
+
+    private void purge() {
+        try {
+            store.purge();
+        } catch (IOException e) {
+            LOG.error("The files of deleted logs could not be removed", e);
         }
     }
 

@@ -24,7 +24,9 @@ public interface Disk {
         /** Reads and writes a file that exists. */
         WRITE,
         /** Reads and writes a file that starts empty, whether or not it existed. */
-        CREATE
+        CREATE,
+        /** The same, and a new file is for its owner alone. */
+        CREATE_PRIVATE
     }
 
     record Space(long usableBytes, long totalBytes) {}
@@ -66,19 +68,28 @@ public interface Disk {
         return UTF_8.decode(readAll(file)).toString();
     }
 
+    default void replace(Path file, String text) throws IOException {
+        replace(file, UTF_8.encode(text));
+    }
+
     /** Durable on return. A crash leaves the old contents or the new. */
     default void replace(Path file, ByteBuffer contents) throws IOException {
+        replace(file, contents, Mode.CREATE);
+    }
+
+    /** As {@link #replace}, for a file that holds secrets. */
+    default void replacePrivately(Path file, String text) throws IOException {
+        replace(file, UTF_8.encode(text), Mode.CREATE_PRIVATE);
+    }
+
+    private void replace(Path file, ByteBuffer contents, Mode mode) throws IOException {
         Path temporary = file.resolveSibling(file.getFileName() + TEMPORARY_SUFFIX);
-        try (DiskFile out = open(temporary, Mode.CREATE)) {
+        try (DiskFile out = open(temporary, mode)) {
             out.write(contents.duplicate(), 0);
             out.sync();
         }
         rename(temporary, file);
         syncDirectory(requireNonNull(file.toAbsolutePath().getParent()));
-    }
-
-    default void replace(Path file, String text) throws IOException {
-        replace(file, UTF_8.encode(text));
     }
 
     default void sync(Path file) throws IOException {

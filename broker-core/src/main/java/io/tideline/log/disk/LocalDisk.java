@@ -15,6 +15,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -34,6 +35,11 @@ public final class LocalDisk implements Disk {
                     case READ -> FileChannel.open(file, READ);
                     case WRITE -> FileChannel.open(file, READ, WRITE);
                     case CREATE -> FileChannel.open(file, READ, WRITE, CREATE, TRUNCATE_EXISTING);
+                    case CREATE_PRIVATE ->
+                        FileChannel.open(
+                                file,
+                                Set.of(READ, WRITE, CREATE, TRUNCATE_EXISTING),
+                                PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
                 });
     }
 

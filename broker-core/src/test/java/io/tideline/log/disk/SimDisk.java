@@ -181,13 +181,14 @@ public final class SimDisk implements Disk {
 
     @Override
     public synchronized DiskFile open(Path file, Mode mode) throws IOException {
-        before(mode == Mode.CREATE ? Operation.WRITE : Operation.READ, file);
+        boolean creates = mode == Mode.CREATE || mode == Mode.CREATE_PRIVATE;
+        before(creates ? Operation.WRITE : Operation.READ, file);
         if (openFiles >= maxOpenFiles) {
             throw new FileSystemException(file.toString(), null, "Too many open files");
         }
-        if (mode == Mode.CREATE && find(file) == null) {
+        if (creates && find(file) == null) {
             move(null, nameOf(file), new SimContents());
-        } else if (mode == Mode.CREATE) {
+        } else if (creates) {
             contents(file).truncate(0);
         }
         var handle = new SimFile(this, file, contents(file), mode != Mode.READ, incarnation);

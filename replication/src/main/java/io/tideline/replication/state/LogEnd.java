@@ -9,11 +9,19 @@ import java.util.OptionalInt;
  * @param lastEpoch the epoch of the last batch, absent in an empty log
  */
 public record LogEnd(OptionalInt lastEpoch, long endOffset) implements Comparable<LogEnd> {
-    /** From a replica whose log is offline. It is below every real one. */
+    /** From a replica whose log may be in a directory that is offline. An election waits for it. */
+    public static final LogEnd OFFLINE = new LogEnd(OptionalInt.empty(), -2);
+
+    /** From a replica that has lost its log, or has started without the directory that holds it. */
     public static final LogEnd NO_LOG = new LogEnd(OptionalInt.empty(), -1);
 
     private static final Comparator<LogEnd> ORDER =
             Comparator.<LogEnd>comparingInt(end -> end.lastEpoch.orElse(-1)).thenComparingLong(LogEnd::endOffset);
+
+    /** Whether it is the end of a log. {@link #OFFLINE} and {@link #NO_LOG} are below all that are. */
+    public boolean isReal() {
+        return endOffset >= 0;
+    }
 
     @Override
     public int compareTo(LogEnd other) {

@@ -20,9 +20,12 @@ import java.util.TreeSet;
  * @param replicas the first is the preferred leader. During a move, the old and the new.
  * @param leaderEpoch rises whenever a leader starts or stops leading, or the set of replicas changes
  * @param logEnds what doubtful replicas have reported since the partition last had a leader
+ * @param awaitedDirectories for each doubtful replica whose broker has since started without one of its log directories: the ids of
+ *     all that it had. A log elsewhere is not the one that held the committed records.
  * @param minInSync {@code min.insync.replicas}, capped at the replica count. It is stored here so that it changes in the
  *     same write as the sets that depend on it.
  * @param uncleanEpoch the last epoch whose leader was not known to have every committed record
+ * @param unclearedLoss set by an unclean election, until an operator clears it
  * @param released brokers that a move took the partition from, and that have yet to destroy their logs. One that is a
  *     replica again holds nothing until it has: its old log missed tombstones that the others have since dropped.
  */
@@ -35,8 +38,10 @@ public record PartitionState(
         Set<Integer> electable,
         Set<Integer> doubtful,
         Map<Integer, LogEnd> logEnds,
+        Map<Integer, Set<String>> awaitedDirectories,
         int minInSync,
         OptionalInt uncleanEpoch,
+        Optional<DataLoss> unclearedLoss,
         Optional<Move> move,
         Set<Integer> released) {
 
@@ -47,6 +52,9 @@ public record PartitionState(
         doubtful = sorted(doubtful);
         released = sorted(released);
         logEnds = logEnds.isEmpty() ? Map.of() : Collections.unmodifiableMap(new TreeMap<>(logEnds));
+        awaitedDirectories = awaitedDirectories.isEmpty()
+                ? Map.of()
+                : Collections.unmodifiableMap(new TreeMap<>(awaitedDirectories));
         if (leader.isPresent() && !isr.contains(leader.getAsInt())) {
             throw new IllegalArgumentException("leader " + leader.getAsInt() + " is not in the ISR " + isr);
         }
@@ -63,8 +71,10 @@ public record PartitionState(
                 Set.of(),
                 Set.of(),
                 Map.of(),
+                Map.of(),
                 Math.min(minInSync, replicas.size()),
                 OptionalInt.empty(),
+                Optional.empty(),
                 Optional.empty(),
                 Set.of());
     }
@@ -101,6 +111,16 @@ public record PartitionState(
     /** Whether the broker counts as having every committed record. */
     public boolean vouchesFor(int broker) {
         return isr.contains(broker) || electable.contains(broker);
+    }
+
+    /** Rebuilding a lost ZooKeeper starts the versions again, in a higher epoch. */
+    public boolean isOlderThan(PartitionState other) {
+        return leaderEpoch != other.leaderEpoch ? leaderEpoch < other.leaderEpoch : version < other.version;
+    }
+
+    /** Whether a leader that may have lacked committed records was elected after a log with this last epoch was written. */
+    public boolean hadUncleanElectionAfter(OptionalInt lastEpoch) {
+        return uncleanEpoch.orElse(-1) > lastEpoch.orElse(-1);
     }
 
     public boolean awaitsLogEndOf(int broker) {

@@ -16,12 +16,14 @@ import java.util.Set;
 public record Proposal(PartitionName partition, TopicId topicId, int baseVersion, Change change) {
     public sealed interface Change {}
 
-    /** What a broker whose log is offline has to say, so that nobody waits for it. */
-    public static Optional<Change> fromOffline(PartitionState state, int broker) {
+    /** What a broker whose log is offline has to say. */
+    public static Optional<Change> fromOffline(PartitionState state, int broker, FeatureLevel level) {
         if (state.vouchesFor(broker)) {
             return Optional.of(new Forfeit());
         }
-        return state.awaitsLogEndOf(broker) ? Optional.of(new ReportLogEnd(LogEnd.NO_LOG)) : Optional.empty();
+        return state.awaitsLogEndOf(broker) && level.isAtLeast(FeatureLevel.V2)
+                ? Optional.of(new ReportLogEnd(LogEnd.OFFLINE))
+                : Optional.empty();
     }
 
     /**
@@ -31,7 +33,7 @@ public record Proposal(PartitionName partition, TopicId topicId, int baseVersion
      */
     public record ChangeIsr(Map<Integer, Long> joining, Set<Integer> leaving) implements Change {}
 
-    /** From a doubtful replica of a partition that has no leader. */
+    /** From a doubtful replica of a partition that has no leader. {@link LogEnd#NO_LOG} while it has one gives up being a candidate. */
     public record ReportLogEnd(LogEnd logEnd) implements Change {}
 
     /** From a replica that cannot vouch for its log. */

@@ -160,8 +160,10 @@ class SnapshotTest {
                 Set.of(),
                 Set.of(),
                 Map.of(),
+                Map.of(),
                 2,
                 OptionalInt.empty(),
+                Optional.empty(),
                 move,
                 Set.of());
     }

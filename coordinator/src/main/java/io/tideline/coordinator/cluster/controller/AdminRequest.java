@@ -17,6 +17,7 @@ public sealed interface AdminRequest
                 WithdrawBroker,
                 DeleteTopic,
                 ChangeAccess,
+                ClearDataLoss,
                 Rehearsal {
     /**
      * @param defaultMinInSync for a topic that does not set its own

@@ -9,7 +9,6 @@ import io.tideline.model.PartitionName;
 import io.tideline.replication.state.PartitionState;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.IntFunction;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -36,7 +35,7 @@ public record ElectLeaders(Kind kind, List<PartitionName> partitions) implements
 
     @Override
     public List<Write> next(ClusterView view, int defaultMinInSync) {
-        IntFunction<Standing> standings = broker -> Standing.of(broker, view);
+        BrokerStandings standings = new BrokerStandings(view);
         List<Write> writes = new ArrayList<>();
         for (PartitionName name : partitions) {
             Topic topic = view.topics().get(name.topic());

@@ -1,5 +1,8 @@
 package io.tideline.coordinator.cluster.controller;
 
+import com.google.common.collect.Maps;
+import io.tideline.replication.state.DataLoss;
+import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.LogEnd;
 import io.tideline.replication.state.Move;
 import io.tideline.replication.state.PartitionState;
@@ -13,24 +16,25 @@ import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.IntFunction;
 import java.util.function.Predicate;
 
 /** The rules for who leads a partition and who may, applied to a working copy of its state. */
 final class Leadership {
     private final PartitionState before;
-    private final IntFunction<Standing> standings;
+    private final BrokerStandings standings;
     private final int configuredMinInSync;
     private final Residence residence;
     private final Set<Integer> isr;
     private final Set<Integer> electable;
     private final Set<Integer> doubtful;
     private final Map<Integer, LogEnd> logEnds;
+    private final Map<Integer, Set<String>> awaitedDirectories;
+    private Optional<DataLoss> unclearedLoss;
     private OptionalInt leader;
     private boolean newEpoch;
     private boolean electedUncleanly;
 
-    Leadership(PartitionState before, IntFunction<Standing> standings, int configuredMinInSync) {
+    Leadership(PartitionState before, BrokerStandings standings, int configuredMinInSync) {
         this.before = before;
         this.standings = standings;
         this.configuredMinInSync = configuredMinInSync;
@@ -39,22 +43,22 @@ final class Leadership {
         this.electable = new TreeSet<>(before.electable());
         this.doubtful = new TreeSet<>(before.doubtful());
         this.logEnds = new TreeMap<>(before.logEnds());
+        this.awaitedDirectories = new TreeMap<>(before.awaitedDirectories());
+        this.unclearedLoss = before.unclearedLoss();
         this.leader = before.leader();
     }
 
     /** A quick test that spares the healthy majority of partitions a working copy. */
-    static boolean isSettled(PartitionState state, IntFunction<Standing> standings, int minInSync) {
+    static boolean isSettled(PartitionState state, BrokerStandings standings, int minInSync) {
         return state.leader().isPresent()
                 && state.move().isEmpty()
                 && state.minInSync() == Math.min(minInSync, state.replicas().size())
-                && state.replicas().stream().allMatch(broker -> standings.apply(broker) == Standing.UP);
+                && state.replicas().stream().allMatch(broker -> standings.of(broker) == Standing.UP);
     }
 
-    static boolean canReturnToPreferred(PartitionState state, IntFunction<Standing> standings) {
+    static boolean canReturnToPreferred(PartitionState state, BrokerStandings standings) {
         int preferred = state.replicas().get(0);
-        return !state.isLedBy(preferred)
-                && state.isr().contains(preferred)
-                && standings.apply(preferred) == Standing.UP;
+        return !state.isLedBy(preferred) && state.isr().contains(preferred) && standings.of(preferred) == Standing.UP;
     }
 
     /** @param mayJoin whether a broker epoch is the current one of a broker that is up */
@@ -64,8 +68,12 @@ final class Leadership {
                     .filter(joining -> before.replicas().contains(joining.getKey()) && mayJoin.test(joining))
                     .forEach(joining -> admit(joining.getKey()));
             isrChange.leaving().stream().filter(broker -> broker != proposer).forEach(this::drop);
-        } else if (change instanceof Proposal.ReportLogEnd report && leader.isEmpty() && doubtful.contains(proposer)) {
-            logEnds.put(proposer, report.logEnd());
+        } else if (change instanceof Proposal.ReportLogEnd report && doubtful.contains(proposer)) {
+            if (leader.isEmpty()) {
+                logEnds.put(proposer, report.logEnd());
+            } else if (report.logEnd().equals(LogEnd.NO_LOG)) {
+                doubtful.remove(proposer);
+            }
         } else if (change instanceof Proposal.Forfeit) {
             distrust(proposer);
             // Its log may now shrink within one registration. A new epoch makes the leader forget what it reported.
@@ -80,22 +88,28 @@ final class Leadership {
                 move, broker -> isr.contains(broker) || electable.contains(broker) || doubtful.contains(broker));
     }
 
+    void clearLoss() {
+        unclearedLoss = Optional.empty();
+    }
+
     void returnToPreferred() {
         lead(before.replicas().get(0));
     }
 
     /**
      * On an operator's word, gives a partition that has no leader to a replica that may lack committed records: the
-     * longest of those that have reported, else the likeliest. One that a move is adding comes last: it may be empty.
+     * longest of those that have reported, else the likeliest. One that a move is adding may be empty, and one that has reported no log is.
      *
      * @return false if there is no need, or nobody to elect
      */
     boolean electUncleanly() {
         Optional<Integer> chosen = logEnds.keySet().stream()
-                .filter(broker -> standings.apply(broker).isUp())
+                .filter(broker -> standings.of(broker).isUp() && mayHaveLog(broker))
                 .max(Comparator.comparing(broker -> Objects.requireNonNull(logEnds.get(broker))))
-                .or(() -> firstUp(doubtful::contains))
-                .or(() -> firstUp(before.restingReplicas()::contains))
+                .or(() -> firstUp(broker -> doubtful.contains(broker) && mayHaveLog(broker)))
+                .or(() -> firstUp(broker -> before.restingReplicas().contains(broker) && mayHaveLog(broker)))
+                .or(() -> firstUp(broker -> !before.released().contains(broker) && mayHaveLog(broker)))
+                .or(() -> firstUp(broker -> LogEnd.NO_LOG.equals(logEnds.get(broker))))
                 .or(() -> firstUp(broker -> !before.released().contains(broker)));
         if (leader.isPresent() || chosen.isEmpty()) {
             return false;
@@ -104,18 +118,22 @@ final class Leadership {
         isr.clear();
         electable.clear();
         doubtful.clear();
-        lead(chosen.get());
-        electedUncleanly = true;
+        leadUncleanly(chosen.get(), mayHaveLog(chosen.get()) ? DataLoss.POSSIBLE : DataLoss.CERTAIN);
         return true;
     }
 
     /** Takes out the brokers that are not up, elects a leader if that leaves none, and ends a move that is ready. */
     void settle() {
         for (int broker : before.replicas()) {
-            switch (standings.apply(broker)) {
+            switch (standings.of(broker)) {
                 case UP, DRAINED -> {}
                 case DOWN -> drop(broker);
-                case UNCLEAN -> distrust(broker);
+                case UNCLEAN -> {
+                    distrust(broker);
+                    standings
+                            .formerDirectoriesOf(broker)
+                            .ifPresent(former -> awaitedDirectories.putIfAbsent(broker, former));
+                }
                 case STOPPING -> {
                     if (!isLeader(broker) || firstUp(isr::contains).isPresent()) {
                         drop(broker);
@@ -129,9 +147,9 @@ final class Leadership {
                     .ifPresentOrElse(this::lead, this::electLongest);
         }
         finishMove();
-        if (leader.isPresent() && standings.apply(leader.getAsInt()) == Standing.DRAINED) {
+        if (leader.isPresent() && standings.of(leader.getAsInt()) == Standing.DRAINED) {
             firstUp(isr::contains)
-                    .filter(broker -> standings.apply(broker) == Standing.UP)
+                    .filter(broker -> standings.of(broker) == Standing.UP)
                     .ifPresent(this::lead);
         }
     }
@@ -153,8 +171,10 @@ final class Leadership {
                 commits ? Set.of() : electable,
                 commits ? Set.of() : doubtful,
                 leader.isPresent() ? Map.of() : logEnds,
+                commits ? Map.of() : Maps.filterKeys(awaitedDirectories, doubtful::contains),
                 minInSync,
                 electedUncleanly ? OptionalInt.of(leaderEpoch) : before.uncleanEpoch(),
+                unclearedLoss,
                 residence.move(),
                 residence.released());
     }
@@ -171,18 +191,32 @@ final class Leadership {
 
     /**
      * Every candidate stopped uncleanly. There are at least {@code minInSync} of them, so unless that many lost data, the
-     * longest log is complete. It takes every report to know which that is.
-     */
+     * longest log is complete. It takes every report to know which that is. A log that is offline is waited for, as a broker that is down
+     * is. If too many have no log, the partition waits for their disks, or for an operator. */
     private void electLongest() {
-        long offline = logEnds.values().stream().filter(LogEnd.NO_LOG::equals).count();
+        long lost = logEnds.values().stream().filter(LogEnd.NO_LOG::equals).count();
+        // Each candidate had every committed record, so even with a min ISR of 1, one of several may lose its disk.
+        boolean tooManyLost = lost >= Math.min(Math.max(2, before.minInSync()), doubtful.size());
         if (electable.isEmpty()
                 && logEnds.keySet().containsAll(doubtful)
-                && offline < Math.min(before.minInSync(), doubtful.size())) {
+                && !logEnds.containsValue(LogEnd.OFFLINE)
+                && !tooManyLost) {
             LogEnd longest = Collections.max(logEnds.values());
-            firstUp(broker -> longest.equals(logEnds.get(broker))).ifPresent(broker -> {
-                lead(broker);
-                electedUncleanly = true;
-            });
+            firstUp(broker -> longest.equals(logEnds.get(broker)))
+                    .ifPresent(broker -> leadUncleanly(broker, DataLoss.POSSIBLE));
+        }
+    }
+
+    private boolean mayHaveLog(int broker) {
+        LogEnd reported = logEnds.get(broker);
+        return reported == null || reported.isReal();
+    }
+
+    private void leadUncleanly(int broker, DataLoss loss) {
+        lead(broker);
+        electedUncleanly = true;
+        if (standings.level().isAtLeast(FeatureLevel.V2) && !unclearedLoss.equals(Optional.of(DataLoss.CERTAIN))) {
+            unclearedLoss = Optional.of(loss);
         }
     }
 
@@ -224,8 +258,7 @@ final class Leadership {
     /** In the order of the replicas, but a drained one last. */
     private Optional<Integer> firstUp(Predicate<Integer> eligible) {
         return residence.replicas().stream()
-                .filter(broker ->
-                        eligible.test(broker) && standings.apply(broker).isUp())
-                .min(Comparator.comparing(standings::apply));
+                .filter(broker -> eligible.test(broker) && standings.of(broker).isUp())
+                .min(Comparator.comparing(standings::of));
     }
 }

@@ -69,9 +69,7 @@ public record MoveReplicas(Map<PartitionName, List<Integer>> targets, OptionalLo
                 return;
             }
             Leadership leadership = new Leadership(
-                    state,
-                    broker -> Standing.of(broker, view),
-                    TopicSettings.minInSync(topic.settings(), defaultMinInSync));
+                    state, new BrokerStandings(view), TopicSettings.minInSync(topic.settings(), defaultMinInSync));
             leadership.begin(move);
             leadership.settle();
             writes.add(new Write.Update(

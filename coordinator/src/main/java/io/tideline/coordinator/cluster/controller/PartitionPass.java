@@ -8,12 +8,10 @@ import io.tideline.coordinator.cluster.view.Values;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.state.PartitionState;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,7 +29,7 @@ final class PartitionPass {
     private final ClusterView view;
     private final Map<PartitionName, Proposed> proposals;
     private final boolean returnLeaders;
-    private final IntFunction<Standing> standings;
+    private final BrokerStandings standings;
     private final List<Write> writes = new ArrayList<>();
     private boolean hasLeadersToReturn;
 
@@ -40,8 +38,7 @@ final class PartitionPass {
         this.view = view;
         this.proposals = proposals;
         this.returnLeaders = returnLeaders;
-        Map<Integer, Standing> known = new HashMap<>();
-        this.standings = broker -> known.computeIfAbsent(broker, id -> Standing.of(id, view));
+        this.standings = new BrokerStandings(view);
     }
 
     List<Write> run(int defaultMinInSync) {
@@ -110,7 +107,7 @@ final class PartitionPass {
     }
 
     private boolean isUp(Map.Entry<Integer, Long> brokerAndEpoch) {
-        return standings.apply(brokerAndEpoch.getKey()).isUp()
+        return standings.of(brokerAndEpoch.getKey()).isUp()
                 && view.member(brokerAndEpoch.getKey()).orElseThrow().epoch() == brokerAndEpoch.getValue();
     }
 

@@ -1,8 +1,10 @@
 package io.tideline.coordinator.cluster.view;
 
+import com.google.common.base.Splitter;
 import io.tideline.coordinator.cluster.store.MetadataStore.Node;
 import io.tideline.model.Address;
 import io.tideline.model.TopicId;
+import io.tideline.replication.state.DataLoss;
 import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.LogEnd;
 import io.tideline.replication.state.Move;
@@ -146,6 +148,9 @@ public final class Values {
         state.logEnds()
                 .forEach((broker, end) ->
                         logEnds.put(broker.toString(), end.lastEpoch().orElse(-1) + ":" + end.endOffset()));
+        Map<String, String> awaited = new TreeMap<>();
+        state.awaitedDirectories()
+                .forEach((broker, ids) -> awaited.put(broker.toString(), String.join(",", new TreeSet<>(ids))));
         StoredJson json = StoredJson.create()
                 .put("replicas", state.replicas())
                 .put("leader", state.leader())
@@ -154,8 +159,12 @@ public final class Values {
                 .put("electable", state.electable())
                 .put("doubtful", state.doubtful())
                 .put("logEnds", logEnds)
+                .put("awaitedDirectories", awaited)
                 .put("minInSync", state.minInSync())
                 .put("uncleanEpoch", state.uncleanEpoch())
+                .put(
+                        "unclearedLoss",
+                        state.unclearedLoss().map(loss -> loss.name().toLowerCase(Locale.ROOT)))
                 .put("released", state.released());
         state.move()
                 .ifPresent(move -> json.put("movingFrom", move.from())
@@ -168,6 +177,10 @@ public final class Values {
         StoredJson json = StoredJson.parse(node.value());
         Map<Integer, LogEnd> logEnds = new TreeMap<>();
         json.texts("logEnds").forEach((broker, end) -> logEnds.put(Integer.valueOf(broker), toLogEnd(end)));
+        Map<Integer, Set<String>> awaited = new TreeMap<>();
+        json.texts("awaitedDirectories")
+                .forEach((broker, ids) -> awaited.put(
+                        Integer.valueOf(broker), Set.copyOf(Splitter.on(',').splitToList(ids))));
         return new PartitionState(
                 node.version(),
                 json.integers("replicas"),
@@ -177,8 +190,10 @@ public final class Values {
                 Set.copyOf(json.integers("electable")),
                 Set.copyOf(json.integers("doubtful")),
                 logEnds,
+                awaited,
                 json.integer("minInSync"),
                 json.optionalInteger("uncleanEpoch"),
+                json.optionalText("unclearedLoss").map(loss -> DataLoss.valueOf(loss.toUpperCase(Locale.ROOT))),
                 toMove(json),
                 Set.copyOf(json.integers("released")));
     }

@@ -57,8 +57,10 @@ class StoredFormatTest {
                 Set.of(3),
                 Set.of(1, 2),
                 Map.of(1, new LogEnd(OptionalInt.of(5), 120), 2, new LogEnd(OptionalInt.empty(), 0)),
+                Map.of(),
                 2,
                 OptionalInt.of(4),
+                Optional.empty(),
                 Optional.of(new Move(List.of(2, 1), List.of(3, 1), OptionalLong.of(70_000))),
                 Set.of(5));
         var registration = new Registration(
