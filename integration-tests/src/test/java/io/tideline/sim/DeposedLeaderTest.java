@@ -13,6 +13,8 @@ import io.tideline.replication.Acks;
 import io.tideline.replication.Isolation;
 import io.tideline.replication.Reads;
 import io.tideline.server.access.Access;
+import io.tideline.server.access.Identity;
+import io.tideline.server.access.RequestOrigin;
 import io.tideline.server.broker.Session;
 import io.tideline.server.broker.Sessions;
 import io.tideline.server.broker.SliceFetch;
@@ -161,7 +163,8 @@ class DeposedLeaderTest extends TransactionStory {
         Reads reads = ledger.replicaOn(from).orElseThrow().leader().reads();
         var request = new SliceFetch.Request(
                 List.of(new SliceFetch.Want("ledger", reads, offset, 1_000)), Isolation.READ_UNCOMMITTED, 1, 1_000, 0);
-        Session session = new Sessions(from.process().broker(), null).open(Access.UNCHECKED);
+        Session session = new Sessions(from.process().broker(), client -> null)
+                .open(Access.UNCHECKED, new RequestOrigin(Identity.ANONYMOUS, "", ""));
         Outcome<List<SliceFetch.Outcome>> outcomes =
                 await(reply -> session.newSliceFetch(request, from.process().firstLoop(), reply::ok)
                         .start());

@@ -81,7 +81,7 @@ public final class BrokerServer implements AutoCloseable {
                 new SecureRandom(),
                 clock);
         this.broker = new Broker(config, platform, meters);
-        this.sessions = new Sessions(broker, new ControllerClient(peers, broker.partitions()));
+        this.sessions = new Sessions(broker, client -> new ControllerClient(peers, broker.partitions(), client));
         doors.start(() -> broker.partitions().view().access());
         this.kafka = new KafkaListeners(
                 new KafkaListeners.Host(

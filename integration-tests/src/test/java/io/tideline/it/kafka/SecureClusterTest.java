@@ -39,6 +39,8 @@ import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import javax.net.ssl.SSLSocket;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.ScramCredentialInfo;
 import org.apache.kafka.clients.admin.ScramMechanism;
 import org.apache.kafka.clients.admin.UserScramCredentialUpsertion;
@@ -49,6 +51,7 @@ import org.apache.kafka.common.acl.AccessControlEntry;
 import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.resource.PatternType;
 import org.apache.kafka.common.resource.ResourcePattern;
 import org.apache.kafka.common.resource.ResourceType;
@@ -110,6 +113,24 @@ class SecureClusterTest {
                                 security.administrator().password());
             }
         }
+    }
+
+    @Test
+    void theLogNamesWhoChangedATopicOverEitherProtocol() throws Exception {
+        String topic = cluster.createTopic(1).name();
+        try (Admin admin = Admin.create(kafkaSettings(security.administrator()))) {
+            var setting = new AlterConfigOp(new ConfigEntry("retention.ms", "900000"), AlterConfigOp.OpType.SET);
+            admin.incrementalAlterConfigs(
+                            Map.of(new ConfigResource(ConfigResource.Type.TOPIC, topic), List.of(setting)))
+                    .all()
+                    .get();
+        }
+
+        String who = "User:" + security.administrator().user() + " at 127.0.0.1";
+        assertThat(cluster.logOf(1) + cluster.logOf(2) + cluster.logOf(3))
+                .containsOnlyOnce(who + " created topic '" + topic + "'")
+                .containsPattern(
+                        who + " with client id \".+\", relayed by a broker at 127.0.0.1 altered topic '" + topic + "'");
     }
 
     /** Each client writes in a codec of its own, and each reads what all wrote. */

@@ -1,7 +1,5 @@
 package io.tideline.server.access;
 
-import com.google.common.base.Ascii;
-import com.google.common.base.CharMatcher;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -30,8 +28,7 @@ public final class RefusalLog {
             periodStart = System.nanoTime();
             leftOut = 0;
         }
-        String line = CharMatcher.javaIsoControl()
-                .replaceFrom(Ascii.truncate(whom + ": " + why, MAX_LINE_LENGTH, "..."), '?');
+        String line = LogText.oneLine(whom + ": " + why, MAX_LINE_LENGTH);
         if (logged.size() == LINES_PER_PERIOD) {
             leftOut++;
         } else if (logged.add(line)) {

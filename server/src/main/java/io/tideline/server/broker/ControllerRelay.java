@@ -10,6 +10,11 @@ import java.util.Set;
  * broker's own view may show a change a moment after the reply.
  */
 public interface ControllerRelay {
+    interface Factory {
+        /** @param client whom the controller's log is to name for the changes */
+        ControllerRelay onBehalfOf(String client);
+    }
+
     /** With the controller's defaults. The reply carries the name. */
     void createTopic(String name, Reply<String> reply);
 

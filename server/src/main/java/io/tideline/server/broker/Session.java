@@ -13,6 +13,7 @@ import io.tideline.replication.Replica;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
 import io.tideline.server.access.Access;
+import io.tideline.server.access.RequestOrigin;
 import io.tideline.settings.Settings;
 import java.util.List;
 import java.util.Optional;
@@ -30,8 +31,10 @@ public final class Session {
     private final Broker broker;
     private final Partitions partitions;
     private final Access access;
+    private final RequestOrigin origin;
 
-    Session(Sessions shared, Access access) {
+    Session(Sessions shared, Access access, RequestOrigin origin) {
+        this.origin = origin;
         this.shared = shared;
         this.broker = shared.broker();
         this.partitions = broker.partitions();
@@ -130,7 +133,15 @@ public final class Session {
     /** @param offset absent for the high watermark */
     public void trim(PartitionName name, OptionalLong offset, Reply<Long> reply) {
         if (reply.survives(() -> access.require(Operation.DELETE, Resource.topic(name.topic())))) {
-            partitions.trim(name, offset, reply);
+            String to = offset.isPresent() ? "offset " + offset.getAsLong() : "its end";
+            partitions.trim(
+                    name,
+                    offset,
+                    TopicAuditLog.recording(
+                            origin,
+                            () -> "trimmed partition %d of topic '%s' to %s"
+                                    .formatted(name.partition(), name.topic(), to),
+                            reply));
         }
     }
 
@@ -183,11 +194,11 @@ public final class Session {
     }
 
     public Topics topics() {
-        return broker.topics().as(access);
+        return broker.topics().as(access, origin);
     }
 
     public ControllerRelay controller() {
-        return new GuardedRelay(shared.controller(), access);
+        return new GuardedRelay(shared.controller().onBehalfOf(origin.describe()), access);
     }
 
     public Groups groups() {

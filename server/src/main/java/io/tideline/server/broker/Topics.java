@@ -19,12 +19,15 @@ import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import io.tideline.replication.loop.Reply;
 import io.tideline.server.access.Access;
+import io.tideline.server.access.RequestOrigin;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
@@ -56,13 +59,25 @@ public final class Topics {
     private final BrokerConfig config;
     private final RandomGenerator random;
     private final Access access;
+    /** Empty where nothing is to be logged: in a rehearsal, and without a client. */
+    private final Optional<RequestOrigin> origin;
 
     Topics(
             BiConsumer<AdminRequest, Reply<ClusterView>> controller,
             BrokerConfig config,
             RandomGenerator random,
             Access access) {
+        this(controller, config, random, access, Optional.empty());
+    }
+
+    private Topics(
+            BiConsumer<AdminRequest, Reply<ClusterView>> controller,
+            BrokerConfig config,
+            RandomGenerator random,
+            Access access,
+            Optional<RequestOrigin> origin) {
         this.access = access;
+        this.origin = origin;
         this.controller = controller;
         this.config = config;
         this.random = random;
@@ -73,8 +88,8 @@ public final class Topics {
         return new Topics((request, reply) -> controller.accept(new Rehearsal(request), reply), config, random, access);
     }
 
-    Topics as(Access caller) {
-        return new Topics(controller, config, random, caller);
+    Topics as(Access caller, RequestOrigin from) {
+        return new Topics(controller, config, random, caller, Optional.of(from));
     }
 
     static void requireMayCreate(String name, Access access) {
@@ -93,7 +108,10 @@ public final class Topics {
                     requireMayCreate(topic.name(), access);
                     return creation(topic, TopicId.random(random));
                 },
-                reply);
+                logged(
+                        () -> "created topic '%s' with settings %s"
+                                .formatted(topic.name(), new TreeMap<>(topic.settings())),
+                        reply));
     }
 
     public void alter(String name, Map<String, String> set, Set<String> unset, Reply<ClusterView> reply) {
@@ -103,15 +121,28 @@ public final class Topics {
                     InternalTopic.checkAlteration(name, set, unset);
                     return new AlterTopic(name, set, unset);
                 },
-                reply);
+                logged(
+                        () -> "altered topic '%s': set %s, unset %s"
+                                .formatted(name, new TreeMap<>(set), new TreeSet<>(unset)),
+                        reply));
     }
 
     public void delete(String name, Reply<ClusterView> reply) {
-        submitUnlessInternal(name, Operation.DELETE, "delete it", () -> new DeleteTopic(name), reply);
+        submitUnlessInternal(
+                name,
+                Operation.DELETE,
+                "delete it",
+                () -> new DeleteTopic(name),
+                logged(() -> "deleted topic '" + name + "'", reply));
     }
 
     public void delete(Topic topic, Reply<ClusterView> reply) {
-        submitUnlessInternal(topic.name(), Operation.DELETE, "delete it", () -> new DeleteTopic(topic), reply);
+        submitUnlessInternal(
+                topic.name(),
+                Operation.DELETE,
+                "delete it",
+                () -> new DeleteTopic(topic),
+                logged(() -> "deleted topic '" + topic.name() + "'", reply));
     }
 
     /** @param chosen the replicas of each new partition, or nothing to have them placed */
@@ -121,22 +152,32 @@ public final class Topics {
                 Operation.ALTER,
                 "add partitions to it",
                 () -> new AddPartitions(name, partitions, chosen),
-                reply);
+                logged(() -> "grew topic '%s' to %d partitions".formatted(name, partitions), reply));
     }
 
     /** Holds the elections that are possible. The view shows which those were. */
     public void elect(ElectLeaders.Kind kind, List<PartitionName> partitions, Reply<ClusterView> reply) {
-        alterCluster(() -> new ElectLeaders(kind, partitions), reply);
+        alterCluster(
+                () -> new ElectLeaders(kind, partitions),
+                kind == ElectLeaders.Kind.PREFERRED
+                        ? reply
+                        : logged(() -> "allowed an unclean election of " + partitions, reply));
     }
 
     /** Starts the moves, all or none. The view shows them under way, or over. */
     public void move(Map<PartitionName, List<Integer>> targets, OptionalLong bytesPerSecond, Reply<ClusterView> reply) {
-        alterCluster(() -> new MoveReplicas(targets, bytesPerSecond), reply);
+        alterCluster(
+                () -> new MoveReplicas(targets, bytesPerSecond),
+                logged(() -> "reassigned replicas: " + targets, reply));
     }
 
     /** @param withdrawal empty to put the broker back in service */
     public void withdraw(int broker, Optional<Withdrawal> withdrawal, Reply<ClusterView> reply) {
         alterCluster(() -> new WithdrawBroker(broker, withdrawal), reply);
+    }
+
+    private Reply<ClusterView> logged(Supplier<String> change, Reply<ClusterView> reply) {
+        return origin.map(from -> TopicAuditLog.recording(from, change, reply)).orElse(reply);
     }
 
     private CreateTopic creation(NewTopic topic, TopicId id) {

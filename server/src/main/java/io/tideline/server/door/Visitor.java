@@ -38,6 +38,7 @@ public final class Visitor {
     private final Set<Credential> credentials = ConcurrentHashMap.newKeySet();
     private final Vestibule vestibule;
     private Optional<Identity> certified = Optional.empty();
+    private Identity admittedFirst = Identity.ANONYMOUS;
     private @Nullable Access access;
 
     /** The password that is being checked, or that has just been found wrong. */
@@ -70,10 +71,16 @@ public final class Visitor {
         return Optional.ofNullable(access);
     }
 
+    /** Whose rights {@link #access} gives. Anonymous until somebody is admitted. */
+    public Identity identity() {
+        return admittedFirst;
+    }
+
     /** Lifts the limits on strangers. The connection then lasts for as long as the identity's password does. */
     public void admit(Identity identity) {
         identity.credential().ifPresent(credentials::add);
         if (access == null) {
+            admittedFirst = identity;
             access = door.authorizer().accessOf(identity, host);
             door.onKnown(this);
             vestibule.leave();

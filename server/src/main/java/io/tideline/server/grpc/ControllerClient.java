@@ -1,10 +1,15 @@
 package io.tideline.server.grpc;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.grpc.CallOptions;
+import io.grpc.ClientInterceptors;
 import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.stub.ClientCalls;
+import io.grpc.stub.MetadataUtils;
 import io.grpc.stub.StreamObserver;
 import io.tideline.coordinator.access.AccessChange;
 import io.tideline.coordinator.access.AccessCodec;
@@ -30,14 +35,20 @@ import java.util.function.Function;
 
 /** Asks the controller as a client would, but with a broker's rights. */
 public final class ControllerClient implements ControllerRelay {
+    /** Names the client, in UTF-8. A broker that does not know the header ignores it, so it needs no feature level. */
+    static final Metadata.Key<byte[]> ON_BEHALF_OF =
+            Metadata.Key.of("tideline-on-behalf-of-bin", Metadata.BINARY_BYTE_MARSHALLER);
+
     private static final long DEADLINE_MS = 10_000;
 
     private final PeerChannels peers;
     private final Partitions partitions;
+    private final String client;
 
-    public ControllerClient(PeerChannels peers, Partitions partitions) {
+    public ControllerClient(PeerChannels peers, Partitions partitions, String client) {
         this.peers = peers;
         this.partitions = partitions;
+        this.client = client;
     }
 
     @Override
@@ -75,8 +86,11 @@ public final class ControllerClient implements ControllerRelay {
             return;
         }
         ManagedChannel channel = peers.channelTo(controller.get());
+        var headers = new Metadata();
+        headers.put(ON_BEHALF_OF, client.getBytes(UTF_8));
         ClientCalls.asyncUnaryCall(
-                channel.newCall(method, CallOptions.DEFAULT.withDeadlineAfter(DEADLINE_MS, TimeUnit.MILLISECONDS)),
+                ClientInterceptors.intercept(channel, MetadataUtils.newAttachHeadersInterceptor(headers))
+                        .newCall(method, CallOptions.DEFAULT.withDeadlineAfter(DEADLINE_MS, TimeUnit.MILLISECONDS)),
                 request,
                 new StreamObserver<>() {
                     private Error error = Error.getDefaultInstance();

@@ -1,5 +1,7 @@
 package io.tideline.server.grpc;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.grpc.Attributes;
 import io.grpc.Context;
 import io.grpc.Contexts;
@@ -12,6 +14,7 @@ import io.grpc.Status;
 import io.tideline.model.Failure;
 import io.tideline.security.Login;
 import io.tideline.server.access.Identity;
+import io.tideline.server.access.RequestOrigin;
 import io.tideline.server.broker.Session;
 import io.tideline.server.broker.Sessions;
 import io.tideline.server.door.Door;
@@ -122,9 +125,17 @@ final class Gatekeeper implements ServerInterceptor {
                 door.log().refused(identity.principal() + " at " + visitor.host(), why);
                 return refuse(call, Status.PERMISSION_DENIED.withDescription(why));
             }
-            Session session = sessions.open(door.authorizer().accessOf(identity, visitor.host()));
+            Session session = sessions.open(door.authorizer().accessOf(identity, visitor.host()), originOf(identity));
             return Contexts.interceptCall(
                     context.withValue(CALLER, new Admitted(session, visitor.host())), call, headers, next);
+        }
+
+        /** Where callers are authenticated, only a broker may say that it acts for someone else. */
+        private RequestOrigin originOf(Identity identity) {
+            var sender = new RequestOrigin(identity, visitor.host(), "");
+            byte[] client =
+                    identity.isBroker() || !door.isEnforced() ? headers.get(ControllerClient.ON_BEHALF_OF) : null;
+            return client == null ? sender : sender.relaying(new String(client, UTF_8));
         }
 
         private ServerCall.Listener<I> turnAway(Failure refused) {

@@ -2,6 +2,7 @@ package io.tideline.server.kafka;
 
 import io.tideline.replication.loop.Loop;
 import io.tideline.server.access.Access;
+import io.tideline.server.access.RequestOrigin;
 import io.tideline.server.broker.Session;
 import io.tideline.server.door.Visitor;
 import io.tideline.server.kafka.security.Sasl;
@@ -43,7 +44,7 @@ final class Dispatcher implements Service {
     @Override
     public void handle(Call call) {
         Handler handler = handlers.get(call.api().key());
-        (handler == null ? handlerFor(call.api()) : handler).handle(call);
+        (handler == null ? handlerFor(call) : handler).handle(call);
     }
 
     @Override
@@ -51,25 +52,27 @@ final class Dispatcher implements Service {
         handlers.values().forEach(Handler::close);
     }
 
-    private Handler handlerFor(Api api) {
+    private Handler handlerFor(Call first) {
+        Api api = first.api();
         if (Sasl.serves(api)) {
             return sasl;
         }
         Optional<Access> access = visitor.access();
         if (access.isPresent()) {
-            Handler handler = newHandler(api, access.get());
+            Handler handler = newHandler(first, access.get());
             handlers.put(api.key(), handler);
             return handler;
         }
         if (api.key() == Api.API_VERSIONS_KEY) {
-            return newHandler(api, visitor.door().authorizer().noAccess(visitor.host()));
+            return newHandler(first, visitor.door().authorizer().noAccess(visitor.host()));
         }
         return call -> call.disconnect("it sent %s before it had authenticated. Set security.protocol=%s in the client"
                 .formatted(api.name(), visitor.door().protocol()));
     }
 
-    private Handler newHandler(Api api, Access access) {
-        Session session = shared.host().sessions().open(access);
-        return Apis.newHandler(api, shared, new Client(session, visitor.door(), loop, "/" + visitor.host()));
+    private Handler newHandler(Call first, Access access) {
+        var origin = new RequestOrigin(visitor.identity(), visitor.host(), first.clientId());
+        Session session = shared.host().sessions().open(access, origin);
+        return Apis.newHandler(first.api(), shared, new Client(session, visitor.door(), loop, "/" + visitor.host()));
     }
 }

@@ -79,7 +79,7 @@ public final class Call {
         return fields.readArray(sizeInBytes);
     }
 
-    /** Only after {@link #read}, and during {@link Service#handle}. */
+    /** Only during {@link Service#handle}. */
     public String clientId() {
         return fields.clientId();
     }

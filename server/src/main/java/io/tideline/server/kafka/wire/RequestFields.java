@@ -16,8 +16,9 @@ final class RequestFields implements Readable {
     private static final int VARINT_BITS = 7;
 
     private final ByteBuf bytes;
-    private int clientIdAt;
-    private int clientIdLength;
+    /** Where the client id's length is, which its bytes follow. */
+    private final int clientIdAt;
+
     private final int maxFields;
     private int fields;
     private int copiedBytes;
@@ -25,22 +26,26 @@ final class RequestFields implements Readable {
 
     RequestFields(ByteBuf bytes, int maxFields) {
         this.bytes = bytes;
+        this.clientIdAt = bytes.readerIndex();
         this.maxFields = maxFields;
     }
 
     /** The client id, which few requests need, and the tagged fields. */
     void skipRestOfHeader(boolean tagged) {
-        clientIdLength = Math.max(0, readShort());
-        clientIdAt = bytes.readerIndex();
-        bytes.skipBytes(clientIdLength);
+        bytes.skipBytes(Math.max(0, readShort()));
         for (int left = tagged ? readUnsignedVarint() : 0; left != 0; left--) {
             readUnsignedVarint();
             bytes.skipBytes(present(readUnsignedVarint()));
         }
     }
 
+    /** Empty if there is none. One that is cut short counts as none here, and fails {@link #skipRestOfHeader}. */
     String clientId() {
-        return bytes.toString(clientIdAt, clientIdLength, StandardCharsets.UTF_8);
+        int from = clientIdAt + Short.BYTES;
+        int length = from <= bytes.writerIndex() ? bytes.getShort(clientIdAt) : 0;
+        return length > 0 && from + length <= bytes.writerIndex()
+                ? bytes.toString(from, length, StandardCharsets.UTF_8)
+                : "";
     }
 
     ByteBuf bytesOf(BaseRecords read) {
