@@ -40,6 +40,7 @@ public final class Cleaner {
         List<Candidate> candidates = new ArrayList<>();
         for (Log log : store.logs()) {
             if (log.config().compact() && log.damage().isEmpty()) {
+                log.state.ages.observe();
                 candidates.add(new Candidate(log.state, dirtyRatio(log.state, cleanableEnd(log.state))));
             }
         }
@@ -48,7 +49,7 @@ public final class Cleaner {
             CleanerNotes notes = candidate.log.cleanerNotes;
             if (notes.claimed.compareAndSet(false, true)) {
                 try {
-                    if (candidate.log.nowMs() >= notes.restUntilMs && tryToClean(candidate.log)) {
+                    if (candidate.log.clock().uptimeMs() >= notes.restUntilUptimeMs && tryToClean(candidate.log)) {
                         return true;
                     }
                 } finally {
@@ -74,7 +75,7 @@ public final class Cleaner {
             if (!(e instanceof DamageException)) {
                 LOG.error("Could not compact {}. Nothing was lost, and it will be tried again", log.name, e);
             }
-            log.cleanerNotes.restUntilMs = log.nowMs() + REST_MS;
+            log.cleanerNotes.restUntilUptimeMs = log.clock().uptimeMs() + REST_MS;
             return false;
         }
     }
@@ -91,32 +92,33 @@ public final class Cleaner {
             notes.goal = end;
         }
         source.limitTo(end);
-        if (Math.min(notes.goal, end) <= log.offsets.cleaned && !hasTombstonesDue(log, source, end)) {
+        if (Math.min(notes.goal, end) <= log.offsets.cleaned && !hasTombstonesDue(log, source, end, policy)) {
             return false;
         }
         notes.tombstonesAreKnown = false;
         boolean progressed = new CompactionPass(log, source, policy).run(memoryBytes);
         if (!progressed) {
-            notes.restUntilMs = log.nowMs() + REST_MS;
+            notes.restUntilUptimeMs = log.clock().uptimeMs() + REST_MS;
         }
         return progressed;
     }
 
     private static boolean isOverdue(LogState log, long end, LogConfig.Compaction policy) {
-        long nowMs = log.nowMs();
         return log.segments.between(0, end).stream()
                 .filter(segment -> segment.endOffset() > log.offsets.cleaned)
-                .anyMatch(segment -> nowMs - segment.firstWrittenMs(nowMs) >= policy.maxLagMs());
+                .anyMatch(segment -> log.ages.oldestAgeMs(segment) >= policy.maxLagMs());
     }
 
-    private static boolean hasTombstonesDue(LogState log, CleanerSource source, long end) throws IOException {
+    private static boolean hasTombstonesDue(LogState log, CleanerSource source, long end, LogConfig.Compaction policy)
+            throws IOException {
         CleanerNotes notes = log.cleanerNotes;
         if (!notes.tombstonesAreKnown) {
             notes.firstTombstones = source.firstTombstonesBelow(log.offsets.cleaned);
             notes.tombstonesAreKnown = end >= log.offsets.cleaned;
         }
+        DeleteHorizons horizons = DeleteHorizons.now(log, policy);
         return notes.firstTombstones
-                .filter(first -> first.dueMs() <= log.nowMs())
+                .filter(first -> horizons.hasPassed(first.dueMs()) || horizons.isTooFarAhead(first.dueMs()))
                 .filter(first -> first.endOffset() <= Math.min(end, log.offsets.tombstoneHorizon))
                 .isPresent();
     }
@@ -125,12 +127,11 @@ public final class Cleaner {
     private static long cleanableEnd(LogState log) {
         long minLagMs =
                 log.config.compaction().map(LogConfig.Compaction::minLagMs).orElse(0L);
-        long nowMs = log.nowMs();
         long settled = log.offsets.settled;
         for (Segment segment : log.segments.between(0, settled)) {
             boolean tooYoung = minLagMs > 0
                     && segment.endOffset() > log.offsets.cleaned
-                    && nowMs - segment.lastWrittenMs(nowMs) < minLagMs;
+                    && log.ages.newestAgeMs(segment) < minLagMs;
             if (tooYoung || segment.endOffset() > log.lastStableOffset()) {
                 return segment.baseOffset();
             }

@@ -13,7 +13,7 @@ final class CleanerNotes {
     /** Once begun, compaction goes on to here whatever the dirty ratio says, in as many passes as it takes. */
     long goal;
 
-    long restUntilMs = Long.MIN_VALUE;
+    long restUntilUptimeMs = Long.MIN_VALUE;
     boolean tombstonesAreKnown;
     Optional<Tombstones> firstTombstones = Optional.empty();
 }

@@ -29,8 +29,7 @@ final class CompactionPass {
 
     private final LogState log;
     private final CleanerSource source;
-    private final long nowMs;
-    private final long newDeleteHorizonMs;
+    private final DeleteHorizons horizons;
     private final long tombstoneHorizon;
     private final RecordCursor records = new RecordCursor();
     private final BatchFilter filter = new BatchFilter();
@@ -46,8 +45,7 @@ final class CompactionPass {
     CompactionPass(LogState log, CleanerSource source, LogConfig.Compaction policy) {
         this.log = log;
         this.source = source;
-        this.nowMs = log.nowMs();
-        this.newDeleteHorizonMs = nowMs + Math.min(policy.tombstoneRetentionMs(), Long.MAX_VALUE - nowMs);
+        this.horizons = DeleteHorizons.now(log, policy);
         this.tombstoneHorizon = log.offsets.tombstoneHorizon;
     }
 
@@ -169,16 +167,17 @@ final class CompactionPass {
             return Optional.empty();
         }
         boolean pastHorizon = batch.hasDeleteHorizon()
-                && batch.baseTimestamp() <= nowMs
+                && horizons.hasPassed(batch.baseTimestamp())
                 && batch.endOffset() <= Math.min(tombstoneHorizon, notedEnd);
         boolean needsHorizon =
                 batch.isControl() ? selectMarker(batch, pastHorizon) : selectRecords(batch, latest, pastHorizon);
+        boolean keepsHorizon = batch.hasDeleteHorizon() && !horizons.isTooFarAhead(batch.baseTimestamp());
         if (filter.keptCount() > 0
                 && filter.keptCount() == batch.recordCount()
-                && needsHorizon == batch.hasDeleteHorizon()) {
+                && (needsHorizon ? keepsHorizon : !batch.hasDeleteHorizon())) {
             return Optional.empty();
         }
-        long horizonMs = batch.hasDeleteHorizon() ? batch.baseTimestamp() : newDeleteHorizonMs;
+        long horizonMs = keepsHorizon ? batch.baseTimestamp() : horizons.newMs();
         return Optional.of(filter.rewrite(needsHorizon ? OptionalLong.of(horizonMs) : OptionalLong.empty()));
     }
 

@@ -65,6 +65,10 @@ final class Leftovers {
         }
         NavigableSet<Long> covered = folder.offsetsOf(FileKind.LOG, Stage.LIVE).subSet(base, false, end, false);
         makeWayForSwap(folder, base, List.copyOf(covered));
+        Path gaps = folder.file(FileKind.GAP_INDEX, base, Stage.SWAP);
+        if (folder.disk().exists(gaps)) {
+            folder.disk().rename(gaps, folder.file(FileKind.GAP_INDEX, base));
+        }
         folder.disk().rename(swap, folder.file(FileKind.LOG, base));
         folder.sync();
     }

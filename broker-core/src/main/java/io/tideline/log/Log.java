@@ -227,9 +227,19 @@ public final class Log {
         state.directory.guard(() -> staleMarker.set(stale));
     }
 
-    /** Where retention by time and size would have the log start. Never above the high watermark. */
-    public long retentionStartOffset() {
-        return retention.wantedStart();
+    /** What retention by time and size would remove now. It never passes the high watermark. */
+    public Optional<Expired> expired() {
+        return retention.expired();
+    }
+
+    /** Where the log would start without what has {@link #expired}. */
+    long retentionStartOffset() {
+        return expired().map(Expired::endOffset).orElseGet(this::startOffset);
+    }
+
+    /** Owner. Closes the active segment if it is due and no append has done so. Call it every few seconds. */
+    public void rollIfOverdue() throws IOException {
+        writer.rollIfOverdue();
     }
 
     /**

@@ -1,5 +1,7 @@
 package io.tideline.log;
 
+import io.tideline.log.format.DamageException;
+import io.tideline.log.format.Stage;
 import io.tideline.log.segment.Segment;
 import java.io.IOException;
 
@@ -61,6 +63,17 @@ final class LogFlusher {
         }
     }
 
+    /** A follower that copies a compacted log gets gaps that its own cleaner did not make. */
+    private void indexGaps(Segment sealed) throws IOException {
+        try {
+            if (sealed.hasGaps()) {
+                sealed.writeGapIndex(Stage.LIVE);
+            }
+        } catch (DamageException e) {
+            log.health.report(e.damage());
+        }
+    }
+
     private void sync(boolean withActive) throws IOException {
         // The end is read first: whatever lies below it is in this active segment or an earlier one.
         long end = log.offsets.end;
@@ -69,6 +82,7 @@ final class LogFlusher {
         for (Segment sealed : log.segments.between(log.offsets.settled, active.baseOffset())) {
             sealed.syncBatches();
             sealed.syncIndexes();
+            indexGaps(sealed);
             sealed.release();
         }
         if (withActive) {

@@ -96,6 +96,7 @@ final class LogRecovery {
             endAt(e.damage());
         }
         settleOffsets(resumeBase);
+        log.ages.load();
         log.aborts.load(resumeAt, hadMarkers);
         replayedAborts.forEach(abort ->
                 log.aborts.add(log.segments.holding(abort.markerOffset()).baseOffset(), abort));

@@ -5,12 +5,16 @@ import io.tideline.log.format.Stage;
 import io.tideline.log.segment.Segment;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
 import java.util.Queue;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentLinkedQueue;
 
 /** Says how far a log's start should move, and deletes the segments that it has moved past. */
 final class LogRetention {
-    private record Deleted(Path file, long atMs) {}
+    private record Deleted(Path file, long atUptimeMs) {}
 
     private final LogState log;
     private final Queue<Deleted> lingering = new ConcurrentLinkedQueue<>();
@@ -19,24 +23,33 @@ final class LogRetention {
         this.log = log;
     }
 
-    long wantedStart() {
+    Optional<Expired> expired() {
         LogConfig.Retention limits = log.config.retention();
-        long nowMs = log.nowMs();
+        log.ages.observe();
         long start = log.offsets.start;
         long bytesAfter = log.segments.sizeInBytes();
+        long bytes = 0;
+        Set<String> exceeded = new TreeSet<>();
+        Optional<Expired> expired = Optional.empty();
         for (Segment segment : log.segments.all()) {
             long end = segment.endOffset();
             bytesAfter -= segment.sizeInBytes();
-            boolean goes = end <= start
-                    || bytesAfter >= limits.maxBytes()
-                    || nowMs - segment.lastWrittenMs(nowMs) > limits.maxAgeMs();
-            // One without timestamps, such as compaction can leave, also goes when a later one does.
-            if (end > log.offsets.highWatermark || (!goes && segment.maxTimestamp() >= 0)) {
+            if (end <= start) {
+                continue;
+            }
+            boolean tooOld = log.ages.newestAgeMs(segment) > limits.maxAgeMs();
+            boolean goes = tooOld || bytesAfter >= limits.maxBytes();
+            // One that compaction has emptied also goes when a later one does.
+            if (end > log.offsets.highWatermark || (!goes && segment.mayHoldRecords())) {
                 break;
             }
-            start = goes ? Math.max(start, end) : start;
+            bytes += segment.sizeInBytes();
+            if (goes) {
+                exceeded.add(tooOld ? "retention.ms=" + limits.maxAgeMs() : "retention.bytes=" + limits.maxBytes());
+                expired = Optional.of(new Expired(start, end, bytes, List.copyOf(exceeded)));
+            }
         }
-        return start;
+        return expired;
     }
 
     boolean hasFilesToDelete() {
@@ -68,7 +81,9 @@ final class LogRetention {
     }
 
     private boolean isDue(Deleted deleted) {
-        return log.nowMs() - deleted.atMs() >= log.config.retention().deleteDelayMs() || !log.directory.space.hasRoom();
+        return log.clock().uptimeMs() - deleted.atUptimeMs()
+                        >= log.config.retention().deleteDelayMs()
+                || !log.directory.space.hasRoom();
     }
 
     private void remove(Segment segment) throws IOException {
@@ -81,7 +96,7 @@ final class LogRetention {
             log.segments.remove(segment);
             log.aborts.forget(base);
         });
-        lingering.add(new Deleted(deleted, log.nowMs()));
+        lingering.add(new Deleted(deleted, log.clock().uptimeMs()));
         // One at a time, or a power loss could bring back this segment and not the next, which would leave a hole.
         log.folder.sync();
         SegmentFiles.deleteIndexes(log.folder, base);

@@ -152,7 +152,7 @@ public final class LogSlice implements AutoCloseable {
         return pinned;
     }
 
-    private void check(SegmentReader segment, ByteBuffer batches) throws SliceTruncatedException {
+    private void check(SegmentReader segment, ByteBuffer batches) throws IOException {
         var batch = new BatchView();
         long end = span.minOffset();
         for (int at = 0; at < batches.limit(); at += batch.sizeInBytes()) {
@@ -160,7 +160,10 @@ public final class LogSlice implements AutoCloseable {
             if (!batch.isFramedWithin(batches.limit() - at) || !batch.hasValidChecksum()) {
                 throw damaged(segment, at, end, "the batch there fails its CRC-32C checksum");
             }
-            if (batch.baseOffset() < end || batch.endOffset() > span.endOffset() || log.epochs.contradicts(batch)) {
+            if (batch.baseOffset() < end
+                    || batch.endOffset() > span.endOffset()
+                    || log.epochs.contradicts(batch)
+                    || segment.isMisplaced((long) span.position() + at, batch)) {
                 throw damaged(segment, at, end, "the batch there has the wrong offset or leader epoch");
             }
             end = batch.endOffset();

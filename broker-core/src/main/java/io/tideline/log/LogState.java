@@ -27,6 +27,7 @@ final class LogState {
     final RecentBatches recent = new RecentBatches();
     final ProducerTable producers = new ProducerTable();
     final AbortIndex aborts = new AbortIndex(this);
+    final SegmentAges ages = new SegmentAges(this);
     final CleanerNotes cleanerNotes = new CleanerNotes();
     /** Held by whatever syncs, cuts, replaces or deletes files. Appends and reads never wait for it. */
     final Lock maintenance = new ReentrantLock();
@@ -43,8 +44,13 @@ final class LogState {
         this.epochs = new EpochHistory(folder);
     }
 
+    BrokerClock clock() {
+        return directory.context.clock();
+    }
+
+    /** The time to stamp with. */
     long nowMs() {
-        return directory.context.clock().millis();
+        return clock().millis();
     }
 
     long lastStableOffset() {

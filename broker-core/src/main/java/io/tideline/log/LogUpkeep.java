@@ -36,7 +36,8 @@ final class LogUpkeep {
     /** Lets go of what an idle log does not need, and schedules what has fallen due. Never waits for an fsync. */
     void sweep() throws IOException {
         long nowMs = log.nowMs();
-        log.producers.forgetQuietSince(nowMs - log.config.producerExpirationMs());
+        log.ages.observe();
+        expireProducers();
         log.recent.coolDown(nowMs);
         if (log.maintenance.tryLock()) {
             try {
@@ -48,9 +49,21 @@ final class LogUpkeep {
         if (log.offsets.settled < log.segments.active().baseOffset()
                 || log.offsets.flushed < log.offsets.start
                 || log.aborts.hasUnsavedBelow(log.offsets.settled)
+                || log.ages.isSaveDue()
                 || retention.hasFilesToDelete()) {
             schedule();
         }
+    }
+
+    /** Recovery stamps producers before any second clock is heard, so its stamps may be wrong in either direction. */
+    private void expireProducers() {
+        long expirationMs = log.config.producerExpirationMs();
+        log.clock().reachedMs().ifPresent(reachedMs -> {
+            log.producers.restampIfAhead(log.nowMs(), SegmentAges.MAX_AHEAD_MS);
+            if (log.clock().uptimeMs() >= expirationMs) {
+                log.producers.forgetQuietSince(reachedMs - expirationMs);
+            }
+        });
     }
 
     private void releaseIdleSegments() throws IOException {
@@ -72,6 +85,7 @@ final class LogUpkeep {
             }
             flusher.flushSealed();
             retention.deleteFiles();
+            log.ages.saveIfDue();
         } catch (IOException e) {
             if (log.health.isOpen()) {
                 LOG.warn("The upkeep of {} will be tried again: {}", log.name, e.toString());

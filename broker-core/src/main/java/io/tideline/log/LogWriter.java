@@ -88,15 +88,36 @@ final class LogWriter {
         log.offsets.start = start;
 
         if (start == log.offsets.end && log.segments.active().sizeInBytes() > 0) {
-            try {
-                // The empty segment's name keeps the end offset once all the records are gone.
-                roll(start);
-            } catch (IOException e) {
-                log.health.failUnlessFull(e);
-                log.health.checkOpen();
-            }
+            // The empty segment's name keeps the end offset once all the records are gone.
+            rollUnlessFull();
         }
         upkeep.schedule();
+    }
+
+    void rollIfOverdue() throws IOException {
+        Segment active = log.segments.active();
+        if (active.sizeInBytes() == 0 || !log.health.isOpen() || log.health.isEndDamaged()) {
+            return;
+        }
+        log.ages.observe();
+        LogConfig config = log.config;
+        long maxLagMs = config.compaction().map(LogConfig.Compaction::maxLagMs).orElse(Long.MAX_VALUE);
+        boolean timestampsFailedToRoll =
+                log.ages.arrivalSpanMs(active) > config.roll().segmentMs();
+        // The cleaner takes only closed segments, and only those get a gap index.
+        if (timestampsFailedToRoll || log.ages.oldestAgeMs(active) >= maxLagMs || active.hasGaps()) {
+            rollUnlessFull();
+            upkeep.schedule();
+        }
+    }
+
+    private void rollUnlessFull() throws IOException {
+        try {
+            roll(log.offsets.end);
+        } catch (IOException e) {
+            log.health.failUnlessFull(e);
+            log.health.checkOpen();
+        }
     }
 
     private void checkLeadable(int leaderEpoch) throws IOException {

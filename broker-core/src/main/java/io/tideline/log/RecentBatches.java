@@ -76,7 +76,7 @@ final class RecentBatches {
     }
 
     synchronized void coolDown(long nowMs) {
-        if (warmFrom != Long.MAX_VALUE && nowMs - lastAddedMs > WARM_MS) {
+        if (warmFrom != Long.MAX_VALUE && Math.abs(nowMs - lastAddedMs) > WARM_MS) {
             clear();
         }
     }

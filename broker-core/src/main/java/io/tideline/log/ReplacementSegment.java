@@ -80,6 +80,9 @@ final class ReplacementSegment implements Closeable {
         segment.seal();
         segment.syncBatches();
         segment.syncIndexes();
+        if (segment.hasGaps()) {
+            segment.writeGapIndex(Stage.CLEANED);
+        }
         log.maintain(() -> {
             if (!source.isOvertaken()) {
                 if (dropsMarkers) {
@@ -104,7 +107,8 @@ final class ReplacementSegment implements Closeable {
             segment.retire();
             // A closed log's folder may be gone or another's by now. If not, recovery deletes the files.
             if (log.health.isOpen()) {
-                for (FileKind kind : List.of(FileKind.LOG, FileKind.OFFSET_INDEX, FileKind.TIME_INDEX)) {
+                for (FileKind kind :
+                        List.of(FileKind.LOG, FileKind.OFFSET_INDEX, FileKind.TIME_INDEX, FileKind.GAP_INDEX)) {
                     log.folder.disk().delete(log.folder.file(kind, segment.baseOffset(), Stage.CLEANED));
                 }
             }

@@ -2,7 +2,9 @@ package io.tideline.log;
 
 import io.tideline.log.format.BatchScanner;
 import io.tideline.log.format.Damage;
+import io.tideline.log.format.DamageException;
 import io.tideline.log.format.IndexCheck;
+import io.tideline.log.format.Stage;
 import io.tideline.log.segment.Segment;
 import io.tideline.log.segment.SegmentIndex;
 import io.tideline.log.segment.SegmentReader;
@@ -84,6 +86,7 @@ public final class Scrubber {
             if (log.epochs.contradicts(batches.load())) {
                 throw batches.damage("the batch there has the wrong leader epoch");
             }
+            current.sawGap |= batches.header().baseOffset() > batches.previousEndOffset();
             current.indexes.accept(batches.header(), batches.position());
             budget -= batches.header().sizeInBytes();
             if (budget <= 0) {
@@ -91,6 +94,13 @@ public final class Scrubber {
             }
         }
         current.reader.checkIsWhole(batches);
+        if (current.sawGap && lacksGapIndex(current.reader)) {
+            log.maintain(() -> {
+                if (isCurrent(log, segment, since)) {
+                    segment.writeGapIndex(Stage.LIVE);
+                }
+            });
+        }
         List<Damage> faults = current.indexes.faults();
         if (!faults.isEmpty()) {
             log.maintain(() -> {
@@ -104,6 +114,16 @@ public final class Scrubber {
         return true;
     }
 
+    /** True of what Kafka or an older release compacted. */
+    private static boolean lacksGapIndex(SegmentReader reader) throws IOException {
+        try {
+            return !reader.hasGapIndex();
+        } catch (DamageException e) {
+            LOG.warn("{}. Writing it again", e.getMessage());
+            return true;
+        }
+    }
+
     private static boolean isCurrent(LogState log, Segment segment, Era since) {
         return log.health.isOpen()
                 && !segment.isRetired()
@@ -111,11 +131,21 @@ public final class Scrubber {
                 && !since.hasLostAnythingBelow(Long.MAX_VALUE);
     }
 
-    private record Visit(SegmentReader reader, BatchScanner batches, IndexCheck indexes) {
+    private static final class Visit {
+        final SegmentReader reader;
+        final BatchScanner batches;
+        final IndexCheck indexes;
+        boolean sawGap;
+
+        Visit(SegmentReader reader, IndexCheck indexes) {
+            this.reader = reader;
+            this.batches = reader.scan(BatchScanner.SCAN_WINDOW);
+            this.indexes = indexes;
+        }
+
         static Visit of(LogState log, Segment segment) throws IOException {
             IndexCheck indexes = IndexCheck.of(log.folder, segment.baseOffset(), true);
-            SegmentReader reader = segment.read();
-            return new Visit(reader, reader.scan(BatchScanner.SCAN_WINDOW), indexes);
+            return new Visit(segment.read(), indexes);
         }
     }
 }

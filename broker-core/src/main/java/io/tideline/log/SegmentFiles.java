@@ -13,7 +13,7 @@ import java.util.NavigableSet;
 /** Removes segments' files. None of this syncs the directory unless it says so. */
 final class SegmentFiles {
     static final List<FileKind> INDEXES =
-            List.of(FileKind.OFFSET_INDEX, FileKind.TIME_INDEX, FileKind.TRANSACTION_INDEX);
+            List.of(FileKind.OFFSET_INDEX, FileKind.TIME_INDEX, FileKind.TRANSACTION_INDEX, FileKind.GAP_INDEX);
 
     private SegmentFiles() {}
 

@@ -16,7 +16,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class CompactionTest extends Story {
-    private final SimPartition table = cluster.createPartition(
+    private SimPartition table = cluster.createPartition(
             "table",
             Map.of(
                     "cleanup.policy", "compact",
@@ -40,8 +40,8 @@ class CompactionTest extends Story {
 
         c.startAndJoin();
         cluster.runUntil(table::isFullyInSync);
-        cluster.runFor(120_000);
-        assertThat(valuesOfK(c)).as("still in C's open segment").containsExactly("secret", "tombstone");
+        assertThat(valuesOfK(c)).as("C's cleaner has yet to run").containsExactly("secret", "tombstone");
+        cluster.runUntil(() -> !valuesOfK(c).contains("secret"));
         assertThat(valuesOfK(a)).containsExactly("tombstone");
 
         fillSegments();
@@ -49,6 +49,19 @@ class CompactionTest extends Story {
 
         assertThat(List.of(a, b, c))
                 .allSatisfy(broker -> assertThat(valuesOfK(broker)).isEmpty());
+    }
+
+    @Test
+    void maxCompactionLagErasesAValueOnEveryReplicaOfAnIdlePartition() {
+        table = cluster.createPartition(
+                "people", Map.of("cleanup.policy", "compact", "max.compaction.lag.ms", "60000"), a, b, c);
+        put("k", "secret");
+        put("k", null);
+
+        cluster.runFor(60_000 + 2 * 15_000 + 1_000);
+
+        assertThat(List.of(a, b, c))
+                .allSatisfy(broker -> assertThat(valuesOfK(broker)).containsExactly("tombstone"));
     }
 
     // S7

@@ -16,6 +16,7 @@ import io.tideline.replication.state.Proposal;
 import io.tideline.replication.stream.FeedSession;
 import io.tideline.replication.stream.FeedSource;
 import io.tideline.v1.ErrorCode;
+import java.io.IOException;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -189,9 +190,24 @@ public final class Replica implements FeedSource {
     }
 
     /** Followers do it too, so that one which is cut off or has a full disk still frees space. */
-    void applyRetention() {
+    void applyRetention(RetentionLog removals) {
         if (isInService() && !rewriting) {
-            start.advanceTo(log.retentionStartOffset());
+            log.expired().ifPresent(expired -> {
+                start.advanceTo(expired.endOffset());
+                if (log.startOffset() >= expired.endOffset()) {
+                    removals.onRemoved(name(), expired);
+                }
+            });
+        }
+    }
+
+    void rollIfOverdue() {
+        if (isInService() && !rewriting) {
+            try {
+                log.rollIfOverdue();
+            } catch (IOException e) {
+                fail(e);
+            }
         }
     }
 

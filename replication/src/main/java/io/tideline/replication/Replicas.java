@@ -57,6 +57,7 @@ public final class Replicas implements FeedSource.Directory, StorageListener {
             Tenant.Source tenants,
             TransactionCheck transactionCheck) {}
 
+    private final RetentionLog retentionLog;
     private final LogStore store;
     private final Threads threads;
     private final ReplicaContext context;
@@ -76,6 +77,7 @@ public final class Replicas implements FeedSource.Directory, StorageListener {
     private boolean closing;
 
     public Replicas(Host host, LogStore store, MeterRegistry meters) {
+        this.retentionLog = new RetentionLog(host.threads().housekeeping());
         this.store = store;
         this.threads = host.threads();
         this.context = new ReplicaContext(
@@ -127,7 +129,11 @@ public final class Replicas implements FeedSource.Directory, StorageListener {
     }
 
     public void applyRetention() {
-        replicas.values().forEach(replica -> replica.loop().execute(replica::applyRetention));
+        replicas.values().forEach(replica -> replica.loop().execute(() -> replica.applyRetention(retentionLog)));
+    }
+
+    public void rollOverdueSegments() {
+        replicas.values().forEach(replica -> replica.loop().execute(replica::rollIfOverdue));
     }
 
     /** The cleaner has moved on in some log, which its other replicas need to know. */

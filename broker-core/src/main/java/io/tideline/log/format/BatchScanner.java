@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Walks the batches of a {@code .log} file. {@link #next} reads a header and checks framing and offset order; {@link
@@ -29,6 +30,7 @@ public final class BatchScanner {
     private final DiskFile file;
     private final Extent extent;
     private final int windowBytes;
+    private final @Nullable GapIndex gaps;
     private final BatchView batch = new BatchView();
 
     private ByteBuffer window = ByteBuffer.allocate(0);
@@ -39,6 +41,11 @@ public final class BatchScanner {
     private long endOffset;
 
     public BatchScanner(DiskFile file, Extent extent, int windowBytes) {
+        this(file, extent, windowBytes, null);
+    }
+
+    public BatchScanner(DiskFile file, Extent extent, int windowBytes, @Nullable GapIndex gaps) {
+        this.gaps = gaps;
         this.file = file;
         this.extent = extent;
         this.windowBytes = windowBytes;
@@ -76,6 +83,9 @@ public final class BatchScanner {
         }
         if (!isInOrder()) {
             throw damage("the batch there claims offset " + batch.baseOffset() + ", which is out of order");
+        }
+        if (gaps != null && gaps.contradicts(position, batch)) {
+            throw damage("the batch there claims offset " + batch.baseOffset() + ", but was stored at another");
         }
         nextPosition = position + batch.sizeInBytes();
         endOffset = batch.endOffset();

@@ -9,6 +9,7 @@ public enum FileKind {
     OFFSET_INDEX(".index"),
     TIME_INDEX(".timeindex"),
     TRANSACTION_INDEX(".txnindex"),
+    GAP_INDEX(".gapindex"),
     SNAPSHOT(".snapshot");
 
     private static final int DIGITS = 20;

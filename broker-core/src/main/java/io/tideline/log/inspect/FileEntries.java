@@ -3,6 +3,7 @@ package io.tideline.log.inspect;
 import io.tideline.log.disk.Disk;
 import io.tideline.log.format.AbortChecksums;
 import io.tideline.log.format.AbortEntry;
+import io.tideline.log.format.Arrival;
 import io.tideline.log.format.Damage;
 import io.tideline.log.format.DamageException;
 import io.tideline.log.format.EpochStart;
@@ -55,6 +56,10 @@ public final class FileEntries {
         } else if (name.toString().equals(AbortChecksums.FILE_NAME)) {
             return AbortChecksums.parse(file, disk.readText(file)).entrySet().stream()
                     .map(line -> row("baseOffset", line.getKey(), "checksum", line.getValue()))
+                    .toList();
+        } else if (name.toString().equals(Arrival.FILE_NAME)) {
+            return Arrival.parse(file, disk.readText(file)).stream()
+                    .map(line -> row("endOffset", line.endOffset(), "timestamp", line.timeMs()))
                     .toList();
         } else if (name.equals(folder.metadataFile().getFileName())) {
             TopicId id = folder.readTopicId()

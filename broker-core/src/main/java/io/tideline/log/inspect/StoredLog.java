@@ -9,6 +9,7 @@ import io.tideline.log.format.Damage;
 import io.tideline.log.format.DamageException;
 import io.tideline.log.format.FileKind;
 import io.tideline.log.format.GapCheckpoint;
+import io.tideline.log.format.GapIndex;
 import io.tideline.log.format.LogFolder;
 import io.tideline.log.format.OffsetCheckpoint;
 import io.tideline.log.format.Stage;
@@ -130,7 +131,8 @@ public final class StoredLog {
         Long nextBase = segments.higherKey(base);
         try (DiskFile open = folder.disk().open(file, Disk.Mode.READ)) {
             var extent = new BatchScanner.Extent(file, open.size(), base, nextBase == null ? Long.MAX_VALUE : nextBase);
-            var batches = new BatchScanner(open, extent, BatchScanner.SCAN_WINDOW);
+            var gaps = new GapIndex(folder.disk(), folder.file(FileKind.GAP_INDEX, base), extent);
+            var batches = new BatchScanner(open, extent, BatchScanner.SCAN_WINDOW, gaps);
             while (batches.next()) {
                 step.take(file, batches);
             }

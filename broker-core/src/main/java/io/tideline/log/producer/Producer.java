@@ -39,6 +39,10 @@ final class Producer {
         return epoch;
     }
 
+    void restamp(long nowMs) {
+        lastSeenMs = nowMs;
+    }
+
     long lastSeenMs() {
         return lastSeenMs;
     }

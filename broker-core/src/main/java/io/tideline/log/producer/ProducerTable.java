@@ -179,6 +179,15 @@ public final class ProducerTable {
         producers.values().removeIf(producer -> producer.lastSeenMs() < timeMs && !producer.isInTransaction());
     }
 
+    /** A producer that was last seen in the future would never count as quiet. */
+    public synchronized void restampIfAhead(long nowMs, long toleranceMs) {
+        for (Producer producer : producers.values()) {
+            if (producer.lastSeenMs() > nowMs + toleranceMs) {
+                producer.restamp(nowMs);
+            }
+        }
+    }
+
     public synchronized List<SnapshotEntry> snapshot() {
         List<SnapshotEntry> entries = new ArrayList<>();
         producers.values().forEach(producer -> producer.addTo(entries));

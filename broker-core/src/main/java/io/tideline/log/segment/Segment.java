@@ -19,7 +19,11 @@ import java.util.Optional;
 
 /** The batches from one base offset on. Holds a handle and mappings only while it is in use or has unsynced bytes. */
 public final class Segment {
-    private static final long MAX_CLOCK_SKEW_MS = 3_600_000;
+    /** In the year 2286. A later timestamp counts in another unit than milliseconds, and says nothing about rolling. */
+    private static final long MAX_TIMESTAMP_MS = 10_000_000_000_000L;
+
+    /** How far into a segment its first timestamp is looked for, since recovery must find the same one again. */
+    private static final int FIRST_TIMESTAMP_BYTES = 1 << 20;
 
     /** Sees each batch that {@link #replay} accepts, and may refuse it by throwing before it changes anything. */
     public interface Replay {
@@ -29,6 +33,7 @@ public final class Segment {
     private final LogFolder folder;
     private final long baseOffset;
     private final SharedFile file;
+    private final SegmentGaps gaps;
     private final BatchView appending = new BatchView();
 
     private volatile SegmentIndex index;
@@ -36,16 +41,14 @@ public final class Segment {
     private volatile long endOffset;
     private volatile int size;
     private volatile int syncedSize;
-    /** Of the first batch that has one. */
     private volatile long firstTimestamp = NO_TIMESTAMP;
-
-    private int sizeWhenSeen = -1;
-    private long seenMs;
+    private volatile boolean mayHoldRecords;
 
     private Segment(LogFolder folder, long baseOffset, Stage stage, SegmentIndex index) {
         this.folder = folder;
         this.baseOffset = baseOffset;
         this.file = new SharedFile(folder.disk(), folder.file(FileKind.LOG, baseOffset, stage));
+        this.gaps = new SegmentGaps(folder, baseOffset);
         this.index = index;
         this.endOffset = baseOffset;
     }
@@ -68,6 +71,8 @@ public final class Segment {
             segment.size = (int) Math.min(log.size(), Integer.MAX_VALUE);
             segment.syncedSize = segment.size;
         }
+        segment.mayHoldRecords = segment.size > 0;
+        segment.gaps.findFile();
         return segment;
     }
 
@@ -88,22 +93,14 @@ public final class Segment {
         return index.maxTimestamp();
     }
 
-    /**
-     * Its largest timestamp, or else the first time at which it was seen at its present size. One far in the future is
-     * not believed: a single record stamped in microseconds would hold off retention for good.
-     */
-    public synchronized long lastWrittenMs(long nowMs) {
-        if (size != sizeWhenSeen) {
-            sizeWhenSeen = size;
-            seenMs = nowMs;
-        }
-        return maxTimestamp() >= 0 && maxTimestamp() - MAX_CLOCK_SKEW_MS <= seenMs ? maxTimestamp() : seenMs;
+    /** Of its first batch that has a usable one, or else {@link BatchView#NO_TIMESTAMP}. */
+    public long firstTimestamp() {
+        return firstTimestamp;
     }
 
-    /** The timestamp of its first batch, if that is to be believed. */
-    public long firstWrittenMs(long nowMs) {
-        long lastMs = lastWrittenMs(nowMs);
-        return firstTimestamp < 0 ? lastMs : Math.min(firstTimestamp, lastMs);
+    /** False if it is empty, or has only the headers of batches that the cleaner emptied. */
+    public boolean mayHoldRecords() {
+        return mayHoldRecords;
     }
 
     public Path path() {
@@ -115,7 +112,7 @@ public final class Segment {
         int sizeNow = size;
         var extent = new BatchScanner.Extent(path(), sizeNow, baseOffset, endOffset);
         try {
-            return new SegmentReader(file, file.pin(), extent, index);
+            return new SegmentReader(file, file.pin(), extent, index, gaps);
         } catch (NoSuchFileException e) {
             throw file.isRetired() ? e : new DamageException(Damage.at(path(), 0, baseOffset, "the file is gone"));
         }
@@ -128,12 +125,12 @@ public final class Segment {
         int at = from;
         for (int count = 0; at < batches.limit(); count++, at += appending.sizeInBytes()) {
             appending.wrap(batches, at);
-            startedMs = startedMs < 0 ? appending.maxTimestamp() : startedMs;
             long position = (long) size + at - from;
+            long timestampMs = usableTimestamp(appending);
+            startedMs = startedMs < 0 && position < FIRST_TIMESTAMP_BYTES ? timestampMs : startedMs;
             boolean full = position + appending.sizeInBytes() > policy.segmentBytes()
                     || count >= indexRoom
-                    || (appending.maxTimestamp() > startedMs
-                            && appending.maxTimestamp() - startedMs > policy.segmentMs());
+                    || (startedMs >= 0 && timestampMs - startedMs > policy.segmentMs());
             if ((full && position > 0) || appending.endOffset() - 1 - baseOffset > Integer.MAX_VALUE) {
                 break;
             }
@@ -148,11 +145,12 @@ public final class Segment {
         DiskFile log = file.pin();
         try {
             log.write(batches.slice(from, to - from), size);
-
+            long end = endOffset;
             for (int at = from; at < to; at += appending.sizeInBytes()) {
-                take(appending.wrap(batches, at), size + at - from, indexIntervalBytes);
+                take(appending.wrap(batches, at), size + at - from, end, indexIntervalBytes);
+                end = appending.endOffset();
             }
-            endOffset = appending.endOffset();
+            endOffset = end;
             size = newSize;
         } finally {
             file.unpin();
@@ -185,6 +183,18 @@ public final class Segment {
         index.sync();
     }
 
+    /** Whether it is known to skip offsets, as what the cleaner has been through does. */
+    public boolean hasGaps() {
+        return gaps.anySeen();
+    }
+
+    /** For a segment that takes no more batches. Reads every header. The file is durable once the folder is synced. */
+    public void writeGapIndex(Stage stage) throws IOException {
+        try (SegmentReader reader = read()) {
+            gaps.write(stage, reader.extent(), reader.scan(BatchScanner.SCAN_WINDOW));
+        }
+    }
+
     /** Durably drops the bytes past the segment's size, if the file has any. */
     public void trimFile() throws IOException {
         try (SegmentReader pinned = read()) {
@@ -209,6 +219,7 @@ public final class Segment {
                 plausible &= batches.header().maxTimestamp() <= index.maxTimestamp();
             }
             endOffset = batches.previousEndOffset();
+            readBeginning(reader);
         }
         return plausible && !indexReachesPastEnd();
     }
@@ -256,12 +267,12 @@ public final class Segment {
         try (SegmentReader reader = read()) {
             long fileSize = Math.min(reader.file().size(), Integer.MAX_VALUE);
             var extent = new BatchScanner.Extent(path(), fileSize, baseOffset, Long.MAX_VALUE);
-            var batches = new BatchScanner(reader.file(), extent, BatchScanner.SCAN_WINDOW);
+            var batches = new BatchScanner(reader.file(), extent, BatchScanner.SCAN_WINDOW, gaps.index(extent));
             batches.seek(size, endOffset);
             while (batches.next()) {
                 BatchView batch = batches.load();
                 replay.accept(batches);
-                take(batch, size, indexIntervalBytes);
+                take(batch, size, endOffset, indexIntervalBytes);
                 index.spillIfLarge();
                 endOffset = batch.endOffset();
                 size = (int) batches.nextPosition();
@@ -293,6 +304,7 @@ public final class Segment {
     /** Renames the indexes and then the {@code .log}. Safe beside readers. */
     public void moveTo(Stage stage) throws IOException {
         index.moveTo(stage);
+        gaps.moveTo(stage);
         file.rename(folder.file(FileKind.LOG, baseOffset, stage));
     }
 
@@ -322,32 +334,50 @@ public final class Segment {
         return file.isRetired();
     }
 
-    private void take(BatchView batch, int position, int indexIntervalBytes) {
-        if (firstTimestamp < 0) {
-            firstTimestamp = batch.maxTimestamp();
+    private void take(BatchView batch, int position, long previousEndOffset, int indexIntervalBytes) {
+        noteBeginning(batch, position);
+        if (batch.baseOffset() > previousEndOffset) {
+            gaps.noteGap();
         }
         index.add(batch, position, indexIntervalBytes);
+    }
+
+    private void noteBeginning(BatchView batch, long position) {
+        if (firstTimestamp < 0 && position < FIRST_TIMESTAMP_BYTES) {
+            firstTimestamp = usableTimestamp(batch);
+        }
+        if (!mayHoldRecords && batch.recordCount() > 0) {
+            mayHoldRecords = true;
+        }
+    }
+
+    private static long usableTimestamp(BatchView batch) {
+        long timestampMs = batch.maxTimestamp();
+        return timestampMs >= 0 && timestampMs < MAX_TIMESTAMP_MS ? timestampMs : NO_TIMESTAMP;
     }
 
     private void endAt(long offset, long position, SegmentReader reader) throws IOException {
         endOffset = offset;
         size = (int) position;
         syncedSize = Math.min(syncedSize, size);
-        firstTimestamp = size == 0 || index.maxTimestamp() < 0 ? NO_TIMESTAMP : readFirstTimestamp(reader);
+        readBeginning(reader);
     }
 
-    private long readFirstTimestamp(SegmentReader reader) throws IOException {
+    /** Finds what {@link #noteBeginning} found when the batches were appended. That usually takes one header. */
+    private void readBeginning(SegmentReader reader) throws IOException {
+        long foundMs = NO_TIMESTAMP;
+        boolean foundRecords = size > FIRST_TIMESTAMP_BYTES;
         BatchScanner batches = reader.scan(BatchScanner.SEEK_WINDOW);
         try {
-            while (batches.nextPosition() < size && batches.next()) {
-                if (batches.header().maxTimestamp() >= 0) {
-                    return batches.header().maxTimestamp();
-                }
+            while (foundMs < 0 && batches.nextPosition() < Math.min(size, FIRST_TIMESTAMP_BYTES) && batches.next()) {
+                foundMs = usableTimestamp(batches.header());
+                foundRecords |= foundMs >= 0 || batches.header().recordCount() > 0;
             }
-            return NO_TIMESTAMP;
         } catch (DamageException e) {
             // It is for a read or the scrub to report. Thrown from here, it would pass for the end of the segment.
-            return index.maxTimestamp();
+            foundRecords = true;
         }
+        firstTimestamp = foundMs;
+        mayHoldRecords = foundRecords;
     }
 }

@@ -3,10 +3,12 @@ package io.tideline.log.segment;
 import io.tideline.log.disk.DiskFile;
 import io.tideline.log.format.BatchScanner;
 import io.tideline.log.format.DamageException;
+import io.tideline.log.format.GapIndex;
 import io.tideline.record.BatchView;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A pinned segment, as it was when it was pinned. The file stays readable until this is closed, but the methods that use
@@ -17,12 +19,14 @@ public final class SegmentReader implements AutoCloseable {
     private final DiskFile file;
     private final BatchScanner.Extent extent;
     private final SegmentIndex index;
+    private final @Nullable GapIndex gaps;
 
-    SegmentReader(SharedFile pinned, DiskFile file, BatchScanner.Extent extent, SegmentIndex index) {
+    SegmentReader(SharedFile pinned, DiskFile file, BatchScanner.Extent extent, SegmentIndex index, SegmentGaps gaps) {
         this.pinned = pinned;
         this.file = file;
         this.extent = extent;
         this.index = index;
+        this.gaps = gaps.index(extent);
     }
 
     public DiskFile file() {
@@ -40,7 +44,21 @@ public final class SegmentReader implements AutoCloseable {
 
     /** A scanner before the first batch. Uses no index. */
     public BatchScanner scan(int windowBytes) {
-        return new BatchScanner(file, extent, windowBytes);
+        return new BatchScanner(file, extent, windowBytes, gaps);
+    }
+
+    /** Whether the segment's gap index has another base offset for the batch at this position. */
+    public boolean isMisplaced(long position, BatchView batch) throws IOException {
+        return gaps != null && gaps.contradicts(position, batch);
+    }
+
+    /** @throws DamageException if it has one of another version */
+    public boolean hasGapIndex() throws IOException {
+        return gaps != null && gaps.isCurrent();
+    }
+
+    BatchScanner.Extent extent() {
+        return extent;
     }
 
     /** A scanner shortly before the batch that holds or follows {@code offset}. */

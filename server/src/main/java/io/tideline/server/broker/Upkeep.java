@@ -41,6 +41,8 @@ final class Upkeep {
     void start() {
         every(CHECKPOINT_INTERVAL_MS, threads.blocking(), this::checkpoint);
         every(settings.get(LogSettings.RETENTION_CHECK_INTERVAL).toMillis(), Runnable::run, replicas::applyRetention);
+        long backoffMs = settings.get(LogSettings.CLEANER_BACKOFF).toMillis();
+        every(Math.max(SECOND_MS, backoffMs), Runnable::run, replicas::rollOverdueSegments);
         startCleaners();
         long scrubBytes = settings.get(LogSettings.SCRUB_BYTES_PER_SECOND);
         if (scrubBytes > 0) {

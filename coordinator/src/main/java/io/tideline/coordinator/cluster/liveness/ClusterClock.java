@@ -25,8 +25,8 @@ import org.slf4j.LoggerFactory;
  * no peer since it started has only ZooKeeper's clock to compare with.
  */
 public final class ClusterClock implements BrokerClock {
-    /** Clocks that are closer than this agree. */
-    static final long MAX_SKEW_MS = 60_000;
+    /** A clock that is further than this from another is reported, and stamps nothing if it is the one ahead. */
+    private static final long MAX_SKEW_MS = 60_000;
 
     /** ZooKeeper may share this machine's clock, so peers get this long to be heard before the two expire anything. */
     static final long WAIT_FOR_PEERS_MS = 600_000;
@@ -153,7 +153,7 @@ public final class ClusterClock implements BrokerClock {
         } else if (!origins.isEmpty()) {
             estimate = Estimate.of(origins, 0);
             long earlierMs = estimate.earlier.with(ownOriginMs);
-            if (!peers.isEmpty() && estimate.later.with(ownOriginMs) - earlierMs <= MAX_SKEW_MS) {
+            if (!peers.isEmpty() && estimate.later.with(ownOriginMs) - earlierMs <= MAX_STAMP_LAG_MS) {
                 agreedOriginMs = OptionalLong.of(earlierMs);
             }
         } else if (zooKeeperOriginMs.isPresent()) {

@@ -1,0 +1,189 @@
+package io.tideline.log;
+
+import io.tideline.log.format.Arrival;
+import io.tideline.log.format.DamageException;
+import io.tideline.log.segment.Segment;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * How old a log's segments are. Their timestamps say so, unless they have none or one that lies in the future: such a
+ * segment is as old as the time since it arrived here. Arrivals are noted by looking at the log's end now and then, which
+ * costs an append nothing and can only make a record seem younger. Thread-safe.
+ */
+final class SegmentAges {
+    /** A time that lies further ahead than this is not believed. */
+    static final long MAX_AHEAD_MS = 3_600_000;
+
+    private static final Logger LOG = LoggerFactory.getLogger(SegmentAges.class);
+    private static final long SAVE_INTERVAL_MS = 60_000;
+
+    private record Noted(Arrival arrival, long atUptimeMs) {
+        long timeMs() {
+            return arrival.timeMs();
+        }
+    }
+
+    private final LogState log;
+
+    /** By end offset. Only the first and the last arrival of each segment are kept. */
+    private final NavigableMap<Long, Noted> arrivals = new TreeMap<>();
+
+    private boolean unsaved;
+    private long nextSaveUptimeMs = Long.MIN_VALUE;
+
+    SegmentAges(LogState log) {
+        this.log = log;
+    }
+
+    /** For recovery, once the log's end and epochs are known. */
+    synchronized void load() throws IOException {
+        Path file = log.folder.path().resolve(Arrival.FILE_NAME);
+        if (log.folder.disk().exists(file)) {
+            try {
+                Arrival.parse(file, log.folder.disk().readText(file)).forEach(this::put);
+            } catch (DamageException e) {
+                LOG.warn("{}. Segments without a usable timestamp will age from now", e.getMessage());
+            }
+        }
+    }
+
+    /** Notes what has arrived since the last call. Call it before asking for ages. */
+    synchronized void observe() {
+        if (log.clock().reachedMs().isEmpty()) {
+            return;
+        }
+        while (!arrivals.isEmpty() && !isInLog(arrivals.lastEntry().getValue().arrival)) {
+            arrivals.pollLastEntry();
+        }
+        long end = log.offsets.end;
+        int epoch = epochBelow(end);
+        long nowMs = log.nowMs();
+        // These were noted while two clocks disagreed, by the one that was ahead.
+        arrivals.values().stream()
+                .map(Noted::arrival)
+                .filter(arrival -> arrival.timeMs() > nowMs + MAX_AHEAD_MS)
+                .toList()
+                .forEach(arrival -> put(new Arrival(arrival.endOffset(), arrival.leaderEpoch(), nowMs)));
+        if (end > log.offsets.start && !arrivals.containsKey(end)) {
+            put(new Arrival(end, epoch, nowMs));
+            unsaved = true;
+            keepFirstAndLastOfEachSegment();
+        }
+    }
+
+    /** How old its newest record is at least. Negative if that is not known. For decisions that destroy records. */
+    synchronized long newestAgeMs(Segment segment) {
+        Noted last = lastOf(segment);
+        OptionalLong reachedMs = log.clock().reachedMs();
+        if (last == null || reachedMs.isEmpty()) {
+            return -1;
+        }
+        long writtenMs = isBelievable(segment.maxTimestamp(), last) ? segment.maxTimestamp() : last.timeMs();
+        // The uptime goes on when one of only two clocks stays behind, and holds the reached time back with it.
+        long heldMs = log.clock().uptimeMs() - last.atUptimeMs - Math.max(0, writtenMs - last.timeMs());
+        return Math.max(reachedMs.getAsLong() - writtenMs, heldMs);
+    }
+
+    /** About how old its first record is. Negative if that is not known. For deadlines, where too early does no harm. */
+    synchronized long oldestAgeMs(Segment segment) {
+        Noted first = firstOf(segment);
+        if (first == null || segment.sizeInBytes() == 0) {
+            return -1;
+        }
+        long timestampMs = segment.firstTimestamp();
+        return log.nowMs() - (timestampMs < 0 ? first.timeMs() : Math.min(timestampMs, first.timeMs()));
+    }
+
+    /** The time between the arrivals of its first and last records. */
+    synchronized long arrivalSpanMs(Segment segment) {
+        Noted first = firstOf(segment);
+        Noted last = lastOf(segment);
+        return first == null || last == null ? 0 : last.timeMs() - first.timeMs();
+    }
+
+    /** Only a log whose timestamps do not tell its age has the file. Without it, each restart would make that log young. */
+    synchronized boolean isSaveDue() {
+        return unsaved
+                && log.clock().uptimeMs() >= nextSaveUptimeMs
+                && log.segments.all().stream().anyMatch(this::dependsOnArrivals);
+    }
+
+    /** Blocks. */
+    void saveIfDue() throws IOException {
+        if (isSaveDue()) {
+            log.maintain(() -> {
+                List<Arrival> saving = snapshot();
+                Arrival.write(log.folder, saving);
+                onSaved(saving);
+            });
+        }
+    }
+
+    private synchronized List<Arrival> snapshot() {
+        return arrivals.values().stream().map(Noted::arrival).toList();
+    }
+
+    private synchronized void onSaved(List<Arrival> saved) {
+        unsaved = !saved.equals(snapshot());
+        nextSaveUptimeMs = log.clock().uptimeMs() + SAVE_INTERVAL_MS;
+    }
+
+    private boolean dependsOnArrivals(Segment segment) {
+        Noted last = lastOf(segment);
+        if (last == null || !segment.mayHoldRecords()) {
+            return false;
+        }
+        boolean timestampsLag = arrivalSpanMs(segment) > 0 && segment.maxTimestamp() < last.timeMs() - MAX_AHEAD_MS;
+        return !isBelievable(segment.maxTimestamp(), last) || (timestampsLag && segment == log.segments.active());
+    }
+
+    private static boolean isBelievable(long timestampMs, Noted arrival) {
+        return timestampMs >= 0 && timestampMs <= arrival.timeMs() + MAX_AHEAD_MS;
+    }
+
+    private @Nullable Noted firstOf(Segment segment) {
+        return valueOf(arrivals.higherEntry(segment.baseOffset()));
+    }
+
+    private @Nullable Noted lastOf(Segment segment) {
+        return valueOf(arrivals.ceilingEntry(segment.endOffset()));
+    }
+
+    private void keepFirstAndLastOfEachSegment() {
+        Set<@Nullable Long> kept = new HashSet<>();
+        for (Segment segment : log.segments.all()) {
+            // The active segment may have grown since the last arrival was noted.
+            long end = Math.min(segment.endOffset(), arrivals.lastKey());
+            kept.add(arrivals.higherKey(segment.baseOffset()));
+            kept.add(arrivals.ceilingKey(end));
+        }
+        arrivals.keySet().retainAll(kept);
+    }
+
+    private boolean isInLog(Arrival arrival) {
+        return arrival.endOffset() <= log.offsets.end && arrival.leaderEpoch() == epochBelow(arrival.endOffset());
+    }
+
+    private int epochBelow(long offset) {
+        return log.epochs.at(offset - 1).orElse(-1);
+    }
+
+    private void put(Arrival arrival) {
+        arrivals.put(arrival.endOffset(), new Noted(arrival, log.clock().uptimeMs()));
+    }
+
+    private static @Nullable Noted valueOf(Map.@Nullable Entry<Long, Noted> entry) {
+        return entry == null ? null : entry.getValue();
+    }
+}
