@@ -99,7 +99,7 @@ final class Checkpoints {
             Offsets offsets = log.state.offsets;
             long offset = switch (kind) {
                 case RECOVERY_POINT -> offsets.recoveryPoint();
-                case HIGH_WATERMARK -> offsets.highWatermark;
+                case HIGH_WATERMARK -> offsets.durableHighWatermark();
                 case LOG_START -> offsets.durableStart();
                 case CLEANED -> offsets.cleaned;
             };

@@ -8,6 +8,7 @@ import io.tideline.settings.Setting;
 import io.tideline.settings.Settings;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -96,6 +97,11 @@ public final class LogSettings {
             .orElse(HOURS.toMillis(24))
             .doc("How long a partition remembers a quiet producer. Keep it above every delivery.timeout.ms.");
 
+    public static final Setting<Duration> BACKGROUND_FLUSH_INTERVAL = Setting.millis(
+                    "log.flush.background.interval.ms", 10)
+            .orElse(1_000)
+            .doc(
+                    "How long a record waits for the background fsync, which no ack waits for. Heavy load stretches it, and the loss of a peer cuts it short.");
     public static final Setting<Duration> RETENTION_CHECK_INTERVAL =
             Setting.millis("log.retention.check.interval.ms", 1).orElse(300_000).doc("How often retention is applied.");
     public static final Setting<Integer> CLEANER_THREADS =
@@ -141,6 +147,7 @@ public final class LogSettings {
                             RETENTION_MINUTES,
                             RETENTION_HOURS,
                             PRODUCER_EXPIRATION_MS,
+                            BACKGROUND_FLUSH_INTERVAL,
                             RETENTION_CHECK_INTERVAL,
                             CLEANER_THREADS,
                             CLEANER_BACKOFF,
@@ -183,6 +190,12 @@ public final class LogSettings {
                 retention,
                 policy.contains(COMPACT) ? Optional.of(compaction) : Optional.empty(),
                 broker.get(PRODUCER_EXPIRATION_MS));
+    }
+
+    /** Whether a topic's own settings, which were checked when they were stored, have {@code flush.messages=1}. */
+    public static boolean flushesEveryWrite(Map<String, String> topicSettings) {
+        String given = topicSettings.get(FLUSH_MESSAGES.topic().name());
+        return given != null && Long.parseLong(given.strip()) == 1;
     }
 
     /** The broker's settings that a topic falls back on when it does not set this one, the strongest first. */

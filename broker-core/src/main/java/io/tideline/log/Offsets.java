@@ -23,6 +23,11 @@ final class Offsets {
         return Math.min(start, recoveryPoint());
     }
 
+    /** The high watermark as it may be checkpointed, so that no power loss leaves the log shorter than its checkpoint. */
+    long durableHighWatermark() {
+        return Math.min(highWatermark, recoveryPoint());
+    }
+
     /** Withdraws every claim about what lies above the offset. */
     void lowerClaimsTo(long offset) {
         flushed = Math.min(flushed, offset);

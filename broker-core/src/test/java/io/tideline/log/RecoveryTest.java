@@ -32,7 +32,9 @@ class RecoveryTest {
             int whole = size / 170;
             assertThat(test.values()).startsWith(flushed.toArray(String[]::new)).hasSize(6 + whole);
             assertThat(test.values().subList(6, 6 + whole)).isEqualTo(torn.subList(0, whole));
-            assertThat(test.log.highWatermark()).isEqualTo(6 + whole);
+            assertThat(test.log.highWatermark())
+                    .as("checkpointed only as far as flushed")
+                    .isEqualTo(6);
             assertThat(test.log.lastEpoch()).hasValue(whole == 0 ? 1 : 2);
             assertThat(test.log.damage()).isEmpty();
         }

@@ -30,7 +30,7 @@ class FlushTest extends Story {
         SimPartition counted = cluster.createPartition("counted", Map.of("flush.messages", "3"), a, b, c);
 
         counted.produce(Acks.ALL, "one", "two");
-        cluster.runFor(10_000);
+        cluster.runFor(500);
         assertThat(flushedOffsets(counted)).containsOnly(0L);
 
         counted.produce(Acks.ALL, "three");
@@ -40,10 +40,10 @@ class FlushTest extends Story {
 
     @Test
     void everyReplicaFlushesAfterSoMuchTime() {
-        SimPartition timed = cluster.createPartition("timed", Map.of("flush.ms", "1000"), a, b, c);
+        SimPartition timed = cluster.createPartition("timed", Map.of("flush.ms", "300"), a, b, c);
 
         timed.produce(Acks.ALL, "one");
-        cluster.runFor(900);
+        cluster.runFor(200);
         assertThat(flushedOffsets(timed)).containsOnly(0L);
 
         cluster.runFor(200);

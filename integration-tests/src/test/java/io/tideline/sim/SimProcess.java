@@ -1,6 +1,9 @@
 package io.tideline.sim;
 
-import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.netty.buffer.AbstractByteBufAllocator;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.UnpooledHeapByteBuf;
@@ -34,6 +37,7 @@ final class SimProcess {
     private final SimZooKeeper.Client zooKeeper;
     private final LogStore logs;
     private final Broker broker;
+    private final MeterRegistry meters = new SimpleMeterRegistry();
     private boolean joined;
     private int allocationsToFail;
 
@@ -61,17 +65,23 @@ final class SimProcess {
                 newThread(),
                 newThread(),
                 newThread(),
+                blocking,
                 newThread(),
                 logs,
                 zooKeeper,
                 cluster.network().of(id),
                 cluster.random(),
-                clock);
-        this.broker = new Broker(BrokerSettings.toConfig(settings), platform, new CompositeMeterRegistry());
+                clock,
+                () -> MILLISECONDS.toNanos(cluster.nowMs()));
+        this.broker = new Broker(BrokerSettings.toConfig(settings), platform, meters);
     }
 
     Broker broker() {
         return broker;
+    }
+
+    MeterRegistry meters() {
+        return meters;
     }
 
     LogStore logs() {

@@ -6,19 +6,24 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Applies {@code flush.messages} and {@code flush.ms} to one log. One fsync runs at a time and covers whatever was
- * appended before it began, so under load many batches share it.
+ * appended before it began, so under load many batches share it. What they leave goes to the {@link BackgroundFlusher}.
  */
 final class Flusher {
     private final Replica replica;
     private final Log log;
+    private final BackgroundFlusher.Handle background;
     private boolean flushing;
     private Loop.@Nullable Timer timer;
     private boolean overdue;
     private long demandedOffset;
 
-    Flusher(Replica replica, Log log) {
+    Flusher(Replica replica, Log log, BackgroundFlusher background) {
         this.replica = replica;
         this.log = log;
+        this.background = background.handleFor(log, replica.loop(), () -> {
+            replica.onLogChanged();
+            replica.flushIfDue();
+        });
     }
 
     /** How much of the log this replica vouches for. */
@@ -29,6 +34,9 @@ final class Flusher {
     /** Call after an append, and after the settings change. */
     void flushIfDue() {
         long unflushed = log.endOffset() - log.flushedOffset();
+        if (unflushed > 0 && log.config().flushMessages() > 1) {
+            background.onWritten();
+        }
         if (flushing || unflushed <= 0) {
             return;
         }

@@ -95,6 +95,10 @@ final class Follower implements Role, Subscriber {
     @Override
     public void onStreamLost(FetchSession.Subscription from) {
         if (from.equals(subscription)) {
+            // Only the first loss is news, and not each attempt to reconnect that fails.
+            if (retryMs == FIRST_RETRY_MS) {
+                context.backgroundFlusher().onPeerLost();
+            }
             // Any sooner, and it would only find the same failed stream.
             retryMs = Math.max(retryMs, FetchSessions.RECONNECT_PAUSE_MS + FIRST_RETRY_MS);
             retryLater();

@@ -188,6 +188,9 @@ public final class Leader implements Role {
             feed.close();
             feeds.remove(subscription.brokerId());
             isr.onUnsubscribed(subscription.brokerId(), silentMs);
+            if (replica.state().isr().contains(subscription.brokerId())) {
+                context.backgroundFlusher().onPeerLost();
+            }
             keepTicking();
         }
     }

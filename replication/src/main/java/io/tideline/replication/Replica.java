@@ -53,7 +53,7 @@ public final class Replica implements FeedSource {
         this.loop = new GuardedLoop(loop, this::fail);
         this.log = log;
         this.errands = new DiskErrands(this.loop, context.threads().blocking(), this::fail);
-        this.flusher = new Flusher(this, log);
+        this.flusher = new Flusher(this, log, context.backgroundFlusher());
         this.start = new LogStart(this, log);
         this.proposal = new PendingProposal(this.loop, context.controller());
         this.selfRepair = new SelfRepair(context.brokerId(), log);

@@ -12,6 +12,7 @@ record ReplicaContext(
         Threads threads,
         Supplier<Roster> roster,
         FetchSessions fetchSessions,
+        BackgroundFlusher backgroundFlusher,
         ControllerChannel controller,
         Tenant.Source tenants,
         TransactionCheck transactionCheck,

@@ -52,6 +52,7 @@ public final class Replicas implements FeedSource.Directory, StorageListener {
             int brokerId,
             long lagLimitMs,
             Threads threads,
+            BackgroundFlusher backgroundFlusher,
             PeerNetwork network,
             ControllerChannel controller,
             Tenant.Source tenants,
@@ -86,6 +87,7 @@ public final class Replicas implements FeedSource.Directory, StorageListener {
                 threads,
                 this::roster,
                 new FetchSessions(host.brokerId(), this::roster, host.network(), threads.loops()),
+                host.backgroundFlusher(),
                 host.controller(),
                 host.tenants(),
                 host.transactionCheck(),
@@ -111,6 +113,12 @@ public final class Replicas implements FeedSource.Directory, StorageListener {
         duties = next;
         if (before != null && !before.roster().equals(next.roster())) {
             context.fetchSessions().onRosterChanged();
+            if (!next.roster()
+                    .peers()
+                    .keySet()
+                    .containsAll(before.roster().peers().keySet())) {
+                context.backgroundFlusher().onPeerLost();
+            }
         }
         boolean changesCourse = before != null
                 && before.roster().isStopping(context.brokerId())

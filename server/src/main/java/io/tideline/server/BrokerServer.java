@@ -74,12 +74,14 @@ public final class BrokerServer implements AutoCloseable {
                 threads.coordination(),
                 threads.pulse(),
                 threads.chores(),
+                threads.flushers(),
                 threads.inflaters(),
                 logs,
                 zooKeeper,
                 peers,
                 new SecureRandom(),
-                clock);
+                clock,
+                System::nanoTime);
         this.broker = new Broker(config, platform, meters);
         this.sessions = new Sessions(broker, client -> new ControllerClient(peers, broker.partitions(), client));
         doors.start(() -> broker.partitions().view().access());

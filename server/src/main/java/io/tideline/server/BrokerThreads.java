@@ -4,6 +4,7 @@ import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.util.concurrent.DefaultEventExecutor;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.EventExecutorGroup;
+import io.tideline.replication.BackgroundFlusher;
 import io.tideline.replication.Threads;
 import io.tideline.replication.loop.Loop;
 import io.tideline.server.netty.EventLoops;
@@ -28,6 +29,7 @@ final class BrokerThreads {
     private final ExecutorService inflaters;
     private final ExecutorService logBackground = pool("log-background", LOG_BACKGROUND_THREADS);
 
+    private final ExecutorService flushers = pool("log-flush", BackgroundFlusher.THREADS);
     /** Grows to one thread for each cleaner and one for the scrub, and to a few more that flush logs at a stop. */
     private final ExecutorService chores = Executors.newCachedThreadPool(new DefaultThreadFactory("chores", true));
 
@@ -47,6 +49,10 @@ final class BrokerThreads {
 
     Executor logBackground() {
         return logBackground;
+    }
+
+    Executor flushers() {
+        return flushers;
     }
 
     Loop pulse() {
@@ -73,6 +79,7 @@ final class BrokerThreads {
         }
         blocking.shutdown();
         logBackground.shutdown();
+        flushers.shutdown();
         chores.shutdown();
         inflaters.shutdown();
     }

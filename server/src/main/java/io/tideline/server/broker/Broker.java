@@ -14,7 +14,9 @@ import io.tideline.coordinator.cluster.view.Registration;
 import io.tideline.internal.Beat;
 import io.tideline.internal.ProposeRequest;
 import io.tideline.log.DirectoryUsage;
+import io.tideline.log.LogSettings;
 import io.tideline.model.TopicId;
+import io.tideline.replication.BackgroundFlusher;
 import io.tideline.replication.Replicas;
 import io.tideline.replication.Threads;
 import io.tideline.replication.loop.Link;
@@ -52,6 +54,7 @@ public final class Broker {
     private final ClusterAgent agent;
     private final PeerWatch peerWatch;
     private final ProposalSender proposals;
+    private final BackgroundFlusher backgroundFlusher;
     private final Replicas replicas;
     private final Partitions partitions;
     private final Topics topics;
@@ -98,11 +101,18 @@ public final class Broker {
                 platform.metadata(),
                 platform.coordination(),
                 wiring);
+        // Not under the stall watch, for which a long round would pass for a stuck disk.
+        this.backgroundFlusher = new BackgroundFlusher(
+                config.settings().get(LogSettings.BACKGROUND_FLUSH_INTERVAL),
+                threads.loops().get(0),
+                platform.flushers(),
+                platform.nanoTime(),
+                meters);
         this.peerWatch = new PeerWatch(
                 self.incarnation(),
                 config.silenceLimit().toMillis(),
                 new PeerWatch.Wiring(
-                        platform.pulse(), threads.loops(), platform.network(), platform.clock(), agent::suspect));
+                        platform.pulse(), threads.loops(), platform.network(), platform.clock(), this::onSuspects));
         this.proposals = new ProposalSender(
                 config.id(), platform.network(), threads.loops().get(0));
         this.failoverGate = new FailoverGate(threads.loops().get(0));
@@ -114,6 +124,7 @@ public final class Broker {
                         config.id(),
                         config.lagLimit().toMillis(),
                         threads,
+                        backgroundFlusher,
                         platform.network(),
                         wiring,
                         lease -> groups.shards()
@@ -258,6 +269,7 @@ public final class Broker {
         agent.close();
         peerWatch.close();
         upkeep.stop();
+        backgroundFlusher.stop();
         return replicas.stop();
     }
 
@@ -269,6 +281,13 @@ public final class Broker {
     /** Flushes the logs and marks them as cleanly closed. Blocks. */
     public void close() throws IOException {
         platform.logs().close(cleanEpoch, platform.chores());
+    }
+
+    private void onSuspects(Set<Long> brokerEpochs) {
+        agent.suspect(brokerEpochs);
+        if (!brokerEpochs.isEmpty()) {
+            backgroundFlusher.onPeerLost();
+        }
     }
 
     private void onStall(boolean isStalled) {

@@ -10,6 +10,7 @@ import io.tideline.replication.Threads;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.stream.PeerNetwork;
 import java.util.concurrent.Executor;
+import java.util.function.LongSupplier;
 import java.util.random.RandomGenerator;
 
 /**
@@ -18,21 +19,25 @@ import java.util.random.RandomGenerator;
  * @param coordination the loop that talks to ZooKeeper, and blocks on it
  * @param pulse the loop that sends heartbeats, and does nothing else
  * @param chores runs the cleaners and the scrub, each of which may keep a thread for minutes
+ * @param flushers runs the background fsyncs, and nothing else
  * @param inflaters validates compressed batches
  * @param random safe for any thread
  * @param clock the one that {@code logs} was opened with
+ * @param nanoTime measures durations, whatever is done to the clock
  */
 public record Platform(
         Threads threads,
         Loop coordination,
         Loop pulse,
         Executor chores,
+        Executor flushers,
         Executor inflaters,
         LogStore logs,
         MetadataStore metadata,
         Network network,
         RandomGenerator random,
-        ClusterClock clock) {
+        ClusterClock clock,
+        LongSupplier nanoTime) {
 
     /** Every way in which a broker calls another. */
     public interface Network extends PeerNetwork, ProposalSender.Network, PeerWatch.Network, TransactionNetwork {}
