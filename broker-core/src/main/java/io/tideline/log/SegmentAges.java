@@ -32,6 +32,10 @@ final class SegmentAges {
         long timeMs() {
             return arrival.timeMs();
         }
+
+        Noted at(long timeMs) {
+            return new Noted(new Arrival(arrival.endOffset(), arrival.leaderEpoch(), timeMs), atUptimeMs);
+        }
     }
 
     private final LogState log;
@@ -39,6 +43,7 @@ final class SegmentAges {
     /** By end offset. Only the first and the last arrival of each segment are kept. */
     private final NavigableMap<Long, Noted> arrivals = new TreeMap<>();
 
+    private long recoveredEndOffset;
     private boolean unsaved;
     private long nextSaveUptimeMs = Long.MIN_VALUE;
 
@@ -48,6 +53,7 @@ final class SegmentAges {
 
     /** For recovery, once the log's end and epochs are known. */
     synchronized void load() throws IOException {
+        recoveredEndOffset = log.offsets.end;
         Path file = log.folder.path().resolve(Arrival.FILE_NAME);
         if (log.folder.disk().exists(file)) {
             try {
@@ -70,11 +76,7 @@ final class SegmentAges {
         int epoch = epochBelow(end);
         long nowMs = log.nowMs();
         // These were noted while two clocks disagreed, by the one that was ahead.
-        arrivals.values().stream()
-                .map(Noted::arrival)
-                .filter(arrival -> arrival.timeMs() > nowMs + MAX_AHEAD_MS)
-                .toList()
-                .forEach(arrival -> put(new Arrival(arrival.endOffset(), arrival.leaderEpoch(), nowMs)));
+        arrivals.replaceAll((offset, noted) -> noted.timeMs() > nowMs + MAX_AHEAD_MS ? noted.at(nowMs) : noted);
         if (end > log.offsets.start && !arrivals.containsKey(end)) {
             put(new Arrival(end, epoch, nowMs));
             unsaved = true;
@@ -144,7 +146,9 @@ final class SegmentAges {
         if (last == null || !segment.mayHoldRecords()) {
             return false;
         }
-        boolean timestampsLag = arrivalSpanMs(segment) > 0 && segment.maxTimestamp() < last.timeMs() - MAX_AHEAD_MS;
+        // Timestamps from long ago need not advance, and then only arrivals roll the active segment.
+        boolean timestampsLag =
+                segment.endOffset() > recoveredEndOffset && segment.maxTimestamp() < last.timeMs() - MAX_AHEAD_MS;
         return !isBelievable(segment.maxTimestamp(), last) || (timestampsLag && segment == log.segments.active());
     }
 

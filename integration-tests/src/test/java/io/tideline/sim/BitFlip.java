@@ -2,28 +2,36 @@ package io.tideline.sim;
 
 import io.tideline.record.BatchView;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.random.RandomGenerator;
 
 /** Damage to one byte of a segment's file. */
 record BitFlip(int position, int mask) {
-    /**
-     * Whether it only moves a batch within a gap that compaction left. No checksum covers a base offset, so that can go
-     * unnoticed, and the promise leaves it out. The last batch has no such freedom: it must end where its segment does.
-     */
-    boolean slidesABatchWithinAGap(ByteBuffer segment, long segmentBaseOffset) {
+    /** Any bit. But if one can move a batch within a gap, which chance would seldom do, then half the time such a bit. */
+    static BitFlip random(ByteBuffer segment, long segmentBaseOffset, RandomGenerator random) {
+        List<BitFlip> slides = slidesWithinGaps(segment, segmentBaseOffset);
+        return slides.isEmpty() || random.nextBoolean()
+                ? new BitFlip(random.nextInt(segment.limit()), 1 << random.nextInt(Byte.SIZE))
+                : slides.get(random.nextInt(slides.size()));
+    }
+
+    /** The flips in the low byte of a base offset that leave the batches in order. Only the gap index shows these. */
+    static List<BitFlip> slidesWithinGaps(ByteBuffer segment, long segmentBaseOffset) {
+        List<BitFlip> slides = new ArrayList<>();
         var batch = new BatchView();
         long gapStart = segmentBaseOffset;
-        int at = 0;
-        while (isBatchAt(segment, at) && at + batch.wrap(segment, at).sizeInBytes() <= position) {
+        for (int at = 0; isBatchAt(segment, at); at += batch.sizeInBytes()) {
+            int next = at + batch.wrap(segment, at).sizeInBytes();
+            for (int mask = 1; mask < 1 << Byte.SIZE && isBatchAt(segment, next); mask <<= 1) {
+                long moved = batch.baseOffset() ^ mask;
+                if (moved >= gapStart && moved + batch.lastOffsetDelta() < segment.getLong(next)) {
+                    slides.add(new BitFlip(at + Long.BYTES - 1, mask));
+                }
+            }
             gapStart = batch.endOffset();
-            at += batch.sizeInBytes();
         }
-        if (position - at >= Long.BYTES || !isBatchAt(segment, at) || !isBatchAt(segment, at + batch.sizeInBytes())) {
-            return false;
-        }
-        int next = at + batch.sizeInBytes();
-        long moved = batch.baseOffset() ^ ((long) mask << (Byte.SIZE * (Long.BYTES - 1 - (position - at))));
-        long offsets = batch.endOffset() - batch.baseOffset();
-        return moved >= gapStart && moved <= batch.wrap(segment, next).baseOffset() - offsets;
+        return slides;
     }
 
     private static boolean isBatchAt(ByteBuffer segment, int at) {

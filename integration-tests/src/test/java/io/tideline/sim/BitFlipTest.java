@@ -4,13 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.testing.TestBatches;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class BitFlipTest {
     @Test
-    void onlyAMoveThatKeepsTheBatchesInOrderIsSpared() {
+    void slidesAreTheMovesThatKeepTheBatchesInOrder() {
         int size = TestBatches.of("a").remaining();
         ByteBuffer segment = ByteBuffer.allocate(4 * size);
         for (long offset : List.of(16, 17, 21, 24)) {
@@ -18,16 +17,8 @@ class BitFlipTest {
         }
         segment.flip();
 
-        List<BitFlip> spared = new ArrayList<>();
-        for (int bit = 0; bit < segment.limit() * Byte.SIZE; bit++) {
-            var flip = new BitFlip(bit / Byte.SIZE, 1 << (bit % Byte.SIZE));
-            if (flip.slidesABatchWithinAGap(segment, 16)) {
-                spared.add(flip);
-            }
-        }
-
         // 17 becomes 19, and 21 becomes 20 or 23.
-        assertThat(spared)
+        assertThat(BitFlip.slidesWithinGaps(segment, 16))
                 .containsExactly(new BitFlip(size + 7, 2), new BitFlip(2 * size + 7, 1), new BitFlip(2 * size + 7, 2));
     }
 }

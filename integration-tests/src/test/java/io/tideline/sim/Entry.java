@@ -2,7 +2,6 @@ package io.tideline.sim;
 
 import io.tideline.record.BatchBuilder;
 import io.tideline.record.Compression;
-import io.tideline.testing.TestBatches;
 import java.nio.ByteBuffer;
 import java.util.List;
 
@@ -15,11 +14,11 @@ record Entry(int producer, int sequence) {
         return new Entry(fields.getInt(), fields.getInt());
     }
 
-    ByteBuffer toBatch() {
+    ByteBuffer toBatch(long timestampMs) {
         byte[] key = {(byte) producer, (byte) (sequence % KEYS_PER_PRODUCER)};
         byte[] value = ByteBuffer.allocate(8).putInt(producer).putInt(sequence).array();
         var builder = new BatchBuilder(96);
-        builder.append(TestBatches.TIMESTAMP, key, value, List.of());
+        builder.append(timestampMs, key, value, List.of());
         return builder.build(Compression.NONE, producer, 0, sequence);
     }
 

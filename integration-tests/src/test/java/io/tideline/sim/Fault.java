@@ -16,6 +16,8 @@ enum Fault {
     DISK_FULL,
     /** A bit flips in a closed, flushed segment. */
     DAMAGE,
+    /** A wall clock is seconds to decades ahead or behind, also across restarts. */
+    CLOCK_JUMP,
     ONE_WAY_CUT,
     TWO_WAY_CUT,
     ISOLATE,

@@ -92,7 +92,7 @@ final class History {
         return invariant.broken("%s committed %s at offset %d, but %s".formatted(name, at(offset), offset, evidence));
     }
 
-    private Entry at(long offset) {
+    Entry at(long offset) {
         return offset < committed.size() ? committed.get((int) offset) : null;
     }
 

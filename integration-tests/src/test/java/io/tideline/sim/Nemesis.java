@@ -16,6 +16,7 @@ final class Nemesis {
     private final Scenario scenario;
     private final LossBudget budget;
     private final Loop clock;
+    private final ClockJumps clockJumps;
     private final List<Runnable> remedies = new ArrayList<>();
     private final List<String> diary = new ArrayList<>();
     /** Brokers whose run is sure to end, and what then becomes of the machine. */
@@ -30,10 +31,12 @@ final class Nemesis {
         this.scenario = scenario;
         this.budget = new LossBudget(
                 cluster, broker -> doomed.containsKey(broker) || broker.disk().hasCapacityLimit());
+        this.clockJumps = new ClockJumps(cluster);
         this.clock = cluster.scheduler().newLane();
     }
 
     void act() {
+        clockJumps.onTurn(!remedies.isEmpty());
         if (cluster.random().nextInt(3) < remedies.size()) {
             remedies.remove(cluster.random().nextInt(remedies.size())).run();
             return;
@@ -95,6 +98,11 @@ final class Nemesis {
             case DISK_FULL -> ifMayLoseData(victim, this::fillDisk);
             case DAMAGE ->
                 ifMayLoseData(victim, broker -> broker.damageFlushedData().ifPresent(this::note));
+            case CLOCK_JUMP -> {
+                SimBroker wrong = clockJumps.jump(victim);
+                note("the clock of " + wrong + " shows " + wrong.clock().instant());
+                remedy("set the clock of " + wrong + " right", wrong.clock()::setRight);
+            }
             case ONE_WAY_CUT -> {
                 victim.mute(other);
                 remedy("unmute " + victim + " to " + other, () -> victim.unmute(other));

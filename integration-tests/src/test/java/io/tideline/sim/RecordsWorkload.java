@@ -12,6 +12,9 @@ final class RecordsWorkload implements Workload {
     private final Scenario scenario;
     private final List<ReplicaWatch> watches = new ArrayList<>();
     private final List<SimClients> clients = new ArrayList<>();
+    private final List<AgeWatch> ageWatches = new ArrayList<>();
+    private boolean cleansByTime;
+    private boolean brokerStamps;
 
     RecordsWorkload(Scenario scenario) {
         this.scenario = scenario;
@@ -19,13 +22,21 @@ final class RecordsWorkload implements Workload {
 
     @Override
     public void start(SimCluster cluster) {
+        cleansByTime =
+                scenario.cleanup() != Scenario.Cleanup.NONE && cluster.random().nextBoolean();
+        brokerStamps = cluster.random().nextInt(3) == 0;
         cluster.await(cluster.requestTopic("events", PARTITIONS, scenario.replicas(), topicSettings()))
                 .result();
         for (int index = 0; index < PARTITIONS; index++) {
             SimPartition partition = cluster.partition("events", index);
             History history = new History(partition.name(), scenario.cleanup());
             watches.add(new ReplicaWatch(partition, history));
-            clients.add(new SimClients(partition, history));
+            var timestamps = new Timestamps(cluster, brokerStamps);
+            clients.add(new SimClients(partition, history, timestamps));
+            if (cleansByTime) {
+                boolean compacts = scenario.cleanup() == Scenario.Cleanup.COMPACTION;
+                ageWatches.add(new AgeWatch(partition, history, timestamps, compacts, brokerStamps));
+            }
         }
         clients.forEach(SimClients::start);
     }
@@ -35,6 +46,7 @@ final class RecordsWorkload implements Workload {
         for (int i = 0; i < PARTITIONS; i++) {
             watches.get(i).check();
         }
+        ageWatches.forEach(AgeWatch::check);
     }
 
     @Override
@@ -44,7 +56,8 @@ final class RecordsWorkload implements Workload {
 
     @Override
     public boolean hasFinished() {
-        return clients.stream().allMatch(SimClients::haveFinished);
+        return clients.stream().allMatch(SimClients::haveFinished)
+                && ageWatches.stream().allMatch(AgeWatch::hasPassedEveryRecord);
     }
 
     @Override
@@ -54,15 +67,22 @@ final class RecordsWorkload implements Workload {
 
     @Override
     public String progress() {
-        return clients.toString();
+        return clients + " " + ageWatches;
     }
 
     private Map<String, String> topicSettings() {
         Map<String, String> settings = new TreeMap<>();
         settings.put("min.insync.replicas", Integer.toString(scenario.minInSync()));
+        settings.put("message.timestamp.type", brokerStamps ? "LogAppendTime" : "CreateTime");
+        // A record that says it is from 1970 is past any retention by time.
+        settings.put("retention.ms", cleansByTime ? Long.toString(AgeWatch.RETENTION_MS) : "-1");
+        if (cleansByTime) {
+            settings.put("min.compaction.lag.ms", Long.toString(AgeWatch.MIN_COMPACTION_LAG_MS));
+            settings.put("max.compaction.lag.ms", Long.toString(AgeWatch.MAX_COMPACTION_LAG_MS));
+        }
         switch (scenario.cleanup()) {
             case NONE -> {}
-            case RETENTION -> settings.put("retention.bytes", "8192");
+            case RETENTION -> settings.put("retention.bytes", cleansByTime ? "-1" : "8192");
             case COMPACTION -> settings.put("cleanup.policy", "compact");
         }
         return settings;

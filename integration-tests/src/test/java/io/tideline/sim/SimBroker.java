@@ -185,15 +185,10 @@ final class SimBroker {
         if (!bytes.hasRemaining() || disk.isFlipped(segment)) {
             return Optional.empty();
         }
-        int position = (int) cluster.random().nextLong(bytes.limit());
-        int mask = 1 << cluster.random().nextInt(8);
-        long baseOffset = baseOffsetIn(segment.getFileName().toString());
-        if (new BitFlip(position, mask).slidesABatchWithinAGap(bytes, baseOffset)) {
-            return Optional.empty();
-        }
-        disk.flip(segment, position, mask);
+        BitFlip flip = BitFlip.random(bytes, baseOffsetIn(segment.getFileName().toString()), cluster.random());
+        disk.flip(segment, flip.position(), flip.mask());
         damaged.add(segment);
-        return Optional.of("byte " + position + " of " + segment + " ^= " + mask);
+        return Optional.of("byte " + flip.position() + " of " + segment + " ^= " + flip.mask());
     }
 
     void pause() {

@@ -25,15 +25,17 @@ final class SimClients {
     private final SimCluster cluster;
     private final SimPartition partition;
     private final History history;
+    private final Timestamps timestamps;
     private final Loop loop;
     private final List<Producer> producers = new ArrayList<>();
     private boolean writingNewRecords = true;
     private long consumed;
 
-    SimClients(SimPartition partition, History history) {
+    SimClients(SimPartition partition, History history, Timestamps timestamps) {
         this.cluster = partition.cluster();
         this.partition = partition;
         this.history = history;
+        this.timestamps = timestamps;
         this.loop = cluster.scheduler().newLane();
     }
 
@@ -133,7 +135,7 @@ final class SimClients {
             partition.send(
                     leader,
                     Acks.ALL,
-                    entry.toBatch(),
+                    entry.toBatch(timestamps.stampOf(entry)),
                     Reply.of(
                             appended -> {
                                 history.onAck(appended.baseOffset(), entry, leader);
