@@ -78,9 +78,19 @@ final class Feed {
                 || lastSent.getFlushOffset() != flushOffset;
     }
 
-    /** Asks the follower to fsync this far, with the next chunk. */
+    /** Asks the follower to fsync this far, once this turn of the loop is over. */
     void askToFlush(long offset) {
-        flushOffset = offset;
+        if (offset != flushOffset) {
+            flushOffset = offset;
+            leader.pushSoon();
+        }
+    }
+
+    /** Someone is waiting for that fsync, so the request does not wait for a chunk or a tick. */
+    void pushFlushOffset() {
+        if (!closed && lastSent.getFlushOffset() != flushOffset) {
+            pushOffsets();
+        }
     }
 
     FeedPace pace() {

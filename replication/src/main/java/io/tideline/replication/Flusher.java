@@ -53,9 +53,9 @@ final class Flusher {
         }
     }
 
-    /** Whatever the settings say. */
+    /** Whatever the settings say. The records may be yet to come. */
     void flushTo(long offset) {
-        demandedOffset = Math.min(offset, log.endOffset());
+        demandedOffset = offset;
         flushIfDue();
     }
 
@@ -69,7 +69,6 @@ final class Flusher {
     private void flush() {
         flushing = true;
         overdue = false;
-        demandedOffset = 0;
         cancelTimer();
         replica.errands().untilDone(log::flush, () -> {
             flushing = false;

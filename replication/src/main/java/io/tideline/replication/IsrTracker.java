@@ -33,7 +33,7 @@ final class IsrTracker {
         // was.
         long lagTarget;
         long lagMs;
-        // What a replica that a move adds must fsync before it joins. 0 until it has caught up on this subscription.
+        // What it must fsync before it joins the ISR. 0 until it has caught up.
         long flushOffset;
 
         Progress(int broker, long lagTarget) {
@@ -47,6 +47,10 @@ final class IsrTracker {
     private final Progress[] followers;
     private PartitionState state;
     private @Nullable ChangeIsr proposed;
+    // flushedEnd <= requiredFlushOffset. Every member of the ISR has fsynced up to the first, and is asked for the
+    // second.
+    private long flushedEnd;
+    private long requiredFlushOffset;
 
     IsrTracker(int leaderId, PartitionState state, long epochStartOffset, long lagLimitMs) {
         this.state = state;
@@ -65,6 +69,11 @@ final class IsrTracker {
     void onState(PartitionState next) {
         if (next.version() > state.version()) {
             proposed = null;
+        }
+        for (Progress follower : followers) {
+            if (state.isr().contains(follower.broker) && !next.isr().contains(follower.broker)) {
+                follower.flushOffset = 0;
+            }
         }
         state = next;
     }
@@ -155,6 +164,25 @@ final class IsrTracker {
         return state.hasEnoughInSync() ? lowestInSync(leaderStoredOffset, Position::getStoredOffset) : 0;
     }
 
+    void requireFlushTo(long offset) {
+        requiredFlushOffset = offset;
+    }
+
+    long requiredFlushOffset() {
+        return requiredFlushOffset;
+    }
+
+    long flushedEnd() {
+        return flushedEnd;
+    }
+
+    void advanceFlushedEnd(long leaderFlushedOffset) {
+        if (state.hasEnoughInSync()) {
+            long flushed = lowestInSync(Math.min(leaderFlushedOffset, requiredFlushOffset), Position::getFlushedOffset);
+            flushedEnd = Math.max(flushedEnd, flushed);
+        }
+    }
+
     /** The lowest of an offset over the leader and each follower that may be elected after it. */
     long lowestInSync(long leaders, ToLongFunction<Position> offset) {
         long lowest = leaders;
@@ -188,8 +216,8 @@ final class IsrTracker {
         for (Progress follower : followers) {
             if (!state.isr().contains(follower.broker)) {
                 if (hasCaughtUp(follower, startOffset, highWatermark)) {
-                    demandFlushIfAdded(follower);
-                    if (follower.position.getFlushedOffset() >= follower.flushOffset
+                    demandFlushBeforeJoining(follower);
+                    if (follower.position.getFlushedOffset() >= Math.max(follower.flushOffset, flushedEnd)
                             && roster.mayJoinIsr(follower.broker, follower.brokerEpoch)) {
                         joining.put(follower.broker, follower.brokerEpoch);
                     }
@@ -221,16 +249,15 @@ final class IsrTracker {
     }
 
     long flushOffsetOf(int broker) {
-        return progressOf(broker).flushOffset;
+        return Math.max(progressOf(broker).flushOffset, requiredFlushOffset);
     }
 
     /**
-     * A move ends by destroying logs that have long been on disk, so their copy must be on disk too. The offset is fixed
-     * once, or under load no fsync would ever reach it.
+     * A follower that joins may come to stand for replicas whose records have long been on disk, so its copy must be on
+     * disk too. The offset is fixed once, or under load no fsync would ever reach it.
      */
-    private void demandFlushIfAdded(Progress follower) {
-        if (follower.flushOffset == 0
-                && state.move().filter(move -> move.adds(follower.broker)).isPresent()) {
+    private void demandFlushBeforeJoining(Progress follower) {
+        if (follower.flushOffset == 0) {
             follower.flushOffset = follower.position.getStoredOffset();
         }
     }

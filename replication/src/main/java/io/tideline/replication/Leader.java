@@ -53,7 +53,8 @@ public final class Leader implements Role {
         this.reader = new LogReader(replica, log, context.threads());
         this.push = new CoalescedTask(replica.loop(), this::push);
         this.rollCall = new RollCall(replica, isr, this::announceRollCall);
-        this.writes = new Writes(replica, log, rollCall, this::onAppended);
+        this.writes = new Writes(
+                replica, log, rollCall, new InSyncFlush(replica, log, isr, this::announceFlush), this::onAppended);
         this.reads = new Reads(replica, log, reader, isr, rollCall);
         this.trims = new Trims(replica, log, reads);
         this.transactions = new Transactions(replica, log, writes, context.transactionCheck());
@@ -269,6 +270,16 @@ public final class Leader implements Role {
         onLogChanged();
     }
 
+    private void announceFlush() {
+        askFollowersToFlush();
+        // Without followers, and with the log flushed already, nothing else would find that the wait is over.
+        pushSoon();
+    }
+
+    private void askFollowersToFlush() {
+        feeds.forEach((broker, feed) -> feed.askToFlush(isr.flushOffsetOf(broker)));
+    }
+
     private void push() {
         if (closed) {
             return;
@@ -276,6 +287,7 @@ public final class Leader implements Role {
         // A failed read drops its feed from the map.
         for (Feed feed : feeds.values().toArray(new Feed[0])) {
             feed.push();
+            feed.pushFlushOffset();
         }
         replica.flushIfDue();
         onLogChanged();
@@ -323,7 +335,7 @@ public final class Leader implements Role {
         if (!closed) {
             isr.propose(log.startOffset(), log.highWatermark(), context.roster().get())
                     .ifPresent(replica::propose);
-            feeds.forEach((broker, feed) -> feed.askToFlush(isr.flushOffsetOf(broker)));
+            askFollowersToFlush();
         }
     }
 }

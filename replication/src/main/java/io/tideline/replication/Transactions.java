@@ -100,21 +100,17 @@ public final class Transactions {
      *     higher for each later transaction of this producer that this coordinator ends. An orphan's abort has none.
      */
     public void end(TransactionEnd end, OptionalLong serial, long timeoutMs, Reply<TransactionEnd> reply) {
-        try {
-            if (!isRepeat(end, serial)) {
-                writes.storeMarker(end);
-                if (!end.bumpsEpoch()) {
-                    // One that bumps the epoch fences the writes that it overtook, and has no bearing on later ones.
-                    guard.onMarker(end.producerId());
-                    serial.ifPresent(number ->
-                            note(lastDecisions, end.producerId(), new Decision(end.coordinatorEpoch(), number)));
-                }
-            }
-        } catch (Failure refused) {
-            reply.fail(refused);
-            return;
+        if (reply.survives(() -> storeMarker(end, serial))) {
+            writes.afterCommit(end, timeoutMs, reply);
         }
-        writes.afterCommit(end, timeoutMs, reply);
+    }
+
+    /** As {@link #end}, but answers only once every in-sync replica has fsynced the marker. */
+    public void endAndFlush(TransactionEnd end, OptionalLong serial, long timeoutMs, Reply<TransactionEnd> reply) {
+        if (reply.survives(() -> storeMarker(end, serial))) {
+            writes.requireFlush();
+            writes.afterCommit(end, timeoutMs, reply);
+        }
     }
 
     /** By id. */
@@ -128,6 +124,19 @@ public final class Transactions {
 
     void close(Failure notLeader) {
         guard.close(notLeader);
+    }
+
+    private void storeMarker(TransactionEnd end, OptionalLong serial) {
+        if (isRepeat(end, serial)) {
+            return;
+        }
+        writes.storeMarker(end);
+        if (!end.bumpsEpoch()) {
+            // One that bumps the epoch fences the writes that it overtook, and has no bearing on later ones.
+            guard.onMarker(end.producerId());
+            serial.ifPresent(
+                    number -> note(lastDecisions, end.producerId(), new Decision(end.coordinatorEpoch(), number)));
+        }
     }
 
     private boolean isRepeat(TransactionEnd end, OptionalLong serial) {

@@ -24,14 +24,16 @@ public final class Writes {
     private final Replica replica;
     private final Log log;
     private final RollCall rollCall;
+    private final InSyncFlush flush;
     private final BiConsumer<ByteBuffer, Appended> onAppend;
     private final OffsetWaiters untilStored;
     private final OffsetWaiters untilCommitted;
 
-    Writes(Replica replica, Log log, RollCall rollCall, BiConsumer<ByteBuffer, Appended> onAppend) {
+    Writes(Replica replica, Log log, RollCall rollCall, InSyncFlush flush, BiConsumer<ByteBuffer, Appended> onAppend) {
         this.replica = replica;
         this.log = log;
         this.rollCall = rollCall;
+        this.flush = flush;
         this.onAppend = onAppend;
         this.untilStored = new OffsetWaiters(replica.loop(), replica.storedOffset());
         this.untilCommitted = new OffsetWaiters(replica.loop(), log.highWatermark());
@@ -91,13 +93,24 @@ public final class Writes {
         }
     }
 
+    /** From now on, {@link #afterCommit} also waits until every in-sync replica has fsynced what the log now holds. */
+    public void requireFlush() {
+        flush.require();
+    }
+
     /** Answers with {@code result} once all that has been appended so far is committed. */
     public <T> void afterCommit(T result, long timeoutMs, Reply<T> reply) {
         long end = log.endOffset();
-        if (end > log.highWatermark() && !replica.state().hasEnoughInSync()) {
+        if ((end > log.highWatermark() || flush.isPending()) && !replica.state().hasEnoughInSync()) {
             reply.fail(notEnoughReplicas("Its last writes are not committed.").withOutcomeUnknown());
+            return;
+        }
+        Pending<T> committed = new Pending<>(result, end, timeoutMs, reply);
+        if (flush.isPending()) {
+            Reply<T> flushed = Reply.of(same -> untilCommitted.await(end, timeoutMs, committed), reply::fail);
+            flush.await(timeoutMs, new Pending<>(result, end, timeoutMs, flushed));
         } else {
-            untilCommitted.await(end, timeoutMs, new Pending<>(result, end, timeoutMs, reply));
+            untilCommitted.await(end, timeoutMs, committed);
         }
     }
 
@@ -126,11 +139,13 @@ public final class Writes {
     void onProgress() {
         untilStored.advanceTo(replica.storedOffset());
         untilCommitted.advanceTo(log.highWatermark());
+        flush.onProgress();
     }
 
     void onState() {
         if (!replica.state().hasEnoughInSync()) {
             untilCommitted.failAll(notEnoughReplicas("The leader has the batch, but it is not committed."));
+            flush.failAll(notEnoughReplicas("The leader has the batch, but not every replica has fsynced it."));
         }
     }
 
@@ -138,6 +153,7 @@ public final class Writes {
     void close(Failure notLeader) {
         untilStored.failAll(notLeader);
         untilCommitted.failAll(notLeader);
+        flush.failAll(notLeader);
     }
 
     private Failure unwritable(Exception cause) {

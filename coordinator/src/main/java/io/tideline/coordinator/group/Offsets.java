@@ -1,15 +1,18 @@
 package io.tideline.coordinator.group;
 
+import io.tideline.coordinator.cluster.view.ClusterView;
 import io.tideline.coordinator.cluster.view.Topic;
 import io.tideline.coordinator.group.offsets.Committed;
 import io.tideline.coordinator.group.offsets.OffsetRecord;
 import io.tideline.coordinator.group.offsets.OffsetStore;
 import io.tideline.coordinator.shard.Change;
 import io.tideline.coordinator.shard.Journal;
+import io.tideline.log.LogSettings;
 import io.tideline.model.Failure;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.TransactionCheck.Claim;
 import io.tideline.replication.loop.Reply;
+import io.tideline.replication.state.FeatureLevel;
 import io.tideline.v1.ErrorCode;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -38,11 +41,24 @@ public final class Offsets {
     /** Stores all or none. */
     public void commit(String group, Caller caller, List<Commit> commits) {
         storeWith(journal::append, recordsFor(group, caller, commits, false));
+        flushIfTopicDoes(commits);
     }
 
     /** Stores all or none, to count once the transaction commits. For an operation submitted with this claim. */
     public void commitInTransaction(String group, Caller caller, List<Commit> commits, Claim claim) {
         storeWith(records -> journal.appendInTransaction(claim, records), recordsFor(group, caller, commits, true));
+        flushIfTopicDoes(commits);
+    }
+
+    /** The offsets of a topic with {@code flush.messages=1} are as safe from a power loss as its records. */
+    private void flushIfTopicDoes(List<Commit> commits) {
+        ClusterView view = table.view();
+        if (view.level().isAtLeast(FeatureLevel.V2)
+                && commits.stream()
+                        .map(commit -> view.topics().get(commit.partition().topic()))
+                        .anyMatch(topic -> topic != null && LogSettings.flushesEveryWrite(topic.settings()))) {
+            journal.requireFlush();
+        }
     }
 
     private static void storeWith(Consumer<List<Change>> append, List<Change> records) {

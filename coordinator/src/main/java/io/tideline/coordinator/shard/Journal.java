@@ -25,6 +25,12 @@ public interface Journal extends Loop {
      */
     void appendInTransaction(Claim claim, List<Change> changes);
 
+    /**
+     * Makes what has been appended so far survive a power loss on every broker: from now on, {@link #afterCommit} also waits
+     * until each in-sync replica has fsynced it. Only from feature level 2 on.
+     */
+    void requireFlush();
+
     /** Answers with {@code result} once all that has been appended so far is committed. In the order of the calls. */
     <T> void afterCommit(T result, Reply<T> reply);
 

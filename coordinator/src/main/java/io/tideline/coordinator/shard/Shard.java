@@ -208,6 +208,13 @@ public final class Shard<M extends Machine> implements Tenant {
         }
 
         @Override
+        public void requireFlush() {
+            if (serving) {
+                lease.writes().requireFlush();
+            }
+        }
+
+        @Override
         public <T> void afterCommit(T result, Reply<T> reply) {
             if (!serving) {
                 reply.fail(whyNotServing.withOutcomeUnknown());

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -33,6 +34,7 @@ final class Ledger {
 
     private final Journal journal;
     private final Markers markers;
+    private final Predicate<Transaction> needsFlush;
     private final Consumer<Transaction> onTimeout;
     private final Consumer<String> onCompleted;
     /** In order of their last change. */
@@ -44,9 +46,15 @@ final class Ledger {
     private boolean stopped;
 
     /** @param onTimeout stores the abort, or throws a {@link Failure} */
-    Ledger(Journal journal, Markers markers, Consumer<Transaction> onTimeout, Consumer<String> onCompleted) {
+    Ledger(
+            Journal journal,
+            Markers markers,
+            Predicate<Transaction> needsFlush,
+            Consumer<Transaction> onTimeout,
+            Consumer<String> onCompleted) {
         this.journal = journal;
         this.markers = markers;
+        this.needsFlush = needsFlush;
         this.onTimeout = onTimeout;
         this.onCompleted = onCompleted;
     }
@@ -115,6 +123,10 @@ final class Ledger {
     }
 
     private void pursue(Transaction transaction) {
+        // Also for what a predecessor stored, which may be committed and yet on no disk.
+        if (needsFlush.test(transaction)) {
+            journal.requireFlush();
+        }
         String id = transaction.id();
         if (transaction.phase() == Phase.OPEN) {
             if (!timeouts.containsKey(id)) {
@@ -151,7 +163,12 @@ final class Ledger {
         }
         long serial = Objects.requireNonNull(transactions.get(ending.id())).offset;
         var decision = new Markers.Decision(
-                ending.epochs().stored(), ending.phase().isCommit(), ending.protocol(), journal.epoch(), serial);
+                ending.epochs().stored(),
+                ending.phase().isCommit(),
+                ending.protocol(),
+                journal.epoch(),
+                serial,
+                needsFlush.test(ending));
         deliveries.put(
                 ending.id(),
                 markers.write(decision, ending.partitions(), () -> journal.execute(() -> complete(ending))));

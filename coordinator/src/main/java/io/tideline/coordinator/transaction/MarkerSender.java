@@ -217,6 +217,7 @@ public final class MarkerSender implements Markers {
                     .setBumpsEpoch(decision.protocol() == Protocol.V2)
                     .setCoordinatorEpoch(decision.coordinatorEpoch())
                     .setSerial(decision.serial())
+                    .setFlush(decision.flush())
                     .build();
         }
 

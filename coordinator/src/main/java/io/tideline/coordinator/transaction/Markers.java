@@ -9,8 +9,15 @@ public interface Markers {
      * @param producer with the epoch that the markers carry
      * @param protocol under {@code V2} that epoch is above the one of the transaction's writes
      * @param serial the decision's offset in the coordinator's log, by which a leader knows a late copy of a marker
+     * @param flush whether every in-sync replica must fsync each marker
      */
-    record Decision(ProducerEpoch producer, boolean commit, Protocol protocol, int coordinatorEpoch, long serial) {}
+    record Decision(
+            ProducerEpoch producer,
+            boolean commit,
+            Protocol protocol,
+            int coordinatorEpoch,
+            long serial,
+            boolean flush) {}
 
     interface Delivery {
         void cancel();

@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -41,14 +42,21 @@ public final class TransactionCoordinator implements Machine {
     private final WaitingRoom waiting;
     private final Ledger ledger;
 
-    /** @param producerIds may throw a {@link Failure} */
+    /**
+     * @param producerIds may throw a {@link Failure}
+     * @param needsFlush whether nothing may follow from this state of a transaction until it is fsynced
+     */
     public TransactionCoordinator(
-            Journal journal, TransactionSettings settings, LongSupplier producerIds, Markers markers) {
+            Journal journal,
+            TransactionSettings settings,
+            LongSupplier producerIds,
+            Markers markers,
+            Predicate<Transaction> needsFlush) {
         this.journal = journal;
         this.settings = settings;
         this.producerIds = producerIds;
         this.waiting = new WaitingRoom(journal);
-        this.ledger = new Ledger(journal, markers, this::timeOut, waiting::release);
+        this.ledger = new Ledger(journal, markers, needsFlush, this::timeOut, waiting::release);
     }
 
     /**

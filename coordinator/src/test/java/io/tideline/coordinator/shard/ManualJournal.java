@@ -38,6 +38,9 @@ public abstract class ManualJournal implements Journal {
     }
 
     @Override
+    public final void requireFlush() {}
+
+    @Override
     public final <T> void afterCommit(T result, Reply<T> reply) {
         reply.ok(result);
     }

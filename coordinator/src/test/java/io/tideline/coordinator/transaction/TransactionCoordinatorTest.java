@@ -192,11 +192,15 @@ class TransactionCoordinatorTest {
     private TransactionCoordinator newCoordinator() {
         unmarked.clear();
         return journal.load(new TransactionCoordinator(
-                journal, SETTINGS, () -> nextProducerId++, (decision, partitions, onDone) -> {
+                journal,
+                SETTINGS,
+                () -> nextProducerId++,
+                (decision, partitions, onDone) -> {
                     decisions.add(decision);
                     unmarked.add(onDone);
                     return () -> {};
-                }));
+                },
+                transaction -> false));
     }
 
     private void finishMarkers() {

@@ -49,6 +49,7 @@ public final class TransactionExchange {
     private final MarkerSender markers;
     private final Confirmations confirmations;
     private final OrphanSweep orphans;
+    private final TransactionFlushPolicy flushPolicy = new TransactionFlushPolicy();
     private final TransactionalIds ids;
 
     TransactionExchange(
@@ -67,7 +68,12 @@ public final class TransactionExchange {
                 platform.clock(),
                 loop);
         this.ids = new TransactionalIds(
-                partitions, platform.clock(), TransactionSettings.of(config.settings()), producerIds, markers);
+                partitions,
+                platform.clock(),
+                TransactionSettings.of(config.settings()),
+                producerIds,
+                markers,
+                flushPolicy);
     }
 
     public void onConfirm(ConfirmRequest request, Consumer<ConfirmResponse> answer) {
@@ -121,6 +127,7 @@ public final class TransactionExchange {
 
     /** Before the replicas hear of the view. */
     void onView(ClusterView view) {
+        flushPolicy.onView(view);
         orphans.onView(view);
         markers.onView(view);
         confirmations.onView(view);
@@ -187,7 +194,12 @@ public final class TransactionExchange {
                         "%s is in leader epoch %d, not %d."
                                 .formatted(name, leader.leaderEpoch(), order.getLeaderEpoch()));
             }
-            leader.transactions().end(end, OptionalLong.of(order.getSerial()), MARKER_TIMEOUT_MS, reply);
+            OptionalLong serial = OptionalLong.of(order.getSerial());
+            if (order.getFlush()) {
+                leader.transactions().endAndFlush(end, serial, MARKER_TIMEOUT_MS, reply);
+            } else {
+                leader.transactions().end(end, serial, MARKER_TIMEOUT_MS, reply);
+            }
         });
     }
 

@@ -36,14 +36,16 @@ public final class TransactionalIds {
             BrokerClock clock,
             TransactionSettings settings,
             ProducerIds producerIds,
-            Markers markers) {
+            Markers markers,
+            TransactionFlushPolicy flushPolicy) {
         this.clock = clock;
         this.access = Access.UNCHECKED;
         this.shards = new Shards<>(
                 InternalTopic.TRANSACTIONS,
                 partitions,
                 clock,
-                journal -> new TransactionCoordinator(journal, settings, producerIds::next, markers));
+                journal -> new TransactionCoordinator(
+                        journal, settings, producerIds::next, markers, flushPolicy::needsFlush));
     }
 
     private TransactionalIds(TransactionalIds own, Access access) {
