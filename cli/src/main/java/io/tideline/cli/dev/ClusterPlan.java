@@ -74,8 +74,8 @@ public record ClusterPlan(
         return ensemble.isAlone() ? directory.zooKeeper() : directory.zooKeeper(node.id());
     }
 
-    JavaCommand javaOfBroker(int id) {
-        return java.with(detours.getOrDefault(id, Detour.NONE).javaOptions());
+    List<String> javaOptionsOfBroker(int id) {
+        return detours.getOrDefault(id, Detour.NONE).javaOptions();
     }
 
     public void writeSettingsFiles() throws IOException {

@@ -1,6 +1,7 @@
 package io.tideline.cli.dev;
 
 import io.tideline.cli.console.CommandFailure;
+import io.tideline.cli.node.JavaCommand;
 import io.tideline.cli.node.NodeProcess;
 import io.tideline.cli.node.NodeProcess.Home;
 import io.tideline.v1.GetMetadataResponse;
@@ -69,6 +70,11 @@ public final class LocalCluster implements AutoCloseable {
 
     /** Starts nodes that are down, all at once, and returns when they serve. */
     public void start(Collection<Node> down) throws IOException, InterruptedException {
+        start(down, plan.java());
+    }
+
+    /** The same, from another build than the plan's. */
+    public void start(Collection<Node> down, JavaCommand java) throws IOException, InterruptedException {
         for (Node node : down) {
             if (isRunning(node)) {
                 throw new CommandFailure(node + " is already running.");
@@ -78,8 +84,8 @@ public final class LocalCluster implements AutoCloseable {
             nodes.put(
                     node,
                     node.isBroker()
-                            ? NodeProcess.startBroker(home, plan.javaOfBroker(node.id()))
-                            : NodeProcess.startZooKeeper(home, plan.java()));
+                            ? NodeProcess.startBroker(home, java.with(plan.javaOptionsOfBroker(node.id())))
+                            : NodeProcess.startZooKeeper(home, java));
         }
         for (Node node : down) {
             awaitNodes(down, node, () -> serves(node));

@@ -1,0 +1,182 @@
+package io.tideline.it.upgrade;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.google.gson.JsonObject;
+import io.tideline.cli.node.JavaCommand;
+import io.tideline.it.fixture.Command;
+import io.tideline.it.fixture.Eventually;
+import io.tideline.it.fixture.SteadyWriter;
+import io.tideline.it.fixture.TestCluster;
+import io.tideline.it.fixture.TestTopic;
+import io.tideline.replication.state.FeatureLevel;
+import io.tideline.testing.Prerequisites;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.CleanupMode;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Three brokers of the last release, which {@code .ci/install} builds from git, become brokers of this build. */
+@Tag("full")
+class UpgradeTest {
+    private static final int RELEASED_LEVEL = 1;
+
+    @TempDir(cleanup = CleanupMode.ON_SUCCESS)
+    Path directory;
+
+    private TestCluster cluster;
+    private SteadyWriter writer;
+    private KafkaLoad kafkaLoad;
+
+    @Test
+    void aRollingUpgradeUnderLoadFailsNoSendAndLosesNoRecord() throws Exception {
+        JavaCommand release = lastRelease();
+        Map<String, String> settings =
+                Map.of("offsets.topic.num.partitions", "3", "transaction.state.log.num.partitions", "3");
+        try (TestCluster started = TestCluster.startOn(release, directory.resolve("cluster"), 3, settings)) {
+            cluster = started;
+            TestTopic topic = cluster.createTopic(3, Map.of("segment.bytes", "65536"));
+            try (SteadyWriter ours = SteadyWriter.start(topic);
+                    KafkaLoad kafkas = KafkaLoad.start(cluster)) {
+                writer = ours;
+                kafkaLoad = kafkas;
+                awaitProgress();
+
+                upgradeTwoBrokersAndTakeOneBack(release);
+                upgradeTheLastBroker();
+                if (FeatureLevel.LATEST.number() > RELEASED_LEVEL) {
+                    tryTheReleaseAgain(release);
+                }
+
+                kafkaLoad.finish();
+                writer.finishAndVerify();
+                cluster.kill(1, 2, 3);
+                cluster.start(1, 2, 3);
+
+                assertThat(levelOnceHealthy()).isEqualTo(FeatureLevel.LATEST.number());
+                writer.finishAndVerify();
+                kafkaLoad.verifyStored();
+                topic.awaitIdenticalReplicas();
+                topic.write("after");
+            }
+        }
+    }
+
+    private void upgradeTwoBrokersAndTakeOneBack(JavaCommand release) throws Exception {
+        cluster.stop(1);
+        cluster.start(1);
+        assertThat(levelOnceHealthy()).isEqualTo(RELEASED_LEVEL);
+        awaitProgress();
+
+        cluster.kill(1);
+        cluster.startOn(release, 1);
+        assertThat(levelOnceHealthy()).isEqualTo(RELEASED_LEVEL);
+
+        for (int broker : List.of(1, 2)) {
+            cluster.kill(broker);
+            cluster.start(broker);
+            assertThat(levelOnceHealthy()).isEqualTo(RELEASED_LEVEL);
+            awaitProgress();
+        }
+    }
+
+    private void upgradeTheLastBroker() throws Exception {
+        cluster.kill(3);
+        Eventually.check(() -> assertThat(statusOf(3)).isEqualTo("down"));
+        awaitProgress();
+        assertThat(health().get("featureLevel").getAsInt())
+                .as("the level while only upgraded brokers run")
+                .isEqualTo(RELEASED_LEVEL);
+
+        cluster.start(3);
+        Eventually.check(() -> assertThat(levelOnceHealthy()).isEqualTo(FeatureLevel.LATEST.number()));
+        awaitProgress();
+    }
+
+    private void tryTheReleaseAgain(JavaCommand release) throws Exception {
+        cluster.stop(3);
+        Map<Path, Long> before = segmentsOf(3);
+
+        assertThatThrownBy(() -> cluster.startOn(release, 3))
+                .hasMessageContaining("could not start")
+                .hasMessageMatching("(?s).*(Upgrade this broker|Run the newer release).*");
+
+        assertThat(segmentsOf(3)).isEqualTo(before).isNotEmpty();
+        cluster.start(3);
+        assertThat(levelOnceHealthy()).isEqualTo(FeatureLevel.LATEST.number());
+        awaitProgress();
+    }
+
+    private void awaitProgress() {
+        writer.awaitProgress();
+        writer.easeOff();
+        kafkaLoad.awaitProgress();
+    }
+
+    /** Waits as the procedure in docs/operations.md does. */
+    private int levelOnceHealthy() throws IOException, InterruptedException {
+        return runHealth("--wait=80s")
+                .succeeds()
+                .json()
+                .getAsJsonObject()
+                .get("featureLevel")
+                .getAsInt();
+    }
+
+    private String statusOf(int broker) throws IOException, InterruptedException {
+        return health().getAsJsonArray("brokers")
+                .get(broker - 1)
+                .getAsJsonObject()
+                .get("status")
+                .getAsString();
+    }
+
+    private JsonObject health() throws IOException, InterruptedException {
+        Command command = runHealth();
+        command.finish();
+        return command.json().getAsJsonObject();
+    }
+
+    private Command runHealth(String... options) throws IOException {
+        ProcessBuilder builder = Command.builder(
+                directory,
+                "cluster",
+                "health",
+                "--format",
+                "json",
+                "-b",
+                cluster.addresses().grpc());
+        builder.command().addAll(List.of(options));
+        return Command.start(builder);
+    }
+
+    /** The size of each. */
+    private Map<Path, Long> segmentsOf(int broker) throws IOException {
+        Map<Path, Long> sizes = new HashMap<>();
+        try (Stream<Path> files = Files.walk(cluster.home(broker).data())) {
+            for (Path segment :
+                    files.filter(file -> file.toString().endsWith(".log")).toList()) {
+                sizes.put(segment, Files.size(segment));
+            }
+        }
+        return sizes;
+    }
+
+    private static JavaCommand lastRelease() throws IOException {
+        Path named = Prerequisites.projectRoot().resolve("integration-tests/src/test/resources/released/commit");
+        Path build = Prerequisites.projectRoot().resolve(".tideline/programs/release");
+        Path built = build.resolve("commit");
+        Prerequisites.require(
+                Files.exists(built) && Files.mismatch(built, named) == -1,
+                "%s is not a build of the commit in %s. Run .ci/install.".formatted(build, named));
+        return new JavaCommand(build.resolve("lib/tideline.jar").toString(), List.of("-ea", "-XX:TieredStopAtLevel=1"));
+    }
+}
