@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 
@@ -34,6 +35,17 @@ record Scenario(
                 pick(random, List.of(1024, 4096, 4096, 16_384)),
                 pick(random, List.of(Cleanup.NONE, Cleanup.NONE, Cleanup.RETENTION, Cleanup.COMPACTION)),
                 some.isEmpty() || random.nextBoolean() ? List.of(Fault.values()) : some);
+    }
+
+    Scenario withOnly(Predicate<Fault> tolerated) {
+        List<Fault> left = faults.stream().filter(tolerated).toList();
+        return new Scenario(
+                brokers,
+                replicas,
+                flushesEveryWrite,
+                segmentBytes,
+                cleanup,
+                left.isEmpty() ? List.of(Fault.KILL) : left);
     }
 
     /** A majority. */

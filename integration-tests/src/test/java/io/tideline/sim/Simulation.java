@@ -11,7 +11,8 @@ final class Simulation {
             scenario -> List.of(new RecordsWorkload(scenario)),
             scenario -> List.of(new RecordsWorkload(scenario), new OperatorWorkload(scenario)),
             scenario -> List.of(new GroupsWorkload(scenario)),
-            scenario -> List.of(new TransactionsWorkload(scenario)));
+            scenario -> List.of(new TransactionsWorkload(scenario)),
+            scenario -> List.of(new PowerLossWorkload(scenario)));
 
     private static final int NEMESIS_TURNS = 24;
     /** Short gaps catch a change half done, and long ones let timeouts fire. */
@@ -36,7 +37,9 @@ final class Simulation {
         Map<String, String> settings = scenario.brokerSettings();
         workloads.forEach(workload -> settings.putAll(workload.brokerSettings()));
         this.cluster = new SimCluster(seed, scenario.brokers(), settings);
-        this.nemesis = new Nemesis(cluster, scenario);
+        this.nemesis = new Nemesis(
+                cluster,
+                scenario.withOnly(fault -> workloads.stream().allMatch(workload -> workload.tolerates(fault))));
     }
 
     /** @return a digest of the run, which the same seed must always give */
@@ -45,6 +48,7 @@ final class Simulation {
             start();
             for (int turn = 0; turn < NEMESIS_TURNS; turn++) {
                 cluster.runFor(cluster.random().nextInt(cluster.pick(MAX_GAPS_MS)));
+                workloads.forEach(Workload::betweenFaults);
                 nemesis.act();
             }
             nemesis.healAll();

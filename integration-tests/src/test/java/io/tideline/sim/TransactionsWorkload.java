@@ -41,9 +41,16 @@ final class TransactionsWorkload implements Workload {
         this.scenario = scenario;
     }
 
+    /** Where every write is flushed, only the bank's own topics say so. That must be enough for any power loss. */
     @Override
     public Map<String, String> brokerSettings() {
-        return Map.of("transaction.state.log.num.partitions", "1", "offsets.topic.num.partitions", "1");
+        return Map.of(
+                "transaction.state.log.num.partitions",
+                "1",
+                "offsets.topic.num.partitions",
+                "1",
+                "log.flush.interval.messages",
+                Long.toString(Long.MAX_VALUE));
     }
 
     @Override
@@ -127,7 +134,11 @@ final class TransactionsWorkload implements Workload {
     }
 
     private List<SimPartition> create(String topic, int partitions) {
-        Map<String, String> settings = Map.of("min.insync.replicas", Integer.toString(scenario.minInSync()));
+        Map<String, String> settings = Map.of(
+                "min.insync.replicas",
+                Integer.toString(scenario.minInSync()),
+                "flush.messages",
+                Long.toString(scenario.flushesEveryWrite() ? 1 : Long.MAX_VALUE));
         cluster.await(cluster.requestTopic(topic, partitions, scenario.replicas(), settings))
                 .result();
         return IntStream.range(0, partitions)

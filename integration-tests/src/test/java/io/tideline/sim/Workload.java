@@ -12,11 +12,19 @@ interface Workload {
         return Map.of();
     }
 
+    /** Whether its checks hold under this fault. The nemesis leaves out the others. */
+    default boolean tolerates(Fault fault) {
+        return true;
+    }
+
     /** On a healthy cluster: creates its topics and starts its clients, on lanes of their own. It may let time pass. */
     void start(SimCluster cluster);
 
     /** After every task, so it must cost next to nothing when nothing that it watches has changed. */
     void check();
+
+    /** Its turn to inject a fault of its own, while the nemesis is not in the middle of one. It may let time pass. */
+    default void betweenFaults() {}
 
     /** The faults have ended. Clients begin nothing new, and finish what they have begun. */
     void windDown();
