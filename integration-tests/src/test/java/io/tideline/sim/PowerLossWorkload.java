@@ -139,12 +139,18 @@ final class PowerLossWorkload implements Workload {
 
     /** Before or after ZooKeeper has ended the old sessions. */
     private void restorePower() {
-        cluster.runFor(cluster.pick(List.of(0, 0, 30_000)));
+        boolean sessionsEnded = cluster.random().nextInt(3) > 0;
+        cluster.runFor(sessionsEnded ? SimZooKeeper.SESSION_TIMEOUT_MS + 100 : 0);
         int maxGapMs = cluster.pick(List.of(1, 300, 3_000));
         for (SimBroker broker : inRandomOrder()) {
             writers.forEach(writer -> writer.beforeRecoveryOf(broker));
             broker.start();
             writers.forEach(writer -> writer.afterRecoveryOf(broker));
+            // While ZooKeeper takes the others for alive, the first broker back leaves the ISR like any that restarts
+            // alone. The election then does not wait for its log.
+            if (sessionsEnded) {
+                writers.forEach(writer -> writer.expectToSurviveIfHeldBy(broker));
+            }
             cluster.runFor(cluster.random().nextInt(maxGapMs));
         }
         // Or most outages would find the cluster still recovering from the one before, with nothing to lose.

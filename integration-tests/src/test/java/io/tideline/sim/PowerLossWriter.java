@@ -14,7 +14,6 @@ import java.util.ArrayDeque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Queue;
 
 /** Writes to one partition with {@code acks=all}, and knows which of the acked records no power loss may take. */
@@ -92,13 +91,16 @@ final class PowerLossWriter {
 
     /** The broker has opened its logs, and has yet to run a task. */
     void afterRecoveryOf(SimBroker broker) {
-        Optional<Log> log = broker.process().logs().find(partition.name());
-        List<String> values = log.map(PowerLossWriter::valuesIn).orElse(List.of());
+        List<String> values = recoveredBy(broker);
         if (values.size() < checkpointed) {
             throw CHECKPOINT.broken("%s has %d records of %s, and a checkpoint of %d"
                     .formatted(broker, values.size(), partition.name(), checkpointed));
         }
+    }
+
+    void expectToSurviveIfHeldBy(SimBroker broker) {
         if (atOutage.vouchesFor(broker.id()) || atOutage.doubtful().contains(broker.id())) {
+            List<String> values = recoveredBy(broker);
             atRisk.stream().filter(ack -> ack.isIn(values)).forEach(ack -> mustSurvive.put(ack, LONGEST));
         }
     }
@@ -136,6 +138,14 @@ final class PowerLossWriter {
         acked++;
         maybeUnsynced.add(new Ack(offset, value, cluster.nowMs()));
         finished |= windingDown;
+    }
+
+    private List<String> recoveredBy(SimBroker broker) {
+        return broker.process()
+                .logs()
+                .find(partition.name())
+                .map(PowerLossWriter::valuesIn)
+                .orElse(List.of());
     }
 
     private static List<String> valuesIn(Log log) {
