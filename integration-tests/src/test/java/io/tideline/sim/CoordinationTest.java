@@ -175,22 +175,6 @@ class CoordinationTest extends Story {
     }
 
     @Test
-    void zooKeeperThatLostItsDataMakesNoBrokerDropItsLogs() {
-        orders.produce(Acks.ALL, "paid");
-
-        cluster.zooKeeper().loseAllData();
-        cluster.runFor(30_000);
-        c.kill();
-        c.start();
-        cluster.runFor(1_000);
-
-        assertThat(cluster.zooKeeper().paths()).isEmpty();
-        assertThat(orders.valuesOn(a)).containsExactly("paid");
-        assertThat(c.process().broker().expelled().getNow("")).contains("ZooKeeper holds no cluster");
-        assertThat(c.process().logs().stored()).containsKey(orders.name());
-    }
-
-    @Test
     void secondBrokerWithAnIdInUseIsTurnedAway() {
         SimBroker twin = new SimBroker(cluster, a.id(), Map.of("listeners", "GRPC://elsewhere:9192"));
 

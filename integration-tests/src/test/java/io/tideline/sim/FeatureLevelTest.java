@@ -13,6 +13,7 @@ import io.tideline.replication.Acks;
 import io.tideline.replication.state.FeatureLevel;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
@@ -20,24 +21,25 @@ import org.junit.jupiter.api.Test;
 class FeatureLevelTest extends Story {
     @Test
     void levelWaitsForAnOldBrokerThatIsDown() {
-        stopAsOldBroker(c);
-        assertThat(cluster.stored().level()).isEqualTo(FeatureLevel.V1);
+        SimCluster upgrading = halfUpgraded();
+        assertThat(upgrading.stored().level()).isEqualTo(FeatureLevel.V1);
+        assertThat(upgrading.zooKeeper().paths()).doesNotContain(Paths.REVISION);
 
-        c.startAndJoin();
-        cluster.runFor(100);
+        upgrading.broker(3).startAndJoin();
+        upgrading.runFor(100);
 
-        assertThat(cluster.stored().level()).isEqualTo(FeatureLevel.LATEST);
+        assertThat(upgrading.stored().level()).isEqualTo(FeatureLevel.LATEST);
     }
 
     @Test
     void decommissionedBrokerDoesNotHoldTheLevelBack() {
-        stopAsOldBroker(c);
+        SimCluster upgrading = halfUpgraded();
 
         var retired = new Outcome<ClusterView>();
-        controller.process().broker().topics().withdraw(c.id(), Optional.of(Withdrawal.RETIRED), retired);
-        cluster.await(retired).result();
+        upgrading.controller().process().broker().topics().withdraw(3, Optional.of(Withdrawal.RETIRED), retired);
+        upgrading.await(retired).result();
 
-        assertThat(cluster.stored().level()).isEqualTo(FeatureLevel.LATEST);
+        assertThat(upgrading.stored().level()).isEqualTo(FeatureLevel.LATEST);
     }
 
     @Test
@@ -92,20 +94,22 @@ class FeatureLevelTest extends Story {
         assertThat(orders.consume()).containsExactly("meanwhile");
     }
 
-    /** Leaves ZooKeeper as it would be if this broker had never run anything newer than the first release. */
-    private void stopAsOldBroker(SimBroker broker) {
-        broker.stop();
-        cluster.runFor(100);
-        Member was = cluster.stored().member(broker.id()).orElseThrow();
-        var old = new Member(was.id(), was.epoch(), was.incarnation(), was.status(), 1, Set.of());
-        cluster.zooKeeper()
+    /** Brokers 1 and 2 run this version. Broker 3 is down, and last ran the first release. */
+    private static SimCluster halfUpgraded() {
+        var upgrading = new SimCluster(1, 3, Map.of());
+        upgrading
+                .zooKeeper()
                 .write(
-                        new Write.Update(Paths.member(broker.id()), Values.of(old), Write.ANY_VERSION),
-                        new Write.Update(
-                                Paths.CLUSTER,
-                                Values.cluster(cluster.stored().clusterId(), FeatureLevel.V1),
-                                Write.ANY_VERSION));
-        cluster.runFor(1_000);
+                        Write.Create.persistent(Paths.CLUSTER, Values.cluster("old", FeatureLevel.V1)),
+                        Write.Create.persistent(Paths.CONTROLLER, Values.seat(OptionalLong.empty())),
+                        Write.Create.persistent(Paths.BROKER_EPOCH, Values.lastBrokerEpoch(1)));
+        Paths.FOLDERS.forEach(folder -> upgrading.zooKeeper().write(Write.Create.persistent(folder, Values.marker())));
+        var old = new Member(3, 1, "old run", Member.Status.GONE, 1, Set.of());
+        upgrading.zooKeeper().write(Write.Create.persistent(Paths.member(3), Values.of(old)));
+        upgrading.broker(1).startAndJoin();
+        upgrading.broker(2).startAndJoin();
+        upgrading.runFor(1_000);
+        return upgrading;
     }
 
     private void storeSettings(String topic, Map<String, String> settings) {

@@ -134,10 +134,17 @@ final class SimBroker {
     }
 
     void replaceDisk() {
+        mount(new SimDisk());
+    }
+
+    /** Returns the disk that it had, as it is. */
+    SimDisk mount(SimDisk other) {
         if (isRunning()) {
             kill();
         }
-        disk = new SimDisk();
+        SimDisk former = disk;
+        disk = other;
+        return former;
     }
 
     /** Flips a bit in one of its closed, flushed segments, if it has any, and says where. */

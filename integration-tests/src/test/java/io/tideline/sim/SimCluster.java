@@ -2,21 +2,28 @@ package io.tideline.sim;
 
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
+import io.tideline.coordinator.cluster.recovery.MetadataRecovery;
+import io.tideline.coordinator.cluster.store.MetadataStore.Node;
 import io.tideline.coordinator.cluster.store.StoreException;
 import io.tideline.coordinator.cluster.store.Write;
 import io.tideline.coordinator.cluster.view.ClusterView;
 import io.tideline.coordinator.cluster.view.Mirror;
 import io.tideline.coordinator.cluster.view.Paths;
+import io.tideline.coordinator.cluster.view.Revision;
 import io.tideline.coordinator.cluster.view.Values;
+import io.tideline.coordinator.cluster.view.Versioned;
 import io.tideline.log.disk.SimDisk;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
+import io.tideline.replication.loop.Reply;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.server.broker.Topics;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.BooleanSupplier;
 import java.util.random.RandomGenerator;
@@ -40,6 +47,7 @@ final class SimCluster {
     private final Mirror stored;
     private final List<SimBroker> brokers = new ArrayList<>();
     private final List<Runnable> invariants = new ArrayList<>();
+    private ClusterView lost;
 
     SimCluster(long seed, int size, Map<String, String> settings) {
         random = new SplittableRandom(seed);
@@ -85,11 +93,29 @@ final class SimCluster {
         return broker(stored().controller().orElseThrow().id());
     }
 
-    /** What ZooKeeper holds at this instant. */
+    /** Puts a backup in the place of ZooKeeper's data. An empty one is a total loss. */
+    void restoreZooKeeper(Map<String, Node> backup) {
+        lost = stored();
+        zooKeeper.restore(backup);
+    }
+
+    boolean awaitsRecovery() {
+        stored();
+        return lost != null;
+    }
+
+    /** What ZooKeeper holds at this instant. From a loss until its recovery, what it held last. */
     ClusterView stored() {
         try {
             observer.session();
-            return stored.refresh().orElseThrow();
+            Optional<ClusterView> found = stored.refresh();
+            if (lost != null
+                    && found.filter(view -> view.revision().value().recoveredAt()
+                                    > lost.revision().value().number())
+                            .isPresent()) {
+                lost = null;
+            }
+            return lost != null ? lost : found.orElseThrow();
         } catch (StoreException e) {
             throw new AssertionError(e);
         }
@@ -100,6 +126,30 @@ final class SimCluster {
         Outcome<ClusterView> outcome = new Outcome<>();
         var topic = new Topics.NewTopic(name, OptionalInt.of(partitions), OptionalInt.of(replicas), settings);
         controller().process().broker().topics().create(topic, outcome);
+        return outcome;
+    }
+
+    /** As {@code cluster recover --execute} does, starting at one broker. */
+    Outcome<MetadataRecovery.Outcome> requestRecovery(SimBroker first, Set<Integer> without) {
+        Outcome<MetadataRecovery.Outcome> outcome = new Outcome<>();
+        first.process()
+                .broker()
+                .recover(
+                        without,
+                        true,
+                        Reply.of(
+                                answer -> {
+                                    if (answer instanceof MetadataRecovery.AskBroker other
+                                            && broker(other.source().id()).isRunning()) {
+                                        broker(other.source().id())
+                                                .process()
+                                                .broker()
+                                                .recover(without, true, outcome);
+                                    } else {
+                                        outcome.ok(answer);
+                                    }
+                                },
+                                outcome::fail));
         return outcome;
     }
 
@@ -114,7 +164,9 @@ final class SimCluster {
         TopicId id = TopicId.random(random);
         List<Integer> ids = List.of(replicas).stream().map(SimBroker::id).toList();
         int minInSync = Integer.parseInt(settings.getOrDefault("min.insync.replicas", "2"));
+        Versioned<Revision> revision = stored().revision();
         zooKeeper.write(
+                new Write.Update(Paths.REVISION, Values.of(revision.value().next("test")), revision.version()),
                 Write.Create.persistent(Paths.partitionsOf(id), Values.marker()),
                 Write.Create.persistent(Paths.partition(id, 0), Values.of(PartitionState.initial(ids, minInSync))),
                 Write.Create.persistent(Paths.topic(name), Values.of(new Values.TopicDefinition(id, 1, settings))));

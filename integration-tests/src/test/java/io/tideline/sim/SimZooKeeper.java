@@ -62,9 +62,33 @@ final class SimZooKeeper {
         return List.copyOf(nodes.keySet());
     }
 
+    Map<String, Node> backUp() {
+        return new TreeMap<>(nodes);
+    }
+
     void loseAllData() {
-        nodes.clear();
+        restore(Map.of());
+    }
+
+    /** Sessions from after the backup are unknown to it, and those that it holds have nobody to keep them alive. */
+    void restore(Map<String, Node> backup) {
         clients.forEach(Client::expire);
+        nodes = new TreeMap<>(backup);
+        changes++;
+        backup.values().stream()
+                .map(Node::owner)
+                .filter(owner -> owner != 0)
+                .distinct()
+                .forEach(session -> clock.schedule(SESSION_TIMEOUT_MS, () -> deleteNodesOf(session)));
+    }
+
+    private void deleteNodesOf(long session) {
+        for (String path : paths()) {
+            if (nodes.get(path).owner() == session) {
+                nodes.remove(path);
+                announce(path);
+            }
+        }
     }
 
     private void apply(List<Write> writes, long session) throws StoreException {
@@ -155,12 +179,7 @@ final class SimZooKeeper {
             session = ++lastSession;
             watching = false;
             undelivered.clear();
-            for (String path : paths()) {
-                if (nodes.get(path).owner() == ended) {
-                    nodes.remove(path);
-                    announce(path);
-                }
-            }
+            deleteNodesOf(ended);
             connectionChanged();
         }
 

@@ -1,5 +1,6 @@
 package io.tideline.cli.cluster;
 
+import com.google.gson.Gson;
 import com.google.gson.JsonObject;
 import io.tideline.cli.connect.Clients;
 import io.tideline.cli.console.CommandFailure;
@@ -11,7 +12,9 @@ import io.tideline.internal.BrokerSurvey;
 import io.tideline.internal.ChangeRequest;
 import io.tideline.internal.PlanMovesRequest;
 import io.tideline.internal.Service;
+import io.tideline.internal.SurveyResponse;
 import java.io.IOException;
+import java.util.Map;
 import java.util.Optional;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -34,7 +37,8 @@ public final class ClusterCommand {
     public static CommandLine create(Console console, GlobalOptions options, Clients clients) {
         return new CommandLine(new ClusterCommand(console, options, clients))
                 .addSubcommand(new HealthCommand(console, options, clients))
-                .addSubcommand(new UncleanElectionCommand(console, options, clients));
+                .addSubcommand(new UncleanElectionCommand(console, options, clients))
+                .addSubcommand(new RecoverCommand(console, options, clients));
     }
 
     @Command(
@@ -113,6 +117,36 @@ public final class ClusterCommand {
                 }
                 console.err().printf("Broker %d holds nothing, and can be switched off for good.%n", id);
             }
+        }
+    }
+
+    @Command(
+            name = "clear-incidents",
+            description =
+                    "Stops reporting the lost records, unclean elections and set-aside data so far. Deletes nothing.")
+    void clearIncidents() throws IOException, InterruptedException {
+        try (Operator operator = clients.operator()) {
+            Map<Integer, SurveyResponse> answers = operator.survey();
+            Health health = Health.of(answers);
+            if (health.cluster().hasElectedUncleanly() || health.cluster().hasLostRecords()) {
+                operator.change(
+                        ChangeRequest.newBuilder().setClearDataLoss(true).build());
+            }
+            for (var answer : answers.entrySet()) {
+                if (answer.getValue().hasError()) {
+                    console.warn("Broker %d does not answer, so its incidents stay.".formatted(answer.getKey()));
+                } else if (answer.getValue().getIncidentCount() > 0) {
+                    operator.clearIncidents(answer.getKey());
+                }
+            }
+            var json = new JsonObject();
+            json.add("cleared", new Gson().toJsonTree(health.incidents()));
+            console.println(
+                    options.isJson()
+                            ? json.toString()
+                            : health.incidents().isEmpty()
+                                    ? "There was nothing to clear."
+                                    : "Cleared:\n  " + String.join("\n  ", health.incidents()));
         }
     }
 

@@ -4,6 +4,7 @@ import io.tideline.cli.console.Tally;
 import io.tideline.client.internal.admin.Operator;
 import io.tideline.client.internal.cluster.Failures;
 import io.tideline.internal.BrokerSurvey;
+import io.tideline.internal.Incident;
 import io.tideline.internal.PartitionSample;
 import io.tideline.internal.Service;
 import io.tideline.internal.SurveyResponse;
@@ -19,9 +20,11 @@ import java.util.Optional;
  *
  * @param cluster the most trustworthy of their views, or an empty one if none answered
  * @param problems each a sentence
+ * @param incidents each a sentence, about what has happened to records. Only an operator ends them.
  * @param current whether {@code cluster} is the controller's view, and that is in touch with ZooKeeper
  */
-record Health(SurveyResponse cluster, List<String> problems, boolean current, long bytesToMove) {
+record Health(
+        SurveyResponse cluster, List<String> problems, List<String> incidents, boolean current, long bytesToMove) {
     static Health ask(Operator operator) throws InterruptedException {
         try {
             return of(operator.survey());
@@ -29,7 +32,8 @@ record Health(SurveyResponse cluster, List<String> problems, boolean current, lo
             if (Failures.isAboutCaller(unreachable)) {
                 throw unreachable;
             }
-            return new Health(SurveyResponse.getDefaultInstance(), List.of(unreachable.getMessage()), false, 0);
+            return new Health(
+                    SurveyResponse.getDefaultInstance(), List.of(unreachable.getMessage()), List.of(), false, 0);
         }
     }
 
@@ -46,12 +50,16 @@ record Health(SurveyResponse cluster, List<String> problems, boolean current, lo
             problems.add("There is no controller, so nothing fails over. Check ZooKeeper.");
         }
         cluster.getBrokersList().forEach(broker -> addTroubles(broker, problems));
-        add(cluster.getOffline(), "Without a leader", "Start the brokers that held them.", problems);
+        add(cluster.getOffline(), "Without a leader", "Bring back the brokers and disks that held them.", problems);
+        cluster.getAwaitedList()
+                .forEach(awaited -> problems.add(
+                        "Waiting for %s: %s.".formatted(awaited.getWhat(), describe(awaited.getPartitions()))));
         add(cluster.getBelowMinIsr(), "Refusing acks=all writes", "Too few of their replicas are in sync.", problems);
         add(cluster.getUnderReplicated(), "Under-replicated", "They still take writes.", problems);
         return new Health(
                 cluster,
                 problems,
+                incidentsIn(cluster, answers),
                 isOfController(cluster) && cluster.getZookeeperTrouble().isEmpty(),
                 answers.values().stream()
                         .mapToLong(SurveyResponse::getBytesToMove)
@@ -59,7 +67,7 @@ record Health(SurveyResponse cluster, List<String> problems, boolean current, lo
     }
 
     boolean isHealthy() {
-        return problems.isEmpty();
+        return problems.isEmpty() && incidents.isEmpty();
     }
 
     Optional<BrokerSurvey> broker(int id) {
@@ -90,6 +98,29 @@ record Health(SurveyResponse cluster, List<String> problems, boolean current, lo
                         Tally.countOf(sample.getCount(), "partition"),
                         String.join(", ", sample.getNamesList()),
                         sample.getCount() > sample.getNamesCount() ? ", ..." : "");
+    }
+
+    private static List<String> incidentsIn(SurveyResponse cluster, Map<Integer, SurveyResponse> answers) {
+        List<String> incidents = new ArrayList<>();
+        add(cluster.getLostRecords(), "Records lost", "An operator elected a replica that had no log.", incidents);
+        add(
+                cluster.getElectedUncleanly(),
+                "Unclean election",
+                "No replica was known to be complete, so acked records may be missing.",
+                incidents);
+        answers.forEach((broker, answer) -> {
+            answer.getIncidentsList()
+                    .forEach(incident -> incidents.add("%s on broker %d: %s."
+                            .formatted(
+                                    incident.getKind() == Incident.Kind.RECORDS_LOST ? "Records lost" : "Set aside",
+                                    broker,
+                                    incident.getDescription())));
+            if (answer.getIncidentCount() > answer.getIncidentsCount()) {
+                incidents.add("Broker %d has %d more of these."
+                        .formatted(broker, answer.getIncidentCount() - answer.getIncidentsCount()));
+            }
+        });
+        return incidents;
     }
 
     private static boolean isOfController(SurveyResponse answer) {

@@ -55,7 +55,8 @@ final class HealthCommand implements Callable<Integer> {
             }
             Instant deadline = Instant.now().plus(wait == null ? Duration.ZERO : wait);
             Health health = Health.ask(operator);
-            while (!health.isHealthy() && Instant.now().isBefore(deadline)) {
+            // Incidents do not end by themselves, so they are not waited for.
+            while (!health.problems().isEmpty() && Instant.now().isBefore(deadline)) {
                 Thread.sleep(LOOK_EVERY.toMillis());
                 health = Health.ask(operator);
             }

@@ -20,6 +20,10 @@ final class HealthReport {
         SurveyResponse cluster = health.cluster();
         List<String> lines = new ArrayList<>(List.of(health.isHealthy() ? "Healthy." : "Unhealthy."));
         health.problems().forEach(problem -> lines.add("  " + problem));
+        health.incidents().forEach(incident -> lines.add("  " + incident));
+        if (!health.incidents().isEmpty()) {
+            lines.add("  Once you have looked into these, run 'tideline cluster clear-incidents'.");
+        }
         if (cluster.getBrokersCount() == 0) {
             return String.join("\n", lines);
         }
@@ -58,7 +62,11 @@ final class HealthReport {
         json.addProperty("healthy", health.isHealthy());
         var problems = new JsonArray();
         health.problems().forEach(problems::add);
+        var incidents = new JsonArray();
+        health.incidents().forEach(incidents::add);
+        problems.addAll(incidents);
         json.add("problems", problems);
+        json.add("incidents", incidents);
         if (cluster.getBrokersCount() == 0) {
             return json;
         }

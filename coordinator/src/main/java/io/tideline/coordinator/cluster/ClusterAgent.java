@@ -2,6 +2,8 @@ package io.tideline.coordinator.cluster;
 
 import io.tideline.coordinator.cluster.controller.Controller;
 import io.tideline.coordinator.cluster.liveness.Probation;
+import io.tideline.coordinator.cluster.recovery.MetadataCopy;
+import io.tideline.coordinator.cluster.recovery.MetadataRecovery;
 import io.tideline.coordinator.cluster.store.MetadataStore;
 import io.tideline.coordinator.cluster.store.StoreException;
 import io.tideline.coordinator.cluster.store.Write;
@@ -11,9 +13,12 @@ import io.tideline.coordinator.cluster.view.Paths;
 import io.tideline.coordinator.cluster.view.Registration;
 import io.tideline.coordinator.cluster.view.Tombstone;
 import io.tideline.coordinator.cluster.view.UnreadableClusterException;
+import io.tideline.model.Failure;
 import io.tideline.model.TopicId;
 import io.tideline.replication.loop.CoalescedTask;
 import io.tideline.replication.loop.Loop;
+import io.tideline.replication.loop.Reply;
+import io.tideline.v1.ErrorCode;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -41,7 +46,12 @@ public final class ClusterAgent {
         /** An id for a cluster that this broker is about to found. */
         String newClusterId();
 
-        void joinCluster(String clusterId) throws IOException;
+        /**
+         * Each view before the broker's first admission.
+         *
+         * @param superseded whether the broker has acted on metadata that a recovery left out
+         */
+        void joinCluster(ClusterView view, boolean superseded) throws IOException;
 
         /** Each view from the broker's first admission on. Nothing stored before that may be acted upon. If it throws, the broker gives up its partitions until it has applied a view. */
         void onView(ClusterView view, long brokerEpoch);
@@ -65,6 +75,7 @@ public final class ClusterAgent {
     private final CoalescedTask turn;
     private final MetadataStore store;
     private final Mirror mirror;
+    private final MetadataRecovery recovery;
     private final Membership membership;
     private final Controller controller;
     private final Set<TopicId> deletedHere = ConcurrentHashMap.newKeySet();
@@ -74,18 +85,21 @@ public final class ClusterAgent {
     private volatile String obstacle = "";
     private volatile Optional<String> applyFailure = Optional.empty();
     private boolean diskStalled;
+    private boolean waitedForRecovery;
     private boolean leaving;
+    private boolean awaitsRecovery;
     private boolean retrying;
     private boolean wasController;
     private volatile boolean closed;
 
-    public ClusterAgent(Plan plan, MetadataStore store, Loop loop, Host host) {
+    public ClusterAgent(Plan plan, MetadataStore store, MetadataCopy copy, Loop loop, Host host) {
         this.plan = plan;
         this.host = host;
         this.loop = loop;
         this.turn = new CoalescedTask(loop, this::takeTurn);
         this.store = store;
         this.mirror = new Mirror(store, turn::request);
+        this.recovery = new MetadataRecovery(plan.self(), store, mirror, copy);
         this.membership = new Membership(plan.self(), new Probation(loop, turn::request));
         this.controller = new Controller(plan.policy(), loop, turn::request);
     }
@@ -93,8 +107,16 @@ public final class ClusterAgent {
     public void start() {
         mirror.connect();
         turn.request();
+        scheduleJoinDeadline();
+    }
+
+    /** A broker that waits for a recovery must stay up, since the recovery needs it. */
+    private void scheduleJoinDeadline() {
         loop.schedule(plan.joinTimeoutMs(), () -> {
-            if (admitted.isEmpty()) {
+            if (admitted.isEmpty() && (waitedForRecovery || awaitsRecovery)) {
+                waitedForRecovery = false;
+                scheduleJoinDeadline();
+            } else if (admitted.isEmpty()) {
                 giveUp("Broker %d could not join its cluster within %d s. %s"
                         .formatted(
                                 plan.self().id(),
@@ -151,6 +173,20 @@ public final class ClusterAgent {
     public void standBack(boolean standingBack) {
         diskStalled = standingBack;
         turn.request();
+    }
+
+    /** Any thread. As {@link MetadataRecovery#recover}. */
+    public void recover(Set<Integer> without, boolean execute, Reply<MetadataRecovery.Outcome> reply) {
+        loop.execute(() -> {
+            try {
+                reply.ok(recovery.recover(host.clusterId(), without, execute));
+            } catch (Failure refused) {
+                reply.fail(refused);
+            } catch (StoreException | IOException | UnreadableClusterException e) {
+                reply.fail(new Failure(
+                        ErrorCode.UNAVAILABLE, "The recovery did not finish, and may be run again: " + e.getMessage()));
+            }
+        });
     }
 
     /** Any thread. No further turn begins. */
@@ -211,19 +247,37 @@ public final class ClusterAgent {
     }
 
     private List<List<Write>> decide(Optional<ClusterView> found) throws StoreException, IOException {
-        checkCluster(found.map(ClusterView::clusterId));
+        found.ifPresent(view -> checkCluster(Optional.of(view.clusterId())));
+        MetadataRecovery.Verdict verdict = recovery.check(found, host.clusterId());
+        waitedForRecovery |= awaitsRecovery;
+        awaitsRecovery = verdict instanceof MetadataRecovery.Wait;
+        if (verdict instanceof MetadataRecovery.Wait wait) {
+            report(wait.reason());
+            controller.onStoreUnavailable(obstacle);
+            if (leaving) {
+                relieved.complete(null);
+            }
+            return List.of();
+        }
+        boolean superseded = verdict instanceof MetadataRecovery.Proceed proceed && proceed.superseded();
         if (found.isEmpty()) {
+            checkCluster(Optional.empty());
             return List.of(Membership.foundCluster(host.newClusterId()));
         }
         ClusterView view = found.get();
         if (admitted.isEmpty()) {
-            host.joinCluster(view.clusterId());
+            host.joinCluster(view, superseded);
+        } else if (superseded) {
+            giveUp("The cluster was recovered from metadata that lacks what broker %d has acted on. Start it again."
+                    .formatted(plan.self().id()));
+            return List.of();
         } else if (membership.isAnotherRunAdmitted(view)) {
             // From here on, what the view says of this broker id is said of the other's logs.
             giveUp("Another process took broker.id %d while this one was out of touch."
                     .formatted(plan.self().id()));
             return List.of();
         }
+        recovery.accept(view);
         show(view);
         membership.setStopping(leaving || diskStalled || applyFailure.isPresent());
         List<Write> own = membership.next(view, mirror.session());

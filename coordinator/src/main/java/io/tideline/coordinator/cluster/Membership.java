@@ -9,6 +9,7 @@ import io.tideline.coordinator.cluster.view.ClusterView;
 import io.tideline.coordinator.cluster.view.Member;
 import io.tideline.coordinator.cluster.view.Paths;
 import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.Revision;
 import io.tideline.coordinator.cluster.view.Values;
 import io.tideline.coordinator.cluster.view.Versioned;
 import io.tideline.replication.state.FeatureLevel;
@@ -37,6 +38,7 @@ final class Membership {
         writes.add(Write.Create.persistent(Paths.CLUSTER, Values.cluster(clusterId, FeatureLevel.LATEST)));
         writes.add(Write.Create.persistent(Paths.CONTROLLER, Values.seat(OptionalLong.empty())));
         writes.add(Write.Create.persistent(Paths.BROKER_EPOCH, Values.lastBrokerEpoch(0)));
+        writes.add(Write.Create.persistent(Paths.REVISION, Values.of(Revision.NONE)));
         Paths.FOLDERS.forEach(folder -> writes.add(Write.Create.persistent(folder, Values.marker())));
         return writes;
     }
@@ -148,10 +150,8 @@ final class Membership {
         return registration.incarnation().equals(self.incarnation());
     }
 
-    /** We hold the directory's lock and the listener's port, so whoever last had either is dead and will expire. */
     private void checkIsPredecessor(Registration other) {
-        if (!other.directoryId().equals(self.directoryId())
-                && !other.grpcAddress().equals(self.grpcAddress())) {
+        if (!other.sharesAddressOrDirectoriesWith(self)) {
             throw new CannotJoinException("broker.id %d is in use by the broker at %s. Give each broker its own id."
                     .formatted(self.id(), other.grpcAddress()));
         }

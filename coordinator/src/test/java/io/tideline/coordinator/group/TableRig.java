@@ -108,6 +108,7 @@ final class TableRig extends ManualJournal {
                 FeatureLevel.LATEST,
                 null,
                 null,
+                null,
                 Map.of(),
                 Map.of(),
                 Map.of(),

@@ -113,6 +113,14 @@ public record PartitionState(
         return isr.contains(broker) || electable.contains(broker);
     }
 
+    /**
+     * Whether the longest log may be elected though some of the candidates have none. Within the promise it is complete. Each
+     * candidate had every committed record, so even with a min ISR of 1, one of several can be spared.
+     */
+    public boolean canSpare(long withoutLog, int candidates) {
+        return withoutLog < Math.min(Math.max(2, minInSync), candidates);
+    }
+
     /** Rebuilding a lost ZooKeeper starts the versions again, in a higher epoch. */
     public boolean isOlderThan(PartitionState other) {
         return leaderEpoch != other.leaderEpoch ? leaderEpoch < other.leaderEpoch : version < other.version;

@@ -9,7 +9,11 @@ import io.tideline.coordinator.cluster.ProposalSender;
 import io.tideline.coordinator.cluster.controller.ChangeAccess;
 import io.tideline.coordinator.cluster.liveness.PeerWatch;
 import io.tideline.coordinator.cluster.liveness.ZooKeeperClockReader;
+import io.tideline.coordinator.cluster.recovery.MetadataCopy;
+import io.tideline.coordinator.cluster.recovery.MetadataRecovery;
+import io.tideline.coordinator.cluster.recovery.StaleLogs;
 import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Member;
 import io.tideline.coordinator.cluster.view.Registration;
 import io.tideline.internal.Beat;
 import io.tideline.internal.ProposeRequest;
@@ -51,6 +55,7 @@ public final class Broker {
     private final Platform platform;
     private final StallWatch stallWatch;
     private final Threads threads;
+    private final MetadataCopy metadataCopy;
     private final ClusterAgent agent;
     private final PeerWatch peerWatch;
     private final ProposalSender proposals;
@@ -61,6 +66,7 @@ public final class Broker {
     private final FailoverGate failoverGate;
     private final Groups groups;
     private final TransactionExchange transactions;
+    private final Incidents incidents;
     private final Operations operations;
     private final ProducerIds producerIds;
     private final Upkeep upkeep;
@@ -95,10 +101,12 @@ public final class Broker {
                 false,
                 Set.of());
         Wiring wiring = new Wiring(new DutyRota(config.id(), config.settings()));
+        this.metadataCopy = new MetadataCopy(platform.logs(), platform.coordination(), threads.blocking());
         this.agent = new ClusterAgent(
                 new ClusterAgent.Plan(
                         self, config.controllerPolicy(), config.joinTimeout().toMillis()),
                 platform.metadata(),
+                metadataCopy,
                 platform.coordination(),
                 wiring);
         // Not under the stall watch, for which a long round would pass for a stuck disk.
@@ -133,10 +141,11 @@ public final class Broker {
                         transactions.check()),
                 platform.logs(),
                 meters);
-        this.partitions = new Partitions(config.id(), replicas);
+        this.partitions = new Partitions(config.id(), replicas, agent::obstacle);
         this.topics = new Topics(agent.controller()::submit, config, platform.random(), Access.UNCHECKED);
 
-        this.operations = new Operations(config.id(), partitions, platform, agent::obstacle);
+        this.incidents = new Incidents(config.id(), platform.logs());
+        this.operations = new Operations(config.id(), partitions, platform, incidents, agent::obstacle);
         this.upkeep = new Upkeep(platform, replicas, threads, config.settings(), expelled::complete);
         this.traffic = TrafficMeters.in(meters);
         this.reporter = new Reporter(partitions, groups, traffic, platform, agent::obstacle);
@@ -200,6 +209,15 @@ public final class Broker {
 
     void changeAccess(AccessChange change, Reply<ClusterView> reply) {
         agent.controller().submit(new ChangeAccess(change), reply);
+    }
+
+    /** As {@link MetadataRecovery#recover}. */
+    public void recover(Set<Integer> without, boolean execute, Reply<MetadataRecovery.Outcome> reply) {
+        agent.recover(without, execute, reply);
+    }
+
+    public Incidents incidents() {
+        return incidents;
     }
 
     Operations operations() {
@@ -280,6 +298,7 @@ public final class Broker {
 
     /** Flushes the logs and marks them as cleanly closed. Blocks. */
     public void close() throws IOException {
+        metadataCopy.save();
         platform.logs().close(cleanEpoch, platform.chores());
     }
 
@@ -327,8 +346,13 @@ public final class Broker {
         }
 
         @Override
-        public void joinCluster(String clusterId) throws IOException {
-            platform.logs().joinCluster(clusterId);
+        public void joinCluster(ClusterView view, boolean superseded) throws IOException {
+            platform.logs().joinCluster(view.clusterId());
+            Optional<Member> last = view.member(config.id());
+            if (last.isPresent()) {
+                StaleLogs.mark(
+                        platform.logs(), rota.dutiesIn(view, 0).assignments().values(), last.get(), superseded);
+            }
             foundItsCluster.complete(null);
         }
 

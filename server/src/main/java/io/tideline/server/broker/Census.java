@@ -10,6 +10,8 @@ import io.tideline.internal.PartitionSample;
 import io.tideline.internal.Service;
 import io.tideline.internal.SurveyResponse;
 import io.tideline.model.PartitionName;
+import io.tideline.replication.state.DataLoss;
+import io.tideline.replication.state.ElectionWait;
 import io.tideline.replication.state.PartitionState;
 import java.util.Map;
 import java.util.Optional;
@@ -51,11 +53,18 @@ public final class Census {
         survey.setPartitions(survey.getPartitions() + 1);
         if (state.leader().isEmpty()) {
             add(name, survey.getOfflineBuilder());
+            addAwaited(name, ElectionWait.describe(state));
         } else if (!state.hasEnoughInSync()) {
             add(name, survey.getBelowMinIsrBuilder());
         } else if (state.isUnderReplicated()) {
             add(name, survey.getUnderReplicatedBuilder());
         }
+        state.unclearedLoss()
+                .ifPresent(loss -> add(
+                        name,
+                        loss == DataLoss.CERTAIN
+                                ? survey.getLostRecordsBuilder()
+                                : survey.getElectedUncleanlyBuilder()));
         if (state.move().isPresent()) {
             add(name, survey.getMovingBuilder());
         }
@@ -70,6 +79,16 @@ public final class Census {
             }
         }
         state.released().stream().map(this::broker).forEach(broker -> broker.setReleased(broker.getReleased() + 1));
+    }
+
+    private void addAwaited(PartitionName name, String what) {
+        survey.getAwaitedBuilderList().stream()
+                .filter(awaited -> awaited.getWhat().equals(what))
+                .findFirst()
+                .or(() -> survey.getAwaitedCount() < NAMES_IN_SAMPLE
+                        ? Optional.of(survey.addAwaitedBuilder().setWhat(what))
+                        : Optional.empty())
+                .ifPresent(awaited -> add(name, awaited.getPartitionsBuilder()));
     }
 
     private BrokerSurvey.Builder broker(int id) {

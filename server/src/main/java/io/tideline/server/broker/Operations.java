@@ -3,6 +3,7 @@ package io.tideline.server.broker;
 import io.tideline.coordinator.cluster.controller.MovePlanner;
 import io.tideline.coordinator.cluster.view.ClusterView;
 import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.internal.Incident;
 import io.tideline.internal.PartitionMove;
 import io.tideline.internal.PlanMovesRequest;
 import io.tideline.internal.SurveyResponse;
@@ -14,7 +15,9 @@ import io.tideline.replication.Leader;
 import io.tideline.replication.loop.Reply;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.v1.ErrorCode;
+import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,15 +33,23 @@ import org.slf4j.LoggerFactory;
 public final class Operations {
     private static final Logger LOG = LoggerFactory.getLogger(Operations.class);
     private static final int QUESTIONS_AT_ONCE = 8;
+    private static final int INCIDENTS_IN_SURVEY = 10;
 
     private final int brokerId;
     private final Partitions partitions;
     private final LogStore logs;
+    private final Incidents incidents;
     private final Supplier<String> zooKeeperTrouble;
     private final Executor blocking;
     private final Semaphore room = new Semaphore(QUESTIONS_AT_ONCE);
 
-    Operations(int brokerId, Partitions partitions, Platform platform, Supplier<String> zooKeeperTrouble) {
+    Operations(
+            int brokerId,
+            Partitions partitions,
+            Platform platform,
+            Incidents incidents,
+            Supplier<String> zooKeeperTrouble) {
+        this.incidents = incidents;
         this.brokerId = brokerId;
         this.partitions = partitions;
         this.logs = platform.logs();
@@ -50,7 +61,14 @@ public final class Operations {
         withView(reply, view -> {
             SurveyResponse.Builder survey =
                     Census.of(view).toBuilder().setAnsweredBy(brokerId).setZookeeperTrouble(zooKeeperTrouble.get());
-            for (DirectoryUsage directory : logs.usage()) {
+            List<DirectoryUsage> directories = logs.usage();
+            List<Incident> own = incidents.in(directories, view);
+            survey.setIncidentCount(own.size())
+                    .addAllIncidents(own.stream()
+                            .sorted(Comparator.comparing(Incident::getKind).reversed())
+                            .limit(INCIDENTS_IN_SURVEY)
+                            .toList());
+            for (DirectoryUsage directory : directories) {
                 if (directory.space().isEmpty()) {
                     survey.addDiskTroubles(directory.path() + " has failed");
                 } else if (!directory.hasRoom()) {
@@ -66,6 +84,19 @@ public final class Operations {
                     bytes -> reply.ok(survey.setBytesToMove(
                                     bytes.stream().mapToLong(Long::longValue).sum())
                             .build()));
+        });
+    }
+
+    void clearIncidents(Reply<ClusterView> reply) {
+        withView(reply, view -> {
+            try {
+                incidents.clear(view);
+                reply.ok(view);
+            } catch (IOException e) {
+                reply.fail(new Failure(
+                        ErrorCode.STORAGE_FAILURE,
+                        "Broker %d could not mark its folders as cleared: %s".formatted(brokerId, e)));
+            }
         });
     }
 

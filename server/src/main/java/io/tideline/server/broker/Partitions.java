@@ -18,17 +18,21 @@ import java.util.OptionalLong;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Takes a request to the partition that it names, or says why it cannot. Any thread may call it. */
 public final class Partitions {
     private final int brokerId;
     private final Replicas replicas;
+    private final Supplier<String> obstacle;
     private final List<Runnable> viewListeners = new CopyOnWriteArrayList<>();
     private volatile @Nullable ClusterView view;
     private volatile Map<TopicId, Topic> topicsById = Map.of();
 
-    Partitions(int brokerId, Replicas replicas) {
+    /** @param obstacle what keeps the broker from joining, or the empty string */
+    Partitions(int brokerId, Replicas replicas, Supplier<String> obstacle) {
+        this.obstacle = obstacle;
         this.brokerId = brokerId;
         this.replicas = replicas;
     }
@@ -58,7 +62,7 @@ public final class Partitions {
     public ClusterView view() {
         ClusterView current = view;
         if (current == null) {
-            throw notJoined();
+            throw new Failure(ErrorCode.UNAVAILABLE, (notJoined().getMessage() + " " + obstacle.get()).strip());
         }
         return current;
     }

@@ -3,6 +3,7 @@ package io.tideline.server.broker;
 import io.tideline.coordinator.access.AccessChange;
 import io.tideline.coordinator.access.Operation;
 import io.tideline.coordinator.access.Resource;
+import io.tideline.coordinator.cluster.recovery.MetadataRecovery;
 import io.tideline.coordinator.cluster.view.ClusterView;
 import io.tideline.coordinator.cluster.view.Topic;
 import io.tideline.log.DirectoryUsage;
@@ -18,6 +19,7 @@ import io.tideline.settings.Settings;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
@@ -217,6 +219,20 @@ public final class Session {
     public Operations operations() {
         access.require(Operation.DESCRIBE, Resource.CLUSTER);
         return broker.operations();
+    }
+
+    /** Those of this broker's disks. {@link Topics#clearDataLoss} clears the rest. */
+    public void clearIncidents(Reply<ClusterView> reply) {
+        if (reply.survives(() -> access.require(Operation.ALTER, Resource.CLUSTER))) {
+            broker.operations().clearIncidents(reply);
+        }
+    }
+
+    /** As {@link MetadataRecovery#recover}. */
+    public void recover(Set<Integer> without, boolean execute, Reply<MetadataRecovery.Outcome> reply) {
+        if (reply.survives(() -> access.require(Operation.ALTER, Resource.CLUSTER))) {
+            broker.recover(without, execute, reply);
+        }
     }
 
     /** Answers on a thread that may block. */

@@ -5,6 +5,7 @@ import io.tideline.coordinator.access.Resource;
 import io.tideline.coordinator.cluster.controller.AddPartitions;
 import io.tideline.coordinator.cluster.controller.AdminRequest;
 import io.tideline.coordinator.cluster.controller.AlterTopic;
+import io.tideline.coordinator.cluster.controller.ClearDataLoss;
 import io.tideline.coordinator.cluster.controller.CreateTopic;
 import io.tideline.coordinator.cluster.controller.DeleteTopic;
 import io.tideline.coordinator.cluster.controller.ElectLeaders;
@@ -162,6 +163,11 @@ public final class Topics {
                 kind == ElectLeaders.Kind.PREFERRED
                         ? reply
                         : logged(() -> "allowed an unclean election of " + partitions, reply));
+    }
+
+    /** Stops reporting the unclean elections so far. */
+    public void clearDataLoss(Reply<ClusterView> reply) {
+        alterCluster(ClearDataLoss::new, reply);
     }
 
     /** Starts the moves, all or none. The view shows them under way, or over. */

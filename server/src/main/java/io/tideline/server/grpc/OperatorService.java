@@ -1,27 +1,36 @@
 package io.tideline.server.grpc;
 
 import io.grpc.stub.StreamObserver;
+import io.tideline.coordinator.access.AccessRules;
 import io.tideline.coordinator.cluster.controller.ElectLeaders;
+import io.tideline.coordinator.cluster.recovery.MetadataRecovery;
+import io.tideline.coordinator.cluster.recovery.RecoveryPlan;
 import io.tideline.coordinator.cluster.view.ClusterView;
 import io.tideline.coordinator.cluster.view.Topic;
 import io.tideline.coordinator.cluster.view.Withdrawal;
 import io.tideline.internal.ChangeRequest;
 import io.tideline.internal.ChangeResponse;
+import io.tideline.internal.ClearIncidentsRequest;
+import io.tideline.internal.ClearIncidentsResponse;
 import io.tideline.internal.OperatorGrpc;
 import io.tideline.internal.PartitionMove;
 import io.tideline.internal.PlanMovesRequest;
 import io.tideline.internal.PlanMovesResponse;
+import io.tideline.internal.RecoverRequest;
+import io.tideline.internal.RecoverResponse;
 import io.tideline.internal.SurveyRequest;
 import io.tideline.internal.SurveyResponse;
 import io.tideline.model.Failure;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.loop.Reply;
+import io.tideline.server.broker.Session;
 import io.tideline.v1.ErrorCode;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 
 /** {@code tideline.internal.Operator}. */
 final class OperatorService extends OperatorGrpc.OperatorImplBase {
@@ -64,8 +73,56 @@ final class OperatorService extends OperatorGrpc.OperatorImplBase {
                                 request.getGrowTopic().getPartitions(),
                                 List.of(),
                                 reply);
+            case CLEAR_DATA_LOSS -> Gatekeeper.session().topics().clearDataLoss(reply);
             case CHANGE_NOT_SET -> reply.fail(unknown("change"));
         }
+    }
+
+    @Override
+    public void clearIncidents(ClearIncidentsRequest request, StreamObserver<ClearIncidentsResponse> call) {
+        Gatekeeper.session()
+                .clearIncidents(Unary.reply(
+                        Unary.later(call),
+                        view -> ClearIncidentsResponse.getDefaultInstance(),
+                        error -> ClearIncidentsResponse.newBuilder()
+                                .setError(error)
+                                .build()));
+    }
+
+    @Override
+    public void recover(RecoverRequest request, StreamObserver<RecoverResponse> call) {
+        Session session = Gatekeeper.session();
+        session.recover(
+                Set.copyOf(request.getWithoutList()),
+                request.getExecute(),
+                Unary.reply(
+                        Unary.later(call),
+                        outcome -> describe(outcome, session.brokerId()),
+                        error -> RecoverResponse.newBuilder().setError(error).build()));
+    }
+
+    private static RecoverResponse describe(MetadataRecovery.Outcome outcome, int self) {
+        if (outcome instanceof MetadataRecovery.AskBroker other) {
+            return RecoverResponse.newBuilder()
+                    .setAskInstead(other.source().grpcAddress().toString())
+                    .build();
+        }
+        RecoveryPlan plan = ((MetadataRecovery.Planned) outcome).plan();
+        AccessRules access = plan.copy().access();
+        return RecoverResponse.newBuilder()
+                .setClusterId(plan.copy().clusterId())
+                .setSource(self)
+                .addAllWaiting(plan.waiting().keySet())
+                .addAllAbsent(plan.absentBrokers())
+                .setTopics(plan.copy().topics().size())
+                .setPartitions(plan.partitions())
+                .setUncertainPartitions(plan.uncertainPartitions())
+                .setUsers((int) access.credentials().stream()
+                        .map(credential -> credential.key().user())
+                        .distinct()
+                        .count())
+                .setAcls(access.acls().size())
+                .build();
     }
 
     private static void startMoves(ChangeRequest.StartMoves request, Reply<ClusterView> reply) {

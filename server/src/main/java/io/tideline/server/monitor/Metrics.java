@@ -1,5 +1,7 @@
 package io.tideline.server.monitor;
 
+import com.google.common.collect.EnumMultiset;
+import com.google.common.collect.Multiset;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.core.instrument.binder.jvm.JvmGcMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
@@ -11,12 +13,15 @@ import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.prometheus.metrics.model.registry.MultiCollector;
 import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import io.tideline.internal.Incident;
 import io.tideline.log.DirectoryUsage;
+import io.tideline.replication.state.DataLoss;
 import io.tideline.server.broker.Broker;
 import io.tideline.server.monitor.Series.Name;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
@@ -73,10 +78,30 @@ public final class Metrics implements AutoCloseable {
         boolean connected = joined && broker.reporter().zooKeeperTrouble().isEmpty();
         series.add(Name.TIDELINE_ZOOKEEPER_CONNECTED, Labels.EMPTY, connected);
         if (joined) {
-            ClusterSeries.add(series, monitor.snapshot(), broker.id(), connected);
+            Snapshot snapshot = monitor.snapshot();
+            ClusterSeries.add(series, snapshot, broker.id(), connected);
+            addIncidents(series, snapshot, disks.join());
         }
         addDisks(series, disks.join());
         return series.finish();
+    }
+
+    /** A partition's unclean election is its leader's to report, so that sums over brokers are right. */
+    private void addIncidents(Series series, Snapshot snapshot, List<DirectoryUsage> directories) {
+        Multiset<Incident.Kind> kinds = EnumMultiset.create(Incident.Kind.class);
+        broker.incidents().in(directories, snapshot.view()).forEach(incident -> kinds.add(incident.getKind()));
+        snapshot.partitions().stream()
+                .filter(partition -> partition.isLedBy(broker.id()))
+                .flatMap(partition -> partition.state().unclearedLoss().stream())
+                .forEach(loss -> kinds.add(
+                        loss == DataLoss.CERTAIN ? Incident.Kind.RECORDS_LOST : Incident.Kind.UNCLEAN_ELECTION));
+        for (Incident.Kind kind :
+                List.of(Incident.Kind.RECORDS_LOST, Incident.Kind.UNCLEAN_ELECTION, Incident.Kind.SET_ASIDE)) {
+            series.add(
+                    Name.TIDELINE_INCIDENTS,
+                    Labels.of("kind", kind.name().toLowerCase(Locale.ROOT)),
+                    kinds.count(kind));
+        }
     }
 
     private static void addDisks(Series series, List<DirectoryUsage> directories) {

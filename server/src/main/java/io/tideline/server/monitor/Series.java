@@ -16,6 +16,7 @@ final class Series {
         TIDELINE_ZOOKEEPER_CONNECTED("1 if this broker is in touch with ZooKeeper"),
         TIDELINE_CONTROLLER_ACTIVE("1 if this broker is the controller, and in touch with ZooKeeper"),
         TIDELINE_CONTROLLER_EPOCH("Rises with each change of controller"),
+        TIDELINE_INCIDENTS("Lost records, unclean elections and data set aside, until an operator clears them"),
         TIDELINE_DISK_ONLINE("0 if the log directory has failed"),
         TIDELINE_DISK_CAPACITY_BYTES("The size of the log directory's file system"),
         TIDELINE_DISK_FREE_BYTES("What is left of it"),

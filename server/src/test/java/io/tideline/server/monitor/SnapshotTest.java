@@ -10,6 +10,7 @@ import io.tideline.coordinator.cluster.view.ClusterView;
 import io.tideline.coordinator.cluster.view.ControllerSeat;
 import io.tideline.coordinator.cluster.view.Member;
 import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.Revision;
 import io.tideline.coordinator.cluster.view.Topic;
 import io.tideline.coordinator.cluster.view.Versioned;
 import io.tideline.internal.GroupReport;
@@ -183,6 +184,7 @@ class SnapshotTest {
         return new ClusterView(
                 "cluster",
                 FeatureLevel.V1,
+                new Versioned<>(Revision.NONE, 0),
                 new ControllerSeat(1, OptionalLong.of(3)),
                 new Versioned<>(3L, 0),
                 Map.of(3, new Versioned<>(controller, 0)),

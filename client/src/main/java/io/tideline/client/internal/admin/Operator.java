@@ -9,21 +9,26 @@ import io.tideline.internal.ChangeAccessRequest;
 import io.tideline.internal.ChangeAccessResponse;
 import io.tideline.internal.ChangeRequest;
 import io.tideline.internal.ChangeResponse;
+import io.tideline.internal.ClearIncidentsRequest;
 import io.tideline.internal.DescribeAccessRequest;
 import io.tideline.internal.DescribeAccessResponse;
 import io.tideline.internal.OperatorGrpc;
 import io.tideline.internal.PartitionMove;
 import io.tideline.internal.PlanMovesRequest;
 import io.tideline.internal.PlanMovesResponse;
+import io.tideline.internal.RecoverRequest;
+import io.tideline.internal.RecoverResponse;
 import io.tideline.internal.SecurityGrpc;
 import io.tideline.internal.SurveyRequest;
 import io.tideline.internal.SurveyResponse;
+import io.tideline.model.Address;
 import io.tideline.model.Failure;
 import io.tideline.v1.BrokerMetadata;
 import io.tideline.v1.Error;
 import io.tideline.v1.ErrorCode;
 import io.tideline.v1.GetMetadataRequest;
 import java.time.Duration;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -93,6 +98,53 @@ public final class Operator implements AutoCloseable {
             Failures.check(response.hasError() && !grownByEarlierAttempt, response.getError());
             return response;
         }));
+    }
+
+    /** Asks one broker, once. */
+    public void clearIncidents(int broker) throws InterruptedException {
+        var response = new Retry(cluster)
+                .await(cluster.call(
+                        broker,
+                        OperatorGrpc.getClearIncidentsMethod(),
+                        ClearIncidentsRequest.getDefaultInstance(),
+                        cluster.settings().requestTimeout()));
+        Failures.check(response.hasError(), response.getError());
+    }
+
+    /** Asks the first bootstrap broker that answers a request for a plan, and then the broker with the newest copy. No retries. */
+    public RecoverResponse recover(RecoverRequest request) throws InterruptedException {
+        Iterator<Address> addresses = cluster.settings().bootstrap().iterator();
+        while (true) {
+            Address address = addresses.next();
+            RecoverResponse plan;
+            try {
+                plan = recover(address, request.toBuilder().clearExecute().build());
+            } catch (Failure failure) {
+                if (!addresses.hasNext() || !Failures.isRetriable(failure)) {
+                    throw failure;
+                }
+                continue;
+            }
+            RecoverResponse response =
+                    recover(plan.getAskInstead().isEmpty() ? address : Address.parse(plan.getAskInstead()), request);
+            if (!response.getAskInstead().isEmpty()) {
+                throw new Failure(
+                        ErrorCode.UNAVAILABLE,
+                        "A broker with newer metadata has just started. Nothing was changed. Run this again.");
+            }
+            return response;
+        }
+    }
+
+    private RecoverResponse recover(Address broker, RecoverRequest request) throws InterruptedException {
+        RecoverResponse response = new Retry(cluster)
+                .await(cluster.call(
+                        broker,
+                        OperatorGrpc.getRecoverMethod(),
+                        request,
+                        request.getExecute() ? patience() : cluster.settings().setupTimeout()));
+        Failures.check(response.hasError(), response.getError());
+        return response;
     }
 
     /** From the controller, whose view has every change that was answered. */

@@ -96,6 +96,12 @@ public final class Cluster implements AutoCloseable {
                 : network.call(address, method, request, timeout);
     }
 
+    /** For a broker that has not joined its cluster, and so is in no metadata. */
+    public <Q, R> CompletableFuture<R> call(
+            Address address, MethodDescriptor<Q, R> method, Q request, Duration timeout) {
+        return network.call(address, method, request, timeout);
+    }
+
     /** A stream to one broker, which connects on first use. Close it before the cluster. */
     public <Q, R> BrokerLink<Q, R> link(int brokerId, MethodDescriptor<Q, R> method, BrokerLink.Listener<R> listener) {
         return new BrokerLink<>(this, brokerId, method, listener);

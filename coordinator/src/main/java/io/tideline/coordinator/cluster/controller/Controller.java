@@ -2,10 +2,12 @@ package io.tideline.coordinator.cluster.controller;
 
 import io.tideline.coordinator.cluster.liveness.Verdicts;
 import io.tideline.coordinator.cluster.store.Write;
+import io.tideline.coordinator.cluster.store.WriteBatches;
 import io.tideline.coordinator.cluster.view.ClusterView;
 import io.tideline.coordinator.cluster.view.Member;
 import io.tideline.coordinator.cluster.view.Paths;
 import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.Revision;
 import io.tideline.coordinator.cluster.view.Values;
 import io.tideline.coordinator.cluster.view.Versioned;
 import io.tideline.model.Failure;
@@ -32,8 +34,6 @@ import org.slf4j.LoggerFactory;
 public final class Controller {
     private static final Logger LOG = LoggerFactory.getLogger(Controller.class);
     private static final int MAX_WAITING_PROPOSALS = 100_000;
-    /** ZooKeeper drops the connection, with no hint why, on a request over 1 MB. */
-    private static final int TRANSACTION_BYTES = 512 << 10;
 
     /** @param returnLeadersAfter how long a partition stays with another leader once its preferred one is in sync */
     public record Policy(int defaultMinInSync, Optional<Duration> returnLeadersAfter) {}
@@ -92,7 +92,7 @@ public final class Controller {
     public List<List<Write>> plan(ClusterView view) {
         Optional<Registration> condemned = Verdicts.nextToFence(view);
         if (condemned.isPresent() && !condemned.equals(view.controller())) {
-            return underEpoch(fence(condemned.get(), view), view.seat().epoch());
+            return underEpoch(fence(condemned.get(), view), view);
         }
         List<Write> writes = partitionWrites(view);
         // Members come after partitions, so a broker that sees itself admitted has seen what its return changed.
@@ -106,7 +106,7 @@ public final class Controller {
         if (writes.isEmpty()) {
             writes.addAll(adminRequests.next(view, policy.defaultMinInSync()));
         }
-        return underEpoch(writes, view.seat().epoch());
+        return underEpoch(writes, view);
     }
 
     /** This broker is not the controller. */
@@ -190,17 +190,25 @@ public final class Controller {
         }
     }
 
-    private static List<List<Write>> underEpoch(List<Write> writes, int controllerEpoch) {
-        List<List<Write>> transactions = new ArrayList<>();
-        int bytes = TRANSACTION_BYTES;
-        for (Write write : writes) {
-            bytes += write.bytes();
-            if (bytes > TRANSACTION_BYTES) {
-                transactions.add(new ArrayList<>(List.of(new Write.Check(Paths.CONTROLLER, controllerEpoch))));
-                bytes = write.bytes();
-            }
-            transactions.get(transactions.size() - 1).add(write);
+    private static List<List<Write>> underEpoch(List<Write> writes, ClusterView view) {
+        return WriteBatches.split(writes, index -> headOf(index, view));
+    }
+
+    /** Checks the controller epoch, and raises the revision. */
+    private static List<Write> headOf(int transaction, ClusterView view) {
+        Write check = new Write.Check(Paths.CONTROLLER, view.seat().epoch());
+        if (!view.level().isAtLeast(FeatureLevel.V2)) {
+            return List.of(check);
         }
-        return transactions;
+        String term = view.controller().orElseThrow().incarnation() + "."
+                + view.seat().epoch();
+        Revision revision = view.revision().value();
+        for (int i = 0; i <= transaction; i++) {
+            revision = revision.next(term);
+        }
+        return List.of(
+                check,
+                new Write.Update(
+                        Paths.REVISION, Values.of(revision), view.revision().version() + transaction));
     }
 }

@@ -4,6 +4,7 @@ import io.tideline.coordinator.cluster.store.Write;
 import io.tideline.coordinator.cluster.view.ClusterView;
 import io.tideline.coordinator.cluster.view.Member;
 import io.tideline.coordinator.cluster.view.Paths;
+import io.tideline.coordinator.cluster.view.Revision;
 import io.tideline.coordinator.cluster.view.Values;
 import io.tideline.coordinator.cluster.view.Versioned;
 import io.tideline.replication.state.FeatureLevel;
@@ -37,6 +38,7 @@ final class FeatureLevelUpgrade {
         return List.of(
                 // A broker that has registered since the view may lack the level.
                 new Write.Check(Paths.BROKER_EPOCH, view.lastBrokerEpoch().version()),
+                Write.Create.persistent(Paths.REVISION, Values.of(Revision.NONE)),
                 new Write.Update(
                         Paths.CLUSTER,
                         Values.cluster(view.clusterId(), FeatureLevel.of(supported)),

@@ -127,7 +127,11 @@ final class Leadership {
         for (int broker : before.replicas()) {
             switch (standings.of(broker)) {
                 case UP, DRAINED -> {}
-                case DOWN -> drop(broker);
+                case DOWN -> {
+                    drop(broker);
+                    // Its next run may have the log that this one lacked.
+                    logEnds.computeIfPresent(broker, (id, end) -> end.isReal() ? end : null);
+                }
                 case UNCLEAN -> {
                     distrust(broker);
                     standings
@@ -195,12 +199,11 @@ final class Leadership {
      * is. If too many have no log, the partition waits for their disks, or for an operator. */
     private void electLongest() {
         long lost = logEnds.values().stream().filter(LogEnd.NO_LOG::equals).count();
-        // Each candidate had every committed record, so even with a min ISR of 1, one of several may lose its disk.
-        boolean tooManyLost = lost >= Math.min(Math.max(2, before.minInSync()), doubtful.size());
+
         if (electable.isEmpty()
                 && logEnds.keySet().containsAll(doubtful)
                 && !logEnds.containsValue(LogEnd.OFFLINE)
-                && !tooManyLost) {
+                && before.canSpare(lost, doubtful.size())) {
             LogEnd longest = Collections.max(logEnds.values());
             firstUp(broker -> longest.equals(logEnds.get(broker)))
                     .ifPresent(broker -> leadUncleanly(broker, DataLoss.POSSIBLE));

@@ -4,7 +4,6 @@ import io.tideline.coordinator.cluster.view.ClusterView;
 import io.tideline.coordinator.cluster.view.Member;
 import io.tideline.coordinator.cluster.view.Registration;
 import java.util.Optional;
-import java.util.OptionalLong;
 
 /** What a broker's registration means for its partitions. */
 enum Standing {
@@ -34,9 +33,6 @@ enum Standing {
             }
             return view.withdrawal(broker).isPresent() ? DRAINED : UP;
         }
-        // A clean stop counts only if it ended the run that was last admitted. Any other may hide a crash before it.
-        boolean keptItsLogs = view.isRunKnown(registration)
-                || registration.cleanEpoch().equals(OptionalLong.of(member.get().epoch()));
-        return keptItsLogs ? DOWN : UNCLEAN;
+        return member.get().isContinuedBy(registration) ? DOWN : UNCLEAN;
     }
 }

@@ -17,6 +17,7 @@ import java.util.TreeMap;
 /**
  * The whole cluster as it was stored at one moment. Maps iterate in key order.
  *
+ * @param revision {@link Revision#NONE} below feature level 2
  * @param lastBrokerEpoch the highest given out so far
  * @param sessions broker id to the ZooKeeper session that holds its registration
  * @param orphans partition nodes that belong to no topic, left by a deletion or an unfinished creation. Children come
@@ -25,6 +26,7 @@ import java.util.TreeMap;
 public record ClusterView(
         String clusterId,
         FeatureLevel level,
+        Versioned<Revision> revision,
         ControllerSeat seat,
         Versioned<Long> lastBrokerEpoch,
         Map<Integer, Versioned<Registration>> registrations,
@@ -51,6 +53,7 @@ public record ClusterView(
         return new ClusterView(
                 clusterId,
                 level,
+                revision,
                 seat,
                 lastBrokerEpoch,
                 registrations,

@@ -1,5 +1,6 @@
 package io.tideline.coordinator.cluster.view;
 
+import java.util.OptionalLong;
 import java.util.Set;
 
 /**
@@ -17,6 +18,15 @@ public record Member(int id, long epoch, String incarnation, Status status, int 
         /** Its peers took it for dead. It must register again to count. */
         FENCED,
         GONE
+    }
+
+    /**
+     * Whether a registration is of this member's run, or follows its clean stop, and so has all that this run wrote. A clean stop
+     * of any other run may hide a crash before it.
+     */
+    public boolean isContinuedBy(Registration registration) {
+        return incarnation.equals(registration.incarnation())
+                || registration.cleanEpoch().equals(OptionalLong.of(epoch));
     }
 
     public Member withStatus(Status next) {

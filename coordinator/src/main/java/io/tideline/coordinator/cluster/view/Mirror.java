@@ -7,8 +7,10 @@ import io.tideline.coordinator.cluster.store.Write;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * This broker's copy of the store. One thread refreshes it and writes through it.
@@ -69,6 +71,11 @@ public final class Mirror {
         }
     }
 
+    /** The brokers that wait for a recovery, as of the last refresh. There may be some without any cluster. */
+    public Map<Integer, WaitingBroker> waiting() {
+        return builder.waiting();
+    }
+
     /** Whatever comes of it, the next refresh shows the truth about these nodes. */
     public void write(List<Write> writes) throws StoreException {
         try {
@@ -93,8 +100,10 @@ public final class Mirror {
         }
         store.watch();
         builder = new ViewBuilder();
-        List<String> all = new ArrayList<>(List.of(Paths.CLUSTER, Paths.CONTROLLER, Paths.BROKER_EPOCH));
-        List<String> children = store.children(Paths.FOLDERS);
+        List<String> all =
+                new ArrayList<>(List.of(Paths.CLUSTER, Paths.CONTROLLER, Paths.BROKER_EPOCH, Paths.REVISION));
+        List<String> children = store.children(
+                Stream.concat(Paths.FOLDERS.stream(), Stream.of(Paths.RECOVERY)).toList());
         all.addAll(children);
         all.addAll(store.children(children.stream()
                 .filter(path -> path.startsWith(Paths.PARTITIONS + "/"))

@@ -15,6 +15,12 @@ public final class Paths {
     public static final String CONTROLLER = "/controller";
     public static final String BROKER_EPOCH = "/broker-epoch";
 
+    /** From feature level 2 on. */
+    public static final String REVISION = "/revision";
+
+    /** Made by the first broker that waits for a recovery, since it may be all that the tree holds. */
+    public static final String RECOVERY = "/recovery";
+
     static final String REGISTRATIONS = "/registrations";
     static final String MEMBERS = "/members";
     static final String WITHDRAWALS = "/withdrawals";
@@ -32,6 +38,10 @@ public final class Paths {
 
     public static String registration(int broker) {
         return REGISTRATIONS + "/" + broker;
+    }
+
+    public static String waiting(int broker) {
+        return RECOVERY + "/" + broker;
     }
 
     public static String member(int broker) {

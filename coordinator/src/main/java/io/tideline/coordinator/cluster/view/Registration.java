@@ -42,6 +42,11 @@ public record Registration(
         return address;
     }
 
+    /** A broker holds its port and the locks of its directories, so whoever had either before it is dead. */
+    public boolean sharesAddressOrDirectoriesWith(Registration other) {
+        return directoryId.equals(other.directoryId) || grpcAddress().equals(other.grpcAddress());
+    }
+
     public Set<String> directories() {
         return new TreeSet<>(Splitter.on(',').omitEmptyStrings().splitToList(directoryId));
     }

@@ -59,7 +59,49 @@ public final class Values {
         return new ControllerSeat(node.version(), StoredJson.parse(node.value()).optionalNumber("brokerEpoch"));
     }
 
+    public static String of(Revision revision) {
+        return StoredJson.create()
+                .put("number", revision.number())
+                .putWords(
+                        "terms",
+                        revision.terms().stream()
+                                .map(term -> term.first() + ":" + term.id())
+                                .toList())
+                .put("recoveredAt", revision.recoveredAt())
+                .toString();
+    }
+
+    static Revision toRevision(Node node) {
+        StoredJson json = StoredJson.parse(node.value());
+        return new Revision(
+                json.number("number"),
+                json.words("terms").stream().map(Values::toTerm).toList(),
+                json.number("recoveredAt"));
+    }
+
+    private static Revision.Term toTerm(String text) {
+        int colon = text.indexOf(':');
+        return new Revision.Term(text.substring(colon + 1), Long.parseLong(text.substring(0, colon)));
+    }
+
+    public static String of(WaitingBroker broker) {
+        return fieldsOf(broker.run())
+                .put("cluster", broker.clusterId())
+                .put("lostRevision", broker.lostRevision())
+                .toString();
+    }
+
+    static WaitingBroker toWaiting(int broker, Node node) {
+        StoredJson json = StoredJson.parse(node.value());
+        return new WaitingBroker(
+                toRegistration(broker, node), json.optionalText("cluster"), json.optionalNumber("lostRevision"));
+    }
+
     public static String of(Registration registration) {
+        return fieldsOf(registration).toString();
+    }
+
+    private static StoredJson fieldsOf(Registration registration) {
         Map<String, String> listeners = new TreeMap<>();
         registration.listeners().forEach((name, address) -> listeners.put(name, address.toString()));
         return StoredJson.create()
@@ -71,8 +113,7 @@ public final class Values {
                 .put("listeners", listeners)
                 .put("rack", registration.rack())
                 .put("stopping", registration.stopping())
-                .put("suspects", registration.suspects())
-                .toString();
+                .put("suspects", registration.suspects());
     }
 
     static Registration toRegistration(int broker, Node node) {

@@ -6,6 +6,7 @@ import io.tideline.coordinator.access.Credential;
 import io.tideline.coordinator.cluster.store.MetadataStore.Node;
 import io.tideline.coordinator.cluster.view.Values.TopicDefinition;
 import io.tideline.model.TopicId;
+import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.PartitionState;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -27,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 final class ViewBuilder {
     private final Map<String, Node> singletons = new HashMap<>();
     private final Map<Integer, Versioned<Registration>> registrations = new TreeMap<>();
+    private final Map<Integer, WaitingBroker> waiting = new TreeMap<>();
     private final Map<Integer, Long> sessions = new TreeMap<>();
     private final Map<Integer, Versioned<Member>> members = new TreeMap<>();
     private final Map<Integer, Versioned<Withdrawal>> withdrawals = new TreeMap<>();
@@ -56,9 +58,13 @@ final class ViewBuilder {
         if (!singletons.containsKey(Paths.CLUSTER)) {
             return Optional.empty();
         }
+        FeatureLevel level = singleton(Paths.CLUSTER, Values::toLevel);
         return Optional.of(new ClusterView(
                 singleton(Paths.CLUSTER, Values::toClusterId),
-                singleton(Paths.CLUSTER, Values::toLevel),
+                level,
+                level.isAtLeast(FeatureLevel.V2)
+                        ? singleton(Paths.REVISION, versioned(Values::toRevision))
+                        : new Versioned<>(Revision.NONE, 0),
                 singleton(Paths.CONTROLLER, Values::toSeat),
                 singleton(Paths.BROKER_EPOCH, node -> new Versioned<>(Values.toLastBrokerEpoch(node), node.version())),
                 frozen(registrations),
@@ -69,6 +75,10 @@ final class ViewBuilder {
                 List.copyOf(tombstones.values()),
                 orphans(),
                 access()));
+    }
+
+    Map<Integer, WaitingBroker> waiting() {
+        return frozen(waiting);
     }
 
     /** Paths that this version does not know are ignored, so that a later one may add some. */
@@ -88,6 +98,10 @@ final class ViewBuilder {
             case Paths.MEMBERS -> {
                 int broker = Integer.parseInt(name);
                 set(members, broker, node, versioned(found -> Values.toMember(broker, found)));
+            }
+            case Paths.RECOVERY -> {
+                int broker = Integer.parseInt(name);
+                set(waiting, broker, node, found -> Values.toWaiting(broker, found));
             }
             case Paths.WITHDRAWALS -> set(withdrawals, Integer.valueOf(name), node, versioned(Values::toWithdrawal));
             case Paths.TOPICS -> {

@@ -1,0 +1,116 @@
+package io.tideline.cli.cluster;
+
+import com.google.common.base.Joiner;
+import com.google.gson.Gson;
+import com.google.gson.JsonObject;
+import io.tideline.cli.connect.Clients;
+import io.tideline.cli.console.Console;
+import io.tideline.cli.console.GlobalOptions;
+import io.tideline.cli.console.Tally;
+import io.tideline.client.internal.admin.Operator;
+import io.tideline.internal.RecoverRequest;
+import io.tideline.internal.RecoverResponse;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "recover",
+        description = "Rebuilds ZooKeeper's data from the brokers, after it was lost or restored from an old copy.")
+final class RecoverCommand implements Callable<Integer> {
+    @Option(names = "--execute", description = "Carries the plan out. Without it, nothing is changed.")
+    boolean execute;
+
+    @Option(
+            names = "--as-broker",
+            paramLabel = "FILE",
+            description =
+                    "Calls with the rights of the broker that has these settings. Users cannot log in to a broker that has not joined.")
+    @Nullable
+    Path brokerSettings;
+
+    @Option(
+            names = "--without",
+            paramLabel = "BROKER",
+            split = ",",
+            description = "Goes on though these brokers are down. What only they knew is lost.")
+    List<Integer> without = new ArrayList<>();
+
+    private final Console console;
+    private final GlobalOptions options;
+    private final Clients clients;
+
+    RecoverCommand(Console console, GlobalOptions options, Clients clients) {
+        this.console = console;
+        this.options = options;
+        this.clients = clients;
+    }
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        try (Operator operator =
+                brokerSettings == null ? clients.operator() : clients.operatorAsBroker(brokerSettings)) {
+            RecoverResponse plan = operator.recover(RecoverRequest.newBuilder()
+                    .setExecute(execute)
+                    .addAllWithout(without)
+                    .build());
+            console.println(options.isJson() ? json(plan).toString() : text(plan));
+        }
+        return ExitCode.OK;
+    }
+
+    private String text(RecoverResponse plan) {
+        List<String> lines = new ArrayList<>();
+        lines.add("Broker %d has the newest metadata of cluster %s: %s with %s, %s and %s."
+                .formatted(
+                        plan.getSource(),
+                        plan.getClusterId(),
+                        Tally.countOf(plan.getTopics(), "topic"),
+                        Tally.countOf(plan.getPartitions(), "partition"),
+                        Tally.countOf(plan.getUsers(), "user"),
+                        Tally.countOf(plan.getAcls(), "ACL")));
+        lines.add("Waiting: brokers " + Joiner.on(", ").join(plan.getWaitingList()) + ".");
+        if (plan.getAbsentCount() > 0) {
+            lines.add("Absent: brokers " + Joiner.on(", ").join(plan.getAbsentList())
+                    + ", which may have newer metadata.");
+        }
+        if (plan.getUncertainPartitions() > 0) {
+            lines.add(
+                    "A replica crashed or is absent in %s, so the longest log will lead there, in an unclean election."
+                            .formatted(Tally.countOf(plan.getUncertainPartitions(), "partition")));
+        }
+        lines.add("");
+        if (execute) {
+            lines.add(
+                    "ZooKeeper holds the cluster again, and the brokers are joining it. 'tideline cluster health --wait' shows when they have.");
+        } else if (without.containsAll(plan.getAbsentList())) {
+            lines.add("Nothing was changed. Add --execute to replace what ZooKeeper holds with this.");
+        } else {
+            lines.add(
+                    "Nothing was changed. Start the absent brokers, or if they are lost, add --without %s. Then add --execute."
+                            .formatted(Joiner.on(',').join(plan.getAbsentList())));
+        }
+        return String.join("\n", lines);
+    }
+
+    private JsonObject json(RecoverResponse plan) {
+        var json = new JsonObject();
+        json.addProperty("executed", execute);
+        json.addProperty("clusterId", plan.getClusterId());
+        json.addProperty("source", plan.getSource());
+        json.add("waiting", new Gson().toJsonTree(plan.getWaitingList()));
+        json.add("absent", new Gson().toJsonTree(plan.getAbsentList()));
+        json.addProperty("topics", plan.getTopics());
+        json.addProperty("partitions", plan.getPartitions());
+        json.addProperty("uncertainPartitions", plan.getUncertainPartitions());
+        json.addProperty("users", plan.getUsers());
+        json.addProperty("acls", plan.getAcls());
+        return json;
+    }
+}

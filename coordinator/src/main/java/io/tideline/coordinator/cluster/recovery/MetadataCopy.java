@@ -1,0 +1,112 @@
+package io.tideline.coordinator.cluster.recovery;
+
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.log.LogStore;
+import io.tideline.replication.loop.Loop;
+import io.tideline.replication.state.FeatureLevel;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The newest metadata that this broker has seen, in memory and in each log directory. The files are written in the background,
+ * so after a crash they may lack the last moments. After a clean stop they lack nothing.
+ */
+public final class MetadataCopy {
+    private static final Logger LOG = LoggerFactory.getLogger(MetadataCopy.class);
+
+    /** Lets a failover's changes settle into one write, which then takes no time from it. */
+    private static final long MIN_DELAY_MS = 100;
+
+    private static final int PARTITIONS_PER_MS_OF_DELAY = 2;
+    private static final long RETRY_MS = 5_000;
+
+    private final LogStore logs;
+    private final Loop loop;
+    private final Executor blocking;
+
+    private volatile @Nullable ClusterView newest;
+    private volatile long savedRevision = -1;
+
+    // Owned by the loop.
+    private boolean loaded;
+    private boolean saving;
+
+    /** @param loop the cluster agent's */
+    public MetadataCopy(LogStore logs, Loop loop, Executor blocking) {
+        this.logs = logs;
+        this.loop = loop;
+        this.blocking = blocking;
+    }
+
+    /** Any thread; blocks. Returns whether the files are up to date. */
+    public synchronized boolean save() {
+        ClusterView view = newest;
+        if (view != null && revisionOf(view) != savedRevision) {
+            try {
+                logs.writeToEachDirectory(MetadataFile.NAME, MetadataFile.encode(view));
+                savedRevision = revisionOf(view);
+            } catch (IOException e) {
+                LOG.warn("This broker's copy of the cluster's metadata could not be written: {}", e.toString());
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** On the loop. The first call reads the files. */
+    Optional<ClusterView> get() throws IOException {
+        if (!loaded) {
+            for (var file : logs.readFromEachDirectory(MetadataFile.NAME).entrySet()) {
+                MetadataFile.decode(file.getKey(), file.getValue())
+                        .ifPresentOrElse(
+                                this::keepIfNewer,
+                                () -> LOG.warn("{} is damaged, and will be written again", file.getKey()));
+            }
+            loaded = true;
+        }
+        return Optional.ofNullable(newest);
+    }
+
+    /** On the loop. Takes a view that follows from the copy, or that a recovery has put in its place. */
+    void update(ClusterView view) {
+        if (view.level().isAtLeast(FeatureLevel.V2)) {
+            newest = view;
+            saveSoon(0);
+        }
+    }
+
+    private void keepIfNewer(ClusterView found) {
+        ClusterView kept = newest;
+        if (kept == null || revisionOf(found) > revisionOf(kept)) {
+            newest = found;
+        }
+    }
+
+    private void saveSoon(long extraDelayMs) {
+        ClusterView view = newest;
+        if (saving || view == null || revisionOf(view) == savedRevision) {
+            return;
+        }
+        saving = true;
+        int partitions = view.topics().values().stream()
+                .mapToInt(topic -> topic.partitions().size())
+                .sum();
+        loop.schedule(
+                extraDelayMs + MIN_DELAY_MS + partitions / PARTITIONS_PER_MS_OF_DELAY,
+                () -> blocking.execute(() -> {
+                    boolean saved = save();
+                    loop.execute(() -> {
+                        saving = false;
+                        saveSoon(saved ? 0 : RETRY_MS);
+                    });
+                }));
+    }
+
+    private static long revisionOf(ClusterView view) {
+        return view.revision().value().number();
+    }
+}

@@ -1,0 +1,183 @@
+package io.tideline.coordinator.cluster.recovery;
+
+import com.google.common.base.Joiner;
+import io.tideline.coordinator.cluster.store.MetadataStore;
+import io.tideline.coordinator.cluster.store.MetadataStore.Node;
+import io.tideline.coordinator.cluster.store.StoreException;
+import io.tideline.coordinator.cluster.store.Write;
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Mirror;
+import io.tideline.coordinator.cluster.view.Paths;
+import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.Revision;
+import io.tideline.coordinator.cluster.view.Values;
+import io.tideline.coordinator.cluster.view.WaitingBroker;
+import io.tideline.model.Failure;
+import io.tideline.v1.ErrorCode;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps one broker from acting in a ZooKeeper that has lost data, and carries out {@code cluster recover}. A broker that
+ * notices says so in ZooKeeper, so that those whose copies are too old to show it wait too. Belongs to the cluster agent's loop.
+ */
+public final class MetadataRecovery {
+    private static final Logger LOG = LoggerFactory.getLogger(MetadataRecovery.class);
+
+    /** What the agent may do with the tree that it has read. */
+    public sealed interface Verdict {}
+
+    /** @param superseded whether this broker had acted on metadata that a recovery has since left out */
+    public record Proceed(boolean superseded) implements Verdict {}
+
+    /** @param reason for an operator */
+    public record Wait(String reason) implements Verdict {}
+
+    /** The answer to {@code cluster recover}. */
+    public sealed interface Outcome {}
+
+    /** Another broker has a newer copy. */
+    public record AskBroker(Registration source) implements Outcome {}
+
+    public record Planned(RecoveryPlan plan) implements Outcome {}
+
+    private final Registration self;
+    private final MetadataStore store;
+    private final Mirror mirror;
+    private final MetadataCopy copy;
+
+    public MetadataRecovery(Registration self, MetadataStore store, Mirror mirror, MetadataCopy copy) {
+        this.self = self;
+        this.store = store;
+        this.mirror = mirror;
+        this.copy = copy;
+    }
+
+    /**
+     * Compares what the mirror has just read with the copy, and makes this broker's node among the waiting ones match.
+     *
+     * @param clusterId that of this broker's logs. The tree must not be of another.
+     */
+    public Verdict check(Optional<ClusterView> found, Optional<String> clusterId) throws StoreException, IOException {
+        Optional<ClusterView> known = copy.get();
+        Revision.Fate fate = known.map(seen -> fateOf(seen, found)).orElse(Revision.Fate.KEPT);
+        Optional<WaitingBroker> witness = witnesses(found, clusterId)
+                .filter(other -> other.run().id() != self.id())
+                .findFirst();
+        if (fate != Revision.Fate.LOST && witness.isEmpty()) {
+            if (mirror.waiting().containsKey(self.id())) {
+                mirror.write(List.of(new Write.Delete(Paths.waiting(self.id()), Write.ANY_VERSION)));
+            }
+            return new Proceed(fate == Revision.Fate.SUPERSEDED);
+        }
+        OptionalLong lost = fate == Revision.Fate.LOST
+                ? OptionalLong.of(known.orElseThrow().revision().value().number())
+                : OptionalLong.empty();
+        announce(new WaitingBroker(self, clusterId, lost));
+        String finding = found.isEmpty()
+                ? "ZooKeeper holds no cluster"
+                : "ZooKeeper's data is older than the copy on broker "
+                        + (lost.isPresent() ? self : witness.orElseThrow().run()).id();
+        return new Wait(
+                finding
+                        + ". The logs are untouched. Check zookeeper.connect; if ZooKeeper has lost data, start every broker and run 'tideline cluster recover'.");
+    }
+
+    /** The agent acts on this view, after a {@link Proceed}. */
+    public void accept(ClusterView view) {
+        copy.update(view);
+    }
+
+    /**
+     * Blocks.
+     *
+     * @param without the brokers that the operator knows to be absent
+     * @throws Failure if there is nothing to recover, or if {@code execute} and other brokers are absent
+     */
+    public Outcome recover(Optional<String> clusterId, Set<Integer> without, boolean execute)
+            throws StoreException, IOException {
+        Registration source = witnesses(mirror.refresh(), clusterId)
+                .max(Comparator.comparingLong(
+                                (WaitingBroker broker) -> broker.lostRevision().orElseThrow())
+                        .thenComparingInt(broker -> -broker.run().id()))
+                .orElseThrow(() -> new Failure(
+                        ErrorCode.INVALID_REQUEST,
+                        "No broker has found ZooKeeper's data lost or out of date, so there is nothing to recover."))
+                .run();
+        if (!source.incarnation().equals(self.incarnation())) {
+            return new AskBroker(source);
+        }
+        var plan = new RecoveryPlan(copy.get().orElseThrow(), mirror.waiting());
+        if (execute) {
+            checkNoneAbsent(plan, without);
+            LOG.warn("Rebuilding the metadata in ZooKeeper from this broker's copy, as an operator asked");
+            TreeWriter.replace(store, plan.rebuilt(self.incarnation() + ".recovery"));
+        }
+        return new Planned(plan);
+    }
+
+    private static void checkNoneAbsent(RecoveryPlan plan, Set<Integer> without) {
+        Set<Integer> absent = plan.absentBrokers();
+        if (!without.containsAll(absent)) {
+            throw new Failure(
+                    ErrorCode.INVALID_REQUEST,
+                    ("Brokers %s are not waiting, and may have newer metadata. Nothing was changed. Start them, or if they"
+                                    + " are lost, add --without %s.")
+                            .formatted(absent, Joiner.on(',').join(absent)));
+        }
+    }
+
+    /** The waiting brokers of this cluster whose copies have what the tree lacks. A recovery has dealt with those below it. */
+    private Stream<WaitingBroker> witnesses(Optional<ClusterView> found, Optional<String> clusterId) {
+        Optional<String> cluster = clusterId.or(() -> found.map(ClusterView::clusterId));
+        long recoveredAt =
+                found.map(view -> view.revision().value().recoveredAt()).orElse(0L);
+        return mirror.waiting().values().stream()
+                .filter(broker -> cluster.isEmpty() || cluster.equals(broker.clusterId()))
+                .filter(broker -> broker.lostRevision().orElse(-1) >= recoveredAt);
+    }
+
+    private static Revision.Fate fateOf(ClusterView seen, Optional<ClusterView> found) {
+        if (found.isEmpty() || lacksNodesOf(seen, found.get())) {
+            return Revision.Fate.LOST;
+        }
+        return found.get().revision().value().fateOf(seen.revision().value());
+    }
+
+    /** A controller raises the revision with whatever it deletes, so here someone else has deleted nodes. */
+    private static boolean lacksNodesOf(ClusterView seen, ClusterView found) {
+        return found.revision().value().equals(seen.revision().value())
+                && (!found.topics().keySet().containsAll(seen.topics().keySet())
+                        || found.access().acls().size() < seen.access().acls().size()
+                        || found.access().credentials().size()
+                                < seen.access().credentials().size());
+    }
+
+    /** Takes the place of a node that an earlier run or session has left, but not of another broker's with this id. */
+    private void announce(WaitingBroker wanted) throws StoreException {
+        WaitingBroker other = mirror.waiting().get(self.id());
+        if (other != null && !other.run().sharesAddressOrDirectoriesWith(self)) {
+            return;
+        }
+        String path = Paths.waiting(self.id());
+        List<Optional<Node>> stored = store.read(List.of(Paths.RECOVERY, path));
+        if (stored.get(1).equals(Optional.of(new Node(Values.of(wanted), 0, store.session())))) {
+            return;
+        }
+        List<Write> writes = new ArrayList<>();
+        if (stored.get(0).isEmpty()) {
+            writes.add(Write.Create.persistent(Paths.RECOVERY, Values.marker()));
+        }
+        stored.get(1).ifPresent(old -> writes.add(new Write.Delete(path, old.version())));
+        writes.add(new Write.Create(path, Values.of(wanted), true));
+        mirror.write(writes);
+    }
+}

@@ -1,0 +1,134 @@
+package io.tideline.coordinator.cluster.recovery;
+
+import com.google.common.collect.Maps;
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.ControllerSeat;
+import io.tideline.coordinator.cluster.view.Member;
+import io.tideline.coordinator.cluster.view.Revision;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.cluster.view.Versioned;
+import io.tideline.coordinator.cluster.view.WaitingBroker;
+import io.tideline.replication.state.PartitionState;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/**
+ * The tree that a recovery writes: the newest copy of the metadata, with no broker admitted and no partition led. Brokers then
+ * register, and the usual elections follow.
+ *
+ * @param waiting by broker id
+ */
+public record RecoveryPlan(ClusterView copy, Map<Integer, WaitingBroker> waiting) {
+    /**
+     * What every epoch is raised by. A copy trails what brokers have acted on by a few changes at most, so no epoch is used
+     * twice. Nor is a producer id, which begins with a broker epoch.
+     */
+    private static final int EPOCH_MARGIN = 1_000;
+
+    private static final long REVISION_MARGIN = 1_000_000;
+
+    /** The brokers that may hold a newer copy, or records, and that are not waiting. */
+    public Set<Integer> absentBrokers() {
+        Set<Integer> absent = new TreeSet<>(copy.members().keySet());
+        absent.removeIf(broker -> waiting.containsKey(broker)
+                || (copy.isRetired(broker)
+                        && states().noneMatch(state -> state.replicas().contains(broker))));
+        return absent;
+    }
+
+    public long partitions() {
+        return states().count();
+    }
+
+    /** How many partitions will go to their longest log, in an unclean election. */
+    public long uncertainPartitions() {
+        return states().filter(state -> !isCertain(state)).count();
+    }
+
+    /** @param termId of the broker that will write it, and never used before */
+    ClusterView rebuilt(String termId) {
+        Map<Integer, Versioned<Member>> members = new TreeMap<>();
+        copy.members()
+                .forEach((id, member) ->
+                        members.put(id, new Versioned<>(member.value().withStatus(Member.Status.GONE), 0)));
+        Map<String, Topic> topics = new TreeMap<>();
+        copy.topics()
+                .forEach((name, topic) -> topics.put(
+                        name,
+                        new Topic(
+                                name,
+                                topic.id(),
+                                0,
+                                topic.settings(),
+                                topic.partitions().stream()
+                                        .map(this::withoutLeader)
+                                        .toList())));
+        Revision revision = copy.revision().value();
+        return new ClusterView(
+                copy.clusterId(),
+                copy.level(),
+                new Versioned<>(revision.recovered(termId, revision.number() + REVISION_MARGIN), 0),
+                new ControllerSeat(copy.seat().epoch() + EPOCH_MARGIN, OptionalLong.empty()),
+                new Versioned<>(copy.lastBrokerEpoch().value() + EPOCH_MARGIN, 0),
+                Map.of(),
+                Map.of(),
+                members,
+                copy.withdrawals(),
+                topics,
+                copy.tombstones(),
+                List.of(),
+                copy.access());
+    }
+
+    private PartitionState withoutLeader(PartitionState state) {
+        Set<Integer> electable = new TreeSet<>(state.electable());
+        electable.addAll(state.isr());
+        Set<Integer> doubtful = new TreeSet<>(state.doubtful());
+        if (!isCertain(state)) {
+            doubtful.addAll(electable);
+            electable.clear();
+            // As many may be left out as may have lost their logs in any election of the longest.
+            if (state.canSpare(
+                    doubtful.stream()
+                            .filter(broker -> !waiting.containsKey(broker))
+                            .count(),
+                    doubtful.size())) {
+                doubtful.retainAll(waiting.keySet());
+            }
+        }
+        return new PartitionState(
+                0,
+                state.replicas(),
+                OptionalInt.empty(),
+                state.leaderEpoch() + EPOCH_MARGIN,
+                Set.of(),
+                electable,
+                doubtful,
+                Map.of(),
+                Maps.filterKeys(state.awaitedDirectories(), doubtful::contains),
+                state.minInSync(),
+                state.uncleanEpoch(),
+                state.unclearedLoss(),
+                state.move(),
+                state.released());
+    }
+
+    /** Whether no replica can have acted on a later state. One that crashed may have, before its own copy was written. */
+    private boolean isCertain(PartitionState state) {
+        return state.replicas().stream()
+                .allMatch(broker -> Optional.ofNullable(waiting.get(broker))
+                        .flatMap(present -> copy.member(broker).filter(member -> member.isContinuedBy(present.run())))
+                        .isPresent());
+    }
+
+    private Stream<PartitionState> states() {
+        return copy.topics().values().stream().flatMap(topic -> topic.partitions().stream());
+    }
+}

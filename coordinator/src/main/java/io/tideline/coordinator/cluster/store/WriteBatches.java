@@ -1,0 +1,28 @@
+package io.tideline.coordinator.cluster.store;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntFunction;
+
+/** Splits writes into transactions that ZooKeeper takes. */
+public final class WriteBatches {
+    /** ZooKeeper drops the connection, with no hint why, on a request over 1 MB. */
+    private static final int TRANSACTION_BYTES = 512 << 10;
+
+    private WriteBatches() {}
+
+    /** @param head the small writes that begin the transaction with this index */
+    public static List<List<Write>> split(List<Write> writes, IntFunction<List<Write>> head) {
+        List<List<Write>> transactions = new ArrayList<>();
+        int bytes = TRANSACTION_BYTES;
+        for (Write write : writes) {
+            bytes += write.bytes();
+            if (bytes > TRANSACTION_BYTES) {
+                transactions.add(new ArrayList<>(head.apply(transactions.size())));
+                bytes = write.bytes();
+            }
+            transactions.get(transactions.size() - 1).add(write);
+        }
+        return transactions;
+    }
+}

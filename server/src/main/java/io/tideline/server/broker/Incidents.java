@@ -1,0 +1,84 @@
+package io.tideline.server.broker;
+
+import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.internal.Incident;
+import io.tideline.log.DirectoryUsage;
+import io.tideline.log.Log;
+import io.tideline.log.LogStore;
+import io.tideline.log.SetAsideFolder;
+import io.tideline.log.format.Damage;
+import io.tideline.model.PartitionName;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * What this broker's disks show of records that were lost or set aside, until an operator clears it. Unclean elections are in the
+ * partitions' states instead. Any thread may call it.
+ */
+public final class Incidents {
+    private final int brokerId;
+    private final LogStore logs;
+
+    /** Damage is found again after a restart, and then reported again. */
+    private volatile Set<Damage> clearedDamage = Set.of();
+
+    Incidents(int brokerId, LogStore logs) {
+        this.brokerId = brokerId;
+        this.logs = logs;
+    }
+
+    public List<Incident> in(List<DirectoryUsage> directories, ClusterView view) {
+        List<Incident> incidents = new ArrayList<>();
+        damageInLeaders(view).forEach((name, damage) -> {
+            if (!clearedDamage.contains(damage)) {
+                incidents.add(incident(
+                        Incident.Kind.RECORDS_LOST,
+                        "%s is damaged, and no other replica is known to be complete: %s".formatted(name, damage)));
+            }
+        });
+        directories.forEach(directory -> directory.setAside().forEach(folder -> incidents.add(describe(folder))));
+        return incidents;
+    }
+
+    /** Blocks. */
+    void clear(ClusterView view) throws IOException {
+        clearedDamage = Set.copyOf(damageInLeaders(view).values());
+        logs.clearSetAside();
+    }
+
+    /** A damaged replica gives up the lead whenever another has the records. */
+    private Map<PartitionName, Damage> damageInLeaders(ClusterView view) {
+        Map<PartitionName, Damage> damaged = new LinkedHashMap<>();
+        for (Topic topic : view.topics().values()) {
+            for (int partition = 0; partition < topic.partitions().size(); partition++) {
+                PartitionName name = topic.partitionName(partition);
+                if (topic.partitions().get(partition).isLedBy(brokerId)) {
+                    logs.find(name).flatMap(Log::damage).ifPresent(damage -> damaged.put(name, damage));
+                }
+            }
+        }
+        return damaged;
+    }
+
+    private static Incident describe(SetAsideFolder folder) {
+        String contents = switch (folder.reason()) {
+            case STRAY -> "a log that the cluster does not use";
+            case DAMAGED -> "damaged segments, which were copied again";
+            case TRUNCATED -> "records that an unclean election dropped, and that may have been committed";
+            case LOST -> "committed records that an unclean election dropped";
+        };
+        return incident(
+                folder.reason() == SetAsideFolder.Reason.LOST ? Incident.Kind.RECORDS_LOST : Incident.Kind.SET_ASIDE,
+                String.format(Locale.ROOT, "%s holds %s (%,d bytes)", folder.path(), contents, folder.bytes()));
+    }
+
+    private static Incident incident(Incident.Kind kind, String description) {
+        return Incident.newBuilder().setKind(kind).setDescription(description).build();
+    }
+}
