@@ -14,7 +14,9 @@ import org.slf4j.bridge.SLF4JBridgeHandler;
 
 /** Logs to standard error, unless {@code -Dlogback.configurationFile} says otherwise. Code starts faster than XML. */
 public final class NodeLogging extends ContextAwareBase implements Configurator {
-    private static final String PATTERN = "%d{yyyy-MM-dd HH:mm:ss.SSS} %-5level %logger{0}: %msg%n";
+    /** Messages quote what clients chose, such as group ids. A line break in one must not pass for a line of the log. */
+    static final String PATTERN =
+            "%d{yyyy-MM-dd HH:mm:ss.SSS} %-5level %logger{0}: " + "%replace(%msg){'[\\p{Cc}\\p{Zl}\\p{Zp}]', '?'}%n";
 
     /** gRPC logs through {@code java.util.logging}. */
     static void adoptJavaLogging() {
