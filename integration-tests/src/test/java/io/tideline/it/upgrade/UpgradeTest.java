@@ -50,8 +50,14 @@ class UpgradeTest {
                 kafkaLoad = kafkas;
                 awaitProgress();
 
-                upgradeTwoBrokersAndTakeOneBack(release);
-                upgradeTheLastBroker();
+                int controller = cluster.controller();
+                int first = controller % 3 + 1;
+                int last = first % 3 + 1;
+                upgradeAndTakeBack(first, release);
+                killAndUpgrade(first);
+                killAndUpgrade(controller);
+                makeAnUpgradedBrokerTheController(last, release);
+                killAndUpgradeTheLast(last);
                 if (FeatureLevel.LATEST.number() > RELEASED_LEVEL) {
                     tryTheReleaseAgain(release);
                 }
@@ -70,33 +76,44 @@ class UpgradeTest {
         }
     }
 
-    private void upgradeTwoBrokersAndTakeOneBack(JavaCommand release) throws Exception {
-        cluster.stop(1);
-        cluster.start(1);
+    private void upgradeAndTakeBack(int broker, JavaCommand release) throws Exception {
+        cluster.stop(broker);
+        cluster.start(broker);
         assertThat(levelOnceHealthy()).isEqualTo(RELEASED_LEVEL);
         awaitProgress();
 
-        cluster.kill(1);
-        cluster.startOn(release, 1);
+        cluster.kill(broker);
+        cluster.startOn(release, broker);
         assertThat(levelOnceHealthy()).isEqualTo(RELEASED_LEVEL);
+    }
 
-        for (int broker : List.of(1, 2)) {
-            cluster.kill(broker);
-            cluster.start(broker);
+    private void killAndUpgrade(int broker) throws Exception {
+        cluster.kill(broker);
+        cluster.start(broker);
+        assertThat(levelOnceHealthy()).isEqualTo(RELEASED_LEVEL);
+        awaitProgress();
+    }
+
+    /** So that every run has an old broker follow what a new controller stores. */
+    private void makeAnUpgradedBrokerTheController(int oldBroker, JavaCommand release) throws Exception {
+        if (cluster.controller() == oldBroker) {
+            cluster.stop(oldBroker);
+            cluster.startOn(release, oldBroker);
             assertThat(levelOnceHealthy()).isEqualTo(RELEASED_LEVEL);
             awaitProgress();
         }
+        assertThat(cluster.controller()).isNotEqualTo(oldBroker);
     }
 
-    private void upgradeTheLastBroker() throws Exception {
-        cluster.kill(3);
-        Eventually.check(() -> assertThat(statusOf(3)).isEqualTo("down"));
+    private void killAndUpgradeTheLast(int broker) throws Exception {
+        cluster.kill(broker);
+        Eventually.check(() -> assertThat(statusOf(broker)).isEqualTo("down"));
         awaitProgress();
         assertThat(health().get("featureLevel").getAsInt())
                 .as("the level while only upgraded brokers run")
                 .isEqualTo(RELEASED_LEVEL);
 
-        cluster.start(3);
+        cluster.start(broker);
         Eventually.check(() -> assertThat(levelOnceHealthy()).isEqualTo(FeatureLevel.LATEST.number()));
         awaitProgress();
     }
