@@ -92,6 +92,10 @@ final class SegmentAges {
             return -1;
         }
         long writtenMs = isBelievable(segment.maxTimestamp(), last) ? segment.maxTimestamp() : last.timeMs();
+        if (log.config.logAppendTime()) {
+            // No record was appended after it arrived, so a later stamp is the error of a leader's clock.
+            writtenMs = Math.min(writtenMs, last.timeMs());
+        }
         // The uptime goes on when one of only two clocks stays behind, and holds the reached time back with it.
         long heldMs = log.clock().uptimeMs() - last.atUptimeMs - Math.max(0, writtenMs - last.timeMs());
         return Math.max(reachedMs.getAsLong() - writtenMs, heldMs);
@@ -104,7 +108,8 @@ final class SegmentAges {
             return -1;
         }
         long timestampMs = segment.firstTimestamp();
-        return log.nowMs() - (timestampMs < 0 ? first.timeMs() : Math.min(timestampMs, first.timeMs()));
+        long writtenMs = timestampMs < 0 ? first.timeMs() : Math.min(timestampMs, first.timeMs());
+        return Math.max(log.nowMs() - writtenMs, log.clock().uptimeMs() - first.atUptimeMs);
     }
 
     /** The time between the arrivals of its first and last records. */

@@ -37,6 +37,19 @@ class DisagreeingClocksTest {
     }
 
     @Test
+    void appendTimeThatIsALittleAheadDoesNotDelayRetention() throws IOException {
+        open("retention.ms=1000", "message.timestamp.type=LogAppendTime");
+        clock.aheadMs = HOUR_MS / 2;
+        put("k", "v");
+        clock.aheadMs = 0;
+        assertThat(log.expired()).isEmpty();
+
+        clock.uptimeMs += 1_001;
+
+        assertThat(log.retentionStartOffset()).isEqualTo(1);
+    }
+
+    @Test
     void minCompactionLagIsKept() throws IOException {
         open("cleanup.policy=compact", "min.compaction.lag.ms=" + HOUR_MS, "max.compaction.lag.ms=" + 2 * HOUR_MS);
         put("k", "old");
