@@ -86,7 +86,7 @@ public final class LogSettings {
                     "log.cleaner.max.compaction.lag.ms", "max.compaction.lag.ms", name -> Setting.number(name, 1))
             .described(
                     Long.MAX_VALUE,
-                    "A closed segment with a record this old is compacted, whatever the dirty ratio. It also caps segment.ms.");
+                    "A segment with a record this old is closed and compacted, whatever the dirty ratio. It also caps segment.ms.");
     private static final Overridable<String> COMPRESSION = Overridable.of(
                     "compression.type", "compression.type", name -> Setting.oneOf(name, List.of("producer")))
             .described("producer", "Always producer: a batch is stored in the codec that it came in.");
@@ -108,7 +108,8 @@ public final class LogSettings {
             Setting.integer("log.cleaner.threads", 1, 64).orElse(1).doc("How many logs are compacted at once.");
     public static final Setting<Duration> CLEANER_BACKOFF = Setting.millis("log.cleaner.backoff.ms", 1)
             .orElse(15_000)
-            .doc("How long a cleaner thread rests when no log needs compacting.");
+            .doc(
+                    "How long a cleaner thread rests when no log needs compacting, and how often overdue segments are closed.");
     public static final Setting<Long> CLEANER_MEMORY = Setting.number("log.cleaner.dedupe.buffer.size", 64 << 10)
             .orElse(128 << 20)
             .doc(
