@@ -6,6 +6,8 @@ import io.tideline.coordinator.transaction.TransactionNetwork;
 import io.tideline.internal.Beat;
 import io.tideline.internal.ConfirmRequest;
 import io.tideline.internal.ConfirmResponse;
+import io.tideline.internal.FindOutcomesRequest;
+import io.tideline.internal.FindOutcomesResponse;
 import io.tideline.internal.FindOwedRequest;
 import io.tideline.internal.FindOwedResponse;
 import io.tideline.internal.FollowerMessage;
@@ -141,6 +143,14 @@ final class SimNetwork {
                 call(
                         new Direction(broker, to.id()),
                         (target, answer) -> target.transactionExchange().onFindOwed(request, answer),
+                        reply);
+            }
+
+            @Override
+            public void findOutcomes(Registration to, FindOutcomesRequest request, Reply<FindOutcomesResponse> reply) {
+                call(
+                        new Direction(broker, to.id()),
+                        (target, answer) -> target.transactionExchange().onFindOutcomes(request, answer),
                         reply);
             }
 

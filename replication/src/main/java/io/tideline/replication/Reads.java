@@ -49,6 +49,11 @@ public final class Reads {
         return offset >= epochStartOffset ? OptionalInt.of(epoch) : log.epochAt(offset);
     }
 
+    /** Any thread. Whether an unclean election has come since this offset was written, so that later ones may be lost. */
+    public boolean predatesUncleanElection(long offset) {
+        return replica.state().uncleanEpoch().orElse(-1) > epochAt(offset).orElse(-1);
+    }
+
     /** Any thread. The largest epoch up to this one, and where it ends. Empty if this one has not begun. */
     public Optional<EpochOffset> endOfEpoch(int asked) {
         if (asked < 0 || asked > epoch) {

@@ -40,6 +40,9 @@ public interface Journal extends Loop {
      */
     <T> void afterRollCall(T result, Reply<T> reply);
 
+    /** Whether an unclean election has come since the record at this offset, so that records after it may be lost. */
+    boolean predatesUncleanElection(long offset);
+
     /** Higher than that of every earlier coordinator of this partition. */
     int epoch();
 

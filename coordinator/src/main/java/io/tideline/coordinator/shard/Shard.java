@@ -233,6 +233,11 @@ public final class Shard<M extends Machine> implements Tenant {
         }
 
         @Override
+        public boolean predatesUncleanElection(long offset) {
+            return lease.reads().predatesUncleanElection(offset);
+        }
+
+        @Override
         public int epoch() {
             return lease.leaderEpoch();
         }

@@ -84,6 +84,11 @@ final class Ledger {
         return Optional.ofNullable(transactions.get(id)).map(Stored::transaction);
     }
 
+    /** Whether records that followed the id's latest may have been lost. */
+    boolean predatesUncleanElection(String id) {
+        return journal.predatesUncleanElection(Objects.requireNonNull(transactions.get(id)).offset);
+    }
+
     List<Transaction> all() {
         return transactions.values().stream().map(Stored::transaction).toList();
     }

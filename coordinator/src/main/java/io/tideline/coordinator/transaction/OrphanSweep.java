@@ -2,6 +2,7 @@ package io.tideline.coordinator.transaction;
 
 import io.tideline.coordinator.cluster.view.ClusterView;
 import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.transaction.Outcomes.Outcome;
 import io.tideline.internal.FindOwedRequest;
 import io.tideline.internal.FindOwedResponse;
 import io.tideline.log.producer.ActiveProducer;
@@ -9,12 +10,18 @@ import io.tideline.log.producer.TransactionEnd;
 import io.tideline.model.Failure;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.Leader;
+import io.tideline.replication.loop.CoalescedTask;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
+import io.tideline.replication.state.FeatureLevel;
+import io.tideline.replication.state.PartitionState;
+import io.tideline.v1.ErrorCode;
 import java.time.InstantSource;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -27,8 +34,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Aborts the transactions on this broker's partitions that no coordinator will end. An unclean election leaves them,
- * when it loses a marker or the end of the transaction log, and each would hold the last stable offset back for ever.
+ * Ends the transactions on this broker's partitions that no coordinator will end. An unclean election leaves them, when
+ * it loses a marker or the end of the transaction log, and each would hold the last stable offset back for ever. One
+ * gets the outcome that other logs show, and is aborted, with a warning, only if none does.
  *
  * <p>A coordinator lists a partition from before the transaction's first write there until its marker is committed. So
  * a transaction is an orphan if it is open both before and after every coordinator has denied it. A partition does not
@@ -39,21 +47,46 @@ public final class OrphanSweep {
 
     public static final long INTERVAL_MS = 60_000;
 
-    /** Only a transaction without a write for this long is asked about. */
+    /** Without a sign of loss, only a transaction that has had no write for this long is asked about. */
     public static final long QUIET_MS = 300_000;
+
+    /** After a sign of loss, every open transaction is asked about, with pauses that double from this to the interval. */
+    private static final long FIRST_PAUSE_MS = 250;
 
     /** Any more wait for a later round. */
     private static final int MAX_SUSPECTS = 10_000;
 
-    private record Suspect(PartitionName partition, ActiveProducer producer) {}
+    private record Suspect(PartitionName partition, ActiveProducer producer) {
+        OpenTransaction transaction() {
+            return new OpenTransaction(new ProducerEpoch(producer.producerId(), producer.epoch()), partition);
+        }
+    }
+
+    /** Where an orphan's epoch stands with its coordinator. */
+    private enum EpochState {
+        /** Its producer may still be writing the transaction, and may yet commit it. */
+        CURRENT,
+        PASSED,
+        /** No coordinator knows of it, so one may give it out again. */
+        LOST
+    }
 
     private final int brokerId;
     private final String transactionLog;
     private final BiConsumer<PartitionName, Consumer<Leader>> ifLeading;
     private final TransactionNetwork network;
+    private final Outcomes outcomes;
     private final InstantSource clock;
     private final Loop loop;
+    private final CoalescedTask lookForElections;
     private final List<Suspect> suspects = new ArrayList<>();
+    private final Set<OpenTransaction> searching = new HashSet<>();
+    private Loop.@Nullable Timer nextRound;
+    private long pauseMs = INTERVAL_MS;
+
+    /** Of the unclean epochs of all partitions, so it changes with each unclean election. */
+    private long uncleanDigest;
+
     private volatile @Nullable ClusterView view;
 
     /** @param ifLeading runs an action on the partition's loop, if this broker leads it */
@@ -62,27 +95,98 @@ public final class OrphanSweep {
             String transactionLog,
             BiConsumer<PartitionName, Consumer<Leader>> ifLeading,
             TransactionNetwork network,
+            Outcomes outcomes,
             InstantSource clock,
             Loop loop) {
         this.brokerId = brokerId;
         this.transactionLog = transactionLog;
         this.ifLeading = ifLeading;
         this.network = network;
+        this.outcomes = outcomes;
         this.clock = clock;
         this.loop = loop;
+        // Delayed, to keep a walk over all partitions out of a failover.
+        this.lookForElections = new CoalescedTask(task -> loop.schedule(FIRST_PAUSE_MS, task), this::lookForElections);
     }
 
     public void onView(ClusterView next) {
-        boolean isFirst = view == null;
         view = next;
-        if (isFirst) {
-            loop.schedule(INTERVAL_MS, this::sweep);
+        if (next.topics().containsKey(transactionLog)) {
+            lookForElections.request();
         }
+    }
+
+    /**
+     * On the partition's loop. Runs {@code store} for a coordinator's marker, with care because a marker ends whatever its producer has open.
+     *
+     * @throws Failure if that is an orphan from an earlier epoch, which must first get its own outcome
+     */
+    public void admitMarker(PartitionName name, Leader leader, TransactionEnd end, Runnable store) {
+        ActiveProducer producer =
+                leader.transactions().producer(end.producerId()).orElse(null);
+        if (producer == null || producer.transactionStart().isEmpty()) {
+            store.run();
+            return;
+        }
+        long start = producer.transactionStart().getAsLong();
+        int writerEpoch = end.producerEpoch() - (end.bumpsEpoch() ? 1 : 0);
+        if (producer.epoch() < writerEpoch && canFindOutcomes()) {
+            loop.execute(this::hasten);
+            throw new Failure(
+                    ErrorCode.CONCURRENT_TRANSACTIONS,
+                    "%s has lost the marker of the transaction at offset %d, and is looking for its outcome. Retry."
+                            .formatted(name, start));
+        }
+        if (appends(leader, store) && !end.bumpsEpoch() && leader.reads().predatesUncleanElection(start)) {
+            outcomes.countUnknown();
+            LOG.warn(
+                    "{} what producer {} has had open on {} since offset {}. It keeps one epoch for many transactions, so if"
+                            + " the unclean election lost a marker, this ends two as one. Check its records from there on",
+                    end.commit() ? "Committing" : "Aborting",
+                    end.producerId(),
+                    name,
+                    start);
+        }
+    }
+
+    /** An older broker's answer does not tell a producer's transactions apart, and it cannot search its logs. */
+    private boolean canFindOutcomes() {
+        return Objects.requireNonNull(view).level().isAtLeast(FeatureLevel.V2);
+    }
+
+    private void lookForElections() {
+        long digest = 0;
+        for (Topic topic : Objects.requireNonNull(view).topics().values()) {
+            for (PartitionState state : topic.partitions()) {
+                digest += state.uncleanEpoch().orElse(-1) + 1;
+            }
+        }
+        if (digest != uncleanDigest && canFindOutcomes()) {
+            uncleanDigest = digest;
+            hasten();
+        } else if (nextRound == null) {
+            sweepAfter(INTERVAL_MS);
+        }
+    }
+
+    private void hasten() {
+        if (pauseMs > FIRST_PAUSE_MS) {
+            sweepAfter(FIRST_PAUSE_MS);
+        }
+    }
+
+    private void sweepAfter(long delayMs) {
+        if (nextRound != null) {
+            nextRound.cancel();
+        }
+        pauseMs = delayMs;
+        nextRound = loop.schedule(delayMs, this::sweep);
     }
 
     /** Asks about those that the last round found, and looks again. */
     private void sweep() {
-        loop.schedule(INTERVAL_MS, this::sweep);
+        boolean quietOnly = pauseMs == INTERVAL_MS;
+        sweepAfter(Math.min(2 * pauseMs, INTERVAL_MS));
         ClusterView current = Objects.requireNonNull(view);
         Topic homes = current.topics().get(transactionLog);
         if (homes == null) {
@@ -96,44 +200,91 @@ public final class OrphanSweep {
             for (int index = 0; index < topic.partitions().size(); index++) {
                 if (topic.partitions().get(index).leader().equals(OptionalInt.of(brokerId))) {
                     PartitionName name = topic.partitionName(index);
-                    ifLeading.accept(name, leader -> inspect(name, leader));
+                    ifLeading.accept(name, leader -> inspect(name, leader, quietOnly));
                 }
             }
         }
     }
 
     /** On the partition's loop. */
-    private void inspect(PartitionName name, Leader leader) {
+    private void inspect(PartitionName name, Leader leader, boolean quietOnly) {
         if (leader.reads().lastStableOffset() >= leader.reads().highWatermark()) {
             return;
         }
-        long cutoffMs = clock.millis() - QUIET_MS;
-        List<Suspect> quiet = leader.transactions().producers().stream()
-                .filter(producer -> producer.transactionStart().isPresent() && producer.lastSeenMs() <= cutoffMs)
+        List<Suspect> open = leader.transactions().producers().stream()
+                .filter(producer -> producer.transactionStart().isPresent() && (!quietOnly || isQuiet(producer)))
                 .map(producer -> new Suspect(name, producer))
                 .toList();
-        loop.execute(() -> suspects.addAll(quiet.subList(0, Math.min(quiet.size(), MAX_SUSPECTS - suspects.size()))));
+        loop.execute(() -> suspects.addAll(open.subList(0, Math.min(open.size(), MAX_SUSPECTS - suspects.size()))));
     }
 
-    /** On the partition's loop. A producer that has written since may have begun anew, with its coordinator's consent. */
-    private static void abortIfUnchanged(Suspect orphan, Leader leader) {
+    private boolean isQuiet(ActiveProducer producer) {
+        return producer.lastSeenMs() <= clock.millis() - QUIET_MS;
+    }
+
+    /** A producer that has written since may have begun anew, with its coordinator's consent. */
+    private void ifUnchanged(Suspect suspect, Consumer<Leader> action) {
+        ifLeading.accept(suspect.partition, leader -> {
+            if (leader.transactions().producer(suspect.producer.producerId()).equals(Optional.of(suspect.producer))) {
+                action.accept(leader);
+            }
+        });
+    }
+
+    private void findOutcome(Suspect orphan, EpochState epoch) {
+        OpenTransaction transaction = orphan.transaction();
+        if (searching.size() < MAX_SUSPECTS && searching.add(transaction)) {
+            outcomes.find(transaction, outcome -> {
+                loop.execute(() -> searching.remove(transaction));
+                ifUnchanged(orphan, leader -> end(orphan, epoch, outcome, leader));
+            });
+        }
+    }
+
+    /** On the partition's loop. */
+    private void end(Suspect orphan, EpochState epoch, Outcome outcome, Leader leader) {
         ActiveProducer producer = orphan.producer;
-        if (!leader.transactions().producer(producer.producerId()).equals(Optional.of(producer))) {
+        if (outcome == Outcome.UNKNOWN && epoch == EpochState.CURRENT && !isQuiet(producer)) {
             return;
         }
-        LOG.warn(
-                "Aborting the transaction that producer {} has had open on {} since offset {}. No coordinator will end"
-                        + " it: its marker or its state was lost, and it may have committed on other partitions",
+        // If the epoch were given out again, the new producer's first batches would pass for repeats of the orphan's.
+        boolean bump = epoch == EpochState.LOST && producer.epoch() <= ProducerEpoch.LAST;
+        var marker = new TransactionEnd(
                 producer.producerId(),
-                orphan.partition,
-                producer.transactionStart().orElseThrow());
-        var abort = new TransactionEnd(
-                producer.producerId(),
-                producer.epoch(),
+                (short) (producer.epoch() + (bump ? 1 : 0)),
                 producer.coordinatorEpoch().orElse(0),
-                false,
-                false);
-        leader.transactions().end(abort, OptionalLong.empty(), INTERVAL_MS, Reply.of(done -> {}, OrphanSweep::putOff));
+                outcome == Outcome.COMMITTED,
+                bump);
+        Reply<TransactionEnd> reply = Reply.of(done -> {}, OrphanSweep::putOff);
+        if (appends(leader, () -> leader.transactions().end(marker, OptionalLong.empty(), INTERVAL_MS, reply))) {
+            report(orphan, outcome);
+        }
+    }
+
+    /** A marker that is refused comes again, and is to be reported only once. */
+    private static boolean appends(Leader leader, Runnable storeMarker) {
+        long endOffset = leader.writes().endOffset();
+        storeMarker.run();
+        return leader.writes().endOffset() > endOffset;
+    }
+
+    private void report(Suspect orphan, Outcome outcome) {
+        if (outcome == Outcome.UNKNOWN) {
+            outcomes.countUnknown();
+        }
+        LOG.warn(
+                "No coordinator would end the transaction that producer {} had open on {} since offset {}: its marker or its"
+                        + " state was lost. {}",
+                orphan.producer.producerId(),
+                orphan.partition,
+                orphan.producer.transactionStart().orElseThrow(),
+                switch (outcome) {
+                    case COMMITTED -> "It is now committed, as another log shows that it was";
+                    case ABORTED -> "It is now aborted, as the transaction log shows that it was";
+                    case UNKNOWN ->
+                        "It is now aborted, though its outcome is unknown and it may have committed on other"
+                                + " partitions. Its records can still be read with read_uncommitted";
+                });
     }
 
     private static void putOff(Failure failure) {
@@ -143,7 +294,9 @@ public final class OrphanSweep {
     /** One round's question. It comes to nothing unless every coordinator answers. */
     private final class Inquest {
         private final List<Suspect> accused;
+        private final boolean byEpoch = canFindOutcomes();
         private final Set<Integer> owed = new HashSet<>();
+        private final Map<Integer, EpochState> epochs = new HashMap<>();
         private int unheard;
 
         Inquest(List<Suspect> accused, int coordinators) {
@@ -153,10 +306,10 @@ public final class OrphanSweep {
 
         void ask(Topic homes, ClusterView current) {
             var request = FindOwedRequest.newBuilder();
-            accused.forEach(suspect -> request.addMarkers(FindOwedRequest.Marker.newBuilder()
-                    .setTopic(suspect.partition.topic())
-                    .setPartition(suspect.partition.partition())
-                    .setProducerId(suspect.producer.producerId())));
+            for (Suspect suspect : accused) {
+                FindOwedRequest.Marker.Builder marker = suspect.transaction().toProto();
+                request.addMarkers(byEpoch ? marker : marker.clearProducerEpoch());
+            }
             for (int home = 0; home < homes.partitions().size(); home++) {
                 Route route = Route.to(homes.partitions().get(home), brokerId, current)
                         .orElse(null);
@@ -177,13 +330,17 @@ public final class OrphanSweep {
                 return;
             }
             owed.addAll(response.getOwedList());
+            response.getCurrentList().forEach(position -> epochs.put(position, EpochState.CURRENT));
+            response.getPassedList().forEach(position -> epochs.put(position, EpochState.PASSED));
             if (--unheard > 0) {
                 return;
             }
             for (int position = 0; position < accused.size(); position++) {
                 Suspect suspect = accused.get(position);
+                EpochState epoch = byEpoch ? epochs.getOrDefault(position, EpochState.LOST) : EpochState.CURRENT;
                 if (!owed.contains(position)) {
-                    ifLeading.accept(suspect.partition, leader -> abortIfUnchanged(suspect, leader));
+                    // Most have simply ended since, and are worth no search.
+                    ifUnchanged(suspect, leader -> loop.execute(() -> findOutcome(suspect, epoch)));
                 }
             }
         }

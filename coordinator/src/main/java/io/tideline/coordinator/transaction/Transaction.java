@@ -38,6 +38,14 @@ public record Transaction(
         return new Transaction(id, epochs, timeoutMs, phase, protocol, some, startedMs, updatedMs);
     }
 
+    /** The epoch of its writes, which is below that of its markers if the decision raised it. */
+    ProducerEpoch writer() {
+        ProducerEpoch stored = epochs.stored();
+        return phase != Phase.OPEN && protocol == Protocol.V2
+                ? new ProducerEpoch(stored.producerId(), stored.epoch() - 1)
+                : stored;
+    }
+
     boolean isOpenOn(Collection<PartitionName> wanted) {
         return phase == Phase.OPEN && wanted.stream().allMatch(this::includes);
     }

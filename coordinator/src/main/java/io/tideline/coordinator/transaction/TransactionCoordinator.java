@@ -3,20 +3,20 @@ package io.tideline.coordinator.transaction;
 import io.tideline.coordinator.shard.Entry;
 import io.tideline.coordinator.shard.Journal;
 import io.tideline.coordinator.shard.Machine;
+import io.tideline.internal.FindOwedRequest;
+import io.tideline.internal.FindOwedResponse;
 import io.tideline.model.Failure;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
 import java.util.Collection;
 import java.util.EnumSet;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiPredicate;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -41,6 +41,7 @@ public final class TransactionCoordinator implements Machine {
     private final LongSupplier producerIds;
     private final WaitingRoom waiting;
     private final Ledger ledger;
+    private final DecisionRecovery recovery;
 
     /**
      * @param producerIds may throw a {@link Failure}
@@ -51,12 +52,14 @@ public final class TransactionCoordinator implements Machine {
             TransactionSettings settings,
             LongSupplier producerIds,
             Markers markers,
-            Predicate<Transaction> needsFlush) {
+            Predicate<Transaction> needsFlush,
+            Outcomes outcomes) {
         this.journal = journal;
         this.settings = settings;
         this.producerIds = producerIds;
         this.waiting = new WaitingRoom(journal);
         this.ledger = new Ledger(journal, markers, needsFlush, this::timeOut, waiting::release);
+        this.recovery = new DecisionRecovery(journal, ledger, outcomes, producerIds, waiting::release);
     }
 
     /**
@@ -77,7 +80,7 @@ public final class TransactionCoordinator implements Machine {
         if (claim.isPresent() && !raisedAlready && !claim.get().equals(epochs.current())) {
             throw fenced(last, claim.get(), ErrorCode.PRODUCER_FENCED);
         }
-        if (last.phase().isEnding()) {
+        if (last.phase().isEnding() || recovery.isSearchingFor(id)) {
             waiting.hold(id, reply, () -> init(id, timeoutMs, claim, reply));
         } else if (raisedAlready) {
             begin(id, epochs, timeoutMs, reply);
@@ -85,7 +88,7 @@ public final class TransactionCoordinator implements Machine {
             Epochs raised = epochs.raised(producerIds);
             Epochs next = claim.isPresent() ? raised : raised.withoutPrevious();
             if (last.phase() == Phase.OPEN) {
-                ledger.store(last.decided(false, next, journal.nowMs()));
+                recovery.abort(last, next);
                 init(id, timeoutMs, claim, reply);
             } else {
                 begin(id, next.settled(), timeoutMs, reply);
@@ -186,15 +189,15 @@ public final class TransactionCoordinator implements Machine {
         }
     }
 
-    /** Answers whether, as of now, a marker for a producer id has yet to be committed on a partition. */
-    public void owedMarkers(Reply<BiPredicate<Long, PartitionName>> reply) {
-        Map<Long, Transaction> byProducer = new HashMap<>();
-        ledger.all().forEach(latest -> byProducer.put(latest.epochs().stored().producerId(), latest));
-        BiPredicate<Long, PartitionName> owes = (producerId, partition) -> {
-            Transaction latest = byProducer.get(producerId);
-            return latest != null && latest.includes(partition);
-        };
-        journal.afterRollCall(owes, reply);
+    /** Answers which of these markers have yet to be committed, as of now, and where the producers of the others stand. */
+    public void findOwed(List<FindOwedRequest.Marker> markers, Reply<FindOwedResponse> reply) {
+        journal.afterRollCall(OwedMarkers.among(markers, ledger.all()), reply);
+    }
+
+    public Set<Long> producerIds() {
+        return ledger.all().stream()
+                .map(latest -> latest.epochs().stored().producerId())
+                .collect(Collectors.toSet());
     }
 
     public int epoch() {
@@ -208,6 +211,7 @@ public final class TransactionCoordinator implements Machine {
 
     @Override
     public void start() {
+        recovery.start();
         ledger.start();
         // Soon, or a cluster whose leaders move more often than the interval would never expire anything.
         journal.execute(this::expireIdleIds);
@@ -231,7 +235,7 @@ public final class TransactionCoordinator implements Machine {
 
     /** The higher epoch refuses the rest of the transaction. Its producer may claim that epoch, by aborting too. */
     private void abortUnasked(Transaction open) {
-        ledger.store(open.decided(false, open.epochs().raised(producerIds), journal.nowMs()));
+        recovery.abort(open, open.epochs().raised(producerIds));
     }
 
     private void expireIdleIds() {

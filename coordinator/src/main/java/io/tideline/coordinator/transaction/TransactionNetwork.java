@@ -3,6 +3,8 @@ package io.tideline.coordinator.transaction;
 import io.tideline.coordinator.cluster.view.Registration;
 import io.tideline.internal.ConfirmRequest;
 import io.tideline.internal.ConfirmResponse;
+import io.tideline.internal.FindOutcomesRequest;
+import io.tideline.internal.FindOutcomesResponse;
 import io.tideline.internal.FindOwedRequest;
 import io.tideline.internal.FindOwedResponse;
 import io.tideline.internal.WriteMarkersRequest;
@@ -14,9 +16,14 @@ public interface TransactionNetwork {
     /** A call that has no answer by then fails, though it may still arrive. */
     long DEADLINE_MS = 5_000;
 
+    /** For {@link #findOutcomes}, which reads logs. */
+    long SEARCH_DEADLINE_MS = 60_000;
+
     void confirm(Registration to, ConfirmRequest request, Reply<ConfirmResponse> reply);
 
     void writeMarkers(Registration to, WriteMarkersRequest request, Reply<WriteMarkersResponse> reply);
 
     void findOwed(Registration to, FindOwedRequest request, Reply<FindOwedResponse> reply);
+
+    void findOutcomes(Registration to, FindOutcomesRequest request, Reply<FindOutcomesResponse> reply);
 }

@@ -51,6 +51,11 @@ public abstract class ManualJournal implements Journal {
     }
 
     @Override
+    public final boolean predatesUncleanElection(long offset) {
+        return false;
+    }
+
+    @Override
     public final int epoch() {
         return epoch;
     }

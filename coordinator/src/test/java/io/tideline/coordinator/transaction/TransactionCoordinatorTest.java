@@ -200,7 +200,8 @@ class TransactionCoordinatorTest {
                     unmarked.add(onDone);
                     return () -> {};
                 },
-                transaction -> false));
+                transaction -> false,
+                new NoLoss()));
     }
 
     private void finishMarkers() {
@@ -253,5 +254,17 @@ class TransactionCoordinatorTest {
         assertThatThrownBy(call::run)
                 .isInstanceOfSatisfying(
                         Failure.class, failure -> assertThat(failure.code()).isEqualTo(code));
+    }
+
+    private static final class NoLoss implements Outcomes {
+        @Override
+        public void find(OpenTransaction transaction, Consumer<Outcome> answer) {
+            throw new AssertionError("Nothing was lost, yet it looked for " + transaction);
+        }
+
+        @Override
+        public void countUnknown() {
+            throw new AssertionError("Nothing was lost, yet an outcome was unknown");
+        }
     }
 }

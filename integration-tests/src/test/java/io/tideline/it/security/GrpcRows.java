@@ -209,7 +209,10 @@ final class GrpcRows {
                 row("TransactionPeer/FindOwed", ENVELOPE + "markers {topic: '$topic' producer_id: $producer}")
                         .given(Scene::openTransaction)
                         .forBrokers()
-                        .tells("owed: 0"));
+                        .tells("owed: 0"),
+                row("TransactionPeer/FindOutcomes", ENVELOPE + "logs {topic: '$topic' partition: 1000}")
+                        .forBrokers()
+                        .endsIn("UNKNOWN_TOPIC_OR_PARTITION"));
     }
 
     private static Row row(String method, String request) {

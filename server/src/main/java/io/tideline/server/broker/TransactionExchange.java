@@ -1,19 +1,22 @@
 package io.tideline.server.broker;
 
+import io.micrometer.core.instrument.MeterRegistry;
 import io.tideline.coordinator.cluster.view.ClusterView;
 import io.tideline.coordinator.cluster.view.Registration;
 import io.tideline.coordinator.cluster.view.Topic;
 import io.tideline.coordinator.transaction.Confirmations;
 import io.tideline.coordinator.transaction.MarkerSender;
 import io.tideline.coordinator.transaction.OrphanSweep;
+import io.tideline.coordinator.transaction.OutcomeSearch;
 import io.tideline.coordinator.transaction.ProducerEpoch;
 import io.tideline.coordinator.transaction.Protocol;
-import io.tideline.coordinator.transaction.TransactionCoordinator;
 import io.tideline.coordinator.transaction.TransactionNetwork;
 import io.tideline.coordinator.transaction.TransactionSettings;
 import io.tideline.internal.ConfirmRequest;
 import io.tideline.internal.ConfirmResponse;
 import io.tideline.internal.Envelope;
+import io.tideline.internal.FindOutcomesRequest;
+import io.tideline.internal.FindOutcomesResponse;
 import io.tideline.internal.FindOwedRequest;
 import io.tideline.internal.FindOwedResponse;
 import io.tideline.internal.MarkerOrder;
@@ -31,7 +34,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.BiConsumer;
-import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -46,25 +48,33 @@ public final class TransactionExchange {
     private final int brokerId;
     private final Supplier<Partitions> partitions;
     private final TransactionNetwork network;
+    private final Loop loop;
     private final MarkerSender markers;
     private final Confirmations confirmations;
+    private final OutcomeSearch outcomes;
     private final OrphanSweep orphans;
     private final TransactionFlushPolicy flushPolicy = new TransactionFlushPolicy();
     private final TransactionalIds ids;
 
     TransactionExchange(
-            BrokerConfig config, Platform platform, Supplier<Partitions> partitions, ProducerIds producerIds) {
+            BrokerConfig config,
+            Platform platform,
+            Supplier<Partitions> partitions,
+            ProducerIds producerIds,
+            MeterRegistry meters) {
         this.brokerId = config.id();
         this.partitions = partitions;
         this.network = platform.network();
-        Loop loop = platform.threads().loops().get(0);
+        this.loop = platform.threads().loops().get(0);
         this.markers = new MarkerSender(brokerId, new Shortcut(), loop);
         this.confirmations = new Confirmations(brokerId, TransactionalIds::homeOf, new Shortcut(), loop);
+        this.outcomes = new OutcomeSearch(brokerId, new Shortcut(), loop, meters);
         this.orphans = new OrphanSweep(
                 brokerId,
                 InternalTopic.TRANSACTIONS.topicName(),
                 (name, action) -> partitions.get().ifLeading(name, action),
                 new Shortcut(),
+                outcomes,
                 platform.clock(),
                 loop);
         this.ids = new TransactionalIds(
@@ -73,7 +83,8 @@ public final class TransactionExchange {
                 TransactionSettings.of(config.settings()),
                 producerIds,
                 markers,
-                flushPolicy);
+                flushPolicy,
+                outcomes);
     }
 
     public void onConfirm(ConfirmRequest request, Consumer<ConfirmResponse> answer) {
@@ -92,13 +103,13 @@ public final class TransactionExchange {
     public void onMarkers(WriteMarkersRequest request, Consumer<WriteMarkersResponse> answer) {
         Reply<WriteMarkersResponse> reply = Reply.of(
                 answer,
-                failure ->
-                        answer.accept(outcomes(Collections.nCopies(request.getMarkersCount(), Optional.of(failure)))));
+                failure -> answer.accept(
+                        responseTo(Collections.nCopies(request.getMarkersCount(), Optional.of(failure)))));
         receive(
                 request.getEnvelope(),
                 reply,
                 view -> Gather.<MarkerOrder, Optional<Failure>>all(
-                        request.getMarkersList(), this::write, failures -> reply.ok(outcomes(failures))),
+                        request.getMarkersList(), this::write, failures -> reply.ok(responseTo(failures))),
                 (to, direct) -> network.writeMarkers(
                         to, request.toBuilder().setEnvelope(direct).build(), reply));
     }
@@ -117,6 +128,20 @@ public final class TransactionExchange {
                         to, request.toBuilder().setEnvelope(direct).build(), reply));
     }
 
+    public void onFindOutcomes(FindOutcomesRequest request, Consumer<FindOutcomesResponse> answer) {
+        Reply<FindOutcomesResponse> reply = Reply.of(
+                answer,
+                failure -> answer.accept(FindOutcomesResponse.newBuilder()
+                        .setError(failure.toProto())
+                        .build()));
+        receive(
+                request.getEnvelope(),
+                reply,
+                view -> new OutcomeLookup(partitions.get(), ids.shards(), loop, request, answer).proceed(),
+                (to, direct) -> network.findOutcomes(
+                        to, request.toBuilder().setEnvelope(direct).build(), reply));
+    }
+
     TransactionalIds ids() {
         return ids;
     }
@@ -128,6 +153,7 @@ public final class TransactionExchange {
     /** Before the replicas hear of the view. */
     void onView(ClusterView view) {
         flushPolicy.onView(view);
+        outcomes.onView(view);
         orphans.onView(view);
         markers.onView(view);
         confirmations.onView(view);
@@ -172,9 +198,8 @@ public final class TransactionExchange {
         ids.shards()
                 .submitTo(
                         request.getHome(),
-                        TransactionCoordinator::owedMarkers,
-                        Reply.<BiPredicate<Long, PartitionName>>of(
-                                owes -> reply.ok(owedAmong(request, owes)), reply::fail));
+                        (coordinator, answer) -> coordinator.findOwed(request.getMarkersList(), answer),
+                        reply);
     }
 
     private void write(MarkerOrder order, Consumer<Optional<Failure>> done) {
@@ -200,18 +225,9 @@ public final class TransactionExchange {
             } else {
                 leader.transactions().end(end, serial, MARKER_TIMEOUT_MS, reply);
             }
+            orphans.admitMarker(
+                    name, leader, end, () -> leader.transactions().end(end, serial, MARKER_TIMEOUT_MS, reply));
         });
-    }
-
-    private static FindOwedResponse owedAmong(FindOwedRequest request, BiPredicate<Long, PartitionName> owes) {
-        var response = FindOwedResponse.newBuilder();
-        for (int position = 0; position < request.getMarkersCount(); position++) {
-            FindOwedRequest.Marker asked = request.getMarkers(position);
-            if (owes.test(asked.getProducerId(), new PartitionName(asked.getTopic(), asked.getPartition()))) {
-                response.addOwed(position);
-            }
-        }
-        return response.build();
     }
 
     private ClusterView viewFor(Envelope envelope) {
@@ -240,7 +256,7 @@ public final class TransactionExchange {
                 .orElseThrow(() -> new Failure(ErrorCode.UNAVAILABLE, "Broker " + envelope.getRelayTo() + " is gone."));
     }
 
-    private static WriteMarkersResponse outcomes(List<Optional<Failure>> failures) {
+    private static WriteMarkersResponse responseTo(List<Optional<Failure>> failures) {
         WriteMarkersResponse.Builder response = WriteMarkersResponse.newBuilder();
         for (int i = 0; i < failures.size(); i++) {
             int position = i;
@@ -275,6 +291,15 @@ public final class TransactionExchange {
                 onFindOwed(request, reply::ok);
             } else {
                 network.findOwed(to, request, reply);
+            }
+        }
+
+        @Override
+        public void findOutcomes(Registration to, FindOutcomesRequest request, Reply<FindOutcomesResponse> reply) {
+            if (to.id() == brokerId) {
+                onFindOutcomes(request, reply::ok);
+            } else {
+                network.findOutcomes(to, request, reply);
             }
         }
     }

@@ -5,6 +5,7 @@ import io.tideline.coordinator.access.Resource;
 import io.tideline.coordinator.cluster.view.ClusterView;
 import io.tideline.coordinator.shard.Shard;
 import io.tideline.coordinator.transaction.Markers;
+import io.tideline.coordinator.transaction.Outcomes;
 import io.tideline.coordinator.transaction.ProducerEpoch;
 import io.tideline.coordinator.transaction.Protocol;
 import io.tideline.coordinator.transaction.Transaction;
@@ -37,7 +38,8 @@ public final class TransactionalIds {
             TransactionSettings settings,
             ProducerIds producerIds,
             Markers markers,
-            TransactionFlushPolicy flushPolicy) {
+            TransactionFlushPolicy flushPolicy,
+            Outcomes outcomes) {
         this.clock = clock;
         this.access = Access.UNCHECKED;
         this.shards = new Shards<>(
@@ -45,7 +47,7 @@ public final class TransactionalIds {
                 partitions,
                 clock,
                 journal -> new TransactionCoordinator(
-                        journal, settings, producerIds::next, markers, flushPolicy::needsFlush));
+                        journal, settings, producerIds::next, markers, flushPolicy::needsFlush, outcomes));
     }
 
     private TransactionalIds(TransactionalIds own, Access access) {

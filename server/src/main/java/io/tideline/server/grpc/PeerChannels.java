@@ -10,6 +10,8 @@ import io.tideline.internal.Beat;
 import io.tideline.internal.ConfirmRequest;
 import io.tideline.internal.ConfirmResponse;
 import io.tideline.internal.ControllerGrpc;
+import io.tideline.internal.FindOutcomesRequest;
+import io.tideline.internal.FindOutcomesResponse;
 import io.tideline.internal.FindOwedRequest;
 import io.tideline.internal.FindOwedResponse;
 import io.tideline.internal.FollowerMessage;
@@ -61,6 +63,7 @@ public final class PeerChannels implements Platform.Network, Monitor.Network {
     private final PeerCalls<ConfirmRequest, ConfirmResponse> confirmations;
     private final PeerCalls<WriteMarkersRequest, WriteMarkersResponse> markers;
     private final PeerCalls<FindOwedRequest, FindOwedResponse> owed;
+    private final PeerCalls<FindOutcomesRequest, FindOutcomesResponse> outcomes;
     private final PeerCalls<ReportRequest, Report> reports;
 
     // Guarded by this.
@@ -73,6 +76,7 @@ public final class PeerChannels implements Platform.Network, Monitor.Network {
         this.confirmations = new PeerCalls<>(TransactionPeerGrpc.getConfirmMethod(), DEADLINE_MS, dialer, loops);
         this.markers = new PeerCalls<>(TransactionPeerGrpc.getWriteMarkersMethod(), DEADLINE_MS, dialer, loops);
         this.owed = new PeerCalls<>(TransactionPeerGrpc.getFindOwedMethod(), DEADLINE_MS, dialer, loops);
+        this.outcomes = new PeerCalls<>(TransactionPeerGrpc.getFindOutcomesMethod(), SEARCH_DEADLINE_MS, dialer, loops);
         this.reports = new PeerCalls<>(ReporterGrpc.getGetReportMethod(), Reporter.DEADLINE_MS, dialer, loops);
     }
 
@@ -125,6 +129,11 @@ public final class PeerChannels implements Platform.Network, Monitor.Network {
     }
 
     @Override
+    public void findOutcomes(Registration to, FindOutcomesRequest request, Reply<FindOutcomesResponse> reply) {
+        outcomes.call(to, request, reply);
+    }
+
+    @Override
     public void askForReport(Registration broker, Reply<Report> reply) {
         reports.call(broker, ReportRequest.getDefaultInstance(), reply);
     }
@@ -134,6 +143,7 @@ public final class PeerChannels implements Platform.Network, Monitor.Network {
         confirmations.close();
         markers.close();
         owed.close();
+        outcomes.close();
         reports.close();
     }
 

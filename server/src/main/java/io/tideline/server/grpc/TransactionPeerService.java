@@ -3,6 +3,8 @@ package io.tideline.server.grpc;
 import io.grpc.stub.StreamObserver;
 import io.tideline.internal.ConfirmRequest;
 import io.tideline.internal.ConfirmResponse;
+import io.tideline.internal.FindOutcomesRequest;
+import io.tideline.internal.FindOutcomesResponse;
 import io.tideline.internal.FindOwedRequest;
 import io.tideline.internal.FindOwedResponse;
 import io.tideline.internal.TransactionPeerGrpc;
@@ -30,5 +32,10 @@ final class TransactionPeerService extends TransactionPeerGrpc.TransactionPeerIm
     @Override
     public void findOwed(FindOwedRequest request, StreamObserver<FindOwedResponse> call) {
         exchange.onFindOwed(request, Unary.later(call));
+    }
+
+    @Override
+    public void findOutcomes(FindOutcomesRequest request, StreamObserver<FindOutcomesResponse> call) {
+        exchange.onFindOutcomes(request, Unary.later(call));
     }
 }

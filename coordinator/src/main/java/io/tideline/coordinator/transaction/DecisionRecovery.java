@@ -1,0 +1,101 @@
+package io.tideline.coordinator.transaction;
+
+import io.tideline.coordinator.shard.Journal;
+import io.tideline.coordinator.transaction.Outcomes.Outcome;
+import io.tideline.model.Failure;
+import io.tideline.v1.ErrorCode;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Restores the commits that an unclean election took from the end of the transaction log. A transaction that looks open
+ * may have its commit marker on some partitions already, so nobody but its producer may abort it until they have been searched.
+ */
+final class DecisionRecovery {
+    private static final Logger LOG = LoggerFactory.getLogger(DecisionRecovery.class);
+    private static final long RETRY_MS = 100;
+
+    private final Journal journal;
+    private final Ledger ledger;
+    private final Outcomes outcomes;
+    private final LongSupplier producerIds;
+    private final Consumer<String> onSearched;
+    private final Set<String> searching = new HashSet<>();
+
+    DecisionRecovery(
+            Journal journal, Ledger ledger, Outcomes outcomes, LongSupplier producerIds, Consumer<String> onSearched) {
+        this.journal = journal;
+        this.ledger = ledger;
+        this.outcomes = outcomes;
+        this.producerIds = producerIds;
+        this.onSearched = onSearched;
+    }
+
+    void start() {
+        for (Transaction open : ledger.all()) {
+            if (mayBeDecided(open.id()) && !open.partitions().isEmpty()) {
+                searching.add(open.id());
+                outcomes.find(
+                        new OpenTransaction(open.writer(), open.partitions().get(0)),
+                        outcome -> journal.execute(() -> onOutcome(open, outcome)));
+            }
+        }
+    }
+
+    boolean isSearchingFor(String id) {
+        return searching.contains(id) && mayBeDecided(id);
+    }
+
+    /**
+     * Stores an abort that the producer did not ask for.
+     *
+     * @throws Failure if nothing was stored
+     */
+    void abort(Transaction open, Epochs after) {
+        if (isSearchingFor(open.id())) {
+            throw new Failure(
+                    ErrorCode.CONCURRENT_TRANSACTIONS,
+                    ("The transaction of '%s' may have committed before an unclean election, and its partitions are"
+                                    + " being searched. Retry; that takes up to 5 minutes while a partition has no leader.")
+                            .formatted(open.id()));
+        }
+        boolean isGuess = mayBeDecided(open.id());
+        ledger.store(open.decided(false, after, journal.nowMs()));
+        if (isGuess) {
+            outcomes.countUnknown();
+            LOG.warn(
+                    "Aborting the transaction of '{}' on {}, though its outcome is unknown. An unclean election of the"
+                            + " transaction log may have lost its commit, and no partition shows one. Check its records there",
+                    open.id(),
+                    open.partitions());
+        }
+    }
+
+    /** A record from after the election shows that the producer was still in the transaction. */
+    private boolean mayBeDecided(String id) {
+        return ledger.find(id).filter(latest -> latest.phase() == Phase.OPEN).isPresent()
+                && ledger.predatesUncleanElection(id);
+    }
+
+    private void onOutcome(Transaction open, Outcome outcome) {
+        if (outcome == Outcome.COMMITTED && mayBeDecided(open.id())) {
+            try {
+                ledger.store(open.decided(true, open.epochs().raised(producerIds), journal.nowMs()));
+            } catch (Failure failure) {
+                LOG.debug("The commit of '{}' must wait: {}", open.id(), failure.getMessage());
+                journal.schedule(RETRY_MS, () -> onOutcome(open, outcome));
+                return;
+            }
+            LOG.warn(
+                    "Committing the transaction of '{}' again. An unclean election lost the decision, but a partition has"
+                            + " its commit marker",
+                    open.id());
+        }
+        searching.remove(open.id());
+        onSearched.accept(open.id());
+    }
+}

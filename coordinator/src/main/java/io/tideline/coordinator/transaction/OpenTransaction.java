@@ -1,0 +1,25 @@
+package io.tideline.coordinator.transaction;
+
+import io.tideline.internal.FindOwedRequest;
+import io.tideline.model.PartitionName;
+
+/**
+ * A transaction that has no marker on a partition.
+ *
+ * @param producer with the epoch in which it wrote
+ */
+public record OpenTransaction(ProducerEpoch producer, PartitionName partition) {
+    public static OpenTransaction of(FindOwedRequest.Marker asked) {
+        return new OpenTransaction(
+                new ProducerEpoch(asked.getProducerId(), asked.getProducerEpoch()),
+                new PartitionName(asked.getTopic(), asked.getPartition()));
+    }
+
+    FindOwedRequest.Marker.Builder toProto() {
+        return FindOwedRequest.Marker.newBuilder()
+                .setTopic(partition.topic())
+                .setPartition(partition.partition())
+                .setProducerId(producer.producerId())
+                .setProducerEpoch(producer.epoch());
+    }
+}

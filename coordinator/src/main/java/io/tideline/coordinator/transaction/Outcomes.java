@@ -1,0 +1,19 @@
+package io.tideline.coordinator.transaction;
+
+import java.util.function.Consumer;
+
+/** Finds out how a transaction ended, when an unclean election has lost its marker or its decision. Any thread may call it. */
+public interface Outcomes {
+    enum Outcome {
+        COMMITTED,
+        ABORTED,
+        /** No log that could be read shows it. */
+        UNKNOWN
+    }
+
+    /** Answers once, on any thread. That takes minutes if some partition cannot be read. */
+    void find(OpenTransaction transaction, Consumer<Outcome> answer);
+
+    /** Counts a transaction that was ended here, though it may have ended the other way before the loss. */
+    void countUnknown();
+}

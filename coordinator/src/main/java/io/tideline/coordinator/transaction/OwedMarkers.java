@@ -1,0 +1,44 @@
+package io.tideline.coordinator.transaction;
+
+import io.tideline.internal.FindOwedRequest;
+import io.tideline.internal.FindOwedResponse;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A coordinator's answer to {@link OrphanSweep}. */
+final class OwedMarkers {
+    private OwedMarkers() {}
+
+    static FindOwedResponse among(List<FindOwedRequest.Marker> markers, List<Transaction> transactions) {
+        Map<Long, Transaction> byProducer = new HashMap<>();
+        transactions.forEach(latest -> byProducer.put(latest.epochs().stored().producerId(), latest));
+        var response = FindOwedResponse.newBuilder();
+        for (int position = 0; position < markers.size(); position++) {
+            OpenTransaction open = OpenTransaction.of(markers.get(position));
+            Transaction latest = byProducer.get(open.producer().producerId());
+            if (latest == null) {
+                continue;
+            }
+            int storedEpoch = latest.epochs().stored().epoch();
+            if (markers.get(position).hasProducerEpoch() ? owes(latest, open) : latest.includes(open.partition())) {
+                response.addOwed(position);
+            } else if (storedEpoch == open.producer().epoch()) {
+                response.addCurrent(position);
+            } else if (storedEpoch > open.producer().epoch()) {
+                response.addPassed(position);
+            }
+        }
+        return response.build();
+    }
+
+    /**
+     * Under KIP-890 an epoch has one transaction. If that is undecided and lacks the partition, the log lost the record that
+     * added it, and the partition must wait for the decision all the same.
+     */
+    private static boolean owes(Transaction latest, OpenTransaction open) {
+        return latest.writer().equals(open.producer())
+                && (latest.includes(open.partition())
+                        || (latest.phase() == Phase.OPEN && latest.protocol() == Protocol.V2));
+    }
+}

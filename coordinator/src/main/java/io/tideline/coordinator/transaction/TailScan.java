@@ -1,0 +1,92 @@
+package io.tideline.coordinator.transaction;
+
+import io.tideline.model.Failure;
+import io.tideline.record.BatchView;
+import io.tideline.replication.Batches;
+import io.tideline.replication.Isolation;
+import io.tideline.replication.Reads;
+import io.tideline.replication.loop.Reply;
+import io.tideline.v1.ErrorCode;
+import java.nio.ByteBuffer;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+
+/**
+ * Reads ever longer stretches at the end of a leader's log, until one gives conclusive {@link Evidence}. A log can only be
+ * read forwards, and what a loss concerns is usually near its end. It runs on the replica's loop, a chunk to a turn.
+ */
+public final class TailScan {
+    private static final int CHUNK_BYTES = 256 << 10;
+    private static final long MAX_BYTES = 256 << 20;
+    private static final int FIRST_STRETCH_OFFSETS = 64;
+    private static final int GROWTH = 8;
+
+    private final Reads reads;
+    private final Executor loop;
+    private final Supplier<Evidence> blank;
+    private final Reply<Evidence> reply;
+    private final long endOffset;
+    private long stretchOffsets = FIRST_STRETCH_OFFSETS;
+    private long bytesRead;
+
+    /** Of the longest stretch that was read to its end. */
+    private Evidence found;
+
+    /** @throws Failure if the leader does not yet know how much is committed */
+    public TailScan(Reads reads, Executor loop, Supplier<Evidence> blank, Reply<Evidence> reply) {
+        this.reads = reads;
+        this.loop = loop;
+        this.blank = blank;
+        this.reply = reply;
+        this.endOffset = reads.settledHighWatermark();
+        this.found = blank.get();
+    }
+
+    public void start() {
+        read(endOffset - stretchOffsets, blank.get());
+    }
+
+    private void read(long from, Evidence evidence) {
+        long offset = Math.max(from, reads.startOffset());
+        if (offset >= endOffset) {
+            onStretchRead(evidence);
+        } else if (bytesRead >= MAX_BYTES) {
+            reply.ok(found);
+        } else {
+            reads.copy(
+                    offset,
+                    CHUNK_BYTES,
+                    Isolation.READ_UNCOMMITTED,
+                    Reply.of(batches -> onChunk(batches, evidence), reply::fail));
+        }
+    }
+
+    private void onChunk(Batches batches, Evidence evidence) {
+        ByteBuffer bytes = batches.bytes().nioBuffer();
+        try {
+            BatchView batch = new BatchView();
+            for (int at = 0; at < bytes.limit(); at += batch.sizeInBytes()) {
+                evidence.observe(batch.wrap(bytes, at));
+            }
+        } catch (RuntimeException unreadable) {
+            reply.fail(new Failure(ErrorCode.INTERNAL, "A record cannot be understood: " + unreadable));
+            return;
+        } finally {
+            batches.bytes().release();
+        }
+        bytesRead += bytes.limit();
+        // Compaction may have left nothing between here and the end.
+        long next = bytes.limit() == 0 ? endOffset : batches.endOffset();
+        loop.execute(() -> read(next, evidence));
+    }
+
+    private void onStretchRead(Evidence evidence) {
+        found = evidence;
+        if (evidence.isConclusive() || endOffset - stretchOffsets <= reads.startOffset()) {
+            reply.ok(found);
+        } else {
+            stretchOffsets *= GROWTH;
+            start();
+        }
+    }
+}
