@@ -220,13 +220,13 @@ public final class TransactionExchange {
                                 .formatted(name, leader.leaderEpoch(), order.getLeaderEpoch()));
             }
             OptionalLong serial = OptionalLong.of(order.getSerial());
-            if (order.getFlush()) {
-                leader.transactions().endAndFlush(end, serial, MARKER_TIMEOUT_MS, reply);
-            } else {
-                leader.transactions().end(end, serial, MARKER_TIMEOUT_MS, reply);
-            }
-            orphans.admitMarker(
-                    name, leader, end, () -> leader.transactions().end(end, serial, MARKER_TIMEOUT_MS, reply));
+            orphans.admitMarker(name, leader, end, () -> {
+                if (order.getFlush()) {
+                    leader.transactions().endAndFlush(end, serial, MARKER_TIMEOUT_MS, reply);
+                } else {
+                    leader.transactions().end(end, serial, MARKER_TIMEOUT_MS, reply);
+                }
+            });
         });
     }
 
