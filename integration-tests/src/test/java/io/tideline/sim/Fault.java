@@ -11,6 +11,8 @@ enum Fault {
     POWER_LOSS,
     PAUSE,
     WIPE,
+    /** A broker starts on an empty disk, and may later get its old one back. */
+    WRONG_DIRECTORY,
     DISK_STALL,
     DISK_ERROR,
     DISK_FULL,
@@ -25,5 +27,7 @@ enum Fault {
     DELAY,
     ZOOKEEPER_CUT,
     ZOOKEEPER_EXPIRY,
+    /** ZooKeeper is emptied or restored from a backup, and an operator runs the recovery. */
+    ZOOKEEPER_LOSS,
     LOST_REPLIES
 }

@@ -20,6 +20,10 @@ final class LossBudget {
 
     /** @return whether this broker may lose data now. If so, it counts as having lost some until it has caught up. */
     boolean spendOn(SimBroker victim) {
+        // Until a recovery, nothing says who has caught up.
+        if (cluster.awaitsRecovery()) {
+            return false;
+        }
         if (partitions().allMatch(state -> state.isr().containsAll(state.replicas()))) {
             behind.removeIf(broker -> broker.isReady()
                     && !broker.process().logs().hasOfflineDirectory()

@@ -17,6 +17,7 @@ final class Nemesis {
     private final LossBudget budget;
     private final Loop clock;
     private final ClockJumps clockJumps;
+    private final ZooKeeperLosses zooKeeperLosses;
     private final List<Runnable> remedies = new ArrayList<>();
     private final List<String> diary = new ArrayList<>();
     /** Brokers whose run is sure to end, and what then becomes of the machine. */
@@ -32,11 +33,13 @@ final class Nemesis {
         this.budget = new LossBudget(
                 cluster, broker -> doomed.containsKey(broker) || broker.disk().hasCapacityLimit());
         this.clockJumps = new ClockJumps(cluster);
+        this.zooKeeperLosses = new ZooKeeperLosses(cluster);
         this.clock = cluster.scheduler().newLane();
     }
 
     void act() {
         clockJumps.onTurn(!remedies.isEmpty());
+        zooKeeperLosses.onTurn();
         if (cluster.random().nextInt(3) < remedies.size()) {
             remedies.remove(cluster.random().nextInt(remedies.size())).run();
             return;
@@ -85,6 +88,7 @@ final class Nemesis {
                 });
             }
             case WIPE -> takeDown(victim, budget.spendOn(victim) ? victim::replaceDisk : victim::kill);
+            case WRONG_DIRECTORY -> ifMayLoseData(victim, this::swapDisk);
             case DISK_STALL -> {
                 process.stallDisk();
                 clock.schedule(cluster.random().nextInt(5_000), process::resumeDisk);
@@ -93,7 +97,7 @@ final class Nemesis {
                     clock.schedule(cluster.random().nextInt(5_000), process::resumeLoops);
                 }
             }
-            // An election does not wait for a failed directory, so it counts as lost. A full disk can fail one too.
+            // Once another replica leads, the log in a failed directory is given up. A full disk can fail one too.
             case DISK_ERROR -> ifMayLoseData(victim, this::failDisk);
             case DISK_FULL -> ifMayLoseData(victim, this::fillDisk);
             case DAMAGE ->
@@ -125,6 +129,7 @@ final class Nemesis {
                 remedy("reconnect " + victim + " to ZooKeeper", victim::reconnectToZooKeeper);
             }
             case ZOOKEEPER_EXPIRY -> process.zooKeeper().expire();
+            case ZOOKEEPER_LOSS -> note(zooKeeperLosses.strike());
             case LOST_REPLIES -> process.zooKeeper().loseReplies(3);
         }
     }
@@ -151,6 +156,18 @@ final class Nemesis {
                         operation == failing && cluster.random().nextInt(oneIn) == 0);
         exitIfExpelled(victim);
         doom(victim, syncs ? victim::losePower : () -> {});
+    }
+
+    /** Going back to the old disk loses what was copied to the new one. */
+    private void swapDisk(SimBroker victim) {
+        SimDisk original = victim.disk();
+        takeDown(victim, victim::replaceDisk);
+        remedy("give " + victim + " its old disk", () -> {
+            if (!doomed.containsKey(victim) && budget.spendOn(victim)) {
+                victim.mount(original);
+                restart(victim);
+            }
+        });
     }
 
     private void fillDisk(SimBroker victim) {

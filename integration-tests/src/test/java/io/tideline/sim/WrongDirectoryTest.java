@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -175,6 +176,31 @@ class WrongDirectoryTest extends Story {
                 .asString()
                 .contains("keys-0");
         assertThat(keys.logOn(c).orElseThrow().isStale()).isFalse();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void releasedLogIsSetAsideOnlyIfItMissedAnUncleanElection(boolean missed) {
+        orders.produce(Acks.ALL, "paid");
+        cluster.runFor(500);
+        replicas.forEach(SimBroker::kill);
+        cluster.runFor(10_000);
+        (missed ? List.of(b, c) : replicas).forEach(SimBroker::startAndJoin);
+        electUncleanly(orders);
+
+        controller
+                .process()
+                .broker()
+                .topics()
+                .move(Map.of(orders.name(), List.of(b.id(), c.id())), OptionalLong.empty(), new Outcome<>());
+        cluster.runFor(2_000);
+        if (missed) {
+            a.startAndJoin();
+        }
+        cluster.runUntil(() -> orders.state().released().isEmpty());
+
+        assertThat(orders.state().replicas()).doesNotContain(a.id());
+        assertThat(setAside(a)).hasSize(missed ? 1 : 0);
     }
 
     private SimDisk remount(SimBroker broker, SimDisk disk) {

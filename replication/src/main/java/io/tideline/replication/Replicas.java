@@ -317,6 +317,9 @@ public final class Replicas implements FeedSource.Directory, StorageListener {
         replicas.remove(name);
 
         stopping.add(name);
+        if (replica.state().vouchesFor(context.brokerId())) {
+            leftovers.onRetiredInSync(name, replica.state());
+        }
         replica.loop()
                 .execute(() -> replica.stop(() -> threads.housekeeping().execute(() -> {
                     stopping.remove(name);

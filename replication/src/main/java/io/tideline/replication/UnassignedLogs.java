@@ -10,6 +10,7 @@ import io.tideline.replication.state.Duties;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.replication.state.Proposal;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -36,6 +37,9 @@ final class UnassignedLogs {
     /** Their directories have failed, so they stay until the broker restarts. */
     private final Set<PartitionName> immovable = ConcurrentHashMap.newKeySet();
 
+    /** The last unclean epoch that each retired replica was in sync after, until its log is removed. */
+    private final Map<PartitionName, OptionalInt> inSyncAfter = new HashMap<>();
+
     private Set<PartitionName> removing = Set.of();
     private boolean repeating;
 
@@ -44,6 +48,11 @@ final class UnassignedLogs {
         this.threads = threads;
         this.controller = controller;
         this.lookAgain = lookAgain;
+    }
+
+    /** The replica was in sync in this state, its last. */
+    void onRetiredInSync(PartitionName name, PartitionState last) {
+        inSyncAfter.put(name, last.uncleanEpoch());
     }
 
     boolean isIdle() {
@@ -84,6 +93,7 @@ final class UnassignedLogs {
         store.forgetMissing(name -> !duties.assignments().containsKey(name));
         if (!destroy.isEmpty()) {
             removing = destroy.keySet();
+            inSyncAfter.keySet().removeAll(removing);
             threads.blocking().execute(() -> {
                 destroy.forEach(this::remove);
                 purge();
@@ -104,14 +114,15 @@ final class UnassignedLogs {
     }
 
     /**
-     * Whether the new replicas have all that the log committed. They may not after an unclean election. Nor if the log has an
+     * Whether the new replicas have all that the log committed. They may not after an unclean election that this replica missed. Nor if the log has an
      * epoch after the one that its release ended: then ZooKeeper has gone back in time.
      */
     private boolean hasMoved(PartitionName name, TopicId topicId, Duties duties) {
         OptionalInt lastEpoch = store.find(name).map(Log::lastEpoch).orElse(OptionalInt.empty());
         return releaseOf(name, topicId, duties)
-                .filter(state ->
-                        lastEpoch.orElse(-1) < state.leaderEpoch() && !state.hadUncleanElectionAfter(lastEpoch))
+                .filter(state -> lastEpoch.orElse(-1) < state.leaderEpoch()
+                        && (!state.hadUncleanElectionAfter(lastEpoch)
+                                || state.uncleanEpoch().equals(inSyncAfter.get(name))))
                 .isPresent();
     }
 
