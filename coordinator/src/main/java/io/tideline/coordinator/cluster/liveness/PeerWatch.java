@@ -101,6 +101,11 @@ public final class PeerWatch {
         if (peer != null) {
             peer.missedBeats = 0;
             peer.missesUs = beat.getMissesYou();
+            if (!peer.everHeard) {
+                peer.everHeard = true;
+                // It drops beats until it has learned of this run, and needs this broker's clock as soon as it starts.
+                peer.beat();
+            }
             if (beat.hasWallClockMs()) {
                 wiring.clock().onPeerClock(peer.registration.id(), beat.getWallClockMs());
             }
@@ -164,6 +169,7 @@ public final class PeerWatch {
     private final class Peer implements Link.Listener<Beat> {
         Registration registration;
         int missedBeats = BEATS_TO_SUSPECT - BEATS_OF_GRACE;
+        boolean everHeard;
         boolean missesUs;
         boolean refuses;
         private @Nullable Link<Beat> link;
