@@ -39,6 +39,24 @@ groups:
         annotations:
           summary: "{{ $value }} partitions have a replica out of sync."
 
+      - alert: TidelineRecordsLost
+        expr: sum(tideline_incidents{job="tideline", kind="records_lost"}) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: Committed records are lost. 'tideline cluster health' says where.
+
+      - alert: TidelineUncleanElection
+        expr: sum(tideline_incidents{job="tideline", kind="unclean_election"}) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} partitions elected a leader that may lack acked records."
+
+      - alert: TidelineDataSetAside
+        expr: tideline_incidents{job="tideline", kind="set_aside"} > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has set records aside in {{ $value }} folders."
+
       - alert: TidelineNoController
         expr: absent(tideline_controller_active{job="tideline"} == 1)
         for: 1m

@@ -12,6 +12,9 @@ tests:
       - {series: 'tideline_partitions_offline{job="tideline"}', values: 0x40}
       - {series: 'tideline_partitions_below_min_isr{job="tideline"}', values: 0x40}
       - {series: 'tideline_partitions_under_replicated{job="tideline"}', values: 0x30 5x9}
+      - {series: 'tideline_incidents{job="tideline",kind="records_lost"}', values: 0x40}
+      - {series: 'tideline_incidents{job="tideline",kind="unclean_election"}', values: 0x40}
+      - {series: 'tideline_incidents{job="tideline",kind="set_aside"}', values: 0x40}
     promql_expr_test:
       - {expr: 'ALERTS{alertstate="firing"}', eval_time: 40m, exp_samples: []}
 
@@ -41,6 +44,9 @@ tests:
       - {series: 'tideline_partition_last_stable_offset{job="tideline",topic="busy",partition="0"}', values: 0+10x40}
       - {series: 'kafka_consumergroup_lag_sum{job="tideline",consumergroup="losing",topic="t"}', values: 2000+100x40}
       - {series: 'kafka_consumergroup_lag_sum{job="tideline",consumergroup="gaining",topic="t"}', values: 9000-100x40}
+      - {series: 'tideline_incidents{job="tideline",kind="records_lost"}', values: 1x40}
+      - {series: 'tideline_incidents{job="tideline",kind="unclean_election"}', values: 1x40}
+      - {series: 'tideline_incidents{job="tideline",kind="set_aside"}', values: 1x40}
     promql_expr_test:
       - expr: count without (__name__, alertstate, severity, job) (ALERTS{alertstate="firing"})
         eval_time: 40m
@@ -50,6 +56,9 @@ tests:
           - {value: 1, labels: '{alertname="TidelinePartitionsOffline"}'}
           - {value: 1, labels: '{alertname="TidelineBelowMinIsr"}'}
           - {value: 1, labels: '{alertname="TidelineUnderReplicated"}'}
+          - {value: 1, labels: '{alertname="TidelineRecordsLost"}'}
+          - {value: 1, labels: '{alertname="TidelineUncleanElection"}'}
+          - {value: 1, labels: '{alertname="TidelineDataSetAside",kind="set_aside"}'}
           - {value: 1, labels: '{alertname="TidelineNoController"}'}
           - {value: 1, labels: '{alertname="TidelineZooKeeperLost"}'}
           - {value: 1, labels: '{alertname="TidelineDiskFilling",path="/full"}'}

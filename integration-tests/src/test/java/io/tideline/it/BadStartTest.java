@@ -74,6 +74,9 @@ class BadStartTest {
         try (Command zooKeeper = Command.start(directory, "zookeeper", zooCfg)) {
             Eventually.check(() -> assertThat(zooKeeper.errors()).contains("Starting ZooKeeper"));
 
+            try (Command founder = server("zookeeper.connect=" + spare.zooKeeper())) {
+                Eventually.check(() -> assertThat(founder.errors()).contains("joined cluster"));
+            }
             server("broker.id=3", "log.dirs=" + cluster.home(3).data(), "zookeeper.connect=" + spare.zooKeeper())
                     .failsWith(1, "cluster", cluster.admin().describeCluster().id());
 

@@ -132,6 +132,8 @@ class OperationsTest {
         tideline("cluster", "elect-unclean", "orders", "--accept-data-loss").succeeds();
         tideline("cluster", "decommission", gone).succeeds();
         tideline("topic", "alter", "orders", "--partitions", 2).succeeds();
+        assertThat(illHealth()).contains("Unclean election: 1 partition (orders-0)");
+        tideline("cluster", "clear-incidents").succeeds();
 
         assertThat(health().get("partitions").getAsInt()).isEqualTo(2);
         assertThat(topic.values(0)).isEmpty();

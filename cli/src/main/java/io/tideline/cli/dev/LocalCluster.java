@@ -25,6 +25,7 @@ import java.util.function.Consumer;
  */
 public final class LocalCluster implements AutoCloseable {
     private static final Duration START_TIMEOUT = Duration.ofMinutes(3);
+    private static final Duration USUAL_START = Duration.ofSeconds(10);
     private static final Duration LEADERS_TIMEOUT = Duration.ofSeconds(20);
     private static final Duration STOP_TIMEOUT = Duration.ofSeconds(20);
     private static final Duration PROBE_INTERVAL = Duration.ofMillis(40);
@@ -88,6 +89,13 @@ public final class LocalCluster implements AutoCloseable {
                             : NodeProcess.startZooKeeper(home, java));
         }
         for (Node node : down) {
+            if (node.isBroker()
+                    && !await(USUAL_START, () -> anyExited(down) || serves(node))
+                    && probes.awaitsRecovery(ports.grpc(node.id()))) {
+                notices.accept(
+                        "%s is waiting, because ZooKeeper has lost data. In another terminal, run 'tideline cluster recover --as-broker %s'."
+                                .formatted(node, plan.homeOf(node).settings()));
+            }
             awaitNodes(down, node, () -> serves(node));
         }
         down.forEach(this::reportExitOf);
@@ -241,9 +249,7 @@ public final class LocalCluster implements AutoCloseable {
     /** Waits until {@code awaited} is ready, and gives up as soon as one of {@code starting} exits. */
     private void awaitNodes(Collection<Node> starting, Node awaited, BooleanSupplier ready)
             throws IOException, InterruptedException {
-        boolean settled = await(
-                START_TIMEOUT,
-                () -> starting.stream().anyMatch(node -> !process(node).isAlive()) || ready.getAsBoolean());
+        boolean settled = await(START_TIMEOUT, () -> anyExited(starting) || ready.getAsBoolean());
         for (Node node : starting) {
             if (!process(node).isAlive()) {
                 throw new CommandFailure(
@@ -255,6 +261,10 @@ public final class LocalCluster implements AutoCloseable {
                     .formatted(
                             awaited, START_TIMEOUT.toSeconds(), process(awaited).describeLog()));
         }
+    }
+
+    private boolean anyExited(Collection<Node> starting) {
+        return starting.stream().anyMatch(node -> !process(node).isAlive());
     }
 
     /** Polls, and returns whether the condition came true in time. */

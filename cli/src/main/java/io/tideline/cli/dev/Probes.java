@@ -6,6 +6,8 @@ import io.grpc.ManagedChannel;
 import io.grpc.StatusRuntimeException;
 import io.netty.channel.EventLoopGroup;
 import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.internal.OperatorGrpc;
+import io.tideline.internal.RecoverRequest;
 import io.tideline.model.Address;
 import io.tideline.security.Tls;
 import io.tideline.server.BrokerSettings;
@@ -21,6 +23,7 @@ import java.net.Proxy;
 import java.net.Socket;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 
 /** Asks one node how it is. A node that is starting gives no answer, so that is an answer and not an error. */
 public final class Probes implements AutoCloseable {
@@ -58,15 +61,31 @@ public final class Probes implements AutoCloseable {
 
     /** This broker's own view, where a client would take any broker's. */
     public Optional<GetMetadataResponse> metadata(Address grpc) {
+        return ask(
+                        grpc,
+                        channel -> ClusterGrpc.newBlockingStub(channel)
+                                .withDeadlineAfter(TIMEOUT_MS, TimeUnit.MILLISECONDS)
+                                .getMetadata(GetMetadataRequest.newBuilder()
+                                        .setAllTopics(true)
+                                        .build()))
+                .filter(response -> !response.hasError());
+    }
+
+    boolean awaitsRecovery(Address grpc) {
+        return ask(
+                        grpc,
+                        channel -> OperatorGrpc.newBlockingStub(channel)
+                                .withDeadlineAfter(TIMEOUT_MS, TimeUnit.MILLISECONDS)
+                                .recover(RecoverRequest.getDefaultInstance()))
+                .filter(plan -> !plan.hasError())
+                .isPresent();
+    }
+
+    private <T> Optional<T> ask(Address grpc, Function<ManagedChannel, T> call) {
         grpcs.ifPresent(Tls::refresh);
         ManagedChannel channel = dialer.dial(grpc, loop);
         try {
-            return Optional.of(ClusterGrpc.newBlockingStub(channel)
-                            .withDeadlineAfter(TIMEOUT_MS, TimeUnit.MILLISECONDS)
-                            .getMetadata(GetMetadataRequest.newBuilder()
-                                    .setAllTopics(true)
-                                    .build()))
-                    .filter(response -> !response.hasError());
+            return Optional.of(call.apply(channel));
         } catch (StatusRuntimeException notYet) {
             return Optional.empty();
         } finally {

@@ -172,6 +172,11 @@ final class GrpcRows {
                 row("Operator/Change", "elect_uncleanly {topic: '$topic' partitions: [0, 7]}")
                         .needs(cluster(ALTER))
                         .tells("leaderless: 7"),
+                row("Operator/Change", "clear_data_loss: true")
+                        .needs(cluster(ALTER))
+                        .tells("code=OK"),
+                row("Operator/ClearIncidents", "").needs(cluster(ALTER)).tells("code=OK"),
+                row("Operator/Recover", "execute: true").needs(cluster(ALTER)).endsIn("INVALID_REQUEST"),
                 row("Security/DescribeAccess", "")
                         .given(Scene::addUser)
                         .needs(cluster(DESCRIBE))

@@ -148,7 +148,7 @@ public final class Broker {
         this.operations = new Operations(config.id(), partitions, platform, incidents, agent::obstacle);
         this.upkeep = new Upkeep(platform, replicas, threads, config.settings(), expelled::complete);
         this.traffic = TrafficMeters.in(meters);
-        this.reporter = new Reporter(partitions, groups, traffic, platform, agent::obstacle);
+        this.reporter = new Reporter(partitions, groups, traffic, incidents, platform, agent::obstacle);
     }
 
     public void start() {

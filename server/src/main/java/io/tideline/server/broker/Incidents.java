@@ -1,5 +1,7 @@
 package io.tideline.server.broker;
 
+import com.google.common.collect.EnumMultiset;
+import com.google.common.collect.Multiset;
 import io.tideline.coordinator.cluster.view.ClusterView;
 import io.tideline.coordinator.cluster.view.Topic;
 import io.tideline.internal.Incident;
@@ -9,6 +11,7 @@ import io.tideline.log.LogStore;
 import io.tideline.log.SetAsideFolder;
 import io.tideline.log.format.Damage;
 import io.tideline.model.PartitionName;
+import io.tideline.replication.state.DataLoss;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -33,7 +36,20 @@ public final class Incidents {
         this.logs = logs;
     }
 
-    public List<Incident> in(List<DirectoryUsage> directories, ClusterView view) {
+    /** A partition's unclean election counts at its leader, so that sums over brokers are right. */
+    public Multiset<Incident.Kind> count(List<DirectoryUsage> directories, ClusterView view) {
+        Multiset<Incident.Kind> kinds = EnumMultiset.create(Incident.Kind.class);
+        in(directories, view).forEach(incident -> kinds.add(incident.getKind()));
+        view.topics().values().stream()
+                .flatMap(topic -> topic.partitions().stream())
+                .filter(state -> state.isLedBy(brokerId))
+                .flatMap(state -> state.unclearedLoss().stream())
+                .forEach(loss -> kinds.add(
+                        loss == DataLoss.CERTAIN ? Incident.Kind.RECORDS_LOST : Incident.Kind.UNCLEAN_ELECTION));
+        return kinds;
+    }
+
+    List<Incident> in(List<DirectoryUsage> directories, ClusterView view) {
         List<Incident> incidents = new ArrayList<>();
         damageInLeaders(view).forEach((name, damage) -> {
             if (!clearedDamage.contains(damage)) {

@@ -45,21 +45,27 @@ public final class Reporter {
     private final Partitions partitions;
     private final Shards<GroupTable> groups;
     private final TrafficMeters traffic;
+    private final Incidents incidents;
     private final Supplier<String> zooKeeperTrouble;
     private final Executor chores;
     private final long startedNanos = System.nanoTime();
     private final Recent<Report> report;
     private final Recent<List<DirectoryUsage>> disks;
 
+    /** A report must not wait for a disk, so it counts incidents in what the disks last answered. */
+    private volatile List<DirectoryUsage> lastDisks = List.of();
+
     Reporter(
             Partitions partitions,
             Groups groups,
             TrafficMeters traffic,
+            Incidents incidents,
             Platform platform,
             Supplier<String> zooKeeperTrouble) {
         this.partitions = partitions;
         this.groups = groups.shards();
         this.traffic = traffic;
+        this.incidents = incidents;
         this.zooKeeperTrouble = zooKeeperTrouble;
         this.chores = platform.chores();
         this.report = new Recent<>(
@@ -130,7 +136,9 @@ public final class Reporter {
     }
 
     private Report write(List<Optional<Reading>> readings) {
+        disks.get().thenAccept(found -> lastDisks = found);
         return Report.newBuilder()
+                .setIncidents(incidents.count(lastDisks, partitions.view()).size())
                 .addAllPartitions(readings.stream()
                         .flatMap(Optional::stream)
                         .map(Reporter::describe)

@@ -1,6 +1,5 @@
 package io.tideline.server.monitor;
 
-import com.google.common.collect.EnumMultiset;
 import com.google.common.collect.Multiset;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.core.instrument.binder.jvm.JvmGcMetrics;
@@ -15,7 +14,6 @@ import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import io.tideline.internal.Incident;
 import io.tideline.log.DirectoryUsage;
-import io.tideline.replication.state.DataLoss;
 import io.tideline.server.broker.Broker;
 import io.tideline.server.monitor.Series.Name;
 import java.io.IOException;
@@ -80,21 +78,13 @@ public final class Metrics implements AutoCloseable {
         if (joined) {
             Snapshot snapshot = monitor.snapshot();
             ClusterSeries.add(series, snapshot, broker.id(), connected);
-            addIncidents(series, snapshot, disks.join());
+            addIncidents(series, broker.incidents().count(disks.join(), snapshot.view()));
         }
         addDisks(series, disks.join());
         return series.finish();
     }
 
-    /** A partition's unclean election is its leader's to report, so that sums over brokers are right. */
-    private void addIncidents(Series series, Snapshot snapshot, List<DirectoryUsage> directories) {
-        Multiset<Incident.Kind> kinds = EnumMultiset.create(Incident.Kind.class);
-        broker.incidents().in(directories, snapshot.view()).forEach(incident -> kinds.add(incident.getKind()));
-        snapshot.partitions().stream()
-                .filter(partition -> partition.isLedBy(broker.id()))
-                .flatMap(partition -> partition.state().unclearedLoss().stream())
-                .forEach(loss -> kinds.add(
-                        loss == DataLoss.CERTAIN ? Incident.Kind.RECORDS_LOST : Incident.Kind.UNCLEAN_ELECTION));
+    private static void addIncidents(Series series, Multiset<Incident.Kind> kinds) {
         for (Incident.Kind kind :
                 List.of(Incident.Kind.RECORDS_LOST, Incident.Kind.UNCLEAN_ELECTION, Incident.Kind.SET_ASIDE)) {
             series.add(

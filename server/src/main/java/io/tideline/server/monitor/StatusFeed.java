@@ -132,6 +132,7 @@ final class StatusFeed {
                 .ifPresent(address -> json.addProperty("http", address.toString()));
         snapshot.reportOf(broker.getId()).ifPresent(report -> {
             json.addProperty("zooKeeperTrouble", report.getZookeeperTrouble());
+            json.addProperty("incidents", report.getIncidents());
             json.addProperty("uptimeMs", report.getUptimeMs());
             json.addProperty("bytesIn", report.getProducedBytes());
             json.addProperty("recordsIn", report.getProducedRecords());

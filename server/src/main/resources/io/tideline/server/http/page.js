@@ -77,6 +77,7 @@ function drawHeader(feed) {
     [feed.underReplicated, n => `${whole(n)} under-replicated`, "warn"],
     [feed.controller === undefined, () => "No controller", "bad"],
     [feed.brokers.filter(broker => broker.zooKeeperTrouble).length, n => `${whole(n)} without ZooKeeper`, "bad"],
+    [feed.brokers.reduce((sum, broker) => sum + (broker.incidents ?? 0), 0), n => `${count(n, "incident")} in cluster health`, "warn"],
   ].filter(([n]) => n);
   if (troubles.length === 0) {
     drawVerdict(feed.moving ? `Healthy · ${whole(feed.moving)} moving` : "Healthy", "good");
