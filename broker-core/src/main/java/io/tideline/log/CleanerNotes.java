@@ -9,6 +9,7 @@ final class CleanerNotes {
     record Tombstones(long endOffset, long dueMs) {}
 
     final AtomicBoolean claimed = new AtomicBoolean();
+    final CommitMarkerHorizon commitMarkers = new CommitMarkerHorizon();
 
     /** Once begun, compaction goes on to here whatever the dirty ratio says, in as many passes as it takes. */
     long goal;

@@ -1,6 +1,7 @@
 package io.tideline.log;
 
 import io.tideline.log.format.BatchScanner;
+import io.tideline.log.format.Marker;
 import io.tideline.log.format.Transactions;
 import io.tideline.log.segment.Segment;
 import io.tideline.log.segment.SegmentReader;
@@ -108,15 +109,19 @@ final class CleanerSource {
         return transactions;
     }
 
+    /** A commit marker is no reason for a pass: it can only go once later writes have been compacted. */
     Optional<CleanerNotes.Tombstones> firstTombstonesBelow(long offset) throws IOException {
         List<CleanerNotes.Tombstones> found = new ArrayList<>();
         scan(segments, 0, batches -> {
             BatchView batch = batches.header();
-            if (batch.endOffset() <= offset && batch.hasDeleteHorizon() && batch.recordCount() > 0) {
-
-                found.add(new CleanerNotes.Tombstones(batch.endOffset(), batch.baseTimestamp()));
+            var tombstones = new CleanerNotes.Tombstones(batch.endOffset(), batch.baseTimestamp());
+            if (batch.endOffset() <= offset
+                    && batch.hasDeleteHorizon()
+                    && batch.recordCount() > 0
+                    && !(batch.isControl() && Marker.isCommit(batches.load()))) {
+                found.add(tombstones);
             }
-            return found.isEmpty() && batch.endOffset() < offset;
+            return found.isEmpty() && tombstones.endOffset() < offset;
         });
         return found.stream().findFirst();
     }

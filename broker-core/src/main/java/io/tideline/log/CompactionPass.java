@@ -51,6 +51,7 @@ final class CompactionPass {
 
     /** Returns whether it achieved anything. */
     boolean run(long memoryBytes) throws IOException {
+        log.cleanerNotes.commitMarkers.onPass(horizons.reachedMs(), log.offsets.end, tombstoneHorizon);
         long cleanedBefore = log.offsets.cleaned;
         long sizeBefore = log.segments.sizeInBytes();
         KeyOffsets latest = noteKeysFrom(cleanedBefore, memoryBytes);
@@ -196,10 +197,13 @@ final class CompactionPass {
         return filter.keepsTombstone() && (batch.hasDeleteHorizon() || batch.endOffset() <= notedEnd);
     }
 
-    /** A marker stays while any record of its transaction does. After that it goes as a tombstone would. */
+    /** A marker stays while any record of its transaction does. After that it goes as a tombstone would, or if it commits, later. */
     private boolean selectMarker(BatchView batch, boolean pastHorizon) {
         boolean needed = awaitingMarker.remove(batch.producerId());
-        filter.select(batch, record -> needed || !pastHorizon);
+        boolean goes = !needed
+                && pastHorizon
+                && (!Marker.isCommit(batch) || log.cleanerNotes.commitMarkers.hasPassed(batch.baseTimestamp()));
+        filter.select(batch, record -> !goes);
         return !needed && filter.keptCount() > 0;
     }
 

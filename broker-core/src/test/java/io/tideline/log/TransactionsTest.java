@@ -2,6 +2,7 @@ package io.tideline.log;
 
 import static io.tideline.testing.TestBatches.idempotent;
 import static io.tideline.testing.TestBatches.transactional;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,7 +10,10 @@ import io.tideline.log.format.FileKind;
 import io.tideline.log.producer.ProducerTable;
 import io.tideline.log.producer.TransactionEnd;
 import io.tideline.model.Failure;
+import io.tideline.record.BatchBuilder;
 import io.tideline.record.BatchView;
+import io.tideline.record.Compression;
+import io.tideline.testing.TestBatches;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -18,6 +22,9 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 
 class TransactionsTest {
+    private static final String[] COMPACTED = {
+        "segment.bytes=1024", "cleanup.policy=compact", "delete.retention.ms=0", "min.cleanable.dirty.ratio=0"
+    };
     private static final long PRODUCER = 0;
 
     @Test
@@ -113,16 +120,13 @@ class TransactionsTest {
     // S6
     @Test
     void repairKeepsNoTransactionWhoseMarkerTheOthersHaveDropped() throws IOException {
-        String[] settings = {
-            "segment.bytes=1024", "cleanup.policy=compact", "delete.retention.ms=0", "min.cleanable.dirty.ratio=0"
-        };
-        var leader = TestStore.with(settings);
+        var leader = TestStore.with(COMPACTED);
         leader.log.appendAsLeader(transactional(PRODUCER, 0, 0, "aborted"), 0);
         leader.fill(0, 8);
         abort(leader);
         leader.fill(0, 20);
         leader.log.appendAsLeader(idempotent(PRODUCER, 1, 0, "plain"), 0);
-        var follower = TestStore.with(settings);
+        var follower = TestStore.with(COMPACTED);
         follower.copyFrom(leader.log);
         for (TestStore test : List.of(follower, leader, leader)) {
             test.commit();
@@ -140,6 +144,68 @@ class TransactionsTest {
 
         assertThat(follower.log.lastStableOffset()).isEqualTo(leader.log.endOffset());
         assertThat(follower.committedValues()).isEqualTo(leader.committedValues());
+    }
+
+    @Test
+    void newReplicaThatChangesLeadersKeepsNoSupersededTransactionOpen() throws IOException {
+        var ahead = TestStore.with(COMPACTED);
+        var behind = TestStore.with(COMPACTED);
+        supersedeACommitOnlyOn(ahead, behind);
+        compact(ahead, behind);
+        compact(ahead, behind);
+
+        var fresh = TestStore.with(COMPACTED);
+        fresh.log.appendAsFollower(TestStore.bytes(behind.log, 0, 1));
+        fresh.copyFrom(ahead.log);
+        fresh.commit();
+
+        assertThat(fresh.log.lastStableOffset()).isEqualTo(ahead.log.endOffset());
+    }
+
+    @Test
+    void commitMarkerGoesOnceEveryReplicaHasDroppedItsRecords() throws IOException {
+        var ahead = TestStore.with(COMPACTED);
+        var behind = TestStore.with(COMPACTED);
+        supersedeACommitOnlyOn(ahead, behind);
+        compact(ahead, behind);
+        assertThat(hasMarker(ahead)).isTrue();
+
+        compact(behind, ahead);
+        compact(ahead, behind);
+        compact(ahead, behind);
+
+        assertThat(hasMarker(ahead)).isFalse();
+    }
+
+    /** Both replicas have compacted past the marker, but only one as far as the record that supersedes the transaction. */
+    private static void supersedeACommitOnlyOn(TestStore ahead, TestStore behind) throws IOException {
+        var records = new BatchBuilder(0)
+                .append(TestBatches.TIMESTAMP, "k".getBytes(UTF_8), "old".getBytes(UTF_8), List.of());
+        ahead.log.appendAsLeader(records.buildTransactional(Compression.NONE, PRODUCER, 0, 0), 0);
+        ahead.log.appendMarker(new TransactionEnd(PRODUCER, (short) 1, 0, true, true), 0);
+        ahead.log.appendAsLeader(idempotent(PRODUCER, 1, 0, "plain"), 0);
+        compact(behind, ahead);
+        ahead.log.appendAsLeader(TestStore.keyed(TestBatches.TIMESTAMP, "k", "new"), 0);
+        compact(ahead, behind);
+        assertThat(TestStore.values(behind.log)).contains("old");
+        assertThat(TestStore.values(ahead.log)).doesNotContain("old");
+    }
+
+    /** Gives both replicas some more segments, and compacts one of them. */
+    private static void compact(TestStore replica, TestStore other) throws IOException {
+        TestStore longer = replica.log.endOffset() > other.log.endOffset() ? replica : other;
+        longer.fill(0, 14);
+        (longer.equals(replica) ? other : replica).copyFrom(longer.log);
+        replica.commit();
+        replica.runBackground();
+        replica.log.setTombstoneHorizon(Math.min(replica.log.cleanedOffset(), other.log.cleanedOffset()));
+        assertThat(new Cleaner(replica.store, 1 << 20, Throttle.NONE).cleanNext())
+                .isTrue();
+    }
+
+    private static boolean hasMarker(TestStore test) throws IOException {
+        return TestStore.chunks(test.log, 1).stream()
+                .anyMatch(batch -> BatchView.of(batch).isControl());
     }
 
     private static List<String> abortAmongFiller(TestStore test) throws IOException {

@@ -138,6 +138,25 @@ class ReadCommittedTest extends Story {
                 .allSatisfy(broker -> assertThat(markersOn(table, broker)).isEmpty());
     }
 
+    @Test
+    void commitMarkerGoesFromEveryReplicaSomePassesAfterItsRecords() {
+        var table = cluster.createPartition("table", COMPACTED, a, b, c);
+        put(table, 0, "old");
+        coordinator.finish(table, PRODUCER, 0, true);
+        put(table, 1, "new");
+        coordinator.finish(table, PRODUCER, 1, true);
+
+        for (int pass = 0; pass < 6; pass++) {
+            fill(table);
+            cluster.runFor(60_000);
+        }
+
+        assertThat(List.of(a, b, c)).allSatisfy(broker -> {
+            assertThat(table.valuesOn(broker)).contains("new").doesNotContain("old");
+            assertThat(markersOn(table, broker)).hasSize(1);
+        });
+    }
+
     private void put(SimPartition partition, int epoch, String value) {
         cluster.await(coordinator.send(
                         partition, keyed("k", value).buildTransactional(Compression.NONE, PRODUCER, epoch, 0)))

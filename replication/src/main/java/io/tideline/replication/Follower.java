@@ -200,7 +200,9 @@ final class Follower implements Role, Subscriber {
             replica.flushTo(flushOffset);
         }
         log.setHighWatermark(Math.max(log.highWatermark(), chunk.getHighWatermark()));
-        log.setTombstoneHorizon(Math.min(chunk.getCleanedOffset(), log.highWatermark()));
+        // A log that is still being copied may hold a marker, and not yet the record that superseded its transaction.
+        boolean hasAllCommitted = chunk.getHighWatermark() <= log.endOffset();
+        log.setTombstoneHorizon(hasAllCommitted ? Math.min(chunk.getCleanedOffset(), log.highWatermark()) : 0);
         replica.start().advanceTo(chunk.getStartOffset());
     }
 

@@ -25,6 +25,10 @@ public record Marker(boolean commit, int coordinatorEpoch) {
         }
     }
 
+    public static boolean isCommit(BatchView batch) {
+        return of(batch).filter(Marker::commit).isPresent();
+    }
+
     public ByteBuffer toBatch(long producerId, short producerEpoch, long timestampMs) {
         // Key and value each begin with a version, which is 0.
         byte[] key = ByteBuffer.allocate(TYPE + Short.BYTES)

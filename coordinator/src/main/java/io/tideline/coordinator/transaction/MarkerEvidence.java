@@ -41,10 +41,7 @@ public final class MarkerEvidence implements Evidence {
         }
         Integer open = openEpochs.remove(batch.producerId());
         var ended = new ProducerEpoch(batch.producerId(), epoch - 1);
-        if (open != null
-                && open == ended.epoch()
-                && epochs.contains(ended)
-                && Marker.of(batch).filter(Marker::commit).isPresent()) {
+        if (open != null && open == ended.epoch() && epochs.contains(ended) && Marker.isCommit(batch)) {
             committed.add(ended);
         }
     }
