@@ -50,7 +50,7 @@ public final class LogSettings {
                     "log.flush.interval.messages", "flush.messages", name -> Setting.number(name, 1))
             .described(
                     Long.MAX_VALUE,
-                    "Fsync after this many records. With 1, an ack means fsynced on every in-sync replica.");
+                    "Fsync after this many records. With 1, an ack means fsynced on every in-sync replica, also for the topic's offsets and transactions.");
     private static final Overridable<Long> FLUSH_MS = Overridable.of(
                     "log.flush.interval.ms", "flush.ms", name -> Setting.number(name, 0))
             .described(Long.MAX_VALUE, "Fsync when a record has been waiting this long.");
