@@ -80,7 +80,17 @@ class OperatorMistakesTest {
         TestTopic topic = cluster.createTopic(1, Map.of("retention.ms", "-1"));
         topic.write("paid");
         cluster.admin().setOffsets("billing", Map.of(topic.partition(0), 1L));
-        tideline("acl", "create", "--user", "app", "--operation", "read", "--topic", "ord", "--as-broker", asBroker)
+        tideline(
+                        "acl",
+                        "create",
+                        "--user",
+                        "app",
+                        "--operation",
+                        "read",
+                        "--topic",
+                        "ord",
+                        "--config",
+                        dev.clientSettings())
                 .succeeds();
         try (Producer producer = cluster.producer(Map.of("transactional.id", "teller"))) {
             producer.beginTransaction();
@@ -109,7 +119,9 @@ class OperatorMistakesTest {
         Eventually.check(() -> assertThat(topic.readCommitted(0)).hasSize(2));
         assertThat(cluster.admin().committedOffsets("billing")).containsEntry(topic.partition(0), 1L);
         assertThat(cluster.admin().describeTopic(topic.name()).settings()).containsEntry("retention.ms", "-1");
-        assertThat(tideline("acl", "list", "--as-broker", asBroker).succeeds().output())
+        assertThat(tideline("acl", "list", "--config", dev.clientSettings())
+                        .succeeds()
+                        .output())
                 .contains("User:app");
     }
 
