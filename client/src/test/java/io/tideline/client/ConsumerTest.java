@@ -20,6 +20,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ConsumerTest extends ClientTestBase {
     private static final TopicPartition ORDERS = new TopicPartition("orders", 0);
@@ -151,6 +153,37 @@ class ConsumerTest extends ClientTestBase {
             assertThat(failureOf(() -> strict.poll(LONG)).code()).isEqualTo(Code.OFFSET_OUT_OF_RANGE);
             assertThat(read(1)).containsExactly("kept");
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"earliest", "latest"})
+    void goesBackForTheRecordsThatReplacedLostOnes(String reset) {
+        start("auto.offset.reset=" + reset);
+        readUpToALoss();
+
+        assertThat(read(2)).containsExactly("new 1", "new 2");
+    }
+
+    @Test
+    void withoutAResetPolicyLostRecordsAreAnErrorUntilASeek() {
+        start();
+        readUpToALoss();
+        consumer.pause(List.of(ORDERS));
+        consumer.resume(List.of(ORDERS));
+
+        assertThat(failureOf(() -> consumer.poll(LONG)).code()).isEqualTo(Code.OFFSET_OUT_OF_RANGE);
+        assertThat(failureOf(() -> consumer.poll(LONG)).code()).isEqualTo(Code.OFFSET_OUT_OF_RANGE);
+        consumer.seek(ORDERS, 1);
+        assertThat(read(2)).containsExactly("new 1", "new 2");
+    }
+
+    private void readUpToALoss() {
+        consumer.seek(ORDERS, 0);
+        orders.append("kept");
+        orders.append("lost");
+        assertThat(read(2)).containsExactly("kept", "lost");
+        orders.loseFrom(1);
+        orders.append("new 1", "new 2");
     }
 
     // Z8

@@ -1,10 +1,12 @@
 package io.tideline.sim;
 
 import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.record.BatchView;
 import io.tideline.replication.Acks;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -30,6 +32,7 @@ final class SimClients {
     private final List<Producer> producers = new ArrayList<>();
     private boolean writingNewRecords = true;
     private long consumed;
+    private OptionalInt lastEpoch = OptionalInt.empty();
 
     SimClients(SimPartition partition, History history, Timestamps timestamps) {
         this.cluster = partition.cluster();
@@ -89,14 +92,24 @@ final class SimClients {
                 .ifPresent(leader -> partition.fetchBatches(
                         leader,
                         from,
+                        lastEpoch,
                         MEAN_PAUSE_MS,
-                        Reply.of(
-                                batches -> consumed = Math.max(consumed, history.onConsumed(from, batches, leader)),
-                                failure -> {
-                                    if (failure.code() == ErrorCode.OFFSET_OUT_OF_RANGE) {
-                                        skipToStart(from, leader);
-                                    }
-                                })));
+                        Reply.of(batches -> onFetched(from, batches, leader), failure -> {
+                            if (failure.code() == ErrorCode.OFFSET_OUT_OF_RANGE) {
+                                skipToStart(from, leader);
+                            }
+                        })));
+    }
+
+    private void onFetched(long from, ByteBuffer batches, SimBroker leader) {
+        long end = history.onConsumed(from, batches, leader);
+        if (end > consumed) {
+            consumed = end;
+            var batch = new BatchView();
+            for (int at = batches.position(); at < batches.limit(); at += batch.sizeInBytes()) {
+                lastEpoch = OptionalInt.of(batch.wrap(batches, at).leaderEpoch());
+            }
+        }
     }
 
     private void skipToStart(long refused, SimBroker leader) {
@@ -105,7 +118,10 @@ final class SimClients {
                 throw NO_FALSE_RESET.broken("%s has no offset %d of %s".formatted(leader, refused, partition.name()));
             }
             history.onStart(replica.startOffset(), leader);
-            consumed = Math.max(consumed, replica.startOffset());
+            if (replica.startOffset() > consumed) {
+                consumed = replica.startOffset();
+                lastEpoch = OptionalInt.empty();
+            }
         });
     }
 

@@ -159,14 +159,20 @@ record SimPartition(SimCluster cluster, PartitionName name) {
     }
 
     void fetch(SimBroker from, long offset, long maxWaitMs, Reply<List<String>> reply) {
-        fetchBatches(from, offset, maxWaitMs, Reply.of(batches -> reply.ok(TestBatches.values(batches)), reply::fail));
+        fetchBatches(
+                from,
+                offset,
+                OptionalInt.empty(),
+                maxWaitMs,
+                Reply.of(batches -> reply.ok(TestBatches.values(batches)), reply::fail));
     }
 
     /** The batches are valid only during the reply. */
-    void fetchBatches(SimBroker from, long offset, long maxWaitMs, Reply<ByteBuffer> reply) {
+    void fetchBatches(SimBroker from, long offset, OptionalInt lastEpoch, long maxWaitMs, Reply<ByteBuffer> reply) {
         startFetch(
                 from,
                 offset,
+                lastEpoch,
                 Isolation.READ_UNCOMMITTED,
                 1 << 20,
                 maxWaitMs,
@@ -186,6 +192,7 @@ record SimPartition(SimCluster cluster, PartitionName name) {
         startFetch(
                 from,
                 offset,
+                OptionalInt.empty(),
                 Isolation.READ_COMMITTED,
                 maxBytes,
                 maxWaitMs,
@@ -196,6 +203,7 @@ record SimPartition(SimCluster cluster, PartitionName name) {
     private <T> void startFetch(
             SimBroker from,
             long offset,
+            OptionalInt lastEpoch,
             Isolation isolation,
             int maxBytes,
             long maxWaitMs,
@@ -211,7 +219,15 @@ record SimPartition(SimCluster cluster, PartitionName name) {
                 .broker()
                 .newFetch(
                         new Fetch.Request(
-                                name, Optional.empty(), offset, isolation, maxBytes, maxWaitMs, ENDLESS_ROOM, decode),
+                                name,
+                                Optional.empty(),
+                                offset,
+                                lastEpoch,
+                                isolation,
+                                maxBytes,
+                                maxWaitMs,
+                                ENDLESS_ROOM,
+                                decode),
                         Access.UNCHECKED)
                 .start();
     }

@@ -122,6 +122,25 @@ public final class Reads {
     }
 
     /**
+     * Any thread. Checks that this log still has what a consumer read below {@code offset}, as in KIP-320.
+     *
+     * @param lastEpoch that of the last batch which it read
+     * @throws Failure as {@link #checkInRange} does, with the offset from which the records were lost
+     */
+    public void checkContinues(long offset, int lastEpoch) {
+        long end = endOfEpoch(lastEpoch).map(EpochOffset::endOffset).orElse(offset);
+        if (end < offset && offset > log.startOffset()) {
+            throw new Failure(io.tideline.v1.Error.newBuilder()
+                    .setCode(ErrorCode.OFFSET_OUT_OF_RANGE)
+                    .setMessage(
+                            "%s has lost the records at offsets %d to %d since they were read. Seek to %d for those that replace them."
+                                    .formatted(replica, end, offset - 1, Math.max(end, log.startOffset())))
+                    .setDivergedAt(Math.max(end, log.startOffset()))
+                    .build());
+        }
+    }
+
+    /**
      * Any thread. Passes on why a read at {@code offset} failed, now or on the replica's loop. A consumer resets its
      * position on {@code OFFSET_OUT_OF_RANGE}, and a newer leader may have an offset that is beyond this log's end. So
      * that refusal waits for the followers to confirm this leader, and becomes {@code NOT_LEADER} if they do not.

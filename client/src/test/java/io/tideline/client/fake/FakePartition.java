@@ -73,6 +73,23 @@ public final class FakePartition {
         }
     }
 
+    /** As an unclean election does. */
+    public void loseFrom(long offset) {
+        synchronized (cluster) {
+            batches.removeIf(batch -> BatchView.of(batch).baseOffset() >= offset);
+            endOffset = offset;
+            leaderEpoch++;
+        }
+    }
+
+    long endOfEpoch(int epoch) {
+        return batches().stream()
+                .filter(batch -> batch.leaderEpoch() > epoch)
+                .mapToLong(BatchView::baseOffset)
+                .findFirst()
+                .orElse(endOffset);
+    }
+
     public void trimTo(long offset) {
         synchronized (cluster) {
             startOffset = offset;

@@ -121,6 +121,12 @@ final class FakeRecords extends RecordsGrpc.RecordsImplBase {
                 throw new Failure(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "That topic is gone.");
             }
             FakePartition partition = broker.led(entry.getTopic(), entry.getPartition());
+            if (entry.hasLastEpoch() && partition.endOfEpoch(entry.getLastEpoch()) < entry.getOffset()) {
+                throw new Failure(io.tideline.v1.Error.newBuilder()
+                        .setCode(ErrorCode.OFFSET_OUT_OF_RANGE)
+                        .setDivergedAt(partition.endOfEpoch(entry.getLastEpoch()))
+                        .build());
+            }
             if (entry.getOffset() < partition.startOffset || entry.getOffset() > partition.endOffset) {
                 throw new Failure(ErrorCode.OFFSET_OUT_OF_RANGE, "Offset " + entry.getOffset() + " is out of range.");
             }

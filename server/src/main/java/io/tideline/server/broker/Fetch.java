@@ -17,15 +17,20 @@ import io.tideline.server.access.Access;
 import io.tideline.v1.ErrorCode;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /** A consumer's read of one partition. It parks on the partition until there is data, and on the stream until there is room. */
 public final class Fetch {
-    /** @param topicId as text. If present, the topic must be that one and not a later one of its name. */
+    /**
+     * @param topicId as text. If present, the topic must be that one and not a later one of its name.
+     * @param lastEpoch the leader epoch of the batch that the consumer read last
+     */
     public record Request(
             PartitionName partition,
             Optional<String> topicId,
             long offset,
+            OptionalInt lastEpoch,
             Isolation isolation,
             int maxBytes,
             long maxWaitMs,
@@ -124,6 +129,7 @@ public final class Fetch {
     /** @return false if the offset is out of range, in which case the refusal is on its way */
     private boolean checkInRange(Reads reads) {
         try {
+            request.lastEpoch().ifPresent(epoch -> reads.checkContinues(request.offset(), epoch));
             reads.checkInRange(request.offset());
             return true;
         } catch (Failure outOfRange) {

@@ -23,6 +23,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 
 /** One {@code Records.Fetch} call. */
 final class FetchStream implements Link.Listener<FetchRequest> {
@@ -87,6 +88,7 @@ final class FetchStream implements Link.Listener<FetchRequest> {
                 partition,
                 Optional.of(asked.getTopicId()).filter(id -> !id.isEmpty()),
                 asked.getOffset(),
+                asked.hasLastEpoch() ? OptionalInt.of(asked.getLastEpoch()) : OptionalInt.empty(),
                 asked.getReadCommitted() ? Isolation.READ_COMMITTED : Isolation.READ_UNCOMMITTED,
                 asked.getMaxBytes() == 0
                         ? DEFAULT_BYTES

@@ -254,7 +254,11 @@ public final class Assignment<T> {
             throw failure;
         }
         LOG.warn("Moving {} as auto.offset.reset says. {}", reader.partition(), failure.getMessage());
-        reader.unplace();
+        if (failure.toProto().hasDivergedAt()) {
+            reader.seek(failure.toProto().getDivergedAt(), false);
+        } else {
+            reader.unplace();
+        }
     }
 
     private void endFeed(PartitionReader<T> reader) {

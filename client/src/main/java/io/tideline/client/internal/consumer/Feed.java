@@ -11,6 +11,8 @@ final class Feed {
     /** One chunk to decode and one on its way keep both threads busy. */
     static final int MAX_CHUNKS = 2;
 
+    static final int NO_EPOCH = -1;
+
     final PartitionName partition;
     final AtomicInteger unreadChunks = new AtomicInteger();
 
@@ -27,6 +29,9 @@ final class Feed {
     // The rest belongs to the loop.
     final Backoff backoff = new Backoff();
     long nextOffset;
+
+    /** The leader epoch of the batch that reaches to {@link #nextOffset}, by which a leader can tell that it has lost that batch. */
+    int lastEpoch = NO_EPOCH;
 
     @Nullable
     Long retryAt;
@@ -49,9 +54,10 @@ final class Feed {
         return new Feed(partition, edge);
     }
 
-    static Feed at(PartitionName partition, long offset, @Nullable String topicId) {
+    static Feed at(PartitionName partition, long offset, int lastEpoch, @Nullable String topicId) {
         Feed feed = new Feed(partition, Edge.EDGE_UNSPECIFIED);
         feed.startAt(offset);
+        feed.lastEpoch = lastEpoch;
         feed.topicId = topicId;
         return feed;
     }

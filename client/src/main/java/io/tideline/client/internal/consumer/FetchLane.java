@@ -69,16 +69,15 @@ final class FetchLane implements BrokerLink.Listener<Framed<FetchResponse>> {
     }
 
     void fetch(Feed feed, String topicId, int maxBytes) {
-        add(
-                feed,
-                FetchEntry.newBuilder()
-                        .setTopic(feed.partition.topic())
-                        .setPartition(feed.partition.partition())
-                        .setTopicId(topicId)
-                        .setOffset(feed.nextOffset)
-                        .setReadCommitted(fetcher.readsCommitted())
-                        .setMaxBytes(maxBytes)
-                        .setMaxWaitMs(MAX_WAIT_MS));
+        FetchEntry.Builder entry = FetchEntry.newBuilder()
+                .setTopic(feed.partition.topic())
+                .setPartition(feed.partition.partition())
+                .setTopicId(topicId)
+                .setOffset(feed.nextOffset)
+                .setReadCommitted(fetcher.readsCommitted())
+                .setMaxBytes(maxBytes)
+                .setMaxWaitMs(MAX_WAIT_MS);
+        add(feed, feed.lastEpoch == Feed.NO_EPOCH ? entry : entry.setLastEpoch(feed.lastEpoch));
     }
 
     private void add(Feed feed, FetchEntry.Builder entry) {

@@ -154,7 +154,10 @@ final class Fetcher implements LeaderTracker.Listener {
         BatchView batch = new BatchView();
         int at = 0;
         while (at < bytes.limit() && batch.wrap(bytes, at).isFramedWithin(bytes.limit() - at)) {
-            feed.nextOffset = Math.max(feed.nextOffset, batch.endOffset());
+            if (batch.endOffset() > feed.nextOffset) {
+                feed.nextOffset = batch.endOffset();
+                feed.lastEpoch = batch.leaderEpoch();
+            }
             at += batch.sizeInBytes();
         }
         // If the framing broke off, the reader reports it on getting there.

@@ -27,6 +27,9 @@ final class PartitionReader<T> {
     private boolean placed;
     private long position;
 
+    /** The leader epoch of the batch that last moved the position. */
+    private int lastEpoch = Feed.NO_EPOCH;
+
     /** The caller chose the position, and nothing has been read there yet. */
     private boolean sought;
 
@@ -74,6 +77,7 @@ final class PartitionReader<T> {
     void unplace() {
         placed = false;
         sought = false;
+        lastEpoch = Feed.NO_EPOCH;
         topicId = null;
     }
 
@@ -84,7 +88,7 @@ final class PartitionReader<T> {
     /** @throws Failure if there is neither a position nor an edge to start from */
     Feed startFeed(@Nullable Edge edge) {
         if (placed) {
-            feed = Feed.at(partition, position, topicId);
+            feed = Feed.at(partition, position, lastEpoch, topicId);
         } else if (edge != null) {
             feed = Feed.from(partition, edge);
         } else {
@@ -132,6 +136,7 @@ final class PartitionReader<T> {
                     if (cursor.offset() >= position) {
                         records.add(decoder.apply(cursor));
                         position = cursor.offset() + 1;
+                        lastEpoch = batch.leaderEpoch();
                     }
                 }
                 if (inBatch) {
@@ -166,6 +171,9 @@ final class PartitionReader<T> {
 
     /** A batch keeps its offsets even when compaction has taken its last records, or all of them. */
     private void passBatch() {
-        position = Math.max(position, batch.endOffset());
+        if (batch.endOffset() > position) {
+            position = batch.endOffset();
+            lastEpoch = batch.leaderEpoch();
+        }
     }
 }
