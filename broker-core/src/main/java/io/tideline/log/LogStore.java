@@ -18,6 +18,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.Executor;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -114,6 +115,25 @@ public final class LogStore {
                 .collect(Collectors.toSet());
     }
 
+    /**
+     * Records a run of the broker in each directory, before it registers.
+     *
+     * @return those that have recorded it, in the form of {@link #directoryId}
+     */
+    public synchronized String beginRun(String incarnation, Optional<BrokerRuns.LastRun> last) throws IOException {
+        Set<String> ids = new TreeSet<>();
+        for (LogDirectory directory : online()) {
+            try {
+                directory.guard(() -> BrokerRuns.record(directory, incarnation, last));
+                ids.add(directory.identity().orElseThrow().directoryId());
+            } catch (IOException e) {
+                LOG.warn("Could not record this run in {}: {}", directory.path, e.toString());
+            }
+        }
+        checkAnyOnline();
+        return String.join(",", ids);
+    }
+
     /** Whether a directory once had flushed records of this partition, and lost the log by no doing of the broker's. */
     public boolean isMissing(PartitionName name) {
         return directories.stream()
@@ -161,13 +181,25 @@ public final class LogStore {
         return texts;
     }
 
-    /** Durably replaces a file of the caller's own in each online directory. Only the broker's user can read it. */
+    /** Durably replaces a file of the caller's own in each directory that can take it. Only the broker's user can read it.
+     *
+     * @throws IOException if no directory took it
+     */
     public void writeToEachDirectory(String fileName, String text) throws IOException {
         synchronized (sweeping) {
             checkOpen();
-            for (LogDirectory directory : online()) {
-                directory.guard(() -> directory.disk.replacePrivately(directory.path.resolve(fileName), text));
+            List<IOException> faults = new ArrayList<>();
+            for (LogDirectory directory : directories) {
+                try {
+                    directory.guard(() -> directory.disk.replacePrivately(directory.path.resolve(fileName), text));
+                } catch (IOException e) {
+                    faults.add(e);
+                }
             }
+            if (faults.size() == directories.size()) {
+                throw faults.get(0);
+            }
+            faults.forEach(fault -> LOG.debug("One directory did not take {}", fileName, fault));
         }
     }
 

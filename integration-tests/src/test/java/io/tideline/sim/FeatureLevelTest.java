@@ -104,7 +104,7 @@ class FeatureLevelTest extends Story {
                         Write.Create.persistent(Paths.CONTROLLER, Values.seat(OptionalLong.empty())),
                         Write.Create.persistent(Paths.BROKER_EPOCH, Values.lastBrokerEpoch(1)));
         Paths.FOLDERS.forEach(folder -> upgrading.zooKeeper().write(Write.Create.persistent(folder, Values.marker())));
-        var old = new Member(3, 1, "old run", Member.Status.GONE, 1, Set.of());
+        var old = new Member(3, 1, "old run", Member.Status.GONE, Set.of());
         upgrading.zooKeeper().write(Write.Create.persistent(Paths.member(3), Values.of(old)));
         upgrading.broker(1).startAndJoin();
         upgrading.broker(2).startAndJoin();

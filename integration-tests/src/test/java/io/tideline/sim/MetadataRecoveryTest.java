@@ -44,7 +44,7 @@ class MetadataRecoveryTest extends Story {
         long producerId = a.process().broker().producerIds().next();
 
         cluster.restoreZooKeeper(Map.of());
-        recover(Set.of());
+        recover();
 
         ClusterView after = cluster.stored();
         assertThat(after.clusterId()).isEqualTo(before.clusterId());
@@ -78,7 +78,7 @@ class MetadataRecoveryTest extends Story {
         cluster.runFor(30_000);
         assertThat(a.isReady()).isFalse();
         List.of(b, c, controller).forEach(SimBroker::start);
-        recover(Set.of());
+        recover();
 
         assertThat(orders.consume()).containsExactly("paid", "shipped");
         assertThat(late.consume()).containsExactly("new");
@@ -132,7 +132,7 @@ class MetadataRecoveryTest extends Story {
         tree.remove(Paths.topic("orders"));
 
         cluster.restoreZooKeeper(tree);
-        recover(Set.of());
+        recover();
 
         assertThat(orders.consume()).containsExactly("paid");
     }
@@ -169,6 +169,65 @@ class MetadataRecoveryTest extends Story {
     }
 
     @Test
+    void candidateThatWentOnFromTheBackupDoesNotKeepItsOwnRecordsInAnEpochThatBothUsed() {
+        SimPartition pair = cluster.createPartition("pair", Map.of(), a, b);
+        pair.produce(Acks.ALL, "paid");
+        List.of(c, b, a, controller).forEach(SimBroker::stop);
+        Map<String, Node> backup = cluster.zooKeeper().backUp();
+        leadAlone(b, pair, "shipped");
+        b.stop();
+        cluster.restoreZooKeeper(backup);
+        leadAlone(a, pair, "forked");
+
+        List.of(controller, b, c).forEach(SimBroker::start);
+        cluster.runFor(1_000);
+        cluster.await(cluster.requestRecovery(a, Set.of())).result();
+        cluster.runUntil(() -> a.process().broker().expelled().isDone());
+        a.stop();
+        a.startAndJoin();
+        cluster.runUntil(pair::isFullyInSync);
+
+        assertThat(pair.valuesOn(a)).isEqualTo(pair.valuesOn(b)).containsExactly("paid", "shipped");
+    }
+
+    @Test
+    void operatorChoosesBetweenCopiesThatWentSeparateWays() {
+        List.of(c, b, a, controller).forEach(SimBroker::stop);
+        Map<String, Node> backup = cluster.zooKeeper().backUp();
+        b.startAndJoin();
+        cluster.await(cluster.requestTopic("late", 1, 1, Map.of())).result();
+        b.stop();
+        cluster.restoreZooKeeper(backup);
+        for (int change = 0; change < 5; change++) {
+            a.startAndJoin();
+            a.stop();
+        }
+        cluster.zooKeeper().loseAllData();
+        cluster.brokers().forEach(SimBroker::start);
+        cluster.runFor(1_000);
+
+        assertThat(cluster.await(cluster.requestRecovery(a, Set.of())).failure())
+                .hasMessageContaining("separate ways");
+        cluster.await(cluster.requestRecovery(a, Set.of(a.id()))).result();
+
+        assertThat(cluster.stored().topics()).containsKey("late");
+    }
+
+    @Test
+    void brokerOnAnEmptyDiskDoesNotStandInForItsCopy() {
+        cluster.brokers().forEach(SimBroker::stop);
+        cluster.restoreZooKeeper(Map.of());
+        List.of(controller, b, c).forEach(SimBroker::start);
+        cluster.runFor(1_000);
+        a.replaceDisk();
+        a.start();
+        cluster.runFor(1_000);
+
+        assertThat(cluster.await(cluster.requestRecovery(b, Set.of())).failure())
+                .hasMessageContaining("--without 2");
+    }
+
+    @Test
     void copyOfANewerFormatIsRefusedAndADamagedOneIsWrittenAgain() throws IOException {
         Path copy = Path.of("/data/cluster-metadata");
         c.stop();
@@ -186,9 +245,15 @@ class MetadataRecoveryTest extends Story {
         assertThat(c.disk().readText(copy)).contains("/members/1").doesNotContain("/members/7");
     }
 
-    private void recover(Set<Integer> without) {
+    private void leadAlone(SimBroker broker, SimPartition partition, String value) {
+        broker.startAndJoin();
+        cluster.runFor(2_000);
+        cluster.await(partition.send(broker, Acks.LEADER, value)).result();
+    }
+
+    private void recover() {
         cluster.runFor(1_000);
-        cluster.await(cluster.requestRecovery(a, without)).result();
+        cluster.await(cluster.requestRecovery(a, Set.of())).result();
         cluster.runUntil(() -> cluster.stored().liveBrokers().size() == 4
                 && cluster.partitions().stream().allMatch(SimPartition::isFullyInSync));
     }

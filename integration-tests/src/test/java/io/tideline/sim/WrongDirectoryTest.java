@@ -203,6 +203,57 @@ class WrongDirectoryTest extends Story {
         assertThat(setAside(a)).hasSize(missed ? 1 : 0);
     }
 
+    @Test
+    void outdatedCopyOfADirectoryCannotPassForIt() throws IOException {
+        SimPartition single = cluster.createPartition("single", Map.of(), a);
+        single.produce(Acks.ALL, "paid");
+        a.stop();
+        SimDisk copy = new SimDisk();
+        copyTree(a.disk(), copy, Path.of("/data"));
+        SimDisk original = remount(a, copy);
+        cluster.runUntil(single::isFullyInSync);
+        single.produce(Acks.ALL, "shipped");
+
+        remount(a, original);
+        cluster.runFor(10_000);
+        assertThat(single.state().leader()).isEmpty();
+
+        remount(a, copy);
+        cluster.runUntil(single::isFullyInSync);
+        assertThat(single.consume()).containsExactly("paid", "shipped");
+    }
+
+    @Test
+    void recordThatAFollowerDoesNotKnowToBeCommittedIsSetAsideToo() {
+        orders.produce(Acks.ALL, "paid");
+        leaveBehind(c, "shipped");
+        List.of(a, b).forEach(SimBroker::kill);
+        a.replaceDisk();
+        c.startAndJoin();
+        cluster.runFor(10_000);
+        electUncleanly(orders);
+
+        b.startAndJoin();
+        cluster.runFor(2_000);
+
+        assertThat(orders.valuesOn(b)).containsExactly("paid");
+        assertThat(setAside(b))
+                .singleElement()
+                .extracting(SetAsideFolder::reason)
+                .isEqualTo(SetAsideFolder.Reason.TRUNCATED);
+    }
+
+    private static void copyTree(SimDisk from, SimDisk to, Path path) throws IOException {
+        if (!from.isDirectory(path)) {
+            to.replace(path, from.readAll(path));
+            return;
+        }
+        to.createDirectories(path);
+        for (String name : from.list(path)) {
+            copyTree(from, to, path.resolve(name));
+        }
+    }
+
     private SimDisk remount(SimBroker broker, SimDisk disk) {
         if (broker.isRunning()) {
             broker.stop();

@@ -3,6 +3,7 @@ package io.tideline.replication;
 import io.tideline.log.Log;
 import io.tideline.replication.state.LogEnd;
 import io.tideline.replication.state.PartitionState;
+import java.util.OptionalInt;
 import java.util.stream.Stream;
 
 /** What a replica does about damage in its flushed data. For the log's owner. */
@@ -46,6 +47,10 @@ final class SelfRepair {
 
     /** How far it claims to reach, in an election among doubtful replicas. */
     LogEnd reportLogEnd(PartitionState state) {
+        if (log.isStale()) {
+            // Its epochs cannot be compared with those of the others, so it gives way to any that has a record.
+            return new LogEnd(OptionalInt.empty(), log.endOffset());
+        }
         gaveWay = shouldGiveWay(state);
         if (!gaveWay) {
             return new LogEnd(log.lastEpoch(), log.endOffset());

@@ -39,7 +39,7 @@ final class RecoverCommand implements Callable<Integer> {
             names = "--without",
             paramLabel = "BROKER",
             split = ",",
-            description = "Goes on though these brokers are down. What only they knew is lost.")
+            description = "Goes on without these brokers. What only they knew is lost.")
     List<Integer> without = new ArrayList<>();
 
     private final Console console;
@@ -77,8 +77,8 @@ final class RecoverCommand implements Callable<Integer> {
                         Tally.countOf(plan.getAcls(), "ACL")));
         lines.add("Waiting: brokers " + Joiner.on(", ").join(plan.getWaitingList()) + ".");
         if (plan.getAbsentCount() > 0) {
-            lines.add("Absent: brokers " + Joiner.on(", ").join(plan.getAbsentList())
-                    + ", which may have newer metadata.");
+            lines.add("Down, on other disks or left out: brokers "
+                    + Joiner.on(", ").join(plan.getAbsentList()) + ", which may have newer metadata.");
         }
         if (plan.getUncertainPartitions() > 0) {
             lines.add(

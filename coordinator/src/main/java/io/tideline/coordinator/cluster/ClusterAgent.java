@@ -50,8 +50,9 @@ public final class ClusterAgent {
          * Each view before the broker's first admission.
          *
          * @param superseded whether the broker has acted on metadata that a recovery left out
+         * @return the log directories to register, as {@link Registration#directoryId}
          */
-        void joinCluster(ClusterView view, boolean superseded) throws IOException;
+        String joinCluster(ClusterView view, boolean superseded) throws IOException;
 
         /** Each view from the broker's first admission on. Nothing stored before that may be acted upon. If it throws, the broker gives up its partitions until it has applied a view. */
         void onView(ClusterView view, long brokerEpoch);
@@ -259,15 +260,15 @@ public final class ClusterAgent {
             }
             return List.of();
         }
-        boolean superseded = verdict instanceof MetadataRecovery.Proceed proceed && proceed.superseded();
+        var proceed = (MetadataRecovery.Proceed) verdict;
         if (found.isEmpty()) {
             checkCluster(Optional.empty());
             return List.of(Membership.foundCluster(host.newClusterId()));
         }
         ClusterView view = found.get();
         if (admitted.isEmpty()) {
-            host.joinCluster(view, superseded);
-        } else if (superseded) {
+            membership.setDirectories(host.joinCluster(view, proceed.superseded()));
+        } else if (proceed.superseded()) {
             giveUp("The cluster was recovered from metadata that lacks what broker %d has acted on. Start it again."
                     .formatted(plan.self().id()));
             return List.of();
@@ -277,7 +278,7 @@ public final class ClusterAgent {
                     .formatted(plan.self().id()));
             return List.of();
         }
-        recovery.accept(view);
+        recovery.accept(view, proceed);
         show(view);
         membership.setStopping(leaving || diskStalled || applyFailure.isPresent());
         List<Write> own = membership.next(view, mirror.session());

@@ -47,6 +47,10 @@ final class Membership {
         self = self.withStopping(stopping);
     }
 
+    void setDirectories(String directoryId) {
+        self = self.withDirectories(directoryId);
+    }
+
     void setSuspects(Set<Long> epochs) {
         self = self.withSuspects(epochs);
     }

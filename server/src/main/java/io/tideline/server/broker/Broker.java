@@ -17,6 +17,7 @@ import io.tideline.coordinator.cluster.view.Member;
 import io.tideline.coordinator.cluster.view.Registration;
 import io.tideline.internal.Beat;
 import io.tideline.internal.ProposeRequest;
+import io.tideline.log.BrokerRuns;
 import io.tideline.log.DirectoryUsage;
 import io.tideline.log.LogSettings;
 import io.tideline.model.TopicId;
@@ -52,6 +53,7 @@ public final class Broker {
     private static final Logger LOG = LoggerFactory.getLogger(Broker.class);
 
     private final BrokerConfig config;
+    private final String incarnation;
     private final Platform platform;
     private final StallWatch stallWatch;
     private final Threads threads;
@@ -89,10 +91,11 @@ public final class Broker {
         this.threads = new Threads(
                 given.loops(), given.housekeeping(), stallWatch.watching(given.blocking()), given.buffers());
         this.cleanEpoch = platform.logs().cleanBrokerEpoch();
+        this.incarnation = randomId();
         Registration self = new Registration(
                 config.id(),
                 0,
-                randomId(),
+                incarnation,
                 FeatureLevel.LATEST.number(),
                 platform.logs().directoryId(),
                 cleanEpoch,
@@ -298,8 +301,8 @@ public final class Broker {
 
     /** Flushes the logs and marks them as cleanly closed. Blocks. */
     public void close() throws IOException {
-        metadataCopy.save();
-        platform.logs().close(cleanEpoch, platform.chores());
+        // A recovery takes a clean stop to mean that the copy lacks nothing.
+        platform.logs().close(metadataCopy.save() ? cleanEpoch : OptionalLong.empty(), platform.chores());
     }
 
     private void onSuspects(Set<Long> brokerEpochs) {
@@ -346,14 +349,21 @@ public final class Broker {
         }
 
         @Override
-        public void joinCluster(ClusterView view, boolean superseded) throws IOException {
+        public String joinCluster(ClusterView view, boolean superseded) throws IOException {
             platform.logs().joinCluster(view.clusterId());
             Optional<Member> last = view.member(config.id());
+            // A recovery may have gone back to a run that the directories no longer remember.
+            String directories = platform.logs()
+                    .beginRun(
+                            incarnation,
+                            last.filter(member -> !superseded)
+                                    .map(member -> new BrokerRuns.LastRun(member.incarnation(), member.directories())));
             if (last.isPresent()) {
                 StaleLogs.mark(
                         platform.logs(), rota.dutiesIn(view, 0).assignments().values(), last.get(), superseded);
             }
             foundItsCluster.complete(null);
+            return directories;
         }
 
         @Override

@@ -3,6 +3,7 @@ package io.tideline.server.broker;
 import com.google.common.collect.EnumMultiset;
 import com.google.common.collect.Multiset;
 import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.Registration;
 import io.tideline.coordinator.cluster.view.Topic;
 import io.tideline.internal.Incident;
 import io.tideline.log.DirectoryUsage;
@@ -36,13 +37,14 @@ public final class Incidents {
         this.logs = logs;
     }
 
-    /** A partition's unclean election counts at its leader, so that sums over brokers are right. */
+    /** A partition's unclean election counts at its leader, or else at the controller, so that sums over brokers are right. */
     public Multiset<Incident.Kind> count(List<DirectoryUsage> directories, ClusterView view) {
         Multiset<Incident.Kind> kinds = EnumMultiset.create(Incident.Kind.class);
         in(directories, view).forEach(incident -> kinds.add(incident.getKind()));
+        int controller = view.controller().map(Registration::id).orElse(-1);
         view.topics().values().stream()
                 .flatMap(topic -> topic.partitions().stream())
-                .filter(state -> state.isLedBy(brokerId))
+                .filter(state -> state.leader().orElse(controller) == brokerId)
                 .flatMap(state -> state.unclearedLoss().stream())
                 .forEach(loss -> kinds.add(
                         loss == DataLoss.CERTAIN ? Incident.Kind.RECORDS_LOST : Incident.Kind.UNCLEAN_ELECTION));

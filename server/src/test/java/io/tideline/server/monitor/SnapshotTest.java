@@ -189,7 +189,7 @@ class SnapshotTest {
                 new Versioned<>(3L, 0),
                 Map.of(3, new Versioned<>(controller, 0)),
                 Map.of(),
-                Map.of(3, new Versioned<>(new Member(3, 3, "run", Member.Status.ACTIVE, 1, Set.of()), 0)),
+                Map.of(3, new Versioned<>(new Member(3, 3, "run", Member.Status.ACTIVE, Set.of()), 0)),
                 Map.of(),
                 Map.of("orders", new Topic("orders", ORDERS, 0, Map.of(), partitions)),
                 List.of(),

@@ -170,7 +170,6 @@ public final class Controller {
                 registration.epoch(),
                 registration.incarnation(),
                 status,
-                registration.maxLevel(),
                 view.level().isAtLeast(FeatureLevel.V2) ? registration.directories() : Set.of());
     }
 

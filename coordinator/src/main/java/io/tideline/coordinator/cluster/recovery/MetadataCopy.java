@@ -79,6 +79,17 @@ public final class MetadataCopy {
         }
     }
 
+    /** On the loop; blocks. Keeps a copy that a recovery has left out, since it may be the only record of some topic or user. */
+    void setAside() throws IOException {
+        ClusterView view = newest;
+        if (view != null) {
+            logs.writeToEachDirectory(MetadataFile.SUPERSEDED, MetadataFile.encode(view));
+            LOG.warn(
+                    "The cluster was recovered without some of this broker's metadata, which stays in the file {} in log.dirs",
+                    MetadataFile.SUPERSEDED);
+        }
+    }
+
     private void keepIfNewer(ClusterView found) {
         ClusterView kept = newest;
         if (kept == null || revisionOf(found) > revisionOf(kept)) {

@@ -22,6 +22,7 @@ import java.util.regex.Pattern;
  */
 final class MetadataFile {
     static final String NAME = "cluster-metadata";
+    static final String SUPERSEDED = NAME + ".superseded";
 
     private static final int FORMAT = 1;
     private static final Pattern HEADER = Pattern.compile("format (\\d{1,9})([^\n]*)\n");

@@ -19,7 +19,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -78,9 +77,8 @@ public final class MetadataRecovery {
             }
             return new Proceed(fate == Revision.Fate.SUPERSEDED);
         }
-        OptionalLong lost = fate == Revision.Fate.LOST
-                ? OptionalLong.of(known.orElseThrow().revision().value().number())
-                : OptionalLong.empty();
+        Optional<Revision> lost = known.filter(seen -> fate == Revision.Fate.LOST)
+                .map(seen -> seen.revision().value());
         announce(new WaitingBroker(self, clusterId, lost));
         String finding = found.isEmpty()
                 ? "ZooKeeper holds no cluster"
@@ -91,8 +89,11 @@ public final class MetadataRecovery {
                         + ". The logs are untouched. Check zookeeper.connect; if ZooKeeper has lost data, start every broker and run 'tideline cluster recover'.");
     }
 
-    /** The agent acts on this view, after a {@link Proceed}. */
-    public void accept(ClusterView view) {
+    /** The agent acts on this view. */
+    public void accept(ClusterView view, Proceed verdict) throws IOException {
+        if (verdict.superseded()) {
+            copy.setAside();
+        }
         copy.update(view);
     }
 
@@ -104,18 +105,11 @@ public final class MetadataRecovery {
      */
     public Outcome recover(Optional<String> clusterId, Set<Integer> without, boolean execute)
             throws StoreException, IOException {
-        Registration source = witnesses(mirror.refresh(), clusterId)
-                .max(Comparator.comparingLong(
-                                (WaitingBroker broker) -> broker.lostRevision().orElseThrow())
-                        .thenComparingInt(broker -> -broker.run().id()))
-                .orElseThrow(() -> new Failure(
-                        ErrorCode.INVALID_REQUEST,
-                        "No broker has found ZooKeeper's data lost or out of date, so there is nothing to recover."))
-                .run();
+        Registration source = sourceAmong(witnesses(mirror.refresh(), clusterId).toList(), without);
         if (!source.incarnation().equals(self.incarnation())) {
             return new AskBroker(source);
         }
-        var plan = new RecoveryPlan(copy.get().orElseThrow(), mirror.waiting());
+        var plan = RecoveryPlan.of(copy.get().orElseThrow(), mirror.waiting(), without);
         if (execute) {
             checkNoneAbsent(plan, without);
             LOG.warn("Rebuilding the metadata in ZooKeeper from this broker's copy, as an operator asked");
@@ -124,12 +118,44 @@ public final class MetadataRecovery {
         return new Planned(plan);
     }
 
+    /** The broker whose copy has all that the others' have. Where none does, only the operator knows which history to keep. */
+    private static Registration sourceAmong(List<WaitingBroker> witnesses, Set<Integer> without) {
+        if (witnesses.isEmpty()) {
+            throw new Failure(
+                    ErrorCode.INVALID_REQUEST,
+                    "No broker has found ZooKeeper's data lost or out of date, so there is nothing to recover.");
+        }
+        List<WaitingBroker> allowed = witnesses.stream()
+                .filter(broker -> !without.contains(broker.run().id()))
+                .toList();
+        WaitingBroker newest = allowed.stream()
+                .max(Comparator.comparingLong(
+                        broker -> broker.lostRevision().orElseThrow().number()))
+                .orElseThrow(() -> new Failure(
+                        ErrorCode.INVALID_REQUEST, "--without names every broker that has a copy to recover from."));
+        List<Integer> diverged = allowed.stream()
+                .filter(broker -> newest.lostRevision()
+                                .orElseThrow()
+                                .fateOf(broker.lostRevision().orElseThrow())
+                        == Revision.Fate.LOST)
+                .map(broker -> broker.run().id())
+                .toList();
+        if (!diverged.isEmpty()) {
+            throw new Failure(
+                    ErrorCode.INVALID_REQUEST,
+                    ("The metadata of broker %d and of brokers %s went separate ways, as when a broker has run on a restored backup."
+                                    + " Nothing was changed. Name the brokers whose metadata is to be dropped with --without.")
+                            .formatted(newest.run().id(), diverged));
+        }
+        return newest.run();
+    }
+
     private static void checkNoneAbsent(RecoveryPlan plan, Set<Integer> without) {
         Set<Integer> absent = plan.absentBrokers();
         if (!without.containsAll(absent)) {
             throw new Failure(
                     ErrorCode.INVALID_REQUEST,
-                    ("Brokers %s are not waiting, and may have newer metadata. Nothing was changed. Start them, or if they"
+                    ("Brokers %s are down or on other disks, and may have newer metadata. Nothing was changed. Start them, or if they"
                                     + " are lost, add --without %s.")
                             .formatted(absent, Joiner.on(',').join(absent)));
         }
@@ -142,7 +168,9 @@ public final class MetadataRecovery {
                 found.map(view -> view.revision().value().recoveredAt()).orElse(0L);
         return mirror.waiting().values().stream()
                 .filter(broker -> cluster.isEmpty() || cluster.equals(broker.clusterId()))
-                .filter(broker -> broker.lostRevision().orElse(-1) >= recoveredAt);
+                .filter(broker -> broker.lostRevision()
+                        .filter(lost -> lost.number() >= recoveredAt)
+                        .isPresent());
     }
 
     private static Revision.Fate fateOf(ClusterView seen, Optional<ClusterView> found) {

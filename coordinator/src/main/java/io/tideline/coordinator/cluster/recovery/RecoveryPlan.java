@@ -9,6 +9,7 @@ import io.tideline.coordinator.cluster.view.Topic;
 import io.tideline.coordinator.cluster.view.Versioned;
 import io.tideline.coordinator.cluster.view.WaitingBroker;
 import io.tideline.replication.state.PartitionState;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,7 +24,7 @@ import java.util.stream.Stream;
  * The tree that a recovery writes: the newest copy of the metadata, with no broker admitted and no partition led. Brokers then
  * register, and the usual elections follow.
  *
- * @param waiting by broker id
+ * @param waiting the brokers that take part, by id
  */
 public record RecoveryPlan(ClusterView copy, Map<Integer, WaitingBroker> waiting) {
     /**
@@ -34,7 +35,20 @@ public record RecoveryPlan(ClusterView copy, Map<Integer, WaitingBroker> waiting
 
     private static final long REVISION_MARGIN = 1_000_000;
 
-    /** The brokers that may hold a newer copy, or records, and that are not waiting. */
+    /** Leaves out the brokers that the operator named, and those that have none of the disks that their copies are on. */
+    static RecoveryPlan of(ClusterView copy, Map<Integer, WaitingBroker> waiting, Set<Integer> without) {
+        Map<Integer, WaitingBroker> present = new TreeMap<>(waiting);
+        present.keySet().removeAll(without);
+        present.values()
+                .removeIf(broker -> broker.lostRevision().isEmpty()
+                        && copy.member(broker.run().id())
+                                .filter(member -> Collections.disjoint(
+                                        member.directories(), broker.run().directories()))
+                                .isPresent());
+        return new RecoveryPlan(copy, present);
+    }
+
+    /** The brokers that may hold a newer copy, or records, and that take no part. */
     public Set<Integer> absentBrokers() {
         Set<Integer> absent = new TreeSet<>(copy.members().keySet());
         absent.removeIf(broker -> waiting.containsKey(broker)

@@ -48,7 +48,7 @@ public final class StaleLogs {
             boolean missedDeletions = assignment.config().compact()
                     && !last.directories().isEmpty()
                     && !last.directories().contains(directory);
-            if (!isCandidate && (superseded || missedDeletions)) {
+            if (superseded || (missedDeletions && !isCandidate)) {
                 LOG.warn(
                         "{} may be out of date on this broker, and will be copied again from its leader",
                         assignment.name());

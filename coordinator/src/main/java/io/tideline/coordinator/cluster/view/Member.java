@@ -7,10 +7,10 @@ import java.util.Set;
  * What the controller has made of a broker's registration. An admission or a handover is written only after
  * every partition state that follows from it, so whoever sees it has seen those too.
  *
- * @param maxLevel as in the registration, and kept so that a broker that is down holds the feature level back too
+ *
  * @param directories the ids of the log directories that the admitted run had. Empty below feature level 2.
  */
-public record Member(int id, long epoch, String incarnation, Status status, int maxLevel, Set<String> directories) {
+public record Member(int id, long epoch, String incarnation, Status status, Set<String> directories) {
     public enum Status {
         ACTIVE,
         /** It has been relieved of every partition that another broker could take. */
@@ -30,6 +30,6 @@ public record Member(int id, long epoch, String incarnation, Status status, int 
     }
 
     public Member withStatus(Status next) {
-        return new Member(id, epoch, incarnation, next, maxLevel, directories);
+        return new Member(id, epoch, incarnation, next, directories);
     }
 }

@@ -56,6 +56,10 @@ public record Registration(
                 id, newEpoch, incarnation, maxLevel, directoryId, cleanEpoch, listeners, rack, stopping, suspects);
     }
 
+    public Registration withDirectories(String ids) {
+        return new Registration(id, epoch, incarnation, maxLevel, ids, cleanEpoch, listeners, rack, stopping, suspects);
+    }
+
     public Registration withStopping(boolean value) {
         return new Registration(
                 id, epoch, incarnation, maxLevel, directoryId, cleanEpoch, listeners, rack, value, suspects);

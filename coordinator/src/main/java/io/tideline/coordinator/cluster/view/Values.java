@@ -60,15 +60,17 @@ public final class Values {
     }
 
     public static String of(Revision revision) {
-        return StoredJson.create()
-                .put("number", revision.number())
+        return with(revision, StoredJson.create()).toString();
+    }
+
+    private static StoredJson with(Revision revision, StoredJson json) {
+        return json.put("number", revision.number())
                 .putWords(
                         "terms",
                         revision.terms().stream()
                                 .map(term -> term.first() + ":" + term.id())
                                 .toList())
-                .put("recoveredAt", revision.recoveredAt())
-                .toString();
+                .put("recoveredAt", revision.recoveredAt());
     }
 
     static Revision toRevision(Node node) {
@@ -85,16 +87,17 @@ public final class Values {
     }
 
     public static String of(WaitingBroker broker) {
-        return fieldsOf(broker.run())
-                .put("cluster", broker.clusterId())
-                .put("lostRevision", broker.lostRevision())
-                .toString();
+        StoredJson json = fieldsOf(broker.run()).put("cluster", broker.clusterId());
+        broker.lostRevision().ifPresent(revision -> with(revision, json));
+        return json.toString();
     }
 
     static WaitingBroker toWaiting(int broker, Node node) {
         StoredJson json = StoredJson.parse(node.value());
         return new WaitingBroker(
-                toRegistration(broker, node), json.optionalText("cluster"), json.optionalNumber("lostRevision"));
+                toRegistration(broker, node),
+                json.optionalText("cluster"),
+                json.optionalNumber("number").isPresent() ? Optional.of(toRevision(node)) : Optional.empty());
     }
 
     public static String of(Registration registration) {
@@ -107,7 +110,9 @@ public final class Values {
         return StoredJson.create()
                 .put("epoch", registration.epoch())
                 .put("incarnation", registration.incarnation())
-                .put("maxLevel", unlessFirst(registration.maxLevel()))
+                .put(
+                        "maxLevel",
+                        registration.maxLevel() == 1 ? OptionalInt.empty() : OptionalInt.of(registration.maxLevel()))
                 .put("directory", registration.directoryId())
                 .put("cleanEpoch", registration.cleanEpoch())
                 .put("listeners", listeners)
@@ -138,7 +143,6 @@ public final class Values {
                 .put("epoch", member.epoch())
                 .put("incarnation", member.incarnation())
                 .put("status", member.status().name().toLowerCase(Locale.ROOT))
-                .put("maxLevel", unlessFirst(member.maxLevel()))
                 .putWords("directories", new TreeSet<>(member.directories()))
                 .toString();
     }
@@ -147,16 +151,7 @@ public final class Values {
         StoredJson json = StoredJson.parse(node.value());
         Member.Status status = Member.Status.valueOf(json.text("status").toUpperCase(Locale.ROOT));
         return new Member(
-                broker,
-                json.number("epoch"),
-                json.text("incarnation"),
-                status,
-                json.optionalInteger("maxLevel").orElse(1),
-                Set.copyOf(json.words("directories")));
-    }
-
-    private static OptionalInt unlessFirst(int level) {
-        return level == 1 ? OptionalInt.empty() : OptionalInt.of(level);
+                broker, json.number("epoch"), json.text("incarnation"), status, Set.copyOf(json.words("directories")));
     }
 
     public static String of(Withdrawal withdrawal) {
