@@ -13,6 +13,7 @@ public record LogConfig(
         RollPolicy roll,
         int indexIntervalBytes,
         int maxMessageBytes,
+        int maxDecompressedMessageBytes,
         boolean logAppendTime,
         long flushMessages,
         long flushMs,

@@ -15,6 +15,9 @@ import java.util.stream.Stream;
 
 /** The storage settings of brokers and topics, under Kafka's names. */
 public final class LogSettings {
+    public static final String MAX_DECOMPRESSED_MESSAGE_BYTES = "max.decompressed.message.bytes";
+
+    private static final int LARGEST_ARRAY = Integer.MAX_VALUE - 8;
     private static final String DELETE = "delete";
     private static final String COMPACT = "compact";
     private static final String LOG_APPEND_TIME = "LogAppendTime";
@@ -40,6 +43,13 @@ public final class LogSettings {
     private static final Overridable<Integer> MAX_MESSAGE_BYTES = Overridable.of(
                     "message.max.bytes", "max.message.bytes", name -> Setting.integer(name, 0, Integer.MAX_VALUE))
             .described(1_048_588, "The largest batch that a client may write, measured after compression.");
+    private static final Overridable<Integer> MAX_DECOMPRESSED_BYTES = Overridable.of(
+                    MAX_DECOMPRESSED_MESSAGE_BYTES,
+                    MAX_DECOMPRESSED_MESSAGE_BYTES,
+                    name -> Setting.integer(name, 1, LARGEST_ARRAY))
+            .described(
+                    LARGEST_ARRAY,
+                    "The largest record that a client may write in a compressed batch, measured before compression.");
     private static final Overridable<String> TIMESTAMP_TYPE = Overridable.of(
                     "log.message.timestamp.type",
                     "message.timestamp.type",
@@ -128,6 +138,7 @@ public final class LogSettings {
             INDEX_BYTES,
             INDEX_INTERVAL,
             MAX_MESSAGE_BYTES,
+            MAX_DECOMPRESSED_BYTES,
             TIMESTAMP_TYPE,
             FLUSH_MESSAGES,
             FLUSH_MS,
@@ -185,6 +196,7 @@ public final class LogSettings {
                 new RollPolicy(SEGMENT_BYTES.get(broker, topic), segmentMs, INDEX_BYTES.get(broker, topic)),
                 INDEX_INTERVAL.get(broker, topic),
                 MAX_MESSAGE_BYTES.get(broker, topic),
+                MAX_DECOMPRESSED_BYTES.get(broker, topic),
                 TIMESTAMP_TYPE.get(broker, topic).equals(LOG_APPEND_TIME),
                 FLUSH_MESSAGES.get(broker, topic),
                 FLUSH_MS.get(broker, topic),

@@ -1,7 +1,10 @@
 package io.tideline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tideline.coordinator.cluster.controller.AlterTopic;
+import io.tideline.coordinator.cluster.controller.CreateTopic;
 import io.tideline.coordinator.cluster.store.Write;
 import io.tideline.coordinator.cluster.view.ClusterView;
 import io.tideline.coordinator.cluster.view.Member;
@@ -9,8 +12,13 @@ import io.tideline.coordinator.cluster.view.Paths;
 import io.tideline.coordinator.cluster.view.Registration;
 import io.tideline.coordinator.cluster.view.Values;
 import io.tideline.coordinator.cluster.view.Withdrawal;
+import io.tideline.model.TopicId;
+import io.tideline.record.BatchBuilder;
+import io.tideline.record.Compression;
 import io.tideline.replication.Acks;
 import io.tideline.replication.state.FeatureLevel;
+import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -29,6 +37,34 @@ class FeatureLevelTest extends Story {
         upgrading.runFor(100);
 
         assertThat(upgrading.stored().level()).isEqualTo(FeatureLevel.LATEST);
+    }
+
+    @Test
+    void whatAnOldBrokerCouldNotReadOrInflateWaitsForTheLevel() {
+        SimCluster upgrading = halfUpgraded();
+        Map<String, String> limit = Map.of("max.decompressed.message.bytes", "100000000");
+        var alter = new AlterTopic("large", limit, Set.of());
+        var create = new CreateTopic("other", TopicId.random(upgrading.random()), 1, 1, List.of(), limit);
+        var plain = new CreateTopic("large", TopicId.random(upgrading.random()), 1, 1, List.of(), Map.of());
+        upgrading.zooKeeper().write(plain.next(upgrading.stored(), 1).toArray(Write[]::new));
+        upgrading.runFor(200);
+        SimPartition large = upgrading.partition("large", 0);
+        ByteBuffer batch = new BatchBuilder(0)
+                .append(0, null, new byte[64 << 20], List.of())
+                .build(Compression.ZSTD);
+
+        assertThatThrownBy(() -> alter.next(upgrading.stored(), 1)).hasMessageContaining("feature level 2");
+        assertThatThrownBy(() -> create.next(upgrading.stored(), 1)).hasMessageContaining("feature level 2");
+        assertThat(upgrading.await(large.send(large.leader(), Acks.ALL, batch)).failure())
+                .hasMessageContaining("until every broker is upgraded");
+
+        upgrading.broker(3).startAndJoin();
+        upgrading.runFor(100);
+
+        assertThat(alter.next(upgrading.stored(), 1)).isNotEmpty();
+        assertThat(create.next(upgrading.stored(), 1)).isNotEmpty();
+        assertThat(upgrading.await(large.send(large.leader(), Acks.ALL, batch)).succeeded())
+                .isTrue();
     }
 
     @Test

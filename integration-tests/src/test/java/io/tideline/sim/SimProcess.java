@@ -67,6 +67,7 @@ final class SimProcess {
                 newThread(),
                 blocking,
                 newThread(),
+                blocking,
                 logs,
                 zooKeeper,
                 cluster.network().of(id),

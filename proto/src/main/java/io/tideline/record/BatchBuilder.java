@@ -105,16 +105,8 @@ public final class BatchBuilder {
         return batch;
     }
 
-    /** Copies the cursor's record with its offset delta. Every call must name the same base timestamp. */
-    void copy(RecordCursor record, long batchBaseTimestamp) {
-        baseTimestamp = batchBaseTimestamp;
-        ByteBuffer content = record.content();
-        beginRecord(record.timestamp(), record.offsetDelta(), content.remaining());
-        buffer.put(content);
-    }
-
     /** The records, after room for a header. */
-    ByteBuffer pack(Compression compression) {
+    private ByteBuffer pack(Compression compression) {
         if (compression == Compression.NONE) {
             return buffer.slice(0, sizeInBytes());
         }

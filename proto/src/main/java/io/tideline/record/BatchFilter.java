@@ -2,6 +2,11 @@ package io.tideline.record;
 
 import static io.tideline.record.BatchView.HEADER_BYTES;
 
+import io.tideline.model.Failure;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.BitSet;
 import java.util.OptionalLong;
@@ -9,9 +14,14 @@ import java.util.function.Predicate;
 
 /**
  * Takes records out of a batch. What remains keeps the batch's offsets, epoch, producer fields and codec, even if it is
- * no record at all. Reusable; not thread-safe.
+ * no record at all. Records stream from one codec to the other, so only the compressed result is held. Reusable; not
+ * thread-safe.
  */
 public final class BatchFilter {
+    /** A record's length, attributes, timestamp delta and offset delta. */
+    private static final int MAX_PREFIX_BYTES = 5 + 1 + 10 + 5;
+
+    private final ByteBuffer prefix = ByteBuffer.allocate(MAX_PREFIX_BYTES);
     private final RecordCursor records = new RecordCursor();
     private final BitSet kept = new BitSet();
     private BatchView batch = new BatchView();
@@ -39,33 +49,61 @@ public final class BatchFilter {
         return keepsTombstone;
     }
 
-    /** A new batch of the selected records, with this delete horizon or none. */
+    /**
+     * A new batch of the selected records, with this delete horizon or none.
+     *
+     * @throws Failure if they compress so much worse than they did that the heap would be at risk
+     */
     public ByteBuffer rewrite(OptionalLong deleteHorizonMs) {
-        var builder = new BatchBuilder(kept.isEmpty() ? HEADER_BYTES : batch.sizeInBytes());
+        Compression compression = kept.isEmpty() ? Compression.NONE : batch.compression();
+        // A delete horizon lengthens every timestamp delta, which can more than double the smallest records.
+        long maxBytes = Math.min(Integer.MAX_VALUE - 16, 3L * batch.sizeInBytes() + RecordCursor.MAX_HELD_BYTES);
+        var sink = new ByteSink(kept.isEmpty() ? HEADER_BYTES : batch.sizeInBytes(), (int) maxBytes);
+        sink.advance(HEADER_BYTES);
         long baseTimestamp = deleteHorizonMs.orElse(BatchView.NO_TIMESTAMP);
         // A timestamp that no record has would get into the time index, which Kafka's tools call a mismatch.
         long maxTimestamp = kept.isEmpty() ? BatchView.NO_TIMESTAMP : Long.MIN_VALUE;
-        records.rewind();
-        for (int i = 0; i < kept.length() && records.next(); i++) {
-            if (kept.get(i)) {
-                if (builder.recordCount() == 0) {
+        try (OutputStream codec = compression.compressing(sink);
+                OutputStream packed = new BufferedOutputStream(codec)) {
+            records.rewind();
+            int first = kept.nextSetBit(0);
+            for (int i = 0; i < kept.length() && records.next(); i++) {
+                if (i == first) {
                     baseTimestamp = deleteHorizonMs.orElse(records.timestamp());
                 }
-                maxTimestamp = Math.max(maxTimestamp, records.timestamp());
-                builder.copy(records, baseTimestamp);
+                if (kept.get(i)) {
+                    maxTimestamp = Math.max(maxTimestamp, records.timestamp());
+                    copyRecord(baseTimestamp, packed);
+                }
             }
+        } catch (IOException e) {
+            throw new UncheckedIOException("Could not compress with " + compression, e);
+        } finally {
+            records.release();
         }
-        Compression compression = kept.isEmpty() ? Compression.NONE : batch.compression();
         int attributes = (batch.attributes() & ~(BatchView.CODEC_BITS | BatchView.DELETE_HORIZON))
                 | compression.id
                 | (deleteHorizonMs.isPresent() ? BatchView.DELETE_HORIZON : 0);
-        ByteBuffer out = builder.pack(compression);
+        ByteBuffer out = sink.toBuffer();
         out.put(0, batch.buffer(), batch.start(), HEADER_BYTES)
                 .putInt(BatchView.LENGTH, out.limit() - BatchView.LEADER_EPOCH)
                 .putShort(BatchView.ATTRIBUTES, (short) attributes)
                 .putLong(BatchView.BASE_TIMESTAMP, baseTimestamp)
-                .putInt(BatchView.RECORD_COUNT, builder.recordCount());
+                .putInt(BatchView.RECORD_COUNT, keptCount());
         BatchView.of(out).setMaxTimestamp(maxTimestamp);
         return out;
+    }
+
+    private void copyRecord(long baseTimestamp, OutputStream out) throws IOException {
+        long timestampDelta = records.timestamp() - baseTimestamp;
+        int offsetDelta = records.offsetDelta();
+        int length =
+                Math.addExact(1 + Varints.sizeOf(timestampDelta) + Varints.sizeOf(offsetDelta), records.contentBytes());
+        Varints.put(prefix.clear(), length);
+        prefix.put((byte) 0);
+        Varints.put(prefix, timestampDelta);
+        Varints.put(prefix, offsetDelta);
+        out.write(prefix.array(), 0, prefix.position());
+        records.writeContentTo(out);
     }
 }

@@ -8,23 +8,31 @@ import java.nio.ByteBuffer;
 
 /** Decides whether bytes from outside may enter a log. Thread-safe. */
 public final class BatchValidator {
+    /**
+     * @param maxBatchBytes as it is sent
+     * @param maxRecordBytes of one record of a compressed batch, once inflated and without its length
+     * @param maxInflatedBytes of all records of a compressed batch
+     * @param keysRequired true for a compacted topic
+     */
+    public record Rules(int maxBatchBytes, int maxRecordBytes, long maxInflatedBytes, boolean keysRequired) {}
+
     private BatchValidator() {}
 
     public static void validate(ByteBuffer batch, int maxBatchBytes) {
-        validate(batch, maxBatchBytes, false);
+        validate(batch, new Rules(maxBatchBytes, Integer.MAX_VALUE, Long.MAX_VALUE, false));
     }
 
     /**
      * Checks that the remaining bytes are exactly one batch that a client may write. Repairs its max timestamp in place.
+     * Takes constant memory, whatever the batch inflates to.
      *
-     * @param keysRequired true for a compacted topic
      * @throws Failure with {@code CORRUPT_BATCH}, {@code INVALID_RECORD} or {@code BATCH_TOO_LARGE}
      */
-    public static void validate(ByteBuffer batch, int maxBatchBytes, boolean keysRequired) {
-        if (batch.remaining() > maxBatchBytes) {
+    public static void validate(ByteBuffer batch, Rules rules) {
+        if (batch.remaining() > rules.maxBatchBytes()) {
             throw new Failure(ErrorCode.BATCH_TOO_LARGE, """
                     The batch has %d bytes, but the limit is %d. Nothing was stored. Send less at once, or raise the \
-                    topic's max.message.bytes (the broker's message.max.bytes).""".formatted(batch.remaining(), maxBatchBytes));
+                    topic's max.message.bytes (the broker's message.max.bytes).""".formatted(batch.remaining(), rules.maxBatchBytes()));
         }
         BatchView view = BatchView.of(batch);
         checkIntegrity(view, batch.remaining());
@@ -34,7 +42,7 @@ public final class BatchValidator {
         }
         checkAttributes(view);
         checkProducer(view);
-        long maxTimestamp = checkRecords(view, keysRequired);
+        long maxTimestamp = checkRecords(view, rules);
         // Some clients send -1 here. Time lookups, retention and producer expiry all trust this field.
         if (maxTimestamp != view.maxTimestamp()) {
             view.setMaxTimestamp(maxTimestamp);
@@ -96,13 +104,21 @@ public final class BatchValidator {
     }
 
     /** Returns the largest timestamp. */
-    private static long checkRecords(BatchView batch, boolean keysRequired) {
+    private static long checkRecords(BatchView batch, Rules rules) {
         if (batch.recordCount() != batch.lastOffsetDelta() + 1L) {
             throw invalid("The batch has %d records, but spans %d offsets."
                     .formatted(batch.recordCount(), batch.lastOffsetDelta() + 1L));
         }
+        var records = new RecordCursor(rules.maxRecordBytes(), rules.maxInflatedBytes());
+        try {
+            return checkEach(records.wrap(batch), rules.keysRequired());
+        } finally {
+            records.release();
+        }
+    }
+
+    private static long checkEach(RecordCursor records, boolean keysRequired) {
         long maxTimestamp = Long.MIN_VALUE;
-        RecordCursor records = RecordCursor.over(batch);
         for (int i = 0; records.next(); i++) {
             if (records.offsetDelta() != i) {
                 throw invalid("Record %d of the batch has offset delta %d. Deltas must count up from 0."

@@ -2,8 +2,6 @@ package io.tideline.record;
 
 import io.tideline.model.Failure;
 import io.tideline.v1.ErrorCode;
-import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -29,7 +27,7 @@ final class ByteSink extends OutputStream {
         if (needed > maxBytes) {
             throw new Failure(
                     ErrorCode.BATCH_TOO_LARGE,
-                    "The batch inflates to more than the limit of %d bytes. Send smaller batches.".formatted(maxBytes));
+                    "Encoded, the batch takes more than the %d bytes that it may have in memory.".formatted(maxBytes));
         }
         if (needed > bytes.length) {
             bytes = Arrays.copyOf(bytes, (int) Math.min(maxBytes, Math.max(needed, 2L * bytes.length)));
@@ -39,24 +37,6 @@ final class ByteSink extends OutputStream {
 
     void advance(int count) {
         size += count;
-    }
-
-    void drain(InputStream in) throws IOException {
-        while (true) {
-            if (size == bytes.length) {
-                // Input that ends exactly here must neither grow the array nor break the limit.
-                int next = in.read();
-                if (next < 0) {
-                    return;
-                }
-                write(next);
-            }
-            int read = in.read(bytes, size, bytes.length - size);
-            if (read < 0) {
-                return;
-            }
-            size += read;
-        }
     }
 
     @Override

@@ -3,9 +3,9 @@ package io.tideline.record;
 import com.github.luben.zstd.RecyclingBufferPool;
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
+import com.github.luben.zstd.ZstdOutputStreamNoFinalizer;
 import io.tideline.model.Failure;
 import io.tideline.v1.ErrorCode;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -16,6 +16,7 @@ import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 import net.jpountz.lz4.LZ4FrameInputStream;
 import net.jpountz.lz4.LZ4FrameOutputStream;
+import org.xerial.snappy.SnappyOutputStream;
 
 /** How the records after a batch's header are packed. */
 public enum Compression {
@@ -24,9 +25,6 @@ public enum Compression {
     SNAPPY(2),
     LZ4(3),
     ZSTD(4);
-
-    /** The most that the records of one compressed batch may inflate to: 64 MiB. */
-    public static final int MAX_INFLATED_BYTES = 64 << 20;
 
     private static final Compression[] BY_ID = values();
     private static final int GZIP_BUFFER_BYTES = 8 << 10;
@@ -55,14 +53,8 @@ public enum Compression {
         try {
             switch (this) {
                 case NONE -> out.write(bytes, from, length);
-                case GZIP -> writeAndClose(new GZIPOutputStream(out, GZIP_BUFFER_BYTES), bytes, from, length);
+                case GZIP, LZ4 -> writeAndClose(compressing(out), bytes, from, length);
                 case SNAPPY -> SnappyFraming.compress(bytes, from, length, out);
-                case LZ4 ->
-                    writeAndClose(
-                            new LZ4FrameOutputStream(out, LZ4FrameOutputStream.BLOCKSIZE.SIZE_64KB),
-                            bytes,
-                            from,
-                            length);
                 case ZSTD -> {
                     int bound = Math.toIntExact(Zstd.compressBound(length));
                     byte[] target = out.reserve(bound);
@@ -75,41 +67,35 @@ public enum Compression {
         }
     }
 
-    /** @throws Failure with {@code CORRUPT_BATCH}, or {@code BATCH_TOO_LARGE} as soon as the output passes the limit */
-    ByteBuffer inflate(ByteBuffer packed, int maxBytes) {
-        ByteBuffer heap = onHeap(packed);
-        byte[] bytes = heap.array();
-        int from = heap.arrayOffset() + heap.position();
-        int length = heap.remaining();
-        var in = new ByteArrayInputStream(bytes, from, length);
-        var out = new ByteSink((int) Math.min(maxBytes, 4L * length), maxBytes);
-        try {
-            switch (this) {
-                case NONE -> out.write(bytes, from, length);
-                case GZIP -> readAndClose(new GZIPInputStream(in, GZIP_BUFFER_BYTES), out);
-                case SNAPPY -> SnappyFraming.inflate(bytes, from, length, out);
-                case LZ4 -> readAndClose(new LZ4FrameInputStream(in), out);
-                case ZSTD -> readAndClose(new ZstdInputStreamNoFinalizer(in, RecyclingBufferPool.INSTANCE), out);
-            }
-        } catch (Failure tooLarge) {
-            throw tooLarge;
-        } catch (IOException | RuntimeException e) {
-            // The codec libraries report malformed input with unchecked exceptions of many kinds.
-            throw new Failure(
-                    ErrorCode.CORRUPT_BATCH, "The batch's records are not valid %s data: %s".formatted(this, e));
-        }
-        return out.toBuffer();
+    /** For records of unknown size. Closing it ends the data. */
+    OutputStream compressing(ByteSink out) throws IOException {
+        return switch (this) {
+            case NONE -> out;
+            case GZIP -> new GZIPOutputStream(out, GZIP_BUFFER_BYTES);
+            case SNAPPY -> new SnappyOutputStream(out);
+            case LZ4 -> new LZ4FrameOutputStream(out, LZ4FrameOutputStream.BLOCKSIZE.SIZE_64KB);
+            case ZSTD -> new ZstdOutputStreamNoFinalizer(out, RecyclingBufferPool.INSTANCE, ZSTD_LEVEL);
+        };
+    }
+
+    /**
+     * On the heap a stream holds at most two blocks: of 4 MiB for lz4, and of 2 MiB for snappy. Off the heap, zstd and
+     * snappy keep as much output as the data refers back to, and refuse data that asks for more than 128 MiB.
+     */
+    InputStream inflating(ByteBuffer packed) throws IOException {
+        var in = new BufferInputStream(packed);
+        return switch (this) {
+            case NONE -> in;
+            case GZIP -> new GZIPInputStream(in, GZIP_BUFFER_BYTES);
+            case SNAPPY -> SnappyFraming.inflating(packed);
+            case LZ4 -> new LZ4FrameInputStream(in);
+            case ZSTD -> new ZstdInputStreamNoFinalizer(in, RecyclingBufferPool.INSTANCE);
+        };
     }
 
     private static void writeAndClose(OutputStream out, byte[] bytes, int from, int length) throws IOException {
         try (out) {
             out.write(bytes, from, length);
-        }
-    }
-
-    private static void readAndClose(InputStream in, ByteSink out) throws IOException {
-        try (in) {
-            out.drain(in);
         }
     }
 

@@ -1,43 +1,62 @@
 package io.tideline.record;
 
-import static io.tideline.record.BatchView.HEADER_BYTES;
-
 import io.tideline.model.Failure;
 import io.tideline.v1.ErrorCode;
+import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Walks the records of one batch, checking their framing as it goes. Reusable. The buffers that it hands out share memory
- * with the batch, or with an inflated copy that is never reused.
+ * Walks the records of one batch, checking their framing as it goes. Reusable. It borrows the batch until the next {@link
+ * #wrap}. The buffers that it hands out share memory with the batch, or with inflated bytes that are never reused.
+ *
+ * <p>Walking takes constant memory, whatever the batch inflates to. Only asking for a field takes that field's size.
  */
 public final class RecordCursor {
+    /** The most heap that compaction takes for one inflated key, or for the growth of one rewritten batch. */
+    static final long MAX_HELD_BYTES = Runtime.getRuntime().maxMemory() / 16;
+
     private static final int MAX_VARINT_BYTES = 5;
     private static final int MAX_VARLONG_BYTES = 10;
-    private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
 
-    private ByteBuffer buffer = NOTHING;
-    private int firstRecord;
-    private int batchEnd;
+    private final RecordBytes bytes = new RecordBytes();
+    private final int maxRecordBytes;
+    private final long maxInflatedBytes;
+    private boolean compressed;
     private int count;
     private long baseOffset;
     private long baseTimestamp;
     private boolean logAppendTime;
 
     private int index;
-    private int position;
-    private int limit;
+    private long position;
+    private long limit;
     private int offsetDelta;
     private long timestamp;
-    private int contentStart;
-    private int keyStart;
+    private long contentStart;
+    private long keyStart;
     private int keyLength;
-    private int valueStart;
+    private long valueStart;
     private int valueLength;
-    private int headersStart;
+    private long headersStart;
     private int headerCount;
+
+    // The fields of a record that is larger than the window. They can be inflated only once, and in this order.
+    private @Nullable ByteBuffer largeKey;
+    private @Nullable ByteBuffer largeRest;
+
+    public RecordCursor() {
+        this(Integer.MAX_VALUE, Long.MAX_VALUE);
+    }
+
+    /** Refuses a compressed batch with a longer record, or with more bytes of records in all. */
+    RecordCursor(int maxRecordBytes, long maxInflatedBytes) {
+        this.maxRecordBytes = maxRecordBytes;
+        this.maxInflatedBytes = maxInflatedBytes;
+    }
 
     /** A new cursor before the batch's first record. */
     public static RecordCursor over(BatchView batch) {
@@ -47,19 +66,12 @@ public final class RecordCursor {
     /**
      * Moves before the batch's first record.
      *
-     * @throws Failure if the batch does not inflate, or inflates past {@link Compression#MAX_INFLATED_BYTES}
+     * @throws Failure with {@code CORRUPT_BATCH} if the start of the batch does not inflate
      */
     public RecordCursor wrap(BatchView batch) {
-        buffer = batch.buffer();
-        position = batch.start() + HEADER_BYTES;
-        batchEnd = batch.start() + batch.sizeInBytes();
-        if (batch.isCompressed() && position < batchEnd) {
-            buffer = batch.compression()
-                    .inflate(buffer.slice(position, batchEnd - position), Compression.MAX_INFLATED_BYTES);
-            position = 0;
-            batchEnd = buffer.limit();
-        }
-        firstRecord = position;
+        bytes.wrap(batch);
+        compressed = batch.isCompressed();
+        position = 0;
         index = 0;
         count = batch.recordCount();
         baseOffset = batch.baseOffset();
@@ -71,24 +83,30 @@ public final class RecordCursor {
     /**
      * Moves to the next record, if there is one.
      *
-     * @throws Failure with {@code INVALID_RECORD} if it is malformed, or if bytes follow the last one
+     * @throws Failure with {@code INVALID_RECORD} if it is malformed, or if bytes follow the last one, and with
+     *     {@code CORRUPT_BATCH} if it does not inflate
      */
     public boolean next() {
         if (index >= count) {
-            if (position != batchEnd || count < 0) {
-                throw new Failure(
+            if (bytes.reach(position, 1) || count < 0) {
+                throw refusal(
                         ErrorCode.INVALID_RECORD,
-                        "The batch says that it has %d records, but %d bytes follow them."
-                                .formatted(count, batchEnd - position));
+                        "The batch says that it has %d records, but more bytes follow them.".formatted(count));
             }
+            bytes.closeBehind();
             return false;
         }
-        limit = batchEnd;
+        largeKey = null;
+        largeRest = null;
+        limit = Long.MAX_VALUE;
         int length = readVarint();
-        if (length < 1 || length > batchEnd - position) {
+        limit = position + length;
+        if (compressed) {
+            checkInflatedSize(length);
+        }
+        if (length < 1 || !bytes.reach(position, Math.min(length, RecordBytes.MAX_WINDOW_BYTES))) {
             throw malformed("its length does not fit the batch");
         }
-        limit = position + length;
         position++; // The record's attributes, of which none is defined.
         long timestampDelta = readVarlong(MAX_VARLONG_BYTES);
         timestamp = logAppendTime ? baseTimestamp : baseTimestamp + timestampDelta;
@@ -101,6 +119,9 @@ public final class RecordCursor {
         skipHeaders();
         if (position != limit) {
             throw malformed("it is longer than its fields");
+        }
+        if (!bytes.reach(limit - 1, 1)) {
+            throw malformed("its length does not fit the batch");
         }
         index++;
         return true;
@@ -122,22 +143,34 @@ public final class RecordCursor {
         return valueLength >= 0;
     }
 
+    /** @throws Failure with {@code BATCH_TOO_LARGE} if it would inflate to more than a sixteenth of the heap */
     public @Nullable ByteBuffer key() {
-        return hasKey() ? buffer.slice(keyStart, keyLength) : null;
+        if (compressed && keyLength > MAX_HELD_BYTES) {
+            throw refusal(ErrorCode.BATCH_TOO_LARGE, """
+                    The key at offset %d inflates to %d bytes, and a key may take a sixteenth of the heap, which is %d. \
+                    Raise -Xmx to read it.""".formatted(offset(), keyLength, MAX_HELD_BYTES));
+        }
+        return hasKey() ? keyField() : null;
     }
 
     public @Nullable ByteBuffer value() {
-        return hasValue() ? buffer.slice(valueStart, valueLength) : null;
+        return hasValue() ? afterKey(valueStart, valueLength) : null;
     }
 
     /** A copy. */
     public byte @Nullable [] keyBytes() {
-        return hasKey() ? copy(keyStart, keyLength) : null;
+        if (!hasKey()) {
+            return null;
+        }
+        return isInWindow() ? bytes.copy(keyStart, keyLength) : copy(keyField());
     }
 
     /** A copy. */
     public byte @Nullable [] valueBytes() {
-        return hasValue() ? copy(valueStart, valueLength) : null;
+        if (!hasValue()) {
+            return null;
+        }
+        return isInWindow() ? bytes.copy(valueStart, valueLength) : copy(afterKey(valueStart, valueLength));
     }
 
     public List<RecordHeader> headers() {
@@ -145,28 +178,76 @@ public final class RecordCursor {
             return List.of();
         }
         List<RecordHeader> headers = new ArrayList<>(headerCount);
-        position = headersStart;
+        ByteBuffer encoded = afterKey(headersStart, (int) (limit - headersStart));
         for (int i = 0; i < headerCount; i++) {
-            int nameLength = skipField();
-            ByteBuffer name = buffer.slice(position - nameLength, nameLength);
-            int length = skipField();
-            headers.add(new RecordHeader(name, length < 0 ? null : buffer.slice(position - length, length)));
+            ByteBuffer name = take(encoded, Varints.get(encoded));
+            int length = Varints.get(encoded);
+            headers.add(new RecordHeader(name, length < 0 ? null : take(encoded, length)));
         }
         return headers;
     }
 
-    /** The key, value and headers, as they are encoded. */
-    ByteBuffer content() {
-        return buffer.slice(contentStart, limit - contentStart);
+    /** The size of the key, value and headers, as they are encoded. */
+    int contentBytes() {
+        return (int) (limit - contentStart);
+    }
+
+    /** In constant memory. Not after a field of this record has been asked for. */
+    void writeContentTo(OutputStream out) throws IOException {
+        bytes.writeTo(out, contentStart, contentBytes());
     }
 
     void rewind() {
-        position = firstRecord;
+        bytes.rewind();
+        position = 0;
         index = 0;
+    }
+
+    /** Frees the codec's memory now, where a walk stops early. */
+    void release() {
+        bytes.close();
     }
 
     int offsetDelta() {
         return offsetDelta;
+    }
+
+    private void checkInflatedSize(int length) {
+        if (length > maxRecordBytes) {
+            throw refusal(ErrorCode.INVALID_RECORD, """
+                    Record %d of the batch inflates to %d bytes, but the limit is %d. Nothing was stored. Send smaller \
+                    records, or raise max.decompressed.message.bytes.""".formatted(index + 1, length, maxRecordBytes));
+        }
+        if (limit > maxInflatedBytes) {
+            throw refusal(
+                    ErrorCode.BATCH_TOO_LARGE,
+                    "The batch inflates to more than the limit of %d bytes.".formatted(maxInflatedBytes));
+        }
+    }
+
+    private boolean isInWindow() {
+        return bytes.holds(contentStart, contentBytes());
+    }
+
+    private ByteBuffer keyField() {
+        if (isInWindow()) {
+            return bytes.slice(keyStart, keyLength);
+        }
+        if (largeKey == null) {
+            largeKey = bytes.slice(keyStart, Math.max(keyLength, 0));
+        }
+        return largeKey.slice();
+    }
+
+    private ByteBuffer afterKey(long start, int length) {
+        if (isInWindow()) {
+            return bytes.slice(start, length);
+        }
+        if (largeRest == null) {
+            keyField();
+            largeRest = bytes.slice(valueStart, (int) (limit - valueStart));
+        }
+        return largeRest.slice((int) (start - valueStart), length);
     }
 
     private void skipHeaders() {
@@ -203,8 +284,8 @@ public final class RecordCursor {
 
     private long readVarlong(int maxBytes) {
         long zigzag = 0;
-        for (int i = 0; i < maxBytes && position < limit; i++) {
-            byte next = buffer.get(position++);
+        for (int i = 0; i < maxBytes && position < limit && bytes.reach(position, 1); i++) {
+            byte next = bytes.get(position++);
             zigzag |= (next & 0x7FL) << (7 * i);
             if (next >= 0) {
                 return (zigzag >>> 1) ^ -(zigzag & 1);
@@ -213,15 +294,25 @@ public final class RecordCursor {
         throw malformed("it ends in the middle of a number");
     }
 
-    private byte[] copy(int start, int length) {
-        byte[] bytes = new byte[length];
-        buffer.get(start, bytes);
-        return bytes;
+    private static ByteBuffer take(ByteBuffer from, int length) {
+        from.position(from.position() + length);
+        return from.slice(from.position() - length, length);
+    }
+
+    private static byte[] copy(ByteBuffer field) {
+        byte[] copy = new byte[field.remaining()];
+        field.get(copy);
+        return copy;
     }
 
     private Failure malformed(String why) {
-        return new Failure(
+        return refusal(
                 ErrorCode.INVALID_RECORD,
                 "Record %d of the batch's %d is malformed: %s.".formatted(index + 1, count, why));
+    }
+
+    private Failure refusal(ErrorCode code, String message) {
+        release();
+        return new Failure(code, message);
     }
 }

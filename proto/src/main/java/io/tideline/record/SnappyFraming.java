@@ -1,8 +1,8 @@
 package io.tideline.record;
 
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 import org.xerial.snappy.Snappy;
 
 /**
@@ -11,10 +11,10 @@ import org.xerial.snappy.Snappy;
  */
 final class SnappyFraming {
     private static final byte[] HEADER = {(byte) 0x82, 'S', 'N', 'A', 'P', 'P', 'Y', 0, 0, 0, 0, 1, 0, 0, 0, 1};
-    private static final int MAGIC_BYTES = 8;
+    private static final long MAGIC = ByteBuffer.wrap(HEADER).getLong();
     private static final int BLOCK_BYTES = 32 << 10;
-    /** The format's densest element makes 64 bytes out of 3. */
-    private static final int MAX_RATIO = 22;
+    /** The library inflates a block whole. A larger one than this goes to {@link SnappyBlockStream}, which is slower. */
+    private static final int MAX_WHOLE_BLOCK_BYTES = 2 << 20;
 
     private SnappyFraming() {}
 
@@ -29,37 +29,72 @@ final class SnappyFraming {
         }
     }
 
-    static void inflate(byte[] bytes, int from, int length, ByteSink out) throws IOException {
-        int end = from + length;
-        if (!hasHeader(bytes, from, end)) {
-            inflateBlock(bytes, from, length, out);
-            return;
+    static InputStream inflating(ByteBuffer packed) {
+        return new Blocks(packed.slice());
+    }
+
+    private static final class Blocks extends InputStream {
+        private final ByteBuffer in;
+        private final boolean framed;
+        private InputStream block = InputStream.nullInputStream();
+        private byte[] packed = new byte[0];
+        private byte[] inflated = new byte[0];
+
+        Blocks(ByteBuffer in) {
+            this.in = in;
+            this.framed = isAtHeader();
         }
-        ByteBuffer in = ByteBuffer.wrap(bytes, from, length);
-        while (in.hasRemaining()) {
-            if (hasHeader(bytes, in.position(), end)) {
-                in.position(in.position() + HEADER.length);
-                continue;
+
+        @Override
+        public int read() throws IOException {
+            byte[] one = new byte[1];
+            return read(one, 0, 1) < 0 ? -1 : one[0] & 0xFF;
+        }
+
+        @Override
+        public int read(byte[] target, int from, int length) throws IOException {
+            int count = block.read(target, from, length);
+            while (count < 0 && in.hasRemaining()) {
+                if (isAtHeader()) {
+                    in.position(in.position() + HEADER.length);
+                } else {
+                    block.close();
+                    block = open(nextBlock());
+                    count = block.read(target, from, length);
+                }
             }
-            int block = in.getInt();
-            if (block < 0 || block > in.remaining()) {
+            return count;
+        }
+
+        @Override
+        public void close() throws IOException {
+            block.close();
+        }
+
+        private boolean isAtHeader() {
+            return in.remaining() >= HEADER.length && in.getLong(in.position()) == MAGIC;
+        }
+
+        private ByteBuffer nextBlock() throws IOException {
+            int length = framed ? in.getInt() : in.remaining();
+            if (length < 0 || length > in.remaining()) {
                 throw new IOException("a block runs past the end of the batch");
             }
-            inflateBlock(bytes, in.position(), block, out);
-            in.position(in.position() + block);
+            in.position(in.position() + length);
+            return in.slice(in.position() - length, length);
         }
-    }
 
-    private static boolean hasHeader(byte[] bytes, int from, int end) {
-        return end - from >= HEADER.length && Arrays.equals(bytes, from, from + MAGIC_BYTES, HEADER, 0, MAGIC_BYTES);
-    }
-
-    private static void inflateBlock(byte[] bytes, int from, int length, ByteSink out) throws IOException {
-        int claimed = Snappy.uncompressedLength(bytes, from, length);
-        if (claimed < 0 || claimed > (long) length * MAX_RATIO) {
-            throw new IOException("a block of " + length + " bytes cannot hold the size that it claims");
+        private InputStream open(ByteBuffer next) throws IOException {
+            int length = next.remaining();
+            long size = SnappyBlockStream.readSize(next.duplicate());
+            if (Math.max(size, length) > MAX_WHOLE_BLOCK_BYTES) {
+                return new SnappyBlockStream(next);
+            }
+            packed = packed.length < length ? new byte[length] : packed;
+            inflated = inflated.length < size ? new byte[(int) size] : inflated;
+            next.get(packed, 0, length);
+            return new BufferInputStream(
+                    ByteBuffer.wrap(inflated, 0, Snappy.uncompress(packed, 0, length, inflated, 0)));
         }
-        byte[] target = out.reserve(claimed);
-        out.advance(Snappy.uncompress(bytes, from, length, target, out.size()));
     }
 }

@@ -2,7 +2,7 @@ package io.tideline.record;
 
 import java.nio.ByteBuffer;
 
-/** Writes the zigzag varints that frame records. {@link RecordCursor} reads them. */
+/** The zigzag varints that frame records. */
 final class Varints {
     private Varints() {}
 
@@ -17,6 +17,18 @@ final class Varints {
             rest >>>= 7;
         }
         out.put((byte) rest);
+    }
+
+    /** Only for bytes that {@link RecordCursor} has checked. */
+    static int get(ByteBuffer in) {
+        int zigzag = 0;
+        for (int shift = 0; ; shift += 7) {
+            byte next = in.get();
+            zigzag |= (next & 0x7F) << shift;
+            if (next >= 0) {
+                return (zigzag >>> 1) ^ -(zigzag & 1);
+            }
+        }
     }
 
     private static long zigzag(long value) {

@@ -4,6 +4,7 @@ import static io.tideline.v1.ErrorCode.BATCH_TOO_LARGE;
 import static io.tideline.v1.ErrorCode.CORRUPT_BATCH;
 import static io.tideline.v1.ErrorCode.INVALID_RECORD;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.model.Failure;
@@ -62,7 +63,8 @@ class BatchValidatorTest {
 
     @Test
     void aCompactedTopicDemandsKeys() {
-        assertThatThrownBy(() -> BatchValidator.validate(TestBatches.of("a"), LIMIT, true))
+        assertThatThrownBy(() -> BatchValidator.validate(
+                        TestBatches.of("a"), new BatchValidator.Rules(LIMIT, LIMIT, LIMIT, true)))
                 .hasMessageContaining("no key");
     }
 
@@ -78,12 +80,40 @@ class BatchValidatorTest {
 
     @ParameterizedTest
     @EnumSource(names = "NONE", mode = EnumSource.Mode.EXCLUDE)
-    void aSmallBatchThatInflatesPastTheLimitIsRefused(Compression compression) {
-        ByteBuffer bomb = new BatchBuilder(0)
-                .append(0, null, new byte[Compression.MAX_INFLATED_BYTES], List.of())
-                .build(compression);
+    void theRecordLimitCountsEachInflatedRecordWithoutItsLength(Compression compression) {
+        ByteBuffer batch = twoRecordsOf1007Bytes(compression);
 
-        assertRefused(bomb, BATCH_TOO_LARGE, "inflates");
+        BatchValidator.validate(batch, new BatchValidator.Rules(LIMIT, 1007, Long.MAX_VALUE, false));
+
+        assertThatThrownBy(() ->
+                        BatchValidator.validate(batch, new BatchValidator.Rules(LIMIT, 1006, Long.MAX_VALUE, false)))
+                .hasMessageContainingAll("1007 bytes", "max.decompressed.message.bytes")
+                .isInstanceOfSatisfying(Failure.class, e -> assertThat(e.code()).isEqualTo(INVALID_RECORD));
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = "NONE", mode = EnumSource.Mode.EXCLUDE)
+    void aBatchThatInflatesPastItsLimitIsRefused(Compression compression) {
+        var rules = new BatchValidator.Rules(LIMIT, LIMIT, 2000, false);
+
+        assertThatThrownBy(() -> BatchValidator.validate(twoRecordsOf1007Bytes(compression), rules))
+                .hasMessageContaining("inflates")
+                .isInstanceOfSatisfying(Failure.class, e -> assertThat(e.code()).isEqualTo(BATCH_TOO_LARGE));
+    }
+
+    @Test
+    void limitsOnInflatedSizesDoNotApplyToAnUncompressedBatch() {
+        var rules = new BatchValidator.Rules(LIMIT, 1, 1, false);
+
+        assertThatCode(() -> BatchValidator.validate(twoRecordsOf1007Bytes(Compression.NONE), rules))
+                .doesNotThrowAnyException();
+    }
+
+    private static ByteBuffer twoRecordsOf1007Bytes(Compression compression) {
+        return new BatchBuilder(0)
+                .append(0, null, new byte[1000], List.of())
+                .append(0, null, new byte[1000], List.of())
+                .build(compression);
     }
 
     private static ByteBuffer edited(Consumer<ByteBuffer> edit) {

@@ -76,6 +76,7 @@ public final class BrokerServer implements AutoCloseable {
                 threads.chores(),
                 threads.flushers(),
                 threads.inflaters(),
+                threads.largeInflaters(),
                 logs,
                 zooKeeper,
                 peers,

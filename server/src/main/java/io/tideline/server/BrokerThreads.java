@@ -20,6 +20,8 @@ import java.util.concurrent.TimeUnit;
 final class BrokerThreads {
     /** Flushing a rolled segment can take seconds, so that work has threads of its own and delays no read. */
     private static final int LOG_BACKGROUND_THREADS = 2;
+    /** Few, because each may hold a zstd window of 128 MiB. */
+    private static final int LARGE_INFLATER_THREADS = 2;
 
     private final EventLoops loops;
     private final NettyLoop coordination = singleThread("coordination");
@@ -27,6 +29,7 @@ final class BrokerThreads {
     private final NettyLoop pulse = new NettyLoop(Transport.newLoops("pulse", 1).next());
     private final ExecutorService blocking;
     private final ExecutorService inflaters;
+    private final ExecutorService largeInflaters = pool("large-inflater", LARGE_INFLATER_THREADS);
     private final ExecutorService logBackground = pool("log-background", LOG_BACKGROUND_THREADS);
 
     private final ExecutorService flushers = pool("log-flush", BackgroundFlusher.THREADS);
@@ -63,6 +66,10 @@ final class BrokerThreads {
         return inflaters;
     }
 
+    Executor largeInflaters() {
+        return largeInflaters;
+    }
+
     Executor chores() {
         return chores;
     }
@@ -82,6 +89,7 @@ final class BrokerThreads {
         flushers.shutdown();
         chores.shutdown();
         inflaters.shutdown();
+        largeInflaters.shutdown();
     }
 
     private static NettyLoop singleThread(String name) {

@@ -4,6 +4,7 @@ import io.netty.buffer.ByteBuf;
 import io.tideline.coordinator.access.Operation;
 import io.tideline.coordinator.access.Resource;
 import io.tideline.log.Appended;
+import io.tideline.log.LogConfig;
 import io.tideline.model.Failure;
 import io.tideline.model.PartitionName;
 import io.tideline.record.BatchValidator;
@@ -14,6 +15,7 @@ import io.tideline.replication.Replica;
 import io.tideline.replication.TransactionCheck.Claim;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
+import io.tideline.replication.state.FeatureLevel;
 import io.tideline.server.access.Access;
 import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;
@@ -30,11 +32,20 @@ import org.slf4j.LoggerFactory;
 /**
  * One connection's way into the logs. It validates batches and hands them to their partitions in the order they came,
  * even when one of them leaves the loop to be inflated. The connection bounds how many it holds.
+ *
+ * <p>A batch of kilobytes can inflate to gigabytes, which takes seconds. So the inflaters give a batch only work in
+ * proportion to its size, and one that needs more starts again on the large inflaters, where it delays only its like.
  */
 public final class AppendLane {
     private static final Logger LOG = LoggerFactory.getLogger(AppendLane.class);
     /** Few enough that connections take turns at the inflating threads. */
     private static final int BATCHES_PER_TRIP = 32;
+
+    private static final long USUAL_MAX_RATIO = 32;
+    private static final long ALWAYS_USUAL_BYTES = 1 << 20;
+    private static final long NEVER_USUAL_BYTES = 16 << 20;
+    /** A broker of feature level 1 cannot compact or search a batch that inflates to more. */
+    private static final long LEVEL_1_MAX_INFLATED_BYTES = 64 << 20;
 
     /**
      * @param batch the lane releases it
@@ -58,15 +69,23 @@ public final class AppendLane {
     private final Access access;
     private final Loop loop;
     private final Executor inflaters;
+    private final Executor largeInflaters;
     private final TrafficMeters meters;
     private final Queue<Append> waiting = new ArrayDeque<>();
     private boolean inflating;
 
-    AppendLane(Partitions partitions, Access access, Loop loop, Executor inflaters, TrafficMeters meters) {
+    AppendLane(
+            Partitions partitions,
+            Access access,
+            Loop loop,
+            Executor inflaters,
+            Executor largeInflaters,
+            TrafficMeters meters) {
         this.access = access;
         this.partitions = partitions;
         this.loop = loop;
         this.inflaters = inflaters;
+        this.largeInflaters = largeInflaters;
         this.meters = meters;
     }
 
@@ -90,7 +109,6 @@ public final class AppendLane {
         }
     }
 
-    /** However small a compressed batch is, it may inflate to many megabytes. */
     private void validateElsewhere() {
         List<Append> group = new ArrayList<>();
         while (!waiting.isEmpty() && group.size() < BATCHES_PER_TRIP) {
@@ -98,11 +116,25 @@ public final class AppendLane {
         }
         inflaters.execute(() -> {
             group.forEach(Append::validate);
-            loop.execute(() -> {
-                inflating = false;
-                group.forEach(Append::dispatch);
-                drain();
-            });
+            validateLarge(group);
+        });
+    }
+
+    /** One batch at a time, so that connections take turns. Then the whole group goes on, in its order. */
+    private void validateLarge(List<Append> group) {
+        for (Append append : group) {
+            if (append.awaitsLargeInflater) {
+                largeInflaters.execute(() -> {
+                    append.validate();
+                    validateLarge(group);
+                });
+                return;
+            }
+        }
+        loop.execute(() -> {
+            inflating = false;
+            group.forEach(Append::dispatch);
+            drain();
         });
     }
 
@@ -116,6 +148,7 @@ public final class AppendLane {
         private @Nullable Replica target;
 
         private @Nullable Claim claim;
+        private boolean awaitsLargeInflater;
 
         Append(Write write, Reply<Appended> reply) {
             this.write = write;
@@ -129,6 +162,8 @@ public final class AppendLane {
         }
 
         void validate() {
+            boolean large = awaitsLargeInflater;
+            awaitsLargeInflater = false;
             try {
                 Transaction transaction = write.transaction();
                 if (transaction != null) {
@@ -137,10 +172,10 @@ public final class AppendLane {
                 access.require(Operation.WRITE, Resource.topic(write.partition().topic()));
                 InternalTopic.refuse(write.partition().topic(), "write to it");
                 Replica replica = partitions.replica(write.partition());
-                BatchValidator.validate(
-                        batch,
-                        replica.config().maxMessageBytes(),
-                        replica.config().compact());
+                if (!validateWithin(replica.config(), large)) {
+                    awaitsLargeInflater = true;
+                    return;
+                }
                 claim = claimOfBatch();
                 target = replica;
                 return;
@@ -151,6 +186,37 @@ public final class AppendLane {
                 fail(new Failure(ErrorCode.INTERNAL, "The batch could not be validated: " + e));
             }
             write.batch().release();
+        }
+
+        /** Returns false if the batch needs a large inflater, and is not on one. */
+        private boolean validateWithin(LogConfig config, boolean large) {
+            long maxInflatedBytes = large
+                    ? maxInflatedBytes()
+                    : Math.max(ALWAYS_USUAL_BYTES, Math.min(NEVER_USUAL_BYTES, USUAL_MAX_RATIO * size));
+            try {
+                BatchValidator.validate(
+                        batch,
+                        new BatchValidator.Rules(
+                                config.maxMessageBytes(),
+                                config.maxDecompressedMessageBytes(),
+                                maxInflatedBytes,
+                                config.compact()));
+                return true;
+            } catch (Failure refused) {
+                if (refused.code() != ErrorCode.BATCH_TOO_LARGE || size > config.maxMessageBytes()) {
+                    throw refused;
+                }
+                if (large) {
+                    throw new Failure(
+                            ErrorCode.BATCH_TOO_LARGE,
+                            refused.getMessage() + " Send smaller batches until every broker is upgraded.");
+                }
+                return false;
+            }
+        }
+
+        private long maxInflatedBytes() {
+            return partitions.view().level().isAtLeast(FeatureLevel.V2) ? Long.MAX_VALUE : LEVEL_1_MAX_INFLATED_BYTES;
         }
 
         void dispatch() {

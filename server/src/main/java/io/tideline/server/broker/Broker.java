@@ -237,7 +237,7 @@ public final class Broker {
 
     /** For one connection, on its loop. */
     public AppendLane newAppendLane(Loop loop, Access access) {
-        return new AppendLane(partitions, access, loop, platform.inflaters(), traffic);
+        return new AppendLane(partitions, access, loop, platform.inflaters(), platform.largeInflaters(), traffic);
     }
 
     public Fetch newFetch(Fetch.Request request, Access access) {

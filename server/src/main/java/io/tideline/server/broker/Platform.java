@@ -21,6 +21,7 @@ import java.util.random.RandomGenerator;
  * @param chores runs the cleaners and the scrub, each of which may keep a thread for minutes
  * @param flushers runs the background fsyncs, and nothing else
  * @param inflaters validates compressed batches
+ * @param largeInflaters validates the compressed batches that would hold up {@code inflaters}
  * @param random safe for any thread
  * @param clock the one that {@code logs} was opened with
  * @param nanoTime measures durations, whatever is done to the clock
@@ -32,6 +33,7 @@ public record Platform(
         Executor chores,
         Executor flushers,
         Executor inflaters,
+        Executor largeInflaters,
         LogStore logs,
         MetadataStore metadata,
         Network network,

@@ -20,6 +20,7 @@ public record AlterTopic(String name, Map<String, String> set, Set<String> unset
     @Override
     public List<Write> next(ClusterView view, int defaultMinInSync) {
         Topic topic = view.topic(name);
+        TopicSettings.checkLevel(set, view.level());
         Map<String, String> settings = new HashMap<>(topic.settings());
         settings.keySet().removeAll(unset);
         settings.putAll(set);

@@ -48,6 +48,7 @@ public record CreateTopic(
             }
             throw new Failure(ErrorCode.TOPIC_ALREADY_EXISTS, "Topic '" + name + "' already exists.");
         }
+        TopicSettings.checkLevel(settings, view.level());
         int minInSync = TopicSettings.minInSync(settings, defaultMinInSync);
         List<List<Integer>> replicas = Placement.plan(partitions, replicationFactor, chosen, view);
         List<Write> writes = new ArrayList<>();

@@ -2,6 +2,7 @@ package io.tideline.coordinator.cluster.controller;
 
 import io.tideline.log.LogSettings;
 import io.tideline.model.Failure;
+import io.tideline.replication.state.FeatureLevel;
 import io.tideline.settings.Setting;
 import io.tideline.settings.SettingException;
 import io.tideline.settings.SettingSet;
@@ -45,6 +46,15 @@ public final class TopicSettings {
             return SET.parse(overrides);
         } catch (SettingException e) {
             throw new Failure(ErrorCode.INVALID_SETTING, String.valueOf(e.getMessage()));
+        }
+    }
+
+    /** @throws Failure with {@code INVALID_SETTING} for a setting that a broker of this level could not read */
+    static void checkLevel(Map<String, String> overrides, FeatureLevel level) {
+        if (!level.isAtLeast(FeatureLevel.V2) && overrides.containsKey(LogSettings.MAX_DECOMPRESSED_MESSAGE_BYTES)) {
+            throw new Failure(
+                    ErrorCode.INVALID_SETTING,
+                    LogSettings.MAX_DECOMPRESSED_MESSAGE_BYTES + " needs feature level 2. Upgrade every broker first.");
         }
     }
 
