@@ -129,6 +129,18 @@ class DeposedLeaderTest extends TransactionStory {
         assertRefused(fetchOffsets(a), ErrorCode.NOT_COORDINATOR);
     }
 
+    @Test
+    void coordinatorThatIsAloneInTheIsrAnswersOnZooKeepersWord() {
+        cluster.createPartition("__consumer_offsets", COMPACTED, a, b, z);
+        commitOffset(a, 5);
+        List.of(b, z).forEach(SimBroker::stop);
+        cluster.runFor(1_000);
+
+        assertThat(fetchOffsets(a).result().offsets().values())
+                .extracting(Committed::offset)
+                .containsExactly(5L);
+    }
+
     /** A still reaches the coordinator, and believes that its followers are only slow. */
     private void deposeA(SimPartition partition) {
         a.cutFromZooKeeper();

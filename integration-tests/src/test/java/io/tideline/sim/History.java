@@ -24,7 +24,9 @@ final class History {
     private final BitSet acked = new BitSet();
     private final BitSet consumed = new BitSet();
     private final Map<Integer, Integer> nextSequences = new HashMap<>();
+    private final Map<Integer, Integer> lastOffsets = new HashMap<>();
     private int orderedEnd;
+    private long highestStart;
 
     History(PartitionName name, Scenario.Cleanup cleanup) {
         this.name = name;
@@ -84,6 +86,11 @@ final class History {
         }
     }
 
+    /** A replica that begins at this start has never seen the producers below it. */
+    void noteStart(long startOffset) {
+        highestStart = Math.max(highestStart, startOffset);
+    }
+
     /** Names the strongest promise that was made for this offset. */
     AssertionError lost(long offset, String evidence) {
         Invariant invariant = acked.get((int) offset)
@@ -112,7 +119,14 @@ final class History {
     /** A duplicate, a gap and a swap all show as a wrong next number. */
     private void checkOrder() {
         for (Entry entry = at(orderedEnd); entry != null; entry = at(++orderedEnd)) {
-            int expected = nextSequences.merge(entry.producer(), 1, Integer::sum) - 1;
+            int expected = nextSequences.getOrDefault(entry.producer(), 0);
+            // The promise ends when retention has removed all of a producer's records, and here retention can take
+            // seconds.
+            if (lastOffsets.getOrDefault(entry.producer(), Integer.MAX_VALUE) < highestStart) {
+                expected = Math.min(expected, entry.sequence());
+            }
+            nextSequences.put(entry.producer(), expected + 1);
+            lastOffsets.put(entry.producer(), orderedEnd);
             if (entry.sequence() != expected) {
                 throw Invariant.ONCE_IN_ORDER.broken("%s has %s at offset %d, where sequence %d belongs"
                         .formatted(name, entry, orderedEnd, expected));

@@ -8,6 +8,7 @@ import io.tideline.replication.loop.Reply;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.testing.TestBatches;
 import java.util.EnumSet;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -41,6 +42,7 @@ final class MistakesWorkload implements Workload {
     private static final long REPAIR_EVERY_MS = 12_000;
 
     private final Scenario scenario;
+    private final boolean moves;
     private final Set<String> acked = new TreeSet<>();
     private SimCluster cluster;
     private DiskShelf shelf;
@@ -49,7 +51,12 @@ final class MistakesWorkload implements Workload {
     private boolean writing = true;
     private int sent;
 
-    MistakesWorkload(Scenario scenario) {
+    /** Brokers that have lost data and not joined since. Until they have, a move may count on them and destroy the old logs. */
+    private final Set<SimBroker> unnoticed = new HashSet<>();
+
+    /** @param moves whether another workload moves replicas */
+    MistakesWorkload(Scenario scenario, boolean moves) {
+        this.moves = moves;
         this.scenario = scenario;
     }
 
@@ -83,6 +90,9 @@ final class MistakesWorkload implements Workload {
 
     @Override
     public void betweenFaults() {
+        if (unnoticed.stream().anyMatch(SimBroker::isReady)) {
+            checkNoneDestroyed();
+        }
         SimBroker victim = cluster.pick(cluster.brokers());
         switch (cluster.random().nextInt(destructive ? 14 : 10)) {
             case 0 -> remount(List.of(victim));
@@ -155,11 +165,16 @@ final class MistakesWorkload implements Workload {
         checkNoneDestroyed();
         fault.run();
         victim.start();
-        Set<String> held = shelf.valuesOnAnyDisk();
-        acked.retainAll(held);
+        acked.retainAll(shelf.valuesOnAnyDisk());
+        unnoticed.add(victim);
     }
 
     private void checkNoneDestroyed() {
+        if (moves && !unnoticed.isEmpty()) {
+            acked.retainAll(shelf.valuesOnAnyDisk());
+        }
+        unnoticed.removeIf(SimBroker::isReady);
+
         Set<String> missing = new TreeSet<>(acked);
         missing.removeAll(shelf.valuesOnAnyDisk());
         if (!missing.isEmpty()) {

@@ -111,6 +111,7 @@ final class ReplicaWatch {
             checkOneLeader(copy.checkedState);
         }
         Log log = copy.log;
+        history.noteStart(log.startOffset());
         long owed = Math.max(log.highWatermark(), mayBeElected[broker.id()] ? history.endOffset() : 0);
         if (log.endOffset() < owed) {
             throw history.lost(

@@ -52,7 +52,7 @@ public final class Leader implements Role {
         this.succession = new Succession(context.brokerId(), isr);
         this.reader = new LogReader(replica, log, context.threads());
         this.push = new CoalescedTask(replica.loop(), this::push);
-        this.rollCall = new RollCall(replica, isr, this::announceRollCall);
+        this.rollCall = new RollCall(replica, isr, context.controller(), this::announceRollCall);
         this.writes = new Writes(
                 replica, log, rollCall, new InSyncFlush(replica, log, isr, this::announceFlush), this::onAppended);
         this.reads = new Reads(replica, log, reader, isr, rollCall);

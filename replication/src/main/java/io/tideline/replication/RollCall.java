@@ -3,6 +3,7 @@ package io.tideline.replication;
 import io.tideline.internal.Position;
 import io.tideline.model.Failure;
 import io.tideline.replication.loop.Reply;
+import io.tideline.replication.state.ControllerChannel;
 import io.tideline.v1.ErrorCode;
 
 /**
@@ -12,12 +13,16 @@ import io.tideline.v1.ErrorCode;
 public final class RollCall {
     private final Replica replica;
     private final IsrTracker isr;
+    private final ControllerChannel controller;
     private final Runnable announce;
     private final OffsetWaiters untilAnswered;
+    private boolean closed;
     private long number;
+    private boolean askingStore;
 
     /** @param announce sends the latest number to the followers */
-    RollCall(Replica replica, IsrTracker isr, Runnable announce) {
+    RollCall(Replica replica, IsrTracker isr, ControllerChannel controller, Runnable announce) {
+        this.controller = controller;
         this.replica = replica;
         this.isr = isr;
         this.announce = announce;
@@ -30,6 +35,46 @@ public final class RollCall {
             reply.fail(inDoubt("too few replicas are in sync, and one of the others may have been elected"));
             return;
         }
+        await(result, timeoutMs, reply);
+        announce.run();
+    }
+
+    /** As {@link #call}, but asks ZooKeeper when too few are in sync. Not for produce or fetch, which never wait for it. */
+    public <T> void callOrAskStore(T result, long timeoutMs, Reply<T> reply) {
+        if (replica.state().hasEnoughInSync()) {
+            call(result, timeoutMs, reply);
+        } else {
+            await(result, timeoutMs, reply);
+            askStore();
+        }
+    }
+
+    /** An answer proves nothing for the calls that were made after the question. */
+    private void askStore() {
+        if (askingStore) {
+            return;
+        }
+        askingStore = true;
+        long asked = number;
+        controller.checkVersion(
+                replica.topicId(),
+                replica.name().partition(),
+                replica.state().version(),
+                isCurrent -> replica.loop().execute(() -> {
+                    askingStore = false;
+                    if (!isCurrent) {
+                        untilAnswered.failAll(
+                                inDoubt("too few replicas are in sync, and ZooKeeper does not confirm this one"));
+                        return;
+                    }
+                    untilAnswered.advanceTo(asked);
+                    if (number > asked && !closed) {
+                        askStore();
+                    }
+                }));
+    }
+
+    private <T> void await(T result, long timeoutMs, Reply<T> reply) {
         untilAnswered.await(++number, timeoutMs, new OffsetWaiters.Waiter() {
             @Override
             public void onReached() {
@@ -46,7 +91,6 @@ public final class RollCall {
                 reply.fail(failure);
             }
         });
-        announce.run();
     }
 
     long number() {
@@ -60,6 +104,7 @@ public final class RollCall {
     }
 
     void close(Failure notLeader) {
+        closed = true;
         untilAnswered.failAll(notLeader);
     }
 

@@ -18,6 +18,7 @@ import io.tideline.model.TopicId;
 import io.tideline.replication.loop.CoalescedTask;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
+import io.tideline.replication.state.ControllerChannel;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
 import java.util.List;
@@ -25,6 +26,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -77,6 +79,7 @@ public final class ClusterAgent {
     private final MetadataStore store;
     private final Mirror mirror;
     private final MetadataRecovery recovery;
+    private final VersionChecks versionChecks;
     private final Membership membership;
     private final Controller controller;
     private final Set<TopicId> deletedHere = ConcurrentHashMap.newKeySet();
@@ -101,6 +104,7 @@ public final class ClusterAgent {
         this.store = store;
         this.mirror = new Mirror(store, turn::request);
         this.recovery = new MetadataRecovery(plan.self(), store, mirror, copy);
+        this.versionChecks = new VersionChecks(store, loop, () -> obstacle.isEmpty() && !closed);
         this.membership = new Membership(plan.self(), new Probation(loop, turn::request));
         this.controller = new Controller(plan.policy(), loop, turn::request);
     }
@@ -147,6 +151,11 @@ public final class ClusterAgent {
         if (deletedHere.add(topic)) {
             turn.request();
         }
+    }
+
+    /** Any thread. As {@link ControllerChannel#checkVersion}. */
+    public void checkVersion(TopicId topic, int partition, int version, Consumer<Boolean> isCurrent) {
+        versionChecks.add(topic, partition, version, isCurrent);
     }
 
     /** Asks the controller to move this broker's partitions. The future completes once it has, which may be never. */

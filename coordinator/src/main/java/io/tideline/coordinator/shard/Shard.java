@@ -226,7 +226,7 @@ public final class Shard<M extends Machine> implements Tenant {
         @Override
         public <T> void afterRollCall(T result, Reply<T> reply) {
             if (serving) {
-                lease.rollCall().call(result, COMMIT_TIMEOUT_MS, fromPartition(reply));
+                lease.rollCall().callOrAskStore(result, COMMIT_TIMEOUT_MS, fromPartition(reply));
             } else {
                 reply.fail(whyNotServing);
             }

@@ -1,11 +1,19 @@
 package io.tideline.replication.state;
 
 import io.tideline.model.TopicId;
+import java.util.function.Consumer;
 
 /** The way up from replicas to whoever stores partition states. Any thread may call it, and it never blocks. */
 public interface ControllerChannel {
     /** Makes one attempt, which may be lost. */
     void propose(Proposal proposal);
+
+    /**
+     * Asks the store whether a partition's state still has this version.
+     *
+     * @param isCurrent called once, on any thread. False also if the store cannot say.
+     */
+    void checkVersion(TopicId topic, int partition, int version, Consumer<Boolean> isCurrent);
 
     /** This broker holds no log of a deleted topic. */
     void confirmDeleted(TopicId topic);

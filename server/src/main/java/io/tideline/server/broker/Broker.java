@@ -399,6 +399,11 @@ public final class Broker {
         }
 
         @Override
+        public void checkVersion(TopicId topic, int partition, int version, Consumer<Boolean> isCurrent) {
+            agent.checkVersion(topic, partition, version, isCurrent);
+        }
+
+        @Override
         public void confirmDeleted(TopicId topic) {
             agent.confirmDeleted(topic);
         }

@@ -74,7 +74,15 @@ public final class MetadataCopy {
     /** On the loop. Takes a view that follows from the copy, or that a recovery has put in its place. */
     void update(ClusterView view) {
         if (view.level().isAtLeast(FeatureLevel.V2)) {
+            ClusterView before = newest;
             newest = view;
+            if (before != null
+                    && before.revision().value().recoveredAt()
+                            != view.revision().value().recoveredAt()) {
+                // Before the broker acts in the raised epochs: another recovery from the old copy would give them out
+                // again.
+                save();
+            }
             saveSoon(0);
         }
     }
