@@ -9,6 +9,7 @@ import io.tideline.cli.console.Console;
 import io.tideline.cli.console.GlobalOptions;
 import io.tideline.cli.dev.DevCommand;
 import io.tideline.cli.group.GroupCommand;
+import io.tideline.cli.node.DnsCache;
 import io.tideline.cli.node.ServerCommand;
 import io.tideline.cli.node.ZooKeeperCommand;
 import io.tideline.cli.records.ConsumeCommand;
@@ -49,6 +50,7 @@ public final class Tideline {
     private Tideline() {}
 
     public static void main(String[] args) {
+        DnsCache.shorten();
         CommandLine commandLine = commandLine(Console.ofThisProcess(), args);
         commandLine.setExecutionStrategy(parsed -> {
             if (!runsNode(parsed)) {

@@ -73,7 +73,7 @@ public final class Transport {
     }
 
     static NettyChannelBuilder channelTo(Address address, ChannelCredentials credentials, EventLoopGroup loops) {
-        return NettyChannelBuilder.forAddress(address.host(), address.port(), credentials)
+        return NettyChannelBuilder.forTarget(HostResolver.targetOf(address), credentials)
                 .eventLoopGroup(loops)
                 .channelType(EPOLL ? EpollSocketChannel.class : NioSocketChannel.class)
                 .withOption(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_TIMEOUT_MS)

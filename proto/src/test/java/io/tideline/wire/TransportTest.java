@@ -15,8 +15,33 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class TransportTest {
+    /** A broker dials its peers from a timer, which an exception would stop. These channels never connect. */
+    @ParameterizedTest
+    @CsvSource({
+        "broker-1.example, broker-1.example:9192",
+        "10.0.0.1, 10.0.0.1:9192",
+        "::1, [::1]:9192",
+        "fe80::1%eth0, [fe80::1%eth0]:9192",
+        "broker_1, broker_1",
+        "1.2b, 1.2b",
+        "'no such/name@%', invalid",
+        "'', invalid"
+    })
+    void anyHostCanBeDialled(String host, String authority) {
+        EventLoopGroup loops = Transport.newLoops("test", 1);
+        try {
+            ManagedChannel channel = Dialer.PLAIN.dial(new Address(host, 9192), loops);
+
+            assertThat(channel.shutdownNow().authority()).isEqualTo(authority);
+        } finally {
+            loops.shutdownGracefully(0, 1, TimeUnit.SECONDS);
+        }
+    }
+
     @Test
     void callOutlivesTheServedCallThatItWasMadeFrom() throws Exception {
         EventLoopGroup loops = Transport.newLoops("test", 1);

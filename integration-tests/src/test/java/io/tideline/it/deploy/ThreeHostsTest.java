@@ -37,7 +37,6 @@ class ThreeHostsTest {
                     systemd-analyze verify "$file"
                     field() { sed -n "s/^$1=//p" "$file"; }
                     user=$(field User)
-                    id "$user" >/dev/null 2>&1 || useradd --system --user-group "$user"
                     install -d -o "$user" "/var/lib/$(field StateDirectory)"
                     groups=$(echo $user $(field SupplementaryGroups) | tr ' ' ,)
                     env -C / setpriv --reuid "$user" --regid "$user" --groups "$groups" $(field ExecStart) </dev/null >"$unit.log" 2>&1 &

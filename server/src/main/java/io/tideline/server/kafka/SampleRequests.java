@@ -6,6 +6,7 @@ import io.tideline.record.Compression;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.Proxy;
 import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -34,7 +35,7 @@ public final class SampleRequests {
 
     /** Writes a record to each partition that the broker leads, and is redirected for the others. Blocks. */
     public static void sendTo(Address broker, String topic, int partitions) throws IOException {
-        try (var socket = new Socket()) {
+        try (var socket = new Socket(Proxy.NO_PROXY)) {
             socket.connect(new InetSocketAddress(broker.host(), broker.port()), TIMEOUT_MS);
             socket.setSoTimeout(TIMEOUT_MS);
             call(socket, apiVersions(), 3);

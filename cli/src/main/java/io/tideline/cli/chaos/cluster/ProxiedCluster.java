@@ -167,11 +167,7 @@ public final class ProxiedCluster implements AutoCloseable {
                                     join(zooKeepers),
                                     "advertised.listeners",
                                     "GRPC://%s,PLAINTEXT://%s".formatted(grpc.get(id - 1), kafka.get(id - 1))),
-                            List.of(
-                                    "-Dhttps.proxyHost=" + tunnel.host(),
-                                    "-Dhttps.proxyPort=" + tunnel.port(),
-                                    // Unless this is empty, loopback addresses are exempt.
-                                    "-Dhttp.nonProxyHosts=")));
+                            List.of("-Dtideline.grpc.proxy=" + tunnel)));
         }
         return detours;
     }
