@@ -16,6 +16,9 @@ import java.util.OptionalLong;
 
 /** Appends to a log and rolls its segments, on the owner's thread. Never syncs. */
 final class LogWriter {
+    /** How long a segment stays open at least, unless {@code max.compaction.lag.ms} is shorter. */
+    private static final long MIN_HOLD_MS = 600_000;
+
     private final LogState log;
     private final LogUpkeep upkeep;
     private final BatchView batch = new BatchView();
@@ -104,8 +107,11 @@ final class LogWriter {
         long maxLagMs = config.compaction().map(LogConfig.Compaction::maxLagMs).orElse(Long.MAX_VALUE);
         boolean timestampsFailedToRoll =
                 log.ages.arrivalSpanMs(active) > config.roll().segmentMs();
+        // A backfill's records are overdue as they arrive, and would each get a segment and a pass of the cleaner.
+        boolean overdue =
+                log.ages.oldestAgeMs(active) >= maxLagMs && log.ages.heldMs(active) >= Math.min(maxLagMs, MIN_HOLD_MS);
         // The cleaner takes only closed segments, and only those get a gap index.
-        if (timestampsFailedToRoll || log.ages.oldestAgeMs(active) >= maxLagMs || active.hasGaps()) {
+        if (timestampsFailedToRoll || overdue || active.hasGaps()) {
             rollUnlessFull();
             upkeep.schedule();
         }

@@ -28,13 +28,12 @@ final class SegmentAges {
     private static final Logger LOG = LoggerFactory.getLogger(SegmentAges.class);
     private static final long SAVE_INTERVAL_MS = 60_000;
 
+    /** How far a leader's log append time may be ahead of the cluster's time. */
+    private static final long MAX_APPEND_TIME_AHEAD_MS = 60_000;
+
     private record Noted(Arrival arrival, long atUptimeMs) {
         long timeMs() {
             return arrival.timeMs();
-        }
-
-        Noted at(long timeMs) {
-            return new Noted(new Arrival(arrival.endOffset(), arrival.leaderEpoch(), timeMs), atUptimeMs);
         }
     }
 
@@ -75,8 +74,7 @@ final class SegmentAges {
         long end = log.offsets.end;
         int epoch = epochBelow(end);
         long nowMs = log.nowMs();
-        // These were noted while two clocks disagreed, by the one that was ahead.
-        arrivals.replaceAll((offset, noted) -> noted.timeMs() > nowMs + MAX_AHEAD_MS ? noted.at(nowMs) : noted);
+
         if (end > log.offsets.start && !arrivals.containsKey(end)) {
             put(new Arrival(end, epoch, nowMs));
             unsaved = true;
@@ -91,8 +89,13 @@ final class SegmentAges {
         if (last == null || reachedMs.isEmpty()) {
             return -1;
         }
-        long writtenMs = isBelievable(segment.maxTimestamp(), last) ? segment.maxTimestamp() : last.timeMs();
-        if (log.config.logAppendTime()) {
+        // The arrival may have been noted by a clock that was behind, so it overrules only a timestamp that is still
+        // ahead.
+        long timestampMs = segment.maxTimestamp();
+        boolean isNotAhead = timestampMs >= 0
+                && timestampMs <= log.nowMs() + (log.config.logAppendTime() ? MAX_APPEND_TIME_AHEAD_MS : MAX_AHEAD_MS);
+        long writtenMs = isNotAhead || isBelievable(timestampMs, last) ? timestampMs : last.timeMs();
+        if (log.config.logAppendTime() && !isNotAhead) {
             // No record was appended after it arrived, so a later stamp is the error of a leader's clock.
             writtenMs = Math.min(writtenMs, last.timeMs());
         }
@@ -110,6 +113,14 @@ final class SegmentAges {
         long timestampMs = segment.firstTimestamp();
         long writtenMs = timestampMs < 0 ? first.timeMs() : Math.min(timestampMs, first.timeMs());
         return Math.max(log.nowMs() - writtenMs, log.clock().uptimeMs() - first.atUptimeMs);
+    }
+
+    /** How long ago its first record arrived here. */
+    synchronized long heldMs(Segment segment) {
+        Noted first = firstOf(segment);
+        return first == null
+                ? 0
+                : Math.max(log.nowMs() - first.timeMs(), log.clock().uptimeMs() - first.atUptimeMs);
     }
 
     /** The time between the arrivals of its first and last records. */

@@ -10,6 +10,7 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class OddTimestampsTest {
     private static final long MINUTE_MS = 60_000;
@@ -115,6 +116,41 @@ class OddTimestampsTest {
         assertThat(test.files()).doesNotContain(Arrival.FILE_NAME);
         assertThat(test.log.expired())
                 .hasValue(new Expired(0, 1, test.log.sizeInBytes(), List.of("retention.ms=30000")));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void clockThatWasBehindForAWhileAgesNothing(boolean restarts) throws IOException {
+        var test = TestStore.with("retention.ms=604800000");
+        test.log.appendAsLeader(TestStore.keyed(test.nowMs, "key", "fresh"), 0);
+        long trueMs = test.nowMs;
+
+        for (long nowMs : new long[] {1_000, trueMs + 5_000}) {
+            test.nowMs = nowMs;
+            if (restarts) {
+                test.restart();
+            }
+            test.commit();
+            test.store.checkpoint();
+            test.runBackground();
+            assertThat(test.log.expired()).isEmpty();
+        }
+    }
+
+    @Test
+    void backfillDoesNotGetASegmentForEachRecord() throws IOException {
+        var test = TestStore.with("cleanup.policy=compact", "max.compaction.lag.ms=604800000");
+        for (int key = 0; key < 20; key++) {
+            test.log.appendAsLeader(TestStore.keyed(0, "key " + key, "old"), 0);
+            test.commit();
+            test.nowMs += 15_000;
+            test.log.rollIfOverdue();
+        }
+        assertThat(test.files()).filteredOn(name -> name.endsWith(".log")).hasSize(1);
+
+        test.nowMs += 600_000;
+        test.log.rollIfOverdue();
+        assertThat(test.files()).filteredOn(name -> name.endsWith(".log")).hasSize(2);
     }
 
     private static void put(TestStore test, long timestamp, String value) throws IOException {

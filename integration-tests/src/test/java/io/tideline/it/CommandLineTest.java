@@ -164,6 +164,21 @@ class CommandLineTest {
     }
 
     @Test
+    void aTrimByTimeSeesPastAnOpenTransaction() throws Exception {
+        TestTopic topic = cluster.createTopic(1);
+        try (Producer open = cluster.producer(Map.of("transactional.id", topic.name()))) {
+            open.beginTransaction();
+            open.send(topic.record(0, "old").withTimestamp(System.currentTimeMillis() - 7_200_000))
+                    .join();
+            topic.write("new");
+
+            Path config = Files.writeString(directory.resolve("client.properties"), "isolation.level=read_committed");
+            run("topic", "trim", topic.name(), "-o", "@-1h", "--config", config).succeeds();
+        }
+        assertThat(topic.values(0)).containsExactly("new");
+    }
+
+    @Test
     void anOffsetNeedsNoPartitionWhereThereIsOnlyOne() throws Exception {
         TestTopic topic = cluster.createTopic(1);
         topic.write("a", "b");

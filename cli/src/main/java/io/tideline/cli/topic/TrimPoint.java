@@ -10,6 +10,7 @@ import io.tideline.client.TopicDescription;
 import io.tideline.client.TopicPartition;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -50,8 +51,13 @@ sealed interface TrimPoint {
         @Override
         public Map<TopicPartition, Long> resolve(TopicDescription topic, List<TopicPartition> chosen, Clients clients)
                 throws IOException {
-            try (Consumer consumer = clients.consumer(Map.of())) {
-                return consumer.offsetsForTimes(Maps.toMap(chosen, partition -> epochMillis));
+            // A committed read would not see past an open transaction.
+            try (Consumer consumer = Consumer.create(clients.consumerSettings(
+                    Map.of(), Map.of("group.id", "", "isolation.level", "read_uncommitted")))) {
+                // The ends come first, so that a record which arrives after a search that found nothing stays.
+                Map<TopicPartition, Long> firstKept = new HashMap<>(consumer.endOffsets(chosen));
+                firstKept.putAll(consumer.offsetsForTimes(Maps.toMap(chosen, partition -> epochMillis)));
+                return firstKept;
             }
         }
     }
