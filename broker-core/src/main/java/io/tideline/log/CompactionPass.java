@@ -197,7 +197,10 @@ final class CompactionPass {
         return filter.keepsTombstone() && (batch.hasDeleteHorizon() || batch.endOffset() <= notedEnd);
     }
 
-    /** A marker stays while any record of its transaction does. After that it goes as a tombstone would, or if it commits, later. */
+    /**
+     * A marker stays while any record of its transaction does. After that it goes as a tombstone would, or if it
+     * commits, later.
+     */
     private boolean selectMarker(BatchView batch, boolean pastHorizon) {
         boolean needed = awaitingMarker.remove(batch.producerId());
         boolean goes = !needed

@@ -19,7 +19,10 @@ record DeleteHorizons(long reachedMs, long newMs) {
         return horizonMs <= reachedMs;
     }
 
-    /** A clock that was ahead made such a horizon. It is replaced, or it would keep tombstones for as long as that clock erred. */
+    /**
+     * A clock that was ahead made such a horizon. It is replaced, or it would keep tombstones for as long as that clock
+     * erred.
+     */
     boolean isTooFarAhead(long horizonMs) {
         return reachedMs != Long.MIN_VALUE && horizonMs > LongMath.saturatedAdd(newMs, SegmentAges.MAX_AHEAD_MS);
     }

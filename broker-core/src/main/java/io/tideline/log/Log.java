@@ -217,7 +217,10 @@ public final class Log {
         truncation.restartAt(offset, Optional.of(reason));
     }
 
-    /** Whether the log may be left over from an earlier history of its partition, and so must not be continued from a leader's. */
+    /**
+     * Whether the log may be left over from an earlier history of its partition, and so must not be continued from a
+     * leader's.
+     */
     public boolean isStale() {
         return staleMarker.isPresent();
     }

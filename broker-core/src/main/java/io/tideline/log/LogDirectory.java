@@ -128,7 +128,10 @@ final class LogDirectory {
         toPurge.add(moveAway(log, DELETED));
     }
 
-    /** The checkpoints forget the deleted logs first: until they have, only the renamed folder says that such a log is not missing. */
+    /**
+     * The checkpoints forget the deleted logs first: until they have, only the renamed folder says that such a log is
+     * not missing.
+     */
     void purge() throws IOException {
         List<Path> folders = List.copyOf(toPurge);
         if (folders.isEmpty()) {

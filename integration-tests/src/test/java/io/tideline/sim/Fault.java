@@ -1,5 +1,8 @@
 package io.tideline.sim;
 
+import com.google.common.collect.Sets;
+import java.util.Set;
+
 /** What a {@link Nemesis} can do. */
 enum Fault {
     KILL,
@@ -29,5 +32,20 @@ enum Fault {
     ZOOKEEPER_EXPIRY,
     /** ZooKeeper is emptied or restored from a backup, and an operator runs the recovery. */
     ZOOKEEPER_LOSS,
-    LOST_REPLIES
+    LOST_REPLIES;
+
+    /** The faults under which every disk keeps what it has, and works. */
+    static final Set<Fault> SPARING_DISKS = Sets.immutableEnumSet(
+            KILL,
+            STOP,
+            PAUSE,
+            CLOCK_JUMP,
+            ONE_WAY_CUT,
+            TWO_WAY_CUT,
+            ISOLATE,
+            RESET,
+            DELAY,
+            ZOOKEEPER_CUT,
+            ZOOKEEPER_EXPIRY,
+            LOST_REPLIES);
 }

@@ -15,7 +15,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A transaction whose marker or decision is lost ends as it did before, if any log shows how. If none does, that is counted. */
+/**
+ * A transaction whose marker or decision is lost ends as it did before, if any log shows how. If none does, that is
+ * counted.
+ */
 class LostOutcomesTest extends TransactionStory {
     private static final long PROMPTLY_MS = 10_000;
     private static final long UNTIL_QUIET_MS = OrphanSweep.QUIET_MS + 3 * OrphanSweep.INTERVAL_MS;

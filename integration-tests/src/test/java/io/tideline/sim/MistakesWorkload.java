@@ -7,7 +7,6 @@ import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.testing.TestBatches;
-import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -22,21 +21,6 @@ import java.util.TreeSet;
 final class MistakesWorkload implements Workload {
     private static final Invariant NEVER_DESTROYED =
             new Invariant("a committed record that some disk still holds is never destroyed");
-
-    /** The nemesis must lose no data behind this workload's back. */
-    private static final Set<Fault> FAULTS = EnumSet.of(
-            Fault.KILL,
-            Fault.STOP,
-            Fault.PAUSE,
-            Fault.CLOCK_JUMP,
-            Fault.ONE_WAY_CUT,
-            Fault.TWO_WAY_CUT,
-            Fault.ISOLATE,
-            Fault.RESET,
-            Fault.DELAY,
-            Fault.ZOOKEEPER_CUT,
-            Fault.ZOOKEEPER_EXPIRY,
-            Fault.LOST_REPLIES);
 
     private static final int MAX_WRITE_GAP_MS = 200;
     private static final long REPAIR_EVERY_MS = 12_000;
@@ -60,9 +44,10 @@ final class MistakesWorkload implements Workload {
         this.scenario = scenario;
     }
 
+    /** The nemesis must lose no data behind this workload's back. */
     @Override
     public boolean tolerates(Fault fault) {
-        return FAULTS.contains(fault);
+        return Fault.SPARING_DISKS.contains(fault);
     }
 
     @Override
@@ -84,7 +69,10 @@ final class MistakesWorkload implements Workload {
         write(cluster.partitions());
     }
 
-    /** Reading every disk takes too long for each task. A record that is destroyed stays so, and is missed at the next fault. */
+    /**
+     * Reading every disk takes too long for each task. A record that is destroyed stays so, and is missed at the next
+     * fault.
+     */
     @Override
     public void check() {}
 
@@ -160,7 +148,10 @@ final class MistakesWorkload implements Workload {
         }
     }
 
-    /** What this fault takes is not the brokers' doing. Recovery runs first, since a torn tail holds nothing that can be read. */
+    /**
+     * What this fault takes is not the brokers' doing. Recovery runs first, since a torn tail holds nothing that can be
+     * read.
+     */
     private void destroyData(SimBroker victim, Runnable fault) {
         checkNoneDestroyed();
         fault.run();

@@ -5,11 +5,9 @@ import io.tideline.server.broker.InternalTopic;
 import io.tideline.server.broker.Topics;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.Set;
 
 /**
  * Cuts the power of every broker, again and again, under default flushing. That may lose acked records, so each {@link
@@ -20,21 +18,6 @@ final class PowerLossWorkload implements Workload {
     private static final long WINDOW_MS = 1_100;
 
     private static final int PARTITIONS = 2;
-
-    /** The window holds for healthy disks, so these are the faults that leave disks alone. */
-    private static final Set<Fault> FAULTS = EnumSet.of(
-            Fault.KILL,
-            Fault.STOP,
-            Fault.PAUSE,
-            Fault.CLOCK_JUMP,
-            Fault.ONE_WAY_CUT,
-            Fault.TWO_WAY_CUT,
-            Fault.ISOLATE,
-            Fault.RESET,
-            Fault.DELAY,
-            Fault.ZOOKEEPER_CUT,
-            Fault.ZOOKEEPER_EXPIRY,
-            Fault.LOST_REPLIES);
 
     private final Scenario scenario;
     private final List<PowerLossWriter> writers = new ArrayList<>();
@@ -53,9 +36,10 @@ final class PowerLossWorkload implements Workload {
                 "log.flush.interval.messages", Long.toString(Long.MAX_VALUE), "offsets.topic.num.partitions", "1");
     }
 
+    /** The window holds for healthy disks, so these are the faults that leave disks alone. */
     @Override
     public boolean tolerates(Fault fault) {
-        return FAULTS.contains(fault);
+        return Fault.SPARING_DISKS.contains(fault);
     }
 
     @Override

@@ -10,7 +10,10 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Empties ZooKeeper or puts a backup in its place for a {@link Nemesis}, and then tries {@code cluster recover} until it works. */
+/**
+ * Empties ZooKeeper or puts a backup in its place for a {@link Nemesis}, and then tries {@code cluster recover} until
+ * it works.
+ */
 final class ZooKeeperLosses {
     private static final Pattern REVISION = Pattern.compile("(?m)^/revision\t.*?\"number\":(\\d+)");
     private static final int MAX_REACTION_MS = 3_000;

@@ -53,7 +53,10 @@ final class FlushPace {
         samples++;
     }
 
-    /** How long the next round must still wait, if its oldest record was appended at {@code oldest}. Zero or less if it is due. */
+    /**
+     * How long the next round must still wait, if its oldest record was appended at {@code oldest}. Zero or less if it
+     * is due.
+     */
     long remainingWait(long oldest, long now) {
         return Math.max(interval - (now - oldest), period() - (now - began));
     }

@@ -218,8 +218,8 @@ final class Follower implements Role, Subscriber {
     }
 
     /**
-     * The records that go were never committed, or are below the leader's start, unless an unclean election has come between. After one
-     * they are all set aside, because this replica's high watermark may trail what was committed.
+     * The records that go were never committed, or are below the leader's start, unless an unclean election has come
+     * between. After one they are all set aside, because this replica's high watermark may trail what was committed.
      *
      * @param restart whether the log begins again at {@code offset}, from empty
      */

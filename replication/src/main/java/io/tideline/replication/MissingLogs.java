@@ -43,7 +43,10 @@ final class MissingLogs {
                 : Optional.of(new Proposal.ReportLogEnd(LogEnd.NO_LOG));
     }
 
-    /** A log that is in none of the right directories, and was never flushed there, has always been empty or lost only a tail. */
+    /**
+     * A log that is in none of the right directories, and was never flushed there, has always been empty or lost only a
+     * tail.
+     */
     private boolean hasItsLog(Assignment assignment) {
         Set<String> awaited = assignment.state().awaitedDirectories().getOrDefault(brokerId, Set.of());
         Optional<Log> log =

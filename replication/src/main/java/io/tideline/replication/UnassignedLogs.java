@@ -114,8 +114,9 @@ final class UnassignedLogs {
     }
 
     /**
-     * Whether the new replicas have all that the log committed. They may not after an unclean election that this replica missed. Nor if the log has an
-     * epoch after the one that its release ended: then ZooKeeper has gone back in time.
+     * Whether the new replicas have all that the log committed. They may not after an unclean election that this
+     * replica missed. Nor if the log has an epoch after the one that its release ended: then ZooKeeper has gone back in
+     * time.
      */
     private boolean hasMoved(PartitionName name, TopicId topicId, Duties duties) {
         OptionalInt lastEpoch = store.find(name).map(Log::lastEpoch).orElse(OptionalInt.empty());

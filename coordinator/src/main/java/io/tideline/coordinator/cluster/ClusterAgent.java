@@ -56,7 +56,10 @@ public final class ClusterAgent {
          */
         String joinCluster(ClusterView view, boolean superseded) throws IOException;
 
-        /** Each view from the broker's first admission on. Nothing stored before that may be acted upon. If it throws, the broker gives up its partitions until it has applied a view. */
+        /**
+         * Each view from the broker's first admission on. Nothing stored before that may be acted upon. If it throws,
+         * the broker gives up its partitions until it has applied a view.
+         */
         void onView(ClusterView view, long brokerEpoch);
 
         /**
@@ -245,8 +248,8 @@ public final class ClusterAgent {
     }
 
     /**
-     * Without a view this broker can neither take a role nor act as the controller, so those that have one must take it for dead.
-     * If no broker has one, there is no controller either, and every leader stays.
+     * Without a view this broker can neither take a role nor act as the controller, so those that have one must take it
+     * for dead. If no broker has one, there is no controller either, and every leader stays.
      */
     private void deregister() {
         try {

@@ -117,7 +117,8 @@ public final class OrphanSweep {
     }
 
     /**
-     * On the partition's loop. Runs {@code store} for a coordinator's marker, with care because a marker ends whatever its producer has open.
+     * On the partition's loop. Runs {@code store} for a coordinator's marker, with care because a marker ends whatever
+     * its producer has open.
      *
      * @throws Failure if that is an orphan from an earlier epoch, which must first get its own outcome
      */

@@ -20,10 +20,10 @@ import java.util.TreeSet;
  * @param replicas the first is the preferred leader. During a move, the old and the new.
  * @param leaderEpoch rises whenever a leader starts or stops leading, or the set of replicas changes
  * @param logEnds what doubtful replicas have reported since the partition last had a leader
- * @param awaitedDirectories for each doubtful replica whose broker has since started without one of its log directories: the ids of
- *     all that it had. A log elsewhere is not the one that held the committed records.
- * @param minInSync {@code min.insync.replicas}, capped at the replica count. It is stored here so that it changes in the
- *     same write as the sets that depend on it.
+ * @param awaitedDirectories for each doubtful replica whose broker has since started without one of its log
+ *     directories: the ids of all that it had. A log elsewhere is not the one that held the committed records.
+ * @param minInSync {@code min.insync.replicas}, capped at the replica count. It is stored here so that it changes in
+ *     the same write as the sets that depend on it.
  * @param uncleanEpoch the last epoch whose leader was not known to have every committed record
  * @param unclearedLoss set by an unclean election, until an operator clears it
  * @param released brokers that a move took the partition from, and that have yet to destroy their logs. One that is a

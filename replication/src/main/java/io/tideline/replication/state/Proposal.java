@@ -33,7 +33,10 @@ public record Proposal(PartitionName partition, TopicId topicId, int baseVersion
      */
     public record ChangeIsr(Map<Integer, Long> joining, Set<Integer> leaving) implements Change {}
 
-    /** From a doubtful replica of a partition that has no leader. {@link LogEnd#NO_LOG} while it has one gives up being a candidate. */
+    /**
+     * From a doubtful replica of a partition that has no leader. {@link LogEnd#NO_LOG} while it has one gives up being
+     * a candidate.
+     */
     public record ReportLogEnd(LogEnd logEnd) implements Change {}
 
     /** From a replica that cannot vouch for its log. */

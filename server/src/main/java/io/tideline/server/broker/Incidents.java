@@ -22,8 +22,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * What this broker's disks show of records that were lost or set aside, until an operator clears it. Unclean elections are in the
- * partitions' states instead. Any thread may call it.
+ * What this broker's disks show of records that were lost or set aside, until an operator clears it. Unclean elections
+ * are in the partitions' states instead. Any thread may call it.
  */
 public final class Incidents {
     private final int brokerId;

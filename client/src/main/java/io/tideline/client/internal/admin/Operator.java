@@ -111,7 +111,10 @@ public final class Operator implements AutoCloseable {
         Failures.check(response.hasError(), response.getError());
     }
 
-    /** Asks the first bootstrap broker that answers a request for a plan, and then the broker with the newest copy. No retries. */
+    /**
+     * Asks the first bootstrap broker that answers a request for a plan, and then the broker with the newest copy. No
+     * retries.
+     */
     public RecoverResponse recover(RecoverRequest request) throws InterruptedException {
         Iterator<Address> addresses = cluster.settings().bootstrap().iterator();
         while (true) {

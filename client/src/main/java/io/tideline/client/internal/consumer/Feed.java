@@ -30,7 +30,10 @@ final class Feed {
     final Backoff backoff = new Backoff();
     long nextOffset;
 
-    /** The leader epoch of the batch that reaches to {@link #nextOffset}, by which a leader can tell that it has lost that batch. */
+    /**
+     * The leader epoch of the batch that reaches to {@link #nextOffset}, by which a leader can tell that it has lost
+     * that batch.
+     */
     int lastEpoch = NO_EPOCH;
 
     @Nullable

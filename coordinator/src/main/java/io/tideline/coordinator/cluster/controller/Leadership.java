@@ -98,7 +98,8 @@ final class Leadership {
 
     /**
      * On an operator's word, gives a partition that has no leader to a replica that may lack committed records: the
-     * longest of those that have reported, else the likeliest. One that a move is adding may be empty, and one that has reported no log is.
+     * longest of those that have reported, else the likeliest. One that a move is adding may be empty, and one that has
+     * reported no log is.
      *
      * @return false if there is no need, or nobody to elect
      */
@@ -194,9 +195,10 @@ final class Leadership {
     }
 
     /**
-     * Every candidate stopped uncleanly. There are at least {@code minInSync} of them, so unless that many lost data, the
-     * longest log is complete. It takes every report to know which that is. A log that is offline is waited for, as a broker that is down
-     * is. If too many have no log, the partition waits for their disks, or for an operator. */
+     * Every candidate stopped uncleanly. There are at least {@code minInSync} of them, so unless that many lost data,
+     * the longest log is complete. It takes every report to know which that is. A log that is offline is waited for, as
+     * a broker that is down is. If too many have no log, the partition waits for their disks, or for an operator.
+     */
     private void electLongest() {
         long lost = logEnds.values().stream().filter(LogEnd.NO_LOG::equals).count();
 

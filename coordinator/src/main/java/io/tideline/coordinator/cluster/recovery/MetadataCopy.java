@@ -87,7 +87,10 @@ public final class MetadataCopy {
         }
     }
 
-    /** On the loop; blocks. Keeps a copy that a recovery has left out, since it may be the only record of some topic or user. */
+    /**
+     * On the loop; blocks. Keeps a copy that a recovery has left out, since it may be the only record of some topic or
+     * user.
+     */
     void setAside() throws IOException {
         ClusterView view = newest;
         if (view != null) {

@@ -25,8 +25,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps one broker from acting in a ZooKeeper that has lost data, and carries out {@code cluster recover}. A broker that
- * notices says so in ZooKeeper, so that those whose copies are too old to show it wait too. Belongs to the cluster agent's loop.
+ * Keeps one broker from acting in a ZooKeeper that has lost data, and carries out {@code cluster recover}. A broker
+ * that notices says so in ZooKeeper, so that those whose copies are too old to show it wait too. Belongs to the cluster
+ * agent's loop.
  */
 public final class MetadataRecovery {
     private static final Logger LOG = LoggerFactory.getLogger(MetadataRecovery.class);

@@ -25,7 +25,8 @@ public final class StaleLogs {
      * Blocks.
      *
      * @param last this broker's last admitted run
-     * @param superseded whether the broker has acted on metadata that a recovery left out, and so may have written in epochs that others used too
+     * @param superseded whether the broker has acted on metadata that a recovery left out, and so may have written in
+     *     epochs that others used too
      */
     public static void mark(LogStore logs, Collection<Assignment> assignments, Member last, boolean superseded)
             throws IOException {

@@ -37,8 +37,8 @@ final class TreeWriter {
     }
 
     /**
-     * Deletes the cluster node and raises the controller epoch, which stops any controller and any other recovery. That epoch is a
-     * node's version, so it rises one write at a time.
+     * Deletes the cluster node and raises the controller epoch, which stops any controller and any other recovery. That
+     * epoch is a node's version, so it rises one write at a time.
      */
     private static int takeOver(MetadataStore store, int minEpoch) throws StoreException {
         List<Optional<Node>> found = store.read(List.of(Paths.CLUSTER, Paths.CONTROLLER));

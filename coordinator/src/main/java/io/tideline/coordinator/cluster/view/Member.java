@@ -21,8 +21,8 @@ public record Member(int id, long epoch, String incarnation, Status status, Set<
     }
 
     /**
-     * Whether a registration is of this member's run, or follows its clean stop, and so has all that this run wrote. A clean stop
-     * of any other run may hide a crash before it.
+     * Whether a registration is of this member's run, or follows its clean stop, and so has all that this run wrote. A
+     * clean stop of any other run may hide a crash before it.
      */
     public boolean isContinuedBy(Registration registration) {
         return incarnation.equals(registration.incarnation())

@@ -5,12 +5,13 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * How far the stored metadata has come, and by which way. Every transaction of a controller raises it. The number alone would
- * not show that ZooKeeper was restored from a backup, because a broker that has not noticed may write past it again. So it keeps
- * the latest terms too, as a log keeps its leader epochs.
+ * How far the stored metadata has come, and by which way. Every transaction of a controller raises it. The number alone
+ * would not show that ZooKeeper was restored from a backup, because a broker that has not noticed may write past it
+ * again. So it keeps the latest terms too, as a log keeps its leader epochs.
  *
  * @param terms oldest first
- * @param recoveredAt the number that the last {@code cluster recover} went on from, or 0. It is far above all earlier ones.
+ * @param recoveredAt the number that the last {@code cluster recover} went on from, or 0. It is far above all earlier
+ *     ones.
  */
 public record Revision(long number, List<Term> terms, long recoveredAt) {
     public static final Revision NONE = new Revision(0, List.of(), 0);
