@@ -93,6 +93,16 @@ final class Checkpoints {
         }
     }
 
+    /**
+     * As {@link #write}, unless the files already have this log's start. A write covers every log of the directory, so all
+     * the logs whose starts a retention pass has moved by then share one.
+     */
+    synchronized void writeStartOf(Log log) throws IOException {
+        if (storedFor(OffsetCheckpoint.LOG_START, log.name()) != log.state.offsets.durableStart()) {
+            write();
+        }
+    }
+
     private void write(OffsetCheckpoint kind) throws IOException {
         Map<PartitionName, Long> now = new HashMap<>(kind == OffsetCheckpoint.RECOVERY_POINT ? missing : Map.of());
         for (Log log : logs) {

@@ -258,7 +258,7 @@ public final class Log {
         if (flushedOffset() < startOffset()) {
             flush();
         }
-        state.directory.checkpoint();
+        state.directory.guard(() -> state.directory.checkpoints.writeStartOf(this));
     }
 
     /** The cleaner has been through everything below it. */

@@ -3,10 +3,12 @@ package io.tideline.log;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tideline.model.PartitionName;
 import io.tideline.settings.SettingSet;
 import io.tideline.testing.TestBatches;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -146,5 +148,37 @@ class RetentionTest {
                         new SettingSet("topic", LogSettings.TOPIC).parse(topic))
                 .retention()
                 .maxAgeMs();
+    }
+
+    @Test
+    void logsWhoseStartsMovedTogetherShareOneCheckpoint() throws IOException {
+        var test = TestStore.with();
+        List<Log> logs = new ArrayList<>();
+        for (int partition = 0; partition < 50; partition++) {
+            Log log = test.store.open(new PartitionName("events", partition), TestStore.TOPIC_ID, test.config);
+            log.appendAsLeader(TestBatches.of("old"), 0);
+            log.appendAsLeader(TestBatches.of("new"), 0);
+            log.setHighWatermark(2);
+            log.flush();
+            log.advanceStartOffset(1);
+            logs.add(log);
+        }
+        logs.get(0).flushStartOffset();
+
+        long checkpointSyncs = 0;
+        for (Log log : logs) {
+            // Traffic goes on during the pass, so the other checkpoint files are always out of date.
+            test.append(0, "traffic");
+            test.log.flush();
+            long before = test.disk.syncs();
+            log.flushStartOffset();
+            checkpointSyncs += test.disk.syncs() - before;
+        }
+
+        assertThat(checkpointSyncs).isZero();
+        test.losePowerAndRestart(1);
+        for (Log log : logs) {
+            assertThat(test.store.find(log.name()).orElseThrow().startOffset()).isEqualTo(1);
+        }
     }
 }

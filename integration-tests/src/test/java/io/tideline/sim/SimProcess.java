@@ -61,7 +61,7 @@ final class SimProcess {
                 new LogContext(clock, blocking));
         this.zooKeeper = cluster.zooKeeper().newClient();
         Platform platform = new Platform(
-                new Threads(loops, newThread(), blocking, new Memory()),
+                new Threads(loops, newThread(), blocking, blocking, blocking, new Memory()),
                 newThread(),
                 newThread(),
                 newThread(),

@@ -18,21 +18,21 @@ final class DiskErrands {
     }
 
     private final Loop loop;
-    private final Executor blocking;
+    private final Threads threads;
     private final Consumer<Exception> onFault;
     private int underWay;
     private boolean abandoned;
     private @Nullable Runnable onIdle;
 
-    DiskErrands(Loop loop, Executor blocking, Consumer<Exception> onFault) {
+    DiskErrands(Loop loop, Threads threads, Consumer<Exception> onFault) {
         this.loop = loop;
-        this.blocking = blocking;
+        this.threads = threads;
         this.onFault = onFault;
     }
 
     /** For work that cannot be left half done: any failure is a fault. */
     void once(Work work, Runnable next) {
-        start(work, onFault::accept, next);
+        start(threads.fsyncs(), work, onFault::accept, next);
     }
 
     /**
@@ -40,11 +40,21 @@ final class DiskErrands {
      * back, so a failed fsync is never repeated.
      */
     void untilDone(Work work, Runnable next) {
+        untilDone(threads.fsyncs(), work, next);
+    }
+
+    /** As {@link #untilDone}, for work that no write waits for. */
+    void maintainUntilDone(Work work, Runnable next) {
+        untilDone(threads.maintenance(), work, next);
+    }
+
+    private void untilDone(Executor pool, Work work, Runnable next) {
         start(
+                pool,
                 work,
                 shortage -> {
                     LOG.warn("A flush failed, and will be tried again: {}", shortage.toString());
-                    loop.schedule(RETRY_MS, () -> untilDone(work, next));
+                    loop.schedule(RETRY_MS, () -> untilDone(pool, work, next));
                 },
                 next);
     }
@@ -62,12 +72,12 @@ final class DiskErrands {
         }
     }
 
-    private void start(Work work, Consumer<IOException> onFailure, Runnable next) {
+    private void start(Executor pool, Work work, Consumer<IOException> onFailure, Runnable next) {
         if (abandoned) {
             return;
         }
         underWay++;
-        blocking.execute(() -> {
+        pool.execute(() -> {
             Runnable sequel = attempt(work, onFailure, next);
             loop.execute(() -> {
                 if (--underWay == 0 && onIdle != null) {

@@ -85,7 +85,7 @@ final class LogReader {
         if (onLoop) {
             attempt(read, discard, reply).run();
         } else {
-            threads.blocking().execute(() -> replica.loop().execute(attempt(read, discard, reply)));
+            threads.coldReads().execute(() -> replica.loop().execute(attempt(read, discard, reply)));
         }
     }
 

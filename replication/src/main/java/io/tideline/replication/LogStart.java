@@ -47,7 +47,7 @@ final class LogStart {
             return;
         }
         storing = true;
-        replica.errands().untilDone(log::flushStartOffset, () -> {
+        replica.errands().maintainUntilDone(log::flushStartOffset, () -> {
             storing = false;
             stored = Math.min(start, log.startOffset());
             replica.onLogChanged();

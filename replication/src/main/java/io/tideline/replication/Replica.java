@@ -52,7 +52,7 @@ public final class Replica implements FeedSource {
         this.context = context;
         this.loop = new GuardedLoop(loop, this::fail);
         this.log = log;
-        this.errands = new DiskErrands(this.loop, context.threads().blocking(), this::fail);
+        this.errands = new DiskErrands(this.loop, context.threads(), this::fail);
         this.flusher = new Flusher(this, log, context.backgroundFlusher());
         this.start = new LogStart(this, log);
         this.proposal = new PendingProposal(this.loop, context.controller());

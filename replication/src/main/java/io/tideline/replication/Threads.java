@@ -6,11 +6,20 @@ import java.util.List;
 import java.util.concurrent.Executor;
 
 /**
- * Where replicas run.
+ * Where replicas run. Each kind of disk work has its own pool, so that a backlog of one delays no other. Every task of a
+ * pool has a waiter, which bounds their number.
  *
  * @param loops each partition belongs to one of these. They must never block.
- * @param housekeeping opens, deletes and checkpoints logs, and may block
- * @param blocking fsyncs, truncates and reads what is not cached. Each task has a waiter that bounds their number.
+ * @param housekeeping opens and retires logs, and may block
+ * @param fsyncs runs the fsyncs and truncations that a write or an election waits for
+ * @param coldReads reads what may not be in the page cache
+ * @param maintenance writes checkpoints and deletes logs
  * @param buffers the memory that they read records into
  */
-public record Threads(List<Loop> loops, Loop housekeeping, Executor blocking, ByteBufAllocator buffers) {}
+public record Threads(
+        List<Loop> loops,
+        Loop housekeeping,
+        Executor fsyncs,
+        Executor coldReads,
+        Executor maintenance,
+        ByteBufAllocator buffers) {}

@@ -94,7 +94,7 @@ final class UnassignedLogs {
         if (!destroy.isEmpty()) {
             removing = destroy.keySet();
             inSyncAfter.keySet().removeAll(removing);
-            threads.blocking().execute(() -> {
+            threads.maintenance().execute(() -> {
                 destroy.forEach(this::remove);
                 purge();
                 threads.housekeeping().execute(() -> {

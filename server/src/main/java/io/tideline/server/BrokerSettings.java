@@ -66,7 +66,7 @@ public final class BrokerSettings {
             .doc("The event loops that serve all sockets and partitions. By default, one for each core.");
     static final Setting<Integer> BLOCKING_THREADS = Setting.integer("num.io.threads", 1, 1024)
             .orElse(8)
-            .doc("The threads for what would block a loop: fsync, truncation and reads of cold data.");
+            .doc("The threads for fsync and truncation. Reads of cold data have as many again.");
     static final Setting<Integer> PARTITIONS = Setting.integer("num.partitions", 1, CreateTopic.MAX_PARTITIONS)
             .orElse(1)
             .doc("For a new topic that names no partition count.");

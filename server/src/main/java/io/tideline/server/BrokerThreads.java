@@ -23,11 +23,15 @@ final class BrokerThreads {
     /** Few, because each may hold a zstd window of 128 MiB. */
     private static final int LARGE_INFLATER_THREADS = 2;
 
+    private static final int MAINTENANCE_THREADS = 4;
+
     private final EventLoops loops;
     private final NettyLoop coordination = singleThread("coordination");
     private final NettyLoop housekeeping = singleThread("housekeeping");
     private final NettyLoop pulse = new NettyLoop(Transport.newLoops("pulse", 1).next());
-    private final ExecutorService blocking;
+    private final ExecutorService fsyncs;
+    private final ExecutorService coldReads;
+    private final ExecutorService maintenance = pool("maintenance", MAINTENANCE_THREADS);
     private final ExecutorService inflaters;
     private final ExecutorService largeInflaters = pool("large-inflater", LARGE_INFLATER_THREADS);
     private final ExecutorService logBackground = pool("log-background", LOG_BACKGROUND_THREADS);
@@ -36,9 +40,10 @@ final class BrokerThreads {
     /** Grows to one thread for each cleaner and one for the scrub, and to a few more that flush logs at a stop. */
     private final ExecutorService chores = Executors.newCachedThreadPool(new DefaultThreadFactory("chores", true));
 
-    BrokerThreads(int loopCount, int blockingCount) {
+    BrokerThreads(int loopCount, int ioCount) {
         this.loops = new EventLoops(loopCount);
-        this.blocking = pool("blocking", blockingCount);
+        this.fsyncs = pool("fsync", ioCount);
+        this.coldReads = pool("cold-read", ioCount);
         this.inflaters = pool("inflater", loopCount);
     }
 
@@ -75,7 +80,7 @@ final class BrokerThreads {
     }
 
     Threads forReplicas() {
-        return new Threads(loops.all(), housekeeping, blocking, PooledByteBufAllocator.DEFAULT);
+        return new Threads(loops.all(), housekeeping, fsyncs, coldReads, maintenance, PooledByteBufAllocator.DEFAULT);
     }
 
     /** Nothing is interrupted, because an interrupt closes any file that its thread is using. */
@@ -84,7 +89,9 @@ final class BrokerThreads {
                 List.of(coordination.executor(), housekeeping.executor(), pulse.executor(), loops.group())) {
             group.shutdownGracefully(100, 2_000, TimeUnit.MILLISECONDS);
         }
-        blocking.shutdown();
+        fsyncs.shutdown();
+        coldReads.shutdown();
+        maintenance.shutdown();
         logBackground.shutdown();
         flushers.shutdown();
         chores.shutdown();

@@ -89,7 +89,12 @@ public final class Broker {
                 new StallWatch(platform.coordination(), config.stallLimit().toMillis());
         Threads given = platform.threads();
         this.threads = new Threads(
-                given.loops(), given.housekeeping(), stallWatch.watching(given.blocking()), given.buffers());
+                given.loops(),
+                given.housekeeping(),
+                stallWatch.watching(given.fsyncs()),
+                stallWatch.watching(given.coldReads()),
+                stallWatch.watching(given.maintenance()),
+                given.buffers());
         this.cleanEpoch = platform.logs().cleanBrokerEpoch();
         this.incarnation = randomId();
         Registration self = new Registration(
@@ -104,7 +109,7 @@ public final class Broker {
                 false,
                 Set.of());
         Wiring wiring = new Wiring(new DutyRota(config.id(), config.settings()));
-        this.metadataCopy = new MetadataCopy(platform.logs(), platform.coordination(), threads.blocking());
+        this.metadataCopy = new MetadataCopy(platform.logs(), platform.coordination(), threads.maintenance());
         this.agent = new ClusterAgent(
                 new ClusterAgent.Plan(
                         self, config.controllerPolicy(), config.joinTimeout().toMillis()),
@@ -246,12 +251,12 @@ public final class Broker {
 
     SliceFetch newSliceFetch(
             SliceFetch.Request request, Access access, Loop loop, Consumer<List<SliceFetch.Outcome>> done) {
-        return new SliceFetch(request, access, loop, threads.blocking(), traffic, done);
+        return new SliceFetch(request, access, loop, threads.coldReads(), traffic, done);
     }
 
     /** Answers on a thread that may block. */
     void describeLogDirectories(Consumer<List<DirectoryUsage>> answer) {
-        threads.blocking().execute(() -> answer.accept(platform.logs().usage()));
+        threads.coldReads().execute(() -> answer.accept(platform.logs().usage()));
     }
 
     public FeedSource.Directory feedSources() {

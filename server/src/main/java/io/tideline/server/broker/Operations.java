@@ -54,7 +54,7 @@ public final class Operations {
         this.partitions = partitions;
         this.logs = platform.logs();
         this.zooKeeperTrouble = zooKeeperTrouble;
-        this.blocking = platform.threads().blocking();
+        this.blocking = platform.threads().coldReads();
     }
 
     public void survey(Reply<SurveyResponse> reply) {

@@ -5,23 +5,26 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
 /**
- * Notices a disk that has stopped answering. Such a broker looks alive to everyone else, and would hold its partitions
- * hostage. The sign is a task that does not finish: blocking work, or a ping sent through a loop that writes.
+ * Notices a disk that has stopped answering. Such a broker looks alive to everyone else, and would keep partitions that it
+ * cannot serve. The sign is a task that does not finish, or a pool or loop that has work waiting and begins none. The time
+ * that a task spends in a queue that moves says nothing about the disk, so it does not count.
  */
 final class StallWatch {
     private static final int BEATS_TO_STALL = 10;
 
     private final Loop clock;
     private final long beatMs;
+    private final List<Watched> watched = new CopyOnWriteArrayList<>();
     private final List<Executor> pinged = new ArrayList<>();
 
-    // Guarded by this. Time is counted in beats, so that a pause of the whole process is not taken for a stall.
-    private final NavigableMap<Long, Integer> unfinishedByBeat = new TreeMap<>();
-    private long beat;
+    // Written only on the clock's loop. Time is counted in beats, so that a pause of the whole process is not taken for
+    // a stall.
+    private volatile long beat;
     private boolean stalled;
 
     /** @param clock a loop that never touches the disk */
@@ -30,18 +33,11 @@ final class StallWatch {
         this.beatMs = limitMs / BEATS_TO_STALL;
     }
 
-    /** An executor whose every task is timed, from being queued to being done. */
+    /** An executor whose every task is timed. */
     Executor watching(Executor executor) {
-        return task -> {
-            long began = begin();
-            executor.execute(() -> {
-                try {
-                    task.run();
-                } finally {
-                    end(began);
-                }
-            });
-        };
+        var added = new Watched(executor);
+        watched.add(added);
+        return added;
     }
 
     /** @param onChange hears true when a stall begins, and false when it is over */
@@ -64,17 +60,58 @@ final class StallWatch {
         });
     }
 
-    private synchronized boolean beatFindsStall() {
+    @SuppressWarnings("NonAtomicVolatileUpdate") // It has one writer.
+    private boolean beatFindsStall() {
         beat++;
-        return !unfinishedByBeat.isEmpty() && beat - unfinishedByBeat.firstKey() > BEATS_TO_STALL;
+        return watched.stream().anyMatch(Watched::isStalled);
     }
 
-    private synchronized long begin() {
-        unfinishedByBeat.merge(beat, 1, Integer::sum);
-        return beat;
-    }
+    private final class Watched implements Executor {
+        private final Executor executor;
 
-    private synchronized void end(long began) {
-        unfinishedByBeat.computeIfPresent(began, (key, count) -> count == 1 ? null : count - 1);
+        // Guarded by this.
+        private final NavigableMap<Long, Integer> runningByBeat = new TreeMap<>();
+        private int queued;
+        /** When the queue last gave up a task, or ceased to be empty. */
+        private long movedAtBeat;
+
+        Watched(Executor executor) {
+            this.executor = executor;
+        }
+
+        @Override
+        public void execute(Runnable task) {
+            enqueue();
+            executor.execute(() -> {
+                long began = begin();
+                try {
+                    task.run();
+                } finally {
+                    end(began);
+                }
+            });
+        }
+
+        synchronized boolean isStalled() {
+            return (!runningByBeat.isEmpty() && beat - runningByBeat.firstKey() > BEATS_TO_STALL)
+                    || (queued > 0 && beat - movedAtBeat > BEATS_TO_STALL);
+        }
+
+        private synchronized void enqueue() {
+            if (queued++ == 0) {
+                movedAtBeat = beat;
+            }
+        }
+
+        private synchronized long begin() {
+            queued--;
+            movedAtBeat = beat;
+            runningByBeat.merge(movedAtBeat, 1, Integer::sum);
+            return movedAtBeat;
+        }
+
+        private synchronized void end(long began) {
+            runningByBeat.computeIfPresent(began, (key, count) -> count == 1 ? null : count - 1);
+        }
     }
 }

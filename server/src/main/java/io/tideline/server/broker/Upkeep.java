@@ -39,7 +39,7 @@ final class Upkeep {
     }
 
     void start() {
-        every(CHECKPOINT_INTERVAL_MS, threads.blocking(), this::checkpoint);
+        every(CHECKPOINT_INTERVAL_MS, threads.maintenance(), this::checkpoint);
         every(settings.get(LogSettings.RETENTION_CHECK_INTERVAL).toMillis(), Runnable::run, replicas::applyRetention);
         long backoffMs = settings.get(LogSettings.CLEANER_BACKOFF).toMillis();
         every(Math.max(SECOND_MS, backoffMs), Runnable::run, replicas::rollOverdueSegments);
