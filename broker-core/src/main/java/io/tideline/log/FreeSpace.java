@@ -18,12 +18,14 @@ final class FreeSpace {
 
     private final Disk disk;
     private final Path directory;
+    private final Runnable onRoomChanged;
     private final AtomicLong bytesUntilCheck = new AtomicLong();
     private volatile boolean hasRoom = true;
 
-    FreeSpace(Disk disk, Path directory) {
+    FreeSpace(Disk disk, Path directory, Runnable onRoomChanged) {
         this.disk = disk;
         this.directory = directory;
+        this.onRoomChanged = onRoomChanged;
     }
 
     boolean hasRoom() {
@@ -78,7 +80,10 @@ final class FreeSpace {
                     directory,
                     space.usableBytes());
         }
-        hasRoom = roomNow;
+        if (roomNow != hasRoom) {
+            hasRoom = roomNow;
+            onRoomChanged.run();
+        }
     }
 
     private static long reserveOf(Disk.Space space) {

@@ -56,7 +56,7 @@ final class LogDirectory {
         this.disk = disk;
         this.path = path;
         this.context = context;
-        this.space = new FreeSpace(disk, path);
+        this.space = new FreeSpace(disk, path, () -> logs.keySet().forEach(name -> listener.onRoomChanged(name)));
         this.checkpoints = new Checkpoints(disk, path, logs.values());
     }
 

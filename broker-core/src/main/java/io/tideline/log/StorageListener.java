@@ -9,6 +9,9 @@ public interface StorageListener {
     /** The partition's directory has failed. Its log refuses everything until the broker restarts. */
     default void onOffline(PartitionName partition, IOException cause) {}
 
+    /** {@link Log#hasRoom} has changed. */
+    default void onRoomChanged(PartitionName partition) {}
+
     /** {@link Log#damage} has appeared, or moved to a lower offset. */
     default void onDamage(PartitionName partition, Damage damage) {}
 }

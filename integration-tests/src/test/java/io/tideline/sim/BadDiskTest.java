@@ -199,7 +199,7 @@ class BadDiskTest extends Story {
 
     @Test
     void fullDiskRefusesWritesServesReadsAndRecoversByItself() {
-        SimPartition events = filled(a, b, c);
+        SimPartition events = filled(a);
         a.disk().setCapacity(a.disk().usedBytes() + 100);
         cluster.runFor(5_000);
 

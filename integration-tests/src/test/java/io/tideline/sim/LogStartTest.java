@@ -45,16 +45,17 @@ class LogStartTest extends Story {
 
     @Test
     void trimOnADiskWithNoByteFreeCostsNoReplicaItsPlace() {
-        orders.produce(Acks.ALL, "old", "kept");
+        SimPartition needsAll = cluster.createPartition("needs-all", Map.of("min.insync.replicas", "3"), a, b, c);
+        needsAll.produce(Acks.ALL, "old", "kept");
         cluster.runFor(5_000);
         a.disk().setCapacity(a.disk().usedBytes());
 
-        var trim = trim(orders, OptionalLong.of(1));
+        var trim = trim(needsAll, OptionalLong.of(1));
         cluster.runFor(5_000);
         a.disk().setCapacity(1 << 30);
 
         assertThat(cluster.await(trim).result()).isEqualTo(1);
-        assertThat(orders.state().version()).isZero();
+        assertThat(needsAll.state().version()).isZero();
     }
 
     @Test

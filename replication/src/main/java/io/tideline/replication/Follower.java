@@ -12,10 +12,12 @@ import io.tideline.log.SetAsideFolder;
 import io.tideline.model.Failure;
 import io.tideline.record.BatchView;
 import io.tideline.replication.loop.Loop;
+import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.replication.stream.FetchSession;
 import io.tideline.replication.stream.FetchSessions;
 import io.tideline.replication.stream.Subscriber;
+import io.tideline.v1.ErrorCode;
 import java.io.IOException;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +41,9 @@ final class Follower implements Role, Subscriber {
     private Loop.@Nullable Timer retry;
     private long retryMs = FIRST_RETRY_MS;
     private boolean complained;
+    /** The last append was refused for want of space or file descriptors. */
+    private boolean appendRefused;
+
     private long rollCall;
     private long flushOffset;
 
@@ -138,6 +143,8 @@ final class Follower implements Role, Subscriber {
                 .setCleanedOffset(log.cleanedOffset())
                 .setRollCall(rollCall)
                 .setFlushedOffset(Math.min(flushOffset, log.flushedOffset()))
+                .setCannotWrite((appendRefused || !log.hasRoom())
+                        && context.roster().get().level().isAtLeast(FeatureLevel.V2))
                 .build();
     }
 
@@ -151,10 +158,7 @@ final class Follower implements Role, Subscriber {
         takeOffsets(chunk);
         if (records.isReadable()) {
             if (!log.hasRoom()) {
-                // Long enough for the leader to go on without us.
-                retryMs = 2 * IsrTracker.ABSENCE_LIMIT_MS;
-                LOG.warn("{} has stopped following: the disk is nearly full", replica);
-                retryLater();
+                pause("the disk is nearly full");
                 return;
             }
             if (log.startOffset() == log.endOffset()
@@ -165,12 +169,18 @@ final class Follower implements Role, Subscriber {
             try {
                 log.appendAsFollower(records.nioBuffer());
             } catch (Failure bad) {
-                retryLater("its batches were not stored: " + bad.getMessage());
+                if (bad.code() == ErrorCode.STORAGE_FAILURE) {
+                    appendRefused = true;
+                    pause(bad.getMessage());
+                } else {
+                    retryLater("its batches were not stored: " + bad.getMessage());
+                }
                 return;
             } catch (IOException e) {
                 replica.fail(e);
                 return;
             }
+            appendRefused = false;
             context.meters().replicatedBytes().increment(records.readableBytes());
             replica.flushIfDue();
         }
@@ -241,6 +251,20 @@ final class Follower implements Role, Subscriber {
         } else {
             replica.rewriteLog(restart ? () -> log.restartAt(offset) : () -> log.truncateTo(offset));
         }
+    }
+
+    /**
+     * Tells the leader that this replica cannot write, which takes it out of the ISR at once. Below feature level 2 the
+     * leader is not told, so the pause is long enough to count as an absence.
+     */
+    private void pause(String reason) {
+        if (!complained) {
+            complained = true;
+            LOG.warn("{} has stopped following until it can write again: {}", replica, reason);
+        }
+        onLogChanged();
+        retryMs = 2 * IsrTracker.ABSENCE_LIMIT_MS;
+        retryLater();
     }
 
     private void retryLater(String reason) {

@@ -1,6 +1,7 @@
 package io.tideline.replication;
 
 import io.tideline.internal.Position;
+import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.replication.state.Proposal.ChangeIsr;
 import io.tideline.replication.state.Roster;
@@ -11,6 +12,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.IntPredicate;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,6 +44,7 @@ final class IsrTracker {
         }
     }
 
+    private final int leaderId;
     private final long epochStartOffset;
     private final long lagLimitMs;
     private final Progress[] followers;
@@ -53,6 +56,7 @@ final class IsrTracker {
     private long requiredFlushOffset;
 
     IsrTracker(int leaderId, PartitionState state, long epochStartOffset, long lagLimitMs) {
+        this.leaderId = leaderId;
         this.state = state;
         this.epochStartOffset = epochStartOffset;
         this.lagLimitMs = lagLimitMs;
@@ -126,12 +130,16 @@ final class IsrTracker {
     }
 
     /** Whether the passing of time could change a decision. An idle, healthy partition needs no ticks. */
-    boolean needsTicks(long leaderEnd) {
+    boolean needsTicks(long leaderEnd, boolean leaderCanWrite) {
+        if (!leaderCanWrite && hasEnoughWriters(false)) {
+            return true;
+        }
         for (Progress follower : followers) {
             boolean inSync = state.isr().contains(follower.broker);
+            boolean excluded = isExcluded(follower, leaderEnd, leaderCanWrite);
             boolean settled = inSync
-                    ? follower.subscribed && follower.position.getStoredOffset() >= leaderEnd
-                    : !follower.subscribed;
+                    ? follower.subscribed && follower.position.getStoredOffset() >= leaderEnd && !excluded
+                    : !follower.subscribed || excluded;
             if (!settled) {
                 return true;
             }
@@ -207,24 +215,29 @@ final class IsrTracker {
     }
 
     /** The change to ask for now, if any. It stays proposed until a newer state arrives. */
-    Optional<ChangeIsr> propose(long startOffset, long highWatermark, Roster roster) {
+    Optional<ChangeIsr> propose(
+            long startOffset, long highWatermark, long leaderEnd, boolean leaderCanWrite, Roster roster) {
         if (proposed != null) {
             return Optional.empty();
         }
         Map<Integer, Long> joining = new TreeMap<>();
         Set<Integer> leaving = new TreeSet<>();
         for (Progress follower : followers) {
+            boolean excluded = isExcluded(follower, leaderEnd, leaderCanWrite);
             if (!state.isr().contains(follower.broker)) {
-                if (hasCaughtUp(follower, startOffset, highWatermark)) {
+                if (!excluded && hasCaughtUp(follower, startOffset, highWatermark)) {
                     demandFlushBeforeJoining(follower);
                     if (follower.position.getFlushedOffset() >= Math.max(follower.flushOffset, flushedEnd)
                             && roster.mayJoinIsr(follower.broker, follower.brokerEpoch)) {
                         joining.put(follower.broker, follower.brokerEpoch);
                     }
                 }
-            } else if (follower.absentMs >= ABSENCE_LIMIT_MS || follower.lagMs >= lagLimitMs) {
+            } else if (excluded || follower.absentMs >= ABSENCE_LIMIT_MS || follower.lagMs >= lagLimitMs) {
                 leaving.add(follower.broker);
             }
+        }
+        if (!leaderCanWrite && joining.isEmpty() && leaving.isEmpty() && canHandOver(leaderEnd, roster)) {
+            leaving.add(leaderId);
         }
         if (joining.isEmpty() && leaving.isEmpty()) {
             return Optional.empty();
@@ -260,6 +273,40 @@ final class IsrTracker {
         if (follower.flushOffset == 0) {
             follower.flushOffset = follower.position.getStoredOffset();
         }
+    }
+
+    /**
+     * A follower that cannot write is kept out of the ISR, where it would hold up commits and could be elected. The
+     * exception is one that has every record while the partition cannot commit without it: trims need it, and they make room.
+     */
+    private boolean isExcluded(Progress follower, long leaderEnd, boolean leaderCanWrite) {
+        return follower.position.getCannotWrite()
+                && (follower.position.getEndOffset() < leaderEnd || hasEnoughWriters(leaderCanWrite));
+    }
+
+    /** Whether the members of the ISR that are known to be able to write make up min ISR. */
+    private boolean hasEnoughWriters(boolean leaderCanWrite) {
+        int writers = leaderCanWrite ? 1 : 0;
+        for (Progress follower : followers) {
+            if (state.isr().contains(follower.broker) && follower.reported && !follower.position.getCannotWrite()) {
+                writers++;
+            }
+        }
+        return writers >= state.minInSync();
+    }
+
+    /**
+     * A leader with a full disk leaves only if its successor could commit, so leadership stays put when every disk is
+     * full. It waits until the ISR has all its records, so that it need not truncate, which takes room.
+     */
+    private boolean canHandOver(long leaderEnd, Roster roster) {
+        return roster.level().isAtLeast(FeatureLevel.V2)
+                && hasEnoughWriters(false)
+                && Stream.of(followers)
+                        .filter(follower -> state.isr().contains(follower.broker))
+                        .allMatch(follower -> follower.subscribed
+                                && follower.position.getStoredOffset() >= leaderEnd
+                                && roster.mayJoinIsr(follower.broker, follower.brokerEpoch));
     }
 
     private boolean hasCaughtUp(Progress follower, long startOffset, long highWatermark) {

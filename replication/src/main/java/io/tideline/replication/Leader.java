@@ -176,7 +176,7 @@ public final class Leader implements Role {
                 pushSoon();
             }
             // Under load a joining follower is at the watermark only at moments like this one, which a tick would miss.
-            if (!replica.state().isr().contains(subscription.brokerId())) {
+            if (!replica.state().isr().contains(subscription.brokerId()) || position.getCannotWrite()) {
                 proposeIsrChange();
             }
             keepTicking();
@@ -314,7 +314,8 @@ public final class Leader implements Role {
     private void keepTicking() {
         if (tick == null
                 && !closed
-                && (isr.needsTicks(log.endOffset()) || feeds.values().stream().anyMatch(Feed::hasUnsentOffsets))) {
+                && (isr.needsTicks(log.endOffset(), log.hasRoom())
+                        || feeds.values().stream().anyMatch(Feed::hasUnsentOffsets))) {
             tick = replica.loop().schedule(TICK_MS, this::onTick);
         }
     }
@@ -333,7 +334,12 @@ public final class Leader implements Role {
 
     private void proposeIsrChange() {
         if (!closed) {
-            isr.propose(log.startOffset(), log.highWatermark(), context.roster().get())
+            isr.propose(
+                            log.startOffset(),
+                            log.highWatermark(),
+                            log.endOffset(),
+                            log.hasRoom(),
+                            context.roster().get())
                     .ifPresent(replica::propose);
             askFollowersToFlush();
         }

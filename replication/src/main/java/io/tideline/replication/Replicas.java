@@ -157,6 +157,11 @@ public final class Replicas implements FeedSource.Directory, StorageListener {
     }
 
     @Override
+    public void onRoomChanged(PartitionName partition) {
+        tell(partition, Replica::onLogChanged);
+    }
+
+    @Override
     public void onDamage(PartitionName partition, Damage damage) {
         tell(partition, Replica::takeRole);
     }

@@ -9,7 +9,7 @@ sealed interface Role permits Leader, Follower {
     /** A newer state, in the same leader epoch. */
     void onState(PartitionState state);
 
-    /** More of the log counts as stored, or its start has moved. */
+    /** More of the log counts as stored, its start has moved, or its disk has filled up or has room again. */
     void onLogChanged();
 
     void close();

@@ -72,6 +72,7 @@ public final class SimDisk implements Disk {
     private final Set<Path> locks = new HashSet<>();
     private BiPredicate<Operation, Path> faults = (operation, path) -> false;
     private long capacityBytes = Long.MAX_VALUE;
+    private final Set<Path> shownAsFull = new HashSet<>();
     private long writesUntilCrash = Long.MAX_VALUE;
     private boolean crashed;
     private boolean ignoresCase;
@@ -143,6 +144,11 @@ public final class SimDisk implements Disk {
 
     public synchronized void setCapacity(long bytes) {
         capacityBytes = bytes;
+    }
+
+    /** Makes one directory report no free space, as if it had a disk of its own. Writes to it still succeed. */
+    public synchronized void showAsFull(Path directory) {
+        shownAsFull.add(directory);
     }
 
     public synchronized boolean hasCapacityLimit() {
@@ -271,7 +277,7 @@ public final class SimDisk implements Disk {
     @Override
     public synchronized Space space(Path directory) throws IOException {
         before(Operation.READ, directory);
-        return new Space(freeBytes(), capacityBytes);
+        return new Space(shownAsFull.contains(directory) ? 0 : freeBytes(), capacityBytes);
     }
 
     long freeBytes() {

@@ -30,6 +30,7 @@ public record Proposal(PartitionName partition, TopicId topicId, int baseVersion
      * From the leader.
      *
      * @param joining broker id to the broker epoch that it fetched with
+     * @param leaving from feature level 2 on it may name the leader, which hands over to the rest of the ISR with its log intact
      */
     public record ChangeIsr(Map<Integer, Long> joining, Set<Integer> leaving) implements Change {}
 

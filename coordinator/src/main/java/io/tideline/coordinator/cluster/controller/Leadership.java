@@ -68,6 +68,11 @@ final class Leadership {
                     .filter(joining -> before.replicas().contains(joining.getKey()) && mayJoin.test(joining))
                     .forEach(joining -> admit(joining.getKey()));
             isrChange.leaving().stream().filter(broker -> broker != proposer).forEach(this::drop);
+            if (isrChange.leaving().contains(proposer)
+                    && firstUp(broker -> broker != proposer && isr.contains(broker))
+                            .isPresent()) {
+                drop(proposer);
+            }
         } else if (change instanceof Proposal.ReportLogEnd report && doubtful.contains(proposer)) {
             if (leader.isEmpty()) {
                 logEnds.put(proposer, report.logEnd());

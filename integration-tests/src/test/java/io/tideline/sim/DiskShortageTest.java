@@ -1,0 +1,112 @@
+package io.tideline.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tideline.replication.Acks;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/** A replica that lacks space or file descriptors makes way for those that do not. */
+class DiskShortageTest extends Story {
+    @Test
+    void leaderWithAFullDiskHandsOverWithItsLogIntactAndReturnsOnlyWithRoom() {
+        orders.produce(Acks.ALL, "before");
+        cluster.always(() -> assertThat(orders.state().doubtful()).isEmpty());
+        long filledAt = cluster.nowMs();
+
+        fill(a);
+        cluster.runUntil(() -> orders.isLedBy(b));
+
+        assertThat(cluster.nowMs() - filledAt).isLessThan(3_000);
+        int version = orders.state().version();
+        cluster.runFor(400_000);
+        assertThat(orders.state().version())
+                .as("A stays out, though it has every record")
+                .isEqualTo(version);
+        orders.produce(Acks.ALL, "after");
+
+        makeRoom(a);
+        cluster.runUntil(orders::isFullyInSync);
+        assertThat(orders.valuesOn(a)).containsExactly("before", "after");
+    }
+
+    @Test
+    void fullLeaderPassesOverAFollowerThatIsFullToo() {
+        SimPartition events = cluster.createPartition("events", Map.of("min.insync.replicas", "1"), a, b, c);
+        events.produce(Acks.ALL, "before");
+        fill(b);
+        cluster.runFor(2_500);
+        cluster.always(() -> assertThat(events.isLedBy(b)).isFalse());
+
+        fill(a);
+        cluster.runUntil(() -> events.isLedBy(c));
+
+        events.produce(Acks.ALL, "after");
+    }
+
+    @Test
+    void leadershipRestsWhileEveryDiskIsFullAndMovesOnceEnoughHaveRoom() {
+        orders.produce(Acks.ALL, "before");
+        List.of(a, b, c).forEach(DiskShortageTest::fill);
+        cluster.runFor(10_000);
+        int version = orders.state().version();
+
+        cluster.runFor(60_000);
+
+        assertThat(orders.state().version()).isEqualTo(version);
+        assertThat(orders.state().hasEnoughInSync()).isTrue();
+        assertThat(orders.consume()).containsExactly("before");
+
+        SimBroker full = orders.leader();
+        List.of(a, b, c).stream().filter(broker -> !broker.equals(full)).forEach(DiskShortageTest::makeRoom);
+        cluster.runUntil(() -> orders.hasLeaderOtherThan(full));
+        orders.produce(Acks.ALL, "after");
+    }
+
+    @Test
+    void onlyThePartitionsOfTheFullDirectoryMove() {
+        SimCluster twoDisks = SimCluster.withBrokers(3, Map.of("log.dirs", "/one,/two"));
+        SimBroker leader = twoDisks.broker(2);
+        SimBroker[] replicas = {leader, twoDisks.broker(3), twoDisks.broker(1)};
+        SimPartition first = twoDisks.createPartition("first", Map.of(), replicas);
+        SimPartition second = twoDisks.createPartition("second", Map.of(), replicas);
+
+        leader.disk().showAsFull(Path.of("/one"));
+        twoDisks.runUntil(() -> first.hasLeaderOtherThan(leader));
+        twoDisks.runFor(10_000);
+
+        first.produce(Acks.ALL, "moved");
+        second.produce(Acks.ALL, "stayed");
+        assertThat(second.leader()).isEqualTo(leader);
+    }
+
+    @Test
+    void followerWithoutFileDescriptorsLeavesTheIsrAtOnceAndComesBack() {
+        SimPartition events = cluster.createPartition("events", Map.of("segment.bytes", "1024"), a, b, c);
+        events.produce(Acks.ALL, "x".repeat(800));
+        c.disk().limitOpenFiles(0);
+        long sentAt = cluster.nowMs();
+
+        events.produce(Acks.ALL, "y".repeat(800));
+
+        assertThat(cluster.nowMs() - sentAt).isLessThan(200);
+        int version = events.state().version();
+        cluster.runFor(20_000);
+        assertThat(events.state().version()).isEqualTo(version);
+        assertThat(events.state().isr()).containsExactly(a.id(), b.id());
+
+        c.disk().limitOpenFiles(Integer.MAX_VALUE);
+        cluster.runUntil(events::isFullyInSync);
+        assertThat(c.process().logs().hasOfflineDirectory()).isFalse();
+    }
+
+    private static void fill(SimBroker broker) {
+        broker.disk().setCapacity(broker.disk().usedBytes());
+    }
+
+    private static void makeRoom(SimBroker broker) {
+        broker.disk().setCapacity(1 << 30);
+    }
+}
