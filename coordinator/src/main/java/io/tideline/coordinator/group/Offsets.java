@@ -121,6 +121,11 @@ public final class Offsets {
         return new Fetched(found, unstable);
     }
 
+    /** The most offsets that {@link #fetch} can find for the group, in constant time. */
+    public int count(String id) {
+        return store.count(id);
+    }
+
     /** As {@link #fetch}, for a client: a deposed coordinator gives no answer. */
     public void fetchLatest(String id, Caller caller, Optional<List<PartitionName>> partitions, Reply<Fetched> reply) {
         journal.afterRollCall(fetch(id, caller, partitions), reply);

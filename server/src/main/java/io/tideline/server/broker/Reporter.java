@@ -1,14 +1,10 @@
 package io.tideline.server.broker;
 
 import io.tideline.coordinator.cluster.view.Topic;
-import io.tideline.coordinator.group.Caller;
 import io.tideline.coordinator.group.GroupTable;
-import io.tideline.coordinator.group.offsets.Committed;
-import io.tideline.internal.GroupReport;
 import io.tideline.internal.PartitionReport;
 import io.tideline.internal.Report;
 import io.tideline.log.DirectoryUsage;
-import io.tideline.model.PartitionName;
 import io.tideline.replication.Leader;
 import io.tideline.replication.loop.Reply;
 import java.time.Duration;
@@ -31,16 +27,7 @@ public final class Reporter {
 
     private record Led(Topic topic, int partition) {}
 
-    private record Reading(
-            Led led,
-            int epoch,
-            long start,
-            long highWatermark,
-            long stable,
-            Map<Integer, Long> ends,
-            List<GroupReading> groups) {}
-
-    private record GroupReading(String id, int members, Map<PartitionName, Committed> offsets) {}
+    private record Reading(Led led, int epoch, long start, long highWatermark, long stable, Map<Integer, Long> ends) {}
 
     private final Partitions partitions;
     private final Shards<GroupTable> groups;
@@ -70,9 +57,11 @@ public final class Reporter {
         this.chores = platform.chores();
         this.report = new Recent<>(
                 FRESH_FOR,
-                () -> CompletableFuture.supplyAsync(this::readAll, chores)
-                        .thenCompose(readings -> readings)
-                        .thenApplyAsync(this::write, chores));
+                // Groups first, so that no committed offset is ahead of its partition's high watermark.
+                () -> CompletableFuture.supplyAsync(() -> GroupSample.take(partitions, this.groups), chores)
+                        .thenComposeAsync(
+                                sample -> readAll().thenApplyAsync(readings -> write(readings, sample), chores),
+                                chores));
         this.disks = new Recent<>(FRESH_FOR, () -> CompletableFuture.supplyAsync(platform.logs()::usage, chores));
     }
 
@@ -114,35 +103,25 @@ public final class Reporter {
     }
 
     private Reading readOnLoop(Led led, Leader leader) {
-        List<GroupReading> found = new ArrayList<>();
-        groups.glance(
-                led.topic().name(),
-                leader,
-                table -> table.list()
-                        .forEach(group -> found.add(new GroupReading(
-                                group.id(),
-                                group.memberCount(),
-                                table.offsets()
-                                        .fetch(group.id(), Caller.OUTSIDER, Optional.empty())
-                                        .offsets()))));
         return new Reading(
                 led,
                 leader.leaderEpoch(),
                 leader.reads().startOffset(),
                 leader.reads().highWatermark(),
                 leader.reads().lastStableOffset(),
-                leader.endOffsets(),
-                found);
+                leader.endOffsets());
     }
 
-    private Report write(List<Optional<Reading>> readings) {
+    private Report write(List<Optional<Reading>> readings, GroupSample sample) {
         disks.get().thenAccept(found -> lastDisks = found);
         return Report.newBuilder()
                 .setIncidents(incidents.count(lastDisks, partitions.view()).size())
                 .addAllPartitions(readings.stream()
                         .flatMap(Optional::stream)
-                        .map(Reporter::describe)
+                        .map(reading -> describe(reading, sample))
                         .toList())
+                .setOmittedGroups(sample.omittedGroups())
+                .setOmittedOffsets(sample.omittedOffsets())
                 .setZookeeperTrouble(zooKeeperTrouble())
                 .setUptimeMs(TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startedNanos))
                 .setProducedBytes((long) traffic.producedBytes().count())
@@ -151,7 +130,7 @@ public final class Reporter {
                 .build();
     }
 
-    private static PartitionReport describe(Reading reading) {
+    private static PartitionReport describe(Reading reading, GroupSample sample) {
         return PartitionReport.newBuilder()
                 .setTopicId(reading.led().topic().id().toString())
                 .setPartition(reading.led().partition())
@@ -160,18 +139,8 @@ public final class Reporter {
                 .setHighWatermark(reading.highWatermark())
                 .setLastStableOffset(reading.stable())
                 .putAllEndOffsets(reading.ends())
-                .addAllGroups(
-                        reading.groups().stream().map(Reporter::describeGroup).toList())
+                .addAllGroups(sample.groupsIn(
+                        reading.led().topic().partitionName(reading.led().partition())))
                 .build();
-    }
-
-    private static GroupReport describeGroup(GroupReading reading) {
-        GroupReport.Builder group = GroupReport.newBuilder().setId(reading.id()).setMembers(reading.members());
-        reading.offsets()
-                .forEach((name, committed) -> group.addOffsets(GroupReport.Offset.newBuilder()
-                        .setTopic(name.topic())
-                        .setPartition(name.partition())
-                        .setOffset(committed.offset())));
-        return group.build();
     }
 }

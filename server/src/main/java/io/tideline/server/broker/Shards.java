@@ -136,7 +136,8 @@ public final class Shards<M extends Machine> implements Tenant.Source {
                 : Optional.empty();
     }
 
-    private List<PartitionName> led() {
+    /** The partitions of the internal topic that this broker leads. */
+    List<PartitionName> led() {
         Topic found = partitions.get().view().topics().get(topic);
         OptionalInt self = OptionalInt.of(partitions.get().brokerId());
         return found == null

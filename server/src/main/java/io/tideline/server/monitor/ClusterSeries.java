@@ -41,6 +41,18 @@ final class ClusterSeries {
                         || (controls && partition.state().leader().isEmpty()))
                 .forEach(share::addPartition);
         snapshot.groups().stream().filter(group -> group.coordinator() == self).forEach(share::addGroup);
+        share.addOmissions(snapshot, self);
+    }
+
+    private void addOmissions(Snapshot snapshot, int self) {
+        long silent = snapshot.view().liveBrokers().stream()
+                .filter(broker -> snapshot.reportOf(broker.id()).isEmpty())
+                .count();
+        series.add(Name.TIDELINE_SCRAPE_OMITTED, Labels.of("what", "brokers"), silent);
+        snapshot.reportOf(self).ifPresent(own -> {
+            series.add(Name.TIDELINE_SCRAPE_OMITTED, Labels.of("what", "groups"), own.getOmittedGroups());
+            series.add(Name.TIDELINE_SCRAPE_OMITTED, Labels.of("what", "offsets"), own.getOmittedOffsets());
+        });
     }
 
     private void addCluster(ClusterView view) {

@@ -21,6 +21,7 @@ final class Series {
         TIDELINE_DISK_CAPACITY_BYTES("The size of the log directory's file system"),
         TIDELINE_DISK_FREE_BYTES("What is left of it"),
         TIDELINE_LOG_SIZE_BYTES("The batches of a topic that this broker stores"),
+        TIDELINE_SCRAPE_OMITTED("Groups and offsets that this scrape has no room for, and brokers that did not report"),
 
         KAFKA_BROKERS("Live brokers"),
         KAFKA_BROKER_INFO("1 for each live broker"),

@@ -85,6 +85,11 @@ final class Snapshot {
         return groups.values();
     }
 
+    /** How many groups the coordinators had no room for in their reports. */
+    long omittedGroups() {
+        return reports.values().stream().mapToLong(Report::getOmittedGroups).sum();
+    }
+
     private static Map<Key, Claim> latestClaims(Map<Integer, Report> reports) {
         Map<Key, Claim> claims = new HashMap<>();
         reports.forEach((broker, report) -> report.getPartitionsList()

@@ -88,6 +88,7 @@ final class StatusFeed {
         json.addProperty("belowMinIsr", census.getBelowMinIsr().getCount());
         json.addProperty("underReplicated", census.getUnderReplicated().getCount());
         json.addProperty("moving", census.getMoving().getCount());
+        json.addProperty("omittedGroups", snapshot.omittedGroups());
         json.add(
                 "brokers",
                 array(

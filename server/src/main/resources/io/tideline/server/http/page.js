@@ -220,7 +220,9 @@ function drawGroups(feed) {
     write(find(".about"), `${topics} · ${count(group.members, "member")}`);
     find(".fill").style.width = `${100 * group.lag / most}%`;
   });
-  write(byId("group-note"), noteFor(feed.groups, "by lag", "No coordinator reports a group."));
+  const omitted = feed.omittedGroups > 0
+    ? ` Left out for lack of room: ${count(feed.omittedGroups, "group")}. Try: tideline group list` : "";
+  write(byId("group-note"), (noteFor(feed.groups, "by lag", "No coordinator reports a group.") + omitted).trim());
 }
 
 function noteChanges(feed) {

@@ -39,6 +39,8 @@ final class TestCluster implements AutoCloseable {
     private final Map<Integer, Map<String, String>> settings = new TreeMap<>();
     private final Map<Integer, Integer> ports = new HashMap<>();
     private final Map<Integer, Integer> outsidePorts = new HashMap<>();
+    private final Map<Integer, Integer> grpcPorts = new HashMap<>();
+    private final Map<Integer, Integer> httpPorts = new HashMap<>();
     private final Map<Integer, BrokerServer> running = new TreeMap<>();
 
     private TestCluster(ServerCnxnFactory zooKeeper) {
@@ -51,7 +53,9 @@ final class TestCluster implements AutoCloseable {
         zooKeeper.startup(new ZooKeeperServer(data, data, 2_000));
         TestCluster cluster = new TestCluster(zooKeeper);
         for (int id = 1; id <= brokers; id++) {
-            List<Integer> free = freePorts(3);
+            List<Integer> free = freePorts(4);
+            cluster.grpcPorts.put(id, free.get(0));
+            cluster.httpPorts.put(id, free.get(3));
             cluster.ports.put(id, free.get(1));
             cluster.outsidePorts.put(id, free.get(2));
             Map<String, String> settings = new HashMap<>(Map.of(
@@ -64,8 +68,8 @@ final class TestCluster implements AutoCloseable {
                     "zookeeper.session.timeout.ms",
                     "30000",
                     "listeners",
-                    "GRPC://127.0.0.1:%d,PLAINTEXT://127.0.0.1:%d,OUTSIDE://127.0.0.1:%d"
-                            .formatted(free.get(0), free.get(1), free.get(2)),
+                    "GRPC://127.0.0.1:%d,PLAINTEXT://127.0.0.1:%d,OUTSIDE://127.0.0.1:%d,HTTP://127.0.0.1:%d"
+                            .formatted(free.get(0), free.get(1), free.get(2), free.get(3)),
                     "advertised.listeners",
                     "OUTSIDE://localhost:" + free.get(2),
                     "default.replication.factor",
@@ -100,6 +104,14 @@ final class TestCluster implements AutoCloseable {
 
     int port(int broker) {
         return ports.get(broker);
+    }
+
+    int grpcPort(int broker) {
+        return grpcPorts.get(broker);
+    }
+
+    int httpPort(int broker) {
+        return httpPorts.get(broker);
     }
 
     int outsidePort(int broker) {

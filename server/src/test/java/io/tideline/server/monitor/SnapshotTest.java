@@ -73,6 +73,18 @@ class SnapshotTest {
     }
 
     @Test
+    void aScrapeCountsItsOwnOmissionsAndTheFeedEverybodys() {
+        Report crowded =
+                Report.newBuilder().setOmittedGroups(2).setOmittedOffsets(70).build();
+        var snapshot = new Snapshot(viewOf(List.of(ledBy(1))), Map.of(1, crowded, 2, crowded));
+
+        assertThat(values(snapshot, 1, "tideline_scrape_omitted"))
+                .as("brokers, groups and offsets")
+                .containsExactly(1.0, 2.0, 70.0);
+        assertThat(new StatusFeed(1, snapshot).toJson("")).contains("\"omittedGroups\":4");
+    }
+
+    @Test
     void theControllerSpeaksForAPartitionWithNoLeader() {
         var snapshot = new Snapshot(viewOf(List.of(offline())), Map.of());
 

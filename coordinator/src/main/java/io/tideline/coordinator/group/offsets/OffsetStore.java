@@ -78,6 +78,12 @@ public final class OffsetStore {
                 && offsets.pendingByProducer.values().stream().anyMatch(pending -> pending.containsKey(partition));
     }
 
+    /** How many offsets {@link #forEach} would visit. */
+    public int count(String group) {
+        OfGroup offsets = groups.get(group);
+        return offsets == null ? 0 : offsets.decided.size();
+    }
+
     /** Visits the offsets that count. */
     public void forEach(String group, BiConsumer<PartitionName, Committed> visit) {
         OfGroup offsets = groups.get(group);
