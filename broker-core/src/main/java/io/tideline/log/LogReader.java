@@ -57,8 +57,7 @@ final class LogReader {
 
     /** Runs a lookup while no segment can be cut or taken away. */
     <T> T locked(Lookup<T> lookup) throws IOException {
-        Lock lock = log.segments.readLock();
-        lock.lock();
+        Lock lock = log.segments.lockForRead();
         try {
             log.health.checkOpen();
             return lookup.run();

@@ -10,33 +10,39 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.StampedLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /**
  * A log's segments, of which there is always at least one. The owner adds one at the end without a lock. Every other
- * change is made {@link #exclusively}, and lookups hold the {@link #readLock}.
+ * change is made {@link #exclusively}, and lookups hold {@link #lockForRead}.
  */
 final class Segments {
     private final NavigableMap<Long, Segment> byBase = new ConcurrentSkipListMap<>();
-    // Unlike the reentrant kind, it lets a reader at the tail pass a writer that is waiting for a slow, cold read.
-    private final StampedLock lock = new StampedLock();
+    private final ReentrantReadWriteLock lock = new ReentrantReadWriteLock();
 
     @SuppressWarnings("NullAway.Init") // Recovery adds a segment before anyone else sees the log.
     private volatile Segment active;
 
     private volatile Era era = new Era();
 
-    Lock readLock() {
-        return lock.asReadLock();
+    /**
+     * Returns the lock, held. A reader at the tail runs on an event loop, so it must pass a writer that is waiting for a slow,
+     * cold read. {@code tryLock} is specified to do so, and {@code lock} is not.
+     */
+    Lock lockForRead() {
+        Lock read = lock.readLock();
+        if (!read.tryLock()) {
+            read.lock();
+        }
+        return read;
     }
 
-    /** Not reentrant. */
     void exclusively(LogState.Work change) throws IOException {
-        long stamp = lock.writeLock();
+        lock.writeLock().lock();
         try {
             change.run();
         } finally {
-            lock.unlockWrite(stamp);
+            lock.writeLock().unlock();
         }
     }
 
