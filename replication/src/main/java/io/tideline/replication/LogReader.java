@@ -51,6 +51,8 @@ final class LogReader {
     <T> T here(Read<T> read) {
         try {
             return read.run();
+        } catch (OutOfMemoryError e) {
+            throw shortOfMemory(e);
         } catch (IOException | RuntimeException e) {
             checkOpen();
             if (e instanceof Failure failure) {
@@ -95,9 +97,7 @@ final class LogReader {
         try {
             result = read.run();
         } catch (OutOfMemoryError e) {
-            // Off-heap memory, which comes back as other reads are sent. The log is not at fault.
-            return () ->
-                    reply.fail(new Failure(ErrorCode.UNAVAILABLE, "The broker is short of memory: " + e.getMessage()));
+            return () -> reply.fail(shortOfMemory(e));
         } catch (IOException | RuntimeException e) {
             return () -> onFailure(e, reply);
         }
@@ -121,6 +121,11 @@ final class LogReader {
             reply.fail(unreadable(cause));
             replica.fail(cause);
         }
+    }
+
+    /** Off-heap memory, which comes back as other reads are sent. The log is not at fault. */
+    private static Failure shortOfMemory(OutOfMemoryError cause) {
+        return new Failure(ErrorCode.UNAVAILABLE, "The broker is short of memory: " + cause.getMessage());
     }
 
     private Failure unreadable(Exception cause) {

@@ -269,13 +269,13 @@ public final class AppendLane {
                 meters.producedRecords().increment((double) (appended.endOffset() - appended.baseOffset()));
             }
             meters.produceTime().record(System.nanoTime() - arrivalNanos, TimeUnit.NANOSECONDS);
-            reply.ok(appended);
+            GuardedReply.deliver(reply, appended);
         }
 
         @Override
         public void fail(Failure failure) {
             meters.produceFailures().increment();
-            reply.fail(failure);
+            GuardedReply.deliverFailure(reply, failure);
         }
     }
 }

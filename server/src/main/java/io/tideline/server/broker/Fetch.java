@@ -134,7 +134,7 @@ public final class Fetch {
             return true;
         } catch (Failure outOfRange) {
             answered = true;
-            reads.refuse(request.offset(), outOfRange, request.reply()::fail);
+            reads.refuse(request.offset(), outOfRange, this::fail);
             return false;
         }
     }
@@ -168,8 +168,9 @@ public final class Fetch {
     private void answer(Reads reads, Batches batches) {
         answered = true;
         meters.fetchedBytes().increment(batches.bytes().readableBytes());
-        request.reply()
-                .ok(new Result(
+        GuardedReply.deliver(
+                request.reply(),
+                new Result(
                         batches.bytes(),
                         batches.aborted(),
                         reads.startOffset(),
@@ -179,6 +180,6 @@ public final class Fetch {
 
     private void fail(Failure failure) {
         answered = true;
-        request.reply().fail(failure);
+        GuardedReply.deliverFailure(request.reply(), failure);
     }
 }

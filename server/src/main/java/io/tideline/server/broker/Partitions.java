@@ -69,10 +69,14 @@ public final class Partitions {
 
     /** Computes an answer on the partition's loop. {@code question} may throw a {@link Failure}. */
     public <T> void ask(PartitionName name, Function<Leader, T> question, Reply<T> reply) {
-        withLeader(name, reply, leader -> reply.ok(question.apply(leader)));
+        Reply<T> guarded = GuardedReply.of(reply);
+        withLeader(name, guarded, leader -> guarded.ok(question.apply(leader)));
     }
 
-    /** Runs {@code action} on the partition's loop. It answers {@code reply} itself, or throws a {@link Failure}. */
+    /**
+     * Runs {@code action} on the partition's loop. It answers {@code reply} itself, or throws, which fails only the request.
+     * Pass a {@link GuardedReply} if the answer can come in a later task.
+     */
     public void withLeader(PartitionName name, Reply<?> reply, Consumer<Leader> action) {
         Replica replica;
         try {
@@ -84,8 +88,8 @@ public final class Partitions {
         replica.loop().execute(() -> {
             try {
                 action.accept(replica.leader());
-            } catch (Failure failure) {
-                reply.fail(failure);
+            } catch (RuntimeException e) {
+                GuardedReply.of(reply).onThrown(e);
             }
         });
     }
@@ -97,9 +101,10 @@ public final class Partitions {
 
     /** @param offset absent for the high watermark */
     public void trim(PartitionName name, OptionalLong offset, Reply<Long> reply) {
-        withLeader(name, reply, leader -> {
+        Reply<Long> guarded = GuardedReply.of(reply);
+        withLeader(name, guarded, leader -> {
             InternalTopic.refuse(name.topic(), "trim it");
-            leader.trims().trim(offset, reply);
+            leader.trims().trim(offset, guarded);
         });
     }
 

@@ -122,7 +122,8 @@ public final class Session {
 
     /** As {@link Partitions#ask}. */
     public <T> void ask(PartitionName name, Operation purpose, Function<Leader, T> question, Reply<T> reply) {
-        withLeader(name, purpose, reply, leader -> reply.ok(question.apply(leader)));
+        Reply<T> guarded = GuardedReply.of(reply);
+        withLeader(name, purpose, guarded, leader -> guarded.ok(question.apply(leader)));
     }
 
     /** As {@link Partitions#withLeader}. */

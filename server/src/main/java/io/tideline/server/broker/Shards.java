@@ -51,21 +51,24 @@ public final class Shards<M extends Machine> implements Tenant.Source {
     }
 
     <T> void submit(String key, Shard.Operation<M, T> operation, Reply<T> reply) {
-        withShard(key, reply, shard -> shard.submit(operation, reply));
+        Reply<T> guarded = GuardedReply.of(reply);
+        withShard(key, guarded, shard -> shard.submit(operation, guarded));
     }
 
     <T> void submitTo(int partition, Shard.Operation<M, T> operation, Reply<T> reply) {
+        Reply<T> guarded = GuardedReply.of(reply);
         partitions
                 .get()
                 .withLeader(
                         new PartitionName(topic, partition),
-                        reply,
-                        leader -> shardOf(leader).submit(operation, reply));
+                        guarded,
+                        leader -> shardOf(leader).submit(operation, guarded));
     }
 
     /** For an operation that calls {@link Journal#appendInTransaction}. */
     <T> void submitInTransaction(String key, Claim claim, Shard.Operation<M, T> operation, Reply<T> reply) {
-        withShard(key, reply, shard -> shard.submitInTransaction(claim, operation, reply));
+        Reply<T> guarded = GuardedReply.of(reply);
+        withShard(key, guarded, shard -> shard.submitInTransaction(claim, operation, guarded));
     }
 
     private <T> void withShard(String key, Reply<T> reply, Consumer<Shard<M>> action) {

@@ -45,7 +45,7 @@ public final class SliceFetch {
     private final Request request;
     private final Access access;
     private final Loop loop;
-    private final Executor blocking;
+    private final Executor coldReads;
     private final TrafficMeters meters;
     private final Consumer<List<Outcome>> done;
     private final CoalescedTask wake;
@@ -58,13 +58,13 @@ public final class SliceFetch {
             Request request,
             Access access,
             Loop loop,
-            Executor blocking,
+            Executor coldReads,
             TrafficMeters meters,
             Consumer<List<Outcome>> done) {
         this.access = access;
         this.request = request;
         this.loop = loop;
-        this.blocking = blocking;
+        this.coldReads = coldReads;
         this.meters = meters;
         this.done = done;
         this.wake = new CoalescedTask(loop, this::attempt);
@@ -93,7 +93,7 @@ public final class SliceFetch {
         }
         warm.discard();
         readingColdData = true;
-        blocking.execute(() -> {
+        coldReads.execute(() -> {
             Pass cold = new Pass(true);
             cold.run();
             loop.execute(() -> {
@@ -179,7 +179,9 @@ public final class SliceFetch {
                         return false;
                     }
                     outcomes.add(found);
-                } catch (Failure failure) {
+                } catch (RuntimeException e) {
+                    // Whatever escaped would leave the fetch unanswered, and the earlier slices pinned.
+                    Failure failure = GuardedReply.asFailure(e);
                     failed = true;
                     outOfRange |= failure.code() == ErrorCode.OFFSET_OUT_OF_RANGE;
                     outcomes.add(new Failed(failure));
@@ -240,7 +242,7 @@ public final class SliceFetch {
             if (cold) {
                 try {
                     slices.warm(slice);
-                } catch (Failure unreadable) {
+                } catch (RuntimeException unreadable) {
                     slice.close();
                     throw unreadable;
                 }

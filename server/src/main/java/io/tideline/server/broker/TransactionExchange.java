@@ -210,8 +210,8 @@ public final class TransactionExchange {
                 order.getCoordinatorEpoch(),
                 order.getCommit(),
                 order.getBumpsEpoch());
-        Reply<TransactionEnd> reply =
-                Reply.of(written -> done.accept(Optional.empty()), failure -> done.accept(Optional.of(failure)));
+        Reply<TransactionEnd> reply = GuardedReply.of(
+                Reply.of(written -> done.accept(Optional.empty()), failure -> done.accept(Optional.of(failure))));
         partitions.get().withLeader(name, reply, leader -> {
             if (leader.leaderEpoch() != order.getLeaderEpoch()) {
                 throw new Failure(

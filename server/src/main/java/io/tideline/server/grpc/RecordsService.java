@@ -9,6 +9,7 @@ import io.tideline.model.PartitionName;
 import io.tideline.replication.Isolation;
 import io.tideline.replication.loop.Reply;
 import io.tideline.server.broker.Gather;
+import io.tideline.server.broker.GuardedReply;
 import io.tideline.server.netty.EventLoops;
 import io.tideline.v1.ErrorCode;
 import io.tideline.v1.InitProducerRequest;
@@ -81,10 +82,10 @@ final class RecordsService {
 
     private static void findTime(
             PartitionName partition, long timestampMs, Isolation isolation, Consumer<OffsetResult> answer) {
-        Reply<OffsetResult.Builder> reply = Unary.reply(
+        Reply<OffsetResult.Builder> reply = GuardedReply.of(Unary.reply(
                 answer,
                 OffsetResult.Builder::build,
-                error -> OffsetResult.newBuilder().setError(error).build());
+                error -> OffsetResult.newBuilder().setError(error).build()));
         Gatekeeper.session().withLeader(partition, Operation.DESCRIBE, reply, leader -> {
             OffsetResult.Builder result =
                     OffsetResult.newBuilder().setOffset(leader.reads().visibleEnd(isolation));

@@ -6,6 +6,7 @@ import io.tideline.model.PartitionName;
 import io.tideline.replication.Isolation;
 import io.tideline.replication.Reads;
 import io.tideline.replication.loop.Reply;
+import io.tideline.server.broker.GuardedReply;
 import io.tideline.server.broker.Session;
 import io.tideline.server.kafka.translate.Client;
 import io.tideline.server.kafka.translate.Countdown;
@@ -103,11 +104,11 @@ public final class ListOffsetsHandler implements Handler {
         try {
             Target target = Target.of(asked.timestamp(), version);
             leaders.replica(name, Uuid.ZERO_UUID, asked.currentLeaderEpoch());
-            Reply<Optional<TimestampedOffset>> reply = unanswered.expect(
+            Reply<Optional<TimestampedOffset>> reply = GuardedReply.of(unanswered.expect(
                     found -> found.ifPresent(offset -> answer.setOffset(offset.offset())
                             .setTimestamp(offset.timestampMs())
                             .setLeaderEpoch(version >= FIRST_WITH_EPOCHS ? offset.leaderEpoch() : NONE)),
-                    failure -> refuse(answer, leaders.explain(failure, name, asked.currentLeaderEpoch()), version));
+                    failure -> refuse(answer, leaders.explain(failure, name, asked.currentLeaderEpoch()), version)));
             session.withLeader(
                     name,
                     Operation.DESCRIBE,
