@@ -8,6 +8,7 @@ import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -269,6 +270,11 @@ public final class Log {
     /** Lets the cleaner drop tombstones and markers below this offset: the lowest {@link #cleanedOffset} of all replicas. */
     public void setTombstoneHorizon(long offset) {
         state.offsets.tombstoneHorizon = offset;
+    }
+
+    /** The entry of {@code log.dirs} that holds this log. */
+    public Path directory() {
+        return state.directory.path;
     }
 
     /** False while the disk is nearly full. The caller should then refuse writes; the log takes them while it can. */

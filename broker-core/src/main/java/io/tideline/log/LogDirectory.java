@@ -1,6 +1,7 @@
 package io.tideline.log;
 
 import io.tideline.log.disk.Disk;
+import io.tideline.log.disk.DiskFile;
 import io.tideline.log.format.LogFolder;
 import io.tideline.log.format.Stage;
 import io.tideline.log.segment.Segment;
@@ -8,6 +9,7 @@ import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -29,6 +31,7 @@ final class LogDirectory {
     static final Comparator<PartitionName> NAME_ORDER =
             Comparator.comparing(PartitionName::topic).thenComparingInt(PartitionName::partition);
     static final String STRAY = SetAsideFolder.Reason.STRAY.suffix();
+    private static final String PROBE_FILE = ".probe";
     private static final String DELETED = "-delete";
 
     private static final Logger LOG = LoggerFactory.getLogger(LogDirectory.class);
@@ -229,6 +232,23 @@ final class LogDirectory {
         } catch (IOException e) {
             failUnlessFull(e);
             throw e;
+        }
+    }
+
+    /**
+     * Blocks for the least durable write that the disk can be asked for. The file stays, because overwriting it need not
+     * wait for the file system's journal. An error is an answer too, and is left for real work to meet.
+     */
+    void probe() {
+        if (!isOnline()) {
+            return;
+        }
+        Path file = path.resolve(PROBE_FILE);
+        try (DiskFile open = disk.open(file, disk.exists(file) ? Disk.Mode.WRITE : Disk.Mode.CREATE)) {
+            open.write(ByteBuffer.allocate(1), 0);
+            open.sync();
+        } catch (IOException e) {
+            LOG.debug("The probe of {} failed: {}", path, e.toString());
         }
     }
 

@@ -373,6 +373,11 @@ public final class LogStore {
         checkAnyOnline();
     }
 
+    /** For each directory, a task that returns once its disk has answered a one-byte write and fsync. */
+    public List<Runnable> probes() {
+        return directories.stream().<Runnable>map(directory -> directory::probe).toList();
+    }
+
     public Optional<Log> find(PartitionName name) {
         return directories.stream()
                 .flatMap(directory -> Optional.ofNullable(directory.logs.get(name)).stream())

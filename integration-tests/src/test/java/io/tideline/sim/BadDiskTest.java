@@ -247,7 +247,9 @@ class BadDiskTest extends Story {
         a.process().stallDisk();
         durable.send(a, Acks.ALL, "waits for A's fsync");
 
+        long stalledAt = cluster.nowMs();
         cluster.runUntil(() -> durable.hasLeaderOtherThan(a));
+        assertThat(cluster.nowMs() - stalledAt).isLessThan(7_000);
         durable.produce(Acks.ALL, "goes on");
 
         a.process().resumeDisk();
@@ -265,6 +267,20 @@ class BadDiskTest extends Story {
 
         a.process().resumeLoops();
         cluster.runUntil(orders::isFullyInSync);
+    }
+
+    @Test
+    void leaderWhoseDiskIsOnlyBusyKeepsLeading() {
+        SimPartition durable = cluster.createPartition("durable", Map.of("flush.messages", "1"), a, b, c);
+        a.process().overloadDisk();
+
+        var write = durable.send(a, Acks.ALL, "waits for a long fsync");
+        cluster.runFor(20_000);
+        assertThat(write.isDone()).isFalse();
+        a.process().resumeDisk();
+
+        durable.produce(Acks.ALL, "goes on");
+        assertThat(durable.state().version()).isZero();
     }
 
     private SimPartition filled(SimBroker... replicas) {

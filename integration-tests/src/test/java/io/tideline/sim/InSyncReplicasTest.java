@@ -41,7 +41,7 @@ class InSyncReplicasTest extends Story {
     @Test
     void followerThatStaysInTouchButStoresNothingIsDroppedForLag() {
         SimPartition durable = cluster.createPartition("durable", Map.of("flush.messages", "1"), a, b, c);
-        c.process().stallDisk();
+        c.process().overloadDisk();
 
         var write = durable.send(a, Acks.ALL, "paid");
         orders.produce(Acks.ALL, "the same stream still flows");

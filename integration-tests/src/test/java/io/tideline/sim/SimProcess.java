@@ -39,6 +39,7 @@ final class SimProcess {
     private final Broker broker;
     private final MeterRegistry meters = new SimpleMeterRegistry();
     private boolean joined;
+    private boolean diskIsOverloaded;
     private int allocationsToFail;
 
     SimProcess(SimCluster cluster, int id, SimDisk disk, Settings settings) throws IOException {
@@ -51,6 +52,8 @@ final class SimProcess {
         }
         Executor blocking =
                 task -> cluster.pick(diskThreads).executeAfter(cluster.random().nextInt(MAX_DISK_MICROS), task);
+        Executor pastTheBacklog = newThread();
+        Executor flushers = task -> (diskIsOverloaded ? pastTheBacklog : blocking).execute(task);
         var clock = new ClusterClock(cluster.broker(id).clock(), () -> cluster.nowMs() * 1_000_000);
         this.logs = LogStore.open(
                 disk.process(),
@@ -65,7 +68,7 @@ final class SimProcess {
                 newThread(),
                 newThread(),
                 newThread(),
-                blocking,
+                flushers,
                 newThread(),
                 blocking,
                 logs,
@@ -127,7 +130,14 @@ final class SimProcess {
         diskThreads.forEach(Scheduler.Lane::hold);
     }
 
+    /** Work that someone waits for takes until {@link #resumeDisk}, but probes and background fsyncs get through. */
+    void overloadDisk() {
+        diskIsOverloaded = true;
+        stallDisk();
+    }
+
     void resumeDisk() {
+        diskIsOverloaded = false;
         diskThreads.forEach(Scheduler.Lane::release);
     }
 

@@ -2,6 +2,7 @@ package io.tideline.replication;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -115,6 +116,33 @@ class BackgroundFlusherTest {
 
         flusher.onPeerLost();
         assertThat(fsyncs).hasSize(1);
+    }
+
+    @Test
+    void hungFsyncsHoldUpNoRoundOfAnotherDirectory() throws IOException {
+        Log other = LogStore.open(
+                        new SimDisk(),
+                        List.of(Path.of("/other")),
+                        1,
+                        new LogContext(InstantSource.system(), Runnable::run))
+                .open(new PartitionName("events", 0), TopicId.random(new Random(2)), LogConfig.DEFAULT);
+        logs.add(other);
+        handles.add(flusher.handleFor(other, loop, () -> {}));
+        for (int index = 0; index < LOGS; index++) {
+            write(index);
+        }
+        pass(1_001);
+        // These never return.
+        fsyncs.clear();
+
+        for (int round = 1; round <= 3; round++) {
+            write(LOGS);
+            pass(1_001);
+            runFsyncs();
+            pass(0);
+            assertThat(other.flushedOffset()).isEqualTo(round);
+        }
+        assertThat(unsyncedAgeMs()).isCloseTo(4_004, within(0.001));
     }
 
     private void write(int index) throws IOException {

@@ -84,6 +84,11 @@ public final class BrokerSettings {
             .orElse(30_000)
             .doc("How long one piece of disk work may take before the broker hands its partitions to others. It takes "
                     + "them back when the disk answers again.");
+    static final Setting<Duration> PROBE_LIMIT = Setting.millis("log.dir.probe.timeout.ms", 1_000)
+            .orElse(5_000)
+            .doc(
+                    "While disk work is slow, the broker writes and fsyncs one byte in each log directory. If that takes this "
+                            + "long, the disk has stalled, and the broker hands its partitions to others until it answers.");
     static final Setting<Boolean> RETURN_LEADERS = Setting.flag("auto.leader.rebalance.enable")
             .orElse(true)
             .doc("Whether leadership returns to each partition's first replica once that is in sync.");
@@ -112,6 +117,7 @@ public final class BrokerSettings {
                                     AUTO_CREATE,
                                     LAG_LIMIT,
                                     STALL_LIMIT,
+                                    PROBE_LIMIT,
                                     RETURN_LEADERS,
                                     RETURN_LEADERS_AFTER,
                                     TopicSettings.MIN_IN_SYNC,
@@ -142,6 +148,7 @@ public final class BrokerSettings {
                 settings.get(SILENCE_LIMIT),
                 settings.get(CONNECTION_TIMEOUT).plus(settings.get(SESSION_TIMEOUT)),
                 settings.get(STALL_LIMIT),
+                settings.get(PROBE_LIMIT),
                 new BrokerConfig.TopicDefaults(settings.get(PARTITIONS), settings.get(REPLICATION_FACTOR)),
                 new Controller.Policy(settings.get(TopicSettings.MIN_IN_SYNC), returnLeadersAfter),
                 settings);

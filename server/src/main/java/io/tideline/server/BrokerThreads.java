@@ -36,7 +36,8 @@ final class BrokerThreads {
     private final ExecutorService largeInflaters = pool("large-inflater", LARGE_INFLATER_THREADS);
     private final ExecutorService logBackground = pool("log-background", LOG_BACKGROUND_THREADS);
 
-    private final ExecutorService flushers = pool("log-flush", BackgroundFlusher.THREADS);
+    /** Grows to {@link BackgroundFlusher#THREADS} and one probe for each log directory, so that none waits for another's disk. */
+    private final ExecutorService flushers = Executors.newCachedThreadPool(new DefaultThreadFactory("log-flush", true));
     /** Grows to one thread for each cleaner and one for the scrub, and to a few more that flush logs at a stop. */
     private final ExecutorService chores = Executors.newCachedThreadPool(new DefaultThreadFactory("chores", true));
 

@@ -85,8 +85,11 @@ public final class Broker {
     public Broker(BrokerConfig config, Platform platform, MeterRegistry meters) {
         this.config = config;
         this.platform = platform;
-        this.stallWatch =
-                new StallWatch(platform.coordination(), config.stallLimit().toMillis());
+        this.stallWatch = new StallWatch(
+                platform.coordination(),
+                config.stallLimit().toMillis(),
+                config.probeLimit().toMillis(),
+                new DiskProbes(platform.logs().probes(), platform.flushers()));
         Threads given = platform.threads();
         this.threads = new Threads(
                 given.loops(),
@@ -320,8 +323,9 @@ public final class Broker {
     private void onStall(boolean isStalled) {
         if (isStalled) {
             LOG.error(
-                    "Disk work has been stuck for {} ms. Handing partitions over until it moves.",
-                    config.stallLimit().toMillis());
+                    "Disk work has been stuck for {} ms, or a log directory has not answered a probe for {} ms. Handing partitions over until it moves.",
+                    config.stallLimit().toMillis(),
+                    config.probeLimit().toMillis());
         } else {
             LOG.info("The disk answers again");
         }

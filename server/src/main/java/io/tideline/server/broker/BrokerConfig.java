@@ -19,6 +19,7 @@ public record BrokerConfig(
         Duration silenceLimit,
         Duration joinTimeout,
         Duration stallLimit,
+        Duration probeLimit,
         TopicDefaults topicDefaults,
         Controller.Policy controllerPolicy,
         Settings settings) {

@@ -19,7 +19,7 @@ import java.util.random.RandomGenerator;
  * @param coordination the loop that talks to ZooKeeper, and blocks on it
  * @param pulse the loop that sends heartbeats, and does nothing else
  * @param chores runs the cleaners and the scrub, each of which may keep a thread for minutes
- * @param flushers runs the background fsyncs, and nothing else
+ * @param flushers runs the background fsyncs and the probes of the disks, and queues none behind another
  * @param inflaters validates compressed batches
  * @param largeInflaters validates the compressed batches that would hold up {@code inflaters}
  * @param random safe for any thread

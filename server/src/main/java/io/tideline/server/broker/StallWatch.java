@@ -13,11 +13,19 @@ import java.util.function.Consumer;
  * Notices a disk that has stopped answering. Such a broker looks alive to everyone else, and would keep partitions that it
  * cannot serve. The sign is a task that does not finish, or a pool or loop that has work waiting and begins none. The time
  * that a task spends in a queue that moves says nothing about the disk, so it does not count.
+ *
+ * <p>Slow work alone is a stall only after the long limit, since the disk may be merely busy. It is one after the short
+ * limit if a directory leaves a {@link DiskProbes probe} unanswered too.
  */
 final class StallWatch {
-    private static final int BEATS_TO_STALL = 10;
+    private static final int BEATS_PER_LIMIT = 10;
+    /** Work that has lasted this many beats sets off probes, so a healthy disk gets none. */
+    private static final int BEATS_TO_PROBE = 2;
 
     private final Loop clock;
+    private final long workLimitMs;
+    private final long probeLimitMs;
+    private final DiskProbes probes;
     private final long beatMs;
     private final List<Watched> watched = new CopyOnWriteArrayList<>();
     private final List<Executor> pinged = new ArrayList<>();
@@ -28,9 +36,12 @@ final class StallWatch {
     private boolean stalled;
 
     /** @param clock a loop that never touches the disk */
-    StallWatch(Loop clock, long limitMs) {
+    StallWatch(Loop clock, long workLimitMs, long probeLimitMs, DiskProbes probes) {
         this.clock = clock;
-        this.beatMs = limitMs / BEATS_TO_STALL;
+        this.workLimitMs = workLimitMs;
+        this.probeLimitMs = probeLimitMs;
+        this.probes = probes;
+        this.beatMs = Math.min(workLimitMs, probeLimitMs) / BEATS_PER_LIMIT;
     }
 
     /** An executor whose every task is timed. */
@@ -63,7 +74,14 @@ final class StallWatch {
     @SuppressWarnings("NonAtomicVolatileUpdate") // It has one writer.
     private boolean beatFindsStall() {
         beat++;
-        return watched.stream().anyMatch(Watched::isStalled);
+        long stuckBeats = watched.stream().mapToLong(Watched::stuckBeats).max().orElse(0);
+        boolean slow = stuckBeats >= BEATS_TO_PROBE;
+        if (slow) {
+            probes.send(beat * beatMs);
+        }
+        // Handing over can leave no work to be stuck, so only an answer ends a stall that a probe has shown.
+        boolean unanswered = (slow || stalled) && probes.unansweredMs(beat * beatMs) >= probeLimitMs;
+        return unanswered || stuckBeats * beatMs > workLimitMs;
     }
 
     private final class Watched implements Executor {
@@ -92,9 +110,9 @@ final class StallWatch {
             });
         }
 
-        synchronized boolean isStalled() {
-            return (!runningByBeat.isEmpty() && beat - runningByBeat.firstKey() > BEATS_TO_STALL)
-                    || (queued > 0 && beat - movedAtBeat > BEATS_TO_STALL);
+        synchronized long stuckBeats() {
+            return Math.max(
+                    runningByBeat.isEmpty() ? 0 : beat - runningByBeat.firstKey(), queued > 0 ? beat - movedAtBeat : 0);
         }
 
         private synchronized void enqueue() {

@@ -14,8 +14,11 @@ import org.junit.jupiter.api.Test;
 class StallWatchTest {
     private final Queue<Runnable> beats = new ArrayDeque<>();
     private final Queue<Runnable> queued = new ArrayDeque<>();
+    private final Queue<Runnable> probes = new ArrayDeque<>();
+    private boolean diskAnswers = true;
     private final List<Boolean> changes = new ArrayList<>();
-    private final StallWatch watch = new StallWatch(new BeatLoop(), 30_000);
+    private final StallWatch watch =
+            new StallWatch(new BeatLoop(), 30_000, 5_000, new DiskProbes(List.of(() -> {}, () -> {}), probes::add));
     private final Executor pool = watch.watching(queued::add);
 
     @BeforeEach
@@ -57,9 +60,55 @@ class StallWatchTest {
         assertThat(changes).containsExactly(true);
     }
 
+    @Test
+    void slowWorkOnADiskThatAnswersProbesLateIsNoStall() {
+        diskAnswers = false;
+        pool.execute(() -> {
+            for (int i = 0; i < 7; i++) {
+                passSeconds(4);
+                probes.remove().run();
+                probes.remove().run();
+            }
+        });
+        queued.remove().run();
+
+        assertThat(changes).isEmpty();
+    }
+
+    @Test
+    void oneDirectoryThatAnswersNoProbeIsAStallWithinSecondsAndUntilItDoes() {
+        diskAnswers = false;
+        pool.execute(() -> {
+            passSeconds(1);
+            probes.remove().run();
+            passSeconds(5);
+        });
+        queued.remove().run();
+        assertThat(changes).containsExactly(true);
+
+        passSeconds(60);
+        assertThat(changes).containsExactly(true);
+        assertThat(probes).hasSize(2);
+
+        diskAnswers = true;
+        passSeconds(1);
+        assertThat(changes).containsExactly(true, false);
+    }
+
+    @Test
+    void aDiskWithNoSlowWorkIsNotProbed() {
+        diskAnswers = false;
+        passSeconds(60);
+
+        assertThat(probes).isEmpty();
+    }
+
     private void passSeconds(int seconds) {
-        for (int i = 0; i < seconds / 3; i++) {
+        for (int i = 0; i < 2 * seconds; i++) {
             beats.remove().run();
+            while (diskAnswers && !probes.isEmpty()) {
+                probes.remove().run();
+            }
         }
     }
 
