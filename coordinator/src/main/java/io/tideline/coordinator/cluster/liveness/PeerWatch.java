@@ -16,6 +16,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
 
 /**
  * Sends beats to every other broker and listens for theirs. A peer is suspect while it refuses a fresh connection, which
@@ -124,16 +125,25 @@ public final class PeerWatch {
             Peer peer = peers.computeIfAbsent(run, unknown -> new Peer(registration));
             peer.registration = registration;
             if (!peer.refuses) {
-                peer.connect();
+                peer.guarded(peer::connect);
             }
         });
         publish();
     }
 
+    /** A broker whose beats stop is fenced, so no fault may end the ticks. */
     private void tick() {
         if (closed) {
             return;
         }
+        try {
+            beatAndListen();
+        } finally {
+            start();
+        }
+    }
+
+    private void beatAndListen() {
         // While a loop of ours is stuck, beats may be waiting in its sockets. Silence then proves nothing.
         boolean listening = loopsUnheardFrom.compareAndSet(0, wiring.listening().size());
         if (listening) {
@@ -143,11 +153,10 @@ public final class PeerWatch {
             if (listening && !peer.isSilent()) {
                 peer.missedBeats++;
             }
-            peer.onTick();
+            peer.guarded(peer::onTick);
         }
         publish();
         wiring.clock().refresh();
-        start();
     }
 
     private void publish() {
@@ -176,6 +185,7 @@ public final class PeerWatch {
         private boolean connected;
         private boolean probedSinceTick;
         private int ticksInDoubt;
+        private boolean faultLogged;
 
         Peer(Registration registration) {
             this.registration = registration;
@@ -187,6 +197,18 @@ public final class PeerWatch {
 
         String complaint() {
             return refuses ? "cannot be reached" : missesUs ? "does not hear this one" : "has fallen silent";
+        }
+
+        /** A fault with one peer must not keep beats from the others. Every tick tries again, so only the first is an error. */
+        void guarded(Runnable step) {
+            try {
+                step.run();
+            } catch (RuntimeException e) {
+                LOG.atLevel(faultLogged ? Level.DEBUG : Level.ERROR)
+                        .setCause(e)
+                        .log("No beat could be sent to broker {}", registration.id());
+                faultLogged = true;
+            }
         }
 
         void connect() {
