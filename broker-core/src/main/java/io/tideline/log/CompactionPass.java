@@ -116,8 +116,7 @@ final class CompactionPass {
             return true;
         }
         for (records.wrap(batch); records.next(); ) {
-            ByteBuffer key = records.key();
-            if (key != null && records.offset() >= from && !latest.put(key, records.offset())) {
+            if (records.hasKey() && records.offset() >= from && !latest.put(records)) {
                 notedEnd = records.offset();
                 return false;
             }
@@ -185,12 +184,11 @@ final class CompactionPass {
     /** Returns whether what stays is to go in time. */
     private boolean selectRecords(BatchView batch, KeyOffsets latest, boolean tombstonesGo) {
         boolean aborted = isAborted(batch);
-        filter.select(batch, record -> {
-            ByteBuffer key = record.key();
-            return !aborted
-                    && (key == null
-                            || ((record.hasValue() || !tombstonesGo) && !latest.hasLaterThan(key, record.offset())));
-        });
+        filter.select(
+                batch,
+                record -> !aborted
+                        && (!record.hasKey()
+                                || ((record.hasValue() || !tombstonesGo) && !latest.hasLaterThan(record))));
         if (batch.isTransactional() && filter.keptCount() > 0) {
             awaitingMarker.add(batch.producerId());
         }

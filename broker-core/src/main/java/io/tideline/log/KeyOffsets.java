@@ -1,5 +1,6 @@
 package io.tideline.log;
 
+import io.tideline.record.RecordCursor;
 import java.nio.ByteBuffer;
 import java.security.DigestException;
 import java.security.MessageDigest;
@@ -37,9 +38,9 @@ final class KeyOffsets {
         }
     }
 
-    /** Returns false, having changed nothing, if the key is new and there is no room. */
-    boolean put(ByteBuffer key, long offset) {
-        int slot = find(key);
+    /** Returns false, having changed nothing, if the record's key is new and there is no room. */
+    boolean put(RecordCursor record) {
+        int slot = find(record);
         if (table[slot + END] == 0) {
             if (room == 0) {
                 return false;
@@ -48,17 +49,17 @@ final class KeyOffsets {
             table[slot + HIGH] = hash.getLong(0);
             table[slot + LOW] = hash.getLong(Long.BYTES);
         }
-        table[slot + END] = offset + 1;
+        table[slot + END] = record.offset() + 1;
         return true;
     }
 
-    boolean hasLaterThan(ByteBuffer key, long offset) {
-        return table[find(key) + END] > offset + 1;
+    boolean hasLaterThan(RecordCursor record) {
+        return table[find(record) + END] > record.offset() + 1;
     }
 
     /** Where the key's slot starts, or the free one that it would take. */
-    private int find(ByteBuffer key) {
-        sha256.update(key);
+    private int find(RecordCursor record) {
+        record.digestKey(sha256);
         try {
             sha256.digest(hash.array(), 0, hash.capacity());
         } catch (DigestException e) {

@@ -1,12 +1,15 @@
 package io.tideline.log;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.log.format.Damage;
 import io.tideline.log.format.GapCheckpoint;
 import io.tideline.log.inspect.Finding;
 import io.tideline.model.PartitionName;
+import io.tideline.record.BatchBuilder;
 import io.tideline.record.BatchView;
+import io.tideline.record.Compression;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -324,5 +327,24 @@ class CleanerTest {
 
     private static List<String> values(TestStore test) throws IOException {
         return test.values().stream().filter(value -> !FILLER.equals(value)).toList();
+    }
+
+    @Test
+    void inflatedKeysOfMegabytesAreToldApartByTheirLastByte() throws IOException {
+        var test = TestStore.with("cleanup.policy=compact", "segment.bytes=1024", "min.cleanable.dirty.ratio=0");
+        byte[] key = new byte[3 << 20];
+        byte[] other = key.clone();
+        other[other.length - 1] = 1;
+        ByteBuffer batch = new BatchBuilder(0)
+                .append(test.nowMs, key, "old".getBytes(UTF_8), List.of())
+                .append(test.nowMs, other, "other".getBytes(UTF_8), List.of())
+                .append(test.nowMs, key, "new".getBytes(UTF_8), List.of())
+                .build(Compression.GZIP);
+        test.log.appendAsLeader(batch, 0);
+        closeSegment(test);
+
+        clean(test);
+
+        assertThat(values(test)).containsExactly("other", "new");
     }
 }

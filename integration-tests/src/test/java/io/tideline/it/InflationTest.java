@@ -120,16 +120,18 @@ class InflationTest {
     }
 
     @Test
-    void aKeyLargerThanTheHeapStopsOnlyItsOwnCompaction() throws Exception {
+    void keysLargerThanTheHeapAreCompacted() throws Exception {
         TestTopic topic = cluster.createTopic(1, Map.of("cleanup.policy", "compact", "max.compaction.lag.ms", "100"));
-        ByteBuffer batch = new BatchBuilder(VALUE_BYTES + 1024)
-                .append(now, new byte[VALUE_BYTES], bytes("value"), List.of())
+        byte[] key = new byte[VALUE_BYTES];
+        ByteBuffer batch = new BatchBuilder(2 * VALUE_BYTES + 1024)
+                .append(now, key, bytes("old"), List.of())
+                .append(now, key, bytes("new"), List.of())
                 .build(Compression.ZSTD);
 
         assertThat(produce(topic, batch).hasError()).isFalse();
 
-        Eventually.check(() -> assertThat(cluster.logOf(1)).contains("Could not compact " + topic.name(), "-Xmx"));
-        assertThat(topic.values(0)).containsExactly("value");
+        Eventually.check(() -> assertThat(cluster.logOf(1)).contains("Compacted " + topic.name() + "-0"));
+        assertThat(topic.values(0)).containsExactly("new");
     }
 
     @Test

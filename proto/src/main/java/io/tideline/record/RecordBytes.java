@@ -4,7 +4,10 @@ import static io.tideline.record.BatchView.HEADER_BYTES;
 
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.security.DigestOutputStream;
+import java.security.MessageDigest;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -99,6 +102,19 @@ final class RecordBytes {
             int piece = (int) Math.min(COPY_BYTES, count - done);
             read(position + done, copied, piece);
             out.write(copied, 0, piece);
+        }
+    }
+
+    /** Like {@link #slice}, in constant memory. */
+    void digest(MessageDigest digest, long position, int count) {
+        if (holds(position, count)) {
+            digest.update(slice(position, count));
+            return;
+        }
+        try {
+            writeTo(new DigestOutputStream(OutputStream.nullOutputStream(), digest), position, count);
+        } catch (IOException e) {
+            throw new UncheckedIOException("A digest takes any bytes", e);
         }
     }
 

@@ -5,6 +5,7 @@ import io.tideline.v1.ErrorCode;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
+import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Walking takes constant memory, whatever the batch inflates to. Only asking for a field takes that field's size.
  */
 public final class RecordCursor {
-    /** The most heap that compaction takes for one inflated key, or for the growth of one rewritten batch. */
+    /** The most heap that {@link #key} takes for an inflated key, or compaction for the growth of one rewritten batch. */
     static final long MAX_HELD_BYTES = Runtime.getRuntime().maxMemory() / 16;
 
     private static final int MAX_VARINT_BYTES = 5;
@@ -135,7 +136,7 @@ public final class RecordCursor {
         return timestamp;
     }
 
-    boolean hasKey() {
+    public boolean hasKey() {
         return keyLength >= 0;
     }
 
@@ -151,6 +152,11 @@ public final class RecordCursor {
                     Raise -Xmx to read it.""".formatted(offset(), keyLength, MAX_HELD_BYTES));
         }
         return hasKey() ? keyField() : null;
+    }
+
+    /** Feeds the key to the digest, in constant memory. In place of asking for any field of this record. */
+    public void digestKey(MessageDigest digest) {
+        bytes.digest(digest, keyStart, Math.max(keyLength, 0));
     }
 
     public @Nullable ByteBuffer value() {
