@@ -150,6 +150,7 @@ final class SimZooKeeper {
         private Loop.Timer expiry;
         private int repliesToLose;
         private Runnable beforeNextWrite;
+        private Runnable duringReads = () -> {};
 
         /** The ensemble stops hearing from it, and it from the ensemble. Outages nest. */
         void disconnect() {
@@ -193,6 +194,11 @@ final class SimZooKeeper {
             beforeNextWrite = pause;
         }
 
+        /** Runs {@code change} after each read has been sent, and before it is served. */
+        void duringReads(Runnable change) {
+            duringReads = change;
+        }
+
         @Override
         public void connect(Listener newListener) {
             listener = newListener;
@@ -212,6 +218,7 @@ final class SimZooKeeper {
 
         @Override
         public List<Optional<Node>> read(List<String> paths) throws StoreException {
+            duringReads.run();
             roundTrip();
             return paths.stream().map(SimZooKeeper.this::node).toList();
         }

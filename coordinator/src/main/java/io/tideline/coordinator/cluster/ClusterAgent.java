@@ -39,6 +39,8 @@ public final class ClusterAgent {
     private static final Logger LOG = LoggerFactory.getLogger(ClusterAgent.class);
     private static final long RETRY_MS = 200;
     private static final int MAX_CONFIRMATIONS_AT_ONCE = 1_000;
+    /** After this many, a turn lets the loop's other tasks run. */
+    private static final int MAX_READ_ROUNDS = 8;
 
     /** The broker, as its agent sees it. Called on the agent's loop. */
     public interface Host {
@@ -213,7 +215,12 @@ public final class ClusterAgent {
             return;
         }
         try {
-            List<List<Write>> transactions = decide(mirror.refresh());
+            if (!mirror.catchUp(MAX_READ_ROUNDS)) {
+                turn.request();
+                updateRegistration();
+                return;
+            }
+            List<List<Write>> transactions = decide(mirror.view());
             for (List<Write> transaction : transactions) {
                 mirror.write(transaction);
             }
@@ -245,6 +252,23 @@ public final class ClusterAgent {
                 retryLater();
             }
         }
+    }
+
+    /** Others need this broker's suspicions, and its wish to be relieved, even while changes keep it from a new view. */
+    private void updateRegistration() throws StoreException {
+        if (admitted.isPresent() && !awaitsRecovery) {
+            membership.setStopping(standsBack());
+            List<Write> update = mirror.registration(plan.self().id())
+                    .map(membership::update)
+                    .orElse(List.of());
+            if (!update.isEmpty()) {
+                mirror.write(update);
+            }
+        }
+    }
+
+    private boolean standsBack() {
+        return leaving || diskStalled || applyFailure.isPresent();
     }
 
     /**
@@ -292,7 +316,7 @@ public final class ClusterAgent {
         }
         recovery.accept(view, proceed);
         show(view);
-        membership.setStopping(leaving || diskStalled || applyFailure.isPresent());
+        membership.setStopping(standsBack());
         List<Write> own = membership.next(view, mirror.session());
         report(membership
                 .predecessor(view)

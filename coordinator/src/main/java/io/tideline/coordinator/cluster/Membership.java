@@ -78,15 +78,23 @@ final class Membership {
             // Ours, but it would vanish with a session that we have given up.
             return register(view, deleteCurrent);
         }
-        Registration wanted = self.withEpoch(current.epoch());
-        if (!wanted.equals(current)) {
-            return List.of(new Write.Update(path, Values.of(wanted), stored.version()));
+        List<Write> update = update(stored);
+        if (!update.isEmpty()) {
+            return update;
         }
         if (fenced) {
             boolean mayReturn = probation.isServed(current.epoch()) && !Verdicts.isCondemned(current, view);
             return mayReturn ? register(view, deleteCurrent) : List.of();
         }
         return claimSeat(current, view);
+    }
+
+    /** Brings this run's stored registration up to date, if that is one and is not. It needs no view. */
+    List<Write> update(Versioned<Registration> stored) {
+        Registration wanted = self.withEpoch(stored.value().epoch());
+        return isOwn(stored.value()) && !wanted.equals(stored.value())
+                ? List.of(new Write.Update(Paths.registration(self.id()), Values.of(wanted), stored.version()))
+                : List.of();
     }
 
     /** Ends the registration that this run's session holds, if there is one. It needs no view. */

@@ -23,6 +23,7 @@ public final class Mirror {
     private final Runnable onStale;
     private ViewBuilder builder = new ViewBuilder();
     private Optional<ClusterView> view = Optional.empty();
+    private boolean readSinceView;
 
     // Guarded by this.
     private final Set<String> stalePaths = new LinkedHashSet<>();
@@ -50,25 +51,53 @@ public final class Mirror {
         });
     }
 
-    /** @return empty if no cluster has been founded */
+    /**
+     * Catches up, however long that takes.
+     *
+     * @return empty if no cluster has been founded
+     */
     public Optional<ClusterView> refresh() throws StoreException {
+        catchUp(Integer.MAX_VALUE);
+        return view;
+    }
+
+    /**
+     * Reads what has been announced, then what was announced meanwhile, and so on.
+     *
+     * @return false if it stopped after {@code maxRounds}, with no new view. The next call goes on from there.
+     */
+    public boolean catchUp(int maxRounds) throws StoreException {
         try {
-            boolean changed = false;
+            int rounds = 0;
             for (List<String> paths = takeStale(); !paths.isEmpty(); paths = takeStale()) {
                 List<Optional<Node>> nodes = store.read(paths);
                 for (int i = 0; i < paths.size(); i++) {
                     builder.put(paths.get(i), nodes.get(i).orElse(null));
                 }
-                changed = true;
+                readSinceView = true;
+                if (++rounds == maxRounds) {
+                    return false;
+                }
             }
-            if (changed) {
+            if (readSinceView) {
                 view = builder.build();
+                readSinceView = false;
             }
-            return view;
+            return true;
         } catch (StoreException | RuntimeException e) {
             markAllStale();
             throw e;
         }
+    }
+
+    /** As of the last time that the copy caught up. Empty if no cluster had been founded. */
+    public Optional<ClusterView> view() {
+        return view;
+    }
+
+    /** As it was last read, which may be later than the {@link #view}. */
+    public Optional<Versioned<Registration>> registration(int broker) {
+        return builder.registration(broker);
     }
 
     /** The brokers that wait for a recovery, as of the last refresh. There may be some without any cluster. */

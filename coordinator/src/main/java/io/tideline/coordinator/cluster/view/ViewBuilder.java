@@ -77,6 +77,10 @@ final class ViewBuilder {
                 access()));
     }
 
+    Optional<Versioned<Registration>> registration(int broker) {
+        return Optional.ofNullable(registrations.get(broker));
+    }
+
     Map<Integer, WaitingBroker> waiting() {
         return frozen(waiting);
     }
