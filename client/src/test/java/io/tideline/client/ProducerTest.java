@@ -346,6 +346,17 @@ class ProducerTest extends ClientTestBase {
     }
 
     @Test
+    void aFirstSendOutlastsBrokersThatAreTooBusyToAnswerInTime() {
+        cluster.brokers().forEach(FakeBroker::freeze);
+        start("socket.connection.setup.timeout.ms=200");
+        var first = send("0");
+        await().until(() -> first.isDone() || leader.deferredCount() >= 4);
+        cluster.brokers().forEach(FakeBroker::thaw);
+
+        assertThat(offsetsOf(List.of(first))).containsExactly(0L);
+    }
+
+    @Test
     void followsATopicThatIsDeletedAndCreatedAgain() {
         start();
         send("old").join();

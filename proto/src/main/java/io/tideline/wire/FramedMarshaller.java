@@ -35,10 +35,8 @@ public final class FramedMarshaller<H extends MessageLite> implements MethodDesc
 
     public static void checkHeaderSize(int bytes) {
         if (bytes > MAX_HEADER_BYTES) {
-            throw Status.RESOURCE_EXHAUSTED
-                    .withDescription("Apart from its records, a message may have %d bytes. Split it."
-                            .formatted(MAX_HEADER_BYTES))
-                    .asRuntimeException();
+            throw OversizedRequest.refusal(
+                    "Apart from its records, a message may have %d bytes. Split it.".formatted(MAX_HEADER_BYTES));
         }
     }
 

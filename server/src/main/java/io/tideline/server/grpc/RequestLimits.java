@@ -5,9 +5,9 @@ import io.grpc.KnownLength;
 import io.grpc.MethodDescriptor;
 import io.grpc.ServerMethodDefinition;
 import io.grpc.ServerServiceDefinition;
-import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.tideline.wire.FramedMarshaller;
+import io.tideline.wire.OversizedRequest;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -23,19 +23,17 @@ final class RequestLimits {
 
     private RequestLimits() {}
 
-    /** Applies to every method of the service that takes a plain message. */
+    /** Applies to every method of the service that takes a plain message. Any method's refusal reaches the client. */
     static ServerServiceDefinition applyTo(ServerServiceDefinition service) {
         ServerServiceDefinition.Builder limited =
                 ServerServiceDefinition.builder(service.getServiceDescriptor().getName());
         service.getMethods().forEach(method -> add(method, limited));
-        return limited.build();
+        return StatusRelay.around(limited.build());
     }
 
     static StatusRuntimeException tooManyEntries(int count) {
-        return Status.RESOURCE_EXHAUSTED
-                .withDescription(
-                        "The request has %d entries, and the limit is %d. Split it.".formatted(count, MAX_ENTRIES))
-                .asRuntimeException();
+        return OversizedRequest.refusal(
+                "The request has %d entries, and the limit is %d. Split it.".formatted(count, MAX_ENTRIES));
     }
 
     private static <I, O> void add(ServerMethodDefinition<I, O> method, ServerServiceDefinition.Builder service) {

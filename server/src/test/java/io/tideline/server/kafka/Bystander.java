@@ -2,6 +2,7 @@ package io.tideline.server.kafka;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.netty.util.ResourceLeakDetector;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
@@ -11,11 +12,14 @@ final class Bystander implements AutoCloseable {
     /** A second, and as much again for a busy test machine. */
     private static final Duration PATIENCE = Duration.ofSeconds(2);
 
+    private final ResourceLeakDetector.Level leakDetection = ResourceLeakDetector.getLevel();
     private final AtomicLong longestWaitNanos = new AtomicLong();
     private final CompletableFuture<Void> writing;
     private volatile boolean stopped;
 
     Bystander(TestCluster cluster, Requests topic) {
+        // Leak detection takes a stack trace for every field of a reply, and the waits would measure that.
+        ResourceLeakDetector.setLevel(ResourceLeakDetector.Level.DISABLED);
         Wire wire = cluster.connect(1);
         write(wire, topic);
         writing = CompletableFuture.runAsync(
@@ -44,6 +48,7 @@ final class Bystander implements AutoCloseable {
     @Override
     public void close() {
         stopped = true;
+        ResourceLeakDetector.setLevel(leakDetection);
         writing.join();
     }
 

@@ -5,6 +5,7 @@ import io.tideline.model.Address;
 import io.tideline.model.Failure;
 import io.tideline.v1.ErrorCode;
 import io.tideline.v1.GetMetadataResponse;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -29,18 +30,24 @@ final class AddressBook {
     private static final long MISADVERTISED_GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final List<Address> bootstrap;
+    private final Duration patience;
     private final LongSupplier clock;
     private final Map<Integer, Address> byBrokerId = new HashMap<>();
     private final Set<Address> everAnswered = new HashSet<>();
     private final Map<Address, String> lastErrors = new HashMap<>();
     private final Map<Address, Long> suspectedAt = new HashMap<>();
     private final Set<Address> refusers = new HashSet<>();
+    /** For each address whose last error is a timeout: when its unbroken run of timeouts began. */
+    private final Map<Address, Long> silentSince = new HashMap<>();
+
     private List<Address> live = List.of();
     private @Nullable String clusterId;
     private @Nullable Long misadvertisedSince;
     private int turn;
 
-    AddressBook(List<Address> bootstrap, LongSupplier clock) {
+    /** @param patience how long an address must keep timing out before it counts as one that does not work */
+    AddressBook(List<Address> bootstrap, Duration patience, LongSupplier clock) {
+        this.patience = patience;
         this.bootstrap = bootstrap;
         this.clock = clock;
     }
@@ -93,6 +100,7 @@ final class AddressBook {
     synchronized void answered(Address address) {
         everAnswered.add(address);
         lastErrors.remove(address);
+        silentSince.remove(address);
         refusers.remove(address);
         suspectedAt.remove(address);
     }
@@ -116,6 +124,7 @@ final class AddressBook {
     /** Notes that {@code address} failed, and words that for the user. */
     synchronized Failure failed(Address address, String reason) {
         lastErrors.put(address, reason);
+        silentSince.remove(address);
         refusers.remove(address);
         suspect(address);
         if (answeringBootstrap().isEmpty()) {
@@ -128,9 +137,18 @@ final class AddressBook {
                 : misadvertised(List.of(address));
     }
 
+    /** As {@link #failed}, for a timeout. That proves little: the broker, or this process, may only be busy. */
+    synchronized Failure timedOut(Address address, String reason) {
+        long since = silentSince.getOrDefault(address, clock.getAsLong());
+        Failure failure = failed(address, reason);
+        silentSince.put(address, since);
+        return failure;
+    }
+
     /** As {@link #failed}, for a broker that is there but has refused us, or that we refuse. Another may yet do. */
     synchronized Failure refused(Address address, String reason) {
         lastErrors.put(address, CharMatcher.is('.').trimTrailingFrom(reason));
+        silentSince.remove(address);
         refusers.add(address);
         suspect(address);
         return new Failure(ErrorCode.UNAVAILABLE, cannotAuthenticate(address));
@@ -151,7 +169,7 @@ final class AddressBook {
                     ErrorCode.AUTHENTICATION_FAILED,
                     cannotAuthenticate(refusers.iterator().next())));
         }
-        if (everAnswered.isEmpty() && lastErrors.keySet().containsAll(bootstrap)) {
+        if (everAnswered.isEmpty() && noneWorks(bootstrap)) {
             return Optional.of(new Failure(
                     ErrorCode.UNAVAILABLE,
                     "Cannot reach %s. Check that a broker is running there, that this is its gRPC port, and that security.protocol is the same as its own."
@@ -164,9 +182,16 @@ final class AddressBook {
     }
 
     private boolean advertisedNeverWorked() {
-        return !live.isEmpty()
-                && lastErrors.keySet().containsAll(live)
-                && Collections.disjoint(byBrokerId.values(), everAnswered);
+        return !live.isEmpty() && noneWorks(live) && Collections.disjoint(byBrokerId.values(), everAnswered);
+    }
+
+    private boolean noneWorks(List<Address> addresses) {
+        long now = clock.getAsLong();
+        return lastErrors.keySet().containsAll(addresses)
+                && addresses.stream()
+                        .map(silentSince::get)
+                        .allMatch(since ->
+                                since == null || Duration.ofNanos(now - since).compareTo(patience) >= 0);
     }
 
     private Optional<Address> answeringBootstrap() {

@@ -25,9 +25,19 @@ public final class Cluster implements AutoCloseable {
     private final AddressBook book;
     private final Network network;
 
+    /** For an operator's calls, where one timeout at an address that has never answered is enough to give up. */
     public Cluster(ConnectionSettings settings) {
+        this(settings, Duration.ZERO);
+    }
+
+    /** For producers and consumers, which start in crowds that make each other's first calls time out. */
+    public static Cluster patient(ConnectionSettings settings) {
+        return new Cluster(settings, settings.apiTimeout());
+    }
+
+    private Cluster(ConnectionSettings settings, Duration patience) {
         this.settings = settings;
-        this.book = new AddressBook(settings.bootstrap(), System::nanoTime);
+        this.book = new AddressBook(settings.bootstrap(), patience, System::nanoTime);
         this.network = new Network(settings.clientId() + "-client", book, settings.security());
     }
 

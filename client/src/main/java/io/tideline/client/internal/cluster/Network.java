@@ -8,6 +8,7 @@ import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.stub.ClientCalls;
 import io.grpc.stub.StreamObserver;
+import io.netty.channel.ConnectTimeoutException;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.handler.ssl.NotSslRecordException;
@@ -17,6 +18,7 @@ import io.tideline.security.Tls;
 import io.tideline.security.UntrustedCertificateException;
 import io.tideline.v1.ErrorCode;
 import io.tideline.wire.Dialer;
+import io.tideline.wire.OversizedRequest;
 import io.tideline.wire.Transport;
 import java.net.ConnectException;
 import java.net.UnknownHostException;
@@ -126,6 +128,9 @@ final class Network {
         if (cause instanceof UnknownHostException) {
             return book.failed(address, "unknown host");
         }
+        if (cause instanceof ConnectTimeoutException) {
+            return book.timedOut(address, String.valueOf(cause.getMessage()));
+        }
         if (cause instanceof ConnectException) {
             String message = String.valueOf(cause.getMessage());
             return book.failed(address, message.contains("refused") ? "connection refused" : message);
@@ -136,7 +141,8 @@ final class Network {
         }
         return switch (status.getCode()) {
             case UNAUTHENTICATED -> book.refused(address, reasonOf(status));
-            case DEADLINE_EXCEEDED -> book.failed(address, "no answer in time").withOutcomeUnknown();
+            case DEADLINE_EXCEEDED ->
+                book.timedOut(address, "no answer in time").withOutcomeUnknown();
             case INVALID_ARGUMENT, UNIMPLEMENTED ->
                 new Failure(
                         ErrorCode.INVALID_REQUEST,
@@ -216,6 +222,16 @@ final class Network {
         @Override
         public void onError(Throwable error) {
             if (answer.isCancelled()) {
+                return;
+            }
+            if (OversizedRequest.isRefusal(error)) {
+                var refusal = new Failure(
+                        ErrorCode.INVALID_REQUEST,
+                        address + " refused the request. " + reasonOf(Status.fromThrowable(error)));
+                post(() -> {
+                    book.answered(address);
+                    answer.completeExceptionally(refusal);
+                });
                 return;
             }
             post(() -> {

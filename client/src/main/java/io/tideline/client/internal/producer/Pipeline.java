@@ -30,7 +30,7 @@ public final class Pipeline {
 
     public Pipeline(Map<String, String> given, MeterRegistry registry) {
         settings = new ProducerSettings(given);
-        cluster = new Cluster(settings.connection);
+        cluster = Cluster.patient(settings.connection);
         var meters = new ProducerMeters(registry, settings.connection.clientId());
         String id = settings.transactionalId.orElse(null);
         transactionalSends = id == null ? null : new TransactionalSends(id, settings.transactionTimeout);

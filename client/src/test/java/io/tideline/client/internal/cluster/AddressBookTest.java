@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.tideline.model.Address;
 import io.tideline.v1.ErrorCode;
 import io.tideline.v1.GetMetadataResponse;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -16,7 +17,7 @@ class AddressBookTest {
     private static final long SECOND = 1_000_000_000;
 
     private long now;
-    private final AddressBook book = new AddressBook(List.of(SEED), () -> now);
+    private final AddressBook book = new AddressBook(List.of(SEED), Duration.ofSeconds(60), () -> now);
 
     private void seedAnswers(String clusterId) {
         var metadata = GetMetadataResponse.newBuilder().setClusterId(clusterId);
@@ -56,6 +57,28 @@ class AddressBookTest {
 
         book.answered(B);
         book.failed(B, "refused");
+        assertThat(book.deadEnd()).isEmpty();
+    }
+
+    @Test
+    void silenceIsADeadEndOnlyOnceItHasLastedButARefusedConnectionAtOnce() {
+        book.timedOut(SEED, "no answer in time");
+        now += 59 * SECOND;
+        book.timedOut(SEED, "no answer in time");
+        assertThat(book.deadEnd()).isEmpty();
+        now += SECOND;
+        assertThat(book.deadEnd().orElseThrow()).hasMessageContaining("no answer in time");
+
+        book.failed(SEED, "connection refused");
+        assertThat(book.deadEnd().orElseThrow()).hasMessageContaining("connection refused");
+    }
+
+    @Test
+    void advertisedAddressesThatAreOnlySlowAreNoDeadEnd() {
+        seedAnswers("c");
+        List.of(A, B).forEach(address -> book.timedOut(address, "no answer in time"));
+        seedAnswers("c");
+        now += 2 * SECOND;
         assertThat(book.deadEnd()).isEmpty();
     }
 

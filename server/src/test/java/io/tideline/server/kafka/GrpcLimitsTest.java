@@ -1,0 +1,112 @@
+package io.tideline.server.kafka;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.grpc.ManagedChannel;
+import io.grpc.ManagedChannelBuilder;
+import io.tideline.v1.ClusterGrpc;
+import io.tideline.v1.GetMetadataRequest;
+import io.tideline.v1.ListOffsetsRequest;
+import io.tideline.v1.OffsetQuery;
+import io.tideline.v1.ProduceEntry;
+import io.tideline.v1.ProduceRequest;
+import io.tideline.v1.ProduceResponse;
+import io.tideline.v1.RecordsGrpc;
+import io.tideline.wire.OversizedRequest;
+import io.tideline.wire.Transport;
+import java.util.Collections;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** What a gRPC client hears at the limits of a request. */
+class GrpcLimitsTest extends OneBroker {
+    private ManagedChannel channel;
+
+    @Override
+    Map<String, String> settings() {
+        return Map.of("num.network.threads", "1");
+    }
+
+    @BeforeEach
+    void connect() {
+        channel = ManagedChannelBuilder.forAddress("127.0.0.1", cluster.grpcPort(1))
+                .usePlaintext()
+                .maxInboundMessageSize(Transport.MAX_MESSAGE_BYTES)
+                .build();
+    }
+
+    @AfterEach
+    void disconnect() {
+        channel.shutdownNow();
+    }
+
+    @Test
+    void aUnaryCallOverALimitIsToldWhichAndTheConnectionServesOn() {
+        var stub = ClusterGrpc.newBlockingStub(channel);
+
+        assertThatThrownBy(() -> stub.getMetadata(metadataOf(50_001, "t")))
+                .matches(OversizedRequest::isRefusal)
+                .hasMessageContainingAll("RESOURCE_EXHAUSTED", "the limit is 50000");
+        assertThatThrownBy(() -> stub.getMetadata(metadataOf(1, "t".repeat(3 << 20))))
+                .matches(OversizedRequest::isRefusal)
+                .hasMessageContaining("2097152 bytes");
+        assertThat(stub.getMetadata(metadataOf(1, topic.topic())).getTopicsCount())
+                .isOne();
+    }
+
+    @Test
+    void aStreamOverALimitIsToldWhich() {
+        assertThatThrownBy(() -> produce(entries(50_001, "t")))
+                .hasMessageContainingAll("RESOURCE_EXHAUSTED", "the limit is 50000");
+        assertThatThrownBy(() -> produce(entries(1, "t".repeat(3 << 20))))
+                .hasMessageContainingAll("RESOURCE_EXHAUSTED", "2097152 bytes");
+    }
+
+    @Test
+    @Tag("full")
+    void theMostEntriesThatARequestMayHaveAreAnsweredBesideAWriter() throws Exception {
+        try (var bystander = new Bystander(cluster, topic)) {
+            var query = OffsetQuery.newBuilder().setTopic("absent").build();
+            var offsets = RecordsGrpc.newBlockingStub(channel)
+                    .listOffsets(ListOffsetsRequest.newBuilder()
+                            .addAllQueries(Collections.nCopies(50_000, query))
+                            .build());
+            ProduceResponse refusals = produce(entries(50_000, "absent"));
+
+            bystander.assertUndisturbed();
+            assertThat(offsets.getResultsCount()).isEqualTo(50_000);
+            assertThat(refusals.getResultsList().stream()
+                            .filter(result -> result.hasError())
+                            .count())
+                    .isEqualTo(50_000);
+        }
+    }
+
+    private ProduceResponse produce(ProduceRequest request) throws Exception {
+        var call = RecordsGrpc.newBlockingV2Stub(channel).produce();
+        call.write(request);
+        call.halfClose();
+        ProduceResponse.Builder all = ProduceResponse.newBuilder();
+        for (ProduceResponse part = call.read(); part != null; part = call.read()) {
+            all.mergeFrom(part);
+        }
+        return all.build();
+    }
+
+    private static ProduceRequest entries(int count, String topic) {
+        return ProduceRequest.newBuilder()
+                .addAllEntries(Collections.nCopies(
+                        count, ProduceEntry.newBuilder().setTopic(topic).build()))
+                .build();
+    }
+
+    private static GetMetadataRequest metadataOf(int count, String topic) {
+        return GetMetadataRequest.newBuilder()
+                .addAllTopics(Collections.nCopies(count, topic))
+                .build();
+    }
+}
