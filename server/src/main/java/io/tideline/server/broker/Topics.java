@@ -11,6 +11,7 @@ import io.tideline.coordinator.cluster.controller.DeleteTopic;
 import io.tideline.coordinator.cluster.controller.ElectLeaders;
 import io.tideline.coordinator.cluster.controller.MoveReplicas;
 import io.tideline.coordinator.cluster.controller.Rehearsal;
+import io.tideline.coordinator.cluster.controller.ReplicaLimit;
 import io.tideline.coordinator.cluster.controller.WithdrawBroker;
 import io.tideline.coordinator.cluster.view.ClusterView;
 import io.tideline.coordinator.cluster.view.Topic;
@@ -152,7 +153,7 @@ public final class Topics {
                 name,
                 Operation.ALTER,
                 "add partitions to it",
-                () -> new AddPartitions(name, partitions, chosen),
+                () -> new AddPartitions(name, partitions, chosen, replicaLimit()),
                 logged(() -> "grew topic '%s' to %d partitions".formatted(name, partitions), reply));
     }
 
@@ -195,7 +196,12 @@ public final class Topics {
                         topic.partitions().orElse(defaults().partitions()),
                         topic.replicationFactor().orElse(defaults().replicationFactor()),
                         topic.chosen(),
-                        topic.settings()));
+                        topic.settings(),
+                        replicaLimit()));
+    }
+
+    private ReplicaLimit replicaLimit() {
+        return new ReplicaLimit(config.settings().get(ReplicaLimit.SETTING));
     }
 
     private void submitUnlessInternal(

@@ -41,6 +41,12 @@ final class Dispatcher implements Service {
         return sasl.awaitsBareToken();
     }
 
+    /** Logging in changes the visitor, which belongs to the loop. */
+    @Override
+    public boolean mayLeaveLoop(Api api) {
+        return !Sasl.serves(api) && visitor.access().isPresent();
+    }
+
     @Override
     public void handle(Call call) {
         Handler handler = handlers.get(call.api().key());

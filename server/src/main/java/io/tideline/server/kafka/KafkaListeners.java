@@ -14,6 +14,7 @@ import io.tideline.server.broker.Sessions;
 import io.tideline.server.door.Door;
 import io.tideline.server.kafka.records.SessionBudget;
 import io.tideline.server.kafka.wire.Connection;
+import io.tideline.server.kafka.wire.LargeRequests;
 import io.tideline.server.kafka.wire.Limits;
 import io.tideline.server.kafka.wire.ReceiveBudget;
 import io.tideline.server.netty.EventLoops;
@@ -41,6 +42,7 @@ public final class KafkaListeners {
     private final EventLoops loops;
     private final Limits limits;
     private final ReceiveBudget budget;
+    private final LargeRequests large = new LargeRequests();
     private final int maxConnections;
     private final AtomicInteger connectionCount = new AtomicInteger();
     private final ChannelGroup ports = new DefaultChannelGroup(ImmediateEventExecutor.INSTANCE);
@@ -103,6 +105,6 @@ public final class KafkaListeners {
         }
         connections.add(channel);
         Loop loop = loops.current();
-        Connection.serve(channel, loop, new Dispatcher(shared, door.receive(channel), loop), limits, budget);
+        Connection.serve(channel, loop, new Dispatcher(shared, door.receive(channel), loop), limits, budget, large);
     }
 }

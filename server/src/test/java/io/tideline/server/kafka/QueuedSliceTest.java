@@ -19,6 +19,7 @@ import io.tideline.model.TopicId;
 import io.tideline.server.kafka.wire.Api;
 import io.tideline.server.kafka.wire.Call;
 import io.tideline.server.kafka.wire.Connection;
+import io.tideline.server.kafka.wire.LargeRequests;
 import io.tideline.server.kafka.wire.Limits;
 import io.tideline.server.kafka.wire.ReceiveBudget;
 import io.tideline.server.kafka.wire.Service;
@@ -70,7 +71,12 @@ class QueuedSliceTest implements Service {
                     protected void initChannel(Channel channel) {
                         Limits limits = new Limits(1 << 20, Duration.ofMinutes(5));
                         Connection.serve(
-                                channel, loops.current(), QueuedSliceTest.this, limits, new ReceiveBudget(1 << 20));
+                                channel,
+                                loops.current(),
+                                QueuedSliceTest.this,
+                                limits,
+                                new ReceiveBudget(1 << 20),
+                                new LargeRequests());
                     }
                 })
                 .bind(InetAddress.getLoopbackAddress(), 0)

@@ -24,15 +24,17 @@ public final class AddPartitions implements AdminRequest {
     private final String name;
     private final int total;
     private final List<List<Integer>> chosen;
+    private final ReplicaLimit limit;
     private @Nullable Plan plan;
 
     private record Plan(TopicId topic, int firstNew, List<List<Integer>> replicas) {}
 
     /** @param chosen the replicas of each new partition, or nothing to have them placed */
-    public AddPartitions(String name, int total, List<List<Integer>> chosen) {
+    public AddPartitions(String name, int total, List<List<Integer>> chosen, ReplicaLimit limit) {
         this.name = name;
         this.total = total;
         this.chosen = chosen;
+        this.limit = limit;
     }
 
     @Override
@@ -70,6 +72,6 @@ public final class AddPartitions implements AdminRequest {
                             .formatted(name, present, CreateTopic.MAX_PARTITIONS, total));
         }
         int replicationFactor = topic.partitions().get(0).targetReplicas().size();
-        return new Plan(topic.id(), present, Placement.plan(total - present, replicationFactor, chosen, view));
+        return new Plan(topic.id(), present, Placement.plan(total - present, replicationFactor, chosen, limit, view));
     }
 }

@@ -24,7 +24,8 @@ public record CreateTopic(
         int partitions,
         int replicationFactor,
         List<List<Integer>> chosen,
-        Map<String, String> settings)
+        Map<String, String> settings,
+        ReplicaLimit limit)
         implements AdminRequest {
     public static final int MAX_PARTITIONS = 100_000;
 
@@ -39,6 +40,17 @@ public record CreateTopic(
         settings = TopicSettings.check(settings, List.of()).asText();
     }
 
+    /** For a topic that is exempt from the {@link ReplicaLimit}. */
+    public CreateTopic(
+            String name,
+            TopicId id,
+            int partitions,
+            int replicationFactor,
+            List<List<Integer>> chosen,
+            Map<String, String> settings) {
+        this(name, id, partitions, replicationFactor, chosen, settings, ReplicaLimit.NONE);
+    }
+
     @Override
     public List<Write> next(ClusterView view, int defaultMinInSync) {
         Topic existing = view.topics().get(name);
@@ -50,7 +62,7 @@ public record CreateTopic(
         }
         TopicSettings.checkLevel(settings, view.level());
         int minInSync = TopicSettings.minInSync(settings, defaultMinInSync);
-        List<List<Integer>> replicas = Placement.plan(partitions, replicationFactor, chosen, view);
+        List<List<Integer>> replicas = Placement.plan(partitions, replicationFactor, chosen, limit, view);
         List<Write> writes = new ArrayList<>();
         writes.add(Write.Create.persistent(Paths.partitionsOf(id), Values.marker()));
         for (int partition = 0; partition < partitions; partition++) {

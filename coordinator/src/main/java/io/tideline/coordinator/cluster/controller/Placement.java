@@ -35,16 +35,25 @@ final class Placement {
     /**
      * The replicas of new partitions: those that someone has chosen, if any, or else an even spread.
      *
-     * @throws Failure with {@code INVALID_REPLICATION_FACTOR} if the brokers for either are lacking
+     * @throws Failure with {@code INVALID_REPLICATION_FACTOR} if the brokers for either are lacking, or with
+     *     {@code INVALID_PARTITION_COUNT} if one of them has no room
      */
     static List<List<Integer>> plan(
-            int partitions, int replicationFactor, List<List<Integer>> chosen, ClusterView view) {
+            int partitions, int replicationFactor, List<List<Integer>> chosen, ReplicaLimit limit, ClusterView view) {
+        List<List<Integer>> replicas = propose(partitions, replicationFactor, chosen, limit, view);
+        limit.check(replicas, view.topics().values());
+        return replicas;
+    }
+
+    private static List<List<Integer>> propose(
+            int partitions, int replicationFactor, List<List<Integer>> chosen, ReplicaLimit limit, ClusterView view) {
         List<Integer> up = openBrokers(view);
         if (chosen.isEmpty()) {
             if (replicationFactor < 1 || replicationFactor > up.size()) {
                 throw refusal("The replication factor must be from 1 to the number of live brokers, %d, but is %d."
                         .formatted(up.size(), replicationFactor));
             }
+            limit.checkEvenShare(partitions, replicationFactor, up.size());
             return place(
                     partitions,
                     replicationFactor,

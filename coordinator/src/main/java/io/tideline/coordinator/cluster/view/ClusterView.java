@@ -127,7 +127,7 @@ public record ClusterView(
             TopicNames.check(name);
             throw new Failure(
                     ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
-                    "Topic '%s' does not exist. Create it with 'tideline topic create %s'.".formatted(name, name));
+                    "Topic '" + name + "' does not exist. Create it with 'tideline topic create " + name + "'.");
         }
         return topic;
     }
@@ -138,8 +138,9 @@ public record ClusterView(
         if (name.partition() < 0 || name.partition() >= partitions.size()) {
             throw new Failure(
                     ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
-                    "Topic '%s' has no partition %d. It has 0 to %d."
-                            .formatted(name.topic(), name.partition(), partitions.size() - 1));
+                    // Not formatted(), which is slow for a request that is refused once for each of its partitions.
+                    "Topic '" + name.topic() + "' has no partition " + name.partition() + ". It has 0 to "
+                            + (partitions.size() - 1) + ".");
         }
         return partitions.get(name.partition());
     }

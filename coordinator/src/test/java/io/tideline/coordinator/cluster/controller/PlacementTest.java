@@ -3,6 +3,8 @@ package io.tideline.coordinator.cluster.controller;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.coordinator.cluster.view.Topic;
 import io.tideline.model.TopicId;
@@ -16,6 +18,17 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class PlacementTest {
+    @Test
+    void theReplicaLimitCountsWhatABrokerHasAndOnlyForBrokersThatGetMore() {
+        var limit = new ReplicaLimit(2);
+        var onOne = PartitionState.initial(List.of(1), 1);
+        var existing = List.of(new Topic("t", new TopicId(1, 1), 0, Map.of(), List.of(onOne, onOne, onOne)));
+
+        assertThatNoException().isThrownBy(() -> limit.check(List.of(List.of(2, 3), List.of(3, 2)), existing));
+        assertThatThrownBy(() -> limit.check(List.of(List.of(2, 1)), existing))
+                .hasMessageContainingAll("broker 1 a total of 4", "max.broker.partitions is 2");
+    }
+
     @Test
     void leadersAndReplicasOfATopicAreSpreadEvenly() {
         for (int size = 1; size <= 7; size++) {

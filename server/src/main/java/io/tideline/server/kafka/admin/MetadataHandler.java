@@ -64,7 +64,9 @@ public final class MetadataHandler implements Handler {
                     creations.put(name, Errors.LEADER_NOT_AVAILABLE);
                     if (creations.size() <= MAX_CREATIONS) {
                         client.session().controller().createTopic(name, creating.expect(created -> {}, failure -> {
-                            if (failure.code() == ErrorCode.INVALID_REPLICATION_FACTOR || failure instanceof Denial) {
+                            if (failure.code() == ErrorCode.INVALID_REPLICATION_FACTOR
+                                    || failure.code() == ErrorCode.INVALID_PARTITION_COUNT
+                                    || failure instanceof Denial) {
                                 creations.put(name, Refusal.of(failure).error());
                             }
                         }));

@@ -74,7 +74,7 @@ public final class FetchHandler implements Handler {
                                 maxWaitMs),
                         client.loop(),
                         outcomes -> call.guard(() -> finish(answer, turn.positions(), plans, outcomes.iterator())));
-        running.start();
+        call.onLoop(running::start);
     }
 
     @Override

@@ -13,10 +13,10 @@ public record Api(int key, String name, int oldest, int newest, int firstFlexibl
 
     public enum Kind {
         /** Starts while earlier ones of its kind are unanswered. Every other request has the connection to itself. */
-        PIPELINED(100_000),
+        PIPELINED(100_000, Integer.MAX_VALUE),
         /** May name every partition of a large cluster. Neither it nor its reply keys a collection by topic. */
-        WIDE(1_000_000),
-        PLAIN(100_000);
+        WIDE(1_000_000, 256 << 10),
+        PLAIN(100_000, 32 << 10);
 
         /**
          * A field of a few bytes becomes an object of many, and Kafka's keyed collections are quadratic in equal keys.
@@ -24,7 +24,11 @@ public record Api(int key, String name, int oldest, int newest, int firstFlexibl
          */
         final int maxFields;
 
-        Kind(int maxFields) {
+        /** A longer request may name many thousands of things, and goes to {@link LargeRequests}. */
+        final int maxBytesOnLoop;
+
+        Kind(int maxFields, int maxBytesOnLoop) {
+            this.maxBytesOnLoop = maxBytesOnLoop;
             this.maxFields = maxFields;
         }
     }

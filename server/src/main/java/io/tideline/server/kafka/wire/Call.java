@@ -8,6 +8,7 @@ import io.tideline.replication.loop.Loop;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Readable;
 import org.apache.kafka.common.record.internal.BaseRecords;
@@ -42,6 +43,8 @@ public final class Call {
     private final CoalescedTask onEnded;
     private List<SliceRecords> slices = List.of();
     private volatile @Nullable Ending ending;
+    /** Completes when {@link Service#handle} has returned. Null if that runs on the loop. */
+    private volatile @Nullable CompletableFuture<Void> handledOffLoop;
 
     Call(Api api, ByteBuf request, Loop loop, CoalescedTask onEnded) {
         this.api = api;
@@ -126,7 +129,22 @@ public final class Call {
 
     /** Any thread. Continues on the connection's loop, so that a fault here cannot stop a partition or the controller. */
     public void resume(Runnable step) {
-        loop.execute(() -> guard(step));
+        CompletableFuture<Void> handled = handledOffLoop;
+        if (handled == null) {
+            loop.execute(() -> guard(step));
+        } else {
+            // A step never runs beside the handler that asked for it.
+            handled.thenRun(() -> loop.execute(() -> guard(step)));
+        }
+    }
+
+    /** For the last step of {@link Service#handle}, if it needs the connection's loop. No hand-off if it is there. */
+    public void onLoop(Runnable step) {
+        if (handledOffLoop == null) {
+            step.run();
+        } else {
+            resume(step);
+        }
     }
 
     /** Runs a step of the handler, and ends the call if it throws. */
@@ -138,6 +156,16 @@ public final class Call {
         } catch (RuntimeException e) {
             LOG.error("A {} v{} request met a fault in the broker", api.name(), version, e);
             disconnect("its request could not be served");
+        }
+    }
+
+    void handleOffLoop(Service service) {
+        CompletableFuture<Void> handled = new CompletableFuture<>();
+        handledOffLoop = handled;
+        try {
+            guard(() -> service.handle(this));
+        } finally {
+            handled.complete(null);
         }
     }
 

@@ -45,18 +45,25 @@ public final class Connection extends ChannelInboundHandlerAdapter {
     private final Service service;
     private final ReceiveBudget budget;
     private final ReceiveBudget.Holder holder;
+    private final LargeRequests large;
     private final RequestReader requests;
     private final ReplyWriter replies;
     private final CoalescedTask proceed;
     private final Queue<Call> open = new ArrayDeque<>();
     private State state = State.OPEN;
+    /** While true, another thread is in the service, so the loop must stay out of it. */
+    private boolean handlingOffLoop;
+
+    private boolean inactive;
     private long openBytes;
     private long unsentBytes;
     private long heldBytes;
     /** Why the connection closes once the open calls are answered. */
     private @Nullable String refusal;
 
-    private Connection(Channel channel, Loop loop, Service service, Limits limits, ReceiveBudget budget) {
+    private Connection(
+            Channel channel, Loop loop, Service service, Limits limits, ReceiveBudget budget, LargeRequests large) {
+        this.large = large;
         this.channel = channel;
         this.peer = String.valueOf(channel.remoteAddress());
         this.loop = loop;
@@ -73,8 +80,9 @@ public final class Connection extends ChannelInboundHandlerAdapter {
     }
 
     /** @param loop the channel's own */
-    public static void serve(Channel channel, Loop loop, Service service, Limits limits, ReceiveBudget budget) {
-        Connection connection = new Connection(channel, loop, service, limits, budget);
+    public static void serve(
+            Channel channel, Loop loop, Service service, Limits limits, ReceiveBudget budget, LargeRequests large) {
+        Connection connection = new Connection(channel, loop, service, limits, budget, large);
         if (connection.encrypted) {
             channel.pipeline().addLast(new ChunkedWriteHandler());
         } else {
@@ -107,7 +115,10 @@ public final class Connection extends ChannelInboundHandlerAdapter {
             state = State.LEFT;
         }
         requests.stop();
-        service.close();
+        inactive = true;
+        if (!handlingOffLoop) {
+            service.close();
+        }
         proceed.request();
     }
 
@@ -139,12 +150,18 @@ public final class Connection extends ChannelInboundHandlerAdapter {
 
     private void startRequests() {
         boolean progressed = false;
-        for (ByteBuf next = requests.peek(); next != null; next = requests.peek()) {
+        for (ByteBuf next = requests.peek(); next != null && !handlingOffLoop; next = requests.peek()) {
             Api api = apiOf(next);
             if (api == null || !mayStart(api)) {
                 break;
             }
-            start(api, requests.take());
+            if (!isLarge(api, next)) {
+                start(api, requests.take());
+            } else if (large.tryAcquire(proceed)) {
+                startOffLoop(api, requests.take());
+            } else {
+                break;
+            }
             progressed = true;
         }
         if (refusal == null && requests.peek() == null) {
@@ -194,6 +211,34 @@ public final class Connection extends ChannelInboundHandlerAdapter {
                         && oldest.api().kind() == Api.Kind.PIPELINED
                         && open.size() < MAX_OPEN_CALLS
                         && openBytes < MAX_OPEN_BYTES);
+    }
+
+    private boolean isLarge(Api api, ByteBuf request) {
+        return request.readableBytes() > api.kind().maxBytesOnLoop && state == State.OPEN && service.mayLeaveLoop(api);
+    }
+
+    private void startOffLoop(Api api, ByteBuf request) {
+        Call call = new Call(api, request, loop, proceed);
+        open.add(call);
+        openBytes += call.sizeInBytes();
+        handlingOffLoop = true;
+        large.execute(() -> {
+            try {
+                call.handleOffLoop(service);
+            } finally {
+                request.release();
+                loop.execute(this::onHandledOffLoop);
+            }
+        });
+    }
+
+    private void onHandledOffLoop() {
+        handlingOffLoop = false;
+        large.release();
+        if (inactive) {
+            service.close();
+        }
+        proceed.request();
     }
 
     private void start(Api api, ByteBuf request) {

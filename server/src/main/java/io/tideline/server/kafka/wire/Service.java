@@ -10,6 +10,11 @@ public interface Service {
     /** Whether the next request is an {@link Api#BARE_TOKEN}. */
     boolean awaitsBareToken();
 
+    /** Whether {@link #handle} may run on another thread for this API. Nothing else of the service runs meanwhile. */
+    default boolean mayLeaveLoop(Api api) {
+        return false;
+    }
+
     /** Ends the call exactly once, now or later, or else throws. */
     void handle(Call call);
 

@@ -1,0 +1,54 @@
+package io.tideline.coordinator.cluster.controller;
+
+import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.model.Failure;
+import io.tideline.settings.Setting;
+import io.tideline.v1.ErrorCode;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * How many replicas new partitions may bring a broker to (KIP-578). Moves and internal topics are exempt, so that a
+ * full cluster can still lose a broker and start its coordinators.
+ */
+public record ReplicaLimit(int perBroker) {
+    public static final Setting<Integer> SETTING = Setting.integer("max.broker.partitions", 1, Integer.MAX_VALUE)
+            .orElse(20_000)
+            .doc(
+                    "New partitions are refused if they would give a broker more replicas than this. The controller's value counts.");
+
+    public static final ReplicaLimit NONE = new ReplicaLimit(Integer.MAX_VALUE);
+
+    /** Refuses what no placement could fit, before the controller spends time on finding one. */
+    void checkEvenShare(int partitions, int replicationFactor, int brokers) {
+        long share = ((long) partitions * replicationFactor + brokers - 1) / brokers;
+        if (share > perBroker) {
+            throw refusal(partitions, "a broker at least " + share);
+        }
+    }
+
+    /** @param added the replicas of each new partition */
+    void check(List<List<Integer>> added, Collection<Topic> existing) {
+        Map<Integer, Integer> held = new TreeMap<>();
+        added.forEach(replicas -> replicas.forEach(broker -> held.merge(broker, 1, Integer::sum)));
+        existing.stream()
+                .flatMap(topic -> topic.partitions().stream())
+                .flatMap(partition -> partition.targetReplicas().stream())
+                .forEach(broker -> held.computeIfPresent(broker, (id, count) -> count + 1));
+        held.forEach((broker, count) -> {
+            if (count > perBroker) {
+                throw refusal(added.size(), "broker " + broker + " a total of " + count);
+            }
+        });
+    }
+
+    private Failure refusal(int partitions, String load) {
+        return new Failure(
+                ErrorCode.INVALID_PARTITION_COUNT,
+                ("%d new partitions would give %s replicas, and %s is %d. Nothing was created. Ask for fewer, delete "
+                                + "topics, add brokers, or raise that setting on every broker.")
+                        .formatted(partitions, load, SETTING.name(), perBroker));
+    }
+}
