@@ -2,6 +2,7 @@ package io.tideline.server;
 
 import io.tideline.coordinator.cluster.controller.Controller;
 import io.tideline.coordinator.cluster.controller.CreateTopic;
+import io.tideline.coordinator.cluster.controller.ReplicaLimit;
 import io.tideline.coordinator.cluster.controller.TopicSettings;
 import io.tideline.coordinator.cluster.store.ZooKeeperSecurity;
 import io.tideline.coordinator.cluster.view.Registration;
@@ -120,6 +121,7 @@ public final class BrokerSettings {
                                     PROBE_LIMIT,
                                     RETURN_LEADERS,
                                     RETURN_LEADERS_AFTER,
+                                    ReplicaLimit.SETTING,
                                     TopicSettings.MIN_IN_SYNC,
                                     TopicSettings.UNCLEAN_ELECTION),
                             Stream.of(
