@@ -29,6 +29,9 @@ final class AddressBook {
     private static final long SUSPICION_NANOS = TimeUnit.SECONDS.toNanos(5);
     private static final long MISADVERTISED_GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
+    /** An unbroken run of timeouts. */
+    private record Silence(long sinceNanos, int timeouts) {}
+
     private final List<Address> bootstrap;
     private final Duration patience;
     private final LongSupplier clock;
@@ -37,8 +40,8 @@ final class AddressBook {
     private final Map<Address, String> lastErrors = new HashMap<>();
     private final Map<Address, Long> suspectedAt = new HashMap<>();
     private final Set<Address> refusers = new HashSet<>();
-    /** For each address whose last error is a timeout: when its unbroken run of timeouts began. */
-    private final Map<Address, Long> silentSince = new HashMap<>();
+    /** For each address whose last error is a timeout. */
+    private final Map<Address, Silence> silences = new HashMap<>();
 
     private List<Address> live = List.of();
     private @Nullable String clusterId;
@@ -100,7 +103,7 @@ final class AddressBook {
     synchronized void answered(Address address) {
         everAnswered.add(address);
         lastErrors.remove(address);
-        silentSince.remove(address);
+        silences.remove(address);
         refusers.remove(address);
         suspectedAt.remove(address);
     }
@@ -124,7 +127,7 @@ final class AddressBook {
     /** Notes that {@code address} failed, and words that for the user. */
     synchronized Failure failed(Address address, String reason) {
         lastErrors.put(address, reason);
-        silentSince.remove(address);
+        silences.remove(address);
         refusers.remove(address);
         suspect(address);
         if (answeringBootstrap().isEmpty()) {
@@ -139,16 +142,22 @@ final class AddressBook {
 
     /** As {@link #failed}, for a timeout. That proves little: the broker, or this process, may only be busy. */
     synchronized Failure timedOut(Address address, String reason) {
-        long since = silentSince.getOrDefault(address, clock.getAsLong());
+        Silence before = silences.getOrDefault(address, new Silence(clock.getAsLong(), 0));
         Failure failure = failed(address, reason);
-        silentSince.put(address, since);
+        silences.put(address, new Silence(before.sinceNanos(), before.timeouts() + 1));
         return failure;
+    }
+
+    /** Zero once the address has answered: a longer wait for a broker that froze would delay failover. */
+    synchronized int timeoutsBeforeFirstAnswer(Address address) {
+        Silence silence = silences.get(address);
+        return silence == null || everAnswered.contains(address) ? 0 : silence.timeouts();
     }
 
     /** As {@link #failed}, for a broker that is there but has refused us, or that we refuse. Another may yet do. */
     synchronized Failure refused(Address address, String reason) {
         lastErrors.put(address, CharMatcher.is('.').trimTrailingFrom(reason));
-        silentSince.remove(address);
+        silences.remove(address);
         refusers.add(address);
         suspect(address);
         return new Failure(ErrorCode.UNAVAILABLE, cannotAuthenticate(address));
@@ -189,9 +198,9 @@ final class AddressBook {
         long now = clock.getAsLong();
         return lastErrors.keySet().containsAll(addresses)
                 && addresses.stream()
-                        .map(silentSince::get)
-                        .allMatch(since ->
-                                since == null || Duration.ofNanos(now - since).compareTo(patience) >= 0);
+                        .map(silences::get)
+                        .allMatch(silence -> silence == null
+                                || Duration.ofNanos(now - silence.sinceNanos()).compareTo(patience) >= 0);
     }
 
     private Optional<Address> answeringBootstrap() {

@@ -44,6 +44,7 @@ public final class BrokerLink<Q, R> {
     private final Backoff backoff = new Backoff();
     private @Nullable Stream stream;
     private @Nullable Failure lastFailure;
+    private int setupTimeouts;
     private boolean pausing;
     private boolean reading = true;
     private boolean closed;
@@ -161,12 +162,16 @@ public final class BrokerLink<Q, R> {
             call.start(this, new Metadata());
             requestMore();
             Runnable checkConnected = () -> {
-                if (!connected) {
+                if (!connected && !ended.isDone()) {
+                    setupTimeouts++;
                     broke(Status.DEADLINE_EXCEEDED);
                 }
             };
             cluster.loop()
-                    .schedule(checkConnected, cluster.settings().setupTimeout().toNanos(), TimeUnit.NANOSECONDS);
+                    .schedule(
+                            checkConnected,
+                            cluster.settings().setupTimeoutAfter(setupTimeouts).toNanos(),
+                            TimeUnit.NANOSECONDS);
         }
 
         void requestMore() {
@@ -184,6 +189,7 @@ public final class BrokerLink<Q, R> {
                 }
                 if (!connected) {
                     connected = true;
+                    setupTimeouts = 0;
                     lastFailure = null;
                     cluster.book().connected(address);
                 }

@@ -30,12 +30,12 @@ public final class Cluster implements AutoCloseable {
         this(settings, Duration.ZERO);
     }
 
-    /** For producers and consumers, which start in crowds that make each other's first calls time out. */
-    public static Cluster patient(ConnectionSettings settings) {
-        return new Cluster(settings, settings.apiTimeout());
-    }
-
-    private Cluster(ConnectionSettings settings, Duration patience) {
+    /**
+     * For producers and consumers, which start in crowds that make each other's first calls time out.
+     *
+     * @param patience how long addresses that have never answered may keep timing out
+     */
+    public Cluster(ConnectionSettings settings, Duration patience) {
         this.settings = settings;
         this.book = new AddressBook(settings.bootstrap(), patience, System::nanoTime);
         this.network = new Network(settings.clientId() + "-client", book, settings.security());
@@ -61,7 +61,7 @@ public final class Cluster implements AutoCloseable {
 
     /** From one broker, which takes as long as the request allows. Cancelling the future ends the call. */
     CompletableFuture<GetMetadataResponse> awaitMetadata(Address address, GetMetadataRequest request) {
-        Duration timeout = settings.setupTimeout().plusMillis(request.getMaxWaitMs());
+        Duration timeout = setupTimeoutFor(address).plusMillis(request.getMaxWaitMs());
         var call = network.call(address, ClusterGrpc.getGetMetadataMethod(), request, timeout);
         var checked = call.thenApply(response -> {
             Failures.check(response.hasError(), response.getError());
@@ -79,7 +79,7 @@ public final class Cluster implements AutoCloseable {
 
     private CompletableFuture<Long> producerIdFrom(Address address) {
         var request = InitProducerRequest.getDefaultInstance();
-        return network.call(address, RecordsGrpc.getInitProducerMethod(), request, settings.setupTimeout())
+        return network.call(address, RecordsGrpc.getInitProducerMethod(), request, setupTimeoutFor(address))
                 .thenApply(response -> {
                     Failures.check(response.hasError(), response.getError());
                     return response.getProducerId();
@@ -92,7 +92,7 @@ public final class Cluster implements AutoCloseable {
     }
 
     private CompletableFuture<PartitionName> coordinatorFrom(Address address, FindCoordinatorRequest key) {
-        return network.call(address, ClusterGrpc.getFindCoordinatorMethod(), key, settings.setupTimeout())
+        return network.call(address, ClusterGrpc.getFindCoordinatorMethod(), key, setupTimeoutFor(address))
                 .thenApply(response -> {
                     Failures.check(response.hasError(), response.getError());
                     return new PartitionName(response.getTopic(), response.getPartition());
@@ -115,6 +115,10 @@ public final class Cluster implements AutoCloseable {
     /** A stream to one broker, which connects on first use. Close it before the cluster. */
     public <Q, R> BrokerLink<Q, R> link(int brokerId, MethodDescriptor<Q, R> method, BrokerLink.Listener<R> listener) {
         return new BrokerLink<>(this, brokerId, method, listener);
+    }
+
+    private Duration setupTimeoutFor(Address address) {
+        return settings.setupTimeoutAfter(book.timeoutsBeforeFirstAnswer(address));
     }
 
     Network network() {

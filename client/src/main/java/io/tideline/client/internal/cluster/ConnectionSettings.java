@@ -16,6 +16,7 @@ public record ConnectionSettings(
         Duration requestTimeout,
         Duration apiTimeout,
         ClientSecurity security) {
+    private static final int MAX_DOUBLINGS = 3;
     private static final Setting<List<Address>> BOOTSTRAP = Setting.list(
                     "bootstrap.servers", ConnectionSettings::parseAddress)
             .doc("Give the gRPC address of one or more brokers, as host:port,host:port.");
@@ -46,6 +47,14 @@ public record ConnectionSettings(
                 settings.get(REQUEST_TIMEOUT),
                 settings.get(API_TIMEOUT),
                 ClientSecurity.from(settings));
+    }
+
+    /**
+     * Doubles with each timeout, as in KIP-601. A timeout throws a half-made connection away, so on a machine too busy to
+     * make one in a fixed time, none would ever be made.
+     */
+    Duration setupTimeoutAfter(int timeouts) {
+        return setupTimeout.multipliedBy(1L << Math.min(timeouts, MAX_DOUBLINGS));
     }
 
     private static Address parseAddress(String text) {

@@ -46,7 +46,7 @@ public final class Assignment<T> {
     public Assignment(Map<String, String> given, MeterRegistry registry, Decoder<T> decoder) {
         this.settings = new ConsumerSettings(given);
         this.decoder = decoder;
-        this.cluster = Cluster.patient(settings.connection);
+        this.cluster = new Cluster(settings.connection, settings.connection.apiTimeout());
         this.offsets = new Offsets(cluster, settings.readCommitted);
         this.fetcher = new Fetcher(cluster, settings);
         this.inbox = fetcher.inbox();

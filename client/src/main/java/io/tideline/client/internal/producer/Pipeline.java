@@ -30,7 +30,7 @@ public final class Pipeline {
 
     public Pipeline(Map<String, String> given, MeterRegistry registry) {
         settings = new ProducerSettings(given);
-        cluster = Cluster.patient(settings.connection);
+        cluster = new Cluster(settings.connection, settings.deliveryTimeout);
         var meters = new ProducerMeters(registry, settings.connection.clientId());
         String id = settings.transactionalId.orElse(null);
         transactionalSends = id == null ? null : new TransactionalSends(id, settings.transactionTimeout);

@@ -74,6 +74,15 @@ class AddressBookTest {
     }
 
     @Test
+    void timeoutsLengthenTheWaitOnlyForAnAddressThatHasNeverAnswered() {
+        seedAnswers("c");
+        List.of(A, A, SEED).forEach(address -> book.timedOut(address, "no answer in time"));
+
+        assertThat(book.timeoutsBeforeFirstAnswer(A)).isEqualTo(2);
+        assertThat(book.timeoutsBeforeFirstAnswer(SEED)).isZero();
+    }
+
+    @Test
     void advertisedAddressesThatAreOnlySlowAreNoDeadEnd() {
         seedAnswers("c");
         List.of(A, B).forEach(address -> book.timedOut(address, "no answer in time"));
