@@ -126,6 +126,14 @@ final class SimProcess {
         loops.forEach(loop -> ((Scheduler.Lane) loop).release());
     }
 
+    void stallLoop(int index) {
+        ((Scheduler.Lane) loops.get(index)).hold();
+    }
+
+    void resumeLoop(int index) {
+        ((Scheduler.Lane) loops.get(index)).release();
+    }
+
     void stallDisk() {
         diskThreads.forEach(Scheduler.Lane::hold);
     }

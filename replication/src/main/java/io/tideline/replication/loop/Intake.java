@@ -33,6 +33,10 @@ public final class Intake {
         return heldBytes.get() >= limitBytes;
     }
 
+    public long heldBytes() {
+        return heldBytes.get();
+    }
+
     public boolean isEmpty() {
         return heldBytes.get() == 0;
     }

@@ -15,6 +15,8 @@ import java.util.function.Consumer;
 public final class Outbox<I extends Outbox.Item> implements Room {
     private static final int MESSAGE_BYTES = 1 << 20;
     private static final int ROOM_BYTES = 4 << 20;
+    /** A few large reads fill the room, and whoever else was woken for it would only queue up again. */
+    static final int WAKES_PER_TURN = 64;
 
     public interface Item {
         /** What an item without records is taken to weigh. It allows for an error with a long topic name in it. */
@@ -34,7 +36,7 @@ public final class Outbox<I extends Outbox.Item> implements Room {
 
     // Guarded by this.
     private final Queue<I> items = new ArrayDeque<>();
-    private final List<Runnable> waitingForRoom = new ArrayList<>();
+    private final Queue<Runnable> waitingForRoom = new ArrayDeque<>();
     private long bytes;
     private boolean closed;
 
@@ -90,7 +92,12 @@ public final class Outbox<I extends Outbox.Item> implements Room {
                 message.forEach(Item::release);
             }
         }
-        takeWaiting().forEach(Runnable::run);
+        List<Runnable> woken = takeWaiting();
+        woken.forEach(Runnable::run);
+        if (woken.size() == WAKES_PER_TURN) {
+            // They may leave room unused, and then nothing else would wake the rest.
+            flush.request();
+        }
     }
 
     /** Releases what was not sent, and whatever is added from now on. */
@@ -130,8 +137,10 @@ public final class Outbox<I extends Outbox.Item> implements Room {
         if (bytes >= ROOM_BYTES || waitingForRoom.isEmpty()) {
             return List.of();
         }
-        List<Runnable> waiting = List.copyOf(waitingForRoom);
-        waitingForRoom.clear();
+        List<Runnable> waiting = new ArrayList<>();
+        while (waiting.size() < WAKES_PER_TURN && !waitingForRoom.isEmpty()) {
+            waiting.add(waitingForRoom.remove());
+        }
         return waiting;
     }
 }

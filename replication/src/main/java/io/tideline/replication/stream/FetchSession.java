@@ -16,14 +16,24 @@ import io.tideline.replication.loop.Outbox;
 import io.tideline.replication.state.Peer;
 import io.tideline.wire.Framed;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The follower's end of one fetch stream. It lives as long as its connection, on one loop. */
 public final class FetchSession {
+    private static final Logger LOG = LoggerFactory.getLogger(FetchSession.class);
     private static final long INTAKE_BYTES = 16 << 20;
+    /** Counted in ticks, so that a pause of the whole process is not taken for one stuck loop. */
+    private static final int TICKS_TO_STUCK = 10;
+
+    private static final long TICK_MS = 100;
 
     private record Outgoing(FollowerEvent event) implements Outbox.Item {}
 
@@ -35,6 +45,7 @@ public final class FetchSession {
         private final long id;
         private final Subscriber subscriber;
         private final Loop sessionLoop;
+        private final SubscriptionQueue queue;
         // Belongs to that loop. Everything goes through its queue, which keeps reports in order behind the request.
         private @Nullable FetchSession session;
 
@@ -42,6 +53,7 @@ public final class FetchSession {
             this.id = id;
             this.subscriber = subscriber;
             this.sessionLoop = sessionLoop;
+            this.queue = new SubscriptionQueue((event, records) -> subscriber.onEvent(this, event, records));
         }
 
         public void report(Position position) {
@@ -56,10 +68,8 @@ public final class FetchSession {
         /** The stream's heartbeat vouches for every subscription on it, so a follower that stops must say so. */
         public void leave() {
             sessionLoop.execute(() -> {
-                FetchSession joined = session;
-                if (joined != null && joined.subscriptions.remove(id) != null) {
-                    joined.outbox.add(new Outgoing(
-                            event().setLeave(Leave.getDefaultInstance()).build()));
+                if (session != null) {
+                    session.remove(this);
                 }
             });
         }
@@ -79,6 +89,10 @@ public final class FetchSession {
     private final Heartbeat heartbeat;
     private final Consumer<Ending> onClosed;
     private final Map<Long, Subscription> subscriptions = new HashMap<>();
+    /** The leader has ended these, and their followers have yet to hear of it. */
+    private final Set<Subscription> ended = new LinkedHashSet<>();
+
+    private Loop.@Nullable Timer stuckCheck;
     private @Nullable Hello unsentHello;
     private boolean answered;
     private boolean closed;
@@ -117,11 +131,13 @@ public final class FetchSession {
         }
         closed = true;
         heartbeat.stop();
+        cancelStuckCheck();
         outbox.close();
         link.abort(reason);
         subscriptions.values().forEach(Subscription::lose);
         onClosed.accept(new Ending(reason, subscriptions.size(), answered));
         subscriptions.clear();
+        ended.clear();
     }
 
     private void send(List<Outgoing> items) {
@@ -151,21 +167,65 @@ public final class FetchSession {
                 payload.skipBytes(size);
                 intake.release(size);
             } else {
-                deliver(subscription, event, payload.readRetainedSlice(size));
+                if (!event.hasChunk()) {
+                    ended.add(subscription);
+                }
+                subscription.queue.add(event, payload.readRetainedSlice(size), intake);
+                subscription.subscriber.loop().execute(subscription.queue.deliverNext);
             }
+        }
+        cancelStuckCheck();
+        checkForStuckLoop(intake.heldBytes(), 0);
+    }
+
+    private void remove(Subscription subscription) {
+        subscription.queue.discard();
+        ended.remove(subscription);
+        if (subscriptions.remove(subscription.id) != null) {
+            outbox.add(new Outgoing(
+                    subscription.event().setLeave(Leave.getDefaultInstance()).build()));
         }
     }
 
-    private void deliver(Subscription subscription, LeaderEvent event, ByteBuf records) {
-        int size = records.readableBytes();
-        subscription.subscriber.loop().execute(() -> {
-            try {
-                subscription.subscriber.onEvent(subscription, event, records);
-            } finally {
-                records.release();
-                intake.release(size);
+    /**
+     * A full intake stops every partition on the stream. If nothing has left it for a while, the loops that work have taken
+     * their share, and all that it holds is for loops that are stuck.
+     */
+    private void checkForStuckLoop(long heldBefore, int stillTicks) {
+        stuckCheck = null;
+        if (!intake.isPaused()) {
+            return;
+        }
+        long held = intake.heldBytes();
+        int ticks = held == heldBefore ? stillTicks : 0;
+        if (ticks < TICKS_TO_STUCK) {
+            stuckCheck = link.loop().schedule(TICK_MS, () -> checkForStuckLoop(held, ticks + 1));
+        } else {
+            dropStuckSubscriptions();
+        }
+    }
+
+    /** Their followers subscribe again when their loop moves. */
+    private void dropStuckSubscriptions() {
+        int dropped = 0;
+        for (Subscription subscription :
+                Stream.concat(subscriptions.values().stream(), ended.stream()).toList()) {
+            if (subscription.queue.discard()) {
+                remove(subscription);
+                subscription.lose();
+                dropped++;
             }
-        });
+        }
+        if (dropped > 0) {
+            LOG.warn("{} partitions stop following until their event loop moves again. Check the disk.", dropped);
+        }
+    }
+
+    private void cancelStuckCheck() {
+        if (stuckCheck != null) {
+            stuckCheck.cancel();
+            stuckCheck = null;
+        }
     }
 
     private final class Events implements Link.Listener<Framed<LeaderMessage>>, Heartbeat.Stream {

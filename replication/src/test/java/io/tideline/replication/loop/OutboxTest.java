@@ -35,6 +35,29 @@ class OutboxTest {
     }
 
     @Test
+    void waitersAreWokenInOrderAndOnlyWhileThereIsRoom() {
+        List<Integer> woken = new ArrayList<>();
+        outbox.reserve(4 * MIB, () -> {});
+        for (int i = 0; i < 1_000; i++) {
+            int waiter = i;
+            outbox.reserve(MIB, () -> {
+                woken.add(waiter);
+                if (waiter < 4) {
+                    outbox.reserve(MIB, () -> {});
+                }
+            });
+        }
+
+        outbox.unreserve(4 * MIB);
+        link.runTasks();
+        assertThat(woken).hasSize(Outbox.WAKES_PER_TURN);
+
+        outbox.unreserve(MIB);
+        link.runTasks();
+        assertThat(woken).hasSize(1_000).isSorted();
+    }
+
+    @Test
     void readersWaitWhileThePeerDoesNotRead() {
         link.ready = false;
         add("backlog", 4 * MIB);
