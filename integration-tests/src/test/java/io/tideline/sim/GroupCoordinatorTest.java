@@ -22,7 +22,9 @@ import io.tideline.server.broker.Groups;
 import io.tideline.server.broker.InternalTopic;
 import io.tideline.server.broker.Topics;
 import io.tideline.server.broker.Topics.NewTopic;
+import io.tideline.testing.TestBatches;
 import io.tideline.v1.ErrorCode;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
@@ -247,6 +249,30 @@ class GroupCoordinatorTest {
         Outcome<T> outcome = new Outcome<>();
         groups().submit(GROUP, operation, outcome);
         return outcome;
+    }
+
+    @Test
+    void coordinatorsThatCannotReplayTheirLogHandOverUntilOneCan() throws IOException {
+        List<SimBroker> inOrderOfElection =
+                log.state().replicas().stream().map(cluster::broker).toList();
+        SimBroker last = inOrderOfElection.get(2);
+        for (SimBroker broker : inOrderOfElection) {
+            // A record with no key, which no coordinator can apply.
+            log.logOn(broker)
+                    .orElseThrow()
+                    .appendAsLeader(TestBatches.of("unreadable"), log.state().leaderEpoch());
+        }
+        log.logOn(last).orElseThrow().advanceStartOffset(1);
+
+        log.moveLeaderTo(inOrderOfElection.get(1));
+        assertThat(cluster.await(fetch()).failure().code()).isEqualTo(ErrorCode.UNAVAILABLE);
+
+        assertThat(cluster.runFor(5_000, () -> log.isLedBy(last))).isTrue();
+        cluster.runFor(1_000);
+        cluster.await(commit(7)).result();
+        assertThat(offsets()).containsExactly(7L);
+        cluster.runUntil(log::isFullyInSync);
+        assertThat(log.state().uncleanEpoch()).isEmpty();
     }
 
     private Outcome<String> commit(long offset) {

@@ -28,6 +28,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class Replica implements FeedSource {
     private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
+    private static final long RESIGNATION_MS = 10_000;
 
     private final ReplicaContext context;
     private final Loop loop;
@@ -47,6 +48,7 @@ public final class Replica implements FeedSource {
 
     private volatile @Nullable Exception fault;
     private boolean stopped;
+    private boolean resigned;
 
     Replica(ReplicaContext context, Loop loop, Log log, Assignment assignment) {
         this.context = context;
@@ -101,6 +103,26 @@ public final class Replica implements FeedSource {
             return leader;
         }
         throw notLeader();
+    }
+
+    /**
+     * Hands the leadership to another in-sync replica. For a while this one then stays out of the ISR, if that can spare it.
+     * Otherwise two replicas that both resign could pass the leadership back and forth, and never to a third.
+     *
+     * @return false, having done nothing, if no other replica is in sync or this one has only just resigned
+     */
+    public boolean resign() {
+        if (resigned || !(role instanceof Leader) || state().isr().size() < 2) {
+            return false;
+        }
+        resigned = true;
+        loop.schedule(RESIGNATION_MS, () -> {
+            resigned = false;
+            takeRole();
+        });
+        endRole();
+        takeRole();
+        return true;
     }
 
     @Override
@@ -307,7 +329,7 @@ public final class Replica implements FeedSource {
             propose(new Proposal.Forfeit());
             return;
         }
-        if (role == null && state.leader().isPresent() && !isOnItsWayOut(state)) {
+        if (role == null && state.leader().isPresent() && !isOnItsWayOut(state) && !staysOutOfIsr(state)) {
             lastRoleEpoch = state.leaderEpoch();
             role = state.isLedBy(context.brokerId())
                     ? new Leader(this, context, log)
@@ -336,6 +358,10 @@ public final class Replica implements FeedSource {
     private boolean isOnItsWayOut(PartitionState state) {
         return !state.isr().contains(context.brokerId())
                 && context.roster().get().isStopping(context.brokerId());
+    }
+
+    private boolean staysOutOfIsr(PartitionState state) {
+        return resigned && !state.isr().contains(context.brokerId()) && state.hasEnoughInSync();
     }
 
     /** @return whether the repair leaves no room for a role */

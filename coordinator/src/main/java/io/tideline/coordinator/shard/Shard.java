@@ -28,6 +28,7 @@ public final class Shard<M extends Machine> implements Tenant {
 
     private static final long COMMIT_TIMEOUT_MS = 5_000;
     private static final long REBUILD_AFTER_MS = 1_000;
+    private static final long MAX_RETRY_MS = 16_000;
 
     /** It answers once, now or later, or throws a {@link Failure} without having answered. */
     public interface Operation<M, T> {
@@ -40,6 +41,7 @@ public final class Shard<M extends Machine> implements Tenant {
     private @Nullable Life life;
     private Failure whyNotServing;
     private boolean evicted;
+    private long retryMs = REBUILD_AFTER_MS;
 
     private Shard(Lease lease, BrokerClock clock, Function<Journal, M> factory) {
         this.lease = lease;
@@ -143,6 +145,13 @@ public final class Shard<M extends Machine> implements Tenant {
             Life next = new Life();
             life = next;
             next.guarded(new Replay(lease, next.machine, next, next::serve)::proceed);
+        }
+    }
+
+    /** A replay that failed would most likely fail again here. Another broker has its own copy, and may run another release. */
+    private void resignOrLoad() {
+        if (!evicted && !lease.replica().resign()) {
+            load();
         }
     }
 
@@ -294,13 +303,15 @@ public final class Shard<M extends Machine> implements Tenant {
             if (life != this) {
                 return;
             }
-            // The same log would fail again, as it does when a newer release wrote it. Another leader may do better.
-            boolean rebuild = serving;
+            boolean hadLoaded = serving;
             end(new Failure(
-                    rebuild ? ErrorCode.UNAVAILABLE : ErrorCode.INTERNAL,
+                    ErrorCode.UNAVAILABLE,
                     "The coordinator of %s failed: %s".formatted(lease.replica(), fault.getMessage())));
-            if (rebuild) {
+            if (hadLoaded) {
                 lease.replica().loop().schedule(REBUILD_AFTER_MS, Shard.this::load);
+            } else {
+                lease.replica().loop().schedule(retryMs, Shard.this::resignOrLoad);
+                retryMs = Math.min(2 * retryMs, MAX_RETRY_MS);
             }
         }
     }
