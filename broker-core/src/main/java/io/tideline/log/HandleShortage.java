@@ -1,19 +1,17 @@
 package io.tideline.log;
 
+import io.tideline.log.disk.OutOfDescriptorsException;
 import io.tideline.model.Failure;
 import io.tideline.model.PartitionName;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
-import java.nio.file.FileSystemException;
 
 /** A file could not be opened because the process has too many open. That passes, and says nothing about the disk. */
 final class HandleShortage {
     private HandleShortage() {}
 
-    /** Java gives the error's text, but not its number. */
     static boolean caused(IOException fault) {
-        return fault instanceof FileSystemException failed
-                && String.valueOf(failed.getReason()).contains("Too many open files");
+        return fault instanceof OutOfDescriptorsException;
     }
 
     static Failure refusal(PartitionName partition) {

@@ -342,7 +342,7 @@ final class LogDirectory {
     private Path moveFolder(PartitionName name, String suffix) throws IOException {
         Path target = unusedNameFor(name, suffix);
         disk.rename(folderOf(name).path(), target);
-        disk.syncDirectory(path);
+        disk.withReservedDescriptors(() -> disk.syncDirectory(path));
         return target;
     }
 

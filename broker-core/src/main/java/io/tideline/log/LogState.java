@@ -87,7 +87,7 @@ final class LogState {
     void maintainOrFail(Work work) throws IOException {
         maintain(() -> {
             try {
-                work.run();
+                directory.disk.withReservedDescriptors(work::run);
             } catch (IOException e) {
                 health.fail(e);
                 throw e;

@@ -3,6 +3,7 @@ package io.tideline.log;
 import static java.util.stream.Collectors.joining;
 
 import io.tideline.log.disk.Disk;
+import io.tideline.log.disk.OutOfDescriptorsException;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import io.tideline.model.TopicNames;
@@ -243,7 +244,7 @@ public final class LogStore {
 
     /** Removes the files of the logs that have been deleted. */
     public void purge() throws IOException {
-        onEach(LogDirectory::purge);
+        onEach(directory -> directory.disk.withReservedDescriptors(directory::purge));
     }
 
     /** Like {@link #delete}, but leaves the files for an operator, in a folder whose name ends in {@code -stray}. */
@@ -359,12 +360,12 @@ public final class LogStore {
         LOG.warn("Moved {} (topic id {}) to {}. Delete it if nobody needs it", log.name(), log.topicId(), moved);
     }
 
-    /** A directory in which the work fails goes offline, and the others go on. */
+    /** A directory in which the work fails goes offline, and the others go on. A lack of descriptors ends the work instead. */
     private void onEach(DirectoryWork work) throws IOException {
         for (LogDirectory directory : online()) {
             try {
                 work.run(directory);
-            } catch (WrongDirectoryException e) {
+            } catch (WrongDirectoryException | OutOfDescriptorsException e) {
                 throw e;
             } catch (IOException e) {
                 directory.fail(e);

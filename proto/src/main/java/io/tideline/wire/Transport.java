@@ -31,7 +31,7 @@ import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.tideline.model.Address;
 import java.net.InetSocketAddress;
-import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /** Netty and gRPC set up the same way for both ends: epoll where there is one, and callbacks on the event loop. */
 public final class Transport {
@@ -57,15 +57,23 @@ public final class Transport {
                 EPOLL ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
     }
 
-    /** @param onAccept sees each new connection before it has a loop or a handler */
-    public static ChannelFactory<ServerChannel> serverChannels(Consumer<io.netty.channel.Channel> onAccept) {
+    /**
+     * @param admits sees each new connection before it has a loop or a handler. One that it refuses is closed before the
+     *     next is accepted, so a flood holds no descriptors.
+     */
+    public static ChannelFactory<ServerChannel> serverChannels(Predicate<io.netty.channel.Channel> admits) {
         return () -> {
             ServerChannel port = EPOLL ? new EpollServerSocketChannel() : new NioServerSocketChannel();
             port.pipeline().addLast(new ChannelInboundHandlerAdapter() {
                 @Override
                 public void channelRead(ChannelHandlerContext context, Object accepted) {
-                    onAccept.accept((io.netty.channel.Channel) accepted);
-                    context.fireChannelRead(accepted);
+                    var connection = (io.netty.channel.Channel) accepted;
+                    if (admits.test(connection)) {
+                        context.fireChannelRead(connection);
+                    } else {
+                        // An ordinary close needs a loop.
+                        connection.unsafe().closeForcibly();
+                    }
                 }
             });
             return port;
@@ -89,13 +97,13 @@ public final class Transport {
                 .intercept(new Detached());
     }
 
-    /** @param onAccept adds TLS, if there is to be any */
+    /** @param admits as for {@link #serverChannels}. It adds TLS, if there is to be any */
     public static NettyServerBuilder serverOn(
-            InetSocketAddress address, EventLoopGroup loops, Consumer<io.netty.channel.Channel> onAccept) {
+            InetSocketAddress address, EventLoopGroup loops, Predicate<io.netty.channel.Channel> admits) {
         return NettyServerBuilder.forAddress(address, InsecureServerCredentials.create())
                 .bossEventLoopGroup(loops)
                 .workerEventLoopGroup(loops)
-                .channelFactory(serverChannels(onAccept))
+                .channelFactory(serverChannels(admits))
                 .withOption(ChannelOption.SO_REUSEADDR, true)
                 .withChildOption(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
                 .withChildOption(ChannelOption.RECVBUF_ALLOCATOR, READ_SIZES)

@@ -169,7 +169,7 @@ class FramedMarshallerTest {
                 }));
         EventLoopGroup loops = Transport.newLoops("wire-test", 1);
         InetAddress loopback = InetAddress.getLoopbackAddress();
-        Server server = Transport.serverOn(new InetSocketAddress(loopback, 0), loops, accepted -> {})
+        Server server = Transport.serverOn(new InetSocketAddress(loopback, 0), loops, accepted -> true)
                 .addService(service.build())
                 .build()
                 .start();

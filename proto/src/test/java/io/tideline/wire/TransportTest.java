@@ -46,7 +46,7 @@ class TransportTest {
     void callOutlivesTheServedCallThatItWasMadeFrom() throws Exception {
         EventLoopGroup loops = Transport.newLoops("test", 1);
         Server server = Transport.serverOn(
-                        new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), loops, accepted -> {})
+                        new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), loops, accepted -> true)
                 .addService(new ControllerGrpc.ControllerImplBase() {
                     @Override
                     public void propose(ProposeRequest request, StreamObserver<ProposeResponse> call) {

@@ -29,8 +29,13 @@ public interface Disk {
         CREATE_PRIVATE
     }
 
+    interface Work {
+        void run() throws IOException;
+    }
+
     record Space(long usableBytes, long totalBytes) {}
 
+    /** @throws OutOfDescriptorsException as may all else that opens a file or a directory */
     DiskFile open(Path file, Mode mode) throws IOException;
 
     boolean exists(Path path) throws IOException;
@@ -55,6 +60,14 @@ public interface Disk {
     Optional<Closeable> tryLock(Path file) throws IOException;
 
     Space space(Path directory) throws IOException;
+
+    /**
+     * Runs work that must not stop halfway. If the process is out of file descriptors, the work gets spare ones, and then
+     * waits for others to be closed. So it is for a thread that may block.
+     */
+    default void withReservedDescriptors(Work work) throws IOException {
+        work.run();
+    }
 
     default ByteBuffer readAll(Path file) throws IOException {
         try (DiskFile in = open(file, Mode.READ)) {

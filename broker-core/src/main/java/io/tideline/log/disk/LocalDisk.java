@@ -27,20 +27,20 @@ public final class LocalDisk implements Disk {
     /** POSIX drops a process's lock when it closes any handle of the file, so a second attempt must not open one. */
     private static final Set<Path> LOCKED_BY_THIS_PROCESS = ConcurrentHashMap.newKeySet();
 
+    private static final FileDescriptors DESCRIPTORS = new FileDescriptors();
+
     @Override
     public DiskFile open(Path file, Mode mode) throws IOException {
-        return new LocalFile(
-                file,
-                switch (mode) {
-                    case READ -> FileChannel.open(file, READ);
-                    case WRITE -> FileChannel.open(file, READ, WRITE);
-                    case CREATE -> FileChannel.open(file, READ, WRITE, CREATE, TRUNCATE_EXISTING);
-                    case CREATE_PRIVATE ->
-                        FileChannel.open(
-                                file,
-                                Set.of(READ, WRITE, CREATE, TRUNCATE_EXISTING),
-                                PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
-                });
+        return new LocalFile(file, DESCRIPTORS.open(file, () -> switch (mode) {
+            case READ -> FileChannel.open(file, READ);
+            case WRITE -> FileChannel.open(file, READ, WRITE);
+            case CREATE -> FileChannel.open(file, READ, WRITE, CREATE, TRUNCATE_EXISTING);
+            case CREATE_PRIVATE ->
+                FileChannel.open(
+                        file,
+                        Set.of(READ, WRITE, CREATE, TRUNCATE_EXISTING),
+                        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+        }));
     }
 
     @Override
@@ -61,9 +61,13 @@ public final class LocalDisk implements Disk {
 
     @Override
     public List<String> list(Path directory) throws IOException {
-        try (Stream<Path> entries = Files.list(directory)) {
-            return entries.map(entry -> entry.getFileName().toString()).sorted().toList();
-        }
+        return DESCRIPTORS.open(directory, () -> {
+            try (Stream<Path> entries = Files.list(directory)) {
+                return entries.map(entry -> entry.getFileName().toString())
+                        .sorted()
+                        .toList();
+            }
+        });
     }
 
     @Override
@@ -83,7 +87,8 @@ public final class LocalDisk implements Disk {
 
     @Override
     public void syncDirectory(Path directory) throws IOException {
-        try (var open = new LocalFile(directory, FileChannel.open(directory, READ))) {
+        try (var open =
+                new LocalFile(directory, DESCRIPTORS.open(directory, () -> FileChannel.open(directory, READ)))) {
             open.force(true);
         }
     }
@@ -116,8 +121,13 @@ public final class LocalDisk implements Disk {
         return new Space(file.getUsableSpace(), total);
     }
 
+    @Override
+    public void withReservedDescriptors(Work work) throws IOException {
+        DESCRIPTORS.withReserve(work);
+    }
+
     private static Optional<Closeable> lock(Path file) throws IOException {
-        FileChannel channel = FileChannel.open(file, WRITE, CREATE);
+        FileChannel channel = DESCRIPTORS.open(file, () -> FileChannel.open(file, WRITE, CREATE));
         boolean locked = false;
         try {
             locked = channel.tryLock() != null;

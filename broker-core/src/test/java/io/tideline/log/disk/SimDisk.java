@@ -5,7 +5,6 @@ import java.io.IOException;
 import java.io.SyncFailedException;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.FileAlreadyExistsException;
-import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -190,7 +189,7 @@ public final class SimDisk implements Disk {
         boolean creates = mode == Mode.CREATE || mode == Mode.CREATE_PRIVATE;
         before(creates ? Operation.WRITE : Operation.READ, file);
         if (openFiles >= maxOpenFiles) {
-            throw new FileSystemException(file.toString(), null, "Too many open files");
+            throw new OutOfDescriptorsException(file);
         }
         if (creates && find(file) == null) {
             move(null, nameOf(file), new SimContents());

@@ -53,7 +53,7 @@ public final class FakeBroker {
             server = Transport.serverOn(
                             new InetSocketAddress(InetAddress.getLoopbackAddress(), port),
                             cluster.loops,
-                            accepted -> {})
+                            accepted -> true)
                     .addService(records)
                     .addService(cluster.group.serviceOf(this))
                     .addService(cluster.transactions.serviceOf(this))

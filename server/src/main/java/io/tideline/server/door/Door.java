@@ -31,7 +31,7 @@ public final class Door {
     /** Above it the one that has waited longest is closed, so that idle strangers cannot keep everyone else out. */
     public static final int MAX_STRANGERS = 1_000;
 
-    record Keeper(Authenticator authenticator, Authorizer authorizer, RefusalLog log) {}
+    record Keeper(Authenticator authenticator, Authorizer authorizer, RefusalLog log, ConnectionQuotas quotas) {}
 
     record Encryption(SslContext context, Executor handshakes) {}
 
@@ -113,6 +113,11 @@ public final class Door {
         });
     }
 
+    /** Whether there is room for a connection that has just been accepted, and has no loop yet. */
+    public boolean admits(Channel accepted) {
+        return keeper.quotas().admit(listener, accepted);
+    }
+
     /** On the channel's loop, before its protocol adds any handler. */
     public Visitor receive(Channel channel) {
         Optional<SslHandler> tls =
@@ -139,6 +144,10 @@ public final class Door {
                         .splitToList(InetAddresses.toAddrString(socket.getAddress()))
                         .get(0)
                 : "";
+    }
+
+    void onBrokerCall(Channel channel) {
+        keeper.quotas().onBrokerCall(channel);
     }
 
     void onStranger(Visitor visitor) {

@@ -32,6 +32,7 @@ public final class Doors implements AutoCloseable {
 
     private final SecurityPolicy policy;
     private final RefusalLog log = new RefusalLog();
+    private final ConnectionQuotas quotas = new ConnectionQuotas(ConnectionQuotas.limitOfThisProcess(), log);
     private final Optional<Tls> serving;
     private final Optional<Tls> calling;
     private final List<Door> doors = new CopyOnWriteArrayList<>();
@@ -79,7 +80,7 @@ public final class Doors implements AutoCloseable {
         Door door = new Door(
                 listener,
                 policy,
-                new Door.Keeper(authenticator, authorizer, log),
+                new Door.Keeper(authenticator, authorizer, log, quotas),
                 tls.map(own -> new Door.Encryption(own.forServer(clientAuthOf(listener), grpc), handshakes)));
         doors.add(door);
         return door;

@@ -111,6 +111,11 @@ public final class Visitor {
                         ErrorCode.UNAVAILABLE, "Another password is being tried on this connection. Retry."));
     }
 
+    /** It has given the brokers' secret, or been let into a service that only brokers use. */
+    public void onBrokerCall() {
+        door.onBrokerCall(channel);
+    }
+
     /** After a failed attempt. A connection that others have been admitted on stays. */
     public void turnAway() {
         afterParting(() -> {
@@ -177,8 +182,12 @@ public final class Visitor {
         channel.eventLoop().schedule(step, PARTING_MS, TimeUnit.MILLISECONDS);
     }
 
-    /** Past the protocol's handlers: gRPC takes a close for a request to finish the open calls, and a stream never ends. */
     private void close() {
+        closeAtOnce(channel);
+    }
+
+    /** Past the protocol's handlers: gRPC takes a close for a request to finish the open calls, and a stream never ends. */
+    static void closeAtOnce(Channel channel) {
         ChannelHandlerContext first = channel.pipeline().firstContext();
         if (first == null) {
             channel.close();

@@ -125,6 +125,9 @@ final class Gatekeeper implements ServerInterceptor {
                 door.log().refused(identity.principal() + " at " + visitor.host(), why);
                 return refuse(call, Status.PERMISSION_DENIED.withDescription(why));
             }
+            if (brokersOnly || identity.isBroker()) {
+                visitor.onBrokerCall();
+            }
             Session session = sessions.open(door.authorizer().accessOf(identity, visitor.host()), originOf(identity));
             return Contexts.interceptCall(
                     context.withValue(CALLER, new Admitted(session, visitor.host())), call, headers, next);

@@ -33,15 +33,18 @@ public final class GrpcListener {
 
     public static GrpcListener bind(Door door, InetSocketAddress address, Sessions sessions, EventLoops loops)
             throws IOException {
-        ServerBuilder<?> server = Transport.serverOn(
-                        address,
-                        loops.group(),
-                        accepted -> accepted.pipeline().addLast(new ChannelInitializer<>() {
-                            @Override
-                            protected void initChannel(Channel channel) {
-                                door.receive(channel);
-                            }
-                        }))
+        ServerBuilder<?> server = Transport.serverOn(address, loops.group(), accepted -> {
+                    if (!door.admits(accepted)) {
+                        return false;
+                    }
+                    accepted.pipeline().addLast(new ChannelInitializer<>() {
+                        @Override
+                        protected void initChannel(Channel channel) {
+                            door.receive(channel);
+                        }
+                    });
+                    return true;
+                })
                 .maxConcurrentCallsPerConnection(MAX_STREAMS_PER_CONNECTION);
         Gatekeeper forClients = Gatekeeper.forClients(door, sessions);
         clientServices(door, sessions.broker(), loops)

@@ -7,8 +7,6 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
-import io.netty.channel.group.ChannelGroup;
-import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.handler.codec.http.HttpDecoderConfig;
 import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.util.concurrent.DefaultThreadFactory;
@@ -34,9 +32,6 @@ import org.slf4j.LoggerFactory;
 public final class HttpListener {
     private static final Logger LOG = LoggerFactory.getLogger(HttpListener.class);
 
-    /** Strangers can fill only half. */
-    private static final int MAX_CONNECTIONS = 2 * Door.MAX_STRANGERS;
-
     private static final int MAX_HEADER_BYTES = Vestibule.MAX_BYTES / 2;
     private static final int SLOW_THREADS = 4;
     private static final int MAX_WAITING_REQUESTS = 64;
@@ -46,7 +41,6 @@ public final class HttpListener {
     private final Metrics metrics;
     private final Routes routes;
     private final EventLoopGroup loop = Transport.newLoops("http", 1);
-    private final ChannelGroup connections = new DefaultChannelGroup(loop.next());
 
     /** Apart, so that no number of scrapes and open pages keeps a probe waiting. */
     private final ExecutorService slowThreads = new ThreadPoolExecutor(
@@ -70,7 +64,7 @@ public final class HttpListener {
         HttpListener listener = new HttpListener(door, metrics, new Routes(broker, monitor, metrics));
         ChannelFuture bound = new ServerBootstrap()
                 .group(listener.loop)
-                .channelFactory(Transport.serverChannels(accepted -> {}))
+                .channelFactory(Transport.serverChannels(door::admits))
                 .option(ChannelOption.SO_REUSEADDR, true)
                 .childHandler(new ChannelInitializer<>() {
                     @Override
@@ -95,15 +89,6 @@ public final class HttpListener {
     }
 
     private void accept(Channel channel) {
-        if (connections.size() >= MAX_CONNECTIONS) {
-            door.log()
-                    .refused(
-                            Door.hostOf(channel.remoteAddress()),
-                            MAX_CONNECTIONS + " HTTP connections are open already");
-            channel.close();
-            return;
-        }
-        connections.add(channel);
         Guard guard = new Guard(door.receive(channel));
         channel.pipeline()
                 .addLast(

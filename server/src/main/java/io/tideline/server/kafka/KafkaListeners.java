@@ -68,7 +68,7 @@ public final class KafkaListeners {
     public void bind(Door door, InetSocketAddress address) throws IOException {
         ChannelFuture bound = new ServerBootstrap()
                 .group(loops.group())
-                .channelFactory(Transport.serverChannels(accepted -> {}))
+                .channelFactory(Transport.serverChannels(door::admits))
                 .option(ChannelOption.SO_REUSEADDR, true)
                 .childOption(ChannelOption.TCP_NODELAY, true)
                 .childOption(ChannelOption.SO_KEEPALIVE, true)

@@ -127,7 +127,8 @@ class VisitorTest {
         var keeper = new Door.Keeper(
                 new Authenticator(policy, () -> rules, checks::add, log),
                 new Authorizer(policy, () -> rules, log),
-                log);
+                log,
+                new ConnectionQuotas(() -> Long.MAX_VALUE, log));
         return new Door("GRPC", policy, keeper, Optional.empty());
     }
 

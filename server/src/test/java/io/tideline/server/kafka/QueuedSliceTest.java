@@ -64,7 +64,7 @@ class QueuedSliceTest implements Service {
         slice = log.read(0, log.endOffset(), Integer.MAX_VALUE);
         Channel port = new ServerBootstrap()
                 .group(loops.group())
-                .channelFactory(Transport.serverChannels(accepted -> {}))
+                .channelFactory(Transport.serverChannels(accepted -> true))
                 .childOption(ChannelOption.SO_SNDBUF, 64 << 10)
                 .childHandler(new ChannelInitializer<>() {
                     @Override

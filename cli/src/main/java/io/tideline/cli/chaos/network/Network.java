@@ -98,7 +98,7 @@ public final class Network implements AutoCloseable {
     private Address listen(Consumer<Channel> onCall) throws IOException {
         ChannelFuture bound = new ServerBootstrap()
                 .group(loop)
-                .channelFactory(Transport.serverChannels(accepted -> {}))
+                .channelFactory(Transport.serverChannels(accepted -> true))
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel socket) {

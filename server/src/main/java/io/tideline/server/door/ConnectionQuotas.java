@@ -1,0 +1,151 @@
+package io.tideline.server.door;
+
+import com.sun.management.UnixOperatingSystemMXBean;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelInitializer;
+import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.server.access.RefusalLog;
+import java.lang.management.ManagementFactory;
+import java.util.EnumMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lets the connections of all listeners take half of the process's file descriptors, so that the logs have the rest.
+ * Clients, HTTP and other brokers each have a share of that half. Thread-safe.
+ *
+ * <p>Brokers use the same port as gRPC clients. So once the clients' share is taken, a connection to that port is
+ * accepted provisionally, and closed unless it soon makes a call that only brokers make.
+ */
+final class ConnectionQuotas {
+    static final long PROVISIONAL_SECONDS = 3;
+
+    private static final int MAX_BROKER_CONNECTIONS = 4_096;
+
+    /** Those that have yet to authenticate can fill only half. */
+    private static final int MAX_HTTP_CONNECTIONS = 2 * Door.MAX_STRANGERS;
+
+    private enum Share {
+        CLIENTS,
+        HTTP,
+        BROKERS;
+
+        long of(long descriptors) {
+            return switch (this) {
+                case CLIENTS -> descriptors / 2 - HTTP.of(descriptors) - BROKERS.of(descriptors);
+                case HTTP -> Math.min(MAX_HTTP_CONNECTIONS, descriptors / 16);
+                case BROKERS -> Math.min(MAX_BROKER_CONNECTIONS, descriptors / 16);
+            };
+        }
+    }
+
+    private final LongSupplier descriptorLimit;
+    private final RefusalLog log;
+
+    // Guarded by this.
+    private final Map<Share, Integer> open = new EnumMap<>(Share.class);
+    /** Oldest first. They count in the brokers' share. */
+    private final Set<Channel> provisional = new LinkedHashSet<>();
+
+    /** @param descriptorLimit asked for each connection, since an operator can raise it while the broker runs */
+    ConnectionQuotas(LongSupplier descriptorLimit, RefusalLog log) {
+        this.descriptorLimit = descriptorLimit;
+        this.log = log;
+    }
+
+    static LongSupplier limitOfThisProcess() {
+        if (ManagementFactory.getOperatingSystemMXBean() instanceof UnixOperatingSystemMXBean unix) {
+            return () -> {
+                long limit = unix.getMaxFileDescriptorCount();
+                return limit < 0 ? Long.MAX_VALUE : limit;
+            };
+        }
+        return () -> Long.MAX_VALUE;
+    }
+
+    /**
+     * Counts a connection that has just been accepted, and has no loop yet.
+     *
+     * @return false if the caller must close it
+     */
+    boolean admit(String listener, Channel channel) {
+        long descriptors = descriptorLimit.getAsLong();
+        Share own = listener.equals(Registration.HTTP_LISTENER) ? Share.HTTP : Share.CLIENTS;
+        Share share = take(own, descriptors)
+                ? own
+                : listener.equals(Registration.GRPC_LISTENER) && take(Share.BROKERS, descriptors)
+                        ? Share.BROKERS
+                        : null;
+        if (share == null) {
+            logRefusal(channel, own, descriptors);
+            return false;
+        }
+        channel.pipeline().addLast(new ChannelInitializer<>() {
+            @Override
+            protected void initChannel(Channel registered) {
+                registered.closeFuture().addListener(closed -> release(share, registered));
+                if (share == Share.BROKERS) {
+                    admitProvisionally(registered, descriptors);
+                }
+            }
+        });
+        return true;
+    }
+
+    /** The connection has shown itself to be a broker's, so it may stay. */
+    synchronized void onBrokerCall(Channel channel) {
+        provisional.remove(channel);
+    }
+
+    private synchronized boolean take(Share share, long descriptors) {
+        if (open.getOrDefault(share, 0) >= share.of(descriptors)) {
+            return false;
+        }
+        open.merge(share, 1, Integer::sum);
+        return true;
+    }
+
+    private synchronized void release(Share share, Channel channel) {
+        open.merge(share, -1, Integer::sum);
+        provisional.remove(channel);
+    }
+
+    private void admitProvisionally(Channel channel, long descriptors) {
+        Future<?> deadline =
+                channel.eventLoop().schedule(() -> evict(channel, descriptors), PROVISIONAL_SECONDS, TimeUnit.SECONDS);
+        channel.closeFuture().addListener(closed -> deadline.cancel(false));
+        Channel displaced = addProvisional(channel, descriptors);
+        if (displaced != null) {
+            evict(displaced, descriptors);
+        }
+    }
+
+    /** The oldest makes way well before the share is full, so that clients who wait there cannot keep a broker out. */
+    private synchronized @Nullable Channel addProvisional(Channel channel, long descriptors) {
+        Channel oldest = provisional.isEmpty() ? null : provisional.iterator().next();
+        provisional.add(channel);
+        return open.getOrDefault(Share.BROKERS, 0) > Share.BROKERS.of(descriptors) / 2 ? oldest : null;
+    }
+
+    private void evict(Channel channel, long descriptors) {
+        synchronized (this) {
+            if (!provisional.remove(channel)) {
+                return;
+            }
+        }
+        logRefusal(channel, Share.CLIENTS, descriptors);
+        channel.eventLoop().execute(() -> Visitor.closeAtOnce(channel));
+    }
+
+    private void logRefusal(Channel channel, Share share, long descriptors) {
+        log.refused(
+                Door.hostOf(channel.remoteAddress()),
+                "%d %s connections are open already, which is the most with a limit of %d open files (ulimit -n)"
+                        .formatted(share.of(descriptors), share == Share.HTTP ? "HTTP" : "client", descriptors));
+    }
+}
