@@ -210,6 +210,7 @@ final class LogDirectory {
 
     /** The periodic round: is the directory still there and how full, what can the logs let go of, the checkpoints. */
     void sweep() throws IOException {
+        context.pageCache().ageTo(context.clock().uptimeMs());
         guard(() -> {
             if (!disk.exists(path.resolve(DirectoryIdentity.FILE_NAME))) {
                 var gone = new NoSuchFileException(path.toString(), null, "the log directory was emptied or unmounted");

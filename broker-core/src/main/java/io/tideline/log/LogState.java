@@ -24,7 +24,7 @@ final class LogState {
     final EpochHistory epochs;
     final Offsets offsets = new Offsets();
     final Segments segments = new Segments();
-    final RecentBatches recent = new RecentBatches();
+    final RecentBatches recent;
     final ProducerTable producers = new ProducerTable();
     final AbortIndex aborts = new AbortIndex(this);
     final SegmentAges ages = new SegmentAges(this);
@@ -38,6 +38,7 @@ final class LogState {
         this.name = name;
         this.topicId = topicId;
         this.directory = directory;
+        this.recent = new RecentBatches(directory.context.pageCache());
         this.folder = directory.folderOf(name);
         this.health = new LogHealth(name, directory);
         this.snapshots = new Snapshots(folder);

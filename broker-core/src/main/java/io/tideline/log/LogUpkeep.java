@@ -35,10 +35,9 @@ final class LogUpkeep {
 
     /** Lets go of what an idle log does not need, and schedules what has fallen due. Never waits for an fsync. */
     void sweep() throws IOException {
-        long nowMs = log.nowMs();
         log.ages.observe();
         expireProducers();
-        log.recent.coolDown(nowMs);
+        log.recent.coolDown();
         if (log.maintenance.tryLock()) {
             try {
                 releaseIdleSegments();

@@ -193,6 +193,7 @@ final class LogWriter {
 
     private void publish(ByteBuffer batches, int from, int to, int position, long nowMs) {
         long end = log.offsets.end;
+        long generation = log.directory.context.pageCache().onWritten(to - from);
         for (int at = from; at < to; at += batch.sizeInBytes()) {
             batch.wrap(batches, at);
             log.epochs.observe(batch);
@@ -202,7 +203,7 @@ final class LogWriter {
                     log.aborts.add(log.segments.active().baseOffset(), ended.toAbortEntry());
                 }
             }
-            log.recent.add(end, batch.endOffset(), position + at - from, batch.sizeInBytes(), nowMs);
+            log.recent.add(end, batch.endOffset(), position + at - from, batch.sizeInBytes(), generation);
             end = batch.endOffset();
         }
         log.offsets.end = end;

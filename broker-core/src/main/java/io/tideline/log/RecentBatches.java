@@ -7,50 +7,54 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Where the last batches of the active segment lie, so that a read near the end touches no index and no header. Also
- * guesses how far back the page cache reaches. Thread-safe.
+ * guesses how far back the page cache reaches: over the last two runs of batches, while the broker's window holds them. Thread-safe.
  */
 final class RecentBatches {
     private static final int MIN_BOUNDARIES = 8;
     private static final int MAX_BOUNDARIES = 1024;
-    private static final long WARM_BYTES = 32 << 20;
-    private static final long WARM_MS = 60_000;
+    private static final long MAX_RUN_BYTES = 32 << 20;
+
+    /** The batches from this offset on were written in this generation of the {@link PageCacheWindow}, or later. */
+    private record Run(long fromOffset, long generation) {
+        static final Run NONE = new Run(Long.MAX_VALUE, Long.MIN_VALUE);
+    }
+
+    private final PageCacheWindow pageCache;
 
     // Boundary i is an offset and a position at which one batch ends and the next may begin. The oldest is at 0.
     private long[] offsets = new long[0];
     private int[] positions = new int[0];
     private int count;
 
-    private volatile long warmFrom = Long.MAX_VALUE;
-    private long nextWarmFrom;
-    private long bytesSinceNextWarm;
-    private long lastAddedMs;
+    private volatile Run previous = Run.NONE;
+    private volatile Run current = Run.NONE;
+    private long currentBytes;
+
+    RecentBatches(PageCacheWindow pageCache) {
+        this.pageCache = pageCache;
+    }
 
     /** Notes a batch at the end of the active segment, where the offsets before it end at {@code fromOffset}. */
-    synchronized void add(long fromOffset, long endOffset, int position, int sizeInBytes, long nowMs) {
+    synchronized void add(long fromOffset, long endOffset, int position, int sizeInBytes, long generation) {
         if (count == 0) {
             addBoundary(fromOffset, position);
         }
         addBoundary(endOffset, position + sizeInBytes);
-        if (warmFrom == Long.MAX_VALUE) {
-            nextWarmFrom = fromOffset;
-            warmFrom = fromOffset;
+        currentBytes += sizeInBytes;
+        if (generation != current.generation() || currentBytes > MAX_RUN_BYTES) {
+            previous = current;
+            current = new Run(fromOffset, generation);
+            currentBytes = sizeInBytes;
         }
-        bytesSinceNextWarm += sizeInBytes;
-        if (bytesSinceNextWarm > WARM_BYTES) {
-            warmFrom = nextWarmFrom;
-            nextWarmFrom = fromOffset;
-            bytesSinceNextWarm = sizeInBytes;
-        }
-        lastAddedMs = nowMs;
     }
 
     boolean isWarm(long offset) {
-        return offset >= warmFrom;
+        return isWarmIn(current, offset) || isWarmIn(previous, offset);
     }
 
-    /** Null unless the offset is here and its batch ends within the bound. */
+    /** Null unless the offset is here and warm, and its batch ends within the bound. What it finds is read unchecked. */
     synchronized @Nullable Span locate(long offset, long maxOffsetExclusive, int maxBytes) {
-        if (count == 0 || offset < offsets[0] || offset >= offsets[count - 1]) {
+        if (count == 0 || offset < offsets[0] || offset >= offsets[count - 1] || !isWarm(offset)) {
             return null;
         }
         int first = lastWhere(0, i -> offsets[i] <= offset);
@@ -71,14 +75,19 @@ final class RecentBatches {
         offsets = new long[0];
         positions = new int[0];
         count = 0;
-        bytesSinceNextWarm = 0;
-        warmFrom = Long.MAX_VALUE;
+        previous = Run.NONE;
+        current = Run.NONE;
     }
 
-    synchronized void coolDown(long nowMs) {
-        if (warmFrom != Long.MAX_VALUE && Math.abs(nowMs - lastAddedMs) > WARM_MS) {
+    /** Frees the memory of a log that has nothing warm. */
+    synchronized void coolDown() {
+        if (offsets.length > 0 && !pageCache.holds(current.generation())) {
             clear();
         }
+    }
+
+    private boolean isWarmIn(Run run, long offset) {
+        return offset >= run.fromOffset() && pageCache.holds(run.generation());
     }
 
     /** The last boundary that passes a test which, once one fails, all later ones fail. At least {@code from}. */

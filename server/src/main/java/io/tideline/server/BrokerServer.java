@@ -1,5 +1,6 @@
 package io.tideline.server;
 
+import com.sun.management.OperatingSystemMXBean;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.tideline.coordinator.cluster.controller.Controller;
@@ -9,6 +10,7 @@ import io.tideline.coordinator.cluster.store.ZooKeeperStore;
 import io.tideline.coordinator.cluster.view.Registration;
 import io.tideline.log.LogContext;
 import io.tideline.log.LogStore;
+import io.tideline.log.PageCacheWindow;
 import io.tideline.log.disk.LocalDisk;
 import io.tideline.server.broker.Broker;
 import io.tideline.server.broker.BrokerConfig;
@@ -24,6 +26,7 @@ import io.tideline.server.kafka.KafkaListeners;
 import io.tideline.server.monitor.Monitor;
 import io.tideline.settings.Settings;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.net.InetSocketAddress;
 import java.security.SecureRandom;
 import java.time.InstantSource;
@@ -119,7 +122,7 @@ public final class BrokerServer implements AutoCloseable {
                     new LocalDisk(),
                     settings.get(BrokerSettings.LOG_DIRS),
                     config.id(),
-                    new LogContext(clock, threads.logBackground()));
+                    new LogContext(clock, threads.logBackground(), pageCacheWindow()));
         } catch (IOException | RuntimeException e) {
             threads.shutDown();
             throw e;
@@ -188,6 +191,13 @@ public final class BrokerServer implements AutoCloseable {
             doors.close();
             threads.shutDown();
         }
+    }
+
+    /** In a container the JVM reports the container's memory, which also bounds its page cache. */
+    private static PageCacheWindow pageCacheWindow() {
+        return PageCacheWindow.forMemory(
+                ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize(),
+                Runtime.getRuntime().maxMemory());
     }
 
     private void handOver() throws InterruptedException, ExecutionException {
