@@ -2,11 +2,14 @@ package io.tideline.it;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
+import io.tideline.client.NewTopic;
+import io.tideline.client.TidelineException;
 import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.SharedCluster;
 import io.tideline.it.fixture.TestCluster;
@@ -157,6 +160,18 @@ class BadRequestTest {
             assertThat(response.getError().getCode()).isEqualTo(ErrorCode.INVALID_TOPIC_NAME);
         }
         assertThat(cluster.home(1).directory().resolve("x-0")).doesNotExist();
+    }
+
+    @Test
+    void ourClientReportsTheLimitOfARequestAndDoesNotRetryIt() {
+        var huge = NewTopic.named("huge").withSettings(Map.of("cleanup.policy", "x".repeat(3 << 20)));
+
+        assertThatThrownBy(() -> cluster.admin().createTopic(huge))
+                .isInstanceOfSatisfying(
+                        TidelineException.class,
+                        refusal -> assertThat(refusal.isOutcomeUnknown()).isFalse())
+                .hasMessageContainingAll("refused the request", "2097152 bytes")
+                .hasMessageNotContaining("Gave up");
     }
 
     private void assertRefused(byte[] batch, ErrorCode... codes) throws Exception {

@@ -3,8 +3,13 @@ package io.tideline.server.kafka;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.protobuf.ByteString;
+import com.google.protobuf.BytesValue;
+import io.grpc.CallOptions;
 import io.grpc.ManagedChannel;
 import io.grpc.ManagedChannelBuilder;
+import io.grpc.protobuf.ProtoUtils;
+import io.grpc.stub.ClientCalls;
 import io.tideline.v1.ClusterGrpc;
 import io.tideline.v1.GetMetadataRequest;
 import io.tideline.v1.ListOffsetsRequest;
@@ -56,6 +61,16 @@ class GrpcLimitsTest extends OneBroker {
                 .hasMessageContaining("2097152 bytes");
         assertThat(stub.getMetadata(metadataOf(1, topic.topic())).getTopicsCount())
                 .isOne();
+    }
+
+    @Test
+    void aMessageThatIsNotValidProtobufIsCalledSo() {
+        var bytes = ProtoUtils.marshaller(BytesValue.getDefaultInstance());
+        var method = ClusterGrpc.getGetMetadataMethod().toBuilder(bytes, bytes).build();
+        var notUtf8 = BytesValue.of(ByteString.copyFrom(new byte[] {-1}));
+
+        assertThatThrownBy(() -> ClientCalls.blockingUnaryCall(channel, method, CallOptions.DEFAULT, notUtf8))
+                .hasMessageContainingAll("INVALID_ARGUMENT", "not valid protobuf");
     }
 
     @Test
