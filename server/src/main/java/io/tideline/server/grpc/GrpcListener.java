@@ -48,8 +48,8 @@ public final class GrpcListener {
                 .maxConcurrentCallsPerConnection(MAX_STREAMS_PER_CONNECTION);
         Gatekeeper forClients = Gatekeeper.forClients(door, sessions);
         clientServices(door, sessions.broker(), loops)
-                .forEach(service ->
-                        server.addService(ServerInterceptors.intercept(RequestLimits.applyTo(service), forClients)));
+                .forEach(service -> server.addService(
+                        StatusRelay.around(ServerInterceptors.intercept(RequestLimits.applyTo(service), forClients))));
         if (door.listener().equals(Registration.GRPC_LISTENER)) {
             Gatekeeper forBrokers = Gatekeeper.forBrokers(door, sessions);
             peerServices(sessions.broker(), loops)

@@ -23,12 +23,12 @@ final class RequestLimits {
 
     private RequestLimits() {}
 
-    /** Applies to every method of the service that takes a plain message. Any method's refusal reaches the client. */
+    /** Applies to every method of the service that takes a plain message. */
     static ServerServiceDefinition applyTo(ServerServiceDefinition service) {
         ServerServiceDefinition.Builder limited =
                 ServerServiceDefinition.builder(service.getServiceDescriptor().getName());
         service.getMethods().forEach(method -> add(method, limited));
-        return StatusRelay.around(limited.build());
+        return limited.build();
     }
 
     static StatusRuntimeException tooManyEntries(int count) {
