@@ -70,6 +70,8 @@ class OutOfDescriptorsTest {
             new Child().run(Path.of(args[0], "first"), false);
             HandleShortage.refusal(new PartitionName("orders", 0));
             Class.forName(OutOfDescriptorsException.class.getName());
+            // Nor can the C library load its translations, which it does for the first error.
+            new OutOfDescriptorsTest().anotherFaultIsNotTakenForAShortage(Path.of(args[0]));
             new Child().run(Path.of(args[0], "second"), true);
         }
 
