@@ -174,8 +174,8 @@ final class GrpcRows {
                         .tells("leaderless: 7"),
                 row("Operator/Change", "clear_data_loss: true")
                         .needs(cluster(ALTER))
-                        .tells("code=OK"),
-                row("Operator/ClearIncidents", "").needs(cluster(ALTER)).tells("code=OK"),
+                        .answersEmpty(),
+                row("Operator/ClearIncidents", "").needs(cluster(ALTER)).answersEmpty(),
                 row("Operator/Recover", "execute: true").needs(cluster(ALTER)).endsIn("INVALID_REQUEST"),
                 row("Security/DescribeAccess", "")
                         .given(Scene::addUser)

@@ -216,7 +216,7 @@ class RightsTest {
     }
 
     private void assertServed(Row row, Scene scene, Caller caller) {
-        assertThat(row.changes || row.told.isPresent() || !row.errors.isEmpty())
+        assertThat(row.changes || row.answersEmpty || row.told.isPresent() || !row.errors.isEmpty())
                 .as("the row says how success shows")
                 .isTrue();
         if (row.createsTopic) {
@@ -226,6 +226,9 @@ class RightsTest {
         Answer answer = askOnce(row, scene, caller);
         assertThat(answer.errors()).as(answer.text()).isEqualTo(row.errors);
         row.told.ifPresent(told -> assertThat(answer.text()).contains(scene.fill(told)));
+        if (row.answersEmpty) {
+            assertThat(answer.text()).isEmpty();
+        }
         if (row.changes) {
             assertThat(scene.state()).isNotEqualTo(before);
         }

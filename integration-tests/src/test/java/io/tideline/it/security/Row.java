@@ -30,6 +30,7 @@ final class Row {
     Consumer<Scene> preparation = scene -> {};
     boolean createsTopic;
     boolean changes;
+    boolean answersEmpty;
     Optional<String> told = Optional.empty();
     Set<String> errors = Set.of();
 
@@ -96,6 +97,12 @@ final class Row {
     /** Success says this, and no refusal does. */
     Row tells(String text) {
         told = Optional.of(text);
+        return this;
+    }
+
+    /** For a request whose success is an empty answer, and that finds nothing to change. */
+    Row answersEmpty() {
+        answersEmpty = true;
         return this;
     }
 

@@ -3,6 +3,7 @@ package io.tideline.it.upgrade;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import io.tideline.cli.node.JavaCommand;
 import io.tideline.it.fixture.Command;
@@ -66,6 +67,7 @@ class UpgradeTest {
                 writer.finishAndVerify();
                 cluster.kill(1, 2, 3);
                 cluster.start(1, 2, 3);
+                clearTheOnlyIncident();
 
                 assertThat(levelOnceHealthy()).isEqualTo(FeatureLevel.LATEST.number());
                 writer.finishAndVerify();
@@ -136,6 +138,23 @@ class UpgradeTest {
         writer.awaitProgress();
         writer.easeOff();
         kafkaLoad.awaitProgress();
+    }
+
+    /** Brokers cannot tell that a crash of them all lost nothing, so the longest log leads. A follower may set aside an unacked tail. */
+    private void clearTheOnlyIncident() throws Exception {
+        Command recovered = runHealth("--wait=80s");
+        recovered.finish();
+        assertThat(recovered.json().getAsJsonObject().getAsJsonArray("problems"))
+                .map(JsonElement::getAsString)
+                .anyMatch(problem -> problem.startsWith("Unclean election"))
+                .allMatch(problem -> problem.startsWith("Unclean election") || problem.contains("-truncated"));
+        Command.start(
+                        directory,
+                        "cluster",
+                        "clear-incidents",
+                        "-b",
+                        cluster.addresses().grpc())
+                .succeeds();
     }
 
     /** Waits as the procedure in docs/operations.md does. */

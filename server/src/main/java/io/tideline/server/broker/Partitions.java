@@ -78,6 +78,17 @@ public final class Partitions {
      * Pass a {@link GuardedReply} if the answer can come in a later task.
      */
     public void withLeader(PartitionName name, Reply<?> reply, Consumer<Leader> action) {
+        changeLog(name, reply, leader -> {
+            try {
+                action.accept(leader);
+            } catch (RuntimeException e) {
+                GuardedReply.of(reply).onThrown(e);
+            }
+        });
+    }
+
+    /** As {@link #withLeader}, but anything other than a {@link Failure} stops the replica, since the change may be half done. */
+    void changeLog(PartitionName name, Reply<?> reply, Consumer<Leader> action) {
         Replica replica;
         try {
             replica = replica(name);
@@ -88,21 +99,21 @@ public final class Partitions {
         replica.loop().execute(() -> {
             try {
                 action.accept(replica.leader());
-            } catch (RuntimeException e) {
-                GuardedReply.of(reply).onThrown(e);
+            } catch (Failure failure) {
+                GuardedReply.of(reply).onThrown(failure);
             }
         });
     }
 
-    /** As {@link #withLeader}, for work that is the next leader's if this broker has ceased to lead. */
+    /** As {@link #changeLog}, for work that is the next leader's if this broker has ceased to lead. */
     void ifLeading(PartitionName name, Consumer<Leader> action) {
-        withLeader(name, Reply.of(unused -> {}, notLeader -> {}), action);
+        changeLog(name, Reply.of(unused -> {}, notLeader -> {}), action);
     }
 
     /** @param offset absent for the high watermark */
     public void trim(PartitionName name, OptionalLong offset, Reply<Long> reply) {
         Reply<Long> guarded = GuardedReply.of(reply);
-        withLeader(name, guarded, leader -> {
+        changeLog(name, guarded, leader -> {
             InternalTopic.refuse(name.topic(), "trim it");
             leader.trims().trim(offset, guarded);
         });

@@ -212,7 +212,7 @@ public final class TransactionExchange {
                 order.getBumpsEpoch());
         Reply<TransactionEnd> reply = GuardedReply.of(
                 Reply.of(written -> done.accept(Optional.empty()), failure -> done.accept(Optional.of(failure))));
-        partitions.get().withLeader(name, reply, leader -> {
+        partitions.get().changeLog(name, reply, leader -> {
             if (leader.leaderEpoch() != order.getLeaderEpoch()) {
                 throw new Failure(
                         ErrorCode.NOT_LEADER,
