@@ -21,17 +21,17 @@ class FlushPaceTest {
 
     @Test
     void quickRoundsDoNotStretchTheWindowOfABusyBroker() {
-        assertThat(periodsMs(3, 90, BUSY)).containsOnly(1_000L);
+        assertThat(periodsMs(3, 30, BUSY)).containsOnly(1_000L);
     }
 
     @Test
-    void busyBrokerComesToSpendATenthOfItsTimeInRounds() {
-        assertThat(periodsMs(3, 500, BUSY)).containsExactly(3_000, 5_000, 5_000);
+    void busyBrokerComesToSpendAThirtiethOfItsTimeInRounds() {
+        assertThat(periodsMs(3, 500, BUSY)).containsExactly(10_000, 15_000, 15_000);
     }
 
     @Test
     void windowStopsGrowingAtThirtySecondsAndShrinksAtOnce() {
-        assertThat(periodsMs(5, 3_000, BUSY)).containsExactly(3_000, 9_000, 27_000, 30_000, 30_000);
+        assertThat(periodsMs(5, 3_000, BUSY)).containsExactly(10_000, 30_000, 30_000, 30_000, 30_000);
         assertThat(periodsMs(1, 500, IDLE)).containsExactly(1_000);
     }
 
