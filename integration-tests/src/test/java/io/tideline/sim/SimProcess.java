@@ -16,6 +16,7 @@ import io.tideline.replication.loop.Loop;
 import io.tideline.server.BrokerSettings;
 import io.tideline.server.broker.Broker;
 import io.tideline.server.broker.Platform;
+import io.tideline.server.memory.MemoryPlan;
 import io.tideline.settings.Settings;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -26,6 +27,9 @@ import java.util.stream.Stream;
 
 /** One run of a broker, from start to death: the production {@link Broker} on simulated threads. */
 final class SimProcess {
+    /** Fixed, so that a seed runs the same on every machine. */
+    private static final MemoryPlan MEMORY = new MemoryPlan(4L << 30, 1L << 30, 1L << 30);
+
     private static final int LOOPS = 2;
     private static final int DISK_THREADS = 3;
     private static final int MAX_DISK_MICROS = 3_000;
@@ -77,7 +81,7 @@ final class SimProcess {
                 cluster.random(),
                 clock,
                 () -> MILLISECONDS.toNanos(cluster.nowMs()));
-        this.broker = new Broker(BrokerSettings.toConfig(settings), platform, meters);
+        this.broker = new Broker(BrokerSettings.toConfig(settings, MEMORY), platform, meters);
     }
 
     Broker broker() {

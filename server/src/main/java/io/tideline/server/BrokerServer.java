@@ -23,6 +23,7 @@ import io.tideline.server.grpc.GrpcListener;
 import io.tideline.server.grpc.PeerChannels;
 import io.tideline.server.http.HttpListener;
 import io.tideline.server.kafka.KafkaListeners;
+import io.tideline.server.memory.MemoryPlan;
 import io.tideline.server.monitor.Monitor;
 import io.tideline.settings.Settings;
 import java.io.IOException;
@@ -106,7 +107,7 @@ public final class BrokerServer implements AutoCloseable {
      * @throws io.tideline.settings.SettingException likewise
      */
     public static BrokerServer start(Settings settings) throws IOException {
-        BrokerConfig config = BrokerSettings.toConfig(settings);
+        BrokerConfig config = BrokerSettings.toConfig(settings, MemoryPlan.ofThisJvm());
         Doors doors = new Doors(BrokerSettings.toSecurityPolicy(settings));
         ZooKeeperStore zooKeeper = new ZooKeeperStore(
                 settings.get(BrokerSettings.ZOOKEEPER),
@@ -115,6 +116,7 @@ public final class BrokerServer implements AutoCloseable {
         BrokerThreads threads = new BrokerThreads(
                 settings.given(BrokerSettings.LOOPS).orElse(Runtime.getRuntime().availableProcessors()),
                 settings.get(BrokerSettings.BLOCKING_THREADS));
+        logMemoryPlan(config.memory());
         var clock = new ClusterClock(InstantSource.system(), System::nanoTime);
         LogStore logs;
         try {
@@ -198,6 +200,14 @@ public final class BrokerServer implements AutoCloseable {
         return PageCacheWindow.forMemory(
                 ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize(),
                 Runtime.getRuntime().maxMemory());
+    }
+
+    private static void logMemoryPlan(MemoryPlan memory) {
+        LOG.info("Memory plan: {}", memory.describe());
+        if (!memory.fitsMachine()) {
+            LOG.warn("The heap, direct memory and the JVM itself may need more memory than there is. "
+                    + "Lower -Xmx or -XX:MaxDirectMemorySize, or give the broker more.");
+        }
     }
 
     private void handOver() throws InterruptedException, ExecutionException {

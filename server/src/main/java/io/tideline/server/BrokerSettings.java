@@ -15,6 +15,7 @@ import io.tideline.server.broker.BrokerConfig;
 import io.tideline.server.broker.Groups;
 import io.tideline.server.broker.InternalTopic;
 import io.tideline.server.kafka.KafkaSettings;
+import io.tideline.server.memory.MemoryPlan;
 import io.tideline.settings.Setting;
 import io.tideline.settings.SettingException;
 import io.tideline.settings.SettingSet;
@@ -138,7 +139,7 @@ public final class BrokerSettings {
     private BrokerSettings() {}
 
     /** @throws SettingException if a setting is missing, or contradicts another */
-    public static BrokerConfig toConfig(Settings settings) {
+    public static BrokerConfig toConfig(Settings settings, MemoryPlan memory) {
         Optional<Duration> returnLeadersAfter = settings.get(RETURN_LEADERS)
                 ? Optional.of(Duration.ofSeconds(settings.get(RETURN_LEADERS_AFTER)))
                 : Optional.empty();
@@ -153,6 +154,7 @@ public final class BrokerSettings {
                 settings.get(PROBE_LIMIT),
                 new BrokerConfig.TopicDefaults(settings.get(PARTITIONS), settings.get(REPLICATION_FACTOR)),
                 new Controller.Policy(settings.get(TopicSettings.MIN_IN_SYNC), returnLeadersAfter),
+                memory,
                 settings);
     }
 

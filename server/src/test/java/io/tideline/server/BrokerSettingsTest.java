@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.model.Address;
 import io.tideline.server.broker.BrokerConfig;
+import io.tideline.server.memory.MemoryPlan;
 import io.tideline.settings.SettingException;
 import java.util.HashMap;
 import java.util.Map;
@@ -50,6 +51,6 @@ class BrokerSettingsTest {
     private static BrokerConfig configOf(Map<String, String> overrides) {
         Map<String, String> given = new HashMap<>(Map.of("broker.id", "1"));
         given.putAll(overrides);
-        return BrokerSettings.toConfig(BrokerSettings.SET.parse(given));
+        return BrokerSettings.toConfig(BrokerSettings.SET.parse(given), MemoryPlan.ofThisJvm());
     }
 }

@@ -2,6 +2,7 @@ package io.tideline.server.broker;
 
 import io.tideline.coordinator.cluster.controller.Controller;
 import io.tideline.model.Address;
+import io.tideline.server.memory.MemoryPlan;
 import io.tideline.settings.Settings;
 import java.time.Duration;
 import java.util.Map;
@@ -22,6 +23,7 @@ public record BrokerConfig(
         Duration probeLimit,
         TopicDefaults topicDefaults,
         Controller.Policy controllerPolicy,
+        MemoryPlan memory,
         Settings settings) {
 
     public record TopicDefaults(int partitions, int replicationFactor) {}
