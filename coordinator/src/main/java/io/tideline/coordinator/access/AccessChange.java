@@ -9,9 +9,11 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** What should be stored, and what should not. Making the change again changes nothing. */
+/** An idempotent change to the stored credentials and ACLs. */
 public record AccessChange(List<Credential> put, List<Credential.Key> drop, List<Acl> add, List<Acl> remove) {
-    /** @throws Failure if it both stores and removes one thing, which could never come true */
+    /**
+     * @throws Failure if the change both stores and removes one thing, so that it could never be complete
+     */
     public AccessChange {
         Set<Credential.Key> keys = new HashSet<>(drop);
         if (!put.stream().allMatch(credential -> keys.add(credential.key()))

@@ -4,7 +4,7 @@ import io.tideline.internal.AclEntry;
 import io.tideline.internal.ChangeAccessRequest;
 import io.tideline.internal.CredentialEntry;
 
-/** To and from the messages of {@code security.proto}. Decoding throws a {@link Failure} at what is malformed. */
+/** The conversion of credentials and ACLs to and from {@code security.proto}. Bad input throws a {@link Failure}. */
 public final class AccessCodec {
     private AccessCodec() {}
 

@@ -13,7 +13,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Every credential and ACL at one moment, laid out so that a decision looks only at the rules for one name. Immutable. */
+/** An immutable snapshot of all credentials and ACLs, indexed so that authorization reads only the ACLs that match. */
 public final class AccessRules {
     public static final AccessRules NONE = new AccessRules(List.of(), List.of());
 
@@ -38,7 +38,7 @@ public final class AccessRules {
                 .toArray();
     }
 
-    /** By user, and then by mechanism. */
+    /** All credentials, sorted by user and then by mechanism. */
     public Collection<Credential> credentials() {
         return Collections.unmodifiableCollection(credentials.values());
     }
@@ -51,7 +51,7 @@ public final class AccessRules {
         return acls;
     }
 
-    /** Some rule must allow it, and none deny it. */
+    /** Whether some ACL allows the operation, and none denies it. */
     public boolean allows(Requester who, Operation operation, Resource resource) {
         Verdict verdict = new Verdict(who, operation);
         verdict.hear(literal.get(resource));
@@ -66,11 +66,11 @@ public final class AccessRules {
         return verdict.allowed && !verdict.denied;
     }
 
-    /** Whether any rule allows it on some resource of this type, and is not wholly overruled. Looks at every rule. */
+    /** Whether the operation is allowed on at least one resource of this type. It scans every ACL. */
     public boolean allowsOnAny(Requester who, Operation operation, Resource.Type type) {
         return acls.stream()
                 .filter(acl -> !acl.deny() && acl.resource().type() == type && acl.decides(who, operation))
-                // A longer name than the prefix, since a denial of just that name leaves all the others.
+                // A prefix is tried with a longer name, since a denial of just that name leaves the others allowed.
                 .anyMatch(acl -> allows(
                         who, operation, new Resource(type, acl.resource().name() + (acl.prefixed() ? " " : ""))));
     }

@@ -10,9 +10,9 @@ import io.tideline.v1.ErrorCode;
 import java.util.List;
 
 /**
- * One rule.
+ * An ACL binding, as in Kafka: it allows or denies one operation to a principal.
  *
- * @param resource unless it is a prefix, the name {@code *} stands for every name
+ * @param resource its name is a prefix if {@code prefixed} (KIP-290). Otherwise {@code *} stands for every name
  * @param principal as in {@code User:alice}. {@code User:*} stands for everyone
  * @param host an IP address, or {@code *}
  */
@@ -23,7 +23,9 @@ public record Acl(
     private static final String ANYBODY = USER + ANY;
     private static final int MAX_TEXT_LENGTH = 1_000;
 
-    /** @throws Failure with {@code INVALID_REQUEST} for a rule that could never apply, which as a denial would be a trap */
+    /**
+     * @throws Failure with {@code INVALID_REQUEST} if the ACL could never match: such a denial would deny nothing
+     */
     public Acl {
         require(!resource.name().isEmpty(), "An ACL needs the name of a resource, or *.");
         require(
@@ -41,14 +43,14 @@ public record Acl(
         host = shortestFormOf(host);
     }
 
-    /** An IPv6 address has many spellings. Anything else stays as it is. */
+    /** Normalises an IP address, since IPv6 has many spellings. Any other text stays as it is. */
     public static String shortestFormOf(String host) {
         return InetAddresses.isInetAddress(host) && !host.contains("%")
                 ? InetAddresses.toAddrString(InetAddresses.forString(host))
                 : host;
     }
 
-    /** The same for equal rules, and for no others. */
+    /** A hash that is the same for equal ACLs, and for no others. */
     public String id() {
         Hasher hasher = Hashing.sha256().newHasher();
         for (String part : List.of(Words.of(resource.type()), resource.name(), principal, host, Words.of(operation))) {
@@ -63,7 +65,7 @@ public record Acl(
                 : resource.name().equals(name) || resource.name().equals(ANY);
     }
 
-    /** Whatever the resource. */
+    /** Whether this ACL applies to the requester and the operation. The caller matches the resource. */
     boolean decides(Requester who, Operation wanted) {
         return (principal.equals(who.principal()) || principal.equals(ANYBODY))
                 && (host.equals(ANY) || host.equals(who.host()))

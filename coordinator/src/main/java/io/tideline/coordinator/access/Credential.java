@@ -7,7 +7,7 @@ import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.util.Comparator;
 
-/** What a broker keeps of one user's password. It can check the password, and cannot be used in its place. */
+/** A user's SCRAM credential (RFC 5802). It can check the password, and cannot be used in its place. */
 public record Credential(Key key, int iterations, ByteString salt, ByteString storedKey, ByteString serverKey) {
     public static final int MIN_ITERATIONS = 4_096;
     public static final int MAX_ITERATIONS = 16_384;
@@ -40,7 +40,7 @@ public record Credential(Key key, int iterations, ByteString salt, ByteString st
         }
     }
 
-    /** With a new salt. */
+    /** Derives a credential from the password, with a new random salt. */
     public static Credential ofPassword(Key key, String password) {
         byte[] salt = new byte[SALT_BYTES];
         new SecureRandom().nextBytes(salt);
@@ -62,8 +62,8 @@ public record Credential(Key key, int iterations, ByteString salt, ByteString st
     }
 
     /**
-     * A colon would end the name in HTTP's Basic scheme. The others would pass for a broker, for everyone, for a caller
-     * without a name, or for a certificate's subject.
+     * Refuses a user name that would be ambiguous. A colon would end the name in HTTP's Basic scheme. The other refused
+     * forms would pass for a broker, the wildcard, an anonymous caller, or a certificate's subject.
      */
     public static void checkName(String user) {
         if (!user.matches("[^@*:=\\p{Cc}][^:=\\p{Cc}]{0,254}") || user.equals("ANONYMOUS")) {
@@ -72,7 +72,7 @@ public record Credential(Key key, int iterations, ByteString salt, ByteString st
         }
     }
 
-    /** Takes milliseconds. */
+    /** Whether this is the user's password. The check takes milliseconds of CPU. */
     public boolean accepts(String password) {
         Mechanism mechanism = key.mechanism();
         byte[] salted = mechanism.saltedPassword(password, salt.toByteArray(), iterations);

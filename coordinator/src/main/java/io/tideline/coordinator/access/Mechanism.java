@@ -50,7 +50,7 @@ public enum Mechanism {
         }
     }
 
-    /** Takes milliseconds, by design. */
+    /** Derives SCRAM's SaltedPassword with PBKDF2, which takes milliseconds by design. */
     public byte[] saltedPassword(String password, byte[] salt, int iterations) {
         try {
             return SecretKeyFactory.getInstance("PBKDF2With" + mac)

@@ -1,6 +1,9 @@
 package io.tideline.coordinator.access;
 
-/** What an ACL allows or denies. The last two are accepted from Kafka's tools, and only the last is ever asked for. */
+/**
+ * An operation that an ACL allows or denies. {@code CLUSTER_ACTION} and {@code IDEMPOTENT_WRITE} are accepted from
+ * Kafka's tools, and of those two only {@code IDEMPOTENT_WRITE} is ever checked.
+ */
 public enum Operation {
     ALL,
     READ,
@@ -18,7 +21,7 @@ public enum Operation {
         return this == ALL || this == wanted;
     }
 
-    /** Whoever may use or change a thing may also see it. A denial does not spread like that. */
+    /** Whether allowing this also allows {@code wanted}, as READ does DESCRIBE. A denial implies nothing more. */
     boolean implies(Operation wanted) {
         return covers(wanted)
                 || (wanted == DESCRIBE && (this == READ || this == WRITE || this == DELETE || this == ALTER))

@@ -1,6 +1,8 @@
 package io.tideline.coordinator.access;
 
 /**
+ * The caller whose request is being authorized.
+ *
  * @param principal as in {@code User:alice}
  * @param host the IP address that it connects from, in its shortest form
  */

@@ -1,6 +1,6 @@
 package io.tideline.coordinator.access;
 
-/** Something that rights are held on. It need not exist. */
+/** A resource that ACLs apply to. It need not exist. */
 public record Resource(Type type, String name) {
     /** Kafka's tools know the cluster by this name. */
     public static final Resource CLUSTER = new Resource(Type.CLUSTER, "kafka-cluster");

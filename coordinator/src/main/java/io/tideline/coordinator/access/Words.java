@@ -5,7 +5,7 @@ import io.tideline.v1.ErrorCode;
 import java.util.List;
 import java.util.Locale;
 
-/** How enum constants are spelled in ZooKeeper, in messages and on the command line: {@code describe-configs}. */
+/** The spelling of enum constants in ZooKeeper, in messages and on the command line, as in {@code describe-configs}. */
 public final class Words {
     private Words() {}
 

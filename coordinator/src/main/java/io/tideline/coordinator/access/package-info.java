@@ -1,6 +1,6 @@
 /**
- * Who there is and what each may do: users' SCRAM credentials, and ACLs in Kafka's model. Start at {@code AccessRules}.
- * These are plain values. The controller stores them, and the server enforces them.
+ * Users' SCRAM credentials, and ACLs in Kafka's model. Start at {@code AccessRules}. These are plain values. The
+ * controller stores them, and the server enforces them.
  */
 @NullMarked
 package io.tideline.coordinator.access;

@@ -4,8 +4,8 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A record for a coordinator's log. */
-@SuppressWarnings("ArrayRecordComponent") // Only carried to the batch, never compared.
+/** A record to append to a coordinator's log. A null value makes it a tombstone. */
+@SuppressWarnings("ArrayRecordComponent") // The arrays are never compared.
 public record Change(byte[] key, byte @Nullable [] value) {
     private static final int PIECE_BYTES = 64 << 10;
 
@@ -17,7 +17,7 @@ public record Change(byte[] key, byte @Nullable [] value) {
         return new Change(key, null);
     }
 
-    /** Cuts changes that need not be atomic into batches, keeping their order. */
+    /** Splits changes that need not be atomic into batches, keeping their order. */
     public static List<List<Change>> inPieces(List<Change> changes) {
         List<List<Change>> pieces = new ArrayList<>();
         int bytes = 0;

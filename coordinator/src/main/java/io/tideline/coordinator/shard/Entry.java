@@ -5,10 +5,10 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A record of a coordinator's log. Its buffers are lent for one call.
+ * A record read from a coordinator's log. Its buffers are valid only during the call that receives it.
  *
- * @param value null deletes the key
- * @param transaction the id of the producer whose transaction it belongs to. It counts only once that is committed.
+ * @param value null for a tombstone
+ * @param transaction the producer id, if the record is transactional. It then counts only once its transaction commits.
  */
 public record Entry(
         long offset,

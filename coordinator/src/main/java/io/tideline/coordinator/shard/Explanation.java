@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** A stored record as named fields, for people to read. */
+/** A coordinator's record, decoded into named fields for people to read. */
 public final class Explanation {
     private final Map<String, Object> fields = new LinkedHashMap<>();
 

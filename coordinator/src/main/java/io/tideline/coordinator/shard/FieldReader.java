@@ -10,8 +10,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads what a {@link FieldWriter} or Kafka wrote. What it returns is a copy. Malformed bytes make it throw a {@link
- * RuntimeException}, before it has allocated more than they could hold.
+ * A reader of the keys and values that {@link FieldWriter} or Kafka wrote. What it returns is a copy. Malformed bytes
+ * make it throw a {@link RuntimeException}, before it has allocated more than they could hold.
  */
 public final class FieldReader {
     private final ByteBuffer in;
@@ -24,7 +24,7 @@ public final class FieldReader {
         this.flexible = flexible;
     }
 
-    /** For a key, whose type is then the {@link #version}, or anything else that is plain in every version. */
+    /** Reads something that no version encodes flexibly, such as a key, whose type is then the {@link #version}. */
     public static FieldReader plain(ByteBuffer bytes) {
         return value(bytes, Short.MAX_VALUE, Integer.MAX_VALUE);
     }
@@ -77,12 +77,12 @@ public final class FieldReader {
         return length < 0 ? null : new String(take(length), StandardCharsets.UTF_8);
     }
 
-    /** Null reads as empty. */
+    /** Reads a byte string, and takes a null one as empty. */
     public ByteBuffer bytes() {
         return ByteBuffer.wrap(take(length()));
     }
 
-    /** Null reads as empty. */
+    /** Reads an array, and takes a null one as empty. */
     public <T> List<T> array(Function<FieldReader, T> readItem) {
         List<T> items = new ArrayList<>();
         for (int left = length(); left > 0; left--) {
@@ -91,12 +91,12 @@ public final class FieldReader {
         return items;
     }
 
-    /** Ends a structure, whatever the encoding. */
+    /** Skips the tagged fields that end a structure. The plain encoding has none. */
     public void skipTags() {
         tags((tag, field) -> {});
     }
 
-    /** Ends a structure, whatever the encoding. Each tagged field gets a reader of its own, which may go unused. */
+    /** Reads the tagged fields that end a structure, if any. Each gets a reader of its own, which may go unused. */
     public void tags(BiConsumer<Integer, FieldReader> readField) {
         for (int left = flexible ? varint() : 0; left > 0; left--) {
             int tag = varint();

@@ -14,8 +14,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes a key or a value of a coordinator's record as Kafka does. The plain encoding has lengths of a fixed size. The
- * flexible one has varints, and ends every structure with its {@link #tags}.
+ * A writer of a coordinator record's key or value, in Kafka's encoding. The plain encoding has lengths of a fixed size.
+ * The flexible one (KIP-482) has varints, and ends every structure with its {@link #tags}.
  */
 public final class FieldWriter {
     private final boolean flexible;
@@ -58,7 +58,9 @@ public final class FieldWriter {
         return int64(id.high()).int64(id.low());
     }
 
-    /** @throws Failure if the format cannot hold it */
+    /**
+     * @throws Failure if the text is too long for the format
+     */
     public FieldWriter string(@Nullable String text) {
         if (text == null) {
             return flexible ? varint(0) : int16(-1);

@@ -3,25 +3,26 @@ package io.tideline.coordinator.shard;
 import io.tideline.model.Failure;
 
 /**
- * One partition's share of a coordinator. It lives on that partition's loop, and has no clock or I/O but its journal.
+ * A coordinator's state machine for one partition of its internal topic, like Kafka's {@code CoordinatorShard}. It runs
+ * on that partition's loop, and has no clock or I/O but its {@link Journal}.
  *
- * <p>What must outlast it changes only in {@link #apply} and {@link #onTransactionEnd}, which see the same records in
- * the same order whether they are being replayed or have just been written.
+ * <p>Its durable state changes only in {@link #apply} and {@link #onTransactionEnd}, which see the same records in the
+ * same order whether they are being replayed or have just been written.
  */
 public interface Machine {
     /**
-     * Must not append. Compaction may have removed any earlier record that a later one of the same key replaced.
+     * Applies one record, and must not append. Compaction may have removed any earlier record of the same key.
      *
-     * @throws RuntimeException if the record cannot be understood, which takes the shard out of service
+     * @throws RuntimeException if the record cannot be understood, which takes the coordinator out of service
      */
     void apply(Entry entry);
 
-    /** A marker has decided the entries of this producer's transaction. Must not append. */
+    /** Applies the marker that commits or aborts this producer's transactional records. Must not append. */
     default void onTransactionEnd(long producerId, boolean committed) {}
 
-    /** The log has been replayed and is committed. Time to set timers, and to finish what a predecessor began. */
+    /** Called once the log is replayed and committed, to set timers and finish what an earlier coordinator began. */
     void start();
 
-    /** Answer whatever is parked. The journal takes nothing more, and its timers stay silent. */
+    /** Fails every request that still waits. From now on appends are refused, and timers do not fire. */
     void stop(Failure reason);
 }

@@ -13,7 +13,10 @@ import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.OptionalLong;
 
-/** Reads a leader's log into a machine, a chunk to a turn of the loop, until all of it is read and committed. */
+/**
+ * The loader that replays a leader's log into a {@link Machine}, one chunk per task, until the whole log is read and
+ * committed.
+ */
 final class Replay implements Reply<Batches> {
     private static final int CHUNK_BYTES = 256 * 1024;
     private static final long WAIT_MS = 1_000;
@@ -25,7 +28,9 @@ final class Replay implements Reply<Batches> {
     private long next;
     private long committedWhenAsked;
 
-    /** @param loop drops its tasks once the machine is gone */
+    /**
+     * @param loop drops its tasks once the state machine has stopped
+     */
     Replay(Tenant.Lease lease, Machine machine, Loop loop, Runnable onDone) {
         this.lease = lease;
         this.machine = machine;
@@ -60,7 +65,7 @@ final class Replay implements Reply<Batches> {
 
     @Override
     public void ok(Batches batches) {
-        // Copied, because the task that would release the bytes may be dropped.
+        // The bytes are copied, because the task that would release them may be dropped.
         ByteBuffer bytes = ByteBuffer.allocate(batches.bytes().readableBytes());
         batches.bytes().readBytes(bytes).release();
         loop.execute(() -> {
@@ -68,13 +73,13 @@ final class Replay implements Reply<Batches> {
             for (int at = 0; at < bytes.limit(); at += batch.sizeInBytes()) {
                 apply(batch.wrap(bytes, at), machine);
             }
-            // Compaction may have left nothing between here and the watermark.
+            // Compaction may have left nothing between here and the high watermark.
             next = bytes.limit() == 0 ? committedWhenAsked : batches.endOffset();
             proceed();
         });
     }
 
-    /** A shortage passes. Damage or a failed disk ends this leader's epoch, and the timer with it. */
+    /** Retries, since a lack of resources passes. Corruption or a failed disk ends the leader epoch and this timer. */
     @Override
     public void fail(Failure failure) {
         Shard.LOG.warn("The coordinator of {} will try its log again: {}", lease.replica(), failure.getMessage());

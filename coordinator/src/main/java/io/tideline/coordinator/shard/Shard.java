@@ -20,8 +20,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs a {@link Machine} on a partition's leader, for one epoch. A fault in the machine costs only the machine, which
- * is then rebuilt from the log. Call it on the partition's loop.
+ * The runtime of a coordinator's {@link Machine} on a partition's leader, for one leader epoch, like Kafka's
+ * {@code CoordinatorRuntime}. An unexpected exception discards only the state machine, which is then rebuilt from the
+ * log. Call it on the partition's loop.
  */
 public final class Shard<M extends Machine> implements Tenant {
     static final Logger LOG = LoggerFactory.getLogger(Shard.class);
@@ -30,7 +31,7 @@ public final class Shard<M extends Machine> implements Tenant {
     private static final long REBUILD_AFTER_MS = 1_000;
     private static final long MAX_RETRY_MS = 16_000;
 
-    /** It answers once, now or later, or throws a {@link Failure} without having answered. */
+    /** A request to the state machine. It answers once, now or later, or throws a {@link Failure} instead. */
     public interface Operation<M, T> {
         void run(M machine, Reply<T> reply);
     }
@@ -57,20 +58,20 @@ public final class Shard<M extends Machine> implements Tenant {
         return shard;
     }
 
-    /** What a coordinator's client should hear of a failure of the partition beneath it. */
+    /** Translates a partition's error into the one that a coordinator's client expects. */
     public static Failure asCoordinator(Failure failure) {
         ErrorCode code = switch (failure.code()) {
             case NOT_LEADER -> ErrorCode.NOT_COORDINATOR;
             case NOT_ENOUGH_REPLICAS, STORAGE_FAILURE, TIMED_OUT -> ErrorCode.UNAVAILABLE;
             default -> failure.code();
         };
-        // A copy would lose what a subclass knows, such as Kafka's word for the refusal.
+        // A copy would lose what a subclass carries, such as a Kafka error code.
         return code == failure.code()
                 ? failure
                 : new Failure(failure.toProto().toBuilder().setCode(code).build());
     }
 
-    /** Whatever the operation answers, a refusal too, is held back until the state behind it is committed. */
+    /** Runs the operation. Its answer, even an error, is held back until the state behind it is committed. */
     public <T> void submit(Operation<M, T> operation, Reply<T> reply) {
         Life current = life;
         if (current == null || !current.serving) {
@@ -88,7 +89,7 @@ public final class Shard<M extends Machine> implements Tenant {
         }
     }
 
-    /** Submits the operation once the producer's coordinator has confirmed that this partition is in its transaction. */
+    /** Submits the operation once the transaction coordinator confirms that this partition is in the transaction. */
     public <T> void submitInTransaction(Claim claim, Operation<M, T> operation, Reply<T> reply) {
         Reply<T> translated = Reply.of(reply::ok, failure -> reply.fail(asCoordinator(failure)));
         Reply<T> checked =
@@ -97,7 +98,7 @@ public final class Shard<M extends Machine> implements Tenant {
                 .admit(claim, COMMIT_TIMEOUT_MS, Reply.of(confirmed -> submit(operation, checked), translated::fail));
     }
 
-    /** Runs a task on the machine, unless that is loading or gone. */
+    /** Runs a task on the state machine, unless that is loading or has stopped. */
     public void tell(Consumer<M> news) {
         Life current = life;
         if (current != null && current.serving) {
@@ -119,7 +120,7 @@ public final class Shard<M extends Machine> implements Tenant {
         end(asCoordinator(notLeader));
     }
 
-    /** A deposed leader cannot commit, but an answer that needs no write would not find that out. */
+    /** Fails the reply if this leader may be deposed, which an answer that needs no write would not find out. */
     private <T> Reply<T> unlessStale(Reply<T> reply) {
         return Reply.of(
                 result -> {
@@ -148,7 +149,10 @@ public final class Shard<M extends Machine> implements Tenant {
         }
     }
 
-    /** A replay that failed would most likely fail again here. Another broker has its own copy, and may run another release. */
+    /**
+     * Resigns after a failed replay, which would most likely fail again here: another broker has its own copy of the
+     * log, and may run another release. If this leader cannot resign, it loads again.
+     */
     private void resignOrLoad() {
         if (!evicted && !lease.replica().resign()) {
             load();
@@ -161,12 +165,12 @@ public final class Shard<M extends Machine> implements Tenant {
         whyNotServing = reason;
         if (ending != null) {
             ending.serving = false;
-            // In a task of its own: the machine may be in the middle of the append that ended it.
+            // It stops in a task of its own, because it may be in the middle of the append that ended it.
             lease.replica().loop().execute(() -> ending.machine.stop(reason));
         }
     }
 
-    /** One machine, from its first record to its end. */
+    /** One instance of the state machine, from its loading until it stops. */
     private final class Life implements Journal {
         final M machine;
         boolean serving;
@@ -289,7 +293,7 @@ public final class Shard<M extends Machine> implements Tenant {
             }
         }
 
-        /** A failure that escapes a timer is a fault too: the machine has lost track of something it had to do. */
+        /** Runs a task, and takes even a {@link Failure} as a fault: the state machine has left some work undone. */
         void guarded(Runnable task) {
             try {
                 task.run();
@@ -340,7 +344,7 @@ public final class Shard<M extends Machine> implements Tenant {
             }
         }
 
-        /** An operation that faults may have answered, or be parked where {@link Machine#stop} finds it. */
+        /** Only the first answer counts: an operation that throws may have answered, or be failed again on stop. */
         private boolean isFirstAnswer() {
             boolean first = !answered;
             answered = true;

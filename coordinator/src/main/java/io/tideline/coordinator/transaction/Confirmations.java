@@ -23,8 +23,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Puts the questions of this broker's partitions to the coordinators. One producer's go together, and so cost one record.
- * Those of different producers do not, because a coordinator may hold an answer back.
+ * The client through which this broker's partitions ask a transaction coordinator to verify or add them (KIP-890), like
+ * Kafka's {@code AddPartitionsToTxnManager}. One producer's partitions share a request, and so cost one log record.
+ * Different producers do not share one, because a coordinator may delay its answer to one of them.
  */
 public final class Confirmations implements TransactionCheck {
     private record Question(PartitionName partition, Reply<Integer> reply) {}
@@ -39,7 +40,9 @@ public final class Confirmations implements TransactionCheck {
     private Map<Claim, Call> unsent = new LinkedHashMap<>();
     private volatile @Nullable ClusterView view;
 
-    /** @param homeOf the partition of the transaction log that an id belongs to */
+    /**
+     * @param homeOf maps a transactional id to its partition of the transaction log
+     */
     public Confirmations(
             int brokerId,
             BiFunction<String, ClusterView, Optional<PartitionName>> homeOf,
@@ -53,7 +56,7 @@ public final class Confirmations implements TransactionCheck {
         this.reroute = new CoalescedTask(loop, this::reroute);
     }
 
-    /** Call it before the view makes this broker a leader. */
+    /** Takes new metadata. Call it before that metadata makes this broker a leader. */
     public void onView(ClusterView next) {
         view = next;
         reroute.request();
@@ -74,7 +77,7 @@ public final class Confirmations implements TransactionCheck {
         calls.values().forEach(call -> call.send(current));
     }
 
-    /** The partitions ask again, and then reach the new coordinator. */
+    /** Fails the calls whose route has changed. The partitions then ask again, and reach the new coordinator. */
     private void reroute() {
         ClusterView current = Objects.requireNonNull(view);
         for (Call call : List.copyOf(unanswered.keySet())) {

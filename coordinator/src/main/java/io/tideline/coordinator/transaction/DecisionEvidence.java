@@ -11,12 +11,12 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Looks in a partition of the transaction log for decisions that later records have replaced, and that compaction has not
- * yet removed.
+ * The {@link Evidence} in a partition of the transaction log: commit and abort decisions that later records have
+ * replaced, and that compaction has not yet removed.
  *
- * <p>A commit that raised the epoch settles the matter, since that epoch had one transaction. Otherwise the open transaction
- * may be any of its epoch that included the partition. Its outcome is then known only if they all ended alike, and the log
- * has every one: from the start of the epoch on, with no unclean election since.
+ * <p>A commit that bumped the producer epoch is conclusive, since that epoch had only one transaction. Otherwise the
+ * open transaction may be any of its epoch that included the partition. Its outcome is then known only if they all
+ * ended alike, and the log has every one: from the start of the epoch on, with no unclean election since.
  */
 public final class DecisionEvidence implements Evidence {
     private static final class History {

@@ -12,8 +12,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Restores the commits that an unclean election took from the end of the transaction log. A transaction that looks open
- * may have its commit marker on some partitions already, so nobody but its producer may abort it until they have been searched.
+ * The recovery of commit decisions that an unclean election cut from the end of the transaction log. A transaction that
+ * looks open may have its commit marker on some partitions already, so only its producer may abort it until the
+ * partitions have been searched for such a marker.
  */
 final class DecisionRecovery {
     private static final Logger LOG = LoggerFactory.getLogger(DecisionRecovery.class);
@@ -75,7 +76,7 @@ final class DecisionRecovery {
         }
     }
 
-    /** A record from after the election shows that the producer was still in the transaction. */
+    /** Whether a decision may be lost. A record from after the election proves that the transaction was still open. */
     private boolean mayBeDecided(String id) {
         return ledger.find(id).filter(latest -> latest.phase() == Phase.OPEN).isPresent()
                 && ledger.predatesUncleanElection(id);

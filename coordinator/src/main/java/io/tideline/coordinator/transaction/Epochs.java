@@ -5,24 +5,24 @@ import java.util.OptionalLong;
 import java.util.function.LongSupplier;
 
 /**
- * Who may use a transactional id.
+ * The producer id and epoch that own a transactional id, with the ids before and after them (KIP-360, KIP-890).
  *
  * @param stored the epoch of the latest transaction's writes or, once that is decided, of its markers
- * @param previousId present while the holder of the epoch before may still claim this one, as when it missed the answer
- *     that raised it. This is its producer id.
- * @param nextId takes over from a producer id whose last markers are being written
+ * @param previousId the producer id of the previous epoch. It is present while that epoch's producer may still claim
+ *     the current one, as when it missed the response that bumped the epoch.
+ * @param nextId the producer id that replaces one whose epochs are used up, while its last markers are being written
  */
 public record Epochs(ProducerEpoch stored, OptionalLong previousId, OptionalLong nextId) {
     static Epochs first(long producerId) {
         return new Epochs(new ProducerEpoch(producerId, 0), OptionalLong.empty(), OptionalLong.empty());
     }
 
-    /** What a producer must hold to write. */
+    /** The producer id and epoch that a producer must have to write. */
     public ProducerEpoch current() {
         return nextId.isPresent() ? new ProducerEpoch(nextId.getAsLong(), 0) : stored;
     }
 
-    /** Whether {@link #current} is owed to the holder of {@code claim}. */
+    /** Whether {@code claim} is the previous epoch, and its producer may still be given {@link #current}. */
     boolean follows(ProducerEpoch claim) {
         return previous().filter(claim::equals).isPresent();
     }
@@ -39,12 +39,12 @@ public record Epochs(ProducerEpoch stored, OptionalLong previousId, OptionalLong
                 stored.epoch() < ProducerEpoch.LAST ? OptionalLong.empty() : OptionalLong.of(newIds.getAsLong()));
     }
 
-    /** The holder of the epoch before has no claim any more. */
+    /** These epochs with the previous epoch's producer fenced: it can no longer claim the current one. */
     Epochs withoutPrevious() {
         return new Epochs(stored, OptionalLong.empty(), nextId);
     }
 
-    /** No marker is left to write. */
+    /** These epochs once every marker is written, which is when {@code nextId} takes effect. */
     Epochs settled() {
         return new Epochs(current(), previousId, OptionalLong.empty());
     }

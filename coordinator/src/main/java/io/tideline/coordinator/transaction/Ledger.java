@@ -18,14 +18,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Stores the transactions, and sees to it that each one ends with no help from its producer: an open one has a timer,
- * and a decided one has its markers on their way. Whatever fails here is tried again for as long as the machine lives.
+ * The stored transactions of one coordinator, like Kafka's {@code TransactionStateManager}. It makes each one end with
+ * no help from its producer: an open one has a timeout, and a decided one has its markers being sent. A step that fails
+ * is retried until the coordinator stops.
  */
 final class Ledger {
     private static final Logger LOG = LoggerFactory.getLogger(Ledger.class);
     private static final long RETRY_MS = 100;
 
-    /** The memory that the ids of one partition may take, by {@link #bytesOf}. */
+    /** The memory that one partition's transactional ids may take, as {@link #bytesOf} estimates it. */
     private static final long MAX_BYTES = 8 << 20;
 
     private static final int BYTES_BESIDE_NAME = 300;
@@ -37,7 +38,7 @@ final class Ledger {
     private final Predicate<Transaction> needsFlush;
     private final Consumer<Transaction> onTimeout;
     private final Consumer<String> onCompleted;
-    /** In order of their last change. */
+    /** The latest transaction of each transactional id, least recently changed first. */
     private final Map<String, Stored> transactions = new LinkedHashMap<>();
 
     private final Map<String, Loop.Timer> timeouts = new LinkedHashMap<>();
@@ -84,7 +85,7 @@ final class Ledger {
         return Optional.ofNullable(transactions.get(id)).map(Stored::transaction);
     }
 
-    /** Whether records that followed the id's latest may have been lost. */
+    /** Whether an unclean election may have lost records that followed the id's latest one. */
     boolean predatesUncleanElection(String id) {
         return journal.predatesUncleanElection(Objects.requireNonNull(transactions.get(id)).offset);
     }
@@ -105,8 +106,8 @@ final class Ledger {
     }
 
     /**
-     * Lets the ids that have been idle longest expire early. To refuse instead would stop, for as long as ids last, an
-     * application that takes a new one for each transaction.
+     * Makes room by expiring the longest-idle ids early. Refusing instead would block an application that takes a new
+     * id for each transaction until the old ids expire.
      *
      * @throws Failure if there is no room even so
      */
@@ -128,7 +129,7 @@ final class Ledger {
     }
 
     private void pursue(Transaction transaction) {
-        // Also for what a predecessor stored, which may be committed and yet on no disk.
+        // This covers an earlier coordinator's records too, which may be committed and yet fsynced nowhere.
         if (needsFlush.test(transaction)) {
             journal.requireFlush();
         }
@@ -156,7 +157,7 @@ final class Ledger {
         }));
     }
 
-    /** A successor that lacked the decision could take the other one. */
+    /** Sends the markers once the decision is committed, since a new coordinator without it could decide otherwise. */
     private void markOnceCommitted(Transaction ending) {
         journal.afterCommit(
                 ending, Reply.of(this::mark, failure -> retry(ending, failure, () -> markOnceCommitted(ending))));

@@ -12,9 +12,9 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Looks in an ordinary partition for the commit markers of transactions that are open on others. Only a marker that
- * raises the epoch counts: under KIP-890 an epoch has one transaction, while a producer that keeps its epoch leaves markers
- * that all look alike. An abort marker shows nothing, since it may itself have been written without knowing.
+ * The {@link Evidence} in an ordinary partition: commit markers of transactions that are open on other partitions. Only
+ * a marker that bumps the epoch counts: under KIP-890 an epoch has one transaction, while a producer that keeps its
+ * epoch leaves markers that all look alike. An abort marker proves nothing, since it may itself have been a guess.
  */
 public final class MarkerEvidence implements Evidence {
     private final Map<Long, List<ProducerEpoch>> sought;

@@ -25,8 +25,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Carries the markers of all this broker's coordinators. What is ready for one leader in a turn of the loop goes as one
- * request. It holds one errand for each partition of a decided transaction, and an id has at most one of those.
+ * The sender of transaction markers for all this broker's coordinators, like Kafka's
+ * {@code TransactionMarkerChannelManager}. Markers that become ready for one leader together go as one request. The
+ * queue is bounded: it has one entry per partition of a decided transaction, and an id has at most one such
+ * transaction.
  */
 public final class MarkerSender implements Markers {
     private static final Logger LOG = LoggerFactory.getLogger(MarkerSender.class);
@@ -52,8 +54,8 @@ public final class MarkerSender implements Markers {
     }
 
     /**
-     * Call it before the view makes this broker a coordinator. A topic that the view lacks is then a deleted one, and
-     * not one that is too new.
+     * Takes new metadata. Call it before that metadata makes this broker a coordinator, so that a topic which it lacks
+     * is a deleted one, and never one that is too new.
      */
     public void onView(ClusterView next) {
         view = next;
@@ -116,7 +118,7 @@ public final class MarkerSender implements Markers {
     private static void onResponse(List<Attempt> attempts, WriteMarkersResponse response) {
         for (int i = 0; i < attempts.size(); i++) {
             io.tideline.v1.Error error = response.getErrorsMap().get(i);
-            // A partition that has seen a higher epoch has nothing of this one left open.
+            // A partition that has seen a higher producer epoch has no transaction of this epoch left open.
             if (error == null || error.getCode() == ErrorCode.STALE_PRODUCER_EPOCH) {
                 attempts.get(i).succeed();
             } else {
@@ -150,7 +152,7 @@ public final class MarkerSender implements Markers {
         }
     }
 
-    /** One marker. Without an attempt it is due, or waits for its partition to have a leader. */
+    /** A marker for one partition. With no attempt in flight, it is about to be sent or waits for a leader. */
     private final class Errand {
         final Job job;
         final PartitionName partition;
@@ -195,7 +197,9 @@ public final class MarkerSender implements Markers {
         }
     }
 
-    /** Only the answer to an errand's latest attempt counts: that leader is the one which will know the earlier ones. */
+    /**
+     * One send of a marker. Only the latest attempt's response counts, as that leader will know of the earlier ones.
+     */
     private final class Attempt {
         final Errand errand;
         final Route route;

@@ -6,7 +6,7 @@ import io.tideline.model.PartitionName;
 /**
  * A transaction that has no marker on a partition.
  *
- * @param producer with the epoch in which it wrote
+ * @param producer the producer id, and the epoch of the transaction's writes
  */
 public record OpenTransaction(ProducerEpoch producer, PartitionName partition) {
     public static OpenTransaction of(FindOwedRequest.Marker asked) {

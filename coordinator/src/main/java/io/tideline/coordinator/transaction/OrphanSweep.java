@@ -34,26 +34,27 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Ends the transactions on this broker's partitions that no coordinator will end. An unclean election leaves them, when
- * it loses a marker or the end of the transaction log, and each would hold the last stable offset back for ever. One
- * gets the outcome that other logs show, and is aborted, with a warning, only if none does.
+ * A periodic sweep that ends the hanging transactions (KIP-664) on this broker's partitions: those that no coordinator
+ * will end. An unclean election leaves them when it loses a marker or the end of the transaction log, and each would
+ * hold back the last stable offset for ever. A hanging transaction gets the outcome that other logs show. If none shows
+ * one, it is aborted with a warning.
  *
  * <p>A coordinator lists a partition from before the transaction's first write there until its marker is committed. So
- * a transaction is an orphan if it is open both before and after every coordinator has denied it. A partition does not
- * know transactional ids, and therefore has to ask them all.
+ * a transaction hangs if it is open both before and after every coordinator has said that it does not list it. A
+ * partition does not know transactional ids, and therefore has to ask every coordinator.
  */
 public final class OrphanSweep {
     private static final Logger LOG = LoggerFactory.getLogger(OrphanSweep.class);
 
     public static final long INTERVAL_MS = 60_000;
 
-    /** Without a sign of loss, only a transaction that has had no write for this long is asked about. */
+    /** Without a sign of data loss, only a transaction that has had no write for this long is checked. */
     public static final long QUIET_MS = 300_000;
 
-    /** After a sign of loss, every open transaction is asked about, with pauses that double from this to the interval. */
+    /** After a sign of data loss, every open transaction is checked, at pauses that double from this one. */
     private static final long FIRST_PAUSE_MS = 250;
 
-    /** Any more wait for a later round. */
+    /** The most transactions that one round checks. The rest wait for a later round. */
     private static final int MAX_SUSPECTS = 10_000;
 
     private record Suspect(PartitionName partition, ActiveProducer producer) {
@@ -62,12 +63,12 @@ public final class OrphanSweep {
         }
     }
 
-    /** Where an orphan's epoch stands with its coordinator. */
+    /** What the coordinators know of a hanging transaction's producer epoch. */
     private enum EpochState {
-        /** Its producer may still be writing the transaction, and may yet commit it. */
+        /** The epoch is in use, so its producer may still be writing the transaction, and may yet commit it. */
         CURRENT,
         PASSED,
-        /** No coordinator knows of it, so one may give it out again. */
+        /** No coordinator knows of the epoch, so one may give it out again. */
         LOST
     }
 
@@ -84,7 +85,7 @@ public final class OrphanSweep {
     private Loop.@Nullable Timer nextRound;
     private long pauseMs = INTERVAL_MS;
 
-    /** Of the unclean epochs of all partitions, so it changes with each unclean election. */
+    /** A sum over the unclean leader epochs of all partitions, which changes with each unclean election. */
     private long uncleanDigest;
 
     private volatile @Nullable ClusterView view;
@@ -105,7 +106,7 @@ public final class OrphanSweep {
         this.outcomes = outcomes;
         this.clock = clock;
         this.loop = loop;
-        // Delayed, to keep a walk over all partitions out of a failover.
+        // The check is delayed, to keep a walk over all partitions out of a failover.
         this.lookForElections = new CoalescedTask(task -> loop.schedule(FIRST_PAUSE_MS, task), this::lookForElections);
     }
 
@@ -117,10 +118,10 @@ public final class OrphanSweep {
     }
 
     /**
-     * On the partition's loop. Runs {@code store} for a coordinator's marker, with care because a marker ends whatever
-     * its producer has open.
+     * Runs {@code store} to append a coordinator's marker, unless it would end the wrong transaction: a marker ends
+     * whatever its producer has open. Call it on the partition's loop.
      *
-     * @throws Failure if that is an orphan from an earlier epoch, which must first get its own outcome
+     * @throws Failure if a transaction of an earlier epoch hangs there, which must first get its own outcome
      */
     public void admitMarker(PartitionName name, Leader leader, TransactionEnd end, Runnable store) {
         ActiveProducer producer =
@@ -150,7 +151,7 @@ public final class OrphanSweep {
         }
     }
 
-    /** An older broker's answer does not tell a producer's transactions apart, and it cannot search its logs. */
+    /** A broker below level 2 cannot tell a producer's transactions apart in its answer, nor search its logs. */
     private boolean canFindOutcomes() {
         return Objects.requireNonNull(view).level().isAtLeast(FeatureLevel.V2);
     }
@@ -184,7 +185,7 @@ public final class OrphanSweep {
         nextRound = loop.schedule(delayMs, this::sweep);
     }
 
-    /** Asks about those that the last round found, and looks again. */
+    /** Asks the coordinators about the transactions that the last round found open, and collects the next ones. */
     private void sweep() {
         boolean quietOnly = pauseMs == INTERVAL_MS;
         sweepAfter(Math.min(2 * pauseMs, INTERVAL_MS));
@@ -207,7 +208,7 @@ public final class OrphanSweep {
         }
     }
 
-    /** On the partition's loop. */
+    /** Collects a partition's open transactions for the next round. Runs on the partition's loop. */
     private void inspect(PartitionName name, Leader leader, boolean quietOnly) {
         if (leader.reads().lastStableOffset() >= leader.reads().highWatermark()) {
             return;
@@ -223,7 +224,7 @@ public final class OrphanSweep {
         return producer.lastSeenMs() <= clock.millis() - QUIET_MS;
     }
 
-    /** A producer that has written since may have begun anew, with its coordinator's consent. */
+    /** Acts only if the producer has not written since: a later write may belong to a new, verified transaction. */
     private void ifUnchanged(Suspect suspect, Consumer<Leader> action) {
         ifLeading.accept(suspect.partition, leader -> {
             if (leader.transactions().producer(suspect.producer.producerId()).equals(Optional.of(suspect.producer))) {
@@ -242,13 +243,13 @@ public final class OrphanSweep {
         }
     }
 
-    /** On the partition's loop. */
+    /** Appends the marker that ends a hanging transaction. Runs on the partition's loop. */
     private void end(Suspect orphan, EpochState epoch, Outcome outcome, Leader leader) {
         ActiveProducer producer = orphan.producer;
         if (outcome == Outcome.UNKNOWN && epoch == EpochState.CURRENT && !isQuiet(producer)) {
             return;
         }
-        // If the epoch were given out again, the new producer's first batches would pass for repeats of the orphan's.
+        // If the epoch were given out again, the new producer's first batches would be dropped as duplicates.
         boolean bump = epoch == EpochState.LOST && producer.epoch() <= ProducerEpoch.LAST;
         var marker = new TransactionEnd(
                 producer.producerId(),
@@ -262,7 +263,7 @@ public final class OrphanSweep {
         }
     }
 
-    /** A marker that is refused comes again, and is to be reported only once. */
+    /** Whether {@code storeMarker} appended anything. A refused marker is retried, and must be reported only once. */
     private static boolean appends(Leader leader, Runnable storeMarker) {
         long endOffset = leader.writes().endOffset();
         storeMarker.run();
@@ -292,7 +293,7 @@ public final class OrphanSweep {
         LOG.debug("The sweep for orphaned transactions waits for its next round: {}", failure.getMessage());
     }
 
-    /** One round's question. It comes to nothing unless every coordinator answers. */
+    /** One round's query to all coordinators. It has no effect unless every one of them answers. */
     private final class Inquest {
         private final List<Suspect> accused;
         private final boolean byEpoch = canFindOutcomes();
@@ -340,7 +341,7 @@ public final class OrphanSweep {
                 Suspect suspect = accused.get(position);
                 EpochState epoch = byEpoch ? epochs.getOrDefault(position, EpochState.LOST) : EpochState.CURRENT;
                 if (!owed.contains(position)) {
-                    // Most have simply ended since, and are worth no search.
+                    // Most of these transactions have simply ended since, and need no search.
                     ifUnchanged(suspect, leader -> loop.execute(() -> findOutcome(suspect, epoch)));
                 }
             }

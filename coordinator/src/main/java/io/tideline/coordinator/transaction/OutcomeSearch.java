@@ -27,15 +27,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Asks the leader of every partition for {@link Evidence} of how transactions ended. One round is under way at a time,
- * with all the questions that were waiting. Callers ask about a transaction once at a time, which bounds the queue.
+ * A search of every partition, through its leader, for {@link Evidence} of how transactions ended. One round runs at a
+ * time, with the queries that were waiting. A caller has one query at most per transaction, which bounds the queue.
  */
 public final class OutcomeSearch implements Outcomes {
     private static final Logger LOG = LoggerFactory.getLogger(OutcomeSearch.class);
     private static final int MAX_PER_ROUND = 10_000;
     private static final long RETRY_MS = 5_000;
 
-    /** An unreadable partition may hold the only commit marker, but must not stop the readers of others for ever. */
+    /** An unreadable partition may hold the only commit marker, but must not block other partitions for ever. */
     private static final int MAX_ROUNDS = 60;
 
     private record Question(OpenTransaction transaction, Consumer<Outcome> answer, int round) {}
@@ -59,7 +59,7 @@ public final class OutcomeSearch implements Outcomes {
         this.startRound = new CoalescedTask(loop, this::startRound);
     }
 
-    /** Call it before the view makes this broker a leader. */
+    /** Takes new metadata. Call it before that metadata makes this broker a leader. */
     public void onView(ClusterView next) {
         view = next;
     }

@@ -2,12 +2,15 @@ package io.tideline.coordinator.transaction;
 
 import java.util.function.Consumer;
 
-/** Finds out how a transaction ended, when an unclean election has lost its marker or its decision. Any thread may call it. */
+/**
+ * A lookup of how a transaction ended, for when an unclean election has lost its marker or its decision. Any thread may
+ * call it.
+ */
 public interface Outcomes {
     enum Outcome {
         COMMITTED,
         ABORTED,
-        /** No log that could be read shows it. */
+        /** No log that could be read shows the outcome. */
         UNKNOWN
     }
 

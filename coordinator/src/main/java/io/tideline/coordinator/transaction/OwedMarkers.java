@@ -6,7 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A coordinator's answer to {@link OrphanSweep}. */
+/** A coordinator's answer to {@link OrphanSweep}: which open transactions it will still write a marker for. */
 final class OwedMarkers {
     private OwedMarkers() {}
 
@@ -33,8 +33,9 @@ final class OwedMarkers {
     }
 
     /**
-     * Under KIP-890 an epoch has one transaction. If that is undecided and lacks the partition, the log lost the record that
-     * added it, and the partition must wait for the decision all the same.
+     * Whether the coordinator will write a marker for {@code open}. Under KIP-890 an epoch has one transaction. If that
+     * is undecided and lacks the partition, the log lost the record that added it, and the partition must still wait
+     * for the decision.
      */
     private static boolean owes(Transaction latest, OpenTransaction open) {
         return latest.writer().equals(open.producer())

@@ -1,8 +1,11 @@
 package io.tideline.coordinator.transaction;
 
-/** How far an id's latest transaction has come. */
+/**
+ * The state of a transactional id's latest transaction. Kafka calls these Empty, Ongoing, PrepareCommit, PrepareAbort,
+ * CompleteCommit and CompleteAbort.
+ */
 public enum Phase {
-    /** There has been none since the id was initialised. */
+    /** There has been no transaction since the id was initialised. */
     EMPTY,
     OPEN,
     COMMITTING,
@@ -10,7 +13,7 @@ public enum Phase {
     COMMITTED,
     ABORTED;
 
-    /** Decided, with markers still to write. */
+    /** Whether the transaction is decided, with markers still to write. */
     boolean isEnding() {
         return this == COMMITTING || this == ABORTING;
     }

@@ -7,13 +7,13 @@ import io.tideline.replication.state.PartitionState;
 import java.util.Optional;
 
 /**
- * The way from one broker to a partition's leader. A request that went another way is not worth waiting for.
+ * The path of a request from this broker to a partition's leader. When it changes, requests in flight are given up.
  *
- * @param via the broker to call, which is the leader unless the link to that is cut
- * @param viaEpoch that broker's epoch
+ * @param via the broker to call, which is the leader unless the link to the leader is down
+ * @param viaEpoch the broker epoch of {@code via}
  */
 record Route(int leader, int leaderEpoch, int via, long viaEpoch) {
-    /** Empty while the partition has no live leader. */
+    /** Returns the route, or empty while the partition has no live leader. */
     static Optional<Route> to(PartitionState partition, int from, ClusterView view) {
         if (partition.leader().isEmpty()) {
             return Optional.empty();

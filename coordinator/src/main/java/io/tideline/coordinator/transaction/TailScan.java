@@ -12,8 +12,9 @@ import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 
 /**
- * Reads ever longer stretches at the end of a leader's log, until one gives conclusive {@link Evidence}. A log can only be
- * read forwards, and what a loss concerns is usually near its end. It runs on the replica's loop, a chunk to a turn.
+ * A scan that reads ever longer tails of a leader's log, until one gives conclusive {@link Evidence}. A log can only be
+ * read forwards, and the transactions that a loss affects are usually near its end. The scan runs on the replica's
+ * loop, one chunk per task.
  */
 public final class TailScan {
     private static final int CHUNK_BYTES = 256 << 10;
@@ -29,7 +30,7 @@ public final class TailScan {
     private long stretchOffsets = FIRST_STRETCH_OFFSETS;
     private long bytesRead;
 
-    /** Of the longest stretch that was read to its end. */
+    /** The evidence from the longest tail that was read to its end. */
     private Evidence found;
 
     /** @throws Failure if the leader does not yet know how much is committed */

@@ -10,10 +10,11 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * A transactional id and its latest transaction: one record of the coordinator's log.
+ * A transactional id and its latest transaction: one record of the transaction log, like Kafka's
+ * {@code TransactionMetadata}.
  *
  * @param protocol how the transaction was opened or, once it is decided, how it was ended
- * @param partitions in order. Empty once the transaction is over.
+ * @param partitions sorted, and empty once the transaction is complete
  */
 public record Transaction(
         String id,
@@ -31,14 +32,14 @@ public record Transaction(
         return new Transaction(id, epochs, timeoutMs, Phase.EMPTY, Protocol.V1, List.of(), OptionalLong.empty(), nowMs);
     }
 
-    /** For showing to someone who may not know of the other topics. */
+    /** A copy with only these topics' partitions, for a caller that may not describe the others. */
     public Transaction onlyOn(Predicate<String> topics) {
         List<PartitionName> some =
                 partitions.stream().filter(name -> topics.test(name.topic())).toList();
         return new Transaction(id, epochs, timeoutMs, phase, protocol, some, startedMs, updatedMs);
     }
 
-    /** The epoch of its writes, which is below that of its markers if the decision raised it. */
+    /** The epoch of the transaction's writes, which is below that of its markers if the decision bumped it. */
     ProducerEpoch writer() {
         ProducerEpoch stored = epochs.stored();
         return phase != Phase.OPEN && protocol == Protocol.V2
@@ -63,7 +64,7 @@ public record Transaction(
         return new Transaction(id, epochs.withoutPrevious(), timeoutMs, Phase.OPEN, by, all, started, nowMs);
     }
 
-    /** With no partition to mark, it is over at once. */
+    /** This transaction once it is decided. With no partition to write a marker to, it is complete at once. */
     Transaction decided(boolean commit, Epochs after, long nowMs) {
         Transaction ending = new Transaction(
                 id,
@@ -82,7 +83,7 @@ public record Transaction(
         return new Transaction(id, epochs.settled(), timeoutMs, outcome, protocol, List.of(), startedMs, nowMs);
     }
 
-    /** Never more than the timeout, so a predecessor whose clock ran ahead does not prolong it. */
+    /** The time until it times out. That is capped, in case an earlier coordinator's clock ran ahead. */
     long remainingMs(long nowMs) {
         return Math.max(0, Math.min(timeoutMs, startedMs.orElse(updatedMs) + timeoutMs - nowMs));
     }

@@ -21,14 +21,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Decides the transactions of the ids that belong to one partition of the transaction log. A method answers its reply,
- * now or later, or throws a {@link Failure}.
+ * The transaction coordinator (KIP-98) for the transactional ids of one partition of the transaction log. A method
+ * completes its reply, now or later, or throws a {@link Failure}.
  */
 public final class TransactionCoordinator implements Machine {
     private static final Logger LOG = LoggerFactory.getLogger(TransactionCoordinator.class);
     private static final int EXPIRIES_PER_TURN = 1_000;
 
-    /** The refusals that rest on the id's state, and after which a producer does not simply retry. */
+    /** Errors that depend on the id's state, and that a producer does not simply retry. */
     private static final Set<ErrorCode> VERDICTS = EnumSet.of(
             ErrorCode.PRODUCER_FENCED,
             ErrorCode.STALE_PRODUCER_EPOCH,
@@ -44,8 +44,8 @@ public final class TransactionCoordinator implements Machine {
     private final DecisionRecovery recovery;
 
     /**
-     * @param producerIds may throw a {@link Failure}
-     * @param needsFlush whether nothing may follow from this state of a transaction until it is fsynced
+     * @param producerIds allocates a producer id, or throws a {@link Failure}
+     * @param needsFlush whether this state of a transaction must be fsynced before anything acts on it
      */
     public TransactionCoordinator(
             Journal journal,
@@ -63,9 +63,10 @@ public final class TransactionCoordinator implements Machine {
     }
 
     /**
-     * Gives the id a new epoch, once its last transaction is over.
+     * Handles InitProducerId: gives the id a new epoch, once its last transaction is complete.
      *
-     * @param claim what the caller holds, if it only wants to start its sequences again. It then fences nobody else.
+     * @param claim the caller's present epoch, if it only wants to reset its sequence numbers (KIP-360). It then fences
+     *     no other producer.
      */
     public void init(String id, int timeoutMs, Optional<ProducerEpoch> claim, Reply<ProducerEpoch> reply) {
         checkTimeout(timeoutMs);
@@ -96,7 +97,7 @@ public final class TransactionCoordinator implements Machine {
         }
     }
 
-    /** Adds partitions to the producer's transaction, or opens one with them. Answers with this coordinator's epoch. */
+    /** Handles AddPartitionsToTxn, opening a transaction if none is open. Answers with the coordinator epoch. */
     public void add(
             String id,
             ProducerEpoch producer,
@@ -111,7 +112,7 @@ public final class TransactionCoordinator implements Machine {
         if (!current.isOpenOn(partitions)) {
             ledger.store(current.openOn(partitions, protocol, journal.nowMs()));
         } else if (protocol == Protocol.V1) {
-            // Where the epoch stays, a successor may have ended what looks open here, and be writing its markers.
+            // V1 keeps its epoch, so a newer coordinator may have ended what looks open here, and be writing markers.
             journal.afterRollCall(journal.epoch(), reply);
             return;
         }
@@ -119,8 +120,8 @@ public final class TransactionCoordinator implements Machine {
     }
 
     /**
-     * Confirms that the producer has added the partitions itself. Answers with this coordinator's epoch. It never waits:
-     * a write that comes while a transaction ends is a late one, and must not slip into the next.
+     * Verifies that the producer has added the partitions itself (KIP-890), and answers with the coordinator epoch. It
+     * never waits: a write that arrives while a transaction ends is a late one, and must not slip into the next.
      */
     public void verify(String id, ProducerEpoch producer, Collection<PartitionName> partitions, Reply<Integer> reply) {
         if (!writableBy(id, producer).isOpenOn(partitions)) {
@@ -132,7 +133,7 @@ public final class TransactionCoordinator implements Machine {
         reply.ok(journal.epoch());
     }
 
-    /** Answers with what the producer is to use next. The markers follow. */
+    /** Handles EndTxn. Answers with the producer's next id and epoch, without waiting for the markers. */
     public void end(String id, ProducerEpoch producer, boolean commit, Protocol protocol, Reply<ProducerEpoch> reply) {
         Transaction current = knownAs(id, producer);
         Epochs epochs = current.epochs();
@@ -142,7 +143,7 @@ public final class TransactionCoordinator implements Machine {
                 ? epochs.follows(producer) && phase != Phase.EMPTY
                 : isCurrent && phase != Phase.OPEN) {
             checkRepeats(current, commit, protocol);
-            // Where the epoch stays, the end of a transaction that only a successor knows of looks just like a repeat.
+            // Under V1, ending a transaction that only a newer coordinator knows of looks just like a retry.
             journal.afterRollCall(epochs.current(), reply);
         } else if (!isCurrent) {
             throw fenced(current, producer, ErrorCode.PRODUCER_FENCED);
@@ -151,14 +152,14 @@ public final class TransactionCoordinator implements Machine {
         } else if (phase.isEnding()) {
             waiting.hold(id, reply, () -> end(id, producer, commit, protocol, reply));
         } else {
-            // An abort of nothing raises the epoch too: a first write may be on its way, and must open nothing.
+            // Aborting an empty transaction bumps the epoch too: a first write may be in flight, and must open nothing.
             Epochs next = protocol == Protocol.V2 ? epochs.raised(producerIds) : epochs;
             ledger.store(current.decided(commit, next, journal.nowMs()));
             reply.ok(next.current());
         }
     }
 
-    /** For an operator. Returns whether a transaction was open. */
+    /** Aborts the id's transaction at an operator's request. Returns whether one was open. */
     public boolean abort(String id) {
         Transaction current = describe(id);
         if (current.phase() != Phase.OPEN) {
@@ -180,7 +181,10 @@ public final class TransactionCoordinator implements Machine {
         return ledger.all();
     }
 
-    /** Passes on what a method threw. A deposed coordinator must not tell its successor's producers to give up. */
+    /**
+     * Fails the reply with what a method threw. A fatal error waits for a leadership check, so that a deposed
+     * coordinator cannot make a producer give up.
+     */
     public void refuse(Failure refusal, Reply<?> reply) {
         if (VERDICTS.contains(refusal.code())) {
             journal.afterRollCall(refusal, Reply.of(reply::fail, reply::fail));
@@ -189,7 +193,7 @@ public final class TransactionCoordinator implements Machine {
         }
     }
 
-    /** Answers which of these markers have yet to be committed, as of now, and where the producers of the others stand. */
+    /** Answers which of these markers have yet to be committed, and for the others whether their epoch is current. */
     public void findOwed(List<FindOwedRequest.Marker> markers, Reply<FindOwedResponse> reply) {
         journal.afterRollCall(OwedMarkers.among(markers, ledger.all()), reply);
     }
@@ -213,7 +217,7 @@ public final class TransactionCoordinator implements Machine {
     public void start() {
         recovery.start();
         ledger.start();
-        // Soon, or a cluster whose leaders move more often than the interval would never expire anything.
+        // The first check runs at once, or leaders that move more often than the interval would never expire an id.
         journal.execute(this::expireIdleIds);
     }
 
@@ -233,7 +237,7 @@ public final class TransactionCoordinator implements Machine {
         LOG.info("Aborting the transaction of '{}', which outlasted its {} ms", open.id(), open.timeoutMs());
     }
 
-    /** The higher epoch refuses the rest of the transaction. Its producer may claim that epoch, by aborting too. */
+    /** Aborts with an epoch bump, which blocks further writes. The producer gets the new epoch by aborting too. */
     private void abortUnasked(Transaction open) {
         recovery.abort(open, open.epochs().raised(producerIds));
     }
@@ -274,7 +278,7 @@ public final class TransactionCoordinator implements Machine {
         return current;
     }
 
-    /** A writer with an old epoch hears the same from here as from a partition that has seen the new one. */
+    /** The id's transaction, if the producer may write. A stale epoch gets the same error here as from a partition. */
     private Transaction writableBy(String id, ProducerEpoch producer) {
         Transaction current = knownAs(id, producer);
         if (!producer.equals(current.epochs().current())) {
@@ -283,7 +287,7 @@ public final class TransactionCoordinator implements Machine {
         return current;
     }
 
-    /** The transaction that the caller means has been decided already. */
+    /** Checks that a retried EndTxn asks for the outcome that its transaction already has. */
     private static void checkRepeats(Transaction decided, boolean commit, Protocol protocol) {
         if (commit && decided.phase().isAbort() && protocol == Protocol.V2) {
             throw new Failure(

@@ -11,12 +11,15 @@ import io.tideline.internal.WriteMarkersRequest;
 import io.tideline.internal.WriteMarkersResponse;
 import io.tideline.replication.loop.Reply;
 
-/** The calls between coordinators and partitions. Each is answered on any thread, or fails with {@code UNAVAILABLE}. */
+/**
+ * The RPCs between transaction coordinators and partition leaders. Each is answered on any thread, or fails with
+ * {@code UNAVAILABLE}.
+ */
 public interface TransactionNetwork {
-    /** A call that has no answer by then fails, though it may still arrive. */
+    /** A call with no response after this long fails, though its request may still arrive. */
     long DEADLINE_MS = 5_000;
 
-    /** For {@link #findOutcomes}, which reads logs. */
+    /** The longer deadline of {@link #findOutcomes}, which reads logs. */
     long SEARCH_DEADLINE_MS = 60_000;
 
     void confirm(Registration to, ConfirmRequest request, Reply<ConfirmResponse> reply);

@@ -28,7 +28,9 @@ public final class TransactionRecords {
 
     private TransactionRecords() {}
 
-    /** @throws RuntimeException if it is no key of this log */
+    /**
+     * @throws RuntimeException if the bytes are not a key of the transaction log
+     */
     public static String idIn(ByteBuffer key) {
         FieldReader in = FieldReader.plain(key);
         if (in.version() != KEY_TYPE) {
@@ -37,7 +39,9 @@ public final class TransactionRecords {
         return in.string();
     }
 
-    /** @throws RuntimeException if it cannot be understood */
+    /**
+     * @throws RuntimeException if the value is malformed, or of an unknown version
+     */
     public static Transaction decode(String id, ByteBuffer value) {
         FieldReader in = FieldReader.value(value, VERSION, FIRST_FLEXIBLE);
         var stored = new ProducerEpoch(in.int64(), in.int16());

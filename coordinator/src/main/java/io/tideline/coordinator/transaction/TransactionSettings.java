@@ -5,7 +5,7 @@ import io.tideline.settings.Settings;
 import java.time.Duration;
 import java.util.List;
 
-/** The coordinator's limits, under Kafka's names. */
+/** The transaction coordinator's settings, under Kafka's names. */
 public record TransactionSettings(long maxTimeoutMs, long expirationMs, long expirationCheckMs) {
     private static final Setting<Duration> MAX_TIMEOUT = Setting.millis("transaction.max.timeout.ms", 1)
             .orElse(900_000)

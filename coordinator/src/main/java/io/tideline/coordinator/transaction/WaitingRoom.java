@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Holds the requests that came while their id's last transaction was being marked. A busy producer sends one after every
- * commit, and to refuse it would cost a backoff that is far longer than the markers take.
+ * The requests that wait for the markers of their transactional id's last transaction. A busy producer sends one after
+ * every commit. Refusing it with {@code CONCURRENT_TRANSACTIONS} would cost a backoff far longer than the markers take.
  */
 final class WaitingRoom {
     static final long MAX_WAIT_MS = 2_000;
@@ -43,7 +43,7 @@ final class WaitingRoom {
                 .add(new Request(again, reply));
     }
 
-    /** In the order of arrival, so that a busy producer cannot keep out the one that replaces it. */
+    /** Reruns the id's requests in arrival order, so that a busy producer cannot starve the one that replaces it. */
     void release(String id) {
         for (Request request : take(id)) {
             try {

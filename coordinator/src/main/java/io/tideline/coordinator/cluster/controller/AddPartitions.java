@@ -13,11 +13,11 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Grows the topic that has this name when the controller first looks. */
+/** A request to add partitions (CreatePartitions) to the topic that has this name when the controller first sees it. */
 public final class AddPartitions implements AdminRequest {
     /**
-     * Few enough for one transaction, which also raises the topic's count. So a request that is cut short leaves a
-     * smaller topic, and never partitions that no topic owns.
+     * Few enough replicas for one ZooKeeper transaction, which also raises the topic's partition count. So a request
+     * that is cut short leaves a smaller topic, and never partitions that no topic owns.
      */
     private static final int REPLICAS_PER_STEP = 1_000;
 
@@ -29,7 +29,9 @@ public final class AddPartitions implements AdminRequest {
 
     private record Plan(TopicId topic, int firstNew, List<List<Integer>> replicas) {}
 
-    /** @param chosen the replicas of each new partition, or nothing to have them placed */
+    /**
+     * @param chosen the replicas of each new partition, or empty to let the controller place them
+     */
     public AddPartitions(String name, int total, List<List<Integer>> chosen, ReplicaLimit limit) {
         this.name = name;
         this.total = total;

@@ -5,8 +5,8 @@ import io.tideline.coordinator.cluster.view.ClusterView;
 import java.util.List;
 
 /**
- * A change that someone asked for. It is shown one view after another until it has nothing left to write, so
- * it learns of its own success from the store and not from the reply to a write.
+ * A request to change the cluster's metadata. The controller calls it with each new {@link ClusterView} until it has
+ * nothing left to write, so it learns of its success from what is stored, and not from the response to a write.
  */
 public sealed interface AdminRequest
         permits CreateTopic,
@@ -20,8 +20,9 @@ public sealed interface AdminRequest
                 ClearDataLoss,
                 Rehearsal {
     /**
-     * @param defaultMinInSync for a topic that does not set its own
-     * @return nothing once the view shows the change
+     * Returns the writes that are still needed, which are none once the metadata shows the change.
+     *
+     * @param defaultMinInSync {@code min.insync.replicas} for a topic that does not set its own
      * @throws io.tideline.model.Failure if the change cannot be made
      */
     List<Write> next(ClusterView view, int defaultMinInSync);

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 
-/** The requests that wait for the controller, served one at a time. Any thread adds; the rest is on its loop. */
+/** The controller's queue of admin requests, served one at a time. Any thread may add; the rest runs on its loop. */
 final class AdminRequests {
     private static final int CAPACITY = 1_000;
     private static final long TIMEOUT_MS = 30_000;
@@ -51,7 +51,7 @@ final class AdminRequests {
         });
     }
 
-    /** Answers the requests that this view settles, and returns the writes of the first that it does not. */
+    /** Answers the requests that are complete or refused, and returns the writes of the first that is neither. */
     List<Write> next(ClusterView view, int defaultMinInSync) {
         for (Waiting waiting = queue.peek(); waiting != null; waiting = queue.peek()) {
             List<Write> writes;
@@ -76,7 +76,7 @@ final class AdminRequests {
         }
     }
 
-    /** Those that have been attempted stay, to find out what became of their writes. */
+    /** Fails the requests that have written nothing. The others stay, to find out what became of their writes. */
     void failUnattempted(Failure failure) {
         for (Waiting waiting : List.copyOf(queue)) {
             if (!waiting.attempted && queue.remove(waiting)) {

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Drops the overrides named in {@code unset}, then adds or replaces those in {@code set}. */
+/** A request to alter a topic's settings. It drops the overrides in {@code unset}, then applies {@code set}. */
 public record AlterTopic(String name, Map<String, String> set, Set<String> unset) implements AdminRequest {
     /** @throws io.tideline.model.Failure for an unknown setting or a bad value */
     public AlterTopic {

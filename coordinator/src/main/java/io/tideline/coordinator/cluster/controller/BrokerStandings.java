@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** What one view says of the brokers, as far as an election needs it. */
+/** The {@link Standing} of each broker in one {@link ClusterView}, cached for leader elections. */
 final class BrokerStandings {
     private final ClusterView view;
     private final Map<Integer, Standing> known = new HashMap<>();

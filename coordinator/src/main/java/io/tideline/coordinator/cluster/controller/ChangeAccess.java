@@ -16,7 +16,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** A node is named after all that it holds, or after its user and mechanism, and only the controller writes it. */
+/**
+ * A request to change credentials and ACLs. Its writes need no version check: a znode is named after its whole ACL, or
+ * after its user and mechanism, and only the controller writes it.
+ */
 public record ChangeAccess(AccessChange change) implements AdminRequest {
     private static final int MAX_CREDENTIALS = 50_000;
     private static final int MAX_ACLS = 100_000;
@@ -49,7 +52,7 @@ public record ChangeAccess(AccessChange change) implements AdminRequest {
         return writes;
     }
 
-    /** Denials come first, so that a change too large for one transaction never allows more than it will in the end. */
+    /** Denials are added first and removed last, so a change of several transactions never allows too much midway. */
     private List<Write> aclWrites(AccessRules stored) {
         Stream<Write> adding = change.add().stream()
                 .distinct()

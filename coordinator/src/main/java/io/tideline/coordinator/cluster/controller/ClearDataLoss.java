@@ -9,7 +9,7 @@ import io.tideline.replication.state.PartitionState;
 import java.util.ArrayList;
 import java.util.List;
 
-/** An operator has seen the unclean elections so far, so the cluster stops reporting them. */
+/** An operator's request to acknowledge the unclean elections so far, so that the cluster stops reporting them. */
 public record ClearDataLoss() implements AdminRequest {
     @Override
     public List<Write> next(ClusterView view, int defaultMinInSync) {

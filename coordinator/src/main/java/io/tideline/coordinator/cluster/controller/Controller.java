@@ -30,7 +30,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Decides what to store next. Any thread may hand it requests; {@link #plan} runs on its loop. */
+/**
+ * The controller's state machine, which decides what to write to ZooKeeper next: fencing, leader elections, ISR changes
+ * and admin requests. Any thread may submit requests; {@link #plan} runs on its loop.
+ */
 public final class Controller {
     private static final Logger LOG = LoggerFactory.getLogger(Controller.class);
     private static final int MAX_WAITING_PROPOSALS = 100_000;
@@ -42,7 +45,7 @@ public final class Controller {
     private final Loop loop;
     private final Runnable wake;
     private final AdminRequests adminRequests;
-    // One for each partition is enough: storing it makes every other stale. Senders repeat what is dropped here.
+    // One AlterPartition request per partition is enough: storing it makes the others stale, and senders retry.
     private final Map<PartitionName, Proposed> proposals = new ConcurrentHashMap<>();
     private Loop.@Nullable Timer returnTimer;
     private boolean returnDue;
@@ -55,7 +58,7 @@ public final class Controller {
         this.adminRequests = new AdminRequests(loop);
     }
 
-    /** Answers with a view that shows the change. */
+    /** Queues the request, and answers with metadata that shows the change. */
     public void submit(AdminRequest request, Reply<ClusterView> reply) {
         adminRequests.add(request, reply);
         wake.run();
@@ -86,8 +89,8 @@ public final class Controller {
     }
 
     /**
-     * The transactions to run next, in order, stopping at the first that fails. Each checks the controller epoch of
-     * {@code view}, so none can succeed once another broker has the seat.
+     * Returns the ZooKeeper transactions to run next, in order, stopping at the first that fails. Each checks the
+     * controller epoch of {@code view}, so none can succeed once another broker is the controller.
      */
     public List<List<Write>> plan(ClusterView view) {
         Optional<Registration> condemned = Verdicts.nextToFence(view);
@@ -95,7 +98,7 @@ public final class Controller {
             return underEpoch(fence(condemned.get(), view), view);
         }
         List<Write> writes = partitionWrites(view);
-        // Members come after partitions, so a broker that sees itself admitted has seen what its return changed.
+        // Broker states are written last, so a broker that sees itself admitted has seen its partitions change too.
         writes.addAll(memberWrites(view));
         if (writes.isEmpty()) {
             writes.addAll(FeatureLevelUpgrade.next(view));
@@ -109,7 +112,7 @@ public final class Controller {
         return underEpoch(writes, view);
     }
 
-    /** This broker is not the controller. */
+    /** Drops all waiting requests, because this broker is not the controller. */
     public void standDown() {
         proposals.clear();
         adminRequests.failAll(new Failure(ErrorCode.NOT_CONTROLLER, "This broker is not the controller."));
@@ -119,7 +122,7 @@ public final class Controller {
         adminRequests.failUnattempted(new Failure(ErrorCode.UNAVAILABLE, "Nothing can be changed now. " + reason));
     }
 
-    /** The elections follow in the same transaction, which spares waiting clients a round through ZooKeeper. */
+    /** Fences a broker and elects new leaders in the same transaction, which saves clients a ZooKeeper round trip. */
     private List<Write> fence(Registration condemned, ClusterView view) {
         LOG.warn("Fencing broker {}, which most others have lost touch with", condemned.id());
         List<Write> writes = new ArrayList<>(Verdicts.fence(condemned, view));
@@ -193,7 +196,7 @@ public final class Controller {
         return WriteBatches.split(writes, index -> headOf(index, view));
     }
 
-    /** Checks the controller epoch, and raises the revision. */
+    /** The first writes of each transaction, which check the controller epoch and raise the metadata revision. */
     private static List<Write> headOf(int transaction, ClusterView view) {
         Write check = new Write.Check(Paths.CONTROLLER, view.seat().epoch());
         if (!view.level().isAtLeast(FeatureLevel.V2)) {

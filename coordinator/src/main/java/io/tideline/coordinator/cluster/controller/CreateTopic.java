@@ -15,8 +15,10 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * @param id new and random. Finding it in the store is how the request knows that the topic is its own.
- * @param chosen each partition's replicas, or nothing to have them placed
+ * A request to create a topic.
+ *
+ * @param id a new random id. The request knows that it has succeeded when it finds this id stored.
+ * @param chosen each partition's replicas, or empty to let the controller place them
  */
 public record CreateTopic(
         String name,
@@ -69,7 +71,7 @@ public record CreateTopic(
             PartitionState state = PartitionState.initial(replicas.get(partition), minInSync);
             writes.add(Write.Create.persistent(Paths.partition(id, partition), Values.of(state)));
         }
-        // Last, because a large topic takes several transactions and this is the one that makes it exist.
+        // The topic's znode comes last, because a large topic takes several transactions and this one makes it exist.
         writes.add(Write.Create.persistent(
                 Paths.topic(name), Values.of(new Values.TopicDefinition(id, partitions, settings))));
         return writes;

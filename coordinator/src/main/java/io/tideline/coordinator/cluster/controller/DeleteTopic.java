@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Deletes the topic that has this name when the controller first looks, and never a later one of the same name. */
+/** A request to delete the topic that has this name when the controller first sees it, and never a later namesake. */
 public final class DeleteTopic implements AdminRequest {
     private final String name;
     private @Nullable TopicId doomed;
@@ -36,7 +36,7 @@ public final class DeleteTopic implements AdminRequest {
         if (topic == null || !topic.id().equals(doomed)) {
             return List.of();
         }
-        // The partitions' nodes become orphans, which the controller sweeps up.
+        // The partitions' znodes are left without a topic, and the controller deletes them later.
         List<Write> writes = new ArrayList<>(List.of(new Write.Delete(Paths.topic(name), topic.version())));
         topic.partitions().stream()
                 .flatMap(partition -> Stream.concat(partition.replicas().stream(), partition.released().stream()))

@@ -12,7 +12,10 @@ import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** An operator's elections. A partition that needs none, has no candidate or does not exist is left as it is. */
+/**
+ * An operator's request for leader elections (KIP-460). A partition that needs none, has no candidate or does not exist
+ * is left as it is.
+ */
 public record ElectLeaders(Kind kind, List<PartitionName> partitions) implements AdminRequest {
     private static final Logger LOG = LoggerFactory.getLogger(ElectLeaders.class);
 

@@ -11,13 +11,13 @@ import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Raises the cluster's feature level to the highest that every known broker supports. */
+/** The upgrade of the cluster's feature level to the highest that every known broker supports (compare KIP-584). */
 final class FeatureLevelUpgrade {
     private static final Logger LOG = LoggerFactory.getLogger(FeatureLevelUpgrade.class);
 
     private FeatureLevelUpgrade() {}
 
-    /** One transaction, or nothing if the level must stay. */
+    /** Returns the writes of one transaction, or none if the level must stay. */
     static List<Write> next(ClusterView view) {
         int supported = view.registrations().values().stream()
                 .mapToInt(stored -> stored.value().maxLevel())
@@ -32,7 +32,7 @@ final class FeatureLevelUpgrade {
                 "Every broker supports feature level {}, so the cluster moves to it. No older broker can join from now on",
                 supported);
         List<Write> writes = new ArrayList<>();
-        // A broker that has registered since the view may lack the level.
+        // This check fails if a broker has registered since the metadata was read, as that one may lack the level.
         writes.add(new Write.Check(Paths.BROKER_EPOCH, view.lastBrokerEpoch().version()));
         if (!view.level().isAtLeast(FeatureLevel.V2)) {
             writes.add(Write.Create.persistent(Paths.REVISION, Values.of(Revision.NONE)));

@@ -18,7 +18,11 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
 
-/** The rules for who leads a partition and who may, applied to a working copy of its state. */
+/**
+ * The rules for a partition's leader election and ISR changes, applied to a working copy of its state, like Kafka's
+ * {@code PartitionChangeBuilder}. As in KIP-966, a replica that leaves the ISR while the high watermark cannot advance
+ * is an eligible leader replica (ELR). After an unclean shutdown it moves on to the last known ELR.
+ */
 final class Leadership {
     private final PartitionState before;
     private final BrokerStandings standings;
@@ -48,7 +52,7 @@ final class Leadership {
         this.leader = before.leader();
     }
 
-    /** A quick test that spares the healthy majority of partitions a working copy. */
+    /** Whether the partition needs no change. This quick test spares the healthy majority a working copy. */
     static boolean isSettled(PartitionState state, BrokerStandings standings, int minInSync) {
         return state.leader().isPresent()
                 && state.move().isEmpty()
@@ -61,7 +65,11 @@ final class Leadership {
         return !state.isLedBy(preferred) && state.isr().contains(preferred) && standings.of(preferred) == Standing.UP;
     }
 
-    /** @param mayJoin whether a broker epoch is the current one of a broker that is up */
+    /**
+     * Applies what a broker asks for in an AlterPartition request, as far as it is allowed.
+     *
+     * @param mayJoin whether a broker epoch is the current one of a broker that is up
+     */
     void apply(int proposer, Proposal.Change change, Predicate<Map.Entry<Integer, Long>> mayJoin) {
         if (change instanceof Proposal.ChangeIsr isrChange && before.isLedBy(proposer)) {
             isrChange.joining().entrySet().stream()
@@ -81,7 +89,7 @@ final class Leadership {
             }
         } else if (change instanceof Proposal.Forfeit) {
             distrust(proposer);
-            // Its log may now shrink within one registration. A new epoch makes the leader forget what it reported.
+            // The replica's log may now shrink within one broker epoch. A new leader epoch discards its known offsets.
             newEpoch = true;
         } else if (change instanceof Proposal.LogDestroyed) {
             residence.onLogDestroyed(proposer);
@@ -102,11 +110,11 @@ final class Leadership {
     }
 
     /**
-     * On an operator's word, gives a partition that has no leader to a replica that may lack committed records: the
-     * longest of those that have reported, else the likeliest. One that a move is adding may be empty, and one that has
-     * reported no log is.
+     * Runs an unclean leader election that an operator asked for. A partition with no leader gets a replica that may
+     * lack committed records: the one that reported the longest log, or else the likeliest to have them. A replica that
+     * a reassignment is adding may be empty, and one that has reported no log is, so those come last.
      *
-     * @return false if there is no need, or nobody to elect
+     * @return false if the partition has a leader, or there is no replica to elect
      */
     boolean electUncleanly() {
         Optional<Integer> chosen = logEnds.keySet().stream()
@@ -120,7 +128,7 @@ final class Leadership {
         if (leader.isPresent() || chosen.isEmpty()) {
             return false;
         }
-        // The others hold a history that is being given up, so none of them may lead again before it has caught up.
+        // The other replicas hold a history that is being given up, so none may lead again before it has caught up.
         isr.clear();
         electable.clear();
         doubtful.clear();
@@ -128,14 +136,16 @@ final class Leadership {
         return true;
     }
 
-    /** Takes out the brokers that are not up, elects a leader if that leaves none, and ends a move that is ready. */
+    /**
+     * Drops unavailable brokers from the ISR, elects a leader if needed, and completes a reassignment that is ready.
+     */
     void settle() {
         for (int broker : before.replicas()) {
             switch (standings.of(broker)) {
                 case UP, DRAINED -> {}
                 case DOWN -> {
                     drop(broker);
-                    // Its next run may have the log that this one lacked.
+                    // After a restart the broker may have the log that it reported as missing or offline.
                     logEnds.computeIfPresent(broker, (id, end) -> end.isReal() ? end : null);
                 }
                 case UNCLEAN -> {
@@ -164,12 +174,12 @@ final class Leadership {
         }
     }
 
-    /** The state as it now stands, still with the old version. */
+    /** The resulting partition state, which still has the old znode version. */
     PartitionState result() {
         int minInSync = residence.minInSync(configuredMinInSync);
-        // This write lets the high watermark move, and those outside the ISR will be left behind.
+        // With enough in sync the high watermark advances, so replicas outside the ISR stop being eligible.
         boolean commits = isr.size() >= minInSync;
-        // A leader knows the same followers for the whole of its epoch.
+        // A leader's followers are fixed for a leader epoch, so a new replica set needs a new epoch.
         boolean sameReplicas = Set.copyOf(residence.replicas()).equals(Set.copyOf(before.replicas()));
         int leaderEpoch = before.leaderEpoch() + (newEpoch || !sameReplicas ? 1 : 0);
         return new PartitionState(
@@ -189,7 +199,7 @@ final class Leadership {
                 residence.released());
     }
 
-    /** Whoever is left in the ISR is up by now, unless it is a stopping leader that nobody could relieve. */
+    /** Completes a reassignment that is ready. All of the ISR is up by now, except a stopping leader that is alone. */
     private void finishMove() {
         if (residence.arriveIfReady(isr, configuredMinInSync)) {
             isr.retainAll(residence.replicas());
@@ -200,9 +210,10 @@ final class Leadership {
     }
 
     /**
-     * Every candidate stopped uncleanly. There are at least {@code minInSync} of them, so unless that many lost data,
-     * the longest log is complete. It takes every report to know which that is. A log that is offline is waited for, as
-     * a broker that is down is. If too many have no log, the partition waits for their disks, or for an operator.
+     * Elects the longest log when every candidate shut down uncleanly (KIP-966's unclean recovery). There are at least
+     * {@code minInSync} candidates, so unless that many lost data, the longest log is complete. It takes every report
+     * to know which that is, so an offline log is waited for, like a broker that is down. If too many have no log, the
+     * partition waits for their disks, or for an operator.
      */
     private void electLongest() {
         long lost = logEnds.values().stream().filter(LogEnd.NO_LOG::equals).count();
@@ -242,7 +253,7 @@ final class Leadership {
         doubtful.remove(broker);
     }
 
-    /** Out of the ISR, with its log intact. */
+    /** Moves a replica whose log is intact from the ISR to the ELR. */
     private void drop(int broker) {
         if (isr.remove(broker)) {
             electable.add(broker);
@@ -265,7 +276,7 @@ final class Leadership {
         return leader.equals(OptionalInt.of(broker));
     }
 
-    /** In the order of the replicas, but a drained one last. */
+    /** The first matching replica that is up, in assignment order, but with drained brokers last. */
     private Optional<Integer> firstUp(Predicate<Integer> eligible) {
         return residence.replicas().stream()
                 .filter(broker -> eligible.test(broker) && standings.of(broker).isUp())

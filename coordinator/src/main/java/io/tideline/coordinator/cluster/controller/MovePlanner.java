@@ -18,12 +18,12 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
- * Works out where replicas should go, moving as few as it can. Racks come first, then an even share of each topic, then
- * of all topics together. It counts replicas and not their bytes, and takes moves that are under way as done. A planner
- * makes one plan. That may take a while, so not on a loop.
+ * The planner of partition reassignments, which moves as few replicas as it can. Rack spread comes first, then an even
+ * share of each topic, then of all topics together. It counts replicas and not their bytes, and takes reassignments in
+ * progress as done. An instance makes one plan. That may take a while, so do not call it on an event loop.
  */
 public final class MovePlanner {
-    /** Replicas or leaders by broker, for one topic and for all. */
+    /** Counts of replicas or leaders by broker, for one topic and for all topics. */
     private record Tally(Map<Integer, Integer> ofTopic, Map<Integer, Integer> ofAll) {
         void add(int broker, int count) {
             ofTopic.merge(broker, count, Integer::sum);
@@ -35,7 +35,7 @@ public final class MovePlanner {
                     .thenComparingInt(broker -> ofAll.getOrDefault(broker, 0));
         }
 
-        /** Each step that this allows makes the topic more even, or else the whole, so the steps come to an end. */
+        /** Whether moving one evens out the topic, or else the total. Each such step gains, so planning terminates. */
         boolean isEvenedBy(int from, int to) {
             int gap = ofTopic.getOrDefault(from, 0) - ofTopic.getOrDefault(to, 0);
             return gap > 1 || (gap == 1 && ofAll.getOrDefault(from, 0) - ofAll.getOrDefault(to, 0) > 1);
@@ -120,7 +120,7 @@ public final class MovePlanner {
     }
 
     /**
-     * Empties the retired brokers and evens out the live ones. What a broker that is down holds stays there.
+     * Empties the decommissioned brokers and evens out the live ones. Replicas on a broker that is down stay there.
      *
      * @throws Failure if too few brokers are left
      */
@@ -157,7 +157,7 @@ public final class MovePlanner {
         return changes();
     }
 
-    /** One that is down, if any is; the preferred leader, only if it is. */
+    /** The replica to remove: one that is down if there is any, and the preferred leader only if it is down. */
     private Integer leastWanted(Slot slot) {
         return slot.replicas.stream()
                 .max(Comparator.<Integer, Boolean>comparing(broker -> !open.contains(broker))
@@ -177,7 +177,7 @@ public final class MovePlanner {
         }
     }
 
-    /** One step for each partition at a time, so that the load which is shed comes from many. */
+    /** Repeats passes of one step per partition until none helps, so that the moves come from many partitions. */
     private void repeat(Predicate<Slot> step) {
         for (boolean improved = true; improved; ) {
             improved = false;

@@ -17,14 +17,14 @@ import java.util.OptionalLong;
 import java.util.Set;
 
 /**
- * Starts moves, or gives those under way a new target or rate. To cancel one, aim it at where it came from. The request
- * is done once they are stored; any controller then sees them through.
+ * A request to start partition reassignments (KIP-455), or to give running ones a new target or throttle. To cancel
+ * one, make its original replicas the target. The request is done once they are stored; any controller completes them.
  *
- * @param targets each partition's replicas to be, the preferred leader first
+ * @param targets each partition's target replicas, the preferred leader first
  */
 public record MoveReplicas(Map<PartitionName, List<Integer>> targets, OptionalLong bytesPerSecond)
         implements AdminRequest {
-    /** A batch is sent whole, so at a lower rate a large one would hold up every move for minutes. */
+    /** A batch is sent whole, so at a lower rate a large one would hold up every reassignment for minutes. */
     public static final long MIN_BYTES_PER_SECOND = 64 << 10;
 
     public MoveReplicas {

@@ -17,13 +17,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 
-/** One look at every partition of a view, which collects the states that must be written. */
+/** One pass of the controller over every partition, which collects the partition states that must be written. */
 final class PartitionPass {
     private static final Logger LOG = LoggerFactory.getLogger(PartitionPass.class);
-    /** A broker's death changes thousands of partitions, and the failover should not wait for the log. */
+    /** A broker failure changes thousands of partitions, and the failover should not wait for logging. */
     private static final int CHANGES_TO_LOG = 20;
 
-    /** A partition's next state, and how that is stored. */
+    /** A partition's next state, and its serialized form. */
     private record Successor(PartitionState state, String value) {}
 
     private final ClusterView view;
@@ -56,7 +56,7 @@ final class PartitionPass {
         return hasLeadersToReturn;
     }
 
-    /** Without a proposal, only the state matters. Partitions that are alike share one, so they share the decision too. */
+    /** Without a request only the state matters, so partitions that share a state object share the decision too. */
     private void visit(Topic topic, int minInSync) {
         IdentityHashMap<PartitionState, Optional<Successor>> decided = new IdentityHashMap<>();
         for (int partition = 0; partition < topic.partitions().size(); partition++) {
@@ -88,7 +88,7 @@ final class PartitionPass {
         }
         leadership.settle();
         PartitionState next = leadership.result();
-        // A refused proposal is written too. The new version is its answer, and stops any late copy of it.
+        // A refused request is written too: the new znode version answers it, and fences any late duplicate.
         return proposed == null && next.equals(state)
                 ? Optional.empty()
                 : Optional.of(new Successor(next, Values.of(next)));

@@ -13,7 +13,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Spreads a new topic's leaders and replicas evenly, over racks first, leaning toward the brokers that have the fewest so far. */
+/**
+ * The replica placement for new partitions. It spreads leaders and replicas evenly, over racks first, and prefers the
+ * brokers that have the fewest so far.
+ */
 final class Placement {
     private final List<Integer> brokers;
     private final Racks racks;
@@ -33,10 +36,10 @@ final class Placement {
     }
 
     /**
-     * The replicas of new partitions: those that someone has chosen, if any, or else an even spread.
+     * Returns the replicas of new partitions: the caller's assignment, if there is one, or else an even spread.
      *
      * @throws Failure with {@code INVALID_REPLICATION_FACTOR} if the brokers for either are lacking, or with
-     *     {@code INVALID_PARTITION_COUNT} if one of them has no room
+     *     {@code INVALID_PARTITION_COUNT} if one of them would exceed its {@link ReplicaLimit}
      */
     static List<List<Integer>> plan(
             int partitions, int replicationFactor, List<List<Integer>> chosen, ReplicaLimit limit, ClusterView view) {
@@ -76,7 +79,7 @@ final class Placement {
         return chosen;
     }
 
-    /** Those that may be given replicas. */
+    /** The brokers that may be given replicas: those that are up and not decommissioned. */
     static List<Integer> openBrokers(ClusterView view) {
         return view.registrations().keySet().stream()
                 .filter(broker -> Standing.of(broker, view).isUp() && !view.isRetired(broker))
@@ -109,7 +112,7 @@ final class Placement {
     }
 
     private List<Integer> addFollowers(int leader, int replicationFactor) {
-        // The ring turns with each partition that a broker leads, so that its death spreads them over all the others.
+        // The follower order rotates with each partition that a broker leads, so they fail over to all the others.
         int turn = increment(led, leader) - 1;
         List<Integer> ring = new ArrayList<>();
         for (int step = 0; step < brokers.size() - 1; step++) {

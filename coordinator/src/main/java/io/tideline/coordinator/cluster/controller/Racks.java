@@ -5,7 +5,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Where the brokers stand. One that names no rack, or is down and cannot say, shares its rack with nobody. */
+/** The rack of each broker. A broker that names no rack, or is down, counts as being alone in its rack. */
 record Racks(Map<Integer, String> byBroker) {
     static final Racks NONE = new Racks(Map.of());
 

@@ -4,7 +4,7 @@ import io.tideline.coordinator.cluster.store.Write;
 import io.tideline.coordinator.cluster.view.ClusterView;
 import java.util.List;
 
-/** Fails as the request would, and otherwise changes nothing. */
+/** A {@code validateOnly} request: it fails as the wrapped request would, and otherwise changes nothing. */
 public record Rehearsal(AdminRequest request) implements AdminRequest {
     @Override
     public List<Write> next(ClusterView view, int defaultMinInSync) {

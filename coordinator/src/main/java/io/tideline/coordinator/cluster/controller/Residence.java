@@ -9,7 +9,9 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.IntPredicate;
 
-/** The rules for which brokers hold a partition, applied to a working copy of that part of its state. */
+/**
+ * The rules for a partition's replica set and its reassignment, applied to a working copy of that part of its state.
+ */
 final class Residence {
     private final Set<Integer> released;
     private List<Integer> replicas;
@@ -33,12 +35,14 @@ final class Residence {
         return released;
     }
 
-    /** Replicas that are still being added do not count, or a move from one replica to three would stop the writes. */
+    /** Caps {@code min.insync.replicas}. Adding replicas do not count, or going from 1 to 3 would stop writes. */
     int minInSync(int configured) {
         return Math.min(configured, move.map(Move::from).orElse(replicas).size());
     }
 
-    /** @param isCandidate of those that an abandoned move was adding, the ones that may hold committed records stay */
+    /**
+     * @param isCandidate whether a replica may hold committed records, and so stays though its move is abandoned
+     */
     void begin(Move next, IntPredicate isCandidate) {
         Set<Integer> holders = new LinkedHashSet<>(next.from());
         holders.addAll(next.to());
@@ -48,10 +52,10 @@ final class Residence {
     }
 
     /**
-     * Ends the move, once every new replica is in sync and letting go of the old ones leaves no fewer in sync than the
-     * partition would have had without the move, as far as the target allows.
+     * Completes the reassignment once every new replica is in sync, and removing the old ones leaves no fewer in sync
+     * than the partition would have had without it, as far as the target allows.
      *
-     * @return whether it did
+     * @return whether the reassignment completed
      */
     boolean arriveIfReady(Set<Integer> isr, int configuredMinInSync) {
         if (move.isEmpty()) {

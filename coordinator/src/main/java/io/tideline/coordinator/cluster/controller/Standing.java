@@ -5,15 +5,15 @@ import io.tideline.coordinator.cluster.view.Member;
 import io.tideline.coordinator.cluster.view.Registration;
 import java.util.Optional;
 
-/** What a broker's registration means for its partitions. */
+/** A broker's availability, as leader elections see it. */
 enum Standing {
     UP,
-    /** Up, but withdrawn by an operator. */
+    /** The broker is up, but an operator has drained or decommissioned it. */
     DRAINED,
     STOPPING,
-    /** Gone, fenced, or back under a new registration. That is handled as a death, and only then as a birth. */
+    /** The broker is gone, fenced, or registered anew. It leaves its ISRs before a new registration is admitted. */
     DOWN,
-    /** Back under a new registration, with logs that may have lost their tails. */
+    /** The broker has registered anew after an unclean shutdown, so its logs may have lost their tails. */
     UNCLEAN;
 
     boolean isUp() {

@@ -11,7 +11,11 @@ import io.tideline.v1.ErrorCode;
 import java.util.List;
 import java.util.Optional;
 
-/** @param withdrawal empty to put the broker back in service */
+/**
+ * A request to drain or decommission a broker.
+ *
+ * @param withdrawal empty to put the broker back in service
+ */
 public record WithdrawBroker(int broker, Optional<Withdrawal> withdrawal) implements AdminRequest {
     @Override
     public List<Write> next(ClusterView view, int defaultMinInSync) {
