@@ -12,11 +12,21 @@ public final class SettingSet {
     private static final int MAX_TYPO_DISTANCE = 3;
 
     private final String owner;
+    private final String page;
     private final Map<String, Setting<?>> byName = new TreeMap<>();
 
-    /** @param owner what takes these settings, for error messages: "broker", "topic", "producer" */
+    /** Settings that docs/settings.md lists: those of a broker or a topic. */
     public SettingSet(String owner, Collection<? extends Setting<?>> settings) {
+        this(owner, "docs/settings.md", settings);
+    }
+
+    /**
+     * @param owner what takes these settings, for error messages: "broker", "topic", "producer"
+     * @param page the page of the manual that lists them, to which the error for an unknown name points
+     */
+    public SettingSet(String owner, String page, Collection<? extends Setting<?>> settings) {
         this.owner = owner;
+        this.page = page;
         settings.forEach(setting -> byName.put(setting.name(), setting));
     }
 
@@ -61,7 +71,7 @@ public final class SettingSet {
                         || name.equals("log." + known))
                 .min(Comparator.comparingInt(known -> editDistance(known, name)))
                 .map(known -> "Did you mean '" + known + "'?")
-                .orElse("docs/settings.md lists them.");
+                .orElse(page + " lists them.");
         throw new SettingException("'%s' is not a %s setting. %s".formatted(name, owner, advice));
     }
 

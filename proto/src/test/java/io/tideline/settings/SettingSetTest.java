@@ -47,7 +47,7 @@ class SettingSetTest {
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             lingr.ms          | 1     | Did you mean 'linger.ms'?
             segment.bytes     | 1     | Did you mean 'log.segment.bytes'?
-            nothing.like.it   | 1     | is not a broker setting
+            nothing.like.it   | 1     | is not a broker setting. docs/settings.md lists them.
             log.segment.bytes | 101   | from 1 to 100
             log.segment.bytes | 1k    | cannot be '1k'
             linger.ms         | -1    | whole number

@@ -45,6 +45,7 @@ record ZooKeeperSettings(Settings values, Map<String, String> members) {
 
     static final SettingSet SET = new SettingSet(
             "ZooKeeper",
+            "docs/cli.md",
             List.of(
                     DATA_DIR,
                     MY_ID,

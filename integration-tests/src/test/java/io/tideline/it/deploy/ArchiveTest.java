@@ -15,6 +15,19 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("full")
 class ArchiveTest {
     @Test
+    void hasThePagesThatMessagesPointTo() throws Exception {
+        Path installation = Archive.installation();
+
+        assertThat(installation.resolve("CHANGELOG.md")).isNotEmptyFile();
+        try (var pages = Files.list(Prerequisites.projectRoot().resolve("docs"))) {
+            assertThat(pages)
+                    .isNotEmpty()
+                    .allSatisfy(page -> assertThat(installation.resolve("docs").resolve(page.getFileName()))
+                            .hasSameBinaryContentAs(page));
+        }
+    }
+
+    @Test
     void itsOwnSettingsRunABrokerInAChrootAndTheReadmesExampleWritesToIt(
             @TempDir(cleanup = CleanupMode.ON_SUCCESS) Path directory) throws Exception {
         Path installation = Archive.installation();

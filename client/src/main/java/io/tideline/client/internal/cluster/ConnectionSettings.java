@@ -36,7 +36,7 @@ public record ConnectionSettings(
         List<Setting<?>> all = new ArrayList<>(List.of(own));
         all.addAll(List.of(BOOTSTRAP, CLIENT_ID, SETUP_TIMEOUT, REQUEST_TIMEOUT, API_TIMEOUT));
         all.addAll(ClientSecurity.SETTINGS);
-        return new SettingSet(owner, all);
+        return new SettingSet(owner, "docs/client.md", all);
     }
 
     public static ConnectionSettings from(Settings settings) {
