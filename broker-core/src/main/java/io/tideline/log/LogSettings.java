@@ -27,9 +27,13 @@ public final class LogSettings {
             .described(1 << 30, "The size at which a segment is closed. A larger batch gets a segment to itself.");
     private static final Overridable<Long> SEGMENT_MS = Overridable.of(
                     "log.roll.ms", "segment.ms", name -> Setting.number(name, 1))
-            .described(HOURS.toMillis(168), "A batch this much later than a segment's first starts a new segment.");
-    private static final Setting<Long> ROLL_HOURS =
-            Setting.number("log.roll.hours", 1).orElse(168).doc("Counts when log.roll.ms is not set.");
+            .described(
+                    HOURS.toMillis(168),
+                    "A new segment starts with a batch whose timestamp is this much later than that of the active "
+                            + "segment's first batch.");
+    private static final Setting<Long> ROLL_HOURS = Setting.number("log.roll.hours", 1)
+            .orElse(168)
+            .doc("The time after which a new segment starts, in hours, used when `log.roll.ms` is not set.");
     private static final Overridable<Integer> INDEX_BYTES = Overridable.of(
                     "log.index.size.max.bytes",
                     "segment.index.bytes",
@@ -39,7 +43,7 @@ public final class LogSettings {
                     "log.index.interval.bytes",
                     "index.interval.bytes",
                     name -> Setting.integer(name, 0, Integer.MAX_VALUE))
-            .described(4096, "How many bytes of batches lie between two index entries.");
+            .described(4096, "The bytes of record batches between two entries of a segment's offset index.");
     private static final Overridable<Integer> MAX_MESSAGE_BYTES = Overridable.of(
                     "message.max.bytes", "max.message.bytes", name -> Setting.integer(name, 0, Integer.MAX_VALUE))
             .described(1_048_588, "The largest batch that a client may write, measured after compression.");
@@ -55,40 +59,60 @@ public final class LogSettings {
                     "message.timestamp.type",
                     name -> Setting.oneOf(name, List.of("CreateTime", LOG_APPEND_TIME)))
             .described(
-                    "CreateTime", "CreateTime keeps the producer's timestamps; LogAppendTime uses the leader's clock.");
+                    "CreateTime",
+                    "`CreateTime` keeps the producer's timestamps, and `LogAppendTime` replaces them with the time "
+                            + "at which the leader appends the batch.");
     private static final Overridable<Long> FLUSH_MESSAGES = Overridable.of(
                     "log.flush.interval.messages", "flush.messages", name -> Setting.number(name, 1))
             .described(
                     Long.MAX_VALUE,
-                    "Fsync after this many records. With 1, an ack means fsynced on every in-sync replica, also for the topic's offsets and transactions.");
+                    "A log is fsynced after this many records. With 1, an `acks=all` write is acknowledged only "
+                            + "once every in-sync replica has fsynced it, and so are the topic's offset commits and "
+                            + "transactions.");
     private static final Overridable<Long> FLUSH_MS = Overridable.of(
                     "log.flush.interval.ms", "flush.ms", name -> Setting.number(name, 0))
-            .described(Long.MAX_VALUE, "Fsync when a record has been waiting this long.");
+            .described(
+                    Long.MAX_VALUE,
+                    "A log is fsynced once a record has gone this long without an fsync. The background fsync runs "
+                            + "regardless.");
     private static final Overridable<List<String>> CLEANUP_POLICY = Overridable.of(
                     "log.cleanup.policy", "cleanup.policy", name -> Setting.list(name, LogSettings::policy))
             .described(
                     DELETE,
-                    "delete applies retention, compact keeps each key's latest value, compact,delete does both.");
+                    "`delete` removes old segments by retention, `compact` keeps each key's latest value, and "
+                            + "`compact,delete` does both.");
     private static final Overridable<Long> RETENTION_MS = Overridable.of(
                     "log.retention.ms", "retention.ms", name -> Setting.number(name, -1))
-            .described(HOURS.toMillis(168), "A segment is deleted when its newest record is this old. -1 is never.");
+            .described(
+                    HOURS.toMillis(168),
+                    "A segment is deleted when its newest record is this old. -1 means no limit by time.");
     private static final Setting<Long> RETENTION_MINUTES = Setting.number("log.retention.minutes", -1)
             .orElse(168 * 60)
-            .doc("Counts when log.retention.ms is not set.");
+            .doc("The retention time in minutes, used when `log.retention.ms` is not set.");
     private static final Setting<Long> RETENTION_HOURS = Setting.number("log.retention.hours", -1)
             .orElse(168)
-            .doc("Counts when neither log.retention.ms nor log.retention.minutes is set.");
+            .doc("The retention time in hours, used when neither `log.retention.ms` nor `log.retention.minutes` "
+                    + "is set.");
     private static final Overridable<Long> RETENTION_BYTES = Overridable.of(
                     "log.retention.bytes", "retention.bytes", name -> Setting.number(name, -1))
-            .described(-1, "A partition's oldest segment is deleted if this much would remain. -1 is never.");
+            .described(
+                    -1,
+                    "A partition's oldest segment is deleted if at least this many bytes would remain without it. "
+                            + "-1 means no limit by size.");
     private static final Overridable<Long> DELETE_DELAY_MS = Overridable.of(
                     "log.segment.delete.delay.ms", "file.delete.delay.ms", name -> Setting.number(name, 0))
-            .described(60_000, "How long a deleted segment's file stays, unless the disk is nearly full.");
+            .described(
+                    60_000,
+                    "How long the file of a deleted segment stays on disk. On a nearly full disk it is removed at "
+                            + "once.");
     private static final Overridable<Double> DIRTY_RATIO = Overridable.of(
                     "log.cleaner.min.cleanable.ratio",
                     "min.cleanable.dirty.ratio",
                     name -> Setting.of(name, LogSettings::ratio))
-            .described(0.5, "A log is compacted when this share of its closed segments is new since the last time.");
+            .described(
+                    0.5,
+                    "A log is compacted once this share of its closed segments has been written since its last "
+                            + "compaction.");
     private static final Overridable<Long> COMPACTION_LAG_MS = Overridable.of(
                     "log.cleaner.min.compaction.lag.ms", "min.compaction.lag.ms", name -> Setting.number(name, 0))
             .described(0, "Records younger than this are not compacted.");
@@ -96,41 +120,50 @@ public final class LogSettings {
                     "log.cleaner.max.compaction.lag.ms", "max.compaction.lag.ms", name -> Setting.number(name, 1))
             .described(
                     Long.MAX_VALUE,
-                    "A segment with a record this old is closed and compacted, whatever the dirty ratio. It also caps segment.ms.");
+                    "In a compacted topic, a segment with a record this old is rolled and compacted, whatever the "
+                            + "dirty ratio. It also caps `segment.ms`.");
     private static final Overridable<String> COMPRESSION = Overridable.of(
                     "compression.type", "compression.type", name -> Setting.oneOf(name, List.of("producer")))
-            .described("producer", "Always producer: a batch is stored in the codec that it came in.");
+            .described(
+                    "producer",
+                    "The only value is `producer`: a batch is stored with the compression that its producer chose.");
     private static final Overridable<Long> TOMBSTONE_MS = Overridable.of(
                     "log.cleaner.delete.retention.ms", "delete.retention.ms", name -> Setting.number(name, 0))
             .described(HOURS.toMillis(24), "How long a tombstone stays after it is first compacted.");
     private static final Setting<Long> PRODUCER_EXPIRATION_MS = Setting.number("producer.id.expiration.ms", 1)
             .orElse(HOURS.toMillis(24))
-            .doc("How long a partition remembers a quiet producer. Keep it above every delivery.timeout.ms.");
+            .doc("How long a partition remembers an idempotent producer after its last write. Keep it above "
+                    + "every producer's `delivery.timeout.ms`, or a retry can be stored twice.");
 
     public static final Setting<Duration> BACKGROUND_FLUSH_INTERVAL = Setting.millis(
                     "log.flush.background.interval.ms", 10)
             .orElse(1_000)
-            .doc(
-                    "How long a record waits for the background fsync, which no ack waits for. Heavy load stretches it, and the loss of a peer cuts it short.");
-    public static final Setting<Duration> RETENTION_CHECK_INTERVAL =
-            Setting.millis("log.retention.check.interval.ms", 1).orElse(300_000).doc("How often retention is applied.");
-    public static final Setting<Integer> CLEANER_THREADS =
-            Setting.integer("log.cleaner.threads", 1, 64).orElse(1).doc("How many logs are compacted at once.");
+            .doc("How long after a write the broker fsyncs the log in the background. No ack waits for this "
+                    + "fsync. Heavy load can stretch the interval to 30 s, and the loss of another broker starts the "
+                    + "fsync at once.");
+    public static final Setting<Duration> RETENTION_CHECK_INTERVAL = Setting.millis(
+                    "log.retention.check.interval.ms", 1)
+            .orElse(300_000)
+            .doc("How often the broker looks for segments that are past their retention time or size.");
+    public static final Setting<Integer> CLEANER_THREADS = Setting.integer("log.cleaner.threads", 1, 64)
+            .orElse(1)
+            .doc("The number of log cleaner threads. Each compacts one log at a time.");
     public static final Setting<Duration> CLEANER_BACKOFF = Setting.millis("log.cleaner.backoff.ms", 1)
             .orElse(15_000)
-            .doc(
-                    "How long a cleaner thread rests when no log needs compacting, and how often overdue segments are closed.");
+            .doc("How long a log cleaner thread sleeps when no log needs compacting. It is also how often the "
+                    + "broker looks for active segments that are overdue to roll.");
     public static final Setting<Long> CLEANER_MEMORY = Setting.number("log.cleaner.dedupe.buffer.size", 64 << 10)
             .orElse(128 << 20)
-            .doc(
-                    "The most heap that all cleaner threads use for keys, about 30 bytes each. More keys take more passes.");
+            .doc("The bytes of heap that all log cleaner threads share for their offset maps, at about 30 bytes "
+                    + "a key. A log with more keys is compacted in several passes.");
     public static final Setting<Long> CLEANER_BYTES_PER_SECOND = Setting.number(
                     "log.cleaner.io.max.bytes.per.second", 1 << 20)
             .orElse(Long.MAX_VALUE)
-            .doc("The most that all cleaner threads together read and write in a second.");
+            .doc("The most bytes that all log cleaner threads together read and write in a second.");
     public static final Setting<Long> SCRUB_BYTES_PER_SECOND = Setting.number("log.scrub.bytes.per.second", 0)
             .orElse(4 << 20)
-            .doc("How fast closed segments are read in the background to find damage. 0 turns that off.");
+            .doc("How fast the scrubber reads closed segments in the background to find corruption. 0 turns the "
+                    + "scrubber off.");
 
     private static final List<Overridable<?>> OVERRIDABLE = List.of(
             SEGMENT_BYTES,
@@ -258,7 +291,7 @@ public final class LogSettings {
         Overridable<T> described(Object defaultValue, String doc) {
             return new Overridable<>(
                     broker.orElse(defaultValue).doc(doc),
-                    topic.orElse(defaultValue).doc(doc + " Overrides the broker's " + broker.name() + "."));
+                    topic.orElse(defaultValue).doc(doc + " Overrides the broker's `" + broker.name() + "`."));
         }
 
         Optional<T> given(Settings brokerSettings, Settings topicSettings) {

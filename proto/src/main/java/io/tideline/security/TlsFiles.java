@@ -16,13 +16,13 @@ import java.util.Optional;
  */
 public record TlsFiles(Optional<Path> certificate, Optional<Path> key, Optional<Path> authorities) {
     public static final Setting<Path> CERTIFICATE = Setting.file("ssl.keystore.location")
-            .doc(
-                    "A PEM file with this end's certificate, any intermediate ones, and its key. It is read again when it changes.");
-    public static final Setting<Path> KEY =
-            Setting.file("ssl.key.location").doc("A PEM file with the key, if that is not beside the certificate.");
+            .doc("A PEM file with the certificate to present, any intermediate certificates, and the private "
+                    + "key. It is read again when it changes.");
+    public static final Setting<Path> KEY = Setting.file("ssl.key.location")
+            .doc("A PEM file with the private key, if the key is not in the `ssl.keystore.location` file.");
     public static final Setting<Path> AUTHORITIES = Setting.file("ssl.truststore.location")
-            .doc(
-                    "A PEM file with the authorities whose certificates are trusted. By default, the JDK's. It is read again when it changes.");
+            .doc("A PEM file with the certificate authorities to trust. The default is the JDK's trust store. It "
+                    + "is read again when it changes.");
 
     public static final List<Setting<?>> SETTINGS =
             List.of(CERTIFICATE, KEY, AUTHORITIES, onlyPem("ssl.keystore.type"), onlyPem("ssl.truststore.type"));
@@ -47,6 +47,6 @@ public record TlsFiles(Optional<Path> certificate, Optional<Path> key, Optional<
     private static Setting<String> onlyPem(String name) {
         return Setting.oneOf(name, List.of("PEM"))
                 .orElse("PEM")
-                .doc("There is no other type. Kafka's tools need this said.");
+                .doc("The only store format is `PEM`. The setting is accepted because Kafka's clients need it.");
     }
 }

@@ -34,28 +34,28 @@ import java.util.stream.Stream;
 public final class BrokerSettings {
 
     static final Setting<Integer> BROKER_ID = Setting.integer("broker.id", 0, Integer.MAX_VALUE)
-            .doc("This broker's number, which no other in the cluster may have.");
+            .doc("This broker's id, which must be unique in the cluster.");
     static final Setting<String> RACK = Setting.text("broker.rack")
             .orElse("")
-            .doc(
-                    "The rack or zone that this broker stands in. A partition's replicas are spread over as many as there are.");
+            .doc("The rack or availability zone of this broker. A partition's replicas are spread over as many "
+                    + "racks as possible.");
     static final Setting<List<Path>> LOG_DIRS = Setting.list("log.dirs", Path::of)
-            .doc("The directories that hold this broker's logs, with commas between.");
+            .doc("A comma-separated list of the directories that hold this broker's logs.");
     static final Setting<String> ZOOKEEPER = Setting.of("zookeeper.connect", BrokerSettings::checkConnectString)
             .doc("ZooKeeper's servers, as `host:port,host:port`, optionally followed by a `/chroot`.");
     static final Setting<Duration> SESSION_TIMEOUT = Setting.millis("zookeeper.session.timeout.ms", 100)
             .orElse(6_000)
-            .doc("How long ZooKeeper waits for a silent broker before it counts as dead. That matters only when fewer "
-                    + "than two other brokers are there to notice.");
+            .doc("How long ZooKeeper waits for a silent broker before it ends that broker's session. Failover "
+                    + "waits for this only when fewer than two other brokers are up to notice the failure.");
     static final Setting<Duration> CONNECTION_TIMEOUT = Setting.millis("zookeeper.connection.timeout.ms", 100)
             .orElse(20_000)
-            .doc("How long a starting broker tries to join its cluster before it exits. One session timeout is added, "
-                    + "for the registration of its last run to expire.");
+            .doc("How long a starting broker tries to join its cluster before it exits. "
+                    + "`zookeeper.session.timeout.ms` is added, so that the registration of its previous run can "
+                    + "expire.");
     static final Setting<Duration> SILENCE_LIMIT = Setting.millis("broker.session.timeout.ms", 200)
             .orElse(2_000)
-            .doc(
-                    "How long a broker goes without another's heartbeats before it suspects that one. A broker that most others "
-                            + "suspect, and at least two, is fenced. Give every broker the same value.");
+            .doc("How long a broker may miss another's heartbeats before it suspects that broker. The controller "
+                    + "fences a broker that a majority, and at least two, suspect. Give every broker the same value.");
     static final Setting<List<Listener>> LISTENERS = Setting.list("listeners", Listener::parse)
             .orElse("GRPC://127.0.0.1:9192,PLAINTEXT://127.0.0.1:9092,HTTP://127.0.0.1:9292")
             .doc(
@@ -63,25 +63,28 @@ public final class BrokerSettings {
                             + "required. A name like `GRPC_OUTSIDE` serves those clients under other addresses. "
                             + "`HTTP` serves metrics, health and the status page. Any other name is for Kafka's protocol.");
     static final Setting<List<Listener>> ADVERTISED = Setting.list("advertised.listeners", Listener::parse)
-            .doc("The addresses that others are told to use, for listeners where that is not the one they bind.");
+            .doc("The addresses that clients and other brokers are told to use, as `NAME://host:port`. A "
+                    + "listener that is not named here advertises the address that it binds.");
     static final Setting<Integer> LOOPS = Setting.integer("num.network.threads", 1, 1024)
-            .doc("The event loops that serve all sockets and partitions. By default, one for each core.");
+            .doc("The number of event loops, which serve all sockets and partitions. The default is one for each "
+                    + "core.");
     static final Setting<Integer> BLOCKING_THREADS = Setting.integer("num.io.threads", 1, 1024)
             .orElse(8)
-            .doc("The threads for fsync and truncation. Reads of cold data have as many again.");
+            .doc("The number of threads for fsyncs and truncations. A second pool of the same size reads data "
+                    + "that may not be in the page cache.");
     static final Setting<Integer> PARTITIONS = Setting.integer("num.partitions", 1, CreateTopic.MAX_PARTITIONS)
             .orElse(1)
-            .doc("For a new topic that names no partition count.");
+            .doc("The number of partitions of a topic that is created without a partition count.");
     static final Setting<Integer> REPLICATION_FACTOR = Setting.integer("default.replication.factor", 1, Short.MAX_VALUE)
             .orElse(3)
-            .doc("For a new topic that names no replication factor.");
+            .doc("The replication factor of a topic that is created without one.");
     static final Setting<Boolean> AUTO_CREATE = Setting.flag("auto.create.topics.enable")
             .orElse(false)
-            .doc("Whether a Kafka client that asks about an unknown topic creates it.");
+            .doc("Whether a Kafka client's Metadata request for an unknown topic creates that topic.");
     static final Setting<Duration> LAG_LIMIT = Setting.millis("replica.lag.time.max.ms", 200)
             .orElse(30_000)
-            .doc("How long a follower that is still in touch may trail before it leaves the ISR. Lower values unblock "
-                    + "acks=all writes sooner, but evict followers during short stalls.");
+            .doc("How long a connected follower may lag before it leaves the ISR. Lower values unblock "
+                    + "`acks=all` writes sooner, but evict followers during short stalls.");
     static final Setting<Duration> STALL_LIMIT = Setting.millis("log.dir.failure.timeout.ms", 1_000)
             .orElse(30_000)
             .doc("How long one piece of disk work may take before the broker hands its partitions to others. It takes "
@@ -93,11 +96,13 @@ public final class BrokerSettings {
                             + "long, the disk has stalled, and the broker hands its partitions to others until it answers.");
     static final Setting<Boolean> RETURN_LEADERS = Setting.flag("auto.leader.rebalance.enable")
             .orElse(true)
-            .doc("Whether leadership returns to each partition's first replica once that is in sync.");
+            .doc("Whether leadership returns to each partition's preferred (first) replica once that replica is "
+                    + "in sync.");
     static final Setting<Integer> RETURN_LEADERS_AFTER = Setting.integer(
                     "leader.imbalance.check.interval.seconds", 1, Integer.MAX_VALUE)
             .orElse(10)
-            .doc("How long the controller waits before it returns leadership.");
+            .doc("How long the controller waits, after a partition's preferred replica is back in sync, before "
+                    + "it returns leadership to that replica.");
 
     public static final SettingSet SET = new SettingSet(
             "broker",

@@ -18,9 +18,10 @@ class SettingsPageTest {
                 # Settings
 
                 A broker reads its settings from the file given to `tideline server`, then from the environment, then from
-                `-X key=value` flags; the last one wins. `TIDELINE_LOG_DIRS` is the environment's name for `log.dirs`. An
-                unknown name or a bad value stops the broker before it touches anything. Client settings are in
-                [client.md](client.md).
+                `-X key=value` flags, and the last one wins. In the environment, `log.dirs` is written `TIDELINE_LOG_DIRS`.
+                `broker.id`, `log.dirs` and `zookeeper.connect` are required. An unknown name or a bad value stops the broker
+                before it touches anything. See [client.md](client.md#settings) for the Java client's settings, and
+                [cli.md](cli.md#zookeeper) for ZooKeeper's.
 
                 ## Broker
 
@@ -41,6 +42,7 @@ class SettingsPageTest {
         StringBuilder table = new StringBuilder("| Setting | Default | Meaning |\n|---|---|---|\n");
         for (Setting<?> setting : settings.all()) {
             String fallback = setting.defaultText()
+                    .filter(text -> !text.isEmpty())
                     .map(text -> text.equals(Long.toString(Long.MAX_VALUE)) ? "no limit" : "`" + text + "`")
                     .orElse("");
             table.append("| `%s` | %s | %s |\n".formatted(setting.name(), fallback, setting.doc()));

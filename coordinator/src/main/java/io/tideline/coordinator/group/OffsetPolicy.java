@@ -14,15 +14,14 @@ public record OffsetPolicy(int maxMetadataBytes, long retentionMs, long checkInt
     private static final Setting<Integer> MAX_METADATA = Setting.integer(
                     "offset.metadata.max.bytes", 0, Short.MAX_VALUE)
             .orElse(4096)
-            .doc("The longest note that may be committed with an offset.");
+            .doc("The longest metadata string that a consumer may commit with an offset.");
     private static final Setting<Integer> RETENTION = Setting.integer("offsets.retention.minutes", 1, Integer.MAX_VALUE)
             .orElse(7 * 24 * 60)
-            .doc(
-                    "How long offsets are kept once their group is empty. An offset of a topic that no member subscribes to "
-                            + "is kept this long after its commit.");
+            .doc("How long committed offsets are kept once their group is empty. The offset of a topic that no "
+                    + "member subscribes to is kept this long after its commit.");
     private static final Setting<Duration> CHECK_INTERVAL = Setting.millis("offsets.retention.check.interval.ms", 1)
             .orElse(600_000)
-            .doc("How often a coordinator looks for offsets that have expired.");
+            .doc("How often a group coordinator looks for committed offsets that have expired.");
 
     public static final List<Setting<?>> SETTINGS = List.of(MAX_METADATA, RETENTION, CHECK_INTERVAL);
 

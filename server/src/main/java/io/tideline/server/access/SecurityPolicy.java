@@ -28,25 +28,27 @@ public final class SecurityPolicy {
 
     private static final Setting<SecurityProtocol> PROTOCOL = Setting.oneOf("security.protocol", PROTOCOLS)
             .orElse(SecurityProtocol.PLAINTEXT)
-            .doc(
-                    "How the listeners are reached: `PLAINTEXT`, `SSL`, `SASL_SSL` or, for Kafka's protocol only, `SASL_PLAINTEXT`. "
-                            + "A listener that is named after one of these has that one. See [security.md](security.md).");
+            .doc("The security protocol of the listeners: `PLAINTEXT`, `SSL`, `SASL_SSL` or, for Kafka listeners "
+                    + "only, `SASL_PLAINTEXT`. A listener that is named after a protocol uses that protocol. See "
+                    + "[security.md](security.md).");
     private static final Setting<List<Map.Entry<String, SecurityProtocol>>> PROTOCOL_MAP = Setting.list(
                     "listener.security.protocol.map", SecurityPolicy::parseMapping)
-            .doc("Exceptions to `security.protocol`, as `NAME:PROTOCOL` with commas between.");
+            .doc("The security protocol of each listener that does not use `security.protocol`, as a "
+                    + "comma-separated list of `NAME:PROTOCOL`.");
     private static final Setting<String> CLIENT_AUTH = Setting.oneOf(
                     "ssl.client.auth", List.of("none", "requested", "required"))
             .orElse("none")
             .doc("Whether TLS clients are asked for a certificate: `none`, `requested` or `required`.");
     private static final Setting<Set<String>> SUPER_USERS = Setting.of("super.users", SecurityPolicy::parsePrincipals)
-            .doc("Those whom no ACL restricts, as `User:admin;User:ops`.");
+            .doc("The principals that no ACL restricts, as `User:admin;User:ops`.");
     public static final Setting<List<String>> SECRETS = Setting.list("inter.broker.secret", SecurityPolicy::parseSecret)
             .secret()
-            .doc("What brokers know each other by, of at least " + MIN_SECRET_LENGTH
-                    + " characters. Of several, with commas between, the first is sent and all are accepted.");
+            .doc("The shared secret with which brokers authenticate to each other, of at least " + MIN_SECRET_LENGTH
+                    + " characters. Of a comma-separated list, the first is sent and all are accepted.");
     public static final Setting<Boolean> ALLOW_OPEN = Setting.flag("allow.unauthenticated.listeners")
             .orElse(false)
-            .doc("Whether a listener that lets in unknown callers may bind to more than loopback.");
+            .doc("Whether a listener without authentication may bind to an address other than loopback. If "
+                    + "false, a broker with such a listener refuses to start.");
 
     public static final List<Setting<?>> SETTINGS = Stream.concat(
                     Stream.of(PROTOCOL, PROTOCOL_MAP, CLIENT_AUTH, SUPER_USERS, SECRETS, ALLOW_OPEN),

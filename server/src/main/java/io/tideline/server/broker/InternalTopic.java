@@ -37,14 +37,16 @@ public enum InternalTopic {
         this.topicName = topicName;
         this.partitions = Setting.integer(prefix + ".num.partitions", 1, CreateTopic.MAX_PARTITIONS)
                 .orElse(50)
-                .doc("For `%s`, when it is created on first use. It cannot grow later.".formatted(topicName));
+                .doc("The number of partitions of `%s`, which is created on first use and cannot grow later."
+                        .formatted(topicName));
         this.replicationFactor = Setting.integer(prefix + ".replication.factor", 1, Short.MAX_VALUE)
                 .orElse(3)
-                .doc("For `%s`, which is not created until this many brokers are live.".formatted(topicName));
+                .doc("The replication factor of `%s`, which is not created until this many brokers are live."
+                        .formatted(topicName));
         this.segmentBytes = Setting.integer(prefix + ".segment.bytes", 1 << 20, Integer.MAX_VALUE)
                 .orElse(4 << 20)
                 .doc(
-                        "For `%s`. Only closed segments are compacted, so a new coordinator has less to read when they are small."
+                        "The segment size of `%s`. Only closed segments are compacted, so small ones let a new coordinator load sooner."
                                 .formatted(topicName));
     }
 

@@ -25,7 +25,8 @@ public final class KafkaSettings {
     static final Setting<Integer> FETCH_SESSIONS = Setting.integer(
                     "max.incremental.fetch.session.cache.slots", 0, Integer.MAX_VALUE)
             .orElse(1_000)
-            .doc("How many Kafka consumers get a fetch session. The others name all their partitions in each fetch.");
+            .doc("How many Kafka consumers can have an incremental fetch session (KIP-227). Any others list all "
+                    + "their partitions in each fetch.");
 
     public static final List<Setting<?>> ALL =
             List.of(MAX_REQUEST_BYTES, MAX_QUEUED_BYTES, MAX_CONNECTIONS, MAX_IDLE, MAX_FETCH_BYTES, FETCH_SESSIONS);

@@ -16,8 +16,8 @@ import java.util.TreeMap;
 public record ReplicaLimit(int perBroker) {
     public static final Setting<Integer> SETTING = Setting.integer("max.broker.partitions", 1, Integer.MAX_VALUE)
             .orElse(20_000)
-            .doc(
-                    "New partitions are refused if they would give a broker more replicas than this. The controller's value counts.");
+            .doc("Creating a topic or adding partitions is refused if a broker would then hold more replicas "
+                    + "than this (KIP-578). The value on the broker that is the controller applies.");
 
     public static final ReplicaLimit NONE = new ReplicaLimit(Integer.MAX_VALUE);
 

@@ -19,13 +19,14 @@ public final class TopicSettings {
 
     public static final Setting<Integer> MIN_IN_SYNC = Setting.integer("min.insync.replicas", 1, Short.MAX_VALUE)
             .orElse(2)
-            .doc("How many replicas must be in sync for records to commit, capped at the replica count. Below it, "
-                    + "acks=all writes are refused.");
+            .doc("How many replicas must be in sync for records to commit, capped at the replication factor. "
+                    + "With fewer, `acks=all` writes fail with `NOT_ENOUGH_REPLICAS`.");
 
     public static final Setting<Boolean> UNCLEAN_ELECTION = Setting.oneOf(
                     "unclean.leader.election.enable", List.of(false))
             .orElse(false)
-            .doc("Always false: only an operator can elect a replica that may lack acked records.");
+            .doc("The only value is `false`. To elect a replica that may lack acknowledged records, run "
+                    + "`tideline cluster elect-unclean`.");
 
     public static final SettingSet SET = new SettingSet(
             "topic",

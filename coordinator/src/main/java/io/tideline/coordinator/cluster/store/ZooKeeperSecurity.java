@@ -26,17 +26,18 @@ import org.apache.zookeeper.server.auth.DigestAuthenticationProvider;
 public final class ZooKeeperSecurity {
     private static final Setting<List<String>> PASSWORDS = Setting.list("zookeeper.password", Function.identity())
             .secret()
-            .doc(
-                    "The brokers' password for ZooKeeper's `digest` scheme, as the user `tideline`. Their nodes are closed to everyone else. "
-                            + "Two, with a comma between, while it is being changed.");
+            .doc("The password with which brokers log in to ZooKeeper, as the user `tideline` of the `digest` "
+                    + "scheme. Their nodes are then closed to everyone else. While changing it, give `old,new`.");
     private static final Setting<Boolean> TLS =
             Setting.flag("zookeeper.ssl.client.enable").orElse(false).doc("Whether ZooKeeper is reached over TLS.");
     private static final Setting<Path> CERTIFICATE = Setting.file("zookeeper.ssl.keystore.location")
             .doc("A PEM file with the certificate that this broker shows ZooKeeper, and its key.");
     private static final Setting<Path> KEY = Setting.file("zookeeper.ssl.key.location")
-            .doc("A PEM file with the key for ZooKeeper, if that is not beside the certificate.");
+            .doc("A PEM file with the private key for connections to ZooKeeper, if the key is not in the "
+                    + "`zookeeper.ssl.keystore.location` file.");
     private static final Setting<Path> AUTHORITIES = Setting.file("zookeeper.ssl.truststore.location")
-            .doc("A PEM file with the authorities of ZooKeeper's certificates. By default, the JDK's.");
+            .doc("A PEM file with the certificate authorities that sign ZooKeeper's certificates. The default is "
+                    + "the JDK's trust store.");
 
     public static final List<Setting<?>> SETTINGS = List.of(PASSWORDS, TLS, CERTIFICATE, KEY, AUTHORITIES);
     public static final ZooKeeperSecurity NONE = new ZooKeeperSecurity(List.of(), Optional.empty());

@@ -9,16 +9,18 @@ import java.util.List;
 public record ConsumerPolicy(int sessionTimeoutMs, int heartbeatIntervalMs, int maxSize) {
     private static final Setting<Duration> SESSION_TIMEOUT = Setting.millis("group.consumer.session.timeout.ms", 3)
             .orElse(45_000)
-            .doc("How long a member may be silent before its partitions go to others. For native members, and Kafka "
-                    + "clients with `group.protocol=consumer`.");
+            .doc("How long a member of a consumer-protocol group (KIP-848) may send no heartbeat before its "
+                    + "partitions go to others. It applies to Tideline's client, and to Kafka clients with "
+                    + "`group.protocol=consumer`.");
     private static final Setting<Duration> HEARTBEAT_INTERVAL = Setting.millis(
                     "group.consumer.heartbeat.interval.ms", 1)
             .orElse(5_000)
-            .doc("How often those members call, but at least three times in a session. A Kafka client learns of a "
-                    + "rebalance only then, a native member at once.");
+            .doc("How often a member of a consumer-protocol group (KIP-848) sends a heartbeat, at most a third "
+                    + "of the session timeout. A Kafka client learns of a rebalance at its next heartbeat, and "
+                    + "Tideline's client at once.");
     private static final Setting<Integer> MAX_SIZE = Setting.integer("group.consumer.max.size", 1, Integer.MAX_VALUE)
             .orElse(10_000)
-            .doc("The most members that a group of theirs may have.");
+            .doc("The most members that a consumer-protocol group (KIP-848) may have.");
 
     public static final List<Setting<?>> SETTINGS = List.of(SESSION_TIMEOUT, HEARTBEAT_INTERVAL, MAX_SIZE);
 
