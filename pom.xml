@@ -17,6 +17,8 @@
     <module>coordinator</module>
     <module>client</module>
     <module>server</module>
+    <module>testkit</module>
+    <module>chaos</module>
     <module>cli</module>
     <module>deploy</module>
     <module>integration-tests</module>
@@ -89,6 +91,16 @@
       <dependency>
         <groupId>io.tideline</groupId>
         <artifactId>tideline-server</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.tideline</groupId>
+        <artifactId>tideline-testkit</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.tideline</groupId>
+        <artifactId>tideline-chaos</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

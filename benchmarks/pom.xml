@@ -18,7 +18,17 @@
   <dependencies>
     <dependency>
       <groupId>io.tideline</groupId>
+      <artifactId>tideline-chaos</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>ch.qos.logback</groupId>
+      <artifactId>logback-classic</artifactId>
+    </dependency>
+    <!-- Each broker is a process that runs the tideline command. -->
+    <dependency>
+      <groupId>io.tideline</groupId>
       <artifactId>tideline-cli</artifactId>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>

@@ -14,11 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>io.tideline</groupId>
-      <artifactId>tideline-server</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.tideline</groupId>
-      <artifactId>tideline-client</artifactId>
+      <artifactId>tideline-chaos</artifactId>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
@@ -35,21 +31,6 @@
     <dependency>
       <groupId>com.google.code.gson</groupId>
       <artifactId>gson</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.hdrhistogram</groupId>
-      <artifactId>HdrHistogram</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.dropwizard.metrics</groupId>
-      <artifactId>metrics-core</artifactId>
-      <scope>runtime</scope>
-    </dependency>
-    <!-- A ZooKeeper class that we extend names it, and JDK 25's compiler insists on finding it. -->
-    <dependency>
-      <groupId>javax.servlet</groupId>
-      <artifactId>javax.servlet-api</artifactId>
-      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>io.tideline</groupId>

@@ -29,7 +29,7 @@
         <targetPath>${installation}</targetPath>
       </resource>
       <resource>
-        <directory>../cli/src/main/resources/io/tideline/cli/node</directory>
+        <directory>../testkit/src/main/resources/io/tideline/testkit/process</directory>
         <targetPath>${installation}/lib</targetPath>
         <includes>
           <include>*.options</include>

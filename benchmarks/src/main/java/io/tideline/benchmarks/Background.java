@@ -1,6 +1,6 @@
 package io.tideline.benchmarks;
 
-import io.tideline.cli.console.CommandFailure;
+import io.tideline.testkit.console.CommandFailure;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;

@@ -1,10 +1,10 @@
 package io.tideline.benchmarks;
 
-import io.tideline.cli.bench.Driver;
-import io.tideline.cli.bench.Load;
-import io.tideline.cli.bench.Round;
-import io.tideline.cli.bench.Throughput;
-import io.tideline.cli.console.CommandFailure;
+import io.tideline.chaos.load.Driver;
+import io.tideline.chaos.load.Load;
+import io.tideline.chaos.load.Round;
+import io.tideline.chaos.load.Throughput;
+import io.tideline.testkit.console.CommandFailure;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;

@@ -1,8 +1,8 @@
 package io.tideline.benchmarks;
 
-import io.tideline.cli.dev.DevDirectory;
-import io.tideline.cli.dev.DevSecurity;
 import io.tideline.security.Login;
+import io.tideline.testkit.cluster.DevDirectory;
+import io.tideline.testkit.cluster.DevSecurity;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;

@@ -1,6 +1,5 @@
 package io.tideline.benchmarks;
 
-import io.tideline.cli.console.CommandFailure;
 import io.tideline.coordinator.cluster.store.StoreException;
 import io.tideline.coordinator.cluster.store.ZooKeeperSecurity;
 import io.tideline.coordinator.cluster.store.ZooKeeperStore;
@@ -8,6 +7,7 @@ import io.tideline.coordinator.cluster.view.ClusterView;
 import io.tideline.coordinator.cluster.view.Mirror;
 import io.tideline.model.Address;
 import io.tideline.replication.state.PartitionState;
+import io.tideline.testkit.console.CommandFailure;
 import java.time.Duration;
 import java.util.List;
 

@@ -1,7 +1,7 @@
 package io.tideline.benchmarks;
 
-import io.tideline.cli.bench.Latencies;
-import io.tideline.cli.console.CommandFailure;
+import io.tideline.chaos.load.Latencies;
+import io.tideline.testkit.console.CommandFailure;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,6 +1,6 @@
 package io.tideline.benchmarks;
 
-import io.tideline.cli.console.Console;
+import io.tideline.testkit.console.Console;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package io.tideline.benchmarks;
 
 import com.google.common.math.Quantiles;
-import io.tideline.cli.console.Table;
+import io.tideline.testkit.console.Table;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;

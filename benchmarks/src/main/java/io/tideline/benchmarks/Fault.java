@@ -1,6 +1,6 @@
 package io.tideline.benchmarks;
 
-import io.tideline.cli.chaos.cluster.ProxiedCluster;
+import io.tideline.testkit.cluster.ProxiedCluster;
 import java.io.IOException;
 import java.util.Locale;
 

@@ -1,6 +1,6 @@
 package io.tideline.benchmarks;
 
-import io.tideline.cli.console.Table;
+import io.tideline.testkit.console.Table;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

@@ -1,9 +1,9 @@
 package io.tideline.benchmarks;
 
-import io.tideline.cli.console.CommandFailure;
 import io.tideline.client.Consumer;
 import io.tideline.client.RebalanceListener;
 import io.tideline.client.TopicPartition;
+import io.tideline.testkit.console.CommandFailure;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -1,18 +1,18 @@
 package io.tideline.benchmarks;
 
 import com.google.common.collect.Lists;
-import io.tideline.cli.console.CommandFailure;
-import io.tideline.cli.console.Console;
-import io.tideline.cli.dev.ClusterAddresses;
-import io.tideline.cli.dev.ClusterPlan;
-import io.tideline.cli.dev.DevDirectory;
-import io.tideline.cli.dev.LocalCluster;
-import io.tideline.cli.dev.Ports;
-import io.tideline.cli.node.JavaCommand;
 import io.tideline.client.Admin;
 import io.tideline.client.NewTopic;
 import io.tideline.client.PartitionDescription;
 import io.tideline.client.TopicPartition;
+import io.tideline.testkit.cluster.ClusterAddresses;
+import io.tideline.testkit.cluster.ClusterPlan;
+import io.tideline.testkit.cluster.DevDirectory;
+import io.tideline.testkit.cluster.LocalCluster;
+import io.tideline.testkit.cluster.Ports;
+import io.tideline.testkit.console.CommandFailure;
+import io.tideline.testkit.console.Console;
+import io.tideline.testkit.process.JavaCommand;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.tideline.benchmarks;
 
-import io.tideline.cli.console.Console;
-import io.tideline.cli.console.UsageException;
+import io.tideline.testkit.console.Console;
+import io.tideline.testkit.console.UsageException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.tideline.benchmarks;
 
-import io.tideline.cli.bench.Driver;
+import io.tideline.chaos.load.Driver;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

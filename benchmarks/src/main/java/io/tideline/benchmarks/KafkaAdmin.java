@@ -1,6 +1,6 @@
 package io.tideline.benchmarks;
 
-import io.tideline.cli.console.CommandFailure;
+import io.tideline.testkit.console.CommandFailure;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

@@ -1,13 +1,13 @@
 package io.tideline.benchmarks;
 
-import io.tideline.cli.bench.Driver;
-import io.tideline.cli.console.CommandFailure;
-import io.tideline.cli.dev.ClusterAddresses;
-import io.tideline.cli.dev.Ports;
-import io.tideline.cli.node.Freeze;
-import io.tideline.cli.node.NodeProcess.Home;
-import io.tideline.cli.node.SettingsFile;
+import io.tideline.chaos.load.Driver;
 import io.tideline.model.Address;
+import io.tideline.testkit.cluster.ClusterAddresses;
+import io.tideline.testkit.cluster.Ports;
+import io.tideline.testkit.console.CommandFailure;
+import io.tideline.testkit.process.Freeze;
+import io.tideline.testkit.process.NodeProcess.Home;
+import io.tideline.testkit.process.SettingsFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,7 +1,7 @@
 package io.tideline.benchmarks;
 
 import com.google.common.util.concurrent.Futures;
-import io.tideline.cli.bench.Driver;
+import io.tideline.chaos.load.Driver;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;

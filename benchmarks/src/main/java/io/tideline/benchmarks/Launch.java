@@ -1,7 +1,7 @@
 package io.tideline.benchmarks;
 
-import io.tideline.cli.bench.Driver;
-import io.tideline.cli.bench.Throughput;
+import io.tideline.chaos.load.Driver;
+import io.tideline.chaos.load.Throughput;
 import java.io.IOException;
 import java.time.Duration;
 

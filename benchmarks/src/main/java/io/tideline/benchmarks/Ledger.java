@@ -1,7 +1,7 @@
 package io.tideline.benchmarks;
 
-import io.tideline.cli.bench.Driver;
-import io.tideline.cli.console.CommandFailure;
+import io.tideline.chaos.load.Driver;
+import io.tideline.testkit.console.CommandFailure;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.EnumMap;

@@ -1,6 +1,6 @@
 package io.tideline.benchmarks;
 
-import io.tideline.cli.console.UsageException;
+import io.tideline.testkit.console.UsageException;
 import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

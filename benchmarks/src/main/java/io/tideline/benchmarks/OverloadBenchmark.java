@@ -1,14 +1,14 @@
 package io.tideline.benchmarks;
 
-import io.tideline.cli.bench.Driver;
-import io.tideline.cli.bench.Load;
-import io.tideline.cli.bench.Round;
-import io.tideline.cli.bench.Throughput;
-import io.tideline.cli.console.CommandFailure;
-import io.tideline.cli.console.Console;
-import io.tideline.cli.console.UsageException;
+import io.tideline.chaos.load.Driver;
+import io.tideline.chaos.load.Load;
+import io.tideline.chaos.load.Round;
+import io.tideline.chaos.load.Throughput;
 import io.tideline.client.Consumer;
 import io.tideline.client.TopicPartition;
+import io.tideline.testkit.console.CommandFailure;
+import io.tideline.testkit.console.Console;
+import io.tideline.testkit.console.UsageException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,9 +1,9 @@
 package io.tideline.benchmarks;
 
-import io.tideline.cli.bench.Driver;
-import io.tideline.cli.console.CommandFailure;
+import io.tideline.chaos.load.Driver;
 import io.tideline.client.Producer;
 import io.tideline.client.ProducerRecord;
+import io.tideline.testkit.console.CommandFailure;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -2,7 +2,7 @@ package io.tideline.benchmarks;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.tideline.cli.console.CommandFailure;
+import io.tideline.testkit.console.CommandFailure;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.tideline.benchmarks;
 
-import io.tideline.cli.bench.Latencies;
-import io.tideline.cli.bench.Throughput;
+import io.tideline.chaos.load.Latencies;
+import io.tideline.chaos.load.Throughput;
 import java.time.Duration;
 
 /** One repeat of one workload: the sum of the measured parts of its rounds. */

@@ -1,9 +1,9 @@
 package io.tideline.benchmarks;
 
-import io.tideline.cli.bench.Driver;
-import io.tideline.cli.bench.Load;
-import io.tideline.cli.bench.Round;
-import io.tideline.cli.bench.Throughput;
+import io.tideline.chaos.load.Driver;
+import io.tideline.chaos.load.Load;
+import io.tideline.chaos.load.Round;
+import io.tideline.chaos.load.Throughput;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

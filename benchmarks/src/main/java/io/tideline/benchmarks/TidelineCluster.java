@@ -1,14 +1,14 @@
 package io.tideline.benchmarks;
 
-import io.tideline.cli.bench.Driver;
-import io.tideline.cli.bench.TidelineDriver;
-import io.tideline.cli.console.CommandFailure;
-import io.tideline.cli.dev.ClusterAddresses;
-import io.tideline.cli.dev.DevDirectory;
-import io.tideline.cli.node.NodeProcess.Home;
-import io.tideline.cli.node.SettingsFile;
+import io.tideline.chaos.load.Driver;
+import io.tideline.chaos.load.TidelineDriver;
 import io.tideline.client.Admin;
 import io.tideline.client.NewTopic;
+import io.tideline.testkit.cluster.ClusterAddresses;
+import io.tideline.testkit.cluster.DevDirectory;
+import io.tideline.testkit.console.CommandFailure;
+import io.tideline.testkit.process.NodeProcess.Home;
+import io.tideline.testkit.process.SettingsFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

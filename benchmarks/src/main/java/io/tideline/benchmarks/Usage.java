@@ -1,7 +1,7 @@
 package io.tideline.benchmarks;
 
-import io.tideline.cli.console.CommandFailure;
-import io.tideline.cli.node.NodeProcess.Home;
+import io.tideline.testkit.console.CommandFailure;
+import io.tideline.testkit.process.NodeProcess.Home;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;

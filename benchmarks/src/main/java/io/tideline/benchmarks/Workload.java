@@ -1,6 +1,6 @@
 package io.tideline.benchmarks;
 
-import io.tideline.cli.bench.Load;
+import io.tideline.chaos.load.Load;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Map;

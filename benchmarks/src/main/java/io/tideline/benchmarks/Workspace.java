@@ -2,7 +2,7 @@ package io.tideline.benchmarks;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
-import io.tideline.cli.console.Console;
+import io.tideline.testkit.console.Console;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,7 +1,7 @@
 package io.tideline.benchmarks;
 
 import com.google.common.collect.Lists;
-import io.tideline.cli.bench.Driver;
+import io.tideline.chaos.load.Driver;
 import java.util.List;
 import java.util.stream.IntStream;
 

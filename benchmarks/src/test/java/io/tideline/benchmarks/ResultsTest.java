@@ -2,7 +2,7 @@ package io.tideline.benchmarks;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.cli.bench.Throughput;
+import io.tideline.chaos.load.Throughput;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;

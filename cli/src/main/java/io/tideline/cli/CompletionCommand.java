@@ -1,6 +1,6 @@
 package io.tideline.cli;
 
-import io.tideline.cli.console.Console;
+import io.tideline.testkit.console.Console;
 import java.io.IOException;
 import java.util.Objects;
 import java.util.concurrent.Callable;

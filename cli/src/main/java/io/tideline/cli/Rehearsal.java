@@ -1,18 +1,18 @@
 package io.tideline.cli;
 
-import io.tideline.cli.console.Console;
-import io.tideline.cli.dev.ClusterPlan;
-import io.tideline.cli.dev.DevDirectory;
-import io.tideline.cli.dev.LocalCluster;
-import io.tideline.cli.dev.Node;
-import io.tideline.cli.dev.Ports;
-import io.tideline.cli.node.JavaCommand;
-import io.tideline.cli.node.SettingsFile;
 import io.tideline.client.Producer;
 import io.tideline.client.ProducerRecord;
 import io.tideline.server.BrokerServer;
 import io.tideline.server.BrokerSettings;
 import io.tideline.server.kafka.SampleRequests;
+import io.tideline.testkit.cluster.ClusterPlan;
+import io.tideline.testkit.cluster.DevDirectory;
+import io.tideline.testkit.cluster.LocalCluster;
+import io.tideline.testkit.cluster.Node;
+import io.tideline.testkit.cluster.Ports;
+import io.tideline.testkit.console.Console;
+import io.tideline.testkit.process.JavaCommand;
+import io.tideline.testkit.process.SettingsFile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;

@@ -2,7 +2,7 @@ package io.tideline.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.tideline.cli.console.Console;
+import io.tideline.testkit.console.Console;
 import java.io.ByteArrayOutputStream;
 import java.io.InputStream;
 import java.io.PrintStream;

@@ -1,7 +1,6 @@
 package io.tideline.compatibility;
 
 import io.tideline.cli.Tideline;
-import io.tideline.cli.console.Console;
 import io.tideline.client.internal.cluster.ConnectionSettings;
 import io.tideline.client.internal.consumer.ConsumerSettings;
 import io.tideline.client.internal.producer.ProducerSettings;
@@ -10,6 +9,7 @@ import io.tideline.server.BrokerSettings;
 import io.tideline.server.http.Routes;
 import io.tideline.settings.SettingSet;
 import io.tideline.testing.Prerequisites;
+import io.tideline.testkit.console.Console;
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
@@ -55,7 +55,7 @@ enum Surface {
 
     private static Stream<String> settings() throws ReflectiveOperationException {
         Field zooKeeper =
-                Class.forName("io.tideline.cli.node.ZooKeeperSettings").getDeclaredField("SET");
+                Class.forName("io.tideline.testkit.zookeeper.ZooKeeperSettings").getDeclaredField("SET");
         zooKeeper.setAccessible(true);
         return Map.of(
                         "broker", BrokerSettings.SET,

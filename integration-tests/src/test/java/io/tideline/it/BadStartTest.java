@@ -2,12 +2,12 @@ package io.tideline.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.cli.dev.Ports;
 import io.tideline.it.fixture.Command;
 import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.SharedCluster;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
+import io.tideline.testkit.cluster.Ports;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

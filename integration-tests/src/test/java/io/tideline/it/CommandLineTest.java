@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import com.google.gson.JsonObject;
-import io.tideline.cli.dev.Ports;
 import io.tideline.client.ConsumerRecord;
 import io.tideline.client.Header;
 import io.tideline.client.Producer;
@@ -15,6 +14,7 @@ import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.SharedCluster;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
+import io.tideline.testkit.cluster.Ports;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

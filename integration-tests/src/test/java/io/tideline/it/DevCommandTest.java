@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.ObjectArrays;
 import com.google.gson.JsonParser;
-import io.tideline.cli.dev.ClusterAddresses;
-import io.tideline.cli.dev.Ports;
 import io.tideline.it.fixture.BrokerLeaks;
 import io.tideline.it.fixture.Command;
 import io.tideline.it.fixture.Eventually;
 import io.tideline.testing.Prerequisites;
+import io.tideline.testkit.cluster.ClusterAddresses;
+import io.tideline.testkit.cluster.Ports;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;

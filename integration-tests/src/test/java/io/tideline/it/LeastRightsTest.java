@@ -3,8 +3,6 @@ package io.tideline.it;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tideline.cli.dev.DevDirectory;
-import io.tideline.cli.dev.DevSecurity;
 import io.tideline.client.Admin;
 import io.tideline.client.Consumer;
 import io.tideline.client.GroupDescription;
@@ -26,6 +24,8 @@ import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.security.Login;
+import io.tideline.testkit.cluster.DevDirectory;
+import io.tideline.testkit.cluster.DevSecurity;
 import io.tideline.v1.GetMetadataRequest;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -5,14 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
-import io.tideline.cli.dev.DevDirectory;
-import io.tideline.cli.dev.DevSecurity;
 import io.tideline.client.Producer;
 import io.tideline.it.fixture.Command;
 import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.SteadyWriter;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
+import io.tideline.testkit.cluster.DevDirectory;
+import io.tideline.testkit.cluster.DevSecurity;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;

@@ -3,10 +3,10 @@ package io.tideline.it;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tideline.cli.dev.ClusterAddresses;
-import io.tideline.cli.node.SettingsFile;
 import io.tideline.it.fixture.Command;
 import io.tideline.it.fixture.Eventually;
+import io.tideline.testkit.cluster.ClusterAddresses;
+import io.tideline.testkit.process.SettingsFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

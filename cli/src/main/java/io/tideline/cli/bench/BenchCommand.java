@@ -1,15 +1,22 @@
 package io.tideline.cli.bench;
 
+import io.tideline.chaos.load.Driver;
+import io.tideline.chaos.load.Load;
+import io.tideline.chaos.load.Payloads;
+import io.tideline.chaos.load.Round;
+import io.tideline.chaos.load.Throughput;
+import io.tideline.chaos.load.TidelineDriver;
 import io.tideline.cli.connect.Clients;
 import io.tideline.cli.connect.TopicShape;
-import io.tideline.cli.console.CommandFailure;
-import io.tideline.cli.console.Console;
 import io.tideline.cli.console.GlobalOptions;
-import io.tideline.cli.console.Progress;
 import io.tideline.cli.console.StopRequest;
-import io.tideline.cli.console.UsageException;
 import io.tideline.client.Admin;
 import io.tideline.client.NewTopic;
+import io.tideline.testkit.cluster.ClientConnections;
+import io.tideline.testkit.console.CommandFailure;
+import io.tideline.testkit.console.Console;
+import io.tideline.testkit.console.Progress;
+import io.tideline.testkit.console.UsageException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
@@ -73,7 +80,7 @@ public final class BenchCommand implements Callable<Integer> {
         }
         String topic = "tideline-bench-" + UUID.randomUUID().toString().substring(0, 8);
         NewTopic request = shape.applyTo(NewTopic.named(topic).withPartitions(DEFAULT_PARTITIONS));
-        try (Admin admin = Admin.create(Clients.connectionPartOf(settings))) {
+        try (Admin admin = Admin.create(ClientConnections.connectionPartOf(settings))) {
             int partitions = admin.createTopic(request).partitions().size();
             var stopRequest = StopRequest.onSignals();
             try {

@@ -1,8 +1,10 @@
 package io.tideline.cli.bench;
 
 import com.google.gson.JsonObject;
-import io.tideline.cli.console.Table;
-import io.tideline.cli.console.Tally;
+import io.tideline.chaos.load.Latencies;
+import io.tideline.chaos.load.Throughput;
+import io.tideline.testkit.console.Table;
+import io.tideline.testkit.console.Tally;
 import java.util.Locale;
 
 /** What {@code bench} prints. */

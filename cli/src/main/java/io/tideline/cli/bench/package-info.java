@@ -1,7 +1,4 @@
-/**
- * A load generator that checks what it reads back. Start at {@code Round}. It sees a client only as a {@code Driver}, so
- * the benchmarks can put the same load on other systems.
- */
+/** {@code tideline bench}: its options, and how it prints a result. */
 @NullMarked
 package io.tideline.cli.bench;
 

@@ -1,25 +1,26 @@
 package io.tideline.cli.chaos;
 
 import com.google.common.base.Splitter;
-import io.tideline.cli.chaos.cluster.ProxiedCluster;
-import io.tideline.cli.chaos.fault.FaultKind;
-import io.tideline.cli.chaos.fault.Schedule;
-import io.tideline.cli.chaos.history.History;
-import io.tideline.cli.chaos.report.HtmlReport;
-import io.tideline.cli.chaos.report.Result;
-import io.tideline.cli.chaos.workload.Workload;
-import io.tideline.cli.chaos.workload.bank.BankWorkload;
-import io.tideline.cli.chaos.workload.group.GroupWorkload;
-import io.tideline.cli.chaos.workload.records.RecordsWorkload;
-import io.tideline.cli.console.CommandFailure;
-import io.tideline.cli.console.Console;
+import io.tideline.chaos.ChaosDirectory;
+import io.tideline.chaos.ChaosRun;
+import io.tideline.chaos.fault.FaultKind;
+import io.tideline.chaos.fault.Schedule;
+import io.tideline.chaos.history.History;
+import io.tideline.chaos.report.HtmlReport;
+import io.tideline.chaos.report.Result;
+import io.tideline.chaos.workload.Workload;
+import io.tideline.chaos.workload.bank.BankWorkload;
+import io.tideline.chaos.workload.group.GroupWorkload;
+import io.tideline.chaos.workload.records.RecordsWorkload;
 import io.tideline.cli.console.GlobalOptions;
-import io.tideline.cli.console.OutputClosedException;
 import io.tideline.cli.console.StopRequest;
-import io.tideline.cli.console.UsageException;
-import io.tideline.cli.dev.ClusterPlan;
-import io.tideline.cli.node.DirectoryLock;
-import io.tideline.cli.node.JavaCommand;
+import io.tideline.testkit.cluster.ProxiedCluster;
+import io.tideline.testkit.console.CommandFailure;
+import io.tideline.testkit.console.Console;
+import io.tideline.testkit.console.OutputClosedException;
+import io.tideline.testkit.console.UsageException;
+import io.tideline.testkit.process.DirectoryLock;
+import io.tideline.testkit.process.JavaCommand;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -91,7 +92,7 @@ public final class ChaosCommand implements Callable<Integer> {
         var schedule = new Schedule(seed, faultKinds(), acks.equals("1"));
         var directory = new ChaosDirectory(dir);
         // A broker may be restarted while ZooKeeper is away, and must not give up on it.
-        Map<String, String> settings = ClusterPlan.settingsFrom(options, console, "chaos");
+        Map<String, String> settings = options.localBrokerSettings(console, "chaos");
         settings.putIfAbsent("zookeeper.connection.timeout.ms", "180000");
         // There is one group, and the report has a row for every partition.
         settings.putIfAbsent("offsets.topic.num.partitions", "1");

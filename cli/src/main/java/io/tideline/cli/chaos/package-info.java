@@ -1,4 +1,4 @@
-/** {@code tideline chaos}: breaks a cluster of its own under load, and checks what survived. Start at {@code ChaosRun}. */
+/** {@code tideline chaos}: its options, and how it prints a result. */
 @NullMarked
 package io.tideline.cli.chaos;
 

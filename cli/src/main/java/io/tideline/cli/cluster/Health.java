@@ -1,6 +1,5 @@
 package io.tideline.cli.cluster;
 
-import io.tideline.cli.console.Tally;
 import io.tideline.client.internal.admin.Operator;
 import io.tideline.client.internal.cluster.Failures;
 import io.tideline.internal.BrokerSurvey;
@@ -9,6 +8,7 @@ import io.tideline.internal.PartitionSample;
 import io.tideline.internal.Service;
 import io.tideline.internal.SurveyResponse;
 import io.tideline.model.Failure;
+import io.tideline.testkit.console.Tally;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

@@ -1,10 +1,10 @@
 package io.tideline.cli.cluster;
 
 import io.tideline.cli.connect.Clients;
-import io.tideline.cli.console.Console;
 import io.tideline.cli.console.GlobalOptions;
-import io.tideline.cli.console.UsageException;
 import io.tideline.client.internal.admin.Operator;
+import io.tideline.testkit.console.Console;
+import io.tideline.testkit.console.UsageException;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;

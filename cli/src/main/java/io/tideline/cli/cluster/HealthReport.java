@@ -2,10 +2,10 @@ package io.tideline.cli.cluster;
 
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
-import io.tideline.cli.console.Table;
-import io.tideline.cli.console.Tally;
 import io.tideline.internal.BrokerSurvey;
 import io.tideline.internal.SurveyResponse;
+import io.tideline.testkit.console.Table;
+import io.tideline.testkit.console.Tally;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

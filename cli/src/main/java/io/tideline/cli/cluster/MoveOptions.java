@@ -1,7 +1,7 @@
 package io.tideline.cli.cluster;
 
-import io.tideline.cli.console.UsageException;
 import io.tideline.coordinator.cluster.controller.MoveReplicas;
+import io.tideline.testkit.console.UsageException;
 import java.util.OptionalLong;
 import picocli.CommandLine.Option;
 

@@ -1,15 +1,9 @@
 package io.tideline.cli.connect;
 
-import io.tideline.cli.console.Console;
 import io.tideline.cli.console.GlobalOptions;
-import io.tideline.cli.dev.ClusterAddresses;
 import io.tideline.cli.dev.DevCommand;
-import io.tideline.cli.dev.DevDirectory;
-import io.tideline.cli.node.AsBroker;
-import io.tideline.cli.node.SettingsFile;
 import io.tideline.client.Admin;
 import io.tideline.client.Consumer;
-import io.tideline.client.TopicPartition;
 import io.tideline.client.internal.admin.Operator;
 import io.tideline.client.internal.cluster.ConnectionSettings;
 import io.tideline.client.internal.consumer.ConsumerSettings;
@@ -17,11 +11,15 @@ import io.tideline.client.internal.producer.ProducerSettings;
 import io.tideline.model.Address;
 import io.tideline.server.BrokerSettings;
 import io.tideline.settings.SettingSet;
+import io.tideline.testkit.cluster.ClusterAddresses;
+import io.tideline.testkit.cluster.DevDirectory;
+import io.tideline.testkit.console.Console;
+import io.tideline.testkit.process.AsBroker;
+import io.tideline.testkit.process.SettingsFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -74,22 +72,6 @@ public final class Clients {
         settings.putAll(flags);
         ProducerSettings.ALL.parse(settings);
         return settings;
-    }
-
-    /** The part of one client's settings that a client of any other kind takes too. */
-    public static Map<String, String> connectionPartOf(Map<String, String> settings) {
-        Map<String, String> part = new HashMap<>(settings);
-        part.keySet()
-                .retainAll(ConnectionSettings.plus("connection").all().stream()
-                        .map(setting -> setting.name())
-                        .toList());
-        return part;
-    }
-
-    public static List<TopicPartition> partitionsOf(String topic, Map<String, String> anyClientSettings) {
-        try (Consumer consumer = Consumer.create(connectionPartOf(anyClientSettings))) {
-            return consumer.partitionsFor(topic);
-        }
     }
 
     private Map<String, String> settings(Map<String, String> defaults, SettingSet known) throws IOException {

@@ -1,7 +1,7 @@
 package io.tideline.cli.connect;
 
-import io.tideline.cli.console.CommandFailure;
 import io.tideline.client.TopicPartition;
+import io.tideline.testkit.console.CommandFailure;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

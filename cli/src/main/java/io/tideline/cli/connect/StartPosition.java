@@ -1,10 +1,10 @@
 package io.tideline.cli.connect;
 
-import io.tideline.cli.console.CommandFailure;
-import io.tideline.cli.console.Durations;
-import io.tideline.cli.console.UsageException;
 import io.tideline.client.Consumer;
 import io.tideline.client.TopicPartition;
+import io.tideline.testkit.console.CommandFailure;
+import io.tideline.testkit.console.Durations;
+import io.tideline.testkit.console.UsageException;
 import java.time.Clock;
 import java.time.DateTimeException;
 import java.time.LocalDateTime;

@@ -1,7 +1,7 @@
 package io.tideline.cli.connect;
 
-import io.tideline.cli.console.UsageException;
 import io.tideline.client.NewTopic;
+import io.tideline.testkit.console.UsageException;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,10 @@
 package io.tideline.cli.console;
 
 import io.tideline.model.Address;
+import io.tideline.server.BrokerSettings;
 import io.tideline.settings.SettingSet;
+import io.tideline.testkit.console.Console;
+import io.tideline.testkit.console.UsageException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -14,6 +17,10 @@ import picocli.CommandLine.ScopeType;
 
 /** The options that may stand anywhere on a command line. */
 public final class GlobalOptions {
+    /** The settings that follow from a broker's place in the cluster. */
+    private static final List<String> DERIVED_SETTINGS =
+            List.of("broker.id", "log.dirs", "listeners", "advertised.listeners", "zookeeper.connect");
+
     private enum Format {
         TEXT,
         JSON
@@ -90,5 +97,19 @@ public final class GlobalOptions {
         merged.putAll(known.fromEnvironment(console.environment()));
         merged.putAll(settings);
         return merged;
+    }
+
+    /** The broker settings that the user gave to {@code command}, checked. The map is the caller's to change. */
+    public Map<String, String> localBrokerSettings(Console console, String command) {
+        Map<String, String> given = settingsOver(Map.of(), BrokerSettings.SET, console);
+        for (String name : DERIVED_SETTINGS) {
+            if (settings.containsKey(name)) {
+                throw new UsageException("%s chooses %s for each broker. To choose it yourself, use 'tideline server'."
+                        .formatted(command, name));
+            }
+            given.remove(name);
+        }
+        BrokerSettings.SET.parse(given);
+        return given;
     }
 }

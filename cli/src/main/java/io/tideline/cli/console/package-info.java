@@ -1,8 +1,4 @@
-/**
- * What every command shares: its standard streams, the global options, signals, and the way that it fails.
- *
- * <p>Data goes to standard output and everything else to standard error.
- */
+/** What every command shares: the global options, and signals. */
 @NullMarked
 package io.tideline.cli.console;
 

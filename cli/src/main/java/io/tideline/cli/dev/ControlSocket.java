@@ -1,6 +1,6 @@
 package io.tideline.cli.dev;
 
-import io.tideline.cli.console.CommandFailure;
+import io.tideline.testkit.console.CommandFailure;
 import java.io.Closeable;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;

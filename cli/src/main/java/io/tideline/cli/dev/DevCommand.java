@@ -1,14 +1,20 @@
 package io.tideline.cli.dev;
 
-import io.tideline.cli.console.CommandFailure;
-import io.tideline.cli.console.Console;
 import io.tideline.cli.console.GlobalOptions;
-import io.tideline.cli.console.OutputClosedException;
 import io.tideline.cli.console.StopRequest;
-import io.tideline.cli.console.UsageException;
 import io.tideline.cli.dev.ControlSocket.Action;
-import io.tideline.cli.node.DirectoryLock;
-import io.tideline.cli.node.JavaCommand;
+import io.tideline.testkit.cluster.ClusterAddresses;
+import io.tideline.testkit.cluster.ClusterPlan;
+import io.tideline.testkit.cluster.DevDirectory;
+import io.tideline.testkit.cluster.DevSecurity;
+import io.tideline.testkit.cluster.LocalCluster;
+import io.tideline.testkit.cluster.Ports;
+import io.tideline.testkit.console.CommandFailure;
+import io.tideline.testkit.console.Console;
+import io.tideline.testkit.console.OutputClosedException;
+import io.tideline.testkit.console.UsageException;
+import io.tideline.testkit.process.DirectoryLock;
+import io.tideline.testkit.process.JavaCommand;
 import java.io.IOException;
 import java.nio.channels.ClosedByInterruptException;
 import java.nio.file.Files;
@@ -64,7 +70,7 @@ public final class DevCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException {
         checkArguments();
-        Map<String, String> given = ClusterPlan.settingsFrom(options, console, "dev");
+        Map<String, String> given = options.localBrokerSettings(console, "dev");
         var directory = new DevDirectory(dir);
         DirectoryLock lock = DirectoryLock.tryAcquire(directory.root())
                 .orElseThrow(() -> new CommandFailure(

@@ -1,6 +1,4 @@
-/**
- * A whole cluster on this machine, as child processes. Start at {@code LocalCluster}.
- */
+/** {@code tideline dev}, which runs a whole cluster on this machine. */
 @NullMarked
 package io.tideline.cli.dev;
 

@@ -1,8 +1,8 @@
 package io.tideline.cli.group;
 
-import io.tideline.cli.console.Table;
-import io.tideline.cli.console.Tally;
 import io.tideline.client.GroupDescription;
+import io.tideline.testkit.console.Table;
+import io.tideline.testkit.console.Tally;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

@@ -2,7 +2,6 @@ package io.tideline.cli.group;
 
 import com.google.common.collect.Range;
 import com.google.common.collect.Sets;
-import io.tideline.cli.console.Console;
 import io.tideline.client.Admin;
 import io.tideline.client.Consumer;
 import io.tideline.client.ConsumerRecord;
@@ -12,6 +11,7 @@ import io.tideline.client.PartitionDescription;
 import io.tideline.client.PartitionOffsets;
 import io.tideline.client.TidelineException;
 import io.tideline.client.TopicPartition;
+import io.tideline.testkit.console.Console;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;

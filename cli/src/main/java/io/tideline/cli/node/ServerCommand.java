@@ -1,11 +1,13 @@
 package io.tideline.cli.node;
 
-import io.tideline.cli.console.Console;
 import io.tideline.cli.console.GlobalOptions;
 import io.tideline.cli.console.Signal;
 import io.tideline.server.BrokerServer;
 import io.tideline.server.BrokerSettings;
 import io.tideline.settings.Settings;
+import io.tideline.testkit.console.Console;
+import io.tideline.testkit.process.Lifeline;
+import io.tideline.testkit.process.SettingsFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;

@@ -1,9 +1,14 @@
 package io.tideline.cli.node;
 
-import io.tideline.cli.console.CommandFailure;
-import io.tideline.cli.console.Console;
 import io.tideline.cli.console.GlobalOptions;
 import io.tideline.cli.console.Signal;
+import io.tideline.testkit.console.CommandFailure;
+import io.tideline.testkit.console.Console;
+import io.tideline.testkit.process.DirectoryLock;
+import io.tideline.testkit.process.Lifeline;
+import io.tideline.testkit.process.SettingsFile;
+import io.tideline.testkit.zookeeper.ZooKeeperServerTls;
+import io.tideline.testkit.zookeeper.ZooKeeperSettings;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetSocketAddress;

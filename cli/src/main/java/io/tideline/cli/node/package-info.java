@@ -1,7 +1,4 @@
-/**
- * One long-running process, a broker or a ZooKeeper server: the commands that are one, and {@code NodeProcess}, which
- * starts one as a child.
- */
+/** The commands that are one long-running process: a broker, or a ZooKeeper server. */
 @NullMarked
 package io.tideline.cli.node;
 

@@ -1,11 +1,11 @@
 package io.tideline.cli.records;
 
-import io.tideline.cli.console.CommandFailure;
 import io.tideline.cli.console.StopRequest;
 import io.tideline.client.Producer;
 import io.tideline.client.TidelineException;
 import io.tideline.client.TidelineException.Code;
 import io.tideline.client.TransactionException;
+import io.tideline.testkit.console.CommandFailure;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 

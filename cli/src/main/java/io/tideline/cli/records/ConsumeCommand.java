@@ -4,16 +4,17 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import io.tideline.cli.connect.Clients;
 import io.tideline.cli.connect.PartitionOption;
 import io.tideline.cli.connect.StartPosition;
-import io.tideline.cli.console.Console;
 import io.tideline.cli.console.GlobalOptions;
-import io.tideline.cli.console.Progress;
 import io.tideline.cli.console.Signal;
-import io.tideline.cli.console.Tally;
-import io.tideline.cli.console.UsageException;
 import io.tideline.client.Admin;
 import io.tideline.client.Consumer;
 import io.tideline.client.ConsumerRecord;
 import io.tideline.client.TopicPartition;
+import io.tideline.testkit.cluster.ClientConnections;
+import io.tideline.testkit.console.Console;
+import io.tideline.testkit.console.Progress;
+import io.tideline.testkit.console.Tally;
+import io.tideline.testkit.console.UsageException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -142,7 +143,7 @@ public final class ConsumeCommand implements Callable<Integer> {
     }
 
     private void warnOfOpenTransactions(Map<String, String> settings) {
-        try (Admin admin = Admin.create(Clients.connectionPartOf(settings))) {
+        try (Admin admin = Admin.create(ClientConnections.connectionPartOf(settings))) {
             List<String> places = admin.describeTopic(topic).partitions().stream()
                     .filter(each -> partition == null || partition == each.partition())
                     .flatMap(each -> each

@@ -1,9 +1,9 @@
 package io.tideline.cli.records;
 
-import io.tideline.cli.console.Tally;
 import io.tideline.client.ProducerRecord;
 import io.tideline.client.TidelineException;
 import io.tideline.client.TransactionException;
+import io.tideline.testkit.console.Tally;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;

@@ -1,7 +1,6 @@
 package io.tideline.cli.records;
 
 import com.google.common.base.Strings;
-import io.tideline.cli.console.UsageException;
 import io.tideline.coordinator.group.classic.ClassicExplanations;
 import io.tideline.coordinator.group.consumer.ConsumerExplanations;
 import io.tideline.coordinator.group.offsets.OffsetRecord;
@@ -10,6 +9,7 @@ import io.tideline.coordinator.shard.FieldReader;
 import io.tideline.coordinator.transaction.TransactionRecords;
 import io.tideline.model.PartitionName;
 import io.tideline.server.broker.InternalTopic;
+import io.tideline.testkit.console.UsageException;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.LinkedHashMap;

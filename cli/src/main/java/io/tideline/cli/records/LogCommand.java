@@ -1,9 +1,6 @@
 package io.tideline.cli.records;
 
-import io.tideline.cli.console.Console;
 import io.tideline.cli.console.GlobalOptions;
-import io.tideline.cli.console.Tally;
-import io.tideline.cli.console.UsageException;
 import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.LocalDisk;
 import io.tideline.log.format.Damage;
@@ -15,6 +12,9 @@ import io.tideline.log.inspect.StoredLog;
 import io.tideline.log.inspect.Verifier;
 import io.tideline.model.PartitionName;
 import io.tideline.record.BatchView;
+import io.tideline.testkit.console.Console;
+import io.tideline.testkit.console.Tally;
+import io.tideline.testkit.console.UsageException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

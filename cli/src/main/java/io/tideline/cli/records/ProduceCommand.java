@@ -4,16 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tideline.cli.connect.Clients;
 import io.tideline.cli.connect.PartitionOption;
-import io.tideline.cli.console.CommandFailure;
-import io.tideline.cli.console.Console;
 import io.tideline.cli.console.GlobalOptions;
-import io.tideline.cli.console.Progress;
 import io.tideline.cli.console.StopRequest;
-import io.tideline.cli.console.UsageException;
 import io.tideline.client.Producer;
 import io.tideline.client.ProducerRecord;
 import io.tideline.client.TidelineException;
 import io.tideline.client.TopicPartition;
+import io.tideline.testkit.cluster.ClientConnections;
+import io.tideline.testkit.console.CommandFailure;
+import io.tideline.testkit.console.Console;
+import io.tideline.testkit.console.Progress;
+import io.tideline.testkit.console.UsageException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -82,7 +83,7 @@ public final class ProduceCommand implements Callable<Integer> {
     public Integer call() throws IOException, ExecutionException {
         LineParser parser = parser();
         Map<String, String> settings = clients.producerSettings(flags());
-        List<TopicPartition> partitions = Clients.partitionsOf(topic, settings);
+        List<TopicPartition> partitions = ClientConnections.partitionsOf(topic, settings);
         PartitionOption.select(partition, partitions);
 
         boolean typed = console.isTerminal(Console.Channel.IN);

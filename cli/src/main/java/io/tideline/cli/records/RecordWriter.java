@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Utf8;
 import com.google.gson.Gson;
-import io.tideline.cli.console.Console;
 import io.tideline.model.PartitionName;
 import io.tideline.record.RecordHeader;
+import io.tideline.testkit.console.Console;
 import java.io.Flushable;
 import java.io.IOException;
 import java.util.Base64;

@@ -2,10 +2,10 @@ package io.tideline.cli.records;
 
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
-import io.tideline.cli.console.Tally;
 import io.tideline.log.format.Damage;
 import io.tideline.log.inspect.Finding;
 import io.tideline.log.inspect.Verifier;
+import io.tideline.testkit.console.Tally;
 import java.util.ArrayList;
 import java.util.List;
 

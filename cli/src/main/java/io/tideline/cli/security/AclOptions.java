@@ -1,11 +1,11 @@
 package io.tideline.cli.security;
 
-import io.tideline.cli.console.UsageException;
 import io.tideline.coordinator.access.Acl;
 import io.tideline.coordinator.access.Operation;
 import io.tideline.coordinator.access.Resource;
 import io.tideline.coordinator.access.Words;
 import io.tideline.model.Failure;
+import io.tideline.testkit.console.UsageException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Utf8;
-import io.tideline.cli.console.CommandFailure;
-import io.tideline.cli.console.Console;
-import io.tideline.cli.console.UsageException;
+import io.tideline.testkit.console.CommandFailure;
+import io.tideline.testkit.console.Console;
+import io.tideline.testkit.console.UsageException;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,9 +1,9 @@
 package io.tideline.cli.topic;
 
-import io.tideline.cli.console.Table;
 import io.tideline.client.PartitionDescription;
 import io.tideline.client.PartitionOffsets;
 import io.tideline.client.TopicDescription;
+import io.tideline.testkit.console.Table;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Collectors;

@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tideline.cli.console.Console;
 import io.tideline.client.Header;
 import io.tideline.client.ProducerRecord;
 import io.tideline.model.PartitionName;
 import io.tideline.record.RecordHeader;
+import io.tideline.testkit.console.Console;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;

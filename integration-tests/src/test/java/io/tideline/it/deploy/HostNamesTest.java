@@ -2,15 +2,15 @@ package io.tideline.it.deploy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.cli.dev.ClusterPlan;
-import io.tideline.cli.dev.Detour;
-import io.tideline.cli.dev.DevDirectory;
-import io.tideline.cli.dev.LocalCluster;
-import io.tideline.cli.dev.Node;
-import io.tideline.cli.dev.Ports;
-import io.tideline.cli.node.JavaCommand;
 import io.tideline.it.fixture.Command;
 import io.tideline.it.fixture.TestJava;
+import io.tideline.testkit.cluster.ClusterPlan;
+import io.tideline.testkit.cluster.Detour;
+import io.tideline.testkit.cluster.DevDirectory;
+import io.tideline.testkit.cluster.LocalCluster;
+import io.tideline.testkit.cluster.Node;
+import io.tideline.testkit.cluster.Ports;
+import io.tideline.testkit.process.JavaCommand;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

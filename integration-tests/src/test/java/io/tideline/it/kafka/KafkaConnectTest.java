@@ -4,13 +4,13 @@ import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.cli.dev.Ports;
 import io.tideline.it.fixture.Command;
 import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.SharedCluster;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.model.Address;
+import io.tideline.testkit.cluster.Ports;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;

@@ -2,16 +2,16 @@ package io.tideline.it.stored;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.cli.dev.ClusterPlan;
-import io.tideline.cli.dev.DevDirectory;
-import io.tideline.cli.dev.DevSecurity;
-import io.tideline.cli.dev.LocalCluster;
-import io.tideline.cli.dev.Ports;
-import io.tideline.cli.node.SettingsFile;
 import io.tideline.it.fixture.BrokerLeaks;
 import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.TestJava;
 import io.tideline.security.Login;
+import io.tideline.testkit.cluster.ClusterPlan;
+import io.tideline.testkit.cluster.DevDirectory;
+import io.tideline.testkit.cluster.DevSecurity;
+import io.tideline.testkit.cluster.LocalCluster;
+import io.tideline.testkit.cluster.Ports;
+import io.tideline.testkit.process.SettingsFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

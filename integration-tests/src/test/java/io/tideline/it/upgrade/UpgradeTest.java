@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
-import io.tideline.cli.node.JavaCommand;
 import io.tideline.it.fixture.Command;
 import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.SteadyWriter;
@@ -13,6 +12,7 @@ import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.replication.state.FeatureLevel;
 import io.tideline.testing.Prerequisites;
+import io.tideline.testkit.process.JavaCommand;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,12 +2,12 @@ package io.tideline.it.kafka.differential;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.cli.dev.Ports;
-import io.tideline.cli.node.NodeProcess.Home;
-import io.tideline.cli.node.SettingsFile;
 import io.tideline.it.fixture.Command;
 import io.tideline.it.fixture.Eventually;
 import io.tideline.it.kafka.Programs;
+import io.tideline.testkit.cluster.Ports;
+import io.tideline.testkit.process.NodeProcess.Home;
+import io.tideline.testkit.process.SettingsFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,6 +1,6 @@
 package io.tideline.it.kafka.differential;
 
-import io.tideline.cli.dev.Ports;
+import io.tideline.testkit.cluster.Ports;
 import java.io.IOException;
 
 /** The processes of one of the two clusters. */

@@ -3,9 +3,9 @@ package io.tideline.it.kafka.differential;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
-import io.tideline.cli.dev.Ports;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.testing.Prerequisites;
+import io.tideline.testkit.cluster.Ports;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,0 +1,139 @@
+package io.tideline.chaos.fault;
+
+import com.google.common.base.Throwables;
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.tideline.chaos.cluster.ClusterWatch;
+import io.tideline.chaos.history.History;
+import io.tideline.testkit.cluster.LocalCluster;
+import io.tideline.testkit.cluster.ProxiedCluster;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.OptionalInt;
+import java.util.Random;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
+
+/** Carries out a schedule, a round at a time. Each fault runs on a thread of its own, and undoes itself. */
+public final class Nemesis {
+    /** How long a round waits for the cluster to mend. After that it strikes a weakened one, which is a test too. */
+    private static final Duration MEND_TIMEOUT = Duration.ofSeconds(3);
+
+    private static final Duration CATCH_UP_TIMEOUT = Duration.ofSeconds(10);
+    private static final Duration STOP_TIMEOUT = Duration.ofMinutes(1);
+
+    /** @param narrator told of each fault as it begins, on any thread */
+    public record Arena(ProxiedCluster cluster, ClusterWatch watch, History history, Consumer<String> narrator) {
+        List<String> partitionsLedBy(int broker) {
+            return history.traffic().partitions().stream()
+                    .filter(partition -> history.timeline().leaderOf(partition).equals(OptionalInt.of(broker)))
+                    .toList();
+        }
+    }
+
+    private final Arena arena;
+    private final Schedule schedule;
+    private final ExecutorService threads = Executors.newCachedThreadPool();
+    /** The broker that lost data, until it is seen to have caught up. */
+    private OptionalInt convalescent = OptionalInt.empty();
+
+    public Nemesis(Arena arena, Schedule schedule) {
+        this.arena = arena;
+        this.schedule = schedule;
+    }
+
+    /**
+     * Returns when the last fault that began before {@code endMs} is undone, or sooner if a process dies by itself.
+     *
+     * @throws CommandFailure if a process that was to be struck or restarted failed
+     */
+    public void runUntil(long endMs) throws IOException, InterruptedException {
+        try {
+            while (arena.cluster().processes().casualties().isEmpty()) {
+                Schedule.Round round = schedule.next();
+                Thread.sleep(Math.max(
+                        0, Math.min(round.calmMs(), endMs - arena.history().nowMs())));
+                if (arena.history().nowMs() >= endMs) {
+                    return;
+                }
+                play(round);
+                LocalCluster.await(
+                        MEND_TIMEOUT, () -> arena.watch().whatIsAmiss().isEmpty());
+            }
+        } finally {
+            // No thread may start a process once the caller has begun to clean up.
+            threads.shutdownNow();
+            if (!Uninterruptibles.awaitTerminationUninterruptibly(threads, STOP_TIMEOUT)) {
+                arena.narrator().accept("A fault is stuck, and is left to end with this process");
+            }
+        }
+    }
+
+    private void play(Schedule.Round round) throws IOException, InterruptedException {
+        List<Integer> unharmed = new ArrayList<>(ProxiedCluster.BROKERS);
+        List<Future<?>> running = new ArrayList<>();
+        boolean mayLoseData = round.faults().stream().anyMatch(Nemesis::losesData) && awaitConvalescent();
+        for (Fault fault : round.faults()) {
+            if (losesData(fault) && !mayLoseData) {
+                arena.narrator()
+                        .accept("Skipped a %s: broker %d has not caught up since it lost data"
+                                .formatted(fault.kind().label(), convalescent.orElseThrow()));
+                continue;
+            }
+            Thread.sleep(fault.afterMs());
+            int victim = choose(fault, unharmed);
+            if (fault.kind().harm != FaultKind.Harm.ZOOKEEPER) {
+                unharmed.remove(Integer.valueOf(victim));
+            }
+            if (losesData(fault)) {
+                convalescent = OptionalInt.of(victim);
+            }
+            running.add(threads.submit(() -> {
+                new Injection(arena, fault, victim).run();
+                return fault;
+            }));
+        }
+        for (Future<?> injection : running) {
+            await(injection);
+        }
+    }
+
+    private boolean awaitConvalescent() throws InterruptedException {
+        return convalescent.isEmpty()
+                || LocalCluster.await(CATCH_UP_TIMEOUT, () -> arena.watch().hasCaughtUp(convalescent.orElseThrow()));
+    }
+
+    private int choose(Fault fault, List<Integer> candidates) {
+        List<Integer> shuffled = new ArrayList<>(candidates);
+        Collections.shuffle(shuffled, new Random(~fault.dice()));
+        return shuffled.stream()
+                .filter(broker -> switch (fault.aim()) {
+                    case LEADER -> !arena.partitionsLedBy(broker).isEmpty();
+                    case CONTROLLER -> arena.watch().controller().equals(OptionalInt.of(broker));
+                    case ANY -> true;
+                })
+                .findFirst()
+                .orElse(shuffled.get(0));
+    }
+
+    private static boolean losesData(Fault fault) {
+        return fault.kind().harm == FaultKind.Harm.DATA;
+    }
+
+    private static void await(Future<?> injection) throws IOException, InterruptedException {
+        try {
+            injection.get();
+        } catch (ExecutionException e) {
+            Throwable cause = Objects.requireNonNull(e.getCause());
+            Throwables.throwIfInstanceOf(cause, IOException.class);
+            Throwables.throwIfUnchecked(cause);
+            throw new IllegalStateException(cause);
+        }
+    }
+}

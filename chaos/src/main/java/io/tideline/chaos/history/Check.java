@@ -1,0 +1,14 @@
+package io.tideline.chaos.history;
+
+/**
+ * Something that must never happen.
+ *
+ * @param name as scripts see it
+ * @param promise what holds if it never did
+ */
+public record Check(String name, String promise) {
+    public static final Check DIVERGED = new Check("diverged", "All replicas hold the same batches on disk");
+    public static final Check NO_CONVERGENCE =
+            new Check("no-convergence", "Once healed, the cluster is whole and serves reads and writes");
+    public static final Check DIED = new Check("died", "No process exits by itself");
+}

@@ -1,0 +1,26 @@
+package io.tideline.chaos.history;
+
+import java.time.Duration;
+import java.util.Locale;
+import java.util.concurrent.TimeUnit;
+
+/** Everything that is known of one run, and the clock that it is told by. */
+public record History(long startNanos, Timeline timeline, Traffic traffic, Verdict verdict) {
+    public static History beginningNow(Duration run) {
+        return new History(System.nanoTime(), new Timeline(), new Traffic(run), new Verdict());
+    }
+
+    public long nowMs() {
+        return TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNanos);
+    }
+
+    /** As {@code 12:05.3}. */
+    public static String clock(long ms) {
+        return String.format(Locale.ROOT, "%d:%02d.%d", ms / 60_000, ms / 1000 % 60, ms / 100 % 10);
+    }
+
+    /** As {@code 420 ms} or {@code 2.8 s}. */
+    public static String length(long ms) {
+        return ms < 1000 ? ms + " ms" : String.format(Locale.ROOT, "%.1f s", ms / 1000.0);
+    }
+}

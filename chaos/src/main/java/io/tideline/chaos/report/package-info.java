@@ -1,0 +1,5 @@
+/** A finished run, told as text, as JSON and as one HTML page. Start at {@code Result}. */
+@NullMarked
+package io.tideline.chaos.report;
+
+import org.jspecify.annotations.NullMarked;

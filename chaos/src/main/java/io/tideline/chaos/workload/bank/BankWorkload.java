@@ -1,0 +1,143 @@
+package io.tideline.chaos.workload.bank;
+
+import io.tideline.chaos.history.Check;
+import io.tideline.chaos.workload.FinalLogs;
+import io.tideline.chaos.workload.HistoryFile;
+import io.tideline.chaos.workload.Worker;
+import io.tideline.chaos.workload.Workload;
+import io.tideline.client.Admin;
+import io.tideline.client.Consumer;
+import io.tideline.client.NewTopic;
+import io.tideline.client.Producer;
+import io.tideline.client.ProducerRecord;
+import io.tideline.client.TidelineException;
+import io.tideline.client.TopicPartition;
+import io.tideline.testkit.cluster.LocalCluster;
+import io.tideline.testkit.console.CommandFailure;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Random;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A clerk writes orders, the tellers of two desks apply them, and an auditor follows what they commit. */
+public final class BankWorkload implements Workload {
+    private static final int DESKS = 2;
+    private static final int ORDERS_PER_TICK = 10;
+    private static final Duration START_TIMEOUT = Duration.ofMinutes(2);
+
+    /** What exists once it has started. */
+    private record Staff(Bank bank, Producer clerk, Worker clerkThread, Auditor auditor) {}
+
+    private final Random random;
+    private final List<Desk> desks = new ArrayList<>();
+    private final List<Worker> workers = new ArrayList<>();
+    private @Nullable Staff staff;
+
+    public BankWorkload(long seed) {
+        this.random = new Random(seed);
+    }
+
+    @Override
+    public List<NewTopic> topics() {
+        // Small segments, so that transactions span rolls, and their indexes are rebuilt.
+        Map<String, String> settings = Map.of(
+                "segment.bytes", "1048576", "cleanup.policy", "delete", "retention.ms", "-1", "retention.bytes", "-1");
+        return Stream.of(Bank.ORDERS, Bank.POSTINGS)
+                .map(name -> NewTopic.named(name)
+                        .withPartitions(Bank.PARTITIONS)
+                        .withReplicationFactor(3)
+                        .withSettings(settings))
+                .toList();
+    }
+
+    @Override
+    public void start(Site site) throws IOException, InterruptedException {
+        var events = HistoryFile.create(site.directory().resolve("bank.csv"), "ms,client,transaction,event");
+        var bank = new Bank(site, new Outcomes(), events);
+        for (int id = 1; id <= DESKS; id++) {
+            var desk = new Desk("teller-" + id, bank, new Random(random.nextLong()));
+            desks.add(desk);
+            workers.add(Worker.start("teller-" + id, desk::step));
+        }
+        var auditor = new Auditor("live auditor", bank);
+        workers.add(Worker.start("auditor", auditor::poll));
+        Producer clerk = Producer.create(site.clientSettings());
+        staff = new Staff(bank, clerk, Worker.start("clerk", () -> placeOrders(clerk)), auditor);
+        if (!LocalCluster.await(
+                START_TIMEOUT, () -> !bank.outcomes().committed().isEmpty())) {
+            throw new CommandFailure("No transaction commits, before any fault. The brokers' logs may say why.");
+        }
+        desks.forEach(desk -> desk.setHarmful(true));
+    }
+
+    /** The input is whatever ends up in the log. */
+    private void placeOrders(Producer clerk) {
+        for (int i = 0; i < ORDERS_PER_TICK; i++) {
+            Order order = Order.random(random);
+            clerk.send(ProducerRecord.of(Bank.ORDERS, order.toBytes()).withPartition(order.from() % Bank.PARTITIONS));
+        }
+        LockSupport.parkNanos(Bank.POLL.toNanos());
+    }
+
+    @Override
+    public void finish(Duration patience) throws InterruptedException {
+        Staff all = Objects.requireNonNull(staff, "not started");
+        desks.forEach(desk -> desk.setHarmful(false));
+        all.clerkThread.stop();
+        all.clerk.close(patience);
+        Map<String, String> settings = all.bank.site().clientSettings();
+        try (Admin admin = Admin.create(settings);
+                Consumer uncommitted = Consumer.create(settings);
+                var lateAuditor = new Auditor("late auditor", all.bank)) {
+            Map<TopicPartition, Long> orders = uncommitted.endOffsets(Bank.partitionsOf(Bank.ORDERS));
+            if (!LocalCluster.await(
+                    patience, () -> admin.committedOffsets(Bank.GROUP).equals(orders))) {
+                all.bank
+                        .verdict()
+                        .violated(
+                                Check.NO_CONVERGENCE,
+                                "The tellers have come to %s, and the orders end at %s."
+                                        .formatted(admin.committedOffsets(Bank.GROUP), orders));
+            }
+            stopWorkers();
+            Map<TopicPartition, Long> ends = uncommitted.endOffsets(Bank.partitionsOf(Bank.POSTINGS));
+            all.auditor.conclude(ends, orders, patience);
+            // It learns of aborts from indexes that restarts have rebuilt, where the first was told as they happened.
+            lateAuditor.conclude(ends, orders, patience);
+        } catch (TidelineException e) {
+            all.bank.verdict().violated(Check.NO_CONVERGENCE, "The bank cannot be audited: " + e.getMessage());
+        }
+    }
+
+    /** What counts is what consumers are given, so the other checks have been made by now. */
+    @Override
+    public void check(FinalLogs logs) {
+        Objects.requireNonNull(staff, "not started").bank.verdict().made(Bank.ZOMBIE, Bank.ODD_ERROR);
+    }
+
+    @Override
+    public void close() throws IOException {
+        stopWorkers();
+        desks.forEach(Desk::close);
+        if (staff != null) {
+            staff.clerk.close(Duration.ZERO);
+            staff.auditor.close();
+            staff.bank.events().close();
+        }
+    }
+
+    private void stopWorkers() {
+        if (staff != null) {
+            staff.clerkThread.stop();
+        }
+        desks.forEach(Desk::stopRetrying);
+        workers.forEach(Worker::stop);
+        workers.clear();
+    }
+}

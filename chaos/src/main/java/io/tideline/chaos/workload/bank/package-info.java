@@ -1,0 +1,8 @@
+/**
+ * Exactly-once processing under faults: tellers turn each order into a debit and a credit, in a transaction with the
+ * order's offset. Start at {@code BankWorkload}. {@code Audit} holds the checks.
+ */
+@NullMarked
+package io.tideline.chaos.workload.bank;
+
+import org.jspecify.annotations.NullMarked;

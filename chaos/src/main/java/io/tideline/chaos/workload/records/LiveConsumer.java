@@ -1,0 +1,75 @@
+package io.tideline.chaos.workload.records;
+
+import io.tideline.chaos.history.Check;
+import io.tideline.chaos.history.History;
+import io.tideline.client.Consumer;
+import io.tideline.client.ConsumerRecord;
+import io.tideline.client.TidelineException;
+import io.tideline.client.TopicPartition;
+import io.tideline.testkit.cluster.LocalCluster;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+
+/** Follows every partition from its start, and notes each record as it arrives. */
+final class LiveConsumer implements AutoCloseable {
+    private static final Duration POLL = Duration.ofMillis(100);
+
+    private final int id;
+    private final Consumer consumer;
+    private final List<Ledger> ledgers;
+    private final History history;
+
+    /** @param ledgers by partition */
+    LiveConsumer(int id, Consumer consumer, List<Ledger> ledgers, History history) {
+        this.id = id;
+        this.consumer = consumer;
+        this.ledgers = ledgers;
+        this.history = history;
+    }
+
+    void assign() {
+        consumer.assign(RecordsWorkload.PARTITIONS);
+        RecordsWorkload.PARTITIONS.forEach(partition -> consumer.seek(partition, 0));
+    }
+
+    void poll() {
+        try {
+            for (ConsumerRecord record : consumer.poll(POLL)) {
+                ledgers.get(record.partition())
+                        .add(new Ledger.Read(id, record.offset(), RecordId.ofValue(record.value()), history.nowMs()));
+            }
+        } catch (TidelineException e) {
+            history.verdict()
+                    .violated(
+                            Audit.MISREAD,
+                            "Consumer %d failed at %s: %s"
+                                    .formatted(id, History.clock(history.nowMs()), e.getMessage()));
+            LockSupport.parkNanos(POLL.toNanos());
+        }
+    }
+
+    void readToEnd(Duration patience) throws InterruptedException {
+        try {
+            Map<TopicPartition, Long> ends = consumer.endOffsets(RecordsWorkload.PARTITIONS);
+            boolean arrived = LocalCluster.await(patience, () -> {
+                poll();
+                return ends.entrySet().stream().allMatch(end -> consumer.position(end.getKey()) >= end.getValue());
+            });
+            if (!arrived) {
+                history.verdict()
+                        .violated(Check.NO_CONVERGENCE, "Consumer %d did not reach the ends, %s.".formatted(id, ends));
+            }
+        } catch (TidelineException e) {
+            history.verdict()
+                    .violated(
+                            Check.NO_CONVERGENCE, "Consumer %d cannot find the ends: %s".formatted(id, e.getMessage()));
+        }
+    }
+
+    @Override
+    public void close() {
+        consumer.close();
+    }
+}

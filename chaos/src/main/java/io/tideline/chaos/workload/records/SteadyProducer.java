@@ -1,0 +1,99 @@
+package io.tideline.chaos.workload.records;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.tideline.chaos.history.History;
+import io.tideline.client.Producer;
+import io.tideline.client.ProducerRecord;
+import io.tideline.client.TidelineException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** Sends numbered records to each partition in turn, on the clock, whether or not earlier ones have been answered. */
+final class SteadyProducer {
+    private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+    private static final int RECORDS_PER_TICK = 2;
+    /** For each partition, so that one which is stuck cannot fill the producer's buffer and stop the others. */
+    private static final int MAX_UNANSWERED = 10_000;
+
+    private final int id;
+    private final Producer producer;
+    private final List<Ledger> ledgers;
+    private final History history;
+    private final long[] sent;
+    private final AtomicLongArray answered;
+    private long nextTickNanos = System.nanoTime();
+
+    /** @param ledgers by partition */
+    SteadyProducer(int id, Producer producer, List<Ledger> ledgers, History history) {
+        this.id = id;
+        this.producer = producer;
+        this.ledgers = ledgers;
+        this.history = history;
+        this.sent = new long[ledgers.size()];
+        this.answered = new AtomicLongArray(ledgers.size());
+    }
+
+    void tick() {
+        LockSupport.parkNanos(nextTickNanos - System.nanoTime());
+        nextTickNanos = Math.max(nextTickNanos + TICK_NANOS, System.nanoTime() - 10 * TICK_NANOS);
+        for (int partition = 0; partition < sent.length; partition++) {
+            for (int i = 0; i < RECORDS_PER_TICK && sent[partition] - answered.get(partition) < MAX_UNANSWERED; i++) {
+                send(partition);
+            }
+        }
+    }
+
+    /** Completes when the outcome is in the ledger. */
+    @CanIgnoreReturnValue
+    CompletableFuture<Ledger.Outcome> send(int partition) {
+        var record = new RecordId(id, partition, sent[partition]++);
+        long sentMs = history.nowMs();
+        long sentNanos = System.nanoTime();
+        return producer.send(ProducerRecord.of(
+                                RecordsWorkload.TOPIC, record.toString().getBytes(US_ASCII))
+                        .withPartition(partition))
+                .handle((metadata, failure) -> {
+                    Ledger.Outcome outcome = outcomeOf(failure);
+                    long nowMs = history.nowMs();
+                    if (failure == null) {
+                        history.traffic()
+                                .onAck(
+                                        RecordsWorkload.TOPIC + "-" + partition,
+                                        nowMs,
+                                        TimeUnit.NANOSECONDS.toMicros(System.nanoTime() - sentNanos));
+                    } else {
+                        history.traffic().onFailure();
+                    }
+                    ledgers.get(partition)
+                            .add(new Ledger.Send(
+                                    record,
+                                    outcome,
+                                    failure == null ? metadata.offset().orElse(-1) : -1,
+                                    sentMs,
+                                    nowMs));
+                    answered.incrementAndGet(partition);
+                    return outcome;
+                });
+    }
+
+    /** Every send has its outcome when this returns. */
+    void close(Duration patience) {
+        producer.close(patience);
+    }
+
+    private static Ledger.Outcome outcomeOf(@Nullable Throwable failure) {
+        if (failure == null) {
+            return Ledger.Outcome.ACKED;
+        }
+        return failure instanceof TidelineException known && !known.isOutcomeUnknown()
+                ? Ledger.Outcome.FAILED
+                : Ledger.Outcome.UNKNOWN;
+    }
+}

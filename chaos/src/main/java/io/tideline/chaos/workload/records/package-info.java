@@ -1,0 +1,8 @@
+/**
+ * The plain workload: numbered records at a steady rate, and consumers that follow them. Start at {@code RecordsWorkload}.
+ * {@code Audit} holds its checks.
+ */
+@NullMarked
+package io.tideline.chaos.workload.records;
+
+import org.jspecify.annotations.NullMarked;

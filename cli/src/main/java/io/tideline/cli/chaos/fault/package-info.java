@@ -1,9 +1,0 @@
-/**
- * What is done to the cluster. {@code Schedule} turns a seed into rounds of faults, and {@code Nemesis} carries them out.
- *
- * <p>At most one replica has lost data and not caught up, so every run stays within what replication promises.
- */
-@NullMarked
-package io.tideline.cli.chaos.fault;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,6 +1,0 @@
-package io.tideline.cli.chaos.network;
-
-import io.tideline.model.Address;
-
-/** Who is called, and where it really listens. */
-public record Destination(Endpoint endpoint, Address address) {}

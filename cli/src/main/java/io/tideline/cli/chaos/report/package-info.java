@@ -1,5 +1,0 @@
-/** A finished run, told as text, as JSON and as one HTML page. Start at {@code Result}. */
-@NullMarked
-package io.tideline.cli.chaos.report;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,8 +1,0 @@
-/**
- * Exactly-once processing under faults: tellers turn each order into a debit and a credit, in a transaction with the
- * order's offset. Start at {@code BankWorkload}. {@code Audit} holds the checks.
- */
-@NullMarked
-package io.tideline.cli.chaos.workload.bank;
-
-import org.jspecify.annotations.NullMarked;

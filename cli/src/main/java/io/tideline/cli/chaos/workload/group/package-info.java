@@ -1,8 +1,0 @@
-/**
- * A consumer group whose members come, go and stall while the cluster breaks. Start at {@code GroupWorkload}; {@code
- * GroupAudit} judges each event as it happens.
- */
-@NullMarked
-package io.tideline.cli.chaos.workload.group;
-
-import org.jspecify.annotations.NullMarked;

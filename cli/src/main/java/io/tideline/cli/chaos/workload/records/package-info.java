@@ -1,8 +1,0 @@
-/**
- * The plain workload: numbered records at a steady rate, and consumers that follow them. Start at {@code RecordsWorkload}.
- * {@code Audit} holds its checks.
- */
-@NullMarked
-package io.tideline.cli.chaos.workload.records;
-
-import org.jspecify.annotations.NullMarked;
