@@ -32,26 +32,27 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Acts for one broker in ZooKeeper. Each turn it brings its view up to date, shows it to the broker, and makes at most one
- * round of writes. A failed write is never repeated as it was: the next turn decides afresh from what is stored.
+ * The event loop that acts for one broker in ZooKeeper. Each iteration refreshes the metadata, applies it to the
+ * broker, and makes at most one round of writes: the broker's own, or the controller's if it is the controller. A
+ * failed write is never repeated as it was: the next iteration decides afresh from what is stored.
  */
 public final class ClusterAgent {
     private static final Logger LOG = LoggerFactory.getLogger(ClusterAgent.class);
     private static final long RETRY_MS = 200;
     private static final int MAX_CONFIRMATIONS_AT_ONCE = 1_000;
-    /** After this many, a turn lets the loop's other tasks run. */
+    /** After this many rounds of reads, an iteration lets the loop's other tasks run. */
     private static final int MAX_READ_ROUNDS = 8;
 
-    /** The broker, as its agent sees it. Called on the agent's loop. */
+    /** The callbacks into the broker. They run on the metadata loop. */
     public interface Host {
         /** The cluster that the broker's logs belong to, if any yet. */
         Optional<String> clusterId();
 
-        /** An id for a cluster that this broker is about to found. */
+        /** An id for a cluster that this broker is about to create. */
         String newClusterId();
 
         /**
-         * Each view before the broker's first admission.
+         * Takes each metadata image until the controller first admits this broker.
          *
          * @param superseded whether the broker has acted on metadata that a recovery left out
          * @return the log directories to register, as {@link Registration#directoryId}
@@ -59,22 +60,26 @@ public final class ClusterAgent {
         String joinCluster(ClusterView view, boolean superseded) throws IOException;
 
         /**
-         * Each view from the broker's first admission on. Nothing stored before that may be acted upon. If it throws,
-         * the broker gives up its partitions until it has applied a view.
+         * Applies each metadata image from the broker's first admission on. Nothing stored before that may be acted
+         * upon. If it throws, the broker gives up its partitions until it has applied an image.
          */
         void onView(ClusterView view, long brokerEpoch);
 
         /**
-         * Each view in which the other brokers know this run, and so listen for its heartbeats. That can be before the
-         * first {@link #onView}: it may have been admitted and fenced again while it was not looking.
+         * Takes each image in which the other brokers know this process, and so expect its heartbeats. That can be
+         * before the first {@link #onView}: the broker may have been admitted and fenced again between two reads.
          */
         void onPeers(ClusterView view);
 
-        /** The agent has given up, and the broker must stop. */
+        /** Reports a fatal error, after which the broker must stop. */
         void onCannotJoin(String reason);
     }
 
-    /** @param joinTimeoutMs how long the first admission may take */
+    /**
+     * The loop's configuration.
+     *
+     * @param joinTimeoutMs how long the first admission may take
+     */
     public record Plan(Registration self, Controller.Policy policy, long joinTimeoutMs) {}
 
     private final Plan plan;
@@ -120,7 +125,7 @@ public final class ClusterAgent {
         scheduleJoinDeadline();
     }
 
-    /** A broker that waits for a recovery must stay up, since the recovery needs it. */
+    /** Fails a join that takes too long, unless the broker waits for a recovery, which needs it to stay up. */
     private void scheduleJoinDeadline() {
         loop.schedule(plan.joinTimeoutMs(), () -> {
             if (admitted.isEmpty() && (waitedForRecovery || awaitsRecovery)) {
@@ -136,34 +141,34 @@ public final class ClusterAgent {
         });
     }
 
-    /** Any thread. What keeps this broker from acting in ZooKeeper, or the empty string. */
+    /** The error that keeps this broker from acting in ZooKeeper, or the empty string. Thread-safe. */
     public String obstacle() {
         return obstacle;
     }
 
-    /** Any thread. False while the broker cannot read or apply what ZooKeeper holds. */
+    /** False while the broker cannot read or apply what ZooKeeper holds. Thread-safe. */
     public boolean hasAppliedMetadata() {
         return applyFailure.isEmpty();
     }
 
-    /** It answers as not being the controller, unless this broker is. */
+    /** This broker's controller, which answers {@code NOT_CONTROLLER} unless it is the active one. */
     public Controller controller() {
         return controller;
     }
 
-    /** Any thread. */
+    /** Reports that this broker has deleted a topic's logs, so that its deletion marker can go. Thread-safe. */
     public void confirmDeleted(TopicId topic) {
         if (deletedHere.add(topic)) {
             turn.request();
         }
     }
 
-    /** Any thread. As {@link ControllerChannel#checkVersion}. */
+    /** Implements {@link ControllerChannel#checkVersion}. Thread-safe. */
     public void checkVersion(TopicId topic, int partition, int version, Consumer<Boolean> isCurrent) {
         versionChecks.add(topic, partition, version, isCurrent);
     }
 
-    /** Asks the controller to move this broker's partitions. The future completes once it has, which may be never. */
+    /** Begins a controlled shutdown. The future completes once the controller has moved leadership, if it ever does. */
     public CompletableFuture<Void> handOver() {
         loop.execute(() -> {
             if (admitted.isEmpty()) {
@@ -176,7 +181,7 @@ public final class ClusterAgent {
         return relieved;
     }
 
-    /** Any thread. */
+    /** Publishes the broker epochs of the peers that this broker suspects to have failed. Thread-safe. */
     public void suspect(Set<Long> brokerEpochs) {
         loop.execute(() -> {
             membership.setSuspects(brokerEpochs);
@@ -184,13 +189,13 @@ public final class ClusterAgent {
         });
     }
 
-    /** Gives up this broker's partitions for as long as it cannot serve them. On the agent's loop. */
+    /** Hands off this broker's partitions for as long as its disk is stalled. Call it on the metadata loop. */
     public void standBack(boolean standingBack) {
         diskStalled = standingBack;
         turn.request();
     }
 
-    /** Any thread. As {@link MetadataRecovery#recover}. */
+    /** Runs {@link MetadataRecovery#recover} on the loop. Thread-safe. */
     public void recover(Set<Integer> without, boolean execute, Reply<MetadataRecovery.Outcome> reply) {
         loop.execute(() -> {
             try {
@@ -204,7 +209,7 @@ public final class ClusterAgent {
         });
     }
 
-    /** Any thread. No further turn begins. */
+    /** Lets no further iteration begin. Thread-safe. */
     public void close() {
         closed = true;
     }
@@ -246,7 +251,7 @@ public final class ClusterAgent {
                     shown = null;
                     deregister();
                 }
-                // A broker that is serving goes on from its last view. Epochs keep that safe.
+                // A broker that is serving goes on from its last metadata. Epochs keep that safe.
                 report(reason);
                 controller.onStoreUnavailable(obstacle);
                 retryLater();
@@ -254,7 +259,7 @@ public final class ClusterAgent {
         }
     }
 
-    /** Others need this broker's suspicions, and its wish to be relieved, even while changes keep it from a new view. */
+    /** Publishes this broker's suspects and handoff request even while a stream of changes holds up a new image. */
     private void updateRegistration() throws StoreException {
         if (admitted.isPresent() && !awaitsRecovery) {
             membership.setStopping(standsBack());
@@ -272,8 +277,8 @@ public final class ClusterAgent {
     }
 
     /**
-     * Without a view this broker can neither take a role nor act as the controller, so those that have one must take it
-     * for dead. If no broker has one, there is no controller either, and every leader stays.
+     * Ends the registration. Without metadata this broker can neither take a role nor act as the controller, so the
+     * brokers that have it must treat this one as dead. If none has it, there is no controller, and every leader stays.
      */
     private void deregister() {
         try {
@@ -309,7 +314,7 @@ public final class ClusterAgent {
                     .formatted(plan.self().id()));
             return List.of();
         } else if (membership.isAnotherRunAdmitted(view)) {
-            // From here on, what the view says of this broker id is said of the other's logs.
+            // From here on, what the metadata says of this broker id is about the other process's logs.
             giveUp("Another process took broker.id %d while this one was out of touch."
                     .formatted(plan.self().id()));
             return List.of();
@@ -337,7 +342,7 @@ public final class ClusterAgent {
         return controller.plan(view);
     }
 
-    /** Above all, a ZooKeeper that lost its data must never be taken to say that the topics are gone. */
+    /** Refuses another cluster id, or none: a ZooKeeper that lost its data must never mean that the topics are gone. */
     private void checkCluster(Optional<String> stored) {
         Optional<String> own = host.clusterId();
         if (own.isPresent() && !own.equals(stored)) {
@@ -349,7 +354,7 @@ public final class ClusterAgent {
         }
     }
 
-    @SuppressWarnings("ReferenceEquality") // The mirror makes a new view only when it has read something anew.
+    @SuppressWarnings("ReferenceEquality") // The cache builds a new image only after it has read something.
     private void show(ClusterView view) {
         Optional<Registration> now = membership.admitted(view);
         if (now.isPresent() && !now.map(Registration::epoch).equals(admitted.map(Registration::epoch))) {

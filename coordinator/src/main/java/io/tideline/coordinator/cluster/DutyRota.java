@@ -25,7 +25,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 
-/** Picks out of a view what it asks of one broker's replicas. */
+/** The resolver of which replicas the metadata assigns to this broker, and with what log settings. */
 public final class DutyRota {
     /** For a topic whose settings this broker cannot read. The defaults could delete what those settings keep. */
     private static final Map<String, String> KEEP_EVERYTHING =
@@ -33,7 +33,7 @@ public final class DutyRota {
 
     private final int brokerId;
     private final Settings brokerSettings;
-    /** By a topic's overrides, for the last view. Parsing settings costs more than the rest of a small view. */
+    /** The last image's log configs, by topic overrides. Parsing them costs more than the rest of a small image. */
     private Map<Map<String, String>, LogConfig> lastConfigs = Map.of();
 
     private Map<String, Topic> lastTopics = Map.of();
@@ -62,12 +62,12 @@ public final class DutyRota {
         return new Duties(new Roster(view.clusterId(), view.level(), brokerEpoch, peers), held, deleted, released);
     }
 
-    /** Why the last duties do not have the settings of some topic, if so. */
+    /** Why some topic's settings could not be read in the last image, if any could not. */
     public Optional<String> unreadableSettings() {
         return unreadableSettings;
     }
 
-    /** A failover begins with several views that change only brokers, and clients wait while each is shown. */
+    /** Skips unchanged topics: a failover begins with several images that change only brokers, while clients wait. */
     @SuppressWarnings("ReferenceEquality")
     private void takeUp(Map<String, Topic> topics) {
         if (topics != lastTopics) {

@@ -20,14 +20,17 @@ import java.util.OptionalLong;
 import java.util.Set;
 
 /**
- * Decides what one run of a broker writes about itself. It recognises its own work by the incarnation and the session in
- * the view, so it never needs to know whether a write was answered.
+ * The lifecycle of one broker process in ZooKeeper: it decides when to register, to register again after being fenced,
+ * and to become the controller. It recognises its own writes by the incarnation id and the session in the metadata, so
+ * it never needs to know whether a write was answered.
  */
 final class Membership {
     private final Probation probation;
     private Registration self;
 
-    /** @param self its epoch is filled in at each registration */
+    /**
+     * @param self this broker's registration, whose epoch is filled in each time that it registers
+     */
     Membership(Registration self, Probation probation) {
         this.probation = probation;
         this.self = self;
@@ -56,7 +59,7 @@ final class Membership {
     }
 
     /**
-     * The next transaction, or none if all is as it should be or can only be waited for.
+     * Returns the next ZooKeeper transaction, which is empty if there is nothing to do but wait.
      *
      * @throws CannotJoinException if another broker has this id
      */
@@ -71,11 +74,11 @@ final class Membership {
         boolean fenced = view.hasStatus(current, Member.Status.FENCED);
         if (!isOwn(current)) {
             checkIsPredecessor(current);
-            // Once the cluster too has given our predecessor up, its session need not be waited out.
+            // Once this broker's previous process is fenced, there is no need to wait for its session to expire.
             return fenced ? register(view, deleteCurrent) : List.of();
         }
         if (!Long.valueOf(session).equals(view.sessions().get(self.id()))) {
-            // Ours, but it would vanish with a session that we have given up.
+            // The registration is this process's, but it would vanish with an earlier session.
             return register(view, deleteCurrent);
         }
         List<Write> update = update(stored);
@@ -89,7 +92,7 @@ final class Membership {
         return claimSeat(current, view);
     }
 
-    /** Brings this run's stored registration up to date, if that is one and is not. It needs no view. */
+    /** Updates the stored registration, if it is this process's and out of date. It needs no metadata image. */
     List<Write> update(Versioned<Registration> stored) {
         Registration wanted = self.withEpoch(stored.value().epoch());
         return isOwn(stored.value()) && !wanted.equals(stored.value())
@@ -97,7 +100,7 @@ final class Membership {
                 : List.of();
     }
 
-    /** Ends the registration that this run's session holds, if there is one. It needs no view. */
+    /** Deletes the registration that this process's session holds, if there is one. It needs no metadata image. */
     void deregister(MetadataStore store) throws StoreException {
         String path = Paths.registration(self.id());
         Optional<MetadataStore.Node> stored = store.read(List.of(path)).get(0);
@@ -106,7 +109,10 @@ final class Membership {
         }
     }
 
-    /** If it is vacant, or its holder is condemned. The same write fences that holder, so it cannot strike back. */
+    /**
+     * Runs for controller if there is none, or it is confirmed dead. The same write fences the old controller, so that
+     * it cannot take over again.
+     */
     private static List<Write> claimSeat(Registration claimant, ClusterView view) {
         String seat = Values.seat(OptionalLong.of(claimant.epoch()));
         List<Write> writes = new ArrayList<>(
@@ -125,7 +131,7 @@ final class Membership {
         return List.of();
     }
 
-    /** This run's registration, once the controller has stored all that follows from it. */
+    /** This process's registration, once the controller has stored all that follows from it. */
     Optional<Registration> admitted(ClusterView view) {
         return view.registration(self.id()).filter(current -> isOwn(current) && view.isAdmitted(current));
     }
@@ -146,14 +152,14 @@ final class Membership {
                 .isPresent();
     }
 
-    /** Whether the controller's last word on this broker id is about another process. */
+    /** Whether the process that the controller last admitted under this broker id is another one. */
     boolean isAnotherRunAdmitted(ClusterView view) {
         return view.member(self.id())
                 .filter(member -> !member.incarnation().equals(self.incarnation()))
                 .isPresent();
     }
 
-    /** What keeps this broker from registering, if anything does. */
+    /** Another process's registration under this broker id, which keeps this one from registering. */
     Optional<Registration> predecessor(ClusterView view) {
         return view.registration(self.id()).filter(current -> !isOwn(current));
     }
@@ -169,7 +175,7 @@ final class Membership {
         }
     }
 
-    /** The counter's version also guards {@code first}: it fails if anyone has registered since the view. */
+    /** Registers with the next broker epoch. It fails, and {@code first} too, if any broker has registered since. */
     private List<Write> register(ClusterView view, List<Write> first) {
         long epoch = view.lastBrokerEpoch().value() + 1;
         List<Write> writes = new ArrayList<>(first);

@@ -9,7 +9,7 @@ import java.util.OptionalInt;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** Proposals on their way to the controller. */
+/** The conversion of AlterPartition requests to and from protobuf. */
 public final class ProposalCodec {
     private ProposalCodec() {}
 
@@ -33,7 +33,9 @@ public final class ProposalCodec {
         return encoded.build();
     }
 
-    /** @throws IllegalArgumentException if it is not what {@link #encode} writes */
+    /**
+     * @throws IllegalArgumentException if the message is not one that {@link #encode} writes
+     */
     public static Proposal decode(PartitionProposal encoded) {
         Proposal.Change change = switch (encoded.getChangeCase()) {
             case CHANGE_ISR ->

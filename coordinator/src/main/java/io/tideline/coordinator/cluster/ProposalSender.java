@@ -11,7 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** Carries this broker's proposals to the controller, many to a request. Replicas repeat what gets lost. */
+/** The sender of this broker's AlterPartition requests to the controller, in batches. Replicas retry lost ones. */
 public final class ProposalSender {
     public interface Network {
         /** Returns at once. Nobody is told whether the request arrived. */
@@ -24,7 +24,7 @@ public final class ProposalSender {
     private final Network network;
     private final CoalescedTask send;
 
-    // Guarded by this.
+    // The fields below are guarded by this object's lock.
     private final Map<PartitionName, Proposal> unsent = new LinkedHashMap<>();
     private Optional<Route> route = Optional.empty();
 
@@ -49,7 +49,7 @@ public final class ProposalSender {
         send.request();
     }
 
-    /** Passes on another broker's request. */
+    /** Forwards the request of a broker that cannot reach the controller. */
     public synchronized void relay(ProposeRequest request) {
         route.ifPresent(to ->
                 network.send(to.controller(), request.toBuilder().clearRelay().build()));

@@ -16,7 +16,7 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Asks ZooKeeper whether partitions' states are current, many to a request. Each partition has at most one question open. */
+/** The batcher of checks with ZooKeeper that a partition's state is current. A partition has at most one waiting. */
 final class VersionChecks {
     private static final Logger LOG = LoggerFactory.getLogger(VersionChecks.class);
     private static final int MAX_IN_REQUEST = 1_000;
@@ -28,14 +28,16 @@ final class VersionChecks {
     private final CoalescedTask ask;
     private final BlockingQueue<Question> open = new LinkedBlockingQueue<>();
 
-    /** @param loop may block */
+    /**
+     * @param loop a loop that is allowed to block
+     */
     VersionChecks(MetadataStore store, Loop loop, BooleanSupplier isStoreUsable) {
         this.store = store;
         this.isStoreUsable = isStoreUsable;
         this.ask = new CoalescedTask(loop, this::ask);
     }
 
-    /** Any thread. */
+    /** Queues a check. Thread-safe. */
     void add(TopicId topic, int partition, int version, Consumer<Boolean> isCurrent) {
         open.add(new Question(new Write.Check(Paths.partition(topic, partition), version), isCurrent));
         ask.request();
@@ -51,7 +53,7 @@ final class VersionChecks {
         }
     }
 
-    /** As a transaction, because a read may be answered by a ZooKeeper member that is behind. */
+    /** The checks go as a transaction, because a read may be answered by a ZooKeeper server that is behind. */
     private boolean areCurrent(List<Question> questions) {
         try {
             store.write(questions.stream().<Write>map(Question::check).toList());

@@ -1,7 +1,7 @@
 /**
- * A broker's place in its cluster. Start at {@code ClusterAgent}, which registers the broker, follows what ZooKeeper
- * holds, and acts as the controller when the seat is its own. All of it runs on one loop that may block and that serves
- * no records, so producing and fetching never wait for ZooKeeper.
+ * A broker's membership in its cluster. Start at {@code ClusterAgent}, which registers the broker, follows what
+ * ZooKeeper holds, and acts as the controller once it is elected. All of it runs on one loop that may block and that
+ * serves no records, so producing and fetching never wait for ZooKeeper.
  */
 @NullMarked
 package io.tideline.coordinator.cluster;

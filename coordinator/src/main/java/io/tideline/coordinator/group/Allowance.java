@@ -4,7 +4,7 @@ import io.tideline.model.Failure;
 import io.tideline.v1.ErrorCode;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** The memory that one group's members take, and may take. */
+/** The memory budget of one group's members, within a limit for the whole broker. */
 public final class Allowance {
     private static final long MAX_BROKER_BYTES = 128 << 20;
 
@@ -20,7 +20,9 @@ public final class Allowance {
         this.brokerBytes = brokerBytes;
     }
 
-    /** @throws Failure if the members may not take this much more */
+    /**
+     * @throws Failure if the members may not take this much more memory
+     */
     public void checkRoomFor(long growth) {
         if (growth > 0 && (bytes + growth > maxBytes || brokerBytes.get() + growth > MAX_BROKER_BYTES)) {
             throw new Failure(
@@ -30,7 +32,7 @@ public final class Allowance {
         }
     }
 
-    /** Never refuses, since what another coordinator has admitted must be taken over. */
+    /** Accounts for memory without refusing it, since members that an earlier coordinator admitted must be loaded. */
     public void charge(long change) {
         bytes += change;
         brokerBytes.addAndGet(change);

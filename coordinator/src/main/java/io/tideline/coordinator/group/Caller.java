@@ -3,14 +3,14 @@ package io.tideline.coordinator.group;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Who says that they commit or fetch.
+ * The member identity that a group request claims.
  *
- * @param instanceId a static member's own name
- * @param epoch the member's epoch, or under the classic protocol the group's generation
- * @param serial rises with each request that the member sends. 0 if it does not count them
+ * @param instanceId a static member's {@code group.instance.id} (KIP-345)
+ * @param epoch the member epoch, or under the classic protocol the group's generation
+ * @param serial a sequence number that rises with each request of the member, or 0 if the member does not send one
  */
 public record Caller(String memberId, @Nullable String instanceId, int epoch, long serial) {
-    /** An operator, or a consumer that chose its own partitions. */
+    /** A caller that is no member: an admin client, or a consumer that assigned its own partitions. */
     public static final Caller OUTSIDER = new Caller("", null, -1);
 
     public Caller(String memberId, @Nullable String instanceId, int epoch) {

@@ -7,10 +7,10 @@ import java.util.OptionalInt;
 import java.util.OptionalLong;
 
 /**
- * One offset that a caller wants stored.
+ * One partition's offset in an OffsetCommit request.
  *
- * @param topicId if the caller knows which topic of that name it has been reading
- * @param retentionMs instead of the broker's
+ * @param topicId present if the caller knows which topic of that name it has been reading
+ * @param retentionMs overrides the broker's retention for this offset
  */
 public record Commit(
         PartitionName partition,

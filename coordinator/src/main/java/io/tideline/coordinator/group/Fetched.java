@@ -6,7 +6,10 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * @param offsets leaves out the partitions that have none
- * @param unstable the partitions for which an open transaction holds another. A stable fetch must refuse these.
+ * The result of an OffsetFetch.
+ *
+ * @param offsets the committed offsets, without the partitions that have none
+ * @param unstable the partitions with an offset pending in an open transaction. A fetch that requires stable offsets
+ *     (KIP-447) must refuse these.
  */
 public record Fetched(Map<PartitionName, Committed> offsets, Set<PartitionName> unstable) {}

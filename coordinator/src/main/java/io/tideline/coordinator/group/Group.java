@@ -10,26 +10,26 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A group's members under one protocol. It exists for as long as it {@link #isStored}. */
+/** A group's membership under one rebalance protocol. The group exists for as long as it {@link #isStored}. */
 public interface Group {
     /**
-     * Takes in a record of its own, replayed or just written. Compaction may have removed any earlier one.
+     * Applies one of the group's records, replayed or just written. Compaction may have removed any earlier one.
      *
-     * @param key read as far as the end of the group's id. Its version is the record's type.
-     * @param value lent for this call. Null deletes the key.
+     * @param key a reader placed just after the group id. Its version is the record's type.
+     * @param value valid only during this call, and null for a tombstone
      */
     void apply(FieldReader key, @Nullable ByteBuffer value);
 
-    /** Whether the log holds any record of it that has not been deleted. */
+    /** Whether the log holds any record of this group that has not been deleted. */
     boolean isStored();
 
-    /** Tombstones for every record that it has. Asked only of an empty group. */
+    /** Tombstones for all of this group's records. Call it only on an empty group. */
     List<Change> deletion();
 
-    /** Whether it has no members. An empty group's last record tells since when, so the last to leave must write one. */
+    /** Whether the group has no members. The last to leave must write a record, whose time starts offset retention. */
     boolean isEmpty();
 
-    /** Absent if the coordinator cannot tell, in which case no offset of a group with members is ever dropped. */
+    /** The members' topics, or empty if they are unknown. No offset of a group with members then expires. */
     Optional<Set<String>> subscribedTopics();
 
     /** @throws Failure if the caller may not commit for these partitions */
@@ -42,12 +42,12 @@ public interface Group {
 
     List<MemberSummary> members();
 
-    /** The log has been replayed: time to set timers. A group that is made later starts before its first request. */
+    /** Sets timers once the log has been replayed. A group that is created later starts before its first request. */
     void start();
 
-    /** It has been deleted or replaced, or the coordinator has moved. Cancel timers, and answer whatever is parked. */
+    /** Cancels timers and fails waiting requests, once the group is deleted or replaced, or its coordinator moves. */
     void stop(Failure reason);
 
-    /** A topic has been created, deleted or grown. What happened before {@link #start} is not announced. */
+    /** Called when a topic is created, deleted or given more partitions, but not for changes before {@link #start}. */
     default void onTopicsChanged() {}
 }

@@ -7,7 +7,7 @@ import io.tideline.replication.loop.Loop;
 import java.util.List;
 import java.util.Map;
 
-/** All that one {@link Group} has of the world. */
+/** The log, clock, timers and topic metadata of one {@link Group}, which has no other I/O. */
 public interface GroupContext {
     String id();
 
@@ -18,12 +18,12 @@ public interface GroupContext {
      */
     void append(List<Change> changes);
 
-    /** A task that throws a {@link Failure}, as when the log refuses its changes, runs again a little later. */
+    /** Schedules a task. If it throws a {@link Failure}, as when the log refuses a write, it runs again later. */
     Loop.Timer schedule(long delayMs, Runnable task);
 
     long nowMs();
 
-    /** Higher than that of every earlier coordinator of the group. */
+    /** The coordinator epoch, which is higher than that of every earlier coordinator of the group. */
     int coordinatorEpoch();
 
     /** The cluster's topics as they are now, in the order of their names. */

@@ -3,7 +3,7 @@ package io.tideline.coordinator.group;
 import io.tideline.model.Failure;
 import io.tideline.v1.ErrorCode;
 
-/** A refusal that Kafka's protocol has a word for, and ours has not. Anywhere else it passes for the nearest code. */
+/** A group error that has a code in Kafka's protocol but none in the gRPC API, which uses the nearest one instead. */
 public final class GroupFailure extends Failure {
     private static final long serialVersionUID = 1;
 

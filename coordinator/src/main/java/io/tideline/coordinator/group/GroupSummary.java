@@ -1,6 +1,10 @@
 package io.tideline.coordinator.group;
 
-/** @param protocolType what the members share: {@code consumer} for partitions, or nothing if there never were any */
+/**
+ * A group as ListGroups shows it.
+ *
+ * @param protocolType {@code consumer} for a group of consumers, or empty if the group never had members
+ */
 public record GroupSummary(String id, Kind kind, String protocolType, State state, int memberCount) {
     public enum Kind {
         CLASSIC,

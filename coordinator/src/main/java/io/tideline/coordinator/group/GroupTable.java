@@ -23,12 +23,12 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
- * The groups of one partition of {@code __consumer_offsets}. A group exists while it has offsets, or records of a
- * protocol. Every request throws a {@link Failure} to refuse.
+ * The group coordinator's state machine for one partition of {@code __consumer_offsets}. A group exists while it has
+ * offsets, or records of a rebalance protocol. A request that is refused throws a {@link Failure}.
  */
 public final class GroupTable implements Machine {
     private static final int MAX_GROUPS = 20_000;
-    /** Long enough for this broker's view to show every topic that the last coordinator knew. */
+    /** This delay lets this broker's metadata catch up with every topic that the last coordinator knew. */
     private static final long FIRST_SWEEP_MS = 1_000;
 
     private final Journal journal;
@@ -37,7 +37,7 @@ public final class GroupTable implements Machine {
     private final Supplier<ClusterView> view;
     private final OffsetStore store = new OffsetStore();
     private final Offsets offsets;
-    /** Apart, because a compacted log may show an id under two protocols until it has been read to the end. */
+    /** The groups by protocol, because a compacted log may show an id under two until it is fully replayed. */
     private final Map<Protocol, Map<String, Seat>> seats = new LinkedHashMap<>();
 
     private Loop.Timer nextSweep = () -> {};
@@ -76,12 +76,12 @@ public final class GroupTable implements Machine {
         return store.groups().contains(id) || seatOf(id).isPresent();
     }
 
-    /** Absent too for a group that only keeps offsets. */
+    /** Finds a group's membership, which a group that only keeps offsets does not have. */
     public Optional<Group> find(String id) {
         return seatOf(id).map(seat -> seat.group);
     }
 
-    /** Absent too for a group of another protocol. */
+    /** Finds a group only if it uses this protocol. */
     public <G extends Group> Optional<G> find(Class<G> type, String id) {
         return find(id).filter(type::isInstance).map(type::cast);
     }
@@ -144,7 +144,7 @@ public final class GroupTable implements Machine {
         }
     }
 
-    /** Records of a kind that no protocol claims are skipped, as those of Kafka's share groups are. */
+    /** Applies a record. One whose type no protocol knows is skipped, as those of Kafka's share groups are. */
     @Override
     public void apply(Entry entry) {
         FieldReader key = FieldReader.plain(entry.key());
@@ -200,7 +200,7 @@ public final class GroupTable implements Machine {
         }
     }
 
-    /** For tombstones, which may be too many for one batch and need not be atomic. */
+    /** Appends tombstones, which may be too many for one batch and need not be atomic. */
     void appendInPieces(List<Change> tombstones) {
         Change.inPieces(tombstones).forEach(journal::append);
     }
@@ -214,7 +214,7 @@ public final class GroupTable implements Machine {
         long settledBeforeMs = journal.reachedMs().orElse(0) - policy.checkIntervalMs();
         for (String id : ids()) {
             appendInPieces(offsets.expiredOf(id));
-            // Not at once: a group is empty and bare for a moment while its first member joins.
+            // Deletion waits an interval, as a group has no members or offsets while its first member joins.
             if (!store.groups().contains(id) && lastChangeMs(id) <= settledBeforeMs) {
                 find(id).filter(Group::isEmpty).ifPresent(unused -> appendInPieces(unused.deletion()));
             }
@@ -260,7 +260,7 @@ public final class GroupTable implements Machine {
                         .formatted(live.id(), live.kind() == GroupSummary.Kind.CLASSIC ? "classic" : "consumer"));
     }
 
-    /** A group's place in the table. */
+    /** A group's entry in the table, which is also its {@link GroupContext}. */
     private final class Seat implements GroupContext {
         final Map<String, Seat> neighbours;
         final String id;

@@ -9,7 +9,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
-/** How large an offset may be, and how long it is kept. */
+/** The settings for committed offsets: how large their metadata may be, and how long they are kept. */
 public record OffsetPolicy(int maxMetadataBytes, long retentionMs, long checkIntervalMs) {
     private static final Setting<Integer> MAX_METADATA = Setting.integer(
                     "offset.metadata.max.bytes", 0, Short.MAX_VALUE)

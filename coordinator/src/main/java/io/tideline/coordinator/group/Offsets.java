@@ -24,7 +24,10 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/** What may be done with offsets, under any protocol. Every method throws a {@link Failure} to refuse. */
+/**
+ * The commit, fetch, deletion and expiry of consumer offsets under any group protocol, like Kafka's
+ * {@code OffsetMetadataManager}. A request that is refused throws a {@link Failure}.
+ */
 public final class Offsets {
     private final GroupTable table;
     private final OffsetStore store;
@@ -38,13 +41,16 @@ public final class Offsets {
         this.policy = policy;
     }
 
-    /** Stores all or none. */
+    /** Handles OffsetCommit, and stores all of the offsets or none. */
     public void commit(String group, Caller caller, List<Commit> commits) {
         storeWith(journal::append, recordsFor(group, caller, commits, false));
         flushIfTopicDoes(commits);
     }
 
-    /** Stores all or none, to count once the transaction commits. For an operation submitted with this claim. */
+    /**
+     * Handles TxnOffsetCommit: stores all of the offsets or none, to take effect once the transaction commits. The
+     * calling operation must have been submitted with this {@code claim}.
+     */
     public void commitInTransaction(String group, Caller caller, List<Commit> commits, Claim claim) {
         storeWith(records -> journal.appendInTransaction(claim, records), recordsFor(group, caller, commits, true));
         flushIfTopicDoes(commits);
@@ -71,7 +77,7 @@ public final class Offsets {
         }
     }
 
-    /** Checks a commit, and returns what to append for it in this same turn of the loop. */
+    /** Validates a commit and returns its records, which must be appended in this same task of the loop. */
     private List<Change> recordsFor(String id, Caller caller, List<Commit> commits, boolean transactional) {
         Optional<Group> group = table.find(id);
         if (group.isPresent()) {
@@ -101,7 +107,9 @@ public final class Offsets {
         return records;
     }
 
-    /** @param partitions absent for all that the group has. A group that does not exist has none. */
+    /**
+     * @param partitions absent to fetch all of the group's offsets. A group that does not exist has none.
+     */
     public Fetched fetch(String id, Caller caller, Optional<List<PartitionName>> partitions) {
         table.find(id).ifPresent(group -> group.checkFetch(caller));
         Map<PartitionName, Committed> found = new LinkedHashMap<>();
@@ -110,7 +118,7 @@ public final class Offsets {
         } else {
             partitions.get().forEach(asked -> store.find(id, asked).ifPresent(offset -> found.put(asked, offset)));
         }
-        // Their tombstones may not be written yet.
+        // The offsets of a deleted topic may not have their tombstones yet.
         found.entrySet().removeIf(entry -> isOrphan(entry.getKey(), entry.getValue()));
         Set<PartitionName> unstable = new LinkedHashSet<>();
         for (PartitionName partition : partitions.isPresent() ? partitions.get() : found.keySet()) {
@@ -126,12 +134,12 @@ public final class Offsets {
         return store.count(id);
     }
 
-    /** As {@link #fetch}, for a client: a deposed coordinator gives no answer. */
+    /** Handles a client's OffsetFetch: {@link #fetch} with a leadership check, so that the answer is never stale. */
     public void fetchLatest(String id, Caller caller, Optional<List<PartitionName>> partitions, Reply<Fetched> reply) {
         journal.afterRollCall(fetch(id, caller, partitions), reply);
     }
 
-    /** Returns the topics that members subscribe to, whose offsets it has left alone. */
+    /** Handles OffsetDelete (KIP-496). Returns the topics that members subscribe to, whose offsets it has kept. */
     public Set<String> delete(String id, List<PartitionName> partitions) {
         if (!table.exists(id)) {
             throw GroupTable.unknownGroup(id);
@@ -162,7 +170,7 @@ public final class Offsets {
                     .orElse(Math.max(idleSinceMs, committed.commitTimeMs()) + policy.retentionMs());
             boolean expired =
                     reachedMs >= expiresMs && inUse.isPresent() && !inUse.get().contains(partition.topic());
-            // A tombstone would take the pending offset with it.
+            // A tombstone would also delete an offset that is pending in a transaction.
             if ((expired || isOrphan(partition, committed)) && !store.isPending(id, partition)) {
                 tombstones.add(OffsetRecord.deletionOf(id, partition));
             }

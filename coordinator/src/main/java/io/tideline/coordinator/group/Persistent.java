@@ -6,7 +6,7 @@ import io.tideline.replication.loop.Loop;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A timer whose task runs again for as long as the log refuses it, as it does while too few replicas are in sync. */
+/** A timer that retries its task for as long as the log refuses it, as it does while too few replicas are in sync. */
 final class Persistent implements Loop.Timer {
     private static final Logger LOG = LoggerFactory.getLogger(Persistent.class);
     private static final long RETRY_MS = 500;

@@ -4,8 +4,8 @@ import java.util.Set;
 import java.util.function.Function;
 
 /**
- * One way of running a group.
+ * A rebalance protocol, classic or consumer, as the group coordinator sees it.
  *
- * @param keyTypes of its records. Each key must begin with the group's id.
+ * @param keyTypes the key types of the protocol's records. Each key must begin with the group id.
  */
 public record Protocol(Class<? extends Group> type, Set<Integer> keyTypes, Function<GroupContext, Group> factory) {}

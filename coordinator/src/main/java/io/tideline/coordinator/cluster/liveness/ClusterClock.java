@@ -31,12 +31,14 @@ public final class ClusterClock implements BrokerClock {
     /** ZooKeeper may share this machine's clock, so peers get this long to be heard before the two expire anything. */
     static final long WAIT_FOR_PEERS_MS = 600_000;
 
-    /** A peer that has fallen silent may have had its clock set right since. */
+    /** How long a peer's clock reading counts. A peer that has fallen silent may have had its clock set right since. */
     static final long READING_LIFETIME_MS = 3_000;
 
     private static final Logger LOG = LoggerFactory.getLogger(ClusterClock.class);
 
-    /** A stamp may be this early. Within it the broker stamps with its own clock, which does not jitter as readings do. */
+    /**
+     * How early a timestamp may be. Within this the broker uses its own clock, which does not jitter as readings do.
+     */
     private static final long MAX_STAMP_LAG_MS = 1_000;
 
     private record Reading(long originMs, long heardAtUptimeMs) {}
@@ -70,7 +72,7 @@ public final class ClusterClock implements BrokerClock {
     private final long startedNanos;
     private volatile Estimate estimate = Estimate.of(List.of(), Long.MAX_VALUE);
 
-    // Guarded by this.
+    // The fields below are guarded by this object's lock.
     private final Map<Integer, Reading> peers = new TreeMap<>();
     private final Set<String> disagreeing = new HashSet<>();
     private OptionalLong agreedOriginMs = OptionalLong.empty();
@@ -110,7 +112,7 @@ public final class ClusterClock implements BrokerClock {
         return (monotonicNanos.getAsLong() - startedNanos) / 1_000_000;
     }
 
-    /** What peers are told. Were it the median, one wrong clock could come back as two. */
+    /** The time that heartbeats carry. If they carried the median, one wrong clock could count twice. */
     long ownWallMs() {
         return wall.millis();
     }
@@ -165,7 +167,7 @@ public final class ClusterClock implements BrokerClock {
     }
 
     private void compare(String other, long aheadMs) {
-        // Half the skew ends a disagreement, so that a clock near the limit does not fill the log.
+        // A disagreement ends only at half the limit, so that a clock near the limit does not fill the log.
         if (Math.abs(aheadMs) > MAX_SKEW_MS && disagreeing.add(other)) {
             LOG.warn(
                     "The clock of {} is {} s {} this broker's, which shows {}. Set the wrong one right, and check its"

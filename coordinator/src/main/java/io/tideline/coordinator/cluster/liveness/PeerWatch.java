@@ -19,25 +19,29 @@ import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 
 /**
- * Sends beats to every other broker and listens for theirs. A peer is suspect while it refuses a fresh connection, which
- * catches a dead process at once, or while either end misses the other's beats, which catches a frozen or cut-off one.
+ * The failure detector, which exchanges heartbeats with every other broker. A peer is suspect while it refuses a fresh
+ * connection, which catches a dead process at once, or while either end misses the other's heartbeats, which catches a
+ * frozen or cut-off one.
  *
- * <p>It has a loop to itself, so this broker's beats leave on time however busy its disk is. Any thread may call it.
+ * <p>It has a loop to itself, so this broker's heartbeats leave on time however busy its disk is. Any thread may call
+ * it.
  */
 public final class PeerWatch {
     private static final Logger LOG = LoggerFactory.getLogger(PeerWatch.class);
     private static final int BEATS_TO_SUSPECT = 8;
-    /** A process that has just started is slow to send its first beat. */
+    /** A process that has just started is slow to send its first heartbeat. */
     private static final int BEATS_OF_GRACE = 3 * BEATS_TO_SUSPECT;
 
     public interface Network {
-        /** Connects afresh. Call it on {@code loop}, which then owns the link. */
+        /** Opens a heartbeat stream on a new connection. Call it on {@code loop}, which then owns the stream. */
         Link<Beat> openPulse(Registration peer, Loop loop, Link.Listener<Beat> listener);
     }
 
     /**
-     * @param loop this watch's own
-     * @param listening the loops on which beats arrive
+     * What the failure detector works with.
+     *
+     * @param loop the detector's own loop
+     * @param listening the loops on which heartbeats arrive
      * @param clock is told the wall clock of each peer
      */
     public record Wiring(
@@ -61,7 +65,7 @@ public final class PeerWatch {
         wiring.loop().schedule(beatMs, this::tick);
     }
 
-    /** A fenced broker is watched too, since withdrawing the suspicion is what lets it come back. */
+    /** Updates the peers to watch. They include fenced brokers, which can rejoin only once they are not suspected. */
     public void onView(ClusterView view) {
         Map<String, Registration> wanted = new TreeMap<>();
         view.registrations().values().stream()
@@ -71,7 +75,7 @@ public final class PeerWatch {
         wiring.loop().execute(() -> watch(closed ? Map.of() : wanted));
     }
 
-    /** Listens to a stream that another broker has opened. On the link's loop. */
+    /** Listens to a heartbeat stream that another broker has opened. Call it on the stream's loop. */
     public Link.Listener<Beat> accept(Link<Beat> link) {
         link.requestMessage();
         return new Link.Listener<>() {
@@ -104,7 +108,7 @@ public final class PeerWatch {
             peer.missesUs = beat.getMissesYou();
             if (!peer.everHeard) {
                 peer.everHeard = true;
-                // It drops beats until it has learned of this run, and needs this broker's clock as soon as it starts.
+                // The peer dropped heartbeats until it learned of this process, and needs this broker's clock at once.
                 peer.beat();
             }
             if (beat.hasWallClockMs()) {
@@ -131,7 +135,7 @@ public final class PeerWatch {
         publish();
     }
 
-    /** A broker whose beats stop is fenced, so no fault may end the ticks. */
+    /** A broker whose heartbeats stop is fenced, so no exception may end the ticks. */
     private void tick() {
         if (closed) {
             return;
@@ -144,7 +148,7 @@ public final class PeerWatch {
     }
 
     private void beatAndListen() {
-        // While a loop of ours is stuck, beats may be waiting in its sockets. Silence then proves nothing.
+        // While one of this broker's loops is stuck, heartbeats may wait in its sockets. Silence then proves nothing.
         boolean listening = loopsUnheardFrom.compareAndSet(0, wiring.listening().size());
         if (listening) {
             wiring.listening().forEach(loop -> loop.execute(loopsUnheardFrom::decrementAndGet));
@@ -199,7 +203,7 @@ public final class PeerWatch {
             return refuses ? "cannot be reached" : missesUs ? "does not hear this one" : "has fallen silent";
         }
 
-        /** A fault with one peer must not keep beats from the others. Every tick tries again, so only the first is an error. */
+        /** Keeps a fault with one peer from stopping the others' heartbeats. Only the first is logged as an error. */
         void guarded(Runnable step) {
             try {
                 step.run();
@@ -220,7 +224,7 @@ public final class PeerWatch {
 
         void onTick() {
             probedSinceTick = false;
-            // After a cut, TCP can take far longer to try the old connection again than a new one takes to work.
+            // After a network partition, TCP's retransmission can take far longer than a new connection does.
             if ((isSilent() || missesUs) && ++ticksInDoubt % BEATS_TO_SUSPECT == 0) {
                 hangUp();
             }
@@ -255,7 +259,7 @@ public final class PeerWatch {
             }
         }
 
-        /** A connection that breaks is no evidence. The fresh one that is tried at once is the probe. */
+        /** A broken connection does not make the peer suspect. The new connection that is tried at once decides. */
         @Override
         public void onClosed(String reason) {
             link = null;

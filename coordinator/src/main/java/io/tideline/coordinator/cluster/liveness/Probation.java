@@ -3,7 +3,7 @@ package io.tideline.coordinator.cluster.liveness;
 import io.tideline.replication.loop.Loop;
 import org.jspecify.annotations.Nullable;
 
-/** How long a fenced broker waits before it registers again: twice as long each time, until it has been steady a while. */
+/** The backoff before a fenced broker registers again. It doubles each time, until the broker is stable for a while. */
 public final class Probation {
     private static final long FIRST_MS = 1_000;
     private static final long LONGEST_MS = 64_000;
@@ -21,7 +21,7 @@ public final class Probation {
         this.onServed = onServed;
     }
 
-    /** Begins the wait, the first time that it is asked about an epoch. */
+    /** Whether the backoff for this fenced broker epoch is over. The first call for an epoch starts it. */
     public boolean isServed(long epoch) {
         if (epoch != fencedEpoch) {
             fencedEpoch = epoch;

@@ -12,8 +12,9 @@ import java.util.Objects;
 import java.util.Optional;
 
 /**
- * What the suspicions in a view add up to. It takes at least two brokers, and a majority of the live ones, to condemn
- * another. So one cut link condemns nobody, and the smaller side of a split cannot condemn the larger.
+ * The quorum rule for fencing a broker. A broker is confirmed dead once at least two brokers, and a majority of the
+ * live ones, suspect it. So one broken link fences nobody, and the smaller side of a network partition cannot fence the
+ * larger.
  */
 public final class Verdicts {
     private static final int MIN_ACCUSERS = 2;
@@ -28,7 +29,7 @@ public final class Verdicts {
         return accusers >= MIN_ACCUSERS && 2 * accusers > live.size();
     }
 
-    /** One at a time, because fencing a broker also takes away its say about the others. */
+    /** Picks one broker at a time, because fencing a broker also discards its reports about the others. */
     public static Optional<Registration> nextToFence(ClusterView view) {
         return view.liveBrokers().stream()
                 .filter(broker -> isCondemned(broker, view))

@@ -9,8 +9,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Gives a {@link ClusterClock} the time that ZooKeeper put on this broker's registration. A broker registers before it
- * serves anything, so it has that second clock even if no peer is up. On the loop that talks to ZooKeeper.
+ * The reader that gives a {@link ClusterClock} the time that ZooKeeper put on this broker's registration. A broker
+ * registers before it serves anything, so it has that second clock even if no peer is up. It runs on the metadata loop.
  */
 public final class ZooKeeperClockReader {
     private static final Logger LOG = LoggerFactory.getLogger(ZooKeeperClockReader.class);

@@ -1,8 +1,8 @@
 /**
- * Finding a dead or cut-off broker sooner than ZooKeeper would. {@code PeerWatch} forms this broker's suspicions, which
- * go into its registration for all to see. {@code Verdicts} says what follows when most brokers agree.
+ * Failure detection that is faster than a ZooKeeper session timeout. {@code PeerWatch} finds the peers that this broker
+ * suspects, which go into its registration for all to see. {@code Verdicts} fences one when most brokers agree.
  *
- * <p>All of it is only for speed. A wrong verdict costs a change of leader, and epochs keep every acked record.
+ * <p>All of it is only for speed. A wrong suspicion costs a change of leader, and epochs keep every acked record.
  */
 @NullMarked
 package io.tideline.coordinator.cluster.liveness;

@@ -18,7 +18,7 @@ import org.slf4j.LoggerFactory;
 public final class MetadataCopy {
     private static final Logger LOG = LoggerFactory.getLogger(MetadataCopy.class);
 
-    /** Lets a failover's changes settle into one write, which then takes no time from it. */
+    /** The delay batches a failover's changes into one write, which then does not slow the failover. */
     private static final long MIN_DELAY_MS = 100;
 
     private static final int PARTITIONS_PER_MS_OF_DELAY = 2;
@@ -31,18 +31,20 @@ public final class MetadataCopy {
     private volatile @Nullable ClusterView newest;
     private volatile long savedRevision = -1;
 
-    // Owned by the loop.
+    // The two fields below belong to the loop.
     private boolean loaded;
     private boolean saving;
 
-    /** @param loop the cluster agent's */
+    /**
+     * @param loop the metadata loop
+     */
     public MetadataCopy(LogStore logs, Loop loop, Executor blocking) {
         this.logs = logs;
         this.loop = loop;
         this.blocking = blocking;
     }
 
-    /** Any thread; blocks. Returns whether the files are up to date. */
+    /** Writes the files, and returns whether they are up to date. It blocks, and any thread may call it. */
     public synchronized boolean save() {
         ClusterView view = newest;
         if (view != null && revisionOf(view) != savedRevision) {
@@ -57,7 +59,7 @@ public final class MetadataCopy {
         return true;
     }
 
-    /** On the loop. The first call reads the files. */
+    /** Returns the newest copy. The first call reads the files. Call it on the loop. */
     Optional<ClusterView> get() throws IOException {
         if (!loaded) {
             for (var file : logs.readFromEachDirectory(MetadataFile.NAME).entrySet()) {
@@ -71,7 +73,7 @@ public final class MetadataCopy {
         return Optional.ofNullable(newest);
     }
 
-    /** On the loop. Takes a view that follows from the copy, or that a recovery has put in its place. */
+    /** Takes metadata that follows from the copy, or that a recovery has put in its place. Call it on the loop. */
     void update(ClusterView view) {
         if (view.level().isAtLeast(FeatureLevel.V2)) {
             ClusterView before = newest;
@@ -79,8 +81,7 @@ public final class MetadataCopy {
             if (before != null
                     && before.revision().value().recoveredAt()
                             != view.revision().value().recoveredAt()) {
-                // Before the broker acts in the raised epochs: another recovery from the old copy would give them out
-                // again.
+                // Saved before the broker uses the raised epochs, which a recovery from the old copy would reuse.
                 save();
             }
             saveSoon(0);
@@ -88,8 +89,8 @@ public final class MetadataCopy {
     }
 
     /**
-     * On the loop; blocks. Keeps a copy that a recovery has left out, since it may be the only record of some topic or
-     * user.
+     * Keeps a copy that a recovery has left out, since it may be the only record of some topic or user. It blocks. Call
+     * it on the loop.
      */
     void setAside() throws IOException {
         ClusterView view = newest;

@@ -25,14 +25,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps one broker from acting in a ZooKeeper that has lost data, and carries out {@code cluster recover}. A broker
- * that notices says so in ZooKeeper, so that those whose copies are too old to show it wait too. Belongs to the cluster
- * agent's loop.
+ * The recovery from a ZooKeeper that has lost data: it keeps this broker from acting there, and carries out
+ * {@code cluster recover}. A broker that notices the loss says so in ZooKeeper, so that those whose copies are too old
+ * to show it wait too. It belongs to the metadata loop.
  */
 public final class MetadataRecovery {
     private static final Logger LOG = LoggerFactory.getLogger(MetadataRecovery.class);
 
-    /** What the agent may do with the tree that it has read. */
+    /** Whether the broker may act on the metadata that it has read. */
     public sealed interface Verdict {}
 
     /** @param superseded whether this broker had acted on metadata that a recovery has since left out */
@@ -44,7 +44,7 @@ public final class MetadataRecovery {
     /** The answer to {@code cluster recover}. */
     public sealed interface Outcome {}
 
-    /** Another broker has a newer copy. */
+    /** Another broker has a newer copy, so the request must go there. */
     public record AskBroker(Registration source) implements Outcome {}
 
     public record Planned(RecoveryPlan plan) implements Outcome {}
@@ -62,9 +62,10 @@ public final class MetadataRecovery {
     }
 
     /**
-     * Compares what the mirror has just read with the copy, and makes this broker's node among the waiting ones match.
+     * Compares what was just read from ZooKeeper with the local copy, and creates or deletes this broker's
+     * {@link WaitingBroker} znode to match.
      *
-     * @param clusterId that of this broker's logs. The tree must not be of another.
+     * @param clusterId the cluster id of this broker's logs. The tree must not be another cluster's.
      */
     public Verdict check(Optional<ClusterView> found, Optional<String> clusterId) throws StoreException, IOException {
         Optional<ClusterView> known = copy.get();
@@ -90,7 +91,7 @@ public final class MetadataRecovery {
                         + ". The logs are untouched. Check zookeeper.connect; if ZooKeeper has lost data, start every broker and run 'tideline cluster recover'.");
     }
 
-    /** The agent acts on this view. */
+    /** Updates the local copy with metadata that the broker is about to act on. */
     public void accept(ClusterView view, Proceed verdict) throws IOException {
         if (verdict.superseded()) {
             copy.setAside();
@@ -99,7 +100,7 @@ public final class MetadataRecovery {
     }
 
     /**
-     * Blocks.
+     * Plans a recovery, and carries it out if {@code execute}. It blocks.
      *
      * @param without the brokers that the operator knows to be absent
      * @throws Failure if there is nothing to recover, or if {@code execute} and other brokers are absent
@@ -162,7 +163,7 @@ public final class MetadataRecovery {
         }
     }
 
-    /** The waiting brokers of this cluster whose copies have what the tree lacks. A recovery has dealt with those below it. */
+    /** This cluster's waiting brokers whose copies have what ZooKeeper lacks, unless a recovery has dealt with that. */
     private Stream<WaitingBroker> witnesses(Optional<ClusterView> found, Optional<String> clusterId) {
         Optional<String> cluster = clusterId.or(() -> found.map(ClusterView::clusterId));
         long recoveredAt =
@@ -181,7 +182,7 @@ public final class MetadataRecovery {
         return found.get().revision().value().fateOf(seen.revision().value());
     }
 
-    /** A controller raises the revision with whatever it deletes, so here someone else has deleted nodes. */
+    /** Whether znodes were deleted by hand: a controller raises the revision with whatever it deletes. */
     private static boolean lacksNodesOf(ClusterView seen, ClusterView found) {
         return found.revision().value().equals(seen.revision().value())
                 && (!found.topics().keySet().containsAll(seen.topics().keySet())
@@ -190,7 +191,7 @@ public final class MetadataRecovery {
                                 < seen.access().credentials().size());
     }
 
-    /** Takes the place of a node that an earlier run or session has left, but not of another broker's with this id. */
+    /** Writes this broker's waiting znode. It replaces an earlier process's or session's, but not another broker's. */
     private void announce(WaitingBroker wanted) throws StoreException {
         WaitingBroker other = mirror.waiting().get(self.id());
         if (other != null && !other.run().sharesAddressOrDirectoriesWith(self)) {

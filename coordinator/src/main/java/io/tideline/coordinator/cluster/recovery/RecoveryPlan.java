@@ -35,7 +35,7 @@ public record RecoveryPlan(ClusterView copy, Map<Integer, WaitingBroker> waiting
 
     private static final long REVISION_MARGIN = 1_000_000;
 
-    /** Leaves out the brokers that the operator named, and those that have none of the disks that their copies are on. */
+    /** Makes a plan without the brokers that the operator named, and those that have none of their former disks. */
     static RecoveryPlan of(ClusterView copy, Map<Integer, WaitingBroker> waiting, Set<Integer> without) {
         Map<Integer, WaitingBroker> present = new TreeMap<>(waiting);
         present.keySet().removeAll(without);
@@ -66,7 +66,9 @@ public record RecoveryPlan(ClusterView copy, Map<Integer, WaitingBroker> waiting
         return states().filter(state -> !isCertain(state)).count();
     }
 
-    /** @param termId of the broker that will write it, and never used before */
+    /**
+     * @param termId a term id for the broker that will write the tree, which was never used before
+     */
     ClusterView rebuilt(String termId) {
         Map<Integer, Versioned<Member>> members = new TreeMap<>();
         copy.members()
@@ -108,7 +110,7 @@ public record RecoveryPlan(ClusterView copy, Map<Integer, WaitingBroker> waiting
         if (!isCertain(state)) {
             doubtful.addAll(electable);
             electable.clear();
-            // As many may be left out as may have lost their logs in any election of the longest.
+            // Absent replicas may be left out, up to the number of lost logs that an unclean recovery tolerates.
             if (state.canSpare(
                     doubtful.stream()
                             .filter(broker -> !waiting.containsKey(broker))
@@ -134,7 +136,7 @@ public record RecoveryPlan(ClusterView copy, Map<Integer, WaitingBroker> waiting
                 state.released());
     }
 
-    /** Whether no replica can have acted on a later state. One that crashed may have, before its own copy was written. */
+    /** Whether no replica can have acted on a later state. One that crashed may have, before its copy was written. */
     private boolean isCertain(PartitionState state) {
         return state.replicas().stream()
                 .allMatch(broker -> Optional.ofNullable(waiting.get(broker))

@@ -13,8 +13,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Finds the logs that may agree with a leader's by their epochs and still hold other records, and marks them before the broker
- * registers. A marked replica sets its log aside and copies the leader's, unless it is elected first.
+ * The check for stale logs, which may agree with a leader's by their leader epochs and still hold other records. It
+ * marks them before the broker registers. A marked replica sets its log aside and copies the leader's, unless it is
+ * elected first.
  */
 public final class StaleLogs {
     private static final Logger LOG = LoggerFactory.getLogger(StaleLogs.class);
@@ -22,9 +23,9 @@ public final class StaleLogs {
     private StaleLogs() {}
 
     /**
-     * Blocks.
+     * Marks the stale logs. It blocks.
      *
-     * @param last this broker's last admitted run
+     * @param last the state of this broker's last admitted process
      * @param superseded whether the broker has acted on metadata that a recovery left out, and so may have written in
      *     epochs that others used too
      */

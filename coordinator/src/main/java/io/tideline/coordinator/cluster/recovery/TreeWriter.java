@@ -17,13 +17,13 @@ import java.util.Optional;
 import java.util.OptionalLong;
 
 /**
- * Replaces the stored tree with a view. The cluster node goes first and comes back last, so brokers never act on half a
- * tree, and an attempt that is cut short can be repeated.
+ * The writer that replaces the tree in ZooKeeper with a {@link ClusterView}. The cluster znode is deleted first and
+ * created last, so brokers never act on half a tree, and an attempt that is cut short can be repeated.
  */
 final class TreeWriter {
     private TreeWriter() {}
 
-    /** Blocks. */
+    /** Rewrites the tree, and blocks until that is done. */
     static void replace(MetadataStore store, ClusterView view) throws StoreException {
         int controllerEpoch = takeOver(store, view.seat().epoch());
         List<Write> writes = new ArrayList<>();
@@ -56,7 +56,7 @@ final class TreeWriter {
         return epoch;
     }
 
-    /** Children first. */
+    /** The znodes of the old tree, children first. */
     private static List<String> pathsToDelete(MetadataStore store) throws StoreException {
         List<String> paths = new ArrayList<>();
         List<String> level = store.children(List.of("")).stream()

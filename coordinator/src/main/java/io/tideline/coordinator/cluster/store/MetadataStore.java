@@ -12,20 +12,20 @@ public interface MetadataStore {
     /** @param owner the session of an ephemeral node, or 0 */
     record Node(String value, int version, long owner) {}
 
-    /** Called on the store's own thread. A change is announced before any read returns its result. */
+    /** A watch on the tree, called on the store's own thread. It hears of a change before any read shows it. */
     interface Listener {
         void onChanged(String path);
 
-        /** The connection came or went, so changes may have gone unannounced. {@link #watch} must be called again. */
+        /** The connection came or went, so changes may have been missed. {@link #watch} must be called again. */
         void onConnectionChanged();
     }
 
     void connect(Listener listener);
 
-    /** Announces every later change in the tree, whose root it creates if need be. */
+    /** Reports every later change in the tree to the listener, and creates the tree's root if need be. */
     void watch() throws StoreException;
 
-    /** Ephemeral nodes last as long as the session that created them. */
+    /** The current session's id. Ephemeral nodes last as long as the session that created them. */
     long session() throws StoreException;
 
     /** One result for each path. The reads are not atomic as a group. */

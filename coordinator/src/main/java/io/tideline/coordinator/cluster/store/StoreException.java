@@ -19,7 +19,7 @@ public final class StoreException extends Exception {
         return new StoreException("ZooKeeper at " + address + " failed: " + cause.getMessage(), cause, false);
     }
 
-    /** The store is fine, but held something other than what the write expected. */
+    /** Whether the store works, but held something other than what the write expected. */
     public boolean isConflict() {
         return conflict;
     }

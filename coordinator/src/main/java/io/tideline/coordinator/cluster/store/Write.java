@@ -1,12 +1,12 @@
 package io.tideline.coordinator.cluster.store;
 
-/** One step of an atomic write. A version that does not match fails them all. */
+/** One operation of a ZooKeeper transaction (multi). A version that does not match fails the whole transaction. */
 public sealed interface Write {
     int ANY_VERSION = -1;
 
     String path();
 
-    /** What it adds to a request, generously. */
+    /** A generous estimate of the bytes that this operation adds to a request. */
     default int bytes() {
         return 128 + path().length();
     }

@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
 
-/** Splits writes into transactions that ZooKeeper takes. */
+/** The splitting of writes into transactions that are small enough for ZooKeeper. */
 public final class WriteBatches {
     /** ZooKeeper drops the connection, with no hint why, on a request over 1 MB. */
     private static final int TRANSACTION_BYTES = 512 << 10;

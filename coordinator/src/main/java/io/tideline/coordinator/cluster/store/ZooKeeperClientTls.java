@@ -10,8 +10,8 @@ import org.apache.zookeeper.common.ClientX509Util;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives ZooKeeper's client our TLS in place of its own, which takes no separate key file and only one form of key. The
- * client makes an instance from the class's name for each connection, so a process has one set of files.
+ * The TLS context for ZooKeeper's client, whose own takes no separate key file and only one form of key. The client
+ * makes an instance from the class's name for each connection, so a process has one set of files.
  */
 public final class ZooKeeperClientTls implements Supplier<SSLContext> {
     private static volatile @Nullable Tls ofProcess;

@@ -22,7 +22,7 @@ import org.apache.zookeeper.data.ACL;
 import org.apache.zookeeper.data.Id;
 import org.apache.zookeeper.server.auth.DigestAuthenticationProvider;
 
-/** How a broker proves itself to ZooKeeper, and to whom its nodes are open. */
+/** A broker's security settings for ZooKeeper: TLS, digest authentication, and the ACLs of its znodes. */
 public final class ZooKeeperSecurity {
     private static final Setting<List<String>> PASSWORDS = Setting.list("zookeeper.password", Function.identity())
             .secret()
@@ -82,7 +82,9 @@ public final class ZooKeeperSecurity {
                 .toList();
     }
 
-    /** Lists that ZooKeeper may search for null, which an immutable one would not stand. */
+    /**
+     * The ACL for znodes. The list is mutable because ZooKeeper may search it for null, which immutable ones refuse.
+     */
     List<ACL> acl() {
         List<ACL> acl = new ArrayList<>(closesNodes() ? List.of() : ZooDefs.Ids.OPEN_ACL_UNSAFE);
         passwords.stream()

@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The store in ZooKeeper, under {@code /tideline} within the connect string's chroot. */
+/** The {@link MetadataStore} in ZooKeeper, under {@code /tideline} within the connect string's chroot. */
 public final class ZooKeeperStore implements MetadataStore {
     private static final Logger LOG = LoggerFactory.getLogger(ZooKeeperStore.class);
     private static final int CONNECTION_WAIT_MS = 1_000;
@@ -120,7 +120,9 @@ public final class ZooKeeperStore implements MetadataStore {
         }
     }
 
-    /** For nodes from before there was a password, or before it changed. Parents first, so that none can be added behind. */
+    /**
+     * Sets the ACL on znodes from before the present password. Parents go first, so that no child can be slipped in.
+     */
     private void closeToOthers() throws StoreException {
         List<ACL> wanted = security.acl();
         for (List<String> level = List.of(""); !level.isEmpty(); level = children(level)) {
@@ -168,7 +170,10 @@ public final class ZooKeeperStore implements MetadataStore {
         });
     }
 
-    /** One request, because a failover changes every partition's node at once. In the background, as {@link #pipelined} is. */
+    /**
+     * Reads in one request, as a failover changes every partition at once. It is asynchronous for the same reason as
+     * {@link #pipelined}.
+     */
     private CompletableFuture<List<OpResult>> readTogether(List<String> paths) throws Exception {
         CompletableFuture<List<OpResult>> answer = new CompletableFuture<>();
         AsyncCallback.MultiCallback callback = (code, path, context, results) -> {
@@ -209,7 +214,7 @@ public final class ZooKeeperStore implements MetadataStore {
         return children;
     }
 
-    /** On Curator's connection, but without its builders, whose cost for each operation adds up in a large election. */
+    /** Uses Curator's connection but not its builders, whose cost for each operation adds up in a large election. */
     @Override
     public void write(List<Write> writes) throws StoreException {
         List<Op> operations = new ArrayList<>();
@@ -237,7 +242,7 @@ public final class ZooKeeperStore implements MetadataStore {
         }
     }
 
-    /** Background results come on ZooKeeper's event thread, behind the notices of every change that they reflect. */
+    /** Calls asynchronously, so that results come on ZooKeeper's event thread, after the watches that they reflect. */
     private List<Optional<CuratorEvent>> pipelined(List<String> paths, BackgroundCall call) throws StoreException {
         return call(() -> {
             List<CompletableFuture<CuratorEvent>> pending = new ArrayList<>();

@@ -10,7 +10,7 @@ import io.tideline.coordinator.access.Words;
 import io.tideline.coordinator.cluster.store.MetadataStore.Node;
 import java.util.Base64;
 
-/** As {@link Values}, for credentials and ACLs. */
+/** The JSON format of credentials and ACLs in ZooKeeper. {@link Values} has that of all other znodes. */
 public final class AccessValues {
     private AccessValues() {}
 

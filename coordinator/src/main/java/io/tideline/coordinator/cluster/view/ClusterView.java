@@ -15,12 +15,12 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * The whole cluster as it was stored at one moment. Maps iterate in key order.
+ * An immutable image of the cluster's metadata, as ZooKeeper held it at one moment. Maps iterate in key order.
  *
  * @param revision {@link Revision#NONE} below feature level 2
- * @param lastBrokerEpoch the highest given out so far
+ * @param lastBrokerEpoch the highest broker epoch given out so far
  * @param sessions broker id to the ZooKeeper session that holds its registration
- * @param orphans partition nodes that belong to no topic, left by a deletion or an unfinished creation. Children come
+ * @param orphans partition znodes that belong to no topic, left by a deletion or an unfinished creation. Children come
  *     before their parent.
  */
 public record ClusterView(
@@ -46,7 +46,7 @@ public record ClusterView(
         return Optional.ofNullable(members.get(broker)).map(Versioned::value);
     }
 
-    /** What the view will be once this has replaced what is stored of that broker. */
+    /** The image as it will be once this broker state has replaced the stored one. */
     public ClusterView withMember(Member member) {
         Map<Integer, Versioned<Member>> changed = new TreeMap<>(members);
         changed.computeIfPresent(member.id(), (id, stored) -> new Versioned<>(member, stored.version() + 1));
@@ -106,7 +106,7 @@ public record ClusterView(
                 .findFirst();
     }
 
-    /** Whom {@code from} should call to reach {@code to}: that broker, or if their link is cut, one that hears both. */
+    /** The next hop from one broker to another: {@code to}, or a relay if the link between the two is down. */
     public Registration nextHop(int from, Registration to) {
         Set<Long> unreachable = registration(from).map(Registration::suspects).orElse(Set.of());
         if (!unreachable.contains(to.epoch())) {
@@ -120,7 +120,9 @@ public record ClusterView(
                 .orElse(to);
     }
 
-    /** @throws Failure if there is none */
+    /**
+     * @throws Failure if the topic does not exist
+     */
     public Topic topic(String name) {
         Topic topic = topics.get(name);
         if (topic == null) {
@@ -132,13 +134,15 @@ public record ClusterView(
         return topic;
     }
 
-    /** @throws Failure if there is none */
+    /**
+     * @throws Failure if the partition does not exist
+     */
     public PartitionState partition(PartitionName name) {
         List<PartitionState> partitions = topic(name.topic()).partitions();
         if (name.partition() < 0 || name.partition() >= partitions.size()) {
             throw new Failure(
                     ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
-                    // Not formatted(), which is slow for a request that is refused once for each of its partitions.
+                    // formatted() would be too slow for a request that is refused once for each of its partitions.
                     "Topic '" + name.topic() + "' has no partition " + name.partition() + ". It has 0 to "
                             + (partitions.size() - 1) + ".");
         }

@@ -3,9 +3,10 @@ package io.tideline.coordinator.cluster.view;
 import java.util.OptionalLong;
 
 /**
- * Who is the controller. The seat is vacant once its holder's registration is gone.
+ * The controller's znode, which names the active controller. There is none once that broker's registration is gone.
  *
- * @param epoch the node's version. Every controller write checks it, so taking the seat fences the last holder.
- * @param brokerEpoch the holder's registration
+ * @param epoch the controller epoch, which is the znode's version. Every controller write checks it, so a new
+ *     controller fences the last one.
+ * @param brokerEpoch the broker epoch of the controller's registration
  */
 public record ControllerSeat(int epoch, OptionalLong brokerEpoch) {}

@@ -4,25 +4,24 @@ import java.util.OptionalLong;
 import java.util.Set;
 
 /**
- * What the controller has made of a broker's registration. An admission or a handover is written only after
- * every partition state that follows from it, so whoever sees it has seen those too.
+ * A broker's state, which the controller writes in response to its registration. An admission or a handoff is written
+ * only after every partition state that follows from it, so whoever sees it has seen those too.
  *
- *
- * @param directories the ids of the log directories that the admitted run had. Empty below feature level 2.
+ * @param directories the ids of the log directories that the admitted process had. Empty below feature level 2.
  */
 public record Member(int id, long epoch, String incarnation, Status status, Set<String> directories) {
     public enum Status {
         ACTIVE,
-        /** It has been relieved of every partition that another broker could take. */
+        /** The broker has handed off every partition that another broker could take. */
         STOPPING,
-        /** Its peers took it for dead. It must register again to count. */
+        /** Its peers have confirmed the broker dead. It must register again to be admitted. */
         FENCED,
         GONE
     }
 
     /**
-     * Whether a registration is of this member's run, or follows its clean stop, and so has all that this run wrote. A
-     * clean stop of any other run may hide a crash before it.
+     * Whether a registration is from this same process, or follows its clean shutdown, and so has all that it wrote. A
+     * clean shutdown of any other process may hide a crash before it.
      */
     public boolean isContinuedBy(Registration registration) {
         return incarnation.equals(registration.incarnation())

@@ -13,10 +13,10 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * This broker's copy of the store. One thread refreshes it and writes through it.
+ * This broker's cache of the metadata in ZooKeeper. One thread refreshes it and writes through it.
  *
- * <p>The store announces a change before any read shows it. So when every announced node has been read and no new notice
- * has come, the copy is what the store held at one moment. Only then is it turned into a view.
+ * <p>A watch fires before any read shows its change. So when every changed znode has been read and no further watch has
+ * fired, the cache is what ZooKeeper held at one moment. Only then does it become a {@link ClusterView}.
  */
 public final class Mirror {
     private final MetadataStore store;
@@ -25,7 +25,7 @@ public final class Mirror {
     private Optional<ClusterView> view = Optional.empty();
     private boolean readSinceView;
 
-    // Guarded by this.
+    // The two fields below are guarded by this object's lock.
     private final Set<String> stalePaths = new LinkedHashSet<>();
     private boolean allStale = true;
 
@@ -52,9 +52,9 @@ public final class Mirror {
     }
 
     /**
-     * Catches up, however long that takes.
+     * Catches up with ZooKeeper, however long that takes.
      *
-     * @return empty if no cluster has been founded
+     * @return empty if no cluster has been created
      */
     public Optional<ClusterView> refresh() throws StoreException {
         catchUp(Integer.MAX_VALUE);
@@ -62,9 +62,9 @@ public final class Mirror {
     }
 
     /**
-     * Reads what has been announced, then what was announced meanwhile, and so on.
+     * Reads the znodes that have changed, then those that changed meanwhile, and so on.
      *
-     * @return false if it stopped after {@code maxRounds}, with no new view. The next call goes on from there.
+     * @return false if it stopped after {@code maxRounds}, with no new image. The next call goes on from there.
      */
     public boolean catchUp(int maxRounds) throws StoreException {
         try {
@@ -90,12 +90,12 @@ public final class Mirror {
         }
     }
 
-    /** As of the last time that the copy caught up. Empty if no cluster had been founded. */
+    /** The image from the last time that the cache caught up. Empty if no cluster had been created. */
     public Optional<ClusterView> view() {
         return view;
     }
 
-    /** As it was last read, which may be later than the {@link #view}. */
+    /** A broker's registration as it was last read, which may be newer than the {@link #view}. */
     public Optional<Versioned<Registration>> registration(int broker) {
         return builder.registration(broker);
     }
@@ -105,7 +105,7 @@ public final class Mirror {
         return builder.waiting();
     }
 
-    /** Whatever comes of it, the next refresh shows the truth about these nodes. */
+    /** Writes to ZooKeeper. Whether or not that succeeds, the next refresh reads these znodes again. */
     public void write(List<Write> writes) throws StoreException {
         try {
             store.write(writes);

@@ -9,16 +9,16 @@ import io.tideline.coordinator.access.Words;
 import io.tideline.model.TopicId;
 import java.util.List;
 
-/** Where things are stored, below the store's root. */
+/** The paths of the znodes, below the store's root. */
 public final class Paths {
     public static final String CLUSTER = "/cluster";
     public static final String CONTROLLER = "/controller";
     public static final String BROKER_EPOCH = "/broker-epoch";
 
-    /** From feature level 2 on. */
+    /** This znode exists from feature level 2 on. */
     public static final String REVISION = "/revision";
 
-    /** Made by the first broker that waits for a recovery, since it may be all that the tree holds. */
+    /** The first broker that waits for a recovery creates this znode, since it may be all that the tree holds. */
     public static final String RECOVERY = "/recovery";
 
     static final String REGISTRATIONS = "/registrations";
@@ -30,7 +30,7 @@ public final class Paths {
     static final String CREDENTIALS = "/credentials";
     static final String ACLS = "/acls";
 
-    /** Persistent, so that ZooKeeper never reaps one that is empty for a while. */
+    /** The parent znodes. They are persistent, so that ZooKeeper never reaps one that is empty for a while. */
     public static final List<String> FOLDERS =
             List.of(REGISTRATIONS, MEMBERS, WITHDRAWALS, TOPICS, PARTITIONS, TOMBSTONES, CREDENTIALS, ACLS);
 
@@ -68,7 +68,7 @@ public final class Paths {
         return TOMBSTONES + "/" + tombstone.topic() + "." + tombstone.broker();
     }
 
-    /** A user's name may hold what a node's cannot. */
+    /** The user's name is hashed, because it may have characters that a znode's name cannot. */
     public static String credential(Credential.Key key) {
         return CREDENTIALS + "/" + Hashing.sha256().hashString(key.user(), UTF_8) + "." + Words.of(key.mechanism());
     }

@@ -9,16 +9,17 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * What a running broker says of itself. It lasts as long as the broker's ZooKeeper session.
+ * A broker's registration: the ephemeral znode that lasts as long as its ZooKeeper session.
  *
- * @param epoch higher than that of every earlier registration in the cluster
- * @param incarnation names one run of the broker's process
- * @param maxLevel the number of the highest feature level that it supports, which may be above any that this broker knows
+ * @param epoch the broker epoch (KIP-380), which is higher than that of every earlier registration in the cluster
+ * @param incarnation the id of one run of the broker's process
+ * @param maxLevel the number of the highest feature level that it supports, which may be above any that this broker
+ *     knows
  * @param directoryId the ids of its log directories, sorted, with commas between
- * @param cleanEpoch the epoch under which its logs were last closed in good order, if they were
+ * @param cleanEpoch the broker epoch of its last shutdown, if that was clean
  * @param listeners advertised addresses, by listener name
- * @param stopping it asks to be relieved of its partitions, because it is about to exit or its disk is stuck
- * @param suspects the epochs of the brokers that it cannot reach or hear
+ * @param stopping whether it asks to hand off its partitions, as when it is about to exit or its disk is stuck
+ * @param suspects the broker epochs of the peers that it cannot reach, or gets no heartbeats from
  */
 public record Registration(
         int id,
@@ -42,7 +43,7 @@ public record Registration(
         return address;
     }
 
-    /** A broker holds its port and the locks of its directories, so whoever had either before it is dead. */
+    /** A broker holds its port and the locks of its directories, so an earlier process with either is dead. */
     public boolean sharesAddressOrDirectoriesWith(Registration other) {
         return directoryId.equals(other.directoryId) || grpcAddress().equals(other.grpcAddress());
     }

@@ -5,9 +5,9 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * How far the stored metadata has come, and by which way. Every transaction of a controller raises it. The number alone
- * would not show that ZooKeeper was restored from a backup, because a broker that has not noticed may write past it
- * again. So it keeps the latest terms too, as a log keeps its leader epochs.
+ * The version of the stored metadata, with its recent history. Every transaction of a controller raises it. The number
+ * alone would not show that ZooKeeper was restored from a backup, because a broker that has not noticed may write past
+ * it again. So it keeps the latest terms too, as a log keeps its leader epochs.
  *
  * @param terms oldest first
  * @param recoveredAt the number that the last {@code cluster recover} went on from, or 0. It is far above all earlier
@@ -23,11 +23,11 @@ public record Revision(long number, List<Term> terms, long recoveredAt) {
 
     /** What became of a revision that a broker has seen. */
     public enum Fate {
-        /** It led to this one. */
+        /** The revision that the broker saw is in this one's history. */
         KEPT,
         /** An operator has recovered the cluster from a copy that lacked it. */
         SUPERSEDED,
-        /** ZooKeeper has gone back. */
+        /** ZooKeeper has lost it, as after a restore from a backup. */
         LOST
     }
 

@@ -16,7 +16,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** One stored value: a JSON object stamped with the format version. What is absent or empty is left out. */
+/** A znode's value: a JSON object stamped with the format version. Absent and empty fields are left out. */
 final class StoredJson {
     /** The format of the cluster node is the feature level, so that a broker which lacks that level cannot read it. */
     private static final int NEWEST_FORMAT = FeatureLevel.LATEST.number();

@@ -2,5 +2,7 @@ package io.tideline.coordinator.cluster.view;
 
 import io.tideline.model.TopicId;
 
-/** Tells one broker, whenever it is next up, that a topic was deleted. The broker removes it when the logs are gone. */
+/**
+ * The marker that tells one broker, whenever it is up, to delete a topic's logs. The broker then removes the marker.
+ */
 public record Tombstone(TopicId topic, int broker) {}

@@ -7,8 +7,10 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * @param version of the topic's own node
- * @param settings only its overrides
+ * A topic and the states of its partitions.
+ *
+ * @param version the version of the topic's own znode
+ * @param settings only the topic's overrides
  */
 public record Topic(
         String name, TopicId id, int version, Map<String, String> settings, List<PartitionState> partitions) {

@@ -19,14 +19,14 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** What is stored at each of the {@link Paths}. Fields are spelled out, so that no rename can change the format. */
+/** The JSON format of each znode in {@link Paths}. Fields are spelled out, so that no rename can change the format. */
 public final class Values {
-    /** A topic's own node. Its partitions have theirs. */
+    /** The value of a topic's own znode. Each partition has a znode of its own. */
     public record TopicDefinition(TopicId id, int partitions, Map<String, String> settings) {}
 
     private Values() {}
 
-    /** For a node that matters only by being there. */
+    /** The value of a znode that matters only by existing. */
     public static String marker() {
         return StoredJson.create().toString();
     }
@@ -178,7 +178,7 @@ public final class Values {
                 TopicId.parse(json.text("id")), json.integer("partitions"), Map.copyOf(json.texts("settings")));
     }
 
-    /** The state's version is that of its node. */
+    /** Encodes a partition's state without its version, which is that of the znode. */
     public static String of(PartitionState state) {
         Map<String, String> logEnds = new TreeMap<>();
         state.logEnds()

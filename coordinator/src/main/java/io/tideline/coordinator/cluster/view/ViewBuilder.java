@@ -21,9 +21,9 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns nodes into views. It decodes a node once. A topic that did not change is the same object in the next view, and so
- * is the map of them all. Partitions that changed together and are alike share one state: a failover leaves thousands in a
- * handful of states.
+ * The builder that decodes znodes, each only once, into a {@link ClusterView}. A topic that did not change is the same
+ * object in the next image, and so is the map of all topics. Partitions that changed together and are alike share one
+ * state object: a failover leaves thousands of partitions in a handful of states.
  */
 final class ViewBuilder {
     private final Map<String, Node> singletons = new HashMap<>();
@@ -52,7 +52,7 @@ final class ViewBuilder {
         }
     }
 
-    /** Empty if no cluster has been founded. The nodes put so far must have been there together. */
+    /** Returns the image, or empty if there is no cluster. The znodes put so far must be from one moment. */
     Optional<ClusterView> build() {
         statesSinceLastView.clear();
         if (!singletons.containsKey(Paths.CLUSTER)) {

@@ -4,11 +4,11 @@ import io.tideline.coordinator.cluster.store.MetadataStore.Node;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** Turns a view into the persistent nodes that hold it, and back. */
+/** The conversion of a {@link ClusterView} to the persistent znodes that hold it, and back. */
 public final class ViewNodes {
     private ViewNodes() {}
 
-    /** By path, parents first. */
+    /** Returns the znodes by path, parents first. */
     public static Map<String, Node> of(ClusterView view) {
         Map<String, Node> nodes = new LinkedHashMap<>();
         nodes.put(Paths.CLUSTER, node(Values.cluster(view.clusterId(), view.level()), 0));
@@ -32,7 +32,9 @@ public final class ViewNodes {
         return nodes;
     }
 
-    /** @throws UnreadableClusterException if they are not what {@link #of} returns */
+    /**
+     * @throws UnreadableClusterException if the znodes are not what {@link #of} returns
+     */
     public static ClusterView toView(Map<String, Node> nodes) {
         var builder = new ViewBuilder();
         nodes.forEach(builder::put);

@@ -3,9 +3,10 @@ package io.tideline.coordinator.cluster.view;
 import java.util.Optional;
 
 /**
- * A broker that waits for {@code cluster recover}, as it tells the others in an ephemeral node.
+ * The ephemeral znode by which a broker tells the others that it waits for {@code cluster recover}.
  *
- * @param run what it would register, without an epoch
- * @param lostRevision that of its copy of the metadata, if ZooKeeper lacks it. Otherwise it waits only because others do.
+ * @param run what the broker would register, without an epoch
+ * @param lostRevision the revision of its copy of the metadata, if ZooKeeper lacks that. Otherwise the broker waits
+ *     only because others do.
  */
 public record WaitingBroker(Registration run, Optional<String> clusterId, Optional<Revision> lostRevision) {}

@@ -2,8 +2,8 @@ package io.tideline.coordinator.cluster.view;
 
 /** How far an operator has taken a broker out of service. It outlasts the broker's restarts. */
 public enum Withdrawal {
-    /** It leads only what no other broker can, and stays in sync, so stopping it moves nothing. */
+    /** The broker leads only what no other broker can, and stays in sync, so stopping it moves no leader. */
     DRAINED,
-    /** Drained, and to hold no replicas. */
+    /** The broker is decommissioned: it is drained, and is to hold no replicas. */
     RETIRED
 }

@@ -1,5 +1,5 @@
 /**
- * The cluster as ZooKeeper holds it. {@code Mirror} keeps a copy and turns it into immutable {@code ClusterView}s;
+ * The cluster's metadata as ZooKeeper holds it. {@code Mirror} caches it and builds each immutable {@code ClusterView};
  * {@code Paths} and {@code Values} are the stored format, which docs/architecture.md describes.
  */
 @NullMarked

@@ -6,7 +6,10 @@ import java.util.Locale;
 import java.util.NavigableSet;
 import java.util.Optional;
 
-/** Each gives every subscribed partition to exactly one subscriber, and leaves a result of its own as it is. */
+/**
+ * The server-side assignors of KIP-848. Each gives every subscribed partition to exactly one subscriber, and is sticky:
+ * it leaves its own earlier result as it is.
+ */
 public enum Assignor {
     /** Evens out the members' totals as far as their subscriptions allow. */
     UNIFORM,
@@ -19,7 +22,7 @@ public enum Assignor {
                 .findFirst();
     }
 
-    /** The members' partitions, in the order of their claims. */
+    /** Returns each member's partitions, in the order of the given members. */
     public List<NavigableSet<PartitionId>> assign(List<Claim> claims) {
         return switch (this) {
             case UNIFORM -> EvenSpread.of(claims);
@@ -27,7 +30,7 @@ public enum Assignor {
         };
     }
 
-    /** As Kafka's clients spell it. */
+    /** The assignor's name as Kafka's clients spell it. */
     @Override
     public String toString() {
         return name().toLowerCase(Locale.ROOT);

@@ -5,10 +5,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
+/** An index from each topic to the members that subscribe to it. */
 final class Audiences {
     private Audiences() {}
 
-    /** For each topic, the positions of the claims that subscribe to it. */
+    /** For each topic, the list positions of the members that subscribe to it. */
     static Map<TopicShape, BitSet> of(List<Claim> claims) {
         // Members mostly share a few subscriptions, and each of those is walked once.
         Map<List<TopicShape>, BitSet> alike = new LinkedHashMap<>();

@@ -4,9 +4,9 @@ import java.util.Collection;
 import java.util.List;
 
 /**
- * What one member brings to an assignment.
+ * One member's input to an assignor.
  *
- * @param topics those that it subscribes to, each once
- * @param previous what it was last meant to have. This may name partitions that are gone, or that another claims too.
+ * @param topics the topics that it subscribes to, each once
+ * @param previous its last target assignment. This may name partitions that are gone, or that another member lists too.
  */
 public record Claim(List<TopicShape> topics, Collection<PartitionId> previous) {}

@@ -10,7 +10,10 @@ import java.util.Map;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 
-/** Spreads the partition numbers of each family of topics as if they were one topic, which keeps them sticky too. */
+/**
+ * The range assignor, which co-partitions topics. Topics with the same subscribers and partition count form a family,
+ * whose partition numbers are spread as if it were one topic. That keeps the assignment sticky too.
+ */
 final class CoPartitioning {
     private record Family(BitSet audience, int partitions) {}
 
@@ -47,7 +50,7 @@ final class CoPartitioning {
         return result;
     }
 
-    /** What a member had, with the first topic of each family standing for all of it. */
+    /** A member's previous partitions, with the first topic of each family standing for all of it. */
     private static Map<TopicId, List<PartitionId>> byHead(Claim claim, Map<TopicId, TopicId> heads) {
         Map<TopicId, List<PartitionId>> byHead = new HashMap<>();
         for (PartitionId id : claim.previous()) {

@@ -15,9 +15,10 @@ import java.util.Objects;
 import java.util.TreeSet;
 
 /**
- * Members keep what they had, the rest goes to the least loaded, and then partitions pass from the most loaded down.
- * It ends when no chain of members, each handing one to the next, leads to a member that has two fewer than the first.
- * No assignment is more even than that. With equal subscriptions, none as even moves fewer partitions.
+ * The uniform assignor. Members keep what they had, the rest goes to the least loaded, and then partitions pass from
+ * the most loaded down. It ends when no chain of members, each handing one to the next, leads to a member that has two
+ * fewer than the first. No assignment is more even than that. With equal subscriptions, none as even moves fewer
+ * partitions.
  */
 final class EvenSpread {
     /** Topics with the same subscribers. For balance, any of their partitions is as good as another. */
@@ -33,7 +34,7 @@ final class EvenSpread {
     private static final class Slot {
         final PartitionId id;
         final Pool pool;
-        /** How far into its topic it lies. Giving away the highest first takes from all topics in proportion. */
+        /** The partition's relative position in its topic. Giving away the highest first takes evenly from topics. */
         final double depth;
 
         int previousOwner = NOBODY;
@@ -49,7 +50,7 @@ final class EvenSpread {
 
     private final List<Pool> pools = new ArrayList<>();
     private final Map<TopicId, List<Slot>> slotsByTopic = new HashMap<>();
-    /** By member. What came last is given away first, so a partition that has to move anyway spares one that need not. */
+    /** Each member's partitions. The latest is given away first, so one that moves anyway spares one that need not. */
     private final List<Map<Pool, Deque<Slot>>> holdings = new ArrayList<>();
 
     private final int[] load;
@@ -68,7 +69,7 @@ final class EvenSpread {
             pool.slots.addAll(slots);
         });
         pools.addAll(byAudience.values());
-        // Those with the least choice are dealt first, which leaves less to put right.
+        // Pools with the fewest subscribers are assigned first, which leaves less to even out.
         pools.sort(Comparator.comparingInt(pool -> pool.audience.cardinality()));
     }
 
@@ -116,7 +117,7 @@ final class EvenSpread {
         }
     }
 
-    /** Searches outward for a member that can take one more, so that the chain is as short as can be. */
+    /** Searches breadth-first for a member that can take one more partition, so that the chain is shortest. */
     private void relieve(int heaviest, BitSet unsettled) {
         Deque<BitSet> rings = new ArrayDeque<>();
         BitSet unseen = (BitSet) unsettled.clone();
@@ -136,7 +137,7 @@ final class EvenSpread {
             ring = takersFrom(ring);
             ring.and(unseen);
         }
-        // All that were reached are within one of the heaviest, and no chain that enters them comes out again.
+        // Every member reached is within one of the heaviest, and no chain that enters them comes out again.
         unsettled.and(unseen);
     }
 
@@ -146,7 +147,7 @@ final class EvenSpread {
         return takers;
     }
 
-    /** Returns the one of {@code givers} that gave. */
+    /** Moves one partition to {@code taker} from one of {@code givers}, and returns that giver. */
     private int handOver(BitSet givers, int taker) {
         Slot best = null;
         int bestGiver = NOBODY;

@@ -7,9 +7,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 
-/** A partition of one life of a topic. */
+/** A partition named by topic id, so that it differs from that of a recreated topic. */
 public record PartitionId(TopicId topic, int partition) implements Comparable<PartitionId> {
-    /** In the order in which they come. */
+    /** Groups partitions by topic, keeping their order. */
     public static Map<TopicId, List<PartitionId>> byTopic(Collection<PartitionId> partitions) {
         return partitions.stream()
                 .collect(Collectors.groupingBy(PartitionId::topic, LinkedHashMap::new, Collectors.toList()));

@@ -2,5 +2,5 @@ package io.tideline.coordinator.group.assign;
 
 import io.tideline.model.TopicId;
 
-/** All that assigning needs to know of a topic. */
+/** The id and partition count of a topic, which is all that an assignor needs. */
 public record TopicShape(TopicId id, int partitions) {}

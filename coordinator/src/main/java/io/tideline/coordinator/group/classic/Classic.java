@@ -13,14 +13,19 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** The classic protocol's requests, each run on the table that holds its group. They throw a {@link Failure} to refuse. */
+/**
+ * The entry points of the classic protocol: JoinGroup, SyncGroup, Heartbeat, LeaveGroup and DescribeGroups. Each runs
+ * on the {@link GroupTable} that holds its group, and throws a {@link Failure} to refuse.
+ */
 public final class Classic {
-    /** @param snapshot outside a stable group, its protocol and what depends on that may be about to change */
+    /**
+     * @param snapshot unless the group is stable, its protocol and what depends on that may be about to change
+     */
     public record Description(GroupSummary summary, Snapshot snapshot) {}
 
     private Classic() {}
 
-    /** One for each broker, whose groups then share a limit on memory. */
+    /** Creates the protocol. Call it once for each broker, whose groups then share one memory limit. */
     public static Protocol protocol(ClassicSettings settings) {
         AtomicLong brokerBytes = new AtomicLong();
         return new Protocol(
@@ -42,7 +47,7 @@ public final class Classic {
         groupOf(table, id, caller).heartbeat(caller);
     }
 
-    /** Returns for each caller why it could not leave. */
+    /** Handles LeaveGroup. Returns for each caller the error that kept it from leaving, if any. */
     public static List<Optional<Failure>> leave(GroupTable table, String id, List<Caller> callers) {
         checkId(id);
         List<Optional<Failure>> outcomes = new ArrayList<>();

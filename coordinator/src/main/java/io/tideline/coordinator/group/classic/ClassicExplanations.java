@@ -8,14 +8,14 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Puts this protocol's record in words, having read it as a coordinator does. */
+/** The formatter of a classic group's record for people to read. It decodes the record as a coordinator does. */
 public final class ClassicExplanations {
     private ClassicExplanations() {}
 
     /**
-     * Absent for a record of another kind.
+     * Decodes a record, or returns empty for one of another type.
      *
-     * @param key not yet read from
+     * @param key a reader of which no field has been read yet
      */
     public static Optional<Explanation> of(FieldReader key, @Nullable ByteBuffer value) {
         if (key.version() != Snapshot.KEY_TYPE) {

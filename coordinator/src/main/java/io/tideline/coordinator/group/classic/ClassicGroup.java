@@ -22,7 +22,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** A group under the classic protocol, as its members and the table see it. */
+/** A group under the classic rebalance protocol, in which the group's leader computes the assignment. */
 final class ClassicGroup implements Group {
     private final GroupContext context;
     private final Roster roster;
@@ -73,7 +73,7 @@ final class ClassicGroup implements Group {
         }
     }
 
-    /** An operator names a static member by its instance id alone. */
+    /** Removes a member. An admin client may name a static member by its instance id alone. */
     void leave(Caller caller) {
         if (roster.isInvited(caller.memberId())) {
             roster.dropInvitation(caller.memberId());
@@ -130,8 +130,8 @@ final class ClassicGroup implements Group {
     }
 
     /**
-     * A member may commit while the group waits for it to join again, which is when it gives up its partitions. Old
-     * producers do not say for which member they commit, so a transaction may come from an outsider.
+     * Validates an offset commit. A member may commit while the group waits for it to rejoin, which is when it revokes
+     * its partitions. Producers from before KIP-447 name no member, so a transactional commit may come without one.
      */
     @Override
     public void checkCommit(Caller caller, List<PartitionName> partitions, boolean transactional) {
@@ -185,7 +185,7 @@ final class ClassicGroup implements Group {
     @Override
     public void stop(Failure reason) {
         rebalance.stop();
-        // A client takes "no such group" as final, but one that is "no member" joins again.
+        // A client takes an unknown group as fatal, but rejoins when it is told that it is an unknown member.
         roster.clear(reason.code() == ErrorCode.UNKNOWN_GROUP ? GroupTable.unknownMember(context.id(), "") : reason);
     }
 

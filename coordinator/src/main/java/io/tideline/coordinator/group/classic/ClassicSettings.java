@@ -6,6 +6,7 @@ import io.tideline.settings.Settings;
 import java.time.Duration;
 import java.util.List;
 
+/** The broker's settings for classic groups, under Kafka's names. */
 public record ClassicSettings(long initialDelayMs, long minSessionMs, long maxSessionMs, int maxSize) {
     public static final Setting<Duration> INITIAL_DELAY = Setting.millis("group.initial.rebalance.delay.ms", 0)
             .orElse(3_000)

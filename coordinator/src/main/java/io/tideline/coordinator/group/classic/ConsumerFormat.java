@@ -10,8 +10,8 @@ import java.util.Set;
 import java.util.function.Function;
 
 /**
- * Looks into what consumers tell each other. Every version begins alike. Members may send any bytes at all, so those
- * that make no sense are no error: the answer is then absent.
+ * A parser of the subscriptions and assignments that consumers exchange (Kafka's {@code ConsumerProtocol}). It reads
+ * only the fields that every version begins with. Members may send any bytes, so malformed ones give an empty result.
  */
 final class ConsumerFormat {
     static final String PROTOCOL_TYPE = "consumer";

@@ -12,7 +12,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 
-/** Decides who may join a group, under which id, and whether that takes a rebalance. A refusal changes nothing. */
+/** The JoinGroup rules: who may join, under which id, and whether that takes a rebalance. A refusal changes nothing. */
 final class Entrance {
     private final GroupContext context;
     private final ClassicSettings settings;
@@ -78,7 +78,7 @@ final class Entrance {
         park(member, reply);
     }
 
-    /** A member that asks the same again has only lost its answer, unless it is a leader that wants to assign anew. */
+    /** Handles a known member. An unchanged request is a retry, unless a stable group's leader wants to reassign. */
     private void readmit(Member old, Join join, Reply<Joined> reply) {
         boolean mayRepeat = rebalance.state() == State.COMPLETING_REBALANCE
                 || (rebalance.state() == State.STABLE && !rebalance.isLeader(old));
@@ -93,7 +93,7 @@ final class Entrance {
         park(member, reply);
     }
 
-    /** A static member that starts again takes over its partitions, and the others notice nothing. */
+    /** Lets a restarted static member take over its partitions, without a rebalance if possible (KIP-345). */
     private void succeed(Member old, Member member, Join join, Reply<Joined> reply) {
         Generation before = rebalance.generation();
         replace(old, member, roster.fenced(old));
@@ -108,12 +108,12 @@ final class Entrance {
             reply.ok(new Joined.Admitted(
                     member.id, rebalance.generation(), rebalance.snapshot().members(), true));
         } else {
-            // Told of the old leader, an older client does not make assignments that nobody would hear of.
+            // A client without KIP-814 gets the old leader's id, so that it computes no assignment to be ignored.
             reply.ok(new Joined.Admitted(member.id, before, List.of(), false));
         }
     }
 
-    /** Even in the middle of a rebalance, or the next coordinator would know only the old id, and fence the new one. */
+    /** Stores a static member's new id, even during a rebalance, or the next coordinator would fence that id. */
     private void storeSuccession(Snapshot stored, Member member) {
         stored.members().stream()
                 .filter(old -> Objects.equals(old.instanceId(), member.instanceId))
@@ -160,7 +160,7 @@ final class Entrance {
                         .equals(ConsumerFormat.topicsIn(other.metadataFor(generation.protocol())));
     }
 
-    /** Looks like Kafka's, and is unique without needing chance. */
+    /** Makes a member id in Kafka's form, which is unique without using random numbers. */
     private String newId(Join join) {
         String seed = "%s/%d/%d/%d".formatted(context.id(), context.coordinatorEpoch(), context.nowMs(), idsGiven++);
         String name = Objects.requireNonNullElse(

@@ -2,7 +2,7 @@ package io.tideline.coordinator.group.classic;
 
 import org.jspecify.annotations.Nullable;
 
-/** One round of a group's membership. That of an empty group has neither protocol nor leader. */
+/** One generation of a classic group. An empty group's generation has neither protocol nor leader. */
 public record Generation(
         int number,
         String protocolType,

@@ -4,15 +4,18 @@ import io.tideline.coordinator.group.Caller;
 import java.util.List;
 
 /**
- * A request to join.
+ * A JoinGroup request.
  *
- * @param caller has an empty member id at first. Its epoch means nothing.
- * @param offers the most wanted first
+ * @param caller has an empty member id on the first join. Its epoch is ignored.
+ * @param offers the protocols that the member supports, the most preferred first
  */
 public record Join(Caller caller, Profile profile, String protocolType, List<Offer> offers, Abilities abilities) {
     /**
-     * @param comesBack it can be told its id, and will then ask again. So a lost answer leaves no member behind.
-     * @param skipsAssigning it can be told that it leads without having to assign
+     * What the client's version of JoinGroup supports.
+     *
+     * @param comesBack whether it rejoins on {@code MEMBER_ID_REQUIRED} (KIP-394), so that a lost response leaves no
+     *     member behind
+     * @param skipsAssigning whether it can be told that it leads without having to assign (KIP-814)
      */
     public record Abilities(boolean comesBack, boolean skipsAssigning) {}
 

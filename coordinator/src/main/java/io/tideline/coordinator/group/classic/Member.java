@@ -7,7 +7,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A member, and the one request that it may have parked. */
+/** A member of a classic group, and its one JoinGroup or SyncGroup request that may be waiting for a response. */
 final class Member {
     static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
 
@@ -17,7 +17,7 @@ final class Member {
     final List<Offer> offers;
 
     ByteBuffer assignment = NOTHING;
-    /** It has yet to ask for its assignment in this generation. */
+    /** Whether the member has yet to send SyncGroup in this generation. */
     boolean owesSync;
 
     Loop.Timer session = () -> {};

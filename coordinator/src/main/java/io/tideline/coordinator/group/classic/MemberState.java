@@ -3,6 +3,10 @@ package io.tideline.coordinator.group.classic;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** @param metadata what it offered for the generation's protocol */
+/**
+ * A classic group's member, as it is stored and as the group's leader is told of it.
+ *
+ * @param metadata the member's metadata for the generation's protocol
+ */
 public record MemberState(
         String id, @Nullable String instanceId, Profile profile, ByteBuffer metadata, ByteBuffer assignment) {}

@@ -2,5 +2,5 @@ package io.tideline.coordinator.group.classic;
 
 import java.nio.ByteBuffer;
 
-/** A way of assigning that a member knows, which Kafka calls a protocol, and what it tells the leader for that way. */
+/** A protocol (for consumers, an assignor) that a member lists in JoinGroup, with its metadata for the leader. */
 public record Offer(String name, ByteBuffer metadata) {}

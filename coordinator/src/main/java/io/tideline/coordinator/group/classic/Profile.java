@@ -1,8 +1,8 @@
 package io.tideline.coordinator.group.classic;
 
 /**
- * What a member says of itself each time that it joins.
+ * The client details and timeouts that a member sends in each JoinGroup.
  *
- * @param rebalanceTimeoutMs how long it may take to join again, and then to ask for its assignment
+ * @param rebalanceTimeoutMs how long the member may take to rejoin, and then to send SyncGroup
  */
 public record Profile(String clientId, String host, int sessionTimeoutMs, int rebalanceTimeoutMs) {}

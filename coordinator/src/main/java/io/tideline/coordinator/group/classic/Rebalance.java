@@ -15,9 +15,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Leads a group from one generation to the next. While it is {@code PREPARING_REBALANCE} the members join; while it is
- * {@code COMPLETING_REBALANCE} they wait for their leader to assign. Each step has a deadline, which removes whoever
- * holds it up, so every parked request gets an answer.
+ * The state machine that rebalances a classic group from one generation to the next. In {@code PREPARING_REBALANCE} the
+ * members join; in {@code COMPLETING_REBALANCE} they wait for their leader to assign. Each step has a deadline, which
+ * removes whoever holds it up, so every waiting request gets a response.
  */
 final class Rebalance {
     private static final Logger LOG = LoggerFactory.getLogger(Rebalance.class);
@@ -30,7 +30,7 @@ final class Rebalance {
     private State state = State.EMPTY;
     private Generation generation = Generation.NONE;
     private Loop.Timer deadline = () -> {};
-    /** An empty group's first members tend to come together, so its first rebalance waits for more of them. */
+    /** Whether the initial rebalance delay (KIP-134) is running: a group's first members tend to come together. */
     private boolean gathering;
 
     Rebalance(GroupContext context, Roster roster, long initialDelayMs) {
@@ -60,7 +60,7 @@ final class Rebalance {
                 GroupFailure.Reason.REBALANCE_IN_PROGRESS, "Group '%s' is rebalancing.".formatted(context.id()));
     }
 
-    /** Takes up what the last coordinator stored. Every member gets a whole session to find this one. */
+    /** Restores what the last coordinator stored. Every member gets a whole session timeout to find this one. */
     void resume(Snapshot stored) {
         generation = stored.generation();
         for (MemberState was : stored.members()) {
@@ -77,7 +77,7 @@ final class Rebalance {
         deadline.cancel();
     }
 
-    /** Whoever is first in an empty group decides what it shares. */
+    /** Sets the group's protocol type, which the first member of an empty group decides. */
     void adopt(String protocolType) {
         generation = new Generation(generation.number(), protocolType, null, null);
     }
@@ -97,7 +97,7 @@ final class Rebalance {
                 member.id, generation, isLeader(member) ? snapshot().members() : List.of(), false);
     }
 
-    /** Starts the member's session anew. A parked member cannot send heartbeats, and has none until it is answered. */
+    /** Restarts the member's session timer. It has none while a request waits, as it cannot send heartbeats then. */
     void heardFrom(Member member) {
         member.session.cancel();
         if (!member.isParked()) {
@@ -136,7 +136,7 @@ final class Rebalance {
         }
     }
 
-    /** Stores the leader's assignments. The answers wait until that is committed. */
+    /** Stores the leader's assignments. The SyncGroup responses wait until the record is committed. */
     void settle(Map<String, ByteBuffer> assignments) {
         roster.members().forEach(member -> member.assignment = assignments.getOrDefault(member.id, Member.NOTHING));
         try {

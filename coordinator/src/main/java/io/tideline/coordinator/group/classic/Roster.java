@@ -17,7 +17,7 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** Who is in a group or invited to it, what they can agree on, and how much memory they may take. */
+/** A classic group's members and pending members (KIP-394), with the protocols and the memory that they share. */
 final class Roster {
     private static final int BYTES_PER_MEMBER = 1024;
     private static final int BYTES_PER_OFFER = 128;
@@ -31,7 +31,9 @@ final class Roster {
     private final Map<String, Loop.Timer> invited = new LinkedHashMap<>();
     private final Map<String, Integer> supporters = new HashMap<>();
 
-    /** @param brokerBytes what the rosters of all groups on this broker hold */
+    /**
+     * @param brokerBytes the memory that the members of all classic groups on this broker take
+     */
     Roster(String group, int maxSize, AtomicLong brokerBytes) {
         this.group = group;
         this.maxSize = maxSize;
@@ -88,7 +90,9 @@ final class Roster {
         allowance.charge(bytesOf(member));
     }
 
-    /** @param reason the answer to whatever it has parked */
+    /**
+     * @param reason the error for the member's waiting request, if it has one
+     */
     void remove(Member member, Failure reason) {
         members.remove(member.id);
         byInstance.remove(member.instanceId);
@@ -123,7 +127,7 @@ final class Roster {
         List.copyOf(invited.keySet()).forEach(this::dropInvitation);
     }
 
-    /** The invited are about to join, and would only start another rebalance. */
+    /** Pending members are waited for too: they are about to join, and would only start another rebalance. */
     boolean haveAllJoined() {
         return invited.isEmpty() && members.values().stream().allMatch(Member::isJoining);
     }
@@ -135,7 +139,7 @@ final class Roster {
                 .orElse(0);
     }
 
-    /** The first of these that every member knows. */
+    /** The first of these protocols that every member supports. */
     Optional<String> favouriteAmong(List<Offer> offers) {
         return offers.stream()
                 .map(Offer::name)
@@ -143,7 +147,7 @@ final class Roster {
                 .findFirst();
     }
 
-    /** Each member votes for its favourite. There is one, since nobody is let in who would leave none. */
+    /** Selects the protocol by the members' votes. All support at least one, or they would not have been let in. */
     String electProtocol() {
         Map<String, Integer> votes = new LinkedHashMap<>();
         members.values()

@@ -7,7 +7,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
 
-/** A generation with its members, and the record that stores it, in Kafka's format. */
+/** A generation with its members, and the record that stores it (Kafka's {@code GroupMetadataValue}). */
 public record Snapshot(Generation generation, List<MemberState> members) {
     static final int KEY_TYPE = 2;
 
@@ -42,7 +42,7 @@ public record Snapshot(Generation generation, List<MemberState> members) {
         return new Change(key(group), value.toBytes());
     }
 
-    /** The same, but for a static member that has started again. */
+    /** A copy in which a restarted static member has its new member id. */
     Snapshot withSuccessor(MemberState old, String id, Profile profile) {
         var successor = new MemberState(id, old.instanceId(), profile, old.metadata(), old.assignment());
         return new Snapshot(

@@ -6,10 +6,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A request for the caller's assignment.
+ * A SyncGroup request, which asks for the caller's assignment.
  *
- * @param protocolType as the caller believes, if it says. Likewise {@code protocol}.
- * @param assignments by member id. Only the leader's count.
+ * @param protocolType what the caller believes the group's to be, if it says. Likewise {@code protocol}.
+ * @param assignments by member id. They are ignored unless the caller is the leader.
  */
 public record Sync(
         Caller caller,

@@ -16,7 +16,10 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Who may come into a group and who may speak in it, and the records of coming and going. It changes nothing itself. */
+/**
+ * The membership rules of a consumer group: who may join, and whose heartbeats and commits are valid. It returns the
+ * records for joining and leaving, and changes no state itself.
+ */
 final class Admission {
     private final String group;
     private final Roster roster;
@@ -33,9 +36,9 @@ final class Admission {
     }
 
     /**
-     * What to store, in one batch, for the caller to be a member as it describes itself.
+     * Returns the records, for one batch, that make the caller a member as its heartbeat describes it.
      *
-     * @throws Failure if it may not be
+     * @throws Failure if the caller may not be a member
      */
     List<Change> admit(Heartbeat beat) {
         String member = beat.memberId();
@@ -84,7 +87,7 @@ final class Admission {
         return roster.holdingOf(member);
     }
 
-    /** An earlier epoch will do for what the member has held ever since, so that a commit may cross a heartbeat. */
+    /** Accepts an older member epoch for partitions owned ever since, so that a commit may race with a heartbeat. */
     void checkCommit(Caller caller, List<PartitionName> partitions, Map<String, Topic> topics) {
         Holding holding = identify(caller.memberId(), null);
         Predicate<PartitionName> heldEverSince = name -> {
@@ -120,7 +123,7 @@ final class Admission {
         }
     }
 
-    /** The newcomer inherits everything, so nobody else notices the restart. */
+    /** Replaces a static member that has left. The new one inherits everything, so no other member notices. */
     private List<Change> replace(String predecessor, Heartbeat beat) {
         Holding holding = roster.holdingOf(predecessor);
         if (holding.epoch() != Holding.AWAY) {

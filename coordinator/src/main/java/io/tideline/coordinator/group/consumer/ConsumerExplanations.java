@@ -12,14 +12,14 @@ import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Puts this protocol's records in words, having read them as a coordinator does. */
+/** The formatter of a consumer group's records for people to read. It decodes them as a coordinator does. */
 public final class ConsumerExplanations {
     private ConsumerExplanations() {}
 
     /**
-     * Absent for a record of another kind.
+     * Decodes a record, or returns empty for one of another type.
      *
-     * @param key not yet read from
+     * @param key a reader of which no field has been read yet
      */
     public static Optional<Explanation> of(FieldReader key, @Nullable ByteBuffer value) {
         return Optional.ofNullable(

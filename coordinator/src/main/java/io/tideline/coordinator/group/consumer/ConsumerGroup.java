@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One group under the consumer protocol. Every request throws a {@link Failure} to refuse. */
+/** A group under the consumer rebalance protocol (KIP-848). A request that is refused throws a {@link Failure}. */
 public final class ConsumerGroup implements Group {
     private static final Logger LOG = LoggerFactory.getLogger(ConsumerGroup.class);
     private static final long MAX_BYTES = 32 << 20;
@@ -48,7 +48,7 @@ public final class ConsumerGroup implements Group {
     private final Serials heartbeats;
     private final Serials commits;
     private final Receipts receipts = new Receipts();
-    /** Only then is it charged, because a load that is abandoned may never stop it. */
+    /** The group's memory is charged only while it runs, because an abandoned load may never stop the group. */
     private boolean running;
 
     ConsumerGroup(GroupContext context, ConsumerPolicy policy, AtomicLong brokerBytes) {
@@ -65,7 +65,7 @@ public final class ConsumerGroup implements Group {
         this.commits = new Serials(context.id());
     }
 
-    /** One for each broker, whose groups then share a limit on memory. */
+    /** Creates the protocol. Call it once for each broker, whose groups then share one memory limit. */
     public static Protocol protocol(ConsumerPolicy policy) {
         AtomicLong brokerBytes = new AtomicLong();
         return new Protocol(
@@ -82,7 +82,7 @@ public final class ConsumerGroup implements Group {
                         : GroupTable.unknownGroup(id));
     }
 
-    /** One that joins may create the group. */
+    /** Handles ConsumerGroupHeartbeat. A heartbeat that joins may create the group. */
     public static void heartbeat(GroupTable table, String id, Heartbeat beat, Reply<Heartbeat.Answer> reply) {
         if (beat.joins()) {
             table.enter(ConsumerGroup.class, id, group -> group.heartbeat(beat, reply));
@@ -96,7 +96,7 @@ public final class ConsumerGroup implements Group {
         remove(member);
     }
 
-    /** A static member stops. Its partitions wait for its successor until its session ends. */
+    /** Lets a static member leave temporarily. Its partitions are kept for its restart until its session ends. */
     public void stepAway(String member, String instanceId) {
         Holding holding = admission.identify(member, instanceId);
         context.append(List.of(records.holding(member, holding.idleAt(Holding.AWAY))));
@@ -191,7 +191,7 @@ public final class ConsumerGroup implements Group {
                 .toList();
     }
 
-    /** Every member gets its full time again, so a change of coordinator costs no rebalance. */
+    /** Restarts every member's timeouts in full, so that a change of coordinator causes no rebalance. */
     @Override
     public void start() {
         running = true;
@@ -251,7 +251,7 @@ public final class ConsumerGroup implements Group {
         }
     }
 
-    /** Does for the members whose calls are held what their next heartbeat would. The others catch up as they call. */
+    /** Reconciles the members whose heartbeats are held. The others are reconciled at their next heartbeat. */
     private void advanceHeld() {
         if (held.isEmpty()) {
             return;
@@ -261,7 +261,7 @@ public final class ConsumerGroup implements Group {
             List<String> moved = new ArrayList<>();
             List<Change> changes = new ArrayList<>();
             for (String member : held.members()) {
-                // Targets are disjoint, so no two of these steps take the same partition.
+                // Target assignments are disjoint, so no two of these steps take the same partition.
                 Holding before = roster.holdingOf(member);
                 Holding after = before.toward(
                         roster.targetOf(member),
@@ -288,7 +288,7 @@ public final class ConsumerGroup implements Group {
         appendInPieces(planner.plan(context.topics(), context.nowMs()));
     }
 
-    /** A large group's records outgrow a batch. */
+    /** Appends in several batches, since a large group's records do not fit in one. */
     private void appendInPieces(List<Change> changes) {
         Change.inPieces(changes).forEach(context::append);
     }
@@ -298,7 +298,7 @@ public final class ConsumerGroup implements Group {
         sessions.set(member, timeoutMs, () -> expel(member, "was silent for " + timeoutMs + " ms"));
     }
 
-    /** A holding does not change while its revocation lasts, so each change ends the wait or begins another. */
+    /** Resets the revocation timeout. An assignment is fixed during a revocation, so a change ends or begins one. */
     private void watchRevocation(String member) {
         if (roster.holdingOf(member).isRevoking()) {
             int timeoutMs = roster.profileOf(member).rebalanceTimeoutMs();
@@ -310,7 +310,7 @@ public final class ConsumerGroup implements Group {
     }
 
     private void expel(String member, String why) {
-        // A static member's successor has a timer of its own.
+        // A static member may have been replaced by now, and its replacement has a timer of its own.
         if (roster.profiles().containsKey(member)) {
             remove(member);
             LOG.info("Removed member {} of group {}, which {}", member, context.id(), why);

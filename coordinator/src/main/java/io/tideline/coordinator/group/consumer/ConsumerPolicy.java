@@ -5,7 +5,7 @@ import io.tideline.settings.Settings;
 import java.time.Duration;
 import java.util.List;
 
-/** What the broker, and not the member, decides under this protocol. */
+/** The broker's settings for consumer groups (KIP-848), under which members do not choose their session timeout. */
 public record ConsumerPolicy(int sessionTimeoutMs, int heartbeatIntervalMs, int maxSize) {
     private static final Setting<Duration> SESSION_TIMEOUT = Setting.millis("group.consumer.session.timeout.ms", 3)
             .orElse(45_000)
@@ -30,7 +30,7 @@ public record ConsumerPolicy(int sessionTimeoutMs, int heartbeatIntervalMs, int 
         return of(sessionMs, intervalMs, settings.get(MAX_SIZE));
     }
 
-    /** A member counts its session from the sending of one held heartbeat, and must have the answer to the next by then. */
+    /** Caps the interval: a member times its session from sending one held heartbeat until the next is answered. */
     static ConsumerPolicy of(int sessionMs, int intervalMs, int maxSize) {
         return new ConsumerPolicy(sessionMs, Math.min(intervalMs, sessionMs / 3), maxSize);
     }

@@ -5,7 +5,7 @@ import io.tideline.replication.loop.Loop;
 import java.util.HashMap;
 import java.util.Map;
 
-/** At most one timer for each member. One that has fired stays until it is cancelled, since its task may be retried. */
+/** A timer for each member. One that has fired stays until it is cancelled, since its task may be retried. */
 final class Deadlines {
     private final GroupContext context;
     private final Map<String, Loop.Timer> timers = new HashMap<>();

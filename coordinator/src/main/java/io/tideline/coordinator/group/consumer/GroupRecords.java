@@ -21,7 +21,7 @@ import java.util.TreeSet;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** One group's records, in Kafka's format. */
+/** The records of one consumer group in {@code __consumer_offsets}, in Kafka's format. */
 final class GroupRecords {
     static final int EPOCH = 3;
     static final int PROFILE = 5;
@@ -31,7 +31,7 @@ final class GroupRecords {
     static final Set<Integer> KEY_TYPES = Set.of(EPOCH, PROFILE, TARGET_EPOCH, TARGET, HOLDING);
 
     private static final int VERSION = 0;
-    /** No structure here has a second. */
+    /** No structure here has a second tagged field. */
     private static final int ONLY_TAG = 0;
 
     private static final int ABSENT = 0;
@@ -92,14 +92,16 @@ final class GroupRecords {
                 .toList();
     }
 
-    /** The epoch goes last, so that it is never below that of the targets. */
+    /** The group's tombstones. The group epoch goes last, so that it is never below the target assignment's. */
     List<Change> deletion() {
         return List.of(
                 Change.deletionOf(key(TARGET_EPOCH).toBytes()),
                 Change.deletionOf(key(EPOCH).toBytes()));
     }
 
-    /** @param key read as far as the end of the group's id */
+    /**
+     * @param key a reader placed just after the group id
+     */
     static void apply(FieldReader key, @Nullable ByteBuffer value, Roster roster) {
         switch (key.version()) {
             case EPOCH -> roster.setEpoch(read(value, GroupRecords::readEpoch));

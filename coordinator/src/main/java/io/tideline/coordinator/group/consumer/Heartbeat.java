@@ -9,11 +9,11 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A member's call, in either protocol. Whatever is null is as it was in the member's last call.
+ * A member's heartbeat, over gRPC or Kafka's ConsumerGroupHeartbeat. A null field is unchanged since the last one.
  *
- * @param epoch 0 joins
- * @param serial rises with each request that the member sends. 0 if it does not count them
- * @param mayWait lets the answer be held while it would be no news
+ * @param epoch the member epoch, or 0 to join
+ * @param serial a sequence number that rises with each request of the member, or 0 if the member does not send one
+ * @param mayWait whether the response may be held while the assignment is unchanged (a long poll)
  */
 public record Heartbeat(
         String memberId,
@@ -48,8 +48,10 @@ public record Heartbeat(
     }
 
     /**
-     * @param assigned all that the member may read
-     * @param isNews whether that may differ from what the member last heard
+     * A heartbeat's response.
+     *
+     * @param assigned all the partitions that the member may read
+     * @param isNews whether those may differ from what the member last received
      */
     public record Answer(int epoch, Set<PartitionId> assigned, boolean isNews) {}
 

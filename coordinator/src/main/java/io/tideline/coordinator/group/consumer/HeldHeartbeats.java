@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Calls that wait for news. A member has at most one, and each ends by its own timer, so nothing is left behind by a
- * caller that has gone.
+ * The long-polling heartbeats that wait for an assignment to change. A member has at most one, and each ends by its own
+ * timer, so a caller that has gone leaves nothing behind.
  */
 final class HeldHeartbeats {
     private record Held(Reply<Heartbeat.Answer> reply, Loop.Timer timer) {}
@@ -24,7 +24,7 @@ final class HeldHeartbeats {
         this.roster = roster;
     }
 
-    /** The member must have no other. */
+    /** Holds a heartbeat's response. The member must have no other held. */
     void hold(String member, long forMs, Reply<Heartbeat.Answer> reply) {
         byMember.put(member, new Held(reply, context.schedule(forMs, () -> release(member))));
     }
@@ -37,7 +37,7 @@ final class HeldHeartbeats {
         return List.copyOf(byMember.keySet());
     }
 
-    /** Answers with what the member holds now. */
+    /** Answers the member's held heartbeat, if any, with its current assignment. */
     void release(String member) {
         Held held = byMember.remove(member);
         if (held != null) {

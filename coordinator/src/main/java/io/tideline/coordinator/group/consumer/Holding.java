@@ -9,12 +9,12 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a member owns. Each partition maps to the epoch in which the member got it. Whenever the member lets go of one,
- * its epoch rises, which is what tells a late commit from a good one.
+ * A member's current assignment (KIP-848). Each partition maps to the member epoch in which it was assigned. Whenever
+ * the member gives one up, its epoch rises, which is what tells a stale commit from a valid one.
  *
- * @param heardEpoch the one that the member had reported when this was stored. The answers since may all be lost.
- * @param revoking still the member's, but it has been asked to give them up
- * @param waiting whether its target has partitions that others have yet to give up
+ * @param heardEpoch the epoch that the member had reported when this was stored. The responses since may all be lost.
+ * @param revoking the partitions that the member still owns, but has been asked to revoke
+ * @param waiting whether its target assignment has partitions that other members have yet to revoke
  */
 record Holding(
         int epoch,
@@ -22,7 +22,7 @@ record Holding(
         NavigableMap<PartitionId, Integer> assigned,
         NavigableMap<PartitionId, Integer> revoking,
         boolean waiting) {
-    /** The epoch of a static member that has stopped, and whose partitions are kept for its successor. */
+    /** The epoch of a static member that has left temporarily, and whose partitions are kept for its restart. */
     static final int AWAY = -2;
 
     private static final NavigableMap<PartitionId, Integer> NOTHING = Collections.emptyNavigableMap();
@@ -36,7 +36,7 @@ record Holding(
         return epoch == targetEpoch && !waiting && !isRevoking();
     }
 
-    /** Whether a member that says this can have been told it. */
+    /** Whether a heartbeat's epoch is the current one, or an earlier one that lost responses would explain. */
     boolean explains(int reportedEpoch, @Nullable Set<PartitionId> owned) {
         return reportedEpoch == epoch
                 || (reportedEpoch >= heardEpoch
@@ -51,9 +51,9 @@ record Holding(
     }
 
     /**
-     * One step toward the target: first give up what is not in it, then take what is free.
+     * One step of reconciliation with the target assignment: first revoke what is not in it, then take what is free.
      *
-     * @param owned what the member says that it has, or null if it did not say
+     * @param owned the partitions that the member reports as owned, or null if it did not say
      */
     Holding toward(Target target, int reportedEpoch, @Nullable Set<PartitionId> owned, Predicate<PartitionId> isFree) {
         if (hasReached(target.epoch()) || mayOwnAny(owned, revoking)) {
@@ -83,7 +83,7 @@ record Holding(
                         kept.size() < target.partitions().size());
     }
 
-    /** For a static member that stops, or for its successor. Neither is reading anything. */
+    /** This assignment for a static member that leaves, or for its replacement. Neither has anything to revoke. */
     Holding idleAt(int newEpoch) {
         return new Holding(newEpoch, newEpoch, assigned, NOTHING, false);
     }

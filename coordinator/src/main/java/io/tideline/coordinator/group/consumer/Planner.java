@@ -16,11 +16,11 @@ import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps a group's targets in step with its members and their topics. */
+/** The builder of a group's target assignment (KIP-848), which follows changes of its members and their topics. */
 final class Planner {
     private static final Logger LOG = LoggerFactory.getLogger(Planner.class);
 
-    /** A holding is one record, which may share its batch of 1 MiB, and a heartbeat must be able to list it. */
+    /** A member's assignment is one record, which may share a batch of 1 MiB, and must fit in a heartbeat. */
     private static final int MAX_HOLDING_BYTES = 384 * 1024;
 
     private static final int BYTES_PER_PARTITION = 8;
@@ -42,8 +42,8 @@ final class Planner {
     }
 
     /**
-     * What to store, if anything. It may be cut into batches anywhere: the last record is what makes the targets count,
-     * and without it the next plan starts from those that were written.
+     * Returns the records of a new target assignment, if one is needed. They may be split into batches anywhere: only
+     * the last record makes the targets take effect, and without it the next plan starts from those that were written.
      */
     List<Change> plan(Map<String, Topic> topics, long nowMs) {
         resolve(topics);
@@ -76,7 +76,7 @@ final class Planner {
         return subscriptions.names();
     }
 
-    /** The one that most members ask for. */
+    /** The assignor that most members ask for. */
     Assignor assignor() {
         return Arrays.stream(Assignor.values())
                 .max(Comparator.comparingLong(this::votesFor).thenComparing(Comparator.reverseOrder()))
@@ -100,7 +100,7 @@ final class Planner {
         }
     }
 
-    /** A record that can never be stored would stop the whole group. The rest of this share waits for more members. */
+    /** Caps a member's target, since a record too large to store would stop the group. The rest stays unassigned. */
     private NavigableSet<PartitionId> whatFits(String member, NavigableSet<PartitionId> share) {
         int bytes = 0;
         PartitionId previous = null;

@@ -7,10 +7,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a member has said of itself.
+ * A member's metadata, as its heartbeats have given it.
  *
  * @param instanceId makes it a static member: a process that restarts under this id gets the same partitions
- * @param assignor its vote
+ * @param assignor the server-side assignor that the member prefers, if any
  */
 public record Profile(
         @Nullable String instanceId,
@@ -25,7 +25,7 @@ public record Profile(
 
     static final Profile BLANK = new Profile(null, null, "", "", new Subscription(List.of(), ""), 0, null);
 
-    /** Roughly what a member with this id and profile takes of the heap. */
+    /** An estimate of the heap that a member with this id and metadata takes. */
     long bytesAs(String member) {
         return BYTES_PER_MEMBER
                 + Stream.concat(

@@ -6,13 +6,15 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The assignment that each member has shown that it knows, by reporting it as owned. Having sent one proves nothing: the
- * answer may have gone to an attempt that the member gave up on. Nothing of this is stored.
+ * The assignment that each member has acknowledged, by reporting it as owned. Having sent one proves nothing: the
+ * response may have gone to an attempt that the member gave up on. This state is not stored.
  */
 final class Receipts {
     private final Map<String, Set<PartitionId>> known = new HashMap<>();
 
-    /** @param holding the member's, once this heartbeat has been acted on */
+    /**
+     * @param holding the member's current assignment, once this heartbeat has been acted on
+     */
     void onHeartbeat(Heartbeat beat, Holding holding) {
         Set<PartitionId> assigned = holding.assigned().keySet();
         if (assigned.equals(beat.owned())) {
@@ -22,7 +24,7 @@ final class Receipts {
         }
     }
 
-    /** As of its last heartbeat. */
+    /** Whether the member had acknowledged its assignment as of its last heartbeat. */
     boolean knowsItsAssignment(String member) {
         return known.containsKey(member);
     }

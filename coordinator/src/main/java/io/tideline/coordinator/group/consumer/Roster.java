@@ -12,8 +12,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that is stored of a group: the latest value of each of its keys. Compaction leaves those in any order, so no
- * setter assumes that another has been called, or that the whole makes sense before the last one has.
+ * The stored state of a consumer group: the latest value of each of its record keys. Compaction leaves those in any
+ * order, so no setter assumes that another has been called, or that the state is consistent before replay ends.
  */
 final class Roster {
     record Epoch(int number, long topicsHash) {}
@@ -25,7 +25,7 @@ final class Roster {
     private final Map<String, NavigableSet<PartitionId>> targets = new HashMap<>();
     private final Map<String, Holding> holdings = new HashMap<>();
     private final Map<String, String> memberByInstance = new HashMap<>();
-    /** A count, since midway through a replay two members can hold one partition. */
+    /** How many members own each partition. Midway through a replay that can be two. */
     private final Map<PartitionId, Integer> holders = new HashMap<>();
 
     private @Nullable Epoch epoch;
@@ -37,19 +37,19 @@ final class Roster {
         return epoch == null && targetEpoch == null && profiles.isEmpty() && targets.isEmpty() && holdings.isEmpty();
     }
 
-    /** Whether targets or holdings have changed since the last call. */
+    /** Whether target or current assignments have changed since the last call. */
     boolean takeStir() {
         boolean was = stirred;
         stirred = false;
         return was;
     }
 
-    /** Rises with every change that calls for new targets. */
+    /** The group epoch, which rises with every change that calls for a new target assignment. */
     int epoch() {
         return epoch == null ? FIRST_EPOCH : epoch.number();
     }
 
-    /** Of the subscribed topics, as the targets were last begun for. */
+    /** The hash of the subscribed topics for which the latest target assignment was begun. */
     long topicsHash() {
         return epoch == null ? 0 : epoch.topicsHash();
     }
@@ -58,7 +58,7 @@ final class Roster {
         return targetEpoch == null ? FIRST_EPOCH : targetEpoch;
     }
 
-    /** While this is false the targets may be half written, and nobody moves toward them. */
+    /** Whether the target assignment is up to date. Until then it may be half written, and no member reconciles. */
     boolean hasTargets() {
         return targetEpoch() == epoch();
     }
@@ -76,7 +76,7 @@ final class Roster {
         return profileBytes;
     }
 
-    /** 0 for one that is no member. */
+    /** The memory that a member takes, or 0 if there is no such member. */
     long bytesOf(String member) {
         Profile profile = profiles.get(member);
         return profile == null ? 0 : profile.bytesAs(member);

@@ -6,8 +6,8 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Keeps each member's requests of one kind in the order of their sending. An attempt that the member gave up on can
- * still arrive, over its old connection, and would undo what the member has said since. Nothing of this is stored.
+ * The guard that keeps each member's requests of one kind in the order in which they were sent. An attempt that the
+ * member gave up on can still arrive over its old connection, and would undo a later request. This state is not stored.
  */
 final class Serials {
     private static final long UNCOUNTED = 0;
@@ -19,7 +19,9 @@ final class Serials {
         this.group = group;
     }
 
-    /** @throws Failure if a later request has been taken */
+    /**
+     * @throws Failure if a later request has been accepted
+     */
     void check(String member, long serial) {
         long taken = latest.getOrDefault(member, UNCOUNTED);
         if (serial != UNCOUNTED && serial < taken) {
@@ -36,7 +38,7 @@ final class Serials {
         }
     }
 
-    /** For a member of which nothing is known: an earlier coordinator may have taken anything below this. */
+    /** Sets the floor for a member that has none: an earlier coordinator may have accepted any request below this. */
     void assumeIfUnknown(String member, long serial) {
         if (!latest.containsKey(member)) {
             onTaken(member, serial);

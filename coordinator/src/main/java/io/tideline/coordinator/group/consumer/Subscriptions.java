@@ -11,7 +11,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** The topics that a group's subscriptions stand for, at one moment. */
+/** A group's subscriptions, resolved against the topics that exist at one moment. */
 final class Subscriptions {
     static final Subscriptions NONE = new Subscriptions();
 
@@ -22,7 +22,7 @@ final class Subscriptions {
 
     private Subscriptions() {}
 
-    /** Patterns that are still in use carry over, with what they have matched. */
+    /** Resolves the subscriptions anew. Patterns that are still in use carry over, with their cached matches. */
     Subscriptions refreshed(Collection<Profile> members, Map<String, Topic> topics) {
         Subscriptions next = new Subscriptions();
         for (Profile member : members) {
@@ -41,12 +41,12 @@ final class Subscriptions {
         return Objects.requireNonNull(resolved.get(member.subscription()));
     }
 
-    /** Whether they exist or not. */
+    /** The names of all subscribed topics, whether they exist or not. */
     Set<String> names() {
         return names;
     }
 
-    /** Changes when a subscribed topic appears, grows, vanishes or is created again. A sum, so order is no matter. */
+    /** A hash that changes when a subscribed topic is created, grown, deleted or recreated. Order does not matter. */
     long hash() {
         return resolved.values().stream()
                 .flatMap(List::stream)

@@ -3,5 +3,5 @@ package io.tideline.coordinator.group.consumer;
 import io.tideline.coordinator.group.assign.PartitionId;
 import java.util.NavigableSet;
 
-/** What one member should come to own, as computed for a group epoch. */
+/** A member's target assignment (KIP-848): the partitions that it should come to own, as of a group epoch. */
 record Target(int epoch, NavigableSet<PartitionId> partitions) {}

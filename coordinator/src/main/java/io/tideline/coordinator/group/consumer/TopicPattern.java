@@ -10,7 +10,7 @@ import java.util.Set;
 /** A subscription by regular expression, in RE2's syntax. Matching takes linear time, and each name is matched once. */
 public final class TopicPattern {
     private static final int MAX_SIZE = 2_000;
-    /** {@link #mostItCanExpandTo} guesses high, so it only has to keep compiling cheap. */
+    /** A loose limit on the estimate of {@link #mostItCanExpandTo}, which errs high and only keeps compiling cheap. */
     private static final int MAX_GUESSED_SIZE = 50 * MAX_SIZE;
 
     private static final Pattern REPEAT = Pattern.compile("(\\)|\\\\E)?\\{(\\d{1,4})(?:,(\\d{0,4}))?\\}");
@@ -22,7 +22,9 @@ public final class TopicPattern {
         this.pattern = pattern;
     }
 
-    /** @throws IllegalArgumentException with the reason, in words for the subscriber */
+    /**
+     * @throws IllegalArgumentException with a message that is meant for the subscriber
+     */
     public static TopicPattern compile(String text) {
         if (text.length() <= MAX_SIZE && mostItCanExpandTo(text) <= MAX_GUESSED_SIZE) {
             try {
@@ -51,7 +53,7 @@ public final class TopicPattern {
                 .toList();
     }
 
-    /** RE2/J spells out counted repeats as it compiles, and a few nested ones would fill the heap. */
+    /** Estimates the compiled size: RE2/J expands counted repeats, and a few nested ones would fill the heap. */
     private static long mostItCanExpandTo(String text) {
         long size = 0;
         int end = 0;

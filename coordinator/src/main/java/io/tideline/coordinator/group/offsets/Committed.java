@@ -6,11 +6,11 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A group's position in one partition.
+ * A group's committed offset for one partition.
  *
- * @param offset the next to read
+ * @param offset the next offset to read
  * @param expiresMs set only by old Kafka clients, which choose their own retention
- * @param topicId of the topic that had the name at the time. Older versions of the record have none.
+ * @param topicId the id of the topic that had the name at the time. Older versions of the record have none.
  */
 public record Committed(
         long offset,

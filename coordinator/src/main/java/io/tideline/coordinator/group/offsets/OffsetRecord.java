@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 
-/** An offset's record, in Kafka's format. */
+/** The record of a committed offset, in the format of Kafka's {@code OffsetCommitKey} and {@code OffsetCommitValue}. */
 public final class OffsetRecord {
     private static final int KEY_TYPE = 1;
     private static final int OLD_KEY_TYPE = 0;
@@ -35,7 +35,9 @@ public final class OffsetRecord {
         return Change.deletionOf(key(group, partition));
     }
 
-    /** @param key read as far as the end of the group's id */
+    /**
+     * @param key a reader placed just after the group id
+     */
     public static PartitionName readPartition(FieldReader key) {
         return new PartitionName(key.string(), key.int32());
     }

@@ -11,9 +11,11 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 
-/** The offsets that one partition of the log holds, both those that count and those whose transaction is open. */
+/** The offsets in one partition of {@code __consumer_offsets}: committed, or pending in an open transaction. */
 public final class OffsetStore {
-    /** @param position of its record in the log */
+    /**
+     * @param position the offset of this commit's own record in the log
+     */
     private record Stored(long position, Committed committed) {}
 
     private static final class OfGroup {
@@ -60,7 +62,7 @@ public final class OffsetStore {
         groupsByProducer.remove(producerId);
     }
 
-    /** Those that have any offset, pending or not. */
+    /** The groups that have any offset, pending or not. */
     public Set<String> groups() {
         return Collections.unmodifiableSet(groups.keySet());
     }
@@ -84,7 +86,7 @@ public final class OffsetStore {
         return offsets == null ? 0 : offsets.decided.size();
     }
 
-    /** Visits the offsets that count. */
+    /** Visits the group's committed offsets, and not the pending ones. */
     public void forEach(String group, BiConsumer<PartitionName, Committed> visit) {
         OfGroup offsets = groups.get(group);
         if (offsets != null) {
@@ -92,7 +94,7 @@ public final class OffsetStore {
         }
     }
 
-    /** Where the group has an offset, pending or not. */
+    /** The partitions for which the group has an offset, pending or not. */
     public Set<PartitionName> partitionsOf(String group) {
         Set<PartitionName> partitions = new LinkedHashSet<>();
         OfGroup offsets = groups.get(group);
@@ -103,7 +105,7 @@ public final class OffsetStore {
         return partitions;
     }
 
-    /** A tombstone is later than every pending offset too. */
+    /** Applies a tombstone, which is later than every pending offset and so deletes those too. */
     private void delete(String group, PartitionName partition) {
         OfGroup offsets = groups.get(group);
         if (offsets != null) {

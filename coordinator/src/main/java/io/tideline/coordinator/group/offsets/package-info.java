@@ -1,5 +1,5 @@
 /**
- * How far each group has read, and the records that say so. Start at {@code OffsetStore}. Knows nothing of members.
+ * Committed offsets and their records. Start at {@code OffsetStore}. This package knows nothing of members.
  *
  * <p>Of two commits for one partition the later record wins, in whatever order their transactions end. So compaction,
  * which keeps the later record, changes nothing.
