@@ -5,14 +5,14 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Manages topics, consumer groups and transactions, and looks at the cluster. Safe to share among threads.
+ * The admin client, which manages topics, consumer groups and transactions, and describes the cluster. Thread-safe.
  *
  * <p>Each call blocks, and retries through elections and restarts for up to {@code default.api.timeout.ms}. It throws a
  * {@link TidelineException} if it fails.
  */
 public interface Admin extends AutoCloseable {
     /**
-     * Connects on first use.
+     * Creates an admin client, which connects on first use.
      *
      * @param settings {@code bootstrap.servers}, and any others that docs/client.md lists
      * @throws TidelineException if a setting is unknown, missing or has a bad value
@@ -21,7 +21,7 @@ public interface Admin extends AutoCloseable {
         return Errors.call(() -> new GrpcAdmin(settings));
     }
 
-    /** Returns once every partition takes writes, or without waiting if the caller has no right to describe the topic. */
+    /** Returns once every partition accepts writes, or without waiting if the caller may not describe the topic. */
     TopicDescription createTopic(NewTopic topic);
 
     /** Every topic, in name order, without offsets. */
@@ -40,10 +40,10 @@ public interface Admin extends AutoCloseable {
 
     void deleteTopic(String name);
 
-    /** Drops the records below {@code offset}, which is at most the high watermark. Returns the new log start. */
+    /** Deletes the records below {@code offset}, which is at most the high watermark. Returns the log start offset. */
     long trim(TopicPartition partition, long offset);
 
-    /** Drops every committed record. Returns the new log start. */
+    /** Deletes every committed record, like Kafka's {@code deleteRecords}. Returns the new log start offset. */
     long trim(TopicPartition partition);
 
     /** Every consumer group, in name order, without members. */
@@ -57,7 +57,7 @@ public interface Admin extends AutoCloseable {
     /** Commits all of these offsets or none, for a group that has no members. Creates the group if need be. */
     void setOffsets(String group, Map<TopicPartition, Long> offsets);
 
-    /** Forgets a group that has no members, and its offsets. */
+    /** Deletes a group that has no members, and its offsets. */
     void deleteGroup(String group);
 
     /** Every transactional id, in order, without partitions. */
@@ -68,7 +68,7 @@ public interface Admin extends AutoCloseable {
     /**
      * Aborts the id's open transaction, as its timeout would. Its producer is not fenced.
      *
-     * @return false if none was open, which may be the work of this call's own earlier attempt
+     * @return false if none was open, possibly because an earlier attempt of this same call aborted it
      */
     boolean abortTransaction(String transactionalId);
 

@@ -10,16 +10,17 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Reads committed records, fetching ahead and following leaders. Either {@link #subscribe} shares topics with the rest
- * of a group, or {@link #assign} names the partitions. For one thread at a time, except for {@link #wakeup}.
+ * The consumer, which reads committed records, prefetches, and follows leader changes. Either {@link #subscribe} shares
+ * topics with the rest of a group, or {@link #assign} names the partitions. Only one thread may use it at a time,
+ * except for {@link #wakeup}.
  *
  * <p>Calls that ask the cluster retry for up to {@code default.api.timeout.ms}, and throw a {@link TidelineException}
- * if they fail. Naming a partition that is not assigned, where one must be, is an {@link IllegalStateException}. So
- * is subscribing, or asking about commits, without a {@code group.id}.
+ * if they fail. Naming a partition that is not assigned, where one must be, is an {@link IllegalStateException}. So is
+ * subscribing, or asking about commits, without a {@code group.id}.
  */
 public interface Consumer extends AutoCloseable {
     /**
-     * Connects on first use.
+     * Creates a consumer, which connects on first use.
      *
      * @param settings {@code bootstrap.servers}, and any others that docs/client.md lists
      * @throws TidelineException if a setting is unknown, missing or has a bad value
@@ -44,7 +45,7 @@ public interface Consumer extends AutoCloseable {
         subscribe(topics, new RebalanceListener() {});
     }
 
-    /** As {@link #subscribe(Collection)}, telling {@code listener} which partitions come and go. */
+    /** As {@link #subscribe(Collection)}, telling {@code listener} which partitions are assigned, revoked or lost. */
     void subscribe(Collection<String> topics, RebalanceListener listener);
 
     /** Gives up every partition, as in a rebalance, and leaves the group. Does nothing unless subscribed. */
@@ -58,18 +59,18 @@ public interface Consumer extends AutoCloseable {
 
     Set<TopicPartition> assignment();
 
-    /** Reads on from {@code offset}. If the partition has no such offset, {@link #poll} says so. */
+    /** Sets the position to {@code offset}. If the partition has no such offset, {@link #poll} throws. */
     void seek(TopicPartition partition, long offset);
 
-    /** Looks up the log start of each partition now, and reads on from there. */
+    /** Looks up the log start offset of each partition now, and sets the position to it. */
     void seekToBeginning(Collection<TopicPartition> partitions);
 
     /** Looks up the end of each partition now, and reads what is committed from then on. */
     void seekToEnd(Collection<TopicPartition> partitions);
 
     /**
-     * The offset that reading goes on from. It also moves past offsets that hold no record, so it reaches {@link
-     * #endOffsets} even where the last record returned does not.
+     * The offset that the consumer reads next. It also moves past offsets that hold no record, so it reaches
+     * {@link #endOffsets} even where the last record returned does not.
      */
     long position(TopicPartition partition);
 
@@ -78,8 +79,8 @@ public interface Consumer extends AutoCloseable {
      * list is empty if {@code timeout} passes or {@link #wakeup} is called first.
      *
      * @throws TidelineException if a partition cannot be read: it does not exist, its position is out of range, or its
-     *     data is corrupt. No record is skipped, and other partitions can still be polled. Also if the group turns the
-     *     consumer away; the next poll then asks again.
+     *     data is corrupt. No record is skipped, and other partitions can still be polled. Also if the group rejects
+     *     the consumer; the next poll then tries to join again.
      */
     List<ConsumerRecord> poll(Duration timeout);
 
@@ -114,7 +115,7 @@ public interface Consumer extends AutoCloseable {
      */
     Map<TopicPartition, Long> committed(Collection<TopicPartition> partitions);
 
-    /** For committing offsets in a producer's transaction. Needs {@code enable.auto.commit=false}. */
+    /** The group metadata for {@link Producer#sendOffsets}. It needs {@code enable.auto.commit=false}. */
     GroupMembership membership();
 
     /** The log start offsets. The partitions need not be assigned. */

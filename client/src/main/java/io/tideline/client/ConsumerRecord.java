@@ -3,7 +3,7 @@ package io.tideline.client;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A record that was read. Its arrays belong to the caller. */
+/** A record that a {@link Consumer} has read. Its arrays belong to the caller. */
 public final class ConsumerRecord {
     private final TopicPartition partition;
     private final long offset;
@@ -43,7 +43,7 @@ public final class ConsumerRecord {
         return offset;
     }
 
-    /** In milliseconds since 1970. */
+    /** The record's timestamp, in milliseconds since 1970. */
     public long timestamp() {
         return timestamp;
     }

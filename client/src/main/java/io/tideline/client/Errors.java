@@ -9,7 +9,7 @@ import io.tideline.settings.SettingException;
 import io.tideline.v1.ErrorCode;
 import java.util.concurrent.CompletableFuture;
 
-/** Turns what the internal packages throw into the one public exception. */
+/** Translates the exceptions of the internal packages into the public {@link TidelineException}. */
 final class Errors {
     interface Call<T> {
         T run() throws InterruptedException;
@@ -42,7 +42,7 @@ final class Errors {
         });
     }
 
-    /** A future of the caller's own, so that cancelling or completing it disturbs nobody. */
+    /** Returns a separate future, so that a caller who cancels or completes it does not affect the internal one. */
     static <T> CompletableFuture<T> translating(CompletableFuture<T> internal) {
         CompletableFuture<T> result = new CompletableFuture<>();
         internal.whenComplete((value, error) -> {
@@ -60,7 +60,7 @@ final class Errors {
         return new TidelineException(Code.INTERRUPTED, INTERRUPTED, outcomeUnknown);
     }
 
-    /** As {@link #run}, for a call that steers a transaction. */
+    /** As {@link #run}, for a call that begins or ends a transaction, or adds offsets to it. */
     static void runInTransaction(Action action, Recovery ifInterrupted, boolean mayCommit) {
         try {
             action.run();

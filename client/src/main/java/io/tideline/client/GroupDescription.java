@@ -7,22 +7,22 @@ import java.util.List;
 
 /** A consumer group, as it was when asked for. */
 public final class GroupDescription {
-    /** Later releases may add constants. */
+    /** The state of a group. Later releases may add constants. */
     public enum State {
-        /** It has no members, and only keeps offsets. */
+        /** The group has no members, and only keeps offsets. */
         EMPTY,
-        /** Partitions are on their way between members. */
+        /** Partitions are being reassigned between members. */
         REBALANCING,
         STABLE,
         /** A state that this version does not know. */
         UNKNOWN
     }
 
-    /** Who assigns the partitions. Later releases may add constants. */
+    /** The rebalance protocol, which decides who assigns the partitions. Later releases may add constants. */
     public enum Protocol {
-        /** The coordinator: this client, or a Kafka client with {@code group.protocol=consumer}. */
+        /** The coordinator assigns (KIP-848): this client, or a Kafka client with {@code group.protocol=consumer}. */
         CONSUMER,
-        /** A member: any other Kafka client. Also a group that has never had members. */
+        /** A member assigns, as with any other Kafka client. A group that has never had members is also classic. */
         CLASSIC,
         /** A protocol that this version does not know. */
         UNKNOWN
@@ -64,7 +64,7 @@ public final class GroupDescription {
         return summary.getMemberCount();
     }
 
-    /** In id order. {@link Admin#listGroups} leaves them out. */
+    /** The members, in id order. {@link Admin#listGroups} leaves them out. */
     public List<MemberDescription> members() {
         return members;
     }

@@ -3,8 +3,9 @@ package io.tideline.client;
 import io.tideline.client.internal.group.Committer;
 
 /**
- * A consumer's right to commit offsets, for a producer that commits them in a transaction. It lapses when the consumer
- * loses its place in the group, so take a new one for each transaction. Any thread may use it.
+ * A consumer's identity in its group, like Kafka's {@code ConsumerGroupMetadata}, for a producer that commits offsets
+ * in a transaction. It becomes invalid when the consumer drops out of the group, so take a new one for each
+ * transaction. Any thread may use it.
  */
 public final class GroupMembership {
     private final String group;

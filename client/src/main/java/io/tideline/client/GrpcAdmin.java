@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Puts the public types on {@link TopicAdmin}, {@link GroupAdmin} and {@link TransactionAdmin}. */
+/** The {@link Admin} implementation, over {@link TopicAdmin}, {@link GroupAdmin} and {@link TransactionAdmin}. */
 final class GrpcAdmin implements Admin {
     private final Cluster cluster;
     private final Lookups lookups;

@@ -28,7 +28,7 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Puts the public types on {@link Assignment} and {@link GroupReader}. */
+/** The {@link Consumer} implementation, which adapts {@link Assignment} and {@link GroupReader} to the public types. */
 final class GrpcConsumer implements Consumer {
     private final Assignment<ConsumerRecord> assignment;
 

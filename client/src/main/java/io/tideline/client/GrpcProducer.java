@@ -15,9 +15,9 @@ import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 
-/** Puts the public types on {@link Pipeline}. */
+/** The {@link Producer} implementation, which adapts {@link Pipeline} to the public types. */
 final class GrpcProducer implements Producer {
-    /** The future is its own receipt, which saves an object for each record. */
+    /** The future of one send. It is also the send's callback, which saves an object for each record. */
     private static final class Send extends CompletableFuture<RecordMetadata> implements Receipt {
         private final long timestamp;
 

@@ -6,7 +6,7 @@ import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A named value that travels with a record. A record may have several with one key. The array is not copied. */
+/** A record header. A record may have several with the same key. The value's array is not copied. */
 public final class Header {
     private final String key;
     private final byte @Nullable [] value;
@@ -23,14 +23,16 @@ public final class Header {
         this.value = value;
     }
 
-    /** For copying a header exactly. A key should be UTF-8, but some clients send any bytes. */
+    /**
+     * Creates a header from raw key bytes, for exact copies. A key should be UTF-8, but some clients send any bytes.
+     */
     public static Header ofKeyBytes(byte[] key, byte @Nullable [] value) {
         String text = new String(key, UTF_8);
         boolean lossless = text.indexOf('\uFFFD') < 0 || Arrays.equals(text.getBytes(UTF_8), key);
         return new Header(text, lossless ? null : key, value);
     }
 
-    /** Shows U+FFFD for bytes that are not UTF-8. {@link #keyBytes} has them, and a producer sends them unchanged. */
+    /** The key, with U+FFFD for bytes that are not UTF-8. {@link #keyBytes} has the bytes that a producer sends. */
     public String key() {
         return key;
     }

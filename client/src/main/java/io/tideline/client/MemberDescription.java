@@ -16,12 +16,12 @@ public final class MemberDescription {
         return member.getMemberId();
     }
 
-    /** Its {@code client.id}. */
+    /** The member's {@code client.id}. */
     public String clientId() {
         return member.getClientId();
     }
 
-    /** Where the coordinator sees it connect from. */
+    /** The host that the member connects from, as the coordinator sees it. */
     public String host() {
         return member.getHost();
     }

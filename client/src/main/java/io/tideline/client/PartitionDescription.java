@@ -6,7 +6,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
-/** Which brokers hold a partition, by id, and how far it has got. */
+/** A partition's leader, replicas and ISR, as broker ids, and its offsets. */
 public final class PartitionDescription {
     private final PartitionMetadata partition;
     private final Optional<PartitionOffsets> offsets;
@@ -20,7 +20,7 @@ public final class PartitionDescription {
         return partition.getPartition();
     }
 
-    /** Empty while the partition has no leader. */
+    /** The leader's broker id. Empty while the partition has no leader. */
     public OptionalInt leader() {
         return partition.hasLeaderId() ? OptionalInt.of(partition.getLeaderId()) : OptionalInt.empty();
     }
@@ -29,7 +29,7 @@ public final class PartitionDescription {
         return partition.getLeaderEpoch();
     }
 
-    /** The first is the preferred leader. */
+    /** The assigned replicas. The first is the preferred leader. */
     public List<Integer> replicas() {
         return List.copyOf(partition.getReplicasList());
     }
@@ -39,7 +39,7 @@ public final class PartitionDescription {
         return List.copyOf(partition.getIsrList());
     }
 
-    /** Empty if no leader gave them in time, and in the results of {@link Admin#listTopics}. */
+    /** The offsets. Empty if the leader did not report them in time, and in the results of {@link Admin#listTopics}. */
     public Optional<PartitionOffsets> offsets() {
         return offsets;
     }

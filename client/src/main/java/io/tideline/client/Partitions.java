@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Converts between the public name of a partition and the internal one. */
+/** Conversions between the public {@link TopicPartition} and the internal {@link PartitionName}. */
 final class Partitions {
     private Partitions() {}
 

@@ -7,18 +7,19 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Writes records. Safe to share among threads, and fastest when shared.
+ * The producer, which writes records. It is thread-safe, and fastest when threads share it.
  *
  * <p>With the default settings a record is stored once, on every in-sync replica, and in the order in which it was sent
  * to its partition, whatever the producer had to retry.
  *
- * <p>With a {@code transactional.id}, every send belongs to a transaction, and every failure is a {@link
- * TransactionException}. Any thread may send, but the calls that begin a transaction, add offsets and end it must not
- * overlap, nor come from a callback. A call out of order is an {@link IllegalStateException}, and changes nothing.
+ * <p>With a {@code transactional.id}, every send belongs to a transaction, and every failure is a
+ * {@link TransactionException}. Any thread may send, but the calls that begin a transaction, add offsets and end it
+ * must not overlap, nor come from a callback. A call out of order is an {@link IllegalStateException}, and changes
+ * nothing.
  */
 public interface Producer extends AutoCloseable {
     /**
-     * Connects on first use.
+     * Creates a producer, which connects on first use.
      *
      * @param settings {@code bootstrap.servers}, and any others that docs/client.md lists
      * @throws TidelineException if a setting is unknown, missing or has a bad value

@@ -34,7 +34,7 @@ public final class ProducerRecord {
         return new ProducerRecord(topic, key, value);
     }
 
-    /** Goes to this partition, whatever the key. */
+    /** Returns a copy that goes to this partition, whatever its key. */
     public ProducerRecord withPartition(int partition) {
         if (partition < 0) {
             throw new IllegalArgumentException("Partitions count from 0, so there is no partition " + partition + ".");
@@ -44,7 +44,7 @@ public final class ProducerRecord {
         return copy;
     }
 
-    /** In milliseconds since 1970. Without it, a record gets the time at which it is sent. */
+    /** Returns a copy with this timestamp, in milliseconds since 1970. The default is the time of the send. */
     public ProducerRecord withTimestamp(long timestamp) {
         if (timestamp < 0) {
             throw new IllegalArgumentException("A timestamp cannot be negative, as " + timestamp + " is.");

@@ -3,8 +3,8 @@ package io.tideline.client;
 import java.util.Set;
 
 /**
- * Hears which partitions a subscribed {@link Consumer} gains and loses. Each call names only those that move, and at
- * least one.
+ * A listener for the partitions that a subscribed {@link Consumer} gains and loses. Each call names only those that
+ * move, and at least one.
  *
  * <p>It is called on the consumer's own thread, from inside {@code poll}, {@code unsubscribe} or {@code close}, which
  * throw whatever it throws. The partitions move all the same. It may call the consumer, but not those three methods or
@@ -15,7 +15,7 @@ public interface RebalanceListener {
     default void onAssigned(Set<TopicPartition> partitions) {}
 
     /**
-     * The partitions are about to go, and no other member gets them until this returns: finish their work and commit.
+     * The partitions are being revoked, and no other member gets them until this returns: finish their work and commit.
      * The automatic commit, if it is on, follows unless this throws.
      */
     default void onRevoked(Set<TopicPartition> partitions) {}

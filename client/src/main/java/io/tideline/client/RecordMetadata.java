@@ -3,7 +3,7 @@ package io.tideline.client;
 import io.tideline.model.PartitionName;
 import java.util.OptionalLong;
 
-/** Where a record was stored. */
+/** The partition, offset and timestamp with which a record was stored. */
 public final class RecordMetadata {
     private final PartitionName partition;
     private final long offset;
@@ -24,7 +24,7 @@ public final class RecordMetadata {
         return partition.partition();
     }
 
-    /** Empty only with {@code acks=0}. */
+    /** The record's offset. Empty only with {@code acks=0}. */
     public OptionalLong offset() {
         return offset < 0 ? OptionalLong.empty() : OptionalLong.of(offset);
     }

@@ -1,14 +1,14 @@
 package io.tideline.client;
 
-/** A call or a send failed. Programs should look at {@link #code}; the message is for people and may change. */
+/** The failure of a call or a send. Programs should look at {@link #code}; the message is for people and may change. */
 public sealed class TidelineException extends RuntimeException permits TransactionException {
     private static final long serialVersionUID = 1;
 
-    /** Why it failed. Later releases may add constants. */
+    /** The reason for a failure. Later releases may add constants. */
     public enum Code {
         /** No broker could be reached, or none could serve the request. */
         UNAVAILABLE,
-        /** The time allowed ran out. The message names the last obstacle. */
+        /** The time allowed ran out. The message names the last error. */
         TIMED_OUT,
         /** The calling thread was interrupted. Its interrupt flag is set again. */
         INTERRUPTED,
@@ -47,7 +47,7 @@ public sealed class TidelineException extends RuntimeException permits Transacti
         UNKNOWN_TRANSACTIONAL_ID,
         /** The brokers refuse this client's password or certificate, or it refuses theirs. The message says which. */
         AUTHENTICATION_FAILED,
-        /** No ACL gives this client the right. The message names it. */
+        /** No ACL allows this client the operation. The message names the missing permission. */
         NOT_AUTHORIZED,
         /** A fault in the broker or the client, or an error that this version does not know. */
         INTERNAL

@@ -22,7 +22,7 @@ public final class TopicDescription {
         return topic.getName();
     }
 
-    /** Tells this topic from an earlier or later one of the same name. */
+    /** The topic id, which distinguishes this topic from an earlier or later one of the same name. */
     public String id() {
         return topic.getId();
     }
@@ -32,7 +32,7 @@ public final class TopicDescription {
         return topic.getInternal();
     }
 
-    /** In partition order, from 0. */
+    /** The partitions, in order from 0. */
     public List<PartitionDescription> partitions() {
         return partitions;
     }

@@ -10,17 +10,17 @@ import java.util.Optional;
 
 /** A transactional id and its latest transaction, as the coordinator saw them at one moment. */
 public final class TransactionDescription {
-    /** Later releases may add constants. */
+    /** The state of a transaction. Later releases may add constants. */
     public enum State {
         /** There has been no transaction since a producer took over the id. */
         EMPTY,
         OPEN,
-        /** Decided, but not yet marked on every partition. */
+        /** The commit is decided, but not every partition has its marker yet. */
         COMMITTING,
         ABORTING,
         COMMITTED,
         ABORTED,
-        /** One that this version does not know. */
+        /** A state that this version does not know. */
         UNKNOWN
     }
 
@@ -68,7 +68,7 @@ public final class TransactionDescription {
         return summary.hasStartedMs() ? Optional.of(Instant.ofEpochMilli(summary.getStartedMs())) : Optional.empty();
     }
 
-    /** Those of a transaction that is open, committing or aborting, in order. Empty in a listing. */
+    /** The partitions of a transaction that is open, committing or aborting, in order. Empty in a listing. */
     public List<TopicPartition> partitions() {
         return partitions;
     }

@@ -2,12 +2,12 @@ package io.tideline.client;
 
 import io.tideline.client.TidelineException.Code;
 
-/** How a producer with a {@code transactional.id} fails. {@link #recovery} says what to do about it. */
+/** A failure of a producer with a {@code transactional.id}. {@link #recovery} says what to do about it. */
 public final class TransactionException extends TidelineException {
     private static final long serialVersionUID = 1;
 
     public enum Recovery {
-        /** Make the same call again. After a commit that fails so, nothing else is allowed but to close. */
+        /** Make the same call again. If that call was a commit, the only alternative is to close the producer. */
         RETRY,
         /** The transaction will never commit. Call {@link Producer#abortTransaction}, and the next can begin. */
         ABORT,

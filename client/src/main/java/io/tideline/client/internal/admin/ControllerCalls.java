@@ -9,10 +9,10 @@ import io.tideline.v1.GetMetadataRequest;
 import io.tideline.v1.GetMetadataResponse;
 import java.util.function.UnaryOperator;
 
-/** Takes a call to whichever broker is the controller now. */
+/** Sends requests to the broker that is currently the controller. */
 record ControllerCalls(Cluster cluster) {
     /**
-     * One attempt, as a step of {@code retry}.
+     * Makes one attempt, as a step of {@code retry}.
      *
      * @param check throws the {@link Failure} that a response stands for
      */

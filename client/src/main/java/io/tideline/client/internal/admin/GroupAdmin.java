@@ -22,7 +22,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
-/** Takes each request about a group to its coordinator. Safe for any thread. */
+/** The admin client's group operations, each of which goes to the group's coordinator. Thread-safe. */
 public final class GroupAdmin {
     private static final String OFFSETS_TOPIC = "__consumer_offsets";
 
@@ -32,7 +32,7 @@ public final class GroupAdmin {
         this.cluster = cluster;
     }
 
-    /** Fails rather than leave out the groups of a coordinator that is away. */
+    /** Lists every group. It fails if a coordinator is unavailable, rather than return a partial list. */
     public List<GroupSummary> list() throws InterruptedException {
         Retry retry = new Retry(cluster);
         return retry.run(() -> {

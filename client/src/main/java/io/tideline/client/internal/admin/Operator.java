@@ -48,7 +48,10 @@ public final class Operator implements AutoCloseable {
         controller = new ControllerCalls(cluster);
     }
 
-    /** What each live broker says, by id. One that cannot be asked has a response that holds only the error. No retries. A lack of rights is thrown. */
+    /**
+     * Returns each live broker's status, by id, without retrying. The response of a broker that cannot be reached holds
+     * only the error. An authorization failure is thrown.
+     */
     public Map<Integer, SurveyResponse> survey() throws InterruptedException {
         Retry retry = new Retry(cluster);
         Map<Integer, CompletableFuture<SurveyResponse>> asked = new TreeMap<>();
@@ -100,7 +103,7 @@ public final class Operator implements AutoCloseable {
         }));
     }
 
-    /** Asks one broker, once. */
+    /** Clears the incidents that one broker reports, without retrying. */
     public void clearIncidents(int broker) throws InterruptedException {
         var response = new Retry(cluster)
                 .await(cluster.call(
@@ -112,8 +115,8 @@ public final class Operator implements AutoCloseable {
     }
 
     /**
-     * Asks the first bootstrap broker that answers a request for a plan, and then the broker with the newest copy. No
-     * retries.
+     * Gets a recovery plan from the first bootstrap broker that answers, and then sends the request to the broker with
+     * the newest copy of the metadata. It does not retry.
      */
     public RecoverResponse recover(RecoverRequest request) throws InterruptedException {
         Iterator<Address> addresses = cluster.settings().bootstrap().iterator();
@@ -150,7 +153,7 @@ public final class Operator implements AutoCloseable {
         return response;
     }
 
-    /** From the controller, whose view has every change that was answered. */
+    /** Reads users and ACLs from the controller, whose metadata has every acknowledged change. */
     public DescribeAccessResponse describeAccess() throws InterruptedException {
         return ask(
                 SecurityGrpc.getDescribeAccessMethod(),

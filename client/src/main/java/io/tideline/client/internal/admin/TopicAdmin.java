@@ -30,7 +30,7 @@ import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Takes each request about a topic to the broker that can answer it. Safe for any thread. */
+/** The admin client's topic operations, each of which goes to the broker that can serve it. Thread-safe. */
 public final class TopicAdmin {
     /** @param offsets by partition, for those whose leader gave them */
     public record Described(TopicMetadata topic, Map<Integer, PartitionOffsets> offsets) {}
@@ -62,7 +62,7 @@ public final class TopicAdmin {
             return retry.run(() -> describeIfWritable(name, retry));
         } catch (Failure failure) {
             if (failure.code() == ErrorCode.NOT_AUTHORIZED) {
-                // The right to create a topic does not include that to watch it come up.
+                // Permission to create a topic does not include Describe, which waiting for its leaders needs.
                 return new Described(created.getTopic(), Map.of());
             }
             String message =
@@ -140,7 +140,7 @@ public final class TopicAdmin {
         awaitSpread(name, TopicMetadata::hasError);
     }
 
-    /** Returns the new log start. */
+    /** Deletes records from the start of a partition, and returns the new log start offset. */
     public long trim(TrimPartitionRequest request) throws InterruptedException {
         Retry retry = new Retry(cluster);
         return retry.run(() -> {
@@ -154,8 +154,8 @@ public final class TopicAdmin {
     }
 
     /**
-     * Gives every broker a moment to learn of a change, so that the caller's next request sees it wherever it lands.
-     * The change is stored already, so a broker that is slow or down is no reason to fail.
+     * Waits briefly for a change to reach every broker's metadata, so that the caller's next request sees it on any
+     * broker. The change is stored already, so a broker that is slow or down is no reason to fail.
      */
     private void awaitSpread(String name, Predicate<TopicMetadata> showsChange) throws InterruptedException {
         long deadline = System.nanoTime() + SPREAD_TIMEOUT.toNanos();

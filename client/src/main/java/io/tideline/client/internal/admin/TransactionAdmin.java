@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Takes each request about a transactional id to its coordinator. Safe for any thread. */
+/** The admin client's transaction operations, each of which goes to the transaction coordinator. Thread-safe. */
 public final class TransactionAdmin {
     private static final String STATE_TOPIC = "__transaction_state";
 
@@ -25,7 +25,7 @@ public final class TransactionAdmin {
         this.cluster = cluster;
     }
 
-    /** Fails rather than leave out the ids of a coordinator that is away. */
+    /** Lists every transactional id. It fails if a coordinator is unavailable, rather than return a partial list. */
     public List<TransactionSummary> list() throws InterruptedException {
         Retry retry = new Retry(cluster);
         return retry.run(() -> {

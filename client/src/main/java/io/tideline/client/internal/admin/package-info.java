@@ -1,6 +1,4 @@
-/**
- * Internal. Creates, describes, alters, trims and deletes topics, blocking the caller's thread.
- */
+/** The internals of the admin client: topic, group, transaction and cluster operations, all of them blocking. */
 @NullMarked
 package io.tideline.client.internal.admin;
 

@@ -22,14 +22,14 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where the brokers are and which of them answer. It tells a cluster that is down, which is worth waiting for, from
- * addresses that have never worked, which are not. Safe for any thread.
+ * The client's registry of broker addresses and of which ones answer. It distinguishes a cluster that is down, which is
+ * worth waiting for, from addresses that have never worked, which are not. Thread-safe.
  */
 final class AddressBook {
     private static final long SUSPICION_NANOS = TimeUnit.SECONDS.toNanos(5);
     private static final long MISADVERTISED_GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    /** An unbroken run of timeouts. */
+    /** A run of consecutive timeouts at one address. */
     private record Silence(long sinceNanos, int timeouts) {}
 
     private final List<Address> bootstrap;
@@ -40,7 +40,7 @@ final class AddressBook {
     private final Map<Address, String> lastErrors = new HashMap<>();
     private final Map<Address, Long> suspectedAt = new HashMap<>();
     private final Set<Address> refusers = new HashSet<>();
-    /** For each address whose last error is a timeout. */
+    /** Has an entry for each address whose last error is a timeout. */
     private final Map<Address, Silence> silences = new HashMap<>();
 
     private List<Address> live = List.of();
@@ -55,7 +55,7 @@ final class AddressBook {
         this.clock = clock;
     }
 
-    /** Whom to ask, best first. Brokers take turns, so that one with a stale view cannot mislead for long. */
+    /** The addresses to ask, best first. The order rotates, so a broker with stale metadata cannot mislead for long. */
     synchronized List<Address> candidates() {
         List<Address> rotated = new ArrayList<>(live);
         Collections.rotate(rotated, turn++);
@@ -68,7 +68,7 @@ final class AddressBook {
                 .toList();
     }
 
-    /** Those of the {@link #candidates} that the cluster last called live. */
+    /** The {@link #candidates} that the latest metadata lists as live brokers. */
     synchronized List<Address> liveCandidates() {
         return candidates().stream().filter(live::contains).toList();
     }
@@ -108,7 +108,7 @@ final class AddressBook {
         suspectedAt.remove(address);
     }
 
-    /** A broker judges the password only after it has taken the connection, so this does not undo a refusal. */
+    /** Records a new connection. That clears no authentication failure, as a broker checks the password only later. */
     synchronized void connected(Address address) {
         if (!refusers.contains(address)) {
             answered(address);
@@ -124,7 +124,7 @@ final class AddressBook {
         return lastErrors.containsKey(address);
     }
 
-    /** Notes that {@code address} failed, and words that for the user. */
+    /** Records that a call to {@code address} failed, and returns the error to show the user. */
     synchronized Failure failed(Address address, String reason) {
         lastErrors.put(address, reason);
         silences.remove(address);
@@ -140,7 +140,7 @@ final class AddressBook {
                 : misadvertised(List.of(address));
     }
 
-    /** As {@link #failed}, for a timeout. That proves little: the broker, or this process, may only be busy. */
+    /** As {@link #failed}, for a timeout. A timeout proves little: the broker, or this process, may only be busy. */
     synchronized Failure timedOut(Address address, String reason) {
         Silence before = silences.getOrDefault(address, new Silence(clock.getAsLong(), 0));
         Failure failure = failed(address, reason);
@@ -148,13 +148,13 @@ final class AddressBook {
         return failure;
     }
 
-    /** Zero once the address has answered: a longer wait for a broker that froze would delay failover. */
+    /** Returns zero once the address has ever answered: a longer timeout for a frozen broker would delay failover. */
     synchronized int timeoutsBeforeFirstAnswer(Address address) {
         Silence silence = silences.get(address);
         return silence == null || everAnswered.contains(address) ? 0 : silence.timeouts();
     }
 
-    /** As {@link #failed}, for a broker that is there but has refused us, or that we refuse. Another may yet do. */
+    /** As {@link #failed}, for an authentication failure on either side. It is retriable: another broker may work. */
     synchronized Failure refused(Address address, String reason) {
         lastErrors.put(address, CharMatcher.is('.').trimTrailingFrom(reason));
         silences.remove(address);
@@ -167,9 +167,9 @@ final class AddressBook {
         return "Cannot authenticate with %s: %s.".formatted(address, lastErrors.get(address));
     }
 
-    /** Why waiting will not help, if it will not. */
+    /** Returns the failure to report if retrying cannot help: authentication fails, or the addresses never worked. */
     synchronized Optional<Failure> deadEnd() {
-        // One that has left the cluster is never asked again, so its refusal would stand for good.
+        // A broker that has left the cluster is never asked again, so its authentication failure would never clear.
         refusers.removeIf(address -> !live.contains(address) && !bootstrap.contains(address));
         if (!refusers.isEmpty()
                 && lastErrors.keySet().containsAll(bootstrap)

@@ -6,8 +6,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs one task on the loop, as seldom as its callers allow. Each run clears the alarm, so the task must set it again
- * for whatever it leaves waiting.
+ * A trigger that runs one task on the event loop, and coalesces the requests to run it. Each run clears the requested
+ * deadline, so the task must call {@link #setFor} again for any work that it leaves waiting.
  */
 public final class Alarm {
     private final Cluster cluster;
@@ -22,7 +22,7 @@ public final class Alarm {
         this.task = task;
     }
 
-    /** Runs the task soon, once for any number of calls. For any thread. */
+    /** Runs the task soon, once for any number of calls. Any thread may call this. */
     public void ring() {
         if (!posted.get() && posted.compareAndSet(false, true)) {
             cluster.post(() -> {
@@ -32,7 +32,7 @@ public final class Alarm {
         }
     }
 
-    /** Rings unless a run will begin by {@code deadline} anyway, which spares the loop a wake-up. For any thread. */
+    /** As {@link #ring}, unless a run begins by {@code deadline} anyway, which saves a wake-up. Thread-safe. */
     public void ringUnlessDueBy(long deadline) {
         Long due = dueAt;
         if (due == null || due - deadline > 0) {
@@ -40,7 +40,7 @@ public final class Alarm {
         }
     }
 
-    /** Runs the task at {@code deadline} or before. Only for the loop. */
+    /** Runs the task at {@code deadline} or before. Only the event loop may call this. */
     public void setFor(long deadline) {
         if (timer == null || deadline - timerAt < 0) {
             if (timer != null) {
@@ -58,7 +58,7 @@ public final class Alarm {
     }
 
     private void run() {
-        // Cleared first: a thread that sees the old time knows that this run has yet to look at its work.
+        // The deadline is cleared first, so a thread that still sees it knows that this run will find its work.
         dueAt = null;
         task.run();
     }

@@ -10,8 +10,9 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Asks brokers one after another until one gives a good answer, or refuses the right, which all would. It moves on
- * when one fails or is merely slow, so a frozen broker costs a moment and not a timeout. Runs on the loop.
+ * A request that any broker can serve. It tries one broker after another until one succeeds or denies authorization,
+ * which all would. It moves on when one fails or is merely slow, so a frozen broker costs a moment and not a timeout.
+ * It runs on the event loop.
  */
 final class AnyBrokerCall<R> {
     private static final long PATIENCE_MS = 100;
@@ -23,7 +24,7 @@ final class AnyBrokerCall<R> {
     private final CompletableFuture<R> answer;
     private int mayStillAnswer;
 
-    /** Why a broker that answered said no. It explains more than another's being down, whichever came last. */
+    /** The error from a broker that answered. It is reported in preference to another broker's being unreachable. */
     private @Nullable Throwable refusal;
 
     AnyBrokerCall(Network network, AddressBook book, Function<Address, CompletableFuture<R>> ask) {

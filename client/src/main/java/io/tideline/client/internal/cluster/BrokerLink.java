@@ -14,25 +14,25 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One stream to one broker, opened again whenever it is needed after it broke. Each stream has a connection of its own,
- * so it never waits out gRPC's reconnect backoff, and metadata never waits behind records. Belongs to the loop, and
- * never calls its listener from within one of its own methods, except {@link #reset}.
+ * A gRPC stream to one broker, which reconnects on demand after it breaks. Each stream has a connection of its own, so
+ * it never waits out gRPC's reconnect backoff, and metadata never waits behind records. It is confined to the event
+ * loop, and never calls its listener from within one of its own methods, except {@link #reset}.
  */
 public final class BrokerLink<Q, R> {
     public interface Listener<R> {
-        /** {@link #isReady} is worth asking again. */
+        /** Called when {@link #isReady} may have become true. */
         void onReady();
 
         void onMessage(R message);
 
-        /** Nothing that was sent will be answered now. */
+        /** Called when the stream breaks. No outstanding request will be answered. */
         void onBroken(Failure failure);
     }
 
-    /** How long a broker may keep us waiting before we ask another whether it still leads. */
+    /** How long a broker may be silent before the client refreshes metadata to see whether it still leads. */
     public static final long SILENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    /** How often to look at a broker that owes an answer. */
+    /** How often to check on a broker that has requests outstanding. */
     public static final long WATCH_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
     private static final int READ_AHEAD_MESSAGES = 4;
@@ -56,7 +56,7 @@ public final class BrokerLink<Q, R> {
         this.listener = listener;
     }
 
-    /** Whether {@link #send} may be called. If not, the listener will hear when that may have changed. */
+    /** Whether {@link #send} may be called. If not, the listener is called when that may have changed. */
     public boolean isReady() {
         if (stream == null && !pausing && !closed) {
             connect();
@@ -76,7 +76,7 @@ public final class BrokerLink<Q, R> {
         return lastFailure;
     }
 
-    /** While false, the broker's messages back up into its own flow control. */
+    /** Pauses or resumes reading. During a pause, flow control holds the broker's messages back. */
     public void setReading(boolean reading) {
         this.reading = reading;
         if (stream != null) {
@@ -98,7 +98,7 @@ public final class BrokerLink<Q, R> {
         }
     }
 
-    /** Says that nothing more will be sent. Completes once the broker has read what was. */
+    /** Half-closes the stream. The future completes once the broker has read everything that was sent. */
     public CompletableFuture<Void> finish() {
         closed = true;
         if (stream == null || !stream.connected) {
@@ -143,7 +143,7 @@ public final class BrokerLink<Q, R> {
         listener.onBroken(failure);
     }
 
-    /** gRPC calls back from inside our own calls, and from its resolver's thread, so every event is posted. */
+    /** One connection's call. Its events are posted, as gRPC calls back re-entrantly and from its resolver's thread. */
     private final class Stream extends ClientCall.Listener<R> {
         final Address address;
         final ManagedChannel channel;

@@ -15,7 +15,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** How a client secures its connections and says who it is. It reads a file that was written for Kafka's clients. */
+/** A client's TLS and SASL settings. They have Kafka's names, so a file written for Kafka's clients works. */
 public record ClientSecurity(Optional<TlsFiles> tls, Optional<Login> login) {
     private static final Pattern JAAS_OPTION =
             Pattern.compile("(\\w+)\\s*=\\s*(?:\"((?:[^\"\\\\]|\\\\.)*+)\"|'([^']*)'|([^\\s;]+))");

@@ -17,21 +17,21 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * One client's way to the brokers. Any thread may call it. Each call is a single attempt, whose future completes on the
- * loop, with a {@link Failure} if it failed.
+ * A client's connections to the brokers. Any thread may call it. Each call is a single attempt, whose future completes
+ * on the event loop, with a {@link Failure} if it failed.
  */
 public final class Cluster implements AutoCloseable {
     private final ConnectionSettings settings;
     private final AddressBook book;
     private final Network network;
 
-    /** For an operator's calls, where one timeout at an address that has never answered is enough to give up. */
+    /** For admin clients, which give up after one timeout at an address that has never answered. */
     public Cluster(ConnectionSettings settings) {
         this(settings, Duration.ZERO);
     }
 
     /**
-     * For producers and consumers, which start in crowds that make each other's first calls time out.
+     * For producers and consumers, whose first calls may time out merely because many of them start at once.
      *
      * @param patience how long addresses that have never answered may keep timing out
      */
@@ -49,17 +49,17 @@ public final class Cluster implements AutoCloseable {
         return network.loop();
     }
 
-    /** Runs {@code task} on the loop, after whatever is running there now. False if the client has closed. */
+    /** Runs {@code task} on the event loop, after whatever is running there now. False if the client has closed. */
     public boolean post(Runnable task) {
         return network.post(task);
     }
 
-    /** From whichever broker answers first. */
+    /** Fetches metadata from whichever broker answers first. */
     public CompletableFuture<GetMetadataResponse> metadata(GetMetadataRequest request) {
         return new AnyBrokerCall<>(network, book, address -> awaitMetadata(address, request)).start();
     }
 
-    /** From one broker, which takes as long as the request allows. Cancelling the future ends the call. */
+    /** Fetches metadata from one broker, as a long poll if the request says so. Cancelling the future ends the call. */
     CompletableFuture<GetMetadataResponse> awaitMetadata(Address address, GetMetadataRequest request) {
         Duration timeout = setupTimeoutFor(address).plusMillis(request.getMaxWaitMs());
         var call = network.call(address, ClusterGrpc.getGetMetadataMethod(), request, timeout);
@@ -72,7 +72,7 @@ public final class Cluster implements AutoCloseable {
         return checked;
     }
 
-    /** From whichever broker answers first. */
+    /** Gets a new producer id from whichever broker answers first. */
     public CompletableFuture<Long> newProducerId() {
         return new AnyBrokerCall<>(network, book, this::producerIdFrom).start();
     }
@@ -86,7 +86,7 @@ public final class Cluster implements AutoCloseable {
                 });
     }
 
-    /** From whichever broker answers first. */
+    /** Asks any broker for the internal topic's partition whose leader is the key's coordinator. */
     CompletableFuture<PartitionName> findCoordinator(FindCoordinatorRequest key) {
         return new AnyBrokerCall<>(network, book, address -> coordinatorFrom(address, key)).start();
     }
@@ -106,7 +106,7 @@ public final class Cluster implements AutoCloseable {
                 : network.call(address, method, request, timeout);
     }
 
-    /** For a broker that has not joined its cluster, and so is in no metadata. */
+    /** Calls a broker by address, for one that has not joined its cluster and so is in no metadata. */
     public <Q, R> CompletableFuture<R> call(
             Address address, MethodDescriptor<Q, R> method, Q request, Duration timeout) {
         return network.call(address, method, request, timeout);
@@ -133,7 +133,7 @@ public final class Cluster implements AutoCloseable {
         return new Failure(ErrorCode.UNAVAILABLE, "Broker " + brokerId + " is not among the live brokers.");
     }
 
-    /** Present if the addresses that this client was given have never worked, so that retrying is pointless. */
+    /** Returns the failure to report if retrying cannot help: authentication fails, or the addresses never worked. */
     public Optional<Failure> deadEnd() {
         return book.deadEnd();
     }

@@ -50,8 +50,8 @@ public record ConnectionSettings(
     }
 
     /**
-     * Doubles with each timeout, as in KIP-601. A timeout throws a half-made connection away, so on a machine too busy to
-     * make one in a fixed time, none would ever be made.
+     * The connection setup timeout, which doubles with each timeout, as in KIP-601. A timeout discards a half-made
+     * connection, so with a fixed timeout a very busy machine would never connect.
      */
     Duration setupTimeoutAfter(int timeouts) {
         return setupTimeout.multipliedBy(1L << Math.min(timeouts, MAX_DOUBLINGS));

@@ -20,8 +20,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes calls to whichever broker coordinates one group or transactional id: the leader of the key's partition. Any
- * thread may call it, and its futures complete on the loop. Calls that overlap may take effect in any order.
+ * The client of one group's or transactional id's coordinator, which is the leader of the key's partition. Any thread
+ * may call it, and its futures complete on the event loop. Calls that overlap may take effect in any order.
  */
 public final class Coordinator implements AutoCloseable {
     private final Cluster cluster;
@@ -63,8 +63,10 @@ public final class Coordinator implements AutoCloseable {
     }
 
     /**
-     * @param request asked on the loop, for each attempt. A {@link Failure} from it ends the call
-     * @param hold how long a healthy coordinator may keep the answer back
+     * As the other {@code call}, for a request that is rebuilt for each attempt, or that is a long poll.
+     *
+     * @param request called on the event loop for each attempt. A {@link Failure} from it ends the call
+     * @param hold how long a healthy coordinator may delay its response
      */
     public <Q, R> CompletableFuture<R> call(
             MethodDescriptor<Q, R> method,
@@ -140,7 +142,7 @@ public final class Coordinator implements AutoCloseable {
 
         @Override
         public void onTopicFailed(String topic, Failure failure) {
-            // Asking for the coordinator again creates the topic if it is gone, and reports a dead end.
+            // The next FindCoordinator recreates the internal topic if it is gone, or reports a fatal error.
             partition = null;
         }
     }
@@ -154,7 +156,7 @@ public final class Coordinator implements AutoCloseable {
         final Backoff backoff = new Backoff();
         final long startedAt = System.nanoTime();
 
-        /** Only the last attempt's answer counts. One that was left for a newer leader may still end. */
+        /** Numbers the attempts. Only the last one's response counts, though an abandoned one may still complete. */
         int attempts;
 
         @Nullable
@@ -236,7 +238,7 @@ public final class Coordinator implements AutoCloseable {
             }));
         }
 
-        /** So that a request which has not left yet cannot arrive after later ones. */
+        /** Cancels the attempt in flight, so that a request which has not left yet cannot arrive after later ones. */
         void abandonAttempt() {
             if (unanswered != null) {
                 attempts++;

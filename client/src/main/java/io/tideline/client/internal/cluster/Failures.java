@@ -6,9 +6,9 @@ import io.tideline.v1.ErrorCode;
 import java.time.Duration;
 import java.util.concurrent.CompletionException;
 
-/** Which failures pass, and the wording of those that several kinds of client raise. */
+/** Helpers that say which failures are retriable, and build those that several kinds of client raise. */
 public final class Failures {
-    /** How long a topic may be unknown before that is believed: brokers learn of a new one at different moments. */
+    /** How long an unknown topic is retried, because brokers learn of a new topic at different moments. */
     public static final Duration NEW_TOPIC_GRACE = Duration.ofSeconds(1);
 
     private Failures() {}
@@ -31,12 +31,14 @@ public final class Failures {
         };
     }
 
-    /** Whether it tells of the caller's password or rights, and nothing of the cluster. */
+    /**
+     * Whether the failure is one of authentication or authorization, and so says nothing about the cluster's health.
+     */
     public static boolean isAboutCaller(Failure failure) {
         return failure.code() == ErrorCode.NOT_AUTHORIZED || failure.code() == ErrorCode.AUTHENTICATION_FAILED;
     }
 
-    /** For a stream's results. Whether a topic is really gone is for the metadata to say, not for one broker. */
+    /** Whether a produce or fetch error is worth a retry. Only metadata can show that a topic is really gone. */
     public static boolean mayPass(Failure failure) {
         return isRetriable(failure) || failure.code() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
     }
@@ -48,13 +50,13 @@ public final class Failures {
         }
     }
 
-    /** What a future of {@link Cluster} failed with. */
+    /** Unwraps the {@link Failure} with which a future of {@link Cluster} completed. */
     public static Failure from(Throwable error) {
         Throwable cause = error instanceof CompletionException && error.getCause() != null ? error.getCause() : error;
         return cause instanceof Failure failure ? failure : new Failure(ErrorCode.INTERNAL, cause.toString());
     }
 
-    /** Only the caller knows whether an earlier attempt took effect, whatever the last one said. */
+    /** Overrides whether the outcome is unknown, since only the caller knows about the earlier attempts. */
     public static Failure withOutcome(Failure failure, boolean unknown) {
         return new Failure(
                 failure.toProto().toBuilder().setOutcomeUnknown(unknown).build());

@@ -14,9 +14,9 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** The newest word on each partition's leader, merged from brokers whose views may be stale. Has no clock or I/O. */
+/** The client's cache of partition leaders, merged by leader epoch from brokers that may be stale. It does no I/O. */
 public final class LeaderTable {
-    /** A hint names no topic id, so it may be about an earlier topic, whose higher epoch must not win for good. */
+    /** A leader hint (KIP-951) expires: it has no topic id, so its higher epoch may be that of a deleted topic. */
     private static final long HINT_LIFE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private record Hint(Leader leader, long at) {}
@@ -37,7 +37,7 @@ public final class LeaderTable {
     private final Map<String, Topic> topics = new HashMap<>();
     private final Map<String, Long> doubtedSince = new HashMap<>();
 
-    /** Returns why the topic cannot be used, once that is certain. The table then forgets it. */
+    /** Merges a topic's metadata. Once the topic is certainly unusable, forgets it and returns the reason. */
     Optional<Failure> update(TopicMetadata metadata, long now) {
         String name = metadata.getName();
         Topic known = topics.get(name);
@@ -75,7 +75,7 @@ public final class LeaderTable {
         }
     }
 
-    /** Returns whether the hint was news. */
+    /** Records the leader that an error response named. Returns whether its epoch is newer than the known one. */
     boolean hint(PartitionName partition, Leader leader, long now) {
         Topic topic = topics.get(partition.topic());
         if (topic == null || partition.partition() >= topic.partitions.size()) {
@@ -92,7 +92,7 @@ public final class LeaderTable {
         return true;
     }
 
-    /** Whether a broker has said something of a topic that only more answers can confirm. */
+    /** Whether a broker has reported a topic as unknown, or under its previous id, and that is not yet confirmed. */
     boolean hasDoubts() {
         return !doubtedSince.isEmpty();
     }
@@ -116,7 +116,7 @@ public final class LeaderTable {
         return metadata.hasLeaderId() ? metadata.getLeaderId() : null;
     }
 
-    /** Zero if the topic is not known. */
+    /** The topic's partition count, or zero if the topic is not known. */
     public int partitionCount(String name) {
         Topic topic = topics.get(name);
         return topic == null ? 0 : topic.partitions.size();

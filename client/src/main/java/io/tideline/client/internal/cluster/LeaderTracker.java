@@ -13,15 +13,15 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a {@link LeaderTable} fresh, on the loop. A {@link LeaderWatch} brings changes as they happen. Besides, it asks
- * when something is stuck, and whatever is still stuck after the answer asks again.
+ * The metadata updater, which keeps a {@link LeaderTable} fresh on the event loop. A {@link LeaderWatch} reports
+ * changes as they happen. Callers that cannot make progress also request a refresh, and repeat it until they can.
  */
 public final class LeaderTracker {
     public interface Listener {
-        /** There is news, or a request for it has ended, well or not. */
+        /** Called when the metadata has changed, or a refresh has ended, successfully or not. */
         void onRefreshed();
 
-        /** Retrying will not help this topic. It is no longer tracked. */
+        /** Called when retrying cannot help this topic, which is then no longer tracked. */
         void onTopicFailed(String topic, Failure failure);
     }
 
@@ -49,13 +49,13 @@ public final class LeaderTracker {
         return table;
     }
 
-    /** Asks about this topic from now on, and soon. */
+    /** Starts tracking this topic, and requests a refresh. */
     public void refresh(String topic) {
         topics.add(topic);
         refresh();
     }
 
-    /** Asks soon: at once after a calm, then with growing pauses. Calls in the meantime share one request. */
+    /** Requests metadata: at once after a quiet period, then with backoff. Calls in the meantime share one request. */
     public void refresh() {
         wanted = true;
         if (busy || closed) {
@@ -69,7 +69,7 @@ public final class LeaderTracker {
         cluster.loop().schedule(this::ask, calm ? 0 : backoff.nextNanos(), TimeUnit.NANOSECONDS);
     }
 
-    /** Learns from a broker's refusal. Returns true if it named a newer leader, which is worth trying at once. */
+    /** Handles a broker's error. Returns true if it named a newer leader, which is worth trying at once. */
     public boolean onRefusal(PartitionName partition, Failure failure) {
         Leader hint = failure.leader();
         if (hint != null && table.hint(partition, hint, System.nanoTime())) {

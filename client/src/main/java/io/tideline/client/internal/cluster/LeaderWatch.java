@@ -15,14 +15,14 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a request for metadata waiting at two brokers, each of which answers when a leader changes. Two, because the
- * news may be that one of them has died or frozen. Belongs to the loop.
+ * A long poll for metadata, kept open at two brokers, each of which answers when a leader changes. It uses two because
+ * the change may be that one of them has died or frozen. It is confined to the event loop.
  */
 final class LeaderWatch {
     private static final int BROKERS_TO_ASK = 2;
     private static final Duration WAIT = Duration.ofSeconds(60);
 
-    /** The least time from one request to the next, unless the first brought news. */
+    /** The least time from one request to the next, unless the first reported a change. */
     private static final long SPACING_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private record Poll(Address address, long digest, long sentAt, CompletableFuture<GetMetadataResponse> answer) {}
@@ -74,7 +74,8 @@ final class LeaderWatch {
             return;
         }
         if (metadata != null && metadata.getDigest() != poll.digest) {
-            // Each broker is asked against its own last answer, so one with a stale view stays quiet.
+            // Each broker is sent the digest of its own last response, so one with stale metadata does not answer at
+            // once.
             ask(poll.address, metadata.getDigest());
             onNews.accept(metadata);
             return;

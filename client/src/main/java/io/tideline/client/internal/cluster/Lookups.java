@@ -9,7 +9,7 @@ import io.tideline.v1.GetMetadataResponse;
 import io.tideline.v1.PartitionMetadata;
 import io.tideline.v1.TopicMetadata;
 
-/** Blocking questions about the cluster. Nothing is cached, so each attempt sees the latest leaders. */
+/** Blocking metadata lookups. Nothing is cached, so each attempt sees the latest leaders. */
 public final class Lookups {
     private final Cluster cluster;
 
@@ -27,7 +27,7 @@ public final class Lookups {
         return retry.run(() -> topicOnce(name, retry));
     }
 
-    /** One attempt, as a step of {@code retry}. */
+    /** Makes one attempt to look up a topic, as a step of {@code retry}. */
     public TopicMetadata topicOnce(String name, Retry retry) throws InterruptedException {
         TopicNames.check(name);
         var request = GetMetadataRequest.newBuilder().addTopics(name).build();

@@ -62,7 +62,7 @@ final class Network {
         return loop;
     }
 
-    /** Runs {@code task} on the loop, after whatever is running there now. False if the client has closed. */
+    /** Runs {@code task} on the event loop, after whatever is running there now. False if the client has closed. */
     boolean post(Runnable task) {
         try {
             loop.execute(task);
@@ -122,7 +122,7 @@ final class Network {
         }
     }
 
-    /** Notes a failed call. Its outcome is unknown unless no connection was made. */
+    /** Records a failed call and returns its error, whose outcome is unknown if the request may have arrived. */
     Failure failed(Address address, Status status) {
         Throwable cause = status.getCause() == null ? null : Throwables.getRootCause(status.getCause());
         if (cause instanceof UnknownHostException) {
@@ -187,7 +187,7 @@ final class Network {
         aborts.forEach(Runnable::run);
     }
 
-    /** A channel that is still resolving its name panics if its loop is gone, and gRPC has no callback for its end. */
+    /** Polls until the channels end: gRPC has no callback for that, and a resolving channel panics without its loop. */
     private void stopLoopWithin(int millis) {
         if (millis == 0 || unterminated.stream().allMatch(ManagedChannel::isTerminated)) {
             group.shutdownGracefully(0, 1, TimeUnit.SECONDS);
@@ -244,7 +244,7 @@ final class Network {
 
         @Override
         public void onCompleted() {
-            // The one response has said it all.
+            // A unary call has one response, which onNext has handled.
         }
     }
 }

@@ -9,7 +9,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
-/** One blocking call: repeats an attempt until it succeeds, cannot succeed, or {@code default.api.timeout.ms} is up. */
+/** The retry loop of one blocking call. It ends on success, a fatal error, or {@code default.api.timeout.ms}. */
 public final class Retry {
     public interface Attempt<T> {
         T run() throws InterruptedException;
@@ -72,7 +72,7 @@ public final class Retry {
         }
     }
 
-    /** Waits for a call that changes something, and remembers if it failed in a way that leaves that open. */
+    /** Waits for a call that changes something, and remembers if it failed with an unknown outcome. */
     public <T> T awaitChange(CompletableFuture<T> answer) throws InterruptedException {
         try {
             return await(answer);

@@ -5,7 +5,7 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Tells the log why a client has been retrying for seconds. An ordinary failover passes without a line. */
+/** A rate-limited warning that says why a client has been retrying for seconds. An ordinary failover logs nothing. */
 public final class StallLog {
     private static final Logger LOG = LoggerFactory.getLogger(StallLog.class);
     private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(2);

@@ -8,11 +8,11 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
-/** Which batches of one fetch belong to aborted transactions. */
+/** The aborted transactions of one fetch response, whose batches a {@code read_committed} consumer skips. */
 final class AbortedRanges {
     static final AbortedRanges NONE = new AbortedRanges();
 
-    /** For each producer, from a transaction's first offset to its marker's. */
+    /** Maps each producer id to its aborted ranges, from a transaction's first offset to its marker's offset. */
     private final Map<Long, NavigableMap<Long, Long>> byProducer = new HashMap<>();
 
     private AbortedRanges() {}

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The partitions that a consumer reads, as its caller's thread sees them. */
+/** A consumer's assigned partitions, their positions and the poll loop. It is confined to the caller's thread. */
 public final class Assignment<T> {
     private static final Logger LOG = LoggerFactory.getLogger(Assignment.class);
 
@@ -35,10 +35,10 @@ public final class Assignment<T> {
     private final ConsumerMeters meters;
     private final Map<PartitionName, PartitionReader<T>> readers = new LinkedHashMap<>();
 
-    /** The readers with no feed. They get one at the next poll, so that a seek before it wastes no fetch. */
+    /** The readers that are not fetching. They start at the next poll, so that a seek before it wastes no fetch. */
     private final Set<PartitionReader<T>> unfed = new LinkedHashSet<>();
 
-    /** What the last poll did not get to the end of. */
+    /** The fetch result that the last poll did not finish. */
     private @Nullable Arrival current;
 
     private boolean closed;
@@ -119,14 +119,14 @@ public final class Assignment<T> {
         return reader.position().orElseThrow();
     }
 
-    /** Of the partitions that have one. */
+    /** The positions of those partitions that have one. */
     public Map<PartitionName, Long> positions() {
         Map<PartitionName, Long> positions = new LinkedHashMap<>();
         readers.forEach((partition, reader) -> reader.position().ifPresent(offset -> positions.put(partition, offset)));
         return positions;
     }
 
-    /** By name, for the topics that have been read from. */
+    /** The topic ids by name, for the topics that have been read from. */
     public Map<String, String> topicIds() {
         Map<String, String> ids = new HashMap<>();
         readers.forEach((partition, reader) -> reader.topicId().ifPresent(id -> ids.put(partition.topic(), id)));
@@ -142,7 +142,7 @@ public final class Assignment<T> {
         return readerOf(partition).awaitsStart;
     }
 
-    /** Does nothing if a seek came first. Without an offset, {@code auto.offset.reset} decides. */
+    /** Starts a deferred partition, unless a seek came first. Without an offset, {@code auto.offset.reset} decides. */
     public void start(PartitionName partition, @Nullable Long offset) {
         PartitionReader<T> reader = readerOf(partition);
         if (reader.awaitsStart) {
@@ -154,7 +154,7 @@ public final class Assignment<T> {
         }
     }
 
-    /** Pausing drops what was fetched ahead, which would otherwise take the other partitions' room. */
+    /** Pausing drops the prefetched batches, which would otherwise take buffer space from the other partitions. */
     public void setPaused(Collection<PartitionName> partitions, boolean paused) {
         for (PartitionReader<T> reader : partitions.stream().map(this::readerOf).toList()) {
             if (reader.paused != paused) {
@@ -219,7 +219,7 @@ public final class Assignment<T> {
             if (current instanceof Arrival.Chunk chunk) {
                 read(chunk, records);
             } else if (!records.isEmpty()) {
-                return; // Their positions have moved, so they must be returned. The failure waits for the next poll.
+                return; // Records already read must be returned, so the failure waits for the next poll.
             } else if (current instanceof Arrival.Stop stop) {
                 onStop(readerOf(stop.feed().partition), stop.failure());
             }
@@ -247,7 +247,9 @@ public final class Assignment<T> {
         inbox.release(chunk);
     }
 
-    /** The next poll tries again from the same position, so the failure repeats until it is mended or sought past. */
+    /**
+     * Resets the offset or throws. The position then stays, so the failure repeats until it is fixed or sought past.
+     */
     private void onStop(PartitionReader<T> reader, Failure failure) {
         endFeed(reader);
         if (failure.code() != ErrorCode.OFFSET_OUT_OF_RANGE || !settings.resetsLostPosition || reader.isSought()) {
@@ -285,12 +287,12 @@ public final class Assignment<T> {
         return reader;
     }
 
-    /** For any thread. */
+    /** Makes the waiting poll, or else the next one, return at once. Any thread may call this. */
     public void wakeup() {
         inbox.wakeup();
     }
 
-    /** Makes a poll that is waiting do its chores, and wait on. For any thread. */
+    /** Makes a waiting poll run its {@link Chores} and then keep waiting. Any thread may call this. */
     public void nudge() {
         inbox.nudge();
     }

@@ -1,9 +1,9 @@
 package io.tideline.client.internal.consumer;
 
-/** What a poll does besides reading. It runs on the caller's thread, and only while the poll has no record in hand. */
+/** A hook for a poll's other work, such as rebalancing. It runs on the caller's thread, before any record is read. */
 public interface Chores {
     Chores NONE = () -> Long.MAX_VALUE;
 
-    /** Returns the nanoseconds until it is due again. {@link Assignment#nudge} brings that forward. */
+    /** Returns the nanoseconds until the hook is due again. {@link Assignment#nudge} makes it run sooner. */
     long run() throws InterruptedException;
 }

@@ -46,10 +46,10 @@ public final class ConsumerSettings {
     final ConnectionSettings connection;
     final Optional<GroupSettings> group;
 
-    /** Null if a partition must be given its position. */
+    /** Where {@code auto.offset.reset} starts a partition that has no position. Null for {@code none}. */
     final @Nullable Edge start;
 
-    /** Skipping records is something to ask for, so the default does not. */
+    /** Whether an out-of-range position is reset. That skips records, so it needs an explicit auto.offset.reset. */
     final boolean resetsLostPosition;
 
     final int maxPollRecords;

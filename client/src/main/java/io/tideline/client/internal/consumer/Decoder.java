@@ -4,8 +4,8 @@ import io.tideline.model.PartitionName;
 import io.tideline.record.RecordCursor;
 import java.util.function.Function;
 
-/** Makes the caller's own kind of record. It must copy what it needs: the cursor's memory is borrowed. */
+/** A factory for the caller's own record type. It must copy what it needs, because the cursor's memory is borrowed. */
 public interface Decoder<T> {
-    /** Asked once for each assigned partition. */
+    /** Called once for each assigned partition. */
     Function<RecordCursor, T> forPartition(PartitionName partition);
 }

@@ -6,9 +6,9 @@ import io.tideline.v1.OffsetQuery.Edge;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** One unbroken run of fetches from a partition. It ends with a seek, a failure, or the partition's assignment. */
+/** The state of consecutive fetches from one partition. A seek, a pause, a failure or unassignment ends it. */
 final class Feed {
-    /** One chunk to decode and one on its way keep both threads busy. */
+    /** One fetch result being decoded and one in flight keep both the caller's thread and the event loop busy. */
     static final int MAX_CHUNKS = 2;
 
     static final int NO_EPOCH = -1;
@@ -16,7 +16,7 @@ final class Feed {
     final PartitionName partition;
     final AtomicInteger unreadChunks = new AtomicInteger();
 
-    /** Where to look for {@link #startOffset} while that is null. */
+    /** The end of the log at which to look up {@link #startOffset} while that is null. */
     final Edge edge;
 
     volatile @Nullable Long startOffset;
@@ -26,13 +26,12 @@ final class Feed {
 
     volatile boolean ended;
 
-    // The rest belongs to the loop.
+    // This field and those below it are confined to the event loop.
     final Backoff backoff = new Backoff();
     long nextOffset;
 
     /**
-     * The leader epoch of the batch that reaches to {@link #nextOffset}, by which a leader can tell that it has lost
-     * that batch.
+     * The leader epoch of the batch that ends at {@link #nextOffset}, by which a leader detects truncation (KIP-320).
      */
     int lastEpoch = NO_EPOCH;
 
@@ -42,7 +41,7 @@ final class Feed {
     @Nullable
     Long failingSince;
 
-    /** The lane that owes this feed an answer, and the id that the answer will bear. */
+    /** The stream on which a request is outstanding, if any. {@link #requestId} identifies its response. */
     @Nullable
     FetchLane lane;
 

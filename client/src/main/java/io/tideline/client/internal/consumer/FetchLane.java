@@ -23,8 +23,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Carries the feeds' requests to one broker, and notices when it falls silent. A fetch waits there for a long time, so
- * an idle partition costs next to nothing; one cheap probe vouches for them all. Belongs to the loop.
+ * The consumer's fetch stream to one broker, which also detects that the broker has gone silent. Fetches are long
+ * polls, so an idle partition costs almost nothing, and one probe checks the broker for all of them. It is confined to
+ * the event loop.
  */
 final class FetchLane implements BrokerLink.Listener<Framed<FetchResponse>> {
     private static final int MAX_WAIT_MS = 60_000;
@@ -88,20 +89,22 @@ final class FetchLane implements BrokerLink.Listener<Framed<FetchResponse>> {
         request.addEntries(fetch.entry);
     }
 
-    /** Looks up the offset that the feed starts at. */
+    /** Queues a ListOffsets lookup of the offset at which the partition's fetching starts. */
     void place(Feed feed) {
         feed.lane = this;
         feed.requestId = ++nextId;
         unplaced.add(feed);
     }
 
-    /** Stops waiting for the feed's answer, which will be ignored if it comes. */
+    /** Stops waiting for the partition's response, which will be ignored if it comes. */
     void forget(Feed feed) {
         unanswered.remove(feed.requestId);
         feed.lane = null;
     }
 
-    /** Ends a turn. Returns whether the broker owes us anything, and so should be looked at again. */
+    /**
+     * Sends the queued requests. Returns whether the stream is waiting for the broker, and so must be checked again.
+     */
     boolean flush(long now, boolean reading) {
         link.setReading(reading);
         heardAt = waiting ? heardAt : now;
@@ -141,7 +144,7 @@ final class FetchLane implements BrokerLink.Listener<Framed<FetchResponse>> {
         add(replaced.feed, replaced.entry.toBuilder().setMaxWaitMs(0));
         probing = true;
         heardAt = now - BrokerLink.SILENCE_NANOS / 2;
-        // A leader that was cut off and replaced still answers, but has nothing new.
+        // A deposed leader in a network partition still answers probes, so metadata is refreshed anyway.
         if (now - suspectedAt >= IDLE_REFRESH_NANOS) {
             suspectedAt = now;
             fetcher.leaders().refresh();

@@ -20,7 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** The loop's half of a consumer: keeps one fetch outstanding, at its leader, for each feed that has room. */
+/** The consumer's fetcher, on the event loop. It keeps one fetch in flight for each partition that has buffer space. */
 final class Fetcher implements LeaderTracker.Listener {
     private final Cluster cluster;
     private final ConsumerSettings settings;
@@ -31,7 +31,7 @@ final class Fetcher implements LeaderTracker.Listener {
     private final Set<Feed> feeds = new HashSet<>();
     private final Map<Integer, FetchLane> lanes = new HashMap<>();
 
-    /** The feeds with no request outstanding. */
+    /** The partitions with no request outstanding. */
     private final Deque<Feed> due = new ArrayDeque<>();
 
     private boolean closed;
@@ -92,7 +92,7 @@ final class Fetcher implements LeaderTracker.Listener {
         }
     }
 
-    /** Returns false if the feed must wait. Whatever it waits for will ring the alarm. */
+    /** Queues the partition's next request. Returns false if it must wait; what it waits for wakes the fetcher. */
     private boolean request(Feed feed, long now) {
         if (feed.unreadChunks.get() >= Feed.MAX_CHUNKS) {
             return false;
@@ -142,7 +142,7 @@ final class Fetcher implements LeaderTracker.Listener {
         again(feed);
     }
 
-    /** Borrows {@code batches}. */
+    /** Handles fetched batches. The caller keeps its own reference to {@code batches}. */
     void onFetched(Feed feed, ByteBuf batches, AbortedRanges aborted) {
         feed.backoff.reset();
         feed.failingSince = null;
@@ -160,7 +160,7 @@ final class Fetcher implements LeaderTracker.Listener {
             }
             at += batch.sizeInBytes();
         }
-        // If the framing broke off, the reader reports it on getting there.
+        // If the last batch is cut short, fetching stops, and the reader reports the corruption when it gets there.
         boolean whole = at == bytes.limit();
         inbox.add(new Arrival.Chunk(feed, batches.retain(), aborted));
         if (whole) {
@@ -171,7 +171,7 @@ final class Fetcher implements LeaderTracker.Listener {
     void onRefused(Feed feed, Failure failure) {
         long now = System.nanoTime();
         failing(feed, failure, now);
-        // Another replica may take over from a bad disk, but damage that stays must reach the caller.
+        // A storage failure is retried for a while, since another replica may take over. If it lasts, it is reported.
         boolean passing = failure.code() == ErrorCode.STORAGE_FAILURE
                 ? feed.failingSince != null
                         && now - feed.failingSince

@@ -6,7 +6,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** Hands arrivals from the loop to the caller's thread. First come, first served, which is fair to every partition. */
+/** The buffer of fetch results between the event loop and the caller's thread. FIFO order is fair to all partitions. */
 final class Inbox {
     private final long capacityBytes;
     private final Runnable onRoom;
@@ -15,7 +15,9 @@ final class Inbox {
     private boolean wokenUp;
     private boolean nudged;
 
-    /** @param onRoom told, on any thread, when fetching that was held back may go on */
+    /**
+     * @param onRoom called, on any thread, when there is space to fetch again
+     */
     Inbox(long capacityBytes, Runnable onRoom) {
         this.capacityBytes = capacityBytes;
         this.onRoom = onRoom;
@@ -38,7 +40,7 @@ final class Inbox {
         return arrivals.poll();
     }
 
-    /** Also ends when the time runs out, or at a {@link #nudge}. Returns false if {@link #wakeup} was called. */
+    /** Waits for a fetch result, the timeout or a {@link #nudge}. Returns false if {@link #wakeup} was called. */
     synchronized boolean awaitArrival(long timeoutNanos) throws InterruptedException {
         long start = System.nanoTime();
         while (arrivals.isEmpty() && !wokenUp && !nudged) {
@@ -68,7 +70,7 @@ final class Inbox {
         return was;
     }
 
-    /** Drops what feeds that have ended left here. */
+    /** Drops the results of every {@link Feed} that has ended. */
     synchronized void purge() {
         for (int left = arrivals.size(); left > 0; left--) {
             Arrival arrival = arrivals.remove();

@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 
-/** Asks leaders for offsets, blocking the caller's thread. */
+/** The consumer's ListOffsets lookups, which ask the partitions' leaders and block the caller's thread. */
 public final class Offsets {
     private final Cluster cluster;
     private final Lookups lookups;

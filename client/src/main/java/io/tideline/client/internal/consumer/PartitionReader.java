@@ -14,7 +14,7 @@ import java.util.OptionalLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** One assigned partition's position, and the decoding that moves it. Belongs to the caller's thread. */
+/** One assigned partition's position, and the decoding that advances it. It is confined to the caller's thread. */
 final class PartitionReader<T> {
     private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
 
@@ -30,10 +30,10 @@ final class PartitionReader<T> {
     /** The leader epoch of the batch that last moved the position. */
     private int lastEpoch = Feed.NO_EPOCH;
 
-    /** The caller chose the position, and nothing has been read there yet. */
+    /** Whether the caller chose the position with a seek, and nothing has been read there yet. */
     private boolean sought;
 
-    /** Its first position is being looked up elsewhere. */
+    /** Whether the partition is waiting for the lookup of its committed offset. */
     boolean awaitsStart;
 
     boolean paused;
@@ -51,7 +51,7 @@ final class PartitionReader<T> {
         return partition;
     }
 
-    /** Of the topic that the position belongs to. */
+    /** The id of the topic that the position belongs to. */
     Optional<String> topicId() {
         return Optional.ofNullable(feed == null ? topicId : feed.topicId);
     }
@@ -65,7 +65,9 @@ final class PartitionReader<T> {
         return placed ? OptionalLong.of(position) : OptionalLong.empty();
     }
 
-    /** @param chosen whether the caller named this offset, as opposed to an edge of the log */
+    /**
+     * @param chosen whether the caller named this offset, as opposed to the start or end of the log
+     */
     void seek(long offset, boolean chosen) {
         unplace();
         awaitsStart = false;
@@ -85,7 +87,9 @@ final class PartitionReader<T> {
         return sought;
     }
 
-    /** @throws Failure if there is neither a position nor an edge to start from */
+    /**
+     * @throws Failure if there is no position and {@code auto.offset.reset} is {@code none}
+     */
     Feed startFeed(@Nullable Edge edge) {
         if (placed) {
             feed = Feed.at(partition, position, lastEpoch, topicId);
@@ -103,7 +107,7 @@ final class PartitionReader<T> {
                 partition + " has no position, and auto.offset.reset is none. Seek first.");
     }
 
-    /** Returns the feed that was running, if any. The position stays. */
+    /** Detaches and returns the current {@link Feed}, if any. The position is kept. */
     @Nullable
     Feed endFeed() {
         Feed ended = feed;
@@ -116,7 +120,7 @@ final class PartitionReader<T> {
         return ended;
     }
 
-    /** Borrows {@code batches} until {@link #readInto} returns true or the feed is ended. */
+    /** Borrows {@code batches} until {@link #readInto} returns true or {@link #endFeed} is called. */
     void begin(ByteBuffer batches, AbortedRanges abortedAmongThem) {
         aborted = abortedAmongThem;
         position = position().orElseThrow();
@@ -127,7 +131,7 @@ final class PartitionReader<T> {
     /**
      * Decodes until {@code records} has {@code limit}, and returns whether the batches are used up.
      *
-     * @throws Failure at a damaged batch, with the position still before the damage
+     * @throws Failure at a corrupt batch, with the position still before the corruption
      */
     boolean readInto(List<T> records, int limit) {
         try {
@@ -169,7 +173,7 @@ final class PartitionReader<T> {
         return false;
     }
 
-    /** A batch keeps its offsets even when compaction has taken its last records, or all of them. */
+    /** Moves the position past the batch, which keeps its offset range even if compaction removed its last records. */
     private void passBatch() {
         if (batch.endOffset() > position) {
             position = batch.endOffset();

@@ -1,9 +1,9 @@
 /**
- * Internal. The consumer. Start at {@code Assignment}.
+ * The internals of the consumer. Start at {@code Assignment}.
  *
- * <p>The loop's {@code Fetcher} keeps a {@code Feed} running for each partition, and leaves what arrives in the {@code
- * Inbox}. The caller's thread takes it from there, and a {@code PartitionReader} checks and decodes it. A seek replaces
- * the feed, so whatever the old one still brings is known to be stale.
+ * <p>On the event loop, the {@code Fetcher} keeps a {@code Feed} for each partition, and puts the results in the
+ * {@code Inbox}. The caller's thread takes them from there, and a {@code PartitionReader} checks and decodes them. A
+ * seek replaces the {@code Feed}, so any late result of the old one is known to be stale.
  *
  * <p>Whoever holds a {@code Chunk} must release it.
  */

@@ -8,22 +8,22 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Sends a consumer's commits one at a time, so that a retry never overtakes a later one. Those that wait their turn
- * become one, which bounds the queue. Safe for any thread.
+ * A queue that sends a consumer's offset commits one at a time, so that a retry never overtakes a later commit. Waiting
+ * commits are merged, which bounds the queue. Thread-safe.
  */
 final class CommitQueue {
     private record Commit(Committer committer, Map<PartitionName, Long> offsets, CompletableFuture<Void> done) {}
 
     private final GroupOffsets store;
 
-    /** The first has been sent. */
+    /** The pending commits, of which the first is in flight. */
     private final Deque<Commit> commits = new ArrayDeque<>();
 
     CommitQueue(GroupOffsets store) {
         this.store = store;
     }
 
-    /** The future may be shared with other commits. */
+    /** Queues a commit. The future is shared with any commits that it is merged with. */
     synchronized CompletableFuture<Void> add(Committer committer, Map<PartitionName, Long> offsets) {
         if (commits.size() < 2 || !commits.getLast().committer.equals(committer)) {
             commits.add(new Commit(committer, new LinkedHashMap<>(), new CompletableFuture<>()));
@@ -36,7 +36,7 @@ final class CommitQueue {
         return commit.done;
     }
 
-    /** Completes when every commit so far has ended, well or not. */
+    /** Completes when every commit so far has ended, successfully or not. */
     synchronized CompletableFuture<Void> drained() {
         return commits.isEmpty()
                 ? CompletableFuture.completedFuture(null)

@@ -6,10 +6,10 @@ import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;
 
-/** In whose name offsets are committed. Any thread may use it. */
+/** The group member, if any, on whose behalf offsets are committed. Any thread may use it. */
 public interface Committer {
 
-    /** One that is no member, such as a consumer that chose its own partitions. */
+    /** A client that is not a member of the group, such as a consumer with manually assigned partitions. */
     record Outsider(Map<String, String> topicIds) implements Committer {
         @Override
         public Optional<Membership> membershipFor(Collection<PartitionName> partitions) {
@@ -17,13 +17,13 @@ public interface Committer {
         }
     }
 
-    /** By name, where known. They keep a position in a deleted topic from being stored for a new one of its name. */
+    /** The known topic ids, by name. They keep an offset in a deleted topic from being stored for a recreated one. */
     default Map<String, String> topicIds() {
         return Map.of();
     }
 
     /**
-     * The member to name in a commit that is sent now. Ask again for each attempt: its epoch moves on by itself.
+     * The member to name in a commit that is sent now. Ask again for each attempt, because heartbeats change its epoch.
      *
      * @throws Failure if these partitions are no longer the member's
      */

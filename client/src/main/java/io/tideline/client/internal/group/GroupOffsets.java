@@ -20,7 +20,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
-/** Reads and writes one group's committed offsets. Safe for any thread. */
+/** The client for one group's OffsetFetch and OffsetCommit requests. Thread-safe. */
 public final class GroupOffsets {
     private final Coordinator coordinator;
     private final String group;
@@ -30,12 +30,12 @@ public final class GroupOffsets {
         this.group = group;
     }
 
-    /** All that the group has, whatever open transactions may add. */
+    /** Fetches all of the group's committed offsets, without waiting for open transactions. */
     public CompletableFuture<Map<PartitionName, Long>> fetchAll() {
         return fetch(FetchOffsetsRequest.newBuilder());
     }
 
-    /** Waits for any open transaction that holds an offset of these partitions. */
+    /** Fetches stable offsets (KIP-447): it waits for any open transaction that holds an offset of these partitions. */
     CompletableFuture<Map<PartitionName, Long>> fetchStable(Collection<PartitionName> partitions) {
         Map<String, TopicPartitions.Builder> byTopic = new LinkedHashMap<>();
         for (PartitionName partition : partitions) {
@@ -65,7 +65,7 @@ public final class GroupOffsets {
         return commit(CommitOffsetsRequest.newBuilder(), committer, offsets);
     }
 
-    /** The offsets count once the producer's transaction commits. */
+    /** Commits offsets that take effect once the producer's transaction commits, like Kafka's TxnOffsetCommit. */
     public CompletableFuture<?> commitIn(
             TransactionalProducer transaction, Committer committer, Map<PartitionName, Long> offsets) {
         return commit(CommitOffsetsRequest.newBuilder().setTransaction(transaction), committer, offsets);
@@ -88,7 +88,9 @@ public final class GroupOffsets {
                 GroupsGrpc.getCommitOffsetsMethod(), attempt, CommitOffsetsResponse::getError, Duration.ZERO);
     }
 
-    /** @throws Failure if one is negative */
+    /**
+     * @throws Failure if an offset is negative
+     */
     public static void check(Map<PartitionName, Long> offsets) {
         offsets.forEach((partition, offset) -> {
             if (offset < 0) {

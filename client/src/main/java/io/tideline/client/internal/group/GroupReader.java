@@ -27,8 +27,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * What {@code group.id} adds to an {@link Assignment}: committed offsets and, once it subscribes, partitions that come
- * and go. Belongs to the caller's thread.
+ * The part of a consumer that {@code group.id} adds to an {@link Assignment}: committed offsets and, once it
+ * subscribes, rebalances. It is confined to the caller's thread.
  */
 public final class GroupReader<T> {
     private static final Logger LOG = LoggerFactory.getLogger(GroupReader.class);
@@ -96,7 +96,7 @@ public final class GroupReader<T> {
             leaving.get(assignment.cluster().settings().setupTimeout().toNanos(), TimeUnit.NANOSECONDS);
         } catch (ExecutionException | TimeoutException e) {
             if (e.getCause() instanceof Failure failure && failure.code() == ErrorCode.UNKNOWN_MEMBER) {
-                return; // It was out already.
+                return; // The coordinator had removed the member already.
             }
             LOG.warn(
                     "Group '{}' may not notice for a session timeout that this consumer has left: {}",
@@ -124,13 +124,15 @@ public final class GroupReader<T> {
         return assignment.poll(timeout, this::doChores);
     }
 
-    /** No record is in hand here, so every position is behind only what the application has come back from. */
+    /**
+     * Rebalances and auto-commits. The poll has read nothing yet, so positions cover only what earlier polls returned.
+     */
     private long doChores() throws InterruptedException {
         for (Rebalance step; listener != null && (step = member.poll()) != null; ) {
             take(step);
         }
         starts.advance();
-        // A poll that waits must keep showing the member that it is one.
+        // A long poll must wake up in time to keep the member within max.poll.interval.ms.
         long pause = settings.maxPollInterval().toNanos() / 4;
         if (!settings.autoCommit()) {
             return pause;
@@ -186,7 +188,7 @@ public final class GroupReader<T> {
         assignment.assign(List.copyOf(Sets.difference(assignment.partitions(), partitions)));
     }
 
-    /** Whoever reads these partitions next must see every commit that was made for them. */
+    /** Auto-commits and waits for pending commits, because the partitions' next owner must see all of them. */
     private void commitOnParting(Set<PartitionName> partitions) throws InterruptedException {
         if (partitions.isEmpty()) {
             return;
@@ -197,7 +199,7 @@ public final class GroupReader<T> {
         Coordinator.await(commits.drained());
     }
 
-    /** A failure costs only that some records are read again, and a later commit makes up for it. */
+    /** A failed auto-commit is only logged: at worst records are read again, and a later commit makes up for it. */
     private void autoCommit(Map<PartitionName, Long> offsets) {
         commit(offsets).whenComplete((done, error) -> {
             if (error != null) {
@@ -216,7 +218,7 @@ public final class GroupReader<T> {
         }
         Committer committer = committer();
         try {
-            // Here too, so that a bad commit cannot take down others that share its request.
+            // The commit is checked before it is queued, so that a bad one cannot fail others that it is merged with.
             GroupOffsets.check(offsets);
             committer.membershipFor(offsets.keySet());
         } catch (Failure failure) {
@@ -243,7 +245,7 @@ public final class GroupReader<T> {
         return assignment.position(partition);
     }
 
-    /** Closes the assignment too. An interrupt from before the call does not keep it from leaving in good order. */
+    /** Closes the assignment too. An interrupt from before the call does not prevent leaving the group cleanly. */
     public void close() throws InterruptedException {
         if (assignment.isClosed()) {
             return;

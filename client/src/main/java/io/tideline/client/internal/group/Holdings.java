@@ -11,22 +11,22 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** What the coordinator has assigned to a member, and how far the application has caught up with that. */
+/** A member's assignment from the coordinator, and how far the application has reconciled with it (KIP-848). */
 final class Holdings {
     private record Share(PartitionName partition, String topicId) {}
 
     private Set<Share> assigned = Set.of();
 
-    /** What the application has been given and has not released. */
+    /** The partitions that the application has been given and has not released. */
     private final Set<Share> held = new LinkedHashSet<>();
 
-    /** What the application still takes for its own. */
+    /** The partitions that were lost, and that the application still believes it owns. */
     private final Set<PartitionName> lost = new LinkedHashSet<>();
 
-    /** Spares each poll the comparing. */
+    /** Whether the application has the current assignment, which saves each poll from comparing the sets. */
     private boolean caughtUp = true;
 
-    /** Returns whether this is news. */
+    /** Records the coordinator's assignment, and returns whether it changed. */
     boolean assign(List<TopicPartitions> topics) {
         Set<Share> shares = new LinkedHashSet<>();
         for (TopicPartitions topic : topics) {
@@ -47,7 +47,7 @@ final class Holdings {
         caughtUp = false;
     }
 
-    /** The application's next step. A revocation is repeated until it is {@linkplain #release released}. */
+    /** The next rebalance step, if any. A revocation is repeated until it is {@linkplain #release released}. */
     @Nullable
     Rebalance next() {
         if (caughtUp) {
@@ -67,7 +67,7 @@ final class Holdings {
         return added.isEmpty() ? null : new Rebalance(Rebalance.Kind.ASSIGNED, added);
     }
 
-    /** The step that leaves the application with nothing. */
+    /** The rebalance step that takes every partition from the application. */
     @Nullable
     Rebalance last() {
         if (!lost.isEmpty()) {
@@ -94,7 +94,9 @@ final class Holdings {
                 .collect(Collectors.toMap(share -> share.partition.topic(), Share::topicId, (id, same) -> id));
     }
 
-    /** For a heartbeat. What was taken back before the application saw it is left out, and so moves on at once. */
+    /**
+     * The owned partitions for a heartbeat. Any revoked before the application saw them are left out, to move at once.
+     */
     List<TopicPartitions> owned() {
         Map<String, TopicPartitions.Builder> byId = new LinkedHashMap<>();
         for (Share share : Sets.union(held, assigned)) {

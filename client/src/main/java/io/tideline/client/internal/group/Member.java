@@ -29,13 +29,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps a consumer in its group, with heartbeats from the loop. It joins when the application polls, and is out again
- * when it leaves, is fenced, loses touch with the coordinator, or sees no poll for too long. Safe for any thread.
+ * A consumer's membership of its group (KIP-848), kept alive by heartbeats from the event loop. It joins when the
+ * application polls, and drops out when it leaves, is fenced, loses touch with the coordinator, or exceeds
+ * {@code max.poll.interval.ms}. Thread-safe.
  */
 final class Member {
     private static final Logger LOG = LoggerFactory.getLogger(Member.class);
 
-    /** A coordinator need not hold a heartbeat, and one that does not is not to be hammered. */
+    /** The least time between heartbeats. It prevents a busy loop when the coordinator answers them at once. */
     private static final long MIN_GAP_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
     private final Cluster cluster;
@@ -48,21 +49,21 @@ final class Member {
 
     private List<String> topics = List.of();
 
-    /** From a join until the member is out. Null while it is. */
+    /** The current session. Null while the member is not in the group. */
     private @Nullable Tenure tenure;
 
     private CompletableFuture<?> leaving = CompletableFuture.completedFuture(null);
     private @Nullable Failure unreported;
     private boolean hasEverJoined;
     private long polledAt;
-    /** Outlasts a tenure, as the id does. */
+    /** Numbers the member's requests, so that the coordinator can order them. Like the id, it outlasts a session. */
     private long serial;
 
-    /** A commit belongs to one tenure, so that it cannot pass for the next one's, which reads from older offsets. */
+    /** One period of membership. A commit is tied to it, because the next session may resume from older offsets. */
     private final class Tenure implements Committer {
         int epoch;
         int heartbeats;
-        /** When the last answered heartbeat left. The coordinator began the session anew no sooner than that. */
+        /** When the last answered heartbeat was sent. The coordinator renewed the session no sooner than that. */
         long renewedAt;
 
         long sentAt;
@@ -109,7 +110,9 @@ final class Member {
         }
     }
 
-    /** @param onNews told, on any thread, when {@link #poll} has something to say */
+    /**
+     * @param onNews called, on any thread, when {@link #poll} may have a rebalance step or a failure to report
+     */
     Member(Cluster cluster, Coordinator coordinator, GroupSettings settings, Runnable onNews) {
         this.cluster = cluster;
         this.coordinator = coordinator;
@@ -127,9 +130,9 @@ final class Member {
     }
 
     /**
-     * Notes that the application is alive, and returns its next step, if it has one.
+     * Records that the application is alive, and returns its next rebalance step, if it has one.
      *
-     * @throws Failure once, if the group has turned the member away. The next poll joins again
+     * @throws Failure once, if the group has rejected the member. The next poll joins again
      */
     synchronized @Nullable Rebalance poll() {
         long now = System.nanoTime();
@@ -165,7 +168,7 @@ final class Member {
         return holdings.last();
     }
 
-    /** Completes when the coordinator has heard, or has been given up on. */
+    /** Leaves the group. The future completes when the coordinator has answered, or the retries have ended. */
     synchronized CompletableFuture<?> leave() {
         if (tenure != null) {
             end();
@@ -246,7 +249,7 @@ final class Member {
         }
         current.heartbeat = null;
         long now = System.nanoTime();
-        // The answer may have lain in the socket while this process was frozen.
+        // The response may have waited in the socket while this process was paused, so the session may have expired.
         checkDeadlines(now);
         if (!current.equals(tenure)) {
             return;
@@ -270,7 +273,7 @@ final class Member {
             current.beatAt = now;
             onNews.run();
         } else if (holdings.isRevoking()) {
-            // The coordinator holds no heartbeat meanwhile. The release will send the next one sooner.
+            // During a revocation the coordinator answers heartbeats at once. The release sends the next one early.
             current.beatAt = now + current.interval.toNanos();
         }
     }
@@ -285,7 +288,9 @@ final class Member {
         }
     }
 
-    /** Both threads check, since after a pause of the whole process either may be the first to run. */
+    /**
+     * Enforces the poll and session timeouts. Both threads call it, since after a process pause either may run first.
+     */
     private void checkDeadlines(long now) {
         if (tenure == null) {
             return;

@@ -3,13 +3,13 @@ package io.tideline.client.internal.group;
 import io.tideline.model.PartitionName;
 import java.util.Set;
 
-/** One step that a member's partitions take. */
+/** One step of a rebalance: partitions that are assigned to a member, revoked from it, or lost. */
 public record Rebalance(Kind kind, Set<PartitionName> partitions) {
     public enum Kind {
         ASSIGNED,
-        /** Still the member's, until it releases them. */
+        /** The member still owns the partitions, until it releases them. */
         REVOKED,
-        /** Another member may be reading them already. */
+        /** Another member may be reading the partitions already. */
         LOST
     }
 }

@@ -14,7 +14,10 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
-/** Starts new partitions at their committed offsets, while the others are read on. Belongs to the caller's thread. */
+/**
+ * The lookup of newly assigned partitions' committed offsets, during which the other partitions are still read. It is
+ * confined to the caller's thread.
+ */
 final class StartingOffsets {
     private record Lookup(Set<PartitionName> partitions, CompletableFuture<Map<PartitionName, Long>> answer) {}
 
@@ -34,13 +37,13 @@ final class StartingOffsets {
         unasked.addAll(partitions);
     }
 
-    /** If one of them comes back, an answer from before it left would miss what others have committed since. */
+    /** Forgets the partitions' lookups. If one is assigned again, an old result would miss other members' commits. */
     void remove(Set<PartitionName> partitions) {
         unasked.removeAll(partitions);
         lookups.forEach(lookup -> lookup.partitions.removeAll(partitions));
     }
 
-    /** Does not block. Like a fetch, a lookup outlasts any outage. */
+    /** Applies finished lookups and starts new ones, without blocking. A lookup that times out is retried forever. */
     void advance() throws InterruptedException {
         for (Lookup lookup : List.copyOf(lookups)) {
             if (lookup.answer.isDone()) {

@@ -1,8 +1,8 @@
 /**
- * Internal. A consumer's part in its group. Start at {@code GroupReader}.
+ * The internals of a consumer's group membership and offset commits. Start at {@code GroupReader}.
  *
- * <p>The {@code Member} talks to the coordinator from the loop, but never takes a partition from the application: the
- * {@code GroupReader} does that inside a poll, and only then does the coordinator hear that the partition is free.
+ * <p>The {@code Member} talks to the coordinator from the event loop, but never takes a partition from the application:
+ * the {@code GroupReader} does that inside a poll, and only then is the coordinator told that the partition is free.
  */
 @NullMarked
 package io.tideline.client.internal.group;

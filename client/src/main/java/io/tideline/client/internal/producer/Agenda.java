@@ -8,17 +8,17 @@ import java.util.OptionalLong;
 import java.util.Set;
 
 /**
- * Which partitions the next turn visits. One that only waits for answers rests, so a turn costs what has changed and not
- * what is in flight. Belongs to the loop.
+ * The partitions that the sender's next pass visits. One that only waits for responses is idle, so the cost of a pass
+ * depends on what has changed and not on what is in flight. It is confined to the event loop.
  */
 final class Agenda<P> {
     private final Set<P> due = new LinkedHashSet<>();
     private final Set<P> resting = new HashSet<>();
 
-    /** No resting partition has an earlier deadline. The one that set it may have been woken since. */
+    /** No idle partition has an earlier deadline than this. The one that set it may have been woken since. */
     private long restingUntil;
 
-    /** Puts it at the back, unless it is due already. */
+    /** Queues the partition for the next pass, unless it is queued already. */
     void wake(P partition) {
         resting.remove(partition);
         due.add(partition);
@@ -29,10 +29,10 @@ final class Agenda<P> {
         resting.clear();
     }
 
-    /** It comes up again when it is woken, or by its deadline. */
+    /** Marks the partition idle until it is woken, or at the latest until its deadline. */
     void rest(P partition, long deadline) {
         if (due.contains(partition)) {
-            return; // Something happened to it during its visit.
+            return; // The partition was woken during its visit.
         }
         if (resting.isEmpty() || deadline - restingUntil < 0) {
             restingUntil = deadline;
@@ -40,12 +40,12 @@ final class Agenda<P> {
         resting.add(partition);
     }
 
-    /** When a turn must come, even if nothing happens. */
+    /** When the next pass must run, even if nothing happens. */
     OptionalLong nextDeadline() {
         return resting.isEmpty() ? OptionalLong.empty() : OptionalLong.of(restingUntil);
     }
 
-    /** Those to visit, in order. Each is forgotten unless it is woken or put to rest again. */
+    /** Removes and returns the partitions to visit, in order. Each is forgotten unless it is woken or marked idle. */
     List<P> takeDue(long now) {
         if (!resting.isEmpty() && now - restingUntil >= 0) {
             wakeAll();

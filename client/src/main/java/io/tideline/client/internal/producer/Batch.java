@@ -5,12 +5,12 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * A batch that takes no more records.
+ * A producer batch that is closed to further records.
  *
  * @param bytes its encoding, in an array that the {@link BufferPool} has counted
- * @param receipts one for each record, in order
+ * @param receipts one callback for each record, in order
  * @param createdAt when its first record was sent, as {@link System#nanoTime}
- * @param settled completes after the last receipt has been told
+ * @param settled completes after the last callback has run
  */
 record Batch(ByteBuffer bytes, List<Receipt> receipts, long createdAt, CompletableFuture<Void> settled) {
     @SuppressWarnings("ByteBufferBackingArray") // The whole array is wanted, wherever the batch lies in it.

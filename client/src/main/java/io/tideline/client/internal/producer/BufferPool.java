@@ -6,14 +6,14 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 
-/** Keeps count of {@code buffer.memory}, and reuses the arrays of full-size batches. Safe for any thread. */
+/** The producer's pool of {@code buffer.memory}, which reuses the arrays of full-size batches. Thread-safe. */
 final class BufferPool {
     private final long capacity;
     private final int batchBytes;
     private final ReentrantLock lock = new ReentrantLock();
     private final Deque<byte[]> spare = new ArrayDeque<>();
 
-    /** First come, first served, so that small records cannot starve a large one. */
+    /** The blocked threads, in FIFO order, so that small records cannot starve a large one. */
     private final Deque<Condition> waiters = new ArrayDeque<>();
 
     private long used;
@@ -63,7 +63,7 @@ final class BufferPool {
         }
     }
 
-    /** For the loop, which frees memory and so must not wait for it. It may overdraw by as much again. */
+    /** Reserves for the event loop, which frees memory and so must not wait. It may use up to twice the capacity. */
     boolean reserveNow(int bytes) {
         lock.lock();
         try {
@@ -77,7 +77,7 @@ final class BufferPool {
         }
     }
 
-    /** Counts bytes in or out, whatever the limit. */
+    /** Adds to the bytes in use, or subtracts from them, ignoring the limit. */
     void adjust(long bytes) {
         lock.lock();
         try {

@@ -12,18 +12,21 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gets one partition's batches stored once and in order. A state machine with no clock, thread or I/O: ask it for
- * attempts, tell it their results, and collect the outcomes, which come in the order of the batches.
+ * The idempotent producer's state machine for one partition (KIP-98), which gets batches stored once and in order. It
+ * has no clock, thread or I/O: ask it for attempts, tell it their results, and collect the outcomes, which come in the
+ * order of the batches.
  *
- * <p>A batch keeps its sequence number for as long as any attempt at it may have been appended, since only under that
- * number does the broker know a repeat. Giving up on a batch leaves a gap in the numbers, which ends the epoch. The next
- * epoch begins once every batch that may be stored has been settled under the old one. In a transaction, it begins only
- * when the coordinator has given out a new one.
+ * <p>A batch keeps its sequence number for as long as any attempt at it may have been appended, since the broker
+ * detects a duplicate only by that number. Giving up on a batch leaves a gap in the sequence, which requires an epoch
+ * bump (KIP-360). The next epoch begins once every batch that may be stored has its outcome under the old one. In a
+ * transaction, it begins only when the coordinator has given out a new one.
  *
- * @param <B> whatever the caller knows a batch by
+ * @param <B> the caller's type for a batch
  */
 final class Delivery<B> {
-    /** A partition remembers this many of a producer's batches. */
+    /**
+     * The most batches in flight. A partition remembers only this many of a producer's batches to detect duplicates.
+     */
     static final int MAX_WINDOW = 5;
 
     record Stamp(long producerId, int epoch, int sequence) {
@@ -40,7 +43,7 @@ final class Delivery<B> {
 
     record Failed<B>(B batch, Failure failure) implements Outcome<B> {}
 
-    /** One sending of one batch. */
+    /** One attempt to send one batch. */
     static final class Attempt<B> {
         private final Entry<B> entry;
         private final boolean sentAsOldest;
@@ -56,7 +59,7 @@ final class Delivery<B> {
             return entry.batch;
         }
 
-        /** Null without idempotence. */
+        /** The producer id, epoch and sequence to send. Null without idempotence. */
         @Nullable
         Stamp stamp() {
             return stamp;
@@ -81,10 +84,10 @@ final class Delivery<B> {
         @Nullable
         Outcome<B> outcome;
 
-        /** An earlier attempt may have been appended, or may yet be. No later refusal takes that back. */
+        /** Whether an earlier attempt may have been appended, or may yet be. No later error resets this. */
         boolean uncertain;
 
-        /** Set when the broker has shown that it will never take this batch under its present number. */
+        /** The error by which the broker has shown that it will never accept this batch with its present sequence. */
         @Nullable
         Failure deadStamp;
 
@@ -106,10 +109,12 @@ final class Delivery<B> {
     private final boolean idempotent;
     private final int window;
 
-    /** Tried at least once under this epoch and not yet collected, oldest first. At most {@link #window}. */
+    /** The batches tried under this epoch and not yet collected, oldest first. There are at most {@link #window}. */
     private final Deque<Entry<B>> started = new ArrayDeque<>();
 
-    /** Not yet tried under this epoch. One that was refused for good under the last waits here for its turn. */
+    /**
+     * The batches not yet tried under this epoch. One that failed in the last epoch waits here, to complete in order.
+     */
     private final Deque<Entry<B>> queued = new ArrayDeque<>();
 
     private @Nullable Stamp next;
@@ -118,8 +123,8 @@ final class Delivery<B> {
     private boolean transactional;
 
     /**
-     * Whether the last result was a success. Until then one batch goes at a time: a broker that does not know us yet
-     * could take the second after refusing the first.
+     * Whether the last result was a success. Until then only one batch is in flight: a broker with no state for this
+     * producer could accept the second batch after rejecting the first.
      */
     private boolean flowing;
 
@@ -136,7 +141,7 @@ final class Delivery<B> {
         return idempotent && next == null;
     }
 
-    /** Returns false if this partition has used up the epochs of that id. */
+    /** Starts the sequence under a producer id. Returns false if this partition has used up the epochs of that id. */
     boolean begin(Stamp first) {
         if (spentProducerId.equals(OptionalLong.of(first.producerId()))) {
             return false;
@@ -145,12 +150,12 @@ final class Delivery<B> {
         return true;
     }
 
-    /** Numbers the batches of a transaction. Those of the one before must all have been collected. */
+    /** Starts the sequence of a new transaction. The batches of the previous one must all have been collected. */
     void beginTransaction(Stamp first) {
         if (!started.isEmpty()) {
             throw new IllegalStateException("A batch has outlived its transaction");
         }
-        // A partition that knows the producer id takes nothing of a new epoch before its first batch.
+        // Pipelining may go on: a partition that knows the producer id requires a new epoch to start at sequence 0.
         flowing &= next != null && next.producerId() == first.producerId();
         transactional = true;
         epochEnding = false;
@@ -167,7 +172,7 @@ final class Delivery<B> {
     Attempt<B> nextAttempt() {
         Entry<B> oldest = started.peek();
         if (oldest != null && isWaiting(oldest)) {
-            // Only the oldest is ever retried, so that a refusal of its number cannot be an earlier batch's doing.
+            // Only the oldest batch is retried, so that a sequence error for it cannot be caused by an earlier batch.
             return oldest.deadStamp == null ? attempt(oldest, true) : null;
         }
         if (queued.isEmpty() || queued.element().outcome != null || !mayStartAnother()) {
@@ -244,7 +249,7 @@ final class Delivery<B> {
         return failure.code() == ErrorCode.OUT_OF_ORDER_SEQUENCE || failure.code() == ErrorCode.STALE_PRODUCER_EPOCH;
     }
 
-    /** Stops waiting for the attempts in flight, whose fate is then unknown. Their results will be ignored. */
+    /** Stops waiting for the attempts in flight, whose outcome is then unknown. Their results will be ignored. */
     void abandonAttempts() {
         for (Entry<B> entry : started) {
             entry.uncertain |= entry.inFlight != null;
@@ -298,7 +303,7 @@ final class Delivery<B> {
         if (started.stream().noneMatch(Entry::mayBeStored)) {
             beginNextEpoch();
         } else if (oldest != null && oldest.deadStamp != null) {
-            // Under a new number it could be stored twice, or after a batch that was sent later.
+            // With a new sequence the batch could be stored twice, or after a batch that was sent later.
             oldest.fail(new Failure(
                     ErrorCode.OUT_OF_ORDER_SEQUENCE,
                     "An earlier batch is missing from the partition, so a retry could duplicate or reorder records. "

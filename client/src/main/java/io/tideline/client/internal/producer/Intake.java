@@ -13,7 +13,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** What callers' threads and the loop share: the queues, their memory, and the means of waking the loop. */
+/** The record accumulator, shared by callers' threads and the event loop: the queues, their memory and the wake-up. */
 final class Intake {
     private final ProducerSettings settings;
     private final Cluster cluster;
@@ -27,7 +27,9 @@ final class Intake {
     private volatile @Nullable Failure obstacle;
     private volatile boolean closed;
 
-    /** @param turn what the loop does when it is woken */
+    /**
+     * @param turn the sender's pass, which the event loop runs when it is woken
+     */
     Intake(ProducerSettings settings, Cluster cluster, ProducerMeters meters, Runnable turn) {
         this.settings = settings;
         this.cluster = cluster;
@@ -86,7 +88,7 @@ final class Intake {
                                         : "Last cause: " + cause.getMessage()));
     }
 
-    /** The latest reason why batches are not leaving, or null once one has. */
+    /** Records the latest error that keeps batches from being sent, or null once one has been sent. */
     void setObstacle(@Nullable Failure failure) {
         obstacle = failure;
     }
@@ -134,8 +136,8 @@ final class Intake {
     }
 
     /**
-     * Queues call this under their own lock, which closing takes afterwards, so no record can slip in unseen. The loop
-     * is exempt until its last turn: it places records that were accepted before.
+     * Throws if the producer is closed. Queues call this under their own lock, which closing takes afterwards, so no
+     * record is added unnoticed. The event loop is exempt, because it still appends records that were accepted before.
      */
     void checkOpen() {
         if (closed && !cluster.loop().inEventLoop()) {

@@ -1,6 +1,6 @@
 package io.tideline.client.internal.producer;
 
-/** Places a key where Kafka's Java client does: by 32-bit MurmurHash2, with its seed. */
+/** The partitioner for keyed records. It matches Kafka's Java client: 32-bit MurmurHash2, with the same seed. */
 final class KeyPartitioner {
     private static final int SEED = 0x9747b28c;
     private static final int MIX = 0x5bd1e995;

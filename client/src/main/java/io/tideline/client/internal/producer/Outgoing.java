@@ -7,8 +7,8 @@ import java.util.List;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
-/** A record on its way into a batch. It borrows the caller's arrays until {@code send} returns. */
-@SuppressWarnings("ArrayRecordComponent") // Never compared.
+/** A record that is not yet in a batch. It borrows the caller's arrays until {@code send} returns. */
+@SuppressWarnings("ArrayRecordComponent") // Instances are never compared.
 public record Outgoing(
         OptionalInt partition,
         long timestamp,

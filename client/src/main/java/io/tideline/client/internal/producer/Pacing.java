@@ -6,11 +6,12 @@ import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Makes a lane's messages fewer and larger as its broker gets busier. A burst is what one turn sends. A lane that is a few
- * bursts ahead of the newest answer waits for another answer, and what gathers meanwhile leaves as one burst.
+ * A limit on the bursts in flight to one broker, which makes messages fewer and larger as the broker gets busier. A
+ * burst is what one pass of the sender sends. A stream that is a few bursts ahead of the newest response waits for
+ * another response, and what accumulates meanwhile is sent as one burst.
  *
- * <p>A partition that gets no answers must not stop the others. So an answer counts for all earlier bursts too, and a
- * wait ends by itself after two round trips.
+ * <p>A partition that gets no responses must not stop the others. So a response counts for all earlier bursts too, and
+ * a wait ends by itself after two round trips.
  */
 final class Pacing {
     private static final int BURSTS_AHEAD = 3;
@@ -23,7 +24,9 @@ final class Pacing {
     private long idsSeen;
     private long waitNanos = MAX_WAIT_NANOS;
 
-    /** @param nextId that of the first batch that has not been sent. Ids count up from zero. */
+    /**
+     * @param nextId the id of the first batch that has not been sent. Ids count up from zero.
+     */
     void onTurnEnd(long nextId, long now) {
         if (nextId == idsSeen) {
             return;
@@ -42,12 +45,12 @@ final class Pacing {
         }
     }
 
-    /** No answer to them will come. */
+    /** Forgets the bursts in flight, when their stream has broken and no response will come. */
     void forgetBursts() {
         ahead.clear();
     }
 
-    /** Empty if the lane may send now. */
+    /** The time until which the stream must wait, or empty if it may send now. */
     OptionalLong heldUntil(long now) {
         if (ahead.size() < BURSTS_AHEAD) {
             return OptionalLong.empty();

@@ -11,9 +11,9 @@ import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Where callers' threads fill one partition's batches, and the loop picks them up. */
+/** One partition's queue of batches, which callers' threads fill and the event loop drains. */
 final class PartitionQueue {
-    /** Full batches are worth waking the loop for once they come to this much. Less can share a message with more. */
+    /** Full batches wake the event loop at once when they reach this size. Less can wait, to share a message. */
     private static final int URGENT_BYTES = 48 << 10;
 
     private static final long FULL_BATCH_DELAY_NANOS = 5_000_000;
@@ -41,7 +41,7 @@ final class PartitionQueue {
     private int lastRecordCount;
     private CompletableFuture<Void> lastSettled = CompletableFuture.completedFuture(null);
 
-    /** Whether the loop knows that there are batches here. */
+    /** Whether the sender knows that this queue has batches. */
     private boolean announced;
 
     private volatile boolean backlogged;
@@ -86,7 +86,7 @@ final class PartitionQueue {
         }
     }
 
-    /** Adds a record that was accepted earlier, so neither a full buffer nor a closing producer may turn it away. */
+    /** Adds a record that was accepted earlier, so neither a full buffer nor a closing producer may reject it. */
     synchronized void appendAccepted(Outgoing record, long sentAt) {
         if (!appendToOpen(record)) {
             int bytes = arraySizeFor(record);
@@ -139,7 +139,7 @@ final class PartitionQueue {
         full.add(sealed);
         fullBytes += sealed.bytes().remaining();
         if (backlogged) {
-            return; // Whatever frees the backlog brings the loop here.
+            return; // The event that clears the backlog also makes the sender visit this queue.
         }
         if (fullBytes >= URGENT_BYTES) {
             intake.alarm().ring();
@@ -173,7 +173,7 @@ final class PartitionQueue {
         return taken;
     }
 
-    /** Every batch, with the open one last if it was opened by {@code time}. */
+    /** Takes every full batch, and then the open one if it was opened by {@code time}. */
     synchronized List<Batch> takeOpenedBy(long time) {
         if (open != null && open.createdAt - time <= 0) {
             full.add(seal(open));
@@ -185,7 +185,7 @@ final class PartitionQueue {
         return open == null ? OptionalLong.empty() : OptionalLong.of(open.createdAt);
     }
 
-    /** The loop has batches from here that it cannot send yet. Lasts until it next takes some. */
+    /** Records that the sender holds batches of this queue that it cannot send yet. The next take clears the mark. */
     void markBacklogged() {
         backlogged = true;
     }
@@ -194,7 +194,7 @@ final class PartitionQueue {
         return backlogged;
     }
 
-    /** If there is nothing here, lets the loop forget this queue until it is announced again. */
+    /** If the queue is empty, lets the sender forget it until it is announced again, and returns true. */
     synchronized boolean retireIfEmpty() {
         announced = open != null || !full.isEmpty();
         return !announced;

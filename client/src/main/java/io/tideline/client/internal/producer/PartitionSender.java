@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Gives one partition's {@link Delivery} its batches, its clock and its leader. Belongs to the loop. */
+/** The sender of one partition. On the event loop, it drives a {@link Delivery} with batches, time and the leader. */
 final class PartitionSender {
     private static final Logger LOG = LoggerFactory.getLogger(PartitionSender.class);
 
@@ -25,14 +25,14 @@ final class PartitionSender {
     private final ProducerSettings settings;
     private final Delivery<Batch> delivery;
     private final Backoff backoff = new Backoff();
-    /** The one whose epoch {@link #delivery} has. */
+    /** The transaction whose epoch {@link #delivery} uses. */
     private @Nullable Transaction transaction;
 
     private @Nullable Integer leader;
     private @Nullable Long retryAt;
     private @Nullable Failure lastCause;
 
-    /** A refusal stays the cause while its retry is under way. Anything else is over once a batch has left. */
+    /** Whether {@link #lastCause} is a failed attempt, which stays during the retry. A send clears any other cause. */
     private boolean causeIsRefusal;
 
     PartitionSender(PartitionQueue queue, Sender sender) {
@@ -48,7 +48,7 @@ final class PartitionSender {
         return queue.name();
     }
 
-    /** Settles what is over, sends what may go, and sets the alarm for the rest. Returns whether it sent anything. */
+    /** Completes finished batches, sends what may go, and schedules the next pass. Returns whether it sent anything. */
     boolean advance(long now) {
         take(queue.takeFull());
         settle(now);
@@ -62,13 +62,13 @@ final class PartitionSender {
         return sent;
     }
 
-    /** If true, only an answer, a new record, a new leader or its {@link #deadline} can give it more to do. */
+    /** Returns true if only a response, a new record, a new leader or the {@link #deadline} can bring more work. */
     boolean retireIfAllSent() {
         boolean untroubled = delivery.oldest() == null || (lastCause == null && !delivery.hasUnsent());
         return untroubled && queue.retireIfEmpty();
     }
 
-    /** When its oldest record runs out of time, if it has any. */
+    /** When the oldest record exceeds {@code delivery.timeout.ms}, if there is a record. */
     OptionalLong deadline() {
         OptionalLong oldestAt = oldestAt();
         return oldestAt.isEmpty()
@@ -91,7 +91,7 @@ final class PartitionSender {
         }
     }
 
-    /** The lane to the leader, unless something stands in the way. */
+    /** Returns the stream to the partition's leader, or null if nothing can be sent now. */
     private @Nullable ProduceLane route(long now) {
         Integer current = leaders.table().leaderOf(name());
         if (current == null) {
@@ -116,7 +116,7 @@ final class PartitionSender {
         }
         retryAt = null;
         ProduceLane lane = sender.laneTo(current);
-        // Asked first, so that the stream connects while the producer id is on its way.
+        // Readiness is checked first, so that the stream connects while the producer id is being fetched.
         boolean ready = lane.isReady(now);
         Transaction open = sender.transaction();
         if (open != null && !open.equals(transaction)) {
@@ -248,7 +248,7 @@ final class PartitionSender {
     private void settle(long now) {
         for (var outcome = delivery.collect(); outcome != null; outcome = delivery.collect()) {
             Batch batch = outcome.batch();
-            // Freed first, so that a callback that sends has room.
+            // The memory is freed first, so that a callback that sends has room.
             intake.pool().give(batch.array());
             if (outcome instanceof Delivery.Stored<Batch> stored) {
                 intake.meters().stored(batch, now);
@@ -257,7 +257,7 @@ final class PartitionSender {
                 intake.meters().failed(batch.receipts().size(), failed.failure());
                 batch.receipts().forEach(receipt -> receipt.failed(failed.failure()));
             }
-            // A list that has reached the old generation would keep its receipts alive through many young collections.
+            // A list that has reached the old generation would keep its callbacks alive through many young collections.
             batch.receipts().clear();
             batch.settled().complete(null);
         }

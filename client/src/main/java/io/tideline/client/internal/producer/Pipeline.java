@@ -13,7 +13,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
-/** A producer as its callers' threads see it: send, flush and close. */
+/** The core of a producer, which implements send, flush and close on the callers' threads. */
 public final class Pipeline {
     private final ProducerSettings settings;
     private final Cluster cluster;
@@ -21,7 +21,7 @@ public final class Pipeline {
     private final Intake intake;
     private final Runnable removeGauge;
 
-    // Both null without a transactional id.
+    // This field and the next are null without a transactional id.
     private final @Nullable TransactionalSends transactionalSends;
     private final @Nullable Transactions transactions;
 
@@ -42,7 +42,9 @@ public final class Pipeline {
         removeGauge = meters.watch(intake.pool());
     }
 
-    /** Every failure goes to the record's receipt, except that an interrupted send was not queued at all. */
+    /**
+     * Queues a record. Failures go to the record's callback, except that an interrupted send throws and is not queued.
+     */
     public void send(String topic, Outgoing record) throws InterruptedException {
         if (intake.isClosed()) {
             throw Intake.closedError();
@@ -126,7 +128,9 @@ public final class Pipeline {
                 intake.topics().stream().map(TopicQueue::settled).toArray(CompletableFuture<?>[]::new));
     }
 
-    /** From a callback it returns at once, and the loop finishes the job. So it does if the caller is interrupted. */
+    /**
+     * Closes the producer. In a callback, or on an interrupt, it does not wait, and the event loop finishes closing.
+     */
     public void close(Duration timeout) throws InterruptedException {
         if (closing.compareAndSet(false, true)) {
             intake.close();
@@ -145,7 +149,7 @@ public final class Pipeline {
         over.thenRun(() -> cluster.post(this::stop));
         cluster.loop().schedule(end, timeoutNanos, TimeUnit.NANOSECONDS);
         if (transactions != null) {
-            // Only a courtesy to readers, so it is not worth a long wait: the coordinator aborts it in the end.
+            // The abort only unblocks consumers sooner, so the wait is short. The coordinator aborts on timeout anyway.
             if (timeoutNanos > 0) {
                 transactions.abandon().whenComplete((answer, failure) -> end.run());
             }

@@ -26,7 +26,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Carries batches to one broker, many to a message, and brings each result back to its partition. On the loop. */
+/**
+ * The produce stream to one broker, which sends many batches in a message and routes each result to its partition. It
+ * is confined to the event loop.
+ */
 final class ProduceLane implements BrokerLink.Listener<ProduceResponse> {
     private static final Logger LOG = LoggerFactory.getLogger(ProduceLane.class);
     private static final int MESSAGE_BYTES = 1 << 20;
@@ -40,7 +43,7 @@ final class ProduceLane implements BrokerLink.Listener<ProduceResponse> {
     private final LeaderTracker leaders;
     private final BrokerLink<Framed<ProduceRequest>, ProduceResponse> link;
 
-    /** By entry id, oldest first. */
+    /** The batches in flight, by entry id, oldest first. */
     private final Map<Long, Sent> unanswered = new LinkedHashMap<>();
 
     private final Pacing pacing = new Pacing();
@@ -104,7 +107,7 @@ final class ProduceLane implements BrokerLink.Listener<ProduceResponse> {
         }
     }
 
-    /** Sends what has been added. It must follow in the same turn, before any batch's memory can be reused. */
+    /** Sends what has been added. It must run in the same pass as {@link #add}, before any batch's memory is reused. */
     private void flush() {
         if (records.isEmpty()) {
             return;
@@ -128,7 +131,7 @@ final class ProduceLane implements BrokerLink.Listener<ProduceResponse> {
         watch(now);
     }
 
-    /** If the broker is keeping us waiting, finds out whether it still leads. */
+    /** If the broker is silent, refreshes metadata to see whether it still leads, and in the end resets the stream. */
     private void watch(long now) {
         blockedSince = wanted ? blockedSince : null;
         wanted = false;
@@ -185,7 +188,7 @@ final class ProduceLane implements BrokerLink.Listener<ProduceResponse> {
         intake.alarm().ring();
     }
 
-    /** With acks=0 a batch's sends have succeeded by now. All that is left is to do better with the next. */
+    /** Handles an error under acks=0. The sends have succeeded already, so it can only refresh metadata and warn. */
     private void onUnawaited(ProduceResult result) {
         long now = System.nanoTime();
         intake.meters().attemptFailed();

@@ -9,7 +9,10 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Gets the producer id that the partitions share, and another when one of them has used up its epochs. On the loop. */
+/**
+ * The source of the producer id that the partitions share, which fetches a new one when a partition has used up its
+ * epochs. It is confined to the event loop.
+ */
 final class ProducerIds {
     private final Cluster cluster;
     private final Runnable onChange;
@@ -24,7 +27,7 @@ final class ProducerIds {
         this.onChange = onChange;
     }
 
-    /** Gives {@code delivery} an id. Returns false if there is none for it yet; {@code onChange} then follows. */
+    /** Gives {@code delivery} a producer id. Returns false if there is none yet; {@code onChange} is called later. */
     boolean supply(Delivery<?> delivery) {
         if (current != null && delivery.begin(new Delivery.Stamp(current, 0, 0))) {
             return true;
@@ -36,7 +39,7 @@ final class ProducerIds {
         return false;
     }
 
-    /** Present from a refusal that retrying cannot mend, until the next attempt. */
+    /** The authorization failure of the last request for an id, until the next attempt is due. */
     Optional<Failure> refusal() {
         return Optional.ofNullable(refusal);
     }

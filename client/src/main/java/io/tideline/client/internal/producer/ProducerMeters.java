@@ -9,7 +9,7 @@ import io.micrometer.core.instrument.Timer;
 import io.tideline.model.Failure;
 import java.util.concurrent.TimeUnit;
 
-/** A producer's meters. They move once for each batch, not for each record. */
+/** A producer's meters. They are updated once for each batch, not for each record. */
 final class ProducerMeters {
     private static final String RECORDS = "tideline.producer.records";
 
@@ -35,7 +35,7 @@ final class ProducerMeters {
         latency = registry.timer("tideline.producer.batch.latency", tags);
     }
 
-    /** Returns what removes the gauge again. */
+    /** Registers the gauge of buffer memory, and returns the action that removes it. */
     Runnable watch(BufferPool pool) {
         Gauge gauge = Gauge.builder("tideline.producer.buffer.bytes", pool, BufferPool::usedBytes)
                 .tags(tags)

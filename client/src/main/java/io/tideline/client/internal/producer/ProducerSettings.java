@@ -15,7 +15,7 @@ import java.util.Optional;
 
 /** A producer's settings, checked and read once. */
 public final class ProducerSettings {
-    /** Leaves room for the entries within the wire's limit on a message. */
+    /** This limit leaves room for a request's header within the largest gRPC message. */
     private static final int MAX_BATCH_BYTES = 60 << 20;
 
     private static final Setting<Acks> ACKS = Setting.of("acks", ProducerSettings::parseAcks)

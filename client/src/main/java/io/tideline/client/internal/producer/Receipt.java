@@ -4,7 +4,7 @@ import io.tideline.model.Failure;
 import io.tideline.model.PartitionName;
 import java.util.OptionalLong;
 
-/** Hears what became of one record. */
+/** The callback that receives the outcome of one record. */
 public interface Receipt {
     long NO_OFFSET = -1;
 

@@ -19,8 +19,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The loop's half of a producer. Events only note what happened and ring the alarm. The work is done in turns, each of
- * which visits the partitions on its {@link Agenda} and then sends one message to each broker.
+ * The producer's sender, on the event loop. Events only record what happened and wake it. The work is done in passes,
+ * each of which visits the partitions in its {@link Agenda} and then sends one message to each broker.
  */
 final class Sender implements LeaderTracker.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(Sender.class);
@@ -61,7 +61,7 @@ final class Sender implements LeaderTracker.Listener {
         return producerIds;
     }
 
-    /** The one that everything queued belongs to. Null for a producer without transactions. */
+    /** The transaction that every queued record belongs to. Null if none is open. */
     @Nullable
     Transaction transaction() {
         return transactional == null ? null : transactional.current();
@@ -120,7 +120,7 @@ final class Sender implements LeaderTracker.Listener {
         return partitions.computeIfAbsent(queue, q -> new PartitionSender(q, this));
     }
 
-    /** Those that sent go to the back, so that all get a share of a broker that cannot keep up. */
+    /** Visits the due partitions. Those that sent go to the back, so that all get a share of an overloaded broker. */
     private void advancePartitions(long now) {
         List<PartitionSender> served = new ArrayList<>();
         for (PartitionSender partition : agenda.takeDue(now)) {
@@ -137,7 +137,7 @@ final class Sender implements LeaderTracker.Listener {
         agenda.nextDeadline().ifPresent(intake.alarm()::setFor);
     }
 
-    /** Returns whether the topic still has parked records. */
+    /** Requests the topic's metadata and expires its parked records. Returns false if it had none. */
     private boolean awaitMetadata(TopicQueue topic, long now) {
         var timeout = intake.settings().deliveryTimeout;
         OptionalLong oldest = topic.oldestParkedAt();

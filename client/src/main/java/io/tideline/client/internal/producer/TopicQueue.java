@@ -13,8 +13,8 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Picks the partition for each record of one topic. Until the topic's partitions are known it parks the records, so that
- * a send never waits for metadata.
+ * The entry point for one topic's records, which picks the partition of each. Until the topic's partitions are known it
+ * parks the records in a queue, so that a send never waits for metadata.
  */
 final class TopicQueue {
     private static final int STICKY_CANDIDATES = 8;
@@ -25,16 +25,16 @@ final class TopicQueue {
     private final String name;
     private final Intake intake;
 
-    /** Never shrinks, so a partition keeps its epoch and sequence even if its topic is deleted and created again. */
+    /** This list never shrinks, so a partition keeps its epoch and sequence even if its topic is recreated. */
     private final List<PartitionQueue> everUsed = new ArrayList<>();
 
     private final Deque<Parked> parked = new ArrayDeque<>();
     private CompletableFuture<Void> lastGone = CompletableFuture.completedFuture(null);
 
-    /** Null while records are being parked, so that none overtakes them. */
+    /** The queues, by partition. Null while records are being parked, so that no later record overtakes them. */
     private volatile PartitionQueue @Nullable [] routes;
 
-    /** Threads may race to move it, which at worst skips a partition's turn. */
+    /** The sticky partition for keyless records (KIP-480). Threads may race to move it, which at worst skips one. */
     private volatile int sticky = ThreadLocalRandom.current().nextInt(1 << 20);
 
     TopicQueue(String name, Intake intake) {
@@ -62,7 +62,9 @@ final class TopicQueue {
         return record.partition().orElse(0) < known.length;
     }
 
-    /** Returns null if the record has already gone into the batch that is being filled. */
+    /**
+     * Picks the record's queue. Returns null if the record has already been appended to the sticky partition's batch.
+     */
     private @Nullable PartitionQueue queueFor(Outgoing record, PartitionQueue[] known) {
         if (record.partition().isPresent()) {
             return known[record.partition().getAsInt()];
@@ -73,7 +75,7 @@ final class TopicQueue {
         return known[sticky % known.length].tryAppend(record) ? null : nextSticky(known);
     }
 
-    /** The partitions take turns, but one that is slow or down loses its turn. */
+    /** Picks the next sticky partition round-robin, skipping any that has a backlog because it is slow or down. */
     private PartitionQueue nextSticky(PartitionQueue[] known) {
         int first = (sticky + 1) % known.length;
         int chosen = first;
@@ -119,7 +121,7 @@ final class TopicQueue {
         return true;
     }
 
-    /** Routes over this many partitions from now on, starting with the parked records. For the loop. */
+    /** Sets the partition count, and moves the parked records into batches. Only the event loop calls this. */
     void resolve(int partitions) {
         List<Parked> taken;
         synchronized (this) {
@@ -151,7 +153,7 @@ final class TopicQueue {
         }
     }
 
-    /** Fails the parked records that were sent by {@code time}. For the loop. */
+    /** Fails the parked records that were sent by {@code time}. Only the event loop calls this. */
     void failParkedBy(long time, Failure failure) {
         Failure neverSent = Failures.withOutcome(failure, false);
         for (Parked waiting : unparkBy(time)) {

@@ -8,10 +8,10 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One transaction's account of its sends, and whether it may still commit. Safe for any thread.
+ * The producer's state of one transaction: its outstanding sends, and whether it may still commit. Thread-safe.
  *
- * <p>It ends only once every send has its outcome. So whatever a producer has queued belongs to its current transaction,
- * and no batch can be sent under the epoch of the next.
+ * <p>It ends only once every send has its outcome. So whatever a producer has queued belongs to its current
+ * transaction, and no batch can be sent under the epoch of the next.
  */
 final class Transaction {
     private enum Decision {
@@ -29,7 +29,7 @@ final class Transaction {
     private boolean sealed;
     private Decision decision = Decision.NONE;
 
-    /** The first reason why it cannot commit. */
+    /** The first error that keeps the transaction from committing. */
     private @Nullable Failure doom;
 
     Transaction(TransactionalProducer producer, Runnable onDoom) {
@@ -46,7 +46,7 @@ final class Transaction {
     }
 
     /**
-     * Counts a write in, until {@link #release}.
+     * Counts a write as outstanding, until {@link #release}.
      *
      * @throws Failure if the transaction cannot commit any more
      */
@@ -67,7 +67,7 @@ final class Transaction {
         }
     }
 
-    /** Call it before the failed write's {@link #release}, or a commit could pass in between. */
+    /** Forbids the commit. Call it before the failed write's {@link #release}, or a commit could pass in between. */
     void doom(Failure failure) {
         synchronized (this) {
             if (doom != null) {
@@ -79,14 +79,14 @@ final class Transaction {
     }
 
     /**
-     * What to fail the queued sends with, if they are in vain. Null once none is left: the next transaction may then
-     * begin at any moment, and its sends must not be taken for these.
+     * The error to fail the queued sends with, if the transaction cannot commit. Null once none is left: the next
+     * transaction may then begin at any moment, and its sends must not be mistaken for these.
      */
     synchronized @Nullable Failure verdictOnQueued() {
         return doom == null || unsettled == 0 ? null : consequenceOf(doom);
     }
 
-    /** Admits no more. The future completes when every write has its outcome. */
+    /** Rejects further writes. The future completes when every write has its outcome. */
     synchronized CompletableFuture<Void> seal() {
         sealed = true;
         if (unsettled == 0) {
@@ -95,12 +95,12 @@ final class Transaction {
         return settled;
     }
 
-    /** If so, no broker knows of it, and its epoch will do for the next. */
+    /** Whether nothing was written. No broker knows of such a transaction, so the next one can reuse its epoch. */
     synchronized boolean isEmpty() {
         return empty;
     }
 
-    /** Once {@link #seal} has completed. Returns why it must be aborted instead, if it must. */
+    /** Call this once {@link #seal} has completed. Returns the error that forces an abort instead, if there is one. */
     synchronized Optional<Failure> decideToCommit() {
         if (doom == null) {
             decision = Decision.COMMIT;
@@ -108,7 +108,7 @@ final class Transaction {
         return Optional.ofNullable(doom);
     }
 
-    /** The coordinator has said for certain that it did not commit. */
+    /** Records that the coordinator has definitely not committed the transaction. */
     synchronized void onCommitRefused(Failure failure) {
         decision = Decision.NONE;
         doom = failure;

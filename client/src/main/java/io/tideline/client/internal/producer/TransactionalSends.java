@@ -8,7 +8,9 @@ import java.time.Duration;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** Ties each send of a transactional producer to the open transaction, and says what its failure means for that. */
+/**
+ * The link between a transactional producer's sends and its open transaction. It classes errors as abortable or fatal.
+ */
 final class TransactionalSends {
     private final String id;
     private final Duration timeout;
@@ -38,7 +40,7 @@ final class TransactionalSends {
         }
     }
 
-    /** Every later call fails the same way. */
+    /** Records a fatal error, with which every later call fails. */
     TransactionFailure giveUp(Failure failure) {
         var ended = new TransactionFailure(failure, TransactionFailure.Next.CLOSE);
         fatal = ended;
@@ -54,7 +56,7 @@ final class TransactionalSends {
         return transaction;
     }
 
-    /** For an admitted send: settles it with the transaction, and passes its outcome on. */
+    /** Wraps a send's callback, so that its outcome is also reported to the transaction. */
     Receipt receiptFor(Transaction transaction, Receipt receipt) {
         return new Receipt() {
             @Override
@@ -71,7 +73,9 @@ final class TransactionalSends {
         };
     }
 
-    /** @throws TransactionFailure if the write would be in vain */
+    /**
+     * @throws TransactionFailure if the transaction cannot commit any more
+     */
     Transaction admitWrite() {
         Transaction transaction = requireOpen();
         try {
@@ -88,13 +92,15 @@ final class TransactionalSends {
         if (cause.code() == ErrorCode.PRODUCER_FENCED || cause.code() == ErrorCode.UNKNOWN_TRANSACTIONAL_ID) {
             return giveUp(Failures.withOutcome(cause, false));
         }
-        // Whether or not it was stored, it will never be committed.
+        // The outcome is known: whether or not the write was stored, it will never be committed.
         return new TransactionFailure(
                 Failures.withOutcome(cause, false),
                 fatal == null ? TransactionFailure.Next.ABORT : TransactionFailure.Next.CLOSE);
     }
 
-    /** A partition knows only that the epoch has moved on. The answer to the abort tells who moved it. */
+    /**
+     * The error for a stale epoch. A partition cannot tell who bumped it; the coordinator's answer to the abort does.
+     */
     private Failure endedByOthers() {
         return new Failure(
                 ErrorCode.TRANSACTION_ABORTABLE,

@@ -23,8 +23,8 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Begins and ends a producer's transactions. Its calls block, one at a time, and throw a {@link TransactionFailure}.
- * Only the coordinator ever chooses an epoch.
+ * The producer's transaction manager, which begins and ends transactions. Its calls block, one at a time, and throw a
+ * {@link TransactionFailure}. Only the coordinator ever chooses an epoch.
  */
 public final class Transactions {
     private interface Step {
@@ -42,10 +42,10 @@ public final class Transactions {
 
     private final Map<String, GroupOffsets> groups = new HashMap<>();
 
-    /** For the next transaction. Null until the id has been claimed. */
+    /** The producer id and epoch for the next transaction. Null until the transactional id has been initialized. */
     private @Nullable TransactionalProducer producer;
 
-    /** An earlier call's commit may have taken effect. */
+    /** Whether an earlier call's commit may have taken effect. */
     private boolean inDoubt;
 
     Transactions(String id, Cluster cluster, Intake intake, TransactionalSends sends) {
@@ -82,7 +82,7 @@ public final class Transactions {
         }
     }
 
-    /** The queued records leave meanwhile, since a commit is likely to follow. */
+    /** Adds offsets to the transaction. Queued records are flushed meanwhile, since a commit is likely to follow. */
     public void sendOffsets(String group, Committer committer, Map<PartitionName, Long> offsets)
             throws InterruptedException {
         exclusively(() -> {
@@ -180,7 +180,7 @@ public final class Transactions {
     }
 
     /**
-     * For a producer that is closing: aborts what is open, so that readers need not wait for its timeout. The future
+     * Aborts the open transaction of a closing producer, so that consumers need not wait for its timeout. The future
      * completes when there is nothing more to try.
      */
     CompletableFuture<?> abandon() {
@@ -195,7 +195,7 @@ public final class Transactions {
         return Failures.isRetriable(failure) ? new TransactionFailure(failure, Next.RETRY) : sends.giveUp(failure);
     }
 
-    /** A call that nobody waits for must not be repeated behind the back of the next. */
+    /** Waits for a call, and cancels it on an interrupt, so that its retries cannot race with the next call. */
     private static <R> R await(CompletableFuture<R> call) throws InterruptedException {
         try {
             return Coordinator.await(call);
