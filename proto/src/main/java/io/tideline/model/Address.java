@@ -8,7 +8,7 @@ public record Address(String host, int port) {
         }
     }
 
-    /** The host may be empty, as in {@code :9092}. */
+    /** Parses {@code host:port}. The host may be empty, as in {@code :9092}. */
     public static Address parse(String text) {
         int colon = text.lastIndexOf(':');
         if (colon < 0 || !text.substring(colon + 1).matches("\\d{1,5}")) {

@@ -4,15 +4,13 @@ import io.tideline.v1.ErrorCode;
 import io.tideline.v1.Leader;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A request that failed for a reason its sender should hear. It is an answer and not a fault, so it has no stack trace.
- */
+/** An error to return to a request's sender. It is an expected outcome and not a bug, so it has no stack trace. */
 public class Failure extends RuntimeException {
     private static final long serialVersionUID = 1;
 
     private final io.tideline.v1.Error error;
 
-    /** The request changed nothing. */
+    /** Creates the failure of a request that changed nothing. */
     public Failure(ErrorCode code, String message) {
         this(io.tideline.v1.Error.newBuilder().setCode(code).setMessage(message).build());
     }

@@ -4,7 +4,7 @@ import java.nio.ByteBuffer;
 import java.util.Base64;
 import java.util.random.RandomGenerator;
 
-/** Tells a topic from every other that had or will have its name. Written as Kafka does: 22 characters of base64url. */
+/** A topic's unique id (KIP-516), which changes if the topic is recreated. Its text is 22 characters of base64url. */
 public record TopicId(long high, long low) {
     private static final int BYTES = 2 * Long.BYTES;
 

@@ -3,7 +3,7 @@ package io.tideline.model;
 import io.tideline.v1.ErrorCode;
 import java.util.regex.Pattern;
 
-/** Kafka's rule for topic names. It is what makes a name safe as part of a file or ZooKeeper path. */
+/** Kafka's rule for topic names, which also makes a name safe as part of a file or ZooKeeper path. */
 public final class TopicNames {
     private static final int MAX_LENGTH = 249;
     private static final Pattern LEGAL = Pattern.compile("[a-zA-Z0-9._-]{1," + MAX_LENGTH + "}");

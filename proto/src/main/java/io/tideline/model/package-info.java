@@ -1,6 +1,4 @@
-/**
- * The names and the failure type that clients and brokers both speak in. Depends only on the generated messages.
- */
+/** The identifiers and the error type that clients and brokers share. They depend only on the generated messages. */
 @NullMarked
 package io.tideline.model;
 

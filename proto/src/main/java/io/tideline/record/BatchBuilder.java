@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Encodes records into one batch. Append, then build once. Not thread-safe. */
+/** A builder that encodes records into one record batch. Append, then build once. Not thread-safe. */
 public final class BatchBuilder {
     private static final int NULL_LENGTH = -1;
     private static final int MAX_BYTES = Integer.MAX_VALUE - 16;
@@ -38,7 +38,7 @@ public final class BatchBuilder {
         return count;
     }
 
-    /** Exact, before compression, with the header. */
+    /** The batch's exact size before compression, including its header. */
     public int sizeInBytes() {
         return buffer.position();
     }
@@ -66,23 +66,23 @@ public final class BatchBuilder {
         return this;
     }
 
-    /** A batch with no producer id. */
+    /** Builds a batch with no producer id. */
     public ByteBuffer build(Compression compression) {
         return build(compression, BatchView.NO_PRODUCER, -1, -1);
     }
 
-    /** The batch, from position 0 to the limit. Uncompressed, it shares memory with the buffer it was built in. */
+    /** Builds the batch, from position 0 to the limit. Uncompressed, it shares memory with the builder's buffer. */
     public ByteBuffer build(Compression compression, long producerId, int producerEpoch, int baseSequence) {
         return build(compression, 0, producerId, producerEpoch, baseSequence);
     }
 
-    /** A batch that is part of its producer's transaction. */
+    /** Builds a batch that is part of its producer's transaction. */
     public ByteBuffer buildTransactional(
             Compression compression, long producerId, int producerEpoch, int baseSequence) {
         return build(compression, BatchView.TRANSACTIONAL, producerId, producerEpoch, baseSequence);
     }
 
-    /** A batch that only a broker may write. Consumers skip it. */
+    /** Builds a control batch, such as a transaction marker. Only a broker may write one, and consumers skip it. */
     public ByteBuffer buildControl(long producerId, int producerEpoch) {
         return build(Compression.NONE, BatchView.TRANSACTIONAL | BatchView.CONTROL, producerId, producerEpoch, -1);
     }
@@ -105,7 +105,7 @@ public final class BatchBuilder {
         return batch;
     }
 
-    /** The records, after room for a header. */
+    /** Returns the records, compressed if need be, after room for a header. */
     private ByteBuffer pack(Compression compression) {
         if (compression == Compression.NONE) {
             return buffer.slice(0, sizeInBytes());

@@ -13,12 +13,12 @@ import java.util.OptionalLong;
 import java.util.function.Predicate;
 
 /**
- * Takes records out of a batch. What remains keeps the batch's offsets, epoch, producer fields and codec, even if it is
- * no record at all. Records stream from one codec to the other, so only the compressed result is held. Reusable; not
- * thread-safe.
+ * A filter that removes records from a batch, for compaction. What remains keeps the batch's offsets, epoch, producer
+ * fields and codec, even if it is no record at all. Records stream from the decompressor to the compressor, so only the
+ * compressed result is held. Reusable; not thread-safe.
  */
 public final class BatchFilter {
-    /** A record's length, attributes, timestamp delta and offset delta. */
+    /** The most bytes that a record's length, attributes, timestamp delta and offset delta can take. */
     private static final int MAX_PREFIX_BYTES = 5 + 1 + 10 + 5;
 
     private final ByteBuffer prefix = ByteBuffer.allocate(MAX_PREFIX_BYTES);
@@ -50,7 +50,7 @@ public final class BatchFilter {
     }
 
     /**
-     * A new batch of the selected records, with this delete horizon or none.
+     * Builds a new batch of the selected records, with this delete horizon (KIP-534) or none.
      *
      * @throws Failure if they compress so much worse than they did that the heap would be at risk
      */

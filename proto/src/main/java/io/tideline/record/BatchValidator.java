@@ -6,12 +6,14 @@ import io.tideline.model.Failure;
 import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;
 
-/** Decides whether bytes from outside may enter a log. Thread-safe. */
+/** The validation of a batch before it is appended to a log, like Kafka's {@code LogValidator}. Thread-safe. */
 public final class BatchValidator {
     /**
-     * @param maxBatchBytes as it is sent
-     * @param maxRecordBytes of one record of a compressed batch, once inflated and without its length
-     * @param maxInflatedBytes of all records of a compressed batch
+     * The limits that a batch must keep to.
+     *
+     * @param maxBatchBytes the largest batch, as it is sent
+     * @param maxRecordBytes the largest record of a compressed batch, once decompressed and without its length
+     * @param maxInflatedBytes the most bytes that a compressed batch's records may decompress to
      * @param keysRequired true for a compacted topic
      */
     public record Rules(int maxBatchBytes, int maxRecordBytes, long maxInflatedBytes, boolean keysRequired) {}
@@ -23,8 +25,8 @@ public final class BatchValidator {
     }
 
     /**
-     * Checks that the remaining bytes are exactly one batch that a client may write. Repairs its max timestamp in place.
-     * Takes constant memory, whatever the batch inflates to.
+     * Checks that the remaining bytes are exactly one batch that a client may write. Repairs its max timestamp in
+     * place. Takes constant memory, whatever the batch decompresses to.
      *
      * @throws Failure with {@code CORRUPT_BATCH}, {@code INVALID_RECORD} or {@code BATCH_TOO_LARGE}
      */
@@ -43,14 +45,14 @@ public final class BatchValidator {
         checkAttributes(view);
         checkProducer(view);
         long maxTimestamp = checkRecords(view, rules);
-        // Some clients send -1 here. Time lookups, retention and producer expiry all trust this field.
+        // Some clients send -1 as the max timestamp, which time lookups, retention and producer expiry all trust.
         if (maxTimestamp != view.maxTimestamp()) {
             view.setMaxTimestamp(maxTimestamp);
         }
     }
 
     /**
-     * Checks that the remaining bytes are whole batches with good checksums. Inflates nothing.
+     * Checks that the remaining bytes are whole batches with good checksums, without decompressing them.
      *
      * @throws Failure with {@code CORRUPT_BATCH}
      */

@@ -5,8 +5,8 @@ import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
 
 /**
- * One batch, read where it lies. Borrows the buffer until the next {@link #wrap}. The header's fields need only {@link
- * #HEADER_BYTES} to be present; the checksum and the records need the whole batch.
+ * A view of one record batch, read in place. It borrows the buffer until the next {@link #wrap}. The header's fields
+ * need only {@link #HEADER_BYTES} to be present; the checksum and the records need the whole batch.
  */
 public final class BatchView {
     public static final int HEADER_BYTES = 61;
@@ -122,12 +122,12 @@ public final class BatchView {
         return has(TRANSACTIONAL);
     }
 
-    /** If so, every record's timestamp is {@link #maxTimestamp}. */
+    /** Whether the timestamp type is LogAppendTime, in which case every record's timestamp is {@link #maxTimestamp}. */
     public boolean hasLogAppendTime() {
         return has(LOG_APPEND_TIME);
     }
 
-    /** If so, {@link #baseTimestamp} is the time from which the cleaner may drop this batch's tombstones or marker. */
+    /** Whether {@link #baseTimestamp} is the time from which the cleaner may drop tombstones or markers (KIP-534). */
     public boolean hasDeleteHorizon() {
         return has(DELETE_HORIZON);
     }
@@ -168,12 +168,12 @@ public final class BatchView {
         return checksum() == computeChecksum();
     }
 
-    /** The checksum covers neither field, so stamping leaves it valid. */
+    /** Sets the base offset and the leader epoch. The checksum covers neither, so it stays valid. */
     public void stamp(long baseOffset, int leaderEpoch) {
         buffer.putLong(start + BASE_OFFSET, baseOffset).putInt(start + LEADER_EPOCH, leaderEpoch);
     }
 
-    /** Also redoes the checksum. */
+    /** Sets the producer fields, and recomputes the checksum. */
     public void setProducer(long producerId, int producerEpoch, int baseSequence) {
         buffer.putLong(start + PRODUCER_ID, producerId)
                 .putShort(start + PRODUCER_EPOCH, (short) producerEpoch)

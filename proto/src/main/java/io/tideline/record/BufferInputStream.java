@@ -3,7 +3,7 @@ package io.tideline.record;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 
-/** The remaining bytes of a buffer, for a codec that reads streams. */
+/** An input stream over the remaining bytes of a buffer, for a codec that reads streams. */
 final class BufferInputStream extends InputStream {
     private final ByteBuffer bytes;
 

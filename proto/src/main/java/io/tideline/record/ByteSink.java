@@ -6,7 +6,7 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 
-/** An array that a codec writes into, and that grows up to a limit. */
+/** An output stream for a codec, backed by an array that grows up to a limit. */
 final class ByteSink extends OutputStream {
     private final int maxBytes;
     private byte[] bytes;

@@ -18,7 +18,7 @@ import net.jpountz.lz4.LZ4FrameInputStream;
 import net.jpountz.lz4.LZ4FrameOutputStream;
 import org.xerial.snappy.SnappyOutputStream;
 
-/** How the records after a batch's header are packed. */
+/** The compression codec of the records that follow a batch's header. */
 public enum Compression {
     NONE(0),
     GZIP(1),
@@ -67,7 +67,7 @@ public enum Compression {
         }
     }
 
-    /** For records of unknown size. Closing it ends the data. */
+    /** Opens a compressing stream, for records whose total size is not known. Closing it ends the data. */
     OutputStream compressing(ByteSink out) throws IOException {
         return switch (this) {
             case NONE -> out;
@@ -79,8 +79,9 @@ public enum Compression {
     }
 
     /**
-     * On the heap a stream holds at most two blocks: of 4 MiB for lz4, and of 2 MiB for snappy. Off the heap, zstd and
-     * snappy keep as much output as the data refers back to, and refuse data that asks for more than 128 MiB.
+     * Opens a decompressing stream. On the heap it holds at most two blocks: of 4 MiB for lz4, and of 2 MiB for snappy.
+     * Off the heap, zstd and snappy keep as much output as the data refers back to, and refuse data that asks for more
+     * than 128 MiB.
      */
     InputStream inflating(ByteBuffer packed) throws IOException {
         var in = new BufferInputStream(packed);

@@ -11,8 +11,9 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One pass over the records of a compressed batch, as they inflate. The codec's native memory is freed at the end of the
- * data, at a failure or by {@link #close}, and otherwise when the reader is garbage: a cursor may be dropped halfway.
+ * A forward-only reader that decompresses the records of a batch. The codec's native memory is freed at the end of the
+ * data, at a failure or by {@link #close}. Otherwise garbage collection frees it, because a cursor may be dropped
+ * halfway.
  */
 final class InflatingReader implements AutoCloseable {
     private static final Cleaner ABANDONED = Cleaner.create();
@@ -44,7 +45,7 @@ final class InflatingReader implements AutoCloseable {
             fill(skipped, 0, (int) Math.min(SKIP_BYTES, at - position));
         }
         int count = closed ? 0 : fill(target, from, length);
-        // Most batches end within their first read, and never take the cleaner's lock.
+        // Registering with the JDK's Cleaner takes a lock, so it is put off: most batches end within their first read.
         if (!closed && cleanup == null) {
             InputStream stream = in;
             cleanup = ABANDONED.register(this, () -> close(stream));

@@ -11,11 +11,11 @@ import java.security.MessageDigest;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The encoded records of one batch, by their position from the first. Uncompressed ones are read where they lie.
- * Compressed ones pass through a window that moves forward, and whose arrays are never reused, so slices stay valid.
+ * Access to the encoded records of one batch, by byte position. Uncompressed records are read in place. Compressed ones
+ * pass through a window that moves forward, and whose arrays are never reused, so slices stay valid.
  *
- * <p>Bytes that the window has left behind are inflated again by a second reader, which also only moves forward. So the
- * fields of a record that is larger than the window cost memory only if someone asks for them.
+ * <p>Bytes that the window has left behind are decompressed again by a second reader, which also only moves forward. So
+ * the fields of a record that is larger than the window cost memory only if someone asks for them.
  */
 final class RecordBytes {
     /** The largest window, and so the largest record whose fields are inflated only once. */
@@ -69,7 +69,7 @@ final class RecordBytes {
         return position + count <= end || slide(position, count);
     }
 
-    /** The byte must have been reached. */
+    /** Returns a byte that {@link #reach} has brought into the window. */
     byte get(long position) {
         return window.get((int) (position - origin));
     }
@@ -78,7 +78,7 @@ final class RecordBytes {
         return position >= origin && position + count <= end;
     }
 
-    /** Bytes that are known to exist. Those outside the window must be asked for in order, and only once. */
+    /** Returns bytes that are known to exist. Those outside the window must be asked for in order, and only once. */
     ByteBuffer slice(long position, int count) {
         if (holds(position, count)) {
             return window.slice((int) (position - origin), count);

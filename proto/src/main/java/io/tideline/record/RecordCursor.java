@@ -11,10 +11,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Walks the records of one batch, checking their framing as it goes. Reusable. It borrows the batch until the next {@link
- * #wrap}. The buffers that it hands out share memory with the batch, or with inflated bytes that are never reused.
+ * A reusable cursor over the records of one batch, which checks their framing as it goes. It borrows the batch until
+ * the next {@link #wrap}. The buffers that it hands out share memory with the batch, or with decompressed bytes that
+ * are never reused.
  *
- * <p>Walking takes constant memory, whatever the batch inflates to. Only asking for a field takes that field's size.
+ * <p>Iterating takes constant memory, whatever the batch decompresses to. Only reading a field takes that field's size.
  */
 public final class RecordCursor {
     /** The most heap that {@link #key} takes for an inflated key, or compaction for the growth of one rewritten batch. */
@@ -45,7 +46,7 @@ public final class RecordCursor {
     private long headersStart;
     private int headerCount;
 
-    // The fields of a record that is larger than the window. They can be inflated only once, and in this order.
+    // The fields of a record too large for the decompression window. They can be read only once, and in this order.
     private @Nullable ByteBuffer largeKey;
     private @Nullable ByteBuffer largeRest;
 
@@ -53,7 +54,7 @@ public final class RecordCursor {
         this(Integer.MAX_VALUE, Long.MAX_VALUE);
     }
 
-    /** Refuses a compressed batch with a longer record, or with more bytes of records in all. */
+    /** Creates a cursor that rejects a compressed batch with a longer record, or with more bytes of records in all. */
     RecordCursor(int maxRecordBytes, long maxInflatedBytes) {
         this.maxRecordBytes = maxRecordBytes;
         this.maxInflatedBytes = maxInflatedBytes;
@@ -154,7 +155,7 @@ public final class RecordCursor {
         return hasKey() ? keyField() : null;
     }
 
-    /** Feeds the key to the digest, in constant memory. In place of asking for any field of this record. */
+    /** Hashes the key in constant memory. Use it instead of reading any field of this record, not in addition. */
     public void digestKey(MessageDigest digest) {
         bytes.digest(digest, keyStart, Math.max(keyLength, 0));
     }
@@ -163,7 +164,7 @@ public final class RecordCursor {
         return hasValue() ? afterKey(valueStart, valueLength) : null;
     }
 
-    /** A copy. */
+    /** Returns a copy of the key. */
     public byte @Nullable [] keyBytes() {
         if (!hasKey()) {
             return null;
@@ -171,7 +172,7 @@ public final class RecordCursor {
         return isInWindow() ? bytes.copy(keyStart, keyLength) : copy(keyField());
     }
 
-    /** A copy. */
+    /** Returns a copy of the value. */
     public byte @Nullable [] valueBytes() {
         if (!hasValue()) {
             return null;
@@ -198,7 +199,7 @@ public final class RecordCursor {
         return (int) (limit - contentStart);
     }
 
-    /** In constant memory. Not after a field of this record has been asked for. */
+    /** Writes the key, value and headers in constant memory. No field of this record may have been read before. */
     void writeContentTo(OutputStream out) throws IOException {
         bytes.writeTo(out, contentStart, contentBytes());
     }
@@ -209,7 +210,7 @@ public final class RecordCursor {
         index = 0;
     }
 
-    /** Frees the codec's memory now, where a walk stops early. */
+    /** Frees the codec's memory at once, for a caller that stops before the last record. */
     void release() {
         bytes.close();
     }

@@ -15,12 +15,12 @@ public record RecordHeader(ByteBuffer key, @Nullable ByteBuffer value) {
         return new RecordHeader(ByteBuffer.wrap(key), value == null ? null : ByteBuffer.wrap(value));
     }
 
-    /** A copy. */
+    /** Returns a copy of the key. */
     public byte[] keyBytes() {
         return copyOf(key);
     }
 
-    /** A copy. */
+    /** Returns a copy of the value. */
     public byte @Nullable [] valueBytes() {
         return value == null ? null : copyOf(value);
     }

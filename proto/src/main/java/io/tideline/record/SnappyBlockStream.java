@@ -7,12 +7,12 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 
 /**
- * Inflates one snappy block piece by piece, which the library cannot do. A block is its inflated size and then elements,
- * each either literal bytes or a copy of earlier output. Only as much output is kept as the farthest copy reaches back:
- * 64 KiB with most compressors.
+ * A streaming decompressor for one snappy block, which the library can only decompress whole. A block is its
+ * uncompressed size and then elements, each either literal bytes or a copy of earlier output. Only as much output is
+ * kept as the farthest copy reaches back: 64 KiB with most compressors.
  */
 final class SnappyBlockStream extends InputStream {
-    /** As much as zstd allows itself. */
+    /** This limit is the same as zstd's default limit on its window. */
     private static final int MAX_HISTORY_BYTES = 128 << 20;
 
     private static final int FIRST_HISTORY_BYTES = 64 << 10;
@@ -20,7 +20,7 @@ final class SnappyBlockStream extends InputStream {
 
     private final ByteBuffer in;
     private final int historyBytes;
-    /** Off the heap. It grows with the output up to {@code historyBytes}, and is then used as a ring. */
+    /** The recent output, off the heap. It grows up to {@code historyBytes}, and is then used as a ring buffer. */
     private final ByteBuf memory;
 
     private ByteBuffer history;
@@ -117,7 +117,7 @@ final class SnappyBlockStream extends InputStream {
         return (int) farthest;
     }
 
-    /** Returns whether it is a literal, whose bytes then follow. */
+    /** Reads the next element's tag, and returns whether the element is a literal, whose bytes then follow. */
     private boolean readElement() {
         int tag = in.get() & 0xFF;
         int kind = tag & 3;

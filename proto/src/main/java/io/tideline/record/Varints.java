@@ -19,7 +19,7 @@ final class Varints {
         out.put((byte) rest);
     }
 
-    /** Only for bytes that {@link RecordCursor} has checked. */
+    /** Reads a varint without checks, so it is only for bytes that {@link RecordCursor} has validated. */
     static int get(ByteBuffer in) {
         int zigzag = 0;
         for (int shift = 0; ; shift += 7) {

@@ -20,7 +20,7 @@ import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509ExtendedTrustManager;
 import org.jspecify.annotations.Nullable;
 
-/** The JDK's check of the other end's certificate, against authorities that can change, with its refusals in plain words. */
+/** A trust manager whose certificate authorities can be reloaded. It runs the JDK's checks, and explains rejections. */
 final class Authorities extends X509ExtendedTrustManager {
     private interface Check {
         void run(X509ExtendedTrustManager trusted) throws CertificateException;
@@ -33,7 +33,9 @@ final class Authorities extends X509ExtendedTrustManager {
         this.onClientRefused = onClientRefused;
     }
 
-    /** @param file absent for the JDK's own */
+    /**
+     * @param file the trusted authorities, or absent for the JDK's own
+     */
     void replace(Optional<Pem> file) {
         try {
             KeyStore store = null;

@@ -12,7 +12,7 @@ public record Login(String user, String password) {
 
     private static final String SCHEME = "Basic ";
 
-    /** Empty if the header is of another scheme, or malformed. */
+    /** Parses an {@code authorization} header. Empty if it is of another scheme, or malformed. */
     public static Optional<Login> fromHeader(String header) {
         if (!header.regionMatches(true, 0, SCHEME, 0, SCHEME.length())) {
             return Optional.empty();

@@ -15,16 +15,18 @@ import javax.net.ssl.SSLEngine;
 import javax.net.ssl.X509ExtendedKeyManager;
 import org.jspecify.annotations.Nullable;
 
-/** Presents this end's certificate, if it has one, and takes a new one between any two handshakes. */
+/** A key manager that presents this process's certificate, if any, which can be replaced between handshakes. */
 final class OwnCertificate extends X509ExtendedKeyManager {
     private record Identity(String alias, PrivateKey key, List<X509Certificate> chain) {}
 
-    /** The newest first. The one before it stays, for a handshake that had chosen it. */
+    /** The current identity, and then the previous one, which a handshake in progress may have chosen. */
     private volatile List<Identity> identities = List.of();
 
     private long replacements;
 
-    /** @throws SettingException unless the two can be used */
+    /**
+     * @throws SettingException unless the certificate is in date and the key matches it
+     */
     synchronized void replace(Pem certificates, Pem keyFile) {
         List<X509Certificate> chain = certificates.certificates();
         Authorities.whyOutOfDate(chain).ifPresent(reason -> {
@@ -58,7 +60,7 @@ final class OwnCertificate extends X509ExtendedKeyManager {
         }
     }
 
-    /** Whichever authorities the other end names: a certificate that it will refuse is better refused than left out. */
+    /** Ignores the issuers that the peer asks for: a rejected certificate gives a clearer error than a missing one. */
     private @Nullable String choose(String... keyTypes) {
         return identities.stream()
                 .limit(1)

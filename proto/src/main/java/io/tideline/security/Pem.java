@@ -26,7 +26,7 @@ import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
-/** The text of one PEM file. Every complaint names the file, and quotes nothing of it. */
+/** The text of one PEM file. Every error message names the file, and quotes nothing of it. */
 record Pem(Path file, String text) {
     private static final int MAX_BYTES = 4 << 20;
     private static final Pattern BLOCK =
@@ -35,7 +35,9 @@ record Pem(Path file, String text) {
     private static final int OCTET_STRING = 0x04;
     private static final byte[] VERSION_ZERO = {0x02, 0x01, 0x00};
 
-    /** @throws SettingException as the other methods do */
+    /**
+     * @throws SettingException if the file cannot be read. The other methods throw it for bad contents
+     */
     static Pem read(Path file) {
         try (InputStream in = Files.newInputStream(file)) {
             return new Pem(file, new String(in.readNBytes(MAX_BYTES), US_ASCII));
@@ -94,7 +96,7 @@ record Pem(Path file, String text) {
         return Base64.getMimeDecoder().decode(block.group(2));
     }
 
-    /** OpenSSL's older forms lack only the wrapper that names the algorithm, and the public key begins with that name. */
+    /** Wraps a key in one of OpenSSL's older formats as PKCS #8, with the algorithm identifier from the public key. */
     private static byte[] toPkcs8(byte[] bareKey, PublicKey owner) {
         byte[] info = owner.getEncoded();
         int start = 2 + (info[1] < 0 ? info[1] & 0x7F : 0);

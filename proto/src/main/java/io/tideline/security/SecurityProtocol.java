@@ -1,6 +1,6 @@
 package io.tideline.security;
 
-/** How a listener is reached, in Kafka's words. */
+/** A listener's or client's {@code security.protocol}, as in Kafka. */
 public enum SecurityProtocol {
     PLAINTEXT,
     SSL,

@@ -18,12 +18,15 @@ import javax.net.ssl.X509TrustManager;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One end's TLS, from files that may change under it. Connections that are open keep what they began with. Thread-safe. */
+/**
+ * The TLS context of a client or broker, from PEM files that can be reloaded. A reload does not affect open
+ * connections. Thread-safe.
+ */
 public final class Tls {
     private static final Logger LOG = LoggerFactory.getLogger(Tls.class);
     public static final List<String> VERSIONS = List.of("TLSv1.3", "TLSv1.2");
 
-    /** A resumed session shows no certificate, so this is how long one can outlive its validity or its authority. */
+    /** A resumed TLS session checks no certificate, so an expired or distrusted one can keep working for this long. */
     private static final int RESUMABLE_SECONDS = 60;
 
     private static final ApplicationProtocolConfig HTTP_2 = new ApplicationProtocolConfig(
@@ -61,12 +64,15 @@ public final class Tls {
         context.getClientSessionContext().setSessionTimeout(RESUMABLE_SECONDS);
     }
 
-    /** For an end that only calls others. */
+    /** Creates the context of a client, which accepts no connections. */
     public Tls(TlsFiles files) {
         this(files, reason -> {});
     }
 
-    /** Reads the files again. While they cannot be used, as between the writes of a certificate and its key, the old ones stay. */
+    /**
+     * Reloads the files. While they are unusable, as between the writes of a certificate and its key, the old contents
+     * stay in use.
+     */
     public synchronized void refresh() {
         try {
             Contents now = read();
@@ -87,7 +93,7 @@ public final class Tls {
         return context;
     }
 
-    /** For a library that checks a certificate again after the handshake. */
+    /** The trust manager, for a library that checks a certificate again after the handshake. */
     public X509TrustManager authorities() {
         return authorities;
     }
@@ -120,7 +126,7 @@ public final class Tls {
                 files.authorities().map(Pem::read));
     }
 
-    /** The authorities first: withdrawing one must not wait for a usable certificate. */
+    /** Loads the authorities first, so that removing one takes effect even if the certificate is unusable. */
     private Contents load(Contents contents) {
         authorities.replace(contents.authorities());
         contents.certificate()

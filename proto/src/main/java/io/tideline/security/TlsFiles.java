@@ -8,10 +8,10 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Where one end's PEM files are.
+ * The locations of a client's or broker's PEM files.
  *
- * @param certificate its own, then any intermediate ones
- * @param key absent if that is in the certificate's file
+ * @param certificate its own certificate, then any intermediate ones
+ * @param key absent if the key is in the certificate's file
  * @param authorities absent to trust what the JDK trusts
  */
 public record TlsFiles(Optional<Path> certificate, Optional<Path> key, Optional<Path> authorities) {
@@ -31,7 +31,7 @@ public record TlsFiles(Optional<Path> certificate, Optional<Path> key, Optional<
         return from(settings, CERTIFICATE, KEY, AUTHORITIES);
     }
 
-    /** For files that go by other settings' names. */
+    /** Reads the locations from settings other than the usual {@code ssl.*} ones. */
     public static TlsFiles from(
             Settings settings, Setting<Path> certificate, Setting<Path> key, Setting<Path> authorities) {
         if (settings.given(key).isPresent() && settings.given(certificate).isEmpty()) {

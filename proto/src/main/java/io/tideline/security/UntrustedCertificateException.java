@@ -4,16 +4,16 @@ import com.google.common.base.Throwables;
 import java.security.cert.CertificateException;
 import java.util.Optional;
 
-/** This end refused the other's certificate. The message is a clause that says why. */
+/** The rejection of a peer's certificate by this process. The message is a clause that says why. */
 public final class UntrustedCertificateException extends CertificateException {
     private static final long serialVersionUID = 1;
 
     UntrustedCertificateException(String reason, CertificateException refusal) {
-        // The JDK picks the alert for the other end by what lies directly under this.
+        // The JDK picks the TLS alert for the peer by this exception's direct cause.
         super(reason, refusal.getCause() == null ? refusal : refusal.getCause());
     }
 
-    /** The reason, if this is among the causes. */
+    /** The reason for the rejection, if an exception of this class is among the causes of {@code failure}. */
     public static Optional<String> reasonIn(Throwable failure) {
         return Throwables.getCausalChain(failure).stream()
                 .filter(UntrustedCertificateException.class::isInstance)

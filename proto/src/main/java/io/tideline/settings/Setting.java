@@ -63,7 +63,7 @@ public final class Setting<T> {
         });
     }
 
-    /** One of {@code choices}, each spelled as its {@code toString}, in either case. */
+    /** A setting that takes one of {@code choices}, each spelled as its {@code toString}, ignoring case. */
     public static <T> Setting<T> oneOf(String name, List<T> choices) {
         return of(
                 name,
@@ -73,7 +73,7 @@ public final class Setting<T> {
                         .orElseThrow(() -> new IllegalArgumentException("expected one of " + choices)));
     }
 
-    /** One or more items with commas between them. */
+    /** A setting that takes one or more comma-separated items. */
     public static <T> Setting<List<T>> list(String name, Function<String, T> itemParser) {
         return of(name, text -> {
             List<T> items = Arrays.stream(text.split(",", -1))
@@ -88,7 +88,7 @@ public final class Setting<T> {
         });
     }
 
-    /** The default, as a user would write it. */
+    /** Returns a copy with this default, given as a user would write it. */
     public Setting<T> orElse(Object value) {
         return new Setting<>(name, parser, value.toString(), doc, secret);
     }
@@ -97,7 +97,7 @@ public final class Setting<T> {
         return new Setting<>(name, parser, defaultText, text, secret);
     }
 
-    /** Its value is never shown. Its parser's complaints must not quote it either. */
+    /** Returns a copy whose value is never shown. The parser's error messages must not quote the value either. */
     public Setting<T> secret() {
         return new Setting<>(name, parser, defaultText, doc, true);
     }

@@ -1,6 +1,6 @@
 package io.tideline.settings;
 
-/** A setting is unknown, missing or has a value that it cannot take. The message says which and why. */
+/** The error for a setting that is unknown, missing or invalid. The message says which and why. */
 public final class SettingException extends IllegalArgumentException {
     private static final long serialVersionUID = 1;
 

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Every setting that one kind of thing takes. */
+/** The settings that a broker, a topic or one kind of client accepts, like Kafka's {@code ConfigDef}. */
 public final class SettingSet {
     private static final int MAX_TYPO_DISTANCE = 3;
 
@@ -30,7 +30,7 @@ public final class SettingSet {
         settings.forEach(setting -> byName.put(setting.name(), setting));
     }
 
-    /** In name order. */
+    /** The settings, in name order. */
     public List<Setting<?>> all() {
         return List.copyOf(byName.values());
     }
@@ -58,7 +58,9 @@ public final class SettingSet {
         return found;
     }
 
-    /** @throws SettingException if there is none, suggesting the nearest name */
+    /**
+     * @throws SettingException if no setting has this name. The message suggests the nearest one
+     */
     public Setting<?> named(String name) {
         Setting<?> setting = byName.get(name);
         if (setting != null) {
