@@ -44,7 +44,7 @@ public final class Tls {
 
     // Guarded by this.
     private Contents loaded;
-    private String lastComplaint = "";
+    private String lastError = "";
 
     /**
      * @param onClientRefused told why, when a client's certificate is refused
@@ -80,11 +80,11 @@ public final class Tls {
                 loaded = load(now);
                 LOG.info("Reloaded the TLS files");
             }
-            lastComplaint = "";
+            lastError = "";
         } catch (SettingException e) {
-            if (!lastComplaint.equals(e.getMessage())) {
-                lastComplaint = String.valueOf(e.getMessage());
-                LOG.warn("{} What was loaded before stays in use.", lastComplaint);
+            if (!lastError.equals(e.getMessage())) {
+                lastError = String.valueOf(e.getMessage());
+                LOG.warn("{} What was loaded before stays in use.", lastError);
             }
         }
     }

@@ -29,7 +29,7 @@ record Health(
         try {
             return of(operator.survey());
         } catch (Failure unreachable) {
-            if (Failures.isAboutCaller(unreachable)) {
+            if (Failures.isAuthFailure(unreachable)) {
                 throw unreachable;
             }
             return new Health(

@@ -84,7 +84,7 @@ public final class Operator implements AutoCloseable {
             return retry.await(cluster.metadata(GetMetadataRequest.getDefaultInstance()))
                     .getBrokersList();
         } catch (Failure failure) {
-            throw cluster.deadEnd().filter(Failures::isAboutCaller).orElse(failure);
+            throw cluster.fatalError().filter(Failures::isAuthFailure).orElse(failure);
         }
     }
 

@@ -37,7 +37,7 @@ public final class TopicAdmin {
 
     private static final Logger LOG = LoggerFactory.getLogger(TopicAdmin.class);
     private static final Duration OFFSETS_TIMEOUT = Duration.ofSeconds(2);
-    private static final Duration SPREAD_TIMEOUT = Duration.ofSeconds(1);
+    private static final Duration PROPAGATION_TIMEOUT = Duration.ofSeconds(1);
 
     private final Cluster cluster;
     private final Lookups lookups;
@@ -57,7 +57,7 @@ public final class TopicAdmin {
             Failures.check(response.hasError(), response.getError());
             return response;
         }));
-        awaitSpread(name, topic -> topic.getId().equals(created.getTopic().getId()));
+        awaitPropagation(name, topic -> topic.getId().equals(created.getTopic().getId()));
         try {
             return retry.run(() -> describeIfWritable(name, retry));
         } catch (Failure failure) {
@@ -119,7 +119,7 @@ public final class TopicAdmin {
             Failures.check(response.hasError(), response.getError());
             return response;
         }));
-        awaitSpread(
+        awaitPropagation(
                 request.getName(),
                 topic -> topic.getSettingsMap()
                                 .entrySet()
@@ -137,7 +137,7 @@ public final class TopicAdmin {
             Failures.check(response.hasError() && !deletedByEarlierAttempt, response.getError());
             return response;
         }));
-        awaitSpread(name, TopicMetadata::hasError);
+        awaitPropagation(name, TopicMetadata::hasError);
     }
 
     /** Deletes records from the start of a partition, and returns the new log start offset. */
@@ -157,8 +157,8 @@ public final class TopicAdmin {
      * Waits briefly for a change to reach every broker's metadata, so that the caller's next request sees it on any
      * broker. The change is stored already, so a broker that is slow or down is no reason to fail.
      */
-    private void awaitSpread(String name, Predicate<TopicMetadata> showsChange) throws InterruptedException {
-        long deadline = System.nanoTime() + SPREAD_TIMEOUT.toNanos();
+    private void awaitPropagation(String name, Predicate<TopicMetadata> showsChange) throws InterruptedException {
+        long deadline = System.nanoTime() + PROPAGATION_TIMEOUT.toNanos();
         var request = GetMetadataRequest.newBuilder().addTopics(name).build();
         Retry retry = new Retry(cluster);
         Backoff backoff = new Backoff();
@@ -166,7 +166,10 @@ public final class TopicAdmin {
             do {
                 var views = retry.await(cluster.metadata(request)).getBrokersList().stream()
                         .map(broker -> cluster.call(
-                                        broker.getId(), ClusterGrpc.getGetMetadataMethod(), request, SPREAD_TIMEOUT)
+                                        broker.getId(),
+                                        ClusterGrpc.getGetMetadataMethod(),
+                                        request,
+                                        PROPAGATION_TIMEOUT)
                                 .handle((view, unreachable) -> unreachable != null
                                         || view.getTopicsList().stream()
                                                 .allMatch(showsChange.or(TopicAdmin::isHidden))))

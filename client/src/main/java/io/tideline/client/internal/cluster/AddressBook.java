@@ -39,14 +39,14 @@ final class AddressBook {
     private final Set<Address> everAnswered = new HashSet<>();
     private final Map<Address, String> lastErrors = new HashMap<>();
     private final Map<Address, Long> suspectedAt = new HashMap<>();
-    private final Set<Address> refusers = new HashSet<>();
+    private final Set<Address> authFailed = new HashSet<>();
     /** Has an entry for each address whose last error is a timeout. */
     private final Map<Address, Silence> silences = new HashMap<>();
 
     private List<Address> live = List.of();
     private @Nullable String clusterId;
     private @Nullable Long misadvertisedSince;
-    private int turn;
+    private int rotation;
 
     /** @param patience how long an address must keep timing out before it counts as one that does not work */
     AddressBook(List<Address> bootstrap, Duration patience, LongSupplier clock) {
@@ -58,7 +58,7 @@ final class AddressBook {
     /** The addresses to ask, best first. The order rotates, so a broker with stale metadata cannot mislead for long. */
     synchronized List<Address> candidates() {
         List<Address> rotated = new ArrayList<>(live);
-        Collections.rotate(rotated, turn++);
+        Collections.rotate(rotated, rotation++);
         Set<Address> all = new LinkedHashSet<>(rotated);
         all.addAll(bootstrap);
         long now = clock.getAsLong();
@@ -104,13 +104,13 @@ final class AddressBook {
         everAnswered.add(address);
         lastErrors.remove(address);
         silences.remove(address);
-        refusers.remove(address);
+        authFailed.remove(address);
         suspectedAt.remove(address);
     }
 
     /** Records a new connection. That clears no authentication failure, as a broker checks the password only later. */
     synchronized void connected(Address address) {
-        if (!refusers.contains(address)) {
+        if (!authFailed.contains(address)) {
             answered(address);
         }
     }
@@ -128,7 +128,7 @@ final class AddressBook {
     synchronized Failure failed(Address address, String reason) {
         lastErrors.put(address, reason);
         silences.remove(address);
-        refusers.remove(address);
+        authFailed.remove(address);
         suspect(address);
         if (answeringBootstrap().isEmpty()) {
             misadvertisedSince = null;
@@ -158,7 +158,7 @@ final class AddressBook {
     synchronized Failure refused(Address address, String reason) {
         lastErrors.put(address, CharMatcher.is('.').trimTrailingFrom(reason));
         silences.remove(address);
-        refusers.add(address);
+        authFailed.add(address);
         suspect(address);
         return new Failure(ErrorCode.UNAVAILABLE, cannotAuthenticate(address));
     }
@@ -168,15 +168,15 @@ final class AddressBook {
     }
 
     /** Returns the failure to report if retrying cannot help: authentication fails, or the addresses never worked. */
-    synchronized Optional<Failure> deadEnd() {
+    synchronized Optional<Failure> fatalError() {
         // A broker that has left the cluster is never asked again, so its authentication failure would never clear.
-        refusers.removeIf(address -> !live.contains(address) && !bootstrap.contains(address));
-        if (!refusers.isEmpty()
+        authFailed.removeIf(address -> !live.contains(address) && !bootstrap.contains(address));
+        if (!authFailed.isEmpty()
                 && lastErrors.keySet().containsAll(bootstrap)
                 && lastErrors.keySet().containsAll(live)) {
             return Optional.of(new Failure(
                     ErrorCode.AUTHENTICATION_FAILED,
-                    cannotAuthenticate(refusers.iterator().next())));
+                    cannotAuthenticate(authFailed.iterator().next())));
         }
         if (everAnswered.isEmpty() && noneWorks(bootstrap)) {
             return Optional.of(new Failure(

@@ -23,7 +23,7 @@ public final class Alarm {
     }
 
     /** Runs the task soon, once for any number of calls. Any thread may call this. */
-    public void ring() {
+    public void wake() {
         if (!posted.get() && posted.compareAndSet(false, true)) {
             cluster.post(() -> {
                 posted.set(false);
@@ -32,11 +32,11 @@ public final class Alarm {
         }
     }
 
-    /** As {@link #ring}, unless a run begins by {@code deadline} anyway, which saves a wake-up. Thread-safe. */
-    public void ringUnlessDueBy(long deadline) {
+    /** As {@link #wake}, unless a run begins by {@code deadline} anyway, which saves a wake-up. Thread-safe. */
+    public void wakeUnlessDueBy(long deadline) {
         Long due = dueAt;
         if (due == null || due - deadline > 0) {
-            ring();
+            wake();
         }
     }
 

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * It runs on the event loop.
  */
 final class AnyBrokerCall<R> {
-    private static final long PATIENCE_MS = 100;
+    private static final long HEDGE_DELAY_MS = 100;
 
     private final Network network;
     private final AddressBook book;
@@ -51,9 +51,9 @@ final class AnyBrokerCall<R> {
             book.suspect(address);
             askNext();
         };
-        var impatience = network.loop().schedule(moveOn, PATIENCE_MS, TimeUnit.MILLISECONDS);
+        var hedge = network.loop().schedule(moveOn, HEDGE_DELAY_MS, TimeUnit.MILLISECONDS);
         ask.apply(address).whenComplete((response, error) -> {
-            impatience.cancel(false);
+            hedge.cancel(false);
             if (error == null) {
                 answer.complete(response);
                 return;

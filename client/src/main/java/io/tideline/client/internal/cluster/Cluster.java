@@ -134,8 +134,8 @@ public final class Cluster implements AutoCloseable {
     }
 
     /** Returns the failure to report if retrying cannot help: authentication fails, or the addresses never worked. */
-    public Optional<Failure> deadEnd() {
-        return book.deadEnd();
+    public Optional<Failure> fatalError() {
+        return book.fatalError();
     }
 
     @Override

@@ -38,8 +38,8 @@ public final class Coordinator implements AutoCloseable {
         this.cluster = cluster;
         this.key = key.build();
         this.name = "the coordinator of " + subject;
-        this.alarm = new Alarm(cluster, this::turn);
-        this.leaders = new LeaderTracker(cluster, new LeaderNews());
+        this.alarm = new Alarm(cluster, this::runPass);
+        this.leaders = new LeaderTracker(cluster, new MetadataListener());
     }
 
     public static Coordinator ofGroup(Cluster cluster, String group) {
@@ -76,7 +76,7 @@ public final class Coordinator implements AutoCloseable {
         var call = new Call<>(method, request, errorOf, hold);
         cluster.post(() -> {
             calls.add(call);
-            turn();
+            runPass();
         });
         call.answer.whenComplete((response, error) -> cluster.post(call::abandonAttempt));
         return call.answer;
@@ -103,7 +103,7 @@ public final class Coordinator implements AutoCloseable {
         }
     }
 
-    private void turn() {
+    private void runPass() {
         calls.removeIf(call -> call.answer.isDone());
         long now = System.nanoTime();
         for (Call<?, ?> call : List.copyOf(calls)) {
@@ -124,7 +124,7 @@ public final class Coordinator implements AutoCloseable {
                     } else {
                         List.copyOf(calls).forEach(call -> call.onFailed(Failures.from(error)));
                     }
-                    turn();
+                    runPass();
                 }));
     }
 
@@ -134,10 +134,10 @@ public final class Coordinator implements AutoCloseable {
         cluster.post(leaders::close);
     }
 
-    private final class LeaderNews implements LeaderTracker.Listener {
+    private final class MetadataListener implements LeaderTracker.Listener {
         @Override
         public void onRefreshed() {
-            alarm.ring();
+            alarm.wake();
         }
 
         @Override
@@ -168,7 +168,7 @@ public final class Coordinator implements AutoCloseable {
         /** When to try again, or, during an attempt, when to ask whether its broker still leads. */
         long dueAt = startedAt;
 
-        Failure obstacle = new Failure(ErrorCode.UNAVAILABLE, "No answer from " + name + ".");
+        Failure lastError = new Failure(ErrorCode.UNAVAILABLE, "No answer from " + name + ".");
         boolean mayHaveChanged;
 
         Call(
@@ -186,7 +186,7 @@ public final class Coordinator implements AutoCloseable {
             Duration timeout = cluster.settings().apiTimeout();
             long deadline = startedAt + timeout.plus(hold).toNanos();
             if (now - deadline >= 0) {
-                fail(Failures.timedOut("default.api.timeout.ms", timeout, obstacle));
+                fail(Failures.timedOut("default.api.timeout.ms", timeout, lastError));
                 return;
             }
             alarm.setFor(deadline);
@@ -201,9 +201,9 @@ public final class Coordinator implements AutoCloseable {
                 send(leader, now);
             } else {
                 if (leader == null) {
-                    obstacle = leaders.whyNoLeader(partition);
+                    lastError = leaders.whyNoLeader(partition);
                 }
-                stallLog.stalled(name, obstacle, startedAt + hold.toNanos(), now);
+                stallLog.stalled(name, lastError, startedAt + hold.toNanos(), now);
                 leaders.refresh(partition.topic());
             }
         }
@@ -233,7 +233,7 @@ public final class Coordinator implements AutoCloseable {
                 if (attempt == attempts) {
                     unanswered = null;
                     onEnded(response, error);
-                    turn();
+                    runPass();
                 }
             }));
         }
@@ -265,9 +265,9 @@ public final class Coordinator implements AutoCloseable {
                 fail(failure);
                 return;
             }
-            cluster.deadEnd().ifPresent(this::fail);
+            cluster.fatalError().ifPresent(this::fail);
             long now = System.nanoTime();
-            obstacle = failure;
+            lastError = failure;
             dueAt = now + backoff.nextNanos();
             stallLog.stalled(name, failure, startedAt + hold.toNanos(), now);
         }

@@ -34,12 +34,12 @@ public final class Failures {
     /**
      * Whether the failure is one of authentication or authorization, and so says nothing about the cluster's health.
      */
-    public static boolean isAboutCaller(Failure failure) {
+    public static boolean isAuthFailure(Failure failure) {
         return failure.code() == ErrorCode.NOT_AUTHORIZED || failure.code() == ErrorCode.AUTHENTICATION_FAILED;
     }
 
     /** Whether a produce or fetch error is worth a retry. Only metadata can show that a topic is really gone. */
-    public static boolean mayPass(Failure failure) {
+    public static boolean isRetriableOnStream(Failure failure) {
         return isRetriable(failure) || failure.code() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
     }
 

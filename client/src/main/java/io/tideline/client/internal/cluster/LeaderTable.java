@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** The client's cache of partition leaders, merged by leader epoch from brokers that may be stale. It does no I/O. */
 public final class LeaderTable {
     /** A leader hint (KIP-951) expires: it has no topic id, so its higher epoch may be that of a deleted topic. */
-    private static final long HINT_LIFE_NANOS = TimeUnit.SECONDS.toNanos(2);
+    private static final long HINT_TTL_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private record Hint(Leader leader, long at) {}
 
@@ -35,7 +35,7 @@ public final class LeaderTable {
     }
 
     private final Map<String, Topic> topics = new HashMap<>();
-    private final Map<String, Long> doubtedSince = new HashMap<>();
+    private final Map<String, Long> unconfirmedSince = new HashMap<>();
 
     /** Merges a topic's metadata. Once the topic is certainly unusable, forgets it and returns the reason. */
     Optional<Failure> update(TopicMetadata metadata, long now) {
@@ -44,10 +44,10 @@ public final class LeaderTable {
         boolean mayBeStale = metadata.hasError()
                 ? metadata.getError().getCode() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
                 : known != null && metadata.getId().equals(known.previousId);
-        if (mayBeStale && now - doubtedSince.computeIfAbsent(name, n -> now) < Failures.NEW_TOPIC_GRACE.toNanos()) {
+        if (mayBeStale && now - unconfirmedSince.computeIfAbsent(name, n -> now) < Failures.NEW_TOPIC_GRACE.toNanos()) {
             return Optional.empty();
         }
-        doubtedSince.remove(name);
+        unconfirmedSince.remove(name);
         if (metadata.hasError()) {
             topics.remove(name);
             return Optional.of(new Failure(metadata.getError()));
@@ -62,14 +62,15 @@ public final class LeaderTable {
 
     private static void merge(Topic known, TopicMetadata metadata, long now) {
         for (int i = 0; i < metadata.getPartitionsCount(); i++) {
-            PartitionMetadata claim = metadata.getPartitions(i);
+            PartitionMetadata reported = metadata.getPartitions(i);
             if (i == known.partitions.size()) {
-                known.partitions.add(claim);
-            } else if (claim.getLeaderEpoch() >= known.partitions.get(i).getLeaderEpoch()) {
-                known.partitions.set(i, claim);
+                known.partitions.add(reported);
+            } else if (reported.getLeaderEpoch() >= known.partitions.get(i).getLeaderEpoch()) {
+                known.partitions.set(i, reported);
             }
             Hint hint = known.hints.get(i);
-            if (hint != null && (hint.leader.getEpoch() <= claim.getLeaderEpoch() || now - hint.at > HINT_LIFE_NANOS)) {
+            if (hint != null
+                    && (hint.leader.getEpoch() <= reported.getLeaderEpoch() || now - hint.at > HINT_TTL_NANOS)) {
                 known.hints.remove(i);
             }
         }
@@ -93,13 +94,13 @@ public final class LeaderTable {
     }
 
     /** Whether a broker has reported a topic as unknown, or under its previous id, and that is not yet confirmed. */
-    boolean hasDoubts() {
-        return !doubtedSince.isEmpty();
+    boolean hasUnconfirmed() {
+        return !unconfirmedSince.isEmpty();
     }
 
     void forget(String topic) {
         topics.remove(topic);
-        doubtedSince.remove(topic);
+        unconfirmedSince.remove(topic);
     }
 
     /** The leader's broker id, or null if there is none or the partition is not known. */

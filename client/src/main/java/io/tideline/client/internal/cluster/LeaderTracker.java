@@ -25,7 +25,7 @@ public final class LeaderTracker {
         void onTopicFailed(String topic, Failure failure);
     }
 
-    private static final long CALM_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+    private static final long QUIET_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private final Cluster cluster;
     private final Listener listener;
@@ -33,7 +33,7 @@ public final class LeaderTracker {
     private final LeaderTable table = new LeaderTable();
     private final Set<String> topics = new HashSet<>();
     private final Backoff backoff = new Backoff();
-    private long lastEndedAt = System.nanoTime() - CALM_NANOS;
+    private long lastEndedAt = System.nanoTime() - QUIET_NANOS;
     private @Nullable Failure lastFailure;
     private boolean busy;
     private boolean wanted;
@@ -42,7 +42,7 @@ public final class LeaderTracker {
     public LeaderTracker(Cluster cluster, Listener listener) {
         this.cluster = cluster;
         this.listener = listener;
-        this.watch = new LeaderWatch(cluster, this::onNews);
+        this.watch = new LeaderWatch(cluster, this::onChange);
     }
 
     public LeaderTable table() {
@@ -62,11 +62,11 @@ public final class LeaderTracker {
             return;
         }
         busy = true;
-        boolean calm = System.nanoTime() - lastEndedAt >= CALM_NANOS;
-        if (calm) {
+        boolean quiet = System.nanoTime() - lastEndedAt >= QUIET_NANOS;
+        if (quiet) {
             backoff.reset();
         }
-        cluster.loop().schedule(this::ask, calm ? 0 : backoff.nextNanos(), TimeUnit.NANOSECONDS);
+        cluster.loop().schedule(this::ask, quiet ? 0 : backoff.nextNanos(), TimeUnit.NANOSECONDS);
     }
 
     /** Handles a broker's error. Returns true if it named a newer leader, which is worth trying at once. */
@@ -112,18 +112,18 @@ public final class LeaderTracker {
         if (error == null) {
             learn(metadata);
         }
-        cluster.deadEnd().ifPresent(failure -> List.copyOf(topics).forEach(topic -> fail(topic, failure)));
+        cluster.fatalError().ifPresent(failure -> List.copyOf(topics).forEach(topic -> fail(topic, failure)));
         listener.onRefreshed();
         busy = false;
-        if (wanted || table.hasDoubts()) {
+        if (wanted || table.hasUnconfirmed()) {
             refresh();
         }
     }
 
-    private void onNews(GetMetadataResponse metadata) {
+    private void onChange(GetMetadataResponse metadata) {
         learn(metadata);
         listener.onRefreshed();
-        if (table.hasDoubts()) {
+        if (table.hasUnconfirmed()) {
             refresh();
         }
     }

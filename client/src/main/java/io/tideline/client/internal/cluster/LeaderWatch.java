@@ -28,13 +28,13 @@ final class LeaderWatch {
     private record Poll(Address address, long digest, long sentAt, CompletableFuture<GetMetadataResponse> answer) {}
 
     private final Cluster cluster;
-    private final Consumer<GetMetadataResponse> onNews;
+    private final Consumer<GetMetadataResponse> onChange;
     private final Map<Address, Poll> waiting = new HashMap<>();
     private Set<String> topics = Set.of();
 
-    LeaderWatch(Cluster cluster, Consumer<GetMetadataResponse> onNews) {
+    LeaderWatch(Cluster cluster, Consumer<GetMetadataResponse> onChange) {
         this.cluster = cluster;
-        this.onNews = onNews;
+        this.onChange = onChange;
     }
 
     /** Watches these topics and no others, for what has changed since the answer that had this digest. */
@@ -77,7 +77,7 @@ final class LeaderWatch {
             // Each broker is sent the digest of its own last response, so one with stale metadata does not answer at
             // once.
             ask(poll.address, metadata.getDigest());
-            onNews.accept(metadata);
+            onChange.accept(metadata);
             return;
         }
         Runnable replace = () -> {

@@ -37,7 +37,7 @@ import javax.net.ssl.SSLException;
 
 /** A client's event loop, and its unary calls. Any thread may start a call; its future completes on the loop. */
 final class Network {
-    private static final int CLOSE_PATIENCE_MS = 1_000;
+    private static final int CLOSE_TIMEOUT_MS = 1_000;
 
     private final AddressBook book;
     private final Optional<Tls> tls;
@@ -179,7 +179,7 @@ final class Network {
         closed = true;
         post(() -> {
             unterminated.forEach(ManagedChannel::shutdownNow);
-            stopLoopWithin(CLOSE_PATIENCE_MS);
+            stopLoopWithin(CLOSE_TIMEOUT_MS);
         });
         if (!loop.inEventLoop()) {
             group.terminationFuture().awaitUninterruptibly(5, TimeUnit.SECONDS);

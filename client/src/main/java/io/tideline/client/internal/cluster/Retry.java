@@ -32,9 +32,9 @@ public final class Retry {
             try {
                 return attempt.run();
             } catch (Failure failure) {
-                Optional<Failure> verdict = verdictOn(failure);
-                if (verdict.isPresent()) {
-                    throw Failures.withOutcome(verdict.get(), mayHaveChanged);
+                Optional<Failure> terminal = terminalError(failure);
+                if (terminal.isPresent()) {
+                    throw Failures.withOutcome(terminal.get(), mayHaveChanged);
                 }
                 lastCause = failure;
             }
@@ -42,7 +42,7 @@ public final class Retry {
         }
     }
 
-    private Optional<Failure> verdictOn(Failure failure) {
+    private Optional<Failure> terminalError(Failure failure) {
         long now = System.nanoTime();
         if (failure.code() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION) {
             unknownTopicSince = unknownTopicSince == null ? now : unknownTopicSince;
@@ -58,7 +58,7 @@ public final class Retry {
             return Optional.of(Failures.timedOut(
                     "default.api.timeout.ms", cluster.settings().apiTimeout(), cause));
         }
-        return cluster.deadEnd();
+        return cluster.fatalError();
     }
 
     /** Waits for a call that only reads. */

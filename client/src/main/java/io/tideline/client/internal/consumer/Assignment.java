@@ -36,7 +36,7 @@ public final class Assignment<T> {
     private final Map<PartitionName, PartitionReader<T>> readers = new LinkedHashMap<>();
 
     /** The readers that are not fetching. They start at the next poll, so that a seek before it wastes no fetch. */
-    private final Set<PartitionReader<T>> unfed = new LinkedHashSet<>();
+    private final Set<PartitionReader<T>> notFetching = new LinkedHashSet<>();
 
     /** The fetch result that the last poll did not finish. */
     private @Nullable Arrival current;
@@ -77,7 +77,7 @@ public final class Assignment<T> {
         for (PartitionReader<T> reader : List.copyOf(readers.values())) {
             if (!wanted.contains(reader.partition())) {
                 endFeed(reader);
-                unfed.remove(reader);
+                notFetching.remove(reader);
                 readers.remove(reader.partition());
             }
         }
@@ -85,7 +85,7 @@ public final class Assignment<T> {
             if (!readers.containsKey(partition)) {
                 var reader = new PartitionReader<>(partition, decoder.forPartition(partition));
                 readers.put(partition, reader);
-                unfed.add(reader);
+                notFetching.add(reader);
             }
         }
     }
@@ -147,7 +147,7 @@ public final class Assignment<T> {
         PartitionReader<T> reader = readerOf(partition);
         if (reader.awaitsStart) {
             reader.awaitsStart = false;
-            unfed.add(reader);
+            notFetching.add(reader);
             if (offset != null) {
                 reader.seek(offset, false);
             }
@@ -192,18 +192,20 @@ public final class Assignment<T> {
             startFeeds();
             drainInto(records);
             left = timeoutNanos - (System.nanoTime() - start);
-        } while (records.isEmpty() && left > 0 && (!unfed.isEmpty() || inbox.awaitArrival(Math.min(left, pause))));
+        } while (records.isEmpty()
+                && left > 0
+                && (!notFetching.isEmpty() || inbox.awaitArrival(Math.min(left, pause))));
         meters.returned(records.size());
         return records;
     }
 
     private void startFeeds() {
-        if (unfed.isEmpty()) {
+        if (notFetching.isEmpty()) {
             return;
         }
         List<Feed> feeds = new ArrayList<>();
         try {
-            for (var waiting = unfed.iterator(); waiting.hasNext(); waiting.remove()) {
+            for (var waiting = notFetching.iterator(); waiting.hasNext(); waiting.remove()) {
                 PartitionReader<T> reader = waiting.next();
                 if (!reader.paused && !reader.awaitsStart) {
                     feeds.add(reader.startFeed(settings.start));
@@ -241,8 +243,8 @@ public final class Assignment<T> {
                 return;
             }
             current = null;
-        } catch (Failure damage) {
-            current = new Arrival.Stop(chunk.feed(), damage);
+        } catch (Failure corruption) {
+            current = new Arrival.Stop(chunk.feed(), corruption);
         }
         inbox.release(chunk);
     }
@@ -264,7 +266,7 @@ public final class Assignment<T> {
     }
 
     private void endFeed(PartitionReader<T> reader) {
-        unfed.add(reader);
+        notFetching.add(reader);
         Feed feed = reader.endFeed();
         if (feed == null) {
             return;

@@ -39,8 +39,8 @@ final class Fetcher implements LeaderTracker.Listener {
     Fetcher(Cluster cluster, ConsumerSettings settings) {
         this.cluster = cluster;
         this.settings = settings;
-        this.alarm = new Alarm(cluster, this::turn);
-        this.inbox = new Inbox(settings.prefetchBytes, alarm::ring);
+        this.alarm = new Alarm(cluster, this::runPass);
+        this.inbox = new Inbox(settings.prefetchBytes, alarm::wake);
         this.leaders = new LeaderTracker(cluster, this);
     }
 
@@ -57,7 +57,7 @@ final class Fetcher implements LeaderTracker.Listener {
     }
 
     void wake() {
-        alarm.ring();
+        alarm.wake();
     }
 
     void start(List<Feed> started) {
@@ -73,7 +73,7 @@ final class Fetcher implements LeaderTracker.Listener {
         }
     }
 
-    private void turn() {
+    private void runPass() {
         if (closed) {
             return;
         }
@@ -172,12 +172,12 @@ final class Fetcher implements LeaderTracker.Listener {
         long now = System.nanoTime();
         failing(feed, failure, now);
         // A storage failure is retried for a while, since another replica may take over. If it lasts, it is reported.
-        boolean passing = failure.code() == ErrorCode.STORAGE_FAILURE
+        boolean retriable = failure.code() == ErrorCode.STORAGE_FAILURE
                 ? feed.failingSince != null
                         && now - feed.failingSince
                                 < cluster.settings().requestTimeout().toNanos()
-                : Failures.mayPass(failure);
-        if (!passing) {
+                : Failures.isRetriableOnStream(failure);
+        if (!retriable) {
             stop(feed, failure);
             return;
         }

@@ -149,10 +149,10 @@ final class PartitionReader<T> {
                 passBatch();
             }
             return true;
-        } catch (Failure damage) {
+        } catch (Failure corruption) {
             throw new Failure(
                     ErrorCode.CORRUPT_BATCH,
-                    "%s cannot be read at offset %d. %s".formatted(partition, position, damage.getMessage()));
+                    "%s cannot be read at offset %d. %s".formatted(partition, position, corruption.getMessage()));
         }
     }
 

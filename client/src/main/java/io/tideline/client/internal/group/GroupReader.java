@@ -111,7 +111,7 @@ public final class GroupReader<T> {
         }
         partitions.forEach(partition -> TopicNames.check(partition.topic()));
         Set<PartitionName> dropped = Set.copyOf(Sets.difference(assignment.partitions(), Set.copyOf(partitions)));
-        commitOnParting(dropped);
+        commitBeforeRelease(dropped);
         remove(dropped);
         add(partitions);
     }
@@ -121,13 +121,13 @@ public final class GroupReader<T> {
         if (listener == null) {
             assignment.checkAssigned();
         }
-        return assignment.poll(timeout, this::doChores);
+        return assignment.poll(timeout, this::runPollHook);
     }
 
     /**
      * Rebalances and auto-commits. The poll has read nothing yet, so positions cover only what earlier polls returned.
      */
-    private long doChores() throws InterruptedException {
+    private long runPollHook() throws InterruptedException {
         for (Rebalance step; listener != null && (step = member.poll()) != null; ) {
             take(step);
         }
@@ -154,7 +154,7 @@ public final class GroupReader<T> {
             case REVOKED -> {
                 try {
                     tell(step);
-                    commitOnParting(step.partitions());
+                    commitBeforeRelease(step.partitions());
                 } finally {
                     remove(step.partitions());
                     member.release(step.partitions());
@@ -189,7 +189,7 @@ public final class GroupReader<T> {
     }
 
     /** Auto-commits and waits for pending commits, because the partitions' next owner must see all of them. */
-    private void commitOnParting(Set<PartitionName> partitions) throws InterruptedException {
+    private void commitBeforeRelease(Set<PartitionName> partitions) throws InterruptedException {
         if (partitions.isEmpty()) {
             return;
         }

@@ -13,12 +13,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A member's assignment from the coordinator, and how far the application has reconciled with it (KIP-848). */
 final class Holdings {
-    private record Share(PartitionName partition, String topicId) {}
+    private record TopicIdPartition(PartitionName partition, String topicId) {}
 
-    private Set<Share> assigned = Set.of();
+    private Set<TopicIdPartition> assigned = Set.of();
 
     /** The partitions that the application has been given and has not released. */
-    private final Set<Share> held = new LinkedHashSet<>();
+    private final Set<TopicIdPartition> held = new LinkedHashSet<>();
 
     /** The partitions that were lost, and that the application still believes it owns. */
     private final Set<PartitionName> lost = new LinkedHashSet<>();
@@ -28,16 +28,17 @@ final class Holdings {
 
     /** Records the coordinator's assignment, and returns whether it changed. */
     boolean assign(List<TopicPartitions> topics) {
-        Set<Share> shares = new LinkedHashSet<>();
+        Set<TopicIdPartition> partitions = new LinkedHashSet<>();
         for (TopicPartitions topic : topics) {
             for (int partition : topic.getPartitionsList()) {
-                shares.add(new Share(new PartitionName(topic.getTopic(), partition), topic.getTopicId()));
+                partitions.add(
+                        new TopicIdPartition(new PartitionName(topic.getTopic(), partition), topic.getTopicId()));
             }
         }
-        boolean news = !shares.equals(assigned);
-        assigned = shares;
-        caughtUp &= !news;
-        return news;
+        boolean changed = !partitions.equals(assigned);
+        assigned = partitions;
+        caughtUp &= !changed;
+        return changed;
     }
 
     void loseAll() {
@@ -77,7 +78,7 @@ final class Holdings {
     }
 
     void release(Set<PartitionName> partitions) {
-        held.removeIf(share -> partitions.contains(share.partition));
+        held.removeIf(each -> partitions.contains(each.partition));
         lost.removeAll(partitions);
     }
 
@@ -91,7 +92,7 @@ final class Holdings {
 
     Map<String, String> heldTopicIds() {
         return held.stream()
-                .collect(Collectors.toMap(share -> share.partition.topic(), Share::topicId, (id, same) -> id));
+                .collect(Collectors.toMap(each -> each.partition.topic(), TopicIdPartition::topicId, (id, same) -> id));
     }
 
     /**
@@ -99,16 +100,18 @@ final class Holdings {
      */
     List<TopicPartitions> owned() {
         Map<String, TopicPartitions.Builder> byId = new LinkedHashMap<>();
-        for (Share share : Sets.union(held, assigned)) {
+        for (TopicIdPartition each : Sets.union(held, assigned)) {
             byId.computeIfAbsent(
-                            share.topicId, id -> TopicPartitions.newBuilder().setTopicId(id))
-                    .setTopic(share.partition.topic())
-                    .addPartitions(share.partition.partition());
+                            each.topicId, id -> TopicPartitions.newBuilder().setTopicId(id))
+                    .setTopic(each.partition.topic())
+                    .addPartitions(each.partition.partition());
         }
         return byId.values().stream().map(TopicPartitions.Builder::build).toList();
     }
 
-    private static Set<PartitionName> partitionsOf(Set<Share> shares) {
-        return shares.stream().map(Share::partition).collect(Collectors.toCollection(LinkedHashSet::new));
+    private static Set<PartitionName> partitionsOf(Set<TopicIdPartition> partitions) {
+        return partitions.stream()
+                .map(TopicIdPartition::partition)
+                .collect(Collectors.toCollection(LinkedHashSet::new));
     }
 }

@@ -42,7 +42,7 @@ final class Member {
     private final Cluster cluster;
     private final Coordinator coordinator;
     private final GroupSettings settings;
-    private final Runnable onNews;
+    private final Runnable onChange;
     private final Alarm alarm;
     private final String id = UUID.randomUUID().toString();
     private final Holdings holdings = new Holdings();
@@ -50,7 +50,7 @@ final class Member {
     private List<String> topics = List.of();
 
     /** The current session. Null while the member is not in the group. */
-    private @Nullable Tenure tenure;
+    private @Nullable Session session;
 
     private CompletableFuture<?> leaving = CompletableFuture.completedFuture(null);
     private @Nullable Failure unreported;
@@ -60,14 +60,14 @@ final class Member {
     private long serial;
 
     /** One period of membership. A commit is tied to it, because the next session may resume from older offsets. */
-    private final class Tenure implements Committer {
+    private final class Session implements Committer {
         int epoch;
         int heartbeats;
         /** When the last answered heartbeat was sent. The coordinator renewed the session no sooner than that. */
         long renewedAt;
 
         long sentAt;
-        long beatAt = System.nanoTime();
+        long heartbeatAt = System.nanoTime();
         Duration interval = Duration.ZERO;
 
         @Nullable
@@ -80,7 +80,7 @@ final class Member {
         public Optional<Membership> membershipFor(Collection<PartitionName> partitions) {
             synchronized (Member.this) {
                 checkDeadlines(System.nanoTime());
-                if (!equals(tenure) || epoch == 0 || !holdings.held().containsAll(partitions)) {
+                if (!equals(session) || epoch == 0 || !holdings.held().containsAll(partitions)) {
                     throw notOwner(partitions);
                 }
                 return Optional.of(membership());
@@ -111,20 +111,20 @@ final class Member {
     }
 
     /**
-     * @param onNews called, on any thread, when {@link #poll} may have a rebalance step or a failure to report
+     * @param onChange called, on any thread, when {@link #poll} may have a rebalance step or a failure to report
      */
-    Member(Cluster cluster, Coordinator coordinator, GroupSettings settings, Runnable onNews) {
+    Member(Cluster cluster, Coordinator coordinator, GroupSettings settings, Runnable onChange) {
         this.cluster = cluster;
         this.coordinator = coordinator;
         this.settings = settings;
-        this.onNews = onNews;
-        this.alarm = new Alarm(cluster, this::turn);
+        this.onChange = onChange;
+        this.alarm = new Alarm(cluster, this::runPass);
     }
 
     synchronized void subscribe(List<String> wanted) {
-        if (tenure != null && !topics.equals(wanted)) {
-            tenure.abandonHeartbeat();
-            beatNow(tenure);
+        if (session != null && !topics.equals(wanted)) {
+            session.abandonHeartbeat();
+            heartbeatNow(session);
         }
         topics = wanted;
     }
@@ -147,9 +147,9 @@ final class Member {
             unreported = null;
             throw failure;
         }
-        if (tenure == null) {
-            tenure = new Tenure();
-            alarm.ring();
+        if (session == null) {
+            session = new Session();
+            alarm.wake();
         }
         return null;
     }
@@ -157,8 +157,8 @@ final class Member {
     /** The application has finished with these revoked partitions. */
     synchronized void release(Set<PartitionName> partitions) {
         holdings.release(partitions);
-        if (tenure != null) {
-            beatNow(tenure);
+        if (session != null) {
+            heartbeatNow(session);
         }
     }
 
@@ -170,19 +170,19 @@ final class Member {
 
     /** Leaves the group. The future completes when the coordinator has answered, or the retries have ended. */
     synchronized CompletableFuture<?> leave() {
-        if (tenure != null) {
+        if (session != null) {
             end();
             var request = LeaveGroupRequest.newBuilder().setGroup(settings.id()).setMemberId(id);
             leaving = coordinator.call(GroupsGrpc.getLeaveGroupMethod(), request.build(), LeaveGroupResponse::getError);
-            leaving.whenComplete((response, error) -> alarm.ring());
+            leaving.whenComplete((response, error) -> alarm.wake());
         }
         unreported = null;
         return leaving;
     }
 
     synchronized Committer committer() {
-        return tenure != null
-                ? tenure
+        return session != null
+                ? session
                 : partitions -> {
                     throw notOwner(partitions);
                 };
@@ -196,15 +196,15 @@ final class Member {
                         .formatted(settings.id(), partitions));
     }
 
-    private void beatNow(Tenure current) {
-        current.beatAt = System.nanoTime();
-        alarm.ring();
+    private void heartbeatNow(Session current) {
+        current.heartbeatAt = System.nanoTime();
+        alarm.wake();
     }
 
-    private synchronized void turn() {
+    private synchronized void runPass() {
         long now = System.nanoTime();
         checkDeadlines(now);
-        Tenure current = tenure;
+        Session current = session;
         if (current == null) {
             return;
         }
@@ -216,19 +216,19 @@ final class Member {
         if (current.heartbeat != null || !leaving.isDone()) {
             return;
         }
-        if (now - current.beatAt < 0) {
-            alarm.setFor(current.beatAt);
+        if (now - current.heartbeatAt < 0) {
+            alarm.setFor(current.heartbeatAt);
             return;
         }
         var heartbeat = coordinator.call(
                 GroupsGrpc.getHeartbeatMethod(), () -> request(current), HeartbeatResponse::getError, current.interval);
         current.heartbeat = heartbeat;
         int number = ++current.heartbeats;
-        current.beatAt = now + MIN_GAP_NANOS;
+        current.heartbeatAt = now + MIN_GAP_NANOS;
         heartbeat.whenComplete((response, error) -> cluster.post(() -> onEnded(current, number, response, error)));
     }
 
-    private synchronized HeartbeatRequest request(Tenure current) {
+    private synchronized HeartbeatRequest request(Session current) {
         current.sentAt = System.nanoTime();
         return HeartbeatRequest.newBuilder()
                 .setGroup(settings.id())
@@ -243,7 +243,7 @@ final class Member {
     }
 
     private synchronized void onEnded(
-            Tenure current, int number, HeartbeatResponse response, @Nullable Throwable error) {
+            Session current, int number, HeartbeatResponse response, @Nullable Throwable error) {
         if (current.heartbeat == null || current.heartbeats != number) {
             return;
         }
@@ -251,7 +251,7 @@ final class Member {
         long now = System.nanoTime();
         // The response may have waited in the socket while this process was paused, so the session may have expired.
         checkDeadlines(now);
-        if (!current.equals(tenure)) {
+        if (!current.equals(session)) {
             return;
         }
         if (error == null) {
@@ -259,22 +259,22 @@ final class Member {
         } else {
             onRefused(Failures.from(error));
         }
-        alarm.ring();
+        alarm.wake();
     }
 
-    private void onAnswer(Tenure current, HeartbeatResponse response, long now) {
-        boolean news = holdings.assign(response.getAssignedList()) || current.epoch != response.getMemberEpoch();
+    private void onAnswer(Session current, HeartbeatResponse response, long now) {
+        boolean changed = holdings.assign(response.getAssignedList()) || current.epoch != response.getMemberEpoch();
         hasEverJoined = true;
         current.epoch = response.getMemberEpoch();
         current.renewedAt = current.sentAt;
         current.interval = Duration.ofMillis(response.getHeartbeatIntervalMs());
         current.sessionTimeout = Duration.ofMillis(response.getSessionTimeoutMs());
-        if (news) {
-            current.beatAt = now;
-            onNews.run();
+        if (changed) {
+            current.heartbeatAt = now;
+            onChange.run();
         } else if (holdings.isRevoking()) {
             // During a revocation the coordinator answers heartbeats at once. The release sends the next one early.
-            current.beatAt = now + current.interval.toNanos();
+            current.heartbeatAt = now + current.interval.toNanos();
         }
     }
 
@@ -292,7 +292,7 @@ final class Member {
      * Enforces the poll and session timeouts. Both threads call it, since after a process pause either may run first.
      */
     private void checkDeadlines(long now) {
-        if (tenure == null) {
+        if (session == null) {
             return;
         }
         if (now - polledAt >= settings.maxPollInterval().toNanos()) {
@@ -301,21 +301,21 @@ final class Member {
                     settings.id(),
                     settings.maxPollInterval().toMillis());
             leave();
-        } else if (tenure.sessionTimeout != null && now - tenure.renewedAt >= tenure.sessionTimeout.toNanos()) {
+        } else if (session.sessionTimeout != null && now - session.renewedAt >= session.sessionTimeout.toNanos()) {
             LOG.warn(
                     "Joining group '{}' again: its coordinator was silent for the session timeout of {} ms.",
                     settings.id(),
-                    tenure.sessionTimeout.toMillis());
+                    session.sessionTimeout.toMillis());
             end();
         }
     }
 
     private void end() {
-        if (tenure != null) {
-            tenure.abandonHeartbeat();
+        if (session != null) {
+            session.abandonHeartbeat();
         }
-        tenure = null;
+        session = null;
         holdings.loseAll();
-        onNews.run();
+        onChange.run();
     }
 }

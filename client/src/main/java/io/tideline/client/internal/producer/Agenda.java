@@ -13,41 +13,41 @@ import java.util.Set;
  */
 final class Agenda<P> {
     private final Set<P> due = new LinkedHashSet<>();
-    private final Set<P> resting = new HashSet<>();
+    private final Set<P> idle = new HashSet<>();
 
     /** No idle partition has an earlier deadline than this. The one that set it may have been woken since. */
-    private long restingUntil;
+    private long idleUntil;
 
     /** Queues the partition for the next pass, unless it is queued already. */
     void wake(P partition) {
-        resting.remove(partition);
+        idle.remove(partition);
         due.add(partition);
     }
 
     void wakeAll() {
-        due.addAll(resting);
-        resting.clear();
+        due.addAll(idle);
+        idle.clear();
     }
 
     /** Marks the partition idle until it is woken, or at the latest until its deadline. */
-    void rest(P partition, long deadline) {
+    void markIdle(P partition, long deadline) {
         if (due.contains(partition)) {
             return; // The partition was woken during its visit.
         }
-        if (resting.isEmpty() || deadline - restingUntil < 0) {
-            restingUntil = deadline;
+        if (idle.isEmpty() || deadline - idleUntil < 0) {
+            idleUntil = deadline;
         }
-        resting.add(partition);
+        idle.add(partition);
     }
 
     /** When the next pass must run, even if nothing happens. */
     OptionalLong nextDeadline() {
-        return resting.isEmpty() ? OptionalLong.empty() : OptionalLong.of(restingUntil);
+        return idle.isEmpty() ? OptionalLong.empty() : OptionalLong.of(idleUntil);
     }
 
     /** Removes and returns the partitions to visit, in order. Each is forgotten unless it is woken or marked idle. */
     List<P> takeDue(long now) {
-        if (!resting.isEmpty() && now - restingUntil >= 0) {
+        if (!idle.isEmpty() && now - idleUntil >= 0) {
             wakeAll();
         }
         List<P> taken = new ArrayList<>(due);

@@ -32,7 +32,7 @@ final class BufferPool {
     boolean reserve(int bytes, long timeoutMs, Runnable beforeWaiting) throws InterruptedException {
         lock.lock();
         try {
-            if ((!waiters.isEmpty() || used + bytes > capacity) && !awaitTurn(bytes, timeoutMs, beforeWaiting)) {
+            if ((!waiters.isEmpty() || used + bytes > capacity) && !awaitMemory(bytes, timeoutMs, beforeWaiting)) {
                 return false;
             }
             used += bytes;
@@ -42,22 +42,22 @@ final class BufferPool {
         }
     }
 
-    private boolean awaitTurn(int bytes, long timeoutMs, Runnable beforeWaiting) throws InterruptedException {
-        Condition turn = lock.newCondition();
-        waiters.add(turn);
+    private boolean awaitMemory(int bytes, long timeoutMs, Runnable beforeWaiting) throws InterruptedException {
+        Condition waiter = lock.newCondition();
+        waiters.add(waiter);
         exhausted = true;
         try {
             beforeWaiting.run();
             long nanosLeft = TimeUnit.MILLISECONDS.toNanos(timeoutMs);
-            while (!turn.equals(waiters.peek()) || used + bytes > capacity) {
+            while (!waiter.equals(waiters.peek()) || used + bytes > capacity) {
                 if (nanosLeft <= 0) {
                     return false;
                 }
-                nanosLeft = turn.awaitNanos(nanosLeft);
+                nanosLeft = waiter.awaitNanos(nanosLeft);
             }
             return true;
         } finally {
-            waiters.remove(turn);
+            waiters.remove(waiter);
             exhausted = !waiters.isEmpty();
             wakeWaiter();
         }

@@ -89,7 +89,7 @@ final class Delivery<B> {
 
         /** The error by which the broker has shown that it will never accept this batch with its present sequence. */
         @Nullable
-        Failure deadStamp;
+        Failure sequenceError;
 
         Entry(B batch, int records) {
             this.batch = batch;
@@ -173,7 +173,7 @@ final class Delivery<B> {
         Entry<B> oldest = started.peek();
         if (oldest != null && isWaiting(oldest)) {
             // Only the oldest batch is retried, so that a sequence error for it cannot be caused by an earlier batch.
-            return oldest.deadStamp == null ? attempt(oldest, true) : null;
+            return oldest.sequenceError == null ? attempt(oldest, true) : null;
         }
         if (queued.isEmpty() || queued.element().outcome != null || !mayStartAnother()) {
             return null;
@@ -225,7 +225,7 @@ final class Delivery<B> {
         entry.inFlight = null;
         entry.uncertain |= failure.isOutcomeUnknown();
         flowing = false;
-        if (idempotent && refusesNumber(failure)) {
+        if (idempotent && isSequenceError(failure)) {
             if (!attempt.sentAsOldest) {
                 return false;
             }
@@ -234,18 +234,18 @@ final class Delivery<B> {
                 return false;
             }
             boolean noGapOfOurs = !epochEnding;
-            entry.deadStamp = failure;
+            entry.sequenceError = failure;
             epochEnding = true;
             return noGapOfOurs;
         }
 
-        if (!Failures.mayPass(failure)) {
+        if (!Failures.isRetriableOnStream(failure)) {
             giveUp(entry, failure);
         }
         return false;
     }
 
-    private static boolean refusesNumber(Failure failure) {
+    private static boolean isSequenceError(Failure failure) {
         return failure.code() == ErrorCode.OUT_OF_ORDER_SEQUENCE || failure.code() == ErrorCode.STALE_PRODUCER_EPOCH;
     }
 
@@ -289,25 +289,25 @@ final class Delivery<B> {
     @Nullable
     Outcome<B> collect() {
         if (epochEnding && !transactional) {
-            windUpEpoch();
+            finishEpoch();
         }
         Deque<Entry<B>> front = started.isEmpty() ? queued : started;
         return front.isEmpty() || front.element().outcome == null ? null : front.remove().outcome;
     }
 
-    private void windUpEpoch() {
+    private void finishEpoch() {
         Entry<B> oldest = started.peek();
         if (oldest != null && (oldest.outcome != null || started.stream().anyMatch(entry -> entry.inFlight != null))) {
             return;
         }
         if (started.stream().noneMatch(Entry::mayBeStored)) {
             beginNextEpoch();
-        } else if (oldest != null && oldest.deadStamp != null) {
+        } else if (oldest != null && oldest.sequenceError != null) {
             // With a new sequence the batch could be stored twice, or after a batch that was sent later.
             oldest.fail(new Failure(
                     ErrorCode.OUT_OF_ORDER_SEQUENCE,
                     "An earlier batch is missing from the partition, so a retry could duplicate or reorder records. "
-                            + oldest.deadStamp.getMessage()));
+                            + oldest.sequenceError.getMessage()));
         }
     }
 
@@ -315,7 +315,7 @@ final class Delivery<B> {
         while (!started.isEmpty()) {
             Entry<B> entry = started.removeLast();
             entry.stamp = null;
-            entry.deadStamp = null;
+            entry.sequenceError = null;
             queued.addFirst(entry);
         }
         Stamp last = Objects.requireNonNull(next);

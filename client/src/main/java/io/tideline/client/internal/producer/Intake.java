@@ -24,18 +24,18 @@ final class Intake {
     private final Queue<PartitionQueue> announcedPartitions = new ConcurrentLinkedQueue<>();
     private final Queue<TopicQueue> announcedTopics = new ConcurrentLinkedQueue<>();
     private final AtomicInteger flushes = new AtomicInteger();
-    private volatile @Nullable Failure obstacle;
+    private volatile @Nullable Failure lastError;
     private volatile boolean closed;
 
     /**
-     * @param turn the sender's pass, which the event loop runs when it is woken
+     * @param senderPass the sender's pass, which the event loop runs when it is woken
      */
-    Intake(ProducerSettings settings, Cluster cluster, ProducerMeters meters, Runnable turn) {
+    Intake(ProducerSettings settings, Cluster cluster, ProducerMeters meters, Runnable senderPass) {
         this.settings = settings;
         this.cluster = cluster;
         this.meters = meters;
         this.pool = new BufferPool(settings.bufferBytes, settings.batchBytes);
-        this.alarm = new Alarm(cluster, turn);
+        this.alarm = new Alarm(cluster, senderPass);
     }
 
     ProducerSettings settings() {
@@ -71,10 +71,10 @@ final class Intake {
     /** @throws Failure if there is no room in time */
     void reserve(int bytes) throws InterruptedException {
         boolean onLoop = cluster.loop().inEventLoop();
-        if (onLoop ? pool.reserveNow(bytes) : pool.reserve(bytes, settings.maxBlockMs, alarm::ring)) {
+        if (onLoop ? pool.reserveNow(bytes) : pool.reserve(bytes, settings.maxBlockMs, alarm::wake)) {
             return;
         }
-        Failure cause = obstacle;
+        Failure cause = lastError;
         throw new Failure(
                 ErrorCode.TIMED_OUT,
                 "The record was not sent: buffer.memory (%d bytes) is full, and %s. %s"
@@ -89,8 +89,8 @@ final class Intake {
     }
 
     /** Records the latest error that keeps batches from being sent, or null once one has been sent. */
-    void setObstacle(@Nullable Failure failure) {
-        obstacle = failure;
+    void setLastError(@Nullable Failure failure) {
+        lastError = failure;
     }
 
     void fail(Outgoing record, Failure failure) {
@@ -104,7 +104,7 @@ final class Intake {
 
     void announce(TopicQueue queue) {
         announcedTopics.add(queue);
-        alarm.ring();
+        alarm.wake();
     }
 
     @Nullable
@@ -119,7 +119,7 @@ final class Intake {
 
     void beginFlush() {
         flushes.incrementAndGet();
-        alarm.ring();
+        alarm.wake();
     }
 
     void endFlush() {
@@ -127,7 +127,7 @@ final class Intake {
     }
 
     /** Whether someone is waiting for the batches, so that they should not linger. */
-    boolean isHurried() {
+    boolean shouldSkipLinger() {
         return flushes.get() > 0 || pool.isExhausted();
     }
 

@@ -27,7 +27,7 @@ final class Pacing {
     /**
      * @param nextId the id of the first batch that has not been sent. Ids count up from zero.
      */
-    void onTurnEnd(long nextId, long now) {
+    void onPassEnd(long nextId, long now) {
         if (nextId == idsSeen) {
             return;
         }

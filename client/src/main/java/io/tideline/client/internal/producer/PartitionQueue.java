@@ -130,7 +130,7 @@ final class PartitionQueue {
         if (batch.builder.sizeInBytes() == array.length) {
             sealFull(batch);
         } else if (!backlogged) {
-            intake.alarm().ringUnlessDueBy(intake.isHurried() ? now : now + settings.lingerNanos);
+            intake.alarm().wakeUnlessDueBy(intake.shouldSkipLinger() ? now : now + settings.lingerNanos);
         }
     }
 
@@ -142,9 +142,9 @@ final class PartitionQueue {
             return; // The event that clears the backlog also makes the sender visit this queue.
         }
         if (fullBytes >= URGENT_BYTES) {
-            intake.alarm().ring();
+            intake.alarm().wake();
         } else {
-            intake.alarm().ringUnlessDueBy(batch.createdAt + Math.min(settings.lingerNanos, FULL_BATCH_DELAY_NANOS));
+            intake.alarm().wakeUnlessDueBy(batch.createdAt + Math.min(settings.lingerNanos, FULL_BATCH_DELAY_NANOS));
         }
     }
 

@@ -124,7 +124,7 @@ final class PartitionSender {
             delivery.beginTransaction(open.firstStamp());
         }
         if (delivery.needsProducerId() && !sender.producerIds().supply(delivery)) {
-            blockedBy(sender.producerIds().obstacle());
+            blockedBy(sender.producerIds().lastError());
             sender.producerIds().refusal().ifPresent(this::failAll);
             return null;
         }
@@ -140,7 +140,7 @@ final class PartitionSender {
         while (lane.isReady(now)) {
             // The open batch is taken only when it can leave. Until then it may as well keep filling.
             if (delivery.wantsMore()) {
-                take(queue.takeOpenedBy(intake.isHurried() ? System.nanoTime() : now - settings.lingerNanos));
+                take(queue.takeOpenedBy(intake.shouldSkipLinger() ? System.nanoTime() : now - settings.lingerNanos));
             }
             Attempt<Batch> attempt = delivery.nextAttempt();
             if (attempt == null) {
@@ -195,7 +195,7 @@ final class PartitionSender {
                             + " Going on under a new producer epoch. The broker said: {}",
                     name(),
                     failure.getMessage());
-        } else if (!Failures.mayPass(failure)) {
+        } else if (!Failures.isRetriableOnStream(failure)) {
             return; // The batch has failed for good, or this only echoes an earlier batch's failure.
         }
         blockedBy(failure);
@@ -208,13 +208,13 @@ final class PartitionSender {
     private void blockedBy(Failure failure) {
         lastCause = failure;
         causeIsRefusal = false;
-        intake.setObstacle(failure);
+        intake.setLastError(failure);
     }
 
     private void unblocked() {
         if (lastCause != null) {
             lastCause = null;
-            intake.setObstacle(null);
+            intake.setLastError(null);
         }
     }
 

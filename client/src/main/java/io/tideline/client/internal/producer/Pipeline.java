@@ -68,7 +68,7 @@ public final class Pipeline {
         try {
             enqueue(topic, record.withReceipt(sends.receiptFor(transaction, record.receipt())));
         } catch (InterruptedException | RuntimeException e) {
-            transaction.doom(new Failure(ErrorCode.TRANSACTION_ABORTABLE, "A send was cut short: " + e));
+            transaction.markAbortable(new Failure(ErrorCode.TRANSACTION_ABORTABLE, "A send was cut short: " + e));
             transaction.release();
             throw e;
         }

@@ -119,14 +119,14 @@ final class ProduceLane implements BrokerLink.Listener<ProduceResponse> {
         if (settings.acks == Acks.ACKS_NONE) {
             unanswered.values().forEach(sent -> sent.partition.onStored(sent.attempt, WRITTEN));
             unanswered.clear();
-            intake.alarm().ring();
+            intake.alarm().wake();
         }
     }
 
-    void endTurn(long now) {
+    void endPass(long now) {
         flush();
         if (!unanswered.isEmpty()) {
-            pacing.onTurnEnd(nextId, now);
+            pacing.onPassEnd(nextId, now);
         }
         watch(now);
     }
@@ -163,7 +163,7 @@ final class ProduceLane implements BrokerLink.Listener<ProduceResponse> {
     @Override
     public void onReady() {
         if (blockedSince != null) {
-            intake.alarm().ring();
+            intake.alarm().wake();
         }
     }
 
@@ -185,7 +185,7 @@ final class ProduceLane implements BrokerLink.Listener<ProduceResponse> {
         if (oldest != null && !oldest.equals(oldestUnanswered())) {
             progressAt = now;
         }
-        intake.alarm().ring();
+        intake.alarm().wake();
     }
 
     /** Handles an error under acks=0. The sends have succeeded already, so it can only refresh metadata and warn. */
@@ -208,7 +208,7 @@ final class ProduceLane implements BrokerLink.Listener<ProduceResponse> {
         unanswered.clear();
         pacing.forgetBursts();
         leaders.refresh();
-        intake.alarm().ring();
+        intake.alarm().wake();
     }
 
     CompletableFuture<Void> finish() {

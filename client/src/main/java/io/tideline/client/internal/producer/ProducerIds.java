@@ -17,7 +17,7 @@ final class ProducerIds {
     private final Cluster cluster;
     private final Runnable onChange;
     private final Backoff backoff = new Backoff();
-    private Failure obstacle = new Failure(ErrorCode.UNAVAILABLE, "No broker has given out a producer id yet.");
+    private Failure lastError = new Failure(ErrorCode.UNAVAILABLE, "No broker has given out a producer id yet.");
     private @Nullable Long current;
     private @Nullable Failure refusal;
     private boolean asking;
@@ -44,8 +44,8 @@ final class ProducerIds {
         return Optional.ofNullable(refusal);
     }
 
-    Failure obstacle() {
-        return obstacle;
+    Failure lastError() {
+        return lastError;
     }
 
     private void onAnswer(Long id, @Nullable Throwable error) {
@@ -54,9 +54,9 @@ final class ProducerIds {
             backoff.reset();
             stopAsking();
         } else {
-            obstacle = Failures.from(error);
-            if (obstacle.code() == ErrorCode.NOT_AUTHORIZED) {
-                refusal = obstacle;
+            lastError = Failures.from(error);
+            if (lastError.code() == ErrorCode.NOT_AUTHORIZED) {
+                refusal = lastError;
                 onChange.run();
             }
             cluster.loop().schedule(this::stopAsking, backoff.nextNanos(), TimeUnit.NANOSECONDS);

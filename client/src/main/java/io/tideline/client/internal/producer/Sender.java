@@ -44,9 +44,9 @@ final class Sender implements LeaderTracker.Listener {
             @Nullable TransactionalSends transactional) {
         this.transactional = transactional;
         this.cluster = cluster;
-        this.intake = new Intake(settings, cluster, meters, this::turn);
+        this.intake = new Intake(settings, cluster, meters, this::runPass);
         this.leaders = new LeaderTracker(cluster, this);
-        this.producerIds = new ProducerIds(cluster, intake.alarm()::ring);
+        this.producerIds = new ProducerIds(cluster, intake.alarm()::wake);
     }
 
     Intake intake() {
@@ -79,17 +79,17 @@ final class Sender implements LeaderTracker.Listener {
         return lanes.computeIfAbsent(brokerId, id -> new ProduceLane(cluster, id, intake, leaders));
     }
 
-    private void turn() {
+    private void runPass() {
         if (stopped) {
             return;
         }
         try {
             long now = System.nanoTime();
             admit();
-            failDoomed();
+            failIfAbortable();
             parking.removeIf(topic -> !awaitMetadata(topic, now));
             advancePartitions(now);
-            lanes.values().forEach(lane -> lane.endTurn(now));
+            lanes.values().forEach(lane -> lane.endPass(now));
             intake.pool().wakeWaiter();
         } catch (RuntimeException e) {
             LOG.error("The producer hit a fault of its own, and has stopped", e);
@@ -107,12 +107,12 @@ final class Sender implements LeaderTracker.Listener {
         }
     }
 
-    private void failDoomed() {
+    private void failIfAbortable() {
         Transaction open = transaction();
-        Failure verdict = open == null ? null : open.verdictOnQueued();
-        if (verdict != null) {
-            partitions.values().forEach(partition -> partition.failAll(verdict));
-            parking.forEach(topic -> topic.failParkedBy(System.nanoTime(), verdict));
+        Failure error = open == null ? null : open.errorForQueued();
+        if (error != null) {
+            partitions.values().forEach(partition -> partition.failAll(error));
+            parking.forEach(topic -> topic.failParkedBy(System.nanoTime(), error));
         }
     }
 
@@ -126,7 +126,7 @@ final class Sender implements LeaderTracker.Listener {
         for (PartitionSender partition : agenda.takeDue(now)) {
             boolean sent = partition.advance(now);
             if (partition.retireIfAllSent()) {
-                partition.deadline().ifPresent(deadline -> agenda.rest(partition, deadline));
+                partition.deadline().ifPresent(deadline -> agenda.markIdle(partition, deadline));
             } else if (sent) {
                 served.add(partition);
             } else {
@@ -163,7 +163,7 @@ final class Sender implements LeaderTracker.Listener {
                 topic.resolve(count);
             }
         }
-        intake.alarm().ring();
+        intake.alarm().wake();
     }
 
     @Override

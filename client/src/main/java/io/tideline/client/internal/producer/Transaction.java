@@ -21,7 +21,7 @@ final class Transaction {
     }
 
     private final TransactionalProducer producer;
-    private final Runnable onDoom;
+    private final Runnable onAbortableError;
     private final CompletableFuture<Void> settled = new CompletableFuture<>();
 
     private int unsettled;
@@ -30,11 +30,11 @@ final class Transaction {
     private Decision decision = Decision.NONE;
 
     /** The first error that keeps the transaction from committing. */
-    private @Nullable Failure doom;
+    private @Nullable Failure abortableError;
 
-    Transaction(TransactionalProducer producer, Runnable onDoom) {
+    Transaction(TransactionalProducer producer, Runnable onAbortableError) {
         this.producer = producer;
-        this.onDoom = onDoom;
+        this.onAbortableError = onAbortableError;
     }
 
     TransactionalProducer producer() {
@@ -54,8 +54,8 @@ final class Transaction {
         if (sealed) {
             throw new IllegalStateException("The transaction is being committed or aborted, and takes no more writes.");
         }
-        if (doom != null) {
-            throw consequenceOf(doom);
+        if (abortableError != null) {
+            throw consequenceOf(abortableError);
         }
         empty = false;
         unsettled++;
@@ -68,22 +68,22 @@ final class Transaction {
     }
 
     /** Forbids the commit. Call it before the failed write's {@link #release}, or a commit could pass in between. */
-    void doom(Failure failure) {
+    void markAbortable(Failure failure) {
         synchronized (this) {
-            if (doom != null) {
+            if (abortableError != null) {
                 return;
             }
-            doom = failure;
+            abortableError = failure;
         }
-        onDoom.run();
+        onAbortableError.run();
     }
 
     /**
      * The error to fail the queued sends with, if the transaction cannot commit. Null once none is left: the next
      * transaction may then begin at any moment, and its sends must not be mistaken for these.
      */
-    synchronized @Nullable Failure verdictOnQueued() {
-        return doom == null || unsettled == 0 ? null : consequenceOf(doom);
+    synchronized @Nullable Failure errorForQueued() {
+        return abortableError == null || unsettled == 0 ? null : consequenceOf(abortableError);
     }
 
     /** Rejects further writes. The future completes when every write has its outcome. */
@@ -102,16 +102,16 @@ final class Transaction {
 
     /** Call this once {@link #seal} has completed. Returns the error that forces an abort instead, if there is one. */
     synchronized Optional<Failure> decideToCommit() {
-        if (doom == null) {
+        if (abortableError == null) {
             decision = Decision.COMMIT;
         }
-        return Optional.ofNullable(doom);
+        return Optional.ofNullable(abortableError);
     }
 
     /** Records that the coordinator has definitely not committed the transaction. */
     synchronized void onCommitRefused(Failure failure) {
         decision = Decision.NONE;
-        doom = failure;
+        abortableError = failure;
     }
 
     /** Returns false if a commit has been sent, and may have taken effect. */
@@ -121,11 +121,12 @@ final class Transaction {
         }
         decision = Decision.ABORT;
         sealed = true;
-        doom(new Failure(ErrorCode.TRANSACTION_ABORTABLE, "The producer has aborted it."));
+        markAbortable(new Failure(ErrorCode.TRANSACTION_ABORTABLE, "The producer has aborted it."));
         return true;
     }
 
-    private static Failure consequenceOf(Failure doom) {
-        return new Failure(ErrorCode.TRANSACTION_ABORTABLE, "The transaction cannot commit. " + doom.getMessage());
+    private static Failure consequenceOf(Failure abortableError) {
+        return new Failure(
+                ErrorCode.TRANSACTION_ABORTABLE, "The transaction cannot commit. " + abortableError.getMessage());
     }
 }

@@ -81,14 +81,14 @@ final class TransactionalSends {
         try {
             transaction.admit();
             return transaction;
-        } catch (Failure doomed) {
-            throw new TransactionFailure(doomed, TransactionFailure.Next.ABORT);
+        } catch (Failure abortable) {
+            throw new TransactionFailure(abortable, TransactionFailure.Next.ABORT);
         }
     }
 
     TransactionFailure onWriteFailed(Transaction transaction, Failure failure) {
         Failure cause = failure.code() == ErrorCode.STALE_PRODUCER_EPOCH ? endedByOthers() : failure;
-        transaction.doom(cause);
+        transaction.markAbortable(cause);
         if (cause.code() == ErrorCode.PRODUCER_FENCED || cause.code() == ErrorCode.UNKNOWN_TRANSACTIONAL_ID) {
             return giveUp(Failures.withOutcome(cause, false));
         }

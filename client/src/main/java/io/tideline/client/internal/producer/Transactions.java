@@ -64,7 +64,7 @@ public final class Transactions {
             if (producer == null) {
                 producer = claimId();
             }
-            sends.setCurrent(new Transaction(producer, intake.alarm()::ring));
+            sends.setCurrent(new Transaction(producer, intake.alarm()::wake));
         });
     }
 
@@ -99,7 +99,8 @@ public final class Transactions {
             } catch (Failure failure) {
                 throw sends.onWriteFailed(transaction, failure);
             } catch (InterruptedException | RuntimeException e) {
-                transaction.doom(new Failure(ErrorCode.TRANSACTION_ABORTABLE, "Sending its offsets was cut short."));
+                transaction.markAbortable(
+                        new Failure(ErrorCode.TRANSACTION_ABORTABLE, "Sending its offsets was cut short."));
                 throw e;
             } finally {
                 intake.endFlush();
@@ -113,10 +114,11 @@ public final class Transactions {
             Transaction transaction = sends.requireOpen();
             drain(transaction);
             sends.checkUsable();
-            Optional<Failure> doom = transaction.decideToCommit();
-            if (doom.isPresent()) {
-                String message = "The transaction cannot commit. " + doom.get().getMessage();
-                throw new TransactionFailure(new Failure(doom.get().code(), message), Next.ABORT);
+            Optional<Failure> abortableError = transaction.decideToCommit();
+            if (abortableError.isPresent()) {
+                String message =
+                        "The transaction cannot commit. " + abortableError.get().getMessage();
+                throw new TransactionFailure(new Failure(abortableError.get().code(), message), Next.ABORT);
             }
             boolean doubtedBefore = inDoubt;
             inDoubt = true;

@@ -42,9 +42,9 @@ class AddressBookTest {
         seedAnswers("c");
         List.of(A, B, SEED).forEach(address -> book.failed(address, "refused"));
         now += 60 * SECOND;
-        assertThat(book.deadEnd()).isEmpty();
+        assertThat(book.fatalError()).isEmpty();
         seedAnswers("c");
-        assertThat(book.deadEnd()).isEmpty();
+        assertThat(book.fatalError()).isEmpty();
     }
 
     @Test
@@ -53,11 +53,11 @@ class AddressBookTest {
         List.of(A, B).forEach(address -> book.failed(address, "refused"));
         seedAnswers("c");
         now += 2 * SECOND;
-        assertThat(book.deadEnd().orElseThrow()).hasMessageContaining("seed:1 answers");
+        assertThat(book.fatalError().orElseThrow()).hasMessageContaining("seed:1 answers");
 
         book.answered(B);
         book.failed(B, "refused");
-        assertThat(book.deadEnd()).isEmpty();
+        assertThat(book.fatalError()).isEmpty();
     }
 
     @Test
@@ -65,12 +65,12 @@ class AddressBookTest {
         book.timedOut(SEED, "no answer in time");
         now += 59 * SECOND;
         book.timedOut(SEED, "no answer in time");
-        assertThat(book.deadEnd()).isEmpty();
+        assertThat(book.fatalError()).isEmpty();
         now += SECOND;
-        assertThat(book.deadEnd().orElseThrow()).hasMessageContaining("no answer in time");
+        assertThat(book.fatalError().orElseThrow()).hasMessageContaining("no answer in time");
 
         book.failed(SEED, "connection refused");
-        assertThat(book.deadEnd().orElseThrow()).hasMessageContaining("connection refused");
+        assertThat(book.fatalError().orElseThrow()).hasMessageContaining("connection refused");
     }
 
     @Test
@@ -88,17 +88,17 @@ class AddressBookTest {
         List.of(A, B).forEach(address -> book.timedOut(address, "no answer in time"));
         seedAnswers("c");
         now += 2 * SECOND;
-        assertThat(book.deadEnd()).isEmpty();
+        assertThat(book.fatalError()).isEmpty();
     }
 
     @Test
     void aRefusalOutlastsANewConnectionButNotAnAnswer() {
         book.refused(SEED, "The password is wrong.");
         book.connected(SEED);
-        assertThat(book.deadEnd().orElseThrow().code()).isEqualTo(ErrorCode.AUTHENTICATION_FAILED);
+        assertThat(book.fatalError().orElseThrow().code()).isEqualTo(ErrorCode.AUTHENTICATION_FAILED);
 
         book.answered(SEED);
-        assertThat(book.deadEnd()).isEmpty();
+        assertThat(book.fatalError()).isEmpty();
     }
 
     @Test
@@ -106,7 +106,7 @@ class AddressBookTest {
         seedAnswers("c");
         book.refused(new Address("retired", 1), "Its certificate has expired.");
         List.of(A, B, SEED).forEach(address -> book.failed(address, "refused"));
-        assertThat(book.deadEnd()).isEmpty();
+        assertThat(book.fatalError()).isEmpty();
     }
 
     @Test

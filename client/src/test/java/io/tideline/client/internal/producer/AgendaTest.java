@@ -18,9 +18,9 @@ class AgendaTest {
 
     @Test
     void skipsThoseThatRestUntilTheyAreWokenOrOneRunsOutOfTime() {
-        agenda.rest("a", 300);
-        agenda.rest("b", 200);
-        agenda.rest("c", 400);
+        agenda.markIdle("a", 300);
+        agenda.markIdle("b", 200);
+        agenda.markIdle("c", 400);
         agenda.wake("c");
         assertThat(agenda.nextDeadline()).hasValue(200);
 
@@ -32,7 +32,7 @@ class AgendaTest {
     @Test
     void oneThatIsWokenDuringItsVisitDoesNotRest() {
         agenda.wake("a");
-        agenda.rest("a", 100);
+        agenda.markIdle("a", 100);
         assertThat(agenda.nextDeadline()).isEmpty();
         assertThat(agenda.takeDue(0)).containsExactly("a");
     }

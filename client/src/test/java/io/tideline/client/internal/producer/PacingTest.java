@@ -12,7 +12,7 @@ class PacingTest {
     /** Returns the id of the first of its ten batches. */
     private long burstAt(long ms) {
         nextId += 10;
-        pacing.onTurnEnd(nextId, at(ms));
+        pacing.onPassEnd(nextId, at(ms));
         return nextId - 10;
     }
 
@@ -36,7 +36,7 @@ class PacingTest {
     void aTurnThatSentNothingIsNoBurst() {
         burstAt(0);
         for (int turn = 1; turn < 10; turn++) {
-            pacing.onTurnEnd(nextId, at(turn));
+            pacing.onPassEnd(nextId, at(turn));
         }
         assertThat(pacing.heldUntil(at(10))).isEmpty();
     }
