@@ -3,9 +3,12 @@ package io.tideline.server.access;
 import io.tideline.coordinator.access.Operation;
 import io.tideline.coordinator.access.Resource;
 
-/** One caller's rights, by the rules as they stand at each call. Every method throws a {@link Failure} while those are unknown. */
+/**
+ * One caller's permissions, checked against the current ACLs at each call. Every method throws a {@link Failure} while
+ * the broker has not loaded the ACLs.
+ */
 public interface Access {
-    /** For brokers and super users, and for everyone while security is off. */
+    /** Allows everything. It is for brokers and super users, and for everyone while security is off. */
     Access UNCHECKED = new Access() {
         @Override
         public boolean allows(Operation operation, Resource resource) {
@@ -19,12 +22,16 @@ public interface Access {
         public void require(Operation operation, Resource resource) {}
     };
 
-    /** For leaving things out of an answer. Nothing is logged. */
+    /** Whether the operation is allowed. It logs nothing, so it suits filtering what a response lists. */
     boolean allows(Operation operation, Resource resource);
 
-    /** @throws Denial unless the caller may write to some topic, or holds the right that Kafka once had for this */
+    /**
+     * @throws Denial unless the caller may write to some topic, or has IdempotentWrite on the cluster (KIP-679)
+     */
     void requireWriter();
 
-    /** @throws Denial which is also logged */
+    /**
+     * @throws Denial if the operation is not allowed, which is also logged
+     */
     void require(Operation operation, Resource resource);
 }

@@ -25,7 +25,9 @@ import java.util.function.Supplier;
 
 /** Checks passwords against the stored credentials. Thread-safe. */
 public final class Authenticator {
-    /** A password that was right, as a keyed hash. It spares each call the milliseconds that the credential costs. */
+    /**
+     * A verified password, cached as a keyed hash. It saves each call the milliseconds that salting a password takes.
+     */
     private record Known(Credential credential, ByteString fingerprint) {}
 
     private static final Mechanism HASH = Mechanism.SCRAM_SHA_256;
@@ -40,7 +42,7 @@ public final class Authenticator {
 
     /**
      * @param rules throws a {@link Failure} until the broker has joined
-     * @param hashing rejects what it has no room for
+     * @param hashing runs the slow password checks, and rejects tasks when its queue is full
      */
     public Authenticator(SecurityPolicy policy, Supplier<AccessRules> rules, Executor hashing, RefusalLog log) {
         this.policy = policy;
@@ -50,7 +52,9 @@ public final class Authenticator {
         random.nextBytes(fingerprintKey);
     }
 
-    /** @throws Failure unless that is one of the brokers' secrets */
+    /**
+     * @throws Failure unless the password is one of the values of {@code inter.broker.secret}
+     */
     public Identity checkBroker(Login login, String host) {
         byte[] given = fingerprintOf(login.password());
         if (policy.secrets().stream().noneMatch(secret -> MessageDigest.isEqual(fingerprintOf(secret), given))) {
@@ -60,7 +64,7 @@ public final class Authenticator {
         return Identity.BROKER;
     }
 
-    /** Quick. Empty says nothing: {@link #check} decides. */
+    /** Looks the login up in the cache of verified passwords. Empty is not a rejection: {@link #check} decides. */
     public Optional<Identity> recognize(Login login) {
         Known last = known.get(login.user());
         boolean same = last != null
@@ -69,7 +73,10 @@ public final class Authenticator {
         return same ? Optional.of(Identity.of(Objects.requireNonNull(last).credential())) : Optional.empty();
     }
 
-    /** Answers on any thread. Fails with {@code AUTHENTICATION_FAILED}, or with {@code UNAVAILABLE} if it cannot tell now. */
+    /**
+     * Checks a password, and replies on any thread. Fails with {@code AUTHENTICATION_FAILED}, or with
+     * {@code UNAVAILABLE} if it cannot tell now.
+     */
     public void check(Login login, String host, Reply<Identity> reply) {
         Optional<Identity> recognized = recognize(login);
         if (recognized.isPresent()) {
@@ -104,7 +111,10 @@ public final class Authenticator {
                 .isPresent();
     }
 
-    /** An unknown user gets one that accepts nothing, and looks the same on every broker, so that no answer tells who exists. */
+    /**
+     * The user's credential. An unknown user gets a fake one that accepts no password and has the same salt on every
+     * broker, so that no response reveals which users exist.
+     */
     Credential credentialFor(String user, Mechanism mechanism) {
         return rules.get().credential(new Credential.Key(user, mechanism)).orElseGet(() -> {
             byte[] salt = Arrays.copyOf(
@@ -116,7 +126,7 @@ public final class Authenticator {
         });
     }
 
-    /** The name of an unknown user stays out of the log: it may be a password, typed in the wrong place. */
+    /** Logs a failed login. An unknown user's name is left out: it may be a password, typed in the wrong place. */
     Failure refuse(Credential tried, String host) {
         log.refused(
                 isCurrent(tried) ? Acl.USER + tried.key().user() + " at " + host : host,

@@ -7,7 +7,7 @@ import io.tideline.coordinator.access.Resource;
 import io.tideline.coordinator.access.Words;
 import java.util.function.Supplier;
 
-/** Gives each caller its {@link Access}. Thread-safe. */
+/** The ACL authorizer, which gives each caller its {@link Access}. Thread-safe. */
 public final class Authorizer {
     private final SecurityPolicy policy;
     private final Supplier<AccessRules> rules;
@@ -26,7 +26,7 @@ public final class Authorizer {
                 : new Checked(new Requester(identity.principal(), host), rules);
     }
 
-    /** For a connection that has yet to say who it is. */
+    /** Denies everything. It is for a connection that has not authenticated yet. */
     public Access noAccess(String host) {
         return new Checked(new Requester(Identity.ANONYMOUS.principal(), host), () -> AccessRules.NONE);
     }

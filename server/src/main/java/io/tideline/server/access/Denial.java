@@ -4,7 +4,7 @@ import io.tideline.coordinator.access.Resource;
 import io.tideline.model.Failure;
 import io.tideline.v1.ErrorCode;
 
-/** The caller lacks a right. Kafka's protocol has a code for each type of resource. */
+/** An authorization failure. It keeps the resource type, because Kafka's protocol has an error code for each. */
 public final class Denial extends Failure {
     private static final long serialVersionUID = 1;
 

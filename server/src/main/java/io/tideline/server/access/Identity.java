@@ -7,21 +7,21 @@ import javax.net.ssl.SSLPeerUnverifiedException;
 import javax.net.ssl.SSLSession;
 
 /**
- * Who a caller has proved to be.
+ * The authenticated principal of a caller.
  *
- * @param credential what its password was checked against. The proof is void once that is no longer stored
+ * @param credential what its password was checked against. The login is void once that is no longer stored
  */
 public record Identity(String principal, Optional<Credential> credential) {
     public static final Identity ANONYMOUS = new Identity(Acl.USER + "ANONYMOUS", Optional.empty());
 
-    /** Not of the form {@code User:…}, so that neither a user nor a certificate can have it. */
+    /** A broker's principal is not of the form {@code User:…}, so that neither a user nor a certificate can have it. */
     static final Identity BROKER = new Identity("a broker", Optional.empty());
 
     static Identity of(Credential credential) {
         return new Identity(Acl.USER + credential.key().user(), Optional.of(credential));
     }
 
-    /** Empty if the other end showed no certificate. */
+    /** The identity in the peer's TLS certificate. Empty if it showed none. */
     public static Optional<Identity> of(SSLSession session) {
         try {
             String subject = session.getPeerPrincipal().getName();

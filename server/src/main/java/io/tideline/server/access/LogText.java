@@ -3,7 +3,7 @@ package io.tideline.server.access;
 import com.google.common.base.Ascii;
 import java.util.regex.Pattern;
 
-/** Makes a client's text fit for the log, where it must not start a line, steer a terminal or fill the disk. */
+/** Sanitizes a client's text for the log, where it must not start a new line, control a terminal or fill the disk. */
 public final class LogText {
     /** Control characters, invisible ones such as those that reverse the text, and Unicode's own line breaks. */
     private static final Pattern UNSAFE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");

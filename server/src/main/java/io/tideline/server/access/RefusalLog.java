@@ -6,7 +6,10 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Logs who was refused what. Callers choose the words and the pace, so both are kept in check. Thread-safe. */
+/**
+ * The log of authentication and authorization failures. Clients control their text and rate, so it sanitizes the lines
+ * and limits their number. Thread-safe.
+ */
 public final class RefusalLog {
     private static final Logger LOG = LoggerFactory.getLogger(RefusalLog.class);
     private static final long PERIOD_NANOS = TimeUnit.SECONDS.toNanos(10);
@@ -18,7 +21,7 @@ public final class RefusalLog {
     private long periodStart = System.nanoTime();
     private long leftOut;
 
-    /** The same line is logged once in a period. */
+    /** Logs a failure, unless the same line has been logged in this period. */
     public synchronized void refused(String whom, String why) {
         if (System.nanoTime() - periodStart > PERIOD_NANOS) {
             if (leftOut > 0) {

@@ -3,10 +3,10 @@ package io.tideline.server.access;
 import java.util.Optional;
 
 /**
- * Who sent a request, for the log. It grants nothing.
+ * The sender of a request, for the log. It plays no part in authorization.
  *
- * @param clientId what the client calls itself, or empty
- * @param relayedFor the {@link #describe description} of the client whose request this sender, a broker, passed on
+ * @param clientId the sender's {@code client.id}, or empty
+ * @param relayedFor the {@link #describe description} of the client whose request this sender, a broker, forwarded
  */
 public record RequestOrigin(String principal, String host, String clientId, Optional<String> relayedFor) {
     private static final int MAX_NAME_LENGTH = 250;

@@ -13,7 +13,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The server's side of RFC 5802, without channel binding. Each step throws a {@link Failure} if the client has failed it. */
+/**
+ * The server's side of one SCRAM login (RFC 5802, KIP-84), without channel binding. Each step throws a {@link Failure}
+ * if the client has failed it.
+ */
 public final class ScramExchange {
     private static final Pattern FIRST = Pattern.compile("([ny],(?:a=([^,]*))?,)(n=([^,]+),r=([^,]+)(?:,.*)?)");
     private static final Pattern FINAL = Pattern.compile("(c=([^,]*),r=([^,]+)(?:,.*)?),p=([^,]+)");
@@ -57,7 +60,7 @@ public final class ScramExchange {
         Challenged sent = Objects.requireNonNull(challenged);
         Matcher last = match(FINAL, clientFinal);
         String nonce = sent.clientNonce() + ownNonce;
-        // librdkafka before 2.6.1 puts its own part in front once more.
+        // librdkafka before 2.6.1 prepends its client nonce a second time.
         if (!(last.group(3).equals(nonce) || last.group(3).equals(sent.clientNonce() + nonce))
                 || !last.group(2).equals(encode(sent.header().getBytes(UTF_8)))) {
             throw failed("The SCRAM answer is to another challenge.");

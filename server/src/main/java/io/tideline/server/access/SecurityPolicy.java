@@ -21,7 +21,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** The broker's security settings, as they bear on each other and on its listeners. */
+/** The broker's security settings, validated against each other and against its listeners. */
 public final class SecurityPolicy {
     private static final int MIN_SECRET_LENGTH = 16;
     private static final List<SecurityProtocol> PROTOCOLS = List.of(SecurityProtocol.values());
@@ -62,7 +62,9 @@ public final class SecurityPolicy {
     private final TlsFiles files;
     private final boolean enforced;
 
-    /** @throws SettingException if they leave a hole, or contradict each other */
+    /**
+     * @throws SettingException if the settings are insecure in combination, or contradict each other
+     */
     public SecurityPolicy(Settings settings, Collection<String> listeners) {
         listeners.forEach(name -> protocols.put(
                 name,
@@ -87,7 +89,9 @@ public final class SecurityPolicy {
         check(settings);
     }
 
-    /** Whether ACLs count, and brokers must prove themselves. That is so once any listener can tell who is calling. */
+    /**
+     * Whether ACLs are enforced and brokers must authenticate. That is so once any listener can identify its clients.
+     */
     public boolean enforced() {
         return enforced;
     }
@@ -96,7 +100,7 @@ public final class SecurityPolicy {
         return Objects.requireNonNull(protocols.get(listener));
     }
 
-    /** Whether nobody gets past the listener without a password or a certificate. */
+    /** Whether the listener requires a password or a certificate of every client. */
     public boolean authenticates(String listener) {
         SecurityProtocol protocol = protocolOf(listener);
         return protocol.usesPasswords() || (protocol.usesTls() && clientAuth == ClientAuth.REQUIRE);
@@ -106,12 +110,15 @@ public final class SecurityPolicy {
         return clientAuth;
     }
 
-    /** Absent if no listener uses TLS. */
+    /** The broker's TLS files. Absent if no listener uses TLS. */
     public Optional<TlsFiles> tlsFiles() {
         return protocols.values().stream().anyMatch(SecurityProtocol::usesTls) ? Optional.of(files) : Optional.empty();
     }
 
-    /** What a broker shows the others. A certificate need be fit for a client's part only where they insist on one. */
+    /**
+     * The TLS files for calling other brokers. The certificate is sent only if {@code ssl.client.auth} is required, so
+     * it need not otherwise be valid for client authentication.
+     */
     public Optional<TlsFiles> tlsFilesAsCaller() {
         return Optional.of(clientAuth == ClientAuth.REQUIRE ? files : files.withoutCertificate())
                 .filter(any -> protocolOf(Registration.GRPC_LISTENER).usesTls());

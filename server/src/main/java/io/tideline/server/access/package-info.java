@@ -1,6 +1,6 @@
 /**
- * Who is calling, and whether they may. {@code Authenticator} answers the first, and {@code Authorizer} gives the {@code
- * Access} that the broker's operations ask. Knows nothing of sockets.
+ * Authentication and authorization. {@code Authenticator} checks passwords, and {@code Authorizer} gives each caller
+ * the {@code Access} that the broker's operations consult. The package knows nothing of sockets.
  */
 @NullMarked
 package io.tideline.server.access;

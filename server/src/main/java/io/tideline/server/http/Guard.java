@@ -12,7 +12,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Lets a connection's requests see the cluster only if their sender may describe it. Belongs to the connection's loop. */
+/**
+ * The authentication of one HTTP connection's requests, which need Describe on the cluster. It is confined to the
+ * connection's event loop.
+ */
 final class Guard {
     private final Visitor visitor;
     private final Door door;
@@ -26,7 +29,7 @@ final class Guard {
         return visitor.access().isPresent();
     }
 
-    /** Calls one of the two, perhaps later. */
+    /** Calls either {@code serve} or {@code refuse}, perhaps after it has returned. */
     void check(@Nullable String authorization, Runnable serve, Consumer<Response> refuse) {
         if (!door.isEnforced()) {
             serve.run();

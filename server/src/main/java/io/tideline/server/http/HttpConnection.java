@@ -23,12 +23,12 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One client's socket. Its requests are answered one at a time, in order. Bodies are ignored, since no route takes one. */
+/** One HTTP connection. Its requests are answered one at a time, in order. Bodies are ignored, as no route has one. */
 final class HttpConnection extends SimpleChannelInboundHandler<HttpObject> {
     private static final Logger LOG = LoggerFactory.getLogger(HttpConnection.class);
     private static final int MAX_UNANSWERED = 16;
 
-    /** For the next request to arrive, and again for its answer to be made and taken. */
+    /** The time allowed for the next request to arrive, and again for its response to be built and sent. */
     private static final long PATIENCE_S = 30;
 
     private final Guard guard;
@@ -36,7 +36,9 @@ final class HttpConnection extends SimpleChannelInboundHandler<HttpObject> {
     private final Queue<HttpRequest> unanswered = new ArrayDeque<>();
     private @Nullable Future<?> deadline;
 
-    /** @param routes answers on any thread */
+    /**
+     * @param routes produces the response to a URI, and may deliver it on any thread
+     */
     HttpConnection(Guard guard, BiConsumer<URI, Consumer<Response>> routes) {
         this.guard = guard;
         this.routes = routes;
@@ -113,7 +115,7 @@ final class HttpConnection extends SimpleChannelInboundHandler<HttpObject> {
         }
     }
 
-    /** A stranger, such as a probe, gets one answer. It would soon be thrown out anyway, and that is logged. */
+    /** Closes an unauthenticated connection, such as a probe's, after one response, or its timeout would be logged. */
     private void send(ChannelHandlerContext context, HttpRequest request, Response response) {
         FullHttpResponse message = response.toMessage();
         boolean stays = HttpUtil.isKeepAlive(request) && HttpUtil.isKeepAlive(message) && guard.hasAdmitted();

@@ -28,7 +28,10 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The HTTP port. It has a loop to itself, which no connection can hold up, so that probes are answered whatever else is slow. */
+/**
+ * The HTTP listener. It has its own event loop, which no connection can block, so that health probes are answered
+ * whatever else is slow.
+ */
 public final class HttpListener {
     private static final Logger LOG = LoggerFactory.getLogger(HttpListener.class);
 
@@ -42,7 +45,7 @@ public final class HttpListener {
     private final Routes routes;
     private final EventLoopGroup loop = Transport.newLoops("http", 1);
 
-    /** Apart, so that no number of scrapes and open pages keeps a probe waiting. */
+    /** Runs the routes that block, off the event loop, so that scrapes and status pages never delay a health probe. */
     private final ExecutorService slowThreads = new ThreadPoolExecutor(
             SLOW_THREADS,
             SLOW_THREADS,
@@ -81,7 +84,7 @@ public final class HttpListener {
         return listener;
     }
 
-    /** The loop closes the port and the connections as it ends. */
+    /** Shuts down the event loop, which closes the port and the connections. */
     public void close() {
         slowThreads.shutdownNow();
         loop.shutdownGracefully(0, 0, TimeUnit.SECONDS).awaitUninterruptibly(CLOSE_TIMEOUT_MS);

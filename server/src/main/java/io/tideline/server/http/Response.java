@@ -10,8 +10,11 @@ import io.netty.handler.codec.http.HttpVersion;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
+/** An HTTP response, which always carries the same security headers. */
 final class Response {
-    /** The page loads only its own files, and its script cannot turn a string into markup even by mistake. */
+    /**
+     * The Content Security Policy: the page loads only its own files, and its script cannot turn a string into markup.
+     */
     private static final String POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
             + "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
             + "require-trusted-types-for 'script'; trusted-types 'none'";

@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 
-/** What each path answers. Everything under {@code /status/} is the page's own, and no promise. */
+/** The HTTP routes. Everything under {@code /status/} is internal to the status page, and may change in any release. */
 public final class Routes {
     private static final String METRICS = "/metrics";
     private static final String FEED = "/status/feed";
@@ -54,7 +54,10 @@ public final class Routes {
         return METRICS.equals(uri.getPath()) || FEED.equals(uri.getPath());
     }
 
-    /** Anyone may ask these: a kubelet or a load balancer has no password, and they tell only whether to send clients here. */
+    /**
+     * Whether this is a health probe. Probes need no authentication: a kubelet or a load balancer has no password, and
+     * the response tells only whether to send clients here.
+     */
     static boolean isProbe(URI uri) {
         return LIVE.equals(uri.getPath()) || READY.equals(uri.getPath());
     }
@@ -67,7 +70,7 @@ public final class Routes {
     }
 
     private Response readiness(String query) {
-        // A misspelt probe must not pass for the weaker one.
+        // A misspelt query is rejected, so that it is not silently treated as the weaker readiness check.
         if (!query.isEmpty() && !query.equals("in-sync")) {
             return Response.text(400, "Ask for /health/ready or /health/ready?in-sync.");
         }

@@ -15,8 +15,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * One broker's share of the series about the cluster. Each has one reporter, so that sums over brokers are right: a
- * partition's leader, a group's coordinator, or else the controller.
+ * One broker's share of the cluster-wide gauges. Exactly one broker reports each, so that sums over brokers are right:
+ * a partition's leader, a group's coordinator, or else the controller.
  */
 final class ClusterSeries {
     private final Series series;
@@ -25,7 +25,9 @@ final class ClusterSeries {
         this.series = series;
     }
 
-    /** @param connected without ZooKeeper a controller can do nothing, and may have a successor that it cannot see */
+    /**
+     * @param connected whether ZooKeeper is reachable. If not, a controller may have been replaced without knowing it
+     */
     static void add(Series series, Snapshot snapshot, int self, boolean connected) {
         ClusterView view = snapshot.view();
         boolean controls = connected

@@ -25,7 +25,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** A scrape: the meters that count as the broker works, the JVM's, and the gauges that are computed for it. */
+/** The Prometheus metrics: the broker's meters, the JVM's, and the gauges that are computed for each scrape. */
 public final class Metrics implements AutoCloseable {
     private final Broker broker;
     private final Monitor monitor;
@@ -40,7 +40,7 @@ public final class Metrics implements AutoCloseable {
         this.meters = meters;
     }
 
-    /** In Prometheus's text format. Blocks. */
+    /** Writes all metrics in Prometheus's text format. This call blocks. */
     public void scrape(OutputStream out) throws IOException {
         bindOnce();
         meters.scrape(out);
@@ -53,7 +53,7 @@ public final class Metrics implements AutoCloseable {
         }
     }
 
-    /** At the first scrape, since loading the JVM's management classes would slow every start. */
+    /** Registers the JVM's meters at the first scrape, since loading the management classes would slow every start. */
     private synchronized void bindOnce() {
         if (collections == null) {
             collections = new JvmGcMetrics();

@@ -16,7 +16,10 @@ import java.util.concurrent.TimeoutException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Asks every live broker for its report, at most twice a second however many are watching. Any thread may call it. */
+/**
+ * The collector of every live broker's status report, for metrics and the status page. It asks at most twice a second,
+ * however many callers there are. Thread-safe.
+ */
 public final class Monitor {
     private static final Logger LOG = LoggerFactory.getLogger(Monitor.class);
     private static final Duration FRESH_FOR = Duration.ofMillis(500);
@@ -31,7 +34,9 @@ public final class Monitor {
     private final Recent<Snapshot> snapshot;
     private final Recent<StatusFeed> feed;
 
-    /** @param chores may block */
+    /**
+     * @param chores runs the collection, which blocks
+     */
     public Monitor(Broker broker, Network network, Executor chores) {
         this.broker = broker;
         this.network = network;
@@ -49,7 +54,7 @@ public final class Monitor {
         return await(feed).toJson(filter);
     }
 
-    /** Blocks, and throws a {@link Failure} until the broker has joined. */
+    /** Returns a recent snapshot. It blocks, and throws a {@link Failure} until the broker has joined. */
     Snapshot snapshot() {
         return await(snapshot);
     }
@@ -83,7 +88,7 @@ public final class Monitor {
                 LOG.debug("Broker {} gave no report, so its offsets are left out", id, e);
             }
         });
-        // The view again: a broker that kept us waiting may have been replaced meanwhile.
+        // The metadata is read again, because a leader that was slow to answer may have been replaced meanwhile.
         return new Snapshot(broker.partitions().view(), reports);
     }
 }

@@ -9,9 +9,9 @@ import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;
 
-/** The gauges of one scrape. None outlives it, so a series vanishes with its topic, group or leadership. */
+/** The gauges of one scrape. They are rebuilt each time, so a series vanishes with its topic, group or leadership. */
 final class Series {
-    /** A constant's name is the gauge's. Those that begin with {@code kafka} are kafka_exporter's, labels too. */
+    /** The gauges, by name. Those that begin with {@code kafka} have kafka_exporter's names and labels. */
     enum Name {
         TIDELINE_ZOOKEEPER_CONNECTED("1 if this broker is in touch with ZooKeeper"),
         TIDELINE_CONTROLLER_ACTIVE("1 if this broker is the controller, and in touch with ZooKeeper"),

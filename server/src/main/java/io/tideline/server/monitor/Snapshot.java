@@ -18,13 +18,13 @@ import java.util.OptionalLong;
 import java.util.TreeMap;
 
 /**
- * A view of the cluster, joined with the reports of the brokers that answered. Where two claim a partition the later
- * epoch counts, and a claim older than the view does not.
+ * The cluster's metadata, joined with the reports of the brokers that answered. If two brokers claim to lead a
+ * partition, the higher leader epoch wins, and a claim older than the metadata is ignored.
  */
 final class Snapshot {
     /** @param claim absent if no leader answered for it */
     record Partition(PartitionName name, PartitionState state, Optional<Claim> claim) {
-        /** Whether the view says so, and no other broker knows better. */
+        /** Whether the metadata names this broker as leader, and no other broker has reported that it leads instead. */
         boolean isLedBy(int broker) {
             return state.isLedBy(broker)
                     && claim.map(found -> found.broker() == broker).orElse(true);
@@ -76,7 +76,7 @@ final class Snapshot {
         return Optional.ofNullable(reports.get(broker));
     }
 
-    /** By topic, then by number. */
+    /** The partitions, ordered by topic and then by number. */
     Collection<Partition> partitions() {
         return partitions.values();
     }
@@ -115,7 +115,7 @@ final class Snapshot {
         }
     }
 
-    /** The two offsets were read at different moments, so the commit may be ahead. */
+    /** The lag is clamped at zero: the commit and the high watermark were read at different moments. */
     private static Position positionIn(Partition partition, long offset) {
         OptionalLong lag = partition.offsets().stream()
                 .mapToLong(offsets -> Math.max(0, offsets.getHighWatermark() - Math.max(0, offset)))

@@ -15,11 +15,11 @@ import java.util.Locale;
 import java.util.OptionalLong;
 import java.util.function.Function;
 
-/** What the status page draws. Only the page that came with it reads it, so its shape is no promise. */
+/** The JSON that the status page draws. Only the page of the same release reads it, so its shape may change. */
 final class StatusFeed {
     static final int MAX_ROWS = 100;
 
-    /** Worst first. */
+    /** A partition's health, with the worst first. */
     private enum Condition {
         OFFLINE,
         BELOW_MIN_ISR,
@@ -74,7 +74,9 @@ final class StatusFeed {
                 .toList();
     }
 
-    /** @param filter a part of the names to list, in any case */
+    /**
+     * @param filter a substring of the names to list, ignoring case
+     */
     String toJson(String filter) {
         JsonObject json = new JsonObject();
         json.addProperty("cluster", census.getClusterId());

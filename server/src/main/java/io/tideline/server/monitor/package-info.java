@@ -1,6 +1,6 @@
 /**
- * What the metrics and the status page say. Start at {@code Monitor}. Nothing here runs until somebody asks, and none of
- * it on a loop.
+ * The data behind the metrics and the status page. Start at {@code Monitor}. It is computed only on request, and never
+ * on an event loop.
  */
 @NullMarked
 package io.tideline.server.monitor;

@@ -16,7 +16,7 @@ import org.apache.kafka.common.message.AlterConfigsRequestData.AlterableConfig;
 import org.apache.kafka.common.message.AlterConfigsResponseData;
 import org.apache.kafka.common.message.AlterConfigsResponseData.AlterConfigsResourceResponse;
 
-/** Replaces all of a topic's overrides. */
+/** Handles AlterConfigs, which replaces all of a topic's overrides. */
 public final class AlterConfigsHandler implements Handler {
     private final ConfigEdits edits;
 

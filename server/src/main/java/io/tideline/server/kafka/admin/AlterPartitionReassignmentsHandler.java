@@ -26,6 +26,7 @@ import org.apache.kafka.common.message.AlterPartitionReassignmentsResponseData.R
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
+/** Handles AlterPartitionReassignments (KIP-455), which starts or cancels reassignments. */
 public final class AlterPartitionReassignmentsHandler implements Handler {
     private final Client client;
 
@@ -77,7 +78,9 @@ public final class AlterPartitionReassignmentsHandler implements Handler {
         changes.run();
     }
 
-    /** @param replicas null cancels the move that is under way */
+    /**
+     * @param replicas null to cancel the reassignment in progress
+     */
     private static List<Integer> targetOf(
             PartitionName name, @Nullable List<Integer> replicas, boolean mayResize, ClusterView view) {
         PartitionState state;

@@ -12,8 +12,8 @@ import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * The changes of one request, made one after another. The controller works that way too, and a large request must not
- * fill its queue.
+ * The metadata changes of one admin request, which are submitted one after another. The controller applies them that
+ * way too, and a large request must not fill its queue.
  */
 final class Changes {
     private final Call call;
@@ -27,7 +27,7 @@ final class Changes {
     }
 
     /**
-     * All three run on the connection's loop.
+     * Queues a change. All three callbacks run on the connection's event loop.
      *
      * @param change answers its reply, or throws a {@link Refusal} or a {@link Failure}
      */
@@ -60,7 +60,7 @@ final class Changes {
         }
     }
 
-    /** Kafka has a code of its own for replicas that were chosen badly. */
+    /** Kafka reports a bad manual assignment as INVALID_REPLICA_ASSIGNMENT, not as a bad replication factor. */
     static short codeFor(Refusal refusal, boolean replicasChosen) {
         return replicasChosen
                 ? refusal.codeWithout(Errors.INVALID_REPLICATION_FACTOR, Errors.INVALID_REPLICA_ASSIGNMENT)

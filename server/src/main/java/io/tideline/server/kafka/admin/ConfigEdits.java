@@ -15,7 +15,10 @@ import java.util.function.Supplier;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** What the two APIs that change settings share. Clients send them to any broker, so changes go through the relay. */
+/**
+ * The logic that AlterConfigs and IncrementalAlterConfigs share. Clients send them to any broker, so changes are
+ * forwarded to the controller.
+ */
 final class ConfigEdits {
     record Edit(Map<String, String> set, Set<String> unset) {}
 

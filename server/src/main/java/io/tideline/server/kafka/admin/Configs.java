@@ -12,7 +12,7 @@ import java.util.Map;
 import org.apache.kafka.common.requests.DescribeConfigsResponse.ConfigType;
 import org.jspecify.annotations.Nullable;
 
-/** Settings as Kafka describes them: each with its value, where that comes from, and what it overrides. */
+/** Settings as DescribeConfigs reports them: each with its value, its source and its synonyms (KIP-226). */
 public final class Configs {
     enum Source {
         TOPIC(1),
@@ -28,7 +28,9 @@ public final class Configs {
 
     record Synonym(Setting<?> setting, String value, Source source) {}
 
-    /** @param synonyms every value that bears on it, the one that counts first */
+    /**
+     * @param synonyms every value that could apply to the setting, in order of precedence
+     */
     record Config(Setting<?> setting, @Nullable String value, Source source, List<Synonym> synonyms) {}
 
     private final SettingSet declared;
@@ -49,7 +51,7 @@ public final class Configs {
                 .toList();
     }
 
-    /** Kafka's number for the type, told from what the setting parses to. */
+    /** Kafka's code for the setting's type, inferred from its parsed value. */
     byte typeOf(Setting<?> setting) {
         Object value = setting.defaultText().isPresent()
                 ? broker.get(setting)

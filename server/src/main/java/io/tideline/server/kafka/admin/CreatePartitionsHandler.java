@@ -17,6 +17,7 @@ import org.apache.kafka.common.message.CreatePartitionsResponseData;
 import org.apache.kafka.common.message.CreatePartitionsResponseData.CreatePartitionsTopicResult;
 import org.apache.kafka.common.protocol.Errors;
 
+/** Handles CreatePartitions, which adds partitions to existing topics. */
 public final class CreatePartitionsHandler implements Handler {
     private final Topics topics;
 

@@ -27,6 +27,7 @@ import org.apache.kafka.common.message.CreateTopicsResponseData.CreatableTopicCo
 import org.apache.kafka.common.message.CreateTopicsResponseData.CreatableTopicResult;
 import org.apache.kafka.common.protocol.Errors;
 
+/** Handles CreateTopics, with automatic or manual replica assignment. */
 public final class CreateTopicsHandler implements Handler {
     private static final int UNSET = -1;
 

@@ -22,8 +22,9 @@ import org.apache.kafka.common.message.DeleteTopicsResponseData.DeletableTopicRe
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
+/** Handles DeleteTopics, which names each topic by name or by id. */
 public final class DeleteTopicsHandler implements Handler {
-    /** A valid one has either a name or an id other than zero. */
+    /** A topic to delete. A valid target has either a name or a nonzero id, but not both. */
     private record Target(@Nullable String name, Uuid id) {}
 
     private final Client client;

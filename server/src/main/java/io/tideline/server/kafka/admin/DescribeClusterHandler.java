@@ -9,6 +9,7 @@ import org.apache.kafka.common.message.DescribeClusterResponseData;
 import org.apache.kafka.common.message.DescribeClusterResponseData.DescribeClusterBroker;
 import org.apache.kafka.common.protocol.Errors;
 
+/** Handles DescribeCluster (KIP-700), which lists the brokers and the controller. */
 public final class DescribeClusterHandler implements Handler {
     private static final byte BROKERS = 1;
     private static final byte CONTROLLERS = 2;

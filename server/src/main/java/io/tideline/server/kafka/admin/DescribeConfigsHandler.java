@@ -18,6 +18,7 @@ import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfi
 import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsSynonym;
 import org.apache.kafka.common.protocol.Errors;
 
+/** Handles DescribeConfigs, for topics and for this broker. */
 public final class DescribeConfigsHandler implements Handler {
     private final Client client;
     private final Configs configs;
@@ -31,7 +32,7 @@ public final class DescribeConfigsHandler implements Handler {
     public void handle(Call call) {
         DescribeConfigsRequestData request = call.read(DescribeConfigsRequestData::new);
         var response = new DescribeConfigsResponseData();
-        // Each once, or a small request could ask for a huge answer.
+        // Each resource is described once, or a small request could ask for a huge response.
         Set<Resource> answered = new HashSet<>();
         for (DescribeConfigsResource asked : request.resources()) {
             Resource resource = new Resource(asked.resourceType(), asked.resourceName());

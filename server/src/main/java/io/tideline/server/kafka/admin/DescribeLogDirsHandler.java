@@ -22,6 +22,7 @@ import org.apache.kafka.common.message.DescribeLogDirsResponseData.DescribeLogDi
 import org.apache.kafka.common.message.DescribeLogDirsResponseData.DescribeLogDirsTopic;
 import org.apache.kafka.common.protocol.Errors;
 
+/** Handles DescribeLogDirs, which reports this broker's disk space and partition sizes. */
 public final class DescribeLogDirsHandler implements Handler {
     private static final int FIRST_WITH_ERROR = 3;
 

@@ -20,7 +20,7 @@ import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData.Descr
 import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData.DescribeTopicPartitionsResponseTopic;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Topics in name order, a page of partitions at a time. */
+/** Handles DescribeTopicPartitions (KIP-966), which lists topics in name order, a page of partitions at a time. */
 public final class DescribeTopicPartitionsHandler implements Handler {
     private static final int MAX_PAGE = 2_000;
 

@@ -14,7 +14,7 @@ import java.util.function.Predicate;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** The brokers of one view, as the clients of one listener can reach them. */
+/** The brokers' endpoints in one metadata snapshot, as the clients of one listener can reach them. */
 final class Directory {
     private static final int NOBODY = -1;
 
@@ -43,7 +43,7 @@ final class Directory {
         return reachable;
     }
 
-    /** If the controller lacks this listener, another broker stands in. It will say that it is not the controller. */
+    /** If the controller lacks this listener, another broker's id is returned. That broker answers NOT_CONTROLLER. */
     int controllerId() {
         return view.controller()
                 .map(Registration::id)
@@ -64,7 +64,7 @@ final class Directory {
         return live.contains(state.leader().orElse(NOBODY)) ? Errors.LISTENER_NOT_FOUND : Errors.LEADER_NOT_AVAILABLE;
     }
 
-    /** In the order of the replicas. */
+    /** The partition's replicas that match, in assignment order. */
     static List<Integer> among(PartitionState state, Predicate<Integer> included) {
         return state.replicas().stream().filter(included).toList();
     }

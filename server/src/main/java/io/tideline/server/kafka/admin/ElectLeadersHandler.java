@@ -23,6 +23,7 @@ import org.apache.kafka.common.message.ElectLeadersResponseData.ReplicaElectionR
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
+/** Handles ElectLeaders (KIP-460), for preferred and unclean leader elections. */
 public final class ElectLeadersHandler implements Handler {
     private static final int FIRST_WITH_OVERALL_ERROR = 1;
     private static final Map<Byte, ElectLeaders.Kind> KINDS =
@@ -59,7 +60,7 @@ public final class ElectLeadersHandler implements Handler {
         changes.run();
     }
 
-    /** Whoever may hold elections may describe the cluster, and need have no right to any topic. */
+    /** The topics of an election that names none. Describe on the cluster covers them all, without any topic ACL. */
     private List<Topic> knownTopics(ClusterView view) {
         return client.session().seesWholeCluster()
                 ? List.copyOf(view.topics().values())

@@ -21,6 +21,7 @@ import org.apache.kafka.common.message.IncrementalAlterConfigsResponseData.Alter
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.DescribeConfigsResponse.ConfigType;
 
+/** Handles IncrementalAlterConfigs (KIP-339), which changes some of a topic's overrides. */
 public final class IncrementalAlterConfigsHandler implements Handler {
     private static final byte SET = 0;
     private static final byte DELETE = 1;
@@ -72,7 +73,9 @@ public final class IncrementalAlterConfigsHandler implements Handler {
         return edit;
     }
 
-    /** Starts from the list as this broker knows it, so of two such edits at the same moment only one may last. */
+    /**
+     * Appends or subtracts. It starts from this broker's copy of the list, so one of two concurrent edits may be lost.
+     */
     private String editList(String topic, AlterableConfig config) {
         List<String> operands = itemsOf(ConfigEdits.requireValue(config.name(), config.value()));
         Set<String> items = configs

@@ -19,6 +19,7 @@ import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData;
 import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData.OngoingPartitionReassignment;
 import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData.OngoingTopicReassignment;
 
+/** Handles ListPartitionReassignments (KIP-455), which lists the reassignments in progress. */
 public final class ListPartitionReassignmentsHandler implements Handler {
     private final Client client;
 

@@ -30,11 +30,11 @@ import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseTopi
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** An unknown topic that may be created is created first, so that its producer need not ask twice. */
+/** Handles Metadata. It auto-creates an unknown topic before answering, so that a producer need not ask twice. */
 public final class MetadataHandler implements Handler {
     private static final int FIRST_WITH_LISTENER_ERROR = 6;
     private static final int FIRST_WITH_LOOKUP_BY_ID = 12;
-    /** The rest are created when the client asks again. */
+    /** The most topics that one request auto-creates. The rest are created when the client asks again. */
     private static final int MAX_CREATIONS = 100;
 
     private final Client client;
@@ -60,7 +60,7 @@ public final class MetadataHandler implements Handler {
                 if (!known.containsKey(name)
                         && TopicNames.isValid(name)
                         && client.session().allows(Operation.DESCRIBE, name)) {
-                    // The answer if the topic has not reached this broker's view by then. Every client retries on it.
+                    // This retriable error is returned if the new topic has not reached this broker's metadata in time.
                     creations.put(name, Errors.LEADER_NOT_AVAILABLE);
                     if (creations.size() <= MAX_CREATIONS) {
                         client.session().controller().createTopic(name, creating.expect(created -> {}, failure -> {

@@ -3,7 +3,7 @@ package io.tideline.server.kafka.admin;
 import io.tideline.server.kafka.translate.Refusal;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Something that has settings, as the three config APIs name it. */
+/** A config resource, such as a topic or a broker, as the three config APIs name it. */
 record Resource(byte type, String name) {
     static final byte TOPIC = 2;
     static final byte BROKER = 4;

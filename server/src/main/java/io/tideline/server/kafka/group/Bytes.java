@@ -2,7 +2,7 @@ package io.tideline.server.kafka.group;
 
 import java.nio.ByteBuffer;
 
-/** Between the coordinator's buffers, which several answers may share, and the arrays of Kafka's messages. */
+/** Copies the coordinator's buffers, which several responses may share, into the arrays of Kafka's messages. */
 final class Bytes {
     private Bytes() {}
 

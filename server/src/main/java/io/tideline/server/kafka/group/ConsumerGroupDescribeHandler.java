@@ -22,7 +22,7 @@ import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData.Member;
 import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData.TopicPartitions;
 import org.apache.kafka.common.protocol.Errors;
 
-/** To this API a classic group does not exist, which is what sends Kafka's clients on to DescribeGroups. */
+/** Handles ConsumerGroupDescribe (KIP-848). A classic group is "not found", so clients fall back to DescribeGroups. */
 public final class ConsumerGroupDescribeHandler implements Handler {
     private static final byte CONSUMER_PROTOCOL = 1;
 

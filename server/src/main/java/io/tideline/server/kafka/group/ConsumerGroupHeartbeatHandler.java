@@ -22,7 +22,10 @@ import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData.TopicP
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** Never holds an answer: Kafka's clients commit over the same connection, where it would block them. */
+/**
+ * Handles ConsumerGroupHeartbeat (KIP-848). It never delays a response: Kafka's clients commit over the same
+ * connection, where a delayed heartbeat would block the commits.
+ */
 public final class ConsumerGroupHeartbeatHandler implements Handler {
     private static final int FIRST_WITH_OWN_MEMBER_ID = 1;
     private static final int JOIN = 0;

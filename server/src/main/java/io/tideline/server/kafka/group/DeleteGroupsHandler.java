@@ -9,6 +9,7 @@ import org.apache.kafka.common.message.DeleteGroupsRequestData;
 import org.apache.kafka.common.message.DeleteGroupsResponseData;
 import org.apache.kafka.common.message.DeleteGroupsResponseData.DeletableGroupResult;
 
+/** Handles DeleteGroups, which deletes empty groups and their offsets. */
 public final class DeleteGroupsHandler implements Handler {
     private final Groups groups;
 

@@ -15,7 +15,7 @@ import org.apache.kafka.common.message.DescribeGroupsResponseData.DescribedGroup
 import org.apache.kafka.common.message.DescribeGroupsResponseData.DescribedGroupMember;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Describes classic groups. To this API, one of the consumer protocol does not exist. */
+/** Handles DescribeGroups, for classic groups. A group of the consumer protocol is reported as not found. */
 public final class DescribeGroupsHandler implements Handler {
     private static final int FIRST_WITH_UNKNOWN_GROUP = 6;
 

@@ -20,6 +20,7 @@ import org.apache.kafka.common.message.FindCoordinatorResponseData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData.Coordinator;
 import org.apache.kafka.common.protocol.Errors;
 
+/** Handles FindCoordinator, for groups and transactional ids. */
 public final class FindCoordinatorHandler implements Handler {
     private static final int FIRST_WITH_MANY_KEYS = 4;
     private static final List<InternalTopic> BY_KEY_TYPE = List.of(InternalTopic.OFFSETS, InternalTopic.TRANSACTIONS);

@@ -2,7 +2,7 @@ package io.tideline.server.kafka.group;
 
 import io.tideline.coordinator.group.GroupSummary;
 
-/** Kafka's words for a group's state. */
+/** Kafka's names for the states of a group. */
 final class GroupStates {
     static final String GONE = "Dead";
 

@@ -10,6 +10,7 @@ import org.apache.kafka.common.message.HeartbeatRequestData;
 import org.apache.kafka.common.message.HeartbeatResponseData;
 import org.apache.kafka.common.protocol.Errors;
 
+/** Handles Heartbeat, which keeps a member of a classic group alive. */
 public final class HeartbeatHandler implements Handler {
     private final Groups groups;
 
@@ -27,7 +28,7 @@ public final class HeartbeatHandler implements Handler {
                 Outcomes.answering(
                         call,
                         alive -> new HeartbeatResponseData(),
-                        // Clients do not expect to hear here that the coordinator is loading. Nobody expires meanwhile.
+                        // Clients do not expect a loading coordinator's error here. No member expires during the load.
                         refusal -> new HeartbeatResponseData()
                                 .setErrorCode(refusal.codeWithout(Errors.COORDINATOR_LOAD_IN_PROGRESS, Errors.NONE))));
     }

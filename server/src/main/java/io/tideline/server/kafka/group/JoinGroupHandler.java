@@ -16,6 +16,7 @@ import org.apache.kafka.common.message.JoinGroupResponseData;
 import org.apache.kafka.common.message.JoinGroupResponseData.JoinGroupResponseMember;
 import org.apache.kafka.common.protocol.Errors;
 
+/** Handles JoinGroup, the first phase of a classic group's rebalance. */
 public final class JoinGroupHandler implements Handler {
     private static final int FIRST_THAT_COMES_BACK = 4;
     private static final int FIRST_WITH_NULL_PROTOCOL = 7;

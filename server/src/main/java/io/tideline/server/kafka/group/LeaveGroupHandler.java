@@ -15,6 +15,7 @@ import org.apache.kafka.common.message.LeaveGroupResponseData;
 import org.apache.kafka.common.message.LeaveGroupResponseData.MemberResponse;
 import org.apache.kafka.common.protocol.Errors;
 
+/** Handles LeaveGroup, which removes members from a classic group. */
 public final class LeaveGroupHandler implements Handler {
     private static final int FIRST_WITH_MANY_MEMBERS = 3;
 

@@ -14,6 +14,7 @@ import org.apache.kafka.common.message.ListGroupsRequestData;
 import org.apache.kafka.common.message.ListGroupsResponseData;
 import org.apache.kafka.common.message.ListGroupsResponseData.ListedGroup;
 
+/** Handles ListGroups, which lists the groups that this broker coordinates. */
 public final class ListGroupsHandler implements Handler {
     private final Groups groups;
 

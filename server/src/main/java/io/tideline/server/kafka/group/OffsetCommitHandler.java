@@ -25,7 +25,10 @@ import org.apache.kafka.common.message.OffsetCommitResponseData.OffsetCommitResp
 import org.apache.kafka.common.message.OffsetCommitResponseData.OffsetCommitResponseTopic;
 import org.apache.kafka.common.protocol.Errors;
 
-/** An offset of an unknown partition, or with too much metadata, is refused by itself. The rest are stored together. */
+/**
+ * Handles OffsetCommit. An offset of an unknown partition, or with too much metadata, is rejected individually. The
+ * rest are stored together.
+ */
 public final class OffsetCommitHandler implements Handler {
     private static final int FIRST_WITH_UNKNOWN_GROUP = 9;
     private static final int FIRST_WITH_TOPIC_IDS = 10;

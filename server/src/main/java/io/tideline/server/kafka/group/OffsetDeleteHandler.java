@@ -14,6 +14,7 @@ import org.apache.kafka.common.message.OffsetDeleteResponseData.OffsetDeleteResp
 import org.apache.kafka.common.message.OffsetDeleteResponseData.OffsetDeleteResponseTopic;
 import org.apache.kafka.common.protocol.Errors;
 
+/** Handles OffsetDelete (KIP-496), which deletes a group's offsets for topics that it does not subscribe to. */
 public final class OffsetDeleteHandler implements Handler {
     private final Client client;
 

@@ -35,7 +35,7 @@ import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchRespon
 import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchResponseTopics;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Works in the form of the newest versions, which name many groups, and converts for those that name one. */
+/** Handles OffsetFetch. It works in the form that names many groups (KIP-709), and converts for older versions. */
 public final class OffsetFetchHandler implements Handler {
     private static final int FIRST_WITH_GROUP_ERROR = 2;
     private static final int FIRST_WITH_MANY_GROUPS = 8;
@@ -59,7 +59,7 @@ public final class OffsetFetchHandler implements Handler {
                     group -> call.answer(forOneGroup(request, group, call.version())));
             return;
         }
-        // Once each, or a small request could ask for a huge answer.
+        // Each group is fetched once, or a small request could ask for a huge response.
         Set<String> named = new HashSet<>();
         Gather.<OffsetFetchRequestGroup, OffsetFetchResponseGroup>all(
                 request.groups().stream()
@@ -77,8 +77,8 @@ public final class OffsetFetchHandler implements Handler {
                     .forEach(topic -> topic.setName(
                             client.topicWithId(topic.topicId()).map(Topic::name).orElse("")));
         }
-        // Judged once. If a right were granted meanwhile, an offset that was never looked up would read as never
-        // committed.
+        // Each topic is authorized once. If an ACL were added meanwhile, an offset that was never looked up would read
+        // as never committed.
         Map<String, Errors> obstacles = new HashMap<>();
         if (asked.topics() != null) {
             asked.topics().forEach(topic -> obstacles.put(topic.name(), obstacle(topic, byId)));
@@ -197,7 +197,7 @@ public final class OffsetFetchHandler implements Handler {
             OffsetFetchRequestData request, OffsetFetchResponseGroup group, int version) {
         Errors error = Errors.forCode(group.errorCode());
         if (error != Errors.NONE && version < FIRST_WITH_GROUP_ERROR) {
-            // An answer without partitions would read as "nothing committed".
+            // Old versions get the error on each partition, since an empty response would mean "nothing committed".
             for (OffsetFetchRequestTopic topic : request.topics()) {
                 group.topics()
                         .add(new OffsetFetchResponseTopics()

@@ -7,7 +7,9 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.kafka.common.protocol.ApiMessage;
 
-/** Takes a coordinator's answer back to the connection's loop, where a fault costs only the connection. */
+/**
+ * Callbacks that take a coordinator's result to the connection's event loop, where a bug only closes the connection.
+ */
 final class Outcomes {
     private Outcomes() {}
 
@@ -18,7 +20,7 @@ final class Outcomes {
                 failure -> call.resume(() -> call.answer(onRefusal.apply(Refusal.ofCoordinator(failure)))));
     }
 
-    /** For one of the groups that a request names. {@code done} runs on the connection's loop. */
+    /** The callback for one of the groups that a request names. {@code done} runs on the connection's event loop. */
     static <T, A> Reply<T> part(Call call, Consumer<A> done, Function<T, A> onResult, Function<Refusal, A> onRefusal) {
         return Reply.of(
                 result -> call.resume(() -> done.accept(onResult.apply(result))),

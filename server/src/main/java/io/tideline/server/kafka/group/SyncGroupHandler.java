@@ -14,6 +14,7 @@ import org.apache.kafka.common.message.SyncGroupRequestData;
 import org.apache.kafka.common.message.SyncGroupResponseData;
 import org.apache.kafka.common.protocol.Errors;
 
+/** Handles SyncGroup, the second phase of a classic group's rebalance, which distributes the assignment. */
 public final class SyncGroupHandler implements Handler {
     private static final int FIRST_WITH_PROTOCOL = 5;
 
@@ -44,7 +45,7 @@ public final class SyncGroupHandler implements Handler {
                                 .setProtocolType(result.generation().protocolType())
                                 .setProtocolName(result.generation().protocol())
                                 .setAssignment(Bytes.of(result.assignment())),
-                        // Clients do not expect to hear here that the coordinator is loading.
+                        // Clients do not expect COORDINATOR_LOAD_IN_PROGRESS here, so they are told to rejoin.
                         refusal -> new SyncGroupResponseData()
                                 .setErrorCode(refusal.codeWithout(
                                         Errors.COORDINATOR_LOAD_IN_PROGRESS, Errors.REBALANCE_IN_PROGRESS))));

@@ -16,6 +16,7 @@ import org.apache.kafka.common.message.DeleteRecordsResponseData;
 import org.apache.kafka.common.message.DeleteRecordsResponseData.DeleteRecordsPartitionResult;
 import org.apache.kafka.common.message.DeleteRecordsResponseData.DeleteRecordsTopicResult;
 
+/** Handles DeleteRecords (KIP-107), which advances a partition's log start offset. */
 public final class DeleteRecordsHandler implements Handler {
     private static final long UP_TO_HIGH_WATERMARK = -1;
 

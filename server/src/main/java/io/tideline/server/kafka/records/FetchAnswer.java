@@ -17,7 +17,7 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.jspecify.annotations.Nullable;
 
-/** Builds the response to one Fetch. Within a session it leaves out the partitions that have no news. */
+/** The builder of one Fetch response. Within a fetch session (KIP-227) it leaves out the unchanged partitions. */
 final class FetchAnswer {
     private static final int FIRST_WITH_STORAGE_ERROR = 6;
     private static final int FIRST_WITH_HINTS = 16;
@@ -103,7 +103,7 @@ final class FetchAnswer {
                 .setHighWatermark(highWatermark)
                 .setLastStableOffset(lastStableOffset)
                 .setAbortedTransactions(readCommitted ? List.of() : null)
-                // Never null, which librdkafka rejects.
+                // The records are never null, which librdkafka would reject.
                 .setRecords(MemoryRecords.EMPTY);
         lastTopic.partitions().add(partition);
         return partition;

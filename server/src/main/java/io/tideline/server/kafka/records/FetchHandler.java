@@ -18,7 +18,7 @@ import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** Every sender is served as a consumer, whatever replica id it gives: followers have a protocol of their own. */
+/** Handles Fetch. Every sender is served as a consumer, whatever its replica id, as followers replicate over gRPC. */
 public final class FetchHandler implements Handler {
     private static final int FIRST_WITH_TOPIC_IDS = 13;
 
@@ -61,7 +61,7 @@ public final class FetchHandler implements Handler {
             plans.add(plan(position, byId, wants));
         }
         long maxWaitMs = wants.size() == plans.size() ? request.maxWaitMs() : 0;
-        // At least 1, or a limit of 0 would count as reached and the consumer would spin.
+        // The limit is at least 1, or it would count as reached at once and the consumer would spin.
         int room = Math.max(1, Math.min(request.maxBytes(), maxBytes));
         FetchAnswer answer = new FetchAnswer(call, request, turn.id());
         running = client.session()

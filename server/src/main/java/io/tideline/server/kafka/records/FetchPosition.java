@@ -3,9 +3,9 @@ package io.tideline.server.kafka.records;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.FetchRequestData;
 
-/** Where a consumer reads one partition, and what it was last told about it. */
+/** One partition of a fetch session: the consumer's latest request for it, and the offsets last sent in response. */
 final class FetchPosition {
-    /** Before Fetch v13 the id is zero, and from then on the name is empty. */
+    /** Before Fetch v13 the topic id is zero, and from then on the topic name is empty. */
     record Key(String topic, Uuid topicId, int partition) {}
 
     private static final long NEVER_TOLD = Long.MIN_VALUE;
@@ -33,7 +33,7 @@ final class FetchPosition {
         asked = next;
     }
 
-    /** @return whether these offsets are news to the consumer */
+    /** Records the offsets that are being sent, and returns whether they differ from the last ones. */
     boolean tell(long startOffset, long highWatermark, long stableOffset) {
         boolean news = startOffset != toldStartOffset
                 || highWatermark != toldHighWatermark

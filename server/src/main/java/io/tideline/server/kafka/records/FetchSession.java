@@ -10,8 +10,9 @@ import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * The partitions that a connection fetches, kept between requests so that both sides can leave out what has not
- * changed. A session ends with its connection; to the consumer that is an eviction, and it starts another.
+ * A connection's incremental fetch session (KIP-227): the partitions that it fetches, kept between requests so that
+ * both sides can leave out what has not changed. A session ends with its connection; to the consumer that is an
+ * eviction, and it starts another.
  */
 final class FetchSession {
     static final int NO_SESSION = 0;
@@ -19,7 +20,7 @@ final class FetchSession {
     private static final int CLOSING_EPOCH = -1;
 
     private final SessionBudget budget;
-    /** In the order of their turns. */
+    /** The partitions, in the order in which they are served. */
     private Map<FetchPosition.Key, FetchPosition> positions = new LinkedHashMap<>();
 
     private int id = NO_SESSION;
@@ -32,8 +33,10 @@ final class FetchSession {
     }
 
     /**
-     * @param id what to tell the consumer
-     * @param positions everything to read, in the order in which it gets room
+     * What one Fetch request reads.
+     *
+     * @param id the session id for the response
+     * @param positions the partitions, in the order in which they get space in the response
      */
     record Turn(int id, List<FetchPosition> positions) {}
 

@@ -2,7 +2,7 @@ package io.tideline.server.kafka.records;
 
 import io.tideline.replication.Isolation;
 
-/** Kafka's {@code isolation_level} field. */
+/** The translation of Kafka's {@code isolation_level} field. */
 final class IsolationLevels {
     private static final byte READ_COMMITTED = 1;
 

@@ -17,7 +17,7 @@ import java.util.Optional;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Finds the partition that a request means, and the leader that its sender should have asked. Any thread. */
+/** Resolves a request's partition to the local replica, or finds the leader to redirect the client to. Thread-safe. */
 final class Leaders {
     static final int ANY_EPOCH = -1;
 
@@ -42,8 +42,10 @@ final class Leaders {
     }
 
     /**
+     * Returns the local replica, after checking the topic id and the leader epoch (KIP-320).
+     *
      * @param id zero if any topic of that name will do
-     * @param epoch the leader epoch that the sender believes in, or {@link #ANY_EPOCH}
+     * @param epoch the sender's current leader epoch, or {@link #ANY_EPOCH}
      * @throws Refusal unless this broker has a replica, of that topic and in that epoch
      */
     Replica replica(PartitionName name, Uuid id, int epoch) {
@@ -76,7 +78,7 @@ final class Leaders {
         }
     }
 
-    /** For a read that failed after it was let in: if the epoch has moved on since, that is the answer. */
+    /** Translates the failure of a read that had passed the epoch check. If the epoch has changed since, it says so. */
     Refusal explain(Failure failure, PartitionName name, int epoch) {
         if (failure.code() == ErrorCode.NOT_LEADER) {
             try {
@@ -88,7 +90,7 @@ final class Leaders {
         return Refusal.ofPartition(failure);
     }
 
-    /** Present if the refusal sends the client elsewhere and this broker knows where. */
+    /** The current leader (KIP-951), if the error redirects the client and this broker knows the leader. */
     Optional<Hint> hint(PartitionName name, Errors error) {
         if (error != Errors.NOT_LEADER_OR_FOLLOWER && error != Errors.FENCED_LEADER_EPOCH) {
             return Optional.empty();

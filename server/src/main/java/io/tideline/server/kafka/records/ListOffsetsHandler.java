@@ -25,12 +25,13 @@ import org.apache.kafka.common.message.ListOffsetsResponseData.ListOffsetsPartit
 import org.apache.kafka.common.message.ListOffsetsResponseData.ListOffsetsTopicResponse;
 import org.apache.kafka.common.protocol.Errors;
 
+/** Handles ListOffsets, which finds a partition's start, its end, or the offset for a timestamp. */
 public final class ListOffsetsHandler implements Handler {
     private static final int FIRST_WITH_EPOCHS = 4;
     private static final int FIRST_WITH_OFFSET_NOT_AVAILABLE = 5;
     private static final int NONE = -1;
 
-    /** What a timestamp asks for. The negative ones are names, each added by some version. */
+    /** What a request's timestamp asks for. Negative timestamps are special values, each valid from some version on. */
     private enum Target {
         TIME(0, 0),
         END(-1, 0),

@@ -18,7 +18,7 @@ import org.apache.kafka.common.message.OffsetForLeaderEpochResponseData;
 import org.apache.kafka.common.message.OffsetForLeaderEpochResponseData.EpochEndOffset;
 import org.apache.kafka.common.message.OffsetForLeaderEpochResponseData.OffsetForLeaderTopicResult;
 
-/** Lets a consumer find out, after an election, whether what it has read is still in the log. */
+/** Handles OffsetForLeaderEpoch, by which a consumer detects log truncation after an election (KIP-320). */
 public final class OffsetForLeaderEpochHandler implements Handler {
     private final Leaders leaders;
 

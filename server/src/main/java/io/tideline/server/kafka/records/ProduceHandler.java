@@ -28,7 +28,7 @@ import org.apache.kafka.common.record.internal.BaseRecords;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.jspecify.annotations.Nullable;
 
-/** Hands each batch to the connection's append lane, still in the buffer that the socket filled. */
+/** Handles Produce. It hands each batch to the connection's {@link AppendLane}, without copying the socket's buffer. */
 public final class ProduceHandler implements Handler {
     private static final int FORMAT_VERSION = 2;
     private static final int FIRST_WITH_STORAGE_ERROR = 4;
@@ -37,7 +37,7 @@ public final class ProduceHandler implements Handler {
     private static final int FIRST_WITH_ABORTABLE = 11;
     private static final int FIRST_TO_ADD_PARTITIONS = 12;
     private static final int FIRST_WITH_TOPIC_IDS = 13;
-    /** Beside any other error, a producer uses the log start to tell whether retention took its last batch. */
+    /** The errors that omit the log start offset. With others, it tells a producer if retention took its last batch. */
     private static final Set<Errors> WITHOUT_LOG_START = EnumSet.of(
             Errors.NOT_LEADER_OR_FOLLOWER,
             Errors.CORRUPT_MESSAGE,
@@ -132,7 +132,9 @@ public final class ProduceHandler implements Handler {
             };
         }
 
-        /** The lane checks all this too, but as corruption, which a Kafka client would retry until it timed out. */
+        /**
+         * The append checks the framing too, but reports corruption, which a Kafka client would retry until timeout.
+         */
         private ByteBuf batchOf(@Nullable BaseRecords records) {
             if (!(records instanceof MemoryRecords memory) || memory.sizeInBytes() < BatchView.HEADER_BYTES) {
                 throw notOneBatch();
@@ -159,7 +161,7 @@ public final class ProduceHandler implements Handler {
             }
         }
 
-        /** Partitions answer on their own loops, and share the list of endpoints. */
+        /** Adds a leader hint (KIP-951). It is synchronized because partitions complete on different event loops. */
         private synchronized void point(PartitionProduceResponse answer, Leaders.Hint hint) {
             answer.currentLeader().setLeaderId(hint.brokerId()).setLeaderEpoch(hint.epoch());
             if (response.nodeEndpoints().find(hint.brokerId()) == null) {
@@ -198,7 +200,8 @@ public final class ProduceHandler implements Handler {
             } else if (refusal == null) {
                 call.staySilent();
             } else {
-                // The only way to tell a client that reads no replies. It will refresh its metadata.
+                // Disconnecting is the only way to tell a client that reads no responses. It then refreshes its
+                // metadata.
                 call.disconnect("its write with acks=0 failed: " + refusal.getMessage());
             }
         }

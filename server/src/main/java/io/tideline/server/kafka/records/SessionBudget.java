@@ -1,6 +1,6 @@
 package io.tideline.server.kafka.records;
 
-/** Bounds the fetch sessions of all connections. A consumer that gets none sends full requests. Thread-safe. */
+/** The broker-wide limit on fetch sessions. A consumer that gets no session sends full requests. Thread-safe. */
 public final class SessionBudget {
     private static final int MAX_PARTITIONS = 250_000;
 

@@ -1,6 +1,4 @@
-/**
- * The APIs of producers and consumers, which go to a partition's leader.
- */
+/** The handlers of the Kafka APIs that go to a partition's leader, such as Produce, Fetch and ListOffsets. */
 @NullMarked
 package io.tideline.server.kafka.records;
 

@@ -19,7 +19,7 @@ import org.apache.kafka.common.resource.PatternType;
 import org.apache.kafka.common.resource.ResourceType;
 import org.jspecify.annotations.Nullable;
 
-/** An ACL, or a filter for ACLs, as all three of Kafka's APIs spell it. In a filter, null matches anything. */
+/** An ACL or an ACL filter, in the fields that Kafka's three ACL APIs share. In a filter, null matches anything. */
 record AclFields(
         byte type,
         @Nullable String name,
@@ -39,7 +39,9 @@ record AclFields(
                 (acl.deny() ? AclPermissionType.DENY : AclPermissionType.ALLOW).code());
     }
 
-    /** @throws Refusal while security is off, so that nobody takes a stored rule for one that protects */
+    /**
+     * @throws Refusal while security is off, so that nobody mistakes a stored ACL for one that is enforced
+     */
     static void requireEnforced(Client client) {
         if (!client.door().isEnforced()) {
             throw new Refusal(
@@ -47,7 +49,9 @@ record AclFields(
         }
     }
 
-    /** @throws Failure unless it is one ACL, of a kind that this broker has */
+    /**
+     * @throws Failure unless the fields describe exactly one ACL, of a kind that this broker supports
+     */
     Acl toAcl() {
         PatternType form = PatternType.fromCode(pattern);
         AclPermissionType verdict = AclPermissionType.fromCode(permission);
@@ -65,7 +69,9 @@ record AclFields(
                 verdict == AclPermissionType.DENY);
     }
 
-    /** @throws Refusal if the filter has a code that means nothing */
+    /**
+     * @throws Refusal if the filter has an unknown code
+     */
     List<Acl> matchesAmong(Set<Acl> acls) {
         if (ResourceType.fromCode(type).isUnknown()
                 || PatternType.fromCode(pattern).isUnknown()

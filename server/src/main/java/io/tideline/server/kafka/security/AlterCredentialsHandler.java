@@ -25,7 +25,7 @@ import org.apache.kafka.common.message.AlterUserScramCredentialsResponseData;
 import org.apache.kafka.common.message.AlterUserScramCredentialsResponseData.AlterUserScramCredentialsResult;
 import org.apache.kafka.common.protocol.Errors;
 
-/** AlterUserScramCredentials. Each user's changes are made or refused together. */
+/** Handles AlterUserScramCredentials (KIP-554). Each user's changes are applied or rejected together. */
 public final class AlterCredentialsHandler implements Handler {
     private record Wishes(List<ScramCredentialDeletion> deletions, List<ScramCredentialUpsertion> upsertions) {
         Wishes() {

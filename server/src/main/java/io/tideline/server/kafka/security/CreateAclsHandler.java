@@ -12,6 +12,7 @@ import org.apache.kafka.common.message.CreateAclsRequestData.AclCreation;
 import org.apache.kafka.common.message.CreateAclsResponseData;
 import org.apache.kafka.common.message.CreateAclsResponseData.AclCreationResult;
 
+/** Handles CreateAcls, whose valid ACLs go to the controller as one change. */
 public final class CreateAclsHandler implements Handler {
     private final Client client;
 

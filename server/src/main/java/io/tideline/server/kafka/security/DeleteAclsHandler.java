@@ -18,9 +18,9 @@ import org.apache.kafka.common.message.DeleteAclsResponseData.DeleteAclsFilterRe
 import org.apache.kafka.common.message.DeleteAclsResponseData.DeleteAclsMatchingAcl;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Deletes what matches in this broker's view, which is also what the answer lists. */
+/** Handles DeleteAcls. It deletes the ACLs that match in this broker's metadata, and lists them in the response. */
 public final class DeleteAclsHandler implements Handler {
-    /** Each is tried on every ACL. */
+    /** Filters are limited, because each is matched against every ACL. */
     private static final int MAX_FILTERS = 1_000;
 
     private final Client client;
@@ -40,7 +40,7 @@ public final class DeleteAclsHandler implements Handler {
             pending.add(
                     () -> {
                         AclFields.requireEnforced(client);
-                        // The relay checks this too, but only after all the matching.
+                        // Forwarding to the controller checks this too, but only after the costly matching.
                         client.session().access().require(Operation.ALTER, Resource.CLUSTER);
                         if (response.filterResults().size() > MAX_FILTERS) {
                             throw new Refusal(

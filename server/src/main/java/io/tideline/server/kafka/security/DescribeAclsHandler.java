@@ -14,6 +14,7 @@ import org.apache.kafka.common.message.DescribeAclsResponseData;
 import org.apache.kafka.common.message.DescribeAclsResponseData.AclDescription;
 import org.apache.kafka.common.message.DescribeAclsResponseData.DescribeAclsResource;
 
+/** Handles DescribeAcls, from this broker's metadata. */
 public final class DescribeAclsHandler implements Handler {
     private record Pattern(Resource resource, boolean prefixed) {}
 

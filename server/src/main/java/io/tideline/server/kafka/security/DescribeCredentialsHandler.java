@@ -19,7 +19,7 @@ import org.apache.kafka.common.message.DescribeUserScramCredentialsResponseData.
 import org.apache.kafka.common.message.DescribeUserScramCredentialsResponseData.DescribeUserScramCredentialsResult;
 import org.apache.kafka.common.protocol.Errors;
 
-/** DescribeUserScramCredentials. It tells no salt and no key. */
+/** Handles DescribeUserScramCredentials (KIP-554). The response reveals no salt and no key. */
 public final class DescribeCredentialsHandler implements Handler {
     private final Client client;
 

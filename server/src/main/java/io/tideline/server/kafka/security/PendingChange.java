@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.apache.kafka.common.protocol.ApiMessage;
 
-/** The parts of one request that are sound. They go to the controller together, and share its answer. */
+/** The valid parts of one ACL or credential request. They go to the controller together, and share its result. */
 final class PendingChange {
     private final List<Consumer<Refusal>> sound = new ArrayList<>();
 

@@ -23,7 +23,7 @@ import org.apache.kafka.common.message.SaslHandshakeResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** One connection's login. It has a single attempt, and no second login later. */
+/** Handles SaslHandshake and SaslAuthenticate for one connection, which gets one attempt and no re-authentication. */
 public final class Sasl implements Handler {
     private static final Api HANDSHAKE = new Api(17, "SaslHandshake", 0, 1, Short.MAX_VALUE, Api.Kind.PLAIN);
     private static final Api AUTHENTICATE = new Api(36, "SaslAuthenticate", 0, 2, 2, Api.Kind.PLAIN);
@@ -41,7 +41,7 @@ public final class Sasl implements Handler {
     private final Visitor visitor;
     private Stage stage;
 
-    /** Null for PLAIN. */
+    /** The SCRAM exchange in progress. Null for PLAIN. */
     private @Nullable ScramExchange scram;
 
     public Sasl(Visitor visitor) {
@@ -141,7 +141,9 @@ public final class Sasl implements Handler {
         answer(call, lastMessage);
     }
 
-    /** A client gives up for good on a failed login, and tries again after a broken connection. */
+    /**
+     * A temporary failure closes the connection: a client retries that, but treats an authentication error as fatal.
+     */
     private void fail(Call call, Failure refused) {
         giveUp();
         if (refused.code() == ErrorCode.UNAVAILABLE || call.api().equals(Api.BARE_TOKEN)) {

@@ -13,7 +13,10 @@ import java.util.List;
 import org.apache.kafka.common.message.AddOffsetsToTxnRequestData;
 import org.apache.kafka.common.message.AddOffsetsToTxnResponseData;
 
-/** Adds the partition that holds a group's offsets. This may be the first that the cluster hears of any group. */
+/**
+ * Handles AddOffsetsToTxn, which adds the group's offsets partition to the transaction. The offsets topic may have to
+ * be created first.
+ */
 public final class AddOffsetsToTxnHandler implements Handler {
     private static final int FIRST_WITH_FENCED = 2;
 

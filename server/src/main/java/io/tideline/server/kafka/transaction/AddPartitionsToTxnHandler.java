@@ -23,7 +23,7 @@ import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartiti
 import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnTopicResult;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Adds all the partitions or none. The versions above 3 are for Kafka's brokers among themselves. */
+/** Handles AddPartitionsToTxn, which adds all the partitions or none. Versions above 3 are only for Kafka's brokers. */
 public final class AddPartitionsToTxnHandler implements Handler {
     private static final int FIRST_WITH_FENCED = 2;
 
@@ -64,7 +64,7 @@ public final class AddPartitionsToTxnHandler implements Handler {
                 .add(request.v3AndBelowTransactionalId(), producer, partitions, view, Protocol.V1, reply);
     }
 
-    /** What to say of a partition if the request is refused. */
+    /** The partition's error if the request is rejected: OPERATION_NOT_ATTEMPTED if nothing is wrong with it. */
     private Errors obstacle(PartitionName name, ClusterView view) {
         try {
             client.session().findTopic(name.topic(), Operation.WRITE);

@@ -18,6 +18,7 @@ import org.apache.kafka.common.message.DescribeProducersResponseData.PartitionRe
 import org.apache.kafka.common.message.DescribeProducersResponseData.ProducerState;
 import org.apache.kafka.common.message.DescribeProducersResponseData.TopicResponse;
 
+/** Handles DescribeProducers (KIP-664), which lists a partition's active producers. */
 public final class DescribeProducersHandler implements Handler {
     private static final int NONE = -1;
 
@@ -32,7 +33,7 @@ public final class DescribeProducersHandler implements Handler {
         DescribeProducersRequestData request = call.read(DescribeProducersRequestData::new);
         var response = new DescribeProducersResponseData();
         Countdown unanswered = new Countdown(() -> call.answer(response));
-        // Each partition once, so that a small request cannot ask for a huge answer.
+        // Each partition is described once, so that a small request cannot ask for a huge response.
         Set<PartitionName> seen = new HashSet<>();
         for (TopicRequest topic : request.topics()) {
             var answers = new TopicResponse().setName(topic.name());

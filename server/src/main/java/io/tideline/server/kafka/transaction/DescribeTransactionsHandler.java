@@ -16,6 +16,7 @@ import org.apache.kafka.common.message.DescribeTransactionsResponseData.TopicDat
 import org.apache.kafka.common.message.DescribeTransactionsResponseData.TransactionState;
 import org.apache.kafka.common.protocol.Errors;
 
+/** Handles DescribeTransactions (KIP-664), for the ids that this broker coordinates. */
 public final class DescribeTransactionsHandler implements Handler {
     private final TransactionalIds ids;
 
@@ -28,7 +29,7 @@ public final class DescribeTransactionsHandler implements Handler {
         DescribeTransactionsRequestData request = call.read(DescribeTransactionsRequestData::new);
         var response = new DescribeTransactionsResponseData();
         Countdown unanswered = new Countdown(() -> call.answer(response));
-        // Each id once, so that a small request cannot ask for a huge answer.
+        // Each id is described once, so that a small request cannot ask for a huge response.
         for (String id : new LinkedHashSet<>(request.transactionalIds())) {
             var answer = new TransactionState().setTransactionalId(id);
             response.transactionStates().add(answer);

@@ -10,6 +10,7 @@ import io.tideline.server.kafka.wire.Call;
 import org.apache.kafka.common.message.EndTxnRequestData;
 import org.apache.kafka.common.message.EndTxnResponseData;
 
+/** Handles EndTxn, which commits or aborts a transaction. From v5 it also bumps the epoch (KIP-890). */
 public final class EndTxnHandler implements Handler {
     private static final int FIRST_WITH_FENCED = 2;
     private static final int FIRST_TO_RAISE_EPOCH = 5;

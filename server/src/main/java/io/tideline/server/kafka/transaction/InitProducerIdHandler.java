@@ -15,8 +15,8 @@ import org.apache.kafka.common.message.InitProducerIdResponseData;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * A producer without a transactional id that asks to bump its epoch gets a new id instead, which starts its sequences
- * again just as well.
+ * Handles InitProducerId. A producer without a transactional id that asks to bump its epoch (KIP-360) gets a new
+ * producer id instead, which resets its sequences just as well.
  */
 public final class InitProducerIdHandler implements Handler {
     private static final int FIRST_WITH_FENCED = 4;

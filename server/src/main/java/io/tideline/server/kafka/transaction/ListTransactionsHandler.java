@@ -19,8 +19,9 @@ import org.apache.kafka.common.message.ListTransactionsResponseData;
 import org.apache.kafka.common.message.ListTransactionsResponseData.TransactionState;
 import org.apache.kafka.common.protocol.Errors;
 
+/** Handles ListTransactions (KIP-664), for the ids that this broker coordinates. */
 public final class ListTransactionsHandler implements Handler {
-    /** The last two are Kafka's alone. A client may ask for them, and finds none. */
+    /** The valid state filters. The last two never occur on this broker, so they match nothing. */
     private static final List<String> KNOWN_STATES = Stream.concat(
                     Stream.of(Phase.values()).map(Vocabulary::nameOf), Stream.of("Dead", "PrepareEpochFence"))
             .toList();

@@ -26,7 +26,7 @@ import org.apache.kafka.common.message.TxnOffsetCommitResponseData.TxnOffsetComm
 import org.apache.kafka.common.message.TxnOffsetCommitResponseData.TxnOffsetCommitResponseTopic;
 import org.apache.kafka.common.protocol.Errors;
 
-/** An offset that cannot be stored is refused alone. The others share one fate. */
+/** Handles TxnOffsetCommit. An invalid offset is rejected individually. The others succeed or fail together. */
 public final class TxnOffsetCommitHandler implements Handler {
     private static final int FIRST_WITH_LOADING = 2;
     private static final int FIRST_WITH_ABORTABLE = 4;

@@ -13,10 +13,10 @@ import java.util.Optional;
 import org.apache.kafka.common.Uuid;
 
 /**
- * One connection's side of the broker.
+ * The context that the handlers of one Kafka connection share.
  *
- * @param door the listener that it came through, which decides the addresses that it is told
- * @param host where it connects from, as Kafka shows it
+ * @param door the listener that the client connected to, which decides the broker addresses that it is given
+ * @param host the client's address, as Kafka shows it
  */
 public record Client(Session session, Door door, Loop loop, String host) {
     /** @throws Failure until the broker has joined its cluster */
@@ -24,7 +24,7 @@ public record Client(Session session, Door door, Loop loop, String host) {
         return session.view();
     }
 
-    /** Where this client reaches a broker, if that is live and has the listener. */
+    /** The address at which this client reaches a broker, if the broker is live and has the same listener. */
     public Optional<Address> addressOf(int brokerId, ClusterView view) {
         return view.registration(brokerId)
                 .filter(view::isAdmitted)
@@ -32,7 +32,7 @@ public record Client(Session session, Door door, Loop loop, String host) {
     }
 
     /**
-     * For the APIs whose later versions name topics by id.
+     * Finds a topic by name or by id, for the APIs whose later versions use topic ids.
      *
      * @throws Failure unless the client may do this to the topic
      */
@@ -44,7 +44,7 @@ public record Client(Session session, Door door, Loop loop, String host) {
                 : session.findTopic(name, purpose);
     }
 
-    /** For a request that Kafka refuses as a whole before it looks at any of its topics. Empty if the client has the right. */
+    /** Authorizes a request as a whole, before any of its topics. Returns the error, or empty if it is allowed. */
     public Optional<Refusal> lackOf(Operation operation, Resource resource) {
         try {
             session.access().require(operation, resource);

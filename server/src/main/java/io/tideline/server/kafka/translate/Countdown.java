@@ -5,7 +5,10 @@ import io.tideline.replication.loop.Reply;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 
-/** Runs a step once every part of a request is done. It starts with one part, the asking itself. Thread-safe. */
+/**
+ * A latch that runs a step once every part of a request is done. The count starts at one, so the caller calls
+ * {@link #done} after it has started all the parts. Thread-safe.
+ */
 public final class Countdown {
     private final AtomicInteger missing = new AtomicInteger(1);
     private final Runnable whenDone;

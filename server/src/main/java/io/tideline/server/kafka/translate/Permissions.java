@@ -6,7 +6,7 @@ import java.util.EnumSet;
 import java.util.Set;
 import org.apache.kafka.common.acl.AclOperation;
 
-/** The "authorized operations" of a resource, as Kafka's bits. */
+/** The authorized operations of a resource (KIP-430), as the bit field that Kafka's responses carry. */
 public final class Permissions {
     private static final Set<Operation> OF_TOPIC = EnumSet.range(Operation.READ, Operation.ALTER_CONFIGS);
     private static final Set<Operation> OF_GROUP = EnumSet.of(
@@ -24,7 +24,7 @@ public final class Permissions {
         return bits(OF_GROUP, Resource.group(name), client);
     }
 
-    /** None, unless the client may describe the cluster. */
+    /** The operations on the cluster. There are none unless the client may describe it. */
     public static int onCluster(Client client) {
         return client.session().seesWholeCluster() ? bits(OF_CLUSTER, Resource.CLUSTER, client) : 0;
     }

@@ -9,10 +9,10 @@ import java.util.Optional;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Why one topic or partition of a request was not served, in Kafka's terms. An answer, so it has no stack trace. */
+/** A Kafka error code and message for one part of a request. It is an expected outcome, so it has no stack trace. */
 public final class Refusal extends RuntimeException {
     private static final long serialVersionUID = 1;
-    /** A message may quote the request, and the protocol's strings end at 32 KiB. */
+    /** Messages are truncated, because they may quote the request and the protocol's strings end at 32 KiB. */
     private static final int MAX_MESSAGE_LENGTH = 1_000;
 
     private final Errors error;
@@ -23,14 +23,14 @@ public final class Refusal extends RuntimeException {
         this.error = error;
     }
 
-    /** For a request about a topic or the cluster. */
+    /** Translates the failure of a request about a topic or the cluster. */
     public static Refusal of(Failure failure) {
         var refusal = new Refusal(errorFor(failure), failure.getMessage());
         refusal.ofInternalTopic = failure.code() == ErrorCode.INTERNAL_TOPIC;
         return refusal;
     }
 
-    /** Runs a step of a request about a topic or the cluster, and returns what it was refused with, if anything. */
+    /** Runs a step of a request about a topic or the cluster, and returns its error, if any. */
     public static Optional<Refusal> attempt(Runnable step) {
         try {
             step.run();
@@ -42,21 +42,21 @@ public final class Refusal extends RuntimeException {
         }
     }
 
-    /** For a request to a partition's leader, whose sender knows fewer codes. */
+    /** Translates the failure of a request to a partition's leader, for which clients expect fewer codes. */
     public static Refusal ofPartition(Failure failure) {
         return failure.code() == ErrorCode.UNAVAILABLE
                 ? new Refusal(Errors.NOT_LEADER_OR_FOLLOWER, failure.getMessage())
                 : of(failure).asLookup();
     }
 
-    /** For a request to a coordinator, whose sender retries on few codes. */
+    /** Translates the failure of a request to a coordinator, which clients retry on only a few codes. */
     public static Refusal ofCoordinator(Failure failure) {
         return Shard.asCoordinator(failure).code() == ErrorCode.UNAVAILABLE && !(failure instanceof GroupFailure)
                 ? new Refusal(Errors.COORDINATOR_NOT_AVAILABLE, failure.getMessage())
                 : of(failure);
     }
 
-    /** Clients take most codes to mean that nothing was written. Only these two leave the question open. */
+    /** Translates a produce failure. Clients take all codes but the two used here to mean that nothing was written. */
     public static Refusal ofWrite(Failure failure) {
         if (!failure.isOutcomeUnknown()) {
             return ofPartition(failure);
@@ -72,7 +72,7 @@ public final class Refusal extends RuntimeException {
         return new Refusal(Errors.UNKNOWN_TOPIC_ID, "No topic has the id " + id + ".");
     }
 
-    /** In place of a denial, which would name the topic. */
+    /** The authorization error for a topic that was named by id. The usual message would reveal the topic's name. */
     public static Refusal forbiddenTopicId(Uuid id) {
         return new Refusal(
                 Errors.TOPIC_AUTHORIZATION_FAILED,
@@ -80,7 +80,7 @@ public final class Refusal extends RuntimeException {
                         + ". The broker's log says which is missing.");
     }
 
-    /** Where a topic is only looked up, Kafka calls an impossible name unknown. */
+    /** Reports an invalid topic name as an unknown topic, as Kafka does where a topic is only looked up. */
     public Refusal asLookup() {
         return error == Errors.INVALID_TOPIC_EXCEPTION && !ofInternalTopic
                 ? new Refusal(Errors.UNKNOWN_TOPIC_OR_PARTITION, String.valueOf(getMessage()))
@@ -95,7 +95,7 @@ public final class Refusal extends RuntimeException {
         return error.code();
     }
 
-    /** For a version or an API that has its own word for one error. */
+    /** The error code, with one error replaced, for an API or version that reports it under another code. */
     public short codeWithout(Errors unwanted, Errors replacement) {
         return (error == unwanted ? replacement : error).code();
     }

@@ -4,6 +4,7 @@ import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Function;
 
+/** Finds the items that a request names more than once. */
 public final class Repeats {
     private Repeats() {}
 

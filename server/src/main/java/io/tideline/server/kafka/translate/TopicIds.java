@@ -3,6 +3,7 @@ package io.tideline.server.kafka.translate;
 import io.tideline.model.TopicId;
 import org.apache.kafka.common.Uuid;
 
+/** Conversions between {@link TopicId} and Kafka's {@link Uuid}. */
 public final class TopicIds {
     private TopicIds() {}
 

@@ -1,6 +1,4 @@
-/**
- * What handlers share: Kafka's names for the broker's topics, leaders and failures.
- */
+/** What the Kafka handlers share: the connection's context, and the translation of ids and errors into Kafka's. */
 @NullMarked
 package io.tideline.server.kafka.translate;
 
