@@ -33,21 +33,21 @@ public final class Authorizer {
 
     private final class Checked implements Access {
         private final Requester who;
-        private final Supplier<AccessRules> judge;
+        private final Supplier<AccessRules> currentRules;
 
-        Checked(Requester who, Supplier<AccessRules> judge) {
+        Checked(Requester who, Supplier<AccessRules> currentRules) {
             this.who = who;
-            this.judge = judge;
+            this.currentRules = currentRules;
         }
 
         @Override
         public boolean allows(Operation operation, Resource resource) {
-            return judge.get().allows(who, operation, resource);
+            return currentRules.get().allows(who, operation, resource);
         }
 
         @Override
         public void requireWriter() {
-            if (!judge.get().allowsOnAny(who, Operation.WRITE, Resource.Type.TOPIC)
+            if (!currentRules.get().allowsOnAny(who, Operation.WRITE, Resource.Type.TOPIC)
                     && !allows(Operation.IDEMPOTENT_WRITE, Resource.CLUSTER)) {
                 throw deny("write to any topic", Resource.Type.CLUSTER);
             }
@@ -60,9 +60,9 @@ public final class Authorizer {
             }
         }
 
-        private Denial deny(String deed, Resource.Type type) {
-            log.refused(who.toString(), "it has no right to " + deed);
-            return new Denial(who.principal(), deed, type);
+        private Denial deny(String action, Resource.Type type) {
+            log.refused(who.toString(), "it has no right to " + action);
+            return new Denial(who.principal(), action, type);
         }
     }
 }

@@ -10,11 +10,11 @@ public final class Denial extends Failure {
 
     private final Resource.Type type;
 
-    Denial(String principal, String deed, Resource.Type type) {
+    Denial(String principal, String action, Resource.Type type) {
         super(
                 ErrorCode.NOT_AUTHORIZED,
                 "%s has no right to %s. An administrator can grant it with 'tideline acl create'."
-                        .formatted(principal, deed));
+                        .formatted(principal, action));
         this.type = type;
     }
 

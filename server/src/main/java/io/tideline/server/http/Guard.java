@@ -36,7 +36,8 @@ final class Guard {
             return;
         }
         identify(authorization).whenComplete((identity, unknown) -> {
-            Optional<Failure> refused = unknown == null ? lackOfRight(identity) : Optional.of((Failure) unknown);
+            Optional<Failure> refused =
+                    unknown == null ? authorizationFailure(identity) : Optional.of((Failure) unknown);
             refused.map(Guard::responseTo).ifPresentOrElse(refuse, serve);
         });
     }
@@ -58,7 +59,7 @@ final class Guard {
         }
     }
 
-    private Optional<Failure> lackOfRight(Identity identity) {
+    private Optional<Failure> authorizationFailure(Identity identity) {
         try {
             door.authorizer().accessOf(identity, visitor.host()).require(Operation.DESCRIBE, Resource.CLUSTER);
             return Optional.empty();

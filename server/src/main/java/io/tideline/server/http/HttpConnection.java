@@ -29,7 +29,7 @@ final class HttpConnection extends SimpleChannelInboundHandler<HttpObject> {
     private static final int MAX_UNANSWERED = 16;
 
     /** The time allowed for the next request to arrive, and again for its response to be built and sent. */
-    private static final long PATIENCE_S = 30;
+    private static final long TIMEOUT_S = 30;
 
     private final Guard guard;
     private final BiConsumer<URI, Consumer<Response>> routes;
@@ -88,7 +88,7 @@ final class HttpConnection extends SimpleChannelInboundHandler<HttpObject> {
         if (!context.channel().isActive()) {
             return;
         }
-        deadline = context.executor().schedule(() -> context.close(), PATIENCE_S, TimeUnit.SECONDS);
+        deadline = context.executor().schedule(() -> context.close(), TIMEOUT_S, TimeUnit.SECONDS);
         HttpRequest request = unanswered.peek();
         if (request != null) {
             serve(request, response -> context.executor().execute(() -> send(context, request, response)));

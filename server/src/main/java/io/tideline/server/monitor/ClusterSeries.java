@@ -31,7 +31,9 @@ final class ClusterSeries {
     static void add(Series series, Snapshot snapshot, int self, boolean connected) {
         ClusterView view = snapshot.view();
         boolean controls = connected
-                && view.controller().filter(seated -> seated.id() == self).isPresent();
+                && view.controller()
+                        .filter(controller -> controller.id() == self)
+                        .isPresent();
         series.add(Name.TIDELINE_CONTROLLER_ACTIVE, Labels.EMPTY, controls);
         series.add(Name.TIDELINE_CONTROLLER_EPOCH, Labels.EMPTY, view.seat().epoch());
         ClusterSeries share = new ClusterSeries(series);

@@ -35,14 +35,14 @@ public final class Monitor {
     private final Recent<StatusFeed> feed;
 
     /**
-     * @param chores runs the collection, which blocks
+     * @param executor runs the collection, which blocks
      */
-    public Monitor(Broker broker, Network network, Executor chores) {
+    public Monitor(Broker broker, Network network, Executor executor) {
         this.broker = broker;
         this.network = network;
-        this.snapshot = new Recent<>(FRESH_FOR, () -> CompletableFuture.supplyAsync(this::take, chores));
+        this.snapshot = new Recent<>(FRESH_FOR, () -> CompletableFuture.supplyAsync(this::take, executor));
         this.feed = new Recent<>(
-                FRESH_FOR, () -> snapshot.get().thenApplyAsync(taken -> new StatusFeed(broker.id(), taken), chores));
+                FRESH_FOR, () -> snapshot.get().thenApplyAsync(taken -> new StatusFeed(broker.id(), taken), executor));
     }
 
     /**

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The brokers' endpoints in one metadata snapshot, as the clients of one listener can reach them. */
 final class Directory {
-    private static final int NOBODY = -1;
+    private static final int NO_BROKER = -1;
 
     private final ClusterView view;
     private final Set<Integer> live = new HashSet<>();
@@ -49,19 +49,21 @@ final class Directory {
                 .map(Registration::id)
                 .filter(reachable::containsKey)
                 .or(() -> reachable.keySet().stream().findFirst())
-                .orElse(NOBODY);
+                .orElse(NO_BROKER);
     }
 
     int leaderId(PartitionState state) {
-        int leader = state.leader().orElse(NOBODY);
-        return reachable.containsKey(leader) ? leader : NOBODY;
+        int leader = state.leader().orElse(NO_BROKER);
+        return reachable.containsKey(leader) ? leader : NO_BROKER;
     }
 
     Errors leaderError(PartitionState state) {
-        if (leaderId(state) != NOBODY) {
+        if (leaderId(state) != NO_BROKER) {
             return Errors.NONE;
         }
-        return live.contains(state.leader().orElse(NOBODY)) ? Errors.LISTENER_NOT_FOUND : Errors.LEADER_NOT_AVAILABLE;
+        return live.contains(state.leader().orElse(NO_BROKER))
+                ? Errors.LISTENER_NOT_FOUND
+                : Errors.LEADER_NOT_AVAILABLE;
     }
 
     /** The partition's replicas that match, in assignment order. */

@@ -54,7 +54,7 @@ public final class ElectLeadersHandler implements Handler {
         } else {
             changes.<ClusterView>add(
                     reply -> client.session().topics().elect(kind, partitions, reply),
-                    after -> report(response, partitions, partition -> judge(kind, partition, before, after)),
+                    after -> report(response, partitions, partition -> errorOf(kind, partition, before, after)),
                     refuseAll);
         }
         changes.run();
@@ -67,7 +67,7 @@ public final class ElectLeadersHandler implements Handler {
                 : client.session().visibleTopics();
     }
 
-    private static Optional<Refusal> judge(
+    private static Optional<Refusal> errorOf(
             ElectLeaders.Kind kind, PartitionName name, ClusterView before, ClusterView after) {
         try {
             if (kind.isNeededBy(after.partition(name))) {

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 public final class ConsumerGroupHeartbeatHandler implements Handler {
     private static final int FIRST_WITH_OWN_MEMBER_ID = 1;
     private static final int JOIN = 0;
-    private static final int STEP_AWAY = -2;
+    private static final int STATIC_LEAVE = -2;
     private static final int SAME_TIMEOUT = -1;
 
     private final Client client;
@@ -48,7 +48,7 @@ public final class ConsumerGroupHeartbeatHandler implements Handler {
             if (request.memberEpoch() < JOIN) {
                 leave(call, request);
             } else {
-                beat(call, request);
+                heartbeat(call, request);
             }
         } catch (Refusal refusal) {
             call.answer(refused(refusal));
@@ -60,7 +60,7 @@ public final class ConsumerGroupHeartbeatHandler implements Handler {
                 request.groupId(),
                 table -> {
                     ConsumerGroup group = ConsumerGroup.in(table, request.groupId());
-                    if (request.memberEpoch() == STEP_AWAY) {
+                    if (request.memberEpoch() == STATIC_LEAVE) {
                         group.stepAway(request.memberId(), request.instanceId());
                     } else {
                         group.leave(request.memberId(), request.instanceId());
@@ -74,7 +74,7 @@ public final class ConsumerGroupHeartbeatHandler implements Handler {
                         ConsumerGroupHeartbeatHandler::refused));
     }
 
-    private void beat(Call call, ConsumerGroupHeartbeatRequestData request) {
+    private void heartbeat(Call call, ConsumerGroupHeartbeatRequestData request) {
         var update = new Heartbeat.Update(
                 request.instanceId(),
                 request.rackId(),
@@ -85,12 +85,13 @@ public final class ConsumerGroupHeartbeatHandler implements Handler {
                 request.rebalanceTimeoutMs() == SAME_TIMEOUT ? null : request.rebalanceTimeoutMs(),
                 assignor(request.serverAssignor()));
         String member = request.memberId().isEmpty() ? Uuid.randomUuid().toString() : request.memberId();
-        var beat = new Heartbeat(member, request.memberEpoch(), 0, update, owned(request), false);
+        var heartbeat = new Heartbeat(member, request.memberEpoch(), 0, update, owned(request), false);
         // A client sends every field after an error or a lost answer, and then expects its assignment again.
-        boolean asksForAll = update.rebalanceTimeoutMs() != null && hasSubscription(request) && beat.owned() != null;
+        boolean asksForAll =
+                update.rebalanceTimeoutMs() != null && hasSubscription(request) && heartbeat.owned() != null;
         groups.heartbeat(
                 request.groupId(),
-                beat,
+                heartbeat,
                 Outcomes.answering(
                         call,
                         answer -> new ConsumerGroupHeartbeatResponseData()
@@ -108,8 +109,8 @@ public final class ConsumerGroupHeartbeatHandler implements Handler {
         require(!request.groupId().isBlank(), "The group id is empty.");
         require(request.instanceId() == null || !request.instanceId().isBlank(), "The instance id is empty.");
         require(request.rackId() == null || !request.rackId().isBlank(), "The rack id is empty.");
-        require(epoch >= STEP_AWAY, "There is no member epoch " + epoch + ".");
-        require(epoch != STEP_AWAY || request.instanceId() != null, "Only a static member can leave for a while.");
+        require(epoch >= STATIC_LEAVE, "There is no member epoch " + epoch + ".");
+        require(epoch != STATIC_LEAVE || request.instanceId() != null, "Only a static member can leave for a while.");
         require(request.rebalanceTimeoutMs() >= SAME_TIMEOUT, "The rebalance timeout is negative.");
         if (epoch == JOIN) {
             require(

@@ -38,7 +38,8 @@ public final class FindCoordinatorHandler implements Handler {
         Consumer<Function<String, Coordinator>> answer =
                 find -> call.resume(() -> call.answer(response(request, call.version(), find)));
         if (request.keyType() < 0 || request.keyType() >= BY_KEY_TYPE.size()) {
-            answer.accept(key -> nobody(Errors.INVALID_REQUEST, "Only groups and transactions have coordinators."));
+            answer.accept(
+                    key -> noCoordinator(Errors.INVALID_REQUEST, "Only groups and transactions have coordinators."));
             return;
         }
         client.session()
@@ -47,7 +48,7 @@ public final class FindCoordinatorHandler implements Handler {
                         call.version() >= FIRST_WITH_MANY_KEYS ? request.coordinatorKeys() : List.of(request.key()),
                         Reply.of(
                                 homeOf -> answer.accept(key -> leaderFor(key, homeOf)),
-                                failure -> answer.accept(key -> nobody(failure))));
+                                failure -> answer.accept(key -> noCoordinator(failure))));
     }
 
     private static FindCoordinatorResponseData response(
@@ -72,13 +73,13 @@ public final class FindCoordinatorHandler implements Handler {
         try {
             home = homeOf.apply(key);
         } catch (Denial denial) {
-            return nobody(denial);
+            return noCoordinator(denial);
         }
         ClusterView view = client.view();
         int leader = view.partition(home).leader().orElse(NONE);
         Optional<Address> address = client.addressOf(leader, view);
         if (address.isEmpty()) {
-            return nobody(Errors.COORDINATOR_NOT_AVAILABLE, home + " has no leader. Retry.");
+            return noCoordinator(Errors.COORDINATOR_NOT_AVAILABLE, home + " has no leader. Retry.");
         }
         return new Coordinator()
                 .setNodeId(leader)
@@ -86,13 +87,13 @@ public final class FindCoordinatorHandler implements Handler {
                 .setPort(address.get().port());
     }
 
-    private static Coordinator nobody(Failure failure) {
-        return nobody(
+    private static Coordinator noCoordinator(Failure failure) {
+        return noCoordinator(
                 failure instanceof Denial ? Refusal.of(failure).error() : Errors.COORDINATOR_NOT_AVAILABLE,
                 failure.getMessage());
     }
 
-    private static Coordinator nobody(Errors error, String reason) {
+    private static Coordinator noCoordinator(Errors error, String reason) {
         return new Coordinator()
                 .setErrorCode(error.code())
                 .setErrorMessage(reason)

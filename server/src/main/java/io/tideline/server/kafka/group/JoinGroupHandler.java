@@ -18,7 +18,7 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** Handles JoinGroup, the first phase of a classic group's rebalance. */
 public final class JoinGroupHandler implements Handler {
-    private static final int FIRST_THAT_COMES_BACK = 4;
+    private static final int FIRST_WITH_MEMBER_ID_REQUIRED = 4;
     private static final int FIRST_WITH_NULL_PROTOCOL = 7;
     private static final int FIRST_THAT_SKIPS_ASSIGNING = 9;
 
@@ -57,7 +57,7 @@ public final class JoinGroupHandler implements Handler {
                         .map(protocol -> new Offer(protocol.name(), ByteBuffer.wrap(protocol.metadata())))
                         .toList(),
                 new Join.Abilities(
-                        call.version() >= FIRST_THAT_COMES_BACK, call.version() >= FIRST_THAT_SKIPS_ASSIGNING));
+                        call.version() >= FIRST_WITH_MEMBER_ID_REQUIRED, call.version() >= FIRST_THAT_SKIPS_ASSIGNING));
     }
 
     private static JoinGroupResponseData admission(Joined.Admitted admitted) {

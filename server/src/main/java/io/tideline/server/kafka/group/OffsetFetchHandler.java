@@ -79,13 +79,13 @@ public final class OffsetFetchHandler implements Handler {
         }
         // Each topic is authorized once. If an ACL were added meanwhile, an offset that was never looked up would read
         // as never committed.
-        Map<String, Errors> obstacles = new HashMap<>();
+        Map<String, Errors> topicErrors = new HashMap<>();
         if (asked.topics() != null) {
-            asked.topics().forEach(topic -> obstacles.put(topic.name(), obstacle(topic, byId)));
+            asked.topics().forEach(topic -> topicErrors.put(topic.name(), topicError(topic, byId)));
         }
         Optional<List<PartitionName>> partitions = Optional.ofNullable(asked.topics())
                 .map(topics -> topics.stream()
-                        .filter(topic -> obstacles.get(topic.name()) == Errors.NONE)
+                        .filter(topic -> topicErrors.get(topic.name()) == Errors.NONE)
                         .flatMap(topic ->
                                 topic.partitionIndexes().stream().map(index -> new PartitionName(topic.name(), index)))
                         .toList());
@@ -104,7 +104,7 @@ public final class OffsetFetchHandler implements Handler {
                                         asked.topics() == null ? everythingIn(fetched) : asked.topics(),
                                         fetched,
                                         stable,
-                                        obstacles)),
+                                        topicErrors)),
                                 refusal -> answer.setErrorCode(refusal.code())));
     }
 
@@ -127,17 +127,17 @@ public final class OffsetFetchHandler implements Handler {
     }
 
     private static List<OffsetFetchResponseTopics> describe(
-            List<OffsetFetchRequestTopics> asked, Fetched fetched, boolean stable, Map<String, Errors> obstacles) {
+            List<OffsetFetchRequestTopics> asked, Fetched fetched, boolean stable, Map<String, Errors> topicErrors) {
         Set<PartitionName> described = new HashSet<>();
         List<OffsetFetchResponseTopics> topics = new ArrayList<>();
         for (OffsetFetchRequestTopics topic : asked) {
             var answers = new OffsetFetchResponseTopics().setName(topic.name()).setTopicId(topic.topicId());
             topics.add(answers);
-            Errors obstacle = obstacles.getOrDefault(topic.name(), Errors.NONE);
+            Errors topicError = topicErrors.getOrDefault(topic.name(), Errors.NONE);
             for (int index : topic.partitionIndexes()) {
                 var partition = new PartitionName(topic.name(), index);
-                if (obstacle != Errors.NONE) {
-                    answers.partitions().add(withoutOffset(index, obstacle));
+                if (topicError != Errors.NONE) {
+                    answers.partitions().add(withoutOffset(index, topicError));
                 } else if (described.add(partition)) {
                     answers.partitions().add(describe(partition, fetched, stable));
                 }
@@ -146,7 +146,7 @@ public final class OffsetFetchHandler implements Handler {
         return topics;
     }
 
-    private Errors obstacle(OffsetFetchRequestTopics topic, boolean byId) {
+    private Errors topicError(OffsetFetchRequestTopics topic, boolean byId) {
         if (byId && topic.name().isEmpty()) {
             return Errors.UNKNOWN_TOPIC_ID;
         }

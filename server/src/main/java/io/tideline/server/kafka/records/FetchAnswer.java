@@ -37,7 +37,8 @@ final class FetchAnswer {
 
     void addFound(FetchPosition position, SliceFetch.Found found) {
         LogSlice slice = found.slice();
-        if (position.tell(found.startOffset(), found.highWatermark(), found.lastStableOffset()) || slice != null) {
+        if (position.recordSent(found.startOffset(), found.highWatermark(), found.lastStableOffset())
+                || slice != null) {
             PartitionData partition =
                     add(position, found.startOffset(), found.highWatermark(), found.lastStableOffset());
             if (slice != null) {
@@ -54,7 +55,7 @@ final class FetchAnswer {
     }
 
     void addDiverged(FetchPosition position, Reads reads, EpochOffset lastAgreed) {
-        position.tell(UNKNOWN, UNKNOWN, UNKNOWN);
+        position.recordSent(UNKNOWN, UNKNOWN, UNKNOWN);
         long lastStableOffset = reads.lastStableOffset();
         add(position, reads.startOffset(), reads.highWatermark(), lastStableOffset)
                 .divergingEpoch()
@@ -63,14 +64,14 @@ final class FetchAnswer {
     }
 
     void addRefused(FetchPosition position, Refusal refusal, Optional<Leaders.Hint> hint) {
-        position.tell(UNKNOWN, UNKNOWN, UNKNOWN);
+        position.recordSent(UNKNOWN, UNKNOWN, UNKNOWN);
         PartitionData partition = add(position, UNKNOWN, UNKNOWN, UNKNOWN)
                 .setErrorCode(
                         call.version() >= FIRST_WITH_STORAGE_ERROR
                                 ? refusal.code()
                                 : refusal.codeWithout(Errors.KAFKA_STORAGE_ERROR, Errors.NOT_LEADER_OR_FOLLOWER));
         if (call.version() >= FIRST_WITH_HINTS && hint.isPresent()) {
-            point(partition, hint.get());
+            addLeaderHint(partition, hint.get());
         }
     }
 
@@ -78,7 +79,7 @@ final class FetchAnswer {
         call.answer(response);
     }
 
-    private void point(PartitionData partition, Leaders.Hint hint) {
+    private void addLeaderHint(PartitionData partition, Leaders.Hint hint) {
         partition.currentLeader().setLeaderId(hint.brokerId()).setLeaderEpoch(hint.epoch());
         if (response.nodeEndpoints().find(hint.brokerId()) == null) {
             response.nodeEndpoints()

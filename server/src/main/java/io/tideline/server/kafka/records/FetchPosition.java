@@ -8,13 +8,13 @@ final class FetchPosition {
     /** Before Fetch v13 the topic id is zero, and from then on the topic name is empty. */
     record Key(String topic, Uuid topicId, int partition) {}
 
-    private static final long NEVER_TOLD = Long.MIN_VALUE;
+    private static final long NEVER_SENT = Long.MIN_VALUE;
 
     private final Key key;
     private FetchRequestData.FetchPartition asked;
-    private long toldHighWatermark = NEVER_TOLD;
-    private long toldStableOffset = NEVER_TOLD;
-    private long toldStartOffset = NEVER_TOLD;
+    private long sentHighWatermark = NEVER_SENT;
+    private long sentStableOffset = NEVER_SENT;
+    private long sentStartOffset = NEVER_SENT;
 
     FetchPosition(Key key, FetchRequestData.FetchPartition asked) {
         this.key = key;
@@ -34,13 +34,13 @@ final class FetchPosition {
     }
 
     /** Records the offsets that are being sent, and returns whether they differ from the last ones. */
-    boolean tell(long startOffset, long highWatermark, long stableOffset) {
-        boolean news = startOffset != toldStartOffset
-                || highWatermark != toldHighWatermark
-                || stableOffset != toldStableOffset;
-        toldStableOffset = stableOffset;
-        toldStartOffset = startOffset;
-        toldHighWatermark = highWatermark;
-        return news;
+    boolean recordSent(long startOffset, long highWatermark, long stableOffset) {
+        boolean changed = startOffset != sentStartOffset
+                || highWatermark != sentHighWatermark
+                || stableOffset != sentStableOffset;
+        sentStableOffset = stableOffset;
+        sentStartOffset = startOffset;
+        sentHighWatermark = highWatermark;
+        return changed;
     }
 }

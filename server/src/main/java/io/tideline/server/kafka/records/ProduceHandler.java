@@ -157,12 +157,12 @@ public final class ProduceHandler implements Handler {
         private void redirect(PartitionProduceResponse answer, PartitionName name, Refusal refusal) {
             refuse(answer, refusal);
             if (call.version() >= FIRST_WITH_HINTS) {
-                leaders.hint(name, refusal.error()).ifPresent(hint -> point(answer, hint));
+                leaders.hint(name, refusal.error()).ifPresent(hint -> addLeaderHint(answer, hint));
             }
         }
 
         /** Adds a leader hint (KIP-951). It is synchronized because partitions complete on different event loops. */
-        private synchronized void point(PartitionProduceResponse answer, Leaders.Hint hint) {
+        private synchronized void addLeaderHint(PartitionProduceResponse answer, Leaders.Hint hint) {
             answer.currentLeader().setLeaderId(hint.brokerId()).setLeaderEpoch(hint.epoch());
             if (response.nodeEndpoints().find(hint.brokerId()) == null) {
                 response.nodeEndpoints()

@@ -54,8 +54,9 @@ record AclFields(
      */
     Acl toAcl() {
         PatternType form = PatternType.fromCode(pattern);
-        AclPermissionType verdict = AclPermissionType.fromCode(permission);
-        if (!form.isSpecific() || (verdict != AclPermissionType.ALLOW && verdict != AclPermissionType.DENY)) {
+        AclPermissionType permissionType = AclPermissionType.fromCode(permission);
+        if (!form.isSpecific()
+                || (permissionType != AclPermissionType.ALLOW && permissionType != AclPermissionType.DENY)) {
             throw new Failure(ErrorCode.INVALID_REQUEST, "An ACL is literal or prefixed, and allows or denies.");
         }
         return new Acl(
@@ -66,7 +67,7 @@ record AclFields(
                 Objects.requireNonNullElse(principal, ""),
                 Objects.requireNonNullElse(host, ""),
                 Words.parse(Operation.class, Words.of(AclOperation.fromCode(operation))),
-                verdict == AclPermissionType.DENY);
+                permissionType == AclPermissionType.DENY);
     }
 
     /**

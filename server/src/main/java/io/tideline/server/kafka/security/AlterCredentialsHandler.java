@@ -27,8 +27,8 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** Handles AlterUserScramCredentials (KIP-554). Each user's changes are applied or rejected together. */
 public final class AlterCredentialsHandler implements Handler {
-    private record Wishes(List<ScramCredentialDeletion> deletions, List<ScramCredentialUpsertion> upsertions) {
-        Wishes() {
+    private record Alterations(List<ScramCredentialDeletion> deletions, List<ScramCredentialUpsertion> upsertions) {
+        Alterations() {
             this(new ArrayList<>(), new ArrayList<>());
         }
     }
@@ -42,27 +42,27 @@ public final class AlterCredentialsHandler implements Handler {
     @Override
     public void handle(Call call) {
         AlterUserScramCredentialsRequestData request = call.read(AlterUserScramCredentialsRequestData::new);
-        Map<String, Wishes> byUser = new LinkedHashMap<>();
+        Map<String, Alterations> byUser = new LinkedHashMap<>();
         request.deletions()
-                .forEach(wish -> byUser.computeIfAbsent(wish.name(), first -> new Wishes())
+                .forEach(alteration -> byUser.computeIfAbsent(alteration.name(), first -> new Alterations())
                         .deletions()
-                        .add(wish));
+                        .add(alteration));
         request.upsertions()
-                .forEach(wish -> byUser.computeIfAbsent(wish.name(), first -> new Wishes())
+                .forEach(alteration -> byUser.computeIfAbsent(alteration.name(), first -> new Alterations())
                         .upsertions()
-                        .add(wish));
+                        .add(alteration));
         var response = new AlterUserScramCredentialsResponseData();
         var pending = new PendingChange();
         List<Credential> put = new ArrayList<>();
         List<Credential.Key> drop = new ArrayList<>();
-        byUser.forEach((user, wishes) -> {
+        byUser.forEach((user, alterations) -> {
             var result = new AlterUserScramCredentialsResult().setUser(user).setErrorMessage(null);
             response.results().add(result);
             pending.add(
                     () -> {
                         client.session().access().require(Operation.ALTER, Resource.CLUSTER);
                         AccessChange change =
-                                changeFor(user, wishes, client.view().access());
+                                changeFor(user, alterations, client.view().access());
                         put.addAll(change.put());
                         drop.addAll(change.drop());
                     },
@@ -71,7 +71,7 @@ public final class AlterCredentialsHandler implements Handler {
         pending.submit(AccessChange.ofCredentials(put, drop), client, call, response);
     }
 
-    private static AccessChange changeFor(String user, Wishes wishes, AccessRules stored) {
+    private static AccessChange changeFor(String user, Alterations alterations, AccessRules stored) {
         Set<Mechanism> named = EnumSet.noneOf(Mechanism.class);
         Function<Byte, Credential.Key> keyOf = code -> {
             Mechanism mechanism = MechanismCodes.parse(code);
@@ -80,14 +80,17 @@ public final class AlterCredentialsHandler implements Handler {
             }
             return new Credential.Key(user, mechanism);
         };
-        List<Credential.Key> drop = wishes.deletions().stream()
-                .map(wish -> keyOf.apply(wish.mechanism()))
+        List<Credential.Key> drop = alterations.deletions().stream()
+                .map(alteration -> keyOf.apply(alteration.mechanism()))
                 .toList();
         List<Credential> put;
         try {
-            put = wishes.upsertions().stream()
-                    .map(wish -> Credential.ofSaltedPassword(
-                            keyOf.apply(wish.mechanism()), wish.iterations(), wish.salt(), wish.saltedPassword()))
+            put = alterations.upsertions().stream()
+                    .map(alteration -> Credential.ofSaltedPassword(
+                            keyOf.apply(alteration.mechanism()),
+                            alteration.iterations(),
+                            alteration.salt(),
+                            alteration.saltedPassword()))
                     .toList();
         } catch (Failure invalid) {
             throw new Refusal(Errors.UNACCEPTABLE_CREDENTIAL, invalid.getMessage());

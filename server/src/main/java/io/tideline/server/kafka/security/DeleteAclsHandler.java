@@ -33,7 +33,7 @@ public final class DeleteAclsHandler implements Handler {
     public void handle(Call call) {
         var response = new DeleteAclsResponseData();
         var pending = new PendingChange();
-        Set<Acl> doomed = new LinkedHashSet<>();
+        Set<Acl> toDelete = new LinkedHashSet<>();
         for (DeleteAclsFilter asked : call.read(DeleteAclsRequestData::new).filters()) {
             var result = new DeleteAclsFilterResult().setErrorMessage(null);
             response.filterResults().add(result);
@@ -53,7 +53,7 @@ public final class DeleteAclsHandler implements Handler {
                                                 .access()
                                                 .acls())
                                         .stream()
-                                        .filter(doomed::add)
+                                        .filter(toDelete::add)
                                         .map(DeleteAclsHandler::describe)
                                         .toList());
                     },
@@ -61,7 +61,7 @@ public final class DeleteAclsHandler implements Handler {
                             .setErrorMessage(refusal.getMessage())
                             .setMatchingAcls(List.of()));
         }
-        pending.submit(AccessChange.ofAcls(List.of(), List.copyOf(doomed)), client, call, response);
+        pending.submit(AccessChange.ofAcls(List.of(), List.copyOf(toDelete)), client, call, response);
     }
 
     private static AclFields filterOf(DeleteAclsFilter asked) {

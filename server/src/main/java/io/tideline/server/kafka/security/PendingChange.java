@@ -12,20 +12,20 @@ import org.apache.kafka.common.protocol.ApiMessage;
 
 /** The valid parts of one ACL or credential request. They go to the controller together, and share its result. */
 final class PendingChange {
-    private final List<Consumer<Refusal>> sound = new ArrayList<>();
+    private final List<Consumer<Refusal>> validParts = new ArrayList<>();
 
     /** @param part adds to the change, or throws a {@link Refusal} or a {@code Failure} */
     void add(Runnable part, Consumer<Refusal> onRefused) {
-        Refusal.attempt(part).ifPresentOrElse(onRefused, () -> sound.add(onRefused));
+        Refusal.attempt(part).ifPresentOrElse(onRefused, () -> validParts.add(onRefused));
     }
 
     void submit(AccessChange change, Client client, Call call, ApiMessage response) {
-        if (sound.isEmpty()) {
+        if (validParts.isEmpty()) {
             call.answer(response);
             return;
         }
         client.session().controller().changeAccess(change, Reply.of(stored -> call.answer(response), failure -> {
-            sound.forEach(part -> part.accept(Refusal.of(failure)));
+            validParts.forEach(part -> part.accept(Refusal.of(failure)));
             call.answer(response);
         }));
     }

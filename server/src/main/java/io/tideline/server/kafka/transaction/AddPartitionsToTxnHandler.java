@@ -54,8 +54,8 @@ public final class AddPartitionsToTxnHandler implements Handler {
             reply.fail(refused);
             return;
         }
-        if (!partitions.stream().allMatch(name -> obstacle(name, view) == Errors.OPERATION_NOT_ATTEMPTED)) {
-            call.answer(response(partitions, name -> obstacle(name, view).code()));
+        if (!partitions.stream().allMatch(name -> errorOf(name, view) == Errors.OPERATION_NOT_ATTEMPTED)) {
+            call.answer(response(partitions, name -> errorOf(name, view).code()));
             return;
         }
         var producer = new ProducerEpoch(request.v3AndBelowProducerId(), request.v3AndBelowProducerEpoch());
@@ -65,7 +65,7 @@ public final class AddPartitionsToTxnHandler implements Handler {
     }
 
     /** The partition's error if the request is rejected: OPERATION_NOT_ATTEMPTED if nothing is wrong with it. */
-    private Errors obstacle(PartitionName name, ClusterView view) {
+    private Errors errorOf(PartitionName name, ClusterView view) {
         try {
             client.session().findTopic(name.topic(), Operation.WRITE);
         } catch (Denial denial) {
