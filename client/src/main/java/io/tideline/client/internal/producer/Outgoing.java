@@ -2,7 +2,6 @@ package io.tideline.client.internal.producer;
 
 import io.tideline.record.BatchBuilder;
 import io.tideline.record.RecordHeader;
-import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
@@ -33,8 +32,7 @@ public record Outgoing(
     }
 
     private static RecordHeader copyOf(RecordHeader header) {
-        byte[] bytes = header.valueBytes();
-        return new RecordHeader(header.key(), bytes == null ? null : ByteBuffer.wrap(bytes));
+        return RecordHeader.of(header.keyBytes(), header.valueBytes());
     }
 
     private static byte @Nullable [] copyOf(byte @Nullable [] bytes) {
