@@ -1,14 +1,17 @@
 package io.tideline.server;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.coordinator.cluster.controller.TopicSettings;
+import io.tideline.log.LogSettings;
 import io.tideline.settings.Setting;
-import io.tideline.settings.SettingSet;
 import io.tideline.testing.Prerequisites;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class SettingsPageTest {
@@ -23,14 +26,19 @@ class SettingsPageTest {
                 before it touches anything. See [client.md](client.md#settings) for the Java client's settings, and
                 [cli.md](cli.md#zookeeper) for ZooKeeper's.
 
-                ## Broker
+                ## Topic settings and their broker defaults
 
+                Give a topic setting to `tideline topic create -c`, or change it live with `tideline topic alter`. A topic
+                that does not set it uses the broker setting in the same row.
+
+                | Topic setting | Broker setting | Default | Meaning |
+                |---|---|---|---|
                 %s
-                ## Topic
+                ## Other broker settings
 
-                Give these to `tideline topic create -c`, or change them live with `tideline topic alter`.
-
-                %s""".formatted(table(BrokerSettings.SET), table(TopicSettings.SET));
+                | Setting | Default | Meaning |
+                |---|---|---|
+                %s""".formatted(topicRows(), otherBrokerRows());
         Path generated = Files.writeString(Path.of("target", "settings.md"), declared);
 
         assertThat(Prerequisites.projectRoot().resolve("docs/settings.md"))
@@ -38,15 +46,32 @@ class SettingsPageTest {
                 .hasContent(declared);
     }
 
-    private static String table(SettingSet settings) {
-        StringBuilder table = new StringBuilder("| Setting | Default | Meaning |\n|---|---|---|\n");
-        for (Setting<?> setting : settings.all()) {
-            String fallback = setting.defaultText()
-                    .filter(text -> !text.isEmpty())
-                    .map(text -> text.equals(Long.toString(Long.MAX_VALUE)) ? "no limit" : "`" + text + "`")
-                    .orElse("");
-            table.append("| `%s` | %s | %s |\n".formatted(setting.name(), fallback, setting.doc()));
-        }
-        return table.toString();
+    private static String topicRows() {
+        return TopicSettings.SET.all().stream()
+                .map(topic -> "| `%s` %s".formatted(topic.name(), row(brokerDefaultOf(topic))))
+                .collect(joining());
+    }
+
+    private static String otherBrokerRows() {
+        List<Setting<?>> others = new ArrayList<>(BrokerSettings.SET.all());
+        TopicSettings.SET.all().forEach(topic -> others.remove(brokerDefaultOf(topic)));
+        return others.stream().map(SettingsPageTest::row).collect(joining());
+    }
+
+    private static Setting<?> brokerDefaultOf(Setting<?> topic) {
+        List<Setting<?>> fallbacks = LogSettings.fallbacksOf(topic);
+        Setting<?> broker = BrokerSettings.SET.named((fallbacks.isEmpty() ? topic : fallbacks.get(0)).name());
+        // The two share a row, which is true of both only if they agree.
+        assertThat(topic.defaultText()).isEqualTo(broker.defaultText());
+        assertThat(topic.doc()).startsWith(broker.doc());
+        return broker;
+    }
+
+    private static String row(Setting<?> setting) {
+        String fallback = setting.defaultText()
+                .filter(text -> !text.isEmpty())
+                .map(text -> text.equals(Long.toString(Long.MAX_VALUE)) ? "no limit" : "`" + text + "`")
+                .orElse("");
+        return "| `%s` | %s | %s |\n".formatted(setting.name(), fallback, setting.doc());
     }
 }
