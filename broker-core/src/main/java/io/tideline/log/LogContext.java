@@ -1,5 +1,6 @@
 package io.tideline.log;
 
+import io.tideline.log.producer.ProducerMemory;
 import java.time.InstantSource;
 import java.util.concurrent.Executor;
 
@@ -8,7 +9,17 @@ import java.util.concurrent.Executor;
  *
  * @param background runs fsyncs and deletions. A log has at most one task waiting there, and never waits for it.
  */
-public record LogContext(BrokerClock clock, Executor background, PageCacheWindow pageCache) {
+public record LogContext(BrokerClock clock, Executor background, PageCacheWindow pageCache, ProducerMemory producers) {
+    private static final long DEFAULT_PRODUCER_BYTES = 64 << 20;
+
+    public LogContext(BrokerClock clock, Executor background, PageCacheWindow pageCache) {
+        this(
+                clock,
+                background,
+                pageCache,
+                new ProducerMemory(DEFAULT_PRODUCER_BYTES, ProducerMemory.DEFAULT_RETRY_WINDOW, clock::uptimeMs));
+    }
+
     public LogContext(BrokerClock clock, Executor background) {
         this(clock, background, PageCacheWindow.smallest());
     }

@@ -3,6 +3,7 @@ package io.tideline.log;
 import static java.util.concurrent.TimeUnit.HOURS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 
+import io.tideline.log.producer.ProducerMemory;
 import io.tideline.log.segment.RollPolicy;
 import io.tideline.settings.Setting;
 import io.tideline.settings.Settings;
@@ -135,6 +136,10 @@ public final class LogSettings {
             .doc("How long a partition remembers an idempotent producer after its last write. Keep it above "
                     + "every producer's `delivery.timeout.ms`, or a retry can be stored twice.");
 
+    public static final Setting<Duration> PRODUCER_RETRY_WINDOW = Setting.millis("producer.retry.window.ms", 1)
+            .orElse(ProducerMemory.DEFAULT_RETRY_WINDOW.toMillis())
+            .doc(
+                    "How long a quiet producer's retries are recognised even when memory for producers is short. Keep it above every delivery.timeout.ms.");
     public static final Setting<Duration> BACKGROUND_FLUSH_INTERVAL = Setting.millis(
                     "log.flush.background.interval.ms", 10)
             .orElse(1_000)
@@ -192,6 +197,7 @@ public final class LogSettings {
                             RETENTION_MINUTES,
                             RETENTION_HOURS,
                             PRODUCER_EXPIRATION_MS,
+                            PRODUCER_RETRY_WINDOW,
                             BACKGROUND_FLUSH_INTERVAL,
                             RETENTION_CHECK_INTERVAL,
                             CLEANER_THREADS,

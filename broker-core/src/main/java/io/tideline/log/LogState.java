@@ -5,6 +5,7 @@ import io.tideline.log.producer.ProducerTable;
 import io.tideline.log.segment.Segment;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
+import io.tideline.model.TopicNames;
 import java.io.IOException;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
@@ -25,7 +26,7 @@ final class LogState {
     final Offsets offsets = new Offsets();
     final Segments segments = new Segments();
     final RecentBatches recent;
-    final ProducerTable producers = new ProducerTable();
+    final ProducerTable producers;
     final AbortIndex aborts = new AbortIndex(this);
     final SegmentAges ages = new SegmentAges(this);
     final CleanerNotes cleanerNotes = new CleanerNotes();
@@ -39,9 +40,10 @@ final class LogState {
         this.topicId = topicId;
         this.directory = directory;
         this.recent = new RecentBatches(directory.context.pageCache());
+        this.producers = ProducerTable.open(directory.context.producers(), !TopicNames.isInternal(name.topic()));
         this.folder = directory.folderOf(name);
         this.health = new LogHealth(name, directory);
-        this.snapshots = new Snapshots(folder);
+        this.snapshots = new Snapshots(folder, directory.context.clock());
         this.epochs = new EpochHistory(folder);
     }
 
@@ -101,6 +103,7 @@ final class LogState {
         maintenance.lock();
         try {
             health.close();
+            producers.close();
             segments.exclusively(() -> segments.all().forEach(Segment::retire));
         } finally {
             maintenance.unlock();

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.OutOfDescriptorsException;
+import io.tideline.log.producer.ProducerMemory;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import io.tideline.model.TopicNames;
@@ -204,6 +205,10 @@ public final class LogStore {
         }
     }
 
+    public ProducerMemory producerMemory() {
+        return directories.get(0).context.producers();
+    }
+
     public boolean hasOfflineDirectory() {
         return online().size() < directories.size();
     }
@@ -275,6 +280,7 @@ public final class LogStore {
                     LOG.warn("Could not checkpoint {}: {}", directory.path, e.toString());
                 }
             }
+            producerMemory().sweep();
             checkAnyOnline();
         }
     }

@@ -7,7 +7,6 @@ import io.tideline.log.format.Stage;
 import io.tideline.log.segment.Segment;
 import io.tideline.log.segment.SegmentReader;
 import java.io.IOException;
-import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -143,7 +142,7 @@ final class LogTruncation {
         log.directory.checkpoints.withdrawAbove(log.name, offset);
         log.segments.add(Segment.create(log.folder, offset, Stage.LIVE));
         log.folder.sync();
-        log.producers.restore(List.of(), offset);
+        log.producers.clear(offset);
         log.offsets.flushed = offset;
         log.directory.checkpoints.write();
     }

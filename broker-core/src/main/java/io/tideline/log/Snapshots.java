@@ -29,13 +29,18 @@ final class Snapshots {
     /** If the disk falls further behind, some segments go without one. That only lengthens a replay. */
     private static final int MAX_WAITING = 64;
 
+    /** Beyond this many entries in all, only the newest waits, so that a large table is copied once at most. */
+    private static final int MAX_WAITING_ENTRIES = 16_384;
+
     private final LogFolder folder;
+    private final BrokerClock clock;
     private final NavigableSet<Long> stored = new TreeSet<>();
     private final NavigableMap<Long, List<SnapshotEntry>> waiting = new ConcurrentSkipListMap<>();
     private long highestUnsyncedDeletion = -1;
 
-    Snapshots(LogFolder folder) {
+    Snapshots(LogFolder folder, BrokerClock clock) {
         this.folder = folder;
+        this.clock = clock;
     }
 
     /** Returns the offset of the newest, or 0. */
@@ -51,9 +56,13 @@ final class Snapshots {
     /** Keeps the table's present state in memory, for {@link #writeUpTo}. */
     void take(long offset, ProducerTable producers) {
         waiting.put(offset, producers.snapshot());
-        if (waiting.size() > MAX_WAITING) {
+        while (waiting.size() > MAX_WAITING || (waiting.size() > 1 && waitingEntries() > MAX_WAITING_ENTRIES)) {
             waiting.pollFirstEntry();
         }
+    }
+
+    private long waitingEntries() {
+        return waiting.values().stream().mapToLong(List::size).sum();
     }
 
     /** @param worthKeeping says whether the one that was the newest still has a use */
@@ -80,7 +89,7 @@ final class Snapshots {
             }
             delete(List.of(offset));
         }
-        producers.restore(List.of(), minOffset);
+        producers.clear(minOffset);
         return minOffset;
     }
 
@@ -94,7 +103,7 @@ final class Snapshots {
                 return offset;
             }
         }
-        producers.restore(List.of(), minOffset);
+        producers.clear(minOffset);
         return minOffset;
     }
 
@@ -116,7 +125,7 @@ final class Snapshots {
     private boolean read(long offset, ProducerTable producers) throws IOException {
         Path file = folder.file(FileKind.SNAPSHOT, offset);
         try {
-            producers.restore(SnapshotEntry.parse(file, folder.disk().readAll(file)), offset);
+            producers.restore(SnapshotEntry.parse(file, folder.disk().readAll(file)), offset, clock.millis());
             return true;
         } catch (DamageException | NoSuchFileException e) {
             LOG.warn("Rebuilding a producer snapshot from the log: {}", e.getMessage());

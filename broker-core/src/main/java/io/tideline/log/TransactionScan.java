@@ -16,7 +16,7 @@ import java.util.function.Consumer;
  */
 final class TransactionScan {
     private final LogState log;
-    private final ProducerTable producers = new ProducerTable();
+    private final ProducerTable producers = ProducerTable.forTransactionsOnly();
 
     /** The offset at which {@link #producers} is valid. */
     private long position = -1;

@@ -4,7 +4,6 @@ import static io.tideline.testing.TestBatches.idempotent;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tideline.log.producer.ProducerTable;
 import io.tideline.model.Failure;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
@@ -142,19 +141,6 @@ class IdempotenceTest {
 
         assertThat(test.log.appendAsLeader(idempotent(1, 0, 9, "gap"), 0).baseOffset())
                 .isEqualTo(1);
-    }
-
-    @Test
-    void aFloodOfProducersPushesOutOnlyTheQuietest() throws IOException {
-        var test = TestStore.with();
-        for (int id = 0; id <= ProducerTable.MAX_PRODUCERS; id++) {
-            test.log.appendAsLeader(idempotent(id, 0, 0, ""), 0);
-        }
-
-        assertThat(test.log.appendAsLeader(idempotent(1, 0, 0, ""), 0).duplicate())
-                .isTrue();
-        assertThat(test.log.appendAsLeader(idempotent(0, 0, 0, ""), 0).duplicate())
-                .isFalse();
     }
 
     private static void assertRefused(TestStore test, ByteBuffer batch, ErrorCode code) {

@@ -11,6 +11,7 @@ import io.tideline.log.format.Marker;
 import io.tideline.log.format.Stage;
 import io.tideline.log.inspect.Finding;
 import io.tideline.log.inspect.Verifier;
+import io.tideline.log.producer.ProducerMemory;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import io.tideline.record.BatchBuilder;
@@ -50,6 +51,8 @@ final class TestStore {
     final LogFolder folder = new LogFolder(disk, DIR.resolve(ORDERS.toString()));
     long nowMs = TestBatches.TIMESTAMP;
     final LogContext context = new LogContext(() -> Instant.ofEpochMilli(nowMs), background::add);
+    long uptimeMs;
+    long producerBudget = 64 << 20;
     LogConfig config;
     LogStore store;
     Log log;
@@ -57,6 +60,14 @@ final class TestStore {
     /** @param settings a topic's, each as {@code name=value} */
     static TestStore with(String... settings) throws IOException {
         var test = new TestStore();
+        test.config = config(settings);
+        test.start();
+        return test;
+    }
+
+    static TestStore withProducerBudget(long bytes, String... settings) throws IOException {
+        var test = new TestStore();
+        test.producerBudget = bytes;
         test.config = config(settings);
         test.start();
         return test;
@@ -158,7 +169,12 @@ final class TestStore {
 
     void start() throws IOException {
         background.clear();
-        store = LogStore.open(disk.process(), List.of(DIR), 1, context);
+        var producers = new ProducerMemory(producerBudget, ProducerMemory.DEFAULT_RETRY_WINDOW, () -> uptimeMs);
+        store = LogStore.open(
+                disk.process(),
+                List.of(DIR),
+                1,
+                new LogContext(context.clock(), context.background(), context.pageCache(), producers));
         log = store.open(ORDERS, TOPIC_ID, config);
     }
 

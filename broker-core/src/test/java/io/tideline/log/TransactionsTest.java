@@ -29,10 +29,10 @@ class TransactionsTest {
 
     @Test
     void producerInATransactionIsNeverForgotten() throws IOException {
-        var test = TestStore.with();
+        var test = TestStore.withProducerBudget(64 << 10);
         test.log.appendAsLeader(transactional(PRODUCER, 0, 0, "aborted"), 0);
 
-        for (int id = 1; id <= ProducerTable.MAX_PRODUCERS; id++) {
+        for (int id = 1; id <= 1_000; id++) {
             test.log.state.producers.apply(BatchView.of(idempotent(id, 0, 0, "other")), test.nowMs);
         }
         assertThat(test.log.knowsProducer(1)).isFalse();

@@ -5,6 +5,9 @@ import java.util.regex.Pattern;
 
 /** Kafka's rule for topic names, which also makes a name safe as part of a file or ZooKeeper path. */
 public final class TopicNames {
+    public static final String OFFSETS = "__consumer_offsets";
+    public static final String TRANSACTIONS = "__transaction_state";
+
     private static final int MAX_LENGTH = 249;
     private static final Pattern LEGAL = Pattern.compile("[a-zA-Z0-9._-]{1," + MAX_LENGTH + "}");
 
@@ -12,6 +15,11 @@ public final class TopicNames {
 
     public static boolean isValid(String name) {
         return LEGAL.matcher(name).matches() && !name.equals(".") && !name.equals("..");
+    }
+
+    /** Whether only the brokers write to it. */
+    public static boolean isInternal(String name) {
+        return name.equals(OFFSETS) || name.equals(TRANSACTIONS);
     }
 
     /** @throws Failure with {@code INVALID_TOPIC_NAME} */

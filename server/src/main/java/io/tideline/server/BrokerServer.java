@@ -9,9 +9,11 @@ import io.tideline.coordinator.cluster.store.ZooKeeperSecurity;
 import io.tideline.coordinator.cluster.store.ZooKeeperStore;
 import io.tideline.coordinator.cluster.view.Registration;
 import io.tideline.log.LogContext;
+import io.tideline.log.LogSettings;
 import io.tideline.log.LogStore;
 import io.tideline.log.PageCacheWindow;
 import io.tideline.log.disk.LocalDisk;
+import io.tideline.log.producer.ProducerMemory;
 import io.tideline.server.broker.Broker;
 import io.tideline.server.broker.BrokerConfig;
 import io.tideline.server.broker.Platform;
@@ -118,13 +120,17 @@ public final class BrokerServer implements AutoCloseable {
                 settings.get(BrokerSettings.BLOCKING_THREADS));
         logMemoryPlan(config.memory());
         var clock = new ClusterClock(InstantSource.system(), System::nanoTime);
+        var producerMemory = new ProducerMemory(
+                config.memory().bytesFor(MemoryPlan.Budget.PRODUCER_STATE),
+                settings.get(LogSettings.PRODUCER_RETRY_WINDOW),
+                clock::uptimeMs);
         LogStore logs;
         try {
             logs = LogStore.open(
                     new LocalDisk(),
                     settings.get(BrokerSettings.LOG_DIRS),
                     config.id(),
-                    new LogContext(clock, threads.logBackground(), pageCacheWindow()));
+                    new LogContext(clock, threads.logBackground(), pageCacheWindow(), producerMemory));
         } catch (IOException | RuntimeException e) {
             threads.shutDown();
             throw e;

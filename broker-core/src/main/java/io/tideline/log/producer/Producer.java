@@ -3,6 +3,7 @@ package io.tideline.log.producer;
 import io.tideline.log.format.Marker;
 import io.tideline.log.format.SnapshotEntry;
 import io.tideline.record.BatchView;
+import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
@@ -17,15 +18,22 @@ final class Producer {
 
     private static final int NONE = -1;
 
-    private final long id;
-    // A ring: of the batches seen in this epoch, the n-th is in slot n % SLOTS.
-    private final long[] lastOffsets = new long[SLOTS];
-    private final int[] lastSequences = new int[SLOTS];
-    private final int[] offsetDeltas = new int[SLOTS];
-    private long batches;
-    /** How many of the last batches are still in their slots. */
-    private int slotsInUse;
+    /** This object, its array's header, and its boxed id, entry and bucket in a map, with compressed references. */
+    private static final int FIXED_BYTES = 56 + 16 + 24 + 40 + 8;
 
+    private static final long[] NO_SLOTS = {};
+
+    private final long id;
+
+    /**
+     * Two words for each batch, oldest first: its last offset, and its last sequence above its offset delta. It grows as
+     * batches come, because the producers that are many write only once or twice.
+     */
+    private long[] slots = NO_SLOTS;
+
+    private byte batches;
+    private long lastSeenUptimeMs;
+    private boolean recent;
     private short epoch = NONE;
     private long lastSeenMs;
     private int coordinatorEpoch = NONE;
@@ -33,6 +41,33 @@ final class Producer {
 
     Producer(long id) {
         this.id = id;
+    }
+
+    long id() {
+        return id;
+    }
+
+    int sizeInBytes() {
+        return FIXED_BYTES + Long.BYTES * slots.length;
+    }
+
+    /** Its size, unless its last write already looked older than the retry window when this broker learned of it. */
+    int recentBytes() {
+        return recent ? sizeInBytes() : 0;
+    }
+
+    void markSeen(long uptimeMs, boolean looksRecent) {
+        lastSeenUptimeMs = uptimeMs;
+        recent = looksRecent;
+    }
+
+    long lastSeenUptimeMs() {
+        return lastSeenUptimeMs;
+    }
+
+    /** Whether it knows as many batches as a client can retry. */
+    boolean hasFullHistory() {
+        return batches >= REMEMBERED;
     }
 
     short epoch() {
@@ -68,30 +103,29 @@ final class Producer {
         return new ActiveProducer(
                 id,
                 epoch,
-                batches == 0 ? OptionalInt.empty() : OptionalInt.of(lastSequences[slot(batches - 1)]),
+                batches == 0 ? OptionalInt.empty() : OptionalInt.of(lastSequence(batches - 1)),
                 lastSeenMs,
                 coordinatorEpoch == NONE ? OptionalInt.empty() : OptionalInt.of(coordinatorEpoch),
                 isInTransaction() ? OptionalLong.of(transactionStart) : OptionalLong.empty());
     }
 
     int nextSequence() {
-        return batches == 0 ? 0 : BatchView.sequenceAfter(lastSequences[slot(batches - 1)], 1);
+        return batches == 0 ? 0 : BatchView.sequenceAfter(lastSequence(batches - 1), 1);
     }
 
     /** The base offset of the remembered batch with exactly these sequence numbers. */
     OptionalLong offsetOf(BatchView retry) {
-        for (long n = oldest(); n < batches; n++) {
-            int slot = slot(n);
-            if (lastSequences[slot] == retry.lastSequence() && offsetDeltas[slot] == retry.lastOffsetDelta()) {
-                return OptionalLong.of(lastOffsets[slot] - offsetDeltas[slot]);
+        for (int n = oldest(); n < batches; n++) {
+            if (lastSequence(n) == retry.lastSequence() && offsetDelta(n) == retry.lastOffsetDelta()) {
+                return OptionalLong.of(lastOffset(n) - offsetDelta(n));
             }
         }
         return OptionalLong.empty();
     }
 
     boolean remembers(long lastOffset) {
-        for (long n = oldest(); n < batches; n++) {
-            if (lastOffsets[slot(n)] == lastOffset) {
+        for (int n = oldest(); n < batches; n++) {
+            if (lastOffset(n) == lastOffset) {
                 return true;
             }
         }
@@ -118,12 +152,11 @@ final class Producer {
 
     /** Forgets its batches from this offset on. Gives up, with false, rather than remember too few. */
     boolean rewindTo(long offset) {
-        while (batches > 0 && lastOffsets[slot(batches - 1)] >= offset) {
-            if (slotsInUse <= REMEMBERED) {
+        while (batches > 0 && lastOffset(batches - 1) >= offset) {
+            if (batches <= REMEMBERED) {
                 return false;
             }
             batches--;
-            slotsInUse--;
         }
         return true;
     }
@@ -142,8 +175,8 @@ final class Producer {
         if (batches == 0) {
             entries.add(entry(NONE, NONE, 0));
         }
-        for (long n = oldest(); n < batches; n++) {
-            entries.add(entry(lastSequences[slot(n)], lastOffsets[slot(n)], offsetDeltas[slot(n)]));
+        for (int n = oldest(); n < batches; n++) {
+            entries.add(entry(lastSequence(n), lastOffset(n), offsetDelta(n)));
         }
     }
 
@@ -156,24 +189,35 @@ final class Producer {
         if (newEpoch != epoch) {
             epoch = newEpoch;
             batches = 0;
-            slotsInUse = 0;
         }
         lastSeenMs = nowMs;
     }
 
     private void remember(int lastSequence, long lastOffset, int offsetDelta) {
-        int slot = slot(batches++);
-        slotsInUse = Math.min(SLOTS, slotsInUse + 1);
-        lastSequences[slot] = lastSequence;
-        lastOffsets[slot] = lastOffset;
-        offsetDeltas[slot] = offsetDelta;
+        if (batches == SLOTS) {
+            batches--;
+            System.arraycopy(slots, 2, slots, 0, 2 * batches);
+        } else if (2 * batches == slots.length) {
+            slots = Arrays.copyOf(slots, 2 * Math.min(SLOTS, Math.max(1, 2 * batches)));
+        }
+        slots[2 * batches] = lastOffset;
+        slots[2 * batches + 1] = ((long) lastSequence << Integer.SIZE) | Integer.toUnsignedLong(offsetDelta);
+        batches++;
     }
 
-    private long oldest() {
+    private int oldest() {
         return Math.max(0, batches - REMEMBERED);
     }
 
-    private static int slot(long n) {
-        return (int) (n % SLOTS);
+    private long lastOffset(int n) {
+        return slots[2 * n];
+    }
+
+    private int lastSequence(int n) {
+        return (int) (slots[2 * n + 1] >> Integer.SIZE);
+    }
+
+    private int offsetDelta(int n) {
+        return (int) slots[2 * n + 1];
     }
 }

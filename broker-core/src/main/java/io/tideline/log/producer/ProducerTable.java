@@ -5,40 +5,77 @@ import io.tideline.log.format.SnapshotEntry;
 import io.tideline.model.Failure;
 import io.tideline.record.BatchView;
 import io.tideline.v1.ErrorCode;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.Iterator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
-/** The producers of one partition. Thread-safe. */
+/** The producers of one partition, within the broker's {@link ProducerMemory}. Thread-safe. */
 public final class ProducerTable {
-    /** Beyond this many, the one that has been quiet longest is forgotten early. */
-    public static final int MAX_PRODUCERS = 50_000;
-
-    /** Far fewer, so that there is always a producer that may be forgotten. */
     public static final int MAX_OPEN_TRANSACTIONS = 10_000;
 
+    /** The most that are removed while an append waits for the monitor. */
+    private static final int MAX_SLICE = 1_024;
+
+    private static final long SCAN_BYTES = 1 << 20;
+
+    private final ProducerMemory memory;
+    private final boolean mayRefuse;
+    private final RememberedProducers producers;
+    private final DroppedProducers dropped = new DroppedProducers();
     private final UnstableOffsets unstable = new UnstableOffsets();
 
-    /** In order of last use. */
-    private final Map<Long, Producer> producers = new LinkedHashMap<>(4, 0.75f, true);
+    /** The producer of the last marker. It is never forgotten early, so that {@link #hasSeenMarkers} stays true. */
+    private @Nullable Producer lastToEnd;
+
+    /** The producer of the last batch that a client brought, which is recent whatever its timestamps say. */
+    private long lastChecked = -1;
+
+    private long latestStampMs = Long.MIN_VALUE;
 
     /** Every batch from here on has been applied, and did nothing but add to what its producer remembers. */
     private long rewindLimit;
+
+    private ProducerTable(ProducerMemory memory, boolean mayRefuse) {
+        this.memory = memory;
+        this.mayRefuse = mayRefuse;
+        this.producers = new RememberedProducers(memory);
+    }
+
+    /**
+     * Makes a table that counts against the budget until it is {@link #close closed}.
+     *
+     * @param mayRefuse false for a topic that only the brokers write to
+     */
+    public static ProducerTable open(ProducerMemory memory, boolean mayRefuse) {
+        var table = new ProducerTable(memory, mayRefuse);
+        memory.add(table);
+        return table;
+    }
+
+    /** Makes a table that follows transactions through a log, and keeps few other producers. It needs no closing. */
+    public static ProducerTable forTransactionsOnly() {
+        return open(new ProducerMemory(SCAN_BYTES, Duration.ZERO, () -> 0), false);
+    }
+
+    public synchronized void close() {
+        memory.remove(this);
+        producers.close();
+    }
 
     /**
      * Decides whether a leader may append a client's batch.
      *
      * @param logIsNew the partition has never held a record, so no producer can have been forgotten
      * @return the base offset that the batch got before, if it is a retry
-     * @throws Failure with {@code OUT_OF_ORDER_SEQUENCE}, {@code STALE_PRODUCER_EPOCH}, {@code INVALID_TRANSACTION_STATE}, or {@code UNAVAILABLE} if too many transactions are open
+     * @throws Failure with {@code OUT_OF_ORDER_SEQUENCE}, {@code STALE_PRODUCER_EPOCH}, {@code INVALID_TRANSACTION_STATE}, or {@code UNAVAILABLE} if too many transactions are open or there is no room for the producer
      */
     public synchronized OptionalLong check(BatchView batch, boolean logIsNew) {
         Producer known = producers.get(batch.producerId());
+        lastChecked = batch.producerId();
         if (batch.isTransactional() && (known == null || !known.isInTransaction())) {
             checkRoomForTransaction();
         }
@@ -46,6 +83,7 @@ public final class ProducerTable {
             if (logIsNew) {
                 expectSequence(batch, 0);
             }
+            checkRoomForProducer(batch);
             return OptionalLong.empty();
         }
         checkEpoch(known, batch.producerId(), batch.producerEpoch());
@@ -61,7 +99,12 @@ public final class ProducerTable {
             return OptionalLong.empty();
         }
         OptionalLong earlier = known.offsetOf(batch);
-        if (earlier.isEmpty()) {
+        if (earlier.isPresent()) {
+            // A producer that has retried once may do so again.
+            producers.update(known.id(), producer -> producer.markSeen(memory.uptimeMs(), true));
+        } else if (batch.baseSequence() < known.nextSequence() && !known.hasFullHistory() && mayBeDropped(batch)) {
+            throw memory.refuse();
+        } else {
             expectSequence(batch, known.nextSequence());
         }
         return earlier;
@@ -102,11 +145,25 @@ public final class ProducerTable {
      * @param nowMs not the batch's timestamp, or a producer of old events would be forgotten between two retries
      * @return the transaction that the batch ends, if any
      */
-    public synchronized Optional<EndedTransaction> apply(BatchView batch, long nowMs) {
-        Producer producer = producer(batch.producerId());
-        boolean wasOpen = producer.isInTransaction();
-        long firstOffset = producer.transactionStart();
-        producer.apply(batch, nowMs);
+    public Optional<EndedTransaction> apply(BatchView batch, long nowMs) {
+        Optional<EndedTransaction> ended = takeNote(batch, nowMs);
+        memory.enforceLimit();
+        return ended;
+    }
+
+    private synchronized Optional<EndedTransaction> takeNote(BatchView batch, long nowMs) {
+        Producer known = producers.get(batch.producerId());
+        boolean wasOpen = known != null && known.isInTransaction();
+        long firstOffset = known == null ? -1 : known.transactionStart();
+        boolean looksRecent = batch.producerId() == lastChecked || isRecent(batch.maxTimestamp(), nowMs);
+        Producer producer = producers.update(batch.producerId(), changed -> {
+            changed.apply(batch, nowMs);
+            changed.markSeen(memory.uptimeMs(), looksRecent);
+        });
+        latestStampMs = Math.max(latestStampMs, nowMs);
+        if (batch.isControl()) {
+            lastToEnd = producer;
+        }
         if (batch.isControl() || batch.baseSequence() < 0 || wasOpen != producer.isInTransaction()) {
             rewindLimit = batch.endOffset();
         }
@@ -140,7 +197,7 @@ public final class ProducerTable {
     }
 
     public synchronized boolean knows(long producerId) {
-        return producers.containsKey(producerId);
+        return producers.get(producerId) != null;
     }
 
     public synchronized boolean isInTransaction(long producerId, short epoch) {
@@ -150,7 +207,7 @@ public final class ProducerTable {
 
     /** Whether it remembers any producer that has ended a transaction here. */
     public synchronized boolean hasSeenMarkers() {
-        return producers.values().stream().anyMatch(producer -> producer.coordinatorEpoch() >= 0);
+        return producers.stream().anyMatch(producer -> producer.coordinatorEpoch() >= 0);
     }
 
     public synchronized Optional<ActiveProducer> describe(long producerId) {
@@ -158,7 +215,7 @@ public final class ProducerTable {
     }
 
     public synchronized List<ActiveProducer> describeAll() {
-        return producers.values().stream()
+        return producers.stream()
                 .map(Producer::describe)
                 .sorted(Comparator.comparingLong(ActiveProducer::producerId))
                 .toList();
@@ -168,29 +225,39 @@ public final class ProducerTable {
     public synchronized boolean dependsOn(BatchView batch) {
         Producer known = producers.get(batch.producerId());
         if (known == null) {
-            return false;
+            return mayBeDropped(batch);
         }
         return batch.isControl()
                 ? known.hasNoBatches() && known.epoch() == batch.producerEpoch()
                 : known.remembers(batch.endOffset() - 1);
     }
 
-    public synchronized void forgetQuietSince(long timeMs) {
-        producers.values().removeIf(producer -> producer.lastSeenMs() < timeMs && !producer.isInTransaction());
+    /** Visits only those that it forgets, and lets appends in between slices. */
+    public void forgetQuietSince(long timeMs) {
+        int forgotten;
+        do {
+            synchronized (this) {
+                forgotten = producers.removeQuietest(MAX_SLICE, null, quiet -> quiet.lastSeenMs() < timeMs, gone -> {});
+            }
+        } while (forgotten == MAX_SLICE);
     }
 
     /** A producer that was last seen in the future would never count as quiet. */
     public synchronized void restampIfAhead(long nowMs, long toleranceMs) {
-        for (Producer producer : producers.values()) {
-            if (producer.lastSeenMs() > nowMs + toleranceMs) {
-                producer.restamp(nowMs);
-            }
+        if (latestStampMs > nowMs + toleranceMs) {
+            producers.stream()
+                    .filter(producer -> producer.lastSeenMs() > nowMs + toleranceMs)
+                    .forEach(producer -> producer.restamp(nowMs));
+            latestStampMs =
+                    producers.stream().mapToLong(Producer::lastSeenMs).max().orElse(nowMs);
         }
     }
 
     public synchronized List<SnapshotEntry> snapshot() {
         List<SnapshotEntry> entries = new ArrayList<>();
-        producers.values().forEach(producer -> producer.addTo(entries));
+        // These come first, because a reader keeps the last entry of each producer.
+        dropped.addTo(entries, memory.uptimeMs());
+        producers.stream().forEach(producer -> producer.addTo(entries));
         return entries;
     }
 
@@ -200,36 +267,94 @@ public final class ProducerTable {
      * @return false if too much has happened since. The table must then be {@link #restore restored}
      */
     public synchronized boolean rewindTo(long offset) {
-        return offset >= rewindLimit && producers.values().stream().allMatch(producer -> producer.rewindTo(offset));
+        return offset >= rewindLimit && producers.stream().allMatch(producer -> producer.rewindTo(offset));
     }
 
     /** @param offset where the snapshot is valid */
-    public synchronized void restore(List<SnapshotEntry> snapshot, long offset) {
-        rewindLimit = offset;
-        producers.clear();
-        unstable.clear();
-        snapshot.forEach(entry -> producer(entry.producerId()).restore(entry));
-        producers.values().stream()
-                .filter(Producer::isInTransaction)
-                .forEach(producer -> unstable.begin(producer.transactionStart()));
-    }
-
-    private Producer producer(long id) {
-        Producer producer = producers.computeIfAbsent(id, Producer::new);
-        if (producers.size() > MAX_PRODUCERS) {
-            forgetQuietestBut(producer);
+    public void restore(List<SnapshotEntry> snapshot, long offset, long nowMs) {
+        synchronized (this) {
+            clear(offset);
+            // Kafka's snapshots are in no order. The sort is stable, so each producer's batches keep theirs.
+            snapshot.stream()
+                    .sorted(Comparator.comparingLong(SnapshotEntry::timestampMs))
+                    .forEachOrdered(entry -> restore(entry, nowMs));
+            producers.stream()
+                    .filter(Producer::isInTransaction)
+                    .forEach(producer -> unstable.begin(producer.transactionStart()));
         }
-        return producer;
+        memory.enforceLimit();
     }
 
-    /** One in a transaction stays, or its marker would end nothing and its aborted records would be read. */
-    private void forgetQuietestBut(Producer newest) {
-        for (Iterator<Producer> quietest = producers.values().iterator(); quietest.hasNext(); ) {
-            Producer candidate = quietest.next();
-            if (!candidate.isInTransaction() && !candidate.equals(newest)) {
-                quietest.remove();
-                return;
-            }
+    /** @param offset where the log goes on */
+    public synchronized void clear(long offset) {
+        rewindLimit = offset;
+        lastToEnd = null;
+        producers.clear();
+        dropped.clear();
+        unstable.clear();
+    }
+
+    long sizeInBytes() {
+        return producers.sizeInBytes();
+    }
+
+    /** Forgets a slice of the producers that have been quiet for the retry window. Returns whether there were any. */
+    synchronized boolean forgetSomeQuiet() {
+        long quietSinceMs = memory.uptimeMs() - memory.retryWindowMs();
+        return producers.removeQuietest(
+                        slice(), lastToEnd, quiet -> quiet.lastSeenUptimeMs() < quietSinceMs, gone -> {})
+                > 0;
+    }
+
+    /** Drops a slice of the quietest producers, even if they may still retry. Returns whether there were any. */
+    synchronized boolean dropSome() {
+        return producers.removeQuietest(slice(), lastToEnd, any -> true, this::noteDropped) > 0;
+    }
+
+    private void noteDropped(Producer producer) {
+        dropped.add(producer.id(), producer.lastSeenUptimeMs() + memory.retryWindowMs(), memory.uptimeMs());
+        memory.noteDrop();
+    }
+
+    private int slice() {
+        return Math.min(MAX_SLICE, 1 + producers.count() / 32);
+    }
+
+    private void restore(SnapshotEntry entry, long nowMs) {
+        long uptimeMs = memory.uptimeMs();
+        if (DroppedProducers.isEndOfRange(entry)) {
+            dropped.add(entry.producerId(), uptimeMs + memory.retryWindowMs(), uptimeMs);
+            return;
+        }
+        Producer producer = producers.update(entry.producerId(), changed -> {
+            changed.restore(entry);
+            changed.markSeen(uptimeMs, isRecent(entry.timestampMs(), nowMs));
+        });
+        latestStampMs = Math.max(latestStampMs, entry.timestampMs());
+        if (producer.coordinatorEpoch() >= 0) {
+            lastToEnd = producer;
+        }
+    }
+
+    /** A timestamp may be wrong, so this decides only how soon others are refused, and never who is forgotten. */
+    private boolean isRecent(long timestampMs, long nowMs) {
+        return timestampMs >= nowMs - memory.retryWindowMs();
+    }
+
+    private boolean mayBeDropped(BatchView batch) {
+        return mayRefuse && dropped.mayInclude(batch.producerId(), memory.uptimeMs());
+    }
+
+    private void checkRoomForProducer(BatchView batch) {
+        if (!mayRefuse) {
+            return;
+        }
+        if (memory.refusedBatches().hasOneBefore(this, batch)) {
+            throw memory.refuse();
+        }
+        if (mayBeDropped(batch) || !memory.hasRoomForNewProducer(sizeInBytes())) {
+            memory.refusedBatches().add(this, batch, memory.uptimeMs());
+            throw memory.refuse();
         }
     }
 

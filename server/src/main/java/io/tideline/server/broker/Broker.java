@@ -136,6 +136,7 @@ public final class Broker {
                 config.id(), platform.network(), threads.loops().get(0));
         this.failoverGate = new FailoverGate(threads.loops().get(0));
         this.producerIds = new ProducerIds();
+        ProducerStateMeters.register(platform.logs().producerMemory(), config.memory(), meters);
         this.transactions = new TransactionExchange(config, platform, this::partitions, producerIds, meters);
         this.groups = new Groups(this::partitions, platform.clock(), config.settings());
         this.replicas = new Replicas(

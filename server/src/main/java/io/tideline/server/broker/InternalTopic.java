@@ -3,6 +3,7 @@ package io.tideline.server.broker;
 import io.tideline.coordinator.cluster.controller.CreateTopic;
 import io.tideline.model.Failure;
 import io.tideline.model.TopicId;
+import io.tideline.model.TopicNames;
 import io.tideline.settings.Setting;
 import io.tideline.settings.Settings;
 import io.tideline.v1.ErrorCode;
@@ -15,8 +16,8 @@ import java.util.stream.Stream;
 /** A topic in which a coordinator keeps its state. Clients may read it, and do nothing that could lose that state. */
 @SuppressWarnings("ImmutableEnumChecker") // A Setting is immutable.
 public enum InternalTopic {
-    OFFSETS("__consumer_offsets", "offsets.topic"),
-    TRANSACTIONS("__transaction_state", "transaction.state.log");
+    OFFSETS(TopicNames.OFFSETS, "offsets.topic"),
+    TRANSACTIONS(TopicNames.TRANSACTIONS, "transaction.state.log");
 
     private static final List<InternalTopic> ALL = List.of(values());
     public static final List<Setting<?>> SETTINGS = ALL.stream()

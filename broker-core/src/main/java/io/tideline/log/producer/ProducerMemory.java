@@ -1,0 +1,185 @@
+package io.tideline.log.producer;
+
+import io.tideline.model.Failure;
+import io.tideline.v1.ErrorCode;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.LongSupplier;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The heap budget that all the {@link ProducerTable}s of a broker share. Thread-safe.
+ *
+ * <p>It is kept in three steps, none of which lets a retry within the retry window be stored twice:
+ *
+ * <ol>
+ *   <li>Just below half, producers that have been quiet for the retry window are forgotten.
+ *   <li>At half, leaders refuse producers that they do not know.
+ *   <li>The other half is for what cannot be refused: replication, recovery, and further batches of known producers. If
+ *       that fills too, the quietest are dropped, and their partitions refuse them for the rest of the window.
+ * </ol>
+ *
+ * <p>A table within its even share of a quarter of the budget is spared, so a flood does not reach other partitions.
+ */
+public final class ProducerMemory {
+    /** Twice librdkafka's default delivery timeout, and five times that of the Java clients. */
+    public static final Duration DEFAULT_RETRY_WINDOW = Duration.ofMinutes(10);
+
+    private static final Logger LOG = LoggerFactory.getLogger(ProducerMemory.class);
+    private static final long WARNING_INTERVAL_MS = 60_000;
+
+    private final long limitBytes;
+    private final long retryWindowMs;
+    private final LongSupplier uptimeMs;
+    private final String refusal;
+    private final RefusedBatches refusedBatches;
+    private final Set<ProducerTable> tables = new LinkedHashSet<>();
+    private final AtomicInteger tableCount = new AtomicInteger();
+    private final AtomicLong usedBytes = new AtomicLong();
+    private final AtomicLong recentBytes = new AtomicLong();
+    private final LongAdder refusals = new LongAdder();
+    private final LongAdder drops = new LongAdder();
+    private final Lock dropping = new ReentrantLock();
+
+    // Only the sweep uses these.
+    private long reported;
+    private long nextWarningMs;
+
+    /** @param uptimeMs measures the retry window, so that no step of a wall clock can shorten it */
+    public ProducerMemory(long limitBytes, Duration retryWindow, LongSupplier uptimeMs) {
+        this.limitBytes = limitBytes;
+        this.retryWindowMs = retryWindow.toMillis();
+        this.uptimeMs = uptimeMs;
+        this.refusedBatches = new RefusedBatches(limitBytes / 16);
+        this.refusal = """
+                The broker's producer_state memory budget of %d KiB has no room for another producer. Nothing was stored. \
+                Retry: room is made as others stay quiet for producer.retry.window.ms (%d). Reuse producers, or give the \
+                broker more heap.""".formatted(limitBytes >> 10, retryWindowMs);
+    }
+
+    public long usedBytes() {
+        return usedBytes.get();
+    }
+
+    /** How many batches have been refused for want of room. */
+    public long refusals() {
+        return refusals.sum();
+    }
+
+    /** How many producers have been dropped within their retry window. */
+    public long drops() {
+        return drops.sum();
+    }
+
+    /** Makes room ahead of need. Call it every few seconds, from one thread at a time. */
+    public void sweep() {
+        shrinkTo(limitBytes / 16 * 7, ProducerTable::forgetSomeQuiet);
+        refusedBatches.expire(uptimeMs());
+        long events = refusals() + drops();
+        if (events > reported && uptimeMs() >= nextWarningMs) {
+            reported = events;
+            nextWarningMs = uptimeMs() + WARNING_INTERVAL_MS;
+            LOG.warn(
+                    "The producer_state memory budget of {} KiB is short. Since the start, {} batches of new producers were"
+                            + " refused and {} producers were dropped. Reuse producers, or give the broker more heap",
+                    limitBytes >> 10,
+                    refusals(),
+                    drops());
+        }
+    }
+
+    long uptimeMs() {
+        return uptimeMs.getAsLong();
+    }
+
+    long retryWindowMs() {
+        return retryWindowMs;
+    }
+
+    RefusedBatches refusedBatches() {
+        return refusedBatches;
+    }
+
+    synchronized void add(ProducerTable table) {
+        tables.add(table);
+        tableCount.set(tables.size());
+    }
+
+    synchronized void remove(ProducerTable table) {
+        tables.remove(table);
+        tableCount.set(tables.size());
+    }
+
+    void charge(long bytes, long ofWhichRecent) {
+        usedBytes.addAndGet(bytes);
+        recentBytes.addAndGet(ofWhichRecent);
+    }
+
+    /** Only recent producers count, or a broker that has just read or copied an old log would refuse everyone. */
+    boolean hasRoomForNewProducer(long tableBytes) {
+        return recentBytes.get() < (tableBytes < shareBytes() ? limitBytes / 4 * 3 : limitBytes / 2);
+    }
+
+    void noteDrop() {
+        drops.increment();
+    }
+
+    Failure refuse() {
+        refusals.increment();
+        return new Failure(ErrorCode.UNAVAILABLE, refusal);
+    }
+
+    /** The caller must hold no table's monitor. */
+    void enforceLimit() {
+        if (usedBytes.get() > limitBytes && dropping.tryLock()) {
+            try {
+                shrinkTo(limitBytes, ProducerTable::forgetSomeQuiet);
+                shrinkTo(limitBytes, ProducerTable::dropSome);
+            } finally {
+                dropping.unlock();
+            }
+        }
+    }
+
+    /** Each round takes a slice from each of the largest tables, so that none is locked for long. */
+    private void shrinkTo(long targetBytes, Predicate<ProducerTable> removeSome) {
+        if (usedBytes.get() <= targetBytes) {
+            return;
+        }
+        List<ProducerTable> candidates = tables();
+        while (usedBytes.get() > targetBytes && !candidates.isEmpty()) {
+            long share = shareBytes();
+            long large = candidates.stream()
+                            .mapToLong(ProducerTable::sizeInBytes)
+                            .max()
+                            .orElseThrow()
+                    / 2;
+            List<ProducerTable> next = new ArrayList<>();
+            for (ProducerTable table : candidates) {
+                long bytes = table.sizeInBytes();
+                if (bytes > share && (bytes < large || removeSome.test(table))) {
+                    next.add(table);
+                }
+            }
+            candidates = next;
+        }
+    }
+
+    private long shareBytes() {
+        return limitBytes / 4 / Math.max(1, tableCount.get());
+    }
+
+    private synchronized List<ProducerTable> tables() {
+        return List.copyOf(tables);
+    }
+}

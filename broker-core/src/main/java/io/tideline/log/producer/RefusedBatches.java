@@ -1,0 +1,54 @@
+package io.tideline.log.producer;
+
+import io.tideline.record.BatchView;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/**
+ * The first batches of new producers that were just refused. A partition takes any sequence from a producer that it does
+ * not know. If it took a batch that was already on its way behind a refused one, the refused one could never follow.
+ * Thread-safe.
+ */
+final class RefusedBatches {
+    /** Far longer than a batch that was sent before the refusal was heard takes to arrive. */
+    private static final long KEPT_MS = 30_000;
+
+    private static final int BYTES_EACH = 112;
+
+    private record Sender(ProducerTable table, long producerId, short epoch) {
+        Sender(ProducerTable table, BatchView batch) {
+            this(table, batch.producerId(), batch.producerEpoch());
+        }
+    }
+
+    private record Refused(int sequence, long uptimeMs) {}
+
+    private final long capacity;
+
+    /** Oldest first. */
+    private final Map<Sender, Refused> refused = new LinkedHashMap<>();
+
+    RefusedBatches(long maxBytes) {
+        this.capacity = Math.max(1, maxBytes / BYTES_EACH);
+    }
+
+    synchronized boolean hasOneBefore(ProducerTable table, BatchView batch) {
+        Refused first = refused.get(new Sender(table, batch));
+        return first != null && first.sequence() < batch.baseSequence();
+    }
+
+    synchronized void add(ProducerTable table, BatchView batch, long uptimeMs) {
+        var sender = new Sender(table, batch);
+        refused.remove(sender);
+        refused.put(sender, new Refused(batch.baseSequence(), uptimeMs));
+        expire(uptimeMs);
+    }
+
+    synchronized void expire(long uptimeMs) {
+        Iterator<Refused> oldest = refused.values().iterator();
+        while (oldest.hasNext() && (oldest.next().uptimeMs() < uptimeMs - KEPT_MS || refused.size() > capacity)) {
+            oldest.remove();
+        }
+    }
+}

@@ -1,0 +1,128 @@
+package io.tideline.log.producer;
+
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One partition's producers in the order of their last writes, each charged to the broker's {@link ProducerMemory}. Its
+ * {@link ProducerTable} guards it.
+ */
+final class RememberedProducers {
+    private static final int SMALL_MAP = 64;
+
+    private final ProducerMemory memory;
+
+    /** These are never removed, or a marker would end nothing and aborted records would be read. */
+    private Map<Long, Producer> inTransaction = new HashMap<>();
+
+    /** Quietest first. */
+    private Map<Long, Producer> others = new LinkedHashMap<>();
+
+    private int peakCount;
+    private volatile long bytes;
+    private long recentBytes;
+    private boolean closed;
+
+    RememberedProducers(ProducerMemory memory) {
+        this.memory = memory;
+    }
+
+    @Nullable
+    Producer get(long id) {
+        Producer producer = others.get(id);
+        return producer != null ? producer : inTransaction.get(id);
+    }
+
+    Stream<Producer> stream() {
+        return Stream.concat(others.values().stream(), inTransaction.values().stream());
+    }
+
+    int count() {
+        return others.size() + inTransaction.size();
+    }
+
+    /** Any thread may call it. */
+    long sizeInBytes() {
+        return bytes;
+    }
+
+    /** Changes a producer, which is made if it is new, and puts it last in line to be removed. */
+    Producer update(long id, Consumer<Producer> change) {
+        Producer known = others.remove(id);
+        if (known == null) {
+            known = inTransaction.remove(id);
+        }
+        long before = known == null ? 0 : known.sizeInBytes();
+        long recentBefore = known == null ? 0 : known.recentBytes();
+        Producer producer = known == null ? new Producer(id) : known;
+        change.accept(producer);
+        (producer.isInTransaction() ? inTransaction : others).put(id, producer);
+        peakCount = Math.max(peakCount, count());
+        charge(producer.sizeInBytes() - before, producer.recentBytes() - recentBefore);
+        return producer;
+    }
+
+    /**
+     * Removes the quietest, up to the first that is not due.
+     *
+     * @return how many were removed
+     */
+    int removeQuietest(int max, @Nullable Producer spared, Predicate<Producer> isDue, Consumer<Producer> onRemoval) {
+        int removed = 0;
+        for (Iterator<Producer> quietest = others.values().iterator(); removed < max && quietest.hasNext(); ) {
+            Producer producer = quietest.next();
+            if (!isDue.test(producer)) {
+                break;
+            }
+            if (!producer.equals(spared)) {
+                quietest.remove();
+                charge(-producer.sizeInBytes(), -producer.recentBytes());
+                onRemoval.accept(producer);
+                removed++;
+            }
+        }
+        shrinkMaps();
+        return removed;
+    }
+
+    void clear() {
+        others.clear();
+        inTransaction.clear();
+        charge(-bytes, -recentBytes);
+        shrinkMaps();
+    }
+
+    /** Gives its bytes back to the broker. A closed log is about to be let go of, and can still be asked until then. */
+    void close() {
+        if (!closed) {
+            closed = true;
+            memory.charge(-bytes, -recentBytes);
+        }
+    }
+
+    /** A map keeps the buckets of its largest size, which nothing is charged for. */
+    private void shrinkMaps() {
+        if (peakCount > SMALL_MAP && count() < peakCount / 4) {
+            others = new LinkedHashMap<>(others);
+            inTransaction = new HashMap<>(inTransaction);
+            peakCount = count();
+        }
+    }
+
+    private void charge(long change, long recentChange) {
+        if (change != 0 || recentChange != 0) {
+            long total = bytes + change;
+            bytes = total;
+            recentBytes += recentChange;
+            if (!closed) {
+                memory.charge(change, recentChange);
+            }
+        }
+    }
+}

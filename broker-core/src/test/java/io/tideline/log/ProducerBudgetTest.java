@@ -1,0 +1,177 @@
+package io.tideline.log;
+
+import static io.tideline.testing.TestBatches.idempotent;
+import static io.tideline.testing.TestBatches.transactional;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tideline.log.producer.ProducerMemory;
+import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
+import io.tideline.model.TopicNames;
+import io.tideline.v1.ErrorCode;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** More producers come than a broker has memory for. */
+class ProducerBudgetTest {
+    private static final long BUDGET = 64 << 10;
+    private static final long WINDOW_MS = ProducerMemory.DEFAULT_RETRY_WINDOW.toMillis();
+    private static final int MANY = 2_000;
+    private static final long NEWCOMER = 1_000_000;
+
+    @Test
+    void newProducersAreRefusedAndThoseThatCameBeforeGoOn() throws IOException {
+        var test = TestStore.withProducerBudget(BUDGET);
+        int admitted = fill(test.log);
+        test.store.checkpoint();
+
+        assertNoRoom(test.log, idempotent(NEWCOMER, 0, 0, "new"));
+        assertNoRoom(test.log, transactional(NEWCOMER + 1, 0, 0, "new"));
+        assertThat(admitted).isGreaterThan(100);
+        for (int id = 0; id < admitted; id++) {
+            assertThat(isDuplicate(test.log, id, 0)).isTrue();
+            assertThat(isDuplicate(test.log, id, 1)).isFalse();
+        }
+        assertThat(test.log.endOffset()).isEqualTo(2L * admitted);
+        assertThat(memory(test).usedBytes()).isLessThan(BUDGET);
+        assertThat(memory(test).refusals()).isEqualTo(3);
+    }
+
+    @Test
+    void onlyTimeThatHasReallyPassedMakesRoom() throws IOException {
+        var test = TestStore.withProducerBudget(BUDGET);
+        fill(test.log);
+        test.nowMs += Duration.ofHours(5).toMillis();
+        test.uptimeMs += WINDOW_MS;
+        test.store.checkpoint();
+        assertNoRoom(test.log, idempotent(NEWCOMER, 0, 0, "new"));
+        assertThat(isDuplicate(test.log, 0, 0)).isTrue();
+
+        test.uptimeMs++;
+        test.store.checkpoint();
+
+        assertThat(isDuplicate(test.log, NEWCOMER, 0)).isFalse();
+        assertThat(test.log.knowsProducer(0))
+                .as("the one that has just retried")
+                .isTrue();
+        assertThat(test.log.knowsProducer(1)).isFalse();
+        assertThat(test.log.knowsProducer(100)).as("one that need not go").isTrue();
+    }
+
+    @Test
+    void aBatchCannotOvertakeTheRefusedOneBeforeIt() throws IOException {
+        var test = TestStore.withProducerBudget(BUDGET);
+        fill(test.log);
+        test.uptimeMs += WINDOW_MS + 1;
+        assertNoRoom(test.log, idempotent(NEWCOMER, 0, 0, ""));
+        test.store.checkpoint();
+
+        assertNoRoom(test.log, idempotent(NEWCOMER, 0, 1, ""));
+        assertThat(isDuplicate(test.log, NEWCOMER, 0)).isFalse();
+        assertThat(isDuplicate(test.log, NEWCOMER, 1)).isFalse();
+    }
+
+    @Test
+    void otherPartitionsStillTakeNewProducersAndInternalOnesRefuseNone() throws IOException {
+        var test = TestStore.withProducerBudget(BUDGET);
+        Log neighbour = open(test, "neighbour");
+        Log offsets = open(test, TopicNames.OFFSETS);
+        fill(test.log);
+
+        for (int id = 0; id < 20; id++) {
+            assertThat(isDuplicate(neighbour, id, 0)).isFalse();
+        }
+        assertThat(fill(offsets)).isEqualTo(MANY);
+        assertThat(memory(test).usedBytes()).isLessThanOrEqualTo(BUDGET);
+        assertThat(isDuplicate(neighbour, 0, 0)).isTrue();
+    }
+
+    @Test
+    void aDeletedLogGivesItsMemoryBack() throws IOException {
+        var test = TestStore.withProducerBudget(BUDGET);
+        fill(test.log);
+
+        test.store.delete(TestStore.ORDERS);
+
+        assertThat(memory(test).usedBytes()).isZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"copied", "restarted", "killed", "truncated"})
+    void aReplicaWithLessMemoryThanItsLeaderStoresNoRetryTwice(String history) throws IOException {
+        var leader = TestStore.with();
+        fill(leader.log);
+        var replica = TestStore.withProducerBudget(BUDGET, "segment.bytes=50000");
+        replica.copyFrom(leader.log);
+        switch (history) {
+            case "restarted" -> replica.restart();
+            case "killed" -> replica.killAndRestart();
+            case "truncated" -> replica.log.truncateTo(MANY - 1);
+            default -> assertThat(memory(replica).drops()).isPositive();
+        }
+        long end = replica.log.endOffset();
+
+        assertThat(memory(replica).usedBytes()).isBetween(BUDGET / 2, BUDGET);
+        for (long id = 0; id < end; id++) {
+            if (replica.log.knowsProducer(id)) {
+                assertThat(isDuplicate(replica.log, id, 0)).isTrue();
+            } else {
+                assertNoRoom(replica.log, idempotent(id, 0, 0, ""));
+            }
+        }
+        assertThat(replica.log.endOffset()).isEqualTo(end);
+    }
+
+    @Test
+    void anOldLogKeepsOutOnlyTheProducersThatWereDroppedAndOnlyForTheWindow() throws IOException {
+        var leader = TestStore.with();
+        fill(leader.log);
+        var replica = TestStore.withProducerBudget(BUDGET);
+        replica.copyFrom(leader.log);
+        replica.nowMs += 2 * WINDOW_MS;
+        replica.restart();
+
+        assertThat(isDuplicate(replica.log, NEWCOMER, 0)).isFalse();
+        assertNoRoom(replica.log, idempotent(0, 0, 0, ""));
+        assertNoRoom(replica.log, idempotent(1_000, 0, 0, ""));
+        replica.uptimeMs += WINDOW_MS;
+        replica.store.checkpoint();
+        assertThat(isDuplicate(replica.log, 0, 1)).isFalse();
+    }
+
+    /** Returns how many producers it took, of {@link #MANY}. */
+    private static int fill(Log log) throws IOException {
+        for (int id = 0; id < MANY; id++) {
+            try {
+                log.appendAsLeader(idempotent(id, 0, 0, ""), 0);
+            } catch (Failure refused) {
+                assertThat(refused.code()).isEqualTo(ErrorCode.UNAVAILABLE);
+                return id;
+            }
+        }
+        return MANY;
+    }
+
+    private static Log open(TestStore test, String topic) throws IOException {
+        return test.store.open(new PartitionName(topic, 0), TestStore.TOPIC_ID, test.config);
+    }
+
+    private static ProducerMemory memory(TestStore test) {
+        return test.store.producerMemory();
+    }
+
+    private static boolean isDuplicate(Log log, long producerId, int sequence) throws IOException {
+        return log.appendAsLeader(idempotent(producerId, 0, sequence, ""), 0).duplicate();
+    }
+
+    private static void assertNoRoom(Log log, ByteBuffer batch) {
+        assertThatThrownBy(() -> log.appendAsLeader(batch, 0))
+                .hasMessageContaining("producer_state memory budget of 64 KiB")
+                .isInstanceOfSatisfying(Failure.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.UNAVAILABLE));
+    }
+}
