@@ -41,7 +41,7 @@ record Census(long elections, long partitionWrites, long controllerChanges, long
         return new Census(
                 partitions.stream().mapToLong(PartitionState::leaderEpoch).sum(),
                 partitions.stream().mapToLong(PartitionState::version).sum(),
-                view.seat().epoch(),
+                view.controllerNode().epoch(),
                 view.lastBrokerEpoch().value());
     }
 

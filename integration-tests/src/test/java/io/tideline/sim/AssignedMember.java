@@ -59,7 +59,7 @@ final class AssignedMember extends GroupMember {
     @Override
     void sayGoodbye(GroupTable table) {
         if (style == Style.STATIC) {
-            ConsumerGroup.in(table, group.id()).stepAway(id, name);
+            ConsumerGroup.in(table, group.id()).leaveTemporarily(id, name);
         } else {
             ConsumerGroup.in(table, group.id()).leave(id, null);
         }
@@ -94,7 +94,7 @@ final class AssignedMember extends GroupMember {
                         answer -> {
                             reported = owned;
                             epoch = answer.epoch();
-                            if (full || answer.isNews()) {
+                            if (full || answer.mayHaveChanged()) {
                                 assigned = answer.assigned();
                             }
                             reconcile();

@@ -47,7 +47,9 @@ class CoordinationTest extends Story {
         lossy.deleteTopic("once");
 
         assertThat(lossy.stored().lastBrokerEpoch().value()).as("registrations").isEqualTo(1);
-        assertThat(lossy.stored().seat().epoch()).as("controller elections").isEqualTo(1);
+        assertThat(lossy.stored().controllerNode().epoch())
+                .as("controller elections")
+                .isEqualTo(1);
     }
 
     // Z2

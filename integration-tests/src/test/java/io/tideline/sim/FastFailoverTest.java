@@ -119,13 +119,13 @@ class FastFailoverTest {
     @ValueSource(ints = {1, 3})
     void oneCutLinkStallsWritesBrieflyAndStartsNoDuel(int other) {
         cluster.runFor(1_000);
-        int controllerEpoch = cluster.stored().seat().epoch();
+        int controllerEpoch = cluster.stored().controllerNode().epoch();
 
         a.cutFrom(cluster.broker(other));
         assertThat(msUntilNextAck()).isLessThan(4_000);
         cluster.runFor(60_000);
 
-        assertThat(cluster.stored().seat().epoch()).isEqualTo(controllerEpoch);
+        assertThat(cluster.stored().controllerNode().epoch()).isEqualTo(controllerEpoch);
         assertThat(orders.state().leaderEpoch()).isZero();
         assertThat(cluster.stored().liveBrokers()).hasSize(3);
     }
@@ -140,7 +140,7 @@ class FastFailoverTest {
         cluster.runFor(60_000);
 
         assertThat(isFenced(controller)).isTrue();
-        assertThat(cluster.stored().seat().epoch()).isEqualTo(2);
+        assertThat(cluster.stored().controllerNode().epoch()).isEqualTo(2);
         orders.produce(Acks.ALL, "goes on");
     }
 

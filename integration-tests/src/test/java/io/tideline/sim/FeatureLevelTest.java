@@ -137,7 +137,7 @@ class FeatureLevelTest extends Story {
                 .zooKeeper()
                 .write(
                         Write.Create.persistent(Paths.CLUSTER, Values.cluster("old", FeatureLevel.V1)),
-                        Write.Create.persistent(Paths.CONTROLLER, Values.seat(OptionalLong.empty())),
+                        Write.Create.persistent(Paths.CONTROLLER, Values.controller(OptionalLong.empty())),
                         Write.Create.persistent(Paths.BROKER_EPOCH, Values.lastBrokerEpoch(1)));
         Paths.FOLDERS.forEach(folder -> upgrading.zooKeeper().write(Write.Create.persistent(folder, Values.marker())));
         var old = new Member(3, 1, "old run", Member.Status.GONE, Set.of());

@@ -51,7 +51,8 @@ class MetadataRecoveryTest extends Story {
         assertThat(after.topic("tuned").settings())
                 .isEqualTo(before.topic("tuned").settings());
         assertThat(after.topic("tuned").id()).isEqualTo(before.topic("tuned").id());
-        assertThat(after.seat().epoch()).isGreaterThan(before.seat().epoch());
+        assertThat(after.controllerNode().epoch())
+                .isGreaterThan(before.controllerNode().epoch());
         assertThat(orders.state().leaderEpoch())
                 .isGreaterThan(before.partition(orders.name()).leaderEpoch());
         assertThat(orders.state().uncleanEpoch()).isEmpty();

@@ -53,17 +53,17 @@ public final class AccessRules {
 
     /** Whether some ACL allows the operation, and none denies it. */
     public boolean allows(Requester who, Operation operation, Resource resource) {
-        Verdict verdict = new Verdict(who, operation);
-        verdict.hear(literal.get(resource));
-        verdict.hear(literal.get(new Resource(resource.type(), Acl.ANY)));
+        Verdict decision = new Verdict(who, operation);
+        decision.consider(literal.get(resource));
+        decision.consider(literal.get(new Resource(resource.type(), Acl.ANY)));
         for (int length : prefixLengths) {
             if (length > resource.name().length()) {
                 break;
             }
-            verdict.hear(
+            decision.consider(
                     prefixed.get(new Resource(resource.type(), resource.name().substring(0, length))));
         }
-        return verdict.allowed && !verdict.denied;
+        return decision.allowed && !decision.denied;
     }
 
     /** Whether the operation is allowed on at least one resource of this type. It scans every ACL. */
@@ -104,7 +104,7 @@ public final class AccessRules {
             this.operation = operation;
         }
 
-        void hear(@Nullable List<Acl> rules) {
+        void consider(@Nullable List<Acl> rules) {
             if (rules == null) {
                 return;
             }

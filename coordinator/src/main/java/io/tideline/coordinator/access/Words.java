@@ -14,14 +14,14 @@ public final class Words {
     }
 
     /** @throws Failure with {@code INVALID_REQUEST} */
-    public static <E extends Enum<E>> E parse(Class<E> type, String word) {
+    public static <E extends Enum<E>> E parse(Class<E> type, String text) {
         List<E> all = List.of(type.getEnumConstants());
         return all.stream()
-                .filter(constant -> of(constant).equalsIgnoreCase(word))
+                .filter(constant -> of(constant).equalsIgnoreCase(text))
                 .findFirst()
                 .orElseThrow(() -> new Failure(
                         ErrorCode.INVALID_REQUEST,
                         "'%.40s' is none of %s."
-                                .formatted(word, all.stream().map(Words::of).toList())));
+                                .formatted(text, all.stream().map(Words::of).toList())));
     }
 }

@@ -85,7 +85,7 @@ public final class ClusterAgent {
     private final Plan plan;
     private final Host host;
     private final Loop loop;
-    private final CoalescedTask turn;
+    private final CoalescedTask iteration;
     private final MetadataStore store;
     private final Mirror mirror;
     private final MetadataRecovery recovery;
@@ -93,10 +93,10 @@ public final class ClusterAgent {
     private final Membership membership;
     private final Controller controller;
     private final Set<TopicId> deletedHere = ConcurrentHashMap.newKeySet();
-    private final CompletableFuture<Void> relieved = new CompletableFuture<>();
+    private final CompletableFuture<Void> handoffComplete = new CompletableFuture<>();
     private Optional<Registration> admitted = Optional.empty();
-    private @Nullable ClusterView shown;
-    private volatile String obstacle = "";
+    private @Nullable ClusterView published;
+    private volatile String lastError = "";
     private volatile Optional<String> applyFailure = Optional.empty();
     private boolean diskStalled;
     private boolean waitedForRecovery;
@@ -110,18 +110,18 @@ public final class ClusterAgent {
         this.plan = plan;
         this.host = host;
         this.loop = loop;
-        this.turn = new CoalescedTask(loop, this::takeTurn);
+        this.iteration = new CoalescedTask(loop, this::runIteration);
         this.store = store;
-        this.mirror = new Mirror(store, turn::request);
+        this.mirror = new Mirror(store, iteration::request);
         this.recovery = new MetadataRecovery(plan.self(), store, mirror, copy);
-        this.versionChecks = new VersionChecks(store, loop, () -> obstacle.isEmpty() && !closed);
-        this.membership = new Membership(plan.self(), new Probation(loop, turn::request));
-        this.controller = new Controller(plan.policy(), loop, turn::request);
+        this.versionChecks = new VersionChecks(store, loop, () -> lastError.isEmpty() && !closed);
+        this.membership = new Membership(plan.self(), new Probation(loop, iteration::request));
+        this.controller = new Controller(plan.policy(), loop, iteration::request);
     }
 
     public void start() {
         mirror.connect();
-        turn.request();
+        iteration.request();
         scheduleJoinDeadline();
     }
 
@@ -132,18 +132,18 @@ public final class ClusterAgent {
                 waitedForRecovery = false;
                 scheduleJoinDeadline();
             } else if (admitted.isEmpty()) {
-                giveUp("Broker %d could not join its cluster within %d s. %s"
+                failFatally("Broker %d could not join its cluster within %d s. %s"
                         .formatted(
                                 plan.self().id(),
                                 plan.joinTimeoutMs() / 1000,
-                                obstacle.isEmpty() ? "No controller admitted it." : obstacle));
+                                lastError.isEmpty() ? "No controller admitted it." : lastError));
             }
         });
     }
 
     /** The error that keeps this broker from acting in ZooKeeper, or the empty string. Thread-safe. */
-    public String obstacle() {
-        return obstacle;
+    public String lastError() {
+        return lastError;
     }
 
     /** False while the broker cannot read or apply what ZooKeeper holds. Thread-safe. */
@@ -159,7 +159,7 @@ public final class ClusterAgent {
     /** Reports that this broker has deleted a topic's logs, so that its deletion marker can go. Thread-safe. */
     public void confirmDeleted(TopicId topic) {
         if (deletedHere.add(topic)) {
-            turn.request();
+            iteration.request();
         }
     }
 
@@ -172,27 +172,27 @@ public final class ClusterAgent {
     public CompletableFuture<Void> handOver() {
         loop.execute(() -> {
             if (admitted.isEmpty()) {
-                relieved.complete(null);
+                handoffComplete.complete(null);
             } else {
                 leaving = true;
-                turn.request();
+                iteration.request();
             }
         });
-        return relieved;
+        return handoffComplete;
     }
 
     /** Publishes the broker epochs of the peers that this broker suspects to have failed. Thread-safe. */
     public void suspect(Set<Long> brokerEpochs) {
         loop.execute(() -> {
             membership.setSuspects(brokerEpochs);
-            turn.request();
+            iteration.request();
         });
     }
 
     /** Hands off this broker's partitions for as long as its disk is stalled. Call it on the metadata loop. */
-    public void standBack(boolean standingBack) {
-        diskStalled = standingBack;
-        turn.request();
+    public void requestHandoff(boolean stalled) {
+        diskStalled = stalled;
+        iteration.request();
     }
 
     /** Runs {@link MetadataRecovery#recover} on the loop. Thread-safe. */
@@ -214,14 +214,14 @@ public final class ClusterAgent {
         closed = true;
     }
 
-    private void takeTurn() {
+    private void runIteration() {
         if (closed) {
             controller.standDown();
             return;
         }
         try {
             if (!mirror.catchUp(MAX_READ_ROUNDS)) {
-                turn.request();
+                iteration.request();
                 updateRegistration();
                 return;
             }
@@ -230,30 +230,30 @@ public final class ClusterAgent {
                 mirror.write(transaction);
             }
             if (!transactions.isEmpty()) {
-                turn.request();
+                iteration.request();
             }
         } catch (StoreException e) {
             if (e.isConflict()) {
                 LOG.debug("Looking again, as {}", e.getMessage());
             } else {
                 report(e.getMessage() + ".");
-                controller.onStoreUnavailable(obstacle);
+                controller.onStoreUnavailable(lastError);
             }
             retryLater();
         } catch (IOException | RuntimeException e) {
             LOG.debug("The turn failed", e);
             String reason = e.getMessage() == null ? e.toString() : e.getMessage();
             if (admitted.isEmpty()) {
-                giveUp(reason);
+                failFatally(reason);
             } else {
                 if (e instanceof UnreadableClusterException) {
                     applyFailure = Optional.of(reason);
-                    shown = null;
+                    published = null;
                     deregister();
                 }
                 // A broker that is serving goes on from its last metadata. Epochs keep that safe.
                 report(reason);
-                controller.onStoreUnavailable(obstacle);
+                controller.onStoreUnavailable(lastError);
                 retryLater();
             }
         }
@@ -262,7 +262,7 @@ public final class ClusterAgent {
     /** Publishes this broker's suspects and handoff request even while a stream of changes holds up a new image. */
     private void updateRegistration() throws StoreException {
         if (admitted.isPresent() && !awaitsRecovery) {
-            membership.setStopping(standsBack());
+            membership.setStopping(wantsHandoff());
             List<Write> update = mirror.registration(plan.self().id())
                     .map(membership::update)
                     .orElse(List.of());
@@ -272,7 +272,7 @@ public final class ClusterAgent {
         }
     }
 
-    private boolean standsBack() {
+    private boolean wantsHandoff() {
         return leaving || diskStalled || applyFailure.isPresent();
     }
 
@@ -290,38 +290,39 @@ public final class ClusterAgent {
 
     private List<List<Write>> decide(Optional<ClusterView> found) throws StoreException, IOException {
         found.ifPresent(view -> checkCluster(Optional.of(view.clusterId())));
-        MetadataRecovery.Verdict verdict = recovery.check(found, host.clusterId());
+        MetadataRecovery.Verdict decision = recovery.check(found, host.clusterId());
         waitedForRecovery |= awaitsRecovery;
-        awaitsRecovery = verdict instanceof MetadataRecovery.Wait;
-        if (verdict instanceof MetadataRecovery.Wait wait) {
+        awaitsRecovery = decision instanceof MetadataRecovery.Wait;
+        if (decision instanceof MetadataRecovery.Wait wait) {
             report(wait.reason());
-            controller.onStoreUnavailable(obstacle);
+            controller.onStoreUnavailable(lastError);
             if (leaving) {
-                relieved.complete(null);
+                handoffComplete.complete(null);
             }
             return List.of();
         }
-        var proceed = (MetadataRecovery.Proceed) verdict;
+        var proceed = (MetadataRecovery.Proceed) decision;
         if (found.isEmpty()) {
             checkCluster(Optional.empty());
-            return List.of(Membership.foundCluster(host.newClusterId()));
+            return List.of(Membership.createCluster(host.newClusterId()));
         }
         ClusterView view = found.get();
         if (admitted.isEmpty()) {
             membership.setDirectories(host.joinCluster(view, proceed.superseded()));
         } else if (proceed.superseded()) {
-            giveUp("The cluster was recovered from metadata that lacks what broker %d has acted on. Start it again."
-                    .formatted(plan.self().id()));
+            failFatally(
+                    "The cluster was recovered from metadata that lacks what broker %d has acted on. Start it again."
+                            .formatted(plan.self().id()));
             return List.of();
         } else if (membership.isAnotherRunAdmitted(view)) {
             // From here on, what the metadata says of this broker id is about the other process's logs.
-            giveUp("Another process took broker.id %d while this one was out of touch."
+            failFatally("Another process took broker.id %d while this one was out of touch."
                     .formatted(plan.self().id()));
             return List.of();
         }
         recovery.accept(view, proceed);
-        show(view);
-        membership.setStopping(standsBack());
+        publish(view);
+        membership.setStopping(wantsHandoff());
         List<Write> own = membership.next(view, mirror.session());
         report(membership
                 .predecessor(view)
@@ -355,7 +356,7 @@ public final class ClusterAgent {
     }
 
     @SuppressWarnings("ReferenceEquality") // The cache builds a new image only after it has read something.
-    private void show(ClusterView view) {
+    private void publish(ClusterView view) {
         Optional<Registration> now = membership.admitted(view);
         if (now.isPresent() && !now.map(Registration::epoch).equals(admitted.map(Registration::epoch))) {
             admitted = now;
@@ -365,13 +366,13 @@ public final class ClusterAgent {
                     view.clusterId(),
                     now.get().epoch());
         }
-        if ((admitted.isPresent() || membership.isKnown(view)) && view != shown) {
-            shown = view;
+        if ((admitted.isPresent() || membership.isKnown(view)) && view != published) {
+            published = view;
             host.onPeers(view);
             admitted.ifPresent(self -> apply(view, self.epoch()));
         }
-        if (leaving && membership.isRelieved(view)) {
-            relieved.complete(null);
+        if (leaving && membership.isHandoffComplete(view)) {
+            handoffComplete.complete(null);
         }
     }
 
@@ -385,7 +386,7 @@ public final class ClusterAgent {
             }
             applyFailure = Optional.of(
                     "It cannot apply the metadata, and hands its partitions over until it can: " + e.getMessage());
-            shown = null;
+            published = null;
             retryLater();
         }
     }
@@ -408,17 +409,17 @@ public final class ClusterAgent {
             LOG.info(
                     "This broker {} the controller in epoch {}",
                     isController ? "is" : "is not",
-                    view.seat().epoch());
+                    view.controllerNode().epoch());
         }
         wasController = isController;
         return isController;
     }
 
-    private void report(String newObstacle) {
-        if (!newObstacle.isEmpty() && !newObstacle.equals(obstacle)) {
-            LOG.warn("{}", newObstacle);
+    private void report(String error) {
+        if (!error.isEmpty() && !error.equals(lastError)) {
+            LOG.warn("{}", error);
         }
-        obstacle = newObstacle;
+        lastError = error;
     }
 
     private void retryLater() {
@@ -426,12 +427,12 @@ public final class ClusterAgent {
             retrying = true;
             loop.schedule(RETRY_MS, () -> {
                 retrying = false;
-                turn.request();
+                iteration.request();
             });
         }
     }
 
-    private void giveUp(String reason) {
+    private void failFatally(String reason) {
         if (!closed) {
             closed = true;
             host.onCannotJoin(reason);

@@ -58,7 +58,7 @@ public final class DutyRota {
                 deleted.add(tombstone.topic());
             }
         }
-        takeUp(view.topics());
+        updateAssignments(view.topics());
         return new Duties(new Roster(view.clusterId(), view.level(), brokerEpoch, peers), held, deleted, released);
     }
 
@@ -69,7 +69,7 @@ public final class DutyRota {
 
     /** Skips unchanged topics: a failover begins with several images that change only brokers, while clients wait. */
     @SuppressWarnings("ReferenceEquality")
-    private void takeUp(Map<String, Topic> topics) {
+    private void updateAssignments(Map<String, Topic> topics) {
         if (topics != lastTopics) {
             unreadableSettings = Optional.empty();
             held = assignmentsIn(

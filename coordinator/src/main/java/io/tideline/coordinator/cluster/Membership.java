@@ -36,10 +36,10 @@ final class Membership {
         this.self = self;
     }
 
-    static List<Write> foundCluster(String clusterId) {
+    static List<Write> createCluster(String clusterId) {
         List<Write> writes = new ArrayList<>();
         writes.add(Write.Create.persistent(Paths.CLUSTER, Values.cluster(clusterId, FeatureLevel.LATEST)));
-        writes.add(Write.Create.persistent(Paths.CONTROLLER, Values.seat(OptionalLong.empty())));
+        writes.add(Write.Create.persistent(Paths.CONTROLLER, Values.controller(OptionalLong.empty())));
         writes.add(Write.Create.persistent(Paths.BROKER_EPOCH, Values.lastBrokerEpoch(0)));
         writes.add(Write.Create.persistent(Paths.REVISION, Values.of(Revision.NONE)));
         Paths.FOLDERS.forEach(folder -> writes.add(Write.Create.persistent(folder, Values.marker())));
@@ -86,10 +86,10 @@ final class Membership {
             return update;
         }
         if (fenced) {
-            boolean mayReturn = probation.isServed(current.epoch()) && !Verdicts.isCondemned(current, view);
+            boolean mayReturn = probation.hasElapsed(current.epoch()) && !Verdicts.isCondemned(current, view);
             return mayReturn ? register(view, deleteCurrent) : List.of();
         }
-        return claimSeat(current, view);
+        return claimController(current, view);
     }
 
     /** Updates the stored registration, if it is this process's and out of date. It needs no metadata image. */
@@ -113,16 +113,16 @@ final class Membership {
      * Runs for controller if there is none, or it is confirmed dead. The same write fences the old controller, so that
      * it cannot take over again.
      */
-    private static List<Write> claimSeat(Registration claimant, ClusterView view) {
-        String seat = Values.seat(OptionalLong.of(claimant.epoch()));
-        List<Write> writes = new ArrayList<>(
-                List.of(new Write.Update(Paths.CONTROLLER, seat, view.seat().epoch())));
+    private static List<Write> claimController(Registration candidate, ClusterView view) {
+        String value = Values.controller(OptionalLong.of(candidate.epoch()));
+        List<Write> writes = new ArrayList<>(List.of(
+                new Write.Update(Paths.CONTROLLER, value, view.controllerNode().epoch())));
         Optional<Registration> holder = view.controller();
         if (holder.isEmpty()) {
             return writes;
         }
-        if (claimant.suspects().contains(holder.get().epoch())
-                && view.isAdmitted(claimant)
+        if (candidate.suspects().contains(holder.get().epoch())
+                && view.isAdmitted(candidate)
                 && view.isAdmitted(holder.get())
                 && Verdicts.isCondemned(holder.get(), view)) {
             writes.addAll(Verdicts.fence(holder.get(), view));
@@ -144,7 +144,7 @@ final class Membership {
         return view.controller().filter(this::isOwn).isPresent();
     }
 
-    boolean isRelieved(ClusterView view) {
+    boolean isHandoffComplete(ClusterView view) {
         return view.registration(self.id())
                 .filter(current -> isOwn(current) && current.stopping())
                 .filter(current -> view.hasStatus(current, Member.Status.STOPPING)

@@ -38,7 +38,7 @@ public final class GroupTable implements Machine {
     private final OffsetStore store = new OffsetStore();
     private final Offsets offsets;
     /** The groups by protocol, because a compacted log may show an id under two until it is fully replayed. */
-    private final Map<Protocol, Map<String, Seat>> seats = new LinkedHashMap<>();
+    private final Map<Protocol, Map<String, Seat>> entries = new LinkedHashMap<>();
 
     private Loop.Timer nextSweep = () -> {};
     private boolean started;
@@ -49,7 +49,7 @@ public final class GroupTable implements Machine {
         this.policy = policy;
         this.view = view;
         this.offsets = new Offsets(this, store, journal, policy);
-        protocols.forEach(protocol -> seats.put(protocol, new LinkedHashMap<>()));
+        protocols.forEach(protocol -> entries.put(protocol, new LinkedHashMap<>()));
     }
 
     public static Failure unknownGroup(String id) {
@@ -73,12 +73,12 @@ public final class GroupTable implements Machine {
     }
 
     public boolean exists(String id) {
-        return store.groups().contains(id) || seatOf(id).isPresent();
+        return store.groups().contains(id) || entryOf(id).isPresent();
     }
 
     /** Finds a group's membership, which a group that only keeps offsets does not have. */
     public Optional<Group> find(String id) {
-        return seatOf(id).map(seat -> seat.group);
+        return entryOf(id).map(seat -> seat.group);
     }
 
     /** Finds a group only if it uses this protocol. */
@@ -100,13 +100,13 @@ public final class GroupTable implements Machine {
             throw mismatch(existing.get().summary());
         }
         checkRoomFor(id);
-        Seat seat = takeSeat(
+        Seat seat = addEntry(
                 protocols.stream().filter(each -> each.type() == type).findAny().orElseThrow(), id);
         try {
             seat.group.start();
             request.accept(type.cast(seat.group));
         } finally {
-            seat.vacateIfBare();
+            seat.removeIfNotStored();
         }
     }
 
@@ -138,7 +138,7 @@ public final class GroupTable implements Machine {
 
     /** @param anyDeleted whether offsets may have lost their topic */
     public void onTopicsChanged(boolean anyDeleted) {
-        allSeats().forEach(seat -> seat.schedule(0, seat::announceTopics));
+        allEntries().forEach(seat -> seat.schedule(0, seat::announceTopics));
         if (anyDeleted) {
             sweepAfter(0);
         }
@@ -152,13 +152,13 @@ public final class GroupTable implements Machine {
             store.apply(key.string(), OffsetRecord.readPartition(key), entry);
             return;
         }
-        seats.forEach((protocol, byId) -> {
+        entries.forEach((protocol, byId) -> {
             if (protocol.keyTypes().contains(key.version())) {
                 String id = key.string();
-                Seat seat = byId.containsKey(id) ? byId.get(id) : takeSeat(protocol, id);
+                Seat seat = byId.containsKey(id) ? byId.get(id) : addEntry(protocol, id);
                 seat.lastChangeMs = entry.timestampMs();
                 seat.group.apply(key, entry.value());
-                seat.vacateIfBare();
+                seat.removeIfNotStored();
             }
         });
     }
@@ -171,14 +171,14 @@ public final class GroupTable implements Machine {
     @Override
     public void start() {
         started = true;
-        allSeats().forEach(seat -> seat.group.start());
+        allEntries().forEach(seat -> seat.group.start());
         sweepAfter(FIRST_SWEEP_MS);
     }
 
     @Override
     public void stop(Failure reason) {
         nextSweep.cancel();
-        allSeats().forEach(seat -> seat.group.stop(reason));
+        allEntries().forEach(seat -> seat.group.stop(reason));
     }
 
     ClusterView view() {
@@ -187,12 +187,12 @@ public final class GroupTable implements Machine {
 
     /** When the group's members last changed, or 0 if it never had any. */
     long lastChangeMs(String id) {
-        return seatOf(id).map(seat -> seat.lastChangeMs).orElse(0L);
+        return entryOf(id).map(seat -> seat.lastChangeMs).orElse(0L);
     }
 
     void checkRoomFor(String id) {
-        int seated = seats.values().stream().mapToInt(Map::size).sum();
-        if (Math.max(seated, store.groups().size()) >= MAX_GROUPS && !exists(id)) {
+        int count = entries.values().stream().mapToInt(Map::size).sum();
+        if (Math.max(count, store.groups().size()) >= MAX_GROUPS && !exists(id)) {
             throw new Failure(
                     ErrorCode.GROUP_FULL,
                     "Group '%s' cannot be created: its coordinator's partition holds %d already. Delete unused groups."
@@ -228,12 +228,12 @@ public final class GroupTable implements Machine {
 
     private SortedSet<String> ids() {
         SortedSet<String> ids = new TreeSet<>(store.groups());
-        seats.values().forEach(byId -> ids.addAll(byId.keySet()));
+        entries.values().forEach(byId -> ids.addAll(byId.keySet()));
         return ids;
     }
 
-    private Optional<Seat> seatOf(String id) {
-        for (Map<String, Seat> byId : seats.values()) {
+    private Optional<Seat> entryOf(String id) {
+        for (Map<String, Seat> byId : entries.values()) {
             Seat seat = byId.get(id);
             if (seat != null && seat.group.isStored()) {
                 return Optional.of(seat);
@@ -242,13 +242,13 @@ public final class GroupTable implements Machine {
         return Optional.empty();
     }
 
-    private List<Seat> allSeats() {
-        return seats.values().stream().flatMap(byId -> byId.values().stream()).toList();
+    private List<Seat> allEntries() {
+        return entries.values().stream().flatMap(byId -> byId.values().stream()).toList();
     }
 
-    private Seat takeSeat(Protocol protocol, String id) {
+    private Seat addEntry(Protocol protocol, String id) {
         Seat seat = new Seat(protocol, id);
-        seat.neighbours.put(id, seat);
+        seat.ofProtocol.put(id, seat);
         return seat;
     }
 
@@ -262,19 +262,19 @@ public final class GroupTable implements Machine {
 
     /** A group's entry in the table, which is also its {@link GroupContext}. */
     private final class Seat implements GroupContext {
-        final Map<String, Seat> neighbours;
+        final Map<String, Seat> ofProtocol;
         final String id;
         final Group group;
         long lastChangeMs;
 
         Seat(Protocol protocol, String id) {
-            this.neighbours = seats.getOrDefault(protocol, Map.of());
+            this.ofProtocol = entries.getOrDefault(protocol, Map.of());
             this.id = id;
             this.group = protocol.factory().apply(this);
         }
 
-        void vacateIfBare() {
-            if (!group.isStored() && neighbours.remove(id, this) && started) {
+        void removeIfNotStored() {
+            if (!group.isStored() && ofProtocol.remove(id, this) && started) {
                 group.stop(unknownGroup(id));
             }
         }

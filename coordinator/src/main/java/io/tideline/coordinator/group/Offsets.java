@@ -136,7 +136,7 @@ public final class Offsets {
 
     /** Handles a client's OffsetFetch: {@link #fetch} with a leadership check, so that the answer is never stale. */
     public void fetchLatest(String id, Caller caller, Optional<List<PartitionName>> partitions, Reply<Fetched> reply) {
-        journal.afterRollCall(fetch(id, caller, partitions), reply);
+        journal.afterLeadershipCheck(fetch(id, caller, partitions), reply);
     }
 
     /** Handles OffsetDelete (KIP-496). Returns the topics that members subscribe to, whose offsets it has kept. */

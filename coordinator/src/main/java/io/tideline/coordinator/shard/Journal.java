@@ -39,7 +39,7 @@ public interface Journal extends Loop {
      * Answers with {@code result} once it is confirmed that no newer leader had taken over at the time of this call, as
      * Raft's ReadIndex does. An answer that depends on no write needs this check to be sure that it is not stale.
      */
-    <T> void afterRollCall(T result, Reply<T> reply);
+    <T> void afterLeadershipCheck(T result, Reply<T> reply);
 
     /** Whether an unclean election has come since the record at this offset, so that records after it may be lost. */
     boolean predatesUncleanElection(long offset);

@@ -41,7 +41,7 @@ public final class Shard<M extends Machine> implements Tenant {
     private final Function<Journal, M> factory;
     private @Nullable Life life;
     private Failure whyNotServing;
-    private boolean evicted;
+    private boolean resigned;
     private long retryMs = REBUILD_AFTER_MS;
 
     private Shard(Lease lease, BrokerClock clock, Function<Journal, M> factory) {
@@ -99,10 +99,10 @@ public final class Shard<M extends Machine> implements Tenant {
     }
 
     /** Runs a task on the state machine, unless that is loading or has stopped. */
-    public void tell(Consumer<M> news) {
+    public void tell(Consumer<M> task) {
         Life current = life;
         if (current != null && current.serving) {
-            current.guarded(() -> news.accept(current.machine));
+            current.guarded(() -> task.accept(current.machine));
         }
     }
 
@@ -116,7 +116,7 @@ public final class Shard<M extends Machine> implements Tenant {
 
     @Override
     public void onEvicted(Failure notLeader) {
-        evicted = true;
+        resigned = true;
         end(asCoordinator(notLeader));
     }
 
@@ -142,7 +142,7 @@ public final class Shard<M extends Machine> implements Tenant {
     }
 
     private void load() {
-        if (!evicted) {
+        if (!resigned) {
             Life next = new Life();
             life = next;
             next.guarded(new Replay(lease, next.machine, next, next::serve)::proceed);
@@ -154,7 +154,7 @@ public final class Shard<M extends Machine> implements Tenant {
      * log, and may run another release. If this leader cannot resign, it loads again.
      */
     private void resignOrLoad() {
-        if (!evicted && !lease.replica().resign()) {
+        if (!resigned && !lease.replica().resign()) {
             load();
         }
     }
@@ -237,7 +237,7 @@ public final class Shard<M extends Machine> implements Tenant {
         }
 
         @Override
-        public <T> void afterRollCall(T result, Reply<T> reply) {
+        public <T> void afterLeadershipCheck(T result, Reply<T> reply) {
             if (serving) {
                 lease.rollCall().callOrAskStore(result, COMMIT_TIMEOUT_MS, fromPartition(reply));
             } else {

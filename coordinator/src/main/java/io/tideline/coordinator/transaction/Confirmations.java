@@ -31,7 +31,7 @@ public final class Confirmations implements TransactionCheck {
     private record Question(PartitionName partition, Reply<Integer> reply) {}
 
     private final int brokerId;
-    private final BiFunction<String, ClusterView, Optional<PartitionName>> homeOf;
+    private final BiFunction<String, ClusterView, Optional<PartitionName>> partitionFor;
     private final TransactionNetwork network;
     private final Loop loop;
     private final CoalescedTask send;
@@ -41,15 +41,15 @@ public final class Confirmations implements TransactionCheck {
     private volatile @Nullable ClusterView view;
 
     /**
-     * @param homeOf maps a transactional id to its partition of the transaction log
+     * @param partitionFor maps a transactional id to its partition of the transaction log
      */
     public Confirmations(
             int brokerId,
-            BiFunction<String, ClusterView, Optional<PartitionName>> homeOf,
+            BiFunction<String, ClusterView, Optional<PartitionName>> partitionFor,
             TransactionNetwork network,
             Loop loop) {
         this.brokerId = brokerId;
-        this.homeOf = homeOf;
+        this.partitionFor = partitionFor;
         this.network = network;
         this.loop = loop;
         this.send = new CoalescedTask(loop, this::send);
@@ -65,7 +65,7 @@ public final class Confirmations implements TransactionCheck {
     @Override
     public void confirm(Claim claim, PartitionName partition, Reply<Integer> reply) {
         loop.execute(() -> {
-            unsent.computeIfAbsent(claim, Call::new).questions.add(new Question(partition, reply));
+            unsent.computeIfAbsent(claim, Call::new).queries.add(new Question(partition, reply));
             send.request();
         });
     }
@@ -89,15 +89,16 @@ public final class Confirmations implements TransactionCheck {
 
     private final class Call {
         final Claim claim;
-        final List<Question> questions = new ArrayList<>();
+        final List<Question> queries = new ArrayList<>();
 
         Call(Claim claim) {
             this.claim = claim;
         }
 
         Optional<Route> routeIn(ClusterView current) {
-            return homeOf.apply(claim.transactionalId(), current)
-                    .flatMap(home -> Route.to(current.partition(home), brokerId, current));
+            return partitionFor
+                    .apply(claim.transactionalId(), current)
+                    .flatMap(logPartition -> Route.to(current.partition(logPartition), brokerId, current));
         }
 
         void send(ClusterView current) {
@@ -113,16 +114,16 @@ public final class Confirmations implements TransactionCheck {
                             .setProducerId(claim.producerId())
                             .setProducerEpoch(claim.producerEpoch()))
                     .setAdd(claim.addsPartitions());
-            for (Question question : questions) {
-                Topic topic = current.topics().get(question.partition.topic());
+            for (Question query : queries) {
+                Topic topic = current.topics().get(query.partition.topic());
                 if (topic == null) {
-                    fail(new Failure(ErrorCode.UNAVAILABLE, question.partition + " is being deleted."));
+                    fail(new Failure(ErrorCode.UNAVAILABLE, query.partition + " is being deleted."));
                     return;
                 }
                 request.addPartitions(ConfirmRequest.Partition.newBuilder()
                         .setTopic(topic.name())
                         .setTopicId(topic.id().toString())
-                        .setPartition(question.partition.partition()));
+                        .setPartition(query.partition.partition()));
             }
             unanswered.put(this, route);
             network.confirm(
@@ -147,8 +148,8 @@ public final class Confirmations implements TransactionCheck {
 
         private void answer(Consumer<Reply<Integer>> outcome) {
             unanswered.remove(this);
-            questions.forEach(question -> outcome.accept(question.reply));
-            questions.clear();
+            queries.forEach(query -> outcome.accept(query.reply));
+            queries.clear();
         }
     }
 }

@@ -45,7 +45,7 @@ public record Epochs(ProducerEpoch stored, OptionalLong previousId, OptionalLong
     }
 
     /** These epochs once every marker is written, which is when {@code nextId} takes effect. */
-    Epochs settled() {
+    Epochs afterMarkers() {
         return new Epochs(current(), previousId, OptionalLong.empty());
     }
 

@@ -72,7 +72,7 @@ final class Ledger {
     }
 
     void start() {
-        all().forEach(this::pursue);
+        all().forEach(this::scheduleNextStep);
     }
 
     void stop() {
@@ -97,7 +97,7 @@ final class Ledger {
     /** @throws Failure if nothing was stored */
     void store(Transaction next) {
         journal.append(List.of(new Change(TransactionRecords.key(next.id()), TransactionRecords.encode(next))));
-        pursue(next);
+        scheduleNextStep(next);
     }
 
     /** @throws Failure if nothing was stored */
@@ -128,7 +128,7 @@ final class Ledger {
         return BYTES_BESIDE_NAME + (long) id.length();
     }
 
-    private void pursue(Transaction transaction) {
+    private void scheduleNextStep(Transaction transaction) {
         // This covers an earlier coordinator's records too, which may be committed and yet fsynced nowhere.
         if (needsFlush.test(transaction)) {
             journal.requireFlush();

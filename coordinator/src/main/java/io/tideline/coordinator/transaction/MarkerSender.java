@@ -71,10 +71,10 @@ public final class MarkerSender implements Markers {
 
     private void reroute() {
         ClusterView current = Objects.requireNonNull(view);
-        for (Errand errand : unfinished) {
-            Attempt attempt = errand.attempt;
-            if (attempt == null || !errand.routeIn(current).equals(Optional.of(attempt.route))) {
-                errand.sendSoon();
+        for (Errand marker : unfinished) {
+            Attempt attempt = marker.attempt;
+            if (attempt == null || !marker.routeIn(current).equals(Optional.of(attempt.route))) {
+                marker.sendSoon();
             }
         }
     }
@@ -82,16 +82,16 @@ public final class MarkerSender implements Markers {
     private void send() {
         ClusterView current = Objects.requireNonNull(view);
         Map<Integer, List<Attempt>> byLeader = new LinkedHashMap<>();
-        List<Errand> errands = List.copyOf(due);
+        List<Errand> markers = List.copyOf(due);
         due.clear();
-        for (Errand errand : errands) {
-            if (errand.stateIn(current).isEmpty()) {
-                errand.finish();
+        for (Errand marker : markers) {
+            if (marker.stateIn(current).isEmpty()) {
+                marker.finish();
                 continue;
             }
-            errand.routeIn(current).ifPresent(route -> {
-                Attempt attempt = new Attempt(errand, route);
-                errand.attempt = attempt;
+            marker.routeIn(current).ifPresent(route -> {
+                Attempt attempt = new Attempt(marker, route);
+                marker.attempt = attempt;
                 byLeader.computeIfAbsent(route.leader(), leader -> new ArrayList<>())
                         .add(attempt);
             });
@@ -130,25 +130,25 @@ public final class MarkerSender implements Markers {
     /** One transaction's markers. */
     private final class Job {
         final Decision decision;
-        final List<Errand> errands;
+        final List<Errand> markers;
         final Runnable onDone;
         int missing;
 
         Job(Decision decision, List<PartitionName> partitions, Runnable onDone) {
             this.decision = decision;
-            this.errands =
+            this.markers =
                     partitions.stream().map(name -> new Errand(this, name)).toList();
             this.onDone = onDone;
-            this.missing = errands.size();
+            this.missing = markers.size();
         }
 
         void start() {
-            unfinished.addAll(errands);
-            errands.forEach(Errand::sendSoon);
+            unfinished.addAll(markers);
+            markers.forEach(Errand::sendSoon);
         }
 
         void cancel() {
-            errands.forEach(Errand::drop);
+            markers.forEach(Errand::drop);
         }
     }
 
@@ -201,19 +201,19 @@ public final class MarkerSender implements Markers {
      * One send of a marker. Only the latest attempt's response counts, as that leader will know of the earlier ones.
      */
     private final class Attempt {
-        final Errand errand;
+        final Errand marker;
         final Route route;
 
-        Attempt(Errand errand, Route route) {
-            this.errand = errand;
+        Attempt(Errand marker, Route route) {
+            this.marker = marker;
             this.route = route;
         }
 
         MarkerOrder order() {
-            Decision decision = errand.job.decision;
+            Decision decision = marker.job.decision;
             return MarkerOrder.newBuilder()
-                    .setTopic(errand.partition.topic())
-                    .setPartition(errand.partition.partition())
+                    .setTopic(marker.partition.topic())
+                    .setPartition(marker.partition.partition())
                     .setLeaderEpoch(route.leaderEpoch())
                     .setProducerId(decision.producer().producerId())
                     .setProducerEpoch(decision.producer().epoch())
@@ -226,19 +226,19 @@ public final class MarkerSender implements Markers {
         }
 
         void succeed() {
-            ifLatest(errand::finish);
+            ifLatest(marker::finish);
         }
 
         void fail(Failure failure) {
             ifLatest(() -> {
-                LOG.debug("A marker for {} will be sent again: {}", errand.partition, failure.getMessage());
-                loop.schedule(errand.pauseMs, () -> ifLatest(errand::sendSoon));
-                errand.pauseMs = Math.min(2 * errand.pauseMs, LONGEST_PAUSE_MS);
+                LOG.debug("A marker for {} will be sent again: {}", marker.partition, failure.getMessage());
+                loop.schedule(marker.pauseMs, () -> ifLatest(marker::sendSoon));
+                marker.pauseMs = Math.min(2 * marker.pauseMs, LONGEST_PAUSE_MS);
             });
         }
 
         private void ifLatest(Runnable step) {
-            if (equals(errand.attempt)) {
+            if (equals(marker.attempt)) {
                 step.run();
             }
         }

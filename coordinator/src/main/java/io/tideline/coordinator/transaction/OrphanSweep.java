@@ -133,7 +133,7 @@ public final class OrphanSweep {
         long start = producer.transactionStart().getAsLong();
         int writerEpoch = end.producerEpoch() - (end.bumpsEpoch() ? 1 : 0);
         if (producer.epoch() < writerEpoch && canFindOutcomes()) {
-            loop.execute(this::hasten);
+            loop.execute(this::sweepSoon);
             throw new Failure(
                     ErrorCode.CONCURRENT_TRANSACTIONS,
                     "%s has lost the marker of the transaction at offset %d, and is looking for its outcome. Retry."
@@ -165,13 +165,13 @@ public final class OrphanSweep {
         }
         if (digest != uncleanDigest && canFindOutcomes()) {
             uncleanDigest = digest;
-            hasten();
+            sweepSoon();
         } else if (nextRound == null) {
             sweepAfter(INTERVAL_MS);
         }
     }
 
-    private void hasten() {
+    private void sweepSoon() {
         if (pauseMs > FIRST_PAUSE_MS) {
             sweepAfter(FIRST_PAUSE_MS);
         }
@@ -190,12 +190,12 @@ public final class OrphanSweep {
         boolean quietOnly = pauseMs == INTERVAL_MS;
         sweepAfter(Math.min(2 * pauseMs, INTERVAL_MS));
         ClusterView current = Objects.requireNonNull(view);
-        Topic homes = current.topics().get(transactionLog);
-        if (homes == null) {
+        Topic logTopic = current.topics().get(transactionLog);
+        if (logTopic == null) {
             return;
         }
         if (!suspects.isEmpty()) {
-            new Inquest(List.copyOf(suspects), homes.partitions().size()).ask(homes, current);
+            new Inquest(List.copyOf(suspects), logTopic.partitions().size()).ask(logTopic, current);
             suspects.clear();
         }
         for (Topic topic : current.topics().values()) {
@@ -233,19 +233,19 @@ public final class OrphanSweep {
         });
     }
 
-    private void findOutcome(Suspect orphan, EpochState epoch) {
-        OpenTransaction transaction = orphan.transaction();
+    private void findOutcome(Suspect hanging, EpochState epoch) {
+        OpenTransaction transaction = hanging.transaction();
         if (searching.size() < MAX_SUSPECTS && searching.add(transaction)) {
             outcomes.find(transaction, outcome -> {
                 loop.execute(() -> searching.remove(transaction));
-                ifUnchanged(orphan, leader -> end(orphan, epoch, outcome, leader));
+                ifUnchanged(hanging, leader -> end(hanging, epoch, outcome, leader));
             });
         }
     }
 
     /** Appends the marker that ends a hanging transaction. Runs on the partition's loop. */
-    private void end(Suspect orphan, EpochState epoch, Outcome outcome, Leader leader) {
-        ActiveProducer producer = orphan.producer;
+    private void end(Suspect hanging, EpochState epoch, Outcome outcome, Leader leader) {
+        ActiveProducer producer = hanging.producer;
         if (outcome == Outcome.UNKNOWN && epoch == EpochState.CURRENT && !isQuiet(producer)) {
             return;
         }
@@ -257,9 +257,9 @@ public final class OrphanSweep {
                 producer.coordinatorEpoch().orElse(0),
                 outcome == Outcome.COMMITTED,
                 bump);
-        Reply<TransactionEnd> reply = Reply.of(done -> {}, OrphanSweep::putOff);
+        Reply<TransactionEnd> reply = Reply.of(done -> {}, OrphanSweep::logDeferred);
         if (appends(leader, () -> leader.transactions().end(marker, OptionalLong.empty(), INTERVAL_MS, reply))) {
-            report(orphan, outcome);
+            report(hanging, outcome);
         }
     }
 
@@ -270,16 +270,16 @@ public final class OrphanSweep {
         return leader.writes().endOffset() > endOffset;
     }
 
-    private void report(Suspect orphan, Outcome outcome) {
+    private void report(Suspect hanging, Outcome outcome) {
         if (outcome == Outcome.UNKNOWN) {
             outcomes.countUnknown();
         }
         LOG.warn(
                 "No coordinator would end the transaction that producer {} had open on {} since offset {}: its marker or its"
                         + " state was lost. {}",
-                orphan.producer.producerId(),
-                orphan.partition,
-                orphan.producer.transactionStart().orElseThrow(),
+                hanging.producer.producerId(),
+                hanging.partition,
+                hanging.producer.transactionStart().orElseThrow(),
                 switch (outcome) {
                     case COMMITTED -> "It is now committed, as another log shows that it was";
                     case ABORTED -> "It is now aborted, as the transaction log shows that it was";
@@ -289,56 +289,56 @@ public final class OrphanSweep {
                 });
     }
 
-    private static void putOff(Failure failure) {
+    private static void logDeferred(Failure failure) {
         LOG.debug("The sweep for orphaned transactions waits for its next round: {}", failure.getMessage());
     }
 
     /** One round's query to all coordinators. It has no effect unless every one of them answers. */
     private final class Inquest {
-        private final List<Suspect> accused;
+        private final List<Suspect> candidates;
         private final boolean byEpoch = canFindOutcomes();
         private final Set<Integer> owed = new HashSet<>();
         private final Map<Integer, EpochState> epochs = new HashMap<>();
-        private int unheard;
+        private int pendingResponses;
 
-        Inquest(List<Suspect> accused, int coordinators) {
-            this.accused = accused;
-            this.unheard = coordinators;
+        Inquest(List<Suspect> candidates, int coordinators) {
+            this.candidates = candidates;
+            this.pendingResponses = coordinators;
         }
 
-        void ask(Topic homes, ClusterView current) {
+        void ask(Topic logTopic, ClusterView current) {
             var request = FindOwedRequest.newBuilder();
-            for (Suspect suspect : accused) {
+            for (Suspect suspect : candidates) {
                 FindOwedRequest.Marker.Builder marker = suspect.transaction().toProto();
                 request.addMarkers(byEpoch ? marker : marker.clearProducerEpoch());
             }
-            for (int home = 0; home < homes.partitions().size(); home++) {
-                Route route = Route.to(homes.partitions().get(home), brokerId, current)
+            for (int logPartition = 0; logPartition < logTopic.partitions().size(); logPartition++) {
+                Route route = Route.to(logTopic.partitions().get(logPartition), brokerId, current)
                         .orElse(null);
                 if (route == null) {
                     return;
                 }
-                request.setEnvelope(route.envelope(current)).setHome(home);
+                request.setEnvelope(route.envelope(current)).setHome(logPartition);
                 network.findOwed(
                         route.nextHop(current),
                         request.build(),
-                        Reply.of(response -> loop.execute(() -> onResponse(response)), OrphanSweep::putOff));
+                        Reply.of(response -> loop.execute(() -> onResponse(response)), OrphanSweep::logDeferred));
             }
         }
 
         private void onResponse(FindOwedResponse response) {
             if (response.hasError()) {
-                putOff(new Failure(response.getError()));
+                logDeferred(new Failure(response.getError()));
                 return;
             }
             owed.addAll(response.getOwedList());
             response.getCurrentList().forEach(position -> epochs.put(position, EpochState.CURRENT));
             response.getPassedList().forEach(position -> epochs.put(position, EpochState.PASSED));
-            if (--unheard > 0) {
+            if (--pendingResponses > 0) {
                 return;
             }
-            for (int position = 0; position < accused.size(); position++) {
-                Suspect suspect = accused.get(position);
+            for (int position = 0; position < candidates.size(); position++) {
+                Suspect suspect = candidates.get(position);
                 EpochState epoch = byEpoch ? epochs.getOrDefault(position, EpochState.LOST) : EpochState.CURRENT;
                 if (!owed.contains(position)) {
                     // Most of these transactions have simply ended since, and need no search.

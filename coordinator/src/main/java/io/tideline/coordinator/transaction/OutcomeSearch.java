@@ -86,22 +86,22 @@ public final class OutcomeSearch implements Outcomes {
             return;
         }
         busy = true;
-        List<Question> questions = new ArrayList<>();
-        while (!waiting.isEmpty() && questions.size() < MAX_PER_ROUND) {
-            questions.add(waiting.remove());
+        List<Question> queries = new ArrayList<>();
+        while (!waiting.isEmpty() && queries.size() < MAX_PER_ROUND) {
+            queries.add(waiting.remove());
         }
-        new Round(questions).ask(Objects.requireNonNull(view));
+        new Round(queries).ask(Objects.requireNonNull(view));
     }
 
     private final class Round {
-        private final List<Question> questions;
+        private final List<Question> queries;
         private final Set<Integer> committed = new HashSet<>();
         private final Set<Integer> aborted = new HashSet<>();
         private boolean complete = true;
-        private int unheard;
+        private int pendingResponses;
 
-        Round(List<Question> questions) {
-            this.questions = questions;
+        Round(List<Question> queries) {
+            this.queries = queries;
         }
 
         void ask(ClusterView current) {
@@ -121,7 +121,7 @@ public final class OutcomeSearch implements Outcomes {
                             .setPartition(index);
                 }
             }
-            unheard = routes.size();
+            pendingResponses = routes.size();
             routes.forEach((leader, route) -> send(Objects.requireNonNull(requests.get(leader)), route, current));
             if (routes.isEmpty()) {
                 conclude();
@@ -129,7 +129,7 @@ public final class OutcomeSearch implements Outcomes {
         }
 
         private void send(FindOutcomesRequest.Builder request, Route route, ClusterView current) {
-            questions.forEach(question -> request.addTransactions(question.transaction.toProto()));
+            queries.forEach(query -> request.addTransactions(query.transaction.toProto()));
             network.findOutcomes(
                     route.nextHop(current),
                     request.setEnvelope(route.envelope(current)).build(),
@@ -147,22 +147,22 @@ public final class OutcomeSearch implements Outcomes {
                 complete = false;
                 LOG.debug("The search for outcomes missed a log: {}", new Failure(response.getError()).getMessage());
             }
-            if (--unheard == 0) {
+            if (--pendingResponses == 0) {
                 conclude();
             }
         }
 
         private void conclude() {
-            for (int position = 0; position < questions.size(); position++) {
-                Question question = questions.get(position);
+            for (int position = 0; position < queries.size(); position++) {
+                Question query = queries.get(position);
                 if (committed.contains(position)) {
-                    question.answer.accept(Outcome.COMMITTED);
+                    query.answer.accept(Outcome.COMMITTED);
                 } else if (aborted.contains(position)) {
-                    question.answer.accept(Outcome.ABORTED);
-                } else if (complete || question.round == MAX_ROUNDS) {
-                    question.answer.accept(Outcome.UNKNOWN);
+                    query.answer.accept(Outcome.ABORTED);
+                } else if (complete || query.round == MAX_ROUNDS) {
+                    query.answer.accept(Outcome.UNKNOWN);
                 } else {
-                    waiting.add(new Question(question.transaction, question.answer, question.round + 1));
+                    waiting.add(new Question(query.transaction, query.answer, query.round + 1));
                 }
             }
             loop.schedule(complete ? 0 : RETRY_MS, () -> {

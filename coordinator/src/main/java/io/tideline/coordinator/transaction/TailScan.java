@@ -19,7 +19,7 @@ import java.util.function.Supplier;
 public final class TailScan {
     private static final int CHUNK_BYTES = 256 << 10;
     private static final long MAX_BYTES = 256 << 20;
-    private static final int FIRST_STRETCH_OFFSETS = 64;
+    private static final int FIRST_TAIL_OFFSETS = 64;
     private static final int GROWTH = 8;
 
     private final Reads reads;
@@ -27,7 +27,7 @@ public final class TailScan {
     private final Supplier<Evidence> blank;
     private final Reply<Evidence> reply;
     private final long endOffset;
-    private long stretchOffsets = FIRST_STRETCH_OFFSETS;
+    private long tailOffsets = FIRST_TAIL_OFFSETS;
     private long bytesRead;
 
     /** The evidence from the longest tail that was read to its end. */
@@ -44,13 +44,13 @@ public final class TailScan {
     }
 
     public void start() {
-        read(endOffset - stretchOffsets, blank.get());
+        read(endOffset - tailOffsets, blank.get());
     }
 
     private void read(long from, Evidence evidence) {
         long offset = Math.max(from, reads.startOffset());
         if (offset >= endOffset) {
-            onStretchRead(evidence);
+            onTailRead(evidence);
         } else if (bytesRead >= MAX_BYTES) {
             reply.ok(found);
         } else {
@@ -81,12 +81,12 @@ public final class TailScan {
         loop.execute(() -> read(next, evidence));
     }
 
-    private void onStretchRead(Evidence evidence) {
+    private void onTailRead(Evidence evidence) {
         found = evidence;
-        if (evidence.isConclusive() || endOffset - stretchOffsets <= reads.startOffset()) {
+        if (evidence.isConclusive() || endOffset - tailOffsets <= reads.startOffset()) {
             reply.ok(found);
         } else {
-            stretchOffsets *= GROWTH;
+            tailOffsets *= GROWTH;
             start();
         }
     }

@@ -80,7 +80,7 @@ public record Transaction(
 
     Transaction completed(long nowMs) {
         Phase outcome = phase.isCommit() ? Phase.COMMITTED : Phase.ABORTED;
-        return new Transaction(id, epochs.settled(), timeoutMs, outcome, protocol, List.of(), startedMs, nowMs);
+        return new Transaction(id, epochs.afterMarkers(), timeoutMs, outcome, protocol, List.of(), startedMs, nowMs);
     }
 
     /** The time until it times out. That is capped, in case an earlier coordinator's clock ran ahead. */

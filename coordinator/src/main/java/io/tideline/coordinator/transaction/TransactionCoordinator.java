@@ -26,10 +26,10 @@ import org.slf4j.LoggerFactory;
  */
 public final class TransactionCoordinator implements Machine {
     private static final Logger LOG = LoggerFactory.getLogger(TransactionCoordinator.class);
-    private static final int EXPIRIES_PER_TURN = 1_000;
+    private static final int EXPIRIES_PER_TASK = 1_000;
 
     /** Errors that depend on the id's state, and that a producer does not simply retry. */
-    private static final Set<ErrorCode> VERDICTS = EnumSet.of(
+    private static final Set<ErrorCode> FATAL_ERRORS = EnumSet.of(
             ErrorCode.PRODUCER_FENCED,
             ErrorCode.STALE_PRODUCER_EPOCH,
             ErrorCode.UNKNOWN_TRANSACTIONAL_ID,
@@ -92,7 +92,7 @@ public final class TransactionCoordinator implements Machine {
                 recovery.abort(last, next);
                 init(id, timeoutMs, claim, reply);
             } else {
-                begin(id, next.settled(), timeoutMs, reply);
+                begin(id, next.afterMarkers(), timeoutMs, reply);
             }
         }
     }
@@ -113,7 +113,7 @@ public final class TransactionCoordinator implements Machine {
             ledger.store(current.openOn(partitions, protocol, journal.nowMs()));
         } else if (protocol == Protocol.V1) {
             // V1 keeps its epoch, so a newer coordinator may have ended what looks open here, and be writing markers.
-            journal.afterRollCall(journal.epoch(), reply);
+            journal.afterLeadershipCheck(journal.epoch(), reply);
             return;
         }
         reply.ok(journal.epoch());
@@ -142,9 +142,9 @@ public final class TransactionCoordinator implements Machine {
         if (protocol == Protocol.V2
                 ? epochs.follows(producer) && phase != Phase.EMPTY
                 : isCurrent && phase != Phase.OPEN) {
-            checkRepeats(current, commit, protocol);
+            checkRetry(current, commit, protocol);
             // Under V1, ending a transaction that only a newer coordinator knows of looks just like a retry.
-            journal.afterRollCall(epochs.current(), reply);
+            journal.afterLeadershipCheck(epochs.current(), reply);
         } else if (!isCurrent) {
             throw fenced(current, producer, ErrorCode.PRODUCER_FENCED);
         } else if (commit && phase != Phase.OPEN) {
@@ -165,7 +165,7 @@ public final class TransactionCoordinator implements Machine {
         if (current.phase() != Phase.OPEN) {
             return false;
         }
-        abortUnasked(current);
+        abortWithEpochBump(current);
         LOG.info("Aborting the transaction of '{}' at an operator's request", id);
         return true;
     }
@@ -186,8 +186,8 @@ public final class TransactionCoordinator implements Machine {
      * coordinator cannot make a producer give up.
      */
     public void refuse(Failure refusal, Reply<?> reply) {
-        if (VERDICTS.contains(refusal.code())) {
-            journal.afterRollCall(refusal, Reply.of(reply::fail, reply::fail));
+        if (FATAL_ERRORS.contains(refusal.code())) {
+            journal.afterLeadershipCheck(refusal, Reply.of(reply::fail, reply::fail));
         } else {
             reply.fail(refusal);
         }
@@ -195,7 +195,7 @@ public final class TransactionCoordinator implements Machine {
 
     /** Answers which of these markers have yet to be committed, and for the others whether their epoch is current. */
     public void findOwed(List<FindOwedRequest.Marker> markers, Reply<FindOwedResponse> reply) {
-        journal.afterRollCall(OwedMarkers.among(markers, ledger.all()), reply);
+        journal.afterLeadershipCheck(OwedMarkers.among(markers, ledger.all()), reply);
     }
 
     public Set<Long> producerIds() {
@@ -233,12 +233,12 @@ public final class TransactionCoordinator implements Machine {
     }
 
     private void timeOut(Transaction open) {
-        abortUnasked(open);
+        abortWithEpochBump(open);
         LOG.info("Aborting the transaction of '{}', which outlasted its {} ms", open.id(), open.timeoutMs());
     }
 
     /** Aborts with an epoch bump, which blocks further writes. The producer gets the new epoch by aborting too. */
-    private void abortUnasked(Transaction open) {
+    private void abortWithEpochBump(Transaction open) {
         recovery.abort(open, open.epochs().raised(producerIds));
     }
 
@@ -246,12 +246,12 @@ public final class TransactionCoordinator implements Machine {
         long cutoffMs = journal.reachedMs().orElse(0) - settings.expirationMs();
         List<Transaction> expired = ledger.all().stream()
                 .filter(transaction -> transaction.phase().isIdle() && transaction.updatedMs() <= cutoffMs)
-                .limit(EXPIRIES_PER_TURN)
+                .limit(EXPIRIES_PER_TASK)
                 .toList();
         long pauseMs = settings.expirationCheckMs();
         try {
             expired.forEach(ledger::forget);
-            pauseMs = expired.size() == EXPIRIES_PER_TURN ? 1 : pauseMs;
+            pauseMs = expired.size() == EXPIRIES_PER_TASK ? 1 : pauseMs;
         } catch (Failure failure) {
             LOG.warn("Expired transactional ids stay until the next check: {}", failure.getMessage());
         }
@@ -288,7 +288,7 @@ public final class TransactionCoordinator implements Machine {
     }
 
     /** Checks that a retried EndTxn asks for the outcome that its transaction already has. */
-    private static void checkRepeats(Transaction decided, boolean commit, Protocol protocol) {
+    private static void checkRetry(Transaction decided, boolean commit, Protocol protocol) {
         if (commit && decided.phase().isAbort() && protocol == Protocol.V2) {
             throw new Failure(
                     ErrorCode.TRANSACTION_ABORTABLE,

@@ -46,7 +46,7 @@ public abstract class ManualJournal implements Journal {
     }
 
     @Override
-    public final <T> void afterRollCall(T result, Reply<T> reply) {
+    public final <T> void afterLeadershipCheck(T result, Reply<T> reply) {
         reply.ok(result);
     }
 

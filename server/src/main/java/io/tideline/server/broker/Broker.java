@@ -153,14 +153,14 @@ public final class Broker {
                         transactions.check()),
                 platform.logs(),
                 meters);
-        this.partitions = new Partitions(config.id(), replicas, agent::obstacle);
+        this.partitions = new Partitions(config.id(), replicas, agent::lastError);
         this.topics = new Topics(agent.controller()::submit, config, platform.random(), Access.UNCHECKED);
 
         this.incidents = new Incidents(config.id(), platform.logs());
-        this.operations = new Operations(config.id(), partitions, platform, incidents, agent::obstacle);
+        this.operations = new Operations(config.id(), partitions, platform, incidents, agent::lastError);
         this.upkeep = new Upkeep(platform, replicas, threads, config.settings(), expelled::complete);
         this.traffic = TrafficMeters.in(meters);
-        this.reporter = new Reporter(partitions, groups, traffic, incidents, platform, agent::obstacle);
+        this.reporter = new Reporter(partitions, groups, traffic, incidents, platform, agent::lastError);
     }
 
     public void start() {
@@ -331,7 +331,7 @@ public final class Broker {
             LOG.info("The disk answers again");
         }
         stalled = isStalled;
-        agent.standBack(isStalled);
+        agent.requestHandoff(isStalled);
     }
 
     private String randomId() {

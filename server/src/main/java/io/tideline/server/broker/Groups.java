@@ -244,7 +244,7 @@ public final class Groups {
                 .topicWithId(partition.topic())
                 .filter(topic -> !sees(topic.name()))
                 .isPresent());
-        return new Heartbeat.Answer(answer.epoch(), visible, answer.isNews());
+        return new Heartbeat.Answer(answer.epoch(), visible, answer.mayHaveChanged());
     }
 
     private GroupDescription visiblePartOf(GroupDescription group) {

@@ -35,7 +35,10 @@ final class ClusterSeries {
                         .filter(controller -> controller.id() == self)
                         .isPresent();
         series.add(Name.TIDELINE_CONTROLLER_ACTIVE, Labels.EMPTY, controls);
-        series.add(Name.TIDELINE_CONTROLLER_EPOCH, Labels.EMPTY, view.seat().epoch());
+        series.add(
+                Name.TIDELINE_CONTROLLER_EPOCH,
+                Labels.EMPTY,
+                view.controllerNode().epoch());
         ClusterSeries share = new ClusterSeries(series);
         if (controls) {
             share.addCluster(view);

@@ -198,12 +198,12 @@ public final class Controller {
 
     /** The first writes of each transaction, which check the controller epoch and raise the metadata revision. */
     private static List<Write> headOf(int transaction, ClusterView view) {
-        Write check = new Write.Check(Paths.CONTROLLER, view.seat().epoch());
+        Write check = new Write.Check(Paths.CONTROLLER, view.controllerNode().epoch());
         if (!view.level().isAtLeast(FeatureLevel.V2)) {
             return List.of(check);
         }
         String term = view.controller().orElseThrow().incarnation() + "."
-                + view.seat().epoch();
+                + view.controllerNode().epoch();
         Revision revision = view.revision().value();
         for (int i = 0; i <= transaction; i++) {
             revision = revision.next(term);

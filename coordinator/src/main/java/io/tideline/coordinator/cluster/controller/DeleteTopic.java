@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** A request to delete the topic that has this name when the controller first sees it, and never a later namesake. */
 public final class DeleteTopic implements AdminRequest {
     private final String name;
-    private @Nullable TopicId doomed;
+    private @Nullable TopicId topicId;
 
     public DeleteTopic(String name) {
         this.name = name;
@@ -24,16 +24,16 @@ public final class DeleteTopic implements AdminRequest {
     /** Deletes only this topic. If it is gone already, there is nothing to do. */
     public DeleteTopic(Topic topic) {
         this.name = topic.name();
-        this.doomed = topic.id();
+        this.topicId = topic.id();
     }
 
     @Override
     public List<Write> next(ClusterView view, int defaultMinInSync) {
-        if (doomed == null) {
-            doomed = view.topic(name).id();
+        if (topicId == null) {
+            topicId = view.topic(name).id();
         }
         Topic topic = view.topics().get(name);
-        if (topic == null || !topic.id().equals(doomed)) {
+        if (topic == null || !topic.id().equals(topicId)) {
             return List.of();
         }
         // The partitions' znodes are left without a topic, and the controller deletes them later.

@@ -74,12 +74,12 @@ final class Leadership {
         if (change instanceof Proposal.ChangeIsr isrChange && before.isLedBy(proposer)) {
             isrChange.joining().entrySet().stream()
                     .filter(joining -> before.replicas().contains(joining.getKey()) && mayJoin.test(joining))
-                    .forEach(joining -> admit(joining.getKey()));
-            isrChange.leaving().stream().filter(broker -> broker != proposer).forEach(this::drop);
+                    .forEach(joining -> addToIsr(joining.getKey()));
+            isrChange.leaving().stream().filter(broker -> broker != proposer).forEach(this::removeFromIsr);
             if (isrChange.leaving().contains(proposer)
                     && firstUp(broker -> broker != proposer && isr.contains(broker))
                             .isPresent()) {
-                drop(proposer);
+                removeFromIsr(proposer);
             }
         } else if (change instanceof Proposal.ReportLogEnd report && doubtful.contains(proposer)) {
             if (leader.isEmpty()) {
@@ -88,7 +88,7 @@ final class Leadership {
                 doubtful.remove(proposer);
             }
         } else if (change instanceof Proposal.Forfeit) {
-            distrust(proposer);
+            moveToLastKnownElr(proposer);
             // The replica's log may now shrink within one broker epoch. A new leader epoch discards its known offsets.
             newEpoch = true;
         } else if (change instanceof Proposal.LogDestroyed) {
@@ -144,19 +144,19 @@ final class Leadership {
             switch (standings.of(broker)) {
                 case UP, DRAINED -> {}
                 case DOWN -> {
-                    drop(broker);
+                    removeFromIsr(broker);
                     // After a restart the broker may have the log that it reported as missing or offline.
                     logEnds.computeIfPresent(broker, (id, end) -> end.isReal() ? end : null);
                 }
                 case UNCLEAN -> {
-                    distrust(broker);
+                    moveToLastKnownElr(broker);
                     standings
                             .formerDirectoriesOf(broker)
                             .ifPresent(former -> awaitedDirectories.putIfAbsent(broker, former));
                 }
                 case STOPPING -> {
                     if (!isLeader(broker) || firstUp(isr::contains).isPresent()) {
-                        drop(broker);
+                        removeFromIsr(broker);
                     }
                 }
             }
@@ -201,7 +201,7 @@ final class Leadership {
 
     /** Completes a reassignment that is ready. All of the ISR is up by now, except a stopping leader that is alone. */
     private void finishMove() {
-        if (residence.arriveIfReady(isr, configuredMinInSync)) {
+        if (residence.completeIfReady(isr, configuredMinInSync)) {
             isr.retainAll(residence.replicas());
             if (leader.isPresent() && !isr.contains(leader.getAsInt())) {
                 lead(firstUp(isr::contains).orElseThrow());
@@ -242,19 +242,19 @@ final class Leadership {
     }
 
     private void lead(int broker) {
-        admit(broker);
+        addToIsr(broker);
         leader = OptionalInt.of(broker);
         newEpoch = true;
     }
 
-    private void admit(int broker) {
+    private void addToIsr(int broker) {
         isr.add(broker);
         electable.remove(broker);
         doubtful.remove(broker);
     }
 
     /** Moves a replica whose log is intact from the ISR to the ELR. */
-    private void drop(int broker) {
+    private void removeFromIsr(int broker) {
         if (isr.remove(broker)) {
             electable.add(broker);
         }
@@ -264,8 +264,8 @@ final class Leadership {
         }
     }
 
-    private void distrust(int broker) {
-        drop(broker);
+    private void moveToLastKnownElr(int broker) {
+        removeFromIsr(broker);
         if (electable.remove(broker)) {
             doubtful.add(broker);
         }

@@ -73,7 +73,7 @@ public final class MovePlanner {
         }
 
         /** @param beside the replicas that it would join */
-        Optional<Integer> bestNewcomer(List<Integer> beside) {
+        Optional<Integer> bestNewReplica(List<Integer> beside) {
             return open.stream().filter(broker -> !replicas.contains(broker)).min(bestBeside(beside));
         }
 
@@ -146,7 +146,7 @@ public final class MovePlanner {
         for (Slot slot : slots) {
             while (slot.name.topic().equals(topic) && slot.replicas.size() != replicationFactor) {
                 if (slot.replicas.size() < replicationFactor) {
-                    int coming = slot.bestNewcomer(slot.replicas).orElseThrow(() -> tooFew(slot, replicationFactor));
+                    int coming = slot.bestNewReplica(slot.replicas).orElseThrow(() -> tooFew(slot, replicationFactor));
                     slot.change(() -> slot.replicas.add(coming));
                 } else {
                     Integer leaving = leastWanted(slot);
@@ -172,7 +172,8 @@ public final class MovePlanner {
             if (slot.replicas.contains(broker)) {
                 slot.replace(
                         broker,
-                        slot.bestNewcomer(slot.without(broker)).orElseThrow(() -> tooFew(slot, slot.replicas.size())));
+                        slot.bestNewReplica(slot.without(broker))
+                                .orElseThrow(() -> tooFew(slot, slot.replicas.size())));
             }
         }
     }
@@ -194,9 +195,9 @@ public final class MovePlanner {
                 .toList();
         for (int leaving : worstFirst) {
             List<Integer> others = slot.without(leaving);
-            Optional<Integer> coming = slot.bestNewcomer(others).filter(newcomer -> {
-                int spreadGained = racks.neighbours(leaving, others) - racks.neighbours(newcomer, others);
-                return spreadGained > 0 || (spreadGained == 0 && slot.held.isEvenedBy(leaving, newcomer));
+            Optional<Integer> coming = slot.bestNewReplica(others).filter(candidate -> {
+                int spreadGained = racks.neighbours(leaving, others) - racks.neighbours(candidate, others);
+                return spreadGained > 0 || (spreadGained == 0 && slot.held.isEvenedBy(leaving, candidate));
             });
             if (coming.isPresent()) {
                 slot.replace(leaving, coming.get());

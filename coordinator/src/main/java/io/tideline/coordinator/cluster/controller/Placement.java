@@ -113,10 +113,10 @@ final class Placement {
 
     private List<Integer> addFollowers(int leader, int replicationFactor) {
         // The follower order rotates with each partition that a broker leads, so they fail over to all the others.
-        int turn = increment(led, leader) - 1;
+        int rotation = increment(led, leader) - 1;
         List<Integer> ring = new ArrayList<>();
         for (int step = 0; step < brokers.size() - 1; step++) {
-            int distance = 1 + (turn + step) % (brokers.size() - 1);
+            int distance = 1 + (rotation + step) % (brokers.size() - 1);
             ring.add(brokers.get((brokers.indexOf(leader) + distance) % brokers.size()));
         }
         List<Integer> replicas = new ArrayList<>(List.of(leader));

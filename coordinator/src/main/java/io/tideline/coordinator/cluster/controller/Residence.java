@@ -48,7 +48,7 @@ final class Residence {
         holders.addAll(next.to());
         replicas.stream().filter(isCandidate::test).forEach(holders::add);
         move = Optional.of(next);
-        holdOn(List.copyOf(holders));
+        setReplicas(List.copyOf(holders));
     }
 
     /**
@@ -57,7 +57,7 @@ final class Residence {
      *
      * @return whether the reassignment completed
      */
-    boolean arriveIfReady(Set<Integer> isr, int configuredMinInSync) {
+    boolean completeIfReady(Set<Integer> isr, int configuredMinInSync) {
         if (move.isEmpty()) {
             return false;
         }
@@ -72,7 +72,7 @@ final class Residence {
             return false;
         }
         move = Optional.empty();
-        holdOn(current.to());
+        setReplicas(current.to());
         return true;
     }
 
@@ -80,7 +80,7 @@ final class Residence {
         released.remove(broker);
     }
 
-    private void holdOn(List<Integer> holders) {
+    private void setReplicas(List<Integer> holders) {
         replicas.stream().filter(broker -> !holders.contains(broker)).forEach(released::add);
         replicas = holders;
     }

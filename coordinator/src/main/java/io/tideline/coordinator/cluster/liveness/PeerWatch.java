@@ -28,9 +28,9 @@ import org.slf4j.event.Level;
  */
 public final class PeerWatch {
     private static final Logger LOG = LoggerFactory.getLogger(PeerWatch.class);
-    private static final int BEATS_TO_SUSPECT = 8;
+    private static final int HEARTBEATS_TO_SUSPECT = 8;
     /** A process that has just started is slow to send its first heartbeat. */
-    private static final int BEATS_OF_GRACE = 3 * BEATS_TO_SUSPECT;
+    private static final int HEARTBEATS_OF_GRACE = 3 * HEARTBEATS_TO_SUSPECT;
 
     public interface Network {
         /** Opens a heartbeat stream on a new connection. Call it on {@code loop}, which then owns the stream. */
@@ -48,7 +48,7 @@ public final class PeerWatch {
             Loop loop, List<Loop> listening, Network network, ClusterClock clock, Consumer<Set<Long>> onSuspects) {}
 
     private final String incarnation;
-    private final long beatMs;
+    private final long heartbeatMs;
     private final Wiring wiring;
     private final AtomicInteger loopsUnheardFrom = new AtomicInteger();
     private final Map<String, Peer> peers = new TreeMap<>();
@@ -57,12 +57,12 @@ public final class PeerWatch {
 
     public PeerWatch(String incarnation, long silenceLimitMs, Wiring wiring) {
         this.incarnation = incarnation;
-        this.beatMs = silenceLimitMs / BEATS_TO_SUSPECT;
+        this.heartbeatMs = silenceLimitMs / HEARTBEATS_TO_SUSPECT;
         this.wiring = wiring;
     }
 
     public void start() {
-        wiring.loop().schedule(beatMs, this::tick);
+        wiring.loop().schedule(heartbeatMs, this::tick);
     }
 
     /** Updates the peers to watch. They include fenced brokers, which can rejoin only once they are not suspected. */
@@ -82,7 +82,7 @@ public final class PeerWatch {
             @Override
             public void onMessage(Beat beat) {
                 wiring.loop().execute(() -> {
-                    onBeat(beat);
+                    onHeartbeat(beat);
                     link.loop().execute(link::requestMessage);
                 });
             }
@@ -101,10 +101,10 @@ public final class PeerWatch {
         });
     }
 
-    private void onBeat(Beat beat) {
+    private void onHeartbeat(Beat beat) {
         Peer peer = peers.get(beat.getIncarnation());
         if (peer != null) {
-            peer.missedBeats = 0;
+            peer.missedHeartbeats = 0;
             peer.missesUs = beat.getMissesYou();
             if (!peer.everHeard) {
                 peer.everHeard = true;
@@ -121,7 +121,7 @@ public final class PeerWatch {
     private void watch(Map<String, Registration> wanted) {
         peers.forEach((run, peer) -> {
             if (!wanted.containsKey(run)) {
-                peer.hangUp();
+                peer.disconnect();
             }
         });
         peers.keySet().retainAll(wanted.keySet());
@@ -141,13 +141,13 @@ public final class PeerWatch {
             return;
         }
         try {
-            beatAndListen();
+            heartbeatAndCheck();
         } finally {
             start();
         }
     }
 
-    private void beatAndListen() {
+    private void heartbeatAndCheck() {
         // While one of this broker's loops is stuck, heartbeats may wait in its sockets. Silence then proves nothing.
         boolean listening = loopsUnheardFrom.compareAndSet(0, wiring.listening().size());
         if (listening) {
@@ -155,7 +155,7 @@ public final class PeerWatch {
         }
         for (Peer peer : peers.values()) {
             if (listening && !peer.isSilent()) {
-                peer.missedBeats++;
+                peer.missedHeartbeats++;
             }
             peer.guarded(peer::onTick);
         }
@@ -169,7 +169,7 @@ public final class PeerWatch {
             if (peer.refuses || peer.isSilent() || peer.missesUs) {
                 now.add(peer.registration.epoch());
                 if (!suspects.contains(peer.registration.epoch())) {
-                    LOG.info("Broker {} {}", peer.registration.id(), peer.complaint());
+                    LOG.info("Broker {} {}", peer.registration.id(), peer.suspicionReason());
                 }
             }
         }
@@ -181,7 +181,7 @@ public final class PeerWatch {
 
     private final class Peer implements Link.Listener<Beat> {
         Registration registration;
-        int missedBeats = BEATS_TO_SUSPECT - BEATS_OF_GRACE;
+        int missedHeartbeats = HEARTBEATS_TO_SUSPECT - HEARTBEATS_OF_GRACE;
         boolean everHeard;
         boolean missesUs;
         boolean refuses;
@@ -196,10 +196,10 @@ public final class PeerWatch {
         }
 
         boolean isSilent() {
-            return missedBeats >= BEATS_TO_SUSPECT;
+            return missedHeartbeats >= HEARTBEATS_TO_SUSPECT;
         }
 
-        String complaint() {
+        String suspicionReason() {
             return refuses ? "cannot be reached" : missesUs ? "does not hear this one" : "has fallen silent";
         }
 
@@ -225,8 +225,8 @@ public final class PeerWatch {
         void onTick() {
             probedSinceTick = false;
             // After a network partition, TCP's retransmission can take far longer than a new connection does.
-            if ((isSilent() || missesUs) && ++ticksInDoubt % BEATS_TO_SUSPECT == 0) {
-                hangUp();
+            if ((isSilent() || missesUs) && ++ticksInDoubt % HEARTBEATS_TO_SUSPECT == 0) {
+                disconnect();
             }
             connect();
             beat();
@@ -242,7 +242,7 @@ public final class PeerWatch {
             }
         }
 
-        void hangUp() {
+        void disconnect() {
             if (link != null) {
                 link.abort("the caller hung up");
                 link = null;

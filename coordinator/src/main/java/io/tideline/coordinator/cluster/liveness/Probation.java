@@ -7,33 +7,33 @@ import org.jspecify.annotations.Nullable;
 public final class Probation {
     private static final long FIRST_MS = 1_000;
     private static final long LONGEST_MS = 64_000;
-    private static final long FORGIVEN_AFTER_MS = 300_000;
+    private static final long RESET_AFTER_MS = 300_000;
 
     private final Loop loop;
-    private final Runnable onServed;
+    private final Runnable onElapsed;
     private long nextMs = FIRST_MS;
     private long fencedEpoch;
-    private boolean served;
+    private boolean elapsed;
     private Loop.@Nullable Timer timer;
 
-    public Probation(Loop loop, Runnable onServed) {
+    public Probation(Loop loop, Runnable onElapsed) {
         this.loop = loop;
-        this.onServed = onServed;
+        this.onElapsed = onElapsed;
     }
 
     /** Whether the backoff for this fenced broker epoch is over. The first call for an epoch starts it. */
-    public boolean isServed(long epoch) {
+    public boolean hasElapsed(long epoch) {
         if (epoch != fencedEpoch) {
             fencedEpoch = epoch;
-            served = false;
+            elapsed = false;
             after(nextMs, () -> {
-                served = true;
-                after(FORGIVEN_AFTER_MS, () -> nextMs = FIRST_MS);
-                onServed.run();
+                elapsed = true;
+                after(RESET_AFTER_MS, () -> nextMs = FIRST_MS);
+                onElapsed.run();
             });
             nextMs = Math.min(2 * nextMs, LONGEST_MS);
         }
-        return served;
+        return elapsed;
     }
 
     private void after(long delayMs, Runnable task) {

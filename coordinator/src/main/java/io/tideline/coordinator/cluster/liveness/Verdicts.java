@@ -17,16 +17,16 @@ import java.util.Optional;
  * larger.
  */
 public final class Verdicts {
-    private static final int MIN_ACCUSERS = 2;
+    private static final int MIN_REPORTERS = 2;
 
     private Verdicts() {}
 
-    public static boolean isCondemned(Registration accused, ClusterView view) {
+    public static boolean isCondemned(Registration suspect, ClusterView view) {
         List<Registration> live = view.liveBrokers();
-        long accusers = live.stream()
-                .filter(accuser -> accuser.suspects().contains(accused.epoch()))
+        long reporters = live.stream()
+                .filter(reporter -> reporter.suspects().contains(suspect.epoch()))
                 .count();
-        return accusers >= MIN_ACCUSERS && 2 * accusers > live.size();
+        return reporters >= MIN_REPORTERS && 2 * reporters > live.size();
     }
 
     /** Picks one broker at a time, because fencing a broker also discards its reports about the others. */

@@ -70,10 +70,10 @@ public final class MetadataRecovery {
     public Verdict check(Optional<ClusterView> found, Optional<String> clusterId) throws StoreException, IOException {
         Optional<ClusterView> known = copy.get();
         Revision.Fate fate = known.map(seen -> fateOf(seen, found)).orElse(Revision.Fate.KEPT);
-        Optional<WaitingBroker> witness = witnesses(found, clusterId)
+        Optional<WaitingBroker> reporter = lossReporters(found, clusterId)
                 .filter(other -> other.run().id() != self.id())
                 .findFirst();
-        if (fate != Revision.Fate.LOST && witness.isEmpty()) {
+        if (fate != Revision.Fate.LOST && reporter.isEmpty()) {
             if (mirror.waiting().containsKey(self.id())) {
                 mirror.write(List.of(new Write.Delete(Paths.waiting(self.id()), Write.ANY_VERSION)));
             }
@@ -85,15 +85,15 @@ public final class MetadataRecovery {
         String finding = found.isEmpty()
                 ? "ZooKeeper holds no cluster"
                 : "ZooKeeper's data is older than the copy on broker "
-                        + (lost.isPresent() ? self : witness.orElseThrow().run()).id();
+                        + (lost.isPresent() ? self : reporter.orElseThrow().run()).id();
         return new Wait(
                 finding
                         + ". The logs are untouched. Check zookeeper.connect; if ZooKeeper has lost data, start every broker and run 'tideline cluster recover'.");
     }
 
     /** Updates the local copy with metadata that the broker is about to act on. */
-    public void accept(ClusterView view, Proceed verdict) throws IOException {
-        if (verdict.superseded()) {
+    public void accept(ClusterView view, Proceed decision) throws IOException {
+        if (decision.superseded()) {
             copy.setAside();
         }
         copy.update(view);
@@ -107,7 +107,8 @@ public final class MetadataRecovery {
      */
     public Outcome recover(Optional<String> clusterId, Set<Integer> without, boolean execute)
             throws StoreException, IOException {
-        Registration source = sourceAmong(witnesses(mirror.refresh(), clusterId).toList(), without);
+        Registration source =
+                sourceAmong(lossReporters(mirror.refresh(), clusterId).toList(), without);
         if (!source.incarnation().equals(self.incarnation())) {
             return new AskBroker(source);
         }
@@ -121,13 +122,13 @@ public final class MetadataRecovery {
     }
 
     /** The broker whose copy has all that the others' have. Where none does, only the operator knows which history to keep. */
-    private static Registration sourceAmong(List<WaitingBroker> witnesses, Set<Integer> without) {
-        if (witnesses.isEmpty()) {
+    private static Registration sourceAmong(List<WaitingBroker> lossReporters, Set<Integer> without) {
+        if (lossReporters.isEmpty()) {
             throw new Failure(
                     ErrorCode.INVALID_REQUEST,
                     "No broker has found ZooKeeper's data lost or out of date, so there is nothing to recover.");
         }
-        List<WaitingBroker> allowed = witnesses.stream()
+        List<WaitingBroker> allowed = lossReporters.stream()
                 .filter(broker -> !without.contains(broker.run().id()))
                 .toList();
         WaitingBroker newest = allowed.stream()
@@ -164,7 +165,7 @@ public final class MetadataRecovery {
     }
 
     /** This cluster's waiting brokers whose copies have what ZooKeeper lacks, unless a recovery has dealt with that. */
-    private Stream<WaitingBroker> witnesses(Optional<ClusterView> found, Optional<String> clusterId) {
+    private Stream<WaitingBroker> lossReporters(Optional<ClusterView> found, Optional<String> clusterId) {
         Optional<String> cluster = clusterId.or(() -> found.map(ClusterView::clusterId));
         long recoveredAt =
                 found.map(view -> view.revision().value().recoveredAt()).orElse(0L);

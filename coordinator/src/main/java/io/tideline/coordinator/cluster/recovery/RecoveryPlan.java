@@ -91,7 +91,7 @@ public record RecoveryPlan(ClusterView copy, Map<Integer, WaitingBroker> waiting
                 copy.clusterId(),
                 copy.level(),
                 new Versioned<>(revision.recovered(termId, revision.number() + REVISION_MARGIN), 0),
-                new ControllerSeat(copy.seat().epoch() + EPOCH_MARGIN, OptionalLong.empty()),
+                new ControllerSeat(copy.controllerNode().epoch() + EPOCH_MARGIN, OptionalLong.empty()),
                 new Versioned<>(copy.lastBrokerEpoch().value() + EPOCH_MARGIN, 0),
                 Map.of(),
                 Map.of(),

@@ -25,7 +25,7 @@ final class TreeWriter {
 
     /** Rewrites the tree, and blocks until that is done. */
     static void replace(MetadataStore store, ClusterView view) throws StoreException {
-        int controllerEpoch = takeOver(store, view.seat().epoch());
+        int controllerEpoch = takeOver(store, view.controllerNode().epoch());
         List<Write> writes = new ArrayList<>();
         pathsToDelete(store).forEach(path -> writes.add(new Write.Delete(path, Write.ANY_VERSION)));
         Map<String, Node> nodes = ViewNodes.of(view);
@@ -42,7 +42,7 @@ final class TreeWriter {
      */
     private static int takeOver(MetadataStore store, int minEpoch) throws StoreException {
         List<Optional<Node>> found = store.read(List.of(Paths.CLUSTER, Paths.CONTROLLER));
-        String vacant = Values.seat(OptionalLong.empty());
+        String vacant = Values.controller(OptionalLong.empty());
         List<Write> writes = new ArrayList<>();
         found.get(0).ifPresent(cluster -> writes.add(new Write.Delete(Paths.CLUSTER, cluster.version())));
         if (found.get(1).isEmpty()) {

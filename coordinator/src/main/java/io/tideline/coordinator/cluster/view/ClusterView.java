@@ -27,7 +27,7 @@ public record ClusterView(
         String clusterId,
         FeatureLevel level,
         Versioned<Revision> revision,
-        ControllerSeat seat,
+        ControllerSeat controllerNode,
         Versioned<Long> lastBrokerEpoch,
         Map<Integer, Versioned<Registration>> registrations,
         Map<Integer, Long> sessions,
@@ -54,7 +54,7 @@ public record ClusterView(
                 clusterId,
                 level,
                 revision,
-                seat,
+                controllerNode,
                 lastBrokerEpoch,
                 registrations,
                 sessions,
@@ -102,7 +102,7 @@ public record ClusterView(
     public Optional<Registration> controller() {
         return registrations.values().stream()
                 .map(Versioned::value)
-                .filter(registration -> seat.brokerEpoch().equals(OptionalLong.of(registration.epoch())))
+                .filter(registration -> controllerNode.brokerEpoch().equals(OptionalLong.of(registration.epoch())))
                 .findFirst();
     }
 

@@ -92,16 +92,16 @@ final class StoredJson {
         return this;
     }
 
-    StoredJson putWords(String field, Collection<String> words) {
-        if (!words.isEmpty()) {
+    StoredJson putStrings(String field, Collection<String> strings) {
+        if (!strings.isEmpty()) {
             JsonArray array = new JsonArray();
-            words.forEach(array::add);
+            strings.forEach(array::add);
             json.add(field, array);
         }
         return this;
     }
 
-    List<String> words(String field) {
+    List<String> strings(String field) {
         return json.has(field)
                 ? json.getAsJsonArray(field).asList().stream()
                         .map(JsonElement::getAsString)

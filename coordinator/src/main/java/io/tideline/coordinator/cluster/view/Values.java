@@ -51,11 +51,11 @@ public final class Values {
         return StoredJson.parse(node.value()).number("last");
     }
 
-    public static String seat(OptionalLong brokerEpoch) {
+    public static String controller(OptionalLong brokerEpoch) {
         return StoredJson.create().put("brokerEpoch", brokerEpoch).toString();
     }
 
-    static ControllerSeat toSeat(Node node) {
+    static ControllerSeat toController(Node node) {
         return new ControllerSeat(node.version(), StoredJson.parse(node.value()).optionalNumber("brokerEpoch"));
     }
 
@@ -65,7 +65,7 @@ public final class Values {
 
     private static StoredJson with(Revision revision, StoredJson json) {
         return json.put("number", revision.number())
-                .putWords(
+                .putStrings(
                         "terms",
                         revision.terms().stream()
                                 .map(term -> term.first() + ":" + term.id())
@@ -77,7 +77,7 @@ public final class Values {
         StoredJson json = StoredJson.parse(node.value());
         return new Revision(
                 json.number("number"),
-                json.words("terms").stream().map(Values::toTerm).toList(),
+                json.strings("terms").stream().map(Values::toTerm).toList(),
                 json.number("recoveredAt"));
     }
 
@@ -143,7 +143,7 @@ public final class Values {
                 .put("epoch", member.epoch())
                 .put("incarnation", member.incarnation())
                 .put("status", member.status().name().toLowerCase(Locale.ROOT))
-                .putWords("directories", new TreeSet<>(member.directories()))
+                .putStrings("directories", new TreeSet<>(member.directories()))
                 .toString();
     }
 
@@ -151,7 +151,11 @@ public final class Values {
         StoredJson json = StoredJson.parse(node.value());
         Member.Status status = Member.Status.valueOf(json.text("status").toUpperCase(Locale.ROOT));
         return new Member(
-                broker, json.number("epoch"), json.text("incarnation"), status, Set.copyOf(json.words("directories")));
+                broker,
+                json.number("epoch"),
+                json.text("incarnation"),
+                status,
+                Set.copyOf(json.strings("directories")));
     }
 
     public static String of(Withdrawal withdrawal) {

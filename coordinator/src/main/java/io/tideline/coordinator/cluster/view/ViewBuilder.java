@@ -65,7 +65,7 @@ final class ViewBuilder {
                 level.isAtLeast(FeatureLevel.V2)
                         ? singleton(Paths.REVISION, versioned(Values::toRevision))
                         : new Versioned<>(Revision.NONE, 0),
-                singleton(Paths.CONTROLLER, Values::toSeat),
+                singleton(Paths.CONTROLLER, Values::toController),
                 singleton(Paths.BROKER_EPOCH, node -> new Versioned<>(Values.toLastBrokerEpoch(node), node.version())),
                 frozen(registrations),
                 frozen(sessions),

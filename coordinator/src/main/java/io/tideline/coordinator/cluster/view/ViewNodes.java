@@ -14,7 +14,9 @@ public final class ViewNodes {
         nodes.put(Paths.CLUSTER, node(Values.cluster(view.clusterId(), view.level()), 0));
         nodes.put(
                 Paths.CONTROLLER,
-                node(Values.seat(view.seat().brokerEpoch()), view.seat().epoch()));
+                node(
+                        Values.controller(view.controllerNode().brokerEpoch()),
+                        view.controllerNode().epoch()));
         nodes.put(
                 Paths.BROKER_EPOCH,
                 node(Values.lastBrokerEpoch(view.lastBrokerEpoch().value()), 0));

@@ -15,15 +15,15 @@ import java.util.TreeSet;
  * whose partition numbers are spread as if it were one topic. That keeps the assignment sticky too.
  */
 final class CoPartitioning {
-    private record Family(BitSet audience, int partitions) {}
+    private record Family(BitSet subscribers, int partitions) {}
 
     private CoPartitioning() {}
 
     static List<NavigableSet<PartitionId>> of(List<Claim> claims) {
         Map<Family, List<TopicId>> families = new LinkedHashMap<>();
         Audiences.of(claims)
-                .forEach((topic, audience) -> families.computeIfAbsent(
-                                new Family(audience, topic.partitions()), first -> new ArrayList<>())
+                .forEach((topic, subscribers) -> families.computeIfAbsent(
+                                new Family(subscribers, topic.partitions()), first -> new ArrayList<>())
                         .add(topic.id()));
         Map<TopicId, TopicId> heads = new HashMap<>();
         families.values().forEach(topics -> topics.forEach(topic -> heads.put(topic, topics.get(0))));
@@ -36,7 +36,7 @@ final class CoPartitioning {
         }
         families.forEach((family, topics) -> {
             TopicShape head = new TopicShape(topics.get(0), family.partitions());
-            List<Integer> members = family.audience().stream().boxed().toList();
+            List<Integer> members = family.subscribers().stream().boxed().toList();
             List<NavigableSet<PartitionId>> shares = EvenSpread.of(members.stream()
                     .map(member -> new Claim(List.of(head), previous.get(member).getOrDefault(head.id(), List.of())))
                     .toList());

@@ -23,11 +23,11 @@ import java.util.TreeSet;
 final class EvenSpread {
     /** Topics with the same subscribers. For balance, any of their partitions is as good as another. */
     private static final class Pool {
-        final BitSet audience;
+        final BitSet subscribers;
         final List<Slot> slots = new ArrayList<>();
 
-        Pool(BitSet audience) {
-            this.audience = audience;
+        Pool(BitSet subscribers) {
+            this.subscribers = subscribers;
         }
     }
 
@@ -58,9 +58,9 @@ final class EvenSpread {
     private EvenSpread(List<Claim> claims) {
         load = new int[claims.size()];
         claims.forEach(claim -> holdings.add(new LinkedHashMap<>()));
-        Map<BitSet, Pool> byAudience = new LinkedHashMap<>();
-        Audiences.of(claims).forEach((topic, audience) -> {
-            Pool pool = byAudience.computeIfAbsent(audience, Pool::new);
+        Map<BitSet, Pool> bySubscribers = new LinkedHashMap<>();
+        Audiences.of(claims).forEach((topic, subscribers) -> {
+            Pool pool = bySubscribers.computeIfAbsent(subscribers, Pool::new);
             List<Slot> slots = new ArrayList<>();
             for (int partition = 0; partition < topic.partitions(); partition++) {
                 slots.add(new Slot(topic, partition, pool));
@@ -68,9 +68,9 @@ final class EvenSpread {
             slotsByTopic.put(topic.id(), slots);
             pool.slots.addAll(slots);
         });
-        pools.addAll(byAudience.values());
+        pools.addAll(bySubscribers.values());
         // Pools with the fewest subscribers are assigned first, which leaves less to even out.
-        pools.sort(Comparator.comparingInt(pool -> pool.audience.cardinality()));
+        pools.sort(Comparator.comparingInt(pool -> pool.subscribers.cardinality()));
     }
 
     static List<NavigableSet<PartitionId>> of(List<Claim> claims) {
@@ -78,7 +78,7 @@ final class EvenSpread {
         for (int member = 0; member < claims.size(); member++) {
             spread.keep(member, claims.get(member));
         }
-        spread.dealTheRest();
+        spread.assignTheRest();
         spread.level();
         return spread.holdings.stream().map(EvenSpread::partitionsIn).toList();
     }
@@ -89,7 +89,7 @@ final class EvenSpread {
             List<Slot> slots = slotsByTopic.getOrDefault(id.topic(), List.of());
             if (id.partition() < slots.size()) {
                 Slot slot = slots.get(id.partition());
-                if (slot.previousOwner == NOBODY && slot.pool.audience.get(member)) {
+                if (slot.previousOwner == NOBODY && slot.pool.subscribers.get(member)) {
                     slot.previousOwner = member;
                     kept.add(slot);
                 }
@@ -99,11 +99,11 @@ final class EvenSpread {
         kept.forEach(slot -> give(member, slot));
     }
 
-    private void dealTheRest() {
+    private void assignTheRest() {
         for (Pool pool : pools) {
             for (Slot slot : pool.slots) {
                 if (slot.previousOwner == NOBODY) {
-                    give(lightestOf(pool.audience), slot);
+                    give(lightestOf(pool.subscribers), slot);
                 }
             }
         }
@@ -143,7 +143,7 @@ final class EvenSpread {
 
     private BitSet takersFrom(BitSet givers) {
         BitSet takers = new BitSet();
-        givers.stream().forEach(giver -> holdings.get(giver).keySet().forEach(pool -> takers.or(pool.audience)));
+        givers.stream().forEach(giver -> holdings.get(giver).keySet().forEach(pool -> takers.or(pool.subscribers)));
         return takers;
     }
 
@@ -156,7 +156,7 @@ final class EvenSpread {
             for (Deque<Slot> held : holdings.get(giver).values()) {
                 Slot slot = held.getLast();
                 int cost = (slot.previousOwner == giver ? 1 : 0) - (slot.previousOwner == taker ? 1 : 0);
-                if (cost < lowestCost && slot.pool.audience.get(taker)) {
+                if (cost < lowestCost && slot.pool.subscribers.get(taker)) {
                     best = slot;
                     bestGiver = giver;
                     lowestCost = cost;

@@ -62,7 +62,7 @@ final class ClassicGroup implements Group {
         }
         rebalance.heardFrom(member);
         if (rebalance.state() == State.COMPLETING_REBALANCE && rebalance.isLeader(member)) {
-            rebalance.settle(sync.assignments());
+            rebalance.completeSync(sync.assignments());
         }
     }
 
@@ -75,8 +75,8 @@ final class ClassicGroup implements Group {
 
     /** Removes a member. An admin client may name a static member by its instance id alone. */
     void leave(Caller caller) {
-        if (roster.isInvited(caller.memberId())) {
-            roster.dropInvitation(caller.memberId());
+        if (roster.isPending(caller.memberId())) {
+            roster.removePending(caller.memberId());
             rebalance.proceed();
         } else {
             rebalance.remove(

@@ -31,41 +31,41 @@ final class Entrance {
     void join(Join join, Optional<Snapshot> stored, Reply<Joined> reply) {
         checkSessionTimeout(join.profile().sessionTimeoutMs());
         checkAgreement(join);
-        if (join.isNewcomer()) {
-            welcome(join, stored, reply);
+        if (join.isNewMember()) {
+            joinNewMember(join, stored, reply);
         } else if (join.caller().instanceId() == null
-                && roster.isInvited(join.caller().memberId())) {
+                && roster.isPending(join.caller().memberId())) {
             Member member = new Member(join.caller().memberId(), null, join.profile(), join.offers());
             roster.checkRoomFor(member, Optional.empty());
-            roster.dropInvitation(member.id);
+            roster.removePending(member.id);
             admit(member, join, reply);
         } else {
             readmit(roster.identify(join.caller()), join, reply);
         }
     }
 
-    private void welcome(Join join, Optional<Snapshot> stored, Reply<Joined> reply) {
+    private void joinNewMember(Join join, Optional<Snapshot> stored, Reply<Joined> reply) {
         Member member = new Member(newId(join), join.caller().instanceId(), join.profile(), join.offers());
         Optional<Member> predecessor = roster.ofInstance(member.instanceId);
         roster.checkRoomFor(member, predecessor);
         if (stored.isEmpty()) {
             rebalance.store(new Snapshot(Generation.NONE, List.of()));
         } else if (member.instanceId != null) {
-            storeSuccession(stored.get(), member);
+            storeReplacement(stored.get(), member);
         }
         if (predecessor.isPresent()) {
-            succeed(predecessor.get(), member, join, reply);
-        } else if (member.instanceId == null && join.abilities().comesBack()) {
-            invite(member.id, join.profile().sessionTimeoutMs());
+            replaceStaticMember(predecessor.get(), member, join, reply);
+        } else if (member.instanceId == null && join.abilities().requiresKnownMemberId()) {
+            addPending(member.id, join.profile().sessionTimeoutMs());
             reply.ok(new Joined.Invited(member.id));
         } else {
             admit(member, join, reply);
         }
     }
 
-    private void invite(String memberId, int timeoutMs) {
-        roster.invite(memberId, context.schedule(timeoutMs, () -> {
-            roster.dropInvitation(memberId);
+    private void addPending(String memberId, int timeoutMs) {
+        roster.addPending(memberId, context.schedule(timeoutMs, () -> {
+            roster.removePending(memberId);
             rebalance.proceed();
         }));
     }
@@ -94,7 +94,7 @@ final class Entrance {
     }
 
     /** Lets a restarted static member take over its partitions, without a rebalance if possible (KIP-345). */
-    private void succeed(Member old, Member member, Join join, Reply<Joined> reply) {
+    private void replaceStaticMember(Member old, Member member, Join join, Reply<Joined> reply) {
         Generation before = rebalance.generation();
         replace(old, member, roster.fenced(old));
         if (rebalance.state() != State.STABLE
@@ -114,11 +114,11 @@ final class Entrance {
     }
 
     /** Stores a static member's new id, even during a rebalance, or the next coordinator would fence that id. */
-    private void storeSuccession(Snapshot stored, Member member) {
+    private void storeReplacement(Snapshot stored, Member member) {
         stored.members().stream()
                 .filter(old -> Objects.equals(old.instanceId(), member.instanceId))
                 .findAny()
-                .ifPresent(old -> rebalance.store(stored.withSuccessor(old, member.id, member.profile)));
+                .ifPresent(old -> rebalance.store(stored.withReplacement(old, member.id, member.profile)));
     }
 
     private void replace(Member old, Member member, Failure answerToOld) {
@@ -146,7 +146,7 @@ final class Entrance {
         boolean sameType = roster.isEmpty()
                 ? !join.protocolType().isEmpty()
                 : join.protocolType().equals(rebalance.generation().protocolType());
-        if (!sameType || roster.favouriteAmong(join.offers()).isEmpty()) {
+        if (!sameType || roster.firstSupported(join.offers()).isEmpty()) {
             throw new Failure(
                     ErrorCode.GROUP_PROTOCOL_MISMATCH,
                     "A member of group '%s' needs the protocol type of the others, and an assignor that all of them know."

@@ -31,7 +31,7 @@ final class Rebalance {
     private Generation generation = Generation.NONE;
     private Loop.Timer deadline = () -> {};
     /** Whether the initial rebalance delay (KIP-134) is running: a group's first members tend to come together. */
-    private boolean gathering;
+    private boolean inInitialDelay;
 
     Rebalance(GroupContext context, Roster roster, long initialDelayMs) {
         this.context = context;
@@ -106,17 +106,17 @@ final class Rebalance {
         }
     }
 
-    void remove(Member member, String deed) {
-        drop(member, deed);
+    void remove(Member member, String reason) {
+        drop(member, reason);
         begin();
     }
 
     /** Starts a rebalance, or sees whether the one under way can go on. */
     void begin() {
         if (state == State.EMPTY && initialDelayMs > 0) {
-            gathering = true;
+            inInitialDelay = true;
             state = State.PREPARING_REBALANCE;
-            gather(roster.rebalanceTimeoutMs());
+            awaitMoreMembers(roster.rebalanceTimeoutMs());
         } else if (state != State.PREPARING_REBALANCE) {
             state = State.PREPARING_REBALANCE;
             for (Member member : roster.members()) {
@@ -131,13 +131,13 @@ final class Rebalance {
     }
 
     void proceed() {
-        if (state == State.PREPARING_REBALANCE && (roster.isEmpty() || (!gathering && roster.haveAllJoined()))) {
+        if (state == State.PREPARING_REBALANCE && (roster.isEmpty() || (!inInitialDelay && roster.haveAllJoined()))) {
             closeJoining();
         }
     }
 
     /** Stores the leader's assignments. The SyncGroup responses wait until the record is committed. */
-    void settle(Map<String, ByteBuffer> assignments) {
+    void completeSync(Map<String, ByteBuffer> assignments) {
         roster.members().forEach(member -> member.assignment = assignments.getOrDefault(member.id, Member.NOTHING));
         try {
             store(snapshot());
@@ -168,12 +168,12 @@ final class Rebalance {
         context.append(List.of(snapshot.toChange(context.id(), context.nowMs())));
     }
 
-    private void gather(long leftMs) {
+    private void awaitMoreMembers(long leftMs) {
         int sizeBefore = roster.members().size();
         long waitMs = Math.min(initialDelayMs, leftMs);
         setDeadline(waitMs, () -> {
             if (roster.members().size() > sizeBefore && leftMs > waitMs) {
-                gather(leftMs - waitMs);
+                awaitMoreMembers(leftMs - waitMs);
             } else {
                 closeJoining();
             }
@@ -181,7 +181,7 @@ final class Rebalance {
     }
 
     private void closeJoining() {
-        gathering = false;
+        inInitialDelay = false;
         // A static member keeps its place for as long as its session lasts.
         dropAll(member -> !member.isJoining() && member.instanceId == null, "did not join again in time");
         List<Member> joining =
@@ -230,14 +230,14 @@ final class Rebalance {
         state = State.EMPTY;
     }
 
-    private boolean dropAll(Predicate<Member> guilty, String deed) {
-        List<Member> dropped = roster.members().stream().filter(guilty).toList();
-        dropped.forEach(member -> drop(member, deed));
+    private boolean dropAll(Predicate<Member> shouldDrop, String reason) {
+        List<Member> dropped = roster.members().stream().filter(shouldDrop).toList();
+        dropped.forEach(member -> drop(member, reason));
         return !dropped.isEmpty();
     }
 
-    private void drop(Member member, String deed) {
-        LOG.info("Member '{}' is out of group '{}': it {}", member.id, context.id(), deed);
+    private void drop(Member member, String reason) {
+        LOG.info("Member '{}' is out of group '{}': it {}", member.id, context.id(), reason);
         roster.remove(member, GroupTable.unknownMember(context.id(), member.id));
     }
 

@@ -28,7 +28,7 @@ final class Roster {
     private final Allowance allowance;
     private final Map<String, Member> members = new LinkedHashMap<>();
     private final Map<String, Member> byInstance = new HashMap<>();
-    private final Map<String, Loop.Timer> invited = new LinkedHashMap<>();
+    private final Map<String, Loop.Timer> pending = new LinkedHashMap<>();
     private final Map<String, Integer> supporters = new HashMap<>();
 
     /**
@@ -105,31 +105,31 @@ final class Roster {
         member.refuseParked(reason);
     }
 
-    void invite(String memberId, Loop.Timer lapse) {
-        invited.put(memberId, lapse);
+    void addPending(String memberId, Loop.Timer timeout) {
+        pending.put(memberId, timeout);
         allowance.charge(BYTES_PER_MEMBER);
     }
 
-    boolean isInvited(String memberId) {
-        return invited.containsKey(memberId);
+    boolean isPending(String memberId) {
+        return pending.containsKey(memberId);
     }
 
-    void dropInvitation(String memberId) {
-        Loop.Timer lapse = invited.remove(memberId);
-        if (lapse != null) {
-            lapse.cancel();
+    void removePending(String memberId) {
+        Loop.Timer timeout = pending.remove(memberId);
+        if (timeout != null) {
+            timeout.cancel();
             allowance.charge(-BYTES_PER_MEMBER);
         }
     }
 
     void clear(Failure reason) {
         List.copyOf(members.values()).forEach(member -> remove(member, reason));
-        List.copyOf(invited.keySet()).forEach(this::dropInvitation);
+        List.copyOf(pending.keySet()).forEach(this::removePending);
     }
 
     /** Pending members are waited for too: they are about to join, and would only start another rebalance. */
     boolean haveAllJoined() {
-        return invited.isEmpty() && members.values().stream().allMatch(Member::isJoining);
+        return pending.isEmpty() && members.values().stream().allMatch(Member::isJoining);
     }
 
     long rebalanceTimeoutMs() {
@@ -140,7 +140,7 @@ final class Roster {
     }
 
     /** The first of these protocols that every member supports. */
-    Optional<String> favouriteAmong(List<Offer> offers) {
+    Optional<String> firstSupported(List<Offer> offers) {
         return offers.stream()
                 .map(Offer::name)
                 .filter(name -> supporters.getOrDefault(name, 0) == members.size())
@@ -151,7 +151,7 @@ final class Roster {
     String electProtocol() {
         Map<String, Integer> votes = new LinkedHashMap<>();
         members.values()
-                .forEach(member -> votes.merge(favouriteAmong(member.offers).orElseThrow(), 1, Integer::sum));
+                .forEach(member -> votes.merge(firstSupported(member.offers).orElseThrow(), 1, Integer::sum));
         return Collections.max(votes.entrySet(), Map.Entry.comparingByValue()).getKey();
     }
 

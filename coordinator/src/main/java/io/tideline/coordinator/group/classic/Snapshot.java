@@ -43,12 +43,12 @@ public record Snapshot(Generation generation, List<MemberState> members) {
     }
 
     /** A copy in which a restarted static member has its new member id. */
-    Snapshot withSuccessor(MemberState old, String id, Profile profile) {
-        var successor = new MemberState(id, old.instanceId(), profile, old.metadata(), old.assignment());
+    Snapshot withReplacement(MemberState old, String id, Profile profile) {
+        var replacement = new MemberState(id, old.instanceId(), profile, old.metadata(), old.assignment());
         return new Snapshot(
                 Objects.equals(generation.leader(), old.id()) ? generation.ledBy(id) : generation,
                 members.stream()
-                        .map(member -> member.id().equals(old.id()) ? successor : member)
+                        .map(member -> member.id().equals(old.id()) ? replacement : member)
                         .toList());
     }
 

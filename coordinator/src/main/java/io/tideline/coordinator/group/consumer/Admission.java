@@ -40,16 +40,16 @@ final class Admission {
      *
      * @throws Failure if the caller may not be a member
      */
-    List<Change> admit(Heartbeat beat) {
-        String member = beat.memberId();
-        String instanceId = beat.update().instanceId();
+    List<Change> admit(Heartbeat request) {
+        String member = request.memberId();
+        String instanceId = request.update().instanceId();
         Profile known = roster.profiles().get(member);
-        if (!beat.joins()) {
-            checkEpoch(beat, identify(member, instanceId));
+        if (!request.joins()) {
+            checkEpoch(request, identify(member, instanceId));
         } else if (instanceId != null) {
             String predecessor = roster.memberWith(instanceId);
             if (predecessor != null && !predecessor.equals(member)) {
-                return replace(predecessor, beat);
+                return replace(predecessor, request);
             }
         }
         if (known == null && roster.profiles().size() >= maxSize) {
@@ -58,7 +58,7 @@ final class Admission {
                     "Group '%s' has %d members, which is all that group.consumer.max.size allows."
                             .formatted(group, roster.profiles().size()));
         }
-        Profile profile = beat.update().applyTo(known == null || beat.joins() ? Profile.BLANK : known);
+        Profile profile = request.update().applyTo(known == null || request.joins() ? Profile.BLANK : known);
         if (profile.equals(known)) {
             return List.of();
         }
@@ -114,26 +114,26 @@ final class Admission {
                         .formatted(caller.memberId(), group, holding.epoch(), caller.epoch()));
     }
 
-    private void checkEpoch(Heartbeat beat, Holding holding) {
-        if (!holding.explains(beat.epoch(), beat.owned())) {
+    private void checkEpoch(Heartbeat request, Holding holding) {
+        if (!holding.explains(request.epoch(), request.owned())) {
             throw new Failure(
                     ErrorCode.FENCED_MEMBER,
                     "Member '%s' of group '%s' is in epoch %d, not %d. Drop every partition and join again."
-                            .formatted(beat.memberId(), group, holding.epoch(), beat.epoch()));
+                            .formatted(request.memberId(), group, holding.epoch(), request.epoch()));
         }
     }
 
     /** Replaces a static member that has left. The new one inherits everything, so no other member notices. */
-    private List<Change> replace(String predecessor, Heartbeat beat) {
+    private List<Change> replace(String predecessor, Heartbeat request) {
         Holding holding = roster.holdingOf(predecessor);
         if (holding.epoch() != Holding.AWAY) {
             throw new GroupFailure(
                     GroupFailure.Reason.UNRELEASED_INSTANCE,
                     "Instance '%s' of group '%s' is still in use. Stop its other process, or wait for its session to end."
-                            .formatted(beat.update().instanceId(), group));
+                            .formatted(request.update().instanceId(), group));
         }
-        String member = beat.memberId();
-        Profile profile = beat.update().applyTo(Profile.BLANK);
+        String member = request.memberId();
+        Profile profile = request.update().applyTo(Profile.BLANK);
         allowance.checkRoomFor(profile.bytesAs(member) - roster.bytesOf(member) - roster.bytesOf(predecessor));
         List<Change> changes = new ArrayList<>(records.removalOf(predecessor));
         changes.add(records.profile(member, profile));

@@ -83,11 +83,11 @@ public final class ConsumerGroup implements Group {
     }
 
     /** Handles ConsumerGroupHeartbeat. A heartbeat that joins may create the group. */
-    public static void heartbeat(GroupTable table, String id, Heartbeat beat, Reply<Heartbeat.Answer> reply) {
-        if (beat.joins()) {
-            table.enter(ConsumerGroup.class, id, group -> group.heartbeat(beat, reply));
+    public static void heartbeat(GroupTable table, String id, Heartbeat request, Reply<Heartbeat.Answer> reply) {
+        if (request.joins()) {
+            table.enter(ConsumerGroup.class, id, group -> group.heartbeat(request, reply));
         } else {
-            in(table, id).heartbeat(beat, reply);
+            in(table, id).heartbeat(request, reply);
         }
     }
 
@@ -97,7 +97,7 @@ public final class ConsumerGroup implements Group {
     }
 
     /** Lets a static member leave temporarily. Its partitions are kept for its restart until its session ends. */
-    public void stepAway(String member, String instanceId) {
+    public void leaveTemporarily(String member, String instanceId) {
         Holding holding = admission.identify(member, instanceId);
         context.append(List.of(records.holding(member, holding.idleAt(Holding.AWAY))));
         revocations.cancel(member);
@@ -216,37 +216,37 @@ public final class ConsumerGroup implements Group {
         advanceHeld();
     }
 
-    void heartbeat(Heartbeat beat, Reply<Heartbeat.Answer> reply) {
-        String member = beat.memberId();
-        heartbeats.check(member, beat.serial());
-        List<Change> admitted = admission.admit(beat);
+    void heartbeat(Heartbeat request, Reply<Heartbeat.Answer> reply) {
+        String member = request.memberId();
+        heartbeats.check(member, request.serial());
+        List<Change> admitted = admission.admit(request);
         held.release(member);
         context.append(admitted);
-        heartbeats.onTaken(member, beat.serial());
-        commits.assumeIfUnknown(member, beat.serial());
+        heartbeats.onTaken(member, request.serial());
+        commits.assumeIfUnknown(member, request.serial());
         renewSession(member);
         retarget();
 
         Holding before = roster.holdingOf(member);
-        Holding after = before.toward(roster.targetOf(member), beat.epoch(), beat.owned(), roster::isFree);
+        Holding after = before.toward(roster.targetOf(member), request.epoch(), request.owned(), roster::isFree);
         boolean moved = !after.equals(before);
         if (moved) {
             context.append(List.of(records.holding(member, after)));
             watchRevocation(member);
         }
-        receipts.onHeartbeat(beat, after);
+        receipts.onHeartbeat(request, after);
         Set<PartitionId> assigned = after.assigned().keySet();
-        if (beat.mayWait() && after.epoch() == beat.epoch() && assigned.equals(beat.owned())) {
+        if (request.mayWait() && after.epoch() == request.epoch() && assigned.equals(request.owned())) {
             held.hold(member, policy.heartbeatIntervalMs(), reply);
         } else {
             boolean mayHaveMissedOne =
-                    beat.epoch() != before.epoch() || beat.joins() || !receipts.knowsItsAssignment(member);
+                    request.epoch() != before.epoch() || request.joins() || !receipts.knowsItsAssignment(member);
             reply.ok(new Heartbeat.Answer(
                     after.epoch(),
                     assigned,
                     mayHaveMissedOne || !after.assigned().equals(before.assigned())));
         }
-        if (roster.takeStir()) {
+        if (roster.takeAssignmentsChanged()) {
             advanceHeld();
         }
     }
@@ -295,7 +295,7 @@ public final class ConsumerGroup implements Group {
 
     private void renewSession(String member) {
         int timeoutMs = policy.sessionTimeoutMs();
-        sessions.set(member, timeoutMs, () -> expel(member, "was silent for " + timeoutMs + " ms"));
+        sessions.set(member, timeoutMs, () -> fenceMember(member, "was silent for " + timeoutMs + " ms"));
     }
 
     /** Resets the revocation timeout. An assignment is fixed during a revocation, so a change ends or begins one. */
@@ -303,13 +303,15 @@ public final class ConsumerGroup implements Group {
         if (roster.holdingOf(member).isRevoking()) {
             int timeoutMs = roster.profileOf(member).rebalanceTimeoutMs();
             revocations.set(
-                    member, timeoutMs, () -> expel(member, "did not give up partitions within " + timeoutMs + " ms"));
+                    member,
+                    timeoutMs,
+                    () -> fenceMember(member, "did not give up partitions within " + timeoutMs + " ms"));
         } else {
             revocations.cancel(member);
         }
     }
 
-    private void expel(String member, String why) {
+    private void fenceMember(String member, String why) {
         // A static member may have been replaced by now, and its replacement has a timer of its own.
         if (roster.profiles().containsKey(member)) {
             remove(member);

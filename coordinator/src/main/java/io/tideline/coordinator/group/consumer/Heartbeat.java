@@ -51,9 +51,9 @@ public record Heartbeat(
      * A heartbeat's response.
      *
      * @param assigned all the partitions that the member may read
-     * @param isNews whether those may differ from what the member last received
+     * @param mayHaveChanged whether those may differ from what the member last received
      */
-    public record Answer(int epoch, Set<PartitionId> assigned, boolean isNews) {}
+    public record Answer(int epoch, Set<PartitionId> assigned, boolean mayHaveChanged) {}
 
     boolean joins() {
         return epoch == 0;

@@ -15,12 +15,12 @@ final class Receipts {
     /**
      * @param holding the member's current assignment, once this heartbeat has been acted on
      */
-    void onHeartbeat(Heartbeat beat, Holding holding) {
+    void onHeartbeat(Heartbeat request, Holding holding) {
         Set<PartitionId> assigned = holding.assigned().keySet();
-        if (assigned.equals(beat.owned())) {
-            known.put(beat.memberId(), assigned);
-        } else if (beat.owned() != null || !assigned.equals(known.get(beat.memberId()))) {
-            forget(beat.memberId());
+        if (assigned.equals(request.owned())) {
+            known.put(request.memberId(), assigned);
+        } else if (request.owned() != null || !assigned.equals(known.get(request.memberId()))) {
+            forget(request.memberId());
         }
     }
 

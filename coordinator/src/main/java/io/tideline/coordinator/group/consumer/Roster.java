@@ -30,7 +30,7 @@ final class Roster {
 
     private @Nullable Epoch epoch;
     private @Nullable Integer targetEpoch;
-    private boolean stirred;
+    private boolean assignmentsChanged;
     private long profileBytes;
 
     boolean isBlank() {
@@ -38,9 +38,9 @@ final class Roster {
     }
 
     /** Whether target or current assignments have changed since the last call. */
-    boolean takeStir() {
-        boolean was = stirred;
-        stirred = false;
+    boolean takeAssignmentsChanged() {
+        boolean was = assignmentsChanged;
+        assignmentsChanged = false;
         return was;
     }
 
@@ -105,7 +105,7 @@ final class Roster {
 
     void setTargetEpoch(@Nullable Integer newEpoch) {
         targetEpoch = newEpoch;
-        stirred = true;
+        assignmentsChanged = true;
     }
 
     void setProfile(String member, @Nullable Profile profile) {
@@ -127,7 +127,7 @@ final class Roster {
     void setHolding(String member, @Nullable Holding holding) {
         count(set(holdings, member, holding), -1);
         count(holding, 1);
-        stirred = true;
+        assignmentsChanged = true;
     }
 
     private void count(@Nullable Holding holding, int change) {

@@ -16,7 +16,7 @@ public final class TopicPattern {
     private static final Pattern REPEAT = Pattern.compile("(\\)|\\\\E)?\\{(\\d{1,4})(?:,(\\d{0,4}))?\\}");
 
     private final Pattern pattern;
-    private final Map<String, Boolean> verdicts = new HashMap<>();
+    private final Map<String, Boolean> matchesByName = new HashMap<>();
 
     private TopicPattern(Pattern pattern) {
         this.pattern = pattern;
@@ -47,9 +47,9 @@ public final class TopicPattern {
     }
 
     List<String> matchesAmong(Set<String> names) {
-        verdicts.keySet().retainAll(names);
+        matchesByName.keySet().retainAll(names);
         return names.stream()
-                .filter(name -> verdicts.computeIfAbsent(name, pattern::matches))
+                .filter(name -> matchesByName.computeIfAbsent(name, pattern::matches))
                 .toList();
     }
 

@@ -57,7 +57,7 @@ public final class OffsetStore {
             if (pending != null && committed) {
                 pending.forEach((partition, stored) -> offsets.decided.merge(partition, stored, OffsetStore::later));
             }
-            forgetIfBare(group, offsets);
+            removeIfEmpty(group, offsets);
         }
         groupsByProducer.remove(producerId);
     }
@@ -112,11 +112,11 @@ public final class OffsetStore {
             offsets.decided.remove(partition);
             offsets.pendingByProducer.values().forEach(pending -> pending.remove(partition));
             offsets.pendingByProducer.values().removeIf(Map::isEmpty);
-            forgetIfBare(group, offsets);
+            removeIfEmpty(group, offsets);
         }
     }
 
-    private void forgetIfBare(String group, OfGroup offsets) {
+    private void removeIfEmpty(String group, OfGroup offsets) {
         if (offsets.decided.isEmpty() && offsets.pendingByProducer.isEmpty()) {
             groups.remove(group);
         }

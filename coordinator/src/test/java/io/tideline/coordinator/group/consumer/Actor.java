@@ -37,7 +37,7 @@ final class Actor {
     boolean beatBriefly() {
         List<Heartbeat.Answer> news = new ArrayList<>();
         send(null, false, news::add);
-        news.removeIf(answer -> !answer.isNews());
+        news.removeIf(answer -> !answer.mayHaveChanged());
         news.forEach(this::obey);
         return !news.isEmpty();
     }

@@ -219,7 +219,7 @@ class ConsumerGroupTest {
                         refused -> assertThat(refused.reason()).isEqualTo(GroupFailure.Reason.UNRELEASED_INSTANCE));
         b.await();
 
-        stage.group.stepAway("a", "left");
+        stage.group.leaveTemporarily("a", "left");
         stage.failOverWith(compacted(new Random(1), 1));
         b.await();
 
@@ -236,7 +236,7 @@ class ConsumerGroupTest {
     void aStaticMemberThatStaysAwayLosesItsPartitions() {
         a.instanceId = "left";
         settle(a, b);
-        stage.group.stepAway("a", "left");
+        stage.group.leaveTemporarily("a", "left");
         stage.pass(Stage.SESSION_MS - 1);
         assertThat(b.beat().partitions()).hasSize(2);
 

@@ -61,7 +61,7 @@ public final class ConsumerGroupHeartbeatHandler implements Handler {
                 table -> {
                     ConsumerGroup group = ConsumerGroup.in(table, request.groupId());
                     if (request.memberEpoch() == STATIC_LEAVE) {
-                        group.stepAway(request.memberId(), request.instanceId());
+                        group.leaveTemporarily(request.memberId(), request.instanceId());
                     } else {
                         group.leave(request.memberId(), request.instanceId());
                     }
@@ -98,7 +98,8 @@ public final class ConsumerGroupHeartbeatHandler implements Handler {
                                 .setMemberId(member)
                                 .setMemberEpoch(answer.epoch())
                                 .setHeartbeatIntervalMs(groups.consumerPolicy().heartbeatIntervalMs())
-                                .setAssignment(asksForAll || answer.isNews() ? assignment(answer.assigned()) : null),
+                                .setAssignment(
+                                        asksForAll || answer.mayHaveChanged() ? assignment(answer.assigned()) : null),
                         ConsumerGroupHeartbeatHandler::refused));
     }
 
