@@ -234,14 +234,14 @@ public final class ClusterAgent {
             }
         } catch (StoreException e) {
             if (e.isConflict()) {
-                LOG.debug("Looking again, as {}", e.getMessage());
+                LOG.debug("Reading the metadata again, as {}", e.getMessage());
             } else {
                 report(e.getMessage() + ".");
                 controller.onStoreUnavailable(lastError);
             }
             retryLater();
         } catch (IOException | RuntimeException e) {
-            LOG.debug("The turn failed", e);
+            LOG.debug("An iteration of the metadata loop failed", e);
             String reason = e.getMessage() == null ? e.toString() : e.getMessage();
             if (admitted.isEmpty()) {
                 failFatally(reason);
@@ -284,7 +284,7 @@ public final class ClusterAgent {
         try {
             membership.deregister(store);
         } catch (StoreException e) {
-            LOG.debug("The registration could not be ended, and the next turn tries again", e);
+            LOG.debug("The registration could not be deleted, and the next iteration tries again", e);
         }
     }
 

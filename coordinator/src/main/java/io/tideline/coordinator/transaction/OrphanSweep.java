@@ -290,7 +290,7 @@ public final class OrphanSweep {
     }
 
     private static void logDeferred(Failure failure) {
-        LOG.debug("The sweep for orphaned transactions waits for its next round: {}", failure.getMessage());
+        LOG.debug("The sweep for hanging transactions waits for its next round: {}", failure.getMessage());
     }
 
     /** One round's query to all coordinators. It has no effect unless every one of them answers. */

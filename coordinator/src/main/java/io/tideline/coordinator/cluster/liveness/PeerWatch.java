@@ -200,7 +200,9 @@ public final class PeerWatch {
         }
 
         String suspicionReason() {
-            return refuses ? "cannot be reached" : missesUs ? "does not hear this one" : "has fallen silent";
+            return refuses
+                    ? "cannot be reached"
+                    : missesUs ? "gets no heartbeats from this one" : "has stopped sending heartbeats";
         }
 
         /** Keeps a fault with one peer from stopping the others' heartbeats. Only the first is logged as an error. */
@@ -210,7 +212,7 @@ public final class PeerWatch {
             } catch (RuntimeException e) {
                 LOG.atLevel(faultLogged ? Level.DEBUG : Level.ERROR)
                         .setCause(e)
-                        .log("No beat could be sent to broker {}", registration.id());
+                        .log("No heartbeat could be sent to broker {}", registration.id());
                 faultLogged = true;
             }
         }
