@@ -14,7 +14,10 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 
-/** The records of the transaction log, in the format of Kafka's {@code TransactionLogKey} and {@code TransactionLogValue}. */
+/**
+ * The records of the transaction log, in the format of Kafka's {@code TransactionLogKey} and
+ * {@code TransactionLogValue}.
+ */
 public final class TransactionRecords {
     private static final int KEY_TYPE = 0;
     private static final int VERSION = 1;

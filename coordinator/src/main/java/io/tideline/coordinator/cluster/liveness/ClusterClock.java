@@ -20,9 +20,9 @@ import org.slf4j.LoggerFactory;
  * The median of this broker's wall clock and its peers', which no single wrong clock can move. An even number of clocks
  * has two medians, and the true time lies between them: the earlier one expires things and the later one stamps them.
  *
- * <p>Every other clock is kept as its <em>origin</em>, the time that it gives to this process's start. Adding the uptime
- * reads it. With fewer than two peers, the last origin that was agreed counts as one more clock. A broker that has heard
- * no peer since it started has only ZooKeeper's clock to compare with.
+ * <p>Every other clock is kept as its <em>origin</em>, the time that it gives to this process's start. Adding the
+ * uptime reads it. With fewer than two peers, the last origin that was agreed counts as one more clock. A broker that
+ * has heard no peer since it started has only ZooKeeper's clock to compare with.
  */
 public final class ClusterClock implements BrokerClock {
     /** A clock that is further than this from another is reported, and stamps nothing if it is the one ahead. */
@@ -43,7 +43,9 @@ public final class ClusterClock implements BrokerClock {
 
     private record Reading(long originMs, long heardAtUptimeMs) {}
 
-    /** The median of sorted origins and one more is that one, clamped between two neighbours. So reading sorts nothing. */
+    /**
+     * The median of sorted origins and one more is that one, clamped between two neighbours. So reading sorts nothing.
+     */
     private record Median(long floorMs, long ceilingMs) {
         static Median atRank(int rank, List<Long> sorted) {
             return new Median(

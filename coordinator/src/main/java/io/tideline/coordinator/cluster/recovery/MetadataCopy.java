@@ -12,8 +12,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The newest metadata that this broker has seen, in memory and in each log directory. The files are written in the background,
- * so after a crash they may lack the last moments. After a clean stop they lack nothing.
+ * The newest metadata that this broker has seen, in memory and in each log directory. The files are written in the
+ * background, so after a crash they may lack the last moments. After a clean stop they lack nothing.
  */
 public final class MetadataCopy {
     private static final Logger LOG = LoggerFactory.getLogger(MetadataCopy.class);

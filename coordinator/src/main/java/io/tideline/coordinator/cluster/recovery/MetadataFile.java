@@ -17,8 +17,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The text of a broker's copy of the metadata. The first line has the format and the CRC-32C of the rest. Each other line
- * has the path, version and value of one node, with tabs between.
+ * The text of a broker's copy of the metadata. The first line has the format and the CRC-32C of the rest. Each other
+ * line has the path, version and value of one node, with tabs between.
  */
 final class MetadataFile {
     static final String NAME = "cluster-metadata";

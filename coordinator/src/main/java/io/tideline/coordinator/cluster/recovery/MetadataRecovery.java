@@ -121,7 +121,10 @@ public final class MetadataRecovery {
         return new Planned(plan);
     }
 
-    /** The broker whose copy has all that the others' have. Where none does, only the operator knows which history to keep. */
+    /**
+     * The broker whose copy has all that the others' have. Where none does, only the operator knows which history to
+     * keep.
+     */
     private static Registration sourceAmong(List<WaitingBroker> lossReporters, Set<Integer> without) {
         if (lossReporters.isEmpty()) {
             throw new Failure(

@@ -21,15 +21,15 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /**
- * The tree that a recovery writes: the newest copy of the metadata, with no broker admitted and no partition led. Brokers then
- * register, and the usual elections follow.
+ * The tree that a recovery writes: the newest copy of the metadata, with no broker admitted and no partition led.
+ * Brokers then register, and the usual elections follow.
  *
  * @param waiting the brokers that take part, by id
  */
 public record RecoveryPlan(ClusterView copy, Map<Integer, WaitingBroker> waiting) {
     /**
-     * What every epoch is raised by. A copy trails what brokers have acted on by a few changes at most, so no epoch is used
-     * twice. Nor is a producer id, which begins with a broker epoch.
+     * What every epoch is raised by. A copy trails what brokers have acted on by a few changes at most, so no epoch is
+     * used twice. Nor is a producer id, which begins with a broker epoch.
      */
     private static final int EPOCH_MARGIN = 1_000;
 

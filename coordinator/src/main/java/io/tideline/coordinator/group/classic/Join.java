@@ -13,8 +13,8 @@ public record Join(Caller caller, Profile profile, String protocolType, List<Off
     /**
      * What the client's version of JoinGroup supports.
      *
-     * @param requiresKnownMemberId whether it rejoins on {@code MEMBER_ID_REQUIRED} (KIP-394), so that a lost response leaves no
-     *     member behind
+     * @param requiresKnownMemberId whether it rejoins on {@code MEMBER_ID_REQUIRED} (KIP-394), so that a lost response
+     *     leaves no member behind
      * @param skipsAssigning whether it can be told that it leads without having to assign (KIP-814)
      */
     public record Abilities(boolean requiresKnownMemberId, boolean skipsAssigning) {}
