@@ -24,6 +24,8 @@ public final class LogSlice implements AutoCloseable {
     /** Where the batches begin. The file is open as long as the slice is, and is not the caller's to close. */
     public record Place(FileChannel file, long position) {}
 
+    private static final String BAD_CHECKSUM = "the batch there fails its CRC-32C checksum";
+
     private final LogState log;
     private final Era era;
     private final Span span;
@@ -158,16 +160,40 @@ public final class LogSlice implements AutoCloseable {
         for (int at = 0; at < batches.limit(); at += batch.sizeInBytes()) {
             batch.wrap(batches, at);
             if (!batch.isFramedWithin(batches.limit() - at) || !batch.hasValidChecksum()) {
-                throw damaged(segment, at, end, "the batch there fails its CRC-32C checksum");
+                throw damaged(segment, at, end, BAD_CHECKSUM);
             }
-            if (batch.baseOffset() < end
-                    || batch.endOffset() > span.endOffset()
-                    || log.epochs.contradicts(batch)
-                    || segment.isMisplaced((long) span.position() + at, batch)) {
-                throw damaged(segment, at, end, "the batch there has the wrong offset or leader epoch");
-            }
+            checkPlace(segment, at, end, batch);
             end = batch.endOffset();
         }
+    }
+
+    /** The checksum covers neither a batch's offset nor its leader epoch. */
+    private void checkPlace(SegmentReader segment, int at, long previousEnd, BatchView batch) throws IOException {
+        if (batch.baseOffset() < previousEnd
+                || batch.endOffset() > span.endOffset()
+                || log.epochs.contradicts(batch)
+                || segment.isMisplaced((long) span.position() + at, batch)) {
+            throw damaged(segment, at, previousEnd, "the batch there has the wrong offset or leader epoch");
+        }
+    }
+
+    /** Reads and checks the header of a slice that is one batch. */
+    BatchView readOnlyHeader() throws IOException {
+        ByteBuffer bytes = ByteBuffer.allocate(BatchView.HEADER_BYTES);
+        readPart(0, bytes.duplicate());
+        BatchView header = BatchView.of(bytes);
+        if (!header.isFramedWithin(sizeInBytes()) || header.sizeInBytes() != sizeInBytes()) {
+            throw failedChecksum();
+        }
+        if (checked) {
+            checkPlace(segment(), 0, span.minOffset(), header);
+        }
+        return header;
+    }
+
+    /** Reports the slice's first batch as damaged. */
+    Failure failedChecksum() throws SliceTruncatedException {
+        return damaged(segment(), 0, span.minOffset(), BAD_CHECKSUM);
     }
 
     private Failure damaged(SegmentReader segment, int at, long offset, String reason) throws SliceTruncatedException {

@@ -1,5 +1,6 @@
 package io.tideline.sim;
 
+import io.tideline.replication.stream.PieceLimits;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
@@ -15,12 +16,16 @@ import java.util.stream.Stream;
  * @param faults some seeds get only a few kinds, which then strike often enough to meet each other
  */
 record Scenario(
-        int brokers, int replicas, boolean flushesEveryWrite, int segmentBytes, Cleanup cleanup, List<Fault> faults) {
+        int brokers, int replicas, boolean flushesEveryWrite, int segmentBytes, Cleanup cleanup, List<Fault> faults, PieceLimits pieces) {
     enum Cleanup {
         NONE,
         RETENTION,
         COMPACTION
     }
+
+    /** Batches here have a hundred bytes or so. Half of the seeds send most of them, or the larger ones, in pieces. */
+    private static final List<PieceLimits> PIECES =
+            List.of(PieceLimits.DEFAULT, PieceLimits.DEFAULT, new PieceLimits(75, 40, 2), new PieceLimits(100, 11, 1));
 
     static Scenario of(long seed) {
         RandomGenerator random = new SplittableRandom(seed).split();
@@ -34,7 +39,8 @@ record Scenario(
                 random.nextInt(3) == 0,
                 pick(random, List.of(1024, 4096, 4096, 16_384)),
                 pick(random, List.of(Cleanup.NONE, Cleanup.NONE, Cleanup.RETENTION, Cleanup.COMPACTION)),
-                some.isEmpty() || random.nextBoolean() ? List.of(Fault.values()) : some);
+                some.isEmpty() || random.nextBoolean() ? List.of(Fault.values()) : some,
+ pick(random, PIECES));
     }
 
     Scenario withOnly(Predicate<Fault> tolerated) {
@@ -45,7 +51,7 @@ record Scenario(
                 flushesEveryWrite,
                 segmentBytes,
                 cleanup,
-                left.isEmpty() ? List.of(Fault.KILL) : left);
+                left.isEmpty() ? List.of(Fault.KILL) : left, pieces);
     }
 
     /** A majority. */

@@ -1,5 +1,6 @@
 package io.tideline.sim;
 
+import io.tideline.replication.stream.PieceLimits;
 import io.netty.buffer.Unpooled;
 import io.tideline.coordinator.cluster.view.Registration;
 import io.tideline.coordinator.transaction.TransactionNetwork;
@@ -57,6 +58,7 @@ final class SimNetwork {
     private final List<End> ends = new ArrayList<>();
     private int maxDelayMicros = 500;
     private boolean refusesProbes = true;
+    private PieceLimits pieceLimits = PieceLimits.DEFAULT;
 
     private Consumer<Reply<ConfirmResponse>> confirmations;
 
@@ -86,6 +88,11 @@ final class SimNetwork {
         maxDelayMicros = micros;
     }
 
+    /** For the brokers that start from now on. */
+    void usePieceLimits(PieceLimits limits) {
+        pieceLimits = limits;
+    }
+
     /** Breaks every connection of a broker, as its death or a firewall would. */
     void reset(int broker) {
         ends.removeIf(end -> {
@@ -110,6 +117,11 @@ final class SimNetwork {
                 var service = new Service<FollowerMessage, Framed<LeaderMessage>>(
                         (target, link) -> FeedSession.accept(link, target.feedSources()), SimNetwork::copy, true);
                 return open(new Direction(broker, leader.id()), loop, listener, service);
+            }
+
+            @Override
+            public PieceLimits pieceLimits() {
+                return pieceLimits;
             }
 
             @Override

@@ -39,6 +39,7 @@ final class Simulation {
         Map<String, String> settings = scenario.brokerSettings();
         workloads.forEach(workload -> settings.putAll(workload.brokerSettings()));
         this.cluster = new SimCluster(seed, scenario.brokers(), settings);
+        cluster.network().usePieceLimits(scenario.pieces());
         this.nemesis = new Nemesis(
                 cluster,
                 scenario.withOnly(fault -> workloads.stream().allMatch(workload -> workload.tolerates(fault))));

@@ -35,7 +35,11 @@ import java.util.function.Predicate;
 
 /** Netty and gRPC set up the same way for both ends: epoll where there is one, and callbacks on the event loop. */
 public final class Transport {
+    /** The largest request, and the largest message that release 0.1.0 reads. */
     public static final int MAX_MESSAGE_BYTES = 64 << 20;
+
+    /** A fetch returns a batch whole, and a Kafka client can write one of up to 1 GiB. */
+    private static final int MAX_RESPONSE_BYTES = (1 << 30) + MAX_MESSAGE_BYTES;
 
     private static final int FLOW_CONTROL_WINDOW_BYTES = 8 << 20;
     private static final int CONNECT_TIMEOUT_MS = 3_000;
@@ -89,7 +93,7 @@ public final class Transport {
                 .withOption(ChannelOption.RECVBUF_ALLOCATOR, READ_SIZES)
                 .withOption(ChannelOption.WRITE_BUFFER_WATER_MARK, WRITE_SIZES)
                 .flowControlWindow(FLOW_CONTROL_WINDOW_BYTES)
-                .maxInboundMessageSize(MAX_MESSAGE_BYTES)
+                .maxInboundMessageSize(MAX_RESPONSE_BYTES)
                 .directExecutor()
                 // With retries on, gRPC keeps messages to serialize later, which breaks Framed's ownership rule.
                 .disableRetry()

@@ -1,5 +1,8 @@
 package io.tideline.replication;
 
+import org.jspecify.annotations.Nullable;
+import io.tideline.replication.state.FeatureLevel;
+import io.tideline.internal.Position;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.tideline.internal.Chunk;
@@ -10,7 +13,10 @@ import io.tideline.replication.stream.FeedSession;
 import java.util.ArrayDeque;
 import java.util.Queue;
 
-/** Pushes a leader's log to one follower as it grows, at most a window of bytes ahead of what the follower reports. */
+/**
+ * Pushes a leader's log to one follower as it grows, at most a window of bytes ahead of what the follower reports. A large
+ * batch is read and sent a piece at a time, so the leader never holds all of it.
+ */
 final class Feed {
     private static final int CHUNK_BYTES = 512 << 10;
     private static final int WINDOW_BYTES = 4 << 20;
@@ -22,10 +28,13 @@ final class Feed {
     private final FeedSession.Subscription subscription;
     private final FeedPace pace;
     private final Runnable onRoom;
-    private final Reply<Batches> onRead = Reply.of(this::onRead, this::onReadFailed);
+    private final Reply<LogReader.Next> onRead = Reply.of(this::onRead, this::onReadFailed);
     private final Queue<Sent> inFlight = new ArrayDeque<>();
     private long inFlightBytes;
     private long nextOffset;
+    /** The batch at {@code nextOffset}, while it is being sent in pieces. */
+    private @Nullable OutgoingBatch large;
+
     private long flushOffset;
     private Chunk lastSent = Chunk.getDefaultInstance();
     private boolean waitingForRoom;
@@ -52,21 +61,31 @@ final class Feed {
     }
 
     void push() {
-        int allowed = hasMoreToPush() ? pace.allowance(CHUNK_BYTES) : 0;
+        if (!hasMoreToPush()) {
+            return;
+        }
+        OutgoingBatch batch = large;
+        // A large batch was charged to the pace as a whole. It is not slowed down while it holds the follower's memory.
+        int allowed = batch == null ? pace.allowance(CHUNK_BYTES) : batch.nextPieceBytes();
         if (allowed == 0) {
             return;
         }
         waitingForRoom = !subscription.room().reserve(CHUNK_BYTES, onRoom);
-        if (!waitingForRoom) {
-            reading = true;
-            leader.reader().copy(nextOffset, limit(), allowed, onRead);
+        if (waitingForRoom) {
+            return;
+        }
+        reading = true;
+        if (batch == null) {
+            leader.reader().copyOrOpen(nextOffset, limit(), allowed, leader.pieceLimits().maxWholeBytesAt(leader.level()), onRead);
+        } else {
+            leader.reader().copyPiece(nextOffset, batch.reader(), allowed, Reply.of(piece -> onPiece(batch, piece), this::onReadFailed));
         }
     }
 
     /** Offsets ride on chunks. This sends them by themselves, when no chunk has come along to take them. */
     void pushOffsets() {
         if (hasUnsentOffsets() && !waitingForRoom && inFlightBytes < WINDOW_BYTES) {
-            send(Unpooled.EMPTY_BUFFER);
+            send(Chunk.newBuilder(), Unpooled.EMPTY_BUFFER);
         }
     }
 
@@ -99,10 +118,18 @@ final class Feed {
 
     /** The follower has all that was sent, and more would have been but for a slow read or a slow heir. */
     boolean isStarved() {
+        if (large != null) {
+            return reading && large.followerHasAllSent();
+        }
         return inFlight.isEmpty() && (reading || (nextOffset >= limit() && nextOffset < log.endOffset()));
     }
 
-    void onReceived(long endOffset) {
+    void onReceived(Position position) {
+        long endOffset = position.getEndOffset();
+        // A report with a lower end is about the batch before this one.
+        if (large != null && endOffset == nextOffset && position.hasReceivedBytes()) {
+            large.onReceived(position.getReceivedBytes());
+        }
         while (!inFlight.isEmpty() && inFlight.element().endOffset() <= endOffset) {
             inFlightBytes -= inFlight.remove().bytes();
         }
@@ -113,45 +140,106 @@ final class Feed {
 
     void close() {
         closed = true;
+        // A read that is under way may be using the batch's file on another thread.
+        if (!reading) {
+            closeLarge();
+        }
     }
 
     private boolean hasMoreToPush() {
-        return !closed && !waitingForRoom && !reading && nextOffset < limit() && inFlightBytes < WINDOW_BYTES;
+        if (closed || waitingForRoom || reading) {
+            return false;
+        }
+        return large != null ? large.maySend() : nextOffset < limit() && inFlightBytes < WINDOW_BYTES;
     }
 
     private long limit() {
         return leader.feedLimitFor(subscription.brokerId());
     }
 
-    private void onRead(Batches batches) {
-        subscription.room().unreserve(CHUNK_BYTES);
-        reading = false;
+    private void onRead(LogReader.Next next) {
+        if (next instanceof LogReader.Next.Whole whole) {
+            onBatches(whole.batches());
+        } else if (next instanceof LogReader.Next.Large opened) {
+            announce(new OutgoingBatch(opened.reader(), leader.pieceLimits()));
+        }
+    }
+
+    private void onBatches(Batches batches) {
         int size = batches.bytes().readableBytes();
-        pace.onRead(size);
+        endRead(size);
         if (closed || size == 0) {
             batches.bytes().release();
             return;
         }
-        send(batches.bytes());
-        nextOffset = batches.endOffset();
-        inFlight.add(new Sent(nextOffset, size));
-        inFlightBytes += size;
+        send(Chunk.newBuilder(), batches.bytes());
+        onSent(batches.endOffset(), size);
         if (hasMoreToPush()) {
             leader.pushSoon();
         }
     }
 
-    private void onReadFailed(Failure failure) {
-        reading = false;
-        pace.onRead(0);
+    private void announce(OutgoingBatch batch) {
+        large = batch;
+        endRead(batch.reader().sizeInBytes());
+        if (closed) {
+            return;
+        }
+        if (leader.level().isAtLeast(FeatureLevel.V2)) {
+            send(Chunk.newBuilder().setPiece(batch.advance(0)), Unpooled.EMPTY_BUFFER);
+        } else {
+            // Release 0.1.0 stored such batches. Sending one whole would break the stream for every partition on it.
+            leader.drop(this, "the batch at offset %d is too large to be copied until every broker is upgraded".formatted(nextOffset));
+        }
+    }
+
+    private void onPiece(OutgoingBatch batch, ByteBuf piece) {
+        endRead(0);
+        if (closed) {
+            piece.release();
+            return;
+        }
+        send(Chunk.newBuilder().setPiece(batch.advance(piece.readableBytes())), piece);
+        if (batch.isSent()) {
+            onSent(batch.reader().endOffset(), batch.reader().sizeInBytes());
+            closeLarge();
+        }
+        if (hasMoreToPush()) {
+            leader.pushSoon();
+        }
+    }
+
+    private void onSent(long endOffset, int bytes) {
+        nextOffset = endOffset;
+        inFlight.add(new Sent(endOffset, bytes));
+        inFlightBytes += bytes;
+    }
+
+    private void endRead(int chargedBytes) {
         subscription.room().unreserve(CHUNK_BYTES);
+        reading = false;
+        pace.onRead(chargedBytes);
+        if (closed) {
+            closeLarge();
+        }
+    }
+
+    private void closeLarge() {
+        if (large != null) {
+            large.reader().close();
+            large = null;
+        }
+    }
+
+    private void onReadFailed(Failure failure) {
+        endRead(0);
         if (!closed) {
             leader.drop(this, failure.getMessage());
         }
     }
 
-    private void send(ByteBuf records) {
-        lastSent = Chunk.newBuilder()
+    private void send(Chunk.Builder chunk, ByteBuf records) {
+        lastSent = chunk
                 .setFromOffset(nextOffset)
                 .setSize(records.readableBytes())
                 .setHighWatermark(log.highWatermark())

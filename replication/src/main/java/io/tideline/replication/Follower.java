@@ -1,5 +1,6 @@
 package io.tideline.replication;
 
+import io.tideline.internal.Piece;
 import io.netty.buffer.ByteBuf;
 import io.tideline.internal.Chunk;
 import io.tideline.internal.Diverged;
@@ -30,6 +31,7 @@ final class Follower implements Role, Subscriber {
     // Short at first: the usual refusal comes from the leader of a new partition, which has yet to open its log.
     private static final long FIRST_RETRY_MS = 4;
     private static final long LAST_RETRY_MS = 500;
+    private static final String DISK_IS_FULL = "the disk is nearly full";
 
     private final Replica replica;
     private final ReplicaContext context;
@@ -43,6 +45,9 @@ final class Follower implements Role, Subscriber {
     private boolean complained;
     /** The last append was refused for want of space or file descriptors. */
     private boolean appendRefused;
+
+    /** The batch at the end of the log, while its pieces arrive. */
+    private @Nullable IncomingBatch incoming;
 
     private long rollCall;
     private long flushOffset;
@@ -89,7 +94,7 @@ final class Follower implements Role, Subscriber {
             return;
         }
         switch (event.getEventCase()) {
-            case CHUNK -> append(event.getChunk(), records);
+            case CHUNK -> onChunk(event.getChunk(), records);
             case DIVERGED -> truncate(event.getDiverged());
             case RESTART -> cut(event.getRestart().getStartOffset(), true);
             case REFUSED -> retryLater("it refused: " + event.getRefused().getReason());
@@ -120,6 +125,7 @@ final class Follower implements Role, Subscriber {
             subscription.leave();
             subscription = null;
         }
+        closeIncoming();
     }
 
     private void subscribe() {
@@ -136,7 +142,11 @@ final class Follower implements Role, Subscriber {
     }
 
     private Position position() {
-        return Position.newBuilder()
+        Position.Builder position = Position.newBuilder();
+        if (incoming != null) {
+            incoming.receivedBytes().ifPresent(position::setReceivedBytes);
+        }
+        return position
                 .setEndOffset(log.endOffset())
                 .setStoredOffset(replica.storedOffset())
                 .setStartOffset(replica.start().storedOffset())
@@ -148,7 +158,7 @@ final class Follower implements Role, Subscriber {
                 .build();
     }
 
-    private void append(Chunk chunk, ByteBuf records) {
+    private void onChunk(Chunk chunk, ByteBuf records) {
         // The log accepts gaps, which compaction leaves, so it could not tell a lost chunk by itself.
         if (chunk.getFromOffset() != log.endOffset()) {
             retryLater("it sent offset " + chunk.getFromOffset() + " where the log ends at " + log.endOffset());
@@ -156,9 +166,63 @@ final class Follower implements Role, Subscriber {
         }
         // Before the append, because on a full disk this is what makes room for it.
         takeOffsets(chunk);
+        if (chunk.hasPiece()) {
+            onPiece(chunk, records);
+        } else {
+            append(chunk, records);
+        }
+    }
+
+    /** Nothing reaches the log before the last piece, and the log then checks the batch as it does any other. */
+    private void onPiece(Chunk chunk, ByteBuf records) {
+        Piece piece = chunk.getPiece();
+        IncomingBatch batch = incoming;
+        if (!log.hasRoom()) {
+            pause(DISK_IS_FULL);
+        } else if (batch == null && !records.isReadable() && piece.getBatchSize() > 0) {
+            incoming = new IncomingBatch(
+                    piece.getBatchSize(), context.reassembly(), granted -> loop().execute(() -> onMemoryFor(granted)));
+            onLogChanged();
+        } else if (batch == null || !batch.add(piece, records)) {
+            retryLater("it sent the pieces of a batch out of order");
+        } else {
+            ByteBuf whole = batch.whole();
+            if (whole == null) {
+                onLogChanged();
+                return;
+            }
+            incoming = null;
+            try {
+                append(chunk, whole);
+            } finally {
+                batch.close();
+            }
+        }
+    }
+
+    private void onMemoryFor(IncomingBatch batch) {
+        if (batch.equals(incoming)) {
+            try {
+                batch.allocate(context.threads().buffers());
+            } catch (OutOfMemoryError e) {
+                retryLater("this broker lacks the direct memory for its next batch: " + e.getMessage());
+                return;
+            }
+            onLogChanged();
+        }
+    }
+
+    private void closeIncoming() {
+        if (incoming != null) {
+            incoming.close();
+            incoming = null;
+        }
+    }
+
+    private void append(Chunk chunk, ByteBuf records) {
         if (records.isReadable()) {
             if (!log.hasRoom()) {
-                pause("the disk is nearly full");
+                pause(DISK_IS_FULL);
                 return;
             }
             if (log.startOffset() == log.endOffset()

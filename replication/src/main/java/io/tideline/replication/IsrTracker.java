@@ -35,6 +35,8 @@ final class IsrTracker {
         // was.
         long lagTarget;
         long lagMs;
+        // Its furthest report on the first large batch on its way to that target.
+        @Nullable Position furthestPiece;
         // What it must fsync before it joins the ISR. 0 until it has caught up.
         long flushOffset;
 
@@ -114,7 +116,23 @@ final class IsrTracker {
         if (position.getStoredOffset() >= follower.lagTarget) {
             follower.lagTarget = leaderEnd;
             follower.lagMs = 0;
+            follower.furthestPiece = null;
+        } else if (advancesInLargeBatch(follower.furthestPiece, position)) {
+            follower.lagMs = 0;
+            follower.furthestPiece = position;
         }
+    }
+
+    /**
+     * A batch may take longer than the lag limit to arrive, so each new piece restarts the clock. That holds for one batch
+     * on the way to each lag target, or a follower that is slower than the producers would never leave. Pieces that come
+     * again after a reconnection do not count.
+     */
+    private static boolean advancesInLargeBatch(@Nullable Position furthest, Position position) {
+        return furthest == null
+                ? position.getReceivedBytes() > 0
+                : position.getEndOffset() == furthest.getEndOffset()
+                        && position.getReceivedBytes() > furthest.getReceivedBytes();
     }
 
     /** @param waitsForLeader whether a follower has all that was sent, and is behind only by the leader's doing */

@@ -1,5 +1,7 @@
 package io.tideline.replication;
 
+import io.tideline.replication.stream.PieceLimits;
+import io.tideline.replication.state.FeatureLevel;
 import io.tideline.internal.Follow;
 import io.tideline.internal.Position;
 import io.tideline.log.Appended;
@@ -54,7 +56,7 @@ public final class Leader implements Role {
         this.push = new CoalescedTask(replica.loop(), this::push);
         this.rollCall = new RollCall(replica, isr, context.controller(), this::announceRollCall);
         this.writes = new Writes(
-                replica, log, rollCall, new InSyncFlush(replica, log, isr, this::announceFlush), this::onAppended);
+                replica, context, log, rollCall, new InSyncFlush(replica, log, isr, this::announceFlush), this::onAppended);
         this.reads = new Reads(replica, log, reader, isr, rollCall);
         this.trims = new Trims(replica, log, reads);
         this.transactions = new Transactions(replica, log, writes, context.transactionCheck());
@@ -169,7 +171,7 @@ public final class Leader implements Role {
     void onPosition(FeedSession.Subscription subscription, Position position) {
         Feed feed = feedOf(subscription);
         if (feed != null) {
-            feed.onReceived(position.getEndOffset());
+            feed.onReceived(position);
             isr.onPosition(subscription.brokerId(), position, log.endOffset());
             advance();
             if (succession.isHeir(subscription.brokerId())) {
@@ -212,6 +214,14 @@ public final class Leader implements Role {
 
     FeedPace paceFor(int follower, BooleanSupplier push) {
         return new FeedPace(replica, follower, context.moveThrottle(), push);
+    }
+
+    FeatureLevel level() {
+        return context.roster().get().level();
+    }
+
+    PieceLimits pieceLimits() {
+        return context.pieceLimits();
     }
 
     long rollCallNumber() {

@@ -1,5 +1,7 @@
 package io.tideline.replication;
 
+import io.tideline.log.PieceReader;
+import io.netty.buffer.ByteBuf;
 import io.tideline.log.Log;
 import io.tideline.log.LogSlice;
 import io.tideline.model.Failure;
@@ -14,6 +16,14 @@ final class LogReader {
         T run() throws IOException;
     }
 
+    /** What a feed is to send next. */
+    sealed interface Next {
+        record Whole(Batches batches) implements Next {}
+
+        /** Whoever receives this closes the reader. */
+        record Large(PieceReader reader) implements Next {}
+    }
+
     private final Replica replica;
     private final Log log;
     private final Threads threads;
@@ -25,14 +35,38 @@ final class LogReader {
         this.threads = threads;
     }
 
-    void copy(long offset, long maxOffset, int maxBytes, Reply<Batches> reply) {
-        copy(offset, maxOffset, maxBytes, Isolation.READ_UNCOMMITTED, reply);
+    /** Copies batches, unless the first is larger than {@code maxWholeBytes}. That one is only opened. */
+    void copyOrOpen(long offset, long maxOffset, int maxBytes, int maxWholeBytes, Reply<Next> reply) {
+        Read<Next> read = () -> {
+            LogSlice slice = log.read(offset, maxOffset, Math.min(maxBytes, maxWholeBytes));
+            if (slice.sizeInBytes() > maxWholeBytes) {
+                return new Next.Large(new PieceReader(slice));
+            }
+            try (slice) {
+                return new Next.Whole(copyOf(slice, offset));
+            }
+        };
+        run(read, log.isRecent(offset), LogReader::discard, reply);
+    }
+
+    /** @param offset the one at which {@code batch} was opened */
+    void copyPiece(long offset, PieceReader batch, int size, Reply<ByteBuf> reply) {
+        Read<ByteBuf> read = () -> {
+            ByteBuf piece = threads.buffers().buffer(size, size);
+            try {
+                batch.readNext(piece.nioBuffer(0, size));
+                return piece.writerIndex(size).retain();
+            } finally {
+                piece.release();
+            }
+        };
+        run(read, log.isRecent(offset), ByteBuf::release, reply);
     }
 
     void copy(long offset, long maxOffset, int maxBytes, Isolation isolation, Reply<Batches> reply) {
         Read<Batches> read = () -> {
             try (LogSlice slice = isolation.read(log, offset, maxOffset, maxBytes)) {
-                return slice.sizeInBytes() == 0 ? Batches.none(offset) : Batches.copyOf(slice, threads.buffers());
+                return copyOf(slice, offset);
             }
         };
         run(read, log.isRecent(offset), batches -> batches.bytes().release(), reply);
@@ -81,6 +115,18 @@ final class LogReader {
 
     void close() {
         closed = true;
+    }
+
+    private Batches copyOf(LogSlice slice, long offset) throws IOException {
+        return slice.sizeInBytes() == 0 ? Batches.none(offset) : Batches.copyOf(slice, threads.buffers());
+    }
+
+    private static void discard(Next next) {
+        if (next instanceof Next.Whole whole) {
+            whole.batches().bytes().release();
+        } else if (next instanceof Next.Large large) {
+            large.reader().close();
+        }
     }
 
     private <T> void run(Read<T> read, boolean onLoop, Consumer<T> discard, Reply<T> reply) {

@@ -1,5 +1,6 @@
 package io.tideline.replication;
 
+import io.tideline.replication.stream.PieceLimits;
 import io.tideline.replication.state.ControllerChannel;
 import io.tideline.replication.state.Roster;
 import io.tideline.replication.stream.FetchSessions;
@@ -12,6 +13,8 @@ record ReplicaContext(
         Threads threads,
         Supplier<Roster> roster,
         FetchSessions fetchSessions,
+        PieceLimits pieceLimits,
+        ReassemblyBudget reassembly,
         BackgroundFlusher backgroundFlusher,
         ControllerChannel controller,
         Tenant.Source tenants,

@@ -54,6 +54,7 @@ public final class Replicas implements FeedSource.Directory, StorageListener {
             Threads threads,
             BackgroundFlusher backgroundFlusher,
             PeerNetwork network,
+            ReassemblyBudget reassembly,
             ControllerChannel controller,
             Tenant.Source tenants,
             TransactionCheck transactionCheck) {}
@@ -87,6 +88,8 @@ public final class Replicas implements FeedSource.Directory, StorageListener {
                 threads,
                 this::roster,
                 new FetchSessions(host.brokerId(), this::roster, host.network(), threads.loops()),
+                host.network().pieceLimits(),
+                host.reassembly(),
                 host.backgroundFlusher(),
                 host.controller(),
                 host.tenants(),

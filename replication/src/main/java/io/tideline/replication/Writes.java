@@ -1,5 +1,7 @@
 package io.tideline.replication;
 
+import io.tideline.replication.stream.PieceLimits;
+import io.tideline.replication.state.FeatureLevel;
 import io.tideline.log.Appended;
 import io.tideline.log.Log;
 import io.tideline.log.producer.TransactionEnd;
@@ -22,6 +24,7 @@ public final class Writes {
             EnumSet.of(ErrorCode.OUT_OF_ORDER_SEQUENCE, ErrorCode.INVALID_TRANSACTION_STATE);
 
     private final Replica replica;
+    private final ReplicaContext context;
     private final Log log;
     private final RollCall rollCall;
     private final InSyncFlush flush;
@@ -29,8 +32,9 @@ public final class Writes {
     private final OffsetWaiters untilStored;
     private final OffsetWaiters untilCommitted;
 
-    Writes(Replica replica, Log log, RollCall rollCall, InSyncFlush flush, BiConsumer<ByteBuffer, Appended> onAppend) {
+    Writes(Replica replica, ReplicaContext context, Log log, RollCall rollCall, InSyncFlush flush, BiConsumer<ByteBuffer, Appended> onAppend) {
         this.replica = replica;
+        this.context = context;
         this.log = log;
         this.rollCall = rollCall;
         this.flush = flush;
@@ -62,6 +66,7 @@ public final class Writes {
      * @throws Failure if it is refused
      */
     public Appended store(ByteBuffer batch, Acks acks) {
+        checkCanBeReplicated(batch.remaining());
         if (!log.hasRoom()) {
             throw new Failure(
                     ErrorCode.STORAGE_FAILURE,
@@ -160,6 +165,25 @@ public final class Writes {
         replica.fail(cause);
         return new Failure(ErrorCode.STORAGE_FAILURE, "%s could not be written: %s".formatted(replica, cause))
                 .withOutcomeUnknown();
+    }
+
+    /** This broker's memory stands for its followers', which it does not know. */
+    private void checkCanBeReplicated(int size) {
+        long limit = context.reassembly().limitBytes();
+        if (size > limit) {
+            throw tooLarge(size, limit, "give the brokers more direct memory: the limit is their budget large_batches");
+        }
+        if (size > PieceLimits.LEVEL_1_MAX_BATCH_BYTES
+                && !context.roster().get().level().isAtLeast(FeatureLevel.V2)) {
+            throw tooLarge(size, PieceLimits.LEVEL_1_MAX_BATCH_BYTES, "wait until every broker is upgraded");
+        }
+    }
+
+    private static Failure tooLarge(int size, long limit, String remedy) {
+        return new Failure(
+                ErrorCode.BATCH_TOO_LARGE,
+                "The batch has %d bytes, but brokers can replicate at most %d. Nothing was stored. Send less at once, or %s."
+                        .formatted(size, limit, remedy));
     }
 
     private Failure notEnoughReplicas(String fate) {

@@ -18,6 +18,11 @@ public interface Link<M> {
     /** Lets one more message in. Not asking is how a receiver pushes back. */
     void requestMessage();
 
+    /** A count that rises while a message is arriving, if the transport can tell. */
+    default long receivedBytes() {
+        return 0;
+    }
+
     /** Ends the stream in good order, after what was sent. The listener hears nothing more. */
     void finish();
 

@@ -105,7 +105,7 @@ public final class FeedSession {
         this.sources = sources;
         this.outbox = new Outbox<>(link, this::send);
         this.intake = new Intake(link, INTAKE_BYTES);
-        this.heartbeat = new Heartbeat(link.loop(), events);
+        this.heartbeat = new Heartbeat(link, events);
     }
 
     /** Serves a stream that a follower has just opened. On the link's loop. */

@@ -102,7 +102,7 @@ public final class FetchSession {
         this.link = network.connect(leader, loop, events);
         this.outbox = new Outbox<>(link, this::send);
         this.intake = new Intake(link, INTAKE_BYTES);
-        this.heartbeat = new Heartbeat(loop, events);
+        this.heartbeat = new Heartbeat(link, events);
         this.unsentHello = hello;
         this.onClosed = onClosed;
     }

@@ -1,5 +1,6 @@
 package io.tideline.replication.stream;
 
+import io.tideline.replication.loop.Link;
 import io.tideline.replication.loop.Loop;
 import org.jspecify.annotations.Nullable;
 
@@ -20,19 +21,20 @@ final class Heartbeat {
         void onSilence();
     }
 
-    private final Loop loop;
+    private final Link<?> link;
     private final Stream stream;
     private Loop.@Nullable Timer timer;
     private boolean sentSinceBeat;
     private long silentMs;
+    private long receivedBytes;
 
-    Heartbeat(Loop loop, Stream stream) {
-        this.loop = loop;
+    Heartbeat(Link<?> link, Stream stream) {
+        this.link = link;
         this.stream = stream;
     }
 
     void start() {
-        timer = loop.schedule(INTERVAL_MS, this::beat);
+        timer = link.loop().schedule(INTERVAL_MS, this::beat);
     }
 
     void stop() {
@@ -54,7 +56,10 @@ final class Heartbeat {
     }
 
     private void beat() {
-        silentMs = stream.isListening() ? silentMs + INTERVAL_MS : 0;
+        // On a slow link one message can take longer than the limit, so any bytes are a sign of life.
+        long before = receivedBytes;
+        receivedBytes = link.receivedBytes();
+        silentMs = stream.isListening() && receivedBytes == before ? silentMs + INTERVAL_MS : 0;
         if (silentMs >= SILENCE_LIMIT_MS) {
             stream.onSilence();
             return;

@@ -14,4 +14,8 @@ public interface PeerNetwork {
      * returns at once, and the listener is not called before it has.
      */
     Link<FollowerMessage> connect(Peer leader, Loop loop, Link.Listener<Framed<LeaderMessage>> listener);
+
+    default PieceLimits pieceLimits() {
+        return PieceLimits.DEFAULT;
+    }
 }

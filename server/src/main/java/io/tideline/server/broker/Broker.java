@@ -1,5 +1,7 @@
 package io.tideline.server.broker;
 
+import io.tideline.server.memory.MemoryPlan;
+import io.tideline.replication.ReassemblyBudget;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.tideline.coordinator.access.AccessChange;
 import io.tideline.coordinator.cluster.ClusterAgent;
@@ -139,6 +141,10 @@ public final class Broker {
         ProducerStateMeters.register(platform.logs().producerMemory(), config.memory(), meters);
         this.transactions = new TransactionExchange(config, platform, this::partitions, producerIds, meters);
         this.groups = new Groups(this::partitions, platform.clock(), config.settings());
+        var reassembly = new ReassemblyBudget(
+                config.memory().bytesFor(MemoryPlan.Budget.LARGE_BATCHES),
+                platform.network().pieceLimits().maxBatchesAtOnce());
+        config.memory().register(MemoryPlan.Budget.LARGE_BATCHES, meters, reassembly::usedBytes);
         this.replicas = new Replicas(
                 new Replicas.Host(
                         config.id(),
@@ -146,6 +152,7 @@ public final class Broker {
                         threads,
                         backgroundFlusher,
                         platform.network(),
+                        reassembly,
                         wiring,
                         lease -> groups.shards()
                                 .tenantFor(lease)

@@ -1,5 +1,7 @@
 package io.tideline.server.grpc;
 
+import java.util.concurrent.atomic.AtomicLong;
+import io.grpc.ClientStreamTracer;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
 import io.grpc.ManagedChannel;
@@ -15,11 +17,12 @@ final class CallerLink<O, I> implements Link<O> {
     private final ManagedChannel channel;
     private final ClientCall<O, I> call;
     private final Loop loop;
+    private final AtomicLong receivedBytes = new AtomicLong();
     private boolean closed;
 
     CallerLink(ManagedChannel channel, MethodDescriptor<O, I> method, Loop loop) {
         this.channel = channel;
-        this.call = channel.newCall(method, CallOptions.DEFAULT);
+        this.call = channel.newCall(method, CallOptions.DEFAULT.withStreamTracerFactory(new ByteCounter()));
         this.loop = loop;
     }
 
@@ -83,6 +86,11 @@ final class CallerLink<O, I> implements Link<O> {
     }
 
     @Override
+    public long receivedBytes() {
+        return receivedBytes.get();
+    }
+
+    @Override
     public void finish() {
         if (!closed) {
             closed = true;
@@ -103,5 +111,17 @@ final class CallerLink<O, I> implements Link<O> {
     private static String describe(Status status) {
         Throwable cause = status.getCause();
         return status.getCode() + ", " + (cause != null ? cause.getMessage() : status.getDescription());
+    }
+
+    private final class ByteCounter extends ClientStreamTracer.Factory {
+        @Override
+        public ClientStreamTracer newClientStreamTracer(ClientStreamTracer.StreamInfo info, Metadata headers) {
+            return new ClientStreamTracer() {
+                @Override
+                public void inboundWireSize(long bytes) {
+                    receivedBytes.addAndGet(bytes);
+                }
+            };
+        }
     }
 }

@@ -34,6 +34,8 @@ public record MemoryPlan(long machineBytes, long heapBytes, long directBytes) {
         FETCH_SESSIONS,
         /** Direct memory for clients' requests and responses, on all listeners. Clients cannot take the rest from replication. */
         CLIENT_BUFFERS,
+        /** Direct memory in which followers put large batches together. A leader takes no batch that is larger. */
+        LARGE_BATCHES,
         /** Page cache that is trusted to hold the latest writes. */
         WARM_DATA;
 
@@ -67,6 +69,7 @@ public record MemoryPlan(long machineBytes, long heapBytes, long directBytes) {
             case PRODUCER_STATE, GROUP_MEMBERS -> heapBytes / 4;
             case FETCH_SESSIONS -> heapBytes / 16;
             case CLIENT_BUFFERS -> directBytes / 2;
+            case LARGE_BATCHES -> directBytes / 4;
             case WARM_DATA -> Math.max(MIN_WARM_BYTES, Math.min(MAX_WARM_BYTES, pageCacheBytes() / 2));
         };
     }
