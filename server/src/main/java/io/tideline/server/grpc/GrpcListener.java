@@ -45,6 +45,7 @@ public final class GrpcListener {
                     });
                     return true;
                 })
+                .addStreamTracerFactory(new OversizedMessages())
                 .maxConcurrentCallsPerConnection(MAX_STREAMS_PER_CONNECTION);
         Gatekeeper forClients = Gatekeeper.forClients(door, sessions);
         clientServices(door, sessions.broker(), loops)

@@ -43,51 +43,67 @@ final class StatusRelay implements ServerInterceptor {
     @Override
     public <I, O> ServerCall.Listener<I> interceptCall(
             ServerCall<I, O> call, Metadata headers, ServerCallHandler<I, O> next) {
-        return new SimpleForwardingServerCallListener<>(next.startCall(call, headers)) {
-            private boolean refused;
+        var listener = new Refusing<>(call, next.startCall(call, headers));
+        OversizedMessages.onRefusal(listener::refuse);
+        return listener;
+    }
 
-            @Override
-            public void onMessage(I message) {
-                try {
-                    if (!refused) {
-                        super.onMessage(message);
-                    }
-                } catch (StatusRuntimeException refusal) {
-                    refused = true;
-                    // First, so that the service sends nothing more on a call that is closed.
-                    super.onCancel();
-                    call.close(statusOf(refusal), trailersOf(refusal));
-                }
+    private static final class Refusing<I> extends SimpleForwardingServerCallListener<I> {
+        private final ServerCall<I, ?> call;
+        private boolean refused;
+
+        Refusing(ServerCall<I, ?> call, ServerCall.Listener<I> service) {
+            super(service);
+            this.call = call;
+        }
+
+        void refuse(StatusRuntimeException refusal) {
+            if (!refused) {
+                refused = true;
+                // First, so that the service sends nothing more on a call that is closed.
+                super.onCancel();
+                call.close(statusOf(refusal), trailersOf(refusal));
             }
+        }
 
-            @Override
-            public void onHalfClose() {
+        @Override
+        public void onMessage(I message) {
+            try {
                 if (!refused) {
-                    super.onHalfClose();
+                    super.onMessage(message);
                 }
+            } catch (StatusRuntimeException refusal) {
+                refuse(refusal);
             }
+        }
 
-            @Override
-            public void onReady() {
-                if (!refused) {
-                    super.onReady();
-                }
+        @Override
+        public void onHalfClose() {
+            if (!refused) {
+                super.onHalfClose();
             }
+        }
 
-            @Override
-            public void onCancel() {
-                if (!refused) {
-                    super.onCancel();
-                }
+        @Override
+        public void onReady() {
+            if (!refused) {
+                super.onReady();
             }
+        }
 
-            @Override
-            public void onComplete() {
-                if (!refused) {
-                    super.onComplete();
-                }
+        @Override
+        public void onCancel() {
+            if (!refused) {
+                super.onCancel();
             }
-        };
+        }
+
+        @Override
+        public void onComplete() {
+            if (!refused) {
+                super.onComplete();
+            }
+        }
     }
 
     /** gRPC's own marshaller reports bytes that are not protobuf as {@code INTERNAL}, though the sender is at fault. */

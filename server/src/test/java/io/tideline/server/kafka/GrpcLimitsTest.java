@@ -82,6 +82,21 @@ class GrpcLimitsTest extends OneBroker {
     }
 
     @Test
+    void aMessageThatGrpcItselfRefusesIsToldWhyAndTheConnectionServesOn() {
+        var tooLarge = entries(1, topic.topic()).toBuilder()
+                .setRecords(ByteString.copyFrom(new byte[Transport.MAX_MESSAGE_BYTES]))
+                .build();
+
+        assertThatThrownBy(() -> produce(tooLarge))
+                .matches(OversizedRequest::isRefusal)
+                .hasMessageContaining("67108864 bytes");
+        assertThat(ClusterGrpc.newBlockingStub(channel)
+                        .getMetadata(metadataOf(1, topic.topic()))
+                        .getTopicsCount())
+                .isOne();
+    }
+
+    @Test
     @Tag("full")
     void theMostEntriesThatARequestMayHaveAreAnsweredBesideAWriter() throws Exception {
         try (var bystander = new Bystander(cluster, topic)) {
