@@ -68,6 +68,38 @@ class FeatureLevelTest extends Story {
     }
 
     @Test
+    void aBatchThatOnlyPiecesCanCarryWaitsForTheLevel() {
+        SimCluster upgrading = halfUpgraded();
+        var create = new CreateTopic(
+                "large", TopicId.random(upgrading.random()), 1, 2, List.of(), Map.of("max.message.bytes", "100000000"));
+        upgrading.zooKeeper().write(create.next(upgrading.stored(), 1).toArray(Write[]::new));
+        upgrading.runFor(200);
+        SimPartition large = upgrading.partition("large", 0);
+        ByteBuffer batch = new BatchBuilder(0)
+                .append(0, null, new byte[64 << 20], List.of())
+                .build(Compression.NONE);
+        AtomicBoolean isOld = new AtomicBoolean(true);
+        upgrading.always(() -> assertThat(isOld.get()
+                        && PiecesTest.reassemblyBytes(upgrading.broker(1))
+                                        + PiecesTest.reassemblyBytes(upgrading.broker(2))
+                                > 0)
+                .as("pieces at level 1")
+                .isFalse());
+
+        large.produce(Acks.ALL, "x".repeat(3 << 20));
+        assertThat(upgrading.await(large.send(large.leader(), Acks.ALL, batch)).failure())
+                .hasMessageContainingAll("at most 67043328", "until every broker is upgraded");
+
+        isOld.set(false);
+        upgrading.broker(3).startAndJoin();
+        upgrading.runFor(100);
+
+        assertThat(upgrading.await(large.send(large.leader(), Acks.ALL, batch)).succeeded())
+                .isTrue();
+        assertThat(large.state().isr()).hasSize(2);
+    }
+
+    @Test
     void decommissionedBrokerDoesNotHoldTheLevelBack() {
         SimCluster upgrading = halfUpgraded();
 

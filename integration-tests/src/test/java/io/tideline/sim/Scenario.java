@@ -16,7 +16,13 @@ import java.util.stream.Stream;
  * @param faults some seeds get only a few kinds, which then strike often enough to meet each other
  */
 record Scenario(
-        int brokers, int replicas, boolean flushesEveryWrite, int segmentBytes, Cleanup cleanup, List<Fault> faults, PieceLimits pieces) {
+        int brokers,
+        int replicas,
+        boolean flushesEveryWrite,
+        int segmentBytes,
+        Cleanup cleanup,
+        List<Fault> faults,
+        PieceLimits pieces) {
     enum Cleanup {
         NONE,
         RETENTION,
@@ -40,7 +46,7 @@ record Scenario(
                 pick(random, List.of(1024, 4096, 4096, 16_384)),
                 pick(random, List.of(Cleanup.NONE, Cleanup.NONE, Cleanup.RETENTION, Cleanup.COMPACTION)),
                 some.isEmpty() || random.nextBoolean() ? List.of(Fault.values()) : some,
- pick(random, PIECES));
+                pick(random, PIECES));
     }
 
     Scenario withOnly(Predicate<Fault> tolerated) {
@@ -51,7 +57,8 @@ record Scenario(
                 flushesEveryWrite,
                 segmentBytes,
                 cleanup,
-                left.isEmpty() ? List.of(Fault.KILL) : left, pieces);
+                left.isEmpty() ? List.of(Fault.KILL) : left,
+                pieces);
     }
 
     /** A majority. */

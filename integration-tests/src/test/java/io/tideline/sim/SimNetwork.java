@@ -1,6 +1,5 @@
 package io.tideline.sim;
 
-import io.tideline.replication.stream.PieceLimits;
 import io.netty.buffer.Unpooled;
 import io.tideline.coordinator.cluster.view.Registration;
 import io.tideline.coordinator.transaction.TransactionNetwork;
@@ -22,6 +21,7 @@ import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
 import io.tideline.replication.state.Peer;
 import io.tideline.replication.stream.FeedSession;
+import io.tideline.replication.stream.PieceLimits;
 import io.tideline.server.broker.Broker;
 import io.tideline.server.broker.Platform;
 import io.tideline.v1.ErrorCode;

@@ -1,17 +1,17 @@
 package io.tideline.replication;
 
-import org.jspecify.annotations.Nullable;
-import io.tideline.replication.state.FeatureLevel;
-import io.tideline.internal.Position;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.tideline.internal.Chunk;
+import io.tideline.internal.Position;
 import io.tideline.log.Log;
 import io.tideline.model.Failure;
 import io.tideline.replication.loop.Reply;
+import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.stream.FeedSession;
 import java.util.ArrayDeque;
 import java.util.Queue;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Pushes a leader's log to one follower as it grows, at most a window of bytes ahead of what the follower reports. A large
@@ -76,9 +76,16 @@ final class Feed {
         }
         reading = true;
         if (batch == null) {
-            leader.reader().copyOrOpen(nextOffset, limit(), allowed, leader.pieceLimits().maxWholeBytesAt(leader.level()), onRead);
+            leader.reader()
+                    .copyOrOpen(
+                            nextOffset, limit(), allowed, leader.pieceLimits().maxWholeBytesAt(leader.level()), onRead);
         } else {
-            leader.reader().copyPiece(nextOffset, batch.reader(), allowed, Reply.of(piece -> onPiece(batch, piece), this::onReadFailed));
+            leader.reader()
+                    .copyPiece(
+                            nextOffset,
+                            batch.reader(),
+                            allowed,
+                            Reply.of(piece -> onPiece(batch, piece), this::onReadFailed));
         }
     }
 
@@ -189,7 +196,10 @@ final class Feed {
             send(Chunk.newBuilder().setPiece(batch.advance(0)), Unpooled.EMPTY_BUFFER);
         } else {
             // Release 0.1.0 stored such batches. Sending one whole would break the stream for every partition on it.
-            leader.drop(this, "the batch at offset %d is too large to be copied until every broker is upgraded".formatted(nextOffset));
+            leader.drop(
+                    this,
+                    "the batch at offset %d is too large to be copied until every broker is upgraded"
+                            .formatted(nextOffset));
         }
     }
 
@@ -239,8 +249,7 @@ final class Feed {
     }
 
     private void send(Chunk.Builder chunk, ByteBuf records) {
-        lastSent = chunk
-                .setFromOffset(nextOffset)
+        lastSent = chunk.setFromOffset(nextOffset)
                 .setSize(records.readableBytes())
                 .setHighWatermark(log.highWatermark())
                 .setStartOffset(log.startOffset())

@@ -1,11 +1,11 @@
 package io.tideline.replication;
 
-import io.tideline.internal.Piece;
 import io.netty.buffer.ByteBuf;
 import io.tideline.internal.Chunk;
 import io.tideline.internal.Diverged;
 import io.tideline.internal.Follow;
 import io.tideline.internal.LeaderEvent;
+import io.tideline.internal.Piece;
 import io.tideline.internal.Position;
 import io.tideline.log.EpochOffset;
 import io.tideline.log.Log;
@@ -146,8 +146,7 @@ final class Follower implements Role, Subscriber {
         if (incoming != null) {
             incoming.receivedBytes().ifPresent(position::setReceivedBytes);
         }
-        return position
-                .setEndOffset(log.endOffset())
+        return position.setEndOffset(log.endOffset())
                 .setStoredOffset(replica.storedOffset())
                 .setStartOffset(replica.start().storedOffset())
                 .setCleanedOffset(log.cleanedOffset())

@@ -36,7 +36,8 @@ final class IsrTracker {
         long lagTarget;
         long lagMs;
         // Its furthest report on the first large batch on its way to that target.
-        @Nullable Position furthestPiece;
+        @Nullable
+        Position furthestPiece;
         // What it must fsync before it joins the ISR. 0 until it has caught up.
         long flushOffset;
 

@@ -1,7 +1,5 @@
 package io.tideline.replication;
 
-import io.tideline.replication.stream.PieceLimits;
-import io.tideline.replication.state.FeatureLevel;
 import io.tideline.internal.Follow;
 import io.tideline.internal.Position;
 import io.tideline.log.Appended;
@@ -11,8 +9,10 @@ import io.tideline.model.Failure;
 import io.tideline.record.BatchView;
 import io.tideline.replication.loop.CoalescedTask;
 import io.tideline.replication.loop.Loop;
+import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.replication.stream.FeedSession;
+import io.tideline.replication.stream.PieceLimits;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.Optional;
@@ -56,7 +56,12 @@ public final class Leader implements Role {
         this.push = new CoalescedTask(replica.loop(), this::push);
         this.rollCall = new RollCall(replica, isr, context.controller(), this::announceRollCall);
         this.writes = new Writes(
-                replica, context, log, rollCall, new InSyncFlush(replica, log, isr, this::announceFlush), this::onAppended);
+                replica,
+                context,
+                log,
+                rollCall,
+                new InSyncFlush(replica, log, isr, this::announceFlush),
+                this::onAppended);
         this.reads = new Reads(replica, log, reader, isr, rollCall);
         this.trims = new Trims(replica, log, reads);
         this.transactions = new Transactions(replica, log, writes, context.transactionCheck());

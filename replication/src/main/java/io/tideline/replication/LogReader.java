@@ -1,9 +1,9 @@
 package io.tideline.replication;
 
-import io.tideline.log.PieceReader;
 import io.netty.buffer.ByteBuf;
 import io.tideline.log.Log;
 import io.tideline.log.LogSlice;
+import io.tideline.log.PieceReader;
 import io.tideline.model.Failure;
 import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;

@@ -1,9 +1,9 @@
 package io.tideline.replication;
 
-import io.tideline.replication.stream.PieceLimits;
 import io.tideline.replication.state.ControllerChannel;
 import io.tideline.replication.state.Roster;
 import io.tideline.replication.stream.FetchSessions;
+import io.tideline.replication.stream.PieceLimits;
 import java.util.function.Supplier;
 
 /** What all the replicas of one broker share. */

@@ -1,13 +1,13 @@
 package io.tideline.replication;
 
-import io.tideline.replication.stream.PieceLimits;
-import io.tideline.replication.state.FeatureLevel;
 import io.tideline.log.Appended;
 import io.tideline.log.Log;
 import io.tideline.log.producer.TransactionEnd;
 import io.tideline.model.Failure;
 import io.tideline.replication.loop.Reply;
+import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.PartitionState;
+import io.tideline.replication.stream.PieceLimits;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -32,7 +32,13 @@ public final class Writes {
     private final OffsetWaiters untilStored;
     private final OffsetWaiters untilCommitted;
 
-    Writes(Replica replica, ReplicaContext context, Log log, RollCall rollCall, InSyncFlush flush, BiConsumer<ByteBuffer, Appended> onAppend) {
+    Writes(
+            Replica replica,
+            ReplicaContext context,
+            Log log,
+            RollCall rollCall,
+            InSyncFlush flush,
+            BiConsumer<ByteBuffer, Appended> onAppend) {
         this.replica = replica;
         this.context = context;
         this.log = log;

@@ -1,7 +1,5 @@
 package io.tideline.server.broker;
 
-import io.tideline.server.memory.MemoryPlan;
-import io.tideline.replication.ReassemblyBudget;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.tideline.coordinator.access.AccessChange;
 import io.tideline.coordinator.cluster.ClusterAgent;
@@ -24,6 +22,7 @@ import io.tideline.log.DirectoryUsage;
 import io.tideline.log.LogSettings;
 import io.tideline.model.TopicId;
 import io.tideline.replication.BackgroundFlusher;
+import io.tideline.replication.ReassemblyBudget;
 import io.tideline.replication.Replicas;
 import io.tideline.replication.Threads;
 import io.tideline.replication.loop.Link;
@@ -34,6 +33,7 @@ import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.Proposal;
 import io.tideline.replication.stream.FeedSource;
 import io.tideline.server.access.Access;
+import io.tideline.server.memory.MemoryPlan;
 import io.tideline.settings.SettingException;
 import io.tideline.settings.Settings;
 import java.io.IOException;

@@ -1,9 +1,8 @@
 package io.tideline.server.grpc;
 
-import java.util.concurrent.atomic.AtomicLong;
-import io.grpc.ClientStreamTracer;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
+import io.grpc.ClientStreamTracer;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
@@ -11,6 +10,7 @@ import io.grpc.Status;
 import io.tideline.replication.loop.Link;
 import io.tideline.replication.loop.Loop;
 import io.tideline.wire.Framed;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** The calling end of a stream to another broker, on a connection of its own that ends with it. */
 final class CallerLink<O, I> implements Link<O> {
