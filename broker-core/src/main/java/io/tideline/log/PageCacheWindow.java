@@ -12,21 +12,30 @@ import java.util.concurrent.atomic.AtomicLong;
 public final class PageCacheWindow {
     static final long MAX_AGE_MS = 60_000;
     private static final long MIN_BUDGET_BYTES = 64 << 20;
-    private static final long MAX_BUDGET_BYTES = 16L << 30;
 
     private final long budgetBytes;
     private final AtomicLong position = new AtomicLong();
+    private final AtomicLong writtenBytes = new AtomicLong();
+    /** The newest generation that has a write. */
+    private volatile long lastWritten;
     // Guarded by this.
     private long agedToMs;
+    /** What had been written when {@link #lastWritten} began, and when the generation before it began. */
+    private long beforeLast;
 
-    PageCacheWindow(long budgetBytes) {
+    private long beforePrevious;
+
+    public PageCacheWindow(long budgetBytes) {
         this.budgetBytes = budgetBytes;
     }
 
-    /** Counts on a quarter of the memory outside the heap. Direct buffers, cold reads and other processes take the rest. */
-    public static PageCacheWindow forMemory(long machineBytes, long heapBytes) {
-        return new PageCacheWindow(
-                Math.max(MIN_BUDGET_BYTES, Math.min(MAX_BUDGET_BYTES, (machineBytes - heapBytes) / 4)));
+    /** How much was written in the generations that are warm. It is a meter's figure, and a race may put it slightly off. */
+    public long warmBytes() {
+        long total = writtenBytes.get();
+        long current = generationAt(position.get());
+        synchronized (this) {
+            return current == lastWritten ? total - beforePrevious : holds(lastWritten) ? total - beforeLast : 0;
+        }
     }
 
     static PageCacheWindow smallest() {
@@ -35,7 +44,12 @@ public final class PageCacheWindow {
 
     /** Returns the generation of this write. */
     long onWritten(int bytes) {
-        return generationAt(position.getAndAdd(bytes));
+        long generation = generationAt(position.getAndAdd(bytes));
+        if (generation > lastWritten) {
+            begin(generation);
+        }
+        writtenBytes.addAndGet(bytes);
+        return generation;
     }
 
     boolean holds(long generation) {
@@ -46,6 +60,14 @@ public final class PageCacheWindow {
         long elapsedMs = Math.max(0, Math.min(MAX_AGE_MS, uptimeMs - agedToMs));
         agedToMs = uptimeMs;
         position.addAndGet(budgetBytes * elapsedMs / MAX_AGE_MS);
+    }
+
+    private synchronized void begin(long generation) {
+        if (generation > lastWritten) {
+            beforePrevious = generation == lastWritten + 1 ? beforeLast : writtenBytes.get();
+            beforeLast = writtenBytes.get();
+            lastWritten = generation;
+        }
     }
 
     private long generationAt(long at) {

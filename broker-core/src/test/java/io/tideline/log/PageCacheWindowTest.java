@@ -29,6 +29,21 @@ class PageCacheWindowTest {
     }
 
     @Test
+    void theMeterCountsTheWritesThatAreStillWarm() {
+        var window = new PageCacheWindow(1_000);
+        for (int i = 0; i < 12; i++) {
+            window.onWritten(100);
+        }
+        assertThat(window.warmBytes()).isEqualTo(700);
+
+        window.ageTo(PageCacheWindow.MAX_AGE_MS / 2);
+        assertThat(window.warmBytes()).isEqualTo(200);
+
+        window.ageTo(PageCacheWindow.MAX_AGE_MS);
+        assertThat(window.warmBytes()).isZero();
+    }
+
+    @Test
     void allTheLogsOfABrokerShareOneBudget() throws IOException {
         int budget = 100_000;
         var context =

@@ -11,6 +11,7 @@ import io.tideline.replication.loop.Reply;
 import io.tideline.server.access.Access;
 import io.tideline.server.broker.AppendLane;
 import io.tideline.server.broker.Broker;
+import io.tideline.server.memory.WaitingBatches;
 import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -104,7 +105,8 @@ final class FakeCoordinator {
                 Acks.ALL,
                 TIMEOUT_MS,
                 new AppendLane.Transaction("payments", addsPartitions));
-        loop.execute(() -> broker.newAppendLane(loop, Access.UNCHECKED).append(write, outcome));
+        loop.execute(() -> broker.newAppendLane(loop, Access.UNCHECKED, WaitingBatches.UNCOUNTED)
+                .append(write, outcome));
         return outcome;
     }
 }

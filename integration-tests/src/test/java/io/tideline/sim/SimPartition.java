@@ -20,6 +20,7 @@ import io.tideline.server.access.Access;
 import io.tideline.server.broker.AppendLane;
 import io.tideline.server.broker.Broker;
 import io.tideline.server.broker.Fetch;
+import io.tideline.server.memory.WaitingBatches;
 import io.tideline.testing.TestBatches;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -149,7 +150,8 @@ record SimPartition(SimCluster cluster, PartitionName name) {
         Broker broker = to.process().broker();
         Loop loop = to.process().firstLoop();
         var write = new AppendLane.Write(name, Unpooled.wrappedBuffer(batch), acks, PRODUCE_TIMEOUT_MS);
-        loop.execute(() -> broker.newAppendLane(loop, Access.UNCHECKED).append(write, reply));
+        loop.execute(() -> broker.newAppendLane(loop, Access.UNCHECKED, WaitingBatches.UNCOUNTED)
+                .append(write, reply));
     }
 
     Outcome<List<String>> fetch(SimBroker from, long offset, long maxWaitMs) {

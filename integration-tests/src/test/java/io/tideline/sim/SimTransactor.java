@@ -15,6 +15,7 @@ import io.tideline.server.access.Access;
 import io.tideline.server.broker.AppendLane;
 import io.tideline.server.broker.Broker;
 import io.tideline.server.broker.TransactionalIds;
+import io.tideline.server.memory.WaitingBatches;
 import io.tideline.testing.TestBatches;
 import java.util.List;
 import java.util.Optional;
@@ -47,7 +48,8 @@ record SimTransactor(String id, ProducerEpoch producer, Protocol protocol) {
                 acks,
                 SimPartition.PRODUCE_TIMEOUT_MS,
                 new AppendLane.Transaction(id, protocol == Protocol.V2));
-        loop.execute(() -> broker.newAppendLane(loop, Access.UNCHECKED).append(write, reply));
+        loop.execute(() -> broker.newAppendLane(loop, Access.UNCHECKED, WaitingBatches.UNCOUNTED)
+                .append(write, reply));
     }
 
     void commitOffset(SimBroker to, String group, PartitionName partition, long offset, Reply<String> reply) {

@@ -1,6 +1,5 @@
 package io.tideline.server;
 
-import com.sun.management.OperatingSystemMXBean;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.tideline.coordinator.cluster.controller.Controller;
@@ -25,11 +24,13 @@ import io.tideline.server.grpc.GrpcListener;
 import io.tideline.server.grpc.PeerChannels;
 import io.tideline.server.http.HttpListener;
 import io.tideline.server.kafka.KafkaListeners;
+import io.tideline.server.kafka.Preload;
+import io.tideline.server.memory.ClientMemory;
 import io.tideline.server.memory.MemoryPlan;
+import io.tideline.server.memory.MemoryPlan.Budget;
 import io.tideline.server.monitor.Monitor;
 import io.tideline.settings.Settings;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
 import java.net.InetSocketAddress;
 import java.security.SecureRandom;
 import java.time.InstantSource;
@@ -37,6 +38,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.slf4j.Logger;
@@ -61,6 +63,7 @@ public final class BrokerServer implements AutoCloseable {
     private final Broker broker;
     private final Doors doors;
     private final Sessions sessions;
+    private final ClientMemory clientMemory;
     private final KafkaListeners kafka;
     private final List<OpenListener> listeners = new ArrayList<>();
     private final CompletableFuture<Void> stopped = new CompletableFuture<>();
@@ -92,13 +95,23 @@ public final class BrokerServer implements AutoCloseable {
         this.broker = new Broker(config, platform, meters);
         this.sessions = new Sessions(broker, client -> new ControllerClient(peers, broker.partitions(), client));
         doors.start(() -> broker.partitions().view().access());
+        this.clientMemory = new ClientMemory(
+                config.memory(), config.settings().given(BrokerSettings.MAX_QUEUED_BYTES), System::nanoTime);
+        clientMemory.registerMeters(meters);
+        Future<?> sweeps = threads.loops()
+                .group()
+                .scheduleWithFixedDelay(clientMemory::sweep, 0, ClientMemory.SWEEP_INTERVAL_MS, TimeUnit.MILLISECONDS);
+        listeners.add(() -> sweeps.cancel(false));
         this.kafka = new KafkaListeners(
                 new KafkaListeners.Host(
                         sessions,
                         BrokerSettings.SET,
                         config.settings(),
                         config.settings().get(BrokerSettings.AUTO_CREATE)),
-                threads.loops());
+                threads.loops(),
+                clientMemory,
+                config.memory(),
+                meters);
         listeners.add(kafka::close);
     }
 
@@ -110,7 +123,8 @@ public final class BrokerServer implements AutoCloseable {
      */
     public static BrokerServer start(Settings settings) throws IOException {
         BrokerConfig config = BrokerSettings.toConfig(settings, MemoryPlan.ofThisJvm());
-        Doors doors = new Doors(BrokerSettings.toSecurityPolicy(settings));
+        Doors doors =
+                new Doors(BrokerSettings.toSecurityPolicy(settings), settings.get(BrokerSettings.MAX_CONNECTIONS));
         ZooKeeperStore zooKeeper = new ZooKeeperStore(
                 settings.get(BrokerSettings.ZOOKEEPER),
                 settings.get(BrokerSettings.SESSION_TIMEOUT),
@@ -121,21 +135,23 @@ public final class BrokerServer implements AutoCloseable {
         logMemoryPlan(config.memory());
         var clock = new ClusterClock(InstantSource.system(), System::nanoTime);
         var producerMemory = new ProducerMemory(
-                config.memory().bytesFor(MemoryPlan.Budget.PRODUCER_STATE),
+                config.memory().bytesFor(Budget.PRODUCER_STATE),
                 settings.get(LogSettings.PRODUCER_RETRY_WINDOW),
                 clock::uptimeMs);
+        var warmData = new PageCacheWindow(config.memory().bytesFor(Budget.WARM_DATA));
         LogStore logs;
         try {
             logs = LogStore.open(
                     new LocalDisk(),
                     settings.get(BrokerSettings.LOG_DIRS),
                     config.id(),
-                    new LogContext(clock, threads.logBackground(), pageCacheWindow(), producerMemory));
+                    new LogContext(clock, threads.logBackground(), warmData, producerMemory));
         } catch (IOException | RuntimeException e) {
             threads.shutDown();
             throw e;
         }
         BrokerServer server = new BrokerServer(config, threads, doors, zooKeeper, logs, clock);
+        config.memory().register(Budget.WARM_DATA, server.meters, warmData::warmBytes);
         try {
             for (Listener listener : settings.get(BrokerSettings.LISTENERS)) {
                 server.bind(listener);
@@ -147,7 +163,7 @@ public final class BrokerServer implements AutoCloseable {
         // What starting leaves alive would otherwise be copied in the first young collections, while acks wait.
         server.broker.foundItsCluster().thenRun(System::gc);
         server.broker.start();
-        threads.chores().execute(KafkaListeners::preload);
+        threads.chores().execute(Preload::run);
         threads.chores().execute(Controller::preload);
         return server;
     }
@@ -201,13 +217,6 @@ public final class BrokerServer implements AutoCloseable {
         }
     }
 
-    /** In a container the JVM reports the container's memory, which also bounds its page cache. */
-    private static PageCacheWindow pageCacheWindow() {
-        return PageCacheWindow.forMemory(
-                ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize(),
-                Runtime.getRuntime().maxMemory());
-    }
-
     private static void logMemoryPlan(MemoryPlan memory) {
         LOG.info("Memory plan: {}", memory.describe());
         if (!memory.fitsMachine()) {
@@ -236,7 +245,7 @@ public final class BrokerServer implements AutoCloseable {
             }
             switch (listener.speaksGrpc() ? Registration.GRPC_LISTENER : listener.name()) {
                 case Registration.GRPC_LISTENER ->
-                    listeners.add(GrpcListener.bind(door, address, sessions, threads.loops())::close);
+                    listeners.add(GrpcListener.bind(door, address, sessions, threads.loops(), clientMemory)::close);
                 case Registration.HTTP_LISTENER ->
                     listeners.add(HttpListener.bind(
                             door, address, broker, new Monitor(broker, peers, threads.chores()), meters)::close);

@@ -65,6 +65,13 @@ public final class BrokerSettings {
     static final Setting<List<Listener>> ADVERTISED = Setting.list("advertised.listeners", Listener::parse)
             .doc("The addresses that clients and other brokers are told to use, as `NAME://host:port`. A "
                     + "listener that is not named here advertises the address that it binds.");
+    static final Setting<Integer> MAX_CONNECTIONS = Setting.integer("max.connections", 1, Integer.MAX_VALUE)
+            .orElse(10_000)
+            .doc("How many connections Kafka and gRPC clients may have open together. Any more are closed.");
+    static final Setting<Long> MAX_QUEUED_BYTES = Setting.number("queued.max.request.bytes", 1 << 20)
+            .doc(
+                    "The memory for Kafka and gRPC requests that are still arriving or waiting for their turn. Above it, the "
+                            + "connection that has gone longest without progress is closed. By default, an eighth of direct memory.");
     static final Setting<Integer> LOOPS = Setting.integer("num.network.threads", 1, 1024)
             .doc("The number of event loops, which serve all sockets and partitions. The default is one for each "
                     + "core.");
@@ -117,6 +124,8 @@ public final class BrokerSettings {
                                     SILENCE_LIMIT,
                                     LISTENERS,
                                     ADVERTISED,
+                                    MAX_CONNECTIONS,
+                                    MAX_QUEUED_BYTES,
                                     LOOPS,
                                     BLOCKING_THREADS,
                                     PARTITIONS,

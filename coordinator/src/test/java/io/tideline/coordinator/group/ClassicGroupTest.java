@@ -258,7 +258,8 @@ class ClassicGroupTest {
     }
 
     private static TableRig rigWithDelay(long initialDelayMs) {
-        return new TableRig(Classic.protocol(new ClassicSettings(initialDelayMs, 1, SESSION_MS, 3)));
+        return new TableRig(
+                Classic.protocol(new ClassicSettings(initialDelayMs, 1, SESSION_MS, 3), new GroupMemory(128 << 20)));
     }
 
     private static void assertRefused(ThrowingCallable request, ErrorCode code) {

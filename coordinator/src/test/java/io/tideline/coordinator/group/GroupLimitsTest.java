@@ -24,7 +24,8 @@ class GroupLimitsTest {
 
     private static final List<String> SMALL = List.of("orders");
 
-    private final TableRig rig = new TableRig(ConsumerGroup.protocol(new ConsumerPolicy(SESSION_MS, 5_000, 10_000)));
+    private final TableRig rig = new TableRig(
+            ConsumerGroup.protocol(new ConsumerPolicy(SESSION_MS, 5_000, 10_000), new GroupMemory(128 << 20)));
 
     @Test
     void aFullPartitionServesItsGroupsAndTakesAnotherOnceOneIsDeleted() {

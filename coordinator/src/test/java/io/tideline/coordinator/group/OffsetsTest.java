@@ -24,7 +24,8 @@ class OffsetsTest {
     private static final PartitionName ORDERS = new PartitionName("orders", 0);
     private static final PartitionName REFUNDS = new PartitionName("refunds", 0);
 
-    private final TableRig rig = new TableRig(Classic.protocol(new ClassicSettings(0, 1, 60_000, 10)));
+    private final TableRig rig =
+            new TableRig(Classic.protocol(new ClassicSettings(0, 1, 60_000, 10), new GroupMemory(128 << 20)));
 
     /** G3. */
     @Test

@@ -17,6 +17,7 @@ import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
 import io.tideline.replication.state.FeatureLevel;
 import io.tideline.server.access.Access;
+import io.tideline.server.memory.WaitingBatches;
 import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -31,7 +32,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * One connection's way into the logs. It validates batches and hands them to their partitions in the order they came,
- * even when one of them leaves the loop to be inflated. The connection bounds how many it holds.
+ * even when one of them leaves the loop to be inflated. Those that must wait count against the connection's memory.
  *
  * <p>A batch of kilobytes can inflate to gigabytes, which takes seconds. So the inflaters give a batch only work in
  * proportion to its size, and one that needs more starts again on the large inflaters, where it delays only its like.
@@ -72,7 +73,10 @@ public final class AppendLane {
     private final Executor largeInflaters;
     private final TrafficMeters meters;
     private final Queue<Append> waiting = new ArrayDeque<>();
+    private final WaitingBatches memory;
     private boolean inflating;
+    /** Once a batch has found no memory, none may overtake it. The client sends them all again on a new connection. */
+    private boolean outOfMemory;
 
     AppendLane(
             Partitions partitions,
@@ -80,7 +84,9 @@ public final class AppendLane {
             Loop loop,
             Executor inflaters,
             Executor largeInflaters,
-            TrafficMeters meters) {
+            TrafficMeters meters,
+            WaitingBatches memory) {
+        this.memory = memory;
         this.access = access;
         this.partitions = partitions;
         this.loop = loop;
@@ -91,7 +97,18 @@ public final class AppendLane {
 
     /** On the lane's loop. The answer comes on any. */
     public void append(Write write, Reply<Appended> reply) {
-        waiting.add(new Append(write, reply));
+        Append append = new Append(write, reply);
+        if (!outOfMemory && (inflating || append.isCompressed() || write.transaction() != null)) {
+            append.counted = memory.tryAddBatch(append.size);
+            outOfMemory = !append.counted;
+        }
+        if (outOfMemory) {
+            append.fail(new Failure(
+                    ErrorCode.UNAVAILABLE, "The broker is short of memory for waiting batches (client_buffers)."));
+            append.release();
+            return;
+        }
+        waiting.add(append);
         drain();
     }
 
@@ -149,6 +166,7 @@ public final class AppendLane {
 
         private @Nullable Claim claim;
         private boolean awaitsLargeInflater;
+        private boolean counted;
 
         Append(Write write, Reply<Appended> reply) {
             this.write = write;
@@ -185,7 +203,14 @@ public final class AppendLane {
                 LOG.error("A batch for {} could not be validated", write.partition(), e);
                 fail(new Failure(ErrorCode.INTERNAL, "The batch could not be validated: " + e));
             }
+            release();
+        }
+
+        void release() {
             write.batch().release();
+            if (counted) {
+                memory.removeBatch(size);
+            }
         }
 
         /** Returns false if the batch needs a large inflater, and is not on one. */
@@ -242,23 +267,21 @@ public final class AppendLane {
         }
 
         private void appendTo(Replica replica) {
+            boolean handedOver = false;
             try {
                 Leader leader = replica.leader();
                 if (claim == null) {
                     leader.writes().append(batch, write.acks(), write.timeoutMs(), this);
                 } else {
-                    leader.transactions()
-                            .append(
-                                    claim,
-                                    batch,
-                                    write.timeoutMs(),
-                                    this,
-                                    write.batch().retain()::release);
+                    handedOver = true;
+                    leader.transactions().append(claim, batch, write.timeoutMs(), this, this::release);
                 }
             } catch (Failure notLeader) {
                 fail(notLeader);
             } finally {
-                write.batch().release();
+                if (!handedOver) {
+                    release();
+                }
             }
         }
 

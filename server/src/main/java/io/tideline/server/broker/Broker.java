@@ -15,6 +15,7 @@ import io.tideline.coordinator.cluster.recovery.StaleLogs;
 import io.tideline.coordinator.cluster.view.ClusterView;
 import io.tideline.coordinator.cluster.view.Member;
 import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.group.GroupMemory;
 import io.tideline.internal.Beat;
 import io.tideline.internal.ProposeRequest;
 import io.tideline.log.BrokerRuns;
@@ -33,7 +34,8 @@ import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.Proposal;
 import io.tideline.replication.stream.FeedSource;
 import io.tideline.server.access.Access;
-import io.tideline.server.memory.MemoryPlan;
+import io.tideline.server.memory.MemoryPlan.Budget;
+import io.tideline.server.memory.WaitingBatches;
 import io.tideline.settings.SettingException;
 import io.tideline.settings.Settings;
 import java.io.IOException;
@@ -140,11 +142,13 @@ public final class Broker {
         this.producerIds = new ProducerIds();
         ProducerStateMeters.register(platform.logs().producerMemory(), config.memory(), meters);
         this.transactions = new TransactionExchange(config, platform, this::partitions, producerIds, meters);
-        this.groups = new Groups(this::partitions, platform.clock(), config.settings());
+        var groupMemory = new GroupMemory(config.memory().bytesFor(Budget.GROUP_MEMBERS));
+        config.memory().register(Budget.GROUP_MEMBERS, meters, groupMemory::usedBytes);
+        this.groups = new Groups(this::partitions, platform.clock(), config.settings(), groupMemory);
         var reassembly = new ReassemblyBudget(
-                config.memory().bytesFor(MemoryPlan.Budget.LARGE_BATCHES),
+                config.memory().bytesFor(Budget.LARGE_BATCHES),
                 platform.network().pieceLimits().maxBatchesAtOnce());
-        config.memory().register(MemoryPlan.Budget.LARGE_BATCHES, meters, reassembly::usedBytes);
+        config.memory().register(Budget.LARGE_BATCHES, meters, reassembly::usedBytes);
         this.replicas = new Replicas(
                 new Replicas.Host(
                         config.id(),
@@ -252,8 +256,9 @@ public final class Broker {
     }
 
     /** For one connection, on its loop. */
-    public AppendLane newAppendLane(Loop loop, Access access) {
-        return new AppendLane(partitions, access, loop, platform.inflaters(), platform.largeInflaters(), traffic);
+    public AppendLane newAppendLane(Loop loop, Access access, WaitingBatches memory) {
+        return new AppendLane(
+                partitions, access, loop, platform.inflaters(), platform.largeInflaters(), traffic, memory);
     }
 
     public Fetch newFetch(Fetch.Request request, Access access) {

@@ -10,6 +10,7 @@ import io.tideline.coordinator.group.Caller;
 import io.tideline.coordinator.group.Commit;
 import io.tideline.coordinator.group.Fetched;
 import io.tideline.coordinator.group.GroupDescription;
+import io.tideline.coordinator.group.GroupMemory;
 import io.tideline.coordinator.group.GroupSummary;
 import io.tideline.coordinator.group.GroupTable;
 import io.tideline.coordinator.group.MemberSummary;
@@ -67,12 +68,13 @@ public final class Groups {
     /** Only in the broker's own instance. */
     private volatile @Nullable ClusterView view;
 
-    Groups(Supplier<Partitions> partitions, BrokerClock clock, Settings settings) {
+    Groups(Supplier<Partitions> partitions, BrokerClock clock, Settings settings, GroupMemory memory) {
         this.partitions = partitions;
         this.access = Access.UNCHECKED;
         this.consumerPolicy = ConsumerPolicy.from(settings);
-        List<Protocol> protocols =
-                List.of(Classic.protocol(ClassicSettings.from(settings)), ConsumerGroup.protocol(consumerPolicy));
+        List<Protocol> protocols = List.of(
+                Classic.protocol(ClassicSettings.from(settings), memory),
+                ConsumerGroup.protocol(consumerPolicy, memory));
         this.policy = OffsetPolicy.from(settings);
         this.shards = new Shards<>(
                 InternalTopic.OFFSETS,

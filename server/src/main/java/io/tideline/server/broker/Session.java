@@ -15,6 +15,7 @@ import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
 import io.tideline.server.access.Access;
 import io.tideline.server.access.RequestOrigin;
+import io.tideline.server.memory.WaitingBatches;
 import io.tideline.settings.Settings;
 import java.util.List;
 import java.util.Optional;
@@ -149,8 +150,8 @@ public final class Session {
     }
 
     /** For one connection, on its loop. */
-    public AppendLane newAppendLane(Loop loop) {
-        return broker.newAppendLane(loop, access);
+    public AppendLane newAppendLane(Loop loop, WaitingBatches memory) {
+        return broker.newAppendLane(loop, access, memory);
     }
 
     public Fetch newFetch(Fetch.Request request) {

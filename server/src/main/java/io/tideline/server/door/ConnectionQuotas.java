@@ -7,8 +7,10 @@ import io.tideline.coordinator.cluster.view.Registration;
 import io.tideline.server.access.RefusalLog;
 import java.lang.management.ManagementFactory;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -17,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Lets the connections of all listeners take half of the process's file descriptors, so that the logs have the rest.
- * Clients, HTTP and other brokers each have a share of that half. Thread-safe.
+ * Clients, HTTP and other brokers each have a share of that half, and {@code max.connections} bounds that of clients
+ * too. Thread-safe.
  *
  * <p>Brokers use the same port as gRPC clients. So once the clients' share is taken, a connection to that port is
  * accepted provisionally, and closed unless it soon makes a call that only brokers make.
@@ -45,15 +48,18 @@ final class ConnectionQuotas {
     }
 
     private final LongSupplier descriptorLimit;
+    private final int maxClients;
     private final RefusalLog log;
 
     // Guarded by this.
     private final Map<Share, Integer> open = new EnumMap<>(Share.class);
+    private final Map<Channel, Share> shares = new HashMap<>();
     /** Oldest first. They count in the brokers' share. */
     private final Set<Channel> provisional = new LinkedHashSet<>();
 
     /** @param descriptorLimit asked for each connection, since an operator can raise it while the broker runs */
-    ConnectionQuotas(LongSupplier descriptorLimit, RefusalLog log) {
+    ConnectionQuotas(LongSupplier descriptorLimit, int maxClients, RefusalLog log) {
+        this.maxClients = maxClients;
         this.descriptorLimit = descriptorLimit;
         this.log = log;
     }
@@ -88,7 +94,8 @@ final class ConnectionQuotas {
         channel.pipeline().addLast(new ChannelInitializer<>() {
             @Override
             protected void initChannel(Channel registered) {
-                registered.closeFuture().addListener(closed -> release(share, registered));
+                note(registered, share);
+                registered.closeFuture().addListener(closed -> release(registered));
                 if (share == Share.BROKERS) {
                     admitProvisionally(registered, descriptors);
                 }
@@ -97,21 +104,36 @@ final class ConnectionQuotas {
         return true;
     }
 
-    /** The connection has shown itself to be a broker's, so it may stay. */
+    /** The connection has shown itself to be a broker's, so it may stay, and gives up a client's place if it can. */
     synchronized void onBrokerCall(Channel channel) {
         provisional.remove(channel);
+        // Most of the brokers' share stays free, since it is their only way in when the clients' is taken.
+        if (shares.get(channel) == Share.CLIENTS
+                && open.getOrDefault(Share.BROKERS, 0) < Share.BROKERS.of(descriptorLimit.getAsLong()) / 4) {
+            open.merge(Share.CLIENTS, -1, Integer::sum);
+            open.merge(Share.BROKERS, 1, Integer::sum);
+            shares.put(channel, Share.BROKERS);
+        }
     }
 
     private synchronized boolean take(Share share, long descriptors) {
-        if (open.getOrDefault(share, 0) >= share.of(descriptors)) {
+        if (open.getOrDefault(share, 0) >= limitOf(share, descriptors)) {
             return false;
         }
         open.merge(share, 1, Integer::sum);
         return true;
     }
 
-    private synchronized void release(Share share, Channel channel) {
-        open.merge(share, -1, Integer::sum);
+    private long limitOf(Share share, long descriptors) {
+        return share == Share.CLIENTS ? Math.min(maxClients, share.of(descriptors)) : share.of(descriptors);
+    }
+
+    private synchronized void note(Channel channel, Share share) {
+        shares.put(channel, share);
+    }
+
+    private synchronized void release(Channel channel) {
+        open.merge(Objects.requireNonNull(shares.remove(channel)), -1, Integer::sum);
         provisional.remove(channel);
     }
 
@@ -143,6 +165,12 @@ final class ConnectionQuotas {
     }
 
     private void logRefusal(Channel channel, Share share, long descriptors) {
+        if (limitOf(share, descriptors) < share.of(descriptors)) {
+            log.refused(
+                    String.valueOf(channel.remoteAddress()),
+                    maxClients + " client connections are open already (max.connections)");
+            return;
+        }
         log.refused(
                 Door.hostOf(channel.remoteAddress()),
                 "%d %s connections are open already, which is the most with a limit of %d open files (ulimit -n)"

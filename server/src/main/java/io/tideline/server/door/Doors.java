@@ -32,7 +32,7 @@ public final class Doors implements AutoCloseable {
 
     private final SecurityPolicy policy;
     private final RefusalLog log = new RefusalLog();
-    private final ConnectionQuotas quotas = new ConnectionQuotas(ConnectionQuotas.limitOfThisProcess(), log);
+    private final ConnectionQuotas quotas;
     private final Optional<Tls> serving;
     private final Optional<Tls> calling;
     private final List<Door> doors = new CopyOnWriteArrayList<>();
@@ -53,7 +53,8 @@ public final class Doors implements AutoCloseable {
     private volatile Supplier<AccessRules> rules = () -> AccessRules.NONE;
 
     /** @throws SettingException if the TLS files cannot be used */
-    public Doors(SecurityPolicy policy) {
+    public Doors(SecurityPolicy policy, int maxConnections) {
+        this.quotas = new ConnectionQuotas(ConnectionQuotas.limitOfThisProcess(), maxConnections, log);
         this.policy = policy;
         this.serving = policy.tlsFiles().map(files -> new Tls(files, reason -> log.refused("a client", reason)));
         this.calling = policy.tlsFilesAsCaller().map(Tls::new);

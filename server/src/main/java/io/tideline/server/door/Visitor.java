@@ -56,6 +56,10 @@ public final class Visitor {
         return door;
     }
 
+    public Channel channel() {
+        return channel;
+    }
+
     /** The IP address that it connects from. */
     public String host() {
         return host;
@@ -138,8 +142,8 @@ public final class Visitor {
         door.onStranger(this);
     }
 
-    /** Any thread. */
-    void dismiss(String reason) {
+    /** Logs the reason and closes the connection. Any thread. */
+    public void dismiss(String reason) {
         door.log().refused(host + " on the listener " + door.listener(), reason);
         close();
     }

@@ -7,10 +7,13 @@ import io.tideline.model.Failure;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.Isolation;
 import io.tideline.replication.loop.Link;
+import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Outbox;
 import io.tideline.replication.loop.Reply;
+import io.tideline.replication.loop.Room;
 import io.tideline.server.broker.Fetch;
 import io.tideline.server.broker.Session;
+import io.tideline.server.memory.ConnectionMemory;
 import io.tideline.v1.AbortedTransaction;
 import io.tideline.v1.ErrorCode;
 import io.tideline.v1.FetchEntry;
@@ -37,22 +40,28 @@ final class FetchStream implements Link.Listener<FetchRequest> {
     private static final int MAX_WAIT_MS = 300_000;
 
     private final Session session;
+    private final ConnectionMemory memory;
+    private final Loop loop;
+    private final Room room = new StreamAndBrokerRoom();
     private final ResultStream<Entry, Framed<FetchResponse>> results;
     private final Map<PartitionName, Fetch> latest = new HashMap<>();
 
-    private FetchStream(Session session, Link<Framed<FetchResponse>> link) {
+    private FetchStream(Session session, ConnectionMemory memory, Link<Framed<FetchResponse>> link) {
+        this.memory = memory;
+        this.loop = link.loop();
         this.session = session;
-        this.results = new ResultStream<>(link, FetchStream::pack);
+        this.results = new ResultStream<>(link, memory, FetchStream::pack);
     }
 
-    static FetchStream accept(Session session, Link<Framed<FetchResponse>> link) {
+    static FetchStream accept(Session session, ConnectionMemory memory, Link<Framed<FetchResponse>> link) {
         link.requestMessage();
-        return new FetchStream(session, link);
+        return new FetchStream(session, memory, link);
     }
 
     @Override
     public void onMessage(FetchRequest request) {
-        results.hold((long) request.getEntriesCount() * ResultStream.ENTRY_BYTES);
+        memory.onFetchRequest();
+        results.hold(request.getEntriesCount(), 0);
         request.getEntriesList().forEach(this::start);
     }
 
@@ -94,7 +103,7 @@ final class FetchStream implements Link.Listener<FetchRequest> {
                         ? DEFAULT_BYTES
                         : Math.min(asked.getMaxBytes(), asked.getReadCommitted() ? MAX_COMMITTED_BYTES : MAX_BYTES),
                 Math.min(asked.getMaxWaitMs(), MAX_WAIT_MS),
-                results.outbox(),
+                room,
                 entry));
         if (fetch.start()) {
             latest.put(partition, fetch);
@@ -111,6 +120,27 @@ final class FetchStream implements Link.Listener<FetchRequest> {
         return new Framed<>(response.build(), records);
     }
 
+    /** A read needs room both in its stream and in the broker's budget. */
+    private final class StreamAndBrokerRoom implements Room {
+        @Override
+        public boolean reserve(int bytes, Runnable onRoom) {
+            if (!results.outbox().reserve(bytes, onRoom)) {
+                return false;
+            }
+            if (memory.tryReserveRead(bytes, () -> loop.execute(onRoom))) {
+                return true;
+            }
+            results.outbox().unreserve(bytes);
+            return false;
+        }
+
+        @Override
+        public void unreserve(int bytes) {
+            memory.addResponseBytes(-bytes);
+            results.outbox().unreserve(bytes);
+        }
+    }
+
     private final class Entry implements Reply<Fetch.Result>, Outbox.Item {
         private final FetchResult.Builder result;
         private ByteBuf batches = Unpooled.EMPTY_BUFFER;
@@ -122,6 +152,7 @@ final class FetchStream implements Link.Listener<FetchRequest> {
         @Override
         public void ok(Fetch.Result found) {
             batches = found.batches();
+            count(batches.readableBytes());
             result.setSize(batches.readableBytes())
                     .setLogStartOffset(found.startOffset())
                     .setHighWatermark(found.highWatermark())
@@ -148,9 +179,17 @@ final class FetchStream implements Link.Listener<FetchRequest> {
 
         @Override
         public void release() {
+            count(-batches.readableBytes());
             batches.release();
             batches = Unpooled.EMPTY_BUFFER;
-            results.release(ResultStream.ENTRY_BYTES);
+            results.release(0);
+        }
+
+        /** The records count from here to the outbox's end, and then gRPC's copy of them does. */
+        private void count(int change) {
+            if (change != 0) {
+                memory.addResponseBytes(change);
+            }
         }
     }
 }

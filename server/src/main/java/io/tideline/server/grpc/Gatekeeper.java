@@ -19,6 +19,7 @@ import io.tideline.server.broker.Session;
 import io.tideline.server.broker.Sessions;
 import io.tideline.server.door.Door;
 import io.tideline.server.door.Visitor;
+import io.tideline.server.memory.ConnectionMemory;
 import io.tideline.v1.ErrorCode;
 import io.tideline.wire.Dialer;
 import java.util.Optional;
@@ -26,7 +27,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** Finds out who makes each call before its service hears of it. */
 final class Gatekeeper implements ServerInterceptor {
-    private record Admitted(Session session, String host) {}
+    private record Admitted(Session session, String host, ConnectionMemory memory) {}
 
     private static final Context.Key<Admitted> CALLER = Context.key("caller");
 
@@ -57,6 +58,11 @@ final class Gatekeeper implements ServerInterceptor {
     /** Where the caller connects from. Only while a service's method runs. */
     static String host() {
         return CALLER.get().host();
+    }
+
+    /** What the caller's connection holds. Only while a service's method runs. */
+    static ConnectionMemory memory() {
+        return CALLER.get().memory();
     }
 
     @Override
@@ -125,12 +131,17 @@ final class Gatekeeper implements ServerInterceptor {
                 door.log().refused(identity.principal() + " at " + visitor.host(), why);
                 return refuse(call, Status.PERMISSION_DENIED.withDescription(why));
             }
+            GrpcConnection connection = GrpcConnection.of(visitor);
             if (brokersOnly || identity.isBroker()) {
+                connection.onBrokerCall();
                 visitor.onBrokerCall();
             }
             Session session = sessions.open(door.authorizer().accessOf(identity, visitor.host()), originOf(identity));
             return Contexts.interceptCall(
-                    context.withValue(CALLER, new Admitted(session, visitor.host())), call, headers, next);
+                    context.withValue(CALLER, new Admitted(session, visitor.host(), connection.memory())),
+                    call,
+                    headers,
+                    next);
         }
 
         /** Where callers are authenticated, only a broker may say that it acts for someone else. */

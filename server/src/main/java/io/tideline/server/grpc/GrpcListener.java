@@ -13,6 +13,7 @@ import io.tideline.replication.stream.FeedSession;
 import io.tideline.server.broker.Broker;
 import io.tideline.server.broker.Sessions;
 import io.tideline.server.door.Door;
+import io.tideline.server.memory.ClientMemory;
 import io.tideline.server.netty.EventLoops;
 import io.tideline.wire.Transport;
 import java.io.IOException;
@@ -31,7 +32,8 @@ public final class GrpcListener {
         this.server = server;
     }
 
-    public static GrpcListener bind(Door door, InetSocketAddress address, Sessions sessions, EventLoops loops)
+    public static GrpcListener bind(
+            Door door, InetSocketAddress address, Sessions sessions, EventLoops loops, ClientMemory memory)
             throws IOException {
         ServerBuilder<?> server = Transport.serverOn(address, loops.group(), accepted -> {
                     if (!door.admits(accepted)) {
@@ -40,7 +42,7 @@ public final class GrpcListener {
                     accepted.pipeline().addLast(new ChannelInitializer<>() {
                         @Override
                         protected void initChannel(Channel channel) {
-                            door.receive(channel);
+                            GrpcConnection.install(door.receive(channel), memory.newConnection());
                         }
                     });
                     return true;

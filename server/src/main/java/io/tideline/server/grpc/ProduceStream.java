@@ -10,6 +10,7 @@ import io.tideline.replication.loop.Outbox;
 import io.tideline.replication.loop.Reply;
 import io.tideline.server.broker.AppendLane;
 import io.tideline.server.broker.Session;
+import io.tideline.server.memory.ConnectionMemory;
 import io.tideline.v1.ErrorCode;
 import io.tideline.v1.ProduceEntry;
 import io.tideline.v1.ProduceRequest;
@@ -27,14 +28,14 @@ final class ProduceStream implements Link.Listener<Framed<ProduceRequest>> {
     private final AppendLane lane;
     private final ResultStream<Entry, ProduceResponse> results;
 
-    private ProduceStream(Session session, Link<ProduceResponse> link) {
-        this.lane = session.newAppendLane(link.loop());
-        this.results = new ResultStream<>(link, ProduceStream::pack);
+    private ProduceStream(Session session, ConnectionMemory memory, Link<ProduceResponse> link) {
+        this.lane = session.newAppendLane(link.loop(), memory);
+        this.results = new ResultStream<>(link, memory, ProduceStream::pack);
     }
 
-    static ProduceStream accept(Session session, Link<ProduceResponse> link) {
+    static ProduceStream accept(Session session, ConnectionMemory memory, Link<ProduceResponse> link) {
         link.requestMessage();
-        return new ProduceStream(session, link);
+        return new ProduceStream(session, memory, link);
     }
 
     @Override
@@ -46,8 +47,7 @@ final class ProduceStream implements Link.Listener<Framed<ProduceRequest>> {
         }
         ByteBuf payload = message.payload();
         Optional<Failure> malformed = check(request, payload.readableBytes());
-        results.hold((long) request.getEntriesCount() * ResultStream.ENTRY_BYTES
-                + (malformed.isEmpty() ? payload.readableBytes() : 0));
+        results.hold(request.getEntriesCount(), malformed.isEmpty() ? payload.readableBytes() : 0);
         Acks acks = request.getAcks() == io.tideline.v1.Acks.ACKS_ALL ? Acks.ALL : Acks.LEADER;
         boolean wantsResult = request.getAcks() != io.tideline.v1.Acks.ACKS_NONE;
         int timeoutMs =
@@ -145,7 +145,7 @@ final class ProduceStream implements Link.Listener<Framed<ProduceRequest>> {
 
         @Override
         public void release() {
-            results.release(ResultStream.ENTRY_BYTES + (long) size);
+            results.release(size);
         }
     }
 }

@@ -30,10 +30,12 @@ final class RecordsService {
         return ServerServiceDefinition.builder(RecordsGrpc.SERVICE_NAME)
                 .addMethod(
                         RecordsMethods.PRODUCE,
-                        ServerLink.handler(loops, link -> ProduceStream.accept(Gatekeeper.session(), link)))
+                        ServerLink.handler(
+                                loops, link -> ProduceStream.accept(Gatekeeper.session(), Gatekeeper.memory(), link)))
                 .addMethod(
                         RecordsMethods.FETCH,
-                        ServerLink.handler(loops, link -> FetchStream.accept(Gatekeeper.session(), link)))
+                        ServerLink.handler(
+                                loops, link -> FetchStream.accept(Gatekeeper.session(), Gatekeeper.memory(), link)))
                 .addMethod(RecordsGrpc.getListOffsetsMethod(), ServerCalls.asyncUnaryCall(RecordsService::listOffsets))
                 .addMethod(
                         RecordsGrpc.getInitProducerMethod(), ServerCalls.asyncUnaryCall(RecordsService::initProducer))

@@ -3,7 +3,9 @@ package io.tideline.server.grpc;
 import io.tideline.replication.loop.Intake;
 import io.tideline.replication.loop.Link;
 import io.tideline.replication.loop.Outbox;
+import io.tideline.server.memory.ConnectionMemory;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 
 /**
@@ -11,17 +13,20 @@ import java.util.function.Function;
  * result has left, so a client that does not read is soon not read from.
  */
 final class ResultStream<R extends Outbox.Item, M> {
-    /** What an entry is taken to cost while it waits, besides its records. */
-    static final int ENTRY_BYTES = 256;
-
     private static final long INTAKE_BYTES = 32 << 20;
+
+    /** Entries are counted for the broker in lots of this many, so that most need not take its lock. */
+    private static final int ENTRIES_PER_LOT = 32;
 
     private final Link<M> link;
     private final Intake intake;
     private final Outbox<R> outbox;
+    private final ConnectionMemory memory;
+    private final AtomicLong entries = new AtomicLong();
     private volatile boolean inputEnded;
 
-    ResultStream(Link<M> link, Function<List<R>, M> pack) {
+    ResultStream(Link<M> link, ConnectionMemory memory, Function<List<R>, M> pack) {
+        this.memory = memory;
         this.link = link;
         this.intake = new Intake(link, INTAKE_BYTES);
         this.outbox = new Outbox<>(link, results -> link.send(pack.apply(results)));
@@ -31,19 +36,30 @@ final class ResultStream<R extends Outbox.Item, M> {
         return outbox;
     }
 
-    void hold(long bytes) {
-        intake.hold(bytes);
+    /** Once for each message. */
+    void hold(int entryCount, long recordBytes) {
+        countEntries(entryCount);
+        intake.hold((long) entryCount * ConnectionMemory.ENTRY_BYTES + recordBytes);
     }
 
-    /** Any thread. */
-    void release(long bytes) {
-        intake.release(bytes);
+    /** Once for each entry, on any thread. */
+    void release(long recordBytes) {
+        countEntries(-1);
+        intake.release(ConnectionMemory.ENTRY_BYTES + recordBytes);
         finishIfDone();
     }
 
     void onEndOfInput() {
         inputEnded = true;
         finishIfDone();
+    }
+
+    private void countEntries(int change) {
+        long now = entries.addAndGet(change);
+        long lots = now / ENTRIES_PER_LOT - (now - change) / ENTRIES_PER_LOT;
+        if (lots != 0) {
+            memory.addEntries(lots * ENTRIES_PER_LOT);
+        }
     }
 
     private void finishIfDone() {

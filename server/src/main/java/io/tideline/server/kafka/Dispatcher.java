@@ -11,6 +11,7 @@ import io.tideline.server.kafka.translate.Handler;
 import io.tideline.server.kafka.wire.Api;
 import io.tideline.server.kafka.wire.Call;
 import io.tideline.server.kafka.wire.Service;
+import io.tideline.server.memory.WaitingBatches;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -21,10 +22,12 @@ final class Dispatcher implements Service {
     private final Shared shared;
     private final Visitor visitor;
     private final Loop loop;
+    private final WaitingBatches batches;
     private final Sasl sasl;
     private final Map<Integer, Handler> handlers = new HashMap<>();
 
-    Dispatcher(Shared shared, Visitor visitor, Loop loop) {
+    Dispatcher(Shared shared, Visitor visitor, Loop loop, WaitingBatches batches) {
+        this.batches = batches;
         this.shared = shared;
         this.visitor = visitor;
         this.loop = loop;
@@ -79,6 +82,7 @@ final class Dispatcher implements Service {
     private Handler newHandler(Call first, Access access) {
         var origin = new RequestOrigin(visitor.identity(), visitor.host(), first.clientId());
         Session session = shared.host().sessions().open(access, origin);
-        return Apis.newHandler(first.api(), shared, new Client(session, visitor.door(), loop, "/" + visitor.host()));
+        return Apis.newHandler(
+                first.api(), shared, new Client(session, visitor.door(), loop, batches, "/" + visitor.host()));
     }
 }

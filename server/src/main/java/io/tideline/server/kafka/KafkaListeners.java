@@ -1,5 +1,6 @@
 package io.tideline.server.kafka;
 
+import io.micrometer.core.instrument.MeterRegistry;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.channel.Channel;
@@ -16,20 +17,19 @@ import io.tideline.server.kafka.records.SessionBudget;
 import io.tideline.server.kafka.wire.Connection;
 import io.tideline.server.kafka.wire.LargeRequests;
 import io.tideline.server.kafka.wire.Limits;
-import io.tideline.server.kafka.wire.ReceiveBudget;
+import io.tideline.server.memory.ClientMemory;
+import io.tideline.server.memory.ConnectionMemory;
+import io.tideline.server.memory.MemoryPlan;
+import io.tideline.server.memory.MemoryPlan.Budget;
 import io.tideline.server.netty.EventLoops;
 import io.tideline.settings.SettingSet;
 import io.tideline.settings.Settings;
 import io.tideline.wire.Transport;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** A broker's Kafka ports, and the connections to them. */
 public final class KafkaListeners {
-    private static final Logger LOG = LoggerFactory.getLogger(KafkaListeners.class);
     /** Long enough for the last answers, which name the new leaders, to leave. */
     private static final long DRAIN_MS = 100;
 
@@ -41,28 +41,20 @@ public final class KafkaListeners {
     private final Shared shared;
     private final EventLoops loops;
     private final Limits limits;
-    private final ReceiveBudget budget;
+    private final ClientMemory memory;
     private final LargeRequests large = new LargeRequests();
-    private final int maxConnections;
-    private final AtomicInteger connectionCount = new AtomicInteger();
     private final ChannelGroup ports = new DefaultChannelGroup(ImmediateEventExecutor.INSTANCE);
     private final ChannelGroup connections = new DefaultChannelGroup(ImmediateEventExecutor.INSTANCE, true);
 
-    public KafkaListeners(Host host, EventLoops loops) {
+    public KafkaListeners(Host host, EventLoops loops, ClientMemory memory, MemoryPlan plan, MeterRegistry meters) {
         Settings settings = host.settings();
-        this.shared = new Shared(
-                host,
-                new SessionBudget(settings.get(KafkaSettings.FETCH_SESSIONS)),
-                settings.get(KafkaSettings.MAX_FETCH_BYTES));
+        var sessions =
+                new SessionBudget(settings.get(KafkaSettings.FETCH_SESSIONS), plan.bytesFor(Budget.FETCH_SESSIONS));
+        plan.register(Budget.FETCH_SESSIONS, meters, sessions::usedBytes);
+        this.shared = new Shared(host, sessions, settings.get(KafkaSettings.MAX_FETCH_BYTES));
         this.loops = loops;
         this.limits = new Limits(settings.get(KafkaSettings.MAX_REQUEST_BYTES), settings.get(KafkaSettings.MAX_IDLE));
-        this.budget = new ReceiveBudget(settings.get(KafkaSettings.MAX_QUEUED_BYTES));
-        this.maxConnections = settings.get(KafkaSettings.MAX_CONNECTIONS);
-    }
-
-    /** Blocks, so it is for a thread that nobody waits for. */
-    public static void preload() {
-        Preload.run();
+        this.memory = memory;
     }
 
     public void bind(Door door, InetSocketAddress address) throws IOException {
@@ -94,17 +86,9 @@ public final class KafkaListeners {
     }
 
     private void accept(Door door, Channel channel) {
-        channel.closeFuture().addListener(closed -> connectionCount.decrementAndGet());
-        if (connectionCount.incrementAndGet() > maxConnections) {
-            LOG.warn(
-                    "Closing the Kafka connection from {}: {} are open already (max.connections)",
-                    channel.remoteAddress(),
-                    maxConnections);
-            channel.close();
-            return;
-        }
         connections.add(channel);
         Loop loop = loops.current();
-        Connection.serve(channel, loop, new Dispatcher(shared, door.receive(channel), loop), limits, budget, large);
+        ConnectionMemory held = memory.newConnection();
+        Connection.serve(channel, loop, new Dispatcher(shared, door.receive(channel), loop, held), limits, held, large);
     }
 }

@@ -9,13 +9,6 @@ public final class KafkaSettings {
     static final Setting<Integer> MAX_REQUEST_BYTES = Setting.integer("socket.request.max.bytes", 1 << 10, 1 << 30)
             .orElse(100 << 20)
             .doc("The largest request that a Kafka client may send. A larger one closes its connection.");
-    static final Setting<Long> MAX_QUEUED_BYTES = Setting.number("queued.max.request.bytes", 1 << 20)
-            .orElse(128 << 20)
-            .doc("The memory for Kafka requests that are still arriving or waiting for their turn. Above it, the "
-                    + "connection that has gone longest without starting one is closed.");
-    static final Setting<Integer> MAX_CONNECTIONS = Setting.integer("max.connections", 1, Integer.MAX_VALUE)
-            .orElse(10_000)
-            .doc("How many Kafka connections may be open. Any more are closed at once.");
     static final Setting<Duration> MAX_IDLE = Setting.millis("connections.max.idle.ms", 1)
             .orElse(600_000)
             .doc("A Kafka connection is closed when it has sent nothing, and taken no whole reply, for this long.");
@@ -28,8 +21,7 @@ public final class KafkaSettings {
             .doc("How many Kafka consumers can have an incremental fetch session (KIP-227). Any others list all "
                     + "their partitions in each fetch.");
 
-    public static final List<Setting<?>> ALL =
-            List.of(MAX_REQUEST_BYTES, MAX_QUEUED_BYTES, MAX_CONNECTIONS, MAX_IDLE, MAX_FETCH_BYTES, FETCH_SESSIONS);
+    public static final List<Setting<?>> ALL = List.of(MAX_REQUEST_BYTES, MAX_IDLE, MAX_FETCH_BYTES, FETCH_SESSIONS);
 
     private KafkaSettings() {}
 }

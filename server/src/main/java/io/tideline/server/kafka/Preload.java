@@ -22,10 +22,10 @@ import org.apache.kafka.common.record.internal.MemoryRecords;
  * Loads the classes that a producer's or consumer's first request needs. Left to that request, they hold up its loop for
  * a tenth of a second, which after a restart is just when the broker takes its partitions back.
  */
-final class Preload {
+public final class Preload {
     private Preload() {}
 
-    static void run() {
+    public static void run() {
         Stream.of(
                         Errors.class,
                         Apis.class,

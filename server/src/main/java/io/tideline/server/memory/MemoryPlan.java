@@ -32,6 +32,8 @@ public record MemoryPlan(long machineBytes, long heapBytes, long directBytes) {
         GROUP_MEMBERS,
         /** Heap for the fetch sessions of Kafka consumers. */
         FETCH_SESSIONS,
+        /** Heap for the entries of gRPC produce and fetch streams that have no answer yet. */
+        STREAM_ENTRIES,
         /** Direct memory for clients' requests and responses, on all listeners. Clients cannot take the rest from replication. */
         CLIENT_BUFFERS,
         /** Direct memory in which followers put large batches together. A leader takes no batch that is larger. */
@@ -66,9 +68,10 @@ public record MemoryPlan(long machineBytes, long heapBytes, long directBytes) {
 
     public long bytesFor(Budget budget) {
         return switch (budget) {
-            case PRODUCER_STATE, GROUP_MEMBERS -> heapBytes / 4;
+            case PRODUCER_STATE -> heapBytes / 4;
+            case GROUP_MEMBERS, STREAM_ENTRIES -> heapBytes / 8;
             case FETCH_SESSIONS -> heapBytes / 16;
-            case CLIENT_BUFFERS -> directBytes / 2;
+            case CLIENT_BUFFERS -> directBytes / 8 * 5;
             case LARGE_BATCHES -> directBytes / 4;
             case WARM_DATA -> Math.max(MIN_WARM_BYTES, Math.min(MAX_WARM_BYTES, pageCacheBytes() / 2));
         };

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 
 class ConnectionQuotasTest {
     private long descriptors = 1_024;
-    private final ConnectionQuotas quotas = new ConnectionQuotas(() -> descriptors, new RefusalLog());
+    private ConnectionQuotas quotas = new ConnectionQuotas(() -> descriptors, Integer.MAX_VALUE, new RefusalLog());
 
     @Test
     void allListenersTogetherTakeAtMostHalfTheDescriptors() throws Exception {
@@ -33,6 +33,21 @@ class ConnectionQuotasTest {
 
         descriptors *= 2;
         assertThat(fill("PLAINTEXT")).hasSize(384);
+    }
+
+    @Test
+    void maxConnectionsCountsKafkaAndGrpcClientsButNoBroker() throws Exception {
+        quotas = new ConnectionQuotas(() -> descriptors, 3, new RefusalLog());
+        assertThat(connect("GRPC")).isPresent();
+        quotas.onBrokerCall(connect("GRPC").orElseThrow());
+        assertThat(fill("PLAINTEXT")).hasSize(2);
+
+        EmbeddedChannel late = connect("GRPC").orElseThrow();
+        late.advanceTimeBy(ConnectionQuotas.PROVISIONAL_SECONDS, TimeUnit.SECONDS);
+        late.runPendingTasks();
+        late.runPendingTasks();
+
+        assertThat(late.isOpen()).isFalse();
     }
 
     @Test

@@ -128,7 +128,7 @@ class VisitorTest {
                 new Authenticator(policy, () -> rules, checks::add, log),
                 new Authorizer(policy, () -> rules, log),
                 log,
-                new ConnectionQuotas(() -> Long.MAX_VALUE, log));
+                new ConnectionQuotas(() -> Long.MAX_VALUE, Integer.MAX_VALUE, log));
         return new Door("GRPC", policy, keeper, Optional.empty());
     }
 

@@ -21,8 +21,9 @@ import io.tideline.server.kafka.wire.Call;
 import io.tideline.server.kafka.wire.Connection;
 import io.tideline.server.kafka.wire.LargeRequests;
 import io.tideline.server.kafka.wire.Limits;
-import io.tideline.server.kafka.wire.ReceiveBudget;
 import io.tideline.server.kafka.wire.Service;
+import io.tideline.server.memory.ClientMemory;
+import io.tideline.server.memory.MemoryPlan;
 import io.tideline.server.netty.EventLoops;
 import io.tideline.testing.TestBatches;
 import io.tideline.wire.Transport;
@@ -34,6 +35,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.message.FetchRequestData;
@@ -75,7 +77,8 @@ class QueuedSliceTest implements Service {
                                 loops.current(),
                                 QueuedSliceTest.this,
                                 limits,
-                                new ReceiveBudget(1 << 20),
+                                new ClientMemory(MemoryPlan.ofThisJvm(), Optional.empty(), System::nanoTime)
+                                        .newConnection(),
                                 new LargeRequests());
                     }
                 })

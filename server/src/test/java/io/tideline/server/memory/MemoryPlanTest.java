@@ -20,18 +20,19 @@ class MemoryPlanTest {
         assertThat(plan.fitsMachine()).isTrue();
         assertThat(plan.heapBytes() + plan.directBytes() + plan.bytesFor(Budget.WARM_DATA))
                 .isLessThan(plan.machineBytes());
-        assertThat(Stream.of(Budget.PRODUCER_STATE, Budget.GROUP_MEMBERS, Budget.FETCH_SESSIONS)
+        assertThat(Stream.of(Budget.PRODUCER_STATE, Budget.GROUP_MEMBERS, Budget.FETCH_SESSIONS, Budget.STREAM_ENTRIES)
                         .mapToLong(plan::bytesFor)
                         .sum())
                 .isLessThan(plan.heapBytes());
-        assertThat(plan.bytesFor(Budget.CLIENT_BUFFERS)).isLessThan(plan.directBytes());
+        assertThat(plan.bytesFor(Budget.CLIENT_BUFFERS) + plan.bytesFor(Budget.LARGE_BATCHES))
+                .isLessThan(plan.directBytes());
     }
 
     @Test
     void followsTheOperatorsDirectLimitEvenBeyondTheMachine() {
         MemoryPlan plan = MemoryPlan.of(2048 * MIB, 1024 * MIB, 2048 * MIB);
 
-        assertThat(plan.bytesFor(Budget.CLIENT_BUFFERS)).isEqualTo(1024 * MIB);
+        assertThat(plan.bytesFor(Budget.CLIENT_BUFFERS)).isEqualTo(1280 * MIB);
         assertThat(plan.fitsMachine()).isFalse();
     }
 

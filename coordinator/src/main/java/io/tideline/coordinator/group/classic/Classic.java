@@ -1,6 +1,7 @@
 package io.tideline.coordinator.group.classic;
 
 import io.tideline.coordinator.group.Caller;
+import io.tideline.coordinator.group.GroupMemory;
 import io.tideline.coordinator.group.GroupSummary;
 import io.tideline.coordinator.group.GroupTable;
 import io.tideline.coordinator.group.Protocol;
@@ -11,7 +12,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * The entry points of the classic protocol: JoinGroup, SyncGroup, Heartbeat, LeaveGroup and DescribeGroups. Each runs
@@ -25,13 +25,9 @@ public final class Classic {
 
     private Classic() {}
 
-    /** Creates the protocol. Call it once for each broker, whose groups then share one memory limit. */
-    public static Protocol protocol(ClassicSettings settings) {
-        AtomicLong brokerBytes = new AtomicLong();
+    public static Protocol protocol(ClassicSettings settings, GroupMemory memory) {
         return new Protocol(
-                ClassicGroup.class,
-                Set.of(Snapshot.KEY_TYPE),
-                context -> new ClassicGroup(context, settings, brokerBytes));
+                ClassicGroup.class, Set.of(Snapshot.KEY_TYPE), context -> new ClassicGroup(context, settings, memory));
     }
 
     public static void join(GroupTable table, String id, Join join, Reply<Joined> reply) {

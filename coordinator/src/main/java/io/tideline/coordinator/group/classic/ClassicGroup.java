@@ -4,6 +4,7 @@ import io.tideline.coordinator.group.Caller;
 import io.tideline.coordinator.group.Group;
 import io.tideline.coordinator.group.GroupContext;
 import io.tideline.coordinator.group.GroupFailure;
+import io.tideline.coordinator.group.GroupMemory;
 import io.tideline.coordinator.group.GroupSummary;
 import io.tideline.coordinator.group.GroupSummary.State;
 import io.tideline.coordinator.group.GroupTable;
@@ -19,7 +20,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** A group under the classic rebalance protocol, in which the group's leader computes the assignment. */
@@ -30,9 +30,9 @@ final class ClassicGroup implements Group {
     private final Entrance entrance;
     private @Nullable Snapshot stored;
 
-    ClassicGroup(GroupContext context, ClassicSettings settings, AtomicLong brokerBytes) {
+    ClassicGroup(GroupContext context, ClassicSettings settings, GroupMemory memory) {
         this.context = context;
-        this.roster = new Roster(context.id(), settings.maxSize(), brokerBytes);
+        this.roster = new Roster(context.id(), settings.maxSize(), memory);
         this.rebalance = new Rebalance(context, roster, settings.initialDelayMs());
         this.entrance = new Entrance(context, settings, roster, rebalance);
     }

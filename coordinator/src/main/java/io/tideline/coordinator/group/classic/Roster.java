@@ -3,6 +3,7 @@ package io.tideline.coordinator.group.classic;
 import io.tideline.coordinator.group.Allowance;
 import io.tideline.coordinator.group.Caller;
 import io.tideline.coordinator.group.GroupFailure;
+import io.tideline.coordinator.group.GroupMemory;
 import io.tideline.coordinator.group.GroupTable;
 import io.tideline.model.Failure;
 import io.tideline.replication.loop.Loop;
@@ -14,7 +15,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** A classic group's members and pending members (KIP-394), with the protocols and the memory that they share. */
@@ -31,13 +31,10 @@ final class Roster {
     private final Map<String, Loop.Timer> pending = new LinkedHashMap<>();
     private final Map<String, Integer> supporters = new HashMap<>();
 
-    /**
-     * @param brokerBytes the memory that the members of all classic groups on this broker take
-     */
-    Roster(String group, int maxSize, AtomicLong brokerBytes) {
+    Roster(String group, int maxSize, GroupMemory memory) {
         this.group = group;
         this.maxSize = maxSize;
-        this.allowance = new Allowance(group, MAX_GROUP_BYTES, brokerBytes);
+        this.allowance = new Allowance(group, MAX_GROUP_BYTES, memory);
     }
 
     Collection<Member> members() {

@@ -5,6 +5,7 @@ import io.tideline.coordinator.group.Allowance;
 import io.tideline.coordinator.group.Caller;
 import io.tideline.coordinator.group.Group;
 import io.tideline.coordinator.group.GroupContext;
+import io.tideline.coordinator.group.GroupMemory;
 import io.tideline.coordinator.group.GroupSummary;
 import io.tideline.coordinator.group.GroupTable;
 import io.tideline.coordinator.group.MemberSummary;
@@ -24,7 +25,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -51,11 +51,11 @@ public final class ConsumerGroup implements Group {
     /** The group's memory is charged only while it runs, because an abandoned load may never stop the group. */
     private boolean running;
 
-    ConsumerGroup(GroupContext context, ConsumerPolicy policy, AtomicLong brokerBytes) {
+    ConsumerGroup(GroupContext context, ConsumerPolicy policy, GroupMemory memory) {
         this.context = context;
         this.policy = policy;
         this.records = new GroupRecords(context.id());
-        this.allowance = new Allowance(context.id(), MAX_BYTES, brokerBytes);
+        this.allowance = new Allowance(context.id(), MAX_BYTES, memory);
         this.admission = new Admission(context.id(), roster, records, policy.maxSize(), allowance);
         this.planner = new Planner(context.id(), roster, records);
         this.held = new HeldHeartbeats(context, roster);
@@ -65,13 +65,9 @@ public final class ConsumerGroup implements Group {
         this.commits = new Serials(context.id());
     }
 
-    /** Creates the protocol. Call it once for each broker, whose groups then share one memory limit. */
-    public static Protocol protocol(ConsumerPolicy policy) {
-        AtomicLong brokerBytes = new AtomicLong();
+    public static Protocol protocol(ConsumerPolicy policy, GroupMemory memory) {
         return new Protocol(
-                ConsumerGroup.class,
-                GroupRecords.KEY_TYPES,
-                context -> new ConsumerGroup(context, policy, brokerBytes));
+                ConsumerGroup.class, GroupRecords.KEY_TYPES, context -> new ConsumerGroup(context, policy, memory));
     }
 
     public static ConsumerGroup in(GroupTable table, String id) {

@@ -2,6 +2,7 @@ package io.tideline.coordinator.group.consumer;
 
 import io.tideline.coordinator.cluster.view.Topic;
 import io.tideline.coordinator.group.GroupContext;
+import io.tideline.coordinator.group.GroupMemory;
 import io.tideline.coordinator.shard.Change;
 import io.tideline.coordinator.shard.FieldReader;
 import io.tideline.model.Failure;
@@ -17,7 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.concurrent.atomic.AtomicLong;
 
 /** One group's whole world: a log that commits at once, a clock and some topics. */
 final class Stage implements GroupContext {
@@ -131,7 +131,8 @@ final class Stage implements GroupContext {
     }
 
     private ConsumerGroup newGroup() {
-        return new ConsumerGroup(this, new ConsumerPolicy(SESSION_MS, INTERVAL_MS, MAX_SIZE), new AtomicLong());
+        return new ConsumerGroup(
+                this, new ConsumerPolicy(SESSION_MS, INTERVAL_MS, MAX_SIZE), new GroupMemory(128 << 20));
     }
 
     private void apply(Change change) {

@@ -51,7 +51,7 @@ public final class ProduceHandler implements Handler {
     public ProduceHandler(Client client) {
         this.client = client;
         this.leaders = new Leaders(client, Operation.WRITE);
-        this.lane = client.session().newAppendLane(client.loop());
+        this.lane = client.session().newAppendLane(client.loop(), client.batches());
     }
 
     @Override

@@ -2,24 +2,31 @@ package io.tideline.server.kafka.records;
 
 /** The broker-wide limit on fetch sessions. A consumer that gets no session sends full requests. Thread-safe. */
 public final class SessionBudget {
-    private static final int MAX_PARTITIONS = 250_000;
+    /** What a session is taken to cost on the heap for each of its partitions. */
+    private static final int PARTITION_BYTES = 256;
 
+    private final long maxBytes;
     private int freeSlots;
-    private int freePartitions = MAX_PARTITIONS;
+    private long usedBytes;
 
-    public SessionBudget(int slots) {
+    public SessionBudget(int slots, long maxBytes) {
         this.freeSlots = slots;
+        this.maxBytes = maxBytes;
+    }
+
+    public synchronized long usedBytes() {
+        return usedBytes;
     }
 
     /** Changes one session's share, where 0 partitions is no session. Returns false, changing nothing, if it is too much. */
     synchronized boolean resize(int fromPartitions, int toPartitions) {
         int slots = Integer.signum(toPartitions) - Integer.signum(fromPartitions);
-        int partitions = toPartitions - fromPartitions;
-        if (slots > freeSlots || partitions > freePartitions) {
+        long bytes = (long) PARTITION_BYTES * (toPartitions - fromPartitions);
+        if (slots > freeSlots || usedBytes + bytes > maxBytes) {
             return false;
         }
         freeSlots -= slots;
-        freePartitions -= partitions;
+        usedBytes += bytes;
         return true;
     }
 }

@@ -9,6 +9,7 @@ import io.tideline.model.Failure;
 import io.tideline.replication.loop.Loop;
 import io.tideline.server.broker.Session;
 import io.tideline.server.door.Door;
+import io.tideline.server.memory.WaitingBatches;
 import java.util.Optional;
 import org.apache.kafka.common.Uuid;
 
@@ -18,7 +19,7 @@ import org.apache.kafka.common.Uuid;
  * @param door the listener that the client connected to, which decides the broker addresses that it is given
  * @param host the client's address, as Kafka shows it
  */
-public record Client(Session session, Door door, Loop loop, String host) {
+public record Client(Session session, Door door, Loop loop, WaitingBatches batches, String host) {
     /** @throws Failure until the broker has joined its cluster */
     public ClusterView view() {
         return session.view();

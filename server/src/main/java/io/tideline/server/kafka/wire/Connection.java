@@ -2,6 +2,7 @@ package io.tideline.server.kafka.wire;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.handler.ssl.SslHandler;
@@ -12,6 +13,7 @@ import io.tideline.log.SliceTruncatedException;
 import io.tideline.model.Failure;
 import io.tideline.replication.loop.CoalescedTask;
 import io.tideline.replication.loop.Loop;
+import io.tideline.server.memory.ConnectionMemory;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayDeque;
@@ -25,7 +27,7 @@ import org.slf4j.LoggerFactory;
  * One client's socket. Requests start in the order they came, and replies leave in that order, all that are ready in one
  * write. While a request cannot start, the socket is not read.
  */
-public final class Connection extends ChannelInboundHandlerAdapter {
+public final class Connection extends ChannelInboundHandlerAdapter implements ConnectionMemory.Owner {
     private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
     private static final int MAX_OPEN_CALLS = 256;
     private static final int MAX_OPEN_BYTES = 16 << 20;
@@ -43,8 +45,7 @@ public final class Connection extends ChannelInboundHandlerAdapter {
     private final boolean encrypted;
     private final Loop loop;
     private final Service service;
-    private final ReceiveBudget budget;
-    private final ReceiveBudget.Holder holder;
+    private final ConnectionMemory memory;
     private final LargeRequests large;
     private final RequestReader requests;
     private final ReplyWriter replies;
@@ -62,14 +63,13 @@ public final class Connection extends ChannelInboundHandlerAdapter {
     private @Nullable String refusal;
 
     private Connection(
-            Channel channel, Loop loop, Service service, Limits limits, ReceiveBudget budget, LargeRequests large) {
+            Channel channel, Loop loop, Service service, Limits limits, ConnectionMemory memory, LargeRequests large) {
         this.large = large;
         this.channel = channel;
         this.peer = String.valueOf(channel.remoteAddress());
         this.loop = loop;
         this.service = service;
-        this.budget = budget;
-        this.holder = () -> loop.execute(this::evict);
+        this.memory = memory;
         this.requests = new RequestReader(channel.alloc(), limits.maxRequestBytes());
         this.encrypted = channel.pipeline().get(SslHandler.class) != null;
         this.replies = new ReplyWriter(channel, encrypted);
@@ -81,8 +81,9 @@ public final class Connection extends ChannelInboundHandlerAdapter {
 
     /** @param loop the channel's own */
     public static void serve(
-            Channel channel, Loop loop, Service service, Limits limits, ReceiveBudget budget, LargeRequests large) {
-        Connection connection = new Connection(channel, loop, service, limits, budget, large);
+            Channel channel, Loop loop, Service service, Limits limits, ConnectionMemory memory, LargeRequests large) {
+        Connection connection = new Connection(channel, loop, service, limits, memory, large);
+        memory.ownedBy(connection);
         if (connection.encrypted) {
             channel.pipeline().addLast(new ChunkedWriteHandler());
         } else {
@@ -94,6 +95,7 @@ public final class Connection extends ChannelInboundHandlerAdapter {
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object bytes) {
+        memory.onReceived(encrypted ? ((ByteBuf) bytes).readableBytes() : requests.newBytesIn((ByteBuf) bytes));
         if (encrypted) {
             requests.copyIn((ByteBuf) bytes);
         } else {
@@ -148,8 +150,22 @@ public final class Connection extends ChannelInboundHandlerAdapter {
         }
     }
 
+    /** A client that has hung up meanwhile has freed its memory, and has its line in the log. */
+    @Override
+    public void evict(String reason) {
+        loop.execute(() -> {
+            if (state == State.OPEN || requests.heldBytes() > 0) {
+                close(reason);
+            }
+        });
+    }
+
+    @Override
+    public void onPauseChanged() {
+        proceed.request();
+    }
+
     private void startRequests() {
-        boolean progressed = false;
         for (ByteBuf next = requests.peek(); next != null && !handlingOffLoop; next = requests.peek()) {
             Api api = apiOf(next);
             if (api == null || !mayStart(api)) {
@@ -162,7 +178,6 @@ public final class Connection extends ChannelInboundHandlerAdapter {
             } else {
                 break;
             }
-            progressed = true;
         }
         if (refusal == null && requests.peek() == null) {
             refusal = requests.fault();
@@ -173,9 +188,9 @@ public final class Connection extends ChannelInboundHandlerAdapter {
                 close(refusal);
             }
         }
-        if (heldBytes != 0 || requests.heldBytes() != 0) {
+        if (heldBytes != requests.heldBytes()) {
             heldBytes = requests.heldBytes();
-            budget.hold(holder, heldBytes, progressed);
+            memory.setRequestBytes(heldBytes);
         }
         if (state == State.OPEN) {
             channel.config().setAutoRead(refusal == null && requests.peek() == null);
@@ -202,7 +217,7 @@ public final class Connection extends ChannelInboundHandlerAdapter {
     }
 
     private boolean mayStart(Api api) {
-        if (unsentBytes > MAX_UNSENT_BYTES) {
+        if (unsentBytes > MAX_UNSENT_BYTES || memory.isPaused()) {
             return false;
         }
         Call oldest = open.peek();
@@ -294,7 +309,14 @@ public final class Connection extends ChannelInboundHandlerAdapter {
             return;
         }
         unsentBytes += bytes;
-        replies.flush().addListener(sent -> {
+        long buffered = replies.bufferedBytes();
+        ChannelFuture flushed = replies.flush();
+        if (!flushed.isDone()) {
+            memory.addResponseBytes(buffered);
+            flushed.addListener(sent -> memory.releaseResponseBytes(buffered));
+        }
+        flushed.addListener(sent -> {
+            memory.onSent(bytes);
             unsentBytes -= bytes;
             if (sent.cause() instanceof SliceTruncatedException truncated) {
                 close(String.valueOf(truncated.getMessage()));
@@ -306,13 +328,6 @@ public final class Connection extends ChannelInboundHandlerAdapter {
                 proceed.request();
             }
         });
-    }
-
-    /** A client that has hung up meanwhile has freed its memory, and has its line in the log. */
-    private void evict() {
-        if (state == State.OPEN || requests.heldBytes() > 0) {
-            close("unfinished requests have filled queued.max.request.bytes, and its own had been waiting longest");
-        }
     }
 
     private void close(String reason) {

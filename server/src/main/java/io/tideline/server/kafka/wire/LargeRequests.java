@@ -13,7 +13,7 @@ import java.util.concurrent.TimeUnit;
 /**
  * The thread that decodes and handles requests which name so many things that they would hold up a loop. A broker runs
  * one at a time, since a decoded request takes many times its size in heap. The others wait as bytes, which the
- * {@link ReceiveBudget} bounds. Thread-safe.
+ * {@code queued.max.request.bytes} bounds. Thread-safe.
  */
 public final class LargeRequests {
     private static final long IDLE_SECONDS = 10;

@@ -27,6 +27,7 @@ final class ReplyWriter implements Writable {
     private @Nullable ByteBuf buffer;
     private @Nullable ChannelFuture lastWrite;
     private int copiedBytes;
+    private long queuedBufferBytes;
 
     ReplyWriter(Channel channel, boolean encrypted) {
         this.encrypted = encrypted;
@@ -56,11 +57,17 @@ final class ReplyWriter implements Writable {
         return Integer.BYTES + token.remaining();
     }
 
+    /** The memory that the replies since the last flush take. Records that go from their files take none. */
+    long bufferedBytes() {
+        return queuedBufferBytes + (buffer == null ? 0 : buffer.capacity());
+    }
+
     /** Sends the replies written so far, of which there must be one. The future tells when the socket has them all. */
     ChannelFuture flush() {
         queueBuffer();
         ChannelFuture sent = Objects.requireNonNull(lastWrite);
         lastWrite = null;
+        queuedBufferBytes = 0;
         channel.flush();
         return sent;
     }
@@ -160,6 +167,7 @@ final class ReplyWriter implements Writable {
 
     private void queueBuffer() {
         if (buffer != null) {
+            queuedBufferBytes += buffer.capacity();
             lastWrite = channel.write(buffer);
             buffer = null;
         }

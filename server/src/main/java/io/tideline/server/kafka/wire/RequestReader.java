@@ -35,6 +35,9 @@ final class RequestReader {
     private long wholeBytes;
     private @Nullable ByteBuf unfinished;
     private @Nullable String fault;
+    /** How much of {@link #unfinished} had come at the end of the last read. */
+    private int unfinishedBytes;
+
     private boolean stopped;
 
     RequestReader(ByteBufAllocator buffers, int maxRequestBytes) {
@@ -45,6 +48,11 @@ final class RequestReader {
     /** A channel whose bytes go to {@link #onRead} must read with this. */
     RecvByteBufAllocator readBuffers() {
         return ReadBuffers::new;
+    }
+
+    /** How much the socket has just added to a buffer that came from {@link #readBuffers}. */
+    int newBytesIn(ByteBuf bytes) {
+        return bytes.readableBytes() - (unfinished == null ? 0 : unfinishedBytes);
     }
 
     /** Takes over a buffer that came from {@link #readBuffers}. */
@@ -128,6 +136,7 @@ final class RequestReader {
     }
 
     private void makeRoom(ByteBuf bytes, int needed) {
+        unfinishedBytes = bytes.readableBytes();
         long earned = Math.max(MIN_READ_BYTES, (long) GROWTH * bytes.readableBytes());
         boolean fits = bytes.capacity() - bytes.readerIndex() >= needed;
         if (!fits && (earned >= needed || !bytes.isWritable())) {

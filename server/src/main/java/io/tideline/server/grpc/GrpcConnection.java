@@ -1,0 +1,168 @@
+package io.tideline.server.grpc;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufHolder;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelDuplexHandler;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOutboundHandlerAdapter;
+import io.netty.channel.ChannelPromise;
+import io.netty.handler.codec.http2.Http2ConnectionHandler;
+import io.netty.handler.codec.http2.Http2Error;
+import io.netty.handler.codec.http2.Http2Exception;
+import io.netty.util.AttributeKey;
+import io.tideline.server.door.Visitor;
+import io.tideline.server.memory.ConnectionMemory;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One connection to a gRPC listener, as the memory budget sees it. gRPC does not say what it buffers, so this handler
+ * counts that beside gRPC's own: messages that are arriving, and messages that wait for the client's flow-control window.
+ * It belongs to the channel's loop, apart from its methods as an owner.
+ */
+final class GrpcConnection extends ChannelDuplexHandler implements ConnectionMemory.Owner {
+    private static final AttributeKey<GrpcConnection> KEY = AttributeKey.valueOf(GrpcConnection.class, "connection");
+
+    /** gRPC does not say when it hands a buffered message to its service, so a count above zero is taken again. */
+    private static final long RECOUNT_MS = 100;
+
+    private final Channel channel;
+    private final Visitor visitor;
+    private final ConnectionMemory memory;
+    private @Nullable InboundMessages inbound;
+    private long requestBytes;
+    private boolean recountScheduled;
+    private boolean fromBroker;
+
+    private GrpcConnection(Visitor visitor, ConnectionMemory memory) {
+        this.channel = visitor.channel();
+        this.visitor = visitor;
+        this.memory = memory;
+    }
+
+    /** Must come before gRPC adds its handlers. */
+    static void install(Visitor visitor, ConnectionMemory memory) {
+        var connection = new GrpcConnection(visitor, memory);
+        memory.ownedBy(connection);
+        visitor.channel().attr(KEY).set(connection);
+        visitor.channel().pipeline().addLast(connection);
+        visitor.channel().closeFuture().addListener(closed -> memory.stopCounting());
+    }
+
+    static GrpcConnection of(Visitor visitor) {
+        return Objects.requireNonNull(visitor.channel().attr(KEY).get());
+    }
+
+    ConnectionMemory memory() {
+        return memory;
+    }
+
+    /** Replication has the memory that clients cannot take, and is never closed for their sake. */
+    void onBrokerCall() {
+        fromBroker = true;
+        memory.stopCounting();
+    }
+
+    /** gRPC adds its HTTP/2 handler when it hears this event. */
+    @Override
+    public void channelActive(ChannelHandlerContext context) {
+        context.fireChannelActive();
+        Http2ConnectionHandler http2 = context.pipeline().get(Http2ConnectionHandler.class);
+        if (http2 == null) {
+            visitor.dismiss("gRPC did not set up its connection");
+            return;
+        }
+        inbound = InboundMessages.watch(http2);
+        context.pipeline().addLast(new OutboundMessages());
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object bytes) {
+        memory.onReceived(((ByteBuf) bytes).readableBytes());
+        context.fireChannelRead(bytes);
+        countRequests();
+    }
+
+    /** HTTP/2 asks for more by itself when reading is switched off. */
+    @Override
+    public void read(ChannelHandlerContext context) {
+        if (!memory.isPaused()) {
+            context.read();
+        }
+    }
+
+    /** HTTP/2 passes bytes on only while the socket takes them, so they show progress. */
+    @Override
+    public void write(ChannelHandlerContext context, Object bytes, ChannelPromise promise) {
+        memory.onSent(((ByteBuf) bytes).readableBytes());
+        context.write(bytes, promise);
+    }
+
+    @Override
+    public void evict(String reason) {
+        channel.eventLoop().execute(() -> {
+            ChannelHandlerContext place = channel.pipeline().context(Http2ConnectionHandler.class);
+            if (place != null) {
+                // A status would wait behind the stalled data. Clients report this frame as RESOURCE_EXHAUSTED.
+                var http2 = (Http2ConnectionHandler) place.handler();
+                http2.goAway(
+                        place,
+                        http2.connection().remote().lastStreamCreated(),
+                        Http2Error.ENHANCE_YOUR_CALM.code(),
+                        ByteBufUtil.writeUtf8(channel.alloc(), reason),
+                        place.newPromise());
+                place.flush();
+            }
+            visitor.dismiss(reason);
+        });
+    }
+
+    @Override
+    public void onPauseChanged() {
+        channel.eventLoop().execute(() -> {
+            channel.config().setAutoRead(!memory.isPaused());
+            // Netty reads again only if the setting has changed, and a short pause may never have changed it.
+            channel.read();
+        });
+    }
+
+    private void countRequests() {
+        if (inbound == null || fromBroker) {
+            return;
+        }
+        try {
+            long bytes = inbound.heldBytes();
+            if (bytes != requestBytes) {
+                requestBytes = bytes;
+                memory.setRequestBytes(bytes);
+            }
+        } catch (Http2Exception e) {
+            channel.pipeline().fireExceptionCaught(e);
+        }
+        if (requestBytes > 0 && !recountScheduled && channel.isActive()) {
+            recountScheduled = true;
+            channel.eventLoop().schedule(this::recount, RECOUNT_MS, TimeUnit.MILLISECONDS);
+        }
+    }
+
+    private void recount() {
+        recountScheduled = false;
+        countRequests();
+    }
+
+    /** Last in the pipeline, where gRPC's writes pass as whole pieces of messages, before any flow control. */
+    private final class OutboundMessages extends ChannelOutboundHandlerAdapter {
+        @Override
+        public void write(ChannelHandlerContext context, Object command, ChannelPromise promise) {
+            if (!fromBroker && command instanceof ByteBufHolder piece) {
+                int bytes = piece.content().capacity();
+                memory.addResponseBytes(bytes);
+                promise.addListener(done -> memory.releaseResponseBytes(bytes));
+            }
+            context.write(command, promise);
+        }
+    }
+}

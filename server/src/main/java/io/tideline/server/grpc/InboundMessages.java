@@ -1,0 +1,86 @@
+package io.tideline.server.grpc;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.codec.http2.Http2Connection;
+import io.netty.handler.codec.http2.Http2ConnectionHandler;
+import io.netty.handler.codec.http2.Http2Exception;
+import io.netty.handler.codec.http2.Http2FrameListenerDecorator;
+import io.netty.handler.codec.http2.Http2Stream;
+
+/** Follows a connection's DATA frames, to tell how many bytes gRPC has received and not yet given to a service. */
+final class InboundMessages extends Http2FrameListenerDecorator {
+    private final Http2Connection connection;
+    private final Http2Connection.PropertyKey lastMessage;
+
+    private InboundMessages(Http2ConnectionHandler http2) {
+        super(http2.decoder().frameListener());
+        this.connection = http2.connection();
+        this.lastMessage = connection.newKey();
+    }
+
+    /** Must come before the first frame. */
+    static InboundMessages watch(Http2ConnectionHandler http2) {
+        var messages = new InboundMessages(http2);
+        http2.decoder().frameListener(messages);
+        return messages;
+    }
+
+    @Override
+    public int onDataRead(ChannelHandlerContext context, int streamId, ByteBuf data, int padding, boolean endOfStream)
+            throws Http2Exception {
+        Http2Stream stream = connection.stream(streamId);
+        if (stream != null) {
+            UnfinishedMessage message = stream.getProperty(lastMessage);
+            if (message == null) {
+                message = new UnfinishedMessage();
+                stream.setProperty(lastMessage, message);
+            }
+            message.advanceOver(data);
+        }
+        return super.onDataRead(context, streamId, data, padding, endOfStream);
+    }
+
+    /**
+     * gRPC returns a message's bytes to the flow-control window as they come if the service has asked for that message, and
+     * otherwise not at all. So a stream holds either its unreturned bytes, or its unfinished message.
+     */
+    long heldBytes() throws Http2Exception {
+        long[] total = {0};
+        connection.forEachActiveStream(stream -> {
+            UnfinishedMessage message = stream.getProperty(lastMessage);
+            if (message != null) {
+                total[0] += Math.max(
+                        message.received, connection.local().flowController().unconsumedBytes(stream));
+            }
+            return true;
+        });
+        return total[0];
+    }
+
+    /** A position in gRPC's framing, where each message follows a flag byte and a four-byte length. */
+    private static final class UnfinishedMessage {
+        private static final int PREFIX_BYTES = 5;
+
+        private long received;
+        private long length;
+
+        void advanceOver(ByteBuf data) {
+            int at = data.readerIndex();
+            while (at < data.writerIndex()) {
+                if (received < PREFIX_BYTES) {
+                    length = received == 0 ? 0 : (length << 8) | data.getUnsignedByte(at);
+                    received++;
+                    at++;
+                } else {
+                    int count = (int) Math.min(data.writerIndex() - at, PREFIX_BYTES + length - received);
+                    received += count;
+                    at += count;
+                }
+                if (received == PREFIX_BYTES + length) {
+                    received = 0;
+                }
+            }
+        }
+    }
+}

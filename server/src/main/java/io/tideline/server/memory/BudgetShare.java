@@ -1,0 +1,127 @@
+package io.tideline.server.memory;
+
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
+
+/** One kind of memory that clients hold, with its limit and what each connection holds of it. Guarded by {@link ClientMemory}. */
+final class BudgetShare {
+    /** A connection that holds memory has stalled if it moves less than {@link #PROGRESS_BYTES} in this time. */
+    static final long STALL_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    static final int PROGRESS_BYTES = 64 << 10;
+
+    private final String name;
+    private final long limitBytes;
+    private final LongSupplier nanoTime;
+    private final Set<Holding> holdings = new HashSet<>();
+    private long usedBytes;
+
+    /** @param name what the memory is for and what sets its limit, as an operator is told */
+    BudgetShare(String name, long limitBytes, LongSupplier nanoTime) {
+        this.name = name;
+        this.limitBytes = limitBytes;
+        this.nanoTime = nanoTime;
+    }
+
+    long usedBytes() {
+        return usedBytes;
+    }
+
+    long limitBytes() {
+        return limitBytes;
+    }
+
+    boolean isHalfFull() {
+        return usedBytes >= limitBytes / 2;
+    }
+
+    String describe() {
+        return "the broker is short of memory for %s, which is limited to %d MiB".formatted(name, limitBytes >> 20);
+    }
+
+    /**
+     * If the share is over its limit, the connection that has gone longest without progress.
+     *
+     * @param oversizeBytes how much of the largest holding does not count, so that one very large message can pass
+     */
+    Optional<ConnectionMemory> stalestIfOver(long oversizeBytes) {
+        if (usedBytes <= limitBytes || usedBytes - Math.min(largest().bytes, oversizeBytes) <= limitBytes) {
+            return Optional.empty();
+        }
+        long now = nanoTime.getAsLong();
+        return Optional.of(Collections.max(holdings, Comparator.comparingLong(held -> now - held.progressNanos)).owner);
+    }
+
+    Optional<ConnectionMemory> largestIfOver() {
+        return usedBytes > limitBytes ? Optional.of(largest().owner) : Optional.empty();
+    }
+
+    /**
+     * The stalled connections that must go. While the share is half full, they may keep a sixteenth of it, and the smallest
+     * keep theirs first.
+     */
+    List<ConnectionMemory> stalledBeyondAllowance() {
+        if (!isHalfFull()) {
+            return List.of();
+        }
+        long now = nanoTime.getAsLong();
+        List<Holding> stalled = holdings.stream()
+                .filter(held -> now - held.progressNanos >= STALL_NANOS && !held.owner.isPaused())
+                .sorted(Comparator.comparingLong(Holding::bytes))
+                .toList();
+        long allowance = limitBytes / 16;
+        int spared = 0;
+        while (spared < stalled.size() && stalled.get(spared).bytes <= allowance) {
+            allowance -= stalled.get(spared++).bytes;
+        }
+        return stalled.stream().skip(spared).map(held -> held.owner).toList();
+    }
+
+    private Holding largest() {
+        return Collections.max(holdings, Comparator.comparingLong(Holding::bytes));
+    }
+
+    /** What one connection holds of this share. */
+    final class Holding {
+        private final ConnectionMemory owner;
+        private long bytes;
+        private volatile long progressNanos;
+        /** Belongs to the connection's loop. */
+        private long movedBytes;
+
+        Holding(ConnectionMemory owner) {
+            this.owner = owner;
+        }
+
+        long bytes() {
+            return bytes;
+        }
+
+        void add(long change) {
+            if (bytes == 0 && change != 0) {
+                progressNanos = nanoTime.getAsLong();
+                holdings.add(this);
+            }
+            bytes += change;
+            usedBytes += change;
+            if (bytes == 0) {
+                holdings.remove(this);
+            }
+        }
+
+        /** Called on the connection's loop, without the lock. */
+        void onMoved(long count) {
+            movedBytes += count;
+            if (movedBytes >= PROGRESS_BYTES) {
+                movedBytes = 0;
+                progressNanos = nanoTime.getAsLong();
+            }
+        }
+    }
+}

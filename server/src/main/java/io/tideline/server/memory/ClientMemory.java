@@ -1,0 +1,93 @@
+package io.tideline.server.memory;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.tideline.server.memory.MemoryPlan.Budget;
+import java.util.Optional;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+
+/**
+ * The memory that the clients of all listeners hold in a broker. Connections from other brokers do not count.
+ *
+ * <p>Requests, batches that wait to be appended, and responses each have a fifth of {@link Budget#CLIENT_BUFFERS}, so
+ * stalled consumers take nothing from producers. The other two fifths let a request and a response with the largest
+ * batch pass. Where waiting frees memory, clients wait. Where it would not, because they have stalled or are all in the middle
+ * of a message, connections are closed.
+ *
+ * <p>Thread-safe. This object is the lock for its shares, and for every {@link ConnectionMemory}.
+ */
+public final class ClientMemory {
+    /** How often {@link #sweep} must be called. */
+    public static final long SWEEP_INTERVAL_MS = 100;
+
+    /** Allows for what a message holds besides its batch. */
+    private static final long HEADER_BYTES = 64 << 10;
+
+    final BudgetShare requests;
+    final BudgetShare batches;
+    final BudgetShare responses;
+    final BudgetShare entries;
+    final ReadAdmission reads;
+
+    private final MemoryPlan plan;
+    private final long oversizeBytes;
+
+    /** @param maxRequestBytes the operator's own size for the share of requests */
+    public ClientMemory(MemoryPlan plan, Optional<Long> maxRequestBytes, LongSupplier nanoTime) {
+        long fifth = plan.bytesFor(Budget.CLIENT_BUFFERS) / 5;
+        this.plan = plan;
+        this.oversizeBytes = fifth + HEADER_BYTES;
+        this.requests = new BudgetShare(
+                "unfinished requests (queued.max.request.bytes)", maxRequestBytes.orElse(fifth), nanoTime);
+        this.batches = new BudgetShare("batches that wait to be appended (client_buffers)", fifth, nanoTime);
+        this.responses = new BudgetShare("unsent responses (client_buffers)", fifth, nanoTime);
+        this.entries = new BudgetShare(
+                "unanswered produce and fetch entries (stream_entries)",
+                plan.bytesFor(Budget.STREAM_ENTRIES),
+                nanoTime);
+        this.reads = new ReadAdmission(responses);
+    }
+
+    public void registerMeters(MeterRegistry meters) {
+        plan.register(Budget.CLIENT_BUFFERS, meters, this::bufferBytes);
+        plan.register(Budget.STREAM_ENTRIES, meters, this::entryBytes);
+    }
+
+    public ConnectionMemory newConnection() {
+        return new ConnectionMemory(this);
+    }
+
+    /** Closes the stalled connections that are in the way, and retries the reads that wait. */
+    public synchronized void sweep() {
+        requests.stalledBeyondAllowance()
+                .forEach(stalled -> stalled.evict(requests, "this connection's request has stalled"));
+        responses
+                .stalledBeyondAllowance()
+                .forEach(stalled -> stalled.evict(responses, "this connection has stopped reading"));
+        reads.retry(Integer.MAX_VALUE);
+    }
+
+    synchronized long bufferBytes() {
+        return requests.usedBytes() + batches.usedBytes() + responses.usedBytes();
+    }
+
+    synchronized long entryBytes() {
+        return entries.usedBytes();
+    }
+
+    /** Closes connections until the requests or the responses are within their limit. */
+    void enforce(BudgetShare share) {
+        evictAll(() -> share.stalestIfOver(oversizeBytes), share, "this connection has gone longest without progress");
+    }
+
+    /** A parked fetch makes no progress and is not at fault, so size decides here. */
+    void enforceEntries() {
+        evictAll(entries::largestIfOver, entries, "this connection has the most");
+    }
+
+    private static void evictAll(Supplier<Optional<ConnectionMemory>> next, BudgetShare share, String why) {
+        for (var chosen = next.get(); chosen.isPresent(); chosen = next.get()) {
+            chosen.get().evict(share, why);
+        }
+    }
+}
