@@ -123,6 +123,13 @@
         <scope>test</scope>
       </dependency>
       <dependency>
+        <groupId>io.tideline</groupId>
+        <artifactId>tideline-replication</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
+        <scope>test</scope>
+      </dependency>
+      <dependency>
         <groupId>com.google.protobuf</groupId>
         <artifactId>protobuf-java</artifactId>
         <version>${protobuf.version}</version>

@@ -2,6 +2,7 @@ package io.tideline.replication;
 
 import io.tideline.log.Log;
 import io.tideline.model.Failure;
+import io.tideline.model.PartitionName;
 import io.tideline.replication.TransactionCheck.Claim;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
@@ -33,13 +34,15 @@ final class TransactionGuard {
 
     private record Write(Claim claim, long timeoutMs, Reply<Claim> reply) {}
 
-    private final Replica replica;
+    private final PartitionName partition;
+    private final Loop loop;
     private final Log log;
     private final TransactionCheck coordinator;
     private final Map<Long, Line> lines = new TreeMap<>();
 
-    TransactionGuard(Replica replica, Log log, TransactionCheck coordinator) {
-        this.replica = replica;
+    TransactionGuard(PartitionName partition, Loop loop, Log log, TransactionCheck coordinator) {
+        this.partition = partition;
+        this.loop = loop;
         this.log = log;
         this.coordinator = coordinator;
     }
@@ -141,14 +144,14 @@ final class TransactionGuard {
             this.line = line;
             this.claim = claim;
             long waitMs = Math.max(MIN_WAIT_MS, Math.min(timeoutMs, MAX_WAIT_MS));
-            this.deadline = replica.loop().schedule(waitMs, () -> onTimeout(waitMs));
+            this.deadline = loop.schedule(waitMs, () -> onTimeout(waitMs));
         }
 
         void ask() {
             overtaken = false;
             coordinator.confirm(
                     claim,
-                    replica.name(),
+                    partition,
                     Reply.of(epoch -> onLoop(() -> onConfirmed(epoch)), failure -> onLoop(() -> onRefused(failure))));
         }
 
@@ -172,7 +175,7 @@ final class TransactionGuard {
         private void onRefused(Failure failure) {
             if (MAY_PASS.contains(failure.code())) {
                 lastHeard = failure.getMessage();
-                replica.loop().schedule(pauseMs, () -> ifCurrent(this::ask));
+                loop.schedule(pauseMs, () -> ifCurrent(this::ask));
                 pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS);
             } else {
                 // Whatever became of the coordinator's own write, this one has not happened.
@@ -186,11 +189,11 @@ final class TransactionGuard {
                     new Failure(
                             ErrorCode.TIMED_OUT,
                             "%s stored nothing: the coordinator of '%s' did not confirm the transaction within %d ms. %s"
-                                    .formatted(replica, claim.transactionalId(), waitMs, lastHeard)));
+                                    .formatted(partition, claim.transactionalId(), waitMs, lastHeard)));
         }
 
         private void onLoop(Runnable task) {
-            replica.loop().execute(() -> ifCurrent(task));
+            loop.execute(() -> ifCurrent(task));
         }
 
         private void ifCurrent(Runnable task) {

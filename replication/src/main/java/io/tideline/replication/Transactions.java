@@ -42,7 +42,7 @@ public final class Transactions {
         this.replica = replica;
         this.log = log;
         this.writes = writes;
-        this.guard = new TransactionGuard(replica, log, coordinator);
+        this.guard = new TransactionGuard(replica.name(), replica.loop(), log, coordinator);
     }
 
     /**

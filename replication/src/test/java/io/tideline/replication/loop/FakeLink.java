@@ -1,37 +1,24 @@
 package io.tideline.replication.loop;
 
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Queue;
 
-/** A link and its loop, which runs only when told to. */
-final class FakeLink<M> implements Link<M>, Loop {
-    final List<M> sent = new ArrayList<>();
-    boolean ready = true;
-    int requests;
+/** A link that keeps what is sent on it, on a loop that runs only when told to. */
+public final class FakeLink<M> implements Link<M> {
+    public final List<M> sent = new ArrayList<>();
+    public boolean ready = true;
+    public int requests;
+    public long receivedBytes;
 
-    private final Queue<Runnable> tasks = new ArrayDeque<>();
+    private final ManualLoop loop = new ManualLoop();
 
-    void runTasks() {
-        while (!tasks.isEmpty()) {
-            tasks.remove().run();
-        }
+    public void runTasks() {
+        loop.runFor(0);
     }
 
     @Override
-    public void execute(Runnable task) {
-        tasks.add(task);
-    }
-
-    @Override
-    public Timer schedule(long delayMs, Runnable task) {
-        throw new AssertionError("nothing here needs a timer");
-    }
-
-    @Override
-    public Loop loop() {
-        return this;
+    public ManualLoop loop() {
+        return loop;
     }
 
     @Override
@@ -47,6 +34,11 @@ final class FakeLink<M> implements Link<M>, Loop {
     @Override
     public void requestMessage() {
         requests++;
+    }
+
+    @Override
+    public long receivedBytes() {
+        return receivedBytes;
     }
 
     @Override
