@@ -12,11 +12,13 @@ import io.tideline.coordinator.shard.Machine;
 import io.tideline.model.Failure;
 import io.tideline.replication.loop.Loop;
 import io.tideline.v1.ErrorCode;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.Consumer;
@@ -31,6 +33,9 @@ public final class GroupTable implements Machine {
     /** This delay lets this broker's metadata catch up with every topic that the last coordinator knew. */
     private static final long FIRST_SWEEP_MS = 1_000;
 
+    /** The sweep gives the loop back once it has looked at this many groups and offsets. It never splits a group. */
+    static final int SWEEP_SLICE = 2_000;
+
     private final Journal journal;
     private final List<Protocol> protocols;
     private final OffsetPolicy policy;
@@ -41,6 +46,11 @@ public final class GroupTable implements Machine {
     private final Map<Protocol, Map<String, Seat>> entries = new LinkedHashMap<>();
 
     private Loop.Timer nextSweep = () -> {};
+
+    /** The groups that the sweep under way has yet to look at. */
+    private final Queue<String> unswept = new ArrayDeque<>();
+
+    private boolean sweepAgain;
     private boolean started;
 
     public GroupTable(Journal journal, List<Protocol> protocols, OffsetPolicy policy, Supplier<ClusterView> view) {
@@ -139,8 +149,11 @@ public final class GroupTable implements Machine {
     /** @param anyDeleted whether offsets may have lost their topic */
     public void onTopicsChanged(boolean anyDeleted) {
         allEntries().forEach(seat -> seat.schedule(0, seat::announceTopics));
-        if (anyDeleted) {
+        if (anyDeleted && unswept.isEmpty()) {
             sweepAfter(0);
+        } else if (anyDeleted) {
+            // Were it to start over, a stream of deletions could keep it from the last groups.
+            sweepAgain = true;
         }
     }
 
@@ -212,14 +225,21 @@ public final class GroupTable implements Machine {
 
     private void sweep() {
         long settledBeforeMs = journal.reachedMs().orElse(0) - policy.checkIntervalMs();
-        for (String id : ids()) {
+        if (unswept.isEmpty()) {
+            unswept.addAll(ids());
+            sweepAgain = false;
+        }
+        // A group leaves the queue only once it is done, since the log may refuse its tombstones.
+        for (int work = 0; work < SWEEP_SLICE && !unswept.isEmpty(); unswept.remove()) {
+            String id = unswept.element();
+            work += 1 + store.count(id);
             appendInPieces(offsets.expiredOf(id));
             // Deletion waits an interval, as a group has no members or offsets while its first member joins.
             if (!store.groups().contains(id) && lastChangeMs(id) <= settledBeforeMs) {
                 find(id).filter(Group::isEmpty).ifPresent(unused -> appendInPieces(unused.deletion()));
             }
         }
-        sweepAfter(policy.checkIntervalMs());
+        sweepAfter(unswept.isEmpty() && !sweepAgain ? policy.checkIntervalMs() : 0);
     }
 
     private GroupSummary summaryOf(String id) {

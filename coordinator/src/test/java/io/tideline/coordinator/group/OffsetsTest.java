@@ -10,6 +10,7 @@ import io.tideline.coordinator.group.classic.Classic;
 import io.tideline.coordinator.group.classic.ClassicSettings;
 import io.tideline.model.Failure;
 import io.tideline.model.PartitionName;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -188,6 +189,23 @@ class OffsetsTest {
                     .isInstanceOf(Failure.class);
         }
 
+        assertThat(rig.table.list()).isEmpty();
+    }
+
+    @Test
+    void sweepOfManyGroupsLetsOtherTasksRunAndMissesNone() {
+        int groups = 2 * GroupTable.SWEEP_SLICE;
+        for (int i = 0; i < groups; i++) {
+            rig.table.offsets().commit("group" + i, Caller.OUTSIDER, List.of(new Commit(ORDERS, 1, "")));
+        }
+        rig.createTopic("orders");
+        rig.table.onTopicsChanged(true);
+        List<Integer> leftMeanwhile = new ArrayList<>();
+        rig.execute(() -> leftMeanwhile.add(rig.table.list().size()));
+
+        rig.pass(0);
+
+        assertThat(leftMeanwhile).containsExactly(groups - GroupTable.SWEEP_SLICE / 2);
         assertThat(rig.table.list()).isEmpty();
     }
 

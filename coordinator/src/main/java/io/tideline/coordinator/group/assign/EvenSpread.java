@@ -12,6 +12,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Objects;
+import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.TreeSet;
 
 /**
@@ -101,9 +103,16 @@ final class EvenSpread {
 
     private void assignTheRest() {
         for (Pool pool : pools) {
+            Queue<Integer> lightestFirst = new PriorityQueue<>(
+                    Comparator.<Integer>comparingInt(member -> load[member]).thenComparingInt(member -> member));
             for (Slot slot : pool.slots) {
                 if (slot.previousOwner == NOBODY) {
-                    give(lightestOf(pool.subscribers), slot);
+                    if (lightestFirst.isEmpty()) {
+                        pool.subscribers.stream().forEach(lightestFirst::add);
+                    }
+                    int member = lightestFirst.remove();
+                    give(member, slot);
+                    lightestFirst.add(member);
                 }
             }
         }
