@@ -33,6 +33,7 @@
     <micrometer.version>1.18.0</micrometer.version>
     <protobuf.version>4.36.2</protobuf.version>
     <!-- Tests tagged "full" are slow or need outside programs. The profile of that name runs them. -->
+    <test.timeoutSeconds>1800</test.timeoutSeconds>
     <test.excludedTags>full</test.excludedTags>
     <test.jvmArgs>-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+IgnoreUnrecognizedVMOptions --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow</test.jvmArgs>
     <!-- Off: a Javadoc may be only tags, and callbacks hung on a future need no second owner. -->
@@ -314,7 +315,7 @@
             <argLine>${test.jvmArgs}</argLine>
             <excludedGroups>${test.excludedTags}</excludedGroups>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
-            <forkedProcessTimeoutInSeconds>1800</forkedProcessTimeoutInSeconds>
+            <forkedProcessTimeoutInSeconds>${test.timeoutSeconds}</forkedProcessTimeoutInSeconds>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
               <tideline.root>${maven.multiModuleProjectDirectory}</tideline.root>

@@ -7,6 +7,7 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import io.tideline.it.fixture.Command;
 import io.tideline.it.fixture.Eventually;
+import io.tideline.it.fixture.KafkaLoad;
 import io.tideline.it.fixture.SteadyWriter;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
