@@ -2,6 +2,7 @@ package io.tideline.log;
 
 import io.tideline.log.disk.Disk;
 import io.tideline.log.format.DamageException;
+import io.tideline.thread.LoopThreads;
 import java.io.IOException;
 import java.io.SyncFailedException;
 import java.nio.file.Path;
@@ -40,10 +41,22 @@ final class FreeSpace {
 
     /** A busy broker can use up the reserve between two checkpoints, so writing also prompts a check. */
     void noteWritten(int bytes) {
-        if (bytesUntilCheck.addAndGet(-bytes) < 0) {
+        if (bytesUntilCheck.addAndGet(-bytes) < 0 && !LoopThreads.isCurrent()) {
+            checkIfDue();
+        }
+    }
+
+    boolean isCheckDue() {
+        return bytesUntilCheck.get() < 0;
+    }
+
+    void checkIfDue() {
+        if (isCheckDue()) {
             try {
                 check();
             } catch (IOException e) {
+                // The periodic check sets it again.
+                bytesUntilCheck.set(Long.MAX_VALUE);
                 LOG.warn("Could not tell how full {} is: {}", directory, e.toString());
             }
         }

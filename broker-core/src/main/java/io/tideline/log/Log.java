@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One partition's records.
@@ -68,6 +69,27 @@ public final class Log {
 
     public long endOffset() {
         return state.offsets.end;
+    }
+
+    /** Owner. Everything below it survives the death of the process. It trails the end until {@link #doDeferredWork}. */
+    public long writtenOffset() {
+        return Math.min(state.offsets.end, state.backlog.firstOffset());
+    }
+
+    /** Whether appends on an event loop have left work that would have blocked it. */
+    public boolean hasDeferredWork() {
+        return !state.backlog.isEmpty() || state.directory.space.isCheckDue();
+    }
+
+    /** Blocks. If a full disk or a lack of file descriptors stops it, appends are refused until it has been repeated. */
+    public void doDeferredWork() throws IOException {
+        state.backlog.drain();
+        state.directory.space.checkIfDue();
+    }
+
+    /** Whether {@link #doDeferredWork} was stopped, and has to be repeated. */
+    public boolean isStuck() {
+        return state.backlog.obstacle() != null;
     }
 
     /** Everything below it survives a power loss. */
@@ -165,17 +187,23 @@ public final class Log {
 
     /**
      * Whole batches of one segment that end at or below {@code maxOffsetExclusive}, from the one that holds or follows
-     * {@code offset}. The first is included whatever its size. Blocks unless {@link #isRecent}.
+     * {@code offset}. The first is included whatever its size. Blocks.
      *
      * @throws Failure with {@code OFFSET_OUT_OF_RANGE}, or {@code STORAGE_FAILURE} if the data there is damaged
      */
     public LogSlice read(long offset, long maxOffsetExclusive, int maxBytes) throws IOException {
-        return reader.read(offset, maxOffsetExclusive, maxBytes);
+        return reader.read(offset, maxOffsetExclusive, maxBytes, false);
     }
 
     /** As {@link #read}, but stops at the last stable offset too, and names the slice's aborted transactions. */
     public LogSlice readCommitted(long offset, long maxOffsetExclusive, int maxBytes) throws IOException {
-        return reader.readCommitted(offset, maxOffsetExclusive, maxBytes);
+        return reader.read(offset, maxOffsetExclusive, maxBytes, true);
+    }
+
+    /** As {@link #read} or {@link #readCommitted}, for an event loop: null unless the batches are at hand. */
+    public @Nullable LogSlice tryRead(long offset, long maxOffsetExclusive, int maxBytes, boolean committed)
+            throws IOException {
+        return reader.tryRead(offset, maxOffsetExclusive, maxBytes, committed);
     }
 
     /** A guess that the batches from this offset on are in the page cache. */

@@ -21,6 +21,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -44,6 +45,9 @@ final class LogDirectory {
     final FreeSpace space;
     final Map<PartitionName, Log> logs = new ConcurrentSkipListMap<>(NAME_ORDER);
     final Checkpoints checkpoints;
+
+    /** The memory that the {@link WriteBacklog}s of its logs hold. */
+    final AtomicLong backlogBytes = new AtomicLong();
 
     private final AtomicReference<@Nullable IOException> failure = new AtomicReference<>();
     /** Partitions whose folder a failed {@link #create} may have left, with no record in it. */

@@ -78,6 +78,7 @@ final class LogFlusher {
         // The end is read first: whatever lies below it is in this active segment or an earlier one.
         long end = log.offsets.end;
         Segment active = log.segments.active();
+        log.backlog.drain();
         boolean rolled = log.offsets.settled < active.baseOffset();
         for (Segment sealed : log.segments.between(log.offsets.settled, active.baseOffset())) {
             sealed.syncBatches();
@@ -98,5 +99,7 @@ final class LogFlusher {
         log.offsets.flushed = Math.max(log.offsets.flushed, withActive ? Math.max(end, sealedEnd) : sealedEnd);
         log.snapshots.writeUpTo(sealedEnd, log.segments::hasBase);
         log.offsets.settled = active.baseOffset();
+        // The sweep does this too, but passes over a log that is always being flushed.
+        active.spillIndexes();
     }
 }

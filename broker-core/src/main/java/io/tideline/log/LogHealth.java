@@ -111,6 +111,17 @@ final class LogHealth {
         lastDamagedSegment = -1;
     }
 
+    /** For a fault that passes: the disk is full, or the process is out of file descriptors. */
+    Failure refusal(IOException shortage) {
+        if (HandleShortage.caused(shortage)) {
+            return HandleShortage.refusal(name);
+        }
+        return new Failure(
+                ErrorCode.STORAGE_FAILURE,
+                "%s refused the write: the disk of %s is full. Free some space or lower the retention, and retry."
+                        .formatted(name, directory.path));
+    }
+
     Failure refusal(Damage found) {
         return new Failure(
                 ErrorCode.STORAGE_FAILURE,

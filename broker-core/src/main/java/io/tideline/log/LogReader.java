@@ -7,6 +7,7 @@ import io.tideline.log.segment.Span;
 import io.tideline.model.Failure;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
+import java.util.Objects;
 import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 
@@ -22,27 +23,46 @@ final class LogReader {
         this.log = log;
     }
 
-    LogSlice read(long offset, long maxOffsetExclusive, int maxBytes) throws IOException {
-        return locked(() -> slice(offset, maxOffsetExclusive, maxBytes));
+    LogSlice read(long offset, long maxOffsetExclusive, int maxBytes, boolean committed) throws IOException {
+        return locked(() -> Objects.requireNonNull(slice(offset, maxOffsetExclusive, maxBytes, committed, true)));
+    }
+
+    /** Null if the read needs a lock that is taken, an index, or a file that is not open. */
+    @Nullable
+    LogSlice tryRead(long offset, long maxOffsetExclusive, int maxBytes, boolean committed) throws IOException {
+        Lock lock = log.segments.tryLockForRead();
+        if (lock == null) {
+            return null;
+        }
+        try {
+            log.health.checkOpen();
+            return slice(offset, maxOffsetExclusive, maxBytes, committed, false);
+        } catch (DamageException e) {
+            throw refusalFor(e);
+        } finally {
+            lock.unlock();
+        }
     }
 
     /** Under one lock, or compaction could drop the word of an abort whose records the slice still has. */
-    LogSlice readCommitted(long offset, long maxOffsetExclusive, int maxBytes) throws IOException {
-        return locked(() -> {
-            LogSlice slice = slice(offset, Math.min(maxOffsetExclusive, log.lastStableOffset()), maxBytes);
+    private @Nullable LogSlice slice(
+            long offset, long maxOffsetExclusive, int maxBytes, boolean committed, boolean mayBlock)
+            throws IOException {
+        long limit = committed ? Math.min(maxOffsetExclusive, log.lastStableOffset()) : maxOffsetExclusive;
+        LogSlice slice = batches(offset, limit, maxBytes, mayBlock);
+        if (committed && slice != null && slice.sizeInBytes() > 0) {
             try {
-                if (slice.sizeInBytes() > 0) {
-                    slice.setAborted(log.aborts.overlapping(offset, slice.endOffset()));
-                }
-                return slice;
+                slice.setAborted(log.aborts.overlapping(offset, slice.endOffset()));
             } catch (IOException | RuntimeException e) {
                 slice.close();
                 throw e;
             }
-        });
+        }
+        return slice;
     }
 
-    private LogSlice slice(long offset, long maxOffsetExclusive, int maxBytes) throws IOException {
+    private @Nullable LogSlice batches(long offset, long maxOffsetExclusive, int maxBytes, boolean mayBlock)
+            throws IOException {
         long start = log.offsets.start;
         long end = log.offsets.end;
         if (offset < start || offset > end) {
@@ -52,7 +72,7 @@ final class LogReader {
                             .formatted(offset, log.name, start, end));
         }
         long bound = Math.min(maxOffsetExclusive, end);
-        return offset < bound ? find(offset, bound, maxBytes) : LogSlice.empty(log, offset);
+        return offset < bound ? find(offset, bound, maxBytes, mayBlock) : LogSlice.empty(log, offset);
     }
 
     /** Runs a lookup while no segment can be cut or taken away. */
@@ -62,11 +82,11 @@ final class LogReader {
             log.health.checkOpen();
             return lookup.run();
         } catch (DamageException e) {
-            log.health.report(e.damage());
-            throw log.health.refusal(e.damage());
+            throw refusalFor(e);
         } catch (IOException e) {
-            if (HandleShortage.caused(e)) {
-                throw HandleShortage.refusal(log.name);
+            // A read writes the backlog first, which a full disk may stop.
+            if (HandleShortage.caused(e) || e instanceof NoRoomException) {
+                throw log.health.refusal(e);
             }
             log.health.fail(e);
             throw e;
@@ -75,12 +95,21 @@ final class LogReader {
         }
     }
 
-    private LogSlice find(long offset, long bound, int maxBytes) throws IOException {
+    private Failure refusalFor(DamageException found) {
+        log.health.report(found.damage());
+        return log.health.refusal(found.damage());
+    }
+
+    private @Nullable LogSlice find(long offset, long bound, int maxBytes, boolean mayBlock) throws IOException {
         Segment active = log.segments.active();
         Span recent = log.recent.locate(offset, bound, maxBytes);
         // After a roll in between, the positions could be the next segment's.
         if (recent != null && active == log.segments.active()) {
-            return LogSlice.trusted(log, active.read(), recent);
+            SegmentReader pinned = mayBlock ? active.read() : active.readIfOpen();
+            return pinned == null ? null : LogSlice.trusted(log, pinned, recent);
+        }
+        if (!mayBlock) {
+            return null;
         }
         for (Segment segment : log.segments.from(offset)) {
             if (offset < segment.endOffset() && segment.baseOffset() < segment.endOffset()) {

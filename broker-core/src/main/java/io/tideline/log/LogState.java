@@ -6,6 +6,7 @@ import io.tideline.log.segment.Segment;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import io.tideline.model.TopicNames;
+import io.tideline.thread.LoopThreads;
 import java.io.IOException;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
@@ -29,6 +30,7 @@ final class LogState {
     final ProducerTable producers;
     final AbortIndex aborts = new AbortIndex(this);
     final SegmentAges ages = new SegmentAges(this);
+    final WriteBacklog backlog = new WriteBacklog(this);
     final CleanerNotes cleanerNotes = new CleanerNotes();
     /** Held by whatever syncs, cuts, replaces or deletes files. Appends and reads never wait for it. */
     final Lock maintenance = new ReentrantLock();
@@ -64,6 +66,7 @@ final class LogState {
 
     /** Waits out a truncation that is under way, which has begun its era before it has finished changing the files. */
     Era steadyEra() {
+        LoopThreads.checkMayBlock("wait for the maintenance of a log");
         maintenance.lock();
         try {
             return segments.era();
@@ -74,6 +77,7 @@ final class LogState {
 
     /** Runs work that a full disk may stop at any point, to be done again later. Any other fault fails the directory. */
     void maintain(Work work) throws IOException {
+        LoopThreads.checkMayBlock("wait for the maintenance of a log");
         maintenance.lock();
         try {
             health.checkOpen();
@@ -100,10 +104,12 @@ final class LogState {
 
     /** Waits for maintenance and lookups to end, refuses any more, and lets go of the files. Syncs nothing. */
     void close() throws IOException {
+        LoopThreads.checkMayBlock("close a log");
         maintenance.lock();
         try {
             health.close();
             producers.close();
+            backlog.discard();
             segments.exclusively(() -> segments.all().forEach(Segment::retire));
         } finally {
             maintenance.unlock();

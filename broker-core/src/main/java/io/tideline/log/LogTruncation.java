@@ -46,6 +46,7 @@ final class LogTruncation {
     /** Damaged data is never cut: what is known or turns up on the way is set aside, and then the change is made. */
     private void run(LogState.Work change) throws IOException {
         log.maintainOrFail(() -> log.segments.exclusively(() -> {
+            log.backlog.drain();
             while (true) {
                 try {
                     Optional<Damage> known = log.health.damage();
@@ -64,6 +65,7 @@ final class LogTruncation {
     /** Setting damage aside would leave the log shorter than was asked, while others still count on it. */
     private void unlessDamaged(LogState.Work change) throws IOException {
         log.maintainOrFail(() -> log.segments.exclusively(() -> {
+            log.backlog.drain();
             try {
                 if (log.health.damage().isEmpty()) {
                     change.run();

@@ -70,6 +70,7 @@ final class LogUpkeep {
             for (Segment segment : log.segments.all()) {
                 segment.releaseIfIdle();
             }
+            log.segments.active().spillIndexes();
             log.aborts.releaseIdle();
         }
     }

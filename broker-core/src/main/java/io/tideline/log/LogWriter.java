@@ -8,13 +8,17 @@ import io.tideline.log.segment.Segment;
 import io.tideline.model.Failure;
 import io.tideline.record.BatchValidator;
 import io.tideline.record.BatchView;
+import io.tideline.thread.LoopThreads;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 import java.util.OptionalLong;
 
-/** Appends to a log and rolls its segments, on the owner's thread. Never syncs. */
+/**
+ * Appends to a log and rolls its segments, on the owner's thread. Never syncs. On an event loop it leaves whatever needs a
+ * file created or opened to the {@link WriteBacklog}.
+ */
 final class LogWriter {
     /** How long a segment stays open at least, unless {@code max.compaction.lag.ms} is shorter. */
     private static final long MIN_HOLD_MS = 600_000;
@@ -157,6 +161,7 @@ final class LogWriter {
     /** Gives an empty log's segment a lower base, for no batch may begin below its file's name. */
     private void rebase(long baseOffset) throws IOException {
         log.maintainOrFail(() -> log.segments.exclusively(() -> {
+            log.backlog.drain();
             log.snapshots.deleteAbove(-1);
             SegmentFiles.deleteFrom(log, 0);
             log.segments.add(Segment.create(log.folder, baseOffset, Stage.LIVE));
@@ -166,6 +171,10 @@ final class LogWriter {
     }
 
     private void append(ByteBuffer batches, long nowMs) throws IOException {
+        IOException obstacle = log.backlog.obstacle();
+        if (obstacle != null) {
+            throw log.health.refusal(obstacle);
+        }
         LogConfig config = log.config;
         try {
             for (int from = batches.position(); from < batches.limit(); ) {
@@ -181,14 +190,33 @@ final class LogWriter {
                     continue;
                 }
                 int position = segment.sizeInBytes();
-                segment.append(batches, from, to, config.indexIntervalBytes());
+                write(segment, batches, from, to, config.indexIntervalBytes());
                 publish(batches, from, to, position, nowMs);
                 from = to;
             }
         } catch (IOException e) {
-            throw undo(e);
+            // The next append must not find what this one left, and a write fails only once before the disk counts as
+            // full.
+            LoopThreads.blockOnPurpose(() -> undo(e));
+            throw log.health.refusal(e);
         }
         log.directory.space.noteWritten(batches.remaining());
+    }
+
+    private void write(Segment segment, ByteBuffer batches, int from, int to, int indexInterval) throws IOException {
+        boolean onLoop = LoopThreads.isCurrent();
+        if (onLoop && log.backlog.isEmpty() && segment.appendIfOpen(batches, from, to, indexInterval)) {
+            return;
+        }
+        if (onLoop && log.backlog.hasRoomFor(to - from)) {
+            segment.appendLater(batches, from, to, indexInterval, log.backlog);
+            return;
+        }
+        // With the backlog full, waiting slows the writers down. A refusal would put followers out of the ISR.
+        LoopThreads.blockOnPurpose(() -> {
+            log.backlog.drain();
+            segment.append(batches, from, to, indexInterval);
+        });
     }
 
     private void publish(ByteBuffer batches, int from, int to, int position, long nowMs) {
@@ -210,7 +238,9 @@ final class LogWriter {
     }
 
     private void roll(long baseOffset) throws IOException {
-        Segment next = Segment.create(log.folder, baseOffset, Stage.LIVE);
+        Segment next = LoopThreads.isCurrent() || !log.backlog.isEmpty()
+                ? Segment.createLater(log.folder, baseOffset, log.backlog)
+                : Segment.create(log.folder, baseOffset, Stage.LIVE);
         log.segments.active().seal();
         log.snapshots.take(baseOffset, log.producers);
         log.recent.startSegment();
@@ -218,7 +248,12 @@ final class LogWriter {
     }
 
     /** A write that a full disk cut short is taken back, and the log goes on. Any other fault ends the directory. */
-    private Failure undo(IOException cause) throws IOException {
+    private void undo(IOException cause) throws IOException {
+        if (cause instanceof NoRoomException || !log.backlog.isEmpty()) {
+            // It was the backlog that failed, and that is written again in the same place.
+            log.health.checkOpen();
+            return;
+        }
         boolean outOfHandles = HandleShortage.caused(cause);
         if (!outOfHandles && !log.directory.space.isToBlameFor(cause)) {
             log.health.fail(cause);
@@ -234,12 +269,5 @@ final class LogWriter {
                 throw cause;
             }
         }
-        if (outOfHandles) {
-            return HandleShortage.refusal(log.name);
-        }
-        return new Failure(
-                ErrorCode.STORAGE_FAILURE,
-                "%s refused the write: the disk of %s is full. Free some space or lower the retention, and retry."
-                        .formatted(log.name, log.folder.parent()));
     }
 }

@@ -1,8 +1,10 @@
 package io.tideline.log;
 
+import io.tideline.log.disk.DiskFile;
 import io.tideline.log.format.BatchScanner;
 import io.tideline.log.format.Damage;
 import io.tideline.log.format.DamageException;
+import io.tideline.log.format.FileKind;
 import io.tideline.log.format.IndexCheck;
 import io.tideline.log.format.Stage;
 import io.tideline.log.segment.Segment;
@@ -95,11 +97,7 @@ public final class Scrubber {
         }
         current.reader.checkIsWhole(batches);
         if (current.sawGap && lacksGapIndex(current.reader)) {
-            log.maintain(() -> {
-                if (isCurrent(log, segment, since)) {
-                    segment.writeGapIndex(Stage.LIVE);
-                }
-            });
+            writeGapIndex(log, segment, since, current.reader);
         }
         List<Damage> faults = current.indexes.faults();
         if (!faults.isEmpty()) {
@@ -112,6 +110,31 @@ public final class Scrubber {
             });
         }
         return true;
+    }
+
+    /** Reading the whole segment takes long, and flushes wait for the lock, so it is held only to create and to rename. */
+    private static void writeGapIndex(LogState log, Segment segment, Era since, SegmentReader reader)
+            throws IOException {
+        DiskFile draft;
+        log.maintenance.lock();
+        try {
+            if (!isCurrent(log, segment, since)) {
+                return;
+            }
+            draft = segment.beginGapIndex(Stage.LIVE);
+        } finally {
+            log.maintenance.unlock();
+        }
+        try (draft) {
+            reader.writeGapIndexTo(draft);
+        }
+        log.maintain(() -> {
+            if (isCurrent(log, segment, since)) {
+                segment.finishGapIndex(Stage.LIVE);
+            } else {
+                log.folder.disk().delete(log.folder.file(FileKind.GAP_INDEX, segment.baseOffset(), Stage.TEMPORARY));
+            }
+        });
     }
 
     /** True of what Kafka or an older release compacted. */

@@ -3,6 +3,7 @@ package io.tideline.log;
 import static java.util.Objects.requireNonNull;
 
 import io.tideline.log.segment.Segment;
+import io.tideline.thread.LoopThreads;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
@@ -11,6 +12,7 @@ import java.util.NavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A log's segments, of which there is always at least one. The owner adds one at the end without a lock. Every other
@@ -25,19 +27,28 @@ final class Segments {
 
     private volatile Era era = new Era();
 
-    /**
-     * Returns the lock, held. A reader at the tail runs on an event loop, so it must pass a writer that is waiting for a slow,
-     * cold read. {@code tryLock} is specified to do so, and {@code lock} is not.
-     */
+    /** Returns the lock, held. */
     Lock lockForRead() {
-        Lock read = lock.readLock();
-        if (!read.tryLock()) {
+        LoopThreads.checkMayBlock("wait for a log's segments");
+        Lock read = tryLockForRead();
+        if (read == null) {
+            read = lock.readLock();
             read.lock();
         }
         return read;
     }
 
+    /**
+     * Null if a change is being made. A reader at the tail must pass a writer that is only waiting for a slow, cold read.
+     * {@code tryLock} is specified to do so, and {@code lock} is not.
+     */
+    @Nullable
+    Lock tryLockForRead() {
+        return lock.readLock().tryLock() ? lock.readLock() : null;
+    }
+
     void exclusively(LogState.Work change) throws IOException {
+        LoopThreads.checkMayBlock("change a log's segments");
         lock.writeLock().lock();
         try {
             change.run();

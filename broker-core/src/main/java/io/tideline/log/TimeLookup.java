@@ -91,6 +91,10 @@ final class TimeLookup {
                         : latestOfBatch && records.timestamp() > found.timestampMs();
                 if (better && records.offset() >= start && records.offset() < bound) {
                     found = new TimestampedOffset(records.offset(), records.timestamp(), batch.leaderEpoch());
+                    if (!latestOfBatch || found.timestampMs() >= batch.maxTimestamp()) {
+                        // Inflating the rest of a large batch can take seconds.
+                        break;
+                    }
                 }
             }
         }

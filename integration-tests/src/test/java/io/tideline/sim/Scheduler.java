@@ -1,6 +1,7 @@
 package io.tideline.sim;
 
 import io.tideline.replication.loop.Loop;
+import io.tideline.thread.LoopThreads;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.PriorityQueue;
@@ -42,6 +43,7 @@ final class Scheduler {
         private long lastDueMicros;
         private int holds;
         private boolean dead;
+        private boolean isEventLoop;
 
         @Override
         public void execute(Runnable task) {
@@ -56,6 +58,12 @@ final class Scheduler {
         @Override
         public Timer schedule(long delayMs, Runnable task) {
             return add(timers, new Event(this, task), nowMicros + delayMs * 1000);
+        }
+
+        /** Its tasks must not block. */
+        Lane asEventLoop() {
+            isEventLoop = true;
+            return this;
         }
 
         void hold() {
@@ -115,7 +123,11 @@ final class Scheduler {
             }
             nowMicros = Math.max(nowMicros, event.dueMicros);
             tasksRun++;
-            event.task.run();
+            if (event.lane.isEventLoop) {
+                LoopThreads.runAsLoop(event.task::run);
+            } else {
+                event.task.run();
+            }
             return true;
         }
         nowMicros = Math.max(nowMicros, deadlineMs * 1000);

@@ -18,6 +18,7 @@ import io.tideline.model.TopicId;
 import io.tideline.replication.loop.Reply;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.server.broker.Topics;
+import io.tideline.thread.LoopThreads;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -107,8 +108,12 @@ final class SimCluster {
     /** What ZooKeeper holds at this instant. From a loss until its recovery, what it held last. */
     ClusterView stored() {
         try {
-            observer.session();
-            Optional<ClusterView> found = stored.refresh();
+            // A simulated client looks from the loop of the broker that has answered it.
+            LoopThreads.blockOnPurpose(() -> {
+                observer.session();
+                stored.refresh();
+            });
+            Optional<ClusterView> found = stored.view();
             if (lost != null
                     && found.filter(view -> view.revision().value().recoveredAt()
                                     > lost.revision().value().number())

@@ -38,6 +38,7 @@ final class SimProcess {
     private final List<Scheduler.Lane> threads = new ArrayList<>();
     private final List<Loop> loops = new ArrayList<>();
     private final List<Scheduler.Lane> diskThreads = new ArrayList<>();
+    private final Scheduler.Lane opener;
     private final SimZooKeeper.Client zooKeeper;
     private final LogStore logs;
     private final Broker broker;
@@ -49,13 +50,15 @@ final class SimProcess {
     SimProcess(SimCluster cluster, int id, SimDisk disk, Settings settings) throws IOException {
         this.cluster = cluster;
         for (int i = 0; i < LOOPS; i++) {
-            loops.add(newThread());
+            loops.add(newThread().asEventLoop());
         }
         for (int i = 0; i < DISK_THREADS; i++) {
             diskThreads.add(newThread());
         }
         Executor blocking =
                 task -> cluster.pick(diskThreads).executeAfter(cluster.random().nextInt(MAX_DISK_MICROS), task);
+        this.opener = newThread();
+        Executor opens = task -> opener.executeAfter(cluster.random().nextInt(MAX_DISK_MICROS), task);
         Executor pastTheBacklog = newThread();
         Executor flushers = task -> (diskIsOverloaded ? pastTheBacklog : blocking).execute(task);
         var clock = new ClusterClock(cluster.broker(id).clock(), () -> cluster.nowMs() * 1_000_000);
@@ -68,7 +71,7 @@ final class SimProcess {
                 new LogContext(clock, blocking));
         this.zooKeeper = cluster.zooKeeper().newClient();
         Platform platform = new Platform(
-                new Threads(loops, newThread(), blocking, blocking, blocking, new Memory()),
+                new Threads(loops, newThread(), opens, blocking, blocking, blocking, blocking, new Memory()),
                 newThread(),
                 newThread(),
                 newThread(),
@@ -151,6 +154,15 @@ final class SimProcess {
     void resumeDisk() {
         diskIsOverloaded = false;
         diskThreads.forEach(Scheduler.Lane::release);
+    }
+
+    /** Creating or opening a segment's files takes until {@link #resumeOpens}. */
+    void stallOpens() {
+        opener.hold();
+    }
+
+    void resumeOpens() {
+        opener.release();
     }
 
     void failNextAllocation() {

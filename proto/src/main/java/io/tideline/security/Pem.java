@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import com.google.common.primitives.Bytes;
 import io.tideline.settings.SettingException;
+import io.tideline.thread.LoopThreads;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -39,6 +40,7 @@ record Pem(Path file, String text) {
      * @throws SettingException if the file cannot be read. The other methods throw it for bad contents
      */
     static Pem read(Path file) {
+        LoopThreads.checkMayBlock("read a certificate or key");
         try (InputStream in = Files.newInputStream(file)) {
             return new Pem(file, new String(in.readNBytes(MAX_BYTES), US_ASCII));
         } catch (NoSuchFileException e) {

@@ -8,6 +8,7 @@ import io.grpc.NameResolverRegistry;
 import io.grpc.Status;
 import io.grpc.StatusOr;
 import io.tideline.model.Address;
+import io.tideline.thread.LoopThreads;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
@@ -94,6 +95,7 @@ final class HostResolver extends NameResolver {
     }
 
     private StatusOr<List<EquivalentAddressGroup>> resolve() {
+        LoopThreads.checkMayBlock("look up a host name");
         String proxy = System.getProperty(PROXY_PROPERTY);
         try {
             return StatusOr.fromValue(proxy == null ? direct() : List.of(through(Address.parse(proxy))));

@@ -48,12 +48,17 @@ final class DiskErrands {
         untilDone(threads.maintenance(), work, next);
     }
 
+    /** As {@link #untilDone}, for work that creates or opens files and syncs nothing. */
+    void openUntilDone(Work work, Runnable next) {
+        untilDone(threads.fileOpens(), work, next);
+    }
+
     private void untilDone(Executor pool, Work work, Runnable next) {
         start(
                 pool,
                 work,
                 shortage -> {
-                    LOG.warn("A flush failed, and will be tried again: {}", shortage.toString());
+                    LOG.warn("A write to the disk failed, and will be tried again: {}", shortage.toString());
                     loop.schedule(RETRY_MS, () -> untilDone(pool, work, next));
                 },
                 next);

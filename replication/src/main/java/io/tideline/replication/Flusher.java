@@ -13,6 +13,7 @@ final class Flusher {
     private final Log log;
     private final BackgroundFlusher.Handle background;
     private boolean flushing;
+    private boolean doingDeferredWork;
     private Loop.@Nullable Timer timer;
     private boolean overdue;
     private long demandedOffset;
@@ -28,11 +29,12 @@ final class Flusher {
 
     /** How much of the log this replica vouches for. */
     long storedOffset() {
-        return log.config().flushMessages() == 1 ? log.flushedOffset() : log.endOffset();
+        return log.config().flushMessages() == 1 ? log.flushedOffset() : log.writtenOffset();
     }
 
     /** Call after an append, and after the settings change. */
     void flushIfDue() {
+        doDeferredWork();
         long unflushed = log.endOffset() - log.flushedOffset();
         if (unflushed > 0 && log.config().flushMessages() > 1) {
             background.onWritten();
@@ -63,6 +65,17 @@ final class Flusher {
         if (timer != null) {
             timer.cancel();
             timer = null;
+        }
+    }
+
+    private void doDeferredWork() {
+        if (!doingDeferredWork && log.hasDeferredWork()) {
+            doingDeferredWork = true;
+            replica.errands().openUntilDone(log::doDeferredWork, () -> {
+                doingDeferredWork = false;
+                replica.onLogChanged();
+                doDeferredWork();
+            });
         }
     }
 

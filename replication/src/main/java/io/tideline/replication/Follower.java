@@ -152,7 +152,7 @@ final class Follower implements Role, Subscriber {
                 .setCleanedOffset(log.cleanedOffset())
                 .setRollCall(rollCall)
                 .setFlushedOffset(Math.min(flushOffset, log.flushedOffset()))
-                .setCannotWrite((appendRefused || !log.hasRoom())
+                .setCannotWrite((appendRefused || !log.hasRoom() || log.isStuck())
                         && context.roster().get().level().isAtLeast(FeatureLevel.V2))
                 .build();
     }
@@ -234,6 +234,8 @@ final class Follower implements Role, Subscriber {
             } catch (Failure bad) {
                 if (bad.code() == ErrorCode.STORAGE_FAILURE) {
                     appendRefused = true;
+                    // The first few batches may have been taken.
+                    replica.flushIfDue();
                     pause(bad.getMessage());
                 } else {
                     retryLater("its batches were not stored: " + bad.getMessage());

@@ -3,6 +3,7 @@ package io.tideline.replication;
 import io.tideline.log.Log;
 import io.tideline.log.LogSlice;
 import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 
 /** How much of a log a consumer sees. */
 public enum Isolation {
@@ -15,6 +16,12 @@ public enum Isolation {
         return this == READ_COMMITTED
                 ? log.readCommitted(offset, maxOffsetExclusive, maxBytes)
                 : log.read(offset, maxOffsetExclusive, maxBytes);
+    }
+
+    /** Null if {@link #read} might block. */
+    @Nullable
+    LogSlice tryRead(Log log, long offset, long maxOffsetExclusive, int maxBytes) throws IOException {
+        return log.tryRead(offset, maxOffsetExclusive, maxBytes, this == READ_COMMITTED);
     }
 
     long endIn(Log log) {

@@ -8,12 +8,18 @@ import io.tideline.model.Failure;
 import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
 /** Reads a leader's log: on the loop near the tail, and elsewhere when the disk may be needed. Answers on the loop. */
 final class LogReader {
     interface Read<T> {
         T run() throws IOException;
+    }
+
+    /** Takes over a slice, and so must close it or pass it on. */
+    private interface SliceUse<T> {
+        T apply(LogSlice slice) throws IOException;
     }
 
     /** What a feed is to send next. */
@@ -37,16 +43,14 @@ final class LogReader {
 
     /** Copies batches, unless the first is larger than {@code maxWholeBytes}. That one is only opened. */
     void copyOrOpen(long offset, long maxOffset, int maxBytes, int maxWholeBytes, Reply<Next> reply) {
-        Read<Next> read = () -> {
-            LogSlice slice = log.read(offset, maxOffset, Math.min(maxBytes, maxWholeBytes));
+        SliceUse<Next> use = slice -> {
             if (slice.sizeInBytes() > maxWholeBytes) {
                 return new Next.Large(new PieceReader(slice));
             }
-            try (slice) {
-                return new Next.Whole(copyOf(slice, offset));
-            }
+            return new Next.Whole(copyAndClose(slice, offset));
         };
-        run(read, log.isRecent(offset), LogReader::discard, reply);
+        int limit = Math.min(maxBytes, maxWholeBytes);
+        withSlice(offset, maxOffset, limit, Isolation.READ_UNCOMMITTED, use, LogReader::discard, reply);
     }
 
     /** @param offset the one at which {@code batch} was opened */
@@ -60,21 +64,28 @@ final class LogReader {
                 piece.release();
             }
         };
-        run(read, log.isRecent(offset), ByteBuf::release, reply);
+        if (log.isRecent(offset)) {
+            attempt(read, ByteBuf::release, reply).run();
+        } else {
+            runIn(threads.coldReads(), read, ByteBuf::release, reply);
+        }
     }
 
     void copy(long offset, long maxOffset, int maxBytes, Isolation isolation, Reply<Batches> reply) {
-        Read<Batches> read = () -> {
-            try (LogSlice slice = isolation.read(log, offset, maxOffset, maxBytes)) {
-                return copyOf(slice, offset);
-            }
-        };
-        run(read, log.isRecent(offset), batches -> batches.bytes().release(), reply);
+        SliceUse<Batches> use = slice -> copyAndClose(slice, offset);
+        withSlice(
+                offset,
+                maxOffset,
+                maxBytes,
+                isolation,
+                use,
+                batches -> batches.bytes().release(),
+                reply);
     }
 
-    /** For a question about the log that may need the disk. */
+    /** For a search by timestamp. */
     <T> void lookUp(Read<T> question, Reply<T> reply) {
-        run(question, false, unwanted -> {}, reply);
+        runIn(threads.timeLookups(), question, unwanted -> {}, reply);
     }
 
     /**
@@ -117,8 +128,10 @@ final class LogReader {
         closed = true;
     }
 
-    private Batches copyOf(LogSlice slice, long offset) throws IOException {
-        return slice.sizeInBytes() == 0 ? Batches.none(offset) : Batches.copyOf(slice, threads.buffers());
+    private Batches copyAndClose(LogSlice slice, long offset) throws IOException {
+        try (slice) {
+            return slice.sizeInBytes() == 0 ? Batches.none(offset) : Batches.copyOf(slice, threads.buffers());
+        }
     }
 
     private static void discard(Next next) {
@@ -129,12 +142,32 @@ final class LogReader {
         }
     }
 
-    private <T> void run(Read<T> read, boolean onLoop, Consumer<T> discard, Reply<T> reply) {
-        if (onLoop) {
-            attempt(read, discard, reply).run();
-        } else {
-            threads.coldReads().execute(() -> replica.loop().execute(attempt(read, discard, reply)));
+    private <T> void withSlice(
+            long offset,
+            long maxOffset,
+            int maxBytes,
+            Isolation isolation,
+            SliceUse<T> use,
+            Consumer<T> discard,
+            Reply<T> reply) {
+        LogSlice atHand;
+        try {
+            atHand = isolation.tryRead(log, offset, maxOffset, maxBytes);
+        } catch (IOException | RuntimeException e) {
+            onFailure(e, reply);
+            return;
         }
+        if (atHand != null) {
+            attempt(() -> use.apply(atHand), discard, reply).run();
+        } else {
+            // Replication of fresh batches must not queue behind consumers of old ones.
+            Executor pool = log.isRecent(offset) ? threads.fileOpens() : threads.coldReads();
+            runIn(pool, () -> use.apply(isolation.read(log, offset, maxOffset, maxBytes)), discard, reply);
+        }
+    }
+
+    private <T> void runIn(Executor pool, Read<T> read, Consumer<T> discard, Reply<T> reply) {
+        pool.execute(() -> replica.loop().execute(attempt(read, discard, reply)));
     }
 
     /** Reads on this thread, and returns what remains to be done on the loop. */

@@ -4,8 +4,10 @@ import io.tideline.log.Log;
 import io.tideline.log.LogSlice;
 import io.tideline.model.Failure;
 import io.tideline.replication.loop.CoalescedTask;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A leader's committed batches, left in their files. Any thread may call it, so a reader of many partitions need not
@@ -35,13 +37,23 @@ public final class Slices {
     }
 
     /**
-     * Batches from {@code offset} on, the first one whatever its size. Blocks if they are cold.
+     * Batches from {@code offset} on, the first one whatever its size. Blocks.
      *
      * @param visibleEnd one that this leader has given for this isolation
      * @throws Failure if they cannot be read
      */
     public LogSlice take(long offset, long visibleEnd, int maxBytes, Isolation isolation) {
-        LogSlice slice = reader.here(() -> isolation.read(log, offset, visibleEnd, maxBytes));
+        return ifStillLeading(reader.here(() -> isolation.read(log, offset, visibleEnd, maxBytes)));
+    }
+
+    /** As {@link #take}, but null if that might block. */
+    public @Nullable LogSlice tryTake(long offset, long visibleEnd, int maxBytes, Isolation isolation) {
+        return reader.here(() -> Optional.ofNullable(isolation.tryRead(log, offset, visibleEnd, maxBytes)))
+                .map(this::ifStillLeading)
+                .orElse(null);
+    }
+
+    private LogSlice ifStillLeading(LogSlice slice) {
         try {
             // Once the epoch is over the log may be cut and rewritten, and this read may have seen either state.
             reader.checkOpen();

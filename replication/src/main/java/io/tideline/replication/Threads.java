@@ -11,15 +11,19 @@ import java.util.concurrent.Executor;
  *
  * @param loops each partition belongs to one of these. They must never block.
  * @param housekeeping opens and retires logs, and may block
+ * @param fileOpens creates and opens the files of recent batches, which must not queue behind slow work
  * @param fsyncs runs the fsyncs and truncations that a write or an election waits for
  * @param coldReads reads what may not be in the page cache
+ * @param timeLookups searches by timestamp, which can take seconds of CPU in a batch that inflates to a huge size
  * @param maintenance writes checkpoints and deletes logs
  * @param buffers the memory that they read records into
  */
 public record Threads(
         List<Loop> loops,
         Loop housekeeping,
+        Executor fileOpens,
         Executor fsyncs,
         Executor coldReads,
+        Executor timeLookups,
         Executor maintenance,
         ByteBufAllocator buffers) {}

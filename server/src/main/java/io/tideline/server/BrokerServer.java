@@ -30,6 +30,7 @@ import io.tideline.server.memory.MemoryPlan;
 import io.tideline.server.memory.MemoryPlan.Budget;
 import io.tideline.server.monitor.Monitor;
 import io.tideline.settings.Settings;
+import io.tideline.thread.LoopThreads;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.security.SecureRandom;
@@ -174,6 +175,7 @@ public final class BrokerServer implements AutoCloseable {
      * @throws IOException if the broker had to stop by itself, or could not stop cleanly
      */
     public void awaitStop() throws IOException, InterruptedException {
+        LoopThreads.checkMayBlock("wait for the broker to stop");
         try {
             CompletableFuture.anyOf(stopped, broker.expelled()).get();
         } catch (ExecutionException e) {
@@ -188,6 +190,7 @@ public final class BrokerServer implements AutoCloseable {
     /** Hands leadership over, then flushes and closes the logs. Any thread may call it, any number of times. */
     @Override
     public synchronized void close() {
+        LoopThreads.checkMayBlock("stop the broker");
         if (stopped.isDone()) {
             return;
         }

@@ -77,8 +77,8 @@ public final class BrokerSettings {
                     + "core.");
     static final Setting<Integer> BLOCKING_THREADS = Setting.integer("num.io.threads", 1, 1024)
             .orElse(8)
-            .doc("The number of threads for fsyncs and truncations. A second pool of the same size reads data "
-                    + "that may not be in the page cache.");
+            .doc("The size of each of four thread pools: for fsyncs and truncations, opening files, lookups by "
+                    + "time, and reading data that may not be in the page cache.");
     static final Setting<Integer> PARTITIONS = Setting.integer("num.partitions", 1, CreateTopic.MAX_PARTITIONS)
             .orElse(1)
             .doc("The number of partitions of a topic that is created without a partition count.");

@@ -29,8 +29,10 @@ final class BrokerThreads {
     private final NettyLoop coordination = singleThread("coordination");
     private final NettyLoop housekeeping = singleThread("housekeeping");
     private final NettyLoop pulse = new NettyLoop(Transport.newLoops("pulse", 1).next());
+    private final ExecutorService fileOpens;
     private final ExecutorService fsyncs;
     private final ExecutorService coldReads;
+    private final ExecutorService timeLookups;
     private final ExecutorService maintenance = pool("maintenance", MAINTENANCE_THREADS);
     private final ExecutorService inflaters;
     private final ExecutorService largeInflaters = pool("large-inflater", LARGE_INFLATER_THREADS);
@@ -43,8 +45,10 @@ final class BrokerThreads {
 
     BrokerThreads(int loopCount, int ioCount) {
         this.loops = new EventLoops(loopCount);
+        this.fileOpens = pool("file-open", ioCount);
         this.fsyncs = pool("fsync", ioCount);
         this.coldReads = pool("cold-read", ioCount);
+        this.timeLookups = pool("time-lookup", ioCount);
         this.inflaters = pool("inflater", loopCount);
     }
 
@@ -81,7 +85,15 @@ final class BrokerThreads {
     }
 
     Threads forReplicas() {
-        return new Threads(loops.all(), housekeeping, fsyncs, coldReads, maintenance, PooledByteBufAllocator.DEFAULT);
+        return new Threads(
+                loops.all(),
+                housekeeping,
+                fileOpens,
+                fsyncs,
+                coldReads,
+                timeLookups,
+                maintenance,
+                PooledByteBufAllocator.DEFAULT);
     }
 
     /** Nothing is interrupted, because an interrupt closes any file that its thread is using. */
@@ -90,8 +102,10 @@ final class BrokerThreads {
                 List.of(coordination.executor(), housekeeping.executor(), pulse.executor(), loops.group())) {
             group.shutdownGracefully(100, 2_000, TimeUnit.MILLISECONDS);
         }
+        fileOpens.shutdown();
         fsyncs.shutdown();
         coldReads.shutdown();
+        timeLookups.shutdown();
         maintenance.shutdown();
         logBackground.shutdown();
         flushers.shutdown();

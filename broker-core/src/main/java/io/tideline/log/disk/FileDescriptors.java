@@ -1,5 +1,6 @@
 package io.tideline.log.disk;
 
+import io.tideline.thread.LoopThreads;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileSystemException;
@@ -68,6 +69,7 @@ final class FileDescriptors {
 
     /** As {@link Disk#withReservedDescriptors}. */
     void withReserve(Disk.Work work) throws IOException {
+        LoopThreads.checkMayBlock("wait for a file descriptor");
         boolean before = mayWait.get();
         mayWait.set(true);
         try {

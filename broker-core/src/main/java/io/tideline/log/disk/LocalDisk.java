@@ -6,6 +6,7 @@ import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
+import io.tideline.thread.LoopThreads;
 import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
@@ -31,6 +32,7 @@ public final class LocalDisk implements Disk {
 
     @Override
     public DiskFile open(Path file, Mode mode) throws IOException {
+        LoopThreads.checkMayBlock("open a file");
         return new LocalFile(file, DESCRIPTORS.open(file, () -> switch (mode) {
             case READ -> FileChannel.open(file, READ);
             case WRITE -> FileChannel.open(file, READ, WRITE);
@@ -45,6 +47,7 @@ public final class LocalDisk implements Disk {
 
     @Override
     public boolean exists(Path path) throws IOException {
+        LoopThreads.checkMayBlock("look for a file");
         // Files.exists also answers false when the disk fails to answer.
         try {
             Files.readAttributes(path, BasicFileAttributes.class);
@@ -56,11 +59,13 @@ public final class LocalDisk implements Disk {
 
     @Override
     public boolean isDirectory(Path path) {
+        LoopThreads.checkMayBlock("look for a directory");
         return Files.isDirectory(path);
     }
 
     @Override
     public List<String> list(Path directory) throws IOException {
+        LoopThreads.checkMayBlock("list a directory");
         return DESCRIPTORS.open(directory, () -> {
             try (Stream<Path> entries = Files.list(directory)) {
                 return entries.map(entry -> entry.getFileName().toString())
@@ -72,21 +77,25 @@ public final class LocalDisk implements Disk {
 
     @Override
     public void createDirectories(Path directory) throws IOException {
+        LoopThreads.checkMayBlock("create a directory");
         Files.createDirectories(directory);
     }
 
     @Override
     public void rename(Path from, Path to) throws IOException {
+        LoopThreads.checkMayBlock("rename a file");
         Files.move(from, to, StandardCopyOption.ATOMIC_MOVE);
     }
 
     @Override
     public void delete(Path path) throws IOException {
+        LoopThreads.checkMayBlock("delete a file");
         Files.deleteIfExists(path);
     }
 
     @Override
     public void syncDirectory(Path directory) throws IOException {
+        LoopThreads.checkMayBlock("sync a directory");
         try (var open =
                 new LocalFile(directory, DESCRIPTORS.open(directory, () -> FileChannel.open(directory, READ)))) {
             open.force(true);
@@ -95,6 +104,7 @@ public final class LocalDisk implements Disk {
 
     @Override
     public Optional<Closeable> tryLock(Path file) throws IOException {
+        LoopThreads.checkMayBlock("lock a file");
         Path key =
                 requireNonNull(file.toAbsolutePath().getParent()).toRealPath().resolve(file.getFileName());
         if (!LOCKED_BY_THIS_PROCESS.add(key)) {
@@ -113,6 +123,7 @@ public final class LocalDisk implements Disk {
 
     @Override
     public Space space(Path directory) throws IOException {
+        LoopThreads.checkMayBlock("ask how full a disk is");
         File file = directory.toFile();
         long total = file.getTotalSpace();
         if (total == 0 && !exists(directory)) {

@@ -1,5 +1,6 @@
 package io.tideline.log.disk;
 
+import io.tideline.thread.LoopThreads;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.SyncFailedException;
@@ -53,11 +54,13 @@ final class LocalFile implements DiskFile {
 
     @Override
     public void truncate(long size) throws IOException {
+        LoopThreads.checkMayBlock("cut a file");
         channel.truncate(size);
     }
 
     @Override
     public void sync() throws IOException {
+        LoopThreads.checkMayBlock("sync a file");
         force(false);
     }
 
@@ -73,6 +76,7 @@ final class LocalFile implements DiskFile {
 
     @Override
     public Mapping map(int bytes) throws IOException {
+        LoopThreads.checkMayBlock("map a file");
         // Asked for more than there is, a writable channel would grow the file.
         if (bytes > channel.size()) {
             throw new EOFException(path + " is shorter than " + bytes + " bytes");

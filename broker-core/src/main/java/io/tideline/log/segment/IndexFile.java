@@ -38,9 +38,17 @@ final class IndexFile {
         this.entryBytes = entryBytes;
     }
 
-    static IndexFile create(Disk disk, Path path, int entryBytes) throws IOException {
-        disk.open(path, Disk.Mode.CREATE).close();
+    /** With no entries, and no file until {@link #createFile}. */
+    static IndexFile empty(Disk disk, Path path, int entryBytes) {
         return new IndexFile(disk, path, entryBytes);
+    }
+
+    /** The buffer itself, or a larger copy of what has been put into it. */
+    static ByteBuffer withRoom(ByteBuffer buffer, int bytes) {
+        return buffer.remaining() >= bytes
+                ? buffer
+                : ByteBuffer.allocate(Math.max(buffer.position() + bytes, 2 * buffer.capacity()))
+                        .put(buffer.slice(0, buffer.position()));
     }
 
     static IndexFile open(Disk disk, Path path, int entryBytes) throws IOException {
@@ -54,6 +62,10 @@ final class IndexFile {
             }
         }
         return index;
+    }
+
+    void createFile() throws IOException {
+        disk.open(path, Disk.Mode.CREATE).close();
     }
 
     Path path() {
@@ -101,13 +113,10 @@ final class IndexFile {
         return low;
     }
 
-    /** The buffer into which the caller must now put one entry. */
-    ByteBuffer append() {
-        if (newest.remaining() < entryBytes) {
-            ByteBuffer larger = ByteBuffer.allocate(Math.max(8 * entryBytes, 2 * newest.capacity()));
-            newest = larger.put(newest.slice(0, newest.position()));
+    void append(ByteBuffer entries) {
+        if (entries.hasRemaining()) {
+            newest = withRoom(newest, entries.remaining()).put(entries);
         }
-        return newest;
     }
 
     /** The file follows at the next {@link #write}. */

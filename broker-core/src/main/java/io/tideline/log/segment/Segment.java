@@ -16,6 +16,8 @@ import java.nio.ByteBuffer;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /** The batches from one base offset on. Holds a handle and mappings only while it is in use or has unsynced bytes. */
 public final class Segment {
@@ -37,6 +39,11 @@ public final class Segment {
     private final BatchView appending = new BatchView();
 
     private volatile SegmentIndex index;
+
+    /** How many changes to its files wait in {@link #deferredTo}. Raised before readers can learn of a change. */
+    private final AtomicInteger deferredSteps = new AtomicInteger();
+
+    private volatile @Nullable DeferredWork deferredTo;
     // Written in this order and read in the other, so that no reader finds a batch beyond the end offset that it knows.
     private volatile long endOffset;
     private volatile int size;
@@ -55,12 +62,16 @@ public final class Segment {
 
     /** An empty segment. Syncs nothing. */
     public static Segment create(LogFolder folder, long baseOffset, Stage stage) throws IOException {
-        // The .log comes last: a failure must not leave an empty segment in the middle of one that goes on growing.
-        SegmentIndex index = SegmentIndex.create(folder, baseOffset, stage);
-        folder.disk()
-                .open(folder.file(FileKind.LOG, baseOffset, stage), Disk.Mode.CREATE)
-                .close();
-        return new Segment(folder, baseOffset, stage, index);
+        var segment = new Segment(folder, baseOffset, stage, SegmentIndex.empty(folder, baseOffset, stage));
+        segment.createFiles();
+        return segment;
+    }
+
+    /** As {@link #create}, but leaves the files to {@code later}. */
+    public static Segment createLater(LogFolder folder, long baseOffset, DeferredWork later) {
+        var segment = new Segment(folder, baseOffset, Stage.LIVE, SegmentIndex.empty(folder, baseOffset, Stage.LIVE));
+        segment.defer(later, segment::createFiles, 0);
+        return segment;
     }
 
     /** A stored segment, not yet checked. Follow with {@link #loadSealed} or {@link #rewind}. */
@@ -111,11 +122,23 @@ public final class Segment {
     public SegmentReader read() throws IOException {
         int sizeNow = size;
         var extent = new BatchScanner.Extent(path(), sizeNow, baseOffset, endOffset);
+        DeferredWork waiting = deferredSteps.get() > 0 ? deferredTo : null;
+        if (waiting != null) {
+            waiting.drain();
+        }
         try {
             return new SegmentReader(file, file.pin(), extent, index, gaps);
         } catch (NoSuchFileException e) {
             throw file.isRetired() ? e : new DamageException(Damage.at(path(), 0, baseOffset, "the file is gone"));
         }
+    }
+
+    /** As {@link #read}, but null if that would block. */
+    public @Nullable SegmentReader readIfOpen() {
+        int sizeNow = size;
+        var extent = new BatchScanner.Extent(path(), sizeNow, baseOffset, endOffset);
+        DiskFile open = deferredSteps.get() > 0 ? null : file.pinIfOpen();
+        return open == null ? null : new SegmentReader(file, open, extent, index, gaps);
     }
 
     /** Where the run of batches from {@code from} on that this segment can take ends. It may take more after them. */
@@ -140,21 +163,35 @@ public final class Segment {
 
     /** Writes whole batches with one call. If it throws the segment is as it was, but for bytes past its size. */
     public void append(ByteBuffer batches, int from, int to, int indexIntervalBytes) throws IOException {
-        int newSize = Math.addExact(size, to - from);
         index.spillIfLarge();
-        DiskFile log = file.pin();
-        try {
-            log.write(batches.slice(from, to - from), size);
-            long end = endOffset;
-            for (int at = from; at < to; at += appending.sizeInBytes()) {
-                take(appending.wrap(batches, at), size + at - from, end, indexIntervalBytes);
-                end = appending.endOffset();
-            }
-            endOffset = end;
-            size = newSize;
-        } finally {
-            file.unpin();
+        appendPinned(file.pin(), batches.slice(from, to - from), indexIntervalBytes);
+    }
+
+    /** As {@link #append}, unless the file is not open. It only writes to the page cache. Nothing may be deferred. */
+    public boolean appendIfOpen(ByteBuffer batches, int from, int to, int indexIntervalBytes) throws IOException {
+        DiskFile log = file.pinIfOpen();
+        if (log != null) {
+            appendPinned(log, batches.slice(from, to - from), indexIntervalBytes);
         }
+        return log != null;
+    }
+
+    /** As {@link #append}, but leaves it to {@code later} to write a copy of the batches. */
+    public void appendLater(ByteBuffer batches, int from, int to, int indexIntervalBytes, DeferredWork later) {
+        ByteBuffer copy = ByteBuffer.allocate(to - from)
+                .put(batches.slice(from, to - from))
+                .flip();
+        int position = size;
+        Disk.Work write = () -> {
+            DiskFile log = file.pin();
+            try {
+                log.write(copy.duplicate(), position);
+            } finally {
+                file.unpin();
+            }
+        };
+        defer(later, write, copy.remaining());
+        takeAll(copy, indexIntervalBytes);
     }
 
     /** It takes no more batches. */
@@ -190,9 +227,20 @@ public final class Segment {
 
     /** For a segment that takes no more batches. Reads every header. The file is durable once the folder is synced. */
     public void writeGapIndex(Stage stage) throws IOException {
-        try (SegmentReader reader = read()) {
-            gaps.write(stage, reader.extent(), reader.scan(BatchScanner.SCAN_WINDOW));
+        try (SegmentReader reader = read();
+                DiskFile draft = beginGapIndex(stage)) {
+            reader.writeGapIndexTo(draft);
         }
+        finishGapIndex(stage);
+    }
+
+    /** The first step of {@link #writeGapIndex}. Fill the file by {@link SegmentReader#writeGapIndexTo}, and close it. */
+    public DiskFile beginGapIndex(Stage stage) throws IOException {
+        return gaps.begin(stage);
+    }
+
+    public void finishGapIndex(Stage stage) throws IOException {
+        gaps.finish(stage);
     }
 
     /** Durably drops the bytes past the segment's size, if the file has any. */
@@ -305,12 +353,23 @@ public final class Segment {
     public void moveTo(Stage stage) throws IOException {
         index.moveTo(stage);
         gaps.moveTo(stage);
+        if (hasGaps()) {
+            // A power loss could keep the next rename and lose this one, and recovery rebuilds no gap index.
+            folder.sync();
+        }
         file.rename(folder.file(FileKind.LOG, baseOffset, stage));
+    }
+
+    /** Moves index entries from the heap to their files, once there are many. May run beside appends. */
+    public void spillIndexes() throws IOException {
+        if (deferredSteps.get() == 0) {
+            index.spillIfLarge();
+        }
     }
 
     /** Gives up the handle and the mappings if nobody has used them since the last call. */
     public void releaseIfIdle() throws IOException {
-        if (!file.takeUsedLately()) {
+        if (!file.takeUsedLately() && deferredSteps.get() == 0) {
             index.spill();
             release();
         }
@@ -332,6 +391,43 @@ public final class Segment {
 
     public boolean isRetired() {
         return file.isRetired();
+    }
+
+    private void createFiles() throws IOException {
+        // The .log comes last: a failure must not leave an empty segment in the middle of one that goes on growing.
+        index.createFiles();
+        folder.disk().open(path(), Disk.Mode.CREATE).close();
+    }
+
+    private void defer(DeferredWork later, Disk.Work step, int bytes) {
+        deferredTo = later;
+        deferredSteps.incrementAndGet();
+        later.add(
+                () -> {
+                    step.run();
+                    deferredSteps.decrementAndGet();
+                },
+                bytes);
+    }
+
+    private void appendPinned(DiskFile log, ByteBuffer batches, int indexIntervalBytes) throws IOException {
+        try {
+            log.write(batches.duplicate(), size);
+            takeAll(batches, indexIntervalBytes);
+        } finally {
+            file.unpin();
+        }
+    }
+
+    private void takeAll(ByteBuffer batches, int indexIntervalBytes) {
+        int newSize = Math.addExact(size, batches.limit());
+        long end = endOffset;
+        for (int at = 0; at < batches.limit(); at += appending.sizeInBytes()) {
+            take(appending.wrap(batches, at), size + at, end, indexIntervalBytes);
+            end = appending.endOffset();
+        }
+        endOffset = end;
+        size = newSize;
     }
 
     private void take(BatchView batch, int position, long previousEndOffset, int indexIntervalBytes) {

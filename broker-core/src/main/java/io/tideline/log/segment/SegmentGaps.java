@@ -5,7 +5,6 @@ import io.tideline.log.disk.DiskFile;
 import io.tideline.log.format.BatchScanner;
 import io.tideline.log.format.FileKind;
 import io.tideline.log.format.GapIndex;
-import io.tideline.log.format.GapIndexWriter;
 import io.tideline.log.format.LogFolder;
 import io.tideline.log.format.Stage;
 import java.io.IOException;
@@ -47,17 +46,20 @@ final class SegmentGaps {
         return now == null ? null : new GapIndex(folder.disk(), now, segment);
     }
 
+    /** Creates the file that {@link #finish} puts in place. */
+    DiskFile begin(Stage stage) throws IOException {
+        // Deleted and not emptied, because a scrub that a truncation has overtaken may still be writing to the old one.
+        folder.disk().delete(draft(stage));
+        return folder.disk().open(draft(stage), Disk.Mode.CREATE);
+    }
+
     /** Durable once the folder is synced. */
-    void write(Stage stage, BatchScanner.Extent segment, BatchScanner batches) throws IOException {
-        Path temporary = folder.file(FileKind.GAP_INDEX, baseOffset, stage == Stage.LIVE ? Stage.TEMPORARY : stage);
-        try (DiskFile out = folder.disk().open(temporary, Disk.Mode.CREATE)) {
-            GapIndexWriter.write(out, segment, batches);
-        }
+    void finish(Stage stage) throws IOException {
         seen = true;
         if (stage == Stage.LIVE) {
-            rename(temporary, stage);
+            rename(draft(stage), stage);
         } else {
-            file = temporary;
+            file = draft(stage);
         }
     }
 
@@ -66,6 +68,10 @@ final class SegmentGaps {
         if (now != null) {
             rename(now, stage);
         }
+    }
+
+    private Path draft(Stage stage) {
+        return folder.file(FileKind.GAP_INDEX, baseOffset, stage == Stage.LIVE ? Stage.TEMPORARY : stage);
     }
 
     private void rename(Path from, Stage stage) throws IOException {

@@ -12,13 +12,15 @@ import io.tideline.log.format.FileKind;
 import io.tideline.log.format.LogFolder;
 import io.tideline.log.format.Stage;
 import io.tideline.record.BatchView;
+import io.tideline.thread.LoopThreads;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.OptionalLong;
 
 /**
  * A segment's offset index and time index. What they hold depends only on the batches and the interval, so replicas get
- * the same files. Thread-safe; the monitor also keeps a mapping from going away under a reader.
+ * the same files. Thread-safe. The monitor keeps a mapping from going away under a reader and is held across calls to the
+ * disk, so what an append needs is in an {@link IndexTail}, which has a monitor of its own.
  */
 public final class SegmentIndex {
     record Entry(long lastOffset, int position) {}
@@ -31,25 +33,30 @@ public final class SegmentIndex {
     private final IndexFile offsets;
     private final IndexFile times;
 
-    private int lastIndexedPosition;
-    private long lastIndexedTimestamp = NO_TIMESTAMP;
-    private long maxTimestamp = NO_TIMESTAMP;
-    private long maxTimestampOffset;
+    private final IndexTail tail;
 
     private SegmentIndex(LogFolder folder, long baseOffset, IndexFile offsets, IndexFile times) {
         this.folder = folder;
         this.baseOffset = baseOffset;
         this.offsets = offsets;
         this.times = times;
+        this.tail = new IndexTail(baseOffset);
     }
 
     static SegmentIndex create(LogFolder folder, long baseOffset, Stage stage) throws IOException {
+        SegmentIndex index = empty(folder, baseOffset, stage);
+        index.createFiles();
+        return index;
+    }
+
+    /** It takes entries at once, but nothing may read or write it before {@link #createFiles}. */
+    static SegmentIndex empty(LogFolder folder, long baseOffset, Stage stage) {
         return new SegmentIndex(
                 folder,
                 baseOffset,
-                IndexFile.create(
+                IndexFile.empty(
                         folder.disk(), folder.file(FileKind.OFFSET_INDEX, baseOffset, stage), OFFSET_ENTRY_BYTES),
-                IndexFile.create(folder.disk(), folder.file(FileKind.TIME_INDEX, baseOffset, stage), TIME_ENTRY_BYTES));
+                IndexFile.empty(folder.disk(), folder.file(FileKind.TIME_INDEX, baseOffset, stage), TIME_ENTRY_BYTES));
     }
 
     /** Follow with {@link #trustAll} or {@link #rewind}. */
@@ -61,41 +68,30 @@ public final class SegmentIndex {
                 IndexFile.open(folder.disk(), folder.file(FileKind.TIME_INDEX, baseOffset), TIME_ENTRY_BYTES));
     }
 
-    synchronized void add(BatchView batch, int position, int intervalBytes) {
-        long lastOffset = batch.endOffset() - 1;
-        if (batch.maxTimestamp() > maxTimestamp) {
-            maxTimestamp = batch.maxTimestamp();
-            maxTimestampOffset = lastOffset;
-        }
-        if (position - lastIndexedPosition > intervalBytes) {
-            offsets.append().putInt(relative(lastOffset)).putInt(position);
-            lastIndexedPosition = position;
-            addMaxTimestamp();
-        }
+    synchronized void createFiles() throws IOException {
+        offsets.createFile();
+        times.createFile();
     }
 
-    /** A segment that takes no more batches ends its time index with its largest timestamp. */
-    synchronized void addMaxTimestamp() {
-        if (maxTimestamp > lastIndexedTimestamp) {
-            times.append().putLong(maxTimestamp).putInt(relative(maxTimestampOffset));
-            lastIndexedTimestamp = maxTimestamp;
-        }
+    void add(BatchView batch, int position, int intervalBytes) {
+        tail.add(batch, position, intervalBytes);
     }
 
-    synchronized long maxTimestamp() {
-        return maxTimestamp;
+    void addMaxTimestamp() {
+        tail.addMaxTimestamp();
     }
 
-    /** How many more batches certainly fit, if each file may have this size. */
-    synchronized int room(int maxBytes) {
-        int keptForMaxTimestamp = 1;
-        return Math.min(
-                maxBytes / OFFSET_ENTRY_BYTES - offsets.count(),
-                maxBytes / TIME_ENTRY_BYTES - times.count() - keptForMaxTimestamp);
+    long maxTimestamp() {
+        return tail.peak().timestampMs();
+    }
+
+    int room(int maxBytes) {
+        return tail.room(maxBytes);
     }
 
     /** The last batch in the index that ends at or below {@code offset} and starts below {@code position}. */
     synchronized Optional<Entry> before(long offset, long position) throws IOException {
+        takeTail();
         if (!offsets.isReadable()) {
             return Optional.empty();
         }
@@ -107,6 +103,7 @@ public final class SegmentIndex {
 
     /** The offset of the first time entry at or after the timestamp. */
     synchronized OptionalLong firstPeakFrom(long timestampMs) throws IOException {
+        takeTail();
         if (!times.isReadable()) {
             return OptionalLong.of(baseOffset);
         }
@@ -115,6 +112,7 @@ public final class SegmentIndex {
     }
 
     synchronized Optional<Peak> lastPeakBelow(long offset) throws IOException {
+        takeTail();
         int count = times.isReadable() ? times.countWhile(i -> timeOffsetAt(i) < offset) : 0;
         return count == 0
                 ? Optional.empty()
@@ -124,13 +122,14 @@ public final class SegmentIndex {
     /** Takes the files as they are, and returns whether they look like those of a sealed segment. */
     synchronized boolean trustAll() throws IOException {
         resumeFromLastEntries();
-        return !offsets.isRagged() && !times.isRagged() && (offsets.count() == 0 || lastIndexedPosition > 0);
+        return !offsets.isRagged() && !times.isRagged() && (offsets.count() == 0 || lastPosition() > 0);
     }
 
     /** Whether either index speaks of this offset or a later one. */
     synchronized boolean reaches(long offset) throws IOException {
+        takeTail();
         return (offsets.count() > 0 && offsetAt(offsets.count() - 1) >= offset)
-                || (times.count() > 0 && maxTimestampOffset >= offset);
+                || (times.count() > 0 && tail.peak().offset() >= offset);
     }
 
     /**
@@ -138,6 +137,7 @@ public final class SegmentIndex {
      * Kafka's preallocation left behind the good entries goes too.
      */
     synchronized Optional<Entry> rewind(long offset) throws IOException {
+        takeTail();
         int kept = 0;
         var last = new Entry(baseOffset - 1, 0);
         for (; kept < offsets.count(); kept++) {
@@ -163,27 +163,28 @@ public final class SegmentIndex {
     }
 
     synchronized void spillIfLarge() throws IOException {
+        takeTail();
         offsets.spillIfLarge();
         times.spillIfLarge();
     }
 
     synchronized void spill() throws IOException {
+        takeTail();
         offsets.spill();
         times.spill();
     }
 
     /** Leaves both files complete, as a sealed segment's are. */
     synchronized void write() throws IOException {
+        takeTail();
         int before = times.count();
-        long timestampBefore = lastIndexedTimestamp;
-        addMaxTimestamp();
+        times.append(tail.closingEntry());
         try {
             offsets.write();
             times.write();
         } finally {
             // If more batches follow, the closing entry must go, or this replica's file would differ from others'.
             times.keepFirst(before);
-            lastIndexedTimestamp = timestampBefore;
         }
     }
 
@@ -204,11 +205,21 @@ public final class SegmentIndex {
         times.unmap();
     }
 
+    private void takeTail() {
+        LoopThreads.checkMayBlock("use a segment's index");
+        tail.handOver(offsets, times);
+    }
+
     private void resumeFromLastEntries() throws IOException {
-        lastIndexedPosition = offsets.count() == 0 ? 0 : offsets.intAt(offsets.count() - 1, BATCH_POSITION);
-        maxTimestamp = times.count() == 0 ? NO_TIMESTAMP : times.longAt(times.count() - 1, TIMESTAMP);
-        maxTimestampOffset = times.count() == 0 ? baseOffset : timeOffsetAt(times.count() - 1);
-        lastIndexedTimestamp = maxTimestamp;
+        int last = times.count() - 1;
+        Peak peak = last < 0
+                ? new Peak(NO_TIMESTAMP, baseOffset)
+                : new Peak(times.longAt(last, TIMESTAMP), timeOffsetAt(last));
+        tail.resume(offsets.count(), times.count(), lastPosition(), peak);
+    }
+
+    private int lastPosition() throws IOException {
+        return offsets.count() == 0 ? 0 : offsets.intAt(offsets.count() - 1, BATCH_POSITION);
     }
 
     private long offsetAt(int entry) throws IOException {
@@ -217,9 +228,5 @@ public final class SegmentIndex {
 
     private long timeOffsetAt(int entry) throws IOException {
         return baseOffset + times.intAt(entry, TIMESTAMP_OFFSET);
-    }
-
-    private int relative(long offset) {
-        return Math.toIntExact(offset - baseOffset);
     }
 }

@@ -4,6 +4,7 @@ import io.tideline.log.disk.DiskFile;
 import io.tideline.log.format.BatchScanner;
 import io.tideline.log.format.DamageException;
 import io.tideline.log.format.GapIndex;
+import io.tideline.log.format.GapIndexWriter;
 import io.tideline.record.BatchView;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -57,8 +58,9 @@ public final class SegmentReader implements AutoCloseable {
         return gaps != null && gaps.isCurrent();
     }
 
-    BatchScanner.Extent extent() {
-        return extent;
+    /** Reads every header, and syncs the file that it fills. */
+    public void writeGapIndexTo(DiskFile draft) throws IOException {
+        GapIndexWriter.write(draft, extent, scan(BatchScanner.SCAN_WINDOW));
     }
 
     /** A scanner shortly before the batch that holds or follows {@code offset}. */

@@ -9,12 +9,19 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A file that is opened when someone pins it, and never closed while anyone does. Thread-safe. */
+/**
+ * A file that is opened when someone pins it, and never closed while anyone does. Thread-safe. Event loops take the
+ * monitor, so it is never held across a call to the disk.
+ */
 final class SharedFile {
     private static final Logger LOG = LoggerFactory.getLogger(SharedFile.class);
 
     private final Disk disk;
-    private Path path;
+
+    /** Held while the file is opened or renamed, and so taken before the monitor. */
+    private final Object naming = new Object();
+
+    private volatile Path path;
     private @Nullable DiskFile handle;
     private int pins;
     private boolean usedLately;
@@ -25,27 +32,37 @@ final class SharedFile {
         this.path = path;
     }
 
-    synchronized Path path() {
+    Path path() {
         return path;
     }
 
-    synchronized DiskFile pin() throws IOException {
-        if (retired) {
-            throw new NoSuchFileException(path.toString(), null, "the segment has left the log");
+    /** Blocks if the file is not open. */
+    DiskFile pin() throws IOException {
+        DiskFile open = pinIfOpen();
+        if (open != null) {
+            return open;
         }
-        if (handle == null) {
-            handle = disk.open(path, Disk.Mode.WRITE);
+        synchronized (naming) {
+            if (isRetired()) {
+                throw new NoSuchFileException(path.toString(), null, "the segment has left the log");
+            }
+            open = pinIfOpen();
+            return open != null ? open : pinned(disk.open(path, Disk.Mode.WRITE));
         }
-        pins++;
-        usedLately = true;
-        return handle;
     }
 
-    synchronized void unpin() {
-        pins--;
-        if (retired) {
-            closeUnlessPinned();
+    synchronized @Nullable DiskFile pinIfOpen() {
+        return retired || handle == null ? null : pinned(handle);
+    }
+
+    void unpin() {
+        synchronized (this) {
+            pins--;
+            if (!retired) {
+                return;
+            }
         }
+        closeUnlessPinned();
     }
 
     /** Whether it has been pinned since the last call. */
@@ -55,14 +72,20 @@ final class SharedFile {
         return used;
     }
 
-    synchronized void rename(Path to) throws IOException {
-        disk.rename(path, to);
-        path = to;
+    void rename(Path to) throws IOException {
+        synchronized (naming) {
+            disk.rename(path, to);
+            path = to;
+        }
     }
 
     /** It will never be opened again, for its name may soon be another file's. */
-    synchronized void retire() {
-        retired = true;
+    void retire() {
+        synchronized (naming) {
+            synchronized (this) {
+                retired = true;
+            }
+        }
         closeUnlessPinned();
     }
 
@@ -70,14 +93,26 @@ final class SharedFile {
         return retired;
     }
 
-    synchronized void closeUnlessPinned() {
-        if (pins == 0 && handle != null) {
-            try {
-                handle.close();
-            } catch (IOException e) {
-                LOG.warn("Could not close {}: {}", path, e.toString());
+    void closeUnlessPinned() {
+        DiskFile unused;
+        synchronized (this) {
+            unused = handle;
+            if (pins > 0 || unused == null) {
+                return;
             }
             handle = null;
         }
+        try {
+            unused.close();
+        } catch (IOException e) {
+            LOG.warn("Could not close {}: {}", path, e.toString());
+        }
+    }
+
+    private synchronized DiskFile pinned(DiskFile open) {
+        handle = open;
+        pins++;
+        usedLately = true;
+        return open;
     }
 }

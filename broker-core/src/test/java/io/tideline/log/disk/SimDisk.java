@@ -1,5 +1,6 @@
 package io.tideline.log.disk;
 
+import io.tideline.thread.LoopThreads;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.SyncFailedException;
@@ -186,6 +187,7 @@ public final class SimDisk implements Disk {
 
     @Override
     public synchronized DiskFile open(Path file, Mode mode) throws IOException {
+        LoopThreads.checkMayBlock("open a file");
         boolean creates = mode == Mode.CREATE || mode == Mode.CREATE_PRIVATE;
         before(creates ? Operation.WRITE : Operation.READ, file);
         if (openFiles >= maxOpenFiles) {
@@ -203,24 +205,28 @@ public final class SimDisk implements Disk {
 
     @Override
     public synchronized boolean exists(Path path) throws IOException {
+        LoopThreads.checkMayBlock("look for a file");
         before(Operation.READ, path);
         return find(path) != null;
     }
 
     @Override
     public synchronized boolean isDirectory(Path path) throws IOException {
+        LoopThreads.checkMayBlock("look for a directory");
         before(Operation.READ, path);
         return find(path) instanceof Directory;
     }
 
     @Override
     public synchronized List<String> list(Path directory) throws IOException {
+        LoopThreads.checkMayBlock("list a directory");
         before(Operation.READ, directory);
         return directory(directory).entries.keySet().stream().sorted().toList();
     }
 
     @Override
     public synchronized void createDirectories(Path directory) throws IOException {
+        LoopThreads.checkMayBlock("create a directory");
         Node existing = find(directory);
         if (existing == null) {
             createDirectories(directory.toAbsolutePath().getParent());
@@ -233,6 +239,7 @@ public final class SimDisk implements Disk {
 
     @Override
     public synchronized void rename(Path from, Path to) throws IOException {
+        LoopThreads.checkMayBlock("rename a file");
         before(Operation.WRITE, from);
         if (find(from) == null) {
             throw new NoSuchFileException(from.toString());
@@ -242,6 +249,7 @@ public final class SimDisk implements Disk {
 
     @Override
     public synchronized void delete(Path path) throws IOException {
+        LoopThreads.checkMayBlock("delete a file");
         before(Operation.WRITE, path);
         Node node = find(path);
         if (node instanceof Directory directory && !directory.entries.isEmpty()) {
@@ -254,6 +262,7 @@ public final class SimDisk implements Disk {
 
     @Override
     public synchronized void syncDirectory(Path directory) throws IOException {
+        LoopThreads.checkMayBlock("sync a directory");
         before(Operation.SYNC, directory);
         // A rename is atomic, so syncing one end of it syncs the directory at the other.
         Set<Directory> synced = new HashSet<>(Set.of(directory(directory)));
@@ -268,6 +277,7 @@ public final class SimDisk implements Disk {
 
     @Override
     public synchronized Optional<Closeable> tryLock(Path file) throws IOException {
+        LoopThreads.checkMayBlock("lock a file");
         before(Operation.READ, file);
         int born = incarnation;
         return locks.add(file) ? Optional.of(() -> unlock(file, born)) : Optional.empty();
@@ -275,6 +285,7 @@ public final class SimDisk implements Disk {
 
     @Override
     public synchronized Space space(Path directory) throws IOException {
+        LoopThreads.checkMayBlock("ask how full a disk is");
         before(Operation.READ, directory);
         return new Space(shownAsFull.contains(directory) ? 0 : freeBytes(), capacityBytes);
     }

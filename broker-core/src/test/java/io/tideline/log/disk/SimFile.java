@@ -1,6 +1,7 @@
 package io.tideline.log.disk;
 
 import io.tideline.log.disk.SimDisk.Operation;
+import io.tideline.thread.LoopThreads;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.SyncFailedException;
@@ -75,6 +76,7 @@ final class SimFile implements DiskFile {
 
     @Override
     public void truncate(long size) throws IOException {
+        LoopThreads.checkMayBlock("cut a file");
         synchronized (disk) {
             before(Operation.WRITE);
             contents.truncate((int) size);
@@ -83,6 +85,7 @@ final class SimFile implements DiskFile {
 
     @Override
     public void sync() throws IOException {
+        LoopThreads.checkMayBlock("sync a file");
         synchronized (disk) {
             try {
                 before(Operation.SYNC);
@@ -96,6 +99,7 @@ final class SimFile implements DiskFile {
 
     @Override
     public Mapping map(int bytes) throws IOException {
+        LoopThreads.checkMayBlock("map a file");
         synchronized (disk) {
             if (bytes > size()) {
                 throw new EOFException(path + " ends at " + contents.size());

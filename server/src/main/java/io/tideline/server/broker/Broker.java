@@ -98,8 +98,10 @@ public final class Broker {
         this.threads = new Threads(
                 given.loops(),
                 given.housekeeping(),
+                stallWatch.watching(given.fileOpens()),
                 stallWatch.watching(given.fsyncs()),
                 stallWatch.watching(given.coldReads()),
+                given.timeLookups(),
                 stallWatch.watching(given.maintenance()),
                 given.buffers());
         this.cleanEpoch = platform.logs().cleanBrokerEpoch();

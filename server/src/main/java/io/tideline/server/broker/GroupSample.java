@@ -7,6 +7,7 @@ import io.tideline.coordinator.group.offsets.Committed;
 import io.tideline.internal.GroupReport;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.loop.Reply;
+import io.tideline.thread.LoopThreads;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -162,6 +163,7 @@ final class GroupSample {
                     return found;
                 },
                 Reply.<List<T>>of(answer::complete, moved -> answer.complete(List.of())));
+        LoopThreads.checkMayBlock("wait for a coordinator");
         return answer.orTimeout(Reporter.DEADLINE_MS, TimeUnit.MILLISECONDS).join();
     }
 }

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A consumer's read of many partitions at once, which leaves the batches in their files. It runs on the consumer's loop,
- * and leaves it only for cold data.
+ * and leaves it only for data that is not at hand.
  */
 public final class SliceFetch {
     /** Cold batches pass through memory to be checked, and this bounds that memory. */
@@ -165,12 +165,13 @@ public final class SliceFetch {
 
         private boolean failed;
         private boolean outOfRange;
+        private boolean wouldBlock;
 
         Pass(boolean mayBlock) {
             this.mayBlock = mayBlock;
         }
 
-        /** @return false if it met cold data and may not block */
+        /** @return false if it needs the disk, and may not block */
         boolean run() {
             for (Want want : request.wants()) {
                 try {
@@ -219,6 +220,9 @@ public final class SliceFetch {
                     return null;
                 }
                 slice = take(want, end, cold);
+                if (wouldBlock) {
+                    return null;
+                }
             }
             return new Found(reads.startOffset(), highWatermark, lastStableOffset, slice);
         }
@@ -231,8 +235,13 @@ public final class SliceFetch {
                 return null;
             }
             Slices slices = want.reads().slices();
-            LogSlice slice =
-                    slices.take(want.offset(), end, cold ? Math.min(room, MAX_COLD_BYTES) : room, request.isolation());
+            LogSlice slice = mayBlock
+                    ? slices.take(want.offset(), end, cold ? Math.min(room, MAX_COLD_BYTES) : room, request.isolation())
+                    : slices.tryTake(want.offset(), end, room, request.isolation());
+            if (slice == null) {
+                wouldBlock = true;
+                return null;
+            }
             int size = slice.sizeInBytes();
             if (size == 0 || (size > room && !first)) {
                 availableBytes += Math.min(size, room);

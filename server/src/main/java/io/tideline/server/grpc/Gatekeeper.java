@@ -104,7 +104,7 @@ final class Gatekeeper implements ServerInterceptor {
                 return turnAway(refused);
             }
             if (verdict.isDone() && !verdict.isCompletedExceptionally()) {
-                return enter(verdict.join());
+                return enter(verdict.getNow(null));
             }
             LateListener<I> listener = new LateListener<>(call);
             verdict.whenComplete((identity, refused) ->

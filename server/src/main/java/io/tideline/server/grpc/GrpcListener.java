@@ -15,6 +15,7 @@ import io.tideline.server.broker.Sessions;
 import io.tideline.server.door.Door;
 import io.tideline.server.memory.ClientMemory;
 import io.tideline.server.netty.EventLoops;
+import io.tideline.thread.LoopThreads;
 import io.tideline.wire.Transport;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -91,6 +92,7 @@ public final class GrpcListener {
     }
 
     public void close() throws InterruptedException {
+        LoopThreads.checkMayBlock("wait for a listener to close");
         server.shutdown().awaitTermination(DRAIN_MS, TimeUnit.MILLISECONDS);
         server.shutdownNow().awaitTermination(5, TimeUnit.SECONDS);
     }

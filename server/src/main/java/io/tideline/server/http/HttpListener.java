@@ -15,6 +15,7 @@ import io.tideline.server.door.Door;
 import io.tideline.server.door.Vestibule;
 import io.tideline.server.monitor.Metrics;
 import io.tideline.server.monitor.Monitor;
+import io.tideline.thread.LoopThreads;
 import io.tideline.wire.Transport;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -63,6 +64,7 @@ public final class HttpListener {
     public static HttpListener bind(
             Door door, InetSocketAddress address, Broker broker, Monitor monitor, PrometheusMeterRegistry meters)
             throws IOException {
+        LoopThreads.checkMayBlock("wait for a port to be bound");
         Metrics metrics = new Metrics(broker, monitor, meters);
         HttpListener listener = new HttpListener(door, metrics, new Routes(broker, monitor, metrics));
         ChannelFuture bound = new ServerBootstrap()

@@ -24,6 +24,7 @@ import io.tideline.server.memory.MemoryPlan.Budget;
 import io.tideline.server.netty.EventLoops;
 import io.tideline.settings.SettingSet;
 import io.tideline.settings.Settings;
+import io.tideline.thread.LoopThreads;
 import io.tideline.wire.Transport;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -58,6 +59,7 @@ public final class KafkaListeners {
     }
 
     public void bind(Door door, InetSocketAddress address) throws IOException {
+        LoopThreads.checkMayBlock("wait for a port to be bound");
         ChannelFuture bound = new ServerBootstrap()
                 .group(loops.group())
                 .channelFactory(Transport.serverChannels(door::admits))

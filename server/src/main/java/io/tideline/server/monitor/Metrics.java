@@ -16,6 +16,7 @@ import io.tideline.internal.Incident;
 import io.tideline.log.DirectoryUsage;
 import io.tideline.server.broker.Broker;
 import io.tideline.server.monitor.Series.Name;
+import io.tideline.thread.LoopThreads;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
@@ -70,6 +71,7 @@ public final class Metrics implements AutoCloseable {
     }
 
     private MetricSnapshots collect() {
+        LoopThreads.checkMayBlock("wait for a broker's figures");
         Series series = new Series();
         CompletableFuture<List<DirectoryUsage>> disks = broker.reporter().disks();
         boolean joined = broker.partitions().hasView();

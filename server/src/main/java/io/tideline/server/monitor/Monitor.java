@@ -6,6 +6,7 @@ import io.tideline.model.Failure;
 import io.tideline.replication.loop.Reply;
 import io.tideline.server.broker.Broker;
 import io.tideline.server.broker.Recent;
+import io.tideline.thread.LoopThreads;
 import java.time.Duration;
 import java.util.Map;
 import java.util.TreeMap;
@@ -60,6 +61,7 @@ public final class Monitor {
     }
 
     private static <T> T await(Recent<T> recent) {
+        LoopThreads.checkMayBlock("wait for the brokers' reports");
         try {
             return recent.get().join();
         } catch (CompletionException e) {

@@ -3,6 +3,7 @@ package io.tideline.server.netty;
 import io.netty.channel.EventLoopGroup;
 import io.netty.util.concurrent.EventExecutor;
 import io.tideline.replication.loop.Loop;
+import io.tideline.thread.LoopThreads;
 import io.tideline.wire.Transport;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,6 +16,7 @@ public final class EventLoops {
     public EventLoops(int count) {
         group = Transport.newLoops("loop", count);
         for (EventExecutor executor : group) {
+            executor.execute(LoopThreads::markCurrent);
             loops.add(new NettyLoop(executor));
         }
     }

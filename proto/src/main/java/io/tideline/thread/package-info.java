@@ -1,0 +1,5 @@
+/** Which threads may block. */
+@NullMarked
+package io.tideline.thread;
+
+import org.jspecify.annotations.NullMarked;
