@@ -13,10 +13,12 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import io.tideline.server.broker.Broker;
 import io.tideline.server.broker.Partitions;
 import io.tideline.testing.Prerequisites;
+import io.tideline.thread.LoopThreads;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -33,7 +35,7 @@ class ArchitectureTest {
                 .consideringOnlyDependenciesInLayers()
                 .ensureAllClassesAreContainedInArchitecture()
                 .layer("proto")
-                .definedBy(Stream.of("v1", "internal", "model", "settings", "wire", "record", "security")
+                .definedBy(Stream.of("v1", "internal", "model", "settings", "wire", "record", "security", "thread")
                         .map(name -> "io.tideline." + name + "..")
                         .toArray(String[]::new))
                 .layer("broker-core")
@@ -112,6 +114,24 @@ class ArchitectureTest {
                 .check(PRODUCT);
     }
 
+    /** The JDK cannot tell {@link LoopThreads} of a wait, so the class that makes one has to. */
+    @Test
+    void brokerClassesThatWaitCheckThatTheyAreNotOnALoop() {
+        Pattern waits = Pattern.compile("java\\.lang\\.(Thread\\.(sleep|join)|Object\\.wait)\\(.*"
+                + "|java\\.util\\.concurrent\\.(\\w*Future\\w*\\.(get|join)|.*\\.(await\\w*|park\\w*|take|acquire))\\(.*"
+                + "|io\\.netty\\..*Future\\.(get|await\\w*|sync\\w*)\\(.*"
+                + "|.*\\.(awaitTermination|getUnchecked|\\w+Uninterruptibly)\\(.*"
+                + "|java\\.net\\.InetAddress\\.get(ByName|AllByName|LocalHost|CanonicalHostName)\\(.*"
+                + "|java\\.nio\\.file\\.Files\\..*");
+        assertThat(PRODUCT.stream()
+                        .filter(type -> type.getName()
+                                .matches("io\\.tideline\\.(log|replication|coordinator|server|wire|security)\\..*"))
+                        .filter(type -> callsOf(type).anyMatch(waits.asMatchPredicate()))
+                        .filter(type -> callsOf(type).noneMatch(call -> call.contains("LoopThreads.checkMayBlock")))
+                        .map(JavaClass::getName))
+                .isEmpty();
+    }
+
     @Test
     void theLogOpensNoSockets() {
         noClasses()
@@ -153,6 +173,11 @@ class ArchitectureTest {
                 }
             }
         }
+    }
+
+    private static Stream<String> callsOf(JavaClass type) {
+        return type.getMethodCallsFromSelf().stream()
+                .map(call -> call.getTarget().getFullName());
     }
 
     private static Stream<JavaClass> typesInSignaturesOf(JavaClass type) {

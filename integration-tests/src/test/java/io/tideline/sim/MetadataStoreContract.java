@@ -91,6 +91,17 @@ abstract class MetadataStoreContract {
         assertThat(mine.read(paths)).hasSize(2_500).allMatch(Optional::isPresent);
     }
 
+    @Test
+    void readAtOnceMarksItsMomentAfterTheNoticesOfWhatItShows() throws StoreException {
+        theirs.write(List.of(Write.Create.persistent("/a", "1"), Write.Create.persistent("/b", "1")));
+        Set<String> announcedByThen = ConcurrentHashMap.newKeySet();
+
+        assertThat(mine.readAtOnce(List.of("/a"), () -> announcedByThen.addAll(announced)))
+                .containsExactly(Optional.of(new Node("1", 0, 0)));
+
+        assertThat(announcedByThen).contains("/a", "/b");
+    }
+
     private void assertConflict(Write... writes) {
         assertThatThrownBy(() -> mine.write(List.of(writes)))
                 .isInstanceOfSatisfying(

@@ -15,7 +15,10 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.apache.zookeeper.server.ServerCnxnFactory;
 import org.apache.zookeeper.server.ZooKeeperServer;
 import org.junit.jupiter.api.AfterAll;
@@ -49,6 +52,28 @@ class RealZooKeeperTest extends MetadataStoreContract {
         store.connect(changes);
         await().ignoreException(StoreException.class).untilAsserted(store::watch);
         return store;
+    }
+
+    @Test
+    void readAtOnceNeverShowsHalfATransaction() throws Exception {
+        List<String> paths = IntStream.range(0, 200).mapToObj(i -> "/node" + i).toList();
+        theirs.write(paths.stream()
+                .<Write>map(path -> Write.Create.persistent(path, ""))
+                .toList());
+        var writer = new FutureTask<>(() -> {
+            for (int i = 0; i < 100; i++) {
+                theirs.write(paths.stream()
+                        .<Write>map(path -> new Write.Update(path, "", Write.ANY_VERSION))
+                        .toList());
+            }
+            return true;
+        });
+        new Thread(writer).start();
+
+        do {
+            assertThat(Set.copyOf(mine.readAtOnce(paths, () -> {}))).hasSize(1);
+        } while (!writer.isDone());
+        writer.get();
     }
 
     // Z4

@@ -5,6 +5,7 @@ import io.tideline.coordinator.cluster.store.MetadataStore.Node;
 import io.tideline.coordinator.cluster.store.StoreException;
 import io.tideline.coordinator.cluster.store.Write;
 import io.tideline.replication.loop.Loop;
+import io.tideline.thread.LoopThreads;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -224,6 +225,13 @@ final class SimZooKeeper {
         }
 
         @Override
+        public List<Optional<Node>> readAtOnce(List<String> paths, Runnable atThatMoment) throws StoreException {
+            List<Optional<Node>> found = read(paths);
+            atThatMoment.run();
+            return found;
+        }
+
+        @Override
         public OptionalLong writtenAtMs(String path) throws StoreException {
             roundTrip();
             return nodes.containsKey(path) ? OptionalLong.of(writtenAtMs.get(path)) : OptionalLong.empty();
@@ -268,6 +276,7 @@ final class SimZooKeeper {
         }
 
         private void roundTrip() throws StoreException {
+            LoopThreads.checkMayBlock("call ZooKeeper");
             if (outages > 0 || closed) {
                 throw StoreException.unavailable("sim", new IOException("no connection"));
             }

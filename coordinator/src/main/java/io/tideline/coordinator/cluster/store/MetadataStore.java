@@ -9,6 +9,8 @@ import java.util.OptionalLong;
  * the caller can tell what a second attempt would mean. Paths start with a slash, and {@code ""} is the root.
  */
 public interface MetadataStore {
+    int MAX_READ_AT_ONCE = 1_000;
+
     /** @param owner the session of an ephemeral node, or 0 */
     record Node(String value, int version, long owner) {}
 
@@ -30,6 +32,13 @@ public interface MetadataStore {
 
     /** One result for each path. The reads are not atomic as a group. */
     List<Optional<Node>> read(List<String> paths) throws StoreException;
+
+    /**
+     * As {@link #read}, for one to {@link #MAX_READ_AT_ONCE} paths, but the results are of one moment.
+     *
+     * @param atThatMoment runs before this returns: after the notices of all earlier changes, and before any later one's
+     */
+    List<Optional<Node>> readAtOnce(List<String> paths, Runnable atThatMoment) throws StoreException;
 
     /** When the node was last written, by the store's own clock. Empty if there is no such node. */
     OptionalLong writtenAtMs(String path) throws StoreException;

@@ -3,6 +3,7 @@ package io.tideline.coordinator.cluster.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.collect.Lists;
+import io.tideline.thread.LoopThreads;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -159,12 +160,20 @@ public final class ZooKeeperStore implements MetadataStore {
 
     @Override
     public List<Optional<Node>> read(List<String> paths) throws StoreException {
+        List<Optional<Node>> nodes = new ArrayList<>();
+        for (List<String> some : Lists.partition(paths, MAX_READ_AT_ONCE)) {
+            nodes.addAll(readAtOnce(some, () -> {}));
+        }
+        return nodes;
+    }
+
+    /** A ZooKeeper server applies no write while it serves a read, and sends notices and answers in one order. */
+    @Override
+    public List<Optional<Node>> readAtOnce(List<String> paths, Runnable atThatMoment) throws StoreException {
         return call(() -> {
             List<Optional<Node>> nodes = new ArrayList<>();
-            for (List<String> some : Lists.partition(paths, READS_IN_FLIGHT)) {
-                for (OpResult result : readTogether(some).get(sessionTimeoutMs, TimeUnit.MILLISECONDS)) {
-                    nodes.add(toNode(result));
-                }
+            for (OpResult result : readTogether(paths, atThatMoment).get(sessionTimeoutMs, TimeUnit.MILLISECONDS)) {
+                nodes.add(toNode(result));
             }
             return nodes;
         });
@@ -174,12 +183,13 @@ public final class ZooKeeperStore implements MetadataStore {
      * Reads in one request, as a failover changes every partition at once. It is asynchronous for the same reason as
      * {@link #pipelined}.
      */
-    private CompletableFuture<List<OpResult>> readTogether(List<String> paths) throws Exception {
+    private CompletableFuture<List<OpResult>> readTogether(List<String> paths, Runnable onAnswer) throws Exception {
         CompletableFuture<List<OpResult>> answer = new CompletableFuture<>();
         AsyncCallback.MultiCallback callback = (code, path, context, results) -> {
             if (results == null) {
                 answer.completeExceptionally(KeeperException.create(KeeperException.Code.get(code)));
             } else {
+                onAnswer.run();
                 answer.complete(results);
             }
         };
@@ -298,6 +308,7 @@ public final class ZooKeeperStore implements MetadataStore {
     }
 
     private <T> T call(Call<T> call) throws StoreException {
+        LoopThreads.checkMayBlock("call ZooKeeper");
         try {
             if (!curator.blockUntilConnected(CONNECTION_WAIT_MS, TimeUnit.MILLISECONDS)) {
                 throw new TimeoutException("no connection");

@@ -5,6 +5,7 @@ import io.tideline.coordinator.cluster.store.MetadataStore.Node;
 import io.tideline.coordinator.cluster.store.StoreException;
 import io.tideline.coordinator.cluster.store.Write;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -16,14 +17,20 @@ import java.util.stream.Stream;
  * This broker's cache of the metadata in ZooKeeper. One thread refreshes it and writes through it.
  *
  * <p>A watch fires before any read shows its change. So when every changed znode has been read and no further watch has
- * fired, the cache is what ZooKeeper held at one moment. Only then does it become a {@link ClusterView}.
+ * fired, the cache is what ZooKeeper held at one moment. Only such a cache becomes a {@link ClusterView}. If
+ * watches never stop firing, it {@linkplain #copyOneMoment picks a moment} and completes the cache for that one.
  */
 public final class Mirror {
+    private static final int REFRESH_ROUNDS = 32;
+
     private final MetadataStore store;
     private final Runnable onStale;
     private ViewBuilder builder = new ViewBuilder();
     private Optional<ClusterView> view = Optional.empty();
     private boolean readSinceView;
+
+    /** The znodes that have spoiled an attempt to copy one moment since ZooKeeper was last quiet, oldest first. */
+    private final Set<String> busyPaths = new LinkedHashSet<>();
 
     // The two fields below are guarded by this object's lock.
     private final Set<String> stalePaths = new LinkedHashSet<>();
@@ -52,38 +59,34 @@ public final class Mirror {
     }
 
     /**
-     * Catches up with ZooKeeper, however long that takes.
+     * Returns what ZooKeeper held at some moment during the call.
      *
      * @return empty if no cluster has been created
      */
     public Optional<ClusterView> refresh() throws StoreException {
-        catchUp(Integer.MAX_VALUE);
+        if (!catchUp(REFRESH_ROUNDS)) {
+            throw StoreException.changingTooFast();
+        }
         return view;
     }
 
     /**
-     * Reads the znodes that have changed, then those that changed meanwhile, and so on.
+     * Reads the znodes that have changed, then those that changed meanwhile, and so on. After {@code maxRounds} of that
+     * it makes as many attempts to copy one moment.
      *
-     * @return false if it stopped after {@code maxRounds}, with no new image. The next call goes on from there.
+     * @return false if it has no new view. The next call goes on from there.
      */
     public boolean catchUp(int maxRounds) throws StoreException {
         try {
-            int rounds = 0;
-            for (List<String> paths = takeStale(); !paths.isEmpty(); paths = takeStale()) {
-                List<Optional<Node>> nodes = store.read(paths);
-                for (int i = 0; i < paths.size(); i++) {
-                    builder.put(paths.get(i), nodes.get(i).orElse(null));
-                }
-                readSinceView = true;
-                if (++rounds == maxRounds) {
-                    return false;
-                }
+            boolean consistent = readUntilQuiet(maxRounds);
+            for (int attempt = 0; !consistent && attempt < maxRounds; attempt++) {
+                consistent = copyOneMoment();
             }
-            if (readSinceView) {
+            if (consistent && readSinceView) {
                 view = builder.build();
                 readSinceView = false;
             }
-            return true;
+            return consistent;
         } catch (StoreException | RuntimeException e) {
             markAllStale();
             throw e;
@@ -116,6 +119,56 @@ public final class Mirror {
 
     public long session() throws StoreException {
         return store.session();
+    }
+
+    private boolean readUntilQuiet(int maxRounds) throws StoreException {
+        for (int round = 0; round < maxRounds; round++) {
+            List<String> paths = takeStale();
+            if (paths.isEmpty()) {
+                busyPaths.clear();
+                return true;
+            }
+            put(paths, store.read(paths));
+        }
+        return false;
+    }
+
+    /**
+     * Reads the busy nodes at one moment, and then the others that had changed by that moment. Whatever else changes
+     * meanwhile is left for later. It fails only if one of those others changes again before it is read, and that one then
+     * counts as busy.
+     */
+    private boolean copyOneMoment() throws StoreException {
+        // Every transaction of a controller changes the revision.
+        List<String> busy = Stream.concat(Stream.of(Paths.REVISION), busyPaths.stream())
+                .distinct()
+                .toList();
+        Set<String> others = new LinkedHashSet<>();
+        put(busy, store.readAtOnce(busy, () -> moveStaleTo(others)));
+        busy.forEach(others::remove);
+        List<String> rest = List.copyOf(others);
+        put(rest, store.read(rest));
+        synchronized (this) {
+            others.retainAll(stalePaths);
+            busyPaths.addAll(others);
+            for (Iterator<String> oldest = busyPaths.iterator(); busyPaths.size() >= MetadataStore.MAX_READ_AT_ONCE; ) {
+                oldest.next();
+                oldest.remove();
+            }
+            return others.isEmpty() && !allStale;
+        }
+    }
+
+    private void put(List<String> paths, List<Optional<Node>> nodes) {
+        for (int i = 0; i < paths.size(); i++) {
+            builder.put(paths.get(i), nodes.get(i).orElse(null));
+        }
+        readSinceView = true;
+    }
+
+    private synchronized void moveStaleTo(Set<String> paths) {
+        paths.addAll(stalePaths);
+        stalePaths.clear();
     }
 
     private List<String> takeStale() throws StoreException {
