@@ -25,6 +25,10 @@ public final class PieceReader implements AutoCloseable {
         return slice.sizeInBytes();
     }
 
+    public boolean isPastHeader() {
+        return position > 0;
+    }
+
     public long endOffset() {
         return slice.endOffset();
     }

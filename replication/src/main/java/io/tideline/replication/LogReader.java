@@ -64,10 +64,11 @@ final class LogReader {
                 piece.release();
             }
         };
-        if (log.isRecent(offset)) {
+        // The check of the batch's header may open a gap index.
+        if (log.isRecent(offset) && batch.isPastHeader()) {
             attempt(read, ByteBuf::release, reply).run();
         } else {
-            runIn(threads.coldReads(), read, ByteBuf::release, reply);
+            runIn(poolFor(offset), read, ByteBuf::release, reply);
         }
     }
 
@@ -160,10 +161,13 @@ final class LogReader {
         if (atHand != null) {
             attempt(() -> use.apply(atHand), discard, reply).run();
         } else {
-            // Replication of fresh batches must not queue behind consumers of old ones.
-            Executor pool = log.isRecent(offset) ? threads.fileOpens() : threads.coldReads();
-            runIn(pool, () -> use.apply(isolation.read(log, offset, maxOffset, maxBytes)), discard, reply);
+            runIn(poolFor(offset), () -> use.apply(isolation.read(log, offset, maxOffset, maxBytes)), discard, reply);
         }
+    }
+
+    /** Replication of fresh batches must not queue behind consumers of old ones. */
+    private Executor poolFor(long offset) {
+        return log.isRecent(offset) ? threads.fileOpens() : threads.coldReads();
     }
 
     private <T> void runIn(Executor pool, Read<T> read, Consumer<T> discard, Reply<T> reply) {
