@@ -1,6 +1,7 @@
 package io.tideline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.replication.Acks;
 import java.nio.file.Path;
@@ -100,6 +101,23 @@ class DiskShortageTest extends Story {
         c.disk().limitOpenFiles(Integer.MAX_VALUE);
         cluster.runUntil(events::isFullyInSync);
         assertThat(c.process().logs().hasOfflineDirectory()).isFalse();
+    }
+
+    @Test
+    void leaderWithoutFileDescriptorsHandsOverAndComesBack() {
+        SimPartition events = cluster.createPartition("events", Map.of("segment.bytes", "1024"), a, b, c);
+        events.produce(Acks.ALL, "x".repeat(800));
+        a.disk().limitOpenFiles(0);
+        long sentAt = cluster.nowMs();
+
+        assertThatThrownBy(() -> events.produce(Acks.ALL, "y".repeat(800))).hasMessageContaining("ulimit -n");
+        cluster.runUntil(() -> events.hasLeaderOtherThan(a));
+
+        assertThat(cluster.nowMs() - sentAt).isLessThan(2_000);
+        events.produce(Acks.ALL, "z".repeat(800));
+        a.disk().limitOpenFiles(Integer.MAX_VALUE);
+        cluster.runUntil(events::isFullyInSync);
+        assertThat(events.valuesOn(a)).containsExactly("x".repeat(800), "z".repeat(800));
     }
 
     private static void fill(SimBroker broker) {

@@ -329,7 +329,7 @@ public final class Leader implements Role {
     private void keepTicking() {
         if (tick == null
                 && !closed
-                && (isr.needsTicks(log.endOffset(), log.hasRoom())
+                && (isr.needsTicks(log.endOffset(), writes.canStore())
                         || feeds.values().stream().anyMatch(Feed::hasUnsentOffsets))) {
             tick = replica.loop().schedule(TICK_MS, this::onTick);
         }
@@ -353,7 +353,7 @@ public final class Leader implements Role {
                             log.startOffset(),
                             log.highWatermark(),
                             log.endOffset(),
-                            log.hasRoom(),
+                            writes.canStore(),
                             context.roster().get())
                     .ifPresent(replica::propose);
             askFollowersToFlush();

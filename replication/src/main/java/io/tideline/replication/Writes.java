@@ -4,6 +4,7 @@ import io.tideline.log.Appended;
 import io.tideline.log.Log;
 import io.tideline.log.producer.TransactionEnd;
 import io.tideline.model.Failure;
+import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
 import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.PartitionState;
@@ -16,12 +17,16 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** Appends to a leader's log, and holds each answer back until the write is as safe as it asked to be. */
 public final class Writes {
     /** The refusals that a log gives wrongly if it lacks what a newer leader stored. A producer gives up on them. */
     private static final Set<ErrorCode> VERDICTS =
             EnumSet.of(ErrorCode.OUT_OF_ORDER_SEQUENCE, ErrorCode.INVALID_TRANSACTION_STATE);
+
+    /** It keeps leadership from racing round the replicas when all of them are short. */
+    private static final long SHORTAGE_GRACE_MS = 1_000;
 
     private final Replica replica;
     private final ReplicaContext context;
@@ -31,6 +36,11 @@ public final class Writes {
     private final BiConsumer<ByteBuffer, Appended> onAppend;
     private final OffsetWaiters untilStored;
     private final OffsetWaiters untilCommitted;
+
+    /** Set from an append that the log had no means for, such as a file descriptor, until one succeeds. */
+    private Loop.@Nullable Timer shortage;
+
+    private boolean shortageLasts;
 
     Writes(
             Replica replica,
@@ -87,12 +97,38 @@ public final class Writes {
         try {
             appended = log.appendAsLeader(batch, replica.state().leaderEpoch());
         } catch (Failure refused) {
-            throw refused;
+            throw noted(refused);
         } catch (IOException | RuntimeException e) {
             throw unwritable(e);
         }
+        if (!appended.duplicate()) {
+            endShortage();
+        }
         onAppend.accept(batch, appended);
         return appended;
+    }
+
+    /** False if another replica should lead: the disk is full, or appends have been failing for a while. */
+    boolean canStore() {
+        return log.hasRoom() && !shortageLasts;
+    }
+
+    private Failure noted(Failure refused) {
+        if (refused.code() == ErrorCode.STORAGE_FAILURE && shortage == null) {
+            shortage = replica.loop().schedule(SHORTAGE_GRACE_MS, () -> {
+                shortageLasts = true;
+                replica.onLogChanged();
+            });
+        }
+        return refused;
+    }
+
+    private void endShortage() {
+        if (shortage != null) {
+            shortage.cancel();
+            shortage = null;
+            shortageLasts = false;
+        }
     }
 
     /** Passes on why a write was refused. A deposed leader answers {@code NOT_LEADER} in place of a verdict. */
