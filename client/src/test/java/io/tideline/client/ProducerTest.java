@@ -10,6 +10,9 @@ import io.tideline.client.fake.FakePartition;
 import io.tideline.model.Failure;
 import io.tideline.record.BatchView;
 import io.tideline.v1.ErrorCode;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -381,6 +384,21 @@ class ProducerTest extends ClientTestBase {
         TidelineException failure = failureOf(send("0"));
         assertThat(failure.code()).isEqualTo(Code.UNAVAILABLE);
         assertThat(failure.isOutcomeUnknown()).isFalse();
+    }
+
+    @Test
+    void keepsTryingABootstrapAddressThatClosesItsConnections() throws IOException {
+        try (var full = new ServerSocket(0, 50, InetAddress.getLoopbackAddress())) {
+            full.setSoTimeout(10_000);
+            start("bootstrap.servers=127.0.0.1:" + full.getLocalPort());
+            var sent = send("0");
+
+            for (int i = 0; i < 5; i++) {
+                full.accept().close();
+            }
+
+            assertThat(sent).isNotDone();
+        }
     }
 
     @Test

@@ -29,7 +29,7 @@ final class AddressBook {
     private static final long SUSPICION_NANOS = TimeUnit.SECONDS.toNanos(5);
     private static final long MISADVERTISED_GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    /** A run of consecutive timeouts at one address. */
+    /** A run of consecutive timeouts and closed connections at one address. */
     private record Silence(long sinceNanos, int timeouts) {}
 
     private final List<Address> bootstrap;
@@ -40,7 +40,7 @@ final class AddressBook {
     private final Map<Address, String> lastErrors = new HashMap<>();
     private final Map<Address, Long> suspectedAt = new HashMap<>();
     private final Set<Address> authFailed = new HashSet<>();
-    /** Has an entry for each address whose last error is a timeout. */
+    /** Has an entry for each address whose last error is a timeout or a closed connection. */
     private final Map<Address, Silence> silences = new HashMap<>();
 
     private List<Address> live = List.of();
@@ -48,7 +48,7 @@ final class AddressBook {
     private @Nullable Long misadvertisedSince;
     private int rotation;
 
-    /** @param patience how long an address must keep timing out before it counts as one that does not work */
+    /** @param patience how long an address must keep timing out, or closing connections, before it counts as one that does not work */
     AddressBook(List<Address> bootstrap, Duration patience, LongSupplier clock) {
         this.patience = patience;
         this.bootstrap = bootstrap;
@@ -142,9 +142,18 @@ final class AddressBook {
 
     /** As {@link #failed}, for a timeout. A timeout proves little: the broker, or this process, may only be busy. */
     synchronized Failure timedOut(Address address, String reason) {
+        return failedForNow(address, reason, 1);
+    }
+
+    /** As {@link #failed}, for a connection that was taken and then closed, as a broker at its connection limit does. */
+    synchronized Failure closed(Address address, String reason) {
+        return failedForNow(address, reason, 0);
+    }
+
+    private Failure failedForNow(Address address, String reason, int timeouts) {
         Silence before = silences.getOrDefault(address, new Silence(clock.getAsLong(), 0));
         Failure failure = failed(address, reason);
-        silences.put(address, new Silence(before.sinceNanos(), before.timeouts() + 1));
+        silences.put(address, new Silence(before.sinceNanos(), before.timeouts() + timeouts));
         return failure;
     }
 

@@ -148,6 +148,8 @@ final class Network {
                         ErrorCode.INVALID_REQUEST,
                         "%s did not understand the request (%s). Check that it is a Tideline broker of this version."
                                 .formatted(address, status.getDescription()));
+            case UNAVAILABLE ->
+                book.closed(address, "connection lost: " + reasonOf(status)).withOutcomeUnknown();
             default ->
                 book.failed(address, status.isOk() ? "it ended the stream" : "connection lost: " + reasonOf(status))
                         .withOutcomeUnknown();
