@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tideline.client.Producer;
 import io.tideline.it.fixture.Command;
 import io.tideline.it.fixture.Eventually;
+import io.tideline.it.fixture.Neighbour;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.model.Address;
@@ -31,7 +32,8 @@ class ConnectionFloodTest {
         Path prlimit = Prerequisites.program("prlimit");
         List<Socket> flood = new ArrayList<>();
         try (TestCluster cluster = TestCluster.start(directory, 3, Map.of("auto.leader.rebalance.enable", "false"));
-                Producer producer = cluster.producer(Map.of())) {
+                Producer producer = cluster.producer(Map.of());
+                Neighbour neighbour = new Neighbour(cluster)) {
             TestTopic topic = cluster.createTopic(1, Map.of("segment.bytes", "1024"));
             int leader = topic.leaderOf(0);
             int follower = topic.followersOf(0)[0];
@@ -46,6 +48,7 @@ class ConnectionFloodTest {
             connect(cluster.ports().http(leader), flood);
             Eventually.check(() -> assertThat(cluster.logOf(leader))
                     .contains("384 client connections are open already", "64 HTTP connections are open already"));
+            neighbour.assertUndisturbed();
             cluster.stop(follower);
             cluster.start(follower);
             for (int i = 0; i < 20; i++) {

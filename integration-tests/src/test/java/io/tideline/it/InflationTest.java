@@ -12,6 +12,7 @@ import io.tideline.client.ConsumerRecord;
 import io.tideline.client.Producer;
 import io.tideline.client.ProducerRecord;
 import io.tideline.it.fixture.Eventually;
+import io.tideline.it.fixture.Neighbour;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestJava;
 import io.tideline.it.fixture.TestTopic;
@@ -140,7 +141,8 @@ class InflationTest {
         TestTopic quiet = cluster.createTopic(1);
         ByteBuffer batch = largeValue(Compression.GZIP);
         ExecutorService senders = Executors.newCachedThreadPool();
-        try (Producer neighbour = cluster.producer(Map.of("compression.type", "gzip"))) {
+        try (Producer neighbour = cluster.producer(Map.of("compression.type", "gzip"));
+                var uncompressed = new Neighbour(cluster)) {
             neighbour.send(quiet.record(0, "x".repeat(1000))).join();
             List<Future<ProduceResult>> flood = new ArrayList<>();
             for (int i = 0; i < 3 * LOOPS; i++) {
@@ -152,6 +154,7 @@ class InflationTest {
             for (Future<ProduceResult> sent : flood) {
                 assertThat(sent.get().hasError()).isFalse();
             }
+            uncompressed.assertUndisturbed();
         } finally {
             senders.shutdownNow();
         }

@@ -123,7 +123,8 @@ class LargeRequestTest extends OneBroker {
 
     @Test
     void partitionsThatABrokerCannotHoldAreRefusedBeforeAnyIsMade() {
-        try (Admin admin = cluster.admin()) {
+        try (Admin admin = cluster.admin();
+                var bystander = new Bystander(cluster, topic)) {
             // The second count fits an empty broker, but not one that has this test's topic.
             for (int count : List.of(100_000, 19_999)) {
                 assertThatThrownBy(admin.createTopics(List.of(new NewTopic("huge", count, (short) 1)))
@@ -134,6 +135,7 @@ class LargeRequestTest extends OneBroker {
             assertThatThrownBy(admin.createPartitions(Map.of(topic.topic(), NewPartitions.increaseTo(20_001)))
                             .all()::get)
                     .hasMessageContaining("max.broker.partitions is 20000");
+            bystander.assertUndisturbed();
         }
         assertThat(cluster.metadata(1).topics().find("huge")).isNull();
         assertThat(cluster.metadata(1).topics().find(topic.topic()).partitions())
