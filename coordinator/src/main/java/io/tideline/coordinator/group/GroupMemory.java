@@ -2,7 +2,7 @@ package io.tideline.coordinator.group;
 
 import java.util.concurrent.atomic.AtomicLong;
 
-/** The heap that the members of all groups on one broker take, and may take. Thread-safe. */
+/** The heap that the members, or the offsets, of all groups on one broker take, and may take. Thread-safe. */
 public final class GroupMemory {
     private final long maxBytes;
     private final AtomicLong usedBytes = new AtomicLong();

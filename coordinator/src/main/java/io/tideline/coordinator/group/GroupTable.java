@@ -41,6 +41,7 @@ public final class GroupTable implements Machine {
     private final OffsetPolicy policy;
     private final Supplier<ClusterView> view;
     private final OffsetStore store = new OffsetStore();
+    private final OffsetAllowance allowance;
     private final Offsets offsets;
     /** The groups by protocol, because a compacted log may show an id under two until it is fully replayed. */
     private final Map<Protocol, Map<String, Seat>> entries = new LinkedHashMap<>();
@@ -53,12 +54,18 @@ public final class GroupTable implements Machine {
     private boolean sweepAgain;
     private boolean started;
 
-    public GroupTable(Journal journal, List<Protocol> protocols, OffsetPolicy policy, Supplier<ClusterView> view) {
+    public GroupTable(
+            Journal journal,
+            List<Protocol> protocols,
+            OffsetPolicy policy,
+            GroupMemory offsetMemory,
+            Supplier<ClusterView> view) {
         this.journal = journal;
         this.protocols = protocols;
         this.policy = policy;
         this.view = view;
-        this.offsets = new Offsets(this, store, journal, policy);
+        this.allowance = new OffsetAllowance(offsetMemory);
+        this.offsets = new Offsets(this, store, allowance, journal, policy);
         protocols.forEach(protocol -> entries.put(protocol, new LinkedHashMap<>()));
     }
 
@@ -163,6 +170,7 @@ public final class GroupTable implements Machine {
         FieldReader key = FieldReader.plain(entry.key());
         if (OffsetRecord.hasKeyType(key.version())) {
             store.apply(key.string(), OffsetRecord.readPartition(key), entry);
+            allowance.setTo(store.sizeInBytes());
             return;
         }
         entries.forEach((protocol, byId) -> {
@@ -179,6 +187,7 @@ public final class GroupTable implements Machine {
     @Override
     public void onTransactionEnd(long producerId, boolean committed) {
         store.onTransactionEnd(producerId, committed);
+        allowance.setTo(store.sizeInBytes());
     }
 
     @Override
@@ -190,6 +199,7 @@ public final class GroupTable implements Machine {
 
     @Override
     public void stop(Failure reason) {
+        allowance.close();
         nextSweep.cancel();
         allEntries().forEach(seat -> seat.group.stop(reason));
     }

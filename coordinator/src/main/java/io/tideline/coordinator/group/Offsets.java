@@ -31,12 +31,14 @@ import java.util.function.Consumer;
 public final class Offsets {
     private final GroupTable table;
     private final OffsetStore store;
+    private final OffsetAllowance allowance;
     private final Journal journal;
     private final OffsetPolicy policy;
 
-    Offsets(GroupTable table, OffsetStore store, Journal journal, OffsetPolicy policy) {
+    Offsets(GroupTable table, OffsetStore store, OffsetAllowance allowance, Journal journal, OffsetPolicy policy) {
         this.table = table;
         this.store = store;
+        this.allowance = allowance;
         this.journal = journal;
         this.policy = policy;
     }
@@ -90,8 +92,10 @@ public final class Offsets {
         }
         long nowMs = journal.nowMs();
         List<Change> records = new ArrayList<>(commits.size());
+        long growth = 0;
         for (Commit commit : commits) {
             policy.check(commit);
+            growth += store.growthFrom(id, commit.partition(), commit.metadata());
             OptionalLong expiresMs = commit.retentionMs().stream()
                     .map(retentionMs -> nowMs + Math.min(retentionMs, Long.MAX_VALUE - nowMs))
                     .findAny();
@@ -104,6 +108,7 @@ public final class Offsets {
                     topicOf(commit).id());
             records.add(OffsetRecord.of(id, commit.partition(), committed));
         }
+        allowance.checkRoomFor(id, growth);
         return records;
     }
 

@@ -67,6 +67,42 @@ class GroupLimitsTest {
         fill("fifth");
     }
 
+    @Test
+    void withoutMemoryForOffsetsOnlyThoseThatAreStoredCanBeCommitted() {
+        commit("early");
+        rig.offsetMemory.add(rig.offsetMemory.maxBytes() - rig.offsetMemory.usedBytes());
+        rig.failOver();
+
+        assertThatThrownBy(() -> commit("late")).hasMessageContaining("committed_offsets memory budget of 16384 KiB");
+        assertThat(rig.table.exists("late")).isFalse();
+        commit("early");
+
+        rig.table.delete("early");
+        commit("late");
+    }
+
+    @Test
+    void offsetsGiveTheirMemoryBackHoweverTheyEnd() {
+        commit("group");
+        long one = rig.offsetMemory.usedBytes();
+        var same = List.of(new Commit(new PartitionName("orders", 0), 2, ""));
+        for (long producer = 1; producer <= 4; producer++) {
+            rig.table.offsets().commitInTransaction("group", Caller.OUTSIDER, same, TableRig.claimOf(producer));
+            rig.table.offsets().commitInTransaction("group", Caller.OUTSIDER, same, TableRig.claimOf(producer));
+        }
+        assertThat(rig.offsetMemory.usedBytes()).isGreaterThan(one);
+
+        rig.endTransaction(2, true);
+        rig.endTransaction(1, true);
+        rig.endTransaction(3, false);
+        rig.endTransaction(4, true);
+        rig.failOver();
+
+        assertThat(rig.offsetMemory.usedBytes()).isEqualTo(one).isPositive();
+        rig.table.delete("group");
+        assertThat(rig.offsetMemory.usedBytes()).isZero();
+    }
+
     private void fill(String group) {
         IntStream.range(0, 32).forEach(i -> join(group, "member" + i, LARGE));
     }

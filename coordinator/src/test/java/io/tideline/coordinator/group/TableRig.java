@@ -36,6 +36,7 @@ final class TableRig extends ManualJournal {
     private final Map<String, Topic> topics = new TreeMap<>();
     private long counter;
 
+    final GroupMemory offsetMemory = new GroupMemory(16 << 20);
     GroupTable table;
     boolean refusing;
 
@@ -117,7 +118,7 @@ final class TableRig extends ManualJournal {
                 List.of(),
                 List.of(),
                 AccessRules.NONE);
-        table = new GroupTable(this, protocols, new OffsetPolicy(10, RETENTION_MS, CHECK_MS), () -> view);
+        table = new GroupTable(this, protocols, new OffsetPolicy(10, RETENTION_MS, CHECK_MS), offsetMemory, () -> view);
         log.forEach(this::apply);
         table.start();
     }

@@ -146,7 +146,9 @@ public final class Broker {
         this.transactions = new TransactionExchange(config, platform, this::partitions, producerIds, meters);
         var groupMemory = new GroupMemory(config.memory().bytesFor(Budget.GROUP_MEMBERS));
         config.memory().register(Budget.GROUP_MEMBERS, meters, groupMemory::usedBytes);
-        this.groups = new Groups(this::partitions, platform.clock(), config.settings(), groupMemory);
+        var offsetMemory = new GroupMemory(config.memory().bytesFor(Budget.COMMITTED_OFFSETS));
+        config.memory().register(Budget.COMMITTED_OFFSETS, meters, offsetMemory::usedBytes);
+        this.groups = new Groups(this::partitions, platform.clock(), config.settings(), groupMemory, offsetMemory);
         var reassembly = new ReassemblyBudget(
                 config.memory().bytesFor(Budget.LARGE_BATCHES),
                 platform.network().pieceLimits().maxBatchesAtOnce());

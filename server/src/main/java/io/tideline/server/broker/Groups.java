@@ -68,7 +68,12 @@ public final class Groups {
     /** Only in the broker's own instance. */
     private volatile @Nullable ClusterView view;
 
-    Groups(Supplier<Partitions> partitions, BrokerClock clock, Settings settings, GroupMemory memory) {
+    Groups(
+            Supplier<Partitions> partitions,
+            BrokerClock clock,
+            Settings settings,
+            GroupMemory memory,
+            GroupMemory offsetMemory) {
         this.partitions = partitions;
         this.access = Access.UNCHECKED;
         this.consumerPolicy = ConsumerPolicy.from(settings);
@@ -80,7 +85,8 @@ public final class Groups {
                 InternalTopic.OFFSETS,
                 partitions,
                 clock,
-                journal -> new GroupTable(journal, protocols, policy, () -> Objects.requireNonNull(view)));
+                journal ->
+                        new GroupTable(journal, protocols, policy, offsetMemory, () -> Objects.requireNonNull(view)));
     }
 
     private Groups(Groups own, Access access) {

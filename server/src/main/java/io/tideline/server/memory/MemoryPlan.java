@@ -30,6 +30,8 @@ public record MemoryPlan(long machineBytes, long heapBytes, long directBytes) {
         PRODUCER_STATE,
         /** Heap for the members of groups, and their metadata. */
         GROUP_MEMBERS,
+        /** Heap for the committed offsets of the groups that the broker coordinates. */
+        COMMITTED_OFFSETS,
         /** Heap for the fetch sessions of Kafka consumers. */
         FETCH_SESSIONS,
         /** Heap for the entries of gRPC produce and fetch streams that have no answer yet. */
@@ -70,6 +72,7 @@ public record MemoryPlan(long machineBytes, long heapBytes, long directBytes) {
         return switch (budget) {
             case PRODUCER_STATE -> heapBytes / 4;
             case GROUP_MEMBERS, STREAM_ENTRIES -> heapBytes / 8;
+            case COMMITTED_OFFSETS -> heapBytes / 16 * 3;
             case FETCH_SESSIONS -> heapBytes / 16;
             case CLIENT_BUFFERS -> directBytes / 8 * 5;
             case LARGE_BATCHES -> directBytes / 4;

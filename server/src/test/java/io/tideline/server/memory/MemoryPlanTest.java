@@ -20,7 +20,12 @@ class MemoryPlanTest {
         assertThat(plan.fitsMachine()).isTrue();
         assertThat(plan.heapBytes() + plan.directBytes() + plan.bytesFor(Budget.WARM_DATA))
                 .isLessThan(plan.machineBytes());
-        assertThat(Stream.of(Budget.PRODUCER_STATE, Budget.GROUP_MEMBERS, Budget.FETCH_SESSIONS, Budget.STREAM_ENTRIES)
+        assertThat(Stream.of(
+                                Budget.PRODUCER_STATE,
+                                Budget.GROUP_MEMBERS,
+                                Budget.COMMITTED_OFFSETS,
+                                Budget.FETCH_SESSIONS,
+                                Budget.STREAM_ENTRIES)
                         .mapToLong(plan::bytesFor)
                         .sum())
                 .isLessThan(plan.heapBytes());

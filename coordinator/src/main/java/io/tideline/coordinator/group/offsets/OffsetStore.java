@@ -10,9 +10,15 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** The offsets in one partition of {@code __consumer_offsets}: committed, or pending in an open transaction. */
 public final class OffsetStore {
+    /** An offset's objects and its map entry, apart from the characters of its strings. */
+    private static final int BYTES_PER_OFFSET = 280;
+
+    private static final int BYTES_PER_GROUP = 400;
+
     /**
      * @param position the offset of this commit's own record in the log
      */
@@ -25,6 +31,20 @@ public final class OffsetStore {
 
     private final Map<String, OfGroup> groups = new LinkedHashMap<>();
     private final Map<Long, Set<String>> groupsByProducer = new LinkedHashMap<>();
+    private long bytes;
+
+    /** About how much heap it takes. */
+    public long sizeInBytes() {
+        return bytes;
+    }
+
+    /** How much more it would take once this commit has replaced the one before it. */
+    public long growthFrom(String group, PartitionName partition, String metadata) {
+        return bytesOf(partition, metadata)
+                - find(group, partition)
+                        .map(old -> bytesOf(partition, old.metadata()))
+                        .orElse(0L);
+    }
 
     public void apply(String group, PartitionName partition, Entry entry) {
         ByteBuffer value = entry.value();
@@ -33,15 +53,19 @@ public final class OffsetStore {
             return;
         }
         Stored stored = new Stored(entry.offset(), OffsetRecord.readValue(value));
-        OfGroup offsets = groups.computeIfAbsent(group, id -> new OfGroup());
+        OfGroup offsets = groups.computeIfAbsent(group, id -> {
+            bytes += bytesOfGroup(id);
+            return new OfGroup();
+        });
+        bytes += bytesOf(partition, stored.committed().metadata());
         if (entry.transaction().isEmpty()) {
-            offsets.decided.put(partition, stored);
+            release(partition, offsets.decided.put(partition, stored));
             return;
         }
         long producerId = entry.transaction().getAsLong();
-        offsets.pendingByProducer
-                .computeIfAbsent(producerId, id -> new LinkedHashMap<>())
-                .put(partition, stored);
+        Map<PartitionName, Stored> pending =
+                offsets.pendingByProducer.computeIfAbsent(producerId, id -> new LinkedHashMap<>());
+        release(partition, pending.put(partition, stored));
         groupsByProducer
                 .computeIfAbsent(producerId, id -> new LinkedHashSet<>())
                 .add(group);
@@ -54,8 +78,12 @@ public final class OffsetStore {
                 continue;
             }
             Map<PartitionName, Stored> pending = offsets.pendingByProducer.remove(producerId);
-            if (pending != null && committed) {
-                pending.forEach((partition, stored) -> offsets.decided.merge(partition, stored, OffsetStore::later));
+            if (pending != null) {
+                pending.forEach((partition, stored) -> {
+                    Stored decided = offsets.decided.get(partition);
+                    boolean wins = committed && (decided == null || stored.position() >= decided.position());
+                    release(partition, wins ? offsets.decided.put(partition, stored) : stored);
+                });
             }
             removeIfEmpty(group, offsets);
         }
@@ -109,8 +137,8 @@ public final class OffsetStore {
     private void delete(String group, PartitionName partition) {
         OfGroup offsets = groups.get(group);
         if (offsets != null) {
-            offsets.decided.remove(partition);
-            offsets.pendingByProducer.values().forEach(pending -> pending.remove(partition));
+            release(partition, offsets.decided.remove(partition));
+            offsets.pendingByProducer.values().forEach(pending -> release(partition, pending.remove(partition)));
             offsets.pendingByProducer.values().removeIf(Map::isEmpty);
             removeIfEmpty(group, offsets);
         }
@@ -119,10 +147,21 @@ public final class OffsetStore {
     private void removeIfEmpty(String group, OfGroup offsets) {
         if (offsets.decided.isEmpty() && offsets.pendingByProducer.isEmpty()) {
             groups.remove(group);
+            bytes -= bytesOfGroup(group);
         }
     }
 
-    private static Stored later(Stored one, Stored other) {
-        return one.position() > other.position() ? one : other;
+    private void release(PartitionName partition, @Nullable Stored gone) {
+        if (gone != null) {
+            bytes -= bytesOf(partition, gone.committed().metadata());
+        }
+    }
+
+    private static long bytesOf(PartitionName partition, String metadata) {
+        return BYTES_PER_OFFSET + partition.topic().length() + 2L * metadata.length();
+    }
+
+    private static long bytesOfGroup(String id) {
+        return BYTES_PER_GROUP + 2L * id.length();
     }
 }
