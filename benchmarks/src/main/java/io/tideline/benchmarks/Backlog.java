@@ -28,7 +28,7 @@ final class Backlog {
     }
 
     /** Kafka's producer writes it, so that every consumer reads batches of the same make. */
-    static Backlog write(Cluster cluster, int mebibytes) throws IOException, InterruptedException {
+    static Backlog write(Testbed cluster, int mebibytes) throws IOException, InterruptedException {
         var topic = ScratchTopic.create(cluster, SHAPE);
         int records = Math.toIntExact(((long) mebibytes << 20) / VALUE_BYTES);
         var round = new Round(

@@ -1,12 +1,17 @@
 package io.tideline.benchmarks;
 
+import io.tideline.client.internal.admin.Operator;
+import io.tideline.coordinator.access.AccessChange;
+import io.tideline.coordinator.access.AccessCodec;
+import io.tideline.coordinator.access.Acl;
+import io.tideline.coordinator.access.Operation;
+import io.tideline.coordinator.access.Resource;
 import io.tideline.security.Login;
-import io.tideline.testkit.cluster.DevDirectory;
-import io.tideline.testkit.cluster.DevSecurity;
-import java.io.IOException;
-import java.nio.file.Path;
+import io.tideline.testkit.TidelineCluster;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Stream;
 
 /** An ordinary user of a secure cluster. A super user would skip the ACLs, and so their cost. */
 final class BenchmarkUser {
@@ -14,20 +19,16 @@ final class BenchmarkUser {
 
     private BenchmarkUser() {}
 
-    /** Returns the settings with which either client logs in as that user. */
-    static Map<String, String> create(Path launcher, DevDirectory directory, String bootstrap)
-            throws IOException, InterruptedException {
+    static Login createIn(TidelineCluster cluster) throws InterruptedException {
         var login = new Login(NAME, UUID.randomUUID().toString());
-        var tideline = Program.of(
-                launcher.toString(),
-                "-b",
-                bootstrap,
-                "--config",
-                directory.clientSettings().toString());
-        tideline.with("user", "create", NAME).runOn(login.password());
-        tideline.with("acl", "create", "--user", NAME, "--operation", "read,write")
-                .with("--topic", ScratchTopic.PREFIX, "--prefixed")
-                .run();
-        return DevSecurity.prepare(directory).clientSettings(login);
+        var topics = new Resource(Resource.Type.TOPIC, ScratchTopic.PREFIX);
+        List<Acl> acls = Stream.of(Operation.READ, Operation.WRITE)
+                .map(operation -> new Acl(topics, true, Acl.USER + NAME, Acl.ANY, operation, false))
+                .toList();
+        try (var operator = new Operator(cluster.clientSettings(Map.of()))) {
+            operator.changeAccess(AccessCodec.encode(AccessChange.ofPassword(login)));
+            operator.changeAccess(AccessCodec.encode(AccessChange.ofAcls(acls, List.of())));
+        }
+        return login;
     }
 }

@@ -122,7 +122,7 @@ public final class Benchmarks implements Callable<Integer> {
             return;
         }
         workspace.use(setup, files -> {
-            try (Cluster cluster = workspace.cluster(setup, files)) {
+            try (Testbed cluster = workspace.testbed(setup, files)) {
                 cluster.start();
                 var sampler = new Sampler(cluster, lengths.backlogMebibytes());
                 console.err()
@@ -137,7 +137,7 @@ public final class Benchmarks implements Callable<Integer> {
     }
 
     /** The contenders take turns, and turns at going first, so that a drift of the machine falls on both. */
-    private void repeat(Cluster cluster, Sampler sampler, List<Contender> sharing, Workload workload)
+    private void repeat(Testbed cluster, Sampler sampler, List<Contender> sharing, Workload workload)
             throws IOException, InterruptedException {
         Optional<StolenTime> before = StolenTime.sinceBoot();
         for (int repeat = 1; repeat <= lengths.repeats(); repeat++) {
@@ -161,11 +161,15 @@ public final class Benchmarks implements Callable<Integer> {
         }
         for (Contender contender : sharing) {
             for (int repeat = 1; repeat <= lengths.repeats(); repeat++) {
-                workspace.use(setup, files -> {
-                    try (Cluster cluster = workspace.cluster(setup, files)) {
-                        keep(contender, Workload.LAUNCH, Launch.sample(cluster, contender));
-                    }
-                });
+                workspace.use(
+                        setup,
+                        files -> keep(
+                                contender,
+                                Workload.LAUNCH,
+                                setup == Setup.KAFKA
+                                        ? Launch.ofKafka(workspace.kafka(files))
+                                        : Launch.ofTideline(
+                                                workspace.devCommand(files), files, contender.usesKafkaClient())));
             }
         }
     }
@@ -176,7 +180,7 @@ public final class Benchmarks implements Callable<Integer> {
         console.err().printf("%s: %s: %s %s%n", contender, workload, Spread.figure(headline.in(sample)), headline);
     }
 
-    private void profiled(Setup setup, Cluster cluster, String name, Work work)
+    private void profiled(Setup setup, Testbed cluster, String name, Work work)
             throws IOException, InterruptedException {
         if (profiles == null || setup == Setup.KAFKA) {
             work.run();

@@ -2,6 +2,7 @@ package io.tideline.benchmarks;
 
 import io.tideline.chaos.load.Latencies;
 import io.tideline.testkit.console.CommandFailure;
+import io.tideline.testkit.process.Await;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -86,7 +87,7 @@ final class CommitRound {
             consumer.assign(IntStream.range(0, Workload.PARTITIONS)
                     .mapToObj(partition -> new TopicPartition(topic, partition))
                     .toList());
-            Waiting.until("every committed record to be read", () -> {
+            Await.until("every committed record to be read", () -> {
                 for (var records = consumer.poll(Duration.ofMillis(200));
                         !records.isEmpty();
                         records = consumer.poll(Duration.ofMillis(200))) {

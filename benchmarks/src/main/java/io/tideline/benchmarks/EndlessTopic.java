@@ -1,8 +1,7 @@
 package io.tideline.benchmarks;
 
-import io.tideline.testkit.console.Console;
+import io.tideline.testkit.process.Await;
 import java.io.IOException;
-import java.util.HashMap;
 import java.util.Map;
 
 /** A topic on a new Tideline cluster that can be written at full speed for any length of time. */
@@ -18,7 +17,7 @@ final class EndlessTopic {
             "log.retention.check.interval.ms",
             "1000",
             "log.segment.delete.delay.ms",
-            Cluster.DELETE_DELAY_MS);
+            Testbed.DELETE_DELAY_MS);
 
     interface Measurement {
         void runOn(TidelineTestbed testbed) throws IOException, InterruptedException;
@@ -27,16 +26,14 @@ final class EndlessTopic {
     private EndlessTopic() {}
 
     /** Runs the measurement once every replica is in sync, and then stops the cluster. */
-    static void use(Workspace workspace, Console console, Measurement measurement)
-            throws IOException, InterruptedException {
-        Map<String, String> settings = new HashMap<>(RETENTION);
-        settings.putAll(workspace.brokerSettings());
+    static void use(Workspace workspace, Measurement measurement) throws IOException, InterruptedException {
+
         workspace.use("tideline", files -> {
-            try (var testbed = TidelineTestbed.direct(files, settings, console::warn)) {
+            try (var testbed = workspace.tideline(files, RETENTION)) {
                 testbed.start();
-                new KafkaAdmin(testbed.kafkaAddresses())
+                new KafkaAdmin(testbed.cluster().bootstrapServers())
                         .createTopic(NAME, Workload.PARTITIONS, Workload.DEFAULT.topicSettings());
-                Waiting.until("the topic", () -> testbed.isInSync(NAME));
+                Await.until("the topic", () -> testbed.isInSync(NAME));
                 measurement.runOn(testbed);
             }
         });

@@ -1,5 +1,6 @@
 package io.tideline.benchmarks;
 
+import io.tideline.testkit.ClusterBuilder;
 import io.tideline.testkit.console.Console;
 import io.tideline.testkit.console.UsageException;
 import java.io.IOException;
@@ -7,6 +8,7 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
@@ -66,9 +68,8 @@ final class FailoverBenchmark implements Callable<Integer> {
     }
 
     private Testbed tideline(Path files, Fault.Stage stage) throws IOException {
-        return stage.proxied()
-                ? TidelineTestbed.proxied(files, workspace.brokerSettings(), console::warn)
-                : TidelineTestbed.direct(files, workspace.brokerSettings(), console::warn);
+        ClusterBuilder builder = workspace.builder(files, Map.of());
+        return new TidelineTestbed(stage.proxied() ? builder.proxied() : builder, Optional.empty());
     }
 
     private void measure(Testbed testbed, List<Fault> ofStage, int count) throws IOException, InterruptedException {

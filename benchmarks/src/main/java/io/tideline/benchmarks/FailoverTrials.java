@@ -1,6 +1,8 @@
 package io.tideline.benchmarks;
 
 import io.tideline.chaos.load.Driver;
+import io.tideline.testkit.TidelineCluster;
+import io.tideline.testkit.process.Await;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -39,17 +41,17 @@ final class FailoverTrials implements AutoCloseable {
 
     FailoverTrials(Testbed testbed, int partitions) {
         this.testbed = testbed;
-        this.admin = new KafkaAdmin(testbed.kafkaAddresses());
+        this.admin = new KafkaAdmin(testbed.cluster().bootstrapServers());
         this.partitions = partitions;
     }
 
     void start() throws InterruptedException {
         admin.createTopic(TOPIC, partitions, Workload.DEFAULT.topicSettings());
         awaitInSync();
-        Optional<String> grpc = testbed.grpcAddresses();
+        Optional<String> grpc = testbed.tideline().map(TidelineCluster::grpcServers);
         grpc.ifPresent(addresses -> writers.add(PacedWriter.ofTideline(addresses, TOPIC, partitions)));
         Contender other = grpc.isPresent() ? Contender.TIDELINE_WITH_KAFKA_CLIENT : Contender.KAFKA;
-        writers.add(PacedWriter.ofKafka(other, testbed.kafkaAddresses(), TOPIC, partitions));
+        writers.add(PacedWriter.ofKafka(other, testbed.cluster().bootstrapServers(), TOPIC, partitions));
         writers.forEach(PacedWriter::start);
         gapsUntil(System.nanoTime() + WARM_UP.toNanos(), writers);
     }
@@ -59,7 +61,7 @@ final class FailoverTrials implements AutoCloseable {
         Optional<Census> before = fault == Fault.CUT_LINK ? testbed.census() : Optional.empty();
         gapsUntilCalm(writers);
 
-        Testbed.Repair repair = fault.inject(testbed, victim, trial);
+        Fault.Repair repair = fault.inject(testbed, victim, trial);
         // Kafka's producer waits out request.timeout.ms, 30 s, for a request that hangs, whichever broker it talks to.
         List<PacedWriter> timed = fault.leavesRequestsHanging() ? writers.subList(0, 1) : writers;
         var ofFault = fault == Fault.CUT_LINK
@@ -77,7 +79,7 @@ final class FailoverTrials implements AutoCloseable {
 
         Map<Contender, Duration> ofHandBack = Map.of();
         if (admin.electPreferredLeaders(TOPIC)) {
-            Waiting.until("preferred leaders", () -> !admin.electPreferredLeaders(TOPIC));
+            Await.until("preferred leaders", () -> !admin.electPreferredLeaders(TOPIC));
             ofHandBack = gapsUntilCalm(writers);
         }
         return new Outcome(victim, ofFault, ofRejoin, ofHandBack, changes);
@@ -90,8 +92,8 @@ final class FailoverTrials implements AutoCloseable {
             written.put(writer.contender(), writer.finish());
         }
         var ledger = new Ledger(partitions, written);
-        try (Driver.Reader reader = new KafkaDriver(testbed.kafkaAddresses(), Map.of()).openReader(TOPIC)) {
-            Waiting.until("the topic to be read", () -> {
+        try (Driver.Reader reader = new KafkaDriver(testbed.cluster().bootstrapServers(), Map.of()).openReader(TOPIC)) {
+            Await.until("the topic to be read", () -> {
                 for (long until = System.nanoTime() + AFTERMATH.toNanos(); System.nanoTime() - until < 0; ) {
                     reader.poll(AFTERMATH, ledger);
                 }
@@ -108,7 +110,7 @@ final class FailoverTrials implements AutoCloseable {
     }
 
     private void awaitInSync() throws InterruptedException {
-        Waiting.until("every replica to be in sync", () -> testbed.isInSync(TOPIC));
+        Await.until("every replica to be in sync", () -> testbed.isInSync(TOPIC));
     }
 
     private static Map<Contender, Duration> gapsUntilCalm(List<PacedWriter> timed) throws InterruptedException {
@@ -124,7 +126,7 @@ final class FailoverTrials implements AutoCloseable {
     }
 
     private static void awaitFlowSince(long time, List<PacedWriter> timed) throws InterruptedException {
-        Waiting.until(
+        Await.until(
                 "every partition to take writes",
                 () -> timed.stream().allMatch(writer -> writer.gaps().hasFlowedSince(time)));
     }

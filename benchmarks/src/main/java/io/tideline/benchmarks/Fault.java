@@ -1,6 +1,6 @@
 package io.tideline.benchmarks;
 
-import io.tideline.testkit.cluster.ProxiedCluster;
+import io.tideline.testkit.cluster.ClusterLinks;
 import java.io.IOException;
 import java.util.Locale;
 
@@ -41,28 +41,33 @@ enum Fault {
         };
     }
 
+    /** Ends a fault. */
+    interface Repair {
+        void run() throws IOException, InterruptedException;
+    }
+
     /** Returns once the fault is in force. */
-    Testbed.Repair inject(Testbed testbed, int victim, int trial) throws IOException, InterruptedException {
+    Repair inject(Testbed testbed, int victim, int trial) throws IOException, InterruptedException {
         return switch (this) {
             case KILL, KILL_CONTROLLER, KILL_1000 -> {
-                testbed.kill(victim);
+                testbed.cluster().kill(victim);
                 yield () -> testbed.restart(victim);
             }
             case SIGTERM -> {
-                testbed.stop(victim);
+                testbed.cluster().stop(victim);
                 yield () -> testbed.restart(victim);
             }
-            case SIGSTOP -> testbed.freeze(victim);
+            case SIGSTOP -> testbed.cluster().pause(victim)::heal;
             case PARTITION -> {
-                ProxiedCluster proxies = testbed.proxies().orElseThrow();
+                ClusterLinks proxies = testbed.tideline().orElseThrow().links();
                 yield (trial % 2 == 0 ? proxies.isolate(victim) : proxies.isolateFromCluster(victim))::heal;
             }
-            case CUT_LINK -> testbed.proxies().orElseThrow().cutLink(victim, after(victim, 1))::heal;
+            case CUT_LINK -> testbed.tideline().orElseThrow().links().cutLink(victim, after(victim, 1))::heal;
         };
     }
 
     private static int after(int broker, int steps) {
-        return (broker - 1 + steps) % Cluster.BROKERS + 1;
+        return (broker - 1 + steps) % Testbed.BROKERS + 1;
     }
 
     @Override

@@ -5,14 +5,10 @@ import io.tideline.client.Admin;
 import io.tideline.client.NewTopic;
 import io.tideline.client.PartitionDescription;
 import io.tideline.client.TopicPartition;
-import io.tideline.testkit.cluster.ClusterAddresses;
-import io.tideline.testkit.cluster.ClusterPlan;
-import io.tideline.testkit.cluster.DevDirectory;
-import io.tideline.testkit.cluster.LocalCluster;
-import io.tideline.testkit.cluster.Ports;
+import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.console.CommandFailure;
 import io.tideline.testkit.console.Console;
-import io.tideline.testkit.process.JavaCommand;
+import io.tideline.testkit.process.Await;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -50,17 +46,10 @@ final class GroupsBenchmark implements Callable<Integer> {
     public Integer call() throws IOException, InterruptedException {
         console.println(Workspace.machine());
         workspace.use("groups", files -> {
-            var plan = new ClusterPlan(
-                    new DevDirectory(files),
-                    Ports.anyFree(3),
-                    workspace.brokerSettings(),
-                    JavaCommand.from(console.environment()));
-            String bootstrap = ClusterAddresses.of(plan.ports()).grpc();
-            try (var cluster = new LocalCluster(plan, console::warn);
-                    Admin admin = Admin.create(Map.of("bootstrap.servers", bootstrap))) {
-                cluster.start();
+            try (var cluster = workspace.builder(files, Map.of()).start();
+                    Admin admin = Admin.create(cluster.clientSettings(Map.of()))) {
                 admin.createTopic(NewTopic.named(TOPIC).withPartitions(PARTITIONS));
-                measureRebalances(Map.of("bootstrap.servers", bootstrap, "group.id", "billing"));
+                measureRebalances(cluster.clientSettings(Map.of("group.id", "billing")));
                 measureTakeovers(cluster, admin);
             }
         });
@@ -78,7 +67,7 @@ final class GroupsBenchmark implements Callable<Integer> {
             for (int i = 0; i < JOINS; i++) {
                 long start = System.nanoTime();
                 try (var newcomer = new GroupMemberThread(memberSettings, TOPIC)) {
-                    Waiting.until("a new member's partitions", () -> newcomer.partitionCount() == MEMBERS);
+                    Await.until("a new member's partitions", () -> newcomer.partitionCount() == MEMBERS);
                     joins.add(newcomer.lastGainAt() - start);
                     start = System.nanoTime();
                 }
@@ -97,13 +86,13 @@ final class GroupsBenchmark implements Callable<Integer> {
     }
 
     private static void awaitEvenSpread(List<GroupMemberThread> members) throws InterruptedException {
-        Waiting.until(
+        Await.until(
                 "an even spread",
                 () -> members.stream().allMatch(member -> member.partitionCount() == PARTITIONS / MEMBERS));
     }
 
     /** All the offsets are in partition 0 of the offsets topic, so one broker has to read every one before it answers. */
-    private void measureTakeovers(LocalCluster cluster, Admin admin) throws IOException, InterruptedException {
+    private void measureTakeovers(TidelineCluster cluster, Admin admin) throws IOException, InterruptedException {
         int shards = admin.describeTopic(OFFSETS_TOPIC).partitions().size();
         List<String> groups = IntStream.iterate(0, i -> i + 1)
                 .mapToObj(i -> "group-" + i)
@@ -117,13 +106,13 @@ final class GroupsBenchmark implements Callable<Integer> {
         }
         List<Long> takeovers = new ArrayList<>();
         for (int i = 0; i < KILLS; i++) {
-            Waiting.until("the cluster to settle", () -> isSettled(admin));
+            Await.until("the cluster to settle", () -> isSettled(admin));
             int coordinator = shard(admin).leader().orElseThrow();
             long start = System.nanoTime();
             cluster.kill(coordinator);
             check(admin, groups.get(GROUPS - 1));
             takeovers.add(System.nanoTime() - start);
-            cluster.startBrokers(List.of(coordinator));
+            cluster.start(coordinator);
         }
         Lists.partition(groups, GROUPS / 100).forEach(neighbours -> check(admin, neighbours.get(0)));
         report("A coordinator with 100,000 offsets answers after kill -9", takeovers);

@@ -5,6 +5,7 @@ import io.tideline.testkit.console.UsageException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
@@ -62,7 +63,7 @@ final class GrowthBenchmark implements Callable<Integer> {
         try {
             for (int count : counts.stream().filter(count -> count > 0).sorted().toList()) {
                 workspace.use(what + ", " + count, files -> {
-                    try (var testbed = TidelineTestbed.direct(files, workspace.brokerSettings(), console::warn)) {
+                    try (var testbed = workspace.tideline(files, Map.of())) {
                         testbed.start();
                         steps.put(count, measurement.take(testbed, count, idle));
                     }

@@ -1,6 +1,7 @@
 package io.tideline.benchmarks;
 
 import io.tideline.chaos.load.Driver;
+import io.tideline.testkit.process.Await;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -39,7 +40,8 @@ record GrowthStep(Duration creation, Footprint footprint, Duration failoverGap, 
     }
 
     private static void createTopic(Testbed testbed, int partitions) throws InterruptedException {
-        new KafkaAdmin(testbed.kafkaAddresses()).createTopic(TOPIC, partitions, Workload.DEFAULT.topicSettings());
+        new KafkaAdmin(testbed.cluster().bootstrapServers())
+                .createTopic(TOPIC, partitions, Workload.DEFAULT.topicSettings());
         awaitInSync(testbed);
     }
 
@@ -52,12 +54,12 @@ record GrowthStep(Duration creation, Footprint footprint, Duration failoverGap, 
                 .limit(Math.min(partitions, PROBED_PARTITIONS))
                 .boxed()
                 .toList();
-        try (var probe = PacedWriter.ofTideline(testbed.grpcAddresses().orElseThrow(), TOPIC, probed)) {
+        try (var probe = PacedWriter.ofTideline(testbed.tideline().orElseThrow().grpcServers(), TOPIC, probed)) {
             probe.start();
             awaitInSync(testbed);
             int victim = Fault.KILL.victim(testbed, 0);
             longestGapUntilCalm(probe);
-            testbed.kill(victim);
+            testbed.cluster().kill(victim);
             Duration gap = longestGapUntilCalm(probe);
             long start = System.nanoTime();
             testbed.restart(victim);
@@ -70,12 +72,12 @@ record GrowthStep(Duration creation, Footprint footprint, Duration failoverGap, 
 
     private static Duration longestGapUntilCalm(PacedWriter probe) throws InterruptedException {
         long calm = System.nanoTime() + CALM.toNanos();
-        Waiting.until("the partitions to take writes", () -> probe.gaps().hasFlowedSince(calm));
+        Await.until("the partitions to take writes", () -> probe.gaps().hasFlowedSince(calm));
         return probe.gaps().takeLongest();
     }
 
     private static void awaitInSync(Testbed testbed) throws InterruptedException {
-        Waiting.until("every replica to be in sync", () -> testbed.isInSync(TOPIC));
+        Await.until("every replica to be in sync", () -> testbed.isInSync(TOPIC));
     }
 
     private static Duration since(long startNanos) {

@@ -59,7 +59,7 @@ final class OverloadBenchmark implements Callable<Integer> {
     public Integer call() throws IOException, InterruptedException {
         UsageException.requireAtLeast(3, warmup.toSeconds(), "--warmup, in seconds,");
         UsageException.requireAtLeast(1, duration.toSeconds(), "--duration, in seconds,");
-        EndlessTopic.use(workspace, console, this::measure);
+        EndlessTopic.use(workspace, this::measure);
         return 0;
     }
 
@@ -72,9 +72,9 @@ final class OverloadBenchmark implements Callable<Integer> {
 
         List<Long> resident = new ArrayList<>();
         try (var stalled = new StalledConsumers();
-                Consumer offsets = Consumer.create(
-                        Map.of("bootstrap.servers", testbed.grpcAddresses().orElseThrow()))) {
-            stalled.connect(testbed.ports());
+                Consumer offsets = Consumer.create(Map.of(
+                        "bootstrap.servers", testbed.tideline().orElseThrow().grpcServers()))) {
+            stalled.connect(testbed.cluster().ports());
             var writing = Background.start(
                     "The overload", () -> write(testbed, 2 * PRODUCERS, OptionalInt.of(offered), duration));
             do {

@@ -4,6 +4,7 @@ import io.tideline.chaos.load.Driver;
 import io.tideline.client.Producer;
 import io.tideline.client.ProducerRecord;
 import io.tideline.testkit.console.CommandFailure;
+import io.tideline.testkit.process.Await;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -89,7 +90,7 @@ final class PacedWriter implements AutoCloseable {
     /** Stops writing, and returns the number of records, all of which are then acknowledged. */
     long finish() throws InterruptedException {
         clock.shutdown();
-        Waiting.until("the last write", clock::isTerminated);
+        Await.until("the last write", clock::isTerminated);
         flush.run();
         requireNoFailure();
         return sent;

@@ -24,14 +24,8 @@ record Program(List<String> command) {
 
     /** Returns what it printed. */
     String run() throws IOException, InterruptedException {
-        return runOn("");
-    }
-
-    String runOn(String input) throws IOException, InterruptedException {
         Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
-        try (var in = process.getOutputStream()) {
-            in.write(input.getBytes(UTF_8));
-        }
+        process.getOutputStream().close();
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
         if (process.waitFor() != 0) {
             throw new CommandFailure("'%s' failed: %s".formatted(String.join(" ", command), output.strip()));

@@ -21,7 +21,7 @@ final class Sampler {
     /** Enough that each of two contenders runs each workload about twice, with the reading back. */
     private static final int WARM_UP_TURNS = 8;
 
-    private final Cluster cluster;
+    private final Testbed cluster;
     private final int backlogMebibytes;
     private @Nullable Backlog backlog;
 
@@ -29,7 +29,7 @@ final class Sampler {
         Throughput run() throws InterruptedException;
     }
 
-    Sampler(Cluster cluster, int backlogMebibytes) {
+    Sampler(Testbed cluster, int backlogMebibytes) {
         this.cluster = cluster;
         this.backlogMebibytes = backlogMebibytes;
     }

@@ -34,7 +34,7 @@ final class SaturationBenchmark implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException {
         UsageException.requireAtLeast(1, duration.toSeconds(), "--duration, in seconds,");
-        EndlessTopic.use(workspace, console, this::measure);
+        EndlessTopic.use(workspace, this::measure);
         return 0;
     }
 

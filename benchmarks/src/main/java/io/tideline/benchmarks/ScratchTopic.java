@@ -1,5 +1,6 @@
 package io.tideline.benchmarks;
 
+import io.tideline.testkit.process.Await;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
@@ -7,12 +8,12 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
 /** A topic that one measurement has to itself. */
-record ScratchTopic(Cluster cluster, String name) {
+record ScratchTopic(Testbed cluster, String name) {
     static final String PREFIX = "scratch-";
 
     private static final AtomicInteger CREATED = new AtomicInteger();
 
-    static ScratchTopic create(Cluster cluster, Workload workload) throws InterruptedException {
+    static ScratchTopic create(Testbed cluster, Workload workload) throws InterruptedException {
         String name = PREFIX + CREATED.incrementAndGet();
         cluster.createTopic(name, workload.partitions(), workload.topicSettings());
         return new ScratchTopic(cluster, name);
@@ -29,7 +30,7 @@ record ScratchTopic(Cluster cluster, String name) {
     /** Returns when the files are gone, so that the next measurement does not pay for that. */
     void delete() throws InterruptedException {
         cluster.deleteTopic(name);
-        Waiting.until(
+        Await.until(
                 "the files of " + name + " to be deleted",
                 () -> directories().findAny().isEmpty());
     }

@@ -1,55 +1,78 @@
 package io.tideline.benchmarks;
 
-import io.tideline.testkit.cluster.ProxiedCluster;
+import io.tideline.chaos.load.Driver;
+import io.tideline.testkit.BrokerCluster;
+import io.tideline.testkit.TidelineCluster;
+import io.tideline.testkit.process.NodeProcess.Home;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
-/** Three brokers, numbered from 1, that a measurement may kill, stop and freeze. */
+/** A cluster of either system, with the clients and the questions that a measurement needs. */
 interface Testbed extends AutoCloseable {
-    /** Ends a fault. */
-    interface Repair {
-        void run() throws IOException, InterruptedException;
-    }
+    int BROKERS = 3;
+    /** For both systems, so that a deleted topic gives its disk back at once. */
+    String DELETE_DELAY_MS = "200";
+
+    BrokerCluster cluster();
 
     /** Returns once every broker serves. Close it even if this fails. */
     void start() throws IOException, InterruptedException;
 
-    String kafkaAddresses();
+    Driver driver(boolean kafkaClient, Map<String, String> producerSettings);
 
-    /** Present if Tideline's own clients can use it. */
-    default Optional<String> grpcAddresses() {
-        return Optional.empty();
-    }
+    void createTopic(String name, int partitions, Map<String, String> settings) throws InterruptedException;
 
-    /** Present if its links can be cut. */
-    default Optional<ProxiedCluster> proxies() {
-        return Optional.empty();
-    }
-
-    /** Present if it can count its elections. */
-    default Optional<Census> census() throws InterruptedException {
-        return Optional.empty();
-    }
+    void deleteTopic(String name) throws InterruptedException;
 
     int controller() throws InterruptedException;
-
-    /** SIGKILL. */
-    void kill(int broker) throws InterruptedException;
-
-    /** SIGTERM. Returns when the process has ended. */
-    void stop(int broker) throws InterruptedException;
-
-    /** SIGSTOP. */
-    Repair freeze(int broker) throws IOException;
-
-    void restart(int broker) throws IOException, InterruptedException;
-
-    /** Called after a broker was frozen or cut off, and that has been repaired. */
-    default void readmit(int broker) throws IOException, InterruptedException {}
 
     /** Whether every replica of the topic is in sync. */
     boolean isInSync(String topic) throws InterruptedException;
 
+    /** Present if the system is Tideline, which has clients of its own, and links that can be cut. */
+    default Optional<TidelineCluster> tideline() {
+        return cluster() instanceof TidelineCluster tideline ? Optional.of(tideline) : Optional.empty();
+    }
+
+    /** Present if the system can count its elections. */
+    default Optional<Census> census() {
+        return tideline().map(cluster -> Census.of(cluster.ports().zooKeeper()));
+    }
+
+    default void restart(int broker) throws IOException, InterruptedException {
+        cluster().start(broker);
+    }
+
+    /** Called after a broker was frozen or cut off, and that has been repaired. */
+    default void readmit(int broker) throws IOException, InterruptedException {}
+
+    default List<ProcessHandle> brokers() {
+        return homes().map(Usage::processOf).toList();
+    }
+
+    /** Everything that the system needs to run: the brokers, and ZooKeeper if it has one. */
+    default List<ProcessHandle> processes() {
+        Stream<Home> zooKeeper =
+                tideline().map(cluster -> cluster.plan().directory().zooKeeper()).stream();
+        return Stream.concat(homes(), zooKeeper).map(Usage::processOf).toList();
+    }
+
+    default List<Path> logDirectories() {
+        return homes().map(Home::data).toList();
+    }
+
+    /** The data is thrown away, so nothing needs flushing. */
     @Override
-    void close() throws IOException;
+    default void close() throws IOException {
+        cluster().killAll();
+        cluster().close();
+    }
+
+    private Stream<Home> homes() {
+        return cluster().ports().brokerIds().stream().map(cluster()::home);
+    }
 }

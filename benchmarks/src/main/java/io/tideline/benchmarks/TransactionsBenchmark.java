@@ -3,9 +3,11 @@ package io.tideline.benchmarks;
 import io.tideline.testkit.console.Console;
 import io.tideline.testkit.console.Table;
 import io.tideline.testkit.console.UsageException;
+import io.tideline.testkit.process.Await;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -53,9 +55,8 @@ final class TransactionsBenchmark implements Callable<Integer> {
         }
         for (Contender contender : contenders) {
             workspace.use(contender, files -> {
-                try (Testbed testbed = contender == Contender.KAFKA
-                        ? workspace.kafka(files)
-                        : TidelineTestbed.direct(files, workspace.brokerSettings(), console::warn)) {
+                try (Testbed testbed =
+                        contender == Contender.KAFKA ? workspace.kafka(files) : workspace.tideline(files, Map.of())) {
                     testbed.start();
                     measure(contender, testbed);
                 }
@@ -86,16 +87,17 @@ final class TransactionsBenchmark implements Callable<Integer> {
     private CommitRound run(Contender contender, Testbed testbed, int producers, Duration length)
             throws InterruptedException {
         String topic = "transactions-" + ++rounds;
-        new KafkaAdmin(testbed.kafkaAddresses())
+        new KafkaAdmin(testbed.cluster().bootstrapServers())
                 .createTopic(topic, Workload.PARTITIONS, Workload.DEFAULT.topicSettings());
-        Waiting.until("the topic", () -> testbed.isInSync(topic));
+        Await.until("the topic", () -> testbed.isInSync(topic));
         var round = new CommitRound(producers);
         round.write(
                 length,
                 id -> contender == Contender.TIDELINE
-                        ? TransactionWriter.ofTideline(testbed.grpcAddresses().orElseThrow(), id, topic)
-                        : TransactionWriter.ofKafka(testbed.kafkaAddresses(), id, topic));
-        round.verify(testbed.kafkaAddresses(), topic);
+                        ? TransactionWriter.ofTideline(
+                                testbed.tideline().orElseThrow().grpcServers(), id, topic)
+                        : TransactionWriter.ofKafka(testbed.cluster().bootstrapServers(), id, topic));
+        round.verify(testbed.cluster().bootstrapServers(), topic);
         return round;
     }
 }

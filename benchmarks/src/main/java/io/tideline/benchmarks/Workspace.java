@@ -1,13 +1,21 @@
 package io.tideline.benchmarks;
 
+import com.google.common.collect.Lists;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
+import io.tideline.testkit.ClusterBuilder;
+import io.tideline.testkit.TidelineCluster;
+import io.tideline.testkit.cluster.DevDirectory;
+import io.tideline.testkit.cluster.DevSecurity;
 import io.tideline.testkit.console.Console;
+import io.tideline.testkit.process.JavaCommand;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import picocli.CommandLine.Option;
 
 /** The options that every measurement takes, and the directories in which its clusters run. */
@@ -42,23 +50,44 @@ final class Workspace {
                         Runtime.version());
     }
 
-    Map<String, String> brokerSettings() {
-        return brokerSettings;
-    }
-
     Path target() {
         return root.resolve("benchmarks/target");
     }
 
-    Cluster cluster(Setup setup, Path files) {
-        return setup == Setup.KAFKA
-                ? kafka(files)
-                : new TidelineCluster(
-                        root.resolve("bin/tideline"), files, brokerSettings, setup == Setup.SECURE_TIDELINE);
+    /** For the measurements that compare the systems, and that delete their topics as they go. */
+    Testbed testbed(Setup setup, Path files) throws IOException, InterruptedException {
+        if (setup == Setup.KAFKA) {
+            return kafka(files);
+        }
+        return new TidelineTestbed(
+                builder(files, Map.of("log.segment.delete.delay.ms", Testbed.DELETE_DELAY_MS)),
+                setup == Setup.SECURE_TIDELINE
+                        ? Optional.of(DevSecurity.prepare(new DevDirectory(files)))
+                        : Optional.empty());
     }
 
-    KafkaCluster kafka(Path files) {
-        return new KafkaCluster(target().resolve("kafka"), files);
+    TidelineTestbed tideline(Path files, Map<String, String> defaults) throws IOException {
+        return new TidelineTestbed(builder(files, defaults), Optional.empty());
+    }
+
+    ClusterBuilder builder(Path files, Map<String, String> defaults) {
+        return TidelineCluster.builder(files)
+                .settings(defaults)
+                .settings(brokerSettings)
+                .java(JavaCommand.from(System.getenv()))
+                .notices(Console.ofThisProcess()::warn);
+    }
+
+    /** The command line with which a user would start the same cluster. */
+    List<String> devCommand(Path files) {
+        List<String> command = Lists.newArrayList(
+                root.resolve("bin/tideline").toString(), "dev", "--port", "0", "--dir", files.toString());
+        brokerSettings.forEach((name, value) -> command.addAll(List.of("-X", name + "=" + value)));
+        return command;
+    }
+
+    KafkaTestbed kafka(Path files) {
+        return new KafkaTestbed(target().resolve("kafka"), files);
     }
 
     /** Gives {@code run} a new directory. After a failure that stays, for the sake of the logs. */

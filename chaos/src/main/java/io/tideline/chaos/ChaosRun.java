@@ -15,13 +15,13 @@ import io.tideline.client.PartitionDescription;
 import io.tideline.client.TidelineException;
 import io.tideline.client.TopicPartition;
 import io.tideline.log.format.DamageException;
-import io.tideline.testkit.cluster.LocalCluster;
+import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.cluster.Node;
-import io.tideline.testkit.cluster.ProxiedCluster;
 import io.tideline.testkit.console.CommandFailure;
 import io.tideline.testkit.console.Console;
 import io.tideline.testkit.console.Progress;
-import io.tideline.testkit.process.NodeProcess;
+import io.tideline.testkit.process.Await;
+import io.tideline.testkit.process.RunningNode;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -46,11 +46,11 @@ public final class ChaosRun {
     /** For a cluster that has already failed to converge. */
     private static final Duration BRIEFLY = Duration.ofSeconds(5);
 
-    private final ProxiedCluster cluster;
+    private final TidelineCluster cluster;
     private final List<Workload> workloads;
     private final Console console;
 
-    public ChaosRun(ProxiedCluster cluster, List<Workload> workloads, Console console) {
+    public ChaosRun(TidelineCluster cluster, List<Workload> workloads, Console console) {
         this.cluster = cluster;
         this.workloads = workloads;
         this.console = console;
@@ -58,7 +58,7 @@ public final class ChaosRun {
 
     public History run(Schedule schedule, Duration duration, Path historyDirectory)
             throws IOException, InterruptedException {
-        Map<String, String> clientSettings = Map.of("bootstrap.servers", cluster.grpcAddresses());
+        Map<String, String> clientSettings = cluster.clientSettings(Map.of());
         try (var closer = Closer.create();
                 Admin admin = Admin.create(clientSettings)) {
             List<TopicPartition> partitions = createTopics(admin);
@@ -85,7 +85,7 @@ public final class ChaosRun {
                 narrate(history, "The faults are over. Waiting for the cluster to converge");
                 settle(watch, admin, history);
             }
-            cluster.processes().killAll();
+            cluster.killAll();
             narrate(history, "Checking the history against the logs");
             check(partitions, history);
             return history;
@@ -108,7 +108,7 @@ public final class ChaosRun {
         try {
             nemesis.runUntil(endMs);
         } catch (CommandFailure e) {
-            if (cluster.processes().casualties().isEmpty()) {
+            if (cluster.casualties().isEmpty()) {
                 history.verdict().violated(Check.NO_CONVERGENCE, String.valueOf(e.getMessage()));
             }
         }
@@ -116,7 +116,7 @@ public final class ChaosRun {
 
     private void settle(ClusterWatch watch, Admin admin, History history) throws IOException, InterruptedException {
         Verdict verdict = history.verdict();
-        cluster.network().heal();
+        cluster.links().network().heal();
         boolean whole = converges(watch::whatIsAmiss, verdict);
         for (Workload workload : workloads) {
             workload.finish(whole ? DRAIN_TIMEOUT : BRIEFLY);
@@ -124,9 +124,8 @@ public final class ChaosRun {
         if (whole) {
             converges(() -> whatIsUnreplicated(admin), verdict);
         }
-        for (Map.Entry<Node, NodeProcess> dead :
-                cluster.processes().casualties().entrySet()) {
-            NodeProcess process = dead.getValue();
+        for (Map.Entry<Node, RunningNode> dead : cluster.casualties().entrySet()) {
+            RunningNode process = dead.getValue();
             verdict.violated(
                     Check.DIED,
                     "%s exited with code %d. %s"
@@ -137,10 +136,10 @@ public final class ChaosRun {
     /** Gives up at once if a process has died, which is a finding of its own. */
     private boolean converges(Supplier<Optional<String>> whatIsAmiss, Verdict verdict) throws InterruptedException {
         var amiss = new AtomicReference<>(Optional.<String>empty());
-        boolean inTime = LocalCluster.await(CONVERGENCE_TIMEOUT, () -> {
+        boolean inTime = Await.within(CONVERGENCE_TIMEOUT, () -> {
             amiss.set(whatIsAmiss.get());
             return Objects.requireNonNull(amiss.get()).isEmpty()
-                    || !cluster.processes().casualties().isEmpty();
+                    || !cluster.casualties().isEmpty();
         });
         Optional<String> last = Objects.requireNonNull(amiss.get());
         last.ifPresent(what -> verdict.violated(
@@ -173,8 +172,7 @@ public final class ChaosRun {
 
     private void check(List<TopicPartition> partitions, History history) throws IOException {
         Map<Integer, Path> logDirectories = new HashMap<>();
-        ProxiedCluster.BROKERS.forEach(id ->
-                logDirectories.put(id, cluster.plan().directory().broker(id).data()));
+        History.BROKERS.forEach(id -> logDirectories.put(id, cluster.home(id).data()));
         var logs = new FinalLogs(logDirectories, history.timeline());
         for (Workload workload : workloads) {
             try {

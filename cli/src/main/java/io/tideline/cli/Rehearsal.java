@@ -5,13 +5,11 @@ import io.tideline.client.ProducerRecord;
 import io.tideline.server.BrokerServer;
 import io.tideline.server.BrokerSettings;
 import io.tideline.server.kafka.SampleRequests;
-import io.tideline.testkit.cluster.ClusterPlan;
+import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.cluster.DevDirectory;
-import io.tideline.testkit.cluster.LocalCluster;
 import io.tideline.testkit.cluster.Node;
 import io.tideline.testkit.cluster.Ports;
 import io.tideline.testkit.console.Console;
-import io.tideline.testkit.process.JavaCommand;
 import io.tideline.testkit.process.SettingsFile;
 import java.io.IOException;
 import java.io.InputStream;
@@ -43,8 +41,9 @@ public final class Rehearsal {
                 .execute(() -> System.exit(1));
         var directory = new DevDirectory(Path.of(args[0]));
         Ports ports = Ports.anyFree(3);
-        var plan = new ClusterPlan(directory, ports, Map.of(), new JavaCommand(List.of()));
-        plan.writeSettingsFiles();
+        TidelineCluster cluster =
+                TidelineCluster.builder(directory.root()).ports(ports).build();
+        cluster.plan().writeSettingsFiles();
         new Thread(() -> run("zookeeper", directory.zooKeeper().settings().toString())).start();
         for (int id : List.of(1, 2)) {
             new Thread(() -> run("server", directory.broker(id).settings().toString())).start();
@@ -55,7 +54,7 @@ public final class Rehearsal {
         while (run("topic", "create", TOPIC, "-p", String.valueOf(PARTITIONS), "-b", broker) != 0) {
             Thread.sleep(RETRY_INTERVAL.toMillis());
         }
-        probe(plan);
+        probe(cluster);
         int outcome = run("bench", "-n", "100", "-p", "1", "-b", broker);
         SampleRequests.sendTo(ports.kafka(1), TOPIC, PARTITIONS);
         writeThroughHandOver(broker, leaving);
@@ -63,9 +62,9 @@ public final class Rehearsal {
     }
 
     /** As {@code dev} does. The answers do not matter, and no process is started that could cause a notice. */
-    private static void probe(ClusterPlan plan) throws IOException {
+    private static void probe(TidelineCluster cluster) throws IOException {
         run("dev", "--help");
-        try (var cluster = new LocalCluster(plan, unasked -> {})) {
+        try (cluster) {
             cluster.serves(Node.zooKeeper(1));
             cluster.serves(Node.broker(1));
             cluster.viewOf(1);

@@ -15,9 +15,8 @@ import io.tideline.it.fixture.BrokerLeaks;
 import io.tideline.it.fixture.Command;
 import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.TestJava;
-import io.tideline.testkit.cluster.LocalCluster;
+import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.cluster.Node;
-import io.tideline.testkit.cluster.ProxiedCluster;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -106,16 +105,19 @@ class ChaosTest {
     void producingAndConsumingGoOnWithoutZooKeeperAndAllHealsWhenItReturns() throws Exception {
         var java = TestJava.with("-XX:TieredStopAtLevel=1");
         List<String> notices = new CopyOnWriteArrayList<>();
-        try (var cluster =
-                ProxiedCluster.open(directory, 3, Map.of("zookeeper.session.timeout.ms", "3000"), java, notices::add)) {
-            cluster.start();
-            LocalCluster processes = cluster.processes();
-            Map<String, String> settings = Map.of("bootstrap.servers", cluster.grpcAddresses());
+        try (var cluster = TidelineCluster.builder(directory)
+                .zooKeepers(3)
+                .proxied()
+                .settings(Map.of("zookeeper.session.timeout.ms", "3000"))
+                .java(java)
+                .notices(notices::add)
+                .start()) {
+            Map<String, String> settings = cluster.clientSettings(Map.of());
             try (Admin admin = Admin.create(settings)) {
                 admin.createTopic(NewTopic.named("t"));
                 awaitFullIsr(admin);
-                for (Node zooKeeper : processes.zooKeepers()) {
-                    processes.kill(zooKeeper);
+                for (Node zooKeeper : cluster.zooKeepers()) {
+                    cluster.kill(zooKeeper);
                 }
 
                 // For longer than two sessions, so that every broker has given up on its own.
@@ -124,7 +126,7 @@ class ChaosTest {
                     writeAndReadBack(settings, "t");
                 } while (System.nanoTime() - untilNanos < 0);
 
-                processes.start(processes.zooKeepers());
+                cluster.start(cluster.zooKeepers());
                 Eventually.check(
                         () -> assertThat(admin.describeCluster().controller()).isPresent());
                 admin.createTopic(NewTopic.named("after").withReplicationFactor(1));

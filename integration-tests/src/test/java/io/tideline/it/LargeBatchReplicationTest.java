@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.tideline.client.Consumer;
 import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.TestJava;
-import io.tideline.testkit.cluster.ProxiedCluster;
+import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.network.Endpoint;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -47,21 +47,20 @@ class LargeBatchReplicationTest {
     private static final Duration LONGEST_GAP = Duration.ofSeconds(2);
 
     private final List<String> notices = new CopyOnWriteArrayList<>();
-    private ProxiedCluster cluster;
+    private TidelineCluster cluster;
     private Admin admin;
     private KafkaProducer<byte[], byte[]> neighbour;
 
     @BeforeAll
     void start(@TempDir Path directory) throws Exception {
-        cluster = ProxiedCluster.open(
-                directory,
-                1,
-                Map.of("message.max.bytes", "100000000", "replica.lag.time.max.ms", "3000"),
-                TestJava.with(
-                        "-XX:TieredStopAtLevel=1", "-Xms64m", "-Xmx64m", "-Xmn16m", "-XX:MaxDirectMemorySize=320m"),
-                notices::add);
-        cluster.start();
-        admin = Admin.create(Map.of("bootstrap.servers", cluster.kafkaAddresses()));
+        cluster = TidelineCluster.builder(directory)
+                .proxied()
+                .settings(Map.of("message.max.bytes", "100000000", "replica.lag.time.max.ms", "3000"))
+                .java(TestJava.with(
+                        "-XX:TieredStopAtLevel=1", "-Xms64m", "-Xmx64m", "-Xmn16m", "-XX:MaxDirectMemorySize=320m"))
+                .notices(notices::add)
+                .start();
+        admin = Admin.create(Map.of("bootstrap.servers", cluster.bootstrapServers()));
         create(NEIGHBOUR);
         neighbour = producer();
         neighbour.send(new ProducerRecord<>(NEIGHBOUR, new byte[1])).get();
@@ -69,7 +68,7 @@ class LargeBatchReplicationTest {
 
     @AfterEach
     void noBrokerExitedOrWasFenced() throws Exception {
-        cluster.network().heal();
+        cluster.links().network().heal();
         assertThat(notices).isEmpty();
         assertAllInSync(NEIGHBOUR);
     }
@@ -106,7 +105,7 @@ class LargeBatchReplicationTest {
         create("slow");
         // The proxy holds 1 MiB at a time, so this is a link of about 100 Mbit/s.
         for (int follower : List.of(2, 3)) {
-            cluster.network().delay(Endpoint.broker(1), Endpoint.broker(follower), Duration.ofMillis(80));
+            cluster.links().network().delay(Endpoint.broker(1), Endpoint.broker(follower), Duration.ofMillis(80));
         }
 
         writeBesideTheNeighbour("slow", random(50_000_000));
@@ -152,7 +151,7 @@ class LargeBatchReplicationTest {
     /** With a min ISR of 3, and no retries, a write fails if any broker is fenced or leaves the ISR. */
     private void create(String topic) throws Exception {
         var created =
-                new NewTopic(topic, Map.of(0, ProxiedCluster.BROKERS)).configs(Map.of("min.insync.replicas", "3"));
+                new NewTopic(topic, Map.of(0, cluster.ports().brokerIds())).configs(Map.of("min.insync.replicas", "3"));
         admin.createTopics(List.of(created)).all().get();
     }
 
@@ -160,7 +159,7 @@ class LargeBatchReplicationTest {
         return new KafkaProducer<>(
                 Map.of(
                         "bootstrap.servers",
-                        cluster.kafkaAddresses(),
+                        cluster.bootstrapServers(),
                         "max.request.size",
                         100_000_000,
                         "buffer.memory",
@@ -177,7 +176,7 @@ class LargeBatchReplicationTest {
 
     private byte[] readWithKafkasClient(TopicPartition partition) {
         try (var consumer = new KafkaConsumer<>(
-                Map.of("bootstrap.servers", cluster.kafkaAddresses()),
+                Map.of("bootstrap.servers", cluster.bootstrapServers()),
                 new ByteArrayDeserializer(),
                 new ByteArrayDeserializer())) {
             consumer.assign(List.of(partition));
@@ -187,8 +186,8 @@ class LargeBatchReplicationTest {
     }
 
     private byte[] readWithOurClient(String topic) {
-        try (var consumer = Consumer.create(
-                Map.of("bootstrap.servers", cluster.grpcAddresses(), "auto.offset.reset", "earliest"))) {
+        try (var consumer =
+                Consumer.create(Map.of("bootstrap.servers", cluster.grpcServers(), "auto.offset.reset", "earliest"))) {
             consumer.assign(List.of(new io.tideline.client.TopicPartition(topic, 0)));
             return consumer.poll(Eventually.PATIENCE).iterator().next().value();
         }

@@ -6,9 +6,8 @@ import io.grpc.StatusRuntimeException;
 import io.netty.channel.EventLoopGroup;
 import io.tideline.chaos.history.History;
 import io.tideline.chaos.history.Timeline;
-import io.tideline.testkit.cluster.LocalCluster;
+import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.cluster.Node;
-import io.tideline.testkit.cluster.ProxiedCluster;
 import io.tideline.v1.ClusterGrpc;
 import io.tideline.v1.GetMetadataRequest;
 import io.tideline.v1.GetMetadataResponse;
@@ -30,19 +29,19 @@ public final class ClusterWatch implements AutoCloseable {
     private static final long INTERVAL_MS = 100;
     private static final long TIMEOUT_MS = 2_000;
 
-    private final ProxiedCluster cluster;
+    private final TidelineCluster cluster;
     private final History history;
     private final EventLoopGroup loop = Transport.newLoops("watch", 1);
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private volatile OptionalInt controller = OptionalInt.empty();
 
-    public ClusterWatch(ProxiedCluster cluster, History history) {
+    public ClusterWatch(TidelineCluster cluster, History history) {
         this.cluster = cluster;
         this.history = history;
     }
 
     public void start() {
-        ProxiedCluster.BROKERS.forEach(broker -> threads.execute(() -> watch(broker)));
+        History.BROKERS.forEach(broker -> threads.execute(() -> watch(broker)));
     }
 
     public OptionalInt controller() {
@@ -51,9 +50,8 @@ public final class ClusterWatch implements AutoCloseable {
 
     /** Whether the broker serves, and itself says that it is in every ISR. Another's view could predate its restart. */
     public boolean hasCaughtUp(int broker) {
-        return cluster.processes().serves(Node.broker(broker))
-                && cluster.processes()
-                        .viewOf(broker)
+        return cluster.serves(Node.broker(broker))
+                && cluster.viewOf(broker)
                         .filter(view -> partitionsIn(view).values().stream()
                                 .allMatch(partition ->
                                         !partition.getReplicasList().contains(broker)
@@ -63,14 +61,13 @@ public final class ClusterWatch implements AutoCloseable {
 
     /** Empty if every process serves, and every broker sees a leader and a full ISR for every partition. */
     public Optional<String> whatIsAmiss() {
-        LocalCluster processes = cluster.processes();
-        for (Node node : Iterables.concat(processes.zooKeepers(), processes.brokers())) {
-            if (!processes.serves(node)) {
+        for (Node node : Iterables.concat(cluster.zooKeepers(), cluster.brokers())) {
+            if (!cluster.serves(node)) {
                 return Optional.of(node + " does not serve.");
             }
         }
-        return ProxiedCluster.BROKERS.stream()
-                .flatMap(broker -> processes
+        return History.BROKERS.stream()
+                .flatMap(broker -> cluster
                         .viewOf(broker)
                         .map(ClusterWatch::whatIsAmissIn)
                         .orElse(Optional.of("no answer"))
@@ -83,7 +80,7 @@ public final class ClusterWatch implements AutoCloseable {
         if (!view.hasControllerId()) {
             return Optional.of("no controller");
         }
-        if (view.getBrokersCount() < ProxiedCluster.BROKERS.size()) {
+        if (view.getBrokersCount() < History.BROKERS.size()) {
             return Optional.of("only " + view.getBrokersCount() + " live brokers");
         }
         for (Map.Entry<String, PartitionMetadata> entry : partitionsIn(view).entrySet()) {
@@ -106,7 +103,7 @@ public final class ClusterWatch implements AutoCloseable {
 
     private void watch(int broker) {
         var request = GetMetadataRequest.newBuilder().setAllTopics(true).build();
-        ManagedChannel channel = Dialer.PLAIN.dial(cluster.plan().ports().grpc(broker), loop);
+        ManagedChannel channel = Dialer.PLAIN.dial(cluster.ports().grpc(broker), loop);
         GetMetadataResponse previous = GetMetadataResponse.getDefaultInstance();
         try {
             while (!threads.isShutdown()) {

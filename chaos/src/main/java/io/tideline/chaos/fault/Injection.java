@@ -1,12 +1,13 @@
 package io.tideline.chaos.fault;
 
+import io.tideline.chaos.history.History;
 import io.tideline.chaos.history.Timeline;
-import io.tideline.testkit.cluster.LocalCluster;
+import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.cluster.Node;
-import io.tideline.testkit.cluster.ProxiedCluster;
 import io.tideline.testkit.network.Endpoint;
 import io.tideline.testkit.network.Impairment;
 import io.tideline.testkit.network.Network;
+import io.tideline.testkit.process.Await;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -23,8 +24,7 @@ final class Injection {
     private static final Duration ELECTION_TIMEOUT = Duration.ofSeconds(6);
 
     private final Nemesis.Arena arena;
-    private final ProxiedCluster cluster;
-    private final LocalCluster processes;
+    private final TidelineCluster cluster;
     private final Fault fault;
     private final int victim;
     private final Endpoint endpoint;
@@ -36,7 +36,6 @@ final class Injection {
     Injection(Nemesis.Arena arena, Fault fault, int victim) {
         this.arena = arena;
         this.cluster = arena.cluster();
-        this.processes = cluster.processes();
         this.fault = fault;
         this.victim = victim;
         this.endpoint = Endpoint.broker(victim);
@@ -66,56 +65,55 @@ final class Injection {
         switch (fault.kind()) {
             case KILL -> {
                 announce("kill -9 " + who());
-                processes.kill(victim);
+                cluster.kill(victim);
                 holdAndRestart(List.of(Node.broker(victim)));
             }
             case RESTART -> {
                 announce("SIGTERM " + who());
-                int code = processes.stop(victim);
+                int code = cluster.stop(victim);
                 description += code == 0 ? "" : ". It exited with code " + code;
                 holdAndRestart(List.of(Node.broker(victim)));
             }
             case PAUSE -> {
                 announce("SIGSTOP " + who());
-                processes.freeze(Node.broker(victim));
-                holdAndHeal(() -> processes.thaw(Node.broker(victim)));
+                holdAndHeal(cluster.pause(victim));
             }
             case ISOLATE -> isolate();
             case PARTITION -> {
                 announce("Cut " + who() + " off from everybody");
-                holdAndHeal(cluster.isolate(victim));
+                holdAndHeal(cluster.links().isolate(victim));
             }
             case ONE_WAY -> cutOneWay();
             case LINK -> {
-                int other = (victim + random.nextInt(2)) % ProxiedCluster.BROKERS.size() + 1;
+                int other = (victim + random.nextInt(2)) % History.BROKERS.size() + 1;
                 struck.add(other);
                 announce("Cut the link between " + who() + " and broker " + other);
-                holdAndHeal(cluster.cutLink(victim, other));
+                holdAndHeal(cluster.links().cutLink(victim, other));
             }
             case ZOOKEEPER_LINK -> {
                 announce("Cut " + who() + " off from ZooKeeper");
-                holdAndHeal(cluster.network().cut(endpoint, Endpoint.ZOOKEEPER));
+                holdAndHeal(cluster.links().network().cut(endpoint, Endpoint.ZOOKEEPER));
             }
             case RESET -> {
                 announce("Reset every connection of " + who());
-                everybodyElse().forEach(peer -> cluster.network().reset(endpoint, peer));
+                everybodyElse().forEach(peer -> cluster.links().network().reset(endpoint, peer));
             }
             case DELAY -> {
                 var delay = Duration.ofMillis(random.nextLong(20, 400));
                 announce("Delay all that " + who() + " sends by " + delay.toMillis() + " ms");
                 holdAndHeal(Impairment.allOf(everybodyElse()
-                        .map(peer -> cluster.network().delay(endpoint, peer, delay))
+                        .map(peer -> cluster.links().network().delay(endpoint, peer, delay))
                         .toList()));
             }
             case WIPE -> {
                 announce("kill -9 " + who() + " and wipe its disk");
-                processes.kill(victim);
+                cluster.kill(victim);
                 Disks.wipe(data());
                 holdAndRestart(List.of(Node.broker(victim)));
             }
             case LOSE_TAIL -> {
                 announce("kill -9 " + who() + " and lose unsynced writes");
-                processes.kill(victim);
+                cluster.kill(victim);
                 description += String.format(Locale.ROOT, ": %,d bytes", Disks.loseUnsyncedTails(data(), random));
                 holdAndRestart(List.of(Node.broker(victim)));
             }
@@ -129,10 +127,10 @@ final class Injection {
 
     private void isolate() throws InterruptedException {
         announce("Cut " + who() + " off from all but the clients");
-        Impairment cut = cluster.isolateFromCluster(victim);
+        Impairment cut = cluster.links().isolateFromCluster(victim);
         hold();
         // The point is to have two brokers that both think they lead, however slow the machine.
-        LocalCluster.await(ELECTION_TIMEOUT, () -> arena.partitionsLedBy(victim).isEmpty());
+        Await.within(ELECTION_TIMEOUT, () -> arena.partitionsLedBy(victim).isEmpty());
         cut.heal();
     }
 
@@ -142,28 +140,28 @@ final class Injection {
                 deaf
                         ? "Drop all that the cluster sends to " + who()
                         : "Drop all that " + who() + " sends to the cluster");
-        Network network = cluster.network();
-        holdAndHeal(Impairment.allOf(ProxiedCluster.peersOf(victim).stream()
+        Network network = cluster.links().network();
+        holdAndHeal(Impairment.allOf(cluster.links().peersOf(victim).stream()
                 .map(peer -> deaf ? network.cutOneWay(peer, endpoint) : network.cutOneWay(endpoint, peer))
                 .toList()));
     }
 
     /** The leader goes first. */
     private void killZooKeepers(int count, String what) throws IOException, InterruptedException {
-        List<Node> members = new ArrayList<>(processes.zooKeepers());
+        List<Node> members = new ArrayList<>(cluster.zooKeepers());
         Collections.shuffle(members, random);
-        processes.zooKeeperLeader().ifPresent(leader -> Collections.swap(members, 0, members.indexOf(leader)));
+        cluster.zooKeeperLeader().ifPresent(leader -> Collections.swap(members, 0, members.indexOf(leader)));
         List<Node> victims = members.subList(0, count);
         announce(what);
         for (Node member : victims) {
-            processes.kill(member);
+            cluster.kill(member);
         }
         holdAndRestart(victims);
     }
 
     private void holdAndRestart(List<Node> nodes) throws IOException, InterruptedException {
         hold();
-        processes.start(nodes);
+        cluster.start(nodes);
     }
 
     private void holdAndHeal(Impairment impairment) throws InterruptedException {
@@ -193,10 +191,10 @@ final class Injection {
     }
 
     private Stream<Endpoint> everybodyElse() {
-        return Stream.concat(ProxiedCluster.peersOf(victim).stream(), Stream.of(Endpoint.CLIENTS));
+        return Stream.concat(cluster.links().peersOf(victim).stream(), Stream.of(Endpoint.CLIENTS));
     }
 
     private Path data() {
-        return cluster.plan().directory().broker(victim).data();
+        return cluster.home(victim).data();
     }
 }

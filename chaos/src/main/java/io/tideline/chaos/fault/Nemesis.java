@@ -4,8 +4,8 @@ import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.tideline.chaos.cluster.ClusterWatch;
 import io.tideline.chaos.history.History;
-import io.tideline.testkit.cluster.LocalCluster;
-import io.tideline.testkit.cluster.ProxiedCluster;
+import io.tideline.testkit.TidelineCluster;
+import io.tideline.testkit.process.Await;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -29,7 +29,7 @@ public final class Nemesis {
     private static final Duration STOP_TIMEOUT = Duration.ofMinutes(1);
 
     /** @param narrator told of each fault as it begins, on any thread */
-    public record Arena(ProxiedCluster cluster, ClusterWatch watch, History history, Consumer<String> narrator) {
+    public record Arena(TidelineCluster cluster, ClusterWatch watch, History history, Consumer<String> narrator) {
         List<String> partitionsLedBy(int broker) {
             return history.traffic().partitions().stream()
                     .filter(partition -> history.timeline().leaderOf(partition).equals(OptionalInt.of(broker)))
@@ -55,7 +55,7 @@ public final class Nemesis {
      */
     public void runUntil(long endMs) throws IOException, InterruptedException {
         try {
-            while (arena.cluster().processes().casualties().isEmpty()) {
+            while (arena.cluster().casualties().isEmpty()) {
                 Schedule.Round round = schedule.next();
                 Thread.sleep(Math.max(
                         0, Math.min(round.calmMs(), endMs - arena.history().nowMs())));
@@ -63,8 +63,7 @@ public final class Nemesis {
                     return;
                 }
                 play(round);
-                LocalCluster.await(
-                        MEND_TIMEOUT, () -> arena.watch().whatIsAmiss().isEmpty());
+                Await.within(MEND_TIMEOUT, () -> arena.watch().whatIsAmiss().isEmpty());
             }
         } finally {
             // No thread may start a process once the caller has begun to clean up.
@@ -76,7 +75,7 @@ public final class Nemesis {
     }
 
     private void play(Schedule.Round round) throws IOException, InterruptedException {
-        List<Integer> unharmed = new ArrayList<>(ProxiedCluster.BROKERS);
+        List<Integer> unharmed = new ArrayList<>(History.BROKERS);
         List<Future<?>> running = new ArrayList<>();
         boolean mayLoseData = round.faults().stream().anyMatch(Nemesis::losesData) && awaitConvalescent();
         for (Fault fault : round.faults()) {
@@ -106,7 +105,7 @@ public final class Nemesis {
 
     private boolean awaitConvalescent() throws InterruptedException {
         return convalescent.isEmpty()
-                || LocalCluster.await(CATCH_UP_TIMEOUT, () -> arena.watch().hasCaughtUp(convalescent.orElseThrow()));
+                || Await.within(CATCH_UP_TIMEOUT, () -> arena.watch().hasCaughtUp(convalescent.orElseThrow()));
     }
 
     private int choose(Fault fault, List<Integer> candidates) {

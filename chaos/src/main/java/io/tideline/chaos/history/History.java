@@ -1,11 +1,15 @@
 package io.tideline.chaos.history;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 
 /** Everything that is known of one run, and the clock that it is told by. */
 public record History(long startNanos, Timeline timeline, Traffic traffic, Verdict verdict) {
+    /** The brokers of every run. */
+    public static final List<Integer> BROKERS = List.of(1, 2, 3);
+
     public static History beginningNow(Duration run) {
         return new History(System.nanoTime(), new Timeline(), new Traffic(run), new Verdict());
     }

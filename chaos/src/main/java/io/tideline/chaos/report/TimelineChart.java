@@ -4,7 +4,6 @@ import io.tideline.chaos.fault.FaultKind;
 import io.tideline.chaos.history.History;
 import io.tideline.chaos.history.Timeline;
 import io.tideline.chaos.history.Traffic;
-import io.tideline.testkit.cluster.ProxiedCluster;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.BiConsumer;
@@ -45,7 +44,7 @@ final class TimelineChart {
     String render() {
         axis();
         heading("Faults");
-        ProxiedCluster.BROKERS.forEach(
+        History.BROKERS.forEach(
                 id -> faults("Broker " + id, strike -> strike.brokers().contains(id)));
         faults("ZooKeeper", strike -> strike.brokers().isEmpty());
         List<String> partitions = history.traffic().partitions();

@@ -2,7 +2,7 @@ package io.tideline.chaos.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.testkit.cluster.ProxiedCluster;
+import io.tideline.chaos.history.History;
 import io.tideline.v1.BrokerMetadata;
 import io.tideline.v1.GetMetadataResponse;
 import io.tideline.v1.PartitionMetadata;
@@ -32,7 +32,7 @@ class ClusterWatchTest {
         var view = GetMetadataResponse.newBuilder()
                 .setControllerId(1)
                 .addTopics(TopicMetadata.newBuilder().setName("t").addPartitions(partition));
-        ProxiedCluster.BROKERS.forEach(
+        History.BROKERS.forEach(
                 id -> view.addBrokers(BrokerMetadata.newBuilder().setId(id)));
         return view;
     }

@@ -14,7 +14,7 @@ import io.tideline.chaos.workload.group.GroupWorkload;
 import io.tideline.chaos.workload.records.RecordsWorkload;
 import io.tideline.cli.console.GlobalOptions;
 import io.tideline.cli.console.StopRequest;
-import io.tideline.testkit.cluster.ProxiedCluster;
+import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.console.CommandFailure;
 import io.tideline.testkit.console.Console;
 import io.tideline.testkit.console.OutputClosedException;
@@ -102,7 +102,14 @@ public final class ChaosCommand implements Callable<Integer> {
         JavaCommand java = new JavaCommand(List.of("-XX:TieredStopAtLevel=1"))
                 .with(JavaCommand.from(console.environment()).extraOptions());
         // The run reports a process's exit as a violation, so the cluster's own notices would only repeat it.
-        try (var cluster = ProxiedCluster.open(directory.root(), ZOOKEEPERS, settings, java, notice -> {})) {
+        try (var cluster = TidelineCluster.builder(directory.root())
+                .brokers(History.BROKERS.size())
+                .zooKeepers(ZOOKEEPERS)
+                .proxied()
+                .settings(settings)
+                .java(java)
+                .notices(notice -> {})
+                .build()) {
             DirectoryLock lock = directory.claim();
             try (lock) {
                 return report(
@@ -115,11 +122,11 @@ public final class ChaosCommand implements Callable<Integer> {
         return List.of(new RecordsWorkload(acks), new BankWorkload(seed), new GroupWorkload());
     }
 
-    private History run(ProxiedCluster cluster, Schedule schedule, ChaosDirectory directory) throws IOException {
+    private History run(TidelineCluster cluster, Schedule schedule, ChaosDirectory directory) throws IOException {
         console.say("Seed %d. Starting 3 ZooKeeper servers and 3 brokers in %s...".formatted(seed, directory.root()));
         var stopRequest = StopRequest.onSignals();
         try {
-            cluster.start();
+            cluster.startAll();
             return new ChaosRun(cluster, workloads(), console).run(schedule, duration, directory.history());
         } catch (InterruptedException e) {
             throw interrupted(e);
@@ -130,7 +137,7 @@ public final class ChaosCommand implements Callable<Integer> {
             throw e;
         } finally {
             stopRequest.acknowledge();
-            cluster.processes().killAll();
+            cluster.killAll();
         }
     }
 

@@ -3,11 +3,12 @@ package io.tideline.cli.dev;
 import io.tideline.cli.console.GlobalOptions;
 import io.tideline.cli.console.StopRequest;
 import io.tideline.cli.dev.ControlSocket.Action;
+import io.tideline.testkit.ClusterBuilder;
+import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.cluster.ClusterAddresses;
 import io.tideline.testkit.cluster.ClusterPlan;
 import io.tideline.testkit.cluster.DevDirectory;
 import io.tideline.testkit.cluster.DevSecurity;
-import io.tideline.testkit.cluster.LocalCluster;
 import io.tideline.testkit.cluster.Ports;
 import io.tideline.testkit.console.CommandFailure;
 import io.tideline.testkit.console.Console;
@@ -19,8 +20,6 @@ import java.io.IOException;
 import java.nio.channels.ClosedByInterruptException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -79,11 +78,13 @@ public final class DevCommand implements Callable<Integer> {
         try (lock) {
             Files.deleteIfExists(directory.addresses());
             Ports ports = port == 0 ? Ports.anyFree(brokers) : Ports.from(port, brokers);
-            Optional<DevSecurity> security = securityOf(directory);
-            Map<String, String> settings =
-                    security.map(DevSecurity::brokerSettings).orElseGet(HashMap::new);
-            settings.putAll(given);
-            run(new ClusterPlan(directory, ports, settings, JavaCommand.from(console.environment())), security);
+            ClusterBuilder builder = TidelineCluster.builder(dir)
+                    .ports(ports)
+                    .settings(given)
+                    .java(JavaCommand.from(console.environment()))
+                    .notices(console::warn);
+            securityOf(directory).ifPresent(builder::secure);
+            run(builder.build());
         }
         return 0;
     }
@@ -118,21 +119,18 @@ public final class DevCommand implements Callable<Integer> {
         return secure ? Optional.of(DevSecurity.prepare(directory)) : Optional.empty();
     }
 
-    private void run(ClusterPlan plan, Optional<DevSecurity> security) throws IOException {
-        DevDirectory directory = plan.directory();
+    private void run(TidelineCluster cluster) throws IOException {
+        DevDirectory directory = cluster.plan().directory();
         if (Files.exists(directory.broker(brokers + 1).data())) {
             console.warn("%s has held more than %d brokers. Partitions that need the others will be unavailable."
                     .formatted(directory.root(), brokers));
         }
         console.err().printf("Starting ZooKeeper and %d broker%s...%n", brokers, brokers == 1 ? "" : "s");
         var stopRequest = StopRequest.onSignals();
-        try (var cluster = new LocalCluster(plan, console::warn)) {
+        try (cluster) {
             try (var control = ControlSocket.open(directory.control())) {
-                cluster.start();
-                if (security.isPresent()) {
-                    security.get().createAdministrator(plan);
-                }
-                announce(plan);
+                cluster.startAll();
+                announce(cluster.plan());
                 control.serve((action, broker) -> perform(cluster, action, broker), console::warn);
             } catch (InterruptedException | ClosedByInterruptException stopRequested) {
                 console.err().println("Interrupted.");
@@ -183,7 +181,7 @@ public final class DevCommand implements Callable<Integer> {
                 "Ctrl-C stops the cluster.");
     }
 
-    private static void perform(LocalCluster cluster, Action action, int broker)
+    private static void perform(TidelineCluster cluster, Action action, int broker)
             throws IOException, InterruptedException {
         if (action == Action.KILL) {
             cluster.kill(broker);
@@ -192,7 +190,7 @@ public final class DevCommand implements Callable<Integer> {
         if (cluster.isRunning(broker)) {
             cluster.stop(broker);
         }
-        cluster.startBrokers(List.of(broker));
+        cluster.start(broker);
     }
 
     private void request(Action action, int broker) throws IOException {

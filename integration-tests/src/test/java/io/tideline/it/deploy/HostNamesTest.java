@@ -4,11 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.it.fixture.Command;
 import io.tideline.it.fixture.TestJava;
-import io.tideline.testkit.cluster.ClusterPlan;
+import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.cluster.Detour;
-import io.tideline.testkit.cluster.DevDirectory;
-import io.tideline.testkit.cluster.LocalCluster;
-import io.tideline.testkit.cluster.Node;
 import io.tideline.testkit.cluster.Ports;
 import io.tideline.testkit.process.JavaCommand;
 import java.io.IOException;
@@ -46,10 +43,11 @@ class HostNamesTest {
                     "-Dhttps.proxyHost=127.0.0.1",
                     "-Dhttps.proxyPort=" + proxy.socket().getLocalPort(),
                     "-Dhttp.nonProxyHosts=");
-            var plan = new ClusterPlan(new DevDirectory(directory.resolve("cluster")), ports, Map.of(), java)
-                    .withDetours(Map.of(1, advertising(1, ports), 2, advertising(2, ports)));
-            try (var cluster = new LocalCluster(plan, notice -> {})) {
-                cluster.start();
+            var builder = TidelineCluster.builder(directory.resolve("cluster"))
+                    .ports(ports)
+                    .java(java)
+                    .overrides(Map.of(1, advertising(1, ports), 2, advertising(2, ports)));
+            try (var cluster = builder.start()) {
                 String bootstrap = "broker_1:" + ports.grpc(1).port();
                 run(java, "topic", "create", "orders", "-b", bootstrap).succeeds();
                 run(java, "produce", "orders", "-b", bootstrap).type("paid\n").succeeds();
@@ -58,7 +56,7 @@ class HostNamesTest {
                 assertThat(proxy.accept()).as("a connection to the proxy").isNull();
 
                 Files.writeString(hosts, "127.0.0.1 localhost broker_1\n127.0.0.2 broker_2\n");
-                cluster.kill(Node.broker(2));
+                cluster.kill(2);
 
                 moved.setSoTimeout(MOVE_NOTICED_MS);
                 try (Socket fromPeer = moved.accept()) {

@@ -9,6 +9,8 @@ import java.util.stream.Stream;
 
 /** Other people's programs, where {@code .ci/install} puts them. Each runs in the directory that it is given. */
 public final class Programs {
+    public static final List<String> SMALL_JVM = List.of("-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
+
     private Programs() {}
 
     /** A main class of Apache Kafka, on a class path that has nothing of Tideline. */
@@ -25,15 +27,10 @@ public final class Programs {
     }
 
     private static ProcessBuilder java(Path directory, String jars, String main, Object... arguments) {
-        List<String> java = List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Xmx512m",
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
-                "-cp",
-                installed(jars) + "/*",
-                main);
+        List<String> java = new ArrayList<>(
+                List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
+        java.addAll(SMALL_JVM);
+        java.addAll(List.of("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", installed(jars) + "/*", main));
         return builder(directory, java, arguments);
     }
 
@@ -53,7 +50,7 @@ public final class Programs {
         return new ProcessBuilder(command).directory(directory.toFile());
     }
 
-    private static Path installed(String name) {
+    public static Path installed(String name) {
         Path path = Prerequisites.projectRoot().resolve(".tideline/programs").resolve(name);
         Prerequisites.require(Files.exists(path), path + " is missing. Run .ci/install.");
         return path;

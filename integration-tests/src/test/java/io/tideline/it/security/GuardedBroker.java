@@ -16,10 +16,9 @@ import io.tideline.security.Login;
 import io.tideline.security.SecurityProtocol;
 import io.tideline.security.Tls;
 import io.tideline.security.TlsFiles;
-import io.tideline.server.BrokerServer;
-import io.tideline.server.BrokerSettings;
 import io.tideline.server.access.SecurityPolicy;
-import io.tideline.server.broker.InternalTopic;
+import io.tideline.testkit.TidelineCluster;
+import io.tideline.testkit.cluster.Detour;
 import io.tideline.testkit.cluster.DevDirectory;
 import io.tideline.testkit.cluster.DevSecurity;
 import io.tideline.testkit.cluster.Ports;
@@ -27,8 +26,6 @@ import io.tideline.wire.Dialer;
 import io.tideline.wire.Transport;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -39,8 +36,6 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.apache.zookeeper.server.ServerCnxnFactory;
-import org.apache.zookeeper.server.ZooKeeperServer;
 
 /** One secure broker and its ZooKeeper, in this JVM. Kafka's protocol has a listener of each secure kind. */
 final class GuardedBroker implements AutoCloseable {
@@ -55,8 +50,7 @@ final class GuardedBroker implements AutoCloseable {
     private final EventLoopGroup loops = Transport.newLoops("guarded-broker-test", 1);
     private final Map<Optional<Path>, Tls> tls = new ConcurrentHashMap<>();
     private final AtomicInteger names = new AtomicInteger();
-    private final ServerCnxnFactory zooKeeper;
-    private final BrokerServer server;
+    private final TidelineCluster cluster;
     private final Optional<Path> ownCertificate;
     private final GrpcLine administrator;
 
@@ -64,12 +58,15 @@ final class GuardedBroker implements AutoCloseable {
     GuardedBroker(Path directory, boolean certificatesRequired) throws IOException, InterruptedException {
         this.directory = directory;
         security = DevSecurity.prepare(new DevDirectory(directory));
-        var data = Files.createDirectories(directory.resolve("zookeeper")).toFile();
-        zooKeeper = ServerCnxnFactory.createFactory(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-        zooKeeper.startup(new ZooKeeperServer(data, data, 2_000));
+
         Map<String, String> settings = settings();
         settings.put("ssl.client.auth", certificatesRequired ? "required" : "requested");
-        server = BrokerServer.start(BrokerSettings.SET.parse(settings));
+        cluster = TidelineCluster.builder(directory)
+                .inThisJvm()
+                .ports(new Ports(ports.first(), 1, ports.zooKeeperPort()))
+                .settings(settings)
+                .overrides(Map.of(1, new Detour(Map.of("listeners", listeners()), List.of())))
+                .start();
         ownCertificate =
                 Optional.of(Path.of(settings.get(TlsFiles.CERTIFICATE.name()))).filter(any -> certificatesRequired);
         administrator = grpc(new Caller(Optional.of(security.administrator()), ownCertificate));
@@ -209,10 +206,9 @@ final class GuardedBroker implements AutoCloseable {
     }
 
     @Override
-    public void close() {
+    public void close() throws IOException {
         administrator.close();
-        server.close();
-        zooKeeper.shutdown();
+        cluster.close();
         loops.shutdownGracefully(0, 0, TimeUnit.SECONDS).syncUninterruptibly();
     }
 
@@ -232,28 +228,23 @@ final class GuardedBroker implements AutoCloseable {
     private Map<String, String> settings() {
         Map<String, String> settings = security.brokerSettings();
         settings.merge("super.users", ";User:" + SUPER_SUBJECT, String::concat);
-        settings.put("broker.id", "1");
-        settings.put("log.dirs", directory.resolve("logs").toString());
-        settings.put("zookeeper.connect", "127.0.0.1:" + zooKeeper.getLocalPort());
+
         settings.put("zookeeper.session.timeout.ms", "30000");
-        settings.put(
-                "listeners",
-                "GRPC://%s,HTTP://%s,SASL_SSL://%s,SASL_PLAINTEXT://%s,SSL://%s"
-                        .formatted(
-                                grpcAddress(),
-                                httpAddress(),
-                                kafkaAddress(SecurityProtocol.SASL_SSL),
-                                kafkaAddress(SecurityProtocol.SASL_PLAINTEXT),
-                                kafkaAddress(SecurityProtocol.SSL)));
+
         settings.put("num.network.threads", "2");
-        settings.put("auto.create.topics.enable", "true");
-        settings.put("default.replication.factor", "1");
-        settings.put("group.initial.rebalance.delay.ms", "0");
+
         settings.put("offsets.topic.num.partitions", "1");
         settings.put("transaction.state.log.num.partitions", "1");
-        for (InternalTopic topic : InternalTopic.values()) {
-            settings.put(topic.replicationFactor().name(), "1");
-        }
         return settings;
+    }
+
+    private String listeners() {
+        return "GRPC://%s,HTTP://%s,SASL_SSL://%s,SASL_PLAINTEXT://%s,SSL://%s"
+                .formatted(
+                        grpcAddress(),
+                        httpAddress(),
+                        kafkaAddress(SecurityProtocol.SASL_SSL),
+                        kafkaAddress(SecurityProtocol.SASL_PLAINTEXT),
+                        kafkaAddress(SecurityProtocol.SSL));
     }
 }

@@ -6,11 +6,9 @@ import io.tideline.it.fixture.BrokerLeaks;
 import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.TestJava;
 import io.tideline.security.Login;
-import io.tideline.testkit.cluster.ClusterPlan;
+import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.cluster.DevDirectory;
 import io.tideline.testkit.cluster.DevSecurity;
-import io.tideline.testkit.cluster.LocalCluster;
-import io.tideline.testkit.cluster.Ports;
 import io.tideline.testkit.process.SettingsFile;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -55,9 +53,9 @@ final class OpenedCluster implements AutoCloseable {
             "log.segment.delete.delay.ms", "0");
 
     private final DevSecurity security;
-    private final ClusterPlan plan;
+
     private final List<String> notices = new CopyOnWriteArrayList<>();
-    private final LocalCluster processes;
+    private final TidelineCluster processes;
 
     OpenedCluster(Path root) throws IOException, InterruptedException {
         var directory = new DevDirectory(root);
@@ -68,12 +66,16 @@ final class OpenedCluster implements AutoCloseable {
         settings.putAll(SETTINGS);
         // ZooKeeper would pad its log to 64 MB.
         var java = TestJava.with("-XX:TieredStopAtLevel=1", "-Dzookeeper.preAllocSize=16");
-        plan = new ClusterPlan(directory, Ports.anyFree(1), settings, java);
-        processes = new LocalCluster(plan, notices::add);
+        processes = TidelineCluster.builder(root)
+                .brokers(1)
+                .settings(settings)
+                .java(java)
+                .notices(notices::add)
+                .build();
     }
 
     void start() throws IOException, InterruptedException {
-        processes.start();
+        processes.startAll();
     }
 
     Login administrator() {
@@ -81,13 +83,13 @@ final class OpenedCluster implements AutoCloseable {
     }
 
     void createAdministrator() throws IOException, InterruptedException {
-        security.createAdministrator(plan);
+        security.createAdministrator(processes.plan());
     }
 
     /** For Tideline's clients. */
     Map<String, String> nativeSettings(Login login) {
         Map<String, String> settings = new HashMap<>(security.clientSettings(login));
-        settings.put("bootstrap.servers", plan.ports().grpc(1).toString());
+        settings.put("bootstrap.servers", processes.grpcServers());
         return settings;
     }
 
@@ -127,12 +129,12 @@ final class OpenedCluster implements AutoCloseable {
     public void close() throws IOException {
         processes.close();
         assertThat(notices).isEmpty();
-        BrokerLeaks.assertNoneLoggedUnder(plan.directory().root());
+        BrokerLeaks.assertNoneLoggedUnder(processes.plan().directory().root());
     }
 
     private Map<String, Object> kafkaSettings(Map<String, String> own) {
         Map<String, Object> settings = new HashMap<>(security.clientSettings(administrator()));
-        settings.put("bootstrap.servers", plan.ports().kafka(1).toString());
+        settings.put("bootstrap.servers", processes.bootstrapServers());
         settings.putAll(own);
         return settings;
     }

@@ -38,11 +38,6 @@ public record ClusterPlan(
         BrokerSettings.SET.parse(settings);
     }
 
-    /** With one ZooKeeper server, and no proxies. */
-    public ClusterPlan(DevDirectory directory, Ports ports, Map<String, String> settings, JavaCommand java) {
-        this(directory, ports, settings, java, Ensemble.alone(ports.zooKeeperPort()), Map.of());
-    }
-
     public ClusterPlan withDetours(Map<Integer, Detour> byBroker) {
         return new ClusterPlan(directory, ports, settings, java, ensemble, byBroker);
     }
@@ -54,7 +49,7 @@ public record ClusterPlan(
         return ensemble.isAlone() ? directory.zooKeeper() : directory.zooKeeper(node.id());
     }
 
-    List<String> javaOptionsOfBroker(int id) {
+    public List<String> javaOptionsOfBroker(int id) {
         return detours.getOrDefault(id, Detour.NONE).javaOptions();
     }
 

@@ -13,11 +13,11 @@ import java.util.stream.IntStream;
  * @param peerPorts two for each member, for following and for electing. A lone server has none
  */
 public record Ensemble(List<Integer> clientPorts, List<Integer> peerPorts) {
-    static Ensemble alone(int port) {
-        return new Ensemble(List.of(port), List.of());
-    }
 
     public static Ensemble onFreePorts(int size, Ports besides) {
+        if (size == 1) {
+            return new Ensemble(List.of(besides.zooKeeperPort()), List.of());
+        }
         List<Integer> ports = besides.othersFree(3 * size);
         return new Ensemble(ports.subList(0, size), ports.subList(size, ports.size()));
     }

@@ -45,7 +45,16 @@ public final class Probes implements AutoCloseable {
                 .map(files -> new Tls(files.withoutCertificate()));
     }
 
-    boolean zooKeeperServes(Address address) {
+    public static boolean listens(Address address) {
+        try (var socket = new Socket(Proxy.NO_PROXY)) {
+            socket.connect(new InetSocketAddress(address.host(), address.port()), TIMEOUT_MS);
+            return true;
+        } catch (IOException notYet) {
+            return false;
+        }
+    }
+
+    public boolean zooKeeperServes(Address address) {
         return answer(address, Optional.empty(), "srvr").startsWith("Zookeeper version");
     }
 
@@ -53,7 +62,7 @@ public final class Probes implements AutoCloseable {
         return answer(address, Optional.empty(), "srvr").contains("Mode: leader");
     }
 
-    boolean brokerIsReady(Address http) {
+    public boolean brokerIsReady(Address http) {
         String request = "GET /health/ready HTTP/1.1\r\nHost: " + http + "\r\nConnection: close\r\n\r\n";
         https.ifPresent(Tls::refresh);
         return answer(http, https, request).startsWith("HTTP/1.1 200");
@@ -71,7 +80,7 @@ public final class Probes implements AutoCloseable {
                 .filter(response -> !response.hasError());
     }
 
-    boolean awaitsRecovery(Address grpc) {
+    public boolean awaitsRecovery(Address grpc) {
         return ask(
                         grpc,
                         channel -> OperatorGrpc.newBlockingStub(channel)

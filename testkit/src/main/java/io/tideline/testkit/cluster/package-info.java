@@ -1,6 +1,4 @@
-/**
- * A whole cluster on this machine, as child processes. Start at {@code LocalCluster}.
- */
+/** The parts of a local cluster: its ports, files, settings, certificates and proxied links. */
 @NullMarked
 package io.tideline.testkit.cluster;
 

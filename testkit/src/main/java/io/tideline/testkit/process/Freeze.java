@@ -7,7 +7,7 @@ import java.io.IOException;
  * Holds a process in SIGSTOP. A stopped process cannot notice that its parent is gone, so the signal comes from a shell
  * that sends SIGCONT when its standard input closes, which happens however this process dies.
  */
-public final class Freeze {
+final class Freeze {
     private static final String SCRIPT =
             "trap '' INT TERM HUP PIPE; kill -s STOP $1 || exit; echo; read ignored; kill -s CONT $1";
 
@@ -18,7 +18,7 @@ public final class Freeze {
     }
 
     /** Returns once the signal is sent. */
-    public static Freeze of(long pid) throws IOException {
+    static Freeze of(long pid) throws IOException {
         Process shell = new ProcessBuilder("/bin/sh", "-c", SCRIPT, "freeze", String.valueOf(pid))
                 .redirectError(ProcessBuilder.Redirect.DISCARD)
                 .start();
@@ -29,7 +29,7 @@ public final class Freeze {
     }
 
     /** Returns once SIGCONT is sent. */
-    public void end() {
+    void end() {
         // This closes the pipes. The shell ignores the signal that comes with it.
         shell.destroy();
         shell.onExit().join();

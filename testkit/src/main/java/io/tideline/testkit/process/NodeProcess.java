@@ -3,6 +3,7 @@ package io.tideline.testkit.process;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tideline.testkit.console.CommandFailure;
+import io.tideline.testkit.network.Impairment;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -14,7 +15,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** A broker or ZooKeeper server in a JVM of its own, which cannot outlive this one. */
-public final class NodeProcess {
+public final class NodeProcess implements RunningNode {
     private static final Duration KILL_TIMEOUT = Duration.ofSeconds(30);
     private static final int TAIL_BYTES = 8 << 10;
     private static final int TAIL_LINES = 12;
@@ -58,8 +59,15 @@ public final class NodeProcess {
     }
 
     private static NodeProcess start(String profile, String command, Home home, JavaCommand java) throws IOException {
-        var builder = new ProcessBuilder(java.with(List.of("-D" + Lifeline.PROPERTY + "=true"))
-                        .toRun(profile, List.of(command, home.settings().toString())))
+        return start(
+                java.with(List.of("-D" + Lifeline.PROPERTY + "=true"))
+                        .toRun(profile, List.of(command, home.settings().toString())),
+                home);
+    }
+
+    /** Runs any program with its output in the node's log. Only the {@code tideline} command ends with this JVM by itself. */
+    public static NodeProcess start(List<String> command, Home home) throws IOException {
+        var builder = new ProcessBuilder(command)
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(home.log().toFile()));
         // The settings file is complete. A variable meant for one broker must not reach them all.
@@ -70,20 +78,27 @@ public final class NodeProcess {
         return new NodeProcess(process, home, logStart);
     }
 
+    @Override
+    public NodeProcess process() {
+        return this;
+    }
+
+    @Override
     public boolean isAlive() {
         return process.isAlive();
     }
 
-    /** Completes with the exit code. */
+    @Override
     public CompletableFuture<Integer> onExit() {
         return process.onExit().thenApply(Process::exitValue);
     }
 
-    /** Sends SIGSTOP. */
-    public synchronized void freeze() throws IOException {
+    /** Sends SIGSTOP. Healing sends SIGCONT. */
+    public synchronized Impairment freeze() throws IOException {
         if (freeze == null) {
             freeze = Freeze.of(process.pid());
         }
+        return this::thaw;
     }
 
     /** Sends SIGCONT, if the process is frozen. */
@@ -95,6 +110,7 @@ public final class NodeProcess {
     }
 
     /** Sends SIGTERM and returns. */
+    @Override
     public void askToStop() {
         thaw();
         // Process.destroy would also close the lifeline, which halts the child.
@@ -102,6 +118,7 @@ public final class NodeProcess {
     }
 
     /** Waits for the process to end, and kills it when {@code patience} runs out. Returns its exit code. */
+    @Override
     public int awaitExit(Duration patience) throws InterruptedException {
         if (!process.waitFor(patience.toMillis(), TimeUnit.MILLISECONDS)) {
             kill();
@@ -124,6 +141,7 @@ public final class NodeProcess {
     }
 
     /** Says where the log is, and quotes the last lines that this run of the process wrote there, without stack frames. */
+    @Override
     public String describeLog() throws IOException {
         try (InputStream in = Files.newInputStream(home.log())) {
             in.skipNBytes(Math.max(logStart, Files.size(home.log()) - TAIL_BYTES));

@@ -4,7 +4,7 @@ import io.tideline.client.Consumer;
 import io.tideline.client.ConsumerRecord;
 import io.tideline.client.TidelineException;
 import io.tideline.client.TopicPartition;
-import io.tideline.testkit.cluster.LocalCluster;
+import io.tideline.testkit.process.Await;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -48,7 +48,7 @@ final class Auditor implements AutoCloseable {
      */
     void conclude(Map<TopicPartition, Long> ends, Map<TopicPartition, Long> orders, Duration patience)
             throws InterruptedException {
-        LocalCluster.await(patience.plus(Bank.TRANSACTION_TIMEOUT), () -> {
+        Await.within(patience.plus(Bank.TRANSACTION_TIMEOUT), () -> {
             // A long log takes the time that it takes. Only waiting counts against the patience.
             while (poll()) {}
             return ends.entrySet().stream().allMatch(end -> consumer.position(end.getKey()) >= end.getValue());

@@ -12,8 +12,8 @@ import io.tideline.client.Producer;
 import io.tideline.client.ProducerRecord;
 import io.tideline.client.TidelineException;
 import io.tideline.client.TopicPartition;
-import io.tideline.testkit.cluster.LocalCluster;
 import io.tideline.testkit.console.CommandFailure;
+import io.tideline.testkit.process.Await;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -69,8 +69,7 @@ public final class BankWorkload implements Workload {
         workers.add(Worker.start("auditor", auditor::poll));
         Producer clerk = Producer.create(site.clientSettings());
         staff = new Staff(bank, clerk, Worker.start("clerk", () -> placeOrders(clerk)), auditor);
-        if (!LocalCluster.await(
-                START_TIMEOUT, () -> !bank.outcomes().committed().isEmpty())) {
+        if (!Await.within(START_TIMEOUT, () -> !bank.outcomes().committed().isEmpty())) {
             throw new CommandFailure("No transaction commits, before any fault. The brokers' logs may say why.");
         }
         desks.forEach(desk -> desk.setHarmful(true));
@@ -96,8 +95,7 @@ public final class BankWorkload implements Workload {
                 Consumer uncommitted = Consumer.create(settings);
                 var lateAuditor = new Auditor("late auditor", all.bank)) {
             Map<TopicPartition, Long> orders = uncommitted.endOffsets(Bank.partitionsOf(Bank.ORDERS));
-            if (!LocalCluster.await(
-                    patience, () -> admin.committedOffsets(Bank.GROUP).equals(orders))) {
+            if (!Await.within(patience, () -> admin.committedOffsets(Bank.GROUP).equals(orders))) {
                 all.bank
                         .verdict()
                         .violated(

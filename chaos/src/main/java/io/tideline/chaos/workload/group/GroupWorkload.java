@@ -13,8 +13,8 @@ import io.tideline.client.Producer;
 import io.tideline.client.ProducerRecord;
 import io.tideline.client.TidelineException;
 import io.tideline.client.TopicPartition;
-import io.tideline.testkit.cluster.LocalCluster;
 import io.tideline.testkit.console.CommandFailure;
+import io.tideline.testkit.process.Await;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -114,7 +114,7 @@ public final class GroupWorkload implements Workload {
                 seats.add(seat);
                 workers.add(Worker.start("group-member", seat::step));
             });
-            if (!LocalCluster.await(START_TIMEOUT, () -> observed.size() == PARTITIONS.size())) {
+            if (!Await.within(START_TIMEOUT, () -> observed.size() == PARTITIONS.size())) {
                 throw new CommandFailure("The group commits nothing, before any fault. The brokers' logs may say why.");
             }
         }
@@ -152,7 +152,7 @@ public final class GroupWorkload implements Workload {
             try (Consumer consumer =
                     Consumer.create(site.settingsWith(Map.of("default.api.timeout.ms", API_TIMEOUT_MS)))) {
                 Map<TopicPartition, Long> ends = consumer.endOffsets(PARTITIONS);
-                if (!LocalCluster.await(patience, () -> observed.equals(ends))) {
+                if (!Await.within(patience, () -> observed.equals(ends))) {
                     verdict.violated(
                             Check.NO_CONVERGENCE,
                             "The group is at %s, and not at the ends, %s.".formatted(observed, ends));

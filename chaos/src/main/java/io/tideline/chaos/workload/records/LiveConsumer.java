@@ -6,7 +6,7 @@ import io.tideline.client.Consumer;
 import io.tideline.client.ConsumerRecord;
 import io.tideline.client.TidelineException;
 import io.tideline.client.TopicPartition;
-import io.tideline.testkit.cluster.LocalCluster;
+import io.tideline.testkit.process.Await;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -53,7 +53,7 @@ final class LiveConsumer implements AutoCloseable {
     void readToEnd(Duration patience) throws InterruptedException {
         try {
             Map<TopicPartition, Long> ends = consumer.endOffsets(RecordsWorkload.PARTITIONS);
-            boolean arrived = LocalCluster.await(patience, () -> {
+            boolean arrived = Await.within(patience, () -> {
                 poll();
                 return ends.entrySet().stream().allMatch(end -> consumer.position(end.getKey()) >= end.getValue());
             });

@@ -10,8 +10,8 @@ import io.tideline.client.Consumer;
 import io.tideline.client.NewTopic;
 import io.tideline.client.Producer;
 import io.tideline.client.TopicPartition;
-import io.tideline.testkit.cluster.LocalCluster;
 import io.tideline.testkit.console.CommandFailure;
+import io.tideline.testkit.process.Await;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -88,7 +88,7 @@ public final class RecordsWorkload implements Workload {
             producers.add(producer);
             workers.add(Worker.start("producer-" + id, producer::tick));
         }
-        if (!LocalCluster.await(
+        if (!Await.within(
                 START_TIMEOUT, () -> site.history().traffic().partitions().size() >= PARTITIONS.size())) {
             throw new CommandFailure("The cluster takes no writes, before any fault. The brokers' logs may say why.");
         }

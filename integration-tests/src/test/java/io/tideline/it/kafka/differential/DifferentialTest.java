@@ -4,11 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import io.tideline.it.fixture.TestCluster;
+import io.tideline.it.kafka.Programs;
 import io.tideline.testing.Prerequisites;
-import io.tideline.testkit.cluster.Ports;
+import io.tideline.testkit.KafkaCluster;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -50,37 +52,21 @@ class DifferentialTest {
             "2");
 
     private CaseFiles files;
-    private ApacheKafka kafkaProcesses;
+    private KafkaCluster kafkaProcesses;
     private TestCluster tidelineProcesses;
     private Side kafka;
     private Side tideline;
 
-    private record TidelineBrokers(TestCluster cluster) implements Brokers {
-        @Override
-        public Ports ports() {
-            return cluster.ports();
-        }
-
-        @Override
-        public void stop(int id) throws InterruptedException {
-            cluster.stop(id);
-        }
-
-        @Override
-        public void start(int id) throws IOException, InterruptedException {
-            cluster.start(id);
-        }
-    }
-
     @BeforeAll
     void startBoth(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path directory) throws Exception {
         files = CaseFiles.read();
-        kafkaProcesses = new ApacheKafka(directory.resolve("kafka"), SETTINGS);
-        kafkaProcesses.formatAndStart();
+        kafkaProcesses = new KafkaCluster(
+                Programs.installed("kafka"), Programs.SMALL_JVM, directory.resolve("kafka"), 1, kafkaSettings());
+        kafkaProcesses.startAll();
         kafka = new Side(kafkaProcesses, files);
         kafka.prepare();
         tidelineProcesses = TestCluster.start(directory.resolve("tideline"), 3, SETTINGS);
-        tideline = new Side(new TidelineBrokers(tidelineProcesses), files);
+        tideline = new Side(tidelineProcesses, files);
         tideline.prepare();
     }
 
@@ -138,6 +124,21 @@ class DifferentialTest {
                         .flatMap(story -> story.rules(Case.Differs.class))
                         .map(Case.Differs::name)
                         .toList());
+    }
+
+    /** Kafka's broker 1 is its only controller, so no case may stop it. */
+    private static Map<String, String> kafkaSettings() {
+        Map<String, String> all = new HashMap<>(SETTINGS);
+        all.put("log.cleaner.dedupe.buffer.size", "2097152");
+        // A follower learns of a new partition only between two fetches.
+        all.put("replica.fetch.wait.max.ms", "200");
+        all.put("replica.fetch.backoff.ms", "50");
+        // Otherwise the epoch in a heartbeat's answer depends on the clock.
+        all.put("group.consumer.assignment.interval.ms", "0");
+        all.put("group.consumer.assignor.offload.enable", "false");
+        // A busy machine must not cost a broker its partitions, but a restarted broker waits this long to register.
+        all.put("broker.session.timeout.ms", "20000");
+        return all;
     }
 
     private static List<String> documented(String rowPattern) throws IOException {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonParser;
 import io.tideline.it.fixture.Eventually;
+import io.tideline.testkit.BrokerCluster;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.HashMap;
@@ -31,7 +32,7 @@ final class Side {
             + " {partitionIndex: 3, brokerIds: [3, 2]}]";
     private static final List<Integer> LEADERS = List.of(1, 1, 2, 3);
 
-    private final Brokers brokers;
+    private final BrokerCluster brokers;
     private final CaseFiles syntax;
     private final Set<Integer> up;
     private final Map<Integer, Wire> wires = new HashMap<>();
@@ -47,7 +48,7 @@ final class Side {
     private boolean unsettled;
     private boolean coordinatorsMayHaveMoved;
 
-    Side(Brokers brokers, CaseFiles syntax) {
+    Side(BrokerCluster brokers, CaseFiles syntax) {
         this.brokers = brokers;
         this.syntax = syntax;
         this.up = new TreeSet<>(brokers.ports().brokerIds());

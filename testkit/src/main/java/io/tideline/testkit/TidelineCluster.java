@@ -1,12 +1,25 @@
-package io.tideline.testkit.cluster;
+package io.tideline.testkit;
 
+import com.google.common.collect.Iterables;
+import io.tideline.testkit.cluster.ClusterAddresses;
+import io.tideline.testkit.cluster.ClusterLinks;
+import io.tideline.testkit.cluster.ClusterPlan;
+import io.tideline.testkit.cluster.DevSecurity;
+import io.tideline.testkit.cluster.Node;
+import io.tideline.testkit.cluster.Ports;
+import io.tideline.testkit.cluster.Probes;
 import io.tideline.testkit.console.CommandFailure;
+import io.tideline.testkit.network.Impairment;
+import io.tideline.testkit.process.Await;
+import io.tideline.testkit.process.EmbeddedNode;
 import io.tideline.testkit.process.JavaCommand;
 import io.tideline.testkit.process.NodeProcess;
 import io.tideline.testkit.process.NodeProcess.Home;
+import io.tideline.testkit.process.RunningNode;
 import io.tideline.v1.GetMetadataResponse;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -18,47 +31,119 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 
 /**
- * ZooKeeper and some brokers, each a child process. One thread at a time may act on each node, and interrupting that
+ * ZooKeeper and some Tideline brokers: as child processes, behind proxies, or in this JVM. One thread at a time may act on each node, and interrupting that
  * thread ends any wait.
  */
-public final class LocalCluster implements AutoCloseable {
+public class TidelineCluster implements BrokerCluster {
     private static final Duration START_TIMEOUT = Duration.ofMinutes(3);
     private static final Duration USUAL_START = Duration.ofSeconds(10);
     private static final Duration LEADERS_TIMEOUT = Duration.ofSeconds(20);
     private static final Duration STOP_TIMEOUT = Duration.ofSeconds(20);
-    private static final Duration PROBE_INTERVAL = Duration.ofMillis(40);
 
     private final ClusterPlan plan;
     private final Ports ports;
     private final Consumer<String> notices;
     private final Probes probes;
+    private final boolean inThisJvm;
+    private final Optional<DevSecurity> security;
+    private final Optional<ClusterLinks> links;
     /** The processes that should be running. One that is being stopped has already left. */
-    private final Map<Node, NodeProcess> nodes = new ConcurrentHashMap<>();
+    private final Map<Node, RunningNode> nodes = new ConcurrentHashMap<>();
 
     private final Set<Node> everStarted = ConcurrentHashMap.newKeySet();
 
-    /** @param notices told, on any thread, of what nobody asked for, such as a broker's exit */
-    public LocalCluster(ClusterPlan plan, Consumer<String> notices) {
-        this.plan = plan;
-        this.ports = plan.ports();
-        this.notices = notices;
+    protected TidelineCluster(ClusterBuilder choices) throws IOException {
+        ClusterPlan direct = choices.plan();
+        this.ports = direct.ports();
+        this.notices = choices.notices;
+        this.security = choices.security;
+        this.inThisJvm = choices.mode == ClusterBuilder.Mode.THIS_JVM;
+        this.links =
+                choices.mode == ClusterBuilder.Mode.PROXIED ? Optional.of(ClusterLinks.open(direct)) : Optional.empty();
+        this.plan =
+                links.map(proxies -> direct.withDetours(proxies.overrides())).orElse(direct);
         this.probes = new Probes(plan);
     }
 
+    /** @param directory holds the nodes' settings, logs and data. Data from an earlier cluster is opened again */
+    public static ClusterBuilder builder(Path directory) {
+        return new ClusterBuilder(directory);
+    }
+
     /** Returns once the cluster takes writes. Close it even if this fails. */
-    public void start() throws IOException, InterruptedException {
+    @Override
+    public void startAll() throws IOException, InterruptedException {
         plan.writeSettingsFiles();
         start(zooKeepers());
         start(brokers());
         for (Node broker : brokers()) {
             awaitNodes(brokers(), broker, () -> seesWholeCluster(broker.id()));
         }
-        if (!await(LEADERS_TIMEOUT, this::everyPartitionTakesWrites)) {
+        if (!Await.within(LEADERS_TIMEOUT, this::everyPartitionTakesWrites)) {
             notices.accept(
                     "Some partitions have no leader or too few replicas. 'tideline topic describe' shows which.");
         }
+        if (links.isPresent()) {
+            links.get().awaitUse();
+        }
+        if (security.isPresent()) {
+            security.get().createAdministrator(plan);
+        }
+    }
+
+    protected final void startOrClose() throws IOException, InterruptedException {
+        try {
+            startAll();
+        } catch (IOException | InterruptedException | RuntimeException e) {
+            try (this) {
+                throw e;
+            }
+        }
+    }
+
+    public ClusterPlan plan() {
+        return plan;
+    }
+
+    @Override
+    public Ports ports() {
+        return ports;
+    }
+
+    @Override
+    public Home home(int broker) {
+        return plan.directory().broker(broker);
+    }
+
+    /** The addresses that clients use, which are the proxies' if there are any. */
+    public ClusterAddresses addresses() {
+        return links.map(ClusterLinks::addresses).orElseGet(() -> ClusterAddresses.of(ports));
+    }
+
+    @Override
+    public String bootstrapServers() {
+        return addresses().kafka();
+    }
+
+    /** The addresses for Tideline's clients, with commas between. */
+    public String grpcServers() {
+        return addresses().grpc();
+    }
+
+    /** Adds to a Tideline client's own settings where the cluster is, and in a secure one the administrator's login. */
+    public Map<String, String> clientSettings(Map<String, String> own) {
+        Map<String, String> settings = new HashMap<>();
+        security.ifPresent(secure -> settings.putAll(secure.clientSettings(secure.administrator())));
+        settings.put("bootstrap.servers", grpcServers());
+        settings.putAll(own);
+        return settings;
+    }
+
+    public ClusterLinks links() {
+        return links.orElseThrow(() -> new CommandFailure("Only a proxied cluster has links that can be cut."));
     }
 
     public List<Node> brokers() {
@@ -81,16 +166,11 @@ public final class LocalCluster implements AutoCloseable {
                 throw new CommandFailure(node + " is already running.");
             }
             everStarted.add(node);
-            Home home = plan.homeOf(node);
-            nodes.put(
-                    node,
-                    node.isBroker()
-                            ? NodeProcess.startBroker(home, java.with(plan.javaOptionsOfBroker(node.id())))
-                            : NodeProcess.startZooKeeper(home, java));
+            nodes.put(node, launch(node, java));
         }
         for (Node node : down) {
             if (node.isBroker()
-                    && !await(USUAL_START, () -> anyExited(down) || serves(node))
+                    && !Await.within(USUAL_START, () -> anyExited(down) || serves(node))
                     && probes.awaitsRecovery(ports.grpc(node.id()))) {
                 notices.accept(
                         "%s is waiting, because ZooKeeper has lost data. In another terminal, run 'tideline cluster recover --as-broker %s'."
@@ -101,8 +181,9 @@ public final class LocalCluster implements AutoCloseable {
         down.forEach(this::reportExitOf);
     }
 
-    public void startBrokers(Collection<Integer> ids) throws IOException, InterruptedException {
-        start(ids.stream().map(Node::broker).toList());
+    @Override
+    public void start(int... brokers) throws IOException, InterruptedException {
+        start(IntStream.of(brokers).mapToObj(Node::broker).toList());
     }
 
     public boolean isRunning(int broker) {
@@ -111,7 +192,7 @@ public final class LocalCluster implements AutoCloseable {
 
     public boolean isRunning(Node node) {
         requireKnown(node);
-        NodeProcess process = nodes.get(node);
+        RunningNode process = nodes.get(node);
         return process != null && process.isAlive();
     }
 
@@ -134,24 +215,30 @@ public final class LocalCluster implements AutoCloseable {
     }
 
     /** The processes that have exited although nobody stopped them. */
-    public Map<Node, NodeProcess> casualties() {
-        Map<Node, NodeProcess> dead = new HashMap<>(nodes);
-        dead.values().removeIf(NodeProcess::isAlive);
+    public Map<Node, RunningNode> casualties() {
+        Map<Node, RunningNode> dead = new HashMap<>(nodes);
+        dead.values().removeIf(RunningNode::isAlive);
         return dead;
     }
 
-    public void kill(int broker) throws InterruptedException {
-        kill(Node.broker(broker));
+    @Override
+    public void kill(int... brokers) throws InterruptedException {
+        for (int broker : brokers) {
+            kill(Node.broker(broker));
+        }
     }
 
     /** Sends SIGKILL, and returns when the process is gone. */
     public void kill(Node node) throws InterruptedException {
-        release(node).kill();
+        NodeProcess process = requireRunning(node).process();
+        nodes.remove(node);
+        process.kill();
     }
 
-    /** Sends SIGKILL to every process. */
+    @Override
     public void killAll() {
-        List<NodeProcess> running = List.copyOf(nodes.values());
+        List<NodeProcess> running =
+                nodes.values().stream().map(RunningNode::process).toList();
         nodes.clear();
         // All at once, so that no broker outlives another for long enough to react.
         running.forEach(NodeProcess::sendKill);
@@ -159,49 +246,54 @@ public final class LocalCluster implements AutoCloseable {
     }
 
     /** Sends SIGTERM, and returns the broker's exit code. An interrupt kills it. */
+    @Override
     public int stop(int broker) throws InterruptedException {
-        NodeProcess process = release(Node.broker(broker));
+        RunningNode process = requireRunning(Node.broker(broker));
+        nodes.remove(Node.broker(broker));
         process.askToStop();
         try {
             return process.awaitExit(STOP_TIMEOUT);
         } catch (InterruptedException e) {
-            process.kill();
+            if (process instanceof NodeProcess child) {
+                child.kill();
+            }
             throw e;
         }
     }
 
-    /** Sends SIGSTOP. */
-    public void freeze(Node node) throws IOException {
-        process(node).freeze();
-    }
-
-    /** Sends SIGCONT. */
-    public void thaw(Node node) {
-        process(node).thaw();
+    @Override
+    public Impairment pause(int broker) throws IOException {
+        return requireRunning(Node.broker(broker)).process().freeze();
     }
 
     /** Stops the brokers in good order, and then ZooKeeper, which they need for that. */
     @Override
     public void close() throws IOException {
-        Map<Node, NodeProcess> running = Map.copyOf(nodes);
+        Map<Node, RunningNode> running = Map.copyOf(nodes);
         nodes.clear();
         probes.close();
-        running.values().forEach(NodeProcess::thaw);
+        // An orderly stop needs every broker awake, and the network whole.
+        Iterables.filter(running.values(), NodeProcess.class).forEach(NodeProcess::thaw);
+        links.ifPresent(proxies -> proxies.network().heal());
         try {
             stopAll(brokers().stream()
                     .filter(running::containsKey)
                     .map(running::get)
                     .toList());
             for (Node node : zooKeepers()) {
-                NodeProcess zooKeeper = running.get(node);
-                if (zooKeeper != null) {
-                    // It has synced all that it acknowledged.
-                    zooKeeper.kill();
+                RunningNode zooKeeper = running.get(node);
+                if (zooKeeper instanceof NodeProcess child) {
+                    // ZooKeeper has synced all that it acknowledged.
+                    child.kill();
+                } else if (zooKeeper != null) {
+                    stopAll(List.of(zooKeeper));
                 }
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new IOException("Interrupted while stopping the cluster. Its processes will end with this one.", e);
+        } finally {
+            links.ifPresent(ClusterLinks::close);
         }
         // The system will give these numbers to other processes.
         for (Node node : everStarted) {
@@ -209,19 +301,31 @@ public final class LocalCluster implements AutoCloseable {
         }
     }
 
-    private static void stopAll(List<NodeProcess> processes) throws InterruptedException {
-        processes.forEach(NodeProcess::askToStop);
+    private RunningNode launch(Node node, JavaCommand java) throws IOException, InterruptedException {
+        Home home = plan.homeOf(node);
+        if (node.isBroker()) {
+            return inThisJvm
+                    ? EmbeddedNode.startBroker(plan.brokerSettings(node.id()))
+                    : NodeProcess.startBroker(home, java.with(plan.javaOptionsOfBroker(node.id())));
+        }
+        return inThisJvm
+                ? EmbeddedNode.startZooKeeper(home, ports.zooKeeper())
+                : NodeProcess.startZooKeeper(home, java);
+    }
+
+    private static void stopAll(List<RunningNode> processes) throws InterruptedException {
+        processes.forEach(RunningNode::askToStop);
         long deadline = System.nanoTime() + STOP_TIMEOUT.toNanos();
-        for (NodeProcess process : processes) {
+        for (RunningNode process : processes) {
             process.awaitExit(Duration.ofNanos(deadline - System.nanoTime()));
         }
     }
 
-    private NodeProcess release(Node node) {
+    private RunningNode requireRunning(Node node) {
         if (!isRunning(node)) {
             throw new CommandFailure("%s is already down. %s".formatted(node, remedyFor(node)));
         }
-        return Objects.requireNonNull(nodes.remove(node));
+        return process(node);
     }
 
     private void requireKnown(Node node) {
@@ -232,7 +336,7 @@ public final class LocalCluster implements AutoCloseable {
     }
 
     private void reportExitOf(Node node) {
-        NodeProcess process = process(node);
+        RunningNode process = process(node);
         process.onExit().thenAccept(code -> {
             if (process.equals(nodes.get(node))) {
                 notices.accept("%s exited with code %d. %s".formatted(node, code, remedyFor(node)));
@@ -249,7 +353,7 @@ public final class LocalCluster implements AutoCloseable {
     /** Waits until {@code awaited} is ready, and gives up as soon as one of {@code starting} exits. */
     private void awaitNodes(Collection<Node> starting, Node awaited, BooleanSupplier ready)
             throws IOException, InterruptedException {
-        boolean settled = await(START_TIMEOUT, () -> anyExited(starting) || ready.getAsBoolean());
+        boolean settled = Await.within(START_TIMEOUT, () -> anyExited(starting) || ready.getAsBoolean());
         for (Node node : starting) {
             if (!process(node).isAlive()) {
                 throw new CommandFailure(
@@ -265,18 +369,6 @@ public final class LocalCluster implements AutoCloseable {
 
     private boolean anyExited(Collection<Node> starting) {
         return starting.stream().anyMatch(node -> !process(node).isAlive());
-    }
-
-    /** Polls, and returns whether the condition came true in time. */
-    public static boolean await(Duration timeout, BooleanSupplier condition) throws InterruptedException {
-        long deadline = System.nanoTime() + timeout.toNanos();
-        while (!condition.getAsBoolean()) {
-            if (System.nanoTime() - deadline > 0) {
-                return false;
-            }
-            Thread.sleep(PROBE_INTERVAL.toMillis());
-        }
-        return true;
     }
 
     private boolean seesWholeCluster(int broker) {
@@ -295,7 +387,7 @@ public final class LocalCluster implements AutoCloseable {
                 .isPresent();
     }
 
-    private NodeProcess process(Node node) {
+    private RunningNode process(Node node) {
         return Objects.requireNonNull(nodes.get(node), node + " is down");
     }
 }

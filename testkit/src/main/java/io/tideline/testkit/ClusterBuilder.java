@@ -1,0 +1,121 @@
+package io.tideline.testkit;
+
+import com.google.common.base.Preconditions;
+import io.tideline.testkit.cluster.ClusterPlan;
+import io.tideline.testkit.cluster.Detour;
+import io.tideline.testkit.cluster.DevDirectory;
+import io.tideline.testkit.cluster.DevSecurity;
+import io.tideline.testkit.cluster.Ensemble;
+import io.tideline.testkit.cluster.Ports;
+import io.tideline.testkit.process.JavaCommand;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.slf4j.LoggerFactory;
+
+/** The choices for a {@link TidelineCluster}. The default is three brokers and one ZooKeeper server, as processes on free ports. */
+public final class ClusterBuilder {
+    enum Mode {
+        PROCESSES,
+        PROXIED,
+        THIS_JVM
+    }
+
+    private final DevDirectory directory;
+    private final Map<String, String> settings = new HashMap<>();
+    private Supplier<Ports> ports = () -> Ports.anyFree(3);
+    private int zooKeepers = 1;
+    private JavaCommand java = new JavaCommand(List.of());
+    private Map<Integer, Detour> overrides = Map.of();
+    Mode mode = Mode.PROCESSES;
+    Optional<DevSecurity> security = Optional.empty();
+    Consumer<String> notices =
+            notice -> LoggerFactory.getLogger(TidelineCluster.class).warn(notice);
+
+    ClusterBuilder(Path directory) {
+        this.directory = new DevDirectory(directory);
+    }
+
+    public ClusterBuilder brokers(int count) {
+        ports = () -> Ports.anyFree(count);
+        return this;
+    }
+
+    /** Chooses the ports, and with them the number of brokers. */
+    public ClusterBuilder ports(Ports chosen) {
+        ports = () -> chosen;
+        return this;
+    }
+
+    public ClusterBuilder zooKeepers(int count) {
+        zooKeepers = count;
+        return this;
+    }
+
+    /** Adds settings for every broker. A later value beats an earlier one. */
+    public ClusterBuilder settings(Map<String, String> more) {
+        settings.putAll(more);
+        return this;
+    }
+
+    /** Gives single brokers, by id, settings and JVM options of their own. A proxied cluster chooses these itself. */
+    public ClusterBuilder overrides(Map<Integer, Detour> byBroker) {
+        overrides = byBroker;
+        return this;
+    }
+
+    /** Switches on TLS, passwords and ACLs, and makes an administrator when the cluster starts. */
+    public ClusterBuilder secure(DevSecurity chosen) {
+        security = Optional.of(chosen);
+        return this;
+    }
+
+    /** Chooses the build and the JVM options of the processes. The build must hold the {@code tideline} command. */
+    public ClusterBuilder java(JavaCommand command) {
+        java = command;
+        return this;
+    }
+
+    /** Lays every link to or from a broker over a proxy, so that {@link TidelineCluster#links} can cut it. */
+    public ClusterBuilder proxied() {
+        mode = Mode.PROXIED;
+        return this;
+    }
+
+    /** Runs the brokers and one ZooKeeper server in this JVM. They start sooner, but cannot be killed, paused or proxied. */
+    public ClusterBuilder inThisJvm() {
+        mode = Mode.THIS_JVM;
+        return this;
+    }
+
+    /** @param listener told, on any thread, of what nobody asked for, such as a broker's exit. The default logs it */
+    public ClusterBuilder notices(Consumer<String> listener) {
+        notices = listener;
+        return this;
+    }
+
+    /** Returns a cluster that has its ports, and has started no node and written no file. */
+    public TidelineCluster build() throws IOException {
+        return new TidelineCluster(this);
+    }
+
+    /** Returns a cluster that takes writes. */
+    public TidelineCluster start() throws IOException, InterruptedException {
+        TidelineCluster cluster = build();
+        cluster.startOrClose();
+        return cluster;
+    }
+
+    ClusterPlan plan() {
+        Preconditions.checkState(mode != Mode.THIS_JVM || zooKeepers == 1, "An ensemble needs processes.");
+        Map<String, String> all = security.map(DevSecurity::brokerSettings).orElseGet(HashMap::new);
+        all.putAll(settings);
+        Ports chosen = ports.get();
+        return new ClusterPlan(directory, chosen, all, java, Ensemble.onFreePorts(zooKeepers, chosen), overrides);
+    }
+}

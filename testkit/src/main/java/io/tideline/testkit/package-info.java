@@ -1,0 +1,5 @@
+/** Starts a cluster on this machine, and breaks it. Start at {@code TidelineCluster}. It is not public API. */
+@NullMarked
+package io.tideline.testkit;
+
+import org.jspecify.annotations.NullMarked;
