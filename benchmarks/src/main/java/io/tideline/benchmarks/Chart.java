@@ -1,11 +1,10 @@
 package io.tideline.benchmarks;
 
-import com.google.common.xml.XmlEscapers;
-import com.google.errorprone.annotations.FormatMethod;
+import io.tideline.chaos.report.Svg;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
-import java.util.Locale;
 import java.util.TreeMap;
+import java.util.function.DoubleUnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
 
@@ -25,13 +24,15 @@ final class Chart {
     /** The axis ends at 32 times, either way. A range beyond that is cut off there. */
     private static final int MAX_DOUBLINGS = 5;
 
-    private static final String INK = "#1f2328";
-    private static final String FAINT = "#59636e";
-    private static final String GRID = "#d8dee4";
-    private static final String MET = "#4c9bd6";
-    private static final String MISSED = "#e8923a";
+    private static final String STYLE = """
+            text { font: 12.5px system-ui, Helvetica, Arial, sans-serif; fill: #1f2328 } path { fill: none; stroke: #1f2328 }
+            .title { font-size: 15px; font-weight: 600 } .faint { fill: #59636e }
+            .end { text-anchor: end } .middle { text-anchor: middle } .level { stroke: #59636e } .grid { stroke: #d8dee4 }
+            .met { stroke: #4c9bd6; stroke-width: 14 } .missed { stroke: #e8923a; stroke-width: 14 }
+            .target { fill: #fff; stroke-width: 1.5 }
+            """;
 
-    private final StringBuilder shapes = new StringBuilder();
+    private final Svg svg = new Svg();
     private final int lowestDoubling;
     private final int highestDoubling;
     private int y = MARGIN;
@@ -57,18 +58,17 @@ final class Chart {
         chart.footnote(
                 "Bars are medians, thin lines are ranges and diamonds are targets. Blue is met, and orange is not.");
         chart.footnote(caption);
-        return chart.toSvg();
+        return chart.svg.toDocument(
+                WIDTH, chart.y + MARGIN / 2, "Tideline's measured ratios, against their targets", STYLE);
     }
 
     private void section(Target.Match match, List<Target.Outcome> outcomes) {
         y += ROW / 2;
-        draw("<g font-size='15' font-weight='600'>");
-        text(MARGIN, "start", INK, match.title);
-        draw("</g>");
+        text(MARGIN, "title", match.title);
         y += ROW;
         axis(outcomes.size());
-        text(RATIO_RIGHT, "end", FAINT, "Ratio");
-        text(TARGET_LEFT, "start", FAINT, "Target");
+        text(RATIO_RIGHT, "end faint", "Ratio");
+        text(TARGET_LEFT, "faint", "Target");
         for (Target.Outcome outcome : outcomes) {
             y += ROW;
             row(outcome);
@@ -80,33 +80,31 @@ final class Chart {
         for (int doubling = lowestDoubling; doubling <= highestDoubling; doubling++) {
             String label = (1 << Math.abs(doubling)) + "×";
             String direction = doubling == lowestDoubling ? " worse" : doubling == highestDoubling ? " better" : "";
-            text(x(doubling), "middle", FAINT, doubling == 0 ? "level" : label + direction);
-            draw(
-                    "<path d='M%.1f %dv%d' stroke='%s'/>",
-                    x(doubling), y + ROW / 2, rows * ROW, doubling == 0 ? FAINT : GRID);
+            text(x(doubling), "middle faint", doubling == 0 ? "level" : label + direction);
+            svg.path(doubling == 0 ? "level" : "grid", Svg.step('M', x(doubling), y + ROW / 2.0) + "v" + rows * ROW);
         }
     }
 
     private void row(Target.Outcome outcome) {
         Target target = outcome.target();
         Spread ratio = outcome.ratio();
-        text(MARGIN, "start", INK, target.work());
-        draw(
-                "<path d='M%.1f %dH%.1f' stroke='%s' stroke-width='14'/>",
-                x(0), y, x(doublings(target, ratio.median())), outcome.isMet() ? MET : MISSED);
-        draw(
-                "<path d='M%.1f %dv6m0 -3H%.1fm0 -3v6' stroke='%s' fill='none'/>",
-                x(doublings(target, ratio.min())), y - 3, x(doublings(target, ratio.max())), INK);
-        draw(
-                "<path d='M%.1f %dl5 6l-5 6l-5 -6z' fill='#fff' stroke='%s' stroke-width='1.5'/>",
-                x(doublings(target, target.bound())), y - 6, INK);
-        text(RATIO_RIGHT, "end", INK, ratio.ratioText().replace('x', '×'));
-        text(TARGET_LEFT, "start", FAINT, target.boundText().replace('x', '×') + (outcome.isMet() ? " ✓" : " ✗"));
+        text(MARGIN, "", target.work());
+        DoubleUnaryOperator at = value -> x(doublings(target, value));
+        svg.path(
+                outcome.isMet() ? "met" : "missed",
+                Svg.step('M', x(0), y) + Svg.step('L', at.applyAsDouble(ratio.median()), y));
+        svg.path(
+                "",
+                Svg.step('M', at.applyAsDouble(ratio.min()), y - 3) + "v6m0 -3"
+                        + Svg.step('L', at.applyAsDouble(ratio.max()), y) + "m0 -3v6");
+        svg.path("target", Svg.step('M', at.applyAsDouble(target.bound()), y - 6) + "l5 6l-5 6l-5 -6z");
+        text(RATIO_RIGHT, "end", ratio.ratioText().replace('x', '×'));
+        text(TARGET_LEFT, "faint", target.boundText().replace('x', '×') + (outcome.isMet() ? " ✓" : " ✗"));
     }
 
     private void footnote(String note) {
         y += ROW / 4;
-        text(MARGIN, "start", FAINT, note);
+        text(MARGIN, "faint", note);
         y += ROW / 2;
     }
 
@@ -120,25 +118,7 @@ final class Chart {
     }
 
     /** Centred on the current row. */
-    private void text(double x, String anchor, String colour, String words) {
-        draw(
-                "<text x='%.1f' y='%d' text-anchor='%s' fill='%s'>%s</text>",
-                x, y + 4, anchor, colour, XmlEscapers.xmlContentEscaper().escape(words));
-    }
-
-    @FormatMethod
-    private void draw(String element, Object... values) {
-        shapes.append(String.format(Locale.ROOT, element, values)).append('\n');
-    }
-
-    /** It has a background of its own, so that it can be read on a dark page. */
-    private String toSvg() {
-        return """
-                <svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 %1$s %2$s' width='%1$s' height='%2$s' role='img'
-                 font-family='system-ui, Helvetica, Arial, sans-serif' font-size='12.5'>
-                <title>Tideline's measured ratios, against their targets</title>
-                <rect width='%1$s' height='%2$s' rx='6' fill='#fff'/>
-                %3$s</svg>
-                """.formatted(WIDTH, y + MARGIN / 2, shapes);
+    private void text(double x, String style, String words) {
+        svg.text(style, x, y + 4, words);
     }
 }

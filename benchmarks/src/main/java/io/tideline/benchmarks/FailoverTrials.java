@@ -1,7 +1,7 @@
 package io.tideline.benchmarks;
 
+import io.tideline.chaos.history.RecordChecker;
 import io.tideline.chaos.load.Driver;
-import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.process.Await;
 import java.io.IOException;
 import java.time.Duration;
@@ -10,6 +10,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
 
 /** Trials on one cluster, under a load that never pauses. Each starts with every replica in sync and every leader preferred. */
 final class FailoverTrials implements AutoCloseable {
@@ -48,10 +49,12 @@ final class FailoverTrials implements AutoCloseable {
     void start() throws InterruptedException {
         admin.createTopic(TOPIC, partitions, Workload.DEFAULT.topicSettings());
         awaitInSync();
-        Optional<String> grpc = testbed.tideline().map(TidelineCluster::grpcServers);
-        grpc.ifPresent(addresses -> writers.add(PacedWriter.ofTideline(addresses, TOPIC, partitions)));
-        Contender other = grpc.isPresent() ? Contender.TIDELINE_WITH_KAFKA_CLIENT : Contender.KAFKA;
-        writers.add(PacedWriter.ofKafka(other, testbed.cluster().bootstrapServers(), TOPIC, partitions));
+        List<Integer> all = IntStream.range(0, partitions).boxed().toList();
+        for (Contender contender : testbed.tideline().isPresent()
+                ? List.of(Contender.TIDELINE, Contender.TIDELINE_WITH_KAFKA_CLIENT)
+                : List.of(Contender.KAFKA)) {
+            writers.add(new PacedWriter(testbed, contender, TOPIC, all));
+        }
         writers.forEach(PacedWriter::start);
         gapsUntil(System.nanoTime() + WARM_UP.toNanos(), writers);
     }
@@ -87,21 +90,22 @@ final class FailoverTrials implements AutoCloseable {
 
     /** Ends the load and reads it all back. Returns the number of records. */
     long verify() throws InterruptedException {
-        Map<Contender, Long> written = new EnumMap<>(Contender.class);
+        long[] written = new long[PacedWriter.WRITERS];
         for (PacedWriter writer : writers) {
-            written.put(writer.contender(), writer.finish());
+            written[writer.index()] = writer.finish();
         }
-        var ledger = new Ledger(partitions, written);
-        try (Driver.Reader reader = new KafkaDriver(testbed.cluster().bootstrapServers(), Map.of()).openReader(TOPIC)) {
+        var checker = new RecordChecker(partitions, written.length);
+        Driver.Sink sink = PacedWriter.checkedBy(checker, partitions, written);
+        try (Driver.Reader reader = testbed.driver(true, Map.of()).openReader(TOPIC)) {
             Await.until("the topic to be read", () -> {
                 for (long until = System.nanoTime() + AFTERMATH.toNanos(); System.nanoTime() - until < 0; ) {
-                    reader.poll(AFTERMATH, ledger);
+                    reader.poll(AFTERMATH, sink);
                 }
                 return reader.isAtEnd();
             });
         }
-        ledger.requireComplete();
-        return written.values().stream().mapToLong(Long::longValue).sum();
+        checker.requireExactly(written);
+        return checker.count();
     }
 
     @Override

@@ -54,7 +54,7 @@ record GrowthStep(Duration creation, Footprint footprint, Duration failoverGap, 
                 .limit(Math.min(partitions, PROBED_PARTITIONS))
                 .boxed()
                 .toList();
-        try (var probe = PacedWriter.ofTideline(testbed.tideline().orElseThrow().grpcServers(), TOPIC, probed)) {
+        try (var probe = new PacedWriter(testbed, Contender.TIDELINE, TOPIC, probed)) {
             probe.start();
             awaitInSync(testbed);
             int victim = Fault.KILL.victim(testbed, 0);

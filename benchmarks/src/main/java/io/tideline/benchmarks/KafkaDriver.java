@@ -20,9 +20,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Apache Kafka's Java client. */
 record KafkaDriver(Map<String, String> connection, Map<String, String> producerSettings) implements Driver {
-    KafkaDriver(String bootstrap, Map<String, String> producerSettings) {
-        this(Map.of("bootstrap.servers", bootstrap), producerSettings);
-    }
 
     @Override
     public Writer openWriter(String topic) {
@@ -52,6 +49,13 @@ record KafkaDriver(Map<String, String> connection, Map<String, String> producerS
                     .mapToObj(partition -> producer.send(new ProducerRecord<>(topic, partition, null, new byte[0])))
                     .toList()
                     .forEach(Futures::getUnchecked);
+        }
+
+        @Override
+        public void sendTo(int partition, byte[] value, Outcome outcome) {
+            producer.send(
+                    new ProducerRecord<>(topic, partition, null, value),
+                    (metadata, failure) -> outcome.completed(failure));
         }
 
         @Override

@@ -56,7 +56,7 @@ final class KafkaTestbed implements Testbed {
 
     @Override
     public Driver driver(boolean kafkaClient, Map<String, String> producerSettings) {
-        return new KafkaDriver(cluster.bootstrapServers(), producerSettings);
+        return new KafkaDriver(Map.of("bootstrap.servers", cluster.bootstrapServers()), producerSettings);
     }
 
     @Override

@@ -75,7 +75,7 @@ final class OverloadBenchmark implements Callable<Integer> {
                 Consumer offsets = Consumer.create(Map.of(
                         "bootstrap.servers", testbed.tideline().orElseThrow().grpcServers()))) {
             stalled.connect(testbed.cluster().ports());
-            var writing = Background.start(
+            var writing = BackgroundTask.start(
                     "The overload", () -> write(testbed, 2 * PRODUCERS, OptionalInt.of(offered), duration));
             do {
                 stalled.askFrom(recentOffsets(offsets));

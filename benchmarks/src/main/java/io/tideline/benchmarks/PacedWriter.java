@@ -1,19 +1,18 @@
 package io.tideline.benchmarks;
 
+import com.google.common.primitives.Longs;
+import io.tideline.chaos.history.RecordChecker;
 import io.tideline.chaos.load.Driver;
-import io.tideline.client.Producer;
-import io.tideline.client.ProducerRecord;
 import io.tideline.testkit.console.CommandFailure;
 import io.tideline.testkit.process.Await;
+import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.IntStream;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
 /** One producer with its default settings, which writes to each partition in turn, on schedule however late the acks are. */
@@ -23,15 +22,13 @@ final class PacedWriter implements AutoCloseable {
 
     private static final int MAX_RATE = 4_000;
 
-    private interface Send {
-        void to(int partition, byte[] value, Driver.Outcome outcome);
-    }
+    private static final int VALUE_BYTES = 100;
+    /** Each client library has its own record numbers, so that both can share a topic. */
+    static final int WRITERS = 2;
 
     private final Contender contender;
-    private final int partitions;
-    private final Send send;
-    private final Runnable flush;
-    private final Runnable abandon;
+    private final List<Integer> partitions;
+    private final Driver.Writer writer;
     private final AckGaps gaps;
     private final ScheduledExecutorService clock = Executors.newSingleThreadScheduledExecutor();
     private volatile @Nullable Throwable failure;
@@ -39,37 +36,37 @@ final class PacedWriter implements AutoCloseable {
     /** Belongs to the clock's thread until that has ended. */
     private long sent;
 
-    private PacedWriter(Contender contender, int partitions, Send send, Runnable flush, Runnable abandon) {
+    /** Writes to these partitions only. */
+    PacedWriter(Testbed testbed, Contender contender, String topic, List<Integer> partitions) {
         this.contender = contender;
         this.partitions = partitions;
-        this.send = send;
-        this.flush = flush;
-        this.abandon = abandon;
-        this.gaps = new AckGaps(partitions, System.nanoTime());
+        this.writer = testbed.driver(contender.usesKafkaClient(), Map.of()).openWriter(topic);
+        this.gaps = new AckGaps(partitions.size(), System.nanoTime());
     }
 
-    static PacedWriter ofTideline(String addresses, String topic, int partitions) {
-        return ofTideline(
-                addresses, topic, IntStream.range(0, partitions).boxed().toList());
+    static byte[] value(int writer, long nth) {
+        return ByteBuffer.allocate(VALUE_BYTES).putLong(nth * WRITERS + writer).array();
     }
 
-    /** Writes to these partitions only. */
-    static PacedWriter ofTideline(String addresses, String topic, List<Integer> partitions) {
-        Producer producer = Producer.create(Map.of("bootstrap.servers", addresses));
-        Send send = (partition, value, outcome) -> producer.send(
-                        ProducerRecord.of(topic, value).withPartition(partitions.get(partition)))
-                .whenComplete((metadata, failure) -> outcome.completed(failure));
-        return new PacedWriter(
-                Contender.TIDELINE, partitions.size(), send, producer::flush, () -> producer.close(Duration.ZERO));
+    /** Returns a sink for a topic whose writers used every partition. It throws at a record that is damaged or misplaced. */
+    static Driver.Sink checkedBy(RecordChecker checker, int partitions, long[] writtenByWriter) {
+        return (partition, key, value) -> {
+            long number = value != null && value.length == VALUE_BYTES ? Longs.fromByteArray(value) : -1;
+            int writer = Math.floorMod(number, WRITERS);
+            long nth = number / WRITERS;
+            if (number < 0
+                    || nth >= writtenByWriter[writer]
+                    || nth % partitions != partition
+                    || !Arrays.equals(value, value(writer, nth))) {
+                throw RecordChecker.neverWritten(partition);
+            }
+            checker.require(partition, number);
+        };
     }
 
-    static PacedWriter ofKafka(Contender contender, String addresses, String topic, int partitions) {
-        var producer = new KafkaProducer<>(
-                Map.of("bootstrap.servers", addresses), new ByteArraySerializer(), new ByteArraySerializer());
-        Send send = (partition, value, outcome) -> producer.send(
-                new org.apache.kafka.clients.producer.ProducerRecord<>(topic, partition, null, value),
-                (metadata, failure) -> outcome.completed(failure));
-        return new PacedWriter(contender, partitions, send, producer::flush, () -> producer.close(Duration.ZERO));
+    /** Which of the {@link #WRITERS} this is. */
+    int index() {
+        return contender.usesKafkaClient() ? 0 : 1;
     }
 
     Contender contender() {
@@ -77,7 +74,7 @@ final class PacedWriter implements AutoCloseable {
     }
 
     void start() {
-        long periodNanos = Math.max(INTERVAL.toNanos() / partitions, TimeUnit.SECONDS.toNanos(1) / MAX_RATE);
+        long periodNanos = Math.max(INTERVAL.toNanos() / partitions.size(), TimeUnit.SECONDS.toNanos(1) / MAX_RATE);
         clock.scheduleAtFixedRate(this::sendNext, 0, periodNanos, TimeUnit.NANOSECONDS);
     }
 
@@ -91,7 +88,7 @@ final class PacedWriter implements AutoCloseable {
     long finish() throws InterruptedException {
         clock.shutdown();
         Await.until("the last write", clock::isTerminated);
-        flush.run();
+        writer.flush();
         requireNoFailure();
         return sent;
     }
@@ -99,14 +96,14 @@ final class PacedWriter implements AutoCloseable {
     @Override
     public void close() {
         clock.shutdownNow();
-        abandon.run();
+        writer.close();
     }
 
     private void sendNext() {
-        int partition = (int) (sent % partitions);
+        int partition = (int) (sent % partitions.size());
         long sentAt = System.nanoTime();
         try {
-            send.to(partition, Ledger.value(contender, sent++), failed -> {
+            writer.sendTo(partitions.get(partition), value(index(), sent++), failed -> {
                 if (failed == null) {
                     gaps.onAck(partition, sentAt, System.nanoTime());
                 } else {

@@ -104,7 +104,7 @@ final class Sampler {
             cold.evict();
             long readBefore = Usage.diskReadBytes(cluster.brokers());
             measure(sample, () -> {
-                var writing = Background.start("The producer", () -> round.write(writer));
+                var writing = BackgroundTask.start("The producer", () -> round.write(writer));
                 Throughput drained;
                 try {
                     drained = cold.drain(reader);

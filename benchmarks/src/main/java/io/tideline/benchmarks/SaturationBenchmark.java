@@ -55,7 +55,7 @@ final class SaturationBenchmark implements Callable<Integer> {
 
     /** Large batches strain the disk and small ones the event loops, so both run at once. */
     private Throughput saturate(TidelineTestbed testbed) throws InterruptedException {
-        var beside = Background.start(
+        var beside = BackgroundTask.start(
                 "Kafka's producer", () -> write(testbed.driver(true, Workload.DEFAULT.producerSettings())));
         Throughput own = write(testbed.driver(false, Workload.LARGE_BATCHES.producerSettings()));
         Throughput other = beside.result();

@@ -27,13 +27,13 @@ record Writers(List<Driver.Writer> all) implements AutoCloseable {
     }
 
     private static void greet(List<Driver.Writer> wave, int partitions) throws InterruptedException {
-        List<Background<Driver.Writer>> greetings = wave.stream()
-                .map(writer -> Background.start("Connecting a producer", () -> {
+        List<BackgroundTask<Driver.Writer>> greetings = wave.stream()
+                .map(writer -> BackgroundTask.start("Connecting a producer", () -> {
                     writer.greet(partitions);
                     return writer;
                 }))
                 .toList();
-        for (Background<Driver.Writer> greeting : greetings) {
+        for (BackgroundTask<Driver.Writer> greeting : greetings) {
             greeting.result();
         }
     }

@@ -3,8 +3,8 @@ package io.tideline.benchmarks;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tideline.chaos.history.RecordChecker;
 import java.time.Duration;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class FailoverChecksTest {
@@ -24,17 +24,23 @@ class FailoverChecksTest {
     @Test
     void onlyEveryRecordOnceAndInOrderPasses() {
         readBack(0, 1, 2);
-        assertThatThrownBy(() -> readBack(0, 1)).hasMessageContaining("record 2");
-        assertThatThrownBy(() -> readBack(0, 2)).hasMessageContaining("partition 0");
+        assertThatThrownBy(() -> readBack(0, 1)).hasMessageContaining(missing(2));
+        assertThatThrownBy(() -> readBack(0, 2)).hasMessageContaining(missing(1));
+        assertThatThrownBy(() -> readBack(0, 2, 1)).hasMessageContaining("partition 0");
         assertThatThrownBy(() -> readBack(0, 0, 1, 2)).hasMessageContaining("partition 0");
         assertThatThrownBy(() -> readBack(0, 1, 2, 3)).hasMessageContaining("partition 0");
     }
 
     private static void readBack(long... numbers) {
-        var ledger = new Ledger(1, Map.of(Contender.KAFKA, 3L));
+        long[] written = {3, 0};
+        var checker = new RecordChecker(1, written.length);
         for (long number : numbers) {
-            ledger.accept(0, null, Ledger.value(Contender.KAFKA, number));
+            PacedWriter.checkedBy(checker, 1, written).accept(0, null, PacedWriter.value(0, number));
         }
-        ledger.requireComplete();
+        checker.requireExactly(written);
+    }
+
+    private static String missing(long nth) {
+        return "record %d was acknowledged but is missing".formatted(nth * PacedWriter.WRITERS);
     }
 }

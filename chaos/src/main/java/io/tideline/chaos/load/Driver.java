@@ -14,6 +14,8 @@ public interface Driver {
         /** Connects to every partition's leader, by writing an empty value there and waiting for it. */
         void greet(int partitions);
 
+        void sendTo(int partition, byte[] value, Outcome outcome);
+
         /** The arrays may be reused once this returns. */
         void send(byte @Nullable [] key, byte[] value, Outcome outcome);
 

@@ -1,9 +1,11 @@
 package io.tideline.chaos.load;
 
 import com.google.common.primitives.Longs;
+import io.tideline.chaos.history.RecordChecker;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Random;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,20 +49,33 @@ public final class Payloads {
                 .array();
     }
 
+    /** Returns a sink that hands intact records to the checker and then to {@code onRecord}, and throws at any other. */
+    Driver.Sink checkedBy(RecordChecker checker, LongConsumer onRecord) {
+        return (partition, key, read) -> {
+            if (read != null && read.length == 0) {
+                return; // A writer's greeting.
+            }
+            if (read == null || !isIntact(key, read)) {
+                throw RecordChecker.neverWritten(partition);
+            }
+            long sequence = Longs.fromByteArray(read);
+            checker.require(partition, sequence);
+            onRecord.accept(sequence);
+        };
+    }
+
     /** Whether this is, byte for byte, a record that {@link #key} and {@link #value} make. */
-    boolean isIntact(byte @Nullable [] key, byte[] candidate) {
+    private boolean isIntact(byte @Nullable [] key, byte[] candidate) {
         if (candidate.length != load.valueBytes()) {
             return false;
         }
-        long sequence = sequenceOf(candidate);
+        long sequence = Longs.fromByteArray(candidate);
         int from = stretchOf(sequence);
-        return Arrays.equals(key, key(sequence))
+        return sequence >= 0
+                && sequence < load.maxRecords()
+                && Arrays.equals(key, key(sequence))
                 && Arrays.equals(
                         candidate, Long.BYTES, candidate.length, noise, from, from + candidate.length - Long.BYTES);
-    }
-
-    static long sequenceOf(byte[] value) {
-        return Longs.fromByteArray(value);
     }
 
     private static int stretchOf(long sequence) {

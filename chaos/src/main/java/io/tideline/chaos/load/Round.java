@@ -1,6 +1,7 @@
 package io.tideline.chaos.load;
 
 import com.google.common.base.Throwables;
+import io.tideline.chaos.history.RecordChecker;
 import io.tideline.testkit.console.CommandFailure;
 import io.tideline.testkit.console.Tally;
 import java.time.Duration;
@@ -163,37 +164,40 @@ public final class Round {
 
     /** As {@link #readBack}, but returns at the last record. Asking whether more follow can wait out a fetch. */
     public Throughput readAgain(Driver.Reader reader) throws InterruptedException {
-        return readWritten(reader, new Audit(load, partitions, sequence -> {}));
+        var checker = new RecordChecker(partitions, load.writers());
+        return readWritten(reader, checker, new Payloads(load).checkedBy(checker, sequence -> {}));
     }
 
     private Throughput read(Driver.Reader reader, LongConsumer onRecord) throws InterruptedException {
-        var audit = new Audit(load, partitions, onRecord);
-        Throughput throughput = readWritten(reader, audit);
-        // Whatever lies beyond is a duplicate or an invention, at which the audit throws, or else a greeting.
+        var checker = new RecordChecker(partitions, load.writers());
+        Driver.Sink sink = new Payloads(load).checkedBy(checker, onRecord);
+        Throughput throughput = readWritten(reader, checker, sink);
+        // Whatever lies beyond is a duplicate or an invention, at which the checker throws, or else a greeting.
         while (!reader.isAtEnd()) {
             requireNotInterrupted();
-            reader.poll(POLL_TIMEOUT, audit);
+            reader.poll(POLL_TIMEOUT, sink);
         }
-        audit.requireExactly(written.join());
+        checker.requireExactly(written.join());
         return throughput;
     }
 
-    private Throughput readWritten(Driver.Reader reader, Audit audit) throws InterruptedException {
+    private Throughput readWritten(Driver.Reader reader, RecordChecker checker, Driver.Sink sink)
+            throws InterruptedException {
         long start = System.nanoTime();
         long lastProgress = start;
         while (!written.isDone()
-                || audit.count() < LongStream.of(written.join()).sum()) {
+                || checker.count() < LongStream.of(written.join()).sum()) {
             requireNotInterrupted();
-            long before = audit.count();
-            reader.poll(POLL_TIMEOUT, audit);
-            if (audit.count() > before || !written.isDone()) {
+            long before = checker.count();
+            reader.poll(POLL_TIMEOUT, sink);
+            if (checker.count() > before || !written.isDone()) {
                 lastProgress = System.nanoTime();
             } else if (System.nanoTime() - lastProgress > MISSING_AFTER.toNanos()) {
                 break;
             }
         }
-        Throughput throughput = throughputSince(start, audit.count());
-        audit.requireExactly(written.join());
+        Throughput throughput = throughputSince(start, checker.count());
+        checker.requireExactly(written.join());
         return throughput;
     }
 

@@ -40,6 +40,12 @@ public record TidelineDriver(Map<String, String> producerSettings) implements Dr
         }
 
         @Override
+        public void sendTo(int partition, byte[] value, Outcome outcome) {
+            producer.send(ProducerRecord.of(topic, value).withPartition(partition))
+                    .whenComplete((metadata, failure) -> outcome.completed(failure));
+        }
+
+        @Override
         public void send(byte @Nullable [] key, byte[] value, Outcome outcome) {
             producer.send(ProducerRecord.of(topic, key, value))
                     .whenComplete((metadata, failure) -> outcome.completed(failure));

@@ -6,6 +6,7 @@ import com.google.common.collect.TreeRangeSet;
 import com.google.errorprone.annotations.FormatMethod;
 import io.tideline.chaos.history.Check;
 import io.tideline.chaos.history.History;
+import io.tideline.chaos.history.RecordChecker;
 import io.tideline.chaos.history.Verdict;
 import io.tideline.client.TopicPartition;
 import java.io.BufferedOutputStream;
@@ -23,7 +24,7 @@ import java.util.Optional;
 
 /**
  * Holds one partition's ledger against its final log. Sets of records are kept as ranges, and the log's order in a
- * scratch file, so memory grows with what went wrong and not with the length of the run.
+ * scratch file, so memory grows by only a bit for each record.
  */
 final class Audit {
     static final Check LOST = new Check("lost", "Every acked record is in the log");
@@ -52,8 +53,7 @@ final class Audit {
     private final Verdict verdict;
     private final RangeSet<Long> sent = TreeRangeSet.create();
     private final RangeSet<Long> acked = TreeRangeSet.create();
-    private final RangeSet<Long> stored = TreeRangeSet.create();
-    private final Map<Integer, RecordId> latestByProducer = new HashMap<>();
+    private final RecordChecker stored = new RecordChecker(1, RecordId.MAX_PRODUCERS);
     private final Map<Integer, Long> nextByConsumer = new HashMap<>();
     private LongBuffer numbersByOffset = LongBuffer.allocate(0);
     private long endOffset;
@@ -97,22 +97,25 @@ final class Audit {
             return;
         }
         RecordId id = found.get();
-        if (stored.contains(id.number())) {
+        if (!stored.add(id.numberInPartition())) {
             report(DUPLICATED, "%s is stored again at offset %d", id, offset);
             return;
         }
-        add(stored, id);
+
         // A record whose outcome was unknown may land at any later time.
         if (acked.contains(id.number())) {
-            RecordId previous = latestByProducer.put(id.producer(), id);
-            if (previous != null && previous.sequence() > id.sequence()) {
-                report(REORDERED, "%s is at offset %d, after %s", id, offset, previous);
-            }
+            stored.overtakenBy(0, id.numberInPartition())
+                    .ifPresent(later -> report(
+                            REORDERED,
+                            "%s is at offset %d, after %s",
+                            id,
+                            offset,
+                            new RecordId(id.producer(), id.partition(), later / RecordId.MAX_PRODUCERS)));
         }
     }
 
     private void checkSend(Ledger.Send send) {
-        boolean isStored = stored.contains(send.id().number());
+        boolean isStored = stored.contains(send.id().numberInPartition());
         if (send.outcome() == Ledger.Outcome.FAILED && isStored) {
             report(
                     FAILED_BUT_STORED,

@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Which record this is. Its value is this, as text: {@code p1-2-345} is producer 1's record 345 for partition 2. */
 record RecordId(int producer, int partition, long sequence) {
+    static final int MAX_PRODUCERS = 100;
+
     private static final Pattern TEXT = Pattern.compile("p(\\d{1,2})-(\\d{1,2})-(\\d{1,12})");
     private static final int SEQUENCE_BITS = 40;
     private static final int PARTITION_BITS = 8;
@@ -28,6 +30,11 @@ record RecordId(int producer, int partition, long sequence) {
     /** Consecutive for one producer's consecutive records, so that sets of them are a few ranges. */
     long number() {
         return ((((long) producer << PARTITION_BITS) | partition) << SEQUENCE_BITS) | sequence;
+    }
+
+    /** The number by which a {@code RecordChecker} knows it. */
+    long numberInPartition() {
+        return sequence * MAX_PRODUCERS + producer;
     }
 
     @Override

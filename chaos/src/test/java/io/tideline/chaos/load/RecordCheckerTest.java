@@ -3,29 +3,31 @@ package io.tideline.chaos.load;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tideline.chaos.history.RecordChecker;
 import java.time.Duration;
 import java.util.OptionalInt;
 import java.util.function.LongConsumer;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
-class AuditTest {
+class RecordCheckerTest {
     private final Load load = new Load(100, true, OptionalInt.empty(), Duration.ofSeconds(1), 1_000);
     private final Payloads payloads = new Payloads(load);
-    private final Audit audit = new Audit(load, 2, sequence -> {});
+    private final RecordChecker checker = new RecordChecker(2, 1);
+    private final Driver.Sink sink = payloads.checkedBy(checker, sequence -> {});
 
     @Test
     void acceptsPartitionsInAnyInterleaving() {
         read(1, 1, 3);
         read(0, 0, 2);
-        audit.requireExactly(4);
-        assertThat(audit.count()).isEqualTo(4);
+        checker.requireExactly(4);
+        assertThat(checker.count()).isEqualTo(4);
     }
 
     @Test
     void catchesLoss() {
         read(0, 0, 2);
-        assertThatThrownBy(() -> audit.requireExactly(3))
+        assertThatThrownBy(() -> checker.requireExactly(3))
                 .hasMessageContaining("record 1 was acknowledged but is missing");
     }
 
@@ -43,7 +45,7 @@ class AuditTest {
     @Test
     void catchesARecordThatWasNeverSent() {
         read(0, 0, 1);
-        assertThatThrownBy(() -> audit.requireExactly(1)).hasMessageContaining("only 1 written");
+        assertThatThrownBy(() -> checker.requireExactly(1)).hasMessageContaining("only 1 written");
     }
 
     @Test
@@ -51,15 +53,14 @@ class AuditTest {
         for (int i = 0; i < load.valueBytes(); i++) {
             byte[] damaged = payloads.value(5).clone();
             damaged[i] ^= 1;
-            assertThatThrownBy(() -> audit.accept(0, payloads.key(5), damaged)).hasMessageContaining("never written");
+            assertThatThrownBy(() -> sink.accept(0, payloads.key(5), damaged)).hasMessageContaining("never written");
         }
     }
 
     @Test
     void holdsEachWriterToItsOwnOrderAndCount() {
-        var shared =
-                new Audit(new Load(100, true, OptionalInt.empty(), Duration.ofSeconds(1), 1_000, 2), 1, sequence -> {});
-        LongConsumer read = sequence -> shared.accept(0, payloads.key(sequence), payloads.value(sequence));
+        var shared = new RecordChecker(1, 2);
+        LongConsumer read = sequence -> shared.require(0, sequence);
         LongStream.of(1, 3, 0, 5).forEach(read);
 
         shared.requireExactly(1, 3);
@@ -71,7 +72,7 @@ class AuditTest {
 
     private void read(int partition, long... sequences) {
         for (long sequence : sequences) {
-            audit.accept(partition, payloads.key(sequence), payloads.value(sequence));
+            sink.accept(partition, payloads.key(sequence), payloads.value(sequence));
         }
     }
 }

@@ -6,17 +6,17 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 
 /** Work on a thread of its own. */
-final class Background<T> {
+final class BackgroundTask<T> {
     private final String name;
     private final FutureTask<T> task;
 
-    private Background(String name, Callable<T> work) {
+    private BackgroundTask(String name, Callable<T> work) {
         this.name = name;
         this.task = new FutureTask<>(work);
     }
 
-    static <T> Background<T> start(String name, Callable<T> work) {
-        var background = new Background<>(name, work);
+    static <T> BackgroundTask<T> start(String name, Callable<T> work) {
+        var background = new BackgroundTask<>(name, work);
         var thread = new Thread(background.task, name);
         thread.setDaemon(true);
         thread.start();
