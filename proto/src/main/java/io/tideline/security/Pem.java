@@ -62,7 +62,7 @@ record Pem(Path file, String text) {
         }
         if (found.isEmpty()) {
             throw new SettingException(
-                    file + " holds no certificate in PEM form. Convert a JKS or PKCS #12 store first.");
+                    file + " holds no certificate in PEM form. Save it as ASCII, or convert a JKS or PKCS #12 store.");
         }
         return found;
     }

@@ -1,14 +1,12 @@
 package io.tideline.testkit.process;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Utf8;
 import io.tideline.testkit.console.CommandFailure;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.StringReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,6 +15,9 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.apache.commons.io.ByteOrderMark;
+import org.apache.commons.io.Charsets;
+import org.apache.commons.io.input.BOMInputStream;
 
 /** A file of settings in Java's properties format, as any editor on any system may have saved it. */
 public final class SettingsFile {
@@ -30,10 +31,16 @@ public final class SettingsFile {
             throw new CommandFailure(file + " is a directory. Name a file of key=value lines.");
         }
         byte[] bytes;
-        try (InputStream in = Files.newInputStream(file)) {
+        String text;
+        try (var in = BOMInputStream.builder()
+                .setPath(file)
+                .setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
+                .get()) {
             bytes = in.readNBytes(MAX_BYTES + 1);
+            // Latin-1 is the format's original encoding, and the one in which Kafka reads these files.
+            text = new String(
+                    bytes, Charsets.toCharset(in.getBOMCharsetName(), Utf8.isWellFormed(bytes) ? UTF_8 : ISO_8859_1));
         }
-        String text = decode(bytes);
         if (bytes.length > MAX_BYTES || text.indexOf('\0') >= 0) {
             throw new CommandFailure(file + " is not a settings file. It should hold key=value lines, in UTF-8.");
         }
@@ -64,14 +71,5 @@ public final class SettingsFile {
     public static void writePrivately(Path file, String text) throws IOException {
         Path draft = Files.createTempFile(file.toAbsolutePath().getParent(), ".draft", "");
         Files.move(Files.writeString(draft, text), file, StandardCopyOption.ATOMIC_MOVE);
-    }
-
-    private static String decode(byte[] bytes) {
-        int firstTwo = bytes.length < 2 ? 0 : (bytes[0] & 0xFF) << 8 | (bytes[1] & 0xFF);
-        if (firstTwo == 0xFFFE || firstTwo == 0xFEFF) {
-            return new String(bytes, UTF_16);
-        }
-        // Latin-1 is the format's original encoding, and the one in which Kafka reads these files.
-        return new String(bytes, Utf8.isWellFormed(bytes) ? UTF_8 : ISO_8859_1);
     }
 }
