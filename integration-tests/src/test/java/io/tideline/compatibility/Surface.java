@@ -1,17 +1,15 @@
 package io.tideline.compatibility;
 
-import io.tideline.cli.Tideline;
 import io.tideline.client.internal.cluster.ConnectionSettings;
 import io.tideline.client.internal.consumer.ConsumerSettings;
 import io.tideline.client.internal.producer.ProducerSettings;
 import io.tideline.coordinator.cluster.controller.TopicSettings;
 import io.tideline.server.BrokerSettings;
 import io.tideline.server.http.Routes;
-import io.tideline.settings.SettingSet;
 import io.tideline.testing.Prerequisites;
 import io.tideline.testkit.console.Console;
+import io.tideline.testkit.zookeeper.ZooKeeperSettings;
 import java.io.IOException;
-import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.util.Locale;
@@ -53,17 +51,15 @@ enum Surface {
         return facts.collect(Collectors.toCollection(TreeSet::new));
     }
 
-    private static Stream<String> settings() throws ReflectiveOperationException {
-        Field zooKeeper =
-                Class.forName("io.tideline.testkit.zookeeper.ZooKeeperSettings").getDeclaredField("SET");
-        zooKeeper.setAccessible(true);
+    private static Stream<String> settings() {
+
         return Map.of(
                         "broker", BrokerSettings.SET,
                         "topic", TopicSettings.SET,
                         "producer", ProducerSettings.ALL,
                         "consumer", ConsumerSettings.ALL,
                         "admin", ConnectionSettings.plus("admin"),
-                        "zookeeper", (SettingSet) zooKeeper.get(null))
+                        "zookeeper", ZooKeeperSettings.SET)
                 .entrySet()
                 .stream()
                 .flatMap(
@@ -71,7 +67,8 @@ enum Surface {
     }
 
     private static Stream<String> commands() throws ReflectiveOperationException {
-        Method build = Tideline.class.getDeclaredMethod("commandLine", Console.class, String[].class);
+        Method build = Class.forName("io.tideline.cli.Tideline")
+                .getDeclaredMethod("commandLine", Console.class, String[].class);
         build.setAccessible(true);
         return CommandApi.of(
                 ((CommandLine) build.invoke(null, Console.ofThisProcess(), new String[0])).getCommandSpec());

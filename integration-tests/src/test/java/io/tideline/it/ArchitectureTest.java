@@ -76,6 +76,15 @@ class ArchitectureTest {
     }
 
     @Test
+    void testsUseTheCommandOnlyAsItsUsersDo() {
+        noClasses()
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("io.tideline.cli..")
+                .check(new ClassFileImporter().importPackages("io.tideline.it", "io.tideline.compatibility"));
+    }
+
+    @Test
     void packagesFormNoCycle() {
         slices().matching("io.tideline.(**)").should().beFreeOfCycles().check(PRODUCT);
     }

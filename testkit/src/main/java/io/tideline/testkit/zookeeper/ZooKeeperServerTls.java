@@ -54,7 +54,7 @@ public final class ZooKeeperServerTls {
      *
      * @throws SettingException if the files cannot be used
      */
-    public static void install(ZooKeeperSettings settings, Properties properties) {
+    static void install(ZooKeeperSettings settings, Properties properties) {
         settings.clientPortFiles().ifPresent(files -> {
             forClients = keptFresh(files);
             properties.put("serverCnxnFactory", NettyServerCnxnFactory.class.getName());

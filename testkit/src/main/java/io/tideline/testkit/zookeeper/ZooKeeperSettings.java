@@ -91,11 +91,11 @@ public record ZooKeeperSettings(Settings values, Map<String, String> members) {
         return settings;
     }
 
-    public Path dataDir() {
+    Path dataDir() {
         return values.get(DATA_DIR);
     }
 
-    public Optional<Integer> myId() {
+    Optional<Integer> myId() {
         return values.given(MY_ID);
     }
 
@@ -123,7 +123,7 @@ public record ZooKeeperSettings(Settings values, Map<String, String> members) {
     }
 
     /** Without the TLS files, which {@link ZooKeeperServerTls} reads. */
-    public Properties toProperties() {
+    Properties toProperties() {
         var properties = new Properties();
         SET.all().forEach(setting -> setting.defaultText().ifPresent(text -> properties.put(setting.name(), text)));
         properties.putAll(values.asText());
