@@ -7,6 +7,7 @@ import io.tideline.chaos.history.History;
 import io.tideline.chaos.history.Timeline;
 import io.tideline.chaos.history.Traffic;
 import io.tideline.chaos.history.Verdict;
+import io.tideline.testkit.console.Tally;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.List;
@@ -60,7 +61,7 @@ public final class HtmlReport {
                 + figure(number(history.verdict().violations()), "violations")
                 + figure(
                         lengths.length == 0 ? "none" : History.length(lengths[lengths.length / 2]),
-                        "median of " + Result.count(lengths.length, "outage"))
+                        "median of " + Tally.countOf(lengths.length, "outage"))
                 + figure(lengths.length == 0 ? "none" : History.length(traffic.longestOutageMs()), "longest outage");
     }
 
@@ -70,7 +71,7 @@ public final class HtmlReport {
             html.append("<section class='violation'><h2>%s: %s</h2><pre>%s</pre></section>\n"
                     .formatted(
                             finding.check().name(),
-                            Result.count(finding.count(), "violation"),
+                            Tally.countOf(finding.count(), "violation"),
                             Svg.escape(String.join("\n", finding.examples()))));
         }
         return html.toString();
@@ -132,7 +133,7 @@ public final class HtmlReport {
                 .map(finding -> row(
                         finding.count() == 0
                                 ? "<b class='held'>held</b>"
-                                : "<b class='alarm'>" + Result.count(finding.count(), "violation") + "</b>",
+                                : "<b class='alarm'>" + Tally.countOf(finding.count(), "violation") + "</b>",
                         finding.check().name(),
                         Svg.escape(finding.check().promise())))
                 .collect(Collectors.joining());

@@ -6,11 +6,11 @@ import io.tideline.chaos.history.History;
 import io.tideline.chaos.history.Timeline;
 import io.tideline.chaos.history.Traffic;
 import io.tideline.chaos.history.Verdict;
+import io.tideline.testkit.console.Tally;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 
 /** @param command repeats the run */
 public record Result(long seed, Duration duration, String acks, String command, History history) {
@@ -56,8 +56,8 @@ public record Result(long seed, Duration duration, String acks, String command, 
         List<String> lines = new ArrayList<>(List.of(
                 headline() + ".",
                 "",
-                "  Acked    " + count(traffic.acked(), "record") + ", and " + count(traffic.failed(), "send")
-                        + " given up",
+                "  Acked    " + Tally.countOf(traffic.acked(), "record") + ", and "
+                        + Tally.countOf(traffic.failed(), "send") + " given up",
                 "  Faults   " + history.timeline().strikes().size() + ", from seed " + seed,
                 "  Outages  "
                         + (traffic.outages().isEmpty()
@@ -67,7 +67,7 @@ public record Result(long seed, Duration duration, String acks, String command, 
                 "  Report   " + report));
         for (Verdict.Finding finding : history.verdict().failures()) {
             lines.add("");
-            lines.add(finding.check().name() + ": " + count(finding.count(), "violation"));
+            lines.add(finding.check().name() + ": " + Tally.countOf(finding.count(), "violation"));
             finding.examples().forEach(example -> lines.add(example.indent(2).stripTrailing()));
         }
         return String.join("\n", lines);
@@ -76,10 +76,6 @@ public record Result(long seed, Duration duration, String acks, String command, 
     String headline() {
         return passed()
                 ? "Passed: nothing acked was lost, and every check held"
-                : "Failed: " + count(history.verdict().violations(), "violation");
-    }
-
-    static String count(long count, String noun) {
-        return String.format(Locale.ROOT, "%,d %s%s", count, noun, count == 1 ? "" : "s");
+                : "Failed: " + Tally.countOf(history.verdict().violations(), "violation");
     }
 }
