@@ -93,6 +93,12 @@ public final class GlobalOptions {
                             "Anyone on this machine can read a command line, so -X does not take %s. Put it in a settings file, or in %s."
                                     .formatted(secret.name(), secret.environmentName()));
                 });
+        known.all().stream()
+                .filter(setting -> !setting.isSecret()
+                        && base.getOrDefault(setting.name(), "").matches("([\"']).*\\1"))
+                .forEach(setting ->
+                        console.warn("The quotes around %s are part of its value. A settings file needs none."
+                                .formatted(setting.name())));
         Map<String, String> merged = new LinkedHashMap<>(base);
         merged.putAll(known.fromEnvironment(console.environment()));
         merged.putAll(settings);
