@@ -32,9 +32,7 @@ import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
-import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -58,11 +56,7 @@ class ProducerFloodTest {
         try (var cluster = TestCluster.startOn(small, directory, 3, Map.of("producer.retry.window.ms", "30000"));
                 var neighbour = new Neighbour(cluster);
                 Producer ours = cluster.producer(Map.of());
-                var kafkas = new KafkaProducer<>(
-                        Map.<String, Object>of(
-                                "bootstrap.servers", cluster.addresses().kafka(), "batch.size", "1"),
-                        new StringSerializer(),
-                        new StringSerializer())) {
+                var kafkas = cluster.kafkaProducer(Map.of("batch.size", "1"))) {
             TestTopic flooded = cluster.createTopic(1);
             Eventually.check(
                     () -> assertThat(produce(flooded, 0, 1).get(0).hasError()).isFalse());

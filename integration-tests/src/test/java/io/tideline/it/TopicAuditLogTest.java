@@ -19,10 +19,8 @@ import org.apache.kafka.clients.admin.CreateTopicsOptions;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RecordsToDelete;
-import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
-import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -92,8 +90,7 @@ class TopicAuditLogTest {
     @Test
     void aTopicThatIsCreatedOnFirstUseNamesTheClientThatUsedIt() {
         String name = cluster.newTopicName();
-        try (var producer =
-                new KafkaProducer<>(kafkaSettings("typo"), new StringSerializer(), new StringSerializer())) {
+        try (var producer = cluster.kafkaProducer(kafkaSettings("typo"))) {
             producer.partitionsFor(name);
         }
 

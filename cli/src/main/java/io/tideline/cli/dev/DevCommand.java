@@ -146,7 +146,7 @@ public final class DevCommand implements Callable<Integer> {
         var addresses = ClusterAddresses.of(plan.ports());
         addresses.write(plan.directory().addresses());
         try {
-            console.println(options.isJson() ? addresses.toJson().toString() : welcome(plan.directory(), addresses));
+            console.println(options.isJson() ? addresses.toJson() : welcome(plan.directory(), addresses));
         } catch (OutputClosedException e) {
             console.warn("The cluster is up. Its addresses are in "
                     + plan.directory().addresses() + ".");

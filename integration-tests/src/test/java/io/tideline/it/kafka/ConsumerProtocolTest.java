@@ -18,7 +18,6 @@ import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.SubscriptionPattern;
 import org.apache.kafka.common.GroupType;
-import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -89,25 +88,20 @@ class ConsumerProtocolTest {
     }
 
     private ConsumerGroupDescription describe() throws Exception {
-        try (Admin admin = Admin.create(Map.of("bootstrap.servers", bootstrap()))) {
+        try (Admin admin = Admin.create(cluster.kafkaSettings(Map.of()))) {
             return admin.describeConsumerGroups(List.of(group())).all().get().get(group());
         }
     }
 
     private KafkaConsumer<String, String> newMember() {
         Map<String, Object> settings = Map.of(
-                "bootstrap.servers", bootstrap(),
                 "group.id", group(),
                 "group.protocol", "consumer",
                 "auto.offset.reset", "earliest",
                 "enable.auto.commit", "false");
-        var member = new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer());
+        var member = cluster.kafkaConsumer(settings);
         members.add(member);
         return member;
-    }
-
-    private String bootstrap() {
-        return cluster.addresses().kafka();
     }
 
     private String group() {

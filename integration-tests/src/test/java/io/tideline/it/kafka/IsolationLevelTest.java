@@ -18,8 +18,6 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.serialization.StringDeserializer;
-import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
@@ -36,13 +34,11 @@ class IsolationLevelTest {
             throws Exception {
         TestTopic topic = cluster.createTopic(1);
         var partition = new TopicPartition(topic.name(), 0);
-        Map<String, Object> producing =
-                Map.of("bootstrap.servers", cluster.addresses().kafka(), "transactional.id", topic.name());
-        Map<String, Object> consuming =
-                Map.of("bootstrap.servers", cluster.addresses().kafka(), "isolation.level", "read_committed");
+        Map<String, Object> producing = Map.of("transactional.id", topic.name());
+        Map<String, Object> consuming = Map.of("isolation.level", "read_committed");
 
-        try (var producer = new KafkaProducer<>(producing, new StringSerializer(), new StringSerializer());
-                var kafkas = new KafkaConsumer<>(consuming, new StringDeserializer(), new StringDeserializer());
+        try (var producer = cluster.kafkaProducer(producing);
+                var kafkas = cluster.kafkaConsumer(consuming);
                 Consumer ours = cluster.consumer(Map.of("isolation.level", "read_committed"))) {
             producer.initTransactions();
             begin(producer, topic, "committed");

@@ -17,8 +17,6 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.serialization.StringDeserializer;
-import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -66,23 +64,11 @@ class JavaClientTest {
 
     /** Small batches keep several in flight, which is when retries can reorder or duplicate. */
     private KafkaProducer<String, String> producer(String codec) {
-        return new KafkaProducer<>(
-                Map.of("bootstrap.servers", cluster.addresses().kafka(), "compression.type", codec, "batch.size", 2048),
-                new StringSerializer(),
-                new StringSerializer());
+        return cluster.kafkaProducer(Map.of("compression.type", codec, "batch.size", 2048));
     }
 
     private KafkaConsumer<String, String> consumerOf(TestTopic topic) {
-        var consumer = new KafkaConsumer<>(
-                Map.<String, Object>of(
-                        "bootstrap.servers",
-                        cluster.addresses().kafka(),
-                        "auto.offset.reset",
-                        "none",
-                        "max.poll.records",
-                        100_000),
-                new StringDeserializer(),
-                new StringDeserializer());
+        var consumer = cluster.kafkaConsumer(Map.of("auto.offset.reset", "none", "max.poll.records", 100_000));
         consumer.assign(List.of(new TopicPartition(topic.name(), 0)));
         consumer.seekToBeginning(consumer.assignment());
         return consumer;

@@ -22,7 +22,6 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.ProducerFencedException;
-import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -93,13 +92,8 @@ class TransactionalClientsTest {
     }
 
     private KafkaProducer<String, String> producer(TestTopic topic) {
-        var producer = new KafkaProducer<>(
-                Map.<String, Object>of(
-                        "bootstrap.servers", cluster.addresses().kafka(),
-                        "transactional.id", topic.name(),
-                        "transaction.timeout.ms", 600_000),
-                new StringSerializer(),
-                new StringSerializer());
+        var producer =
+                cluster.kafkaProducer(Map.of("transactional.id", topic.name(), "transaction.timeout.ms", 600_000));
         producers.add(producer);
         producer.initTransactions();
         return producer;

@@ -21,8 +21,6 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.serialization.StringDeserializer;
-import org.apache.kafka.common.serialization.StringSerializer;
 
 /**
  * Kafka's clients on one partition that retention trims and one that is compacted. Each value begins with the offset
@@ -48,15 +46,8 @@ final class CleanupLoad implements AutoCloseable {
     CleanupLoad(TestCluster cluster, long seed) {
         this.trimmed = create(cluster, Map.of("retention.bytes", "100000"));
         this.compacted = create(cluster, Map.of("cleanup.policy", "compact", "min.cleanable.dirty.ratio", "0.01"));
-        String servers = cluster.addresses().kafka();
-        this.producer = new KafkaProducer<>(
-                Map.of("bootstrap.servers", servers, "batch.size", "2048"),
-                new StringSerializer(),
-                new StringSerializer());
-        this.consumer = new KafkaConsumer<>(
-                Map.of("bootstrap.servers", servers, "auto.offset.reset", "earliest", "fetch.max.wait.ms", "50"),
-                new StringDeserializer(),
-                new StringDeserializer());
+        this.producer = cluster.kafkaProducer(Map.of("batch.size", "2048"));
+        this.consumer = cluster.kafkaConsumer(Map.of("auto.offset.reset", "earliest", "fetch.max.wait.ms", "50"));
         this.random = new Random(seed);
         consumer.assign(List.of(trimmed, compacted));
         this.workers = List.of(Worker.start("cleanup-writer", this::write), Worker.start("rereader", this::reread));

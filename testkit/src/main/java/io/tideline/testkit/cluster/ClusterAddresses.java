@@ -1,17 +1,17 @@
 package io.tideline.testkit.cluster;
 
-import com.google.gson.JsonElement;
-import com.google.gson.JsonObject;
+import com.google.gson.Gson;
 import com.google.gson.JsonParseException;
-import com.google.gson.JsonParser;
 import io.tideline.model.Address;
 import io.tideline.testkit.console.CommandFailure;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** What {@code cluster.json} holds: for each protocol, addresses with commas between them, in broker order. */
 public record ClusterAddresses(String grpc, String kafka, String http, String zookeeper) {
@@ -25,10 +25,14 @@ public record ClusterAddresses(String grpc, String kafka, String http, String zo
 
     public static ClusterAddresses read(Path file) throws IOException {
         try {
-            JsonObject json = JsonParser.parseString(Files.readString(file)).getAsJsonObject();
-            return new ClusterAddresses(
-                    field(json, "grpc"), field(json, "kafka"), field(json, "http"), field(json, "zookeeper"));
-        } catch (JsonParseException | IllegalStateException e) {
+            ClusterAddresses read = new Gson().fromJson(Files.readString(file), ClusterAddresses.class);
+            if (read == null
+                    || Stream.of(read.grpc, read.kafka, read.http, read.zookeeper)
+                            .anyMatch(Objects::isNull)) {
+                throw new JsonParseException("an address is missing");
+            }
+            return read;
+        } catch (JsonParseException e) {
             throw new CommandFailure(file + " is not as 'tideline dev' wrote it. Delete it.", e);
         }
     }
@@ -39,21 +43,8 @@ public record ClusterAddresses(String grpc, String kafka, String http, String zo
         Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
     }
 
-    public JsonObject toJson() {
-        var json = new JsonObject();
-        json.addProperty("grpc", grpc);
-        json.addProperty("kafka", kafka);
-        json.addProperty("http", http);
-        json.addProperty("zookeeper", zookeeper);
-        return json;
-    }
-
-    private static String field(JsonObject json, String name) {
-        JsonElement value = json.get(name);
-        if (value == null || !value.isJsonPrimitive()) {
-            throw new JsonParseException("no " + name);
-        }
-        return value.getAsString();
+    public String toJson() {
+        return new Gson().toJson(this);
     }
 
     private static String join(Ports ports, Function<Integer, Address> address) {
