@@ -2,7 +2,7 @@ package io.tideline.benchmarks;
 
 import io.tideline.chaos.load.Driver;
 import io.tideline.chaos.load.Load;
-import io.tideline.chaos.load.Round;
+import io.tideline.chaos.load.LoadRun;
 import io.tideline.chaos.load.Throughput;
 import io.tideline.testkit.console.CommandFailure;
 import java.io.IOException;
@@ -13,15 +13,15 @@ import java.util.OptionalInt;
 
 /** Records that are written once and read many times, from the page cache or from the disk. */
 final class Backlog {
-    private static final Workload SHAPE = Workload.LARGE_BATCHES;
+    private static final BenchmarkWorkload SHAPE = BenchmarkWorkload.LARGE_BATCHES;
     private static final int VALUE_BYTES = 1024;
     private static final double MIN_COLD_SHARE = 0.9;
 
     private final ScratchTopic topic;
-    private final Round round;
+    private final LoadRun round;
     private final long bytes;
 
-    private Backlog(ScratchTopic topic, Round round, long bytes) {
+    private Backlog(ScratchTopic topic, LoadRun round, long bytes) {
         this.topic = topic;
         this.round = round;
         this.bytes = bytes;
@@ -31,7 +31,7 @@ final class Backlog {
     static Backlog write(Testbed cluster, int mebibytes) throws IOException, InterruptedException {
         var topic = ScratchTopic.create(cluster, SHAPE);
         int records = Math.toIntExact(((long) mebibytes << 20) / VALUE_BYTES);
-        var round = new Round(
+        var round = new LoadRun(
                 new Load(VALUE_BYTES, false, OptionalInt.empty(), Duration.ofHours(1), records), SHAPE.partitions());
         long bytes;
         Driver driver = cluster.driver(true, SHAPE.producerSettings());
@@ -63,7 +63,7 @@ final class Backlog {
     /** Drops every replica's segments from the page cache. GNU dd does that with posix_fadvise, which needs no privilege. */
     void evict() throws IOException, InterruptedException {
         for (Path segment : topic.segments()) {
-            Program.of("dd", "if=" + segment, "iflag=nocache", "count=0").run();
+            Subprocess.of("dd", "if=" + segment, "iflag=nocache", "count=0").run();
         }
     }
 

@@ -42,7 +42,7 @@ public final class Benchmarks implements Callable<Integer> {
             split = ",",
             paramLabel = "NAME",
             description = "Any of ${COMPLETION-CANDIDATES}. Default: those that are not secure.")
-    private List<Contender> contenders = Contender.PLAIN;
+    private List<SystemUnderTest> contenders = SystemUnderTest.PLAIN;
 
     @Option(
             names = "--secure",
@@ -54,10 +54,10 @@ public final class Benchmarks implements Callable<Integer> {
             split = ",",
             paramLabel = "NAME",
             description = "Any of ${COMPLETION-CANDIDATES}. Default: all.")
-    private List<Workload> workloads = List.of(Workload.values());
+    private List<BenchmarkWorkload> workloads = List.of(BenchmarkWorkload.values());
 
     @Mixin
-    private Lengths lengths = new Lengths();
+    private RunDurations lengths = new RunDurations();
 
     @Option(
             names = "--report",
@@ -85,11 +85,11 @@ public final class Benchmarks implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException {
         lengths.check();
-        var report = new Report(results, Workspace.machine() + " " + lengths);
+        var report = new BenchmarkReport(results, Workspace.machine() + " " + lengths);
         Path directory = Files.createDirectories(reports == null ? workspace.target() : reports);
         try {
-            for (Setup setup : Setup.values()) {
-                List<Contender> sharing = Stream.of(Contender.values())
+            for (ClusterSetup setup : ClusterSetup.values()) {
+                List<SystemUnderTest> sharing = Stream.of(SystemUnderTest.values())
                         .filter(contender -> contender.setup() == setup && isChosen(contender))
                         .toList();
                 measureUnderLoad(setup, sharing);
@@ -104,7 +104,7 @@ public final class Benchmarks implements Callable<Integer> {
         return 0;
     }
 
-    private boolean isChosen(Contender contender) {
+    private boolean isChosen(SystemUnderTest contender) {
         return contenders.contains(contender)
                 || (secure
                         && contender
@@ -113,10 +113,11 @@ public final class Benchmarks implements Callable<Integer> {
                                 .isPresent());
     }
 
-    private void measureUnderLoad(Setup setup, List<Contender> sharing) throws IOException, InterruptedException {
-        List<Workload> loads = workloads.stream()
+    private void measureUnderLoad(ClusterSetup setup, List<SystemUnderTest> sharing)
+            throws IOException, InterruptedException {
+        List<BenchmarkWorkload> loads = workloads.stream()
                 .distinct()
-                .filter(workload -> workload != Workload.LAUNCH)
+                .filter(workload -> workload != BenchmarkWorkload.LAUNCH)
                 .toList();
         if (sharing.isEmpty() || loads.isEmpty()) {
             return;
@@ -129,7 +130,7 @@ public final class Benchmarks implements Callable<Integer> {
                         .println(setup + ": warming up for " + lengths.warmup().toSeconds() + " s");
                 // The first recording makes a JVM throw compiled code away, so it must not come after the warm-up.
                 profiled(setup, cluster, setup + "-warmup", () -> sampler.warmUp(sharing, loads, lengths.warmup()));
-                for (Workload workload : loads) {
+                for (BenchmarkWorkload workload : loads) {
                     repeat(cluster, sampler, sharing, workload);
                 }
             }
@@ -137,11 +138,11 @@ public final class Benchmarks implements Callable<Integer> {
     }
 
     /** The contenders take turns, and turns at going first, so that a drift of the machine falls on both. */
-    private void repeat(Testbed cluster, Sampler sampler, List<Contender> sharing, Workload workload)
+    private void repeat(Testbed cluster, Sampler sampler, List<SystemUnderTest> sharing, BenchmarkWorkload workload)
             throws IOException, InterruptedException {
-        Optional<StolenTime> before = StolenTime.sinceBoot();
+        Optional<CpuSteal> before = CpuSteal.sinceBoot();
         for (int repeat = 1; repeat <= lengths.repeats(); repeat++) {
-            for (Contender contender : repeat % 2 == 1 ? sharing : Lists.reverse(sharing)) {
+            for (SystemUnderTest contender : repeat % 2 == 1 ? sharing : Lists.reverse(sharing)) {
                 profiled(
                         contender.setup(),
                         cluster,
@@ -149,40 +150,42 @@ public final class Benchmarks implements Callable<Integer> {
                         () -> keep(contender, workload, sampler.sample(contender, workload, lengths.duration())));
             }
         }
-        StolenTime.sinceBoot()
+        CpuSteal.sinceBoot()
                 .flatMap(after -> before.map(after::percentSince))
                 .ifPresent(percent -> console.err().printf("The host took %.1f%% of the CPU meanwhile.%n", percent));
     }
 
     /** This follows the load, which has warmed the client. A secure launch would mostly time the making of keys. */
-    private void measureLaunches(Setup setup, List<Contender> sharing) throws IOException, InterruptedException {
-        if (!workloads.contains(Workload.LAUNCH) || setup == Setup.SECURE_TIDELINE) {
+    private void measureLaunches(ClusterSetup setup, List<SystemUnderTest> sharing)
+            throws IOException, InterruptedException {
+        if (!workloads.contains(BenchmarkWorkload.LAUNCH) || setup == ClusterSetup.SECURE_TIDELINE) {
             return;
         }
-        for (Contender contender : sharing) {
+        for (SystemUnderTest contender : sharing) {
             for (int repeat = 1; repeat <= lengths.repeats(); repeat++) {
                 workspace.use(
                         setup,
                         files -> keep(
                                 contender,
-                                Workload.LAUNCH,
-                                setup == Setup.KAFKA
-                                        ? Launch.ofKafka(workspace.kafka(files))
-                                        : Launch.ofTideline(
+                                BenchmarkWorkload.LAUNCH,
+                                setup == ClusterSetup.KAFKA
+                                        ? LaunchTimer.ofKafka(workspace.kafka(files))
+                                        : LaunchTimer.ofTideline(
                                                 workspace.devCommand(files), files, contender.usesKafkaClient())));
             }
         }
     }
 
-    private void keep(Contender contender, Workload workload, Sample sample) {
+    private void keep(SystemUnderTest contender, BenchmarkWorkload workload, Sample sample) {
         results.add(contender, workload, sample);
         Metric headline = Metric.of(workload).get(0);
-        console.err().printf("%s: %s: %s %s%n", contender, workload, Spread.figure(headline.in(sample)), headline);
+        console.err()
+                .printf("%s: %s: %s %s%n", contender, workload, MedianAndRange.figure(headline.in(sample)), headline);
     }
 
-    private void profiled(Setup setup, Testbed cluster, String name, Work work)
+    private void profiled(ClusterSetup setup, Testbed cluster, String name, Work work)
             throws IOException, InterruptedException {
-        if (profiles == null || setup == Setup.KAFKA) {
+        if (profiles == null || setup == ClusterSetup.KAFKA) {
             work.run();
             return;
         }

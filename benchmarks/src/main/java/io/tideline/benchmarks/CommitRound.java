@@ -69,7 +69,7 @@ final class CommitRound {
 
     /** Every partition must give {@code read_committed} each producer's transactions intact, once and in order. */
     void verify(String kafkaAddresses, String topic) throws InterruptedException {
-        long[][] read = new long[Workload.PARTITIONS][commits.length];
+        long[][] read = new long[BenchmarkWorkload.PARTITIONS][commits.length];
         var driver = new KafkaDriver(
                 Map.of("bootstrap.servers", kafkaAddresses, "isolation.level", "read_committed"), Map.of());
         try (Driver.Reader reader = driver.openReader(topic)) {

@@ -31,7 +31,7 @@ final class EndlessTopic {
         workspace.use("tideline", files -> {
             try (var testbed = workspace.tideline(files, RETENTION)) {
                 testbed.start();
-                testbed.createTopic(NAME, Workload.PARTITIONS, Workload.DEFAULT.topicSettings());
+                testbed.createTopic(NAME, BenchmarkWorkload.PARTITIONS, BenchmarkWorkload.DEFAULT.topicSettings());
                 Await.until("the topic", () -> testbed.isInSync(NAME));
                 measurement.runOn(testbed);
             }

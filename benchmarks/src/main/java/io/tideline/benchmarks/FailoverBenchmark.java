@@ -35,7 +35,7 @@ final class FailoverBenchmark implements Callable<Integer> {
             split = ",",
             paramLabel = "NAME",
             description = "Any of ${COMPLETION-CANDIDATES}. Default: all.")
-    private List<Fault> faults = List.of(Fault.values());
+    private List<FailoverFault> faults = List.of(FailoverFault.values());
 
     @Mixin
     private Workspace workspace = new Workspace();
@@ -49,7 +49,10 @@ final class FailoverBenchmark implements Callable<Integer> {
                 workspace.use("tideline", files -> measure(tideline(files, stage.getKey()), stage.getValue(), trials));
             }
             for (var stage : byStage(
-                            faults.stream().filter(Fault::isTriedOnKafka).toList(), kafkaTrials)
+                            faults.stream()
+                                    .filter(FailoverFault::isTriedOnKafka)
+                                    .toList(),
+                            kafkaTrials)
                     .values()) {
                 workspace.use("kafka", files -> measure(workspace.kafka(files), stage, kafkaTrials));
             }
@@ -61,23 +64,25 @@ final class FailoverBenchmark implements Callable<Integer> {
         return 0;
     }
 
-    private static Map<Fault.Stage, List<Fault>> byStage(List<Fault> faults, int trials) {
+    private static Map<FailoverFault.Stage, List<FailoverFault>> byStage(List<FailoverFault> faults, int trials) {
         return trials == 0
                 ? Map.of()
-                : faults.stream().collect(Collectors.groupingBy(Fault::stage, LinkedHashMap::new, Collectors.toList()));
+                : faults.stream()
+                        .collect(Collectors.groupingBy(FailoverFault::stage, LinkedHashMap::new, Collectors.toList()));
     }
 
-    private Testbed tideline(Path files, Fault.Stage stage) throws IOException {
+    private Testbed tideline(Path files, FailoverFault.Stage stage) throws IOException {
         ClusterBuilder builder = workspace.builder(files, Map.of());
         return new TidelineTestbed(stage.proxied() ? builder.proxied() : builder, Optional.empty());
     }
 
-    private void measure(Testbed testbed, List<Fault> ofStage, int count) throws IOException, InterruptedException {
+    private void measure(Testbed testbed, List<FailoverFault> ofStage, int count)
+            throws IOException, InterruptedException {
         try (testbed;
                 var running = new FailoverTrials(testbed, ofStage.get(0).stage().partitions())) {
             testbed.start();
             running.start();
-            for (Fault fault : ofStage) {
+            for (FailoverFault fault : ofStage) {
                 for (int trial = 1; trial <= count; trial++) {
                     FailoverTrials.Outcome outcome = running.run(fault, trial);
                     results.add(fault, outcome);

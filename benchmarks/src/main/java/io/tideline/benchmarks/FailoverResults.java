@@ -14,14 +14,14 @@ import java.util.stream.Collectors;
 
 /** Every trial so far, and the table of their medians and maxima. */
 final class FailoverResults {
-    private final Map<Fault, Row> faults = new EnumMap<>(Fault.class);
+    private final Map<FailoverFault, Row> faults = new EnumMap<>(FailoverFault.class);
     private final Map<String, Row> recoveries = new TreeMap<>();
-    private final List<Census> changesUnderCuts = new ArrayList<>();
+    private final List<ClusterChangeCounts> changesUnderCuts = new ArrayList<>();
 
     private static final class Row {
-        final Map<Contender, List<Long>> millis = new EnumMap<>(Contender.class);
+        final Map<SystemUnderTest, List<Long>> millis = new EnumMap<>(SystemUnderTest.class);
 
-        void add(Map<Contender, Duration> gaps) {
+        void add(Map<SystemUnderTest, Duration> gaps) {
             gaps.forEach((contender, gap) -> millis.computeIfAbsent(contender, first -> new ArrayList<>())
                     .add(gap.toMillis()));
         }
@@ -32,8 +32,8 @@ final class FailoverResults {
         }
     }
 
-    void add(Fault fault, FailoverTrials.Outcome outcome) {
-        String suffix = fault == Fault.KILL_1000 ? "-1000" : "";
+    void add(FailoverFault fault, FailoverTrials.Outcome outcome) {
+        String suffix = fault == FailoverFault.KILL_1000 ? "-1000" : "";
         faults.computeIfAbsent(fault, first -> new Row()).add(outcome.fault());
         recoveries.computeIfAbsent("rejoin" + suffix, first -> new Row()).add(outcome.rejoin());
         recoveries.computeIfAbsent("hand-back" + suffix, first -> new Row()).add(outcome.handBack());
@@ -59,10 +59,13 @@ final class FailoverResults {
         return changesUnderCuts.isEmpty()
                 ? table.toString()
                 : "%s\n\nWhile links were cut, in all trials together: %d elections and %d changes of controller."
-                        .formatted(table, total(Census::elections), total(Census::controllerChanges));
+                        .formatted(
+                                table,
+                                total(ClusterChangeCounts::elections),
+                                total(ClusterChangeCounts::controllerChanges));
     }
 
-    private long total(ToLongFunction<Census> count) {
+    private long total(ToLongFunction<ClusterChangeCounts> count) {
         return changesUnderCuts.stream().mapToLong(count).sum();
     }
 }

@@ -30,10 +30,10 @@ final class FailoverTrials implements AutoCloseable {
      */
     record Outcome(
             int victim,
-            Map<Contender, Duration> fault,
-            Map<Contender, Duration> rejoin,
-            Map<Contender, Duration> handBack,
-            Optional<Census> changes) {}
+            Map<SystemUnderTest, Duration> fault,
+            Map<SystemUnderTest, Duration> rejoin,
+            Map<SystemUnderTest, Duration> handBack,
+            Optional<ClusterChangeCounts> changes) {}
 
     private final Testbed testbed;
     private final KafkaAdmin admin;
@@ -47,30 +47,31 @@ final class FailoverTrials implements AutoCloseable {
     }
 
     void start() throws InterruptedException {
-        admin.createTopic(TOPIC, partitions, Workload.DEFAULT.topicSettings());
+        admin.createTopic(TOPIC, partitions, BenchmarkWorkload.DEFAULT.topicSettings());
         awaitInSync();
         List<Integer> all = IntStream.range(0, partitions).boxed().toList();
-        for (Contender contender : testbed.tideline().isPresent()
-                ? List.of(Contender.TIDELINE, Contender.TIDELINE_WITH_KAFKA_CLIENT)
-                : List.of(Contender.KAFKA)) {
+        for (SystemUnderTest contender : testbed.tideline().isPresent()
+                ? List.of(SystemUnderTest.TIDELINE, SystemUnderTest.TIDELINE_WITH_KAFKA_CLIENT)
+                : List.of(SystemUnderTest.KAFKA)) {
             writers.add(new PacedWriter(testbed, contender, TOPIC, all));
         }
         writers.forEach(PacedWriter::start);
         gapsUntil(System.nanoTime() + WARM_UP.toNanos(), writers);
     }
 
-    Outcome run(Fault fault, int trial) throws IOException, InterruptedException {
+    Outcome run(FailoverFault fault, int trial) throws IOException, InterruptedException {
         int victim = fault.victim(testbed, trial);
-        Optional<Census> before = fault == Fault.CUT_LINK ? testbed.census() : Optional.empty();
+        Optional<ClusterChangeCounts> before = fault == FailoverFault.CUT_LINK ? testbed.census() : Optional.empty();
         gapsUntilCalm(writers);
 
-        Fault.Repair repair = fault.inject(testbed, victim, trial);
+        FailoverFault.Repair repair = fault.inject(testbed, victim, trial);
         // Kafka's producer waits out request.timeout.ms, 30 s, for a request that hangs, whichever broker it talks to.
         List<PacedWriter> timed = fault.leavesRequestsHanging() ? writers.subList(0, 1) : writers;
-        var ofFault = fault == Fault.CUT_LINK
+        var ofFault = fault == FailoverFault.CUT_LINK
                 ? gapsUntil(System.nanoTime() + CUT_HELD.toNanos(), timed)
                 : gapsUntilCalm(timed);
-        Optional<Census> changes = before.isPresent() ? testbed.census().map(now -> now.since(before.get())) : before;
+        Optional<ClusterChangeCounts> changes =
+                before.isPresent() ? testbed.census().map(now -> now.since(before.get())) : before;
 
         repair.run();
         if (fault.leavesRequestsHanging()) {
@@ -80,7 +81,7 @@ final class FailoverTrials implements AutoCloseable {
         var ofRejoin = gapsUntilCalm(writers);
         ofRejoin.keySet().retainAll(ofFault.keySet());
 
-        Map<Contender, Duration> ofHandBack = Map.of();
+        Map<SystemUnderTest, Duration> ofHandBack = Map.of();
         if (admin.electPreferredLeaders(TOPIC)) {
             Await.until("preferred leaders", () -> !admin.electPreferredLeaders(TOPIC));
             ofHandBack = gapsUntilCalm(writers);
@@ -117,14 +118,15 @@ final class FailoverTrials implements AutoCloseable {
         Await.until("every replica to be in sync", () -> testbed.isInSync(TOPIC));
     }
 
-    private static Map<Contender, Duration> gapsUntilCalm(List<PacedWriter> timed) throws InterruptedException {
+    private static Map<SystemUnderTest, Duration> gapsUntilCalm(List<PacedWriter> timed) throws InterruptedException {
         awaitFlowSince(System.nanoTime(), timed);
         return gapsUntil(System.nanoTime() + AFTERMATH.toNanos(), timed);
     }
 
-    private static Map<Contender, Duration> gapsUntil(long time, List<PacedWriter> timed) throws InterruptedException {
+    private static Map<SystemUnderTest, Duration> gapsUntil(long time, List<PacedWriter> timed)
+            throws InterruptedException {
         awaitFlowSince(time, timed);
-        Map<Contender, Duration> gaps = new EnumMap<>(Contender.class);
+        Map<SystemUnderTest, Duration> gaps = new EnumMap<>(SystemUnderTest.class);
         timed.forEach(writer -> gaps.put(writer.contender(), writer.gaps().takeLongest()));
         return gaps;
     }

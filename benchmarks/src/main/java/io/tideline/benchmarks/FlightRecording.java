@@ -9,7 +9,7 @@ import java.util.List;
 record FlightRecording(List<ProcessHandle> brokers, Path directory, String name) {
     void start() throws IOException, InterruptedException {
         for (ProcessHandle broker : brokers) {
-            Program.jcmd(broker)
+            Subprocess.jcmd(broker)
                     .with("JFR.start", "name=benchmark", "settings=profile")
                     .run();
         }
@@ -20,7 +20,7 @@ record FlightRecording(List<ProcessHandle> brokers, Path directory, String name)
         Files.createDirectories(directory);
         for (int i = 0; i < brokers.size(); i++) {
             Path file = directory.toAbsolutePath().resolve(name + "-broker-" + (i + 1) + ".jfr");
-            Program.jcmd(brokers.get(i))
+            Subprocess.jcmd(brokers.get(i))
                     .with("JFR.stop", "name=benchmark", "filename=\"" + file + "\"")
                     .run();
         }

@@ -10,13 +10,13 @@ record Footprint(double idleCores, long residentBytes, long liveHeapBytes, long 
     static Footprint of(TidelineTestbed testbed, Duration idle) throws IOException, InterruptedException {
         List<ProcessHandle> servers = testbed.processes();
         Thread.sleep(idle.toMillis() / 2);
-        Duration before = Usage.cpu(servers);
+        Duration before = ResourceUsage.cpu(servers);
         long start = System.nanoTime();
         Thread.sleep(idle.toMillis() / 2);
-        double cores = Usage.cpu(servers).minus(before).toNanos() / (double) (System.nanoTime() - start);
-        long resident = Usage.residentBytes(servers);
+        double cores = ResourceUsage.cpu(servers).minus(before).toNanos() / (double) (System.nanoTime() - start);
+        long resident = ResourceUsage.residentBytes(servers);
         ProcessHandle broker = testbed.brokers().get(0);
-        long files = Usage.openFiles(broker);
-        return new Footprint(cores, resident, Usage.liveHeapBytes(broker), files);
+        long files = ResourceUsage.openFiles(broker);
+        return new Footprint(cores, resident, ResourceUsage.liveHeapBytes(broker), files);
     }
 }

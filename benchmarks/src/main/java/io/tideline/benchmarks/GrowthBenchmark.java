@@ -77,8 +77,8 @@ final class GrowthBenchmark implements Callable<Integer> {
         }
     }
 
-    private static Grid tableOf(String what, SortedMap<Integer, GrowthStep> steps) {
-        var grid = new Grid(
+    private static ResultTable tableOf(String what, SortedMap<Integer, GrowthStep> steps) {
+        var grid = new ResultTable(
                 what,
                 "Creation, s",
                 "Idle CPU, % of a core",
@@ -93,8 +93,8 @@ final class GrowthBenchmark implements Callable<Integer> {
             Object[] cells = new Object[figures.length];
             for (int column = 0; column < figures.length; column++) {
                 boolean compared = column < above.length && above[column] > 0;
-                cells[column] = Spread.figure(figures[column])
-                        + (compared ? " (" + Spread.figure(figures[column] / above[column]) + "x)" : "");
+                cells[column] = MedianAndRange.figure(figures[column])
+                        + (compared ? " (" + MedianAndRange.figure(figures[column] / above[column]) + "x)" : "");
             }
             grid.add(cells);
             above = figures;

@@ -30,18 +30,18 @@ record GrowthStep(Duration creation, Footprint footprint, Duration failoverGap, 
     /** Each producer connects to every broker. Creation lasts until all of them have had an ack from each. */
     static GrowthStep withConnections(TidelineTestbed testbed, int producers, Duration idle)
             throws IOException, InterruptedException {
-        createTopic(testbed, Workload.PARTITIONS);
+        createTopic(testbed, BenchmarkWorkload.PARTITIONS);
         List<Driver> drivers = List.of(testbed.driver(false, Map.of()), testbed.driver(true, Map.of()));
         long start = System.nanoTime();
-        Writers connected = Writers.open(drivers, TOPIC, Workload.PARTITIONS, producers);
+        Writers connected = Writers.open(drivers, TOPIC, BenchmarkWorkload.PARTITIONS, producers);
         try (connected) {
-            return measure(testbed, Workload.PARTITIONS, since(start), idle);
+            return measure(testbed, BenchmarkWorkload.PARTITIONS, since(start), idle);
         }
     }
 
     private static void createTopic(Testbed testbed, int partitions) throws InterruptedException {
         new KafkaAdmin(testbed.cluster().bootstrapServers())
-                .createTopic(TOPIC, partitions, Workload.DEFAULT.topicSettings());
+                .createTopic(TOPIC, partitions, BenchmarkWorkload.DEFAULT.topicSettings());
         awaitInSync(testbed);
     }
 
@@ -54,10 +54,10 @@ record GrowthStep(Duration creation, Footprint footprint, Duration failoverGap, 
                 .limit(Math.min(partitions, PROBED_PARTITIONS))
                 .boxed()
                 .toList();
-        try (var probe = new PacedWriter(testbed, Contender.TIDELINE, TOPIC, probed)) {
+        try (var probe = new PacedWriter(testbed, SystemUnderTest.TIDELINE, TOPIC, probed)) {
             probe.start();
             awaitInSync(testbed);
-            int victim = Fault.KILL.victim(testbed, 0);
+            int victim = FailoverFault.KILL.victim(testbed, 0);
             longestGapUntilCalm(probe);
             testbed.cluster().kill(victim);
             Duration gap = longestGapUntilCalm(probe);

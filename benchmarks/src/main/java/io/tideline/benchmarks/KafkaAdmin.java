@@ -18,7 +18,7 @@ import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 /** Kafka's admin client, which serves for both systems. Each call connects afresh, so none waits out a backoff. */
 record KafkaAdmin(String bootstrap) {
     void createTopic(String name, int partitions, Map<String, String> settings) throws InterruptedException {
-        var topic = new NewTopic(name, partitions, (short) Workload.REPLICAS).configs(settings);
+        var topic = new NewTopic(name, partitions, (short) BenchmarkWorkload.REPLICAS).configs(settings);
         ask(admin -> admin.createTopics(List.of(topic)).all());
     }
 

@@ -29,7 +29,7 @@ enum Metric {
     }
 
     /** The first is the one that the workload is about. */
-    static List<Metric> of(Workload workload) {
+    static List<Metric> of(BenchmarkWorkload workload) {
         return switch (workload) {
             case LATENCY_1K, LATENCY_10K ->
                 List.of(ACK_P99, ACK_P50, END_TO_END_P99, END_TO_END_P50, SERVER_CORES, RESIDENT);

@@ -2,7 +2,7 @@ package io.tideline.benchmarks;
 
 import io.tideline.chaos.load.Driver;
 import io.tideline.chaos.load.Load;
-import io.tideline.chaos.load.Round;
+import io.tideline.chaos.load.LoadRun;
 import io.tideline.chaos.load.Throughput;
 import io.tideline.client.Consumer;
 import io.tideline.client.TopicPartition;
@@ -64,7 +64,7 @@ final class OverloadBenchmark implements Callable<Integer> {
     }
 
     private void measure(TidelineTestbed testbed) throws IOException, InterruptedException {
-        Census before = testbed.census().orElseThrow();
+        ClusterChangeCounts before = testbed.census().orElseThrow();
         write(testbed, PRODUCERS, OptionalInt.empty(), warmup.multipliedBy(2).dividedBy(3));
         int offered = (int) (2
                 * write(testbed, PRODUCERS, OptionalInt.empty(), warmup.dividedBy(3))
@@ -80,7 +80,7 @@ final class OverloadBenchmark implements Callable<Integer> {
             do {
                 stalled.askFrom(recentOffsets(offsets));
                 Thread.sleep(LOOK_INTERVAL.toMillis());
-                resident.add(Usage.residentBytes(testbed.processes()));
+                resident.add(ResourceUsage.residentBytes(testbed.processes()));
             } while (!writing.isDone());
             double taken = writing.result().recordsPerSecond();
             judge(
@@ -108,16 +108,16 @@ final class OverloadBenchmark implements Callable<Integer> {
     /** Half of the producers are Tideline's, and half Kafka's. */
     private static Throughput write(TidelineTestbed testbed, int producers, OptionalInt rate, Duration length)
             throws InterruptedException {
-        Map<String, String> settings = Workload.DEFAULT.producerSettings();
+        Map<String, String> settings = BenchmarkWorkload.DEFAULT.producerSettings();
         List<Driver> drivers = List.of(testbed.driver(false, settings), testbed.driver(true, settings));
         var load = new Load(VALUE_BYTES, false, rate, length, Integer.MAX_VALUE, producers);
-        try (var writers = Writers.open(drivers, EndlessTopic.NAME, Workload.PARTITIONS, producers)) {
-            return new Round(load, Workload.PARTITIONS).writeTogether(writers.all());
+        try (var writers = Writers.open(drivers, EndlessTopic.NAME, BenchmarkWorkload.PARTITIONS, producers)) {
+            return new LoadRun(load, BenchmarkWorkload.PARTITIONS).writeTogether(writers.all());
         }
     }
 
     private static Map<TopicPartition, Long> recentOffsets(Consumer consumer) {
-        List<TopicPartition> partitions = IntStream.range(0, Workload.PARTITIONS)
+        List<TopicPartition> partitions = IntStream.range(0, BenchmarkWorkload.PARTITIONS)
                 .mapToObj(partition -> new TopicPartition(EndlessTopic.NAME, partition))
                 .toList();
         Map<TopicPartition, Long> offsets = new HashMap<>(consumer.endOffsets(partitions));

@@ -9,7 +9,7 @@ import java.util.List;
  *
  * @param residentBytes of the servers, about once a second
  */
-record OverloadOutcome(double offered, double taken, List<Long> residentBytes, Census changes) {
+record OverloadOutcome(double offered, double taken, List<Long> residentBytes, ClusterChangeCounts changes) {
     private static final double MAX_GROWTH = 1.25;
     private static final double KEPT_UP = 0.9;
 

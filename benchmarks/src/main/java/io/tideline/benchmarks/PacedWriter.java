@@ -26,7 +26,7 @@ final class PacedWriter implements AutoCloseable {
     /** Each client library has its own record numbers, so that both can share a topic. */
     static final int WRITERS = 2;
 
-    private final Contender contender;
+    private final SystemUnderTest contender;
     private final List<Integer> partitions;
     private final Driver.Writer writer;
     private final AckGaps gaps;
@@ -37,7 +37,7 @@ final class PacedWriter implements AutoCloseable {
     private long sent;
 
     /** Writes to these partitions only. */
-    PacedWriter(Testbed testbed, Contender contender, String topic, List<Integer> partitions) {
+    PacedWriter(Testbed testbed, SystemUnderTest contender, String topic, List<Integer> partitions) {
         this.contender = contender;
         this.partitions = partitions;
         this.writer = testbed.driver(contender.usesKafkaClient(), Map.of()).openWriter(topic);
@@ -69,7 +69,7 @@ final class PacedWriter implements AutoCloseable {
         return contender.usesKafkaClient() ? 0 : 1;
     }
 
-    Contender contender() {
+    SystemUnderTest contender() {
         return contender;
     }
 

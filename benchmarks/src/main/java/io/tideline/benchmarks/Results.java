@@ -8,37 +8,38 @@ import java.util.Optional;
 
 /** Every sample taken so far, and the tables of their medians, ranges and ratios. */
 final class Results {
-    private final Map<Workload, Map<Contender, List<Sample>>> samples = new EnumMap<>(Workload.class);
+    private final Map<BenchmarkWorkload, Map<SystemUnderTest, List<Sample>>> samples =
+            new EnumMap<>(BenchmarkWorkload.class);
 
-    void add(Contender contender, Workload workload, Sample sample) {
-        samples.computeIfAbsent(workload, key -> new EnumMap<>(Contender.class))
+    void add(SystemUnderTest contender, BenchmarkWorkload workload, Sample sample) {
+        samples.computeIfAbsent(workload, key -> new EnumMap<>(SystemUnderTest.class))
                 .computeIfAbsent(contender, key -> new ArrayList<>())
                 .add(sample);
     }
 
     /** Empty if it was not measured. */
-    Optional<Spread> of(Contender contender, Workload workload, Metric metric) {
+    Optional<MedianAndRange> of(SystemUnderTest contender, BenchmarkWorkload workload, Metric metric) {
         return Optional.ofNullable(samples.getOrDefault(workload, Map.of()).get(contender))
-                .map(taken -> Spread.of(taken.stream().map(metric::in).toList()));
+                .map(taken -> MedianAndRange.of(taken.stream().map(metric::in).toList()));
     }
 
-    Grid everyFigure() {
-        var grid = new Grid("Workload", "Metric", "Contender", "Median", "Range", "To Kafka");
+    ResultTable everyFigure() {
+        var grid = new ResultTable("Workload", "Metric", "Contender", "Median", "Range", "To Kafka");
         forEachFigure((workload, metric, contender, figure) -> grid.add(
                 workload,
                 metric,
                 contender,
                 figure.medianText(),
                 figure.rangeText(),
-                of(Contender.KAFKA, workload, metric)
-                        .filter(any -> contender != Contender.KAFKA)
+                of(SystemUnderTest.KAFKA, workload, metric)
+                        .filter(any -> contender != SystemUnderTest.KAFKA)
                         .map(kafka -> figure.over(kafka).ratioText())
                         .orElse("")));
         return grid;
     }
 
-    Grid costOfSecurity() {
-        var grid = new Grid("Workload", "Metric", "Client", "Secure", "Plain", "Ratio", "Range");
+    ResultTable costOfSecurity() {
+        var grid = new ResultTable("Workload", "Metric", "Client", "Secure", "Plain", "Ratio", "Range");
         forEachFigure((workload, metric, contender, secure) -> contender
                 .withoutSecurity()
                 .flatMap(other -> of(other, workload, metric))
@@ -57,7 +58,7 @@ final class Results {
     private void forEachFigure(Visitor visitor) {
         samples.forEach((workload, byContender) -> {
             for (Metric metric : Metric.of(workload)) {
-                for (Contender contender : byContender.keySet()) {
+                for (SystemUnderTest contender : byContender.keySet()) {
                     visitor.visit(
                             workload,
                             metric,
@@ -69,6 +70,6 @@ final class Results {
     }
 
     private interface Visitor {
-        void visit(Workload workload, Metric metric, Contender contender, Spread figure);
+        void visit(BenchmarkWorkload workload, Metric metric, SystemUnderTest contender, MedianAndRange figure);
     }
 }

@@ -2,7 +2,7 @@ package io.tideline.benchmarks;
 
 import io.tideline.chaos.load.Driver;
 import io.tideline.chaos.load.Load;
-import io.tideline.chaos.load.Round;
+import io.tideline.chaos.load.LoadRun;
 import io.tideline.chaos.load.Throughput;
 import java.io.IOException;
 import java.time.Duration;
@@ -35,7 +35,7 @@ final class Sampler {
     }
 
     /** Takes turns until {@code duration} has passed on the clock, however many contenders share the cluster. */
-    void warmUp(List<Contender> contenders, List<Workload> workloads, Duration duration)
+    void warmUp(List<SystemUnderTest> contenders, List<BenchmarkWorkload> workloads, Duration duration)
             throws IOException, InterruptedException {
         Duration turn = duration.dividedBy((long) WARM_UP_TURNS * workloads.size());
         long deadline = System.nanoTime() + duration.toNanos();
@@ -46,16 +46,17 @@ final class Sampler {
     }
 
     /** @param duration of the measured parts together */
-    Sample sample(Contender contender, Workload workload, Duration duration) throws IOException, InterruptedException {
+    Sample sample(SystemUnderTest contender, BenchmarkWorkload workload, Duration duration)
+            throws IOException, InterruptedException {
         Driver driver = cluster.driver(contender.usesKafkaClient(), workload.producerSettings());
-        if (workload == Workload.CONSUME) {
+        if (workload == BenchmarkWorkload.CONSUME) {
             // Brings it into the page cache.
             consume(driver, new Sample());
         }
         var sample = new Sample();
         Duration remaining = duration;
         do {
-            if (workload == Workload.CONSUME) {
+            if (workload == BenchmarkWorkload.CONSUME) {
                 consume(driver, sample);
             } else {
                 produce(driver, workload, remaining.compareTo(MAX_ROUND) < 0 ? remaining : MAX_ROUND, sample);
@@ -72,13 +73,13 @@ final class Sampler {
         }
     }
 
-    private void produce(Driver driver, Workload workload, Duration duration, Sample sample)
+    private void produce(Driver driver, BenchmarkWorkload workload, Duration duration, Sample sample)
             throws IOException, InterruptedException {
         var topic = ScratchTopic.create(cluster, workload);
-        Load load = workload.load(workload == Workload.COLD_BACKLOG ? MAX_DRAIN : duration);
-        var round = new Round(load, workload.partitions());
+        Load load = workload.load(workload == BenchmarkWorkload.COLD_BACKLOG ? MAX_DRAIN : duration);
+        var round = new LoadRun(load, workload.partitions());
         try (var writers = Writers.open(List.of(driver), topic.name(), workload.partitions(), load.writers())) {
-            if (workload == Workload.COLD_BACKLOG) {
+            if (workload == BenchmarkWorkload.COLD_BACKLOG) {
                 writeDuringColdDrain(driver, round, writers.first(), sample);
             } else if (load.rate().isEmpty()) {
                 measure(sample, () -> round.writeTogether(writers.all()));
@@ -97,12 +98,12 @@ final class Sampler {
     }
 
     /** The writing ends with the drain, or a system that drains sooner would dilute its tail with quiet time. */
-    private void writeDuringColdDrain(Driver driver, Round round, Driver.Writer writer, Sample sample)
+    private void writeDuringColdDrain(Driver driver, LoadRun round, Driver.Writer writer, Sample sample)
             throws IOException, InterruptedException {
         Backlog cold = backlog();
         try (Driver.Reader reader = cold.open(driver)) {
             cold.evict();
-            long readBefore = Usage.diskReadBytes(cluster.brokers());
+            long readBefore = ResourceUsage.diskReadBytes(cluster.brokers());
             measure(sample, () -> {
                 var writing = BackgroundTask.start("The producer", () -> round.write(writer));
                 Throughput drained;
@@ -114,7 +115,7 @@ final class Sampler {
                 writing.result();
                 return drained;
             });
-            cold.requireCold(Usage.diskReadBytes(cluster.brokers()) - readBefore);
+            cold.requireCold(ResourceUsage.diskReadBytes(cluster.brokers()) - readBefore);
         }
     }
 
@@ -128,13 +129,13 @@ final class Sampler {
     private void measure(Sample sample, Phase phase) throws IOException, InterruptedException {
         List<ProcessHandle> servers = cluster.processes();
         List<ProcessHandle> client = List.of(ProcessHandle.current());
-        Duration serversBefore = Usage.cpu(servers);
-        Duration clientBefore = Usage.cpu(client);
+        Duration serversBefore = ResourceUsage.cpu(servers);
+        Duration clientBefore = ResourceUsage.cpu(client);
         Throughput throughput = phase.run();
         sample.add(
                 throughput,
-                Usage.cpu(servers).minus(serversBefore),
-                Usage.cpu(client).minus(clientBefore),
-                Usage.residentBytes(servers));
+                ResourceUsage.cpu(servers).minus(serversBefore),
+                ResourceUsage.cpu(client).minus(clientBefore),
+                ResourceUsage.residentBytes(servers));
     }
 }

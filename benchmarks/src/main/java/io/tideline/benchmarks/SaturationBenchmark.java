@@ -2,7 +2,7 @@ package io.tideline.benchmarks;
 
 import io.tideline.chaos.load.Driver;
 import io.tideline.chaos.load.Load;
-import io.tideline.chaos.load.Round;
+import io.tideline.chaos.load.LoadRun;
 import io.tideline.chaos.load.Throughput;
 import io.tideline.testkit.console.CommandFailure;
 import io.tideline.testkit.console.Console;
@@ -39,16 +39,16 @@ final class SaturationBenchmark implements Callable<Integer> {
     }
 
     private void measure(TidelineTestbed testbed) throws IOException, InterruptedException {
-        Census before = testbed.census().orElseThrow();
+        ClusterChangeCounts before = testbed.census().orElseThrow();
         Throughput written = saturate(testbed);
-        Census changes = testbed.census().orElseThrow().since(before);
+        ClusterChangeCounts changes = testbed.census().orElseThrow().since(before);
         console.println("%s %,d MB in %d s."
                 .formatted(
                         Workspace.machine(),
                         written.bytes() / 1_000_000,
                         written.elapsed().toSeconds()));
         console.println(changes + ".");
-        if (!changes.equals(Census.NO_CHANGE)) {
+        if (!changes.equals(ClusterChangeCounts.NO_CHANGE)) {
             throw new CommandFailure("Load alone changed the cluster. The brokers' logs say why.");
         }
     }
@@ -56,8 +56,8 @@ final class SaturationBenchmark implements Callable<Integer> {
     /** Large batches strain the disk and small ones the event loops, so both run at once. */
     private Throughput saturate(TidelineTestbed testbed) throws InterruptedException {
         var beside = BackgroundTask.start(
-                "Kafka's producer", () -> write(testbed.driver(true, Workload.DEFAULT.producerSettings())));
-        Throughput own = write(testbed.driver(false, Workload.LARGE_BATCHES.producerSettings()));
+                "Kafka's producer", () -> write(testbed.driver(true, BenchmarkWorkload.DEFAULT.producerSettings())));
+        Throughput own = write(testbed.driver(false, BenchmarkWorkload.LARGE_BATCHES.producerSettings()));
         Throughput other = beside.result();
         return new Throughput(own.records() + other.records(), own.bytes() + other.bytes(), own.elapsed());
     }
@@ -65,7 +65,7 @@ final class SaturationBenchmark implements Callable<Integer> {
     private Throughput write(Driver driver) throws InterruptedException {
         var load = new Load(VALUE_BYTES, false, OptionalInt.empty(), duration, Integer.MAX_VALUE);
         try (Driver.Writer writer = driver.openWriter(EndlessTopic.NAME)) {
-            return new Round(load, Workload.PARTITIONS).write(writer);
+            return new LoadRun(load, BenchmarkWorkload.PARTITIONS).write(writer);
         }
     }
 }

@@ -13,7 +13,7 @@ record ScratchTopic(Testbed cluster, String name) {
 
     private static final AtomicInteger CREATED = new AtomicInteger();
 
-    static ScratchTopic create(Testbed cluster, Workload workload) throws InterruptedException {
+    static ScratchTopic create(Testbed cluster, BenchmarkWorkload workload) throws InterruptedException {
         String name = PREFIX + CREATED.incrementAndGet();
         cluster.createTopic(name, workload.partitions(), workload.topicSettings());
         return new ScratchTopic(cluster, name);

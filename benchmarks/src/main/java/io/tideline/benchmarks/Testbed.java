@@ -39,8 +39,8 @@ interface Testbed extends AutoCloseable {
     }
 
     /** Present if the system can count its elections. */
-    default Optional<Census> census() {
-        return tideline().map(cluster -> Census.of(cluster.ports().zooKeeper()));
+    default Optional<ClusterChangeCounts> census() {
+        return tideline().map(cluster -> ClusterChangeCounts.of(cluster.ports().zooKeeper()));
     }
 
     default void restart(int broker) throws IOException, InterruptedException {
@@ -51,14 +51,14 @@ interface Testbed extends AutoCloseable {
     default void readmit(int broker) throws IOException, InterruptedException {}
 
     default List<ProcessHandle> brokers() {
-        return homes().map(Usage::processOf).toList();
+        return homes().map(ResourceUsage::processOf).toList();
     }
 
     /** Everything that the system needs to run: the brokers, and ZooKeeper if it has one. */
     default List<ProcessHandle> processes() {
         Stream<Home> zooKeeper =
                 tideline().map(cluster -> cluster.plan().directory().zooKeeper()).stream();
-        return Stream.concat(homes(), zooKeeper).map(Usage::processOf).toList();
+        return Stream.concat(homes(), zooKeeper).map(ResourceUsage::processOf).toList();
     }
 
     default List<Path> logDirectories() {

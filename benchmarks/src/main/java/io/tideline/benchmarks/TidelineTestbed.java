@@ -73,7 +73,7 @@ final class TidelineTestbed implements Testbed {
         try (Admin admin = Admin.create(connection)) {
             admin.createTopic(NewTopic.named(name)
                     .withPartitions(partitions)
-                    .withReplicationFactor(Workload.REPLICAS)
+                    .withReplicationFactor(BenchmarkWorkload.REPLICAS)
                     .withSettings(settings));
         }
     }

@@ -21,7 +21,7 @@ interface TransactionWriter extends AutoCloseable {
             @Override
             public void commit(byte[] value) {
                 producer.beginTransaction();
-                for (int partition = 0; partition < Workload.PARTITIONS; partition++) {
+                for (int partition = 0; partition < BenchmarkWorkload.PARTITIONS; partition++) {
                     producer.send(ProducerRecord.of(topic, value).withPartition(partition));
                 }
                 producer.commitTransaction();
@@ -45,7 +45,7 @@ interface TransactionWriter extends AutoCloseable {
             @Override
             public void commit(byte[] value) {
                 producer.beginTransaction();
-                for (int partition = 0; partition < Workload.PARTITIONS; partition++) {
+                for (int partition = 0; partition < BenchmarkWorkload.PARTITIONS; partition++) {
                     producer.send(
                             new org.apache.kafka.clients.producer.ProducerRecord<>(topic, partition, null, value));
                 }

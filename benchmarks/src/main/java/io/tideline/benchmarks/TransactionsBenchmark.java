@@ -28,7 +28,7 @@ final class TransactionsBenchmark implements Callable<Integer> {
             split = ",",
             paramLabel = "NAME",
             description = "Any of tideline, tideline+kafka-client, kafka. Default: all.")
-    private List<Contender> contenders = Contender.PLAIN;
+    private List<SystemUnderTest> contenders = SystemUnderTest.PLAIN;
 
     @Option(
             names = "--producers",
@@ -50,13 +50,14 @@ final class TransactionsBenchmark implements Callable<Integer> {
     public Integer call() throws IOException, InterruptedException {
         UsageException.requireAtLeast(1, duration.toSeconds(), "--duration, in seconds,");
         producerCounts.forEach(count -> UsageException.requireAtLeast(1, count, "--producers"));
-        if (!Contender.PLAIN.containsAll(contenders)) {
-            throw new UsageException("--contenders must be among " + Contender.PLAIN + ".");
+        if (!SystemUnderTest.PLAIN.containsAll(contenders)) {
+            throw new UsageException("--contenders must be among " + SystemUnderTest.PLAIN + ".");
         }
-        for (Contender contender : contenders) {
+        for (SystemUnderTest contender : contenders) {
             workspace.use(contender, files -> {
-                try (Testbed testbed =
-                        contender == Contender.KAFKA ? workspace.kafka(files) : workspace.tideline(files, Map.of())) {
+                try (Testbed testbed = contender == SystemUnderTest.KAFKA
+                        ? workspace.kafka(files)
+                        : workspace.tideline(files, Map.of())) {
                     testbed.start();
                     measure(contender, testbed);
                 }
@@ -68,7 +69,7 @@ final class TransactionsBenchmark implements Callable<Integer> {
         return 0;
     }
 
-    private void measure(Contender contender, Testbed testbed) throws InterruptedException {
+    private void measure(SystemUnderTest contender, Testbed testbed) throws InterruptedException {
         console.err().println(contender + ": warming up for " + warmup.toSeconds() + " s");
         for (int producers : producerCounts) {
             run(contender, testbed, producers, warmup.dividedBy(producerCounts.size()));
@@ -78,22 +79,22 @@ final class TransactionsBenchmark implements Callable<Integer> {
             table.add(
                     contender,
                     producers,
-                    Spread.figure(round.commitsPerSecond()),
-                    Spread.figure(round.latencies().millisAt(50)),
-                    Spread.figure(round.latencies().millisAt(99)));
+                    MedianAndRange.figure(round.commitsPerSecond()),
+                    MedianAndRange.figure(round.latencies().millisAt(50)),
+                    MedianAndRange.figure(round.latencies().millisAt(99)));
         }
     }
 
-    private CommitRound run(Contender contender, Testbed testbed, int producers, Duration length)
+    private CommitRound run(SystemUnderTest contender, Testbed testbed, int producers, Duration length)
             throws InterruptedException {
         String topic = "transactions-" + ++rounds;
         new KafkaAdmin(testbed.cluster().bootstrapServers())
-                .createTopic(topic, Workload.PARTITIONS, Workload.DEFAULT.topicSettings());
+                .createTopic(topic, BenchmarkWorkload.PARTITIONS, BenchmarkWorkload.DEFAULT.topicSettings());
         Await.until("the topic", () -> testbed.isInSync(topic));
         var round = new CommitRound(producers);
         round.write(
                 length,
-                id -> contender == Contender.TIDELINE
+                id -> contender == SystemUnderTest.TIDELINE
                         ? TransactionWriter.ofTideline(
                                 testbed.tideline().orElseThrow().grpcServers(), id, topic)
                         : TransactionWriter.ofKafka(testbed.cluster().bootstrapServers(), id, topic));

@@ -55,13 +55,13 @@ final class Workspace {
     }
 
     /** For the measurements that compare the systems, and that delete their topics as they go. */
-    Testbed testbed(Setup setup, Path files) throws IOException, InterruptedException {
-        if (setup == Setup.KAFKA) {
+    Testbed testbed(ClusterSetup setup, Path files) throws IOException, InterruptedException {
+        if (setup == ClusterSetup.KAFKA) {
             return kafka(files);
         }
         return new TidelineTestbed(
                 builder(files, Map.of("log.segment.delete.delay.ms", Testbed.DELETE_DELAY_MS)),
-                setup == Setup.SECURE_TIDELINE
+                setup == ClusterSetup.SECURE_TIDELINE
                         ? Optional.of(DevSecurity.prepare(new DevDirectory(files)))
                         : Optional.empty());
     }

@@ -10,19 +10,19 @@ class OverloadOutcomeTest {
 
     @Test
     void slowedClientsAndLevelMemoryPass() {
-        assertThat(new OverloadOutcome(200, 100, LEVEL, Census.NO_CHANGE).faults())
+        assertThat(new OverloadOutcome(200, 100, LEVEL, ClusterChangeCounts.NO_CHANGE).faults())
                 .isEmpty();
     }
 
     @Test
     void growingMemoryFails() {
-        assertThat(new OverloadOutcome(200, 100, List.of(100L, 113L, 126L), Census.NO_CHANGE).faults())
+        assertThat(new OverloadOutcome(200, 100, List.of(100L, 113L, 126L), ClusterChangeCounts.NO_CHANGE).faults())
                 .containsExactly("Memory kept growing.");
     }
 
     @Test
     void anElectionFails() {
-        assertThat(new OverloadOutcome(200, 100, LEVEL, new Census(2, 6, 0, 0)).faults())
+        assertThat(new OverloadOutcome(200, 100, LEVEL, new ClusterChangeCounts(2, 6, 0, 0)).faults())
                 .singleElement()
                 .asString()
                 .contains("fenced");
@@ -30,7 +30,7 @@ class OverloadOutcomeTest {
 
     @Test
     void aClusterThatKeptUpProvesNothing() {
-        assertThat(new OverloadOutcome(200, 199, LEVEL, Census.NO_CHANGE).faults())
+        assertThat(new OverloadOutcome(200, 199, LEVEL, ClusterChangeCounts.NO_CHANGE).faults())
                 .singleElement()
                 .asString()
                 .contains("not overloaded");

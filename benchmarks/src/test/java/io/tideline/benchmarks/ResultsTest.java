@@ -12,8 +12,10 @@ class ResultsTest {
 
     @Test
     void showsMedianRangeAndRatioToKafka() {
-        List.of(300, 90, 100).forEach(rate -> results.add(Contender.TIDELINE, Workload.CONSUME, sampleAt(rate)));
-        List.of(50, 40, 30).forEach(rate -> results.add(Contender.KAFKA, Workload.CONSUME, sampleAt(rate)));
+        List.of(300, 90, 100)
+                .forEach(rate -> results.add(SystemUnderTest.TIDELINE, BenchmarkWorkload.CONSUME, sampleAt(rate)));
+        List.of(50, 40, 30)
+                .forEach(rate -> results.add(SystemUnderTest.KAFKA, BenchmarkWorkload.CONSUME, sampleAt(rate)));
 
         assertThat(rows())
                 .contains(
@@ -24,7 +26,7 @@ class ResultsTest {
 
     @Test
     void hasNoRatioWithoutKafka() {
-        results.add(Contender.TIDELINE, Workload.DEFAULT, sampleAt(7));
+        results.add(SystemUnderTest.TIDELINE, BenchmarkWorkload.DEFAULT, sampleAt(7));
 
         assertThat(rows()).contains("default|MB/s|tideline|7.00|7.00 - 7.00");
     }
@@ -32,11 +34,13 @@ class ResultsTest {
     @Test
     void judgesATargetByTheMediansAndGivesTheWidestRange() {
         List.of(300, 90, 100)
-                .forEach(rate -> results.add(Contender.TIDELINE_WITH_KAFKA_CLIENT, Workload.DEFAULT, sampleAt(rate)));
-        List.of(60, 50, 30).forEach(rate -> results.add(Contender.KAFKA, Workload.DEFAULT, sampleAt(rate)));
-        results.add(Contender.TIDELINE, Workload.DEFAULT, sampleAt(99));
+                .forEach(rate -> results.add(
+                        SystemUnderTest.TIDELINE_WITH_KAFKA_CLIENT, BenchmarkWorkload.DEFAULT, sampleAt(rate)));
+        List.of(60, 50, 30)
+                .forEach(rate -> results.add(SystemUnderTest.KAFKA, BenchmarkWorkload.DEFAULT, sampleAt(rate)));
+        results.add(SystemUnderTest.TIDELINE, BenchmarkWorkload.DEFAULT, sampleAt(99));
 
-        assertThat(new Report(results, "").toMarkdown().lines())
+        assertThat(new BenchmarkReport(results, "").toMarkdown().lines())
                 .contains(
                         "| Default producer, MB/s | 100 | 50.0 | at least 2× | 2.00× | 1.50–10.0 | yes |",
                         "| Resident memory under load, MiB | 1.00 | 1.00 | at most 0.5× | 1.00× | 1.00–1.00 | no |",
@@ -45,9 +49,9 @@ class ResultsTest {
 
     @Test
     void comparesASecureContenderWithTheSameClientInPlain() {
-        results.add(Contender.TIDELINE, Workload.DEFAULT, sampleAt(200));
-        results.add(Contender.TIDELINE_WITH_KAFKA_CLIENT, Workload.DEFAULT, sampleAt(100));
-        results.add(Contender.SECURE_TIDELINE_WITH_KAFKA_CLIENT, Workload.DEFAULT, sampleAt(80));
+        results.add(SystemUnderTest.TIDELINE, BenchmarkWorkload.DEFAULT, sampleAt(200));
+        results.add(SystemUnderTest.TIDELINE_WITH_KAFKA_CLIENT, BenchmarkWorkload.DEFAULT, sampleAt(100));
+        results.add(SystemUnderTest.SECURE_TIDELINE_WITH_KAFKA_CLIENT, BenchmarkWorkload.DEFAULT, sampleAt(80));
 
         assertThat(results.costOfSecurity().toMarkdown().lines())
                 .contains("| default | MB/s | Kafka's | 80.0 | 100 | 0.80× | 0.80–0.80 |");

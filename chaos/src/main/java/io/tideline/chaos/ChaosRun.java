@@ -1,9 +1,9 @@
 package io.tideline.chaos;
 
 import com.google.common.io.Closer;
-import io.tideline.chaos.cluster.ClusterWatch;
+import io.tideline.chaos.cluster.ClusterMonitor;
+import io.tideline.chaos.fault.FaultSchedule;
 import io.tideline.chaos.fault.Nemesis;
-import io.tideline.chaos.fault.Schedule;
 import io.tideline.chaos.history.Check;
 import io.tideline.chaos.history.History;
 import io.tideline.chaos.history.Verdict;
@@ -56,14 +56,14 @@ public final class ChaosRun {
         this.console = console;
     }
 
-    public History run(Schedule schedule, Duration duration, Path historyDirectory)
+    public History run(FaultSchedule schedule, Duration duration, Path historyDirectory)
             throws IOException, InterruptedException {
         Map<String, String> clientSettings = cluster.clientSettings(Map.of());
         try (var closer = Closer.create();
                 Admin admin = Admin.create(clientSettings)) {
             List<TopicPartition> partitions = createTopics(admin);
             var history = History.beginningNow(duration);
-            try (var watch = new ClusterWatch(cluster, history);
+            try (var watch = new ClusterMonitor(cluster, history);
                     var progress = new Progress(console)) {
                 watch.start();
                 for (Workload workload : workloads) {
@@ -114,7 +114,7 @@ public final class ChaosRun {
         }
     }
 
-    private void settle(ClusterWatch watch, Admin admin, History history) throws IOException, InterruptedException {
+    private void settle(ClusterMonitor watch, Admin admin, History history) throws IOException, InterruptedException {
         Verdict verdict = history.verdict();
         cluster.links().network().heal();
         boolean whole = converges(watch::whatIsAmiss, verdict);

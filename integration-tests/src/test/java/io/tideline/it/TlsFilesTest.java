@@ -13,7 +13,7 @@ import io.tideline.it.fixture.Command;
 import io.tideline.it.kafka.Programs;
 import io.tideline.security.Tls;
 import io.tideline.security.TlsFiles;
-import io.tideline.testkit.cluster.LocalAuthority;
+import io.tideline.testkit.cluster.DevCertificateAuthority;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,14 +33,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class TlsFilesTest {
     private Path directory;
-    private LocalAuthority authority;
+    private DevCertificateAuthority authority;
     private Path first;
     private Path second;
 
     @BeforeAll
     void issue(@TempDir Path temporary) throws Exception {
         directory = temporary;
-        authority = LocalAuthority.in(directory, "CN=Authority");
+        authority = DevCertificateAuthority.in(directory, "CN=Authority");
         first = authority.issue("first.pem", "CN=first");
         second = authority.issue("second.pem", "CN=second");
     }

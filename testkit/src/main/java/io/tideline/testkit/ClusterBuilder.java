@@ -1,8 +1,8 @@
 package io.tideline.testkit;
 
 import com.google.common.base.Preconditions;
+import io.tideline.testkit.cluster.BrokerOverrides;
 import io.tideline.testkit.cluster.ClusterPlan;
-import io.tideline.testkit.cluster.Detour;
 import io.tideline.testkit.cluster.DevDirectory;
 import io.tideline.testkit.cluster.DevSecurity;
 import io.tideline.testkit.cluster.Ensemble;
@@ -31,7 +31,7 @@ public final class ClusterBuilder {
     private Supplier<Ports> ports = () -> Ports.anyFree(3);
     private int zooKeepers = 1;
     private JavaCommand java = new JavaCommand(List.of());
-    private Map<Integer, Detour> overrides = Map.of();
+    private Map<Integer, BrokerOverrides> overrides = Map.of();
     Mode mode = Mode.PROCESSES;
     Optional<DevSecurity> security = Optional.empty();
     Consumer<String> notices =
@@ -64,7 +64,7 @@ public final class ClusterBuilder {
     }
 
     /** Gives single brokers, by id, settings and JVM options of their own. A proxied cluster chooses these itself. */
-    public ClusterBuilder overrides(Map<Integer, Detour> byBroker) {
+    public ClusterBuilder overrides(Map<Integer, BrokerOverrides> byBroker) {
         overrides = byBroker;
         return this;
     }

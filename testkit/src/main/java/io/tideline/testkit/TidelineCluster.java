@@ -64,7 +64,7 @@ public class TidelineCluster implements BrokerCluster {
         this.links =
                 choices.mode == ClusterBuilder.Mode.PROXIED ? Optional.of(ClusterLinks.open(direct)) : Optional.empty();
         this.plan =
-                links.map(proxies -> direct.withDetours(proxies.overrides())).orElse(direct);
+                links.map(proxies -> direct.withOverrides(proxies.overrides())).orElse(direct);
         this.probes = new Probes(plan);
     }
 

@@ -27,12 +27,12 @@ import org.openjdk.jmh.annotations.Warmup;
 @SuppressWarnings("NullAway.Init") // JMH sets the fields up.
 public class AppendBenchmark {
 
-    private final ByteBuffer batch = new Batches(1024).build(1, Compression.NONE);
-    private LoneLog lone;
+    private final ByteBuffer batch = new SampleBatches(1024).build(1, Compression.NONE);
+    private StandaloneLog lone;
 
     @Setup(Level.Iteration)
     public void open() throws IOException {
-        lone = LoneLog.temporary();
+        lone = StandaloneLog.temporary();
     }
 
     @TearDown(Level.Iteration)

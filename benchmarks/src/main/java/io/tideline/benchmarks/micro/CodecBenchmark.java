@@ -32,13 +32,13 @@ public class CodecBenchmark {
     @Param({"NONE", "LZ4"})
     public Compression compression;
 
-    private Batches batches;
+    private SampleBatches batches;
     private ByteBuffer built;
 
     @Setup
     public void prepare() {
-        batches = new Batches(valueBytes);
-        built = new Batches(valueBytes).build(1, compression);
+        batches = new SampleBatches(valueBytes);
+        built = new SampleBatches(valueBytes).build(1, compression);
     }
 
     @Benchmark

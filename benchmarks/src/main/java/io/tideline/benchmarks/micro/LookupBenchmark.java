@@ -31,14 +31,14 @@ public class LookupBenchmark {
     private static final long LOG_BYTES = 256 << 20;
 
     private final SplittableRandom random = new SplittableRandom(1);
-    private LoneLog lone;
+    private StandaloneLog lone;
     private long end;
 
     @Setup
     public void fill() throws IOException {
-        lone = LoneLog.temporary();
+        lone = StandaloneLog.temporary();
         Log log = lone.log();
-        var batches = new Batches(1024);
+        var batches = new SampleBatches(1024);
         while (log.sizeInBytes() < LOG_BYTES) {
             log.appendAsLeader(batches.build(log.endOffset(), Compression.NONE), 0);
         }

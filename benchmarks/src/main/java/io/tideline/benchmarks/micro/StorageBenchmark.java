@@ -32,11 +32,11 @@ public final class StorageBenchmark {
         void run(long target) throws IOException;
     }
 
-    private final LoneLog lone;
+    private final StandaloneLog lone;
     private final Random random = new Random(1);
 
     private StorageBenchmark(Path dir, Map<String, String> topic) throws IOException {
-        this.lone = new LoneLog(dir, topic);
+        this.lone = new StandaloneLog(dir, topic);
     }
 
     public static void main(String[] args) throws IOException {

@@ -2,7 +2,7 @@ package io.tideline.chaos.fault;
 
 import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.Uninterruptibles;
-import io.tideline.chaos.cluster.ClusterWatch;
+import io.tideline.chaos.cluster.ClusterMonitor;
 import io.tideline.chaos.history.History;
 import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.process.Await;
@@ -29,7 +29,7 @@ public final class Nemesis {
     private static final Duration STOP_TIMEOUT = Duration.ofMinutes(1);
 
     /** @param narrator told of each fault as it begins, on any thread */
-    public record Arena(TidelineCluster cluster, ClusterWatch watch, History history, Consumer<String> narrator) {
+    public record Arena(TidelineCluster cluster, ClusterMonitor watch, History history, Consumer<String> narrator) {
         List<String> partitionsLedBy(int broker) {
             return history.traffic().partitions().stream()
                     .filter(partition -> history.timeline().leaderOf(partition).equals(OptionalInt.of(broker)))
@@ -38,12 +38,12 @@ public final class Nemesis {
     }
 
     private final Arena arena;
-    private final Schedule schedule;
+    private final FaultSchedule schedule;
     private final ExecutorService threads = Executors.newCachedThreadPool();
     /** The broker that lost data, until it is seen to have caught up. */
     private OptionalInt convalescent = OptionalInt.empty();
 
-    public Nemesis(Arena arena, Schedule schedule) {
+    public Nemesis(Arena arena, FaultSchedule schedule) {
         this.arena = arena;
         this.schedule = schedule;
     }
@@ -56,7 +56,7 @@ public final class Nemesis {
     public void runUntil(long endMs) throws IOException, InterruptedException {
         try {
             while (arena.cluster().casualties().isEmpty()) {
-                Schedule.Round round = schedule.next();
+                FaultSchedule.Round round = schedule.next();
                 Thread.sleep(Math.max(
                         0, Math.min(round.calmMs(), endMs - arena.history().nowMs())));
                 if (arena.history().nowMs() >= endMs) {
@@ -74,7 +74,7 @@ public final class Nemesis {
         }
     }
 
-    private void play(Schedule.Round round) throws IOException, InterruptedException {
+    private void play(FaultSchedule.Round round) throws IOException, InterruptedException {
         List<Integer> unharmed = new ArrayList<>(History.BROKERS);
         List<Future<?>> running = new ArrayList<>();
         boolean mayLoseData = round.faults().stream().anyMatch(Nemesis::losesData) && awaitConvalescent();
@@ -94,7 +94,7 @@ public final class Nemesis {
                 convalescent = OptionalInt.of(victim);
             }
             running.add(threads.submit(() -> {
-                new Injection(arena, fault, victim).run();
+                new FaultInjection(arena, fault, victim).run();
                 return fault;
             }));
         }

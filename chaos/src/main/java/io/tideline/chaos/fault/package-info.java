@@ -1,5 +1,5 @@
 /**
- * What is done to the cluster. {@code Schedule} turns a seed into rounds of faults, and {@code Nemesis} carries them out.
+ * What is done to the cluster. {@code FaultSchedule} turns a seed into rounds of faults, and {@code Nemesis} carries them out.
  *
  * <p>At most one replica has lost data and not caught up, so every run stays within what replication promises.
  */

@@ -7,7 +7,7 @@ import io.tideline.chaos.history.History;
 import io.tideline.chaos.history.Timeline;
 import io.tideline.chaos.history.Traffic;
 import io.tideline.chaos.history.Verdict;
-import io.tideline.testkit.console.Tally;
+import io.tideline.testkit.console.ProgressCounter;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.List;
@@ -25,10 +25,10 @@ public final class HtmlReport {
     /** One outage for each partition. The timeline has the rest. */
     private static final int MAX_CHIPS = 3;
 
-    private final Result result;
+    private final ChaosResult result;
     private final History history;
 
-    public HtmlReport(Result result) {
+    public HtmlReport(ChaosResult result) {
         this.result = result;
         this.history = result.history();
     }
@@ -61,7 +61,7 @@ public final class HtmlReport {
                 + figure(number(history.verdict().violations()), "violations")
                 + figure(
                         lengths.length == 0 ? "none" : History.length(lengths[lengths.length / 2]),
-                        "median of " + Tally.countOf(lengths.length, "outage"))
+                        "median of " + ProgressCounter.countOf(lengths.length, "outage"))
                 + figure(lengths.length == 0 ? "none" : History.length(traffic.longestOutageMs()), "longest outage");
     }
 
@@ -71,7 +71,7 @@ public final class HtmlReport {
             html.append("<section class='violation'><h2>%s: %s</h2><pre>%s</pre></section>\n"
                     .formatted(
                             finding.check().name(),
-                            Tally.countOf(finding.count(), "violation"),
+                            ProgressCounter.countOf(finding.count(), "violation"),
                             Svg.escape(String.join("\n", finding.examples()))));
         }
         return html.toString();
@@ -133,7 +133,7 @@ public final class HtmlReport {
                 .map(finding -> row(
                         finding.count() == 0
                                 ? "<b class='held'>held</b>"
-                                : "<b class='alarm'>" + Tally.countOf(finding.count(), "violation") + "</b>",
+                                : "<b class='alarm'>" + ProgressCounter.countOf(finding.count(), "violation") + "</b>",
                         finding.check().name(),
                         Svg.escape(finding.check().promise())))
                 .collect(Collectors.joining());

@@ -2,12 +2,12 @@ package io.tideline.cli.bench;
 
 import io.tideline.chaos.load.Driver;
 import io.tideline.chaos.load.Load;
+import io.tideline.chaos.load.LoadRun;
 import io.tideline.chaos.load.Payloads;
-import io.tideline.chaos.load.Round;
 import io.tideline.chaos.load.Throughput;
 import io.tideline.chaos.load.TidelineDriver;
 import io.tideline.cli.connect.Clients;
-import io.tideline.cli.connect.TopicShape;
+import io.tideline.cli.connect.NewTopicOptions;
 import io.tideline.cli.console.GlobalOptions;
 import io.tideline.cli.console.StopRequest;
 import io.tideline.client.Admin;
@@ -41,7 +41,7 @@ public final class BenchCommand implements Callable<Integer> {
     private final Clients clients;
 
     @Mixin
-    private TopicShape shape = new TopicShape();
+    private NewTopicOptions shape = new NewTopicOptions();
 
     @Option(names = "--duration", paramLabel = "TIME", description = "How long to write. Default: 10s.")
     private Duration duration = Duration.ofSeconds(10);
@@ -113,7 +113,7 @@ public final class BenchCommand implements Callable<Integer> {
     }
 
     private BenchReport run(Driver driver, String topic, Load load, int partitions) throws InterruptedException {
-        var round = new Round(load, partitions);
+        var round = new LoadRun(load, partitions);
         try (var progress = new Progress(console);
                 Driver.Writer writer = driver.openWriter(topic)) {
             writer.greet(partitions);

@@ -3,8 +3,8 @@ package io.tideline.cli.bench;
 import com.google.gson.JsonObject;
 import io.tideline.chaos.load.Latencies;
 import io.tideline.chaos.load.Throughput;
+import io.tideline.testkit.console.ProgressCounter;
 import io.tideline.testkit.console.Table;
-import io.tideline.testkit.console.Tally;
 import java.util.Locale;
 
 /** What {@code bench} prints. */
@@ -18,7 +18,7 @@ record BenchReport(Throughput written, Throughput read, Latencies acks, Latencie
         if (!endToEnd.isEmpty()) {
             addRow(latency, "end to end", endToEnd);
         }
-        return throughput + "\n\n" + latency + "\n\nRead back " + Tally.countOf(read.records(), "record")
+        return throughput + "\n\n" + latency + "\n\nRead back " + ProgressCounter.countOf(read.records(), "record")
                 + ": each intact, once, and in order.";
     }
 

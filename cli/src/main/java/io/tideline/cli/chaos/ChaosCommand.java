@@ -4,10 +4,10 @@ import com.google.common.base.Splitter;
 import io.tideline.chaos.ChaosDirectory;
 import io.tideline.chaos.ChaosRun;
 import io.tideline.chaos.fault.FaultKind;
-import io.tideline.chaos.fault.Schedule;
+import io.tideline.chaos.fault.FaultSchedule;
 import io.tideline.chaos.history.History;
+import io.tideline.chaos.report.ChaosResult;
 import io.tideline.chaos.report.HtmlReport;
-import io.tideline.chaos.report.Result;
 import io.tideline.chaos.workload.Workload;
 import io.tideline.chaos.workload.bank.BankWorkload;
 import io.tideline.chaos.workload.group.GroupWorkload;
@@ -89,7 +89,7 @@ public final class ChaosCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         checkArguments();
-        var schedule = new Schedule(seed, faultKinds(), acks.equals("1"));
+        var schedule = new FaultSchedule(seed, faultKinds(), acks.equals("1"));
         var directory = new ChaosDirectory(dir);
         // A broker may be restarted while ZooKeeper is away, and must not give up on it.
         Map<String, String> settings = options.localBrokerSettings(console, "chaos");
@@ -113,7 +113,8 @@ public final class ChaosCommand implements Callable<Integer> {
             DirectoryLock lock = directory.claim();
             try (lock) {
                 return report(
-                        new Result(seed, duration, acks, commandLine(), run(cluster, schedule, directory)), directory);
+                        new ChaosResult(seed, duration, acks, commandLine(), run(cluster, schedule, directory)),
+                        directory);
             }
         }
     }
@@ -122,7 +123,7 @@ public final class ChaosCommand implements Callable<Integer> {
         return List.of(new RecordsWorkload(acks), new BankWorkload(seed), new GroupWorkload());
     }
 
-    private History run(TidelineCluster cluster, Schedule schedule, ChaosDirectory directory) throws IOException {
+    private History run(TidelineCluster cluster, FaultSchedule schedule, ChaosDirectory directory) throws IOException {
         console.say("Seed %d. Starting 3 ZooKeeper servers and 3 brokers in %s...".formatted(seed, directory.root()));
         var stopRequest = StopRequest.onSignals();
         try {
@@ -141,7 +142,7 @@ public final class ChaosCommand implements Callable<Integer> {
         }
     }
 
-    private int report(Result result, ChaosDirectory directory) throws IOException {
+    private int report(ChaosResult result, ChaosDirectory directory) throws IOException {
         String json = result.toJson(directory.report()).toString();
         Files.writeString(directory.result(), json + "\n");
         Files.writeString(directory.report(), new HtmlReport(result).render());

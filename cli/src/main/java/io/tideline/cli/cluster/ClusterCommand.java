@@ -12,7 +12,7 @@ import io.tideline.internal.Service;
 import io.tideline.internal.SurveyResponse;
 import io.tideline.testkit.console.CommandFailure;
 import io.tideline.testkit.console.Console;
-import io.tideline.testkit.console.Tally;
+import io.tideline.testkit.console.ProgressCounter;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Optional;
@@ -46,7 +46,7 @@ public final class ClusterCommand {
             description = "Takes all leadership from a broker, until undrain. Exits with 1 if it is not safe to stop.")
     void drain(@Parameters(paramLabel = "BROKER") int id) throws IOException, InterruptedException {
         try (Operator operator = clients.operator()) {
-            Mover mover = mover(operator, new MoveOptions());
+            ReassignmentRunner mover = mover(operator, new MoveOptions());
             // A decommissioned broker is drained already, and must not be opened to replicas again.
             if (mover.await(any -> true)
                     .broker(id)
@@ -59,7 +59,7 @@ public final class ClusterCommand {
             BrokerSurvey broker = health.broker(id).orElseThrow();
             Optional<String> danger = broker.getLeaders() > 0
                     ? Optional.of("it leads %s that no other broker can"
-                            .formatted(Tally.countOf(broker.getLeaders(), "partition")))
+                            .formatted(ProgressCounter.countOf(broker.getLeaders(), "partition")))
                     : health.whyNotToStop(broker);
             if (danger.isPresent()) {
                 throw new CommandFailure("Broker %d is drained, but not safe to stop: %s.".formatted(id, danger.get()));
@@ -97,7 +97,7 @@ public final class ClusterCommand {
             throws IOException, InterruptedException {
         var goal = PlanMovesRequest.newBuilder().setEvacuateBroker(id).build();
         try (Operator operator = clients.operator()) {
-            Mover mover = mover(operator, moves);
+            ReassignmentRunner mover = mover(operator, moves);
             if (!moves.dryRun) {
                 // First to see that it can be done. The plan that counts is made once nothing new can land on the
                 // broker.
@@ -113,7 +113,7 @@ public final class ClusterCommand {
                 if (broker.getReplicas() > 0) {
                     throw new CommandFailure(
                             "Broker %d still holds %s: their moves were cancelled or redirected. Run this again."
-                                    .formatted(id, Tally.countOf(broker.getReplicas(), "replica")));
+                                    .formatted(id, ProgressCounter.countOf(broker.getReplicas(), "replica")));
                 }
                 console.err().printf("Broker %d holds nothing, and can be switched off for good.%n", id);
             }
@@ -154,8 +154,8 @@ public final class ClusterCommand {
         return broker.getStatus() == BrokerSurvey.Status.UP && broker.getReleased() > 0;
     }
 
-    private Mover mover(Operator operator, MoveOptions moves) {
-        return new Mover(operator, console, options.isJson(), moves);
+    private ReassignmentRunner mover(Operator operator, MoveOptions moves) {
+        return new ReassignmentRunner(operator, console, options.isJson(), moves);
     }
 
     private static void setService(Operator operator, int broker, Service service) throws InterruptedException {

@@ -8,7 +8,7 @@ import io.tideline.internal.PartitionSample;
 import io.tideline.internal.Service;
 import io.tideline.internal.SurveyResponse;
 import io.tideline.model.Failure;
-import io.tideline.testkit.console.Tally;
+import io.tideline.testkit.console.ProgressCounter;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -95,7 +95,7 @@ record Health(
     static String describe(PartitionSample sample) {
         return "%s (%s%s)"
                 .formatted(
-                        Tally.countOf(sample.getCount(), "partition"),
+                        ProgressCounter.countOf(sample.getCount(), "partition"),
                         String.join(", ", sample.getNamesList()),
                         sample.getCount() > sample.getNamesCount() ? ", ..." : "");
     }

@@ -4,8 +4,8 @@ import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
 import io.tideline.internal.BrokerSurvey;
 import io.tideline.internal.SurveyResponse;
+import io.tideline.testkit.console.ProgressCounter;
 import io.tideline.testkit.console.Table;
-import io.tideline.testkit.console.Tally;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -31,8 +31,8 @@ final class HealthReport {
         lines.add("Cluster %s has %s with %s, at feature level %d."
                 .formatted(
                         cluster.getClusterId(),
-                        Tally.countOf(cluster.getTopics(), "topic"),
-                        Tally.countOf(cluster.getPartitions(), "partition"),
+                        ProgressCounter.countOf(cluster.getTopics(), "topic"),
+                        ProgressCounter.countOf(cluster.getPartitions(), "partition"),
                         featureLevel(cluster)));
         if (cluster.getMoving().getCount() > 0) {
             lines.add("Moving: %s, with %s to copy."

@@ -9,7 +9,7 @@ import io.tideline.client.internal.admin.Operator;
 import io.tideline.internal.RecoverRequest;
 import io.tideline.internal.RecoverResponse;
 import io.tideline.testkit.console.Console;
-import io.tideline.testkit.console.Tally;
+import io.tideline.testkit.console.ProgressCounter;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -71,10 +71,10 @@ final class RecoverCommand implements Callable<Integer> {
                 .formatted(
                         plan.getSource(),
                         plan.getClusterId(),
-                        Tally.countOf(plan.getTopics(), "topic"),
-                        Tally.countOf(plan.getPartitions(), "partition"),
-                        Tally.countOf(plan.getUsers(), "user"),
-                        Tally.countOf(plan.getAcls(), "ACL")));
+                        ProgressCounter.countOf(plan.getTopics(), "topic"),
+                        ProgressCounter.countOf(plan.getPartitions(), "partition"),
+                        ProgressCounter.countOf(plan.getUsers(), "user"),
+                        ProgressCounter.countOf(plan.getAcls(), "ACL")));
         lines.add("Waiting: brokers " + Joiner.on(", ").join(plan.getWaitingList()) + ".");
         if (plan.getAbsentCount() > 0) {
             lines.add("Down, on other disks or left out: brokers "
@@ -83,7 +83,7 @@ final class RecoverCommand implements Callable<Integer> {
         if (plan.getUncertainPartitions() > 0) {
             lines.add(
                     "A replica crashed or is absent in %s, so the longest log will lead there, in an unclean election."
-                            .formatted(Tally.countOf(plan.getUncertainPartitions(), "partition")));
+                            .formatted(ProgressCounter.countOf(plan.getUncertainPartitions(), "partition")));
         }
         lines.add("");
         if (execute) {

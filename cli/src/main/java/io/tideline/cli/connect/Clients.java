@@ -14,7 +14,7 @@ import io.tideline.settings.SettingSet;
 import io.tideline.testkit.cluster.ClusterAddresses;
 import io.tideline.testkit.cluster.DevDirectory;
 import io.tideline.testkit.console.Console;
-import io.tideline.testkit.process.AsBroker;
+import io.tideline.testkit.process.BrokerCredentials;
 import io.tideline.testkit.process.SettingsFile;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -48,7 +48,7 @@ public final class Clients {
     public Operator operatorAsBroker(Path brokerSettings) throws IOException {
         Map<String, String> given =
                 options.settingsOver(SettingsFile.read(brokerSettings), BrokerSettings.SET, console);
-        Map<String, String> settings = AsBroker.clientSettings(BrokerSettings.SET.parse(given));
+        Map<String, String> settings = BrokerCredentials.clientSettings(BrokerSettings.SET.parse(given));
         namedBrokers().ifPresent(addresses -> settings.put(BOOTSTRAP, addresses));
         return new Operator(settings);
     }

@@ -12,7 +12,7 @@ import io.tideline.client.TidelineException;
 import io.tideline.client.TopicPartition;
 import io.tideline.testkit.console.CommandFailure;
 import io.tideline.testkit.console.Console;
-import io.tideline.testkit.console.Tally;
+import io.tideline.testkit.console.ProgressCounter;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.List;
@@ -48,9 +48,9 @@ public final class GroupCommand {
     @Command(name = "describe", description = "Shows a group's members, and its lag in records and in seconds.")
     void describe(@Parameters(paramLabel = "GROUP") String name) throws IOException {
         try (Admin admin = clients.admin();
-                Consumer consumer = clients.consumer(LagSurvey.CONSUMER_SETTINGS)) {
+                Consumer consumer = clients.consumer(LagCalculator.CONSUMER_SETTINGS)) {
             GroupDescription group = admin.describeGroup(name);
-            List<Lag> lags = new LagSurvey(admin, consumer, console).of(group);
+            List<Lag> lags = new LagCalculator(admin, consumer, console).of(group);
             print(GroupJson.of(group, lags), GroupText.of(group, lags));
         }
     }
@@ -94,9 +94,9 @@ public final class GroupCommand {
             if (execute) {
                 admin.setOffsets(name, offsets);
             }
-            List<Move> moves = offsets.entrySet().stream()
-                    .map(offset -> new Move(offset.getKey(), current.get(offset.getKey()), offset.getValue()))
-                    .sorted(Comparator.comparing(Move::partition, Lag.ORDER))
+            List<OffsetReset> moves = offsets.entrySet().stream()
+                    .map(offset -> new OffsetReset(offset.getKey(), current.get(offset.getKey()), offset.getValue()))
+                    .sorted(Comparator.comparing(OffsetReset::partition, Lag.ORDER))
                     .toList();
             print(GroupJson.ofReset(name, moves, execute), GroupText.of(moves));
             if (!execute) {
@@ -111,7 +111,7 @@ public final class GroupCommand {
             int members = admin.describeGroup(name).memberCount();
             if (members > 0) {
                 throw new CommandFailure("Group '%s' has %s, so its offsets cannot be reset. Stop its consumers first."
-                        .formatted(name, Tally.countOf(members, "member")));
+                        .formatted(name, ProgressCounter.countOf(members, "member")));
             }
         } catch (TidelineException e) {
             // A reset may create a group, to say where it is to begin.

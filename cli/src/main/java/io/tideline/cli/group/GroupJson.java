@@ -28,7 +28,7 @@ final class GroupJson {
         return json;
     }
 
-    static JsonObject ofReset(String group, List<Move> moves, boolean executed) {
+    static JsonObject ofReset(String group, List<OffsetReset> moves, boolean executed) {
         JsonObject json = named(group);
         json.addProperty("executed", executed);
         json.add("partitions", arrayOf(moves, move -> {

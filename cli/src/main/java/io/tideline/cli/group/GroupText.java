@@ -1,8 +1,8 @@
 package io.tideline.cli.group;
 
 import io.tideline.client.GroupDescription;
+import io.tideline.testkit.console.ProgressCounter;
 import io.tideline.testkit.console.Table;
-import io.tideline.testkit.console.Tally;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -28,7 +28,7 @@ final class GroupText {
                 .formatted(
                         group.name(),
                         nameOf(group.state()),
-                        Tally.countOf(group.memberCount(), "member"),
+                        ProgressCounter.countOf(group.memberCount(), "member"),
                         nameOf(group.protocol())));
         if (!group.members().isEmpty()) {
             var members = new Table("MEMBER", "CLIENT", "HOST", "PARTITIONS");
@@ -59,7 +59,7 @@ final class GroupText {
         return String.join("\n\n", parts);
     }
 
-    static String of(List<Move> moves) {
+    static String of(List<OffsetReset> moves) {
         var table = new Table("TOPIC", "PARTITION", "OFFSET", "NEW-OFFSET");
         moves.forEach(move ->
                 table.add(move.partition().topic(), move.partition().partition(), orNothing(move.from()), move.to()));

@@ -13,7 +13,7 @@ import io.tideline.client.TopicPartition;
 import io.tideline.testkit.cluster.ClientConnections;
 import io.tideline.testkit.console.Console;
 import io.tideline.testkit.console.Progress;
-import io.tideline.testkit.console.Tally;
+import io.tideline.testkit.console.ProgressCounter;
 import io.tideline.testkit.console.UsageException;
 import java.io.IOException;
 import java.time.Duration;
@@ -103,8 +103,8 @@ public final class ConsumeCommand implements Callable<Integer> {
         try (Consumer consumer = Consumer.create(settings);
                 var progress = new Progress(console)) {
             Signal.onAny(() -> stop(consumer, progress));
-            var tally = new Tally();
-            try (Reading reading = startReading(consumer, start)) {
+            var tally = new ProgressCounter();
+            try (ConsumeMode reading = startReading(consumer, start)) {
                 if (exitAtEnd && READ_COMMITTED.equalsIgnoreCase(settings.get(ISOLATION))) {
                     warnOfOpenTransactions(settings);
                 }
@@ -160,17 +160,17 @@ public final class ConsumeCommand implements Callable<Integer> {
         }
     }
 
-    private Reading startReading(Consumer consumer, StartPosition start) {
+    private ConsumeMode startReading(Consumer consumer, StartPosition start) {
         List<TopicPartition> partitions = PartitionOption.select(partition, consumer.partitionsFor(topic));
         if (group == null) {
-            return new LoneReading(consumer, partitions, start, exitAtEnd);
+            return new AssignMode(consumer, partitions, start, exitAtEnd);
         }
         if (where != null && !consumer.committed(partitions).isEmpty()) {
             console.warn(
                     "Group '%s' goes on from its offsets, and -o applies only where it has none. 'tideline group reset' moves them."
                             .formatted(group));
         }
-        var reading = new GroupReading(consumer, console, partitions, start, exitAtEnd);
+        var reading = new SubscribeMode(consumer, console, partitions, start, exitAtEnd);
         if (partition == null) {
             reading.join(topic);
         } else {
@@ -179,7 +179,7 @@ public final class ConsumeCommand implements Callable<Integer> {
         return reading;
     }
 
-    private void copy(Consumer consumer, Reading reading, Tally tally) throws IOException {
+    private void copy(Consumer consumer, ConsumeMode reading, ProgressCounter tally) throws IOException {
         var writer = new RecordWriter(console, options.isJson(), base64);
         long remaining = count;
         while (remaining > 0 && !stopping && !reading.isFinished()) {
@@ -190,7 +190,7 @@ public final class ConsumeCommand implements Callable<Integer> {
                 for (ConsumerRecord record : records) {
                     if (remaining > 0 && !stopping && reading.wants(record)) {
                         writer.write(StoredRecord.of(record));
-                        tally.addRecord(Tally.sizeOf(record.key(), record.value()));
+                        tally.addRecord(ProgressCounter.sizeOf(record.key(), record.value()));
                         remaining--;
                     } else {
                         leftOut.putIfAbsent(record.topicPartition(), record.offset());

@@ -13,7 +13,7 @@ import io.tideline.log.inspect.Verifier;
 import io.tideline.model.PartitionName;
 import io.tideline.record.BatchView;
 import io.tideline.testkit.console.Console;
-import io.tideline.testkit.console.Tally;
+import io.tideline.testkit.console.ProgressCounter;
 import io.tideline.testkit.console.UsageException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -122,7 +122,7 @@ public final class LogCommand {
             if (leftOut.get() > 0) {
                 console.warn(
                         "Left out %s of transactions that are still open in these files. --uncommitted prints them."
-                                .formatted(Tally.countOf(leftOut.get(), "record")));
+                                .formatted(ProgressCounter.countOf(leftOut.get(), "record")));
             }
         }
     }

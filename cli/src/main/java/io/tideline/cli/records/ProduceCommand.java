@@ -87,7 +87,7 @@ public final class ProduceCommand implements Callable<Integer> {
         PartitionOption.select(partition, partitions);
 
         boolean typed = console.isTerminal(Console.Channel.IN);
-        var delivery = new Delivery();
+        var delivery = new ProduceTracker();
         var stopRequest = StopRequest.onSignals();
         try (var progress = new Progress(console)) {
             if (typed) {
@@ -98,7 +98,7 @@ public final class ProduceCommand implements Callable<Integer> {
             Producer producer = Producer.create(settings);
             Runnable startReading = () -> startReading(producer, parser, partitions.size(), delivery);
             if (!settings.getOrDefault(TRANSACTIONAL_ID, "").isBlank()) {
-                new AtomicDelivery(producer, delivery, stopRequest).run(startReading);
+                new TransactionalProduceTracker(producer, delivery, stopRequest).run(startReading);
                 progress.finish();
                 return 0;
             }
@@ -132,7 +132,7 @@ public final class ProduceCommand implements Callable<Integer> {
 
     private LineParser parser() {
         if (delimiter == null) {
-            return options.isJson() ? new JsonParser(topic, base64) : new TextParser(topic, null, base64);
+            return options.isJson() ? new JsonLineParser(topic, base64) : new TextLineParser(topic, null, base64);
         }
         if (options.isJson()) {
             throw new UsageException("-K does not go with --format json, where the key is a field.");
@@ -140,18 +140,18 @@ public final class ProduceCommand implements Callable<Integer> {
         if (delimiter.isEmpty() || delimiter.contains("\n")) {
             throw new UsageException("-K needs a delimiter that can stand within a line, such as ':' or '\\t'.");
         }
-        return new TextParser(topic, delimiter.replace("\\t", "\t").getBytes(UTF_8), base64);
+        return new TextLineParser(topic, delimiter.replace("\\t", "\t").getBytes(UTF_8), base64);
     }
 
     /** Reads on another thread, so that a failure or a signal need not wait for the next line of input. */
-    private void startReading(Producer producer, LineParser parser, int partitionCount, Delivery delivery) {
+    private void startReading(Producer producer, LineParser parser, int partitionCount, ProduceTracker delivery) {
         var reader = new Thread(() -> sendLines(producer, parser, partitionCount, delivery), "input");
         reader.setDaemon(true);
         reader.setUncaughtExceptionHandler((thread, e) -> delivery.over().completeExceptionally(e));
         reader.start();
     }
 
-    private static void awaitDelivery(Producer producer, Delivery delivery, StopRequest stopRequest)
+    private static void awaitDelivery(Producer producer, ProduceTracker delivery, StopRequest stopRequest)
             throws ExecutionException {
         try {
             delivery.over().get();
@@ -167,7 +167,7 @@ public final class ProduceCommand implements Callable<Integer> {
         }
     }
 
-    private void sendLines(Producer producer, LineParser parser, int partitionCount, Delivery delivery) {
+    private void sendLines(Producer producer, LineParser parser, int partitionCount, ProduceTracker delivery) {
         var lines = new LineReader(console.in(), raw);
         try {
             for (byte[] line = lines.next(); line != null && !delivery.over().isDone(); line = lines.next()) {

@@ -5,7 +5,7 @@ import com.google.gson.JsonObject;
 import io.tideline.log.format.Damage;
 import io.tideline.log.inspect.Finding;
 import io.tideline.log.inspect.Verifier;
-import io.tideline.testkit.console.Tally;
+import io.tideline.testkit.console.ProgressCounter;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -37,9 +37,9 @@ final class VerifyReport {
         return text
                 + "%s. %s and %s are whole."
                         .formatted(
-                                isClean() ? "No damage" : Tally.countOf(findings.size(), "fault"),
-                                Tally.countOf(segments, "segment"),
-                                Tally.countOf(records, "record"));
+                                isClean() ? "No damage" : ProgressCounter.countOf(findings.size(), "fault"),
+                                ProgressCounter.countOf(segments, "segment"),
+                                ProgressCounter.countOf(records, "record"));
     }
 
     JsonObject toJson() {

@@ -4,10 +4,10 @@ import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import io.tideline.cli.cluster.MoveOptions;
-import io.tideline.cli.cluster.Mover;
+import io.tideline.cli.cluster.ReassignmentRunner;
 import io.tideline.cli.connect.Clients;
+import io.tideline.cli.connect.NewTopicOptions;
 import io.tideline.cli.connect.PartitionOption;
-import io.tideline.cli.connect.TopicShape;
 import io.tideline.cli.console.GlobalOptions;
 import io.tideline.client.Admin;
 import io.tideline.client.NewTopic;
@@ -16,8 +16,8 @@ import io.tideline.client.TopicPartition;
 import io.tideline.client.internal.admin.Operator;
 import io.tideline.internal.ChangeRequest;
 import io.tideline.testkit.console.Console;
+import io.tideline.testkit.console.ProgressCounter;
 import io.tideline.testkit.console.Table;
-import io.tideline.testkit.console.Tally;
 import io.tideline.testkit.console.UsageException;
 import java.io.IOException;
 import java.util.List;
@@ -43,7 +43,7 @@ public final class TopicCommand {
     }
 
     @Command(name = "create", description = "Creates a topic. What is left out follows the brokers' settings.")
-    void create(@Parameters(paramLabel = "NAME") String name, @Mixin TopicShape shape) throws IOException {
+    void create(@Parameters(paramLabel = "NAME") String name, @Mixin NewTopicOptions shape) throws IOException {
         NewTopic request = shape.applyTo(NewTopic.named(name));
         try (Admin admin = clients.admin()) {
             TopicDescription topic = admin.createTopic(request);
@@ -52,7 +52,7 @@ public final class TopicCommand {
                     "Created topic %s, with %s and replication factor %d."
                             .formatted(
                                     name,
-                                    Tally.countOf(topic.partitions().size(), "partition"),
+                                    ProgressCounter.countOf(topic.partitions().size(), "partition"),
                                     TopicText.replicationFactor(topic)));
         }
     }
@@ -115,7 +115,7 @@ public final class TopicCommand {
         }
         try (Admin admin = clients.admin();
                 Operator operator = clients.operator()) {
-            Mover mover = new Mover(operator, console, options.isJson(), moves);
+            ReassignmentRunner mover = new ReassignmentRunner(operator, console, options.isJson(), moves);
             if (set != null || unset != null) {
                 admin.alterTopic(
                         name, Objects.requireNonNullElse(set, Map.of()), Objects.requireNonNullElse(unset, Set.of()));

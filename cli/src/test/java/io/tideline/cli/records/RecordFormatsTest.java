@@ -83,7 +83,7 @@ class RecordFormatsTest {
 
     @Test
     void theKeyEndsAtTheFirstDelimiter() throws BadLineException {
-        var parser = new TextParser("t", bytes("::"), false);
+        var parser = new TextLineParser("t", bytes("::"), false);
         assertThat(parser.parse(bytes("a:b::c::d")).key()).isEqualTo(bytes("a:b"));
         assertThat(parser.parse(bytes("a:b::c::d")).value()).isEqualTo(bytes("c::d"));
         assertThat(parser.parse(bytes("::v")).key()).isEmpty();
@@ -92,13 +92,13 @@ class RecordFormatsTest {
 
     @Test
     void badBase64IsRefused() {
-        assertThatThrownBy(() -> new TextParser("t", null, true).parse(bytes("not base64!")))
+        assertThatThrownBy(() -> new TextLineParser("t", null, true).parse(bytes("not base64!")))
                 .hasMessageContaining("value that is not base64");
     }
 
     @Test
     void blankJsonLinesHoldNoRecord() throws BadLineException {
-        assertThat(new JsonParser("t", false).parse(bytes(" \r"))).isNull();
+        assertThat(new JsonLineParser("t", false).parse(bytes(" \r"))).isNull();
     }
 
     @ParameterizedTest
@@ -123,13 +123,13 @@ class RecordFormatsTest {
             {"value":"v","headers":[{"value":"b"}]}  | key is missing
             """)
     void aBadJsonLineIsRefusedWithItsFault(String line, String fault) {
-        assertThatThrownBy(() -> new JsonParser("t", false).parse(bytes(line)))
+        assertThatThrownBy(() -> new JsonLineParser("t", false).parse(bytes(line)))
                 .isInstanceOf(BadLineException.class)
                 .hasMessageContaining(fault);
     }
 
     private void assertRoundTrip(StoredRecord record, boolean base64) throws Exception {
-        ProducerRecord parsed = new JsonParser("copy", base64).parse(print(record, true, base64));
+        ProducerRecord parsed = new JsonLineParser("copy", base64).parse(print(record, true, base64));
         assertThat(parsed.topic()).isEqualTo("copy");
         assertThat(parsed.key()).isEqualTo(record.key());
         assertThat(parsed.value()).isEqualTo(record.value());

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tideline.it.fixture.Command;
 import io.tideline.it.fixture.TestJava;
 import io.tideline.testkit.TidelineCluster;
-import io.tideline.testkit.cluster.Detour;
+import io.tideline.testkit.cluster.BrokerOverrides;
 import io.tideline.testkit.cluster.Ports;
 import io.tideline.testkit.process.JavaCommand;
 import java.io.IOException;
@@ -72,13 +72,13 @@ class HostNamesTest {
         return Command.start(Command.builder(directory).command(java.toRun("brief", List.of(arguments))));
     }
 
-    private static Detour advertising(int broker, Ports ports) {
+    private static BrokerOverrides advertising(int broker, Ports ports) {
         String listeners = "GRPC://broker_%d:%d,PLAINTEXT://broker_%d:%d"
                 .formatted(
                         broker,
                         ports.grpc(broker).port(),
                         broker,
                         ports.kafka(broker).port());
-        return new Detour(Map.of("advertised.listeners", listeners), List.of());
+        return new BrokerOverrides(Map.of("advertised.listeners", listeners), List.of());
     }
 }

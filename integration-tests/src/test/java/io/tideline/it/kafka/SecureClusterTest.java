@@ -18,9 +18,9 @@ import io.tideline.model.Address;
 import io.tideline.security.Login;
 import io.tideline.security.Tls;
 import io.tideline.security.TlsFiles;
+import io.tideline.testkit.cluster.DevCertificateAuthority;
 import io.tideline.testkit.cluster.DevDirectory;
 import io.tideline.testkit.cluster.DevSecurity;
-import io.tideline.testkit.cluster.LocalAuthority;
 import io.tideline.testkit.process.SettingsFile;
 import java.io.IOException;
 import java.net.URISyntaxException;
@@ -198,7 +198,7 @@ class SecureClusterTest {
     @Test
     @Tag("full")
     void certificatesAndTheirAuthorityRotateUnderLoadWithNoFailedSend() throws Exception {
-        LocalAuthority next = LocalAuthority.in(directory.resolve("next"), "CN=Next authority");
+        DevCertificateAuthority next = DevCertificateAuthority.in(directory.resolve("next"), "CN=Next authority");
         String nextCertificate = Files.readString(next.issue("broker.pem", "CN=next"));
         Path trusted = security.authority().certificate();
         SettingsFile.writePrivately(trusted, Files.readString(trusted) + Files.readString(next.certificate()));
@@ -252,7 +252,8 @@ class SecureClusterTest {
 
     @Test
     void anExpiredOrForeignCertificateIsRefusedInSoManyWords() throws Exception {
-        LocalAuthority foreign = LocalAuthority.in(directory.resolve("foreign"), "CN=Foreign authority");
+        DevCertificateAuthority foreign =
+                DevCertificateAuthority.in(directory.resolve("foreign"), "CN=Foreign authority");
         Path expired = security.authority().issue("expired.pem", "CN=late", "-startdate", "-9d", "-validity", "1");
         String trusted = security.authority().certificate().toString();
 

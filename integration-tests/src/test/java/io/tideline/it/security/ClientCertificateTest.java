@@ -11,7 +11,7 @@ import io.tideline.it.fixture.BrokerLog;
 import io.tideline.model.Address;
 import io.tideline.security.Login;
 import io.tideline.security.SecurityProtocol;
-import io.tideline.testkit.cluster.LocalAuthority;
+import io.tideline.testkit.cluster.DevCertificateAuthority;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -79,7 +79,8 @@ class ClientCertificateTest {
 
     @Test
     void aForeignOneIsRefusedAndTheLogSaysWhy(@TempDir Path directory, BrokerLog log) throws Exception {
-        Path foreign = LocalAuthority.in(directory, "CN=Elsewhere").issue("own.pem", GuardedBroker.SUPER_SUBJECT);
+        Path foreign =
+                DevCertificateAuthority.in(directory, "CN=Elsewhere").issue("own.pem", GuardedBroker.SUPER_SUBJECT);
         for (Protocol protocol : Protocol.values()) {
             assertThat(protocol.inspectCluster(broker, Caller.with(foreign)).errors())
                     .containsExactly(protocol == Protocol.GRPC ? "UNAVAILABLE" : Answer.DISCONNECTED);

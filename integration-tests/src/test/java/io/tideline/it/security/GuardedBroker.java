@@ -18,7 +18,7 @@ import io.tideline.security.Tls;
 import io.tideline.security.TlsFiles;
 import io.tideline.server.access.SecurityPolicy;
 import io.tideline.testkit.TidelineCluster;
-import io.tideline.testkit.cluster.Detour;
+import io.tideline.testkit.cluster.BrokerOverrides;
 import io.tideline.testkit.cluster.DevDirectory;
 import io.tideline.testkit.cluster.DevSecurity;
 import io.tideline.testkit.cluster.Ports;
@@ -65,7 +65,7 @@ final class GuardedBroker implements AutoCloseable {
                 .inThisJvm()
                 .ports(new Ports(ports.first(), 1, ports.zooKeeperPort()))
                 .settings(settings)
-                .overrides(Map.of(1, new Detour(Map.of("listeners", listeners()), List.of())))
+                .overrides(Map.of(1, new BrokerOverrides(Map.of("listeners", listeners()), List.of())))
                 .start();
         ownCertificate =
                 Optional.of(Path.of(settings.get(TlsFiles.CERTIFICATE.name()))).filter(any -> certificatesRequired);

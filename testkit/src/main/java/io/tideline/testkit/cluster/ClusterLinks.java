@@ -5,7 +5,7 @@ import io.tideline.testkit.console.CommandFailure;
 import io.tideline.testkit.network.Destination;
 import io.tideline.testkit.network.Endpoint;
 import io.tideline.testkit.network.Impairment;
-import io.tideline.testkit.network.Network;
+import io.tideline.testkit.network.ProxyNetwork;
 import io.tideline.testkit.process.Await;
 import java.io.IOException;
 import java.time.Duration;
@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The links to and from a cluster's brokers, laid over a {@link Network} so that they can be cut.
+ * The links to and from a cluster's brokers, laid over a {@link ProxyNetwork} so that they can be cut.
  *
  * <p>A broker advertises one address to clients and brokers alike, so that address cannot tell who calls. Each broker's
  * JVM is therefore given an HTTP proxy of its own, by the standard properties that gRPC obeys. That needs no switch in
@@ -27,13 +27,13 @@ public final class ClusterLinks implements AutoCloseable {
 
     private static final Duration LINKS_TIMEOUT = Duration.ofSeconds(30);
 
-    private final Network network;
+    private final ProxyNetwork network;
     private final List<Address> grpc = new ArrayList<>();
     private final List<Address> kafka = new ArrayList<>();
     private final Ports ports;
-    private final Map<Integer, Detour> overrides;
+    private final Map<Integer, BrokerOverrides> overrides;
 
-    private ClusterLinks(Network network, ClusterPlan direct) throws IOException {
+    private ClusterLinks(ProxyNetwork network, ClusterPlan direct) throws IOException {
         this.network = network;
         this.ports = direct.ports();
         this.overrides = layLinks(direct);
@@ -41,7 +41,7 @@ public final class ClusterLinks implements AutoCloseable {
 
     /** Opens the proxies, on free ports. */
     public static ClusterLinks open(ClusterPlan direct) throws IOException {
-        var network = new Network();
+        var network = new ProxyNetwork();
         try {
             return new ClusterLinks(network, direct);
         } catch (IOException | RuntimeException e) {
@@ -51,7 +51,7 @@ public final class ClusterLinks implements AutoCloseable {
     }
 
     /** What each broker needs to send its traffic through the proxies. */
-    public Map<Integer, Detour> overrides() {
+    public Map<Integer, BrokerOverrides> overrides() {
         return overrides;
     }
 
@@ -63,7 +63,7 @@ public final class ClusterLinks implements AutoCloseable {
         }
     }
 
-    public Network network() {
+    public ProxyNetwork network() {
         return network;
     }
 
@@ -104,7 +104,7 @@ public final class ClusterLinks implements AutoCloseable {
         network.close();
     }
 
-    private Map<Integer, Detour> layLinks(ClusterPlan direct) throws IOException {
+    private Map<Integer, BrokerOverrides> layLinks(ClusterPlan direct) throws IOException {
         Map<Address, Destination> byAdvertised = new HashMap<>();
         for (int id : ports.brokerIds()) {
             var destination =
@@ -116,7 +116,7 @@ public final class ClusterLinks implements AutoCloseable {
                     Endpoint.CLIENTS,
                     new Destination(Endpoint.broker(id), direct.ports().kafka(id))));
         }
-        Map<Integer, Detour> detours = new HashMap<>();
+        Map<Integer, BrokerOverrides> overrides = new HashMap<>();
         for (int id : ports.brokerIds()) {
             List<Address> zooKeepers = new ArrayList<>();
             for (int member : direct.ensemble().ids()) {
@@ -125,9 +125,9 @@ public final class ClusterLinks implements AutoCloseable {
                         new Destination(Endpoint.ZOOKEEPER, direct.ensemble().address(member))));
             }
             Address tunnel = network.tunnel(Endpoint.broker(id), byAdvertised);
-            detours.put(
+            overrides.put(
                     id,
-                    new Detour(
+                    new BrokerOverrides(
                             Map.of(
                                     "zookeeper.connect",
                                     join(zooKeepers),
@@ -135,7 +135,7 @@ public final class ClusterLinks implements AutoCloseable {
                                     "GRPC://%s,PLAINTEXT://%s".formatted(grpc.get(id - 1), kafka.get(id - 1))),
                             List.of("-Dtideline.grpc.proxy=" + tunnel)));
         }
-        return detours;
+        return overrides;
     }
 
     private boolean brokersUseTheirTunnels() {

@@ -18,7 +18,7 @@ import java.util.Map;
  * Everything about a local cluster that is decided before it starts.
  *
  * @param settings broker settings, which beat the defaults for a local cluster
- * @param detours by broker id, for those that have one
+ * @param overrides by broker id, for those that have one
  */
 public record ClusterPlan(
         DevDirectory directory,
@@ -26,7 +26,7 @@ public record ClusterPlan(
         Map<String, String> settings,
         JavaCommand java,
         Ensemble ensemble,
-        Map<Integer, Detour> detours) {
+        Map<Integer, BrokerOverrides> overrides) {
     private static final String COMMENT =
             "'tideline dev' rewrites this file when it starts. Use -X to change a setting.";
 
@@ -38,7 +38,7 @@ public record ClusterPlan(
         BrokerSettings.SET.parse(settings);
     }
 
-    public ClusterPlan withDetours(Map<Integer, Detour> byBroker) {
+    public ClusterPlan withOverrides(Map<Integer, BrokerOverrides> byBroker) {
         return new ClusterPlan(directory, ports, settings, java, ensemble, byBroker);
     }
 
@@ -50,7 +50,7 @@ public record ClusterPlan(
     }
 
     public List<String> javaOptionsOfBroker(int id) {
-        return detours.getOrDefault(id, Detour.NONE).javaOptions();
+        return overrides.getOrDefault(id, BrokerOverrides.NONE).javaOptions();
     }
 
     public void writeSettingsFiles() throws IOException {
@@ -88,7 +88,7 @@ public record ClusterPlan(
         all.put(
                 "listeners",
                 "GRPC://%s,%s://%s,HTTP://%s".formatted(ports.grpc(id), kafka, ports.kafka(id), ports.http(id)));
-        all.putAll(detours.getOrDefault(id, Detour.NONE).settings());
+        all.putAll(overrides.getOrDefault(id, BrokerOverrides.NONE).settings());
         return all;
     }
 

@@ -10,7 +10,7 @@ import io.tideline.security.SecurityProtocol;
 import io.tideline.security.TlsFiles;
 import io.tideline.server.access.SecurityPolicy;
 import io.tideline.testkit.console.CommandFailure;
-import io.tideline.testkit.process.AsBroker;
+import io.tideline.testkit.process.BrokerCredentials;
 import io.tideline.testkit.process.SettingsFile;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -28,17 +28,17 @@ public final class DevSecurity {
     private static final String ADMIN_PASSWORD = "admin.password";
 
     private final DevDirectory directory;
-    private final LocalAuthority authority;
+    private final DevCertificateAuthority authority;
     private final Map<String, String> secrets;
 
-    private DevSecurity(DevDirectory directory, LocalAuthority authority, Map<String, String> secrets) {
+    private DevSecurity(DevDirectory directory, DevCertificateAuthority authority, Map<String, String> secrets) {
         this.directory = directory;
         this.authority = authority;
         this.secrets = secrets;
     }
 
     public static DevSecurity prepare(DevDirectory directory) throws IOException, InterruptedException {
-        var authority = LocalAuthority.in(directory.security(), "CN=Tideline development authority");
+        var authority = DevCertificateAuthority.in(directory.security(), "CN=Tideline development authority");
         if (!Files.exists(directory.security().resolve(BROKER_CERTIFICATE))) {
             authority.issue(BROKER_CERTIFICATE, "CN=localhost");
         }
@@ -58,7 +58,7 @@ public final class DevSecurity {
         return new DevSecurity(directory, authority, SettingsFile.read(secrets));
     }
 
-    public LocalAuthority authority() {
+    public DevCertificateAuthority authority() {
         return authority;
     }
 
@@ -103,7 +103,7 @@ public final class DevSecurity {
     /** Stores the administrator in the running cluster, and writes the file that clients log in with. */
     public void createAdministrator(ClusterPlan plan) throws IOException, InterruptedException {
         Login login = administrator();
-        try (var operator = new Operator(AsBroker.clientSettings(plan.brokerSettings(1)))) {
+        try (var operator = new Operator(BrokerCredentials.clientSettings(plan.brokerSettings(1)))) {
             operator.changeAccess(AccessCodec.encode(AccessChange.ofPassword(login)));
         }
         SettingsFile.write(

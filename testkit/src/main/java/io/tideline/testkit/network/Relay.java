@@ -11,25 +11,31 @@ import org.jspecify.annotations.Nullable;
 /** One proxied connection: the caller's socket, our own to the callee, and a pump each way. */
 final class Relay {
     private final Channel caller;
-    private final Lane out;
-    private final Lane back;
+    private final LinkDirection out;
+    private final LinkDirection back;
     private final Address target;
     private final Runnable onConnected;
     private final Consumer<Relay> onEnd;
-    private final Pump requests;
-    private @Nullable Pump replies;
+    private final Forwarder requests;
+    private @Nullable Forwarder replies;
     private @Nullable Channel callee;
     private boolean dialled;
 
     /** @param onConnected run before the callee's first byte is passed on */
-    Relay(Channel caller, Lane out, Lane back, Address target, Runnable onConnected, Consumer<Relay> onEnd) {
+    Relay(
+            Channel caller,
+            LinkDirection out,
+            LinkDirection back,
+            Address target,
+            Runnable onConnected,
+            Consumer<Relay> onEnd) {
         this.caller = caller;
         this.out = out;
         this.back = back;
         this.target = target;
         this.onConnected = onConnected;
         this.onEnd = onEnd;
-        this.requests = new Pump(caller, out, this::move);
+        this.requests = new Forwarder(caller, out, this::move);
     }
 
     void start() {
@@ -38,7 +44,7 @@ final class Relay {
         move();
     }
 
-    boolean uses(Lane lane) {
+    boolean uses(LinkDirection lane) {
         return out.equals(lane) || back.equals(lane);
     }
 
@@ -69,7 +75,7 @@ final class Relay {
                 .handler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
-                        replies = new Pump(channel, back, Relay.this::move);
+                        replies = new Forwarder(channel, back, Relay.this::move);
                         channel.pipeline().addLast(replies);
                     }
                 })

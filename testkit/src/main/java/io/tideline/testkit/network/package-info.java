@@ -1,5 +1,5 @@
 /**
- * A network that can be broken without root: TCP proxies on loopback. Start at {@code Network}. Knows nothing of what
+ * A network that can be broken without root: TCP proxies on loopback. Start at {@code ProxyNetwork}. Knows nothing of what
  * the bytes mean.
  *
  * <p>It does to a connection only what a real network can: bytes arrive late, or the connection breaks. They are never

@@ -42,7 +42,7 @@ public final class NodeProcess implements RunningNode {
     private final Process process;
     private final Home home;
     private final long logStart;
-    private @Nullable Freeze freeze;
+    private @Nullable ProcessPause freeze;
 
     private NodeProcess(Process process, Home home, long logStart) {
         this.process = process;
@@ -96,7 +96,7 @@ public final class NodeProcess implements RunningNode {
     /** Sends SIGSTOP. Healing sends SIGCONT. */
     public synchronized Impairment freeze() throws IOException {
         if (freeze == null) {
-            freeze = Freeze.of(process.pid());
+            freeze = ProcessPause.of(process.pid());
         }
         return this::thaw;
     }

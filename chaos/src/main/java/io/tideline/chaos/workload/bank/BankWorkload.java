@@ -32,10 +32,10 @@ public final class BankWorkload implements Workload {
     private static final Duration START_TIMEOUT = Duration.ofMinutes(2);
 
     /** What exists once it has started. */
-    private record Staff(Bank bank, Producer clerk, Worker clerkThread, Auditor auditor) {}
+    private record Staff(Bank bank, Producer clerk, Worker clerkThread, PostingsConsumer auditor) {}
 
     private final Random random;
-    private final List<Desk> desks = new ArrayList<>();
+    private final List<WorkerSupervisor> desks = new ArrayList<>();
     private final List<Worker> workers = new ArrayList<>();
     private @Nullable Staff staff;
 
@@ -59,13 +59,13 @@ public final class BankWorkload implements Workload {
     @Override
     public void start(Site site) throws IOException, InterruptedException {
         var events = HistoryFile.create(site.directory().resolve("bank.csv"), "ms,client,transaction,event");
-        var bank = new Bank(site, new Outcomes(), events);
+        var bank = new Bank(site, new TransactionOutcomes(), events);
         for (int id = 1; id <= DESKS; id++) {
-            var desk = new Desk("teller-" + id, bank, new Random(random.nextLong()));
+            var desk = new WorkerSupervisor("teller-" + id, bank, new Random(random.nextLong()));
             desks.add(desk);
             workers.add(Worker.start("teller-" + id, desk::step));
         }
-        var auditor = new Auditor("live auditor", bank);
+        var auditor = new PostingsConsumer("live auditor", bank);
         workers.add(Worker.start("auditor", auditor::poll));
         Producer clerk = Producer.create(site.clientSettings());
         staff = new Staff(bank, clerk, Worker.start("clerk", () -> placeOrders(clerk)), auditor);
@@ -93,7 +93,7 @@ public final class BankWorkload implements Workload {
         Map<String, String> settings = all.bank.site().clientSettings();
         try (Admin admin = Admin.create(settings);
                 Consumer uncommitted = Consumer.create(settings);
-                var lateAuditor = new Auditor("late auditor", all.bank)) {
+                var lateAuditor = new PostingsConsumer("late auditor", all.bank)) {
             Map<TopicPartition, Long> orders = uncommitted.endOffsets(Bank.partitionsOf(Bank.ORDERS));
             if (!Await.within(patience, () -> admin.committedOffsets(Bank.GROUP).equals(orders))) {
                 all.bank
@@ -122,7 +122,7 @@ public final class BankWorkload implements Workload {
     @Override
     public void close() throws IOException {
         stopWorkers();
-        desks.forEach(Desk::close);
+        desks.forEach(WorkerSupervisor::close);
         if (staff != null) {
             staff.clerk.close(Duration.ZERO);
             staff.auditor.close();
@@ -134,7 +134,7 @@ public final class BankWorkload implements Workload {
         if (staff != null) {
             staff.clerkThread.stop();
         }
-        desks.forEach(Desk::stopRetrying);
+        desks.forEach(WorkerSupervisor::stopRetrying);
         workers.forEach(Worker::stop);
         workers.clear();
     }

@@ -1,6 +1,6 @@
 /**
  * Exactly-once processing under faults: tellers turn each order into a debit and a credit, in a transaction with the
- * order's offset. Start at {@code BankWorkload}. {@code Audit} holds the checks.
+ * order's offset. Start at {@code BankWorkload}. {@code BankChecker} holds the checks.
  */
 @NullMarked
 package io.tideline.chaos.workload.bank;

@@ -43,10 +43,10 @@ public final class GroupWorkload implements Workload {
     private static final Duration START_TIMEOUT = Duration.ofMinutes(1);
 
     /** They differ, so that the seats' changes meet each other and the faults in ever new ways. */
-    private static final Map<AuditedMember.Habit, Duration> TERMS = Map.of(
-            AuditedMember.Habit.COMMITS_BY_HAND, Duration.ofMillis(7_300),
-            AuditedMember.Habit.COMMITS_AUTOMATICALLY, Duration.ofMillis(3_100),
-            AuditedMember.Habit.STALLS, Duration.ofMillis(5_900));
+    private static final Map<CheckedMember.Habit, Duration> TERMS = Map.of(
+            CheckedMember.Habit.COMMITS_BY_HAND, Duration.ofMillis(7_300),
+            CheckedMember.Habit.COMMITS_AUTOMATICALLY, Duration.ofMillis(3_100),
+            CheckedMember.Habit.STALLS, Duration.ofMillis(5_900));
 
     private @Nullable Running running;
 
@@ -87,19 +87,19 @@ public final class GroupWorkload implements Workload {
 
     private static final class Running {
         final Site site;
-        final GroupAudit audit;
+        final GroupChecker audit;
         final HistoryFile events;
         final Producer producer;
         final Admin admin;
         final AtomicInteger lastMember = new AtomicInteger();
-        final List<Seat> seats = new ArrayList<>();
+        final List<MemberSlot> seats = new ArrayList<>();
         final List<Worker> workers = new ArrayList<>();
         volatile boolean writing = true;
         volatile Map<TopicPartition, Long> observed = Map.of();
 
         Running(Site site) throws IOException {
             this.site = site;
-            this.audit = new GroupAudit(site.history().verdict());
+            this.audit = new GroupChecker(site.history().verdict());
             this.events = HistoryFile.create(site.directory().resolve("group.csv"), "ms,member,event,partitions");
             this.producer = Producer.create(site.clientSettings());
             this.admin = Admin.create(site.settingsWith(Map.of("default.api.timeout.ms", API_TIMEOUT_MS)));
@@ -109,8 +109,8 @@ public final class GroupWorkload implements Workload {
             workers.add(Worker.start("group-producer", this::write));
             workers.add(Worker.start("group-observer", this::observe));
             TERMS.forEach((habit, term) -> {
-                var seat = new Seat(
-                        () -> new AuditedMember(lastMember.incrementAndGet(), habit, site, audit, events), term);
+                var seat = new MemberSlot(
+                        () -> new CheckedMember(lastMember.incrementAndGet(), habit, site, audit, events), term);
                 seats.add(seat);
                 workers.add(Worker.start("group-member", seat::step));
             });
@@ -166,7 +166,7 @@ public final class GroupWorkload implements Workload {
         void stop() {
             workers.forEach(Worker::stop);
             workers.clear();
-            seats.forEach(Seat::close);
+            seats.forEach(MemberSlot::close);
         }
 
         void close() throws IOException {

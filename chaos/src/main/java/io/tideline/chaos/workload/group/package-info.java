@@ -1,6 +1,6 @@
 /**
  * A consumer group whose members come, go and stall while the cluster breaks. Start at {@code GroupWorkload}; {@code
- * GroupAudit} judges each event as it happens.
+ * GroupChecker} judges each event as it happens.
  */
 @NullMarked
 package io.tideline.chaos.workload.group;

@@ -18,11 +18,11 @@ final class LiveConsumer implements AutoCloseable {
 
     private final int id;
     private final Consumer consumer;
-    private final List<Ledger> ledgers;
+    private final List<PartitionHistory> ledgers;
     private final History history;
 
     /** @param ledgers by partition */
-    LiveConsumer(int id, Consumer consumer, List<Ledger> ledgers, History history) {
+    LiveConsumer(int id, Consumer consumer, List<PartitionHistory> ledgers, History history) {
         this.id = id;
         this.consumer = consumer;
         this.ledgers = ledgers;
@@ -38,12 +38,13 @@ final class LiveConsumer implements AutoCloseable {
         try {
             for (ConsumerRecord record : consumer.poll(POLL)) {
                 ledgers.get(record.partition())
-                        .add(new Ledger.Read(id, record.offset(), RecordId.ofValue(record.value()), history.nowMs()));
+                        .add(new PartitionHistory.Read(
+                                id, record.offset(), RecordId.ofValue(record.value()), history.nowMs()));
             }
         } catch (TidelineException e) {
             history.verdict()
                     .violated(
-                            Audit.MISREAD,
+                            PartitionChecker.MISREAD,
                             "Consumer %d failed at %s: %s"
                                     .formatted(id, History.clock(history.nowMs()), e.getMessage()));
             LockSupport.parkNanos(POLL.toNanos());

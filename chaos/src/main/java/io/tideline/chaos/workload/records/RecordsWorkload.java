@@ -37,7 +37,7 @@ public final class RecordsWorkload implements Workload {
     private static final Duration START_TIMEOUT = Duration.ofMinutes(1);
 
     private final String acks;
-    private final List<Ledger> ledgers = new ArrayList<>();
+    private final List<PartitionHistory> ledgers = new ArrayList<>();
     private final List<SteadyProducer> producers = new ArrayList<>();
     private final List<LiveConsumer> consumers = new ArrayList<>();
     private final List<Worker> workers = new ArrayList<>();
@@ -68,7 +68,7 @@ public final class RecordsWorkload implements Workload {
     public void start(Site site) throws IOException, InterruptedException {
         this.site = site;
         for (TopicPartition partition : PARTITIONS) {
-            ledgers.add(Ledger.create(site.directory(), partition));
+            ledgers.add(PartitionHistory.create(site.directory(), partition));
         }
         for (int id = 1; id <= CONSUMERS; id++) {
             var consumer = new LiveConsumer(
@@ -99,12 +99,12 @@ public final class RecordsWorkload implements Workload {
         History history = site().history();
         stopWorkers();
         history.traffic().finish(history.nowMs());
-        List<CompletableFuture<Ledger.Outcome>> lastWords = PARTITIONS.stream()
+        List<CompletableFuture<PartitionHistory.Outcome>> lastWords = PARTITIONS.stream()
                 .map(partition -> producers.get(0).send(partition.partition()))
                 .toList();
         producers.forEach(producer -> producer.close(patience));
         for (TopicPartition partition : PARTITIONS) {
-            if (lastWords.get(partition.partition()).join() != Ledger.Outcome.ACKED) {
+            if (lastWords.get(partition.partition()).join() != PartitionHistory.Outcome.ACKED) {
                 history.verdict().violated(Check.NO_CONVERGENCE, partition + " took no write after the faults.");
             }
         }
@@ -116,7 +116,7 @@ public final class RecordsWorkload implements Workload {
     @Override
     public void check(FinalLogs logs) throws IOException {
         for (TopicPartition partition : PARTITIONS) {
-            new Audit(
+            new PartitionChecker(
                             partition,
                             ledgers.get(partition.partition()),
                             site().history().verdict())
@@ -134,7 +134,7 @@ public final class RecordsWorkload implements Workload {
         stopWorkers();
         producers.forEach(producer -> producer.close(Duration.ZERO));
         consumers.forEach(LiveConsumer::close);
-        for (Ledger ledger : ledgers) {
+        for (PartitionHistory ledger : ledgers) {
             ledger.close();
         }
     }

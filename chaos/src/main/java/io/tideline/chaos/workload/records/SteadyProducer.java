@@ -24,14 +24,14 @@ final class SteadyProducer {
 
     private final int id;
     private final Producer producer;
-    private final List<Ledger> ledgers;
+    private final List<PartitionHistory> ledgers;
     private final History history;
     private final long[] sent;
     private final AtomicLongArray answered;
     private long nextTickNanos = System.nanoTime();
 
     /** @param ledgers by partition */
-    SteadyProducer(int id, Producer producer, List<Ledger> ledgers, History history) {
+    SteadyProducer(int id, Producer producer, List<PartitionHistory> ledgers, History history) {
         this.id = id;
         this.producer = producer;
         this.ledgers = ledgers;
@@ -52,7 +52,7 @@ final class SteadyProducer {
 
     /** Completes when the outcome is in the ledger. */
     @CanIgnoreReturnValue
-    CompletableFuture<Ledger.Outcome> send(int partition) {
+    CompletableFuture<PartitionHistory.Outcome> send(int partition) {
         var record = new RecordId(id, partition, sent[partition]++);
         long sentMs = history.nowMs();
         long sentNanos = System.nanoTime();
@@ -60,7 +60,7 @@ final class SteadyProducer {
                                 RecordsWorkload.TOPIC, record.toString().getBytes(US_ASCII))
                         .withPartition(partition))
                 .handle((metadata, failure) -> {
-                    Ledger.Outcome outcome = outcomeOf(failure);
+                    PartitionHistory.Outcome outcome = outcomeOf(failure);
                     long nowMs = history.nowMs();
                     if (failure == null) {
                         history.traffic()
@@ -72,7 +72,7 @@ final class SteadyProducer {
                         history.traffic().onFailure();
                     }
                     ledgers.get(partition)
-                            .add(new Ledger.Send(
+                            .add(new PartitionHistory.Send(
                                     record,
                                     outcome,
                                     failure == null ? metadata.offset().orElse(-1) : -1,
@@ -88,12 +88,12 @@ final class SteadyProducer {
         producer.close(patience);
     }
 
-    private static Ledger.Outcome outcomeOf(@Nullable Throwable failure) {
+    private static PartitionHistory.Outcome outcomeOf(@Nullable Throwable failure) {
         if (failure == null) {
-            return Ledger.Outcome.ACKED;
+            return PartitionHistory.Outcome.ACKED;
         }
         return failure instanceof TidelineException known && !known.isOutcomeUnknown()
-                ? Ledger.Outcome.FAILED
-                : Ledger.Outcome.UNKNOWN;
+                ? PartitionHistory.Outcome.FAILED
+                : PartitionHistory.Outcome.UNKNOWN;
     }
 }

@@ -1,6 +1,6 @@
 /**
  * The plain workload: numbered records at a steady rate, and consumers that follow them. Start at {@code RecordsWorkload}.
- * {@code Audit} holds its checks.
+ * {@code PartitionChecker} holds its checks.
  */
 @NullMarked
 package io.tideline.chaos.workload.records;

@@ -1,0 +1,75 @@
+package io.tideline.benchmarks;
+
+import io.tideline.testkit.console.CommandFailure;
+import io.tideline.testkit.process.NodeProcess.Home;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** What processes have taken from the machine. */
+final class ResourceUsage {
+    private ResourceUsage() {}
+
+    static ProcessHandle processOf(Home home) {
+        try {
+            return ProcessHandle.of(Long.parseLong(Files.readString(home.pid()).strip()))
+                    .orElseThrow(() -> new CommandFailure("A Tideline process has died. See " + home.log() + "."));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Sockets count too. Linux only. */
+    static long openFiles(ProcessHandle process) throws IOException {
+        try (Stream<Path> descriptors = Files.list(Path.of("/proc", String.valueOf(process.pid()), "fd"))) {
+            return descriptors.count();
+        }
+    }
+
+    /** Sets off a full collection. */
+    static long liveHeapBytes(ProcessHandle jvm) throws IOException, InterruptedException {
+        String histogram = Subprocess.jcmd(jvm).with("GC.class_histogram").run().strip();
+        return Long.parseLong(histogram.substring(histogram.lastIndexOf(' ') + 1));
+    }
+
+    /** User and system time since they started. */
+    static Duration cpu(List<ProcessHandle> processes) {
+        return processes.stream()
+                .map(process -> process.info()
+                        .totalCpuDuration()
+                        .orElseThrow(() -> new CommandFailure("Process " + process.pid() + " died in the run.")))
+                .reduce(Duration.ZERO, Duration::plus);
+    }
+
+    /** What they have fetched from the disk, past the page cache. Linux only. */
+    static long diskReadBytes(List<ProcessHandle> processes) throws IOException {
+        String field = "read_bytes:";
+        long total = 0;
+        for (ProcessHandle process : processes) {
+            total += Files.readAllLines(Path.of("/proc", String.valueOf(process.pid()), "io")).stream()
+                    .filter(line -> line.startsWith(field))
+                    .mapToLong(line ->
+                            Long.parseLong(line.substring(field.length()).strip()))
+                    .sum();
+        }
+        return total;
+    }
+
+    static long residentBytes(List<ProcessHandle> processes) throws IOException {
+        String pids =
+                processes.stream().map(process -> String.valueOf(process.pid())).collect(Collectors.joining(","));
+        try (var output =
+                new ProcessBuilder("ps", "-o", "rss=", "-p", pids).start().getInputStream()) {
+            return new String(output.readAllBytes(), StandardCharsets.US_ASCII)
+                    .lines()
+                    .mapToLong(kibibytes -> Long.parseLong(kibibytes.strip()) << 10)
+                    .sum();
+        }
+    }
+}

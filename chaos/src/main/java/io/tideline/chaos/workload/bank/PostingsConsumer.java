@@ -1,0 +1,64 @@
+package io.tideline.chaos.workload.bank;
+
+import io.tideline.client.Consumer;
+import io.tideline.client.ConsumerRecord;
+import io.tideline.client.TidelineException;
+import io.tideline.client.TopicPartition;
+import io.tideline.testkit.process.Await;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+
+/** Reads the postings from their start with {@code read_committed}, into an {@link BankChecker}. */
+final class PostingsConsumer implements AutoCloseable {
+    private static final List<TopicPartition> POSTINGS = Bank.partitionsOf(Bank.POSTINGS);
+
+    private final String name;
+    private final Bank bank;
+    private final BankChecker audit;
+    private final Consumer consumer;
+
+    PostingsConsumer(String name, Bank bank) {
+        this.name = name;
+        this.bank = bank;
+        this.audit = new BankChecker(name, bank.outcomes(), bank.verdict());
+        this.consumer = Consumer.create(
+                bank.site().settingsWith(Map.of("isolation.level", "read_committed", "auto.offset.reset", "none")));
+        consumer.assign(POSTINGS);
+        POSTINGS.forEach(partition -> consumer.seek(partition, 0));
+    }
+
+    /** Returns whether there was anything to read. */
+    boolean poll() {
+        try {
+            List<ConsumerRecord> records = consumer.poll(Bank.POLL);
+            records.forEach(record -> audit.onRead(Posting.parse(record.value())));
+            return !records.isEmpty();
+        } catch (TidelineException e) {
+            bank.onError(name, -1, e);
+            LockSupport.parkNanos(Bank.POLL.toNanos());
+            return false;
+        }
+    }
+
+    /**
+     * @param ends the postings' high watermarks once the tellers had stopped
+     * @param orders how many each partition has
+     */
+    void conclude(Map<TopicPartition, Long> ends, Map<TopicPartition, Long> orders, Duration patience)
+            throws InterruptedException {
+        Await.within(patience.plus(Bank.TRANSACTION_TIMEOUT), () -> {
+            // A long log takes the time that it takes. Only waiting counts against the patience.
+            while (poll()) {}
+            return ends.entrySet().stream().allMatch(end -> consumer.position(end.getKey()) >= end.getValue());
+        });
+        audit.checkStable(consumer.endOffsets(POSTINGS), ends);
+        audit.conclude(orders);
+    }
+
+    @Override
+    public void close() {
+        consumer.close();
+    }
+}

@@ -1,0 +1,40 @@
+package io.tideline.cli.records;
+
+import io.tideline.cli.connect.StartPosition;
+import io.tideline.client.Consumer;
+import io.tideline.client.ConsumerRecord;
+import io.tideline.client.TopicPartition;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Reads without a group, and so remembers nothing. */
+final class AssignMode implements ConsumeMode {
+    private final Consumer consumer;
+
+    /** With {@code --exit}. A partition is removed when it gets there. */
+    private final Map<TopicPartition, Long> ends;
+
+    private final boolean exitAtEnd;
+
+    AssignMode(Consumer consumer, List<TopicPartition> partitions, StartPosition start, boolean exitAtEnd) {
+        this.consumer = consumer;
+        this.exitAtEnd = exitAtEnd;
+        this.ends = new HashMap<>(consumer.endOffsets(partitions));
+        consumer.assign(partitions);
+        start.resolve(consumer, ends).forEach(consumer::seek);
+    }
+
+    @Override
+    public boolean wants(ConsumerRecord record) {
+        return !exitAtEnd || record.offset() < ends.getOrDefault(record.topicPartition(), 0L);
+    }
+
+    @Override
+    public boolean isFinished() {
+        if (exitAtEnd && ends.entrySet().removeIf(end -> consumer.position(end.getKey()) >= end.getValue())) {
+            consumer.assign(List.copyOf(ends.keySet()));
+        }
+        return ends.isEmpty();
+    }
+}

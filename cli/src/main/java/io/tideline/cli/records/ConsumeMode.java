@@ -1,0 +1,24 @@
+package io.tideline.cli.records;
+
+import io.tideline.client.ConsumerRecord;
+import io.tideline.client.TopicPartition;
+import java.util.Map;
+
+/** Which partitions {@code consume} reads, how far, and what it remembers of that. */
+interface ConsumeMode extends AutoCloseable {
+    /** Whether the record lies before the end that {@code --exit} set. */
+    boolean wants(ConsumerRecord record);
+
+    /** Asked before each poll. */
+    boolean isFinished();
+
+    /**
+     * Standard output has taken the last poll's records.
+     *
+     * @param leftOut the first offset that was not printed, for each partition that has one
+     */
+    default void onWritten(Map<TopicPartition, Long> leftOut) {}
+
+    @Override
+    default void close() {}
+}

@@ -1,9 +1,0 @@
-package io.tideline.testkit.cluster;
-
-import java.util.List;
-import java.util.Map;
-
-/** What makes one broker's traffic go by way of proxies: settings that beat all others, and options for its JVM. */
-public record Detour(Map<String, String> settings, List<String> javaOptions) {
-    static final Detour NONE = new Detour(Map.of(), List.of());
-}

@@ -1,0 +1,136 @@
+package io.tideline.testkit.network;
+
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.EventLoopGroup;
+import io.tideline.model.Address;
+import io.tideline.wire.Transport;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/** Proxies, and the links that they make. Any thread may call it. A change is in force when the call returns. */
+public final class ProxyNetwork implements AutoCloseable {
+    private static final String HOST = "127.0.0.1";
+
+    private record Direction(Endpoint from, Endpoint to) {}
+
+    private final EventLoopGroup loop = Transport.newLoops("network", 1);
+    private final Map<Direction, LinkDirection> lanes = new HashMap<>();
+    private final Set<Relay> relays = new HashSet<>();
+    private final Set<Direction> calls = ConcurrentHashMap.newKeySet();
+
+    /** Returns the address at which {@code caller} reaches {@code destination} over this network. */
+    public Address proxy(Endpoint caller, Destination destination) throws IOException {
+        return listen(socket -> relay(socket, caller, destination, () -> {}));
+    }
+
+    /**
+     * Returns the address of an HTTP proxy for {@code caller} alone. That tells callers apart even when all of them are
+     * given the same address for a destination.
+     *
+     * @param destinations by the address that the caller asks for. Any other is refused
+     */
+    public Address tunnel(Endpoint caller, Map<Address, Destination> destinations) throws IOException {
+        Map<String, Destination> byName = new HashMap<>();
+        destinations.forEach((address, destination) -> byName.put(address.toString(), destination));
+        return listen(socket -> socket.pipeline().addLast(new ConnectRequest(target -> {
+            Destination destination = byName.get(target);
+            if (destination == null) {
+                socket.close();
+            } else {
+                relay(socket, caller, destination, () -> ConnectRequest.grant(socket));
+            }
+        })));
+    }
+
+    /** Whether {@code caller} has ever called {@code callee} over this network. */
+    public boolean hasCarried(Endpoint caller, Endpoint callee) {
+        return calls.contains(new Direction(caller, callee));
+    }
+
+    /** Nothing that {@code from} sends reaches {@code to}, and neither can open a connection to the other. */
+    public Impairment cutOneWay(Endpoint from, Endpoint to) {
+        var token = new Object();
+        change(() -> lane(from, to).cut(token));
+        return () -> change(() -> lane(from, to).heal(token));
+    }
+
+    /** A black hole both ways. */
+    public Impairment cut(Endpoint one, Endpoint other) {
+        return Impairment.allOf(List.of(cutOneWay(one, other), cutOneWay(other, one)));
+    }
+
+    /** What {@code from} sends reaches {@code to} this much later. */
+    public Impairment delay(Endpoint from, Endpoint to, Duration delay) {
+        var token = new Object();
+        change(() -> lane(from, to).delay(token, delay));
+        return () -> change(() -> lane(from, to).heal(token));
+    }
+
+    /** Breaks the connections between the two, and loses what is on its way. New ones work. */
+    public void reset(Endpoint one, Endpoint other) {
+        change(() -> List.copyOf(relays).stream()
+                .filter(relay -> relay.uses(lane(one, other)))
+                .forEach(Relay::reset));
+    }
+
+    /** Ends every cut and delay. */
+    public void heal() {
+        change(() -> lanes.values().forEach(LinkDirection::healAll));
+    }
+
+    @Override
+    public void close() {
+        loop.shutdownGracefully(0, 0, TimeUnit.SECONDS).awaitUninterruptibly();
+    }
+
+    private Address listen(Consumer<Channel> onCall) throws IOException {
+        ChannelFuture bound = new ServerBootstrap()
+                .group(loop)
+                .channelFactory(Transport.serverChannels(accepted -> true))
+                .childHandler(new ChannelInitializer<>() {
+                    @Override
+                    protected void initChannel(Channel socket) {
+                        onCall.accept(socket);
+                    }
+                })
+                .bind(HOST, 0)
+                .awaitUninterruptibly();
+        if (!bound.isSuccess()) {
+            throw new IOException("Cannot open a proxy on " + HOST + ": " + bound.cause(), bound.cause());
+        }
+        return new Address(HOST, ((InetSocketAddress) bound.channel().localAddress()).getPort());
+    }
+
+    private void relay(Channel socket, Endpoint caller, Destination destination, Runnable onConnected) {
+        Endpoint callee = destination.endpoint();
+        calls.add(new Direction(caller, callee));
+        var relay = new Relay(
+                socket, lane(caller, callee), lane(callee, caller), destination.address(), onConnected, relays::remove);
+        relays.add(relay);
+        relay.start();
+    }
+
+    private LinkDirection lane(Endpoint from, Endpoint to) {
+        return lanes.computeIfAbsent(new Direction(from, to), direction -> new LinkDirection());
+    }
+
+    private void change(Runnable change) {
+        loop.submit(() -> {
+                    change.run();
+                    List.copyOf(relays).forEach(Relay::move);
+                })
+                .syncUninterruptibly();
+    }
+}

@@ -1,0 +1,34 @@
+package io.tideline.testkit.process;
+
+import io.tideline.client.internal.cluster.ClientSecurity;
+import io.tideline.security.SecurityProtocol;
+import io.tideline.security.TlsFiles;
+import io.tideline.server.BrokerSettings;
+import io.tideline.server.access.SecurityPolicy;
+import io.tideline.settings.Settings;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Whoever can read a broker's settings can call the cluster as that broker does. That is how the first user is made. */
+public final class BrokerCredentials {
+    private BrokerCredentials() {}
+
+    /** The map is the caller's to change. */
+    public static Map<String, String> clientSettings(Settings broker) {
+        SecurityPolicy policy = BrokerSettings.toSecurityPolicy(broker);
+        Map<String, String> settings = new HashMap<>();
+        settings.put("bootstrap.servers", BrokerSettings.grpcAddressOf(broker).toString());
+        policy.tlsFilesAsCaller().ifPresent(files -> {
+            settings.put(ClientSecurity.PROTOCOL.name(), SecurityProtocol.SSL.name());
+            files.certificate().ifPresent(file -> settings.put(TlsFiles.CERTIFICATE.name(), file.toString()));
+            files.key().ifPresent(file -> settings.put(TlsFiles.KEY.name(), file.toString()));
+            files.authorities().ifPresent(file -> settings.put(TlsFiles.AUTHORITIES.name(), file.toString()));
+            policy.brokerLogin().ifPresent(login -> {
+                settings.put(ClientSecurity.PROTOCOL.name(), SecurityProtocol.SASL_SSL.name());
+                settings.put(ClientSecurity.USER.name(), login.user());
+                settings.put(ClientSecurity.PASSWORD.name(), login.password());
+            });
+        });
+        return settings;
+    }
+}
