@@ -10,12 +10,15 @@ x-tideline: &tideline
 x-zookeeper: &zookeeper
   <<: *tideline
   command: [zookeeper, /etc/tideline/zookeeper.properties]
+  mem_limit: 512m
 
 x-broker: &broker
   <<: *tideline
   command: [server, /etc/tideline/server.properties]
   depends_on: [zookeeper-1, zookeeper-2, zookeeper-3]
   stop_grace_period: 2m
+  # Without a limit, each broker would plan for the whole machine.
+  mem_limit: 2g
 
 services:
   zookeeper-1:

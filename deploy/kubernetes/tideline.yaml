@@ -115,6 +115,8 @@ spec:
             timeoutSeconds: 5
           resources:
             requests: {cpu: "1", memory: 2Gi}
+            # The broker sizes its heap and its budgets by this limit, which also bounds its page cache.
+            limits: {memory: 2Gi}
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}

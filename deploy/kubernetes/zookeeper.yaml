@@ -100,7 +100,9 @@ spec:
             timeoutSeconds: 5
             initialDelaySeconds: 30
           resources:
-            requests: {cpu: 100m, memory: 256Mi}
+            requests: {cpu: 100m, memory: 1Gi}
+            # Half of it is the heap.
+            limits: {memory: 1Gi}
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}

@@ -159,8 +159,9 @@ public final class LogSettings {
                     + "broker looks for active segments that are overdue to roll.");
     public static final Setting<Long> CLEANER_MEMORY = Setting.number("log.cleaner.dedupe.buffer.size", 64 << 10)
             .orElse(128 << 20)
-            .doc("The bytes of heap that all log cleaner threads share for their offset maps, at about 30 bytes "
-                    + "a key. A log with more keys is compacted in several passes.");
+            .doc(
+                    "The bytes of heap that all log cleaner threads share for their offset maps, at about 30 bytes "
+                            + "a key. A log with more keys is compacted in several passes. Unless it is set, it is at most an eighth of the heap.");
     public static final Setting<Long> CLEANER_BYTES_PER_SECOND = Setting.number(
                     "log.cleaner.io.max.bytes.per.second", 1 << 20)
             .orElse(Long.MAX_VALUE)

@@ -81,7 +81,7 @@ public final class Tideline {
         var clients = new Clients(console, options);
         Map<String, Supplier<Object>> nouns = new LinkedHashMap<>();
         nouns.put("dev", () -> new DevCommand(console, options));
-        nouns.put("server", () -> new ServerCommand(console, options));
+        nouns.put("server", () -> new ServerCommand(console, options, WarmUp::afterBrokerStart));
         nouns.put("zookeeper", () -> new ZooKeeperCommand(console, options));
         nouns.put("topic", () -> new TopicCommand(console, options, clients));
         nouns.put("produce", () -> new ProduceCommand(console, options, clients));

@@ -2,7 +2,6 @@ package io.tideline.server;
 
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
-import io.tideline.coordinator.cluster.controller.Controller;
 import io.tideline.coordinator.cluster.liveness.ClusterClock;
 import io.tideline.coordinator.cluster.store.ZooKeeperSecurity;
 import io.tideline.coordinator.cluster.store.ZooKeeperStore;
@@ -24,7 +23,6 @@ import io.tideline.server.grpc.GrpcListener;
 import io.tideline.server.grpc.PeerChannels;
 import io.tideline.server.http.HttpListener;
 import io.tideline.server.kafka.KafkaListeners;
-import io.tideline.server.kafka.Preload;
 import io.tideline.server.memory.ClientMemory;
 import io.tideline.server.memory.MemoryPlan;
 import io.tideline.server.memory.MemoryPlan.Budget;
@@ -51,7 +49,10 @@ public final class BrokerServer implements AutoCloseable {
     private static final long HANDOVER_TIMEOUT_S = 10;
     private static final long STOP_TIMEOUT_S = 60;
 
-    /** The new leaders are busy for about this long. Streams that break under them, and clients that find nobody to redirect them, would add to the gap. */
+    /**
+     * How long a broker that has handed its partitions over goes on redirecting clients. A client learns of a new leader
+     * only when it next sends, and never says that it has, so there is no event to wait for.
+     */
     private static final long LINGER_MS = 250;
 
     private interface OpenListener {
@@ -161,11 +162,7 @@ public final class BrokerServer implements AutoCloseable {
             server.close();
             throw e;
         }
-        // What starting leaves alive would otherwise be copied in the first young collections, while acks wait.
-        server.broker.foundItsCluster().thenRun(System::gc);
         server.broker.start();
-        threads.chores().execute(Preload::run);
-        threads.chores().execute(Controller::preload);
         return server;
     }
 

@@ -19,13 +19,15 @@ import picocli.CommandLine.Parameters;
 public final class ServerCommand implements Callable<Integer> {
     private final Console console;
     private final GlobalOptions options;
+    private final Runnable warmUp;
 
     @Parameters(paramLabel = "FILE", description = "The broker's settings, as key=value lines.")
     private Path file = Path.of("");
 
-    public ServerCommand(Console console, GlobalOptions options) {
+    public ServerCommand(Console console, GlobalOptions options, Runnable warmUp) {
         this.console = console;
         this.options = options;
+        this.warmUp = warmUp;
     }
 
     @Override
@@ -40,6 +42,7 @@ public final class ServerCommand implements Callable<Integer> {
         Signal.onAny(() -> started.thenAccept(BrokerServer::close));
         try (BrokerServer broker = BrokerServer.start(settings)) {
             started.complete(broker);
+            warmUp.run();
             broker.awaitStop();
         }
         return 0;

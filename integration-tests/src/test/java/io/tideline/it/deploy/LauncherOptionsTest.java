@@ -24,20 +24,36 @@ class LauncherOptionsTest {
     })
     void addsACollectorOnlyIfNeitherVariableNamesOne(String own, String inherited, boolean adds, @TempDir Path home)
             throws Exception {
+        String arguments = javaArguments("--version", own, inherited, home);
+
+        assertThat(arguments).contains(own);
+        assertThat(arguments.contains("-XX:+UseSerialGC")).as(arguments).isEqualTo(adds);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "server, '', broker.options -XX:+UseG1GC",
+        "server, -XX:+UseZGC, broker.options -Dtideline",
+        "zookeeper, '', zookeeper.options -XX:+UseG1GC",
+        "dev, '', brief.options -XX:+UseSerialGC"
+    })
+    void serversGetTheProductionProfile(String command, String own, String expected, @TempDir Path home)
+            throws Exception {
+        assertThat(javaArguments(command, own, "", home)).contains("/lib/" + expected);
+    }
+
+    private static String javaArguments(String command, String own, String inherited, Path home) throws Exception {
         Path bin = Files.createDirectory(home.resolve("bin"));
         Files.createFile(Files.createDirectory(home.resolve("lib")).resolve("tideline.jar"));
         Files.copy(Prerequisites.projectRoot().resolve("deploy/src/main/dist/bin/tideline"), bin.resolve("tideline"));
         Files.setPosixFilePermissions(
                 Files.writeString(bin.resolve("java"), "#!/bin/sh\necho \"$@\"\n"),
                 PosixFilePermissions.fromString("rwx------"));
-        var launcher = new ProcessBuilder("sh", "bin/tideline", "--version").directory(home.toFile());
+        var launcher = new ProcessBuilder("sh", "bin/tideline", command).directory(home.toFile());
         launcher.environment()
                 .putAll(Map.of(
                         "JAVA_HOME", home.toString(), "TIDELINE_JAVA_OPTS", own, "JAVA_TOOL_OPTIONS", inherited));
 
-        String arguments = Command.start(launcher).succeeds().output();
-
-        assertThat(arguments).contains(own);
-        assertThat(arguments.contains("-XX:+UseSerialGC")).as(arguments).isEqualTo(adds);
+        return Command.start(launcher).succeeds().output();
     }
 }

@@ -78,7 +78,6 @@ public final class Broker {
     private final Upkeep upkeep;
     private final TrafficMeters traffic;
     private final Reporter reporter;
-    private final CompletableFuture<Void> foundItsCluster = new CompletableFuture<>();
     private final CompletableFuture<String> expelled = new CompletableFuture<>();
     /** The epoch that a clean stop may vouch for: this run's, or until it has one, that of the last clean stop. */
     private volatile OptionalLong cleanEpoch;
@@ -173,7 +172,7 @@ public final class Broker {
 
         this.incidents = new Incidents(config.id(), platform.logs());
         this.operations = new Operations(config.id(), partitions, platform, incidents, agent::lastError);
-        this.upkeep = new Upkeep(platform, replicas, threads, config.settings(), expelled::complete);
+        this.upkeep = new Upkeep(platform, replicas, threads, config, expelled::complete);
         this.traffic = TrafficMeters.in(meters);
         this.reporter = new Reporter(partitions, groups, traffic, incidents, platform, agent::lastError);
     }
@@ -194,11 +193,6 @@ public final class Broker {
 
     public boolean isReady() {
         return replicas.isServing() && !stopping && !stalled && agent.hasAppliedMetadata();
-    }
-
-    /** Completes just before the broker first registers, on the thread that will do so. Nobody depends on it until then. */
-    public CompletableFuture<Void> foundItsCluster() {
-        return foundItsCluster;
     }
 
     /** Completes with the reason if the broker cannot join its cluster, has lost its place in it, or has no disk left. */
@@ -388,7 +382,6 @@ public final class Broker {
                 StaleLogs.mark(
                         platform.logs(), rota.dutiesIn(view, 0).assignments().values(), last.get(), superseded);
             }
-            foundItsCluster.complete(null);
             return directories;
         }
 

@@ -26,15 +26,20 @@ final class Upkeep {
     private final Replicas replicas;
     private final Threads threads;
     private final Settings settings;
+    private final long cleanerBytes;
     private final Consumer<String> onNoStorage;
     private volatile boolean stopped;
 
-    Upkeep(Platform platform, Replicas replicas, Threads threads, Settings settings, Consumer<String> onNoStorage) {
+    Upkeep(Platform platform, Replicas replicas, Threads threads, BrokerConfig config, Consumer<String> onNoStorage) {
         this.logs = platform.logs();
         this.chores = platform.chores();
         this.replicas = replicas;
         this.threads = threads;
-        this.settings = settings;
+        this.settings = config.settings();
+        this.cleanerBytes = settings.given(LogSettings.CLEANER_MEMORY)
+                .orElse(Math.min(
+                        settings.get(LogSettings.CLEANER_MEMORY),
+                        config.memory().maxCleanerBytes()));
         this.onNoStorage = onNoStorage;
     }
 
@@ -60,7 +65,7 @@ final class Upkeep {
         int count = settings.get(LogSettings.CLEANER_THREADS);
         Throttle throttle = Throttle.bytesPerSecond(settings.get(LogSettings.CLEANER_BYTES_PER_SECOND));
         for (int i = 0; i < count; i++) {
-            Cleaner cleaner = new Cleaner(logs, settings.get(LogSettings.CLEANER_MEMORY) / count, throttle);
+            Cleaner cleaner = new Cleaner(logs, cleanerBytes / count, throttle);
             every(settings.get(LogSettings.CLEANER_BACKOFF).toMillis(), chores, () -> cleanWhile(cleaner::cleanNext));
         }
     }

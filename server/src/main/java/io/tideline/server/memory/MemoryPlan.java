@@ -80,6 +80,11 @@ public record MemoryPlan(long machineBytes, long heapBytes, long directBytes) {
         };
     }
 
+    /** The most heap that the log cleaners take during a pass, unless the operator has set that. */
+    public long maxCleanerBytes() {
+        return heapBytes / 8;
+    }
+
     /** False if the JVM's options promise more memory than the machine has. */
     public boolean fitsMachine() {
         return pageCacheBytes() >= 0;

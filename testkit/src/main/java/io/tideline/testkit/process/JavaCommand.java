@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Spells out the command line that {@code bin/tideline} would run, for this JVM. */
+/** The command line that starts a Tideline process on this JVM, with the serial collector unless another is named. */
 public record JavaCommand(String classPath, List<String> extraOptions) {
     private static final String MAIN_CLASS = "io.tideline.cli.Tideline";
 

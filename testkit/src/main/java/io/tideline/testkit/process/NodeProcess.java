@@ -51,11 +51,11 @@ public final class NodeProcess implements RunningNode {
     }
 
     public static NodeProcess startBroker(Home home, JavaCommand java) throws IOException {
-        return start("broker", "server", home, java);
+        return start("dev-broker", "server", home, java);
     }
 
     public static NodeProcess startZooKeeper(Home home, JavaCommand java) throws IOException {
-        return start("zookeeper", "zookeeper", home, java);
+        return start("dev-zookeeper", "zookeeper", home, java);
     }
 
     private static NodeProcess start(String profile, String command, Home home, JavaCommand java) throws IOException {

@@ -15,7 +15,6 @@ import io.tideline.model.PartitionName;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
 import io.tideline.replication.state.FeatureLevel;
-import io.tideline.replication.state.PartitionState;
 import io.tideline.replication.state.Proposal;
 import io.tideline.v1.ErrorCode;
 import java.time.Duration;
@@ -62,15 +61,6 @@ public final class Controller {
     public void submit(AdminRequest request, Reply<ClusterView> reply) {
         adminRequests.add(request, reply);
         wake.run();
-    }
-
-    /**
-     * The JVM links a record's equality on first use. For a partition's state that takes tens of milliseconds, which
-     * would be added to this broker's first election. Blocks, so it is for a thread that nobody waits for.
-     */
-    public static void preload() {
-        PartitionState any = PartitionState.initial(List.of(1), 1);
-        var unused = any.equals(PartitionState.initial(List.of(1), 1));
     }
 
     public void propose(int broker, long brokerEpoch, List<Proposal> received) {

@@ -3,6 +3,12 @@ package io.tideline.server.kafka;
 import io.tideline.model.Address;
 import io.tideline.record.BatchBuilder;
 import io.tideline.record.Compression;
+import io.tideline.server.kafka.admin.MetadataHandler;
+import io.tideline.server.kafka.records.FetchHandler;
+import io.tideline.server.kafka.records.ProduceHandler;
+import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.wire.Connection;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -11,19 +17,25 @@ import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
+import org.apache.kafka.common.message.ApiVersionsResponseData;
 import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.InitProducerIdRequestData;
 import org.apache.kafka.common.message.MetadataRequestData;
+import org.apache.kafka.common.message.MetadataResponseData;
 import org.apache.kafka.common.message.ProduceRequestData;
+import org.apache.kafka.common.message.ProduceResponseData;
 import org.apache.kafka.common.message.RequestHeaderData;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.ByteBufferAccessor;
+import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.protocol.ObjectSerializationCache;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 
-/** Asks a broker what Kafka's producer and consumer ask first, so that a class-data archive gets the code that answers. */
-public final class SampleRequests {
+/** The part of the command's warm-up that needs Kafka's classes, which only this package may use. A broker works without it. */
+public final class KafkaWarmUp {
     private static final int TIMEOUT_MS = 10_000;
     private static final int FETCH_BYTES = 1 << 10;
     private static final short FLEXIBLE_HEADER = 2;
@@ -31,10 +43,35 @@ public final class SampleRequests {
     /** The last version of Produce and of Fetch that names a topic, where later ones need its id. */
     private static final int BY_NAME = 12;
 
-    private SampleRequests() {}
+    private KafkaWarmUp() {}
+
+    /** Loads the classes that a first produce or fetch needs, which would otherwise hold up its event loop. Blocks. */
+    public static void loadClasses() {
+        Stream.of(
+                        Errors.class,
+                        Apis.class,
+                        Connection.class,
+                        Call.class,
+                        Refusal.class,
+                        ApiVersionsHandler.class,
+                        ApiVersionsRequestData.class,
+                        ApiVersionsResponseData.class,
+                        MetadataHandler.class,
+                        MetadataRequestData.class,
+                        MetadataResponseData.class,
+                        ProduceHandler.class,
+                        ProduceRequestData.class,
+                        ProduceResponseData.class,
+                        MemoryRecords.class,
+                        FetchHandler.class,
+                        FetchRequestData.class,
+                        FetchResponseData.class)
+                .flatMap(host -> Stream.of(host.getNestMembers()))
+                .forEach(KafkaWarmUp::initialize);
+    }
 
     /** Writes a record to each partition that the broker leads, and is redirected for the others. Blocks. */
-    public static void sendTo(Address broker, String topic, int partitions) throws IOException {
+    public static void sendSampleRequests(Address broker, String topic, int partitions) throws IOException {
         try (var socket = new Socket(Proxy.NO_PROXY)) {
             socket.connect(new InetSocketAddress(broker.host(), broker.port()), TIMEOUT_MS);
             socket.setSoTimeout(TIMEOUT_MS);
@@ -95,5 +132,13 @@ public final class SampleRequests {
         socket.getOutputStream().write(frame.array());
         var answer = new DataInputStream(socket.getInputStream());
         answer.skipNBytes(answer.readInt());
+    }
+
+    private static void initialize(Class<?> type) {
+        try {
+            Class.forName(type.getName(), true, type.getClassLoader());
+        } catch (ClassNotFoundException e) {
+            throw new IllegalStateException(type + " is loaded, yet cannot be found", e);
+        }
     }
 }

@@ -4,7 +4,7 @@ import io.tideline.client.Producer;
 import io.tideline.client.ProducerRecord;
 import io.tideline.server.BrokerServer;
 import io.tideline.server.BrokerSettings;
-import io.tideline.server.kafka.SampleRequests;
+import io.tideline.server.kafka.KafkaWarmUp;
 import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.cluster.DevDirectory;
 import io.tideline.testkit.cluster.Node;
@@ -23,19 +23,26 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 
-/**
- * Runs ZooKeeper, three brokers and a client in one JVM, for a moment, in the directory that its argument names. That loads
- * the classes and lambdas that real runs need, a failover's among them, so the JVM can put them in a class-data archive,
- * from which they load much faster.
- */
-public final class Rehearsal {
+/** Everything that is done only to make a start quicker. The command and its brokers work the same without it. */
+public final class WarmUp {
     private static final Duration TIME_LIMIT = Duration.ofSeconds(60);
     private static final Duration RETRY_INTERVAL = Duration.ofMillis(50);
-    private static final String TOPIC = "rehearsal";
+    private static final String TOPIC = "warm-up";
     private static final int PARTITIONS = 3;
 
-    private Rehearsal() {}
+    private WarmUp() {}
 
+    /** Loads, on a thread of its own, what the first Kafka clients of a broker that has just started will need. */
+    static void afterBrokerStart() {
+        Thread thread = new Thread(KafkaWarmUp::loadClasses, "warm-up");
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    /**
+     * Runs ZooKeeper, three brokers and a client in this JVM for a moment, in the directory that the argument names. The
+     * launcher records the classes that this loads in a class-data archive, from which they load much faster.
+     */
     public static void main(String[] args) throws IOException, InterruptedException {
         CompletableFuture.delayedExecutor(TIME_LIMIT.toSeconds(), TimeUnit.SECONDS)
                 .execute(() -> System.exit(1));
@@ -56,7 +63,7 @@ public final class Rehearsal {
         }
         probe(cluster);
         int outcome = run("bench", "-n", "100", "-p", "1", "-b", broker);
-        SampleRequests.sendTo(ports.kafka(1), TOPIC, PARTITIONS);
+        KafkaWarmUp.sendSampleRequests(ports.kafka(1), TOPIC, PARTITIONS);
         writeThroughHandOver(broker, leaving);
         System.exit(outcome);
     }

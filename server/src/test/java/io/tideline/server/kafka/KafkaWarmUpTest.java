@@ -9,10 +9,10 @@ import java.io.IOException;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.junit.jupiter.api.Test;
 
-class SampleRequestsTest extends OneBroker {
+class KafkaWarmUpTest extends OneBroker {
     @Test
     void brokerAnswersThemAllAndStoresTheRecord() throws IOException {
-        SampleRequests.sendTo(new Address("127.0.0.1", cluster.port(1)), topic.topic(), 2);
+        KafkaWarmUp.sendSampleRequests(new Address("127.0.0.1", cluster.port(1)), topic.topic(), 2);
 
         assertThat(values(wire.<FetchResponseData>call(topic.fetch(readAt(1, 0)), 18)))
                 .hasSize(1);
