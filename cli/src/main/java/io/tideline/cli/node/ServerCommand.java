@@ -6,7 +6,7 @@ import io.tideline.server.BrokerServer;
 import io.tideline.server.BrokerSettings;
 import io.tideline.settings.Settings;
 import io.tideline.testkit.console.Console;
-import io.tideline.testkit.process.Lifeline;
+import io.tideline.testkit.process.ParentWatchdog;
 import io.tideline.testkit.process.SettingsFile;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -35,7 +35,7 @@ public final class ServerCommand implements Callable<Integer> {
         Settings settings =
                 BrokerSettings.SET.parse(options.settingsOver(SettingsFile.read(file), BrokerSettings.SET, console));
         NodeLogging.adoptJavaLogging();
-        Lifeline.watch(console.in());
+        ParentWatchdog.watch(console.in());
 
         // A signal that arrives during recovery takes effect when that is over.
         var started = new CompletableFuture<BrokerServer>();

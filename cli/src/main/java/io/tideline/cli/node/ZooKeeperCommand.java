@@ -3,7 +3,7 @@ package io.tideline.cli.node;
 import io.tideline.cli.console.GlobalOptions;
 import io.tideline.cli.console.Signal;
 import io.tideline.testkit.console.Console;
-import io.tideline.testkit.process.Lifeline;
+import io.tideline.testkit.process.ParentWatchdog;
 import io.tideline.testkit.process.SettingsFile;
 import io.tideline.testkit.zookeeper.ZooKeeperNode;
 import io.tideline.testkit.zookeeper.ZooKeeperSettings;
@@ -36,7 +36,7 @@ public final class ZooKeeperCommand implements Callable<Integer> {
     public Integer call() throws IOException, AdminServerException {
         var settings =
                 ZooKeeperSettings.parse(options.settingsOver(SettingsFile.read(file), ZooKeeperSettings.SET, console));
-        Lifeline.watch(console.in());
+        ParentWatchdog.watch(console.in());
         exitOnSignals();
         ZooKeeperNode.run(settings, file);
         return ExitCode.SOFTWARE;
@@ -46,7 +46,7 @@ public final class ZooKeeperCommand implements Callable<Integer> {
     private static void exitOnSignals() {
         // Ctrl-C reaches the parent's whole process group at once, and the brokers need ZooKeeper to stop in good
         // order.
-        long delayMs = Lifeline.isAttached() ? BROKERS_FIRST_MS : 0;
+        long delayMs = ParentWatchdog.isAttached() ? BROKERS_FIRST_MS : 0;
         Signal.onAny(() -> CompletableFuture.delayedExecutor(delayMs, TimeUnit.MILLISECONDS)
                 .execute(() -> System.exit(0)));
     }

@@ -60,7 +60,7 @@ public final class NodeProcess implements RunningNode {
 
     private static NodeProcess start(String profile, String command, Home home, JavaCommand java) throws IOException {
         return start(
-                java.with(List.of("-D" + Lifeline.PROPERTY + "=true"))
+                java.with(List.of("-D" + ParentWatchdog.PROPERTY + "=true"))
                         .toRun(profile, List.of(command, home.settings().toString())),
                 home);
     }
@@ -113,7 +113,7 @@ public final class NodeProcess implements RunningNode {
     @Override
     public void askToStop() {
         thaw();
-        // Process.destroy would also close the lifeline, which halts the child.
+        // Process.destroy would also close the child's standard input, which halts the child.
         process.toHandle().destroy();
     }
 

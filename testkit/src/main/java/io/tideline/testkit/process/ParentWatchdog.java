@@ -9,10 +9,10 @@ import org.slf4j.LoggerFactory;
  * Keeps a child from outliving its parent. The child's standard input is a pipe that the parent never writes to, and
  * the kernel closes it however the parent dies.
  */
-public final class Lifeline {
+public final class ParentWatchdog {
     static final String PROPERTY = "tideline.lifeline";
 
-    private Lifeline() {}
+    private ParentWatchdog() {}
 
     public static boolean isAttached() {
         return Boolean.getBoolean(PROPERTY);
@@ -20,7 +20,7 @@ public final class Lifeline {
 
     public static void watch(InputStream pipe) {
         if (isAttached()) {
-            var watcher = new Thread(() -> haltAtEndOf(pipe), "lifeline");
+            var watcher = new Thread(() -> haltAtEndOf(pipe), "parent-watchdog");
             watcher.setDaemon(true);
             watcher.start();
         }
@@ -33,7 +33,7 @@ public final class Lifeline {
         } catch (IOException e) {
             cause = e.toString();
         }
-        LoggerFactory.getLogger(Lifeline.class).warn("Exiting, because the parent process is gone: {}.", cause);
+        LoggerFactory.getLogger(ParentWatchdog.class).warn("Exiting, because the parent process is gone: {}.", cause);
         // An orderly stop needs the rest of the cluster, which is going too. Halting loses no data.
         Runtime.getRuntime().halt(1);
     }
