@@ -101,6 +101,21 @@ class PiecesTest {
     }
 
     @Test
+    void memoryThatIsAllocatedAfterItsSubscriptionEndedIsGivenBack() {
+        c.process().overloadDisk();
+        orders.send(a, Acks.ALL, LARGE);
+        cluster.runUntil(() -> reassemblyBytes(c) > 0);
+        cluster.runFor(5);
+
+        orders.moveLeaderTo(b);
+        assertThat(reassemblyBytes(c)).isPositive();
+        c.process().resumeDisk();
+
+        orders.produce(Acks.ALL, large('b'));
+        assertAllHold(large('b'));
+    }
+
+    @Test
     void aReplicaOnANewDiskCopiesLargeAndSmallBatches() {
         orders.produce(Acks.ALL, "before", LARGE, large('b'), "after");
 

@@ -13,6 +13,7 @@ import io.tideline.log.SetAsideFolder;
 import io.tideline.model.Failure;
 import io.tideline.record.BatchView;
 import io.tideline.replication.loop.Loop;
+import io.tideline.replication.loop.Reply;
 import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.replication.stream.FetchSession;
@@ -180,7 +181,11 @@ final class Follower implements Role, Subscriber {
             pause(DISK_IS_FULL);
         } else if (batch == null && !records.isReadable() && piece.getBatchSize() > 0) {
             incoming = new IncomingBatch(
-                    piece.getBatchSize(), context.reassembly(), granted -> loop().execute(() -> onMemoryFor(granted)));
+                    piece.getBatchSize(),
+                    context.reassembly(),
+                    context.threads(),
+                    loop(),
+                    Reply.of(ready -> onLogChanged(), failure -> retryLater(failure.getMessage())));
             onLogChanged();
         } else if (batch == null || !batch.add(piece, records)) {
             retryLater("it sent the pieces of a batch out of order");
@@ -196,18 +201,6 @@ final class Follower implements Role, Subscriber {
             } finally {
                 batch.close();
             }
-        }
-    }
-
-    private void onMemoryFor(IncomingBatch batch) {
-        if (batch.equals(incoming)) {
-            try {
-                batch.allocate(context.threads().buffers());
-            } catch (OutOfMemoryError e) {
-                retryLater("this broker lacks the direct memory for its next batch: " + e.getMessage());
-                return;
-            }
-            onLogChanged();
         }
     }
 

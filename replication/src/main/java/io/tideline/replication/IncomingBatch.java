@@ -1,10 +1,12 @@
 package io.tideline.replication;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufAllocator;
 import io.tideline.internal.Piece;
+import io.tideline.model.Failure;
+import io.tideline.replication.loop.Reply;
+import io.tideline.v1.ErrorCode;
 import java.util.OptionalInt;
-import java.util.function.Consumer;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,16 +16,20 @@ import org.jspecify.annotations.Nullable;
 final class IncomingBatch {
     private final int size;
     private final ReassemblyBudget.Claim claim;
+    private final Threads threads;
+    private final Executor loop;
+    private final Reply<IncomingBatch> onMemory;
     private @Nullable ByteBuf bytes;
+    private boolean allocating;
+    private boolean closed;
 
-    /** @param onGranted runs on any thread once the batch may be {@link #allocate allocated} */
-    IncomingBatch(int size, ReassemblyBudget budget, Consumer<IncomingBatch> onGranted) {
+    /** @param onMemory hears on {@code loop} whether the batch got its memory, unless the batch is closed by then */
+    IncomingBatch(int size, ReassemblyBudget budget, Threads threads, Executor loop, Reply<IncomingBatch> onMemory) {
         this.size = size;
-        this.claim = budget.claim(size, () -> onGranted.accept(this));
-    }
-
-    void allocate(ByteBufAllocator buffers) {
-        bytes = buffers.buffer(size, size);
+        this.threads = threads;
+        this.loop = loop;
+        this.onMemory = onMemory;
+        this.claim = budget.claim(size, () -> loop.execute(this::onGranted));
     }
 
     /** Empty until the batch has its memory. */
@@ -50,10 +56,45 @@ final class IncomingBatch {
     }
 
     void close() {
+        closed = true;
         if (bytes != null) {
             bytes.release();
             bytes = null;
         }
-        claim.release();
+        // Memory that is being allocated stays in the budget until it can be freed.
+        if (!allocating) {
+            claim.release();
+        }
+    }
+
+    /** Zeroing a large buffer can take longer than a stream may be silent, so that is not done on the loop. */
+    private void onGranted() {
+        if (closed) {
+            return;
+        }
+        allocating = true;
+        threads.coldReads().execute(() -> {
+            try {
+                ByteBuf allocated = threads.buffers().buffer(size, size);
+                loop.execute(() -> {
+                    bytes = allocated;
+                    endAllocation(() -> onMemory.ok(this));
+                });
+            } catch (OutOfMemoryError e) {
+                var failure = new Failure(
+                        ErrorCode.UNAVAILABLE,
+                        "this broker lacks the direct memory for its next batch: " + e.getMessage());
+                loop.execute(() -> endAllocation(() -> onMemory.fail(failure)));
+            }
+        });
+    }
+
+    private void endAllocation(Runnable answer) {
+        allocating = false;
+        if (closed) {
+            close();
+        } else {
+            answer.run();
+        }
     }
 }
