@@ -30,6 +30,7 @@ final class SimBroker {
     private SimProcess process;
     private boolean paused;
     private boolean cutFromZooKeeper;
+    private long producerBytes = 64 << 20;
 
     SimBroker(SimCluster cluster, int id, Map<String, String> overrides) {
         this.cluster = cluster;
@@ -85,6 +86,15 @@ final class SimBroker {
     }
 
     /** Launches the process and returns at once. */
+    /** Sets the memory for producers, from the next start on. */
+    void limitProducers(long bytes) {
+        producerBytes = bytes;
+    }
+
+    long producerBytes() {
+        return producerBytes;
+    }
+
     void start() {
         try {
             process = new SimProcess(cluster, id, disk, settings);

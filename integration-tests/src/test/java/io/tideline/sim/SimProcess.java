@@ -9,8 +9,10 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.UnpooledHeapByteBuf;
 import io.tideline.coordinator.cluster.liveness.ClusterClock;
 import io.tideline.log.LogContext;
+import io.tideline.log.LogSettings;
 import io.tideline.log.LogStore;
 import io.tideline.log.disk.SimDisk;
+import io.tideline.log.producer.ProducerMemory;
 import io.tideline.replication.Threads;
 import io.tideline.replication.loop.Loop;
 import io.tideline.server.BrokerSettings;
@@ -68,7 +70,14 @@ final class SimProcess {
                         .map(Path::of)
                         .toList(),
                 id,
-                new LogContext(clock, blocking));
+                new LogContext(
+                        clock,
+                        blocking,
+                        new LogContext(clock, blocking).pageCache(),
+                        new ProducerMemory(
+                                cluster.broker(id).producerBytes(),
+                                settings.get(LogSettings.PRODUCER_RETRY_WINDOW),
+                                clock::uptimeMs)));
         this.zooKeeper = cluster.zooKeeper().newClient();
         Platform platform = new Platform(
                 new Threads(loops, newThread(), opens, blocking, blocking, blocking, blocking, new Memory()),

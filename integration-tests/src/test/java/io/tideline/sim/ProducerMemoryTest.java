@@ -1,0 +1,44 @@
+package io.tideline.sim;
+
+import static io.tideline.testing.TestBatches.idempotent;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tideline.log.Appended;
+import io.tideline.log.producer.ProducerMemory;
+import io.tideline.replication.Acks;
+import org.junit.jupiter.api.Test;
+
+/** A follower has less memory for producers than its leader. */
+class ProducerMemoryTest extends Story {
+    private static final long BUDGET = 16 << 10;
+    private static final int PRODUCERS = 300;
+
+    @Test
+    void itKeepsUpAndAsLeaderStoresNoRetryTwice() {
+        b.limitProducers(BUDGET);
+        b.kill();
+        cluster.runUntil(() -> !orders.isFullyInSync());
+        b.startAndJoin();
+        cluster.runUntil(orders::isFullyInSync);
+        for (int id = 0; id < PRODUCERS; id++) {
+            write(id, 0);
+        }
+        assertThat(orders.state().isr()).contains(b.id());
+        assertThat(b.process().logs().producerMemory().usedBytes()).isLessThanOrEqualTo(BUDGET);
+
+        a.kill();
+        cluster.runUntil(() -> orders.isLedBy(b));
+
+        assertThat(write(PRODUCERS - 1, 0).duplicate()).isTrue();
+        assertThatThrownBy(() -> write(0, 0)).hasMessageContaining("producer_state");
+        assertThat(orders.valuesOn(b)).hasSize(PRODUCERS);
+        cluster.runFor(ProducerMemory.DEFAULT_RETRY_WINDOW.toMillis() + 5_000);
+        assertThat(write(0, 1).baseOffset()).isEqualTo(PRODUCERS);
+    }
+
+    private Appended write(long producerId, int sequence) {
+        return cluster.await(orders.send(orders.leader(), Acks.ALL, idempotent(producerId, 0, sequence, "x")))
+                .result();
+    }
+}
