@@ -75,7 +75,7 @@ final class GrpcConnection extends ChannelDuplexHandler implements ConnectionMem
             visitor.dismiss("gRPC did not set up its connection");
             return;
         }
-        inbound = InboundMessages.watch(http2);
+        inbound = InboundMessages.watch(http2, () -> !fromBroker && memory.areRequestsCrowded());
         context.pipeline().addLast(new OutboundMessages());
     }
 

@@ -1,27 +1,35 @@
 package io.tideline.server.grpc;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.http2.Http2Connection;
 import io.netty.handler.codec.http2.Http2ConnectionHandler;
 import io.netty.handler.codec.http2.Http2Exception;
 import io.netty.handler.codec.http2.Http2FrameListenerDecorator;
 import io.netty.handler.codec.http2.Http2Stream;
+import java.util.function.BooleanSupplier;
 
 /** Follows a connection's DATA frames, to tell how many bytes gRPC has received and not yet given to a service. */
 final class InboundMessages extends Http2FrameListenerDecorator {
+    private final BooleanSupplier crowded;
     private final Http2Connection connection;
     private final Http2Connection.PropertyKey lastMessage;
 
-    private InboundMessages(Http2ConnectionHandler http2) {
+    private InboundMessages(Http2ConnectionHandler http2, BooleanSupplier crowded) {
         super(http2.decoder().frameListener());
+        this.crowded = crowded;
         this.connection = http2.connection();
         this.lastMessage = connection.newKey();
     }
 
-    /** Must come before the first frame. */
-    static InboundMessages watch(Http2ConnectionHandler http2) {
-        var messages = new InboundMessages(http2);
+    /**
+     * Must come before the first frame.
+     *
+     * @param crowded whether memory for requests is short
+     */
+    static InboundMessages watch(Http2ConnectionHandler http2, BooleanSupplier crowded) {
+        var messages = new InboundMessages(http2, crowded);
         http2.decoder().frameListener(messages);
         return messages;
     }
@@ -38,7 +46,19 @@ final class InboundMessages extends Http2FrameListenerDecorator {
             }
             message.advanceOver(data);
         }
-        return super.onDataRead(context, streamId, data, padding, endOfStream);
+        if (!crowded.getAsBoolean()) {
+            return super.onDataRead(context, streamId, data, padding, endOfStream);
+        }
+        // A frame pins the whole buffer that it was read into, and each loop's pool keeps its peak size. Together that
+        // is
+        // several times what is counted. An exact copy outside the pool takes what is counted, and is freed at once.
+        int size = data.readableBytes();
+        ByteBuf copy = Unpooled.directBuffer(size, size).writeBytes(data, data.readerIndex(), size);
+        try {
+            return super.onDataRead(context, streamId, copy, padding, endOfStream);
+        } finally {
+            copy.release();
+        }
     }
 
     /**

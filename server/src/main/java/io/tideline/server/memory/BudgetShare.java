@@ -21,6 +21,7 @@ final class BudgetShare {
     private final LongSupplier nanoTime;
     private final Set<Holding> holdings = new HashSet<>();
     private long usedBytes;
+    private volatile boolean halfFull;
 
     /** @param name what the memory is for and what sets its limit, as an operator is told */
     BudgetShare(String name, long limitBytes, LongSupplier nanoTime) {
@@ -37,8 +38,9 @@ final class BudgetShare {
         return limitBytes;
     }
 
+    /** Needs no lock. */
     boolean isHalfFull() {
-        return usedBytes >= limitBytes / 2;
+        return halfFull;
     }
 
     String describe() {
@@ -110,6 +112,7 @@ final class BudgetShare {
             }
             bytes += change;
             usedBytes += change;
+            halfFull = usedBytes >= limitBytes / 2;
             if (bytes == 0) {
                 holdings.remove(this);
             }

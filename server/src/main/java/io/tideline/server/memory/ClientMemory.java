@@ -3,6 +3,7 @@ package io.tideline.server.memory;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.tideline.server.memory.MemoryPlan.Budget;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 
@@ -30,6 +31,7 @@ public final class ClientMemory {
     final ReadAdmission reads;
 
     private final MemoryPlan plan;
+    private final AtomicLong connections = new AtomicLong();
     private final long oversizeBytes;
 
     /** @param maxRequestBytes the operator's own size for the share of requests */
@@ -54,7 +56,7 @@ public final class ClientMemory {
     }
 
     public ConnectionMemory newConnection() {
-        return new ConnectionMemory(this);
+        return new ConnectionMemory(this, connections.incrementAndGet());
     }
 
     /** Closes the stalled connections that are in the way, and retries the reads that wait. */

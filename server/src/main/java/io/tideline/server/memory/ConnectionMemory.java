@@ -30,6 +30,7 @@ public final class ConnectionMemory implements WaitingBatches {
     }
 
     private final ClientMemory memory;
+    private final long serial;
     private volatile boolean paused;
 
     // Guarded by memory.
@@ -43,7 +44,8 @@ public final class ConnectionMemory implements WaitingBatches {
     private boolean hasRead;
     private boolean hasReturned;
 
-    ConnectionMemory(ClientMemory memory) {
+    ConnectionMemory(ClientMemory memory, long serial) {
+        this.serial = serial;
         this.memory = memory;
         this.requests = memory.requests.new Holding(this);
         this.batches = memory.batches.new Holding(this);
@@ -61,6 +63,11 @@ public final class ConnectionMemory implements WaitingBatches {
     /** While true, the connection must take no more requests. It ends when its waiting batches have been appended. */
     public boolean isPaused() {
         return paused;
+    }
+
+    /** Whether the requests of all connections fill half of their share. Takes no lock. */
+    public boolean areRequestsCrowded() {
+        return memory.requests.isHalfFull();
     }
 
     /** Notes bytes that came from the socket. On the connection's loop. */
@@ -193,6 +200,11 @@ public final class ConnectionMemory implements WaitingBatches {
             writeOff(State.EVICTED);
             Objects.requireNonNull(owner).evict(share.describe() + ", and " + why);
         }
+    }
+
+    /** Higher for a newer connection. */
+    long serial() {
+        return serial;
     }
 
     boolean hasReturned() {

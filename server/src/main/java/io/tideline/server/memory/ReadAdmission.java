@@ -1,9 +1,10 @@
 package io.tideline.server.memory;
 
 import java.util.ArrayDeque;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.Iterator;
-import java.util.function.Predicate;
+import java.util.Optional;
 
 /**
  * Decides which consumers may read records into memory, and queues the rest. Guarded by {@link ClientMemory}.
@@ -45,7 +46,7 @@ final class ReadAdmission {
     }
 
     /**
-     * Wakes as many connections as there is room for, longest waiting first. The newest arrival goes before them, so that a
+     * Wakes as many connections as there is room for, longest waiting first. The newest connection goes before them, so that a
      * new consumer does not wait for a whole crowd of stalled ones.
      */
     void retry(int readsPerConnection) {
@@ -53,10 +54,17 @@ final class ReadAdmission {
             return;
         }
         Round round = new Round(readsPerConnection);
-        round.wakeNext(waiting.descendingIterator(), connection -> !connection.hasReturned());
-        Iterator<ConnectionMemory> oldestFirst = waiting.iterator();
-        while (round.room > 0 && oldestFirst.hasNext()) {
-            round.wakeNext(oldestFirst, connection -> true);
+        Optional<ConnectionMemory> newest = waiting.stream()
+                .filter(connection -> !connection.hasReturned() && round.hasRoomFor(connection))
+                .max(Comparator.comparingLong(ConnectionMemory::serial));
+        if (newest.isPresent() && round.wake(newest.get())) {
+            waiting.remove(newest.get());
+        }
+        for (Iterator<ConnectionMemory> queue = waiting.iterator(); round.room > 0 && queue.hasNext(); ) {
+            ConnectionMemory next = queue.next();
+            if (round.hasRoomFor(next) && round.wake(next)) {
+                queue.remove();
+            }
         }
     }
 
@@ -78,18 +86,15 @@ final class ReadAdmission {
             this.readsPerConnection = readsPerConnection;
         }
 
-        void wakeNext(Iterator<ConnectionMemory> queue, Predicate<ConnectionMemory> wanted) {
-            while (queue.hasNext()) {
-                ConnectionMemory next = queue.next();
-                if (wanted.test(next) && admits(next) && (next.hasReturned() || roomForUnproven > 0)) {
-                    room -= USUAL_READ_BYTES;
-                    roomForUnproven -= next.hasReturned() ? 0 : USUAL_READ_BYTES;
-                    if (!next.retryReads(readsPerConnection)) {
-                        queue.remove();
-                    }
-                    return;
-                }
-            }
+        boolean hasRoomFor(ConnectionMemory connection) {
+            return room > 0 && (connection.hasReturned() || roomForUnproven > 0) && admits(connection);
+        }
+
+        /** Returns whether the connection has no read left in the queue. */
+        boolean wake(ConnectionMemory connection) {
+            room -= USUAL_READ_BYTES;
+            roomForUnproven -= connection.hasReturned() ? 0 : USUAL_READ_BYTES;
+            return !connection.retryReads(readsPerConnection);
         }
     }
 }

@@ -70,11 +70,13 @@ class ClientMemoryTest {
     }
 
     @Test
-    void theNewestAndTheOldestWaitersAreWokenFirst() {
+    void theNewestConnectionAndTheLongestWaitingAreWokenFirst() {
         List<Client> served = clients(8);
         served.forEach(Client::read);
         List<Client> waiting = clients(50);
-        waiting.forEach(Client::read);
+        waiting.get(0).read();
+        waiting.get(49).read();
+        waiting.subList(1, 49).forEach(Client::read);
 
         served.subList(0, 2).forEach(client -> client.held.stopCounting());
         memory.sweep();
