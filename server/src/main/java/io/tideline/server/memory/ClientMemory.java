@@ -66,7 +66,7 @@ public final class ClientMemory {
         responses
                 .stalledBeyondAllowance()
                 .forEach(stalled -> stalled.evict(responses, "this connection has stopped reading"));
-        reads.retry(Integer.MAX_VALUE);
+        reads.retryAll();
     }
 
     synchronized long bufferBytes() {

@@ -132,7 +132,7 @@ public final class ConnectionMemory implements WaitingBatches {
     public void releaseResponseBytes(long bytes) {
         synchronized (memory) {
             addResponseBytes(-bytes);
-            memory.reads.retry(READS_PER_RETRY);
+            memory.reads.retryReturned(READS_PER_RETRY);
         }
     }
 
@@ -173,6 +173,9 @@ public final class ConnectionMemory implements WaitingBatches {
             if (hasRead && !hasReturned) {
                 hasReturned = true;
                 memory.reads.addUnproven(-responses.bytes());
+                if (!waitingReads.isEmpty()) {
+                    memory.reads.enqueue(this);
+                }
             }
         }
     }

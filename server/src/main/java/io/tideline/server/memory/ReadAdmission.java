@@ -1,10 +1,12 @@
 package io.tideline.server.memory;
 
-import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.Deque;
 import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * Decides which consumers may read records into memory, and queues the rest. Guarded by {@link ClientMemory}.
@@ -19,7 +21,10 @@ final class ReadAdmission {
     private static final int USUAL_READ_BYTES = 1 << 20;
 
     private final BudgetShare responses;
-    private final Deque<ConnectionMemory> waiting = new ArrayDeque<>();
+    private final Set<ConnectionMemory> waiting = new LinkedHashSet<>();
+    /** Those of {@link #waiting} that have come back for more. */
+    private final Set<ConnectionMemory> returned = new LinkedHashSet<>();
+
     private long unprovenBytes;
 
     ReadAdmission(BudgetShare responses) {
@@ -39,33 +44,36 @@ final class ReadAdmission {
 
     void enqueue(ConnectionMemory connection) {
         waiting.add(connection);
+        if (connection.hasReturned()) {
+            returned.add(connection);
+        }
     }
 
     void dequeue(ConnectionMemory connection) {
         waiting.remove(connection);
+        returned.remove(connection);
+    }
+
+    /** Wakes the consumers that are known to read. The others may be thousands, so they wait for {@link #retryAll}. */
+    void retryReturned(int readsPerConnection) {
+        if (!returned.isEmpty()) {
+            new Round(readsPerConnection).wakeInOrder(returned);
+        }
     }
 
     /**
      * Wakes as many connections as there is room for, longest waiting first. The newest connection goes before them, so that a
      * new consumer does not wait for a whole crowd of stalled ones.
      */
-    void retry(int readsPerConnection) {
-        if (waiting.isEmpty() || room() <= 0) {
-            return;
-        }
-        Round round = new Round(readsPerConnection);
+    void retryAll() {
+        Round round = new Round(Integer.MAX_VALUE);
         Optional<ConnectionMemory> newest = waiting.stream()
                 .filter(connection -> !connection.hasReturned() && round.hasRoomFor(connection))
                 .max(Comparator.comparingLong(ConnectionMemory::serial));
         if (newest.isPresent() && round.wake(newest.get())) {
-            waiting.remove(newest.get());
+            dequeue(newest.get());
         }
-        for (Iterator<ConnectionMemory> queue = waiting.iterator(); round.room > 0 && queue.hasNext(); ) {
-            ConnectionMemory next = queue.next();
-            if (round.hasRoomFor(next) && round.wake(next)) {
-                queue.remove();
-            }
-        }
+        round.wakeInOrder(waiting);
     }
 
     private long room() {
@@ -84,6 +92,17 @@ final class ReadAdmission {
 
         Round(int readsPerConnection) {
             this.readsPerConnection = readsPerConnection;
+        }
+
+        void wakeInOrder(Set<ConnectionMemory> queue) {
+            List<ConnectionMemory> done = new ArrayList<>();
+            for (Iterator<ConnectionMemory> each = queue.iterator(); room > 0 && each.hasNext(); ) {
+                ConnectionMemory next = each.next();
+                if (hasRoomFor(next) && wake(next)) {
+                    done.add(next);
+                }
+            }
+            done.forEach(ReadAdmission.this::dequeue);
         }
 
         boolean hasRoomFor(ConnectionMemory connection) {
