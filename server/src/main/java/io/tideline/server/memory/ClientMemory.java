@@ -79,7 +79,10 @@ public final class ClientMemory {
 
     /** Closes connections until the requests or the responses are within their limit. */
     void enforce(BudgetShare share) {
-        evictAll(() -> share.stalestIfOver(oversizeBytes), share, "this connection has gone longest without progress");
+        // A read is admitted before its size is known, while the share is up to half full. The largest batch must then
+        // pass.
+        long passing = share.equals(responses) ? oversizeBytes + share.limitBytes() / 2 : oversizeBytes;
+        evictAll(() -> share.stalestIfOver(passing), share, "this connection has gone longest without progress");
     }
 
     /** A parked fetch makes no progress and is not at fault, so size decides here. */
