@@ -55,7 +55,13 @@ class LargeBatchReplicationTest {
     void start(@TempDir Path directory) throws Exception {
         cluster = TidelineCluster.builder(directory)
                 .proxied()
-                .settings(Map.of("message.max.bytes", "100000000", "replica.lag.time.max.ms", "3000"))
+                .settings(Map.of(
+                        "message.max.bytes",
+                        "100000000",
+                        "queued.max.request.bytes",
+                        "100000000",
+                        "replica.lag.time.max.ms",
+                        "3000"))
                 .java(TestJava.with(
                         "-XX:TieredStopAtLevel=1", "-Xms64m", "-Xmx64m", "-Xmn16m", "-XX:MaxDirectMemorySize=320m"))
                 .notices(notices::add)
