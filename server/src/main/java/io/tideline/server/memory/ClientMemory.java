@@ -24,6 +24,9 @@ public final class ClientMemory {
     /** Allows for what a message holds besides its batch. */
     private static final long HEADER_BYTES = 64 << 10;
 
+    /** The default of {@code socket.request.max.bytes}. */
+    private static final long USUAL_MAX_REQUEST_BYTES = 100 << 20;
+
     final BudgetShare requests;
     final BudgetShare batches;
     final BudgetShare responses;
@@ -33,12 +36,16 @@ public final class ClientMemory {
     private final MemoryPlan plan;
     private final AtomicLong connections = new AtomicLong();
     private final long oversizeBytes;
+    private final long oversizeRequestBytes;
 
     /** @param maxRequestBytes the operator's own size for the share of requests */
     public ClientMemory(MemoryPlan plan, Optional<Long> maxRequestBytes, LongSupplier nanoTime) {
         long fifth = plan.bytesFor(Budget.CLIENT_BUFFERS) / 5;
         this.plan = plan;
         this.oversizeBytes = fifth + HEADER_BYTES;
+        // A batch that is too large must arrive to be refused. A client that is only disconnected sends it again.
+        this.oversizeRequestBytes =
+                Math.max(fifth, Math.min(2 * fifth, USUAL_MAX_REQUEST_BYTES - fifth)) + HEADER_BYTES;
         this.requests = new BudgetShare(
                 "unfinished requests (queued.max.request.bytes)", maxRequestBytes.orElse(fifth), nanoTime);
         this.batches = new BudgetShare("batches that wait to be appended (client_buffers)", fifth, nanoTime);
@@ -81,7 +88,7 @@ public final class ClientMemory {
     void enforce(BudgetShare share) {
         // A read is admitted before its size is known, while the share is up to half full. The largest batch must then
         // pass.
-        long passing = share.equals(responses) ? oversizeBytes + share.limitBytes() / 2 : oversizeBytes;
+        long passing = share.equals(responses) ? oversizeBytes + share.limitBytes() / 2 : oversizeRequestBytes;
         evictAll(() -> share.stalestIfOver(passing), share, "this connection has gone longest without progress");
     }
 

@@ -8,7 +8,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 
-/** Each share has 16 MiB here, and one connection may exceed it by as much again. */
+/** Each share has 16 MiB here, and one request may exceed it by 32. */
 class ClientMemoryTest {
     private static final int MIB = 1 << 20;
 
@@ -104,10 +104,10 @@ class ClientMemoryTest {
     @Test
     void oneConnectionMayExceedItsShareOnlySoFar() {
         Client sender = new Client();
-        sender.held.setRequestBytes(32 * MIB);
+        sender.held.setRequestBytes(48 * MIB);
         assertThat(sender.evictedFor).isNull();
 
-        sender.held.setRequestBytes(33 * MIB);
+        sender.held.setRequestBytes(49 * MIB);
         assertThat(sender.evictedFor).isNotNull();
         assertThat(memory.bufferBytes()).isZero();
     }
