@@ -1,12 +1,12 @@
 package io.tideline.benchmarks;
 
-import io.tideline.client.internal.admin.Operator;
+import io.tideline.client.internal.admin.ClusterAdmin;
 import io.tideline.coordinator.access.AccessChange;
 import io.tideline.coordinator.access.AccessCodec;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
 import io.tideline.coordinator.access.Acl;
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.access.Resource;
-import io.tideline.security.Login;
+import io.tideline.security.Credentials;
 import io.tideline.testkit.TidelineCluster;
 import java.util.List;
 import java.util.Map;
@@ -19,13 +19,13 @@ final class BenchmarkUser {
 
     private BenchmarkUser() {}
 
-    static Login createIn(TidelineCluster cluster) throws InterruptedException {
-        var login = new Login(NAME, UUID.randomUUID().toString());
-        var topics = new Resource(Resource.Type.TOPIC, ScratchTopic.PREFIX);
-        List<Acl> acls = Stream.of(Operation.READ, Operation.WRITE)
+    static Credentials createIn(TidelineCluster cluster) throws InterruptedException {
+        var login = new Credentials(NAME, UUID.randomUUID().toString());
+        var topics = new AccessResource(AccessResource.Type.TOPIC, ScratchTopic.PREFIX);
+        List<Acl> acls = Stream.of(AccessOperation.READ, AccessOperation.WRITE)
                 .map(operation -> new Acl(topics, true, Acl.USER + NAME, Acl.ANY, operation, false))
                 .toList();
-        try (var operator = new Operator(cluster.clientSettings(Map.of()))) {
+        try (var operator = new ClusterAdmin(cluster.clientSettings(Map.of()))) {
             operator.changeAccess(AccessCodec.encode(AccessChange.ofPassword(login)));
             operator.changeAccess(AccessCodec.encode(AccessChange.ofAcls(acls, List.of())));
         }

@@ -3,8 +3,8 @@ package io.tideline.benchmarks;
 import io.tideline.coordinator.cluster.store.StoreException;
 import io.tideline.coordinator.cluster.store.ZooKeeperSecurity;
 import io.tideline.coordinator.cluster.store.ZooKeeperStore;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Mirror;
+import io.tideline.coordinator.cluster.view.MetadataCache;
+import io.tideline.coordinator.cluster.view.MetadataImage;
 import io.tideline.model.Address;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.testkit.console.CommandFailure;
@@ -24,9 +24,9 @@ record ClusterChangeCounts(long elections, long partitionWrites, long controller
     static ClusterChangeCounts of(Address zooKeeper) {
         var store = new ZooKeeperStore(zooKeeper.toString(), Duration.ofSeconds(10), ZooKeeperSecurity.NONE);
         try {
-            var mirror = new Mirror(store, () -> {});
-            mirror.connect();
-            return of(mirror.refresh().orElseThrow());
+            var cache = new MetadataCache(store, () -> {});
+            cache.connect();
+            return of(cache.refresh().orElseThrow());
         } catch (StoreException e) {
             throw new CommandFailure("Cannot count elections: " + e.getMessage(), e);
         } finally {
@@ -34,7 +34,7 @@ record ClusterChangeCounts(long elections, long partitionWrites, long controller
         }
     }
 
-    private static ClusterChangeCounts of(ClusterView view) {
+    private static ClusterChangeCounts of(MetadataImage view) {
         List<PartitionState> partitions = view.topics().values().stream()
                 .flatMap(topic -> topic.partitions().stream())
                 .toList();

@@ -1,6 +1,6 @@
 /**
  * Tideline beside Apache Kafka. Start at {@code Benchmarks}. A {@code SystemUnderTest} is a system and a client library; each
- * in turn gets a fresh {@code Cluster}, the same warm-up, and the same {@code BenchmarkWorkload}s.
+ * in turn gets a fresh {@code ClusterConnection}, the same warm-up, and the same {@code BenchmarkWorkload}s.
  *
  * <p>Other measurements are subcommands. One takes its options and directories from a {@code Workspace}, and gets brokers
  * that it may kill from a {@code Testbed}.

@@ -2,10 +2,10 @@ package io.tideline.log;
 
 import io.tideline.log.format.AbortChecksums;
 import io.tideline.log.format.AbortEntry;
-import io.tideline.log.format.DamageException;
+import io.tideline.log.format.CorruptLogException;
 import io.tideline.log.format.FileKind;
-import io.tideline.log.format.Stage;
-import io.tideline.log.segment.Segment;
+import io.tideline.log.format.FileSuffix;
+import io.tideline.log.segment.LogSegment;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -50,13 +50,13 @@ final class AbortIndex {
      * @param expectMarkers the snapshot there shows that the log has some
      */
     void load(long resumeAt, boolean expectMarkers) throws IOException {
-        Set<Long> files = log.folder.offsetsOf(FileKind.TRANSACTION_INDEX, Stage.LIVE);
+        Set<Long> files = log.folder.offsetsOf(FileKind.TRANSACTION_INDEX, FileSuffix.LIVE);
         boolean hasCheckpoint = log.folder.disk().exists(checkpoint());
         Map<Long, Long> checksums = hasCheckpoint ? readCheckpoint() : null;
         recorded = checksums;
         boolean anyMayBeLost = checksums == null && (hasCheckpoint || expectMarkers || !files.isEmpty());
         var scan = new TransactionScan(log);
-        for (Segment segment : log.segments.all()) {
+        for (LogSegment segment : log.segments.all()) {
             long base = segment.baseOffset();
             Long checksum = checksums == null ? null : checksums.get(base);
             if (base < resumeAt && (checksum != null || files.contains(base) || anyMayBeLost)) {
@@ -77,7 +77,7 @@ final class AbortIndex {
         bySegment.computeIfAbsent(segmentBase, base -> new SegmentAborts()).add(entry);
     }
 
-    boolean isFull(Segment active) {
+    boolean isFull(LogSegment active) {
         SegmentAborts aborts = bySegment.isEmpty() ? null : bySegment.get(active.baseOffset());
         return aborts != null && aborts.countInMemory() >= MAX_PER_SEGMENT;
     }
@@ -98,7 +98,7 @@ final class AbortIndex {
     }
 
     /** The log has been cut, and this segment is now its last. */
-    void endWith(Segment active) throws IOException {
+    void endWith(LogSegment active) throws IOException {
         forgetFrom(active.baseOffset() + 1);
         keepBelow(active, active.endOffset());
     }
@@ -115,9 +115,9 @@ final class AbortIndex {
      * Writes the file for the segment that is about to replace a group. Until the next {@link #saveBelow} it disagrees
      * with the checkpoint, so after a crash it is rebuilt from whichever segments are there.
      */
-    SegmentAborts prepareMerge(List<Segment> group, Set<Long> droppedMarkers) throws IOException {
+    SegmentAborts prepareMerge(List<LogSegment> group, Set<Long> droppedMarkers) throws IOException {
         List<AbortEntry> kept = new ArrayList<>();
-        for (Segment old : group) {
+        for (LogSegment old : group) {
             entriesOf(old).stream()
                     .filter(entry -> !droppedMarkers.contains(entry.markerOffset()))
                     .forEach(kept::add);
@@ -126,7 +126,7 @@ final class AbortIndex {
         return SegmentAborts.saved(kept);
     }
 
-    void replace(List<Segment> group, SegmentAborts merged) {
+    void replace(List<LogSegment> group, SegmentAborts merged) {
         group.forEach(old -> forget(old.baseOffset()));
         if (merged.checksum().isPresent()) {
             bySegment.put(group.get(0).baseOffset(), merged);
@@ -167,7 +167,7 @@ final class AbortIndex {
     }
 
     /** Also brings them into memory, where more can be added. */
-    private void keepBelow(Segment segment, long offset) throws IOException {
+    private void keepBelow(LogSegment segment, long offset) throws IOException {
         if (!bySegment.containsKey(segment.baseOffset())) {
             return;
         }
@@ -178,12 +178,12 @@ final class AbortIndex {
             if (kept.isEmpty() || kept.size() < all.size()) {
                 bySegment.put(segment.baseOffset(), SegmentAborts.unsaved(kept));
             }
-        } catch (DamageException e) {
-            log.health.report(e.damage());
+        } catch (CorruptLogException e) {
+            log.health.report(e.corruption());
         }
     }
 
-    private List<AbortEntry> entriesOf(Segment segment) throws IOException {
+    private List<AbortEntry> entriesOf(LogSegment segment) throws IOException {
         SegmentAborts aborts = bySegment.get(segment.baseOffset());
         if (aborts == null) {
             return List.of();
@@ -197,7 +197,7 @@ final class AbortIndex {
     }
 
     /** Brings a segment's aborts into memory: from its file if that has this checksum, or else from its batches. */
-    private SegmentAborts fetch(Segment segment, OptionalLong checksum, TransactionScan scan) throws IOException {
+    private SegmentAborts fetch(LogSegment segment, OptionalLong checksum, TransactionScan scan) throws IOException {
         Optional<List<AbortEntry>> stored = checksum.isPresent()
                 ? AbortEntry.read(log.folder, segment.baseOffset(), checksum.getAsLong())
                 : Optional.empty();
@@ -206,7 +206,7 @@ final class AbortIndex {
         return aborts;
     }
 
-    private SegmentAborts rebuild(Segment segment, TransactionScan scan) throws IOException {
+    private SegmentAborts rebuild(LogSegment segment, TransactionScan scan) throws IOException {
         LOG.info("Rebuilding the transaction index of {}", segment.path());
         var aborts = new SegmentAborts();
         try {
@@ -216,16 +216,16 @@ final class AbortIndex {
                 }
             });
             return aborts;
-        } catch (DamageException e) {
-            log.health.report(e.damage());
-            return SegmentAborts.unknown(e.damage());
+        } catch (CorruptLogException e) {
+            log.health.report(e.corruption());
+            return SegmentAborts.unknown(e.corruption());
         }
     }
 
     private @Nullable Map<Long, Long> readCheckpoint() throws IOException {
         try {
             return AbortChecksums.parse(checkpoint(), log.folder.disk().readText(checkpoint()));
-        } catch (DamageException e) {
+        } catch (CorruptLogException e) {
             LOG.warn("{}. Rebuilding every transaction index of {}", e.getMessage(), log.name);
             return null;
         }

@@ -1,9 +1,9 @@
 package io.tideline.log;
 
 import io.tideline.log.format.BatchScanner;
-import io.tideline.log.format.Marker;
-import io.tideline.log.format.Transactions;
-import io.tideline.log.segment.Segment;
+import io.tideline.log.format.EndTxnMarker;
+import io.tideline.log.format.TransactionOutcomes;
+import io.tideline.log.segment.LogSegment;
 import io.tideline.log.segment.SegmentReader;
 import io.tideline.record.BatchView;
 import java.io.IOException;
@@ -20,16 +20,16 @@ final class CleanerSource {
 
     private final LogState log;
     private final Throttle throttle;
-    private final Era era;
+    private final TruncationGeneration generation;
     /** Those that the pass has not yet replaced. */
-    private final List<Segment> segments = new ArrayList<>();
+    private final List<LogSegment> segments = new ArrayList<>();
 
     private long endOffset;
 
     CleanerSource(LogState log, Throttle throttle) {
         this.log = log;
         this.throttle = throttle;
-        this.era = log.steadyEra();
+        this.generation = log.steadyGeneration();
     }
 
     /** Takes the segments below this base. */
@@ -42,11 +42,11 @@ final class CleanerSource {
         return endOffset;
     }
 
-    List<Segment> segments() {
+    List<LogSegment> segments() {
         return List.copyOf(segments);
     }
 
-    void doneWith(List<Segment> group) {
+    void doneWith(List<LogSegment> group) {
         segments.subList(0, group.size()).clear();
     }
 
@@ -54,7 +54,7 @@ final class CleanerSource {
     boolean isOvertaken() {
         // Retention takes the oldest segment first.
         return !log.health.isOpen()
-                || era.hasLostAnythingBelow(Long.MAX_VALUE)
+                || generation.hasLostAnythingBelow(Long.MAX_VALUE)
                 || (!segments.isEmpty() && segments.get(0).isRetired());
     }
 
@@ -69,8 +69,8 @@ final class CleanerSource {
     }
 
     /** Visits the batches of these segments that end above {@code fromOffset}. */
-    void scan(List<Segment> these, long fromOffset, BatchVisitor visitor) throws IOException {
-        for (Segment segment : these) {
+    void scan(List<LogSegment> these, long fromOffset, BatchVisitor visitor) throws IOException {
+        for (LogSegment segment : these) {
             if (segment.endOffset() <= fromOffset) {
                 continue;
             }
@@ -96,8 +96,8 @@ final class CleanerSource {
     }
 
     /** Only a marker that is committed and flushed decides a transaction. It may lie beyond what is being cleaned. */
-    Transactions transactionsFrom(long offset) throws IOException {
-        var transactions = new Transactions();
+    TransactionOutcomes transactionsFrom(long offset) throws IOException {
+        var transactions = new TransactionOutcomes();
         long committed = Math.min(log.offsets.highWatermark, log.offsets.flushed);
         scan(List.copyOf(log.segments.from(offset)), offset, batches -> {
             if (batches.header().endOffset() > committed) {
@@ -110,15 +110,15 @@ final class CleanerSource {
     }
 
     /** A commit marker is no reason for a pass: it can only go once later writes have been compacted. */
-    Optional<CleanerNotes.Tombstones> firstTombstonesBelow(long offset) throws IOException {
-        List<CleanerNotes.Tombstones> found = new ArrayList<>();
+    Optional<CleanerState.Tombstones> firstTombstonesBelow(long offset) throws IOException {
+        List<CleanerState.Tombstones> found = new ArrayList<>();
         scan(segments, 0, batches -> {
             BatchView batch = batches.header();
-            var tombstones = new CleanerNotes.Tombstones(batch.endOffset(), batch.baseTimestamp());
+            var tombstones = new CleanerState.Tombstones(batch.endOffset(), batch.baseTimestamp());
             if (batch.endOffset() <= offset
                     && batch.hasDeleteHorizon()
                     && batch.recordCount() > 0
-                    && !(batch.isControl() && Marker.isCommit(batches.load()))) {
+                    && !(batch.isControl() && EndTxnMarker.isCommit(batches.load()))) {
                 found.add(tombstones);
             }
             return found.isEmpty() && tombstones.endOffset() < offset;

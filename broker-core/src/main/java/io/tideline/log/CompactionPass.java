@@ -1,10 +1,10 @@
 package io.tideline.log;
 
 import io.tideline.log.format.BatchScanner;
+import io.tideline.log.format.EndTxnMarker;
 import io.tideline.log.format.GapCheckpoint;
-import io.tideline.log.format.Marker;
-import io.tideline.log.format.Transactions;
-import io.tideline.log.segment.Segment;
+import io.tideline.log.format.TransactionOutcomes;
+import io.tideline.log.segment.LogSegment;
 import io.tideline.record.BatchFilter;
 import io.tideline.record.BatchView;
 import io.tideline.record.RecordCursor;
@@ -38,7 +38,7 @@ final class CompactionPass {
     private final Set<Long> awaitingMarker = new HashSet<>();
 
     /** Read only when the first transactional batch turns up. */
-    private @Nullable Transactions transactions;
+    private @Nullable TransactionOutcomes transactions;
     /** The keys of all records below it have been noted. Those from here on are left alone. */
     private long notedEnd;
 
@@ -54,10 +54,10 @@ final class CompactionPass {
         log.cleanerNotes.commitMarkers.onPass(horizons.reachedMs(), log.offsets.end, tombstoneHorizon);
         long cleanedBefore = log.offsets.cleaned;
         long sizeBefore = log.segments.sizeInBytes();
-        KeyOffsets latest = noteKeysFrom(cleanedBefore, memoryBytes);
+        OffsetMap latest = noteKeysFrom(cleanedBefore, memoryBytes);
         boolean changed = false;
-        for (List<Segment> group = nextGroup(); !group.isEmpty(); group = nextGroup()) {
-            long groupBytes = group.stream().mapToLong(Segment::sizeInBytes).sum();
+        for (List<LogSegment> group = nextGroup(); !group.isEmpty(); group = nextGroup()) {
+            long groupBytes = group.stream().mapToLong(LogSegment::sizeInBytes).sum();
             if (!log.directory.space.canSpare(groupBytes)) {
                 LOG.warn("Compacting {} needs {} bytes more than its disk can spare", log.name, groupBytes);
                 return false;
@@ -84,24 +84,24 @@ final class CompactionPass {
     private long baseAfterLastGap() {
         long found = 0;
         long end = Long.MAX_VALUE;
-        for (Segment segment : log.segments.all()) {
+        for (LogSegment segment : log.segments.all()) {
             found = segment.baseOffset() > end ? segment.baseOffset() : found;
             end = segment.endOffset();
         }
         return found;
     }
 
-    private KeyOffsets noteKeysFrom(long offset, long memoryBytes) throws IOException {
-        List<Segment> segments = source.segments();
+    private OffsetMap noteKeysFrom(long offset, long memoryBytes) throws IOException {
+        List<LogSegment> segments = source.segments();
         long from =
                 segments.isEmpty() ? offset : Math.max(offset, segments.get(0).baseOffset());
-        var latest = new KeyOffsets(memoryBytes, Math.max(0, source.endOffset() - from));
+        var latest = new OffsetMap(memoryBytes, Math.max(0, source.endOffset() - from));
         notedEnd = source.endOffset();
         source.scan(segments, from, batches -> note(batches, from, latest));
         return latest;
     }
 
-    private boolean note(BatchScanner batches, long from, KeyOffsets latest) throws IOException {
+    private boolean note(BatchScanner batches, long from, OffsetMap latest) throws IOException {
         BatchView batch = batches.load();
         if (batch.isTransactional()) {
             if (transactions == null) {
@@ -125,8 +125,8 @@ final class CompactionPass {
     }
 
     /** As many of the next segments as would make one of no more than the configured size, even if nothing went. */
-    private List<Segment> nextGroup() {
-        List<Segment> left = source.segments();
+    private List<LogSegment> nextGroup() {
+        List<LogSegment> left = source.segments();
         int count = 0;
         for (long bytes = 0; count < left.size() && left.get(count).baseOffset() < notedEnd; count++) {
             bytes += left.get(count).sizeInBytes();
@@ -139,14 +139,15 @@ final class CompactionPass {
         return left.subList(0, count);
     }
 
-    private boolean rewrite(List<Segment> group, KeyOffsets latest) throws IOException {
+    private boolean rewrite(List<LogSegment> group, OffsetMap latest) throws IOException {
         long groupEnd = group.get(group.size() - 1).endOffset();
         try (var replacement = ReplacementSegment.create(log, source, group)) {
             source.scan(group, 0, batches -> {
                 BatchView batch = batches.load();
                 Optional<ByteBuffer> rewritten = filtered(batch, latest);
                 if (rewritten.isPresent() && filter.keptCount() == 0) {
-                    Marker.of(batch).ifPresent(marker -> replacement.noteMarkerDropped(batch.baseOffset(), marker));
+                    EndTxnMarker.of(batch)
+                            .ifPresent(marker -> replacement.noteMarkerDropped(batch.baseOffset(), marker));
                 }
                 if (rewritten.isEmpty()) {
                     replacement.keep(batch.bytes());
@@ -162,7 +163,7 @@ final class CompactionPass {
     }
 
     /** Empty if the batch stays as it is. */
-    private Optional<ByteBuffer> filtered(BatchView batch, KeyOffsets latest) {
+    private Optional<ByteBuffer> filtered(BatchView batch, OffsetMap latest) {
         if (batch.baseOffset() >= notedEnd) {
             return Optional.empty();
         }
@@ -182,7 +183,7 @@ final class CompactionPass {
     }
 
     /** Returns whether what stays is to go in time. */
-    private boolean selectRecords(BatchView batch, KeyOffsets latest, boolean tombstonesGo) {
+    private boolean selectRecords(BatchView batch, OffsetMap latest, boolean tombstonesGo) {
         boolean aborted = isAborted(batch);
         filter.select(
                 batch,
@@ -203,7 +204,7 @@ final class CompactionPass {
         boolean needed = awaitingMarker.remove(batch.producerId());
         boolean goes = !needed
                 && pastHorizon
-                && (!Marker.isCommit(batch) || log.cleanerNotes.commitMarkers.hasPassed(batch.baseTimestamp()));
+                && (!EndTxnMarker.isCommit(batch) || log.cleanerNotes.commitMarkers.hasPassed(batch.baseTimestamp()));
         filter.select(batch, record -> !goes);
         return !needed && filter.keptCount() > 0;
     }

@@ -1,7 +1,7 @@
 package io.tideline.log;
 
 import io.tideline.log.disk.Disk;
-import io.tideline.log.format.DamageException;
+import io.tideline.log.format.CorruptLogException;
 import io.tideline.thread.LoopThreads;
 import java.io.IOException;
 import java.io.SyncFailedException;
@@ -64,10 +64,10 @@ final class FreeSpace {
 
     /** Whether a fault is only the disk being full. Java does not tell the error number. */
     boolean isToBlameFor(IOException fault) {
-        if (fault instanceof NoRoomException) {
+        if (fault instanceof DiskFullException) {
             return true;
         }
-        if (fault instanceof SyncFailedException || fault instanceof DamageException) {
+        if (fault instanceof SyncFailedException || fault instanceof CorruptLogException) {
             return false;
         }
         try {

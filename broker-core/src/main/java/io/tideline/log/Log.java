@@ -1,9 +1,9 @@
 package io.tideline.log;
 
-import io.tideline.log.format.Damage;
+import io.tideline.log.format.Corruption;
 import io.tideline.log.producer.ActiveProducer;
 import io.tideline.log.producer.TransactionEnd;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import java.io.IOException;
@@ -29,7 +29,7 @@ public final class Log {
     private final LogRetention retention;
     private final LogWriter writer;
     private final LogTruncation truncation;
-    private final LogUpkeep upkeep;
+    private final LogMaintenance upkeep;
 
     Log(LogState state) {
         this.state = state;
@@ -37,7 +37,7 @@ public final class Log {
         this.reader = new LogReader(state);
         this.flusher = new LogFlusher(state);
         this.retention = new LogRetention(state);
-        this.upkeep = new LogUpkeep(state, flusher, retention);
+        this.upkeep = new LogMaintenance(state, flusher, retention);
         this.writer = new LogWriter(state, upkeep);
         this.truncation = new LogTruncation(state, flusher);
     }
@@ -89,7 +89,7 @@ public final class Log {
 
     /** Whether {@link #doDeferredWork} was stopped, and has to be repeated. */
     public boolean isStuck() {
-        return state.backlog.obstacle() != null;
+        return state.backlog.lastError() != null;
     }
 
     /** Everything below it survives a power loss. */
@@ -129,7 +129,7 @@ public final class Log {
         return state.producers.isInTransaction(producerId, producerEpoch);
     }
 
-    /** @throws Failure with {@code STALE_PRODUCER_EPOCH} if the producer has written with a higher one */
+    /** @throws ApiException with {@code STALE_PRODUCER_EPOCH} if the producer has written with a higher one */
     public void checkProducerEpoch(long producerId, short producerEpoch) {
         state.producers.checkEpoch(producerId, producerEpoch);
     }
@@ -157,10 +157,10 @@ public final class Log {
      * Owner. Stamps the batch in place and stores it, unless it is a retry of one that is stored.
      *
      * @param batch exactly one batch that has been validated. Its position is not moved.
-     * @throws Failure with {@code OUT_OF_ORDER_SEQUENCE}, {@code STALE_PRODUCER_EPOCH}, or {@code STORAGE_FAILURE} if the
+     * @throws ApiException with {@code OUT_OF_ORDER_SEQUENCE}, {@code STALE_PRODUCER_EPOCH}, or {@code STORAGE_FAILURE} if the
      *     disk is full or the log's end is damaged. Nothing was stored.
      */
-    public Appended appendAsLeader(ByteBuffer batch, int leaderEpoch) throws IOException {
+    public AppendInfo appendAsLeader(ByteBuffer batch, int leaderEpoch) throws IOException {
         return writer.appendAsLeader(batch, leaderEpoch);
     }
 
@@ -168,7 +168,7 @@ public final class Log {
      * Owner. Ends a transaction.
      *
      * @return the marker as it was stored, or nothing if it was there already
-     * @throws Failure with {@code STALE_PRODUCER_EPOCH}, {@code NOT_COORDINATOR} or {@code STORAGE_FAILURE}. Nothing was stored.
+     * @throws ApiException with {@code STALE_PRODUCER_EPOCH}, {@code NOT_COORDINATOR} or {@code STORAGE_FAILURE}. Nothing was stored.
      */
     public Optional<ByteBuffer> appendMarker(TransactionEnd end, int leaderEpoch) throws IOException {
         return writer.appendMarker(end, leaderEpoch);
@@ -178,7 +178,7 @@ public final class Log {
      * Owner. Stores a leader's batches as they are. They may leave gaps, and the first batch of an empty log may begin
      * below its start.
      *
-     * @throws Failure with {@code CORRUPT_BATCH}, having stored nothing, or with {@code STORAGE_FAILURE}, having perhaps
+     * @throws ApiException with {@code CORRUPT_BATCH}, having stored nothing, or with {@code STORAGE_FAILURE}, having perhaps
      *     stored the first few
      */
     public void appendAsFollower(ByteBuffer batches) throws IOException {
@@ -189,7 +189,7 @@ public final class Log {
      * Whole batches of one segment that end at or below {@code maxOffsetExclusive}, from the one that holds or follows
      * {@code offset}. The first is included whatever its size. Blocks.
      *
-     * @throws Failure with {@code OFFSET_OUT_OF_RANGE}, or {@code STORAGE_FAILURE} if the data there is damaged
+     * @throws ApiException with {@code OFFSET_OUT_OF_RANGE}, or {@code STORAGE_FAILURE} if the data there is damaged
      */
     public LogSlice read(long offset, long maxOffsetExclusive, int maxBytes) throws IOException {
         return reader.read(offset, maxOffsetExclusive, maxBytes, false);
@@ -226,7 +226,7 @@ public final class Log {
         flusher.flush();
     }
 
-    /** Owner; blocks. Durably ends the log at the last batch boundary at or below {@code offset}, unless it has or finds {@link #damage}. */
+    /** Owner; blocks. Durably ends the log at the last batch boundary at or below {@code offset}, unless it has or finds {@link #corruption}. */
     public void truncateTo(long offset) throws IOException {
         truncation.truncateTo(offset, Optional.empty());
     }
@@ -260,13 +260,13 @@ public final class Log {
     }
 
     /** What retention by time and size would remove now. It never passes the high watermark. */
-    public Optional<Expired> expired() {
+    public Optional<ExpiredSegments> expired() {
         return retention.expired();
     }
 
     /** Where the log would start without what has {@link #expired}. */
     long retentionStartOffset() {
-        return expired().map(Expired::endOffset).orElseGet(this::startOffset);
+        return expired().map(ExpiredSegments::endOffset).orElseGet(this::startOffset);
     }
 
     /** Owner. Closes the active segment if it is due and no append has done so. Call it every few seconds. */
@@ -311,8 +311,8 @@ public final class Log {
     }
 
     /** The earliest known damage in flushed data. Everything else stays readable. */
-    public Optional<Damage> damage() {
-        return state.health.damage();
+    public Optional<Corruption> corruption() {
+        return state.health.corruption();
     }
 
     /** Owner. Whether known damage shares a segment with any record from this offset on, and so may hide it. */
@@ -334,7 +334,7 @@ public final class Log {
         return flusher;
     }
 
-    LogUpkeep upkeep() {
+    LogMaintenance upkeep() {
         return upkeep;
     }
 }

@@ -2,9 +2,9 @@ package io.tideline.log;
 
 import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.DiskFile;
+import io.tideline.log.format.FileSuffix;
 import io.tideline.log.format.LogFolder;
-import io.tideline.log.format.Stage;
-import io.tideline.log.segment.Segment;
+import io.tideline.log.segment.LogSegment;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import java.io.Closeable;
@@ -44,7 +44,7 @@ final class LogDirectory {
     final LogContext context;
     final FreeSpace space;
     final Map<PartitionName, Log> logs = new ConcurrentSkipListMap<>(NAME_ORDER);
-    final Checkpoints checkpoints;
+    final LogCheckpoints checkpoints;
 
     /** The memory that the {@link WriteBacklog}s of its logs hold. */
     final AtomicLong backlogBytes = new AtomicLong();
@@ -64,7 +64,7 @@ final class LogDirectory {
         this.path = path;
         this.context = context;
         this.space = new FreeSpace(disk, path, () -> logs.keySet().forEach(name -> listener.onRoomChanged(name)));
-        this.checkpoints = new Checkpoints(disk, path, logs.values());
+        this.checkpoints = new LogCheckpoints(disk, path, logs.values());
     }
 
     static boolean isBeingDeleted(String folderName) {
@@ -96,8 +96,8 @@ final class LogDirectory {
     }
 
     /** Opens every log. Returns the marker of a clean stop, unless something has been lost since. */
-    Optional<CleanStop> recover() throws IOException {
-        Optional<CleanStop> marker = CleanStop.take(disk, path);
+    Optional<CleanShutdownFile> recover() throws IOException {
+        Optional<CleanShutdownFile> marker = CleanShutdownFile.take(disk, path);
         boolean whole = checkpoints.load();
         space.check();
         List<String> entries = disk.list(path);
@@ -118,7 +118,7 @@ final class LogDirectory {
         }
         // Only now that every log is in the map: a checkpoint leaves out those that are not.
         for (Log log : logs.values()) {
-            whole &= log.damage().isEmpty();
+            whole &= log.corruption().isEmpty();
             if (log.state.segments.active().endOffset() < log.startOffset() && !log.state.health.isEndDamaged()) {
                 log.restartAt(log.startOffset());
             }
@@ -165,7 +165,7 @@ final class LogDirectory {
             checkpoints.forgetMissing(name::equals);
             checkpoints.withdrawAbove(name, 0);
             state.folder.create(topicId);
-            state.segments.add(Segment.create(state.folder, 0, Stage.LIVE));
+            state.segments.add(LogSegment.create(state.folder, 0, FileSuffix.LIVE));
         });
         unfinished.remove(name);
         var log = new Log(state);
@@ -272,7 +272,7 @@ final class LogDirectory {
     }
 
     void failUnlessFull(IOException cause) {
-        if (isOnline() && !HandleShortage.caused(cause) && !space.isToBlameFor(cause)) {
+        if (isOnline() && !TooManyOpenFiles.caused(cause) && !space.isToBlameFor(cause)) {
             fail(cause);
         }
     }

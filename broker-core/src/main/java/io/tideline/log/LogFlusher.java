@@ -1,8 +1,8 @@
 package io.tideline.log;
 
-import io.tideline.log.format.DamageException;
-import io.tideline.log.format.Stage;
-import io.tideline.log.segment.Segment;
+import io.tideline.log.format.CorruptLogException;
+import io.tideline.log.format.FileSuffix;
+import io.tideline.log.segment.LogSegment;
 import java.io.IOException;
 
 /** Makes a log durable, beside the owner's appends. A failed fsync fails the directory, so none is ever retried. */
@@ -54,7 +54,7 @@ final class LogFlusher {
     }
 
     /** Needs the maintenance lock. */
-    void anchor() throws IOException {
+    void syncDirectoryEntry() throws IOException {
         if (!anchored) {
             log.folder.disk().sync(log.folder.metadataFile());
             log.folder.sync();
@@ -64,23 +64,23 @@ final class LogFlusher {
     }
 
     /** A follower that copies a compacted log gets gaps that its own cleaner did not make. */
-    private void indexGaps(Segment sealed) throws IOException {
+    private void indexGaps(LogSegment sealed) throws IOException {
         try {
             if (sealed.hasGaps()) {
-                sealed.writeGapIndex(Stage.LIVE);
+                sealed.writeGapIndex(FileSuffix.LIVE);
             }
-        } catch (DamageException e) {
-            log.health.report(e.damage());
+        } catch (CorruptLogException e) {
+            log.health.report(e.corruption());
         }
     }
 
     private void sync(boolean withActive) throws IOException {
         // The end is read first: whatever lies below it is in this active segment or an earlier one.
         long end = log.offsets.end;
-        Segment active = log.segments.active();
+        LogSegment active = log.segments.active();
         log.backlog.drain();
         boolean rolled = log.offsets.settled < active.baseOffset();
-        for (Segment sealed : log.segments.between(log.offsets.settled, active.baseOffset())) {
+        for (LogSegment sealed : log.segments.between(log.offsets.settled, active.baseOffset())) {
             sealed.syncBatches();
             sealed.syncIndexes();
             indexGaps(sealed);
@@ -89,7 +89,7 @@ final class LogFlusher {
         if (withActive) {
             active.syncBatches();
         }
-        anchor();
+        syncDirectoryEntry();
         if (rolled) {
             log.aborts.saveBelow(active.baseOffset());
             log.folder.sync();

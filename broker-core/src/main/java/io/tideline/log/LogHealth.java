@@ -1,9 +1,9 @@
 package io.tideline.log;
 
-import io.tideline.log.format.Damage;
-import io.tideline.log.format.DamageException;
+import io.tideline.log.format.CorruptLogException;
+import io.tideline.log.format.Corruption;
 import io.tideline.log.format.FileKind;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
@@ -19,7 +19,7 @@ final class LogHealth {
     private final PartitionName name;
     private final LogDirectory directory;
     private volatile boolean closed;
-    private volatile @Nullable Damage damage;
+    private volatile @Nullable Corruption corruption;
     /** The base of the last segment that is known to be damaged, or -1. */
     private volatile long lastDamagedSegment = -1;
     /** Recovery could not reach the end of the flushed data. Appending would write over what is left of it. */
@@ -30,8 +30,8 @@ final class LogHealth {
         this.directory = directory;
     }
 
-    static long segmentOf(Damage damage) {
-        return FileKind.leadingOffset(String.valueOf(damage.file().getFileName()))
+    static long segmentOf(Corruption corruption) {
+        return FileKind.leadingOffset(String.valueOf(corruption.file().getFileName()))
                 .orElseThrow();
     }
 
@@ -48,7 +48,7 @@ final class LogHealth {
 
     void checkWritable() throws IOException {
         checkOpen();
-        Damage known = damage;
+        Corruption known = corruption;
         if (endIsDamaged && known != null) {
             throw refusal(known);
         }
@@ -65,15 +65,15 @@ final class LogHealth {
     }
 
     void failUnlessFull(IOException cause) {
-        if (cause instanceof DamageException found) {
-            report(found.damage());
+        if (cause instanceof CorruptLogException found) {
+            report(found.corruption());
         } else if (!closed) {
             directory.failUnlessFull(cause);
         }
     }
 
-    Optional<Damage> damage() {
-        return Optional.ofNullable(damage);
+    Optional<Corruption> corruption() {
+        return Optional.ofNullable(corruption);
     }
 
     long lastDamagedSegment() {
@@ -84,15 +84,15 @@ final class LogHealth {
         return endIsDamaged;
     }
 
-    void report(Damage found) {
+    void report(Corruption found) {
         long segment = segmentOf(found);
         synchronized (this) {
-            boolean isEarliest = damage == null || segment < segmentOf(damage);
+            boolean isEarliest = corruption == null || segment < segmentOf(corruption);
             if (closed || (!isEarliest && segment <= lastDamagedSegment)) {
                 return;
             }
             if (isEarliest) {
-                damage = found;
+                corruption = found;
             }
             lastDamagedSegment = Math.max(lastDamagedSegment, segment);
         }
@@ -100,30 +100,30 @@ final class LogHealth {
         directory.listener().onDamage(name, found);
     }
 
-    void reportDamagedEnd(Damage found) {
+    void reportDamagedEnd(Corruption found) {
         report(found);
         endIsDamaged = true;
     }
 
     synchronized void forgetDamage() {
         endIsDamaged = false;
-        damage = null;
+        corruption = null;
         lastDamagedSegment = -1;
     }
 
     /** For a fault that passes: the disk is full, or the process is out of file descriptors. */
-    Failure refusal(IOException shortage) {
-        if (HandleShortage.caused(shortage)) {
-            return HandleShortage.refusal(name);
+    ApiException refusal(IOException shortage) {
+        if (TooManyOpenFiles.caused(shortage)) {
+            return TooManyOpenFiles.refusal(name);
         }
-        return new Failure(
+        return new ApiException(
                 ErrorCode.STORAGE_FAILURE,
                 "%s refused the write: the disk of %s is full. Free some space or lower the retention, and retry."
                         .formatted(name, directory.path));
     }
 
-    Failure refusal(Damage found) {
-        return new Failure(
+    ApiException refusal(Corruption found) {
+        return new ApiException(
                 ErrorCode.STORAGE_FAILURE,
                 "This replica of %s cannot serve that: %s. Retry; a healthy replica takes over if there is one."
                         .formatted(name, found));

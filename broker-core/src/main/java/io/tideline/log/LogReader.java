@@ -1,10 +1,10 @@
 package io.tideline.log;
 
-import io.tideline.log.format.DamageException;
-import io.tideline.log.segment.Segment;
+import io.tideline.log.format.CorruptLogException;
+import io.tideline.log.segment.FileRange;
+import io.tideline.log.segment.LogSegment;
 import io.tideline.log.segment.SegmentReader;
-import io.tideline.log.segment.Span;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
 import java.util.Objects;
@@ -37,7 +37,7 @@ final class LogReader {
         try {
             log.health.checkOpen();
             return slice(offset, maxOffsetExclusive, maxBytes, committed, false);
-        } catch (DamageException e) {
+        } catch (CorruptLogException e) {
             throw refusalFor(e);
         } finally {
             lock.unlock();
@@ -66,7 +66,7 @@ final class LogReader {
         long start = log.offsets.start;
         long end = log.offsets.end;
         if (offset < start || offset > end) {
-            throw new Failure(
+            throw new ApiException(
                     ErrorCode.OFFSET_OUT_OF_RANGE,
                     "Offset %d is not in %s, which starts at %d and ends at %d."
                             .formatted(offset, log.name, start, end));
@@ -81,11 +81,11 @@ final class LogReader {
         try {
             log.health.checkOpen();
             return lookup.run();
-        } catch (DamageException e) {
+        } catch (CorruptLogException e) {
             throw refusalFor(e);
         } catch (IOException e) {
             // A read writes the backlog first, which a full disk may stop.
-            if (HandleShortage.caused(e) || e instanceof NoRoomException) {
+            if (TooManyOpenFiles.caused(e) || e instanceof DiskFullException) {
                 throw log.health.refusal(e);
             }
             log.health.fail(e);
@@ -95,14 +95,14 @@ final class LogReader {
         }
     }
 
-    private Failure refusalFor(DamageException found) {
-        log.health.report(found.damage());
-        return log.health.refusal(found.damage());
+    private ApiException refusalFor(CorruptLogException found) {
+        log.health.report(found.corruption());
+        return log.health.refusal(found.corruption());
     }
 
     private @Nullable LogSlice find(long offset, long bound, int maxBytes, boolean mayBlock) throws IOException {
-        Segment active = log.segments.active();
-        Span recent = log.recent.locate(offset, bound, maxBytes);
+        LogSegment active = log.segments.active();
+        FileRange recent = log.recent.locate(offset, bound, maxBytes);
         // After a roll in between, the positions could be the next segment's.
         if (recent != null && active == log.segments.active()) {
             SegmentReader pinned = mayBlock ? active.read() : active.readIfOpen();
@@ -111,7 +111,7 @@ final class LogReader {
         if (!mayBlock) {
             return null;
         }
-        for (Segment segment : log.segments.from(offset)) {
+        for (LogSegment segment : log.segments.from(offset)) {
             if (offset < segment.endOffset() && segment.baseOffset() < segment.endOffset()) {
                 LogSlice slice = findIn(segment, offset, bound, maxBytes);
                 return slice == null ? LogSlice.empty(log, offset) : slice;
@@ -120,7 +120,7 @@ final class LogReader {
         return LogSlice.empty(log, offset);
     }
 
-    private @Nullable LogSlice findIn(Segment segment, long offset, long bound, int maxBytes) throws IOException {
+    private @Nullable LogSlice findIn(LogSegment segment, long offset, long bound, int maxBytes) throws IOException {
         SegmentReader pinned = segment.read();
         LogSlice slice = null;
         try {

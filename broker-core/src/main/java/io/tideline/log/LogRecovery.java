@@ -2,14 +2,14 @@ package io.tideline.log;
 
 import io.tideline.log.format.AbortEntry;
 import io.tideline.log.format.BatchScanner;
-import io.tideline.log.format.Damage;
-import io.tideline.log.format.DamageException;
+import io.tideline.log.format.CorruptLogException;
+import io.tideline.log.format.Corruption;
 import io.tideline.log.format.FileKind;
+import io.tideline.log.format.FileSuffix;
 import io.tideline.log.format.GapCheckpoint;
 import io.tideline.log.format.LogFolder;
-import io.tideline.log.format.Stage;
 import io.tideline.log.producer.EndedTransaction;
-import io.tideline.log.segment.Segment;
+import io.tideline.log.segment.LogSegment;
 import io.tideline.log.segment.SegmentReader;
 import io.tideline.record.BatchView;
 import java.io.IOException;
@@ -33,7 +33,7 @@ final class LogRecovery {
 
     private final LogState log;
     private final LogFolder folder;
-    private final Checkpoints.Marks marks;
+    private final LogCheckpoints.Marks marks;
     private final int indexInterval;
     private final List<AbortEntry> replayedAborts = new ArrayList<>();
     private long recoveryPoint;
@@ -41,7 +41,7 @@ final class LogRecovery {
     /** Up to here a gap between segments may be the work of Kafka's cleaner. */
     private long gapsUpTo;
 
-    LogRecovery(LogState log, Checkpoints.Marks marks) {
+    LogRecovery(LogState log, LogCheckpoints.Marks marks) {
         this.log = log;
         this.folder = log.folder;
         this.marks = marks;
@@ -50,14 +50,14 @@ final class LogRecovery {
     }
 
     /** Whether a log starts above 0 though nothing shows that it was ever flushed, let alone trimmed. */
-    static boolean hasLostItsBeginning(LogFolder folder, Checkpoints.Marks marks) throws IOException {
+    static boolean hasLostItsBeginning(LogFolder folder, LogCheckpoints.Marks marks) throws IOException {
         if (marks.recoveryPoint() > 0 || marks.start() > 0) {
             return false;
         }
-        NavigableSet<Long> bases = folder.offsetsOf(FileKind.LOG, Stage.LIVE);
+        NavigableSet<Long> bases = folder.offsetsOf(FileKind.LOG, FileSuffix.LIVE);
         return !bases.isEmpty()
                 && bases.first() > 0
-                && folder.offsetsOf(FileKind.SNAPSHOT, Stage.LIVE).isEmpty();
+                && folder.offsetsOf(FileKind.SNAPSHOT, FileSuffix.LIVE).isEmpty();
     }
 
     Log run(boolean stoppedCleanly) throws IOException {
@@ -66,11 +66,11 @@ final class LogRecovery {
             // them.
             folder.sync();
         }
-        Leftovers.clear(folder);
+        SwapFileRecovery.clear(folder);
         gapsUpTo = loadGapLimit();
-        NavigableSet<Long> bases = folder.offsetsOf(FileKind.LOG, Stage.LIVE);
+        NavigableSet<Long> bases = folder.offsetsOf(FileKind.LOG, FileSuffix.LIVE);
         if (bases.isEmpty()) {
-            Segment.create(folder, marks.start(), Stage.LIVE).retire();
+            LogSegment.create(folder, marks.start(), FileSuffix.LIVE).retire();
             folder.sync();
             bases.add(marks.start());
         }
@@ -85,15 +85,15 @@ final class LogRecovery {
         boolean epochsAreKnown = log.epochs.load();
         log.epochs.dropFrom(epochsAreKnown ? resumeAt : -1);
         try {
-            Segment segment = Segment.open(folder, resumeBase, Long.MAX_VALUE);
+            LogSegment segment = LogSegment.open(folder, resumeBase, Long.MAX_VALUE);
             log.segments.add(segment);
             segment.rewind(resumeAt, indexInterval);
             if (!epochsAreKnown) {
                 rebuildEpochs();
             }
             replay(bases);
-        } catch (DamageException e) {
-            endAt(e.damage());
+        } catch (CorruptLogException e) {
+            endAt(e.corruption());
         }
         settleOffsets(resumeBase);
         log.ages.load();
@@ -112,7 +112,7 @@ final class LogRecovery {
             if (stored.isPresent() && marks.recoveryPoint() > 0) {
                 return Math.min(stored.get().gapsUpTo(), marks.cleaned());
             }
-        } catch (DamageException e) {
+        } catch (CorruptLogException e) {
             LOG.warn("{}. The next compaction writes it again", e.getMessage());
         }
         if (folder.disk().exists(GapCheckpoint.fileIn(folder))) {
@@ -123,7 +123,7 @@ final class LogRecovery {
     }
 
     private void loadSealed(long base, long nextBase) throws IOException {
-        Segment segment = Segment.open(folder, base, nextBase);
+        LogSegment segment = LogSegment.open(folder, base, nextBase);
         log.segments.add(segment);
         try {
             boolean indexesAreGood = segment.loadSealed();
@@ -136,9 +136,9 @@ final class LogRecovery {
                 LOG.info("Rebuilding the indexes of {}", segment.path());
                 segment.adopt(segment.buildIndex(indexInterval));
             }
-        } catch (DamageException e) {
+        } catch (CorruptLogException e) {
             if (nextBase > log.offsets.start) {
-                log.health.report(e.damage());
+                log.health.report(e.corruption());
             }
         }
         segment.release();
@@ -156,14 +156,14 @@ final class LogRecovery {
     }
 
     private void rebuildEpochs() throws IOException {
-        for (Segment segment : log.segments.all()) {
+        for (LogSegment segment : log.segments.all()) {
             try (SegmentReader reader = segment.read()) {
                 BatchScanner batches = reader.scan(BatchScanner.SEEK_WINDOW);
                 while (batches.next()) {
                     log.epochs.observe(batches.header());
                 }
-            } catch (DamageException e) {
-                log.health.report(e.damage());
+            } catch (CorruptLogException e) {
+                log.health.report(e.corruption());
             }
             segment.release();
         }
@@ -172,7 +172,7 @@ final class LogRecovery {
     private void replay(NavigableSet<Long> bases) throws IOException {
         long nowMs = log.nowMs();
         while (true) {
-            Segment segment = log.segments.active();
+            LogSegment segment = log.segments.active();
             segment.replay(indexInterval, batches -> accept(batches, nowMs));
             long end = segment.endOffset();
 
@@ -189,12 +189,12 @@ final class LogRecovery {
             segment.seal();
             segment.release();
             log.snapshots.take(nextBase, log.producers);
-            log.segments.add(Segment.open(folder, nextBase, Long.MAX_VALUE));
+            log.segments.add(LogSegment.open(folder, nextBase, Long.MAX_VALUE));
             log.segments.active().rewind(nextBase, indexInterval);
         }
     }
 
-    private void accept(BatchScanner batches, long nowMs) throws DamageException {
+    private void accept(BatchScanner batches, long nowMs) throws CorruptLogException {
         BatchView batch = batches.header();
         if (batch.baseOffset() >= recoveryPoint && !log.epochs.allows(batch.leaderEpoch())) {
             throw batches.damage("the batch there has a lower leader epoch than the one before it");
@@ -210,8 +210,8 @@ final class LogRecovery {
         }
     }
 
-    private void endAt(Damage found) throws IOException {
-        Segment last = log.segments.active();
+    private void endAt(Corruption found) throws IOException {
+        LogSegment last = log.segments.active();
         if (isFlushed(last.endOffset())) {
             log.offsets.lostUpTo = recoveryPoint;
             log.health.reportDamagedEnd(found);
@@ -231,7 +231,7 @@ final class LogRecovery {
     }
 
     private void settleOffsets(long resumeBase) throws IOException {
-        Offsets offsets = log.offsets;
+        LogOffsets offsets = log.offsets;
         long end = log.segments.active().endOffset();
         log.epochs.dropFrom(end);
         if (offsets.start > Math.max(end, recoveryPoint) && log.segments.sizeInBytes() > 0) {
@@ -246,10 +246,10 @@ final class LogRecovery {
         offsets.highWatermark = Math.max(offsets.start, Math.min(marks.highWatermark(), offsets.end));
     }
 
-    private static DamageException missing(Segment segment, long from, long to) {
+    private static CorruptLogException missing(LogSegment segment, long from, long to) {
         String reason = from < to
                 ? "the records from there to offset " + to + " are missing"
                 : "it runs past the start of the next segment";
-        return new DamageException(Damage.at(segment.path(), segment.sizeInBytes(), from, reason));
+        return new CorruptLogException(Corruption.at(segment.path(), segment.sizeInBytes(), from, reason));
     }
 }

@@ -1,8 +1,8 @@
 package io.tideline.log;
 
 import io.tideline.log.format.FileKind;
-import io.tideline.log.format.Stage;
-import io.tideline.log.segment.Segment;
+import io.tideline.log.format.FileSuffix;
+import io.tideline.log.segment.LogSegment;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -23,15 +23,15 @@ final class LogRetention {
         this.log = log;
     }
 
-    Optional<Expired> expired() {
+    Optional<ExpiredSegments> expired() {
         LogConfig.Retention limits = log.config.retention();
         log.ages.observe();
         long start = log.offsets.start;
         long bytesAfter = log.segments.sizeInBytes();
         long bytes = 0;
         Set<String> exceeded = new TreeSet<>();
-        Optional<Expired> expired = Optional.empty();
-        for (Segment segment : log.segments.all()) {
+        Optional<ExpiredSegments> expired = Optional.empty();
+        for (LogSegment segment : log.segments.all()) {
             long end = segment.endOffset();
             bytesAfter -= segment.sizeInBytes();
             if (end <= start) {
@@ -46,7 +46,7 @@ final class LogRetention {
             bytes += segment.sizeInBytes();
             if (goes) {
                 exceeded.add(tooOld ? "retention.ms=" + limits.maxAgeMs() : "retention.bytes=" + limits.maxBytes());
-                expired = Optional.of(new Expired(start, end, bytes, List.copyOf(exceeded)));
+                expired = Optional.of(new ExpiredSegments(start, end, bytes, List.copyOf(exceeded)));
             }
         }
         return expired;
@@ -63,7 +63,7 @@ final class LogRetention {
 
     void deleteFiles() throws IOException {
         log.maintain(() -> {
-            for (Segment first = log.segments.first(); isObsolete(first); first = log.segments.first()) {
+            for (LogSegment first = log.segments.first(); isObsolete(first); first = log.segments.first()) {
                 remove(first);
             }
             for (Deleted oldest = lingering.peek(); oldest != null && isDue(oldest); oldest = lingering.peek()) {
@@ -74,7 +74,7 @@ final class LogRetention {
     }
 
     /** Only a settled segment may go: the name of the next must be durable, or the log could forget where it ends. */
-    private boolean isObsolete(Segment segment) {
+    private boolean isObsolete(LogSegment segment) {
         return segment.baseOffset() < log.offsets.settled
                 && segment.endOffset() <= log.offsets.start
                 && !log.health.isEndDamaged();
@@ -86,9 +86,9 @@ final class LogRetention {
                 || !log.directory.space.hasRoom();
     }
 
-    private void remove(Segment segment) throws IOException {
+    private void remove(LogSegment segment) throws IOException {
         long base = segment.baseOffset();
-        Path deleted = log.folder.file(FileKind.LOG, base, Stage.DELETED);
+        Path deleted = log.folder.file(FileKind.LOG, base, FileSuffix.DELETED);
         log.segments.exclusively(() -> {
             if (log.folder.disk().exists(segment.path())) {
                 log.folder.disk().rename(segment.path(), deleted);
@@ -104,8 +104,8 @@ final class LogRetention {
         // Only now: until its segments are gone, a crash can move the start back.
         log.epochs.dropBelow(log.segments.first().baseOffset());
         if (log.health
-                .damage()
-                .filter(damage -> LogHealth.segmentOf(damage) == base)
+                .corruption()
+                .filter(corruption -> LogHealth.segmentOf(corruption) == base)
                 .isPresent()) {
             log.health.forgetDamage();
         }

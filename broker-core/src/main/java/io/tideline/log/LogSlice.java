@@ -1,10 +1,10 @@
 package io.tideline.log;
 
 import io.tideline.log.format.AbortEntry;
-import io.tideline.log.format.Damage;
+import io.tideline.log.format.Corruption;
+import io.tideline.log.segment.FileRange;
 import io.tideline.log.segment.SegmentReader;
-import io.tideline.log.segment.Span;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.record.BatchView;
 import java.io.EOFException;
 import java.io.IOException;
@@ -27,30 +27,30 @@ public final class LogSlice implements AutoCloseable {
     private static final String BAD_CHECKSUM = "the batch there fails its CRC-32C checksum";
 
     private final LogState log;
-    private final Era era;
-    private final Span span;
+    private final TruncationGeneration generation;
+    private final FileRange span;
     private final boolean checked;
     private @Nullable SegmentReader pinned;
     private List<AbortEntry> aborted = List.of();
 
-    private LogSlice(LogState log, @Nullable SegmentReader pinned, Span span, boolean checked) {
+    private LogSlice(LogState log, @Nullable SegmentReader pinned, FileRange span, boolean checked) {
         this.log = log;
-        this.era = log.segments.era();
+        this.generation = log.segments.generation();
         this.pinned = pinned;
         this.span = span;
         this.checked = checked;
     }
 
     static LogSlice empty(LogState log, long offset) {
-        return new LogSlice(log, null, new Span(0, 0, offset, offset), false);
+        return new LogSlice(log, null, new FileRange(0, 0, offset, offset), false);
     }
 
     /** Of batches that were checked a moment ago, on their way into the page cache. */
-    static LogSlice trusted(LogState log, SegmentReader pinned, Span span) {
+    static LogSlice trusted(LogState log, SegmentReader pinned, FileRange span) {
         return new LogSlice(log, pinned, span, false);
     }
 
-    static LogSlice checked(LogState log, SegmentReader pinned, Span span) {
+    static LogSlice checked(LogState log, SegmentReader pinned, FileRange span) {
         return new LogSlice(log, pinned, span, true);
     }
 
@@ -74,14 +74,14 @@ public final class LogSlice implements AutoCloseable {
 
     /** Whether any of these batches has left the log since the slice was taken. */
     boolean isTruncated() {
-        return era.hasLostAnythingBelow(span.endOffset());
+        return generation.hasLostAnythingBelow(span.endOffset());
     }
 
     /**
      * Puts all the batches at the target's position and advances it. Checks any that were not just written.
      *
      * @throws SliceTruncatedException if a truncation overtook the slice
-     * @throws Failure with {@code STORAGE_FAILURE} if they are damaged, which the log then reports
+     * @throws ApiException with {@code STORAGE_FAILURE} if they are damaged, which the log then reports
      */
     public void readInto(ByteBuffer target) throws IOException {
         if (span.sizeInBytes() == 0) {
@@ -192,17 +192,18 @@ public final class LogSlice implements AutoCloseable {
     }
 
     /** Reports the slice's first batch as damaged. */
-    Failure failedChecksum() throws SliceTruncatedException {
+    ApiException failedChecksum() throws SliceTruncatedException {
         return damaged(segment(), 0, span.minOffset(), BAD_CHECKSUM);
     }
 
-    private Failure damaged(SegmentReader segment, int at, long offset, String reason) throws SliceTruncatedException {
+    private ApiException damaged(SegmentReader segment, int at, long offset, String reason)
+            throws SliceTruncatedException {
         checkNotTruncated();
-        Damage damage = Damage.at(segment.path(), (long) span.position() + at, offset, reason);
+        Corruption corruption = Corruption.at(segment.path(), (long) span.position() + at, offset, reason);
         if (!segment.isRetired()) {
-            log.health.report(damage);
+            log.health.report(corruption);
         }
-        return log.health.refusal(damage);
+        return log.health.refusal(corruption);
     }
 
     public void checkNotTruncated() throws SliceTruncatedException {

@@ -1,8 +1,8 @@
 package io.tideline.log;
 
 import io.tideline.log.format.LogFolder;
-import io.tideline.log.producer.ProducerTable;
-import io.tideline.log.segment.Segment;
+import io.tideline.log.producer.ProducerStateManager;
+import io.tideline.log.segment.LogSegment;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import io.tideline.model.TopicNames;
@@ -22,16 +22,16 @@ final class LogState {
     final LogDirectory directory;
     final LogFolder folder;
     final LogHealth health;
-    final Snapshots snapshots;
-    final EpochHistory epochs;
-    final Offsets offsets = new Offsets();
-    final Segments segments = new Segments();
+    final ProducerSnapshots snapshots;
+    final LeaderEpochCache epochs;
+    final LogOffsets offsets = new LogOffsets();
+    final LogSegments segments = new LogSegments();
     final RecentBatches recent;
-    final ProducerTable producers;
+    final ProducerStateManager producers;
     final AbortIndex aborts = new AbortIndex(this);
     final SegmentAges ages = new SegmentAges(this);
     final WriteBacklog backlog = new WriteBacklog(this);
-    final CleanerNotes cleanerNotes = new CleanerNotes();
+    final CleanerState cleanerNotes = new CleanerState();
     /** Held by whatever syncs, cuts, replaces or deletes files. Appends and reads never wait for it. */
     final Lock maintenance = new ReentrantLock();
 
@@ -42,11 +42,11 @@ final class LogState {
         this.topicId = topicId;
         this.directory = directory;
         this.recent = new RecentBatches(directory.context.pageCache());
-        this.producers = ProducerTable.open(directory.context.producers(), !TopicNames.isInternal(name.topic()));
+        this.producers = ProducerStateManager.open(directory.context.producers(), !TopicNames.isInternal(name.topic()));
         this.folder = directory.folderOf(name);
         this.health = new LogHealth(name, directory);
-        this.snapshots = new Snapshots(folder, directory.context.clock());
-        this.epochs = new EpochHistory(folder);
+        this.snapshots = new ProducerSnapshots(folder, directory.context.clock());
+        this.epochs = new LeaderEpochCache(folder);
     }
 
     BrokerClock clock() {
@@ -65,11 +65,11 @@ final class LogState {
     }
 
     /** Waits out a truncation that is under way, which has begun its era before it has finished changing the files. */
-    Era steadyEra() {
+    TruncationGeneration steadyGeneration() {
         LoopThreads.checkMayBlock("wait for the maintenance of a log");
         maintenance.lock();
         try {
-            return segments.era();
+            return segments.generation();
         } finally {
             maintenance.unlock();
         }
@@ -110,7 +110,7 @@ final class LogState {
             health.close();
             producers.close();
             backlog.discard();
-            segments.exclusively(() -> segments.all().forEach(Segment::retire));
+            segments.exclusively(() -> segments.all().forEach(LogSegment::retire));
         } finally {
             maintenance.unlock();
         }

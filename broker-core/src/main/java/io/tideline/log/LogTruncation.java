@@ -1,10 +1,10 @@
 package io.tideline.log;
 
 import io.tideline.log.format.BatchScanner;
-import io.tideline.log.format.Damage;
-import io.tideline.log.format.DamageException;
-import io.tideline.log.format.Stage;
-import io.tideline.log.segment.Segment;
+import io.tideline.log.format.CorruptLogException;
+import io.tideline.log.format.Corruption;
+import io.tideline.log.format.FileSuffix;
+import io.tideline.log.segment.LogSegment;
 import io.tideline.log.segment.SegmentReader;
 import java.io.IOException;
 import java.util.Optional;
@@ -49,14 +49,14 @@ final class LogTruncation {
             log.backlog.drain();
             while (true) {
                 try {
-                    Optional<Damage> known = log.health.damage();
+                    Optional<Corruption> known = log.health.corruption();
                     if (known.isPresent()) {
                         setAside(known.get());
                     }
                     change.run();
                     return;
-                } catch (DamageException e) {
-                    log.health.report(e.damage());
+                } catch (CorruptLogException e) {
+                    log.health.report(e.corruption());
                 }
             }
         }));
@@ -67,12 +67,12 @@ final class LogTruncation {
         log.maintainOrFail(() -> log.segments.exclusively(() -> {
             log.backlog.drain();
             try {
-                if (log.health.damage().isEmpty()) {
+                if (log.health.corruption().isEmpty()) {
                     change.run();
                 }
-            } catch (DamageException e) {
+            } catch (CorruptLogException e) {
                 // The cut may be half done, so nothing can be appended until the damage has been set aside.
-                log.health.reportDamagedEnd(e.damage());
+                log.health.reportDamagedEnd(e.corruption());
             }
         }));
     }
@@ -96,7 +96,7 @@ final class LogTruncation {
     private void cut(long boundary, Optional<SetAsideFolder.Reason> keep) throws IOException {
         TailSetAside aside = setAsideFrom(boundary, keep);
         withdrawClaimsAbove(boundary);
-        Segment last = log.segments.holding(boundary);
+        LogSegment last = log.segments.holding(boundary);
         removeSegmentsFrom(last.baseOffset() + 1, aside);
         int formerSize = last.sizeInBytes();
         last.rewind(boundary, log.config.indexIntervalBytes());
@@ -134,7 +134,7 @@ final class LogTruncation {
         removeSegmentsFrom(0, aside);
         log.epochs.dropFrom(-1);
         log.epochs.save();
-        flusher.anchor();
+        flusher.syncDirectoryEntry();
 
         log.offsets.end = offset;
         log.offsets.start = offset;
@@ -142,23 +142,23 @@ final class LogTruncation {
         log.offsets.settled = offset;
         log.offsets.lowerClaimsTo(offset);
         log.directory.checkpoints.withdrawAbove(log.name, offset);
-        log.segments.add(Segment.create(log.folder, offset, Stage.LIVE));
+        log.segments.add(LogSegment.create(log.folder, offset, FileSuffix.LIVE));
         log.folder.sync();
         log.producers.clear(offset);
         log.offsets.flushed = offset;
         log.directory.checkpoints.write();
     }
 
-    private void setAside(Damage damage) throws IOException {
+    private void setAside(Corruption corruption) throws IOException {
         // The files move before the claims are withdrawn. In the other order, recovery from a crash in between would
         // take the damage for a torn tail and cut it.
         long keptEnd = refetchableFrom(
-                log.segments.holding(LogHealth.segmentOf(damage)).baseOffset());
+                log.segments.holding(LogHealth.segmentOf(corruption)).baseOffset());
         long base = log.segments.holding(keptEnd).baseOffset();
         TailSetAside aside = TailSetAside.create(log, SetAsideFolder.Reason.DAMAGED, base);
         log.segments.announceTruncation(base);
         aside.moveSegmentsFrom(base);
-        log.segments.add(Segment.create(log.folder, base, Stage.LIVE));
+        log.segments.add(LogSegment.create(log.folder, base, FileSuffix.LIVE));
         log.folder.sync();
         log.health.forgetDamage();
         if (keptEnd < log.offsets.start) {
@@ -198,7 +198,7 @@ final class LogTruncation {
 
     /** Brings all but the producers in line with segments that have been cut. */
     private void resumeAtEnd() throws IOException {
-        Segment active = log.segments.active();
+        LogSegment active = log.segments.active();
         long end = active.endOffset();
         log.offsets.end = end;
         log.offsets.settled = Math.min(log.offsets.settled, active.baseOffset());
@@ -216,7 +216,7 @@ final class LogTruncation {
 
     private void replayProducers(long fromOffset) throws IOException {
         long nowMs = log.nowMs();
-        for (Segment segment : log.segments.from(fromOffset)) {
+        for (LogSegment segment : log.segments.from(fromOffset)) {
             try (SegmentReader reader = segment.read()) {
                 BatchScanner batches = reader.scanFrom(fromOffset, BatchScanner.SEEK_WINDOW);
                 while (batches.next()) {

@@ -1,11 +1,11 @@
 package io.tideline.log;
 
-import io.tideline.log.format.Marker;
-import io.tideline.log.format.Stage;
+import io.tideline.log.format.EndTxnMarker;
+import io.tideline.log.format.FileSuffix;
 import io.tideline.log.producer.EndedTransaction;
 import io.tideline.log.producer.TransactionEnd;
-import io.tideline.log.segment.Segment;
-import io.tideline.model.Failure;
+import io.tideline.log.segment.LogSegment;
+import io.tideline.model.ApiException;
 import io.tideline.record.BatchValidator;
 import io.tideline.record.BatchView;
 import io.tideline.thread.LoopThreads;
@@ -24,22 +24,22 @@ final class LogWriter {
     private static final long MIN_HOLD_MS = 600_000;
 
     private final LogState log;
-    private final LogUpkeep upkeep;
+    private final LogMaintenance upkeep;
     private final BatchView batch = new BatchView();
 
-    LogWriter(LogState log, LogUpkeep upkeep) {
+    LogWriter(LogState log, LogMaintenance upkeep) {
         this.log = log;
         this.upkeep = upkeep;
     }
 
-    Appended appendAsLeader(ByteBuffer bytes, int leaderEpoch) throws IOException {
+    AppendInfo appendAsLeader(ByteBuffer bytes, int leaderEpoch) throws IOException {
         checkLeadable(leaderEpoch);
         batch.wrap(bytes, bytes.position());
         long baseOffset = log.offsets.end;
         long count = batch.lastOffsetDelta() + 1L;
         OptionalLong earlier = batch.hasProducer() ? log.producers.check(batch, baseOffset == 0) : OptionalLong.empty();
         if (earlier.isPresent()) {
-            return new Appended(earlier.getAsLong(), earlier.getAsLong() + count, true, OptionalLong.empty());
+            return new AppendInfo(earlier.getAsLong(), earlier.getAsLong() + count, true, OptionalLong.empty());
         }
         long nowMs = log.nowMs();
         OptionalLong appendTime = log.config.logAppendTime() ? OptionalLong.of(nowMs) : OptionalLong.empty();
@@ -48,7 +48,7 @@ final class LogWriter {
         }
         batch.stamp(baseOffset, leaderEpoch);
         append(bytes, nowMs);
-        return new Appended(baseOffset, baseOffset + count, false, appendTime);
+        return new AppendInfo(baseOffset, baseOffset + count, false, appendTime);
     }
 
     Optional<ByteBuffer> appendMarker(TransactionEnd end, int leaderEpoch) throws IOException {
@@ -57,8 +57,8 @@ final class LogWriter {
             return Optional.empty();
         }
         long nowMs = log.nowMs();
-        ByteBuffer marker =
-                new Marker(end.commit(), end.coordinatorEpoch()).toBatch(end.producerId(), end.producerEpoch(), nowMs);
+        ByteBuffer marker = new EndTxnMarker(end.commit(), end.coordinatorEpoch())
+                .toBatch(end.producerId(), end.producerEpoch(), nowMs);
         batch.wrap(marker, 0).stamp(log.offsets.end, leaderEpoch);
         if (log.config.logAppendTime()) {
             batch.setLogAppendTime(nowMs);
@@ -102,7 +102,7 @@ final class LogWriter {
     }
 
     void rollIfOverdue() throws IOException {
-        Segment active = log.segments.active();
+        LogSegment active = log.segments.active();
         if (active.sizeInBytes() == 0 || !log.health.isOpen() || log.health.isEndDamaged()) {
             return;
         }
@@ -148,7 +148,7 @@ final class LogWriter {
         for (int at = batches.position(); at < batches.limit(); at += batch.sizeInBytes()) {
             batch.wrap(batches, at);
             if (batch.baseOffset() < end || batch.endOffset() <= batch.baseOffset() || batch.leaderEpoch() < epoch) {
-                throw new Failure(
+                throw new ApiException(
                         ErrorCode.CORRUPT_BATCH,
                         "%s got a batch at offset %d of epoch %d, which cannot follow offset %d of epoch %d."
                                 .formatted(log.name, batch.baseOffset(), batch.leaderEpoch(), end - 1, epoch));
@@ -164,21 +164,21 @@ final class LogWriter {
             log.backlog.drain();
             log.snapshots.deleteAbove(-1);
             SegmentFiles.deleteFrom(log, 0);
-            log.segments.add(Segment.create(log.folder, baseOffset, Stage.LIVE));
+            log.segments.add(LogSegment.create(log.folder, baseOffset, FileSuffix.LIVE));
             log.offsets.settled = baseOffset;
             log.folder.sync();
         }));
     }
 
     private void append(ByteBuffer batches, long nowMs) throws IOException {
-        IOException obstacle = log.backlog.obstacle();
-        if (obstacle != null) {
-            throw log.health.refusal(obstacle);
+        IOException lastError = log.backlog.lastError();
+        if (lastError != null) {
+            throw log.health.refusal(lastError);
         }
         LogConfig config = log.config;
         try {
             for (int from = batches.position(); from < batches.limit(); ) {
-                Segment segment = log.segments.active();
+                LogSegment segment = log.segments.active();
                 int to = log.aborts.isFull(segment) ? from : segment.endOfRun(batches, from, config.roll());
                 if (to == from) {
                     // Named after the log's end and not the next batch, so that recovery can tell a gap from a hole.
@@ -203,7 +203,7 @@ final class LogWriter {
         log.directory.space.noteWritten(batches.remaining());
     }
 
-    private void write(Segment segment, ByteBuffer batches, int from, int to, int indexInterval) throws IOException {
+    private void write(LogSegment segment, ByteBuffer batches, int from, int to, int indexInterval) throws IOException {
         boolean onLoop = LoopThreads.isCurrent();
         if (onLoop && log.backlog.isEmpty() && segment.appendIfOpen(batches, from, to, indexInterval)) {
             return;
@@ -238,9 +238,9 @@ final class LogWriter {
     }
 
     private void roll(long baseOffset) throws IOException {
-        Segment next = LoopThreads.isCurrent() || !log.backlog.isEmpty()
-                ? Segment.createLater(log.folder, baseOffset, log.backlog)
-                : Segment.create(log.folder, baseOffset, Stage.LIVE);
+        LogSegment next = LoopThreads.isCurrent() || !log.backlog.isEmpty()
+                ? LogSegment.createLater(log.folder, baseOffset, log.backlog)
+                : LogSegment.create(log.folder, baseOffset, FileSuffix.LIVE);
         log.segments.active().seal();
         log.snapshots.take(baseOffset, log.producers);
         log.recent.startSegment();
@@ -249,12 +249,12 @@ final class LogWriter {
 
     /** A write that a full disk cut short is taken back, and the log goes on. Any other fault ends the directory. */
     private void undo(IOException cause) throws IOException {
-        if (cause instanceof NoRoomException || !log.backlog.isEmpty()) {
+        if (cause instanceof DiskFullException || !log.backlog.isEmpty()) {
             // It was the backlog that failed, and that is written again in the same place.
             log.health.checkOpen();
             return;
         }
-        boolean outOfHandles = HandleShortage.caused(cause);
+        boolean outOfHandles = TooManyOpenFiles.caused(cause);
         if (!outOfHandles && !log.directory.space.isToBlameFor(cause)) {
             log.health.fail(cause);
             throw cause;
@@ -263,7 +263,7 @@ final class LogWriter {
             log.segments.active().trimFile();
         } catch (IOException e) {
             // A file that cannot even be opened was not written to.
-            if (!outOfHandles || !HandleShortage.caused(e)) {
+            if (!outOfHandles || !TooManyOpenFiles.caused(e)) {
                 cause.addSuppressed(e);
                 log.health.fail(cause);
                 throw cause;

@@ -1,6 +1,6 @@
 package io.tideline.log;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.record.BatchView;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -37,7 +37,7 @@ public final class PieceReader implements AutoCloseable {
      * Fills the target with the next bytes of the batch.
      *
      * @throws SliceTruncatedException if a truncation overtook the batch
-     * @throws Failure with {@code STORAGE_FAILURE} if the batch is damaged, which the log then reports
+     * @throws ApiException with {@code STORAGE_FAILURE} if the batch is damaged, which the log then reports
      */
     public void readNext(ByteBuffer target) throws IOException {
         if (position == 0) {

@@ -1,6 +1,6 @@
 package io.tideline.log;
 
-import io.tideline.log.segment.Span;
+import io.tideline.log.segment.FileRange;
 import java.util.Arrays;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
@@ -53,7 +53,7 @@ final class RecentBatches {
     }
 
     /** Null unless the offset is here and warm, and its batch ends within the bound. What it finds is read unchecked. */
-    synchronized @Nullable Span locate(long offset, long maxOffsetExclusive, int maxBytes) {
+    synchronized @Nullable FileRange locate(long offset, long maxOffsetExclusive, int maxBytes) {
         if (count == 0 || offset < offsets[0] || offset >= offsets[count - 1] || !isWarm(offset)) {
             return null;
         }
@@ -63,7 +63,7 @@ final class RecentBatches {
         }
         int end = lastWhere(
                 first + 1, i -> offsets[i] <= maxOffsetExclusive && positions[i] - positions[first] <= maxBytes);
-        return new Span(positions[first], positions[end] - positions[first], offsets[first], offsets[end]);
+        return new FileRange(positions[first], positions[end] - positions[first], offsets[first], offsets[end]);
     }
 
     /** Call before another segment becomes the active one. */

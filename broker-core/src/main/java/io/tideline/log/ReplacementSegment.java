@@ -1,9 +1,9 @@
 package io.tideline.log;
 
+import io.tideline.log.format.EndTxnMarker;
 import io.tideline.log.format.FileKind;
-import io.tideline.log.format.Marker;
-import io.tideline.log.format.Stage;
-import io.tideline.log.segment.Segment;
+import io.tideline.log.format.FileSuffix;
+import io.tideline.log.segment.LogSegment;
 import io.tideline.record.BatchView;
 import java.io.Closeable;
 import java.io.IOException;
@@ -21,15 +21,15 @@ final class ReplacementSegment implements Closeable {
 
     private final LogState log;
     private final CleanerSource source;
-    private final List<Segment> group;
-    private final Segment segment;
+    private final List<LogSegment> group;
+    private final LogSegment segment;
     private final ByteBuffer buffer;
     private final Set<Long> droppedAborts = new HashSet<>();
     private boolean dropsMarkers;
     private boolean changed;
     private boolean committed;
 
-    private ReplacementSegment(LogState log, CleanerSource source, List<Segment> group, Segment segment) {
+    private ReplacementSegment(LogState log, CleanerSource source, List<LogSegment> group, LogSegment segment) {
         this.log = log;
         this.source = source;
         this.group = group;
@@ -39,10 +39,10 @@ final class ReplacementSegment implements Closeable {
         this.changed = group.size() > 1;
     }
 
-    static ReplacementSegment create(LogState log, CleanerSource source, List<Segment> group) throws IOException {
+    static ReplacementSegment create(LogState log, CleanerSource source, List<LogSegment> group) throws IOException {
         source.checkNotOvertaken();
         return new ReplacementSegment(
-                log, source, group, Segment.create(log.folder, group.get(0).baseOffset(), Stage.CLEANED));
+                log, source, group, LogSegment.create(log.folder, group.get(0).baseOffset(), FileSuffix.CLEANED));
     }
 
     void keep(ByteBuffer batch) throws IOException {
@@ -65,7 +65,7 @@ final class ReplacementSegment implements Closeable {
         changed = true;
     }
 
-    void noteMarkerDropped(long offset, Marker marker) {
+    void noteMarkerDropped(long offset, EndTxnMarker marker) {
         dropsMarkers = true;
         if (!marker.commit()) {
             droppedAborts.add(offset);
@@ -81,7 +81,7 @@ final class ReplacementSegment implements Closeable {
         segment.syncBatches();
         segment.syncIndexes();
         if (segment.hasGaps()) {
-            segment.writeGapIndex(Stage.CLEANED);
+            segment.writeGapIndex(FileSuffix.CLEANED);
         }
         log.maintain(() -> {
             if (!source.isOvertaken()) {
@@ -109,7 +109,7 @@ final class ReplacementSegment implements Closeable {
             if (log.health.isOpen()) {
                 for (FileKind kind :
                         List.of(FileKind.LOG, FileKind.OFFSET_INDEX, FileKind.TIME_INDEX, FileKind.GAP_INDEX)) {
-                    log.folder.disk().delete(log.folder.file(kind, segment.baseOffset(), Stage.CLEANED));
+                    log.folder.disk().delete(log.folder.file(kind, segment.baseOffset(), FileSuffix.CLEANED));
                 }
             }
         }
@@ -117,18 +117,18 @@ final class ReplacementSegment implements Closeable {
 
     private void swap(SegmentAborts aborts) throws IOException {
         committed = true;
-        segment.moveTo(Stage.SWAP);
+        segment.moveTo(FileSuffix.SWAP);
         log.folder.sync();
         log.segments.exclusively(() -> {
             log.segments.replace(group, segment);
             log.aborts.replace(group, aborts);
         });
         log.snapshots.deleteBetween(segment.baseOffset(), Math.max(segment.baseOffset() + 1, segment.endOffset()));
-        Leftovers.makeWayForSwap(
+        SwapFileRecovery.makeWayForSwap(
                 log.folder,
                 segment.baseOffset(),
-                group.stream().skip(1).map(Segment::baseOffset).toList());
-        segment.moveTo(Stage.LIVE);
+                group.stream().skip(1).map(LogSegment::baseOffset).toList());
+        segment.moveTo(FileSuffix.LIVE);
         log.folder.sync();
         segment.release();
     }
@@ -144,7 +144,7 @@ final class ReplacementSegment implements Closeable {
         source.throttle(batches.remaining());
         // Producers may have taken the room that there was when the pass began.
         if (!log.directory.space.canSpare(batches.remaining())) {
-            throw new NoRoomException("The disk of " + log.name + " filled up during its compaction");
+            throw new DiskFullException("The disk of " + log.name + " filled up during its compaction");
         }
         segment.append(batches, batches.position(), batches.limit(), log.config.indexIntervalBytes());
     }

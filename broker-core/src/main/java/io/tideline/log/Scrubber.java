@@ -2,12 +2,12 @@ package io.tideline.log;
 
 import io.tideline.log.disk.DiskFile;
 import io.tideline.log.format.BatchScanner;
-import io.tideline.log.format.Damage;
-import io.tideline.log.format.DamageException;
+import io.tideline.log.format.CorruptLogException;
+import io.tideline.log.format.Corruption;
 import io.tideline.log.format.FileKind;
+import io.tideline.log.format.FileSuffix;
 import io.tideline.log.format.IndexCheck;
-import io.tideline.log.format.Stage;
-import io.tideline.log.segment.Segment;
+import io.tideline.log.segment.LogSegment;
 import io.tideline.log.segment.SegmentIndex;
 import io.tideline.log.segment.SegmentReader;
 import java.io.IOException;
@@ -20,21 +20,21 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Reads a store's closed segments, round and round and a little at a time, to find damage while other replicas still have
- * the data. A bad batch becomes the log's {@link Log#damage}; a bad index is rebuilt. For one thread at a time.
+ * the data. A bad batch becomes the log's {@link Log#corruption}; a bad index is rebuilt. For one thread at a time.
  */
 public final class Scrubber {
     private static final Logger LOG = LoggerFactory.getLogger(Scrubber.class);
     /** Opening a segment and its indexes counts as much as reading this many bytes. */
     private static final int OPENING_COST = 16 << 10;
 
-    private final LogStore store;
+    private final LogManager store;
     private final Queue<Log> logsLeft = new ArrayDeque<>();
-    private final Queue<Segment> segmentsLeft = new ArrayDeque<>();
+    private final Queue<LogSegment> segmentsLeft = new ArrayDeque<>();
     private @Nullable Visit visit;
-    private @Nullable Era era;
+    private @Nullable TruncationGeneration generation;
     private long budget;
 
-    public Scrubber(LogStore store) {
+    public Scrubber(LogManager store) {
         this.store = store;
     }
 
@@ -47,14 +47,14 @@ public final class Scrubber {
         }
         while (budget > 0 && !logsLeft.isEmpty()) {
             LogState log = logsLeft.element().state;
-            if (era == null) {
-                era = log.steadyEra();
+            if (generation == null) {
+                generation = log.steadyGeneration();
                 segmentsLeft.addAll(log.segments.between(0, log.offsets.settled));
             }
             if (segmentsLeft.isEmpty()) {
                 logsLeft.remove();
-                era = null;
-            } else if (advance(log, segmentsLeft.element(), era)) {
+                generation = null;
+            } else if (advance(log, segmentsLeft.element(), generation)) {
                 if (visit != null) {
                     visit.reader.close();
                     visit = null;
@@ -65,7 +65,7 @@ public final class Scrubber {
     }
 
     /** Returns whether it is done with the segment. */
-    private boolean advance(LogState log, Segment segment, Era since) {
+    private boolean advance(LogState log, LogSegment segment, TruncationGeneration since) {
         try {
             if (visit == null) {
                 budget -= OPENING_COST;
@@ -82,7 +82,8 @@ public final class Scrubber {
         }
     }
 
-    private boolean check(LogState log, Segment segment, Era since, Visit current) throws IOException {
+    private boolean check(LogState log, LogSegment segment, TruncationGeneration since, Visit current)
+            throws IOException {
         BatchScanner batches = current.batches;
         while (batches.next()) {
             if (log.epochs.contradicts(batches.load())) {
@@ -99,7 +100,7 @@ public final class Scrubber {
         if (current.sawGap && lacksGapIndex(current.reader)) {
             writeGapIndex(log, segment, since, current.reader);
         }
-        List<Damage> faults = current.indexes.faults();
+        List<Corruption> faults = current.indexes.faults();
         if (!faults.isEmpty()) {
             log.maintain(() -> {
                 if (isCurrent(log, segment, since)) {
@@ -113,15 +114,15 @@ public final class Scrubber {
     }
 
     /** Reading the whole segment takes long, and flushes wait for the lock, so it is held only to create and to rename. */
-    private static void writeGapIndex(LogState log, Segment segment, Era since, SegmentReader reader)
-            throws IOException {
+    private static void writeGapIndex(
+            LogState log, LogSegment segment, TruncationGeneration since, SegmentReader reader) throws IOException {
         DiskFile draft;
         log.maintenance.lock();
         try {
             if (!isCurrent(log, segment, since)) {
                 return;
             }
-            draft = segment.beginGapIndex(Stage.LIVE);
+            draft = segment.beginGapIndex(FileSuffix.LIVE);
         } finally {
             log.maintenance.unlock();
         }
@@ -130,9 +131,11 @@ public final class Scrubber {
         }
         log.maintain(() -> {
             if (isCurrent(log, segment, since)) {
-                segment.finishGapIndex(Stage.LIVE);
+                segment.finishGapIndex(FileSuffix.LIVE);
             } else {
-                log.folder.disk().delete(log.folder.file(FileKind.GAP_INDEX, segment.baseOffset(), Stage.TEMPORARY));
+                log.folder
+                        .disk()
+                        .delete(log.folder.file(FileKind.GAP_INDEX, segment.baseOffset(), FileSuffix.TEMPORARY));
             }
         });
     }
@@ -141,13 +144,13 @@ public final class Scrubber {
     private static boolean lacksGapIndex(SegmentReader reader) throws IOException {
         try {
             return !reader.hasGapIndex();
-        } catch (DamageException e) {
+        } catch (CorruptLogException e) {
             LOG.warn("{}. Writing it again", e.getMessage());
             return true;
         }
     }
 
-    private static boolean isCurrent(LogState log, Segment segment, Era since) {
+    private static boolean isCurrent(LogState log, LogSegment segment, TruncationGeneration since) {
         return log.health.isOpen()
                 && !segment.isRetired()
                 && segment.endOffset() > log.offsets.start
@@ -166,7 +169,7 @@ public final class Scrubber {
             this.indexes = indexes;
         }
 
-        static Visit of(LogState log, Segment segment) throws IOException {
+        static Visit of(LogState log, LogSegment segment) throws IOException {
             IndexCheck indexes = IndexCheck.of(log.folder, segment.baseOffset(), true);
             return new Visit(segment.read(), indexes);
         }

@@ -1,8 +1,8 @@
 package io.tideline.log;
 
 import io.tideline.log.format.AbortEntry;
-import io.tideline.log.format.Damage;
-import io.tideline.log.format.DamageException;
+import io.tideline.log.format.CorruptLogException;
+import io.tideline.log.format.Corruption;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -30,7 +30,7 @@ final class SegmentAborts {
     private boolean usedLately;
 
     /** What kept the entries from being learnt. */
-    private @Nullable Damage damage;
+    private @Nullable Corruption corruption;
 
     static SegmentAborts unsaved(List<AbortEntry> entries) {
         var aborts = new SegmentAborts();
@@ -44,9 +44,9 @@ final class SegmentAborts {
         return aborts;
     }
 
-    static SegmentAborts unknown(Damage damage) {
+    static SegmentAborts unknown(Corruption corruption) {
         var aborts = new SegmentAborts();
-        aborts.damage = damage;
+        aborts.corruption = corruption;
 
         return aborts;
     }
@@ -64,7 +64,7 @@ final class SegmentAborts {
     }
 
     /** Empty if they are only in the file. */
-    synchronized Optional<List<AbortEntry>> all() throws DamageException {
+    synchronized Optional<List<AbortEntry>> all() throws CorruptLogException {
         checkKnown();
         return Optional.ofNullable(entries).map(List::copyOf);
     }
@@ -74,7 +74,7 @@ final class SegmentAborts {
      *
      * @return false if that takes the file
      */
-    synchronized boolean collect(long from, long toExclusive, List<AbortEntry> found) throws DamageException {
+    synchronized boolean collect(long from, long toExclusive, List<AbortEntry> found) throws CorruptLogException {
         checkKnown();
         if (lastMarkerOffset < from || lowestFirstOffset >= toExclusive) {
             return true;
@@ -106,7 +106,7 @@ final class SegmentAborts {
     }
 
     synchronized boolean needsSaving() {
-        return unsaved && damage == null;
+        return unsaved && corruption == null;
     }
 
     synchronized void onSaved(List<AbortEntry> written) {
@@ -122,9 +122,9 @@ final class SegmentAborts {
         usedLately = false;
     }
 
-    private void checkKnown() throws DamageException {
-        if (damage != null) {
-            throw new DamageException(damage);
+    private void checkKnown() throws CorruptLogException {
+        if (corruption != null) {
+            throw new CorruptLogException(corruption);
         }
     }
 }

@@ -1,8 +1,8 @@
 package io.tideline.log;
 
-import io.tideline.log.format.Arrival;
-import io.tideline.log.format.DamageException;
-import io.tideline.log.segment.Segment;
+import io.tideline.log.format.ArrivalTimeEntry;
+import io.tideline.log.format.CorruptLogException;
+import io.tideline.log.segment.LogSegment;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashSet;
@@ -31,7 +31,7 @@ final class SegmentAges {
     /** How far a leader's log append time may be ahead of the cluster's time. */
     private static final long MAX_APPEND_TIME_AHEAD_MS = 60_000;
 
-    private record Noted(Arrival arrival, long atUptimeMs) {
+    private record Noted(ArrivalTimeEntry arrival, long atUptimeMs) {
         long timeMs() {
             return arrival.timeMs();
         }
@@ -53,11 +53,11 @@ final class SegmentAges {
     /** For recovery, once the log's end and epochs are known. */
     synchronized void load() throws IOException {
         recoveredEndOffset = log.offsets.end;
-        Path file = log.folder.path().resolve(Arrival.FILE_NAME);
+        Path file = log.folder.path().resolve(ArrivalTimeEntry.FILE_NAME);
         if (log.folder.disk().exists(file)) {
             try {
-                Arrival.parse(file, log.folder.disk().readText(file)).forEach(this::put);
-            } catch (DamageException e) {
+                ArrivalTimeEntry.parse(file, log.folder.disk().readText(file)).forEach(this::put);
+            } catch (CorruptLogException e) {
                 LOG.warn("{}. Segments without a usable timestamp will age from now", e.getMessage());
             }
         }
@@ -76,14 +76,14 @@ final class SegmentAges {
         long nowMs = log.nowMs();
 
         if (end > log.offsets.start && !arrivals.containsKey(end)) {
-            put(new Arrival(end, epoch, nowMs));
+            put(new ArrivalTimeEntry(end, epoch, nowMs));
             unsaved = true;
             keepFirstAndLastOfEachSegment();
         }
     }
 
     /** How old its newest record is at least. Negative if that is not known. For decisions that destroy records. */
-    synchronized long newestAgeMs(Segment segment) {
+    synchronized long newestAgeMs(LogSegment segment) {
         Noted last = lastOf(segment);
         OptionalLong reachedMs = log.clock().reachedMs();
         if (last == null || reachedMs.isEmpty()) {
@@ -105,7 +105,7 @@ final class SegmentAges {
     }
 
     /** About how old its first record is. Negative if that is not known. For deadlines, where too early does no harm. */
-    synchronized long oldestAgeMs(Segment segment) {
+    synchronized long oldestAgeMs(LogSegment segment) {
         Noted first = firstOf(segment);
         if (first == null || segment.sizeInBytes() == 0) {
             return -1;
@@ -116,7 +116,7 @@ final class SegmentAges {
     }
 
     /** How long ago its first record arrived here. */
-    synchronized long heldMs(Segment segment) {
+    synchronized long heldMs(LogSegment segment) {
         Noted first = firstOf(segment);
         return first == null
                 ? 0
@@ -124,7 +124,7 @@ final class SegmentAges {
     }
 
     /** The time between the arrivals of its first and last records. */
-    synchronized long arrivalSpanMs(Segment segment) {
+    synchronized long arrivalSpanMs(LogSegment segment) {
         Noted first = firstOf(segment);
         Noted last = lastOf(segment);
         return first == null || last == null ? 0 : last.timeMs() - first.timeMs();
@@ -141,23 +141,23 @@ final class SegmentAges {
     void saveIfDue() throws IOException {
         if (isSaveDue()) {
             log.maintain(() -> {
-                List<Arrival> saving = snapshot();
-                Arrival.write(log.folder, saving);
+                List<ArrivalTimeEntry> saving = snapshot();
+                ArrivalTimeEntry.write(log.folder, saving);
                 onSaved(saving);
             });
         }
     }
 
-    private synchronized List<Arrival> snapshot() {
+    private synchronized List<ArrivalTimeEntry> snapshot() {
         return arrivals.values().stream().map(Noted::arrival).toList();
     }
 
-    private synchronized void onSaved(List<Arrival> saved) {
+    private synchronized void onSaved(List<ArrivalTimeEntry> saved) {
         unsaved = !saved.equals(snapshot());
         nextSaveUptimeMs = log.clock().uptimeMs() + SAVE_INTERVAL_MS;
     }
 
-    private boolean dependsOnArrivals(Segment segment) {
+    private boolean dependsOnArrivals(LogSegment segment) {
         Noted last = lastOf(segment);
         if (last == null || !segment.mayHoldRecords()) {
             return false;
@@ -172,17 +172,17 @@ final class SegmentAges {
         return timestampMs >= 0 && timestampMs <= arrival.timeMs() + MAX_AHEAD_MS;
     }
 
-    private @Nullable Noted firstOf(Segment segment) {
+    private @Nullable Noted firstOf(LogSegment segment) {
         return valueOf(arrivals.higherEntry(segment.baseOffset()));
     }
 
-    private @Nullable Noted lastOf(Segment segment) {
+    private @Nullable Noted lastOf(LogSegment segment) {
         return valueOf(arrivals.ceilingEntry(segment.endOffset()));
     }
 
     private void keepFirstAndLastOfEachSegment() {
         Set<@Nullable Long> kept = new HashSet<>();
-        for (Segment segment : log.segments.all()) {
+        for (LogSegment segment : log.segments.all()) {
             // The active segment may have grown since the last arrival was noted.
             long end = Math.min(segment.endOffset(), arrivals.lastKey());
             kept.add(arrivals.higherKey(segment.baseOffset()));
@@ -191,7 +191,7 @@ final class SegmentAges {
         arrivals.keySet().retainAll(kept);
     }
 
-    private boolean isInLog(Arrival arrival) {
+    private boolean isInLog(ArrivalTimeEntry arrival) {
         return arrival.endOffset() <= log.offsets.end && arrival.leaderEpoch() == epochBelow(arrival.endOffset());
     }
 
@@ -199,7 +199,7 @@ final class SegmentAges {
         return log.epochs.at(offset - 1).orElse(-1);
     }
 
-    private void put(Arrival arrival) {
+    private void put(ArrivalTimeEntry arrival) {
         arrivals.put(arrival.endOffset(), new Noted(arrival, log.clock().uptimeMs()));
     }
 

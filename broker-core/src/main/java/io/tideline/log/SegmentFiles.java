@@ -2,9 +2,9 @@ package io.tideline.log;
 
 import io.tideline.log.disk.Disk;
 import io.tideline.log.format.FileKind;
+import io.tideline.log.format.FileSuffix;
 import io.tideline.log.format.LogFolder;
-import io.tideline.log.format.Stage;
-import io.tideline.log.segment.Segment;
+import io.tideline.log.segment.LogSegment;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -33,7 +33,7 @@ final class SegmentFiles {
         log.segments.between(baseOffset, Long.MAX_VALUE).forEach(log.segments::remove);
         log.aborts.forgetFrom(baseOffset);
         NavigableSet<Long> bases =
-                log.folder.offsetsOf(FileKind.LOG, Stage.LIVE).tailSet(baseOffset, true);
+                log.folder.offsetsOf(FileKind.LOG, FileSuffix.LIVE).tailSet(baseOffset, true);
         for (long base : bases.descendingSet()) {
             delete(log.folder, base);
         }
@@ -43,9 +43,9 @@ final class SegmentFiles {
     }
 
     /** Durably drops what the files of a segment hold beyond its end. */
-    static void trim(LogFolder folder, Segment segment) throws IOException {
+    static void trim(LogFolder folder, LogSegment segment) throws IOException {
         // Were we killed between the cut and its fsync, a power loss could undo what the next run has built on.
-        Path notice = folder.file(FileKind.LOG, segment.baseOffset(), Stage.CUT);
+        Path notice = folder.file(FileKind.LOG, segment.baseOffset(), FileSuffix.CUT);
         folder.disk().open(notice, Disk.Mode.CREATE).close();
         segment.trimFile();
         folder.disk().delete(notice);

@@ -3,8 +3,8 @@ package io.tideline.log;
 import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.DiskFile;
 import io.tideline.log.format.FileKind;
+import io.tideline.log.format.FileSuffix;
 import io.tideline.log.format.LogFolder;
-import io.tideline.log.format.Stage;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -66,7 +66,7 @@ public record SetAsideFolder(Path path, Reason reason, long bytes) {
             }
             var folder = new LogFolder(disk, path);
             long bytes = 0;
-            for (long base : folder.offsetsOf(FileKind.LOG, Stage.LIVE)) {
+            for (long base : folder.offsetsOf(FileKind.LOG, FileSuffix.LIVE)) {
                 try (DiskFile segment = disk.open(folder.file(FileKind.LOG, base), Disk.Mode.READ)) {
                     bytes += segment.size();
                 }

@@ -1,6 +1,6 @@
 package io.tideline.log;
 
-import io.tideline.log.format.Damage;
+import io.tideline.log.format.Corruption;
 import io.tideline.model.PartitionName;
 import java.io.IOException;
 
@@ -12,6 +12,6 @@ public interface StorageListener {
     /** {@link Log#hasRoom} has changed. */
     default void onRoomChanged(PartitionName partition) {}
 
-    /** {@link Log#damage} has appeared, or moved to a lower offset. */
-    default void onDamage(PartitionName partition, Damage damage) {}
+    /** {@link Log#corruption} has appeared, or moved to a lower offset. */
+    default void onDamage(PartitionName partition, Corruption corruption) {}
 }

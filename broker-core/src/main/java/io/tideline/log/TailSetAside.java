@@ -3,9 +3,9 @@ package io.tideline.log;
 import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.DiskFile;
 import io.tideline.log.format.FileKind;
+import io.tideline.log.format.FileSuffix;
 import io.tideline.log.format.LogFolder;
-import io.tideline.log.format.Stage;
-import io.tideline.log.segment.Segment;
+import io.tideline.log.segment.LogSegment;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.slf4j.Logger;
@@ -47,7 +47,7 @@ final class TailSetAside {
         log.segments.between(baseOffset, Long.MAX_VALUE).forEach(log.segments::remove);
         log.aborts.forgetFrom(baseOffset);
         for (long base : log.folder
-                .offsetsOf(FileKind.LOG, Stage.LIVE)
+                .offsetsOf(FileKind.LOG, FileSuffix.LIVE)
                 .tailSet(baseOffset, true)
                 .descendingSet()) {
             // Nothing flushes a file once it has left the log.
@@ -60,7 +60,7 @@ final class TailSetAside {
     }
 
     /** Copies the batches that the file of a segment still holds beyond its end, after a rewind from {@code formerSize}. */
-    void copyRestOf(Segment segment, int formerSize) throws IOException {
+    void copyRestOf(LogSegment segment, int formerSize) throws IOException {
         int start = segment.sizeInBytes();
         if (formerSize <= start) {
             return;

@@ -1,7 +1,7 @@
 package io.tideline.log;
 
 import io.tideline.log.format.BatchScanner;
-import io.tideline.log.segment.Segment;
+import io.tideline.log.segment.LogSegment;
 import io.tideline.log.segment.SegmentIndex;
 import io.tideline.log.segment.SegmentReader;
 import io.tideline.record.BatchView;
@@ -23,7 +23,7 @@ final class TimeLookup {
     }
 
     Optional<TimestampedOffset> firstFrom(long timestampMs) throws IOException {
-        for (Segment segment : log.segments.from(start)) {
+        for (LogSegment segment : log.segments.from(start)) {
             if (segment.baseOffset() < bound && segment.maxTimestamp() >= timestampMs) {
                 try (SegmentReader reader = segment.read()) {
                     long near = timestampMs < 0 ? start : Math.max(start, reader.offsetNear(timestampMs));
@@ -39,7 +39,7 @@ final class TimeLookup {
 
     Optional<TimestampedOffset> latest() throws IOException {
         TimestampedOffset best = null;
-        for (Segment segment : log.segments.from(start)) {
+        for (LogSegment segment : log.segments.from(start)) {
             long toBeat = best == null ? BatchView.NO_TIMESTAMP : best.timestampMs();
             if (segment.baseOffset() < bound && segment.maxTimestamp() > toBeat) {
                 TimestampedOffset found = latestIn(segment);
@@ -49,9 +49,9 @@ final class TimeLookup {
         return Optional.ofNullable(best);
     }
 
-    private @Nullable TimestampedOffset latestIn(Segment segment) throws IOException {
+    private @Nullable TimestampedOffset latestIn(LogSegment segment) throws IOException {
         try (SegmentReader reader = segment.read()) {
-            Optional<SegmentIndex.Peak> peak = reader.lastPeakBelow(bound);
+            Optional<SegmentIndex.TimeIndexEntry> peak = reader.lastPeakBelow(bound);
             TimestampedOffset found = peak.isPresent() ? latestFrom(peak.get().offset(), segment, reader) : null;
             // The record behind the peak may be gone: below the start, or compacted away.
             boolean reachesPeak = found != null
@@ -61,7 +61,7 @@ final class TimeLookup {
         }
     }
 
-    private @Nullable TimestampedOffset latestFrom(long offset, Segment segment, SegmentReader reader)
+    private @Nullable TimestampedOffset latestFrom(long offset, LogSegment segment, SegmentReader reader)
             throws IOException {
         BatchScanner batches = reader.scanFrom(offset, BatchScanner.SEEK_WINDOW);
         TimestampedOffset best = next(batches, 0, true);

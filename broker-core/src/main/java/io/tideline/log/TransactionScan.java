@@ -1,10 +1,10 @@
 package io.tideline.log;
 
 import io.tideline.log.format.BatchScanner;
-import io.tideline.log.format.DamageException;
+import io.tideline.log.format.CorruptLogException;
 import io.tideline.log.producer.EndedTransaction;
-import io.tideline.log.producer.ProducerTable;
-import io.tideline.log.segment.Segment;
+import io.tideline.log.producer.ProducerStateManager;
+import io.tideline.log.segment.LogSegment;
 import io.tideline.log.segment.SegmentReader;
 import io.tideline.record.BatchView;
 import java.io.IOException;
@@ -16,7 +16,7 @@ import java.util.function.Consumer;
  */
 final class TransactionScan {
     private final LogState log;
-    private final ProducerTable producers = ProducerTable.forTransactionsOnly();
+    private final ProducerStateManager producers = ProducerStateManager.forTransactionsOnly();
 
     /** The offset at which {@link #producers} is valid. */
     private long position = -1;
@@ -31,8 +31,8 @@ final class TransactionScan {
         if (committed < snapshotOffset && log.producers.hasSeenMarkers()) {
             try {
                 new TransactionScan(log).visitEnded(committed, snapshotOffset, log.producers::holdUntilCommitted);
-            } catch (DamageException e) {
-                log.health.report(e.damage());
+            } catch (CorruptLogException e) {
+                log.health.report(e.corruption());
             }
         }
         log.producers.onCommitted(committed);
@@ -50,7 +50,8 @@ final class TransactionScan {
                 ? from
                 : log.snapshots.peek(producers, log.segments.first().baseOffset(), from);
         position = -1;
-        for (Segment segment : log.segments.between(log.segments.holding(start).baseOffset(), toExclusive)) {
+        for (LogSegment segment :
+                log.segments.between(log.segments.holding(start).baseOffset(), toExclusive)) {
             try (SegmentReader reader = segment.read()) {
                 BatchScanner batches = reader.scanFrom(start, BatchScanner.SEEK_WINDOW);
                 while (batches.next() && batches.header().baseOffset() < toExclusive) {

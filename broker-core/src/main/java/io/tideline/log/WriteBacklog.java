@@ -31,7 +31,7 @@ final class WriteBacklog implements DeferredWork {
 
     private final Queue<Step> steps = new ArrayDeque<>(0);
     private volatile long firstOffset = Long.MAX_VALUE;
-    private volatile @Nullable IOException obstacle;
+    private volatile @Nullable IOException lastError;
 
     WriteBacklog(LogState log) {
         this.log = log;
@@ -48,8 +48,8 @@ final class WriteBacklog implements DeferredWork {
 
     /** What stopped the last attempt to drain it, unless one has succeeded since. */
     @Nullable
-    IOException obstacle() {
-        return obstacle;
+    IOException lastError() {
+        return lastError;
     }
 
     boolean hasRoomFor(int bytes) {
@@ -81,9 +81,9 @@ final class WriteBacklog implements DeferredWork {
         } catch (IOException e) {
             log.health.failUnlessFull(e);
             setObstacle(e);
-            if (log.health.isOpen() && !HandleShortage.caused(e)) {
+            if (log.health.isOpen() && !TooManyOpenFiles.caused(e)) {
                 // Judged here, once: a caller that looked at the disk again might find room, and take this for a fault.
-                var full = new NoRoomException("The disk of " + log.name + " is full");
+                var full = new DiskFullException("The disk of " + log.name + " is full");
                 full.initCause(e);
                 throw full;
             }
@@ -119,8 +119,8 @@ final class WriteBacklog implements DeferredWork {
     }
 
     private void setObstacle(@Nullable IOException now) {
-        boolean changed = (obstacle == null) != (now == null);
-        obstacle = now;
+        boolean changed = (lastError == null) != (now == null);
+        lastError = now;
         if (changed && log.health.isOpen()) {
             log.directory.listener().onRoomChanged(log.name);
         }

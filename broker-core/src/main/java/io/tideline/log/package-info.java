@@ -1,5 +1,5 @@
 /**
- * One partition's records on disk. Start at {@code LogStore}, which hands out each {@code Log}. Knows nothing of replicas
+ * One partition's records on disk. Start at {@code LogManager}, which hands out each {@code Log}. Knows nothing of replicas
  * or sockets, and has no thread or clock of its own.
  *
  * <p>One thread at a time appends and truncates; any thread may read. Always {@code startOffset <= highWatermark <=

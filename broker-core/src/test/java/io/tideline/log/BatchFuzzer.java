@@ -2,8 +2,8 @@ package io.tideline.log;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.log.format.Marker;
-import io.tideline.model.Failure;
+import io.tideline.log.format.EndTxnMarker;
+import io.tideline.model.ApiException;
 import io.tideline.record.BatchBuilder;
 import io.tideline.record.BatchFilter;
 import io.tideline.record.BatchValidator;
@@ -31,11 +31,11 @@ public final class BatchFuzzer {
             // A fuzzer cannot guess a checksum, and the readers behind it are the point.
             bytes.putInt(LENGTH, input.length - LENGTH - Integer.BYTES);
             batch.setProducer(batch.producerId(), batch.producerEpoch(), batch.baseSequence());
-            Marker.of(batch);
+            EndTxnMarker.of(batch);
         }
         try {
             BatchValidator.validate(bytes, Integer.MAX_VALUE);
-        } catch (Failure refused) {
+        } catch (ApiException refused) {
             assertThat(refused.getMessage()).isNotBlank();
             return;
         }
@@ -54,7 +54,7 @@ public final class BatchFuzzer {
             seeds.add(ByteBuffer.allocate(batch.limit()).put(batch).array());
         }
         for (ByteBuffer batch :
-                List.of(TestBatches.transactional(1, 0, 0, "v"), new Marker(true, 0).toBatch(1, (short) 1, 9))) {
+                List.of(TestBatches.transactional(1, 0, 0, "v"), new EndTxnMarker(true, 0).toBatch(1, (short) 1, 9))) {
             seeds.add(ByteBuffer.allocate(batch.limit()).put(batch).array());
         }
         return seeds;

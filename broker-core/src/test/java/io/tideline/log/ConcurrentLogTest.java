@@ -3,8 +3,8 @@ package io.tideline.log;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.log.disk.LocalDisk;
-import io.tideline.log.inspect.Verifier;
-import io.tideline.model.Failure;
+import io.tideline.log.inspect.LogVerifier;
+import io.tideline.model.ApiException;
 import io.tideline.record.BatchView;
 import io.tideline.testing.TestBatches;
 import io.tideline.v1.ErrorCode;
@@ -32,7 +32,7 @@ class ConcurrentLogTest {
     @Test
     void readersSeeOnlyWhatWasWrittenWhileEverythingElseRuns(@TempDir Path dir) throws Exception {
         var disk = new LocalDisk();
-        LogStore store = LogStore.open(disk, List.of(dir), 1, new LogContext(InstantSource.system(), threads));
+        LogManager store = LogManager.open(disk, List.of(dir), 1, new LogContext(InstantSource.system(), threads));
         Log log = store.open(
                 TestStore.ORDERS,
                 TestStore.TOPIC_ID,
@@ -42,7 +42,7 @@ class ConcurrentLogTest {
                         "cleanup.policy=compact,delete",
                         "retention.bytes=30000",
                         "min.cleanable.dirty.ratio=0"));
-        var cleaner = new Cleaner(store, 1 << 20, Throttle.NONE);
+        var cleaner = new LogCleaner(store, 1 << 20, Throttle.NONE);
         var scrubber = new Scrubber(store);
         var readers = new Random(1);
         keepDoing(log::flush);
@@ -61,10 +61,10 @@ class ConcurrentLogTest {
         for (Future<?> loop : loops) {
             loop.get();
         }
-        assertThat(log.damage()).isEmpty();
+        assertThat(log.corruption()).isEmpty();
         store.close(OptionalLong.of(1));
         threads.shutdown();
-        assertThat(Verifier.verify(disk, dir.resolve("orders-0")).findings()).isEmpty();
+        assertThat(LogVerifier.verify(disk, dir.resolve("orders-0")).findings()).isEmpty();
     }
 
     private static void own(Log log, int appends) throws IOException {
@@ -92,7 +92,7 @@ class ConcurrentLogTest {
             }
         } catch (SliceTruncatedException overtaken) {
             assertThat(overtaken).hasMessageContaining("truncated");
-        } catch (Failure e) {
+        } catch (ApiException e) {
             assertThat(e.code()).as(e.getMessage()).isEqualTo(ErrorCode.OFFSET_OUT_OF_RANGE);
         }
     }

@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.log.disk.SimDisk;
-import io.tideline.log.format.Damage;
-import io.tideline.log.format.DamageException;
+import io.tideline.log.format.CorruptLogException;
+import io.tideline.log.format.Corruption;
 import io.tideline.log.format.FileKind;
-import io.tideline.log.inspect.Finding;
+import io.tideline.log.inspect.LogFinding;
 import io.tideline.log.inspect.StoredLog;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.record.BatchView;
 import io.tideline.testing.TestBatches;
@@ -48,11 +48,11 @@ class DamageTest {
             flipped.log.state.health.forgetDamage();
             new Scrubber(flipped.store).scrub(Long.MAX_VALUE);
 
-            assertThat(flipped.log.damage())
+            assertThat(flipped.log.corruption())
                     .as("byte %d", position)
-                    .map(Damage::file)
+                    .map(Corruption::file)
                     .hasValue(flipped.segment(6));
-            assertThat(flipped.findings()).map(Finding::kind).containsExactly(Finding.Kind.DATA);
+            assertThat(flipped.findings()).map(LogFinding::kind).containsExactly(LogFinding.Kind.DATA);
         }
     }
 
@@ -85,11 +85,11 @@ class DamageTest {
 
     @Test
     void aDamagedReplicaKeepsItsCopyAndBecomesWholeByFetchingAgain() throws IOException {
-        List<Damage> heard = new ArrayList<>();
+        List<Corruption> heard = new ArrayList<>();
         test.store.listen(new StorageListener() {
             @Override
-            public void onDamage(PartitionName partition, Damage damage) {
-                heard.add(damage);
+            public void onDamage(PartitionName partition, Corruption corruption) {
+                heard.add(corruption);
             }
         });
         test.disk.flip(test.segment(6), 2 * 170 + 100, 1);
@@ -100,7 +100,7 @@ class DamageTest {
             scrubber.scrub(300);
         }
         assertThat(heard)
-                .containsExactly(Damage.at(test.segment(6), 340, 8, "the batch there fails its CRC-32C checksum"));
+                .containsExactly(Corruption.at(test.segment(6), 340, 8, "the batch there fails its CRC-32C checksum"));
         test.log.setAsideDamage();
         assertThat(test.log.endOffset()).isEqualTo(6);
         test.copyFrom(healthy.log);
@@ -119,8 +119,8 @@ class DamageTest {
         for (int restart = 0; restart < 2; restart++) {
             test.start();
             assertThat(test.store.cleanBrokerEpoch()).isEmpty();
-            assertThat(test.log.damage()).map(Damage::position).hasValue(170L);
-            assertThatThrownBy(() -> test.append(2, "x")).isInstanceOf(Failure.class);
+            assertThat(test.log.corruption()).map(Corruption::position).hasValue(170L);
+            assertThatThrownBy(() -> test.append(2, "x")).isInstanceOf(ApiException.class);
             assertThat(test.values()).isEqualTo(values.subList(0, 19));
             test.stop();
         }
@@ -136,7 +136,7 @@ class DamageTest {
 
         test.killAndRestart();
 
-        assertThat(test.log.damage().orElseThrow().offset()).hasValue(21);
+        assertThat(test.log.corruption().orElseThrow().offset()).hasValue(21);
         assertThat(test.disk.readAll(test.segment(18))).isEqualTo(before);
     }
 
@@ -150,8 +150,8 @@ class DamageTest {
         test.killAndRestart();
 
         assertThat(test.log.endOffset()).isEqualTo(27);
-        assertThatThrownBy(() -> test.log.read(18, 19, 1)).isInstanceOf(Failure.class);
-        assertThat(test.log.damage()).isPresent();
+        assertThatThrownBy(() -> test.log.read(18, 19, 1)).isInstanceOf(ApiException.class);
+        assertThat(test.log.corruption()).isPresent();
     }
 
     @Test
@@ -160,10 +160,10 @@ class DamageTest {
         test.disk.delete(test.segment(6));
 
         assertThatThrownBy(() -> StoredLog.open(test.disk, test.folder.path()).forEachRecord(false, record -> {}))
-                .isInstanceOf(DamageException.class);
+                .isInstanceOf(CorruptLogException.class);
         test.start();
 
-        assertThat(test.log.damage().orElseThrow().offset()).hasValue(6);
+        assertThat(test.log.corruption().orElseThrow().offset()).hasValue(6);
         assertThatThrownBy(() -> test.log.read(7, 20, 1000)).hasMessageContaining("missing");
     }
 
@@ -204,7 +204,7 @@ class DamageTest {
                             .containsExactly(values.get(offset));
                 }
                 assertThat(test.findings())
-                        .map(finding -> finding.damage().file())
+                        .map(finding -> finding.corruption().file())
                         .containsExactly(index);
 
                 new Scrubber(test.store).scrub(Long.MAX_VALUE);
@@ -212,7 +212,7 @@ class DamageTest {
                 assertThat(test.disk.readAll(index)).isEqualTo(good);
             }
         }
-        assertThat(test.log.damage()).isEmpty();
+        assertThat(test.log.corruption()).isEmpty();
     }
 
     @Test
@@ -225,15 +225,15 @@ class DamageTest {
                 .forEachRecord(false, record -> offsets.add(record.offset()));
 
         assertThat(offsets).hasSize(21);
-        assertThat(test.findings()).containsExactly(new Finding(torn.orElseThrow(), Finding.Kind.TORN_TAIL));
+        assertThat(test.findings()).containsExactly(new LogFinding(torn.orElseThrow(), LogFinding.Kind.TORN_TAIL));
     }
 
     private void assertRightOrRefused(Log log, int offset, int maxBytes) throws IOException {
         ByteBuffer read;
         try {
             read = TestStore.bytes(log, offset, maxBytes);
-        } catch (Failure refused) {
-            assertThat(log.damage()).isPresent();
+        } catch (ApiException refused) {
+            assertThat(log.corruption()).isPresent();
             return;
         }
         assertThat(read.remaining()).isGreaterThanOrEqualTo(BatchView.HEADER_BYTES);

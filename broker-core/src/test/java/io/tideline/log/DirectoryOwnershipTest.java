@@ -59,7 +59,7 @@ class DirectoryOwnershipTest {
     @Test
     void anotherBrokersDirectoryIsRefusedBeforeAnEmptyOneIsTaken() throws IOException {
         Path theirs = root.resolve("theirs");
-        LogStore.open(new LocalDisk(), List.of(theirs), 2, CONTEXT).close(OptionalLong.empty());
+        LogManager.open(new LocalDisk(), List.of(theirs), 2, CONTEXT).close(OptionalLong.empty());
         List<Path> before = everything();
 
         assertThatThrownBy(() -> open(new LocalDisk(), root.resolve("new"), theirs))
@@ -104,7 +104,7 @@ class DirectoryOwnershipTest {
     void whereCaseIsIgnoredASecondSpellingIsRefusedAndHarmsNothing() throws IOException {
         var disk = new SimDisk();
         disk.ignoreCase();
-        LogStore store = open(disk, DIR);
+        LogManager store = open(disk, DIR);
         store.open(ORDERS, TOPIC_ID, LogConfig.DEFAULT).appendAsLeader(TestBatches.of("acked"), 0);
 
         assertThatThrownBy(() -> store.open(CAPITAL_ORDERS, OTHER_ID, LogConfig.DEFAULT))
@@ -115,7 +115,7 @@ class DirectoryOwnershipTest {
 
         assertThat(store.hasOfflineDirectory()).isFalse();
         store.close(OptionalLong.of(1));
-        LogStore restarted = open(disk, DIR);
+        LogManager restarted = open(disk, DIR);
         assertThat(TestStore.values(restarted.open(ORDERS, TOPIC_ID, LogConfig.DEFAULT)))
                 .containsExactly("acked");
 
@@ -140,7 +140,7 @@ class DirectoryOwnershipTest {
     @Test
     void aFolderThatAppearedWhileTheBrokerRanIsSetAsideAndNotOverwritten() throws IOException {
         var disk = new SimDisk();
-        LogStore store = open(disk, DIR);
+        LogManager store = open(disk, DIR);
         disk.createDirectories(DIR.resolve("orders-0"));
         disk.replace(DIR.resolve("orders-0/00000000000000000000.log"), "from a backup");
 
@@ -156,7 +156,7 @@ class DirectoryOwnershipTest {
     @Test
     void aLogThatCouldNotBeFinishedIsTriedAgainInItsOwnFolder() throws IOException {
         var disk = new SimDisk();
-        LogStore store = open(disk, DIR);
+        LogManager store = open(disk, DIR);
         disk.limitOpenFiles(0);
         assertThatThrownBy(() -> store.open(ORDERS, TOPIC_ID, LogConfig.DEFAULT))
                 .hasMessageContaining("Too many open files");
@@ -167,8 +167,8 @@ class DirectoryOwnershipTest {
         assertThat(disk.list(DIR)).filteredOn(name -> name.startsWith("orders")).containsExactly("orders-0");
     }
 
-    private static LogStore open(Disk disk, Path... directories) throws IOException {
-        return LogStore.open(disk, List.of(directories), 1, CONTEXT);
+    private static LogManager open(Disk disk, Path... directories) throws IOException {
+        return LogManager.open(disk, List.of(directories), 1, CONTEXT);
     }
 
     private List<Path> everything() throws IOException {

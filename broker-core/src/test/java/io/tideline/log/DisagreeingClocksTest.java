@@ -19,7 +19,7 @@ class DisagreeingClocksTest {
 
     private final SimDisk disk = new SimDisk();
     private final TwoClocks clock = new TwoClocks();
-    private LogStore store;
+    private LogManager store;
     private Log log;
 
     @Test
@@ -100,7 +100,7 @@ class DisagreeingClocksTest {
     }
 
     private void open(String... settings) throws IOException {
-        store = LogStore.open(disk.process(), List.of(TestStore.DIR), 1, new LogContext(clock, Runnable::run));
+        store = LogManager.open(disk.process(), List.of(TestStore.DIR), 1, new LogContext(clock, Runnable::run));
         log = store.open(TestStore.ORDERS, TestStore.TOPIC_ID, TestStore.config(settings));
     }
 
@@ -112,7 +112,7 @@ class DisagreeingClocksTest {
     private void compact() throws IOException {
         log.rollIfOverdue();
         log.setTombstoneHorizon(log.cleanedOffset());
-        new Cleaner(store, 1 << 20, Throttle.NONE).cleanNext();
+        new LogCleaner(store, 1 << 20, Throttle.NONE).cleanNext();
     }
 
     private int recordCount() throws IOException {

@@ -3,13 +3,13 @@ package io.tideline.log;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.log.format.DamageException;
+import io.tideline.log.format.CorruptLogException;
 import io.tideline.log.format.FileKind;
 import io.tideline.log.format.OffsetCheckpoint;
 import io.tideline.log.inspect.FileEntries;
 import io.tideline.log.inspect.StoredLog;
 import io.tideline.log.producer.TransactionEnd;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.record.BatchView;
 import io.tideline.testing.TestBatches;
 import java.io.IOException;
@@ -53,14 +53,14 @@ public final class FileFuzzer {
             test.log.offsetOfMaxTimestamp(Long.MAX_VALUE);
             test.values();
             test.committedValues();
-        } catch (Failure refused) {
-            assertThat(test.log.damage()).isPresent();
+        } catch (ApiException refused) {
+            assertThat(test.log.corruption()).isPresent();
         }
         new Scrubber(test.store).scrub(Long.MAX_VALUE);
         if (FileKind.OFFSET_INDEX.matches(file)
                 || FileKind.TIME_INDEX.matches(file)
                 || FileKind.SNAPSHOT.matches(file)) {
-            assertThat(test.log.damage()).isEmpty();
+            assertThat(test.log.corruption()).isEmpty();
             assertThat(test.values()).hasSize(11);
         }
         if (file.toString().contains("txnindex")) {
@@ -89,15 +89,15 @@ public final class FileFuzzer {
         List<?> findings = test.findings();
         try {
             StoredLog.open(test.disk, test.folder.path()).forEachRecord(true, record -> record.headers());
-        } catch (DamageException e) {
+        } catch (CorruptLogException e) {
             assertThat(findings).isNotEmpty();
         }
         try {
             if (!StoredLog.isAt(test.disk, file)) {
                 FileEntries.read(test.disk, file);
             }
-        } catch (DamageException e) {
-            assertThat(e.damage().file()).isEqualTo(file);
+        } catch (CorruptLogException e) {
+            assertThat(e.corruption().file()).isEqualTo(file);
         }
     }
 

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.log.format.FileKind;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.record.BatchView;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -24,8 +24,8 @@ class GapIndexTest {
 
             moveUpByOne(test, batch);
 
-            assertThatThrownBy(test::values).isInstanceOf(Failure.class);
-            assertThat(test.log.damage()).isPresent();
+            assertThatThrownBy(test::values).isInstanceOf(ApiException.class);
+            assertThat(test.log.corruption()).isPresent();
         }
     }
 
@@ -39,7 +39,7 @@ class GapIndexTest {
 
         new Scrubber(test.store).scrub(Long.MAX_VALUE);
 
-        assertThat(test.log.damage()).isPresent();
+        assertThat(test.log.corruption()).isPresent();
     }
 
     @Test
@@ -51,7 +51,7 @@ class GapIndexTest {
 
         moveUpByOne(follower, 2);
 
-        assertThatThrownBy(follower::values).isInstanceOf(Failure.class);
+        assertThatThrownBy(follower::values).isInstanceOf(ApiException.class);
     }
 
     @Test
@@ -64,7 +64,7 @@ class GapIndexTest {
 
         moveUpByOne(test, 2);
 
-        assertThatThrownBy(test::values).isInstanceOf(Failure.class);
+        assertThatThrownBy(test::values).isInstanceOf(ApiException.class);
     }
 
     @Test
@@ -111,7 +111,7 @@ class GapIndexTest {
     }
 
     private static void clean(TestStore test) {
-        new Cleaner(test.store, 1 << 20, Throttle.NONE).cleanNext();
+        new LogCleaner(test.store, 1 << 20, Throttle.NONE).cleanNext();
     }
 
     private static Path index(TestStore test) {

@@ -4,7 +4,7 @@ import static io.tideline.testing.TestBatches.idempotent;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -26,7 +26,7 @@ class IdempotenceTest {
         for (int round = 0; round < 2; round++) {
             for (int batch = 1; batch < 6; batch++) {
                 assertThat(follower.log.appendAsLeader(idempotent(1, 0, 2 * batch, "a", "b"), 1))
-                        .isEqualTo(new Appended(2L * batch, 2L * batch + 2, true, OptionalLong.empty()));
+                        .isEqualTo(new AppendInfo(2L * batch, 2L * batch + 2, true, OptionalLong.empty()));
             }
             assertRefused(follower, idempotent(1, 0, 0, "a", "b"), ErrorCode.OUT_OF_ORDER_SEQUENCE);
             assertRefused(follower, idempotent(1, 0, 11, "b"), ErrorCode.OUT_OF_ORDER_SEQUENCE);
@@ -49,7 +49,7 @@ class IdempotenceTest {
         assertThat(test.log.appendAsLeader(idempotent(1, 0, 3, "x"), 2).duplicate())
                 .isTrue();
         assertThat(test.log.appendAsLeader(idempotent(1, 0, 7, "x"), 2))
-                .isEqualTo(new Appended(7, 8, false, OptionalLong.empty()));
+                .isEqualTo(new AppendInfo(7, 8, false, OptionalLong.empty()));
     }
 
     // T2
@@ -68,11 +68,11 @@ class IdempotenceTest {
 
                 for (int sequence = end - 5; sequence < end; sequence++) {
                     assertThat(test.log.appendAsLeader(idempotent(1, 0, sequence, "x"), 1))
-                            .isEqualTo(new Appended(sequence, sequence + 1L, true, OptionalLong.empty()));
+                            .isEqualTo(new AppendInfo(sequence, sequence + 1L, true, OptionalLong.empty()));
                 }
                 assertRefused(test, idempotent(1, 0, end - 6, "x"), ErrorCode.OUT_OF_ORDER_SEQUENCE);
                 assertThat(test.log.appendAsLeader(idempotent(1, 0, end, "x"), 1))
-                        .isEqualTo(new Appended(end, end + 1L, false, OptionalLong.empty()));
+                        .isEqualTo(new AppendInfo(end, end + 1L, false, OptionalLong.empty()));
             }
         }
     }
@@ -145,6 +145,7 @@ class IdempotenceTest {
 
     private static void assertRefused(TestStore test, ByteBuffer batch, ErrorCode code) {
         assertThatThrownBy(() -> test.log.appendAsLeader(batch, 9))
-                .isInstanceOfSatisfying(Failure.class, e -> assertThat(e.code()).isEqualTo(code));
+                .isInstanceOfSatisfying(
+                        ApiException.class, e -> assertThat(e.code()).isEqualTo(code));
     }
 }

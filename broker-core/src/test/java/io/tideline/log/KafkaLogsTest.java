@@ -8,11 +8,11 @@ import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.LocalDisk;
+import io.tideline.log.format.EndTxnMarker;
 import io.tideline.log.format.LogFolder;
-import io.tideline.log.format.Marker;
 import io.tideline.log.inspect.FileEntries;
+import io.tideline.log.inspect.LogVerifier;
 import io.tideline.log.inspect.StoredLog;
-import io.tideline.log.inspect.Verifier;
 import io.tideline.model.TopicId;
 import io.tideline.record.BatchView;
 import io.tideline.record.RecordCursor;
@@ -87,9 +87,10 @@ class KafkaLogsTest {
 
         assertThat(dump(folder, false)).isEqualTo(expected(partition, false));
         assertThat(dump(folder, true)).isEqualTo(expected(partition, true));
-        assertThat(Verifier.verify(DISK, folder).findings()).isEmpty();
+        assertThat(LogVerifier.verify(DISK, folder).findings()).isEmpty();
         for (String name : DISK.list(folder)) {
-            assertThat(Verifier.verify(DISK, folder.resolve(name)).findings()).isEmpty();
+            assertThat(LogVerifier.verify(DISK, folder.resolve(name)).findings())
+                    .isEmpty();
         }
         assertThat(FileEntries.read(DISK, folder.resolve("partition.metadata")))
                 .containsExactly(Map.of(
@@ -114,7 +115,7 @@ class KafkaLogsTest {
     @Test
     void markersAreKafkasByteForByte() throws IOException {
         copy("txn-0", true);
-        LogStore store = openStore();
+        LogManager store = openStore();
         List<BatchView> markers = TestStore.chunks(open(store, "txn-0", LogConfig.DEFAULT), 1).stream()
                 .map(BatchView::of)
                 .filter(BatchView::isControl)
@@ -122,7 +123,7 @@ class KafkaLogsTest {
         store.close(OptionalLong.empty());
 
         assertThat(markers).isNotEmpty().allSatisfy(kafkas -> {
-            ByteBuffer ours = Marker.of(kafkas)
+            ByteBuffer ours = EndTxnMarker.of(kafkas)
                     .orElseThrow()
                     .toBatch(kafkas.producerId(), kafkas.producerEpoch(), kafkas.maxTimestamp());
             BatchView.of(ours).stamp(kafkas.baseOffset(), kafkas.leaderEpoch());
@@ -136,12 +137,12 @@ class KafkaLogsTest {
     void compactionKeepsEachKeysLatestCommittedValue(String partition) throws IOException {
         copy(partition, true);
         Path folder = copy.resolve(partition);
-        LogStore store = openStore();
+        LogManager store = openStore();
         Log log = open(store, partition, TestStore.config("cleanup.policy=compact", "min.cleanable.dirty.ratio=0"));
         log.setHighWatermark(log.endOffset());
         log.flush();
 
-        var cleaner = new Cleaner(store, 1 << 20, Throttle.NONE);
+        var cleaner = new LogCleaner(store, 1 << 20, Throttle.NONE);
         while (cleaner.cleanNext()) {
             assertThat(log.cleanedOffset()).isLessThanOrEqualTo(number(partition, "lastStableOffset"));
         }
@@ -153,16 +154,16 @@ class KafkaLogsTest {
         assertThat(dump(folder, false).size())
                 .isLessThanOrEqualTo(expected(partition, false).size());
         assertThat(log.cleanedOffset()).isGreaterThan(100);
-        assertThat(Verifier.verify(DISK, folder).findings()).isEmpty();
+        assertThat(LogVerifier.verify(DISK, folder).findings()).isEmpty();
     }
 
     private void assertOpensAsExpected(String partition) throws IOException {
         JsonObject facts = summary.getAsJsonObject(partition);
-        LogStore store = openStore();
+        LogManager store = openStore();
         Log log = open(store, partition, LogConfig.DEFAULT);
         new Scrubber(store).scrub(Long.MAX_VALUE);
 
-        assertThat(log.damage()).isEmpty();
+        assertThat(log.corruption()).isEmpty();
         assertThat(log.startOffset()).isEqualTo(number(partition, "logStartOffset"));
         assertThat(log.endOffset()).isEqualTo(number(partition, "highWatermark"));
         assertThat(records(log)).isEqualTo(expected(partition, false));
@@ -199,11 +200,11 @@ class KafkaLogsTest {
         return files;
     }
 
-    private LogStore openStore() throws IOException {
-        return LogStore.open(DISK, List.of(copy), 1, new LogContext(InstantSource.system(), Runnable::run));
+    private LogManager openStore() throws IOException {
+        return LogManager.open(DISK, List.of(copy), 1, new LogContext(InstantSource.system(), Runnable::run));
     }
 
-    private static Log open(LogStore store, String partition, LogConfig config) throws IOException {
+    private static Log open(LogManager store, String partition, LogConfig config) throws IOException {
         TopicId id =
                 TopicId.parse(summary.getAsJsonObject(partition).get("topicId").getAsString());
         return store.open(LogFolder.partitionNamed(partition).orElseThrow(), id, config);

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.log.disk.SimDisk;
-import io.tideline.log.format.Marker;
-import io.tideline.log.inspect.Verifier;
+import io.tideline.log.format.EndTxnMarker;
+import io.tideline.log.inspect.LogVerifier;
 import io.tideline.log.producer.ActiveProducer;
 import io.tideline.log.producer.TransactionEnd;
 import io.tideline.record.BatchBuilder;
@@ -103,7 +103,7 @@ class LogModelTest {
                 check();
             }
             test.stop();
-            assertThat(Verifier.verify(test.disk, test.folder.path()).findings())
+            assertThat(LogVerifier.verify(test.disk, test.folder.path()).findings())
                     .isEmpty();
         }
 
@@ -120,7 +120,7 @@ class LogModelTest {
                             random.nextInt(4) > 0
                                     ? log.retentionStartOffset()
                                     : between(log.startOffset(), log.highWatermark()));
-                case 8, 9 -> step("clean", () -> new Cleaner(test.store, 200, Throttle.NONE).cleanNext());
+                case 8, 9 -> step("clean", () -> new LogCleaner(test.store, 200, Throttle.NONE).cleanNext());
                 case 10 -> rareEvent();
                 default -> {
                     for (int count = 1 + random.nextInt(8); count > 0; count--) {
@@ -177,7 +177,7 @@ class LogModelTest {
             short bumped = (short)
                     (test.log.producer(producer).map(ActiveProducer::epoch).orElse((short) 0) + 1);
             var end = new TransactionEnd(producer, bumped, 0, random.nextBoolean(), true);
-            ByteBuffer bytes = new Marker(end.commit(), 0).toBatch(producer, bumped, test.nowMs);
+            ByteBuffer bytes = new EndTxnMarker(end.commit(), 0).toBatch(producer, bumped, test.nowMs);
             RecordCursor marker = RecordCursor.over(BatchView.of(bytes));
             marker.next();
             records.put(
@@ -303,7 +303,7 @@ class LogModelTest {
                     steps.add("crash in recovery");
                 }
             }
-            assertThat(test.log.damage()).isEmpty();
+            assertThat(test.log.corruption()).isEmpty();
             assertThat(test.log.endOffset()).isGreaterThanOrEqualTo(powerWasLost ? durable : written);
             assertThat(test.log.startOffset()).isBetween(minStart, maxStart);
         }
@@ -316,7 +316,7 @@ class LogModelTest {
 
         private void check() throws IOException {
             Log log = test.log;
-            assertThat(log.damage()).isEmpty();
+            assertThat(log.corruption()).isEmpty();
             assertThat(log.highWatermark()).isBetween(log.startOffset(), log.endOffset());
             List<Rec> stored = stored();
             List<Rec> appended = List.copyOf(records.tailMap(log.startOffset()).values());
@@ -373,8 +373,8 @@ class LogModelTest {
                         return batch.producerId == PRODUCER
                                 || (!isMarker(batch)
                                         && markerFor(batch)
-                                                .flatMap(marker -> Marker.of(BatchView.of(marker.bytes)))
-                                                .filter(Marker::commit)
+                                                .flatMap(marker -> EndTxnMarker.of(BatchView.of(marker.bytes)))
+                                                .filter(EndTxnMarker::commit)
                                                 .isPresent());
                     })
                     .toList();
@@ -432,7 +432,7 @@ class LogModelTest {
         private void checkRetry() throws IOException {
             Sent last = lastIdempotent();
             if (last != null && last.baseOffset >= test.log.startOffset()) {
-                Appended again = test.log.appendAsLeader(last.bytes, epoch);
+                AppendInfo again = test.log.appendAsLeader(last.bytes, epoch);
                 assertThat(again.duplicate()).isTrue();
                 assertThat(again.baseOffset()).isEqualTo(last.baseOffset);
             }

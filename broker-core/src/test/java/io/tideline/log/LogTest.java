@@ -119,7 +119,7 @@ class LogTest {
         }
         test.restart();
 
-        assertThat(test.log.damage()).isEmpty();
+        assertThat(test.log.corruption()).isEmpty();
         assertThat(TestStore.chunks(test.log, 1))
                 .map(batch -> BatchView.of(batch).baseOffset())
                 .isEqualTo(offsets);
@@ -168,7 +168,7 @@ class LogTest {
         assertThat(test.values()).isEqualTo(kept);
         assertThat(test.log.lastEpoch()).hasValue(1);
         assertThat(test.log.highWatermark()).isEqualTo(8);
-        assertThat(test.log.damage()).isEmpty();
+        assertThat(test.log.corruption()).isEmpty();
     }
 
     @Test

@@ -2,7 +2,7 @@ package io.tideline.log;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.log.format.Arrival;
+import io.tideline.log.format.ArrivalTimeEntry;
 import io.tideline.testing.TestBatches;
 import java.io.IOException;
 import java.util.List;
@@ -50,7 +50,8 @@ class OddTimestampsTest {
         }
 
         assertThat(test.segments()).hasSize(2);
-        assertThat(new Cleaner(test.store, 1 << 20, Throttle.NONE).cleanNext()).isTrue();
+        assertThat(new LogCleaner(test.store, 1 << 20, Throttle.NONE).cleanNext())
+                .isTrue();
         assertThat(test.values()).doesNotContain("v0", "v1", "v2").endsWith("v7");
     }
 
@@ -64,7 +65,7 @@ class OddTimestampsTest {
         for (int minute = 0; minute <= 3; minute++) {
             passAMinuteAndRestart(test);
         }
-        new Cleaner(test.store, 1 << 20, Throttle.NONE).cleanNext();
+        new LogCleaner(test.store, 1 << 20, Throttle.NONE).cleanNext();
 
         assertThat(test.values()).containsExactly("erased");
     }
@@ -113,9 +114,9 @@ class OddTimestampsTest {
         put(test, test.nowMs, "v");
         passAMinuteAndRestart(test);
 
-        assertThat(test.files()).doesNotContain(Arrival.FILE_NAME);
+        assertThat(test.files()).doesNotContain(ArrivalTimeEntry.FILE_NAME);
         assertThat(test.log.expired())
-                .hasValue(new Expired(0, 1, test.log.sizeInBytes(), List.of("retention.ms=30000")));
+                .hasValue(new ExpiredSegments(0, 1, test.log.sizeInBytes(), List.of("retention.ms=30000")));
     }
 
     @ParameterizedTest

@@ -68,7 +68,7 @@ class OutOfDescriptorsTest {
         public static void main(String[] args) throws Exception {
             // A class cannot be loaded from a folder without a descriptor, so a first run loads them.
             new Child().run(Path.of(args[0], "first"), false);
-            HandleShortage.refusal(new PartitionName("orders", 0));
+            TooManyOpenFiles.refusal(new PartitionName("orders", 0));
             Class.forName(OutOfDescriptorsException.class.getName());
             // Nor can the C library load its translations, which it does for the first error.
             new OutOfDescriptorsTest().anotherFaultIsNotTakenForAShortage(Path.of(args[0]));
@@ -76,7 +76,7 @@ class OutOfDescriptorsTest {
         }
 
         private void run(Path directory, boolean exhaust) throws IOException {
-            LogStore store = LogStore.open(
+            LogManager store = LogManager.open(
                     new LocalDisk(), List.of(directory), 1, new LogContext(InstantSource.system(), Runnable::run));
             TopicId topic = TopicId.random(new Random(1));
             Log log = store.open(new PartitionName("orders", 0), topic, LogConfig.DEFAULT);

@@ -48,7 +48,7 @@ class PageCacheWindowTest {
         int budget = 100_000;
         var context =
                 new LogContext(BrokerClock.trusting(InstantSource.system()), task -> {}, new PageCacheWindow(budget));
-        LogStore store = LogStore.open(new SimDisk(), List.of(TestStore.DIR), 1, context);
+        LogManager store = LogManager.open(new SimDisk(), List.of(TestStore.DIR), 1, context);
         List<Log> logs = new ArrayList<>();
         for (int partition = 0; partition < 100; partition++) {
             Log log = store.open(new PartitionName("events", partition), TestStore.TOPIC_ID, LogConfig.DEFAULT);

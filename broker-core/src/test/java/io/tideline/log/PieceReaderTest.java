@@ -3,7 +3,7 @@ package io.tideline.log;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.junit.jupiter.api.BeforeEach;
@@ -36,8 +36,8 @@ class PieceReaderTest {
         try (PieceReader reader = open()) {
             store.disk.flip(store.segment(0), position, 1);
 
-            assertThatThrownBy(() -> readAll(reader, 100)).isInstanceOf(Failure.class);
-            assertThat(store.log.damage().orElseThrow().toString()).contains(reason);
+            assertThatThrownBy(() -> readAll(reader, 100)).isInstanceOf(ApiException.class);
+            assertThat(store.log.corruption().orElseThrow().toString()).contains(reason);
         }
     }
 

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.log.producer.ProducerMemory;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicNames;
 import io.tideline.v1.ErrorCode;
@@ -149,7 +149,7 @@ class ProducerBudgetTest {
         for (int id = 0; id < MANY; id++) {
             try {
                 log.appendAsLeader(idempotent(id, 0, 0, ""), 0);
-            } catch (Failure refused) {
+            } catch (ApiException refused) {
                 assertThat(refused.code()).isEqualTo(ErrorCode.UNAVAILABLE);
                 return id;
             }
@@ -172,6 +172,7 @@ class ProducerBudgetTest {
     private static void assertNoRoom(Log log, ByteBuffer batch) {
         assertThatThrownBy(() -> log.appendAsLeader(batch, 0))
                 .hasMessageContaining("producer_state memory budget of 64 KiB")
-                .isInstanceOfSatisfying(Failure.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.UNAVAILABLE));
+                .isInstanceOfSatisfying(
+                        ApiException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.UNAVAILABLE));
     }
 }

@@ -36,7 +36,7 @@ class RecoveryTest {
                     .as("checkpointed only as far as flushed")
                     .isEqualTo(6);
             assertThat(test.log.lastEpoch()).hasValue(whole == 0 ? 1 : 2);
-            assertThat(test.log.damage()).isEmpty();
+            assertThat(test.log.corruption()).isEmpty();
         }
     }
 
@@ -97,7 +97,7 @@ class RecoveryTest {
             finished = TestStore.survives(() -> test.log.truncateTo(8));
             test.losePowerAndRestart(write);
 
-            assertThat(test.log.damage()).isEmpty();
+            assertThat(test.log.corruption()).isEmpty();
             assertThat(test.log.endOffset()).isBetween(8L, finished ? 8L : 20L);
             assertThat(test.values()).isEqualTo(values.subList(0, (int) test.log.endOffset()));
         }
@@ -135,7 +135,7 @@ class RecoveryTest {
             }
 
             long end = test.log.endOffset();
-            assertThat(test.log.damage()).isEmpty();
+            assertThat(test.log.corruption()).isEmpty();
             assertThat(end).isBetween(seed == 0 ? 28L : 8L, 28L);
             assertThat(test.values()).isEqualTo(values.subList(0, (int) end));
             assertThat(test.log.endOfEpoch(3)).hasValue(new EpochOffset(end > 8 ? 2 : 1, end));

@@ -109,7 +109,7 @@ class RetentionTest {
             finished = TestStore.survives(() -> test.log.restartAt(100));
             test.losePowerAndRestart(write);
 
-            assertThat(test.log.damage()).isEmpty();
+            assertThat(test.log.corruption()).isEmpty();
             if (finished || test.log.startOffset() > 0) {
                 assertThat(List.of(test.log.startOffset(), test.log.endOffset()))
                         .containsOnly(100L);

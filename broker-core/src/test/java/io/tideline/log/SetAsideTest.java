@@ -3,8 +3,8 @@ package io.tideline.log;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.log.format.FileKind;
+import io.tideline.log.format.FileSuffix;
 import io.tideline.log.format.LogFolder;
-import io.tideline.log.format.Stage;
 import io.tideline.testing.TestBatches;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -35,7 +35,7 @@ class SetAsideTest {
             test.losePowerAndRestart(write);
 
             List<String> kept = TestStore.values(test.log);
-            assertThat(test.log.damage()).as("crash at write %d", write).isEmpty();
+            assertThat(test.log.corruption()).as("crash at write %d", write).isEmpty();
             assertThat(kept).isEqualTo(values.subList(0, kept.size()));
             if (kept.size() < values.size()) {
                 assertThat(valuesSetAside(test, kept.size()))
@@ -63,7 +63,7 @@ class SetAsideTest {
                 test.store.purge();
             });
             test.disk.kill();
-            LogStore reopened = LogStore.open(test.disk.process(), List.of(TestStore.DIR), 1, test.context);
+            LogManager reopened = LogManager.open(test.disk.process(), List.of(TestStore.DIR), 1, test.context);
 
             assertThat(reopened.isMissing(TestStore.ORDERS))
                     .as("crash at write %d", write)
@@ -79,7 +79,7 @@ class SetAsideTest {
         var folder = new LogFolder(
                 test.disk, test.store.usage().get(0).setAside().get(0).path());
         List<String> values = new ArrayList<>();
-        for (long base : folder.offsetsOf(FileKind.LOG, Stage.LIVE).tailSet(from)) {
+        for (long base : folder.offsetsOf(FileKind.LOG, FileSuffix.LIVE).tailSet(from)) {
             values.addAll(TestBatches.values(test.disk.readAll(folder.file(FileKind.LOG, base))));
         }
         return values;

@@ -3,7 +3,7 @@ package io.tideline.log;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import org.junit.jupiter.api.Test;
@@ -21,7 +21,7 @@ class ShortageTest {
         test.store.checkpoint();
         int[] writes = {0};
 
-        new Cleaner(test.store, 1 << 20, bytes -> {
+        new LogCleaner(test.store, 1 << 20, bytes -> {
                     if (bytes > 100_000 && ++writes[0] == 3) {
                         produceUntilRefused(test);
                     }
@@ -51,9 +51,11 @@ class ShortageTest {
 
         test.disk.limitOpenFiles(test.disk.openFiles());
         assertThatThrownBy(() -> test.log.read(0, end, 1))
-                .isInstanceOf(Failure.class)
+                .isInstanceOf(ApiException.class)
                 .hasMessageContaining("ulimit");
-        assertThatThrownBy(() -> test.fill(0, 30)).isInstanceOf(Failure.class).hasMessageContaining("ulimit");
+        assertThatThrownBy(() -> test.fill(0, 30))
+                .isInstanceOf(ApiException.class)
+                .hasMessageContaining("ulimit");
         test.store.checkpoint();
 
         test.disk.limitOpenFiles(Integer.MAX_VALUE);

@@ -5,12 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.SimDisk;
 import io.tideline.log.format.AbortEntry;
+import io.tideline.log.format.EndTxnMarker;
 import io.tideline.log.format.FileKind;
+import io.tideline.log.format.FileSuffix;
 import io.tideline.log.format.LogFolder;
-import io.tideline.log.format.Marker;
-import io.tideline.log.format.Stage;
-import io.tideline.log.inspect.Finding;
-import io.tideline.log.inspect.Verifier;
+import io.tideline.log.inspect.LogFinding;
+import io.tideline.log.inspect.LogVerifier;
 import io.tideline.log.producer.ProducerMemory;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
@@ -54,7 +54,7 @@ final class TestStore {
     long uptimeMs;
     long producerBudget = 64 << 20;
     LogConfig config;
-    LogStore store;
+    LogManager store;
     Log log;
 
     /** @param settings a topic's, each as {@code name=value} */
@@ -137,7 +137,9 @@ final class TestStore {
                     while (!ahead.isEmpty() && ahead.element().firstOffset() < batch.endOffset()) {
                         aborting.add(ahead.remove().producerId());
                     }
-                    if (Marker.of(batch).filter(marker -> !marker.commit()).isPresent()) {
+                    if (EndTxnMarker.of(batch)
+                            .filter(marker -> !marker.commit())
+                            .isPresent()) {
                         aborting.remove(batch.producerId());
                     }
                     boolean skipped =
@@ -163,14 +165,14 @@ final class TestStore {
         }
     }
 
-    List<Finding> findings() throws IOException {
-        return Verifier.verify(disk, folder.path()).findings();
+    List<LogFinding> findings() throws IOException {
+        return LogVerifier.verify(disk, folder.path()).findings();
     }
 
     void start() throws IOException {
         background.clear();
         var producers = new ProducerMemory(producerBudget, ProducerMemory.DEFAULT_RETRY_WINDOW, () -> uptimeMs);
-        store = LogStore.open(
+        store = LogManager.open(
                 disk.process(),
                 List.of(DIR),
                 1,
@@ -244,7 +246,7 @@ final class TestStore {
     }
 
     List<Long> segments() throws IOException {
-        return List.copyOf(folder.offsetsOf(FileKind.LOG, Stage.LIVE));
+        return List.copyOf(folder.offsetsOf(FileKind.LOG, FileSuffix.LIVE));
     }
 
     List<String> files() throws IOException {

@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.log.format.FileKind;
-import io.tideline.log.producer.ProducerTable;
+import io.tideline.log.producer.ProducerStateManager;
 import io.tideline.log.producer.TransactionEnd;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.record.BatchBuilder;
 import io.tideline.record.BatchView;
 import io.tideline.record.Compression;
@@ -49,10 +49,10 @@ class TransactionsTest {
     @Test
     void openTransactionsAreBounded() throws IOException {
         var test = TestStore.with();
-        for (int id = 0; id < ProducerTable.MAX_OPEN_TRANSACTIONS; id++) {
+        for (int id = 0; id < ProducerStateManager.MAX_OPEN_TRANSACTIONS; id++) {
             test.log.appendAsLeader(transactional(id, 0, 0, "open"), 0);
         }
-        ByteBuffer oneMore = transactional(ProducerTable.MAX_OPEN_TRANSACTIONS, 0, 0, "one more");
+        ByteBuffer oneMore = transactional(ProducerStateManager.MAX_OPEN_TRANSACTIONS, 0, 0, "one more");
 
         assertThatThrownBy(() -> test.log.appendAsLeader(oneMore, 0)).hasMessageContaining("10000 open transactions");
         test.log.appendAsLeader(transactional(PRODUCER, 0, 1, "goes on"), 0);
@@ -109,7 +109,9 @@ class TransactionsTest {
         test.shrink(test.segment(0), 100);
         test.start();
 
-        assertThatThrownBy(test::committedValues).isInstanceOf(Failure.class).hasMessageContaining("damaged");
+        assertThatThrownBy(test::committedValues)
+                .isInstanceOf(ApiException.class)
+                .hasMessageContaining("damaged");
 
         test.log.setAsideDamage();
         test.copyFrom(leader.log);
@@ -131,13 +133,13 @@ class TransactionsTest {
         for (TestStore test : List.of(follower, leader, leader)) {
             test.commit();
             test.log.setTombstoneHorizon(Math.min(leader.log.cleanedOffset(), follower.log.cleanedOffset()));
-            assertThat(new Cleaner(test.store, 1 << 20, Throttle.NONE).cleanNext())
+            assertThat(new LogCleaner(test.store, 1 << 20, Throttle.NONE).cleanNext())
                     .isTrue();
         }
 
         follower.shrink(follower.segment(follower.segments().get(1)), 100);
         new Scrubber(follower.store).scrub(Long.MAX_VALUE);
-        assertThat(follower.log.damage()).isPresent();
+        assertThat(follower.log.corruption()).isPresent();
         follower.log.setAsideDamage();
         follower.copyFrom(leader.log);
         follower.commit();
@@ -199,7 +201,7 @@ class TransactionsTest {
         replica.commit();
         replica.runBackground();
         replica.log.setTombstoneHorizon(Math.min(replica.log.cleanedOffset(), other.log.cleanedOffset()));
-        assertThat(new Cleaner(replica.store, 1 << 20, Throttle.NONE).cleanNext())
+        assertThat(new LogCleaner(replica.store, 1 << 20, Throttle.NONE).cleanNext())
                 .isTrue();
     }
 

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.log.disk.OutOfDescriptorsException;
 import io.tideline.log.format.FileKind;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -86,7 +86,7 @@ class WriteBacklogTest {
             }
 
             List<String> kept = crashing.values();
-            assertThat(crashing.log.damage()).as("seed %d", seed).isEmpty();
+            assertThat(crashing.log.corruption()).as("seed %d", seed).isEmpty();
             assertThat(kept)
                     .as("seed %d", seed)
                     .hasSizeGreaterThanOrEqualTo((int) promised)
@@ -109,7 +109,7 @@ class WriteBacklogTest {
     void fullDiskRefusesAppendsUntilTheBacklogIsWritten() throws IOException {
         fillOnLoop(test, 8);
         test.disk.setCapacity(test.disk.usedBytes() + 400);
-        assertThatThrownBy(test.log::doDeferredWork).isInstanceOf(NoRoomException.class);
+        assertThatThrownBy(test.log::doDeferredWork).isInstanceOf(DiskFullException.class);
         assertRefused("is full");
 
         test.disk.setCapacity(Long.MAX_VALUE);
@@ -159,9 +159,9 @@ class WriteBacklogTest {
     private void assertRefused(String reason) {
         assertThat(test.log.isStuck()).isTrue();
         assertThatThrownBy(() -> runAsLoop(() -> test.fill(0, 1)))
-                .isInstanceOf(Failure.class)
+                .isInstanceOf(ApiException.class)
                 .hasMessageContaining(reason);
-        assertThatThrownBy(test::values).isInstanceOf(Failure.class);
+        assertThatThrownBy(test::values).isInstanceOf(ApiException.class);
     }
 
     private void assertGoesOn() throws IOException {

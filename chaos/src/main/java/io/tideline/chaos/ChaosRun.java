@@ -1,7 +1,7 @@
 package io.tideline.chaos;
 
 import com.google.common.io.Closer;
-import io.tideline.chaos.cluster.ClusterMonitor;
+import io.tideline.chaos.cluster.ClusterPoller;
 import io.tideline.chaos.fault.FaultSchedule;
 import io.tideline.chaos.fault.Nemesis;
 import io.tideline.chaos.history.Check;
@@ -14,7 +14,7 @@ import io.tideline.client.NewTopic;
 import io.tideline.client.PartitionDescription;
 import io.tideline.client.TidelineException;
 import io.tideline.client.TopicPartition;
-import io.tideline.log.format.DamageException;
+import io.tideline.log.format.CorruptLogException;
 import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.cluster.Node;
 import io.tideline.testkit.console.CommandFailure;
@@ -63,7 +63,7 @@ public final class ChaosRun {
                 Admin admin = Admin.create(clientSettings)) {
             List<TopicPartition> partitions = createTopics(admin);
             var history = History.beginningNow(duration);
-            try (var watch = new ClusterMonitor(cluster, history);
+            try (var watch = new ClusterPoller(cluster, history);
                     var progress = new Progress(console)) {
                 watch.start();
                 for (Workload workload : workloads) {
@@ -114,7 +114,7 @@ public final class ChaosRun {
         }
     }
 
-    private void settle(ClusterMonitor watch, Admin admin, History history) throws IOException, InterruptedException {
+    private void settle(ClusterPoller watch, Admin admin, History history) throws IOException, InterruptedException {
         Verdict verdict = history.verdict();
         cluster.links().network().heal();
         boolean whole = converges(watch::whatIsAmiss, verdict);
@@ -177,7 +177,7 @@ public final class ChaosRun {
         for (Workload workload : workloads) {
             try {
                 workload.check(logs);
-            } catch (DamageException | NoSuchFileException e) {
+            } catch (CorruptLogException | NoSuchFileException e) {
                 history.verdict()
                         .violated(Check.DIVERGED, "A log cannot be read to its end: " + CommandFailure.explain(e));
             }

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import com.google.protobuf.ByteString;
-import io.tideline.log.format.Marker;
+import io.tideline.log.format.EndTxnMarker;
 import io.tideline.record.BatchBuilder;
 import io.tideline.record.BatchView;
 import io.tideline.record.Compression;
@@ -135,8 +135,8 @@ class LogCommandTest {
         writeSegment(
                 partition,
                 3,
-                new Marker(false, 0).toBatch(1, (short) 0, 1_000),
-                new Marker(true, 0).toBatch(3, (short) 0, 1_000),
+                new EndTxnMarker(false, 0).toBatch(1, (short) 0, 1_000),
+                new EndTxnMarker(true, 0).toBatch(3, (short) 0, 1_000),
                 TestBatches.transactional(3, 0, 1, "open too"),
                 TestBatches.of("plain"));
 

@@ -18,7 +18,7 @@ public interface Admin extends AutoCloseable {
      * @throws TidelineException if a setting is unknown, missing or has a bad value
      */
     static Admin create(Map<String, String> settings) {
-        return Errors.call(() -> new GrpcAdmin(settings));
+        return PublicExceptions.call(() -> new GrpcAdmin(settings));
     }
 
     /** Returns once every partition accepts writes, or without waiting if the caller may not describe the topic. */

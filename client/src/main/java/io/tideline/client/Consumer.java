@@ -31,7 +31,7 @@ public interface Consumer extends AutoCloseable {
 
     /** As {@link #create(Map)}, reporting to {@code meters}. */
     static Consumer create(Map<String, String> settings, MeterRegistry meters) {
-        return Errors.call(() -> new GrpcConsumer(settings, meters));
+        return PublicExceptions.call(() -> new GrpcConsumer(settings, meters));
     }
 
     /** The topic's partitions, in order. */

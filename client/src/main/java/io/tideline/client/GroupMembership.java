@@ -1,6 +1,6 @@
 package io.tideline.client;
 
-import io.tideline.client.internal.group.Committer;
+import io.tideline.client.internal.group.CommitIdentity;
 
 /**
  * A consumer's identity in its group, like Kafka's {@code ConsumerGroupMetadata}, for a producer that commits offsets
@@ -9,9 +9,9 @@ import io.tideline.client.internal.group.Committer;
  */
 public final class GroupMembership {
     private final String group;
-    private final Committer committer;
+    private final CommitIdentity committer;
 
-    GroupMembership(String group, Committer committer) {
+    GroupMembership(String group, CommitIdentity committer) {
         this.group = group;
         this.committer = committer;
     }
@@ -20,7 +20,7 @@ public final class GroupMembership {
         return group;
     }
 
-    Committer committer() {
+    CommitIdentity committer() {
         return committer;
     }
 

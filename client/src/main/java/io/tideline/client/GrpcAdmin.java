@@ -3,9 +3,9 @@ package io.tideline.client;
 import io.tideline.client.internal.admin.GroupAdmin;
 import io.tideline.client.internal.admin.TopicAdmin;
 import io.tideline.client.internal.admin.TransactionAdmin;
-import io.tideline.client.internal.cluster.Cluster;
+import io.tideline.client.internal.cluster.ClusterConnection;
 import io.tideline.client.internal.cluster.ConnectionSettings;
-import io.tideline.client.internal.cluster.Lookups;
+import io.tideline.client.internal.cluster.MetadataLookups;
 import io.tideline.v1.AlterTopicRequest;
 import io.tideline.v1.CreateTopicRequest;
 import io.tideline.v1.GetMetadataRequest;
@@ -17,16 +17,16 @@ import java.util.Set;
 
 /** The {@link Admin} implementation, over {@link TopicAdmin}, {@link GroupAdmin} and {@link TransactionAdmin}. */
 final class GrpcAdmin implements Admin {
-    private final Cluster cluster;
-    private final Lookups lookups;
+    private final ClusterConnection cluster;
+    private final MetadataLookups lookups;
     private final TopicAdmin topics;
     private final GroupAdmin groups;
     private final TransactionAdmin transactions;
 
     GrpcAdmin(Map<String, String> settings) {
-        cluster = new Cluster(
+        cluster = new ClusterConnection(
                 ConnectionSettings.from(ConnectionSettings.plus("admin").parse(settings)));
-        lookups = new Lookups(cluster);
+        lookups = new MetadataLookups(cluster);
         topics = new TopicAdmin(cluster);
         groups = new GroupAdmin(cluster);
         transactions = new TransactionAdmin(cluster);
@@ -37,13 +37,13 @@ final class GrpcAdmin implements Admin {
         var request = CreateTopicRequest.newBuilder().setName(topic.name()).putAllSettings(topic.settings());
         topic.partitions().ifPresent(request::setPartitions);
         topic.replicationFactor().ifPresent(request::setReplicationFactor);
-        return describe(Errors.call(() -> topics.create(request.build())));
+        return describe(PublicExceptions.call(() -> topics.create(request.build())));
     }
 
     @Override
     public List<TopicDescription> listTopics() {
         var everything = GetMetadataRequest.newBuilder().setAllTopics(true).build();
-        return Errors.call(() -> lookups.metadata(everything)).getTopicsList().stream()
+        return PublicExceptions.call(() -> lookups.metadata(everything)).getTopicsList().stream()
                 .map(topic -> new TopicDescription(topic, Map.of()))
                 .sorted(Comparator.comparing(TopicDescription::name))
                 .toList();
@@ -51,7 +51,7 @@ final class GrpcAdmin implements Admin {
 
     @Override
     public TopicDescription describeTopic(String name) {
-        return describe(Errors.call(() -> topics.describe(name)));
+        return describe(PublicExceptions.call(() -> topics.describe(name)));
     }
 
     private static TopicDescription describe(TopicAdmin.Described described) {
@@ -62,22 +62,23 @@ final class GrpcAdmin implements Admin {
     public void alterTopic(String name, Map<String, String> set, Set<String> unset) {
         var request =
                 AlterTopicRequest.newBuilder().setName(name).putAllSet(set).addAllUnset(unset);
-        Errors.run(() -> topics.alter(request.build()));
+        PublicExceptions.run(() -> topics.alter(request.build()));
     }
 
     @Override
     public void deleteTopic(String name) {
-        Errors.run(() -> topics.delete(name));
+        PublicExceptions.run(() -> topics.delete(name));
     }
 
     @Override
     public long trim(TopicPartition partition, long offset) {
-        return Errors.call(() -> topics.trim(trimOf(partition).setOffset(offset).build()));
+        return PublicExceptions.call(
+                () -> topics.trim(trimOf(partition).setOffset(offset).build()));
     }
 
     @Override
     public long trim(TopicPartition partition) {
-        return Errors.call(() -> topics.trim(trimOf(partition).build()));
+        return PublicExceptions.call(() -> topics.trim(trimOf(partition).build()));
     }
 
     private static TrimPartitionRequest.Builder trimOf(TopicPartition partition) {
@@ -86,53 +87,54 @@ final class GrpcAdmin implements Admin {
 
     @Override
     public List<GroupDescription> listGroups() {
-        return Errors.call(groups::list).stream()
+        return PublicExceptions.call(groups::list).stream()
                 .map(group -> new GroupDescription(group, List.of()))
                 .toList();
     }
 
     @Override
     public GroupDescription describeGroup(String group) {
-        var described = Errors.call(() -> groups.describe(group));
+        var described = PublicExceptions.call(() -> groups.describe(group));
         return new GroupDescription(described.getSummary(), described.getMembersList());
     }
 
     @Override
     public Map<TopicPartition, Long> committedOffsets(String group) {
-        return Partitions.byPartition(Errors.call(() -> groups.offsets(group)));
+        return PartitionNames.byPartition(PublicExceptions.call(() -> groups.offsets(group)));
     }
 
     @Override
     public void setOffsets(String group, Map<TopicPartition, Long> offsets) {
-        Errors.run(() -> groups.setOffsets(group, Partitions.byName(offsets)));
+        PublicExceptions.run(() -> groups.setOffsets(group, PartitionNames.byName(offsets)));
     }
 
     @Override
     public void deleteGroup(String group) {
-        Errors.run(() -> groups.delete(group));
+        PublicExceptions.run(() -> groups.delete(group));
     }
 
     @Override
     public List<TransactionDescription> listTransactions() {
-        return Errors.call(transactions::list).stream()
+        return PublicExceptions.call(transactions::list).stream()
                 .map(summary -> new TransactionDescription(summary, List.of()))
                 .toList();
     }
 
     @Override
     public TransactionDescription describeTransaction(String transactionalId) {
-        var described = Errors.call(() -> transactions.describe(transactionalId));
+        var described = PublicExceptions.call(() -> transactions.describe(transactionalId));
         return new TransactionDescription(described.getSummary(), described.getPartitionsList());
     }
 
     @Override
     public boolean abortTransaction(String transactionalId) {
-        return Errors.call(() -> transactions.abort(transactionalId));
+        return PublicExceptions.call(() -> transactions.abort(transactionalId));
     }
 
     @Override
     public ClusterDescription describeCluster() {
-        return new ClusterDescription(Errors.call(() -> lookups.metadata(GetMetadataRequest.getDefaultInstance())));
+        return new ClusterDescription(
+                PublicExceptions.call(() -> lookups.metadata(GetMetadataRequest.getDefaultInstance())));
     }
 
     @Override

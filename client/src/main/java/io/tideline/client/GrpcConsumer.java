@@ -1,18 +1,18 @@
 package io.tideline.client;
 
-import static io.tideline.client.Partitions.byName;
-import static io.tideline.client.Partitions.byPartition;
-import static io.tideline.client.Partitions.nameOf;
-import static io.tideline.client.Partitions.namesOf;
-import static io.tideline.client.Partitions.partitionOf;
-import static io.tideline.client.Partitions.partitionsOf;
+import static io.tideline.client.PartitionNames.byName;
+import static io.tideline.client.PartitionNames.byPartition;
+import static io.tideline.client.PartitionNames.nameOf;
+import static io.tideline.client.PartitionNames.namesOf;
+import static io.tideline.client.PartitionNames.partitionOf;
+import static io.tideline.client.PartitionNames.partitionsOf;
 
 import io.micrometer.core.instrument.MeterRegistry;
-import io.tideline.client.internal.cluster.Coordinator;
-import io.tideline.client.internal.consumer.Assignment;
-import io.tideline.client.internal.consumer.Chores;
+import io.tideline.client.internal.cluster.CoordinatorClient;
+import io.tideline.client.internal.consumer.ConsumerAssignment;
+import io.tideline.client.internal.consumer.PollHook;
 import io.tideline.client.internal.group.GroupReader;
-import io.tideline.client.internal.group.Rebalance;
+import io.tideline.client.internal.group.RebalanceStep;
 import io.tideline.model.PartitionName;
 import io.tideline.record.RecordCursor;
 import io.tideline.record.RecordHeader;
@@ -28,15 +28,15 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The {@link Consumer} implementation, which adapts {@link Assignment} and {@link GroupReader} to the public types. */
+/** The {@link Consumer} implementation, which adapts {@link ConsumerAssignment} and {@link GroupReader} to the public types. */
 final class GrpcConsumer implements Consumer {
-    private final Assignment<ConsumerRecord> assignment;
+    private final ConsumerAssignment<ConsumerRecord> assignment;
 
     /** Null without a {@code group.id}. */
     private final @Nullable GroupReader<ConsumerRecord> group;
 
     GrpcConsumer(Map<String, String> settings, MeterRegistry meters) {
-        assignment = new Assignment<>(settings, meters, GrpcConsumer::decoderFor);
+        assignment = new ConsumerAssignment<>(settings, meters, GrpcConsumer::decoderFor);
         group = assignment
                 .groupSettings()
                 .map(given -> new GroupReader<>(assignment, given))
@@ -59,7 +59,8 @@ final class GrpcConsumer implements Consumer {
 
     @Override
     public List<TopicPartition> partitionsFor(String topic) {
-        return IntStream.range(0, Errors.call(() -> assignment.offsets().partitionCount(topic)))
+        return IntStream.range(
+                        0, PublicExceptions.call(() -> assignment.offsets().partitionCount(topic)))
                 .mapToObj(partition -> new TopicPartition(topic, partition))
                 .toList();
     }
@@ -67,10 +68,10 @@ final class GrpcConsumer implements Consumer {
     @Override
     public void subscribe(Collection<String> topics, RebalanceListener listener) {
         Objects.requireNonNull(listener, "listener");
-        Errors.run(() -> group().subscribe(topics, step -> tell(listener, step)));
+        PublicExceptions.run(() -> group().subscribe(topics, step -> tell(listener, step)));
     }
 
-    private static void tell(RebalanceListener listener, Rebalance step) {
+    private static void tell(RebalanceListener listener, RebalanceStep step) {
         Set<TopicPartition> partitions = partitionsOf(step.partitions());
         switch (step.kind()) {
             case ASSIGNED -> listener.onAssigned(partitions);
@@ -82,13 +83,13 @@ final class GrpcConsumer implements Consumer {
     @Override
     public void unsubscribe() {
         if (group != null) {
-            Errors.run(group::unsubscribe);
+            PublicExceptions.run(group::unsubscribe);
         }
     }
 
     @Override
     public void assign(Collection<TopicPartition> partitions) {
-        Errors.run(() -> {
+        PublicExceptions.run(() -> {
             if (group == null) {
                 assignment.assign(namesOf(partitions));
             } else {
@@ -104,32 +105,32 @@ final class GrpcConsumer implements Consumer {
 
     @Override
     public void seek(TopicPartition partition, long offset) {
-        Errors.run(() -> assignment.seek(nameOf(partition), offset));
+        PublicExceptions.run(() -> assignment.seek(nameOf(partition), offset));
     }
 
     @Override
     public void seekToBeginning(Collection<TopicPartition> partitions) {
-        Errors.run(() -> assignment.seekTo(Edge.EDGE_START, namesOf(partitions)));
+        PublicExceptions.run(() -> assignment.seekTo(Edge.EDGE_START, namesOf(partitions)));
     }
 
     @Override
     public void seekToEnd(Collection<TopicPartition> partitions) {
-        Errors.run(() -> assignment.seekTo(Edge.EDGE_END, namesOf(partitions)));
+        PublicExceptions.run(() -> assignment.seekTo(Edge.EDGE_END, namesOf(partitions)));
     }
 
     @Override
     public long position(TopicPartition partition) {
-        return Errors.call(
+        return PublicExceptions.call(
                 () -> group == null ? assignment.position(nameOf(partition)) : group.position(nameOf(partition)));
     }
 
     @Override
     public List<ConsumerRecord> poll(Duration timeout) {
         if (group != null) {
-            return Errors.call(() -> group.poll(timeout));
+            return PublicExceptions.call(() -> group.poll(timeout));
         }
         assignment.checkAssigned();
-        return Errors.call(() -> assignment.poll(timeout, Chores.NONE));
+        return PublicExceptions.call(() -> assignment.poll(timeout, PollHook.NONE));
     }
 
     @Override
@@ -149,22 +150,22 @@ final class GrpcConsumer implements Consumer {
 
     @Override
     public void commit() {
-        Errors.run(() -> Coordinator.await(group().commit(assignment.positions())));
+        PublicExceptions.run(() -> CoordinatorClient.await(group().commit(assignment.positions())));
     }
 
     @Override
     public void commit(Map<TopicPartition, Long> offsets) {
-        Errors.run(() -> Coordinator.await(group().commit(byName(offsets))));
+        PublicExceptions.run(() -> CoordinatorClient.await(group().commit(byName(offsets))));
     }
 
     @Override
     public CompletableFuture<Void> commitAsync() {
-        return Errors.translating(group().commit(assignment.positions()));
+        return PublicExceptions.translating(group().commit(assignment.positions()));
     }
 
     @Override
     public CompletableFuture<Void> commitAsync(Map<TopicPartition, Long> offsets) {
-        return Errors.translating(group().commit(byName(offsets)));
+        return PublicExceptions.translating(group().commit(byName(offsets)));
     }
 
     @Override
@@ -204,8 +205,8 @@ final class GrpcConsumer implements Consumer {
         return offsets(() -> assignment.offsets().atTimes(byName(timestamps)));
     }
 
-    private static Map<TopicPartition, Long> offsets(Errors.Call<Map<PartitionName, Long>> lookup) {
-        return byPartition(Errors.call(lookup));
+    private static Map<TopicPartition, Long> offsets(PublicExceptions.Call<Map<PartitionName, Long>> lookup) {
+        return byPartition(PublicExceptions.call(lookup));
     }
 
     @Override
@@ -215,6 +216,6 @@ final class GrpcConsumer implements Consumer {
 
     @Override
     public void close() {
-        Errors.run(group == null ? assignment::close : group::close);
+        PublicExceptions.run(group == null ? assignment::close : group::close);
     }
 }

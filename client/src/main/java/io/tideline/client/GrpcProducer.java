@@ -2,10 +2,10 @@ package io.tideline.client;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.tideline.client.TransactionException.Recovery;
-import io.tideline.client.internal.producer.Outgoing;
-import io.tideline.client.internal.producer.Pipeline;
-import io.tideline.client.internal.producer.Receipt;
-import io.tideline.model.Failure;
+import io.tideline.client.internal.producer.PendingRecord;
+import io.tideline.client.internal.producer.ProducerCore;
+import io.tideline.client.internal.producer.SendCallback;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.record.RecordHeader;
 import java.time.Duration;
@@ -15,10 +15,10 @@ import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 
-/** The {@link Producer} implementation, which adapts {@link Pipeline} to the public types. */
+/** The {@link Producer} implementation, which adapts {@link ProducerCore} to the public types. */
 final class GrpcProducer implements Producer {
     /** The future of one send. It is also the send's callback, which saves an object for each record. */
-    private static final class Send extends CompletableFuture<RecordMetadata> implements Receipt {
+    private static final class Send extends CompletableFuture<RecordMetadata> implements SendCallback {
         private final long timestamp;
 
         Send(long timestamp) {
@@ -31,15 +31,15 @@ final class GrpcProducer implements Producer {
         }
 
         @Override
-        public void failed(Failure failure) {
-            completeExceptionally(Errors.translate(failure));
+        public void failed(ApiException failure) {
+            completeExceptionally(PublicExceptions.translate(failure));
         }
     }
 
-    private final Pipeline pipeline;
+    private final ProducerCore core;
 
     GrpcProducer(Map<String, String> settings, MeterRegistry meters) {
-        pipeline = new Pipeline(settings, meters);
+        core = new ProducerCore(settings, meters);
     }
 
     @Override
@@ -47,12 +47,15 @@ final class GrpcProducer implements Producer {
         long timestamp = record.timestamp().orElseGet(System::currentTimeMillis);
         Send send = new Send(timestamp);
         try {
-            pipeline.send(
+            core.send(
                     record.topic(),
-                    new Outgoing(record.partition(), timestamp, record.key(), record.value(), headersOf(record), send));
+                    new PendingRecord(
+                            record.partition(), timestamp, record.key(), record.value(), headersOf(record), send));
         } catch (InterruptedException e) {
             send.completeExceptionally(
-                    pipeline.isTransactional() ? Errors.interrupted(false, Recovery.ABORT) : Errors.interrupted(false));
+                    core.isTransactional()
+                            ? PublicExceptions.interrupted(false, Recovery.ABORT)
+                            : PublicExceptions.interrupted(false));
         }
         return send;
     }
@@ -67,36 +70,36 @@ final class GrpcProducer implements Producer {
 
     @Override
     public void flush() {
-        Errors.run(pipeline::flush);
+        PublicExceptions.run(core::flush);
     }
 
     @Override
     public void beginTransaction() {
-        Errors.runInTransaction(pipeline.transactions()::begin, Recovery.RETRY, false);
+        PublicExceptions.runInTransaction(core.transactions()::begin, Recovery.RETRY, false);
     }
 
     @Override
     public void sendOffsets(Map<TopicPartition, Long> offsets, GroupMembership membership) {
-        Errors.runInTransaction(
-                () -> pipeline.transactions()
-                        .sendOffsets(membership.group(), membership.committer(), Partitions.byName(offsets)),
+        PublicExceptions.runInTransaction(
+                () -> core.transactions()
+                        .sendOffsets(membership.group(), membership.committer(), PartitionNames.byName(offsets)),
                 Recovery.ABORT,
                 false);
     }
 
     @Override
     public void commitTransaction() {
-        Errors.runInTransaction(pipeline.transactions()::commit, Recovery.RETRY, true);
+        PublicExceptions.runInTransaction(core.transactions()::commit, Recovery.RETRY, true);
     }
 
     @Override
     public void abortTransaction() {
-        Errors.runInTransaction(pipeline.transactions()::abort, Recovery.RETRY, false);
+        PublicExceptions.runInTransaction(core.transactions()::abort, Recovery.RETRY, false);
     }
 
     @Override
     public void close(Duration timeout) {
-        Errors.run(() -> pipeline.close(timeout));
+        PublicExceptions.run(() -> core.close(timeout));
     }
 
     @Override

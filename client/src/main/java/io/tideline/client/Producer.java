@@ -30,7 +30,7 @@ public interface Producer extends AutoCloseable {
 
     /** As {@link #create(Map)}, reporting to {@code meters}. */
     static Producer create(Map<String, String> settings, MeterRegistry meters) {
-        return Errors.call(() -> new GrpcProducer(settings, meters));
+        return PublicExceptions.call(() -> new GrpcProducer(settings, meters));
     }
 
     /**

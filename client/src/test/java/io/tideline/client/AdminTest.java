@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.client.TidelineException.Code;
 import io.tideline.client.fake.FakeBroker;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.util.List;
 import java.util.Map;
@@ -87,7 +87,7 @@ class AdminTest extends ClientTestBase {
     @ValueSource(ints = {1, 2, 3})
     void aDeadBrokerDoesNotHideWhyTheOthersRefuse(int dead) {
         cluster.broker(dead).kill();
-        cluster.noCoordinator = new Failure(ErrorCode.UNAVAILABLE, "Too few brokers are live.");
+        cluster.noCoordinator = new ApiException(ErrorCode.UNAVAILABLE, "Too few brokers are live.");
 
         try (Admin impatient = Admin.create(cluster.settings("default.api.timeout.ms=2000"))) {
             assertThat(failureOf(() -> impatient.describeGroup("billing")))

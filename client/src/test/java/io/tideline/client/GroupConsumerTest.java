@@ -208,7 +208,7 @@ class GroupConsumerTest extends ClientTestBase {
     @Test
     void aMembershipLapsesEvenIfThePartitionsComeBack() {
         joinAndRead(MANUAL);
-        var partitions = List.of(Partitions.nameOf(FIRST));
+        var partitions = List.of(PartitionNames.nameOf(FIRST));
         GroupMembership before = consumer.membership();
         group.evict();
         read(2);

@@ -7,7 +7,7 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.tideline.client.TidelineException.Code;
 import io.tideline.client.fake.FakeBroker;
 import io.tideline.client.fake.FakePartition;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.record.BatchView;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
@@ -250,7 +250,7 @@ class ProducerTest extends ClientTestBase {
     void aTimeoutNamesItsLastCauseAndLaterSendsSucceed() {
         start("delivery.timeout.ms=2000");
         send("before").join();
-        leader.refusal = new Failure(ErrorCode.NOT_ENOUGH_REPLICAS, "1 in sync, but min.insync.replicas is 2.");
+        leader.refusal = new ApiException(ErrorCode.NOT_ENOUGH_REPLICAS, "1 in sync, but min.insync.replicas is 2.");
 
         TidelineException failure = failureOf(send("refused"));
 

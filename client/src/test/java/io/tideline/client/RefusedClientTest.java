@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tideline.client.TidelineException.Code;
 import io.tideline.client.fake.FakeBroker;
 import io.tideline.client.fake.FakePartition;
-import io.tideline.client.internal.admin.Operator;
-import io.tideline.model.Failure;
+import io.tideline.client.internal.admin.ClusterAdmin;
+import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.time.Duration;
 import java.util.List;
@@ -56,7 +56,7 @@ class RefusedClientTest extends ClientTestBase {
             var sent = send(producer, "stored");
             await().until(() -> !orders.values().isEmpty());
             leader.kill();
-            leader.refusal = new Failure(ErrorCode.NOT_AUTHORIZED, "No right.");
+            leader.refusal = new ApiException(ErrorCode.NOT_AUTHORIZED, "No right.");
             leader.losesResults = false;
             leader.start();
 
@@ -112,7 +112,7 @@ class RefusedClientTest extends ClientTestBase {
     void everyKindOfClientReportsAWrongPassword() {
         cluster.refusesPassword = true;
         try (Admin admin = Admin.create(cluster.settings());
-                Operator operator = new Operator(cluster.settings());
+                ClusterAdmin operator = new ClusterAdmin(cluster.settings());
                 Producer producer = Producer.create(cluster.settings());
                 Producer transactional = Producer.create(cluster.settings("transactional.id=billing"));
                 Consumer consumer = Consumer.create(cluster.settings());
@@ -122,7 +122,8 @@ class RefusedClientTest extends ClientTestBase {
 
             assertThat(List.of(
                             failureOf(admin::listTopics).code(),
-                            failureOf(() -> Errors.call(operator::survey)).code(),
+                            failureOf(() -> PublicExceptions.call(operator::survey))
+                                    .code(),
                             failureOf(send(producer, "a")).code(),
                             failureOf(transactional::beginTransaction).code(),
                             codeOfPolls(consumer),

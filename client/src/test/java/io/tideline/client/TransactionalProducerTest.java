@@ -9,7 +9,7 @@ import io.tideline.client.TransactionException.Recovery;
 import io.tideline.client.fake.FakeBroker;
 import io.tideline.client.fake.FakePartition;
 import io.tideline.client.fake.FakeTransactions;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.record.BatchView;
 import io.tideline.v1.ErrorCode;
 import java.time.Duration;
@@ -83,7 +83,7 @@ class TransactionalProducerTest extends ClientTestBase {
     @Test
     void aGapInTheSequenceRaisesNoEpoch() {
         Producer producer = begun("batch.size=0");
-        cluster.broker(1).refusal = new Failure(ErrorCode.OUT_OF_ORDER_SEQUENCE, "A gap.");
+        cluster.broker(1).refusal = new ApiException(ErrorCode.OUT_OF_ORDER_SEQUENCE, "A gap.");
         send(producer, 0, "a");
         send(producer, 0, "b");
 

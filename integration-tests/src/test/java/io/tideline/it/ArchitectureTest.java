@@ -11,7 +11,7 @@ import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.domain.properties.HasModifiers;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import io.tideline.server.broker.Broker;
-import io.tideline.server.broker.Partitions;
+import io.tideline.server.broker.PartitionRouter;
 import io.tideline.testing.Prerequisites;
 import io.tideline.thread.LoopThreads;
 import java.io.IOException;
@@ -119,7 +119,7 @@ class ArchitectureTest {
                         ".*server\\.(kafka\\..*|grpc\\.((Cluster|Groups|Operator|Records|Security|Transactions)Service|\\w+Stream).*)")
                 .should()
                 .dependOnClassesThat()
-                .belongToAnyOf(Broker.class, Partitions.class)
+                .belongToAnyOf(Broker.class, PartitionRouter.class)
                 .check(PRODUCT);
     }
 

@@ -10,20 +10,20 @@ import io.tideline.client.NewTopic;
 import io.tideline.client.Producer;
 import io.tideline.client.TidelineException;
 import io.tideline.client.TopicPartition;
-import io.tideline.client.internal.admin.Operator;
-import io.tideline.client.internal.cluster.Cluster;
+import io.tideline.client.internal.admin.ClusterAdmin;
+import io.tideline.client.internal.cluster.ClusterConnection;
 import io.tideline.client.internal.cluster.ConnectionSettings;
 import io.tideline.coordinator.access.AccessChange;
 import io.tideline.coordinator.access.AccessCodec;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
 import io.tideline.coordinator.access.Acl;
-import io.tideline.coordinator.access.Credential;
-import io.tideline.coordinator.access.Mechanism;
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.access.Resource;
+import io.tideline.coordinator.access.ScramCredential;
+import io.tideline.coordinator.access.ScramMechanism;
 import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
-import io.tideline.security.Login;
+import io.tideline.security.Credentials;
 import io.tideline.testkit.cluster.DevDirectory;
 import io.tideline.testkit.cluster.DevSecurity;
 import io.tideline.v1.GetMetadataRequest;
@@ -50,18 +50,18 @@ import org.junit.jupiter.api.io.TempDir;
 /** An application that has rights on its own names only gets all its work done, and learns of nothing else. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class LeastRightsTest {
-    private static final Login APP = new Login("app", "the application's password");
+    private static final Credentials APP = new Credentials("app", "the application's password");
     private static final String HIDDEN = "payroll";
 
     private DevSecurity security;
     private TestCluster cluster;
-    private Operator operator;
+    private ClusterAdmin operator;
 
     @BeforeAll
     void start(@TempDir Path directory) throws Exception {
         security = DevSecurity.prepare(new DevDirectory(directory));
         cluster = TestCluster.startSecure(directory, 1, security);
-        operator = new Operator(settingsOf(security.administrator()));
+        operator = new ClusterAdmin(settingsOf(security.administrator()));
         cluster.admin().createTopic(NewTopic.named(HIDDEN));
         enroll(APP);
     }
@@ -148,7 +148,7 @@ class LeastRightsTest {
 
     @Test
     void theDigestOfAHiddenTopicIsThatOfAMissingOne() {
-        try (Cluster client = new Cluster(
+        try (ClusterConnection client = new ClusterConnection(
                 ConnectionSettings.from(ConnectionSettings.plus("test").parse(settingsOf(APP))))) {
             Function<String, Long> digestOf = topic -> client.metadata(
                             GetMetadataRequest.newBuilder().addTopics(topic).build())
@@ -162,14 +162,14 @@ class LeastRightsTest {
 
     @Test
     void aDeletedUsersOpenStreamEnds() throws Exception {
-        Login leaver = new Login("leaver", "the leaver's password");
+        Credentials leaver = new Credentials("leaver", "the leaver's password");
         enroll(leaver);
         TestTopic topic = ownTopic("leaver-notes");
         try (Producer producer = Producer.create(settingsOf(leaver))) {
             producer.send(topic.record(0, "while employed")).join();
 
-            List<Credential.Key> keys = Stream.of(Mechanism.values())
-                    .map(mechanism -> new Credential.Key(leaver.user(), mechanism))
+            List<ScramCredential.Key> keys = Stream.of(ScramMechanism.values())
+                    .map(mechanism -> new ScramCredential.Key(leaver.user(), mechanism))
                     .toList();
             operator.changeAccess(AccessCodec.encode(AccessChange.ofCredentials(List.of(), keys)));
 
@@ -187,14 +187,15 @@ class LeastRightsTest {
     }
 
     /** With every right on the names that begin with its own. */
-    private void enroll(Login login) throws InterruptedException {
-        List<Acl> acls = Stream.of(Resource.Type.TOPIC, Resource.Type.GROUP, Resource.Type.TRANSACTIONAL_ID)
+    private void enroll(Credentials login) throws InterruptedException {
+        List<Acl> acls = Stream.of(
+                        AccessResource.Type.TOPIC, AccessResource.Type.GROUP, AccessResource.Type.TRANSACTIONAL_ID)
                 .map(type -> new Acl(
-                        new Resource(type, login.user() + "-"),
+                        new AccessResource(type, login.user() + "-"),
                         true,
                         Acl.USER + login.user(),
                         Acl.ANY,
-                        Operation.ALL,
+                        AccessOperation.ALL,
                         false))
                 .toList();
         operator.changeAccess(AccessCodec.encode(
@@ -206,7 +207,7 @@ class LeastRightsTest {
                 cluster, cluster.admin().createTopic(NewTopic.named(name)).name());
     }
 
-    private Map<String, String> settingsOf(Login login, String... pairs) {
+    private Map<String, String> settingsOf(Credentials login, String... pairs) {
         Map<String, String> settings = new HashMap<>(security.clientSettings(login));
         settings.put("bootstrap.servers", cluster.addresses().grpc());
         for (int i = 0; i < pairs.length; i += 2) {
@@ -215,7 +216,7 @@ class LeastRightsTest {
         return settings;
     }
 
-    private Map<String, Object> kafkaSettings(Login login) {
+    private Map<String, Object> kafkaSettings(Credentials login) {
         return new HashMap<>(
                 settingsOf(login, "bootstrap.servers", cluster.addresses().kafka()));
     }

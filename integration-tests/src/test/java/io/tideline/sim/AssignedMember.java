@@ -1,11 +1,11 @@
 package io.tideline.sim;
 
-import io.tideline.coordinator.group.Caller;
-import io.tideline.coordinator.group.GroupTable;
-import io.tideline.coordinator.group.assign.PartitionId;
+import io.tideline.coordinator.group.GroupCoordinatorShard;
+import io.tideline.coordinator.group.MemberIdentity;
+import io.tideline.coordinator.group.assign.TopicIdPartition;
 import io.tideline.coordinator.group.consumer.ConsumerGroup;
-import io.tideline.coordinator.group.consumer.Heartbeat;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.group.consumer.ConsumerGroupHeartbeat;
+import io.tideline.model.ApiException;
 import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
 import java.util.EnumSet;
@@ -34,9 +34,9 @@ final class AssignedMember extends GroupMember {
     private final Style style;
     private int epoch;
     private long heartbeats;
-    private Set<PartitionId> assigned = Set.of();
+    private Set<TopicIdPartition> assigned = Set.of();
     /** Null until the coordinator is known to have heard what it owns. */
-    private Set<PartitionId> reported;
+    private Set<TopicIdPartition> reported;
 
     private boolean revoking;
 
@@ -52,12 +52,12 @@ final class AssignedMember extends GroupMember {
     }
 
     @Override
-    Caller caller() {
-        return new Caller(id, instanceId(), epoch);
+    MemberIdentity caller() {
+        return new MemberIdentity(id, instanceId(), epoch);
     }
 
     @Override
-    void sayGoodbye(GroupTable table) {
+    void sayGoodbye(GroupCoordinatorShard table) {
         if (style == Style.STATIC) {
             ConsumerGroup.in(table, group.id()).leaveTemporarily(id, name);
         } else {
@@ -68,8 +68,8 @@ final class AssignedMember extends GroupMember {
     private void beat() {
         boolean isNative = style == Style.NATIVE;
         boolean full = isNative || reported == null;
-        Set<PartitionId> owned = new TreeSet<>(owned());
-        var update = new Heartbeat.Update(
+        Set<TopicIdPartition> owned = new TreeSet<>(owned());
+        var update = new ConsumerGroupHeartbeat.Update(
                 instanceId(),
                 null,
                 id,
@@ -78,14 +78,14 @@ final class AssignedMember extends GroupMember {
                 full && !isNative ? String.join("|", GroupTopics.NAMES) : null,
                 full ? REBALANCE_TIMEOUT_MS : null,
                 null);
-        var beat = new Heartbeat(
+        var beat = new ConsumerGroupHeartbeat(
                 id,
                 epoch,
                 isNative ? ++heartbeats : 0,
                 update,
                 full || !owned.equals(reported) ? owned : null,
                 isNative);
-        this.<Heartbeat.Answer>call(
+        this.<ConsumerGroupHeartbeat.Answer>call(
                 "a heartbeat",
                 HEARTBEAT_MS + 400,
                 (table, reply) -> ConsumerGroup.heartbeat(table, group.id(), beat, reply),
@@ -104,7 +104,7 @@ final class AssignedMember extends GroupMember {
     }
 
     private void reconcile() {
-        List<PartitionId> lost = owned().stream()
+        List<TopicIdPartition> lost = owned().stream()
                 .filter(partition -> !assigned.contains(partition))
                 .toList();
         if (!lost.isEmpty() && !revoking) {
@@ -116,7 +116,7 @@ final class AssignedMember extends GroupMember {
         assigned.forEach(partition -> take(partition, epoch));
     }
 
-    private void onFailure(Failure failure) {
+    private void onFailure(ApiException failure) {
         reported = null;
         if (EXPELLED.contains(failure.code())) {
             dropAll();

@@ -25,7 +25,7 @@ final class Auditor {
 
     private final Bank bank;
     private final SimCluster cluster;
-    private final Scheduler.Lane lane;
+    private final Scheduler.Lane pipeline;
     private final long[] positions;
     private final Map<Transfer, List<Posting>> seen = new LinkedHashMap<>();
     /** Partitions get their markers one by one, so a transfer is judged only once the auditor is past both postings. */
@@ -36,7 +36,7 @@ final class Auditor {
     Auditor(Bank bank) {
         this.bank = bank;
         this.cluster = bank.cluster();
-        this.lane = cluster.scheduler().newLane();
+        this.pipeline = cluster.scheduler().newLane();
         this.positions = new long[bank.accounts().size()];
     }
 
@@ -78,7 +78,7 @@ final class Auditor {
 
     private void poll(int account) {
         fetch(account);
-        lane.schedule(cluster.random().nextInt(2 * MEAN_PAUSE_MS), () -> poll(account));
+        pipeline.schedule(cluster.random().nextInt(2 * MEAN_PAUSE_MS), () -> poll(account));
     }
 
     private void fetch(int account) {
@@ -92,7 +92,7 @@ final class Auditor {
                         cluster.pick(FETCH_BYTES),
                         MEAN_PAUSE_MS,
                         // The next poll makes up for a failure.
-                        Reply.of(read -> lane.execute(() -> onRead(account, from, read, broker)), failure -> {})));
+                        Reply.of(read -> pipeline.execute(() -> onRead(account, from, read, broker)), failure -> {})));
     }
 
     private void onRead(int account, long from, CommittedRead read, SimBroker broker) {

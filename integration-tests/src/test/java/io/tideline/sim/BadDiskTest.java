@@ -73,7 +73,7 @@ class BadDiskTest extends Story {
         a.isolate();
         orders.storeLeader(b);
         cluster.runUntil(() -> orders.logOn(c)
-                .filter(log -> log.endOffset() < 4 || log.damage().isPresent())
+                .filter(log -> log.endOffset() < 4 || log.corruption().isPresent())
                 .isPresent());
 
         List.of(a, b).forEach(SimBroker::kill);
@@ -90,7 +90,7 @@ class BadDiskTest extends Story {
     void longestLogGivesWayWhenNobodyCanCopyItsUncommittedTail(boolean foundBeforeTheElection) throws IOException {
         SimPartition events = withDamagedTailOnA();
         if (foundBeforeTheElection) {
-            cluster.runUntil(() -> events.logOn(a).orElseThrow().damage().isPresent());
+            cluster.runUntil(() -> events.logOn(a).orElseThrow().corruption().isPresent());
         } else {
             a.kill();
             a.startAndJoin();
@@ -107,7 +107,7 @@ class BadDiskTest extends Story {
     @Test
     void damagedTailDoesNotGiveWayToAReplicaThatLacksCommittedRecords() throws IOException {
         SimPartition events = withDamagedTailOnA();
-        cluster.runUntil(() -> events.logOn(a).orElseThrow().damage().isPresent());
+        cluster.runUntil(() -> events.logOn(a).orElseThrow().corruption().isPresent());
 
         b.replaceDisk();
         b.startAndJoin();

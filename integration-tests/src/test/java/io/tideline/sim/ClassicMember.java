@@ -1,17 +1,17 @@
 package io.tideline.sim;
 
-import io.tideline.coordinator.group.Caller;
-import io.tideline.coordinator.group.GroupFailure;
-import io.tideline.coordinator.group.GroupTable;
-import io.tideline.coordinator.group.assign.PartitionId;
-import io.tideline.coordinator.group.classic.Classic;
-import io.tideline.coordinator.group.classic.Join;
-import io.tideline.coordinator.group.classic.Joined;
-import io.tideline.coordinator.group.classic.MemberState;
-import io.tideline.coordinator.group.classic.Offer;
-import io.tideline.coordinator.group.classic.Profile;
-import io.tideline.coordinator.group.classic.Sync;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.group.GroupCoordinatorShard;
+import io.tideline.coordinator.group.GroupException;
+import io.tideline.coordinator.group.MemberIdentity;
+import io.tideline.coordinator.group.assign.TopicIdPartition;
+import io.tideline.coordinator.group.classic.ClassicMemberMetadata;
+import io.tideline.coordinator.group.classic.ClassicMemberState;
+import io.tideline.coordinator.group.classic.ClassicProtocol;
+import io.tideline.coordinator.group.classic.JoinGroup;
+import io.tideline.coordinator.group.classic.JoinGroupProtocol;
+import io.tideline.coordinator.group.classic.JoinGroupResult;
+import io.tideline.coordinator.group.classic.SyncGroup;
+import io.tideline.model.ApiException;
 import io.tideline.model.TopicId;
 import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
@@ -31,7 +31,7 @@ final class ClassicMember extends GroupMember {
     private String id = "";
     private int generation = -1;
     /** What it shared out, if it leads. */
-    private List<PartitionId> shared;
+    private List<TopicIdPartition> shared;
 
     ClassicMember(SimGroup group, String name) {
         super(group, name);
@@ -39,23 +39,23 @@ final class ClassicMember extends GroupMember {
 
     @Override
     void join() {
-        var join = new Join(
-                new Caller(id, null, -1),
-                new Profile(name, "/member", GroupsWorkload.SESSION_MS, REBALANCE_TIMEOUT_MS),
+        var join = new JoinGroup(
+                new MemberIdentity(id, null, -1),
+                new ClassicMemberMetadata(name, "/member", GroupsWorkload.SESSION_MS, REBALANCE_TIMEOUT_MS),
                 "numbers",
-                List.of(new Offer("in turn", ByteBuffer.allocate(0))),
-                new Join.Abilities(true, false));
-        this.<Joined>call(
+                List.of(new JoinGroupProtocol("in turn", ByteBuffer.allocate(0))),
+                new JoinGroup.Abilities(true, false));
+        this.<JoinGroupResult>call(
                 "a join",
                 PARKED_TIMEOUT_MS,
-                (table, reply) -> Classic.join(table, group.id(), join, reply),
+                (table, reply) -> ClassicProtocol.join(table, group.id(), join, reply),
                 joined -> {},
                 Reply.of(
                         joined -> {
-                            if (joined instanceof Joined.Admitted admitted) {
+                            if (joined instanceof JoinGroupResult.Admitted admitted) {
                                 sync(admitted);
                             } else {
-                                id = ((Joined.Invited) joined).memberId();
+                                id = ((JoinGroupResult.MemberIdRequired) joined).memberId();
                                 join();
                             }
                         },
@@ -63,25 +63,25 @@ final class ClassicMember extends GroupMember {
     }
 
     @Override
-    Caller caller() {
-        return new Caller(id, null, generation);
+    MemberIdentity caller() {
+        return new MemberIdentity(id, null, generation);
     }
 
     @Override
-    void sayGoodbye(GroupTable table) {
-        Classic.leave(table, group.id(), List.of(caller()));
+    void sayGoodbye(GroupCoordinatorShard table) {
+        ClassicProtocol.leave(table, group.id(), List.of(caller()));
     }
 
-    private void sync(Joined.Admitted admitted) {
+    private void sync(JoinGroupResult.Admitted admitted) {
         int joinedIn = admitted.generation().number();
         id = admitted.memberId();
         generation = joinedIn;
         shared = id.equals(admitted.generation().leader()) ? group.topics().partitions() : null;
-        var sync = new Sync(caller(), null, null, shared == null ? Map.of() : shareOut(admitted.members()));
-        this.<Sync.Result>call(
+        var sync = new SyncGroup(caller(), null, null, shared == null ? Map.of() : shareOut(admitted.members()));
+        this.<SyncGroup.Result>call(
                 "a sync",
                 PARKED_TIMEOUT_MS,
-                (table, reply) -> Classic.sync(table, group.id(), sync, reply),
+                (table, reply) -> ClassicProtocol.sync(table, group.id(), sync, reply),
                 result -> onGranted(decode(result.assignment()), joinedIn),
                 Reply.of(
                         result -> {
@@ -96,12 +96,12 @@ final class ClassicMember extends GroupMember {
             rejoin();
             return;
         }
-        Caller caller = caller();
+        MemberIdentity caller = caller();
         send(
                 "a heartbeat",
-                table -> Classic.heartbeat(table, group.id(), caller),
+                table -> ClassicProtocol.heartbeat(table, group.id(), caller),
                 Reply.of(alive -> after(HEARTBEAT_MS, this::beat), failure -> {
-                    if (failure instanceof GroupFailure || failure.code() == ErrorCode.UNKNOWN_MEMBER) {
+                    if (failure instanceof GroupException || failure.code() == ErrorCode.UNKNOWN_MEMBER) {
                         rejoin();
                     } else {
                         after(300, this::beat);
@@ -113,18 +113,18 @@ final class ClassicMember extends GroupMember {
         giveUp(List.copyOf(owned()), this::join);
     }
 
-    private void startOver(Failure failure) {
+    private void startOver(ApiException failure) {
         if (failure.code() == ErrorCode.UNKNOWN_MEMBER) {
             id = "";
         }
         after(300, this::join);
     }
 
-    private Map<String, ByteBuffer> shareOut(List<MemberState> members) {
+    private Map<String, ByteBuffer> shareOut(List<ClassicMemberState> members) {
         Map<String, ByteBuffer> shares = new TreeMap<>();
         members.forEach(member -> shares.put(member.id(), ByteBuffer.allocate(shared.size() * PARTITION_BYTES)));
         for (int i = 0; i < shared.size(); i++) {
-            PartitionId partition = shared.get(i);
+            TopicIdPartition partition = shared.get(i);
             shares.get(members.get((i + generation) % members.size()).id())
                     .putLong(partition.topic().high())
                     .putLong(partition.topic().low())
@@ -134,10 +134,10 @@ final class ClassicMember extends GroupMember {
         return shares;
     }
 
-    private static List<PartitionId> decode(ByteBuffer share) {
-        List<PartitionId> partitions = new ArrayList<>();
+    private static List<TopicIdPartition> decode(ByteBuffer share) {
+        List<TopicIdPartition> partitions = new ArrayList<>();
         for (ByteBuffer in = share.duplicate(); in.hasRemaining(); ) {
-            partitions.add(new PartitionId(new TopicId(in.getLong(), in.getLong()), in.getInt()));
+            partitions.add(new TopicIdPartition(new TopicId(in.getLong(), in.getLong()), in.getInt()));
         }
         return partitions;
     }

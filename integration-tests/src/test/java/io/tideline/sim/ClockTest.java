@@ -6,14 +6,14 @@ import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.read.ListAppender;
-import io.tideline.coordinator.group.Caller;
-import io.tideline.coordinator.group.Commit;
-import io.tideline.coordinator.group.Fetched;
+import io.tideline.coordinator.group.FetchedOffsets;
+import io.tideline.coordinator.group.MemberIdentity;
+import io.tideline.coordinator.group.OffsetCommit;
 import io.tideline.coordinator.transaction.ProducerEpoch;
-import io.tideline.coordinator.transaction.Transaction;
+import io.tideline.coordinator.transaction.TransactionMetadata;
 import io.tideline.replication.Acks;
 import io.tideline.replication.loop.Reply;
-import io.tideline.server.broker.Groups;
+import io.tideline.server.broker.GroupOperations;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -116,10 +116,10 @@ class ClockTest {
     void offsetsAndTransactionalIdsOutliveAJumpOfTheirCoordinatorsClock(int days) {
         cluster.createPartition("__consumer_offsets", COMPACTED, a, b, c);
         cluster.createPartition("__transaction_state", COMPACTED, a, b, c);
-        Groups groups = a.process().broker().groups();
+        GroupOperations groups = a.process().broker().groups();
         a.clock().setWrongBy(Duration.ofDays(Math.min(0, days)));
-        this.<String>await(reply ->
-                        groups.commit("billing", Caller.OUTSIDER, List.of(new Commit(orders.name(), 5, "")), reply))
+        this.<String>await(reply -> groups.commit(
+                        "billing", MemberIdentity.OUTSIDER, List.of(new OffsetCommit(orders.name(), 5, "")), reply))
                 .result();
         this.<ProducerEpoch>await(reply -> SimTransactor.init(a, "till", 1_000, reply))
                 .result();
@@ -140,15 +140,16 @@ class ClockTest {
                 .allSatisfy(broker -> assertThat(orders.valuesOn(broker)).isEmpty());
     }
 
-    private boolean hasOffset(Groups groups) {
-        return !this.<Fetched>await(reply -> groups.fetch("billing", Caller.OUTSIDER, Optional.empty(), reply))
+    private boolean hasOffset(GroupOperations groups) {
+        return !this.<FetchedOffsets>await(
+                        reply -> groups.fetch("billing", MemberIdentity.OUTSIDER, Optional.empty(), reply))
                 .result()
                 .offsets()
                 .isEmpty();
     }
 
     private boolean knowsTransactionalId() {
-        return this.<Transaction>await(reply -> SimTransactor.idsOn(a).describe("till", reply))
+        return this.<TransactionMetadata>await(reply -> SimTransactor.idsOn(a).describe("till", reply))
                 .succeeded();
     }
 

@@ -2,9 +2,9 @@ package io.tideline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.coordinator.cluster.store.Write;
-import io.tideline.coordinator.cluster.view.Paths;
-import io.tideline.coordinator.cluster.view.Values;
+import io.tideline.coordinator.cluster.store.StoreWrite;
+import io.tideline.coordinator.cluster.view.ZnodePaths;
+import io.tideline.coordinator.cluster.view.ZnodeValues;
 import io.tideline.replication.Acks;
 import io.tideline.replication.state.FeatureLevel;
 import io.tideline.v1.ErrorCode;
@@ -22,7 +22,7 @@ class CoordinationTest extends Story {
         sleeper.zooKeeper().beforeNextWrite(() -> {
             sleeper.pause();
             // Its session lives on, so only the controller epoch stands between it and the write.
-            cluster.zooKeeper().write(new Write.Delete(Paths.registration(controller.id()), 0));
+            cluster.zooKeeper().write(new StoreWrite.Delete(ZnodePaths.registration(controller.id()), 0));
             cluster.runUntil(() -> cluster.stored().controller().isPresent());
             sleeper.resume();
         });
@@ -138,14 +138,14 @@ class CoordinationTest extends Story {
         cluster.deleteTopic("orders");
         SimPartition reborn = cluster.createPartition("orders", Map.of(), a, b, c);
         reborn.produce(Acks.ALL, "new");
-        assertThat(cluster.stored().tombstones()).hasSize(1);
+        assertThat(cluster.stored().deletionMarkers()).hasSize(1);
 
         c.startAndJoin();
         cluster.runUntil(reborn::isFullyInSync);
         reborn.moveLeaderTo(c);
 
         assertThat(reborn.consume()).containsExactly("new");
-        assertThat(cluster.stored().tombstones()).isEmpty();
+        assertThat(cluster.stored().deletionMarkers()).isEmpty();
     }
 
     @Test
@@ -202,9 +202,9 @@ class CoordinationTest extends Story {
     @Test
     void valueFromANewerVersionIsRefusedByName() {
         c.stop();
-        String newer =
-                Values.cluster(cluster.stored().clusterId(), FeatureLevel.V1).replace("\"format\":1", "\"format\":99");
-        cluster.zooKeeper().write(new Write.Update(Paths.CLUSTER, newer, Write.ANY_VERSION));
+        String newer = ZnodeValues.cluster(cluster.stored().clusterId(), FeatureLevel.V1)
+                .replace("\"format\":1", "\"format\":99");
+        cluster.zooKeeper().write(new StoreWrite.Update(ZnodePaths.CLUSTER, newer, StoreWrite.ANY_VERSION));
 
         c.start();
         cluster.runFor(100);

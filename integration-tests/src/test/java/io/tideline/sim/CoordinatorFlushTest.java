@@ -1,12 +1,12 @@
 package io.tideline.sim;
 
-import static io.tideline.coordinator.transaction.Protocol.V2;
+import static io.tideline.coordinator.transaction.TransactionVersion.V2;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.coordinator.group.Caller;
-import io.tideline.coordinator.group.Commit;
-import io.tideline.coordinator.transaction.Phase;
+import io.tideline.coordinator.group.MemberIdentity;
+import io.tideline.coordinator.group.OffsetCommit;
 import io.tideline.coordinator.transaction.ProducerEpoch;
+import io.tideline.coordinator.transaction.TransactionState;
 import io.tideline.log.Log;
 import io.tideline.replication.Acks;
 import java.util.List;
@@ -57,7 +57,7 @@ class CoordinatorFlushTest extends TransactionStory {
         commit(producer);
         cluster.runFor(100);
 
-        assertThat(phase()).isEqualTo(Phase.COMMITTED);
+        assertThat(phase()).isEqualTo(TransactionState.COMMITTED);
     }
 
     @Test
@@ -97,7 +97,7 @@ class CoordinatorFlushTest extends TransactionStory {
         commit(producer);
         cluster.runFor(100);
 
-        assertThat(phase()).isEqualTo(Phase.COMMITTED);
+        assertThat(phase()).isEqualTo(TransactionState.COMMITTED);
         assertFlushedEverywhere(audit);
     }
 
@@ -117,7 +117,7 @@ class CoordinatorFlushTest extends TransactionStory {
         return start(reply -> x.process()
                 .broker()
                 .groups()
-                .commit(GROUP, Caller.OUTSIDER, List.of(new Commit(of.name(), 7, "")), reply));
+                .commit(GROUP, MemberIdentity.OUTSIDER, List.of(new OffsetCommit(of.name(), 7, "")), reply));
     }
 
     private void assertWaitsForDiskOf(SimBroker stalled, Outcome<?> request) {

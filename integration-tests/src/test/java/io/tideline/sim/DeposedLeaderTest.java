@@ -1,22 +1,22 @@
 package io.tideline.sim;
 
-import static io.tideline.coordinator.transaction.Protocol.V2;
+import static io.tideline.coordinator.transaction.TransactionVersion.V2;
 import static io.tideline.testing.TestBatches.idempotent;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.coordinator.group.Caller;
-import io.tideline.coordinator.group.Commit;
-import io.tideline.coordinator.group.Fetched;
-import io.tideline.coordinator.group.offsets.Committed;
-import io.tideline.log.Appended;
+import io.tideline.coordinator.group.FetchedOffsets;
+import io.tideline.coordinator.group.MemberIdentity;
+import io.tideline.coordinator.group.OffsetCommit;
+import io.tideline.coordinator.group.offsets.StoredOffset;
+import io.tideline.log.AppendInfo;
 import io.tideline.replication.Acks;
-import io.tideline.replication.Isolation;
-import io.tideline.replication.Reads;
-import io.tideline.server.access.Access;
-import io.tideline.server.access.Identity;
+import io.tideline.replication.IsolationLevel;
+import io.tideline.replication.LeaderReader;
+import io.tideline.server.access.AuthenticatedIdentity;
+import io.tideline.server.access.CallerRights;
 import io.tideline.server.access.RequestOrigin;
-import io.tideline.server.broker.Session;
-import io.tideline.server.broker.Sessions;
+import io.tideline.server.broker.ClientSession;
+import io.tideline.server.broker.ClientSessions;
 import io.tideline.server.broker.SliceFetch;
 import io.tideline.v1.ErrorCode;
 import java.util.List;
@@ -109,7 +109,7 @@ class DeposedLeaderTest extends TransactionStory {
 
         assertRefused(fetchOffsets(a), ErrorCode.NOT_COORDINATOR);
         assertThat(fetchOffsets(b).result().offsets().values())
-                .extracting(Committed::offset)
+                .extracting(StoredOffset::offset)
                 .containsExactly(6L);
     }
 
@@ -137,7 +137,7 @@ class DeposedLeaderTest extends TransactionStory {
         cluster.runFor(1_000);
 
         assertThat(fetchOffsets(a).result().offsets().values())
-                .extracting(Committed::offset)
+                .extracting(StoredOffset::offset)
                 .containsExactly(5L);
     }
 
@@ -152,7 +152,7 @@ class DeposedLeaderTest extends TransactionStory {
         a.resume();
     }
 
-    private Outcome<Appended> writeToA(SimTransactor producer, int sequence, String value) {
+    private Outcome<AppendInfo> writeToA(SimTransactor producer, int sequence, String value) {
         return await(reply -> producer.write(a, ledger.name(), sequence, value, reply));
     }
 
@@ -161,29 +161,34 @@ class DeposedLeaderTest extends TransactionStory {
     }
 
     private void commitOffset(SimBroker to, long offset) {
-        List<Commit> commits = List.of(new Commit(orders.name(), offset, ""));
-        this.<String>await(reply -> to.process().broker().groups().commit("billing", Caller.OUTSIDER, commits, reply))
+        List<OffsetCommit> commits = List.of(new OffsetCommit(orders.name(), offset, ""));
+        this.<String>await(reply ->
+                        to.process().broker().groups().commit("billing", MemberIdentity.OUTSIDER, commits, reply))
                 .result();
     }
 
-    private Outcome<Fetched> fetchOffsets(SimBroker from) {
-        return await(
-                reply -> from.process().broker().groups().fetch("billing", Caller.OUTSIDER, Optional.empty(), reply));
+    private Outcome<FetchedOffsets> fetchOffsets(SimBroker from) {
+        return await(reply ->
+                from.process().broker().groups().fetch("billing", MemberIdentity.OUTSIDER, Optional.empty(), reply));
     }
 
     private ErrorCode sliceFetchRefusal(SimBroker from, long offset) {
-        Reads reads = ledger.replicaOn(from).orElseThrow().leader().reads();
+        LeaderReader reader = ledger.replicaOn(from).orElseThrow().leader().reads();
         var request = new SliceFetch.Request(
-                List.of(new SliceFetch.Want("ledger", reads, offset, 1_000)), Isolation.READ_UNCOMMITTED, 1, 1_000, 0);
-        Session session = new Sessions(from.process().broker(), client -> null)
-                .open(Access.UNCHECKED, new RequestOrigin(Identity.ANONYMOUS, "", ""));
+                List.of(new SliceFetch.Want("ledger", reader, offset, 1_000)),
+                IsolationLevel.READ_UNCOMMITTED,
+                1,
+                1_000,
+                0);
+        ClientSession session = new ClientSessions(from.process().broker(), client -> null)
+                .open(CallerRights.UNCHECKED, new RequestOrigin(AuthenticatedIdentity.ANONYMOUS, "", ""));
         Outcome<List<SliceFetch.Outcome>> outcomes =
                 await(reply -> session.newSliceFetch(request, from.process().firstLoop(), reply::ok)
                         .start());
         return ((SliceFetch.Failed) outcomes.result().get(0)).failure().code();
     }
 
-    private Outcome<Appended> send(SimBroker to, Acks acks, int sequence) {
+    private Outcome<AppendInfo> send(SimBroker to, Acks acks, int sequence) {
         return cluster.await(ledger.send(to, acks, idempotent(PRODUCER, 0, sequence, "v" + sequence)));
     }
 }

@@ -1,10 +1,10 @@
 package io.tideline.sim;
 
-import io.tideline.coordinator.group.Caller;
-import io.tideline.coordinator.group.Fetched;
-import io.tideline.coordinator.group.offsets.Committed;
-import io.tideline.coordinator.transaction.Protocol;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.group.FetchedOffsets;
+import io.tideline.coordinator.group.MemberIdentity;
+import io.tideline.coordinator.group.offsets.StoredOffset;
+import io.tideline.coordinator.transaction.TransactionVersion;
+import io.tideline.model.ApiException;
 import io.tideline.replication.Acks;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
@@ -23,9 +23,9 @@ final class Desk {
     private static final int MAX_ABSENCE_MS = 400;
 
     private final Bank bank;
-    private final Protocol protocol;
+    private final TransactionVersion protocol;
     private final SimPartition orders;
-    private final Loop lane;
+    private final Loop pipeline;
     private final List<Teller> tellers = new ArrayList<>();
     private Teller incumbent;
     private Teller holderOfId;
@@ -34,18 +34,18 @@ final class Desk {
     private boolean closing;
     private boolean closed;
 
-    Desk(Bank bank, Protocol protocol, SimPartition orders) {
+    Desk(Bank bank, TransactionVersion protocol, SimPartition orders) {
         this.bank = bank;
         this.protocol = protocol;
         this.orders = orders;
-        this.lane = bank.cluster().scheduler().newLane();
+        this.pipeline = bank.cluster().scheduler().newLane();
     }
 
     String id() {
         return protocol.name();
     }
 
-    Protocol protocol() {
+    TransactionVersion protocol() {
         return protocol;
     }
 
@@ -93,15 +93,15 @@ final class Desk {
 
     /** It has died, or quit. */
     void onGone(Teller teller) {
-        teller.lane.kill();
+        teller.pipeline.kill();
         tellers.remove(teller);
         replace(teller);
     }
 
     /** It is taken for dead, but wakes up before or after its successor has the id, and carries on until it is refused. */
     void freeze(Teller teller) {
-        teller.lane.hold();
-        lane.schedule(absenceMs(), teller.lane::release);
+        teller.pipeline.hold();
+        pipeline.schedule(absenceMs(), teller.pipeline::release);
         replace(teller);
     }
 
@@ -125,26 +125,26 @@ final class Desk {
         return closed;
     }
 
-    boolean isDeserted() {
+    boolean areFollowersAbsent() {
         return closed && tellers.isEmpty();
     }
 
     /** A stable fetch of the group's offset. Like a listener, it refuses one that an open transaction may yet change. */
     void fetchPosition(SimBroker from, Reply<Long> reply) {
-        Reply<Fetched> decode = Reply.of(
+        Reply<FetchedOffsets> decode = Reply.of(
                 fetched -> {
                     if (fetched.unstable().isEmpty()) {
-                        Committed found = fetched.offsets().get(orders.name());
+                        StoredOffset found = fetched.offsets().get(orders.name());
                         reply.ok(found == null ? 0 : found.offset());
                     } else {
-                        reply.fail(new Failure(ErrorCode.UNSTABLE_OFFSETS, "A transaction holds an offset."));
+                        reply.fail(new ApiException(ErrorCode.UNSTABLE_OFFSETS, "A transaction holds an offset."));
                     }
                 },
                 reply::fail);
         from.process()
                 .broker()
                 .groups()
-                .fetch(Bank.GROUP, Caller.OUTSIDER, Optional.of(List.of(orders.name())), decode);
+                .fetch(Bank.GROUP, MemberIdentity.OUTSIDER, Optional.of(List.of(orders.name())), decode);
     }
 
     /** A new leader may not show the order yet. Then there is no answer, and the teller asks again. */
@@ -170,7 +170,7 @@ final class Desk {
     private void replace(Teller teller) {
         if (teller == incumbent) {
             incumbent = null;
-            lane.schedule(absenceMs(), this::hire);
+            pipeline.schedule(absenceMs(), this::hire);
         }
     }
 

@@ -2,8 +2,8 @@ package io.tideline.sim;
 
 import io.tideline.log.disk.SimDisk;
 import io.tideline.log.format.FileKind;
+import io.tideline.log.format.FileSuffix;
 import io.tideline.log.format.LogFolder;
-import io.tideline.log.format.Stage;
 import io.tideline.record.BatchView;
 import io.tideline.testing.TestBatches;
 import java.io.IOException;
@@ -71,7 +71,7 @@ final class DiskShelf {
             for (String entry : disk.list(DATA)) {
                 var folder = new LogFolder(disk, DATA.resolve(entry));
                 if (disk.isDirectory(folder.path())) {
-                    for (long base : folder.offsetsOf(FileKind.LOG, Stage.LIVE)) {
+                    for (long base : folder.offsetsOf(FileKind.LOG, FileSuffix.LIVE)) {
                         values.addAll(TestBatches.values(soundPartOf(disk.readAll(folder.file(FileKind.LOG, base)))));
                     }
                 }

@@ -14,7 +14,7 @@ class DiskShortageTest extends Story {
     @Test
     void leaderWithAFullDiskHandsOverWithItsLogIntactAndReturnsOnlyWithRoom() {
         orders.produce(Acks.ALL, "before");
-        cluster.always(() -> assertThat(orders.state().doubtful()).isEmpty());
+        cluster.always(() -> assertThat(orders.state().lastKnownEligible()).isEmpty());
         long filledAt = cluster.nowMs();
 
         fill(a);

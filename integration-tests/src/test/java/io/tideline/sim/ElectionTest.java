@@ -94,7 +94,7 @@ class ElectionTest extends Story {
         a.startAndJoin();
         cluster.runFor(1_000);
 
-        assertThat(orders.state().doubtful()).containsExactly(a.id());
+        assertThat(orders.state().lastKnownEligible()).containsExactly(a.id());
         assertThat(orders.state().leader()).isEmpty();
     }
 

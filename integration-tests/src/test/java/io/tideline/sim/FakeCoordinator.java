@@ -2,15 +2,15 @@ package io.tideline.sim;
 
 import io.netty.buffer.Unpooled;
 import io.tideline.internal.ConfirmResponse;
-import io.tideline.log.Appended;
+import io.tideline.log.AppendInfo;
 import io.tideline.log.producer.TransactionEnd;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.replication.Acks;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
-import io.tideline.server.access.Access;
-import io.tideline.server.broker.AppendLane;
+import io.tideline.server.access.CallerRights;
 import io.tideline.server.broker.Broker;
+import io.tideline.server.broker.ProducePipeline;
 import io.tideline.server.memory.WaitingBatches;
 import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;
@@ -62,16 +62,16 @@ final class FakeCoordinator {
 
     void refuse(ErrorCode code) {
         awaitQuestion();
-        questions.remove().fail(new Failure(code, "The coordinator says no."));
+        questions.remove().fail(new ApiException(code, "The coordinator says no."));
     }
 
     /** As a client of transaction version 2 sends it. */
-    Outcome<Appended> send(SimPartition partition, ByteBuffer batch) {
+    Outcome<AppendInfo> send(SimPartition partition, ByteBuffer batch) {
         return send(partition, batch, true);
     }
 
     /** As an older client sends it, which adds partitions itself and keeps its epoch. */
-    Outcome<Appended> sendAsOldClient(SimPartition partition, ByteBuffer batch) {
+    Outcome<AppendInfo> sendAsOldClient(SimPartition partition, ByteBuffer batch) {
         return send(partition, batch, false);
     }
 
@@ -95,17 +95,17 @@ final class FakeCoordinator {
                 .result();
     }
 
-    private static Outcome<Appended> send(SimPartition partition, ByteBuffer batch, boolean addsPartitions) {
-        Outcome<Appended> outcome = new Outcome<>();
+    private static Outcome<AppendInfo> send(SimPartition partition, ByteBuffer batch, boolean addsPartitions) {
+        Outcome<AppendInfo> outcome = new Outcome<>();
         Broker broker = partition.leader().process().broker();
         Loop loop = partition.leader().process().firstLoop();
-        var write = new AppendLane.Write(
+        var write = new ProducePipeline.Write(
                 partition.name(),
                 Unpooled.wrappedBuffer(batch),
                 Acks.ALL,
                 TIMEOUT_MS,
-                new AppendLane.Transaction("payments", addsPartitions));
-        loop.execute(() -> broker.newAppendLane(loop, Access.UNCHECKED, WaitingBatches.UNCOUNTED)
+                new ProducePipeline.Transaction("payments", addsPartitions));
+        loop.execute(() -> broker.newProducePipeline(loop, CallerRights.UNCHECKED, WaitingBatches.UNCOUNTED)
                 .append(write, outcome));
         return outcome;
     }

@@ -2,7 +2,7 @@ package io.tideline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.coordinator.cluster.view.Member;
+import io.tideline.coordinator.cluster.view.BrokerState;
 import io.tideline.replication.Acks;
 import java.util.ArrayList;
 import java.util.List;
@@ -201,7 +201,7 @@ class FastFailoverTest {
     }
 
     private boolean isFenced(SimBroker broker) {
-        return cluster.stored().member(broker.id()).orElseThrow().status() == Member.Status.FENCED;
+        return cluster.stored().member(broker.id()).orElseThrow().status() == BrokerState.Status.FENCED;
     }
 
     /** As a client that tries whoever leads every 10 ms. */

@@ -5,13 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.coordinator.cluster.controller.AlterTopic;
 import io.tideline.coordinator.cluster.controller.CreateTopic;
-import io.tideline.coordinator.cluster.store.Write;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Member;
-import io.tideline.coordinator.cluster.view.Paths;
-import io.tideline.coordinator.cluster.view.Registration;
-import io.tideline.coordinator.cluster.view.Values;
-import io.tideline.coordinator.cluster.view.Withdrawal;
+import io.tideline.coordinator.cluster.store.StoreWrite;
+import io.tideline.coordinator.cluster.view.BrokerRegistration;
+import io.tideline.coordinator.cluster.view.BrokerState;
+import io.tideline.coordinator.cluster.view.DecommissionState;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.view.ZnodePaths;
+import io.tideline.coordinator.cluster.view.ZnodeValues;
 import io.tideline.model.TopicId;
 import io.tideline.record.BatchBuilder;
 import io.tideline.record.Compression;
@@ -31,7 +31,7 @@ class FeatureLevelTest extends Story {
     void levelWaitsForAnOldBrokerThatIsDown() {
         SimCluster upgrading = halfUpgraded();
         assertThat(upgrading.stored().level()).isEqualTo(FeatureLevel.V1);
-        assertThat(upgrading.zooKeeper().paths()).doesNotContain(Paths.REVISION);
+        assertThat(upgrading.zooKeeper().paths()).doesNotContain(ZnodePaths.REVISION);
 
         upgrading.broker(3).startAndJoin();
         upgrading.runFor(100);
@@ -46,7 +46,7 @@ class FeatureLevelTest extends Story {
         var alter = new AlterTopic("large", limit, Set.of());
         var create = new CreateTopic("other", TopicId.random(upgrading.random()), 1, 1, List.of(), limit);
         var plain = new CreateTopic("large", TopicId.random(upgrading.random()), 1, 1, List.of(), Map.of());
-        upgrading.zooKeeper().write(plain.next(upgrading.stored(), 1).toArray(Write[]::new));
+        upgrading.zooKeeper().write(plain.next(upgrading.stored(), 1).toArray(StoreWrite[]::new));
         upgrading.runFor(200);
         SimPartition large = upgrading.partition("large", 0);
         ByteBuffer batch = new BatchBuilder(0)
@@ -72,7 +72,7 @@ class FeatureLevelTest extends Story {
         SimCluster upgrading = halfUpgraded();
         var create = new CreateTopic(
                 "large", TopicId.random(upgrading.random()), 1, 2, List.of(), Map.of("max.message.bytes", "100000000"));
-        upgrading.zooKeeper().write(create.next(upgrading.stored(), 1).toArray(Write[]::new));
+        upgrading.zooKeeper().write(create.next(upgrading.stored(), 1).toArray(StoreWrite[]::new));
         upgrading.runFor(200);
         SimPartition large = upgrading.partition("large", 0);
         ByteBuffer batch = new BatchBuilder(0)
@@ -103,8 +103,8 @@ class FeatureLevelTest extends Story {
     void decommissionedBrokerDoesNotHoldTheLevelBack() {
         SimCluster upgrading = halfUpgraded();
 
-        var retired = new Outcome<ClusterView>();
-        upgrading.controller().process().broker().topics().withdraw(3, Optional.of(Withdrawal.RETIRED), retired);
+        var retired = new Outcome<MetadataImage>();
+        upgrading.controller().process().broker().topics().withdraw(3, Optional.of(DecommissionState.RETIRED), retired);
         upgrading.await(retired).result();
 
         assertThat(upgrading.stored().level()).isEqualTo(FeatureLevel.LATEST);
@@ -119,7 +119,7 @@ class FeatureLevelTest extends Story {
         storeSettings("odd", Map.of("setting.of.the.future", "1", "retention.bytes", "1"));
         cluster.runFor(600_000);
 
-        assertThat(cluster.stored().liveBrokers()).hasSize(4).allMatch(Registration::stopping);
+        assertThat(cluster.stored().liveBrokers()).hasSize(4).allMatch(BrokerRegistration::stopping);
         assertThat(a.isReady()).isFalse();
         assertThat(a.process().broker().reporter().zooKeeperTrouble()).contains("topic 'odd'", "setting.of.the.future");
         assertThat(orders.replicaOn(a).orElseThrow().state()).isEqualTo(orders.state());
@@ -151,13 +151,13 @@ class FeatureLevelTest extends Story {
 
     @Test
     void brokersThatCannotReadANodeDeregisterAndServeOnUntilItIsGone() {
-        cluster.zooKeeper().write(Write.Create.persistent(Paths.withdrawal(9), "not JSON"));
+        cluster.zooKeeper().write(StoreWrite.Create.persistent(ZnodePaths.withdrawal(9), "not JSON"));
         cluster.runFor(1_000);
 
         assertThat(cluster.zooKeeper().paths()).noneMatch(path -> path.startsWith("/registrations/"));
         cluster.await(orders.send(a, Acks.ALL, "meanwhile")).result();
 
-        cluster.zooKeeper().write(new Write.Delete(Paths.withdrawal(9), 0));
+        cluster.zooKeeper().write(new StoreWrite.Delete(ZnodePaths.withdrawal(9), 0));
         cluster.runUntil(() -> cluster.stored().liveBrokers().size() == 4 && orders.isFullyInSync());
         assertThat(orders.consume()).containsExactly("meanwhile");
     }
@@ -168,12 +168,14 @@ class FeatureLevelTest extends Story {
         upgrading
                 .zooKeeper()
                 .write(
-                        Write.Create.persistent(Paths.CLUSTER, Values.cluster("old", FeatureLevel.V1)),
-                        Write.Create.persistent(Paths.CONTROLLER, Values.controller(OptionalLong.empty())),
-                        Write.Create.persistent(Paths.BROKER_EPOCH, Values.lastBrokerEpoch(1)));
-        Paths.FOLDERS.forEach(folder -> upgrading.zooKeeper().write(Write.Create.persistent(folder, Values.marker())));
-        var old = new Member(3, 1, "old run", Member.Status.GONE, Set.of());
-        upgrading.zooKeeper().write(Write.Create.persistent(Paths.member(3), Values.of(old)));
+                        StoreWrite.Create.persistent(ZnodePaths.CLUSTER, ZnodeValues.cluster("old", FeatureLevel.V1)),
+                        StoreWrite.Create.persistent(
+                                ZnodePaths.CONTROLLER, ZnodeValues.controller(OptionalLong.empty())),
+                        StoreWrite.Create.persistent(ZnodePaths.BROKER_EPOCH, ZnodeValues.lastBrokerEpoch(1)));
+        ZnodePaths.FOLDERS.forEach(
+                folder -> upgrading.zooKeeper().write(StoreWrite.Create.persistent(folder, ZnodeValues.marker())));
+        var old = new BrokerState(3, 1, "old run", BrokerState.Status.GONE, Set.of());
+        upgrading.zooKeeper().write(StoreWrite.Create.persistent(ZnodePaths.member(3), ZnodeValues.of(old)));
         upgrading.broker(1).startAndJoin();
         upgrading.broker(2).startAndJoin();
         upgrading.runFor(1_000);
@@ -182,7 +184,9 @@ class FeatureLevelTest extends Story {
 
     private void storeSettings(String topic, Map<String, String> settings) {
         var definition =
-                new Values.TopicDefinition(cluster.stored().topic(topic).id(), 1, settings);
-        cluster.zooKeeper().write(new Write.Update(Paths.topic(topic), Values.of(definition), Write.ANY_VERSION));
+                new ZnodeValues.TopicDefinition(cluster.stored().topic(topic).id(), 1, settings);
+        cluster.zooKeeper()
+                .write(new StoreWrite.Update(
+                        ZnodePaths.topic(topic), ZnodeValues.of(definition), StoreWrite.ANY_VERSION));
     }
 }

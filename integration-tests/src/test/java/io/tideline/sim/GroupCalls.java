@@ -1,12 +1,12 @@
 package io.tideline.sim;
 
-import io.tideline.coordinator.group.GroupTable;
-import io.tideline.coordinator.shard.Shard;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.group.GroupCoordinatorShard;
+import io.tideline.coordinator.shard.CoordinatorRuntime;
+import io.tideline.model.ApiException;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
+import io.tideline.server.broker.CoordinatorRouter;
 import io.tideline.server.broker.InternalTopic;
-import io.tideline.server.broker.Shards;
 import io.tideline.v1.ErrorCode;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -49,7 +49,8 @@ final class GroupCalls {
     GroupCalls(SimCluster cluster, String group, int offsetsPartitions) {
         this.cluster = cluster;
         this.group = group;
-        this.home = cluster.partition(InternalTopic.OFFSETS.topicName(), Shards.partitionOf(group, offsetsPartitions));
+        this.home = cluster.partition(
+                InternalTopic.OFFSETS.topicName(), CoordinatorRouter.partitionOf(group, offsetsPartitions));
         this.wire = cluster.scheduler().newLane();
     }
 
@@ -74,18 +75,18 @@ final class GroupCalls {
 
     /** One member's side. Its replies run on its lane, so they wait while it is paused and vanish when it dies. */
     final class Connection {
-        private final Loop lane;
+        private final Loop pipeline;
         private SimBroker coordinator;
 
-        Connection(Loop lane) {
-            this.lane = lane;
+        Connection(Loop pipeline) {
+            this.pipeline = pipeline;
         }
 
         /** @param onCommitted hears an answer as it leaves the broker, even if the caller never will */
         <T> void call(
                 String what,
                 long timeoutMs,
-                Shard.Operation<GroupTable, T> operation,
+                CoordinatorRuntime.Operation<GroupCoordinatorShard, T> operation,
                 Consumer<T> onCommitted,
                 Reply<T> reply) {
             Outcome<T> heard = new Outcome<>();
@@ -98,11 +99,11 @@ final class GroupCalls {
                 }
             };
             SimBroker broker = coordinator();
-            Loop.Timer timeout = lane.schedule(broker.isRunning() ? timeoutMs : 50, () -> {
-                heard.fail(new Failure(ErrorCode.TIMED_OUT, "no answer"));
+            Loop.Timer timeout = pipeline.schedule(broker.isRunning() ? timeoutMs : 50, () -> {
+                heard.fail(new ApiException(ErrorCode.TIMED_OUT, "no answer"));
                 deliver.run();
             });
-            Consumer<Runnable> hear = note -> travel(lane, () -> {
+            Consumer<Runnable> hear = note -> travel(pipeline, () -> {
                 if (!heard.isDone()) {
                     timeout.cancel();
                     note.run();
@@ -138,7 +139,11 @@ final class GroupCalls {
         }
     }
 
-    private <T> void arrive(String what, SimBroker broker, Shard.Operation<GroupTable, T> operation, Reply<T> reply) {
+    private <T> void arrive(
+            String what,
+            SimBroker broker,
+            CoordinatorRuntime.Operation<GroupCoordinatorShard, T> operation,
+            Reply<T> reply) {
         if (!broker.isRunning()) {
             return;
         }

@@ -2,26 +2,26 @@ package io.tideline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.group.Caller;
-import io.tideline.coordinator.group.Commit;
-import io.tideline.coordinator.group.Fetched;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.group.FetchedOffsets;
+import io.tideline.coordinator.group.GroupCoordinatorShard;
 import io.tideline.coordinator.group.GroupSummary;
-import io.tideline.coordinator.group.GroupTable;
-import io.tideline.coordinator.group.classic.Classic;
-import io.tideline.coordinator.group.classic.Join;
-import io.tideline.coordinator.group.classic.Joined;
-import io.tideline.coordinator.group.classic.Offer;
-import io.tideline.coordinator.group.classic.Profile;
-import io.tideline.coordinator.group.classic.Sync;
-import io.tideline.coordinator.group.offsets.Committed;
-import io.tideline.coordinator.shard.Shard;
+import io.tideline.coordinator.group.MemberIdentity;
+import io.tideline.coordinator.group.OffsetCommit;
+import io.tideline.coordinator.group.classic.ClassicMemberMetadata;
+import io.tideline.coordinator.group.classic.ClassicProtocol;
+import io.tideline.coordinator.group.classic.JoinGroup;
+import io.tideline.coordinator.group.classic.JoinGroupProtocol;
+import io.tideline.coordinator.group.classic.JoinGroupResult;
+import io.tideline.coordinator.group.classic.SyncGroup;
+import io.tideline.coordinator.group.offsets.StoredOffset;
+import io.tideline.coordinator.shard.CoordinatorRuntime;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.Acks;
-import io.tideline.server.broker.Groups;
+import io.tideline.server.broker.GroupOperations;
 import io.tideline.server.broker.InternalTopic;
-import io.tideline.server.broker.Topics;
-import io.tideline.server.broker.Topics.NewTopic;
+import io.tideline.server.broker.TopicOperations;
+import io.tideline.server.broker.TopicOperations.NewTopic;
 import io.tideline.testing.TestBatches;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
@@ -83,7 +83,7 @@ class GroupCoordinatorTest {
         followers().get(0).mute(log.leader());
         Outcome<String> commit = commit(5);
         cluster.runFor(50);
-        Outcome<Fetched> fetch = fetch();
+        Outcome<FetchedOffsets> fetch = fetch();
         cluster.runFor(200);
         assertThat(List.of(commit.isDone(), fetch.isDone())).containsOnly(false);
 
@@ -96,9 +96,9 @@ class GroupCoordinatorTest {
     /** G4. */
     @Test
     void assignmentIsToldOnceReplicatedAndOutlastsTheCoordinator() {
-        Caller member = callerOf(cluster.await(join()).result());
+        MemberIdentity member = callerOf(cluster.await(join()).result());
         followers().get(0).mute(log.leader());
-        Outcome<Sync.Result> sync = sync(member);
+        Outcome<SyncGroup.Result> sync = sync(member);
         cluster.runFor(200);
         assertThat(sync.isDone()).isFalse();
         followers().get(0).unmute(log.leader());
@@ -116,7 +116,7 @@ class GroupCoordinatorTest {
     @Test
     void parkedJoinIsSentToTheNextCoordinator() {
         cluster.await(sync(callerOf(cluster.await(join()).result()))).result();
-        Outcome<Joined> second = join();
+        Outcome<JoinGroupResult> second = join();
         cluster.runFor(200);
         assertThat(second.isDone()).isFalse();
 
@@ -128,19 +128,19 @@ class GroupCoordinatorTest {
     /** Nothing that it is asked here needs a write, so no failed write tells it. */
     @Test
     void deposedCoordinatorThatClientsStillReachStopsAnswering() {
-        Caller member = callerOf(cluster.await(join()).result());
+        MemberIdentity member = callerOf(cluster.await(join()).result());
         cluster.await(sync(member)).result();
         SimBroker old = log.leader();
-        Groups deposed = groups();
+        GroupOperations deposed = groups();
 
         old.isolate();
         cluster.runUntil(() -> log.hasLeaderOtherThan(old));
         cluster.runFor(4_000);
 
         Outcome<String> heartbeat = new Outcome<>();
-        deposed.run(GROUP, table -> Classic.heartbeat(table, GROUP, member), heartbeat);
-        Outcome<Fetched> fetch = new Outcome<>();
-        deposed.fetch(GROUP, Caller.OUTSIDER, Optional.empty(), fetch);
+        deposed.run(GROUP, table -> ClassicProtocol.heartbeat(table, GROUP, member), heartbeat);
+        Outcome<FetchedOffsets> fetch = new Outcome<>();
+        deposed.fetch(GROUP, MemberIdentity.OUTSIDER, Optional.empty(), fetch);
         Outcome<String> refusal = new Outcome<>();
         deposed.delete("unknown", refusal);
         assertThat(List.of(cluster.await(heartbeat), cluster.await(fetch), cluster.await(refusal)))
@@ -152,7 +152,7 @@ class GroupCoordinatorTest {
     void fetchIsAnsweredOnlyByTheLatestCoordinatorAndWritesNothing() {
         cluster.await(commit(5)).result();
         SimBroker old = log.leader();
-        Groups deposed = groups();
+        GroupOperations deposed = groups();
         long askedMs = cluster.nowMs();
         assertThat(cluster.await(fetchFrom(deposed)).result().offsets()).containsOnlyKeys(ORDERS);
         assertThat(cluster.nowMs() - askedMs).isLessThan(50);
@@ -168,11 +168,11 @@ class GroupCoordinatorTest {
 
     @Test
     void longIdIsRefusedBeforeItIsRepeatedForEveryOffset() {
-        List<Commit> commits = List.of(new Commit(ORDERS, 5, ""));
+        List<OffsetCommit> commits = List.of(new OffsetCommit(ORDERS, 5, ""));
         Outcome<String> longest = new Outcome<>();
-        groups().commit("g".repeat(512), Caller.OUTSIDER, commits, longest);
+        groups().commit("g".repeat(512), MemberIdentity.OUTSIDER, commits, longest);
         Outcome<String> tooLong = new Outcome<>();
-        groups().commit("g".repeat(513), Caller.OUTSIDER, commits, tooLong);
+        groups().commit("g".repeat(513), MemberIdentity.OUTSIDER, commits, tooLong);
 
         assertThat(cluster.await(longest).succeeded()).isTrue();
         assertThat(cluster.await(tooLong).failure().code()).isEqualTo(ErrorCode.INVALID_GROUP_ID);
@@ -229,7 +229,7 @@ class GroupCoordinatorTest {
         cluster.broker(3).stop();
         cluster.runFor(500);
 
-        Outcome<ClusterView> creation = change(
+        Outcome<MetadataImage> creation = change(
                 (topics, reply) -> topics.create(NewTopic.withDefaults(InternalTopic.TRANSACTIONS.topicName()), reply));
 
         assertThat(creation.failure().code()).isEqualTo(ErrorCode.INVALID_REPLICATION_FACTOR);
@@ -241,11 +241,11 @@ class GroupCoordinatorTest {
                 .toList();
     }
 
-    private Groups groups() {
+    private GroupOperations groups() {
         return log.leader().process().broker().groups();
     }
 
-    private <T> Outcome<T> submit(Shard.Operation<GroupTable, T> operation) {
+    private <T> Outcome<T> submit(CoordinatorRuntime.Operation<GroupCoordinatorShard, T> operation) {
         Outcome<T> outcome = new Outcome<>();
         groups().submit(GROUP, operation, outcome);
         return outcome;
@@ -277,27 +277,27 @@ class GroupCoordinatorTest {
 
     private Outcome<String> commit(long offset) {
         Outcome<String> outcome = new Outcome<>();
-        groups().commit(GROUP, Caller.OUTSIDER, List.of(new Commit(ORDERS, offset, "")), outcome);
+        groups().commit(GROUP, MemberIdentity.OUTSIDER, List.of(new OffsetCommit(ORDERS, offset, "")), outcome);
         return outcome;
     }
 
-    private Outcome<Fetched> fetch() {
+    private Outcome<FetchedOffsets> fetch() {
         return fetchFrom(groups());
     }
 
-    private static Outcome<Fetched> fetchFrom(Groups coordinator) {
-        Outcome<Fetched> outcome = new Outcome<>();
-        coordinator.fetch(GROUP, Caller.OUTSIDER, Optional.empty(), outcome);
+    private static Outcome<FetchedOffsets> fetchFrom(GroupOperations coordinator) {
+        Outcome<FetchedOffsets> outcome = new Outcome<>();
+        coordinator.fetch(GROUP, MemberIdentity.OUTSIDER, Optional.empty(), outcome);
         return outcome;
     }
 
     /** The first answer that is not a refusal. */
     private List<Long> offsets() {
         for (int attempt = 0; attempt < 1_000; attempt++) {
-            Outcome<Fetched> outcome = cluster.await(fetch());
+            Outcome<FetchedOffsets> outcome = cluster.await(fetch());
             if (outcome.succeeded()) {
                 return outcome.result().offsets().values().stream()
-                        .map(Committed::offset)
+                        .map(StoredOffset::offset)
                         .toList();
             }
             cluster.runFor(10);
@@ -305,32 +305,33 @@ class GroupCoordinatorTest {
         throw new AssertionError("The coordinator does not serve: " + cluster.await(fetch()));
     }
 
-    private Outcome<Joined> join() {
-        var join = new Join(
-                Caller.OUTSIDER,
-                new Profile("client", "/host", 10_000, 60_000),
+    private Outcome<JoinGroupResult> join() {
+        var join = new JoinGroup(
+                MemberIdentity.OUTSIDER,
+                new ClassicMemberMetadata("client", "/host", 10_000, 60_000),
                 "consumer",
-                List.of(new Offer("range", ByteBuffer.allocate(6))),
-                new Join.Abilities(false, false));
-        return submit((table, reply) -> Classic.join(table, GROUP, join, reply));
+                List.of(new JoinGroupProtocol("range", ByteBuffer.allocate(6))),
+                new JoinGroup.Abilities(false, false));
+        return submit((table, reply) -> ClassicProtocol.join(table, GROUP, join, reply));
     }
 
-    private Outcome<Sync.Result> sync(Caller member) {
-        var sync = new Sync(member, null, null, Map.of(member.memberId(), ByteBuffer.wrap(new byte[] {1, 2})));
-        return submit((table, reply) -> Classic.sync(table, GROUP, sync, reply));
+    private Outcome<SyncGroup.Result> sync(MemberIdentity member) {
+        var sync = new SyncGroup(member, null, null, Map.of(member.memberId(), ByteBuffer.wrap(new byte[] {1, 2})));
+        return submit((table, reply) -> ClassicProtocol.sync(table, GROUP, sync, reply));
     }
 
-    private static Caller callerOf(Joined joined) {
-        var admitted = (Joined.Admitted) joined;
-        return new Caller(admitted.memberId(), null, admitted.generation().number());
+    private static MemberIdentity callerOf(JoinGroupResult joined) {
+        var admitted = (JoinGroupResult.Admitted) joined;
+        return new MemberIdentity(
+                admitted.memberId(), null, admitted.generation().number());
     }
 
-    private Outcome<ClusterView> alter(Map<String, String> set, Set<String> unset) {
+    private Outcome<MetadataImage> alter(Map<String, String> set, Set<String> unset) {
         return change((topics, reply) -> topics.alter(OFFSETS, set, unset, reply));
     }
 
-    private Outcome<ClusterView> change(BiConsumer<Topics, Outcome<ClusterView>> request) {
-        Outcome<ClusterView> outcome = new Outcome<>();
+    private Outcome<MetadataImage> change(BiConsumer<TopicOperations, Outcome<MetadataImage>> request) {
+        Outcome<MetadataImage> outcome = new Outcome<>();
         request.accept(cluster.controller().process().broker().topics(), outcome);
         return cluster.await(outcome);
     }

@@ -1,7 +1,7 @@
 package io.tideline.sim;
 
-import io.tideline.coordinator.group.assign.PartitionId;
-import io.tideline.coordinator.group.offsets.Committed;
+import io.tideline.coordinator.group.assign.TopicIdPartition;
+import io.tideline.coordinator.group.offsets.StoredOffset;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
@@ -25,7 +25,7 @@ final class GroupLedger {
     }
 
     private final String group;
-    private final Map<PartitionId, Account> accounts = new HashMap<>();
+    private final Map<TopicIdPartition, Account> accounts = new HashMap<>();
     private long lastSerial;
     private int acked;
 
@@ -33,14 +33,14 @@ final class GroupLedger {
         this.group = group;
     }
 
-    void onGranted(PartitionId partition, Tenure tenure) {
+    void onGranted(TopicIdPartition partition, Tenure tenure) {
         Tenure other = account(partition).tenures.putIfAbsent(tenure.since(), tenure);
         if (other != null && !other.equals(tenure)) {
             throw ONE_OWNER.broken("%s gave %s to both %s and %s".formatted(group, partition, other, tenure));
         }
     }
 
-    Stamp stamp(PartitionId partition, Tenure committer) {
+    Stamp stamp(TopicIdPartition partition, Tenure committer) {
         // The latest of another owner: a member may be told of one tenure in several epochs.
         Tenure latest = account(partition).tenures.descendingMap().values().stream()
                 .filter(tenure -> !tenure.owner().equals(committer.owner()))
@@ -49,7 +49,7 @@ final class GroupLedger {
         return new Stamp(++lastSerial, committer, latest);
     }
 
-    void onAcked(PartitionId partition, Stamp stamp) {
+    void onAcked(TopicIdPartition partition, Stamp stamp) {
         if (stamp.latest().since() > stamp.committer().since()) {
             throw ONE_OWNER.broken("%s accepted a commit for %s from %s, after giving it to %s"
                     .formatted(group, partition, stamp.committer(), stamp.latest()));
@@ -59,12 +59,12 @@ final class GroupLedger {
         acked++;
     }
 
-    long ackedSerial(PartitionId partition) {
+    long ackedSerial(TopicIdPartition partition) {
         return account(partition).ackedSerial;
     }
 
     /** @param found null if the coordinator had none */
-    void onFetched(PartitionId partition, Committed found, long ackedBefore) {
+    void onFetched(TopicIdPartition partition, StoredOffset found, long ackedBefore) {
         long serial = found == null ? 0 : Long.parseLong(found.metadata());
         if (serial < ackedBefore) {
             throw NO_GOING_BACK.broken(
@@ -72,7 +72,7 @@ final class GroupLedger {
         }
     }
 
-    void onRead(PartitionId partition, long from, long to) {
+    void onRead(TopicIdPartition partition, long from, long to) {
         Account account = account(partition);
         if (from > account.readUpTo) {
             throw NO_SKIP.broken("%s went on at %d in %s, but had read only to %d"
@@ -86,7 +86,7 @@ final class GroupLedger {
         return acked + " offsets acked";
     }
 
-    private Account account(PartitionId partition) {
+    private Account account(TopicIdPartition partition) {
         return accounts.computeIfAbsent(partition, first -> new Account());
     }
 }

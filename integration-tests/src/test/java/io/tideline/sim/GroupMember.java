@@ -1,12 +1,12 @@
 package io.tideline.sim;
 
-import io.tideline.coordinator.group.Caller;
-import io.tideline.coordinator.group.Commit;
-import io.tideline.coordinator.group.Fetched;
-import io.tideline.coordinator.group.GroupTable;
-import io.tideline.coordinator.group.assign.PartitionId;
-import io.tideline.coordinator.group.offsets.Committed;
-import io.tideline.coordinator.shard.Shard;
+import io.tideline.coordinator.group.FetchedOffsets;
+import io.tideline.coordinator.group.GroupCoordinatorShard;
+import io.tideline.coordinator.group.MemberIdentity;
+import io.tideline.coordinator.group.OffsetCommit;
+import io.tideline.coordinator.group.assign.TopicIdPartition;
+import io.tideline.coordinator.group.offsets.StoredOffset;
+import io.tideline.coordinator.shard.CoordinatorRuntime;
 import io.tideline.replication.loop.Reply;
 import io.tideline.sim.GroupLedger.Stamp;
 import io.tideline.sim.GroupLedger.Tenure;
@@ -40,24 +40,24 @@ abstract class GroupMember {
 
     final SimGroup group;
     final String name;
-    final Scheduler.Lane lane;
+    final Scheduler.Lane pipeline;
     private final GroupCalls.Connection connection;
-    private final Map<PartitionId, Reading> readings = new TreeMap<>();
+    private final Map<TopicIdPartition, Reading> readings = new TreeMap<>();
 
     /** @param name the owner, as far as the ledger is concerned */
     GroupMember(SimGroup group, String name) {
         this.group = group;
         this.name = name;
-        this.lane = group.cluster().scheduler().newLane();
-        this.connection = group.calls().new Connection(lane);
+        this.pipeline = group.cluster().scheduler().newLane();
+        this.connection = group.calls().new Connection(pipeline);
     }
 
     abstract void join();
 
-    abstract Caller caller();
+    abstract MemberIdentity caller();
 
     /** The last thing that it does. */
-    abstract void sayGoodbye(GroupTable table);
+    abstract void sayGoodbye(GroupCoordinatorShard table);
 
     void start() {
         join();
@@ -66,10 +66,10 @@ abstract class GroupMember {
 
     void leave() {
         send("a goodbye", this::sayGoodbye, Reply.of(done -> {}, failure -> {}));
-        lane.kill();
+        pipeline.kill();
     }
 
-    Set<PartitionId> owned() {
+    Set<TopicIdPartition> owned() {
         return readings.keySet();
     }
 
@@ -77,13 +77,13 @@ abstract class GroupMember {
         return readings.values().stream().allMatch(reading -> reading.committedInCalm);
     }
 
-    void take(PartitionId partition, int epoch) {
+    void take(TopicIdPartition partition, int epoch) {
         readings.computeIfAbsent(partition, first -> new Reading(new Tenure(name, epoch)));
     }
 
     /** Commits once more, whatever comes of it, and only then lets go. */
-    void giveUp(List<PartitionId> partitions, Runnable then) {
-        Map<PartitionId, Reading> leaving = new TreeMap<>(readings);
+    void giveUp(List<TopicIdPartition> partitions, Runnable then) {
+        Map<TopicIdPartition, Reading> leaving = new TreeMap<>(readings);
         leaving.keySet().retainAll(partitions);
         commit(leaving, () -> {
             leaving.forEach(readings::remove);
@@ -95,20 +95,20 @@ abstract class GroupMember {
         readings.clear();
     }
 
-    void onGranted(Iterable<PartitionId> partitions, int epoch) {
+    void onGranted(Iterable<TopicIdPartition> partitions, int epoch) {
         partitions.forEach(partition -> group.ledger().onGranted(partition, new Tenure(name, epoch)));
     }
 
     <T> void call(
             String what,
             long timeoutMs,
-            Shard.Operation<GroupTable, T> operation,
+            CoordinatorRuntime.Operation<GroupCoordinatorShard, T> operation,
             Consumer<T> onCommitted,
             Reply<T> reply) {
         connection.call(what + " of " + name, timeoutMs, operation, onCommitted, reply);
     }
 
-    void send(String what, Consumer<GroupTable> operation, Reply<String> reply) {
+    void send(String what, Consumer<GroupCoordinatorShard> operation, Reply<String> reply) {
         call(
                 what,
                 CALL_TIMEOUT_MS,
@@ -121,7 +121,7 @@ abstract class GroupMember {
     }
 
     void after(int mostMs, Runnable step) {
-        lane.schedule(group.cluster().random().nextInt(mostMs), step);
+        pipeline.schedule(group.cluster().random().nextInt(mostMs), step);
     }
 
     private void work() {
@@ -138,16 +138,17 @@ abstract class GroupMember {
         after(2 * MEAN_WORK_MS, this::work);
     }
 
-    private void lookUp(PartitionId partition, Reading reading) {
+    private void lookUp(TopicIdPartition partition, Reading reading) {
         var name = group.topics().nameOf(partition);
 
         long[] ackedBefore = new long[1];
-        this.<Fetched>call(
+        this.<FetchedOffsets>call(
                 "an offset fetch",
                 CALL_TIMEOUT_MS,
                 (table, answer) -> {
                     ackedBefore[0] = group.ledger().ackedSerial(partition);
-                    table.offsets().fetchLatest(group.id(), Caller.OUTSIDER, Optional.of(List.of(name)), answer);
+                    table.offsets()
+                            .fetchLatest(group.id(), MemberIdentity.OUTSIDER, Optional.of(List.of(name)), answer);
                 },
                 fetched -> {
                     if (group.topics().partitions().contains(partition)) {
@@ -156,7 +157,7 @@ abstract class GroupMember {
                 },
                 Reply.of(
                         fetched -> {
-                            Committed found = fetched.offsets().get(name);
+                            StoredOffset found = fetched.offsets().get(name);
                             if (reading.position < 0
                                     && (found == null || partition.topic().equals(found.topicId()))) {
                                 reading.position = found == null ? 0 : found.offset();
@@ -165,27 +166,27 @@ abstract class GroupMember {
                         failure -> {}));
     }
 
-    private void commit(Map<PartitionId, Reading> which, Runnable then) {
-        Map<PartitionId, Reading> known = new TreeMap<>(which);
+    private void commit(Map<TopicIdPartition, Reading> which, Runnable then) {
+        Map<TopicIdPartition, Reading> known = new TreeMap<>(which);
         known.values().removeIf(reading -> reading.position < 0);
         if (known.isEmpty()) {
             then.run();
             return;
         }
-        Caller caller = caller();
+        MemberIdentity caller = caller();
         boolean calm = group.calls().isCalm();
-        Map<PartitionId, Long> positions = new TreeMap<>();
+        Map<TopicIdPartition, Long> positions = new TreeMap<>();
         known.forEach((partition, reading) -> positions.put(partition, reading.position));
-        this.<Map<PartitionId, Stamp>>call(
+        this.<Map<TopicIdPartition, Stamp>>call(
                 "a commit",
                 CALL_TIMEOUT_MS,
                 (table, answer) -> {
-                    Map<PartitionId, Stamp> stamps = new TreeMap<>();
-                    List<Commit> commits = new ArrayList<>();
+                    Map<TopicIdPartition, Stamp> stamps = new TreeMap<>();
+                    List<OffsetCommit> commits = new ArrayList<>();
                     known.forEach((partition, reading) -> {
                         Stamp stamp = group.ledger().stamp(partition, reading.tenure);
                         stamps.put(partition, stamp);
-                        commits.add(new Commit(
+                        commits.add(new OffsetCommit(
                                 group.topics().nameOf(partition),
                                 Optional.of(partition.topic()),
                                 positions.get(partition),

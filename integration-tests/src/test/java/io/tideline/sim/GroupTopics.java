@@ -1,10 +1,10 @@
 package io.tideline.sim;
 
-import io.tideline.coordinator.cluster.view.Topic;
-import io.tideline.coordinator.group.assign.PartitionId;
+import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.group.assign.TopicIdPartition;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
-import io.tideline.server.broker.Topics;
+import io.tideline.server.broker.TopicOperations;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
@@ -39,8 +39,8 @@ final class GroupTopics {
         if (!broker.isRunning() || broker.isPaused()) {
             return;
         }
-        Topics topics = broker.process().broker().topics();
-        Map<String, Topic> stored = cluster.stored().topics();
+        TopicOperations topics = broker.process().broker().topics();
+        Map<String, TopicImage> stored = cluster.stored().topics();
         if (cluster.random().nextInt(3) == 0) {
             topics.growTo(
                     GROWING,
@@ -51,23 +51,24 @@ final class GroupTopics {
             topics.delete(FLEETING, new Outcome<>());
         } else {
             topics.create(
-                    new Topics.NewTopic(FLEETING, OptionalInt.of(1), OptionalInt.of(scenario.replicas()), settings),
+                    new TopicOperations.NewTopic(
+                            FLEETING, OptionalInt.of(1), OptionalInt.of(scenario.replicas()), settings),
                     new Outcome<>());
         }
     }
 
     /** As stored at this instant, in order. */
-    List<PartitionId> partitions() {
-        Map<String, Topic> stored = cluster.stored().topics();
+    List<TopicIdPartition> partitions() {
+        Map<String, TopicImage> stored = cluster.stored().topics();
         return NAMES.stream()
                 .flatMap(name -> Stream.ofNullable(stored.get(name)))
-                .flatMap(topic ->
-                        IntStream.range(0, topic.partitions().size()).mapToObj(n -> new PartitionId(topic.id(), n)))
+                .flatMap(topic -> IntStream.range(0, topic.partitions().size())
+                        .mapToObj(n -> new TopicIdPartition(topic.id(), n)))
                 .sorted()
                 .toList();
     }
 
-    PartitionName nameOf(PartitionId partition) {
+    PartitionName nameOf(TopicIdPartition partition) {
         return new PartitionName(partition.topic().equals(growing) ? GROWING : FLEETING, partition.partition());
     }
 }

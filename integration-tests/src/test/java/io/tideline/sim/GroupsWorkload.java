@@ -1,9 +1,9 @@
 package io.tideline.sim;
 
-import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.MetadataImage;
 import io.tideline.replication.loop.Loop;
 import io.tideline.server.broker.InternalTopic;
-import io.tideline.server.broker.Topics;
+import io.tideline.server.broker.TopicOperations;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -21,7 +21,7 @@ final class GroupsWorkload implements Workload {
     private SimCluster cluster;
     private GroupTopics topics;
     private List<SimGroup> groups = List.of();
-    private Loop lane;
+    private Loop pipeline;
     private Loop.Timer nextStir;
     private long settleByMs;
 
@@ -53,7 +53,7 @@ final class GroupsWorkload implements Workload {
             group.addMember();
             group.addMember();
         }
-        lane = cluster.scheduler().newLane();
+        pipeline = cluster.scheduler().newLane();
         stir();
     }
 
@@ -94,11 +94,11 @@ final class GroupsWorkload implements Workload {
 
     private void createOffsetsTopic() {
         String name = InternalTopic.OFFSETS.topicName();
-        Topics admin = cluster.controller().process().broker().topics();
-        Outcome<ClusterView> created = new Outcome<>();
-        admin.create(Topics.NewTopic.withDefaults(name), created);
+        TopicOperations admin = cluster.controller().process().broker().topics();
+        Outcome<MetadataImage> created = new Outcome<>();
+        admin.create(TopicOperations.NewTopic.withDefaults(name), created);
         cluster.await(created).result();
-        Outcome<ClusterView> altered = new Outcome<>();
+        Outcome<MetadataImage> altered = new Outcome<>();
         admin.alter(
                 name,
                 Map.of(
@@ -123,6 +123,6 @@ final class GroupsWorkload implements Workload {
         } else {
             cluster.pick(groups).stir();
         }
-        nextStir = lane.schedule(cluster.random().nextInt(2 * MEAN_CALM_MS), this::stir);
+        nextStir = pipeline.schedule(cluster.random().nextInt(2 * MEAN_CALM_MS), this::stir);
     }
 }

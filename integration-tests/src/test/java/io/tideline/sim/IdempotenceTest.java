@@ -3,7 +3,7 @@ package io.tideline.sim;
 import static io.tideline.testing.TestBatches.idempotent;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.log.Appended;
+import io.tideline.log.AppendInfo;
 import io.tideline.replication.Acks;
 import io.tideline.v1.ErrorCode;
 import java.util.List;
@@ -63,11 +63,11 @@ class IdempotenceTest extends Story {
         assertThat(orders.consume()).containsExactly("v0", "v1");
     }
 
-    private List<Outcome<Appended>> sendFive(SimBroker to) {
+    private List<Outcome<AppendInfo>> sendFive(SimBroker to) {
         return IntStream.range(0, 5).mapToObj(sequence -> send(to, sequence)).toList();
     }
 
-    private Outcome<Appended> send(SimBroker to, int sequence) {
+    private Outcome<AppendInfo> send(SimBroker to, int sequence) {
         return orders.send(to, Acks.ALL, idempotent(PRODUCER, 0, sequence, "v" + sequence));
     }
 }

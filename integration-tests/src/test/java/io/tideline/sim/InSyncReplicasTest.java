@@ -2,7 +2,7 @@ package io.tideline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.MetadataImage;
 import io.tideline.replication.Acks;
 import io.tideline.v1.ErrorCode;
 import java.util.Map;
@@ -157,17 +157,17 @@ class InSyncReplicasTest extends Story {
     void loweringMinIsrClearsTheElectableSetInTheSameWrite() {
         c.stop();
         b.stop();
-        assertThat(orders.state().electable()).containsExactly(b.id());
+        assertThat(orders.state().eligible()).containsExactly(b.id());
         cluster.always(() -> assertThat(orders.state().minInSync() == 2
-                        || orders.state().electable().isEmpty())
+                        || orders.state().eligible().isEmpty())
                 .isTrue());
 
-        Outcome<ClusterView> altered = new Outcome<>();
+        Outcome<MetadataImage> altered = new Outcome<>();
         controller.process().broker().topics().alter("orders", Map.of("min.insync.replicas", "1"), Set.of(), altered);
         cluster.await(altered).result();
         cluster.runFor(50);
 
         orders.produce(Acks.ALL, "alone");
-        assertThat(orders.state().electable()).isEmpty();
+        assertThat(orders.state().eligible()).isEmpty();
     }
 }

@@ -1,13 +1,13 @@
 package io.tideline.sim;
 
-import static io.tideline.coordinator.transaction.Protocol.V1;
-import static io.tideline.coordinator.transaction.Protocol.V2;
+import static io.tideline.coordinator.transaction.TransactionVersion.V1;
+import static io.tideline.coordinator.transaction.TransactionVersion.V2;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.coordinator.transaction.Phase;
 import io.tideline.coordinator.transaction.ProducerEpoch;
 import io.tideline.coordinator.transaction.TransactionNetwork;
-import io.tideline.log.Appended;
+import io.tideline.coordinator.transaction.TransactionState;
+import io.tideline.log.AppendInfo;
 import io.tideline.v1.ErrorCode;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -45,13 +45,13 @@ class LateRequestsTest extends TransactionStory {
     void abortOfNothingKeepsOutAFirstWriteThatIsOnItsWay() {
         SimTransactor first = init(V2);
         a.mute(x);
-        Outcome<Appended> late = startWrite(first, orders, 0, "late");
+        Outcome<AppendInfo> late = startWrite(first, orders, 0, "late");
         cluster.runFor(100);
         abort(first);
         a.unmute(x);
 
         assertRefused(cluster.await(late), ErrorCode.STALE_PRODUCER_EPOCH);
-        assertThat(phase()).isEqualTo(Phase.ABORTED);
+        assertThat(phase()).isEqualTo(TransactionState.ABORTED);
         assertSettlesAs(orders);
     }
 
@@ -61,7 +61,7 @@ class LateRequestsTest extends TransactionStory {
         SimTransactor producer = init(V1);
         add(producer, orders);
         x.mute(a);
-        Outcome<Appended> late = startWrite(producer, orders, 0, "late");
+        Outcome<AppendInfo> late = startWrite(producer, orders, 0, "late");
         cluster.runFor(100);
         a.cutFromZooKeeper();
         transactionLog.moveLeaderTo(y);
@@ -86,7 +86,7 @@ class LateRequestsTest extends TransactionStory {
         abort(producer);
         cluster.runFor(100);
 
-        Outcome<Appended> late = startWrite(producer, payments, 0, "late");
+        Outcome<AppendInfo> late = startWrite(producer, payments, 0, "late");
         cluster.runFor(100);
         b.reconnectToZooKeeper();
 
@@ -250,7 +250,7 @@ class LateRequestsTest extends TransactionStory {
         cluster.runFor(TIMEOUT_MS / 2);
         transactionLog.moveLeaderTo(y);
         cluster.runFor(TIMEOUT_MS / 2 - 1_000);
-        assertThat(phase()).isEqualTo(Phase.OPEN);
+        assertThat(phase()).isEqualTo(TransactionState.OPEN);
         cluster.runFor(1_000);
 
         assertSettlesAs(orders, "slow", "ABORT");

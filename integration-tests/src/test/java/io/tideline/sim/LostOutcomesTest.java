@@ -1,11 +1,11 @@
 package io.tideline.sim;
 
-import static io.tideline.coordinator.transaction.Protocol.V1;
-import static io.tideline.coordinator.transaction.Protocol.V2;
+import static io.tideline.coordinator.transaction.TransactionVersion.V1;
+import static io.tideline.coordinator.transaction.TransactionVersion.V2;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.coordinator.transaction.OrphanSweep;
-import io.tideline.coordinator.transaction.Phase;
+import io.tideline.coordinator.transaction.HangingTransactionAborter;
+import io.tideline.coordinator.transaction.TransactionState;
 import io.tideline.replication.Acks;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
@@ -21,7 +21,8 @@ import org.junit.jupiter.params.provider.ValueSource;
  */
 class LostOutcomesTest extends TransactionStory {
     private static final long PROMPTLY_MS = 10_000;
-    private static final long UNTIL_QUIET_MS = OrphanSweep.QUIET_MS + 3 * OrphanSweep.INTERVAL_MS;
+    private static final long UNTIL_QUIET_MS =
+            HangingTransactionAborter.QUIET_MS + 3 * HangingTransactionAborter.INTERVAL_MS;
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
@@ -91,7 +92,7 @@ class LostOutcomesTest extends TransactionStory {
         cluster.runFor(PROMPTLY_MS);
 
         assertSettlesAs(orders, "paid", "COMMIT");
-        assertThat(phase()).isEqualTo(Phase.COMMITTED);
+        assertThat(phase()).isEqualTo(TransactionState.COMMITTED);
     }
 
     @Test

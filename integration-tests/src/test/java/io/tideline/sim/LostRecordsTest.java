@@ -2,7 +2,7 @@ package io.tideline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.replication.Acks;
 import io.tideline.replication.loop.Reply;
 import io.tideline.testing.TestBatches;
@@ -25,7 +25,7 @@ class LostRecordsTest extends Story {
         cluster.runUntil(() -> orders.state().uncleanEpoch().isPresent() && orders.isFullyInSync());
         orders.produce(Acks.ALL, "new", "newer");
 
-        Failure refusal = fetchAfterEpochZero(2).failure();
+        ApiException refusal = fetchAfterEpochZero(2).failure();
 
         assertThat(refusal.code()).isEqualTo(ErrorCode.OFFSET_OUT_OF_RANGE);
         assertThat(refusal.toProto().getDivergedAt()).isOne();

@@ -3,11 +3,11 @@ package io.tideline.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.coordinator.cluster.store.StoreException;
-import io.tideline.coordinator.cluster.store.Write;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Mirror;
-import io.tideline.coordinator.cluster.view.Paths;
-import io.tideline.coordinator.cluster.view.Tombstone;
+import io.tideline.coordinator.cluster.store.StoreWrite;
+import io.tideline.coordinator.cluster.view.MetadataCache;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.view.TopicDeletionMarker;
+import io.tideline.coordinator.cluster.view.ZnodePaths;
 import io.tideline.model.TopicId;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -29,8 +29,9 @@ class MetadataChurnTest {
         SimPartition orders = cluster.createPartition("orders", Map.of(), dead, busy, cluster.broker(1));
         busy.process()
                 .zooKeeper()
-                .duringReads(() -> cluster.zooKeeper().write(new Write.Update(BUSY_NODE, "", Write.ANY_VERSION)));
-        cluster.zooKeeper().write(Write.Create.persistent(BUSY_NODE, ""));
+                .duringReads(
+                        () -> cluster.zooKeeper().write(new StoreWrite.Update(BUSY_NODE, "", StoreWrite.ANY_VERSION)));
+        cluster.zooKeeper().write(StoreWrite.Create.persistent(BUSY_NODE, ""));
         cluster.runFor(10);
 
         dead.kill();
@@ -43,20 +44,20 @@ class MetadataChurnTest {
     void everyRefreshUnderEndlessChangesShowsWhatTheStoreHeldAtOneMomentOfIt() throws StoreException {
         SimCluster cluster = SimCluster.withBrokers(1);
         SimZooKeeper.Client client = cluster.zooKeeper().newClient();
-        var mirror = new Mirror(client, () -> {});
-        mirror.connect();
+        var cache = new MetadataCache(client, () -> {});
+        cache.connect();
         var random = new Random(1);
-        Set<Tombstone> stored = new HashSet<>();
-        List<Set<Tombstone>> moments = new ArrayList<>();
+        Set<TopicDeletionMarker> stored = new HashSet<>();
+        List<Set<TopicDeletionMarker>> moments = new ArrayList<>();
         client.duringReads(() -> {
             for (int id : List.of(1 + random.nextInt(20), 1 + random.nextInt(20), 100 + random.nextInt(5_000))) {
-                var tombstone = new Tombstone(new TopicId(1, id), 9);
-                String path = Paths.tombstone(tombstone);
-                if (stored.add(tombstone)) {
-                    cluster.zooKeeper().write(Write.Create.persistent(path, ""));
+                var deletionMarker = new TopicDeletionMarker(new TopicId(1, id), 9);
+                String path = ZnodePaths.tombstone(deletionMarker);
+                if (stored.add(deletionMarker)) {
+                    cluster.zooKeeper().write(StoreWrite.Create.persistent(path, ""));
                 } else {
-                    stored.remove(tombstone);
-                    cluster.zooKeeper().write(new Write.Delete(path, 0));
+                    stored.remove(deletionMarker);
+                    cluster.zooKeeper().write(new StoreWrite.Delete(path, 0));
                 }
             }
             moments.add(Set.copyOf(stored));
@@ -64,8 +65,8 @@ class MetadataChurnTest {
 
         for (int i = 0; i < 30; i++) {
             moments.clear();
-            ClusterView view = mirror.refresh().orElseThrow();
-            assertThat(moments).contains(Set.copyOf(view.tombstones()));
+            MetadataImage view = cache.refresh().orElseThrow();
+            assertThat(moments).contains(Set.copyOf(view.deletionMarkers()));
         }
     }
 
@@ -78,10 +79,10 @@ class MetadataChurnTest {
         // Each node changes just after it was announced and never again, so that no attempt to copy a moment succeeds.
         var next = new AtomicInteger();
         busy.process().zooKeeper().duringReads(() -> {
-            cluster.zooKeeper().write(new Write.Update(BUSY_NODE + next.get(), "", Write.ANY_VERSION));
-            cluster.zooKeeper().write(Write.Create.persistent(BUSY_NODE + next.incrementAndGet(), ""));
+            cluster.zooKeeper().write(new StoreWrite.Update(BUSY_NODE + next.get(), "", StoreWrite.ANY_VERSION));
+            cluster.zooKeeper().write(StoreWrite.Create.persistent(BUSY_NODE + next.incrementAndGet(), ""));
         });
-        cluster.zooKeeper().write(Write.Create.persistent(BUSY_NODE + 0, ""));
+        cluster.zooKeeper().write(StoreWrite.Create.persistent(BUSY_NODE + 0, ""));
         cluster.runFor(10);
 
         dead.kill();

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.coordinator.cluster.store.MetadataStore.Node;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Paths;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.view.ZnodePaths;
 import io.tideline.replication.Acks;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -26,7 +26,7 @@ class MetadataRecoveryTest extends Story {
         c.start();
         cluster.runFor(3_700_000, () -> c.process().broker().expelled().isDone());
 
-        assertThat(cluster.zooKeeper().paths()).allMatch(path -> path.startsWith(Paths.RECOVERY));
+        assertThat(cluster.zooKeeper().paths()).allMatch(path -> path.startsWith(ZnodePaths.RECOVERY));
         assertThat(c.process().broker().expelled()).isNotDone();
         assertThatThrownBy(c::view)
                 .hasMessageContaining("ZooKeeper holds no cluster")
@@ -40,13 +40,13 @@ class MetadataRecoveryTest extends Story {
         cluster.await(cluster.requestTopic("tuned", 3, 2, Map.of("retention.ms", "-1")))
                 .result();
         orders.produce(Acks.ALL, "paid");
-        ClusterView before = cluster.stored();
+        MetadataImage before = cluster.stored();
         long producerId = a.process().broker().producerIds().next();
 
         cluster.restoreZooKeeper(Map.of());
         recover();
 
-        ClusterView after = cluster.stored();
+        MetadataImage after = cluster.stored();
         assertThat(after.clusterId()).isEqualTo(before.clusterId());
         assertThat(after.topic("tuned").settings())
                 .isEqualTo(before.topic("tuned").settings());
@@ -60,7 +60,7 @@ class MetadataRecoveryTest extends Story {
                 .allMatch(broker -> broker.process().broker().producerIds().next() > producerId + (1L << 32));
         orders.produce(Acks.ALL, "shipped");
         assertThat(orders.consume()).containsExactly("paid", "shipped");
-        assertThat(cluster.zooKeeper().paths()).noneMatch(path -> path.startsWith(Paths.RECOVERY + "/"));
+        assertThat(cluster.zooKeeper().paths()).noneMatch(path -> path.startsWith(ZnodePaths.RECOVERY + "/"));
     }
 
     @Test
@@ -130,7 +130,7 @@ class MetadataRecoveryTest extends Story {
         cluster.await(cluster.requestTopic("other", 1, 3, Map.of())).result();
         cluster.runFor(1_000);
         Map<String, Node> tree = cluster.zooKeeper().backUp();
-        tree.remove(Paths.topic("orders"));
+        tree.remove(ZnodePaths.topic("orders"));
 
         cluster.restoreZooKeeper(tree);
         recover();

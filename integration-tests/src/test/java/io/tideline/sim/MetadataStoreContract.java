@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.tideline.coordinator.cluster.store.MetadataStore;
 import io.tideline.coordinator.cluster.store.MetadataStore.Node;
 import io.tideline.coordinator.cluster.store.StoreException;
-import io.tideline.coordinator.cluster.store.Write;
+import io.tideline.coordinator.cluster.store.StoreWrite;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -39,10 +39,10 @@ abstract class MetadataStoreContract {
 
     @Test
     void transactionWithOneWrongVersionChangesNothing() throws StoreException {
-        mine.write(List.of(Write.Create.persistent("/a", "1"), Write.Create.persistent("/b", "1")));
-        theirs.write(List.of(new Write.Update("/b", "2", 0)));
+        mine.write(List.of(StoreWrite.Create.persistent("/a", "1"), StoreWrite.Create.persistent("/b", "1")));
+        theirs.write(List.of(new StoreWrite.Update("/b", "2", 0)));
 
-        assertConflict(new Write.Update("/a", "2", 0), new Write.Check("/b", 0));
+        assertConflict(new StoreWrite.Update("/a", "2", 0), new StoreWrite.Check("/b", 0));
 
         assertThat(mine.read(List.of("/a", "/b", "/c")))
                 .containsExactly(Optional.of(new Node("1", 0, 0)), Optional.of(new Node("2", 1, 0)), Optional.empty());
@@ -50,7 +50,7 @@ abstract class MetadataStoreContract {
 
     @Test
     void nodeTellsWhenItWasWritten() throws StoreException {
-        mine.write(List.of(Write.Create.persistent("/a", "")));
+        mine.write(List.of(StoreWrite.Create.persistent("/a", "")));
 
         assertThat(theirs.writtenAtMs("/a").orElseThrow()).isBetween(SimClock.START_MS, System.currentTimeMillis());
         assertThat(theirs.writtenAtMs("/missing")).isEmpty();
@@ -58,17 +58,17 @@ abstract class MetadataStoreContract {
 
     @Test
     void treeKeepsItsShape() throws StoreException {
-        mine.write(List.of(Write.Create.persistent("/a", ""), Write.Create.persistent("/a/b", "")));
+        mine.write(List.of(StoreWrite.Create.persistent("/a", ""), StoreWrite.Create.persistent("/a/b", "")));
 
-        assertConflict(Write.Create.persistent("/a", ""));
-        assertConflict(Write.Create.persistent("/missing/child", ""));
-        assertConflict(new Write.Delete("/a", 0));
+        assertConflict(StoreWrite.Create.persistent("/a", ""));
+        assertConflict(StoreWrite.Create.persistent("/missing/child", ""));
+        assertConflict(new StoreWrite.Delete("/a", 0));
         assertThat(mine.children(List.of("/a", "/missing"))).containsExactly("/a/b");
     }
 
     @Test
     void ephemeralNodeNamesItsSessionAndEndsWithIt() throws StoreException {
-        theirs.write(List.of(new Write.Create("/live", "", true)));
+        theirs.write(List.of(new StoreWrite.Create("/live", "", true)));
         assertThat(mine.read(List.of("/live")).get(0).orElseThrow().owner()).isEqualTo(theirs.session());
 
         theirs.close();
@@ -78,11 +78,11 @@ abstract class MetadataStoreContract {
 
     @Test
     void changeIsAnnouncedBeforeAnyReadShowsIt() throws StoreException {
-        theirs.write(List.of(Write.Create.persistent("/many", "")));
+        theirs.write(List.of(StoreWrite.Create.persistent("/many", "")));
         List<String> paths =
                 IntStream.range(0, 2_500).mapToObj(i -> "/many/" + i).toList();
         theirs.write(paths.stream()
-                .<Write>map(path -> Write.Create.persistent(path, "x"))
+                .<StoreWrite>map(path -> StoreWrite.Create.persistent(path, "x"))
                 .toList());
 
         assertThat(mine.read(List.of("/many/0")).get(0)).isPresent();
@@ -93,7 +93,7 @@ abstract class MetadataStoreContract {
 
     @Test
     void readAtOnceMarksItsMomentAfterTheNoticesOfWhatItShows() throws StoreException {
-        theirs.write(List.of(Write.Create.persistent("/a", "1"), Write.Create.persistent("/b", "1")));
+        theirs.write(List.of(StoreWrite.Create.persistent("/a", "1"), StoreWrite.Create.persistent("/b", "1")));
         Set<String> announcedByThen = ConcurrentHashMap.newKeySet();
 
         assertThat(mine.readAtOnce(List.of("/a"), () -> announcedByThen.addAll(announced)))
@@ -102,7 +102,7 @@ abstract class MetadataStoreContract {
         assertThat(announcedByThen).contains("/a", "/b");
     }
 
-    private void assertConflict(Write... writes) {
+    private void assertConflict(StoreWrite... writes) {
         assertThatThrownBy(() -> mine.write(List.of(writes)))
                 .isInstanceOfSatisfying(
                         StoreException.class, e -> assertThat(e.isConflict()).isTrue());

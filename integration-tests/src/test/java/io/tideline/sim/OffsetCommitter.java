@@ -1,11 +1,11 @@
 package io.tideline.sim;
 
-import io.tideline.coordinator.group.Caller;
-import io.tideline.coordinator.group.Commit;
-import io.tideline.coordinator.group.Fetched;
-import io.tideline.coordinator.group.offsets.Committed;
+import io.tideline.coordinator.group.FetchedOffsets;
+import io.tideline.coordinator.group.MemberIdentity;
+import io.tideline.coordinator.group.OffsetCommit;
+import io.tideline.coordinator.group.offsets.StoredOffset;
 import io.tideline.model.PartitionName;
-import io.tideline.server.broker.Groups;
+import io.tideline.server.broker.GroupOperations;
 import java.util.List;
 import java.util.Optional;
 
@@ -34,11 +34,11 @@ final class OffsetCommitter {
 
     void start() {
         int offset = acked + 1;
-        List<Commit> commit = List.of(new Commit(consumed, offset, ""));
+        List<OffsetCommit> commit = List.of(new OffsetCommit(consumed, offset, ""));
         requests.nextStep();
         requests.<String>send(
                 offsetsLog,
-                (to, reply) -> groupsOn(to).commit(groupOf(offset), Caller.OUTSIDER, commit, reply),
+                (to, reply) -> groupsOn(to).commit(groupOf(offset), MemberIdentity.OUTSIDER, commit, reply),
                 group -> {
                     acked = offset;
                     requests.later(cluster.random().nextInt(2 * MEAN_PAUSE_MS), this::fetch);
@@ -61,15 +61,15 @@ final class OffsetCommitter {
 
     private void fetch() {
         requests.nextStep();
-        requests.<Fetched>send(
+        requests.<FetchedOffsets>send(
                 offsetsLog,
-                (from, reply) -> groupsOn(from).fetch(groupOf(acked), Caller.OUTSIDER, Optional.empty(), reply),
+                (from, reply) -> groupsOn(from).fetch(groupOf(acked), MemberIdentity.OUTSIDER, Optional.empty(), reply),
                 this::onFetched,
                 retried -> {});
     }
 
-    private void onFetched(Fetched fetched) {
-        Committed found = fetched.offsets().get(consumed);
+    private void onFetched(FetchedOffsets fetched) {
+        StoredOffset found = fetched.offsets().get(consumed);
         if (found == null || found.offset() != acked) {
             throw SURVIVES.broken("%s committed offset %d, and now has %s".formatted(groupOf(acked), acked, found));
         }
@@ -83,7 +83,7 @@ final class OffsetCommitter {
         return "group-" + offset;
     }
 
-    private static Groups groupsOn(SimBroker broker) {
+    private static GroupOperations groupsOn(SimBroker broker) {
         return broker.process().broker().groups();
     }
 }

@@ -3,13 +3,13 @@ package io.tideline.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.coordinator.cluster.controller.ElectLeaders;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.view.TopicImage;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.Acks;
 import io.tideline.replication.loop.Reply;
 import io.tideline.replication.state.PartitionState;
-import io.tideline.server.broker.Topics;
+import io.tideline.server.broker.TopicOperations;
 import io.tideline.v1.ErrorCode;
 import java.util.List;
 import java.util.function.BiConsumer;
@@ -33,7 +33,7 @@ class OperatorRequestsTest extends Story {
     void topicGrowsByMorePartitionsThanOneStepAddsAndKeepsItsRecords() {
         orders.produce(Acks.ALL, "paid");
 
-        Topic grown = ask((topics, reply) -> topics.growTo("orders", 340, List.of(), reply))
+        TopicImage grown = ask((topics, reply) -> topics.growTo("orders", 340, List.of(), reply))
                 .result()
                 .topic("orders");
 
@@ -51,7 +51,7 @@ class OperatorRequestsTest extends Story {
                     .hasMessageContaining("3 different brokers");
         }
 
-        ClusterView view = ask((topics, reply) -> topics.growTo("orders", 2, List.of(List.of(4, 1, 2)), reply))
+        MetadataImage view = ask((topics, reply) -> topics.growTo("orders", 2, List.of(List.of(4, 1, 2)), reply))
                 .result();
 
         assertThat(view.topic("orders").partitions().get(1).replicas()).containsExactly(4, 1, 2);
@@ -94,7 +94,7 @@ class OperatorRequestsTest extends Story {
 
         assertThat(elected.isLedBy(c.id())).isTrue();
         assertThat(elected.uncleanEpoch()).hasValue(elected.leaderEpoch());
-        assertThat(elected.electable()).isEmpty();
+        assertThat(elected.eligible()).isEmpty();
         a.startAndJoin();
         b.startAndJoin();
         cluster.runUntil(orders::isFullyInSync);
@@ -109,8 +109,8 @@ class OperatorRequestsTest extends Story {
                 .partition(name);
     }
 
-    private Outcome<ClusterView> ask(BiConsumer<Topics, Reply<ClusterView>> request) {
-        Outcome<ClusterView> outcome = new Outcome<>();
+    private Outcome<MetadataImage> ask(BiConsumer<TopicOperations, Reply<MetadataImage>> request) {
+        Outcome<MetadataImage> outcome = new Outcome<>();
         request.accept(controller.process().broker().topics(), outcome);
         return cluster.await(outcome);
     }

@@ -1,12 +1,12 @@
 package io.tideline.sim;
 
-import io.tideline.coordinator.cluster.controller.MoveReplicas;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Withdrawal;
+import io.tideline.coordinator.cluster.controller.ReassignPartitions;
+import io.tideline.coordinator.cluster.view.DecommissionState;
+import io.tideline.coordinator.cluster.view.MetadataImage;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
 import io.tideline.replication.state.PartitionState;
-import io.tideline.server.broker.Topics;
+import io.tideline.server.broker.TopicOperations;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -19,9 +19,9 @@ final class OperatorWorkload implements Workload {
     private static final int MEAN_CALM_MS = 1_200;
 
     private final Scenario scenario;
-    private final Reply<ClusterView> counted = Reply.of(view -> this.accepted++, failure -> this.refused++);
+    private final Reply<MetadataImage> counted = Reply.of(view -> this.accepted++, failure -> this.refused++);
     private SimCluster cluster;
-    private Loop lane;
+    private Loop pipeline;
     private Loop.Timer nextOrder;
     private int accepted;
     private int refused;
@@ -33,7 +33,7 @@ final class OperatorWorkload implements Workload {
     @Override
     public void start(SimCluster started) {
         cluster = started;
-        lane = cluster.scheduler().newLane();
+        pipeline = cluster.scheduler().newLane();
         giveOrder();
     }
 
@@ -50,7 +50,8 @@ final class OperatorWorkload implements Workload {
     public boolean hasFinished() {
         return cluster.partitions().stream()
                 .map(SimPartition::state)
-                .allMatch(state -> state.move().isEmpty() && state.released().isEmpty());
+                .allMatch(state ->
+                        state.reassignment().isEmpty() && state.released().isEmpty());
     }
 
     @Override
@@ -77,23 +78,23 @@ final class OperatorWorkload implements Workload {
                 .map(controller -> cluster.broker(controller.id()))
                 .filter(SimBroker::isRunning)
                 .ifPresent(controller -> giveOrder(controller.process().broker().topics()));
-        nextOrder = lane.schedule(cluster.random().nextInt(2 * MEAN_CALM_MS), this::giveOrder);
+        nextOrder = pipeline.schedule(cluster.random().nextInt(2 * MEAN_CALM_MS), this::giveOrder);
     }
 
-    private void giveOrder(Topics topics) {
+    private void giveOrder(TopicOperations topics) {
         SimPartition partition = cluster.pick(cluster.partitions());
         int broker = cluster.pick(cluster.brokers()).id();
         switch (cluster.random().nextInt(8)) {
-            case 0 -> topics.withdraw(broker, Optional.of(Withdrawal.DRAINED), counted);
+            case 0 -> topics.withdraw(broker, Optional.of(DecommissionState.DRAINED), counted);
             case 1 -> topics.withdraw(broker, Optional.empty(), counted);
             case 2 -> move(topics, partition, partition.state().restingReplicas());
             default -> move(topics, partition, someBrokers());
         }
     }
 
-    private void move(Topics topics, SimPartition partition, List<Integer> to) {
+    private void move(TopicOperations topics, SimPartition partition, List<Integer> to) {
         OptionalLong rate = cluster.random().nextBoolean()
-                ? OptionalLong.of(MoveReplicas.MIN_BYTES_PER_SECOND)
+                ? OptionalLong.of(ReassignPartitions.MIN_BYTES_PER_SECOND)
                 : OptionalLong.empty();
         topics.move(Map.of(partition.name(), to), rate, counted);
     }

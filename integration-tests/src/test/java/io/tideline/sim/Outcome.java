@@ -1,12 +1,12 @@
 package io.tideline.sim;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.replication.loop.Reply;
 
 /** What became of a request, so far. */
 final class Outcome<T> implements Reply<T> {
     private T result;
-    private Failure failure;
+    private ApiException failure;
 
     @Override
     public void ok(T value) {
@@ -15,7 +15,7 @@ final class Outcome<T> implements Reply<T> {
     }
 
     @Override
-    public void fail(Failure cause) {
+    public void fail(ApiException cause) {
         requireOpen();
         failure = cause;
     }
@@ -35,7 +35,7 @@ final class Outcome<T> implements Reply<T> {
         return result;
     }
 
-    Failure failure() {
+    ApiException failure() {
         if (failure == null) {
             throw new AssertionError("expected a failure, but: " + this);
         }

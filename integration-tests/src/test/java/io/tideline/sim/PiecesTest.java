@@ -2,7 +2,7 @@ package io.tideline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.log.Appended;
+import io.tideline.log.AppendInfo;
 import io.tideline.replication.Acks;
 import io.tideline.replication.stream.PieceLimits;
 import java.util.ArrayList;
@@ -29,7 +29,7 @@ class PiecesTest {
         long startMs = cluster.nowMs();
         int version = orders.state().version();
 
-        Outcome<Appended> write = orders.send(a, Acks.ALL, LARGE);
+        Outcome<AppendInfo> write = orders.send(a, Acks.ALL, LARGE);
         while (!write.isDone()) {
             assertThat(cluster.runFor(500, neighbour.send(a, Acks.ALL, "small")::succeeded))
                     .isTrue();
@@ -43,7 +43,7 @@ class PiecesTest {
 
     @Test
     void aBatchStartsAgainAfterAReconnection() {
-        Outcome<Appended> write = sendHalfWay();
+        Outcome<AppendInfo> write = sendHalfWay();
 
         cluster.network().reset(b.id());
 
@@ -53,7 +53,7 @@ class PiecesTest {
 
     @Test
     void piecesFromADeposedLeaderNeverMeetItsSuccessorsAtTheSameOffset() {
-        Outcome<Appended> write = sendHalfWay();
+        Outcome<AppendInfo> write = sendHalfWay();
 
         orders.moveLeaderTo(b);
         orders.produce(Acks.ALL, large('b'));
@@ -66,7 +66,7 @@ class PiecesTest {
     void aDeadLeadersBatchGivesUpItsMemoryToOneThatWaits() {
         SimPartition other = cluster.createPartition("other", Map.of(), b, c);
         sendHalfWay();
-        Outcome<Appended> waiting = other.send(b, Acks.ALL, LARGE);
+        Outcome<AppendInfo> waiting = other.send(b, Acks.ALL, LARGE);
         cluster.runFor(5);
 
         a.kill();
@@ -82,7 +82,7 @@ class PiecesTest {
                 .mapToObj(i -> cluster.createPartition("topic" + i, Map.of(), i % 2 == 0 ? a : b, c))
                 .toList();
         cluster.always(() -> assertThat(reassemblyBytes(c)).isLessThan(2 * LARGE.length()));
-        List<Outcome<Appended>> writes = new ArrayList<>();
+        List<Outcome<AppendInfo>> writes = new ArrayList<>();
 
         partitions.forEach(partition -> writes.add(partition.send(partition.leader(), Acks.ALL, LARGE)));
 
@@ -126,8 +126,8 @@ class PiecesTest {
         assertAllHold("before", LARGE, large('b'), "after");
     }
 
-    private Outcome<Appended> sendHalfWay() {
-        Outcome<Appended> write = orders.send(a, Acks.ALL, LARGE);
+    private Outcome<AppendInfo> sendHalfWay() {
+        Outcome<AppendInfo> write = orders.send(a, Acks.ALL, LARGE);
         cluster.runUntil(() -> reassemblyBytes(b) > 0 && reassemblyBytes(c) > 0);
         cluster.runFor(20);
         assertThat(orders.valuesOn(b)).isEmpty();

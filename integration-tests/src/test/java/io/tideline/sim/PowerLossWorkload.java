@@ -1,8 +1,8 @@
 package io.tideline.sim;
 
-import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.MetadataImage;
 import io.tideline.server.broker.InternalTopic;
-import io.tideline.server.broker.Topics;
+import io.tideline.server.broker.TopicOperations;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -51,8 +51,12 @@ final class PowerLossWorkload implements Workload {
         cluster.await(cluster.requestTopic("flushed", 1, scenario.replicas(), Map.of("flush.messages", "1")))
                 .result();
         String offsets = InternalTopic.OFFSETS.topicName();
-        var created = new Outcome<ClusterView>();
-        cluster.controller().process().broker().topics().create(Topics.NewTopic.withDefaults(offsets), created);
+        var created = new Outcome<MetadataImage>();
+        cluster.controller()
+                .process()
+                .broker()
+                .topics()
+                .create(TopicOperations.NewTopic.withDefaults(offsets), created);
         cluster.await(created).result();
 
         for (int index = 0; index < PARTITIONS; index++) {

@@ -32,7 +32,7 @@ final class PowerLossWriter {
 
     private final SimPartition partition;
     private final SimCluster cluster;
-    private final Loop lane;
+    private final Loop pipeline;
     /** Since the last outage, oldest first. */
     private final Queue<Ack> maybeUnsynced = new ArrayDeque<>();
 
@@ -48,7 +48,7 @@ final class PowerLossWriter {
     PowerLossWriter(SimPartition partition) {
         this.partition = partition;
         this.cluster = partition.cluster();
-        this.lane = cluster.scheduler().newLane();
+        this.pipeline = cluster.scheduler().newLane();
     }
 
     void start() {
@@ -64,7 +64,7 @@ final class PowerLossWriter {
                         TestBatches.of(value),
                         // A write that fails is not sent again, and may or may not be in the log.
                         Reply.of(appended -> onAck((int) appended.baseOffset(), value), failure -> {})));
-        lane.schedule(cluster.random().nextInt(2 * MEAN_PAUSE_MS), this::start);
+        pipeline.schedule(cluster.random().nextInt(2 * MEAN_PAUSE_MS), this::start);
     }
 
     void expectSyncedIfAckedBy(long cutoffMs) {
@@ -99,7 +99,7 @@ final class PowerLossWriter {
     }
 
     void expectToSurviveIfHeldBy(SimBroker broker) {
-        if (atOutage.vouchesFor(broker.id()) || atOutage.doubtful().contains(broker.id())) {
+        if (atOutage.vouchesFor(broker.id()) || atOutage.lastKnownEligible().contains(broker.id())) {
             List<String> values = recoveredBy(broker);
             atRisk.stream().filter(ack -> ack.isIn(values)).forEach(ack -> mustSurvive.put(ack, LONGEST));
         }

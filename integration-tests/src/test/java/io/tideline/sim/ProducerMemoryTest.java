@@ -4,7 +4,7 @@ import static io.tideline.testing.TestBatches.idempotent;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tideline.log.Appended;
+import io.tideline.log.AppendInfo;
 import io.tideline.log.producer.ProducerMemory;
 import io.tideline.replication.Acks;
 import org.junit.jupiter.api.Test;
@@ -37,7 +37,7 @@ class ProducerMemoryTest extends Story {
         assertThat(write(0, 1).baseOffset()).isEqualTo(PRODUCERS);
     }
 
-    private Appended write(long producerId, int sequence) {
+    private AppendInfo write(long producerId, int sequence) {
         return cluster.await(orders.send(orders.leader(), Acks.ALL, idempotent(producerId, 0, sequence, "x")))
                 .result();
     }

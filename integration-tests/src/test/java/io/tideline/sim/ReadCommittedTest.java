@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.log.Log;
-import io.tideline.log.format.Marker;
+import io.tideline.log.format.EndTxnMarker;
 import io.tideline.log.producer.TransactionEnd;
 import io.tideline.record.BatchBuilder;
 import io.tideline.record.BatchView;
@@ -108,7 +108,7 @@ class ReadCommittedTest extends Story {
         cluster.runFor(120_000);
 
         assertThat(table.valuesOn(a)).contains("committed").doesNotContain("aborted");
-        assertThat(markersOn(table, a)).extracting(Marker::commit).containsExactly(true);
+        assertThat(markersOn(table, a)).extracting(EndTxnMarker::commit).containsExactly(true);
         assertThat(cluster.await(table.fetchCommitted(0, 0)).result()).contains("committed");
     }
 
@@ -174,13 +174,13 @@ class ReadCommittedTest extends Story {
         return new BatchBuilder(0).append(TestBatches.TIMESTAMP, key.getBytes(UTF_8), value.getBytes(UTF_8), List.of());
     }
 
-    private static List<Marker> markersOn(SimPartition partition, SimBroker broker) {
+    private static List<EndTxnMarker> markersOn(SimPartition partition, SimBroker broker) {
         Log log = partition.logOn(broker).orElseThrow();
         ByteBuffer batches = SimPartition.read(log, log.startOffset(), log.endOffset());
-        List<Marker> markers = new ArrayList<>();
+        List<EndTxnMarker> markers = new ArrayList<>();
         var batch = new BatchView();
         for (int at = 0; at < batches.limit(); at += batch.sizeInBytes()) {
-            Marker.of(batch.wrap(batches, at)).ifPresent(markers::add);
+            EndTxnMarker.of(batch.wrap(batches, at)).ifPresent(markers::add);
         }
         return markers;
     }

@@ -5,7 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.tideline.coordinator.cluster.store.MetadataStore;
 import io.tideline.coordinator.cluster.store.StoreException;
-import io.tideline.coordinator.cluster.store.Write;
+import io.tideline.coordinator.cluster.store.StoreWrite;
 import io.tideline.coordinator.cluster.store.ZooKeeperSecurity;
 import io.tideline.coordinator.cluster.store.ZooKeeperStore;
 import java.io.File;
@@ -58,12 +58,12 @@ class RealZooKeeperTest extends MetadataStoreContract {
     void readAtOnceNeverShowsHalfATransaction() throws Exception {
         List<String> paths = IntStream.range(0, 200).mapToObj(i -> "/node" + i).toList();
         theirs.write(paths.stream()
-                .<Write>map(path -> Write.Create.persistent(path, ""))
+                .<StoreWrite>map(path -> StoreWrite.Create.persistent(path, ""))
                 .toList());
         var writer = new FutureTask<>(() -> {
             for (int i = 0; i < 100; i++) {
                 theirs.write(paths.stream()
-                        .<Write>map(path -> new Write.Update(path, "", Write.ANY_VERSION))
+                        .<StoreWrite>map(path -> new StoreWrite.Update(path, "", StoreWrite.ANY_VERSION))
                         .toList());
             }
             return true;
@@ -80,7 +80,7 @@ class RealZooKeeperTest extends MetadataStoreContract {
     @Test
     void storeWhoseSessionExpiresGetsANewOneAndWatchesAgain() throws StoreException {
         long first = mine.session();
-        mine.write(List.of(new Write.Create("/live", "", true)));
+        mine.write(List.of(new StoreWrite.Create("/live", "", true)));
 
         server.expire(first);
         await().atMost(Duration.ofSeconds(30))
@@ -89,7 +89,7 @@ class RealZooKeeperTest extends MetadataStoreContract {
                     mine.watch();
                     return mine.session() != first;
                 });
-        theirs.write(List.of(Write.Create.persistent("/later", "")));
+        theirs.write(List.of(StoreWrite.Create.persistent("/later", "")));
 
         assertThat(mine.read(List.of("/live"))).containsExactly(Optional.empty());
         assertThat(announced).contains("/later");

@@ -2,16 +2,16 @@ package io.tideline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.log.Appended;
+import io.tideline.log.AppendInfo;
 import io.tideline.log.LogSlice;
 import io.tideline.replication.Acks;
-import io.tideline.replication.Isolation;
-import io.tideline.replication.Reads;
+import io.tideline.replication.IsolationLevel;
+import io.tideline.replication.LeaderReader;
 import io.tideline.replication.loop.Reply;
-import io.tideline.server.access.Access;
-import io.tideline.server.access.Identity;
+import io.tideline.server.access.AuthenticatedIdentity;
+import io.tideline.server.access.CallerRights;
 import io.tideline.server.access.RequestOrigin;
-import io.tideline.server.broker.Sessions;
+import io.tideline.server.broker.ClientSessions;
 import io.tideline.server.broker.SliceFetch;
 import io.tideline.testing.TestBatches;
 import io.tideline.v1.ErrorCode;
@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
 class RequestFaultsTest extends Story {
     @Test
     void writeWhoseCallbackThrowsLearnsThatItsOutcomeIsUnknown() {
-        Outcome<Appended> outcome = new Outcome<>();
+        Outcome<AppendInfo> outcome = new Outcome<>();
 
         orders.send(a, Acks.ALL, TestBatches.of("paid"), throwingOnResult(outcome));
 
@@ -87,12 +87,16 @@ class RequestFaultsTest extends Story {
     }
 
     private SliceFetch.Outcome sliceFetch() {
-        Reads reads = orders.replicaOn(a).orElseThrow().leader().reads();
+        LeaderReader reader = orders.replicaOn(a).orElseThrow().leader().reads();
         var request = new SliceFetch.Request(
-                List.of(new SliceFetch.Want("orders", reads, 0, 1_000)), Isolation.READ_UNCOMMITTED, 1, 1_000, 500);
+                List.of(new SliceFetch.Want("orders", reader, 0, 1_000)),
+                IsolationLevel.READ_UNCOMMITTED,
+                1,
+                1_000,
+                500);
         Outcome<List<SliceFetch.Outcome>> outcomes = new Outcome<>();
-        new Sessions(a.process().broker(), client -> null)
-                .open(Access.UNCHECKED, new RequestOrigin(Identity.ANONYMOUS, "", ""))
+        new ClientSessions(a.process().broker(), client -> null)
+                .open(CallerRights.UNCHECKED, new RequestOrigin(AuthenticatedIdentity.ANONYMOUS, "", ""))
                 .newSliceFetch(request, a.process().firstLoop(), outcomes::ok)
                 .start();
         return cluster.await(outcomes).result().get(0);

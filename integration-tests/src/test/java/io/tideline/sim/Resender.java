@@ -11,12 +11,12 @@ final class Resender {
     private static final int RESEND_MS = 150;
 
     private final SimCluster cluster;
-    private final Loop lane;
+    private final Loop pipeline;
     private int step;
 
-    Resender(SimCluster cluster, Loop lane) {
+    Resender(SimCluster cluster, Loop pipeline) {
         this.cluster = cluster;
-        this.lane = lane;
+        this.pipeline = pipeline;
     }
 
     /** Earlier requests are no longer resent, and their answers are ignored. */
@@ -57,7 +57,7 @@ final class Resender {
     }
 
     private void later(int inStep, long delayMs, Runnable action) {
-        lane.schedule(delayMs, () -> {
+        pipeline.schedule(delayMs, () -> {
             if (step == inStep) {
                 action.run();
             }

@@ -13,14 +13,14 @@ final class Scheduler {
     private static final int TASK_MICROS = 100;
 
     private static final class Event implements Loop.Timer, Comparable<Event> {
-        final Lane lane;
+        final Lane pipeline;
         final Runnable task;
         long dueMicros;
         long order;
         boolean cancelled;
 
-        Event(Lane lane, Runnable task) {
-            this.lane = lane;
+        Event(Lane pipeline, Runnable task) {
+            this.pipeline = pipeline;
             this.task = task;
         }
 
@@ -114,16 +114,16 @@ final class Scheduler {
                 !events.isEmpty() && events.peek().dueMicros <= deadlineMs * 1000;
                 events = earlier()) {
             Event event = events.remove();
-            if (event.cancelled || event.lane.dead) {
+            if (event.cancelled || event.pipeline.dead) {
                 continue;
             }
-            if (event.lane.holds > 0) {
-                event.lane.held.add(event);
+            if (event.pipeline.holds > 0) {
+                event.pipeline.held.add(event);
                 continue;
             }
             nowMicros = Math.max(nowMicros, event.dueMicros);
             tasksRun++;
-            if (event.lane.isEventLoop) {
+            if (event.pipeline.isEventLoop) {
                 LoopThreads.runAsLoop(event.task::run);
             } else {
                 event.task.run();

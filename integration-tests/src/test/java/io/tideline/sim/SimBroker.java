@@ -1,6 +1,6 @@
 package io.tideline.sim;
 
-import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.MetadataImage;
 import io.tideline.log.Log;
 import io.tideline.log.disk.SimDisk;
 import io.tideline.model.PartitionName;
@@ -69,7 +69,7 @@ final class SimBroker {
         return process;
     }
 
-    ClusterView view() {
+    MetadataImage view() {
         return process.broker().partitions().view();
     }
 

@@ -1,6 +1,6 @@
 package io.tideline.sim;
 
-import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.cluster.view.TopicImage;
 import io.tideline.record.BatchView;
 import io.tideline.replication.Acks;
 import io.tideline.replication.loop.Loop;
@@ -76,7 +76,7 @@ final class SimClients {
         if (!asked.isRunning() || !asked.process().hasJoined()) {
             return Optional.empty();
         }
-        Topic topic = asked.view().topics().get(partition.name().topic());
+        TopicImage topic = asked.view().topics().get(partition.name().topic());
         OptionalInt leader = topic == null
                 ? OptionalInt.empty()
                 : topic.partitions().get(partition.name().partition()).leader();

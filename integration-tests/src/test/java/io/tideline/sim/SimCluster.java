@@ -5,19 +5,19 @@ import ch.qos.logback.classic.Logger;
 import io.tideline.coordinator.cluster.recovery.MetadataRecovery;
 import io.tideline.coordinator.cluster.store.MetadataStore.Node;
 import io.tideline.coordinator.cluster.store.StoreException;
-import io.tideline.coordinator.cluster.store.Write;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Mirror;
-import io.tideline.coordinator.cluster.view.Paths;
+import io.tideline.coordinator.cluster.store.StoreWrite;
+import io.tideline.coordinator.cluster.view.MetadataCache;
+import io.tideline.coordinator.cluster.view.MetadataImage;
 import io.tideline.coordinator.cluster.view.Revision;
-import io.tideline.coordinator.cluster.view.Values;
 import io.tideline.coordinator.cluster.view.Versioned;
+import io.tideline.coordinator.cluster.view.ZnodePaths;
+import io.tideline.coordinator.cluster.view.ZnodeValues;
 import io.tideline.log.disk.SimDisk;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import io.tideline.replication.loop.Reply;
 import io.tideline.replication.state.PartitionState;
-import io.tideline.server.broker.Topics;
+import io.tideline.server.broker.TopicOperations;
 import io.tideline.thread.LoopThreads;
 import java.util.ArrayList;
 import java.util.List;
@@ -45,10 +45,10 @@ final class SimCluster {
     private final SimZooKeeper zooKeeper;
     private final SimNetwork network;
     private final SimZooKeeper.Client observer;
-    private final Mirror stored;
+    private final MetadataCache stored;
     private final List<SimBroker> brokers = new ArrayList<>();
     private final List<Runnable> invariants = new ArrayList<>();
-    private ClusterView lost;
+    private MetadataImage lost;
 
     SimCluster(long seed, int size, Map<String, String> settings) {
         random = new SplittableRandom(seed);
@@ -56,7 +56,7 @@ final class SimCluster {
         zooKeeper = new SimZooKeeper(scheduler);
         network = new SimNetwork(scheduler, random, this::broker);
         observer = zooKeeper.newClient();
-        stored = new Mirror(observer, () -> {});
+        stored = new MetadataCache(observer, () -> {});
         stored.connect();
         for (int id = 1; id <= size; id++) {
             brokers.add(new SimBroker(this, id, settings));
@@ -106,14 +106,14 @@ final class SimCluster {
     }
 
     /** What ZooKeeper holds at this instant. From a loss until its recovery, what it held last. */
-    ClusterView stored() {
+    MetadataImage stored() {
         try {
             // A simulated client looks from the loop of the broker that has answered it.
             LoopThreads.blockOnPurpose(() -> {
                 observer.session();
                 stored.refresh();
             });
-            Optional<ClusterView> found = stored.view();
+            Optional<MetadataImage> found = stored.view();
             if (lost != null
                     && found.filter(view -> view.revision().value().recoveredAt()
                                     > lost.revision().value().number())
@@ -127,9 +127,9 @@ final class SimCluster {
     }
 
     /** Asks the controller, as a client would. */
-    Outcome<ClusterView> requestTopic(String name, int partitions, int replicas, Map<String, String> settings) {
-        Outcome<ClusterView> outcome = new Outcome<>();
-        var topic = new Topics.NewTopic(name, OptionalInt.of(partitions), OptionalInt.of(replicas), settings);
+    Outcome<MetadataImage> requestTopic(String name, int partitions, int replicas, Map<String, String> settings) {
+        Outcome<MetadataImage> outcome = new Outcome<>();
+        var topic = new TopicOperations.NewTopic(name, OptionalInt.of(partitions), OptionalInt.of(replicas), settings);
         controller().process().broker().topics().create(topic, outcome);
         return outcome;
     }
@@ -159,7 +159,7 @@ final class SimCluster {
     }
 
     void deleteTopic(String name) {
-        Outcome<ClusterView> outcome = new Outcome<>();
+        Outcome<MetadataImage> outcome = new Outcome<>();
         controller().process().broker().topics().delete(name, outcome);
         await(outcome).result();
     }
@@ -171,10 +171,13 @@ final class SimCluster {
         int minInSync = Integer.parseInt(settings.getOrDefault("min.insync.replicas", "2"));
         Versioned<Revision> revision = stored().revision();
         zooKeeper.write(
-                new Write.Update(Paths.REVISION, Values.of(revision.value().next("test")), revision.version()),
-                Write.Create.persistent(Paths.partitionsOf(id), Values.marker()),
-                Write.Create.persistent(Paths.partition(id, 0), Values.of(PartitionState.initial(ids, minInSync))),
-                Write.Create.persistent(Paths.topic(name), Values.of(new Values.TopicDefinition(id, 1, settings))));
+                new StoreWrite.Update(
+                        ZnodePaths.REVISION, ZnodeValues.of(revision.value().next("test")), revision.version()),
+                StoreWrite.Create.persistent(ZnodePaths.partitionsOf(id), ZnodeValues.marker()),
+                StoreWrite.Create.persistent(
+                        ZnodePaths.partition(id, 0), ZnodeValues.of(PartitionState.initial(ids, minInSync))),
+                StoreWrite.Create.persistent(
+                        ZnodePaths.topic(name), ZnodeValues.of(new ZnodeValues.TopicDefinition(id, 1, settings))));
         runFor(200);
         return partition(name, 0);
     }

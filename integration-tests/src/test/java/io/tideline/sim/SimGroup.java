@@ -15,7 +15,7 @@ final class SimGroup {
     private final GroupCalls calls;
     private final GroupLedger ledger;
     private final BiFunction<SimGroup, String, GroupMember> newMember;
-    private final Scheduler.Lane lane;
+    private final Scheduler.Lane pipeline;
     private final List<GroupMember> members = new ArrayList<>();
     private int born;
 
@@ -26,7 +26,7 @@ final class SimGroup {
         this.calls = new GroupCalls(cluster, id, GroupsWorkload.OFFSETS_PARTITIONS);
         this.ledger = new GroupLedger(id);
         this.newMember = newMember;
-        this.lane = cluster.scheduler().newLane();
+        this.pipeline = cluster.scheduler().newLane();
     }
 
     SimCluster cluster() {
@@ -73,11 +73,11 @@ final class SimGroup {
             }
             case 1 -> {
                 members.remove(member);
-                member.lane.kill();
+                member.pipeline.kill();
             }
             default -> {
-                member.lane.hold();
-                lane.schedule(cluster.random().nextInt(2 * GroupsWorkload.SESSION_MS), member.lane::release);
+                member.pipeline.hold();
+                pipeline.schedule(cluster.random().nextInt(2 * GroupsWorkload.SESSION_MS), member.pipeline::release);
             }
         }
     }

@@ -1,6 +1,6 @@
 package io.tideline.sim;
 
-import io.tideline.replication.loop.Link;
+import io.tideline.replication.loop.BidiStream;
 import io.tideline.replication.loop.Loop;
 import java.util.ArrayDeque;
 import java.util.Queue;
@@ -8,7 +8,7 @@ import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
 /** One end of a simulated stream, with flow control: it is not ready while the other end has much unread. */
-final class SimLink<O, I> implements Link<O> {
+final class SimLink<O, I> implements BidiStream<O> {
     private static final int WINDOW_MESSAGES = 16;
 
     private final Loop loop;
@@ -16,7 +16,7 @@ final class SimLink<O, I> implements Link<O> {
     private final UnaryOperator<O> copy;
     private final Queue<I> arrived = new ArrayDeque<>();
     private SimLink<I, O> other;
-    private Link.Listener<I> listener;
+    private BidiStream.Listener<I> listener;
     private int requested;
     private int unread;
     private boolean closed;
@@ -28,7 +28,7 @@ final class SimLink<O, I> implements Link<O> {
         this.copy = copy;
     }
 
-    void listen(Link.Listener<I> newListener) {
+    void listen(BidiStream.Listener<I> newListener) {
         listener = newListener;
     }
 

@@ -1,7 +1,7 @@
 package io.tideline.sim;
 
 import io.netty.buffer.Unpooled;
-import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.BrokerRegistration;
 import io.tideline.coordinator.transaction.TransactionNetwork;
 import io.tideline.internal.Beat;
 import io.tideline.internal.ConfirmRequest;
@@ -15,12 +15,12 @@ import io.tideline.internal.LeaderMessage;
 import io.tideline.internal.ProposeRequest;
 import io.tideline.internal.WriteMarkersRequest;
 import io.tideline.internal.WriteMarkersResponse;
-import io.tideline.model.Failure;
-import io.tideline.replication.loop.Link;
+import io.tideline.model.ApiException;
+import io.tideline.replication.loop.BidiStream;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
 import io.tideline.replication.state.Peer;
-import io.tideline.replication.stream.FeedSession;
+import io.tideline.replication.stream.LeaderStream;
 import io.tideline.replication.stream.PieceLimits;
 import io.tideline.server.broker.Broker;
 import io.tideline.server.broker.Platform;
@@ -48,7 +48,9 @@ final class SimNetwork {
 
     /** @param isRefused whether a call to a dead broker fails, or only hangs */
     private record Service<O, I>(
-            BiFunction<Broker, Link<I>, Link.Listener<O>> accept, UnaryOperator<I> copy, boolean isRefused) {}
+            BiFunction<Broker, BidiStream<I>, BidiStream.Listener<O>> accept,
+            UnaryOperator<I> copy,
+            boolean isRefused) {}
 
     private final Scheduler scheduler;
     private final RandomGenerator random;
@@ -112,10 +114,12 @@ final class SimNetwork {
     Platform.Network of(int broker) {
         return new Platform.Network() {
             @Override
-            public Link<FollowerMessage> connect(
-                    Peer leader, Loop loop, Link.Listener<Framed<LeaderMessage>> listener) {
+            public BidiStream<FollowerMessage> connect(
+                    Peer leader, Loop loop, BidiStream.Listener<Framed<LeaderMessage>> listener) {
                 var service = new Service<FollowerMessage, Framed<LeaderMessage>>(
-                        (target, link) -> FeedSession.accept(link, target.feedSources()), SimNetwork::copy, true);
+                        (target, link) -> LeaderStream.accept(link, target.replicationSources()),
+                        SimNetwork::copy,
+                        true);
                 return open(new Direction(broker, leader.id()), loop, listener, service);
             }
 
@@ -125,13 +129,14 @@ final class SimNetwork {
             }
 
             @Override
-            public Link<Beat> openPulse(Registration peer, Loop loop, Link.Listener<Beat> listener) {
-                var service = new Service<Beat, Beat>(Broker::acceptPulse, beat -> beat, refusesProbes);
+            public BidiStream<Beat> openHeartbeats(
+                    BrokerRegistration peer, Loop loop, BidiStream.Listener<Beat> listener) {
+                var service = new Service<Beat, Beat>(Broker::acceptHeartbeats, beat -> beat, refusesProbes);
                 return open(new Direction(broker, peer.id()), loop, listener, service);
             }
 
             @Override
-            public void confirm(Registration to, ConfirmRequest request, Reply<ConfirmResponse> reply) {
+            public void confirm(BrokerRegistration to, ConfirmRequest request, Reply<ConfirmResponse> reply) {
                 if (confirmations != null) {
                     confirmations.accept(reply);
                     return;
@@ -143,7 +148,8 @@ final class SimNetwork {
             }
 
             @Override
-            public void writeMarkers(Registration to, WriteMarkersRequest request, Reply<WriteMarkersResponse> reply) {
+            public void writeMarkers(
+                    BrokerRegistration to, WriteMarkersRequest request, Reply<WriteMarkersResponse> reply) {
                 call(
                         new Direction(broker, to.id()),
                         (target, answer) -> target.transactionExchange().onMarkers(request, answer),
@@ -151,7 +157,7 @@ final class SimNetwork {
             }
 
             @Override
-            public void findOwed(Registration to, FindOwedRequest request, Reply<FindOwedResponse> reply) {
+            public void findOwed(BrokerRegistration to, FindOwedRequest request, Reply<FindOwedResponse> reply) {
                 call(
                         new Direction(broker, to.id()),
                         (target, answer) -> target.transactionExchange().onFindOwed(request, answer),
@@ -159,7 +165,8 @@ final class SimNetwork {
             }
 
             @Override
-            public void findOutcomes(Registration to, FindOutcomesRequest request, Reply<FindOutcomesResponse> reply) {
+            public void findOutcomes(
+                    BrokerRegistration to, FindOutcomesRequest request, Reply<FindOutcomesResponse> reply) {
                 call(
                         new Direction(broker, to.id()),
                         (target, answer) -> target.transactionExchange().onFindOutcomes(request, answer),
@@ -167,7 +174,7 @@ final class SimNetwork {
             }
 
             @Override
-            public void send(Registration to, ProposeRequest request) {
+            public void send(BrokerRegistration to, ProposeRequest request) {
                 carry(broker, to.id(), () -> {
                     SimProcess process = brokers.apply(to.id()).process();
                     if (process != null) {
@@ -191,7 +198,7 @@ final class SimNetwork {
         CompletableFuture<Runnable> firstOutcome = new CompletableFuture<>();
         firstOutcome.thenAccept(caller::execute);
         Runnable fail = () -> firstOutcome.complete(
-                () -> reply.fail(new Failure(ErrorCode.UNAVAILABLE, "Broker " + to + " did not answer.")));
+                () -> reply.fail(new ApiException(ErrorCode.UNAVAILABLE, "Broker " + to + " did not answer.")));
         caller.schedule(TransactionNetwork.DEADLINE_MS, fail);
         carry(from, to, () -> {
             SimProcess process = brokers.apply(to).process();
@@ -206,7 +213,8 @@ final class SimNetwork {
         });
     }
 
-    private <O, I> Link<O> open(Direction direction, Loop loop, Link.Listener<I> listener, Service<O, I> service) {
+    private <O, I> BidiStream<O> open(
+            Direction direction, Loop loop, BidiStream.Listener<I> listener, Service<O, I> service) {
         int from = direction.from;
         int to = direction.to;
         SimLink<O, I> calling = new SimLink<>(loop, action -> carry(from, to, action), message -> message);

@@ -1,25 +1,25 @@
 package io.tideline.sim;
 
 import io.netty.buffer.Unpooled;
-import io.tideline.coordinator.cluster.store.Write;
-import io.tideline.coordinator.cluster.view.Paths;
-import io.tideline.coordinator.cluster.view.Values;
-import io.tideline.log.Appended;
+import io.tideline.coordinator.cluster.store.StoreWrite;
+import io.tideline.coordinator.cluster.view.ZnodePaths;
+import io.tideline.coordinator.cluster.view.ZnodeValues;
+import io.tideline.log.AppendInfo;
 import io.tideline.log.Log;
 import io.tideline.log.LogSlice;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.Acks;
-import io.tideline.replication.Isolation;
+import io.tideline.replication.IsolationLevel;
 import io.tideline.replication.Replica;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
-import io.tideline.replication.loop.Room;
+import io.tideline.replication.loop.SendCredit;
 import io.tideline.replication.state.PartitionState;
-import io.tideline.server.access.Access;
-import io.tideline.server.broker.AppendLane;
+import io.tideline.server.access.CallerRights;
 import io.tideline.server.broker.Broker;
 import io.tideline.server.broker.Fetch;
+import io.tideline.server.broker.ProducePipeline;
 import io.tideline.server.memory.WaitingBatches;
 import io.tideline.testing.TestBatches;
 import java.io.IOException;
@@ -36,7 +36,7 @@ import java.util.function.Function;
 record SimPartition(SimCluster cluster, PartitionName name) {
     static final long PRODUCE_TIMEOUT_MS = 30_000;
 
-    private static final Room ENDLESS_ROOM = new Room() {
+    private static final SendCredit ENDLESS_ROOM = new SendCredit() {
         @Override
         public boolean reserve(int bytes, Runnable onRoom) {
             return true;
@@ -111,22 +111,22 @@ record SimPartition(SimCluster cluster, PartitionName name) {
                 OptionalInt.of(broker.id()),
                 was.leaderEpoch() + 1,
                 was.isr(),
-                was.electable(),
-                was.doubtful(),
+                was.eligible(),
+                was.lastKnownEligible(),
                 Map.of(),
                 was.awaitedDirectories(),
                 was.minInSync(),
                 was.uncleanEpoch(),
                 was.unclearedLoss(),
-                was.move(),
+                was.reassignment(),
                 was.released());
         store(next);
     }
 
     /** Behind the controller's back. */
     void store(PartitionState next) {
-        String path = Paths.partition(cluster.stored().topic(name.topic()).id(), name.partition());
-        cluster.zooKeeper().write(new Write.Update(path, Values.of(next), state().version()));
+        String path = ZnodePaths.partition(cluster.stored().topic(name.topic()).id(), name.partition());
+        cluster.zooKeeper().write(new StoreWrite.Update(path, ZnodeValues.of(next), state().version()));
     }
 
     /** Writes each value to the leader as a batch of its own, and waits for its acknowledgement. */
@@ -136,21 +136,21 @@ record SimPartition(SimCluster cluster, PartitionName name) {
         }
     }
 
-    Outcome<Appended> send(SimBroker to, Acks acks, String value) {
+    Outcome<AppendInfo> send(SimBroker to, Acks acks, String value) {
         return send(to, acks, TestBatches.of(value));
     }
 
-    Outcome<Appended> send(SimBroker to, Acks acks, ByteBuffer batch) {
-        Outcome<Appended> outcome = new Outcome<>();
+    Outcome<AppendInfo> send(SimBroker to, Acks acks, ByteBuffer batch) {
+        Outcome<AppendInfo> outcome = new Outcome<>();
         send(to, acks, batch, outcome);
         return outcome;
     }
 
-    void send(SimBroker to, Acks acks, ByteBuffer batch, Reply<Appended> reply) {
+    void send(SimBroker to, Acks acks, ByteBuffer batch, Reply<AppendInfo> reply) {
         Broker broker = to.process().broker();
         Loop loop = to.process().firstLoop();
-        var write = new AppendLane.Write(name, Unpooled.wrappedBuffer(batch), acks, PRODUCE_TIMEOUT_MS);
-        loop.execute(() -> broker.newAppendLane(loop, Access.UNCHECKED, WaitingBatches.UNCOUNTED)
+        var write = new ProducePipeline.Write(name, Unpooled.wrappedBuffer(batch), acks, PRODUCE_TIMEOUT_MS);
+        loop.execute(() -> broker.newProducePipeline(loop, CallerRights.UNCHECKED, WaitingBatches.UNCOUNTED)
                 .append(write, reply));
     }
 
@@ -175,7 +175,7 @@ record SimPartition(SimCluster cluster, PartitionName name) {
                 from,
                 offset,
                 lastEpoch,
-                Isolation.READ_UNCOMMITTED,
+                IsolationLevel.READ_UNCOMMITTED,
                 1 << 20,
                 maxWaitMs,
                 result -> result.batches().nioBuffer(),
@@ -195,7 +195,7 @@ record SimPartition(SimCluster cluster, PartitionName name) {
                 from,
                 offset,
                 OptionalInt.empty(),
-                Isolation.READ_COMMITTED,
+                IsolationLevel.READ_COMMITTED,
                 maxBytes,
                 maxWaitMs,
                 result -> CommittedRead.of(offset, result),
@@ -206,7 +206,7 @@ record SimPartition(SimCluster cluster, PartitionName name) {
             SimBroker from,
             long offset,
             OptionalInt lastEpoch,
-            Isolation isolation,
+            IsolationLevel isolation,
             int maxBytes,
             long maxWaitMs,
             Function<Fetch.Result, T> view,
@@ -230,7 +230,7 @@ record SimPartition(SimCluster cluster, PartitionName name) {
                                 maxWaitMs,
                                 ENDLESS_ROOM,
                                 decode),
-                        Access.UNCHECKED)
+                        CallerRights.UNCHECKED)
                 .start();
     }
 
@@ -249,7 +249,7 @@ record SimPartition(SimCluster cluster, PartitionName name) {
         }
         try {
             return Optional.of(broker.process().broker().partitions().replica(name));
-        } catch (Failure none) {
+        } catch (ApiException none) {
             return Optional.empty();
         }
     }

@@ -9,11 +9,11 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.UnpooledHeapByteBuf;
 import io.tideline.coordinator.cluster.liveness.ClusterClock;
 import io.tideline.log.LogContext;
+import io.tideline.log.LogManager;
 import io.tideline.log.LogSettings;
-import io.tideline.log.LogStore;
 import io.tideline.log.disk.SimDisk;
 import io.tideline.log.producer.ProducerMemory;
-import io.tideline.replication.Threads;
+import io.tideline.replication.ReplicaThreads;
 import io.tideline.replication.loop.Loop;
 import io.tideline.server.BrokerSettings;
 import io.tideline.server.broker.Broker;
@@ -42,7 +42,7 @@ final class SimProcess {
     private final List<Scheduler.Lane> diskThreads = new ArrayList<>();
     private final Scheduler.Lane opener;
     private final SimZooKeeper.Client zooKeeper;
-    private final LogStore logs;
+    private final LogManager logs;
     private final Broker broker;
     private final MeterRegistry meters = new SimpleMeterRegistry();
     private boolean joined;
@@ -64,7 +64,7 @@ final class SimProcess {
         Executor pastTheBacklog = newThread();
         Executor flushers = task -> (diskIsOverloaded ? pastTheBacklog : blocking).execute(task);
         var clock = new ClusterClock(cluster.broker(id).clock(), () -> cluster.nowMs() * 1_000_000);
-        this.logs = LogStore.open(
+        this.logs = LogManager.open(
                 disk.process(),
                 Stream.of(settings.asText().get("log.dirs").split(",", -1))
                         .map(Path::of)
@@ -80,7 +80,7 @@ final class SimProcess {
                                 clock::uptimeMs)));
         this.zooKeeper = cluster.zooKeeper().newClient();
         Platform platform = new Platform(
-                new Threads(loops, newThread(), opens, blocking, blocking, blocking, blocking, new Memory()),
+                new ReplicaThreads(loops, newThread(), opens, blocking, blocking, blocking, blocking, new Memory()),
                 newThread(),
                 newThread(),
                 newThread(),
@@ -104,7 +104,7 @@ final class SimProcess {
         return meters;
     }
 
-    LogStore logs() {
+    LogManager logs() {
         return logs;
     }
 

@@ -1,27 +1,27 @@
 package io.tideline.sim;
 
 import io.netty.buffer.Unpooled;
-import io.tideline.coordinator.group.Caller;
-import io.tideline.coordinator.group.Commit;
+import io.tideline.coordinator.group.MemberIdentity;
+import io.tideline.coordinator.group.OffsetCommit;
 import io.tideline.coordinator.transaction.ProducerEpoch;
-import io.tideline.coordinator.transaction.Protocol;
-import io.tideline.log.Appended;
+import io.tideline.coordinator.transaction.TransactionVersion;
+import io.tideline.log.AppendInfo;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.Acks;
-import io.tideline.replication.TransactionCheck.Claim;
+import io.tideline.replication.TransactionCheck.TxnProducer;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
-import io.tideline.server.access.Access;
-import io.tideline.server.broker.AppendLane;
+import io.tideline.server.access.CallerRights;
 import io.tideline.server.broker.Broker;
-import io.tideline.server.broker.TransactionalIds;
+import io.tideline.server.broker.ProducePipeline;
+import io.tideline.server.broker.TransactionOperations;
 import io.tideline.server.memory.WaitingBatches;
 import io.tideline.testing.TestBatches;
 import java.util.List;
 import java.util.Optional;
 
 /** A transactional producer in one epoch. Each method sends one request to the broker that it is given. */
-record SimTransactor(String id, ProducerEpoch producer, Protocol protocol) {
+record SimTransactor(String id, ProducerEpoch producer, TransactionVersion protocol) {
     static void init(SimBroker to, String id, int timeoutMs, Reply<ProducerEpoch> reply) {
         idsOn(to).init(id, timeoutMs, Optional.empty(), reply);
     }
@@ -34,37 +34,39 @@ record SimTransactor(String id, ProducerEpoch producer, Protocol protocol) {
         idsOn(to).add(id, producer, partitions, to.view(), protocol, reply);
     }
 
-    void write(SimBroker to, PartitionName partition, int sequence, String value, Reply<Appended> reply) {
+    void write(SimBroker to, PartitionName partition, int sequence, String value, Reply<AppendInfo> reply) {
         write(to, partition, sequence, value, Acks.ALL, reply);
     }
 
-    void write(SimBroker to, PartitionName partition, int sequence, String value, Acks acks, Reply<Appended> reply) {
+    void write(SimBroker to, PartitionName partition, int sequence, String value, Acks acks, Reply<AppendInfo> reply) {
         Broker broker = to.process().broker();
         Loop loop = to.process().firstLoop();
-        var write = new AppendLane.Write(
+        var write = new ProducePipeline.Write(
                 partition,
                 Unpooled.wrappedBuffer(
                         TestBatches.transactional(producer.producerId(), producer.epoch(), sequence, value)),
                 acks,
                 SimPartition.PRODUCE_TIMEOUT_MS,
-                new AppendLane.Transaction(id, protocol == Protocol.V2));
-        loop.execute(() -> broker.newAppendLane(loop, Access.UNCHECKED, WaitingBatches.UNCOUNTED)
+                new ProducePipeline.Transaction(id, protocol == TransactionVersion.V2));
+        loop.execute(() -> broker.newProducePipeline(loop, CallerRights.UNCHECKED, WaitingBatches.UNCOUNTED)
                 .append(write, reply));
     }
 
     void commitOffset(SimBroker to, String group, PartitionName partition, long offset, Reply<String> reply) {
-        var claim = new Claim(id, producer.producerId(), (short) producer.epoch(), protocol == Protocol.V2);
+        var claim =
+                new TxnProducer(id, producer.producerId(), (short) producer.epoch(), protocol == TransactionVersion.V2);
         to.process()
                 .broker()
                 .groups()
-                .commitInTransaction(group, Caller.OUTSIDER, List.of(new Commit(partition, offset, "")), claim, reply);
+                .commitInTransaction(
+                        group, MemberIdentity.OUTSIDER, List.of(new OffsetCommit(partition, offset, "")), claim, reply);
     }
 
     void end(SimBroker to, boolean commit, Reply<ProducerEpoch> reply) {
         idsOn(to).end(id, producer, commit, protocol, reply);
     }
 
-    static TransactionalIds idsOn(SimBroker broker) {
+    static TransactionOperations idsOn(SimBroker broker) {
         return broker.process().broker().transactionalIds();
     }
 }

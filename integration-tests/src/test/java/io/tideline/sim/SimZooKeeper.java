@@ -3,7 +3,7 @@ package io.tideline.sim;
 import io.tideline.coordinator.cluster.store.MetadataStore;
 import io.tideline.coordinator.cluster.store.MetadataStore.Node;
 import io.tideline.coordinator.cluster.store.StoreException;
-import io.tideline.coordinator.cluster.store.Write;
+import io.tideline.coordinator.cluster.store.StoreWrite;
 import io.tideline.replication.loop.Loop;
 import io.tideline.thread.LoopThreads;
 import java.io.IOException;
@@ -42,7 +42,7 @@ final class SimZooKeeper {
     }
 
     /** Applies writes as an outside client would. */
-    void write(Write... writes) {
+    void write(StoreWrite... writes) {
         try {
             apply(List.of(writes), 0);
         } catch (StoreException e) {
@@ -92,38 +92,38 @@ final class SimZooKeeper {
         }
     }
 
-    private void apply(List<Write> writes, long session) throws StoreException {
+    private void apply(List<StoreWrite> writes, long session) throws StoreException {
         NavigableMap<String, Node> next = new TreeMap<>(nodes);
-        for (Write write : writes) {
+        for (StoreWrite write : writes) {
             String path = write.path();
             Node node = next.get(path);
-            if (write instanceof Write.Create create) {
+            if (write instanceof StoreWrite.Create create) {
                 String parent = path.substring(0, path.lastIndexOf('/'));
                 expect(node == null && (parent.isEmpty() || next.containsKey(parent)), write);
                 next.put(path, new Node(create.value(), 0, create.ephemeral() ? session : 0));
-            } else if (write instanceof Write.Update update) {
+            } else if (write instanceof StoreWrite.Update update) {
                 expect(node != null && isAt(node, update.version()), write);
                 next.put(path, new Node(update.value(), node.version() + 1, node.owner()));
-            } else if (write instanceof Write.Delete delete) {
+            } else if (write instanceof StoreWrite.Delete delete) {
                 expect(
                         node != null
                                 && isAt(node, delete.version())
                                 && below(next, path).isEmpty(),
                         write);
                 next.remove(path);
-            } else if (write instanceof Write.Check check) {
+            } else if (write instanceof StoreWrite.Check check) {
                 expect(node != null && node.version() == check.version(), write);
             }
         }
         nodes = next;
-        writes.stream().filter(write -> !(write instanceof Write.Check)).forEach(write -> announce(write.path()));
+        writes.stream().filter(write -> !(write instanceof StoreWrite.Check)).forEach(write -> announce(write.path()));
     }
 
     private static boolean isAt(Node node, int version) {
-        return version == Write.ANY_VERSION || node.version() == version;
+        return version == StoreWrite.ANY_VERSION || node.version() == version;
     }
 
-    private static void expect(boolean condition, Write write) throws StoreException {
+    private static void expect(boolean condition, StoreWrite write) throws StoreException {
         if (!condition) {
             throw StoreException.conflict(new IOException("cannot apply " + write));
         }
@@ -247,7 +247,7 @@ final class SimZooKeeper {
         }
 
         @Override
-        public void write(List<Write> writes) throws StoreException {
+        public void write(List<StoreWrite> writes) throws StoreException {
             Runnable pause = beforeNextWrite;
             beforeNextWrite = null;
             if (pause != null) {

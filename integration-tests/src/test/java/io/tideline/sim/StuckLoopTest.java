@@ -2,7 +2,7 @@ package io.tideline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.log.Appended;
+import io.tideline.log.AppendInfo;
 import io.tideline.replication.Acks;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,7 +30,7 @@ class StuckLoopTest {
         }
         cluster.runFor(100);
 
-        Outcome<Appended> write = healthy.get(0).send(leader, Acks.ALL, "paid");
+        Outcome<AppendInfo> write = healthy.get(0).send(leader, Acks.ALL, "paid");
 
         assertThat(cluster.runFor(1_100, write::succeeded)).isTrue();
         assertThat(stuck)

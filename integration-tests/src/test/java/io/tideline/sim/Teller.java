@@ -1,8 +1,8 @@
 package io.tideline.sim;
 
 import io.tideline.coordinator.transaction.ProducerEpoch;
-import io.tideline.coordinator.transaction.Protocol;
-import io.tideline.log.Appended;
+import io.tideline.coordinator.transaction.TransactionVersion;
+import io.tideline.log.AppendInfo;
 import io.tideline.replication.loop.Reply;
 import io.tideline.sim.Transfer.Order;
 import io.tideline.sim.Transfer.Posting;
@@ -32,7 +32,7 @@ final class Teller {
     private static final Set<ErrorCode> FINAL =
             EnumSet.of(ErrorCode.PRODUCER_FENCED, ErrorCode.STALE_PRODUCER_EPOCH, ErrorCode.TRANSACTION_ABORTABLE);
 
-    final Scheduler.Lane lane;
+    final Scheduler.Lane pipeline;
     private final Bank bank;
     private final Desk desk;
     private final RandomGenerator random;
@@ -46,8 +46,8 @@ final class Teller {
         this.bank = bank;
         this.desk = desk;
         this.random = bank.cluster().random();
-        this.lane = bank.cluster().scheduler().newLane();
-        this.requests = new Resender(bank.cluster(), lane);
+        this.pipeline = bank.cluster().scheduler().newLane();
+        this.requests = new Resender(bank.cluster(), pipeline);
         this.sequences = new int[bank.accounts().size()];
     }
 
@@ -89,7 +89,7 @@ final class Teller {
 
     private void begin(Transfer transfer) {
         requests.nextStep();
-        if (desk.protocol() == Protocol.V2) {
+        if (desk.protocol() == TransactionVersion.V2) {
             write(transfer);
             return;
         }
@@ -114,7 +114,7 @@ final class Teller {
         for (Posting posting : transfer.postings) {
             SimPartition account = accountOf(posting);
             int sequence = sequences[posting.account()]++;
-            this.<Appended>ask(
+            this.<AppendInfo>ask(
                     account,
                     (to, reply) -> self.write(to, account.name(), sequence, posting.encode(), reply),
                     appended -> {
@@ -130,8 +130,8 @@ final class Teller {
                 () -> giveUp(transfer));
         switch (random.nextInt(16)) {
             case 0 -> requests.later(random.nextInt(3), () -> giveUp(transfer));
-            case 1 -> lane.schedule(random.nextInt(TRANSACTION_MS), this::leave);
-            case 2, 3 -> lane.schedule(random.nextInt(TRANSACTION_MS), () -> desk.freeze(this));
+            case 1 -> pipeline.schedule(random.nextInt(TRANSACTION_MS), this::leave);
+            case 2, 3 -> pipeline.schedule(random.nextInt(TRANSACTION_MS), () -> desk.freeze(this));
             default -> {}
         }
     }
@@ -148,7 +148,7 @@ final class Teller {
 
     /** With writes on their way, the older protocol is safe only under a new epoch. */
     private void giveUp(Transfer transfer) {
-        if (desk.protocol() == Protocol.V2) {
+        if (desk.protocol() == TransactionVersion.V2) {
             end(transfer, false);
         } else {
             leave();

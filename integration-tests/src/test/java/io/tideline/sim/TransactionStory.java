@@ -2,13 +2,13 @@ package io.tideline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.coordinator.transaction.Phase;
 import io.tideline.coordinator.transaction.ProducerEpoch;
-import io.tideline.coordinator.transaction.Protocol;
-import io.tideline.coordinator.transaction.Transaction;
-import io.tideline.log.Appended;
+import io.tideline.coordinator.transaction.TransactionMetadata;
+import io.tideline.coordinator.transaction.TransactionState;
+import io.tideline.coordinator.transaction.TransactionVersion;
+import io.tideline.log.AppendInfo;
 import io.tideline.log.Log;
-import io.tideline.log.format.Marker;
+import io.tideline.log.format.EndTxnMarker;
 import io.tideline.record.BatchView;
 import io.tideline.replication.loop.Reply;
 import io.tideline.testing.TestBatches;
@@ -38,7 +38,7 @@ abstract class TransactionStory {
     final SimPartition payments = cluster.createPartition("payments", Map.of(), b, a);
     final SimPartition transactionLog = cluster.createPartition("__transaction_state", COMPACTED, x, y, z);
 
-    SimTransactor init(Protocol protocol) {
+    SimTransactor init(TransactionVersion protocol) {
         ProducerEpoch first = this.<ProducerEpoch>await(
                         reply -> SimTransactor.init(coordinator(), ID, TIMEOUT_MS, reply))
                 .result();
@@ -50,11 +50,11 @@ abstract class TransactionStory {
                 .result();
     }
 
-    Outcome<Appended> startWrite(SimTransactor producer, SimPartition partition, int sequence, String value) {
+    Outcome<AppendInfo> startWrite(SimTransactor producer, SimPartition partition, int sequence, String value) {
         return start(reply -> producer.write(partition.leader(), partition.name(), sequence, value, reply));
     }
 
-    Outcome<Appended> tryWrite(SimTransactor producer, SimPartition partition, int sequence, String value) {
+    Outcome<AppendInfo> tryWrite(SimTransactor producer, SimPartition partition, int sequence, String value) {
         return cluster.await(startWrite(producer, partition, sequence, value));
     }
 
@@ -86,11 +86,11 @@ abstract class TransactionStory {
         return transactionLog.leader();
     }
 
-    Outcome<Transaction> describe() {
+    Outcome<TransactionMetadata> describe() {
         return await(reply -> SimTransactor.idsOn(coordinator()).describe(ID, reply));
     }
 
-    Phase phase() {
+    TransactionState phase() {
         return describe().result().phase();
     }
 
@@ -123,7 +123,7 @@ abstract class TransactionStory {
         List<String> lines = new ArrayList<>();
         var batch = new BatchView();
         for (int at = 0; at < bytes.limit(); at += batch.sizeInBytes()) {
-            Marker.of(batch.wrap(bytes, at)).ifPresent(marker -> lines.add(marker.commit() ? "COMMIT" : "ABORT"));
+            EndTxnMarker.of(batch.wrap(bytes, at)).ifPresent(marker -> lines.add(marker.commit() ? "COMMIT" : "ABORT"));
             lines.addAll(TestBatches.values(bytes.slice(at, batch.sizeInBytes())));
         }
         return lines;

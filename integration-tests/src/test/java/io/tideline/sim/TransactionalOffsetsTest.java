@@ -1,13 +1,13 @@
 package io.tideline.sim;
 
-import static io.tideline.coordinator.transaction.Protocol.V1;
-import static io.tideline.coordinator.transaction.Protocol.V2;
+import static io.tideline.coordinator.transaction.TransactionVersion.V1;
+import static io.tideline.coordinator.transaction.TransactionVersion.V2;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.coordinator.group.Caller;
-import io.tideline.coordinator.group.Commit;
-import io.tideline.coordinator.group.Fetched;
-import io.tideline.server.broker.Groups;
+import io.tideline.coordinator.group.FetchedOffsets;
+import io.tideline.coordinator.group.MemberIdentity;
+import io.tideline.coordinator.group.OffsetCommit;
+import io.tideline.server.broker.GroupOperations;
 import io.tideline.v1.ErrorCode;
 import java.util.List;
 import java.util.Optional;
@@ -86,8 +86,8 @@ class TransactionalOffsetsTest extends TransactionStory {
     }
 
     private void commitPlainly(long offset) {
-        List<Commit> commits = List.of(new Commit(orders.name(), offset, ""));
-        this.<String>await(reply -> groups().commit(GROUP, Caller.OUTSIDER, commits, reply))
+        List<OffsetCommit> commits = List.of(new OffsetCommit(orders.name(), offset, ""));
+        this.<String>await(reply -> groups().commit(GROUP, MemberIdentity.OUTSIDER, commits, reply))
                 .result();
     }
 
@@ -95,13 +95,13 @@ class TransactionalOffsetsTest extends TransactionStory {
         return fetch().offsets().get(orders.name()).offset();
     }
 
-    private Fetched fetch() {
-        return this.<Fetched>await(
-                        reply -> groups().fetch(GROUP, Caller.OUTSIDER, Optional.of(List.of(orders.name())), reply))
+    private FetchedOffsets fetch() {
+        return this.<FetchedOffsets>await(reply ->
+                        groups().fetch(GROUP, MemberIdentity.OUTSIDER, Optional.of(List.of(orders.name())), reply))
                 .result();
     }
 
-    private Groups groups() {
+    private GroupOperations groups() {
         return offsets.leader().process().broker().groups();
     }
 }

@@ -1,12 +1,12 @@
 package io.tideline.sim;
 
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.transaction.Protocol;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.transaction.TransactionVersion;
 import io.tideline.log.Log;
-import io.tideline.log.format.Marker;
+import io.tideline.log.format.EndTxnMarker;
 import io.tideline.record.BatchView;
 import io.tideline.server.broker.InternalTopic;
-import io.tideline.server.broker.Topics;
+import io.tideline.server.broker.TopicOperations;
 import io.tideline.sim.Transfer.Posting;
 import io.tideline.sim.Transfer.Status;
 import io.tideline.testing.TestBatches;
@@ -58,9 +58,9 @@ final class TransactionsWorkload implements Workload {
         cluster = started;
         bank = new Bank(
                 cluster, create(InternalTopic.TRANSACTIONS), create(InternalTopic.OFFSETS), create("ledger", ACCOUNTS));
-        List<SimPartition> orders = create("orders", Protocol.values().length);
+        List<SimPartition> orders = create("orders", TransactionVersion.values().length);
         cluster.runUntil(() -> orders.stream().allMatch(SimPartition::isFullyInSync));
-        for (Protocol protocol : Protocol.values()) {
+        for (TransactionVersion protocol : TransactionVersion.values()) {
             desks.add(new Desk(bank, protocol, orders.get(desks.size())));
         }
         desks.forEach(Desk::open);
@@ -81,7 +81,7 @@ final class TransactionsWorkload implements Workload {
     @Override
     public boolean hasFinished() {
         boolean overdue = cluster.nowMs() > stableByMs;
-        if (!overdue && !desks.stream().allMatch(Desk::isDeserted)) {
+        if (!overdue && !desks.stream().allMatch(Desk::areFollowersAbsent)) {
             return false;
         }
         for (SimPartition partition : cluster.partitions()) {
@@ -97,7 +97,7 @@ final class TransactionsWorkload implements Workload {
                 return false;
             }
         }
-        return desks.stream().allMatch(Desk::isDeserted) && follower.hasReadAll();
+        return desks.stream().allMatch(Desk::areFollowersAbsent) && follower.hasReadAll();
     }
 
     @Override
@@ -123,12 +123,12 @@ final class TransactionsWorkload implements Workload {
     }
 
     private SimPartition create(InternalTopic topic) {
-        var created = new Outcome<ClusterView>();
+        var created = new Outcome<MetadataImage>();
         cluster.controller()
                 .process()
                 .broker()
                 .topics()
-                .create(Topics.NewTopic.withDefaults(topic.topicName()), created);
+                .create(TopicOperations.NewTopic.withDefaults(topic.topicName()), created);
         cluster.await(created).result();
         return cluster.partition(topic.topicName(), 0);
     }
@@ -180,7 +180,7 @@ final class TransactionsWorkload implements Workload {
         for (int at = 0; at < bytes.limit(); at += batch.sizeInBytes()) {
             List<String> values = open.computeIfAbsent(batch.wrap(bytes, at).producerId(), id -> new ArrayList<>());
             values.addAll(TestBatches.values(bytes.slice(at, batch.sizeInBytes())));
-            Marker.of(batch).ifPresent(marker -> {
+            EndTxnMarker.of(batch).ifPresent(marker -> {
                 committed.addAll(marker.commit() ? values : List.of());
                 values.clear();
             });

@@ -1,11 +1,11 @@
 package io.tideline.sim;
 
-import static io.tideline.coordinator.transaction.Protocol.V2;
+import static io.tideline.coordinator.transaction.TransactionVersion.V2;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.coordinator.transaction.Phase;
 import io.tideline.coordinator.transaction.ProducerEpoch;
-import io.tideline.log.Appended;
+import io.tideline.coordinator.transaction.TransactionState;
+import io.tideline.log.AppendInfo;
 import io.tideline.replication.Acks;
 import io.tideline.v1.ErrorCode;
 import java.util.List;
@@ -28,7 +28,7 @@ class TwoPhaseCommitTest extends TransactionStory {
 
         assertSettlesAs(payments, "paid", "COMMIT");
         assertThat(commit(first)).isEqualTo(second);
-        assertThat(phase()).isEqualTo(Phase.COMMITTED);
+        assertThat(phase()).isEqualTo(TransactionState.COMMITTED);
     }
 
     // T6
@@ -55,7 +55,7 @@ class TwoPhaseCommitTest extends TransactionStory {
         SimTransactor first = writeToBoth();
         x.mute(b);
         SimTransactor second = commit(first);
-        List<Outcome<Appended>> early =
+        List<Outcome<AppendInfo>> early =
                 List.of(startWrite(second, orders, 0, "next"), startWrite(second, payments, 0, "next"));
         cluster.runFor(1_000);
         assertThat(early).noneMatch(Outcome::isDone);
@@ -86,7 +86,7 @@ class TwoPhaseCommitTest extends TransactionStory {
     void writeThatFailoverCouldLoseIsNotAnsweredWhateverItsAcks() {
         SimTransactor producer = init(V2);
         a.mute(b);
-        Outcome<Appended> half = start(reply -> producer.write(a, orders.name(), 0, "paid", Acks.LEADER, reply));
+        Outcome<AppendInfo> half = start(reply -> producer.write(a, orders.name(), 0, "paid", Acks.LEADER, reply));
         cluster.runUntil(() -> !transcriptOf(orders).isEmpty());
         cluster.runFor(100);
 
@@ -105,7 +105,7 @@ class TwoPhaseCommitTest extends TransactionStory {
 
         payments.moveLeaderTo(a);
 
-        assertThat(phase()).isEqualTo(Phase.COMMITTED);
+        assertThat(phase()).isEqualTo(TransactionState.COMMITTED);
         assertSettlesAs(payments, "paid", "COMMIT");
     }
 
@@ -115,12 +115,12 @@ class TwoPhaseCommitTest extends TransactionStory {
         b.stop();
         commit(producer);
         cluster.runFor(10_000);
-        assertThat(phase()).isEqualTo(Phase.COMMITTING);
+        assertThat(phase()).isEqualTo(TransactionState.COMMITTING);
 
         b.startAndJoin();
 
         assertSettlesAs(payments, "paid", "COMMIT");
-        assertThat(phase()).isEqualTo(Phase.COMMITTED);
+        assertThat(phase()).isEqualTo(TransactionState.COMMITTED);
     }
 
     @Test
@@ -145,7 +145,7 @@ class TwoPhaseCommitTest extends TransactionStory {
         cluster.deleteTopic("payments");
 
         assertSettlesAs(orders, "paid", "COMMIT");
-        assertThat(phase()).isEqualTo(Phase.COMMITTED);
+        assertThat(phase()).isEqualTo(TransactionState.COMMITTED);
     }
 
     @Test
@@ -153,7 +153,7 @@ class TwoPhaseCommitTest extends TransactionStory {
         SimTransactor producer = init(V2);
         x.cutFromZooKeeper();
         SimPartition refunds = cluster.createPartition("refunds", Map.of(), a, b);
-        Outcome<Appended> early = startWrite(producer, refunds, 0, "paid");
+        Outcome<AppendInfo> early = startWrite(producer, refunds, 0, "paid");
         cluster.runFor(500);
         assertThat(early.isDone()).isFalse();
 

@@ -3,7 +3,7 @@ package io.tideline.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.coordinator.cluster.controller.ElectLeaders;
-import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.MetadataImage;
 import io.tideline.log.SetAsideFolder;
 import io.tideline.log.disk.SimDisk;
 import io.tideline.replication.Acks;
@@ -264,7 +264,7 @@ class WrongDirectoryTest extends Story {
     }
 
     private void electUncleanly(SimPartition partition) {
-        var elected = new Outcome<ClusterView>();
+        var elected = new Outcome<MetadataImage>();
         controller.process().broker().topics().elect(ElectLeaders.Kind.UNCLEAN, List.of(partition.name()), elected);
         cluster.await(elected).result();
         cluster.runFor(2_000);

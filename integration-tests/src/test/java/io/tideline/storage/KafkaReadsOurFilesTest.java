@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.log.Cleaner;
 import io.tideline.log.Log;
+import io.tideline.log.LogCleaner;
 import io.tideline.log.LogContext;
+import io.tideline.log.LogManager;
 import io.tideline.log.LogSettings;
-import io.tideline.log.LogStore;
 import io.tideline.log.Throttle;
 import io.tideline.log.disk.LocalDisk;
 import io.tideline.log.inspect.StoredLog;
@@ -103,10 +103,10 @@ class KafkaReadsOurFilesTest {
     @ParameterizedTest
     @CsvSource({"false,true", "false,false", "true,true", "true,false"})
     void kafkaFindsTheSameTransactions(boolean compacted, boolean trustingOurIndexes) throws Exception {
-        LogStore store = openStore();
+        LogManager store = openStore();
         Log log = openLog(store);
         writeTransactions(log);
-        var cleaner = new Cleaner(store, 1 << 20, Throttle.NONE);
+        var cleaner = new LogCleaner(store, 1 << 20, Throttle.NONE);
         for (int pass = 0; compacted && pass < 2; pass++) {
             assertThat(cleaner.cleanNext()).isTrue();
             log.setTombstoneHorizon(log.cleanedOffset());
@@ -192,11 +192,11 @@ class KafkaReadsOurFilesTest {
                 Optional.empty());
     }
 
-    private LogStore openStore() throws IOException {
-        return LogStore.open(new LocalDisk(), List.of(dir), 1, new LogContext(InstantSource.system(), Runnable::run));
+    private LogManager openStore() throws IOException {
+        return LogManager.open(new LocalDisk(), List.of(dir), 1, new LogContext(InstantSource.system(), Runnable::run));
     }
 
-    private static Log openLog(LogStore store) throws IOException {
+    private static Log openLog(LogManager store) throws IOException {
         var config = LogSettings.resolve(
                 new SettingSet("broker", LogSettings.BROKER).parse(Map.of()),
                 new SettingSet("topic", LogSettings.TOPIC)
@@ -213,7 +213,7 @@ class KafkaReadsOurFilesTest {
     }
 
     private Path write(boolean compacted) throws IOException {
-        LogStore store = openStore();
+        LogManager store = openStore();
         Log log = openLog(store);
         List<Compression> codecs = List.of(Compression.values());
         var random = new Random(1);
@@ -230,7 +230,7 @@ class KafkaReadsOurFilesTest {
             log.appendAsLeader(builder.build(codec, PRODUCER, 0, batch * RECORDS_PER_BATCH), batch * 3 / BATCHES);
         }
         log.setHighWatermark(log.endOffset());
-        assertThat(compacted && new Cleaner(store, 1 << 20, Throttle.NONE).cleanNext())
+        assertThat(compacted && new LogCleaner(store, 1 << 20, Throttle.NONE).cleanNext())
                 .isEqualTo(compacted);
         offsetAtMiddleTime = log.offsetForTime(START_MS + BATCHES / 2, Long.MAX_VALUE)
                 .orElseThrow()

@@ -22,16 +22,16 @@ public final class TopicNames {
         return name.equals(OFFSETS) || name.equals(TRANSACTIONS);
     }
 
-    /** @throws Failure with {@code INVALID_TOPIC_NAME} */
+    /** @throws ApiException with {@code INVALID_TOPIC_NAME} */
     public static void check(String name) {
         if (!isValid(name)) {
             throw invalid(name);
         }
     }
 
-    static Failure invalid(String name) {
+    static ApiException invalid(String name) {
         String shown = name.length() > MAX_LENGTH ? name.substring(0, 40) + "..." : name;
-        return new Failure(
+        return new ApiException(
                 ErrorCode.INVALID_TOPIC_NAME,
                 "'%s' is not a valid topic name. Use 1 to %d letters, digits, '.', '_' or '-', other than '.' and '..'."
                         .formatted(shown, MAX_LENGTH));

@@ -2,7 +2,7 @@ package io.tideline.record;
 
 import static io.tideline.record.BatchView.HEADER_BYTES;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -52,7 +52,7 @@ public final class BatchFilter {
     /**
      * Builds a new batch of the selected records, with this delete horizon (KIP-534) or none.
      *
-     * @throws Failure if they compress so much worse than they did that the heap would be at risk
+     * @throws ApiException if they compress so much worse than they did that the heap would be at risk
      */
     public ByteBuffer rewrite(OptionalLong deleteHorizonMs) {
         Compression compression = kept.isEmpty() ? Compression.NONE : batch.compression();

@@ -2,7 +2,7 @@ package io.tideline.record;
 
 import static io.tideline.record.BatchView.HEADER_BYTES;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;
 
@@ -28,11 +28,11 @@ public final class BatchValidator {
      * Checks that the remaining bytes are exactly one batch that a client may write. Repairs its max timestamp in
      * place. Takes constant memory, whatever the batch decompresses to.
      *
-     * @throws Failure with {@code CORRUPT_BATCH}, {@code INVALID_RECORD} or {@code BATCH_TOO_LARGE}
+     * @throws ApiException with {@code CORRUPT_BATCH}, {@code INVALID_RECORD} or {@code BATCH_TOO_LARGE}
      */
     public static void validate(ByteBuffer batch, Rules rules) {
         if (batch.remaining() > rules.maxBatchBytes()) {
-            throw new Failure(ErrorCode.BATCH_TOO_LARGE, """
+            throw new ApiException(ErrorCode.BATCH_TOO_LARGE, """
                     The batch has %d bytes, but the limit is %d. Nothing was stored. Send less at once, or raise the \
                     topic's max.message.bytes (the broker's message.max.bytes).""".formatted(batch.remaining(), rules.maxBatchBytes()));
         }
@@ -54,7 +54,7 @@ public final class BatchValidator {
     /**
      * Checks that the remaining bytes are whole batches with good checksums, without decompressing them.
      *
-     * @throws Failure with {@code CORRUPT_BATCH}
+     * @throws ApiException with {@code CORRUPT_BATCH}
      */
     public static void checkIntegrity(ByteBuffer batches) {
         var view = new BatchView();
@@ -134,11 +134,11 @@ public final class BatchValidator {
         return maxTimestamp;
     }
 
-    private static Failure corrupt(String message) {
-        return new Failure(ErrorCode.CORRUPT_BATCH, message);
+    private static ApiException corrupt(String message) {
+        return new ApiException(ErrorCode.CORRUPT_BATCH, message);
     }
 
-    private static Failure invalid(String message) {
-        return new Failure(ErrorCode.INVALID_RECORD, message);
+    private static ApiException invalid(String message) {
+        return new ApiException(ErrorCode.INVALID_RECORD, message);
     }
 }

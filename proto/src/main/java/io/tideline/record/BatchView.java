@@ -1,6 +1,6 @@
 package io.tideline.record;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
 
@@ -101,7 +101,7 @@ public final class BatchView {
         return buffer.getInt(start + RECORD_COUNT);
     }
 
-    /** @throws Failure with {@code CORRUPT_BATCH} for a codec that does not exist */
+    /** @throws ApiException with {@code CORRUPT_BATCH} for a codec that does not exist */
     public Compression compression() {
         return Compression.withId(attributes() & CODEC_BITS);
     }

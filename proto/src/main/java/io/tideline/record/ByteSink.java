@@ -1,6 +1,6 @@
 package io.tideline.record;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
@@ -25,7 +25,7 @@ final class ByteSink extends OutputStream {
     byte[] reserve(int count) {
         long needed = (long) size + count;
         if (needed > maxBytes) {
-            throw new Failure(
+            throw new ApiException(
                     ErrorCode.BATCH_TOO_LARGE,
                     "Encoded, the batch takes more than the %d bytes that it may have in memory.".formatted(maxBytes));
         }

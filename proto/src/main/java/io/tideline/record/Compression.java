@@ -4,7 +4,7 @@ import com.github.luben.zstd.RecyclingBufferPool;
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
 import com.github.luben.zstd.ZstdOutputStreamNoFinalizer;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
 import java.io.InputStream;
@@ -38,7 +38,7 @@ public enum Compression {
 
     static Compression withId(int id) {
         if (id >= BY_ID.length) {
-            throw new Failure(
+            throw new ApiException(
                     ErrorCode.CORRUPT_BATCH,
                     "The batch names compression codec " + id + ". Use none, gzip, snappy, lz4 or zstd.");
         }

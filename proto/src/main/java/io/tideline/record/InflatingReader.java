@@ -1,6 +1,6 @@
 package io.tideline.record;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
 import java.io.InputStream;
@@ -26,7 +26,7 @@ final class InflatingReader implements AutoCloseable {
     private long position;
     private boolean closed;
 
-    /** @throws Failure with {@code CORRUPT_BATCH}, as every read may */
+    /** @throws ApiException with {@code CORRUPT_BATCH}, as every read may */
     InflatingReader(Compression codec, ByteBuffer packed) {
         this.codec = codec;
         try {
@@ -93,8 +93,8 @@ final class InflatingReader implements AutoCloseable {
         }
     }
 
-    private static Failure corrupt(Compression codec, Throwable cause) {
-        return new Failure(
+    private static ApiException corrupt(Compression codec, Throwable cause) {
+        return new ApiException(
                 ErrorCode.CORRUPT_BATCH, "The batch's records are not valid %s data: %s".formatted(codec, cause));
     }
 }

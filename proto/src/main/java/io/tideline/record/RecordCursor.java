@@ -1,6 +1,6 @@
 package io.tideline.record;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -68,7 +68,7 @@ public final class RecordCursor {
     /**
      * Moves before the batch's first record.
      *
-     * @throws Failure with {@code CORRUPT_BATCH} if the start of the batch does not inflate
+     * @throws ApiException with {@code CORRUPT_BATCH} if the start of the batch does not inflate
      */
     public RecordCursor wrap(BatchView batch) {
         bytes.wrap(batch);
@@ -85,7 +85,7 @@ public final class RecordCursor {
     /**
      * Moves to the next record, if there is one.
      *
-     * @throws Failure with {@code INVALID_RECORD} if it is malformed, or if bytes follow the last one, and with
+     * @throws ApiException with {@code INVALID_RECORD} if it is malformed, or if bytes follow the last one, and with
      *     {@code CORRUPT_BATCH} if it does not inflate
      */
     public boolean next() {
@@ -145,7 +145,7 @@ public final class RecordCursor {
         return valueLength >= 0;
     }
 
-    /** @throws Failure with {@code BATCH_TOO_LARGE} if it would inflate to more than a sixteenth of the heap */
+    /** @throws ApiException with {@code BATCH_TOO_LARGE} if it would inflate to more than a sixteenth of the heap */
     public @Nullable ByteBuffer key() {
         if (compressed && keyLength > MAX_HELD_BYTES) {
             throw refusal(ErrorCode.BATCH_TOO_LARGE, """
@@ -312,14 +312,14 @@ public final class RecordCursor {
         return copy;
     }
 
-    private Failure malformed(String why) {
+    private ApiException malformed(String why) {
         return refusal(
                 ErrorCode.INVALID_RECORD,
                 "Record %d of the batch's %d is malformed: %s.".formatted(index + 1, count, why));
     }
 
-    private Failure refusal(ErrorCode code, String message) {
+    private ApiException refusal(ErrorCode code, String message) {
         release();
-        return new Failure(code, message);
+        return new ApiException(code, message);
     }
 }

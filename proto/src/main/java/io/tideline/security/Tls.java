@@ -38,8 +38,8 @@ public final class Tls {
     private record Contents(Optional<Pem> certificate, Optional<Pem> key, Optional<Pem> authorities) {}
 
     private final TlsFiles files;
-    private final OwnCertificate own = new OwnCertificate();
-    private final Authorities authorities;
+    private final ReloadingKeyManager own = new ReloadingKeyManager();
+    private final ReloadingTrustManager authorities;
     private final SSLContext context;
 
     // Guarded by this.
@@ -52,7 +52,7 @@ public final class Tls {
      */
     public Tls(TlsFiles files, Consumer<String> onClientRefused) {
         this.files = files;
-        this.authorities = new Authorities(onClientRefused);
+        this.authorities = new ReloadingTrustManager(onClientRefused);
         this.loaded = load(read());
         try {
             context = SSLContext.getInstance("TLS");

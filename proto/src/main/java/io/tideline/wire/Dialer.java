@@ -9,7 +9,7 @@ import io.grpc.netty.NettySslContextChannelCredentials;
 import io.grpc.stub.MetadataUtils;
 import io.netty.channel.EventLoopGroup;
 import io.tideline.model.Address;
-import io.tideline.security.Login;
+import io.tideline.security.Credentials;
 import io.tideline.security.Tls;
 import java.util.List;
 import java.util.Optional;
@@ -30,7 +30,7 @@ public final class Dialer {
     }
 
     /** gRPC checks the server's certificate against the host that is dialled. */
-    public static Dialer over(Tls tls, Optional<Login> login) {
+    public static Dialer over(Tls tls, Optional<Credentials> login) {
         return new Dialer(
                 NettySslContextChannelCredentials.create(tls.forGrpcClient()),
                 login.map(Dialer::introducing).stream().toList());
@@ -43,7 +43,7 @@ public final class Dialer {
                 .build();
     }
 
-    private static ClientInterceptor introducing(Login login) {
+    private static ClientInterceptor introducing(Credentials login) {
         Metadata headers = new Metadata();
         headers.put(AUTHORIZATION, login.toHeader());
         return MetadataUtils.newAttachHeadersInterceptor(headers);

@@ -18,7 +18,7 @@ class TopicNamesTest {
     @ValueSource(strings = {"", ".", "..", "../x", "a/b", "a b", "a\n", "é"})
     void refusesANameThatIsUnsafeInAPath(String name) {
         assertThatThrownBy(() -> TopicNames.check(name))
-                .isInstanceOf(Failure.class)
+                .isInstanceOf(ApiException.class)
                 .hasMessageContaining("not a valid topic name");
     }
 }

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.testing.TestBatches;
 import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;
@@ -88,7 +88,8 @@ class BatchValidatorTest {
         assertThatThrownBy(() ->
                         BatchValidator.validate(batch, new BatchValidator.Rules(LIMIT, 1006, Long.MAX_VALUE, false)))
                 .hasMessageContainingAll("1007 bytes", "max.decompressed.message.bytes")
-                .isInstanceOfSatisfying(Failure.class, e -> assertThat(e.code()).isEqualTo(INVALID_RECORD));
+                .isInstanceOfSatisfying(
+                        ApiException.class, e -> assertThat(e.code()).isEqualTo(INVALID_RECORD));
     }
 
     @ParameterizedTest
@@ -98,7 +99,8 @@ class BatchValidatorTest {
 
         assertThatThrownBy(() -> BatchValidator.validate(twoRecordsOf1007Bytes(compression), rules))
                 .hasMessageContaining("inflates")
-                .isInstanceOfSatisfying(Failure.class, e -> assertThat(e.code()).isEqualTo(BATCH_TOO_LARGE));
+                .isInstanceOfSatisfying(
+                        ApiException.class, e -> assertThat(e.code()).isEqualTo(BATCH_TOO_LARGE));
     }
 
     @Test
@@ -126,6 +128,7 @@ class BatchValidatorTest {
     private static void assertRefused(ByteBuffer batch, ErrorCode code, String words) {
         assertThatThrownBy(() -> BatchValidator.validate(batch, LIMIT))
                 .hasMessageContaining(words)
-                .isInstanceOfSatisfying(Failure.class, e -> assertThat(e.code()).isEqualTo(code));
+                .isInstanceOfSatisfying(
+                        ApiException.class, e -> assertThat(e.code()).isEqualTo(code));
     }
 }

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.github.luben.zstd.ZstdOutputStreamNoFinalizer;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.testing.TestBatches;
 import io.tideline.v1.ErrorCode;
 import java.io.ByteArrayOutputStream;
@@ -113,7 +113,7 @@ class LargeBatchTest {
 
         assertThatThrownBy(() ->
                         BatchValidator.validate(batchOf(Compression.GZIP, members.toByteArray()), Integer.MAX_VALUE))
-                .isInstanceOf(Failure.class);
+                .isInstanceOf(ApiException.class);
     }
 
     @Test
@@ -206,6 +206,7 @@ class LargeBatchTest {
     private static void assertRefused(ByteBuffer batch, ErrorCode code, String words) {
         assertThatThrownBy(() -> BatchValidator.validate(batch, Integer.MAX_VALUE))
                 .hasMessageContaining(words)
-                .isInstanceOfSatisfying(Failure.class, e -> assertThat(e.code()).isEqualTo(code));
+                .isInstanceOfSatisfying(
+                        ApiException.class, e -> assertThat(e.code()).isEqualTo(code));
     }
 }

@@ -10,14 +10,14 @@ import io.tideline.internal.Position;
 import io.tideline.log.EpochOffset;
 import io.tideline.log.Log;
 import io.tideline.log.SetAsideFolder;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.record.BatchView;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
 import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.PartitionState;
-import io.tideline.replication.stream.FetchSession;
-import io.tideline.replication.stream.FetchSessions;
+import io.tideline.replication.stream.FollowerStream;
+import io.tideline.replication.stream.FollowerStreams;
 import io.tideline.replication.stream.Subscriber;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
@@ -27,7 +27,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A replica that copies one leader's log, in one epoch. */
-final class Follower implements Role, Subscriber {
+final class Follower implements ReplicaRole, Subscriber {
     private static final Logger LOG = LoggerFactory.getLogger(Follower.class);
     // Short at first: the usual refusal comes from the leader of a new partition, which has yet to open its log.
     private static final long FIRST_RETRY_MS = 4;
@@ -39,7 +39,7 @@ final class Follower implements Role, Subscriber {
     private final Log log;
     private final int leaderId;
     private final int epoch;
-    private FetchSession.@Nullable Subscription subscription;
+    private FollowerStream.@Nullable Subscription subscription;
     private Position reported = Position.getDefaultInstance();
     private Loop.@Nullable Timer retry;
     private long retryMs = FIRST_RETRY_MS;
@@ -50,7 +50,7 @@ final class Follower implements Role, Subscriber {
     /** The batch at the end of the log, while its pieces arrive. */
     private @Nullable IncomingBatch incoming;
 
-    private long rollCall;
+    private long leadershipCheck;
     private long flushOffset;
 
     Follower(Replica replica, ReplicaContext context, Log log) {
@@ -90,7 +90,7 @@ final class Follower implements Role, Subscriber {
     }
 
     @Override
-    public void onEvent(FetchSession.Subscription from, LeaderEvent event, ByteBuf records) {
+    public void onEvent(FollowerStream.Subscription from, LeaderEvent event, ByteBuf records) {
         if (!from.equals(subscription)) {
             return;
         }
@@ -104,14 +104,14 @@ final class Follower implements Role, Subscriber {
     }
 
     @Override
-    public void onStreamLost(FetchSession.Subscription from) {
+    public void onStreamLost(FollowerStream.Subscription from) {
         if (from.equals(subscription)) {
             // Only the first loss is news, and not each attempt to reconnect that fails.
             if (retryMs == FIRST_RETRY_MS) {
                 context.backgroundFlusher().onPeerLost();
             }
             // Any sooner, and it would only find the same failed stream.
-            retryMs = Math.max(retryMs, FetchSessions.RECONNECT_PAUSE_MS + FIRST_RETRY_MS);
+            retryMs = Math.max(retryMs, FollowerStreams.RECONNECT_PAUSE_MS + FIRST_RETRY_MS);
             retryLater();
         }
     }
@@ -151,10 +151,10 @@ final class Follower implements Role, Subscriber {
                 .setStoredOffset(replica.storedOffset())
                 .setStartOffset(replica.start().storedOffset())
                 .setCleanedOffset(log.cleanedOffset())
-                .setRollCall(rollCall)
+                .setRollCall(leadershipCheck)
                 .setFlushedOffset(Math.min(flushOffset, log.flushedOffset()))
                 .setCannotWrite((appendRefused || !log.hasRoom() || log.isStuck())
-                        && context.roster().get().level().isAtLeast(FeatureLevel.V2))
+                        && context.liveBrokers().get().level().isAtLeast(FeatureLevel.V2))
                 .build();
     }
 
@@ -224,7 +224,7 @@ final class Follower implements Role, Subscriber {
             }
             try {
                 log.appendAsFollower(records.nioBuffer());
-            } catch (Failure bad) {
+            } catch (ApiException bad) {
                 if (bad.code() == ErrorCode.STORAGE_FAILURE) {
                     appendRefused = true;
                     // The first few batches may have been taken.
@@ -253,7 +253,7 @@ final class Follower implements Role, Subscriber {
         replica.rewriteLog(() -> {
             try {
                 log.appendAsFollower(records.nioBuffer());
-            } catch (Failure bad) {
+            } catch (ApiException bad) {
                 LOG.warn("{} will ask again for batches that it could not store: {}", replica, bad.getMessage());
             } finally {
                 records.release();
@@ -262,7 +262,7 @@ final class Follower implements Role, Subscriber {
     }
 
     private void takeOffsets(Chunk chunk) {
-        rollCall = chunk.getRollCall();
+        leadershipCheck = chunk.getRollCall();
         if (chunk.getFlushOffset() != flushOffset) {
             flushOffset = chunk.getFlushOffset();
             replica.flushTo(flushOffset);

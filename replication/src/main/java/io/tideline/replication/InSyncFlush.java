@@ -1,7 +1,7 @@
 package io.tideline.replication;
 
 import io.tideline.log.Log;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 
 /**
  * Has every in-sync replica fsync a leader's log up to an offset, whatever the topic's settings say. This is how a
@@ -48,7 +48,7 @@ final class InSyncFlush {
         }
     }
 
-    void failAll(Failure failure) {
+    void failAll(ApiException failure) {
         untilFlushed.failAll(failure);
     }
 }

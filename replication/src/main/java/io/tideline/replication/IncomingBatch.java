@@ -2,7 +2,7 @@ package io.tideline.replication;
 
 import io.netty.buffer.ByteBuf;
 import io.tideline.internal.Piece;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
 import java.util.OptionalInt;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class IncomingBatch {
     private final int size;
     private final ReassemblyBudget.Claim claim;
-    private final Threads threads;
+    private final ReplicaThreads threads;
     private final Executor loop;
     private final Reply<IncomingBatch> onMemory;
     private @Nullable ByteBuf bytes;
@@ -24,7 +24,8 @@ final class IncomingBatch {
     private boolean closed;
 
     /** @param onMemory hears on {@code loop} whether the batch got its memory, unless the batch is closed by then */
-    IncomingBatch(int size, ReassemblyBudget budget, Threads threads, Executor loop, Reply<IncomingBatch> onMemory) {
+    IncomingBatch(
+            int size, ReassemblyBudget budget, ReplicaThreads threads, Executor loop, Reply<IncomingBatch> onMemory) {
         this.size = size;
         this.threads = threads;
         this.loop = loop;
@@ -81,7 +82,7 @@ final class IncomingBatch {
                     endAllocation(() -> onMemory.ok(this));
                 });
             } catch (OutOfMemoryError e) {
-                var failure = new Failure(
+                var failure = new ApiException(
                         ErrorCode.UNAVAILABLE,
                         "this broker lacks the direct memory for its next batch: " + e.getMessage());
                 loop.execute(() -> endAllocation(() -> onMemory.fail(failure)));

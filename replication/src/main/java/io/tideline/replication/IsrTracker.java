@@ -2,9 +2,9 @@ package io.tideline.replication;
 
 import io.tideline.internal.Position;
 import io.tideline.replication.state.FeatureLevel;
+import io.tideline.replication.state.LiveBrokers;
 import io.tideline.replication.state.PartitionState;
-import io.tideline.replication.state.Proposal.ChangeIsr;
-import io.tideline.replication.state.Roster;
+import io.tideline.replication.state.StateProposal.AlterIsr;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -52,7 +52,7 @@ final class IsrTracker {
     private final long lagLimitMs;
     private final Progress[] followers;
     private PartitionState state;
-    private @Nullable ChangeIsr proposed;
+    private @Nullable AlterIsr proposed;
     // flushedEnd <= requiredFlushOffset. Every member of the ISR has fsynced up to the first, and is asked for the
     // second.
     private long flushedEnd;
@@ -177,7 +177,7 @@ final class IsrTracker {
     }
 
     /** A follower has been gone for long enough to be out of the ISR, yet is not: this leader is cut off or deposed. */
-    boolean isDeserted() {
+    boolean areFollowersAbsent() {
         for (Progress follower : followers) {
             if (state.isr().contains(follower.broker) && follower.absentMs >= ABSENCE_LIMIT_MS) {
                 return true;
@@ -234,8 +234,8 @@ final class IsrTracker {
     }
 
     /** The change to ask for now, if any. It stays proposed until a newer state arrives. */
-    Optional<ChangeIsr> propose(
-            long startOffset, long highWatermark, long leaderEnd, boolean leaderCanWrite, Roster roster) {
+    Optional<AlterIsr> propose(
+            long startOffset, long highWatermark, long leaderEnd, boolean leaderCanWrite, LiveBrokers liveBrokers) {
         if (proposed != null) {
             return Optional.empty();
         }
@@ -247,7 +247,7 @@ final class IsrTracker {
                 if (!excluded && hasCaughtUp(follower, startOffset, highWatermark)) {
                     demandFlushBeforeJoining(follower);
                     if (follower.position.getFlushedOffset() >= Math.max(follower.flushOffset, flushedEnd)
-                            && roster.mayJoinIsr(follower.broker, follower.brokerEpoch)) {
+                            && liveBrokers.mayJoinIsr(follower.broker, follower.brokerEpoch)) {
                         joining.put(follower.broker, follower.brokerEpoch);
                     }
                 }
@@ -255,13 +255,13 @@ final class IsrTracker {
                 leaving.add(follower.broker);
             }
         }
-        if (!leaderCanWrite && joining.isEmpty() && leaving.isEmpty() && canHandOver(leaderEnd, roster)) {
+        if (!leaderCanWrite && joining.isEmpty() && leaving.isEmpty() && canHandOver(leaderEnd, liveBrokers)) {
             leaving.add(leaderId);
         }
         if (joining.isEmpty() && leaving.isEmpty()) {
             return Optional.empty();
         }
-        proposed = new ChangeIsr(joining, leaving);
+        proposed = new AlterIsr(joining, leaving);
         return Optional.of(proposed);
     }
 
@@ -318,14 +318,14 @@ final class IsrTracker {
      * A leader with a full disk leaves only if its successor could commit, so leadership stays put when every disk is
      * full. It waits until the ISR has all its records, so that it need not truncate, which takes room.
      */
-    private boolean canHandOver(long leaderEnd, Roster roster) {
-        return roster.level().isAtLeast(FeatureLevel.V2)
+    private boolean canHandOver(long leaderEnd, LiveBrokers liveBrokers) {
+        return liveBrokers.level().isAtLeast(FeatureLevel.V2)
                 && hasEnoughWriters(false)
                 && Stream.of(followers)
                         .filter(follower -> state.isr().contains(follower.broker))
                         .allMatch(follower -> follower.subscribed
                                 && follower.position.getStoredOffset() >= leaderEnd
-                                && roster.mayJoinIsr(follower.broker, follower.brokerEpoch));
+                                && liveBrokers.mayJoinIsr(follower.broker, follower.brokerEpoch));
     }
 
     private boolean hasCaughtUp(Progress follower, long startOffset, long highWatermark) {

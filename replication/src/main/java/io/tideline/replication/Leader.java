@@ -2,16 +2,16 @@ package io.tideline.replication;
 
 import io.tideline.internal.Follow;
 import io.tideline.internal.Position;
-import io.tideline.log.Appended;
+import io.tideline.log.AppendInfo;
 import io.tideline.log.EpochOffset;
 import io.tideline.log.Log;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.record.BatchView;
 import io.tideline.replication.loop.CoalescedTask;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.PartitionState;
-import io.tideline.replication.stream.FeedSession;
+import io.tideline.replication.stream.LeaderStream;
 import io.tideline.replication.stream.PieceLimits;
 import java.nio.ByteBuffer;
 import java.util.Map;
@@ -22,9 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A replica that leads, for one epoch. It feeds its followers, and moves the high watermark by what they report. Clients
- * are served by its {@link #writes} and {@link #reads}. Call it only on the replica's loop.
+ * are served by its {@link #appender} and {@link #reads}. Call it only on the replica's loop.
  */
-public final class Leader implements Role {
+public final class Leader implements ReplicaRole {
     private static final long TICK_MS = 100;
 
     private final Replica replica;
@@ -32,16 +32,16 @@ public final class Leader implements Role {
     private final Log log;
     private final int epoch;
     private final IsrTracker isr;
-    private final Succession succession;
-    private final LogReader reader;
-    private final Writes writes;
-    private final Reads reads;
-    private final Trims trims;
-    private final RollCall rollCall;
-    private final Transactions transactions;
-    private final Map<Integer, Feed> feeds = new TreeMap<>();
+    private final LeadershipTransfer transfer;
+    private final ReplicaLogReader reader;
+    private final LeaderAppender appender;
+    private final LeaderReader reads;
+    private final DeleteRecordsTracker trims;
+    private final LeadershipCheck leadershipCheck;
+    private final TransactionalAppender transactions;
+    private final Map<Integer, FollowerReplicator> replicators = new TreeMap<>();
     private final CoalescedTask push;
-    private final @Nullable Tenant tenant;
+    private final @Nullable LeaderListener leaderListener;
     private Loop.@Nullable Timer tick;
     private boolean closed;
 
@@ -51,43 +51,44 @@ public final class Leader implements Role {
         this.log = log;
         this.epoch = replica.state().leaderEpoch();
         this.isr = new IsrTracker(context.brokerId(), replica.state(), log.endOffset(), context.lagLimitMs());
-        this.succession = new Succession(context.brokerId(), isr);
-        this.reader = new LogReader(replica, log, context.threads());
+        this.transfer = new LeadershipTransfer(context.brokerId(), isr);
+        this.reader = new ReplicaLogReader(replica, log, context.threads());
         this.push = new CoalescedTask(replica.loop(), this::push);
-        this.rollCall = new RollCall(replica, isr, context.controller(), this::announceRollCall);
-        this.writes = new Writes(
+        this.leadershipCheck = new LeadershipCheck(replica, isr, context.controller(), this::announceRollCall);
+        this.appender = new LeaderAppender(
                 replica,
                 context,
                 log,
-                rollCall,
+                leadershipCheck,
                 new InSyncFlush(replica, log, isr, this::announceFlush),
                 this::onAppended);
-        this.reads = new Reads(replica, log, reader, isr, rollCall);
-        this.trims = new Trims(replica, log, reads);
-        this.transactions = new Transactions(replica, log, writes, context.transactionCheck());
-        this.tenant = context.tenants()
-                .tenantFor(new Tenant.Lease(replica, epoch, writes, reads, transactions, rollCall))
+        this.reads = new LeaderReader(replica, log, reader, isr, leadershipCheck);
+        this.trims = new DeleteRecordsTracker(replica, log, reads);
+        this.transactions = new TransactionalAppender(replica, log, appender, context.transactionCheck());
+        this.leaderListener = context.tenants()
+                .listenerFor(new LeaderListener.LeaderContext(
+                        replica, epoch, appender, reads, transactions, leadershipCheck))
                 .orElse(null);
     }
 
-    public Optional<Tenant> tenant() {
-        return Optional.ofNullable(tenant);
+    public Optional<LeaderListener> leaderListener() {
+        return Optional.ofNullable(leaderListener);
     }
 
-    public Writes writes() {
-        return writes;
+    public LeaderAppender appender() {
+        return appender;
     }
 
     /** Any thread. */
-    public Reads reads() {
+    public LeaderReader reads() {
         return reads;
     }
 
-    public Transactions transactions() {
+    public TransactionalAppender transactions() {
         return transactions;
     }
 
-    public Trims trims() {
+    public DeleteRecordsTracker trims() {
         return trims;
     }
 
@@ -117,10 +118,10 @@ public final class Leader implements Role {
     @Override
     public void onState(PartitionState state) {
         isr.onState(state);
-        if (succession.onState(state, context.roster().get().isStopping(context.brokerId()))) {
+        if (transfer.onState(state, context.liveBrokers().get().isStopping(context.brokerId()))) {
             pushSoon();
         }
-        writes.onState();
+        appender.onState();
         onLogChanged();
     }
 
@@ -136,36 +137,38 @@ public final class Leader implements Role {
         if (tick != null) {
             tick.cancel();
         }
-        Failure notLeader = replica.notLeader();
-        for (Feed feed : feeds.values()) {
-            feed.close();
-            feed.subscription().refuse(notLeader.getMessage());
+        ApiException notLeader = replica.notLeader();
+        for (FollowerReplicator replicator : replicators.values()) {
+            replicator.close();
+            replicator.subscription().refuse(notLeader.getMessage());
         }
-        feeds.clear();
-        if (tenant != null) {
-            tenant.onEvicted(notLeader);
+        replicators.clear();
+        if (leaderListener != null) {
+            leaderListener.onResignation(notLeader);
         }
         reader.close();
         transactions.close(notLeader);
-        writes.close(notLeader);
+        appender.close(notLeader);
         reads.close(notLeader);
         trims.close(notLeader);
-        rollCall.close(notLeader);
+        leadershipCheck.close(notLeader);
     }
 
-    void onFollow(FeedSession.Subscription subscription, Follow follow) {
+    void onFollow(LeaderStream.Subscription subscription, Follow follow) {
         if (follow.getLeaderEpoch() != epoch) {
             subscription.refuse("it leads epoch " + epoch + ", not " + follow.getLeaderEpoch());
         } else if (!isr.accepts(subscription.brokerId(), subscription.brokerEpoch())) {
             subscription.refuse("it does not know this registration of the broker as a replica");
         } else {
-            Feed replaced = feeds.get(subscription.brokerId());
+            FollowerReplicator replaced = replicators.get(subscription.brokerId());
             if (replaced != null) {
                 drop(replaced, "a newer subscription replaced this one");
             }
             if (continuesOurLog(subscription, follow)) {
                 Position position = follow.getPosition();
-                feeds.put(subscription.brokerId(), new Feed(this, log, subscription, position.getEndOffset()));
+                replicators.put(
+                        subscription.brokerId(),
+                        new FollowerReplicator(this, log, subscription, position.getEndOffset()));
                 isr.onSubscribed(subscription.brokerId(), subscription.brokerEpoch());
                 onPosition(subscription, position);
                 proposeIsrChange();
@@ -173,13 +176,13 @@ public final class Leader implements Role {
         }
     }
 
-    void onPosition(FeedSession.Subscription subscription, Position position) {
-        Feed feed = feedOf(subscription);
-        if (feed != null) {
-            feed.onReceived(position);
+    void onPosition(LeaderStream.Subscription subscription, Position position) {
+        FollowerReplicator replicator = replicatorOf(subscription);
+        if (replicator != null) {
+            replicator.onReceived(position);
             isr.onPosition(subscription.brokerId(), position, log.endOffset());
             advance();
-            if (succession.isHeir(subscription.brokerId())) {
+            if (transfer.isTransferee(subscription.brokerId())) {
                 pushSoon();
             }
             // Under load a joining follower is at the watermark only at moments like this one, which a tick would miss.
@@ -190,11 +193,11 @@ public final class Leader implements Role {
         }
     }
 
-    void onLeft(FeedSession.Subscription subscription, long silentMs) {
-        Feed feed = feedOf(subscription);
-        if (feed != null) {
-            feed.close();
-            feeds.remove(subscription.brokerId());
+    void onLeft(LeaderStream.Subscription subscription, long silentMs) {
+        FollowerReplicator replicator = replicatorOf(subscription);
+        if (replicator != null) {
+            replicator.close();
+            replicators.remove(subscription.brokerId());
             isr.onUnsubscribed(subscription.brokerId(), silentMs);
             if (replica.state().isr().contains(subscription.brokerId())) {
                 context.backgroundFlusher().onPeerLost();
@@ -203,9 +206,9 @@ public final class Leader implements Role {
         }
     }
 
-    void drop(Feed feed, String reason) {
-        feed.subscription().refuse(reason);
-        onLeft(feed.subscription(), 0);
+    void drop(FollowerReplicator replicator, String reason) {
+        replicator.subscription().refuse(reason);
+        onLeft(replicator.subscription(), 0);
     }
 
     /** Pushes once this turn of the loop is over, so that everything appended in it leaves as one chunk. */
@@ -213,16 +216,16 @@ public final class Leader implements Role {
         push.request();
     }
 
-    long feedLimitFor(int follower) {
-        return succession.limitFor(follower, log.endOffset());
+    long replicationLimitFor(int follower) {
+        return transfer.limitFor(follower, log.endOffset());
     }
 
-    FeedPace paceFor(int follower, BooleanSupplier push) {
-        return new FeedPace(replica, follower, context.moveThrottle(), push);
+    ReplicationThrottle paceFor(int follower, BooleanSupplier push) {
+        return new ReplicationThrottle(replica, follower, context.moveThrottle(), push);
     }
 
     FeatureLevel level() {
-        return context.roster().get().level();
+        return context.liveBrokers().get().level();
     }
 
     PieceLimits pieceLimits() {
@@ -230,10 +233,10 @@ public final class Leader implements Role {
     }
 
     long rollCallNumber() {
-        return rollCall.number();
+        return leadershipCheck.number();
     }
 
-    LogReader reader() {
+    ReplicaLogReader reader() {
         return reader;
     }
 
@@ -247,7 +250,7 @@ public final class Leader implements Role {
     }
 
     /** If the follower's log is not a prefix of ours, tells it where to cut. */
-    private boolean continuesOurLog(FeedSession.Subscription subscription, Follow follow) {
+    private boolean continuesOurLog(LeaderStream.Subscription subscription, Follow follow) {
         long theirEnd = follow.getPosition().getEndOffset();
         // An empty log starts at an offset that some leader had committed, so there is nothing to disagree on.
         if (!follow.hasLastEpoch() && theirEnd >= log.startOffset() && theirEnd <= log.endOffset()) {
@@ -265,23 +268,23 @@ public final class Leader implements Role {
         return true;
     }
 
-    private @Nullable Feed feedOf(FeedSession.Subscription subscription) {
-        Feed feed = feeds.get(subscription.brokerId());
-        return feed != null && feed.subscription().equals(subscription) ? feed : null;
+    private @Nullable FollowerReplicator replicatorOf(LeaderStream.Subscription subscription) {
+        FollowerReplicator replicator = replicators.get(subscription.brokerId());
+        return replicator != null && replicator.subscription().equals(subscription) ? replicator : null;
     }
 
-    private void onAppended(ByteBuffer batch, Appended appended) {
-        if (tenant != null && !appended.duplicate()) {
-            tenant.onAppended(BatchView.of(batch));
+    private void onAppended(ByteBuffer batch, AppendInfo appended) {
+        if (leaderListener != null && !appended.duplicate()) {
+            leaderListener.onAppended(BatchView.of(batch));
         }
-        if (replica.state().move().isPresent()) {
-            feeds.values().forEach(feed -> feed.pace().onAppended(batch.remaining()));
+        if (replica.state().reassignment().isPresent()) {
+            replicators.values().forEach(replicator -> replicator.pace().onAppended(batch.remaining()));
         }
         push.request();
     }
 
     private void announceRollCall() {
-        feeds.values().forEach(Feed::pushOffsets);
+        replicators.values().forEach(FollowerReplicator::pushOffsets);
         onLogChanged();
     }
 
@@ -292,7 +295,7 @@ public final class Leader implements Role {
     }
 
     private void askFollowersToFlush() {
-        feeds.forEach((broker, feed) -> feed.askToFlush(isr.flushOffsetOf(broker)));
+        replicators.forEach((broker, replicator) -> replicator.askToFlush(isr.flushOffsetOf(broker)));
     }
 
     private void push() {
@@ -300,9 +303,9 @@ public final class Leader implements Role {
             return;
         }
         // A failed read drops its feed from the map.
-        for (Feed feed : feeds.values().toArray(new Feed[0])) {
-            feed.push();
-            feed.pushFlushOffset();
+        for (FollowerReplicator replicator : replicators.values().toArray(new FollowerReplicator[0])) {
+            replicator.push();
+            replicator.pushFlushOffset();
         }
         replica.flushIfDue();
         onLogChanged();
@@ -316,9 +319,9 @@ public final class Leader implements Role {
         if (committed > log.highWatermark()) {
             log.setHighWatermark(committed);
         }
-        writes.onProgress();
+        appender.onProgress();
         reads.onProgress();
-        rollCall.onProgress();
+        leadershipCheck.onProgress();
         // With too few in sync, a replica outside the ISR may be elected, and it has not heard of the trim.
         if (replica.state().hasEnoughInSync()) {
             trims.onTrimmedEverywhere(isr.lowestInSync(replica.start().storedOffset(), Position::getStartOffset));
@@ -329,8 +332,8 @@ public final class Leader implements Role {
     private void keepTicking() {
         if (tick == null
                 && !closed
-                && (isr.needsTicks(log.endOffset(), writes.canStore())
-                        || feeds.values().stream().anyMatch(Feed::hasUnsentOffsets))) {
+                && (isr.needsTicks(log.endOffset(), appender.canStore())
+                        || replicators.values().stream().anyMatch(FollowerReplicator::hasUnsentOffsets))) {
             tick = replica.loop().schedule(TICK_MS, this::onTick);
         }
     }
@@ -339,11 +342,11 @@ public final class Leader implements Role {
     private void onTick() {
         tick = null;
         isr.onTick(TICK_MS, log.endOffset(), broker -> {
-            Feed feed = feeds.get(broker);
-            return feed != null && feed.isStarved();
+            FollowerReplicator replicator = replicators.get(broker);
+            return replicator != null && replicator.isLeaderLimited();
         });
         proposeIsrChange();
-        feeds.values().forEach(Feed::pushOffsets);
+        replicators.values().forEach(FollowerReplicator::pushOffsets);
         keepTicking();
     }
 
@@ -353,8 +356,8 @@ public final class Leader implements Role {
                             log.startOffset(),
                             log.highWatermark(),
                             log.endOffset(),
-                            writes.canStore(),
-                            context.roster().get())
+                            appender.canStore(),
+                            context.liveBrokers().get())
                     .ifPresent(replica::propose);
             askFollowersToFlush();
         }

@@ -1,6 +1,6 @@
 package io.tideline.replication;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.replication.loop.Loop;
 import java.util.Comparator;
 import java.util.NavigableSet;
@@ -14,7 +14,7 @@ final class OffsetWaiters {
 
         void onTimeout();
 
-        void onFailure(Failure failure);
+        void onFailure(ApiException failure);
     }
 
     private final class Parked implements Loop.Timer {
@@ -70,7 +70,7 @@ final class OffsetWaiters {
         }
     }
 
-    void failAll(Failure failure) {
+    void failAll(ApiException failure) {
         while (!parked.isEmpty()) {
             takeFirst().onFailure(failure);
         }

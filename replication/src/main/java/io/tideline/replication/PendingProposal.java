@@ -2,7 +2,7 @@ package io.tideline.replication;
 
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.state.ControllerChannel;
-import io.tideline.replication.state.Proposal;
+import io.tideline.replication.state.StateProposal;
 import org.jspecify.annotations.Nullable;
 
 /** Repeats a replica's latest proposal until a newer state settles it. */
@@ -11,7 +11,7 @@ final class PendingProposal {
 
     private final Loop loop;
     private final ControllerChannel controller;
-    private @Nullable Proposal proposal;
+    private @Nullable StateProposal proposal;
     private Loop.@Nullable Timer repeat;
 
     PendingProposal(Loop loop, ControllerChannel controller) {
@@ -19,7 +19,7 @@ final class PendingProposal {
         this.controller = controller;
     }
 
-    void propose(Proposal next) {
+    void propose(StateProposal next) {
         if (!next.equals(proposal)) {
             clear();
             proposal = next;
@@ -34,7 +34,7 @@ final class PendingProposal {
         }
     }
 
-    private void send(Proposal pending) {
+    private void send(StateProposal pending) {
         controller.propose(pending);
         repeat = loop.schedule(REPEAT_MS, () -> send(pending));
     }

@@ -5,16 +5,16 @@ import io.tideline.internal.Position;
 import io.tideline.log.Log;
 import io.tideline.log.LogConfig;
 import io.tideline.log.SetAsideFolder;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import io.tideline.replication.loop.Loop;
-import io.tideline.replication.state.Assignment;
 import io.tideline.replication.state.ElectionWait;
 import io.tideline.replication.state.PartitionState;
-import io.tideline.replication.state.Proposal;
-import io.tideline.replication.stream.FeedSession;
-import io.tideline.replication.stream.FeedSource;
+import io.tideline.replication.state.ReplicaAssignment;
+import io.tideline.replication.state.StateProposal;
+import io.tideline.replication.stream.LeaderStream;
+import io.tideline.replication.stream.ReplicationSource;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
 import java.util.Set;
@@ -26,21 +26,21 @@ import org.slf4j.LoggerFactory;
  * This broker's copy of one partition. It takes the role that the newest stored state gives it, and never acts on an
  * older one. Call it only on its {@link #loop}, unless a method says otherwise.
  */
-public final class Replica implements FeedSource {
+public final class Replica implements ReplicationSource {
     private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
     private static final long RESIGNATION_MS = 10_000;
 
     private final ReplicaContext context;
     private final Loop loop;
     private final Log log;
-    private final DiskErrands errands;
-    private final Flusher flusher;
-    private final LogStart start;
+    private final DiskTaskRunner diskTasks;
+    private final FlushPolicy flusher;
+    private final LogStartTracker start;
     private final PendingProposal proposal;
-    private final SelfRepair selfRepair;
-    private final EarlyFollowers earlyFollowers = new EarlyFollowers();
-    private volatile Assignment assignment;
-    private volatile @Nullable Role role;
+    private final ReplicaRepair selfRepair;
+    private final PendingSubscriptions pendingSubscriptions = new PendingSubscriptions();
+    private volatile ReplicaAssignment assignment;
+    private volatile @Nullable ReplicaRole role;
     private int lastRoleEpoch = -1;
 
     /** While true, another thread owns the log. */
@@ -50,15 +50,15 @@ public final class Replica implements FeedSource {
     private boolean stopped;
     private boolean resigned;
 
-    Replica(ReplicaContext context, Loop loop, Log log, Assignment assignment) {
+    Replica(ReplicaContext context, Loop loop, Log log, ReplicaAssignment assignment) {
         this.context = context;
         this.loop = new GuardedLoop(loop, this::fail);
         this.log = log;
-        this.errands = new DiskErrands(this.loop, context.threads(), this::fail);
-        this.flusher = new Flusher(this, log, context.backgroundFlusher());
-        this.start = new LogStart(this, log);
+        this.diskTasks = new DiskTaskRunner(this.loop, context.threads(), this::fail);
+        this.flusher = new FlushPolicy(this, log, context.backgroundFlusher());
+        this.start = new LogStartTracker(this, log);
         this.proposal = new PendingProposal(this.loop, context.controller());
-        this.selfRepair = new SelfRepair(context.brokerId(), log);
+        this.selfRepair = new ReplicaRepair(context.brokerId(), log);
         this.assignment = assignment;
     }
 
@@ -96,7 +96,7 @@ public final class Replica implements FeedSource {
     /**
      * Any thread, though little of the leader is for any thread.
      *
-     * @throws Failure with {@code NOT_LEADER}
+     * @throws ApiException with {@code NOT_LEADER}
      */
     public Leader leader() {
         if (role instanceof Leader leader) {
@@ -126,9 +126,9 @@ public final class Replica implements FeedSource {
     }
 
     @Override
-    public void onFollow(FeedSession.Subscription subscription, Follow follow) {
+    public void onFollow(LeaderStream.Subscription subscription, Follow follow) {
         if (follow.getLeaderEpoch() > state().leaderEpoch() && isInService()) {
-            earlyFollowers.keep(subscription, follow);
+            pendingSubscriptions.keep(subscription, follow);
         } else if (role instanceof Leader leader) {
             leader.onFollow(subscription, follow);
         } else {
@@ -137,16 +137,16 @@ public final class Replica implements FeedSource {
     }
 
     @Override
-    public void onPosition(FeedSession.Subscription subscription, Position position) {
-        earlyFollowers.onPosition(subscription, position);
+    public void onPosition(LeaderStream.Subscription subscription, Position position) {
+        pendingSubscriptions.onPosition(subscription, position);
         if (role instanceof Leader leader) {
             leader.onPosition(subscription, position);
         }
     }
 
     @Override
-    public void onLeft(FeedSession.Subscription subscription, long silentMs) {
-        earlyFollowers.onLeft(subscription);
+    public void onLeft(LeaderStream.Subscription subscription, long silentMs) {
+        pendingSubscriptions.onLeft(subscription);
         if (role instanceof Leader leader) {
             leader.onLeft(subscription, silentMs);
         }
@@ -157,7 +157,7 @@ public final class Replica implements FeedSource {
         return name().toString();
     }
 
-    void assign(Assignment next) {
+    void assign(ReplicaAssignment next) {
         PartitionState before = state();
         if (next.state().isOlderThan(before)) {
             return;
@@ -173,18 +173,18 @@ public final class Replica implements FeedSource {
             context.meters().elections().increment();
         }
         takeRole();
-        earlyFollowers.replay(this::onFollow);
+        pendingSubscriptions.replay(this::onFollow);
     }
 
     /** Gives up its role for good, and runs {@code done} once nothing is using the log. */
     void stop(Runnable done) {
         stopped = true;
-        errands.abandon();
+        diskTasks.abandon();
         proposal.clear();
         flusher.cancelTimer();
         endRole();
-        earlyFollowers.replay(this::onFollow);
-        errands.whenIdle(done);
+        pendingSubscriptions.replay(this::onFollow);
+        diskTasks.whenIdle(done);
     }
 
     /** Takes the replica out of service until the broker restarts, and lets another one lead. */
@@ -192,22 +192,22 @@ public final class Replica implements FeedSource {
         LOG.error("{} is offline on this broker: {}", this, cause.getMessage(), cause);
         if (fault == null) {
             fault = cause;
-            errands.abandon();
+            diskTasks.abandon();
             flusher.cancelTimer();
             endRole();
             takeRole();
         }
     }
 
-    void propose(Proposal.Change change) {
-        proposal.propose(new Proposal(name(), topicId(), state().version(), change));
+    void propose(StateProposal.Change change) {
+        proposal.propose(new StateProposal(name(), topicId(), state().version(), change));
     }
 
     long storedOffset() {
         return flusher.storedOffset();
     }
 
-    LogStart start() {
+    LogStartTracker start() {
         return start;
     }
 
@@ -252,24 +252,24 @@ public final class Replica implements FeedSource {
     }
 
     /** Hands the log to a thread that may block. The replica has no role until it is back. */
-    void rewriteLog(DiskErrands.Work work) {
+    void rewriteLog(DiskTaskRunner.Work work) {
         endRole();
         rewriting = true;
-        errands.once(work, () -> {
+        diskTasks.once(work, () -> {
             rewriting = false;
             start.onRewritten();
             takeRole();
         });
     }
 
-    DiskErrands errands() {
-        return errands;
+    DiskTaskRunner diskTasks() {
+        return diskTasks;
     }
 
-    Failure notLeader() {
+    ApiException notLeader() {
         PartitionState state = state();
         if (fault != null && state.isLedBy(context.brokerId())) {
-            return new Failure(
+            return new ApiException(
                     ErrorCode.STORAGE_FAILURE,
                     "%s is offline on broker %d: %s".formatted(this, context.brokerId(), fault.getMessage()));
         }
@@ -277,17 +277,17 @@ public final class Replica implements FeedSource {
     }
 
     /** What {@code broker} tells a client that took it for the leader. */
-    public static Failure notLeader(PartitionName name, PartitionState state, int broker) {
+    public static ApiException notLeader(PartitionName name, PartitionState state, int broker) {
         if (state.leader().isEmpty()) {
-            return new Failure(
+            return new ApiException(
                     ErrorCode.NOT_LEADER,
                     "%s has no leader. It is waiting for %s.".formatted(name, ElectionWait.describe(state)));
         }
         if (state.isLedBy(broker)) {
-            return new Failure(ErrorCode.NOT_LEADER, "Broker %d is not ready to lead %s.".formatted(broker, name));
+            return new ApiException(ErrorCode.NOT_LEADER, "Broker %d is not ready to lead %s.".formatted(broker, name));
         }
         int leader = state.leader().getAsInt();
-        return new Failure(ErrorCode.NOT_LEADER, "%s is led by broker %d, not %d.".formatted(name, leader, broker))
+        return new ApiException(ErrorCode.NOT_LEADER, "%s is led by broker %d, not %d.".formatted(name, leader, broker))
                 .withLeader(leader, state.leaderEpoch());
     }
 
@@ -302,8 +302,10 @@ public final class Replica implements FeedSource {
             return;
         }
         if (fault != null) {
-            Proposal.fromOffline(
-                            state, context.brokerId(), context.roster().get().level())
+            StateProposal.fromOffline(
+                            state,
+                            context.brokerId(),
+                            context.liveBrokers().get().level())
                     .ifPresent(this::propose);
             return;
         }
@@ -321,12 +323,12 @@ public final class Replica implements FeedSource {
             resolveStaleLog(state);
             return;
         }
-        if (log.damage().isPresent() && repair(state)) {
+        if (log.corruption().isPresent() && repair(state)) {
             return;
         }
         if (role == null && state.isLedBy(context.brokerId()) && lastRoleEpoch == state.leaderEpoch()) {
             // A leader must last its whole epoch: a second one would not know what the first had proposed.
-            propose(new Proposal.Forfeit());
+            propose(new StateProposal.ResignReplica());
             return;
         }
         if (role == null && state.leader().isPresent() && !isOnItsWayOut(state) && !staysOutOfIsr(state)) {
@@ -339,7 +341,7 @@ public final class Replica implements FeedSource {
         if (role != null) {
             role.onState(state);
         } else if (state.awaitsLogEndOf(context.brokerId())) {
-            propose(new Proposal.ReportLogEnd(selfRepair.reportLogEnd(state)));
+            propose(new StateProposal.ReportLogEnd(selfRepair.reportLogEnd(state)));
         }
     }
 
@@ -357,7 +359,7 @@ public final class Replica implements FeedSource {
     /** To follow would serve nobody, and would take the new leader's time while clients wait for it. */
     private boolean isOnItsWayOut(PartitionState state) {
         return !state.isr().contains(context.brokerId())
-                && context.roster().get().isStopping(context.brokerId());
+                && context.liveBrokers().get().isStopping(context.brokerId());
     }
 
     private boolean staysOutOfIsr(PartitionState state) {
@@ -366,23 +368,23 @@ public final class Replica implements FeedSource {
 
     /** @return whether the repair leaves no room for a role */
     private boolean repair(PartitionState state) {
-        SelfRepair.Step step = selfRepair.next(state, lastRoleEpoch);
-        if (step != SelfRepair.Step.CARRY_ON) {
+        ReplicaRepair.Step step = selfRepair.next(state, lastRoleEpoch);
+        if (step != ReplicaRepair.Step.CARRY_ON) {
             endRole();
         }
         switch (step) {
             case CARRY_ON -> {}
-            case FORFEIT -> propose(new Proposal.Forfeit());
+            case FORFEIT -> propose(new StateProposal.ResignReplica());
             case SET_ASIDE -> {
                 context.meters().repairs().increment();
                 rewriteLog(log::setAsideDamage);
             }
         }
-        return step != SelfRepair.Step.CARRY_ON;
+        return step != ReplicaRepair.Step.CARRY_ON;
     }
 
     private void endRole() {
-        Role ending = role;
+        ReplicaRole ending = role;
         // Cleared first: those whom the role wakes as it closes must find it gone.
         role = null;
         if (ending != null) {

@@ -1,8 +1,8 @@
 package io.tideline.replication;
 
 import io.tideline.replication.state.ControllerChannel;
-import io.tideline.replication.state.Roster;
-import io.tideline.replication.stream.FetchSessions;
+import io.tideline.replication.state.LiveBrokers;
+import io.tideline.replication.stream.FollowerStreams;
 import io.tideline.replication.stream.PieceLimits;
 import java.util.function.Supplier;
 
@@ -10,14 +10,14 @@ import java.util.function.Supplier;
 record ReplicaContext(
         int brokerId,
         long lagLimitMs,
-        Threads threads,
-        Supplier<Roster> roster,
-        FetchSessions fetchSessions,
+        ReplicaThreads threads,
+        Supplier<LiveBrokers> liveBrokers,
+        FollowerStreams fetchSessions,
         PieceLimits pieceLimits,
         ReassemblyBudget reassembly,
         BackgroundFlusher backgroundFlusher,
         ControllerChannel controller,
-        Tenant.Source tenants,
+        LeaderListener.Source tenants,
         TransactionCheck transactionCheck,
-        MoveThrottle moveThrottle,
+        ReassignmentThrottle moveThrottle,
         ReplicationMeters meters) {}

@@ -1,6 +1,6 @@
 package io.tideline.replication;
 
-import io.tideline.log.Expired;
+import io.tideline.log.ExpiredSegments;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.loop.Loop;
 import org.slf4j.Logger;
@@ -21,7 +21,7 @@ final class RetentionLog {
         this.timer = timer;
     }
 
-    synchronized void onRemoved(PartitionName partition, Expired removed) {
+    synchronized void onRemoved(PartitionName partition, ExpiredSegments removed) {
         if (removals++ == 0) {
             timer.schedule(PERIOD_MS, this::endPeriod);
         }

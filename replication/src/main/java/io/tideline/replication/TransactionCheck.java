@@ -11,7 +11,7 @@ public interface TransactionCheck {
      * @param addsPartitions the coordinator is to add the partition to the transaction, as in transaction version 2.
      *     Otherwise the client has done that, and the coordinator only verifies it.
      */
-    record Claim(String transactionalId, long producerId, short producerEpoch, boolean addsPartitions) {}
+    record TxnProducer(String transactionalId, long producerId, short producerEpoch, boolean addsPartitions) {}
 
     /**
      * Called on the partition's loop, which it must not block. Answers on any thread, with its epoch, once the
@@ -20,5 +20,5 @@ public interface TransactionCheck {
      * <p>After a failure that may pass, such as {@code NOT_COORDINATOR} or {@code CONCURRENT_TRANSACTIONS}, the partition
      * asks again. Any other goes to the writer.
      */
-    void confirm(Claim claim, PartitionName partition, Reply<Integer> reply);
+    void confirm(TxnProducer claim, PartitionName partition, Reply<Integer> reply);
 }

@@ -9,7 +9,7 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.tideline.log.Log;
 import io.tideline.log.LogConfig;
 import io.tideline.log.LogContext;
-import io.tideline.log.LogStore;
+import io.tideline.log.LogManager;
 import io.tideline.log.disk.SimDisk;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
@@ -42,7 +42,7 @@ class BackgroundFlusherTest {
 
     @BeforeEach
     void openLogs() throws IOException {
-        LogStore store = LogStore.open(
+        LogManager store = LogManager.open(
                 new SimDisk(), List.of(Path.of("/data")), 1, new LogContext(InstantSource.system(), Runnable::run));
         TopicId topic = TopicId.random(new Random(1));
         for (int partition = 0; partition < LOGS; partition++) {
@@ -120,7 +120,7 @@ class BackgroundFlusherTest {
 
     @Test
     void hungFsyncsHoldUpNoRoundOfAnotherDirectory() throws IOException {
-        Log other = LogStore.open(
+        Log other = LogManager.open(
                         new SimDisk(),
                         List.of(Path.of("/other")),
                         1,

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tideline.internal.Position;
 import io.tideline.model.Address;
 import io.tideline.replication.state.FeatureLevel;
+import io.tideline.replication.state.LiveBrokers;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.replication.state.Peer;
-import io.tideline.replication.state.Proposal.ChangeIsr;
-import io.tideline.replication.state.Roster;
+import io.tideline.replication.state.StateProposal.AlterIsr;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,7 +23,7 @@ class IsrTrackerTest {
     private static final long EPOCH_START = 10;
     private static final long LAG_LIMIT_MS = 10_000;
     private static final long BROKER_EPOCH = 7;
-    private static final ChangeIsr DROP = new ChangeIsr(Map.of(), Set.of(3));
+    private static final AlterIsr DROP = new AlterIsr(Map.of(), Set.of(3));
 
     private IsrTracker tracker = leading(Set.of(1, 2, 3));
     private long leaderEnd = 20;
@@ -65,7 +65,7 @@ class IsrTrackerTest {
         report(3, at(stored).setFlushedOffset(fsynced));
 
         assertThat(propose(highWatermark, true))
-                .isEqualTo(joins ? Optional.of(new ChangeIsr(Map.of(3, BROKER_EPOCH), Set.of())) : Optional.empty());
+                .isEqualTo(joins ? Optional.of(new AlterIsr(Map.of(3, BROKER_EPOCH), Set.of())) : Optional.empty());
     }
 
     @Test
@@ -151,19 +151,19 @@ class IsrTrackerTest {
         report(3, at(offset).setCannotWrite(!third));
 
         assertThat(propose(offset, first))
-                .isEqualTo(Optional.ofNullable(leaves).map(broker -> new ChangeIsr(Map.of(), Set.of(broker))));
+                .isEqualTo(Optional.ofNullable(leaves).map(broker -> new AlterIsr(Map.of(), Set.of(broker))));
     }
 
     /** Lets time pass, with broker 2 fully caught up. */
-    private Optional<ChangeIsr> after(long ms) {
+    private Optional<AlterIsr> after(long ms) {
         report(2, at(leaderEnd));
         tracker.onTick(ms, leaderEnd, broker -> false);
         return propose(EPOCH_START, true);
     }
 
-    private Optional<ChangeIsr> propose(long highWatermark, boolean leaderCanWrite) {
-        var roster = new Roster("cluster", FeatureLevel.LATEST, BROKER_EPOCH, Map.of(2, peer(2), 3, peer(3)));
-        return tracker.propose(0, highWatermark, leaderEnd, leaderCanWrite, roster);
+    private Optional<AlterIsr> propose(long highWatermark, boolean leaderCanWrite) {
+        var liveBrokers = new LiveBrokers("cluster", FeatureLevel.LATEST, BROKER_EPOCH, Map.of(2, peer(2), 3, peer(3)));
+        return tracker.propose(0, highWatermark, leaderEnd, leaderCanWrite, liveBrokers);
     }
 
     private void report(int broker, Position.Builder position) {

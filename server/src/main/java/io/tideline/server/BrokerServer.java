@@ -5,19 +5,19 @@ import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.tideline.coordinator.cluster.liveness.ClusterClock;
 import io.tideline.coordinator.cluster.store.ZooKeeperSecurity;
 import io.tideline.coordinator.cluster.store.ZooKeeperStore;
-import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.BrokerRegistration;
 import io.tideline.log.LogContext;
+import io.tideline.log.LogManager;
 import io.tideline.log.LogSettings;
-import io.tideline.log.LogStore;
 import io.tideline.log.PageCacheWindow;
 import io.tideline.log.disk.LocalDisk;
 import io.tideline.log.producer.ProducerMemory;
 import io.tideline.server.broker.Broker;
 import io.tideline.server.broker.BrokerConfig;
+import io.tideline.server.broker.ClientSessions;
 import io.tideline.server.broker.Platform;
-import io.tideline.server.broker.Sessions;
-import io.tideline.server.door.Door;
-import io.tideline.server.door.Doors;
+import io.tideline.server.door.ListenerSecurity;
+import io.tideline.server.door.SecurityContext;
 import io.tideline.server.grpc.ControllerClient;
 import io.tideline.server.grpc.GrpcListener;
 import io.tideline.server.grpc.PeerChannels;
@@ -26,7 +26,7 @@ import io.tideline.server.kafka.KafkaListeners;
 import io.tideline.server.memory.ClientMemory;
 import io.tideline.server.memory.MemoryPlan;
 import io.tideline.server.memory.MemoryPlan.Budget;
-import io.tideline.server.monitor.Monitor;
+import io.tideline.server.monitor.ClusterMonitor;
 import io.tideline.settings.Settings;
 import io.tideline.thread.LoopThreads;
 import java.io.IOException;
@@ -63,8 +63,8 @@ public final class BrokerServer implements AutoCloseable {
     private final PeerChannels peers;
     private final PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private final Broker broker;
-    private final Doors doors;
-    private final Sessions sessions;
+    private final SecurityContext securityContext;
+    private final ClientSessions sessions;
     private final ClientMemory clientMemory;
     private final KafkaListeners kafka;
     private final List<OpenListener> listeners = new ArrayList<>();
@@ -73,18 +73,18 @@ public final class BrokerServer implements AutoCloseable {
     private BrokerServer(
             BrokerConfig config,
             BrokerThreads threads,
-            Doors doors,
+            SecurityContext securityContext,
             ZooKeeperStore zooKeeper,
-            LogStore logs,
+            LogManager logs,
             ClusterClock clock) {
-        this.doors = doors;
+        this.securityContext = securityContext;
         this.threads = threads;
-        this.peers = new PeerChannels(doors.dialer(), threads.loops());
+        this.peers = new PeerChannels(securityContext.dialer(), threads.loops());
         Platform platform = new Platform(
                 threads.forReplicas(),
                 threads.coordination(),
-                threads.pulse(),
-                threads.chores(),
+                threads.heartbeats(),
+                threads.workers(),
                 threads.flushers(),
                 threads.inflaters(),
                 threads.largeInflaters(),
@@ -95,8 +95,8 @@ public final class BrokerServer implements AutoCloseable {
                 clock,
                 System::nanoTime);
         this.broker = new Broker(config, platform, meters);
-        this.sessions = new Sessions(broker, client -> new ControllerClient(peers, broker.partitions(), client));
-        doors.start(() -> broker.partitions().view().access());
+        this.sessions = new ClientSessions(broker, client -> new ControllerClient(peers, broker.partitions(), client));
+        securityContext.start(() -> broker.partitions().view().access());
         this.clientMemory = new ClientMemory(
                 config.memory(), config.settings().given(BrokerSettings.MAX_QUEUED_BYTES), System::nanoTime);
         clientMemory.registerMeters(meters);
@@ -125,8 +125,8 @@ public final class BrokerServer implements AutoCloseable {
      */
     public static BrokerServer start(Settings settings) throws IOException {
         BrokerConfig config = BrokerSettings.toConfig(settings, MemoryPlan.ofThisJvm());
-        Doors doors =
-                new Doors(BrokerSettings.toSecurityPolicy(settings), settings.get(BrokerSettings.MAX_CONNECTIONS));
+        SecurityContext securityContext = new SecurityContext(
+                BrokerSettings.toSecurityPolicy(settings), settings.get(BrokerSettings.MAX_CONNECTIONS));
         ZooKeeperStore zooKeeper = new ZooKeeperStore(
                 settings.get(BrokerSettings.ZOOKEEPER),
                 settings.get(BrokerSettings.SESSION_TIMEOUT),
@@ -141,9 +141,9 @@ public final class BrokerServer implements AutoCloseable {
                 settings.get(LogSettings.PRODUCER_RETRY_WINDOW),
                 clock::uptimeMs);
         var warmData = new PageCacheWindow(config.memory().bytesFor(Budget.WARM_DATA));
-        LogStore logs;
+        LogManager logs;
         try {
-            logs = LogStore.open(
+            logs = LogManager.open(
                     new LocalDisk(),
                     settings.get(BrokerSettings.LOG_DIRS),
                     config.id(),
@@ -152,10 +152,10 @@ public final class BrokerServer implements AutoCloseable {
             threads.shutDown();
             throw e;
         }
-        BrokerServer server = new BrokerServer(config, threads, doors, zooKeeper, logs, clock);
+        BrokerServer server = new BrokerServer(config, threads, securityContext, zooKeeper, logs, clock);
         config.memory().register(Budget.WARM_DATA, server.meters, warmData::warmBytes);
         try {
-            for (Listener listener : settings.get(BrokerSettings.LISTENERS)) {
+            for (ListenerEndpoint listener : settings.get(BrokerSettings.LISTENERS)) {
                 server.bind(listener);
             }
         } catch (IOException | RuntimeException e) {
@@ -212,7 +212,7 @@ public final class BrokerServer implements AutoCloseable {
             Thread.currentThread().interrupt();
             stopped.completeExceptionally(e);
         } finally {
-            doors.close();
+            securityContext.close();
             threads.shutDown();
         }
     }
@@ -236,20 +236,25 @@ public final class BrokerServer implements AutoCloseable {
         }
     }
 
-    private void bind(Listener listener) throws IOException {
+    private void bind(ListenerEndpoint listener) throws IOException {
         InetSocketAddress address = listener.toBind();
-        Door door = doors.open(listener.name(), listener.speaksGrpc(), threads.inflaters());
+        ListenerSecurity security = securityContext.open(listener.name(), listener.speaksGrpc(), threads.inflaters());
         try {
             if (address.isUnresolved()) {
                 throw new IOException("the host is unknown");
             }
-            switch (listener.speaksGrpc() ? Registration.GRPC_LISTENER : listener.name()) {
-                case Registration.GRPC_LISTENER ->
-                    listeners.add(GrpcListener.bind(door, address, sessions, threads.loops(), clientMemory)::close);
-                case Registration.HTTP_LISTENER ->
-                    listeners.add(HttpListener.bind(
-                            door, address, broker, new Monitor(broker, peers, threads.chores()), meters)::close);
-                default -> kafka.bind(door, address);
+            switch (listener.speaksGrpc() ? BrokerRegistration.GRPC_LISTENER : listener.name()) {
+                case BrokerRegistration.GRPC_LISTENER ->
+                    listeners.add(GrpcListener.bind(security, address, sessions, threads.loops(), clientMemory)::close);
+                case BrokerRegistration.HTTP_LISTENER ->
+                    listeners.add(
+                            HttpListener.bind(
+                                    security,
+                                    address,
+                                    broker,
+                                    new ClusterMonitor(broker, peers, threads.workers()),
+                                    meters)::close);
+                default -> kafka.bind(security, address);
             }
         } catch (IOException e) {
             Throwable cause = e.getCause() == null ? e : e.getCause();
@@ -258,6 +263,6 @@ public final class BrokerServer implements AutoCloseable {
                             .formatted(listener, cause.getMessage()),
                     e);
         }
-        LOG.info("Listening on {}, with {}", listener, door.protocol());
+        LOG.info("Listening on {}, with {}", listener, security.protocol());
     }
 }

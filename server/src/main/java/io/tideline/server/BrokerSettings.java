@@ -5,14 +5,14 @@ import io.tideline.coordinator.cluster.controller.CreateTopic;
 import io.tideline.coordinator.cluster.controller.ReplicaLimit;
 import io.tideline.coordinator.cluster.controller.TopicSettings;
 import io.tideline.coordinator.cluster.store.ZooKeeperSecurity;
-import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.BrokerRegistration;
 import io.tideline.coordinator.transaction.TransactionSettings;
 import io.tideline.log.LogSettings;
 import io.tideline.model.Address;
 import io.tideline.security.SecurityProtocol;
 import io.tideline.server.access.SecurityPolicy;
 import io.tideline.server.broker.BrokerConfig;
-import io.tideline.server.broker.Groups;
+import io.tideline.server.broker.GroupOperations;
 import io.tideline.server.broker.InternalTopic;
 import io.tideline.server.kafka.KafkaSettings;
 import io.tideline.server.memory.MemoryPlan;
@@ -56,13 +56,14 @@ public final class BrokerSettings {
             .orElse(2_000)
             .doc("How long a broker may miss another's heartbeats before it suspects that broker. The controller "
                     + "fences a broker that a majority, and at least two, suspect. Give every broker the same value.");
-    static final Setting<List<Listener>> LISTENERS = Setting.list("listeners", Listener::parse)
+    static final Setting<List<ListenerEndpoint>> LISTENERS = Setting.list("listeners", ListenerEndpoint::parse)
             .orElse("GRPC://127.0.0.1:9192,PLAINTEXT://127.0.0.1:9092,HTTP://127.0.0.1:9292")
             .doc(
                     "Where to listen, as `NAME://host:port`. `GRPC` serves Tideline's clients and the other brokers, and is "
                             + "required. A name like `GRPC_OUTSIDE` serves those clients under other addresses. "
                             + "`HTTP` serves metrics, health and the status page. Any other name is for Kafka's protocol.");
-    static final Setting<List<Listener>> ADVERTISED = Setting.list("advertised.listeners", Listener::parse)
+    static final Setting<List<ListenerEndpoint>> ADVERTISED = Setting.list(
+                    "advertised.listeners", ListenerEndpoint::parse)
             .doc("The addresses that clients and other brokers are told to use, as `NAME://host:port`. A "
                     + "listener that is not named here advertises the address that it binds.");
     static final Setting<Integer> MAX_CONNECTIONS = Setting.integer("max.connections", 1, Integer.MAX_VALUE)
@@ -145,7 +146,7 @@ public final class BrokerSettings {
                                             KafkaSettings.ALL,
                                             LogSettings.BROKER,
                                             InternalTopic.SETTINGS,
-                                            Groups.SETTINGS,
+                                            GroupOperations.SETTINGS,
                                             TransactionSettings.ALL)
                                     .flatMap(List::stream))
                     .toList());
@@ -174,10 +175,10 @@ public final class BrokerSettings {
 
     /** @throws SettingException if a listener would be less safe than it seems, or open to strangers unasked */
     public static SecurityPolicy toSecurityPolicy(Settings settings) {
-        List<Listener> listeners = settings.get(LISTENERS);
+        List<ListenerEndpoint> listeners = settings.get(LISTENERS);
         SecurityPolicy policy = new SecurityPolicy(
-                settings, listeners.stream().map(Listener::name).toList());
-        for (Listener listener : listeners) {
+                settings, listeners.stream().map(ListenerEndpoint::name).toList());
+        for (ListenerEndpoint listener : listeners) {
             SecurityProtocol protocol = policy.protocolOf(listener.name());
             if (protocol == SecurityProtocol.SASL_PLAINTEXT && !listener.speaksKafka()) {
                 throw new SettingException(
@@ -196,7 +197,7 @@ public final class BrokerSettings {
     }
 
     /** A host that is unknown fails later, when it is bound. */
-    private static void requireLoopback(Listener listener) {
+    private static void requireLoopback(ListenerEndpoint listener) {
         InetSocketAddress address = listener.toBind();
         if (!address.isUnresolved() && !address.getAddress().isLoopbackAddress()) {
             throw new SettingException(
@@ -207,8 +208,8 @@ public final class BrokerSettings {
     }
 
     private static Map<String, Address> advertised(Settings settings) {
-        Map<String, Listener> listeners = byName(settings.get(LISTENERS), LISTENERS);
-        if (!listeners.containsKey(Registration.GRPC_LISTENER)) {
+        Map<String, ListenerEndpoint> listeners = byName(settings.get(LISTENERS), LISTENERS);
+        if (!listeners.containsKey(BrokerRegistration.GRPC_LISTENER)) {
             throw new SettingException("listeners needs an entry GRPC://host:port. Brokers replicate over it.");
         }
         byName(settings.given(ADVERTISED).orElse(List.of()), ADVERTISED).forEach((name, listener) -> {
@@ -217,10 +218,10 @@ public final class BrokerSettings {
             }
         });
         Map<String, Address> advertised = new TreeMap<>();
-        for (Listener listener : listeners.values()) {
+        for (ListenerEndpoint listener : listeners.values()) {
             if (!listener.isOnEveryInterface()) {
                 advertised.put(listener.name(), listener.address());
-            } else if (!listener.name().equals(Registration.HTTP_LISTENER)) {
+            } else if (!listener.name().equals(BrokerRegistration.HTTP_LISTENER)) {
                 throw new SettingException(
                         "Nobody can connect to %s. Name this machine in advertised.listeners, as in %s://broker1:%d."
                                 .formatted(
@@ -232,9 +233,9 @@ public final class BrokerSettings {
         return advertised;
     }
 
-    private static Map<String, Listener> byName(List<Listener> listeners, Setting<?> setting) {
-        Map<String, Listener> byName = new TreeMap<>();
-        for (Listener listener : listeners) {
+    private static Map<String, ListenerEndpoint> byName(List<ListenerEndpoint> listeners, Setting<?> setting) {
+        Map<String, ListenerEndpoint> byName = new TreeMap<>();
+        for (ListenerEndpoint listener : listeners) {
             if (byName.put(listener.name(), listener) != null) {
                 throw new SettingException(setting.name() + " names " + listener.name() + " twice.");
             }
@@ -244,7 +245,7 @@ public final class BrokerSettings {
 
     /** Where the other brokers reach this one. */
     public static Address grpcAddressOf(Settings settings) {
-        return Objects.requireNonNull(advertised(settings).get(Registration.GRPC_LISTENER));
+        return Objects.requireNonNull(advertised(settings).get(BrokerRegistration.GRPC_LISTENER));
     }
 
     private static String checkConnectString(String text) {

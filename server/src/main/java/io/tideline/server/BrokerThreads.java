@@ -5,7 +5,7 @@ import io.netty.util.concurrent.DefaultEventExecutor;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.EventExecutorGroup;
 import io.tideline.replication.BackgroundFlusher;
-import io.tideline.replication.Threads;
+import io.tideline.replication.ReplicaThreads;
 import io.tideline.replication.loop.Loop;
 import io.tideline.server.netty.EventLoops;
 import io.tideline.server.netty.NettyLoop;
@@ -26,22 +26,23 @@ final class BrokerThreads {
     private static final int MAINTENANCE_THREADS = 4;
 
     private final EventLoops loops;
-    private final NettyLoop coordination = singleThread("coordination");
-    private final NettyLoop housekeeping = singleThread("housekeeping");
-    private final NettyLoop pulse = new NettyLoop(Transport.newLoops("pulse", 1).next());
+    private final NettyLoop coordination = singleThread("controller-event");
+    private final NettyLoop logManagerLoop = singleThread("log-manager");
+    private final NettyLoop heartbeats =
+            new NettyLoop(Transport.newLoops("heartbeat", 1).next());
     private final ExecutorService fileOpens;
     private final ExecutorService fsyncs;
     private final ExecutorService coldReads;
     private final ExecutorService timeLookups;
     private final ExecutorService maintenance = pool("maintenance", MAINTENANCE_THREADS);
     private final ExecutorService inflaters;
-    private final ExecutorService largeInflaters = pool("large-inflater", LARGE_INFLATER_THREADS);
-    private final ExecutorService logBackground = pool("log-background", LOG_BACKGROUND_THREADS);
+    private final ExecutorService largeInflaters = pool("large-batch-validator", LARGE_INFLATER_THREADS);
+    private final ExecutorService logBackground = pool("log-maintenance", LOG_BACKGROUND_THREADS);
 
     /** Grows to {@link BackgroundFlusher#THREADS} and one probe for each log directory, so that none waits for another's disk. */
     private final ExecutorService flushers = Executors.newCachedThreadPool(new DefaultThreadFactory("log-flush", true));
     /** Grows to one thread for each cleaner and one for the scrub, and to a few more that flush logs at a stop. */
-    private final ExecutorService chores = Executors.newCachedThreadPool(new DefaultThreadFactory("chores", true));
+    private final ExecutorService workers = Executors.newCachedThreadPool(new DefaultThreadFactory("worker", true));
 
     BrokerThreads(int loopCount, int ioCount) {
         this.loops = new EventLoops(loopCount);
@@ -49,7 +50,7 @@ final class BrokerThreads {
         this.fsyncs = pool("fsync", ioCount);
         this.coldReads = pool("cold-read", ioCount);
         this.timeLookups = pool("time-lookup", ioCount);
-        this.inflaters = pool("inflater", loopCount);
+        this.inflaters = pool("batch-validator", loopCount);
     }
 
     EventLoops loops() {
@@ -68,8 +69,8 @@ final class BrokerThreads {
         return flushers;
     }
 
-    Loop pulse() {
-        return pulse;
+    Loop heartbeats() {
+        return heartbeats;
     }
 
     Executor inflaters() {
@@ -80,14 +81,14 @@ final class BrokerThreads {
         return largeInflaters;
     }
 
-    Executor chores() {
-        return chores;
+    Executor workers() {
+        return workers;
     }
 
-    Threads forReplicas() {
-        return new Threads(
+    ReplicaThreads forReplicas() {
+        return new ReplicaThreads(
                 loops.all(),
-                housekeeping,
+                logManagerLoop,
                 fileOpens,
                 fsyncs,
                 coldReads,
@@ -99,7 +100,7 @@ final class BrokerThreads {
     /** Nothing is interrupted, because an interrupt closes any file that its thread is using. */
     void shutDown() {
         for (EventExecutorGroup group :
-                List.of(coordination.executor(), housekeeping.executor(), pulse.executor(), loops.group())) {
+                List.of(coordination.executor(), logManagerLoop.executor(), heartbeats.executor(), loops.group())) {
             group.shutdownGracefully(100, 2_000, TimeUnit.MILLISECONDS);
         }
         fileOpens.shutdown();
@@ -109,7 +110,7 @@ final class BrokerThreads {
         maintenance.shutdown();
         logBackground.shutdown();
         flushers.shutdown();
-        chores.shutdown();
+        workers.shutdown();
         inflaters.shutdown();
         largeInflaters.shutdown();
     }

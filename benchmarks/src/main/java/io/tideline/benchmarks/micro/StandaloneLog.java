@@ -3,8 +3,8 @@ package io.tideline.benchmarks.micro;
 import io.tideline.log.Log;
 import io.tideline.log.LogConfig;
 import io.tideline.log.LogContext;
+import io.tideline.log.LogManager;
 import io.tideline.log.LogSettings;
-import io.tideline.log.LogStore;
 import io.tideline.log.disk.LocalDisk;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
@@ -21,7 +21,7 @@ import java.util.OptionalLong;
 final class StandaloneLog {
     private final Path directory;
     private final LogConfig config;
-    private LogStore store;
+    private LogManager store;
     private Log log;
 
     StandaloneLog(Path directory, Map<String, String> topicSettings) throws IOException {
@@ -41,7 +41,7 @@ final class StandaloneLog {
         return log;
     }
 
-    LogStore store() {
+    LogManager store() {
         return store;
     }
 
@@ -61,8 +61,8 @@ final class StandaloneLog {
         new LocalDisk().deleteTree(directory);
     }
 
-    private LogStore openStore() throws IOException {
-        return LogStore.open(
+    private LogManager openStore() throws IOException {
+        return LogManager.open(
                 new LocalDisk(), List.of(directory), 1, new LogContext(InstantSource.system(), Runnable::run));
     }
 

@@ -1,6 +1,6 @@
 package io.tideline.benchmarks.micro;
 
-import io.tideline.log.Cleaner;
+import io.tideline.log.LogCleaner;
 import io.tideline.log.Throttle;
 import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.LocalDisk;
@@ -96,7 +96,7 @@ public final class StorageBenchmark {
         }
         lone.log().setHighWatermark(lone.log().endOffset());
         long before = lone.log().sizeInBytes();
-        var cleaner = new Cleaner(lone.store(), 128 << 20, Throttle.NONE);
+        var cleaner = new LogCleaner(lone.store(), 128 << 20, Throttle.NONE);
         long start = System.nanoTime();
         int passes = 0;
         while (cleaner.cleanNext()) {

@@ -14,9 +14,9 @@ public final class AbortChecksums {
 
     private AbortChecksums() {}
 
-    public static NavigableMap<Long, Long> parse(Path file, String text) throws DamageException {
+    public static NavigableMap<Long, Long> parse(Path file, String text) throws CorruptLogException {
         if (text.isEmpty()) {
-            throw new DamageException(Damage.at(file, 0, "it is empty"));
+            throw new CorruptLogException(Corruption.at(file, 0, "it is empty"));
         }
         NavigableMap<Long, Long> checksums = new TreeMap<>();
         CheckpointText.parse(

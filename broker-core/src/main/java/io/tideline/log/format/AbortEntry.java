@@ -23,12 +23,13 @@ public record AbortEntry(long producerId, long firstOffset, long markerOffset, l
         return checksumOf(contents) == checksum ? Optional.of(parse(file, contents)) : Optional.empty();
     }
 
-    public static List<AbortEntry> parse(Path file, ByteBuffer contents) throws DamageException {
+    public static List<AbortEntry> parse(Path file, ByteBuffer contents) throws CorruptLogException {
         List<AbortEntry> entries = new ArrayList<>();
         for (ByteBuffer in = contents.slice(); in.hasRemaining(); ) {
             int position = in.position();
             if (in.remaining() < BYTES || in.getShort() != VERSION) {
-                throw new DamageException(Damage.at(file, position, "an entry is cut short or of an unknown version"));
+                throw new CorruptLogException(
+                        Corruption.at(file, position, "an entry is cut short or of an unknown version"));
             }
             entries.add(new AbortEntry(in.getLong(), in.getLong(), in.getLong(), in.getLong()));
         }

@@ -123,8 +123,8 @@ public final class BatchScanner {
     }
 
     /** Blames the current batch. */
-    public DamageException damage(String reason) {
-        return new DamageException(Damage.at(extent.path(), position, previousEndOffset, reason));
+    public CorruptLogException damage(String reason) {
+        return new CorruptLogException(Corruption.at(extent.path(), position, previousEndOffset, reason));
     }
 
     private boolean isInOrder() throws IOException {

@@ -20,16 +20,16 @@ final class CheckpointText {
 
     /** @param parser throws {@link IllegalArgumentException} for fields that make no sense */
     static <T> List<T> parse(Path file, String text, int fieldCount, Function<String[], T> parser)
-            throws DamageException {
+            throws CorruptLogException {
         List<String> lines = text.lines().toList();
         if (lines.isEmpty()) {
             return List.of();
         }
         if (!lines.get(0).equals(VERSION)) {
-            throw new DamageException(Damage.at(file, 0, "it does not start with version " + VERSION));
+            throw new CorruptLogException(Corruption.at(file, 0, "it does not start with version " + VERSION));
         }
         if (lines.size() < 2 || !lines.get(1).equals(Integer.toString(lines.size() - 2)) || !text.endsWith("\n")) {
-            throw new DamageException(Damage.at(file, 2, "it does not have as many whole lines as it says"));
+            throw new CorruptLogException(Corruption.at(file, 2, "it does not have as many whole lines as it says"));
         }
         List<T> entries = new ArrayList<>();
         long position = lines.get(0).length() + lines.get(1).length() + 2L;
@@ -41,7 +41,8 @@ final class CheckpointText {
                 }
                 entries.add(parser.apply(fields));
             } catch (IllegalArgumentException e) {
-                throw new DamageException(Damage.at(file, position, "a line makes no sense: " + e.getMessage()));
+                throw new CorruptLogException(
+                        Corruption.at(file, position, "a line makes no sense: " + e.getMessage()));
             }
             position += line.length() + 1;
         }

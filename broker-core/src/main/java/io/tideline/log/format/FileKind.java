@@ -26,14 +26,14 @@ public enum FileKind {
         return "0".repeat(DIGITS - digits.length()) + digits + extension;
     }
 
-    /** Whether the file has this extension, perhaps followed by that of a {@link Stage}. */
+    /** Whether the file has this extension, perhaps followed by that of a {@link FileSuffix}. */
     public boolean matches(Path file) {
         String name = String.valueOf(file.getFileName());
         return name.endsWith(extension) || name.contains(extension + ".");
     }
 
-    public OptionalLong offsetOf(String fileName, Stage stage) {
-        boolean ours = fileName.length() > DIGITS && fileName.substring(DIGITS).equals(extension + stage.suffix());
+    public OptionalLong offsetOf(String fileName, FileSuffix suffix) {
+        boolean ours = fileName.length() > DIGITS && fileName.substring(DIGITS).equals(extension + suffix.suffix());
         return ours ? leadingOffset(fileName) : OptionalLong.empty();
     }
 

@@ -51,13 +51,13 @@ public final class GapIndex {
     /**
      * Whether the file exists and was written for a segment of this size.
      *
-     * @throws DamageException if it has another version
+     * @throws CorruptLogException if it has another version
      */
     public boolean isCurrent() throws IOException {
         try (DiskFile in = disk.open(file, Disk.Mode.READ)) {
             int version = intAt(in, 0);
             if (version != VERSION) {
-                throw new DamageException(Damage.at(
+                throw new CorruptLogException(Corruption.at(
                         file, 0, "it has version %d, and this release reads only %d".formatted(version, VERSION)));
             }
             return isCurrent(in);

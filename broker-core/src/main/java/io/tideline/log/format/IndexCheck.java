@@ -11,8 +11,8 @@ public final class IndexCheck {
     private final IndexEntries offsets;
     private final IndexEntries times;
     private final boolean sealed;
-    private Optional<Damage> offsetFault;
-    private Optional<Damage> timeFault;
+    private Optional<Corruption> offsetFault;
+    private Optional<Corruption> timeFault;
 
     private boolean entryPositionSeen;
     private long maxTimestamp = BatchView.NO_TIMESTAMP;
@@ -44,7 +44,8 @@ public final class IndexCheck {
                 indexedTimestamp = maxTimestamp;
                 times.advance();
             } else {
-                timeFault = Optional.of(times.damage("the batch at that offset is not the first with that timestamp"));
+                timeFault =
+                        Optional.of(times.corruption("the batch at that offset is not the first with that timestamp"));
             }
         }
         if (offsetFault.isEmpty() && offsets.hasEntry()) {
@@ -55,18 +56,18 @@ public final class IndexCheck {
                 offsets.advance();
                 expectMaxTimestamp();
             } else if (offsets.offset() <= lastOffset) {
-                offsetFault = Optional.of(offsets.damage("the batch with that offset is not at that position"));
+                offsetFault = Optional.of(offsets.corruption("the batch with that offset is not at that position"));
             }
         }
     }
 
     /** Call after the last batch. */
-    public List<Damage> faults() {
+    public List<Corruption> faults() {
         if (offsetFault.isEmpty() && offsets.hasEntry()) {
-            offsetFault = Optional.of(offsets.damage("an entry names an offset that the segment does not have"));
+            offsetFault = Optional.of(offsets.corruption("an entry names an offset that the segment does not have"));
         }
         if (timeFault.isEmpty() && times.hasEntry()) {
-            timeFault = Optional.of(times.damage("an entry names an offset that the segment does not have"));
+            timeFault = Optional.of(times.corruption("an entry names an offset that the segment does not have"));
         }
         expectMaxTimestamp();
         return Stream.concat(offsetFault.stream(), timeFault.stream()).toList();
@@ -75,7 +76,7 @@ public final class IndexCheck {
     private void expectMaxTimestamp() {
         // Kafka cannot tell a first entry of zeros from preallocation either, so timestamp 0 needs none.
         if (sealed && timeFault.isEmpty() && maxTimestamp > Math.max(0, indexedTimestamp)) {
-            timeFault = Optional.of(times.damage("the entry for timestamp " + maxTimestamp + " is missing"));
+            timeFault = Optional.of(times.corruption("the entry for timestamp " + maxTimestamp + " is missing"));
         }
     }
 }

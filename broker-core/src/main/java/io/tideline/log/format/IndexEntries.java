@@ -18,7 +18,7 @@ public final class IndexEntries {
     private final Path file;
     private final long baseOffset;
     private final boolean isTimeIndex;
-    private final Optional<Damage> flaw;
+    private final Optional<Corruption> flaw;
     private final ByteBuffer bytes;
 
     private IndexEntries(Path file, long baseOffset, ByteBuffer bytes, boolean exists) {
@@ -27,11 +27,11 @@ public final class IndexEntries {
         this.isTimeIndex = FileKind.TIME_INDEX.matches(file);
         int end = bytes.limit() - bytes.limit() % entryBytes();
         if (!exists) {
-            this.flaw = Optional.of(Damage.at(file, 0, baseOffset, "the file is missing"));
+            this.flaw = Optional.of(Corruption.at(file, 0, baseOffset, "the file is missing"));
         } else {
             this.flaw = end == bytes.limit()
                     ? Optional.empty()
-                    : Optional.of(Damage.at(file, end, "it ends inside an entry"));
+                    : Optional.of(Corruption.at(file, end, "it ends inside an entry"));
         }
         while (end > 0 && bytes.getLong(end - Long.BYTES) == 0 && bytes.getLong(end - entryBytes()) == 0) {
             end -= entryBytes();
@@ -45,7 +45,7 @@ public final class IndexEntries {
     }
 
     /** What is wrong with the file as a whole. */
-    public Optional<Damage> flaw() {
+    public Optional<Corruption> flaw() {
         return flaw;
     }
 
@@ -72,10 +72,10 @@ public final class IndexEntries {
     }
 
     /** Blames the current entry, or the end of the file. */
-    Damage damage(String reason) {
+    Corruption corruption(String reason) {
         return hasEntry()
-                ? Damage.at(file, bytes.position(), offset(), reason)
-                : Damage.at(file, bytes.position(), reason);
+                ? Corruption.at(file, bytes.position(), offset(), reason)
+                : Corruption.at(file, bytes.position(), reason);
     }
 
     private int entryBytes() {

@@ -34,11 +34,11 @@ public record LogFolder(Disk disk, Path path) {
     }
 
     public Path file(FileKind kind, long offset) {
-        return file(kind, offset, Stage.LIVE);
+        return file(kind, offset, FileSuffix.LIVE);
     }
 
-    public Path file(FileKind kind, long offset, Stage stage) {
-        return path.resolve(kind.fileName(offset) + stage.suffix());
+    public Path file(FileKind kind, long offset, FileSuffix suffix) {
+        return path.resolve(kind.fileName(offset) + suffix.suffix());
     }
 
     public Path epochFile() {
@@ -49,10 +49,10 @@ public record LogFolder(Disk disk, Path path) {
         return path.resolve("partition.metadata");
     }
 
-    public NavigableSet<Long> offsetsOf(FileKind kind, Stage stage) throws IOException {
+    public NavigableSet<Long> offsetsOf(FileKind kind, FileSuffix suffix) throws IOException {
         NavigableSet<Long> offsets = new TreeSet<>();
         for (String name : disk.list(path)) {
-            kind.offsetOf(name, stage).ifPresent(offsets::add);
+            kind.offsetOf(name, suffix).ifPresent(offsets::add);
         }
         return offsets;
     }

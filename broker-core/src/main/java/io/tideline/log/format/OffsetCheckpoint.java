@@ -32,7 +32,7 @@ public enum OffsetCheckpoint {
         return disk.exists(file) ? parse(file, disk.readText(file)) : Map.of();
     }
 
-    public static Map<PartitionName, Long> parse(Path file, String text) throws DamageException {
+    public static Map<PartitionName, Long> parse(Path file, String text) throws CorruptLogException {
         Map<PartitionName, Long> offsets = new HashMap<>();
         CheckpointText.parse(
                         file,

@@ -25,13 +25,15 @@ public record SnapshotEntry(
     private static final int HEADER_BYTES = 10;
     private static final int BYTES = 46;
 
-    public static List<SnapshotEntry> parse(Path file, ByteBuffer contents) throws DamageException {
+    public static List<SnapshotEntry> parse(Path file, ByteBuffer contents) throws CorruptLogException {
         ByteBuffer in = contents.slice();
         if (in.limit() < HEADER_BYTES || in.getShort(0) != VERSION) {
-            throw new DamageException(Damage.at(file, 0, "it is not a producer snapshot of version " + VERSION));
+            throw new CorruptLogException(
+                    Corruption.at(file, 0, "it is not a producer snapshot of version " + VERSION));
         }
         if (in.getInt(CRC) != checksum(in) || (long) in.getInt(COUNT) * BYTES != in.limit() - HEADER_BYTES) {
-            throw new DamageException(Damage.at(file, CRC, "it fails its CRC-32C checksum or has the wrong length"));
+            throw new CorruptLogException(
+                    Corruption.at(file, CRC, "it fails its CRC-32C checksum or has the wrong length"));
         }
         List<SnapshotEntry> entries = new ArrayList<>();
         in.position(HEADER_BYTES);

@@ -3,9 +3,9 @@ package io.tideline.log.inspect;
 import io.tideline.log.disk.Disk;
 import io.tideline.log.format.AbortChecksums;
 import io.tideline.log.format.AbortEntry;
-import io.tideline.log.format.Arrival;
-import io.tideline.log.format.Damage;
-import io.tideline.log.format.DamageException;
+import io.tideline.log.format.ArrivalTimeEntry;
+import io.tideline.log.format.CorruptLogException;
+import io.tideline.log.format.Corruption;
 import io.tideline.log.format.EpochStart;
 import io.tideline.log.format.FileKind;
 import io.tideline.log.format.IndexEntries;
@@ -30,7 +30,7 @@ public final class FileEntries {
     /**
      * Each entry as its fields in order. A value is a number or a string.
      *
-     * @throws DamageException if the file cannot be read as what its name says
+     * @throws CorruptLogException if the file cannot be read as what its name says
      */
     public static List<Map<String, Object>> read(Disk disk, Path file) throws IOException {
         if (!disk.exists(file)) {
@@ -57,13 +57,13 @@ public final class FileEntries {
             return AbortChecksums.parse(file, disk.readText(file)).entrySet().stream()
                     .map(line -> row("baseOffset", line.getKey(), "checksum", line.getValue()))
                     .toList();
-        } else if (name.toString().equals(Arrival.FILE_NAME)) {
-            return Arrival.parse(file, disk.readText(file)).stream()
+        } else if (name.toString().equals(ArrivalTimeEntry.FILE_NAME)) {
+            return ArrivalTimeEntry.parse(file, disk.readText(file)).stream()
                     .map(line -> row("endOffset", line.endOffset(), "timestamp", line.timeMs()))
                     .toList();
         } else if (name.equals(folder.metadataFile().getFileName())) {
             TopicId id = folder.readTopicId()
-                    .orElseThrow(() -> new DamageException(Damage.at(file, 0, "it does not hold a topic id")));
+                    .orElseThrow(() -> new CorruptLogException(Corruption.at(file, 0, "it does not hold a topic id")));
             return List.of(Map.of("topicId", id.toString()));
         } else if (name.toString().endsWith("-offset-checkpoint")) {
             return offsets(disk, file);
@@ -77,7 +77,7 @@ public final class FileEntries {
         long base = FileKind.leadingOffset(file.getFileName().toString()).orElse(0);
         IndexEntries entries = IndexEntries.read(disk, file, base);
         if (entries.flaw().isPresent()) {
-            throw new DamageException(entries.flaw().get());
+            throw new CorruptLogException(entries.flaw().get());
         }
         boolean isTimeIndex = FileKind.TIME_INDEX.matches(file);
         List<Map<String, Object>> rows = new ArrayList<>();

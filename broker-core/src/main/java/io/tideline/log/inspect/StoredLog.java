@@ -5,16 +5,16 @@ import static java.util.Objects.requireNonNull;
 import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.DiskFile;
 import io.tideline.log.format.BatchScanner;
-import io.tideline.log.format.Damage;
-import io.tideline.log.format.DamageException;
+import io.tideline.log.format.CorruptLogException;
+import io.tideline.log.format.Corruption;
 import io.tideline.log.format.FileKind;
+import io.tideline.log.format.FileSuffix;
 import io.tideline.log.format.GapCheckpoint;
 import io.tideline.log.format.GapIndex;
 import io.tideline.log.format.LogFolder;
 import io.tideline.log.format.OffsetCheckpoint;
-import io.tideline.log.format.Stage;
-import io.tideline.log.format.Transactions;
-import io.tideline.model.Failure;
+import io.tideline.log.format.TransactionOutcomes;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.record.BatchView;
 import io.tideline.record.RecordCursor;
@@ -34,7 +34,7 @@ import java.util.function.Predicate;
  * A partition's directory, or one {@code .log} file.
  *
  * <p>A walk delivers everything up to the first bad batch. If that is a write which was never flushed, so that a broker
- * would cut it, the walk returns it. Otherwise it throws a {@link DamageException}.
+ * would cut it, the walk returns it. Otherwise it throws a {@link CorruptLogException}.
  */
 public final class StoredLog {
     /** The cursor is valid only during the call. */
@@ -94,8 +94,8 @@ public final class StoredLog {
     }
 
     /** What a consumer would get: no markers, and with {@code committedOnly} nothing aborted or from the LSO on. */
-    public Optional<Damage> forEachRecord(boolean committedOnly, RecordVisitor visitor) throws IOException {
-        Transactions transactions = committedOnly ? readTransactions() : new Transactions();
+    public Optional<Corruption> forEachRecord(boolean committedOnly, RecordVisitor visitor) throws IOException {
+        TransactionOutcomes transactions = committedOnly ? readTransactions() : new TransactionOutcomes();
         long stableEnd = transactions.firstUndecidedOffset().orElse(Long.MAX_VALUE);
         return forEachRecordIn(batch -> batch.baseOffset() < stableEnd && !transactions.isAborted(batch), visitor);
     }
@@ -106,9 +106,9 @@ public final class StoredLog {
      *
      * @param undecided is told of each batch that is left out because its transaction has no marker
      */
-    public Optional<Damage> forEachCommittedRecord(RecordVisitor visitor, Consumer<BatchView> undecided)
+    public Optional<Corruption> forEachCommittedRecord(RecordVisitor visitor, Consumer<BatchView> undecided)
             throws IOException {
-        Transactions transactions = readTransactions();
+        TransactionOutcomes transactions = readTransactions();
         return forEachRecordIn(
                 batch -> {
                     if (transactions.isUndecided(batch)) {
@@ -121,7 +121,7 @@ public final class StoredLog {
     }
 
     /** Every batch, markers and those below the start included. */
-    public Optional<Damage> forEachBatch(BatchVisitor visitor) throws IOException {
+    public Optional<Corruption> forEachBatch(BatchVisitor visitor) throws IOException {
         return walk((file, batches) -> visitor.visit(file, batches.position(), batches.load()));
     }
 
@@ -154,7 +154,7 @@ public final class StoredLog {
                     visitor.visit(records);
                 }
             }
-        } catch (Failure malformed) {
+        } catch (ApiException malformed) {
             throw batches.damage(malformed.getMessage());
         }
     }
@@ -164,7 +164,8 @@ public final class StoredLog {
         return recoveryPoint.isPresent() && offset >= recoveryPoint.getAsLong();
     }
 
-    private Optional<Damage> forEachRecordIn(Predicate<BatchView> wanted, RecordVisitor visitor) throws IOException {
+    private Optional<Corruption> forEachRecordIn(Predicate<BatchView> wanted, RecordVisitor visitor)
+            throws IOException {
         var records = new RecordCursor();
         return walk((file, batches) -> {
             BatchView batch = batches.load();
@@ -175,8 +176,8 @@ public final class StoredLog {
     }
 
     /** A transaction whose marker lies beyond damage counts as undecided. */
-    private Transactions readTransactions() throws IOException {
-        var transactions = new Transactions();
+    private TransactionOutcomes readTransactions() throws IOException {
+        var transactions = new TransactionOutcomes();
         Step observe = (file, batches) -> transactions.observe(batches);
         try {
             walk(observe);
@@ -184,7 +185,7 @@ public final class StoredLog {
             long last = segments.lastKey();
             if (!isDirectory && folder.file(FileKind.LOG, last).equals(segments.get(last))) {
                 NavigableSet<Long> later =
-                        folder.offsetsOf(FileKind.LOG, Stage.LIVE).tailSet(last, false);
+                        folder.offsetsOf(FileKind.LOG, FileSuffix.LIVE).tailSet(last, false);
                 for (long next : later) {
                     if (transactions.firstUndecidedOffset().orElse(Long.MAX_VALUE) < later.first()) {
                         open(folder.disk(), folder.file(FileKind.LOG, next)).walk(observe);
@@ -192,12 +193,12 @@ public final class StoredLog {
                 }
             }
             return transactions;
-        } catch (DamageException reportedByTheWalkThatDelivers) {
+        } catch (CorruptLogException reportedByTheWalkThatDelivers) {
             return transactions;
         }
     }
 
-    private Optional<Damage> walk(Step step) throws IOException {
+    private Optional<Corruption> walk(Step step) throws IOException {
         try {
             for (long base : segments.keySet()) {
                 Long nextBase = segments.higherKey(base);
@@ -206,19 +207,20 @@ public final class StoredLog {
                 }
             }
             return Optional.empty();
-        } catch (DamageException e) {
-            if (isUnflushed(e.damage().offset().orElse(-1))) {
-                return Optional.of(e.damage());
+        } catch (CorruptLogException e) {
+            if (isUnflushed(e.corruption().offset().orElse(-1))) {
+                return Optional.of(e.corruption());
             }
             throw e;
         }
     }
 
     private void findSegments() throws IOException {
-        folder.offsetsOf(FileKind.LOG, Stage.LIVE).forEach(base -> segments.put(base, folder.file(FileKind.LOG, base)));
+        folder.offsetsOf(FileKind.LOG, FileSuffix.LIVE)
+                .forEach(base -> segments.put(base, folder.file(FileKind.LOG, base)));
         // A compacted segment that a crash left waiting counts instead of those that it covers, as it will in recovery.
-        for (long base : folder.offsetsOf(FileKind.LOG, Stage.SWAP)) {
-            Path swap = folder.file(FileKind.LOG, base, Stage.SWAP);
+        for (long base : folder.offsetsOf(FileKind.LOG, FileSuffix.SWAP)) {
+            Path swap = folder.file(FileKind.LOG, base, FileSuffix.SWAP);
             segments.put(base, swap);
             open(folder.disk(), swap)
                     .walkSegment(
@@ -237,7 +239,7 @@ public final class StoredLog {
 
     private void readMarks() throws IOException {
         OptionalLong checkpointed = checkpoint(OffsetCheckpoint.RECOVERY_POINT);
-        NavigableSet<Long> snapshots = folder.offsetsOf(FileKind.SNAPSHOT, Stage.LIVE);
+        NavigableSet<Long> snapshots = folder.offsetsOf(FileKind.SNAPSHOT, FileSuffix.LIVE);
         if (checkpointed.isPresent() || !snapshots.isEmpty()) {
             recoveryPoint =
                     OptionalLong.of(Math.max(checkpointed.orElse(0), snapshots.isEmpty() ? 0 : snapshots.last()));

@@ -1,6 +1,6 @@
 package io.tideline.log.producer;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -18,7 +18,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The heap budget that all the {@link ProducerTable}s of a broker share. Thread-safe.
+ * The heap budget that all the {@link ProducerStateManager}s of a broker share. Thread-safe.
  *
  * <p>It is kept in three steps, none of which lets a retry within the retry window be stored twice:
  *
@@ -43,7 +43,7 @@ public final class ProducerMemory {
     private final LongSupplier uptimeMs;
     private final String refusal;
     private final RefusedBatches refusedBatches;
-    private final Set<ProducerTable> tables = new LinkedHashSet<>();
+    private final Set<ProducerStateManager> tables = new LinkedHashSet<>();
     private final AtomicInteger tableCount = new AtomicInteger();
     private final AtomicLong usedBytes = new AtomicLong();
     private final AtomicLong recentBytes = new AtomicLong();
@@ -83,7 +83,7 @@ public final class ProducerMemory {
 
     /** Makes room ahead of need. Call it every few seconds, from one thread at a time. */
     public void sweep() {
-        shrinkTo(limitBytes / 16 * 7, ProducerTable::forgetSomeQuiet);
+        shrinkTo(limitBytes / 16 * 7, ProducerStateManager::forgetSomeQuiet);
         refusedBatches.expire(uptimeMs());
         long events = refusals() + drops();
         if (events > reported && uptimeMs() >= nextWarningMs) {
@@ -110,12 +110,12 @@ public final class ProducerMemory {
         return refusedBatches;
     }
 
-    synchronized void add(ProducerTable table) {
+    synchronized void add(ProducerStateManager table) {
         tables.add(table);
         tableCount.set(tables.size());
     }
 
-    synchronized void remove(ProducerTable table) {
+    synchronized void remove(ProducerStateManager table) {
         tables.remove(table);
         tableCount.set(tables.size());
     }
@@ -134,17 +134,17 @@ public final class ProducerMemory {
         drops.increment();
     }
 
-    Failure refuse() {
+    ApiException refuse() {
         refusals.increment();
-        return new Failure(ErrorCode.UNAVAILABLE, refusal);
+        return new ApiException(ErrorCode.UNAVAILABLE, refusal);
     }
 
     /** The caller must hold no table's monitor. */
     void enforceLimit() {
         if (usedBytes.get() > limitBytes && dropping.tryLock()) {
             try {
-                shrinkTo(limitBytes, ProducerTable::forgetSomeQuiet);
-                shrinkTo(limitBytes, ProducerTable::dropSome);
+                shrinkTo(limitBytes, ProducerStateManager::forgetSomeQuiet);
+                shrinkTo(limitBytes, ProducerStateManager::dropSome);
             } finally {
                 dropping.unlock();
             }
@@ -152,20 +152,20 @@ public final class ProducerMemory {
     }
 
     /** Each round takes a slice from each of the largest tables, so that none is locked for long. */
-    private void shrinkTo(long targetBytes, Predicate<ProducerTable> removeSome) {
+    private void shrinkTo(long targetBytes, Predicate<ProducerStateManager> removeSome) {
         if (usedBytes.get() <= targetBytes) {
             return;
         }
-        List<ProducerTable> candidates = tables();
+        List<ProducerStateManager> candidates = tables();
         while (usedBytes.get() > targetBytes && !candidates.isEmpty()) {
             long share = shareBytes();
             long large = candidates.stream()
-                            .mapToLong(ProducerTable::sizeInBytes)
+                            .mapToLong(ProducerStateManager::sizeInBytes)
                             .max()
                             .orElseThrow()
                     / 2;
-            List<ProducerTable> next = new ArrayList<>();
-            for (ProducerTable table : candidates) {
+            List<ProducerStateManager> next = new ArrayList<>();
+            for (ProducerStateManager table : candidates) {
                 long bytes = table.sizeInBytes();
                 if (bytes > share && (bytes < large || removeSome.test(table))) {
                     next.add(table);
@@ -179,7 +179,7 @@ public final class ProducerMemory {
         return limitBytes / 4 / Math.max(1, tableCount.get());
     }
 
-    private synchronized List<ProducerTable> tables() {
+    private synchronized List<ProducerStateManager> tables() {
         return List.copyOf(tables);
     }
 }

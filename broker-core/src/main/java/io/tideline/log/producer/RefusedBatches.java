@@ -16,8 +16,8 @@ final class RefusedBatches {
 
     private static final int BYTES_EACH = 112;
 
-    private record Sender(ProducerTable table, long producerId, short epoch) {
-        Sender(ProducerTable table, BatchView batch) {
+    private record Sender(ProducerStateManager table, long producerId, short epoch) {
+        Sender(ProducerStateManager table, BatchView batch) {
             this(table, batch.producerId(), batch.producerEpoch());
         }
     }
@@ -33,12 +33,12 @@ final class RefusedBatches {
         this.capacity = Math.max(1, maxBytes / BYTES_EACH);
     }
 
-    synchronized boolean hasOneBefore(ProducerTable table, BatchView batch) {
+    synchronized boolean hasOneBefore(ProducerStateManager table, BatchView batch) {
         Refused first = refused.get(new Sender(table, batch));
         return first != null && first.sequence() < batch.baseSequence();
     }
 
-    synchronized void add(ProducerTable table, BatchView batch, long uptimeMs) {
+    synchronized void add(ProducerStateManager table, BatchView batch, long uptimeMs) {
         var sender = new Sender(table, batch);
         refused.remove(sender);
         refused.put(sender, new Refused(batch.baseSequence(), uptimeMs));

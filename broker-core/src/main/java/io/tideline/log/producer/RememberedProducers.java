@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One partition's producers in the order of their last writes, each charged to the broker's {@link ProducerMemory}. Its
- * {@link ProducerTable} guards it.
+ * {@link ProducerStateManager} guards it.
  */
 final class RememberedProducers {
     private static final int SMALL_MAP = 64;
@@ -19,10 +19,10 @@ final class RememberedProducers {
     private final ProducerMemory memory;
 
     /** These are never removed, or a marker would end nothing and aborted records would be read. */
-    private Map<Long, Producer> inTransaction = new HashMap<>();
+    private Map<Long, ProducerStateEntry> inTransaction = new HashMap<>();
 
     /** Quietest first. */
-    private Map<Long, Producer> others = new LinkedHashMap<>();
+    private Map<Long, ProducerStateEntry> others = new LinkedHashMap<>();
 
     private int peakCount;
     private volatile long bytes;
@@ -34,12 +34,12 @@ final class RememberedProducers {
     }
 
     @Nullable
-    Producer get(long id) {
-        Producer producer = others.get(id);
+    ProducerStateEntry get(long id) {
+        ProducerStateEntry producer = others.get(id);
         return producer != null ? producer : inTransaction.get(id);
     }
 
-    Stream<Producer> stream() {
+    Stream<ProducerStateEntry> stream() {
         return Stream.concat(others.values().stream(), inTransaction.values().stream());
     }
 
@@ -53,14 +53,14 @@ final class RememberedProducers {
     }
 
     /** Changes a producer, which is made if it is new, and puts it last in line to be removed. */
-    Producer update(long id, Consumer<Producer> change) {
-        Producer known = others.remove(id);
+    ProducerStateEntry update(long id, Consumer<ProducerStateEntry> change) {
+        ProducerStateEntry known = others.remove(id);
         if (known == null) {
             known = inTransaction.remove(id);
         }
         long before = known == null ? 0 : known.sizeInBytes();
         long recentBefore = known == null ? 0 : known.recentBytes();
-        Producer producer = known == null ? new Producer(id) : known;
+        ProducerStateEntry producer = known == null ? new ProducerStateEntry(id) : known;
         change.accept(producer);
         (producer.isInTransaction() ? inTransaction : others).put(id, producer);
         peakCount = Math.max(peakCount, count());
@@ -73,10 +73,15 @@ final class RememberedProducers {
      *
      * @return how many were removed
      */
-    int removeQuietest(int max, @Nullable Producer spared, Predicate<Producer> isDue, Consumer<Producer> onRemoval) {
+    int removeQuietest(
+            int max,
+            @Nullable ProducerStateEntry spared,
+            Predicate<ProducerStateEntry> isDue,
+            Consumer<ProducerStateEntry> onRemoval) {
         int removed = 0;
-        for (Iterator<Producer> quietest = others.values().iterator(); removed < max && quietest.hasNext(); ) {
-            Producer producer = quietest.next();
+        for (Iterator<ProducerStateEntry> quietest = others.values().iterator();
+                removed < max && quietest.hasNext(); ) {
+            ProducerStateEntry producer = quietest.next();
             if (!isDue.test(producer)) {
                 break;
             }

@@ -27,7 +27,7 @@ final class IndexFile {
     private Path path;
     private int entriesInFile;
     /** The file may be missing, or go on past its entries. */
-    private boolean ragged;
+    private boolean needsTruncate;
 
     private ByteBuffer newest = EMPTY;
     private DiskFile.@Nullable Mapping mapping;
@@ -53,12 +53,12 @@ final class IndexFile {
 
     static IndexFile open(Disk disk, Path path, int entryBytes) throws IOException {
         var index = new IndexFile(disk, path, entryBytes);
-        index.ragged = true;
+        index.needsTruncate = true;
         if (disk.exists(path)) {
             try (DiskFile file = disk.open(path, Disk.Mode.READ)) {
                 long size = file.size();
                 index.entriesInFile = (int) (Math.min(size, Integer.MAX_VALUE) / entryBytes);
-                index.ragged = size != (long) index.entriesInFile * entryBytes;
+                index.needsTruncate = size != (long) index.entriesInFile * entryBytes;
             }
         }
         return index;
@@ -72,8 +72,8 @@ final class IndexFile {
         return path;
     }
 
-    boolean isRagged() {
-        return ragged;
+    boolean needsTruncate() {
+        return needsTruncate;
     }
 
     int count() {
@@ -124,7 +124,7 @@ final class IndexFile {
         if (count < entriesInFile) {
             entriesInFile = count;
             newest = EMPTY;
-            ragged = true;
+            needsTruncate = true;
         } else if (count < count()) {
             newest.position((count - entriesInFile) * entryBytes);
         }
@@ -144,20 +144,20 @@ final class IndexFile {
 
     /** Makes the file hold exactly the entries. May be repeated after a failure. */
     void write() throws IOException {
-        if (!ragged && newest.position() == 0) {
+        if (!needsTruncate && newest.position() == 0) {
             return;
         }
         unmap();
         long size = (long) entriesInFile * entryBytes;
         try (DiskFile file = disk.open(path, size == 0 ? Disk.Mode.CREATE : Disk.Mode.WRITE)) {
-            if (ragged) {
+            if (needsTruncate) {
                 file.truncate(size);
             }
             file.write(newest.slice(0, newest.position()), size);
         }
         entriesInFile = count();
         newest = EMPTY;
-        ragged = false;
+        needsTruncate = false;
     }
 
     void rename(Path to) throws IOException {

@@ -66,8 +66,8 @@ final class IndexTail {
                         .flip();
     }
 
-    synchronized SegmentIndex.Peak peak() {
-        return new SegmentIndex.Peak(maxTimestamp, maxTimestampOffset);
+    synchronized SegmentIndex.TimeIndexEntry peak() {
+        return new SegmentIndex.TimeIndexEntry(maxTimestamp, maxTimestampOffset);
     }
 
     /** How many more batches certainly fit, if each file may have this size. */
@@ -87,7 +87,8 @@ final class IndexTail {
     }
 
     /** Goes on from the last entries of files to which everything has been handed over. */
-    synchronized void resume(int offsetEntries, int timeEntries, int lastPosition, SegmentIndex.Peak lastPeak) {
+    synchronized void resume(
+            int offsetEntries, int timeEntries, int lastPosition, SegmentIndex.TimeIndexEntry lastPeak) {
         offsetCount = offsetEntries;
         timeCount = timeEntries;
         lastIndexedPosition = lastPosition;

@@ -4,9 +4,9 @@ import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.DiskFile;
 import io.tideline.log.format.BatchScanner;
 import io.tideline.log.format.FileKind;
+import io.tideline.log.format.FileSuffix;
 import io.tideline.log.format.GapIndex;
 import io.tideline.log.format.LogFolder;
-import io.tideline.log.format.Stage;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
@@ -47,35 +47,35 @@ final class SegmentGaps {
     }
 
     /** Creates the file that {@link #finish} puts in place. */
-    DiskFile begin(Stage stage) throws IOException {
+    DiskFile begin(FileSuffix suffix) throws IOException {
         // Deleted and not emptied, because a scrub that a truncation has overtaken may still be writing to the old one.
-        folder.disk().delete(draft(stage));
-        return folder.disk().open(draft(stage), Disk.Mode.CREATE);
+        folder.disk().delete(draft(suffix));
+        return folder.disk().open(draft(suffix), Disk.Mode.CREATE);
     }
 
     /** Durable once the folder is synced. */
-    void finish(Stage stage) throws IOException {
+    void finish(FileSuffix suffix) throws IOException {
         seen = true;
-        if (stage == Stage.LIVE) {
-            rename(draft(stage), stage);
+        if (suffix == FileSuffix.LIVE) {
+            rename(draft(suffix), suffix);
         } else {
-            file = draft(stage);
+            file = draft(suffix);
         }
     }
 
-    void moveTo(Stage stage) throws IOException {
+    void moveTo(FileSuffix suffix) throws IOException {
         Path now = file;
         if (now != null) {
-            rename(now, stage);
+            rename(now, suffix);
         }
     }
 
-    private Path draft(Stage stage) {
-        return folder.file(FileKind.GAP_INDEX, baseOffset, stage == Stage.LIVE ? Stage.TEMPORARY : stage);
+    private Path draft(FileSuffix suffix) {
+        return folder.file(FileKind.GAP_INDEX, baseOffset, suffix == FileSuffix.LIVE ? FileSuffix.TEMPORARY : suffix);
     }
 
-    private void rename(Path from, Stage stage) throws IOException {
-        Path to = folder.file(FileKind.GAP_INDEX, baseOffset, stage);
+    private void rename(Path from, FileSuffix suffix) throws IOException {
+        Path to = folder.file(FileKind.GAP_INDEX, baseOffset, suffix);
         folder.disk().rename(from, to);
         file = to;
     }

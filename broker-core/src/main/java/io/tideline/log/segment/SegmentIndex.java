@@ -9,8 +9,8 @@ import static io.tideline.log.format.IndexLayout.TIME_ENTRY_BYTES;
 import static io.tideline.record.BatchView.NO_TIMESTAMP;
 
 import io.tideline.log.format.FileKind;
+import io.tideline.log.format.FileSuffix;
 import io.tideline.log.format.LogFolder;
-import io.tideline.log.format.Stage;
 import io.tideline.record.BatchView;
 import io.tideline.thread.LoopThreads;
 import java.io.IOException;
@@ -26,7 +26,7 @@ public final class SegmentIndex {
     record Entry(long lastOffset, int position) {}
 
     /** No record up to {@code offset} is later than {@code timestampMs}, and the batch there is the first that late. */
-    public record Peak(long timestampMs, long offset) {}
+    public record TimeIndexEntry(long timestampMs, long offset) {}
 
     private final LogFolder folder;
     private final long baseOffset;
@@ -43,20 +43,20 @@ public final class SegmentIndex {
         this.tail = new IndexTail(baseOffset);
     }
 
-    static SegmentIndex create(LogFolder folder, long baseOffset, Stage stage) throws IOException {
-        SegmentIndex index = empty(folder, baseOffset, stage);
+    static SegmentIndex create(LogFolder folder, long baseOffset, FileSuffix suffix) throws IOException {
+        SegmentIndex index = empty(folder, baseOffset, suffix);
         index.createFiles();
         return index;
     }
 
     /** It takes entries at once, but nothing may read or write it before {@link #createFiles}. */
-    static SegmentIndex empty(LogFolder folder, long baseOffset, Stage stage) {
+    static SegmentIndex empty(LogFolder folder, long baseOffset, FileSuffix suffix) {
         return new SegmentIndex(
                 folder,
                 baseOffset,
                 IndexFile.empty(
-                        folder.disk(), folder.file(FileKind.OFFSET_INDEX, baseOffset, stage), OFFSET_ENTRY_BYTES),
-                IndexFile.empty(folder.disk(), folder.file(FileKind.TIME_INDEX, baseOffset, stage), TIME_ENTRY_BYTES));
+                        folder.disk(), folder.file(FileKind.OFFSET_INDEX, baseOffset, suffix), OFFSET_ENTRY_BYTES),
+                IndexFile.empty(folder.disk(), folder.file(FileKind.TIME_INDEX, baseOffset, suffix), TIME_ENTRY_BYTES));
     }
 
     /** Follow with {@link #trustAll} or {@link #rewind}. */
@@ -111,18 +111,18 @@ public final class SegmentIndex {
         return earlier == times.count() ? OptionalLong.empty() : OptionalLong.of(timeOffsetAt(earlier));
     }
 
-    synchronized Optional<Peak> lastPeakBelow(long offset) throws IOException {
+    synchronized Optional<TimeIndexEntry> lastPeakBelow(long offset) throws IOException {
         takeTail();
         int count = times.isReadable() ? times.countWhile(i -> timeOffsetAt(i) < offset) : 0;
         return count == 0
                 ? Optional.empty()
-                : Optional.of(new Peak(times.longAt(count - 1, TIMESTAMP), timeOffsetAt(count - 1)));
+                : Optional.of(new TimeIndexEntry(times.longAt(count - 1, TIMESTAMP), timeOffsetAt(count - 1)));
     }
 
     /** Takes the files as they are, and returns whether they look like those of a sealed segment. */
     synchronized boolean trustAll() throws IOException {
         resumeFromLastEntries();
-        return !offsets.isRagged() && !times.isRagged() && (offsets.count() == 0 || lastPosition() > 0);
+        return !offsets.needsTruncate() && !times.needsTruncate() && (offsets.count() == 0 || lastPosition() > 0);
     }
 
     /** Whether either index speaks of this offset or a later one. */
@@ -148,8 +148,8 @@ public final class SegmentIndex {
             last = next;
         }
         int timesKept = 0;
-        for (var peak = new Peak(0, baseOffset - 1); timesKept < times.count(); timesKept++) {
-            var next = new Peak(times.longAt(timesKept, TIMESTAMP), timeOffsetAt(timesKept));
+        for (var peak = new TimeIndexEntry(0, baseOffset - 1); timesKept < times.count(); timesKept++) {
+            var next = new TimeIndexEntry(times.longAt(timesKept, TIMESTAMP), timeOffsetAt(timesKept));
             if (next.timestampMs <= peak.timestampMs || next.offset <= peak.offset || next.offset > last.lastOffset) {
                 break;
             }
@@ -195,9 +195,9 @@ public final class SegmentIndex {
         folder.disk().sync(times.path());
     }
 
-    synchronized void moveTo(Stage stage) throws IOException {
-        offsets.rename(folder.file(FileKind.OFFSET_INDEX, baseOffset, stage));
-        times.rename(folder.file(FileKind.TIME_INDEX, baseOffset, stage));
+    synchronized void moveTo(FileSuffix suffix) throws IOException {
+        offsets.rename(folder.file(FileKind.OFFSET_INDEX, baseOffset, suffix));
+        times.rename(folder.file(FileKind.TIME_INDEX, baseOffset, suffix));
     }
 
     synchronized void unmap() {
@@ -212,9 +212,9 @@ public final class SegmentIndex {
 
     private void resumeFromLastEntries() throws IOException {
         int last = times.count() - 1;
-        Peak peak = last < 0
-                ? new Peak(NO_TIMESTAMP, baseOffset)
-                : new Peak(times.longAt(last, TIMESTAMP), timeOffsetAt(last));
+        TimeIndexEntry peak = last < 0
+                ? new TimeIndexEntry(NO_TIMESTAMP, baseOffset)
+                : new TimeIndexEntry(times.longAt(last, TIMESTAMP), timeOffsetAt(last));
         tail.resume(offsets.count(), times.count(), lastPosition(), peak);
     }
 

@@ -2,7 +2,7 @@ package io.tideline.log.segment;
 
 import io.tideline.log.disk.DiskFile;
 import io.tideline.log.format.BatchScanner;
-import io.tideline.log.format.DamageException;
+import io.tideline.log.format.CorruptLogException;
 import io.tideline.log.format.GapIndex;
 import io.tideline.log.format.GapIndexWriter;
 import io.tideline.record.BatchView;
@@ -53,7 +53,7 @@ public final class SegmentReader implements AutoCloseable {
         return gaps != null && gaps.contradicts(position, batch);
     }
 
-    /** @throws DamageException if it has one of another version */
+    /** @throws CorruptLogException if it has one of another version */
     public boolean hasGapIndex() throws IOException {
         return gaps != null && gaps.isCurrent();
     }
@@ -73,7 +73,7 @@ public final class SegmentReader implements AutoCloseable {
     }
 
     /** The whole batches from the one that holds or follows {@code offset}: the first, and then as many as fit. */
-    public Optional<Span> locate(long offset, long maxOffsetExclusive, int maxBytes) throws IOException {
+    public Optional<FileRange> locate(long offset, long maxOffsetExclusive, int maxBytes) throws IOException {
         BatchScanner batches = scanFrom(offset, BatchScanner.SEEK_WINDOW);
         do {
             if (!batches.next()) {
@@ -100,11 +100,11 @@ public final class SegmentReader implements AutoCloseable {
             to = batches.nextPosition();
             endOffset = batch.endOffset();
         }
-        return Optional.of(new Span((int) from, (int) (to - from), firstOffset, endOffset));
+        return Optional.of(new FileRange((int) from, (int) (to - from), firstOffset, endOffset));
     }
 
     /** For a scanner that has run out of batches in a segment that is not being appended to. */
-    public void checkIsWhole(BatchScanner exhausted) throws DamageException {
+    public void checkIsWhole(BatchScanner exhausted) throws CorruptLogException {
         if (exhausted.previousEndOffset() < extent.maxEndOffset()) {
             throw exhausted.damage("the records from there to offset " + extent.maxEndOffset() + " are missing");
         }
@@ -117,7 +117,7 @@ public final class SegmentReader implements AutoCloseable {
         return index.firstPeakFrom(timestampMs).orElse(extent.maxEndOffset());
     }
 
-    public Optional<SegmentIndex.Peak> lastPeakBelow(long offset) throws IOException {
+    public Optional<SegmentIndex.TimeIndexEntry> lastPeakBelow(long offset) throws IOException {
         return index.lastPeakBelow(offset);
     }
 
@@ -134,7 +134,7 @@ public final class SegmentReader implements AutoCloseable {
             if (!batches.next() || batches.header().endOffset() - 1 > entry.lastOffset()) {
                 return false;
             }
-        } catch (DamageException wrongEntryOrBatch) {
+        } catch (CorruptLogException wrongEntryOrBatch) {
             // If it is the batch, the walk from an earlier entry will meet it and say so.
             return false;
         }

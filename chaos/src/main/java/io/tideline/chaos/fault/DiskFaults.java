@@ -5,9 +5,9 @@ import com.google.common.io.RecursiveDeleteOption;
 import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.LocalDisk;
 import io.tideline.log.format.FileKind;
+import io.tideline.log.format.FileSuffix;
 import io.tideline.log.format.LogFolder;
 import io.tideline.log.format.OffsetCheckpoint;
-import io.tideline.log.format.Stage;
 import io.tideline.log.inspect.StoredLog;
 import io.tideline.model.PartitionName;
 import java.io.IOException;
@@ -41,7 +41,8 @@ final class DiskFaults {
             Optional<PartitionName> partition = LogFolder.partitionNamed(name);
             if (partition.isPresent() && DISK.isDirectory(folder.path())) {
                 // A snapshot is written only when all below it is synced, so it is a recovery point too.
-                Long snapshot = folder.offsetsOf(FileKind.SNAPSHOT, Stage.LIVE).floor(Long.MAX_VALUE);
+                Long snapshot =
+                        folder.offsetsOf(FileKind.SNAPSHOT, FileSuffix.LIVE).floor(Long.MAX_VALUE);
                 long recoveryPoint =
                         Math.max(checkpointed.getOrDefault(partition.get(), 0L), snapshot == null ? 0 : snapshot);
                 lost += cutAbove(folder, recoveryPoint, random);
@@ -51,7 +52,7 @@ final class DiskFaults {
     }
 
     private static long cutAbove(LogFolder folder, long recoveryPoint, Random random) throws IOException {
-        NavigableSet<Long> bases = folder.offsetsOf(FileKind.LOG, Stage.LIVE);
+        NavigableSet<Long> bases = folder.offsetsOf(FileKind.LOG, FileSuffix.LIVE);
         long lost = 0;
         for (long base : bases.tailSet(Objects.requireNonNullElse(bases.floor(recoveryPoint), 0L))) {
             Path segment = folder.file(FileKind.LOG, base);

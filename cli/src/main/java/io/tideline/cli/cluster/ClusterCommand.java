@@ -4,7 +4,7 @@ import com.google.gson.Gson;
 import com.google.gson.JsonObject;
 import io.tideline.cli.connect.Clients;
 import io.tideline.cli.console.GlobalOptions;
-import io.tideline.client.internal.admin.Operator;
+import io.tideline.client.internal.admin.ClusterAdmin;
 import io.tideline.internal.BrokerSurvey;
 import io.tideline.internal.ChangeRequest;
 import io.tideline.internal.PlanMovesRequest;
@@ -45,7 +45,7 @@ public final class ClusterCommand {
             name = "drain",
             description = "Takes all leadership from a broker, until undrain. Exits with 1 if it is not safe to stop.")
     void drain(@Parameters(paramLabel = "BROKER") int id) throws IOException, InterruptedException {
-        try (Operator operator = clients.operator()) {
+        try (ClusterAdmin operator = clients.operator()) {
             ReassignmentRunner mover = mover(operator, new MoveOptions());
             // A decommissioned broker is drained already, and must not be opened to replicas again.
             if (mover.await(any -> true)
@@ -70,7 +70,7 @@ public final class ClusterCommand {
 
     @Command(name = "undrain", description = "Puts a drained or decommissioned broker back in service.")
     void undrain(@Parameters(paramLabel = "BROKER") int id) throws IOException, InterruptedException {
-        try (Operator operator = clients.operator()) {
+        try (ClusterAdmin operator = clients.operator()) {
             setService(operator, id, Service.IN_SERVICE);
             print(id, "Broker %d is in service. Its leaderships return once it is in sync.".formatted(id));
         }
@@ -85,7 +85,7 @@ public final class ClusterCommand {
                     boolean cancel)
             throws IOException, InterruptedException {
         var goal = PlanMovesRequest.newBuilder();
-        try (Operator operator = clients.operator()) {
+        try (ClusterAdmin operator = clients.operator()) {
             mover(operator, moves).carryOut((cancel ? goal.setCancel(true) : goal.setRebalance(true)).build());
         }
     }
@@ -96,7 +96,7 @@ public final class ClusterCommand {
     void decommission(@Parameters(paramLabel = "BROKER") int id, @Mixin MoveOptions moves)
             throws IOException, InterruptedException {
         var goal = PlanMovesRequest.newBuilder().setEvacuateBroker(id).build();
-        try (Operator operator = clients.operator()) {
+        try (ClusterAdmin operator = clients.operator()) {
             ReassignmentRunner mover = mover(operator, moves);
             if (!moves.dryRun) {
                 // First to see that it can be done. The plan that counts is made once nothing new can land on the
@@ -125,7 +125,7 @@ public final class ClusterCommand {
             description =
                     "Stops reporting the lost records, unclean elections and set-aside data so far. Deletes nothing.")
     void clearIncidents() throws IOException, InterruptedException {
-        try (Operator operator = clients.operator()) {
+        try (ClusterAdmin operator = clients.operator()) {
             Map<Integer, SurveyResponse> answers = operator.survey();
             Health health = Health.of(answers);
             if (health.cluster().hasElectedUncleanly() || health.cluster().hasLostRecords()) {
@@ -154,11 +154,11 @@ public final class ClusterCommand {
         return broker.getStatus() == BrokerSurvey.Status.UP && broker.getReleased() > 0;
     }
 
-    private ReassignmentRunner mover(Operator operator, MoveOptions moves) {
+    private ReassignmentRunner mover(ClusterAdmin operator, MoveOptions moves) {
         return new ReassignmentRunner(operator, console, options.isJson(), moves);
     }
 
-    private static void setService(Operator operator, int broker, Service service) throws InterruptedException {
+    private static void setService(ClusterAdmin operator, int broker, Service service) throws InterruptedException {
         var change = ChangeRequest.SetService.newBuilder().setBroker(broker).setService(service);
         operator.change(ChangeRequest.newBuilder().setSetService(change).build());
     }

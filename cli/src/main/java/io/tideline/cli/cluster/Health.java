@@ -1,13 +1,13 @@
 package io.tideline.cli.cluster;
 
-import io.tideline.client.internal.admin.Operator;
-import io.tideline.client.internal.cluster.Failures;
+import io.tideline.client.internal.admin.ClusterAdmin;
+import io.tideline.client.internal.cluster.ClientErrors;
 import io.tideline.internal.BrokerSurvey;
 import io.tideline.internal.Incident;
 import io.tideline.internal.PartitionSample;
 import io.tideline.internal.Service;
 import io.tideline.internal.SurveyResponse;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.testkit.console.ProgressCounter;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -25,11 +25,11 @@ import java.util.Optional;
  */
 record Health(
         SurveyResponse cluster, List<String> problems, List<String> incidents, boolean current, long bytesToMove) {
-    static Health ask(Operator operator) throws InterruptedException {
+    static Health ask(ClusterAdmin operator) throws InterruptedException {
         try {
             return of(operator.survey());
-        } catch (Failure unreachable) {
-            if (Failures.isAuthFailure(unreachable)) {
+        } catch (ApiException unreachable) {
+            if (ClientErrors.isAuthFailure(unreachable)) {
                 throw unreachable;
             }
             return new Health(

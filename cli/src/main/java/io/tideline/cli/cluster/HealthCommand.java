@@ -2,7 +2,7 @@ package io.tideline.cli.cluster;
 
 import io.tideline.cli.connect.Clients;
 import io.tideline.cli.console.GlobalOptions;
-import io.tideline.client.internal.admin.Operator;
+import io.tideline.client.internal.admin.ClusterAdmin;
 import io.tideline.testkit.console.Console;
 import io.tideline.testkit.console.UsageException;
 import java.io.IOException;
@@ -49,7 +49,7 @@ final class HealthCommand implements Callable<Integer> {
         if (watch && wait != null) {
             throw new UsageException("--watch goes on for ever, and --wait ends. Give one of them.");
         }
-        try (Operator operator = clients.operator()) {
+        try (ClusterAdmin operator = clients.operator()) {
             if (watch) {
                 watch(operator);
             }
@@ -65,7 +65,7 @@ final class HealthCommand implements Callable<Integer> {
         }
     }
 
-    private void watch(Operator operator) throws IOException, InterruptedException {
+    private void watch(ClusterAdmin operator) throws IOException, InterruptedException {
         for (String shown = ""; ; Thread.sleep(LOOK_EVERY.toMillis())) {
             String report = report(Health.ask(operator));
             if (!report.equals(shown)) {

@@ -1,6 +1,6 @@
 package io.tideline.cli.cluster;
 
-import io.tideline.coordinator.cluster.controller.MoveReplicas;
+import io.tideline.coordinator.cluster.controller.ReassignPartitions;
 import io.tideline.testkit.console.UsageException;
 import java.util.OptionalLong;
 import picocli.CommandLine.Option;
@@ -33,7 +33,7 @@ public final class MoveOptions {
         } catch (IllegalArgumentException e) {
             throw new UsageException("--throttle: " + e.getMessage() + ", or off.");
         }
-        if (rate < MoveReplicas.MIN_BYTES_PER_SECOND) {
+        if (rate < ReassignPartitions.MIN_BYTES_PER_SECOND) {
             throw new UsageException("--throttle must be at least 64KiB, or off, but is " + throttle + ".");
         }
         return OptionalLong.of(rate);

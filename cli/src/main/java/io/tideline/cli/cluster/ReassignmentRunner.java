@@ -3,7 +3,7 @@ package io.tideline.cli.cluster;
 import com.google.common.collect.Lists;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
-import io.tideline.client.internal.admin.Operator;
+import io.tideline.client.internal.admin.ClusterAdmin;
 import io.tideline.internal.ChangeRequest;
 import io.tideline.internal.PartitionMove;
 import io.tideline.internal.PlanMovesRequest;
@@ -27,13 +27,13 @@ public final class ReassignmentRunner {
     private static final Duration LOOK_EVERY = Duration.ofMillis(250);
     private static final Duration REPORT_EVERY = Duration.ofSeconds(10);
 
-    private final Operator operator;
+    private final ClusterAdmin operator;
     private final Console console;
     private final boolean json;
     private final MoveOptions options;
     private final OptionalLong bytesPerSecond;
 
-    public ReassignmentRunner(Operator operator, Console console, boolean json, MoveOptions options) {
+    public ReassignmentRunner(ClusterAdmin operator, Console console, boolean json, MoveOptions options) {
         this.operator = operator;
         this.console = console;
         this.json = json;

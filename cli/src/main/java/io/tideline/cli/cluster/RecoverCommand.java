@@ -5,7 +5,7 @@ import com.google.gson.Gson;
 import com.google.gson.JsonObject;
 import io.tideline.cli.connect.Clients;
 import io.tideline.cli.console.GlobalOptions;
-import io.tideline.client.internal.admin.Operator;
+import io.tideline.client.internal.admin.ClusterAdmin;
 import io.tideline.internal.RecoverRequest;
 import io.tideline.internal.RecoverResponse;
 import io.tideline.testkit.console.Console;
@@ -54,7 +54,7 @@ final class RecoverCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        try (Operator operator =
+        try (ClusterAdmin operator =
                 brokerSettings == null ? clients.operator() : clients.operatorAsBroker(brokerSettings)) {
             RecoverResponse plan = operator.recover(RecoverRequest.newBuilder()
                     .setExecute(execute)

@@ -8,7 +8,7 @@ import io.tideline.cli.connect.Clients;
 import io.tideline.cli.console.GlobalOptions;
 import io.tideline.client.Admin;
 import io.tideline.client.PartitionDescription;
-import io.tideline.client.internal.admin.Operator;
+import io.tideline.client.internal.admin.ClusterAdmin;
 import io.tideline.internal.ChangeRequest;
 import io.tideline.testkit.console.CommandFailure;
 import io.tideline.testkit.console.Console;
@@ -54,7 +54,7 @@ final class UncleanElectionCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException {
         try (Admin admin = clients.admin();
-                Operator operator = clients.operator()) {
+                ClusterAdmin operator = clients.operator()) {
             List<Integer> leaderless = leaderless(admin);
             if (leaderless.isEmpty()) {
                 throw new CommandFailure("Topic '%s' has no %s without a leader. Nothing was changed."

@@ -4,7 +4,7 @@ import io.tideline.cli.console.GlobalOptions;
 import io.tideline.cli.dev.DevCommand;
 import io.tideline.client.Admin;
 import io.tideline.client.Consumer;
-import io.tideline.client.internal.admin.Operator;
+import io.tideline.client.internal.admin.ClusterAdmin;
 import io.tideline.client.internal.cluster.ConnectionSettings;
 import io.tideline.client.internal.consumer.ConsumerSettings;
 import io.tideline.client.internal.producer.ProducerSettings;
@@ -40,17 +40,17 @@ public final class Clients {
         return Admin.create(settings(Map.of(), ConnectionSettings.plus("connection")));
     }
 
-    public Operator operator() throws IOException {
-        return new Operator(settings(Map.of(), ConnectionSettings.plus("connection")));
+    public ClusterAdmin operator() throws IOException {
+        return new ClusterAdmin(settings(Map.of(), ConnectionSettings.plus("connection")));
     }
 
     /** With a broker's own rights, taken from its settings file and from the environment. */
-    public Operator operatorAsBroker(Path brokerSettings) throws IOException {
+    public ClusterAdmin operatorAsBroker(Path brokerSettings) throws IOException {
         Map<String, String> given =
                 options.settingsOver(SettingsFile.read(brokerSettings), BrokerSettings.SET, console);
         Map<String, String> settings = BrokerCredentials.clientSettings(BrokerSettings.SET.parse(given));
         namedBrokers().ifPresent(addresses -> settings.put(BOOTSTRAP, addresses));
-        return new Operator(settings);
+        return new ClusterAdmin(settings);
     }
 
     /** Has no group, even if the environment names one. */

@@ -1,10 +1,10 @@
 package io.tideline.cli.records;
 
 import com.google.common.base.Strings;
-import io.tideline.coordinator.group.classic.ClassicExplanations;
-import io.tideline.coordinator.group.consumer.ConsumerExplanations;
+import io.tideline.coordinator.group.classic.ClassicRecordFormatter;
+import io.tideline.coordinator.group.consumer.ConsumerRecordFormatter;
 import io.tideline.coordinator.group.offsets.OffsetRecord;
-import io.tideline.coordinator.shard.Explanation;
+import io.tideline.coordinator.shard.DecodedRecord;
 import io.tideline.coordinator.shard.FieldReader;
 import io.tideline.coordinator.transaction.TransactionRecords;
 import io.tideline.model.PartitionName;
@@ -22,9 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What {@code log dump --decode} makes of the coordinators' records. The coordinators' own codecs do the reading. */
 final class InternalRecords {
-    private final BiFunction<ByteBuffer, @Nullable ByteBuffer, Explanation> codec;
+    private final BiFunction<ByteBuffer, @Nullable ByteBuffer, DecodedRecord> codec;
 
-    private InternalRecords(BiFunction<ByteBuffer, @Nullable ByteBuffer, Explanation> codec) {
+    private InternalRecords(BiFunction<ByteBuffer, @Nullable ByteBuffer, DecodedRecord> codec) {
         this.codec = codec;
     }
 
@@ -55,18 +55,18 @@ final class InternalRecords {
         return fields;
     }
 
-    private static Explanation ofGroups(ByteBuffer keyBytes, @Nullable ByteBuffer value) {
+    private static DecodedRecord ofGroups(ByteBuffer keyBytes, @Nullable ByteBuffer value) {
         FieldReader key = FieldReader.plain(keyBytes);
         if (OffsetRecord.hasKeyType(key.version())) {
             return ofOffset(key, value);
         }
-        return ConsumerExplanations.of(key, value)
-                .or(() -> ClassicExplanations.of(key, value))
-                .orElseGet(() -> Explanation.ofType("unknown").with("keyType", key.version()));
+        return ConsumerRecordFormatter.of(key, value)
+                .or(() -> ClassicRecordFormatter.of(key, value))
+                .orElseGet(() -> DecodedRecord.ofType("unknown").with("keyType", key.version()));
     }
 
-    private static Explanation ofOffset(FieldReader key, @Nullable ByteBuffer value) {
-        Explanation explanation = Explanation.ofType("offset").with("group", key.string());
+    private static DecodedRecord ofOffset(FieldReader key, @Nullable ByteBuffer value) {
+        DecodedRecord explanation = DecodedRecord.ofType("offset").with("group", key.string());
         PartitionName partition = OffsetRecord.readPartition(key);
         return explanation
                 .with("topic", partition.topic())
@@ -85,9 +85,9 @@ final class InternalRecords {
                                 .with("topicId", Objects.toString(committed.topicId(), null)));
     }
 
-    private static Explanation ofTransactions(ByteBuffer key, @Nullable ByteBuffer value) {
+    private static DecodedRecord ofTransactions(ByteBuffer key, @Nullable ByteBuffer value) {
         String id = TransactionRecords.idIn(key);
-        return Explanation.ofType("transaction")
+        return DecodedRecord.ofType("transaction")
                 .with("transactionalId", id)
                 .withValue(
                         value == null ? null : TransactionRecords.decode(id, value),

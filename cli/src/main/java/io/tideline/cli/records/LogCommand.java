@@ -3,13 +3,13 @@ package io.tideline.cli.records;
 import io.tideline.cli.console.GlobalOptions;
 import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.LocalDisk;
-import io.tideline.log.format.Damage;
+import io.tideline.log.format.Corruption;
+import io.tideline.log.format.EndTxnMarker;
 import io.tideline.log.format.LogFolder;
-import io.tideline.log.format.Marker;
 import io.tideline.log.inspect.FileEntries;
-import io.tideline.log.inspect.Finding;
+import io.tideline.log.inspect.LogFinding;
+import io.tideline.log.inspect.LogVerifier;
 import io.tideline.log.inspect.StoredLog;
-import io.tideline.log.inspect.Verifier;
 import io.tideline.model.PartitionName;
 import io.tideline.record.BatchView;
 import io.tideline.testkit.console.Console;
@@ -69,7 +69,7 @@ public final class LogCommand {
                     "--decode reads the records of a partition's directory or .log file, and goes with neither --batches nor --base64.");
         }
         var writer = new RecordWriter(console, options.isJson(), base64);
-        Optional<Damage> tornTail = Optional.empty();
+        Optional<Corruption> tornTail = Optional.empty();
         try {
             if (!StoredLog.isAt(disk, path)) {
                 for (Map<String, Object> entry : FileEntries.read(disk, path)) {
@@ -96,7 +96,8 @@ public final class LogCommand {
             // What comes before any damage is good, and may be all that the user has left.
             writer.flush();
         }
-        tornTail.ifPresent(damage -> console.warn(VerifyReport.describe(new Finding(damage, Finding.Kind.TORN_TAIL))));
+        tornTail.ifPresent(corruption ->
+                console.warn(VerifyReport.describe(new LogFinding(corruption, LogFinding.Kind.TORN_TAIL))));
     }
 
     @Command(name = "verify", description = "Checks every checksum and index entry. Exits with 1 if there is damage.")
@@ -108,13 +109,13 @@ public final class LogCommand {
             throws IOException {
         var total = new VerifyReport();
         for (Path each : partitionsAt(path)) {
-            total.add(Verifier.verify(disk, each));
+            total.add(LogVerifier.verify(disk, each));
         }
         console.println(options.isJson() ? total.toJson().toString() : total.toText());
         return total.isClean() ? ExitCode.OK : ExitCode.SOFTWARE;
     }
 
-    private Optional<Damage> dumpCommitted(StoredLog log, StoredLog.RecordVisitor print) throws IOException {
+    private Optional<Corruption> dumpCommitted(StoredLog log, StoredLog.RecordVisitor print) throws IOException {
         var leftOut = new AtomicLong();
         try {
             return log.forEachCommittedRecord(print, batch -> leftOut.addAndGet(batch.recordCount()));
@@ -163,7 +164,7 @@ public final class LogCommand {
         if (batch.isControl()) {
             fields.put(
                     "marker",
-                    Marker.of(batch)
+                    EndTxnMarker.of(batch)
                             .map(marker -> marker.commit() ? "commit" : "abort")
                             .orElse("other"));
         }

@@ -2,21 +2,21 @@ package io.tideline.cli.records;
 
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
-import io.tideline.log.format.Damage;
-import io.tideline.log.inspect.Finding;
-import io.tideline.log.inspect.Verifier;
+import io.tideline.log.format.Corruption;
+import io.tideline.log.inspect.LogFinding;
+import io.tideline.log.inspect.LogVerifier;
 import io.tideline.testkit.console.ProgressCounter;
 import java.util.ArrayList;
 import java.util.List;
 
 /** What {@code log verify} prints, summed over the partitions that it checked. */
 final class VerifyReport {
-    private final List<Finding> findings = new ArrayList<>();
+    private final List<LogFinding> findings = new ArrayList<>();
     private long segments;
     private long batches;
     private long records;
 
-    void add(Verifier.Report report) {
+    void add(LogVerifier.Report report) {
         findings.addAll(report.findings());
         segments += report.segments();
         batches += report.batches();
@@ -27,8 +27,8 @@ final class VerifyReport {
         return findings.isEmpty();
     }
 
-    static String describe(Finding finding) {
-        return finding.damage() + ". " + finding.kind().remedy();
+    static String describe(LogFinding finding) {
+        return finding.corruption() + ". " + finding.kind().remedy();
     }
 
     String toText() {
@@ -53,12 +53,13 @@ final class VerifyReport {
         return json;
     }
 
-    private static JsonObject toJson(Finding finding) {
-        Damage damage = finding.damage();
+    private static JsonObject toJson(LogFinding finding) {
+        Corruption corruption = finding.corruption();
         var json = new JsonObject();
-        json.addProperty("file", damage.file().toString());
-        json.addProperty("position", damage.position());
-        json.addProperty("offset", damage.offset().stream().boxed().findAny().orElse(null));
+        json.addProperty("file", corruption.file().toString());
+        json.addProperty("position", corruption.position());
+        json.addProperty(
+                "offset", corruption.offset().stream().boxed().findAny().orElse(null));
         json.addProperty(
                 "kind",
                 switch (finding.kind()) {
@@ -66,7 +67,7 @@ final class VerifyReport {
                     case TORN_TAIL -> "torn-tail";
                     case DERIVED -> "derived";
                 });
-        json.addProperty("reason", damage.reason());
+        json.addProperty("reason", corruption.reason());
         return json;
     }
 }

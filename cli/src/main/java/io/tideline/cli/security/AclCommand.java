@@ -5,11 +5,11 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import io.tideline.cli.connect.Clients;
 import io.tideline.cli.console.GlobalOptions;
-import io.tideline.client.internal.admin.Operator;
+import io.tideline.client.internal.admin.ClusterAdmin;
 import io.tideline.coordinator.access.AccessChange;
 import io.tideline.coordinator.access.AccessCodec;
 import io.tideline.coordinator.access.Acl;
-import io.tideline.coordinator.access.Words;
+import io.tideline.coordinator.access.EnumNames;
 import io.tideline.internal.DescribeAccessResponse;
 import io.tideline.testkit.console.CommandFailure;
 import io.tideline.testkit.console.Console;
@@ -42,7 +42,7 @@ public final class AclCommand {
     @Command(name = "create", description = "Allows or denies users some operations on some resources.")
     void create(@Mixin AclOptions given) throws IOException, InterruptedException {
         List<Acl> acls = given.spelledOut();
-        try (Operator operator = clients.operator()) {
+        try (ClusterAdmin operator = clients.operator()) {
             describe(operator);
             operator.changeAccess(AccessCodec.encode(AccessChange.ofAcls(acls, List.of())));
             print(acls);
@@ -51,7 +51,7 @@ public final class AclCommand {
 
     @Command(name = "list", description = "Lists the ACLs that match the options.")
     void list(@Mixin AclOptions given) throws IOException, InterruptedException {
-        try (Operator operator = clients.operator()) {
+        try (ClusterAdmin operator = clients.operator()) {
             print(describe(operator).filter(given::matches).toList());
         }
     }
@@ -61,7 +61,7 @@ public final class AclCommand {
         if (given.namesNothing()) {
             throw new UsageException("Name a --user or a resource.");
         }
-        try (Operator operator = clients.operator()) {
+        try (ClusterAdmin operator = clients.operator()) {
             List<Acl> acls = describe(operator)
                     .filter(acl -> given.matches(acl) && acl.deny() == given.deny())
                     .toList();
@@ -73,7 +73,7 @@ public final class AclCommand {
         }
     }
 
-    private Stream<Acl> describe(Operator operator) throws InterruptedException {
+    private Stream<Acl> describe(ClusterAdmin operator) throws InterruptedException {
         DescribeAccessResponse access = operator.describeAccess();
         if (!access.getEnforced()) {
             console.warn("No listener of this cluster authenticates, so ACLs have no effect yet.");
@@ -89,8 +89,8 @@ public final class AclCommand {
             var fields = new JsonObject();
             fields.addProperty("principal", acl.principal());
             fields.addProperty("permission", acl.deny() ? "deny" : "allow");
-            fields.addProperty("operation", Words.of(acl.operation()));
-            fields.addProperty("type", Words.of(acl.resource().type()));
+            fields.addProperty("operation", EnumNames.of(acl.operation()));
+            fields.addProperty("type", EnumNames.of(acl.resource().type()));
             fields.addProperty("pattern", acl.prefixed() ? "prefixed" : "literal");
             fields.addProperty("name", acl.resource().name());
             fields.addProperty("host", acl.host());

@@ -1,10 +1,10 @@
 package io.tideline.cli.security;
 
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
 import io.tideline.coordinator.access.Acl;
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.access.Resource;
-import io.tideline.coordinator.access.Words;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.access.EnumNames;
+import io.tideline.model.ApiException;
 import io.tideline.testkit.console.UsageException;
 import java.util.ArrayList;
 import java.util.List;
@@ -61,13 +61,13 @@ final class AclOptions {
                     "An ACL needs --user, --operation, and one of --topic, --group, --transactional-id and --cluster.");
         }
         List<Acl> acls = new ArrayList<>();
-        for (Resource resource : resources()) {
+        for (AccessResource resource : resources()) {
             for (String principal : principals()) {
                 for (String host : hosts.isEmpty() ? List.of(Acl.ANY) : hosts) {
-                    for (Operation operation : operations()) {
+                    for (AccessOperation operation : operations()) {
                         acls.add(asUsage(() -> new Acl(
                                 resource,
-                                prefixed && !resource.equals(Resource.CLUSTER),
+                                prefixed && !resource.equals(AccessResource.CLUSTER),
                                 principal,
                                 host,
                                 operation,
@@ -85,7 +85,7 @@ final class AclOptions {
                 && isAmong(acl.operation(), operations())
                 && isAmong(acl.resource(), resources())
                 && isAmong(acl.host(), hosts.stream().map(Acl::shortestFormOf).toList())
-                && (acl.prefixed() || !prefixed || acl.resource().equals(Resource.CLUSTER))
+                && (acl.prefixed() || !prefixed || acl.resource().equals(AccessResource.CLUSTER))
                 && (acl.deny() || !deny);
     }
 
@@ -99,18 +99,18 @@ final class AclOptions {
                 .toList();
     }
 
-    private List<Operation> operations() {
+    private List<AccessOperation> operations() {
         return operations.stream()
-                .map(word -> asUsage(() -> Words.parse(Operation.class, word)))
+                .map(word -> asUsage(() -> EnumNames.parse(AccessOperation.class, word)))
                 .toList();
     }
 
-    private List<Resource> resources() {
+    private List<AccessResource> resources() {
         return Stream.of(
-                        topics.stream().map(Resource::topic),
-                        groups.stream().map(Resource::group),
-                        transactionalIds.stream().map(Resource::transactionalId),
-                        Stream.of(Resource.CLUSTER).filter(any -> cluster))
+                        topics.stream().map(AccessResource::topic),
+                        groups.stream().map(AccessResource::group),
+                        transactionalIds.stream().map(AccessResource::transactionalId),
+                        Stream.of(AccessResource.CLUSTER).filter(any -> cluster))
                 .flatMap(Function.identity())
                 .toList();
     }
@@ -118,7 +118,7 @@ final class AclOptions {
     private static <T> T asUsage(Supplier<T> parse) {
         try {
             return parse.get();
-        } catch (Failure invalid) {
+        } catch (ApiException invalid) {
             throw new UsageException(invalid.getMessage());
         }
     }

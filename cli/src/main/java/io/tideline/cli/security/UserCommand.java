@@ -4,13 +4,13 @@ import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
 import io.tideline.cli.connect.Clients;
 import io.tideline.cli.console.GlobalOptions;
-import io.tideline.client.internal.admin.Operator;
+import io.tideline.client.internal.admin.ClusterAdmin;
 import io.tideline.coordinator.access.AccessChange;
 import io.tideline.coordinator.access.AccessCodec;
 import io.tideline.coordinator.access.Acl;
-import io.tideline.coordinator.access.Credential;
+import io.tideline.coordinator.access.ScramCredential;
 import io.tideline.internal.DescribeAccessResponse;
-import io.tideline.security.Login;
+import io.tideline.security.Credentials;
 import io.tideline.testkit.console.CommandFailure;
 import io.tideline.testkit.console.Console;
 import io.tideline.testkit.console.Table;
@@ -54,8 +54,8 @@ public final class UserCommand {
                     @Nullable
                     Path brokerSettings)
             throws IOException, InterruptedException {
-        Credential.checkName(name);
-        try (Operator operator =
+        ScramCredential.checkName(name);
+        try (ClusterAdmin operator =
                 brokerSettings == null ? clients.operator() : clients.operatorAsBroker(brokerSettings)) {
             boolean exists = usersIn(operator.describeAccess()).containsKey(name);
             if (exists && !replace) {
@@ -63,14 +63,14 @@ public final class UserCommand {
                         "User %s exists already. Add --replace to change the password.".formatted(name));
             }
             operator.changeAccess(
-                    AccessCodec.encode(AccessChange.ofPassword(new Login(name, PasswordInput.read(console)))));
+                    AccessCodec.encode(AccessChange.ofPassword(new Credentials(name, PasswordInput.read(console)))));
             report(name, exists ? "Changed the password of " + name + "." : "Created user " + name + ".");
         }
     }
 
     @Command(name = "list", description = "Lists the users.")
     void list() throws IOException, InterruptedException {
-        try (Operator operator = clients.operator()) {
+        try (ClusterAdmin operator = clients.operator()) {
             var json = new JsonArray();
             var table = new Table("USER", "MECHANISMS");
             usersIn(operator.describeAccess()).forEach((name, keys) -> {
@@ -89,9 +89,9 @@ public final class UserCommand {
 
     @Command(name = "delete", description = "Deletes a user, which ends its connections. Its ACLs stay.")
     void delete(@Parameters(paramLabel = "NAME") String name) throws IOException, InterruptedException {
-        try (Operator operator = clients.operator()) {
+        try (ClusterAdmin operator = clients.operator()) {
             DescribeAccessResponse access = operator.describeAccess();
-            List<Credential.Key> keys = usersIn(access).get(name);
+            List<ScramCredential.Key> keys = usersIn(access).get(name);
             if (keys == null) {
                 throw new CommandFailure("There is no user %s. 'tideline user list' shows them.".formatted(name));
             }
@@ -105,10 +105,10 @@ public final class UserCommand {
         }
     }
 
-    private static Map<String, List<Credential.Key>> usersIn(DescribeAccessResponse access) {
+    private static Map<String, List<ScramCredential.Key>> usersIn(DescribeAccessResponse access) {
         return access.getCredentialsList().stream()
                 .map(AccessCodec::keyOf)
-                .collect(Collectors.groupingBy(Credential.Key::user, TreeMap::new, Collectors.toList()));
+                .collect(Collectors.groupingBy(ScramCredential.Key::user, TreeMap::new, Collectors.toList()));
     }
 
     private void report(String name, String text) throws IOException {

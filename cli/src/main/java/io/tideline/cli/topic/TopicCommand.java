@@ -13,7 +13,7 @@ import io.tideline.client.Admin;
 import io.tideline.client.NewTopic;
 import io.tideline.client.TopicDescription;
 import io.tideline.client.TopicPartition;
-import io.tideline.client.internal.admin.Operator;
+import io.tideline.client.internal.admin.ClusterAdmin;
 import io.tideline.internal.ChangeRequest;
 import io.tideline.testkit.console.Console;
 import io.tideline.testkit.console.ProgressCounter;
@@ -114,7 +114,7 @@ public final class TopicCommand {
             throw new UsageException("--dry-run goes with --replication-factor alone.");
         }
         try (Admin admin = clients.admin();
-                Operator operator = clients.operator()) {
+                ClusterAdmin operator = clients.operator()) {
             ReassignmentRunner mover = new ReassignmentRunner(operator, console, options.isJson(), moves);
             if (set != null || unset != null) {
                 admin.alterTopic(

@@ -6,7 +6,7 @@ import io.tideline.internal.BrokerSurvey;
 import io.tideline.internal.PartitionSample;
 import io.tideline.internal.Service;
 import io.tideline.internal.SurveyResponse;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -35,7 +35,7 @@ class HealthTest {
 
     @Test
     void aBrokerThatIsListedButDoesNotAnswerIsAProblem() {
-        var error = new Failure(ErrorCode.UNAVAILABLE, "Cannot reach it.").toProto();
+        var error = new ApiException(ErrorCode.UNAVAILABLE, "Cannot reach it.").toProto();
 
         Health health = Health.of(Map.of(
                 1,

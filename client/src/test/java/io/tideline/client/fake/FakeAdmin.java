@@ -2,7 +2,7 @@ package io.tideline.client.fake;
 
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.v1.AlterTopicRequest;
 import io.tideline.v1.AlterTopicResponse;
 import io.tideline.v1.BrokerMetadata;
@@ -22,7 +22,7 @@ import io.tideline.v1.TopicMetadata;
 import io.tideline.v1.TrimPartitionRequest;
 import io.tideline.v1.TrimPartitionResponse;
 
-/** The {@code Cluster} service of a {@link FakeBroker}. */
+/** The {@code ClusterConnection} service of a {@link FakeBroker}. */
 final class FakeAdmin extends ClusterGrpc.ClusterImplBase {
     private final FakeBroker broker;
     private final FakeCluster cluster;
@@ -73,12 +73,12 @@ final class FakeAdmin extends ClusterGrpc.ClusterImplBase {
             try {
                 checkController();
                 if (cluster.topics.containsKey(request.getName())) {
-                    throw new Failure(ErrorCode.TOPIC_ALREADY_EXISTS, "It exists.");
+                    throw new ApiException(ErrorCode.TOPIC_ALREADY_EXISTS, "It exists.");
                 }
                 cluster.createTopic(request.getName(), request.hasPartitions() ? request.getPartitions() : 1);
                 cluster.topic(request.getName()).settings().putAll(request.getSettingsMap());
                 return response.setTopic(cluster.describe(request.getName())).build();
-            } catch (Failure failure) {
+            } catch (ApiException failure) {
                 return response.setError(failure.toProto()).build();
             }
         });
@@ -107,7 +107,7 @@ final class FakeAdmin extends ClusterGrpc.ClusterImplBase {
     @Override
     public void findCoordinator(FindCoordinatorRequest request, StreamObserver<FindCoordinatorResponse> caller) {
         broker.answer(caller, () -> {
-            Failure refusal = cluster.refusesRights ? FakeCluster.noRight() : cluster.noCoordinator;
+            ApiException refusal = cluster.refusesRights ? FakeCluster.noRight() : cluster.noCoordinator;
             if (refusal != null) {
                 return FindCoordinatorResponse.newBuilder()
                         .setError(refusal.toProto())
@@ -122,7 +122,7 @@ final class FakeAdmin extends ClusterGrpc.ClusterImplBase {
 
     private void checkController() {
         if (cluster.controller != broker.id) {
-            throw new Failure(ErrorCode.NOT_CONTROLLER, "Ask the controller.");
+            throw new ApiException(ErrorCode.NOT_CONTROLLER, "Ask the controller.");
         }
     }
 

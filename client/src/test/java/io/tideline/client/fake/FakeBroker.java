@@ -7,7 +7,7 @@ import io.grpc.ServerCallHandler;
 import io.grpc.ServerInterceptor;
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import io.tideline.wire.Transport;
 import java.io.IOException;
@@ -27,7 +27,7 @@ public final class FakeBroker {
     final FakeRecords records = new FakeRecords(this);
 
     /** While set, every batch is refused with this. */
-    public volatile Failure refusal;
+    public volatile ApiException refusal;
 
     /** While set, batches are stored but get no result. */
     public volatile boolean losesResults;
@@ -128,7 +128,7 @@ public final class FakeBroker {
     FakePartition led(String topic, int index) {
         FakePartition partition = cluster.topic(topic).partitions().get(index);
         if (partition.leader != id) {
-            throw new Failure(ErrorCode.NOT_LEADER, "Broker " + id + " does not lead it.")
+            throw new ApiException(ErrorCode.NOT_LEADER, "Broker " + id + " does not lead it.")
                     .withLeader(partition.leader, partition.leaderEpoch);
         }
         return partition;

@@ -1,7 +1,7 @@
 package io.tideline.client.fake;
 
 import io.netty.channel.EventLoopGroup;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import io.tideline.v1.PartitionMetadata;
 import io.tideline.v1.TopicMetadata;
@@ -36,7 +36,7 @@ public final class FakeCluster implements AutoCloseable {
     public volatile boolean refusesRights;
 
     /** While set, a search for a coordinator is refused with this. */
-    public volatile Failure noCoordinator;
+    public volatile ApiException noCoordinator;
 
     /** The caller has no right to describe these. */
     public final Set<String> hiddenTopics = ConcurrentHashMap.newKeySet();
@@ -96,13 +96,13 @@ public final class FakeCluster implements AutoCloseable {
 
     Topic topic(String name) {
         if (!topics.containsKey(name)) {
-            throw new Failure(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "There is no topic '" + name + "'.");
+            throw new ApiException(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "There is no topic '" + name + "'.");
         }
         return topics.get(name);
     }
 
-    static Failure noRight() {
-        return new Failure(ErrorCode.NOT_AUTHORIZED, "User:alice has no right to that.");
+    static ApiException noRight() {
+        return new ApiException(ErrorCode.NOT_AUTHORIZED, "User:alice has no right to that.");
     }
 
     TopicMetadata describe(String name) {
@@ -118,7 +118,7 @@ public final class FakeCluster implements AutoCloseable {
                         .addAllReplicas(List.of(1, 2, 3))
                         .addAllIsr(List.of(1, 2, 3)));
             }
-        } catch (Failure failure) {
+        } catch (ApiException failure) {
             metadata.setError(failure.toProto());
         }
         return metadata.build();

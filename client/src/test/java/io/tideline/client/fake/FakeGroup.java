@@ -2,7 +2,7 @@ package io.tideline.client.fake;
 
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.v1.CommitOffsetsRequest;
 import io.tideline.v1.CommitOffsetsResponse;
 import io.tideline.v1.CommittedOffset;
@@ -109,7 +109,7 @@ public final class FakeGroup {
         private Optional<io.tideline.v1.Error> refusal(ErrorCode code) {
             return Optional.ofNullable(
                             cluster.coordinatorPartition().leader == broker.id ? code : ErrorCode.NOT_COORDINATOR)
-                    .map(refused -> new Failure(refused, "Refused with " + refused + ".").toProto());
+                    .map(refused -> new ApiException(refused, "Refused with " + refused + ".").toProto());
         }
 
         @Override

@@ -3,7 +3,7 @@ package io.tideline.client.fake;
 import com.google.protobuf.ByteString;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.record.BatchValidator;
 import io.tideline.record.BatchView;
 import io.tideline.v1.Acks;
@@ -80,7 +80,7 @@ final class FakeRecords extends RecordsGrpc.RecordsImplBase {
             FakePartition partition = broker.led(entry.getTopic(), entry.getPartition());
             ByteBuffer batch = ByteBuffer.wrap(bytes.toByteArray());
             BatchValidator.validate(batch, MAX_BATCH_BYTES);
-            Failure refusal = broker.refusal;
+            ApiException refusal = broker.refusal;
             if (refusal != null) {
                 throw refusal;
             }
@@ -89,7 +89,7 @@ final class FakeRecords extends RecordsGrpc.RecordsImplBase {
                 broker.cluster.transactions.confirm(transactionalId, view.producerId(), view.producerEpoch());
             }
             return result.setBaseOffset(partition.produce(batch)).build();
-        } catch (Failure failure) {
+        } catch (ApiException failure) {
             return result.setError(failure.toProto()).build();
         }
     }
@@ -118,17 +118,18 @@ final class FakeRecords extends RecordsGrpc.RecordsImplBase {
         var result = FetchResult.newBuilder().setId(entry.getId());
         try {
             if (!broker.cluster.topic(entry.getTopic()).id().equals(entry.getTopicId())) {
-                throw new Failure(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "That topic is gone.");
+                throw new ApiException(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "That topic is gone.");
             }
             FakePartition partition = broker.led(entry.getTopic(), entry.getPartition());
             if (entry.hasLastEpoch() && partition.endOfEpoch(entry.getLastEpoch()) < entry.getOffset()) {
-                throw new Failure(io.tideline.v1.Error.newBuilder()
+                throw new ApiException(io.tideline.v1.Error.newBuilder()
                         .setCode(ErrorCode.OFFSET_OUT_OF_RANGE)
                         .setDivergedAt(partition.endOfEpoch(entry.getLastEpoch()))
                         .build());
             }
             if (entry.getOffset() < partition.startOffset || entry.getOffset() > partition.endOffset) {
-                throw new Failure(ErrorCode.OFFSET_OUT_OF_RANGE, "Offset " + entry.getOffset() + " is out of range.");
+                throw new ApiException(
+                        ErrorCode.OFFSET_OUT_OF_RANGE, "Offset " + entry.getOffset() + " is out of range.");
             }
             ByteString batches = partition.read(entry.getOffset(), entry.getMaxBytes());
             if (batches.isEmpty() && entry.getMaxWaitMs() > 0) {
@@ -136,7 +137,7 @@ final class FakeRecords extends RecordsGrpc.RecordsImplBase {
             }
             result.setSize(batches.size());
             response.setRecords(response.getRecords().concat(batches));
-        } catch (Failure failure) {
+        } catch (ApiException failure) {
             result.setError(failure.toProto());
         }
         response.addResults(result);

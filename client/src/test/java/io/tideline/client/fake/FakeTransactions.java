@@ -1,7 +1,7 @@
 package io.tideline.client.fake;
 
 import io.grpc.stub.StreamObserver;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.v1.EndTransactionRequest;
 import io.tideline.v1.EndTransactionResponse;
 import io.tideline.v1.ErrorCode;
@@ -47,7 +47,7 @@ public final class FakeTransactions {
         if (!id.equals(current.getTransactionalId())
                 || producerId != current.getProducerId()
                 || epoch != current.getProducerEpoch()) {
-            throw new Failure(ErrorCode.STALE_PRODUCER_EPOCH, "Stale epoch.");
+            throw new ApiException(ErrorCode.STALE_PRODUCER_EPOCH, "Stale epoch.");
         }
     }
 
@@ -74,14 +74,14 @@ public final class FakeTransactions {
             lastEnd = request;
             current = raised();
         } else if (lastEnd == null || !producer.equals(lastEnd.getProducer())) {
-            throw new Failure(ErrorCode.PRODUCER_FENCED, "Fenced.");
+            throw new ApiException(ErrorCode.PRODUCER_FENCED, "Fenced.");
         } else if (!request.equals(lastEnd)) {
-            throw new Failure(
+            throw new ApiException(
                     request.getCommit() ? ErrorCode.TRANSACTION_ABORTABLE : ErrorCode.INVALID_TRANSACTION_STATE,
                     "It was decided otherwise.");
         }
         if (losesAnswers) {
-            throw new Failure(ErrorCode.TIMED_OUT, "The followers are slow.").withOutcomeUnknown();
+            throw new ApiException(ErrorCode.TIMED_OUT, "The followers are slow.").withOutcomeUnknown();
         }
         return current;
     }
@@ -105,7 +105,7 @@ public final class FakeTransactions {
                     try {
                         checkServes(broker);
                         return response.setProducer(init(request)).build();
-                    } catch (Failure failure) {
+                    } catch (ApiException failure) {
                         return response.setError(failure.toProto()).build();
                     }
                 });
@@ -118,7 +118,7 @@ public final class FakeTransactions {
                     try {
                         checkServes(broker);
                         return response.setProducer(end(request)).build();
-                    } catch (Failure failure) {
+                    } catch (ApiException failure) {
                         return response.setError(failure.toProto()).build();
                     }
                 });
@@ -129,7 +129,7 @@ public final class FakeTransactions {
     private void checkServes(FakeBroker broker) {
         ErrorCode code = cluster.coordinatorPartition().leader == broker.id ? refusal : ErrorCode.NOT_COORDINATOR;
         if (code != null) {
-            throw new Failure(code, "Refused with " + code + ".");
+            throw new ApiException(code, "Refused with " + code + ".");
         }
     }
 }

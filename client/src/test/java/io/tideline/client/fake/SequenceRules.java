@@ -1,6 +1,6 @@
 package io.tideline.client.fake;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.record.BatchView;
 import io.tideline.v1.ErrorCode;
 import java.util.ArrayDeque;
@@ -20,7 +20,7 @@ public final class SequenceRules {
     public long admit(long producerId, int epoch, int sequence, int records, long endOffset) {
         State state = producers.get(producerId);
         if (state != null && epoch < state.epoch) {
-            throw new Failure(ErrorCode.STALE_PRODUCER_EPOCH, "Stale epoch.");
+            throw new ApiException(ErrorCode.STALE_PRODUCER_EPOCH, "Stale epoch.");
         }
         int expected = state == null && endOffset > 0 ? sequence : 0;
         if (state != null && epoch == state.epoch) {
@@ -32,7 +32,7 @@ public final class SequenceRules {
             }
         }
         if (sequence != expected) {
-            throw new Failure(ErrorCode.OUT_OF_ORDER_SEQUENCE, "Expected sequence " + expected + ".");
+            throw new ApiException(ErrorCode.OUT_OF_ORDER_SEQUENCE, "Expected sequence " + expected + ".");
         }
         if (state == null || epoch > state.epoch) {
             state = new State(epoch, new ArrayDeque<>());

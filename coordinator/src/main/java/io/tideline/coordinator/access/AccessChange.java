@@ -1,7 +1,7 @@
 package io.tideline.coordinator.access;
 
-import io.tideline.model.Failure;
-import io.tideline.security.Login;
+import io.tideline.model.ApiException;
+import io.tideline.security.Credentials;
 import io.tideline.v1.ErrorCode;
 import java.util.Collections;
 import java.util.HashSet;
@@ -10,28 +10,28 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** An idempotent change to the stored credentials and ACLs. */
-public record AccessChange(List<Credential> put, List<Credential.Key> drop, List<Acl> add, List<Acl> remove) {
+public record AccessChange(List<ScramCredential> put, List<ScramCredential.Key> drop, List<Acl> add, List<Acl> remove) {
     /**
-     * @throws Failure if the change both stores and removes one thing, so that it could never be complete
+     * @throws ApiException if the change both stores and removes one thing, so that it could never be complete
      */
     public AccessChange {
-        Set<Credential.Key> keys = new HashSet<>(drop);
+        Set<ScramCredential.Key> keys = new HashSet<>(drop);
         if (!put.stream().allMatch(credential -> keys.add(credential.key()))
                 || !Collections.disjoint(new HashSet<>(add), remove)) {
-            throw new Failure(ErrorCode.INVALID_REQUEST, "The change contradicts itself. Nothing was changed.");
+            throw new ApiException(ErrorCode.INVALID_REQUEST, "The change contradicts itself. Nothing was changed.");
         }
     }
 
-    public static AccessChange ofCredentials(List<Credential> put, List<Credential.Key> drop) {
+    public static AccessChange ofCredentials(List<ScramCredential> put, List<ScramCredential.Key> drop) {
         return new AccessChange(put, drop, List.of(), List.of());
     }
 
     /** Gives a user this password, for every mechanism. */
-    public static AccessChange ofPassword(Login login) {
+    public static AccessChange ofPassword(Credentials login) {
         return ofCredentials(
-                Stream.of(Mechanism.values())
-                        .map(mechanism ->
-                                Credential.ofPassword(new Credential.Key(login.user(), mechanism), login.password()))
+                Stream.of(ScramMechanism.values())
+                        .map(mechanism -> ScramCredential.ofPassword(
+                                new ScramCredential.Key(login.user(), mechanism), login.password()))
                         .toList(),
                 List.of());
     }

@@ -4,7 +4,7 @@ import io.tideline.internal.AclEntry;
 import io.tideline.internal.ChangeAccessRequest;
 import io.tideline.internal.CredentialEntry;
 
-/** The conversion of credentials and ACLs to and from {@code security.proto}. Bad input throws a {@link Failure}. */
+/** The conversion of credentials and ACLs to and from {@code security.proto}. Bad input throws a {@link ApiException}. */
 public final class AccessCodec {
     private AccessCodec() {}
 
@@ -34,35 +34,36 @@ public final class AccessCodec {
 
     public static AclEntry encode(Acl acl) {
         return AclEntry.newBuilder()
-                .setResourceType(Words.of(acl.resource().type()))
+                .setResourceType(EnumNames.of(acl.resource().type()))
                 .setName(acl.resource().name())
                 .setPrefixed(acl.prefixed())
                 .setPrincipal(acl.principal())
                 .setHost(acl.host())
-                .setOperation(Words.of(acl.operation()))
+                .setOperation(EnumNames.of(acl.operation()))
                 .setDeny(acl.deny())
                 .build();
     }
 
     public static Acl decode(AclEntry entry) {
         return new Acl(
-                new Resource(Words.parse(Resource.Type.class, entry.getResourceType()), entry.getName()),
+                new AccessResource(
+                        EnumNames.parse(AccessResource.Type.class, entry.getResourceType()), entry.getName()),
                 entry.getPrefixed(),
                 entry.getPrincipal(),
                 entry.getHost(),
-                Words.parse(Operation.class, entry.getOperation()),
+                EnumNames.parse(AccessOperation.class, entry.getOperation()),
                 entry.getDeny());
     }
 
-    public static CredentialEntry withoutKeys(Credential credential) {
+    public static CredentialEntry withoutKeys(ScramCredential credential) {
         return entry(credential.key()).setIterations(credential.iterations()).build();
     }
 
-    public static Credential.Key keyOf(CredentialEntry entry) {
-        return new Credential.Key(entry.getUser(), Words.parse(Mechanism.class, entry.getMechanism()));
+    public static ScramCredential.Key keyOf(CredentialEntry entry) {
+        return new ScramCredential.Key(entry.getUser(), EnumNames.parse(ScramMechanism.class, entry.getMechanism()));
     }
 
-    private static CredentialEntry withKeys(Credential credential) {
+    private static CredentialEntry withKeys(ScramCredential credential) {
         return withoutKeys(credential).toBuilder()
                 .setSalt(credential.salt())
                 .setStoredKey(credential.storedKey())
@@ -70,12 +71,12 @@ public final class AccessCodec {
                 .build();
     }
 
-    private static Credential credential(CredentialEntry entry) {
-        return new Credential(
+    private static ScramCredential credential(CredentialEntry entry) {
+        return new ScramCredential(
                 keyOf(entry), entry.getIterations(), entry.getSalt(), entry.getStoredKey(), entry.getServerKey());
     }
 
-    private static CredentialEntry.Builder entry(Credential.Key key) {
-        return CredentialEntry.newBuilder().setUser(key.user()).setMechanism(Words.of(key.mechanism()));
+    private static CredentialEntry.Builder entry(ScramCredential.Key key) {
+        return CredentialEntry.newBuilder().setUser(key.user()).setMechanism(EnumNames.of(key.mechanism()));
     }
 }

@@ -17,13 +17,13 @@ import org.jspecify.annotations.Nullable;
 public final class AccessRules {
     public static final AccessRules NONE = new AccessRules(List.of(), List.of());
 
-    private final Map<Credential.Key, Credential> credentials = new TreeMap<>();
+    private final Map<ScramCredential.Key, ScramCredential> credentials = new TreeMap<>();
     private final Set<Acl> acls;
-    private final Map<Resource, List<Acl>> literal = new HashMap<>();
-    private final Map<Resource, List<Acl>> prefixed = new HashMap<>();
+    private final Map<AccessResource, List<Acl>> literal = new HashMap<>();
+    private final Map<AccessResource, List<Acl>> prefixed = new HashMap<>();
     private final int[] prefixLengths;
 
-    public AccessRules(Collection<Credential> credentials, Collection<Acl> acls) {
+    public AccessRules(Collection<ScramCredential> credentials, Collection<Acl> acls) {
         credentials.forEach(credential -> this.credentials.put(credential.key(), credential));
         this.acls = Collections.unmodifiableSet(new LinkedHashSet<>(acls));
         for (Acl acl : acls) {
@@ -39,11 +39,11 @@ public final class AccessRules {
     }
 
     /** All credentials, sorted by user and then by mechanism. */
-    public Collection<Credential> credentials() {
+    public Collection<ScramCredential> credentials() {
         return Collections.unmodifiableCollection(credentials.values());
     }
 
-    public Optional<Credential> credential(Credential.Key key) {
+    public Optional<ScramCredential> credential(ScramCredential.Key key) {
         return Optional.ofNullable(credentials.get(key));
     }
 
@@ -52,27 +52,27 @@ public final class AccessRules {
     }
 
     /** Whether some ACL allows the operation, and none denies it. */
-    public boolean allows(Requester who, Operation operation, Resource resource) {
-        Verdict decision = new Verdict(who, operation);
+    public boolean allows(Requester who, AccessOperation operation, AccessResource resource) {
+        Decision decision = new Decision(who, operation);
         decision.consider(literal.get(resource));
-        decision.consider(literal.get(new Resource(resource.type(), Acl.ANY)));
+        decision.consider(literal.get(new AccessResource(resource.type(), Acl.ANY)));
         for (int length : prefixLengths) {
             if (length > resource.name().length()) {
                 break;
             }
-            decision.consider(
-                    prefixed.get(new Resource(resource.type(), resource.name().substring(0, length))));
+            decision.consider(prefixed.get(
+                    new AccessResource(resource.type(), resource.name().substring(0, length))));
         }
         return decision.allowed && !decision.denied;
     }
 
     /** Whether the operation is allowed on at least one resource of this type. It scans every ACL. */
-    public boolean allowsOnAny(Requester who, Operation operation, Resource.Type type) {
+    public boolean allowsOnAny(Requester who, AccessOperation operation, AccessResource.Type type) {
         return acls.stream()
                 .filter(acl -> !acl.deny() && acl.resource().type() == type && acl.decides(who, operation))
                 // A prefix is tried with a longer name, since a denial of just that name leaves the others allowed.
                 .anyMatch(acl -> allows(
-                        who, operation, new Resource(type, acl.resource().name() + (acl.prefixed() ? " " : ""))));
+                        who, operation, new AccessResource(type, acl.resource().name() + (acl.prefixed() ? " " : ""))));
     }
 
     @Override
@@ -93,13 +93,13 @@ public final class AccessRules {
         return "%d credentials and %d ACLs".formatted(credentials.size(), acls.size());
     }
 
-    private static final class Verdict {
+    private static final class Decision {
         private final Requester who;
-        private final Operation operation;
+        private final AccessOperation operation;
         boolean allowed;
         boolean denied;
 
-        Verdict(Requester who, Operation operation) {
+        Decision(Requester who, AccessOperation operation) {
             this.who = who;
             this.operation = operation;
         }

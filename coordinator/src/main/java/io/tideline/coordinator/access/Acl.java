@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import com.google.common.net.InetAddresses;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.util.List;
 
@@ -17,14 +17,19 @@ import java.util.List;
  * @param host an IP address, or {@code *}
  */
 public record Acl(
-        Resource resource, boolean prefixed, String principal, String host, Operation operation, boolean deny) {
+        AccessResource resource,
+        boolean prefixed,
+        String principal,
+        String host,
+        AccessOperation operation,
+        boolean deny) {
     public static final String ANY = "*";
     public static final String USER = "User:";
     private static final String ANYBODY = USER + ANY;
     private static final int MAX_TEXT_LENGTH = 1_000;
 
     /**
-     * @throws Failure with {@code INVALID_REQUEST} if the ACL could never match: such a denial would deny nothing
+     * @throws ApiException with {@code INVALID_REQUEST} if the ACL could never match: such a denial would deny nothing
      */
     public Acl {
         require(!resource.name().isEmpty(), "An ACL needs the name of a resource, or *.");
@@ -32,8 +37,9 @@ public record Acl(
                 resource.name().length() <= MAX_TEXT_LENGTH && principal.length() <= MAX_TEXT_LENGTH,
                 "An ACL's name and principal have at most " + MAX_TEXT_LENGTH + " characters.");
         require(
-                resource.type() != Resource.Type.CLUSTER || (resource.equals(Resource.CLUSTER) && !prefixed),
-                "The cluster's only name is " + Resource.CLUSTER.name() + ".");
+                resource.type() != AccessResource.Type.CLUSTER
+                        || (resource.equals(AccessResource.CLUSTER) && !prefixed),
+                "The cluster's only name is " + AccessResource.CLUSTER.name() + ".");
         require(
                 principal.startsWith(USER) && principal.length() > USER.length(),
                 "A principal has the form User:NAME.");
@@ -53,7 +59,8 @@ public record Acl(
     /** A hash that is the same for equal ACLs, and for no others. */
     public String id() {
         Hasher hasher = Hashing.sha256().newHasher();
-        for (String part : List.of(Words.of(resource.type()), resource.name(), principal, host, Words.of(operation))) {
+        for (String part :
+                List.of(EnumNames.of(resource.type()), resource.name(), principal, host, EnumNames.of(operation))) {
             hasher.putInt(part.length()).putString(part, UTF_8);
         }
         return hasher.putBoolean(prefixed).putBoolean(deny).hash().toString();
@@ -66,7 +73,7 @@ public record Acl(
     }
 
     /** Whether this ACL applies to the requester and the operation. The caller matches the resource. */
-    boolean decides(Requester who, Operation wanted) {
+    boolean decides(Requester who, AccessOperation wanted) {
         return (principal.equals(who.principal()) || principal.equals(ANYBODY))
                 && (host.equals(ANY) || host.equals(who.host()))
                 && (deny ? operation.covers(wanted) : operation.implies(wanted));
@@ -74,7 +81,7 @@ public record Acl(
 
     private static void require(boolean condition, String otherwise) {
         if (!condition) {
-            throw new Failure(ErrorCode.INVALID_REQUEST, otherwise);
+            throw new ApiException(ErrorCode.INVALID_REQUEST, otherwise);
         }
     }
 }

@@ -4,7 +4,7 @@ import io.tideline.internal.PartitionProposal;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import io.tideline.replication.state.LogEnd;
-import io.tideline.replication.state.Proposal;
+import io.tideline.replication.state.StateProposal;
 import java.util.OptionalInt;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -13,19 +13,19 @@ import java.util.TreeSet;
 public final class ProposalCodec {
     private ProposalCodec() {}
 
-    static PartitionProposal encode(Proposal proposal) {
+    static PartitionProposal encode(StateProposal proposal) {
         PartitionProposal.Builder encoded = PartitionProposal.newBuilder()
                 .setTopic(proposal.partition().topic())
                 .setPartition(proposal.partition().partition())
                 .setTopicId(proposal.topicId().toString())
                 .setBaseVersion(proposal.baseVersion());
-        if (proposal.change() instanceof Proposal.ChangeIsr change) {
+        if (proposal.change() instanceof StateProposal.AlterIsr change) {
             encoded.getChangeIsrBuilder().putAllJoining(change.joining()).addAllLeaving(change.leaving());
-        } else if (proposal.change() instanceof Proposal.ReportLogEnd report) {
+        } else if (proposal.change() instanceof StateProposal.ReportLogEnd report) {
             encoded.getReportLogEndBuilder()
                     .setLastEpoch(report.logEnd().lastEpoch().orElse(-1))
                     .setEndOffset(report.logEnd().endOffset());
-        } else if (proposal.change() instanceof Proposal.LogDestroyed) {
+        } else if (proposal.change() instanceof StateProposal.LogDestroyed) {
             encoded.setLogDestroyed(PartitionProposal.LogDestroyed.getDefaultInstance());
         } else {
             encoded.setForfeit(PartitionProposal.Forfeit.getDefaultInstance());
@@ -36,18 +36,18 @@ public final class ProposalCodec {
     /**
      * @throws IllegalArgumentException if the message is not one that {@link #encode} writes
      */
-    public static Proposal decode(PartitionProposal encoded) {
-        Proposal.Change change = switch (encoded.getChangeCase()) {
+    public static StateProposal decode(PartitionProposal encoded) {
+        StateProposal.Change change = switch (encoded.getChangeCase()) {
             case CHANGE_ISR ->
-                new Proposal.ChangeIsr(
+                new StateProposal.AlterIsr(
                         new TreeMap<>(encoded.getChangeIsr().getJoiningMap()),
                         new TreeSet<>(encoded.getChangeIsr().getLeavingList()));
-            case REPORT_LOG_END -> new Proposal.ReportLogEnd(decode(encoded.getReportLogEnd()));
-            case FORFEIT -> new Proposal.Forfeit();
-            case LOG_DESTROYED -> new Proposal.LogDestroyed();
+            case REPORT_LOG_END -> new StateProposal.ReportLogEnd(decode(encoded.getReportLogEnd()));
+            case FORFEIT -> new StateProposal.ResignReplica();
+            case LOG_DESTROYED -> new StateProposal.LogDestroyed();
             case CHANGE_NOT_SET -> throw new IllegalArgumentException("the proposal names no known change");
         };
-        return new Proposal(
+        return new StateProposal(
                 new PartitionName(encoded.getTopic(), encoded.getPartition()),
                 TopicId.parse(encoded.getTopicId()),
                 encoded.getBaseVersion(),

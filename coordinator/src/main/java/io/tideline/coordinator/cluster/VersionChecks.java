@@ -2,8 +2,8 @@ package io.tideline.coordinator.cluster;
 
 import io.tideline.coordinator.cluster.store.MetadataStore;
 import io.tideline.coordinator.cluster.store.StoreException;
-import io.tideline.coordinator.cluster.store.Write;
-import io.tideline.coordinator.cluster.view.Paths;
+import io.tideline.coordinator.cluster.store.StoreWrite;
+import io.tideline.coordinator.cluster.view.ZnodePaths;
 import io.tideline.model.TopicId;
 import io.tideline.replication.loop.CoalescedTask;
 import io.tideline.replication.loop.Loop;
@@ -21,7 +21,7 @@ final class VersionChecks {
     private static final Logger LOG = LoggerFactory.getLogger(VersionChecks.class);
     private static final int MAX_IN_REQUEST = 1_000;
 
-    private record Question(Write.Check check, Consumer<Boolean> isCurrent) {}
+    private record Question(StoreWrite.Check check, Consumer<Boolean> isCurrent) {}
 
     private final MetadataStore store;
     private final BooleanSupplier isStoreUsable;
@@ -39,7 +39,7 @@ final class VersionChecks {
 
     /** Queues a check. Thread-safe. */
     void add(TopicId topic, int partition, int version, Consumer<Boolean> isCurrent) {
-        open.add(new Question(new Write.Check(Paths.partition(topic, partition), version), isCurrent));
+        open.add(new Question(new StoreWrite.Check(ZnodePaths.partition(topic, partition), version), isCurrent));
         ask.request();
     }
 
@@ -56,7 +56,7 @@ final class VersionChecks {
     /** The checks go as a transaction, because a read may be answered by a ZooKeeper server that is behind. */
     private boolean areCurrent(List<Question> questions) {
         try {
-            store.write(questions.stream().<Write>map(Question::check).toList());
+            store.write(questions.stream().<StoreWrite>map(Question::check).toList());
             return true;
         } catch (StoreException e) {
             LOG.debug("Partition states could not be confirmed", e);

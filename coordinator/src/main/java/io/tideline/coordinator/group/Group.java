@@ -1,8 +1,8 @@
 package io.tideline.coordinator.group;
 
-import io.tideline.coordinator.shard.Change;
+import io.tideline.coordinator.shard.CoordinatorRecord;
 import io.tideline.coordinator.shard.FieldReader;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -24,7 +24,7 @@ public interface Group {
     boolean isStored();
 
     /** Tombstones for all of this group's records. Call it only on an empty group. */
-    List<Change> deletion();
+    List<CoordinatorRecord> deletion();
 
     /** Whether the group has no members. The last to leave must write a record, whose time starts offset retention. */
     boolean isEmpty();
@@ -32,11 +32,11 @@ public interface Group {
     /** The members' topics, or empty if they are unknown. No offset of a group with members then expires. */
     Optional<Set<String>> subscribedTopics();
 
-    /** @throws Failure if the caller may not commit for these partitions */
-    void checkCommit(Caller caller, List<PartitionName> partitions, boolean transactional);
+    /** @throws ApiException if the caller may not commit for these partitions */
+    void checkCommit(MemberIdentity caller, List<PartitionName> partitions, boolean transactional);
 
-    /** @throws Failure if the caller may not fetch offsets */
-    default void checkFetch(Caller caller) {}
+    /** @throws ApiException if the caller may not fetch offsets */
+    default void checkFetch(MemberIdentity caller) {}
 
     GroupSummary summary();
 
@@ -46,7 +46,7 @@ public interface Group {
     void start();
 
     /** Cancels timers and fails waiting requests, once the group is deleted or replaced, or its coordinator moves. */
-    void stop(Failure reason);
+    void stop(ApiException reason);
 
     /** Called when a topic is created, deleted or given more partitions, but not for changes before {@link #start}. */
     default void onTopicsChanged() {}

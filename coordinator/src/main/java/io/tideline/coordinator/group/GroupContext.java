@@ -1,8 +1,8 @@
 package io.tideline.coordinator.group;
 
-import io.tideline.coordinator.cluster.view.Topic;
-import io.tideline.coordinator.shard.Change;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.shard.CoordinatorRecord;
+import io.tideline.model.ApiException;
 import io.tideline.replication.loop.Loop;
 import java.util.List;
 import java.util.Map;
@@ -14,11 +14,11 @@ public interface GroupContext {
     /**
      * Writes the changes as one batch, and has the group apply them before it returns.
      *
-     * @throws Failure if the log refuses them
+     * @throws ApiException if the log refuses them
      */
-    void append(List<Change> changes);
+    void append(List<CoordinatorRecord> changes);
 
-    /** Schedules a task. If it throws a {@link Failure}, as when the log refuses a write, it runs again later. */
+    /** Schedules a task. If it throws a {@link ApiException}, as when the log refuses a write, it runs again later. */
     Loop.Timer schedule(long delayMs, Runnable task);
 
     long nowMs();
@@ -27,5 +27,5 @@ public interface GroupContext {
     int coordinatorEpoch();
 
     /** The cluster's topics as they are now, in the order of their names. */
-    Map<String, Topic> topics();
+    Map<String, TopicImage> topics();
 }

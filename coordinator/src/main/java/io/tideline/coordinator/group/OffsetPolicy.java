@@ -1,6 +1,6 @@
 package io.tideline.coordinator.group;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.settings.Setting;
 import io.tideline.settings.Settings;
 import io.tideline.v1.ErrorCode;
@@ -36,9 +36,9 @@ public record OffsetPolicy(int maxMetadataBytes, long retentionMs, long checkInt
         return metadata.isEmpty() || metadata.getBytes(StandardCharsets.UTF_8).length <= maxMetadataBytes;
     }
 
-    void check(Commit commit) {
+    void check(OffsetCommit commit) {
         if (!allowsMetadata(commit.metadata())) {
-            throw new Failure(
+            throw new ApiException(
                     ErrorCode.COMMIT_TOO_LARGE,
                     "The metadata for %s exceeds offset.metadata.max.bytes, which is %d. Nothing was stored."
                             .formatted(commit.partition(), maxMetadataBytes));

@@ -1,6 +1,6 @@
 package io.tideline.coordinator.shard;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.TopicId;
 import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;
@@ -59,7 +59,7 @@ public final class FieldWriter {
     }
 
     /**
-     * @throws Failure if the text is too long for the format
+     * @throws ApiException if the text is too long for the format
      */
     public FieldWriter string(@Nullable String text) {
         if (text == null) {
@@ -67,7 +67,7 @@ public final class FieldWriter {
         }
         byte[] utf8 = text.getBytes(StandardCharsets.UTF_8);
         if (utf8.length > Short.MAX_VALUE) {
-            throw new Failure(
+            throw new ApiException(
                     ErrorCode.INVALID_REQUEST,
                     "'%.40s...' takes %d bytes, but at most %d can be stored."
                             .formatted(text, utf8.length, Short.MAX_VALUE));

@@ -1,6 +1,6 @@
 package io.tideline.coordinator.transaction;
 
-import io.tideline.coordinator.transaction.Outcomes.Outcome;
+import io.tideline.coordinator.transaction.OutcomeResolver.Outcome;
 import io.tideline.record.BatchView;
 import io.tideline.record.RecordCursor;
 import java.nio.ByteBuffer;
@@ -11,14 +11,14 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The {@link Evidence} in a partition of the transaction log: commit and abort decisions that later records have
+ * The {@link OutcomeEvidence} in a partition of the transaction log: commit and abort decisions that later records have
  * replaced, and that compaction has not yet removed.
  *
  * <p>A commit that bumped the producer epoch is conclusive, since that epoch had only one transaction. Otherwise the
  * open transaction may be any of its epoch that included the partition. Its outcome is then known only if they all
  * ended alike, and the log has every one: from the start of the epoch on, with no unclean election since.
  */
-public final class DecisionEvidence implements Evidence {
+public final class DecisionEvidence implements OutcomeEvidence {
     private static final class History {
         final Set<Outcome> decisions = EnumSet.noneOf(Outcome.class);
         boolean sawEpochStart;
@@ -68,10 +68,10 @@ public final class DecisionEvidence implements Evidence {
                 : Outcome.UNKNOWN;
     }
 
-    private void observe(Transaction stored, int leaderEpoch) {
-        Phase phase = stored.phase();
-        boolean raised = stored.protocol() == Protocol.V2;
-        if (phase == Phase.EMPTY || (phase.isIdle() && raised)) {
+    private void observe(TransactionMetadata stored, int leaderEpoch) {
+        TransactionState phase = stored.phase();
+        boolean raised = stored.protocol() == TransactionVersion.V2;
+        if (phase == TransactionState.EMPTY || (phase.isIdle() && raised)) {
             for (History history :
                     sought.getOrDefault(stored.epochs().stored(), Map.of()).values()) {
                 history.isWhole |= !history.sawEpochStart && leaderEpoch >= uncleanEpoch;

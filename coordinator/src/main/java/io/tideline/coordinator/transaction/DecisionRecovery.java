@@ -1,8 +1,8 @@
 package io.tideline.coordinator.transaction;
 
-import io.tideline.coordinator.shard.Journal;
-import io.tideline.coordinator.transaction.Outcomes.Outcome;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.shard.CoordinatorLog;
+import io.tideline.coordinator.transaction.OutcomeResolver.Outcome;
+import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.util.HashSet;
 import java.util.Set;
@@ -20,29 +20,33 @@ final class DecisionRecovery {
     private static final Logger LOG = LoggerFactory.getLogger(DecisionRecovery.class);
     private static final long RETRY_MS = 100;
 
-    private final Journal journal;
-    private final Ledger ledger;
-    private final Outcomes outcomes;
+    private final CoordinatorLog coordinatorLog;
+    private final TransactionStateManager stateManager;
+    private final OutcomeResolver outcomes;
     private final LongSupplier producerIds;
     private final Consumer<String> onSearched;
     private final Set<String> searching = new HashSet<>();
 
     DecisionRecovery(
-            Journal journal, Ledger ledger, Outcomes outcomes, LongSupplier producerIds, Consumer<String> onSearched) {
-        this.journal = journal;
-        this.ledger = ledger;
+            CoordinatorLog coordinatorLog,
+            TransactionStateManager stateManager,
+            OutcomeResolver outcomes,
+            LongSupplier producerIds,
+            Consumer<String> onSearched) {
+        this.coordinatorLog = coordinatorLog;
+        this.stateManager = stateManager;
         this.outcomes = outcomes;
         this.producerIds = producerIds;
         this.onSearched = onSearched;
     }
 
     void start() {
-        for (Transaction open : ledger.all()) {
+        for (TransactionMetadata open : stateManager.all()) {
             if (mayBeDecided(open.id()) && !open.partitions().isEmpty()) {
                 searching.add(open.id());
                 outcomes.find(
                         new OpenTransaction(open.writer(), open.partitions().get(0)),
-                        outcome -> journal.execute(() -> onOutcome(open, outcome)));
+                        outcome -> coordinatorLog.execute(() -> onOutcome(open, outcome)));
             }
         }
     }
@@ -54,18 +58,18 @@ final class DecisionRecovery {
     /**
      * Stores an abort that the producer did not ask for.
      *
-     * @throws Failure if nothing was stored
+     * @throws ApiException if nothing was stored
      */
-    void abort(Transaction open, Epochs after) {
+    void abort(TransactionMetadata open, ProducerEpochs after) {
         if (isSearchingFor(open.id())) {
-            throw new Failure(
+            throw new ApiException(
                     ErrorCode.CONCURRENT_TRANSACTIONS,
                     ("The transaction of '%s' may have committed before an unclean election, and its partitions are"
                                     + " being searched. Retry; that takes up to 5 minutes while a partition has no leader.")
                             .formatted(open.id()));
         }
         boolean isGuess = mayBeDecided(open.id());
-        ledger.store(open.decided(false, after, journal.nowMs()));
+        stateManager.store(open.decided(false, after, coordinatorLog.nowMs()));
         if (isGuess) {
             outcomes.countUnknown();
             LOG.warn(
@@ -78,17 +82,20 @@ final class DecisionRecovery {
 
     /** Whether a decision may be lost. A record from after the election proves that the transaction was still open. */
     private boolean mayBeDecided(String id) {
-        return ledger.find(id).filter(latest -> latest.phase() == Phase.OPEN).isPresent()
-                && ledger.predatesUncleanElection(id);
+        return stateManager
+                        .find(id)
+                        .filter(latest -> latest.phase() == TransactionState.OPEN)
+                        .isPresent()
+                && stateManager.predatesUncleanElection(id);
     }
 
-    private void onOutcome(Transaction open, Outcome outcome) {
+    private void onOutcome(TransactionMetadata open, Outcome outcome) {
         if (outcome == Outcome.COMMITTED && mayBeDecided(open.id())) {
             try {
-                ledger.store(open.decided(true, open.epochs().raised(producerIds), journal.nowMs()));
-            } catch (Failure failure) {
+                stateManager.store(open.decided(true, open.epochs().raised(producerIds), coordinatorLog.nowMs()));
+            } catch (ApiException failure) {
                 LOG.debug("The commit of '{}' must wait: {}", open.id(), failure.getMessage());
-                journal.schedule(RETRY_MS, () -> onOutcome(open, outcome));
+                coordinatorLog.schedule(RETRY_MS, () -> onOutcome(open, outcome));
                 return;
             }
             LOG.warn(

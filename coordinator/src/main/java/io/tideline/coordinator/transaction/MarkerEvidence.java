@@ -2,8 +2,8 @@ package io.tideline.coordinator.transaction;
 
 import static java.util.stream.Collectors.groupingBy;
 
-import io.tideline.coordinator.transaction.Outcomes.Outcome;
-import io.tideline.log.format.Marker;
+import io.tideline.coordinator.transaction.OutcomeResolver.Outcome;
+import io.tideline.log.format.EndTxnMarker;
 import io.tideline.record.BatchView;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -12,11 +12,11 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The {@link Evidence} in an ordinary partition: commit markers of transactions that are open on other partitions. Only
+ * The {@link OutcomeEvidence} in an ordinary partition: commit markers of transactions that are open on other partitions. Only
  * a marker that bumps the epoch counts: under KIP-890 an epoch has one transaction, while a producer that keeps its
  * epoch leaves markers that all look alike. An abort marker proves nothing, since it may itself have been a guess.
  */
-public final class MarkerEvidence implements Evidence {
+public final class MarkerEvidence implements OutcomeEvidence {
     private final Map<Long, List<ProducerEpoch>> sought;
     private final Map<Long, Integer> lowestEpochs = new HashMap<>();
     private final Map<Long, Integer> openEpochs = new HashMap<>();
@@ -41,7 +41,7 @@ public final class MarkerEvidence implements Evidence {
         }
         Integer open = openEpochs.remove(batch.producerId());
         var ended = new ProducerEpoch(batch.producerId(), epoch - 1);
-        if (open != null && open == ended.epoch() && epochs.contains(ended) && Marker.isCommit(batch)) {
+        if (open != null && open == ended.epoch() && epochs.contains(ended) && EndTxnMarker.isCommit(batch)) {
             committed.add(ended);
         }
     }

@@ -1,11 +1,11 @@
 package io.tideline.coordinator.transaction;
 
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.view.TopicImage;
 import io.tideline.internal.MarkerOrder;
 import io.tideline.internal.WriteMarkersRequest;
 import io.tideline.internal.WriteMarkersResponse;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.loop.CoalescedTask;
 import io.tideline.replication.loop.Loop;
@@ -30,7 +30,7 @@ import org.slf4j.LoggerFactory;
  * queue is bounded: it has one entry per partition of a decided transaction, and an id has at most one such
  * transaction.
  */
-public final class MarkerSender implements Markers {
+public final class MarkerSender implements MarkerChannel {
     private static final Logger LOG = LoggerFactory.getLogger(MarkerSender.class);
     private static final int MAX_PER_REQUEST = 1_000;
     private static final long FIRST_PAUSE_MS = 2;
@@ -41,9 +41,9 @@ public final class MarkerSender implements Markers {
     private final Loop loop;
     private final CoalescedTask send;
     private final CoalescedTask reroute;
-    private final Set<Errand> unfinished = new LinkedHashSet<>();
-    private final Set<Errand> due = new LinkedHashSet<>();
-    private volatile @Nullable ClusterView view;
+    private final Set<PendingMarker> unfinished = new LinkedHashSet<>();
+    private final Set<PendingMarker> due = new LinkedHashSet<>();
+    private volatile @Nullable MetadataImage view;
 
     public MarkerSender(int brokerId, TransactionNetwork network, Loop loop) {
         this.brokerId = brokerId;
@@ -57,7 +57,7 @@ public final class MarkerSender implements Markers {
      * Takes new metadata. Call it before that metadata makes this broker a coordinator, so that a topic which it lacks
      * is a deleted one, and never one that is too new.
      */
-    public void onView(ClusterView next) {
+    public void onView(MetadataImage next) {
         view = next;
         reroute.request();
     }
@@ -70,8 +70,8 @@ public final class MarkerSender implements Markers {
     }
 
     private void reroute() {
-        ClusterView current = Objects.requireNonNull(view);
-        for (Errand marker : unfinished) {
+        MetadataImage current = Objects.requireNonNull(view);
+        for (PendingMarker marker : unfinished) {
             Attempt attempt = marker.attempt;
             if (attempt == null || !marker.routeIn(current).equals(Optional.of(attempt.route))) {
                 marker.sendSoon();
@@ -80,11 +80,11 @@ public final class MarkerSender implements Markers {
     }
 
     private void send() {
-        ClusterView current = Objects.requireNonNull(view);
+        MetadataImage current = Objects.requireNonNull(view);
         Map<Integer, List<Attempt>> byLeader = new LinkedHashMap<>();
-        List<Errand> markers = List.copyOf(due);
+        List<PendingMarker> markers = List.copyOf(due);
         due.clear();
-        for (Errand marker : markers) {
+        for (PendingMarker marker : markers) {
             if (marker.stateIn(current).isEmpty()) {
                 marker.finish();
                 continue;
@@ -103,8 +103,8 @@ public final class MarkerSender implements Markers {
         }
     }
 
-    private void send(List<Attempt> attempts, ClusterView current) {
-        Route route = attempts.get(0).route;
+    private void send(List<Attempt> attempts, MetadataImage current) {
+        LeaderRoute route = attempts.get(0).route;
         var request = WriteMarkersRequest.newBuilder().setEnvelope(route.envelope(current));
         attempts.forEach(attempt -> request.addMarkers(attempt.order()));
         network.writeMarkers(
@@ -122,7 +122,7 @@ public final class MarkerSender implements Markers {
             if (error == null || error.getCode() == ErrorCode.STALE_PRODUCER_EPOCH) {
                 attempts.get(i).succeed();
             } else {
-                attempts.get(i).fail(new Failure(error));
+                attempts.get(i).fail(new ApiException(error));
             }
         }
     }
@@ -130,30 +130,31 @@ public final class MarkerSender implements Markers {
     /** One transaction's markers. */
     private final class Job {
         final Decision decision;
-        final List<Errand> markers;
+        final List<PendingMarker> markers;
         final Runnable onDone;
         int missing;
 
         Job(Decision decision, List<PartitionName> partitions, Runnable onDone) {
             this.decision = decision;
-            this.markers =
-                    partitions.stream().map(name -> new Errand(this, name)).toList();
+            this.markers = partitions.stream()
+                    .map(name -> new PendingMarker(this, name))
+                    .toList();
             this.onDone = onDone;
             this.missing = markers.size();
         }
 
         void start() {
             unfinished.addAll(markers);
-            markers.forEach(Errand::sendSoon);
+            markers.forEach(PendingMarker::sendSoon);
         }
 
         void cancel() {
-            markers.forEach(Errand::drop);
+            markers.forEach(PendingMarker::drop);
         }
     }
 
     /** A marker for one partition. With no attempt in flight, it is about to be sent or waits for a leader. */
-    private final class Errand {
+    private final class PendingMarker {
         final Job job;
         final PartitionName partition;
         long pauseMs = FIRST_PAUSE_MS;
@@ -161,20 +162,20 @@ public final class MarkerSender implements Markers {
         @Nullable
         Attempt attempt;
 
-        Errand(Job job, PartitionName partition) {
+        PendingMarker(Job job, PartitionName partition) {
             this.job = job;
             this.partition = partition;
         }
 
-        Optional<PartitionState> stateIn(ClusterView current) {
+        Optional<PartitionState> stateIn(MetadataImage current) {
             return Optional.ofNullable(current.topics().get(partition.topic()))
-                    .map(Topic::partitions)
+                    .map(TopicImage::partitions)
                     .filter(all -> partition.partition() < all.size())
                     .map(all -> all.get(partition.partition()));
         }
 
-        Optional<Route> routeIn(ClusterView current) {
-            return stateIn(current).flatMap(state -> Route.to(state, brokerId, current));
+        Optional<LeaderRoute> routeIn(MetadataImage current) {
+            return stateIn(current).flatMap(state -> LeaderRoute.to(state, brokerId, current));
         }
 
         void sendSoon() {
@@ -201,10 +202,10 @@ public final class MarkerSender implements Markers {
      * One send of a marker. Only the latest attempt's response counts, as that leader will know of the earlier ones.
      */
     private final class Attempt {
-        final Errand marker;
-        final Route route;
+        final PendingMarker marker;
+        final LeaderRoute route;
 
-        Attempt(Errand marker, Route route) {
+        Attempt(PendingMarker marker, LeaderRoute route) {
             this.marker = marker;
             this.route = route;
         }
@@ -218,7 +219,7 @@ public final class MarkerSender implements Markers {
                     .setProducerId(decision.producer().producerId())
                     .setProducerEpoch(decision.producer().epoch())
                     .setCommit(decision.commit())
-                    .setBumpsEpoch(decision.protocol() == Protocol.V2)
+                    .setBumpsEpoch(decision.protocol() == TransactionVersion.V2)
                     .setCoordinatorEpoch(decision.coordinatorEpoch())
                     .setSerial(decision.serial())
                     .setFlush(decision.flush())
@@ -229,7 +230,7 @@ public final class MarkerSender implements Markers {
             ifLatest(marker::finish);
         }
 
-        void fail(Failure failure) {
+        void fail(ApiException failure) {
             ifLatest(() -> {
                 LOG.debug("A marker for {} will be sent again: {}", marker.partition, failure.getMessage());
                 loop.schedule(marker.pauseMs, () -> ifLatest(marker::sendSoon));

@@ -2,11 +2,11 @@ package io.tideline.coordinator.transaction;
 
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.view.TopicImage;
 import io.tideline.internal.FindOutcomesRequest;
 import io.tideline.internal.FindOutcomesResponse;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.replication.loop.CoalescedTask;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
@@ -27,10 +27,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A search of every partition, through its leader, for {@link Evidence} of how transactions ended. One round runs at a
+ * A search of every partition, through its leader, for {@link OutcomeEvidence} of how transactions ended. One round runs at a
  * time, with the queries that were waiting. A caller has one query at most per transaction, which bounds the queue.
  */
-public final class OutcomeSearch implements Outcomes {
+public final class OutcomeSearch implements OutcomeResolver {
     private static final Logger LOG = LoggerFactory.getLogger(OutcomeSearch.class);
     private static final int MAX_PER_ROUND = 10_000;
     private static final long RETRY_MS = 5_000;
@@ -47,7 +47,7 @@ public final class OutcomeSearch implements Outcomes {
     private final CoalescedTask startRound;
     private final Queue<Question> waiting = new ArrayDeque<>();
     private boolean busy;
-    private volatile @Nullable ClusterView view;
+    private volatile @Nullable MetadataImage view;
 
     public OutcomeSearch(int brokerId, TransactionNetwork network, Loop loop, MeterRegistry meters) {
         this.brokerId = brokerId;
@@ -60,7 +60,7 @@ public final class OutcomeSearch implements Outcomes {
     }
 
     /** Takes new metadata. Call it before that metadata makes this broker a leader. */
-    public void onView(ClusterView next) {
+    public void onView(MetadataImage next) {
         view = next;
     }
 
@@ -104,12 +104,13 @@ public final class OutcomeSearch implements Outcomes {
             this.queries = queries;
         }
 
-        void ask(ClusterView current) {
-            Map<Integer, Route> routes = new LinkedHashMap<>();
+        void ask(MetadataImage current) {
+            Map<Integer, LeaderRoute> routes = new LinkedHashMap<>();
             Map<Integer, FindOutcomesRequest.Builder> requests = new LinkedHashMap<>();
-            for (Topic topic : current.topics().values()) {
+            for (TopicImage topic : current.topics().values()) {
                 for (int index = 0; index < topic.partitions().size(); index++) {
-                    Optional<Route> route = Route.to(topic.partitions().get(index), brokerId, current);
+                    Optional<LeaderRoute> route =
+                            LeaderRoute.to(topic.partitions().get(index), brokerId, current);
                     if (route.isEmpty()) {
                         complete = false;
                         continue;
@@ -128,7 +129,7 @@ public final class OutcomeSearch implements Outcomes {
             }
         }
 
-        private void send(FindOutcomesRequest.Builder request, Route route, ClusterView current) {
+        private void send(FindOutcomesRequest.Builder request, LeaderRoute route, MetadataImage current) {
             queries.forEach(query -> request.addTransactions(query.transaction.toProto()));
             network.findOutcomes(
                     route.nextHop(current),
@@ -145,7 +146,8 @@ public final class OutcomeSearch implements Outcomes {
             aborted.addAll(response.getAbortedList());
             if (response.hasError()) {
                 complete = false;
-                LOG.debug("The search for outcomes missed a log: {}", new Failure(response.getError()).getMessage());
+                LOG.debug(
+                        "The search for outcomes missed a log: {}", new ApiException(response.getError()).getMessage());
             }
             if (--pendingResponses == 0) {
                 conclude();

@@ -6,17 +6,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A coordinator's answer to {@link OrphanSweep}: which open transactions it will still write a marker for. */
+/** A coordinator's answer to {@link HangingTransactionAborter}: which open transactions it will still write a marker for. */
 final class OwedMarkers {
     private OwedMarkers() {}
 
-    static FindOwedResponse among(List<FindOwedRequest.Marker> markers, List<Transaction> transactions) {
-        Map<Long, Transaction> byProducer = new HashMap<>();
+    static FindOwedResponse among(List<FindOwedRequest.Marker> markers, List<TransactionMetadata> transactions) {
+        Map<Long, TransactionMetadata> byProducer = new HashMap<>();
         transactions.forEach(latest -> byProducer.put(latest.epochs().stored().producerId(), latest));
         var response = FindOwedResponse.newBuilder();
         for (int position = 0; position < markers.size(); position++) {
             OpenTransaction open = OpenTransaction.of(markers.get(position));
-            Transaction latest = byProducer.get(open.producer().producerId());
+            TransactionMetadata latest = byProducer.get(open.producer().producerId());
             if (latest == null) {
                 continue;
             }
@@ -37,9 +37,9 @@ final class OwedMarkers {
      * is undecided and lacks the partition, the log lost the record that added it, and the partition must still wait
      * for the decision.
      */
-    private static boolean owes(Transaction latest, OpenTransaction open) {
+    private static boolean owes(TransactionMetadata latest, OpenTransaction open) {
         return latest.writer().equals(open.producer())
                 && (latest.includes(open.partition())
-                        || (latest.phase() == Phase.OPEN && latest.protocol() == Protocol.V2));
+                        || (latest.phase() == TransactionState.OPEN && latest.protocol() == TransactionVersion.V2));
     }
 }

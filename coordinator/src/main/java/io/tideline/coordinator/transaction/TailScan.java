@@ -1,10 +1,10 @@
 package io.tideline.coordinator.transaction;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.record.BatchView;
-import io.tideline.replication.Batches;
-import io.tideline.replication.Isolation;
-import io.tideline.replication.Reads;
+import io.tideline.replication.CopiedBatches;
+import io.tideline.replication.IsolationLevel;
+import io.tideline.replication.LeaderReader;
 import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;
@@ -12,7 +12,7 @@ import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 
 /**
- * A scan that reads ever longer tails of a leader's log, until one gives conclusive {@link Evidence}. A log can only be
+ * A scan that reads ever longer tails of a leader's log, until one gives conclusive {@link OutcomeEvidence}. A log can only be
  * read forwards, and the transactions that a loss affects are usually near its end. The scan runs on the replica's
  * loop, one chunk per task.
  */
@@ -22,24 +22,24 @@ public final class TailScan {
     private static final int FIRST_TAIL_OFFSETS = 64;
     private static final int GROWTH = 8;
 
-    private final Reads reads;
+    private final LeaderReader reader;
     private final Executor loop;
-    private final Supplier<Evidence> blank;
-    private final Reply<Evidence> reply;
+    private final Supplier<OutcomeEvidence> blank;
+    private final Reply<OutcomeEvidence> reply;
     private final long endOffset;
     private long tailOffsets = FIRST_TAIL_OFFSETS;
     private long bytesRead;
 
     /** The evidence from the longest tail that was read to its end. */
-    private Evidence found;
+    private OutcomeEvidence found;
 
-    /** @throws Failure if the leader does not yet know how much is committed */
-    public TailScan(Reads reads, Executor loop, Supplier<Evidence> blank, Reply<Evidence> reply) {
-        this.reads = reads;
+    /** @throws ApiException if the leader does not yet know how much is committed */
+    public TailScan(LeaderReader reader, Executor loop, Supplier<OutcomeEvidence> blank, Reply<OutcomeEvidence> reply) {
+        this.reader = reader;
         this.loop = loop;
         this.blank = blank;
         this.reply = reply;
-        this.endOffset = reads.settledHighWatermark();
+        this.endOffset = reader.settledHighWatermark();
         this.found = blank.get();
     }
 
@@ -47,22 +47,22 @@ public final class TailScan {
         read(endOffset - tailOffsets, blank.get());
     }
 
-    private void read(long from, Evidence evidence) {
-        long offset = Math.max(from, reads.startOffset());
+    private void read(long from, OutcomeEvidence evidence) {
+        long offset = Math.max(from, reader.startOffset());
         if (offset >= endOffset) {
             onTailRead(evidence);
         } else if (bytesRead >= MAX_BYTES) {
             reply.ok(found);
         } else {
-            reads.copy(
+            reader.copy(
                     offset,
                     CHUNK_BYTES,
-                    Isolation.READ_UNCOMMITTED,
+                    IsolationLevel.READ_UNCOMMITTED,
                     Reply.of(batches -> onChunk(batches, evidence), reply::fail));
         }
     }
 
-    private void onChunk(Batches batches, Evidence evidence) {
+    private void onChunk(CopiedBatches batches, OutcomeEvidence evidence) {
         ByteBuffer bytes = batches.bytes().nioBuffer();
         try {
             BatchView batch = new BatchView();
@@ -70,7 +70,7 @@ public final class TailScan {
                 evidence.observe(batch.wrap(bytes, at));
             }
         } catch (RuntimeException unreadable) {
-            reply.fail(new Failure(ErrorCode.INTERNAL, "A record cannot be understood: " + unreadable));
+            reply.fail(new ApiException(ErrorCode.INTERNAL, "A record cannot be understood: " + unreadable));
             return;
         } finally {
             batches.bytes().release();
@@ -81,9 +81,9 @@ public final class TailScan {
         loop.execute(() -> read(next, evidence));
     }
 
-    private void onTailRead(Evidence evidence) {
+    private void onTailRead(OutcomeEvidence evidence) {
         found = evidence;
-        if (evidence.isConclusive() || endOffset - tailOffsets <= reads.startOffset()) {
+        if (evidence.isConclusive() || endOffset - tailOffsets <= reader.startOffset()) {
             reply.ok(found);
         } else {
             tailOffsets *= GROWTH;

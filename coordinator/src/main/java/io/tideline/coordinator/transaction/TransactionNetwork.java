@@ -1,6 +1,6 @@
 package io.tideline.coordinator.transaction;
 
-import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.BrokerRegistration;
 import io.tideline.internal.ConfirmRequest;
 import io.tideline.internal.ConfirmResponse;
 import io.tideline.internal.FindOutcomesRequest;
@@ -22,11 +22,11 @@ public interface TransactionNetwork {
     /** The longer deadline of {@link #findOutcomes}, which reads logs. */
     long SEARCH_DEADLINE_MS = 60_000;
 
-    void confirm(Registration to, ConfirmRequest request, Reply<ConfirmResponse> reply);
+    void confirm(BrokerRegistration to, ConfirmRequest request, Reply<ConfirmResponse> reply);
 
-    void writeMarkers(Registration to, WriteMarkersRequest request, Reply<WriteMarkersResponse> reply);
+    void writeMarkers(BrokerRegistration to, WriteMarkersRequest request, Reply<WriteMarkersResponse> reply);
 
-    void findOwed(Registration to, FindOwedRequest request, Reply<FindOwedResponse> reply);
+    void findOwed(BrokerRegistration to, FindOwedRequest request, Reply<FindOwedResponse> reply);
 
-    void findOutcomes(Registration to, FindOutcomesRequest request, Reply<FindOutcomesResponse> reply);
+    void findOutcomes(BrokerRegistration to, FindOutcomesRequest request, Reply<FindOutcomesResponse> reply);
 }

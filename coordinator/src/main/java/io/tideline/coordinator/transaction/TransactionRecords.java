@@ -26,8 +26,13 @@ public final class TransactionRecords {
     private static final int NEXT_ID_TAG = 1;
     private static final int PROTOCOL_TAG = 2;
     private static final long NONE = -1;
-    private static final List<Phase> PHASES =
-            List.of(Phase.EMPTY, Phase.OPEN, Phase.COMMITTING, Phase.ABORTING, Phase.COMMITTED, Phase.ABORTED);
+    private static final List<TransactionState> PHASES = List.of(
+            TransactionState.EMPTY,
+            TransactionState.OPEN,
+            TransactionState.COMMITTING,
+            TransactionState.ABORTING,
+            TransactionState.COMMITTED,
+            TransactionState.ABORTED);
 
     private TransactionRecords() {}
 
@@ -45,7 +50,7 @@ public final class TransactionRecords {
     /**
      * @throws RuntimeException if the value is malformed, or of an unknown version
      */
-    public static Transaction decode(String id, ByteBuffer value) {
+    public static TransactionMetadata decode(String id, ByteBuffer value) {
         FieldReader in = FieldReader.value(value, VERSION, FIRST_FLEXIBLE);
         var stored = new ProducerEpoch(in.int64(), in.int16());
         int timeoutMs = in.int32();
@@ -55,19 +60,19 @@ public final class TransactionRecords {
         }
         List<PartitionName> partitions = in.array(TransactionRecords::readTopic).stream()
                 .flatMap(List::stream)
-                .sorted(Transaction.PARTITION_ORDER)
+                .sorted(TransactionMetadata.PARTITION_ORDER)
                 .toList();
         long updatedMs = in.int64();
         OptionalLong startedMs = unlessNone(in.int64());
         Map<Integer, FieldReader> tags = new HashMap<>();
         in.tags(tags::put);
         FieldReader protocol = tags.get(PROTOCOL_TAG);
-        return new Transaction(
+        return new TransactionMetadata(
                 id,
-                new Epochs(stored, idAt(PREVIOUS_ID_TAG, tags), idAt(NEXT_ID_TAG, tags)),
+                new ProducerEpochs(stored, idAt(PREVIOUS_ID_TAG, tags), idAt(NEXT_ID_TAG, tags)),
                 timeoutMs,
                 PHASES.get(phase),
-                protocol != null && protocol.int16() >= 2 ? Protocol.V2 : Protocol.V1,
+                protocol != null && protocol.int16() >= 2 ? TransactionVersion.V2 : TransactionVersion.V1,
                 partitions,
                 startedMs,
                 updatedMs);
@@ -77,8 +82,8 @@ public final class TransactionRecords {
         return FieldWriter.plain(KEY_TYPE).string(id).toBytes();
     }
 
-    static byte[] encode(Transaction transaction) {
-        Epochs epochs = transaction.epochs();
+    static byte[] encode(TransactionMetadata transaction) {
+        ProducerEpochs epochs = transaction.epochs();
         Map<String, List<Integer>> topics = new LinkedHashMap<>();
         for (PartitionName name : transaction.partitions()) {
             topics.computeIfAbsent(name.topic(), topic -> new ArrayList<>()).add(name.partition());
@@ -87,14 +92,14 @@ public final class TransactionRecords {
         SortedMap<Integer, Consumer<FieldWriter>> tags = new TreeMap<>();
         tags.put(PREVIOUS_ID_TAG, out -> out.int64(epochs.previousId().orElse(NONE)));
         tags.put(NEXT_ID_TAG, out -> out.int64(epochs.nextId().orElse(NONE)));
-        tags.put(PROTOCOL_TAG, out -> out.int16(transaction.protocol() == Protocol.V2 ? 2 : 0));
+        tags.put(PROTOCOL_TAG, out -> out.int16(transaction.protocol() == TransactionVersion.V2 ? 2 : 0));
         return FieldWriter.flexible(VERSION)
                 .int64(epochs.stored().producerId())
                 .int16(epochs.stored().epoch())
                 .int32(transaction.timeoutMs())
                 .int8(PHASES.indexOf(transaction.phase()))
                 .array(
-                        transaction.phase() == Phase.EMPTY ? null : topics.entrySet(),
+                        transaction.phase() == TransactionState.EMPTY ? null : topics.entrySet(),
                         (out, topic) -> out.string(topic.getKey())
                                 .array(topic.getValue(), FieldWriter::int32)
                                 .noTags())

@@ -1,5 +1,5 @@
 /**
- * The transaction coordinator. Start at {@code TransactionCoordinator}; {@code Transaction} is what it stores.
+ * The transaction coordinator. Start at {@code TransactionCoordinator}; {@code TransactionMetadata} is what it stores.
  *
  * <p>What always holds:
  *
@@ -7,7 +7,7 @@
  *   <li>A partition is in the replicated record of a transaction before it may take a write of it, so every write is
  *       followed by a marker.
  *   <li>A decision is replicated before any marker or answer tells of it, and is never changed. If an unclean election
- *       loses it or a marker, {@code DecisionRecovery} and {@code OrphanSweep} restore it from the logs that still show it.
+ *       loses it or a marker, {@code DecisionRecovery} and {@code HangingTransactionAborter} restore it from the logs that still show it.
  *   <li>An id's next transaction opens only once every marker of the last one is committed.
  * </ul>
  */

@@ -6,11 +6,11 @@ import static io.tideline.coordinator.group.ClassicMember.SESSION_MS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tideline.coordinator.group.GroupFailure.Reason;
+import io.tideline.coordinator.group.GroupException.Reason;
 import io.tideline.coordinator.group.GroupSummary.State;
-import io.tideline.coordinator.group.classic.Classic;
+import io.tideline.coordinator.group.classic.ClassicProtocol;
 import io.tideline.coordinator.group.classic.ClassicSettings;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;
@@ -61,7 +61,7 @@ class ClassicGroupTest {
     @Test
     void memberThatPausedAndLostItsPartitionsCannotCommit() {
         formPair(null);
-        Caller before = leader.caller();
+        MemberIdentity before = leader.caller();
         leader.stayFor(SESSION_MS);
         leader.join().sync();
 
@@ -70,8 +70,8 @@ class ClassicGroupTest {
             assertRefused(() -> commit(before, transactional), Reason.ILLEGAL_GENERATION);
             assertCommits(leader.caller(), transactional);
         }
-        assertRefused(() -> commit(Caller.OUTSIDER, false), ErrorCode.UNKNOWN_MEMBER);
-        assertCommits(Caller.OUTSIDER, true);
+        assertRefused(() -> commit(MemberIdentity.OUTSIDER, false), ErrorCode.UNKNOWN_MEMBER);
+        assertCommits(MemberIdentity.OUTSIDER, true);
     }
 
     /** G2. */
@@ -125,7 +125,7 @@ class ClassicGroupTest {
         leader.stayFor(REBALANCE_MS);
 
         assertThat(leader.refusal.code()).isEqualTo(ErrorCode.UNKNOWN_MEMBER);
-        assertThat(((GroupFailure) follower.refusal).reason()).isEqualTo(Reason.REBALANCE_IN_PROGRESS);
+        assertThat(((GroupException) follower.refusal).reason()).isEqualTo(Reason.REBALANCE_IN_PROGRESS);
         assertThat(follower.join().sync().hasOwnAssignment()).isTrue();
     }
 
@@ -241,8 +241,8 @@ class ClassicGroupTest {
         return rig.table.describe(GROUP).summary();
     }
 
-    private void commit(Caller caller, boolean transactional) {
-        List<Commit> commits = List.of(new Commit(ORDERS, ++lastOffset, ""));
+    private void commit(MemberIdentity caller, boolean transactional) {
+        List<OffsetCommit> commits = List.of(new OffsetCommit(ORDERS, ++lastOffset, ""));
         if (transactional) {
             rig.table.offsets().commitInTransaction(GROUP, caller, commits, TableRig.claimOf(1));
             rig.endTransaction(1, true);
@@ -251,27 +251,28 @@ class ClassicGroupTest {
         }
     }
 
-    private void assertCommits(Caller caller, boolean transactional) {
+    private void assertCommits(MemberIdentity caller, boolean transactional) {
         commit(caller, transactional);
-        Fetched fetched = rig.table.offsets().fetch(GROUP, caller, Optional.empty());
+        FetchedOffsets fetched = rig.table.offsets().fetch(GROUP, caller, Optional.empty());
         assertThat(fetched.offsets().get(ORDERS).offset()).isEqualTo(lastOffset);
     }
 
     private static TableRig rigWithDelay(long initialDelayMs) {
-        return new TableRig(
-                Classic.protocol(new ClassicSettings(initialDelayMs, 1, SESSION_MS, 3), new GroupMemory(128 << 20)));
+        return new TableRig(ClassicProtocol.protocol(
+                new ClassicSettings(initialDelayMs, 1, SESSION_MS, 3), new GroupMemory(128 << 20)));
     }
 
     private static void assertRefused(ThrowingCallable request, ErrorCode code) {
         assertThatThrownBy(request)
                 .isInstanceOfSatisfying(
-                        Failure.class, failure -> assertThat(failure.code()).isEqualTo(code));
+                        ApiException.class,
+                        failure -> assertThat(failure.code()).isEqualTo(code));
     }
 
     private static void assertRefused(ThrowingCallable request, Reason reason) {
         assertThatThrownBy(request)
                 .isInstanceOfSatisfying(
-                        GroupFailure.class,
+                        GroupException.class,
                         failure -> assertThat(failure.reason()).isEqualTo(reason));
     }
 }

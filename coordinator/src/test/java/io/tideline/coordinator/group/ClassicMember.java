@@ -1,13 +1,13 @@
 package io.tideline.coordinator.group;
 
-import io.tideline.coordinator.group.classic.Classic;
-import io.tideline.coordinator.group.classic.Join;
-import io.tideline.coordinator.group.classic.Joined;
-import io.tideline.coordinator.group.classic.Offer;
-import io.tideline.coordinator.group.classic.Profile;
-import io.tideline.coordinator.group.classic.Sync;
+import io.tideline.coordinator.group.classic.ClassicMemberMetadata;
+import io.tideline.coordinator.group.classic.ClassicProtocol;
+import io.tideline.coordinator.group.classic.JoinGroup;
+import io.tideline.coordinator.group.classic.JoinGroupProtocol;
+import io.tideline.coordinator.group.classic.JoinGroupResult;
+import io.tideline.coordinator.group.classic.SyncGroup;
 import io.tideline.coordinator.shard.FieldWriter;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.replication.loop.Reply;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -30,18 +30,18 @@ final class ClassicMember {
     String protocolType = "consumer";
     List<String> assignors = List.of("range");
     /** The answers to its last requests, null while it waits. */
-    Joined.Admitted admitted;
+    JoinGroupResult.Admitted admitted;
 
     ByteBuffer assignment;
-    Failure refusal;
+    ApiException refusal;
 
     ClassicMember(TableRig rig, String instanceId) {
         this.rig = rig;
         this.instanceId = instanceId;
     }
 
-    Caller caller() {
-        return new Caller(
+    MemberIdentity caller() {
+        return new MemberIdentity(
                 id, instanceId, admitted == null ? -1 : admitted.generation().number());
     }
 
@@ -60,13 +60,15 @@ final class ClassicMember {
         wasInvited = false;
         ByteBuffer subscription = ByteBuffer.wrap(
                 FieldWriter.plain(0).array(List.of(topic), FieldWriter::string).toBytes());
-        var join = new Join(
+        var join = new JoinGroup(
                 caller(),
-                new Profile("client", "/host", SESSION_MS, REBALANCE_MS),
+                new ClassicMemberMetadata("client", "/host", SESSION_MS, REBALANCE_MS),
                 protocolType,
-                assignors.stream().map(name -> new Offer(name, subscription)).toList(),
-                new Join.Abilities(true, true));
-        Classic.join(rig.table, GROUP, join, Reply.of(this::onJoined, failure -> refusal = failure));
+                assignors.stream()
+                        .map(name -> new JoinGroupProtocol(name, subscription))
+                        .toList(),
+                new JoinGroup.Abilities(true, true));
+        ClassicProtocol.join(rig.table, GROUP, join, Reply.of(this::onJoined, failure -> refusal = failure));
         return this;
     }
 
@@ -75,10 +77,10 @@ final class ClassicMember {
         assignment = null;
         Map<String, ByteBuffer> assignments = new HashMap<>();
         admitted.members().forEach(member -> assignments.put(member.id(), bytesOf(member.id())));
-        Classic.sync(
+        ClassicProtocol.sync(
                 rig.table,
                 GROUP,
-                new Sync(caller(), null, null, assignments),
+                new SyncGroup(caller(), null, null, assignments),
                 Reply.of(result -> assignment = result.assignment(), failure -> refusal = failure));
         return this;
     }
@@ -88,7 +90,7 @@ final class ClassicMember {
     }
 
     void heartbeat() {
-        Classic.heartbeat(rig.table, GROUP, caller());
+        ClassicProtocol.heartbeat(rig.table, GROUP, caller());
     }
 
     /** Lets time pass, with a heartbeat each second, whatever the answer. */
@@ -97,24 +99,24 @@ final class ClassicMember {
             rig.pass(1_000);
             try {
                 heartbeat();
-            } catch (Failure answer) {
+            } catch (ApiException answer) {
                 refusal = answer;
             }
         }
     }
 
     void leave() {
-        Classic.leave(rig.table, GROUP, List.of(caller())).get(0).ifPresent(failure -> {
+        ClassicProtocol.leave(rig.table, GROUP, List.of(caller())).get(0).ifPresent(failure -> {
             throw failure;
         });
     }
 
-    private void onJoined(Joined joined) {
-        if (joined instanceof Joined.Invited invited) {
+    private void onJoined(JoinGroupResult joined) {
+        if (joined instanceof JoinGroupResult.MemberIdRequired invited) {
             id = invited.memberId();
             wasInvited = true;
         } else {
-            admitted = (Joined.Admitted) joined;
+            admitted = (JoinGroupResult.Admitted) joined;
             id = admitted.memberId();
         }
     }

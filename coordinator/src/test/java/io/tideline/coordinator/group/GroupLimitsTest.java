@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.coordinator.group.consumer.ConsumerGroup;
+import io.tideline.coordinator.group.consumer.ConsumerGroupHeartbeat;
 import io.tideline.coordinator.group.consumer.ConsumerPolicy;
-import io.tideline.coordinator.group.consumer.Heartbeat;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
@@ -85,10 +85,10 @@ class GroupLimitsTest {
     void offsetsGiveTheirMemoryBackHoweverTheyEnd() {
         commit("group");
         long one = rig.offsetMemory.usedBytes();
-        var same = List.of(new Commit(new PartitionName("orders", 0), 2, ""));
+        var same = List.of(new OffsetCommit(new PartitionName("orders", 0), 2, ""));
         for (long producer = 1; producer <= 4; producer++) {
-            rig.table.offsets().commitInTransaction("group", Caller.OUTSIDER, same, TableRig.claimOf(producer));
-            rig.table.offsets().commitInTransaction("group", Caller.OUTSIDER, same, TableRig.claimOf(producer));
+            rig.table.offsets().commitInTransaction("group", MemberIdentity.OUTSIDER, same, TableRig.claimOf(producer));
+            rig.table.offsets().commitInTransaction("group", MemberIdentity.OUTSIDER, same, TableRig.claimOf(producer));
         }
         assertThat(rig.offsetMemory.usedBytes()).isGreaterThan(one);
 
@@ -108,23 +108,29 @@ class GroupLimitsTest {
     }
 
     private void join(String group, String member, List<String> topics) {
-        var update = new Heartbeat.Update(null, null, "client", "/host", topics, "", 10_000, null);
+        var update = new ConsumerGroupHeartbeat.Update(null, null, "client", "/host", topics, "", 10_000, null);
         ConsumerGroup.heartbeat(
                 rig.table,
                 group,
-                new Heartbeat(member, 0, 0, update, Set.of(), false),
+                new ConsumerGroupHeartbeat(member, 0, 0, update, Set.of(), false),
                 Reply.of(answer -> {}, failure -> {
                     throw failure;
                 }));
     }
 
     private void commit(String group) {
-        rig.table.offsets().commit(group, Caller.OUTSIDER, List.of(new Commit(new PartitionName("orders", 0), 1, "")));
+        rig.table
+                .offsets()
+                .commit(
+                        group,
+                        MemberIdentity.OUTSIDER,
+                        List.of(new OffsetCommit(new PartitionName("orders", 0), 1, "")));
     }
 
     private static void assertFull(ThrowingCallable request) {
         assertThatThrownBy(request)
                 .isInstanceOfSatisfying(
-                        Failure.class, refused -> assertThat(refused.code()).isEqualTo(ErrorCode.GROUP_FULL));
+                        ApiException.class,
+                        refused -> assertThat(refused.code()).isEqualTo(ErrorCode.GROUP_FULL));
     }
 }

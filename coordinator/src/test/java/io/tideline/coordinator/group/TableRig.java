@@ -1,14 +1,14 @@
 package io.tideline.coordinator.group;
 
 import io.tideline.coordinator.access.AccessRules;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Topic;
-import io.tideline.coordinator.shard.Change;
-import io.tideline.coordinator.shard.Entry;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.shard.CoordinatorRecord;
 import io.tideline.coordinator.shard.ManualJournal;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.shard.ReplayedRecord;
+import io.tideline.model.ApiException;
 import io.tideline.model.TopicId;
-import io.tideline.replication.TransactionCheck.Claim;
+import io.tideline.replication.TransactionCheck.TxnProducer;
 import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.v1.ErrorCode;
@@ -23,24 +23,25 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** A {@link GroupTable} on a log in memory. */
+/** A {@link GroupCoordinatorShard} on a log in memory. */
 final class TableRig extends ManualJournal {
     static final long RETENTION_MS = 3_600_000;
     static final long CHECK_MS = 60_000;
 
     /** A marker has no change. */
-    private record Logged(long offset, long timeMs, Change change, OptionalLong producerId, boolean commits) {}
+    private record Logged(
+            long offset, long timeMs, CoordinatorRecord change, OptionalLong producerId, boolean commits) {}
 
-    private final List<Protocol> protocols;
+    private final List<GroupProtocol> protocols;
     private final List<Logged> log = new ArrayList<>();
-    private final Map<String, Topic> topics = new TreeMap<>();
+    private final Map<String, TopicImage> topics = new TreeMap<>();
     private long counter;
 
     final GroupMemory offsetMemory = new GroupMemory(16 << 20);
-    GroupTable table;
+    GroupCoordinatorShard table;
     boolean refusing;
 
-    TableRig(Protocol... protocols) {
+    TableRig(GroupProtocol... protocols) {
         super(1_700_000_000_000L);
         this.protocols = List.of(protocols);
         createTopic("orders");
@@ -52,7 +53,7 @@ final class TableRig extends ManualJournal {
     void createTopic(String name) {
         topics.put(
                 name,
-                new Topic(
+                new TopicImage(
                         name,
                         new TopicId(1, counter++),
                         0,
@@ -61,7 +62,7 @@ final class TableRig extends ManualJournal {
     }
 
     void failOver() {
-        table.stop(new Failure(ErrorCode.NOT_COORDINATOR, "It has moved."));
+        table.stop(new ApiException(ErrorCode.NOT_COORDINATOR, "It has moved."));
         load();
     }
 
@@ -81,8 +82,8 @@ final class TableRig extends ManualJournal {
         }
     }
 
-    static Claim claimOf(long producerId) {
-        return new Claim("writer", producerId, (short) 0, true);
+    static TxnProducer claimOf(long producerId) {
+        return new TxnProducer("writer", producerId, (short) 0, true);
     }
 
     void endTransaction(long producerId, boolean commit) {
@@ -90,21 +91,21 @@ final class TableRig extends ManualJournal {
     }
 
     @Override
-    public void append(List<Change> changes) {
+    public void append(List<CoordinatorRecord> changes) {
         if (refusing) {
-            throw new Failure(ErrorCode.UNAVAILABLE, "Too few replicas are in sync.");
+            throw new ApiException(ErrorCode.UNAVAILABLE, "Too few replicas are in sync.");
         }
         changes.forEach(change -> write(change, OptionalLong.empty(), false));
     }
 
     @Override
-    public void appendInTransaction(Claim claim, List<Change> changes) {
+    public void appendInTransaction(TxnProducer claim, List<CoordinatorRecord> changes) {
         changes.forEach(change -> write(change, OptionalLong.of(claim.producerId()), false));
     }
 
     private void load() {
         beginEpoch();
-        ClusterView view = new ClusterView(
+        MetadataImage view = new MetadataImage(
                 "c",
                 FeatureLevel.LATEST,
                 null,
@@ -118,23 +119,24 @@ final class TableRig extends ManualJournal {
                 List.of(),
                 List.of(),
                 AccessRules.NONE);
-        table = new GroupTable(this, protocols, new OffsetPolicy(10, RETENTION_MS, CHECK_MS), offsetMemory, () -> view);
+        table = new GroupCoordinatorShard(
+                this, protocols, new OffsetPolicy(10, RETENTION_MS, CHECK_MS), offsetMemory, () -> view);
         log.forEach(this::apply);
         table.start();
     }
 
-    private void write(Change change, OptionalLong producerId, boolean commits) {
+    private void write(CoordinatorRecord change, OptionalLong producerId, boolean commits) {
         log.add(new Logged(counter++, nowMs(), change, producerId, commits));
         apply(log.get(log.size() - 1));
     }
 
     private void apply(Logged record) {
-        Change change = record.change();
+        CoordinatorRecord change = record.change();
         if (change == null) {
             table.onTransactionEnd(record.producerId().getAsLong(), record.commits());
         } else {
             ByteBuffer value = change.value() == null ? null : ByteBuffer.wrap(change.value());
-            table.apply(new Entry(
+            table.apply(new ReplayedRecord(
                     record.offset(), record.timeMs(), ByteBuffer.wrap(change.key()), value, record.producerId()));
         }
     }

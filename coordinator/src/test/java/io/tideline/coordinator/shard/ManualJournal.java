@@ -8,7 +8,7 @@ import java.util.PriorityQueue;
 import java.util.Queue;
 
 /** A journal on which everything commits at once, and time passes only when told. A subclass keeps the log. */
-public abstract class ManualJournal implements Journal {
+public abstract class ManualJournal implements CoordinatorLog {
     private record Task(long dueMs, long order, Runnable action) {}
 
     private final Queue<Task> tasks =

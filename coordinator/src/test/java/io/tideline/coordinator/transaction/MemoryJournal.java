@@ -1,10 +1,10 @@
 package io.tideline.coordinator.transaction;
 
-import io.tideline.coordinator.shard.Change;
-import io.tideline.coordinator.shard.Entry;
-import io.tideline.coordinator.shard.Machine;
+import io.tideline.coordinator.shard.CoordinatorRecord;
+import io.tideline.coordinator.shard.CoordinatorStateMachine;
 import io.tideline.coordinator.shard.ManualJournal;
-import io.tideline.replication.TransactionCheck.Claim;
+import io.tideline.coordinator.shard.ReplayedRecord;
+import io.tideline.replication.TransactionCheck.TxnProducer;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -14,8 +14,8 @@ import java.util.OptionalLong;
 /** A log that compacts at once. */
 final class MemoryJournal extends ManualJournal {
 
-    private final Map<ByteBuffer, Entry> latest = new LinkedHashMap<>();
-    private Machine machine;
+    private final Map<ByteBuffer, ReplayedRecord> latest = new LinkedHashMap<>();
+    private CoordinatorStateMachine machine;
     private long endOffset;
 
     MemoryJournal() {
@@ -23,7 +23,7 @@ final class MemoryJournal extends ManualJournal {
     }
 
     /** Puts a successor in the place of the last machine. */
-    <M extends Machine> M load(M successor) {
+    <M extends CoordinatorStateMachine> M load(M successor) {
         beginEpoch();
         machine = successor;
         latest.values().forEach(successor::apply);
@@ -32,17 +32,18 @@ final class MemoryJournal extends ManualJournal {
     }
 
     @Override
-    public void append(List<Change> changes) {
-        for (Change change : changes) {
+    public void append(List<CoordinatorRecord> changes) {
+        for (CoordinatorRecord change : changes) {
             ByteBuffer value = change.value() == null ? null : ByteBuffer.wrap(change.value());
-            var entry = new Entry(endOffset++, nowMs(), ByteBuffer.wrap(change.key()), value, OptionalLong.empty());
+            var entry = new ReplayedRecord(
+                    endOffset++, nowMs(), ByteBuffer.wrap(change.key()), value, OptionalLong.empty());
             latest.put(entry.key(), entry);
             machine.apply(entry);
         }
     }
 
     @Override
-    public void appendInTransaction(Claim claim, List<Change> changes) {
+    public void appendInTransaction(TxnProducer claim, List<CoordinatorRecord> changes) {
         throw new AssertionError("The transaction log is in no transaction");
     }
 }

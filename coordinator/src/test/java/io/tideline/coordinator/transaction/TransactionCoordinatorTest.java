@@ -1,11 +1,11 @@
 package io.tideline.coordinator.transaction;
 
-import static io.tideline.coordinator.transaction.Protocol.V1;
-import static io.tideline.coordinator.transaction.Protocol.V2;
+import static io.tideline.coordinator.transaction.TransactionVersion.V1;
+import static io.tideline.coordinator.transaction.TransactionVersion.V2;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
@@ -24,10 +24,10 @@ class TransactionCoordinatorTest {
     private static final TransactionSettings SETTINGS = new TransactionSettings(5_000, 10_000, 100);
     private static final List<PartitionName> ORDERS = List.of(new PartitionName("orders", 0));
 
-    private final List<Markers.Decision> decisions = new ArrayList<>();
+    private final List<MarkerChannel.Decision> decisions = new ArrayList<>();
     private final List<Runnable> unmarked = new ArrayList<>();
     private long nextProducerId = 100;
-    private final MemoryJournal journal = new MemoryJournal();
+    private final MemoryJournal coordinatorLog = new MemoryJournal();
     private TransactionCoordinator coordinator = newCoordinator();
 
     @Test
@@ -54,7 +54,7 @@ class TransactionCoordinatorTest {
     void timeoutInTheLastEpochLeavesANewIdToClaim() {
         ProducerEpoch last = initUpToTheLastEpoch();
         open(last, V2);
-        journal.pass(TIMEOUT_MS);
+        coordinatorLog.pass(TIMEOUT_MS);
         finishMarkers();
 
         assertThat(end(last, false, V2)).isEqualTo(new ProducerEpoch(101, 0));
@@ -76,7 +76,7 @@ class TransactionCoordinatorTest {
 
         open(second, V1);
         assertRefused(() -> reinit(first), ErrorCode.PRODUCER_FENCED);
-        assertThat(coordinator.describe(ID).phase()).isEqualTo(Phase.OPEN);
+        assertThat(coordinator.describe(ID).phase()).isEqualTo(TransactionState.OPEN);
 
         end(second, true, V1);
         finishMarkers();
@@ -88,7 +88,7 @@ class TransactionCoordinatorTest {
     void olderProtocolRecoversFromATimeoutByInit() {
         ProducerEpoch stalled = init();
         open(stalled, V1);
-        journal.pass(TIMEOUT_MS);
+        coordinatorLog.pass(TIMEOUT_MS);
         finishMarkers();
 
         assertRefused(() -> end(stalled, true, V1), ErrorCode.PRODUCER_FENCED);
@@ -108,7 +108,7 @@ class TransactionCoordinatorTest {
         assertRefused(() -> end(first, false, V2), ErrorCode.INVALID_TRANSACTION_STATE);
         assertRefused(() -> end(second, true, V2), ErrorCode.INVALID_TRANSACTION_STATE);
 
-        assertThat(decisions).singleElement().matches(Markers.Decision::commit);
+        assertThat(decisions).singleElement().matches(MarkerChannel.Decision::commit);
     }
 
     @Test
@@ -128,13 +128,13 @@ class TransactionCoordinatorTest {
         ProducerEpoch producer = init();
         open(producer, V2);
         end(producer, true, V2);
-        journal.pass(2 * SETTINGS.expirationMs());
+        coordinatorLog.pass(2 * SETTINGS.expirationMs());
         assertThat(coordinator.list()).hasSize(1);
 
         finishMarkers();
-        journal.pass(SETTINGS.expirationMs() - 1);
+        coordinatorLog.pass(SETTINGS.expirationMs() - 1);
         assertThat(coordinator.list()).hasSize(1);
-        journal.pass(SETTINGS.expirationCheckMs() + 1);
+        coordinatorLog.pass(SETTINGS.expirationCheckMs() + 1);
         coordinator = newCoordinator();
 
         assertThat(coordinator.list()).isEmpty();
@@ -154,7 +154,7 @@ class TransactionCoordinatorTest {
         coordinator = newCoordinator();
 
         assertThat(coordinator.list())
-                .extracting(Transaction::id)
+                .extracting(TransactionMetadata::id)
                 .hasSizeLessThan(LONG_IDS_THAT_FIT + 3)
                 .contains(ID, "used again", longId(2 * LONG_IDS_THAT_FIT - 1))
                 .doesNotContain("oldest");
@@ -172,7 +172,7 @@ class TransactionCoordinatorTest {
         };
 
         assertRefused(openTooMany, ErrorCode.UNAVAILABLE);
-        journal.pass(TIMEOUT_MS);
+        coordinatorLog.pass(TIMEOUT_MS);
         finishMarkers();
 
         assertThat(initAs(longId(LONG_IDS_THAT_FIT)).epoch()).isZero();
@@ -191,8 +191,8 @@ class TransactionCoordinatorTest {
 
     private TransactionCoordinator newCoordinator() {
         unmarked.clear();
-        return journal.load(new TransactionCoordinator(
-                journal,
+        return coordinatorLog.load(new TransactionCoordinator(
+                coordinatorLog,
                 SETTINGS,
                 () -> nextProducerId++,
                 (decision, partitions, onDone) -> {
@@ -207,7 +207,7 @@ class TransactionCoordinatorTest {
     private void finishMarkers() {
         unmarked.forEach(Runnable::run);
         unmarked.clear();
-        journal.pass(0);
+        coordinatorLog.pass(0);
     }
 
     private ProducerEpoch initUpToTheLastEpoch() {
@@ -234,11 +234,11 @@ class TransactionCoordinatorTest {
         return answer(reply -> coordinator.init(ID, TIMEOUT_MS, Optional.of(claim), reply));
     }
 
-    private void open(ProducerEpoch producer, Protocol protocol) {
+    private void open(ProducerEpoch producer, TransactionVersion protocol) {
         this.<Integer>answer(reply -> coordinator.add(ID, producer, ORDERS, protocol, reply));
     }
 
-    private ProducerEpoch end(ProducerEpoch producer, boolean commit, Protocol protocol) {
+    private ProducerEpoch end(ProducerEpoch producer, boolean commit, TransactionVersion protocol) {
         return answer(reply -> coordinator.end(ID, producer, commit, protocol, reply));
     }
 
@@ -253,10 +253,11 @@ class TransactionCoordinatorTest {
     private static void assertRefused(Runnable call, ErrorCode code) {
         assertThatThrownBy(call::run)
                 .isInstanceOfSatisfying(
-                        Failure.class, failure -> assertThat(failure.code()).isEqualTo(code));
+                        ApiException.class,
+                        failure -> assertThat(failure.code()).isEqualTo(code));
     }
 
-    private static final class NoLoss implements Outcomes {
+    private static final class NoLoss implements OutcomeResolver {
         @Override
         public void find(OpenTransaction transaction, Consumer<Outcome> answer) {
             throw new AssertionError("Nothing was lost, yet it looked for " + transaction);

@@ -19,16 +19,16 @@ class TransactionRecordsTest {
     void readsWhatKafkaWrote() throws IOException {
         String json = Files.readString(Prerequisites.shared("kafka-logs/expected/__transaction_state-0.jsonl"));
 
-        List<Transaction> log = RECORD.matcher(json)
+        List<TransactionMetadata> log = RECORD.matcher(json)
                 .results()
                 .map(record -> TransactionRecords.decode(
                         TransactionRecords.idIn(bytes(record.group(1))), bytes(record.group(2))))
                 .toList();
 
-        assertThat(log).extracting(Transaction::phase).contains(Phase.values());
-        Transaction decided = log.get(4);
+        assertThat(log).extracting(TransactionMetadata::phase).contains(TransactionState.values());
+        TransactionMetadata decided = log.get(4);
         assertThat(List.of(decided.id(), decided.epochs().current(), decided.phase(), decided.protocol()))
-                .containsExactly("tx-a", new ProducerEpoch(5, 1), Phase.COMMITTING, Protocol.V2);
+                .containsExactly("tx-a", new ProducerEpoch(5, 1), TransactionState.COMMITTING, TransactionVersion.V2);
         assertThat(decided.partitions()).containsExactly(new PartitionName("txn", 0));
         assertThat(log)
                 .allSatisfy(transaction -> assertThat(TransactionRecords.decode(

@@ -4,8 +4,8 @@ import io.tideline.client.Producer;
 import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
+import io.tideline.server.broker.CoordinatorRouter;
 import io.tideline.server.broker.InternalTopic;
-import io.tideline.server.broker.Shards;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -100,7 +100,7 @@ final class GroupScenario {
     private String idFor(String client) {
         return IntStream.iterate(0, n -> n + 1)
                 .mapToObj(n -> topic.name() + "-" + client + "-" + n)
-                .filter(id -> Shards.partitionOf(id, OFFSETS_PARTITIONS) == COORDINATING_PARTITION)
+                .filter(id -> CoordinatorRouter.partitionOf(id, OFFSETS_PARTITIONS) == COORDINATING_PARTITION)
                 .findFirst()
                 .orElseThrow();
     }

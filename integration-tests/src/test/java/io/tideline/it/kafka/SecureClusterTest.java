@@ -15,7 +15,7 @@ import io.tideline.it.fixture.SteadyWriter;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.model.Address;
-import io.tideline.security.Login;
+import io.tideline.security.Credentials;
 import io.tideline.security.Tls;
 import io.tideline.security.TlsFiles;
 import io.tideline.testkit.cluster.DevCertificateAuthority;
@@ -68,7 +68,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** Three brokers as {@code dev --secure} makes them, and an application that has only the rights that it needs. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class SecureClusterTest {
-    private static final Login APP = new Login("app", "an application's password");
+    private static final Credentials APP = new Credentials("app", "an application's password");
     private static final Gson JSON = new GsonBuilder().serializeNulls().create();
 
     private Path directory;
@@ -353,7 +353,7 @@ class SecureClusterTest {
         return new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer());
     }
 
-    private Map<String, Object> kafkaSettings(Login login) {
+    private Map<String, Object> kafkaSettings(Credentials login) {
         Map<String, Object> settings = new HashMap<>(security.clientSettings(login));
         settings.put("bootstrap.servers", cluster.addresses().kafka());
         return settings;

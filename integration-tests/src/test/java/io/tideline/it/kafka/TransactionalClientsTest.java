@@ -8,7 +8,7 @@ import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.SharedCluster;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
-import io.tideline.server.broker.Shards;
+import io.tideline.server.broker.CoordinatorRouter;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -114,7 +114,7 @@ class TransactionalClientsTest {
 
     private int coordinatorOf(String id) {
         var log = new TestTopic(cluster, "__transaction_state");
-        return log.leaderOf(Shards.partitionOf(id, log.describe().size()));
+        return log.leaderOf(CoordinatorRouter.partitionOf(id, log.describe().size()));
     }
 
     private List<String> kcat(TestTopic topic, String input, String arguments)

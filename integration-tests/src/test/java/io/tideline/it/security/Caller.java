@@ -1,14 +1,14 @@
 package io.tideline.it.security;
 
-import io.tideline.security.Login;
+import io.tideline.security.Credentials;
 import java.nio.file.Path;
 import java.util.Optional;
 
 /** What a connection shows of itself. */
-record Caller(Optional<Login> login, Optional<Path> certificate) {
+record Caller(Optional<Credentials> login, Optional<Path> certificate) {
     static final Caller NOBODY = new Caller(Optional.empty(), Optional.empty());
 
-    static Caller with(Login login) {
+    static Caller with(Credentials login) {
         return new Caller(Optional.of(login), Optional.empty());
     }
 

@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import io.netty.handler.ssl.JdkSslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
-import io.tideline.coordinator.access.Resource;
+import io.tideline.coordinator.access.AccessResource;
 import io.tideline.it.fixture.BrokerLog;
 import io.tideline.model.Address;
-import io.tideline.security.Login;
+import io.tideline.security.Credentials;
 import io.tideline.security.SecurityProtocol;
 import io.tideline.testkit.cluster.DevCertificateAuthority;
 import java.io.IOException;
@@ -38,7 +38,7 @@ class ClientCertificateTest {
         Caller reader = Caller.with(broker.certificate(subject));
         for (Protocol protocol : Protocol.values()) {
             Answer answer = protocol.inspectCluster(broker, reader);
-            assertThat(answer.errors()).containsExactly(protocol.unauthorized(Resource.Type.CLUSTER));
+            assertThat(answer.errors()).containsExactly(protocol.unauthorized(AccessResource.Type.CLUSTER));
             assertThat(answer.text()).contains("User:" + subject + " has no right");
         }
 
@@ -67,12 +67,13 @@ class ClientCertificateTest {
     @EnumSource(names = {"GRPC", "HTTP"})
     void aPasswordBesideItDecides(Protocol protocol) throws Exception {
         Optional<Path> powerful = Optional.of(broker.certificate(GuardedBroker.SUPER_SUBJECT));
-        Login user = broker.newUser();
+        Credentials user = broker.newUser();
 
         assertThat(protocol.inspectCluster(broker, new Caller(Optional.of(user), powerful))
                         .errors())
-                .containsExactly(protocol.unauthorized(Resource.Type.CLUSTER));
-        assertThat(protocol.inspectCluster(broker, new Caller(Optional.of(new Login(user.user(), "guess")), powerful))
+                .containsExactly(protocol.unauthorized(AccessResource.Type.CLUSTER));
+        assertThat(protocol.inspectCluster(
+                                broker, new Caller(Optional.of(new Credentials(user.user(), "guess")), powerful))
                         .errors())
                 .containsExactly(protocol.unauthenticated());
     }
@@ -103,7 +104,7 @@ class ClientCertificateTest {
     void whereOneIsRequiredAPasswordIsNotEnoughAndAProbeNeedsNeither(@TempDir Path directory) throws Exception {
         try (var strict = new GuardedBroker(directory, true)) {
             strict.awaitService();
-            Optional<Login> login = Optional.of(strict.security().administrator());
+            Optional<Credentials> login = Optional.of(strict.security().administrator());
             Caller passwordOnly = new Caller(login, Optional.empty());
 
             assertThat(Protocol.HTTP.inspectCluster(strict, passwordOnly).errors())

@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.coordinator.access.AccessChange;
-import io.tideline.coordinator.access.Operation;
+import io.tideline.coordinator.access.AccessOperation;
 import io.tideline.it.fixture.BrokerLog;
 import io.tideline.it.fixture.Eventually;
-import io.tideline.security.Login;
+import io.tideline.security.Credentials;
 import io.tideline.security.SecurityProtocol;
 import java.util.HexFormat;
 import java.util.List;
@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 @ExtendWith(SharedGuardedBroker.class)
 class DisclosureTest {
     private final GuardedBroker broker;
-    private final Login administrator;
+    private final Credentials administrator;
 
     DisclosureTest(GuardedBroker broker) {
         this.broker = broker;
@@ -31,11 +31,11 @@ class DisclosureTest {
     @ParameterizedTest
     @EnumSource
     void refusalsAreLoggedWithWhoAndWhat(Protocol protocol, BrokerLog log) {
-        Login user = broker.newUser();
+        Credentials user = broker.newUser();
         String refused = "WARN Refused User:" + user.user() + " at 127.0.0.1: ";
 
         protocol.inspectCluster(broker, Caller.with(user));
-        protocol.inspectCluster(broker, Caller.with(new Login(user.user(), user.password() + "!")));
+        protocol.inspectCluster(broker, Caller.with(new Credentials(user.user(), user.password() + "!")));
 
         log.awaitEntry(refused + "it has no right to describe the cluster");
         log.awaitEntry(refused + "its password is wrong");
@@ -43,7 +43,7 @@ class DisclosureTest {
 
     @Test
     void aRefusalNamesItsResourceOnOneLine(BrokerLog log) {
-        Login user = broker.newUser();
+        Credentials user = broker.newUser();
         try (Line grpc = broker.grpc(Caller.with(user));
                 Line kafka = broker.kafka(user)) {
             grpc.send("Cluster/DeleteTopic", "name: 'orders'");
@@ -83,10 +83,10 @@ class DisclosureTest {
     @ParameterizedTest
     @EnumSource
     void aSecretInTheWrongPlaceIsNotRepeated(Protocol protocol) {
-        for (Login misplaced : List.of(
-                new Login(administrator.password(), administrator.user()),
-                new Login(administrator.user(), broker.brokerLogin().password()),
-                new Login(Login.BROKER, administrator.password()))) {
+        for (Credentials misplaced : List.of(
+                new Credentials(administrator.password(), administrator.user()),
+                new Credentials(administrator.user(), broker.brokerLogin().password()),
+                new Credentials(Credentials.BROKER, administrator.password()))) {
             Answer answer = protocol.inspectCluster(broker, Caller.with(misplaced));
 
             assertThat(answer.errors()).containsExactly(protocol.unauthenticated());
@@ -134,16 +134,16 @@ class DisclosureTest {
     @Test
     void askingAboutATopicCreatesItOnlyForThoseWhoMay() {
         Scene scene = new Scene(broker);
-        Login user = broker.newUser();
+        Credentials user = broker.newUser();
         String request = scene.fill("allowAutoTopicCreation: true, topics: [{name: '$topic'}]");
         try (Line line = broker.kafka(user)) {
-            broker.change(
-                    AccessChange.ofAcls(List.of(Right.topic(Operation.WRITE).allow(user.user(), scene)), List.of()));
+            broker.change(AccessChange.ofAcls(
+                    List.of(Right.topic(AccessOperation.WRITE).allow(user.user(), scene)), List.of()));
             assertThat(line.send("Metadata", 12, request).errors()).containsExactly("TOPIC_AUTHORIZATION_FAILED");
             assertThat(scene.state()).contains(scene.fill("Topic \\'$topic\\' does not exist"));
 
-            broker.change(
-                    AccessChange.ofAcls(List.of(Right.topic(Operation.CREATE).allow(user.user(), scene)), List.of()));
+            broker.change(AccessChange.ofAcls(
+                    List.of(Right.topic(AccessOperation.CREATE).allow(user.user(), scene)), List.of()));
             Eventually.check(() -> line.send("Metadata", 12, request).succeeded());
         }
     }

@@ -25,7 +25,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** A method is named {@code Service/Method}, and a request is in protobuf's text format. */
+/** A method is named {@code RequestService/Method}, and a request is in protobuf's text format. */
 final class GrpcLine implements Line {
     private static final Map<String, MethodDescriptor<Message, Message>> METHODS = findMethods();
     private static final Pattern ERROR_CODE = Pattern.compile("\\bcode: (\\w+)");

@@ -1,14 +1,14 @@
 package io.tideline.it.security;
 
-import static io.tideline.coordinator.access.Operation.ALTER;
-import static io.tideline.coordinator.access.Operation.ALTER_CONFIGS;
-import static io.tideline.coordinator.access.Operation.CREATE;
-import static io.tideline.coordinator.access.Operation.DELETE;
-import static io.tideline.coordinator.access.Operation.DESCRIBE;
-import static io.tideline.coordinator.access.Operation.DESCRIBE_CONFIGS;
-import static io.tideline.coordinator.access.Operation.IDEMPOTENT_WRITE;
-import static io.tideline.coordinator.access.Operation.READ;
-import static io.tideline.coordinator.access.Operation.WRITE;
+import static io.tideline.coordinator.access.AccessOperation.ALTER;
+import static io.tideline.coordinator.access.AccessOperation.ALTER_CONFIGS;
+import static io.tideline.coordinator.access.AccessOperation.CREATE;
+import static io.tideline.coordinator.access.AccessOperation.DELETE;
+import static io.tideline.coordinator.access.AccessOperation.DESCRIBE;
+import static io.tideline.coordinator.access.AccessOperation.DESCRIBE_CONFIGS;
+import static io.tideline.coordinator.access.AccessOperation.IDEMPOTENT_WRITE;
+import static io.tideline.coordinator.access.AccessOperation.READ;
+import static io.tideline.coordinator.access.AccessOperation.WRITE;
 import static io.tideline.it.security.Right.cluster;
 import static io.tideline.it.security.Right.group;
 import static io.tideline.it.security.Right.topic;

@@ -5,14 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.netty.channel.EventLoopGroup;
 import io.tideline.coordinator.access.AccessChange;
 import io.tideline.coordinator.access.AccessCodec;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
 import io.tideline.coordinator.access.Acl;
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.access.Resource;
 import io.tideline.internal.ChangeAccessResponse;
 import io.tideline.internal.SecurityGrpc;
 import io.tideline.it.fixture.Eventually;
 import io.tideline.model.Address;
-import io.tideline.security.Login;
+import io.tideline.security.Credentials;
 import io.tideline.security.SecurityProtocol;
 import io.tideline.security.Tls;
 import io.tideline.security.TlsFiles;
@@ -95,13 +95,13 @@ final class GuardedBroker implements AutoCloseable {
         return security;
     }
 
-    Login brokerLogin() {
-        return new Login(Login.BROKER, security.brokerSettings().get(SecurityPolicy.SECRETS.name()));
+    Credentials brokerLogin() {
+        return new Credentials(Credentials.BROKER, security.brokerSettings().get(SecurityPolicy.SECRETS.name()));
     }
 
     /** What nothing may tell, as it is set and as it travels. All of {@link #newUser}'s passwords begin alike. */
     List<String> secrets() {
-        Login administrator = security.administrator();
+        Credentials administrator = security.administrator();
         return List.of(
                 PASSWORD_START,
                 administrator.password(),
@@ -123,15 +123,16 @@ final class GuardedBroker implements AutoCloseable {
     }
 
     /** One without rights. */
-    Login newUser() {
-        var login = new Login(newName("user"), PASSWORD_START + UUID.randomUUID());
+    Credentials newUser() {
+        var login = new Credentials(newName("user"), PASSWORD_START + UUID.randomUUID());
         change(AccessChange.ofPassword(login));
         return login;
     }
 
     void letDescribeCluster(String user) {
         change(AccessChange.ofAcls(
-                List.of(new Acl(Resource.CLUSTER, false, Acl.USER + user, Acl.ANY, Operation.DESCRIBE, false)),
+                List.of(new Acl(
+                        AccessResource.CLUSTER, false, Acl.USER + user, Acl.ANY, AccessOperation.DESCRIBE, false)),
                 List.of()));
     }
 
@@ -172,7 +173,7 @@ final class GuardedBroker implements AutoCloseable {
     }
 
     /** It has logged in. */
-    KafkaLine kafka(Login login) {
+    KafkaLine kafka(Credentials login) {
         KafkaLine line = kafka(SecurityProtocol.SASL_SSL, Caller.NOBODY);
         line.logIn("PLAIN", login).succeeded();
         return line;

@@ -3,7 +3,7 @@ package io.tideline.it.security;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.security.Login;
+import io.tideline.security.Credentials;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -22,7 +22,7 @@ final class HttpLine implements Line {
     private final Socket socket;
     private final String authorization;
 
-    HttpLine(Socket socket, Optional<Login> login) {
+    HttpLine(Socket socket, Optional<Credentials> login) {
         this.socket = socket;
         this.authorization = login.map(given -> "Authorization: " + given.toHeader() + "\r\n")
                 .orElse("");

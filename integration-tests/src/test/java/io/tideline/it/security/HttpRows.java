@@ -1,6 +1,6 @@
 package io.tideline.it.security;
 
-import static io.tideline.coordinator.access.Operation.DESCRIBE;
+import static io.tideline.coordinator.access.AccessOperation.DESCRIBE;
 import static io.tideline.it.security.Right.cluster;
 
 import java.util.List;

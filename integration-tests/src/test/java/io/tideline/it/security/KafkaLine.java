@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.google.gson.JsonParser;
 import io.tideline.it.kafka.differential.Requests;
-import io.tideline.security.Login;
+import io.tideline.security.Credentials;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -74,7 +74,7 @@ final class KafkaLine implements Line {
     }
 
     /** The broker's last word in the exchange. */
-    Answer logIn(String mechanism, Login login) {
+    Answer logIn(String mechanism, Credentials login) {
         Answer handshake = send("SaslHandshake", 1, "mechanism: '" + mechanism + "'");
         if (!handshake.errors().isEmpty()) {
             return handshake;

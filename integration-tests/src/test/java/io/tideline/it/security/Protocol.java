@@ -1,6 +1,6 @@
 package io.tideline.it.security;
 
-import io.tideline.coordinator.access.Resource;
+import io.tideline.coordinator.access.AccessResource;
 import io.tideline.model.Address;
 import io.tideline.security.SecurityProtocol;
 
@@ -56,7 +56,7 @@ enum Protocol {
         };
     }
 
-    String unauthorized(Resource.Type type) {
+    String unauthorized(AccessResource.Type type) {
         return switch (this) {
             case GRPC -> "NOT_AUTHORIZED";
             case KAFKA -> type + "_AUTHORIZATION_FAILED";

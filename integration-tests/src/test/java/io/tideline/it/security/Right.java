@@ -1,25 +1,25 @@
 package io.tideline.it.security;
 
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
 import io.tideline.coordinator.access.Acl;
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.access.Resource;
 
 /** An operation on a scene's resource of one type. */
-record Right(Operation operation, Resource.Type type) {
-    static Right topic(Operation operation) {
-        return new Right(operation, Resource.Type.TOPIC);
+record Right(AccessOperation operation, AccessResource.Type type) {
+    static Right topic(AccessOperation operation) {
+        return new Right(operation, AccessResource.Type.TOPIC);
     }
 
-    static Right group(Operation operation) {
-        return new Right(operation, Resource.Type.GROUP);
+    static Right group(AccessOperation operation) {
+        return new Right(operation, AccessResource.Type.GROUP);
     }
 
-    static Right transactionalId(Operation operation) {
-        return new Right(operation, Resource.Type.TRANSACTIONAL_ID);
+    static Right transactionalId(AccessOperation operation) {
+        return new Right(operation, AccessResource.Type.TRANSACTIONAL_ID);
     }
 
-    static Right cluster(Operation operation) {
-        return new Right(operation, Resource.Type.CLUSTER);
+    static Right cluster(AccessOperation operation) {
+        return new Right(operation, AccessResource.Type.CLUSTER);
     }
 
     Acl allow(String user, Scene scene) {

@@ -3,10 +3,10 @@ package io.tideline.it.security;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.coordinator.access.AccessChange;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
 import io.tideline.coordinator.access.Acl;
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.access.Resource;
-import io.tideline.security.Login;
+import io.tideline.security.Credentials;
 import io.tideline.server.http.Routes;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -46,10 +46,10 @@ class RightsTest {
 
     private final GuardedBroker broker;
     private final Map<String, Versions> kafkaApis = new TreeMap<>();
-    private final Login holder;
-    private final Login substitute;
-    private final Login rightless;
-    private final List<Login> lackingOne;
+    private final Credentials holder;
+    private final Credentials substitute;
+    private final Credentials rightless;
+    private final List<Credentials> lackingOne;
 
     /** They stay open from row to row, so each row also shows that its ACLs have replaced the last one's. */
     private final Map<Map.Entry<Protocol, Caller>, Line> lines = new HashMap<>();
@@ -145,8 +145,8 @@ class RightsTest {
             Right right = row.rights().get(i);
             String lacking = lackingOne.get(i).user();
             acls.add(right.allow(holder.user(), scene));
-            for (Resource.Type type : Resource.Type.values()) {
-                acls.add(new Right(Operation.ALL, type).allow(lacking, scene));
+            for (AccessResource.Type type : AccessResource.Type.values()) {
+                acls.add(new Right(AccessOperation.ALL, type).allow(lacking, scene));
             }
             acls.add(right.deny(lacking, scene));
             row.substitute.ifPresent(other -> acls.add(other.deny(lacking, scene)));
@@ -156,13 +156,16 @@ class RightsTest {
 
     private Stream<Outsider> strangersTo(Row row) {
         Set<String> errors = Set.of(row.protocol.unauthenticated());
-        String user = row.audience == Row.Audience.BROKERS ? Login.BROKER : holder.user();
+        String user = row.audience == Row.Audience.BROKERS ? Credentials.BROKER : holder.user();
         return row.audience == Row.Audience.ANYONE
                 ? Stream.of()
                 : Stream.of(
                         new Outsider("nobody", Caller.NOBODY, errors, false),
                         new Outsider(
-                                "a wrong password", Caller.with(new Login(user, rightless.password())), errors, false));
+                                "a wrong password",
+                                Caller.with(new Credentials(user, rightless.password())),
+                                errors,
+                                false));
     }
 
     private List<Outsider> outsidersOf(Row row) throws Exception {
@@ -184,7 +187,7 @@ class RightsTest {
             if (outsiders.isEmpty()) {
                 outsiders.add(new Outsider("a user without rights", Caller.with(rightless), errors, true));
             }
-            Login lacking = lackingOne.get(row.rights().indexOf(right));
+            Credentials lacking = lackingOne.get(row.rights().indexOf(right));
             outsiders.add(
                     new Outsider("a user without " + right, Caller.with(lacking), errors, row.needed.contains(right)));
         }

@@ -1,6 +1,6 @@
 package io.tideline.it.security;
 
-import io.tideline.security.Login;
+import io.tideline.security.Credentials;
 import java.util.Map;
 import java.util.Objects;
 import javax.security.auth.callback.Callback;
@@ -16,7 +16,7 @@ import org.apache.kafka.common.security.scram.internals.ScramSaslClient;
 final class SaslClients {
     private SaslClients() {}
 
-    static SaslClient of(String mechanism, Login login) {
+    static SaslClient of(String mechanism, Credentials login) {
         CallbackHandler prompts = callbacks -> {
             for (Callback callback : callbacks) {
                 if (callback instanceof NameCallback name) {

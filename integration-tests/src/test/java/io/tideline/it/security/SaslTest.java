@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.coordinator.access.AccessChange;
-import io.tideline.security.Login;
+import io.tideline.security.Credentials;
 import io.tideline.security.SecurityProtocol;
 import java.util.HashSet;
 import java.util.List;
@@ -25,7 +25,7 @@ class SaslTest {
     private static final String FAILED = "SASL_AUTHENTICATION_FAILED";
 
     private final GuardedBroker broker;
-    private final Login administrator;
+    private final Credentials administrator;
 
     SaslTest(GuardedBroker broker) {
         this.broker = broker;
@@ -42,8 +42,10 @@ class SaslTest {
     })
     void onlyTheRightPasswordLogsInAndNoAnswerTellsWhoExists(SecurityProtocol listener, String mechanism) {
         Set<Answer> refusals = new HashSet<>();
-        for (Login wrong : List.of(
-                new Login(administrator.user(), "guess"), new Login("unheard-of", "guess"), broker.brokerLogin())) {
+        for (Credentials wrong : List.of(
+                new Credentials(administrator.user(), "guess"),
+                new Credentials("unheard-of", "guess"),
+                broker.brokerLogin())) {
             try (KafkaLine line = broker.kafka(listener, Caller.NOBODY)) {
                 refusals.add(line.logIn(mechanism, wrong));
                 assertThat(Protocol.KAFKA.inspectCluster(line).errors()).containsExactly(Answer.DISCONNECTED);
@@ -70,7 +72,7 @@ class SaslTest {
 
     @Test
     void aNameMayHoldACommaAndAPasswordAnything() {
-        var login = new Login(broker.newName("last, first"), "p\u00e4ss:=, word");
+        var login = new Credentials(broker.newName("last, first"), "p\u00e4ss:=, word");
         broker.change(AccessChange.ofPassword(login));
         for (String mechanism : List.of(SCRAM, "PLAIN")) {
             try (KafkaLine line = broker.kafka(SecurityProtocol.SASL_SSL, Caller.NOBODY)) {
@@ -89,7 +91,7 @@ class SaslTest {
             Protocol.KAFKA.inspectCluster(line).succeeded();
         }
         try (KafkaLine line = broker.kafka(SecurityProtocol.SASL_SSL, Caller.NOBODY)) {
-            assertThat(logsInWithBareTokens(line, mechanism, new Login(administrator.user(), "guess")))
+            assertThat(logsInWithBareTokens(line, mechanism, new Credentials(administrator.user(), "guess")))
                     .isFalse();
         }
     }
@@ -157,7 +159,7 @@ class SaslTest {
     @Test
     void aConnectionHasOneAttempt() {
         try (KafkaLine line = connect()) {
-            line.logIn(SCRAM, new Login(administrator.user(), "guess"));
+            line.logIn(SCRAM, new Credentials(administrator.user(), "guess"));
             assertThat(line.logIn(SCRAM, administrator).errors())
                     .singleElement()
                     .isIn("ILLEGAL_SASL_STATE", Answer.DISCONNECTED);
@@ -206,7 +208,7 @@ class SaslTest {
         assertThat(line.send("Metadata", "").errors()).containsExactly(Answer.DISCONNECTED);
     }
 
-    private static boolean logsInWithBareTokens(KafkaLine line, String mechanism, Login login) {
+    private static boolean logsInWithBareTokens(KafkaLine line, String mechanism, Credentials login) {
         line.send("SaslHandshake", 0, "mechanism: '" + mechanism + "'").succeeded();
         SaslClient client = SaslClients.of(mechanism, login);
         for (byte[] token = SaslClients.reply(client, new byte[0]); token.length > 0; ) {

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.TextFormat;
 import io.tideline.coordinator.access.AccessChange;
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.access.Resource;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
 import io.tideline.it.fixture.Eventually;
-import io.tideline.security.Login;
+import io.tideline.security.Credentials;
 import io.tideline.testing.TestBatches;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
@@ -49,12 +49,12 @@ final class Scene {
                         Matcher.quoteReplacement(Objects.requireNonNull(values.get(name.group(1)), name.group())));
     }
 
-    Resource resource(Resource.Type type) {
+    AccessResource resource(AccessResource.Type type) {
         return switch (type) {
-            case TOPIC -> Resource.topic(fill("$topic"));
-            case GROUP -> Resource.group(fill("$group"));
-            case TRANSACTIONAL_ID -> Resource.transactionalId(fill("$txn"));
-            case CLUSTER -> Resource.CLUSTER;
+            case TOPIC -> AccessResource.topic(fill("$topic"));
+            case GROUP -> AccessResource.group(fill("$group"));
+            case TRANSACTIONAL_ID -> AccessResource.transactionalId(fill("$txn"));
+            case CLUSTER -> AccessResource.CLUSTER;
         };
     }
 
@@ -119,8 +119,9 @@ final class Scene {
 
     /** Makes {@code $user}, with a right to the topic. */
     void addUser() {
-        broker.change(AccessChange.ofPassword(new Login(fill("$user"), "unused")));
-        broker.change(AccessChange.ofAcls(List.of(Right.topic(Operation.READ).allow(fill("$user"), this)), List.of()));
+        broker.change(AccessChange.ofPassword(new Credentials(fill("$user"), "unused")));
+        broker.change(
+                AccessChange.ofAcls(List.of(Right.topic(AccessOperation.READ).allow(fill("$user"), this)), List.of()));
     }
 
     void deleteTopic() {

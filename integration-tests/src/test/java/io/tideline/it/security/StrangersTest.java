@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.tideline.it.fixture.BrokerLog;
 import io.tideline.it.fixture.Eventually;
-import io.tideline.security.Login;
+import io.tideline.security.Credentials;
 import io.tideline.security.SecurityProtocol;
-import io.tideline.server.door.Door;
-import io.tideline.server.door.Vestibule;
+import io.tideline.server.door.ListenerSecurity;
+import io.tideline.server.door.PreAuthLimitHandler;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
@@ -54,13 +54,14 @@ class StrangersTest {
         try (Line regular = protocol.connect(broker, administrator)) {
             protocol.inspectCluster(regular).succeeded();
             Socket oldest = afterHandshake(protocol);
-            for (int i = 0; i < Door.MAX_STRANGERS; i++) {
+            for (int i = 0; i < ListenerSecurity.MAX_UNAUTHENTICATED; i++) {
                 // Half are silent. The others stall where a server that reads with a thread would lose it.
                 withoutTls(protocol).getOutputStream().write(START_OF_HANDSHAKE, 0, i % 2 * START_OF_HANDSHAKE.length);
             }
 
             awaitEnd(oldest);
-            log.awaitEntry(refusalOn(protocol) + Door.MAX_STRANGERS + " connections were waiting to authenticate");
+            log.awaitEntry(refusalOn(protocol) + ListenerSecurity.MAX_UNAUTHENTICATED
+                    + " connections were waiting to authenticate");
             protocol.inspectCluster(broker, administrator).succeeded();
             protocol.inspectCluster(regular).succeeded();
         }
@@ -77,7 +78,7 @@ class StrangersTest {
         }
 
         awaitEnd(stranger);
-        log.awaitEntry(refusalOn(protocol) + "it sent more than " + Vestibule.MAX_BYTES + " bytes");
+        log.awaitEntry(refusalOn(protocol) + "it sent more than " + PreAuthLimitHandler.MAX_BYTES + " bytes");
     }
 
     /** HTTP's own limits come first. Empty lines are all that may precede a request. */
@@ -95,7 +96,7 @@ class StrangersTest {
         try (Line line = broker.http(administrator)) {
             line.send("/", "").succeeded();
 
-            assertThat(line.send("/", "Cookie: " + "x".repeat(Vestibule.MAX_BYTES / 2) + "\r\n")
+            assertThat(line.send("/", "Cookie: " + "x".repeat(PreAuthLimitHandler.MAX_BYTES / 2) + "\r\n")
                             .errors())
                     .containsExactly("400");
             assertThat(line.send("/", "").errors()).containsExactly(Answer.DISCONNECTED);
@@ -112,9 +113,9 @@ class StrangersTest {
 
     @Test
     void aFirstCallMayBeLargerThanAStrangerMaySend() {
-        Login user = broker.newUser();
+        Credentials user = broker.newUser();
         try (Line line = broker.grpc(Caller.with(user))) {
-            String records = "x".repeat(16 * Vestibule.MAX_BYTES);
+            String records = "x".repeat(16 * PreAuthLimitHandler.MAX_BYTES);
             Answer answer = line.send(
                     "Records/Produce",
                     "entries {topic: 'any' size: %d} records: '%s'".formatted(records.length(), records));
@@ -151,7 +152,7 @@ class StrangersTest {
 
     /** Well-formed so far, and just over the limit. */
     private static byte[] endlessStart(Protocol protocol) {
-        ByteBuffer bytes = ByteBuffer.allocate(Vestibule.MAX_BYTES + HTTP2_FRAME_BYTES);
+        ByteBuffer bytes = ByteBuffer.allocate(PreAuthLimitHandler.MAX_BYTES + HTTP2_FRAME_BYTES);
         if (protocol == Protocol.KAFKA) {
             return bytes.putInt(2 * bytes.capacity()).array();
         }

@@ -3,14 +3,14 @@ package io.tideline.it.security;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.coordinator.access.AccessChange;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
 import io.tideline.coordinator.access.Acl;
-import io.tideline.coordinator.access.Credential;
-import io.tideline.coordinator.access.Mechanism;
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.access.Resource;
+import io.tideline.coordinator.access.ScramCredential;
+import io.tideline.coordinator.access.ScramMechanism;
 import io.tideline.it.fixture.BrokerLog;
 import io.tideline.it.fixture.Eventually;
-import io.tideline.security.Login;
+import io.tideline.security.Credentials;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -35,7 +35,7 @@ class WithdrawalTest {
     }
 
     private final GuardedBroker broker;
-    private final Login user;
+    private final Credentials user;
     private final Scene scene;
     private final List<Acl> rights;
     private final List<Line> lines = new ArrayList<>();
@@ -44,7 +44,7 @@ class WithdrawalTest {
         this.broker = broker;
         this.user = broker.newUser();
         this.scene = new Scene(broker).populate();
-        this.rights = Stream.of(Operation.READ, Operation.WRITE)
+        this.rights = Stream.of(AccessOperation.READ, AccessOperation.WRITE)
                 .map(operation -> Right.topic(operation).allow(user.user(), scene))
                 .toList();
         broker.change(AccessChange.ofAcls(rights, List.of()));
@@ -63,7 +63,7 @@ class WithdrawalTest {
         Supplier<Answer> fetch = parkFetch(protocol);
 
         broker.change(AccessChange.ofAcls(List.of(), rights));
-        String refused = protocol.unauthorized(Resource.Type.TOPIC);
+        String refused = protocol.unauthorized(AccessResource.Type.TOPIC);
         assertThat(writes.once().errors()).containsExactly(refused);
         scene.append();
         Answer fetched = fetch.get();
@@ -106,15 +106,15 @@ class WithdrawalTest {
                 .containsExactly(protocol.unauthenticated());
     }
 
-    private Login withNewPassword() {
-        return new Login(user.user(), user.password() + "-new");
+    private Credentials withNewPassword() {
+        return new Credentials(user.user(), user.password() + "-new");
     }
 
     private AccessChange deletion() {
         return AccessChange.ofCredentials(
                 List.of(),
-                Stream.of(Mechanism.values())
-                        .map(mechanism -> new Credential.Key(user.user(), mechanism))
+                Stream.of(ScramMechanism.values())
+                        .map(mechanism -> new ScramCredential.Key(user.user(), mechanism))
                         .toList());
     }
 

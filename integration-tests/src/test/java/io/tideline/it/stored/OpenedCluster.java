@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tideline.it.fixture.BrokerLeaks;
 import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.TestJava;
-import io.tideline.security.Login;
+import io.tideline.security.Credentials;
 import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.cluster.DevDirectory;
 import io.tideline.testkit.cluster.DevSecurity;
@@ -36,7 +36,7 @@ final class OpenedCluster implements AutoCloseable {
             "zookeeper.password", "a password of no worth",
             "admin.password", "another password of no worth");
 
-    static final Login APP = new Login("app", "a third password of no worth");
+    static final Credentials APP = new Credentials("app", "a third password of no worth");
 
     /** Nothing may expire, however old the data is. */
     private static final Map<String, String> SETTINGS = Map.of(
@@ -78,7 +78,7 @@ final class OpenedCluster implements AutoCloseable {
         processes.startAll();
     }
 
-    Login administrator() {
+    Credentials administrator() {
         return security.administrator();
     }
 
@@ -87,7 +87,7 @@ final class OpenedCluster implements AutoCloseable {
     }
 
     /** For Tideline's clients. */
-    Map<String, String> nativeSettings(Login login) {
+    Map<String, String> nativeSettings(Credentials login) {
         Map<String, String> settings = new HashMap<>(security.clientSettings(login));
         settings.put("bootstrap.servers", processes.grpcServers());
         return settings;

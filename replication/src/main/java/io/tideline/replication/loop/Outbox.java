@@ -12,9 +12,9 @@ import java.util.function.Consumer;
  *
  * <p>It never refuses an item. Whoever is about to read records for it must {@link #reserve} room first.
  */
-public final class Outbox<I extends Outbox.Item> implements Room {
+public final class Outbox<I extends Outbox.Item> implements SendCredit {
     private static final int MESSAGE_BYTES = 1 << 20;
-    private static final int ROOM_BYTES = 4 << 20;
+    private static final int SEND_CREDIT_BYTES = 4 << 20;
     /** A few large reads fill the room, and whoever else was woken for it would only queue up again. */
     static final int WAKES_PER_TURN = 64;
 
@@ -30,7 +30,7 @@ public final class Outbox<I extends Outbox.Item> implements Room {
         default void release() {}
     }
 
-    private final Link<?> link;
+    private final BidiStream<?> link;
     private final Consumer<List<I>> sender;
     private final CoalescedTask flush;
 
@@ -41,7 +41,7 @@ public final class Outbox<I extends Outbox.Item> implements Room {
     private boolean closed;
 
     /** @param sender packs items into one message and sends it on {@code link} */
-    public Outbox(Link<?> link, Consumer<List<I>> sender) {
+    public Outbox(BidiStream<?> link, Consumer<List<I>> sender) {
         this.link = link;
         this.sender = sender;
         this.flush = new CoalescedTask(link.loop(), this::flush);
@@ -60,7 +60,7 @@ public final class Outbox<I extends Outbox.Item> implements Room {
         if (closed) {
             return false;
         }
-        if (bytes >= ROOM_BYTES) {
+        if (bytes >= SEND_CREDIT_BYTES) {
             waitingForRoom.add(onRoom);
             return false;
         }
@@ -134,7 +134,7 @@ public final class Outbox<I extends Outbox.Item> implements Room {
     }
 
     private synchronized List<Runnable> takeWaiting() {
-        if (bytes >= ROOM_BYTES || waitingForRoom.isEmpty()) {
+        if (bytes >= SEND_CREDIT_BYTES || waitingForRoom.isEmpty()) {
             return List.of();
         }
         List<Runnable> waiting = new ArrayList<>();

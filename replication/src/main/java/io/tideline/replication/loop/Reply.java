@@ -1,26 +1,26 @@
 package io.tideline.replication.loop;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import java.util.function.Consumer;
 
 /** Where the outcome of an operation goes. Either {@link #ok} or {@link #fail} is called, once. Neither may block. */
 public interface Reply<T> {
     void ok(T result);
 
-    void fail(Failure failure);
+    void fail(ApiException failure);
 
-    /** Runs a check. If that throws a {@link Failure}, the failure is the outcome, and the caller must go no further. */
+    /** Runs a check. If that throws a {@link ApiException}, the failure is the outcome, and the caller must go no further. */
     default boolean survives(Runnable check) {
         try {
             check.run();
-        } catch (Failure refused) {
+        } catch (ApiException refused) {
             fail(refused);
             return false;
         }
         return true;
     }
 
-    static <T> Reply<T> of(Consumer<T> onResult, Consumer<Failure> onFailure) {
+    static <T> Reply<T> of(Consumer<T> onResult, Consumer<ApiException> onFailure) {
         return new Reply<>() {
             @Override
             public void ok(T result) {
@@ -28,7 +28,7 @@ public interface Reply<T> {
             }
 
             @Override
-            public void fail(Failure failure) {
+            public void fail(ApiException failure) {
                 onFailure.accept(failure);
             }
         };

@@ -1,6 +1,6 @@
 /**
- * How a broker's parts get time, a thread and a peer. Protocol code sees only {@code Loop} and {@code Link}, so the
- * same classes run on Netty and in a simulator. {@code Outbox} and {@code Intake} bound what waits on either side of a link.
+ * How a broker's parts get time, a thread and a peer. Protocol code sees only {@code Loop} and {@code BidiStream}, so the
+ * same classes run on Netty and in a simulator. {@code Outbox} and {@code ReceiveWindow} bound what waits on either side of a link.
  */
 @NullMarked
 package io.tideline.replication.loop;

@@ -6,7 +6,7 @@ import java.util.function.Consumer;
 /** The way up from replicas to whoever stores partition states. Any thread may call it, and it never blocks. */
 public interface ControllerChannel {
     /** Makes one attempt, which may be lost. */
-    void propose(Proposal proposal);
+    void propose(StateProposal proposal);
 
     /**
      * Asks the store whether a partition's state still has this version.

@@ -11,13 +11,13 @@ public final class ElectionWait {
 
     /** A phrase that can follow "waiting for". */
     public static String describe(PartitionState state) {
-        if (!state.electable().isEmpty()) {
-            return state.electable().stream().map(broker -> "broker " + broker).collect(Collectors.joining(" or "));
+        if (!state.eligible().isEmpty()) {
+            return state.eligible().stream().map(broker -> "broker " + broker).collect(Collectors.joining(" or "));
         }
-        String awaited = state.doubtful().stream()
+        String awaited = state.lastKnownEligible().stream()
                 .flatMap(broker -> awaitedFrom(broker, state).stream())
                 .collect(Collectors.joining(", and for "));
-        return awaited.isEmpty() ? "the broker with the longest log, one of " + state.doubtful() : awaited;
+        return awaited.isEmpty() ? "the broker with the longest log, one of " + state.lastKnownEligible() : awaited;
     }
 
     private static Optional<String> awaitedFrom(int broker, PartitionState state) {

@@ -12,7 +12,7 @@ import java.util.TreeSet;
 /**
  * Who holds a partition and who may lead it, as stored.
  *
- * <p>Every member of {@code isr} and {@code electable} has every committed record. A {@code doubtful} replica had them
+ * <p>Every member of {@code isr} and {@code eligible} has every committed record. A {@code lastKnownEligible} replica had them
  * all when it last stopped, but may have lost some since. The last two sets are empty while the ISR is large enough for
  * the high watermark to move, since those outside the ISR would then fall behind it.
  *
@@ -35,21 +35,21 @@ public record PartitionState(
         OptionalInt leader,
         int leaderEpoch,
         Set<Integer> isr,
-        Set<Integer> electable,
-        Set<Integer> doubtful,
+        Set<Integer> eligible,
+        Set<Integer> lastKnownEligible,
         Map<Integer, LogEnd> logEnds,
         Map<Integer, Set<String>> awaitedDirectories,
         int minInSync,
         OptionalInt uncleanEpoch,
         Optional<DataLoss> unclearedLoss,
-        Optional<Move> move,
+        Optional<Reassignment> reassignment,
         Set<Integer> released) {
 
     public PartitionState {
         replicas = List.copyOf(replicas);
         isr = sorted(isr);
-        electable = sorted(electable);
-        doubtful = sorted(doubtful);
+        eligible = sorted(eligible);
+        lastKnownEligible = sorted(lastKnownEligible);
         released = sorted(released);
         logEnds = logEnds.isEmpty() ? Map.of() : Collections.unmodifiableMap(new TreeMap<>(logEnds));
         awaitedDirectories = awaitedDirectories.isEmpty()
@@ -81,12 +81,12 @@ public record PartitionState(
 
     /** The replicas from before the move, if one is under way. */
     public List<Integer> restingReplicas() {
-        return move.map(Move::from).orElse(replicas);
+        return reassignment.map(Reassignment::from).orElse(replicas);
     }
 
     /** The replicas after the move, if one is under way. */
     public List<Integer> targetReplicas() {
-        return move.map(Move::to).orElse(replicas);
+        return reassignment.map(Reassignment::to).orElse(replicas);
     }
 
     /** A replica that is still being added is not missing. */
@@ -110,7 +110,7 @@ public record PartitionState(
 
     /** Whether the broker counts as having every committed record. */
     public boolean vouchesFor(int broker) {
-        return isr.contains(broker) || electable.contains(broker);
+        return isr.contains(broker) || eligible.contains(broker);
     }
 
     /**
@@ -132,7 +132,7 @@ public record PartitionState(
     }
 
     public boolean awaitsLogEndOf(int broker) {
-        return leader.isEmpty() && doubtful.contains(broker) && !logEnds.containsKey(broker);
+        return leader.isEmpty() && lastKnownEligible.contains(broker) && !logEnds.containsKey(broker);
     }
 
     // Sorted, because Set.copyOf iterates in an order that differs between runs and a simulation must replay.

@@ -2,7 +2,7 @@ package io.tideline.replication.stream;
 
 import io.tideline.internal.FollowerMessage;
 import io.tideline.internal.LeaderMessage;
-import io.tideline.replication.loop.Link;
+import io.tideline.replication.loop.BidiStream;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.state.Peer;
 import io.tideline.wire.Framed;
@@ -13,7 +13,7 @@ public interface PeerNetwork {
      * Connects afresh, so that no earlier failure delays it. Call it on {@code loop}, which then owns the link. It
      * returns at once, and the listener is not called before it has.
      */
-    Link<FollowerMessage> connect(Peer leader, Loop loop, Link.Listener<Framed<LeaderMessage>> listener);
+    BidiStream<FollowerMessage> connect(Peer leader, Loop loop, BidiStream.Listener<Framed<LeaderMessage>> listener);
 
     default PieceLimits pieceLimits() {
         return PieceLimits.DEFAULT;

@@ -9,8 +9,8 @@ public interface Subscriber {
     Executor loop();
 
     /** @param records a chunk's batches, valid until this returns */
-    void onEvent(FetchSession.Subscription subscription, LeaderEvent event, ByteBuf records);
+    void onEvent(FollowerStream.Subscription subscription, LeaderEvent event, ByteBuf records);
 
     /** The reason has been logged, once for all the partitions on the stream. */
-    void onStreamLost(FetchSession.Subscription subscription);
+    void onStreamLost(FollowerStream.Subscription subscription);
 }

@@ -2,7 +2,7 @@ package io.tideline.replication.stream;
 
 import io.netty.buffer.ByteBuf;
 import io.tideline.internal.LeaderEvent;
-import io.tideline.replication.loop.Intake;
+import io.tideline.replication.loop.ReceiveWindow;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.function.BiConsumer;
@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The events of one subscription that wait for its loop. The stream can take them back from a loop that is stuck. Thread-safe. */
 final class SubscriptionQueue {
-    private record Received(LeaderEvent event, ByteBuf records, Intake intake) {}
+    private record Received(LeaderEvent event, ByteBuf records, ReceiveWindow window) {}
 
     // Guarded by this. The leader's window bounds it.
     private final Queue<Received> waiting = new ArrayDeque<>(1);
@@ -24,15 +24,15 @@ final class SubscriptionQueue {
     }
 
     /** The queue releases the records, and their bytes from the intake. */
-    synchronized void add(LeaderEvent event, ByteBuf records, Intake intake) {
-        waiting.add(new Received(event, records, intake));
+    synchronized void add(LeaderEvent event, ByteBuf records, ReceiveWindow window) {
+        waiting.add(new Received(event, records, window));
     }
 
     /** Returns whether there was anything to discard. */
     boolean discard() {
         boolean any = false;
         for (Received next = poll(); next != null; next = poll()) {
-            next.intake().release(next.records().readableBytes());
+            next.window().release(next.records().readableBytes());
             next.records().release();
             any = true;
         }
@@ -47,7 +47,7 @@ final class SubscriptionQueue {
                 receiver.accept(next.event(), next.records());
             } finally {
                 next.records().release();
-                next.intake().release(size);
+                next.window().release(size);
             }
         }
     }

@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A link that keeps what is sent on it, on a loop that runs only when told to. */
-public final class FakeLink<M> implements Link<M> {
+public final class FakeLink<M> implements BidiStream<M> {
     public final List<M> sent = new ArrayList<>();
     public boolean ready = true;
     public int requests;

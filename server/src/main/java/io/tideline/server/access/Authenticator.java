@@ -5,11 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.protobuf.ByteString;
 import io.tideline.coordinator.access.AccessRules;
 import io.tideline.coordinator.access.Acl;
-import io.tideline.coordinator.access.Credential;
-import io.tideline.coordinator.access.Mechanism;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.access.ScramCredential;
+import io.tideline.coordinator.access.ScramMechanism;
+import io.tideline.model.ApiException;
 import io.tideline.replication.loop.Reply;
-import io.tideline.security.Login;
+import io.tideline.security.Credentials;
 import io.tideline.v1.ErrorCode;
 import java.math.BigInteger;
 import java.security.MessageDigest;
@@ -28,9 +28,9 @@ public final class Authenticator {
     /**
      * A verified password, cached as a keyed hash. It saves each call the milliseconds that salting a password takes.
      */
-    private record Known(Credential credential, ByteString fingerprint) {}
+    private record Known(ScramCredential credential, ByteString fingerprint) {}
 
-    private static final Mechanism HASH = Mechanism.SCRAM_SHA_256;
+    private static final ScramMechanism HASH = ScramMechanism.SCRAM_SHA_256;
 
     private final SecurityPolicy policy;
     private final Supplier<AccessRules> rules;
@@ -41,7 +41,7 @@ public final class Authenticator {
     private final Map<String, Known> known = new ConcurrentHashMap<>();
 
     /**
-     * @param rules throws a {@link Failure} until the broker has joined
+     * @param rules throws a {@link ApiException} until the broker has joined
      * @param hashing runs the slow password checks, and rejects tasks when its queue is full
      */
     public Authenticator(SecurityPolicy policy, Supplier<AccessRules> rules, Executor hashing, RefusalLog log) {
@@ -53,58 +53,61 @@ public final class Authenticator {
     }
 
     /**
-     * @throws Failure unless the password is one of the values of {@code inter.broker.secret}
+     * @throws ApiException unless the password is one of the values of {@code inter.broker.secret}
      */
-    public Identity checkBroker(Login login, String host) {
+    public AuthenticatedIdentity checkBroker(Credentials login, String host) {
         byte[] given = fingerprintOf(login.password());
         if (policy.secrets().stream().noneMatch(secret -> MessageDigest.isEqual(fingerprintOf(secret), given))) {
             log.refused(host, "it claims to be a broker, but its inter.broker.secret is not ours");
-            throw new Failure(ErrorCode.AUTHENTICATION_FAILED, "That is not this broker's inter.broker.secret.");
+            throw new ApiException(ErrorCode.AUTHENTICATION_FAILED, "That is not this broker's inter.broker.secret.");
         }
-        return Identity.BROKER;
+        return AuthenticatedIdentity.BROKER;
     }
 
     /** Looks the login up in the cache of verified passwords. Empty is not a rejection: {@link #check} decides. */
-    public Optional<Identity> recognize(Login login) {
+    public Optional<AuthenticatedIdentity> recognize(Credentials login) {
         Known last = known.get(login.user());
         boolean same = last != null
                 && MessageDigest.isEqual(last.fingerprint().toByteArray(), fingerprintOf(login.password()))
                 && isCurrent(last.credential());
-        return same ? Optional.of(Identity.of(Objects.requireNonNull(last).credential())) : Optional.empty();
+        return same
+                ? Optional.of(
+                        AuthenticatedIdentity.of(Objects.requireNonNull(last).credential()))
+                : Optional.empty();
     }
 
     /**
      * Checks a password, and replies on any thread. Fails with {@code AUTHENTICATION_FAILED}, or with
      * {@code UNAVAILABLE} if it cannot tell now.
      */
-    public void check(Login login, String host, Reply<Identity> reply) {
-        Optional<Identity> recognized = recognize(login);
+    public void check(Credentials login, String host, Reply<AuthenticatedIdentity> reply) {
+        Optional<AuthenticatedIdentity> recognized = recognize(login);
         if (recognized.isPresent()) {
             reply.ok(recognized.get());
             return;
         }
         try {
             hashing.execute(() -> {
-                Identity identity;
+                AuthenticatedIdentity identity;
                 try {
                     identity = recognize(login).orElseGet(() -> verify(login, host));
-                } catch (Failure refused) {
+                } catch (ApiException refused) {
                     reply.fail(refused);
                     return;
                 }
                 reply.ok(identity);
             });
         } catch (RejectedExecutionException full) {
-            reply.fail(new Failure(ErrorCode.UNAVAILABLE, "Too many passwords are waiting to be checked. Retry."));
+            reply.fail(new ApiException(ErrorCode.UNAVAILABLE, "Too many passwords are waiting to be checked. Retry."));
         }
     }
 
-    public ScramExchange beginScram(Mechanism mechanism, String host) {
+    public ScramExchange beginScram(ScramMechanism mechanism, String host) {
         return new ScramExchange(this, mechanism, new BigInteger(160, random).toString(Character.MAX_RADIX), host);
     }
 
     /** False once the user has been deleted, or has a new password. */
-    public boolean isCurrent(Credential credential) {
+    public boolean isCurrent(ScramCredential credential) {
         return rules.get()
                 .credential(credential.key())
                 .filter(credential::equals)
@@ -115,30 +118,31 @@ public final class Authenticator {
      * The user's credential. An unknown user gets a fake one that accepts no password and has the same salt on every
      * broker, so that no response reveals which users exist.
      */
-    Credential credentialFor(String user, Mechanism mechanism) {
-        return rules.get().credential(new Credential.Key(user, mechanism)).orElseGet(() -> {
+    ScramCredential credentialFor(String user, ScramMechanism mechanism) {
+        return rules.get().credential(new ScramCredential.Key(user, mechanism)).orElseGet(() -> {
             byte[] salt = Arrays.copyOf(
-                    HASH.hmac(policy.secrets().get(0).getBytes(UTF_8), mechanism + ":" + user), Credential.SALT_BYTES);
+                    HASH.hmac(policy.secrets().get(0).getBytes(UTF_8), mechanism + ":" + user),
+                    ScramCredential.SALT_BYTES);
             byte[] salted = new byte[mechanism.keyBytes()];
             random.nextBytes(salted);
-            return Credential.ofSaltedPassword(
-                    new Credential.Key("unknown", mechanism), Credential.MIN_ITERATIONS, salt, salted);
+            return ScramCredential.ofSaltedPassword(
+                    new ScramCredential.Key("unknown", mechanism), ScramCredential.MIN_ITERATIONS, salt, salted);
         });
     }
 
     /** Logs a failed login. An unknown user's name is left out: it may be a password, typed in the wrong place. */
-    Failure refuse(Credential tried, String host) {
+    ApiException refuse(ScramCredential tried, String host) {
         log.refused(
                 isCurrent(tried) ? Acl.USER + tried.key().user() + " at " + host : host,
                 isCurrent(tried) ? "its password is wrong" : "its user is unknown");
-        return new Failure(ErrorCode.AUTHENTICATION_FAILED, "The user or the password is wrong.");
+        return new ApiException(ErrorCode.AUTHENTICATION_FAILED, "The user or the password is wrong.");
     }
 
-    private Identity verify(Login login, String host) {
-        Credential credential = rules.get()
-                .credential(new Credential.Key(login.user(), Mechanism.SCRAM_SHA_512))
+    private AuthenticatedIdentity verify(Credentials login, String host) {
+        ScramCredential credential = rules.get()
+                .credential(new ScramCredential.Key(login.user(), ScramMechanism.SCRAM_SHA_512))
                 .filter(any -> rules.get()
-                        .credential(new Credential.Key(login.user(), HASH))
+                        .credential(new ScramCredential.Key(login.user(), HASH))
                         .isEmpty())
                 .orElseGet(() -> credentialFor(login.user(), HASH));
         if (login.password().isEmpty() || !credential.accepts(login.password())) {
@@ -146,7 +150,7 @@ public final class Authenticator {
         }
         known.values().removeIf(old -> !isCurrent(old.credential()));
         known.put(login.user(), new Known(credential, ByteString.copyFrom(fingerprintOf(login.password()))));
-        return Identity.of(credential);
+        return AuthenticatedIdentity.of(credential);
     }
 
     private byte[] fingerprintOf(String password) {

@@ -1,37 +1,37 @@
 package io.tideline.server.access;
 
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
 import io.tideline.coordinator.access.AccessRules;
-import io.tideline.coordinator.access.Operation;
+import io.tideline.coordinator.access.EnumNames;
 import io.tideline.coordinator.access.Requester;
-import io.tideline.coordinator.access.Resource;
-import io.tideline.coordinator.access.Words;
 import java.util.function.Supplier;
 
-/** The ACL authorizer, which gives each caller its {@link Access}. Thread-safe. */
+/** The ACL authorizer, which gives each caller its {@link CallerRights}. Thread-safe. */
 public final class Authorizer {
     private final SecurityPolicy policy;
     private final Supplier<AccessRules> rules;
     private final RefusalLog log;
 
-    /** @param rules throws a {@link Failure} until the broker has joined */
+    /** @param rules throws a {@link ApiException} until the broker has joined */
     public Authorizer(SecurityPolicy policy, Supplier<AccessRules> rules, RefusalLog log) {
         this.policy = policy;
         this.rules = rules;
         this.log = log;
     }
 
-    public Access accessOf(Identity identity, String host) {
+    public CallerRights accessOf(AuthenticatedIdentity identity, String host) {
         return !policy.enforced() || identity.isBroker() || policy.superUsers().contains(identity.principal())
-                ? Access.UNCHECKED
+                ? CallerRights.UNCHECKED
                 : new Checked(new Requester(identity.principal(), host), rules);
     }
 
     /** Denies everything. It is for a connection that has not authenticated yet. */
-    public Access noAccess(String host) {
-        return new Checked(new Requester(Identity.ANONYMOUS.principal(), host), () -> AccessRules.NONE);
+    public CallerRights noAccess(String host) {
+        return new Checked(new Requester(AuthenticatedIdentity.ANONYMOUS.principal(), host), () -> AccessRules.NONE);
     }
 
-    private final class Checked implements Access {
+    private final class Checked implements CallerRights {
         private final Requester who;
         private final Supplier<AccessRules> currentRules;
 
@@ -41,28 +41,28 @@ public final class Authorizer {
         }
 
         @Override
-        public boolean allows(Operation operation, Resource resource) {
+        public boolean allows(AccessOperation operation, AccessResource resource) {
             return currentRules.get().allows(who, operation, resource);
         }
 
         @Override
         public void requireWriter() {
-            if (!currentRules.get().allowsOnAny(who, Operation.WRITE, Resource.Type.TOPIC)
-                    && !allows(Operation.IDEMPOTENT_WRITE, Resource.CLUSTER)) {
-                throw deny("write to any topic", Resource.Type.CLUSTER);
+            if (!currentRules.get().allowsOnAny(who, AccessOperation.WRITE, AccessResource.Type.TOPIC)
+                    && !allows(AccessOperation.IDEMPOTENT_WRITE, AccessResource.CLUSTER)) {
+                throw deny("write to any topic", AccessResource.Type.CLUSTER);
             }
         }
 
         @Override
-        public void require(Operation operation, Resource resource) {
+        public void require(AccessOperation operation, AccessResource resource) {
             if (!allows(operation, resource)) {
-                throw deny(Words.of(operation) + " " + resource, resource.type());
+                throw deny(EnumNames.of(operation) + " " + resource, resource.type());
             }
         }
 
-        private Denial deny(String action, Resource.Type type) {
+        private AuthorizationException deny(String action, AccessResource.Type type) {
             log.refused(who.toString(), "it has no right to " + action);
-            return new Denial(who.principal(), action, type);
+            return new AuthorizationException(who.principal(), action, type);
         }
     }
 }

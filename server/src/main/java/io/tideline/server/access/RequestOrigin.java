@@ -12,7 +12,7 @@ public record RequestOrigin(String principal, String host, String clientId, Opti
     private static final int MAX_NAME_LENGTH = 250;
     private static final int MAX_RELAYED_LENGTH = 3 * MAX_NAME_LENGTH;
 
-    public RequestOrigin(Identity identity, String host, String clientId) {
+    public RequestOrigin(AuthenticatedIdentity identity, String host, String clientId) {
         this(identity.principal(), host, clientId, Optional.empty());
     }
 

@@ -2,9 +2,9 @@ package io.tideline.server.access;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.tideline.coordinator.access.Credential;
-import io.tideline.coordinator.access.Mechanism;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.access.ScramCredential;
+import io.tideline.coordinator.access.ScramMechanism;
+import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.security.MessageDigest;
 import java.util.Base64;
@@ -14,24 +14,24 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The server's side of one SCRAM login (RFC 5802, KIP-84), without channel binding. Each step throws a {@link Failure}
+ * The server's side of one SCRAM login (RFC 5802, KIP-84), without channel binding. Each step throws a {@link ApiException}
  * if the client has failed it.
  */
 public final class ScramExchange {
     private static final Pattern FIRST = Pattern.compile("([ny],(?:a=([^,]*))?,)(n=([^,]+),r=([^,]+)(?:,.*)?)");
     private static final Pattern FINAL = Pattern.compile("(c=([^,]*),r=([^,]+)(?:,.*)?),p=([^,]+)");
 
-    public record Success(Identity identity, String lastMessage) {}
+    public record Success(AuthenticatedIdentity identity, String lastMessage) {}
 
-    private record Challenged(Credential credential, String header, String clientNonce, String transcript) {}
+    private record Challenged(ScramCredential credential, String header, String clientNonce, String transcript) {}
 
     private final Authenticator authenticator;
-    private final Mechanism mechanism;
+    private final ScramMechanism mechanism;
     private final String ownNonce;
     private final String host;
     private @Nullable Challenged challenged;
 
-    ScramExchange(Authenticator authenticator, Mechanism mechanism, String ownNonce, String host) {
+    ScramExchange(Authenticator authenticator, ScramMechanism mechanism, String ownNonce, String host) {
         this.authenticator = authenticator;
         this.mechanism = mechanism;
         this.ownNonce = ownNonce;
@@ -48,7 +48,7 @@ public final class ScramExchange {
         if (actsFor != null && !actsFor.isEmpty() && !actsFor.equals(first.group(4))) {
             throw failed("One user cannot act for another.");
         }
-        Credential credential =
+        ScramCredential credential =
                 authenticator.credentialFor(first.group(4).replace("=2C", ",").replace("=3D", "="), mechanism);
         String challenge = "r=%s%s,s=%s,i=%d"
                 .formatted(first.group(5), ownNonce, encode(credential.salt().toByteArray()), credential.iterations());
@@ -65,7 +65,7 @@ public final class ScramExchange {
                 || !last.group(2).equals(encode(sent.header().getBytes(UTF_8)))) {
             throw failed("The SCRAM answer is to another challenge.");
         }
-        Credential credential = sent.credential();
+        ScramCredential credential = sent.credential();
         String transcript = sent.transcript() + "," + last.group(1);
         byte[] storedKey = credential.storedKey().toByteArray();
         byte[] clientKey = xor(mechanism.hmac(storedKey, transcript), last.group(4));
@@ -73,7 +73,7 @@ public final class ScramExchange {
             throw authenticator.refuse(credential, host);
         }
         return new Success(
-                Identity.of(credential),
+                AuthenticatedIdentity.of(credential),
                 "v=" + encode(mechanism.hmac(credential.serverKey().toByteArray(), transcript)));
     }
 
@@ -105,11 +105,11 @@ public final class ScramExchange {
         return Base64.getEncoder().encodeToString(bytes);
     }
 
-    private static Failure malformed() {
+    private static ApiException malformed() {
         return failed("The SCRAM message is malformed.");
     }
 
-    private static Failure failed(String reason) {
-        return new Failure(ErrorCode.AUTHENTICATION_FAILED, reason);
+    private static ApiException failed(String reason) {
+        return new ApiException(ErrorCode.AUTHENTICATION_FAILED, reason);
     }
 }

@@ -4,8 +4,8 @@ import com.google.common.base.Splitter;
 import io.netty.handler.ssl.ClientAuth;
 import io.tideline.coordinator.access.Acl;
 import io.tideline.coordinator.cluster.store.ZooKeeperSecurity;
-import io.tideline.coordinator.cluster.view.Registration;
-import io.tideline.security.Login;
+import io.tideline.coordinator.cluster.view.BrokerRegistration;
+import io.tideline.security.Credentials;
 import io.tideline.security.SecurityProtocol;
 import io.tideline.security.TlsFiles;
 import io.tideline.settings.Setting;
@@ -121,11 +121,11 @@ public final class SecurityPolicy {
      */
     public Optional<TlsFiles> tlsFilesAsCaller() {
         return Optional.of(clientAuth == ClientAuth.REQUIRE ? files : files.withoutCertificate())
-                .filter(any -> protocolOf(Registration.GRPC_LISTENER).usesTls());
+                .filter(any -> protocolOf(BrokerRegistration.GRPC_LISTENER).usesTls());
     }
 
-    public Optional<Login> brokerLogin() {
-        return secrets.stream().findFirst().map(secret -> new Login(Login.BROKER, secret));
+    public Optional<Credentials> brokerLogin() {
+        return secrets.stream().findFirst().map(secret -> new Credentials(Credentials.BROKER, secret));
     }
 
     Set<String> superUsers() {
@@ -148,7 +148,7 @@ public final class SecurityPolicy {
         }
         if (enforced) {
             require(
-                    protocolOf(Registration.GRPC_LISTENER).usesTls(),
+                    protocolOf(BrokerRegistration.GRPC_LISTENER).usesTls(),
                     "A listener authenticates, so the brokers must too, and the GRPC listener needs TLS for that. Set security.protocol=SASL_SSL.");
             require(
                     !secrets.isEmpty(),

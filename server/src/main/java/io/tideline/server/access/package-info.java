@@ -1,6 +1,6 @@
 /**
  * Authentication and authorization. {@code Authenticator} checks passwords, and {@code Authorizer} gives each caller
- * the {@code Access} that the broker's operations consult. The package knows nothing of sockets.
+ * the {@code CallerRights} that the broker's operations consult. The package knows nothing of sockets.
  */
 @NullMarked
 package io.tideline.server.access;

@@ -2,19 +2,19 @@ package io.tideline.server.broker;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.tideline.coordinator.access.AccessChange;
-import io.tideline.coordinator.cluster.ClusterAgent;
-import io.tideline.coordinator.cluster.DutyRota;
+import io.tideline.coordinator.cluster.AlterPartitionSender;
+import io.tideline.coordinator.cluster.LocalAssignmentResolver;
+import io.tideline.coordinator.cluster.MetadataEventLoop;
 import io.tideline.coordinator.cluster.ProposalCodec;
-import io.tideline.coordinator.cluster.ProposalSender;
 import io.tideline.coordinator.cluster.controller.ChangeAccess;
-import io.tideline.coordinator.cluster.liveness.PeerWatch;
+import io.tideline.coordinator.cluster.liveness.FailureDetector;
 import io.tideline.coordinator.cluster.liveness.ZooKeeperClockReader;
 import io.tideline.coordinator.cluster.recovery.MetadataCopy;
 import io.tideline.coordinator.cluster.recovery.MetadataRecovery;
 import io.tideline.coordinator.cluster.recovery.StaleLogs;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Member;
-import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.BrokerRegistration;
+import io.tideline.coordinator.cluster.view.BrokerState;
+import io.tideline.coordinator.cluster.view.MetadataImage;
 import io.tideline.coordinator.group.GroupMemory;
 import io.tideline.internal.Beat;
 import io.tideline.internal.ProposeRequest;
@@ -24,16 +24,16 @@ import io.tideline.log.LogSettings;
 import io.tideline.model.TopicId;
 import io.tideline.replication.BackgroundFlusher;
 import io.tideline.replication.ReassemblyBudget;
-import io.tideline.replication.Replicas;
-import io.tideline.replication.Threads;
-import io.tideline.replication.loop.Link;
+import io.tideline.replication.ReplicaManager;
+import io.tideline.replication.ReplicaThreads;
+import io.tideline.replication.loop.BidiStream;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
 import io.tideline.replication.state.ControllerChannel;
 import io.tideline.replication.state.FeatureLevel;
-import io.tideline.replication.state.Proposal;
-import io.tideline.replication.stream.FeedSource;
-import io.tideline.server.access.Access;
+import io.tideline.replication.state.StateProposal;
+import io.tideline.replication.stream.ReplicationSource;
+import io.tideline.server.access.CallerRights;
 import io.tideline.server.memory.MemoryPlan.Budget;
 import io.tideline.server.memory.WaitingBatches;
 import io.tideline.settings.SettingException;
@@ -51,7 +51,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * One run of one broker. Any thread may call it. To stop it in good order: {@link #handOver}, {@link #stopServing},
- * {@link #leave}, {@link #close}. Nothing here checks rights: clients get a {@link Session}.
+ * {@link #leave}, {@link #close}. Nothing here checks rights: clients get a {@link ClientSession}.
  */
 public final class Broker {
     private static final Logger LOG = LoggerFactory.getLogger(Broker.class);
@@ -59,25 +59,25 @@ public final class Broker {
     private final BrokerConfig config;
     private final String incarnation;
     private final Platform platform;
-    private final StallWatch stallWatch;
-    private final Threads threads;
+    private final DiskWatchdog watchdog;
+    private final ReplicaThreads threads;
     private final MetadataCopy metadataCopy;
-    private final ClusterAgent agent;
-    private final PeerWatch peerWatch;
-    private final ProposalSender proposals;
+    private final MetadataEventLoop agent;
+    private final FailureDetector failureDetector;
+    private final AlterPartitionSender proposals;
     private final BackgroundFlusher backgroundFlusher;
-    private final Replicas replicas;
-    private final Partitions partitions;
-    private final Topics topics;
+    private final ReplicaManager replicas;
+    private final PartitionRouter partitions;
+    private final TopicOperations topics;
     private final FailoverGate failoverGate;
-    private final Groups groups;
-    private final TransactionExchange transactions;
-    private final Incidents incidents;
-    private final Operations operations;
-    private final ProducerIds producerIds;
-    private final Upkeep upkeep;
+    private final GroupOperations groups;
+    private final TransactionPeers transactions;
+    private final IncidentLog incidents;
+    private final ClusterInspector inspector;
+    private final ProducerIdManager producerIds;
+    private final LogScheduler logScheduler;
     private final TrafficMeters traffic;
-    private final Reporter reporter;
+    private final BrokerStatusReporter reporter;
     private final CompletableFuture<String> expelled = new CompletableFuture<>();
     /** The epoch that a clean stop may vouch for: this run's, or until it has one, that of the last clean stop. */
     private volatile OptionalLong cleanEpoch;
@@ -88,24 +88,24 @@ public final class Broker {
     public Broker(BrokerConfig config, Platform platform, MeterRegistry meters) {
         this.config = config;
         this.platform = platform;
-        this.stallWatch = new StallWatch(
+        this.watchdog = new DiskWatchdog(
                 platform.coordination(),
                 config.stallLimit().toMillis(),
                 config.probeLimit().toMillis(),
                 new DiskProbes(platform.logs().probes(), platform.flushers()));
-        Threads given = platform.threads();
-        this.threads = new Threads(
+        ReplicaThreads given = platform.threads();
+        this.threads = new ReplicaThreads(
                 given.loops(),
-                given.housekeeping(),
-                stallWatch.watching(given.fileOpens()),
-                stallWatch.watching(given.fsyncs()),
-                stallWatch.watching(given.coldReads()),
+                given.logManagerLoop(),
+                watchdog.watching(given.fileOpens()),
+                watchdog.watching(given.fsyncs()),
+                watchdog.watching(given.coldReads()),
                 given.timeLookups(),
-                stallWatch.watching(given.maintenance()),
+                watchdog.watching(given.maintenance()),
                 given.buffers());
         this.cleanEpoch = platform.logs().cleanBrokerEpoch();
         this.incarnation = randomId();
-        Registration self = new Registration(
+        BrokerRegistration self = new BrokerRegistration(
                 config.id(),
                 0,
                 incarnation,
@@ -116,10 +116,10 @@ public final class Broker {
                 config.rack(),
                 false,
                 Set.of());
-        Wiring wiring = new Wiring(new DutyRota(config.id(), config.settings()));
+        Wiring wiring = new Wiring(new LocalAssignmentResolver(config.id(), config.settings()));
         this.metadataCopy = new MetadataCopy(platform.logs(), platform.coordination(), threads.maintenance());
-        this.agent = new ClusterAgent(
-                new ClusterAgent.Plan(
+        this.agent = new MetadataEventLoop(
+                new MetadataEventLoop.Plan(
                         self, config.controllerPolicy(), config.joinTimeout().toMillis()),
                 platform.metadata(),
                 metadataCopy,
@@ -132,28 +132,33 @@ public final class Broker {
                 platform.flushers(),
                 platform.nanoTime(),
                 meters);
-        this.peerWatch = new PeerWatch(
+        this.failureDetector = new FailureDetector(
                 self.incarnation(),
                 config.silenceLimit().toMillis(),
-                new PeerWatch.Wiring(
-                        platform.pulse(), threads.loops(), platform.network(), platform.clock(), this::onSuspects));
-        this.proposals = new ProposalSender(
+                new FailureDetector.Wiring(
+                        platform.heartbeats(),
+                        threads.loops(),
+                        platform.network(),
+                        platform.clock(),
+                        this::onSuspects));
+        this.proposals = new AlterPartitionSender(
                 config.id(), platform.network(), threads.loops().get(0));
         this.failoverGate = new FailoverGate(threads.loops().get(0));
-        this.producerIds = new ProducerIds();
+        this.producerIds = new ProducerIdManager();
         ProducerStateMeters.register(platform.logs().producerMemory(), config.memory(), meters);
-        this.transactions = new TransactionExchange(config, platform, this::partitions, producerIds, meters);
+        this.transactions = new TransactionPeers(config, platform, this::partitions, producerIds, meters);
         var groupMemory = new GroupMemory(config.memory().bytesFor(Budget.GROUP_MEMBERS));
         config.memory().register(Budget.GROUP_MEMBERS, meters, groupMemory::usedBytes);
         var offsetMemory = new GroupMemory(config.memory().bytesFor(Budget.COMMITTED_OFFSETS));
         config.memory().register(Budget.COMMITTED_OFFSETS, meters, offsetMemory::usedBytes);
-        this.groups = new Groups(this::partitions, platform.clock(), config.settings(), groupMemory, offsetMemory);
+        this.groups =
+                new GroupOperations(this::partitions, platform.clock(), config.settings(), groupMemory, offsetMemory);
         var reassembly = new ReassemblyBudget(
                 config.memory().bytesFor(Budget.LARGE_BATCHES),
                 platform.network().pieceLimits().maxBatchesAtOnce());
         config.memory().register(Budget.LARGE_BATCHES, meters, reassembly::usedBytes);
-        this.replicas = new Replicas(
-                new Replicas.Host(
+        this.replicas = new ReplicaManager(
+                new ReplicaManager.Host(
                         config.id(),
                         config.lagLimit().toMillis(),
                         threads,
@@ -161,30 +166,31 @@ public final class Broker {
                         platform.network(),
                         reassembly,
                         wiring,
-                        lease -> groups.shards()
-                                .tenantFor(lease)
-                                .or(() -> transactions.ids().shards().tenantFor(lease)),
+                        leaderContext -> groups.shards()
+                                .listenerFor(leaderContext)
+                                .or(() -> transactions.ids().shards().listenerFor(leaderContext)),
                         transactions.check()),
                 platform.logs(),
                 meters);
-        this.partitions = new Partitions(config.id(), replicas, agent::lastError);
-        this.topics = new Topics(agent.controller()::submit, config, platform.random(), Access.UNCHECKED);
+        this.partitions = new PartitionRouter(config.id(), replicas, agent::lastError);
+        this.topics =
+                new TopicOperations(agent.controller()::submit, config, platform.random(), CallerRights.UNCHECKED);
 
-        this.incidents = new Incidents(config.id(), platform.logs());
-        this.operations = new Operations(config.id(), partitions, platform, incidents, agent::lastError);
-        this.upkeep = new Upkeep(platform, replicas, threads, config, expelled::complete);
+        this.incidents = new IncidentLog(config.id(), platform.logs());
+        this.inspector = new ClusterInspector(config.id(), partitions, platform, incidents, agent::lastError);
+        this.logScheduler = new LogScheduler(platform, replicas, threads, config, expelled::complete);
         this.traffic = TrafficMeters.in(meters);
-        this.reporter = new Reporter(partitions, groups, traffic, incidents, platform, agent::lastError);
+        this.reporter = new BrokerStatusReporter(partitions, groups, traffic, incidents, platform, agent::lastError);
     }
 
     public void start() {
         platform.logs().listen(replicas);
         List<Loop> writers = new ArrayList<>(threads.loops());
-        writers.add(threads.housekeeping());
-        stallWatch.start(writers, this::onStall);
-        peerWatch.start();
+        writers.add(threads.logManagerLoop());
+        watchdog.start(writers, this::onStall);
+        failureDetector.start();
         agent.start();
-        upkeep.start();
+        logScheduler.start();
     }
 
     public int id() {
@@ -200,7 +206,7 @@ public final class Broker {
         return expelled;
     }
 
-    public Partitions partitions() {
+    public PartitionRouter partitions() {
         return partitions;
     }
 
@@ -208,19 +214,19 @@ public final class Broker {
         return failoverGate;
     }
 
-    public Topics topics() {
+    public TopicOperations topics() {
         return topics;
     }
 
-    public Groups groups() {
+    public GroupOperations groups() {
         return groups;
     }
 
-    public TransactionalIds transactionalIds() {
+    public TransactionOperations transactionalIds() {
         return transactions.ids();
     }
 
-    public TransactionExchange transactionExchange() {
+    public TransactionPeers transactionExchange() {
         return transactions;
     }
 
@@ -228,7 +234,7 @@ public final class Broker {
         return config.settings();
     }
 
-    void changeAccess(AccessChange change, Reply<ClusterView> reply) {
+    void changeAccess(AccessChange change, Reply<MetadataImage> reply) {
         agent.controller().submit(new ChangeAccess(change), reply);
     }
 
@@ -237,34 +243,34 @@ public final class Broker {
         agent.recover(without, execute, reply);
     }
 
-    public Incidents incidents() {
+    public IncidentLog incidents() {
         return incidents;
     }
 
-    Operations operations() {
-        return operations;
+    ClusterInspector inspector() {
+        return inspector;
     }
 
-    public Reporter reporter() {
+    public BrokerStatusReporter reporter() {
         return reporter;
     }
 
-    public ProducerIds producerIds() {
+    public ProducerIdManager producerIds() {
         return producerIds;
     }
 
     /** For one connection, on its loop. */
-    public AppendLane newAppendLane(Loop loop, Access access, WaitingBatches memory) {
-        return new AppendLane(
+    public ProducePipeline newProducePipeline(Loop loop, CallerRights access, WaitingBatches memory) {
+        return new ProducePipeline(
                 partitions, access, loop, platform.inflaters(), platform.largeInflaters(), traffic, memory);
     }
 
-    public Fetch newFetch(Fetch.Request request, Access access) {
+    public Fetch newFetch(Fetch.Request request, CallerRights access) {
         return new Fetch(partitions, access, traffic, request);
     }
 
     SliceFetch newSliceFetch(
-            SliceFetch.Request request, Access access, Loop loop, Consumer<List<SliceFetch.Outcome>> done) {
+            SliceFetch.Request request, CallerRights access, Loop loop, Consumer<List<SliceFetch.Outcome>> done) {
         return new SliceFetch(request, access, loop, threads.coldReads(), traffic, done);
     }
 
@@ -273,13 +279,13 @@ public final class Broker {
         threads.coldReads().execute(() -> answer.accept(platform.logs().usage()));
     }
 
-    public FeedSource.Directory feedSources() {
+    public ReplicationSource.Directory replicationSources() {
         return replicas;
     }
 
     /** Serves a stream of beats that another broker has opened. On the link's loop. */
-    public Link.Listener<Beat> acceptPulse(Link<Beat> link) {
-        return peerWatch.accept(link);
+    public BidiStream.Listener<Beat> acceptHeartbeats(BidiStream<Beat> link) {
+        return failureDetector.accept(link);
     }
 
     /** @throws IllegalArgumentException if the request is malformed */
@@ -307,8 +313,8 @@ public final class Broker {
     public CompletableFuture<Void> stopServing() {
         stopping = true;
         agent.close();
-        peerWatch.close();
-        upkeep.stop();
+        failureDetector.close();
+        logScheduler.stop();
         backgroundFlusher.stop();
         return replicas.stop();
     }
@@ -321,7 +327,7 @@ public final class Broker {
     /** Flushes the logs and marks them as cleanly closed. Blocks. */
     public void close() throws IOException {
         // A recovery takes a clean stop to mean that the copy lacks nothing.
-        platform.logs().close(metadataCopy.save() ? cleanEpoch : OptionalLong.empty(), platform.chores());
+        platform.logs().close(metadataCopy.save() ? cleanEpoch : OptionalLong.empty(), platform.workers());
     }
 
     private void onSuspects(Set<Long> brokerEpochs) {
@@ -349,12 +355,12 @@ public final class Broker {
     }
 
     /** The calls that go between the cluster agent and the replicas, neither of which knows the other. */
-    private final class Wiring implements ClusterAgent.Host, ControllerChannel {
-        private final DutyRota rota;
+    private final class Wiring implements MetadataEventLoop.Host, ControllerChannel {
+        private final LocalAssignmentResolver rota;
         private final ZooKeeperClockReader zooKeeperClock =
                 new ZooKeeperClockReader(config.id(), platform.metadata(), platform.clock());
 
-        Wiring(DutyRota rota) {
+        Wiring(LocalAssignmentResolver rota) {
             this.rota = rota;
         }
 
@@ -369,9 +375,9 @@ public final class Broker {
         }
 
         @Override
-        public String joinCluster(ClusterView view, boolean superseded) throws IOException {
+        public String joinCluster(MetadataImage view, boolean superseded) throws IOException {
             platform.logs().joinCluster(view.clusterId());
-            Optional<Member> last = view.member(config.id());
+            Optional<BrokerState> last = view.member(config.id());
             // A recovery may have gone back to a run that the directories no longer remember.
             String directories = platform.logs()
                     .beginRun(
@@ -386,7 +392,7 @@ public final class Broker {
         }
 
         @Override
-        public void onView(ClusterView view, long brokerEpoch) {
+        public void onView(MetadataImage view, long brokerEpoch) {
             cleanEpoch = OptionalLong.of(brokerEpoch);
             zooKeeperClock.onView(view, brokerEpoch);
             producerIds.onBrokerEpoch(brokerEpoch);
@@ -403,8 +409,8 @@ public final class Broker {
         }
 
         @Override
-        public void onPeers(ClusterView view) {
-            peerWatch.onView(view);
+        public void onPeers(MetadataImage view) {
+            failureDetector.onView(view);
         }
 
         @Override
@@ -413,7 +419,7 @@ public final class Broker {
         }
 
         @Override
-        public void propose(Proposal proposal) {
+        public void propose(StateProposal proposal) {
             proposals.propose(proposal);
         }
 

@@ -18,7 +18,7 @@ public interface ControllerRelay {
     /** With the controller's defaults. The reply carries the name. */
     void createTopic(String name, Reply<String> reply);
 
-    /** As {@link Topics#alter}. The reply carries the name. */
+    /** As {@link TopicOperations#alter}. The reply carries the name. */
     void alterTopic(String name, Map<String, String> set, Set<String> unset, Reply<String> reply);
 
     /** The reply carries the change. */

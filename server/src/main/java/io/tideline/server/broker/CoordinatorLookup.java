@@ -1,7 +1,7 @@
 package io.tideline.server.broker;
 
-import io.tideline.coordinator.cluster.view.Topic;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.model.ApiException;
 import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -12,23 +12,23 @@ import org.slf4j.LoggerFactory;
 final class CoordinatorLookup {
     private static final Logger LOG = LoggerFactory.getLogger(CoordinatorLookup.class);
 
-    private final Partitions partitions;
+    private final PartitionRouter partitions;
     private final ControllerRelay controller;
     private final AtomicBoolean warned = new AtomicBoolean();
 
-    CoordinatorLookup(Partitions partitions, ControllerRelay controller) {
+    CoordinatorLookup(PartitionRouter partitions, ControllerRelay controller) {
         this.partitions = partitions;
         this.controller = controller;
     }
 
     /** Fails with {@code UNAVAILABLE} until the topic is there. */
-    void find(InternalTopic internal, Reply<Topic> reply) {
+    void find(InternalTopic internal, Reply<TopicImage> reply) {
         try {
             if (partitions.view().topics().containsKey(internal.topicName())) {
                 answer(internal, "", reply);
                 return;
             }
-        } catch (Failure notJoined) {
+        } catch (ApiException notJoined) {
             reply.fail(notJoined);
             return;
         }
@@ -39,17 +39,17 @@ final class CoordinatorLookup {
                         failure -> answer(internal, explain(internal, failure), reply)));
     }
 
-    private void answer(InternalTopic internal, String ifMissing, Reply<Topic> reply) {
-        Topic topic = partitions.view().topics().get(internal.topicName());
+    private void answer(InternalTopic internal, String ifMissing, Reply<TopicImage> reply) {
+        TopicImage topic = partitions.view().topics().get(internal.topicName());
         if (topic == null) {
-            reply.fail(new Failure(
+            reply.fail(new ApiException(
                     ErrorCode.UNAVAILABLE, "There is no %s yet. %s".formatted(internal.topicName(), ifMissing)));
         } else {
             reply.ok(topic);
         }
     }
 
-    private String explain(InternalTopic internal, Failure failure) {
+    private String explain(InternalTopic internal, ApiException failure) {
         if (failure.code() != ErrorCode.INVALID_REPLICATION_FACTOR) {
             return failure.code() == ErrorCode.TOPIC_ALREADY_EXISTS ? "Retry." : failure.getMessage();
         }

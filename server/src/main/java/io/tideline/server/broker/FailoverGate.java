@@ -1,7 +1,7 @@
 package io.tideline.server.broker;
 
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.BrokerRegistration;
+import io.tideline.coordinator.cluster.view.MetadataImage;
 import io.tideline.replication.loop.Loop;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,7 +39,7 @@ public final class FailoverGate {
         answer.run();
     }
 
-    void onView(ClusterView view) {
+    void onView(MetadataImage view) {
         onTrouble(isFailingOver(view));
     }
 
@@ -63,10 +63,10 @@ public final class FailoverGate {
     }
 
     /** A live broker is suspected, or one that is not live still leads. */
-    private static boolean isFailingOver(ClusterView view) {
-        List<Registration> live = view.liveBrokers();
-        Set<Long> epochs = live.stream().map(Registration::epoch).collect(Collectors.toSet());
-        Set<Integer> ids = live.stream().map(Registration::id).collect(Collectors.toSet());
+    private static boolean isFailingOver(MetadataImage view) {
+        List<BrokerRegistration> live = view.liveBrokers();
+        Set<Long> epochs = live.stream().map(BrokerRegistration::epoch).collect(Collectors.toSet());
+        Set<Integer> ids = live.stream().map(BrokerRegistration::id).collect(Collectors.toSet());
         return live.stream().flatMap(broker -> broker.suspects().stream()).anyMatch(epochs::contains)
                 || (ids.size() < view.members().size()
                         && view.topics().values().stream()

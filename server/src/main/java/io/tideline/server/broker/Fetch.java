@@ -1,19 +1,19 @@
 package io.tideline.server.broker;
 
 import io.netty.buffer.ByteBuf;
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.access.Resource;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
 import io.tideline.log.format.AbortEntry;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
-import io.tideline.replication.Batches;
-import io.tideline.replication.Isolation;
-import io.tideline.replication.Reads;
+import io.tideline.replication.CopiedBatches;
+import io.tideline.replication.IsolationLevel;
+import io.tideline.replication.LeaderReader;
 import io.tideline.replication.Replica;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
-import io.tideline.replication.loop.Room;
-import io.tideline.server.access.Access;
+import io.tideline.replication.loop.SendCredit;
+import io.tideline.server.access.CallerRights;
 import io.tideline.v1.ErrorCode;
 import java.util.List;
 import java.util.Optional;
@@ -31,10 +31,10 @@ public final class Fetch {
             Optional<String> topicId,
             long offset,
             OptionalInt lastEpoch,
-            Isolation isolation,
+            IsolationLevel isolation,
             int maxBytes,
             long maxWaitMs,
-            Room room,
+            SendCredit credit,
             Reply<Result> reply) {}
 
     /** @param batches the receiver releases them */
@@ -48,8 +48,8 @@ public final class Fetch {
         CUT_SHORT
     }
 
-    private final Partitions partitions;
-    private final Access access;
+    private final PartitionRouter partitions;
+    private final CallerRights access;
     private final TrafficMeters meters;
     private final Request request;
     // Set by start, on the caller's thread. Everything below belongs to that replica's loop.
@@ -58,7 +58,7 @@ public final class Fetch {
     private Loop.@Nullable Timer parked;
     private boolean answered;
 
-    Fetch(Partitions partitions, Access access, TrafficMeters meters, Request request) {
+    Fetch(PartitionRouter partitions, CallerRights access, TrafficMeters meters, Request request) {
         this.access = access;
         this.partitions = partitions;
         this.meters = meters;
@@ -72,7 +72,7 @@ public final class Fetch {
             Replica replica = partitions.replica(request.partition());
             if (request.topicId().isPresent()
                     && !request.topicId().get().equals(replica.topicId().toString())) {
-                throw new Failure(
+                throw new ApiException(
                         ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
                         "Topic '%s' was deleted and created again."
                                 .formatted(request.partition().topic()));
@@ -80,7 +80,7 @@ public final class Fetch {
             target = replica;
             replica.loop().execute(() -> proceed(replica));
             return true;
-        } catch (Failure failure) {
+        } catch (ApiException failure) {
             request.reply().fail(failure);
             return false;
         }
@@ -108,64 +108,65 @@ public final class Fetch {
         }
         try {
             requireRight();
-            Reads reads = replica.leader().reads();
-            if (!checkInRange(reads)) {
+            LeaderReader reader = replica.leader().reads();
+            if (!checkInRange(reader)) {
                 return;
             }
-            if (request.offset() < reads.visibleEnd(request.isolation()) && stage != Stage.CUT_SHORT) {
-                read(replica, reads);
+            if (request.offset() < reader.visibleEnd(request.isolation()) && stage != Stage.CUT_SHORT) {
+                read(replica, reader);
             } else if (stage == Stage.NEW && request.maxWaitMs() > 0) {
                 stage = Stage.PARKED;
-                parked = reads.awaitRecord(
+                parked = reader.awaitRecord(
                         request.offset(), request.isolation(), request.maxWaitMs(), () -> proceed(replica));
             } else {
-                answer(reads, Batches.none(request.offset()));
+                answer(reader, CopiedBatches.none(request.offset()));
             }
-        } catch (Failure failure) {
+        } catch (ApiException failure) {
             fail(failure);
         }
     }
 
     /** @return false if the offset is out of range, in which case the refusal is on its way */
-    private boolean checkInRange(Reads reads) {
+    private boolean checkInRange(LeaderReader reader) {
         try {
-            request.lastEpoch().ifPresent(epoch -> reads.checkContinues(request.offset(), epoch));
-            reads.checkInRange(request.offset());
+            request.lastEpoch().ifPresent(epoch -> reader.checkContinues(request.offset(), epoch));
+            reader.checkInRange(request.offset());
             return true;
-        } catch (Failure outOfRange) {
+        } catch (ApiException outOfRange) {
             answered = true;
-            reads.refuse(request.offset(), outOfRange, this::fail);
+            reader.refuse(request.offset(), outOfRange, this::fail);
             return false;
         }
     }
 
     /** Again after every wait, during which it may have been withdrawn. */
     private void requireRight() {
-        access.require(Operation.READ, Resource.topic(request.partition().topic()));
+        access.require(
+                AccessOperation.READ, AccessResource.topic(request.partition().topic()));
     }
 
-    private void read(Replica replica, Reads reads) {
-        Room room = request.room();
-        if (!room.reserve(request.maxBytes(), () -> replica.loop().execute(() -> proceed(replica)))) {
+    private void read(Replica replica, LeaderReader reader) {
+        SendCredit credit = request.credit();
+        if (!credit.reserve(request.maxBytes(), () -> replica.loop().execute(() -> proceed(replica)))) {
             return;
         }
         stage = Stage.READING;
-        reads.copy(
+        reader.copy(
                 request.offset(),
                 request.maxBytes(),
                 request.isolation(),
                 Reply.of(
                         batches -> {
-                            room.unreserve(request.maxBytes());
-                            answer(reads, batches);
+                            credit.unreserve(request.maxBytes());
+                            answer(reader, batches);
                         },
                         failure -> {
-                            room.unreserve(request.maxBytes());
+                            credit.unreserve(request.maxBytes());
                             fail(failure);
                         }));
     }
 
-    private void answer(Reads reads, Batches batches) {
+    private void answer(LeaderReader reader, CopiedBatches batches) {
         answered = true;
         meters.fetchedBytes().increment(batches.bytes().readableBytes());
         GuardedReply.deliver(
@@ -173,12 +174,12 @@ public final class Fetch {
                 new Result(
                         batches.bytes(),
                         batches.aborted(),
-                        reads.startOffset(),
-                        reads.highWatermark(),
-                        reads.lastStableOffset()));
+                        reader.startOffset(),
+                        reader.highWatermark(),
+                        reader.lastStableOffset()));
     }
 
-    private void fail(Failure failure) {
+    private void fail(ApiException failure) {
         answered = true;
         GuardedReply.deliverFailure(request.reply(), failure);
     }

@@ -1,9 +1,9 @@
 package io.tideline.server.broker;
 
 import com.google.common.collect.Comparators;
-import io.tideline.coordinator.group.Caller;
-import io.tideline.coordinator.group.GroupTable;
-import io.tideline.coordinator.group.offsets.Committed;
+import io.tideline.coordinator.group.GroupCoordinatorShard;
+import io.tideline.coordinator.group.MemberIdentity;
+import io.tideline.coordinator.group.offsets.StoredOffset;
 import io.tideline.internal.GroupReport;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.loop.Reply;
@@ -48,21 +48,21 @@ final class GroupSample {
         }
     }
 
-    private record Copy(Candidate group, Map<PartitionName, Committed> offsets) {}
+    private record Copy(Candidate group, Map<PartitionName, StoredOffset> offsets) {}
 
-    private final Partitions partitions;
-    private final Shards<GroupTable> shards;
+    private final PartitionRouter partitions;
+    private final CoordinatorRouter<GroupCoordinatorShard> shards;
     private final Map<PartitionName, List<GroupReport>> reports = new HashMap<>();
     private long omittedGroups;
     private long omittedOffsets;
 
-    private GroupSample(Partitions partitions, Shards<GroupTable> shards) {
+    private GroupSample(PartitionRouter partitions, CoordinatorRouter<GroupCoordinatorShard> shards) {
         this.partitions = partitions;
         this.shards = shards;
     }
 
     /** Blocks, so not on a loop. */
-    static GroupSample take(Partitions partitions, Shards<GroupTable> shards) {
+    static GroupSample take(PartitionRouter partitions, CoordinatorRouter<GroupCoordinatorShard> shards) {
         GroupSample sample = new GroupSample(partitions, shards);
         sample.choose().forEach(sample::read);
         return sample;
@@ -131,11 +131,11 @@ final class GroupSample {
         }
     }
 
-    private static Copy copy(Candidate group, GroupTable table) {
+    private static Copy copy(Candidate group, GroupCoordinatorShard table) {
         return new Copy(
                 group,
                 table.offsets()
-                        .fetch(group.id(), Caller.OUTSIDER, Optional.empty())
+                        .fetch(group.id(), MemberIdentity.OUTSIDER, Optional.empty())
                         .offsets());
     }
 
@@ -153,7 +153,7 @@ final class GroupSample {
     }
 
     /** Empty if the coordinator is loading, or has moved to another broker. */
-    private <T> List<T> ask(PartitionName shard, Function<GroupTable, List<T>> question) {
+    private <T> List<T> ask(PartitionName shard, Function<GroupCoordinatorShard, List<T>> question) {
         CompletableFuture<List<T>> answer = new CompletableFuture<>();
         partitions.ask(
                 shard,
@@ -164,6 +164,7 @@ final class GroupSample {
                 },
                 Reply.<List<T>>of(answer::complete, moved -> answer.complete(List.of())));
         LoopThreads.checkMayBlock("wait for a coordinator");
-        return answer.orTimeout(Reporter.DEADLINE_MS, TimeUnit.MILLISECONDS).join();
+        return answer.orTimeout(BrokerStatusReporter.DEADLINE_MS, TimeUnit.MILLISECONDS)
+                .join();
     }
 }

@@ -1,6 +1,6 @@
 package io.tideline.server.broker;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
 import org.slf4j.Logger;
@@ -36,7 +36,7 @@ public final class GuardedReply<T> implements Reply<T> {
     }
 
     /** As {@link #fail}, with no allocation. */
-    static void deliverFailure(Reply<?> reply, Failure failure) {
+    static void deliverFailure(Reply<?> reply, ApiException failure) {
         try {
             reply.fail(failure);
         } catch (RuntimeException e) {
@@ -45,12 +45,12 @@ public final class GuardedReply<T> implements Reply<T> {
     }
 
     /** Logs any exception that is not a refusal. It may have come after a write, so the outcome is unknown. */
-    static Failure asFailure(RuntimeException thrown) {
-        if (thrown instanceof Failure refusal) {
+    static ApiException asFailure(RuntimeException thrown) {
+        if (thrown instanceof ApiException refusal) {
             return refusal;
         }
         LOG.error("A request failed", thrown);
-        return new Failure(ErrorCode.INTERNAL, "The request failed, and the broker's log says more: " + thrown)
+        return new ApiException(ErrorCode.INTERNAL, "The request failed, and the broker's log says more: " + thrown)
                 .withOutcomeUnknown();
     }
 
@@ -63,7 +63,7 @@ public final class GuardedReply<T> implements Reply<T> {
     }
 
     @Override
-    public void fail(Failure failure) {
+    public void fail(ApiException failure) {
         answered = true;
         if (!abandoned) {
             deliverFailure(reply, failure);
@@ -72,7 +72,7 @@ public final class GuardedReply<T> implements Reply<T> {
 
     /** The code that was to answer has thrown, before or after it did. */
     void onThrown(RuntimeException thrown) {
-        Failure failure = asFailure(thrown);
+        ApiException failure = asFailure(thrown);
         if (!answered) {
             fail(failure);
             abandoned = true;

@@ -1,7 +1,7 @@
 package io.tideline.server.broker;
 
 import io.tideline.coordinator.cluster.controller.CreateTopic;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.TopicId;
 import io.tideline.model.TopicNames;
 import io.tideline.settings.Setting;
@@ -69,7 +69,7 @@ public enum InternalTopic {
                 : Optional.empty();
     }
 
-    /** @throws Failure if the topic is internal */
+    /** @throws ApiException if the topic is internal */
     static void refuse(String topic, String deed) {
         if (isInternal(topic)) {
             throw refusal(topic, deed);
@@ -79,15 +79,15 @@ public enum InternalTopic {
     static void checkAlteration(String topic, Map<String, String> set, Set<String> unset) {
         String policy = set.getOrDefault(CLEANUP_POLICY, unset.contains(CLEANUP_POLICY) ? "" : COMPACT);
         if (isInternal(topic) && (!policy.strip().equals(COMPACT) || set.containsKey(TOMBSTONE_RETENTION))) {
-            throw new Failure(
+            throw new ApiException(
                     ErrorCode.INVALID_SETTING,
                     "Topic '%s' holds a coordinator's state, so it keeps %s=%s, and its %s cannot be set."
                             .formatted(topic, CLEANUP_POLICY, COMPACT, TOMBSTONE_RETENTION));
         }
     }
 
-    CreateTopic creation(Topics.NewTopic asked, TopicId id, Settings settings) {
-        if (!asked.equals(Topics.NewTopic.withDefaults(topicName))) {
+    CreateTopic creation(TopicOperations.NewTopic asked, TopicId id, Settings settings) {
+        if (!asked.equals(TopicOperations.NewTopic.withDefaults(topicName))) {
             throw refusal(topicName, "choose its shape, which comes from the broker's settings");
         }
         return new CreateTopic(
@@ -99,8 +99,8 @@ public enum InternalTopic {
                 Map.of(CLEANUP_POLICY, COMPACT, "segment.bytes", String.valueOf(settings.get(segmentBytes))));
     }
 
-    private static Failure refusal(String topic, String deed) {
-        return new Failure(
+    private static ApiException refusal(String topic, String deed) {
+        return new ApiException(
                 ErrorCode.INTERNAL_TOPIC,
                 "Topic '%s' holds a coordinator's state. Clients may read it, but not %s.".formatted(topic, deed));
     }

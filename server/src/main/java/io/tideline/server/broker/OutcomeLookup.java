@@ -1,14 +1,14 @@
 package io.tideline.server.broker;
 
 import io.tideline.coordinator.transaction.DecisionEvidence;
-import io.tideline.coordinator.transaction.Evidence;
 import io.tideline.coordinator.transaction.MarkerEvidence;
 import io.tideline.coordinator.transaction.OpenTransaction;
+import io.tideline.coordinator.transaction.OutcomeEvidence;
 import io.tideline.coordinator.transaction.TailScan;
 import io.tideline.coordinator.transaction.TransactionCoordinator;
 import io.tideline.internal.FindOutcomesRequest;
 import io.tideline.internal.FindOutcomesResponse;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.Leader;
 import io.tideline.replication.Replica;
@@ -26,8 +26,8 @@ import java.util.function.Predicate;
  * and only those that know one of the producers.
  */
 final class OutcomeLookup {
-    private final Partitions partitions;
-    private final Shards<TransactionCoordinator> coordinators;
+    private final PartitionRouter partitions;
+    private final CoordinatorRouter<TransactionCoordinator> coordinators;
     private final Executor loop;
     private final List<OpenTransaction> asked;
     private final Iterator<FindOutcomesRequest.Log> logs;
@@ -35,8 +35,8 @@ final class OutcomeLookup {
     private final FindOutcomesResponse.Builder response = FindOutcomesResponse.newBuilder();
 
     OutcomeLookup(
-            Partitions partitions,
-            Shards<TransactionCoordinator> coordinators,
+            PartitionRouter partitions,
+            CoordinatorRouter<TransactionCoordinator> coordinators,
             Executor loop,
             FindOutcomesRequest request,
             Consumer<FindOutcomesResponse> answer) {
@@ -61,7 +61,7 @@ final class OutcomeLookup {
     }
 
     private void search(PartitionName name) {
-        Reply<Evidence> reply = Reply.of(this::onEvidence, this::onUnreadable);
+        Reply<OutcomeEvidence> reply = Reply.of(this::onEvidence, this::onUnreadable);
         if (name.topic().equals(InternalTopic.TRANSACTIONS.topicName())) {
             coordinators.<Set<Long>>submitTo(
                     name.partition(),
@@ -75,7 +75,7 @@ final class OutcomeLookup {
         }
     }
 
-    private void searchDecisions(PartitionName name, Set<Long> producerIds, Reply<Evidence> reply) {
+    private void searchDecisions(PartitionName name, Set<Long> producerIds, Reply<OutcomeEvidence> reply) {
         partitions.withLeader(name, reply, leader -> {
             int uncleanEpoch = partitions.replica(name).state().uncleanEpoch().orElse(-1);
             scan(
@@ -98,8 +98,8 @@ final class OutcomeLookup {
             PartitionName name,
             Leader leader,
             Predicate<OpenTransaction> mayShow,
-            Function<List<OpenTransaction>, Evidence> evidence,
-            Reply<Evidence> reply) {
+            Function<List<OpenTransaction>, OutcomeEvidence> evidence,
+            Reply<OutcomeEvidence> reply) {
         List<OpenTransaction> sought = asked.stream().filter(mayShow).toList();
         if (sought.isEmpty()) {
             proceed();
@@ -109,7 +109,7 @@ final class OutcomeLookup {
         }
     }
 
-    private void onEvidence(Evidence evidence) {
+    private void onEvidence(OutcomeEvidence evidence) {
         for (int position = 0; position < asked.size(); position++) {
             switch (evidence.outcomeOf(asked.get(position))) {
                 case COMMITTED -> response.addCommitted(position);
@@ -120,7 +120,7 @@ final class OutcomeLookup {
         proceed();
     }
 
-    private void onUnreadable(Failure failure) {
+    private void onUnreadable(ApiException failure) {
         response.setError(failure.toProto());
         proceed();
     }

@@ -1,12 +1,12 @@
 package io.tideline.server.broker;
 
-import io.tideline.coordinator.cluster.ProposalSender;
+import io.tideline.coordinator.cluster.AlterPartitionSender;
 import io.tideline.coordinator.cluster.liveness.ClusterClock;
-import io.tideline.coordinator.cluster.liveness.PeerWatch;
+import io.tideline.coordinator.cluster.liveness.FailureDetector;
 import io.tideline.coordinator.cluster.store.MetadataStore;
 import io.tideline.coordinator.transaction.TransactionNetwork;
-import io.tideline.log.LogStore;
-import io.tideline.replication.Threads;
+import io.tideline.log.LogManager;
+import io.tideline.replication.ReplicaThreads;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.stream.PeerNetwork;
 import java.util.concurrent.Executor;
@@ -17,8 +17,8 @@ import java.util.random.RandomGenerator;
  * All that a broker takes from the world: real in a process, and simulated in tests.
  *
  * @param coordination the loop that talks to ZooKeeper, and blocks on it
- * @param pulse the loop that sends heartbeats, and does nothing else
- * @param chores runs the cleaners and the scrub, each of which may keep a thread for minutes
+ * @param heartbeats the loop that sends heartbeats, and does nothing else
+ * @param workers runs the cleaners and the scrub, each of which may keep a thread for minutes
  * @param flushers runs the background fsyncs and the probes of the disks, and queues none behind another
  * @param inflaters validates compressed batches
  * @param largeInflaters validates the compressed batches that would hold up {@code inflaters}
@@ -27,14 +27,14 @@ import java.util.random.RandomGenerator;
  * @param nanoTime measures durations, whatever is done to the clock
  */
 public record Platform(
-        Threads threads,
+        ReplicaThreads threads,
         Loop coordination,
-        Loop pulse,
-        Executor chores,
+        Loop heartbeats,
+        Executor workers,
         Executor flushers,
         Executor inflaters,
         Executor largeInflaters,
-        LogStore logs,
+        LogManager logs,
         MetadataStore metadata,
         Network network,
         RandomGenerator random,
@@ -42,5 +42,6 @@ public record Platform(
         LongSupplier nanoTime) {
 
     /** Every way in which a broker calls another. */
-    public interface Network extends PeerNetwork, ProposalSender.Network, PeerWatch.Network, TransactionNetwork {}
+    public interface Network
+            extends PeerNetwork, AlterPartitionSender.Network, FailureDetector.Network, TransactionNetwork {}
 }

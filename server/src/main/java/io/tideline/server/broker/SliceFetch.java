@@ -1,15 +1,15 @@
 package io.tideline.server.broker;
 
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.access.Resource;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
 import io.tideline.log.LogSlice;
-import io.tideline.model.Failure;
-import io.tideline.replication.Isolation;
-import io.tideline.replication.Reads;
-import io.tideline.replication.Slices;
+import io.tideline.model.ApiException;
+import io.tideline.replication.IsolationLevel;
+import io.tideline.replication.LeaderReader;
+import io.tideline.replication.ZeroCopyReader;
 import io.tideline.replication.loop.CoalescedTask;
 import io.tideline.replication.loop.Loop;
-import io.tideline.server.access.Access;
+import io.tideline.server.access.CallerRights;
 import io.tideline.v1.ErrorCode;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,10 +26,10 @@ public final class SliceFetch {
     /** Cold batches pass through memory to be checked, and this bounds that memory. */
     private static final int MAX_COLD_BYTES = 4 << 20;
 
-    public record Want(String topic, Reads reads, long offset, int maxBytes) {}
+    public record Want(String topic, LeaderReader reader, long offset, int maxBytes) {}
 
     /** @param wants the earlier ones get the room in {@code maxBytes} first */
-    public record Request(List<Want> wants, Isolation isolation, int minBytes, int maxBytes, long maxWaitMs) {}
+    public record Request(List<Want> wants, IsolationLevel isolation, int minBytes, int maxBytes, long maxWaitMs) {}
 
     public sealed interface Outcome {}
 
@@ -40,10 +40,10 @@ public final class SliceFetch {
             long lastStableOffset,
             @Nullable LogSlice slice) implements Outcome {}
 
-    public record Failed(Failure failure) implements Outcome {}
+    public record Failed(ApiException failure) implements Outcome {}
 
     private final Request request;
-    private final Access access;
+    private final CallerRights access;
     private final Loop loop;
     private final Executor coldReads;
     private final TrafficMeters meters;
@@ -56,7 +56,7 @@ public final class SliceFetch {
 
     SliceFetch(
             Request request,
-            Access access,
+            CallerRights access,
             Loop loop,
             Executor coldReads,
             TrafficMeters meters,
@@ -116,21 +116,21 @@ public final class SliceFetch {
             Found found = (Found) pass.outcomes.get(i);
             request.wants()
                     .get(i)
-                    .reads()
+                    .reader()
                     .slices()
                     .watch(wake, request.isolation(), visibleEnd(found.highWatermark(), found.lastStableOffset()));
         }
     }
 
     private long visibleEnd(long highWatermark, long lastStableOffset) {
-        return request.isolation() == Isolation.READ_COMMITTED ? lastStableOffset : highWatermark;
+        return request.isolation() == IsolationLevel.READ_COMMITTED ? lastStableOffset : highWatermark;
     }
 
     private void answer(Pass pass) {
         answered = true;
         if (deadline != null) {
             deadline.cancel();
-            request.wants().forEach(want -> want.reads().slices().unwatch(wake));
+            request.wants().forEach(want -> want.reader().slices().unwatch(wake));
         }
         meters.fetchedBytes().increment((double) pass.takenBytes);
         if (pass.outOfRange) {
@@ -140,14 +140,14 @@ public final class SliceFetch {
         }
     }
 
-    /** Puts each failure through {@link Reads#refuse}, which may take a round trip to the partition's followers. */
+    /** Puts each failure through {@link LeaderReader#refuse}, which may take a round trip to the partition's followers. */
     private void answerOnceConfirmed(List<Outcome> outcomes) {
-        Gather.<Integer, Outcome>all(
+        FanIn.<Integer, Outcome>all(
                 IntStream.range(0, outcomes.size()).boxed().toList(),
                 (index, confirmed) -> {
                     Want want = request.wants().get(index);
                     if (outcomes.get(index) instanceof Failed failed) {
-                        want.reads().refuse(want.offset(), failed.failure(), why -> confirmed.accept(new Failed(why)));
+                        want.reader().refuse(want.offset(), failed.failure(), why -> confirmed.accept(new Failed(why)));
                     } else {
                         confirmed.accept(outcomes.get(index));
                     }
@@ -182,7 +182,7 @@ public final class SliceFetch {
                     outcomes.add(found);
                 } catch (RuntimeException e) {
                     // Whatever escaped would leave the fetch unanswered, and the earlier slices pinned.
-                    Failure failure = GuardedReply.asFailure(e);
+                    ApiException failure = GuardedReply.asFailure(e);
                     failed = true;
                     outOfRange |= failure.code() == ErrorCode.OFFSET_OUT_OF_RANGE;
                     outcomes.add(new Failed(failure));
@@ -201,21 +201,21 @@ public final class SliceFetch {
 
         private @Nullable Found look(Want want) {
             // At every look, since the right may have been withdrawn during the wait.
-            access.require(Operation.READ, Resource.topic(want.topic()));
-            Reads reads = want.reads();
+            access.require(AccessOperation.READ, AccessResource.topic(want.topic()));
+            LeaderReader reader = want.reader();
             // In this order, the one cannot be above the other.
-            long lastStableOffset = reads.lastStableOffset();
-            long highWatermark = reads.highWatermark();
+            long lastStableOffset = reader.lastStableOffset();
+            long highWatermark = reader.highWatermark();
             long end = visibleEnd(highWatermark, lastStableOffset);
             try {
-                reads.checkInRange(want.offset());
+                reader.checkInRange(want.offset());
             } finally {
                 // Last, and overruling the range: offsets read after the epoch's end may be a follower's.
-                reads.slices().checkLeading();
+                reader.slices().checkLeading();
             }
             LogSlice slice = null;
             if (want.offset() < end) {
-                boolean cold = reads.slices().isCold(want.offset());
+                boolean cold = reader.slices().isCold(want.offset());
                 if (cold && !mayBlock) {
                     return null;
                 }
@@ -224,7 +224,7 @@ public final class SliceFetch {
                     return null;
                 }
             }
-            return new Found(reads.startOffset(), highWatermark, lastStableOffset, slice);
+            return new Found(reader.startOffset(), highWatermark, lastStableOffset, slice);
         }
 
         private @Nullable LogSlice take(Want want, long end, boolean cold) {
@@ -234,7 +234,7 @@ public final class SliceFetch {
             if (room == 0 && !first) {
                 return null;
             }
-            Slices slices = want.reads().slices();
+            ZeroCopyReader slices = want.reader().slices();
             LogSlice slice = mayBlock
                     ? slices.take(want.offset(), end, cold ? Math.min(room, MAX_COLD_BYTES) : room, request.isolation())
                     : slices.tryTake(want.offset(), end, room, request.isolation());

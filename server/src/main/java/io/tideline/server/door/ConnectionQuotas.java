@@ -3,7 +3,7 @@ package io.tideline.server.door;
 import com.sun.management.UnixOperatingSystemMXBean;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelInitializer;
-import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.BrokerRegistration;
 import io.tideline.server.access.RefusalLog;
 import java.lang.management.ManagementFactory;
 import java.util.EnumMap;
@@ -31,7 +31,7 @@ final class ConnectionQuotas {
     private static final int MAX_BROKER_CONNECTIONS = 4_096;
 
     /** Those that have yet to authenticate can fill only half. */
-    private static final int MAX_HTTP_CONNECTIONS = 2 * Door.MAX_STRANGERS;
+    private static final int MAX_HTTP_CONNECTIONS = 2 * ListenerSecurity.MAX_UNAUTHENTICATED;
 
     private enum Share {
         CLIENTS,
@@ -81,10 +81,10 @@ final class ConnectionQuotas {
      */
     boolean admit(String listener, Channel channel) {
         long descriptors = descriptorLimit.getAsLong();
-        Share own = listener.equals(Registration.HTTP_LISTENER) ? Share.HTTP : Share.CLIENTS;
+        Share own = listener.equals(BrokerRegistration.HTTP_LISTENER) ? Share.HTTP : Share.CLIENTS;
         Share share = take(own, descriptors)
                 ? own
-                : listener.equals(Registration.GRPC_LISTENER) && take(Share.BROKERS, descriptors)
+                : listener.equals(BrokerRegistration.GRPC_LISTENER) && take(Share.BROKERS, descriptors)
                         ? Share.BROKERS
                         : null;
         if (share == null) {
@@ -161,7 +161,7 @@ final class ConnectionQuotas {
             }
         }
         logRefusal(channel, Share.CLIENTS, descriptors);
-        channel.eventLoop().execute(() -> Visitor.closeAtOnce(channel));
+        channel.eventLoop().execute(() -> ConnectionAuthState.closeAtOnce(channel));
     }
 
     private void logRefusal(Channel channel, Share share, long descriptors) {
@@ -172,7 +172,7 @@ final class ConnectionQuotas {
             return;
         }
         log.refused(
-                Door.hostOf(channel.remoteAddress()),
+                ListenerSecurity.hostOf(channel.remoteAddress()),
                 "%d %s connections are open already, which is the most with a limit of %d open files (ulimit -n)"
                         .formatted(share.of(descriptors), share == Share.HTTP ? "HTTP" : "client", descriptors));
     }

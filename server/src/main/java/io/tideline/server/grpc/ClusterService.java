@@ -2,15 +2,15 @@ package io.tideline.server.grpc;
 
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
-import io.tideline.coordinator.access.Operation;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.Leader;
 import io.tideline.replication.loop.Reply;
-import io.tideline.server.broker.Gather;
+import io.tideline.server.broker.ClientSession;
+import io.tideline.server.broker.FanIn;
 import io.tideline.server.broker.InternalTopic;
-import io.tideline.server.broker.Session;
-import io.tideline.server.broker.Topics;
+import io.tideline.server.broker.TopicOperations;
 import io.tideline.v1.AlterTopicRequest;
 import io.tideline.v1.AlterTopicResponse;
 import io.tideline.v1.ClusterGrpc;
@@ -48,17 +48,17 @@ final class ClusterService extends ClusterGrpc.ClusterImplBase {
 
     @Override
     public void getMetadata(GetMetadataRequest request, StreamObserver<GetMetadataResponse> call) {
-        Session session = Gatekeeper.session();
+        ClientSession session = AuthInterceptor.session();
         try {
-            Runnable answer = () -> Unary.answer(call, MetadataMessages.describe(session, listener, request));
+            Runnable answer = () -> UnaryResponses.answer(call, MetadataMessages.describe(session, listener, request));
             if (request.getMaxWaitMs() > 0) {
                 ((ServerCallStreamObserver<?>) call)
                         .setOnCancelHandler(waits.add(request, session::mayLocate, answer)::cancel);
             } else {
                 answer.run();
             }
-        } catch (Failure failure) {
-            Unary.answer(
+        } catch (ApiException failure) {
+            UnaryResponses.answer(
                     call,
                     GetMetadataResponse.newBuilder().setError(failure.toProto()).build());
         }
@@ -66,8 +66,8 @@ final class ClusterService extends ClusterGrpc.ClusterImplBase {
 
     @Override
     public void createTopic(CreateTopicRequest request, StreamObserver<CreateTopicResponse> call) {
-        Session session = Gatekeeper.session();
-        Topics.NewTopic topic = new Topics.NewTopic(
+        ClientSession session = AuthInterceptor.session();
+        TopicOperations.NewTopic topic = new TopicOperations.NewTopic(
                 request.getName(),
                 request.hasPartitions() ? OptionalInt.of(request.getPartitions()) : OptionalInt.empty(),
                 request.hasReplicationFactor() ? OptionalInt.of(request.getReplicationFactor()) : OptionalInt.empty(),
@@ -75,8 +75,8 @@ final class ClusterService extends ClusterGrpc.ClusterImplBase {
         session.topics()
                 .create(
                         topic,
-                        Unary.reply(
-                                Unary.later(call),
+                        UnaryResponses.reply(
+                                UnaryResponses.later(call),
                                 view -> CreateTopicResponse.newBuilder()
                                         .setTopic(MetadataMessages.describe(view.topic(topic.name()), session))
                                         .build(),
@@ -87,14 +87,14 @@ final class ClusterService extends ClusterGrpc.ClusterImplBase {
 
     @Override
     public void alterTopic(AlterTopicRequest request, StreamObserver<AlterTopicResponse> call) {
-        Gatekeeper.session()
+        AuthInterceptor.session()
                 .topics()
                 .alter(
                         request.getName(),
                         request.getSetMap(),
                         Set.copyOf(request.getUnsetList()),
-                        Unary.reply(
-                                Unary.later(call),
+                        UnaryResponses.reply(
+                                UnaryResponses.later(call),
                                 view -> AlterTopicResponse.getDefaultInstance(),
                                 error -> AlterTopicResponse.newBuilder()
                                         .setError(error)
@@ -103,12 +103,12 @@ final class ClusterService extends ClusterGrpc.ClusterImplBase {
 
     @Override
     public void deleteTopic(DeleteTopicRequest request, StreamObserver<DeleteTopicResponse> call) {
-        Gatekeeper.session()
+        AuthInterceptor.session()
                 .topics()
                 .delete(
                         request.getName(),
-                        Unary.reply(
-                                Unary.later(call),
+                        UnaryResponses.reply(
+                                UnaryResponses.later(call),
                                 view -> DeleteTopicResponse.getDefaultInstance(),
                                 error -> DeleteTopicResponse.newBuilder()
                                         .setError(error)
@@ -117,8 +117,8 @@ final class ClusterService extends ClusterGrpc.ClusterImplBase {
 
     @Override
     public void describePartitions(DescribePartitionsRequest request, StreamObserver<DescribePartitionsResponse> call) {
-        Consumer<DescribePartitionsResponse> answer = Unary.later(call);
-        Gather.<Integer, PartitionOffsets>all(
+        Consumer<DescribePartitionsResponse> answer = UnaryResponses.later(call);
+        FanIn.<Integer, PartitionOffsets>all(
                 request.getPartitionsList(),
                 (partition, found) -> describe(new PartitionName(request.getTopic(), partition), found),
                 partitions -> answer.accept(DescribePartitionsResponse.newBuilder()
@@ -129,21 +129,21 @@ final class ClusterService extends ClusterGrpc.ClusterImplBase {
     @Override
     public void trimPartition(TrimPartitionRequest request, StreamObserver<TrimPartitionResponse> call) {
         OptionalLong offset = request.hasOffset() ? OptionalLong.of(request.getOffset()) : OptionalLong.empty();
-        Reply<Long> reply = Unary.reply(
-                Unary.later(call),
+        Reply<Long> reply = UnaryResponses.reply(
+                UnaryResponses.later(call),
                 start -> TrimPartitionResponse.newBuilder()
                         .setLogStartOffset(start)
                         .build(),
                 error -> TrimPartitionResponse.newBuilder().setError(error).build());
         PartitionName partition = new PartitionName(request.getTopic(), request.getPartition());
-        Gatekeeper.session().trim(partition, offset, reply);
+        AuthInterceptor.session().trim(partition, offset, reply);
     }
 
     @Override
     public void findCoordinator(FindCoordinatorRequest request, StreamObserver<FindCoordinatorResponse> call) {
         String key = request.hasGroup() ? request.getGroup() : request.getTransactionalId();
-        Reply<PartitionName> found = Unary.reply(
-                Unary.later(call),
+        Reply<PartitionName> found = UnaryResponses.reply(
+                UnaryResponses.later(call),
                 home -> FindCoordinatorResponse.newBuilder()
                         .setTopic(home.topic())
                         .setPartition(home.partition())
@@ -152,21 +152,21 @@ final class ClusterService extends ClusterGrpc.ClusterImplBase {
         Reply<Function<String, PartitionName>> reply =
                 Reply.of(homeOf -> found.survives(() -> found.ok(homeOf.apply(key))), found::fail);
         switch (request.getKeyCase()) {
-            case GROUP -> Gatekeeper.session().findCoordinators(InternalTopic.OFFSETS, List.of(key), reply);
+            case GROUP -> AuthInterceptor.session().findCoordinators(InternalTopic.OFFSETS, List.of(key), reply);
             case TRANSACTIONAL_ID ->
-                Gatekeeper.session().findCoordinators(InternalTopic.TRANSACTIONS, List.of(key), reply);
+                AuthInterceptor.session().findCoordinators(InternalTopic.TRANSACTIONS, List.of(key), reply);
             case KEY_NOT_SET ->
-                reply.fail(new Failure(ErrorCode.INVALID_REQUEST, "Name a group or a transactional id."));
+                reply.fail(new ApiException(ErrorCode.INVALID_REQUEST, "Name a group or a transactional id."));
         }
     }
 
     private static void describe(PartitionName name, Consumer<PartitionOffsets> found) {
-        Gatekeeper.session()
+        AuthInterceptor.session()
                 .ask(
                         name,
-                        Operation.DESCRIBE,
+                        AccessOperation.DESCRIBE,
                         ClusterService::offsetsOf,
-                        Unary.reply(
+                        UnaryResponses.reply(
                                 found,
                                 offsets ->
                                         offsets.setPartition(name.partition()).build(),

@@ -13,13 +13,13 @@ import io.grpc.stub.MetadataUtils;
 import io.grpc.stub.StreamObserver;
 import io.tideline.coordinator.access.AccessChange;
 import io.tideline.coordinator.access.AccessCodec;
-import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.BrokerRegistration;
 import io.tideline.internal.ChangeAccessResponse;
 import io.tideline.internal.SecurityGrpc;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.replication.loop.Reply;
 import io.tideline.server.broker.ControllerRelay;
-import io.tideline.server.broker.Partitions;
+import io.tideline.server.broker.PartitionRouter;
 import io.tideline.v1.AlterTopicRequest;
 import io.tideline.v1.AlterTopicResponse;
 import io.tideline.v1.ClusterGrpc;
@@ -42,10 +42,10 @@ public final class ControllerClient implements ControllerRelay {
     private static final long DEADLINE_MS = 10_000;
 
     private final PeerChannels peers;
-    private final Partitions partitions;
+    private final PartitionRouter partitions;
     private final String client;
 
-    public ControllerClient(PeerChannels peers, Partitions partitions, String client) {
+    public ControllerClient(PeerChannels peers, PartitionRouter partitions, String client) {
         this.peers = peers;
         this.partitions = partitions;
         this.client = client;
@@ -80,9 +80,9 @@ public final class ControllerClient implements ControllerRelay {
 
     private <Q, R, T> void ask(
             MethodDescriptor<Q, R> method, Q request, Function<R, Error> errorOf, T result, Reply<T> reply) {
-        Optional<Registration> controller = partitions.view().controller();
+        Optional<BrokerRegistration> controller = partitions.view().controller();
         if (controller.isEmpty()) {
-            reply.fail(new Failure(ErrorCode.NOT_CONTROLLER, "The cluster is between controllers. Try again."));
+            reply.fail(new ApiException(ErrorCode.NOT_CONTROLLER, "The cluster is between controllers. Try again."));
             return;
         }
         ManagedChannel channel = peers.channelTo(controller.get());
@@ -105,7 +105,7 @@ public final class ControllerClient implements ControllerRelay {
                         if (error.equals(Error.getDefaultInstance())) {
                             reply.ok(result);
                         } else {
-                            reply.fail(new Failure(error));
+                            reply.fail(new ApiException(error));
                         }
                     }
 
@@ -114,7 +114,7 @@ public final class ControllerClient implements ControllerRelay {
                         if (Status.fromThrowable(cause).getCode() == Status.Code.UNAVAILABLE) {
                             channel.shutdownNow();
                         }
-                        reply.fail(new Failure(
+                        reply.fail(new ApiException(
                                         ErrorCode.UNAVAILABLE,
                                         "The controller, broker %d, did not answer: %s"
                                                 .formatted(controller.get().id(), cause.getMessage()))

@@ -18,7 +18,7 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
     public void propose(ProposeRequest request, StreamObserver<ProposeResponse> response) {
         try {
             broker.onProposals(request);
-            Unary.answer(response, ProposeResponse.getDefaultInstance());
+            UnaryResponses.answer(response, ProposeResponse.getDefaultInstance());
         } catch (IllegalArgumentException e) {
             response.onError(
                     Status.INVALID_ARGUMENT.withDescription(e.getMessage()).asException());

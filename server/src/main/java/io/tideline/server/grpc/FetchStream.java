@@ -3,16 +3,16 @@ package io.tideline.server.grpc;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.tideline.log.format.AbortEntry;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
-import io.tideline.replication.Isolation;
-import io.tideline.replication.loop.Link;
+import io.tideline.replication.IsolationLevel;
+import io.tideline.replication.loop.BidiStream;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Outbox;
 import io.tideline.replication.loop.Reply;
-import io.tideline.replication.loop.Room;
+import io.tideline.replication.loop.SendCredit;
+import io.tideline.server.broker.ClientSession;
 import io.tideline.server.broker.Fetch;
-import io.tideline.server.broker.Session;
 import io.tideline.server.memory.ConnectionMemory;
 import io.tideline.v1.AbortedTransaction;
 import io.tideline.v1.ErrorCode;
@@ -29,7 +29,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 
 /** One {@code Records.Fetch} call. */
-final class FetchStream implements Link.Listener<FetchRequest> {
+final class FetchStream implements BidiStream.Listener<FetchRequest> {
     private static final int DEFAULT_BYTES = 1 << 20;
     private static final int MAX_BYTES = 8 << 20;
 
@@ -39,21 +39,21 @@ final class FetchStream implements Link.Listener<FetchRequest> {
     private static final int ABORT_BYTES = 32;
     private static final int MAX_WAIT_MS = 300_000;
 
-    private final Session session;
+    private final ClientSession session;
     private final ConnectionMemory memory;
     private final Loop loop;
-    private final Room room = new StreamAndBrokerRoom();
+    private final SendCredit credit = new StreamAndBrokerRoom();
     private final ResultStream<Entry, Framed<FetchResponse>> results;
     private final Map<PartitionName, Fetch> latest = new HashMap<>();
 
-    private FetchStream(Session session, ConnectionMemory memory, Link<Framed<FetchResponse>> link) {
+    private FetchStream(ClientSession session, ConnectionMemory memory, BidiStream<Framed<FetchResponse>> link) {
         this.memory = memory;
         this.loop = link.loop();
         this.session = session;
         this.results = new ResultStream<>(link, memory, FetchStream::pack);
     }
 
-    static FetchStream accept(Session session, ConnectionMemory memory, Link<Framed<FetchResponse>> link) {
+    static FetchStream accept(ClientSession session, ConnectionMemory memory, BidiStream<Framed<FetchResponse>> link) {
         link.requestMessage();
         return new FetchStream(session, memory, link);
     }
@@ -85,7 +85,8 @@ final class FetchStream implements Link.Listener<FetchRequest> {
     private void start(FetchEntry asked) {
         Entry entry = new Entry(asked.getId());
         if (asked.getMaxBytes() < 0 || asked.getMaxWaitMs() < 0) {
-            entry.fail(new Failure(ErrorCode.INVALID_REQUEST, "Neither max_bytes nor max_wait_ms may be negative."));
+            entry.fail(
+                    new ApiException(ErrorCode.INVALID_REQUEST, "Neither max_bytes nor max_wait_ms may be negative."));
             return;
         }
         PartitionName partition = new PartitionName(asked.getTopic(), asked.getPartition());
@@ -98,12 +99,12 @@ final class FetchStream implements Link.Listener<FetchRequest> {
                 Optional.of(asked.getTopicId()).filter(id -> !id.isEmpty()),
                 asked.getOffset(),
                 asked.hasLastEpoch() ? OptionalInt.of(asked.getLastEpoch()) : OptionalInt.empty(),
-                asked.getReadCommitted() ? Isolation.READ_COMMITTED : Isolation.READ_UNCOMMITTED,
+                asked.getReadCommitted() ? IsolationLevel.READ_COMMITTED : IsolationLevel.READ_UNCOMMITTED,
                 asked.getMaxBytes() == 0
                         ? DEFAULT_BYTES
                         : Math.min(asked.getMaxBytes(), asked.getReadCommitted() ? MAX_COMMITTED_BYTES : MAX_BYTES),
                 Math.min(asked.getMaxWaitMs(), MAX_WAIT_MS),
-                room,
+                credit,
                 entry));
         if (fetch.start()) {
             latest.put(partition, fetch);
@@ -121,7 +122,7 @@ final class FetchStream implements Link.Listener<FetchRequest> {
     }
 
     /** A read needs room both in its stream and in the broker's budget. */
-    private final class StreamAndBrokerRoom implements Room {
+    private final class StreamAndBrokerRoom implements SendCredit {
         @Override
         public boolean reserve(int bytes, Runnable onRoom) {
             if (!results.outbox().reserve(bytes, onRoom)) {
@@ -167,7 +168,7 @@ final class FetchStream implements Link.Listener<FetchRequest> {
         }
 
         @Override
-        public void fail(Failure failure) {
+        public void fail(ApiException failure) {
             result.setError(failure.toProto());
             results.outbox().add(this);
         }

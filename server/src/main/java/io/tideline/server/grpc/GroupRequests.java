@@ -1,14 +1,14 @@
 package io.tideline.server.grpc;
 
-import io.tideline.coordinator.group.Caller;
-import io.tideline.coordinator.group.Commit;
-import io.tideline.coordinator.group.assign.PartitionId;
-import io.tideline.coordinator.group.consumer.Heartbeat;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.group.MemberIdentity;
+import io.tideline.coordinator.group.OffsetCommit;
+import io.tideline.coordinator.group.assign.TopicIdPartition;
+import io.tideline.coordinator.group.consumer.ConsumerGroupHeartbeat;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import io.tideline.model.TopicNames;
-import io.tideline.replication.TransactionCheck.Claim;
+import io.tideline.replication.TransactionCheck.TxnProducer;
 import io.tideline.v1.CommittedOffset;
 import io.tideline.v1.ErrorCode;
 import io.tideline.v1.FetchOffsetsRequest;
@@ -32,7 +32,7 @@ final class GroupRequests {
 
     static String groupId(String id) {
         if (id.isEmpty()) {
-            throw new Failure(ErrorCode.INVALID_GROUP_ID, "The request names no group.");
+            throw new ApiException(ErrorCode.INVALID_GROUP_ID, "The request names no group.");
         }
         return id;
     }
@@ -44,24 +44,24 @@ final class GroupRequests {
         return id;
     }
 
-    static Caller caller(Membership member) {
+    static MemberIdentity caller(Membership member) {
         require(member.getMemberEpoch() >= 0, "member_epoch must not be negative.");
         require(member.getSerial() >= 0, "serial must not be negative.");
-        return new Caller(memberId(member.getMemberId()), null, member.getMemberEpoch(), member.getSerial());
+        return new MemberIdentity(memberId(member.getMemberId()), null, member.getMemberEpoch(), member.getSerial());
     }
 
-    static Heartbeat heartbeat(HeartbeatRequest request, String host) {
-        Caller member = caller(request.getMember());
+    static ConsumerGroupHeartbeat heartbeat(HeartbeatRequest request, String host) {
+        MemberIdentity member = caller(request.getMember());
         request.getTopicsList().forEach(TopicNames::check);
         int timeoutMs = request.getRebalanceTimeoutMs();
         require(timeoutMs >= 0, "rebalance_timeout_ms must not be negative.");
-        Set<PartitionId> owned = new TreeSet<>();
+        Set<TopicIdPartition> owned = new TreeSet<>();
         for (TopicPartitions topic : limited(request.getOwnedList())) {
             TopicId id = topicId(topic.getTopicId());
-            topic.getPartitionsList().forEach(partition -> owned.add(new PartitionId(id, partition)));
+            topic.getPartitionsList().forEach(partition -> owned.add(new TopicIdPartition(id, partition)));
         }
         require(member.epoch() > 0 || owned.isEmpty(), "A member that joins owns nothing. Drop every partition first.");
-        var update = new Heartbeat.Update(
+        var update = new ConsumerGroupHeartbeat.Update(
                 null,
                 null,
                 request.getClientId(),
@@ -70,12 +70,13 @@ final class GroupRequests {
                 "",
                 timeoutMs == 0 ? DEFAULT_REBALANCE_TIMEOUT_MS : timeoutMs,
                 null);
-        return new Heartbeat(member.memberId(), member.epoch(), member.serial(), update, owned, request.getWait());
+        return new ConsumerGroupHeartbeat(
+                member.memberId(), member.epoch(), member.serial(), update, owned, request.getWait());
     }
 
-    static Commit commit(CommittedOffset offset) {
+    static OffsetCommit commit(CommittedOffset offset) {
         require(offset.getOffset() >= 0, "An offset must not be negative.");
-        return new Commit(
+        return new OffsetCommit(
                 new PartitionName(offset.getTopic(), offset.getPartition()),
                 Optional.of(offset.getTopicId()).filter(id -> !id.isEmpty()).map(GroupRequests::topicId),
                 offset.getOffset(),
@@ -84,7 +85,7 @@ final class GroupRequests {
                 OptionalLong.empty());
     }
 
-    static Claim claim(TransactionalProducer producer) {
+    static TxnProducer claim(TransactionalProducer producer) {
         int epoch = producer.getProducerEpoch();
         require(
                 !producer.getTransactionalId().isEmpty()
@@ -92,7 +93,7 @@ final class GroupRequests {
                         && epoch >= 0
                         && epoch <= Short.MAX_VALUE,
                 "transaction must hold a transactional id, and the producer id and epoch that were given for it.");
-        return new Claim(producer.getTransactionalId(), producer.getProducerId(), (short) epoch, true);
+        return new TxnProducer(producer.getTransactionalId(), producer.getProducerId(), (short) epoch, true);
     }
 
     /** Absent for all. */
@@ -119,7 +120,7 @@ final class GroupRequests {
         try {
             return TopicId.parse(text);
         } catch (IllegalArgumentException malformed) {
-            throw new Failure(
+            throw new ApiException(
                     ErrorCode.INVALID_REQUEST,
                     "'%.40s' is not a topic id. Repeat the one that the broker gave.".formatted(text));
         }
@@ -127,7 +128,7 @@ final class GroupRequests {
 
     private static void require(boolean condition, String otherwise) {
         if (!condition) {
-            throw new Failure(ErrorCode.INVALID_REQUEST, otherwise);
+            throw new ApiException(ErrorCode.INVALID_REQUEST, otherwise);
         }
     }
 }

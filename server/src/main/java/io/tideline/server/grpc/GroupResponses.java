@@ -1,14 +1,14 @@
 package io.tideline.server.grpc;
 
-import io.tideline.coordinator.group.Fetched;
-import io.tideline.coordinator.group.GroupDescription;
+import io.tideline.coordinator.group.DescribedGroup;
+import io.tideline.coordinator.group.FetchedOffsets;
 import io.tideline.coordinator.group.GroupSummary;
 import io.tideline.coordinator.group.MemberSummary;
-import io.tideline.coordinator.group.assign.PartitionId;
+import io.tideline.coordinator.group.assign.TopicIdPartition;
+import io.tideline.coordinator.group.consumer.ConsumerGroupHeartbeat;
 import io.tideline.coordinator.group.consumer.ConsumerPolicy;
-import io.tideline.coordinator.group.consumer.Heartbeat;
-import io.tideline.model.Failure;
-import io.tideline.server.broker.Session;
+import io.tideline.model.ApiException;
+import io.tideline.server.broker.ClientSession;
 import io.tideline.v1.CommittedOffset;
 import io.tideline.v1.DescribeGroupResponse;
 import io.tideline.v1.ErrorCode;
@@ -29,29 +29,29 @@ final class GroupResponses {
     private GroupResponses() {}
 
     /** A topic that has just been deleted is left out, since it no longer has a name. */
-    static HeartbeatResponse heartbeat(Heartbeat.Answer answer, Session session) {
+    static HeartbeatResponse heartbeat(ConsumerGroupHeartbeat.Answer answer, ClientSession session) {
         ConsumerPolicy policy = session.groups().consumerPolicy();
         var response = HeartbeatResponse.newBuilder()
                 .setMemberEpoch(answer.epoch())
                 .setHeartbeatIntervalMs(policy.heartbeatIntervalMs())
                 .setSessionTimeoutMs(policy.sessionTimeoutMs());
-        PartitionId.byTopic(answer.assigned())
+        TopicIdPartition.byTopic(answer.assigned())
                 .forEach((id, assigned) -> session.topicWithId(id)
                         .ifPresent(topic -> response.addAssigned(TopicPartitions.newBuilder()
                                 .setTopic(topic.name())
                                 .setTopicId(id.toString())
                                 .addAllPartitions(assigned.stream()
-                                        .map(PartitionId::partition)
+                                        .map(TopicIdPartition::partition)
                                         .toList()))));
         return response.build();
     }
 
-    static FetchOffsetsResponse offsets(Fetched fetched, boolean mustBeStable) {
+    static FetchOffsetsResponse offsets(FetchedOffsets fetched, boolean mustBeStable) {
         var response = FetchOffsetsResponse.newBuilder();
         if (mustBeStable && !fetched.unstable().isEmpty()) {
             String why = "An open transaction holds an offset of %s. Retry."
                     .formatted(fetched.unstable().iterator().next());
-            return response.setError(new Failure(ErrorCode.UNSTABLE_OFFSETS, why).toProto())
+            return response.setError(new ApiException(ErrorCode.UNSTABLE_OFFSETS, why).toProto())
                     .build();
         }
         fetched.offsets()
@@ -64,7 +64,7 @@ final class GroupResponses {
         return response.build();
     }
 
-    static DescribeGroupResponse description(GroupDescription group) {
+    static DescribeGroupResponse description(DescribedGroup group) {
         return DescribeGroupResponse.newBuilder()
                 .setSummary(summary(group.summary()))
                 .addAllMembers(

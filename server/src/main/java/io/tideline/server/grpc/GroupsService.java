@@ -2,16 +2,16 @@ package io.tideline.server.grpc;
 
 import io.grpc.StatusRuntimeException;
 import io.grpc.stub.StreamObserver;
-import io.tideline.coordinator.group.Caller;
-import io.tideline.coordinator.group.Commit;
-import io.tideline.coordinator.group.Fetched;
-import io.tideline.coordinator.group.GroupTable;
+import io.tideline.coordinator.group.FetchedOffsets;
+import io.tideline.coordinator.group.GroupCoordinatorShard;
+import io.tideline.coordinator.group.MemberIdentity;
+import io.tideline.coordinator.group.OffsetCommit;
 import io.tideline.coordinator.group.consumer.ConsumerGroup;
-import io.tideline.coordinator.group.consumer.Heartbeat;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.group.consumer.ConsumerGroupHeartbeat;
+import io.tideline.model.ApiException;
 import io.tideline.replication.loop.Reply;
-import io.tideline.server.broker.Groups;
-import io.tideline.server.broker.Session;
+import io.tideline.server.broker.ClientSession;
+import io.tideline.server.broker.GroupOperations;
 import io.tideline.v1.CommitOffsetsRequest;
 import io.tideline.v1.CommitOffsetsResponse;
 import io.tideline.v1.DeleteGroupRequest;
@@ -38,14 +38,14 @@ final class GroupsService extends GroupsGrpc.GroupsImplBase {
 
     @Override
     public void heartbeat(HeartbeatRequest request, StreamObserver<HeartbeatResponse> call) {
-        Session session = Gatekeeper.session();
+        ClientSession session = AuthInterceptor.session();
         serve(
                 call,
-                (Heartbeat.Answer answer) -> GroupResponses.heartbeat(answer, session),
+                (ConsumerGroupHeartbeat.Answer answer) -> GroupResponses.heartbeat(answer, session),
                 error -> HeartbeatResponse.newBuilder().setError(error).build(),
                 reply -> {
                     String group = GroupRequests.groupId(request.getGroup());
-                    Heartbeat beat = GroupRequests.heartbeat(request, "/" + Gatekeeper.host());
+                    ConsumerGroupHeartbeat beat = GroupRequests.heartbeat(request, "/" + AuthInterceptor.host());
                     groups().heartbeat(group, beat, toMember(group, beat.memberId(), reply));
                 });
     }
@@ -74,8 +74,9 @@ final class GroupsService extends GroupsGrpc.GroupsImplBase {
                 error -> CommitOffsetsResponse.newBuilder().setError(error).build(),
                 reply -> {
                     String group = GroupRequests.groupId(request.getGroup());
-                    Caller caller = request.hasMember() ? GroupRequests.caller(request.getMember()) : Caller.OUTSIDER;
-                    List<Commit> commits = request.getOffsetsList().stream()
+                    MemberIdentity caller =
+                            request.hasMember() ? GroupRequests.caller(request.getMember()) : MemberIdentity.OUTSIDER;
+                    List<OffsetCommit> commits = request.getOffsetsList().stream()
                             .map(GroupRequests::commit)
                             .toList();
                     Reply<String> worded =
@@ -93,11 +94,11 @@ final class GroupsService extends GroupsGrpc.GroupsImplBase {
     public void fetchOffsets(FetchOffsetsRequest request, StreamObserver<FetchOffsetsResponse> call) {
         serve(
                 call,
-                (Fetched fetched) -> GroupResponses.offsets(fetched, request.getStable()),
+                (FetchedOffsets fetched) -> GroupResponses.offsets(fetched, request.getStable()),
                 error -> FetchOffsetsResponse.newBuilder().setError(error).build(),
                 reply -> groups().fetch(
                                 GroupRequests.groupId(request.getGroup()),
-                                Caller.OUTSIDER,
+                                MemberIdentity.OUTSIDER,
                                 GroupRequests.partitions(request),
                                 reply));
     }
@@ -129,17 +130,17 @@ final class GroupsService extends GroupsGrpc.GroupsImplBase {
                 groups()::list);
     }
 
-    private static Groups groups() {
-        return Gatekeeper.session().groups();
+    private static GroupOperations groups() {
+        return AuthInterceptor.session().groups();
     }
 
     /** @param operation may throw instead of answering, if the request is malformed */
     private static <T, R> void serve(
             StreamObserver<R> call, Function<T, R> onResult, Function<Error, R> onError, Consumer<Reply<T>> operation) {
-        Reply<T> reply = Unary.reply(Unary.later(call), onResult, onError);
+        Reply<T> reply = UnaryResponses.reply(UnaryResponses.later(call), onResult, onError);
         try {
             operation.accept(reply);
-        } catch (Failure malformed) {
+        } catch (ApiException malformed) {
             reply.fail(malformed);
         } catch (StatusRuntimeException tooLarge) {
             call.onError(tooLarge);
@@ -151,7 +152,9 @@ final class GroupsService extends GroupsGrpc.GroupsImplBase {
         return Reply.of(
                 reply::ok,
                 failure -> reply.fail(
-                        failure.code() == ErrorCode.UNKNOWN_GROUP ? GroupTable.unknownMember(group, member) : failure));
+                        failure.code() == ErrorCode.UNKNOWN_GROUP
+                                ? GroupCoordinatorShard.unknownMember(group, member)
+                                : failure));
     }
 
     private static <T> Reply<T> toOutsider(String group, Reply<T> reply) {
@@ -159,7 +162,7 @@ final class GroupsService extends GroupsGrpc.GroupsImplBase {
                 reply::ok,
                 failure -> reply.fail(
                         failure.code() == ErrorCode.UNKNOWN_MEMBER
-                                ? new Failure(
+                                ? new ApiException(
                                         ErrorCode.GROUP_NOT_EMPTY,
                                         "Group '%s' has members, and only they may commit. Stop them first."
                                                 .formatted(group))

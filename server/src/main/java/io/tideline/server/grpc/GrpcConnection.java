@@ -12,7 +12,7 @@ import io.netty.handler.codec.http2.Http2ConnectionHandler;
 import io.netty.handler.codec.http2.Http2Error;
 import io.netty.handler.codec.http2.Http2Exception;
 import io.netty.util.AttributeKey;
-import io.tideline.server.door.Visitor;
+import io.tideline.server.door.ConnectionAuthState;
 import io.tideline.server.memory.ConnectionMemory;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
@@ -30,30 +30,30 @@ final class GrpcConnection extends ChannelDuplexHandler implements ConnectionMem
     private static final long RECOUNT_MS = 100;
 
     private final Channel channel;
-    private final Visitor visitor;
+    private final ConnectionAuthState authState;
     private final ConnectionMemory memory;
     private @Nullable InboundMessages inbound;
     private long requestBytes;
     private boolean recountScheduled;
     private boolean fromBroker;
 
-    private GrpcConnection(Visitor visitor, ConnectionMemory memory) {
-        this.channel = visitor.channel();
-        this.visitor = visitor;
+    private GrpcConnection(ConnectionAuthState authState, ConnectionMemory memory) {
+        this.channel = authState.channel();
+        this.authState = authState;
         this.memory = memory;
     }
 
     /** Must come before gRPC adds its handlers. */
-    static void install(Visitor visitor, ConnectionMemory memory) {
-        var connection = new GrpcConnection(visitor, memory);
+    static void install(ConnectionAuthState authState, ConnectionMemory memory) {
+        var connection = new GrpcConnection(authState, memory);
         memory.ownedBy(connection);
-        visitor.channel().attr(KEY).set(connection);
-        visitor.channel().pipeline().addLast(connection);
-        visitor.channel().closeFuture().addListener(closed -> memory.stopCounting());
+        authState.channel().attr(KEY).set(connection);
+        authState.channel().pipeline().addLast(connection);
+        authState.channel().closeFuture().addListener(closed -> memory.stopCounting());
     }
 
-    static GrpcConnection of(Visitor visitor) {
-        return Objects.requireNonNull(visitor.channel().attr(KEY).get());
+    static GrpcConnection of(ConnectionAuthState authState) {
+        return Objects.requireNonNull(authState.channel().attr(KEY).get());
     }
 
     ConnectionMemory memory() {
@@ -72,7 +72,7 @@ final class GrpcConnection extends ChannelDuplexHandler implements ConnectionMem
         context.fireChannelActive();
         Http2ConnectionHandler http2 = context.pipeline().get(Http2ConnectionHandler.class);
         if (http2 == null) {
-            visitor.dismiss("gRPC did not set up its connection");
+            authState.dismiss("gRPC did not set up its connection");
             return;
         }
         inbound = InboundMessages.watch(http2, () -> !fromBroker && memory.areRequestsCrowded());
@@ -116,7 +116,7 @@ final class GrpcConnection extends ChannelDuplexHandler implements ConnectionMem
                         place.newPromise());
                 place.flush();
             }
-            visitor.dismiss(reason);
+            authState.dismiss(reason);
         });
     }
 

@@ -6,13 +6,13 @@ import io.grpc.ServerInterceptors;
 import io.grpc.ServerServiceDefinition;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelInitializer;
-import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.BrokerRegistration;
 import io.tideline.internal.PulseGrpc;
 import io.tideline.internal.ReplicationGrpc;
-import io.tideline.replication.stream.FeedSession;
+import io.tideline.replication.stream.LeaderStream;
 import io.tideline.server.broker.Broker;
-import io.tideline.server.broker.Sessions;
-import io.tideline.server.door.Door;
+import io.tideline.server.broker.ClientSessions;
+import io.tideline.server.door.ListenerSecurity;
 import io.tideline.server.memory.ClientMemory;
 import io.tideline.server.netty.EventLoops;
 import io.tideline.thread.LoopThreads;
@@ -34,46 +34,51 @@ public final class GrpcListener {
     }
 
     public static GrpcListener bind(
-            Door door, InetSocketAddress address, Sessions sessions, EventLoops loops, ClientMemory memory)
+            ListenerSecurity security,
+            InetSocketAddress address,
+            ClientSessions sessions,
+            EventLoops loops,
+            ClientMemory memory)
             throws IOException {
         ServerBuilder<?> server = Transport.serverOn(address, loops.group(), accepted -> {
-                    if (!door.admits(accepted)) {
+                    if (!security.admits(accepted)) {
                         return false;
                     }
                     accepted.pipeline().addLast(new ChannelInitializer<>() {
                         @Override
                         protected void initChannel(Channel channel) {
-                            GrpcConnection.install(door.receive(channel), memory.newConnection());
+                            GrpcConnection.install(security.receive(channel), memory.newConnection());
                         }
                     });
                     return true;
                 })
                 .addStreamTracerFactory(new OversizedMessages())
                 .maxConcurrentCallsPerConnection(MAX_STREAMS_PER_CONNECTION);
-        Gatekeeper forClients = Gatekeeper.forClients(door, sessions);
-        clientServices(door, sessions.broker(), loops)
+        AuthInterceptor forClients = AuthInterceptor.forClients(security, sessions);
+        clientServices(security, sessions.broker(), loops)
                 .forEach(service -> server.addService(
                         StatusRelay.around(ServerInterceptors.intercept(RequestLimits.applyTo(service), forClients))));
-        if (door.listener().equals(Registration.GRPC_LISTENER)) {
-            Gatekeeper forBrokers = Gatekeeper.forBrokers(door, sessions);
+        if (security.listener().equals(BrokerRegistration.GRPC_LISTENER)) {
+            AuthInterceptor forBrokers = AuthInterceptor.forBrokers(security, sessions);
             peerServices(sessions.broker(), loops)
                     .forEach(service -> server.addService(ServerInterceptors.intercept(service, forBrokers)));
         }
         return new GrpcListener(server.build().start());
     }
 
-    private static List<ServerServiceDefinition> clientServices(Door door, Broker broker, EventLoops loops) {
+    private static List<ServerServiceDefinition> clientServices(
+            ListenerSecurity security, Broker broker, EventLoops loops) {
         return List.of(
                 RecordsService.definition(loops),
                 new ClusterService(
-                                door.listener(),
+                                security.listener(),
                                 new MetadataWaits(
                                         broker.partitions(), loops.all().get(0)))
                         .bindService(),
                 new TransactionsService().bindService(),
                 new GroupsService().bindService(),
                 new OperatorService().bindService(),
-                new SecurityService(door.isEnforced()).bindService());
+                new SecurityService(security.isEnforced()).bindService());
     }
 
     private static List<ServerServiceDefinition> peerServices(Broker broker, EventLoops loops) {
@@ -84,10 +89,12 @@ public final class GrpcListener {
                 ServerServiceDefinition.builder(ReplicationGrpc.SERVICE_NAME)
                         .addMethod(
                                 PeerChannels.FETCH,
-                                ServerLink.handler(loops, link -> FeedSession.accept(link, broker.feedSources())))
+                                ServerBidiStream.handler(
+                                        loops, link -> LeaderStream.accept(link, broker.replicationSources())))
                         .build(),
                 ServerServiceDefinition.builder(PulseGrpc.SERVICE_NAME)
-                        .addMethod(PulseGrpc.getListenMethod(), ServerLink.handler(loops, broker::acceptPulse))
+                        .addMethod(
+                                PulseGrpc.getListenMethod(), ServerBidiStream.handler(loops, broker::acceptHeartbeats))
                         .build());
     }
 

@@ -2,9 +2,9 @@ package io.tideline.server.grpc;
 
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Registration;
-import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.cluster.view.BrokerRegistration;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.view.TopicImage;
 import io.tideline.v1.GetMetadataRequest;
 import java.util.HashMap;
 import java.util.Map;
@@ -15,24 +15,24 @@ import java.util.function.Predicate;
  * an ISR or to another topic leaves the digest as it is, and so wakes nobody. For one thread.
  */
 final class LeaderDigests {
-    private final ClusterView view;
+    private final MetadataImage view;
     private final long ofBrokers;
     private final Map<String, Long> ofTopics = new HashMap<>();
 
-    LeaderDigests(ClusterView view) {
+    LeaderDigests(MetadataImage view) {
         this.view = view;
         Hasher hasher = newHasher();
-        for (Registration broker : view.liveBrokers()) {
+        for (BrokerRegistration broker : view.liveBrokers()) {
             hasher.putLong(broker.epoch());
         }
         this.ofBrokers = hasher.hash().asLong();
     }
 
     /** @param visible the others count as absent, or the digest would tell that they exist */
-    long of(GetMetadataRequest request, Predicate<Topic> visible) {
+    long of(GetMetadataRequest request, Predicate<TopicImage> visible) {
         long digest = ofBrokers;
         for (String name : request.getAllTopics() ? view.topics().keySet() : request.getTopicsList()) {
-            Topic topic = view.topics().get(name);
+            TopicImage topic = view.topics().get(name);
             if (topic != null && visible.test(topic)) {
                 digest += ofTopics.computeIfAbsent(name, unseen -> of(topic));
             }
@@ -41,7 +41,7 @@ final class LeaderDigests {
     }
 
     /** Every change of leader raises the epoch. */
-    private static long of(Topic topic) {
+    private static long of(TopicImage topic) {
         Hasher hasher = newHasher().putUnencodedChars(topic.id().toString());
         topic.partitions().forEach(state -> hasher.putInt(state.leaderEpoch()));
         return hasher.hash().asLong();

@@ -1,14 +1,14 @@
 package io.tideline.server.grpc;
 
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Registration;
-import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.cluster.view.BrokerRegistration;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.view.TopicImage;
 import io.tideline.model.Address;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.replication.state.PartitionState;
+import io.tideline.server.broker.ClientSession;
 import io.tideline.server.broker.InternalTopic;
-import io.tideline.server.broker.Session;
 import io.tideline.v1.BrokerMetadata;
 import io.tideline.v1.GetMetadataRequest;
 import io.tideline.v1.GetMetadataResponse;
@@ -22,11 +22,11 @@ import java.util.Map;
 final class MetadataMessages {
     private MetadataMessages() {}
 
-    static GetMetadataResponse describe(Session session, String listener, GetMetadataRequest request) {
-        ClusterView view = session.view();
+    static GetMetadataResponse describe(ClientSession session, String listener, GetMetadataRequest request) {
+        MetadataImage view = session.view();
         GetMetadataResponse.Builder response = GetMetadataResponse.newBuilder().setClusterId(view.clusterId());
         view.controller().filter(view::isAdmitted).ifPresent(controller -> response.setControllerId(controller.id()));
-        for (Registration broker : view.liveBrokers()) {
+        for (BrokerRegistration broker : view.liveBrokers()) {
             Address address = broker.listeners().getOrDefault(listener, broker.grpcAddress());
             response.addBrokers(BrokerMetadata.newBuilder()
                     .setId(broker.id())
@@ -34,12 +34,12 @@ final class MetadataMessages {
                     .setPort(address.port()));
         }
         Collection<String> names = request.getAllTopics()
-                ? session.visibleTopics().stream().map(Topic::name).toList()
+                ? session.visibleTopics().stream().map(TopicImage::name).toList()
                 : new LinkedHashSet<>(request.getTopicsList());
         for (String name : names) {
             try {
                 response.addTopics(describe(session.locate(name), session));
-            } catch (Failure unknown) {
+            } catch (ApiException unknown) {
                 response.addTopics(TopicMetadata.newBuilder().setName(name).setError(unknown.toProto()));
             }
         }
@@ -48,12 +48,12 @@ final class MetadataMessages {
                 .build();
     }
 
-    static TopicMetadata describe(Topic topic, Session session) {
+    static TopicMetadata describe(TopicImage topic, ClientSession session) {
         TopicMetadata.Builder metadata = TopicMetadata.newBuilder()
                 .setName(topic.name())
                 .setId(topic.id().toString())
                 .setInternal(InternalTopic.isInternal(topic.name()))
-                .putAllSettings(session.allows(Operation.DESCRIBE_CONFIGS, topic) ? topic.settings() : Map.of());
+                .putAllSettings(session.allows(AccessOperation.DESCRIBE_CONFIGS, topic) ? topic.settings() : Map.of());
         for (PartitionState state : topic.partitions()) {
             PartitionMetadata.Builder partition = PartitionMetadata.newBuilder()
                     .setPartition(metadata.getPartitionsCount())

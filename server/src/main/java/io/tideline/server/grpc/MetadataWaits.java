@@ -1,10 +1,10 @@
 package io.tideline.server.grpc;
 
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.view.TopicImage;
 import io.tideline.replication.loop.CoalescedTask;
 import io.tideline.replication.loop.Loop;
-import io.tideline.server.broker.Partitions;
+import io.tideline.server.broker.PartitionRouter;
 import io.tideline.v1.GetMetadataRequest;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -14,7 +14,7 @@ import java.util.function.Predicate;
 final class MetadataWaits {
     private static final long LONGEST_MS = 60_000;
 
-    private final Partitions partitions;
+    private final PartitionRouter partitions;
     private final Loop loop;
 
     // Owned by the loop.
@@ -23,10 +23,10 @@ final class MetadataWaits {
     /** One request. Equal requests are still different waits. */
     final class Wait {
         private final GetMetadataRequest request;
-        private final Predicate<Topic> visible;
+        private final Predicate<TopicImage> visible;
         private final Runnable answer;
 
-        private Wait(GetMetadataRequest request, Predicate<Topic> visible, Runnable answer) {
+        private Wait(GetMetadataRequest request, Predicate<TopicImage> visible, Runnable answer) {
             this.visible = visible;
             this.request = request;
             this.answer = answer;
@@ -54,7 +54,7 @@ final class MetadataWaits {
         }
     }
 
-    MetadataWaits(Partitions partitions, Loop loop) {
+    MetadataWaits(PartitionRouter partitions, Loop loop) {
         this.partitions = partitions;
         this.loop = loop;
         partitions.onEachView(new CoalescedTask(loop, this::answerThoseWithNews)::request);
@@ -63,9 +63,9 @@ final class MetadataWaits {
     /**
      * Runs {@code answer} once the request's digest is out of date, or its time is up.
      *
-     * @throws io.tideline.model.Failure until the broker has joined
+     * @throws io.tideline.model.ApiException until the broker has joined
      */
-    Wait add(GetMetadataRequest request, Predicate<Topic> visible, Runnable answer) {
+    Wait add(GetMetadataRequest request, Predicate<TopicImage> visible, Runnable answer) {
         partitions.view();
         Wait wait = new Wait(request, visible, answer);
         loop.execute(() -> {
@@ -79,7 +79,7 @@ final class MetadataWaits {
     }
 
     private void answerThoseWithNews() {
-        ClusterView view = partitions.view();
+        MetadataImage view = partitions.view();
         var digests = new LeaderDigests(view);
         waiting.keySet().stream().filter(wait -> wait.hasNews(digests)).toList().forEach(Wait::end);
     }

@@ -5,9 +5,9 @@ import io.tideline.coordinator.access.AccessRules;
 import io.tideline.coordinator.cluster.controller.ElectLeaders;
 import io.tideline.coordinator.cluster.recovery.MetadataRecovery;
 import io.tideline.coordinator.cluster.recovery.RecoveryPlan;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Topic;
-import io.tideline.coordinator.cluster.view.Withdrawal;
+import io.tideline.coordinator.cluster.view.DecommissionState;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.view.TopicImage;
 import io.tideline.internal.ChangeRequest;
 import io.tideline.internal.ChangeResponse;
 import io.tideline.internal.ClearIncidentsRequest;
@@ -20,10 +20,10 @@ import io.tideline.internal.RecoverRequest;
 import io.tideline.internal.RecoverResponse;
 import io.tideline.internal.SurveyRequest;
 import io.tideline.internal.SurveyResponse;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.loop.Reply;
-import io.tideline.server.broker.Session;
+import io.tideline.server.broker.ClientSession;
 import io.tideline.v1.ErrorCode;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -37,26 +37,26 @@ final class OperatorService extends OperatorGrpc.OperatorImplBase {
 
     @Override
     public void survey(SurveyRequest request, StreamObserver<SurveyResponse> call) {
-        Reply<SurveyResponse> reply = Unary.reply(
-                Unary.later(call),
+        Reply<SurveyResponse> reply = UnaryResponses.reply(
+                UnaryResponses.later(call),
                 survey -> survey,
                 error -> SurveyResponse.newBuilder().setError(error).build());
-        reply.survives(() -> Gatekeeper.session().operations().survey(reply));
+        reply.survives(() -> AuthInterceptor.session().inspector().survey(reply));
     }
 
     @Override
     public void planMoves(PlanMovesRequest request, StreamObserver<PlanMovesResponse> call) {
-        Reply<List<PartitionMove>> reply = Unary.reply(
-                Unary.later(call),
+        Reply<List<PartitionMove>> reply = UnaryResponses.reply(
+                UnaryResponses.later(call),
                 moves -> PlanMovesResponse.newBuilder().addAllMoves(moves).build(),
                 error -> PlanMovesResponse.newBuilder().setError(error).build());
-        reply.survives(() -> Gatekeeper.session().operations().plan(request, reply));
+        reply.survives(() -> AuthInterceptor.session().inspector().plan(request, reply));
     }
 
     @Override
     public void change(ChangeRequest request, StreamObserver<ChangeResponse> call) {
-        Reply<ClusterView> reply = Unary.reply(
-                Unary.later(call),
+        Reply<MetadataImage> reply = UnaryResponses.reply(
+                UnaryResponses.later(call),
                 view -> ChangeResponse.newBuilder()
                         .addAllLeaderless(leaderless(request.getElectUncleanly(), view))
                         .build(),
@@ -66,23 +66,23 @@ final class OperatorService extends OperatorGrpc.OperatorImplBase {
             case SET_SERVICE -> setService(request.getSetService(), reply);
             case ELECT_UNCLEANLY -> electUncleanly(request.getElectUncleanly(), reply);
             case GROW_TOPIC ->
-                Gatekeeper.session()
+                AuthInterceptor.session()
                         .topics()
                         .growTo(
                                 request.getGrowTopic().getTopic(),
                                 request.getGrowTopic().getPartitions(),
                                 List.of(),
                                 reply);
-            case CLEAR_DATA_LOSS -> Gatekeeper.session().topics().clearDataLoss(reply);
+            case CLEAR_DATA_LOSS -> AuthInterceptor.session().topics().clearDataLoss(reply);
             case CHANGE_NOT_SET -> reply.fail(unknown("change"));
         }
     }
 
     @Override
     public void clearIncidents(ClearIncidentsRequest request, StreamObserver<ClearIncidentsResponse> call) {
-        Gatekeeper.session()
-                .clearIncidents(Unary.reply(
-                        Unary.later(call),
+        AuthInterceptor.session()
+                .clearIncidents(UnaryResponses.reply(
+                        UnaryResponses.later(call),
                         view -> ClearIncidentsResponse.getDefaultInstance(),
                         error -> ClearIncidentsResponse.newBuilder()
                                 .setError(error)
@@ -91,12 +91,12 @@ final class OperatorService extends OperatorGrpc.OperatorImplBase {
 
     @Override
     public void recover(RecoverRequest request, StreamObserver<RecoverResponse> call) {
-        Session session = Gatekeeper.session();
+        ClientSession session = AuthInterceptor.session();
         session.recover(
                 Set.copyOf(request.getWithoutList()),
                 request.getExecute(),
-                Unary.reply(
-                        Unary.later(call),
+                UnaryResponses.reply(
+                        UnaryResponses.later(call),
                         outcome -> describe(outcome, session.brokerId()),
                         error -> RecoverResponse.newBuilder().setError(error).build()));
     }
@@ -125,35 +125,37 @@ final class OperatorService extends OperatorGrpc.OperatorImplBase {
                 .build();
     }
 
-    private static void startMoves(ChangeRequest.StartMoves request, Reply<ClusterView> reply) {
+    private static void startMoves(ChangeRequest.StartMoves request, Reply<MetadataImage> reply) {
         Map<PartitionName, List<Integer>> targets = new LinkedHashMap<>();
         request.getMovesList()
                 .forEach(
                         move -> targets.put(new PartitionName(move.getTopic(), move.getPartition()), move.getToList()));
         OptionalLong rate =
                 request.hasBytesPerSecond() ? OptionalLong.of(request.getBytesPerSecond()) : OptionalLong.empty();
-        Gatekeeper.session().topics().move(targets, rate, reply);
+        AuthInterceptor.session().topics().move(targets, rate, reply);
     }
 
-    private static void setService(ChangeRequest.SetService request, Reply<ClusterView> reply) {
+    private static void setService(ChangeRequest.SetService request, Reply<MetadataImage> reply) {
         int id = request.getBroker();
         switch (request.getService()) {
-            case IN_SERVICE -> Gatekeeper.session().topics().withdraw(id, Optional.empty(), reply);
-            case DRAINED -> Gatekeeper.session().topics().withdraw(id, Optional.of(Withdrawal.DRAINED), reply);
-            case RETIRED -> Gatekeeper.session().topics().withdraw(id, Optional.of(Withdrawal.RETIRED), reply);
+            case IN_SERVICE -> AuthInterceptor.session().topics().withdraw(id, Optional.empty(), reply);
+            case DRAINED ->
+                AuthInterceptor.session().topics().withdraw(id, Optional.of(DecommissionState.DRAINED), reply);
+            case RETIRED ->
+                AuthInterceptor.session().topics().withdraw(id, Optional.of(DecommissionState.RETIRED), reply);
             case UNRECOGNIZED -> reply.fail(unknown("kind of service"));
         }
     }
 
-    private static void electUncleanly(ChangeRequest.ElectUncleanly request, Reply<ClusterView> reply) {
+    private static void electUncleanly(ChangeRequest.ElectUncleanly request, Reply<MetadataImage> reply) {
         List<PartitionName> partitions = request.getPartitionsList().stream()
                 .map(partition -> new PartitionName(request.getTopic(), partition))
                 .toList();
-        Gatekeeper.session().topics().elect(ElectLeaders.Kind.UNCLEAN, partitions, reply);
+        AuthInterceptor.session().topics().elect(ElectLeaders.Kind.UNCLEAN, partitions, reply);
     }
 
-    private static List<Integer> leaderless(ChangeRequest.ElectUncleanly election, ClusterView view) {
-        Topic topic = view.topics().get(election.getTopic());
+    private static List<Integer> leaderless(ChangeRequest.ElectUncleanly election, MetadataImage view) {
+        TopicImage topic = view.topics().get(election.getTopic());
         return election.getPartitionsList().stream()
                 .filter(partition -> topic == null
                         || partition < 0
@@ -162,7 +164,7 @@ final class OperatorService extends OperatorGrpc.OperatorImplBase {
                 .toList();
     }
 
-    private static Failure unknown(String what) {
-        return new Failure(ErrorCode.INVALID_REQUEST, "The request names no " + what + " that this broker knows.");
+    private static ApiException unknown(String what) {
+        return new ApiException(ErrorCode.INVALID_REQUEST, "The request names no " + what + " that this broker knows.");
     }
 }

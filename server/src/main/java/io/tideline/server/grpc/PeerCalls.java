@@ -6,8 +6,8 @@ import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.stub.ClientCalls;
 import io.grpc.stub.StreamObserver;
-import io.tideline.coordinator.cluster.view.Registration;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.cluster.view.BrokerRegistration;
+import io.tideline.model.ApiException;
 import io.tideline.replication.loop.Reply;
 import io.tideline.server.netty.EventLoops;
 import io.tideline.v1.ErrorCode;
@@ -41,10 +41,10 @@ final class PeerCalls<Q, R> {
         this.loops = loops;
     }
 
-    void call(Registration to, Q request, Reply<R> reply) {
+    void call(BrokerRegistration to, Q request, Reply<R> reply) {
         ManagedChannel channel = channelTo(to);
         if (channel == null) {
-            reply.fail(new Failure(ErrorCode.UNAVAILABLE, "This broker is stopping."));
+            reply.fail(new ApiException(ErrorCode.UNAVAILABLE, "This broker is stopping."));
             return;
         }
         CallOptions options = CallOptions.DEFAULT.withDeadlineAfter(deadlineMs, TimeUnit.MILLISECONDS);
@@ -65,7 +65,7 @@ final class PeerCalls<Q, R> {
             public void onError(Throwable cause) {
                 // The connection may be dead without knowing it. Calls that are under way on it may still finish.
                 channel.shutdown();
-                reply.fail(new Failure(
+                reply.fail(new ApiException(
                         ErrorCode.UNAVAILABLE,
                         "Broker %d did not answer: %s."
                                 .formatted(to.id(), Status.fromThrowable(cause).getCode())));
@@ -78,7 +78,7 @@ final class PeerCalls<Q, R> {
         connections.values().forEach(connection -> connection.channel.shutdownNow());
     }
 
-    private synchronized @Nullable ManagedChannel channelTo(Registration to) {
+    private synchronized @Nullable ManagedChannel channelTo(BrokerRegistration to) {
         if (closed) {
             return null;
         }

@@ -5,7 +5,7 @@ import io.grpc.MethodDescriptor;
 import io.grpc.protobuf.ProtoUtils;
 import io.grpc.stub.StreamObserver;
 import io.netty.channel.EventLoop;
-import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.BrokerRegistration;
 import io.tideline.internal.Beat;
 import io.tideline.internal.ConfirmRequest;
 import io.tideline.internal.ConfirmResponse;
@@ -27,13 +27,13 @@ import io.tideline.internal.TransactionPeerGrpc;
 import io.tideline.internal.WriteMarkersRequest;
 import io.tideline.internal.WriteMarkersResponse;
 import io.tideline.model.Address;
-import io.tideline.replication.loop.Link;
+import io.tideline.replication.loop.BidiStream;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
 import io.tideline.replication.state.Peer;
+import io.tideline.server.broker.BrokerStatusReporter;
 import io.tideline.server.broker.Platform;
-import io.tideline.server.broker.Reporter;
-import io.tideline.server.monitor.Monitor;
+import io.tideline.server.monitor.ClusterMonitor;
 import io.tideline.server.netty.EventLoops;
 import io.tideline.server.netty.NettyLoop;
 import io.tideline.wire.Dialer;
@@ -48,7 +48,7 @@ import org.slf4j.LoggerFactory;
  * This broker's connections to others. A channel that has failed is never used again, because gRPC would sit out a
  * growing backoff on it while the peer is long back.
  */
-public final class PeerChannels implements Platform.Network, Monitor.Network {
+public final class PeerChannels implements Platform.Network, ClusterMonitor.Network {
     private static final Logger LOG = LoggerFactory.getLogger(PeerChannels.class);
     private static final long PROPOSE_DEADLINE_MS = 3_000;
 
@@ -77,24 +77,26 @@ public final class PeerChannels implements Platform.Network, Monitor.Network {
         this.markers = new PeerCalls<>(TransactionPeerGrpc.getWriteMarkersMethod(), DEADLINE_MS, dialer, loops);
         this.owed = new PeerCalls<>(TransactionPeerGrpc.getFindOwedMethod(), DEADLINE_MS, dialer, loops);
         this.outcomes = new PeerCalls<>(TransactionPeerGrpc.getFindOutcomesMethod(), SEARCH_DEADLINE_MS, dialer, loops);
-        this.reports = new PeerCalls<>(ReporterGrpc.getGetReportMethod(), Reporter.DEADLINE_MS, dialer, loops);
+        this.reports =
+                new PeerCalls<>(ReporterGrpc.getGetReportMethod(), BrokerStatusReporter.DEADLINE_MS, dialer, loops);
     }
 
     @Override
-    public Link<FollowerMessage> connect(Peer leader, Loop loop, Link.Listener<Framed<LeaderMessage>> listener) {
+    public BidiStream<FollowerMessage> connect(
+            Peer leader, Loop loop, BidiStream.Listener<Framed<LeaderMessage>> listener) {
         return open(leader.address(), FETCH, loop, listener);
     }
 
     @Override
-    public Link<Beat> openPulse(Registration peer, Loop loop, Link.Listener<Beat> listener) {
-        Link<Beat> link = open(peer.grpcAddress(), PulseGrpc.getListenMethod(), loop, listener);
+    public BidiStream<Beat> openHeartbeats(BrokerRegistration peer, Loop loop, BidiStream.Listener<Beat> listener) {
+        BidiStream<Beat> link = open(peer.grpcAddress(), PulseGrpc.getListenMethod(), loop, listener);
         // Nothing ever comes, but gRPC reports the end of a stream only to a caller that is reading.
         link.requestMessage();
         return link;
     }
 
     @Override
-    public void send(Registration controller, ProposeRequest request) {
+    public void send(BrokerRegistration controller, ProposeRequest request) {
         ManagedChannel channel = channelTo(controller);
         ControllerGrpc.newStub(channel)
                 .withDeadlineAfter(PROPOSE_DEADLINE_MS, TimeUnit.MILLISECONDS)
@@ -114,27 +116,27 @@ public final class PeerChannels implements Platform.Network, Monitor.Network {
     }
 
     @Override
-    public void confirm(Registration to, ConfirmRequest request, Reply<ConfirmResponse> reply) {
+    public void confirm(BrokerRegistration to, ConfirmRequest request, Reply<ConfirmResponse> reply) {
         confirmations.call(to, request, reply);
     }
 
     @Override
-    public void writeMarkers(Registration to, WriteMarkersRequest request, Reply<WriteMarkersResponse> reply) {
+    public void writeMarkers(BrokerRegistration to, WriteMarkersRequest request, Reply<WriteMarkersResponse> reply) {
         markers.call(to, request, reply);
     }
 
     @Override
-    public void findOwed(Registration to, FindOwedRequest request, Reply<FindOwedResponse> reply) {
+    public void findOwed(BrokerRegistration to, FindOwedRequest request, Reply<FindOwedResponse> reply) {
         owed.call(to, request, reply);
     }
 
     @Override
-    public void findOutcomes(Registration to, FindOutcomesRequest request, Reply<FindOutcomesResponse> reply) {
+    public void findOutcomes(BrokerRegistration to, FindOutcomesRequest request, Reply<FindOutcomesResponse> reply) {
         outcomes.call(to, request, reply);
     }
 
     @Override
-    public void askForReport(Registration broker, Reply<Report> reply) {
+    public void askForReport(BrokerRegistration broker, Reply<Report> reply) {
         reports.call(broker, ReportRequest.getDefaultInstance(), reply);
     }
 
@@ -153,14 +155,15 @@ public final class PeerChannels implements Platform.Network, Monitor.Network {
         }
     }
 
-    private <O, I> Link<O> open(Address to, MethodDescriptor<O, I> method, Loop loop, Link.Listener<I> listener) {
+    private <O, I> BidiStream<O> open(
+            Address to, MethodDescriptor<O, I> method, Loop loop, BidiStream.Listener<I> listener) {
         EventLoop socketLoop = (EventLoop) ((NettyLoop) loop).executor();
-        CallerLink<O, I> link = new CallerLink<>(dialer.dial(to, socketLoop), method, loop);
+        PeerClientStream<O, I> link = new PeerClientStream<>(dialer.dial(to, socketLoop), method, loop);
         link.start(listener);
         return link;
     }
 
-    synchronized ManagedChannel channelTo(Registration controller) {
+    synchronized ManagedChannel channelTo(BrokerRegistration controller) {
         if (toController == null || toController.isShutdown() || controllerBrokerEpoch != controller.epoch()) {
             closeToController();
             toController = dialer.dial(controller.grpcAddress(), loops.group());

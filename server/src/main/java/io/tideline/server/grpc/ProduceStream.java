@@ -1,15 +1,15 @@
 package io.tideline.server.grpc;
 
 import io.netty.buffer.ByteBuf;
-import io.tideline.log.Appended;
-import io.tideline.model.Failure;
+import io.tideline.log.AppendInfo;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.Acks;
-import io.tideline.replication.loop.Link;
+import io.tideline.replication.loop.BidiStream;
 import io.tideline.replication.loop.Outbox;
 import io.tideline.replication.loop.Reply;
-import io.tideline.server.broker.AppendLane;
-import io.tideline.server.broker.Session;
+import io.tideline.server.broker.ClientSession;
+import io.tideline.server.broker.ProducePipeline;
 import io.tideline.server.memory.ConnectionMemory;
 import io.tideline.v1.ErrorCode;
 import io.tideline.v1.ProduceEntry;
@@ -21,19 +21,19 @@ import java.util.List;
 import java.util.Optional;
 
 /** One {@code Records.Produce} call. */
-final class ProduceStream implements Link.Listener<Framed<ProduceRequest>> {
+final class ProduceStream implements BidiStream.Listener<Framed<ProduceRequest>> {
     private static final int DEFAULT_TIMEOUT_MS = 30_000;
     private static final int MAX_TIMEOUT_MS = 300_000;
 
-    private final AppendLane lane;
+    private final ProducePipeline pipeline;
     private final ResultStream<Entry, ProduceResponse> results;
 
-    private ProduceStream(Session session, ConnectionMemory memory, Link<ProduceResponse> link) {
-        this.lane = session.newAppendLane(link.loop(), memory);
+    private ProduceStream(ClientSession session, ConnectionMemory memory, BidiStream<ProduceResponse> link) {
+        this.pipeline = session.newProducePipeline(link.loop(), memory);
         this.results = new ResultStream<>(link, memory, ProduceStream::pack);
     }
 
-    static ProduceStream accept(Session session, ConnectionMemory memory, Link<ProduceResponse> link) {
+    static ProduceStream accept(ClientSession session, ConnectionMemory memory, BidiStream<ProduceResponse> link) {
         link.requestMessage();
         return new ProduceStream(session, memory, link);
     }
@@ -46,15 +46,15 @@ final class ProduceStream implements Link.Listener<Framed<ProduceRequest>> {
             throw RequestLimits.tooManyEntries(request.getEntriesCount());
         }
         ByteBuf payload = message.payload();
-        Optional<Failure> malformed = check(request, payload.readableBytes());
+        Optional<ApiException> malformed = check(request, payload.readableBytes());
         results.hold(request.getEntriesCount(), malformed.isEmpty() ? payload.readableBytes() : 0);
         Acks acks = request.getAcks() == io.tideline.v1.Acks.ACKS_ALL ? Acks.ALL : Acks.LEADER;
         boolean wantsResult = request.getAcks() != io.tideline.v1.Acks.ACKS_NONE;
         int timeoutMs =
                 request.getTimeoutMs() == 0 ? DEFAULT_TIMEOUT_MS : Math.min(request.getTimeoutMs(), MAX_TIMEOUT_MS);
-        AppendLane.Transaction transaction = request.getTransactionalId().isEmpty()
+        ProducePipeline.Transaction transaction = request.getTransactionalId().isEmpty()
                 ? null
-                : new AppendLane.Transaction(request.getTransactionalId(), true);
+                : new ProducePipeline.Transaction(request.getTransactionalId(), true);
         try {
             for (ProduceEntry entry : request.getEntriesList()) {
                 if (malformed.isPresent()) {
@@ -62,8 +62,8 @@ final class ProduceStream implements Link.Listener<Framed<ProduceRequest>> {
                     continue;
                 }
                 PartitionName partition = new PartitionName(entry.getTopic(), entry.getPartition());
-                lane.append(
-                        new AppendLane.Write(
+                pipeline.append(
+                        new ProducePipeline.Write(
                                 partition, payload.readRetainedSlice(entry.getSize()), acks, timeoutMs, transaction),
                         new Entry(entry.getId(), entry.getSize(), wantsResult));
             }
@@ -87,7 +87,7 @@ final class ProduceStream implements Link.Listener<Framed<ProduceRequest>> {
         results.outbox().close();
     }
 
-    private static Optional<Failure> check(ProduceRequest request, int recordBytes) {
+    private static Optional<ApiException> check(ProduceRequest request, int recordBytes) {
         if (request.getAcks() == io.tideline.v1.Acks.UNRECOGNIZED || request.getTimeoutMs() < 0) {
             return invalid("The request has acks %d and timeout_ms %d."
                     .formatted(request.getAcksValue(), request.getTimeoutMs()));
@@ -105,8 +105,8 @@ final class ProduceStream implements Link.Listener<Framed<ProduceRequest>> {
                         "The entries' sizes add up to %d, but records has %d bytes.".formatted(announced, recordBytes));
     }
 
-    private static Optional<Failure> invalid(String problem) {
-        return Optional.of(new Failure(ErrorCode.INVALID_REQUEST, problem + " Nothing of it was stored."));
+    private static Optional<ApiException> invalid(String problem) {
+        return Optional.of(new ApiException(ErrorCode.INVALID_REQUEST, problem + " Nothing of it was stored."));
     }
 
     private static ProduceResponse pack(List<Entry> entries) {
@@ -115,7 +115,7 @@ final class ProduceStream implements Link.Listener<Framed<ProduceRequest>> {
         return response.build();
     }
 
-    private final class Entry implements Reply<Appended>, Outbox.Item {
+    private final class Entry implements Reply<AppendInfo>, Outbox.Item {
         private final ProduceResult.Builder result;
         private final int size;
         private final boolean wantsResult;
@@ -127,7 +127,7 @@ final class ProduceStream implements Link.Listener<Framed<ProduceRequest>> {
         }
 
         @Override
-        public void ok(Appended appended) {
+        public void ok(AppendInfo appended) {
             if (wantsResult) {
                 result.setBaseOffset(appended.baseOffset());
                 appended.logAppendTimeMs().ifPresent(result::setLogAppendTimeMs);
@@ -138,7 +138,7 @@ final class ProduceStream implements Link.Listener<Framed<ProduceRequest>> {
         }
 
         @Override
-        public void fail(Failure failure) {
+        public void fail(ApiException failure) {
             result.setError(failure.toProto());
             results.outbox().add(this);
         }

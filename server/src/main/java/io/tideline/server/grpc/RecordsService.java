@@ -3,12 +3,12 @@ package io.tideline.server.grpc;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.stub.ServerCalls;
 import io.grpc.stub.StreamObserver;
-import io.tideline.coordinator.access.Operation;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
-import io.tideline.replication.Isolation;
+import io.tideline.replication.IsolationLevel;
 import io.tideline.replication.loop.Reply;
-import io.tideline.server.broker.Gather;
+import io.tideline.server.broker.FanIn;
 import io.tideline.server.broker.GuardedReply;
 import io.tideline.server.netty.EventLoops;
 import io.tideline.v1.ErrorCode;
@@ -30,12 +30,15 @@ final class RecordsService {
         return ServerServiceDefinition.builder(RecordsGrpc.SERVICE_NAME)
                 .addMethod(
                         RecordsMethods.PRODUCE,
-                        ServerLink.handler(
-                                loops, link -> ProduceStream.accept(Gatekeeper.session(), Gatekeeper.memory(), link)))
+                        ServerBidiStream.handler(
+                                loops,
+                                link -> ProduceStream.accept(
+                                        AuthInterceptor.session(), AuthInterceptor.memory(), link)))
                 .addMethod(
                         RecordsMethods.FETCH,
-                        ServerLink.handler(
-                                loops, link -> FetchStream.accept(Gatekeeper.session(), Gatekeeper.memory(), link)))
+                        ServerBidiStream.handler(
+                                loops,
+                                link -> FetchStream.accept(AuthInterceptor.session(), AuthInterceptor.memory(), link)))
                 .addMethod(RecordsGrpc.getListOffsetsMethod(), ServerCalls.asyncUnaryCall(RecordsService::listOffsets))
                 .addMethod(
                         RecordsGrpc.getInitProducerMethod(), ServerCalls.asyncUnaryCall(RecordsService::initProducer))
@@ -43,8 +46,8 @@ final class RecordsService {
     }
 
     private static void listOffsets(ListOffsetsRequest request, StreamObserver<ListOffsetsResponse> call) {
-        Consumer<ListOffsetsResponse> answer = Unary.later(call);
-        Gather.<OffsetQuery, OffsetResult>all(
+        Consumer<ListOffsetsResponse> answer = UnaryResponses.later(call);
+        FanIn.<OffsetQuery, OffsetResult>all(
                 request.getQueriesList(),
                 RecordsService::findOffset,
                 results -> answer.accept(
@@ -53,42 +56,43 @@ final class RecordsService {
 
     private static void findOffset(OffsetQuery query, Consumer<OffsetResult> answer) {
         PartitionName partition = new PartitionName(query.getTopic(), query.getPartition());
-        Isolation isolation = query.getReadCommitted() ? Isolation.READ_COMMITTED : Isolation.READ_UNCOMMITTED;
+        IsolationLevel isolation =
+                query.getReadCommitted() ? IsolationLevel.READ_COMMITTED : IsolationLevel.READ_UNCOMMITTED;
         if (query.hasTimestampMs()) {
             findTime(partition, query.getTimestampMs(), isolation, answer);
             return;
         }
-        Reply<Long> reply = Unary.reply(
+        Reply<Long> reply = UnaryResponses.reply(
                 answer,
                 offset -> OffsetResult.newBuilder().setOffset(offset).build(),
                 error -> OffsetResult.newBuilder().setError(error).build());
         switch (query.getEdge()) {
             case EDGE_START ->
-                Gatekeeper.session()
+                AuthInterceptor.session()
                         .ask(
                                 partition,
-                                Operation.DESCRIBE,
+                                AccessOperation.DESCRIBE,
                                 leader -> leader.reads().startOffset(),
                                 reply);
             case EDGE_END ->
-                Gatekeeper.session()
+                AuthInterceptor.session()
                         .ask(
                                 partition,
-                                Operation.DESCRIBE,
+                                AccessOperation.DESCRIBE,
                                 leader -> leader.reads().settledEnd(isolation),
                                 reply);
             case EDGE_UNSPECIFIED, UNRECOGNIZED ->
-                reply.fail(new Failure(ErrorCode.INVALID_REQUEST, "The query names neither an edge nor a time."));
+                reply.fail(new ApiException(ErrorCode.INVALID_REQUEST, "The query names neither an edge nor a time."));
         }
     }
 
     private static void findTime(
-            PartitionName partition, long timestampMs, Isolation isolation, Consumer<OffsetResult> answer) {
-        Reply<OffsetResult.Builder> reply = GuardedReply.of(Unary.reply(
+            PartitionName partition, long timestampMs, IsolationLevel isolation, Consumer<OffsetResult> answer) {
+        Reply<OffsetResult.Builder> reply = GuardedReply.of(UnaryResponses.reply(
                 answer,
                 OffsetResult.Builder::build,
                 error -> OffsetResult.newBuilder().setError(error).build()));
-        Gatekeeper.session().withLeader(partition, Operation.DESCRIBE, reply, leader -> {
+        AuthInterceptor.session().withLeader(partition, AccessOperation.DESCRIBE, reply, leader -> {
             OffsetResult.Builder result =
                     OffsetResult.newBuilder().setOffset(leader.reads().visibleEnd(isolation));
             leader.reads()
@@ -108,10 +112,10 @@ final class RecordsService {
     private static void initProducer(InitProducerRequest request, StreamObserver<InitProducerResponse> call) {
         InitProducerResponse.Builder response = InitProducerResponse.newBuilder();
         try {
-            response.setProducerId(Gatekeeper.session().newProducerId());
-        } catch (Failure failure) {
+            response.setProducerId(AuthInterceptor.session().newProducerId());
+        } catch (ApiException failure) {
             response.setError(failure.toProto());
         }
-        Unary.answer(call, response.build());
+        UnaryResponses.answer(call, response.build());
     }
 }

@@ -5,20 +5,20 @@ import io.grpc.stub.StreamObserver;
 import io.tideline.internal.Report;
 import io.tideline.internal.ReportRequest;
 import io.tideline.internal.ReporterGrpc;
-import io.tideline.server.broker.Reporter;
+import io.tideline.server.broker.BrokerStatusReporter;
 import java.util.function.Consumer;
 
 /** {@code tideline.internal.Reporter}. */
 final class ReporterService extends ReporterGrpc.ReporterImplBase {
-    private final Reporter reporter;
+    private final BrokerStatusReporter reporter;
 
-    ReporterService(Reporter reporter) {
+    ReporterService(BrokerStatusReporter reporter) {
         this.reporter = reporter;
     }
 
     @Override
     public void getReport(ReportRequest request, StreamObserver<Report> call) {
-        Consumer<Report> answer = Unary.later(call);
+        Consumer<Report> answer = UnaryResponses.later(call);
         reporter.report().whenComplete((report, failure) -> {
             if (failure == null) {
                 answer.accept(report);

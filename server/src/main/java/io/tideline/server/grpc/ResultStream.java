@@ -1,8 +1,8 @@
 package io.tideline.server.grpc;
 
-import io.tideline.replication.loop.Intake;
-import io.tideline.replication.loop.Link;
+import io.tideline.replication.loop.BidiStream;
 import io.tideline.replication.loop.Outbox;
+import io.tideline.replication.loop.ReceiveWindow;
 import io.tideline.server.memory.ConnectionMemory;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
@@ -13,22 +13,22 @@ import java.util.function.Function;
  * result has left, so a client that does not read is soon not read from.
  */
 final class ResultStream<R extends Outbox.Item, M> {
-    private static final long INTAKE_BYTES = 32 << 20;
+    private static final long RECEIVE_WINDOW_BYTES = 32 << 20;
 
     /** Entries are counted for the broker in lots of this many, so that most need not take its lock. */
     private static final int ENTRIES_PER_LOT = 32;
 
-    private final Link<M> link;
-    private final Intake intake;
+    private final BidiStream<M> link;
+    private final ReceiveWindow window;
     private final Outbox<R> outbox;
     private final ConnectionMemory memory;
     private final AtomicLong entries = new AtomicLong();
     private volatile boolean inputEnded;
 
-    ResultStream(Link<M> link, ConnectionMemory memory, Function<List<R>, M> pack) {
+    ResultStream(BidiStream<M> link, ConnectionMemory memory, Function<List<R>, M> pack) {
         this.memory = memory;
         this.link = link;
-        this.intake = new Intake(link, INTAKE_BYTES);
+        this.window = new ReceiveWindow(link, RECEIVE_WINDOW_BYTES);
         this.outbox = new Outbox<>(link, results -> link.send(pack.apply(results)));
     }
 
@@ -39,13 +39,13 @@ final class ResultStream<R extends Outbox.Item, M> {
     /** Once for each message. */
     void hold(int entryCount, long recordBytes) {
         countEntries(entryCount);
-        intake.hold((long) entryCount * ConnectionMemory.ENTRY_BYTES + recordBytes);
+        window.hold((long) entryCount * ConnectionMemory.ENTRY_BYTES + recordBytes);
     }
 
     /** Once for each entry, on any thread. */
     void release(long recordBytes) {
         countEntries(-1);
-        intake.release(ConnectionMemory.ENTRY_BYTES + recordBytes);
+        window.release(ConnectionMemory.ENTRY_BYTES + recordBytes);
         finishIfDone();
     }
 
@@ -63,7 +63,7 @@ final class ResultStream<R extends Outbox.Item, M> {
     }
 
     private void finishIfDone() {
-        if (inputEnded && intake.isEmpty()) {
+        if (inputEnded && window.isEmpty()) {
             link.loop().execute(link::finish);
         }
     }

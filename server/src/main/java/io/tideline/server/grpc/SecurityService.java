@@ -3,13 +3,13 @@ package io.tideline.server.grpc;
 import io.grpc.stub.StreamObserver;
 import io.tideline.coordinator.access.AccessCodec;
 import io.tideline.coordinator.access.AccessRules;
-import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.MetadataImage;
 import io.tideline.internal.ChangeAccessRequest;
 import io.tideline.internal.ChangeAccessResponse;
 import io.tideline.internal.DescribeAccessRequest;
 import io.tideline.internal.DescribeAccessResponse;
 import io.tideline.internal.SecurityGrpc;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.replication.loop.Reply;
 
 /** {@code tideline.internal.Security}. */
@@ -24,22 +24,22 @@ final class SecurityService extends SecurityGrpc.SecurityImplBase {
     public void describeAccess(DescribeAccessRequest request, StreamObserver<DescribeAccessResponse> call) {
         var response = DescribeAccessResponse.newBuilder();
         try {
-            AccessRules rules = Gatekeeper.session().wholeView().access();
+            AccessRules rules = AuthInterceptor.session().wholeView().access();
             rules.credentials().forEach(credential -> response.addCredentials(AccessCodec.withoutKeys(credential)));
             rules.acls().forEach(acl -> response.addAcls(AccessCodec.encode(acl)));
             response.setEnforced(enforced);
-        } catch (Failure failure) {
+        } catch (ApiException failure) {
             response.setError(failure.toProto());
         }
-        Unary.answer(call, response.build());
+        UnaryResponses.answer(call, response.build());
     }
 
     @Override
     public void changeAccess(ChangeAccessRequest request, StreamObserver<ChangeAccessResponse> call) {
-        Reply<ClusterView> reply = Unary.reply(
-                Unary.later(call),
+        Reply<MetadataImage> reply = UnaryResponses.reply(
+                UnaryResponses.later(call),
                 view -> ChangeAccessResponse.getDefaultInstance(),
                 error -> ChangeAccessResponse.newBuilder().setError(error).build());
-        reply.survives(() -> Gatekeeper.session().changeAccess(AccessCodec.decode(request), reply));
+        reply.survives(() -> AuthInterceptor.session().changeAccess(AccessCodec.decode(request), reply));
     }
 }

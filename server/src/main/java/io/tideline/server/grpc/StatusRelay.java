@@ -34,7 +34,7 @@ final class StatusRelay implements ServerInterceptor {
     private StatusRelay() {}
 
     /** Moves parsing behind the interceptor, where its exceptions can be caught. The streams pass through uncopied.
-     * This must be the outermost layer: gRPC closes a stream once it is delivered, so a {@link LateListener} cannot keep one. */
+     * This must be the outermost layer: gRPC closes a stream once it is delivered, so a {@link DelayedListener} cannot keep one. */
     static ServerServiceDefinition around(ServerServiceDefinition service) {
         return ServerInterceptors.intercept(
                 ServerInterceptors.useMarshalledMessages(service, UNPARSED), new StatusRelay());

@@ -10,32 +10,32 @@ import io.tideline.internal.FindOwedResponse;
 import io.tideline.internal.TransactionPeerGrpc;
 import io.tideline.internal.WriteMarkersRequest;
 import io.tideline.internal.WriteMarkersResponse;
-import io.tideline.server.broker.TransactionExchange;
+import io.tideline.server.broker.TransactionPeers;
 
 final class TransactionPeerService extends TransactionPeerGrpc.TransactionPeerImplBase {
-    private final TransactionExchange exchange;
+    private final TransactionPeers exchange;
 
-    TransactionPeerService(TransactionExchange exchange) {
+    TransactionPeerService(TransactionPeers exchange) {
         this.exchange = exchange;
     }
 
     @Override
     public void confirm(ConfirmRequest request, StreamObserver<ConfirmResponse> call) {
-        exchange.onConfirm(request, Unary.later(call));
+        exchange.onConfirm(request, UnaryResponses.later(call));
     }
 
     @Override
     public void writeMarkers(WriteMarkersRequest request, StreamObserver<WriteMarkersResponse> call) {
-        exchange.onMarkers(request, Unary.later(call));
+        exchange.onMarkers(request, UnaryResponses.later(call));
     }
 
     @Override
     public void findOwed(FindOwedRequest request, StreamObserver<FindOwedResponse> call) {
-        exchange.onFindOwed(request, Unary.later(call));
+        exchange.onFindOwed(request, UnaryResponses.later(call));
     }
 
     @Override
     public void findOutcomes(FindOutcomesRequest request, StreamObserver<FindOutcomesResponse> call) {
-        exchange.onFindOutcomes(request, Unary.later(call));
+        exchange.onFindOutcomes(request, UnaryResponses.later(call));
     }
 }

@@ -1,11 +1,11 @@
 package io.tideline.server.grpc;
 
 import io.grpc.stub.StreamObserver;
-import io.tideline.coordinator.transaction.Phase;
 import io.tideline.coordinator.transaction.ProducerEpoch;
-import io.tideline.coordinator.transaction.Protocol;
-import io.tideline.coordinator.transaction.Transaction;
-import io.tideline.server.broker.TransactionalIds;
+import io.tideline.coordinator.transaction.TransactionMetadata;
+import io.tideline.coordinator.transaction.TransactionState;
+import io.tideline.coordinator.transaction.TransactionVersion;
+import io.tideline.server.broker.TransactionOperations;
 import io.tideline.v1.AbortTransactionRequest;
 import io.tideline.v1.AbortTransactionResponse;
 import io.tideline.v1.DescribeTransactionRequest;
@@ -31,8 +31,8 @@ final class TransactionsService extends TransactionsGrpc.TransactionsImplBase {
                         id,
                         request.getTimeoutMs(),
                         Optional.empty(),
-                        Unary.reply(
-                                Unary.later(call),
+                        UnaryResponses.reply(
+                                UnaryResponses.later(call),
                                 first ->
                                         response.setProducer(message(id, first)).build(),
                                 error -> response.setError(error).build()));
@@ -47,9 +47,9 @@ final class TransactionsService extends TransactionsGrpc.TransactionsImplBase {
                         id,
                         new ProducerEpoch(producer.getProducerId(), producer.getProducerEpoch()),
                         request.getCommit(),
-                        Protocol.V2,
-                        Unary.reply(
-                                Unary.later(call),
+                        TransactionVersion.V2,
+                        UnaryResponses.reply(
+                                UnaryResponses.later(call),
                                 next -> response.setProducer(message(id, next)).build(),
                                 error -> response.setError(error).build()));
     }
@@ -59,8 +59,8 @@ final class TransactionsService extends TransactionsGrpc.TransactionsImplBase {
         var response = AbortTransactionResponse.newBuilder();
         ids().abort(
                         request.getTransactionalId(),
-                        Unary.reply(
-                                Unary.later(call),
+                        UnaryResponses.reply(
+                                UnaryResponses.later(call),
                                 aborted -> response.setAborted(aborted).build(),
                                 error -> response.setError(error).build()));
     }
@@ -70,8 +70,8 @@ final class TransactionsService extends TransactionsGrpc.TransactionsImplBase {
             DescribeTransactionRequest request, StreamObserver<DescribeTransactionResponse> call) {
         ids().describe(
                         request.getTransactionalId(),
-                        Unary.reply(
-                                Unary.later(call),
+                        UnaryResponses.reply(
+                                UnaryResponses.later(call),
                                 TransactionsService::description,
                                 error -> DescribeTransactionResponse.newBuilder()
                                         .setError(error)
@@ -81,19 +81,19 @@ final class TransactionsService extends TransactionsGrpc.TransactionsImplBase {
     @Override
     public void listTransactions(ListTransactionsRequest request, StreamObserver<ListTransactionsResponse> call) {
         var response = ListTransactionsResponse.newBuilder();
-        ids().list(Unary.reply(
-                Unary.later(call),
+        ids().list(UnaryResponses.reply(
+                UnaryResponses.later(call),
                 all -> response.addAllTransactions(
                                 all.stream().map(TransactionsService::summary).toList())
                         .build(),
                 error -> response.setError(error).build()));
     }
 
-    private static TransactionalIds ids() {
-        return Gatekeeper.session().transactionalIds();
+    private static TransactionOperations ids() {
+        return AuthInterceptor.session().transactionalIds();
     }
 
-    private static DescribeTransactionResponse description(Transaction transaction) {
+    private static DescribeTransactionResponse description(TransactionMetadata transaction) {
         var response = DescribeTransactionResponse.newBuilder().setSummary(summary(transaction));
         transaction
                 .partitions()
@@ -103,7 +103,7 @@ final class TransactionsService extends TransactionsGrpc.TransactionsImplBase {
         return response.build();
     }
 
-    private static TransactionSummary summary(Transaction transaction) {
+    private static TransactionSummary summary(TransactionMetadata transaction) {
         var summary = TransactionSummary.newBuilder()
                 .setProducer(message(transaction.id(), transaction.epochs().current()))
                 .setState(stateOf(transaction.phase()))
@@ -112,7 +112,7 @@ final class TransactionsService extends TransactionsGrpc.TransactionsImplBase {
         return summary.build();
     }
 
-    private static TransactionSummary.State stateOf(Phase phase) {
+    private static TransactionSummary.State stateOf(TransactionState phase) {
         return switch (phase) {
             case EMPTY -> TransactionSummary.State.STATE_EMPTY;
             case OPEN -> TransactionSummary.State.STATE_OPEN;

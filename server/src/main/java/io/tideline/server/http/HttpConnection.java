@@ -31,16 +31,16 @@ final class HttpConnection extends SimpleChannelInboundHandler<HttpObject> {
     /** The time allowed for the next request to arrive, and again for its response to be built and sent. */
     private static final long TIMEOUT_S = 30;
 
-    private final Guard guard;
-    private final BiConsumer<URI, Consumer<Response>> routes;
+    private final HttpAuthenticator httpAuthenticator;
+    private final BiConsumer<URI, Consumer<HttpReply>> routes;
     private final Queue<HttpRequest> unanswered = new ArrayDeque<>();
     private @Nullable Future<?> deadline;
 
     /**
      * @param routes produces the response to a URI, and may deliver it on any thread
      */
-    HttpConnection(Guard guard, BiConsumer<URI, Consumer<Response>> routes) {
-        this.guard = guard;
+    HttpConnection(HttpAuthenticator httpAuthenticator, BiConsumer<URI, Consumer<HttpReply>> routes) {
+        this.httpAuthenticator = httpAuthenticator;
         this.routes = routes;
     }
 
@@ -95,20 +95,20 @@ final class HttpConnection extends SimpleChannelInboundHandler<HttpObject> {
         }
     }
 
-    private void serve(HttpRequest request, Consumer<Response> done) {
+    private void serve(HttpRequest request, Consumer<HttpReply> done) {
         // The decoder's reason is left out: it may quote a header, and that may hold a password.
         Optional<URI> target = request.decoderResult().isSuccess() ? parse(request.uri()) : Optional.empty();
         if (target.isEmpty()) {
-            done.accept(
-                    Response.text(400, "The request is malformed, or too long.").thenClose());
+            done.accept(HttpReply.text(400, "The request is malformed, or too long.")
+                    .thenClose());
         } else if (!List.of(HttpMethod.GET, HttpMethod.HEAD).contains(request.method())) {
-            done.accept(Response.text(405, "Only GET is served.")
+            done.accept(HttpReply.text(405, "Only GET is served.")
                     .with("Allow", "GET, HEAD")
                     .thenClose());
         } else if (Routes.isProbe(target.get())) {
             routes.accept(target.get(), done);
         } else {
-            guard.check(
+            httpAuthenticator.check(
                     request.headers().get(HttpHeaderNames.AUTHORIZATION),
                     () -> routes.accept(target.get(), done),
                     done);
@@ -116,9 +116,10 @@ final class HttpConnection extends SimpleChannelInboundHandler<HttpObject> {
     }
 
     /** Closes an unauthenticated connection, such as a probe's, after one response, or its timeout would be logged. */
-    private void send(ChannelHandlerContext context, HttpRequest request, Response response) {
+    private void send(ChannelHandlerContext context, HttpRequest request, HttpReply response) {
         FullHttpResponse message = response.toMessage();
-        boolean stays = HttpUtil.isKeepAlive(request) && HttpUtil.isKeepAlive(message) && guard.hasAdmitted();
+        boolean stays =
+                HttpUtil.isKeepAlive(request) && HttpUtil.isKeepAlive(message) && httpAuthenticator.hasAdmitted();
         HttpUtil.setKeepAlive(message.headers(), stays ? request.protocolVersion() : message.protocolVersion(), stays);
         context.writeAndFlush(message).addListener(sent -> {
             if (sent.isSuccess() && stays) {

@@ -11,10 +11,10 @@ import io.netty.handler.codec.http.HttpDecoderConfig;
 import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.tideline.server.broker.Broker;
-import io.tideline.server.door.Door;
-import io.tideline.server.door.Vestibule;
-import io.tideline.server.monitor.Metrics;
-import io.tideline.server.monitor.Monitor;
+import io.tideline.server.door.ListenerSecurity;
+import io.tideline.server.door.PreAuthLimitHandler;
+import io.tideline.server.monitor.ClusterMonitor;
+import io.tideline.server.monitor.MetricsScrape;
 import io.tideline.thread.LoopThreads;
 import io.tideline.wire.Transport;
 import java.io.IOException;
@@ -36,13 +36,13 @@ import org.slf4j.LoggerFactory;
 public final class HttpListener {
     private static final Logger LOG = LoggerFactory.getLogger(HttpListener.class);
 
-    private static final int MAX_HEADER_BYTES = Vestibule.MAX_BYTES / 2;
+    private static final int MAX_HEADER_BYTES = PreAuthLimitHandler.MAX_BYTES / 2;
     private static final int SLOW_THREADS = 4;
     private static final int MAX_WAITING_REQUESTS = 64;
     private static final long CLOSE_TIMEOUT_MS = 5_000;
 
-    private final Door door;
-    private final Metrics metrics;
+    private final ListenerSecurity security;
+    private final MetricsScrape metrics;
     private final Routes routes;
     private final EventLoopGroup loop = Transport.newLoops("http", 1);
 
@@ -53,23 +53,27 @@ public final class HttpListener {
             0,
             TimeUnit.SECONDS,
             new ArrayBlockingQueue<>(MAX_WAITING_REQUESTS),
-            new DefaultThreadFactory("http-slow", true));
+            new DefaultThreadFactory("http-worker", true));
 
-    private HttpListener(Door door, Metrics metrics, Routes routes) {
-        this.door = door;
+    private HttpListener(ListenerSecurity security, MetricsScrape metrics, Routes routes) {
+        this.security = security;
         this.metrics = metrics;
         this.routes = routes;
     }
 
     public static HttpListener bind(
-            Door door, InetSocketAddress address, Broker broker, Monitor monitor, PrometheusMeterRegistry meters)
+            ListenerSecurity security,
+            InetSocketAddress address,
+            Broker broker,
+            ClusterMonitor monitor,
+            PrometheusMeterRegistry meters)
             throws IOException {
         LoopThreads.checkMayBlock("wait for a port to be bound");
-        Metrics metrics = new Metrics(broker, monitor, meters);
-        HttpListener listener = new HttpListener(door, metrics, new Routes(broker, monitor, metrics));
+        MetricsScrape metrics = new MetricsScrape(broker, monitor, meters);
+        HttpListener listener = new HttpListener(security, metrics, new Routes(broker, monitor, metrics));
         ChannelFuture bound = new ServerBootstrap()
                 .group(listener.loop)
-                .channelFactory(Transport.serverChannels(door::admits))
+                .channelFactory(Transport.serverChannels(security::admits))
                 .option(ChannelOption.SO_REUSEADDR, true)
                 .childHandler(new ChannelInitializer<>() {
                     @Override
@@ -94,14 +98,14 @@ public final class HttpListener {
     }
 
     private void accept(Channel channel) {
-        Guard guard = new Guard(door.receive(channel));
+        HttpAuthenticator httpAuthenticator = new HttpAuthenticator(security.receive(channel));
         channel.pipeline()
                 .addLast(
                         new HttpServerCodec(new HttpDecoderConfig().setMaxHeaderSize(MAX_HEADER_BYTES)),
-                        new HttpConnection(guard, this::answer));
+                        new HttpConnection(httpAuthenticator, this::answer));
     }
 
-    private void answer(URI uri, Consumer<Response> done) {
+    private void answer(URI uri, Consumer<HttpReply> done) {
         if (!Routes.mayWait(uri)) {
             done.accept(route(uri));
             return;
@@ -109,16 +113,16 @@ public final class HttpListener {
         try {
             slowThreads.execute(() -> done.accept(route(uri)));
         } catch (RejectedExecutionException full) {
-            done.accept(Response.text(503, "Too many requests are waiting. Retry."));
+            done.accept(HttpReply.text(503, "Too many requests are waiting. Retry."));
         }
     }
 
-    private Response route(URI uri) {
+    private HttpReply route(URI uri) {
         try {
             return routes.answer(uri);
         } catch (IOException | RuntimeException e) {
             LOG.error("{} could not be answered", uri.getRawPath(), e);
-            return Response.text(500, "The broker failed to answer. Its log says why.");
+            return HttpReply.text(500, "The broker failed to answer. Its log says why.");
         }
     }
 }

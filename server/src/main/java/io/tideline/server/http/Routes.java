@@ -2,10 +2,10 @@ package io.tideline.server.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.server.broker.Broker;
-import io.tideline.server.monitor.Metrics;
-import io.tideline.server.monitor.Monitor;
+import io.tideline.server.monitor.ClusterMonitor;
+import io.tideline.server.monitor.MetricsScrape;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -22,11 +22,11 @@ public final class Routes {
     private static final String READY = "/health/ready";
 
     private interface Route {
-        Response answer(Routes routes, String query) throws IOException;
+        HttpReply answer(Routes routes, String query) throws IOException;
     }
 
     private static final Map<String, Route> BY_PATH = Map.ofEntries(
-            route(LIVE, (routes, query) -> Response.text(200, "live")),
+            route(LIVE, (routes, query) -> HttpReply.text(200, "live")),
             route(READY, Routes::readiness),
             route(METRICS, (routes, query) -> routes.scrape()),
             route(FEED, Routes::feed),
@@ -36,10 +36,10 @@ public final class Routes {
             route("/status/icon.svg", (routes, query) -> file("icon.svg", "image/svg+xml")));
 
     private final Broker broker;
-    private final Monitor monitor;
-    private final Metrics metrics;
+    private final ClusterMonitor monitor;
+    private final MetricsScrape metrics;
 
-    Routes(Broker broker, Monitor monitor, Metrics metrics) {
+    Routes(Broker broker, ClusterMonitor monitor, MetricsScrape metrics) {
         this.broker = broker;
         this.monitor = monitor;
         this.metrics = metrics;
@@ -62,23 +62,23 @@ public final class Routes {
         return LIVE.equals(uri.getPath()) || READY.equals(uri.getPath());
     }
 
-    Response answer(URI uri) throws IOException {
+    HttpReply answer(URI uri) throws IOException {
         Route route = BY_PATH.get(Objects.requireNonNullElse(uri.getPath(), ""));
         return route == null
-                ? Response.text(404, "Try /, /metrics, /health/live or /health/ready.")
+                ? HttpReply.text(404, "Try /, /metrics, /health/live or /health/ready.")
                 : route.answer(this, Objects.requireNonNullElse(uri.getQuery(), ""));
     }
 
-    private Response readiness(String query) {
+    private HttpReply readiness(String query) {
         // A misspelt query is rejected, so that it is not silently treated as the weaker readiness check.
         if (!query.isEmpty() && !query.equals("in-sync")) {
-            return Response.text(400, "Ask for /health/ready or /health/ready?in-sync.");
+            return HttpReply.text(400, "Ask for /health/ready or /health/ready?in-sync.");
         }
         if (!broker.isReady() || !broker.partitions().hasView()) {
-            return Response.text(503, "starting, stopping or waiting for a disk");
+            return HttpReply.text(503, "starting, stopping or waiting for a disk");
         }
         long behind = query.isEmpty() ? 0 : replicasOutOfSync();
-        return behind == 0 ? Response.text(200, "ready") : Response.text(503, "replicas out of sync: " + behind);
+        return behind == 0 ? HttpReply.text(200, "ready") : HttpReply.text(503, "replicas out of sync: " + behind);
     }
 
     private long replicasOutOfSync() {
@@ -88,17 +88,17 @@ public final class Routes {
                 .count();
     }
 
-    private Response scrape() throws IOException {
+    private HttpReply scrape() throws IOException {
         ByteArrayOutputStream text = new ByteArrayOutputStream();
         metrics.scrape(text);
-        return new Response(200, "text/plain; version=0.0.4", text.toByteArray());
+        return new HttpReply(200, "text/plain; version=0.0.4", text.toByteArray());
     }
 
-    private Response feed(String filter) {
+    private HttpReply feed(String filter) {
         try {
-            return new Response(200, "application/json", monitor.status(filter).getBytes(UTF_8));
-        } catch (Failure notJoined) {
-            return Response.text(503, notJoined.getMessage());
+            return new HttpReply(200, "application/json", monitor.status(filter).getBytes(UTF_8));
+        } catch (ApiException notJoined) {
+            return HttpReply.text(503, notJoined.getMessage());
         }
     }
 
@@ -106,9 +106,9 @@ public final class Routes {
         return Map.entry(path, route);
     }
 
-    private static Response file(String name, String type) throws IOException {
+    private static HttpReply file(String name, String type) throws IOException {
         try (InputStream file = Objects.requireNonNull(Routes.class.getResourceAsStream(name), name)) {
-            return new Response(200, type, file.readAllBytes());
+            return new HttpReply(200, type, file.readAllBytes());
         }
     }
 }

@@ -1,9 +1,9 @@
 package io.tideline.server.kafka;
 
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.wire.Api;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.ApiSpec;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
@@ -13,7 +13,7 @@ import org.apache.kafka.common.message.ApiVersionsResponseData.FinalizedFeatureK
 import org.apache.kafka.common.message.ApiVersionsResponseData.SupportedFeatureKey;
 import org.apache.kafka.common.protocol.Errors;
 
-final class ApiVersionsHandler implements Handler {
+final class ApiVersionsHandler implements ApiHandler {
     private static final int FIRST_WITH_SOFTWARE = 3;
     private static final int FIRST_WITH_LEVEL_ZERO = 4;
     private static final String TRANSACTION_FEATURE = "transaction.version";
@@ -21,16 +21,16 @@ final class ApiVersionsHandler implements Handler {
     private static final int ANY_NODE = -1;
     private static final Pattern SOFTWARE = Pattern.compile("(?![.-])[a-zA-Z0-9.-]+(?<![.-])");
 
-    private final Client client;
-    private final List<Api> served;
+    private final ConnectionContext client;
+    private final List<ApiSpec> served;
 
-    ApiVersionsHandler(Client client, List<Api> served) {
+    ApiVersionsHandler(ConnectionContext client, List<ApiSpec> served) {
         this.client = client;
         this.served = served;
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         var response = new ApiVersionsResponseData();
         if (!call.api().serves(call.version())) {
             // Version 0 is the one that every client can read. It then asks again within our range.
@@ -76,9 +76,9 @@ final class ApiVersionsHandler implements Handler {
                         .setMaxVersionLevel(TRANSACTION_LEVEL));
     }
 
-    private static ApiVersion rangeOf(Api api) {
+    private static ApiVersion rangeOf(ApiSpec api) {
         // Older librdkafka compresses only for a broker that lists Produce v0, though it never sends that.
-        int oldest = api.key() == Apis.PRODUCE_KEY ? 0 : api.oldest();
+        int oldest = api.key() == KafkaApis.PRODUCE_KEY ? 0 : api.oldest();
         return new ApiVersion()
                 .setApiKey((short) api.key())
                 .setMinVersion((short) oldest)

@@ -11,12 +11,12 @@ import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.util.concurrent.ImmediateEventExecutor;
 import io.tideline.replication.loop.Loop;
-import io.tideline.server.broker.Sessions;
-import io.tideline.server.door.Door;
-import io.tideline.server.kafka.records.SessionBudget;
-import io.tideline.server.kafka.wire.Connection;
+import io.tideline.server.broker.ClientSessions;
+import io.tideline.server.door.ListenerSecurity;
+import io.tideline.server.kafka.records.FetchSessionBudget;
+import io.tideline.server.kafka.wire.ConnectionLimits;
+import io.tideline.server.kafka.wire.KafkaConnection;
 import io.tideline.server.kafka.wire.LargeRequests;
-import io.tideline.server.kafka.wire.Limits;
 import io.tideline.server.memory.ClientMemory;
 import io.tideline.server.memory.ConnectionMemory;
 import io.tideline.server.memory.MemoryPlan;
@@ -37,11 +37,11 @@ public final class KafkaListeners {
     private static final long CLOSE_TIMEOUT_MS = 5_000;
 
     /** @param declared every setting that {@code settings} could hold */
-    public record Host(Sessions sessions, SettingSet declared, Settings settings, boolean autoCreate) {}
+    public record Host(ClientSessions sessions, SettingSet declared, Settings settings, boolean autoCreate) {}
 
-    private final Shared shared;
+    private final HandlerContext handlerContext;
     private final EventLoops loops;
-    private final Limits limits;
+    private final ConnectionLimits limits;
     private final ClientMemory memory;
     private final LargeRequests large = new LargeRequests();
     private final ChannelGroup ports = new DefaultChannelGroup(ImmediateEventExecutor.INSTANCE);
@@ -49,20 +49,21 @@ public final class KafkaListeners {
 
     public KafkaListeners(Host host, EventLoops loops, ClientMemory memory, MemoryPlan plan, MeterRegistry meters) {
         Settings settings = host.settings();
-        var sessions =
-                new SessionBudget(settings.get(KafkaSettings.FETCH_SESSIONS), plan.bytesFor(Budget.FETCH_SESSIONS));
+        var sessions = new FetchSessionBudget(
+                settings.get(KafkaSettings.FETCH_SESSIONS), plan.bytesFor(Budget.FETCH_SESSIONS));
         plan.register(Budget.FETCH_SESSIONS, meters, sessions::usedBytes);
-        this.shared = new Shared(host, sessions, settings.get(KafkaSettings.MAX_FETCH_BYTES));
+        this.handlerContext = new HandlerContext(host, sessions, settings.get(KafkaSettings.MAX_FETCH_BYTES));
         this.loops = loops;
-        this.limits = new Limits(settings.get(KafkaSettings.MAX_REQUEST_BYTES), settings.get(KafkaSettings.MAX_IDLE));
+        this.limits = new ConnectionLimits(
+                settings.get(KafkaSettings.MAX_REQUEST_BYTES), settings.get(KafkaSettings.MAX_IDLE));
         this.memory = memory;
     }
 
-    public void bind(Door door, InetSocketAddress address) throws IOException {
+    public void bind(ListenerSecurity security, InetSocketAddress address) throws IOException {
         LoopThreads.checkMayBlock("wait for a port to be bound");
         ChannelFuture bound = new ServerBootstrap()
                 .group(loops.group())
-                .channelFactory(Transport.serverChannels(door::admits))
+                .channelFactory(Transport.serverChannels(security::admits))
                 .option(ChannelOption.SO_REUSEADDR, true)
                 .childOption(ChannelOption.TCP_NODELAY, true)
                 .childOption(ChannelOption.SO_KEEPALIVE, true)
@@ -70,7 +71,7 @@ public final class KafkaListeners {
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
-                        accept(door, channel);
+                        accept(security, channel);
                     }
                 })
                 .bind(address)
@@ -87,10 +88,16 @@ public final class KafkaListeners {
         connections.close().await(CLOSE_TIMEOUT_MS);
     }
 
-    private void accept(Door door, Channel channel) {
+    private void accept(ListenerSecurity security, Channel channel) {
         connections.add(channel);
         Loop loop = loops.current();
         ConnectionMemory held = memory.newConnection();
-        Connection.serve(channel, loop, new Dispatcher(shared, door.receive(channel), loop, held), limits, held, large);
+        KafkaConnection.serve(
+                channel,
+                loop,
+                new RequestDispatcher(handlerContext, security.receive(channel), loop, held),
+                limits,
+                held,
+                large);
     }
 }

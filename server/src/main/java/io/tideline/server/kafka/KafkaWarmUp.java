@@ -6,9 +6,9 @@ import io.tideline.record.Compression;
 import io.tideline.server.kafka.admin.MetadataHandler;
 import io.tideline.server.kafka.records.FetchHandler;
 import io.tideline.server.kafka.records.ProduceHandler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.wire.Call;
-import io.tideline.server.kafka.wire.Connection;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.wire.KafkaConnection;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -49,10 +49,10 @@ public final class KafkaWarmUp {
     public static void loadClasses() {
         Stream.of(
                         Errors.class,
-                        Apis.class,
-                        Connection.class,
-                        Call.class,
-                        Refusal.class,
+                        KafkaApis.class,
+                        KafkaConnection.class,
+                        KafkaRequest.class,
+                        ApiError.class,
                         ApiVersionsHandler.class,
                         ApiVersionsRequestData.class,
                         ApiVersionsResponseData.class,

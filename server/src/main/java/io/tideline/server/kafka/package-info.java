@@ -1,5 +1,5 @@
 /**
- * Kafka's wire protocol, as a translation onto the broker's operations. Start at {@code Apis}, the table of what is
+ * Kafka's wire protocol, as a translation onto the broker's operations. Start at {@code KafkaApis}, the table of what is
  * served. {@code wire} moves requests and replies, {@code records} and {@code admin} hold one handler for each API, and
  * {@code translate} has what they share.
  *

@@ -1,16 +1,16 @@
 package io.tideline.server.monitor;
 
 import io.prometheus.metrics.model.snapshots.Labels;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.BrokerRegistration;
+import io.tideline.coordinator.cluster.view.MetadataImage;
 import io.tideline.internal.BrokerSurvey;
 import io.tideline.internal.PartitionReport;
 import io.tideline.internal.Service;
 import io.tideline.internal.SurveyResponse;
 import io.tideline.model.Address;
 import io.tideline.replication.state.PartitionState;
-import io.tideline.server.broker.Census;
-import io.tideline.server.monitor.Series.Name;
+import io.tideline.server.broker.ClusterHealthSummary;
+import io.tideline.server.monitor.ScrapeSeries.Name;
 import java.util.List;
 import java.util.Map;
 
@@ -19,17 +19,17 @@ import java.util.Map;
  * a partition's leader, a group's coordinator, or else the controller.
  */
 final class ClusterSeries {
-    private final Series series;
+    private final ScrapeSeries series;
 
-    private ClusterSeries(Series series) {
+    private ClusterSeries(ScrapeSeries series) {
         this.series = series;
     }
 
     /**
      * @param connected whether ZooKeeper is reachable. If not, a controller may have been replaced without knowing it
      */
-    static void add(Series series, Snapshot snapshot, int self, boolean connected) {
-        ClusterView view = snapshot.view();
+    static void add(ScrapeSeries series, ClusterSnapshot snapshot, int self, boolean connected) {
+        MetadataImage view = snapshot.view();
         boolean controls = connected
                 && view.controller()
                         .filter(controller -> controller.id() == self)
@@ -51,7 +51,7 @@ final class ClusterSeries {
         share.addOmissions(snapshot, self);
     }
 
-    private void addOmissions(Snapshot snapshot, int self) {
+    private void addOmissions(ClusterSnapshot snapshot, int self) {
         long silent = snapshot.view().liveBrokers().stream()
                 .filter(broker -> snapshot.reportOf(broker.id()).isEmpty())
                 .count();
@@ -62,10 +62,10 @@ final class ClusterSeries {
         });
     }
 
-    private void addCluster(ClusterView view) {
-        List<Registration> live = view.liveBrokers();
+    private void addCluster(MetadataImage view) {
+        List<BrokerRegistration> live = view.liveBrokers();
         series.add(Name.KAFKA_BROKERS, Labels.EMPTY, live.size());
-        for (Registration broker : live) {
+        for (BrokerRegistration broker : live) {
             series.add(
                     Name.KAFKA_BROKER_INFO,
                     Labels.of(
@@ -75,7 +75,7 @@ final class ClusterSeries {
                             clientAddress(broker).toString()),
                     1);
         }
-        SurveyResponse census = Census.of(view);
+        SurveyResponse census = ClusterHealthSummary.of(view);
         series.add(
                 Name.TIDELINE_PARTITIONS_OFFLINE,
                 Labels.EMPTY,
@@ -96,16 +96,16 @@ final class ClusterSeries {
     }
 
     /** The Kafka listener that is first by name, if there is one. */
-    private static Address clientAddress(Registration broker) {
+    private static Address clientAddress(BrokerRegistration broker) {
         return broker.listeners().entrySet().stream()
-                .filter(listener -> !List.of(Registration.GRPC_LISTENER, Registration.HTTP_LISTENER)
+                .filter(listener -> !List.of(BrokerRegistration.GRPC_LISTENER, BrokerRegistration.HTTP_LISTENER)
                         .contains(listener.getKey()))
                 .min(Map.Entry.comparingByKey())
                 .map(Map.Entry::getValue)
                 .orElseGet(broker::grpcAddress);
     }
 
-    private void addPartition(Snapshot.Partition partition) {
+    private void addPartition(ClusterSnapshot.Partition partition) {
         PartitionState state = partition.state();
         Labels labels = Labels.of(
                 "topic",
@@ -135,14 +135,14 @@ final class ClusterSeries {
                         Name.TIDELINE_PARTITION_END_OFFSET, labels.add("replica", String.valueOf(replica)), end));
     }
 
-    private void addGroup(Snapshot.Group group) {
+    private void addGroup(ClusterSnapshot.Group group) {
         Labels ofGroup = Labels.of("consumergroup", group.id());
         series.add(Name.KAFKA_CONSUMERGROUP_MEMBERS, ofGroup, group.members());
         group.byTopic().forEach((topic, positions) -> addPositions(ofGroup.add("topic", topic), positions));
     }
 
-    private void addPositions(Labels ofTopic, List<Snapshot.Position> positions) {
-        for (Snapshot.Position position : positions) {
+    private void addPositions(Labels ofTopic, List<ClusterSnapshot.Position> positions) {
+        for (ClusterSnapshot.Position position : positions) {
             Labels labels = ofTopic.add("partition", String.valueOf(position.partition()));
             series.add(Name.KAFKA_CONSUMERGROUP_CURRENT_OFFSET, labels, position.offset());
             position.lag().ifPresent(lag -> series.add(Name.KAFKA_CONSUMERGROUP_LAG, labels, lag));
@@ -150,7 +150,7 @@ final class ClusterSeries {
         series.add(
                 Name.KAFKA_CONSUMERGROUP_CURRENT_OFFSET_SUM,
                 ofTopic,
-                positions.stream().mapToLong(Snapshot.Position::offset).sum());
+                positions.stream().mapToLong(ClusterSnapshot.Position::offset).sum());
         // A sum with a part missing would look like a group that is catching up.
         if (positions.stream().allMatch(position -> position.lag().isPresent())) {
             series.add(

@@ -2,12 +2,12 @@ package io.tideline.server.monitor;
 
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
-import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.BrokerRegistration;
 import io.tideline.internal.BrokerSurvey;
 import io.tideline.internal.Service;
 import io.tideline.internal.SurveyResponse;
 import io.tideline.replication.state.PartitionState;
-import io.tideline.server.broker.Census;
+import io.tideline.server.broker.ClusterHealthSummary;
 import io.tideline.server.broker.InternalTopic;
 import java.util.Comparator;
 import java.util.List;
@@ -35,16 +35,16 @@ final class StatusFeed {
             } else if (state.isUnderReplicated()) {
                 return UNDER_REPLICATED;
             }
-            return state.move().isPresent() ? MOVING : HEALTHY;
+            return state.reassignment().isPresent() ? MOVING : HEALTHY;
         }
     }
 
     /** @param complete whether the lag of every partition is known */
-    private record GroupLag(Snapshot.Group group, long lag, boolean complete) {
-        static GroupLag of(Snapshot.Group group) {
+    private record GroupLag(ClusterSnapshot.Group group, long lag, boolean complete) {
+        static GroupLag of(ClusterSnapshot.Group group) {
             List<OptionalLong> lags = group.byTopic().values().stream()
                     .flatMap(List::stream)
-                    .map(Snapshot.Position::lag)
+                    .map(ClusterSnapshot.Position::lag)
                     .toList();
             return new GroupLag(
                     group,
@@ -54,17 +54,17 @@ final class StatusFeed {
     }
 
     private final int self;
-    private final Snapshot snapshot;
+    private final ClusterSnapshot snapshot;
     private final SurveyResponse census;
-    private final List<Snapshot.Partition> partitions;
+    private final List<ClusterSnapshot.Partition> partitions;
     private final List<GroupLag> groups;
 
-    StatusFeed(int self, Snapshot snapshot) {
+    StatusFeed(int self, ClusterSnapshot snapshot) {
         this.self = self;
         this.snapshot = snapshot;
-        this.census = Census.of(snapshot.view());
+        this.census = ClusterHealthSummary.of(snapshot.view());
         this.partitions = snapshot.partitions().stream()
-                .sorted(Comparator.comparing((Snapshot.Partition partition) -> Condition.of(partition.state()))
+                .sorted(Comparator.comparing((ClusterSnapshot.Partition partition) -> Condition.of(partition.state()))
                         .thenComparing(partition ->
                                 InternalTopic.isInternal(partition.name().topic())))
                 .toList();
@@ -131,7 +131,7 @@ final class StatusFeed {
         json.addProperty("inSync", broker.getInSync());
         snapshot.view()
                 .registration(broker.getId())
-                .map(registration -> registration.listeners().get(Registration.HTTP_LISTENER))
+                .map(registration -> registration.listeners().get(BrokerRegistration.HTTP_LISTENER))
                 .ifPresent(address -> json.addProperty("http", address.toString()));
         snapshot.reportOf(broker.getId()).ifPresent(report -> {
             json.addProperty("zooKeeperTrouble", report.getZookeeperTrouble());
@@ -144,7 +144,7 @@ final class StatusFeed {
         return json;
     }
 
-    private static JsonObject partition(Snapshot.Partition partition) {
+    private static JsonObject partition(ClusterSnapshot.Partition partition) {
         PartitionState state = partition.state();
         JsonObject json = new JsonObject();
         json.addProperty("name", partition.name().toString());

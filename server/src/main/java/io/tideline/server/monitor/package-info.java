@@ -1,5 +1,5 @@
 /**
- * The data behind the metrics and the status page. Start at {@code Monitor}. It is computed only on request, and never
+ * The data behind the metrics and the status page. Start at {@code ClusterMonitor}. It is computed only on request, and never
  * on an event loop.
  */
 @NullMarked

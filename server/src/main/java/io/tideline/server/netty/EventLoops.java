@@ -14,7 +14,7 @@ public final class EventLoops {
     private final List<NettyLoop> loops = new ArrayList<>();
 
     public EventLoops(int count) {
-        group = Transport.newLoops("loop", count);
+        group = Transport.newLoops("event-loop", count);
         for (EventExecutor executor : group) {
             executor.execute(LoopThreads::markCurrent);
             loops.add(new NettyLoop(executor));

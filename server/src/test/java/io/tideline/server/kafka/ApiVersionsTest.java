@@ -2,7 +2,7 @@ package io.tideline.server.kafka;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.server.kafka.wire.Api;
+import io.tideline.server.kafka.wire.ApiSpec;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 class ApiVersionsTest extends OneBroker {
     @Test
     void tableAgreesWithKafkasOwn() {
-        for (Api api : Apis.all()) {
+        for (ApiSpec api : KafkaApis.all()) {
             ApiKeys kafka = ApiKeys.forId(api.key());
             assertThat(api.name()).isEqualTo(kafka.name);
             // Its later versions are for Kafka's brokers among themselves.
@@ -46,7 +46,7 @@ class ApiVersionsTest extends OneBroker {
         assertThat(refusal.errorCode()).isEqualTo(Errors.UNSUPPORTED_VERSION.code());
         ApiVersionsResponseData second = wire.call(
                 hello(), refusal.apiKeys().find(ApiKeys.API_VERSIONS.id).maxVersion());
-        assertThat(second.apiKeys()).hasSameSizeAs(Apis.all());
+        assertThat(second.apiKeys()).hasSameSizeAs(KafkaApis.all());
         assertThat(second.apiKeys().find(ApiKeys.PRODUCE.id).minVersion()).isZero();
     }
 

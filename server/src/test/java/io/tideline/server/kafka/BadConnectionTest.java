@@ -80,7 +80,7 @@ class BadConnectionTest extends OneBroker {
             for (int i = 0; i < 20; i++) {
                 try {
                     stalled.get(i).write(new byte[300_000]);
-                } catch (UncheckedIOException evicted) {
+                } catch (UncheckedIOException resigned) {
                     assertThat(log.about(stalled.get(i))).isNotEmpty();
                 }
             }

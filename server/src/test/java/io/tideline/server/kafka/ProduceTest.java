@@ -5,10 +5,10 @@ import static io.tideline.server.kafka.Requests.readAt;
 import static io.tideline.server.kafka.Requests.values;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.record.BatchBuilder;
 import io.tideline.record.Compression;
-import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.testing.TestBatches;
 import io.tideline.v1.ErrorCode;
 import java.io.ByteArrayOutputStream;
@@ -172,7 +172,7 @@ class ProduceTest extends OneBroker {
     void everyFailureAfterTheAppendTellsTheClientThatItMayHaveBeenWritten() {
         for (ErrorCode code : List.of(
                 ErrorCode.NOT_LEADER, ErrorCode.STORAGE_FAILURE, ErrorCode.TIMED_OUT, ErrorCode.NOT_ENOUGH_REPLICAS)) {
-            assertThat(Refusal.ofWrite(new Failure(code, "").withOutcomeUnknown())
+            assertThat(ApiError.ofWrite(new ApiException(code, "").withOutcomeUnknown())
                             .error())
                     .isIn(Errors.REQUEST_TIMED_OUT, Errors.NOT_ENOUGH_REPLICAS_AFTER_APPEND);
         }

@@ -11,17 +11,17 @@ import io.netty.channel.ChannelOption;
 import io.tideline.log.Log;
 import io.tideline.log.LogConfig;
 import io.tideline.log.LogContext;
+import io.tideline.log.LogManager;
 import io.tideline.log.LogSlice;
-import io.tideline.log.LogStore;
 import io.tideline.log.disk.LocalDisk;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
-import io.tideline.server.kafka.wire.Api;
-import io.tideline.server.kafka.wire.Call;
-import io.tideline.server.kafka.wire.Connection;
+import io.tideline.server.kafka.wire.ApiSpec;
+import io.tideline.server.kafka.wire.ConnectionLimits;
+import io.tideline.server.kafka.wire.KafkaConnection;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import io.tideline.server.kafka.wire.LargeRequests;
-import io.tideline.server.kafka.wire.Limits;
-import io.tideline.server.kafka.wire.Service;
+import io.tideline.server.kafka.wire.RequestService;
 import io.tideline.server.memory.ClientMemory;
 import io.tideline.server.memory.MemoryPlan;
 import io.tideline.server.netty.EventLoops;
@@ -48,16 +48,17 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A connection over a real log, whose one answer is more than the sockets between it and the client can hold. */
-class QueuedSliceTest implements Service {
+class QueuedSliceTest implements RequestService {
     private final EventLoops loops = new EventLoops(1);
-    private LogStore store;
+    private LogManager store;
     private Log log;
     private LogSlice slice;
     private Wire wire;
 
     @BeforeEach
     void queueALargeAnswer(@TempDir Path dir) throws Exception {
-        store = LogStore.open(new LocalDisk(), List.of(dir), 1, new LogContext(InstantSource.system(), Runnable::run));
+        store = LogManager.open(
+                new LocalDisk(), List.of(dir), 1, new LogContext(InstantSource.system(), Runnable::run));
         store.joinCluster(new TopicId(1, 1).toString());
         log = store.open(new PartitionName("orders", 0), new TopicId(2, 2), LogConfig.DEFAULT);
         for (int i = 0; i < 16; i++) {
@@ -71,8 +72,8 @@ class QueuedSliceTest implements Service {
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
-                        Limits limits = new Limits(1 << 20, Duration.ofMinutes(5));
-                        Connection.serve(
+                        ConnectionLimits limits = new ConnectionLimits(1 << 20, Duration.ofMinutes(5));
+                        KafkaConnection.serve(
                                 channel,
                                 loops.current(),
                                 QueuedSliceTest.this,
@@ -119,8 +120,8 @@ class QueuedSliceTest implements Service {
     }
 
     @Override
-    public Api find(int key) {
-        return Apis.find(key);
+    public ApiSpec find(int key) {
+        return KafkaApis.find(key);
     }
 
     @Override
@@ -129,7 +130,7 @@ class QueuedSliceTest implements Service {
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         var partition = new PartitionData().setRecords(call.attach(slice));
         call.answer(new FetchResponseData()
                 .setResponses(List.of(new FetchableTopicResponse().setPartitions(List.of(partition)))));

@@ -3,7 +3,7 @@ package io.tideline.server.kafka;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.api.BugDetectors;
-import io.tideline.server.kafka.wire.Api;
+import io.tideline.server.kafka.wire.ApiSpec;
 import io.tideline.testing.TestBatches;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -82,7 +82,7 @@ public final class RequestFuzzer {
                 if (input[0] < 0) {
                     wire.write(Arrays.copyOfRange(input, 1, input.length));
                 } else {
-                    Api api = Apis.all().get(input[0] % Apis.all().size());
+                    ApiSpec api = KafkaApis.all().get(input[0] % KafkaApis.all().size());
                     int version = api.oldest() + Byte.toUnsignedInt(input[1]) % (api.newest() - api.oldest() + 1);
                     ask(wire, ApiKeys.forId(api.key()), (short) version, ByteBuffer.wrap(input, 2, input.length - 2));
                 }
@@ -94,10 +94,10 @@ public final class RequestFuzzer {
     List<byte[]> seeds() {
         List<byte[]> seeds = new ArrayList<>();
         for (Sample sample : samples(topic)) {
-            Api api = Apis.find(sample.request().apiKey());
+            ApiSpec api = KafkaApis.find(sample.request().apiKey());
             ByteBuffer body = Wire.encode(sample.request(), sample.version());
             seeds.add(ByteBuffer.allocate(2 + body.remaining())
-                    .put((byte) Apis.all().indexOf(api))
+                    .put((byte) KafkaApis.all().indexOf(api))
                     .put((byte) (sample.version() - api.oldest()))
                     .put(body)
                     .array());
@@ -110,7 +110,7 @@ public final class RequestFuzzer {
     /** A good request in each version of each API. */
     static List<Sample> samples(Requests topic) {
         List<Sample> samples = new ArrayList<>();
-        for (Api api : Apis.all()) {
+        for (ApiSpec api : KafkaApis.all()) {
             for (int version = api.oldest(); version <= api.newest(); version++) {
                 samples.add(new Sample(sample(ApiKeys.forId(api.key()), version, topic), version));
             }

@@ -1,11 +1,11 @@
 package io.tideline.testkit.cluster;
 
-import io.tideline.client.internal.admin.Operator;
+import io.tideline.client.internal.admin.ClusterAdmin;
 import io.tideline.coordinator.access.AccessChange;
 import io.tideline.coordinator.access.AccessCodec;
 import io.tideline.coordinator.access.Acl;
-import io.tideline.coordinator.access.Mechanism;
-import io.tideline.security.Login;
+import io.tideline.coordinator.access.ScramMechanism;
+import io.tideline.security.Credentials;
 import io.tideline.security.SecurityProtocol;
 import io.tideline.security.TlsFiles;
 import io.tideline.server.access.SecurityPolicy;
@@ -77,12 +77,12 @@ public final class DevSecurity {
     }
 
     /** For Tideline's clients and Kafka's alike. */
-    public Map<String, String> clientSettings(Login login) {
+    public Map<String, String> clientSettings(Credentials login) {
         return Map.of(
                 "security.protocol",
                 SecurityProtocol.SASL_SSL.name(),
                 "sasl.mechanism",
-                Mechanism.SCRAM_SHA_512.saslName(),
+                ScramMechanism.SCRAM_SHA_512.saslName(),
                 "sasl.jaas.config",
                 "org.apache.kafka.common.security.scram.ScramLoginModule required username=\"%s\" password=\"%s\";"
                         .formatted(login.user(), login.password()),
@@ -92,18 +92,18 @@ public final class DevSecurity {
                 authority.certificate().toString());
     }
 
-    public Login administrator() {
+    public Credentials administrator() {
         String password = secrets.get(ADMIN_PASSWORD);
         if (password == null) {
             throw new CommandFailure("%s has lost its %s. Add one.".formatted(directory.security(), ADMIN_PASSWORD));
         }
-        return new Login(ADMINISTRATOR, password);
+        return new Credentials(ADMINISTRATOR, password);
     }
 
     /** Stores the administrator in the running cluster, and writes the file that clients log in with. */
     public void createAdministrator(ClusterPlan plan) throws IOException, InterruptedException {
-        Login login = administrator();
-        try (var operator = new Operator(BrokerCredentials.clientSettings(plan.brokerSettings(1)))) {
+        Credentials login = administrator();
+        try (var operator = new ClusterAdmin(BrokerCredentials.clientSettings(plan.brokerSettings(1)))) {
             operator.changeAccess(AccessCodec.encode(AccessChange.ofPassword(login)));
         }
         SettingsFile.write(

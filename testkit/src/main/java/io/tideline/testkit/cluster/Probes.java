@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import io.grpc.ManagedChannel;
 import io.grpc.StatusRuntimeException;
 import io.netty.channel.EventLoopGroup;
-import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.BrokerRegistration;
 import io.tideline.internal.OperatorGrpc;
 import io.tideline.internal.RecoverRequest;
 import io.tideline.model.Address;
@@ -41,7 +41,8 @@ public final class Probes implements AutoCloseable {
         this.grpcs = policy.tlsFilesAsCaller().map(Tls::new);
         this.dialer = grpcs.map(tls -> Dialer.over(tls, policy.brokerLogin())).orElse(Dialer.PLAIN);
         this.https = policy.tlsFiles()
-                .filter(any -> policy.protocolOf(Registration.HTTP_LISTENER).usesTls())
+                .filter(any ->
+                        policy.protocolOf(BrokerRegistration.HTTP_LISTENER).usesTls())
                 .map(files -> new Tls(files.withoutCertificate()));
     }
 

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tideline.client.TidelineException;
 import io.tideline.model.Address;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.settings.SettingException;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -84,7 +84,10 @@ public final class Commands {
         if (e instanceof IOException io) {
             return CommandFailure.explain(io);
         }
-        if (isBadUsage(e) || e instanceof CommandFailure || e instanceof TidelineException || e instanceof Failure) {
+        if (isBadUsage(e)
+                || e instanceof CommandFailure
+                || e instanceof TidelineException
+                || e instanceof ApiException) {
             return String.valueOf(e.getMessage());
         }
         return "Internal error: " + e + ". TIDELINE_JAVA_OPTS=-Dtideline.log.level=debug shows where.";

@@ -14,7 +14,7 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /** What the clients of a {@link BankWorkload} share. */
-record Bank(Workload.Site site, TransactionOutcomes outcomes, HistoryFile events) {
+record Bank(Workload.Site site, KnownOutcomes outcomes, HistoryFile events) {
     static final String ORDERS = "bank-orders";
     static final String POSTINGS = "bank-postings";
     static final String GROUP = "bank";

@@ -28,7 +28,7 @@ final class BankChecker {
     private record Part(int missing, long sum) {}
 
     private final String reader;
-    private final TransactionOutcomes outcomes;
+    private final KnownOutcomes outcomes;
     private final Verdict verdict;
     private final Map<Side, BitSet> applied = new HashMap<>();
     private final Map<Integer, Part> parts = new TreeMap<>();
@@ -36,7 +36,7 @@ final class BankChecker {
     /** Transactions that were read when they might have been committed. */
     private final BitSet trusted = new BitSet();
 
-    BankChecker(String reader, TransactionOutcomes outcomes, Verdict verdict) {
+    BankChecker(String reader, KnownOutcomes outcomes, Verdict verdict) {
         this.reader = reader;
         this.outcomes = outcomes;
         this.verdict = verdict;

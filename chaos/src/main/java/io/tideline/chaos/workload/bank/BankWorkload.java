@@ -59,7 +59,7 @@ public final class BankWorkload implements Workload {
     @Override
     public void start(Site site) throws IOException, InterruptedException {
         var events = HistoryFile.create(site.directory().resolve("bank.csv"), "ms,client,transaction,event");
-        var bank = new Bank(site, new TransactionOutcomes(), events);
+        var bank = new Bank(site, new KnownOutcomes(), events);
         for (int id = 1; id <= DESKS; id++) {
             var desk = new WorkerSupervisor("teller-" + id, bank, new Random(random.nextLong()));
             desks.add(desk);

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * An output: one side of an order, as text that {@code log dump} shows.
  *
- * @param transaction its number in the {@link TransactionOutcomes}
+ * @param transaction its number in the {@link KnownOutcomes}
  * @param postings how many that transaction has in all
  * @param amount negative for the debit
  */

@@ -23,7 +23,7 @@ class BankCheckerTest {
     private static final TopicPartition ORDERS = new TopicPartition(Bank.ORDERS, 0);
 
     private final History history = History.beginningNow(Duration.ofMinutes(1));
-    private final TransactionOutcomes outcomes = new TransactionOutcomes();
+    private final KnownOutcomes outcomes = new KnownOutcomes();
     private final BankChecker audit = new BankChecker("reader", outcomes, history.verdict());
 
     @Test
@@ -111,7 +111,7 @@ class BankCheckerTest {
     @Test
     void aZombiesCommitAndAnUnexplainedErrorCount(@TempDir Path directory) throws IOException {
         try (var events = HistoryFile.create(directory.resolve("bank.csv"), "")) {
-            var bank = new Bank(new Workload.Site(Map.of(), directory, history), new TransactionOutcomes(), events);
+            var bank = new Bank(new Workload.Site(Map.of(), directory, history), new KnownOutcomes(), events);
             bank.onCommitted("teller", 0, false);
             bank.onError("teller", 1, new TidelineException(Code.TIMED_OUT, "Slow.", false));
             assertThat(failuresWith(0)).isEmpty();

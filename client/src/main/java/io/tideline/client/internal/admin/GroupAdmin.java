@@ -1,12 +1,12 @@
 package io.tideline.client.internal.admin;
 
-import io.tideline.client.internal.cluster.Cluster;
-import io.tideline.client.internal.cluster.Coordinator;
-import io.tideline.client.internal.cluster.Failures;
+import io.tideline.client.internal.cluster.ClientErrors;
+import io.tideline.client.internal.cluster.ClusterConnection;
+import io.tideline.client.internal.cluster.CoordinatorClient;
 import io.tideline.client.internal.cluster.Retry;
-import io.tideline.client.internal.group.Committer;
+import io.tideline.client.internal.group.CommitIdentity;
 import io.tideline.client.internal.group.GroupOffsets;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.v1.DeleteGroupRequest;
 import io.tideline.v1.DeleteGroupResponse;
@@ -26,9 +26,9 @@ import java.util.function.Function;
 public final class GroupAdmin {
     private static final String OFFSETS_TOPIC = "__consumer_offsets";
 
-    private final Cluster cluster;
+    private final ClusterConnection cluster;
 
-    public GroupAdmin(Cluster cluster) {
+    public GroupAdmin(ClusterConnection cluster) {
         this.cluster = cluster;
     }
 
@@ -37,13 +37,13 @@ public final class GroupAdmin {
         Retry retry = new Retry(cluster);
         return retry.run(() -> {
             Map<String, GroupSummary> groups = new TreeMap<>();
-            for (int broker : Coordinator.allOf(OFFSETS_TOPIC, cluster, retry)) {
+            for (int broker : CoordinatorClient.allOf(OFFSETS_TOPIC, cluster, retry)) {
                 var response = retry.await(cluster.call(
                         broker,
                         GroupsGrpc.getListGroupsMethod(),
                         ListGroupsRequest.getDefaultInstance(),
                         cluster.settings().setupTimeout()));
-                Failures.check(response.hasError(), response.getError());
+                ClientErrors.check(response.hasError(), response.getError());
                 response.getGroupsList().forEach(group -> groups.put(group.getGroup(), group));
             }
             return List.copyOf(groups.values());
@@ -62,7 +62,7 @@ public final class GroupAdmin {
     public void setOffsets(String group, Map<PartitionName, Long> offsets) throws InterruptedException {
         GroupOffsets.check(offsets);
         if (!offsets.isEmpty()) {
-            ask(group, to -> new GroupOffsets(to, group).commit(new Committer.Outsider(Map.of()), offsets));
+            ask(group, to -> new GroupOffsets(to, group).commit(new CommitIdentity.Outsider(Map.of()), offsets));
         }
     }
 
@@ -70,7 +70,7 @@ public final class GroupAdmin {
         var request = DeleteGroupRequest.newBuilder().setGroup(group).build();
         try {
             ask(group, to -> to.call(GroupsGrpc.getDeleteGroupMethod(), request, DeleteGroupResponse::getError));
-        } catch (Failure failure) {
+        } catch (ApiException failure) {
             boolean deletedByEarlierAttempt = failure.code() == ErrorCode.UNKNOWN_GROUP && failure.isOutcomeUnknown();
             if (!deletedByEarlierAttempt) {
                 throw failure;
@@ -78,9 +78,10 @@ public final class GroupAdmin {
         }
     }
 
-    private <R> R ask(String group, Function<Coordinator, CompletableFuture<R>> call) throws InterruptedException {
-        try (Coordinator coordinator = Coordinator.ofGroup(cluster, group)) {
-            return Coordinator.await(call.apply(coordinator));
+    private <R> R ask(String group, Function<CoordinatorClient, CompletableFuture<R>> call)
+            throws InterruptedException {
+        try (CoordinatorClient coordinator = CoordinatorClient.ofGroup(cluster, group)) {
+            return CoordinatorClient.await(call.apply(coordinator));
         }
     }
 }

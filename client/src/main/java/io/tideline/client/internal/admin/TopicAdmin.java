@@ -1,11 +1,11 @@
 package io.tideline.client.internal.admin;
 
 import io.tideline.client.internal.cluster.Backoff;
-import io.tideline.client.internal.cluster.Cluster;
-import io.tideline.client.internal.cluster.Failures;
-import io.tideline.client.internal.cluster.Lookups;
+import io.tideline.client.internal.cluster.ClientErrors;
+import io.tideline.client.internal.cluster.ClusterConnection;
+import io.tideline.client.internal.cluster.MetadataLookups;
 import io.tideline.client.internal.cluster.Retry;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.TopicNames;
 import io.tideline.v1.AlterTopicRequest;
 import io.tideline.v1.ClusterGrpc;
@@ -39,13 +39,13 @@ public final class TopicAdmin {
     private static final Duration OFFSETS_TIMEOUT = Duration.ofSeconds(2);
     private static final Duration PROPAGATION_TIMEOUT = Duration.ofSeconds(1);
 
-    private final Cluster cluster;
-    private final Lookups lookups;
+    private final ClusterConnection cluster;
+    private final MetadataLookups lookups;
     private final ControllerCalls controller;
 
-    public TopicAdmin(Cluster cluster) {
+    public TopicAdmin(ClusterConnection cluster) {
         this.cluster = cluster;
-        this.lookups = new Lookups(cluster);
+        this.lookups = new MetadataLookups(cluster);
         this.controller = new ControllerCalls(cluster);
     }
 
@@ -54,20 +54,20 @@ public final class TopicAdmin {
         TopicNames.check(name);
         Retry retry = new Retry(cluster);
         var created = retry.run(() -> controller.ask(retry, ClusterGrpc.getCreateTopicMethod(), request, response -> {
-            Failures.check(response.hasError(), response.getError());
+            ClientErrors.check(response.hasError(), response.getError());
             return response;
         }));
         awaitPropagation(name, topic -> topic.getId().equals(created.getTopic().getId()));
         try {
             return retry.run(() -> describeIfWritable(name, retry));
-        } catch (Failure failure) {
+        } catch (ApiException failure) {
             if (failure.code() == ErrorCode.NOT_AUTHORIZED) {
                 // Permission to create a topic does not include Describe, which waiting for its leaders needs.
                 return new Described(created.getTopic(), Map.of());
             }
             String message =
                     "Topic '%s' was created, but takes no writes yet. %s".formatted(name, failure.getMessage());
-            throw new Failure(failure.code(), message).withOutcomeUnknown();
+            throw new ApiException(failure.code(), message).withOutcomeUnknown();
         }
     }
 
@@ -76,7 +76,7 @@ public final class TopicAdmin {
         int count = described.topic().getPartitionsCount();
         int waiting = count - described.offsets().size();
         if (waiting > 0) {
-            throw new Failure(
+            throw new ApiException(
                     ErrorCode.UNAVAILABLE,
                     "%d of its %d partitions have no leader that answers.".formatted(waiting, count));
         }
@@ -105,7 +105,7 @@ public final class TopicAdmin {
                 retry.await(answer).getPartitionsList().stream()
                         .filter(partition -> !partition.hasError())
                         .forEach(partition -> offsets.put(partition.getPartition(), partition));
-            } catch (Failure failure) {
+            } catch (ApiException failure) {
                 LOG.debug("A leader of {} gave no offsets: {}", topic.getName(), failure.getMessage());
             }
         }
@@ -116,7 +116,7 @@ public final class TopicAdmin {
         TopicNames.check(request.getName());
         Retry retry = new Retry(cluster);
         retry.run(() -> controller.ask(retry, ClusterGrpc.getAlterTopicMethod(), request, response -> {
-            Failures.check(response.hasError(), response.getError());
+            ClientErrors.check(response.hasError(), response.getError());
             return response;
         }));
         awaitPropagation(
@@ -134,7 +134,7 @@ public final class TopicAdmin {
         retry.run(() -> controller.ask(retry, ClusterGrpc.getDeleteTopicMethod(), request, response -> {
             boolean deletedByEarlierAttempt =
                     retry.mayHaveChanged() && response.getError().getCode() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
-            Failures.check(response.hasError() && !deletedByEarlierAttempt, response.getError());
+            ClientErrors.check(response.hasError() && !deletedByEarlierAttempt, response.getError());
             return response;
         }));
         awaitPropagation(name, TopicMetadata::hasError);
@@ -144,10 +144,10 @@ public final class TopicAdmin {
     public long trim(TrimPartitionRequest request) throws InterruptedException {
         Retry retry = new Retry(cluster);
         return retry.run(() -> {
-            int leader = Lookups.leaderOf(lookups.topicOnce(request.getTopic(), retry), request.getPartition());
+            int leader = MetadataLookups.leaderOf(lookups.topicOnce(request.getTopic(), retry), request.getPartition());
             var answer = cluster.call(leader, ClusterGrpc.getTrimPartitionMethod(), request, requestTimeout());
             return retry.awaitChange(answer.thenApply(response -> {
-                Failures.check(response.hasError(), response.getError());
+                ClientErrors.check(response.hasError(), response.getError());
                 return response.getLogStartOffset();
             }));
         });
@@ -180,7 +180,7 @@ public final class TopicAdmin {
                 }
                 TimeUnit.NANOSECONDS.sleep(backoff.nextNanos());
             } while (System.nanoTime() - deadline < 0);
-        } catch (Failure failure) {
+        } catch (ApiException failure) {
             LOG.debug("Could not see the change to {} spread: {}", name, failure.getMessage());
         }
     }

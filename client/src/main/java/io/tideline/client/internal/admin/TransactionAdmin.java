@@ -1,8 +1,8 @@
 package io.tideline.client.internal.admin;
 
-import io.tideline.client.internal.cluster.Cluster;
-import io.tideline.client.internal.cluster.Coordinator;
-import io.tideline.client.internal.cluster.Failures;
+import io.tideline.client.internal.cluster.ClientErrors;
+import io.tideline.client.internal.cluster.ClusterConnection;
+import io.tideline.client.internal.cluster.CoordinatorClient;
 import io.tideline.client.internal.cluster.Retry;
 import io.tideline.v1.AbortTransactionRequest;
 import io.tideline.v1.AbortTransactionResponse;
@@ -19,9 +19,9 @@ import java.util.TreeMap;
 public final class TransactionAdmin {
     private static final String STATE_TOPIC = "__transaction_state";
 
-    private final Cluster cluster;
+    private final ClusterConnection cluster;
 
-    public TransactionAdmin(Cluster cluster) {
+    public TransactionAdmin(ClusterConnection cluster) {
         this.cluster = cluster;
     }
 
@@ -30,13 +30,13 @@ public final class TransactionAdmin {
         Retry retry = new Retry(cluster);
         return retry.run(() -> {
             Map<String, TransactionSummary> byId = new TreeMap<>();
-            for (int broker : Coordinator.allOf(STATE_TOPIC, cluster, retry)) {
+            for (int broker : CoordinatorClient.allOf(STATE_TOPIC, cluster, retry)) {
                 var response = retry.await(cluster.call(
                         broker,
                         TransactionsGrpc.getListTransactionsMethod(),
                         ListTransactionsRequest.getDefaultInstance(),
                         cluster.settings().setupTimeout()));
-                Failures.check(response.hasError(), response.getError());
+                ClientErrors.check(response.hasError(), response.getError());
                 response.getTransactionsList()
                         .forEach(each -> byId.put(each.getProducer().getTransactionalId(), each));
             }
@@ -47,8 +47,8 @@ public final class TransactionAdmin {
     public DescribeTransactionResponse describe(String id) throws InterruptedException {
         var request =
                 DescribeTransactionRequest.newBuilder().setTransactionalId(id).build();
-        try (Coordinator coordinator = Coordinator.ofTransactionalId(cluster, id)) {
-            return Coordinator.await(coordinator.call(
+        try (CoordinatorClient coordinator = CoordinatorClient.ofTransactionalId(cluster, id)) {
+            return CoordinatorClient.await(coordinator.call(
                     TransactionsGrpc.getDescribeTransactionMethod(), request, DescribeTransactionResponse::getError));
         }
     }
@@ -56,8 +56,8 @@ public final class TransactionAdmin {
     public boolean abort(String id) throws InterruptedException {
         var request =
                 AbortTransactionRequest.newBuilder().setTransactionalId(id).build();
-        try (Coordinator coordinator = Coordinator.ofTransactionalId(cluster, id)) {
-            return Coordinator.await(coordinator.call(
+        try (CoordinatorClient coordinator = CoordinatorClient.ofTransactionalId(cluster, id)) {
+            return CoordinatorClient.await(coordinator.call(
                             TransactionsGrpc.getAbortTransactionMethod(), request, AbortTransactionResponse::getError))
                     .getAborted();
         }

@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 final class AnyBrokerCall<R> {
     private static final long HEDGE_DELAY_MS = 100;
 
-    private final Network network;
-    private final AddressBook book;
+    private final NetworkClient network;
+    private final BrokerRegistry book;
     private final Function<Address, CompletableFuture<R>> ask;
     private final Iterator<Address> untried;
     private final CompletableFuture<R> answer;
@@ -27,7 +27,7 @@ final class AnyBrokerCall<R> {
     /** The error from a broker that answered. It is reported in preference to another broker's being unreachable. */
     private @Nullable Throwable refusal;
 
-    AnyBrokerCall(Network network, AddressBook book, Function<Address, CompletableFuture<R>> ask) {
+    AnyBrokerCall(NetworkClient network, BrokerRegistry book, Function<Address, CompletableFuture<R>> ask) {
         List<Address> candidates = book.candidates();
         this.network = network;
         this.book = book;
@@ -61,7 +61,7 @@ final class AnyBrokerCall<R> {
             if (!book.isOutOfReach(address)) {
                 refusal = error;
             }
-            if (Failures.from(error).code() == ErrorCode.NOT_AUTHORIZED) {
+            if (ClientErrors.from(error).code() == ErrorCode.NOT_AUTHORIZED) {
                 answer.completeExceptionally(error);
             } else if (--mayStillAnswer == 0) {
                 answer.completeExceptionally(refusal == null ? error : refusal);

@@ -1,6 +1,6 @@
 package io.tideline.client.internal.cluster;
 
-import io.tideline.security.Login;
+import io.tideline.security.Credentials;
 import io.tideline.security.SecurityProtocol;
 import io.tideline.security.TlsFiles;
 import io.tideline.settings.Setting;
@@ -16,7 +16,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** A client's TLS and SASL settings. They have Kafka's names, so a file written for Kafka's clients works. */
-public record ClientSecurity(Optional<TlsFiles> tls, Optional<Login> login) {
+public record ClientSecurity(Optional<TlsFiles> tls, Optional<Credentials> login) {
     private static final Pattern JAAS_OPTION =
             Pattern.compile("(\\w+)\\s*=\\s*(?:\"((?:[^\"\\\\]|\\\\.)*+)\"|'([^']*)'|([^\\s;]+))");
 
@@ -28,7 +28,7 @@ public record ClientSecurity(Optional<TlsFiles> tls, Optional<Login> login) {
     public static final Setting<String> USER = Setting.text("sasl.username").doc("Set it, or sasl.jaas.config.");
     public static final Setting<String> PASSWORD =
             Setting.text("sasl.password").secret().doc("Set it, or sasl.jaas.config.");
-    private static final Setting<Login> JAAS = Setting.of("sasl.jaas.config", ClientSecurity::parseJaas)
+    private static final Setting<Credentials> JAAS = Setting.of("sasl.jaas.config", ClientSecurity::parseJaas)
             .secret()
             .doc("Kafka's way to give the user and the password.");
     private static final Setting<String> MECHANISM = Setting.oneOf(
@@ -56,14 +56,16 @@ public record ClientSecurity(Optional<TlsFiles> tls, Optional<Login> login) {
                 protocol.usesPasswords() ? Optional.of(loginIn(settings)) : Optional.empty());
     }
 
-    private static Login loginIn(Settings settings) {
-        Optional<Login> jaas = settings.given(JAAS);
-        return new Login(
-                settings.given(USER).or(() -> jaas.map(Login::user)).orElseGet(() -> settings.get(USER)),
-                settings.given(PASSWORD).or(() -> jaas.map(Login::password)).orElseGet(() -> settings.get(PASSWORD)));
+    private static Credentials loginIn(Settings settings) {
+        Optional<Credentials> jaas = settings.given(JAAS);
+        return new Credentials(
+                settings.given(USER).or(() -> jaas.map(Credentials::user)).orElseGet(() -> settings.get(USER)),
+                settings.given(PASSWORD)
+                        .or(() -> jaas.map(Credentials::password))
+                        .orElseGet(() -> settings.get(PASSWORD)));
     }
 
-    private static Login parseJaas(String text) {
+    private static Credentials parseJaas(String text) {
         Map<String, String> options = new HashMap<>();
         for (Matcher option = JAAS_OPTION.matcher(text); option.find(); ) {
             String quoted = option.group(2);
@@ -78,6 +80,6 @@ public record ClientSecurity(Optional<TlsFiles> tls, Optional<Login> login) {
         if (user == null || password == null) {
             throw new IllegalArgumentException("expected username=\"…\" and password=\"…\" in it");
         }
-        return new Login(user, password);
+        return new Credentials(user, password);
     }
 }

@@ -1,6 +1,6 @@
 package io.tideline.client.internal.cluster;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.v1.ErrorCode;
 import io.tideline.v1.GetMetadataRequest;
@@ -13,7 +13,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The metadata updater, which keeps a {@link LeaderTable} fresh on the event loop. A {@link LeaderWatch} reports
+ * The metadata updater, which keeps a {@link LeaderCache} fresh on the event loop. A {@link LeaderWatch} reports
  * changes as they happen. Callers that cannot make progress also request a refresh, and repeat it until they can.
  */
 public final class LeaderTracker {
@@ -22,30 +22,30 @@ public final class LeaderTracker {
         void onRefreshed();
 
         /** Called when retrying cannot help this topic, which is then no longer tracked. */
-        void onTopicFailed(String topic, Failure failure);
+        void onTopicFailed(String topic, ApiException failure);
     }
 
     private static final long QUIET_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
-    private final Cluster cluster;
+    private final ClusterConnection cluster;
     private final Listener listener;
     private final LeaderWatch watch;
-    private final LeaderTable table = new LeaderTable();
+    private final LeaderCache table = new LeaderCache();
     private final Set<String> topics = new HashSet<>();
     private final Backoff backoff = new Backoff();
     private long lastEndedAt = System.nanoTime() - QUIET_NANOS;
-    private @Nullable Failure lastFailure;
+    private @Nullable ApiException lastFailure;
     private boolean busy;
     private boolean wanted;
     private boolean closed;
 
-    public LeaderTracker(Cluster cluster, Listener listener) {
+    public LeaderTracker(ClusterConnection cluster, Listener listener) {
         this.cluster = cluster;
         this.listener = listener;
         this.watch = new LeaderWatch(cluster, this::onChange);
     }
 
-    public LeaderTable table() {
+    public LeaderCache table() {
         return table;
     }
 
@@ -70,7 +70,7 @@ public final class LeaderTracker {
     }
 
     /** Handles a broker's error. Returns true if it named a newer leader, which is worth trying at once. */
-    public boolean onRefusal(PartitionName partition, Failure failure) {
+    public boolean onRefusal(PartitionName partition, ApiException failure) {
         Leader hint = failure.leader();
         if (hint != null && table.hint(partition, hint, System.nanoTime())) {
             return true;
@@ -80,16 +80,16 @@ public final class LeaderTracker {
     }
 
     /** Why the table has no leader for this partition. */
-    public Failure whyNoLeader(PartitionName partition) {
+    public ApiException whyNoLeader(PartitionName partition) {
         return lastFailure == null && table.partitionCount(partition.topic()) > 0
-                ? Failures.noLeader(partition)
+                ? ClientErrors.noLeader(partition)
                 : whyUnknown(partition.topic());
     }
 
-    public Failure whyUnknown(String topic) {
+    public ApiException whyUnknown(String topic) {
         return lastFailure != null
                 ? lastFailure
-                : new Failure(ErrorCode.UNAVAILABLE, "No broker has described topic '" + topic + "' yet.");
+                : new ApiException(ErrorCode.UNAVAILABLE, "No broker has described topic '" + topic + "' yet.");
     }
 
     public void close() {
@@ -108,7 +108,7 @@ public final class LeaderTracker {
             return;
         }
         lastEndedAt = System.nanoTime();
-        lastFailure = error == null ? null : Failures.from(error);
+        lastFailure = error == null ? null : ClientErrors.from(error);
         if (error == null) {
             learn(metadata);
         }
@@ -136,7 +136,7 @@ public final class LeaderTracker {
         watch.watch(topics, metadata.getDigest());
     }
 
-    private void fail(String topic, Failure failure) {
+    private void fail(String topic, ApiException failure) {
         topics.remove(topic);
         table.forget(topic);
         listener.onTopicFailed(topic, failure);

@@ -27,12 +27,12 @@ final class LeaderWatch {
 
     private record Poll(Address address, long digest, long sentAt, CompletableFuture<GetMetadataResponse> answer) {}
 
-    private final Cluster cluster;
+    private final ClusterConnection cluster;
     private final Consumer<GetMetadataResponse> onChange;
     private final Map<Address, Poll> waiting = new HashMap<>();
     private Set<String> topics = Set.of();
 
-    LeaderWatch(Cluster cluster, Consumer<GetMetadataResponse> onChange) {
+    LeaderWatch(ClusterConnection cluster, Consumer<GetMetadataResponse> onChange) {
         this.cluster = cluster;
         this.onChange = onChange;
     }

@@ -1,6 +1,6 @@
 package io.tideline.client.internal.cluster;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -15,13 +15,13 @@ public final class Retry {
         T run() throws InterruptedException;
     }
 
-    private final Cluster cluster;
+    private final ClusterConnection cluster;
     private final long deadline;
-    private @Nullable Failure lastCause;
+    private @Nullable ApiException lastCause;
     private @Nullable Long unknownTopicSince;
     private boolean mayHaveChanged;
 
-    public Retry(Cluster cluster) {
+    public Retry(ClusterConnection cluster) {
         this.cluster = cluster;
         this.deadline = System.nanoTime() + cluster.settings().apiTimeout().toNanos();
     }
@@ -31,10 +31,10 @@ public final class Retry {
         while (true) {
             try {
                 return attempt.run();
-            } catch (Failure failure) {
-                Optional<Failure> terminal = terminalError(failure);
+            } catch (ApiException failure) {
+                Optional<ApiException> terminal = terminalError(failure);
                 if (terminal.isPresent()) {
-                    throw Failures.withOutcome(terminal.get(), mayHaveChanged);
+                    throw ClientErrors.withOutcome(terminal.get(), mayHaveChanged);
                 }
                 lastCause = failure;
             }
@@ -42,20 +42,20 @@ public final class Retry {
         }
     }
 
-    private Optional<Failure> terminalError(Failure failure) {
+    private Optional<ApiException> terminalError(ApiException failure) {
         long now = System.nanoTime();
         if (failure.code() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION) {
             unknownTopicSince = unknownTopicSince == null ? now : unknownTopicSince;
-            boolean believed = now - unknownTopicSince > Failures.NEW_TOPIC_GRACE.toNanos() || now - deadline >= 0;
+            boolean believed = now - unknownTopicSince > ClientErrors.NEW_TOPIC_GRACE.toNanos() || now - deadline >= 0;
             return believed ? Optional.of(failure) : Optional.empty();
         }
-        if (!Failures.isRetriable(failure)) {
+        if (!ClientErrors.isRetriable(failure)) {
             return Optional.of(failure);
         }
         if (now - deadline >= 0) {
             // The last attempt was cut short by the deadline, so the one before says more.
-            Failure cause = lastCause == null ? failure : lastCause;
-            return Optional.of(Failures.timedOut(
+            ApiException cause = lastCause == null ? failure : lastCause;
+            return Optional.of(ClientErrors.timedOut(
                     "default.api.timeout.ms", cluster.settings().apiTimeout(), cause));
         }
         return cluster.fatalError();
@@ -66,7 +66,7 @@ public final class Retry {
         try {
             return answer.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
         } catch (TimeoutException e) {
-            throw new Failure(ErrorCode.TIMED_OUT, "No broker answered.").withOutcomeUnknown();
+            throw new ApiException(ErrorCode.TIMED_OUT, "No broker answered.").withOutcomeUnknown();
         } catch (ExecutionException e) {
             throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
         }
@@ -76,7 +76,7 @@ public final class Retry {
     public <T> T awaitChange(CompletableFuture<T> answer) throws InterruptedException {
         try {
             return await(answer);
-        } catch (Failure failure) {
+        } catch (ApiException failure) {
             mayHaveChanged |= failure.isOutcomeUnknown();
             throw failure;
         }

@@ -1,6 +1,6 @@
 package io.tideline.client.internal.cluster;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -13,7 +13,7 @@ public final class StallLog {
 
     private long loggedAt = System.nanoTime() - REPEAT_NANOS;
 
-    public void stalled(Object subject, Failure cause, long since, long now) {
+    public void stalled(Object subject, ApiException cause, long since, long now) {
         if (now - since >= WARN_AFTER_NANOS && now - loggedAt >= REPEAT_NANOS) {
             loggedAt = now;
             LOG.warn("Still retrying {}: {}", subject, cause.getMessage());

@@ -12,12 +12,12 @@ final class ConsumerMeters {
     private final Counter bytes;
     private final Gauge buffered;
 
-    ConsumerMeters(MeterRegistry registry, String clientId, Inbox inbox) {
+    ConsumerMeters(MeterRegistry registry, String clientId, FetchBuffer buffer) {
         Tags tags = Tags.of("client", clientId);
         this.registry = registry;
         records = registry.counter("tideline.consumer.records", tags);
         bytes = registry.counter("tideline.consumer.bytes", tags);
-        buffered = Gauge.builder("tideline.consumer.buffer.bytes", inbox, Inbox::bytes)
+        buffered = Gauge.builder("tideline.consumer.buffer.bytes", buffer, FetchBuffer::bytes)
                 .tags(tags)
                 .register(registry);
     }

@@ -1,13 +1,13 @@
 package io.tideline.client.internal.consumer;
 
 import io.netty.buffer.ByteBuf;
-import io.tideline.client.internal.cluster.Alarm;
-import io.tideline.client.internal.cluster.BrokerLink;
-import io.tideline.client.internal.cluster.Cluster;
-import io.tideline.client.internal.cluster.Failures;
+import io.tideline.client.internal.cluster.BrokerStream;
+import io.tideline.client.internal.cluster.ClientErrors;
+import io.tideline.client.internal.cluster.ClusterConnection;
 import io.tideline.client.internal.cluster.LeaderTracker;
 import io.tideline.client.internal.cluster.StallLog;
-import io.tideline.model.Failure;
+import io.tideline.client.internal.cluster.Wakeup;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.record.BatchView;
 import io.tideline.v1.ErrorCode;
@@ -22,30 +22,30 @@ import java.util.Set;
 
 /** The consumer's fetcher, on the event loop. It keeps one fetch in flight for each partition that has buffer space. */
 final class Fetcher implements LeaderTracker.Listener {
-    private final Cluster cluster;
+    private final ClusterConnection cluster;
     private final ConsumerSettings settings;
-    private final Alarm alarm;
-    private final Inbox inbox;
+    private final Wakeup wakeup;
+    private final FetchBuffer buffer;
     private final LeaderTracker leaders;
     private final StallLog stallLog = new StallLog();
-    private final Set<Feed> feeds = new HashSet<>();
-    private final Map<Integer, FetchLane> lanes = new HashMap<>();
+    private final Set<PartitionFetchState> fetchStates = new HashSet<>();
+    private final Map<Integer, BrokerFetchStream> lanes = new HashMap<>();
 
     /** The partitions with no request outstanding. */
-    private final Deque<Feed> due = new ArrayDeque<>();
+    private final Deque<PartitionFetchState> due = new ArrayDeque<>();
 
     private boolean closed;
 
-    Fetcher(Cluster cluster, ConsumerSettings settings) {
+    Fetcher(ClusterConnection cluster, ConsumerSettings settings) {
         this.cluster = cluster;
         this.settings = settings;
-        this.alarm = new Alarm(cluster, this::runPass);
-        this.inbox = new Inbox(settings.prefetchBytes, alarm::wake);
+        this.wakeup = new Wakeup(cluster, this::runPass);
+        this.buffer = new FetchBuffer(settings.prefetchBytes, wakeup::wake);
         this.leaders = new LeaderTracker(cluster, this);
     }
 
-    Inbox inbox() {
-        return inbox;
+    FetchBuffer buffer() {
+        return buffer;
     }
 
     boolean readsCommitted() {
@@ -57,19 +57,19 @@ final class Fetcher implements LeaderTracker.Listener {
     }
 
     void wake() {
-        alarm.wake();
+        wakeup.wake();
     }
 
-    void start(List<Feed> started) {
-        feeds.addAll(started);
+    void start(List<PartitionFetchState> started) {
+        fetchStates.addAll(started);
         due.addAll(started);
         wake();
     }
 
-    void drop(Feed feed) {
-        feeds.remove(feed);
-        if (feed.lane != null) {
-            feed.lane.forget(feed);
+    void drop(PartitionFetchState fetchState) {
+        fetchStates.remove(fetchState);
+        if (fetchState.lane != null) {
+            fetchState.lane.forget(fetchState);
         }
     }
 
@@ -78,143 +78,146 @@ final class Fetcher implements LeaderTracker.Listener {
             return;
         }
         long now = System.nanoTime();
-        boolean room = !inbox.isFull();
+        boolean room = !buffer.isFull();
         for (int left = room ? due.size() : 0; left > 0; left--) {
-            Feed feed = due.remove();
-            if (feeds.contains(feed) && !request(feed, now)) {
-                due.add(feed);
+            PartitionFetchState fetchState = due.remove();
+            if (fetchStates.contains(fetchState) && !request(fetchState, now)) {
+                due.add(fetchState);
             }
         }
-        for (FetchLane lane : lanes.values()) {
+        for (BrokerFetchStream lane : lanes.values()) {
             if (lane.flush(now, room)) {
-                alarm.setFor(now + BrokerLink.WATCH_NANOS);
+                wakeup.setFor(now + BrokerStream.WATCH_NANOS);
             }
         }
     }
 
     /** Queues the partition's next request. Returns false if it must wait; what it waits for wakes the fetcher. */
-    private boolean request(Feed feed, long now) {
-        if (feed.unreadChunks.get() >= Feed.MAX_CHUNKS) {
+    private boolean request(PartitionFetchState fetchState, long now) {
+        if (fetchState.unreadChunks.get() >= PartitionFetchState.MAX_CHUNKS) {
             return false;
         }
-        PartitionName partition = feed.partition;
+        PartitionName partition = fetchState.partition;
         Integer leader = leaders.table().leaderOf(partition);
         String topicId = leaders.table().idOf(partition.topic());
         if (leader == null || topicId == null) {
-            failing(feed, leaders.whyNoLeader(partition), now);
+            failing(fetchState, leaders.whyNoLeader(partition), now);
             leaders.refresh(partition.topic());
             return false;
         }
-        if (feed.topicId != null && !topicId.equals(feed.topicId)) {
+        if (fetchState.topicId != null && !topicId.equals(fetchState.topicId)) {
             String message =
                     "Topic '%s' was deleted and created again, so the position in %s means nothing. Seek first.";
-            stop(feed, new Failure(ErrorCode.OFFSET_OUT_OF_RANGE, message.formatted(partition.topic(), partition)));
+            stop(
+                    fetchState,
+                    new ApiException(ErrorCode.OFFSET_OUT_OF_RANGE, message.formatted(partition.topic(), partition)));
             return true;
         }
-        if (feed.retryAt != null && feed.retryAt - now > 0) {
-            alarm.setFor(feed.retryAt);
+        if (fetchState.retryAt != null && fetchState.retryAt - now > 0) {
+            wakeup.setFor(fetchState.retryAt);
             return false;
         }
-        FetchLane lane = lanes.computeIfAbsent(leader, id -> new FetchLane(cluster, id, this));
+        BrokerFetchStream lane = lanes.computeIfAbsent(leader, id -> new BrokerFetchStream(cluster, id, this));
         if (!lane.isReady()) {
-            Failure broken = lane.lastFailure();
+            ApiException broken = lane.lastFailure();
             if (broken != null) {
-                failing(feed, broken, now);
+                failing(fetchState, broken, now);
             }
             return false;
         }
-        if (feed.startOffset == null) {
-            lane.place(feed);
+        if (fetchState.startOffset == null) {
+            lane.place(fetchState);
         } else {
-            int share = settings.prefetchBytes / Feed.MAX_CHUNKS / feeds.size();
-            lane.fetch(feed, topicId, Math.max(1, Math.min(share, settings.partitionFetchBytes)));
+            int share = settings.prefetchBytes / PartitionFetchState.MAX_CHUNKS / fetchStates.size();
+            lane.fetch(fetchState, topicId, Math.max(1, Math.min(share, settings.partitionFetchBytes)));
         }
         return true;
     }
 
-    private void failing(Feed feed, Failure cause, long now) {
-        feed.failingSince = feed.failingSince == null ? now : feed.failingSince;
-        stallLog.stalled(feed.partition, cause, feed.failingSince, now);
+    private void failing(PartitionFetchState fetchState, ApiException cause, long now) {
+        fetchState.failingSince = fetchState.failingSince == null ? now : fetchState.failingSince;
+        stallLog.stalled(fetchState.partition, cause, fetchState.failingSince, now);
     }
 
-    void onPlaced(Feed feed, long offset) {
-        feed.startAt(offset);
-        again(feed);
+    void onPlaced(PartitionFetchState fetchState, long offset) {
+        fetchState.startAt(offset);
+        again(fetchState);
     }
 
     /** Handles fetched batches. The caller keeps its own reference to {@code batches}. */
-    void onFetched(Feed feed, ByteBuf batches, AbortedRanges aborted) {
-        feed.backoff.reset();
-        feed.failingSince = null;
+    void onFetched(PartitionFetchState fetchState, ByteBuf batches, AbortedRanges aborted) {
+        fetchState.backoff.reset();
+        fetchState.failingSince = null;
         if (!batches.isReadable()) {
-            again(feed);
+            again(fetchState);
             return;
         }
         ByteBuffer bytes = batches.nioBuffer();
         BatchView batch = new BatchView();
         int at = 0;
         while (at < bytes.limit() && batch.wrap(bytes, at).isFramedWithin(bytes.limit() - at)) {
-            if (batch.endOffset() > feed.nextOffset) {
-                feed.nextOffset = batch.endOffset();
-                feed.lastEpoch = batch.leaderEpoch();
+            if (batch.endOffset() > fetchState.nextOffset) {
+                fetchState.nextOffset = batch.endOffset();
+                fetchState.lastEpoch = batch.leaderEpoch();
             }
             at += batch.sizeInBytes();
         }
         // If the last batch is cut short, fetching stops, and the reader reports the corruption when it gets there.
         boolean whole = at == bytes.limit();
-        inbox.add(new Arrival.Chunk(feed, batches.retain(), aborted));
+        buffer.add(new CompletedFetch.Chunk(fetchState, batches.retain(), aborted));
         if (whole) {
-            again(feed);
+            again(fetchState);
         }
     }
 
-    void onRefused(Feed feed, Failure failure) {
+    void onRefused(PartitionFetchState fetchState, ApiException failure) {
         long now = System.nanoTime();
-        failing(feed, failure, now);
+        failing(fetchState, failure, now);
         // A storage failure is retried for a while, since another replica may take over. If it lasts, it is reported.
         boolean retriable = failure.code() == ErrorCode.STORAGE_FAILURE
-                ? feed.failingSince != null
-                        && now - feed.failingSince
+                ? fetchState.failingSince != null
+                        && now - fetchState.failingSince
                                 < cluster.settings().requestTimeout().toNanos()
-                : Failures.isRetriableOnStream(failure);
+                : ClientErrors.isRetriableOnStream(failure);
         if (!retriable) {
-            stop(feed, failure);
+            stop(fetchState, failure);
             return;
         }
-        feed.retryAt = leaders.onRefusal(feed.partition, failure) ? null : now + feed.backoff.nextNanos();
-        again(feed);
+        fetchState.retryAt =
+                leaders.onRefusal(fetchState.partition, failure) ? null : now + fetchState.backoff.nextNanos();
+        again(fetchState);
     }
 
-    private void again(Feed feed) {
-        due.add(feed);
+    private void again(PartitionFetchState fetchState) {
+        due.add(fetchState);
         wake();
     }
 
-    private void stop(Feed feed, Failure failure) {
-        drop(feed);
-        inbox.add(new Arrival.Stop(feed, Failures.withOutcome(failure, false)));
+    private void stop(PartitionFetchState fetchState, ApiException failure) {
+        drop(fetchState);
+        buffer.add(new CompletedFetch.Stop(fetchState, ClientErrors.withOutcome(failure, false)));
     }
 
     @Override
     public void onRefreshed() {
-        for (Feed feed : List.copyOf(feeds)) {
-            int partitions = leaders.table().partitionCount(feed.partition.topic());
-            Integer leader = leaders.table().leaderOf(feed.partition);
-            if (partitions > 0 && feed.partition.partition() >= partitions) {
-                stop(feed, Failures.noSuchPartition(feed.partition, partitions));
-            } else if (feed.lane != null && leader != null && leader != feed.lane.brokerId()) {
-                feed.lane.forget(feed);
-                due.add(feed);
+        for (PartitionFetchState fetchState : List.copyOf(fetchStates)) {
+            int partitions = leaders.table().partitionCount(fetchState.partition.topic());
+            Integer leader = leaders.table().leaderOf(fetchState.partition);
+            if (partitions > 0 && fetchState.partition.partition() >= partitions) {
+                stop(fetchState, ClientErrors.noSuchPartition(fetchState.partition, partitions));
+            } else if (fetchState.lane != null && leader != null && leader != fetchState.lane.brokerId()) {
+                fetchState.lane.forget(fetchState);
+                due.add(fetchState);
             }
         }
         wake();
     }
 
     @Override
-    public void onTopicFailed(String topic, Failure failure) {
-        for (Feed feed : List.copyOf(feeds)) {
-            if (feed.partition.topic().equals(topic)) {
-                stop(feed, failure);
+    public void onTopicFailed(String topic, ApiException failure) {
+        for (PartitionFetchState fetchState : List.copyOf(fetchStates)) {
+            if (fetchState.partition.topic().equals(topic)) {
+                stop(fetchState, failure);
             }
         }
     }
@@ -222,6 +225,6 @@ final class Fetcher implements LeaderTracker.Listener {
     void close() {
         closed = true;
         leaders.close();
-        lanes.values().forEach(FetchLane::close);
+        lanes.values().forEach(BrokerFetchStream::close);
     }
 }

@@ -1,6 +1,6 @@
 package io.tideline.client.internal.consumer;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.record.BatchValidator;
 import io.tideline.record.BatchView;
@@ -22,13 +22,13 @@ final class PartitionReader<T> {
     private final Function<RecordCursor, T> decoder;
     private final BatchView batch = new BatchView();
     private final RecordCursor cursor = new RecordCursor();
-    private @Nullable Feed feed;
+    private @Nullable PartitionFetchState fetchState;
     private @Nullable String topicId;
     private boolean placed;
     private long position;
 
     /** The leader epoch of the batch that last moved the position. */
-    private int lastEpoch = Feed.NO_EPOCH;
+    private int lastEpoch = PartitionFetchState.NO_EPOCH;
 
     /** Whether the caller chose the position with a seek, and nothing has been read there yet. */
     private boolean sought;
@@ -53,11 +53,11 @@ final class PartitionReader<T> {
 
     /** The id of the topic that the position belongs to. */
     Optional<String> topicId() {
-        return Optional.ofNullable(feed == null ? topicId : feed.topicId);
+        return Optional.ofNullable(fetchState == null ? topicId : fetchState.topicId);
     }
 
     OptionalLong position() {
-        Long start = feed == null ? null : feed.startOffset;
+        Long start = fetchState == null ? null : fetchState.startOffset;
         if (!placed && start != null) {
             placed = true;
             position = start;
@@ -79,7 +79,7 @@ final class PartitionReader<T> {
     void unplace() {
         placed = false;
         sought = false;
-        lastEpoch = Feed.NO_EPOCH;
+        lastEpoch = PartitionFetchState.NO_EPOCH;
         topicId = null;
     }
 
@@ -88,33 +88,33 @@ final class PartitionReader<T> {
     }
 
     /**
-     * @throws Failure if there is no position and {@code auto.offset.reset} is {@code none}
+     * @throws ApiException if there is no position and {@code auto.offset.reset} is {@code none}
      */
-    Feed startFeed(@Nullable Edge edge) {
+    PartitionFetchState startFeed(@Nullable Edge edge) {
         if (placed) {
-            feed = Feed.at(partition, position, lastEpoch, topicId);
+            fetchState = PartitionFetchState.at(partition, position, lastEpoch, topicId);
         } else if (edge != null) {
-            feed = Feed.from(partition, edge);
+            fetchState = PartitionFetchState.from(partition, edge);
         } else {
             throw noPosition(partition);
         }
-        return feed;
+        return fetchState;
     }
 
-    static Failure noPosition(PartitionName partition) {
-        return new Failure(
+    static ApiException noPosition(PartitionName partition) {
+        return new ApiException(
                 ErrorCode.OFFSET_OUT_OF_RANGE,
                 partition + " has no position, and auto.offset.reset is none. Seek first.");
     }
 
-    /** Detaches and returns the current {@link Feed}, if any. The position is kept. */
+    /** Detaches and returns the current {@link PartitionFetchState}, if any. The position is kept. */
     @Nullable
-    Feed endFeed() {
-        Feed ended = feed;
+    PartitionFetchState endFeed() {
+        PartitionFetchState ended = fetchState;
         if (ended != null && position().isPresent()) {
             topicId = ended.topicId;
         }
-        feed = null;
+        fetchState = null;
         unread = NOTHING;
         inBatch = false;
         return ended;
@@ -131,7 +131,7 @@ final class PartitionReader<T> {
     /**
      * Decodes until {@code records} has {@code limit}, and returns whether the batches are used up.
      *
-     * @throws Failure at a corrupt batch, with the position still before the corruption
+     * @throws ApiException at a corrupt batch, with the position still before the corruption
      */
     boolean readInto(List<T> records, int limit) {
         try {
@@ -149,8 +149,8 @@ final class PartitionReader<T> {
                 passBatch();
             }
             return true;
-        } catch (Failure corruption) {
-            throw new Failure(
+        } catch (ApiException corruption) {
+            throw new ApiException(
                     ErrorCode.CORRUPT_BATCH,
                     "%s cannot be read at offset %d. %s".formatted(partition, position, corruption.getMessage()));
         }

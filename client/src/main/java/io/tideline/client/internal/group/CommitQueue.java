@@ -12,7 +12,7 @@ import java.util.concurrent.CompletableFuture;
  * commits are merged, which bounds the queue. Thread-safe.
  */
 final class CommitQueue {
-    private record Commit(Committer committer, Map<PartitionName, Long> offsets, CompletableFuture<Void> done) {}
+    private record Commit(CommitIdentity committer, Map<PartitionName, Long> offsets, CompletableFuture<Void> done) {}
 
     private final GroupOffsets store;
 
@@ -24,7 +24,7 @@ final class CommitQueue {
     }
 
     /** Queues a commit. The future is shared with any commits that it is merged with. */
-    synchronized CompletableFuture<Void> add(Committer committer, Map<PartitionName, Long> offsets) {
+    synchronized CompletableFuture<Void> add(CommitIdentity committer, Map<PartitionName, Long> offsets) {
         if (commits.size() < 2 || !commits.getLast().committer.equals(committer)) {
             commits.add(new Commit(committer, new LinkedHashMap<>(), new CompletableFuture<>()));
         }

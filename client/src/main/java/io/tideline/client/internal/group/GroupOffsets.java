@@ -1,7 +1,7 @@
 package io.tideline.client.internal.group;
 
-import io.tideline.client.internal.cluster.Coordinator;
-import io.tideline.model.Failure;
+import io.tideline.client.internal.cluster.CoordinatorClient;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.v1.CommitOffsetsRequest;
 import io.tideline.v1.CommitOffsetsResponse;
@@ -22,10 +22,10 @@ import java.util.stream.Collectors;
 
 /** The client for one group's OffsetFetch and OffsetCommit requests. Thread-safe. */
 public final class GroupOffsets {
-    private final Coordinator coordinator;
+    private final CoordinatorClient coordinator;
     private final String group;
 
-    public GroupOffsets(Coordinator coordinator, String group) {
+    public GroupOffsets(CoordinatorClient coordinator, String group) {
         this.coordinator = coordinator;
         this.group = group;
     }
@@ -61,18 +61,18 @@ public final class GroupOffsets {
                                 CommittedOffset::getOffset)));
     }
 
-    public CompletableFuture<?> commit(Committer committer, Map<PartitionName, Long> offsets) {
+    public CompletableFuture<?> commit(CommitIdentity committer, Map<PartitionName, Long> offsets) {
         return commit(CommitOffsetsRequest.newBuilder(), committer, offsets);
     }
 
     /** Commits offsets that take effect once the producer's transaction commits, like Kafka's TxnOffsetCommit. */
     public CompletableFuture<?> commitIn(
-            TransactionalProducer transaction, Committer committer, Map<PartitionName, Long> offsets) {
+            TransactionalProducer transaction, CommitIdentity committer, Map<PartitionName, Long> offsets) {
         return commit(CommitOffsetsRequest.newBuilder().setTransaction(transaction), committer, offsets);
     }
 
     private CompletableFuture<?> commit(
-            CommitOffsetsRequest.Builder request, Committer committer, Map<PartitionName, Long> offsets) {
+            CommitOffsetsRequest.Builder request, CommitIdentity committer, Map<PartitionName, Long> offsets) {
         request.setGroup(group);
         Map<String, String> topicIds = committer.topicIds();
         offsets.forEach((partition, offset) -> request.addOffsetsBuilder()
@@ -89,12 +89,12 @@ public final class GroupOffsets {
     }
 
     /**
-     * @throws Failure if an offset is negative
+     * @throws ApiException if an offset is negative
      */
     public static void check(Map<PartitionName, Long> offsets) {
         offsets.forEach((partition, offset) -> {
             if (offset < 0) {
-                throw new Failure(
+                throw new ApiException(
                         ErrorCode.OFFSET_OUT_OF_RANGE,
                         "Offsets count from 0, so %s has no offset %d.".formatted(partition, offset));
             }

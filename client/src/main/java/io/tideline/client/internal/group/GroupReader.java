@@ -2,11 +2,11 @@ package io.tideline.client.internal.group;
 
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
-import io.tideline.client.internal.cluster.Coordinator;
-import io.tideline.client.internal.cluster.Failures;
-import io.tideline.client.internal.consumer.Assignment;
+import io.tideline.client.internal.cluster.ClientErrors;
+import io.tideline.client.internal.cluster.CoordinatorClient;
+import io.tideline.client.internal.consumer.ConsumerAssignment;
 import io.tideline.client.internal.consumer.GroupSettings;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicNames;
 import io.tideline.v1.ErrorCode;
@@ -27,31 +27,31 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The part of a consumer that {@code group.id} adds to an {@link Assignment}: committed offsets and, once it
+ * The part of a consumer that {@code group.id} adds to an {@link ConsumerAssignment}: committed offsets and, once it
  * subscribes, rebalances. It is confined to the caller's thread.
  */
 public final class GroupReader<T> {
     private static final Logger LOG = LoggerFactory.getLogger(GroupReader.class);
 
-    private final Assignment<T> assignment;
+    private final ConsumerAssignment<T> assignment;
     private final GroupSettings settings;
-    private final Coordinator coordinator;
-    private final Member member;
+    private final CoordinatorClient coordinator;
+    private final MembershipManager member;
     private final GroupOffsets store;
     private final CommitQueue commits;
     private final StartingOffsets starts;
 
     /** Null unless subscribed. */
-    private @Nullable Consumer<Rebalance> listener;
+    private @Nullable Consumer<RebalanceStep> listener;
 
     private boolean inListener;
     private long autoCommitAt;
 
-    public GroupReader(Assignment<T> assignment, GroupSettings settings) {
+    public GroupReader(ConsumerAssignment<T> assignment, GroupSettings settings) {
         this.assignment = assignment;
         this.settings = settings;
-        this.coordinator = Coordinator.ofGroup(assignment.cluster(), settings.id());
-        this.member = new Member(assignment.cluster(), coordinator, settings, assignment::nudge);
+        this.coordinator = CoordinatorClient.ofGroup(assignment.cluster(), settings.id());
+        this.member = new MembershipManager(assignment.cluster(), coordinator, settings, assignment::nudge);
         this.store = new GroupOffsets(coordinator, settings.id());
         this.commits = new CommitQueue(store);
         this.starts = new StartingOffsets(assignment, this::fetchCommitted);
@@ -62,7 +62,7 @@ public final class GroupReader<T> {
         return settings;
     }
 
-    public void subscribe(Collection<String> topics, Consumer<Rebalance> newListener) {
+    public void subscribe(Collection<String> topics, Consumer<RebalanceStep> newListener) {
         checkNotInListener();
         if (topics.isEmpty()) {
             throw new IllegalArgumentException("Name at least one topic. To leave the group, call unsubscribe.");
@@ -81,7 +81,7 @@ public final class GroupReader<T> {
             return;
         }
         try {
-            Rebalance step = member.lastStep();
+            RebalanceStep step = member.lastStep();
             if (step != null) {
                 take(step);
             }
@@ -95,7 +95,7 @@ public final class GroupReader<T> {
         try {
             leaving.get(assignment.cluster().settings().setupTimeout().toNanos(), TimeUnit.NANOSECONDS);
         } catch (ExecutionException | TimeoutException e) {
-            if (e.getCause() instanceof Failure failure && failure.code() == ErrorCode.UNKNOWN_MEMBER) {
+            if (e.getCause() instanceof ApiException failure && failure.code() == ErrorCode.UNKNOWN_MEMBER) {
                 return; // The coordinator had removed the member already.
             }
             LOG.warn(
@@ -128,7 +128,7 @@ public final class GroupReader<T> {
      * Rebalances and auto-commits. The poll has read nothing yet, so positions cover only what earlier polls returned.
      */
     private long runPollHook() throws InterruptedException {
-        for (Rebalance step; listener != null && (step = member.poll()) != null; ) {
+        for (RebalanceStep step; listener != null && (step = member.poll()) != null; ) {
             take(step);
         }
         starts.advance();
@@ -145,7 +145,7 @@ public final class GroupReader<T> {
         return Math.min(pause, autoCommitAt - now);
     }
 
-    private void take(Rebalance step) throws InterruptedException {
+    private void take(RebalanceStep step) throws InterruptedException {
         switch (step.kind()) {
             case ASSIGNED -> {
                 add(step.partitions());
@@ -167,7 +167,7 @@ public final class GroupReader<T> {
         }
     }
 
-    private void tell(Rebalance step) {
+    private void tell(RebalanceStep step) {
         inListener = true;
         try {
             Objects.requireNonNull(listener).accept(step);
@@ -196,7 +196,7 @@ public final class GroupReader<T> {
         if (settings.autoCommit()) {
             autoCommit(Maps.filterKeys(assignment.positions(), partitions::contains));
         }
-        Coordinator.await(commits.drained());
+        CoordinatorClient.await(commits.drained());
     }
 
     /** A failed auto-commit is only logged: at worst records are read again, and a later commit makes up for it. */
@@ -206,7 +206,7 @@ public final class GroupReader<T> {
                 LOG.warn(
                         "An automatic commit to group '{}' failed. {}",
                         settings.id(),
-                        Failures.from(error).getMessage());
+                        ClientErrors.from(error).getMessage());
             }
         });
     }
@@ -216,24 +216,24 @@ public final class GroupReader<T> {
         if (offsets.isEmpty()) {
             return commits.drained();
         }
-        Committer committer = committer();
+        CommitIdentity committer = committer();
         try {
             // The commit is checked before it is queued, so that a bad one cannot fail others that it is merged with.
             GroupOffsets.check(offsets);
             committer.membershipFor(offsets.keySet());
-        } catch (Failure failure) {
+        } catch (ApiException failure) {
             return CompletableFuture.failedFuture(failure);
         }
         return commits.add(committer, offsets);
     }
 
-    public Committer committer() {
-        return listener == null ? new Committer.Outsider(assignment.topicIds()) : member.committer();
+    public CommitIdentity committer() {
+        return listener == null ? new CommitIdentity.Outsider(assignment.topicIds()) : member.committer();
     }
 
     public Map<PartitionName, Long> committed(Collection<PartitionName> partitions) throws InterruptedException {
         assignment.checkOpen();
-        return Coordinator.await(fetchCommitted(Set.copyOf(partitions)));
+        return CoordinatorClient.await(fetchCommitted(Set.copyOf(partitions)));
     }
 
     private CompletableFuture<Map<PartitionName, Long>> fetchCommitted(Set<PartitionName> partitions) {
@@ -255,7 +255,7 @@ public final class GroupReader<T> {
         try {
             unsubscribe();
             assign(List.of());
-            Coordinator.await(commits.drained());
+            CoordinatorClient.await(commits.drained());
         } finally {
             coordinator.close();
             assignment.close();

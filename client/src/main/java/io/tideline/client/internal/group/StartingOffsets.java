@@ -1,8 +1,8 @@
 package io.tideline.client.internal.group;
 
-import io.tideline.client.internal.cluster.Coordinator;
-import io.tideline.client.internal.consumer.Assignment;
-import io.tideline.model.Failure;
+import io.tideline.client.internal.cluster.CoordinatorClient;
+import io.tideline.client.internal.consumer.ConsumerAssignment;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.v1.ErrorCode;
 import java.util.ArrayList;
@@ -21,13 +21,14 @@ import java.util.function.Function;
 final class StartingOffsets {
     private record Lookup(Set<PartitionName> partitions, CompletableFuture<Map<PartitionName, Long>> answer) {}
 
-    private final Assignment<?> assignment;
+    private final ConsumerAssignment<?> assignment;
     private final Function<Set<PartitionName>, CompletableFuture<Map<PartitionName, Long>>> fetch;
     private final Set<PartitionName> unasked = new LinkedHashSet<>();
     private final List<Lookup> lookups = new ArrayList<>();
 
     StartingOffsets(
-            Assignment<?> assignment, Function<Set<PartitionName>, CompletableFuture<Map<PartitionName, Long>>> fetch) {
+            ConsumerAssignment<?> assignment,
+            Function<Set<PartitionName>, CompletableFuture<Map<PartitionName, Long>>> fetch) {
         this.assignment = assignment;
         this.fetch = fetch;
     }
@@ -49,7 +50,7 @@ final class StartingOffsets {
             if (lookup.answer.isDone()) {
                 try {
                     finish(lookup);
-                } catch (Failure failure) {
+                } catch (ApiException failure) {
                     if (failure.code() != ErrorCode.TIMED_OUT) {
                         throw failure;
                     }
@@ -84,10 +85,10 @@ final class StartingOffsets {
 
     private void finish(Lookup lookup) throws InterruptedException {
         try {
-            Map<PartitionName, Long> offsets = Coordinator.await(lookup.answer);
+            Map<PartitionName, Long> offsets = CoordinatorClient.await(lookup.answer);
             lookups.remove(lookup);
             lookup.partitions.forEach(partition -> assignment.start(partition, offsets.get(partition)));
-        } catch (Failure failure) {
+        } catch (ApiException failure) {
             lookups.remove(lookup);
             unasked.addAll(lookup.partitions);
             throw failure;

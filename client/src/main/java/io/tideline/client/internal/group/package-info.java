@@ -1,7 +1,7 @@
 /**
  * The internals of a consumer's group membership and offset commits. Start at {@code GroupReader}.
  *
- * <p>The {@code Member} talks to the coordinator from the event loop, but never takes a partition from the application:
+ * <p>The {@code MembershipManager} talks to the coordinator from the event loop, but never takes a partition from the application:
  * the {@code GroupReader} does that inside a poll, and only then is the coordinator told that the partition is free.
  */
 @NullMarked

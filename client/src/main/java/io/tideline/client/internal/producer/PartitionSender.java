@@ -1,10 +1,10 @@
 package io.tideline.client.internal.producer;
 
 import io.tideline.client.internal.cluster.Backoff;
-import io.tideline.client.internal.cluster.Failures;
+import io.tideline.client.internal.cluster.ClientErrors;
 import io.tideline.client.internal.cluster.LeaderTracker;
-import io.tideline.client.internal.producer.Delivery.Attempt;
-import io.tideline.model.Failure;
+import io.tideline.client.internal.producer.IdempotentSequencer.Attempt;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.v1.ErrorCode;
 import io.tideline.v1.ProduceResult;
@@ -14,34 +14,34 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The sender of one partition. On the event loop, it drives a {@link Delivery} with batches, time and the leader. */
+/** The sender of one partition. On the event loop, it drives a {@link IdempotentSequencer} with batches, time and the leader. */
 final class PartitionSender {
     private static final Logger LOG = LoggerFactory.getLogger(PartitionSender.class);
 
-    private final PartitionQueue queue;
+    private final BatchQueue queue;
     private final Sender sender;
-    private final Intake intake;
+    private final RecordAccumulator accumulator;
     private final LeaderTracker leaders;
     private final ProducerSettings settings;
-    private final Delivery<Batch> delivery;
+    private final IdempotentSequencer<ProducerBatch> sequencer;
     private final Backoff backoff = new Backoff();
-    /** The transaction whose epoch {@link #delivery} uses. */
-    private @Nullable Transaction transaction;
+    /** The transaction whose epoch {@link #sequencer} uses. */
+    private @Nullable OngoingTransaction transaction;
 
     private @Nullable Integer leader;
     private @Nullable Long retryAt;
-    private @Nullable Failure lastCause;
+    private @Nullable ApiException lastCause;
 
     /** Whether {@link #lastCause} is a failed attempt, which stays during the retry. A send clears any other cause. */
     private boolean causeIsRefusal;
 
-    PartitionSender(PartitionQueue queue, Sender sender) {
+    PartitionSender(BatchQueue queue, Sender sender) {
         this.queue = queue;
         this.sender = sender;
-        this.intake = sender.intake();
+        this.accumulator = sender.accumulator();
         this.leaders = sender.leaders();
-        this.settings = intake.settings();
-        this.delivery = new Delivery<>(settings.idempotent, settings.window);
+        this.settings = accumulator.settings();
+        this.sequencer = new IdempotentSequencer<>(settings.idempotent, settings.window);
     }
 
     PartitionName name() {
@@ -53,9 +53,9 @@ final class PartitionSender {
         take(queue.takeFull());
         settle(now);
         expire(now);
-        ProduceLane lane = isEmpty() ? null : route(now);
+        BrokerProduceStream lane = isEmpty() ? null : route(now);
         boolean sent = lane != null && sendOn(lane, now);
-        if (delivery.hasUnsent()) {
+        if (sequencer.hasUnsent()) {
             queue.markBacklogged();
         }
         setAlarm(now);
@@ -64,7 +64,7 @@ final class PartitionSender {
 
     /** Returns true if only a response, a new record, a new leader or the {@link #deadline} can bring more work. */
     boolean retireIfAllSent() {
-        boolean untroubled = delivery.oldest() == null || (lastCause == null && !delivery.hasUnsent());
+        boolean untroubled = sequencer.oldest() == null || (lastCause == null && !sequencer.hasUnsent());
         return untroubled && queue.retireIfEmpty();
     }
 
@@ -81,23 +81,23 @@ final class PartitionSender {
     }
 
     private OptionalLong oldestAt() {
-        Batch oldest = delivery.oldest();
+        ProducerBatch oldest = sequencer.oldest();
         return oldest == null ? queue.openedAt() : OptionalLong.of(oldest.createdAt());
     }
 
-    private void take(List<Batch> batches) {
-        for (Batch batch : batches) {
-            delivery.add(batch, batch.receipts().size());
+    private void take(List<ProducerBatch> batches) {
+        for (ProducerBatch batch : batches) {
+            sequencer.add(batch, batch.callbacks().size());
         }
     }
 
     /** Returns the stream to the partition's leader, or null if nothing can be sent now. */
-    private @Nullable ProduceLane route(long now) {
+    private @Nullable BrokerProduceStream route(long now) {
         Integer current = leaders.table().leaderOf(name());
         if (current == null) {
             int partitions = leaders.table().partitionCount(name().topic());
             if (partitions > 0 && name().partition() >= partitions) {
-                failAll(Failures.noSuchPartition(name(), partitions));
+                failAll(ClientErrors.noSuchPartition(name(), partitions));
             } else {
                 blockedBy(leaders.whyNoLeader(name()));
                 leaders.refresh(name().topic());
@@ -108,41 +108,42 @@ final class PartitionSender {
             leader = current;
             retryAt = null;
             backoff.reset();
-            delivery.abandonAttempts();
+            sequencer.abandonAttempts();
             settle(now);
         }
         if (retryAt != null && retryAt - now > 0) {
             return null;
         }
         retryAt = null;
-        ProduceLane lane = sender.laneTo(current);
+        BrokerProduceStream lane = sender.laneTo(current);
         // Readiness is checked first, so that the stream connects while the producer id is being fetched.
         boolean ready = lane.isReady(now);
-        Transaction open = sender.transaction();
+        OngoingTransaction open = sender.transaction();
         if (open != null && !open.equals(transaction)) {
             transaction = open;
-            delivery.beginTransaction(open.firstStamp());
+            sequencer.beginTransaction(open.firstStamp());
         }
-        if (delivery.needsProducerId() && !sender.producerIds().supply(delivery)) {
+        if (sequencer.needsProducerId() && !sender.producerIds().supply(sequencer)) {
             blockedBy(sender.producerIds().lastError());
             sender.producerIds().refusal().ifPresent(this::failAll);
             return null;
         }
-        Failure broken = lane.lastFailure();
+        ApiException broken = lane.lastFailure();
         if (!ready && broken != null) {
             blockedBy(broken);
         }
         return ready ? lane : null;
     }
 
-    private boolean sendOn(ProduceLane lane, long now) {
+    private boolean sendOn(BrokerProduceStream lane, long now) {
         boolean sent = false;
         while (lane.isReady(now)) {
             // The open batch is taken only when it can leave. Until then it may as well keep filling.
-            if (delivery.wantsMore()) {
-                take(queue.takeOpenedBy(intake.shouldSkipLinger() ? System.nanoTime() : now - settings.lingerNanos));
+            if (sequencer.wantsMore()) {
+                take(queue.takeOpenedBy(
+                        accumulator.shouldSkipLinger() ? System.nanoTime() : now - settings.lingerNanos));
             }
-            Attempt<Batch> attempt = delivery.nextAttempt();
+            Attempt<ProducerBatch> attempt = sequencer.nextAttempt();
             if (attempt == null) {
                 break;
             }
@@ -160,42 +161,42 @@ final class PartitionSender {
         if (oldestAt.isEmpty()) {
             return;
         }
-        deadline().ifPresent(intake.alarm()::setFor);
+        deadline().ifPresent(accumulator.wakeup()::setFor);
         if (retryAt != null && retryAt - now > 0) {
-            intake.alarm().setFor(retryAt);
+            accumulator.wakeup().setFor(retryAt);
         }
         OptionalLong openedAt = queue.openedAt();
-        if (openedAt.isPresent() && !delivery.hasUnsent() && openedAt.getAsLong() + settings.lingerNanos - now > 0) {
-            intake.alarm().setFor(openedAt.getAsLong() + settings.lingerNanos);
+        if (openedAt.isPresent() && !sequencer.hasUnsent() && openedAt.getAsLong() + settings.lingerNanos - now > 0) {
+            accumulator.wakeup().setFor(openedAt.getAsLong() + settings.lingerNanos);
         }
         if (lastCause != null) {
             sender.stallLog().stalled(name(), lastCause, oldestAt.getAsLong(), now);
         }
     }
 
-    void onStored(Attempt<Batch> attempt, ProduceResult result) {
-        sender.agenda().wake(this);
+    void onStored(Attempt<ProducerBatch> attempt, ProduceResult result) {
+        sender.readyPartitions().wake(this);
         if (attempt.isAwaited()) {
             backoff.reset();
             unblocked();
         }
-        delivery.onStored(attempt, result);
+        sequencer.onStored(attempt, result);
     }
 
-    void onFailed(Attempt<Batch> attempt, Failure failure) {
-        sender.agenda().wake(this);
+    void onFailed(Attempt<ProducerBatch> attempt, ApiException failure) {
+        sender.readyPartitions().wake(this);
         if (!attempt.isAwaited()) {
             return;
         }
-        intake.meters().attemptFailed();
-        if (delivery.onFailed(attempt, failure)) {
-            intake.meters().stateLost();
+        accumulator.meters().attemptFailed();
+        if (sequencer.onFailed(attempt, failure)) {
+            accumulator.meters().stateLost();
             LOG.warn(
                     "{} no longer has batches that it acknowledged. Either the topic was created again, or they are lost."
                             + " Going on under a new producer epoch. The broker said: {}",
                     name(),
                     failure.getMessage());
-        } else if (!Failures.isRetriableOnStream(failure)) {
+        } else if (!ClientErrors.isRetriableOnStream(failure)) {
             return; // The batch has failed for good, or this only echoes an earlier batch's failure.
         }
         blockedBy(failure);
@@ -205,16 +206,16 @@ final class PartitionSender {
         }
     }
 
-    private void blockedBy(Failure failure) {
+    private void blockedBy(ApiException failure) {
         lastCause = failure;
         causeIsRefusal = false;
-        intake.setLastError(failure);
+        accumulator.setLastError(failure);
     }
 
     private void unblocked() {
         if (lastCause != null) {
             lastCause = null;
-            intake.setLastError(null);
+            accumulator.setLastError(null);
         }
     }
 
@@ -224,51 +225,51 @@ final class PartitionSender {
         if (oldestAt.isEmpty() || oldestAt.getAsLong() - cutoff > 0) {
             return;
         }
-        Failure cause = lastCause != null
+        ApiException cause = lastCause != null
                 ? lastCause
-                : new Failure(
+                : new ApiException(
                         ErrorCode.TIMED_OUT, "The leader of %s is not answering, or not keeping up.".formatted(name()));
-        failOpenedBy(cutoff, Failures.timedOut("delivery.timeout.ms", settings.deliveryTimeout, cause));
+        failOpenedBy(cutoff, ClientErrors.timedOut("delivery.timeout.ms", settings.deliveryTimeout, cause));
     }
 
-    void failAll(Failure failure) {
+    void failAll(ApiException failure) {
         failOpenedBy(System.nanoTime(), failure);
     }
 
-    private void failOpenedBy(long time, Failure failure) {
+    private void failOpenedBy(long time, ApiException failure) {
         take(queue.takeOpenedBy(time));
-        for (Batch oldest = delivery.oldest();
+        for (ProducerBatch oldest = sequencer.oldest();
                 oldest != null && oldest.createdAt() - time <= 0;
-                oldest = delivery.oldest()) {
-            delivery.failOldest(failure);
+                oldest = sequencer.oldest()) {
+            sequencer.failOldest(failure);
             settle(System.nanoTime());
         }
     }
 
     private void settle(long now) {
-        for (var outcome = delivery.collect(); outcome != null; outcome = delivery.collect()) {
-            Batch batch = outcome.batch();
+        for (var outcome = sequencer.collect(); outcome != null; outcome = sequencer.collect()) {
+            ProducerBatch batch = outcome.batch();
             // The memory is freed first, so that a callback that sends has room.
-            intake.pool().give(batch.array());
-            if (outcome instanceof Delivery.Stored<Batch> stored) {
-                intake.meters().stored(batch, now);
-                tellStored(batch.receipts(), stored.result());
-            } else if (outcome instanceof Delivery.Failed<Batch> failed) {
-                intake.meters().failed(batch.receipts().size(), failed.failure());
-                batch.receipts().forEach(receipt -> receipt.failed(failed.failure()));
+            accumulator.pool().give(batch.array());
+            if (outcome instanceof IdempotentSequencer.Stored<ProducerBatch> stored) {
+                accumulator.meters().stored(batch, now);
+                tellStored(batch.callbacks(), stored.result());
+            } else if (outcome instanceof IdempotentSequencer.Failed<ProducerBatch> failed) {
+                accumulator.meters().failed(batch.callbacks().size(), failed.failure());
+                batch.callbacks().forEach(callback -> callback.failed(failed.failure()));
             }
             // A list that has reached the old generation would keep its callbacks alive through many young collections.
-            batch.receipts().clear();
+            batch.callbacks().clear();
             batch.settled().complete(null);
         }
     }
 
-    private void tellStored(List<Receipt> receipts, ProduceResult result) {
+    private void tellStored(List<SendCallback> callbacks, ProduceResult result) {
         long base = result.getBaseOffset();
         OptionalLong time =
                 result.hasLogAppendTimeMs() ? OptionalLong.of(result.getLogAppendTimeMs()) : OptionalLong.empty();
-        for (int i = 0; i < receipts.size(); i++) {
-            receipts.get(i).stored(name(), base == Receipt.NO_OFFSET ? base : base + i, time);
+        for (int i = 0; i < callbacks.size(); i++) {
+            callbacks.get(i).stored(name(), base == SendCallback.NO_OFFSET ? base : base + i, time);
         }
     }
 }

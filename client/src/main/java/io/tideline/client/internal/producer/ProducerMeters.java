@@ -6,7 +6,7 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import java.util.concurrent.TimeUnit;
 
 /** A producer's meters. They are updated once for each batch, not for each record. */
@@ -43,13 +43,13 @@ final class ProducerMeters {
         return () -> registry.remove(gauge);
     }
 
-    void stored(Batch batch, long now) {
-        stored.increment(batch.receipts().size());
+    void stored(ProducerBatch batch, long now) {
+        stored.increment(batch.callbacks().size());
         batchBytes.record(batch.bytes().remaining());
         latency.record(now - batch.createdAt(), TimeUnit.NANOSECONDS);
     }
 
-    void failed(int records, Failure failure) {
+    void failed(int records, ApiException failure) {
         (failure.isOutcomeUnknown() ? unknown : notStored).increment(records);
     }
 

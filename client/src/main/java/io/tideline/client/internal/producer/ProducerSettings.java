@@ -44,8 +44,8 @@ public final class ProducerSettings {
             .orElse(1 << 20)
             .doc("The largest record or batch, in bytes before compression.");
     private static final Setting<Integer> MAX_IN_FLIGHT = Setting.integer(
-                    "max.in.flight.requests.per.connection", 1, Delivery.MAX_WINDOW)
-            .orElse(Delivery.MAX_WINDOW)
+                    "max.in.flight.requests.per.connection", 1, IdempotentSequencer.MAX_WINDOW)
+            .orElse(IdempotentSequencer.MAX_WINDOW)
             .doc("How many batches of one partition may wait for their results.");
     private static final Setting<String> TRANSACTIONAL_ID = Setting.text("transactional.id")
             .orElse("")

@@ -1,10 +1,10 @@
 package io.tideline.client.internal.producer;
 
-import io.tideline.client.internal.cluster.Cluster;
-import io.tideline.client.internal.cluster.Failures;
+import io.tideline.client.internal.cluster.ClientErrors;
+import io.tideline.client.internal.cluster.ClusterConnection;
 import io.tideline.client.internal.cluster.LeaderTracker;
 import io.tideline.client.internal.cluster.StallLog;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -20,63 +20,63 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The producer's sender, on the event loop. Events only record what happened and wake it. The work is done in passes,
- * each of which visits the partitions in its {@link Agenda} and then sends one message to each broker.
+ * each of which visits the partitions in its {@link ReadyPartitions} and then sends one message to each broker.
  */
 final class Sender implements LeaderTracker.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(Sender.class);
 
-    private final Cluster cluster;
-    private final Intake intake;
+    private final ClusterConnection cluster;
+    private final RecordAccumulator accumulator;
     private final LeaderTracker leaders;
-    private final ProducerIds producerIds;
+    private final ProducerIdSource producerIds;
     private final @Nullable TransactionalSends transactional;
     private final StallLog stallLog = new StallLog();
-    private final Map<PartitionQueue, PartitionSender> partitions = new HashMap<>();
-    private final Map<Integer, ProduceLane> lanes = new HashMap<>();
-    private final Agenda<PartitionSender> agenda = new Agenda<>();
+    private final Map<BatchQueue, PartitionSender> partitions = new HashMap<>();
+    private final Map<Integer, BrokerProduceStream> lanes = new HashMap<>();
+    private final ReadyPartitions<PartitionSender> readyPartitions = new ReadyPartitions<>();
     private final Set<TopicQueue> parking = new HashSet<>();
     private boolean stopped;
 
     Sender(
             ProducerSettings settings,
-            Cluster cluster,
+            ClusterConnection cluster,
             ProducerMeters meters,
             @Nullable TransactionalSends transactional) {
         this.transactional = transactional;
         this.cluster = cluster;
-        this.intake = new Intake(settings, cluster, meters, this::runPass);
+        this.accumulator = new RecordAccumulator(settings, cluster, meters, this::runPass);
         this.leaders = new LeaderTracker(cluster, this);
-        this.producerIds = new ProducerIds(cluster, intake.alarm()::wake);
+        this.producerIds = new ProducerIdSource(cluster, accumulator.wakeup()::wake);
     }
 
-    Intake intake() {
-        return intake;
+    RecordAccumulator accumulator() {
+        return accumulator;
     }
 
     LeaderTracker leaders() {
         return leaders;
     }
 
-    ProducerIds producerIds() {
+    ProducerIdSource producerIds() {
         return producerIds;
     }
 
     /** The transaction that every queued record belongs to. Null if none is open. */
     @Nullable
-    Transaction transaction() {
+    OngoingTransaction transaction() {
         return transactional == null ? null : transactional.current();
     }
 
-    Agenda<PartitionSender> agenda() {
-        return agenda;
+    ReadyPartitions<PartitionSender> readyPartitions() {
+        return readyPartitions;
     }
 
     StallLog stallLog() {
         return stallLog;
     }
 
-    ProduceLane laneTo(int brokerId) {
-        return lanes.computeIfAbsent(brokerId, id -> new ProduceLane(cluster, id, intake, leaders));
+    BrokerProduceStream laneTo(int brokerId) {
+        return lanes.computeIfAbsent(brokerId, id -> new BrokerProduceStream(cluster, id, accumulator, leaders));
     }
 
     private void runPass() {
@@ -90,88 +90,88 @@ final class Sender implements LeaderTracker.Listener {
             parking.removeIf(topic -> !awaitMetadata(topic, now));
             advancePartitions(now);
             lanes.values().forEach(lane -> lane.endPass(now));
-            intake.pool().wakeWaiter();
+            accumulator.pool().wakeWaiter();
         } catch (RuntimeException e) {
             LOG.error("The producer hit a fault of its own, and has stopped", e);
-            intake.close();
-            stop(new Failure(ErrorCode.INTERNAL, "The producer hit a fault of its own, and has stopped: " + e));
+            accumulator.close();
+            stop(new ApiException(ErrorCode.INTERNAL, "The producer hit a fault of its own, and has stopped: " + e));
         }
     }
 
     private void admit() {
-        for (PartitionQueue queue = intake.pollPartition(); queue != null; queue = intake.pollPartition()) {
-            agenda.wake(senderOf(queue));
+        for (BatchQueue queue = accumulator.pollPartition(); queue != null; queue = accumulator.pollPartition()) {
+            readyPartitions.wake(senderOf(queue));
         }
-        for (TopicQueue topic = intake.pollTopic(); topic != null; topic = intake.pollTopic()) {
+        for (TopicQueue topic = accumulator.pollTopic(); topic != null; topic = accumulator.pollTopic()) {
             parking.add(topic);
         }
     }
 
     private void failIfAbortable() {
-        Transaction open = transaction();
-        Failure error = open == null ? null : open.errorForQueued();
+        OngoingTransaction open = transaction();
+        ApiException error = open == null ? null : open.errorForQueued();
         if (error != null) {
             partitions.values().forEach(partition -> partition.failAll(error));
             parking.forEach(topic -> topic.failParkedBy(System.nanoTime(), error));
         }
     }
 
-    private PartitionSender senderOf(PartitionQueue queue) {
+    private PartitionSender senderOf(BatchQueue queue) {
         return partitions.computeIfAbsent(queue, q -> new PartitionSender(q, this));
     }
 
     /** Visits the due partitions. Those that sent go to the back, so that all get a share of an overloaded broker. */
     private void advancePartitions(long now) {
         List<PartitionSender> served = new ArrayList<>();
-        for (PartitionSender partition : agenda.takeDue(now)) {
+        for (PartitionSender partition : readyPartitions.takeDue(now)) {
             boolean sent = partition.advance(now);
             if (partition.retireIfAllSent()) {
-                partition.deadline().ifPresent(deadline -> agenda.markIdle(partition, deadline));
+                partition.deadline().ifPresent(deadline -> readyPartitions.markIdle(partition, deadline));
             } else if (sent) {
                 served.add(partition);
             } else {
-                agenda.wake(partition);
+                readyPartitions.wake(partition);
             }
         }
-        served.forEach(agenda::wake);
-        agenda.nextDeadline().ifPresent(intake.alarm()::setFor);
+        served.forEach(readyPartitions::wake);
+        readyPartitions.nextDeadline().ifPresent(accumulator.wakeup()::setFor);
     }
 
     /** Requests the topic's metadata and expires its parked records. Returns false if it had none. */
     private boolean awaitMetadata(TopicQueue topic, long now) {
-        var timeout = intake.settings().deliveryTimeout;
+        var timeout = accumulator.settings().deliveryTimeout;
         OptionalLong oldest = topic.oldestParkedAt();
         if (oldest.isEmpty()) {
             return false;
         }
-        Failure cause = leaders.whyUnknown(topic.name());
+        ApiException cause = leaders.whyUnknown(topic.name());
         if (now - oldest.getAsLong() >= timeout.toNanos()) {
-            topic.failParkedBy(now - timeout.toNanos(), Failures.timedOut("delivery.timeout.ms", timeout, cause));
+            topic.failParkedBy(now - timeout.toNanos(), ClientErrors.timedOut("delivery.timeout.ms", timeout, cause));
         }
         stallLog.stalled(topic.name(), cause, oldest.getAsLong(), now);
-        intake.alarm().setFor(oldest.getAsLong() + timeout.toNanos());
+        accumulator.wakeup().setFor(oldest.getAsLong() + timeout.toNanos());
         leaders.refresh(topic.name());
         return true;
     }
 
     @Override
     public void onRefreshed() {
-        agenda.wakeAll();
-        for (TopicQueue topic : intake.topics()) {
+        readyPartitions.wakeAll();
+        for (TopicQueue topic : accumulator.topics()) {
             int count = leaders.table().partitionCount(topic.name());
             if (count > 0) {
                 topic.resolve(count);
             }
         }
-        intake.alarm().wake();
+        accumulator.wakeup().wake();
     }
 
     @Override
-    public void onTopicFailed(String topic, Failure failure) {
-        failAll(intake.topic(topic), failure);
+    public void onTopicFailed(String topic, ApiException failure) {
+        failAll(accumulator.topic(topic), failure);
     }
 
-    private void failAll(TopicQueue topic, Failure failure) {
+    private void failAll(TopicQueue topic, ApiException failure) {
         topic.partitions().forEach(queue -> senderOf(queue).failAll(failure));
         topic.failParkedBy(System.nanoTime(), failure);
     }
@@ -180,14 +180,14 @@ final class Sender implements LeaderTracker.Listener {
     CompletableFuture<Void> finishStreams() {
         stopped = true;
         return CompletableFuture.allOf(
-                lanes.values().stream().map(ProduceLane::finish).toArray(CompletableFuture<?>[]::new));
+                lanes.values().stream().map(BrokerProduceStream::finish).toArray(CompletableFuture<?>[]::new));
     }
 
-    void stop(Failure failure) {
+    void stop(ApiException failure) {
         stopped = true;
         leaders.close();
-        lanes.values().forEach(ProduceLane::close);
-        intake.topics().forEach(topic -> failAll(topic, failure));
-        intake.pool().wakeWaiter();
+        lanes.values().forEach(BrokerProduceStream::close);
+        accumulator.topics().forEach(topic -> failAll(topic, failure));
+        accumulator.pool().wakeWaiter();
     }
 }

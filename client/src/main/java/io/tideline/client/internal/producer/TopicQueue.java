@@ -1,7 +1,7 @@
 package io.tideline.client.internal.producer;
 
-import io.tideline.client.internal.cluster.Failures;
-import io.tideline.model.Failure;
+import io.tideline.client.internal.cluster.ClientErrors;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -20,52 +20,52 @@ final class TopicQueue {
     private static final int STICKY_CANDIDATES = 8;
 
     /** @param gone completes once the record has failed or is in a batch */
-    private record Parked(Outgoing record, int bytes, long sentAt, CompletableFuture<Void> gone) {}
+    private record Parked(PendingRecord record, int bytes, long sentAt, CompletableFuture<Void> gone) {}
 
     private final String name;
-    private final Intake intake;
+    private final RecordAccumulator accumulator;
 
     /** This list never shrinks, so a partition keeps its epoch and sequence even if its topic is recreated. */
-    private final List<PartitionQueue> everUsed = new ArrayList<>();
+    private final List<BatchQueue> everUsed = new ArrayList<>();
 
     private final Deque<Parked> parked = new ArrayDeque<>();
     private CompletableFuture<Void> lastGone = CompletableFuture.completedFuture(null);
 
     /** The queues, by partition. Null while records are being parked, so that no later record overtakes them. */
-    private volatile PartitionQueue @Nullable [] routes;
+    private volatile BatchQueue @Nullable [] routes;
 
     /** The sticky partition for keyless records (KIP-480). Threads may race to move it, which at worst skips one. */
     private volatile int sticky = ThreadLocalRandom.current().nextInt(1 << 20);
 
-    TopicQueue(String name, Intake intake) {
+    TopicQueue(String name, RecordAccumulator accumulator) {
         this.name = name;
-        this.intake = intake;
+        this.accumulator = accumulator;
     }
 
     String name() {
         return name;
     }
 
-    void send(Outgoing record) throws InterruptedException {
-        PartitionQueue[] known = routes;
+    void send(PendingRecord record) throws InterruptedException {
+        BatchQueue[] known = routes;
         if (known == null || !fits(record, known)) {
             park(record);
             return;
         }
-        PartitionQueue queue = queueFor(record, known);
+        BatchQueue queue = queueFor(record, known);
         if (queue != null) {
             queue.append(record);
         }
     }
 
-    private static boolean fits(Outgoing record, PartitionQueue[] known) {
+    private static boolean fits(PendingRecord record, BatchQueue[] known) {
         return record.partition().orElse(0) < known.length;
     }
 
     /**
      * Picks the record's queue. Returns null if the record has already been appended to the sticky partition's batch.
      */
-    private @Nullable PartitionQueue queueFor(Outgoing record, PartitionQueue[] known) {
+    private @Nullable BatchQueue queueFor(PendingRecord record, BatchQueue[] known) {
         if (record.partition().isPresent()) {
             return known[record.partition().getAsInt()];
         }
@@ -76,7 +76,7 @@ final class TopicQueue {
     }
 
     /** Picks the next sticky partition round-robin, skipping any that has a backlog because it is slow or down. */
-    private PartitionQueue nextSticky(PartitionQueue[] known) {
+    private BatchQueue nextSticky(BatchQueue[] known) {
         int first = (sticky + 1) % known.length;
         int chosen = first;
         for (int i = 0; i < STICKY_CANDIDATES; i++) {
@@ -89,16 +89,16 @@ final class TopicQueue {
         return known[chosen];
     }
 
-    private void park(Outgoing record) throws InterruptedException {
+    private void park(PendingRecord record) throws InterruptedException {
         int bytes = record.sizeAlone();
-        intake.reserve(bytes);
+        accumulator.reserve(bytes);
         boolean kept = false;
         try {
             kept = parkIfStillUnknown(record, bytes);
         } finally {
             if (!kept) {
-                intake.pool().adjust(-bytes);
-                intake.pool().wakeWaiter();
+                accumulator.pool().adjust(-bytes);
+                accumulator.pool().wakeWaiter();
             }
         }
         if (!kept) {
@@ -106,9 +106,9 @@ final class TopicQueue {
         }
     }
 
-    private synchronized boolean parkIfStillUnknown(Outgoing record, int bytes) {
-        intake.checkOpen();
-        PartitionQueue[] known = routes;
+    private synchronized boolean parkIfStillUnknown(PendingRecord record, int bytes) {
+        accumulator.checkOpen();
+        BatchQueue[] known = routes;
         if (known != null && fits(record, known)) {
             return false;
         }
@@ -116,7 +116,7 @@ final class TopicQueue {
         lastGone = new CompletableFuture<>();
         parked.add(new Parked(record.detached(), bytes, System.nanoTime(), lastGone));
         if (parked.size() == 1) {
-            intake.announce(this);
+            accumulator.announce(this);
         }
         return true;
     }
@@ -125,14 +125,14 @@ final class TopicQueue {
     void resolve(int partitions) {
         List<Parked> taken;
         synchronized (this) {
-            PartitionQueue[] before = routes;
+            BatchQueue[] before = routes;
             if (before != null && before.length == partitions) {
                 return;
             }
             while (everUsed.size() < partitions) {
-                everUsed.add(new PartitionQueue(new PartitionName(name, everUsed.size()), intake));
+                everUsed.add(new BatchQueue(new PartitionName(name, everUsed.size()), accumulator));
             }
-            PartitionQueue[] known = everUsed.subList(0, partitions).toArray(PartitionQueue[]::new);
+            BatchQueue[] known = everUsed.subList(0, partitions).toArray(BatchQueue[]::new);
             taken = unparkBy(System.nanoTime());
             taken.stream().filter(waiting -> fits(waiting.record, known)).forEach(waiting -> place(waiting, known));
             routes = known;
@@ -140,24 +140,25 @@ final class TopicQueue {
         for (Parked waiting : taken) {
             int wanted = waiting.record.partition().orElse(0);
             if (wanted >= partitions) {
-                intake.fail(waiting.record, Failures.noSuchPartition(new PartitionName(name, wanted), partitions));
+                accumulator.fail(
+                        waiting.record, ClientErrors.noSuchPartition(new PartitionName(name, wanted), partitions));
             }
             waiting.gone.complete(null);
         }
     }
 
-    private void place(Parked waiting, PartitionQueue[] known) {
-        PartitionQueue queue = queueFor(waiting.record, known);
+    private void place(Parked waiting, BatchQueue[] known) {
+        BatchQueue queue = queueFor(waiting.record, known);
         if (queue != null) {
             queue.appendAccepted(waiting.record, waiting.sentAt);
         }
     }
 
     /** Fails the parked records that were sent by {@code time}. Only the event loop calls this. */
-    void failParkedBy(long time, Failure failure) {
-        Failure neverSent = Failures.withOutcome(failure, false);
+    void failParkedBy(long time, ApiException failure) {
+        ApiException neverSent = ClientErrors.withOutcome(failure, false);
         for (Parked waiting : unparkBy(time)) {
-            intake.fail(waiting.record, neverSent);
+            accumulator.fail(waiting.record, neverSent);
             waiting.gone.complete(null);
         }
     }
@@ -165,7 +166,7 @@ final class TopicQueue {
     private synchronized List<Parked> unparkBy(long time) {
         List<Parked> taken = new ArrayList<>();
         while (!parked.isEmpty() && parked.element().sentAt - time <= 0) {
-            intake.pool().adjust(-parked.element().bytes);
+            accumulator.pool().adjust(-parked.element().bytes);
             taken.add(parked.remove());
         }
         return taken;
@@ -182,10 +183,10 @@ final class TopicQueue {
             placed = lastGone;
         }
         return placed.thenCompose(done -> CompletableFuture.allOf(
-                partitions().stream().map(PartitionQueue::settled).toArray(CompletableFuture<?>[]::new)));
+                partitions().stream().map(BatchQueue::settled).toArray(CompletableFuture<?>[]::new)));
     }
 
-    synchronized List<PartitionQueue> partitions() {
+    synchronized List<BatchQueue> partitions() {
         return List.copyOf(everUsed);
     }
 }

@@ -1,9 +1,9 @@
 package io.tideline.client.internal.producer;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 
 /** A failure of a transactional producer, with what its caller can still do. */
-public final class TransactionFailure extends Failure {
+public final class TransactionFailure extends ApiException {
     private static final long serialVersionUID = 1;
 
     public enum Next {
@@ -14,7 +14,7 @@ public final class TransactionFailure extends Failure {
 
     private final Next next;
 
-    TransactionFailure(Failure failure, Next next) {
+    TransactionFailure(ApiException failure, Next next) {
         super(failure.toProto());
         this.next = next;
     }

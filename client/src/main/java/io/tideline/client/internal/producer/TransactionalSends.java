@@ -1,7 +1,7 @@
 package io.tideline.client.internal.producer;
 
-import io.tideline.client.internal.cluster.Failures;
-import io.tideline.model.Failure;
+import io.tideline.client.internal.cluster.ClientErrors;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.v1.ErrorCode;
 import java.time.Duration;
@@ -15,7 +15,7 @@ final class TransactionalSends {
     private final String id;
     private final Duration timeout;
 
-    private volatile @Nullable Transaction open;
+    private volatile @Nullable OngoingTransaction open;
     private volatile @Nullable TransactionFailure fatal;
 
     TransactionalSends(String id, Duration timeout) {
@@ -24,11 +24,11 @@ final class TransactionalSends {
     }
 
     @Nullable
-    Transaction current() {
+    OngoingTransaction current() {
         return open;
     }
 
-    void setCurrent(@Nullable Transaction transaction) {
+    void setCurrent(@Nullable OngoingTransaction transaction) {
         open = transaction;
     }
 
@@ -41,15 +41,15 @@ final class TransactionalSends {
     }
 
     /** Records a fatal error, with which every later call fails. */
-    TransactionFailure giveUp(Failure failure) {
+    TransactionFailure giveUp(ApiException failure) {
         var ended = new TransactionFailure(failure, TransactionFailure.Next.CLOSE);
         fatal = ended;
         return ended;
     }
 
-    Transaction requireOpen() {
+    OngoingTransaction requireOpen() {
         checkUsable();
-        Transaction transaction = open;
+        OngoingTransaction transaction = open;
         if (transaction == null) {
             throw new IllegalStateException("No transaction is open. Call beginTransaction first.");
         }
@@ -57,17 +57,17 @@ final class TransactionalSends {
     }
 
     /** Wraps a send's callback, so that its outcome is also reported to the transaction. */
-    Receipt receiptFor(Transaction transaction, Receipt receipt) {
-        return new Receipt() {
+    SendCallback receiptFor(OngoingTransaction transaction, SendCallback callback) {
+        return new SendCallback() {
             @Override
             public void stored(PartitionName partition, long offset, OptionalLong logAppendTime) {
-                receipt.stored(partition, offset, logAppendTime);
+                callback.stored(partition, offset, logAppendTime);
                 transaction.release();
             }
 
             @Override
-            public void failed(Failure failure) {
-                receipt.failed(onWriteFailed(transaction, failure));
+            public void failed(ApiException failure) {
+                callback.failed(onWriteFailed(transaction, failure));
                 transaction.release();
             }
         };
@@ -76,33 +76,33 @@ final class TransactionalSends {
     /**
      * @throws TransactionFailure if the transaction cannot commit any more
      */
-    Transaction admitWrite() {
-        Transaction transaction = requireOpen();
+    OngoingTransaction admitWrite() {
+        OngoingTransaction transaction = requireOpen();
         try {
             transaction.admit();
             return transaction;
-        } catch (Failure abortable) {
+        } catch (ApiException abortable) {
             throw new TransactionFailure(abortable, TransactionFailure.Next.ABORT);
         }
     }
 
-    TransactionFailure onWriteFailed(Transaction transaction, Failure failure) {
-        Failure cause = failure.code() == ErrorCode.STALE_PRODUCER_EPOCH ? endedByOthers() : failure;
+    TransactionFailure onWriteFailed(OngoingTransaction transaction, ApiException failure) {
+        ApiException cause = failure.code() == ErrorCode.STALE_PRODUCER_EPOCH ? endedByOthers() : failure;
         transaction.markAbortable(cause);
         if (cause.code() == ErrorCode.PRODUCER_FENCED || cause.code() == ErrorCode.UNKNOWN_TRANSACTIONAL_ID) {
-            return giveUp(Failures.withOutcome(cause, false));
+            return giveUp(ClientErrors.withOutcome(cause, false));
         }
         // The outcome is known: whether or not the write was stored, it will never be committed.
         return new TransactionFailure(
-                Failures.withOutcome(cause, false),
+                ClientErrors.withOutcome(cause, false),
                 fatal == null ? TransactionFailure.Next.ABORT : TransactionFailure.Next.CLOSE);
     }
 
     /**
      * The error for a stale epoch. A partition cannot tell who bumped it; the coordinator's answer to the abort does.
      */
-    private Failure endedByOthers() {
-        return new Failure(
+    private ApiException endedByOthers() {
+        return new ApiException(
                 ErrorCode.TRANSACTION_ABORTABLE,
                 ("The transaction of '%s' has been aborted: it outlasted transaction.timeout.ms (%d), an operator ended"
                                 + " it, or another producer took over the id.")

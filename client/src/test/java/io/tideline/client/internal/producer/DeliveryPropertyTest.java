@@ -3,9 +3,9 @@ package io.tideline.client.internal.producer;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.client.fake.SequenceRules;
-import io.tideline.client.internal.producer.Delivery.Attempt;
-import io.tideline.client.internal.producer.Delivery.Outcome;
-import io.tideline.model.Failure;
+import io.tideline.client.internal.producer.IdempotentSequencer.Attempt;
+import io.tideline.client.internal.producer.IdempotentSequencer.Outcome;
+import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import io.tideline.v1.ProduceResult;
 import java.util.ArrayList;
@@ -24,9 +24,11 @@ class DeliveryPropertyTest {
 
         assertThat(world.log).isSorted().doesNotHaveDuplicates();
         for (Outcome<Integer> outcome : world.outcomes) {
-            if (outcome instanceof Delivery.Stored<Integer> stored) {
+            if (outcome instanceof IdempotentSequencer.Stored<Integer> stored) {
                 assertThat(world.log.get((int) stored.result().getBaseOffset())).isEqualTo(stored.batch());
-            } else if (!((Delivery.Failed<Integer>) outcome).failure().isOutcomeUnknown()) {
+            } else if (!((IdempotentSequencer.Failed<Integer>) outcome)
+                    .failure()
+                    .isOutcomeUnknown()) {
                 assertThat(world.log).doesNotContain(outcome.batch());
             }
         }
@@ -37,7 +39,7 @@ class DeliveryPropertyTest {
         World world = new World(seed, false);
         world.run();
 
-        assertThat(world.outcomes).allMatch(Delivery.Stored.class::isInstance);
+        assertThat(world.outcomes).allMatch(IdempotentSequencer.Stored.class::isInstance);
         assertThat(world.log).isEqualTo(IntStream.range(0, world.added).boxed().toList());
     }
 
@@ -45,7 +47,7 @@ class DeliveryPropertyTest {
     private static final class World {
         final Random random;
         final boolean givesUp;
-        final Delivery<Integer> delivery = new Delivery<>(true, 5);
+        final IdempotentSequencer<Integer> sequencer = new IdempotentSequencer<>(true, 5);
         final SequenceRules rules = new SequenceRules();
         final List<Attempt<Integer>> stream = new ArrayList<>();
         final List<Attempt<Integer>> abandoned = new ArrayList<>();
@@ -60,13 +62,13 @@ class DeliveryPropertyTest {
         }
 
         void run() {
-            delivery.begin(new Delivery.Stamp(1, 0, 0));
+            sequencer.begin(new IdempotentSequencer.Stamp(1, 0, 0));
             int faultPercent = 1 + random.nextInt(25);
             for (int step = 0; step < 400; step++) {
                 if (random.nextInt(100) < faultPercent) {
                     fault();
                 } else if (random.nextInt(6) == 0) {
-                    delivery.add(added++, 1);
+                    sequencer.add(added++, 1);
                 } else {
                     progress();
                 }
@@ -84,7 +86,7 @@ class DeliveryPropertyTest {
         void progress() {
             int choice = random.nextInt(3);
             if (choice == 0) {
-                for (var attempt = delivery.nextAttempt(); attempt != null; attempt = delivery.nextAttempt()) {
+                for (var attempt = sequencer.nextAttempt(); attempt != null; attempt = sequencer.nextAttempt()) {
                     stream.add(attempt);
                 }
             } else if (choice == 1 && !stream.isEmpty()) {
@@ -99,26 +101,26 @@ class DeliveryPropertyTest {
             if (choice == 0) {
                 abandoned.addAll(stream);
                 stream.clear();
-                delivery.abandonAttempts();
+                sequencer.abandonAttempts();
             } else if (choice == 1 && !abandoned.isEmpty()) {
                 results.add(append(abandoned.remove(random.nextInt(abandoned.size()))));
             } else if (choice == 2 && !stream.isEmpty()) {
-                refuse(stream.remove(0), new Failure(ErrorCode.NOT_ENOUGH_REPLICAS, ""));
+                refuse(stream.remove(0), new ApiException(ErrorCode.NOT_ENOUGH_REPLICAS, ""));
             } else if (choice == 3 && !stream.isEmpty()) {
                 Attempt<Integer> attempt = stream.remove(0);
                 if (random.nextBoolean()) {
                     append(attempt);
                 }
-                refuse(attempt, new Failure(ErrorCode.TIMED_OUT, "").withOutcomeUnknown());
+                refuse(attempt, new ApiException(ErrorCode.TIMED_OUT, "").withOutcomeUnknown());
             } else if (choice == 4 && !stream.isEmpty()) {
-                refuse(stream.remove(0), new Failure(ErrorCode.INVALID_RECORD, ""));
-            } else if (choice == 5 && delivery.oldest() != null) {
-                delivery.failOldest(new Failure(ErrorCode.TIMED_OUT, ""));
+                refuse(stream.remove(0), new ApiException(ErrorCode.INVALID_RECORD, ""));
+            } else if (choice == 5 && sequencer.oldest() != null) {
+                sequencer.failOldest(new ApiException(ErrorCode.TIMED_OUT, ""));
             }
         }
 
-        void refuse(Attempt<Integer> attempt, Failure failure) {
-            results.add(() -> delivery.onFailed(attempt, failure));
+        void refuse(Attempt<Integer> attempt, ApiException failure) {
+            results.add(() -> sequencer.onFailed(attempt, failure));
         }
 
         /** Returns the delivery of the result. */
@@ -129,18 +131,18 @@ class DeliveryPropertyTest {
                 if (offset == log.size()) {
                     log.add(attempt.batch());
                 }
-                return () -> delivery.onStored(
+                return () -> sequencer.onStored(
                         attempt,
                         ProduceResult.newBuilder().setBaseOffset(offset).build());
-            } catch (Failure failure) {
-                return () -> assertThat(delivery.onFailed(attempt, failure))
+            } catch (ApiException failure) {
+                return () -> assertThat(sequencer.onFailed(attempt, failure))
                         .as("blames a broker that lost nothing")
                         .isFalse();
             }
         }
 
         void collect() {
-            for (var outcome = delivery.collect(); outcome != null; outcome = delivery.collect()) {
+            for (var outcome = sequencer.collect(); outcome != null; outcome = sequencer.collect()) {
                 outcomes.add(outcome);
             }
         }

@@ -1,11 +1,11 @@
 package io.tideline.coordinator.cluster.controller;
 
-import io.tideline.coordinator.cluster.store.Write;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Paths;
-import io.tideline.coordinator.cluster.view.Topic;
-import io.tideline.coordinator.cluster.view.Values;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.cluster.store.StoreWrite;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.view.ZnodePaths;
+import io.tideline.coordinator.cluster.view.ZnodeValues;
+import io.tideline.model.ApiException;
 import io.tideline.model.TopicId;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.v1.ErrorCode;
@@ -40,12 +40,12 @@ public final class AddPartitions implements AdminRequest {
     }
 
     @Override
-    public List<Write> next(ClusterView view, int defaultMinInSync) {
-        Topic topic = view.topic(name);
+    public List<StoreWrite> next(MetadataImage view, int defaultMinInSync) {
+        TopicImage topic = view.topic(name);
         if (plan == null) {
             plan = plan(topic, view);
         } else if (!plan.topic().equals(topic.id())) {
-            throw new Failure(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "Topic '" + name + "' was deleted meanwhile.");
+            throw new ApiException(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "Topic '" + name + "' was deleted meanwhile.");
         }
         int from = topic.partitions().size();
         if (from >= total) {
@@ -55,25 +55,27 @@ public final class AddPartitions implements AdminRequest {
                 total,
                 from + Math.max(1, REPLICAS_PER_STEP / plan.replicas().get(0).size()));
         int minInSync = TopicSettings.minInSync(topic.settings(), defaultMinInSync);
-        List<Write> writes = new ArrayList<>();
+        List<StoreWrite> writes = new ArrayList<>();
         for (int partition = from; partition < to; partition++) {
             PartitionState state = PartitionState.initial(plan.replicas().get(partition - plan.firstNew()), minInSync);
-            writes.add(Write.Create.persistent(Paths.partition(topic.id(), partition), Values.of(state)));
+            writes.add(
+                    StoreWrite.Create.persistent(ZnodePaths.partition(topic.id(), partition), ZnodeValues.of(state)));
         }
-        var definition = new Values.TopicDefinition(topic.id(), to, topic.settings());
-        writes.add(new Write.Update(Paths.topic(name), Values.of(definition), topic.version()));
+        var definition = new ZnodeValues.TopicDefinition(topic.id(), to, topic.settings());
+        writes.add(new StoreWrite.Update(ZnodePaths.topic(name), ZnodeValues.of(definition), topic.version()));
         return writes;
     }
 
-    private Plan plan(Topic topic, ClusterView view) {
+    private Plan plan(TopicImage topic, MetadataImage view) {
         int present = topic.partitions().size();
         if (total <= present || total > CreateTopic.MAX_PARTITIONS) {
-            throw new Failure(
+            throw new ApiException(
                     ErrorCode.INVALID_PARTITION_COUNT,
                     "Topic '%s' has %d partitions. The new count must be higher, and at most %d, but is %d."
                             .formatted(name, present, CreateTopic.MAX_PARTITIONS, total));
         }
         int replicationFactor = topic.partitions().get(0).targetReplicas().size();
-        return new Plan(topic.id(), present, Placement.plan(total - present, replicationFactor, chosen, limit, view));
+        return new Plan(
+                topic.id(), present, ReplicaPlacer.plan(total - present, replicationFactor, chosen, limit, view));
     }
 }

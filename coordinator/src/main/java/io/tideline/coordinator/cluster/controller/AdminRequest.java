@@ -1,11 +1,11 @@
 package io.tideline.coordinator.cluster.controller;
 
-import io.tideline.coordinator.cluster.store.Write;
-import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.store.StoreWrite;
+import io.tideline.coordinator.cluster.view.MetadataImage;
 import java.util.List;
 
 /**
- * A request to change the cluster's metadata. The controller calls it with each new {@link ClusterView} until it has
+ * A request to change the cluster's metadata. The controller calls it with each new {@link MetadataImage} until it has
  * nothing left to write, so it learns of its success from what is stored, and not from the response to a write.
  */
 public sealed interface AdminRequest
@@ -13,17 +13,17 @@ public sealed interface AdminRequest
                 AlterTopic,
                 AddPartitions,
                 ElectLeaders,
-                MoveReplicas,
-                WithdrawBroker,
+                ReassignPartitions,
+                DecommissionBroker,
                 DeleteTopic,
                 ChangeAccess,
                 ClearDataLoss,
-                Rehearsal {
+                ValidateOnly {
     /**
      * Returns the writes that are still needed, which are none once the metadata shows the change.
      *
      * @param defaultMinInSync {@code min.insync.replicas} for a topic that does not set its own
-     * @throws io.tideline.model.Failure if the change cannot be made
+     * @throws io.tideline.model.ApiException if the change cannot be made
      */
-    List<Write> next(ClusterView view, int defaultMinInSync);
+    List<StoreWrite> next(MetadataImage view, int defaultMinInSync);
 }

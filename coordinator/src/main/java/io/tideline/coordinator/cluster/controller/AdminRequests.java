@@ -1,8 +1,8 @@
 package io.tideline.coordinator.cluster.controller;
 
-import io.tideline.coordinator.cluster.store.Write;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.cluster.store.StoreWrite;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.model.ApiException;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
@@ -17,15 +17,15 @@ final class AdminRequests {
 
     private static final class Waiting {
         final AdminRequest request;
-        final Reply<ClusterView> reply;
+        final Reply<MetadataImage> reply;
         boolean attempted;
 
-        Waiting(AdminRequest request, Reply<ClusterView> reply) {
+        Waiting(AdminRequest request, Reply<MetadataImage> reply) {
             this.request = request;
             this.reply = reply;
         }
 
-        void fail(Failure failure) {
+        void fail(ApiException failure) {
             reply.fail(attempted ? failure.withOutcomeUnknown() : failure);
         }
     }
@@ -37,27 +37,28 @@ final class AdminRequests {
         this.loop = loop;
     }
 
-    void add(AdminRequest request, Reply<ClusterView> reply) {
+    void add(AdminRequest request, Reply<MetadataImage> reply) {
         Waiting waiting = new Waiting(request, reply);
         if (!queue.offer(waiting)) {
-            reply.fail(new Failure(ErrorCode.UNAVAILABLE, CAPACITY + " changes are waiting already. Retry later."));
+            reply.fail(
+                    new ApiException(ErrorCode.UNAVAILABLE, CAPACITY + " changes are waiting already. Retry later."));
             return;
         }
         loop.schedule(TIMEOUT_MS, () -> {
             if (queue.remove(waiting)) {
-                waiting.fail(new Failure(
+                waiting.fail(new ApiException(
                         ErrorCode.TIMED_OUT, "ZooKeeper did not confirm the change within " + TIMEOUT_MS + " ms."));
             }
         });
     }
 
     /** Answers the requests that are complete or refused, and returns the writes of the first that is neither. */
-    List<Write> next(ClusterView view, int defaultMinInSync) {
+    List<StoreWrite> next(MetadataImage view, int defaultMinInSync) {
         for (Waiting waiting = queue.peek(); waiting != null; waiting = queue.peek()) {
-            List<Write> writes;
+            List<StoreWrite> writes;
             try {
                 writes = waiting.request.next(view, defaultMinInSync);
-            } catch (Failure refused) {
+            } catch (ApiException refused) {
                 queue.remove().reply.fail(refused);
                 continue;
             }
@@ -70,14 +71,14 @@ final class AdminRequests {
         return List.of();
     }
 
-    void failAll(Failure failure) {
+    void failAll(ApiException failure) {
         for (Waiting waiting = queue.poll(); waiting != null; waiting = queue.poll()) {
             waiting.fail(failure);
         }
     }
 
     /** Fails the requests that have written nothing. The others stay, to find out what became of their writes. */
-    void failUnattempted(Failure failure) {
+    void failUnattempted(ApiException failure) {
         for (Waiting waiting : List.copyOf(queue)) {
             if (!waiting.attempted && queue.remove(waiting)) {
                 waiting.fail(failure);

@@ -3,12 +3,12 @@ package io.tideline.coordinator.cluster.controller;
 import io.tideline.coordinator.access.AccessChange;
 import io.tideline.coordinator.access.AccessRules;
 import io.tideline.coordinator.access.Acl;
-import io.tideline.coordinator.access.Credential;
-import io.tideline.coordinator.cluster.store.Write;
+import io.tideline.coordinator.access.ScramCredential;
+import io.tideline.coordinator.cluster.store.StoreWrite;
 import io.tideline.coordinator.cluster.view.AccessValues;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Paths;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.view.ZnodePaths;
+import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -25,52 +25,52 @@ public record ChangeAccess(AccessChange change) implements AdminRequest {
     private static final int MAX_ACLS = 100_000;
 
     @Override
-    public List<Write> next(ClusterView view, int defaultMinInSync) {
+    public List<StoreWrite> next(MetadataImage view, int defaultMinInSync) {
         AccessRules stored = view.access();
-        List<Write> credentials = credentialWrites(stored);
-        List<Write> acls = aclWrites(stored);
+        List<StoreWrite> credentials = credentialWrites(stored);
+        List<StoreWrite> acls = aclWrites(stored);
         checkRoom(stored.credentials().size(), credentials, MAX_CREDENTIALS, "credentials");
         checkRoom(stored.acls().size(), acls, MAX_ACLS, "ACLs");
         return Stream.concat(credentials.stream(), acls.stream()).toList();
     }
 
-    private List<Write> credentialWrites(AccessRules stored) {
-        List<Write> writes = new ArrayList<>();
+    private List<StoreWrite> credentialWrites(AccessRules stored) {
+        List<StoreWrite> writes = new ArrayList<>();
         change.drop().stream()
                 .distinct()
                 .filter(key -> stored.credential(key).isPresent())
-                .forEach(key -> writes.add(new Write.Delete(Paths.credential(key), Write.ANY_VERSION)));
-        for (Credential credential : change.put()) {
-            Optional<Credential> old = stored.credential(credential.key());
-            String path = Paths.credential(credential.key());
+                .forEach(key -> writes.add(new StoreWrite.Delete(ZnodePaths.credential(key), StoreWrite.ANY_VERSION)));
+        for (ScramCredential credential : change.put()) {
+            Optional<ScramCredential> old = stored.credential(credential.key());
+            String path = ZnodePaths.credential(credential.key());
             if (old.isEmpty()) {
-                writes.add(Write.Create.persistent(path, AccessValues.of(credential)));
+                writes.add(StoreWrite.Create.persistent(path, AccessValues.of(credential)));
             } else if (!old.get().equals(credential)) {
-                writes.add(new Write.Update(path, AccessValues.of(credential), Write.ANY_VERSION));
+                writes.add(new StoreWrite.Update(path, AccessValues.of(credential), StoreWrite.ANY_VERSION));
             }
         }
         return writes;
     }
 
     /** Denials are added first and removed last, so a change of several transactions never allows too much midway. */
-    private List<Write> aclWrites(AccessRules stored) {
-        Stream<Write> adding = change.add().stream()
+    private List<StoreWrite> aclWrites(AccessRules stored) {
+        Stream<StoreWrite> adding = change.add().stream()
                 .distinct()
                 .filter(acl -> !stored.acls().contains(acl))
                 .sorted(Comparator.comparing(Acl::deny).reversed())
-                .map(acl -> Write.Create.persistent(Paths.acl(acl), AccessValues.of(acl)));
-        Stream<Write> removing = change.remove().stream()
+                .map(acl -> StoreWrite.Create.persistent(ZnodePaths.acl(acl), AccessValues.of(acl)));
+        Stream<StoreWrite> removing = change.remove().stream()
                 .distinct()
                 .filter(stored.acls()::contains)
                 .sorted(Comparator.comparing(Acl::deny))
-                .map(acl -> new Write.Delete(Paths.acl(acl), Write.ANY_VERSION));
+                .map(acl -> new StoreWrite.Delete(ZnodePaths.acl(acl), StoreWrite.ANY_VERSION));
         return Stream.concat(adding, removing).toList();
     }
 
-    private static void checkRoom(int present, List<Write> writes, int limit, String what) {
-        long added = writes.stream().filter(Write.Create.class::isInstance).count();
+    private static void checkRoom(int present, List<StoreWrite> writes, int limit, String what) {
+        long added = writes.stream().filter(StoreWrite.Create.class::isInstance).count();
         if (added > 0 && present + added > limit) {
-            throw new Failure(
+            throw new ApiException(
                     ErrorCode.INVALID_REQUEST,
                     "A cluster holds at most %,d %s. Delete some first.".formatted(limit, what));
         }

@@ -1,10 +1,10 @@
 package io.tideline.coordinator.cluster.controller;
 
-import io.tideline.coordinator.cluster.store.Write;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Paths;
-import io.tideline.coordinator.cluster.view.Topic;
-import io.tideline.coordinator.cluster.view.Values;
+import io.tideline.coordinator.cluster.store.StoreWrite;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.view.ZnodePaths;
+import io.tideline.coordinator.cluster.view.ZnodeValues;
 import io.tideline.replication.state.PartitionState;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,18 +12,20 @@ import java.util.List;
 /** An operator's request to acknowledge the unclean elections so far, so that the cluster stops reporting them. */
 public record ClearDataLoss() implements AdminRequest {
     @Override
-    public List<Write> next(ClusterView view, int defaultMinInSync) {
-        var standings = new BrokerStandings(view);
-        List<Write> writes = new ArrayList<>();
-        for (Topic topic : view.topics().values()) {
+    public List<StoreWrite> next(MetadataImage view, int defaultMinInSync) {
+        var standings = new BrokerAvailabilities(view);
+        List<StoreWrite> writes = new ArrayList<>();
+        for (TopicImage topic : view.topics().values()) {
             for (int partition = 0; partition < topic.partitions().size(); partition++) {
                 PartitionState state = topic.partitions().get(partition);
                 if (state.unclearedLoss().isPresent()) {
-                    var leadership = new Leadership(
+                    var leadership = new PartitionChangeBuilder(
                             state, standings, TopicSettings.minInSync(topic.settings(), defaultMinInSync));
                     leadership.clearLoss();
-                    writes.add(new Write.Update(
-                            Paths.partition(topic.id(), partition), Values.of(leadership.result()), state.version()));
+                    writes.add(new StoreWrite.Update(
+                            ZnodePaths.partition(topic.id(), partition),
+                            ZnodeValues.of(leadership.result()),
+                            state.version()));
                 }
             }
         }

@@ -1,21 +1,21 @@
 package io.tideline.coordinator.cluster.controller;
 
-import io.tideline.coordinator.cluster.liveness.Verdicts;
-import io.tideline.coordinator.cluster.store.Write;
+import io.tideline.coordinator.cluster.liveness.FencingQuorum;
+import io.tideline.coordinator.cluster.store.StoreWrite;
 import io.tideline.coordinator.cluster.store.WriteBatches;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Member;
-import io.tideline.coordinator.cluster.view.Paths;
-import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.view.BrokerRegistration;
+import io.tideline.coordinator.cluster.view.BrokerState;
+import io.tideline.coordinator.cluster.view.MetadataImage;
 import io.tideline.coordinator.cluster.view.Revision;
-import io.tideline.coordinator.cluster.view.Values;
 import io.tideline.coordinator.cluster.view.Versioned;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.cluster.view.ZnodePaths;
+import io.tideline.coordinator.cluster.view.ZnodeValues;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
 import io.tideline.replication.state.FeatureLevel;
-import io.tideline.replication.state.Proposal;
+import io.tideline.replication.state.StateProposal;
 import io.tideline.v1.ErrorCode;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -45,7 +45,7 @@ public final class Controller {
     private final Runnable wake;
     private final AdminRequests adminRequests;
     // One AlterPartition request per partition is enough: storing it makes the others stale, and senders retry.
-    private final Map<PartitionName, Proposed> proposals = new ConcurrentHashMap<>();
+    private final Map<PartitionName, PendingAlterPartition> proposals = new ConcurrentHashMap<>();
     private Loop.@Nullable Timer returnTimer;
     private boolean returnDue;
 
@@ -58,17 +58,17 @@ public final class Controller {
     }
 
     /** Queues the request, and answers with metadata that shows the change. */
-    public void submit(AdminRequest request, Reply<ClusterView> reply) {
+    public void submit(AdminRequest request, Reply<MetadataImage> reply) {
         adminRequests.add(request, reply);
         wake.run();
     }
 
-    public void propose(int broker, long brokerEpoch, List<Proposal> received) {
-        for (Proposal proposal : received) {
+    public void propose(int broker, long brokerEpoch, List<StateProposal> received) {
+        for (StateProposal proposal : received) {
             if (proposals.size() < MAX_WAITING_PROPOSALS) {
                 proposals.merge(
                         proposal.partition(),
-                        new Proposed(broker, brokerEpoch, proposal),
+                        new PendingAlterPartition(broker, brokerEpoch, proposal),
                         (first, second) -> first.proposal().baseVersion()
                                         > second.proposal().baseVersion()
                                 ? first
@@ -82,19 +82,19 @@ public final class Controller {
      * Returns the ZooKeeper transactions to run next, in order, stopping at the first that fails. Each checks the
      * controller epoch of {@code view}, so none can succeed once another broker is the controller.
      */
-    public List<List<Write>> plan(ClusterView view) {
-        Optional<Registration> condemned = Verdicts.nextToFence(view);
-        if (condemned.isPresent() && !condemned.equals(view.controller())) {
-            return underEpoch(fence(condemned.get(), view), view);
+    public List<List<StoreWrite>> plan(MetadataImage view) {
+        Optional<BrokerRegistration> confirmedDead = FencingQuorum.nextToFence(view);
+        if (confirmedDead.isPresent() && !confirmedDead.equals(view.controller())) {
+            return underEpoch(fence(confirmedDead.get(), view), view);
         }
-        List<Write> writes = partitionWrites(view);
+        List<StoreWrite> writes = partitionWrites(view);
         // Broker states are written last, so a broker that sees itself admitted has seen its partitions change too.
         writes.addAll(memberWrites(view));
         if (writes.isEmpty()) {
             writes.addAll(FeatureLevelUpgrade.next(view));
         }
         if (writes.isEmpty()) {
-            view.orphans().forEach(orphan -> writes.add(new Write.Delete(orphan.value(), orphan.version())));
+            view.orphans().forEach(orphan -> writes.add(new StoreWrite.Delete(orphan.value(), orphan.version())));
         }
         if (writes.isEmpty()) {
             writes.addAll(adminRequests.next(view, policy.defaultMinInSync()));
@@ -105,60 +105,61 @@ public final class Controller {
     /** Drops all waiting requests, because this broker is not the controller. */
     public void standDown() {
         proposals.clear();
-        adminRequests.failAll(new Failure(ErrorCode.NOT_CONTROLLER, "This broker is not the controller."));
+        adminRequests.failAll(new ApiException(ErrorCode.NOT_CONTROLLER, "This broker is not the controller."));
     }
 
     public void onStoreUnavailable(String reason) {
-        adminRequests.failUnattempted(new Failure(ErrorCode.UNAVAILABLE, "Nothing can be changed now. " + reason));
+        adminRequests.failUnattempted(new ApiException(ErrorCode.UNAVAILABLE, "Nothing can be changed now. " + reason));
     }
 
     /** Fences a broker and elects new leaders in the same transaction, which saves clients a ZooKeeper round trip. */
-    private List<Write> fence(Registration condemned, ClusterView view) {
-        LOG.warn("Fencing broker {}, which most others have lost touch with", condemned.id());
-        List<Write> writes = new ArrayList<>(Verdicts.fence(condemned, view));
-        ClusterView after = view.withMember(Verdicts.asFenced(condemned, view));
-        if (Verdicts.nextToFence(after).isEmpty()) {
+    private List<StoreWrite> fence(BrokerRegistration confirmedDead, MetadataImage view) {
+        LOG.warn("Fencing broker {}, which most others have lost touch with", confirmedDead.id());
+        List<StoreWrite> writes = new ArrayList<>(FencingQuorum.fence(confirmedDead, view));
+        MetadataImage after = view.withMember(FencingQuorum.asFenced(confirmedDead, view));
+        if (FencingQuorum.nextToFence(after).isEmpty()) {
             writes.addAll(partitionWrites(after));
         }
         return writes;
     }
 
-    private List<Write> partitionWrites(ClusterView view) {
-        PartitionPass pass = new PartitionPass(view, takeProposals(), returnDue);
+    private List<StoreWrite> partitionWrites(MetadataImage view) {
+        PartitionReconciler pass = new PartitionReconciler(view, takeProposals(), returnDue);
         returnDue = false;
-        List<Write> writes = pass.run(policy.defaultMinInSync());
+        List<StoreWrite> writes = pass.run(policy.defaultMinInSync());
         if (pass.hasLeadersToReturn()) {
             scheduleReturn();
         }
         return writes;
     }
 
-    private static List<Write> memberWrites(ClusterView view) {
-        List<Write> writes = new ArrayList<>();
+    private static List<StoreWrite> memberWrites(MetadataImage view) {
+        List<StoreWrite> writes = new ArrayList<>();
         view.members().forEach((id, stored) -> {
-            Member was = stored.value();
-            Member is = view.registration(id)
+            BrokerState was = stored.value();
+            BrokerState is = view.registration(id)
                     .map(registration -> memberFor(registration, view))
-                    .orElse(was.withStatus(Member.Status.GONE));
-            boolean staysFenced = was.status() == Member.Status.FENCED
+                    .orElse(was.withStatus(BrokerState.Status.GONE));
+            boolean staysFenced = was.status() == BrokerState.Status.FENCED
                     && is.epoch() == was.epoch()
-                    && is.status() != Member.Status.GONE;
+                    && is.status() != BrokerState.Status.GONE;
             if (!is.equals(was) && !staysFenced) {
                 LOG.info("Broker {} is {} in epoch {}", id, is.status(), is.epoch());
-                writes.add(new Write.Update(Paths.member(id), Values.of(is), stored.version()));
+                writes.add(new StoreWrite.Update(ZnodePaths.member(id), ZnodeValues.of(is), stored.version()));
             }
         });
         view.registrations().values().stream()
                 .map(Versioned::value)
                 .filter(registration -> view.member(registration.id()).isEmpty())
                 .map(registration -> memberFor(registration, view))
-                .forEach(member -> writes.add(Write.Create.persistent(Paths.member(member.id()), Values.of(member))));
+                .forEach(member -> writes.add(
+                        StoreWrite.Create.persistent(ZnodePaths.member(member.id()), ZnodeValues.of(member))));
         return writes;
     }
 
-    private static Member memberFor(Registration registration, ClusterView view) {
-        Member.Status status = registration.stopping() ? Member.Status.STOPPING : Member.Status.ACTIVE;
-        return new Member(
+    private static BrokerState memberFor(BrokerRegistration registration, MetadataImage view) {
+        BrokerState.Status status = registration.stopping() ? BrokerState.Status.STOPPING : BrokerState.Status.ACTIVE;
+        return new BrokerState(
                 registration.id(),
                 registration.epoch(),
                 registration.incarnation(),
@@ -166,8 +167,8 @@ public final class Controller {
                 view.level().isAtLeast(FeatureLevel.V2) ? registration.directories() : Set.of());
     }
 
-    private Map<PartitionName, Proposed> takeProposals() {
-        Map<PartitionName, Proposed> taken = new HashMap<>(proposals);
+    private Map<PartitionName, PendingAlterPartition> takeProposals() {
+        Map<PartitionName, PendingAlterPartition> taken = new HashMap<>(proposals);
         taken.forEach(proposals::remove);
         return taken;
     }
@@ -182,13 +183,14 @@ public final class Controller {
         }
     }
 
-    private static List<List<Write>> underEpoch(List<Write> writes, ClusterView view) {
+    private static List<List<StoreWrite>> underEpoch(List<StoreWrite> writes, MetadataImage view) {
         return WriteBatches.split(writes, index -> headOf(index, view));
     }
 
     /** The first writes of each transaction, which check the controller epoch and raise the metadata revision. */
-    private static List<Write> headOf(int transaction, ClusterView view) {
-        Write check = new Write.Check(Paths.CONTROLLER, view.controllerNode().epoch());
+    private static List<StoreWrite> headOf(int transaction, MetadataImage view) {
+        StoreWrite check = new StoreWrite.Check(
+                ZnodePaths.CONTROLLER, view.controllerNode().epoch());
         if (!view.level().isAtLeast(FeatureLevel.V2)) {
             return List.of(check);
         }
@@ -200,7 +202,9 @@ public final class Controller {
         }
         return List.of(
                 check,
-                new Write.Update(
-                        Paths.REVISION, Values.of(revision), view.revision().version() + transaction));
+                new StoreWrite.Update(
+                        ZnodePaths.REVISION,
+                        ZnodeValues.of(revision),
+                        view.revision().version() + transaction));
     }
 }

@@ -1,11 +1,11 @@
 package io.tideline.coordinator.cluster.controller;
 
-import io.tideline.coordinator.cluster.store.Write;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Paths;
-import io.tideline.coordinator.cluster.view.Topic;
-import io.tideline.coordinator.cluster.view.Values;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.cluster.store.StoreWrite;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.view.ZnodePaths;
+import io.tideline.coordinator.cluster.view.ZnodeValues;
+import io.tideline.model.ApiException;
 import io.tideline.model.TopicId;
 import io.tideline.model.TopicNames;
 import io.tideline.replication.state.PartitionState;
@@ -31,11 +31,11 @@ public record CreateTopic(
         implements AdminRequest {
     public static final int MAX_PARTITIONS = 100_000;
 
-    /** @throws Failure for a name, a count or a setting that no cluster would take */
+    /** @throws ApiException for a name, a count or a setting that no cluster would take */
     public CreateTopic {
         TopicNames.check(name);
         if (partitions < 1 || partitions > MAX_PARTITIONS) {
-            throw new Failure(
+            throw new ApiException(
                     ErrorCode.INVALID_PARTITION_COUNT,
                     "A topic has 1 to %d partitions, not %d.".formatted(MAX_PARTITIONS, partitions));
         }
@@ -54,26 +54,26 @@ public record CreateTopic(
     }
 
     @Override
-    public List<Write> next(ClusterView view, int defaultMinInSync) {
-        Topic existing = view.topics().get(name);
+    public List<StoreWrite> next(MetadataImage view, int defaultMinInSync) {
+        TopicImage existing = view.topics().get(name);
         if (existing != null) {
             if (existing.id().equals(id)) {
                 return List.of();
             }
-            throw new Failure(ErrorCode.TOPIC_ALREADY_EXISTS, "Topic '" + name + "' already exists.");
+            throw new ApiException(ErrorCode.TOPIC_ALREADY_EXISTS, "Topic '" + name + "' already exists.");
         }
         TopicSettings.checkLevel(settings, view.level());
         int minInSync = TopicSettings.minInSync(settings, defaultMinInSync);
-        List<List<Integer>> replicas = Placement.plan(partitions, replicationFactor, chosen, limit, view);
-        List<Write> writes = new ArrayList<>();
-        writes.add(Write.Create.persistent(Paths.partitionsOf(id), Values.marker()));
+        List<List<Integer>> replicas = ReplicaPlacer.plan(partitions, replicationFactor, chosen, limit, view);
+        List<StoreWrite> writes = new ArrayList<>();
+        writes.add(StoreWrite.Create.persistent(ZnodePaths.partitionsOf(id), ZnodeValues.marker()));
         for (int partition = 0; partition < partitions; partition++) {
             PartitionState state = PartitionState.initial(replicas.get(partition), minInSync);
-            writes.add(Write.Create.persistent(Paths.partition(id, partition), Values.of(state)));
+            writes.add(StoreWrite.Create.persistent(ZnodePaths.partition(id, partition), ZnodeValues.of(state)));
         }
         // The topic's znode comes last, because a large topic takes several transactions and this one makes it exist.
-        writes.add(Write.Create.persistent(
-                Paths.topic(name), Values.of(new Values.TopicDefinition(id, partitions, settings))));
+        writes.add(StoreWrite.Create.persistent(
+                ZnodePaths.topic(name), ZnodeValues.of(new ZnodeValues.TopicDefinition(id, partitions, settings))));
         return writes;
     }
 }

@@ -1,11 +1,11 @@
 package io.tideline.coordinator.cluster.controller;
 
-import io.tideline.coordinator.cluster.store.Write;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Paths;
-import io.tideline.coordinator.cluster.view.Tombstone;
-import io.tideline.coordinator.cluster.view.Topic;
-import io.tideline.coordinator.cluster.view.Values;
+import io.tideline.coordinator.cluster.store.StoreWrite;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.view.TopicDeletionMarker;
+import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.view.ZnodePaths;
+import io.tideline.coordinator.cluster.view.ZnodeValues;
 import io.tideline.model.TopicId;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,27 +22,28 @@ public final class DeleteTopic implements AdminRequest {
     }
 
     /** Deletes only this topic. If it is gone already, there is nothing to do. */
-    public DeleteTopic(Topic topic) {
+    public DeleteTopic(TopicImage topic) {
         this.name = topic.name();
         this.topicId = topic.id();
     }
 
     @Override
-    public List<Write> next(ClusterView view, int defaultMinInSync) {
+    public List<StoreWrite> next(MetadataImage view, int defaultMinInSync) {
         if (topicId == null) {
             topicId = view.topic(name).id();
         }
-        Topic topic = view.topics().get(name);
+        TopicImage topic = view.topics().get(name);
         if (topic == null || !topic.id().equals(topicId)) {
             return List.of();
         }
         // The partitions' znodes are left without a topic, and the controller deletes them later.
-        List<Write> writes = new ArrayList<>(List.of(new Write.Delete(Paths.topic(name), topic.version())));
+        List<StoreWrite> writes =
+                new ArrayList<>(List.of(new StoreWrite.Delete(ZnodePaths.topic(name), topic.version())));
         topic.partitions().stream()
                 .flatMap(partition -> Stream.concat(partition.replicas().stream(), partition.released().stream()))
                 .distinct()
-                .map(broker -> Paths.tombstone(new Tombstone(topic.id(), broker)))
-                .forEach(path -> writes.add(Write.Create.persistent(path, Values.marker())));
+                .map(broker -> ZnodePaths.tombstone(new TopicDeletionMarker(topic.id(), broker)))
+                .forEach(path -> writes.add(StoreWrite.Create.persistent(path, ZnodeValues.marker())));
         return writes;
     }
 }

@@ -1,10 +1,10 @@
 package io.tideline.coordinator.cluster.controller;
 
-import io.tideline.coordinator.cluster.store.Write;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Paths;
-import io.tideline.coordinator.cluster.view.Topic;
-import io.tideline.coordinator.cluster.view.Values;
+import io.tideline.coordinator.cluster.store.StoreWrite;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.view.ZnodePaths;
+import io.tideline.coordinator.cluster.view.ZnodeValues;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.state.PartitionState;
 import java.util.ArrayList;
@@ -37,20 +37,20 @@ public record ElectLeaders(Kind kind, List<PartitionName> partitions) implements
     }
 
     @Override
-    public List<Write> next(ClusterView view, int defaultMinInSync) {
-        BrokerStandings standings = new BrokerStandings(view);
-        List<Write> writes = new ArrayList<>();
+    public List<StoreWrite> next(MetadataImage view, int defaultMinInSync) {
+        BrokerAvailabilities standings = new BrokerAvailabilities(view);
+        List<StoreWrite> writes = new ArrayList<>();
         for (PartitionName name : partitions) {
-            Topic topic = view.topics().get(name.topic());
+            TopicImage topic = view.topics().get(name.topic());
             if (topic == null
                     || name.partition() < 0
                     || name.partition() >= topic.partitions().size()) {
                 continue;
             }
             PartitionState state = topic.partitions().get(name.partition());
-            Leadership leadership =
-                    new Leadership(state, standings, TopicSettings.minInSync(topic.settings(), defaultMinInSync));
-            if (kind == Kind.PREFERRED && Leadership.canReturnToPreferred(state, standings)) {
+            PartitionChangeBuilder leadership = new PartitionChangeBuilder(
+                    state, standings, TopicSettings.minInSync(topic.settings(), defaultMinInSync));
+            if (kind == Kind.PREFERRED && PartitionChangeBuilder.canReturnToPreferred(state, standings)) {
                 leadership.returnToPreferred();
             } else if (kind == Kind.UNCLEAN && leadership.electUncleanly()) {
                 LOG.warn("{}: electing a replica that may lack committed records, as an operator asked", name);
@@ -58,8 +58,8 @@ public record ElectLeaders(Kind kind, List<PartitionName> partitions) implements
                 continue;
             }
             PartitionState next = leadership.result();
-            writes.add(
-                    new Write.Update(Paths.partition(topic.id(), name.partition()), Values.of(next), state.version()));
+            writes.add(new StoreWrite.Update(
+                    ZnodePaths.partition(topic.id(), name.partition()), ZnodeValues.of(next), state.version()));
         }
         return writes;
     }

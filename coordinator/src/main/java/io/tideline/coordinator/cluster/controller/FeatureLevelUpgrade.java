@@ -1,10 +1,10 @@
 package io.tideline.coordinator.cluster.controller;
 
-import io.tideline.coordinator.cluster.store.Write;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Paths;
+import io.tideline.coordinator.cluster.store.StoreWrite;
+import io.tideline.coordinator.cluster.view.MetadataImage;
 import io.tideline.coordinator.cluster.view.Revision;
-import io.tideline.coordinator.cluster.view.Values;
+import io.tideline.coordinator.cluster.view.ZnodePaths;
+import io.tideline.coordinator.cluster.view.ZnodeValues;
 import io.tideline.replication.state.FeatureLevel;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,7 +18,7 @@ final class FeatureLevelUpgrade {
     private FeatureLevelUpgrade() {}
 
     /** Returns the writes of one transaction, or none if the level must stay. */
-    static List<Write> next(ClusterView view) {
+    static List<StoreWrite> next(MetadataImage view) {
         int supported = view.registrations().values().stream()
                 .mapToInt(stored -> stored.value().maxLevel())
                 .reduce(FeatureLevel.LATEST.number(), Math::min);
@@ -31,14 +31,17 @@ final class FeatureLevelUpgrade {
         LOG.info(
                 "Every broker supports feature level {}, so the cluster moves to it. No older broker can join from now on",
                 supported);
-        List<Write> writes = new ArrayList<>();
+        List<StoreWrite> writes = new ArrayList<>();
         // This check fails if a broker has registered since the metadata was read, as that one may lack the level.
-        writes.add(new Write.Check(Paths.BROKER_EPOCH, view.lastBrokerEpoch().version()));
+        writes.add(new StoreWrite.Check(
+                ZnodePaths.BROKER_EPOCH, view.lastBrokerEpoch().version()));
         if (!view.level().isAtLeast(FeatureLevel.V2)) {
-            writes.add(Write.Create.persistent(Paths.REVISION, Values.of(Revision.NONE)));
+            writes.add(StoreWrite.Create.persistent(ZnodePaths.REVISION, ZnodeValues.of(Revision.NONE)));
         }
-        writes.add(new Write.Update(
-                Paths.CLUSTER, Values.cluster(view.clusterId(), FeatureLevel.of(supported)), Write.ANY_VERSION));
+        writes.add(new StoreWrite.Update(
+                ZnodePaths.CLUSTER,
+                ZnodeValues.cluster(view.clusterId(), FeatureLevel.of(supported)),
+                StoreWrite.ANY_VERSION));
         return writes;
     }
 }

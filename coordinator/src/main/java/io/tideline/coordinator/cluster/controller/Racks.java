@@ -1,6 +1,6 @@
 package io.tideline.coordinator.cluster.controller;
 
-import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.MetadataImage;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
@@ -9,7 +9,7 @@ import java.util.Map;
 record Racks(Map<Integer, String> byBroker) {
     static final Racks NONE = new Racks(Map.of());
 
-    static Racks in(ClusterView view) {
+    static Racks in(MetadataImage view) {
         Map<Integer, String> byBroker = new HashMap<>();
         view.registrations().forEach((id, stored) -> stored.value().rack().ifPresent(rack -> byBroker.put(id, rack)));
         return new Racks(byBroker);

@@ -1,7 +1,7 @@
 package io.tideline.coordinator.cluster.controller;
 
-import io.tideline.coordinator.cluster.view.Topic;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.model.ApiException;
 import io.tideline.settings.Setting;
 import io.tideline.v1.ErrorCode;
 import java.util.Collection;
@@ -30,7 +30,7 @@ public record ReplicaLimit(int perBroker) {
     }
 
     /** @param added the replicas of each new partition */
-    void check(List<List<Integer>> added, Collection<Topic> existing) {
+    void check(List<List<Integer>> added, Collection<TopicImage> existing) {
         Map<Integer, Integer> held = new TreeMap<>();
         added.forEach(replicas -> replicas.forEach(broker -> held.merge(broker, 1, Integer::sum)));
         existing.stream()
@@ -44,8 +44,8 @@ public record ReplicaLimit(int perBroker) {
         });
     }
 
-    private Failure refusal(int partitions, String load) {
-        return new Failure(
+    private ApiException refusal(int partitions, String load) {
+        return new ApiException(
                 ErrorCode.INVALID_PARTITION_COUNT,
                 ("%d new partitions would give %s replicas, and %s is %d. Nothing was created. Ask for fewer, delete "
                                 + "topics, add brokers, or raise that setting on every broker.")

@@ -1,7 +1,7 @@
 package io.tideline.coordinator.cluster.controller;
 
 import io.tideline.log.LogSettings;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.replication.state.FeatureLevel;
 import io.tideline.settings.Setting;
 import io.tideline.settings.SettingException;
@@ -35,7 +35,7 @@ public final class TopicSettings {
 
     private TopicSettings() {}
 
-    /** @throws Failure with {@code INVALID_SETTING} */
+    /** @throws ApiException with {@code INVALID_SETTING} */
     static Settings check(Map<String, String> overrides, Collection<String> otherNames) {
         try {
             otherNames.forEach(SET::named);
@@ -46,14 +46,14 @@ public final class TopicSettings {
             });
             return SET.parse(overrides);
         } catch (SettingException e) {
-            throw new Failure(ErrorCode.INVALID_SETTING, String.valueOf(e.getMessage()));
+            throw new ApiException(ErrorCode.INVALID_SETTING, String.valueOf(e.getMessage()));
         }
     }
 
-    /** @throws Failure with {@code INVALID_SETTING} for a setting that a broker of this level could not read */
+    /** @throws ApiException with {@code INVALID_SETTING} for a setting that a broker of this level could not read */
     static void checkLevel(Map<String, String> overrides, FeatureLevel level) {
         if (!level.isAtLeast(FeatureLevel.V2) && overrides.containsKey(LogSettings.MAX_DECOMPRESSED_MESSAGE_BYTES)) {
-            throw new Failure(
+            throw new ApiException(
                     ErrorCode.INVALID_SETTING,
                     LogSettings.MAX_DECOMPRESSED_MESSAGE_BYTES + " needs feature level 2. Upgrade every broker first.");
         }

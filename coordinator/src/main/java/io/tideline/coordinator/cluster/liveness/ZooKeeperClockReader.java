@@ -2,8 +2,8 @@ package io.tideline.coordinator.cluster.liveness;
 
 import io.tideline.coordinator.cluster.store.MetadataStore;
 import io.tideline.coordinator.cluster.store.StoreException;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Paths;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.view.ZnodePaths;
 import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,11 +27,11 @@ public final class ZooKeeperClockReader {
     }
 
     /** Blocks for one read after each registration. */
-    public void onView(ClusterView view, long brokerEpoch) {
+    public void onView(MetadataImage view, long brokerEpoch) {
         clock.setOnlyBroker(view.members().keySet().equals(Set.of(brokerId)));
         if (brokerEpoch != readInEpoch) {
             try {
-                store.writtenAtMs(Paths.registration(brokerId)).ifPresent(clock::onZooKeeperClock);
+                store.writtenAtMs(ZnodePaths.registration(brokerId)).ifPresent(clock::onZooKeeperClock);
                 readInEpoch = brokerEpoch;
             } catch (StoreException e) {
                 LOG.debug("ZooKeeper's clock will be read with the next change of the metadata", e);

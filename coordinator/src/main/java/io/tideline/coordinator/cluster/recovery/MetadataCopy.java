@@ -1,7 +1,7 @@
 package io.tideline.coordinator.cluster.recovery;
 
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.log.LogStore;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.log.LogManager;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.state.FeatureLevel;
 import java.io.IOException;
@@ -24,11 +24,11 @@ public final class MetadataCopy {
     private static final int PARTITIONS_PER_MS_OF_DELAY = 2;
     private static final long RETRY_MS = 5_000;
 
-    private final LogStore logs;
+    private final LogManager logs;
     private final Loop loop;
     private final Executor blocking;
 
-    private volatile @Nullable ClusterView newest;
+    private volatile @Nullable MetadataImage newest;
     private volatile long savedRevision = -1;
 
     // The two fields below belong to the loop.
@@ -38,7 +38,7 @@ public final class MetadataCopy {
     /**
      * @param loop the metadata loop
      */
-    public MetadataCopy(LogStore logs, Loop loop, Executor blocking) {
+    public MetadataCopy(LogManager logs, Loop loop, Executor blocking) {
         this.logs = logs;
         this.loop = loop;
         this.blocking = blocking;
@@ -46,7 +46,7 @@ public final class MetadataCopy {
 
     /** Writes the files, and returns whether they are up to date. It blocks, and any thread may call it. */
     public synchronized boolean save() {
-        ClusterView view = newest;
+        MetadataImage view = newest;
         if (view != null && revisionOf(view) != savedRevision) {
             try {
                 logs.writeToEachDirectory(MetadataFile.NAME, MetadataFile.encode(view));
@@ -60,7 +60,7 @@ public final class MetadataCopy {
     }
 
     /** Returns the newest copy. The first call reads the files. Call it on the loop. */
-    Optional<ClusterView> get() throws IOException {
+    Optional<MetadataImage> get() throws IOException {
         if (!loaded) {
             for (var file : logs.readFromEachDirectory(MetadataFile.NAME).entrySet()) {
                 MetadataFile.decode(file.getKey(), file.getValue())
@@ -74,9 +74,9 @@ public final class MetadataCopy {
     }
 
     /** Takes metadata that follows from the copy, or that a recovery has put in its place. Call it on the loop. */
-    void update(ClusterView view) {
+    void update(MetadataImage view) {
         if (view.level().isAtLeast(FeatureLevel.V2)) {
-            ClusterView before = newest;
+            MetadataImage before = newest;
             newest = view;
             if (before != null
                     && before.revision().value().recoveredAt()
@@ -93,7 +93,7 @@ public final class MetadataCopy {
      * it on the loop.
      */
     void setAside() throws IOException {
-        ClusterView view = newest;
+        MetadataImage view = newest;
         if (view != null) {
             logs.writeToEachDirectory(MetadataFile.SUPERSEDED, MetadataFile.encode(view));
             LOG.warn(
@@ -102,15 +102,15 @@ public final class MetadataCopy {
         }
     }
 
-    private void keepIfNewer(ClusterView found) {
-        ClusterView kept = newest;
+    private void keepIfNewer(MetadataImage found) {
+        MetadataImage kept = newest;
         if (kept == null || revisionOf(found) > revisionOf(kept)) {
             newest = found;
         }
     }
 
     private void saveSoon(long extraDelayMs) {
-        ClusterView view = newest;
+        MetadataImage view = newest;
         if (saving || view == null || revisionOf(view) == savedRevision) {
             return;
         }
@@ -129,7 +129,7 @@ public final class MetadataCopy {
                 }));
     }
 
-    private static long revisionOf(ClusterView view) {
+    private static long revisionOf(MetadataImage view) {
         return view.revision().value().number();
     }
 }

@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.base.Splitter;
 import com.google.common.hash.Hashing;
 import io.tideline.coordinator.cluster.store.MetadataStore.Node;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.ViewNodes;
+import io.tideline.coordinator.cluster.view.ImageZnodes;
+import io.tideline.coordinator.cluster.view.MetadataImage;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -29,9 +29,9 @@ final class MetadataFile {
 
     private MetadataFile() {}
 
-    static String encode(ClusterView view) {
+    static String encode(MetadataImage view) {
         var body = new StringBuilder();
-        ViewNodes.of(view)
+        ImageZnodes.of(view)
                 .forEach((path, node) -> body.append(path)
                         .append('\t')
                         .append(node.version())
@@ -45,7 +45,7 @@ final class MetadataFile {
      * @return empty if the text is damaged
      * @throws IOException if it has a newer format
      */
-    static Optional<ClusterView> decode(Path file, String text) throws IOException {
+    static Optional<MetadataImage> decode(Path file, String text) throws IOException {
         Matcher header = HEADER.matcher(text);
         if (!header.lookingAt()) {
             return Optional.empty();
@@ -64,7 +64,7 @@ final class MetadataFile {
             List<String> fields = Splitter.on('\t').limit(3).splitToList(line);
             nodes.put(fields.get(0), new Node(fields.get(2), Integer.parseInt(fields.get(1)), 0));
         }
-        return Optional.of(ViewNodes.toView(nodes));
+        return Optional.of(ImageZnodes.toView(nodes));
     }
 
     private static String checksumOf(CharSequence body) {

@@ -4,15 +4,15 @@ import com.google.common.base.Joiner;
 import io.tideline.coordinator.cluster.store.MetadataStore;
 import io.tideline.coordinator.cluster.store.MetadataStore.Node;
 import io.tideline.coordinator.cluster.store.StoreException;
-import io.tideline.coordinator.cluster.store.Write;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Mirror;
-import io.tideline.coordinator.cluster.view.Paths;
-import io.tideline.coordinator.cluster.view.Registration;
+import io.tideline.coordinator.cluster.store.StoreWrite;
+import io.tideline.coordinator.cluster.view.BrokerRegistration;
+import io.tideline.coordinator.cluster.view.MetadataCache;
+import io.tideline.coordinator.cluster.view.MetadataImage;
 import io.tideline.coordinator.cluster.view.Revision;
-import io.tideline.coordinator.cluster.view.Values;
 import io.tideline.coordinator.cluster.view.WaitingBroker;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.cluster.view.ZnodePaths;
+import io.tideline.coordinator.cluster.view.ZnodeValues;
+import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -33,31 +33,31 @@ public final class MetadataRecovery {
     private static final Logger LOG = LoggerFactory.getLogger(MetadataRecovery.class);
 
     /** Whether the broker may act on the metadata that it has read. */
-    public sealed interface Verdict {}
+    public sealed interface Decision {}
 
     /** @param superseded whether this broker had acted on metadata that a recovery has since left out */
-    public record Proceed(boolean superseded) implements Verdict {}
+    public record Proceed(boolean superseded) implements Decision {}
 
     /** @param reason for an operator */
-    public record Wait(String reason) implements Verdict {}
+    public record Wait(String reason) implements Decision {}
 
     /** The answer to {@code cluster recover}. */
     public sealed interface Outcome {}
 
     /** Another broker has a newer copy, so the request must go there. */
-    public record AskBroker(Registration source) implements Outcome {}
+    public record AskBroker(BrokerRegistration source) implements Outcome {}
 
     public record Planned(RecoveryPlan plan) implements Outcome {}
 
-    private final Registration self;
+    private final BrokerRegistration self;
     private final MetadataStore store;
-    private final Mirror mirror;
+    private final MetadataCache cache;
     private final MetadataCopy copy;
 
-    public MetadataRecovery(Registration self, MetadataStore store, Mirror mirror, MetadataCopy copy) {
+    public MetadataRecovery(BrokerRegistration self, MetadataStore store, MetadataCache cache, MetadataCopy copy) {
         this.self = self;
         this.store = store;
-        this.mirror = mirror;
+        this.cache = cache;
         this.copy = copy;
     }
 
@@ -67,19 +67,20 @@ public final class MetadataRecovery {
      *
      * @param clusterId the cluster id of this broker's logs. The tree must not be another cluster's.
      */
-    public Verdict check(Optional<ClusterView> found, Optional<String> clusterId) throws StoreException, IOException {
-        Optional<ClusterView> known = copy.get();
-        Revision.Fate fate = known.map(seen -> fateOf(seen, found)).orElse(Revision.Fate.KEPT);
+    public Decision check(Optional<MetadataImage> found, Optional<String> clusterId)
+            throws StoreException, IOException {
+        Optional<MetadataImage> known = copy.get();
+        Revision.Status status = known.map(seen -> fateOf(seen, found)).orElse(Revision.Status.KEPT);
         Optional<WaitingBroker> reporter = lossReporters(found, clusterId)
                 .filter(other -> other.run().id() != self.id())
                 .findFirst();
-        if (fate != Revision.Fate.LOST && reporter.isEmpty()) {
-            if (mirror.waiting().containsKey(self.id())) {
-                mirror.write(List.of(new Write.Delete(Paths.waiting(self.id()), Write.ANY_VERSION)));
+        if (status != Revision.Status.LOST && reporter.isEmpty()) {
+            if (cache.waiting().containsKey(self.id())) {
+                cache.write(List.of(new StoreWrite.Delete(ZnodePaths.waiting(self.id()), StoreWrite.ANY_VERSION)));
             }
-            return new Proceed(fate == Revision.Fate.SUPERSEDED);
+            return new Proceed(status == Revision.Status.SUPERSEDED);
         }
-        Optional<Revision> lost = known.filter(seen -> fate == Revision.Fate.LOST)
+        Optional<Revision> lost = known.filter(seen -> status == Revision.Status.LOST)
                 .map(seen -> seen.revision().value());
         announce(new WaitingBroker(self, clusterId, lost));
         String finding = found.isEmpty()
@@ -92,7 +93,7 @@ public final class MetadataRecovery {
     }
 
     /** Updates the local copy with metadata that the broker is about to act on. */
-    public void accept(ClusterView view, Proceed decision) throws IOException {
+    public void accept(MetadataImage view, Proceed decision) throws IOException {
         if (decision.superseded()) {
             copy.setAside();
         }
@@ -103,16 +104,16 @@ public final class MetadataRecovery {
      * Plans a recovery, and carries it out if {@code execute}. It blocks.
      *
      * @param without the brokers that the operator knows to be absent
-     * @throws Failure if there is nothing to recover, or if {@code execute} and other brokers are absent
+     * @throws ApiException if there is nothing to recover, or if {@code execute} and other brokers are absent
      */
     public Outcome recover(Optional<String> clusterId, Set<Integer> without, boolean execute)
             throws StoreException, IOException {
-        Registration source =
-                sourceAmong(lossReporters(mirror.refresh(), clusterId).toList(), without);
+        BrokerRegistration source =
+                sourceAmong(lossReporters(cache.refresh(), clusterId).toList(), without);
         if (!source.incarnation().equals(self.incarnation())) {
             return new AskBroker(source);
         }
-        var plan = RecoveryPlan.of(copy.get().orElseThrow(), mirror.waiting(), without);
+        var plan = RecoveryPlan.of(copy.get().orElseThrow(), cache.waiting(), without);
         if (execute) {
             checkNoneAbsent(plan, without);
             LOG.warn("Rebuilding the metadata in ZooKeeper from this broker's copy, as an operator asked");
@@ -125,9 +126,9 @@ public final class MetadataRecovery {
      * The broker whose copy has all that the others' have. Where none does, only the operator knows which history to
      * keep.
      */
-    private static Registration sourceAmong(List<WaitingBroker> lossReporters, Set<Integer> without) {
+    private static BrokerRegistration sourceAmong(List<WaitingBroker> lossReporters, Set<Integer> without) {
         if (lossReporters.isEmpty()) {
-            throw new Failure(
+            throw new ApiException(
                     ErrorCode.INVALID_REQUEST,
                     "No broker has found ZooKeeper's data lost or out of date, so there is nothing to recover.");
         }
@@ -137,17 +138,17 @@ public final class MetadataRecovery {
         WaitingBroker newest = allowed.stream()
                 .max(Comparator.comparingLong(
                         broker -> broker.lostRevision().orElseThrow().number()))
-                .orElseThrow(() -> new Failure(
+                .orElseThrow(() -> new ApiException(
                         ErrorCode.INVALID_REQUEST, "--without names every broker that has a copy to recover from."));
         List<Integer> diverged = allowed.stream()
                 .filter(broker -> newest.lostRevision()
                                 .orElseThrow()
                                 .fateOf(broker.lostRevision().orElseThrow())
-                        == Revision.Fate.LOST)
+                        == Revision.Status.LOST)
                 .map(broker -> broker.run().id())
                 .toList();
         if (!diverged.isEmpty()) {
-            throw new Failure(
+            throw new ApiException(
                     ErrorCode.INVALID_REQUEST,
                     ("The metadata of broker %d and of brokers %s went separate ways, as when a broker has run on a restored backup."
                                     + " Nothing was changed. Name the brokers whose metadata is to be dropped with --without.")
@@ -159,7 +160,7 @@ public final class MetadataRecovery {
     private static void checkNoneAbsent(RecoveryPlan plan, Set<Integer> without) {
         Set<Integer> absent = plan.absentBrokers();
         if (!without.containsAll(absent)) {
-            throw new Failure(
+            throw new ApiException(
                     ErrorCode.INVALID_REQUEST,
                     ("Brokers %s are down or on other disks, and may have newer metadata. Nothing was changed. Start them, or if they"
                                     + " are lost, add --without %s.")
@@ -168,26 +169,26 @@ public final class MetadataRecovery {
     }
 
     /** This cluster's waiting brokers whose copies have what ZooKeeper lacks, unless a recovery has dealt with that. */
-    private Stream<WaitingBroker> lossReporters(Optional<ClusterView> found, Optional<String> clusterId) {
-        Optional<String> cluster = clusterId.or(() -> found.map(ClusterView::clusterId));
+    private Stream<WaitingBroker> lossReporters(Optional<MetadataImage> found, Optional<String> clusterId) {
+        Optional<String> cluster = clusterId.or(() -> found.map(MetadataImage::clusterId));
         long recoveredAt =
                 found.map(view -> view.revision().value().recoveredAt()).orElse(0L);
-        return mirror.waiting().values().stream()
+        return cache.waiting().values().stream()
                 .filter(broker -> cluster.isEmpty() || cluster.equals(broker.clusterId()))
                 .filter(broker -> broker.lostRevision()
                         .filter(lost -> lost.number() >= recoveredAt)
                         .isPresent());
     }
 
-    private static Revision.Fate fateOf(ClusterView seen, Optional<ClusterView> found) {
+    private static Revision.Status fateOf(MetadataImage seen, Optional<MetadataImage> found) {
         if (found.isEmpty() || lacksNodesOf(seen, found.get())) {
-            return Revision.Fate.LOST;
+            return Revision.Status.LOST;
         }
         return found.get().revision().value().fateOf(seen.revision().value());
     }
 
     /** Whether znodes were deleted by hand: a controller raises the revision with whatever it deletes. */
-    private static boolean lacksNodesOf(ClusterView seen, ClusterView found) {
+    private static boolean lacksNodesOf(MetadataImage seen, MetadataImage found) {
         return found.revision().value().equals(seen.revision().value())
                 && (!found.topics().keySet().containsAll(seen.topics().keySet())
                         || found.access().acls().size() < seen.access().acls().size()
@@ -197,21 +198,21 @@ public final class MetadataRecovery {
 
     /** Writes this broker's waiting znode. It replaces an earlier process's or session's, but not another broker's. */
     private void announce(WaitingBroker wanted) throws StoreException {
-        WaitingBroker other = mirror.waiting().get(self.id());
+        WaitingBroker other = cache.waiting().get(self.id());
         if (other != null && !other.run().sharesAddressOrDirectoriesWith(self)) {
             return;
         }
-        String path = Paths.waiting(self.id());
-        List<Optional<Node>> stored = store.read(List.of(Paths.RECOVERY, path));
-        if (stored.get(1).equals(Optional.of(new Node(Values.of(wanted), 0, store.session())))) {
+        String path = ZnodePaths.waiting(self.id());
+        List<Optional<Node>> stored = store.read(List.of(ZnodePaths.RECOVERY, path));
+        if (stored.get(1).equals(Optional.of(new Node(ZnodeValues.of(wanted), 0, store.session())))) {
             return;
         }
-        List<Write> writes = new ArrayList<>();
+        List<StoreWrite> writes = new ArrayList<>();
         if (stored.get(0).isEmpty()) {
-            writes.add(Write.Create.persistent(Paths.RECOVERY, Values.marker()));
+            writes.add(StoreWrite.Create.persistent(ZnodePaths.RECOVERY, ZnodeValues.marker()));
         }
-        stored.get(1).ifPresent(old -> writes.add(new Write.Delete(path, old.version())));
-        writes.add(new Write.Create(path, Values.of(wanted), true));
-        mirror.write(writes);
+        stored.get(1).ifPresent(old -> writes.add(new StoreWrite.Delete(path, old.version())));
+        writes.add(new StoreWrite.Create(path, ZnodeValues.of(wanted), true));
+        cache.write(writes);
     }
 }

@@ -1,11 +1,11 @@
 package io.tideline.coordinator.cluster.recovery;
 
 import com.google.common.collect.Maps;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.ControllerSeat;
-import io.tideline.coordinator.cluster.view.Member;
+import io.tideline.coordinator.cluster.view.BrokerState;
+import io.tideline.coordinator.cluster.view.ControllerRegistration;
+import io.tideline.coordinator.cluster.view.MetadataImage;
 import io.tideline.coordinator.cluster.view.Revision;
-import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.cluster.view.TopicImage;
 import io.tideline.coordinator.cluster.view.Versioned;
 import io.tideline.coordinator.cluster.view.WaitingBroker;
 import io.tideline.replication.state.PartitionState;
@@ -26,7 +26,7 @@ import java.util.stream.Stream;
  *
  * @param waiting the brokers that take part, by id
  */
-public record RecoveryPlan(ClusterView copy, Map<Integer, WaitingBroker> waiting) {
+public record RecoveryPlan(MetadataImage copy, Map<Integer, WaitingBroker> waiting) {
     /**
      * What every epoch is raised by. A copy trails what brokers have acted on by a few changes at most, so no epoch is
      * used twice. Nor is a producer id, which begins with a broker epoch.
@@ -36,7 +36,7 @@ public record RecoveryPlan(ClusterView copy, Map<Integer, WaitingBroker> waiting
     private static final long REVISION_MARGIN = 1_000_000;
 
     /** Makes a plan without the brokers that the operator named, and those that have none of their former disks. */
-    static RecoveryPlan of(ClusterView copy, Map<Integer, WaitingBroker> waiting, Set<Integer> without) {
+    static RecoveryPlan of(MetadataImage copy, Map<Integer, WaitingBroker> waiting, Set<Integer> without) {
         Map<Integer, WaitingBroker> present = new TreeMap<>(waiting);
         present.keySet().removeAll(without);
         present.values()
@@ -69,16 +69,16 @@ public record RecoveryPlan(ClusterView copy, Map<Integer, WaitingBroker> waiting
     /**
      * @param termId a term id for the broker that will write the tree, which was never used before
      */
-    ClusterView rebuilt(String termId) {
-        Map<Integer, Versioned<Member>> members = new TreeMap<>();
+    MetadataImage rebuilt(String termId) {
+        Map<Integer, Versioned<BrokerState>> members = new TreeMap<>();
         copy.members()
                 .forEach((id, member) ->
-                        members.put(id, new Versioned<>(member.value().withStatus(Member.Status.GONE), 0)));
-        Map<String, Topic> topics = new TreeMap<>();
+                        members.put(id, new Versioned<>(member.value().withStatus(BrokerState.Status.GONE), 0)));
+        Map<String, TopicImage> topics = new TreeMap<>();
         copy.topics()
                 .forEach((name, topic) -> topics.put(
                         name,
-                        new Topic(
+                        new TopicImage(
                                 name,
                                 topic.id(),
                                 0,
@@ -87,36 +87,36 @@ public record RecoveryPlan(ClusterView copy, Map<Integer, WaitingBroker> waiting
                                         .map(this::withoutLeader)
                                         .toList())));
         Revision revision = copy.revision().value();
-        return new ClusterView(
+        return new MetadataImage(
                 copy.clusterId(),
                 copy.level(),
                 new Versioned<>(revision.recovered(termId, revision.number() + REVISION_MARGIN), 0),
-                new ControllerSeat(copy.controllerNode().epoch() + EPOCH_MARGIN, OptionalLong.empty()),
+                new ControllerRegistration(copy.controllerNode().epoch() + EPOCH_MARGIN, OptionalLong.empty()),
                 new Versioned<>(copy.lastBrokerEpoch().value() + EPOCH_MARGIN, 0),
                 Map.of(),
                 Map.of(),
                 members,
                 copy.withdrawals(),
                 topics,
-                copy.tombstones(),
+                copy.deletionMarkers(),
                 List.of(),
                 copy.access());
     }
 
     private PartitionState withoutLeader(PartitionState state) {
-        Set<Integer> electable = new TreeSet<>(state.electable());
-        electable.addAll(state.isr());
-        Set<Integer> doubtful = new TreeSet<>(state.doubtful());
+        Set<Integer> eligible = new TreeSet<>(state.eligible());
+        eligible.addAll(state.isr());
+        Set<Integer> lastKnownEligible = new TreeSet<>(state.lastKnownEligible());
         if (!isCertain(state)) {
-            doubtful.addAll(electable);
-            electable.clear();
+            lastKnownEligible.addAll(eligible);
+            eligible.clear();
             // Absent replicas may be left out, up to the number of lost logs that an unclean recovery tolerates.
             if (state.canSpare(
-                    doubtful.stream()
+                    lastKnownEligible.stream()
                             .filter(broker -> !waiting.containsKey(broker))
                             .count(),
-                    doubtful.size())) {
-                doubtful.retainAll(waiting.keySet());
+                    lastKnownEligible.size())) {
+                lastKnownEligible.retainAll(waiting.keySet());
             }
         }
         return new PartitionState(
@@ -125,14 +125,14 @@ public record RecoveryPlan(ClusterView copy, Map<Integer, WaitingBroker> waiting
                 OptionalInt.empty(),
                 state.leaderEpoch() + EPOCH_MARGIN,
                 Set.of(),
-                electable,
-                doubtful,
+                eligible,
+                lastKnownEligible,
                 Map.of(),
-                Maps.filterKeys(state.awaitedDirectories(), doubtful::contains),
+                Maps.filterKeys(state.awaitedDirectories(), lastKnownEligible::contains),
                 state.minInSync(),
                 state.uncleanEpoch(),
                 state.unclearedLoss(),
-                state.move(),
+                state.reassignment(),
                 state.released());
     }
 

@@ -1,10 +1,10 @@
 package io.tideline.coordinator.cluster.recovery;
 
-import io.tideline.coordinator.cluster.view.Member;
+import io.tideline.coordinator.cluster.view.BrokerState;
 import io.tideline.log.Log;
-import io.tideline.log.LogStore;
-import io.tideline.replication.state.Assignment;
+import io.tideline.log.LogManager;
 import io.tideline.replication.state.PartitionState;
+import io.tideline.replication.state.ReplicaAssignment;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.Optional;
@@ -29,10 +29,11 @@ public final class StaleLogs {
      * @param superseded whether the broker has acted on metadata that a recovery left out, and so may have written in
      *     epochs that others used too
      */
-    public static void mark(LogStore logs, Collection<Assignment> assignments, Member last, boolean superseded)
+    public static void mark(
+            LogManager logs, Collection<ReplicaAssignment> assignments, BrokerState last, boolean superseded)
             throws IOException {
         boolean hasLastDirectories = logs.directoryIds().containsAll(last.directories());
-        for (Assignment assignment : assignments) {
+        for (ReplicaAssignment assignment : assignments) {
             Optional<Log> log =
                     logs.find(assignment.name()).filter(found -> found.topicId().equals(assignment.topicId()));
             if (log.isEmpty() || log.get().isStale() || log.get().lastEpoch().isEmpty()) {
@@ -43,7 +44,7 @@ public final class StaleLogs {
             Set<String> awaited = state.awaitedDirectories().get(last.id());
             boolean isCandidate = awaited != null
                     ? awaited.contains(directory)
-                    : (state.vouchesFor(last.id()) || state.doubtful().contains(last.id()))
+                    : (state.vouchesFor(last.id()) || state.lastKnownEligible().contains(last.id()))
                             && (hasLastDirectories || last.directories().contains(directory));
             // While the broker ran on another disk, the cleaners may have dropped tombstones and markers that this log
             // never got.

@@ -47,7 +47,7 @@ public interface MetadataStore {
     List<String> children(List<String> parents) throws StoreException;
 
     /** All or nothing. If this throws, the writes may still have been applied: read again to find out. */
-    void write(List<Write> writes) throws StoreException;
+    void write(List<StoreWrite> writes) throws StoreException;
 
     /** Ends the session. */
     void close();

@@ -12,10 +12,10 @@ public final class WriteBatches {
     private WriteBatches() {}
 
     /** @param head the small writes that begin the transaction with this index */
-    public static List<List<Write>> split(List<Write> writes, IntFunction<List<Write>> head) {
-        List<List<Write>> transactions = new ArrayList<>();
+    public static List<List<StoreWrite>> split(List<StoreWrite> writes, IntFunction<List<StoreWrite>> head) {
+        List<List<StoreWrite>> transactions = new ArrayList<>();
         int bytes = TRANSACTION_BYTES;
-        for (Write write : writes) {
+        for (StoreWrite write : writes) {
             bytes += write.bytes();
             if (bytes > TRANSACTION_BYTES) {
                 transactions.add(new ArrayList<>(head.apply(transactions.size())));

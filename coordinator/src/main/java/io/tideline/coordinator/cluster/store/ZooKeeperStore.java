@@ -226,9 +226,9 @@ public final class ZooKeeperStore implements MetadataStore {
 
     /** Uses Curator's connection but not its builders, whose cost for each operation adds up in a large election. */
     @Override
-    public void write(List<Write> writes) throws StoreException {
+    public void write(List<StoreWrite> writes) throws StoreException {
         List<Op> operations = new ArrayList<>();
-        for (Write write : writes) {
+        for (StoreWrite write : writes) {
             operations.add(toOperation(write));
         }
         call(() -> curator.getZookeeperClient().getZooKeeper().multi(operations));
@@ -292,19 +292,19 @@ public final class ZooKeeperStore implements MetadataStore {
         return Optional.empty();
     }
 
-    private Op toOperation(Write write) {
+    private Op toOperation(StoreWrite write) {
         String path = root + write.path();
-        if (write instanceof Write.Create create) {
+        if (write instanceof StoreWrite.Create create) {
             CreateMode mode = create.ephemeral() ? CreateMode.EPHEMERAL : CreateMode.PERSISTENT;
             return Op.create(path, create.value().getBytes(UTF_8), security.acl(), mode);
         }
-        if (write instanceof Write.Update update) {
+        if (write instanceof StoreWrite.Update update) {
             return Op.setData(path, update.value().getBytes(UTF_8), update.version());
         }
-        if (write instanceof Write.Delete delete) {
+        if (write instanceof StoreWrite.Delete delete) {
             return Op.delete(path, delete.version());
         }
-        return Op.check(path, ((Write.Check) write).version());
+        return Op.check(path, ((StoreWrite.Check) write).version());
     }
 
     private <T> T call(Call<T> call) throws StoreException {

@@ -1,23 +1,23 @@
 package io.tideline.coordinator.cluster.view;
 
 import com.google.protobuf.ByteString;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
 import io.tideline.coordinator.access.Acl;
-import io.tideline.coordinator.access.Credential;
-import io.tideline.coordinator.access.Mechanism;
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.access.Resource;
-import io.tideline.coordinator.access.Words;
+import io.tideline.coordinator.access.EnumNames;
+import io.tideline.coordinator.access.ScramCredential;
+import io.tideline.coordinator.access.ScramMechanism;
 import io.tideline.coordinator.cluster.store.MetadataStore.Node;
 import java.util.Base64;
 
-/** The JSON format of credentials and ACLs in ZooKeeper. {@link Values} has that of all other znodes. */
+/** The JSON format of credentials and ACLs in ZooKeeper. {@link ZnodeValues} has that of all other znodes. */
 public final class AccessValues {
     private AccessValues() {}
 
-    public static String of(Credential credential) {
+    public static String of(ScramCredential credential) {
         return StoredJson.create()
                 .put("user", credential.key().user())
-                .put("mechanism", Words.of(credential.key().mechanism()))
+                .put("mechanism", EnumNames.of(credential.key().mechanism()))
                 .put("iterations", credential.iterations())
                 .put("salt", text(credential.salt()))
                 .put("storedKey", text(credential.storedKey()))
@@ -25,10 +25,11 @@ public final class AccessValues {
                 .toString();
     }
 
-    static Credential toCredential(Node node) {
+    static ScramCredential toCredential(Node node) {
         StoredJson json = StoredJson.parse(node.value());
-        return new Credential(
-                new Credential.Key(json.text("user"), Words.parse(Mechanism.class, json.text("mechanism"))),
+        return new ScramCredential(
+                new ScramCredential.Key(
+                        json.text("user"), EnumNames.parse(ScramMechanism.class, json.text("mechanism"))),
                 json.integer("iterations"),
                 bytes(json.text("salt")),
                 bytes(json.text("storedKey")),
@@ -37,12 +38,12 @@ public final class AccessValues {
 
     public static String of(Acl acl) {
         return StoredJson.create()
-                .put("type", Words.of(acl.resource().type()))
+                .put("type", EnumNames.of(acl.resource().type()))
                 .put("name", acl.resource().name())
                 .put("prefixed", acl.prefixed())
                 .put("principal", acl.principal())
                 .put("host", acl.host())
-                .put("operation", Words.of(acl.operation()))
+                .put("operation", EnumNames.of(acl.operation()))
                 .put("deny", acl.deny())
                 .toString();
     }
@@ -50,11 +51,11 @@ public final class AccessValues {
     static Acl toAcl(Node node) {
         StoredJson json = StoredJson.parse(node.value());
         return new Acl(
-                new Resource(Words.parse(Resource.Type.class, json.text("type")), json.text("name")),
+                new AccessResource(EnumNames.parse(AccessResource.Type.class, json.text("type")), json.text("name")),
                 json.flag("prefixed"),
                 json.text("principal"),
                 json.text("host"),
-                Words.parse(Operation.class, json.text("operation")),
+                EnumNames.parse(AccessOperation.class, json.text("operation")),
                 json.flag("deny"));
     }
 

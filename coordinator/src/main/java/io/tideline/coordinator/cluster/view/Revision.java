@@ -22,7 +22,7 @@ public record Revision(long number, List<Term> terms, long recoveredAt) {
     public record Term(String id, long first) {}
 
     /** What became of a revision that a broker has seen. */
-    public enum Fate {
+    public enum Status {
         /** The revision that the broker saw is in this one's history. */
         KEPT,
         /** An operator has recovered the cluster from a copy that lacked it. */
@@ -40,11 +40,11 @@ public record Revision(long number, List<Term> terms, long recoveredAt) {
         return new Revision(newNumber, termsWith(termId), newNumber);
     }
 
-    public Fate fateOf(Revision seen) {
+    public Status fateOf(Revision seen) {
         if (seen.terms.isEmpty() || includes(seen.lastTermId(), seen.number)) {
-            return Fate.KEPT;
+            return Status.KEPT;
         }
-        return seen.number < recoveredAt ? Fate.SUPERSEDED : Fate.LOST;
+        return seen.number < recoveredAt ? Status.SUPERSEDED : Status.LOST;
     }
 
     /** A revision from before the oldest term that is remembered counts as included. */

@@ -9,4 +9,4 @@ import java.util.Optional;
  * @param lostRevision the revision of its copy of the metadata, if ZooKeeper lacks that. Otherwise the broker waits
  *     only because others do.
  */
-public record WaitingBroker(Registration run, Optional<String> clusterId, Optional<Revision> lostRevision) {}
+public record WaitingBroker(BrokerRegistration run, Optional<String> clusterId, Optional<Revision> lostRevision) {}

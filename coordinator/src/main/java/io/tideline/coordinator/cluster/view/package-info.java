@@ -1,6 +1,6 @@
 /**
- * The cluster's metadata as ZooKeeper holds it. {@code Mirror} caches it and builds each immutable {@code ClusterView};
- * {@code Paths} and {@code Values} are the stored format, which docs/architecture.md describes.
+ * The cluster's metadata as ZooKeeper holds it. {@code MetadataCache} caches it and builds each immutable {@code MetadataImage};
+ * {@code ZnodePaths} and {@code ZnodeValues} are the stored format, which docs/architecture.md describes.
  */
 @NullMarked
 package io.tideline.coordinator.cluster.view;

@@ -23,10 +23,10 @@ public enum Assignor {
     }
 
     /** Returns each member's partitions, in the order of the given members. */
-    public List<NavigableSet<PartitionId>> assign(List<Claim> claims) {
+    public List<NavigableSet<TopicIdPartition>> assign(List<MemberSubscription> subscriptions) {
         return switch (this) {
-            case UNIFORM -> EvenSpread.of(claims);
-            case RANGE -> CoPartitioning.of(claims);
+            case UNIFORM -> UniformAssignor.of(subscriptions);
+            case RANGE -> RangeAssignor.of(subscriptions);
         };
     }
 

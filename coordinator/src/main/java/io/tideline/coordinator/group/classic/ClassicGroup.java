@@ -1,17 +1,17 @@
 package io.tideline.coordinator.group.classic;
 
-import io.tideline.coordinator.group.Caller;
 import io.tideline.coordinator.group.Group;
 import io.tideline.coordinator.group.GroupContext;
-import io.tideline.coordinator.group.GroupFailure;
+import io.tideline.coordinator.group.GroupCoordinatorShard;
+import io.tideline.coordinator.group.GroupException;
 import io.tideline.coordinator.group.GroupMemory;
 import io.tideline.coordinator.group.GroupSummary;
 import io.tideline.coordinator.group.GroupSummary.State;
-import io.tideline.coordinator.group.GroupTable;
+import io.tideline.coordinator.group.MemberIdentity;
 import io.tideline.coordinator.group.MemberSummary;
-import io.tideline.coordinator.shard.Change;
+import io.tideline.coordinator.shard.CoordinatorRecord;
 import io.tideline.coordinator.shard.FieldReader;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
@@ -25,28 +25,28 @@ import org.jspecify.annotations.Nullable;
 /** A group under the classic rebalance protocol, in which the group's leader computes the assignment. */
 final class ClassicGroup implements Group {
     private final GroupContext context;
-    private final Roster roster;
-    private final Rebalance rebalance;
-    private final Entrance entrance;
-    private @Nullable Snapshot stored;
+    private final ClassicGroupMembers roster;
+    private final ClassicRebalance rebalance;
+    private final JoinGroupValidator validator;
+    private @Nullable GroupMetadataRecord stored;
 
     ClassicGroup(GroupContext context, ClassicSettings settings, GroupMemory memory) {
         this.context = context;
-        this.roster = new Roster(context.id(), settings.maxSize(), memory);
-        this.rebalance = new Rebalance(context, roster, settings.initialDelayMs());
-        this.entrance = new Entrance(context, settings, roster, rebalance);
+        this.roster = new ClassicGroupMembers(context.id(), settings.maxSize(), memory);
+        this.rebalance = new ClassicRebalance(context, roster, settings.initialDelayMs());
+        this.validator = new JoinGroupValidator(context, settings, roster, rebalance);
     }
 
-    void join(Join join, Reply<Joined> reply) {
-        entrance.join(join, Optional.ofNullable(stored), reply);
+    void join(JoinGroup join, Reply<JoinGroupResult> reply) {
+        validator.join(join, Optional.ofNullable(stored), reply);
     }
 
-    void sync(Sync sync, Reply<Sync.Result> reply) {
-        Member member = current(sync.caller());
+    void sync(SyncGroup sync, Reply<SyncGroup.Result> reply) {
+        ClassicGroupMember member = current(sync.caller());
         Generation generation = rebalance.generation();
         if ((sync.protocolType() != null && !sync.protocolType().equals(generation.protocolType()))
                 || (sync.protocol() != null && !sync.protocol().equals(generation.protocol()))) {
-            throw new Failure(
+            throw new ApiException(
                     ErrorCode.GROUP_PROTOCOL_MISMATCH,
                     "Group '%s' has agreed on %s for %s."
                             .formatted(context.id(), generation.protocol(), generation.protocolType()));
@@ -66,7 +66,7 @@ final class ClassicGroup implements Group {
         }
     }
 
-    void heartbeat(Caller caller) {
+    void heartbeat(MemberIdentity caller) {
         rebalance.heardFrom(current(caller));
         if (rebalance.state() == State.PREPARING_REBALANCE) {
             throw rebalance.inProgress();
@@ -74,7 +74,7 @@ final class ClassicGroup implements Group {
     }
 
     /** Removes a member. An admin client may name a static member by its instance id alone. */
-    void leave(Caller caller) {
+    void leave(MemberIdentity caller) {
         if (roster.isPending(caller.memberId())) {
             roster.removePending(caller.memberId());
             rebalance.proceed();
@@ -87,13 +87,13 @@ final class ClassicGroup implements Group {
         }
     }
 
-    Snapshot snapshot() {
+    GroupMetadataRecord snapshot() {
         return rebalance.snapshot();
     }
 
     @Override
     public void apply(FieldReader key, @Nullable ByteBuffer value) {
-        stored = value == null ? null : Snapshot.read(value);
+        stored = value == null ? null : GroupMetadataRecord.read(value);
     }
 
     @Override
@@ -102,8 +102,8 @@ final class ClassicGroup implements Group {
     }
 
     @Override
-    public List<Change> deletion() {
-        return List.of(Change.deletionOf(Snapshot.key(context.id())));
+    public List<CoordinatorRecord> deletion() {
+        return List.of(CoordinatorRecord.deletionOf(GroupMetadataRecord.key(context.id())));
     }
 
     @Override
@@ -117,8 +117,8 @@ final class ClassicGroup implements Group {
             return Optional.empty();
         }
         Set<String> topics = new HashSet<>();
-        for (Member member : roster.members()) {
-            for (Offer offer : member.offers) {
+        for (ClassicGroupMember member : roster.members()) {
+            for (JoinGroupProtocol offer : member.offers) {
                 Optional<Set<String>> named = ConsumerFormat.topicsIn(offer.metadata());
                 if (named.isEmpty()) {
                     return named;
@@ -134,16 +134,16 @@ final class ClassicGroup implements Group {
      * its partitions. Producers from before KIP-447 name no member, so a transactional commit may come without one.
      */
     @Override
-    public void checkCommit(Caller caller, List<PartitionName> partitions, boolean transactional) {
+    public void checkCommit(MemberIdentity caller, List<PartitionName> partitions, boolean transactional) {
         if ((isEmpty() && !caller.hasEpoch()) || (transactional && caller.isOutsider())) {
             return;
         }
         if (caller.isOutsider()) {
-            throw new Failure(
+            throw new ApiException(
                     ErrorCode.UNKNOWN_MEMBER,
                     "Group '%s' has members, so only they may commit. Stop them first.".formatted(context.id()));
         }
-        Member member = current(caller);
+        ClassicGroupMember member = current(caller);
         if (!transactional) {
             if (rebalance.state() == State.COMPLETING_REBALANCE) {
                 throw rebalance.inProgress();
@@ -183,21 +183,24 @@ final class ClassicGroup implements Group {
     }
 
     @Override
-    public void stop(Failure reason) {
+    public void stop(ApiException reason) {
         rebalance.stop();
         // A client takes an unknown group as fatal, but rejoins when it is told that it is an unknown member.
-        roster.clear(reason.code() == ErrorCode.UNKNOWN_GROUP ? GroupTable.unknownMember(context.id(), "") : reason);
+        roster.clear(
+                reason.code() == ErrorCode.UNKNOWN_GROUP
+                        ? GroupCoordinatorShard.unknownMember(context.id(), "")
+                        : reason);
     }
 
     private boolean isOfConsumers() {
         return rebalance.generation().protocolType().equals(ConsumerFormat.PROTOCOL_TYPE);
     }
 
-    private Member current(Caller caller) {
-        Member member = roster.identify(caller);
+    private ClassicGroupMember current(MemberIdentity caller) {
+        ClassicGroupMember member = roster.identify(caller);
         if (caller.epoch() != rebalance.generation().number()) {
-            throw new GroupFailure(
-                    GroupFailure.Reason.ILLEGAL_GENERATION,
+            throw new GroupException(
+                    GroupException.Reason.ILLEGAL_GENERATION,
                     "Group '%s' is in generation %d, not %d. Join it again."
                             .formatted(context.id(), rebalance.generation().number(), caller.epoch()));
         }

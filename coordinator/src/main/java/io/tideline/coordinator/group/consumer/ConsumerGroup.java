@@ -1,19 +1,19 @@
 package io.tideline.coordinator.group.consumer;
 
-import io.tideline.coordinator.cluster.view.Topic;
-import io.tideline.coordinator.group.Allowance;
-import io.tideline.coordinator.group.Caller;
+import io.tideline.coordinator.cluster.view.TopicImage;
 import io.tideline.coordinator.group.Group;
 import io.tideline.coordinator.group.GroupContext;
+import io.tideline.coordinator.group.GroupCoordinatorShard;
 import io.tideline.coordinator.group.GroupMemory;
+import io.tideline.coordinator.group.GroupMemoryBudget;
+import io.tideline.coordinator.group.GroupProtocol;
 import io.tideline.coordinator.group.GroupSummary;
-import io.tideline.coordinator.group.GroupTable;
+import io.tideline.coordinator.group.MemberIdentity;
 import io.tideline.coordinator.group.MemberSummary;
-import io.tideline.coordinator.group.Protocol;
-import io.tideline.coordinator.group.assign.PartitionId;
-import io.tideline.coordinator.shard.Change;
+import io.tideline.coordinator.group.assign.TopicIdPartition;
+import io.tideline.coordinator.shard.CoordinatorRecord;
 import io.tideline.coordinator.shard.FieldReader;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import io.tideline.replication.loop.Reply;
@@ -30,24 +30,24 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A group under the consumer rebalance protocol (KIP-848). A request that is refused throws a {@link Failure}. */
+/** A group under the consumer rebalance protocol (KIP-848). A request that is refused throws a {@link ApiException}. */
 public final class ConsumerGroup implements Group {
     private static final Logger LOG = LoggerFactory.getLogger(ConsumerGroup.class);
     private static final long MAX_BYTES = 32 << 20;
 
     private final GroupContext context;
     private final ConsumerPolicy policy;
-    private final Roster roster = new Roster();
+    private final ConsumerGroupState roster = new ConsumerGroupState();
     private final GroupRecords records;
-    private final Allowance allowance;
-    private final Admission admission;
-    private final Planner planner;
+    private final GroupMemoryBudget budget;
+    private final MemberAdmission admission;
+    private final TargetAssignmentBuilder planner;
     private final HeldHeartbeats held;
-    private final Deadlines sessions;
-    private final Deadlines revocations;
-    private final Serials heartbeats;
-    private final Serials commits;
-    private final Receipts receipts = new Receipts();
+    private final MemberTimers sessions;
+    private final MemberTimers revocations;
+    private final RequestSequencer heartbeats;
+    private final RequestSequencer commits;
+    private final AcknowledgedAssignments acknowledged = new AcknowledgedAssignments();
     /** The group's memory is charged only while it runs, because an abandoned load may never stop the group. */
     private boolean running;
 
@@ -55,31 +55,35 @@ public final class ConsumerGroup implements Group {
         this.context = context;
         this.policy = policy;
         this.records = new GroupRecords(context.id());
-        this.allowance = new Allowance(context.id(), MAX_BYTES, memory);
-        this.admission = new Admission(context.id(), roster, records, policy.maxSize(), allowance);
-        this.planner = new Planner(context.id(), roster, records);
+        this.budget = new GroupMemoryBudget(context.id(), MAX_BYTES, memory);
+        this.admission = new MemberAdmission(context.id(), roster, records, policy.maxSize(), budget);
+        this.planner = new TargetAssignmentBuilder(context.id(), roster, records);
         this.held = new HeldHeartbeats(context, roster);
-        this.sessions = new Deadlines(context);
-        this.revocations = new Deadlines(context);
-        this.heartbeats = new Serials(context.id());
-        this.commits = new Serials(context.id());
+        this.sessions = new MemberTimers(context);
+        this.revocations = new MemberTimers(context);
+        this.heartbeats = new RequestSequencer(context.id());
+        this.commits = new RequestSequencer(context.id());
     }
 
-    public static Protocol protocol(ConsumerPolicy policy, GroupMemory memory) {
-        return new Protocol(
+    public static GroupProtocol protocol(ConsumerPolicy policy, GroupMemory memory) {
+        return new GroupProtocol(
                 ConsumerGroup.class, GroupRecords.KEY_TYPES, context -> new ConsumerGroup(context, policy, memory));
     }
 
-    public static ConsumerGroup in(GroupTable table, String id) {
+    public static ConsumerGroup in(GroupCoordinatorShard table, String id) {
         return table.find(ConsumerGroup.class, id)
                 .orElseThrow(() -> table.exists(id)
-                        ? new Failure(
+                        ? new ApiException(
                                 ErrorCode.UNKNOWN_GROUP, "Group '%s' does not use the consumer protocol.".formatted(id))
-                        : GroupTable.unknownGroup(id));
+                        : GroupCoordinatorShard.unknownGroup(id));
     }
 
     /** Handles ConsumerGroupHeartbeat. A heartbeat that joins may create the group. */
-    public static void heartbeat(GroupTable table, String id, Heartbeat request, Reply<Heartbeat.Answer> reply) {
+    public static void heartbeat(
+            GroupCoordinatorShard table,
+            String id,
+            ConsumerGroupHeartbeat request,
+            Reply<ConsumerGroupHeartbeat.Answer> reply) {
         if (request.joins()) {
             table.enter(ConsumerGroup.class, id, group -> group.heartbeat(request, reply));
         } else {
@@ -94,30 +98,30 @@ public final class ConsumerGroup implements Group {
 
     /** Lets a static member leave temporarily. Its partitions are kept for its restart until its session ends. */
     public void leaveTemporarily(String member, String instanceId) {
-        Holding holding = admission.identify(member, instanceId);
-        context.append(List.of(records.holding(member, holding.idleAt(Holding.AWAY))));
+        CurrentAssignment current = admission.identify(member, instanceId);
+        context.append(List.of(records.holding(member, current.idleAt(CurrentAssignment.AWAY))));
         revocations.cancel(member);
         advanceHeld();
     }
 
-    public Description describe() {
-        List<Description.Member> members = new ArrayList<>();
+    public ConsumerGroupDescription describe() {
+        List<ConsumerGroupDescription.Member> members = new ArrayList<>();
         roster.profiles().forEach((id, profile) -> {
-            Holding holding = roster.holdingOf(id);
-            members.add(new Description.Member(
+            CurrentAssignment current = roster.holdingOf(id);
+            members.add(new ConsumerGroupDescription.Member(
                     id,
                     profile,
-                    holding.epoch(),
-                    holding.assigned().keySet(),
+                    current.epoch(),
+                    current.assigned().keySet(),
                     roster.targetOf(id).partitions()));
         });
         // With nobody to assign to, nothing is out of date.
         int targetEpoch = isEmpty() ? roster.epoch() : roster.targetEpoch();
-        return new Description(state(), roster.epoch(), targetEpoch, planner.assignor(), members);
+        return new ConsumerGroupDescription(state(), roster.epoch(), targetEpoch, planner.assignor(), members);
     }
 
     @Override
-    public void checkCommit(Caller caller, List<PartitionName> partitions, boolean transactional) {
+    public void checkCommit(MemberIdentity caller, List<PartitionName> partitions, boolean transactional) {
         boolean needsNoMember = (!caller.hasEpoch() && isEmpty()) || (transactional && caller.isOutsider());
         if (!needsNoMember) {
             admission.checkCommit(caller, partitions, context.topics());
@@ -127,7 +131,7 @@ public final class ConsumerGroup implements Group {
     }
 
     @Override
-    public void checkFetch(Caller caller) {
+    public void checkFetch(MemberIdentity caller) {
         if (!caller.isOutsider()) {
             admission.checkFetch(caller);
         }
@@ -137,7 +141,7 @@ public final class ConsumerGroup implements Group {
     public void apply(FieldReader key, @Nullable ByteBuffer value) {
         GroupRecords.apply(key, value, roster);
         if (running) {
-            allowance.setTo(roster.profileBytes());
+            budget.setTo(roster.profileBytes());
         }
     }
 
@@ -147,7 +151,7 @@ public final class ConsumerGroup implements Group {
     }
 
     @Override
-    public List<Change> deletion() {
+    public List<CoordinatorRecord> deletion() {
         return records.deletion();
     }
 
@@ -173,7 +177,7 @@ public final class ConsumerGroup implements Group {
 
     @Override
     public List<MemberSummary> members() {
-        Map<TopicId, Topic> topics = new HashMap<>();
+        Map<TopicId, TopicImage> topics = new HashMap<>();
         context.topics().values().forEach(topic -> topics.put(topic.id(), topic));
         return describe().members().stream()
                 .map(member -> new MemberSummary(
@@ -191,7 +195,7 @@ public final class ConsumerGroup implements Group {
     @Override
     public void start() {
         running = true;
-        allowance.setTo(roster.profileBytes());
+        budget.setTo(roster.profileBytes());
         for (String member : roster.profiles().keySet()) {
             renewSession(member);
             watchRevocation(member);
@@ -199,9 +203,9 @@ public final class ConsumerGroup implements Group {
     }
 
     @Override
-    public void stop(Failure reason) {
+    public void stop(ApiException reason) {
         running = false;
-        allowance.setTo(0);
+        budget.setTo(0);
         sessions.cancelAll();
         revocations.cancelAll();
         held.failAll(reason);
@@ -212,10 +216,10 @@ public final class ConsumerGroup implements Group {
         advanceHeld();
     }
 
-    void heartbeat(Heartbeat request, Reply<Heartbeat.Answer> reply) {
+    void heartbeat(ConsumerGroupHeartbeat request, Reply<ConsumerGroupHeartbeat.Answer> reply) {
         String member = request.memberId();
         heartbeats.check(member, request.serial());
-        List<Change> admitted = admission.admit(request);
+        List<CoordinatorRecord> admitted = admission.admit(request);
         held.release(member);
         context.append(admitted);
         heartbeats.onTaken(member, request.serial());
@@ -223,21 +227,22 @@ public final class ConsumerGroup implements Group {
         renewSession(member);
         retarget();
 
-        Holding before = roster.holdingOf(member);
-        Holding after = before.toward(roster.targetOf(member), request.epoch(), request.owned(), roster::isFree);
+        CurrentAssignment before = roster.holdingOf(member);
+        CurrentAssignment after =
+                before.toward(roster.targetOf(member), request.epoch(), request.owned(), roster::isFree);
         boolean moved = !after.equals(before);
         if (moved) {
             context.append(List.of(records.holding(member, after)));
             watchRevocation(member);
         }
-        receipts.onHeartbeat(request, after);
-        Set<PartitionId> assigned = after.assigned().keySet();
+        acknowledged.onHeartbeat(request, after);
+        Set<TopicIdPartition> assigned = after.assigned().keySet();
         if (request.mayWait() && after.epoch() == request.epoch() && assigned.equals(request.owned())) {
             held.hold(member, policy.heartbeatIntervalMs(), reply);
         } else {
             boolean mayHaveMissedOne =
-                    request.epoch() != before.epoch() || request.joins() || !receipts.knowsItsAssignment(member);
-            reply.ok(new Heartbeat.Answer(
+                    request.epoch() != before.epoch() || request.joins() || !acknowledged.knowsItsAssignment(member);
+            reply.ok(new ConsumerGroupHeartbeat.Answer(
                     after.epoch(),
                     assigned,
                     mayHaveMissedOne || !after.assigned().equals(before.assigned())));
@@ -255,11 +260,11 @@ public final class ConsumerGroup implements Group {
         try {
             retarget();
             List<String> moved = new ArrayList<>();
-            List<Change> changes = new ArrayList<>();
+            List<CoordinatorRecord> changes = new ArrayList<>();
             for (String member : held.members()) {
                 // Target assignments are disjoint, so no two of these steps take the same partition.
-                Holding before = roster.holdingOf(member);
-                Holding after = before.toward(
+                CurrentAssignment before = roster.holdingOf(member);
+                CurrentAssignment after = before.toward(
                         roster.targetOf(member),
                         before.epoch(),
                         before.assigned().keySet(),
@@ -275,7 +280,7 @@ public final class ConsumerGroup implements Group {
                 moved.forEach(this::watchRevocation);
             }
             moved.forEach(held::release);
-        } catch (Failure refused) {
+        } catch (ApiException refused) {
             held.failAll(refused);
         }
     }
@@ -285,8 +290,8 @@ public final class ConsumerGroup implements Group {
     }
 
     /** Appends in several batches, since a large group's records do not fit in one. */
-    private void appendInPieces(List<Change> changes) {
-        Change.inPieces(changes).forEach(context::append);
+    private void appendInPieces(List<CoordinatorRecord> changes) {
+        CoordinatorRecord.inPieces(changes).forEach(context::append);
     }
 
     private void renewSession(String member) {
@@ -314,7 +319,7 @@ public final class ConsumerGroup implements Group {
             LOG.info("Removed member {} of group {}, which {}", member, context.id(), why);
         }
         sessions.cancel(member);
-        receipts.forget(member);
+        acknowledged.forget(member);
     }
 
     private void remove(String member) {
@@ -323,8 +328,8 @@ public final class ConsumerGroup implements Group {
         revocations.cancel(member);
         heartbeats.forget(member);
         commits.forget(member);
-        receipts.forget(member);
-        held.fail(member, GroupTable.unknownMember(context.id(), member));
+        acknowledged.forget(member);
+        held.fail(member, GroupCoordinatorShard.unknownMember(context.id(), member));
         advanceHeld();
     }
 

@@ -1,8 +1,8 @@
 package io.tideline.coordinator.group.consumer;
 
 import io.tideline.coordinator.group.assign.Assignor;
-import io.tideline.coordinator.group.assign.PartitionId;
-import io.tideline.coordinator.shard.Change;
+import io.tideline.coordinator.group.assign.TopicIdPartition;
+import io.tideline.coordinator.shard.CoordinatorRecord;
 import io.tideline.coordinator.shard.FieldReader;
 import io.tideline.coordinator.shard.FieldWriter;
 import io.tideline.model.TopicId;
@@ -46,15 +46,15 @@ final class GroupRecords {
         this.group = group;
     }
 
-    Change epoch(int epoch, long topicsHash) {
+    CoordinatorRecord epoch(int epoch, long topicsHash) {
         return change(key(EPOCH), epochWith(epoch, topicsHash));
     }
 
-    Change targetEpoch(int epoch, long nowMs) {
+    CoordinatorRecord targetEpoch(int epoch, long nowMs) {
         return change(key(TARGET_EPOCH), epochWith(epoch, nowMs));
     }
 
-    Change profile(String member, Profile profile) {
+    CoordinatorRecord profile(String member, ConsumerMemberMetadata profile) {
         return change(
                 key(PROFILE).string(member),
                 value().string(profile.instanceId())
@@ -68,7 +68,7 @@ final class GroupRecords {
                         .tag(ONLY_TAG, classicMember -> classicMember.int8(ABSENT)));
     }
 
-    Change target(String member, NavigableSet<PartitionId> partitions) {
+    CoordinatorRecord target(String member, NavigableSet<TopicIdPartition> partitions) {
         return change(
                 key(TARGET).string(member),
                 value().array(
@@ -77,32 +77,33 @@ final class GroupRecords {
                         .noTags());
     }
 
-    Change holding(String member, Holding holding) {
-        int state = holding.isRevoking() ? REVOKING : holding.waiting() ? WAITING : STABLE;
+    CoordinatorRecord holding(String member, CurrentAssignment current) {
+        int state = current.isRevoking() ? REVOKING : current.waiting() ? WAITING : STABLE;
         FieldWriter value =
-                value().int32(holding.epoch()).int32(holding.heardEpoch()).int8(state);
-        writeHeld(value, holding.assigned());
-        writeHeld(value, holding.revoking());
+                value().int32(current.epoch()).int32(current.heardEpoch()).int8(state);
+        writeHeld(value, current.assigned());
+        writeHeld(value, current.revoking());
         return change(key(HOLDING).string(member), value.noTags());
     }
 
-    List<Change> removalOf(String member) {
+    List<CoordinatorRecord> removalOf(String member) {
         return List.of(HOLDING, TARGET, PROFILE).stream()
-                .map(type -> Change.deletionOf(key(type).string(member).toBytes()))
+                .map(type ->
+                        CoordinatorRecord.deletionOf(key(type).string(member).toBytes()))
                 .toList();
     }
 
     /** The group's tombstones. The group epoch goes last, so that it is never below the target assignment's. */
-    List<Change> deletion() {
+    List<CoordinatorRecord> deletion() {
         return List.of(
-                Change.deletionOf(key(TARGET_EPOCH).toBytes()),
-                Change.deletionOf(key(EPOCH).toBytes()));
+                CoordinatorRecord.deletionOf(key(TARGET_EPOCH).toBytes()),
+                CoordinatorRecord.deletionOf(key(EPOCH).toBytes()));
     }
 
     /**
      * @param key a reader placed just after the group id
      */
-    static void apply(FieldReader key, @Nullable ByteBuffer value, Roster roster) {
+    static void apply(FieldReader key, @Nullable ByteBuffer value, ConsumerGroupState roster) {
         switch (key.version()) {
             case EPOCH -> roster.setEpoch(read(value, GroupRecords::readEpoch));
             case TARGET_EPOCH -> roster.setTargetEpoch(read(value, FieldReader::int32));
@@ -120,12 +121,12 @@ final class GroupRecords {
         return value == null ? null : reader.apply(FieldReader.value(value, VERSION, VERSION));
     }
 
-    static Roster.Epoch readEpoch(FieldReader in) {
-        return new Roster.Epoch(in.int32(), readTag(in, FieldReader::int64, 0L));
+    static ConsumerGroupState.Epoch readEpoch(FieldReader in) {
+        return new ConsumerGroupState.Epoch(in.int32(), readTag(in, FieldReader::int64, 0L));
     }
 
-    static Profile readProfile(FieldReader in) {
-        return new Profile(
+    static ConsumerMemberMetadata readProfile(FieldReader in) {
+        return new ConsumerMemberMetadata(
                 in.nullableString(),
                 in.nullableString(),
                 in.string(),
@@ -138,27 +139,27 @@ final class GroupRecords {
                         .orElse(null));
     }
 
-    static Holding readHolding(FieldReader in) {
+    static CurrentAssignment readHolding(FieldReader in) {
         int epoch = in.int32();
         int heardEpoch = in.int32();
         boolean waiting = in.int8() == WAITING;
-        return new Holding(epoch, heardEpoch, readHeld(in, epoch), readHeld(in, epoch), waiting);
+        return new CurrentAssignment(epoch, heardEpoch, readHeld(in, epoch), readHeld(in, epoch), waiting);
     }
 
     /** @param fallbackEpoch for a record that does not say since when each partition is held */
-    static NavigableMap<PartitionId, Integer> readHeld(FieldReader in, int fallbackEpoch) {
-        NavigableMap<PartitionId, Integer> held = new TreeMap<>();
+    static NavigableMap<TopicIdPartition, Integer> readHeld(FieldReader in, int fallbackEpoch) {
+        NavigableMap<TopicIdPartition, Integer> held = new TreeMap<>();
         in.array(topic -> readTopic(topic, fallbackEpoch)).forEach(held::putAll);
         return held;
     }
 
-    private static Map<PartitionId, Integer> readTopic(FieldReader in, int fallbackEpoch) {
+    private static Map<TopicIdPartition, Integer> readTopic(FieldReader in, int fallbackEpoch) {
         TopicId topic = in.topicId();
         List<Integer> partitions = in.array(FieldReader::int32);
         List<Integer> epochs = readTag(in, field -> field.array(FieldReader::int32), List.of());
-        Map<PartitionId, Integer> held = new LinkedHashMap<>();
+        Map<TopicIdPartition, Integer> held = new LinkedHashMap<>();
         for (int i = 0; i < partitions.size(); i++) {
-            held.put(new PartitionId(topic, partitions.get(i)), i < epochs.size() ? epochs.get(i) : fallbackEpoch);
+            held.put(new TopicIdPartition(topic, partitions.get(i)), i < epochs.size() ? epochs.get(i) : fallbackEpoch);
         }
         return held;
     }
@@ -178,7 +179,7 @@ final class GroupRecords {
         return tagged == 0 ? value.noTags() : value.tag(ONLY_TAG, field -> field.int64(tagged));
     }
 
-    private static void writeHeld(FieldWriter value, NavigableMap<PartitionId, Integer> held) {
+    private static void writeHeld(FieldWriter value, NavigableMap<TopicIdPartition, Integer> held) {
         value.array(
                 byTopic(held.keySet()),
                 (out, topic) -> writeTopic(out, topic)
@@ -188,12 +189,12 @@ final class GroupRecords {
                                         topic, (item, id) -> item.int32(Objects.requireNonNull(held.get(id))))));
     }
 
-    private static FieldWriter writeTopic(FieldWriter out, List<PartitionId> topic) {
+    private static FieldWriter writeTopic(FieldWriter out, List<TopicIdPartition> topic) {
         return out.topicId(topic.get(0).topic()).array(topic, (item, id) -> item.int32(id.partition()));
     }
 
-    private static Collection<List<PartitionId>> byTopic(Set<PartitionId> partitions) {
-        return PartitionId.byTopic(partitions).values();
+    private static Collection<List<TopicIdPartition>> byTopic(Set<TopicIdPartition> partitions) {
+        return TopicIdPartition.byTopic(partitions).values();
     }
 
     private FieldWriter key(int type) {
@@ -204,7 +205,7 @@ final class GroupRecords {
         return FieldWriter.flexible(VERSION);
     }
 
-    private static Change change(FieldWriter key, FieldWriter value) {
-        return new Change(key.toBytes(), value.toBytes());
+    private static CoordinatorRecord change(FieldWriter key, FieldWriter value) {
+        return new CoordinatorRecord(key.toBytes(), value.toBytes());
     }
 }

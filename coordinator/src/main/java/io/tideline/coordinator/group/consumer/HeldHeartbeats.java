@@ -1,7 +1,7 @@
 package io.tideline.coordinator.group.consumer;
 
 import io.tideline.coordinator.group.GroupContext;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.loop.Reply;
 import java.util.LinkedHashMap;
@@ -13,19 +13,19 @@ import java.util.Map;
  * timer, so a caller that has gone leaves nothing behind.
  */
 final class HeldHeartbeats {
-    private record Held(Reply<Heartbeat.Answer> reply, Loop.Timer timer) {}
+    private record Held(Reply<ConsumerGroupHeartbeat.Answer> reply, Loop.Timer timer) {}
 
     private final GroupContext context;
-    private final Roster roster;
+    private final ConsumerGroupState state;
     private final Map<String, Held> byMember = new LinkedHashMap<>();
 
-    HeldHeartbeats(GroupContext context, Roster roster) {
+    HeldHeartbeats(GroupContext context, ConsumerGroupState state) {
         this.context = context;
-        this.roster = roster;
+        this.state = state;
     }
 
     /** Holds a heartbeat's response. The member must have no other held. */
-    void hold(String member, long forMs, Reply<Heartbeat.Answer> reply) {
+    void hold(String member, long forMs, Reply<ConsumerGroupHeartbeat.Answer> reply) {
         byMember.put(member, new Held(reply, context.schedule(forMs, () -> release(member))));
     }
 
@@ -42,13 +42,14 @@ final class HeldHeartbeats {
         Held held = byMember.remove(member);
         if (held != null) {
             held.timer().cancel();
-            Holding holding = roster.holdingOf(member);
+            CurrentAssignment current = state.holdingOf(member);
             held.reply()
-                    .ok(new Heartbeat.Answer(holding.epoch(), holding.assigned().keySet(), true));
+                    .ok(new ConsumerGroupHeartbeat.Answer(
+                            current.epoch(), current.assigned().keySet(), true));
         }
     }
 
-    void fail(String member, Failure failure) {
+    void fail(String member, ApiException failure) {
         Held held = byMember.remove(member);
         if (held != null) {
             held.timer().cancel();
@@ -56,7 +57,7 @@ final class HeldHeartbeats {
         }
     }
 
-    void failAll(Failure failure) {
+    void failAll(ApiException failure) {
         members().forEach(member -> fail(member, failure));
     }
 }

@@ -1,7 +1,7 @@
 package io.tideline.coordinator.group.consumer;
 
-import io.tideline.coordinator.cluster.view.Topic;
-import io.tideline.coordinator.group.assign.TopicShape;
+import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.group.assign.AssignableTopic;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 final class Subscriptions {
     static final Subscriptions NONE = new Subscriptions();
 
-    private final Map<Subscription, List<TopicShape>> resolved = new HashMap<>();
+    private final Map<Subscription, List<AssignableTopic>> resolved = new HashMap<>();
     private final Map<String, TopicPattern> patterns = new HashMap<>();
 
     private final Set<String> names = new HashSet<>();
@@ -23,9 +23,9 @@ final class Subscriptions {
     private Subscriptions() {}
 
     /** Resolves the subscriptions anew. Patterns that are still in use carry over, with their cached matches. */
-    Subscriptions refreshed(Collection<Profile> members, Map<String, Topic> topics) {
+    Subscriptions refreshed(Collection<ConsumerMemberMetadata> members, Map<String, TopicImage> topics) {
         Subscriptions next = new Subscriptions();
-        for (Profile member : members) {
+        for (ConsumerMemberMetadata member : members) {
             String text = member.subscription().pattern();
             if (!text.isEmpty()) {
                 next.patterns.computeIfAbsent(
@@ -37,7 +37,7 @@ final class Subscriptions {
         return next;
     }
 
-    List<TopicShape> topicsOf(Profile member) {
+    List<AssignableTopic> topicsOf(ConsumerMemberMetadata member) {
         return Objects.requireNonNull(resolved.get(member.subscription()));
     }
 
@@ -55,7 +55,7 @@ final class Subscriptions {
                 .sum();
     }
 
-    private List<TopicShape> resolve(Subscription subscription, Map<String, Topic> topics) {
+    private List<AssignableTopic> resolve(Subscription subscription, Map<String, TopicImage> topics) {
         TopicPattern pattern = patterns.get(subscription.pattern());
         List<String> matched = pattern == null ? List.of() : pattern.matchesAmong(topics.keySet());
         names.addAll(subscription.topics());
@@ -63,7 +63,7 @@ final class Subscriptions {
         return Stream.concat(subscription.topics().stream(), matched.stream())
                 .distinct()
                 .flatMap(name -> Stream.ofNullable(topics.get(name)))
-                .map(topic -> new TopicShape(topic.id(), topic.partitions().size()))
+                .map(topic -> new AssignableTopic(topic.id(), topic.partitions().size()))
                 .toList();
     }
 

@@ -1,6 +1,6 @@
 package io.tideline.coordinator.group.offsets;
 
-import io.tideline.coordinator.shard.Change;
+import io.tideline.coordinator.shard.CoordinatorRecord;
 import io.tideline.coordinator.shard.FieldReader;
 import io.tideline.coordinator.shard.FieldWriter;
 import io.tideline.model.PartitionName;
@@ -27,12 +27,12 @@ public final class OffsetRecord {
         return type == KEY_TYPE || type == OLD_KEY_TYPE;
     }
 
-    public static Change of(String group, PartitionName partition, Committed committed) {
-        return new Change(key(group, partition), value(committed).toBytes());
+    public static CoordinatorRecord of(String group, PartitionName partition, StoredOffset committed) {
+        return new CoordinatorRecord(key(group, partition), value(committed).toBytes());
     }
 
-    public static Change deletionOf(String group, PartitionName partition) {
-        return Change.deletionOf(key(group, partition));
+    public static CoordinatorRecord deletionOf(String group, PartitionName partition) {
+        return CoordinatorRecord.deletionOf(key(group, partition));
     }
 
     /**
@@ -42,7 +42,7 @@ public final class OffsetRecord {
         return new PartitionName(key.string(), key.int32());
     }
 
-    public static Committed readValue(ByteBuffer bytes) {
+    public static StoredOffset readValue(ByteBuffer bytes) {
         FieldReader value = FieldReader.value(bytes, NEWEST, NEWEST);
         long offset = value.int64();
         int leaderEpoch = value.version() >= FIRST_WITH_LEADER_EPOCH ? value.int32() : ABSENT;
@@ -55,7 +55,7 @@ public final class OffsetRecord {
                 topicId.add(field.topicId());
             }
         });
-        return new Committed(
+        return new StoredOffset(
                 offset,
                 leaderEpoch < 0 ? OptionalInt.empty() : OptionalInt.of(leaderEpoch),
                 metadata.isEmpty() ? "" : metadata,
@@ -72,7 +72,7 @@ public final class OffsetRecord {
                 .toBytes();
     }
 
-    private static FieldWriter value(Committed committed) {
+    private static FieldWriter value(StoredOffset committed) {
         if (committed.expiresMs().isPresent()) {
             return FieldWriter.plain(ONLY_WITH_EXPIRY)
                     .int64(committed.offset())

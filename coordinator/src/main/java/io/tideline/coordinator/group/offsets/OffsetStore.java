@@ -1,6 +1,6 @@
 package io.tideline.coordinator.group.offsets;
 
-import io.tideline.coordinator.shard.Entry;
+import io.tideline.coordinator.shard.ReplayedRecord;
 import io.tideline.model.PartitionName;
 import java.nio.ByteBuffer;
 import java.util.Collections;
@@ -22,7 +22,7 @@ public final class OffsetStore {
     /**
      * @param position the offset of this commit's own record in the log
      */
-    private record Stored(long position, Committed committed) {}
+    private record Stored(long position, StoredOffset committed) {}
 
     private static final class OfGroup {
         final Map<PartitionName, Stored> decided = new LinkedHashMap<>();
@@ -46,7 +46,7 @@ public final class OffsetStore {
                         .orElse(0L);
     }
 
-    public void apply(String group, PartitionName partition, Entry entry) {
+    public void apply(String group, PartitionName partition, ReplayedRecord entry) {
         ByteBuffer value = entry.value();
         if (value == null) {
             delete(group, partition);
@@ -95,7 +95,7 @@ public final class OffsetStore {
         return Collections.unmodifiableSet(groups.keySet());
     }
 
-    public Optional<Committed> find(String group, PartitionName partition) {
+    public Optional<StoredOffset> find(String group, PartitionName partition) {
         return Optional.ofNullable(groups.get(group))
                 .map(offsets -> offsets.decided.get(partition))
                 .map(Stored::committed);
@@ -115,7 +115,7 @@ public final class OffsetStore {
     }
 
     /** Visits the group's committed offsets, and not the pending ones. */
-    public void forEach(String group, BiConsumer<PartitionName, Committed> visit) {
+    public void forEach(String group, BiConsumer<PartitionName, StoredOffset> visit) {
         OfGroup offsets = groups.get(group);
         if (offsets != null) {
             offsets.decided.forEach((partition, stored) -> visit.accept(partition, stored.committed()));

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.coordinator.cluster.view.TestViews;
 import io.tideline.internal.Beat;
+import io.tideline.replication.loop.BidiStream;
 import io.tideline.replication.loop.FakeLink;
-import io.tideline.replication.loop.Link;
 import io.tideline.replication.loop.ManualLoop;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -14,7 +14,7 @@ import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** Transcripts of broker 1's {@link PeerWatch}, with the test as broker 2. */
+/** Transcripts of broker 1's {@link FailureDetector}, with the test as broker 2. */
 class SuspicionTest {
     private static final long SILENCE_LIMIT_MS = 2_000;
     private static final long BEAT_MS = 250;
@@ -22,21 +22,21 @@ class SuspicionTest {
     private final ManualLoop loop = new ManualLoop();
     private final FakeLink<Beat> inbound = new FakeLink<>();
     private final FakeLink<Beat> outbound = new FakeLink<>();
-    private final List<Link.Listener<Beat>> connections = new ArrayList<>();
+    private final List<BidiStream.Listener<Beat>> connections = new ArrayList<>();
     private Set<Long> suspects = Set.of();
-    private Link.Listener<Beat> watchListens;
+    private BidiStream.Listener<Beat> watchListens;
 
     @BeforeEach
     void connect() {
-        PeerWatch.Network network = (peer, on, listener) -> {
+        FailureDetector.Network network = (peer, on, listener) -> {
             connections.add(listener);
             return outbound;
         };
         var clock = new ClusterClock(InstantSource.system(), () -> 0);
-        var watch = new PeerWatch(
+        var watch = new FailureDetector(
                 "run 1",
                 SILENCE_LIMIT_MS,
-                new PeerWatch.Wiring(loop, List.of(inbound.loop()), network, clock, now -> suspects = now));
+                new FailureDetector.Wiring(loop, List.of(inbound.loop()), network, clock, now -> suspects = now));
         watch.onView(TestViews.brokers(2).view());
         watch.start();
         watchListens = watch.accept(inbound);

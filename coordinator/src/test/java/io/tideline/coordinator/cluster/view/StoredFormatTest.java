@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.tideline.coordinator.cluster.store.MetadataStore.Node;
 import io.tideline.model.Address;
 import io.tideline.replication.state.LogEnd;
-import io.tideline.replication.state.Move;
 import io.tideline.replication.state.PartitionState;
+import io.tideline.replication.state.Reassignment;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,7 +29,7 @@ class StoredFormatTest {
     private static final String MEMBER = """
             {"format":1,"epoch":9,"incarnation":"run","status":"stopping"}""";
 
-    private final ViewBuilder builder = new ViewBuilder();
+    private final MetadataImageBuilder builder = new MetadataImageBuilder();
 
     StoredFormatTest() {
         put("/cluster", "{\"format\":1,\"id\":\"c\"}");
@@ -46,7 +46,7 @@ class StoredFormatTest {
 
     @Test
     void formatOneIsReadWholeAndWrittenAlike() {
-        ClusterView view = builder.build().orElseThrow();
+        MetadataImage view = builder.build().orElseThrow();
 
         var state = new PartitionState(
                 3,
@@ -61,9 +61,9 @@ class StoredFormatTest {
                 2,
                 OptionalInt.of(4),
                 Optional.empty(),
-                Optional.of(new Move(List.of(2, 1), List.of(3, 1), OptionalLong.of(70_000))),
+                Optional.of(new Reassignment(List.of(2, 1), List.of(3, 1), OptionalLong.of(70_000))),
                 Set.of(5));
-        var registration = new Registration(
+        var registration = new BrokerRegistration(
                 1,
                 9,
                 "run",
@@ -74,20 +74,20 @@ class StoredFormatTest {
                 Optional.of("east"),
                 true,
                 Set.of(8L));
-        Topic orders = view.topic("orders");
+        TopicImage orders = view.topic("orders");
         assertThat(orders.partitions()).containsExactly(state);
         assertThat(orders.settings()).isEqualTo(Map.of("a", "b"));
-        assertThat(view.withdrawal(1)).contains(Withdrawal.DRAINED);
+        assertThat(view.decommission(1)).contains(DecommissionState.DRAINED);
         assertThat(view.controller()).contains(registration);
-        assertThat(view.tombstones()).containsExactly(new Tombstone(orders.id(), 3));
-        assertThat(Values.of(state)).isEqualTo(PARTITION);
-        assertThat(Values.of(registration)).isEqualTo(REGISTRATION);
-        assertThat(Values.of(view.member(1).orElseThrow())).isEqualTo(MEMBER);
+        assertThat(view.deletionMarkers()).containsExactly(new TopicDeletionMarker(orders.id(), 3));
+        assertThat(ZnodeValues.of(state)).isEqualTo(PARTITION);
+        assertThat(ZnodeValues.of(registration)).isEqualTo(REGISTRATION);
+        assertThat(ZnodeValues.of(view.member(1).orElseThrow())).isEqualTo(MEMBER);
     }
 
     @Test
     void nodesAndFieldsThatALaterVersionAddsAreIgnored() {
-        ClusterView before = builder.build().orElseThrow();
+        MetadataImage before = builder.build().orElseThrow();
 
         put("/users/ann", "anything");
         put("/members/1", MEMBER.replace("}", ",\"rack\":\"east\"}"));

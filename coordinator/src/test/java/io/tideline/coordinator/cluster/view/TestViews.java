@@ -13,30 +13,30 @@ import java.util.stream.Collectors;
 
 /** A builder of views without topics. Broker N begins as an active member, with broker epoch N and ZooKeeper session N. */
 public final class TestViews {
-    private final Map<Integer, Versioned<Registration>> registrations = new TreeMap<>();
+    private final Map<Integer, Versioned<BrokerRegistration>> registrations = new TreeMap<>();
     private final Map<Integer, Long> sessions = new TreeMap<>();
-    private final Map<Integer, Versioned<Member>> members = new TreeMap<>();
-    private final Map<Integer, Versioned<Withdrawal>> withdrawals = new TreeMap<>();
+    private final Map<Integer, Versioned<BrokerState>> members = new TreeMap<>();
+    private final Map<Integer, Versioned<DecommissionState>> withdrawals = new TreeMap<>();
 
     /** Broker 1 is the controller. */
     public static TestViews brokers(int count) {
         var views = new TestViews();
         for (int id = 1; id <= count; id++) {
-            views.register(run(id, id, "run " + id)).status(id, Member.Status.ACTIVE);
+            views.register(run(id, id, "run " + id)).status(id, BrokerState.Status.ACTIVE);
         }
         return views;
     }
 
     /** A run that did not follow a clean stop. */
-    public static Registration run(int id, long epoch, String incarnation) {
-        return new Registration(
+    public static BrokerRegistration run(int id, long epoch, String incarnation) {
+        return new BrokerRegistration(
                 id,
                 epoch,
                 incarnation,
                 FeatureLevel.LATEST.number(),
                 "disk" + id,
                 OptionalLong.empty(),
-                Map.of(Registration.GRPC_LISTENER, new Address("broker" + id, 9192)),
+                Map.of(BrokerRegistration.GRPC_LISTENER, new Address("broker" + id, 9192)),
                 Optional.empty(),
                 false,
                 Set.of());
@@ -49,11 +49,11 @@ public final class TestViews {
                 : digits.chars().mapToObj(Character::getNumericValue).collect(Collectors.toSet());
     }
 
-    public Registration registration(int id) {
+    public BrokerRegistration registration(int id) {
         return registrations.get(id).value();
     }
 
-    public TestViews register(Registration registration) {
+    public TestViews register(BrokerRegistration registration) {
         registrations.put(registration.id(), new Versioned<>(registration, 0));
         sessions.put(registration.id(), (long) registration.id());
         return this;
@@ -65,14 +65,15 @@ public final class TestViews {
         return this;
     }
 
-    public TestViews status(int id, Member.Status status) {
-        Registration run = registration(id);
-        members.put(id, new Versioned<>(new Member(id, run.epoch(), run.incarnation(), status, run.directories()), 0));
+    public TestViews status(int id, BrokerState.Status status) {
+        BrokerRegistration run = registration(id);
+        members.put(
+                id, new Versioned<>(new BrokerState(id, run.epoch(), run.incarnation(), status, run.directories()), 0));
         return this;
     }
 
     public TestViews drain(int id) {
-        withdrawals.put(id, new Versioned<>(Withdrawal.DRAINED, 0));
+        withdrawals.put(id, new Versioned<>(DecommissionState.DRAINED, 0));
         return this;
     }
 
@@ -82,12 +83,12 @@ public final class TestViews {
         return this;
     }
 
-    public ClusterView view() {
-        return new ClusterView(
+    public MetadataImage view() {
+        return new MetadataImage(
                 "cluster",
                 FeatureLevel.LATEST,
                 new Versioned<>(Revision.NONE, 0),
-                new ControllerSeat(0, OptionalLong.of(1)),
+                new ControllerRegistration(0, OptionalLong.of(1)),
                 new Versioned<>(100L, 0),
                 new TreeMap<>(registrations),
                 new TreeMap<>(sessions),

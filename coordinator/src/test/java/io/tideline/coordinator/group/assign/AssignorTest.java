@@ -23,12 +23,13 @@ class AssignorTest {
         for (Assignor assignor : Assignor.values()) {
             for (int seed = 0; seed < SEEDS; seed++) {
                 Random random = new Random(seed);
-                List<Claim> claims = claims(random, topics(random, 5, 12), 1 + random.nextInt(8), 0.6);
+                List<MemberSubscription> subscriptions =
+                        subscriptions(random, topics(random, 5, 12), 1 + random.nextInt(8), 0.6);
 
-                var shares = assignor.assign(claims);
+                var shares = assignor.assign(subscriptions);
 
-                assertEachOnce(claims, shares);
-                assertThat(assignor.assign(having(claims, shares)))
+                assertEachOnce(subscriptions, shares);
+                assertThat(assignor.assign(having(subscriptions, shares)))
                         .as("%s, seed %d", assignor, seed)
                         .isEqualTo(shares);
             }
@@ -39,13 +40,14 @@ class AssignorTest {
     void noAssignmentIsMoreEvenWhateverTheSubscriptions() {
         for (int seed = 0; seed < SEEDS; seed++) {
             Random random = new Random(seed);
-            List<Claim> claims = claims(random, topics(random, 4, 3), 2 + random.nextInt(4), 0.5);
+            List<MemberSubscription> subscriptions =
+                    subscriptions(random, topics(random, 4, 3), 2 + random.nextInt(4), 0.5);
 
-            int squares = Assignor.UNIFORM.assign(claims).stream()
+            int squares = Assignor.UNIFORM.assign(subscriptions).stream()
                     .mapToInt(share -> share.size() * share.size())
                     .sum();
 
-            assertThat(squares).as("seed %d", seed).isEqualTo(leastSumOfSquares(claims));
+            assertThat(squares).as("seed %d", seed).isEqualTo(leastSumOfSquares(subscriptions));
         }
     }
 
@@ -53,20 +55,20 @@ class AssignorTest {
     void equalSubscriptionsMoveNoMoreThanBalanceDemands() {
         for (int seed = 0; seed < SEEDS; seed++) {
             Random random = new Random(seed);
-            List<TopicShape> topics = topics(random, 4, 20);
+            List<AssignableTopic> topics = topics(random, 4, 20);
             int members = 1 + random.nextInt(9);
-            List<Claim> claims = IntStream.range(0, members)
-                    .mapToObj(i -> new Claim(topics, new ArrayList<>()))
+            List<MemberSubscription> subscriptions = IntStream.range(0, members)
+                    .mapToObj(i -> new MemberSubscription(topics, new ArrayList<>()))
                     .toList();
-            List<PartitionId> all = partitionsOf(topics);
-            for (PartitionId partition : all) {
+            List<TopicIdPartition> all = partitionsOf(topics);
+            for (TopicIdPartition partition : all) {
                 int owner = random.nextInt(1 + random.nextInt(members + 1));
                 if (owner < members) {
-                    claims.get(owner).previous().add(partition);
+                    subscriptions.get(owner).previous().add(partition);
                 }
             }
-            List<Integer> had = claims.stream()
-                    .map(claim -> claim.previous().size())
+            List<Integer> had = subscriptions.stream()
+                    .map(subscription -> subscription.previous().size())
                     .sorted(Comparator.reverseOrder())
                     .toList();
             int excess = IntStream.range(0, members)
@@ -74,7 +76,7 @@ class AssignorTest {
                             Math.max(0, had.get(rank) - all.size() / members - (rank < all.size() % members ? 1 : 0)))
                     .sum();
 
-            assertThat(moved(claims, Assignor.UNIFORM.assign(claims)))
+            assertThat(moved(subscriptions, Assignor.UNIFORM.assign(subscriptions)))
                     .as("seed %d", seed)
                     .isEqualTo(excess);
         }
@@ -82,32 +84,34 @@ class AssignorTest {
 
     @Test
     void aNewcomerTakesFromEveryTopic() {
-        List<TopicShape> topics = List.of(topic(1, 4), topic(2, 8));
+        List<AssignableTopic> topics = List.of(topic(1, 4), topic(2, 8));
 
-        var shares =
-                Assignor.UNIFORM.assign(List.of(new Claim(topics, partitionsOf(topics)), new Claim(topics, List.of())));
+        var shares = Assignor.UNIFORM.assign(List.of(
+                new MemberSubscription(topics, partitionsOf(topics)), new MemberSubscription(topics, List.of())));
 
         assertThat(shares.get(1)).extracting(id -> id.topic().low()).containsExactly(1L, 1L, 2L, 2L, 2L, 2L);
     }
 
     @Test
     void rangeKeepsEqualNumbersTogetherAndMovesOnlyWhatANewcomerTakes() {
-        List<TopicShape> topics = List.of(topic(1, 12), topic(2, 12), topic(3, 12));
-        List<Claim> claims = new ArrayList<>();
+        List<AssignableTopic> topics = List.of(topic(1, 12), topic(2, 12), topic(3, 12));
+        List<MemberSubscription> subscriptions = new ArrayList<>();
         for (int members = 1; members <= 13; members++) {
-            claims.add(0, new Claim(topics, List.of()));
+            subscriptions.add(0, new MemberSubscription(topics, List.of()));
 
-            var shares = Assignor.RANGE.assign(claims);
+            var shares = Assignor.RANGE.assign(subscriptions);
 
-            for (NavigableSet<PartitionId> share : shares) {
-                long numbers =
-                        share.stream().map(PartitionId::partition).distinct().count();
+            for (NavigableSet<TopicIdPartition> share : shares) {
+                long numbers = share.stream()
+                        .map(TopicIdPartition::partition)
+                        .distinct()
+                        .count();
                 assertThat(share).hasSize(3 * (int) numbers);
                 assertThat(numbers).isBetween(12L / members, 12L / members + 1);
             }
-            assertThat(moved(claims, shares))
+            assertThat(moved(subscriptions, shares))
                     .isEqualTo(members == 1 ? 0 : shares.get(0).size());
-            claims = having(claims, shares);
+            subscriptions = having(subscriptions, shares);
         }
     }
 
@@ -115,21 +119,22 @@ class AssignorTest {
     void hundredsOfMembersShareThousandsOfPartitions() {
         for (double interest : new double[] {1, 0.1}) {
             Random random = new Random(1);
-            List<TopicShape> topics =
+            List<AssignableTopic> topics =
                     IntStream.range(0, 200).mapToObj(i -> topic(i, 25)).toList();
-            List<Claim> claims = claims(random, topics, 500, interest);
+            List<MemberSubscription> subscriptions = subscriptions(random, topics, 500, interest);
 
-            var shares = Assignor.UNIFORM.assign(claims);
+            var shares = Assignor.UNIFORM.assign(subscriptions);
 
-            assertEachOnce(claims, shares);
+            assertEachOnce(subscriptions, shares);
             assertThat(shares).allMatch(share -> share.size() == 10);
         }
     }
 
-    private static void assertEachOnce(List<Claim> claims, List<NavigableSet<PartitionId>> shares) {
-        Set<TopicShape> subscribed = new HashSet<>();
-        for (int member = 0; member < claims.size(); member++) {
-            List<TopicShape> topics = claims.get(member).topics();
+    private static void assertEachOnce(
+            List<MemberSubscription> subscriptions, List<NavigableSet<TopicIdPartition>> shares) {
+        Set<AssignableTopic> subscribed = new HashSet<>();
+        for (int member = 0; member < subscriptions.size(); member++) {
+            List<AssignableTopic> topics = subscriptions.get(member).topics();
             subscribed.addAll(topics);
             assertThat(shares.get(member))
                     .allMatch(id -> topics.stream().anyMatch(topic -> topic.id().equals(id.topic())));
@@ -140,14 +145,15 @@ class AssignorTest {
     }
 
     /** By trying every way to load the members. */
-    private static int leastSumOfSquares(List<Claim> claims) {
-        Map<TopicShape, List<Integer>> audiences = new HashMap<>();
-        for (int member = 0; member < claims.size(); member++) {
-            for (TopicShape topic : claims.get(member).topics()) {
+    private static int leastSumOfSquares(List<MemberSubscription> subscriptions) {
+        Map<AssignableTopic, List<Integer>> audiences = new HashMap<>();
+        for (int member = 0; member < subscriptions.size(); member++) {
+            for (AssignableTopic topic : subscriptions.get(member).topics()) {
                 audiences.computeIfAbsent(topic, first -> new ArrayList<>()).add(member);
             }
         }
-        Set<List<Integer>> loads = Set.of(claims.stream().map(claim -> 0).toList());
+        Set<List<Integer>> loads =
+                Set.of(subscriptions.stream().map(subscription -> 0).toList());
         for (var audience : audiences.entrySet()) {
             for (int partition = 0; partition < audience.getKey().partitions(); partition++) {
                 Set<List<Integer>> next = new HashSet<>();
@@ -167,53 +173,56 @@ class AssignorTest {
                 .orElseThrow();
     }
 
-    private static int moved(List<Claim> claims, List<NavigableSet<PartitionId>> shares) {
-        return IntStream.range(0, claims.size())
-                .map(member -> (int) claims.get(member).previous().stream()
+    private static int moved(List<MemberSubscription> subscriptions, List<NavigableSet<TopicIdPartition>> shares) {
+        return IntStream.range(0, subscriptions.size())
+                .map(member -> (int) subscriptions.get(member).previous().stream()
                         .filter(id -> !shares.get(member).contains(id))
                         .count())
                 .sum();
     }
 
     /** What they had is lopsided, overlaps, and names partitions that are gone. */
-    private static List<Claim> claims(Random random, List<TopicShape> topics, int members, double interest) {
-        List<Claim> claims = new ArrayList<>();
+    private static List<MemberSubscription> subscriptions(
+            Random random, List<AssignableTopic> topics, int members, double interest) {
+        List<MemberSubscription> subscriptions = new ArrayList<>();
         for (int member = 0; member < members; member++) {
-            List<PartitionId> previous = new ArrayList<>();
+            List<TopicIdPartition> previous = new ArrayList<>();
             for (int i = random.nextBoolean() ? 0 : random.nextInt(30); i > 0; i--) {
-                TopicShape topic = topics.get(random.nextInt(topics.size()));
-                previous.add(new PartitionId(topic.id(), random.nextInt(topic.partitions() + 1)));
+                AssignableTopic topic = topics.get(random.nextInt(topics.size()));
+                previous.add(new TopicIdPartition(topic.id(), random.nextInt(topic.partitions() + 1)));
             }
-            claims.add(new Claim(
+            subscriptions.add(new MemberSubscription(
                     topics.stream()
                             .filter(topic -> random.nextDouble() < interest)
                             .toList(),
                     previous));
         }
-        return claims;
+        return subscriptions;
     }
 
-    private static List<Claim> having(List<Claim> claims, List<NavigableSet<PartitionId>> shares) {
-        List<Claim> next = new ArrayList<>();
-        for (int member = 0; member < claims.size(); member++) {
-            next.add(new Claim(claims.get(member).topics(), shares.get(member)));
+    private static List<MemberSubscription> having(
+            List<MemberSubscription> subscriptions, List<NavigableSet<TopicIdPartition>> shares) {
+        List<MemberSubscription> next = new ArrayList<>();
+        for (int member = 0; member < subscriptions.size(); member++) {
+            next.add(new MemberSubscription(subscriptions.get(member).topics(), shares.get(member)));
         }
         return next;
     }
 
-    private static List<TopicShape> topics(Random random, int count, int mostPartitions) {
+    private static List<AssignableTopic> topics(Random random, int count, int mostPartitions) {
         return IntStream.range(0, count)
                 .mapToObj(i -> topic(i, 1 + random.nextInt(mostPartitions)))
                 .toList();
     }
 
-    private static TopicShape topic(int id, int partitions) {
-        return new TopicShape(new TopicId(1, id), partitions);
+    private static AssignableTopic topic(int id, int partitions) {
+        return new AssignableTopic(new TopicId(1, id), partitions);
     }
 
-    private static List<PartitionId> partitionsOf(List<TopicShape> topics) {
+    private static List<TopicIdPartition> partitionsOf(List<AssignableTopic> topics) {
         return topics.stream()
-                .flatMap(topic -> IntStream.range(0, topic.partitions()).mapToObj(n -> new PartitionId(topic.id(), n)))
+                .flatMap(topic ->
+                        IntStream.range(0, topic.partitions()).mapToObj(n -> new TopicIdPartition(topic.id(), n)))
                 .toList();
     }
 }

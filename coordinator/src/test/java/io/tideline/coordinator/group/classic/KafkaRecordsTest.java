@@ -5,13 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
-import io.tideline.coordinator.group.offsets.Committed;
 import io.tideline.coordinator.group.offsets.OffsetRecord;
 import io.tideline.coordinator.group.offsets.OffsetStore;
-import io.tideline.coordinator.shard.Change;
-import io.tideline.coordinator.shard.Entry;
+import io.tideline.coordinator.group.offsets.StoredOffset;
+import io.tideline.coordinator.shard.CoordinatorRecord;
 import io.tideline.coordinator.shard.FieldReader;
-import io.tideline.log.format.Marker;
+import io.tideline.coordinator.shard.ReplayedRecord;
+import io.tideline.log.format.EndTxnMarker;
 import io.tideline.model.PartitionName;
 import io.tideline.record.BatchView;
 import io.tideline.record.RecordCursor;
@@ -30,7 +30,7 @@ import org.junit.jupiter.api.Test;
 class KafkaRecordsTest {
     private final Path samples = Prerequisites.shared("kafka-logs");
     private final OffsetStore store = new OffsetStore();
-    private final List<Snapshot> snapshots = new ArrayList<>();
+    private final List<GroupMetadataRecord> snapshots = new ArrayList<>();
 
     @Test
     void recordsAreReadAsKafkaMeantThemAndWrittenAgainByteForByte() throws IOException {
@@ -61,16 +61,16 @@ class KafkaRecordsTest {
     private void read(BatchView batch) {
         if (batch.isControl()) {
             store.onTransactionEnd(
-                    batch.producerId(), Marker.of(batch).orElseThrow().commit());
+                    batch.producerId(), EndTxnMarker.of(batch).orElseThrow().commit());
             return;
         }
         OptionalLong transaction = batch.isTransactional() ? OptionalLong.of(batch.producerId()) : OptionalLong.empty();
         for (RecordCursor record = RecordCursor.over(batch); record.next(); ) {
-            read(new Entry(record.offset(), record.timestamp(), record.key(), record.value(), transaction));
+            read(new ReplayedRecord(record.offset(), record.timestamp(), record.key(), record.value(), transaction));
         }
     }
 
-    private void read(Entry entry) {
+    private void read(ReplayedRecord entry) {
         FieldReader key = FieldReader.plain(entry.key());
         String group = key.string();
         if (OffsetRecord.hasKeyType(key.version())) {
@@ -79,8 +79,8 @@ class KafkaRecordsTest {
             if (entry.value() != null) {
                 assertSame(OffsetRecord.of(group, partition, OffsetRecord.readValue(entry.value())), entry);
             }
-        } else if (key.version() == Snapshot.KEY_TYPE && entry.value() != null) {
-            Snapshot snapshot = Snapshot.read(entry.value());
+        } else if (key.version() == GroupMetadataRecord.KEY_TYPE && entry.value() != null) {
+            GroupMetadataRecord snapshot = GroupMetadataRecord.read(entry.value());
             snapshots.add(snapshot);
             assertSame(snapshot.toChange(group, timeIn(entry.value())), entry);
         }
@@ -95,12 +95,12 @@ class KafkaRecordsTest {
         return value.int64();
     }
 
-    private static void assertSame(Change ours, Entry theirs) {
+    private static void assertSame(CoordinatorRecord ours, ReplayedRecord theirs) {
         assertThat(ByteBuffer.wrap(ours.key())).isEqualTo(theirs.key());
         assertThat(ByteBuffer.wrap(ours.value())).isEqualTo(theirs.value());
     }
 
-    private static JsonObject describe(Committed committed) {
+    private static JsonObject describe(StoredOffset committed) {
         var json = new JsonObject();
         json.addProperty("leaderEpoch", committed.leaderEpoch().orElse(-1));
         json.addProperty("metadata", committed.metadata());

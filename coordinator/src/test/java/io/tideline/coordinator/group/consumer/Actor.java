@@ -1,9 +1,9 @@
 package io.tideline.coordinator.group.consumer;
 
-import io.tideline.coordinator.group.Caller;
+import io.tideline.coordinator.group.MemberIdentity;
 import io.tideline.coordinator.group.assign.Assignor;
-import io.tideline.coordinator.group.assign.PartitionId;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.group.assign.TopicIdPartition;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.loop.Reply;
 import java.util.ArrayList;
@@ -22,9 +22,9 @@ final class Actor {
     Assignor assignor;
     int epoch;
     long serial;
-    Set<PartitionId> owned = Set.of();
+    Set<TopicIdPartition> owned = Set.of();
     boolean isHeld;
-    Failure heldCallFailure;
+    ApiException heldCallFailure;
 
     private final Stage stage;
 
@@ -35,7 +35,7 @@ final class Actor {
 
     /** As Kafka's clients do while nothing changes: it leaves out what it owns, and hears only news. */
     boolean beatBriefly() {
-        List<Heartbeat.Answer> news = new ArrayList<>();
+        List<ConsumerGroupHeartbeat.Answer> news = new ArrayList<>();
         send(null, false, news::add);
         news.removeIf(answer -> !answer.mayHaveChanged());
         news.forEach(this::obey);
@@ -62,7 +62,9 @@ final class Actor {
 
     void commit(int inEpoch, int partition) {
         stage.group.checkCommit(
-                new Caller(id, instanceId, inEpoch, ++serial), List.of(new PartitionName("orders", partition)), false);
+                new MemberIdentity(id, instanceId, inEpoch, ++serial),
+                List.of(new PartitionName("orders", partition)),
+                false);
     }
 
     /** Stands for a request that is sent now, and that the network holds back. */
@@ -75,23 +77,24 @@ final class Actor {
     }
 
     List<Integer> partitions() {
-        return owned.stream().map(PartitionId::partition).toList();
+        return owned.stream().map(TopicIdPartition::partition).toList();
     }
 
-    private void obey(Heartbeat.Answer answer) {
+    private void obey(ConsumerGroupHeartbeat.Answer answer) {
         epoch = answer.epoch();
         owned = answer.assigned();
     }
 
-    private void send(boolean mayWait, Consumer<Heartbeat.Answer> onAnswer) {
+    private void send(boolean mayWait, Consumer<ConsumerGroupHeartbeat.Answer> onAnswer) {
         send(owned, mayWait, onAnswer);
     }
 
-    private void send(Set<PartitionId> reported, boolean mayWait, Consumer<Heartbeat.Answer> onAnswer) {
-        var update = new Heartbeat.Update(
+    private void send(
+            Set<TopicIdPartition> reported, boolean mayWait, Consumer<ConsumerGroupHeartbeat.Answer> onAnswer) {
+        var update = new ConsumerGroupHeartbeat.Update(
                 instanceId, null, "client", "/host", topics, pattern, REBALANCE_TIMEOUT_MS, assignor);
         stage.group.heartbeat(
-                new Heartbeat(id, epoch, ++serial, update, reported, mayWait),
+                new ConsumerGroupHeartbeat(id, epoch, ++serial, update, reported, mayWait),
                 Reply.of(onAnswer, failure -> heldCallFailure = failure));
     }
 }

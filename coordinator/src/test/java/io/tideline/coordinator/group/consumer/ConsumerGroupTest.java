@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import io.tideline.coordinator.group.GroupFailure;
+import io.tideline.coordinator.group.GroupException;
 import io.tideline.coordinator.group.GroupSummary.State;
 import io.tideline.coordinator.group.assign.Assignor;
-import io.tideline.coordinator.group.assign.PartitionId;
-import io.tideline.coordinator.shard.Change;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.group.assign.TopicIdPartition;
+import io.tideline.coordinator.shard.CoordinatorRecord;
+import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -215,8 +215,8 @@ class ConsumerGroupTest {
         settle(a, b);
         assertThatThrownBy(c::beat)
                 .isInstanceOfSatisfying(
-                        GroupFailure.class,
-                        refused -> assertThat(refused.reason()).isEqualTo(GroupFailure.Reason.UNRELEASED_INSTANCE));
+                        GroupException.class,
+                        refused -> assertThat(refused.reason()).isEqualTo(GroupException.Reason.UNRELEASED_INSTANCE));
         b.await();
 
         stage.group.leaveTemporarily("a", "left");
@@ -228,8 +228,8 @@ class ConsumerGroupTest {
         assertThat(b.isHeld).isTrue();
         assertThatThrownBy(a::beat)
                 .isInstanceOfSatisfying(
-                        GroupFailure.class,
-                        refused -> assertThat(refused.reason()).isEqualTo(GroupFailure.Reason.FENCED_INSTANCE));
+                        GroupException.class,
+                        refused -> assertThat(refused.reason()).isEqualTo(GroupException.Reason.FENCED_INSTANCE));
     }
 
     @Test
@@ -297,7 +297,7 @@ class ConsumerGroupTest {
         assertThat(a.partitions()).containsExactly(0, 1);
         assertThat(stage.group.subscribedTopics()).contains(Set.of("audit-eu"));
 
-        Set<PartitionId> old = a.owned;
+        Set<TopicIdPartition> old = a.owned;
         stage.deleteTopic("audit-eu");
         stage.setTopic("audit-eu", 2);
         assertThat(a.beat().owned).isEmpty();
@@ -375,7 +375,7 @@ class ConsumerGroupTest {
             }
             assertThat(members.stream().flatMap(member -> member.owned.stream()))
                     .doesNotHaveDuplicates();
-            Description before = stage.group.describe();
+            ConsumerGroupDescription before = stage.group.describe();
 
             stage.failOverWith(compacted(random, random.nextDouble()));
 
@@ -398,9 +398,9 @@ class ConsumerGroupTest {
     }
 
     /** Without that share of the records which a later one replaces. */
-    private List<Change> compacted(Random random, double share) {
+    private List<CoordinatorRecord> compacted(Random random, double share) {
         Set<ByteBuffer> later = new HashSet<>();
-        List<Change> kept = new ArrayList<>();
+        List<CoordinatorRecord> kept = new ArrayList<>();
         for (int i = stage.log.size() - 1; i >= 0; i--) {
             if (later.add(ByteBuffer.wrap(stage.log.get(i).key())) || random.nextDouble() >= share) {
                 kept.add(0, stage.log.get(i));
@@ -419,6 +419,7 @@ class ConsumerGroupTest {
     private static void assertRefused(ThrowingCallable request, ErrorCode code) {
         assertThatThrownBy(request)
                 .isInstanceOfSatisfying(
-                        Failure.class, refused -> assertThat(refused.code()).isEqualTo(code));
+                        ApiException.class,
+                        refused -> assertThat(refused.code()).isEqualTo(code));
     }
 }

@@ -2,7 +2,7 @@ package io.tideline.coordinator.group.consumer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.coordinator.shard.Change;
+import io.tideline.coordinator.shard.CoordinatorRecord;
 import io.tideline.coordinator.shard.FieldReader;
 import io.tideline.record.BatchView;
 import io.tideline.record.RecordCursor;
@@ -25,7 +25,7 @@ class GroupRecordsTest {
             for (RecordCursor record = RecordCursor.over(batch.wrap(log, at)); !batch.isControl() && record.next(); ) {
                 FieldReader key = FieldReader.plain(record.key());
                 if (GroupRecords.KEY_TYPES.contains(key.version()) && record.value() != null) {
-                    Change ours = rewritten(record.key(), record.value());
+                    CoordinatorRecord ours = rewritten(record.key(), record.value());
 
                     assertThat(ByteBuffer.wrap(ours.key())).isEqualTo(record.key());
                     assertThat(ByteBuffer.wrap(ours.value()))
@@ -43,22 +43,22 @@ class GroupRecordsTest {
         return targetEpoch.remaining() < Long.BYTES ? 0 : targetEpoch.getLong(targetEpoch.limit() - Long.BYTES);
     }
 
-    private static Change rewritten(ByteBuffer keyBytes, ByteBuffer value) {
-        Roster roster = new Roster();
+    private static CoordinatorRecord rewritten(ByteBuffer keyBytes, ByteBuffer value) {
+        ConsumerGroupState state = new ConsumerGroupState();
         FieldReader applied = FieldReader.plain(keyBytes);
         GroupRecords records = new GroupRecords(applied.string());
-        GroupRecords.apply(applied, value, roster);
+        GroupRecords.apply(applied, value, state);
 
         FieldReader key = FieldReader.plain(keyBytes);
         key.string();
         String member = key.version() == 3 || key.version() == 6 ? null : key.string();
         return switch (key.version()) {
-            case 3 -> records.epoch(roster.epoch(), roster.topicsHash());
-            case 5 -> records.profile(member, roster.profileOf(member));
+            case 3 -> records.epoch(state.epoch(), state.topicsHash());
+            case 5 -> records.profile(member, state.profileOf(member));
 
-            case 6 -> records.targetEpoch(roster.targetEpoch(), timeIn(value));
-            case 7 -> records.target(member, roster.targetOf(member).partitions());
-            default -> records.holding(member, roster.holdingOf(member));
+            case 6 -> records.targetEpoch(state.targetEpoch(), timeIn(value));
+            case 7 -> records.target(member, state.targetOf(member).partitions());
+            default -> records.holding(member, state.holdingOf(member));
         };
     }
 }

@@ -1,11 +1,11 @@
 package io.tideline.coordinator.group.consumer;
 
-import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.cluster.view.TopicImage;
 import io.tideline.coordinator.group.GroupContext;
 import io.tideline.coordinator.group.GroupMemory;
-import io.tideline.coordinator.shard.Change;
+import io.tideline.coordinator.shard.CoordinatorRecord;
 import io.tideline.coordinator.shard.FieldReader;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.TopicId;
 import io.tideline.replication.loop.Loop;
 import io.tideline.replication.state.PartitionState;
@@ -30,14 +30,14 @@ final class Stage implements GroupContext {
         Runnable task;
     }
 
-    final List<Change> log = new ArrayList<>();
+    final List<CoordinatorRecord> log = new ArrayList<>();
     ConsumerGroup group = newGroup();
     int maxBatchBytes = 1 << 20;
     /** Appends beyond this many are refused. */
     int appendsLeft = Integer.MAX_VALUE;
 
     private final List<Alarm> alarms = new ArrayList<>();
-    private Map<String, Topic> topics = Map.of();
+    private Map<String, TopicImage> topics = Map.of();
     private long nowMs;
     private int topicsMade;
 
@@ -47,7 +47,7 @@ final class Stage implements GroupContext {
         topics = new TreeMap<>(topics);
         topics.put(
                 name,
-                new Topic(
+                new TopicImage(
                         name, id, 0, Map.of(), Collections.nCopies(partitions, PartitionState.initial(List.of(1), 1))));
         group.onTopicsChanged();
     }
@@ -62,8 +62,8 @@ final class Stage implements GroupContext {
         failOverWith(log);
     }
 
-    void failOverWith(List<Change> survivors) {
-        group.stop(new Failure(ErrorCode.NOT_COORDINATOR, "moved"));
+    void failOverWith(List<CoordinatorRecord> survivors) {
+        group.stop(new ApiException(ErrorCode.NOT_COORDINATOR, "moved"));
         group = newGroup();
         survivors.forEach(this::apply);
         group.start();
@@ -89,12 +89,12 @@ final class Stage implements GroupContext {
     }
 
     @Override
-    public void append(List<Change> changes) {
-        if (changes.stream().mapToInt(Change::sizeInBytes).sum() > maxBatchBytes) {
-            throw new Failure(ErrorCode.BATCH_TOO_LARGE, "too large");
+    public void append(List<CoordinatorRecord> changes) {
+        if (changes.stream().mapToInt(CoordinatorRecord::sizeInBytes).sum() > maxBatchBytes) {
+            throw new ApiException(ErrorCode.BATCH_TOO_LARGE, "too large");
         }
         if (!changes.isEmpty() && appendsLeft-- <= 0) {
-            throw new Failure(ErrorCode.UNAVAILABLE, "too few replicas");
+            throw new ApiException(ErrorCode.UNAVAILABLE, "too few replicas");
         }
         log.addAll(changes);
         changes.forEach(this::apply);
@@ -120,7 +120,7 @@ final class Stage implements GroupContext {
     }
 
     @Override
-    public Map<String, Topic> topics() {
+    public Map<String, TopicImage> topics() {
         return topics;
     }
 
@@ -135,7 +135,7 @@ final class Stage implements GroupContext {
                 this, new ConsumerPolicy(SESSION_MS, INTERVAL_MS, MAX_SIZE), new GroupMemory(128 << 20));
     }
 
-    private void apply(Change change) {
+    private void apply(CoordinatorRecord change) {
         FieldReader key = FieldReader.plain(ByteBuffer.wrap(change.key()));
         key.string();
         group.apply(key, change.value() == null ? null : ByteBuffer.wrap(change.value()));

@@ -1,9 +1,9 @@
 package io.tideline.server.kafka.admin;
 
 import io.tideline.coordinator.cluster.controller.TopicSettings;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import io.tideline.settings.Setting;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -17,15 +17,15 @@ import org.apache.kafka.common.message.AlterConfigsResponseData;
 import org.apache.kafka.common.message.AlterConfigsResponseData.AlterConfigsResourceResponse;
 
 /** Handles AlterConfigs, which replaces all of a topic's overrides. */
-public final class AlterConfigsHandler implements Handler {
+public final class AlterConfigsHandler implements ApiHandler {
     private final ConfigEdits edits;
 
-    public AlterConfigsHandler(Client client) {
+    public AlterConfigsHandler(ConnectionContext client) {
         this.edits = new ConfigEdits(client);
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         AlterConfigsRequestData request = call.read(AlterConfigsRequestData::new);
         var response = new AlterConfigsResponseData();
         List<ConfigEdits.Item> items = new ArrayList<>();
@@ -36,11 +36,11 @@ public final class AlterConfigsHandler implements Handler {
                     .setErrorMessage(null);
             response.responses().add(result);
             items.add(new ConfigEdits.Item(
-                    new Resource(asked.resourceType(), asked.resourceName()),
+                    new ConfigResource(asked.resourceType(), asked.resourceName()),
                     () -> editFor(asked),
                     (code, message) -> result.setErrorCode(code).setErrorMessage(message)));
         }
-        edits.applyAll(items, request.validateOnly(), new Changes(call, response));
+        edits.applyAll(items, request.validateOnly(), new SequentialChanges(call, response));
     }
 
     private static ConfigEdits.Edit editFor(AlterConfigsResource asked) {

@@ -1,17 +1,17 @@
 package io.tideline.server.kafka.admin;
 
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.access.Resource;
-import io.tideline.coordinator.cluster.controller.MoveReplicas;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
+import io.tideline.coordinator.cluster.controller.ReassignPartitions;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.state.PartitionState;
-import io.tideline.server.access.Denial;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.access.AuthorizationException;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,26 +27,26 @@ import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** Handles AlterPartitionReassignments (KIP-455), which starts or cancels reassignments. */
-public final class AlterPartitionReassignmentsHandler implements Handler {
-    private final Client client;
+public final class AlterPartitionReassignmentsHandler implements ApiHandler {
+    private final ConnectionContext client;
 
-    public AlterPartitionReassignmentsHandler(Client client) {
+    public AlterPartitionReassignmentsHandler(ConnectionContext client) {
         this.client = client;
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         AlterPartitionReassignmentsRequestData request = call.read(AlterPartitionReassignmentsRequestData::new);
         boolean mayResize = request.allowReplicationFactorChange();
         var response = new AlterPartitionReassignmentsResponseData()
                 .setAllowReplicationFactorChange(mayResize)
                 .setErrorMessage(null);
-        ClusterView view;
+        MetadataImage view;
         try {
-            client.session().access().require(Operation.ALTER, Resource.CLUSTER);
+            client.session().access().require(AccessOperation.ALTER, AccessResource.CLUSTER);
             view = client.view();
-        } catch (Denial denial) {
-            call.answer(response.setErrorCode(Refusal.of(denial).code()).setErrorMessage(denial.getMessage()));
+        } catch (AuthorizationException denial) {
+            call.answer(response.setErrorCode(ApiError.of(denial).code()).setErrorMessage(denial.getMessage()));
             return;
         }
         Map<PartitionName, List<Integer>> targets = new LinkedHashMap<>();
@@ -63,13 +63,13 @@ public final class AlterPartitionReassignmentsHandler implements Handler {
                 try {
                     targets.put(name, targetOf(name, asked.replicas(), mayResize, view));
                     accepted.add(result);
-                } catch (Refusal refusal) {
+                } catch (ApiError refusal) {
                     result.setErrorCode(refusal.code()).setErrorMessage(refusal.getMessage());
                 }
             }
         }
-        Changes changes = new Changes(call, response);
-        changes.<ClusterView>add(
+        SequentialChanges changes = new SequentialChanges(call, response);
+        changes.<MetadataImage>add(
                 reply -> client.session().topics().move(targets, OptionalLong.empty(), reply), after -> {}, refusal -> {
                     response.setErrorCode(refusal.code()).setErrorMessage(refusal.getMessage());
                     accepted.forEach(
@@ -82,26 +82,26 @@ public final class AlterPartitionReassignmentsHandler implements Handler {
      * @param replicas null to cancel the reassignment in progress
      */
     private static List<Integer> targetOf(
-            PartitionName name, @Nullable List<Integer> replicas, boolean mayResize, ClusterView view) {
+            PartitionName name, @Nullable List<Integer> replicas, boolean mayResize, MetadataImage view) {
         PartitionState state;
         try {
             state = view.partition(name);
-        } catch (Failure unknown) {
-            throw Refusal.of(unknown).asLookup();
+        } catch (ApiException unknown) {
+            throw ApiError.of(unknown).asLookup();
         }
         if (replicas == null) {
-            if (state.move().isEmpty()) {
-                throw new Refusal(Errors.NO_REASSIGNMENT_IN_PROGRESS, name + " is not being moved.");
+            if (state.reassignment().isEmpty()) {
+                throw new ApiError(Errors.NO_REASSIGNMENT_IN_PROGRESS, name + " is not being moved.");
             }
             return state.restingReplicas();
         }
         try {
-            MoveReplicas.check(name, replicas, view);
-        } catch (Failure invalid) {
-            throw new Refusal(Errors.INVALID_REPLICA_ASSIGNMENT, invalid.getMessage());
+            ReassignPartitions.check(name, replicas, view);
+        } catch (ApiException invalid) {
+            throw new ApiError(Errors.INVALID_REPLICA_ASSIGNMENT, invalid.getMessage());
         }
         if (!mayResize && replicas.size() != state.targetReplicas().size()) {
-            throw new Refusal(
+            throw new ApiError(
                     Errors.INVALID_REPLICATION_FACTOR,
                     "%s has %d replicas, and the request does not allow that to change."
                             .formatted(name, state.targetReplicas().size()));

@@ -1,11 +1,11 @@
 package io.tideline.server.kafka.admin;
 
-import io.tideline.coordinator.access.Operation;
+import io.tideline.coordinator.access.AccessOperation;
 import io.tideline.coordinator.cluster.controller.AlterTopic;
 import io.tideline.replication.loop.Reply;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.translate.Repeats;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.translate.Duplicates;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -23,20 +23,20 @@ final class ConfigEdits {
     record Edit(Map<String, String> set, Set<String> unset) {}
 
     /** @param onRefused takes the error code and the message */
-    record Item(Resource resource, Supplier<Edit> edit, BiConsumer<Short, @Nullable String> onRefused) {}
+    record Item(ConfigResource resource, Supplier<Edit> edit, BiConsumer<Short, @Nullable String> onRefused) {}
 
-    private final Client client;
+    private final ConnectionContext client;
 
-    ConfigEdits(Client client) {
+    ConfigEdits(ConnectionContext client) {
         this.client = client;
     }
 
-    void applyAll(List<Item> items, boolean validateOnly, Changes changes) {
-        Set<Resource> repeated = Repeats.among(items, Item::resource);
+    void applyAll(List<Item> items, boolean validateOnly, SequentialChanges changes) {
+        Set<ConfigResource> repeated = Duplicates.among(items, Item::resource);
         for (Item item : items) {
             changes.<String>add(
                     reply -> {
-                        Changes.requireOnce(item.resource(), repeated);
+                        SequentialChanges.requireOnce(item.resource(), repeated);
                         apply(item.resource(), item.edit(), validateOnly, reply);
                     },
                     topic -> {},
@@ -45,20 +45,20 @@ final class ConfigEdits {
         changes.run();
     }
 
-    /** Answers the reply, or throws a {@link Refusal} or a {@link Failure}. */
-    private void apply(Resource resource, Supplier<Edit> edit, boolean validateOnly, Reply<String> reply) {
-        if (resource.type() != Resource.TOPIC) {
+    /** Answers the reply, or throws a {@link ApiError} or a {@link ApiException}. */
+    private void apply(ConfigResource resource, Supplier<Edit> edit, boolean validateOnly, Reply<String> reply) {
+        if (resource.type() != ConfigResource.TOPIC) {
             throw resource.unsupported();
         }
         if (resource.name().isEmpty()) {
-            throw new Refusal(
+            throw new ApiError(
                     Errors.INVALID_REQUEST, "Name the topic. The defaults of all topics are broker settings.");
         }
         Edit wanted = edit.get();
         var checked = new AlterTopic(resource.name(), wanted.set(), wanted.unset());
         if (validateOnly) {
             reply.ok(client.session()
-                    .topic(checked.name(), Operation.ALTER_CONFIGS)
+                    .topic(checked.name(), AccessOperation.ALTER_CONFIGS)
                     .name());
         } else {
             client.session().controller().alterTopic(checked.name(), checked.set(), checked.unset(), reply);
@@ -66,15 +66,15 @@ final class ConfigEdits {
     }
 
     static <T> void requireDistinct(Iterable<T> configs, Function<T, String> nameOf) {
-        Set<String> repeated = Repeats.among(configs, nameOf);
+        Set<String> repeated = Duplicates.among(configs, nameOf);
         if (!repeated.isEmpty()) {
-            throw new Refusal(Errors.INVALID_REQUEST, "These settings are named more than once: " + repeated);
+            throw new ApiError(Errors.INVALID_REQUEST, "These settings are named more than once: " + repeated);
         }
     }
 
     static String requireValue(String name, @Nullable String value) {
         if (value == null) {
-            throw new Refusal(Errors.INVALID_REQUEST, name + " has no value.");
+            throw new ApiError(Errors.INVALID_REQUEST, name + " has no value.");
         }
         return value;
     }

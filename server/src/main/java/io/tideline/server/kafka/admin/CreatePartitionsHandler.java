@@ -1,12 +1,12 @@
 package io.tideline.server.kafka.admin;
 
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.server.broker.Topics;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.translate.Repeats;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.server.broker.TopicOperations;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.translate.Duplicates;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -18,20 +18,20 @@ import org.apache.kafka.common.message.CreatePartitionsResponseData.CreatePartit
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles CreatePartitions, which adds partitions to existing topics. */
-public final class CreatePartitionsHandler implements Handler {
-    private final Topics topics;
+public final class CreatePartitionsHandler implements ApiHandler {
+    private final TopicOperations topics;
 
-    public CreatePartitionsHandler(Client client) {
+    public CreatePartitionsHandler(ConnectionContext client) {
         this.topics = client.session().topics();
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         CreatePartitionsRequestData request = call.read(CreatePartitionsRequestData::new);
-        Topics target = request.validateOnly() ? topics.rehearsal() : topics;
+        TopicOperations target = request.validateOnly() ? topics.rehearsal() : topics;
         var response = new CreatePartitionsResponseData();
-        Changes changes = new Changes(call, response);
-        Set<String> repeated = Repeats.among(request.topics(), CreatePartitionsTopic::name);
+        SequentialChanges changes = new SequentialChanges(call, response);
+        Set<String> repeated = Duplicates.among(request.topics(), CreatePartitionsTopic::name);
         Set<String> answered = new HashSet<>();
         for (CreatePartitionsTopic asked : request.topics()) {
             if (!answered.add(asked.name())) {
@@ -39,13 +39,14 @@ public final class CreatePartitionsHandler implements Handler {
             }
             var result = new CreatePartitionsTopicResult().setName(asked.name());
             response.results().add(result);
-            changes.<ClusterView>add(
+            changes.<MetadataImage>add(
                     reply -> {
-                        Changes.requireOnce(asked.name(), repeated);
+                        SequentialChanges.requireOnce(asked.name(), repeated);
                         target.growTo(asked.name(), asked.count(), chosenIn(asked), reply);
                     },
                     view -> {},
-                    refusal -> result.setErrorCode(Changes.codeFor(refusal.asLookup(), asked.assignments() != null))
+                    refusal -> result.setErrorCode(
+                                    SequentialChanges.codeFor(refusal.asLookup(), asked.assignments() != null))
                             .setErrorMessage(refusal.getMessage()));
         }
         changes.run();
@@ -56,7 +57,7 @@ public final class CreatePartitionsHandler implements Handler {
             return List.of();
         }
         if (asked.assignments().isEmpty()) {
-            throw new Refusal(
+            throw new ApiError(
                     Errors.INVALID_REPLICA_ASSIGNMENT, "The list of replicas is empty. Send null to have them placed.");
         }
         return asked.assignments().stream()

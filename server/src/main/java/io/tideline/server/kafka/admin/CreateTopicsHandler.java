@@ -1,16 +1,16 @@
 package io.tideline.server.kafka.admin;
 
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Topic;
-import io.tideline.server.broker.Session;
-import io.tideline.server.broker.Topics;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.translate.Repeats;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.server.broker.ClientSession;
+import io.tideline.server.broker.TopicOperations;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.translate.Duplicates;
 import io.tideline.server.kafka.translate.TopicIds;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -28,49 +28,49 @@ import org.apache.kafka.common.message.CreateTopicsResponseData.CreatableTopicRe
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles CreateTopics, with automatic or manual replica assignment. */
-public final class CreateTopicsHandler implements Handler {
+public final class CreateTopicsHandler implements ApiHandler {
     private static final int UNSET = -1;
 
-    private final Session session;
-    private final Topics topics;
-    private final Configs configs;
+    private final ClientSession session;
+    private final TopicOperations topics;
+    private final ConfigDescriptions configs;
 
-    public CreateTopicsHandler(Client client, Configs configs) {
+    public CreateTopicsHandler(ConnectionContext client, ConfigDescriptions configs) {
         this.session = client.session();
         this.topics = client.session().topics();
         this.configs = configs;
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         CreateTopicsRequestData request = call.read(CreateTopicsRequestData::new);
-        Topics target = request.validateOnly() ? topics.rehearsal() : topics;
+        TopicOperations target = request.validateOnly() ? topics.rehearsal() : topics;
         var response = new CreateTopicsResponseData();
-        Changes changes = new Changes(call, response);
-        Set<String> repeated = Repeats.among(request.topics(), CreatableTopic::name);
+        SequentialChanges changes = new SequentialChanges(call, response);
+        Set<String> repeated = Duplicates.among(request.topics(), CreatableTopic::name);
         for (CreatableTopic asked : request.topics()) {
             if (response.topics().find(asked.name()) != null) {
                 continue;
             }
             var result = new CreatableTopicResult().setName(asked.name()).setErrorMessage(null);
             response.topics().add(result);
-            changes.<ClusterView>add(
+            changes.<MetadataImage>add(
                     reply -> {
-                        Changes.requireOnce(asked.name(), repeated);
+                        SequentialChanges.requireOnce(asked.name(), repeated);
                         target.create(toNewTopic(asked), reply);
                     },
                     view -> describe(toNewTopic(asked), view, result),
-                    refusal -> result.setErrorCode(Changes.codeFor(
+                    refusal -> result.setErrorCode(SequentialChanges.codeFor(
                                     refusal, !asked.assignments().isEmpty()))
                             .setErrorMessage(refusal.getMessage()));
         }
         changes.run();
     }
 
-    private void describe(Topics.NewTopic topic, ClusterView view, CreatableTopicResult result) {
-        Topic created = view.topics().get(topic.name());
+    private void describe(TopicOperations.NewTopic topic, MetadataImage view, CreatableTopicResult result) {
+        TopicImage created = view.topics().get(topic.name());
         result.setTopicId(created == null ? Uuid.ZERO_UUID : TopicIds.toKafka(created.id()));
-        if (!session.allows(Operation.DESCRIBE_CONFIGS, topic.name())) {
+        if (!session.allows(AccessOperation.DESCRIBE_CONFIGS, topic.name())) {
             result.setTopicConfigErrorCode(Errors.TOPIC_AUTHORIZATION_FAILED.code());
             return;
         }
@@ -85,34 +85,34 @@ public final class CreateTopicsHandler implements Handler {
                         .toList());
     }
 
-    private static Topics.NewTopic toNewTopic(CreatableTopic asked) {
+    private static TopicOperations.NewTopic toNewTopic(CreatableTopic asked) {
         Map<String, String> settings = new HashMap<>();
         for (CreatableTopicConfig config : asked.configs()) {
             if (config.value() == null) {
-                throw new Refusal(
+                throw new ApiError(
                         Errors.INVALID_CONFIG, config.name() + " has no value. Give it one, or leave it out.");
             }
             settings.put(config.name(), config.value());
         }
         if (asked.assignments().isEmpty()) {
-            return new Topics.NewTopic(
+            return new TopicOperations.NewTopic(
                     asked.name(), given(asked.numPartitions()), given(asked.replicationFactor()), settings);
         }
         if (asked.numPartitions() != UNSET || asked.replicationFactor() != UNSET) {
-            throw new Refusal(
+            throw new ApiError(
                     Errors.INVALID_REQUEST, "Give either each partition's replicas or the two counts, not both.");
         }
         List<List<Integer>> chosen = new ArrayList<>();
         for (int partition = 0; partition < asked.assignments().size(); partition++) {
             CreatableReplicaAssignment assignment = asked.assignments().find(partition);
             if (assignment == null) {
-                throw new Refusal(
+                throw new ApiError(
                         Errors.INVALID_REPLICA_ASSIGNMENT,
                         "Partition " + partition + " has no replicas. Number the partitions from 0, without gaps.");
             }
             chosen.add(assignment.brokerIds());
         }
-        return new Topics.NewTopic(
+        return new TopicOperations.NewTopic(
                 asked.name(),
                 OptionalInt.of(chosen.size()),
                 OptionalInt.of(chosen.get(0).size()),

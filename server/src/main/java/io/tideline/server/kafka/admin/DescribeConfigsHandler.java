@@ -1,10 +1,10 @@
 package io.tideline.server.kafka.admin;
 
-import io.tideline.coordinator.access.Operation;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import io.tideline.settings.Settings;
 import java.util.HashSet;
 import java.util.List;
@@ -19,23 +19,23 @@ import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfi
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles DescribeConfigs, for topics and for this broker. */
-public final class DescribeConfigsHandler implements Handler {
-    private final Client client;
-    private final Configs configs;
+public final class DescribeConfigsHandler implements ApiHandler {
+    private final ConnectionContext client;
+    private final ConfigDescriptions configs;
 
-    public DescribeConfigsHandler(Client client, Configs configs) {
+    public DescribeConfigsHandler(ConnectionContext client, ConfigDescriptions configs) {
         this.client = client;
         this.configs = configs;
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         DescribeConfigsRequestData request = call.read(DescribeConfigsRequestData::new);
         var response = new DescribeConfigsResponseData();
         // Each resource is described once, or a small request could ask for a huge response.
-        Set<Resource> answered = new HashSet<>();
+        Set<ConfigResource> answered = new HashSet<>();
         for (DescribeConfigsResource asked : request.resources()) {
-            Resource resource = new Resource(asked.resourceType(), asked.resourceName());
+            ConfigResource resource = new ConfigResource(asked.resourceType(), asked.resourceName());
             if (!answered.add(resource)) {
                 continue;
             }
@@ -43,23 +43,24 @@ public final class DescribeConfigsHandler implements Handler {
                     new DescribeConfigsResult().setResourceType(resource.type()).setResourceName(resource.name());
             response.results().add(result);
             List<String> keys = Objects.requireNonNullElse(asked.configurationKeys(), List.of());
-            Refusal.attempt(() -> result.setConfigs(configsOf(resource).stream()
+            ApiError.attempt(() -> result.setConfigs(configsOf(resource).stream()
                             .filter(config -> keys.isEmpty()
                                     || keys.contains(config.setting().name()))
-                            .map(config -> describe(config, request).setReadOnly(resource.type() == Resource.BROKER))
+                            .map(config ->
+                                    describe(config, request).setReadOnly(resource.type() == ConfigResource.BROKER))
                             .toList()))
                     .ifPresent(refusal -> result.setErrorCode(refusal.code()).setErrorMessage(refusal.getMessage()));
         }
         call.answer(response);
     }
 
-    private List<Configs.Config> configsOf(Resource resource) {
-        if (resource.type() == Resource.TOPIC) {
+    private List<ConfigDescriptions.Config> configsOf(ConfigResource resource) {
+        if (resource.type() == ConfigResource.TOPIC) {
             return configs.ofTopic(client.session()
-                    .topic(resource.name(), Operation.DESCRIBE_CONFIGS)
+                    .topic(resource.name(), AccessOperation.DESCRIBE_CONFIGS)
                     .settings());
         }
-        if (resource.type() != Resource.BROKER) {
+        if (resource.type() != ConfigResource.BROKER) {
             throw resource.unsupported();
         }
         Settings settings = client.session().brokerSettings();
@@ -69,12 +70,13 @@ public final class DescribeConfigsHandler implements Handler {
         }
         int id = client.session().brokerId();
         if (!resource.name().equals(Integer.toString(id))) {
-            throw new Refusal(Errors.INVALID_REQUEST, "This is broker " + id + ". Ask each for its own settings.");
+            throw new ApiError(Errors.INVALID_REQUEST, "This is broker " + id + ". Ask each for its own settings.");
         }
         return configs.ofBroker(settings);
     }
 
-    private DescribeConfigsResourceResult describe(Configs.Config config, DescribeConfigsRequestData request) {
+    private DescribeConfigsResourceResult describe(
+            ConfigDescriptions.Config config, DescribeConfigsRequestData request) {
         var described = new DescribeConfigsResourceResult()
                 .setName(config.setting().name())
                 .setValue(config.value())

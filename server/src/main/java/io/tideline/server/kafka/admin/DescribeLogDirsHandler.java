@@ -3,11 +3,11 @@ package io.tideline.server.kafka.admin;
 import io.tideline.log.DirectoryUsage;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.loop.Reply;
-import io.tideline.server.broker.Session;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.broker.ClientSession;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,17 +23,17 @@ import org.apache.kafka.common.message.DescribeLogDirsResponseData.DescribeLogDi
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles DescribeLogDirs, which reports this broker's disk space and partition sizes. */
-public final class DescribeLogDirsHandler implements Handler {
+public final class DescribeLogDirsHandler implements ApiHandler {
     private static final int FIRST_WITH_ERROR = 3;
 
-    private final Session session;
+    private final ClientSession session;
 
-    public DescribeLogDirsHandler(Client client) {
+    public DescribeLogDirsHandler(ConnectionContext client) {
         this.session = client.session();
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         Predicate<PartitionName> wanted = wantedBy(call.read(DescribeLogDirsRequestData::new));
         session.describeLogDirectories(Reply.of(
                 directories -> call.guard(() -> call.answer(new DescribeLogDirsResponseData()
@@ -43,7 +43,7 @@ public final class DescribeLogDirsHandler implements Handler {
                 denial -> call.answer(new DescribeLogDirsResponseData()
                         .setErrorCode(
                                 call.version() >= FIRST_WITH_ERROR
-                                        ? Refusal.of(denial).code()
+                                        ? ApiError.of(denial).code()
                                         : 0))));
     }
 

@@ -1,17 +1,17 @@
 package io.tideline.server.kafka.admin;
 
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.cluster.view.TopicImage;
 import io.tideline.model.TopicNames;
 import io.tideline.replication.state.PartitionState;
-import io.tideline.server.access.Denial;
+import io.tideline.server.access.AuthorizationException;
 import io.tideline.server.broker.InternalTopic;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Permissions;
-import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.AuthorizedOperations;
+import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.translate.TopicIds;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.Objects;
 import java.util.TreeSet;
 import org.apache.kafka.common.message.DescribeTopicPartitionsRequestData;
@@ -21,19 +21,19 @@ import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData.Descr
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles DescribeTopicPartitions (KIP-966), which lists topics in name order, a page of partitions at a time. */
-public final class DescribeTopicPartitionsHandler implements Handler {
+public final class DescribeTopicPartitionsHandler implements ApiHandler {
     private static final int MAX_PAGE = 2_000;
 
-    private final Client client;
+    private final ConnectionContext client;
 
-    public DescribeTopicPartitionsHandler(Client client) {
+    public DescribeTopicPartitionsHandler(ConnectionContext client) {
         this.client = client;
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         DescribeTopicPartitionsRequestData request = call.read(DescribeTopicPartitionsRequestData::new);
-        Directory directory = new Directory(client);
+        BrokerEndpoints endpoints = new BrokerEndpoints(client);
         var response = new DescribeTopicPartitionsResponseData();
         TreeSet<String> names = new TreeSet<>();
         request.topics().forEach(topic -> names.add(topic.name()));
@@ -49,11 +49,13 @@ public final class DescribeTopicPartitionsHandler implements Handler {
         }
         int room = Math.max(1, Math.min(request.responsePartitionLimit(), MAX_PAGE));
         for (String name : names.tailSet(from.topicName())) {
-            Topic topic;
+            TopicImage topic;
             try {
-                topic = client.session().findTopic(name, Operation.DESCRIBE).orElse(null);
-            } catch (Denial denial) {
-                response.topics().add(entry(name, Refusal.of(denial).error()));
+                topic = client.session()
+                        .findTopic(name, AccessOperation.DESCRIBE)
+                        .orElse(null);
+            } catch (AuthorizationException denial) {
+                response.topics().add(entry(name, ApiError.of(denial).error()));
                 continue;
             }
             int next = name.equals(from.topicName()) ? from.partitionIndex() : 0;
@@ -65,18 +67,19 @@ public final class DescribeTopicPartitionsHandler implements Handler {
                 Errors error =
                         TopicNames.isValid(name) ? Errors.UNKNOWN_TOPIC_OR_PARTITION : Errors.INVALID_TOPIC_EXCEPTION;
                 response.topics()
-                        .add(entry(name, error).setTopicAuthorizedOperations(Permissions.onTopic(name, client)));
+                        .add(entry(name, error)
+                                .setTopicAuthorizedOperations(AuthorizedOperations.onTopic(name, client)));
                 continue;
             }
             var described = entry(name, Errors.NONE)
                     .setTopicId(TopicIds.toKafka(topic.id()))
                     .setIsInternal(InternalTopic.isInternal(topic.name()))
-                    .setTopicAuthorizedOperations(Permissions.onTopic(name, client));
+                    .setTopicAuthorizedOperations(AuthorizedOperations.onTopic(name, client));
             response.topics().add(described);
             for (; next < topic.partitions().size() && room > 0; next++, room--) {
                 described
                         .partitions()
-                        .add(describe(topic.partitions().get(next), directory).setPartitionIndex(next));
+                        .add(describe(topic.partitions().get(next), endpoints).setPartitionIndex(next));
             }
             if (next < topic.partitions().size()) {
                 response.setNextCursor(cursor(name, next));
@@ -86,15 +89,15 @@ public final class DescribeTopicPartitionsHandler implements Handler {
         call.answer(response);
     }
 
-    private static DescribeTopicPartitionsResponsePartition describe(PartitionState state, Directory directory) {
+    private static DescribeTopicPartitionsResponsePartition describe(PartitionState state, BrokerEndpoints endpoints) {
         return new DescribeTopicPartitionsResponsePartition()
-                .setLeaderId(directory.leaderId(state))
+                .setLeaderId(endpoints.leaderId(state))
                 .setLeaderEpoch(state.leaderEpoch())
                 .setReplicaNodes(state.replicas())
-                .setIsrNodes(Directory.among(state, state.isr()::contains))
-                .setEligibleLeaderReplicas(Directory.among(state, state.electable()::contains))
-                .setLastKnownElr(Directory.among(state, state.doubtful()::contains))
-                .setOfflineReplicas(directory.offline(state));
+                .setIsrNodes(BrokerEndpoints.among(state, state.isr()::contains))
+                .setEligibleLeaderReplicas(BrokerEndpoints.among(state, state.eligible()::contains))
+                .setLastKnownElr(BrokerEndpoints.among(state, state.lastKnownEligible()::contains))
+                .setOfflineReplicas(endpoints.offline(state));
     }
 
     private static DescribeTopicPartitionsResponseTopic entry(String name, Errors error) {

@@ -1,14 +1,14 @@
 package io.tideline.server.kafka.admin;
 
 import io.tideline.coordinator.cluster.controller.ElectLeaders;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Topic;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,35 +24,35 @@ import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** Handles ElectLeaders (KIP-460), for preferred and unclean leader elections. */
-public final class ElectLeadersHandler implements Handler {
+public final class ElectLeadersHandler implements ApiHandler {
     private static final int FIRST_WITH_OVERALL_ERROR = 1;
     private static final Map<Byte, ElectLeaders.Kind> KINDS =
             Map.of((byte) 0, ElectLeaders.Kind.PREFERRED, (byte) 1, ElectLeaders.Kind.UNCLEAN);
 
-    private final Client client;
+    private final ConnectionContext client;
 
-    public ElectLeadersHandler(Client client) {
+    public ElectLeadersHandler(ConnectionContext client) {
         this.client = client;
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         ElectLeadersRequestData request = call.read(ElectLeadersRequestData::new);
         ElectLeaders.Kind kind = KINDS.get(request.electionType());
-        ClusterView before = client.view();
+        MetadataImage before = client.view();
         List<PartitionName> partitions =
                 request.topicPartitions() == null ? allThatNeed(kind, knownTopics(before)) : namedIn(request);
         var response = new ElectLeadersResponseData();
-        Consumer<Refusal> refuseAll = refusal -> {
+        Consumer<ApiError> refuseAll = refusal -> {
             response.setErrorCode(call.version() >= FIRST_WITH_OVERALL_ERROR ? refusal.code() : 0);
             report(response, partitions, partition -> Optional.of(refusal));
         };
-        Changes changes = new Changes(call, response);
+        SequentialChanges changes = new SequentialChanges(call, response);
         if (kind == null) {
             refuseAll.accept(
-                    new Refusal(Errors.INVALID_REQUEST, "An election is of type 0 (preferred) or 1 (unclean)."));
+                    new ApiError(Errors.INVALID_REQUEST, "An election is of type 0 (preferred) or 1 (unclean)."));
         } else {
-            changes.<ClusterView>add(
+            changes.<MetadataImage>add(
                     reply -> client.session().topics().elect(kind, partitions, reply),
                     after -> report(response, partitions, partition -> errorOf(kind, partition, before, after)),
                     refuseAll);
@@ -61,35 +61,35 @@ public final class ElectLeadersHandler implements Handler {
     }
 
     /** The topics of an election that names none. Describe on the cluster covers them all, without any topic ACL. */
-    private List<Topic> knownTopics(ClusterView view) {
+    private List<TopicImage> knownTopics(MetadataImage view) {
         return client.session().seesWholeCluster()
                 ? List.copyOf(view.topics().values())
                 : client.session().visibleTopics();
     }
 
-    private static Optional<Refusal> errorOf(
-            ElectLeaders.Kind kind, PartitionName name, ClusterView before, ClusterView after) {
+    private static Optional<ApiError> errorOf(
+            ElectLeaders.Kind kind, PartitionName name, MetadataImage before, MetadataImage after) {
         try {
             if (kind.isNeededBy(after.partition(name))) {
                 return Optional.of(
                         kind == ElectLeaders.Kind.PREFERRED
-                                ? new Refusal(
+                                ? new ApiError(
                                         Errors.PREFERRED_LEADER_NOT_AVAILABLE,
                                         "Its first replica is down or not in sync.")
-                                : new Refusal(Errors.ELIGIBLE_LEADERS_NOT_AVAILABLE, "None of its replicas is live."));
+                                : new ApiError(Errors.ELIGIBLE_LEADERS_NOT_AVAILABLE, "None of its replicas is live."));
             }
             return kind.isNeededBy(before.partition(name))
                     ? Optional.empty()
-                    : Optional.of(new Refusal(Errors.ELECTION_NOT_NEEDED, "It has such a leader already."));
-        } catch (Failure unknown) {
-            return Optional.of(Refusal.of(unknown).asLookup());
+                    : Optional.of(new ApiError(Errors.ELECTION_NOT_NEEDED, "It has such a leader already."));
+        } catch (ApiException unknown) {
+            return Optional.of(ApiError.of(unknown).asLookup());
         }
     }
 
     private static void report(
             ElectLeadersResponseData response,
             List<PartitionName> partitions,
-            Function<PartitionName, Optional<Refusal>> outcome) {
+            Function<PartitionName, Optional<ApiError>> outcome) {
         Map<String, ReplicaElectionResult> byTopic = new LinkedHashMap<>();
         for (PartitionName name : partitions) {
             var result = new PartitionResult().setPartitionId(name.partition()).setErrorMessage(null);
@@ -109,7 +109,7 @@ public final class ElectLeadersHandler implements Handler {
                 .toList();
     }
 
-    private static List<PartitionName> allThatNeed(ElectLeaders.@Nullable Kind kind, List<Topic> topics) {
+    private static List<PartitionName> allThatNeed(ElectLeaders.@Nullable Kind kind, List<TopicImage> topics) {
         return topics.stream()
                 .flatMap(topic -> IntStream.range(0, topic.partitions().size())
                         .filter(partition -> kind != null

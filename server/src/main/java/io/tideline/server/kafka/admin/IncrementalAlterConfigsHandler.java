@@ -1,10 +1,10 @@
 package io.tideline.server.kafka.admin;
 
-import io.tideline.coordinator.access.Operation;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -22,24 +22,24 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.DescribeConfigsResponse.ConfigType;
 
 /** Handles IncrementalAlterConfigs (KIP-339), which changes some of a topic's overrides. */
-public final class IncrementalAlterConfigsHandler implements Handler {
+public final class IncrementalAlterConfigsHandler implements ApiHandler {
     private static final byte SET = 0;
     private static final byte DELETE = 1;
     private static final byte APPEND = 2;
     private static final byte SUBTRACT = 3;
 
-    private final Client client;
-    private final Configs configs;
+    private final ConnectionContext client;
+    private final ConfigDescriptions configs;
     private final ConfigEdits edits;
 
-    public IncrementalAlterConfigsHandler(Client client, Configs configs) {
+    public IncrementalAlterConfigsHandler(ConnectionContext client, ConfigDescriptions configs) {
         this.client = client;
         this.configs = configs;
         this.edits = new ConfigEdits(client);
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         IncrementalAlterConfigsRequestData request = call.read(IncrementalAlterConfigsRequestData::new);
         var response = new IncrementalAlterConfigsResponseData();
         List<ConfigEdits.Item> items = new ArrayList<>();
@@ -50,11 +50,11 @@ public final class IncrementalAlterConfigsHandler implements Handler {
                     .setErrorMessage(null);
             response.responses().add(result);
             items.add(new ConfigEdits.Item(
-                    new Resource(asked.resourceType(), asked.resourceName()),
+                    new ConfigResource(asked.resourceType(), asked.resourceName()),
                     () -> editFor(asked),
                     (code, message) -> result.setErrorCode(code).setErrorMessage(message)));
         }
-        edits.applyAll(items, request.validateOnly(), new Changes(call, response));
+        edits.applyAll(items, request.validateOnly(), new SequentialChanges(call, response));
     }
 
     private ConfigEdits.Edit editFor(AlterConfigsResource asked) {
@@ -66,7 +66,7 @@ public final class IncrementalAlterConfigsHandler implements Handler {
                 case DELETE -> edit.unset().add(config.name());
                 case APPEND, SUBTRACT -> edit.set().put(config.name(), editList(asked.resourceName(), config));
                 default ->
-                    throw new Refusal(
+                    throw new ApiError(
                             Errors.INVALID_REQUEST, "There is no operation " + config.configOperation() + ".");
             }
         }
@@ -78,14 +78,18 @@ public final class IncrementalAlterConfigsHandler implements Handler {
      */
     private String editList(String topic, AlterableConfig config) {
         List<String> operands = itemsOf(ConfigEdits.requireValue(config.name(), config.value()));
-        Set<String> items = configs
-                .ofTopic(client.session().topic(topic, Operation.ALTER_CONFIGS).settings())
-                .stream()
-                .filter(present -> present.setting().name().equals(config.name())
-                        && configs.typeOf(present.setting()) == ConfigType.LIST.id())
-                .findFirst()
-                .map(present -> new LinkedHashSet<>(itemsOf(Objects.requireNonNullElse(present.value(), ""))))
-                .orElseThrow(() -> new Refusal(Errors.INVALID_CONFIG, config.name() + " is not a list. Set it whole."));
+        Set<String> items =
+                configs
+                        .ofTopic(client.session()
+                                .topic(topic, AccessOperation.ALTER_CONFIGS)
+                                .settings())
+                        .stream()
+                        .filter(present -> present.setting().name().equals(config.name())
+                                && configs.typeOf(present.setting()) == ConfigType.LIST.id())
+                        .findFirst()
+                        .map(present -> new LinkedHashSet<>(itemsOf(Objects.requireNonNullElse(present.value(), ""))))
+                        .orElseThrow(() ->
+                                new ApiError(Errors.INVALID_CONFIG, config.name() + " is not a list. Set it whole."));
         if (config.configOperation() == APPEND) {
             items.addAll(operands);
         } else {

@@ -1,13 +1,13 @@
 package io.tideline.server.kafka.admin;
 
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.view.TopicImage;
 import io.tideline.replication.state.PartitionState;
-import io.tideline.server.access.Denial;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.access.AuthorizationException;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,15 +20,15 @@ import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData.On
 import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData.OngoingTopicReassignment;
 
 /** Handles ListPartitionReassignments (KIP-455), which lists the reassignments in progress. */
-public final class ListPartitionReassignmentsHandler implements Handler {
-    private final Client client;
+public final class ListPartitionReassignmentsHandler implements ApiHandler {
+    private final ConnectionContext client;
 
-    public ListPartitionReassignmentsHandler(Client client) {
+    public ListPartitionReassignmentsHandler(ConnectionContext client) {
         this.client = client;
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         ListPartitionReassignmentsRequestData request = call.read(ListPartitionReassignmentsRequestData::new);
         boolean all = request.topics() == null;
         Map<String, Set<Integer>> asked = new HashMap<>();
@@ -38,18 +38,18 @@ public final class ListPartitionReassignmentsHandler implements Handler {
                             .addAll(topic.partitionIndexes()));
         }
         var response = new ListPartitionReassignmentsResponseData().setErrorMessage(null);
-        ClusterView view;
+        MetadataImage view;
         try {
             view = client.session().wholeView();
-        } catch (Denial denial) {
-            call.answer(response.setErrorCode(Refusal.of(denial).code()).setErrorMessage(denial.getMessage()));
+        } catch (AuthorizationException denial) {
+            call.answer(response.setErrorCode(ApiError.of(denial).code()).setErrorMessage(denial.getMessage()));
             return;
         }
-        for (Topic topic : view.topics().values()) {
+        for (TopicImage topic : view.topics().values()) {
             List<OngoingPartitionReassignment> moving = IntStream.range(
                             0, topic.partitions().size())
                     .filter(partition ->
-                            topic.partitions().get(partition).move().isPresent())
+                            topic.partitions().get(partition).reassignment().isPresent())
                     .filter(partition ->
                             all || asked.getOrDefault(topic.name(), Set.of()).contains(partition))
                     .mapToObj(

@@ -1,19 +1,19 @@
 package io.tideline.server.kafka.admin;
 
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.cluster.view.TopicImage;
 import io.tideline.model.TopicNames;
 import io.tideline.replication.state.PartitionState;
-import io.tideline.server.access.Denial;
+import io.tideline.server.access.AuthorizationException;
+import io.tideline.server.broker.ClientSession;
 import io.tideline.server.broker.InternalTopic;
-import io.tideline.server.broker.Session;
-import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.AuthorizedOperations;
+import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.translate.Countdown;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Permissions;
-import io.tideline.server.kafka.translate.Refusal;
 import io.tideline.server.kafka.translate.TopicIds;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import io.tideline.v1.ErrorCode;
 import java.util.List;
 import java.util.Map;
@@ -31,22 +31,22 @@ import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** Handles Metadata. It auto-creates an unknown topic before answering, so that a producer need not ask twice. */
-public final class MetadataHandler implements Handler {
+public final class MetadataHandler implements ApiHandler {
     private static final int FIRST_WITH_LISTENER_ERROR = 6;
     private static final int FIRST_WITH_LOOKUP_BY_ID = 12;
     /** The most topics that one request auto-creates. The rest are created when the client asks again. */
     private static final int MAX_CREATIONS = 100;
 
-    private final Client client;
+    private final ConnectionContext client;
     private final boolean autoCreate;
 
-    public MetadataHandler(Client client, boolean autoCreate) {
+    public MetadataHandler(ConnectionContext client, boolean autoCreate) {
         this.client = client;
         this.autoCreate = autoCreate;
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         MetadataRequestData request = call.read(MetadataRequestData::new);
         Map<String, Errors> creations = new ConcurrentHashMap<>();
         Countdown creating =
@@ -55,19 +55,19 @@ public final class MetadataHandler implements Handler {
                 && request.allowAutoTopicCreation()
                 && request.topics() != null
                 && idsIn(request).isEmpty()) {
-            Map<String, Topic> known = client.view().topics();
+            Map<String, TopicImage> known = client.view().topics();
             for (String name : namesIn(request)) {
                 if (!known.containsKey(name)
                         && TopicNames.isValid(name)
-                        && client.session().allows(Operation.DESCRIBE, name)) {
+                        && client.session().allows(AccessOperation.DESCRIBE, name)) {
                     // This retriable error is returned if the new topic has not reached this broker's metadata in time.
                     creations.put(name, Errors.LEADER_NOT_AVAILABLE);
                     if (creations.size() <= MAX_CREATIONS) {
                         client.session().controller().createTopic(name, creating.expect(created -> {}, failure -> {
                             if (failure.code() == ErrorCode.INVALID_REPLICATION_FACTOR
                                     || failure.code() == ErrorCode.INVALID_PARTITION_COUNT
-                                    || failure instanceof Denial) {
-                                creations.put(name, Refusal.of(failure).error());
+                                    || failure instanceof AuthorizationException) {
+                                creations.put(name, ApiError.of(failure).error());
                             }
                         }));
                     }
@@ -78,36 +78,36 @@ public final class MetadataHandler implements Handler {
     }
 
     private MetadataResponseData describe(MetadataRequestData request, int version, Map<String, Errors> creations) {
-        Directory directory = new Directory(client);
+        BrokerEndpoints endpoints = new BrokerEndpoints(client);
         var response = new MetadataResponseData()
-                .setClusterId(directory.view().clusterId())
-                .setControllerId(directory.controllerId());
-        directory
+                .setClusterId(endpoints.view().clusterId())
+                .setControllerId(endpoints.controllerId());
+        endpoints
                 .brokers()
                 .forEach((id, address) -> response.brokers()
                         .add(new MetadataResponseBroker()
                                 .setNodeId(id)
-                                .setRack(directory.rackOf(id))
+                                .setRack(endpoints.rackOf(id))
                                 .setHost(address.host())
                                 .setPort(address.port())));
-        topics(request, version, directory, creations).forEach(response.topics()::add);
+        topics(request, version, endpoints, creations).forEach(response.topics()::add);
         if (request.includeClusterAuthorizedOperations()) {
-            response.setClusterAuthorizedOperations(Permissions.onCluster(client));
+            response.setClusterAuthorizedOperations(AuthorizedOperations.onCluster(client));
         }
         if (request.includeTopicAuthorizedOperations()) {
             response.topics().stream()
                     .filter(topic -> topic.errorCode() != Errors.TOPIC_AUTHORIZATION_FAILED.code())
                     .forEach(topic -> topic.setTopicAuthorizedOperations(
-                            Permissions.onTopic(Objects.requireNonNullElse(topic.name(), ""), client)));
+                            AuthorizedOperations.onTopic(Objects.requireNonNullElse(topic.name(), ""), client)));
         }
         return response;
     }
 
     private Stream<MetadataResponseTopic> topics(
-            MetadataRequestData request, int version, Directory directory, Map<String, Errors> creations) {
-        Session session = client.session();
+            MetadataRequestData request, int version, BrokerEndpoints endpoints, Map<String, Errors> creations) {
+        ClientSession session = client.session();
         if (request.topics() == null || (version == 0 && request.topics().isEmpty())) {
-            return session.visibleTopics().stream().map(topic -> describe(topic, version, directory));
+            return session.visibleTopics().stream().map(topic -> describe(topic, version, endpoints));
         }
         List<Uuid> ids = idsIn(request);
         if (version < FIRST_WITH_LOOKUP_BY_ID
@@ -117,22 +117,22 @@ public final class MetadataHandler implements Handler {
         if (!ids.isEmpty()) {
             return ids.stream()
                     .map(id -> client.topicWithId(id)
-                            .map(topic -> session.allows(Operation.DESCRIBE, topic)
-                                    ? describe(topic, version, directory)
+                            .map(topic -> session.allows(AccessOperation.DESCRIBE, topic)
+                                    ? describe(topic, version, endpoints)
                                     : missing(null, Errors.TOPIC_AUTHORIZATION_FAILED)
                                             .setTopicId(id))
                             .orElseGet(
                                     () -> missing(null, Errors.UNKNOWN_TOPIC_ID).setTopicId(id)));
         }
         return namesIn(request).stream().map(name -> {
-            Topic topic;
+            TopicImage topic;
             try {
-                topic = session.findTopic(name, Operation.DESCRIBE).orElse(null);
-            } catch (Denial denial) {
-                return missing(name, Refusal.of(denial).error());
+                topic = session.findTopic(name, AccessOperation.DESCRIBE).orElse(null);
+            } catch (AuthorizationException denial) {
+                return missing(name, ApiError.of(denial).error());
             }
             if (topic != null) {
-                return describe(topic, version, directory);
+                return describe(topic, version, endpoints);
             }
             return missing(
                     name,
@@ -142,13 +142,13 @@ public final class MetadataHandler implements Handler {
         });
     }
 
-    private static MetadataResponseTopic describe(Topic topic, int version, Directory directory) {
+    private static MetadataResponseTopic describe(TopicImage topic, int version, BrokerEndpoints endpoints) {
         var described = new MetadataResponseTopic()
                 .setName(topic.name())
                 .setIsInternal(InternalTopic.isInternal(topic.name()))
                 .setTopicId(TopicIds.toKafka(topic.id()));
         for (PartitionState state : topic.partitions()) {
-            Errors error = directory.leaderError(state);
+            Errors error = endpoints.leaderError(state);
             if (error == Errors.LISTENER_NOT_FOUND && version < FIRST_WITH_LISTENER_ERROR) {
                 error = Errors.LEADER_NOT_AVAILABLE;
             }
@@ -157,11 +157,11 @@ public final class MetadataHandler implements Handler {
                     .add(new MetadataResponsePartition()
                             .setErrorCode(error.code())
                             .setPartitionIndex(described.partitions().size())
-                            .setLeaderId(directory.leaderId(state))
+                            .setLeaderId(endpoints.leaderId(state))
                             .setLeaderEpoch(state.leaderEpoch())
                             .setReplicaNodes(state.replicas())
-                            .setIsrNodes(Directory.among(state, state.isr()::contains))
-                            .setOfflineReplicas(directory.offline(state)));
+                            .setIsrNodes(BrokerEndpoints.among(state, state.isr()::contains))
+                            .setOfflineReplicas(endpoints.offline(state)));
         }
         return described;
     }

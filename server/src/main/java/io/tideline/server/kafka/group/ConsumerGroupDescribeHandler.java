@@ -1,17 +1,17 @@
 package io.tideline.server.kafka.group;
 
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.group.assign.PartitionId;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.group.assign.TopicIdPartition;
 import io.tideline.coordinator.group.consumer.ConsumerGroup;
-import io.tideline.coordinator.group.consumer.Description;
-import io.tideline.coordinator.group.consumer.Profile;
-import io.tideline.server.broker.Gather;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Permissions;
-import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.coordinator.group.consumer.ConsumerGroupDescription;
+import io.tideline.coordinator.group.consumer.ConsumerMemberMetadata;
+import io.tideline.server.broker.FanIn;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.AuthorizedOperations;
+import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.translate.TopicIds;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.kafka.common.message.ConsumerGroupDescribeRequestData;
@@ -23,32 +23,32 @@ import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData.TopicPa
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles ConsumerGroupDescribe (KIP-848). A classic group is "not found", so clients fall back to DescribeGroups. */
-public final class ConsumerGroupDescribeHandler implements Handler {
+public final class ConsumerGroupDescribeHandler implements ApiHandler {
     private static final byte CONSUMER_PROTOCOL = 1;
 
-    private final Client client;
+    private final ConnectionContext client;
 
-    public ConsumerGroupDescribeHandler(Client client) {
+    public ConsumerGroupDescribeHandler(ConnectionContext client) {
         this.client = client;
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         ConsumerGroupDescribeRequestData request = call.read(ConsumerGroupDescribeRequestData::new);
-        Gather.<String, DescribedGroup>all(
+        FanIn.<String, DescribedGroup>all(
                 request.groupIds().stream().distinct().toList(), (id, done) -> describe(call, id, done), described -> {
                     described.stream()
                             .filter(group ->
                                     request.includeAuthorizedOperations() && group.errorCode() == Errors.NONE.code())
-                            .forEach(group ->
-                                    group.setAuthorizedOperations(Permissions.onGroup(group.groupId(), client)));
+                            .forEach(group -> group.setAuthorizedOperations(
+                                    AuthorizedOperations.onGroup(group.groupId(), client)));
                     call.answer(new ConsumerGroupDescribeResponseData().setGroups(described));
                 });
     }
 
-    private void describe(Call call, String id, Consumer<DescribedGroup> done) {
+    private void describe(KafkaRequest call, String id, Consumer<DescribedGroup> done) {
         if (id.isEmpty()) {
-            done.accept(refused(id, new Refusal(Errors.INVALID_GROUP_ID, "The group id is empty.")));
+            done.accept(refused(id, new ApiError(Errors.INVALID_GROUP_ID, "The group id is empty.")));
             return;
         }
         client.session()
@@ -56,10 +56,11 @@ public final class ConsumerGroupDescribeHandler implements Handler {
                 .inspect(
                         id,
                         table -> ConsumerGroup.in(table, id).describe(),
-                        Outcomes.part(call, done, group -> described(id, group), refusal -> refused(id, refusal)));
+                        ResponseCallbacks.part(
+                                call, done, group -> described(id, group), refusal -> refused(id, refusal)));
     }
 
-    private DescribedGroup described(String id, Description group) {
+    private DescribedGroup described(String id, ConsumerGroupDescription group) {
         return new DescribedGroup()
                 .setGroupId(id)
                 .setGroupState(GroupStates.nameOf(group.state()))
@@ -69,8 +70,8 @@ public final class ConsumerGroupDescribeHandler implements Handler {
                 .setMembers(group.members().stream().map(this::member).toList());
     }
 
-    private Member member(Description.Member member) {
-        Profile profile = member.profile();
+    private Member member(ConsumerGroupDescription.Member member) {
+        ConsumerMemberMetadata profile = member.profile();
         return new Member()
                 .setMemberId(member.id())
                 .setInstanceId(profile.instanceId())
@@ -79,7 +80,7 @@ public final class ConsumerGroupDescribeHandler implements Handler {
                 .setClientId(profile.clientId())
                 .setClientHost(profile.host())
                 .setSubscribedTopicNames(profile.subscription().topics().stream()
-                        .filter(topic -> client.session().allows(Operation.DESCRIBE, topic))
+                        .filter(topic -> client.session().allows(AccessOperation.DESCRIBE, topic))
                         .toList())
                 .setSubscribedTopicRegex(profile.subscription().pattern())
                 .setAssignment(assignment(member.assigned()))
@@ -87,24 +88,24 @@ public final class ConsumerGroupDescribeHandler implements Handler {
                 .setMemberType(CONSUMER_PROTOCOL);
     }
 
-    private Assignment assignment(Set<PartitionId> partitions) {
+    private Assignment assignment(Set<TopicIdPartition> partitions) {
         var assignment = new Assignment();
-        PartitionId.byTopic(partitions)
+        TopicIdPartition.byTopic(partitions)
                 .forEach((id, ofTopic) -> client.session()
                         .topicWithId(id)
-                        .filter(topic -> client.session().allows(Operation.DESCRIBE, topic))
+                        .filter(topic -> client.session().allows(AccessOperation.DESCRIBE, topic))
                         .ifPresent(topic -> assignment
                                 .topicPartitions()
                                 .add(new TopicPartitions()
                                         .setTopicId(TopicIds.toKafka(id))
                                         .setTopicName(topic.name())
                                         .setPartitions(ofTopic.stream()
-                                                .map(PartitionId::partition)
+                                                .map(TopicIdPartition::partition)
                                                 .toList()))));
         return assignment;
     }
 
-    private static DescribedGroup refused(String id, Refusal refusal) {
+    private static DescribedGroup refused(String id, ApiError refusal) {
         return new DescribedGroup().setGroupId(id).setErrorCode(refusal.code()).setErrorMessage(refusal.getMessage());
     }
 }

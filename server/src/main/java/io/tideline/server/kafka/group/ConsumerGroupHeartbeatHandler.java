@@ -1,16 +1,16 @@
 package io.tideline.server.kafka.group;
 
 import io.tideline.coordinator.group.assign.Assignor;
-import io.tideline.coordinator.group.assign.PartitionId;
+import io.tideline.coordinator.group.assign.TopicIdPartition;
 import io.tideline.coordinator.group.consumer.ConsumerGroup;
-import io.tideline.coordinator.group.consumer.Heartbeat;
+import io.tideline.coordinator.group.consumer.ConsumerGroupHeartbeat;
 import io.tideline.coordinator.group.consumer.TopicPattern;
-import io.tideline.server.broker.Groups;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.broker.GroupOperations;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.translate.TopicIds;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
@@ -26,22 +26,22 @@ import org.jspecify.annotations.Nullable;
  * Handles ConsumerGroupHeartbeat (KIP-848). It never delays a response: Kafka's clients commit over the same
  * connection, where a delayed heartbeat would block the commits.
  */
-public final class ConsumerGroupHeartbeatHandler implements Handler {
+public final class ConsumerGroupHeartbeatHandler implements ApiHandler {
     private static final int FIRST_WITH_OWN_MEMBER_ID = 1;
     private static final int JOIN = 0;
     private static final int STATIC_LEAVE = -2;
     private static final int SAME_TIMEOUT = -1;
 
-    private final Client client;
-    private final Groups groups;
+    private final ConnectionContext client;
+    private final GroupOperations groups;
 
-    public ConsumerGroupHeartbeatHandler(Client client) {
+    public ConsumerGroupHeartbeatHandler(ConnectionContext client) {
         this.client = client;
         this.groups = client.session().groups();
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         ConsumerGroupHeartbeatRequestData request = call.read(ConsumerGroupHeartbeatRequestData::new);
         try {
             check(request, call.version());
@@ -50,12 +50,12 @@ public final class ConsumerGroupHeartbeatHandler implements Handler {
             } else {
                 heartbeat(call, request);
             }
-        } catch (Refusal refusal) {
+        } catch (ApiError refusal) {
             call.answer(refused(refusal));
         }
     }
 
-    private void leave(Call call, ConsumerGroupHeartbeatRequestData request) {
+    private void leave(KafkaRequest call, ConsumerGroupHeartbeatRequestData request) {
         groups.run(
                 request.groupId(),
                 table -> {
@@ -66,7 +66,7 @@ public final class ConsumerGroupHeartbeatHandler implements Handler {
                         group.leave(request.memberId(), request.instanceId());
                     }
                 },
-                Outcomes.answering(
+                ResponseCallbacks.answering(
                         call,
                         left -> new ConsumerGroupHeartbeatResponseData()
                                 .setMemberId(request.memberId())
@@ -74,8 +74,8 @@ public final class ConsumerGroupHeartbeatHandler implements Handler {
                         ConsumerGroupHeartbeatHandler::refused));
     }
 
-    private void heartbeat(Call call, ConsumerGroupHeartbeatRequestData request) {
-        var update = new Heartbeat.Update(
+    private void heartbeat(KafkaRequest call, ConsumerGroupHeartbeatRequestData request) {
+        var update = new ConsumerGroupHeartbeat.Update(
                 request.instanceId(),
                 request.rackId(),
                 call.clientId(),
@@ -85,14 +85,14 @@ public final class ConsumerGroupHeartbeatHandler implements Handler {
                 request.rebalanceTimeoutMs() == SAME_TIMEOUT ? null : request.rebalanceTimeoutMs(),
                 assignor(request.serverAssignor()));
         String member = request.memberId().isEmpty() ? Uuid.randomUuid().toString() : request.memberId();
-        var heartbeat = new Heartbeat(member, request.memberEpoch(), 0, update, owned(request), false);
+        var heartbeat = new ConsumerGroupHeartbeat(member, request.memberEpoch(), 0, update, owned(request), false);
         // A client sends every field after an error or a lost answer, and then expects its assignment again.
         boolean asksForAll =
                 update.rebalanceTimeoutMs() != null && hasSubscription(request) && heartbeat.owned() != null;
         groups.heartbeat(
                 request.groupId(),
                 heartbeat,
-                Outcomes.answering(
+                ResponseCallbacks.answering(
                         call,
                         answer -> new ConsumerGroupHeartbeatResponseData()
                                 .setMemberId(member)
@@ -130,7 +130,7 @@ public final class ConsumerGroupHeartbeatHandler implements Handler {
         return name == null
                 ? null
                 : Assignor.named(name)
-                        .orElseThrow(() -> new Refusal(
+                        .orElseThrow(() -> new ApiError(
                                 Errors.UNSUPPORTED_ASSIGNOR,
                                 "There is no assignor '%.100s'. Set group.remote.assignor to one of %s, or leave it unset."
                                         .formatted(name, List.of(Assignor.values()))));
@@ -143,36 +143,36 @@ public final class ConsumerGroupHeartbeatHandler implements Handler {
             }
             return pattern;
         } catch (IllegalArgumentException invalid) {
-            throw new Refusal(Errors.INVALID_REGULAR_EXPRESSION, String.valueOf(invalid.getMessage()));
+            throw new ApiError(Errors.INVALID_REGULAR_EXPRESSION, String.valueOf(invalid.getMessage()));
         }
     }
 
-    private static @Nullable Set<PartitionId> owned(ConsumerGroupHeartbeatRequestData request) {
+    private static @Nullable Set<TopicIdPartition> owned(ConsumerGroupHeartbeatRequestData request) {
         if (request.topicPartitions() == null) {
             return null;
         }
-        Set<PartitionId> owned = new TreeSet<>();
+        Set<TopicIdPartition> owned = new TreeSet<>();
         request.topicPartitions()
                 .forEach(topic -> topic.partitions()
                         .forEach(partition ->
-                                owned.add(new PartitionId(TopicIds.fromKafka(topic.topicId()), partition))));
+                                owned.add(new TopicIdPartition(TopicIds.fromKafka(topic.topicId()), partition))));
         return owned;
     }
 
-    private static Assignment assignment(Set<PartitionId> assigned) {
+    private static Assignment assignment(Set<TopicIdPartition> assigned) {
         var assignment = new Assignment();
-        PartitionId.byTopic(assigned)
+        TopicIdPartition.byTopic(assigned)
                 .forEach((topic, partitions) -> assignment
                         .topicPartitions()
                         .add(new TopicPartitions()
                                 .setTopicId(TopicIds.toKafka(topic))
                                 .setPartitions(partitions.stream()
-                                        .map(PartitionId::partition)
+                                        .map(TopicIdPartition::partition)
                                         .toList())));
         return assignment;
     }
 
-    private static ConsumerGroupHeartbeatResponseData refused(Refusal refusal) {
+    private static ConsumerGroupHeartbeatResponseData refused(ApiError refusal) {
         return new ConsumerGroupHeartbeatResponseData()
                 .setErrorCode(refusal.code())
                 .setErrorMessage(refusal.getMessage());
@@ -180,7 +180,7 @@ public final class ConsumerGroupHeartbeatHandler implements Handler {
 
     private static void require(boolean condition, String otherwise) {
         if (!condition) {
-            throw new Refusal(Errors.INVALID_REQUEST, otherwise);
+            throw new ApiError(Errors.INVALID_REQUEST, otherwise);
         }
     }
 }

@@ -1,30 +1,30 @@
 package io.tideline.server.kafka.group;
 
-import io.tideline.server.broker.Gather;
-import io.tideline.server.broker.Groups;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.broker.FanIn;
+import io.tideline.server.broker.GroupOperations;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import org.apache.kafka.common.message.DeleteGroupsRequestData;
 import org.apache.kafka.common.message.DeleteGroupsResponseData;
 import org.apache.kafka.common.message.DeleteGroupsResponseData.DeletableGroupResult;
 
 /** Handles DeleteGroups, which deletes empty groups and their offsets. */
-public final class DeleteGroupsHandler implements Handler {
-    private final Groups groups;
+public final class DeleteGroupsHandler implements ApiHandler {
+    private final GroupOperations groups;
 
-    public DeleteGroupsHandler(Client client) {
+    public DeleteGroupsHandler(ConnectionContext client) {
         this.groups = client.session().groups();
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         DeleteGroupsRequestData request = call.read(DeleteGroupsRequestData::new);
-        Gather.<String, DeletableGroupResult>all(
+        FanIn.<String, DeletableGroupResult>all(
                 request.groupsNames().stream().distinct().toList(),
                 (id, done) -> groups.delete(
                         id,
-                        Outcomes.part(
+                        ResponseCallbacks.part(
                                 call,
                                 done,
                                 deleted -> new DeletableGroupResult().setGroupId(id),

@@ -1,14 +1,14 @@
 package io.tideline.server.kafka.group;
 
 import io.tideline.coordinator.group.GroupSummary;
-import io.tideline.coordinator.group.classic.Classic;
-import io.tideline.coordinator.group.classic.MemberState;
-import io.tideline.server.broker.Gather;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Permissions;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.coordinator.group.classic.ClassicMemberState;
+import io.tideline.coordinator.group.classic.ClassicProtocol;
+import io.tideline.server.broker.FanIn;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.AuthorizedOperations;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import org.apache.kafka.common.message.DescribeGroupsRequestData;
 import org.apache.kafka.common.message.DescribeGroupsResponseData;
 import org.apache.kafka.common.message.DescribeGroupsResponseData.DescribedGroup;
@@ -16,26 +16,26 @@ import org.apache.kafka.common.message.DescribeGroupsResponseData.DescribedGroup
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles DescribeGroups, for classic groups. A group of the consumer protocol is reported as not found. */
-public final class DescribeGroupsHandler implements Handler {
+public final class DescribeGroupsHandler implements ApiHandler {
     private static final int FIRST_WITH_UNKNOWN_GROUP = 6;
 
-    private final Client client;
+    private final ConnectionContext client;
 
-    public DescribeGroupsHandler(Client client) {
+    public DescribeGroupsHandler(ConnectionContext client) {
         this.client = client;
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         DescribeGroupsRequestData request = call.read(DescribeGroupsRequestData::new);
-        Gather.<String, DescribedGroup>all(
+        FanIn.<String, DescribedGroup>all(
                 request.groups().stream().distinct().toList(),
                 (id, done) -> client.session()
                         .groups()
                         .inspect(
                                 id,
-                                table -> Classic.describe(table, id),
-                                Outcomes.part(
+                                table -> ClassicProtocol.describe(table, id),
+                                ResponseCallbacks.part(
                                         call,
                                         done,
                                         DescribeGroupsHandler::describe,
@@ -44,13 +44,13 @@ public final class DescribeGroupsHandler implements Handler {
                     described.stream()
                             .filter(group ->
                                     request.includeAuthorizedOperations() && group.errorCode() == Errors.NONE.code())
-                            .forEach(group ->
-                                    group.setAuthorizedOperations(Permissions.onGroup(group.groupId(), client)));
+                            .forEach(group -> group.setAuthorizedOperations(
+                                    AuthorizedOperations.onGroup(group.groupId(), client)));
                     call.answer(new DescribeGroupsResponseData().setGroups(described));
                 });
     }
 
-    private static DescribedGroup describe(Classic.Description description) {
+    private static DescribedGroup describe(ClassicProtocol.Description description) {
         GroupSummary summary = description.summary();
         boolean stable = summary.state() == GroupSummary.State.STABLE;
         var group = new DescribedGroup()
@@ -58,7 +58,7 @@ public final class DescribeGroupsHandler implements Handler {
                 .setGroupState(GroupStates.nameOf(summary.state()))
                 .setProtocolType(summary.protocolType())
                 .setProtocolData(stable ? description.snapshot().generation().protocol() : "");
-        for (MemberState member : description.snapshot().members()) {
+        for (ClassicMemberState member : description.snapshot().members()) {
             var described = new DescribedGroupMember()
                     .setMemberId(member.id())
                     .setGroupInstanceId(member.instanceId())
@@ -66,15 +66,15 @@ public final class DescribeGroupsHandler implements Handler {
                     .setClientHost(member.profile().host());
             if (stable) {
                 described
-                        .setMemberMetadata(Bytes.of(member.metadata()))
-                        .setMemberAssignment(Bytes.of(member.assignment()));
+                        .setMemberMetadata(ByteArrays.of(member.metadata()))
+                        .setMemberAssignment(ByteArrays.of(member.assignment()));
             }
             group.members().add(described);
         }
         return group;
     }
 
-    private static DescribedGroup refuse(String id, Refusal refusal, int version) {
+    private static DescribedGroup refuse(String id, ApiError refusal, int version) {
         boolean gone = refusal.error() == Errors.GROUP_ID_NOT_FOUND;
         var group = new DescribedGroup().setGroupId(id).setGroupState(gone ? GroupStates.GONE : "");
         return version >= FIRST_WITH_UNKNOWN_GROUP

@@ -1,16 +1,16 @@
 package io.tideline.server.kafka.group;
 
-import io.tideline.coordinator.cluster.view.ClusterView;
+import io.tideline.coordinator.cluster.view.MetadataImage;
 import io.tideline.model.Address;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.loop.Reply;
-import io.tideline.server.access.Denial;
+import io.tideline.server.access.AuthorizationException;
 import io.tideline.server.broker.InternalTopic;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -21,19 +21,19 @@ import org.apache.kafka.common.message.FindCoordinatorResponseData.Coordinator;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles FindCoordinator, for groups and transactional ids. */
-public final class FindCoordinatorHandler implements Handler {
+public final class FindCoordinatorHandler implements ApiHandler {
     private static final int FIRST_WITH_MANY_KEYS = 4;
     private static final List<InternalTopic> BY_KEY_TYPE = List.of(InternalTopic.OFFSETS, InternalTopic.TRANSACTIONS);
     private static final int NONE = -1;
 
-    private final Client client;
+    private final ConnectionContext client;
 
-    public FindCoordinatorHandler(Client client) {
+    public FindCoordinatorHandler(ConnectionContext client) {
         this.client = client;
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         FindCoordinatorRequestData request = call.read(FindCoordinatorRequestData::new);
         Consumer<Function<String, Coordinator>> answer =
                 find -> call.resume(() -> call.answer(response(request, call.version(), find)));
@@ -72,10 +72,10 @@ public final class FindCoordinatorHandler implements Handler {
         PartitionName home;
         try {
             home = homeOf.apply(key);
-        } catch (Denial denial) {
+        } catch (AuthorizationException denial) {
             return noCoordinator(denial);
         }
-        ClusterView view = client.view();
+        MetadataImage view = client.view();
         int leader = view.partition(home).leader().orElse(NONE);
         Optional<Address> address = client.addressOf(leader, view);
         if (address.isEmpty()) {
@@ -87,9 +87,11 @@ public final class FindCoordinatorHandler implements Handler {
                 .setPort(address.get().port());
     }
 
-    private static Coordinator noCoordinator(Failure failure) {
+    private static Coordinator noCoordinator(ApiException failure) {
         return noCoordinator(
-                failure instanceof Denial ? Refusal.of(failure).error() : Errors.COORDINATOR_NOT_AVAILABLE,
+                failure instanceof AuthorizationException
+                        ? ApiError.of(failure).error()
+                        : Errors.COORDINATOR_NOT_AVAILABLE,
                 failure.getMessage());
     }
 

@@ -1,15 +1,15 @@
 package io.tideline.server.kafka.group;
 
-import io.tideline.coordinator.group.Caller;
-import io.tideline.coordinator.group.classic.Classic;
+import io.tideline.coordinator.group.MemberIdentity;
+import io.tideline.coordinator.group.classic.ClassicMemberMetadata;
+import io.tideline.coordinator.group.classic.ClassicProtocol;
 import io.tideline.coordinator.group.classic.Generation;
-import io.tideline.coordinator.group.classic.Join;
-import io.tideline.coordinator.group.classic.Joined;
-import io.tideline.coordinator.group.classic.Offer;
-import io.tideline.coordinator.group.classic.Profile;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.coordinator.group.classic.JoinGroup;
+import io.tideline.coordinator.group.classic.JoinGroupProtocol;
+import io.tideline.coordinator.group.classic.JoinGroupResult;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.nio.ByteBuffer;
 import org.apache.kafka.common.message.JoinGroupRequestData;
 import org.apache.kafka.common.message.JoinGroupResponseData;
@@ -17,50 +17,52 @@ import org.apache.kafka.common.message.JoinGroupResponseData.JoinGroupResponseMe
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles JoinGroup, the first phase of a classic group's rebalance. */
-public final class JoinGroupHandler implements Handler {
+public final class JoinGroupHandler implements ApiHandler {
     private static final int FIRST_WITH_MEMBER_ID_REQUIRED = 4;
     private static final int FIRST_WITH_NULL_PROTOCOL = 7;
     private static final int FIRST_THAT_SKIPS_ASSIGNING = 9;
 
-    private final Client client;
+    private final ConnectionContext client;
 
-    public JoinGroupHandler(Client client) {
+    public JoinGroupHandler(ConnectionContext client) {
         this.client = client;
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         JoinGroupRequestData request = call.read(JoinGroupRequestData::new);
-        Join join = joinOf(request, call);
+        JoinGroup join = joinOf(request, call);
         client.session()
                 .groups()
-                .<Joined>submit(
+                .<JoinGroupResult>submit(
                         request.groupId(),
-                        (table, reply) -> Classic.join(table, request.groupId(), join, reply),
-                        Outcomes.answering(
+                        (table, reply) -> ClassicProtocol.join(table, request.groupId(), join, reply),
+                        ResponseCallbacks.answering(
                                 call,
-                                joined -> joined instanceof Joined.Admitted admitted
+                                joined -> joined instanceof JoinGroupResult.Admitted admitted
                                         ? admission(admitted)
                                         : refusal(
-                                                Errors.MEMBER_ID_REQUIRED, ((Joined.Invited) joined).memberId(), call),
+                                                Errors.MEMBER_ID_REQUIRED,
+                                                ((JoinGroupResult.MemberIdRequired) joined).memberId(),
+                                                call),
                                 refusal -> refusal(refusal.error(), request.memberId(), call)));
     }
 
-    private Join joinOf(JoinGroupRequestData request, Call call) {
+    private JoinGroup joinOf(JoinGroupRequestData request, KafkaRequest call) {
         int rebalanceTimeoutMs = call.version() == 0 ? request.sessionTimeoutMs() : request.rebalanceTimeoutMs();
-        return new Join(
-                new Caller(request.memberId(), request.groupInstanceId(), -1),
-                new Profile(
+        return new JoinGroup(
+                new MemberIdentity(request.memberId(), request.groupInstanceId(), -1),
+                new ClassicMemberMetadata(
                         call.clientId(), client.host(), request.sessionTimeoutMs(), Math.max(0, rebalanceTimeoutMs)),
                 request.protocolType(),
                 request.protocols().stream()
-                        .map(protocol -> new Offer(protocol.name(), ByteBuffer.wrap(protocol.metadata())))
+                        .map(protocol -> new JoinGroupProtocol(protocol.name(), ByteBuffer.wrap(protocol.metadata())))
                         .toList(),
-                new Join.Abilities(
+                new JoinGroup.Abilities(
                         call.version() >= FIRST_WITH_MEMBER_ID_REQUIRED, call.version() >= FIRST_THAT_SKIPS_ASSIGNING));
     }
 
-    private static JoinGroupResponseData admission(Joined.Admitted admitted) {
+    private static JoinGroupResponseData admission(JoinGroupResult.Admitted admitted) {
         Generation generation = admitted.generation();
         return new JoinGroupResponseData()
                 .setMemberId(admitted.memberId())
@@ -73,11 +75,11 @@ public final class JoinGroupHandler implements Handler {
                         .map(member -> new JoinGroupResponseMember()
                                 .setMemberId(member.id())
                                 .setGroupInstanceId(member.instanceId())
-                                .setMetadata(Bytes.of(member.metadata())))
+                                .setMetadata(ByteArrays.of(member.metadata())))
                         .toList());
     }
 
-    private static JoinGroupResponseData refusal(Errors error, String memberId, Call call) {
+    private static JoinGroupResponseData refusal(Errors error, String memberId, KafkaRequest call) {
         return new JoinGroupResponseData()
                 .setErrorCode(error.code())
                 .setMemberId(memberId)

@@ -1,13 +1,13 @@
 package io.tideline.server.kafka.group;
 
-import io.tideline.coordinator.group.Caller;
-import io.tideline.coordinator.group.classic.Classic;
-import io.tideline.model.Failure;
-import io.tideline.server.broker.Groups;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.coordinator.group.MemberIdentity;
+import io.tideline.coordinator.group.classic.ClassicProtocol;
+import io.tideline.model.ApiException;
+import io.tideline.server.broker.GroupOperations;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.List;
 import java.util.Optional;
 import org.apache.kafka.common.message.LeaveGroupRequestData;
@@ -16,28 +16,28 @@ import org.apache.kafka.common.message.LeaveGroupResponseData.MemberResponse;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles LeaveGroup, which removes members from a classic group. */
-public final class LeaveGroupHandler implements Handler {
+public final class LeaveGroupHandler implements ApiHandler {
     private static final int FIRST_WITH_MANY_MEMBERS = 3;
 
-    private final Groups groups;
+    private final GroupOperations groups;
 
-    public LeaveGroupHandler(Client client) {
+    public LeaveGroupHandler(ConnectionContext client) {
         this.groups = client.session().groups();
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         LeaveGroupRequestData request = call.read(LeaveGroupRequestData::new);
         boolean many = call.version() >= FIRST_WITH_MANY_MEMBERS;
-        List<Caller> callers = many
+        List<MemberIdentity> callers = many
                 ? request.members().stream()
-                        .map(member -> new Caller(member.memberId(), member.groupInstanceId(), -1))
+                        .map(member -> new MemberIdentity(member.memberId(), member.groupInstanceId(), -1))
                         .toList()
-                : List.of(new Caller(request.memberId(), null, -1));
+                : List.of(new MemberIdentity(request.memberId(), null, -1));
         groups.ask(
                 request.groupId(),
-                table -> Classic.leave(table, request.groupId(), callers),
-                Outcomes.answering(
+                table -> ClassicProtocol.leave(table, request.groupId(), callers),
+                ResponseCallbacks.answering(
                         call,
                         outcomes -> many
                                 ? forEach(callers, outcomes)
@@ -45,7 +45,7 @@ public final class LeaveGroupHandler implements Handler {
                         refusal -> new LeaveGroupResponseData().setErrorCode(refusal.code())));
     }
 
-    private static LeaveGroupResponseData forEach(List<Caller> callers, List<Optional<Failure>> outcomes) {
+    private static LeaveGroupResponseData forEach(List<MemberIdentity> callers, List<Optional<ApiException>> outcomes) {
         var response = new LeaveGroupResponseData();
         for (int i = 0; i < callers.size(); i++) {
             response.members()
@@ -57,9 +57,9 @@ public final class LeaveGroupHandler implements Handler {
         return response;
     }
 
-    private static short codeOf(Optional<Failure> outcome) {
-        return outcome.map(Refusal::ofCoordinator)
-                .map(Refusal::error)
+    private static short codeOf(Optional<ApiException> outcome) {
+        return outcome.map(ApiError::ofCoordinator)
+                .map(ApiError::error)
                 .orElse(Errors.NONE)
                 .code();
     }

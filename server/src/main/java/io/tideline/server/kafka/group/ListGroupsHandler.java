@@ -1,10 +1,10 @@
 package io.tideline.server.kafka.group;
 
 import io.tideline.coordinator.group.GroupSummary;
-import io.tideline.server.broker.Groups;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.broker.GroupOperations;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -15,19 +15,19 @@ import org.apache.kafka.common.message.ListGroupsResponseData;
 import org.apache.kafka.common.message.ListGroupsResponseData.ListedGroup;
 
 /** Handles ListGroups, which lists the groups that this broker coordinates. */
-public final class ListGroupsHandler implements Handler {
-    private final Groups groups;
+public final class ListGroupsHandler implements ApiHandler {
+    private final GroupOperations groups;
 
-    public ListGroupsHandler(Client client) {
+    public ListGroupsHandler(ConnectionContext client) {
         this.groups = client.session().groups();
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         ListGroupsRequestData request = call.read(ListGroupsRequestData::new);
         Predicate<String> inState = anyOf(request.statesFilter());
         Predicate<String> ofType = anyOf(request.typesFilter());
-        groups.list(Outcomes.answering(
+        groups.list(ResponseCallbacks.answering(
                 call,
                 all -> new ListGroupsResponseData()
                         .setGroups(all.stream()

@@ -1,16 +1,16 @@
 package io.tideline.server.kafka.group;
 
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.access.Resource;
-import io.tideline.coordinator.cluster.view.Topic;
-import io.tideline.coordinator.group.Caller;
-import io.tideline.coordinator.group.Commit;
-import io.tideline.server.access.Denial;
-import io.tideline.server.broker.Groups;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
+import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.group.MemberIdentity;
+import io.tideline.coordinator.group.OffsetCommit;
+import io.tideline.server.access.AuthorizationException;
+import io.tideline.server.broker.GroupOperations;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -29,37 +29,37 @@ import org.apache.kafka.common.protocol.Errors;
  * Handles OffsetCommit. An offset of an unknown partition, or with too much metadata, is rejected individually. The
  * rest are stored together.
  */
-public final class OffsetCommitHandler implements Handler {
+public final class OffsetCommitHandler implements ApiHandler {
     private static final int FIRST_WITH_UNKNOWN_GROUP = 9;
     private static final int FIRST_WITH_TOPIC_IDS = 10;
     private static final long BROKERS_RETENTION = -1;
 
-    private final Client client;
-    private final Groups groups;
+    private final ConnectionContext client;
+    private final GroupOperations groups;
 
-    public OffsetCommitHandler(Client client) {
+    public OffsetCommitHandler(ConnectionContext client) {
         this.client = client;
         this.groups = client.session().groups();
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         OffsetCommitRequestData request = call.read(OffsetCommitRequestData::new);
         boolean byId = call.version() >= FIRST_WITH_TOPIC_IDS;
         var response = new OffsetCommitResponseData();
-        List<Commit> commits = new ArrayList<>();
+        List<OffsetCommit> commits = new ArrayList<>();
         List<OffsetCommitResponsePartition> known = new ArrayList<>();
-        Optional<Refusal> ofAll = client.lackOf(Operation.READ, Resource.group(request.groupId()));
+        Optional<ApiError> ofAll = client.lackOf(AccessOperation.READ, AccessResource.group(request.groupId()));
         for (OffsetCommitRequestTopic asked : request.topics()) {
             var answers = new OffsetCommitResponseTopic().setName(asked.name()).setTopicId(asked.topicId());
             response.topics().add(answers);
-            Topic topic = null;
+            TopicImage topic = null;
             Errors ifMissing = byId ? Errors.UNKNOWN_TOPIC_ID : Errors.UNKNOWN_TOPIC_OR_PARTITION;
             try {
-                topic = client.topic(asked.name(), asked.topicId(), byId, Operation.READ)
+                topic = client.topic(asked.name(), asked.topicId(), byId, AccessOperation.READ)
                         .orElse(null);
-            } catch (Denial denial) {
-                ifMissing = Refusal.of(denial).error();
+            } catch (AuthorizationException denial) {
+                ifMissing = ApiError.of(denial).error();
             }
             for (OffsetCommitRequestPartition partition : asked.partitions()) {
                 int index = partition.partitionIndex();
@@ -73,7 +73,7 @@ public final class OffsetCommitHandler implements Handler {
                     answer.setErrorCode(Errors.UNKNOWN_TOPIC_OR_PARTITION.code());
                 } else {
                     known.add(answer);
-                    Commit commit = commitOf(topic, partition, request.retentionTimeMs());
+                    OffsetCommit commit = commitOf(topic, partition, request.retentionTimeMs());
                     if (groups.offsetPolicy().allowsMetadata(commit.metadata())) {
                         commits.add(commit);
                     } else {
@@ -86,18 +86,20 @@ public final class OffsetCommitHandler implements Handler {
             call.answer(response);
             return;
         }
-        var caller = new Caller(request.memberId(), request.groupInstanceId(), request.generationIdOrMemberEpoch());
-        groups.commit(request.groupId(), caller, commits, Outcomes.answering(call, stored -> response, refusal -> {
-            short code = call.version() >= FIRST_WITH_UNKNOWN_GROUP
-                    ? refusal.code()
-                    : refusal.codeWithout(Errors.GROUP_ID_NOT_FOUND, Errors.ILLEGAL_GENERATION);
-            known.forEach(answer -> answer.setErrorCode(code));
-            return response;
-        }));
+        var caller =
+                new MemberIdentity(request.memberId(), request.groupInstanceId(), request.generationIdOrMemberEpoch());
+        groups.commit(
+                request.groupId(), caller, commits, ResponseCallbacks.answering(call, stored -> response, refusal -> {
+                    short code = call.version() >= FIRST_WITH_UNKNOWN_GROUP
+                            ? refusal.code()
+                            : refusal.codeWithout(Errors.GROUP_ID_NOT_FOUND, Errors.ILLEGAL_GENERATION);
+                    known.forEach(answer -> answer.setErrorCode(code));
+                    return response;
+                }));
     }
 
-    private static Commit commitOf(Topic topic, OffsetCommitRequestPartition asked, long retentionMs) {
-        return new Commit(
+    private static OffsetCommit commitOf(TopicImage topic, OffsetCommitRequestPartition asked, long retentionMs) {
+        return new OffsetCommit(
                 topic.partitionName(asked.partitionIndex()),
                 Optional.of(topic.id()),
                 asked.committedOffset(),

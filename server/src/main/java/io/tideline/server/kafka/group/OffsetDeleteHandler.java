@@ -1,10 +1,10 @@
 package io.tideline.server.kafka.group;
 
-import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.cluster.view.TopicImage;
 import io.tideline.model.PartitionName;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -15,21 +15,21 @@ import org.apache.kafka.common.message.OffsetDeleteResponseData.OffsetDeleteResp
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles OffsetDelete (KIP-496), which deletes a group's offsets for topics that it does not subscribe to. */
-public final class OffsetDeleteHandler implements Handler {
-    private final Client client;
+public final class OffsetDeleteHandler implements ApiHandler {
+    private final ConnectionContext client;
 
-    public OffsetDeleteHandler(Client client) {
+    public OffsetDeleteHandler(ConnectionContext client) {
         this.client = client;
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         OffsetDeleteRequestData request = call.read(OffsetDeleteRequestData::new);
         if (request.groupId().isEmpty()) {
             call.answer(new OffsetDeleteResponseData().setErrorCode(Errors.INVALID_GROUP_ID.code()));
             return;
         }
-        Map<String, Topic> topics = client.view().topics();
+        Map<String, TopicImage> topics = client.view().topics();
         List<PartitionName> asked = request.topics().stream()
                 .flatMap(topic -> topic.partitions().stream()
                         .map(partition -> new PartitionName(topic.name(), partition.partitionIndex())))
@@ -40,17 +40,17 @@ public final class OffsetDeleteHandler implements Handler {
                 .deleteOffsets(
                         request.groupId(),
                         asked,
-                        Outcomes.answering(
+                        ResponseCallbacks.answering(
                                 call,
                                 inUse -> describe(asked, topics, inUse),
                                 refusal -> new OffsetDeleteResponseData().setErrorCode(refusal.code())));
     }
 
     private static OffsetDeleteResponseData describe(
-            List<PartitionName> asked, Map<String, Topic> topics, Set<String> inUse) {
+            List<PartitionName> asked, Map<String, TopicImage> topics, Set<String> inUse) {
         var response = new OffsetDeleteResponseData();
         for (PartitionName partition : asked) {
-            Topic topic = topics.get(partition.topic());
+            TopicImage topic = topics.get(partition.topic());
             Errors error = inUse.contains(partition.topic()) ? Errors.GROUP_SUBSCRIBED_TO_TOPIC : Errors.NONE;
             if (topic == null
                     || partition.partition() < 0

@@ -1,18 +1,18 @@
 package io.tideline.server.kafka.group;
 
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.cluster.view.Topic;
-import io.tideline.coordinator.group.Caller;
-import io.tideline.coordinator.group.Fetched;
-import io.tideline.coordinator.group.offsets.Committed;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.group.FetchedOffsets;
+import io.tideline.coordinator.group.MemberIdentity;
+import io.tideline.coordinator.group.offsets.StoredOffset;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
-import io.tideline.server.broker.Gather;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.broker.FanIn;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.translate.TopicIds;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -36,20 +36,20 @@ import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchRespon
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles OffsetFetch. It works in the form that names many groups (KIP-709), and converts for older versions. */
-public final class OffsetFetchHandler implements Handler {
+public final class OffsetFetchHandler implements ApiHandler {
     private static final int FIRST_WITH_GROUP_ERROR = 2;
     private static final int FIRST_WITH_MANY_GROUPS = 8;
     private static final int FIRST_WITH_TOPIC_IDS = 10;
     private static final int NONE = -1;
 
-    private final Client client;
+    private final ConnectionContext client;
 
-    public OffsetFetchHandler(Client client) {
+    public OffsetFetchHandler(ConnectionContext client) {
         this.client = client;
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         OffsetFetchRequestData request = call.read(OffsetFetchRequestData::new);
         if (call.version() < FIRST_WITH_MANY_GROUPS) {
             fetch(
@@ -61,7 +61,7 @@ public final class OffsetFetchHandler implements Handler {
         }
         // Each group is fetched once, or a small request could ask for a huge response.
         Set<String> named = new HashSet<>();
-        Gather.<OffsetFetchRequestGroup, OffsetFetchResponseGroup>all(
+        FanIn.<OffsetFetchRequestGroup, OffsetFetchResponseGroup>all(
                 request.groups().stream()
                         .filter(group -> named.add(group.groupId()))
                         .toList(),
@@ -70,12 +70,13 @@ public final class OffsetFetchHandler implements Handler {
     }
 
     private void fetch(
-            Call call, OffsetFetchRequestGroup asked, boolean stable, Consumer<OffsetFetchResponseGroup> done) {
+            KafkaRequest call, OffsetFetchRequestGroup asked, boolean stable, Consumer<OffsetFetchResponseGroup> done) {
         boolean byId = call.version() >= FIRST_WITH_TOPIC_IDS;
         if (byId && asked.topics() != null) {
             asked.topics()
-                    .forEach(topic -> topic.setName(
-                            client.topicWithId(topic.topicId()).map(Topic::name).orElse("")));
+                    .forEach(topic -> topic.setName(client.topicWithId(topic.topicId())
+                            .map(TopicImage::name)
+                            .orElse("")));
         }
         // Each topic is authorized once. If an ACL were added meanwhile, an offset that was never looked up would read
         // as never committed.
@@ -89,7 +90,7 @@ public final class OffsetFetchHandler implements Handler {
                         .flatMap(topic ->
                                 topic.partitionIndexes().stream().map(index -> new PartitionName(topic.name(), index)))
                         .toList());
-        var caller = new Caller(Objects.requireNonNullElse(asked.memberId(), ""), null, asked.memberEpoch());
+        var caller = new MemberIdentity(Objects.requireNonNullElse(asked.memberId(), ""), null, asked.memberEpoch());
         var answer = new OffsetFetchResponseGroup().setGroupId(asked.groupId());
         client.session()
                 .groups()
@@ -97,7 +98,7 @@ public final class OffsetFetchHandler implements Handler {
                         asked.groupId(),
                         caller,
                         partitions,
-                        Outcomes.part(
+                        ResponseCallbacks.part(
                                 call,
                                 done,
                                 fetched -> answer.setTopics(describe(
@@ -108,11 +109,11 @@ public final class OffsetFetchHandler implements Handler {
                                 refusal -> answer.setErrorCode(refusal.code())));
     }
 
-    private List<OffsetFetchRequestTopics> everythingIn(Fetched fetched) {
-        Map<String, Topic> known = client.view().topics();
+    private List<OffsetFetchRequestTopics> everythingIn(FetchedOffsets fetched) {
+        Map<String, TopicImage> known = client.view().topics();
         Map<String, OffsetFetchRequestTopics> topics = new LinkedHashMap<>();
         for (PartitionName partition : fetched.offsets().keySet()) {
-            Topic topic = known.get(partition.topic());
+            TopicImage topic = known.get(partition.topic());
             if (topic != null) {
                 topics.computeIfAbsent(
                                 topic.name(),
@@ -127,7 +128,10 @@ public final class OffsetFetchHandler implements Handler {
     }
 
     private static List<OffsetFetchResponseTopics> describe(
-            List<OffsetFetchRequestTopics> asked, Fetched fetched, boolean stable, Map<String, Errors> topicErrors) {
+            List<OffsetFetchRequestTopics> asked,
+            FetchedOffsets fetched,
+            boolean stable,
+            Map<String, Errors> topicErrors) {
         Set<PartitionName> described = new HashSet<>();
         List<OffsetFetchResponseTopics> topics = new ArrayList<>();
         for (OffsetFetchRequestTopics topic : asked) {
@@ -151,18 +155,19 @@ public final class OffsetFetchHandler implements Handler {
             return Errors.UNKNOWN_TOPIC_ID;
         }
         try {
-            client.session().findTopic(topic.name(), Operation.DESCRIBE);
+            client.session().findTopic(topic.name(), AccessOperation.DESCRIBE);
             return Errors.NONE;
-        } catch (Failure failure) {
-            return Refusal.ofCoordinator(failure).error();
+        } catch (ApiException failure) {
+            return ApiError.ofCoordinator(failure).error();
         }
     }
 
-    private static OffsetFetchResponsePartitions describe(PartitionName partition, Fetched fetched, boolean stable) {
+    private static OffsetFetchResponsePartitions describe(
+            PartitionName partition, FetchedOffsets fetched, boolean stable) {
         if (stable && fetched.unstable().contains(partition)) {
             return withoutOffset(partition.partition(), Errors.UNSTABLE_OFFSET_COMMIT);
         }
-        Committed committed = fetched.offsets().get(partition);
+        StoredOffset committed = fetched.offsets().get(partition);
         if (committed == null) {
             return withoutOffset(partition.partition(), Errors.NONE);
         }

@@ -1,12 +1,12 @@
 package io.tideline.server.kafka.group;
 
-import io.tideline.coordinator.group.Caller;
-import io.tideline.coordinator.group.classic.Classic;
-import io.tideline.coordinator.group.classic.Sync;
-import io.tideline.server.broker.Groups;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.coordinator.group.MemberIdentity;
+import io.tideline.coordinator.group.classic.ClassicProtocol;
+import io.tideline.coordinator.group.classic.SyncGroup;
+import io.tideline.server.broker.GroupOperations;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
@@ -15,17 +15,17 @@ import org.apache.kafka.common.message.SyncGroupResponseData;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles SyncGroup, the second phase of a classic group's rebalance, which distributes the assignment. */
-public final class SyncGroupHandler implements Handler {
+public final class SyncGroupHandler implements ApiHandler {
     private static final int FIRST_WITH_PROTOCOL = 5;
 
-    private final Groups groups;
+    private final GroupOperations groups;
 
-    public SyncGroupHandler(Client client) {
+    public SyncGroupHandler(ConnectionContext client) {
         this.groups = client.session().groups();
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         SyncGroupRequestData request = call.read(SyncGroupRequestData::new);
         if (call.version() >= FIRST_WITH_PROTOCOL
                 && (request.protocolType() == null || request.protocolName() == null)) {
@@ -34,17 +34,17 @@ public final class SyncGroupHandler implements Handler {
         }
         Map<String, ByteBuffer> assignments = new HashMap<>();
         request.assignments().forEach(each -> assignments.put(each.memberId(), ByteBuffer.wrap(each.assignment())));
-        var caller = new Caller(request.memberId(), request.groupInstanceId(), request.generationId());
-        var sync = new Sync(caller, request.protocolType(), request.protocolName(), assignments);
-        groups.<Sync.Result>submit(
+        var caller = new MemberIdentity(request.memberId(), request.groupInstanceId(), request.generationId());
+        var sync = new SyncGroup(caller, request.protocolType(), request.protocolName(), assignments);
+        groups.<SyncGroup.Result>submit(
                 request.groupId(),
-                (table, reply) -> Classic.sync(table, request.groupId(), sync, reply),
-                Outcomes.answering(
+                (table, reply) -> ClassicProtocol.sync(table, request.groupId(), sync, reply),
+                ResponseCallbacks.answering(
                         call,
                         result -> new SyncGroupResponseData()
                                 .setProtocolType(result.generation().protocolType())
                                 .setProtocolName(result.generation().protocol())
-                                .setAssignment(Bytes.of(result.assignment())),
+                                .setAssignment(ByteArrays.of(result.assignment())),
                         // Clients do not expect COORDINATOR_LOAD_IN_PROGRESS here, so they are told to rejoin.
                         refusal -> new SyncGroupResponseData()
                                 .setErrorCode(refusal.codeWithout(

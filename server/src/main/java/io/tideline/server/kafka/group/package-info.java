@@ -1,4 +1,4 @@
-/** Kafka's APIs for groups and their offsets. Each handler only translates; {@code Groups} decides. */
+/** Kafka's APIs for groups and their offsets. Each handler only translates; {@code GroupOperations} decides. */
 @NullMarked
 package io.tideline.server.kafka.group;
 

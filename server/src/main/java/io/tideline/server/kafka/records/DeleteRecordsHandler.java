@@ -2,12 +2,12 @@ package io.tideline.server.kafka.records;
 
 import io.tideline.model.PartitionName;
 import io.tideline.replication.loop.Reply;
-import io.tideline.server.broker.Session;
-import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.broker.ClientSession;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.translate.Countdown;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.OptionalLong;
 import org.apache.kafka.common.message.DeleteRecordsRequestData;
 import org.apache.kafka.common.message.DeleteRecordsRequestData.DeleteRecordsPartition;
@@ -17,17 +17,17 @@ import org.apache.kafka.common.message.DeleteRecordsResponseData.DeleteRecordsPa
 import org.apache.kafka.common.message.DeleteRecordsResponseData.DeleteRecordsTopicResult;
 
 /** Handles DeleteRecords (KIP-107), which advances a partition's log start offset. */
-public final class DeleteRecordsHandler implements Handler {
+public final class DeleteRecordsHandler implements ApiHandler {
     private static final long UP_TO_HIGH_WATERMARK = -1;
 
-    private final Session session;
+    private final ClientSession session;
 
-    public DeleteRecordsHandler(Client client) {
+    public DeleteRecordsHandler(ConnectionContext client) {
         this.session = client.session();
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         DeleteRecordsRequestData request = call.read(DeleteRecordsRequestData::new);
         var response = new DeleteRecordsResponseData();
         Countdown unanswered = new Countdown(() -> call.answer(response));
@@ -42,7 +42,7 @@ public final class DeleteRecordsHandler implements Handler {
                 Reply<Long> reply = unanswered.expect(
                         answer::setLowWatermark,
                         failure -> answer.setLowWatermark(-1)
-                                .setErrorCode(Refusal.ofPartition(failure).code()));
+                                .setErrorCode(ApiError.ofPartition(failure).code()));
                 session.trim(new PartitionName(topic.name(), asked.partitionIndex()), offset, reply);
             }
         }

@@ -1,14 +1,14 @@
 package io.tideline.server.kafka.records;
 
-import io.tideline.coordinator.access.Operation;
+import io.tideline.coordinator.access.AccessOperation;
 import io.tideline.log.EpochOffset;
 import io.tideline.model.PartitionName;
-import io.tideline.replication.Reads;
+import io.tideline.replication.LeaderReader;
 import io.tideline.server.broker.SliceFetch;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -19,7 +19,7 @@ import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** Handles Fetch. Every sender is served as a consumer, whatever its replica id, as followers replicate over gRPC. */
-public final class FetchHandler implements Handler {
+public final class FetchHandler implements ApiHandler {
     private static final int FIRST_WITH_TOPIC_IDS = 13;
 
     /** What becomes of one partition of a request. */
@@ -27,43 +27,43 @@ public final class FetchHandler implements Handler {
 
     private record Read(PartitionName name) implements Plan {}
 
-    private record Diverged(Reads reads, EpochOffset lastAgreed) implements Plan {}
+    private record Diverged(LeaderReader reader, EpochOffset lastAgreed) implements Plan {}
 
-    private record Refused(Refusal refusal, Optional<Leaders.Hint> hint) implements Plan {}
+    private record Refused(ApiError refusal, Optional<LeaderResolver.Hint> hint) implements Plan {}
 
-    private final Client client;
-    private final Leaders leaders;
+    private final ConnectionContext client;
+    private final LeaderResolver leaders;
     private final FetchSession session;
     private final int maxBytes;
     private @Nullable SliceFetch running;
 
-    public FetchHandler(Client client, SessionBudget sessions, int maxBytes) {
+    public FetchHandler(ConnectionContext client, FetchSessionBudget sessions, int maxBytes) {
         this.client = client;
-        this.leaders = new Leaders(client, Operation.READ);
+        this.leaders = new LeaderResolver(client, AccessOperation.READ);
         this.session = new FetchSession(sessions);
         this.maxBytes = maxBytes;
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         FetchRequestData request = call.read(FetchRequestData::new);
         boolean byId = call.version() >= FIRST_WITH_TOPIC_IDS;
-        FetchSession.Turn turn;
+        FetchSession.FetchContext fetchContext;
         try {
-            turn = session.begin(request, byId);
-        } catch (Refusal refusal) {
+            fetchContext = session.begin(request, byId);
+        } catch (ApiError refusal) {
             call.answer(new FetchResponseData().setErrorCode(refusal.code()));
             return;
         }
-        List<Plan> plans = new ArrayList<>(turn.positions().size());
-        List<SliceFetch.Want> wants = new ArrayList<>(turn.positions().size());
-        for (FetchPosition position : turn.positions()) {
+        List<Plan> plans = new ArrayList<>(fetchContext.positions().size());
+        List<SliceFetch.Want> wants = new ArrayList<>(fetchContext.positions().size());
+        for (FetchPosition position : fetchContext.positions()) {
             plans.add(plan(position, byId, wants));
         }
         long maxWaitMs = wants.size() == plans.size() ? request.maxWaitMs() : 0;
         // The limit is at least 1, or it would count as reached at once and the consumer would spin.
         int room = Math.max(1, Math.min(request.maxBytes(), maxBytes));
-        FetchAnswer answer = new FetchAnswer(call, request, turn.id());
+        FetchResponseBuilder answer = new FetchResponseBuilder(call, request, fetchContext.id());
         running = client.session()
                 .newSliceFetch(
                         new SliceFetch.Request(
@@ -73,7 +73,8 @@ public final class FetchHandler implements Handler {
                                 room,
                                 maxWaitMs),
                         client.loop(),
-                        outcomes -> call.guard(() -> finish(answer, turn.positions(), plans, outcomes.iterator())));
+                        outcomes ->
+                                call.guard(() -> finish(answer, fetchContext.positions(), plans, outcomes.iterator())));
         call.onLoop(running::start);
     }
 
@@ -92,32 +93,32 @@ public final class FetchHandler implements Handler {
         PartitionName name;
         try {
             name = new PartitionName(leaders.topicName(key.topic(), key.topicId(), byId), key.partition());
-        } catch (Refusal refusal) {
+        } catch (ApiError refusal) {
             return new Refused(refusal, Optional.empty());
         }
         try {
-            Reads reads = leaders.reads(name, key.topicId(), epochOf(asked));
-            if (asked.lastFetchedEpoch() >= 0 && asked.fetchOffset() >= reads.startOffset()) {
-                EpochOffset ours = reads.endOfEpoch(asked.lastFetchedEpoch())
-                        .orElseThrow(() -> new Refusal(Errors.OFFSET_OUT_OF_RANGE, "That epoch has not begun."));
+            LeaderReader reader = leaders.reader(name, key.topicId(), epochOf(asked));
+            if (asked.lastFetchedEpoch() >= 0 && asked.fetchOffset() >= reader.startOffset()) {
+                EpochOffset ours = reader.endOfEpoch(asked.lastFetchedEpoch())
+                        .orElseThrow(() -> new ApiError(Errors.OFFSET_OUT_OF_RANGE, "That epoch has not begun."));
                 if (ours.epoch() < asked.lastFetchedEpoch() || ours.endOffset() < asked.fetchOffset()) {
-                    return new Diverged(reads, ours);
+                    return new Diverged(reader, ours);
                 }
             }
-            wants.add(new SliceFetch.Want(name.topic(), reads, asked.fetchOffset(), asked.partitionMaxBytes()));
+            wants.add(new SliceFetch.Want(name.topic(), reader, asked.fetchOffset(), asked.partitionMaxBytes()));
             return new Read(name);
-        } catch (Refusal refusal) {
+        } catch (ApiError refusal) {
             return new Refused(refusal, leaders.hint(name, refusal.error()));
         }
     }
 
     /** Only in Fetch does Kafka read every negative epoch as none. */
     private static int epochOf(FetchRequestData.FetchPartition asked) {
-        return Math.max(Leaders.ANY_EPOCH, asked.currentLeaderEpoch());
+        return Math.max(LeaderResolver.ANY_EPOCH, asked.currentLeaderEpoch());
     }
 
     private void finish(
-            FetchAnswer answer,
+            FetchResponseBuilder answer,
             List<FetchPosition> positions,
             List<Plan> plans,
             Iterator<SliceFetch.Outcome> outcomes) {
@@ -128,7 +129,7 @@ public final class FetchHandler implements Handler {
             if (plan instanceof Read read) {
                 report(answer, position, read.name(), outcomes.next());
             } else if (plan instanceof Diverged diverged) {
-                answer.addDiverged(position, diverged.reads(), diverged.lastAgreed());
+                answer.addDiverged(position, diverged.reader(), diverged.lastAgreed());
             } else if (plan instanceof Refused refused) {
                 answer.addRefused(position, refused.refusal(), refused.hint());
             }
@@ -136,14 +137,15 @@ public final class FetchHandler implements Handler {
         answer.send();
     }
 
-    private void report(FetchAnswer answer, FetchPosition position, PartitionName name, SliceFetch.Outcome outcome) {
+    private void report(
+            FetchResponseBuilder answer, FetchPosition position, PartitionName name, SliceFetch.Outcome outcome) {
         if (outcome instanceof SliceFetch.Found found) {
             answer.addFound(position, found);
             if (found.slice() != null) {
                 session.onServed(position);
             }
         } else if (outcome instanceof SliceFetch.Failed failed) {
-            Refusal refusal = leaders.explain(failed.failure(), name, epochOf(position.asked()));
+            ApiError refusal = leaders.explain(failed.failure(), name, epochOf(position.asked()));
             answer.addRefused(position, refusal, leaders.hint(name, refusal.error()));
         }
     }

@@ -1,7 +1,7 @@
 package io.tideline.server.kafka.records;
 
 import io.tideline.model.TopicNames;
-import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.server.kafka.translate.ApiError;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +19,7 @@ final class FetchSession {
     private static final int OPENING_EPOCH = 0;
     private static final int CLOSING_EPOCH = -1;
 
-    private final SessionBudget budget;
+    private final FetchSessionBudget budget;
     /** The partitions, in the order in which they are served. */
     private Map<FetchPosition.Key, FetchPosition> positions = new LinkedHashMap<>();
 
@@ -28,7 +28,7 @@ final class FetchSession {
     private boolean byTopicId;
     private int budgeted;
 
-    FetchSession(SessionBudget budget) {
+    FetchSession(FetchSessionBudget budget) {
         this.budget = budget;
     }
 
@@ -38,14 +38,14 @@ final class FetchSession {
      * @param id the session id for the response
      * @param positions the partitions, in the order in which they get space in the response
      */
-    record Turn(int id, List<FetchPosition> positions) {}
+    record FetchContext(int id, List<FetchPosition> positions) {}
 
-    /** @throws Refusal if the request does not continue the connection's fetch session */
-    Turn begin(FetchRequestData request, boolean usesTopicIds) {
+    /** @throws ApiError if the request does not continue the connection's fetch session */
+    FetchContext begin(FetchRequestData request, boolean usesTopicIds) {
         int epoch = request.sessionEpoch();
         if (epoch == OPENING_EPOCH || epoch == CLOSING_EPOCH) {
             if (epoch == CLOSING_EPOCH && request.sessionId() != id) {
-                return new Turn(
+                return new FetchContext(
                         NO_SESSION,
                         List.copyOf(merge(request, new LinkedHashMap<>()).values()));
             }
@@ -68,7 +68,7 @@ final class FetchSession {
         if (epoch == CLOSING_EPOCH || all.isEmpty() || !hasPlausibleNames(request) || !fitsBudget()) {
             close();
         }
-        return new Turn(id, all);
+        return new FetchContext(id, all);
     }
 
     /** A partition that got data goes to the back, so that a busy one cannot starve the others. */
@@ -87,13 +87,13 @@ final class FetchSession {
 
     private void checkContinues(FetchRequestData request, boolean usesTopicIds) {
         if (id == NO_SESSION || request.sessionId() != id) {
-            throw new Refusal(Errors.FETCH_SESSION_ID_NOT_FOUND, "This connection has no such session.");
+            throw new ApiError(Errors.FETCH_SESSION_ID_NOT_FOUND, "This connection has no such session.");
         }
         if (request.sessionEpoch() != nextEpoch) {
-            throw new Refusal(Errors.INVALID_FETCH_SESSION_EPOCH, "The session's next epoch is " + nextEpoch + ".");
+            throw new ApiError(Errors.INVALID_FETCH_SESSION_EPOCH, "The session's next epoch is " + nextEpoch + ".");
         }
         if (usesTopicIds != byTopicId) {
-            throw new Refusal(Errors.FETCH_SESSION_TOPIC_ID_ERROR, "A session has either topic names or topic ids.");
+            throw new ApiError(Errors.FETCH_SESSION_TOPIC_ID_ERROR, "A session has either topic names or topic ids.");
         }
     }
 

@@ -1,6 +1,6 @@
 package io.tideline.server.kafka.records;
 
-import io.tideline.replication.Isolation;
+import io.tideline.replication.IsolationLevel;
 
 /** The translation of Kafka's {@code isolation_level} field. */
 final class IsolationLevels {
@@ -8,7 +8,7 @@ final class IsolationLevels {
 
     private IsolationLevels() {}
 
-    static Isolation of(byte level) {
-        return level == READ_COMMITTED ? Isolation.READ_COMMITTED : Isolation.READ_UNCOMMITTED;
+    static IsolationLevel of(byte level) {
+        return level == READ_COMMITTED ? IsolationLevel.READ_COMMITTED : IsolationLevel.READ_UNCOMMITTED;
     }
 }

@@ -1,19 +1,19 @@
 package io.tideline.server.kafka.records;
 
-import io.tideline.coordinator.access.Operation;
+import io.tideline.coordinator.access.AccessOperation;
 import io.tideline.log.TimestampedOffset;
 import io.tideline.model.PartitionName;
-import io.tideline.replication.Isolation;
-import io.tideline.replication.Reads;
+import io.tideline.replication.IsolationLevel;
+import io.tideline.replication.LeaderReader;
 import io.tideline.replication.loop.Reply;
+import io.tideline.server.broker.ClientSession;
 import io.tideline.server.broker.GuardedReply;
-import io.tideline.server.broker.Session;
-import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.translate.Countdown;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.translate.Repeats;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.translate.Duplicates;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.kafka.common.Uuid;
@@ -26,7 +26,7 @@ import org.apache.kafka.common.message.ListOffsetsResponseData.ListOffsetsTopicR
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles ListOffsets, which finds a partition's start, its end, or the offset for a timestamp. */
-public final class ListOffsetsHandler implements Handler {
+public final class ListOffsetsHandler implements ApiHandler {
     private static final int FIRST_WITH_EPOCHS = 4;
     private static final int FIRST_WITH_OFFSET_NOT_AVAILABLE = 5;
     private static final int NONE = -1;
@@ -55,24 +55,24 @@ public final class ListOffsetsHandler implements Handler {
                     return target;
                 }
             }
-            throw new Refusal(Errors.UNSUPPORTED_VERSION, "This version gives no meaning to " + timestamp + ".");
+            throw new ApiError(Errors.UNSUPPORTED_VERSION, "This version gives no meaning to " + timestamp + ".");
         }
     }
 
-    private final Session session;
-    private final Leaders leaders;
+    private final ClientSession session;
+    private final LeaderResolver leaders;
 
-    public ListOffsetsHandler(Client client) {
+    public ListOffsetsHandler(ConnectionContext client) {
         this.session = client.session();
-        this.leaders = new Leaders(client, Operation.DESCRIBE);
+        this.leaders = new LeaderResolver(client, AccessOperation.DESCRIBE);
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         ListOffsetsRequestData request = call.read(ListOffsetsRequestData::new);
         var response = new ListOffsetsResponseData();
         Countdown unanswered = new Countdown(() -> call.answer(response));
-        Set<PartitionName> repeated = Repeats.among(
+        Set<PartitionName> repeated = Duplicates.among(
                 request.topics().stream()
                         .flatMap(topic -> topic.partitions().stream()
                                 .map(partition -> new PartitionName(topic.name(), partition.partitionIndex())))
@@ -98,7 +98,7 @@ public final class ListOffsetsHandler implements Handler {
     private void ask(
             PartitionName name,
             ListOffsetsPartition asked,
-            Isolation isolation,
+            IsolationLevel isolation,
             int version,
             ListOffsetsPartitionResponse answer,
             Countdown unanswered) {
@@ -112,31 +112,35 @@ public final class ListOffsetsHandler implements Handler {
                     failure -> refuse(answer, leaders.explain(failure, name, asked.currentLeaderEpoch()), version)));
             session.withLeader(
                     name,
-                    Operation.DESCRIBE,
+                    AccessOperation.DESCRIBE,
                     reply,
                     leader -> find(leader.reads(), target, asked.timestamp(), isolation, reply));
-        } catch (Refusal refusal) {
+        } catch (ApiError refusal) {
             refuse(answer, refusal, version);
         }
     }
 
     private static void find(
-            Reads reads, Target target, long timestamp, Isolation isolation, Reply<Optional<TimestampedOffset>> reply) {
+            LeaderReader reader,
+            Target target,
+            long timestamp,
+            IsolationLevel isolation,
+            Reply<Optional<TimestampedOffset>> reply) {
         switch (target) {
-            case TIME -> reads.offsetForTime(timestamp, isolation, reply);
-            case LATEST_TIME -> reads.offsetOfLatestTime(isolation, reply);
-            case END -> reply.ok(untimed(reads, reads.settledEnd(isolation)));
-            case START, LOCAL_START -> reply.ok(untimed(reads, reads.startOffset()));
+            case TIME -> reader.offsetForTime(timestamp, isolation, reply);
+            case LATEST_TIME -> reader.offsetOfLatestTime(isolation, reply);
+            case END -> reply.ok(untimed(reader, reader.settledEnd(isolation)));
+            case START, LOCAL_START -> reply.ok(untimed(reader, reader.startOffset()));
             case TIERED_END, FIRST_TO_UPLOAD -> reply.ok(Optional.empty());
         }
     }
 
-    private static Optional<TimestampedOffset> untimed(Reads reads, long offset) {
+    private static Optional<TimestampedOffset> untimed(LeaderReader reader, long offset) {
         return Optional.of(
-                new TimestampedOffset(offset, NONE, reads.epochAt(offset).orElse(NONE)));
+                new TimestampedOffset(offset, NONE, reader.epochAt(offset).orElse(NONE)));
     }
 
-    private static void refuse(ListOffsetsPartitionResponse answer, Refusal refusal, int version) {
+    private static void refuse(ListOffsetsPartitionResponse answer, ApiError refusal, int version) {
         answer.setErrorCode(
                 version >= FIRST_WITH_OFFSET_NOT_AVAILABLE
                         ? refusal.code()

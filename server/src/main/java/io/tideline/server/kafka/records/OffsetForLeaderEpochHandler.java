@@ -1,14 +1,14 @@
 package io.tideline.server.kafka.records;
 
-import io.tideline.coordinator.access.Operation;
+import io.tideline.coordinator.access.AccessOperation;
 import io.tideline.log.EpochOffset;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
-import io.tideline.replication.Reads;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.replication.LeaderReader;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.Optional;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.OffsetForLeaderEpochRequestData;
@@ -19,15 +19,15 @@ import org.apache.kafka.common.message.OffsetForLeaderEpochResponseData.EpochEnd
 import org.apache.kafka.common.message.OffsetForLeaderEpochResponseData.OffsetForLeaderTopicResult;
 
 /** Handles OffsetForLeaderEpoch, by which a consumer detects log truncation after an election (KIP-320). */
-public final class OffsetForLeaderEpochHandler implements Handler {
-    private final Leaders leaders;
+public final class OffsetForLeaderEpochHandler implements ApiHandler {
+    private final LeaderResolver leaders;
 
-    public OffsetForLeaderEpochHandler(Client client) {
-        this.leaders = new Leaders(client, Operation.DESCRIBE);
+    public OffsetForLeaderEpochHandler(ConnectionContext client) {
+        this.leaders = new LeaderResolver(client, AccessOperation.DESCRIBE);
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         var response = new OffsetForLeaderEpochResponseData();
         for (OffsetForLeaderTopic topic :
                 call.read(OffsetForLeaderEpochRequestData::new).topics()) {
@@ -44,13 +44,13 @@ public final class OffsetForLeaderEpochHandler implements Handler {
     private EpochEndOffset endOf(PartitionName name, OffsetForLeaderPartition asked) {
         var answer = new EpochEndOffset().setPartition(name.partition());
         try {
-            Reads reads = leaders.reads(name, Uuid.ZERO_UUID, asked.currentLeaderEpoch());
-            Optional<EpochOffset> found = reads.endOfEpoch(asked.leaderEpoch());
-            reads.slices().checkLeading();
+            LeaderReader reader = leaders.reader(name, Uuid.ZERO_UUID, asked.currentLeaderEpoch());
+            Optional<EpochOffset> found = reader.endOfEpoch(asked.leaderEpoch());
+            reader.slices().checkLeading();
             found.ifPresent(end -> answer.setLeaderEpoch(end.epoch()).setEndOffset(end.endOffset()));
-        } catch (Refusal refusal) {
+        } catch (ApiError refusal) {
             answer.setErrorCode(refusal.code());
-        } catch (Failure failure) {
+        } catch (ApiException failure) {
             answer.setErrorCode(
                     leaders.explain(failure, name, asked.currentLeaderEpoch()).code());
         }

@@ -1,19 +1,19 @@
 package io.tideline.server.kafka.records;
 
 import io.netty.buffer.ByteBuf;
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.access.Resource;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
 import io.tideline.model.PartitionName;
 import io.tideline.record.BatchView;
 import io.tideline.record.Compression;
 import io.tideline.replication.Acks;
 import io.tideline.replication.Replica;
-import io.tideline.server.broker.AppendLane;
-import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.broker.ProducePipeline;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.translate.Countdown;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.EnumSet;
 import java.util.Optional;
 import java.util.Set;
@@ -28,8 +28,8 @@ import org.apache.kafka.common.record.internal.BaseRecords;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.jspecify.annotations.Nullable;
 
-/** Handles Produce. It hands each batch to the connection's {@link AppendLane}, without copying the socket's buffer. */
-public final class ProduceHandler implements Handler {
+/** Handles Produce. It hands each batch to the connection's {@link ProducePipeline}, without copying the socket's buffer. */
+public final class ProduceHandler implements ApiHandler {
     private static final int FORMAT_VERSION = 2;
     private static final int FIRST_WITH_STORAGE_ERROR = 4;
     private static final int FIRST_WITH_ZSTD = 7;
@@ -44,37 +44,38 @@ public final class ProduceHandler implements Handler {
             Errors.MESSAGE_TOO_LARGE,
             Errors.KAFKA_STORAGE_ERROR);
 
-    private final Client client;
-    private final Leaders leaders;
-    private final AppendLane lane;
+    private final ConnectionContext client;
+    private final LeaderResolver leaders;
+    private final ProducePipeline pipeline;
 
-    public ProduceHandler(Client client) {
+    public ProduceHandler(ConnectionContext client) {
         this.client = client;
-        this.leaders = new Leaders(client, Operation.WRITE);
-        this.lane = client.session().newAppendLane(client.loop(), client.batches());
+        this.leaders = new LeaderResolver(client, AccessOperation.WRITE);
+        this.pipeline = client.session().newProducePipeline(client.loop(), client.batches());
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         new Produce(call, call.read(ProduceRequestData::new)).start();
     }
 
     private final class Produce {
-        private final Call call;
+        private final KafkaRequest call;
         private final ProduceRequestData request;
         private final ProduceResponseData response = new ProduceResponseData();
         private final Countdown unanswered = new Countdown(this::finish);
-        private volatile @Nullable Refusal anyRefusal;
+        private volatile @Nullable ApiError anyRefusal;
 
-        Produce(Call call, ProduceRequestData request) {
+        Produce(KafkaRequest call, ProduceRequestData request) {
             this.call = call;
             this.request = request;
         }
 
         void start() {
             String id = request.transactionalId();
-            Optional<Refusal> ofAll =
-                    id == null ? Optional.empty() : client.lackOf(Operation.WRITE, Resource.transactionalId(id));
+            Optional<ApiError> ofAll = id == null
+                    ? Optional.empty()
+                    : client.lackOf(AccessOperation.WRITE, AccessResource.transactionalId(id));
             for (TopicProduceData topic : request.topicData()) {
                 var answers = new TopicProduceResponse().setName(topic.name()).setTopicId(topic.topicId());
                 response.responses().add(answers);
@@ -96,31 +97,31 @@ public final class ProduceHandler implements Handler {
             try {
                 boolean byId = call.version() >= FIRST_WITH_TOPIC_IDS;
                 name = new PartitionName(leaders.topicName(topic.name(), topic.topicId(), byId), partition.index());
-            } catch (Refusal refusal) {
+            } catch (ApiError refusal) {
                 refuse(answer, refusal);
                 return;
             }
             try {
-                Replica replica = leaders.replica(name, topic.topicId(), Leaders.ANY_EPOCH);
+                Replica replica = leaders.replica(name, topic.topicId(), LeaderResolver.ANY_EPOCH);
                 ByteBuf batch = batchOf(partition.records());
                 Acks acks = acks();
                 answer.setLogStartOffset(replica.startOffset());
-                lane.append(
-                        new AppendLane.Write(
+                pipeline.append(
+                        new ProducePipeline.Write(
                                 name, batch.retain(), acks, Math.max(0, request.timeoutMs()), transaction()),
                         unanswered.expect(
                                 appended -> answer.setBaseOffset(appended.baseOffset())
                                         .setLogAppendTimeMs(
                                                 appended.logAppendTimeMs().orElse(-1)),
-                                failure -> redirect(answer, name, Refusal.ofWrite(failure))));
-            } catch (Refusal refusal) {
+                                failure -> redirect(answer, name, ApiError.ofWrite(failure))));
+            } catch (ApiError refusal) {
                 redirect(answer, name, refusal);
             }
         }
 
-        private AppendLane.@Nullable Transaction transaction() {
+        private ProducePipeline.@Nullable Transaction transaction() {
             String id = request.transactionalId();
-            return id == null ? null : new AppendLane.Transaction(id, call.version() >= FIRST_TO_ADD_PARTITIONS);
+            return id == null ? null : new ProducePipeline.Transaction(id, call.version() >= FIRST_TO_ADD_PARTITIONS);
         }
 
         private Acks acks() {
@@ -128,7 +129,7 @@ public final class ProduceHandler implements Handler {
                 case -1 -> Acks.ALL;
                 case 0, 1 -> Acks.LEADER;
                 default ->
-                    throw new Refusal(Errors.INVALID_REQUIRED_ACKS, "acks is -1, 0 or 1, not " + request.acks() + ".");
+                    throw new ApiError(Errors.INVALID_REQUIRED_ACKS, "acks is -1, 0 or 1, not " + request.acks() + ".");
             };
         }
 
@@ -144,17 +145,17 @@ public final class ProduceHandler implements Handler {
                 throw notOneBatch();
             }
             if (call.version() < FIRST_WITH_ZSTD && batch.isCompressedWith(Compression.ZSTD)) {
-                throw new Refusal(Errors.UNSUPPORTED_COMPRESSION_TYPE, "zstd needs Produce v7 or later.");
+                throw new ApiError(Errors.UNSUPPORTED_COMPRESSION_TYPE, "zstd needs Produce v7 or later.");
             }
             if (batch.isTransactional() && request.transactionalId() == null) {
-                throw new Refusal(
+                throw new ApiError(
                         Errors.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
                         "The batch is part of a transaction, but the request has no transactional id.");
             }
             return call.bytesOf(memory);
         }
 
-        private void redirect(PartitionProduceResponse answer, PartitionName name, Refusal refusal) {
+        private void redirect(PartitionProduceResponse answer, PartitionName name, ApiError refusal) {
             refuse(answer, refusal);
             if (call.version() >= FIRST_WITH_HINTS) {
                 leaders.hint(name, refusal.error()).ifPresent(hint -> addLeaderHint(answer, hint));
@@ -162,7 +163,7 @@ public final class ProduceHandler implements Handler {
         }
 
         /** Adds a leader hint (KIP-951). It is synchronized because partitions complete on different event loops. */
-        private synchronized void addLeaderHint(PartitionProduceResponse answer, Leaders.Hint hint) {
+        private synchronized void addLeaderHint(PartitionProduceResponse answer, LeaderResolver.Hint hint) {
             answer.currentLeader().setLeaderId(hint.brokerId()).setLeaderEpoch(hint.epoch());
             if (response.nodeEndpoints().find(hint.brokerId()) == null) {
                 response.nodeEndpoints()
@@ -173,7 +174,7 @@ public final class ProduceHandler implements Handler {
             }
         }
 
-        private void refuse(PartitionProduceResponse answer, Refusal refusal) {
+        private void refuse(PartitionProduceResponse answer, ApiError refusal) {
             anyRefusal = refusal;
             if (WITHOUT_LOG_START.contains(refusal.error())) {
                 answer.setLogStartOffset(-1);
@@ -194,7 +195,7 @@ public final class ProduceHandler implements Handler {
         }
 
         private void finish() {
-            Refusal refusal = anyRefusal;
+            ApiError refusal = anyRefusal;
             if (request.acks() != 0) {
                 call.answer(response);
             } else if (refusal == null) {
@@ -207,8 +208,8 @@ public final class ProduceHandler implements Handler {
         }
     }
 
-    private static Refusal notOneBatch() {
-        return new Refusal(
+    private static ApiError notOneBatch() {
+        return new ApiError(
                 Errors.INVALID_RECORD,
                 "A partition takes exactly one whole batch of format version 2 at a time. Nothing was stored.");
     }

@@ -1,13 +1,13 @@
 package io.tideline.server.kafka.security;
 
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
 import io.tideline.coordinator.access.Acl;
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.access.Resource;
-import io.tideline.coordinator.access.Words;
-import io.tideline.model.Failure;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Permissions;
-import io.tideline.server.kafka.translate.Refusal;
+import io.tideline.coordinator.access.EnumNames;
+import io.tideline.model.ApiException;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.AuthorizedOperations;
+import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.v1.ErrorCode;
 import java.util.List;
 import java.util.Objects;
@@ -35,50 +35,50 @@ record AclFields(
                 (acl.prefixed() ? PatternType.PREFIXED : PatternType.LITERAL).code(),
                 acl.principal(),
                 acl.host(),
-                Permissions.codeOf(acl.operation()),
+                AuthorizedOperations.codeOf(acl.operation()),
                 (acl.deny() ? AclPermissionType.DENY : AclPermissionType.ALLOW).code());
     }
 
     /**
-     * @throws Refusal while security is off, so that nobody mistakes a stored ACL for one that is enforced
+     * @throws ApiError while security is off, so that nobody mistakes a stored ACL for one that is enforced
      */
-    static void requireEnforced(Client client) {
-        if (!client.door().isEnforced()) {
-            throw new Refusal(
+    static void requireEnforced(ConnectionContext client) {
+        if (!client.security().isEnforced()) {
+            throw new ApiError(
                     Errors.SECURITY_DISABLED, "No listener of this broker authenticates, so ACLs have no effect.");
         }
     }
 
     /**
-     * @throws Failure unless the fields describe exactly one ACL, of a kind that this broker supports
+     * @throws ApiException unless the fields describe exactly one ACL, of a kind that this broker supports
      */
     Acl toAcl() {
         PatternType form = PatternType.fromCode(pattern);
         AclPermissionType permissionType = AclPermissionType.fromCode(permission);
         if (!form.isSpecific()
                 || (permissionType != AclPermissionType.ALLOW && permissionType != AclPermissionType.DENY)) {
-            throw new Failure(ErrorCode.INVALID_REQUEST, "An ACL is literal or prefixed, and allows or denies.");
+            throw new ApiException(ErrorCode.INVALID_REQUEST, "An ACL is literal or prefixed, and allows or denies.");
         }
         return new Acl(
-                new Resource(
-                        Words.parse(Resource.Type.class, Words.of(ResourceType.fromCode(type))),
+                new AccessResource(
+                        EnumNames.parse(AccessResource.Type.class, EnumNames.of(ResourceType.fromCode(type))),
                         Objects.requireNonNullElse(name, "")),
                 form == PatternType.PREFIXED,
                 Objects.requireNonNullElse(principal, ""),
                 Objects.requireNonNullElse(host, ""),
-                Words.parse(Operation.class, Words.of(AclOperation.fromCode(operation))),
+                EnumNames.parse(AccessOperation.class, EnumNames.of(AclOperation.fromCode(operation))),
                 permissionType == AclPermissionType.DENY);
     }
 
     /**
-     * @throws Refusal if the filter has an unknown code
+     * @throws ApiError if the filter has an unknown code
      */
     List<Acl> matchesAmong(Set<Acl> acls) {
         if (ResourceType.fromCode(type).isUnknown()
                 || PatternType.fromCode(pattern).isUnknown()
                 || AclOperation.fromCode(operation).isUnknown()
                 || AclPermissionType.fromCode(permission).isUnknown()) {
-            throw new Refusal(
+            throw new ApiError(
                     Errors.INVALID_REQUEST, "The filter has a type, pattern, operation or permission that is unknown.");
         }
         return acls.stream().filter(this::matches).toList();

@@ -1,16 +1,16 @@
 package io.tideline.server.kafka.security;
 
 import io.tideline.coordinator.access.AccessChange;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
 import io.tideline.coordinator.access.AccessRules;
-import io.tideline.coordinator.access.Credential;
-import io.tideline.coordinator.access.Mechanism;
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.access.Resource;
-import io.tideline.model.Failure;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.coordinator.access.ScramCredential;
+import io.tideline.coordinator.access.ScramMechanism;
+import io.tideline.model.ApiException;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
@@ -26,21 +26,21 @@ import org.apache.kafka.common.message.AlterUserScramCredentialsResponseData.Alt
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles AlterUserScramCredentials (KIP-554). Each user's changes are applied or rejected together. */
-public final class AlterCredentialsHandler implements Handler {
+public final class AlterCredentialsHandler implements ApiHandler {
     private record Alterations(List<ScramCredentialDeletion> deletions, List<ScramCredentialUpsertion> upsertions) {
         Alterations() {
             this(new ArrayList<>(), new ArrayList<>());
         }
     }
 
-    private final Client client;
+    private final ConnectionContext client;
 
-    public AlterCredentialsHandler(Client client) {
+    public AlterCredentialsHandler(ConnectionContext client) {
         this.client = client;
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         AlterUserScramCredentialsRequestData request = call.read(AlterUserScramCredentialsRequestData::new);
         Map<String, Alterations> byUser = new LinkedHashMap<>();
         request.deletions()
@@ -53,14 +53,14 @@ public final class AlterCredentialsHandler implements Handler {
                         .add(alteration));
         var response = new AlterUserScramCredentialsResponseData();
         var pending = new PendingChange();
-        List<Credential> put = new ArrayList<>();
-        List<Credential.Key> drop = new ArrayList<>();
+        List<ScramCredential> put = new ArrayList<>();
+        List<ScramCredential.Key> drop = new ArrayList<>();
         byUser.forEach((user, alterations) -> {
             var result = new AlterUserScramCredentialsResult().setUser(user).setErrorMessage(null);
             response.results().add(result);
             pending.add(
                     () -> {
-                        client.session().access().require(Operation.ALTER, Resource.CLUSTER);
+                        client.session().access().require(AccessOperation.ALTER, AccessResource.CLUSTER);
                         AccessChange change =
                                 changeFor(user, alterations, client.view().access());
                         put.addAll(change.put());
@@ -72,31 +72,31 @@ public final class AlterCredentialsHandler implements Handler {
     }
 
     private static AccessChange changeFor(String user, Alterations alterations, AccessRules stored) {
-        Set<Mechanism> named = EnumSet.noneOf(Mechanism.class);
-        Function<Byte, Credential.Key> keyOf = code -> {
-            Mechanism mechanism = MechanismCodes.parse(code);
+        Set<ScramMechanism> named = EnumSet.noneOf(ScramMechanism.class);
+        Function<Byte, ScramCredential.Key> keyOf = code -> {
+            ScramMechanism mechanism = MechanismCodes.parse(code);
             if (!named.add(mechanism)) {
-                throw new Refusal(Errors.DUPLICATE_RESOURCE, "The request changes this credential twice.");
+                throw new ApiError(Errors.DUPLICATE_RESOURCE, "The request changes this credential twice.");
             }
-            return new Credential.Key(user, mechanism);
+            return new ScramCredential.Key(user, mechanism);
         };
-        List<Credential.Key> drop = alterations.deletions().stream()
+        List<ScramCredential.Key> drop = alterations.deletions().stream()
                 .map(alteration -> keyOf.apply(alteration.mechanism()))
                 .toList();
-        List<Credential> put;
+        List<ScramCredential> put;
         try {
             put = alterations.upsertions().stream()
-                    .map(alteration -> Credential.ofSaltedPassword(
+                    .map(alteration -> ScramCredential.ofSaltedPassword(
                             keyOf.apply(alteration.mechanism()),
                             alteration.iterations(),
                             alteration.salt(),
                             alteration.saltedPassword()))
                     .toList();
-        } catch (Failure invalid) {
-            throw new Refusal(Errors.UNACCEPTABLE_CREDENTIAL, invalid.getMessage());
+        } catch (ApiException invalid) {
+            throw new ApiError(Errors.UNACCEPTABLE_CREDENTIAL, invalid.getMessage());
         }
         if (drop.stream().anyMatch(key -> stored.credential(key).isEmpty())) {
-            throw new Refusal(Errors.RESOURCE_NOT_FOUND, "The user has no such credential.");
+            throw new ApiError(Errors.RESOURCE_NOT_FOUND, "The user has no such credential.");
         }
         return AccessChange.ofCredentials(put, drop);
     }

@@ -2,9 +2,9 @@ package io.tideline.server.kafka.security;
 
 import io.tideline.coordinator.access.AccessChange;
 import io.tideline.coordinator.access.Acl;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.common.message.CreateAclsRequestData;
@@ -13,15 +13,15 @@ import org.apache.kafka.common.message.CreateAclsResponseData;
 import org.apache.kafka.common.message.CreateAclsResponseData.AclCreationResult;
 
 /** Handles CreateAcls, whose valid ACLs go to the controller as one change. */
-public final class CreateAclsHandler implements Handler {
-    private final Client client;
+public final class CreateAclsHandler implements ApiHandler {
+    private final ConnectionContext client;
 
-    public CreateAclsHandler(Client client) {
+    public CreateAclsHandler(ConnectionContext client) {
         this.client = client;
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         var response = new CreateAclsResponseData();
         var pending = new PendingChange();
         List<Acl> acls = new ArrayList<>();

@@ -1,13 +1,13 @@
 package io.tideline.server.kafka.security;
 
 import io.tideline.coordinator.access.AccessChange;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
 import io.tideline.coordinator.access.Acl;
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.access.Resource;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -19,18 +19,18 @@ import org.apache.kafka.common.message.DeleteAclsResponseData.DeleteAclsMatching
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles DeleteAcls. It deletes the ACLs that match in this broker's metadata, and lists them in the response. */
-public final class DeleteAclsHandler implements Handler {
+public final class DeleteAclsHandler implements ApiHandler {
     /** Filters are limited, because each is matched against every ACL. */
     private static final int MAX_FILTERS = 1_000;
 
-    private final Client client;
+    private final ConnectionContext client;
 
-    public DeleteAclsHandler(Client client) {
+    public DeleteAclsHandler(ConnectionContext client) {
         this.client = client;
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         var response = new DeleteAclsResponseData();
         var pending = new PendingChange();
         Set<Acl> toDelete = new LinkedHashSet<>();
@@ -41,9 +41,9 @@ public final class DeleteAclsHandler implements Handler {
                     () -> {
                         AclFields.requireEnforced(client);
                         // Forwarding to the controller checks this too, but only after the costly matching.
-                        client.session().access().require(Operation.ALTER, Resource.CLUSTER);
+                        client.session().access().require(AccessOperation.ALTER, AccessResource.CLUSTER);
                         if (response.filterResults().size() > MAX_FILTERS) {
-                            throw new Refusal(
+                            throw new ApiError(
                                     Errors.INVALID_REQUEST, "A request has at most " + MAX_FILTERS + " filters.");
                         }
                         result.setMatchingAcls(

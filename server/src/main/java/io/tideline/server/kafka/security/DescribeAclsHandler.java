@@ -1,11 +1,11 @@
 package io.tideline.server.kafka.security;
 
+import io.tideline.coordinator.access.AccessResource;
 import io.tideline.coordinator.access.Acl;
-import io.tideline.coordinator.access.Resource;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,17 +15,17 @@ import org.apache.kafka.common.message.DescribeAclsResponseData.AclDescription;
 import org.apache.kafka.common.message.DescribeAclsResponseData.DescribeAclsResource;
 
 /** Handles DescribeAcls, from this broker's metadata. */
-public final class DescribeAclsHandler implements Handler {
-    private record Pattern(Resource resource, boolean prefixed) {}
+public final class DescribeAclsHandler implements ApiHandler {
+    private record Pattern(AccessResource resource, boolean prefixed) {}
 
-    private final Client client;
+    private final ConnectionContext client;
 
-    public DescribeAclsHandler(Client client) {
+    public DescribeAclsHandler(ConnectionContext client) {
         this.client = client;
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         DescribeAclsRequestData request = call.read(DescribeAclsRequestData::new);
         var filter = new AclFields(
                 request.resourceTypeFilter(),
@@ -36,7 +36,7 @@ public final class DescribeAclsHandler implements Handler {
                 request.operation(),
                 request.permissionType());
         var response = new DescribeAclsResponseData().setErrorMessage(null);
-        Refusal.attempt(() -> {
+        ApiError.attempt(() -> {
                     AclFields.requireEnforced(client);
                     response.setResources(byResource(filter.matchesAmong(
                             client.session().wholeView().access().acls())));

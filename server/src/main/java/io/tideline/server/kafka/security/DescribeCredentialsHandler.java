@@ -1,13 +1,13 @@
 package io.tideline.server.kafka.security;
 
 import io.tideline.coordinator.access.AccessRules;
-import io.tideline.coordinator.access.Credential;
-import io.tideline.coordinator.access.Mechanism;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.translate.Repeats;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.coordinator.access.ScramCredential;
+import io.tideline.coordinator.access.ScramMechanism;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.translate.Duplicates;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -20,29 +20,29 @@ import org.apache.kafka.common.message.DescribeUserScramCredentialsResponseData.
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles DescribeUserScramCredentials (KIP-554). The response reveals no salt and no key. */
-public final class DescribeCredentialsHandler implements Handler {
-    private final Client client;
+public final class DescribeCredentialsHandler implements ApiHandler {
+    private final ConnectionContext client;
 
-    public DescribeCredentialsHandler(Client client) {
+    public DescribeCredentialsHandler(ConnectionContext client) {
         this.client = client;
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         List<String> named = Objects.requireNonNullElse(
                         call.read(DescribeUserScramCredentialsRequestData::new).users(), List.<UserName>of())
                 .stream()
                 .map(UserName::name)
                 .toList();
         var response = new DescribeUserScramCredentialsResponseData().setErrorMessage(null);
-        Refusal.attempt(() -> response.setResults(
+        ApiError.attempt(() -> response.setResults(
                         describe(named, client.session().wholeView().access())))
                 .ifPresent(refusal -> response.setErrorCode(refusal.code()).setErrorMessage(refusal.getMessage()));
         call.answer(response);
     }
 
     private static List<DescribeUserScramCredentialsResult> describe(List<String> named, AccessRules rules) {
-        Set<String> repeated = Repeats.among(named, name -> name);
+        Set<String> repeated = Duplicates.among(named, name -> name);
         Stream<String> users = named.isEmpty()
                 ? rules.credentials().stream()
                         .map(credential -> credential.key().user())
@@ -56,8 +56,8 @@ public final class DescribeCredentialsHandler implements Handler {
                         return result.setErrorCode(Errors.DUPLICATE_RESOURCE.code())
                                 .setErrorMessage("The request names this user twice.");
                     }
-                    for (Mechanism mechanism : Mechanism.values()) {
-                        rules.credential(new Credential.Key(user, mechanism))
+                    for (ScramMechanism mechanism : ScramMechanism.values()) {
+                        rules.credential(new ScramCredential.Key(user, mechanism))
                                 .ifPresent(credential -> result.credentialInfos()
                                         .add(new CredentialInfo()
                                                 .setMechanism(MechanismCodes.of(mechanism))

@@ -1,14 +1,14 @@
 package io.tideline.server.kafka.transaction;
 
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.access.Resource;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
 import io.tideline.coordinator.transaction.ProducerEpoch;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.loop.Reply;
 import io.tideline.server.broker.InternalTopic;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.List;
 import org.apache.kafka.common.message.AddOffsetsToTxnRequestData;
 import org.apache.kafka.common.message.AddOffsetsToTxnResponseData;
@@ -17,26 +17,26 @@ import org.apache.kafka.common.message.AddOffsetsToTxnResponseData;
  * Handles AddOffsetsToTxn, which adds the group's offsets partition to the transaction. The offsets topic may have to
  * be created first.
  */
-public final class AddOffsetsToTxnHandler implements Handler {
+public final class AddOffsetsToTxnHandler implements ApiHandler {
     private static final int FIRST_WITH_FENCED = 2;
 
-    private final Client client;
+    private final ConnectionContext client;
 
-    public AddOffsetsToTxnHandler(Client client) {
+    public AddOffsetsToTxnHandler(ConnectionContext client) {
         this.client = client;
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         AddOffsetsToTxnRequestData request = call.read(AddOffsetsToTxnRequestData::new);
         var response = new AddOffsetsToTxnResponseData();
         Reply<Integer> reply = Reply.of(
                 added -> call.answer(response),
-                failure -> call.answer(
-                        response.setErrorCode(Vocabulary.codeFor(failure, call.version() >= FIRST_WITH_FENCED))));
+                failure -> call.answer(response.setErrorCode(
+                        TransactionStates.codeFor(failure, call.version() >= FIRST_WITH_FENCED))));
         if (!reply.survives(() -> client.session()
                 .access()
-                .require(Operation.WRITE, Resource.transactionalId(request.transactionalId())))) {
+                .require(AccessOperation.WRITE, AccessResource.transactionalId(request.transactionalId())))) {
             return;
         }
         client.session()

@@ -1,20 +1,20 @@
 package io.tideline.server.kafka.transaction;
 
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.access.Resource;
-import io.tideline.coordinator.cluster.view.ClusterView;
-import io.tideline.coordinator.cluster.view.Topic;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.view.TopicImage;
 import io.tideline.coordinator.transaction.ProducerEpoch;
-import io.tideline.coordinator.transaction.Protocol;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.transaction.TransactionVersion;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.loop.Reply;
-import io.tideline.server.access.Denial;
+import io.tideline.server.access.AuthorizationException;
 import io.tideline.server.broker.InternalTopic;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.List;
 import java.util.function.Function;
 import org.apache.kafka.common.message.AddPartitionsToTxnRequestData;
@@ -24,17 +24,17 @@ import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartiti
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles AddPartitionsToTxn, which adds all the partitions or none. Versions above 3 are only for Kafka's brokers. */
-public final class AddPartitionsToTxnHandler implements Handler {
+public final class AddPartitionsToTxnHandler implements ApiHandler {
     private static final int FIRST_WITH_FENCED = 2;
 
-    private final Client client;
+    private final ConnectionContext client;
 
-    public AddPartitionsToTxnHandler(Client client) {
+    public AddPartitionsToTxnHandler(ConnectionContext client) {
         this.client = client;
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         AddPartitionsToTxnRequestData request = call.read(AddPartitionsToTxnRequestData::new);
         List<PartitionName> partitions = request.v3AndBelowTopics().stream()
                 .flatMap(topic -> topic.partitions().stream().map(index -> new PartitionName(topic.name(), index)))
@@ -43,14 +43,15 @@ public final class AddPartitionsToTxnHandler implements Handler {
         Reply<Integer> reply = Reply.of(
                 added -> call.answer(response(partitions, name -> Errors.NONE.code())),
                 failure -> call.answer(response(
-                        partitions, name -> Vocabulary.codeFor(failure, call.version() >= FIRST_WITH_FENCED))));
-        ClusterView view;
+                        partitions, name -> TransactionStates.codeFor(failure, call.version() >= FIRST_WITH_FENCED))));
+        MetadataImage view;
         try {
             view = client.view();
             client.session()
                     .access()
-                    .require(Operation.WRITE, Resource.transactionalId(request.v3AndBelowTransactionalId()));
-        } catch (Failure refused) {
+                    .require(
+                            AccessOperation.WRITE, AccessResource.transactionalId(request.v3AndBelowTransactionalId()));
+        } catch (ApiException refused) {
             reply.fail(refused);
             return;
         }
@@ -61,20 +62,20 @@ public final class AddPartitionsToTxnHandler implements Handler {
         var producer = new ProducerEpoch(request.v3AndBelowProducerId(), request.v3AndBelowProducerEpoch());
         client.session()
                 .transactionalIds()
-                .add(request.v3AndBelowTransactionalId(), producer, partitions, view, Protocol.V1, reply);
+                .add(request.v3AndBelowTransactionalId(), producer, partitions, view, TransactionVersion.V1, reply);
     }
 
     /** The partition's error if the request is rejected: OPERATION_NOT_ATTEMPTED if nothing is wrong with it. */
-    private Errors errorOf(PartitionName name, ClusterView view) {
+    private Errors errorOf(PartitionName name, MetadataImage view) {
         try {
-            client.session().findTopic(name.topic(), Operation.WRITE);
-        } catch (Denial denial) {
-            return Refusal.of(denial).error();
+            client.session().findTopic(name.topic(), AccessOperation.WRITE);
+        } catch (AuthorizationException denial) {
+            return ApiError.of(denial).error();
         }
         if (InternalTopic.isInternal(name.topic())) {
             return Errors.TOPIC_AUTHORIZATION_FAILED;
         }
-        Topic topic = view.topics().get(name.topic());
+        TopicImage topic = view.topics().get(name.topic());
         return topic == null
                         || name.partition() < 0
                         || name.partition() >= topic.partitions().size()

@@ -1,14 +1,14 @@
 package io.tideline.server.kafka.transaction;
 
-import io.tideline.coordinator.access.Operation;
+import io.tideline.coordinator.access.AccessOperation;
 import io.tideline.log.producer.ActiveProducer;
 import io.tideline.model.PartitionName;
-import io.tideline.server.broker.Session;
-import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.broker.ClientSession;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.translate.Countdown;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.HashSet;
 import java.util.Set;
 import org.apache.kafka.common.message.DescribeProducersRequestData;
@@ -19,17 +19,17 @@ import org.apache.kafka.common.message.DescribeProducersResponseData.ProducerSta
 import org.apache.kafka.common.message.DescribeProducersResponseData.TopicResponse;
 
 /** Handles DescribeProducers (KIP-664), which lists a partition's active producers. */
-public final class DescribeProducersHandler implements Handler {
+public final class DescribeProducersHandler implements ApiHandler {
     private static final int NONE = -1;
 
-    private final Session session;
+    private final ClientSession session;
 
-    public DescribeProducersHandler(Client client) {
+    public DescribeProducersHandler(ConnectionContext client) {
         this.session = client.session();
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         DescribeProducersRequestData request = call.read(DescribeProducersRequestData::new);
         var response = new DescribeProducersResponseData();
         Countdown unanswered = new Countdown(() -> call.answer(response));
@@ -52,15 +52,15 @@ public final class DescribeProducersHandler implements Handler {
         var answer = new PartitionResponse().setPartitionIndex(name.partition());
         session.ask(
                 name,
-                Operation.READ,
+                AccessOperation.READ,
                 leader -> leader.transactions().producers().stream()
                         .map(DescribeProducersHandler::stateOf)
                         .toList(),
                 unanswered.expect(
                         answer::setActiveProducers,
                         failure -> answer.setErrorCode(
-                                        Refusal.ofPartition(failure).code())
-                                .setErrorMessage(Refusal.of(failure).getMessage())));
+                                        ApiError.ofPartition(failure).code())
+                                .setErrorMessage(ApiError.of(failure).getMessage())));
         return answer;
     }
 

@@ -1,14 +1,14 @@
 package io.tideline.server.kafka.transaction;
 
-import io.tideline.coordinator.transaction.Transaction;
-import io.tideline.model.Failure;
+import io.tideline.coordinator.transaction.TransactionMetadata;
+import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
-import io.tideline.server.broker.TransactionalIds;
-import io.tideline.server.kafka.translate.Client;
+import io.tideline.server.broker.TransactionOperations;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.translate.Countdown;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.LinkedHashSet;
 import org.apache.kafka.common.message.DescribeTransactionsRequestData;
 import org.apache.kafka.common.message.DescribeTransactionsResponseData;
@@ -17,15 +17,15 @@ import org.apache.kafka.common.message.DescribeTransactionsResponseData.Transact
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles DescribeTransactions (KIP-664), for the ids that this broker coordinates. */
-public final class DescribeTransactionsHandler implements Handler {
-    private final TransactionalIds ids;
+public final class DescribeTransactionsHandler implements ApiHandler {
+    private final TransactionOperations ids;
 
-    public DescribeTransactionsHandler(Client client) {
+    public DescribeTransactionsHandler(ConnectionContext client) {
         this.ids = client.session().transactionalIds();
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         DescribeTransactionsRequestData request = call.read(DescribeTransactionsRequestData::new);
         var response = new DescribeTransactionsResponseData();
         Countdown unanswered = new Countdown(() -> call.answer(response));
@@ -38,8 +38,8 @@ public final class DescribeTransactionsHandler implements Handler {
         unanswered.done();
     }
 
-    private static void fill(TransactionState answer, Transaction transaction) {
-        answer.setTransactionState(Vocabulary.nameOf(transaction.phase()))
+    private static void fill(TransactionState answer, TransactionMetadata transaction) {
+        answer.setTransactionState(TransactionStates.nameOf(transaction.phase()))
                 .setTransactionTimeoutMs(transaction.timeoutMs())
                 .setTransactionStartTimeMs(transaction.startedMs().orElse(-1))
                 .setProducerId(transaction.epochs().stored().producerId())
@@ -54,8 +54,8 @@ public final class DescribeTransactionsHandler implements Handler {
         }
     }
 
-    private static void refuse(TransactionState answer, Failure failure) {
-        answer.setErrorCode(Refusal.ofCoordinator(failure)
+    private static void refuse(TransactionState answer, ApiException failure) {
+        answer.setErrorCode(ApiError.ofCoordinator(failure)
                 .codeWithout(Errors.INVALID_PRODUCER_ID_MAPPING, Errors.TRANSACTIONAL_ID_NOT_FOUND));
     }
 }

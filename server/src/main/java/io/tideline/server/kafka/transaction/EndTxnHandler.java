@@ -1,39 +1,39 @@
 package io.tideline.server.kafka.transaction;
 
 import io.tideline.coordinator.transaction.ProducerEpoch;
-import io.tideline.coordinator.transaction.Protocol;
+import io.tideline.coordinator.transaction.TransactionVersion;
 import io.tideline.replication.loop.Reply;
-import io.tideline.server.broker.TransactionalIds;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.broker.TransactionOperations;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import org.apache.kafka.common.message.EndTxnRequestData;
 import org.apache.kafka.common.message.EndTxnResponseData;
 
 /** Handles EndTxn, which commits or aborts a transaction. From v5 it also bumps the epoch (KIP-890). */
-public final class EndTxnHandler implements Handler {
+public final class EndTxnHandler implements ApiHandler {
     private static final int FIRST_WITH_FENCED = 2;
     private static final int FIRST_TO_RAISE_EPOCH = 5;
 
-    private final TransactionalIds ids;
+    private final TransactionOperations ids;
 
-    public EndTxnHandler(Client client) {
+    public EndTxnHandler(ConnectionContext client) {
         this.ids = client.session().transactionalIds();
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         EndTxnRequestData request = call.read(EndTxnRequestData::new);
         var response = new EndTxnResponseData();
         ids.end(
                 request.transactionalId(),
                 new ProducerEpoch(request.producerId(), request.producerEpoch()),
                 request.committed(),
-                call.version() >= FIRST_TO_RAISE_EPOCH ? Protocol.V2 : Protocol.V1,
+                call.version() >= FIRST_TO_RAISE_EPOCH ? TransactionVersion.V2 : TransactionVersion.V1,
                 Reply.of(
                         next -> call.answer(
                                 response.setProducerId(next.producerId()).setProducerEpoch((short) next.epoch())),
                         failure -> call.answer(response.setErrorCode(
-                                Vocabulary.codeFor(failure, call.version() >= FIRST_WITH_FENCED)))));
+                                TransactionStates.codeFor(failure, call.version() >= FIRST_WITH_FENCED)))));
     }
 }

@@ -1,14 +1,14 @@
 package io.tideline.server.kafka.transaction;
 
 import io.tideline.coordinator.transaction.ProducerEpoch;
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.replication.loop.Reply;
-import io.tideline.server.access.Denial;
-import io.tideline.server.broker.Session;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.access.AuthorizationException;
+import io.tideline.server.broker.ClientSession;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.Optional;
 import org.apache.kafka.common.message.InitProducerIdRequestData;
 import org.apache.kafka.common.message.InitProducerIdResponseData;
@@ -18,18 +18,18 @@ import org.apache.kafka.common.protocol.Errors;
  * Handles InitProducerId. A producer without a transactional id that asks to bump its epoch (KIP-360) gets a new
  * producer id instead, which resets its sequences just as well.
  */
-public final class InitProducerIdHandler implements Handler {
+public final class InitProducerIdHandler implements ApiHandler {
     private static final int FIRST_WITH_FENCED = 4;
     private static final int NONE = -1;
 
-    private final Session session;
+    private final ClientSession session;
 
-    public InitProducerIdHandler(Client client) {
+    public InitProducerIdHandler(ConnectionContext client) {
         this.session = client.session();
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         InitProducerIdRequestData request = call.read(InitProducerIdRequestData::new);
         if ((request.producerId() == NONE) != (request.producerEpoch() == NONE)) {
             call.answer(refusal(Errors.INVALID_REQUEST.code()));
@@ -41,7 +41,8 @@ public final class InitProducerIdHandler implements Handler {
                     : Optional.of(new ProducerEpoch(request.producerId(), request.producerEpoch()));
             Reply<ProducerEpoch> reply = Reply.of(
                     producer -> call.answer(grant(producer)),
-                    failure -> call.answer(refusal(Vocabulary.codeFor(failure, call.version() >= FIRST_WITH_FENCED))));
+                    failure -> call.answer(
+                            refusal(TransactionStates.codeFor(failure, call.version() >= FIRST_WITH_FENCED))));
             session.transactionalIds().init(request.transactionalId(), request.transactionTimeoutMs(), claim, reply);
         }
     }
@@ -49,9 +50,9 @@ public final class InitProducerIdHandler implements Handler {
     private InitProducerIdResponseData newIdempotentProducer() {
         try {
             return grant(new ProducerEpoch(session.newProducerId(), 0));
-        } catch (Denial denial) {
-            return refusal(Refusal.of(denial).code());
-        } catch (Failure notJoined) {
+        } catch (AuthorizationException denial) {
+            return refusal(ApiError.of(denial).code());
+        } catch (ApiException notJoined) {
             return refusal(Errors.COORDINATOR_LOAD_IN_PROGRESS.code());
         }
     }

@@ -1,14 +1,13 @@
 package io.tideline.server.kafka.transaction;
 
 import io.tideline.coordinator.group.consumer.TopicPattern;
-import io.tideline.coordinator.transaction.Phase;
-import io.tideline.coordinator.transaction.Transaction;
+import io.tideline.coordinator.transaction.TransactionMetadata;
 import io.tideline.replication.loop.Reply;
-import io.tideline.server.broker.TransactionalIds;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.broker.TransactionOperations;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -20,23 +19,25 @@ import org.apache.kafka.common.message.ListTransactionsResponseData.TransactionS
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles ListTransactions (KIP-664), for the ids that this broker coordinates. */
-public final class ListTransactionsHandler implements Handler {
+public final class ListTransactionsHandler implements ApiHandler {
     /** The valid state filters. The last two never occur on this broker, so they match nothing. */
     private static final List<String> KNOWN_STATES = Stream.concat(
-                    Stream.of(Phase.values()).map(Vocabulary::nameOf), Stream.of("Dead", "PrepareEpochFence"))
+                    Stream.of(io.tideline.coordinator.transaction.TransactionState.values())
+                            .map(TransactionStates::nameOf),
+                    Stream.of("Dead", "PrepareEpochFence"))
             .toList();
 
-    private final TransactionalIds ids;
+    private final TransactionOperations ids;
 
-    public ListTransactionsHandler(Client client) {
+    public ListTransactionsHandler(ConnectionContext client) {
         this.ids = client.session().transactionalIds();
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         ListTransactionsRequestData request = call.read(ListTransactionsRequestData::new);
         var response = new ListTransactionsResponseData();
-        Predicate<Transaction> wanted;
+        Predicate<TransactionMetadata> wanted;
         try {
             wanted = filterOf(request);
         } catch (IllegalArgumentException badPattern) {
@@ -53,10 +54,10 @@ public final class ListTransactionsHandler implements Handler {
                         .map(ListTransactionsHandler::stateOf)
                         .toList()))),
                 failure -> call.answer(
-                        response.setErrorCode(Refusal.ofCoordinator(failure).code()))));
+                        response.setErrorCode(ApiError.ofCoordinator(failure).code()))));
     }
 
-    private Predicate<Transaction> filterOf(ListTransactionsRequestData request) {
+    private Predicate<TransactionMetadata> filterOf(ListTransactionsRequestData request) {
         Set<String> states = new HashSet<>(request.stateFilters());
         Set<Long> producers = new HashSet<>(request.producerIdFilters());
         String pattern = request.transactionalIdPattern();
@@ -64,17 +65,17 @@ public final class ListTransactionsHandler implements Handler {
                 pattern == null || pattern.isEmpty() ? id -> true : TopicPattern.compile(pattern)::matches;
         long minAgeMs = request.durationFilter();
         long nowMs = ids.nowMs();
-        return transaction -> (states.isEmpty() || states.contains(Vocabulary.nameOf(transaction.phase())))
+        return transaction -> (states.isEmpty() || states.contains(TransactionStates.nameOf(transaction.phase())))
                 && (producers.isEmpty()
                         || producers.contains(transaction.epochs().stored().producerId()))
                 && (minAgeMs < 0 || nowMs - transaction.startedMs().orElse(-1) > minAgeMs)
                 && names.test(transaction.id());
     }
 
-    private static TransactionState stateOf(Transaction transaction) {
+    private static TransactionState stateOf(TransactionMetadata transaction) {
         return new TransactionState()
                 .setTransactionalId(transaction.id())
                 .setProducerId(transaction.epochs().stored().producerId())
-                .setTransactionState(Vocabulary.nameOf(transaction.phase()));
+                .setTransactionState(TransactionStates.nameOf(transaction.phase()));
     }
 }

@@ -1,17 +1,17 @@
 package io.tideline.server.kafka.transaction;
 
-import io.tideline.coordinator.access.Operation;
-import io.tideline.coordinator.access.Resource;
-import io.tideline.coordinator.cluster.view.Topic;
-import io.tideline.coordinator.group.Caller;
-import io.tideline.coordinator.group.Commit;
-import io.tideline.model.Failure;
-import io.tideline.replication.TransactionCheck.Claim;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
+import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.group.MemberIdentity;
+import io.tideline.coordinator.group.OffsetCommit;
+import io.tideline.model.ApiException;
+import io.tideline.replication.TransactionCheck.TxnProducer;
 import io.tideline.replication.loop.Reply;
-import io.tideline.server.kafka.translate.Client;
-import io.tideline.server.kafka.translate.Handler;
-import io.tideline.server.kafka.translate.Refusal;
-import io.tideline.server.kafka.wire.Call;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ApiHandler;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -27,26 +27,27 @@ import org.apache.kafka.common.message.TxnOffsetCommitResponseData.TxnOffsetComm
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles TxnOffsetCommit. An invalid offset is rejected individually. The others succeed or fail together. */
-public final class TxnOffsetCommitHandler implements Handler {
+public final class TxnOffsetCommitHandler implements ApiHandler {
     private static final int FIRST_WITH_LOADING = 2;
     private static final int FIRST_WITH_ABORTABLE = 4;
     private static final int FIRST_TO_ADD_ITSELF = 5;
     private static final int FIRST_WITH_TOPIC_IDS = 6;
 
-    private final Client client;
+    private final ConnectionContext client;
 
-    public TxnOffsetCommitHandler(Client client) {
+    public TxnOffsetCommitHandler(ConnectionContext client) {
         this.client = client;
     }
 
     @Override
-    public void handle(Call call) {
+    public void handle(KafkaRequest call) {
         TxnOffsetCommitRequestData request = call.read(TxnOffsetCommitRequestData::new);
         var response = new TxnOffsetCommitResponseData();
-        List<Commit> commits = new ArrayList<>();
+        List<OffsetCommit> commits = new ArrayList<>();
         List<TxnOffsetCommitResponsePartition> undecided = new ArrayList<>();
-        Optional<Refusal> ofAll = client.lackOf(Operation.WRITE, Resource.transactionalId(request.transactionalId()))
-                .or(() -> client.lackOf(Operation.READ, Resource.group(request.groupId())));
+        Optional<ApiError> ofAll = client.lackOf(
+                        AccessOperation.WRITE, AccessResource.transactionalId(request.transactionalId()))
+                .or(() -> client.lackOf(AccessOperation.READ, AccessResource.group(request.groupId())));
         for (TxnOffsetCommitRequestTopic topic : request.topics()) {
             var answers =
                     new TxnOffsetCommitResponseTopic().setName(topic.name()).setTopicId(topic.topicId());
@@ -62,11 +63,11 @@ public final class TxnOffsetCommitHandler implements Handler {
                 try {
                     commits.add(commitOf(find(topic, call.version()), asked));
                     undecided.add(answer);
-                } catch (Refusal refusal) {
+                } catch (ApiError refusal) {
                     answer.setErrorCode(refusal.code());
-                } catch (Failure failure) {
+                } catch (ApiException failure) {
                     answer.setErrorCode(
-                            Refusal.ofCoordinator(failure).asLookup().code());
+                            ApiError.ofCoordinator(failure).asLookup().code());
                 }
             }
         }
@@ -74,14 +75,15 @@ public final class TxnOffsetCommitHandler implements Handler {
             call.answer(response);
             return;
         }
-        var caller = new Caller(request.memberId(), request.groupInstanceId(), request.generationIdOrMemberEpoch());
-        var claim = new Claim(
+        var caller =
+                new MemberIdentity(request.memberId(), request.groupInstanceId(), request.generationIdOrMemberEpoch());
+        var claim = new TxnProducer(
                 request.transactionalId(),
                 request.producerId(),
                 request.producerEpoch(),
                 call.version() >= FIRST_TO_ADD_ITSELF);
         Reply<String> reply = Reply.of(group -> call.answer(response), failure -> {
-            short code = knownIn(call.version(), Refusal.ofCoordinator(failure).error())
+            short code = knownIn(call.version(), ApiError.ofCoordinator(failure).error())
                     .code();
             undecided.forEach(answer -> answer.setErrorCode(code));
             call.answer(response);
@@ -89,23 +91,23 @@ public final class TxnOffsetCommitHandler implements Handler {
         client.session().groups().commitInTransaction(request.groupId(), caller, commits, claim, reply);
     }
 
-    private Topic find(TxnOffsetCommitRequestTopic topic, int version) {
+    private TopicImage find(TxnOffsetCommitRequestTopic topic, int version) {
         return version >= FIRST_WITH_TOPIC_IDS
-                ? client.topic(topic.name(), topic.topicId(), true, Operation.READ)
-                        .orElseThrow(() -> Refusal.unknownTopicId(topic.topicId()))
-                : client.session().topic(topic.name(), Operation.READ);
+                ? client.topic(topic.name(), topic.topicId(), true, AccessOperation.READ)
+                        .orElseThrow(() -> ApiError.unknownTopicId(topic.topicId()))
+                : client.session().topic(topic.name(), AccessOperation.READ);
     }
 
-    private Commit commitOf(Topic topic, TxnOffsetCommitRequestPartition asked) {
+    private OffsetCommit commitOf(TopicImage topic, TxnOffsetCommitRequestPartition asked) {
         if (asked.partitionIndex() < 0
                 || asked.partitionIndex() >= topic.partitions().size()) {
-            throw new Refusal(Errors.UNKNOWN_TOPIC_OR_PARTITION, "There is no such partition.");
+            throw new ApiError(Errors.UNKNOWN_TOPIC_OR_PARTITION, "There is no such partition.");
         }
         String metadata = Objects.requireNonNullElse(asked.committedMetadata(), "");
         if (!client.session().groups().offsetPolicy().allowsMetadata(metadata)) {
-            throw new Refusal(Errors.OFFSET_METADATA_TOO_LARGE, "The metadata exceeds offset.metadata.max.bytes.");
+            throw new ApiError(Errors.OFFSET_METADATA_TOO_LARGE, "The metadata exceeds offset.metadata.max.bytes.");
         }
-        return new Commit(
+        return new OffsetCommit(
                 topic.partitionName(asked.partitionIndex()),
                 Optional.of(topic.id()),
                 asked.committedOffset(),

@@ -1,4 +1,4 @@
-/** Kafka's APIs for transactions, one handler each. The decisions are made behind {@code TransactionalIds}. */
+/** Kafka's APIs for transactions, one handler each. The decisions are made behind {@code TransactionOperations}. */
 @NullMarked
 package io.tideline.server.kafka.transaction;
 

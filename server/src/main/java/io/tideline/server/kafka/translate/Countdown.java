@@ -1,6 +1,6 @@
 package io.tideline.server.kafka.translate;
 
-import io.tideline.model.Failure;
+import io.tideline.model.ApiException;
 import io.tideline.replication.loop.Reply;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -28,7 +28,7 @@ public final class Countdown {
     }
 
     /** Adds a part that is done when its reply comes. */
-    public <T> Reply<T> expect(Consumer<T> onResult, Consumer<Failure> onFailure) {
+    public <T> Reply<T> expect(Consumer<T> onResult, Consumer<ApiException> onFailure) {
         add();
         return Reply.of(onResult.andThen(result -> done()), onFailure.andThen(failure -> done()));
     }

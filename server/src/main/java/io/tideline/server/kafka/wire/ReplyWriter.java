@@ -38,7 +38,7 @@ final class ReplyWriter implements Writable {
      * @return the size of the reply
      * @throws UncheckedIOException if its records cannot be read. After any exception, {@link #discard} and close.
      */
-    int write(Call call, Call.Answer answer) {
+    int write(KafkaRequest call, KafkaRequest.Answer answer) {
         ObjectSerializationCache cache = new ObjectSerializationCache();
         boolean tagged = call.api().hasTaggedReplyHeader(call.version());
         int size = Integer.BYTES + (tagged ? 1 : 0) + answer.body().size(cache, answer.version());

@@ -1,5 +1,5 @@
 /**
- * Bytes to requests and replies to bytes, within bounded memory. Start at {@code Connection}. Knows no single API.
+ * Bytes to requests and replies to bytes, within bounded memory. Start at {@code KafkaConnection}. Knows no single API.
  *
  * <p>Everything here belongs to its connection's loop, unless it says otherwise.
  */

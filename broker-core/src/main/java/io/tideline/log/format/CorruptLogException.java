@@ -1,0 +1,19 @@
+package io.tideline.log.format;
+
+import java.io.IOException;
+
+/** The disk answered, but with the wrong bytes. */
+public final class CorruptLogException extends IOException {
+    private static final long serialVersionUID = 1;
+
+    private final transient Corruption corruption;
+
+    public CorruptLogException(Corruption corruption) {
+        super(corruption.toString());
+        this.corruption = corruption;
+    }
+
+    public Corruption corruption() {
+        return corruption;
+    }
+}

@@ -1,0 +1,389 @@
+package io.tideline.log.producer;
+
+import io.tideline.log.format.EndTxnMarker;
+import io.tideline.log.format.SnapshotEntry;
+import io.tideline.model.ApiException;
+import io.tideline.record.BatchView;
+import io.tideline.v1.ErrorCode;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** The producers of one partition, within the broker's {@link ProducerMemory}. Thread-safe. */
+public final class ProducerStateManager {
+    public static final int MAX_OPEN_TRANSACTIONS = 10_000;
+
+    /** The most that are removed while an append waits for the monitor. */
+    private static final int MAX_SLICE = 1_024;
+
+    private static final long SCAN_BYTES = 1 << 20;
+
+    private final ProducerMemory memory;
+    private final boolean mayRefuse;
+    private final RememberedProducers producers;
+    private final DroppedProducers dropped = new DroppedProducers();
+    private final UnstableOffsets unstable = new UnstableOffsets();
+
+    /** The producer of the last marker. It is never forgotten early, so that {@link #hasSeenMarkers} stays true. */
+    private @Nullable ProducerStateEntry lastToEnd;
+
+    /** The producer of the last batch that a client brought, which is recent whatever its timestamps say. */
+    private long lastChecked = -1;
+
+    private long latestStampMs = Long.MIN_VALUE;
+
+    /** Every batch from here on has been applied, and did nothing but add to what its producer remembers. */
+    private long rewindLimit;
+
+    private ProducerStateManager(ProducerMemory memory, boolean mayRefuse) {
+        this.memory = memory;
+        this.mayRefuse = mayRefuse;
+        this.producers = new RememberedProducers(memory);
+    }
+
+    /**
+     * Makes a table that counts against the budget until it is {@link #close closed}.
+     *
+     * @param mayRefuse false for a topic that only the brokers write to
+     */
+    public static ProducerStateManager open(ProducerMemory memory, boolean mayRefuse) {
+        var table = new ProducerStateManager(memory, mayRefuse);
+        memory.add(table);
+        return table;
+    }
+
+    /** Makes a table that follows transactions through a log, and keeps few other producers. It needs no closing. */
+    public static ProducerStateManager forTransactionsOnly() {
+        return open(new ProducerMemory(SCAN_BYTES, Duration.ZERO, () -> 0), false);
+    }
+
+    public synchronized void close() {
+        memory.remove(this);
+        producers.close();
+    }
+
+    /**
+     * Decides whether a leader may append a client's batch.
+     *
+     * @param logIsNew the partition has never held a record, so no producer can have been forgotten
+     * @return the base offset that the batch got before, if it is a retry
+     * @throws ApiException with {@code OUT_OF_ORDER_SEQUENCE}, {@code STALE_PRODUCER_EPOCH}, {@code INVALID_TRANSACTION_STATE}, or {@code UNAVAILABLE} if too many transactions are open or there is no room for the producer
+     */
+    public synchronized OptionalLong check(BatchView batch, boolean logIsNew) {
+        ProducerStateEntry known = producers.get(batch.producerId());
+        lastChecked = batch.producerId();
+        if (batch.isTransactional() && (known == null || !known.isInTransaction())) {
+            checkRoomForTransaction();
+        }
+        if (known == null) {
+            if (logIsNew) {
+                expectSequence(batch, 0);
+            }
+            checkRoomForProducer(batch);
+            return OptionalLong.empty();
+        }
+        checkEpoch(known, batch.producerId(), batch.producerEpoch());
+        // A new epoch must not inherit a transaction: its commit would publish what the old epoch left unfinished.
+        if (known.isInTransaction() && (!batch.isTransactional() || batch.producerEpoch() > known.epoch())) {
+            throw new ApiException(
+                    ErrorCode.INVALID_TRANSACTION_STATE,
+                    "Producer %d has had a transaction open since offset %d, and the batch is not part of it. Nothing was stored."
+                            .formatted(batch.producerId(), known.transactionStart()));
+        }
+        if (batch.producerEpoch() > known.epoch()) {
+            expectSequence(batch, 0);
+            return OptionalLong.empty();
+        }
+        OptionalLong earlier = known.offsetOf(batch);
+        if (earlier.isPresent()) {
+            // A producer that has retried once may do so again.
+            producers.update(known.id(), producer -> producer.markSeen(memory.uptimeMs(), true));
+        } else if (batch.baseSequence() < known.nextSequence() && !known.hasFullHistory() && mayBeDropped(batch)) {
+            throw memory.refuse();
+        } else {
+            expectSequence(batch, known.nextSequence());
+        }
+        return earlier;
+    }
+
+    /** @throws ApiException with {@code STALE_PRODUCER_EPOCH} if the producer has written with a higher epoch */
+    public synchronized void checkEpoch(long producerId, short epoch) {
+        ProducerStateEntry known = producers.get(producerId);
+        if (known != null) {
+            checkEpoch(known, producerId, epoch);
+        }
+    }
+
+    /**
+     * Decides whether a leader may append a marker.
+     *
+     * @return false if it is there already
+     * @throws ApiException with {@code STALE_PRODUCER_EPOCH} or {@code NOT_COORDINATOR}
+     */
+    public synchronized boolean check(TransactionEnd end) {
+        ProducerStateEntry known = producers.get(end.producerId());
+        if (known == null) {
+            return true;
+        }
+        checkEpoch(known, end.producerId(), end.producerEpoch());
+        if (end.coordinatorEpoch() < known.coordinatorEpoch()) {
+            throw new ApiException(
+                    ErrorCode.NOT_COORDINATOR,
+                    "The marker for producer %d has coordinator epoch %d, but one of epoch %d is already here. Nothing was stored."
+                            .formatted(end.producerId(), end.coordinatorEpoch(), known.coordinatorEpoch()));
+        }
+        return !end.bumpsEpoch() || end.producerEpoch() > known.epoch();
+    }
+
+    /**
+     * Takes note of a batch that is in the log. Only a control batch needs to be whole.
+     *
+     * @param nowMs not the batch's timestamp, or a producer of old events would be forgotten between two retries
+     * @return the transaction that the batch ends, if any
+     */
+    public Optional<EndedTransaction> apply(BatchView batch, long nowMs) {
+        Optional<EndedTransaction> ended = takeNote(batch, nowMs);
+        memory.enforceLimit();
+        return ended;
+    }
+
+    private synchronized Optional<EndedTransaction> takeNote(BatchView batch, long nowMs) {
+        ProducerStateEntry known = producers.get(batch.producerId());
+        boolean wasOpen = known != null && known.isInTransaction();
+        long firstOffset = known == null ? -1 : known.transactionStart();
+        boolean looksRecent = batch.producerId() == lastChecked || isRecent(batch.maxTimestamp(), nowMs);
+        ProducerStateEntry producer = producers.update(batch.producerId(), changed -> {
+            changed.apply(batch, nowMs);
+            changed.markSeen(memory.uptimeMs(), looksRecent);
+        });
+        latestStampMs = Math.max(latestStampMs, nowMs);
+        if (batch.isControl()) {
+            lastToEnd = producer;
+        }
+        if (batch.isControl() || batch.baseSequence() < 0 || wasOpen != producer.isInTransaction()) {
+            rewindLimit = batch.endOffset();
+        }
+        if (wasOpen && !producer.isInTransaction()) {
+            boolean aborted =
+                    EndTxnMarker.of(batch).filter(marker -> !marker.commit()).isPresent();
+            return Optional.of(unstable.end(batch.producerId(), firstOffset, batch.baseOffset(), aborted));
+        }
+        if (!wasOpen && producer.isInTransaction()) {
+            unstable.begin(batch.baseOffset());
+        }
+        return Optional.empty();
+    }
+
+    /** Where the earliest transaction without a committed marker begins, or {@link Long#MAX_VALUE}. Takes no lock. */
+    public long firstUnstableOffset() {
+        return unstable.first();
+    }
+
+    public void onCommitted(long highWatermark) {
+        if (unstable.first() != UnstableOffsets.NONE) {
+            synchronized (this) {
+                unstable.onCommitted(highWatermark);
+            }
+        }
+    }
+
+    /** For a transaction that ended below the snapshot that was restored, which says nothing of it. */
+    public synchronized void holdUntilCommitted(EndedTransaction ended) {
+        unstable.holdUntilCommitted(ended);
+    }
+
+    public synchronized boolean knows(long producerId) {
+        return producers.get(producerId) != null;
+    }
+
+    public synchronized boolean isInTransaction(long producerId, short epoch) {
+        ProducerStateEntry known = producers.get(producerId);
+        return known != null && known.isInTransaction() && known.epoch() == epoch;
+    }
+
+    /** Whether it remembers any producer that has ended a transaction here. */
+    public synchronized boolean hasSeenMarkers() {
+        return producers.stream().anyMatch(producer -> producer.coordinatorEpoch() >= 0);
+    }
+
+    public synchronized Optional<ActiveProducer> describe(long producerId) {
+        return Optional.ofNullable(producers.get(producerId)).map(ProducerStateEntry::describe);
+    }
+
+    public synchronized List<ActiveProducer> describeAll() {
+        return producers.stream()
+                .map(ProducerStateEntry::describe)
+                .sorted(Comparator.comparingLong(ActiveProducer::producerId))
+                .toList();
+    }
+
+    /** Whether a replica that lacked this batch's header would know less about its producer. */
+    public synchronized boolean dependsOn(BatchView batch) {
+        ProducerStateEntry known = producers.get(batch.producerId());
+        if (known == null) {
+            return mayBeDropped(batch);
+        }
+        return batch.isControl()
+                ? known.hasNoBatches() && known.epoch() == batch.producerEpoch()
+                : known.remembers(batch.endOffset() - 1);
+    }
+
+    /** Visits only those that it forgets, and lets appends in between slices. */
+    public void forgetQuietSince(long timeMs) {
+        int forgotten;
+        do {
+            synchronized (this) {
+                forgotten = producers.removeQuietest(MAX_SLICE, null, quiet -> quiet.lastSeenMs() < timeMs, gone -> {});
+            }
+        } while (forgotten == MAX_SLICE);
+    }
+
+    /** A producer that was last seen in the future would never count as quiet. */
+    public synchronized void restampIfAhead(long nowMs, long toleranceMs) {
+        if (latestStampMs > nowMs + toleranceMs) {
+            producers.stream()
+                    .filter(producer -> producer.lastSeenMs() > nowMs + toleranceMs)
+                    .forEach(producer -> producer.restamp(nowMs));
+            latestStampMs = producers.stream()
+                    .mapToLong(ProducerStateEntry::lastSeenMs)
+                    .max()
+                    .orElse(nowMs);
+        }
+    }
+
+    public synchronized List<SnapshotEntry> snapshot() {
+        List<SnapshotEntry> entries = new ArrayList<>();
+        // These come first, because a reader keeps the last entry of each producer.
+        dropped.addTo(entries, memory.uptimeMs());
+        producers.stream().forEach(producer -> producer.addTo(entries));
+        return entries;
+    }
+
+    /**
+     * Goes back to how it was at a batch boundary, without reading the log.
+     *
+     * @return false if too much has happened since. The table must then be {@link #restore restored}
+     */
+    public synchronized boolean rewindTo(long offset) {
+        return offset >= rewindLimit && producers.stream().allMatch(producer -> producer.rewindTo(offset));
+    }
+
+    /** @param offset where the snapshot is valid */
+    public void restore(List<SnapshotEntry> snapshot, long offset, long nowMs) {
+        synchronized (this) {
+            clear(offset);
+            // Kafka's snapshots are in no order. The sort is stable, so each producer's batches keep theirs.
+            snapshot.stream()
+                    .sorted(Comparator.comparingLong(SnapshotEntry::timestampMs))
+                    .forEachOrdered(entry -> restore(entry, nowMs));
+            producers.stream()
+                    .filter(ProducerStateEntry::isInTransaction)
+                    .forEach(producer -> unstable.begin(producer.transactionStart()));
+        }
+        memory.enforceLimit();
+    }
+
+    /** @param offset where the log goes on */
+    public synchronized void clear(long offset) {
+        rewindLimit = offset;
+        lastToEnd = null;
+        producers.clear();
+        dropped.clear();
+        unstable.clear();
+    }
+
+    long sizeInBytes() {
+        return producers.sizeInBytes();
+    }
+
+    /** Forgets a slice of the producers that have been quiet for the retry window. Returns whether there were any. */
+    synchronized boolean forgetSomeQuiet() {
+        long quietSinceMs = memory.uptimeMs() - memory.retryWindowMs();
+        return producers.removeQuietest(
+                        slice(), lastToEnd, quiet -> quiet.lastSeenUptimeMs() < quietSinceMs, gone -> {})
+                > 0;
+    }
+
+    /** Drops a slice of the quietest producers, even if they may still retry. Returns whether there were any. */
+    synchronized boolean dropSome() {
+        return producers.removeQuietest(slice(), lastToEnd, any -> true, this::noteDropped) > 0;
+    }
+
+    private void noteDropped(ProducerStateEntry producer) {
+        dropped.add(producer.id(), producer.lastSeenUptimeMs() + memory.retryWindowMs(), memory.uptimeMs());
+        memory.noteDrop();
+    }
+
+    private int slice() {
+        return Math.min(MAX_SLICE, 1 + producers.count() / 32);
+    }
+
+    private void restore(SnapshotEntry entry, long nowMs) {
+        long uptimeMs = memory.uptimeMs();
+        if (DroppedProducers.isEndOfRange(entry)) {
+            dropped.add(entry.producerId(), uptimeMs + memory.retryWindowMs(), uptimeMs);
+            return;
+        }
+        ProducerStateEntry producer = producers.update(entry.producerId(), changed -> {
+            changed.restore(entry);
+            changed.markSeen(uptimeMs, isRecent(entry.timestampMs(), nowMs));
+        });
+        latestStampMs = Math.max(latestStampMs, entry.timestampMs());
+        if (producer.coordinatorEpoch() >= 0) {
+            lastToEnd = producer;
+        }
+    }
+
+    /** A timestamp may be wrong, so this decides only how soon others are refused, and never who is forgotten. */
+    private boolean isRecent(long timestampMs, long nowMs) {
+        return timestampMs >= nowMs - memory.retryWindowMs();
+    }
+
+    private boolean mayBeDropped(BatchView batch) {
+        return mayRefuse && dropped.mayInclude(batch.producerId(), memory.uptimeMs());
+    }
+
+    private void checkRoomForProducer(BatchView batch) {
+        if (!mayRefuse) {
+            return;
+        }
+        if (memory.refusedBatches().hasOneBefore(this, batch)) {
+            throw memory.refuse();
+        }
+        if (mayBeDropped(batch) || !memory.hasRoomForNewProducer(sizeInBytes())) {
+            memory.refusedBatches().add(this, batch, memory.uptimeMs());
+            throw memory.refuse();
+        }
+    }
+
+    private void checkRoomForTransaction() {
+        if (unstable.openCount() >= MAX_OPEN_TRANSACTIONS) {
+            throw new ApiException(
+                    ErrorCode.UNAVAILABLE,
+                    "The partition has %d open transactions, which is the limit. Nothing was stored. Retry once some have ended."
+                            .formatted(unstable.openCount()));
+        }
+    }
+
+    private static void checkEpoch(ProducerStateEntry known, long producerId, short epoch) {
+        if (epoch < known.epoch()) {
+            throw new ApiException(
+                    ErrorCode.STALE_PRODUCER_EPOCH,
+                    "Producer %d sent epoch %d, but has already written with epoch %d. Nothing was stored."
+                            .formatted(producerId, epoch, known.epoch()));
+        }
+    }
+
+    private static void expectSequence(BatchView batch, int expected) {
+        if (batch.baseSequence() != expected) {
+            throw new ApiException(
+                    ErrorCode.OUT_OF_ORDER_SEQUENCE,
+                    "Producer %d (epoch %d) sent sequence %d, but %d comes next. Nothing was stored."
+                            .formatted(batch.producerId(), batch.producerEpoch(), batch.baseSequence(), expected));
+        }
+    }
+}

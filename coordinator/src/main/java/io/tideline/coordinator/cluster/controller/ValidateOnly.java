@@ -1,0 +1,14 @@
+package io.tideline.coordinator.cluster.controller;
+
+import io.tideline.coordinator.cluster.store.StoreWrite;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import java.util.List;
+
+/** A {@code validateOnly} request: it fails as the wrapped request would, and otherwise changes nothing. */
+public record ValidateOnly(AdminRequest request) implements AdminRequest {
+    @Override
+    public List<StoreWrite> next(MetadataImage view, int defaultMinInSync) {
+        request.next(view, defaultMinInSync);
+        return List.of();
+    }
+}

@@ -1,0 +1,25 @@
+package io.tideline.coordinator.group.assign;
+
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** An index from each topic to the members that subscribe to it. */
+final class SubscribersByTopic {
+    private SubscribersByTopic() {}
+
+    /** For each topic, the list positions of the members that subscribe to it. */
+    static Map<AssignableTopic, BitSet> of(List<MemberSubscription> subscriptions) {
+        // Members mostly share a few subscriptions, and each of those is walked once.
+        Map<List<AssignableTopic>, BitSet> alike = new LinkedHashMap<>();
+        for (int member = 0; member < subscriptions.size(); member++) {
+            alike.computeIfAbsent(subscriptions.get(member).topics(), topics -> new BitSet())
+                    .set(member);
+        }
+        Map<AssignableTopic, BitSet> audiences = new LinkedHashMap<>();
+        alike.forEach((topics, members) -> topics.forEach(
+                topic -> audiences.computeIfAbsent(topic, first -> new BitSet()).or(members)));
+        return audiences;
+    }
+}

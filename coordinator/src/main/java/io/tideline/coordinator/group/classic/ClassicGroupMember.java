@@ -1,0 +1,87 @@
+package io.tideline.coordinator.group.classic;
+
+import io.tideline.model.ApiException;
+import io.tideline.replication.loop.Loop;
+import io.tideline.replication.loop.Reply;
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A member of a classic group, and its one JoinGroup or SyncGroup request that may be waiting for a response. */
+final class ClassicGroupMember {
+    static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
+
+    final String id;
+    final @Nullable String instanceId;
+    final ClassicMemberMetadata profile;
+    final List<JoinGroupProtocol> offers;
+
+    ByteBuffer assignment = NOTHING;
+    /** Whether the member has yet to send SyncGroup in this generation. */
+    boolean owesSync;
+
+    Loop.Timer session = () -> {};
+    private @Nullable Reply<JoinGroupResult> parkedJoin;
+    private @Nullable Reply<SyncGroup.Result> parkedSync;
+
+    ClassicGroupMember(
+            String id, @Nullable String instanceId, ClassicMemberMetadata profile, List<JoinGroupProtocol> offers) {
+        this.id = id;
+        this.instanceId = instanceId;
+        this.profile = profile;
+        this.offers = offers;
+    }
+
+    ByteBuffer metadataFor(@Nullable String protocol) {
+        return offers.stream()
+                .filter(offer -> offer.name().equals(protocol))
+                .map(JoinGroupProtocol::metadata)
+                .findFirst()
+                .orElse(NOTHING);
+    }
+
+    ClassicMemberState stateUnder(@Nullable String protocol) {
+        return new ClassicMemberState(id, instanceId, profile, metadataFor(protocol), assignment);
+    }
+
+    boolean isJoining() {
+        return parkedJoin != null;
+    }
+
+    boolean isParked() {
+        return parkedJoin != null || parkedSync != null;
+    }
+
+    void parkJoin(Reply<JoinGroupResult> reply) {
+        parkedJoin = reply;
+    }
+
+    void parkSync(Reply<SyncGroup.Result> reply) {
+        parkedSync = reply;
+    }
+
+    void answerJoin(JoinGroupResult joined) {
+        Reply<JoinGroupResult> reply = parkedJoin;
+        parkedJoin = null;
+        if (reply != null) {
+            reply.ok(joined);
+        }
+    }
+
+    void answerSync(Generation generation) {
+        Reply<SyncGroup.Result> reply = parkedSync;
+        parkedSync = null;
+        if (reply != null) {
+            reply.ok(new SyncGroup.Result(generation, assignment));
+        }
+    }
+
+    void refuseParked(ApiException reason) {
+        Reply<?> reply = parkedJoin == null ? parkedSync : parkedJoin;
+        parkedJoin = null;
+        parkedSync = null;
+        if (reply != null) {
+            reply.fail(reason);
+        }
+    }
+}

@@ -1,6 +1,0 @@
-package io.tideline.coordinator.group.classic;
-
-import java.nio.ByteBuffer;
-
-/** A protocol (for consumers, an assignor) that a member lists in JoinGroup, with its metadata for the leader. */
-public record Offer(String name, ByteBuffer metadata) {}

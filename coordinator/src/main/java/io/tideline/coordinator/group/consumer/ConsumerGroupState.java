@@ -1,0 +1,143 @@
+package io.tideline.coordinator.group.consumer;
+
+import io.tideline.coordinator.group.assign.TopicIdPartition;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The stored state of a consumer group: the latest value of each of its record keys. Compaction leaves those in any
+ * order, so no setter assumes that another has been called, or that the state is consistent before replay ends.
+ */
+final class ConsumerGroupState {
+    record Epoch(int number, long topicsHash) {}
+
+    /** Kafka starts here too, so that a group's first member gets the same epoch from both. */
+    private static final int FIRST_EPOCH = 1;
+
+    private final NavigableMap<String, ConsumerMemberMetadata> profiles = new TreeMap<>();
+    private final Map<String, NavigableSet<TopicIdPartition>> targets = new HashMap<>();
+    private final Map<String, CurrentAssignment> currents = new HashMap<>();
+    private final Map<String, String> memberByInstance = new HashMap<>();
+    /** How many members own each partition. Midway through a replay that can be two. */
+    private final Map<TopicIdPartition, Integer> holders = new HashMap<>();
+
+    private @Nullable Epoch epoch;
+    private @Nullable Integer targetEpoch;
+    private boolean assignmentsChanged;
+    private long profileBytes;
+
+    boolean isBlank() {
+        return epoch == null && targetEpoch == null && profiles.isEmpty() && targets.isEmpty() && currents.isEmpty();
+    }
+
+    /** Whether target or current assignments have changed since the last call. */
+    boolean takeAssignmentsChanged() {
+        boolean was = assignmentsChanged;
+        assignmentsChanged = false;
+        return was;
+    }
+
+    /** The group epoch, which rises with every change that calls for a new target assignment. */
+    int epoch() {
+        return epoch == null ? FIRST_EPOCH : epoch.number();
+    }
+
+    /** The hash of the subscribed topics for which the latest target assignment was begun. */
+    long topicsHash() {
+        return epoch == null ? 0 : epoch.topicsHash();
+    }
+
+    int targetEpoch() {
+        return targetEpoch == null ? FIRST_EPOCH : targetEpoch;
+    }
+
+    /** Whether the target assignment is up to date. Until then it may be half written, and no member reconciles. */
+    boolean hasTargets() {
+        return targetEpoch() == epoch();
+    }
+
+    /** The members, by id. */
+    NavigableMap<String, ConsumerMemberMetadata> profiles() {
+        return Collections.unmodifiableNavigableMap(profiles);
+    }
+
+    ConsumerMemberMetadata profileOf(String member) {
+        return Objects.requireNonNull(profiles.get(member));
+    }
+
+    long profileBytes() {
+        return profileBytes;
+    }
+
+    /** The memory that a member takes, or 0 if there is no such member. */
+    long bytesOf(String member) {
+        ConsumerMemberMetadata profile = profiles.get(member);
+        return profile == null ? 0 : profile.bytesAs(member);
+    }
+
+    TargetAssignment targetOf(String member) {
+        return new TargetAssignment(targetEpoch(), targets.getOrDefault(member, Collections.emptyNavigableSet()));
+    }
+
+    CurrentAssignment holdingOf(String member) {
+        return currents.getOrDefault(member, CurrentAssignment.NONE);
+    }
+
+    @Nullable
+    String memberWith(String instanceId) {
+        return memberByInstance.get(instanceId);
+    }
+
+    boolean isFree(TopicIdPartition partition) {
+        return !holders.containsKey(partition);
+    }
+
+    void setEpoch(@Nullable Epoch newEpoch) {
+        epoch = newEpoch;
+    }
+
+    void setTargetEpoch(@Nullable Integer newEpoch) {
+        targetEpoch = newEpoch;
+        assignmentsChanged = true;
+    }
+
+    void setProfile(String member, @Nullable ConsumerMemberMetadata profile) {
+        profileBytes -= bytesOf(member);
+        ConsumerMemberMetadata old = set(profiles, member, profile);
+        profileBytes += bytesOf(member);
+        if (old != null && old.instanceId() != null) {
+            memberByInstance.remove(old.instanceId(), member);
+        }
+        if (profile != null && profile.instanceId() != null) {
+            memberByInstance.put(profile.instanceId(), member);
+        }
+    }
+
+    void setTarget(String member, @Nullable NavigableSet<TopicIdPartition> partitions) {
+        set(targets, member, partitions);
+    }
+
+    void setHolding(String member, @Nullable CurrentAssignment current) {
+        count(set(currents, member, current), -1);
+        count(current, 1);
+        assignmentsChanged = true;
+    }
+
+    private void count(@Nullable CurrentAssignment current, int change) {
+        if (current != null) {
+            Stream.concat(current.assigned().keySet().stream(), current.revoking().keySet().stream())
+                    .forEach(partition -> holders.merge(partition, change, (a, b) -> a + b == 0 ? null : a + b));
+        }
+    }
+
+    private static <V> @Nullable V set(Map<String, V> map, String member, @Nullable V value) {
+        return value == null ? map.remove(member) : map.put(member, value);
+    }
+}

@@ -1,0 +1,90 @@
+package io.tideline.coordinator.group.consumer;
+
+import com.google.common.base.Strings;
+import io.tideline.coordinator.group.assign.TopicIdPartition;
+import io.tideline.coordinator.shard.DecodedRecord;
+import io.tideline.coordinator.shard.FieldReader;
+import java.nio.ByteBuffer;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The formatter of a consumer group's records for people to read. It decodes them as a coordinator does. */
+public final class ConsumerRecordFormatter {
+    private ConsumerRecordFormatter() {}
+
+    /**
+     * Decodes a record, or returns empty for one of another type.
+     *
+     * @param key a reader of which no field has been read yet
+     */
+    public static Optional<DecodedRecord> of(FieldReader key, @Nullable ByteBuffer value) {
+        return Optional.ofNullable(
+                switch (key.version()) {
+                    case GroupRecords.EPOCH ->
+                        ofGroup("group-epoch", key)
+                                .withValue(
+                                        GroupRecords.read(value, GroupRecords::readEpoch),
+                                        (out, epoch) -> out.with("epoch", epoch.number()));
+                    case GroupRecords.TARGET_EPOCH ->
+                        ofGroup("target-epoch", key)
+                                .withValue(
+                                        GroupRecords.read(value, FieldReader::int32),
+                                        (out, epoch) -> out.with("epoch", epoch));
+                    case GroupRecords.PROFILE ->
+                        ofMember("member", key)
+                                .withValue(
+                                        GroupRecords.read(value, GroupRecords::readProfile),
+                                        ConsumerRecordFormatter::addProfile);
+                    case GroupRecords.TARGET ->
+                        ofMember("target", key)
+                                .withValue(
+                                        GroupRecords.read(value, in -> GroupRecords.readHeld(in, 0)),
+                                        (out, target) -> out.with("partitions", byTopicId(target)));
+                    case GroupRecords.HOLDING ->
+                        ofMember("assignment", key)
+                                .withValue(
+                                        GroupRecords.read(value, GroupRecords::readHolding),
+                                        ConsumerRecordFormatter::addHolding);
+                    default -> null;
+                });
+    }
+
+    private static DecodedRecord ofGroup(String type, FieldReader key) {
+        return DecodedRecord.ofType(type).with("group", key.string());
+    }
+
+    private static DecodedRecord ofMember(String type, FieldReader key) {
+        return ofGroup(type, key).with("member", key.string());
+    }
+
+    private static void addProfile(DecodedRecord out, ConsumerMemberMetadata profile) {
+        out.with("instanceId", profile.instanceId())
+                .with("clientId", profile.clientId())
+                .with("host", profile.host())
+                .with("rack", profile.rackId())
+                .with("topics", profile.subscription().topics())
+                .with("pattern", Strings.emptyToNull(profile.subscription().pattern()))
+                .with("rebalanceTimeoutMs", profile.rebalanceTimeoutMs())
+                .with("assignor", Objects.toString(profile.assignor(), null));
+    }
+
+    private static void addHolding(DecodedRecord out, CurrentAssignment current) {
+        out.with("epoch", current.epoch())
+                .with("assigned", byTopicId(current.assigned()))
+                .with("revoking", byTopicId(current.revoking()))
+                .with("waiting", current.waiting());
+    }
+
+    private static Map<String, List<Integer>> byTopicId(Map<TopicIdPartition, Integer> held) {
+        Map<String, List<Integer>> topics = new LinkedHashMap<>();
+        TopicIdPartition.byTopic(held.keySet())
+                .forEach((topic, partitions) -> topics.put(
+                        topic.toString(),
+                        partitions.stream().map(TopicIdPartition::partition).toList()));
+        return topics;
+    }
+}

@@ -1,0 +1,155 @@
+package io.tideline.coordinator.group.consumer;
+
+import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.group.GroupCoordinatorShard;
+import io.tideline.coordinator.group.GroupException;
+import io.tideline.coordinator.group.GroupMemoryBudget;
+import io.tideline.coordinator.group.MemberIdentity;
+import io.tideline.coordinator.group.assign.TopicIdPartition;
+import io.tideline.coordinator.shard.CoordinatorRecord;
+import io.tideline.model.ApiException;
+import io.tideline.model.PartitionName;
+import io.tideline.v1.ErrorCode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The membership rules of a consumer group: who may join, and whose heartbeats and commits are valid. It returns the
+ * records for joining and leaving, and changes no state itself.
+ */
+final class MemberAdmission {
+    private final String group;
+    private final ConsumerGroupState state;
+    private final GroupRecords records;
+    private final int maxSize;
+    private final GroupMemoryBudget budget;
+
+    MemberAdmission(
+            String group, ConsumerGroupState state, GroupRecords records, int maxSize, GroupMemoryBudget budget) {
+        this.group = group;
+        this.state = state;
+        this.records = records;
+        this.maxSize = maxSize;
+        this.budget = budget;
+    }
+
+    /**
+     * Returns the records, for one batch, that make the caller a member as its heartbeat describes it.
+     *
+     * @throws ApiException if the caller may not be a member
+     */
+    List<CoordinatorRecord> admit(ConsumerGroupHeartbeat request) {
+        String member = request.memberId();
+        String instanceId = request.update().instanceId();
+        ConsumerMemberMetadata known = state.profiles().get(member);
+        if (!request.joins()) {
+            checkEpoch(request, identify(member, instanceId));
+        } else if (instanceId != null) {
+            String predecessor = state.memberWith(instanceId);
+            if (predecessor != null && !predecessor.equals(member)) {
+                return replace(predecessor, request);
+            }
+        }
+        if (known == null && state.profiles().size() >= maxSize) {
+            throw new ApiException(
+                    ErrorCode.GROUP_FULL,
+                    "Group '%s' has %d members, which is all that group.consumer.max.size allows."
+                            .formatted(group, state.profiles().size()));
+        }
+        ConsumerMemberMetadata profile =
+                request.update().applyTo(known == null || request.joins() ? ConsumerMemberMetadata.BLANK : known);
+        if (profile.equals(known)) {
+            return List.of();
+        }
+        budget.checkRoomFor(profile.bytesAs(member) - state.bytesOf(member));
+        CoordinatorRecord described = records.profile(member, profile);
+        return known != null && profile.isAssignedLike(known) ? List.of(described) : List.of(described, nextEpoch());
+    }
+
+    List<CoordinatorRecord> removalOf(String member) {
+        List<CoordinatorRecord> changes = new ArrayList<>(records.removalOf(member));
+        changes.add(nextEpoch());
+        return changes;
+    }
+
+    /** @throws ApiException unless the caller is a member, and the current one of its instance */
+    CurrentAssignment identify(String member, @Nullable String instanceId) {
+        String current = instanceId == null ? member : state.memberWith(instanceId);
+        if (current == null || !state.profiles().containsKey(current)) {
+            throw GroupCoordinatorShard.unknownMember(group, member);
+        }
+        if (!current.equals(member)) {
+            throw new GroupException(
+                    GroupException.Reason.FENCED_INSTANCE,
+                    "Another member has taken over instance '%s' of group '%s'.".formatted(instanceId, group));
+        }
+        return state.holdingOf(member);
+    }
+
+    /** Accepts an older member epoch for partitions owned ever since, so that a commit may race with a heartbeat. */
+    void checkCommit(MemberIdentity caller, List<PartitionName> partitions, Map<String, TopicImage> topics) {
+        CurrentAssignment holding = identify(caller.memberId(), null);
+        Predicate<PartitionName> heldEverSince = name -> {
+            TopicImage topic = topics.get(name.topic());
+            return topic != null
+                    && holding.hasHeldSince(caller.epoch(), new TopicIdPartition(topic.id(), name.partition()));
+        };
+        if (caller.epoch() > holding.epoch()
+                || (caller.epoch() < holding.epoch() && !partitions.stream().allMatch(heldEverSince))) {
+            throw stale(caller, holding);
+        }
+    }
+
+    void checkFetch(MemberIdentity caller) {
+        CurrentAssignment holding = identify(caller.memberId(), null);
+        if (caller.epoch() != holding.epoch()) {
+            throw stale(caller, holding);
+        }
+    }
+
+    private ApiException stale(MemberIdentity caller, CurrentAssignment holding) {
+        return new ApiException(
+                ErrorCode.STALE_MEMBER_EPOCH,
+                "Member '%s' of group '%s' is in epoch %d, not %d. Try again after the next heartbeat."
+                        .formatted(caller.memberId(), group, holding.epoch(), caller.epoch()));
+    }
+
+    private void checkEpoch(ConsumerGroupHeartbeat request, CurrentAssignment holding) {
+        if (!holding.explains(request.epoch(), request.owned())) {
+            throw new ApiException(
+                    ErrorCode.FENCED_MEMBER,
+                    "Member '%s' of group '%s' is in epoch %d, not %d. Drop every partition and join again."
+                            .formatted(request.memberId(), group, holding.epoch(), request.epoch()));
+        }
+    }
+
+    /** Replaces a static member that has left. The new one inherits everything, so no other member notices. */
+    private List<CoordinatorRecord> replace(String predecessor, ConsumerGroupHeartbeat request) {
+        CurrentAssignment holding = state.holdingOf(predecessor);
+        if (holding.epoch() != CurrentAssignment.AWAY) {
+            throw new GroupException(
+                    GroupException.Reason.UNRELEASED_INSTANCE,
+                    "Instance '%s' of group '%s' is still in use. Stop its other process, or wait for its session to end."
+                            .formatted(request.update().instanceId(), group));
+        }
+        String member = request.memberId();
+        ConsumerMemberMetadata profile = request.update().applyTo(ConsumerMemberMetadata.BLANK);
+        budget.checkRoomFor(profile.bytesAs(member) - state.bytesOf(member) - state.bytesOf(predecessor));
+        List<CoordinatorRecord> changes = new ArrayList<>(records.removalOf(predecessor));
+        changes.add(records.profile(member, profile));
+        changes.add(records.target(member, state.targetOf(predecessor).partitions()));
+        changes.add(records.holding(member, holding.idleAt(0)));
+        boolean hadOwnTarget = state.profiles().containsKey(member);
+        if (hadOwnTarget || !profile.isAssignedLike(state.profileOf(predecessor))) {
+            changes.add(nextEpoch());
+        }
+        return changes;
+    }
+
+    private CoordinatorRecord nextEpoch() {
+        return records.epoch(state.epoch() + 1, state.topicsHash());
+    }
+}

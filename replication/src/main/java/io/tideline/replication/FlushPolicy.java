@@ -1,0 +1,92 @@
+package io.tideline.replication;
+
+import io.tideline.log.Log;
+import io.tideline.replication.loop.Loop;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies {@code flush.messages} and {@code flush.ms} to one log. One fsync runs at a time and covers whatever was
+ * appended before it began, so under load many batches share it. What they leave goes to the {@link BackgroundFlusher}.
+ */
+final class FlushPolicy {
+    private final Replica replica;
+    private final Log log;
+    private final BackgroundFlusher.Handle background;
+    private boolean flushing;
+    private boolean doingDeferredWork;
+    private Loop.@Nullable Timer timer;
+    private boolean overdue;
+    private long demandedOffset;
+
+    FlushPolicy(Replica replica, Log log, BackgroundFlusher background) {
+        this.replica = replica;
+        this.log = log;
+        this.background = background.handleFor(log, replica.loop(), () -> {
+            replica.onLogChanged();
+            replica.flushIfDue();
+        });
+    }
+
+    /** How much of the log this replica vouches for. */
+    long storedOffset() {
+        return log.config().flushMessages() == 1 ? log.flushedOffset() : log.writtenOffset();
+    }
+
+    /** Call after an append, and after the settings change. */
+    void flushIfDue() {
+        doDeferredWork();
+        long unflushed = log.endOffset() - log.flushedOffset();
+        if (unflushed > 0 && log.config().flushMessages() > 1) {
+            background.onWritten();
+        }
+        if (flushing || unflushed <= 0) {
+            return;
+        }
+        if (overdue
+                || log.flushedOffset() < demandedOffset
+                || unflushed >= log.config().flushMessages()) {
+            flush();
+        } else if (timer == null && log.config().flushMs() <= Integer.MAX_VALUE) {
+            timer = replica.loop().schedule(log.config().flushMs(), () -> {
+                timer = null;
+                overdue = true;
+                flushIfDue();
+            });
+        }
+    }
+
+    /** Whatever the settings say. The records may be yet to come. */
+    void flushTo(long offset) {
+        demandedOffset = offset;
+        flushIfDue();
+    }
+
+    void cancelTimer() {
+        if (timer != null) {
+            timer.cancel();
+            timer = null;
+        }
+    }
+
+    private void doDeferredWork() {
+        if (!doingDeferredWork && log.hasDeferredWork()) {
+            doingDeferredWork = true;
+            replica.diskTasks().openUntilDone(log::doDeferredWork, () -> {
+                doingDeferredWork = false;
+                replica.onLogChanged();
+                doDeferredWork();
+            });
+        }
+    }
+
+    private void flush() {
+        flushing = true;
+        overdue = false;
+        cancelTimer();
+        replica.diskTasks().untilDone(log::flush, () -> {
+            flushing = false;
+            replica.onLogChanged();
+            flushIfDue();
+        });
+    }
+}

@@ -1,0 +1,28 @@
+package io.tideline.replication;
+
+import io.tideline.model.ApiException;
+import io.tideline.record.BatchView;
+import java.util.Optional;
+
+/** Something that lives on a partition's leader for one epoch, as a coordinator does. Called on the replica's loop. */
+public interface LeaderListener {
+    /** What a tenant may use until it is evicted, though not before the next task of the replica's loop. */
+    record LeaderContext(
+            Replica replica,
+            int leaderEpoch,
+            LeaderAppender appender,
+            LeaderReader reader,
+            TransactionalAppender transactions,
+            LeadershipCheck leadershipCheck) {}
+
+    interface Source {
+        /** Asked whenever a replica starts to lead. */
+        Optional<LeaderListener> listenerFor(LeaderContext leaderContext);
+    }
+
+    /** A batch has been appended, whoever wrote it. It is lent for this call. */
+    void onAppended(BatchView batch);
+
+    /** The epoch is over. This may be called from within one of the tenant's own appends. */
+    void onResignation(ApiException notLeader);
+}

@@ -1,0 +1,57 @@
+package io.tideline.replication;
+
+import io.tideline.log.Log;
+import java.io.IOException;
+
+/** Moves one log's start forward, and knows how much of that move would survive a crash. */
+final class LogStartTracker {
+    private final Replica replica;
+    private final Log log;
+    private long stored;
+    private boolean storing;
+
+    LogStartTracker(Replica replica, Log log) {
+        this.replica = replica;
+        this.log = log;
+        this.stored = log.startOffset();
+    }
+
+    long storedOffset() {
+        return stored;
+    }
+
+    /** Only committed records are ever dropped, so it stops at the high watermark. */
+    void advanceTo(long offset) {
+        long target = Math.min(offset, log.highWatermark());
+        if (target <= log.startOffset()) {
+            return;
+        }
+        try {
+            log.advanceStartOffset(target);
+        } catch (IOException e) {
+            replica.fail(e);
+            return;
+        }
+        store();
+    }
+
+    /** The log was rewritten, which may have moved its start either way. */
+    void onRewritten() {
+        stored = Math.min(stored, log.startOffset());
+        store();
+    }
+
+    private void store() {
+        long start = log.startOffset();
+        if (storing || start == stored) {
+            return;
+        }
+        storing = true;
+        replica.diskTasks().maintainUntilDone(log::flushStartOffset, () -> {
+            storing = false;
+            stored = Math.min(start, log.startOffset());
+            replica.onLogChanged();
+            store();
+        });
+    }
+}

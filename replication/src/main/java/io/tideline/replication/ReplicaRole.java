@@ -1,0 +1,16 @@
+package io.tideline.replication;
+
+import io.tideline.replication.state.PartitionState;
+
+/** What a replica does for the length of one leader epoch. */
+sealed interface ReplicaRole permits Leader, Follower {
+    int leaderEpoch();
+
+    /** A newer state, in the same leader epoch. */
+    void onState(PartitionState state);
+
+    /** More of the log counts as stored, its start has moved, or its disk has filled up or has room again. */
+    void onLogChanged();
+
+    void close();
+}

@@ -1,8 +1,0 @@
-package io.tideline.replication.state;
-
-import io.tideline.log.LogConfig;
-import io.tideline.model.PartitionName;
-import io.tideline.model.TopicId;
-
-/** A partition that this broker holds a replica of. */
-public record Assignment(PartitionName name, TopicId topicId, PartitionState state, LogConfig config) {}

@@ -1,0 +1,8 @@
+package io.tideline.replication.state;
+
+import io.tideline.log.LogConfig;
+import io.tideline.model.PartitionName;
+import io.tideline.model.TopicId;
+
+/** A partition that this broker holds a replica of. */
+public record ReplicaAssignment(PartitionName name, TopicId topicId, PartitionState state, LogConfig config) {}

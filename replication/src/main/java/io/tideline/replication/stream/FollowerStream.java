@@ -1,0 +1,275 @@
+package io.tideline.replication.stream;
+
+import io.netty.buffer.ByteBuf;
+import io.tideline.internal.Follow;
+import io.tideline.internal.FollowerEvent;
+import io.tideline.internal.FollowerMessage;
+import io.tideline.internal.Hello;
+import io.tideline.internal.LeaderEvent;
+import io.tideline.internal.LeaderMessage;
+import io.tideline.internal.Leave;
+import io.tideline.internal.Position;
+import io.tideline.replication.loop.BidiStream;
+import io.tideline.replication.loop.Loop;
+import io.tideline.replication.loop.Outbox;
+import io.tideline.replication.loop.ReceiveWindow;
+import io.tideline.replication.state.Peer;
+import io.tideline.wire.Framed;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The follower's end of one fetch stream. It lives as long as its connection, on one loop. */
+public final class FollowerStream {
+    private static final Logger LOG = LoggerFactory.getLogger(FollowerStream.class);
+    private static final long RECEIVE_WINDOW_BYTES = 16 << 20;
+    /** Counted in ticks, so that a pause of the whole process is not taken for one stuck loop. */
+    private static final int TICKS_TO_STUCK = 10;
+
+    private static final long TICK_MS = 100;
+
+    private record Outgoing(FollowerEvent event) implements Outbox.Item {}
+
+    /** @param wasAnswered whether the leader ever sent anything */
+    record Ending(String reason, int lostSubscriptions, boolean wasAnswered) {}
+
+    /** One partition's place on the stream, for one leader epoch. Any thread may use it. */
+    public static final class Subscription {
+        private final long id;
+        private final Subscriber subscriber;
+        private final Loop sessionLoop;
+        private final SubscriptionQueue queue;
+        // Belongs to that loop. Everything goes through its queue, which keeps reports in order behind the request.
+        private @Nullable FollowerStream session;
+
+        Subscription(long id, Subscriber subscriber, Loop sessionLoop) {
+            this.id = id;
+            this.subscriber = subscriber;
+            this.sessionLoop = sessionLoop;
+            this.queue = new SubscriptionQueue((event, records) -> subscriber.onEvent(this, event, records));
+        }
+
+        public void report(Position position) {
+            Outgoing report = new Outgoing(event().setPosition(position).build());
+            sessionLoop.execute(() -> {
+                if (session != null) {
+                    session.outbox.add(report);
+                }
+            });
+        }
+
+        /** The stream's heartbeat vouches for every subscription on it, so a follower that stops must say so. */
+        public void leave() {
+            sessionLoop.execute(() -> {
+                if (session != null) {
+                    session.remove(this);
+                }
+            });
+        }
+
+        void lose() {
+            subscriber.loop().execute(() -> subscriber.onStreamLost(this));
+        }
+
+        private FollowerEvent.Builder event() {
+            return FollowerEvent.newBuilder().setSubscription(id);
+        }
+    }
+
+    private final BidiStream<FollowerMessage> link;
+    private final Outbox<Outgoing> outbox;
+    private final ReceiveWindow window;
+    private final StreamKeepalive heartbeat;
+    private final Consumer<Ending> onClosed;
+    private final Map<Long, Subscription> subscriptions = new HashMap<>();
+    /** The leader has ended these, and their followers have yet to hear of it. */
+    private final Set<Subscription> ended = new LinkedHashSet<>();
+
+    private Loop.@Nullable Timer stuckCheck;
+    private @Nullable Hello unsentHello;
+    private boolean answered;
+    private boolean closed;
+
+    private FollowerStream(PeerNetwork network, Peer leader, Loop loop, Hello hello, Consumer<Ending> onClosed) {
+        Events events = new Events();
+        this.link = network.connect(leader, loop, events);
+        this.outbox = new Outbox<>(link, this::send);
+        this.window = new ReceiveWindow(link, RECEIVE_WINDOW_BYTES);
+        this.heartbeat = new StreamKeepalive(link, events);
+        this.unsentHello = hello;
+        this.onClosed = onClosed;
+    }
+
+    /** On {@code loop}, as is everything below. */
+    static FollowerStream open(PeerNetwork network, Peer leader, Loop loop, Hello hello, Consumer<Ending> onClosed) {
+        FollowerStream session = new FollowerStream(network, leader, loop, hello, onClosed);
+        session.link.requestMessage();
+        session.heartbeat.start();
+        return session;
+    }
+
+    void add(Subscription subscription, Follow follow) {
+        if (closed) {
+            subscription.lose();
+            return;
+        }
+        subscriptions.put(subscription.id, subscription);
+        outbox.add(new Outgoing(subscription.event().setFollow(follow).build()));
+        subscription.session = this;
+    }
+
+    void close(String reason) {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        heartbeat.stop();
+        cancelStuckCheck();
+        outbox.close();
+        link.abort(reason);
+        subscriptions.values().forEach(Subscription::lose);
+        onClosed.accept(new Ending(reason, subscriptions.size(), answered));
+        subscriptions.clear();
+        ended.clear();
+    }
+
+    private void send(List<Outgoing> items) {
+        FollowerMessage.Builder message = FollowerMessage.newBuilder();
+        if (unsentHello != null) {
+            message.setHello(unsentHello);
+            unsentHello = null;
+        }
+        items.forEach(item -> message.addEvents(item.event()));
+        link.send(message.build());
+        heartbeat.onSent();
+    }
+
+    private void dispatch(Framed<LeaderMessage> message) {
+        ByteBuf payload = message.payload();
+        window.hold(payload.readableBytes());
+        for (LeaderEvent event : message.header().getEventsList()) {
+            int size = event.getChunk().getSize();
+            if (size < 0 || size > payload.readableBytes()) {
+                close("the leader announced more bytes than it sent");
+                return;
+            }
+            Subscription subscription = event.hasChunk()
+                    ? subscriptions.get(event.getSubscription())
+                    : subscriptions.remove(event.getSubscription());
+            if (subscription == null) {
+                payload.skipBytes(size);
+                window.release(size);
+            } else {
+                if (!event.hasChunk()) {
+                    ended.add(subscription);
+                }
+                subscription.queue.add(event, payload.readRetainedSlice(size), window);
+                subscription.subscriber.loop().execute(subscription.queue.deliverNext);
+            }
+        }
+        cancelStuckCheck();
+        checkForStuckLoop(window.heldBytes(), 0);
+    }
+
+    private void remove(Subscription subscription) {
+        subscription.queue.discard();
+        ended.remove(subscription);
+        if (subscriptions.remove(subscription.id) != null) {
+            outbox.add(new Outgoing(
+                    subscription.event().setLeave(Leave.getDefaultInstance()).build()));
+        }
+    }
+
+    /**
+     * A full intake stops every partition on the stream. If nothing has left it for a while, the loops that work have taken
+     * their share, and all that it holds is for loops that are stuck.
+     */
+    private void checkForStuckLoop(long heldBefore, int stillTicks) {
+        stuckCheck = null;
+        if (!window.isPaused()) {
+            return;
+        }
+        long held = window.heldBytes();
+        int ticks = held == heldBefore ? stillTicks : 0;
+        if (ticks < TICKS_TO_STUCK) {
+            stuckCheck = link.loop().schedule(TICK_MS, () -> checkForStuckLoop(held, ticks + 1));
+        } else {
+            dropStuckSubscriptions();
+        }
+    }
+
+    /** Their followers subscribe again when their loop moves. */
+    private void dropStuckSubscriptions() {
+        int dropped = 0;
+        for (Subscription subscription :
+                Stream.concat(subscriptions.values().stream(), ended.stream()).toList()) {
+            if (subscription.queue.discard()) {
+                remove(subscription);
+                subscription.lose();
+                dropped++;
+            }
+        }
+        if (dropped > 0) {
+            LOG.warn("{} partitions stop following until their event loop moves again. Check the disk.", dropped);
+        }
+    }
+
+    private void cancelStuckCheck() {
+        if (stuckCheck != null) {
+            stuckCheck.cancel();
+            stuckCheck = null;
+        }
+    }
+
+    private final class Events implements BidiStream.Listener<Framed<LeaderMessage>>, StreamKeepalive.Stream {
+        @Override
+        public void onMessage(Framed<LeaderMessage> message) {
+            answered = true;
+            heartbeat.onHeard();
+            try {
+                dispatch(message);
+            } finally {
+                message.release();
+            }
+        }
+
+        @Override
+        public void onReady() {
+            outbox.flush();
+        }
+
+        @Override
+        public void onEndOfInput() {
+            close("the leader ended the stream");
+        }
+
+        @Override
+        public void onClosed(String reason) {
+            close(reason);
+        }
+
+        @Override
+        public void sendHeartbeat() {
+            if (link.isReady()) {
+                send(List.of());
+            }
+        }
+
+        @Override
+        public boolean isListening() {
+            return !window.isPaused();
+        }
+
+        @Override
+        public void onSilence() {
+            close("the leader has been silent for " + heartbeat.silentMs() + " ms");
+        }
+    }
+}

@@ -1,0 +1,73 @@
+package io.tideline.replication.stream;
+
+import io.tideline.replication.loop.BidiStream;
+import io.tideline.replication.loop.Loop;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps one end of a stream from looking dead, and notices when the other end does. It counts beats and not clock time,
+ * so that a pause of this process is not blamed on the peer.
+ */
+final class StreamKeepalive {
+    static final long INTERVAL_MS = 250;
+    static final long SILENCE_LIMIT_MS = 2_500;
+
+    interface Stream {
+        void sendHeartbeat();
+
+        /** False while this end is not reading, when the peer's silence proves nothing. */
+        boolean isListening();
+
+        void onSilence();
+    }
+
+    private final BidiStream<?> link;
+    private final Stream stream;
+    private Loop.@Nullable Timer timer;
+    private boolean sentSinceBeat;
+    private long silentMs;
+    private long receivedBytes;
+
+    StreamKeepalive(BidiStream<?> link, Stream stream) {
+        this.link = link;
+        this.stream = stream;
+    }
+
+    void start() {
+        timer = link.loop().schedule(INTERVAL_MS, this::beat);
+    }
+
+    void stop() {
+        if (timer != null) {
+            timer.cancel();
+        }
+    }
+
+    void onSent() {
+        sentSinceBeat = true;
+    }
+
+    void onHeard() {
+        silentMs = 0;
+    }
+
+    long silentMs() {
+        return silentMs;
+    }
+
+    private void beat() {
+        // On a slow link one message can take longer than the limit, so any bytes are a sign of life.
+        long before = receivedBytes;
+        receivedBytes = link.receivedBytes();
+        silentMs = stream.isListening() && receivedBytes == before ? silentMs + INTERVAL_MS : 0;
+        if (silentMs >= SILENCE_LIMIT_MS) {
+            stream.onSilence();
+            return;
+        }
+        start();
+        if (!sentSinceBeat) {
+            stream.sendHeartbeat();
+        }
+        sentSinceBeat = false;
+    }
+}

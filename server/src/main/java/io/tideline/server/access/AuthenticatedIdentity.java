@@ -1,0 +1,39 @@
+package io.tideline.server.access;
+
+import io.tideline.coordinator.access.Acl;
+import io.tideline.coordinator.access.ScramCredential;
+import java.util.Optional;
+import javax.net.ssl.SSLPeerUnverifiedException;
+import javax.net.ssl.SSLSession;
+
+/**
+ * The authenticated principal of a caller.
+ *
+ * @param credential what its password was checked against. The login is void once that is no longer stored
+ */
+public record AuthenticatedIdentity(String principal, Optional<ScramCredential> credential) {
+    public static final AuthenticatedIdentity ANONYMOUS =
+            new AuthenticatedIdentity(Acl.USER + "ANONYMOUS", Optional.empty());
+
+    /** A broker's principal is not of the form {@code User:…}, so that neither a user nor a certificate can have it. */
+    static final AuthenticatedIdentity BROKER = new AuthenticatedIdentity("a broker", Optional.empty());
+
+    static AuthenticatedIdentity of(ScramCredential credential) {
+        return new AuthenticatedIdentity(Acl.USER + credential.key().user(), Optional.of(credential));
+    }
+
+    /** The identity in the peer's TLS certificate. Empty if it showed none. */
+    public static Optional<AuthenticatedIdentity> of(SSLSession session) {
+        try {
+            String subject = session.getPeerPrincipal().getName();
+            return Optional.of(new AuthenticatedIdentity(Acl.USER + subject, Optional.empty()))
+                    .filter(named -> !subject.isEmpty());
+        } catch (SSLPeerUnverifiedException noCertificate) {
+            return Optional.empty();
+        }
+    }
+
+    public boolean isBroker() {
+        return equals(BROKER);
+    }
+}

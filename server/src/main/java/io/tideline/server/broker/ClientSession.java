@@ -1,0 +1,259 @@
+package io.tideline.server.broker;
+
+import io.tideline.coordinator.access.AccessChange;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
+import io.tideline.coordinator.cluster.recovery.MetadataRecovery;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.log.DirectoryUsage;
+import io.tideline.model.PartitionName;
+import io.tideline.model.TopicId;
+import io.tideline.replication.Leader;
+import io.tideline.replication.Replica;
+import io.tideline.replication.loop.Loop;
+import io.tideline.replication.loop.Reply;
+import io.tideline.server.access.CallerRights;
+import io.tideline.server.access.RequestOrigin;
+import io.tideline.server.memory.WaitingBatches;
+import io.tideline.settings.Settings;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/**
+ * The broker as one client may use it. The listeners serve clients through nothing else, so rights are checked here and in
+ * what this hands out, the same for every protocol. A missing right is reported before a missing resource. Any thread may
+ * call it.
+ */
+public final class ClientSession {
+    private final ClientSessions shared;
+    private final Broker broker;
+    private final PartitionRouter partitions;
+    private final CallerRights access;
+    private final RequestOrigin origin;
+
+    ClientSession(ClientSessions shared, CallerRights access, RequestOrigin origin) {
+        this.origin = origin;
+        this.shared = shared;
+        this.broker = shared.broker();
+        this.partitions = broker.partitions();
+        this.access = access;
+    }
+
+    public int brokerId() {
+        return broker.id();
+    }
+
+    public CallerRights access() {
+        return access;
+    }
+
+    /**
+     * Every client may know the brokers. Before telling it of a topic, go through {@link #topic} or {@link #visibleTopics}.
+     *
+     * @throws ApiException until the broker has joined
+     */
+    public MetadataImage view() {
+        return partitions.view();
+    }
+
+    public boolean seesWholeCluster() {
+        return access.allows(AccessOperation.DESCRIBE, AccessResource.CLUSTER);
+    }
+
+    /** @throws ApiException unless the client may see the whole cluster */
+    public MetadataImage wholeView() {
+        access.require(AccessOperation.DESCRIBE, AccessResource.CLUSTER);
+        return view();
+    }
+
+    /** @throws ApiException unless the client may do this to the topic, and it exists */
+    public TopicImage topic(String name, AccessOperation purpose) {
+        return findTopic(name, purpose).orElseGet(() -> view().topic(name));
+    }
+
+    /** @throws ApiException unless the client may do this to the topic */
+    public Optional<TopicImage> findTopic(String name, AccessOperation purpose) {
+        access.require(purpose, AccessResource.topic(name));
+        return Optional.ofNullable(view().topics().get(name));
+    }
+
+    /**
+     * For telling a client where to go. Any client may know who leads the internal topics, since those are its coordinators.
+     *
+     * @throws ApiException unless the client may know that of this topic, and it exists
+     */
+    public TopicImage locate(String name) {
+        return InternalTopic.isInternal(name) ? view().topic(name) : topic(name, AccessOperation.DESCRIBE);
+    }
+
+    public boolean mayLocate(TopicImage topic) {
+        return InternalTopic.isInternal(topic.name()) || allows(AccessOperation.DESCRIBE, topic);
+    }
+
+    /** In name order. */
+    public List<TopicImage> visibleTopics() {
+        return view().topics().values().stream()
+                .filter(topic -> allows(AccessOperation.DESCRIBE, topic))
+                .toList();
+    }
+
+    public boolean allows(AccessOperation operation, TopicImage topic) {
+        return allows(operation, topic.name());
+    }
+
+    public boolean allows(AccessOperation operation, String topic) {
+        return access.allows(operation, AccessResource.topic(topic));
+    }
+
+    /** Only translates: whatever is done with the topic checks the right to. */
+    public Optional<TopicImage> topicWithId(TopicId id) {
+        return partitions.topicWithId(id);
+    }
+
+    /** @throws ApiException unless the client may do this to the topic, and this broker has a replica in service */
+    public Replica replica(PartitionName name, AccessOperation purpose) {
+        access.require(purpose, AccessResource.topic(name.topic()));
+        return partitions.replica(name);
+    }
+
+    /** As {@link PartitionRouter#ask}. */
+    public <T> void ask(PartitionName name, AccessOperation purpose, Function<Leader, T> question, Reply<T> reply) {
+        Reply<T> guarded = GuardedReply.of(reply);
+        withLeader(name, purpose, guarded, leader -> guarded.ok(question.apply(leader)));
+    }
+
+    /** As {@link PartitionRouter#withLeader}. */
+    public void withLeader(PartitionName name, AccessOperation purpose, Reply<?> reply, Consumer<Leader> action) {
+        if (reply.survives(() -> access.require(purpose, AccessResource.topic(name.topic())))) {
+            partitions.withLeader(name, reply, action);
+        }
+    }
+
+    /** @param offset absent for the high watermark */
+    public void trim(PartitionName name, OptionalLong offset, Reply<Long> reply) {
+        if (reply.survives(() -> access.require(AccessOperation.DELETE, AccessResource.topic(name.topic())))) {
+            String to = offset.isPresent() ? "offset " + offset.getAsLong() : "its end";
+            partitions.trim(
+                    name,
+                    offset,
+                    TopicAuditLog.recording(
+                            origin,
+                            () -> "trimmed partition %d of topic '%s' to %s"
+                                    .formatted(name.partition(), name.topic(), to),
+                            reply));
+        }
+    }
+
+    /** For one connection, on its loop. */
+    public ProducePipeline newProducePipeline(Loop loop, WaitingBatches memory) {
+        return broker.newProducePipeline(loop, access, memory);
+    }
+
+    public Fetch newFetch(Fetch.Request request) {
+        return broker.newFetch(request, access);
+    }
+
+    /** On {@code loop}, which is also where {@code done} runs. */
+    public SliceFetch newSliceFetch(SliceFetch.Request request, Loop loop, Consumer<List<SliceFetch.Outcome>> done) {
+        return broker.newSliceFetch(request, access, loop, done);
+    }
+
+    /** @throws ApiException unless the client may write somewhere */
+    public long newProducerId() {
+        access.requireWriter();
+        return broker.producerIds().next();
+    }
+
+    /**
+     * Finds the partition of the internal topic that each group or transactional id belongs to.
+     *
+     * @param reply gets a function that throws a {@link ApiException} for a key that the client may not see
+     */
+    public void findCoordinators(
+            InternalTopic internal, List<String> keys, Reply<Function<String, PartitionName>> reply) {
+        Function<String, AccessResource> resource =
+                internal == InternalTopic.OFFSETS ? AccessResource::group : AccessResource::transactionalId;
+        Runnable seesAny = () -> {
+            if (keys.stream().noneMatch(key -> access.allows(AccessOperation.DESCRIBE, resource.apply(key)))) {
+                access.require(AccessOperation.DESCRIBE, resource.apply(keys.isEmpty() ? "" : keys.get(0)));
+            }
+        };
+        if (reply.survives(seesAny)) {
+            shared.coordinators()
+                    .find(
+                            internal,
+                            Reply.of(
+                                    topic -> reply.ok(key -> {
+                                        access.require(AccessOperation.DESCRIBE, resource.apply(key));
+                                        return topic.partitionName(CoordinatorRouter.partitionOf(
+                                                key, topic.partitions().size()));
+                                    }),
+                                    reply::fail));
+        }
+    }
+
+    public TopicOperations topics() {
+        return broker.topics().as(access, origin);
+    }
+
+    public ControllerRelay controller() {
+        return new GuardedRelay(shared.controller().onBehalfOf(origin.describe()), access);
+    }
+
+    public GroupOperations groups() {
+        return broker.groups().as(access);
+    }
+
+    public TransactionOperations transactionalIds() {
+        return broker.transactionalIds().as(access);
+    }
+
+    public FailoverGate failoverGate() {
+        return broker.failoverGate();
+    }
+
+    /** @throws ApiException unless the client may see the whole cluster */
+    public ClusterInspector inspector() {
+        access.require(AccessOperation.DESCRIBE, AccessResource.CLUSTER);
+        return broker.inspector();
+    }
+
+    /** Those of this broker's disks. {@link TopicOperations#clearDataLoss} clears the rest. */
+    public void clearIncidents(Reply<MetadataImage> reply) {
+        if (reply.survives(() -> access.require(AccessOperation.ALTER, AccessResource.CLUSTER))) {
+            broker.inspector().clearIncidents(reply);
+        }
+    }
+
+    /** As {@link MetadataRecovery#recover}. */
+    public void recover(Set<Integer> without, boolean execute, Reply<MetadataRecovery.Outcome> reply) {
+        if (reply.survives(() -> access.require(AccessOperation.ALTER, AccessResource.CLUSTER))) {
+            broker.recover(without, execute, reply);
+        }
+    }
+
+    /** Answers on a thread that may block. */
+    public void describeLogDirectories(Reply<List<DirectoryUsage>> reply) {
+        if (reply.survives(() -> access.require(AccessOperation.DESCRIBE, AccessResource.CLUSTER))) {
+            broker.describeLogDirectories(reply::ok);
+        }
+    }
+
+    /** @throws ApiException unless the client may read the broker's settings */
+    public Settings brokerSettings() {
+        access.require(AccessOperation.DESCRIBE_CONFIGS, AccessResource.CLUSTER);
+        return broker.settings();
+    }
+
+    /** Only the controller can. {@link #controller} passes it on from any broker. */
+    public void changeAccess(AccessChange change, Reply<MetadataImage> reply) {
+        if (reply.survives(() -> access.require(AccessOperation.ALTER, AccessResource.CLUSTER))) {
+            broker.changeAccess(change, reply);
+        }
+    }
+}

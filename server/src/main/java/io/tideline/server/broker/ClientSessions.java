@@ -1,0 +1,18 @@
+package io.tideline.server.broker;
+
+import io.tideline.server.access.CallerRights;
+import io.tideline.server.access.RequestOrigin;
+
+/** Opens a {@link ClientSession} for each caller. */
+public record ClientSessions(Broker broker, ControllerRelay.Factory controller, CoordinatorLookup coordinators) {
+    public ClientSessions(Broker broker, ControllerRelay.Factory controller) {
+        this(
+                broker,
+                controller,
+                new CoordinatorLookup(broker.partitions(), controller.onBehalfOf("A client that needs a coordinator")));
+    }
+
+    public ClientSession open(CallerRights access, RequestOrigin origin) {
+        return new ClientSession(this, access, origin);
+    }
+}

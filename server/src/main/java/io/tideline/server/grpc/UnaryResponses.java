@@ -1,0 +1,32 @@
+package io.tideline.server.grpc;
+
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import io.tideline.replication.loop.Reply;
+import io.tideline.v1.Error;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** Answers to calls that have exactly one. */
+final class UnaryResponses {
+    private UnaryResponses() {}
+
+    static <R> void answer(StreamObserver<R> call, R response) {
+        call.onNext(response);
+        call.onCompleted();
+    }
+
+    /** For an answer that comes later, when the caller may have gone. */
+    static <R> Consumer<R> later(StreamObserver<R> call) {
+        // Without a handler, gRPC throws at whoever answers a cancelled call.
+        ((ServerCallStreamObserver<R>) call).setOnCancelHandler(() -> {});
+        return response -> answer(call, response);
+    }
+
+    /** Turns either outcome of an operation into the same kind of message. */
+    static <T, R> Reply<T> reply(Consumer<R> answer, Function<T, R> onResult, Function<Error, R> onError) {
+        return Reply.of(
+                result -> answer.accept(onResult.apply(result)),
+                failure -> answer.accept(onError.apply(failure.toProto())));
+    }
+}

@@ -1,0 +1,112 @@
+package io.tideline.server.kafka.records;
+
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.model.Address;
+import io.tideline.model.ApiException;
+import io.tideline.model.PartitionName;
+import io.tideline.replication.LeaderReader;
+import io.tideline.replication.Replica;
+import io.tideline.replication.state.PartitionState;
+import io.tideline.server.access.AuthorizationException;
+import io.tideline.server.kafka.translate.ApiError;
+import io.tideline.server.kafka.translate.ConnectionContext;
+import io.tideline.server.kafka.translate.TopicIds;
+import io.tideline.v1.ErrorCode;
+import java.util.Optional;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Resolves a request's partition to the local replica, or finds the leader to redirect the client to. Thread-safe. */
+final class LeaderResolver {
+    static final int ANY_EPOCH = -1;
+
+    record Hint(int brokerId, int epoch, Address address) {}
+
+    private final ConnectionContext client;
+    private final AccessOperation purpose;
+
+    /** @param purpose what the client must be allowed to do with a topic */
+    LeaderResolver(ConnectionContext client, AccessOperation purpose) {
+        this.purpose = purpose;
+        this.client = client;
+    }
+
+    /** @throws ApiError for an unknown id */
+    String topicName(String topic, Uuid id, boolean byId) {
+        return byId
+                ? client.topicWithId(id)
+                        .orElseThrow(() -> ApiError.unknownTopicId(id))
+                        .name()
+                : topic;
+    }
+
+    /**
+     * Returns the local replica, after checking the topic id and the leader epoch (KIP-320).
+     *
+     * @param id zero if any topic of that name will do
+     * @param epoch the sender's current leader epoch, or {@link #ANY_EPOCH}
+     * @throws ApiError unless this broker has a replica, of that topic and in that epoch
+     */
+    Replica replica(PartitionName name, Uuid id, int epoch) {
+        Replica replica;
+        try {
+            replica = client.session().replica(name, purpose);
+        } catch (AuthorizationException denial) {
+            throw id.equals(Uuid.ZERO_UUID) ? ApiError.of(denial) : ApiError.forbiddenTopicId(id);
+        } catch (ApiException failure) {
+            throw ApiError.ofPartition(failure);
+        }
+        if (!id.equals(Uuid.ZERO_UUID) && !TopicIds.fromKafka(id).equals(replica.topicId())) {
+            throw new ApiError(Errors.NOT_LEADER_OR_FOLLOWER, "This broker still holds an earlier " + name + ".");
+        }
+        int current = replica.state().leaderEpoch();
+        if (epoch != ANY_EPOCH && epoch != current) {
+            throw new ApiError(
+                    epoch < current ? Errors.FENCED_LEADER_EPOCH : Errors.UNKNOWN_LEADER_EPOCH,
+                    "This broker has %s in leader epoch %d, not %d.".formatted(name, current, epoch));
+        }
+        return replica;
+    }
+
+    /** @throws ApiError as {@link #replica} does, or if this broker does not lead */
+    LeaderReader reader(PartitionName name, Uuid id, int epoch) {
+        try {
+            return replica(name, id, epoch).leader().reads();
+        } catch (ApiException failure) {
+            throw ApiError.ofPartition(failure);
+        }
+    }
+
+    /** Translates the failure of a read that had passed the epoch check. If the epoch has changed since, it says so. */
+    ApiError explain(ApiException failure, PartitionName name, int epoch) {
+        if (failure.code() == ErrorCode.NOT_LEADER) {
+            try {
+                replica(name, Uuid.ZERO_UUID, epoch);
+            } catch (ApiError moved) {
+                return moved;
+            }
+        }
+        return ApiError.ofPartition(failure);
+    }
+
+    /** The current leader (KIP-951), if the error redirects the client and this broker knows the leader. */
+    Optional<Hint> hint(PartitionName name, Errors error) {
+        if (error != Errors.NOT_LEADER_OR_FOLLOWER && error != Errors.FENCED_LEADER_EPOCH) {
+            return Optional.empty();
+        }
+        MetadataImage view;
+        PartitionState state;
+        try {
+            view = client.view();
+            state = view.partition(name);
+        } catch (ApiException unknown) {
+            return Optional.empty();
+        }
+        if (state.leader().isEmpty()) {
+            return Optional.empty();
+        }
+        int leader = state.leader().getAsInt();
+        return client.addressOf(leader, view).map(address -> new Hint(leader, state.leaderEpoch(), address));
+    }
+}

@@ -1,0 +1,62 @@
+package io.tideline.server.kafka.translate;
+
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
+import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.model.Address;
+import io.tideline.model.ApiException;
+import io.tideline.replication.loop.Loop;
+import io.tideline.server.broker.ClientSession;
+import io.tideline.server.door.ListenerSecurity;
+import io.tideline.server.memory.WaitingBatches;
+import java.util.Optional;
+import org.apache.kafka.common.Uuid;
+
+/**
+ * The context that the handlers of one Kafka connection share.
+ *
+ * @param security the listener that the client connected to, which decides the broker addresses that it is given
+ * @param host the client's address, as Kafka shows it
+ */
+public record ConnectionContext(
+        ClientSession session, ListenerSecurity security, Loop loop, WaitingBatches batches, String host) {
+    /** @throws ApiException until the broker has joined its cluster */
+    public MetadataImage view() {
+        return session.view();
+    }
+
+    /** The address at which this client reaches a broker, if the broker is live and has the same listener. */
+    public Optional<Address> addressOf(int brokerId, MetadataImage view) {
+        return view.registration(brokerId)
+                .filter(view::isAdmitted)
+                .map(registration -> registration.listeners().get(security.listener()));
+    }
+
+    /**
+     * Finds a topic by name or by id, for the APIs whose later versions use topic ids.
+     *
+     * @throws ApiException unless the client may do this to the topic
+     */
+    public Optional<TopicImage> topic(String name, Uuid id, boolean byId, AccessOperation purpose) {
+        return byId
+                ? topicWithId(id)
+                        .filter(topic ->
+                                session.findTopic(topic.name(), purpose).isPresent())
+                : session.findTopic(name, purpose);
+    }
+
+    /** Authorizes a request as a whole, before any of its topics. Returns the error, or empty if it is allowed. */
+    public Optional<ApiError> lackOf(AccessOperation operation, AccessResource resource) {
+        try {
+            session.access().require(operation, resource);
+            return Optional.empty();
+        } catch (ApiException refused) {
+            return Optional.of(ApiError.ofCoordinator(refused));
+        }
+    }
+
+    public Optional<TopicImage> topicWithId(Uuid id) {
+        return session.topicWithId(TopicIds.fromKafka(id));
+    }
+}
