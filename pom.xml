@@ -12,11 +12,13 @@
 
   <modules>
     <module>proto</module>
+    <module>common</module>
     <module>broker-core</module>
     <module>replication</module>
     <module>coordinator</module>
     <module>client</module>
     <module>server</module>
+    <module>simulator</module>
     <module>testkit</module>
     <module>chaos</module>
     <module>cli</module>
@@ -67,6 +69,11 @@
       <dependency>
         <groupId>io.tideline</groupId>
         <artifactId>tideline-proto</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.tideline</groupId>
+        <artifactId>tideline-common</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -125,7 +132,7 @@
       </dependency>
       <dependency>
         <groupId>io.tideline</groupId>
-        <artifactId>tideline-replication</artifactId>
+        <artifactId>tideline-common</artifactId>
         <version>${project.version}</version>
         <type>test-jar</type>
         <scope>test</scope>

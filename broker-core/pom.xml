@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>io.tideline</groupId>
-      <artifactId>tideline-proto</artifactId>
+      <artifactId>tideline-common</artifactId>
     </dependency>
     <dependency>
       <groupId>io.tideline</groupId>

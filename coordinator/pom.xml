@@ -40,7 +40,7 @@
     </dependency>
     <dependency>
       <groupId>io.tideline</groupId>
-      <artifactId>tideline-replication</artifactId>
+      <artifactId>tideline-common</artifactId>
       <type>test-jar</type>
       <scope>test</scope>
     </dependency>

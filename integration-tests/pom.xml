@@ -9,7 +9,7 @@
     <version>0.1.0-SNAPSHOT</version>
   </parent>
   <artifactId>tideline-integration-tests</artifactId>
-  <description>Whole clusters, as real processes and in a simulator.</description>
+  <description>Whole clusters, as real processes.</description>
 
   <dependencies>
     <!-- So that the archive is built before the tests that unpack it. -->

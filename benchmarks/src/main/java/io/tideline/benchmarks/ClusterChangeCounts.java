@@ -1,10 +1,10 @@
 package io.tideline.benchmarks;
 
+import io.tideline.coordinator.cluster.image.MetadataCache;
+import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.coordinator.cluster.store.StoreException;
 import io.tideline.coordinator.cluster.store.ZooKeeperSecurity;
 import io.tideline.coordinator.cluster.store.ZooKeeperStore;
-import io.tideline.coordinator.cluster.view.MetadataCache;
-import io.tideline.coordinator.cluster.view.MetadataImage;
 import io.tideline.model.Address;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.testkit.console.CommandFailure;

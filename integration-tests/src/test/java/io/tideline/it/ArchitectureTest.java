@@ -11,7 +11,7 @@ import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.domain.properties.HasModifiers;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import io.tideline.server.broker.Broker;
-import io.tideline.server.broker.PartitionRouter;
+import io.tideline.server.routing.PartitionRouter;
 import io.tideline.testing.Prerequisites;
 import io.tideline.thread.LoopThreads;
 import java.io.IOException;
@@ -35,9 +35,9 @@ class ArchitectureTest {
                 .consideringOnlyDependenciesInLayers()
                 .ensureAllClassesAreContainedInArchitecture()
                 .layer("proto")
-                .definedBy(Stream.of("v1", "internal", "model", "settings", "wire", "record", "security", "thread")
-                        .map(name -> "io.tideline." + name + "..")
-                        .toArray(String[]::new))
+                .definedBy(packages("v1", "internal", "model", "record", "thread"))
+                .layer("common")
+                .definedBy(packages("settings", "security", "wire", "loop"))
                 .layer("broker-core")
                 .definedBy("io.tideline.log..")
                 .layer("replication")
@@ -56,16 +56,18 @@ class ArchitectureTest {
                 .definedBy("io.tideline.cli..")
                 .whereLayer("proto")
                 .mayNotAccessAnyLayer()
+                .whereLayer("common")
+                .mayOnlyAccessLayers("proto")
                 .whereLayer("broker-core")
-                .mayOnlyAccessLayers("proto")
+                .mayOnlyAccessLayers("proto", "common")
                 .whereLayer("replication")
-                .mayOnlyAccessLayers("proto", "broker-core")
+                .mayOnlyAccessLayers("proto", "common", "broker-core")
                 .whereLayer("coordinator")
-                .mayOnlyAccessLayers("proto", "broker-core", "replication")
+                .mayOnlyAccessLayers("proto", "common", "broker-core", "replication")
                 .whereLayer("client")
-                .mayOnlyAccessLayers("proto")
+                .mayOnlyAccessLayers("proto", "common")
                 .whereLayer("server")
-                .mayOnlyAccessLayers("proto", "broker-core", "replication", "coordinator")
+                .mayOnlyAccessLayers("proto", "common", "broker-core", "replication", "coordinator")
                 .whereLayer("testkit")
                 .mayOnlyBeAccessedByLayers("chaos", "cli")
                 .whereLayer("chaos")
@@ -82,6 +84,17 @@ class ArchitectureTest {
                 .dependOnClassesThat()
                 .resideInAPackage("io.tideline.cli..")
                 .check(new ClassFileImporter().importPackages("io.tideline.it", "io.tideline.compatibility"));
+    }
+
+    @Test
+    void noTwoClassesShareAName() {
+        assertThat(PRODUCT.stream()
+                        .filter(type ->
+                                type.isTopLevelClass() && !type.getSimpleName().equals("package-info"))
+                        .filter(type -> !type.getPackageName().matches("io.tideline.(v1|internal)"))
+                        .map(JavaClass::getSimpleName))
+                .isNotEmpty()
+                .doesNotHaveDuplicates();
     }
 
     @Test
@@ -187,6 +200,10 @@ class ArchitectureTest {
     private static Stream<String> callsOf(JavaClass type) {
         return type.getMethodCallsFromSelf().stream()
                 .map(call -> call.getTarget().getFullName());
+    }
+
+    private static String[] packages(String... names) {
+        return Stream.of(names).map(name -> "io.tideline." + name + "..").toArray(String[]::new);
     }
 
     private static Stream<JavaClass> typesInSignaturesOf(JavaClass type) {

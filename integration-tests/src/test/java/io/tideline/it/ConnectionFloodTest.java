@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.client.Producer;
 import io.tideline.it.fixture.Command;
-import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.Neighbour;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.model.Address;
+import io.tideline.testing.Eventually;
 import io.tideline.testing.Prerequisites;
 import java.io.IOException;
 import java.net.Socket;

@@ -6,7 +6,7 @@ import com.google.common.collect.ObjectArrays;
 import com.google.gson.JsonParser;
 import io.tideline.it.fixture.BrokerLeaks;
 import io.tideline.it.fixture.Command;
-import io.tideline.it.fixture.Eventually;
+import io.tideline.testing.Eventually;
 import io.tideline.testing.Prerequisites;
 import io.tideline.testkit.cluster.ClusterAddresses;
 import io.tideline.testkit.cluster.Ports;

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.client.Consumer;
-import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.TestJava;
+import io.tideline.testing.Eventually;
 import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.network.Endpoint;
 import java.io.IOException;

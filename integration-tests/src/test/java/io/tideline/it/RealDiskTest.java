@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.client.PartitionDescription;
 import io.tideline.it.fixture.Command;
-import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.Neighbour;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
+import io.tideline.testing.Eventually;
 import io.tideline.testing.Prerequisites;
 import io.tideline.testkit.cluster.DevDirectory;
 import java.io.IOException;

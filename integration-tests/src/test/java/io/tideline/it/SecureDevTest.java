@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.it.fixture.Command;
-import io.tideline.it.fixture.Eventually;
+import io.tideline.testing.Eventually;
 import io.tideline.testkit.cluster.ClusterAddresses;
 import io.tideline.testkit.process.SettingsFile;
 import java.io.IOException;

@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.TimeGauge;
 import io.tideline.log.Log;
-import io.tideline.replication.loop.Loop;
+import io.tideline.loop.Loop;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,8 +1,8 @@
 package io.tideline.replication;
 
 import io.tideline.log.Log;
+import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
-import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
 import java.util.OptionalLong;
 

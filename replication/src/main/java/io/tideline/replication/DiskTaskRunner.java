@@ -1,6 +1,6 @@
 package io.tideline.replication;
 
-import io.tideline.replication.loop.Loop;
+import io.tideline.loop.Loop;
 import java.io.IOException;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;

@@ -1,7 +1,7 @@
 package io.tideline.replication;
 
 import io.tideline.log.Log;
-import io.tideline.replication.loop.Loop;
+import io.tideline.loop.Loop;
 import org.jspecify.annotations.Nullable;
 
 /**

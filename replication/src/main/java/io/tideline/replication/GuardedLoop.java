@@ -1,6 +1,6 @@
 package io.tideline.replication;
 
-import io.tideline.replication.loop.Loop;
+import io.tideline.loop.Loop;
 import java.util.function.Consumer;
 
 /** A replica's share of a loop. A task that throws stops that replica, and leaves the loop's other work alone. */

@@ -2,8 +2,8 @@ package io.tideline.replication;
 
 import io.netty.buffer.ByteBuf;
 import io.tideline.internal.Piece;
+import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
-import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
 import java.util.OptionalInt;
 import java.util.concurrent.Executor;

@@ -1,8 +1,8 @@
 package io.tideline.replication;
 
 import io.tideline.internal.Position;
+import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
-import io.tideline.replication.loop.Reply;
 import io.tideline.replication.state.ControllerChannel;
 import io.tideline.v1.ErrorCode;
 

@@ -1,7 +1,7 @@
 package io.tideline.replication;
 
+import io.tideline.loop.Loop;
 import io.tideline.model.ApiException;
-import io.tideline.replication.loop.Loop;
 import java.util.Comparator;
 import java.util.NavigableSet;
 import java.util.TreeSet;

@@ -1,6 +1,6 @@
 package io.tideline.replication;
 
-import io.tideline.replication.loop.Loop;
+import io.tideline.loop.Loop;
 import io.tideline.replication.state.ControllerChannel;
 import io.tideline.replication.state.StateProposal;
 import org.jspecify.annotations.Nullable;

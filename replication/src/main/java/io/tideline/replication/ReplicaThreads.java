@@ -1,7 +1,7 @@
 package io.tideline.replication;
 
 import io.netty.buffer.ByteBufAllocator;
-import io.tideline.replication.loop.Loop;
+import io.tideline.loop.Loop;
 import java.util.List;
 import java.util.concurrent.Executor;
 

@@ -1,8 +1,8 @@
 package io.tideline.replication;
 
 import io.tideline.log.ExpiredSegments;
+import io.tideline.loop.Loop;
 import io.tideline.model.PartitionName;
-import io.tideline.replication.loop.Loop;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

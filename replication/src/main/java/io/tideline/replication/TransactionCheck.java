@@ -1,7 +1,7 @@
 package io.tideline.replication;
 
+import io.tideline.loop.Reply;
 import io.tideline.model.PartitionName;
-import io.tideline.replication.loop.Reply;
 
 /** How a partition asks a transaction's coordinator whether a marker will follow what it is about to store. */
 public interface TransactionCheck {

@@ -1,11 +1,11 @@
 package io.tideline.replication;
 
 import io.tideline.log.Log;
+import io.tideline.loop.Loop;
+import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.TransactionCheck.TxnProducer;
-import io.tideline.replication.loop.Loop;
-import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
 import java.util.ArrayDeque;
 import java.util.EnumSet;

@@ -2,8 +2,8 @@ package io.tideline.replication;
 
 import io.tideline.log.Log;
 import io.tideline.log.LogSlice;
+import io.tideline.loop.CoalescedTask;
 import io.tideline.model.ApiException;
-import io.tideline.replication.loop.CoalescedTask;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;

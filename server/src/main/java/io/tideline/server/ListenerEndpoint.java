@@ -1,6 +1,6 @@
 package io.tideline.server;
 
-import io.tideline.coordinator.cluster.view.BrokerRegistration;
+import io.tideline.coordinator.cluster.image.BrokerRegistration;
 import io.tideline.model.Address;
 import java.net.InetSocketAddress;
 import java.util.Locale;

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.model.Address;
-import io.tideline.server.broker.BrokerConfig;
 import io.tideline.server.memory.MemoryPlan;
+import io.tideline.server.platform.BrokerConfig;
 import io.tideline.settings.SettingException;
 import java.util.HashMap;
 import java.util.Map;

@@ -1,11 +1,11 @@
 package io.tideline.coordinator.cluster;
 
-import io.tideline.coordinator.cluster.view.BrokerRegistration;
-import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.image.BrokerRegistration;
+import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.internal.ProposeRequest;
+import io.tideline.loop.CoalescedTask;
+import io.tideline.loop.Loop;
 import io.tideline.model.PartitionName;
-import io.tideline.replication.loop.CoalescedTask;
-import io.tideline.replication.loop.Loop;
 import io.tideline.replication.state.StateProposal;
 import java.util.LinkedHashMap;
 import java.util.Map;

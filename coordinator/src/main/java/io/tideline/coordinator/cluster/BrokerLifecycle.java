@@ -1,17 +1,17 @@
 package io.tideline.coordinator.cluster;
 
+import io.tideline.coordinator.cluster.image.BrokerRegistration;
+import io.tideline.coordinator.cluster.image.BrokerState;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.Revision;
+import io.tideline.coordinator.cluster.image.Versioned;
+import io.tideline.coordinator.cluster.image.ZnodePaths;
+import io.tideline.coordinator.cluster.image.ZnodeValues;
 import io.tideline.coordinator.cluster.liveness.FencingQuorum;
 import io.tideline.coordinator.cluster.liveness.RejoinBackoff;
 import io.tideline.coordinator.cluster.store.MetadataStore;
 import io.tideline.coordinator.cluster.store.StoreException;
 import io.tideline.coordinator.cluster.store.StoreWrite;
-import io.tideline.coordinator.cluster.view.BrokerRegistration;
-import io.tideline.coordinator.cluster.view.BrokerState;
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.coordinator.cluster.view.Revision;
-import io.tideline.coordinator.cluster.view.Versioned;
-import io.tideline.coordinator.cluster.view.ZnodePaths;
-import io.tideline.coordinator.cluster.view.ZnodeValues;
 import io.tideline.replication.state.FeatureLevel;
 import java.util.ArrayList;
 import java.util.List;

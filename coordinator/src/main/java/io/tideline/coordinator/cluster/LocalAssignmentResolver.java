@@ -1,10 +1,10 @@
 package io.tideline.coordinator.cluster;
 
 import io.tideline.coordinator.cluster.controller.TopicSettings;
-import io.tideline.coordinator.cluster.view.BrokerRegistration;
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.coordinator.cluster.view.TopicDeletionMarker;
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.BrokerRegistration;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.TopicDeletionMarker;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.log.LogConfig;
 import io.tideline.log.LogSettings;
 import io.tideline.model.PartitionName;

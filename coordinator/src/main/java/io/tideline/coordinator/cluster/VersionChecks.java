@@ -1,12 +1,12 @@
 package io.tideline.coordinator.cluster;
 
+import io.tideline.coordinator.cluster.image.ZnodePaths;
 import io.tideline.coordinator.cluster.store.MetadataStore;
 import io.tideline.coordinator.cluster.store.StoreException;
 import io.tideline.coordinator.cluster.store.StoreWrite;
-import io.tideline.coordinator.cluster.view.ZnodePaths;
+import io.tideline.loop.CoalescedTask;
+import io.tideline.loop.Loop;
 import io.tideline.model.TopicId;
-import io.tideline.replication.loop.CoalescedTask;
-import io.tideline.replication.loop.Loop;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;

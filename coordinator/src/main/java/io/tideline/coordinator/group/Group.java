@@ -1,7 +1,7 @@
 package io.tideline.coordinator.group;
 
-import io.tideline.coordinator.shard.CoordinatorRecord;
-import io.tideline.coordinator.shard.FieldReader;
+import io.tideline.coordinator.runtime.CoordinatorRecord;
+import io.tideline.coordinator.runtime.FieldReader;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import java.nio.ByteBuffer;

@@ -1,9 +1,9 @@
 package io.tideline.coordinator.group;
 
-import io.tideline.coordinator.cluster.view.TopicImage;
-import io.tideline.coordinator.shard.CoordinatorRecord;
+import io.tideline.coordinator.cluster.image.TopicImage;
+import io.tideline.coordinator.runtime.CoordinatorRecord;
+import io.tideline.loop.Loop;
 import io.tideline.model.ApiException;
-import io.tideline.replication.loop.Loop;
 import java.util.List;
 import java.util.Map;
 

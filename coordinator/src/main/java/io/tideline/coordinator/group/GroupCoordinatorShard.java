@@ -1,16 +1,16 @@
 package io.tideline.coordinator.group;
 
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.coordinator.group.offsets.OffsetRecord;
 import io.tideline.coordinator.group.offsets.OffsetStore;
-import io.tideline.coordinator.shard.CoordinatorLog;
-import io.tideline.coordinator.shard.CoordinatorRecord;
-import io.tideline.coordinator.shard.CoordinatorStateMachine;
-import io.tideline.coordinator.shard.FieldReader;
-import io.tideline.coordinator.shard.ReplayedRecord;
+import io.tideline.coordinator.runtime.CoordinatorLog;
+import io.tideline.coordinator.runtime.CoordinatorRecord;
+import io.tideline.coordinator.runtime.CoordinatorStateMachine;
+import io.tideline.coordinator.runtime.FieldReader;
+import io.tideline.coordinator.runtime.ReplayedRecord;
+import io.tideline.loop.Loop;
 import io.tideline.model.ApiException;
-import io.tideline.replication.loop.Loop;
 import io.tideline.v1.ErrorCode;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

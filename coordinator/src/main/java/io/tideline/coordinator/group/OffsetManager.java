@@ -1,17 +1,17 @@
 package io.tideline.coordinator.group;
 
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.coordinator.group.offsets.OffsetRecord;
 import io.tideline.coordinator.group.offsets.OffsetStore;
 import io.tideline.coordinator.group.offsets.StoredOffset;
-import io.tideline.coordinator.shard.CoordinatorLog;
-import io.tideline.coordinator.shard.CoordinatorRecord;
+import io.tideline.coordinator.runtime.CoordinatorLog;
+import io.tideline.coordinator.runtime.CoordinatorRecord;
 import io.tideline.log.LogSettings;
+import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.TransactionCheck.TxnProducer;
-import io.tideline.replication.loop.Reply;
 import io.tideline.replication.state.FeatureLevel;
 import io.tideline.v1.ErrorCode;
 import java.util.ArrayList;

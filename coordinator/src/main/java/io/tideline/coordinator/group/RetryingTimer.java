@@ -1,8 +1,8 @@
 package io.tideline.coordinator.group;
 
-import io.tideline.coordinator.shard.CoordinatorLog;
+import io.tideline.coordinator.runtime.CoordinatorLog;
+import io.tideline.loop.Loop;
 import io.tideline.model.ApiException;
-import io.tideline.replication.loop.Loop;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

@@ -1,6 +1,6 @@
 package io.tideline.coordinator.transaction;
 
-import io.tideline.coordinator.shard.CoordinatorLog;
+import io.tideline.coordinator.runtime.CoordinatorLog;
 import io.tideline.coordinator.transaction.OutcomeResolver.Outcome;
 import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;

@@ -1,8 +1,8 @@
 package io.tideline.coordinator.transaction;
 
+import io.tideline.loop.Loop;
+import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
-import io.tideline.replication.loop.Loop;
-import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -1,18 +1,18 @@
 package io.tideline.coordinator.transaction;
 
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.coordinator.transaction.OutcomeResolver.Outcome;
 import io.tideline.internal.FindOwedRequest;
 import io.tideline.internal.FindOwedResponse;
 import io.tideline.log.producer.ActiveProducer;
 import io.tideline.log.producer.TransactionEnd;
+import io.tideline.loop.CoalescedTask;
+import io.tideline.loop.Loop;
+import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.Leader;
-import io.tideline.replication.loop.CoalescedTask;
-import io.tideline.replication.loop.Loop;
-import io.tideline.replication.loop.Reply;
 import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.v1.ErrorCode;

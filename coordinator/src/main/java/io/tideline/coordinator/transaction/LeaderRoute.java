@@ -1,7 +1,7 @@
 package io.tideline.coordinator.transaction;
 
-import io.tideline.coordinator.cluster.view.BrokerRegistration;
-import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.image.BrokerRegistration;
+import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.internal.Envelope;
 import io.tideline.replication.state.PartitionState;
 import java.util.Optional;

@@ -1,15 +1,15 @@
 package io.tideline.coordinator.transaction;
 
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.internal.MarkerOrder;
 import io.tideline.internal.WriteMarkersRequest;
 import io.tideline.internal.WriteMarkersResponse;
+import io.tideline.loop.CoalescedTask;
+import io.tideline.loop.Loop;
+import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
-import io.tideline.replication.loop.CoalescedTask;
-import io.tideline.replication.loop.Loop;
-import io.tideline.replication.loop.Reply;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.v1.ErrorCode;
 import java.util.ArrayList;

@@ -1,11 +1,11 @@
 package io.tideline.coordinator.transaction;
 
+import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.record.BatchView;
 import io.tideline.replication.CopiedBatches;
 import io.tideline.replication.IsolationLevel;
 import io.tideline.replication.LeaderReader;
-import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;
 import java.util.concurrent.Executor;

@@ -1,13 +1,13 @@
 package io.tideline.coordinator.transaction;
 
-import io.tideline.coordinator.shard.CoordinatorLog;
-import io.tideline.coordinator.shard.CoordinatorStateMachine;
-import io.tideline.coordinator.shard.ReplayedRecord;
+import io.tideline.coordinator.runtime.CoordinatorLog;
+import io.tideline.coordinator.runtime.CoordinatorStateMachine;
+import io.tideline.coordinator.runtime.ReplayedRecord;
 import io.tideline.internal.FindOwedRequest;
 import io.tideline.internal.FindOwedResponse;
+import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
-import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
 import java.util.Collection;
 import java.util.EnumSet;

@@ -1,6 +1,6 @@
 package io.tideline.coordinator.transaction;
 
-import io.tideline.coordinator.cluster.view.BrokerRegistration;
+import io.tideline.coordinator.cluster.image.BrokerRegistration;
 import io.tideline.internal.ConfirmRequest;
 import io.tideline.internal.ConfirmResponse;
 import io.tideline.internal.FindOutcomesRequest;
@@ -9,7 +9,7 @@ import io.tideline.internal.FindOwedRequest;
 import io.tideline.internal.FindOwedResponse;
 import io.tideline.internal.WriteMarkersRequest;
 import io.tideline.internal.WriteMarkersResponse;
-import io.tideline.replication.loop.Reply;
+import io.tideline.loop.Reply;
 
 /**
  * The RPCs between transaction coordinators and partition leaders. Each is answered on any thread, or fails with

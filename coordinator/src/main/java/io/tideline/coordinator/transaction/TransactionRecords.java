@@ -1,7 +1,7 @@
 package io.tideline.coordinator.transaction;
 
-import io.tideline.coordinator.shard.FieldReader;
-import io.tideline.coordinator.shard.FieldWriter;
+import io.tideline.coordinator.runtime.FieldReader;
+import io.tideline.coordinator.runtime.FieldWriter;
 import io.tideline.model.PartitionName;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

@@ -1,11 +1,11 @@
 package io.tideline.coordinator.transaction;
 
-import io.tideline.coordinator.shard.CoordinatorLog;
-import io.tideline.coordinator.shard.CoordinatorRecord;
-import io.tideline.coordinator.shard.ReplayedRecord;
+import io.tideline.coordinator.runtime.CoordinatorLog;
+import io.tideline.coordinator.runtime.CoordinatorRecord;
+import io.tideline.coordinator.runtime.ReplayedRecord;
+import io.tideline.loop.Loop;
+import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
-import io.tideline.replication.loop.Loop;
-import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,15 +1,15 @@
 package io.tideline.coordinator.cluster;
 
-import static io.tideline.coordinator.cluster.view.TestViews.ids;
+import static io.tideline.coordinator.cluster.image.TestViews.ids;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tideline.coordinator.cluster.image.BrokerRegistration;
+import io.tideline.coordinator.cluster.image.BrokerState;
+import io.tideline.coordinator.cluster.image.TestViews;
 import io.tideline.coordinator.cluster.liveness.RejoinBackoff;
-import io.tideline.coordinator.cluster.view.BrokerRegistration;
-import io.tideline.coordinator.cluster.view.BrokerState;
-import io.tideline.coordinator.cluster.view.TestViews;
+import io.tideline.loop.ManualLoop;
 import io.tideline.model.Address;
-import io.tideline.replication.loop.ManualLoop;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

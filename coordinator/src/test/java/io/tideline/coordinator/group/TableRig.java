@@ -1,11 +1,11 @@
 package io.tideline.coordinator.group;
 
 import io.tideline.coordinator.access.AccessRules;
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.coordinator.cluster.view.TopicImage;
-import io.tideline.coordinator.shard.CoordinatorRecord;
-import io.tideline.coordinator.shard.ManualJournal;
-import io.tideline.coordinator.shard.ReplayedRecord;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
+import io.tideline.coordinator.runtime.CoordinatorRecord;
+import io.tideline.coordinator.runtime.ManualJournal;
+import io.tideline.coordinator.runtime.ReplayedRecord;
 import io.tideline.model.ApiException;
 import io.tideline.model.TopicId;
 import io.tideline.replication.TransactionCheck.TxnProducer;

@@ -1,9 +1,9 @@
 package io.tideline.coordinator.transaction;
 
-import io.tideline.coordinator.shard.CoordinatorRecord;
-import io.tideline.coordinator.shard.CoordinatorStateMachine;
-import io.tideline.coordinator.shard.ManualJournal;
-import io.tideline.coordinator.shard.ReplayedRecord;
+import io.tideline.coordinator.runtime.CoordinatorRecord;
+import io.tideline.coordinator.runtime.CoordinatorStateMachine;
+import io.tideline.coordinator.runtime.ManualJournal;
+import io.tideline.coordinator.runtime.ReplayedRecord;
 import io.tideline.replication.TransactionCheck.TxnProducer;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;

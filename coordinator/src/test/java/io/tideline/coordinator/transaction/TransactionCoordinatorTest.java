@@ -5,9 +5,9 @@ import static io.tideline.coordinator.transaction.TransactionVersion.V2;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
-import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
 import java.util.ArrayList;
 import java.util.List;

@@ -8,7 +8,7 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import io.tideline.it.deploy.Hosts.Host;
 import io.tideline.it.fixture.Command;
-import io.tideline.it.fixture.Eventually;
+import io.tideline.testing.Eventually;
 import io.tideline.testing.Prerequisites;
 import io.tideline.testkit.process.SettingsFile;
 import java.io.IOException;

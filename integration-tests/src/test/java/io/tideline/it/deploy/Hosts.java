@@ -3,7 +3,7 @@ package io.tideline.it.deploy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.it.fixture.Command;
-import io.tideline.it.fixture.Eventually;
+import io.tideline.testing.Eventually;
 import io.tideline.testing.Prerequisites;
 import java.io.IOException;
 import java.nio.file.Files;

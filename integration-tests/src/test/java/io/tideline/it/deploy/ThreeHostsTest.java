@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.it.deploy.Hosts.Host;
 import io.tideline.it.fixture.Command;
-import io.tideline.it.fixture.Eventually;
+import io.tideline.testing.Eventually;
 import io.tideline.testing.Prerequisites;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,11 +1,11 @@
 package io.tideline.it.group;
 
 import io.tideline.client.Producer;
-import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
-import io.tideline.server.broker.CoordinatorRouter;
-import io.tideline.server.broker.InternalTopic;
+import io.tideline.server.routing.CoordinatorRouter;
+import io.tideline.server.topic.InternalTopic;
+import io.tideline.testing.Eventually;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -3,10 +3,10 @@ package io.tideline.it.kafka;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.SharedCluster;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
+import io.tideline.testing.Eventually;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -5,11 +5,11 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.it.fixture.Command;
-import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.SharedCluster;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.model.Address;
+import io.tideline.testing.Eventually;
 import io.tideline.testkit.cluster.Ports;
 import java.io.IOException;
 import java.net.URI;

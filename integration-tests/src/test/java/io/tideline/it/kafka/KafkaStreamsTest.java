@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.client.ConsumerRecord;
 import io.tideline.it.fixture.Command;
-import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.SharedCluster;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
+import io.tideline.testing.Eventually;
 import java.io.IOException;
 import java.net.URISyntaxException;
 import java.nio.file.Path;

@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.client.Producer;
-import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.TestTopic;
+import io.tideline.testing.Eventually;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.HashSet;

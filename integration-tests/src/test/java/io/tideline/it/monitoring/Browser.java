@@ -8,7 +8,7 @@ import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import com.sun.security.auth.module.UnixSystem;
 import io.tideline.it.fixture.Command;
-import io.tideline.it.fixture.Eventually;
+import io.tideline.testing.Eventually;
 import io.tideline.testing.Prerequisites;
 import java.io.IOException;
 import java.net.URI;

@@ -1,7 +1,7 @@
 package io.tideline.it.monitoring;
 
-import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.TestCluster;
+import io.tideline.testing.Eventually;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;

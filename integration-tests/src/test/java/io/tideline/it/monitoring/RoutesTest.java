@@ -2,10 +2,10 @@ package io.tideline.it.monitoring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.SharedCluster;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
+import io.tideline.testing.Eventually;
 import io.tideline.testing.Prerequisites;
 import java.io.IOException;
 import java.nio.file.Files;

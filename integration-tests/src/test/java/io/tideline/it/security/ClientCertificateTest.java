@@ -7,10 +7,10 @@ import io.netty.handler.ssl.JdkSslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
 import io.tideline.coordinator.access.AccessResource;
-import io.tideline.it.fixture.BrokerLog;
 import io.tideline.model.Address;
 import io.tideline.security.Credentials;
 import io.tideline.security.SecurityProtocol;
+import io.tideline.testing.CapturedLog;
 import io.tideline.testkit.cluster.DevCertificateAuthority;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -79,7 +79,7 @@ class ClientCertificateTest {
     }
 
     @Test
-    void aForeignOneIsRefusedAndTheLogSaysWhy(@TempDir Path directory, BrokerLog log) throws Exception {
+    void aForeignOneIsRefusedAndTheLogSaysWhy(@TempDir Path directory, CapturedLog log) throws Exception {
         Path foreign =
                 DevCertificateAuthority.in(directory, "CN=Elsewhere").issue("own.pem", GuardedBroker.SUPER_SUBJECT);
         for (Protocol protocol : Protocol.values()) {
@@ -90,7 +90,7 @@ class ClientCertificateTest {
     }
 
     @Test
-    void anExpiredOneIsRefusedAndTheLogSaysWhy(BrokerLog log) throws Exception {
+    void anExpiredOneIsRefusedAndTheLogSaysWhy(CapturedLog log) throws Exception {
         Path expired = broker.certificate("CN=former", "-startdate", "-3d", "-validity", "1");
         for (Protocol protocol : Protocol.values()) {
             shakeHands(protocol, broker.certificate(GuardedBroker.SUPER_SUBJECT));

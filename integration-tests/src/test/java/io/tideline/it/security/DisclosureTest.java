@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.coordinator.access.AccessChange;
 import io.tideline.coordinator.access.AccessOperation;
-import io.tideline.it.fixture.BrokerLog;
-import io.tideline.it.fixture.Eventually;
 import io.tideline.security.Credentials;
 import io.tideline.security.SecurityProtocol;
+import io.tideline.testing.CapturedLog;
+import io.tideline.testing.Eventually;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
@@ -30,7 +30,7 @@ class DisclosureTest {
 
     @ParameterizedTest
     @EnumSource
-    void refusalsAreLoggedWithWhoAndWhat(Protocol protocol, BrokerLog log) {
+    void refusalsAreLoggedWithWhoAndWhat(Protocol protocol, CapturedLog log) {
         Credentials user = broker.newUser();
         String refused = "WARN Refused User:" + user.user() + " at 127.0.0.1: ";
 
@@ -42,7 +42,7 @@ class DisclosureTest {
     }
 
     @Test
-    void aRefusalNamesItsResourceOnOneLine(BrokerLog log) {
+    void aRefusalNamesItsResourceOnOneLine(CapturedLog log) {
         Credentials user = broker.newUser();
         try (Line grpc = broker.grpc(Caller.with(user));
                 Line kafka = broker.kafka(user)) {
@@ -104,7 +104,7 @@ class DisclosureTest {
 
     @ParameterizedTest
     @EnumSource
-    void aPasswordSentWithoutTlsIsNotLogged(Protocol protocol, BrokerLog log) {
+    void aPasswordSentWithoutTlsIsNotLogged(Protocol protocol, CapturedLog log) {
         try (Line line = new HttpLine(broker.connect(protocol.address(broker)), Optional.of(administrator))) {
             assertThat(line.send("/", "").errors()).containsExactly(Answer.DISCONNECTED);
         }

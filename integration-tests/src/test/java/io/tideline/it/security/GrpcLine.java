@@ -13,7 +13,7 @@ import io.grpc.MethodDescriptor;
 import io.grpc.MethodDescriptor.PrototypeMarshaller;
 import io.grpc.ServiceDescriptor;
 import io.grpc.Status;
-import io.tideline.it.fixture.Eventually;
+import io.tideline.testing.Eventually;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Objects;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
-import io.tideline.it.fixture.BrokerLog;
+import io.tideline.testing.CapturedLog;
 import io.tideline.testing.Prerequisites;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -17,7 +17,7 @@ import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.ParameterResolver;
 
 /**
- * Gives tests the run's one {@link GuardedBroker}, and a {@link BrokerLog} of their own, as parameters. A test fails if
+ * Gives tests the run's one {@link GuardedBroker}, and a {@link CapturedLog} of their own, as parameters. A test fails if
  * the broker logged an error or one of its secrets meanwhile.
  */
 final class SharedGuardedBroker implements ParameterResolver, BeforeEachCallback, AfterEachCallback {
@@ -26,13 +26,13 @@ final class SharedGuardedBroker implements ParameterResolver, BeforeEachCallback
 
     @Override
     public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
-        return List.of(GuardedBroker.class, BrokerLog.class)
+        return List.of(GuardedBroker.class, CapturedLog.class)
                 .contains(parameter.getParameter().getType());
     }
 
     @Override
     public Object resolveParameter(ParameterContext parameter, ExtensionContext context) {
-        return parameter.getParameter().getType() == BrokerLog.class ? log(context) : broker(context);
+        return parameter.getParameter().getType() == CapturedLog.class ? log(context) : broker(context);
     }
 
     @Override
@@ -48,8 +48,9 @@ final class SharedGuardedBroker implements ParameterResolver, BeforeEachCallback
                 .allSatisfy(entry -> assertThat(entry).doesNotStartWith("ERROR").doesNotContain(broker.secrets()));
     }
 
-    private static BrokerLog log(ExtensionContext context) {
-        return context.getStore(NAMESPACE).computeIfAbsent(BrokerLog.class, key -> BrokerLog.open(), BrokerLog.class);
+    private static CapturedLog log(ExtensionContext context) {
+        return context.getStore(NAMESPACE)
+                .computeIfAbsent(CapturedLog.class, key -> CapturedLog.open(), CapturedLog.class);
     }
 
     private static GuardedBroker broker(ExtensionContext context) {

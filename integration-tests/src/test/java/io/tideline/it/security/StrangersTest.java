@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import io.tideline.it.fixture.BrokerLog;
-import io.tideline.it.fixture.Eventually;
 import io.tideline.security.Credentials;
 import io.tideline.security.SecurityProtocol;
-import io.tideline.server.door.ListenerSecurity;
-import io.tideline.server.door.PreAuthLimitHandler;
+import io.tideline.server.security.ListenerSecurity;
+import io.tideline.server.security.PreAuthLimitHandler;
+import io.tideline.testing.CapturedLog;
+import io.tideline.testing.Eventually;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
@@ -50,7 +50,7 @@ class StrangersTest {
 
     @ParameterizedTest
     @EnumSource
-    void aCrowdPushesOutItsOldestAndKeepsNoUserOut(Protocol protocol, BrokerLog log) throws IOException {
+    void aCrowdPushesOutItsOldestAndKeepsNoUserOut(Protocol protocol, CapturedLog log) throws IOException {
         try (Line regular = protocol.connect(broker, administrator)) {
             protocol.inspectCluster(regular).succeeded();
             Socket oldest = afterHandshake(protocol);
@@ -69,7 +69,7 @@ class StrangersTest {
 
     @ParameterizedTest
     @EnumSource(names = {"GRPC", "KAFKA"})
-    void tooManyBytesEndTheConnection(Protocol protocol, BrokerLog log) throws IOException {
+    void tooManyBytesEndTheConnection(Protocol protocol, CapturedLog log) throws IOException {
         Socket stranger = afterHandshake(protocol);
         try {
             stranger.getOutputStream().write(endlessStart(protocol));
@@ -126,7 +126,7 @@ class StrangersTest {
 
     @Test
     @Tag("full")
-    void timeRunsOutForStrangersAndNotForUsers(BrokerLog log) throws IOException {
+    void timeRunsOutForStrangersAndNotForUsers(CapturedLog log) throws IOException {
         Map<Protocol, Line> users = new EnumMap<>(Protocol.class);
         try (Line chatty = broker.kafka(SecurityProtocol.SASL_PLAINTEXT, Caller.NOBODY)) {
             for (Protocol protocol : Protocol.values()) {

@@ -8,9 +8,9 @@ import io.tideline.coordinator.access.AccessResource;
 import io.tideline.coordinator.access.Acl;
 import io.tideline.coordinator.access.ScramCredential;
 import io.tideline.coordinator.access.ScramMechanism;
-import io.tideline.it.fixture.BrokerLog;
-import io.tideline.it.fixture.Eventually;
 import io.tideline.security.Credentials;
+import io.tideline.testing.CapturedLog;
+import io.tideline.testing.Eventually;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -76,7 +76,7 @@ class WithdrawalTest {
 
     @ParameterizedTest
     @CsvSource({"GRPC, true", "GRPC, false", "KAFKA, true", "KAFKA, false"})
-    void openRequestsEndWithTheirPassword(Protocol protocol, boolean userIsDeleted, BrokerLog log) {
+    void openRequestsEndWithTheirPassword(Protocol protocol, boolean userIsDeleted, CapturedLog log) {
         Conversation writes = writes(protocol);
         writes.once().succeeded();
         Supplier<Answer> fetch = parkFetch(protocol);

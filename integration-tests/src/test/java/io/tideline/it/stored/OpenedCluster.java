@@ -3,9 +3,9 @@ package io.tideline.it.stored;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.it.fixture.BrokerLeaks;
-import io.tideline.it.fixture.Eventually;
 import io.tideline.it.fixture.TestJava;
 import io.tideline.security.Credentials;
+import io.tideline.testing.Eventually;
 import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.cluster.DevDirectory;
 import io.tideline.testkit.cluster.DevSecurity;

@@ -2,7 +2,7 @@ package io.tideline.it.stored;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.it.fixture.Eventually;
+import io.tideline.testing.Eventually;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;

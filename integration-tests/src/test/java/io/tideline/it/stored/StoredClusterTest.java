@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.tideline.client.Producer;
 import io.tideline.client.TidelineException;
 import io.tideline.client.TransactionDescription;
-import io.tideline.it.fixture.Eventually;
+import io.tideline.testing.Eventually;
 import io.tideline.testing.Prerequisites;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;

@@ -2,7 +2,7 @@ package io.tideline.replication.stream;
 
 import io.tideline.internal.Follow;
 import io.tideline.internal.Hello;
-import io.tideline.replication.loop.Loop;
+import io.tideline.loop.Loop;
 import io.tideline.replication.state.LiveBrokers;
 import io.tideline.replication.state.Peer;
 import java.util.List;

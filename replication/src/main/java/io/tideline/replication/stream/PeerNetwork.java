@@ -2,8 +2,8 @@ package io.tideline.replication.stream;
 
 import io.tideline.internal.FollowerMessage;
 import io.tideline.internal.LeaderMessage;
-import io.tideline.replication.loop.BidiStream;
-import io.tideline.replication.loop.Loop;
+import io.tideline.loop.BidiStream;
+import io.tideline.loop.Loop;
 import io.tideline.replication.state.Peer;
 import io.tideline.wire.Framed;
 

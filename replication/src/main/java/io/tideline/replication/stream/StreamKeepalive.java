@@ -1,7 +1,7 @@
 package io.tideline.replication.stream;
 
-import io.tideline.replication.loop.BidiStream;
-import io.tideline.replication.loop.Loop;
+import io.tideline.loop.BidiStream;
+import io.tideline.loop.Loop;
 import org.jspecify.annotations.Nullable;
 
 /**

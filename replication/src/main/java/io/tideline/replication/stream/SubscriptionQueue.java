@@ -2,7 +2,7 @@ package io.tideline.replication.stream;
 
 import io.netty.buffer.ByteBuf;
 import io.tideline.internal.LeaderEvent;
-import io.tideline.replication.loop.ReceiveWindow;
+import io.tideline.loop.ReceiveWindow;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.function.BiConsumer;

@@ -2,7 +2,7 @@ package io.tideline.replication.stream;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.replication.loop.FakeLink;
+import io.tideline.loop.FakeLink;
 import org.junit.jupiter.api.Test;
 
 class StreamKeepaliveTest implements StreamKeepalive.Stream {

@@ -2,6 +2,8 @@ package io.tideline.server.broker;
 
 import io.tideline.server.access.CallerRights;
 import io.tideline.server.access.RequestOrigin;
+import io.tideline.server.routing.CoordinatorLookup;
+import io.tideline.server.topic.ControllerRelay;
 
 /** Opens a {@link ClientSession} for each caller. */
 public record ClientSessions(Broker broker, ControllerRelay.Factory controller, CoordinatorLookup coordinators) {

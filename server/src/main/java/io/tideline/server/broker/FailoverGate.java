@@ -1,8 +1,8 @@
 package io.tideline.server.broker;
 
-import io.tideline.coordinator.cluster.view.BrokerRegistration;
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.replication.loop.Loop;
+import io.tideline.coordinator.cluster.image.BrokerRegistration;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.loop.Loop;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

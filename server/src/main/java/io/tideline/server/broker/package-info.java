@@ -1,6 +1,6 @@
 /**
- * A broker without its sockets and threads. {@code Broker} wires logs, replicas and the cluster agent to a
- * {@code Platform}; the other classes are the operations that every listener translates its protocol into.
+ * A broker without its sockets and threads. {@code Broker} wires the logs, replicas and coordinators to a
+ * {@code Platform}. {@code ClientSession} is all that a listener sees of it, and checks the caller's rights.
  */
 @NullMarked
 package io.tideline.server.broker;

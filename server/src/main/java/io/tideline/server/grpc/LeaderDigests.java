@@ -2,9 +2,9 @@ package io.tideline.server.grpc;
 
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
-import io.tideline.coordinator.cluster.view.BrokerRegistration;
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.BrokerRegistration;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.v1.GetMetadataRequest;
 import java.util.HashMap;
 import java.util.Map;

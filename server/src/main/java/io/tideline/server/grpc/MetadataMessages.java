@@ -1,14 +1,14 @@
 package io.tideline.server.grpc;
 
 import io.tideline.coordinator.access.AccessOperation;
-import io.tideline.coordinator.cluster.view.BrokerRegistration;
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.BrokerRegistration;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.model.Address;
 import io.tideline.model.ApiException;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.server.broker.ClientSession;
-import io.tideline.server.broker.InternalTopic;
+import io.tideline.server.topic.InternalTopic;
 import io.tideline.v1.BrokerMetadata;
 import io.tideline.v1.GetMetadataRequest;
 import io.tideline.v1.GetMetadataResponse;

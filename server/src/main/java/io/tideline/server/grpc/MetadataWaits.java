@@ -1,10 +1,10 @@
 package io.tideline.server.grpc;
 
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.coordinator.cluster.view.TopicImage;
-import io.tideline.replication.loop.CoalescedTask;
-import io.tideline.replication.loop.Loop;
-import io.tideline.server.broker.PartitionRouter;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
+import io.tideline.loop.CoalescedTask;
+import io.tideline.loop.Loop;
+import io.tideline.server.routing.PartitionRouter;
 import io.tideline.v1.GetMetadataRequest;
 import java.util.LinkedHashMap;
 import java.util.Map;

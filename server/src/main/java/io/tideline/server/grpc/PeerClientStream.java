@@ -7,8 +7,8 @@ import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
-import io.tideline.replication.loop.BidiStream;
-import io.tideline.replication.loop.Loop;
+import io.tideline.loop.BidiStream;
+import io.tideline.loop.Loop;
 import io.tideline.wire.Framed;
 import java.util.concurrent.atomic.AtomicLong;
 

@@ -5,7 +5,7 @@ import io.grpc.stub.StreamObserver;
 import io.tideline.internal.Report;
 import io.tideline.internal.ReportRequest;
 import io.tideline.internal.ReporterGrpc;
-import io.tideline.server.broker.BrokerStatusReporter;
+import io.tideline.server.status.BrokerStatusReporter;
 import java.util.function.Consumer;
 
 /** {@code tideline.internal.Reporter}. */

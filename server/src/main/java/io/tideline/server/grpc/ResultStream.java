@@ -1,8 +1,8 @@
 package io.tideline.server.grpc;
 
-import io.tideline.replication.loop.BidiStream;
-import io.tideline.replication.loop.Outbox;
-import io.tideline.replication.loop.ReceiveWindow;
+import io.tideline.loop.BidiStream;
+import io.tideline.loop.Outbox;
+import io.tideline.loop.ReceiveWindow;
 import io.tideline.server.memory.ConnectionMemory;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;

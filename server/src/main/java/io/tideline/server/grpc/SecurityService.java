@@ -3,14 +3,14 @@ package io.tideline.server.grpc;
 import io.grpc.stub.StreamObserver;
 import io.tideline.coordinator.access.AccessCodec;
 import io.tideline.coordinator.access.AccessRules;
-import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.internal.ChangeAccessRequest;
 import io.tideline.internal.ChangeAccessResponse;
 import io.tideline.internal.DescribeAccessRequest;
 import io.tideline.internal.DescribeAccessResponse;
 import io.tideline.internal.SecurityGrpc;
+import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
-import io.tideline.replication.loop.Reply;
 
 /** {@code tideline.internal.Security}. */
 final class SecurityService extends SecurityGrpc.SecurityImplBase {

@@ -10,7 +10,7 @@ import io.tideline.internal.FindOwedResponse;
 import io.tideline.internal.TransactionPeerGrpc;
 import io.tideline.internal.WriteMarkersRequest;
 import io.tideline.internal.WriteMarkersResponse;
-import io.tideline.server.broker.TransactionPeers;
+import io.tideline.server.transaction.TransactionPeers;
 
 final class TransactionPeerService extends TransactionPeerGrpc.TransactionPeerImplBase {
     private final TransactionPeers exchange;

@@ -5,7 +5,7 @@ import io.tideline.coordinator.transaction.ProducerEpoch;
 import io.tideline.coordinator.transaction.TransactionMetadata;
 import io.tideline.coordinator.transaction.TransactionState;
 import io.tideline.coordinator.transaction.TransactionVersion;
-import io.tideline.server.broker.TransactionOperations;
+import io.tideline.server.transaction.TransactionOperations;
 import io.tideline.v1.AbortTransactionRequest;
 import io.tideline.v1.AbortTransactionResponse;
 import io.tideline.v1.DescribeTransactionRequest;

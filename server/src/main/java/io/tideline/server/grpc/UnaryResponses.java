@@ -2,7 +2,7 @@ package io.tideline.server.grpc;
 
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
-import io.tideline.replication.loop.Reply;
+import io.tideline.loop.Reply;
 import io.tideline.v1.Error;
 import java.util.function.Consumer;
 import java.util.function.Function;

@@ -1,10 +1,9 @@
 package io.tideline.server.kafka;
 
-import io.tideline.replication.loop.Loop;
+import io.tideline.loop.Loop;
 import io.tideline.server.access.CallerRights;
 import io.tideline.server.access.RequestOrigin;
 import io.tideline.server.broker.ClientSession;
-import io.tideline.server.door.ConnectionAuthState;
 import io.tideline.server.kafka.security.SaslAuthenticator;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;
@@ -12,6 +11,7 @@ import io.tideline.server.kafka.wire.ApiSpec;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import io.tideline.server.kafka.wire.RequestService;
 import io.tideline.server.memory.WaitingBatches;
+import io.tideline.server.security.ConnectionAuthState;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;

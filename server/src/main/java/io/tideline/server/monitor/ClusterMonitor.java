@@ -1,11 +1,11 @@
 package io.tideline.server.monitor;
 
-import io.tideline.coordinator.cluster.view.BrokerRegistration;
+import io.tideline.coordinator.cluster.image.BrokerRegistration;
 import io.tideline.internal.Report;
+import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
-import io.tideline.replication.loop.Reply;
 import io.tideline.server.broker.Broker;
-import io.tideline.server.broker.SingleFlightCache;
+import io.tideline.server.status.SingleFlightCache;
 import io.tideline.thread.LoopThreads;
 import java.time.Duration;
 import java.util.Map;

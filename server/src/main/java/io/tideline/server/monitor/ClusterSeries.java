@@ -1,16 +1,16 @@
 package io.tideline.server.monitor;
 
 import io.prometheus.metrics.model.snapshots.Labels;
-import io.tideline.coordinator.cluster.view.BrokerRegistration;
-import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.image.BrokerRegistration;
+import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.internal.BrokerSurvey;
 import io.tideline.internal.PartitionReport;
 import io.tideline.internal.Service;
 import io.tideline.internal.SurveyResponse;
 import io.tideline.model.Address;
 import io.tideline.replication.state.PartitionState;
-import io.tideline.server.broker.ClusterHealthSummary;
 import io.tideline.server.monitor.ScrapeSeries.Name;
+import io.tideline.server.status.ClusterHealthSummary;
 import java.util.List;
 import java.util.Map;
 

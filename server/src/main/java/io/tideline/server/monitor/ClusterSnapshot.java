@@ -1,7 +1,7 @@
 package io.tideline.server.monitor;
 
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.internal.GroupReport;
 import io.tideline.internal.PartitionReport;
 import io.tideline.internal.Report;

@@ -2,13 +2,13 @@ package io.tideline.server.monitor;
 
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
-import io.tideline.coordinator.cluster.view.BrokerRegistration;
+import io.tideline.coordinator.cluster.image.BrokerRegistration;
 import io.tideline.internal.BrokerSurvey;
 import io.tideline.internal.Service;
 import io.tideline.internal.SurveyResponse;
 import io.tideline.replication.state.PartitionState;
-import io.tideline.server.broker.ClusterHealthSummary;
-import io.tideline.server.broker.InternalTopic;
+import io.tideline.server.status.ClusterHealthSummary;
+import io.tideline.server.topic.InternalTopic;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;

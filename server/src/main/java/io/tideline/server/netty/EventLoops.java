@@ -2,7 +2,7 @@ package io.tideline.server.netty;
 
 import io.netty.channel.EventLoopGroup;
 import io.netty.util.concurrent.EventExecutor;
-import io.tideline.replication.loop.Loop;
+import io.tideline.loop.Loop;
 import io.tideline.thread.LoopThreads;
 import io.tideline.wire.Transport;
 import java.util.ArrayList;

@@ -2,7 +2,7 @@ package io.tideline.server.netty;
 
 import io.netty.util.concurrent.EventExecutor;
 import io.netty.util.concurrent.ScheduledFuture;
-import io.tideline.replication.loop.Loop;
+import io.tideline.loop.Loop;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;

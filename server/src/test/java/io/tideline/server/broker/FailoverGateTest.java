@@ -2,7 +2,7 @@ package io.tideline.server.broker;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.replication.loop.Loop;
+import io.tideline.loop.Loop;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -5,7 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.tideline.server.BrokerServer;
 import io.tideline.server.BrokerSettings;
-import io.tideline.server.broker.InternalTopic;
+import io.tideline.server.topic.InternalTopic;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;

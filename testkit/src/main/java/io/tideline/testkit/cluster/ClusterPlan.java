@@ -2,7 +2,7 @@ package io.tideline.testkit.cluster;
 
 import io.tideline.coordinator.group.classic.ClassicSettings;
 import io.tideline.server.BrokerSettings;
-import io.tideline.server.broker.InternalTopic;
+import io.tideline.server.topic.InternalTopic;
 import io.tideline.settings.Settings;
 import io.tideline.testkit.console.UsageException;
 import io.tideline.testkit.process.JavaCommand;

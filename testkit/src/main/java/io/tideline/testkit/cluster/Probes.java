@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import io.grpc.ManagedChannel;
 import io.grpc.StatusRuntimeException;
 import io.netty.channel.EventLoopGroup;
-import io.tideline.coordinator.cluster.view.BrokerRegistration;
+import io.tideline.coordinator.cluster.image.BrokerRegistration;
 import io.tideline.internal.OperatorGrpc;
 import io.tideline.internal.RecoverRequest;
 import io.tideline.model.Address;

@@ -1,7 +1,7 @@
 package io.tideline.coordinator.cluster.controller;
 
+import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.coordinator.cluster.store.StoreWrite;
-import io.tideline.coordinator.cluster.view.MetadataImage;
 import java.util.List;
 
 /**

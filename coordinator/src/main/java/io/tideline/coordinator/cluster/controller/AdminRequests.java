@@ -1,10 +1,10 @@
 package io.tideline.coordinator.cluster.controller;
 
+import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.coordinator.cluster.store.StoreWrite;
-import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.loop.Loop;
+import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
-import io.tideline.replication.loop.Loop;
-import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
 import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;

@@ -1,10 +1,10 @@
 package io.tideline.coordinator.cluster.controller;
 
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
+import io.tideline.coordinator.cluster.image.ZnodePaths;
+import io.tideline.coordinator.cluster.image.ZnodeValues;
 import io.tideline.coordinator.cluster.store.StoreWrite;
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.coordinator.cluster.view.TopicImage;
-import io.tideline.coordinator.cluster.view.ZnodePaths;
-import io.tideline.coordinator.cluster.view.ZnodeValues;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package io.tideline.coordinator.cluster.controller;
 
-import io.tideline.coordinator.cluster.view.BrokerState;
-import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.image.BrokerState;
+import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.replication.state.FeatureLevel;
 import java.util.HashMap;
 import java.util.Map;

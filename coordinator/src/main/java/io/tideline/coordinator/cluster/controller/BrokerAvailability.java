@@ -1,8 +1,8 @@
 package io.tideline.coordinator.cluster.controller;
 
-import io.tideline.coordinator.cluster.view.BrokerRegistration;
-import io.tideline.coordinator.cluster.view.BrokerState;
-import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.image.BrokerRegistration;
+import io.tideline.coordinator.cluster.image.BrokerState;
+import io.tideline.coordinator.cluster.image.MetadataImage;
 import java.util.Optional;
 
 /** A broker's availability, as leader elections see it. */

@@ -1,11 +1,11 @@
 package io.tideline.coordinator.cluster.controller;
 
+import io.tideline.coordinator.cluster.image.DecommissionState;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.Versioned;
+import io.tideline.coordinator.cluster.image.ZnodePaths;
+import io.tideline.coordinator.cluster.image.ZnodeValues;
 import io.tideline.coordinator.cluster.store.StoreWrite;
-import io.tideline.coordinator.cluster.view.DecommissionState;
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.coordinator.cluster.view.Versioned;
-import io.tideline.coordinator.cluster.view.ZnodePaths;
-import io.tideline.coordinator.cluster.view.ZnodeValues;
 import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.tideline.coordinator.cluster.controller;
 
-import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.image.MetadataImage;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;

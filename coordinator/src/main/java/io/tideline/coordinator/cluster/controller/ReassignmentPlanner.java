@@ -1,7 +1,7 @@
 package io.tideline.coordinator.cluster.controller;
 
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.v1.ErrorCode;

@@ -1,6 +1,6 @@
 package io.tideline.coordinator.cluster.controller;
 
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.model.ApiException;
 import io.tideline.settings.Setting;
 import io.tideline.v1.ErrorCode;

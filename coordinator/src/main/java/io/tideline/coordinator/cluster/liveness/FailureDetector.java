@@ -1,11 +1,11 @@
 package io.tideline.coordinator.cluster.liveness;
 
-import io.tideline.coordinator.cluster.view.BrokerRegistration;
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.coordinator.cluster.view.Versioned;
+import io.tideline.coordinator.cluster.image.BrokerRegistration;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.Versioned;
 import io.tideline.internal.Beat;
-import io.tideline.replication.loop.BidiStream;
-import io.tideline.replication.loop.Loop;
+import io.tideline.loop.BidiStream;
+import io.tideline.loop.Loop;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

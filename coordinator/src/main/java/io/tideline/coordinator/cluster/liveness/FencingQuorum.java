@@ -1,12 +1,12 @@
 package io.tideline.coordinator.cluster.liveness;
 
+import io.tideline.coordinator.cluster.image.BrokerRegistration;
+import io.tideline.coordinator.cluster.image.BrokerState;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.Versioned;
+import io.tideline.coordinator.cluster.image.ZnodePaths;
+import io.tideline.coordinator.cluster.image.ZnodeValues;
 import io.tideline.coordinator.cluster.store.StoreWrite;
-import io.tideline.coordinator.cluster.view.BrokerRegistration;
-import io.tideline.coordinator.cluster.view.BrokerState;
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.coordinator.cluster.view.Versioned;
-import io.tideline.coordinator.cluster.view.ZnodePaths;
-import io.tideline.coordinator.cluster.view.ZnodeValues;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;

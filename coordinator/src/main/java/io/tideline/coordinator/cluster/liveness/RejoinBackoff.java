@@ -1,6 +1,6 @@
 package io.tideline.coordinator.cluster.liveness;
 
-import io.tideline.replication.loop.Loop;
+import io.tideline.loop.Loop;
 import org.jspecify.annotations.Nullable;
 
 /** The backoff before a fenced broker registers again. It doubles each time, until the broker is stable for a while. */

@@ -1,9 +1,9 @@
 package io.tideline.coordinator.cluster.liveness;
 
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.ZnodePaths;
 import io.tideline.coordinator.cluster.store.MetadataStore;
 import io.tideline.coordinator.cluster.store.StoreException;
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.coordinator.cluster.view.ZnodePaths;
 import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;

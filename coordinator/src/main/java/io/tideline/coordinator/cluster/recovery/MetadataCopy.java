@@ -1,8 +1,8 @@
 package io.tideline.coordinator.cluster.recovery;
 
-import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.log.LogManager;
-import io.tideline.replication.loop.Loop;
+import io.tideline.loop.Loop;
 import io.tideline.replication.state.FeatureLevel;
 import java.io.IOException;
 import java.util.Optional;

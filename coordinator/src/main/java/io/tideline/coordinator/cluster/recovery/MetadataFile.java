@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Splitter;
 import com.google.common.hash.Hashing;
+import io.tideline.coordinator.cluster.image.ImageZnodes;
+import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.coordinator.cluster.store.MetadataStore.Node;
-import io.tideline.coordinator.cluster.view.ImageZnodes;
-import io.tideline.coordinator.cluster.view.MetadataImage;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;

@@ -1,17 +1,17 @@
 package io.tideline.coordinator.cluster.recovery;
 
 import com.google.common.base.Joiner;
+import io.tideline.coordinator.cluster.image.BrokerRegistration;
+import io.tideline.coordinator.cluster.image.MetadataCache;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.Revision;
+import io.tideline.coordinator.cluster.image.WaitingBroker;
+import io.tideline.coordinator.cluster.image.ZnodePaths;
+import io.tideline.coordinator.cluster.image.ZnodeValues;
 import io.tideline.coordinator.cluster.store.MetadataStore;
 import io.tideline.coordinator.cluster.store.MetadataStore.Node;
 import io.tideline.coordinator.cluster.store.StoreException;
 import io.tideline.coordinator.cluster.store.StoreWrite;
-import io.tideline.coordinator.cluster.view.BrokerRegistration;
-import io.tideline.coordinator.cluster.view.MetadataCache;
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.coordinator.cluster.view.Revision;
-import io.tideline.coordinator.cluster.view.WaitingBroker;
-import io.tideline.coordinator.cluster.view.ZnodePaths;
-import io.tideline.coordinator.cluster.view.ZnodeValues;
 import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;

@@ -1,13 +1,13 @@
 package io.tideline.coordinator.cluster.recovery;
 
 import com.google.common.collect.Maps;
-import io.tideline.coordinator.cluster.view.BrokerState;
-import io.tideline.coordinator.cluster.view.ControllerRegistration;
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.coordinator.cluster.view.Revision;
-import io.tideline.coordinator.cluster.view.TopicImage;
-import io.tideline.coordinator.cluster.view.Versioned;
-import io.tideline.coordinator.cluster.view.WaitingBroker;
+import io.tideline.coordinator.cluster.image.BrokerState;
+import io.tideline.coordinator.cluster.image.ControllerRegistration;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.Revision;
+import io.tideline.coordinator.cluster.image.TopicImage;
+import io.tideline.coordinator.cluster.image.Versioned;
+import io.tideline.coordinator.cluster.image.WaitingBroker;
 import io.tideline.replication.state.PartitionState;
 import java.util.Collections;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.tideline.coordinator.cluster.recovery;
 
-import io.tideline.coordinator.cluster.view.BrokerState;
+import io.tideline.coordinator.cluster.image.BrokerState;
 import io.tideline.log.Log;
 import io.tideline.log.LogManager;
 import io.tideline.replication.state.PartitionState;

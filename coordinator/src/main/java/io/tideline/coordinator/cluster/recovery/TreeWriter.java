@@ -1,14 +1,14 @@
 package io.tideline.coordinator.cluster.recovery;
 
+import io.tideline.coordinator.cluster.image.ImageZnodes;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.ZnodePaths;
+import io.tideline.coordinator.cluster.image.ZnodeValues;
 import io.tideline.coordinator.cluster.store.MetadataStore;
 import io.tideline.coordinator.cluster.store.MetadataStore.Node;
 import io.tideline.coordinator.cluster.store.StoreException;
 import io.tideline.coordinator.cluster.store.StoreWrite;
 import io.tideline.coordinator.cluster.store.WriteBatches;
-import io.tideline.coordinator.cluster.view.ImageZnodes;
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.coordinator.cluster.view.ZnodePaths;
-import io.tideline.coordinator.cluster.view.ZnodeValues;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package io.tideline.coordinator.group.classic;
 
+import io.tideline.loop.Loop;
+import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
-import io.tideline.replication.loop.Loop;
-import io.tideline.replication.loop.Reply;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package io.tideline.coordinator.group.classic;
 
-import io.tideline.coordinator.shard.DecodedRecord;
-import io.tideline.coordinator.shard.FieldReader;
+import io.tideline.coordinator.runtime.DecodedRecord;
+import io.tideline.coordinator.runtime.FieldReader;
 import io.tideline.model.PartitionName;
 import java.nio.ByteBuffer;
 import java.util.Map;

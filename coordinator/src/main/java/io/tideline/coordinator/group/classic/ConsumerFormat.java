@@ -1,6 +1,6 @@
 package io.tideline.coordinator.group.classic;
 
-import io.tideline.coordinator.shard.FieldReader;
+import io.tideline.coordinator.runtime.FieldReader;
 import io.tideline.model.PartitionName;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;

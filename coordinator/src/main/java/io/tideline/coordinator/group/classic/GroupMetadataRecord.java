@@ -1,8 +1,8 @@
 package io.tideline.coordinator.group.classic;
 
-import io.tideline.coordinator.shard.CoordinatorRecord;
-import io.tideline.coordinator.shard.FieldReader;
-import io.tideline.coordinator.shard.FieldWriter;
+import io.tideline.coordinator.runtime.CoordinatorRecord;
+import io.tideline.coordinator.runtime.FieldReader;
+import io.tideline.coordinator.runtime.FieldWriter;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;

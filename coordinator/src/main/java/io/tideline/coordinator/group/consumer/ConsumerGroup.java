@@ -1,6 +1,6 @@
 package io.tideline.coordinator.group.consumer;
 
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.coordinator.group.Group;
 import io.tideline.coordinator.group.GroupContext;
 import io.tideline.coordinator.group.GroupCoordinatorShard;
@@ -11,12 +11,12 @@ import io.tideline.coordinator.group.GroupSummary;
 import io.tideline.coordinator.group.MemberIdentity;
 import io.tideline.coordinator.group.MemberSummary;
 import io.tideline.coordinator.group.assign.TopicIdPartition;
-import io.tideline.coordinator.shard.CoordinatorRecord;
-import io.tideline.coordinator.shard.FieldReader;
+import io.tideline.coordinator.runtime.CoordinatorRecord;
+import io.tideline.coordinator.runtime.FieldReader;
+import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
-import io.tideline.replication.loop.Reply;
 import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

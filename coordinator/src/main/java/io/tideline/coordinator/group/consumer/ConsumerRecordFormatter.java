@@ -2,8 +2,8 @@ package io.tideline.coordinator.group.consumer;
 
 import com.google.common.base.Strings;
 import io.tideline.coordinator.group.assign.TopicIdPartition;
-import io.tideline.coordinator.shard.DecodedRecord;
-import io.tideline.coordinator.shard.FieldReader;
+import io.tideline.coordinator.runtime.DecodedRecord;
+import io.tideline.coordinator.runtime.FieldReader;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.List;

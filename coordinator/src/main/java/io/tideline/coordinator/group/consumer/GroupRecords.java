@@ -2,9 +2,9 @@ package io.tideline.coordinator.group.consumer;
 
 import io.tideline.coordinator.group.assign.Assignor;
 import io.tideline.coordinator.group.assign.TopicIdPartition;
-import io.tideline.coordinator.shard.CoordinatorRecord;
-import io.tideline.coordinator.shard.FieldReader;
-import io.tideline.coordinator.shard.FieldWriter;
+import io.tideline.coordinator.runtime.CoordinatorRecord;
+import io.tideline.coordinator.runtime.FieldReader;
+import io.tideline.coordinator.runtime.FieldWriter;
 import io.tideline.model.TopicId;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

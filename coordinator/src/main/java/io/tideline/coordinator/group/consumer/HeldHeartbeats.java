@@ -1,9 +1,9 @@
 package io.tideline.coordinator.group.consumer;
 
 import io.tideline.coordinator.group.GroupContext;
+import io.tideline.loop.Loop;
+import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
-import io.tideline.replication.loop.Loop;
-import io.tideline.replication.loop.Reply;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

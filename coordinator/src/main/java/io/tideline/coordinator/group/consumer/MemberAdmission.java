@@ -1,12 +1,12 @@
 package io.tideline.coordinator.group.consumer;
 
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.coordinator.group.GroupCoordinatorShard;
 import io.tideline.coordinator.group.GroupException;
 import io.tideline.coordinator.group.GroupMemoryBudget;
 import io.tideline.coordinator.group.MemberIdentity;
 import io.tideline.coordinator.group.assign.TopicIdPartition;
-import io.tideline.coordinator.shard.CoordinatorRecord;
+import io.tideline.coordinator.runtime.CoordinatorRecord;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.v1.ErrorCode;

@@ -1,7 +1,7 @@
 package io.tideline.coordinator.group.consumer;
 
 import io.tideline.coordinator.group.GroupContext;
-import io.tideline.replication.loop.Loop;
+import io.tideline.loop.Loop;
 import java.util.HashMap;
 import java.util.Map;
 

@@ -1,6 +1,6 @@
 package io.tideline.coordinator.group.consumer;
 
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.coordinator.group.assign.AssignableTopic;
 import java.util.Collection;
 import java.util.HashMap;

@@ -1,10 +1,10 @@
 package io.tideline.coordinator.group.consumer;
 
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.coordinator.group.assign.Assignor;
 import io.tideline.coordinator.group.assign.MemberSubscription;
 import io.tideline.coordinator.group.assign.TopicIdPartition;
-import io.tideline.coordinator.shard.CoordinatorRecord;
+import io.tideline.coordinator.runtime.CoordinatorRecord;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;

@@ -1,8 +1,8 @@
 package io.tideline.coordinator.group.offsets;
 
-import io.tideline.coordinator.shard.CoordinatorRecord;
-import io.tideline.coordinator.shard.FieldReader;
-import io.tideline.coordinator.shard.FieldWriter;
+import io.tideline.coordinator.runtime.CoordinatorRecord;
+import io.tideline.coordinator.runtime.FieldReader;
+import io.tideline.coordinator.runtime.FieldWriter;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import java.nio.ByteBuffer;

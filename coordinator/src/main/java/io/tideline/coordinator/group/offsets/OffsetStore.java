@@ -1,6 +1,6 @@
 package io.tideline.coordinator.group.offsets;
 
-import io.tideline.coordinator.shard.ReplayedRecord;
+import io.tideline.coordinator.runtime.ReplayedRecord;
 import io.tideline.model.PartitionName;
 import java.nio.ByteBuffer;
 import java.util.Collections;

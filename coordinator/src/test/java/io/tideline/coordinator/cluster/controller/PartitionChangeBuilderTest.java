@@ -1,9 +1,9 @@
 package io.tideline.coordinator.cluster.controller;
 
-import static io.tideline.coordinator.cluster.view.TestViews.ids;
+import static io.tideline.coordinator.cluster.image.TestViews.ids;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.coordinator.cluster.view.TestViews;
+import io.tideline.coordinator.cluster.image.TestViews;
 import io.tideline.replication.state.LogEnd;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.replication.state.StateProposal;

@@ -3,7 +3,7 @@ package io.tideline.coordinator.cluster.controller;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import io.tideline.replication.state.PartitionState;

@@ -1,11 +1,11 @@
 package io.tideline.coordinator.cluster.liveness;
 
-import static io.tideline.coordinator.cluster.view.TestViews.ids;
+import static io.tideline.coordinator.cluster.image.TestViews.ids;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.coordinator.cluster.view.BrokerRegistration;
-import io.tideline.coordinator.cluster.view.BrokerState;
-import io.tideline.coordinator.cluster.view.TestViews;
+import io.tideline.coordinator.cluster.image.BrokerRegistration;
+import io.tideline.coordinator.cluster.image.BrokerState;
+import io.tideline.coordinator.cluster.image.TestViews;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

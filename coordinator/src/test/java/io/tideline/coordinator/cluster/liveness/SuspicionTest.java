@@ -2,11 +2,11 @@ package io.tideline.coordinator.cluster.liveness;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.coordinator.cluster.view.TestViews;
+import io.tideline.coordinator.cluster.image.TestViews;
 import io.tideline.internal.Beat;
-import io.tideline.replication.loop.BidiStream;
-import io.tideline.replication.loop.FakeLink;
-import io.tideline.replication.loop.ManualLoop;
+import io.tideline.loop.BidiStream;
+import io.tideline.loop.FakeLink;
+import io.tideline.loop.ManualLoop;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;

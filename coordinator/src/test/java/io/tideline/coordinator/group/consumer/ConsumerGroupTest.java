@@ -8,7 +8,7 @@ import io.tideline.coordinator.group.GroupException;
 import io.tideline.coordinator.group.GroupSummary.State;
 import io.tideline.coordinator.group.assign.Assignor;
 import io.tideline.coordinator.group.assign.TopicIdPartition;
-import io.tideline.coordinator.shard.CoordinatorRecord;
+import io.tideline.coordinator.runtime.CoordinatorRecord;
 import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;

@@ -2,8 +2,8 @@ package io.tideline.coordinator.group.consumer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.coordinator.shard.CoordinatorRecord;
-import io.tideline.coordinator.shard.FieldReader;
+import io.tideline.coordinator.runtime.CoordinatorRecord;
+import io.tideline.coordinator.runtime.FieldReader;
 import io.tideline.record.BatchView;
 import io.tideline.record.RecordCursor;
 import io.tideline.testing.Prerequisites;

@@ -1,13 +1,13 @@
 package io.tideline.coordinator.group.consumer;
 
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.coordinator.group.GroupContext;
 import io.tideline.coordinator.group.GroupMemory;
-import io.tideline.coordinator.shard.CoordinatorRecord;
-import io.tideline.coordinator.shard.FieldReader;
+import io.tideline.coordinator.runtime.CoordinatorRecord;
+import io.tideline.coordinator.runtime.FieldReader;
+import io.tideline.loop.Loop;
 import io.tideline.model.ApiException;
 import io.tideline.model.TopicId;
-import io.tideline.replication.loop.Loop;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonParser;
-import io.tideline.it.fixture.Eventually;
+import io.tideline.testing.Eventually;
 import io.tideline.testkit.BrokerCluster;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -1,7 +1,7 @@
 package io.tideline.it.kafka.differential;
 
-import io.tideline.it.fixture.Eventually;
 import io.tideline.model.Address;
+import io.tideline.testing.Eventually;
 import java.io.DataInputStream;
 import java.io.EOFException;
 import java.io.IOException;

@@ -3,7 +3,7 @@ package io.tideline.server.kafka.admin;
 import io.tideline.coordinator.access.AccessOperation;
 import io.tideline.coordinator.access.AccessResource;
 import io.tideline.coordinator.cluster.controller.ReassignPartitions;
-import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.state.PartitionState;

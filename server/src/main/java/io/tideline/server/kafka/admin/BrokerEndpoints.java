@@ -1,7 +1,7 @@
 package io.tideline.server.kafka.admin;
 
-import io.tideline.coordinator.cluster.view.BrokerRegistration;
-import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.image.BrokerRegistration;
+import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.model.Address;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.server.kafka.translate.ConnectionContext;

@@ -2,7 +2,7 @@ package io.tideline.server.kafka.admin;
 
 import io.tideline.coordinator.access.AccessOperation;
 import io.tideline.coordinator.cluster.controller.AlterTopic;
-import io.tideline.replication.loop.Reply;
+import io.tideline.loop.Reply;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.translate.Duplicates;

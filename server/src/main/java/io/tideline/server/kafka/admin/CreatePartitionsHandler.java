@@ -1,12 +1,12 @@
 package io.tideline.server.kafka.admin;
 
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.server.broker.TopicOperations;
+import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.translate.Duplicates;
 import io.tideline.server.kafka.wire.KafkaRequest;
+import io.tideline.server.topic.TopicOperations;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;

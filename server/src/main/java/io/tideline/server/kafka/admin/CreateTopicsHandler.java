@@ -1,16 +1,16 @@
 package io.tideline.server.kafka.admin;
 
 import io.tideline.coordinator.access.AccessOperation;
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.server.broker.ClientSession;
-import io.tideline.server.broker.TopicOperations;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.translate.Duplicates;
 import io.tideline.server.kafka.translate.TopicIds;
 import io.tideline.server.kafka.wire.KafkaRequest;
+import io.tideline.server.topic.TopicOperations;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.tideline.server.kafka.admin;
 
 import io.tideline.log.DirectoryUsage;
+import io.tideline.loop.Reply;
 import io.tideline.model.PartitionName;
-import io.tideline.replication.loop.Reply;
 import io.tideline.server.broker.ClientSession;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;

@@ -1,17 +1,17 @@
 package io.tideline.server.kafka.admin;
 
 import io.tideline.coordinator.access.AccessOperation;
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.model.TopicNames;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.server.access.AuthorizationException;
-import io.tideline.server.broker.InternalTopic;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.AuthorizedOperations;
 import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.translate.TopicIds;
 import io.tideline.server.kafka.wire.KafkaRequest;
+import io.tideline.server.topic.InternalTopic;
 import java.util.Objects;
 import java.util.TreeSet;
 import org.apache.kafka.common.message.DescribeTopicPartitionsRequestData;

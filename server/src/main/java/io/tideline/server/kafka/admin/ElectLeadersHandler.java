@@ -1,8 +1,8 @@
 package io.tideline.server.kafka.admin;
 
 import io.tideline.coordinator.cluster.controller.ElectLeaders;
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.server.kafka.translate.ApiError;

@@ -1,7 +1,7 @@
 package io.tideline.server.kafka.admin;
 
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.server.access.AuthorizationException;
 import io.tideline.server.kafka.translate.ApiError;

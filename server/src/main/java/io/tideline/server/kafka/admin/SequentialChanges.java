@@ -1,7 +1,7 @@
 package io.tideline.server.kafka.admin;
 
+import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
-import io.tideline.replication.loop.Reply;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.ArrayDeque;

@@ -5,7 +5,7 @@ import io.tideline.coordinator.group.assign.TopicIdPartition;
 import io.tideline.coordinator.group.consumer.ConsumerGroup;
 import io.tideline.coordinator.group.consumer.ConsumerGroupHeartbeat;
 import io.tideline.coordinator.group.consumer.TopicPattern;
-import io.tideline.server.broker.GroupOperations;
+import io.tideline.server.group.GroupOperations;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;

@@ -1,10 +1,10 @@
 package io.tideline.server.kafka.group;
 
-import io.tideline.server.broker.FanIn;
-import io.tideline.server.broker.GroupOperations;
+import io.tideline.server.group.GroupOperations;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.wire.KafkaRequest;
+import io.tideline.server.routing.FanIn;
 import org.apache.kafka.common.message.DeleteGroupsRequestData;
 import org.apache.kafka.common.message.DeleteGroupsResponseData;
 import org.apache.kafka.common.message.DeleteGroupsResponseData.DeletableGroupResult;

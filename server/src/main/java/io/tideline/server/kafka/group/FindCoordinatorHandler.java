@@ -1,16 +1,16 @@
 package io.tideline.server.kafka.group;
 
-import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.loop.Reply;
 import io.tideline.model.Address;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
-import io.tideline.replication.loop.Reply;
 import io.tideline.server.access.AuthorizationException;
-import io.tideline.server.broker.InternalTopic;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.wire.KafkaRequest;
+import io.tideline.server.topic.InternalTopic;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;

@@ -2,11 +2,11 @@ package io.tideline.server.kafka.group;
 
 import io.tideline.coordinator.access.AccessOperation;
 import io.tideline.coordinator.access.AccessResource;
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.coordinator.group.MemberIdentity;
 import io.tideline.coordinator.group.OffsetCommit;
 import io.tideline.server.access.AuthorizationException;
-import io.tideline.server.broker.GroupOperations;
+import io.tideline.server.group.GroupOperations;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;

@@ -1,6 +1,6 @@
 package io.tideline.server.kafka.group;
 
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.model.PartitionName;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;

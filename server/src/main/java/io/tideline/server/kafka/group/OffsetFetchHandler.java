@@ -1,18 +1,18 @@
 package io.tideline.server.kafka.group;
 
 import io.tideline.coordinator.access.AccessOperation;
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.coordinator.group.FetchedOffsets;
 import io.tideline.coordinator.group.MemberIdentity;
 import io.tideline.coordinator.group.offsets.StoredOffset;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
-import io.tideline.server.broker.FanIn;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.translate.TopicIds;
 import io.tideline.server.kafka.wire.KafkaRequest;
+import io.tideline.server.routing.FanIn;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -1,6 +1,6 @@
 package io.tideline.server.kafka.group;
 
-import io.tideline.replication.loop.Reply;
+import io.tideline.loop.Reply;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.function.Consumer;

@@ -3,7 +3,7 @@ package io.tideline.server.kafka.group;
 import io.tideline.coordinator.group.MemberIdentity;
 import io.tideline.coordinator.group.classic.ClassicProtocol;
 import io.tideline.coordinator.group.classic.SyncGroup;
-import io.tideline.server.broker.GroupOperations;
+import io.tideline.server.group.GroupOperations;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.wire.KafkaRequest;

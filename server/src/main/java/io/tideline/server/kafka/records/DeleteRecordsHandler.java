@@ -1,7 +1,7 @@
 package io.tideline.server.kafka.records;
 
+import io.tideline.loop.Reply;
 import io.tideline.model.PartitionName;
-import io.tideline.replication.loop.Reply;
 import io.tideline.server.broker.ClientSession;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;

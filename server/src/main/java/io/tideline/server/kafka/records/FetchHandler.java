@@ -4,7 +4,7 @@ import io.tideline.coordinator.access.AccessOperation;
 import io.tideline.log.EpochOffset;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.LeaderReader;
-import io.tideline.server.broker.SliceFetch;
+import io.tideline.server.fetch.SliceFetch;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;

@@ -4,7 +4,7 @@ import io.tideline.log.EpochOffset;
 import io.tideline.log.LogSlice;
 import io.tideline.replication.IsolationLevel;
 import io.tideline.replication.LeaderReader;
-import io.tideline.server.broker.SliceFetch;
+import io.tideline.server.fetch.SliceFetch;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.tideline.server.kafka.records;
 
 import io.tideline.coordinator.access.AccessOperation;
-import io.tideline.coordinator.cluster.view.MetadataImage;
+import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.model.Address;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;

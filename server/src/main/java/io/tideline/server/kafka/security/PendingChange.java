@@ -1,7 +1,7 @@
 package io.tideline.server.kafka.security;
 
 import io.tideline.coordinator.access.AccessChange;
-import io.tideline.replication.loop.Reply;
+import io.tideline.loop.Reply;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.wire.KafkaRequest;

@@ -3,16 +3,16 @@ package io.tideline.server.kafka.security;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tideline.coordinator.access.ScramMechanism;
+import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
-import io.tideline.replication.loop.Reply;
 import io.tideline.security.Credentials;
 import io.tideline.server.access.AuthenticatedIdentity;
 import io.tideline.server.access.ScramExchange;
-import io.tideline.server.door.ConnectionAuthState;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.wire.ApiSpec;
 import io.tideline.server.kafka.wire.KafkaRequest;
+import io.tideline.server.security.ConnectionAuthState;
 import io.tideline.v1.ErrorCode;
 import java.util.List;
 import java.util.stream.Stream;

@@ -2,11 +2,11 @@ package io.tideline.server.kafka.transaction;
 
 import io.tideline.coordinator.transaction.ProducerEpoch;
 import io.tideline.coordinator.transaction.TransactionVersion;
-import io.tideline.replication.loop.Reply;
-import io.tideline.server.broker.TransactionOperations;
+import io.tideline.loop.Reply;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.wire.KafkaRequest;
+import io.tideline.server.transaction.TransactionOperations;
 import org.apache.kafka.common.message.EndTxnRequestData;
 import org.apache.kafka.common.message.EndTxnResponseData;
 

@@ -1,8 +1,8 @@
 package io.tideline.server.kafka.transaction;
 
 import io.tideline.coordinator.transaction.ProducerEpoch;
+import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
-import io.tideline.replication.loop.Reply;
 import io.tideline.server.access.AuthorizationException;
 import io.tideline.server.broker.ClientSession;
 import io.tideline.server.kafka.translate.ApiError;

@@ -2,12 +2,13 @@ package io.tideline.server.kafka.transaction;
 
 import io.tideline.coordinator.group.consumer.TopicPattern;
 import io.tideline.coordinator.transaction.TransactionMetadata;
-import io.tideline.replication.loop.Reply;
-import io.tideline.server.broker.TransactionOperations;
+import io.tideline.coordinator.transaction.TransactionState;
+import io.tideline.loop.Reply;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.wire.KafkaRequest;
+import io.tideline.server.transaction.TransactionOperations;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -15,15 +16,13 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.kafka.common.message.ListTransactionsRequestData;
 import org.apache.kafka.common.message.ListTransactionsResponseData;
-import org.apache.kafka.common.message.ListTransactionsResponseData.TransactionState;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles ListTransactions (KIP-664), for the ids that this broker coordinates. */
 public final class ListTransactionsHandler implements ApiHandler {
     /** The valid state filters. The last two never occur on this broker, so they match nothing. */
     private static final List<String> KNOWN_STATES = Stream.concat(
-                    Stream.of(io.tideline.coordinator.transaction.TransactionState.values())
-                            .map(TransactionStates::nameOf),
+                    Stream.of(TransactionState.values()).map(TransactionStates::nameOf),
                     Stream.of("Dead", "PrepareEpochFence"))
             .toList();
 
@@ -72,8 +71,8 @@ public final class ListTransactionsHandler implements ApiHandler {
                 && names.test(transaction.id());
     }
 
-    private static TransactionState stateOf(TransactionMetadata transaction) {
-        return new TransactionState()
+    private static ListTransactionsResponseData.TransactionState stateOf(TransactionMetadata transaction) {
+        return new ListTransactionsResponseData.TransactionState()
                 .setTransactionalId(transaction.id())
                 .setProducerId(transaction.epochs().stored().producerId())
                 .setTransactionState(TransactionStates.nameOf(transaction.phase()));

@@ -2,12 +2,12 @@ package io.tideline.server.kafka.transaction;
 
 import io.tideline.coordinator.access.AccessOperation;
 import io.tideline.coordinator.access.AccessResource;
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.coordinator.group.MemberIdentity;
 import io.tideline.coordinator.group.OffsetCommit;
+import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.replication.TransactionCheck.TxnProducer;
-import io.tideline.replication.loop.Reply;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;

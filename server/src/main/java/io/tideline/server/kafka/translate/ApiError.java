@@ -1,7 +1,7 @@
 package io.tideline.server.kafka.translate;
 
 import io.tideline.coordinator.group.GroupException;
-import io.tideline.coordinator.shard.CoordinatorRuntime;
+import io.tideline.coordinator.runtime.CoordinatorRuntime;
 import io.tideline.model.ApiException;
 import io.tideline.server.access.AuthorizationException;
 import io.tideline.v1.ErrorCode;

@@ -2,14 +2,14 @@ package io.tideline.server.kafka.translate;
 
 import io.tideline.coordinator.access.AccessOperation;
 import io.tideline.coordinator.access.AccessResource;
-import io.tideline.coordinator.cluster.view.MetadataImage;
-import io.tideline.coordinator.cluster.view.TopicImage;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
+import io.tideline.loop.Loop;
 import io.tideline.model.Address;
 import io.tideline.model.ApiException;
-import io.tideline.replication.loop.Loop;
 import io.tideline.server.broker.ClientSession;
-import io.tideline.server.door.ListenerSecurity;
 import io.tideline.server.memory.WaitingBatches;
+import io.tideline.server.security.ListenerSecurity;
 import java.util.Optional;
 import org.apache.kafka.common.Uuid;
 

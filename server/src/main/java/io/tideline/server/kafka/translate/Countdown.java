@@ -1,7 +1,7 @@
 package io.tideline.server.kafka.translate;
 
+import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
-import io.tideline.replication.loop.Reply;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 

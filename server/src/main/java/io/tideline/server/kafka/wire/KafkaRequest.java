@@ -2,9 +2,9 @@ package io.tideline.server.kafka.wire;
 
 import io.netty.buffer.ByteBuf;
 import io.tideline.log.LogSlice;
+import io.tideline.loop.CoalescedTask;
+import io.tideline.loop.Loop;
 import io.tideline.model.ApiException;
-import io.tideline.replication.loop.CoalescedTask;
-import io.tideline.replication.loop.Loop;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;

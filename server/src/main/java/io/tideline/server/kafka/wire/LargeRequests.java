@@ -1,7 +1,7 @@
 package io.tideline.server.kafka.wire;
 
 import io.netty.util.concurrent.DefaultThreadFactory;
-import io.tideline.replication.loop.CoalescedTask;
+import io.tideline.loop.CoalescedTask;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;

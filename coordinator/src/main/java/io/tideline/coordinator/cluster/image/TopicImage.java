@@ -1,0 +1,20 @@
+package io.tideline.coordinator.cluster.image;
+
+import io.tideline.model.PartitionName;
+import io.tideline.model.TopicId;
+import io.tideline.replication.state.PartitionState;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * A topic and the states of its partitions.
+ *
+ * @param version the version of the topic's own znode
+ * @param settings only the topic's overrides
+ */
+public record TopicImage(
+        String name, TopicId id, int version, Map<String, String> settings, List<PartitionState> partitions) {
+    public PartitionName partitionName(int partition) {
+        return new PartitionName(name, partition);
+    }
+}

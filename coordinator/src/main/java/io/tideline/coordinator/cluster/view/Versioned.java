@@ -1,4 +1,0 @@
-package io.tideline.coordinator.cluster.view;
-
-/** A stored value, with the version that a write must name to replace it. */
-public record Versioned<T>(T value, int version) {}

@@ -1,0 +1,47 @@
+package io.tideline.server.platform;
+
+import io.tideline.coordinator.cluster.AlterPartitionSender;
+import io.tideline.coordinator.cluster.liveness.ClusterClock;
+import io.tideline.coordinator.cluster.liveness.FailureDetector;
+import io.tideline.coordinator.cluster.store.MetadataStore;
+import io.tideline.coordinator.transaction.TransactionNetwork;
+import io.tideline.log.LogManager;
+import io.tideline.loop.Loop;
+import io.tideline.replication.ReplicaThreads;
+import io.tideline.replication.stream.PeerNetwork;
+import java.util.concurrent.Executor;
+import java.util.function.LongSupplier;
+import java.util.random.RandomGenerator;
+
+/**
+ * All that a broker takes from the world: real in a process, and simulated in tests.
+ *
+ * @param coordination the loop that talks to ZooKeeper, and blocks on it
+ * @param heartbeats the loop that sends heartbeats, and does nothing else
+ * @param workers runs the cleaners and the scrub, each of which may keep a thread for minutes
+ * @param flushers runs the background fsyncs and the probes of the disks, and queues none behind another
+ * @param inflaters validates compressed batches
+ * @param largeInflaters validates the compressed batches that would hold up {@code inflaters}
+ * @param random safe for any thread
+ * @param clock the one that {@code logs} was opened with
+ * @param nanoTime measures durations, whatever is done to the clock
+ */
+public record Platform(
+        ReplicaThreads threads,
+        Loop coordination,
+        Loop heartbeats,
+        Executor workers,
+        Executor flushers,
+        Executor inflaters,
+        Executor largeInflaters,
+        LogManager logs,
+        MetadataStore metadata,
+        Network network,
+        RandomGenerator random,
+        ClusterClock clock,
+        LongSupplier nanoTime) {
+
+    /** Every way in which a broker calls another. */
+    public interface Network
+            extends PeerNetwork, AlterPartitionSender.Network, FailureDetector.Network, TransactionNetwork {}
+}

@@ -1,0 +1,310 @@
+package io.tideline.server.produce;
+
+import io.netty.buffer.ByteBuf;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
+import io.tideline.log.AppendInfo;
+import io.tideline.log.LogConfig;
+import io.tideline.loop.Loop;
+import io.tideline.loop.Reply;
+import io.tideline.model.ApiException;
+import io.tideline.model.PartitionName;
+import io.tideline.record.BatchValidator;
+import io.tideline.record.BatchView;
+import io.tideline.replication.Acks;
+import io.tideline.replication.Leader;
+import io.tideline.replication.Replica;
+import io.tideline.replication.TransactionCheck.TxnProducer;
+import io.tideline.replication.state.FeatureLevel;
+import io.tideline.server.access.CallerRights;
+import io.tideline.server.memory.WaitingBatches;
+import io.tideline.server.routing.GuardedReply;
+import io.tideline.server.routing.PartitionRouter;
+import io.tideline.server.routing.TrafficMeters;
+import io.tideline.server.topic.InternalTopic;
+import io.tideline.v1.ErrorCode;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One connection's way into the logs. It validates batches and hands them to their partitions in the order they came,
+ * even when one of them leaves the loop to be inflated. Those that must wait count against the connection's memory.
+ *
+ * <p>A batch of kilobytes can inflate to gigabytes, which takes seconds. So the inflaters give a batch only work in
+ * proportion to its size, and one that needs more starts again on the large inflaters, where it delays only its like.
+ */
+public final class ProducePipeline {
+    private static final Logger LOG = LoggerFactory.getLogger(ProducePipeline.class);
+    /** Few enough that connections take turns at the inflating threads. */
+    private static final int BATCHES_PER_TRIP = 32;
+
+    private static final long USUAL_MAX_RATIO = 32;
+    private static final long ALWAYS_USUAL_BYTES = 1 << 20;
+    private static final long NEVER_USUAL_BYTES = 16 << 20;
+    /** A broker of feature level 1 cannot compact or search a batch that inflates to more. */
+    private static final long LEVEL_1_MAX_INFLATED_BYTES = 64 << 20;
+
+    /**
+     * @param batch the lane releases it
+     * @param transaction what the request says of the transaction that its transactional batches belong to
+     */
+    public record Write(
+            PartitionName partition,
+            ByteBuf batch,
+            Acks acks,
+            long timeoutMs,
+            @Nullable Transaction transaction) {
+        public Write(PartitionName partition, ByteBuf batch, Acks acks, long timeoutMs) {
+            this(partition, batch, acks, timeoutMs, null);
+        }
+    }
+
+    /** @param addsPartitions the client leaves it to the broker to add each partition to the transaction */
+    public record Transaction(String id, boolean addsPartitions) {}
+
+    private final PartitionRouter partitions;
+    private final CallerRights access;
+    private final Loop loop;
+    private final Executor inflaters;
+    private final Executor largeInflaters;
+    private final TrafficMeters meters;
+    private final Queue<Append> waiting = new ArrayDeque<>();
+    private final WaitingBatches memory;
+    private boolean inflating;
+    /** Once a batch has found no memory, none may overtake it. The client sends them all again on a new connection. */
+    private boolean outOfMemory;
+
+    public ProducePipeline(
+            PartitionRouter partitions,
+            CallerRights access,
+            Loop loop,
+            Executor inflaters,
+            Executor largeInflaters,
+            TrafficMeters meters,
+            WaitingBatches memory) {
+        this.memory = memory;
+        this.access = access;
+        this.partitions = partitions;
+        this.loop = loop;
+        this.inflaters = inflaters;
+        this.largeInflaters = largeInflaters;
+        this.meters = meters;
+    }
+
+    /** On the lane's loop. The answer comes on any. */
+    public void append(Write write, Reply<AppendInfo> reply) {
+        Append append = new Append(write, reply);
+        if (!outOfMemory && (inflating || append.isCompressed() || write.transaction() != null)) {
+            append.counted = memory.tryAddBatch(append.size);
+            outOfMemory = !append.counted;
+        }
+        if (outOfMemory) {
+            append.fail(new ApiException(
+                    ErrorCode.UNAVAILABLE, "The broker is short of memory for waiting batches (client_buffers)."));
+            append.release();
+            return;
+        }
+        waiting.add(append);
+        drain();
+    }
+
+    private void drain() {
+        while (!inflating && !waiting.isEmpty()) {
+            if (waiting.element().isCompressed()) {
+                inflating = true;
+                // At the end of this turn, so that the rest of the request makes the same trip.
+                loop.execute(this::validateElsewhere);
+            } else {
+                Append append = waiting.remove();
+                append.validate();
+                append.dispatch();
+            }
+        }
+    }
+
+    private void validateElsewhere() {
+        List<Append> group = new ArrayList<>();
+        while (!waiting.isEmpty() && group.size() < BATCHES_PER_TRIP) {
+            group.add(waiting.remove());
+        }
+        inflaters.execute(() -> {
+            group.forEach(Append::validate);
+            validateLarge(group);
+        });
+    }
+
+    /** One batch at a time, so that connections take turns. Then the whole group goes on, in its order. */
+    private void validateLarge(List<Append> group) {
+        for (Append append : group) {
+            if (append.awaitsLargeInflater) {
+                largeInflaters.execute(() -> {
+                    append.validate();
+                    validateLarge(group);
+                });
+                return;
+            }
+        }
+        loop.execute(() -> {
+            inflating = false;
+            group.forEach(Append::dispatch);
+            drain();
+        });
+    }
+
+    private final class Append implements Reply<AppendInfo> {
+        private final Write write;
+        private final ByteBuffer batch;
+        private final int size;
+        private final Reply<AppendInfo> reply;
+        private final long arrivalNanos = System.nanoTime();
+        /** Where the batch goes, once it has been found valid. */
+        private @Nullable Replica target;
+
+        private @Nullable TxnProducer claim;
+        private boolean awaitsLargeInflater;
+        private boolean counted;
+
+        Append(Write write, Reply<AppendInfo> reply) {
+            this.write = write;
+            this.batch = write.batch().nioBuffer();
+            this.size = batch.remaining();
+            this.reply = reply;
+        }
+
+        boolean isCompressed() {
+            return size >= BatchView.HEADER_BYTES && BatchView.of(batch).isCompressed();
+        }
+
+        void validate() {
+            boolean large = awaitsLargeInflater;
+            awaitsLargeInflater = false;
+            try {
+                Transaction transaction = write.transaction();
+                if (transaction != null) {
+                    access.require(AccessOperation.WRITE, AccessResource.transactionalId(transaction.id()));
+                }
+                access.require(
+                        AccessOperation.WRITE,
+                        AccessResource.topic(write.partition().topic()));
+                InternalTopic.refuse(write.partition().topic(), "write to it");
+                Replica replica = partitions.replica(write.partition());
+                if (!validateWithin(replica.config(), large)) {
+                    awaitsLargeInflater = true;
+                    return;
+                }
+                claim = claimOfBatch();
+                target = replica;
+                return;
+            } catch (ApiException refused) {
+                fail(refused);
+            } catch (RuntimeException e) {
+                LOG.error("A batch for {} could not be validated", write.partition(), e);
+                fail(new ApiException(ErrorCode.INTERNAL, "The batch could not be validated: " + e));
+            }
+            release();
+        }
+
+        void release() {
+            write.batch().release();
+            if (counted) {
+                memory.removeBatch(size);
+            }
+        }
+
+        /** Returns false if the batch needs a large inflater, and is not on one. */
+        private boolean validateWithin(LogConfig config, boolean large) {
+            long maxInflatedBytes = large
+                    ? maxInflatedBytes()
+                    : Math.max(ALWAYS_USUAL_BYTES, Math.min(NEVER_USUAL_BYTES, USUAL_MAX_RATIO * size));
+            try {
+                BatchValidator.validate(
+                        batch,
+                        new BatchValidator.Rules(
+                                config.maxMessageBytes(),
+                                config.maxDecompressedMessageBytes(),
+                                maxInflatedBytes,
+                                config.compact()));
+                return true;
+            } catch (ApiException refused) {
+                if (refused.code() != ErrorCode.BATCH_TOO_LARGE || size > config.maxMessageBytes()) {
+                    throw refused;
+                }
+                if (large) {
+                    throw new ApiException(
+                            ErrorCode.BATCH_TOO_LARGE,
+                            refused.getMessage() + " Send smaller batches until every broker is upgraded.");
+                }
+                return false;
+            }
+        }
+
+        private long maxInflatedBytes() {
+            return partitions.view().level().isAtLeast(FeatureLevel.V2) ? Long.MAX_VALUE : LEVEL_1_MAX_INFLATED_BYTES;
+        }
+
+        void dispatch() {
+            Replica replica = target;
+            if (replica != null) {
+                replica.loop().execute(() -> appendTo(replica));
+            }
+        }
+
+        private @Nullable TxnProducer claimOfBatch() {
+            BatchView header = BatchView.of(batch);
+            if (!header.isTransactional()) {
+                return null;
+            }
+            Transaction transaction = write.transaction();
+            if (transaction == null) {
+                throw new ApiException(
+                        ErrorCode.INVALID_REQUEST,
+                        "The batch is part of a transaction, but the request has no transactional id. Nothing was stored.");
+            }
+            return new TxnProducer(
+                    transaction.id(), header.producerId(), header.producerEpoch(), transaction.addsPartitions());
+        }
+
+        private void appendTo(Replica replica) {
+            boolean handedOver = false;
+            try {
+                Leader leader = replica.leader();
+                if (claim == null) {
+                    leader.appender().append(batch, write.acks(), write.timeoutMs(), this);
+                } else {
+                    handedOver = true;
+                    leader.transactions().append(claim, batch, write.timeoutMs(), this, this::release);
+                }
+            } catch (ApiException notLeader) {
+                fail(notLeader);
+            } finally {
+                if (!handedOver) {
+                    release();
+                }
+            }
+        }
+
+        @Override
+        public void ok(AppendInfo appended) {
+            if (!appended.duplicate()) {
+                meters.producedBytes().increment(size);
+                meters.producedRecords().increment((double) (appended.endOffset() - appended.baseOffset()));
+            }
+            meters.produceTime().record(System.nanoTime() - arrivalNanos, TimeUnit.NANOSECONDS);
+            GuardedReply.deliver(reply, appended);
+        }
+
+        @Override
+        public void fail(ApiException failure) {
+            meters.produceFailures().increment();
+            GuardedReply.deliverFailure(reply, failure);
+        }
+    }
+}

@@ -1,0 +1,113 @@
+package io.tideline.server.security;
+
+import io.netty.handler.ssl.ClientAuth;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import io.tideline.coordinator.access.AccessRules;
+import io.tideline.coordinator.cluster.image.BrokerRegistration;
+import io.tideline.security.Tls;
+import io.tideline.server.access.Authenticator;
+import io.tideline.server.access.Authorizer;
+import io.tideline.server.access.RefusalLog;
+import io.tideline.server.access.SecurityPolicy;
+import io.tideline.wire.Dialer;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A broker's security as a whole, and a {@link ListenerSecurity} for each of its listeners. */
+public final class SecurityContext implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(SecurityContext.class);
+    private static final long ROUND_MS = 1_000;
+    private static final int MAX_WAITING_PASSWORDS = 256;
+
+    private final SecurityPolicy policy;
+    private final RefusalLog log = new RefusalLog();
+    private final ConnectionQuotas quotas;
+    private final Optional<Tls> serving;
+    private final Optional<Tls> calling;
+    private final List<ListenerSecurity> securitys = new CopyOnWriteArrayList<>();
+
+    // Neither starts a thread until it has work, which with security off is never.
+    private final ScheduledExecutorService rounds =
+            Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("security-reloader", true));
+    private final ExecutorService hashing = new ThreadPoolExecutor(
+            1,
+            1,
+            0,
+            TimeUnit.SECONDS,
+            new ArrayBlockingQueue<>(MAX_WAITING_PASSWORDS),
+            new DefaultThreadFactory("authenticator", true));
+
+    private final Authenticator authenticator;
+    private final Authorizer authorizer;
+    private volatile Supplier<AccessRules> rules = () -> AccessRules.NONE;
+
+    /** @throws SettingException if the TLS files cannot be used */
+    public SecurityContext(SecurityPolicy policy, int maxConnections) {
+        this.quotas = new ConnectionQuotas(ConnectionQuotas.limitOfThisProcess(), maxConnections, log);
+        this.policy = policy;
+        this.serving = policy.tlsFiles().map(files -> new Tls(files, reason -> log.refused("a client", reason)));
+        this.calling = policy.tlsFilesAsCaller().map(Tls::new);
+        this.authenticator = new Authenticator(policy, () -> rules.get(), hashing, log);
+        this.authorizer = new Authorizer(policy, () -> rules.get(), log);
+    }
+
+    /** How this broker calls the others. */
+    public Dialer dialer() {
+        return calling.map(tls -> Dialer.over(tls, policy.brokerLogin())).orElse(Dialer.PLAIN);
+    }
+
+    /** @param current throws a {@code ApiException} until the broker has joined */
+    public void start(Supplier<AccessRules> current) {
+        rules = current;
+        if (serving.isPresent()) {
+            rounds.scheduleWithFixedDelay(this::makeRound, ROUND_MS, ROUND_MS, TimeUnit.MILLISECONDS);
+        }
+    }
+
+    /** @param handshakes does TLS's arithmetic, which would hold up a loop */
+    public ListenerSecurity open(String listener, boolean grpc, Executor handshakes) {
+        Optional<Tls> tls = serving.filter(any -> policy.protocolOf(listener).usesTls());
+        ListenerSecurity security = new ListenerSecurity(
+                listener,
+                policy,
+                new ListenerSecurity.Gate(authenticator, authorizer, log, quotas),
+                tls.map(own ->
+                        new ListenerSecurity.Encryption(own.forServer(clientAuthOf(listener), grpc), handshakes)));
+        securitys.add(security);
+        return security;
+    }
+
+    @Override
+    public void close() {
+        rounds.shutdown();
+        hashing.shutdown();
+    }
+
+    /** A probe has no certificate, so HTTP lets the handshake pass without one, and refuses all other requests. */
+    private ClientAuth clientAuthOf(String listener) {
+        return listener.equals(BrokerRegistration.HTTP_LISTENER) && policy.clientAuth() == ClientAuth.REQUIRE
+                ? ClientAuth.OPTIONAL
+                : policy.clientAuth();
+    }
+
+    private void makeRound() {
+        try {
+            securitys.forEach(ListenerSecurity::dismissOutdated);
+            serving.ifPresent(Tls::refresh);
+            calling.ifPresent(Tls::refresh);
+        } catch (RuntimeException e) {
+            LOG.error("Passwords or certificates could not be looked over", e);
+        }
+    }
+}

@@ -1,0 +1,112 @@
+package io.tideline.server.storage;
+
+import io.tideline.log.LogCleaner;
+import io.tideline.log.LogManager;
+import io.tideline.log.LogSettings;
+import io.tideline.log.Scrubber;
+import io.tideline.log.Throttle;
+import io.tideline.replication.ReplicaManager;
+import io.tideline.replication.ReplicaThreads;
+import io.tideline.server.platform.BrokerConfig;
+import io.tideline.server.platform.Platform;
+import io.tideline.settings.Settings;
+import java.io.IOException;
+import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The recurring work on a broker's logs: checkpoints, retention, compaction and the scrub. */
+public final class LogScheduler {
+    private static final Logger LOG = LoggerFactory.getLogger(LogScheduler.class);
+    private static final long CHECKPOINT_INTERVAL_MS = 2_000;
+    private static final long SECOND_MS = 1_000;
+
+    private final LogManager logs;
+    private final Executor workers;
+    private final ReplicaManager replicas;
+    private final ReplicaThreads threads;
+    private final Settings settings;
+    private final long cleanerBytes;
+    private final Consumer<String> onNoStorage;
+    private volatile boolean stopped;
+
+    public LogScheduler(
+            Platform platform,
+            ReplicaManager replicas,
+            ReplicaThreads threads,
+            BrokerConfig config,
+            Consumer<String> onNoStorage) {
+        this.logs = platform.logs();
+        this.workers = platform.workers();
+        this.replicas = replicas;
+        this.threads = threads;
+        this.settings = config.settings();
+        this.cleanerBytes = settings.given(LogSettings.CLEANER_MEMORY)
+                .orElse(Math.min(
+                        settings.get(LogSettings.CLEANER_MEMORY),
+                        config.memory().maxCleanerBytes()));
+        this.onNoStorage = onNoStorage;
+    }
+
+    public void start() {
+        every(CHECKPOINT_INTERVAL_MS, threads.maintenance(), this::checkpoint);
+        every(settings.get(LogSettings.RETENTION_CHECK_INTERVAL).toMillis(), Runnable::run, replicas::applyRetention);
+        long backoffMs = settings.get(LogSettings.CLEANER_BACKOFF).toMillis();
+        every(Math.max(SECOND_MS, backoffMs), Runnable::run, replicas::rollOverdueSegments);
+        startCleaners();
+        long scrubBytes = settings.get(LogSettings.SCRUB_BYTES_PER_SECOND);
+        if (scrubBytes > 0) {
+            Scrubber scrubber = new Scrubber(logs);
+            every(SECOND_MS, workers, () -> scrubber.scrub(scrubBytes));
+        }
+    }
+
+    /** No job begins after this. Closing the logs ends those that are under way. */
+    public void stop() {
+        stopped = true;
+    }
+
+    private void startCleaners() {
+        int count = settings.get(LogSettings.CLEANER_THREADS);
+        Throttle throttle = Throttle.bytesPerSecond(settings.get(LogSettings.CLEANER_BYTES_PER_SECOND));
+        for (int i = 0; i < count; i++) {
+            LogCleaner cleaner = new LogCleaner(logs, cleanerBytes / count, throttle);
+            every(settings.get(LogSettings.CLEANER_BACKOFF).toMillis(), workers, () -> cleanWhile(cleaner::cleanNext));
+        }
+    }
+
+    private void cleanWhile(BooleanSupplier cleanedOne) {
+        while (!stopped && cleanedOne.getAsBoolean()) {
+            replicas.onCleaned();
+        }
+    }
+
+    private void checkpoint() {
+        try {
+            logs.checkpoint();
+        } catch (IOException e) {
+            onNoStorage.accept("No log directory works any more. " + e.getMessage());
+        }
+    }
+
+    /** The pause counts from the end of a run, so runs never pile up. */
+    private void every(long pauseMs, Executor executor, Runnable job) {
+        if (stopped) {
+            return;
+        }
+        threads.logManagerLoop().schedule(pauseMs, () -> {
+            if (!stopped) {
+                executor.execute(() -> {
+                    try {
+                        job.run();
+                    } catch (RuntimeException e) {
+                        LOG.error("Upkeep of the logs failed, and will be tried again", e);
+                    }
+                    every(pauseMs, executor, job);
+                });
+            }
+        });
+    }
+}

@@ -1,0 +1,238 @@
+package io.tideline.server.topic;
+
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
+import io.tideline.coordinator.cluster.controller.AddPartitions;
+import io.tideline.coordinator.cluster.controller.AdminRequest;
+import io.tideline.coordinator.cluster.controller.AlterTopic;
+import io.tideline.coordinator.cluster.controller.ClearDataLoss;
+import io.tideline.coordinator.cluster.controller.CreateTopic;
+import io.tideline.coordinator.cluster.controller.DecommissionBroker;
+import io.tideline.coordinator.cluster.controller.DeleteTopic;
+import io.tideline.coordinator.cluster.controller.ElectLeaders;
+import io.tideline.coordinator.cluster.controller.ReassignPartitions;
+import io.tideline.coordinator.cluster.controller.ReplicaLimit;
+import io.tideline.coordinator.cluster.controller.ValidateOnly;
+import io.tideline.coordinator.cluster.image.DecommissionState;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
+import io.tideline.loop.Reply;
+import io.tideline.model.ApiException;
+import io.tideline.model.PartitionName;
+import io.tideline.model.TopicId;
+import io.tideline.server.access.CallerRights;
+import io.tideline.server.access.RequestOrigin;
+import io.tideline.server.platform.BrokerConfig;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
+
+/** Changes to topics, and to where they are. Each is answered with a view that shows it. Any thread may call it. */
+public final class TopicOperations {
+    /**
+     * What is absent takes the broker's default.
+     *
+     * @param chosen each partition's replicas, or nothing to have them placed
+     */
+    public record NewTopic(
+            String name,
+            OptionalInt partitions,
+            OptionalInt replicationFactor,
+            List<List<Integer>> chosen,
+            Map<String, String> settings) {
+        public NewTopic(
+                String name, OptionalInt partitions, OptionalInt replicationFactor, Map<String, String> settings) {
+            this(name, partitions, replicationFactor, List.of(), settings);
+        }
+
+        public static NewTopic withDefaults(String name) {
+            return new NewTopic(name, OptionalInt.empty(), OptionalInt.empty(), Map.of());
+        }
+    }
+
+    private final BiConsumer<AdminRequest, Reply<MetadataImage>> controller;
+    private final BrokerConfig config;
+    private final RandomGenerator random;
+    private final CallerRights access;
+    /** Empty where nothing is to be logged: in a rehearsal, and without a client. */
+    private final Optional<RequestOrigin> origin;
+
+    public TopicOperations(
+            BiConsumer<AdminRequest, Reply<MetadataImage>> controller,
+            BrokerConfig config,
+            RandomGenerator random,
+            CallerRights access) {
+        this(controller, config, random, access, Optional.empty());
+    }
+
+    private TopicOperations(
+            BiConsumer<AdminRequest, Reply<MetadataImage>> controller,
+            BrokerConfig config,
+            RandomGenerator random,
+            CallerRights access,
+            Optional<RequestOrigin> origin) {
+        this.access = access;
+        this.origin = origin;
+        this.controller = controller;
+        this.config = config;
+        this.random = random;
+    }
+
+    /** The same operations, answered with a failure if they would fail and otherwise with an unchanged view. */
+    public TopicOperations rehearsal() {
+        return new TopicOperations(
+                (request, reply) -> controller.accept(new ValidateOnly(request), reply), config, random, access);
+    }
+
+    public TopicOperations as(CallerRights caller, RequestOrigin from) {
+        return new TopicOperations(controller, config, random, caller, Optional.of(from));
+    }
+
+    static void requireMayCreate(String name, CallerRights access) {
+        if (!access.allows(AccessOperation.CREATE, AccessResource.CLUSTER)) {
+            access.require(AccessOperation.CREATE, AccessResource.topic(name));
+        }
+    }
+
+    public BrokerConfig.TopicDefaults defaults() {
+        return config.topicDefaults();
+    }
+
+    public void create(NewTopic topic, Reply<MetadataImage> reply) {
+        submit(
+                () -> {
+                    requireMayCreate(topic.name(), access);
+                    return creation(topic, TopicId.random(random));
+                },
+                logged(
+                        () -> "created topic '%s' with settings %s"
+                                .formatted(topic.name(), new TreeMap<>(topic.settings())),
+                        reply));
+    }
+
+    public void alter(String name, Map<String, String> set, Set<String> unset, Reply<MetadataImage> reply) {
+        submit(
+                () -> {
+                    access.require(AccessOperation.ALTER_CONFIGS, AccessResource.topic(name));
+                    InternalTopic.checkAlteration(name, set, unset);
+                    return new AlterTopic(name, set, unset);
+                },
+                logged(
+                        () -> "altered topic '%s': set %s, unset %s"
+                                .formatted(name, new TreeMap<>(set), new TreeSet<>(unset)),
+                        reply));
+    }
+
+    public void delete(String name, Reply<MetadataImage> reply) {
+        submitUnlessInternal(
+                name,
+                AccessOperation.DELETE,
+                "delete it",
+                () -> new DeleteTopic(name),
+                logged(() -> "deleted topic '" + name + "'", reply));
+    }
+
+    public void delete(TopicImage topic, Reply<MetadataImage> reply) {
+        submitUnlessInternal(
+                topic.name(),
+                AccessOperation.DELETE,
+                "delete it",
+                () -> new DeleteTopic(topic),
+                logged(() -> "deleted topic '" + topic.name() + "'", reply));
+    }
+
+    /** @param chosen the replicas of each new partition, or nothing to have them placed */
+    public void growTo(String name, int partitions, List<List<Integer>> chosen, Reply<MetadataImage> reply) {
+        submitUnlessInternal(
+                name,
+                AccessOperation.ALTER,
+                "add partitions to it",
+                () -> new AddPartitions(name, partitions, chosen, replicaLimit()),
+                logged(() -> "grew topic '%s' to %d partitions".formatted(name, partitions), reply));
+    }
+
+    /** Holds the elections that are possible. The view shows which those were. */
+    public void elect(ElectLeaders.Kind kind, List<PartitionName> partitions, Reply<MetadataImage> reply) {
+        alterCluster(
+                () -> new ElectLeaders(kind, partitions),
+                kind == ElectLeaders.Kind.PREFERRED
+                        ? reply
+                        : logged(() -> "allowed an unclean election of " + partitions, reply));
+    }
+
+    /** Stops reporting the unclean elections so far. */
+    public void clearDataLoss(Reply<MetadataImage> reply) {
+        alterCluster(ClearDataLoss::new, reply);
+    }
+
+    /** Starts the moves, all or none. The view shows them under way, or over. */
+    public void move(
+            Map<PartitionName, List<Integer>> targets, OptionalLong bytesPerSecond, Reply<MetadataImage> reply) {
+        alterCluster(
+                () -> new ReassignPartitions(targets, bytesPerSecond),
+                logged(() -> "reassigned replicas: " + targets, reply));
+    }
+
+    /** @param decommission empty to put the broker back in service */
+    public void withdraw(int broker, Optional<DecommissionState> decommission, Reply<MetadataImage> reply) {
+        alterCluster(() -> new DecommissionBroker(broker, decommission), reply);
+    }
+
+    private Reply<MetadataImage> logged(Supplier<String> change, Reply<MetadataImage> reply) {
+        return origin.map(from -> TopicAuditLog.recording(from, change, reply)).orElse(reply);
+    }
+
+    private CreateTopic creation(NewTopic topic, TopicId id) {
+        return InternalTopic.named(topic.name())
+                .map(internal -> internal.creation(topic, id, config.settings()))
+                .orElseGet(() -> new CreateTopic(
+                        topic.name(),
+                        id,
+                        topic.partitions().orElse(defaults().partitions()),
+                        topic.replicationFactor().orElse(defaults().replicationFactor()),
+                        topic.chosen(),
+                        topic.settings(),
+                        replicaLimit()));
+    }
+
+    private ReplicaLimit replicaLimit() {
+        return new ReplicaLimit(config.settings().get(ReplicaLimit.SETTING));
+    }
+
+    private void submitUnlessInternal(
+            String name,
+            AccessOperation operation,
+            String deed,
+            Supplier<AdminRequest> request,
+            Reply<MetadataImage> reply) {
+        submit(
+                () -> {
+                    access.require(operation, AccessResource.topic(name));
+                    InternalTopic.refuse(name, deed);
+                    return request.get();
+                },
+                reply);
+    }
+
+    private void alterCluster(Supplier<AdminRequest> request, Reply<MetadataImage> reply) {
+        if (reply.survives(() -> access.require(AccessOperation.ALTER, AccessResource.CLUSTER))) {
+            submit(request, reply);
+        }
+    }
+
+    private void submit(Supplier<AdminRequest> request, Reply<MetadataImage> reply) {
+        try {
+            controller.accept(request.get(), reply);
+        } catch (ApiException invalid) {
+            reply.fail(invalid);
+        }
+    }
+}

@@ -1,0 +1,131 @@
+package io.tideline.sim;
+
+import io.tideline.coordinator.group.GroupCoordinatorShard;
+import io.tideline.coordinator.group.MemberIdentity;
+import io.tideline.coordinator.group.assign.TopicIdPartition;
+import io.tideline.coordinator.group.consumer.ConsumerGroup;
+import io.tideline.coordinator.group.consumer.ConsumerGroupHeartbeat;
+import io.tideline.loop.Reply;
+import io.tideline.model.ApiException;
+import io.tideline.v1.ErrorCode;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** A member under the consumer protocol. */
+final class AssignedMember extends GroupMember {
+    enum Style {
+        /** Says everything each time, and has its heartbeats held. */
+        NATIVE,
+        /** Says and hears only what has changed, and subscribes by pattern. */
+        KAFKA,
+        /** As Kafka's, under an instance id that its successors share. */
+        STATIC
+    }
+
+    static final String INSTANCE = "static";
+    static final int HEARTBEAT_MS = 600;
+    private static final int REBALANCE_TIMEOUT_MS = 2_000;
+    private static final Set<ErrorCode> EXPELLED =
+            EnumSet.of(ErrorCode.UNKNOWN_GROUP, ErrorCode.UNKNOWN_MEMBER, ErrorCode.FENCED_MEMBER);
+
+    private final String id;
+    private final Style style;
+    private int epoch;
+    private long heartbeats;
+    private Set<TopicIdPartition> assigned = Set.of();
+    /** Null until the coordinator is known to have heard what it owns. */
+    private Set<TopicIdPartition> reported;
+
+    private boolean revoking;
+
+    AssignedMember(SimGroup group, String id, Style style) {
+        super(group, style == Style.STATIC ? INSTANCE : id);
+        this.id = id;
+        this.style = style;
+    }
+
+    @Override
+    void join() {
+        beat();
+    }
+
+    @Override
+    MemberIdentity caller() {
+        return new MemberIdentity(id, instanceId(), epoch);
+    }
+
+    @Override
+    void sayGoodbye(GroupCoordinatorShard table) {
+        if (style == Style.STATIC) {
+            ConsumerGroup.in(table, group.id()).leaveTemporarily(id, name);
+        } else {
+            ConsumerGroup.in(table, group.id()).leave(id, null);
+        }
+    }
+
+    private void beat() {
+        boolean isNative = style == Style.NATIVE;
+        boolean full = isNative || reported == null;
+        Set<TopicIdPartition> owned = new TreeSet<>(owned());
+        var update = new ConsumerGroupHeartbeat.Update(
+                instanceId(),
+                null,
+                id,
+                "/member",
+                isNative ? GroupTopics.NAMES : null,
+                full && !isNative ? String.join("|", GroupTopics.NAMES) : null,
+                full ? REBALANCE_TIMEOUT_MS : null,
+                null);
+        var beat = new ConsumerGroupHeartbeat(
+                id,
+                epoch,
+                isNative ? ++heartbeats : 0,
+                update,
+                full || !owned.equals(reported) ? owned : null,
+                isNative);
+        this.<ConsumerGroupHeartbeat.Answer>call(
+                "a heartbeat",
+                HEARTBEAT_MS + 400,
+                (table, reply) -> ConsumerGroup.heartbeat(table, group.id(), beat, reply),
+                answer -> onGranted(answer.assigned(), answer.epoch()),
+                Reply.of(
+                        answer -> {
+                            reported = owned;
+                            epoch = answer.epoch();
+                            if (full || answer.mayHaveChanged()) {
+                                assigned = answer.assigned();
+                            }
+                            reconcile();
+                            after(isNative && !revoking ? 2 : HEARTBEAT_MS, this::beat);
+                        },
+                        this::onFailure));
+    }
+
+    private void reconcile() {
+        List<TopicIdPartition> lost = owned().stream()
+                .filter(partition -> !assigned.contains(partition))
+                .toList();
+        if (!lost.isEmpty() && !revoking) {
+            revoking = true;
+            boolean dawdles =
+                    !group.calls().isCalm() && group.cluster().random().nextInt(10) == 0;
+            after(dawdles ? 2 * REBALANCE_TIMEOUT_MS : 20, () -> giveUp(lost, () -> revoking = false));
+        }
+        assigned.forEach(partition -> take(partition, epoch));
+    }
+
+    private void onFailure(ApiException failure) {
+        reported = null;
+        if (EXPELLED.contains(failure.code())) {
+            dropAll();
+            epoch = 0;
+        }
+        after(300, this::beat);
+    }
+
+    private String instanceId() {
+        return style == Style.STATIC ? name : null;
+    }
+}

@@ -1,0 +1,142 @@
+package io.tideline.sim;
+
+import io.tideline.loop.Reply;
+import io.tideline.sim.Transfer.Posting;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+
+/** A {@code read_committed} consumer of the ledger. It reads from any broker that claims to lead, and judges each answer. */
+final class Auditor {
+    private static final Invariant ONLY_COMMITTED = new Invariant("no open or aborted transaction is read");
+    private static final Invariant NOTHING_PARTIAL = new Invariant("no partial transaction is read");
+    private static final Invariant ALL_COMMITTED = new Invariant("every committed transaction is read");
+    private static final Invariant SAME_TOTAL = new Invariant("the total never changes");
+    private static final Invariant APPLIED_ONCE = new Invariant("every input is applied once");
+    private static final int MEAN_PAUSE_MS = 400;
+    /** The small ones make fetches begin and end inside transactions. */
+    private static final List<Integer> FETCH_BYTES = List.of(1, 300, 1 << 20, 1 << 20);
+
+    private final Bank bank;
+    private final SimCluster cluster;
+    private final Scheduler.Lane pipeline;
+    private final long[] positions;
+    private final Map<Transfer, List<Posting>> seen = new LinkedHashMap<>();
+    /** Partitions get their markers one by one, so a transfer is judged only once the auditor is past both postings. */
+    private final Set<Transfer> unjudged = new LinkedHashSet<>();
+
+    private final Map<Desk, Map<Long, Transfer>> applied = new HashMap<>();
+
+    Auditor(Bank bank) {
+        this.bank = bank;
+        this.cluster = bank.cluster();
+        this.pipeline = cluster.scheduler().newLane();
+        this.positions = new long[bank.accounts().size()];
+    }
+
+    void start() {
+        IntStream.range(0, positions.length).forEach(this::poll);
+    }
+
+    /** The partitions must have leaders. */
+    boolean hasReadAll() {
+        return IntStream.range(0, positions.length)
+                .allMatch(account -> positions[account]
+                        == bank.accounts().get(account).leadersLog().endOffset());
+    }
+
+    /** Once it has read all. */
+    void checkHasSeenExactly(Set<Transfer> committed) {
+        for (Transfer transfer : bank.transfers()) {
+            if (seen.containsKey(transfer) && !committed.contains(transfer)) {
+                throw ONLY_COMMITTED.broken(transfer + " was read, but the logs have it as aborted");
+            }
+            if (committed.contains(transfer) && !seen.containsKey(transfer)) {
+                throw ALL_COMMITTED.broken(transfer + " was passed over");
+            }
+        }
+    }
+
+    /** Once it has read all: the desk has applied the orders before its group's offset, and no others. */
+    void checkAppliedUpTo(Desk desk, long position) {
+        List<Long> offsets = appliedAt(desk).keySet().stream().sorted().toList();
+        if (!offsets.equals(LongStream.range(0, position).boxed().toList())) {
+            throw APPLIED_ONCE.broken("%s is at offset %d, but has applied %s".formatted(desk.id(), position, offsets));
+        }
+    }
+
+    @Override
+    public String toString() {
+        return seen.size() + " transfers read";
+    }
+
+    private void poll(int account) {
+        fetch(account);
+        pipeline.schedule(cluster.random().nextInt(2 * MEAN_PAUSE_MS), () -> poll(account));
+    }
+
+    private void fetch(int account) {
+        SimPartition partition = bank.accounts().get(account);
+        long from = positions[account];
+        partition
+                .supposedLeader()
+                .ifPresent(broker -> partition.fetchCommitted(
+                        broker,
+                        from,
+                        cluster.pick(FETCH_BYTES),
+                        MEAN_PAUSE_MS,
+                        // The next poll makes up for a failure.
+                        Reply.of(read -> pipeline.execute(() -> onRead(account, from, read, broker)), failure -> {})));
+    }
+
+    private void onRead(int account, long from, CommittedRead read, SimBroker broker) {
+        if (from != positions[account] || read.nextOffset() == from) {
+            return;
+        }
+        if (read.nextOffset() > read.lastStableOffset()) {
+            throw ONLY_COMMITTED.broken("%s went past its last stable offset: %s".formatted(broker, read));
+        }
+        for (String value : read.values()) {
+            Posting posting = Posting.decode(account, value);
+            Transfer transfer = bank.transferOf(posting);
+            if (!transfer.mayBeCommitted()) {
+                throw ONLY_COMMITTED.broken("%s gave out %s of %s".formatted(broker, posting, transfer));
+            }
+            seen.computeIfAbsent(transfer, first -> new ArrayList<>()).add(posting);
+            unjudged.add(transfer);
+        }
+        positions[account] = read.nextOffset();
+        for (Transfer transfer : List.copyOf(unjudged)) {
+            if (transfer.liesBefore(positions)) {
+                unjudged.remove(transfer);
+                judge(transfer, seen.get(transfer));
+            }
+        }
+        if (read.nextOffset() < read.lastStableOffset()) {
+            fetch(account);
+        }
+    }
+
+    private void judge(Transfer transfer, List<Posting> postings) {
+        if (!postings.containsAll(transfer.postings)) {
+            throw NOTHING_PARTIAL.broken("%s came as %s".formatted(transfer, postings));
+        }
+        if (postings.stream().mapToInt(Posting::amount).sum() != 0) {
+            throw SAME_TOTAL.broken("%s came as %s".formatted(transfer, postings));
+        }
+        Transfer earlier = appliedAt(transfer.desk).putIfAbsent(transfer.orderOffset, transfer);
+        if (earlier != null) {
+            throw APPLIED_ONCE.broken("%s repeats %s".formatted(transfer, earlier));
+        }
+    }
+
+    private Map<Long, Transfer> appliedAt(Desk desk) {
+        return applied.computeIfAbsent(desk, first -> new HashMap<>());
+    }
+}

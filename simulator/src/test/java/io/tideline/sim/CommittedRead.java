@@ -1,0 +1,35 @@
+package io.tideline.sim;
+
+import io.tideline.record.BatchView;
+import io.tideline.server.fetch.Fetch;
+import io.tideline.testing.TestBatches;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * What a {@code read_committed} consumer makes of one fetch.
+ *
+ * @param values from the fetch's offset on, without those that the broker lists as aborted
+ */
+record CommittedRead(List<String> values, long nextOffset, long lastStableOffset) {
+    static CommittedRead of(long offset, Fetch.Result result) {
+        List<String> values = new ArrayList<>();
+        long next = offset;
+        ByteBuffer batches = result.batches().nioBuffer();
+        var batch = new BatchView();
+        for (int at = 0; at < batches.limit(); at += batch.sizeInBytes()) {
+            batch.wrap(batches, at);
+            if (result.aborted().stream()
+                    .noneMatch(abort -> abort.producerId() == batch.producerId()
+                            && abort.firstOffset() <= batch.baseOffset()
+                            && batch.baseOffset() < abort.markerOffset())) {
+                TestBatches.values(batch.bytes()).stream()
+                        .skip(Math.max(0, offset - batch.baseOffset()))
+                        .forEach(values::add);
+            }
+            next = batch.endOffset();
+        }
+        return new CommittedRead(values, next, result.lastStableOffset());
+    }
+}

@@ -1,0 +1,112 @@
+package io.tideline.sim;
+
+import io.netty.buffer.Unpooled;
+import io.tideline.internal.ConfirmResponse;
+import io.tideline.log.AppendInfo;
+import io.tideline.log.producer.TransactionEnd;
+import io.tideline.loop.Loop;
+import io.tideline.loop.Reply;
+import io.tideline.model.ApiException;
+import io.tideline.replication.Acks;
+import io.tideline.server.access.CallerRights;
+import io.tideline.server.broker.Broker;
+import io.tideline.server.memory.WaitingBatches;
+import io.tideline.server.produce.ProducePipeline;
+import io.tideline.v1.ErrorCode;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Queue;
+
+/** Stands in for the transaction coordinator, so that a story decides when a partition hears what. */
+final class FakeCoordinator {
+    private static final long TIMEOUT_MS = 10_000;
+
+    private final SimCluster cluster;
+    private final Queue<Reply<ConfirmResponse>> questions = new ArrayDeque<>();
+    private boolean holding;
+    private int asked;
+
+    /** @param home must lead none of the story's partitions, whose questions then have to cross the network */
+    FakeCoordinator(SimCluster cluster, SimBroker home) {
+        this.cluster = cluster;
+        cluster.createPartition("__transaction_state", Map.of(), home);
+        cluster.network().divertConfirmations(reply -> {
+            asked++;
+            if (holding) {
+                questions.add(reply);
+            } else {
+                reply.ok(ConfirmResponse.getDefaultInstance());
+            }
+        });
+    }
+
+    /** From now on each question waits for {@link #confirm} or {@link #refuse}. */
+    void holdAnswers() {
+        holding = true;
+    }
+
+    int timesAsked() {
+        return asked;
+    }
+
+    void awaitQuestion() {
+        cluster.runUntil(() -> !questions.isEmpty());
+    }
+
+    void confirm() {
+        awaitQuestion();
+        questions.remove().ok(ConfirmResponse.getDefaultInstance());
+    }
+
+    void refuse(ErrorCode code) {
+        awaitQuestion();
+        questions.remove().fail(new ApiException(code, "The coordinator says no."));
+    }
+
+    /** As a client of transaction version 2 sends it. */
+    Outcome<AppendInfo> send(SimPartition partition, ByteBuffer batch) {
+        return send(partition, batch, true);
+    }
+
+    /** As an older client sends it, which adds partitions itself and keeps its epoch. */
+    Outcome<AppendInfo> sendAsOldClient(SimPartition partition, ByteBuffer batch) {
+        return send(partition, batch, false);
+    }
+
+    Outcome<TransactionEnd> end(SimPartition partition, TransactionEnd end, long serial) {
+        Outcome<TransactionEnd> outcome = new Outcome<>();
+        partition
+                .leader()
+                .process()
+                .broker()
+                .partitions()
+                .withLeader(
+                        partition.name(),
+                        outcome,
+                        leader -> leader.transactions().end(end, OptionalLong.of(serial), TIMEOUT_MS, outcome));
+        return outcome;
+    }
+
+    /** Ends what the producer wrote in this epoch, and waits for the marker. */
+    void finish(SimPartition partition, long producerId, int epoch, boolean commit) {
+        cluster.await(end(partition, new TransactionEnd(producerId, (short) (epoch + 1), 0, commit, true), 0))
+                .result();
+    }
+
+    private static Outcome<AppendInfo> send(SimPartition partition, ByteBuffer batch, boolean addsPartitions) {
+        Outcome<AppendInfo> outcome = new Outcome<>();
+        Broker broker = partition.leader().process().broker();
+        Loop loop = partition.leader().process().firstLoop();
+        var write = new ProducePipeline.Write(
+                partition.name(),
+                Unpooled.wrappedBuffer(batch),
+                Acks.ALL,
+                TIMEOUT_MS,
+                new ProducePipeline.Transaction("payments", addsPartitions));
+        loop.execute(() -> broker.newProducePipeline(loop, CallerRights.UNCHECKED, WaitingBatches.UNCOUNTED)
+                .append(write, outcome));
+        return outcome;
+    }
+}

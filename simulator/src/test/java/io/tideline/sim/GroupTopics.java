@@ -1,0 +1,74 @@
+package io.tideline.sim;
+
+import io.tideline.coordinator.cluster.image.TopicImage;
+import io.tideline.coordinator.group.assign.TopicIdPartition;
+import io.tideline.model.PartitionName;
+import io.tideline.model.TopicId;
+import io.tideline.server.topic.TopicOperations;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** What the groups subscribe to: a topic that grows, and one that comes and goes. */
+final class GroupTopics {
+    private static final String GROWING = "growing";
+    private static final String FLEETING = "fleeting";
+    static final List<String> NAMES = List.of(GROWING, FLEETING);
+    private static final int MOST_PARTITIONS = 5;
+
+    private final SimCluster cluster;
+    private final Scenario scenario;
+    private final Map<String, String> settings;
+    private final TopicId growing;
+
+    GroupTopics(SimCluster cluster, Scenario scenario) {
+        this.cluster = cluster;
+        this.scenario = scenario;
+        this.settings = Map.of("min.insync.replicas", Integer.toString(scenario.minInSync()));
+        this.growing = cluster.await(cluster.requestTopic(GROWING, 3, scenario.replicas(), settings))
+                .result()
+                .topic(GROWING)
+                .id();
+    }
+
+    /** Asks some broker for a change, which happens only if that is the controller and can make it. */
+    void stir() {
+        SimBroker broker = cluster.pick(cluster.brokers());
+        if (!broker.isRunning() || broker.isPaused()) {
+            return;
+        }
+        TopicOperations topics = broker.process().broker().topics();
+        Map<String, TopicImage> stored = cluster.stored().topics();
+        if (cluster.random().nextInt(3) == 0) {
+            topics.growTo(
+                    GROWING,
+                    Math.min(MOST_PARTITIONS, stored.get(GROWING).partitions().size() + 1),
+                    List.of(),
+                    new Outcome<>());
+        } else if (stored.containsKey(FLEETING)) {
+            topics.delete(FLEETING, new Outcome<>());
+        } else {
+            topics.create(
+                    new TopicOperations.NewTopic(
+                            FLEETING, OptionalInt.of(1), OptionalInt.of(scenario.replicas()), settings),
+                    new Outcome<>());
+        }
+    }
+
+    /** As stored at this instant, in order. */
+    List<TopicIdPartition> partitions() {
+        Map<String, TopicImage> stored = cluster.stored().topics();
+        return NAMES.stream()
+                .flatMap(name -> Stream.ofNullable(stored.get(name)))
+                .flatMap(topic -> IntStream.range(0, topic.partitions().size())
+                        .mapToObj(n -> new TopicIdPartition(topic.id(), n)))
+                .sorted()
+                .toList();
+    }
+
+    PartitionName nameOf(TopicIdPartition partition) {
+        return new PartitionName(partition.topic().equals(growing) ? GROWING : FLEETING, partition.partition());
+    }
+}

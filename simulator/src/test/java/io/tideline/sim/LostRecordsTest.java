@@ -1,0 +1,45 @@
+package io.tideline.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tideline.loop.Reply;
+import io.tideline.model.ApiException;
+import io.tideline.replication.Acks;
+import io.tideline.testing.TestBatches;
+import io.tideline.v1.ErrorCode;
+import java.io.IOException;
+import java.util.List;
+import java.util.OptionalInt;
+import org.junit.jupiter.api.Test;
+
+/** What a consumer hears when records that it has read are lost, and others take their offsets. */
+class LostRecordsTest extends Story {
+    @Test
+    void consumerThatIsPastTheLossIsToldWhereTheNewRecordsBegin() throws IOException {
+        orders.produce(Acks.ALL, "kept", "lost");
+        for (SimBroker replica : List.of(a, b, c)) {
+            orders.logOn(replica).orElseThrow().truncateTo(1);
+            replica.kill();
+        }
+        List.of(a, b, c).forEach(SimBroker::start);
+        cluster.runUntil(() -> orders.state().uncleanEpoch().isPresent() && orders.isFullyInSync());
+        orders.produce(Acks.ALL, "new", "newer");
+
+        ApiException refusal = fetchAfterEpochZero(2).failure();
+
+        assertThat(refusal.code()).isEqualTo(ErrorCode.OFFSET_OUT_OF_RANGE);
+        assertThat(refusal.toProto().getDivergedAt()).isOne();
+        assertThat(fetchAfterEpochZero(1).result()).containsExactly("new", "newer");
+    }
+
+    private Outcome<List<String>> fetchAfterEpochZero(long offset) {
+        Outcome<List<String>> outcome = new Outcome<>();
+        orders.fetchBatches(
+                orders.leader(),
+                offset,
+                OptionalInt.of(0),
+                0,
+                Reply.of(batches -> outcome.ok(TestBatches.values(batches)), outcome::fail));
+        return cluster.await(outcome);
+    }
+}

@@ -1,0 +1,111 @@
+package io.tideline.sim;
+
+import io.tideline.coordinator.cluster.controller.ReassignPartitions;
+import io.tideline.coordinator.cluster.image.DecommissionState;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.loop.Loop;
+import io.tideline.loop.Reply;
+import io.tideline.replication.state.PartitionState;
+import io.tideline.server.topic.TopicOperations;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/** Moves the partitions of the other workloads about, changes its mind midway, and drains brokers. */
+final class OperatorWorkload implements Workload {
+    private static final Invariant NOTHING_LEFT = new Invariant("a move leaves no log behind");
+    private static final int MEAN_CALM_MS = 1_200;
+
+    private final Scenario scenario;
+    private final Reply<MetadataImage> counted = Reply.of(view -> this.accepted++, failure -> this.refused++);
+    private SimCluster cluster;
+    private Loop pipeline;
+    private Loop.Timer nextOrder;
+    private int accepted;
+    private int refused;
+
+    OperatorWorkload(Scenario scenario) {
+        this.scenario = scenario;
+    }
+
+    @Override
+    public void start(SimCluster started) {
+        cluster = started;
+        pipeline = cluster.scheduler().newLane();
+        giveOrder();
+    }
+
+    /** The other workloads check the records. */
+    @Override
+    public void check() {}
+
+    @Override
+    public void windDown() {
+        nextOrder.cancel();
+    }
+
+    @Override
+    public boolean hasFinished() {
+        return cluster.partitions().stream()
+                .map(SimPartition::state)
+                .allMatch(state ->
+                        state.reassignment().isEmpty() && state.released().isEmpty());
+    }
+
+    @Override
+    public void checkAtEnd() {
+        for (SimPartition partition : cluster.partitions()) {
+            PartitionState state = partition.state();
+            for (SimBroker broker : cluster.brokers()) {
+                if (!state.replicas().contains(broker.id())
+                        && broker.process().logs().stored().containsKey(partition.name())) {
+                    throw NOTHING_LEFT.broken("%s has %s, which is %s".formatted(broker, partition.name(), state));
+                }
+            }
+        }
+    }
+
+    @Override
+    public String progress() {
+        return "%d orders accepted and %d refused".formatted(accepted, refused);
+    }
+
+    private void giveOrder() {
+        cluster.stored()
+                .controller()
+                .map(controller -> cluster.broker(controller.id()))
+                .filter(SimBroker::isRunning)
+                .ifPresent(controller -> giveOrder(controller.process().broker().topics()));
+        nextOrder = pipeline.schedule(cluster.random().nextInt(2 * MEAN_CALM_MS), this::giveOrder);
+    }
+
+    private void giveOrder(TopicOperations topics) {
+        SimPartition partition = cluster.pick(cluster.partitions());
+        int broker = cluster.pick(cluster.brokers()).id();
+        switch (cluster.random().nextInt(8)) {
+            case 0 -> topics.withdraw(broker, Optional.of(DecommissionState.DRAINED), counted);
+            case 1 -> topics.withdraw(broker, Optional.empty(), counted);
+            case 2 -> move(topics, partition, partition.state().restingReplicas());
+            default -> move(topics, partition, someBrokers());
+        }
+    }
+
+    private void move(TopicOperations topics, SimPartition partition, List<Integer> to) {
+        OptionalLong rate = cluster.random().nextBoolean()
+                ? OptionalLong.of(ReassignPartitions.MIN_BYTES_PER_SECOND)
+                : OptionalLong.empty();
+        topics.move(Map.of(partition.name(), to), rate, counted);
+    }
+
+    /** Never fewer than min ISR, which would weaken the promise while faults that it allowed are under way. */
+    private List<Integer> someBrokers() {
+        List<SimBroker> left = new ArrayList<>(cluster.brokers());
+        List<Integer> chosen = new ArrayList<>();
+        for (int count = cluster.random().nextInt(scenario.minInSync(), scenario.replicas() + 1); count > 0; count--) {
+            chosen.add(left.remove(cluster.random().nextInt(left.size())).id());
+        }
+        return chosen;
+    }
+}

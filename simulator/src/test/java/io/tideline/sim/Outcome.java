@@ -1,0 +1,57 @@
+package io.tideline.sim;
+
+import io.tideline.loop.Reply;
+import io.tideline.model.ApiException;
+
+/** What became of a request, so far. */
+final class Outcome<T> implements Reply<T> {
+    private T result;
+    private ApiException failure;
+
+    @Override
+    public void ok(T value) {
+        requireOpen();
+        result = value;
+    }
+
+    @Override
+    public void fail(ApiException cause) {
+        requireOpen();
+        failure = cause;
+    }
+
+    boolean isDone() {
+        return result != null || failure != null;
+    }
+
+    boolean succeeded() {
+        return result != null;
+    }
+
+    T result() {
+        if (result == null) {
+            throw new AssertionError("expected success, but: " + this);
+        }
+        return result;
+    }
+
+    ApiException failure() {
+        if (failure == null) {
+            throw new AssertionError("expected a failure, but: " + this);
+        }
+        return failure;
+    }
+
+    @Override
+    public String toString() {
+        return failure != null
+                ? failure.code() + ": " + failure.getMessage()
+                : result != null ? "" + result : "no answer";
+    }
+
+    private void requireOpen() {
+        if (isDone()) {
+            throw new AssertionError("answered twice, after " + this);
+        }
+    }
+}

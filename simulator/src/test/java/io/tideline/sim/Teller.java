@@ -1,0 +1,216 @@
+package io.tideline.sim;
+
+import io.tideline.coordinator.transaction.ProducerEpoch;
+import io.tideline.coordinator.transaction.TransactionVersion;
+import io.tideline.log.AppendInfo;
+import io.tideline.loop.Reply;
+import io.tideline.sim.Transfer.Order;
+import io.tideline.sim.Transfer.Posting;
+import io.tideline.sim.Transfer.Status;
+import io.tideline.v1.ErrorCode;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
+
+/**
+ * One run of a consume-transform-produce application, from taking its desk's id until it dies or is fenced. Each
+ * transaction turns an order into a debit and a credit, and commits the order's offset.
+ */
+final class Teller {
+    private static final Invariant FENCED = new Invariant("no zombie commits");
+    private static final Invariant NOT_BLAMED = new Invariant("a producer that keeps the rules is not told otherwise");
+    private static final int TIMEOUT_MS = 3_000;
+    private static final int MEAN_PAUSE_MS = 300;
+    /** About as long as a transaction takes on a healthy cluster. */
+    private static final int TRANSACTION_MS = 15;
+
+    private static final Set<ErrorCode> FINAL =
+            EnumSet.of(ErrorCode.PRODUCER_FENCED, ErrorCode.STALE_PRODUCER_EPOCH, ErrorCode.TRANSACTION_ABORTABLE);
+
+    final Scheduler.Lane pipeline;
+    private final Bank bank;
+    private final Desk desk;
+    private final RandomGenerator random;
+    private final Resender requests;
+    /** The next one for each account. */
+    private final int[] sequences;
+
+    private SimTransactor self;
+
+    Teller(Bank bank, Desk desk) {
+        this.bank = bank;
+        this.desk = desk;
+        this.random = bank.cluster().random();
+        this.pipeline = bank.cluster().scheduler().newLane();
+        this.requests = new Resender(bank.cluster(), pipeline);
+        this.sequences = new int[bank.accounts().size()];
+    }
+
+    /** The id comes first: until its predecessor is fenced, the position can still move. */
+    void start() {
+        this.<ProducerEpoch>ask(
+                bank.transactionLog(),
+                (to, reply) -> SimTransactor.init(to, desk.id(), TIMEOUT_MS, reply),
+                producer -> {
+                    self = new SimTransactor(desk.id(), producer, desk.protocol());
+                    desk.onTookId(this);
+                    fetchPosition();
+                },
+                this::leave);
+    }
+
+    private void fetchPosition() {
+        requests.nextStep();
+        ask(bank.offsetsLog(), desk::fetchPosition, this::goOnAt, this::leave);
+    }
+
+    private void goOnAt(long position) {
+        requests.nextStep();
+        // Some leave one last transaction open, which only its timeout can end.
+        if (!desk.hasOrderAt(position) || (desk.isClosed() && !oneIn(5))) {
+            leave();
+        } else {
+            requests.later(random.nextBoolean() ? 0 : random.nextInt(4 * MEAN_PAUSE_MS), () -> read(position));
+        }
+    }
+
+    private void read(long position) {
+        this.<Order>ask(
+                desk.orders(),
+                (from, reply) -> desk.readOrder(from, position, reply),
+                order -> begin(bank.begin(desk, position, order)),
+                this::leave);
+    }
+
+    private void begin(Transfer transfer) {
+        requests.nextStep();
+        if (desk.protocol() == TransactionVersion.V2) {
+            write(transfer);
+            return;
+        }
+        var names = Stream.concat(transfer.postings.stream().map(this::accountOf), Stream.of(bank.offsetsLog()))
+                .map(SimPartition::name)
+                .toList();
+        this.<Integer>ask(
+                bank.transactionLog(),
+                (to, reply) -> self.add(to, names, reply),
+                added -> write(transfer),
+                this::leave);
+    }
+
+    private void write(Transfer transfer) {
+        requests.nextStep();
+        int[] missing = {transfer.postings.size() + 1};
+        Runnable onAck = () -> {
+            if (--missing[0] == 0) {
+                decide(transfer);
+            }
+        };
+        for (Posting posting : transfer.postings) {
+            SimPartition account = accountOf(posting);
+            int sequence = sequences[posting.account()]++;
+            this.<AppendInfo>ask(
+                    account,
+                    (to, reply) -> self.write(to, account.name(), sequence, posting.encode(), reply),
+                    appended -> {
+                        transfer.onAcked(posting, appended.baseOffset());
+                        onAck.run();
+                    },
+                    () -> giveUp(transfer));
+        }
+        this.<String>ask(
+                bank.offsetsLog(),
+                (to, reply) -> self.commitOffset(to, Bank.GROUP, desk.orders().name(), transfer.orderOffset + 1, reply),
+                group -> onAck.run(),
+                () -> giveUp(transfer));
+        switch (random.nextInt(16)) {
+            case 0 -> requests.later(random.nextInt(3), () -> giveUp(transfer));
+            case 1 -> pipeline.schedule(random.nextInt(TRANSACTION_MS), this::leave);
+            case 2, 3 -> pipeline.schedule(random.nextInt(TRANSACTION_MS), () -> desk.freeze(this));
+            default -> {}
+        }
+    }
+
+    private void decide(Transfer transfer) {
+        if (desk.isClosed()) {
+            leave();
+            return;
+        }
+        // A stall ends either neck and neck with the timeout, or well after it.
+        int stallMs = oneIn(20) ? TIMEOUT_MS + bank.cluster().pick(List.of(0, 500)) - random.nextInt(20) : 0;
+        requests.later(stallMs, () -> end(transfer, !oneIn(4)));
+    }
+
+    /** With writes on their way, the older protocol is safe only under a new epoch. */
+    private void giveUp(Transfer transfer) {
+        if (desk.protocol() == TransactionVersion.V2) {
+            end(transfer, false);
+        } else {
+            leave();
+        }
+    }
+
+    private void end(Transfer transfer, boolean commit) {
+        requests.nextStep();
+        if (commit) {
+            transfer.status = desk.hasFenced(this) ? Status.TOO_LATE : Status.IN_DOUBT;
+        }
+        this.<ProducerEpoch>ask(
+                bank.transactionLog(),
+                (to, reply) -> self.end(to, commit, reply),
+                next -> onEnded(transfer, commit, next),
+                commit ? () -> giveUp(transfer) : this::leave);
+    }
+
+    private void onEnded(Transfer transfer, boolean committed, ProducerEpoch next) {
+        if (committed && transfer.status == Status.TOO_LATE) {
+            throw FENCED.broken("%s committed %s".formatted(self, transfer));
+        }
+        transfer.status = committed ? Status.COMMITTED : Status.ABORTED;
+        if (committed) {
+            desk.onCommitted();
+        }
+        if (!next.equals(self.producer())) {
+            Arrays.fill(sequences, 0);
+            self = self.as(next);
+        }
+        // As after a rebalance. The markers are still on their way.
+        if (oneIn(4)) {
+            fetchPosition();
+        } else {
+            goOnAt(transfer.orderOffset + (committed ? 1 : 0));
+        }
+    }
+
+    private void leave() {
+        desk.onGone(this);
+    }
+
+    private <T> void ask(
+            SimPartition partition,
+            BiConsumer<SimBroker, Reply<T>> request,
+            Consumer<T> onSuccess,
+            Runnable onRefusedForGood) {
+        requests.send(partition, request, onSuccess, code -> {
+            if (code == ErrorCode.INVALID_TRANSACTION_STATE && !partition.equals(bank.transactionLog())) {
+                throw NOT_BLAMED.broken("%s got %s from %s".formatted(self, code, partition.name()));
+            }
+            if (FINAL.contains(code)) {
+                onRefusedForGood.run();
+            }
+        });
+    }
+
+    private SimPartition accountOf(Posting posting) {
+        return bank.accounts().get(posting.account());
+    }
+
+    private boolean oneIn(int times) {
+        return random.nextInt(times) == 0;
+    }
+}
