@@ -21,7 +21,10 @@ class LinksTest {
     static List<Path> pages() throws IOException {
         Path root = Prerequisites.projectRoot();
         try (Stream<Path> docs = Files.list(root.resolve("docs"))) {
-            return Stream.concat(Stream.of(root.resolve("README.md")), docs)
+            return Stream.concat(
+                            Stream.of("README.md", "CHANGELOG.md", "CONTRIBUTING.md")
+                                    .map(root::resolve),
+                            docs)
                     .filter(page -> page.toString().endsWith(".md"))
                     .toList();
         }
