@@ -9,10 +9,10 @@ package io.tideline.loop;
 public interface BidiStream<M> {
     Loop loop();
 
-    /** Whether a message would leave without piling up in the transport. */
+    /** Whether a message could be sent now without queueing in the transport. */
     boolean isReady();
 
-    /** Only while {@link #isReady}. The message's buffers are the caller's again on return. */
+    /** Call it only while {@link #isReady}. The caller owns the message's buffers again on return. */
     void send(M message);
 
     /** Lets one more message in. Not asking is how a receiver pushes back. */
@@ -23,10 +23,10 @@ public interface BidiStream<M> {
         return 0;
     }
 
-    /** Ends the stream in good order, after what was sent. The listener hears nothing more. */
+    /** Ends the stream normally, after what was sent. The listener is not called again. */
     void finish();
 
-    /** Breaks the stream. The listener hears nothing more. */
+    /** Ends the stream with an error. The listener is not called again. */
     void abort(String reason);
 
     /** @param <M> what this end receives */

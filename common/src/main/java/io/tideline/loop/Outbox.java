@@ -7,19 +7,19 @@ import java.util.Queue;
 import java.util.function.Consumer;
 
 /**
- * Gathers items from any thread and sends them on a link, in order. What is ready in one turn of the link's loop leaves
- * as one message, because gRPC's cost is per message.
+ * A queue that takes items from any thread and sends them on a stream, in order. What is ready in one iteration of the
+ * stream's loop leaves as one message, because gRPC's cost is per message.
  *
  * <p>It never refuses an item. Whoever is about to read records for it must {@link #reserve} room first.
  */
 public final class Outbox<I extends Outbox.Item> implements SendCredit {
     private static final int MESSAGE_BYTES = 1 << 20;
     private static final int SEND_CREDIT_BYTES = 4 << 20;
-    /** A few large reads fill the room, and whoever else was woken for it would only queue up again. */
+    /** A few large reads use up the credit, so any further readers that were woken would only queue again. */
     static final int WAKES_PER_TURN = 64;
 
     public interface Item {
-        /** What an item without records is taken to weigh. It allows for an error with a long topic name in it. */
+        /** The size that is assumed for an item without records. It allows for an error with a long topic name. */
         int SMALL_BYTES = 512;
 
         default int bytes() {
@@ -79,7 +79,7 @@ public final class Outbox<I extends Outbox.Item> implements SendCredit {
         flush.request();
     }
 
-    /** Sends as much as the link takes. On the link's loop. */
+    /** Sends for as long as the stream is ready. Call it on the stream's loop. */
     public void flush() {
         while (link.isReady()) {
             List<I> message = takeMessage();
@@ -95,7 +95,7 @@ public final class Outbox<I extends Outbox.Item> implements SendCredit {
         List<Runnable> woken = takeWaiting();
         woken.forEach(Runnable::run);
         if (woken.size() == WAKES_PER_TURN) {
-            // They may leave room unused, and then nothing else would wake the rest.
+            // The woken readers may leave credit unused, and then nothing else would wake the rest.
             flush.request();
         }
     }

@@ -2,7 +2,7 @@ package io.tideline.loop;
 
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Bounds the bytes that a link has delivered and the broker is not yet done with, by not asking for more. */
+/** Flow control for a stream. It stops requesting messages while the broker holds too many of the stream's bytes. */
 public final class ReceiveWindow {
     private final BidiStream<?> link;
     private final long limitBytes;
@@ -13,10 +13,10 @@ public final class ReceiveWindow {
         this.limitBytes = limitBytes;
     }
 
-    /** Once for each message, on the link's loop, before any part of it can be released. */
+    /** Call it once for each message, on the stream's loop, before any part of the message can be released. */
     public void hold(long bytes) {
         if (heldBytes.addAndGet(bytes) < limitBytes) {
-            // Not directly: a transport may deliver the next message from inside the request, ahead of this one.
+            // A direct call could deliver the next message from inside the request, ahead of this one.
             link.loop().execute(link::requestMessage);
         }
     }

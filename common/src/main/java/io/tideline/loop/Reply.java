@@ -3,13 +3,16 @@ package io.tideline.loop;
 import io.tideline.model.ApiException;
 import java.util.function.Consumer;
 
-/** Where the outcome of an operation goes. Either {@link #ok} or {@link #fail} is called, once. Neither may block. */
+/** The callback for an operation's outcome. Either {@link #ok} or {@link #fail} is called, once. Neither may block. */
 public interface Reply<T> {
     void ok(T result);
 
     void fail(ApiException failure);
 
-    /** Runs a check. If that throws a {@link ApiException}, the failure is the outcome, and the caller must go no further. */
+    /**
+     * Runs a check. If that throws an {@link ApiException}, the failure is the outcome, and the caller must go no
+     * further.
+     */
     default boolean survives(Runnable check) {
         try {
             check.run();

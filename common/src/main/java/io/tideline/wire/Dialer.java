@@ -14,7 +14,7 @@ import io.tideline.security.Tls;
 import java.util.List;
 import java.util.Optional;
 
-/** Makes gRPC channels that are secured, and say who calls, in one way. Thread-safe. */
+/** A factory of gRPC channels that all use the same TLS settings and credentials. Thread-safe. */
 public final class Dialer {
     public static final Metadata.Key<String> AUTHORIZATION =
             Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);

@@ -17,8 +17,8 @@ import java.nio.ByteBuffer;
 import java.util.List;
 
 /**
- * Moves a {@link Framed} through gRPC. Inbound, the HTTP/2 frames are gathered into one direct buffer, so that a batch
- * can be checked and written to a file where it lies; the records never touch the heap.
+ * The gRPC marshaller of {@link Framed} messages. Inbound, the HTTP/2 frames are gathered into one direct buffer, so
+ * that a batch can be checked and written to a file where it lies; the records never touch the heap.
  */
 public final class FramedMarshaller<H extends MessageLite> implements MethodDescriptor.Marshaller<Framed<H>> {
     /** The most that a request may hold apart from records, since that part is parsed onto the heap. */
@@ -69,7 +69,7 @@ public final class FramedMarshaller<H extends MessageLite> implements MethodDesc
         if (!(stream instanceof KnownLength
                 && stream instanceof HasByteBuffer pieces
                 && pieces.byteBufferSupported())) {
-            // A compressed message, or one that is not in Netty's buffers. gRPC has bounded its size.
+            // The message is compressed, or is not in Netty's buffers. gRPC has bounded its size.
             byte[] bytes = stream.readAllBytes();
             return PooledByteBufAllocator.DEFAULT.directBuffer(bytes.length).writeBytes(bytes);
         }

@@ -21,9 +21,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds a broker's IP addresses for a gRPC channel. gRPC's own resolver throws on names that are legal in DNS but not in
- * a URI, such as {@code broker_1}, obeys the JVM's proxy for the web, and keeps answers for 30 seconds. Here a bad name
- * only fails the connection, and nothing is kept.
+ * The resolver of a broker's IP addresses for a gRPC channel. gRPC's own resolver throws on names that are legal in DNS
+ * but not in a URI, such as {@code broker_1}, obeys the JVM's proxy for the web, and keeps answers for 30 seconds. Here
+ * a bad name only fails the connection, and nothing is kept.
  */
 final class HostResolver extends NameResolver {
     private static final String SCHEME = "tideline-broker";
@@ -137,7 +137,7 @@ final class HostResolver extends NameResolver {
             return true;
         }
 
-        /** The lowest, so that an application's other channels keep their default resolver. */
+        /** The priority is the lowest, so that an application's other channels keep their default resolver. */
         @Override
         protected int priority() {
             return 0;

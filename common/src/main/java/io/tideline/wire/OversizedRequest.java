@@ -4,7 +4,7 @@ import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 
-/** The refusal of a request that is over a limit. Other causes of {@code RESOURCE_EXHAUSTED} pass, and this one does not. */
+/** The gRPC error for a request over a size limit. Unlike other {@code RESOURCE_EXHAUSTED} errors, it is permanent. */
 public final class OversizedRequest {
     /** A negative value is gRPC's standard way to say "do not retry". */
     private static final Metadata.Key<String> PUSHBACK =

@@ -33,7 +33,7 @@ import io.tideline.model.Address;
 import java.net.InetSocketAddress;
 import java.util.function.Predicate;
 
-/** Netty and gRPC set up the same way for both ends: epoll where there is one, and callbacks on the event loop. */
+/** The Netty and gRPC settings of clients and servers: epoll if it is available, and callbacks on the event loop. */
 public final class Transport {
     /** The largest request, and the largest message that release 0.1.0 reads. */
     public static final int MAX_MESSAGE_BYTES = 64 << 20;
@@ -53,7 +53,7 @@ public final class Transport {
 
     private Transport() {}
 
-    /** Daemon threads, named {@code name-…}. */
+    /** Creates loops on daemon threads, named {@code name-…}. */
     public static EventLoopGroup newLoops(String name, int count) {
         return new MultiThreadIoEventLoopGroup(
                 count,
@@ -118,8 +118,9 @@ public final class Transport {
     }
 
     /**
-     * gRPC cancels a call when the served call that it was made from ends. Ours outlive that: a broker passes a proposal
-     * on after it has answered, and an application's producer is shared by all the requests that it serves.
+     * An interceptor that detaches calls from the caller's context. gRPC cancels a call when the served call that it
+     * was made from ends. Ours outlive that: a broker passes a proposal on after it has answered, and an application's
+     * producer is shared by all the requests that it serves.
      */
     private static final class Detached implements ClientInterceptor {
         @Override

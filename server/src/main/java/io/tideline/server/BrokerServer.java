@@ -43,7 +43,7 @@ import java.util.concurrent.TimeoutException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A running broker. */
+/** A broker process: a {@link Broker} together with its threads, listeners and ZooKeeper session. */
 public final class BrokerServer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(BrokerServer.class);
     private static final long HANDOVER_TIMEOUT_S = 10;
@@ -121,7 +121,7 @@ public final class BrokerServer implements AutoCloseable {
      * Returns once the logs are recovered and the listeners bound. The broker then joins its cluster in the background.
      *
      * @throws IOException with a message for the operator
-     * @throws io.tideline.settings.SettingException likewise
+     * @throws io.tideline.settings.SettingException if a setting is missing or invalid
      */
     public static BrokerServer start(Settings settings) throws IOException {
         BrokerConfig config = BrokerSettings.toConfig(settings, MemoryPlan.ofThisJvm());
@@ -196,7 +196,7 @@ public final class BrokerServer implements AutoCloseable {
                 handOver();
             }
             broker.stopServing().get(STOP_TIMEOUT_S, TimeUnit.SECONDS);
-            // First, or the other brokers would take the closed port for a crash and report it.
+            // Leave before the ports close, or the other brokers would take a closed port for a crash and report it.
             broker.leave();
             for (OpenListener listener : listeners) {
                 listener.close();

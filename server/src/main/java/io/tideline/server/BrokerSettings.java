@@ -30,7 +30,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** Every setting of a broker. */
+/** The declarations of a broker's settings, and their conversion to its configuration and security policy. */
 public final class BrokerSettings {
 
     static final Setting<Integer> BROKER_ID = Setting.integer("broker.id", 0, Integer.MAX_VALUE)
@@ -173,7 +173,9 @@ public final class BrokerSettings {
                 settings);
     }
 
-    /** @throws SettingException if a listener would be less safe than it seems, or open to strangers unasked */
+    /**
+     * @throws SettingException if a listener is less secure than its name says, or is open to anyone without consent
+     */
     public static SecurityPolicy toSecurityPolicy(Settings settings) {
         List<ListenerEndpoint> listeners = settings.get(LISTENERS);
         SecurityPolicy policy = new SecurityPolicy(
@@ -196,7 +198,7 @@ public final class BrokerSettings {
         return policy;
     }
 
-    /** A host that is unknown fails later, when it is bound. */
+    /** A host that cannot be resolved passes here, and fails later when the listener is bound. */
     private static void requireLoopback(ListenerEndpoint listener) {
         InetSocketAddress address = listener.toBind();
         if (!address.isUnresolved() && !address.getAddress().isLoopbackAddress()) {
@@ -243,7 +245,7 @@ public final class BrokerSettings {
         return byName;
     }
 
-    /** Where the other brokers reach this one. */
+    /** The address at which the other brokers reach this one. */
     public static Address grpcAddressOf(Settings settings) {
         return Objects.requireNonNull(advertised(settings).get(BrokerRegistration.GRPC_LISTENER));
     }

@@ -16,11 +16,11 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 
-/** Every thread that a broker starts, apart from those of ZooKeeper's client and the HTTP listener. */
+/** The threads that a broker starts, apart from those of ZooKeeper's client and the HTTP listener. */
 final class BrokerThreads {
     /** Flushing a rolled segment can take seconds, so that work has threads of its own and delays no read. */
     private static final int LOG_BACKGROUND_THREADS = 2;
-    /** Few, because each may hold a zstd window of 128 MiB. */
+    /** These threads are few, because each may hold a zstd window of 128 MiB. */
     private static final int LARGE_INFLATER_THREADS = 2;
 
     private static final int MAINTENANCE_THREADS = 4;

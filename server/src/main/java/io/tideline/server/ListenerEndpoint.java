@@ -31,7 +31,7 @@ record ListenerEndpoint(String name, Address address) {
         return !speaksGrpc() && !name.equals(BrokerRegistration.HTTP_LISTENER);
     }
 
-    /** Looks the host up. */
+    /** Resolves the host name, which may block. */
     InetSocketAddress toBind() {
         return isOnEveryInterface()
                 ? new InetSocketAddress(address.port())

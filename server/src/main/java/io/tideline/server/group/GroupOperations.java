@@ -50,8 +50,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The groups that this broker coordinates, whatever protocol asks. Any thread may call it. Answers come on any thread,
- * once what they rest on is replicated.
+ * The operations on the groups that this broker coordinates, for both listeners. Any thread may call it. Answers come
+ * on any thread, once the records that they depend on are replicated.
  */
 public final class GroupOperations {
     public static final List<Setting<?>> SETTINGS = Stream.of(
@@ -68,7 +68,7 @@ public final class GroupOperations {
     private final Supplier<PartitionRouter> partitions;
     private final CallerRights access;
 
-    /** Only in the broker's own instance. */
+    /** The latest image. It is set only in the broker's own instance, not in the copies made for callers. */
     private volatile @Nullable MetadataImage view;
 
     public GroupOperations(
@@ -120,12 +120,12 @@ public final class GroupOperations {
         }
     }
 
-    /** Runs a member's operation that answers at once, or throws a {@link ApiException}. */
+    /** Runs a member's operation that answers at once, or throws an {@link ApiException}. */
     public <T> void ask(String group, Function<GroupCoordinatorShard, T> question, Reply<T> reply) {
         submit(group, (table, answer) -> answer.ok(question.apply(table)), reply);
     }
 
-    /** Runs a member's operation that has nothing to tell. The reply carries the group's id. */
+    /** Runs a member's operation that has no result. The reply carries the group's id. */
     public void run(String group, Consumer<GroupCoordinatorShard> operation, Reply<String> reply) {
         ask(
                 group,
@@ -136,14 +136,14 @@ public final class GroupOperations {
                 reply);
     }
 
-    /** Answers an onlooker's question, which changes nothing. */
+    /** Runs a read-only query, which needs only the right to describe the group. */
     public <T> void inspect(String group, Function<GroupCoordinatorShard, T> question, Reply<T> reply) {
         if (reply.survives(() -> admit(group, AccessOperation.DESCRIBE))) {
             shards.submit(group, (table, answer) -> answer.ok(question.apply(table)), reply);
         }
     }
 
-    /** A pattern may match topics that the member cannot see. It is not told of their partitions. */
+    /** Handles a KIP-848 heartbeat. The answer omits topics that the member's pattern matches but it may not see. */
     public void heartbeat(String group, ConsumerGroupHeartbeat beat, Reply<ConsumerGroupHeartbeat.Answer> reply) {
         List<String> topics = Objects.requireNonNullElse(beat.update().topics(), List.of());
         if (reply.survives(() -> admit(group, AccessOperation.READ, topics.stream(), AccessOperation.DESCRIBE))) {
@@ -154,7 +154,7 @@ public final class GroupOperations {
         }
     }
 
-    /** Stores all or none. */
+    /** Commits all of the offsets or none. */
     public void commit(String group, MemberIdentity caller, List<OffsetCommit> commits, Reply<String> reply) {
         if (reply.survives(() -> admit(group, commits))) {
             run(group, table -> table.offsets().commit(group, caller, commits), reply);
@@ -177,7 +177,7 @@ public final class GroupOperations {
     }
 
     /**
-     * Takes a round trip to the followers, so that a deposed coordinator gives no offset that has since moved on.
+     * Fetches committed offsets. It confirms leadership first, so that a deposed coordinator returns no stale offset.
      *
      * @param asked absent for all that the group has, of the topics that the caller can see
      */
@@ -185,7 +185,7 @@ public final class GroupOperations {
             String group, MemberIdentity caller, Optional<List<PartitionName>> asked, Reply<FetchedOffsets> reply) {
         Stream<String> topics = asked.orElse(List.of()).stream().map(PartitionName::topic);
         if (reply.survives(() -> admit(group, AccessOperation.DESCRIBE, topics, AccessOperation.DESCRIBE))) {
-            // What was asked for is not judged again: an offset that is left out would read as never committed.
+            // Partitions that were named are not filtered again: an omitted offset would read as never committed.
             shards.<FetchedOffsets>submit(
                     group,
                     (table, answer) -> table.offsets().fetchLatest(group, caller, asked, answer),
@@ -201,7 +201,7 @@ public final class GroupOperations {
         }
     }
 
-    /** Without the partitions that the caller cannot see, or a member's pattern would list every topic for it. */
+    /** Omits the partitions that the caller cannot see, or a member's pattern would reveal every topic. */
     public void describe(String group, Reply<DescribedGroup> reply) {
         inspect(group, table -> visiblePartOf(table.describe(group)), reply);
     }
@@ -218,7 +218,7 @@ public final class GroupOperations {
         }
     }
 
-    /** Those that the caller can see, which with the right to describe the cluster is all. */
+    /** Lists the groups that the caller may describe. The right to describe the cluster covers all of them. */
     public void list(Reply<List<GroupSummary>> reply) {
         shards.askAll(
                 GroupCoordinatorShard::list,
@@ -288,7 +288,9 @@ public final class GroupOperations {
         return shards;
     }
 
-    /** Before the replicas hear of the view, so that no coordinator is older than the view that appointed it. */
+    /**
+     * Call it before the replicas get the image, so that no coordinator sees an older one than that which elected it.
+     */
     public void onView(MetadataImage next) {
         MetadataImage last = view;
         view = next;

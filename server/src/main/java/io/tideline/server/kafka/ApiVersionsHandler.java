@@ -13,6 +13,7 @@ import org.apache.kafka.common.message.ApiVersionsResponseData.FinalizedFeatureK
 import org.apache.kafka.common.message.ApiVersionsResponseData.SupportedFeatureKey;
 import org.apache.kafka.common.protocol.Errors;
 
+/** The handler of ApiVersions, which tells a client the versions and features that this broker supports. */
 final class ApiVersionsHandler implements ApiHandler {
     private static final int FIRST_WITH_SOFTWARE = 3;
     private static final int FIRST_WITH_LEVEL_ZERO = 4;
@@ -33,7 +34,7 @@ final class ApiVersionsHandler implements ApiHandler {
     public void handle(KafkaRequest call) {
         var response = new ApiVersionsResponseData();
         if (!call.api().serves(call.version())) {
-            // Version 0 is the one that every client can read. It then asks again within our range.
+            // Every client can read a version 0 response, and then asks again within our range (KIP-511).
             response.setErrorCode(Errors.UNSUPPORTED_VERSION.code()).apiKeys().add(rangeOf(call.api()));
             call.answer(response, (short) 0);
             return;
@@ -59,7 +60,7 @@ final class ApiVersionsHandler implements ApiHandler {
         return meantAnother ? Errors.REBOOTSTRAP_REQUIRED : Errors.NONE;
     }
 
-    /** Clients choose their transaction protocol by this. It never changes, so its epoch does not either. */
+    /** Clients choose their transaction protocol by transaction.version (KIP-890). Its level and epoch are fixed. */
     private static void addFeatures(ApiVersionsResponseData response, int version) {
         if (version >= FIRST_WITH_LEVEL_ZERO) {
             response.supportedFeatures()

@@ -61,8 +61,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Every API that is served. The numbers are spelled out because Kafka's own table loads every message class that it has,
- * which would hold up a broker's first client. A test compares the two.
+ * The table of the Kafka APIs that are served. The numbers are spelled out because Kafka's own table loads every
+ * message class that it has, which would hold up a broker's first client. A test compares the two.
  */
 final class KafkaApis {
     static final int PRODUCE_KEY = 0;
@@ -206,7 +206,7 @@ final class KafkaApis {
 
     private KafkaApis() {}
 
-    /** In key order. */
+    /** Returns the APIs in the order of their keys. */
     static List<ApiSpec> all() {
         return Stream.concat(BY_KEY.values().stream().map(Row::api), SaslAuthenticator.APIS.stream())
                 .sorted(Comparator.comparingInt(ApiSpec::key))

@@ -31,7 +31,7 @@ import java.net.InetSocketAddress;
 
 /** A broker's Kafka ports, and the connections to them. */
 public final class KafkaListeners {
-    /** Long enough for the last answers, which name the new leaders, to leave. */
+    /** How long a closing broker lets its last responses, which name the new leaders, leave. */
     private static final long DRAIN_MS = 100;
 
     private static final long CLOSE_TIMEOUT_MS = 5_000;

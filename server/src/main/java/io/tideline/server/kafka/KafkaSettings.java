@@ -4,7 +4,7 @@ import io.tideline.settings.Setting;
 import java.time.Duration;
 import java.util.List;
 
-/** The limits of the Kafka listeners. Each counts for all of a broker's together. */
+/** The settings of the Kafka listeners. A limit on a total counts all of a broker's listeners together. */
 public final class KafkaSettings {
     static final Setting<Integer> MAX_REQUEST_BYTES = Setting.integer("socket.request.max.bytes", 1 << 10, 1 << 30)
             .orElse(100 << 20)

@@ -34,7 +34,7 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.protocol.ObjectSerializationCache;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 
-/** The part of the command's warm-up that needs Kafka's classes, which only this package may use. A broker works without it. */
+/** The part of the warm-up that needs Kafka's classes, which only this package may use. It affects only speed. */
 public final class KafkaWarmUp {
     private static final int TIMEOUT_MS = 10_000;
     private static final int FETCH_BYTES = 1 << 10;
@@ -120,7 +120,7 @@ public final class KafkaWarmUp {
                                 .toList())));
     }
 
-    /** What the answer says does not matter. */
+    /** Sends a request, and reads and discards its response. */
     private static void call(Socket socket, ApiMessage request, int apiVersion) throws IOException {
         short version = (short) apiVersion;
         var header = new RequestHeaderData().setRequestApiKey(request.apiKey()).setRequestApiVersion(version);

@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Takes one connection's calls to their handlers, making each when it is first needed. Until it has logged in, there are none. */
+/** The router of one connection's requests to their handlers, which it creates on first use after authentication. */
 final class RequestDispatcher implements RequestService {
     private final HandlerContext handlerContext;
     private final ConnectionAuthState authState;
@@ -44,7 +44,7 @@ final class RequestDispatcher implements RequestService {
         return sasl.awaitsBareToken();
     }
 
-    /** Logging in changes the visitor, which belongs to the loop. */
+    /** SASL changes the {@link ConnectionAuthState}, which only the loop may touch. */
     @Override
     public boolean mayLeaveLoop(ApiSpec api) {
         return !SaslAuthenticator.serves(api) && authState.access().isPresent();

@@ -1,7 +1,7 @@
 /**
- * Kafka's wire protocol, as a translation onto the broker's operations. Start at {@code KafkaApis}, the table of what is
- * served. {@code wire} moves requests and replies, {@code records} and {@code admin} hold one handler for each API, and
- * {@code translate} has what they share.
+ * Kafka's wire protocol, as a translation onto the broker's operations. Start at {@code KafkaApis}, the table of what
+ * is served. {@code wire} moves requests and replies, {@code records}, {@code admin}, {@code group}, {@code
+ * transaction} and {@code security} hold one handler for each API, and {@code translate} has what they share.
  *
  * <p>Only these packages import Kafka's classes, and nothing loads one before the first request.
  */

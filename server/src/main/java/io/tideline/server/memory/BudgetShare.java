@@ -38,7 +38,7 @@ final class BudgetShare {
         return limitBytes;
     }
 
-    /** Needs no lock. */
+    /** May be called without the lock. */
     boolean isHalfFull() {
         return halfFull;
     }
@@ -65,8 +65,8 @@ final class BudgetShare {
     }
 
     /**
-     * The stalled connections that must go. While the share is half full, they may keep a sixteenth of it, and the smallest
-     * keep theirs first.
+     * Returns the stalled connections to close. While the share is half full, stalled connections may keep a sixteenth
+     * of it, and the smallest keep theirs first.
      */
     List<ConnectionMemory> stalledBeyondAllowance() {
         if (!isHalfFull()) {
@@ -94,7 +94,7 @@ final class BudgetShare {
         private final ConnectionMemory owner;
         private long bytes;
         private volatile long progressNanos;
-        /** Belongs to the connection's loop. */
+        /** The bytes moved since the last progress. Only the connection's loop uses it. */
         private long movedBytes;
 
         Holding(ConnectionMemory owner) {

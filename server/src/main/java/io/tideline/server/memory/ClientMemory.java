@@ -66,7 +66,7 @@ public final class ClientMemory {
         return new ConnectionMemory(this, connections.incrementAndGet());
     }
 
-    /** Closes the stalled connections that are in the way, and retries the reads that wait. */
+    /** Closes stalled connections if memory is short, and retries the reads that wait. */
     public synchronized void sweep() {
         requests.stalledBeyondAllowance()
                 .forEach(stalled -> stalled.evict(requests, "this connection's request has stalled"));
@@ -92,7 +92,9 @@ public final class ClientMemory {
         evictAll(() -> share.stalestIfOver(passing), share, "this connection has gone longest without progress");
     }
 
-    /** A parked fetch makes no progress and is not at fault, so size decides here. */
+    /**
+     * Closes the connections with the most entries. Progress cannot decide, since a parked fetch rightly makes none.
+     */
     void enforceEntries() {
         evictAll(entries::largestIfOver, entries, "this connection has the most");
     }

@@ -5,7 +5,7 @@ import java.util.Objects;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
-/** What one connection holds of {@link ClientMemory}. Any thread may call it, unless a method says otherwise. */
+/** One connection's account in {@link ClientMemory}. Any thread may call it, unless a method says otherwise. */
 public final class ConnectionMemory implements WaitingBatches {
     /** What a produce or fetch entry is taken to cost on the heap until it is answered. */
     public static final int ENTRY_BYTES = 256;
@@ -13,7 +13,9 @@ public final class ConnectionMemory implements WaitingBatches {
     private static final int SMALL_BATCH_BYTES = 64 << 10;
     private static final int READS_PER_RETRY = 16;
 
-    /** The connection itself. It is called on any thread and under the broker-wide lock, so it only schedules work. */
+    /**
+     * The connection's callbacks. They run on any thread and under the broker-wide lock, so they only schedule work.
+     */
     public interface Owner {
         /** The connection must close, which frees what it holds. */
         void evict(String reason);
@@ -24,7 +26,7 @@ public final class ConnectionMemory implements WaitingBatches {
 
     private enum State {
         COUNTED,
-        /** It has closed, or is another broker's. */
+        /** The connection has closed, or is another broker's. */
         UNCOUNTED,
         EVICTED
     }
@@ -53,14 +55,14 @@ public final class ConnectionMemory implements WaitingBatches {
         this.entries = memory.entries.new Holding(this);
     }
 
-    /** Must come before anything is counted. */
+    /** Must be called before anything is counted. */
     public void ownedBy(Owner connection) {
         synchronized (memory) {
             owner = connection;
         }
     }
 
-    /** While true, the connection must take no more requests. It ends when its waiting batches have been appended. */
+    /** While true, the connection must take no more requests. The pause ends once its batches are appended. */
     public boolean isPaused() {
         return paused;
     }
@@ -80,7 +82,7 @@ public final class ConnectionMemory implements WaitingBatches {
         responses.onMoved(bytes);
     }
 
-    /** Sets what the connection holds for requests that are arriving, or waiting for their turn. */
+    /** Sets what the connection holds for requests that are arriving, or waiting to start. */
     public void setRequestBytes(long bytes) {
         synchronized (memory) {
             if (state == State.COUNTED) {
@@ -90,7 +92,7 @@ public final class ConnectionMemory implements WaitingBatches {
         }
     }
 
-    /** The last quarter of the share is kept for connections that hold little. */
+    /** Counts a batch, or evicts the connection. The last quarter of the share is for connections that hold little. */
     @Override
     public boolean tryAddBatch(int bytes) {
         synchronized (memory) {
@@ -128,7 +130,7 @@ public final class ConnectionMemory implements WaitingBatches {
         }
     }
 
-    /** A response has left, or never will. Those who wait for its memory may go on. */
+    /** Frees the memory of a response that was sent or dropped, and retries reads that wait for it. */
     public void releaseResponseBytes(long bytes) {
         synchronized (memory) {
             addResponseBytes(-bytes);
@@ -139,8 +141,8 @@ public final class ConnectionMemory implements WaitingBatches {
     /**
      * Counts a response before its records are read.
      *
-     * @param onRoom if there is no room now, is called like an {@link Owner} when there may be, or never if the connection
-     *     closes first
+     * @param onRoom if there is no room now, runs under the broker-wide lock once there may be, or never if the
+     *     connection closes first
      */
     public boolean tryReserveRead(int bytes, Runnable onRoom) {
         synchronized (memory) {
@@ -151,7 +153,7 @@ public final class ConnectionMemory implements WaitingBatches {
                 hasRead = true;
                 changeResponses(bytes);
                 if (!waitingReads.isEmpty()) {
-                    // Its other reads wait behind those of everyone else.
+                    // The connection's other reads go to the back of the queue.
                     memory.reads.dequeue(this);
                     memory.reads.enqueue(this);
                 }
@@ -189,7 +191,7 @@ public final class ConnectionMemory implements WaitingBatches {
         }
     }
 
-    /** Writes off what the connection holds, and counts no more. Its waiting batches outlive it, so they stay counted. */
+    /** Releases what the connection holds, and stops counting. Its waiting batches outlive it, so they stay counted. */
     public void stopCounting() {
         synchronized (memory) {
             if (state == State.COUNTED) {
@@ -205,7 +207,7 @@ public final class ConnectionMemory implements WaitingBatches {
         }
     }
 
-    /** Higher for a newer connection. */
+    /** A number that is higher for a newer connection. */
     long serial() {
         return serial;
     }

@@ -38,7 +38,7 @@ public record MemoryPlan(long machineBytes, long heapBytes, long directBytes) {
         STREAM_ENTRIES,
         /** Direct memory for clients' requests and responses, on all listeners. Clients cannot take the rest from replication. */
         CLIENT_BUFFERS,
-        /** Direct memory in which followers put large batches together. A leader takes no batch that is larger. */
+        /** Direct memory in which followers reassemble large batches. A leader takes no batch that is larger. */
         LARGE_BATCHES,
         /** Page cache that is trusted to hold the latest writes. */
         WARM_DATA;

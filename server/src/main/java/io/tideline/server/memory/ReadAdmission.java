@@ -9,11 +9,13 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Decides which consumers may read records into memory, and queues the rest. Guarded by {@link ClientMemory}.
+ * The admission control that lets consumers read records into memory, and queues the rest. Guarded by {@link
+ * ClientMemory}.
  *
- * <p>Reads fill three quarters of the responses' share at most, which leaves room for all other responses. Once it is half
- * full, a connection reads only when its last response has left. A consumer that never reads looks like any other at
- * first, so those that have yet to come back for more get only half of the share, however many they are.
+ * <p>Reads fill three quarters of the responses' share at most, which leaves room for all other responses. Once it is
+ * half full, a connection reads only when its last response has left. A consumer that never reads looks like any other
+ * at first, so those that have not yet sent a second fetch (the unproven ones) get only half of the share, however many
+ * they are.
  */
 final class ReadAdmission {
     private static final int SMALL_RESPONSE_BYTES = 64 << 10;
@@ -22,7 +24,7 @@ final class ReadAdmission {
 
     private final BudgetShare responses;
     private final Set<ConnectionMemory> waiting = new LinkedHashSet<>();
-    /** Those of {@link #waiting} that have come back for more. */
+    /** The connections in {@link #waiting} that have fetched again after a response. */
     private final Set<ConnectionMemory> returned = new LinkedHashSet<>();
 
     private long unprovenBytes;
@@ -37,7 +39,7 @@ final class ReadAdmission {
                 && (!responses.isHalfFull() || connection.responseBytes() < SMALL_RESPONSE_BYTES);
     }
 
-    /** The responses of connections that have yet to come back for more have grown or shrunk. */
+    /** Counts a change in the response bytes of connections that have not yet fetched again. */
     void addUnproven(long change) {
         unprovenBytes += change;
     }
@@ -62,8 +64,8 @@ final class ReadAdmission {
     }
 
     /**
-     * Wakes as many connections as there is room for, longest waiting first. The newest connection goes before them, so that a
-     * new consumer does not wait for a whole crowd of stalled ones.
+     * Wakes as many connections as there is room for, longest waiting first. The newest connection goes before them, so
+     * that a new consumer does not wait for many stalled ones.
      */
     void retryAll() {
         Round round = new Round(Integer.MAX_VALUE);

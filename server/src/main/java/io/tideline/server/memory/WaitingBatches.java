@@ -1,6 +1,6 @@
 package io.tideline.server.memory;
 
-/** The count of one connection's batches that wait to be inflated, or for a transaction coordinator. Thread-safe. */
+/** The count of one connection's batches that wait for validation, or for a transaction coordinator. Thread-safe. */
 public interface WaitingBatches {
     /** For batches that come over no client's connection. */
     WaitingBatches UNCOUNTED = new WaitingBatches() {

@@ -8,7 +8,7 @@ import io.tideline.wire.Transport;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The one group of loops that serves a broker's sockets and partitions. */
+/** The event loops that serve a broker's sockets and partitions. */
 public final class EventLoops {
     private final EventLoopGroup group;
     private final List<NettyLoop> loops = new ArrayList<>();

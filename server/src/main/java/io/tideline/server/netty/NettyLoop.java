@@ -7,6 +7,7 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
+/** A {@link Loop} that runs on a Netty executor. */
 public record NettyLoop(EventExecutor executor) implements Loop {
     private static final Logger LOG = LoggerFactory.getLogger(NettyLoop.class);
 

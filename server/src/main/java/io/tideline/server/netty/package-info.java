@@ -1,6 +1,4 @@
-/**
- * Netty's event loops, as the loops that the rest of the broker knows.
- */
+/** The implementation of {@code Loop} on Netty's event loops. */
 @NullMarked
 package io.tideline.server.netty;
 

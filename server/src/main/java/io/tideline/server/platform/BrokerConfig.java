@@ -9,6 +9,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
+ * The configuration of a broker, parsed from its settings.
+ *
  * @param advertised addresses for others to use, by listener name
  * @param settings all of the broker's, which give each topic's log its defaults
  */

@@ -14,7 +14,7 @@ import java.util.function.LongSupplier;
 import java.util.random.RandomGenerator;
 
 /**
- * All that a broker takes from the world: real in a process, and simulated in tests.
+ * A broker's threads, storage, network and clocks, which are real in a process and simulated in tests.
  *
  * @param coordination the loop that talks to ZooKeeper, and blocks on it
  * @param heartbeats the loop that sends heartbeats, and does nothing else
@@ -41,7 +41,7 @@ public record Platform(
         ClusterClock clock,
         LongSupplier nanoTime) {
 
-    /** Every way in which a broker calls another. */
+    /** The calls that a broker makes to other brokers. */
     public interface Network
             extends PeerNetwork, AlterPartitionSender.Network, FailureDetector.Network, TransactionNetwork {}
 }

@@ -23,12 +23,12 @@ import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
-/** One connection, and who has proved to be behind it. Belongs to the channel's loop, unless a method says otherwise. */
+/** The authentication state of one connection. Use it on the channel's loop, unless a method says otherwise. */
 public final class ConnectionAuthState {
-    /** Long enough for the refusal to arrive, and to slow down guessing. */
+    /** The delay before a refused connection closes. It lets the error arrive, and slows down password guessing. */
     private static final long PARTING_MS = 250;
 
-    /** @param verdict completes on the loop */
+    /** A password check, whose result completes on the loop. */
     private record Attempt(Credentials login, CompletableFuture<AuthenticatedIdentity> verdict) {}
 
     private final ListenerSecurity security;
@@ -60,27 +60,27 @@ public final class ConnectionAuthState {
         return channel;
     }
 
-    /** The IP address that it connects from. */
+    /** The client's IP address. */
     public String host() {
         return host;
     }
 
-    /** The subject of the certificate that it showed, if any. */
+    /** The subject of the client's certificate, if it sent one. */
     public Optional<AuthenticatedIdentity> certified() {
         return certified;
     }
 
-    /** The rights of whoever was admitted first. Empty until somebody is. */
+    /** The rights of the first identity that authenticated on this connection, if any has. */
     public Optional<CallerRights> access() {
         return Optional.ofNullable(access);
     }
 
-    /** Whose rights {@link #access} gives. Anonymous until somebody is admitted. */
+    /** The identity whose rights {@link #access} gives. It is anonymous until one has authenticated. */
     public AuthenticatedIdentity identity() {
         return admittedFirst;
     }
 
-    /** Lifts the limits on strangers. The connection then lasts for as long as the identity's password does. */
+    /** Lifts the pre-authentication limits. The connection then stays open while the identity's password is valid. */
     public void admit(AuthenticatedIdentity identity) {
         identity.credential().ifPresent(credentials::add);
         if (access == null) {
@@ -92,10 +92,11 @@ public final class ConnectionAuthState {
     }
 
     /**
-     * Checks the password of one of the calls that share this connection, and admits its owner. The connection gets one
-     * guess at a time, and a pause after a wrong one. Meanwhile, what a stranger has sent behind it waits in the socket.
+     * Checks the password of one of the calls that share this connection, and admits its user. The connection gets one
+     * guess at a time, and a pause after a wrong one. Meanwhile, whatever else an unauthenticated client has sent waits
+     * in the socket.
      *
-     * @return completes on the loop, perhaps already, and fails only with a {@link ApiException}
+     * @return completes on the loop, perhaps already, and fails only with an {@link ApiException}
      */
     public CompletableFuture<AuthenticatedIdentity> logIn(Credentials login) {
         if (attempt != null && attempt.login().equals(login)) {
@@ -115,12 +116,12 @@ public final class ConnectionAuthState {
                         ErrorCode.UNAVAILABLE, "Another password is being tried on this connection. Retry."));
     }
 
-    /** It has given the brokers' secret, or been let into a service that only brokers use. */
+    /** Notes that the peer is a broker: it gave the brokers' secret, or was allowed to call a brokers-only service. */
     public void onBrokerCall() {
         security.onBrokerCall(channel);
     }
 
-    /** After a failed attempt. A connection that others have been admitted on stays. */
+    /** Closes the connection after a failed login, unless another login on it has succeeded. */
     public void turnAway() {
         afterParting(() -> {
             if (access == null) {
@@ -148,7 +149,7 @@ public final class ConnectionAuthState {
         close();
     }
 
-    /** Any thread. The delay lets the answer to whoever changed their own password leave first. */
+    /** Closes the connection if its password has changed, after a delay that lets a response leave. Any thread. */
     void dismissIfOutdated() {
         credentials.stream()
                 .filter(credential -> !security.authenticator().isCurrent(credential))
@@ -190,7 +191,7 @@ public final class ConnectionAuthState {
         closeAtOnce(channel);
     }
 
-    /** Past the protocol's handlers: gRPC takes a close for a request to finish the open calls, and a stream never ends. */
+    /** Closes the socket directly. On a normal close gRPC would wait for the open calls, and a stream never ends. */
     static void closeAtOnce(Channel channel) {
         ChannelHandlerContext first = channel.pipeline().firstContext();
         if (first == null) {
@@ -207,7 +208,7 @@ public final class ConnectionAuthState {
                 admit(certified.orElse(AuthenticatedIdentity.ANONYMOUS));
             }
         } else if (failure instanceof NotSslRecordException) {
-            // Not its message, which quotes the bytes, and those may hold a password.
+            // The exception's message is not logged: it quotes the bytes, which may hold a password.
             security.log()
                     .refused(
                             host,
@@ -219,7 +220,7 @@ public final class ConnectionAuthState {
         }
     }
 
-    /** Keeps TLS's exceptions from the protocol, which would log them. One may quote what was sent, such as a password. */
+    /** A handler that keeps TLS exceptions from the protocol, which would log them. They may quote a password. */
     private final class TlsFaults extends ChannelInboundHandlerAdapter {
         @Override
         public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
@@ -228,7 +229,7 @@ public final class ConnectionAuthState {
             } else if (tls.orElseThrow().handshakeFuture().isSuccess()) {
                 dismiss("its TLS connection broke with an " + fault.getClass().getSimpleName());
             } else {
-                // The end of the handshake is logged with its reason.
+                // onHandshake logs why the handshake failed.
                 close();
             }
         }

@@ -18,9 +18,9 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets the connections of all listeners take half of the process's file descriptors, so that the logs have the rest.
- * Clients, HTTP and other brokers each have a share of that half, and {@code max.connections} bounds that of clients
- * too. Thread-safe.
+ * The limits on open connections. All listeners together may take half of the process's file descriptors, so that the
+ * logs have the rest. Clients, HTTP and other brokers each have a share of that half, and {@code max.connections}
+ * bounds that of clients too. Thread-safe.
  *
  * <p>Brokers use the same port as gRPC clients. So once the clients' share is taken, a connection to that port is
  * accepted provisionally, and closed unless it soon makes a call that only brokers make.
@@ -30,7 +30,7 @@ final class ConnectionQuotas {
 
     private static final int MAX_BROKER_CONNECTIONS = 4_096;
 
-    /** Those that have yet to authenticate can fill only half. */
+    /** Unauthenticated connections can fill only half of this. */
     private static final int MAX_HTTP_CONNECTIONS = 2 * ListenerSecurity.MAX_UNAUTHENTICATED;
 
     private enum Share {
@@ -54,7 +54,7 @@ final class ConnectionQuotas {
     // Guarded by this.
     private final Map<Share, Integer> open = new EnumMap<>(Share.class);
     private final Map<Channel, Share> shares = new HashMap<>();
-    /** Oldest first. They count in the brokers' share. */
+    /** The provisional connections, oldest first. They count in the brokers' share. */
     private final Set<Channel> provisional = new LinkedHashSet<>();
 
     /** @param descriptorLimit asked for each connection, since an operator can raise it while the broker runs */
@@ -104,7 +104,7 @@ final class ConnectionQuotas {
         return true;
     }
 
-    /** The connection has shown itself to be a broker's, so it may stay, and gives up a client's place if it can. */
+    /** Lets a connection that has proved to be a broker's stay, and moves it out of the clients' share if it can. */
     synchronized void onBrokerCall(Channel channel) {
         provisional.remove(channel);
         // Most of the brokers' share stays free, since it is their only way in when the clients' is taken.
@@ -147,7 +147,7 @@ final class ConnectionQuotas {
         }
     }
 
-    /** The oldest makes way well before the share is full, so that clients who wait there cannot keep a broker out. */
+    /** Returns a connection to evict once the share is half full, so that waiting clients cannot lock a broker out. */
     private synchronized @Nullable Channel addProvisional(Channel channel, long descriptors) {
         Channel oldest = provisional.isEmpty() ? null : provisional.iterator().next();
         provisional.add(channel);

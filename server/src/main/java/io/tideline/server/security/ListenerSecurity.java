@@ -26,9 +26,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** One listener's rules for who comes in. Thread-safe. */
+/** The authentication and TLS rules of one listener, and the state of its connections. Thread-safe. */
 public final class ListenerSecurity {
-    /** Above it the one that has waited longest is closed, so that idle strangers cannot keep everyone else out. */
+    /** Above this the oldest unauthenticated connection is closed, so that idle ones cannot lock everyone else out. */
     public static final int MAX_UNAUTHENTICATED = 1_000;
 
     record Gate(Authenticator authenticator, Authorizer authorizer, RefusalLog log, ConnectionQuotas quotas) {}
@@ -83,9 +83,9 @@ public final class ListenerSecurity {
     }
 
     /**
-     * Who sends a gRPC call or an HTTP request that has no password.
+     * Returns the identity behind a gRPC call or an HTTP request that has no password.
      *
-     * @throws ApiException if it had to have one
+     * @throws ApiException if the listener requires a password
      */
     public AuthenticatedIdentity withoutPassword(Optional<AuthenticatedIdentity> certified, String host) {
         if (certified.isEmpty() && policy.authenticates(listener)) {
@@ -118,7 +118,7 @@ public final class ListenerSecurity {
         return keeper.quotas().admit(listener, accepted);
     }
 
-    /** On the channel's loop, before its protocol adds any handler. */
+    /** Sets up TLS and the limits of a new connection. Call it on the channel's loop, before any handler is added. */
     public ConnectionAuthState receive(Channel channel) {
         Optional<SslHandler> tls =
                 encryption.map(with -> with.context().newHandler(channel.alloc(), with.handshakes()));

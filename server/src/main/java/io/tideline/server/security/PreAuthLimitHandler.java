@@ -9,7 +9,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** First in a connection's pipeline until it has authenticated, and bounds what it may cost until then. */
+/** A handler, first in the pipeline, that bounds the bytes and time that a connection takes to authenticate. */
 public final class PreAuthLimitHandler extends ChannelDuplexHandler {
     public static final int MAX_BYTES = 64 << 10;
     public static final long MAX_SECONDS = 10;
@@ -45,7 +45,7 @@ public final class PreAuthLimitHandler extends ChannelDuplexHandler {
         }
     }
 
-    /** The bytes go on first, since they may hold the very proof. */
+    /** The bytes are passed on before the limit is checked, since they may complete the authentication. */
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
         bytes += ((ByteBuf) message).readableBytes();
@@ -53,7 +53,7 @@ public final class PreAuthLimitHandler extends ChannelDuplexHandler {
         checkBytes();
     }
 
-    /** TLS and HTTP/2 ask for more by themselves when reading is switched off. */
+    /** Drops reads while paused, because TLS and HTTP/2 request them even when auto-read is off. */
     @Override
     public void read(ChannelHandlerContext context) {
         if (!paused) {
@@ -61,7 +61,7 @@ public final class PreAuthLimitHandler extends ChannelDuplexHandler {
         }
     }
 
-    /** From the first password on, too many bytes stop the reading. Its verdict then ends the wait, or the connection. */
+    /** Once a password is being checked, excess bytes pause reading. The check's result resumes or closes it. */
     void bePatient() {
         patient = true;
     }

@@ -24,7 +24,7 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A broker's security as a whole, and a {@link ListenerSecurity} for each of its listeners. */
+/** The security state that a broker's listeners share. It creates a {@link ListenerSecurity} for each of them. */
 public final class SecurityContext implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(SecurityContext.class);
     private static final long ROUND_MS = 1_000;
@@ -37,7 +37,7 @@ public final class SecurityContext implements AutoCloseable {
     private final Optional<Tls> calling;
     private final List<ListenerSecurity> securitys = new CopyOnWriteArrayList<>();
 
-    // Neither starts a thread until it has work, which with security off is never.
+    // Neither executor starts a thread until it has work, so with security off there are none.
     private final ScheduledExecutorService rounds =
             Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("security-reloader", true));
     private final ExecutorService hashing = new ThreadPoolExecutor(
@@ -62,12 +62,14 @@ public final class SecurityContext implements AutoCloseable {
         this.authorizer = new Authorizer(policy, () -> rules.get(), log);
     }
 
-    /** How this broker calls the others. */
+    /** Returns the dialer with which this broker connects to the others. */
     public Dialer dialer() {
         return calling.map(tls -> Dialer.over(tls, policy.brokerLogin())).orElse(Dialer.PLAIN);
     }
 
-    /** @param current throws a {@code ApiException} until the broker has joined */
+    /**
+     * @param current throws an {@code ApiException} until the broker has joined
+     */
     public void start(Supplier<AccessRules> current) {
         rules = current;
         if (serving.isPresent()) {
@@ -75,7 +77,9 @@ public final class SecurityContext implements AutoCloseable {
         }
     }
 
-    /** @param handshakes does TLS's arithmetic, which would hold up a loop */
+    /**
+     * @param handshakes runs the cryptography of TLS handshakes, which would hold up a loop
+     */
     public ListenerSecurity open(String listener, boolean grpc, Executor handshakes) {
         Optional<Tls> tls = serving.filter(any -> policy.protocolOf(listener).usesTls());
         ListenerSecurity security = new ListenerSecurity(
@@ -94,7 +98,9 @@ public final class SecurityContext implements AutoCloseable {
         hashing.shutdown();
     }
 
-    /** A probe has no certificate, so HTTP lets the handshake pass without one, and refuses all other requests. */
+    /**
+     * A health probe has no certificate, so the HTTP listener checks for one for each request, not in the handshake.
+     */
     private ClientAuth clientAuthOf(String listener) {
         return listener.equals(BrokerRegistration.HTTP_LISTENER) && policy.clientAuth() == ClientAuth.REQUIRE
                 ? ClientAuth.OPTIONAL

@@ -1,6 +1,6 @@
 /**
- * What lies between a port and its protocol: TLS, the limits on connections that have yet to authenticate, and the end of
- * those whose password has been withdrawn. Start at {@code SecurityContext}.
+ * Connection security for every listener: TLS, connection quotas, limits on unauthenticated connections, and the
+ * closing of connections whose password has changed. Start at {@code SecurityContext}.
  */
 @NullMarked
 package io.tideline.server.security;

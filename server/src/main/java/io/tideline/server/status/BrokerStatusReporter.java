@@ -24,9 +24,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** Tells what only this broker knows. The loops just copy numbers, and the rest is a chore. Any thread may call it. */
+/** The source of this broker's status report. Loops only copy numbers, and workers do the rest. Thread-safe. */
 public final class BrokerStatusReporter {
-    /** How long a report is worth waiting for. */
+    /** How long a caller waits for a report. */
     public static final long DEADLINE_MS = 1_000;
 
     private static final Duration FRESH_FOR = Duration.ofMillis(250);
@@ -63,7 +63,7 @@ public final class BrokerStatusReporter {
         this.workers = platform.workers();
         this.report = new SingleFlightCache<>(
                 FRESH_FOR,
-                // Groups first, so that no committed offset is ahead of its partition's high watermark.
+                // Groups are read first, so that no committed offset is ahead of its partition's high watermark.
                 () -> CompletableFuture.supplyAsync(() -> GroupSample.take(partitions, this.groups), workers)
                         .thenComposeAsync(
                                 sample -> readAll().thenApplyAsync(readings -> write(readings, sample), workers),
@@ -72,7 +72,7 @@ public final class BrokerStatusReporter {
                 FRESH_FOR, () -> CompletableFuture.supplyAsync(platform.logs()::usage, workers));
     }
 
-    /** Fails before the broker has joined, and at the deadline. */
+    /** The future fails if the broker has not joined yet, or at the deadline. */
     public CompletableFuture<Report> report() {
         return report.get().orTimeout(DEADLINE_MS, TimeUnit.MILLISECONDS);
     }
@@ -82,7 +82,7 @@ public final class BrokerStatusReporter {
         return disks.get().completeOnTimeout(List.of(), DEADLINE_MS, TimeUnit.MILLISECONDS);
     }
 
-    /** Empty while the broker is in touch with ZooKeeper. */
+    /** Why the broker cannot reach ZooKeeper, or an empty string if it can. */
     public String zooKeeperTrouble() {
         return zooKeeperTrouble.get();
     }
@@ -101,7 +101,7 @@ public final class BrokerStatusReporter {
         return readings;
     }
 
-    /** One that has just found another leader is reported there. */
+    /** A partition whose leader has just changed is left to the new leader's report. */
     private void read(Led led, Consumer<Optional<Reading>> done) {
         partitions.ask(
                 led.topic().partitionName(led.partition()),

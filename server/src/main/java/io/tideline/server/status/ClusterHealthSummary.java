@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** What a view says of the cluster's health. It visits every partition, so not on a loop. */
+/** The cluster's health, as computed from a metadata image. It visits every partition, so keep it off the loops. */
 public final class ClusterHealthSummary {
     private static final int NAMES_IN_SAMPLE = 5;
 

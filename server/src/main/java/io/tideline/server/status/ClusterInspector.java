@@ -32,7 +32,7 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Answers an operator's questions about the whole cluster, off the loops. Any thread may call it. */
+/** The service that answers an operator's queries about the whole cluster, off the loops. Any thread may call it. */
 public final class ClusterInspector {
     private static final Logger LOG = LoggerFactory.getLogger(ClusterInspector.class);
     private static final int QUESTIONS_AT_ONCE = 8;
@@ -82,7 +82,7 @@ public final class ClusterInspector {
             FanIn.<PartitionName, Long>all(
                     List.copyOf(moving(view, (name, state) -> state.isLedBy(brokerId))
                             .keySet()),
-                    // One that has just found another leader is counted there.
+                    // A partition whose leader has just changed is counted by the new leader.
                     (name, found) ->
                             partitions.ask(name, Leader::bytesToMove, Reply.of(found, gone -> found.accept(0L))),
                     bytes -> reply.ok(survey.setBytesToMove(
@@ -146,7 +146,7 @@ public final class ClusterInspector {
         return targets;
     }
 
-    /** Where the chosen ones among the moves under way are going. */
+    /** Returns the target replicas of the reassignments in progress that {@code chosen} accepts. */
     private static Map<PartitionName, List<Integer>> moving(
             MetadataImage view, BiPredicate<PartitionName, PartitionState> chosen) {
         Map<PartitionName, List<Integer>> targets = new LinkedHashMap<>();

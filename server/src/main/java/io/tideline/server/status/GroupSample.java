@@ -63,7 +63,7 @@ final class GroupSample {
         this.shards = shards;
     }
 
-    /** Blocks, so not on a loop. */
+    /** Blocks, so it must not be called on a loop. */
     static GroupSample take(PartitionRouter partitions, CoordinatorRouter<GroupCoordinatorShard> shards) {
         GroupSample sample = new GroupSample(partitions, shards);
         sample.choose().forEach(sample::read);

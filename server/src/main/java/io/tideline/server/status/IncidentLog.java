@@ -22,14 +22,14 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * What this broker's disks show of records that were lost or set aside, until an operator clears it. Unclean elections
- * are in the partitions' states instead. Any thread may call it.
+ * The incidents in which this broker lost records or set them aside, as its disks show them, until an operator clears
+ * them. Unclean elections are in the partitions' states instead. Any thread may call it.
  */
 public final class IncidentLog {
     private final int brokerId;
     private final LogManager logs;
 
-    /** Damage is found again after a restart, and then reported again. */
+    /** This is not stored, so corruption that is found again after a restart is reported again. */
     private volatile Set<Corruption> clearedDamage = Set.of();
 
     public IncidentLog(int brokerId, LogManager logs) {
@@ -64,13 +64,13 @@ public final class IncidentLog {
         return incidents;
     }
 
-    /** Blocks. */
+    /** Blocks on the disks. */
     void clear(MetadataImage view) throws IOException {
         clearedDamage = Set.copyOf(damageInLeaders(view).values());
         logs.clearSetAside();
     }
 
-    /** A damaged replica gives up the lead whenever another has the records. */
+    /** Only leaders count: a corrupt replica resigns whenever another one has the records. */
     private Map<PartitionName, Corruption> damageInLeaders(MetadataImage view) {
         Map<PartitionName, Corruption> damaged = new LinkedHashMap<>();
         for (TopicImage topic : view.topics().values()) {

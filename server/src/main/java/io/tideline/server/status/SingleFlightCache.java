@@ -7,8 +7,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A costly answer that callers share while it is being made, and briefly after. A second attempt never starts before
- * the first has ended, so work cannot pile up behind a stuck disk. Any thread may call it.
+ * A cache of one costly result, which callers share while it is computed and briefly after. A second attempt never
+ * starts before the first has ended, so work cannot pile up behind a stuck disk. Any thread may call it.
  */
 public final class SingleFlightCache<T> {
     private final long freshNanos;
@@ -28,7 +28,7 @@ public final class SingleFlightCache<T> {
         this.attempt = attempt;
     }
 
-    /** The caller's own future, which it may time out without harm to the others. */
+    /** Returns a future of the caller's own, which it may time out without harm to other callers. */
     public synchronized CompletableFuture<T> get() {
         if (latest == null || (latest.isDone() && nanoTime.getAsLong() - endedNanos >= freshNanos)) {
             latest = attempt.get().whenComplete((result, failure) -> endedNanos = nanoTime.getAsLong());

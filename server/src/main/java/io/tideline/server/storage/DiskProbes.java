@@ -4,8 +4,8 @@ import java.util.List;
 import java.util.concurrent.Executor;
 
 /**
- * Tells a stalled disk from a busy one. Real work can take long on a busy disk, but a one-byte write still gets through.
- * Each log directory has at most one probe under way. Call it on one thread.
+ * Small test writes that tell a stalled disk from a busy one. Real work can take long on a busy disk, but a one-byte
+ * write still gets through. Each log directory has at most one probe under way. Call it on one thread.
  */
 public final class DiskProbes {
     private static final class Probe {

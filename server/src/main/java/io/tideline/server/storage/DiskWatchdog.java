@@ -10,16 +10,16 @@ import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
 /**
- * Notices a disk that has stopped answering. Such a broker looks alive to everyone else, and would keep partitions that it
- * cannot serve. The sign is a task that does not finish, or a pool or loop that has work waiting and begins none. The time
- * that a task spends in a queue that moves says nothing about the disk, so it does not count.
+ * The detector of a disk that has stopped answering. Such a broker looks alive to everyone else, and would keep
+ * partitions that it cannot serve. The sign is a task that does not finish, or a pool or loop that has work waiting and
+ * begins none. The time that a task spends in a queue that moves says nothing about the disk, so it does not count.
  *
  * <p>Slow work alone is a stall only after the long limit, since the disk may be merely busy. It is one after the short
  * limit if a directory leaves a {@link DiskProbes probe} unanswered too.
  */
 public final class DiskWatchdog {
     private static final int BEATS_PER_LIMIT = 10;
-    /** Work that has lasted this many beats sets off probes, so a healthy disk gets none. */
+    /** Work that has lasted this many ticks sets off probes, so a healthy disk gets none. */
     private static final int HEARTBEATS_TO_PROBE = 2;
 
     private final Loop clock;
@@ -30,8 +30,7 @@ public final class DiskWatchdog {
     private final List<Watched> watched = new CopyOnWriteArrayList<>();
     private final List<Executor> pinged = new ArrayList<>();
 
-    // Written only on the clock's loop. Time is counted in beats, so that a pause of the whole process is not taken for
-    // a stall.
+    // Time in ticks, so that a pause of the whole process is not taken for a stall. Only the clock's loop writes it.
     private volatile long beat;
     private boolean stalled;
 
@@ -44,14 +43,16 @@ public final class DiskWatchdog {
         this.heartbeatMs = Math.min(workLimitMs, probeLimitMs) / BEATS_PER_LIMIT;
     }
 
-    /** An executor whose every task is timed. */
+    /** Wraps an executor so that each of its tasks is timed. */
     public Executor watching(Executor executor) {
         var added = new Watched(executor);
         watched.add(added);
         return added;
     }
 
-    /** @param onChange hears true when a stall begins, and false when it is over */
+    /**
+     * @param onChange is given true when a stall begins, and false when it is over
+     */
     public void start(List<Loop> loops, Consumer<Boolean> onChange) {
         loops.forEach(loop -> pinged.add(watching(loop)));
         scheduleBeat(onChange);
@@ -79,7 +80,8 @@ public final class DiskWatchdog {
         if (slow) {
             probes.send(beat * heartbeatMs);
         }
-        // Handing over can leave no work to be stuck, so only an answer ends a stall that a probe has shown.
+        // Handing over leadership may leave no work to be stuck, so a stall that a probe showed ends only with the
+        // probe.
         boolean unanswered = (slow || stalled) && probes.unansweredMs(beat * heartbeatMs) >= probeLimitMs;
         return unanswered || stuckBeats * heartbeatMs > workLimitMs;
     }
@@ -90,7 +92,7 @@ public final class DiskWatchdog {
         // Guarded by this.
         private final NavigableMap<Long, Integer> runningByBeat = new TreeMap<>();
         private int queued;
-        /** When the queue last gave up a task, or ceased to be empty. */
+        /** The tick at which a task last left the queue, or the queue ceased to be empty. */
         private long movedAtBeat;
 
         Watched(Executor executor) {

@@ -17,7 +17,7 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The recurring work on a broker's logs: checkpoints, retention, compaction and the scrub. */
+/** The scheduler of the recurring work on a broker's logs: checkpoints, retention, compaction and the scrub. */
 public final class LogScheduler {
     private static final Logger LOG = LoggerFactory.getLogger(LogScheduler.class);
     private static final long CHECKPOINT_INTERVAL_MS = 2_000;

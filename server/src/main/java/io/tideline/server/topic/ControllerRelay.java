@@ -6,16 +6,18 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The changes that a client may ask of any broker, passed on to the controller. Any thread may call it. This
- * broker's own view may show a change a moment after the reply.
+ * The forwarder of admin requests from any broker to the controller, as in KIP-590. Any thread may call it. This
+ * broker's own metadata may show a change a moment after the reply.
  */
 public interface ControllerRelay {
     interface Factory {
-        /** @param client whom the controller's log is to name for the changes */
+        /**
+         * @param client the client that the controller's log names as the author of the changes
+         */
         ControllerRelay onBehalfOf(String client);
     }
 
-    /** With the controller's defaults. The reply carries the name. */
+    /** Creates a topic with the controller's defaults. The reply carries the name. */
     void createTopic(String name, Reply<String> reply);
 
     /** As {@link TopicOperations#alter}. The reply carries the name. */

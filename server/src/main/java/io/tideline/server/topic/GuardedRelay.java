@@ -8,7 +8,9 @@ import io.tideline.server.access.CallerRights;
 import java.util.Map;
 import java.util.Set;
 
-/** The controller takes a relayed change as a broker's, so the client's right to it is checked before it leaves. */
+/**
+ * A relay that checks the client's rights first, because the controller authorizes a forwarded change as a broker's.
+ */
 public record GuardedRelay(ControllerRelay relay, CallerRights access) implements ControllerRelay {
     @Override
     public void createTopic(String name, Reply<String> reply) {

@@ -26,7 +26,9 @@ public enum InternalTopic {
 
     private static final String CLEANUP_POLICY = "cleanup.policy";
     private static final String COMPACT = "compact";
-    /** A tombstone must outlast a replay that has read the record that it deletes. */
+    /**
+     * A tombstone must stay until a loading coordinator that has read the deleted record has read the tombstone too.
+     */
     private static final String TOMBSTONE_RETENTION = "delete.retention.ms";
 
     private final String topicName;

@@ -7,7 +7,7 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Logs who changed a topic. Only the broker that makes the change calls it, so each change is in one broker's log. */
+/** The log of who changed a topic. Only the broker that makes a change logs it, so each change appears once. */
 public final class TopicAuditLog {
     private static final Logger LOG = LoggerFactory.getLogger(TopicAuditLog.class);
     private static final int MAX_CHANGE_LENGTH = 2_000;

@@ -35,10 +35,12 @@ import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 
-/** Changes to topics, and to where they are. Each is answered with a view that shows it. Any thread may call it. */
+/**
+ * The operations that change topics and their replicas. Each answers with an image that has the change. Thread-safe.
+ */
 public final class TopicOperations {
     /**
-     * What is absent takes the broker's default.
+     * A topic to create. An absent value takes the broker's default.
      *
      * @param chosen each partition's replicas, or nothing to have them placed
      */
@@ -62,7 +64,7 @@ public final class TopicOperations {
     private final BrokerConfig config;
     private final RandomGenerator random;
     private final CallerRights access;
-    /** Empty where nothing is to be logged: in a rehearsal, and without a client. */
+    /** Empty if nothing is to be logged: for validate-only requests, and for changes that no client asked for. */
     private final Optional<RequestOrigin> origin;
 
     public TopicOperations(
@@ -86,7 +88,7 @@ public final class TopicOperations {
         this.random = random;
     }
 
-    /** The same operations, answered with a failure if they would fail and otherwise with an unchanged view. */
+    /** Returns operations that only validate: each fails as it would have, or answers with an unchanged image. */
     public TopicOperations rehearsal() {
         return new TopicOperations(
                 (request, reply) -> controller.accept(new ValidateOnly(request), reply), config, random, access);
@@ -159,7 +161,7 @@ public final class TopicOperations {
                 logged(() -> "grew topic '%s' to %d partitions".formatted(name, partitions), reply));
     }
 
-    /** Holds the elections that are possible. The view shows which those were. */
+    /** Holds the elections that are possible. The image in the reply shows which those were. */
     public void elect(ElectLeaders.Kind kind, List<PartitionName> partitions, Reply<MetadataImage> reply) {
         alterCluster(
                 () -> new ElectLeaders(kind, partitions),
@@ -173,7 +175,7 @@ public final class TopicOperations {
         alterCluster(ClearDataLoss::new, reply);
     }
 
-    /** Starts the moves, all or none. The view shows them under way, or over. */
+    /** Starts the reassignments, all or none. The image in the reply shows them in progress or complete. */
     public void move(
             Map<PartitionName, List<Integer>> targets, OptionalLong bytesPerSecond, Reply<MetadataImage> reply) {
         alterCluster(

@@ -25,7 +25,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 
 /**
- * Serves one request for the outcomes of transactions, from the logs that this broker leads. It reads one log at a time,
+ * The search that serves one FindOutcomes request, from the logs that this broker leads. It reads one log at a time,
  * and only those that know one of the producers.
  */
 final class OutcomeLookup {

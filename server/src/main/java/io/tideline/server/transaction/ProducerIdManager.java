@@ -5,8 +5,8 @@ import io.tideline.server.routing.PartitionRouter;
 import io.tideline.v1.ErrorCode;
 
 /**
- * Gives out producer ids without asking anyone. An id is this broker's epoch, which no other registration ever has,
- * followed by a counter.
+ * The source of producer ids, which needs no coordination. An id is this broker's epoch, which no other registration
+ * ever has, followed by a counter.
  */
 public final class ProducerIdManager {
     private static final int COUNTER_BITS = 32;

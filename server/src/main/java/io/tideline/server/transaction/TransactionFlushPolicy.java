@@ -12,12 +12,15 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Which transactions must survive a power loss on every broker: those that may touch a topic with {@code flush.messages=1}. */
+/**
+ * The rule for which transactions must survive a power loss on every broker: those that may touch a topic with {@code
+ * flush.messages=1}.
+ */
 final class TransactionFlushPolicy {
     private Map<String, TopicImage> lastTopics = Map.of();
     private volatile Set<String> flushedTopics = Set.of();
 
-    /** One thread at a time. Most views of a failover leave the topics as the same object. */
+    /** Call it from one thread at a time. Most images of a failover share one map of topics, which is skipped. */
     @SuppressWarnings("ReferenceEquality")
     void onView(MetadataImage view) {
         // Below this level a follower may fsync less than it is asked to, and the answer would never come.

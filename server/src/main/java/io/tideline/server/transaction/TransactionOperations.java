@@ -27,8 +27,9 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /**
- * The transactional ids that this broker coordinates, whatever protocol asks. {@link TransactionCoordinator} says what
- * each call does. Any thread may call it. Answers come on any thread, once what they rest on is replicated.
+ * The operations on the transactional ids that this broker coordinates, for both listeners. {@link
+ * TransactionCoordinator} says what each call does. Any thread may call it. Answers come on any thread, once the
+ * records that they depend on are replicated.
  */
 public final class TransactionOperations {
     private final BrokerClock clock;
@@ -67,7 +68,9 @@ public final class TransactionOperations {
         submit(id, (coordinator, answer) -> coordinator.init(id, timeoutMs, claim, answer), reply);
     }
 
-    /** @param view one that has all the partitions */
+    /**
+     * @param view an image that has all the partitions
+     */
     public void add(
             String id,
             ProducerEpoch producer,
@@ -123,7 +126,7 @@ public final class TransactionOperations {
         submit(id, (coordinator, answer) -> answer.ok(coordinator.abort(id)), reply);
     }
 
-    /** Without the partitions that the caller cannot see. */
+    /** Omits the partitions that the caller cannot see. */
     public void describe(String id, Reply<TransactionMetadata> reply) {
         Predicate<String> visible = topic -> access.allows(AccessOperation.DESCRIBE, AccessResource.topic(topic));
         submit(
@@ -133,7 +136,7 @@ public final class TransactionOperations {
                 reply);
     }
 
-    /** Those that the caller can see. */
+    /** Lists the transactions that the caller may describe. */
     public void list(Reply<List<TransactionMetadata>> reply) {
         shards.askAll(
                 TransactionCoordinator::list,
@@ -145,7 +148,7 @@ public final class TransactionOperations {
                         reply::fail));
     }
 
-    /** By the clock that a transaction's times come from. */
+    /** The time by the clock that stamps transactions. */
     public long nowMs() {
         return clock.millis();
     }
@@ -165,8 +168,8 @@ public final class TransactionOperations {
     }
 
     /**
-     * Every successor then starts from a later view than the one that had the partitions. It can take a topic that it
-     * does not know for deleted, and go without its markers.
+     * Refuses if the image already names a later coordinator. So every later coordinator starts from an image that has
+     * had the added partitions, and may treat a topic that it does not know as deleted and skip its markers.
      */
     private static void checkNotDeposed(String id, TransactionCoordinator coordinator, MetadataImage view) {
         if (homeOf(id, view)

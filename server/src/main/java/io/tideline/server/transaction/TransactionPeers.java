@@ -44,11 +44,11 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
- * Joins this broker's partitions and transaction coordinators to those of the others: it wires up what asks, and serves
- * what is asked. Any thread may call it.
+ * The transaction traffic between brokers. It creates the senders of markers, verifications and searches, and serves
+ * the same requests from other brokers. Any thread may call it.
  */
 public final class TransactionPeers {
-    /** One slow partition holds up the answer for the other markers of its request, so not for long. */
+    /** This is short, because one slow partition holds up the response for all the markers of its request. */
     private static final long MARKER_TIMEOUT_MS = 500;
 
     private final int brokerId;
@@ -157,7 +157,7 @@ public final class TransactionPeers {
         return confirmations;
     }
 
-    /** Before the replicas hear of the view. */
+    /** Call it before the replicas get the image. */
     public void onView(MetadataImage view) {
         flushPolicy.onView(view);
         outcomes.onView(view);
@@ -166,7 +166,7 @@ public final class TransactionPeers {
         confirmations.onView(view);
     }
 
-    /** Serves a request here, or passes it on in a new envelope. Either may throw a {@link ApiException}. */
+    /** Serves a request here, or passes it on in a new envelope. Either may throw an {@link ApiException}. */
     private void receive(
             Envelope envelope,
             Reply<?> reply,
@@ -276,7 +276,7 @@ public final class TransactionPeers {
         return response.build();
     }
 
-    /** A call to this very broker needs no socket. */
+    /** A network that serves this broker's calls to itself directly, without a socket. */
     private final class LocalLoopback implements TransactionNetwork {
         @Override
         public void confirm(BrokerRegistration to, ConfirmRequest request, Reply<ConfirmResponse> reply) {

@@ -1,7 +1,7 @@
 package io.tideline.server.kafka.wire;
 
 /**
- * What a connection must know of an API to read its requests.
+ * The facts about a Kafka API that a connection needs to read its requests.
  *
  * @param firstFlexible the first version whose headers end in tagged fields
  */
@@ -12,9 +12,9 @@ public record ApiSpec(int key, String name, int oldest, int newest, int firstFle
     public static final ApiSpec BARE_TOKEN = new ApiSpec(-1, "SASL token", 0, 0, Short.MAX_VALUE, Kind.PLAIN);
 
     public enum Kind {
-        /** Starts while earlier ones of its kind are unanswered. Every other request has the connection to itself. */
+        /** The request may start while earlier pipelined ones are unanswered. Any other kind runs alone. */
         PIPELINED(100_000, Integer.MAX_VALUE),
-        /** May name every partition of a large cluster. Neither it nor its reply keys a collection by topic. */
+        /** The request may name every partition of a large cluster. It and its response have no keyed collection. */
         WIDE(1_000_000, 256 << 10),
         PLAIN(100_000, 32 << 10);
 

@@ -1,6 +1,6 @@
 package io.tideline.server.kafka.wire;
 
-/** Bytes that are no request. The protocol has no answer for them, so their connection is closed. */
+/** Thrown for bytes that are not a valid request. The protocol has no response for them, so the connection closes. */
 final class BadRequestException extends RuntimeException {
     private static final long serialVersionUID = 1;
 

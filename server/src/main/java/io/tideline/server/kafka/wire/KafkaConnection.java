@@ -24,8 +24,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One client's socket. Requests start in the order they came, and replies leave in that order, all that are ready in one
- * write. While a request cannot start, the socket is not read.
+ * The Netty handler of one Kafka client's connection. Requests start in the order they came, and replies leave in that
+ * order, all that are ready in one write. While a request cannot start, the socket is not read.
  */
 public final class KafkaConnection extends ChannelInboundHandlerAdapter implements ConnectionMemory.Owner {
     private static final Logger LOG = LoggerFactory.getLogger(KafkaConnection.class);
@@ -35,7 +35,7 @@ public final class KafkaConnection extends ChannelInboundHandlerAdapter implemen
 
     private enum State {
         OPEN,
-        /** The client has hung up. The writes that it sent first still count: with acks=0 it waits for none. */
+        /** The client has disconnected. Its produce requests are still served, since with acks=0 it waits for none. */
         LEFT,
         CLOSED
     }
@@ -160,7 +160,7 @@ public final class KafkaConnection extends ChannelInboundHandlerAdapter implemen
         }
     }
 
-    /** A client that has hung up meanwhile has freed its memory, and has its line in the log. */
+    /** Does nothing if the client has disconnected meanwhile and its memory is already free. */
     @Override
     public void evict(String reason) {
         loop.execute(() -> {
@@ -207,7 +207,7 @@ public final class KafkaConnection extends ChannelInboundHandlerAdapter implemen
         }
     }
 
-    /** Null if the request is refused. */
+    /** Returns the request's API, or null after setting {@link #refusal}. */
     private @Nullable ApiSpec apiOf(ByteBuf request) {
         if (service.awaitsBareToken()) {
             return ApiSpec.BARE_TOKEN;

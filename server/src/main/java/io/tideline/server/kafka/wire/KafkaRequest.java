@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One request, from its arrival until its reply is written. */
+/** A Kafka request, from its arrival until its response is written. */
 public final class KafkaRequest {
     private static final Logger LOG = LoggerFactory.getLogger(KafkaRequest.class);
 
@@ -43,7 +43,7 @@ public final class KafkaRequest {
     private final CoalescedTask onEnded;
     private List<SliceRecords> slices = List.of();
     private volatile @Nullable Response ending;
-    /** Completes when {@link RequestService#handle} has returned. Null if that runs on the loop. */
+    /** Completes when {@link RequestService#handle} has returned. It is null if that runs on the loop. */
     private volatile @Nullable CompletableFuture<Void> handledOffLoop;
 
     KafkaRequest(ApiSpec api, ByteBuf request, Loop loop, CoalescedTask onEnded) {
@@ -77,12 +77,12 @@ public final class KafkaRequest {
         }
     }
 
-    /** All of an {@link ApiSpec#BARE_TOKEN}. Only during {@link RequestService#handle}. */
+    /** Reads a whole {@link ApiSpec#BARE_TOKEN}. Call it only during {@link RequestService#handle}. */
     public byte[] readBareToken() {
         return fields.readArray(sizeInBytes);
     }
 
-    /** Only during {@link RequestService#handle}. */
+    /** Call it only during {@link RequestService#handle}, after which the request's bytes are gone. */
     public String clientId() {
         return fields.clientId();
     }
@@ -92,7 +92,7 @@ public final class KafkaRequest {
         return fields.bytesOf(records);
     }
 
-    /** Makes a slice into records for this call's answer. The call closes it. */
+    /** Wraps a slice as records for the response. This request then closes the slice. */
     public BaseRecords attach(LogSlice slice) {
         if (slices.isEmpty()) {
             slices = new ArrayList<>();
@@ -117,7 +117,7 @@ public final class KafkaRequest {
         end(new BareAnswer(ByteBuffer.wrap(token)));
     }
 
-    /** Any thread. For a request that expects no reply. */
+    /** Ends a request that expects no response, such as a produce with acks=0. Any thread. */
     public void staySilent() {
         end(new Silence());
     }
@@ -138,7 +138,7 @@ public final class KafkaRequest {
         }
     }
 
-    /** For the last step of {@link RequestService#handle}, if it needs the connection's loop. No hand-off if it is there. */
+    /** Runs the last step of {@link RequestService#handle} on the connection's loop, at once if it is already there. */
     public void onLoop(Runnable step) {
         if (handledOffLoop == null) {
             step.run();

@@ -12,8 +12,8 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * The thread that decodes and handles requests which name so many things that they would hold up a loop. A broker runs
- * one at a time, since a decoded request takes many times its size in heap. The others wait as bytes, which the
- * {@code queued.max.request.bytes} bounds. Thread-safe.
+ * one at a time, since a decoded request takes many times its size in heap. The others wait as bytes, which {@code
+ * queued.max.request.bytes} bounds. Thread-safe.
  */
 public final class LargeRequests {
     private static final long IDLE_SECONDS = 10;
@@ -27,7 +27,7 @@ public final class LargeRequests {
             new LinkedBlockingQueue<>(),
             new DefaultThreadFactory("large-requests", true));
 
-    /** At most one for each connection. */
+    /** The retries that wait for the permit, at most one for each connection. */
     private final Set<CoalescedTask> waiting = new LinkedHashSet<>();
 
     private boolean taken;
@@ -42,7 +42,7 @@ public final class LargeRequests {
         return true;
     }
 
-    /** For the holder of the permit. */
+    /** Only the holder of the permit may call this. */
     void execute(Runnable handling) {
         worker.execute(handling);
     }

@@ -14,7 +14,7 @@ import org.apache.kafka.common.protocol.Writable;
 import org.apache.kafka.common.record.internal.BaseRecords;
 import org.jspecify.annotations.Nullable;
 
-/** Encodes replies into as few buffers as it can, with file regions between them, and queues these on a channel. */
+/** The encoder of a connection's responses. It queues few buffers on the channel, with file regions between them. */
 final class ReplyWriter implements Writable {
     /** A region costs two more packets than a copy, and each wakes the client. Up to this size the copy is cheaper. */
     private static final int MAX_COPIED_SLICE_BYTES = 4 << 10;
@@ -94,7 +94,7 @@ final class ReplyWriter implements Writable {
             queueBuffer();
             LogSlice batches = slice.handOver();
             lastWrite = encrypted
-                    // Or what is queued behind would be read as the rest of the records.
+                    // A failure must close, or the next bytes would be read as the rest of the records.
                     ? channel.write(new SliceChunks(batches)).addListener(ChannelFutureListener.CLOSE_ON_FAILURE)
                     : channel.write(new SliceRegion(batches, batches.place().orElseThrow()));
         }

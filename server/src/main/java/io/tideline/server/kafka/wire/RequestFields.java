@@ -16,7 +16,7 @@ final class RequestFields implements Readable {
     private static final int VARINT_BITS = 7;
 
     private final ByteBuf bytes;
-    /** Where the client id's length is, which its bytes follow. */
+    /** The index of the client id's length field, which its bytes follow. */
     private final int clientIdAt;
 
     private final int maxFields;
@@ -30,7 +30,7 @@ final class RequestFields implements Readable {
         this.maxFields = maxFields;
     }
 
-    /** The client id, which few requests need, and the tagged fields. */
+    /** Skips the client id, which few requests need, and the tagged fields. */
     void skipRestOfHeader(boolean tagged) {
         bytes.skipBytes(Math.max(0, readShort()));
         for (int left = tagged ? readUnsignedVarint() : 0; left != 0; left--) {
@@ -39,7 +39,7 @@ final class RequestFields implements Readable {
         }
     }
 
-    /** Empty if there is none. One that is cut short counts as none here, and fails {@link #skipRestOfHeader}. */
+    /** Returns "" if the client id is absent or truncated. A truncated one fails in {@link #skipRestOfHeader}. */
     String clientId() {
         int from = clientIdAt + Short.BYTES;
         int length = from <= bytes.writerIndex() ? bytes.getShort(clientIdAt) : 0;

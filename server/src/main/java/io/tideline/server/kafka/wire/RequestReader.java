@@ -12,12 +12,12 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Cuts a socket's bytes into requests. The socket reads straight into the buffer that holds the unfinished one, so each
- * request lies in one piece and most are never copied. That buffer grows with the bytes that have come, not with the
- * length that they claim.
+ * The decoder that splits a socket's bytes into length-prefixed requests. The socket reads straight into the buffer
+ * that holds the unfinished one, so each request lies in one piece and most are never copied. That buffer grows with
+ * the bytes that have come, not with the length that they claim.
  */
 final class RequestReader {
-    /** API key, version, correlation id. */
+    /** Every request has at least an API key, a version and a correlation id. */
     private static final int MIN_REQUEST_BYTES = 8;
 
     private static final int MIN_READ_BYTES = 32 << 10;
@@ -108,7 +108,7 @@ final class RequestReader {
         return request;
     }
 
-    /** Why nothing follows the whole requests, if that is the sender's fault. */
+    /** Why reading stopped after the complete requests, or null if the client sent nothing wrong. */
     @Nullable
     String fault() {
         return fault;
@@ -122,7 +122,7 @@ final class RequestReader {
         return wholeBytes + (unfinished == null ? 0 : unfinished.capacity());
     }
 
-    /** Keeps the whole requests, and ignores all else from now on. */
+    /** Keeps the complete requests, and ignores all further bytes. */
     void stop() {
         stopped = true;
         dropUnfinished();

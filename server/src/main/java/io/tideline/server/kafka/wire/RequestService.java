@@ -2,7 +2,7 @@ package io.tideline.server.kafka.wire;
 
 import org.jspecify.annotations.Nullable;
 
-/** Answers the requests of one connection, on its loop. */
+/** The service that answers the requests of one connection, on that connection's loop. */
 public interface RequestService {
     @Nullable
     ApiSpec find(int key);
@@ -15,9 +15,9 @@ public interface RequestService {
         return false;
     }
 
-    /** Ends the call exactly once, now or later, or else throws. */
+    /** Ends the request exactly once, now or later, or else throws. */
     void handle(KafkaRequest call);
 
-    /** The connection is gone. Calls that are still open must be ended all the same. */
+    /** Called when the connection has closed. Requests that are still open must be ended all the same. */
     void close();
 }

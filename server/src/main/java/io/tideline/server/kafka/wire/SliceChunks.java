@@ -8,7 +8,9 @@ import io.tideline.log.LogSlice;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** A slice on its way through TLS, where {@code sendfile} cannot go. A piece is read only when the socket has room for it. */
+/**
+ * A log slice that is sent through TLS, where {@code sendfile} cannot be used. Chunks are read as the socket drains.
+ */
 final class SliceChunks implements ChunkedInput<ByteBuf> {
     private static final int CHUNK_BYTES = 64 << 10;
 

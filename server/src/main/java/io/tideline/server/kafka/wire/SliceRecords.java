@@ -6,7 +6,7 @@ import java.io.IOException;
 import org.apache.kafka.common.record.internal.BaseRecords;
 import org.apache.kafka.common.record.internal.RecordsSend;
 
-/** Stands in a reply for batches that are still in their file. */
+/** The records of a fetch response, for batches that are still in their segment file. */
 final class SliceRecords implements BaseRecords {
     private final LogSlice slice;
     private boolean handedOver;
@@ -31,7 +31,7 @@ final class SliceRecords implements BaseRecords {
         target.writerIndex(target.writerIndex() + sizeInBytes());
     }
 
-    /** The taker closes it. */
+    /** Passes the slice to the caller, who must close it. */
     LogSlice handOver() {
         handedOver = true;
         return slice;

@@ -6,8 +6,8 @@ import java.io.IOException;
 import java.nio.channels.WritableByteChannel;
 
 /**
- * A slice on its way into a socket. It must extend {@link DefaultFileRegion}: Netty's epoll transport calls {@code
- * sendfile} for that class alone, and copies any other region through the heap.
+ * A log slice that is sent to a socket without a copy. It must extend {@link DefaultFileRegion}: Netty's epoll
+ * transport calls {@code sendfile} for that class alone, and copies any other region through the heap.
  */
 final class SliceRegion extends DefaultFileRegion {
     private final LogSlice slice;
@@ -36,7 +36,7 @@ final class SliceRegion extends DefaultFileRegion {
         return super.transferred() + sentThroughNio;
     }
 
-    /** The file is the log's, and stays open. */
+    /** Closes only the slice. The file belongs to the log, and stays open. */
     @Override
     protected void deallocate() {
         slice.close();

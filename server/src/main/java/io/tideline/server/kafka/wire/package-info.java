@@ -1,5 +1,6 @@
 /**
- * Bytes to requests and replies to bytes, within bounded memory. Start at {@code KafkaConnection}. Knows no single API.
+ * The framing of Kafka requests and responses, within bounded memory. Start at {@code KafkaConnection}. It has no logic
+ * of any particular API.
  *
  * <p>Everything here belongs to its connection's loop, unless it says otherwise.
  */
