@@ -4,8 +4,8 @@ import java.time.Duration;
 import java.util.Arrays;
 
 /**
- * The longest time between two acks of one partition, so that partitions that are well cannot hide one that is not.
- * Times are in nanoseconds. Any thread may call it.
+ * The longest time between two acks of one partition, so that healthy partitions cannot hide a stalled one. Times are
+ * in nanoseconds. Any thread may call it.
  */
 final class AckGaps {
     private final long[] lastAckAt;
@@ -30,7 +30,7 @@ final class AckGaps {
         return Arrays.stream(lastAckedSentAt).allMatch(sentAt -> sentAt - time > 0);
     }
 
-    /** Of the gaps that have ended since the last call. */
+    /** Returns the longest of the gaps that have ended since the last call. */
     synchronized Duration takeLongest() {
         Duration taken = Duration.ofNanos(longest);
         longest = 0;

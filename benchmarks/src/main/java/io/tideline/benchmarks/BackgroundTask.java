@@ -5,7 +5,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 
-/** Work on a thread of its own. */
+/** A task that runs on a thread of its own. */
 final class BackgroundTask<T> {
     private final String name;
     private final FutureTask<T> task;

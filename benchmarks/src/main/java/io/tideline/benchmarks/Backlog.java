@@ -27,7 +27,7 @@ final class Backlog {
         this.bytes = bytes;
     }
 
-    /** Kafka's producer writes it, so that every consumer reads batches of the same make. */
+    /** Writes the backlog with Kafka's producer, so that every consumer reads the same kind of batches. */
     static Backlog write(Testbed cluster, int mebibytes) throws IOException, InterruptedException {
         var topic = ScratchTopic.create(cluster, SHAPE);
         int records = Math.toIntExact(((long) mebibytes << 20) / VALUE_BYTES);
@@ -55,7 +55,7 @@ final class Backlog {
         return driver.openReader(topic.name());
     }
 
-    /** Reads and checks all of it. */
+    /** Reads and checks the whole backlog. */
     Throughput drain(Driver.Reader reader) throws InterruptedException {
         return round.readAgain(reader);
     }

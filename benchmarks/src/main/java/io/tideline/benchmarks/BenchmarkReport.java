@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /**
- * What a comparison prints and saves.
+ * The report of a comparison with Kafka, as it is printed and saved.
  *
  * @param conditions the machine and the lengths of the run, in a line
  */
@@ -39,7 +39,7 @@ record BenchmarkReport(Results results, String conditions) {
                 .flatMap(target -> target.outcomeIn(results).stream())
                 .toList();
         if (outcomes.isEmpty()) {
-            // That of an earlier run would pass for this one's.
+            // A chart from an earlier run would be taken for this run's.
             Files.deleteIfExists(chart);
         } else {
             Files.writeString(chart, RatioChart.of(outcomes, conditions));

@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
 
-/** An ordinary user of a secure cluster. A super user would skip the ACLs, and so their cost. */
+/** The benchmark's login, an ordinary user of a secure cluster. A super user would skip the ACLs, and so their cost. */
 final class BenchmarkUser {
     private static final String NAME = "benchmark";
 

@@ -6,7 +6,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.OptionalInt;
 
-/** The rows of the comparison. Both client libraries take the same settings, so both get the same ones. */
+/** The workloads of the comparison. Both client libraries take the same settings, so both get the same ones. */
 enum BenchmarkWorkload {
     /** 1 KiB records in 16 KiB batches. */
     DEFAULT,

@@ -19,6 +19,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/** The benchmark command. It compares Tideline with Kafka, and has the other measurements as subcommands. */
 @Command(
         name = "benchmarks/run",
         sortOptions = false,
@@ -137,7 +138,7 @@ public final class Benchmarks implements Callable<Integer> {
         });
     }
 
-    /** The contenders take turns, and turns at going first, so that a drift of the machine falls on both. */
+    /** The systems alternate, also in which goes first, so that a drift of the machine affects both alike. */
     private void repeat(Testbed cluster, Sampler sampler, List<SystemUnderTest> sharing, BenchmarkWorkload workload)
             throws IOException, InterruptedException {
         Optional<CpuSteal> before = CpuSteal.sinceBoot();
@@ -155,7 +156,9 @@ public final class Benchmarks implements Callable<Integer> {
                 .ifPresent(percent -> console.err().printf("The host took %.1f%% of the CPU meanwhile.%n", percent));
     }
 
-    /** This follows the load, which has warmed the client. A secure launch would mostly time the making of keys. */
+    /**
+     * Call it after the load, which warms the client. A secure launch is skipped: it would mostly time key generation.
+     */
     private void measureLaunches(ClusterSetup setup, List<SystemUnderTest> sharing)
             throws IOException, InterruptedException {
         if (!workloads.contains(BenchmarkWorkload.LAUNCH) || setup == ClusterSetup.SECURE_TIDELINE) {

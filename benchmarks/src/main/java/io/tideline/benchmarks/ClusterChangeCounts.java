@@ -12,15 +12,15 @@ import java.time.Duration;
 import java.util.List;
 
 /**
- * What has changed in a Tideline cluster, counted from the epochs and versions in ZooKeeper. Unlike polling, that cannot
- * miss a change that was undone at once.
+ * The numbers of changes in a Tideline cluster, counted from the epochs and versions in ZooKeeper. Unlike polling, that
+ * cannot miss a change that was undone at once.
  *
  * @param partitionWrites every change of leader or ISR, and every proposal that was refused
  */
 record ClusterChangeCounts(long elections, long partitionWrites, long controllerChanges, long registrations) {
     static final ClusterChangeCounts NO_CHANGE = new ClusterChangeCounts(0, 0, 0, 0);
 
-    /** Since the cluster was founded. */
+    /** Counts the changes since the cluster was created. */
     static ClusterChangeCounts of(Address zooKeeper) {
         var store = new ZooKeeperStore(zooKeeper.toString(), Duration.ofSeconds(10), ZooKeeperSecurity.NONE);
         try {

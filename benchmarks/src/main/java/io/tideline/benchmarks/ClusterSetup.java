@@ -2,7 +2,7 @@ package io.tideline.benchmarks;
 
 import java.util.Locale;
 
-/** A system, and how it is set up. The contenders of one setup share a cluster. */
+/** A broker implementation and its security. Each {@link SystemUnderTest} with the same setup shares one cluster. */
 enum ClusterSetup {
     TIDELINE,
     /** With TLS, passwords and ACLs. */

@@ -22,7 +22,7 @@ final class CommitRound {
 
     private final Latencies latencies = new Latencies();
 
-    /** By producer. Each counts a first transaction, which connects and is not timed. */
+    /** The commits of each producer, including a first one that connects and is not timed. */
     private final long[] commits;
 
     private long elapsedNanos;
@@ -31,7 +31,9 @@ final class CommitRound {
         this.commits = new long[producers];
     }
 
-    /** @param writers makes one for a transactional id */
+    /**
+     * @param writers creates the producer for a transactional id
+     */
     void write(Duration length, Function<String, TransactionWriter> writers) throws InterruptedException {
         List<TransactionWriter> opened = new ArrayList<>();
 

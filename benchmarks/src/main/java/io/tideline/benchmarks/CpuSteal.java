@@ -6,12 +6,12 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Optional;
 
-/** How long a virtual machine's host has kept it from running. The systems take turns, so it may hit only one of them. */
+/** The CPU time that a virtual machine's host has withheld. The systems run in turn, so it may hit only one. */
 record CpuSteal(long stolenTicks, long allTicks) {
     private static final Path STAT = Path.of("/proc/stat");
     private static final int STEAL_COLUMN = 7;
 
-    /** Empty off Linux. */
+    /** Empty on systems other than Linux. */
     static Optional<CpuSteal> sinceBoot() throws IOException {
         if (!Files.isReadable(STAT)) {
             return Optional.empty();

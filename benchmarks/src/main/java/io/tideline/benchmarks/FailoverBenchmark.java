@@ -15,6 +15,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/** The benchmark of how long writes stop when a broker fails. */
 @Command(
         name = "failover",
         sortOptions = false,
@@ -57,7 +58,7 @@ final class FailoverBenchmark implements Callable<Integer> {
                 workspace.use("kafka", files -> measure(workspace.kafka(files), stage, kafkaTrials));
             }
         } finally {
-            // What was measured before a failure took minutes, and is still true.
+            // Print even after a failure: the trials before it took minutes, and are still valid.
             console.println(Workspace.machine() + " The longest gap between two acks of a partition, in each trial.\n");
             console.println(results.toString());
         }

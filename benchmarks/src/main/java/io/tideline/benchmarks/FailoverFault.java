@@ -4,20 +4,20 @@ import io.tideline.testkit.cluster.ClusterLinks;
 import java.io.IOException;
 import java.util.Locale;
 
-/** The rows of the failover table. Every victim leads a third of the partitions. */
+/** The faults that the failover benchmark injects. Every victim leads a third of the partitions. */
 enum FailoverFault {
     /** SIGKILL of a broker that is not the controller. */
     KILL,
     KILL_CONTROLLER,
     SIGTERM,
     SIGSTOP,
-    /** From the other brokers and ZooKeeper, and in every second trial from the clients too. */
+    /** Cuts a broker off from the others and ZooKeeper, and in every second trial from the clients too. */
     PARTITION,
-    /** Between two brokers. */
+    /** Cuts the link between two brokers. */
     CUT_LINK,
     KILL_1000;
 
-    /** What a fault needs of its cluster. Faults with the same needs share one. */
+    /** The cluster that a fault needs. Faults with the same needs share one. */
     record Stage(int partitions, boolean proxied) {}
 
     Stage stage() {

@@ -12,7 +12,7 @@ import java.util.TreeMap;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 
-/** Every trial so far, and the table of their medians and maxima. */
+/** The results of the failover trials so far, and the table of their medians and maxima. */
 final class FailoverResults {
     private final Map<FailoverFault, Row> faults = new EnumMap<>(FailoverFault.class);
     private final Map<String, Row> recoveries = new TreeMap<>();

@@ -20,7 +20,7 @@ final class FailoverTrials implements AutoCloseable {
     /** Writes must go on for this long after a change before it counts as over. */
     private static final Duration AFTERMATH = Duration.ofMillis(200);
 
-    /** Over twice what it takes brokers to suspect each other, so that a duel would have begun. */
+    /** Over twice the time that brokers take to suspect each other, so that mutual fencing would have begun. */
     private static final Duration CUT_HELD = Duration.ofSeconds(5);
 
     /**

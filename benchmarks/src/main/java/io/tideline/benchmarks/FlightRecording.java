@@ -5,7 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** Profiles running brokers with JDK Flight Recorder. */
+/** A JDK Flight Recorder profile of running brokers. */
 record FlightRecording(List<ProcessHandle> brokers, Path directory, String name) {
     void start() throws IOException, InterruptedException {
         for (ProcessHandle broker : brokers) {

@@ -4,9 +4,11 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 
-/** What an idle cluster takes. CPU and resident memory are totals with ZooKeeper, and the rest are one broker's. */
+/**
+ * The resources of an idle cluster. CPU and resident memory are totals with ZooKeeper, and the rest are one broker's.
+ */
 record Footprint(double idleCores, long residentBytes, long liveHeapBytes, long openFiles) {
-    /** Half of the time goes to letting the compilers, and whatever else the last change began, come to rest. */
+    /** The first half of the time is not measured, so that the compilers and other background work can finish. */
     static Footprint of(TidelineTestbed testbed, Duration idle) throws IOException, InterruptedException {
         List<ProcessHandle> servers = testbed.processes();
         Thread.sleep(idle.toMillis() / 2);

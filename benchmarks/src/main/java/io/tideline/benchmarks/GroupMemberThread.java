@@ -57,7 +57,7 @@ final class GroupMemberThread implements AutoCloseable {
         return readable.get();
     }
 
-    /** When it last gained a partition, by {@link System#nanoTime}. */
+    /** When the member last gained a partition, by {@link System#nanoTime}. */
     long lastGainAt() {
         return changedAt;
     }

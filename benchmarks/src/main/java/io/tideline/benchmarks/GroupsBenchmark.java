@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
+/** The benchmark of how long a consumer group waits for a rebalance, and for a new coordinator. */
 @Command(
         name = "groups",
         description = "Measures how long a consumer group waits: for a rebalance, and for a new coordinator.")

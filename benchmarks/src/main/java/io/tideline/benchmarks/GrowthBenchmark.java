@@ -13,6 +13,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/** The benchmark of how a cluster's costs grow with its partitions and connections. */
 @Command(
         name = "growth",
         sortOptions = false,
@@ -70,7 +71,7 @@ final class GrowthBenchmark implements Callable<Integer> {
                 });
             }
         } finally {
-            // The largest size is the likeliest to fail, and the others are still true.
+            // Print even after a failure: the largest size is the likeliest to fail, and the others are still valid.
             if (!steps.isEmpty()) {
                 console.println("\n" + tableOf(what, steps).toMarkdown());
             }

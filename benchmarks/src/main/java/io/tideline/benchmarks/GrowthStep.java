@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 
-/** What one cluster of one size costs. */
+/** The measured costs of a cluster of one size. */
 record GrowthStep(Duration creation, Footprint footprint, Duration failoverGap, Duration restart) {
     private static final String TOPIC = "growth";
 

@@ -37,7 +37,7 @@ record KafkaAdmin(String bootstrap) {
         }
     }
 
-    /** Does at once what both systems do by themselves after a while. Returns false if there was nothing to do. */
+    /** Runs the preferred leader election that both systems would run later. Returns false if none was needed. */
     boolean electPreferredLeaders(String topic) throws InterruptedException {
         Set<TopicPartition> displaced = partitionsOf(topic).stream()
                 .filter(partition -> !partition.replicas().get(0).equals(partition.leader()))
@@ -49,7 +49,7 @@ record KafkaAdmin(String bootstrap) {
         return !displaced.isEmpty();
     }
 
-    /** By default it backs off for up to a second, which would be added to the time that a broker takes to start. */
+    /** The client's default backoff of up to a second would be added to the time that a broker takes to start. */
     private Map<String, Object> settings() {
         return Map.of("bootstrap.servers", bootstrap, "reconnect.backoff.max.ms", "50", "retry.backoff.max.ms", "100");
     }

@@ -18,7 +18,7 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
-/** Apache Kafka's Java client. */
+/** The {@link Driver} for Apache Kafka's Java client. */
 record KafkaDriver(Map<String, String> connection, Map<String, String> producerSettings) implements Driver {
 
     @Override
@@ -37,7 +37,7 @@ record KafkaDriver(Map<String, String> connection, Map<String, String> producerS
                 .map(partition -> new TopicPartition(topic, partition.partition()))
                 .toList();
         consumer.assign(partitions);
-        // Looked up now, as Tideline's client does, so that connecting is not part of the time measured.
+        // Offsets are looked up now, as Tideline's client does, so that connecting is not part of the time measured.
         consumer.beginningOffsets(partitions).forEach(consumer::seek);
         return new TopicReader(consumer);
     }

@@ -80,7 +80,7 @@ final class KafkaTestbed implements Testbed {
         return admin.ask(client -> client.describeMetadataQuorum().quorumInfo()).leaderId();
     }
 
-    /** It must hold twice over, since a broker that was away may still have the view from before. */
+    /** Checks twice, since a broker that was away may still answer with old metadata. */
     @Override
     public boolean isInSync(String topic) throws InterruptedException {
         for (int look = 0; look < 2; look++) {

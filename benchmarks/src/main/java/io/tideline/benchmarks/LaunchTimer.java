@@ -13,7 +13,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 
-/** Times a new cluster from the start of its processes to the first ack, which needs a topic too. */
+/** The timer of a new cluster's launch, from the start of its processes to the first ack, which needs a topic too. */
 final class LaunchTimer {
     private static final String TOPIC = "launch";
     private static final BenchmarkWorkload SHAPE = BenchmarkWorkload.LAUNCH;

@@ -28,7 +28,7 @@ enum Metric {
         this.reading = reading;
     }
 
-    /** The first is the one that the workload is about. */
+    /** Returns the workload's metrics, with its main one first. */
     static List<Metric> of(BenchmarkWorkload workload) {
         return switch (workload) {
             case LATENCY_1K, LATENCY_10K ->

@@ -22,6 +22,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/** The benchmark that offers a cluster twice the load it can take, beside consumers that never read. */
 @Command(
         name = "overload",
         sortOptions = false,

@@ -5,7 +5,7 @@ import java.util.Collections;
 import java.util.List;
 
 /**
- * What a cluster did under more load than it could take. Rates are in records a second.
+ * The result of running a cluster under more load than it could take. Rates are in records a second.
  *
  * @param residentBytes of the servers, about once a second
  */

@@ -33,7 +33,7 @@ final class PacedWriter implements AutoCloseable {
     private final ScheduledExecutorService clock = Executors.newSingleThreadScheduledExecutor();
     private volatile @Nullable Throwable failure;
 
-    /** Belongs to the clock's thread until that has ended. */
+    /** Only the clock's thread uses this, until that thread has ended. */
     private long sent;
 
     /** Writes to these partitions only. */

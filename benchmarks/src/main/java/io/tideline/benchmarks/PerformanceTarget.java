@@ -6,14 +6,14 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** What Tideline aims for: a bound on the ratio of one figure to the same figure of another contender. */
+/** A performance target: a bound on the ratio of a metric between two systems under test. */
 record PerformanceTarget(String work, BenchmarkWorkload workload, Metric metric, Match match, Side side, double bound) {
     enum Side {
         AT_LEAST,
         AT_MOST
     }
 
-    /** Who is compared with whom. Only one thing differs between the two. */
+    /** A pair of systems to compare, which differ in only one thing. */
     enum Match {
         SYSTEMS(
                 "Tideline to Kafka, both with Kafka's client",
@@ -40,7 +40,7 @@ record PerformanceTarget(String work, BenchmarkWorkload workload, Metric metric,
             return subject.over(baseline);
         }
 
-        /** By the medians. */
+        /** Judges by the ratio of the medians. */
         boolean isMet() {
             return target.side == Side.AT_LEAST ? ratio().median() >= target.bound : ratio().median() <= target.bound;
         }

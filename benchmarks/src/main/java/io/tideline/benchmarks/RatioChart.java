@@ -9,8 +9,8 @@ import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
 
 /**
- * Draws ratios against their targets, as an SVG that needs no other file. The axis is logarithmic, and a ratio that
- * should be low is inverted, so that a longer bar to the right is always better.
+ * A chart of ratios against their targets, as an SVG that needs no other file. The axis is logarithmic, and a ratio
+ * that should be low is inverted, so that a longer bar to the right is always better.
  */
 final class RatioChart {
     private static final int WIDTH = 880;
@@ -117,7 +117,7 @@ final class RatioChart {
         return PLOT_LEFT + (doublings - lowestDoubling) / (highestDoubling - lowestDoubling) * (PLOT_RIGHT - PLOT_LEFT);
     }
 
-    /** Centred on the current row. */
+    /** Draws text that is centred on the current row. */
     private void text(double x, String style, String words) {
         svg.text(style, x, y + 4, words);
     }

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What processes have taken from the machine. */
+/** Readers of the CPU time, memory, files and disk reads that processes use. */
 final class ResourceUsage {
     private ResourceUsage() {}
 
@@ -25,7 +25,7 @@ final class ResourceUsage {
         }
     }
 
-    /** Sockets count too. Linux only. */
+    /** Counts open file descriptors, including sockets. Linux only. */
     static long openFiles(ProcessHandle process) throws IOException {
         try (Stream<Path> descriptors = Files.list(Path.of("/proc", String.valueOf(process.pid()), "fd"))) {
             return descriptors.count();
@@ -38,7 +38,7 @@ final class ResourceUsage {
         return Long.parseLong(histogram.substring(histogram.lastIndexOf(' ') + 1));
     }
 
-    /** User and system time since they started. */
+    /** Returns the processes' user and system time since they started. */
     static Duration cpu(List<ProcessHandle> processes) {
         return processes.stream()
                 .map(process -> process.info()
@@ -47,7 +47,7 @@ final class ResourceUsage {
                 .reduce(Duration.ZERO, Duration::plus);
     }
 
-    /** What they have fetched from the disk, past the page cache. Linux only. */
+    /** Returns the bytes that the processes have read from the disk, and not from the page cache. Linux only. */
     static long diskReadBytes(List<ProcessHandle> processes) throws IOException {
         String field = "read_bytes:";
         long total = 0;

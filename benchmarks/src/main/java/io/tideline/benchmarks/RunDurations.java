@@ -28,7 +28,7 @@ final class RunDurations {
     void check() {
         UsageException.requireAtLeast(1, repeats(), "--repeats");
         UsageException.requireAtLeast(1, duration().toSeconds(), "--duration, in seconds,");
-        // Reading less takes too little CPU for the system's clock to count.
+        // A smaller backlog takes too little CPU time for the system's clock to measure.
         UsageException.requireAtLeast(64, backlogMebibytes(), "--backlog");
     }
 

@@ -10,15 +10,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs workloads on one cluster, in short rounds. Each round has a topic of its own, which is read back, checked and
- * deleted off the clock. So the disk never fills, and no round pays for the one before.
+ * The runner of workloads on one cluster, in short rounds. Each round has a topic of its own, which is read back,
+ * checked and deleted outside the timed part. So the disk never fills, and no round pays for the one before.
  */
 final class Sampler {
     private static final Duration MAX_ROUND = Duration.ofSeconds(10);
     private static final Duration MIN_ROUND = Duration.ofMillis(500);
     private static final Duration MAX_DRAIN = Duration.ofMinutes(10);
 
-    /** Enough that each of two contenders runs each workload about twice, with the reading back. */
+    /** Enough for each of two systems to run each workload about twice, including the reading back. */
     private static final int WARM_UP_TURNS = 8;
 
     private final Testbed cluster;
@@ -34,7 +34,7 @@ final class Sampler {
         this.backlogMebibytes = backlogMebibytes;
     }
 
-    /** Takes turns until {@code duration} has passed on the clock, however many contenders share the cluster. */
+    /** Runs each system and workload in turn until {@code duration} has passed, however many share the cluster. */
     void warmUp(List<SystemUnderTest> contenders, List<BenchmarkWorkload> workloads, Duration duration)
             throws IOException, InterruptedException {
         Duration turn = duration.dividedBy((long) WARM_UP_TURNS * workloads.size());
@@ -50,7 +50,7 @@ final class Sampler {
             throws IOException, InterruptedException {
         Driver driver = cluster.driver(contender.usesKafkaClient(), workload.producerSettings());
         if (workload == BenchmarkWorkload.CONSUME) {
-            // Brings it into the page cache.
+            // An unmeasured first read brings the backlog into the page cache.
             consume(driver, new Sample());
         }
         var sample = new Sample();

@@ -15,6 +15,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/** The benchmark that checks that no leader or ISR changes under the highest load. */
 @Command(
         name = "saturation",
         sortOptions = false,

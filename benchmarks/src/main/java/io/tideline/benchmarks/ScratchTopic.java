@@ -19,7 +19,7 @@ record ScratchTopic(Testbed cluster, String name) {
         return new ScratchTopic(cluster, name);
     }
 
-    /** Of every replica. */
+    /** Returns the segment files of every replica. */
     List<Path> segments() {
         return directories()
                 .flatMap(ScratchTopic::filesIn)

@@ -44,7 +44,7 @@ final class StalledConsumers implements AutoCloseable {
     private final AtomicInteger dropped = new AtomicInteger();
     private int requests;
 
-    /** Close it even if this fails. */
+    /** Close this object even if connecting fails. */
     void connect(Ports ports) throws IOException {
         for (int broker : ports.brokerIds()) {
             sockets.add(
@@ -74,7 +74,7 @@ final class StalledConsumers implements AutoCloseable {
         sockets.removeIf(socket -> !send(socket, kafka));
     }
 
-    /** How many of them a broker has hung up on, which is one way to stay within bounds. */
+    /** The number of these consumers that a broker has disconnected, which is one way to bound its memory. */
     int dropped() {
         return dropped.get();
     }

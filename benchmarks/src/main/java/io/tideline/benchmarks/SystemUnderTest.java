@@ -29,7 +29,7 @@ enum SystemUnderTest {
         return this != TIDELINE && this != SECURE_TIDELINE;
     }
 
-    /** For a secure contender, the one that differs from it only in that. */
+    /** For a secure system, returns the same system without security. */
     Optional<SystemUnderTest> withoutSecurity() {
         return setup == ClusterSetup.SECURE_TIDELINE
                 ? Optional.of(usesKafkaClient() ? TIDELINE_WITH_KAFKA_CLIENT : TIDELINE)

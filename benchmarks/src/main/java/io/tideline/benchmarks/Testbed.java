@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** A cluster of either system, with the clients and the questions that a measurement needs. */
+/** A cluster of either system, with the clients and the queries that a measurement needs. */
 interface Testbed extends AutoCloseable {
     int BROKERS = 3;
     /** For both systems, so that a deleted topic gives its disk back at once. */
@@ -54,7 +54,7 @@ interface Testbed extends AutoCloseable {
         return homes().map(ResourceUsage::processOf).toList();
     }
 
-    /** Everything that the system needs to run: the brokers, and ZooKeeper if it has one. */
+    /** Returns all of the system's processes: the brokers, and ZooKeeper if it has one. */
     default List<ProcessHandle> processes() {
         Stream<Home> zooKeeper =
                 tideline().map(cluster -> cluster.plan().directory().zooKeeper()).stream();

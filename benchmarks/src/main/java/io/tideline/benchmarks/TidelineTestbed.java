@@ -18,7 +18,7 @@ import java.util.Optional;
 
 /** Tideline's processes as {@code tideline dev} sets them up, with one ZooKeeper server. */
 final class TidelineTestbed implements Testbed {
-    /** A fenced broker waits twice as long each time before it returns. From the third time, a restart is quicker. */
+    /** A fenced broker's rejoin backoff doubles each time. From the third fencing on, a restart is quicker. */
     private static final int FENCINGS_TO_SIT_OUT = 2;
 
     private final TidelineCluster cluster;
@@ -107,7 +107,7 @@ final class TidelineTestbed implements Testbed {
         }
     }
 
-    /** Every broker is asked, since one that was away may still have the view from before. */
+    /** Every broker is asked, since one that was away may still have old metadata. */
     @Override
     public boolean isInSync(String topic) {
         return cluster.ports().brokerIds().stream()

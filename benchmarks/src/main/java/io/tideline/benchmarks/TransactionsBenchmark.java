@@ -13,6 +13,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/** The benchmark of small transactions, committed back to back on Tideline and on Kafka. */
 @Command(
         name = "transactions",
         sortOptions = false,

@@ -54,7 +54,7 @@ final class Workspace {
         return root.resolve("benchmarks/target");
     }
 
-    /** For the measurements that compare the systems, and that delete their topics as they go. */
+    /** Creates a cluster for the measurements that compare the systems, and that delete their topics as they go. */
     Testbed testbed(ClusterSetup setup, Path files) throws IOException, InterruptedException {
         if (setup == ClusterSetup.KAFKA) {
             return kafka(files);
@@ -90,7 +90,7 @@ final class Workspace {
         return new KafkaTestbed(target().resolve("kafka"), files);
     }
 
-    /** Gives {@code run} a new directory. After a failure that stays, for the sake of the logs. */
+    /** Gives {@code run} a new directory. After a failure the directory is kept, for its logs. */
     void use(Object name, Run run) throws IOException, InterruptedException {
         Path files = Files.createTempDirectory(Files.createDirectories(dir).toAbsolutePath(), "run-");
         Console.ofThisProcess().err().println(name + ": starting in " + files);

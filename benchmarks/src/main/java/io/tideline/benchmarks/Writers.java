@@ -10,7 +10,7 @@ record Writers(List<Driver.Writer> all) implements AutoCloseable {
     /** All share one JVM. Hundreds that connect at once starve each other until they time out. */
     private static final int CONNECTING_AT_ONCE = 20;
 
-    /** The drivers take turns. */
+    /** Opens the producers, with each of the drivers in turn. */
     static Writers open(List<Driver> drivers, String topic, int partitions, int count) throws InterruptedException {
         var writers = new Writers(IntStream.range(0, count)
                 .mapToObj(index -> drivers.get(index % drivers.size()).openWriter(topic))

@@ -12,7 +12,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Where a run keeps its files. A run replaces an earlier one there, and touches a directory with anything else in it not at all. */
+/** The directory of a chaos run. A run replaces an earlier run's files, and refuses a directory with any others. */
 public record ChaosDirectory(Path root) {
     public static final String DEFAULT_PATH = ".tideline/chaos";
 

@@ -37,13 +37,13 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 
-/** One run, on a cluster that has started: load, faults, healing, and the checks. */
+/** One chaos run, on a cluster that has started: load, faults, healing, and the checks. */
 public final class ChaosRun {
     /** A broker that was fenced again and again stays away for up to 64 s. */
     private static final Duration CONVERGENCE_TIMEOUT = Duration.ofSeconds(150);
 
     private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(60);
-    /** For a cluster that has already failed to converge. */
+    /** The shorter wait for a cluster that has already failed to converge. */
     private static final Duration BRIEFLY = Duration.ofSeconds(5);
 
     private final TidelineCluster cluster;

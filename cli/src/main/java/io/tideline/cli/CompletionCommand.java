@@ -11,6 +11,7 @@ import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 
+/** The command {@code tideline completion}. */
 @Command(description = "Prints a completion script for bash and zsh: source <(tideline completion)")
 final class CompletionCommand implements Callable<Integer> {
     private final Console console;

@@ -31,6 +31,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ScopeType;
 
+/** The root of the {@code tideline} command, and its entry point. */
 @Command(name = "tideline", description = "A replicated log with Apache Kafka's model and files.")
 public final class Tideline {
     @Mixin

@@ -23,7 +23,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 
-/** Everything that is done only to make a start quicker. The command and its brokers work the same without it. */
+/** The class loading that makes a start quicker. The command and its brokers work the same without it. */
 public final class WarmUp {
     private static final Duration TIME_LIMIT = Duration.ofSeconds(60);
     private static final Duration RETRY_INTERVAL = Duration.ofMillis(50);
@@ -68,7 +68,9 @@ public final class WarmUp {
         System.exit(outcome);
     }
 
-    /** As {@code dev} does. The answers do not matter, and no process is started that could cause a notice. */
+    /**
+     * Probes the cluster as {@code dev} does, only to load classes. No process is started that could cause a notice.
+     */
     private static void probe(TidelineCluster cluster) throws IOException {
         run("dev", "--help");
         try (cluster) {

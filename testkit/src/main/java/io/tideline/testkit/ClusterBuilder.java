@@ -57,7 +57,7 @@ public final class ClusterBuilder {
         return this;
     }
 
-    /** Adds settings for every broker. A later value beats an earlier one. */
+    /** Adds settings for every broker. A later value overrides an earlier one. */
     public ClusterBuilder settings(Map<String, String> more) {
         settings.putAll(more);
         return this;
@@ -81,7 +81,7 @@ public final class ClusterBuilder {
         return this;
     }
 
-    /** Lays every link to or from a broker over a proxy, so that {@link TidelineCluster#links} can cut it. */
+    /** Routes every link to or from a broker through a proxy, so that {@link TidelineCluster#links} can cut it. */
     public ClusterBuilder proxied() {
         mode = Mode.PROXIED;
         return this;
@@ -93,7 +93,9 @@ public final class ClusterBuilder {
         return this;
     }
 
-    /** @param listener told, on any thread, of what nobody asked for, such as a broker's exit. The default logs it */
+    /**
+     * @param listener told, on any thread, of unexpected events, such as a broker's exit. The default logs it
+     */
     public ClusterBuilder notices(Consumer<String> listener) {
         notices = listener;
         return this;

@@ -50,7 +50,7 @@ public class TidelineCluster implements BrokerCluster {
     private final boolean inThisJvm;
     private final Optional<DevSecurity> security;
     private final Optional<ClusterLinks> links;
-    /** The processes that should be running. One that is being stopped has already left. */
+    /** The processes that should be running. One that is being stopped is already removed. */
     private final Map<Node, RunningNode> nodes = new ConcurrentHashMap<>();
 
     private final Set<Node> everStarted = ConcurrentHashMap.newKeySet();
@@ -159,7 +159,7 @@ public class TidelineCluster implements BrokerCluster {
         start(down, plan.java());
     }
 
-    /** The same, from another build than the plan's. */
+    /** As above, but runs the nodes from another build than the plan's. */
     public void start(Collection<Node> down, JavaCommand java) throws IOException, InterruptedException {
         for (Node node : down) {
             if (isRunning(node)) {
@@ -295,7 +295,7 @@ public class TidelineCluster implements BrokerCluster {
         } finally {
             links.ifPresent(ClusterLinks::close);
         }
-        // The system will give these numbers to other processes.
+        // The pid files go, because the system will give these pids to other processes.
         for (Node node : everStarted) {
             Files.deleteIfExists(plan.homeOf(node).pid());
         }

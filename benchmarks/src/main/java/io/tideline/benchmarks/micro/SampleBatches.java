@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
 
-/** Makes batches of about 16 KiB, the producers' default. Values are random, so they do not compress. */
+/** A source of batches of about 16 KiB, the producers' default. Values are random, so they do not compress. */
 final class SampleBatches {
     private static final int BATCH_BYTES = 16 << 10;
 

@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 
-/** A store that holds one log. */
+/** A {@link LogManager} that holds one log, with no broker around it. */
 final class StandaloneLog {
     private final Path directory;
     private final LogConfig config;
@@ -45,7 +45,7 @@ final class StandaloneLog {
         return store;
     }
 
-    /** After a clean stop. */
+    /** Closes the log cleanly, and opens it again. */
     void restart() throws IOException {
         store.close(OptionalLong.of(1));
         store = openStore();

@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.PrimitiveIterator;
 import java.util.Random;
 
-/** Measures one log with no broker around it: what its size costs, and how fast it compacts. Needs 11 GB of disk. */
+/** The benchmark of one log without a broker: what its size costs, and how fast it compacts. Needs 11 GB of disk. */
 public final class StorageBenchmark {
     private static final Disk DISK = new LocalDisk();
     private static final long GB = 1_000_000_000;

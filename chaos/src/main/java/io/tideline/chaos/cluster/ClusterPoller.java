@@ -24,7 +24,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 
-/** Keeps asking each broker for its own view of the cluster, on its real port, and puts each change on the timeline. */
+/** A poller that asks each broker for its metadata, on its real port, and puts each change on the timeline. */
 public final class ClusterPoller implements AutoCloseable {
     private static final long INTERVAL_MS = 100;
     private static final long TIMEOUT_MS = 2_000;
@@ -127,7 +127,7 @@ public final class ClusterPoller implements AutoCloseable {
         }
     }
 
-    /** A broker that is cut off repeats a stale view, so only what changes in a view is news. */
+    /** A broker that is cut off repeats stale metadata, so only changes in a broker's own answers are recorded. */
     private void noteChanges(GetMetadataResponse previous, GetMetadataResponse view) {
         if (view.hasControllerId() && view.getControllerId() != previous.getControllerId()) {
             controller = OptionalInt.of(view.getControllerId());

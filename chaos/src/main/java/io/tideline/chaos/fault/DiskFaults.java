@@ -22,7 +22,7 @@ import java.util.Random;
 import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** What a bad day does to the log directory of a broker that is down. */
+/** Faults that destroy data in the log directory of a broker that is down. */
 final class DiskFaults {
     private static final Disk DISK = new LocalDisk();
 

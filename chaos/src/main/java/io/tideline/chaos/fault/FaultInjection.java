@@ -19,7 +19,7 @@ import java.util.OptionalInt;
 import java.util.Random;
 import java.util.stream.Stream;
 
-/** One fault, from the blow until its victim is back. */
+/** One fault, from its injection until its victim has recovered. */
 final class FaultInjection {
     private static final Duration ELECTION_TIMEOUT = Duration.ofSeconds(6);
 
@@ -32,7 +32,9 @@ final class FaultInjection {
     private final List<Integer> struck = new ArrayList<>();
     private String description = "";
 
-    /** @param victim means nothing to a fault of ZooKeeper */
+    /**
+     * @param victim is ignored by a fault of ZooKeeper
+     */
     FaultInjection(Nemesis.Arena arena, Fault fault, int victim) {
         this.arena = arena;
         this.cluster = arena.cluster();
@@ -129,7 +131,7 @@ final class FaultInjection {
         announce("Cut " + who() + " off from all but the clients");
         Impairment cut = cluster.links().isolateFromCluster(victim);
         hold();
-        // The point is to have two brokers that both think they lead, however slow the machine.
+        // Wait for an election, so that two brokers both think that they lead, however slow the machine.
         Await.within(ELECTION_TIMEOUT, () -> arena.partitionsLedBy(victim).isEmpty());
         cut.heal();
     }
@@ -146,7 +148,7 @@ final class FaultInjection {
                 .toList()));
     }
 
-    /** The leader goes first. */
+    /** Kills ZooKeeper servers, beginning with the ensemble's leader. */
     private void killZooKeepers(int count, String what) throws IOException, InterruptedException {
         List<Node> members = new ArrayList<>(cluster.zooKeepers());
         Collections.shuffle(members, random);

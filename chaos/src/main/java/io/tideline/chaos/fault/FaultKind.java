@@ -42,12 +42,12 @@ public enum FaultKind {
         return name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 
-    /** What it harms: process, network, data or zookeeper. */
+    /** What the fault harms: process, network, data or zookeeper. */
     public String family() {
         return harm.name().toLowerCase(Locale.ROOT);
     }
 
-    /** Two losses of data would break the promise, and two faults of ZooKeeper would fight over its processes. */
+    /** Two data losses at once exceed what replication tolerates, and two ZooKeeper faults need the same processes. */
     boolean mayOverlap(FaultKind other) {
         return harm != other.harm || harm == Harm.PROCESS || harm == Harm.NETWORK;
     }

@@ -10,13 +10,13 @@ import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
 
-/** An endless series of rounds that depends on the seed alone. Kinds are dealt like cards, so each gets its turn. */
+/** An endless series of rounds that depends only on the seed. Kinds come in shuffled cycles, so each one occurs. */
 public final class FaultSchedule {
     private static final int OVERLAP_PERCENT = 45;
     private static final List<Fault.Aim> AIMS =
             List.of(Fault.Aim.LEADER, Fault.Aim.LEADER, Fault.Aim.CONTROLLER, Fault.Aim.ANY);
 
-    /** One fault, or two that overlap, after a calm. */
+    /** One fault, or two that overlap, after a time without faults. */
     record Round(long calmMs, List<Fault> faults) {}
 
     private final Random random;
@@ -26,7 +26,7 @@ public final class FaultSchedule {
 
     /** @param isolateLeaderFirst whether to open with the fault that costs {@code acks=1} its records, if it is allowed */
     public FaultSchedule(long seed, Set<FaultKind> kinds, boolean isolateLeaderFirst) {
-        // Random's first numbers are alike for seeds that are.
+        // Random's first numbers are similar for similar seeds, so the seed is mixed first.
         this.random = new Random(new SplittableRandom(seed).nextLong());
         this.kinds = EnumSet.copyOf(kinds);
         this.isolateLeaderNext = isolateLeaderFirst && kinds.contains(FaultKind.ISOLATE);
@@ -64,7 +64,7 @@ public final class FaultSchedule {
         long holdMs = switch (kind) {
             // The time that a process takes to start comes on top.
             case KILL, RESTART, WIPE, LOSE_TAIL, ZOOKEEPER_LEADER, RESET -> random.nextLong(200, 2_000);
-            // On both sides of the heartbeat's timeout and of ZooKeeper's.
+            // The range spans both the heartbeat timeout and ZooKeeper's session timeout.
             case PAUSE, ZOOKEEPER_QUORUM -> random.nextLong(1_000, 7_500);
             case ISOLATE, PARTITION, ONE_WAY, LINK, DELAY -> random.nextLong(3_000, 7_000);
             case ZOOKEEPER_LINK -> random.nextLong(4_000, 8_500);

@@ -20,9 +20,9 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
 
-/** Carries out a schedule, a round at a time. Each fault runs on a thread of its own, and undoes itself. */
+/** The runner of a fault schedule, a round at a time. Each fault runs on its own thread, and undoes itself. */
 public final class Nemesis {
-    /** How long a round waits for the cluster to mend. After that it strikes a weakened one, which is a test too. */
+    /** How long a round waits for the cluster to recover. After that the next fault hits a weakened cluster. */
     private static final Duration MEND_TIMEOUT = Duration.ofSeconds(3);
 
     private static final Duration CATCH_UP_TIMEOUT = Duration.ofSeconds(10);
@@ -51,7 +51,7 @@ public final class Nemesis {
     /**
      * Returns when the last fault that began before {@code endMs} is undone, or sooner if a process dies by itself.
      *
-     * @throws CommandFailure if a process that was to be struck or restarted failed
+     * @throws CommandFailure if a process that was to be stopped or restarted failed
      */
     public void runUntil(long endMs) throws IOException, InterruptedException {
         try {

@@ -1,10 +1,10 @@
 package io.tideline.chaos.history;
 
 /**
- * Something that must never happen.
+ * A property that a chaos run checks.
  *
- * @param name as scripts see it
- * @param promise what holds if it never did
+ * @param name the name of its violation, as scripts see it
+ * @param promise the property, as a sentence
  */
 public record Check(String name, String promise) {
     public static final Check DIVERGED = new Check("diverged", "All replicas hold the same batches on disk");

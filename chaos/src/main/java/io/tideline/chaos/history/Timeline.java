@@ -7,12 +7,16 @@ import java.util.Map;
 import java.util.OptionalInt;
 import java.util.TreeMap;
 
-/** The faults, and how leadership and the ISRs moved. */
+/** The faults of a run, and its changes of leader and ISR. */
 public final class Timeline {
-    /** @param brokers those that it struck. None, for a fault of ZooKeeper */
+    /**
+     * A fault that was injected.
+     *
+     * @param brokers the brokers that it hit, or none for a fault of ZooKeeper
+     */
     public record Strike(String kind, String description, List<Integer> brokers, long startMs, long endMs) {}
 
-    /** Holds until the partition's next one. */
+    /** A partition's leader and ISR, from {@code sinceMs} until its next state. */
     public record PartitionState(long sinceMs, OptionalInt leader, int leaderEpoch, List<Integer> isr) {}
 
     private final List<Strike> strikes = new ArrayList<>();
@@ -22,7 +26,7 @@ public final class Timeline {
         strikes.add(strike);
     }
 
-    /** Ignores a state that is no news, or that comes from a broker which is an election behind. */
+    /** Ignores a state that is unchanged, or that comes from a broker which has missed an election. */
     public synchronized void add(String partition, PartitionState state) {
         List<PartitionState> known = states.computeIfAbsent(partition, name -> new ArrayList<>());
         if (known.isEmpty() || supersedes(state, known.get(known.size() - 1))) {

@@ -16,7 +16,7 @@ public final class Traffic {
     private static final long MIN_SAMPLE_MS = 500;
     private static final long MAX_SAMPLES = 3_600;
 
-    /** The latencies are 0 if nothing was acked. */
+    /** The acks of one interval. The latencies are 0 if nothing was acked. */
     public record Sample(long startMs, long endMs, long acked, double medianMs, double p99Ms) {
         public double perSecond() {
             return acked * 1000.0 / (endMs - startMs);
@@ -53,7 +53,7 @@ public final class Traffic {
         failed++;
     }
 
-    /** An outage that never ended counts up to here. */
+    /** Ends the run. An outage that is still going on is counted up to now. */
     public synchronized void finish(long nowMs) {
         sampleUpTo(nowMs);
         partitions().forEach(partition -> endGap(partition, nowMs));

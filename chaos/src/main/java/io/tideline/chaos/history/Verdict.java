@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Counts every violation, and keeps the first few of each check as examples. */
+/** The result of a run's checks: a count of every violation, and the first few of each check as examples. */
 public final class Verdict {
     private static final int MAX_EXAMPLES = 5;
 

@@ -11,7 +11,9 @@ public interface Driver {
     Reader openReader(String topic);
 
     interface Writer extends AutoCloseable {
-        /** Connects to every partition's leader, by writing an empty value there and waiting for it. */
+        /**
+         * Connects to every partition's leader, by writing an empty value (a greeting) there and waiting for its ack.
+         */
         void greet(int partitions);
 
         void sendTo(int partition, byte[] value, Outcome outcome);

@@ -3,7 +3,7 @@ package io.tideline.chaos.load;
 import org.HdrHistogram.AtomicHistogram;
 import org.HdrHistogram.Histogram;
 
-/** A distribution of delays, to three figures. Any thread may record; read it when they have finished. */
+/** A distribution of delays, to three significant digits. Any thread may record; read it when they have finished. */
 public final class Latencies {
     private static final long MAX_MICROS = 3_600_000_000L;
 

@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.OptionalInt;
 
 /**
- * What to write, until {@code duration} has passed or {@code maxRecords} are written.
+ * The description of a load, which lasts until {@code duration} has passed or {@code maxRecords} are written.
  *
  * @param rate records a second, sent on schedule however late the acks are. Empty: as fast as the client takes them.
  * @param writers how many share the load. Record N belongs to writer N modulo that.

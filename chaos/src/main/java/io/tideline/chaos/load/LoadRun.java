@@ -43,17 +43,17 @@ public final class LoadRun {
         this.partitions = partitions;
     }
 
-    /** For a progress line. Any thread may call it. */
+    /** Returns the text of a progress line. Any thread may call it. */
     public String status() {
         return phase + ": " + tally;
     }
 
-    /** From when a record was due, or else from when it was sent, to its ack. */
+    /** The times from when a record was due, or else from when it was sent, to its ack. */
     public Latencies ackLatencies() {
         return ackLatencies;
     }
 
-    /** From when a record was due to when it was read. Empty unless {@link #writeAndFollow} ran. */
+    /** The times from when a record was due to when it was read. Empty unless {@link #writeAndFollow} ran. */
     public Latencies endToEndLatencies() {
         return endToEndLatencies;
     }
@@ -172,7 +172,7 @@ public final class LoadRun {
         var checker = new RecordChecker(partitions, load.writers());
         Driver.Sink sink = new Payloads(load).checkedBy(checker, onRecord);
         Throughput throughput = readWritten(reader, checker, sink);
-        // Whatever lies beyond is a duplicate or an invention, at which the checker throws, or else a greeting.
+        // Any further record is a greeting, or else a duplicate or a record never sent, at which the checker throws.
         while (!reader.isAtEnd()) {
             requireNotInterrupted();
             reader.poll(POLL_TIMEOUT, sink);

@@ -9,8 +9,8 @@ import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes record number N, and recognizes it later. A value is N followed by a stretch of random bytes that N selects, so
- * both cost one copy or one comparison. Random bytes do not compress.
+ * The generator and verifier of numbered records. Record N's value is N followed by a stretch of random bytes that N
+ * selects, so both cost one copy or one comparison. Random bytes do not compress.
  */
 public final class Payloads {
     public static final int MIN_VALUE_BYTES = Long.BYTES;

@@ -2,7 +2,7 @@ package io.tideline.chaos.load;
 
 import java.time.Duration;
 
-/** @param bytes of values alone */
+/** The records and bytes that were moved in a length of time. The bytes count only values. */
 public record Throughput(long records, long bytes, Duration elapsed) {
     public static final Throughput NONE = new Throughput(0, 0, Duration.ZERO);
 

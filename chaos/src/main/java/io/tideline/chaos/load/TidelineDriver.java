@@ -13,7 +13,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Tideline's own Java client. */
+/** The {@link Driver} for Tideline's own Java client. */
 public record TidelineDriver(Map<String, String> producerSettings) implements Driver {
     @Override
     public Writer openWriter(String topic) {

@@ -12,7 +12,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
-/** @param command repeats the run */
+/**
+ * The outcome of a chaos run.
+ *
+ * @param command the command line that repeats the run
+ */
 public record ChaosResult(long seed, Duration duration, String acks, String command, History history) {
     public boolean passed() {
         return history.verdict().violations() == 0;

@@ -18,11 +18,11 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** One page that needs no other file and no script. */
+/** The report of a chaos run, as one HTML page that needs no other file and no script. */
 public final class HtmlReport {
     /** A cluster goes on reacting to a fault for a while after it is undone. */
     private static final long AFTERMATH_MS = 1_500;
-    /** One outage for each partition. The timeline has the rest. */
+    /** The most outages shown beside a fault, one for each partition. The timeline has the rest. */
     private static final int MAX_CHIPS = 3;
 
     private final ChaosResult result;
@@ -98,7 +98,7 @@ public final class HtmlReport {
         return html.toString();
     }
 
-    /** Its index, or -1. An outage counts from the last ack, which comes a moment before the blow. */
+    /** Returns the fault's index, or -1. An outage counts from the last ack, which comes just before the fault. */
     private static int latestFaultDuring(Traffic.Outage outage, List<Timeline.Strike> strikes) {
         for (int i = strikes.size() - 1; i >= 0; i--) {
             Timeline.Strike strike = strikes.get(i);

@@ -3,7 +3,7 @@ package io.tideline.chaos.report;
 import com.google.common.html.HtmlEscapers;
 import java.util.Locale;
 
-/** Builds an SVG image. Colours and fonts come from a style sheet, by class. */
+/** A builder of an SVG image. Colours and fonts come from a style sheet, by class. */
 public final class Svg {
     private final StringBuilder body = new StringBuilder();
 

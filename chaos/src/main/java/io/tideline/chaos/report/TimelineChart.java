@@ -12,7 +12,9 @@ import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 
-/** Rows that share one time axis, drawn from the top down. A long run scrolls sideways, and the labels stay. */
+/**
+ * A chart whose rows share one time axis, drawn from the top down. A long run scrolls sideways, and the labels stay.
+ */
 final class TimelineChart {
     private static final int LABELS_WIDTH = 120;
     private static final int MIN_WIDTH = 1020;
@@ -63,7 +65,7 @@ final class TimelineChart {
                 + "</div></div>";
     }
 
-    /** The class that colours a fault. */
+    /** Returns the CSS class that colours a fault. */
     static String styleOf(Timeline.Strike strike) {
         return FaultKind.named(strike.kind()).orElseThrow().family();
     }

@@ -21,7 +21,7 @@ import java.util.TreeMap;
 
 /** The brokers' files after a run. */
 public final class FinalLogs {
-    /** Stands for all that a replica holds up to the end of a block of offsets. */
+    /** A hash of all that a replica holds up to the end of a block of offsets. */
     private record Digest(long lastBatchEnd, long hash) {}
 
     private static final int BLOCK_OFFSETS = 1_000;

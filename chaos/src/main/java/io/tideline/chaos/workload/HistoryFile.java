@@ -30,7 +30,7 @@ public final class HistoryFile implements Closeable {
         return created;
     }
 
-    /** Clients' callbacks have nobody to throw to, so a failure is kept for {@link #forEachRow}. */
+    /** A client's callback cannot throw to anyone, so a failure is kept for {@link #forEachRow}. */
     public synchronized void append(Object... fields) {
         try {
             out.write(Stream.of(fields).map(String::valueOf).collect(Collectors.joining(",", "", "\n")));

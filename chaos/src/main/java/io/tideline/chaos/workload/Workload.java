@@ -12,6 +12,8 @@ import java.util.Map;
 /** Clients that run beside the faults, with the checks of what they saw. One thread calls the methods, in this order. */
 public interface Workload extends AutoCloseable {
     /**
+     * What a workload is given to run with.
+     *
      * @param clientSettings what every client needs to reach the cluster
      * @param directory for the workload's history, which belongs on disk and not in memory
      */
@@ -29,10 +31,10 @@ public interface Workload extends AutoCloseable {
     /** Returns once its clients are at work. No fault has been injected yet. */
     void start(Site site) throws IOException, InterruptedException;
 
-    /** The faults are over. Stops writing and reads to the end, or reports {@link Check#NO_CONVERGENCE}. */
+    /** Called after the faults. Stops writing and reads to the end, or reports {@link Check#NO_CONVERGENCE}. */
     void finish(Duration patience) throws IOException, InterruptedException;
 
-    /** The brokers are down. Tells the verdict which checks it made, and what they found. */
+    /** Called once the brokers are down. Records in the {@link Verdict} which checks it made, and what they found. */
     void check(FinalLogs logs) throws IOException;
 
     /** Ends its threads, at whatever step the run has stopped. */

@@ -28,6 +28,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/** The command {@code tideline bench}. */
 @Command(
         name = "bench",
         description = "Measures a cluster: writes to a topic of its own, reads back and checks every record, and"

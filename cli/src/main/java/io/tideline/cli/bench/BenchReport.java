@@ -7,7 +7,7 @@ import io.tideline.testkit.console.ProgressCounter;
 import io.tideline.testkit.console.Table;
 import java.util.Locale;
 
-/** What {@code bench} prints. */
+/** The output of {@code bench}. */
 record BenchReport(Throughput written, Throughput read, Latencies acks, Latencies endToEnd) {
     String toText() {
         var throughput = new Table("", "MB/s", "RECORDS/s", "SECONDS");

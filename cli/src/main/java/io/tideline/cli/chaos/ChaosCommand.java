@@ -39,6 +39,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
+/** The command {@code tideline chaos}. */
 @Command(
         name = "chaos",
         description = "Breaks a cluster of its own under load, and checks that nothing acked was lost.")
@@ -94,9 +95,9 @@ public final class ChaosCommand implements Callable<Integer> {
         // A broker may be restarted while ZooKeeper is away, and must not give up on it.
         Map<String, String> settings = options.localBrokerSettings(console, "chaos");
         settings.putIfAbsent("zookeeper.connection.timeout.ms", "180000");
-        // There is one group, and the report has a row for every partition.
+        // One partition is enough for the one group, and the report has a row for every partition.
         settings.putIfAbsent("offsets.topic.num.partitions", "1");
-        // As many as there are brokers, so that most faults strike a transaction coordinator.
+        // One partition for each broker, so that most faults hit a transaction coordinator.
         settings.putIfAbsent("transaction.state.log.num.partitions", "3");
         // Restarts are frequent and the load is light, so the optimizing compiler would never pay for itself.
         JavaCommand java = new JavaCommand(List.of("-XX:TieredStopAtLevel=1"))

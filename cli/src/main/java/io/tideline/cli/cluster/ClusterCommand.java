@@ -22,6 +22,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** The command {@code tideline cluster}. */
 @Command(name = "cluster", description = "Shows a cluster's health, and moves work between its brokers.")
 public final class ClusterCommand {
     private final Console console;
@@ -99,8 +100,7 @@ public final class ClusterCommand {
         try (ClusterAdmin operator = clients.operator()) {
             ReassignmentRunner mover = mover(operator, moves);
             if (!moves.dryRun) {
-                // First to see that it can be done. The plan that counts is made once nothing new can land on the
-                // broker.
+                // This plan only checks feasibility. The real one is made once no new replica can land on the broker.
                 operator.plan(goal);
                 setService(operator, id, Service.RETIRED);
             }

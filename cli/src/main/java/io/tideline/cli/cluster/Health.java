@@ -16,11 +16,11 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What the brokers' answers add up to.
+ * A cluster's health, combined from the answers of all its brokers.
  *
  * @param cluster the most trustworthy of their views, or an empty one if none answered
- * @param problems each a sentence
- * @param incidents each a sentence, about what has happened to records. Only an operator ends them.
+ * @param problems one sentence for each
+ * @param incidents one sentence for each loss of records, until an operator clears it
  * @param current whether {@code cluster} is the controller's view, and that is in touch with ZooKeeper
  */
 record Health(

@@ -15,6 +15,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 
+/** The command {@code tideline cluster health}. */
 @Command(
         name = "health",
         description = "Says what is wrong, and which brokers are safe to stop. Exits with 1 unless all is well.")

@@ -10,7 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 
-/** A cluster's health, for people and for scripts. */
+/** The output of {@code cluster health}, as text and as JSON. */
 final class HealthReport {
     private static final String NOTHING = "-";
 
@@ -98,7 +98,7 @@ final class HealthReport {
         return json;
     }
 
-    /** A broker of level 1 does not say. */
+    /** A broker that knows only feature level 1 does not report a level. */
     private static int featureLevel(SurveyResponse cluster) {
         return Math.max(1, cluster.getFeatureLevel());
     }

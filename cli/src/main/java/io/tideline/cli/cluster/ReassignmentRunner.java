@@ -21,7 +21,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
-/** Takes one command from a goal to the end of its moves. The cluster does the moving: this may be stopped at any time. */
+/** The client side of a reassignment: it plans, starts and awaits it. The cluster carries on if this is stopped. */
 public final class ReassignmentRunner {
     private static final int MOVES_PER_REQUEST = 1_000;
     private static final Duration LOOK_EVERY = Duration.ofMillis(250);
@@ -70,7 +70,7 @@ public final class ReassignmentRunner {
         return true;
     }
 
-    /** For as long as it takes, but not without a controller to ask. */
+    /** Waits without a time limit, but fails if no controller answers. */
     Health await(Predicate<Health> done) throws InterruptedException {
         AtomicReference<String> line = new AtomicReference<>("");
         Instant lastReport = Instant.now();

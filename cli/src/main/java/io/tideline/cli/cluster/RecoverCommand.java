@@ -20,6 +20,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 
+/** The command {@code tideline cluster recover}. */
 @Command(
         name = "recover",
         description = "Rebuilds ZooKeeper's data from the brokers, after it was lost or restored from an old copy.")

@@ -24,6 +24,7 @@ import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** The command {@code tideline cluster elect-unclean}. */
 @Command(
         name = "elect-unclean",
         description = "The last resort for partitions without a leader: elects a replica that may lack acked records.")

@@ -24,7 +24,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Makes a client's settings from a command's defaults, {@code --config}, the environment, {@code -X} and {@code -b}, in that order. */
+/**
+ * The factory of a command's clients. Settings come from the command's defaults, {@code --config}, the environment,
+ * {@code -X} and {@code -b}, and a later source overrides an earlier one.
+ */
 public final class Clients {
     private static final String BOOTSTRAP = "bootstrap.servers";
 
@@ -44,7 +47,7 @@ public final class Clients {
         return new ClusterAdmin(settings(Map.of(), ConnectionSettings.plus("connection")));
     }
 
-    /** With a broker's own rights, taken from its settings file and from the environment. */
+    /** Opens an admin client with a broker's own rights, taken from its settings file and from the environment. */
     public ClusterAdmin operatorAsBroker(Path brokerSettings) throws IOException {
         Map<String, String> given =
                 options.settingsOver(SettingsFile.read(brokerSettings), BrokerSettings.SET, console);
@@ -53,12 +56,14 @@ public final class Clients {
         return new ClusterAdmin(settings);
     }
 
-    /** Has no group, even if the environment names one. */
+    /** Opens a consumer without a group, even if the environment names one. */
     public Consumer consumer(Map<String, String> defaults) throws IOException {
         return Consumer.create(consumerSettings(defaults, Map.of("group.id", "")));
     }
 
-    /** @param flags settings that the command has options for, which beat all others */
+    /**
+     * @param flags settings that the command has options for, which override all others
+     */
     public Map<String, String> consumerSettings(Map<String, String> defaults, Map<String, String> flags)
             throws IOException {
         Map<String, String> settings = settings(defaults, ConsumerSettings.ALL);
@@ -66,7 +71,9 @@ public final class Clients {
         return settings;
     }
 
-    /** @param flags settings that the command has options for, which beat all others */
+    /**
+     * @param flags settings that the command has options for, which override all others
+     */
     public Map<String, String> producerSettings(Map<String, String> flags) throws IOException {
         Map<String, String> settings = settings(Map.of(), ProducerSettings.ALL);
         settings.putAll(flags);
@@ -92,7 +99,7 @@ public final class Clients {
         return options.brokers().stream().map(Address::toString).reduce((first, next) -> first + "," + next);
     }
 
-    /** One file serves every command, so what it says to other kinds of client is left out. */
+    /** One file serves every command, so its settings for other kinds of client are left out. */
     private static Map<String, String> readConfig(Path file, SettingSet known) throws IOException {
         Map<String, String> settings = SettingsFile.read(file);
         Stream.of(ProducerSettings.ALL, ConsumerSettings.ALL)
@@ -103,8 +110,8 @@ public final class Clients {
     }
 
     /**
-     * Those of the dev cluster that {@code --config} lies in, or else of the usual one. Knowing all of them keeps commands
-     * working after {@code dev kill 1}.
+     * Returns the brokers of the dev cluster that {@code --config} lies in, or else of the usual one. Knowing all of
+     * them keeps commands working after {@code dev kill 1}.
      */
     private String devBrokers() throws IOException {
         Path addresses = options.config()

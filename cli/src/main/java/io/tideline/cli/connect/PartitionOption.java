@@ -5,7 +5,7 @@ import io.tideline.testkit.console.CommandFailure;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code -p} selects. */
+/** The partitions that the option {@code -p} selects. */
 public final class PartitionOption {
     private PartitionOption() {}
 

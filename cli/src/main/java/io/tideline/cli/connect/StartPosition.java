@@ -15,7 +15,7 @@ import java.time.temporal.TemporalAccessor;
 import java.util.HashMap;
 import java.util.Map;
 
-/** What {@code -o} selects in each partition. */
+/** The position in each partition that the option {@code -o} selects. */
 public sealed interface StartPosition {
     /** @param ends the end offset of each partition to be read */
     Map<TopicPartition, Long> resolve(Consumer consumer, Map<TopicPartition, Long> ends);
@@ -27,7 +27,7 @@ public sealed interface StartPosition {
         }
     }
 
-    /** The end itself is 0 before the end. */
+    /** A number of offsets before the end. A count of 0 is the end itself. */
     record BeforeEnd(long count) implements StartPosition {
         @Override
         public Map<TopicPartition, Long> resolve(Consumer consumer, Map<TopicPartition, Long> ends) {
@@ -59,7 +59,9 @@ public sealed interface StartPosition {
         }
     }
 
-    /** @throws UsageException if it makes no sense */
+    /**
+     * @throws UsageException if the text is not a position
+     */
     static StartPosition ofOption(String text) {
         try {
             return parse(text.strip(), Clock.system(ZoneId.systemDefault()));

@@ -78,7 +78,7 @@ public final class GlobalOptions {
         return format == Format.JSON;
     }
 
-    /** What {@code -X} gave. */
+    /** The settings that were given with {@code -X}. */
     public Map<String, String> settings() {
         return Map.copyOf(settings);
     }

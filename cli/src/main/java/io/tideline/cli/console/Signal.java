@@ -18,7 +18,7 @@ public enum Signal {
     }
 
     private void handle(Runnable action) {
-        // The JDK exports this class for want of a replacement, but javac warns of any direct use.
+        // The JDK exports sun.misc.Signal for want of a replacement, but javac warns of any direct use.
         try {
             Class<?> signalType = Class.forName("sun.misc.Signal");
             Class<?> handlerType = Class.forName("sun.misc.SignalHandler");

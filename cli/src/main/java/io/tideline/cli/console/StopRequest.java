@@ -5,8 +5,8 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns signals into at most one interrupt of a command's thread, so that its cleanup is never interrupted. A user who
- * will not wait for the cleanup signals again, and the process exits.
+ * A request to stop a command. Signals cause at most one interrupt of the command's thread, so that its cleanup is
+ * never interrupted. A user who will not wait for the cleanup signals again, and the process exits.
  */
 public final class StopRequest {
     /** Programs such as {@code timeout} signal both a process and its group, which is still one request. */

@@ -22,8 +22,9 @@ import java.util.UUID;
 import java.util.function.Consumer;
 
 /**
- * How {@code dev kill} and {@code dev restart} reach the running {@code dev}, which must be the parent of every broker.
- * Its port and a token are in a file that only the owner can read. A Unix socket would not fit under a long path.
+ * The socket by which {@code dev kill} and {@code dev restart} reach the running {@code dev}, which must be the parent
+ * of every broker. Its port and a token are in a file that only the owner can read. A Unix socket would not fit under a
+ * long path.
  */
 final class ControlSocket implements Closeable {
     private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(5);

@@ -28,11 +28,12 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ScopeType;
 
+/** The command {@code tideline dev}. */
 @Command(name = "dev", description = "Runs ZooKeeper and a cluster of brokers on this machine, until Ctrl-C.")
 public final class DevCommand implements Callable<Integer> {
     private static final int DEFAULT_PORT = 9092;
 
-    /** What {@code -b} defaults to. */
+    /** The default of the option {@code -b}. */
     public static final String FIRST_BROKER =
             new Ports(DEFAULT_PORT, 1, 0).grpc(1).toString();
 

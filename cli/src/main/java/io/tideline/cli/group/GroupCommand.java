@@ -25,6 +25,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** The command {@code tideline group}. */
 @Command(name = "group", description = "Shows consumer groups, moves their offsets, and deletes them.")
 public final class GroupCommand {
     private final Console console;

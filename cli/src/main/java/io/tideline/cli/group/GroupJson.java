@@ -9,7 +9,7 @@ import java.math.BigDecimal;
 import java.util.List;
 import java.util.function.Function;
 
-/** Groups for scripts. The field names are a promise. What is not known is null. */
+/** The JSON output of the group commands. Scripts rely on the field names. An unknown value is null. */
 final class GroupJson {
     private GroupJson() {}
 

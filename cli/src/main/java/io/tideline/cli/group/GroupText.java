@@ -9,7 +9,7 @@ import java.util.Locale;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Groups for people. */
+/** The text output of the group commands. */
 final class GroupText {
     private static final String NOTHING = "-";
 

@@ -7,7 +7,7 @@ import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How far a group is behind in one partition. Null is what is not known.
+ * A group's lag in one partition. An unknown value is null.
  *
  * @param offset the committed one
  * @param records offsets between that and the end, not counting those that retention has taken

@@ -18,7 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Sets a group's offsets against the logs. A partition that cannot be asked is reported as such, and stalls nothing. */
+/** The calculator of a group's lag. An unreachable partition is reported as unknown, and delays no other. */
 final class LagCalculator {
     /** Only one record of each partition is wanted. */
     static final Map<String, String> CONSUMER_SETTINGS =
@@ -37,7 +37,7 @@ final class LagCalculator {
         this.console = console;
     }
 
-    /** For each partition that the group has an offset for or has assigned. */
+    /** Returns the lag of each partition that the group has an offset for or has assigned. */
     List<Lag> of(GroupDescription group) {
         Map<TopicPartition, Long> offsets = admin.committedOffsets(group.name());
         Map<TopicPartition, MemberDescription> owners = new HashMap<>();

@@ -12,7 +12,10 @@ import java.util.List;
 import java.util.logging.LogManager;
 import org.slf4j.bridge.SLF4JBridgeHandler;
 
-/** Logs to standard error, unless {@code -Dlogback.configurationFile} says otherwise. Code starts faster than XML. */
+/**
+ * The Logback setup, in code because XML is slower. It logs to standard error, unless {@code
+ * -Dlogback.configurationFile} is set.
+ */
 public final class NodeLogging extends ContextAwareBase implements Configurator {
     /** Messages quote what clients chose, such as group ids. A line break in one must not pass for a line of the log. */
     static final String PATTERN =
@@ -43,9 +46,9 @@ public final class NodeLogging extends ContextAwareBase implements Configurator 
         root.addAppender(appender);
         root.setLevel(Level.WARN);
         context.getLogger("io.tideline").setLevel(Level.toLevel(System.getProperty("tideline.log.level"), Level.INFO));
-        // This warns at every start that a setting has its default.
+        // This logger warns at every start that a setting has its default.
         context.getLogger("org.apache.zookeeper.server.ServerCnxnFactory").setLevel(Level.ERROR);
-        // These print a stack trace for each failed connection. The broker reports an outage once.
+        // These loggers print a stack trace for each failed connection. The broker reports an outage once.
         for (String noisy : List.of(
                 "org.apache.zookeeper.ClientCnxn",
                 "org.apache.zookeeper.ClientCnxnSocketNetty",

@@ -15,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
+/** The command {@code tideline server}. */
 @Command(name = "server", description = "Runs one broker, until SIGINT or SIGTERM.")
 public final class ServerCommand implements Callable<Integer> {
     private final Console console;

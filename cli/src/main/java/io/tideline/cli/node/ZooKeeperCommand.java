@@ -17,6 +17,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Parameters;
 
+/** The command {@code tideline zookeeper}. */
 @Command(name = "zookeeper", description = "Runs one ZooKeeper server, alone or as a member of an ensemble.")
 public final class ZooKeeperCommand implements Callable<Integer> {
     private static final long BROKERS_FIRST_MS = 3_000;

@@ -8,11 +8,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Reads without a group, and so remembers nothing. */
+/** The mode of {@code consume} that reads without a group, and so commits nothing. */
 final class AssignMode implements ConsumeMode {
     private final Consumer consumer;
 
-    /** With {@code --exit}. A partition is removed when it gets there. */
+    /** The end offsets, for {@code --exit}. A partition is removed when it reaches its end. */
     private final Map<TopicPartition, Long> ends;
 
     private final boolean exitAtEnd;

@@ -1,6 +1,6 @@
 package io.tideline.cli.records;
 
-/** A line of input cannot become a record. The message follows the words "Line N". */
+/** Thrown when a line of input cannot become a record. The message follows the words "Line N". */
 final class BadLineException extends Exception {
     private static final long serialVersionUID = 1;
 

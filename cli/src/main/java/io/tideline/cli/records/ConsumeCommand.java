@@ -30,6 +30,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** The command {@code tideline consume}. */
 @Command(name = "consume", description = "Prints a topic's records, one to a line, and waits for more.")
 public final class ConsumeCommand implements Callable<Integer> {
     private static final String ISOLATION = "isolation.level";
@@ -138,7 +139,7 @@ public final class ConsumeCommand implements Callable<Integer> {
 
         // A rebalance waits until a poll's records are printed, however slowly they are read.
         String pollRecords = group == null ? "5000" : "500";
-        // Output does not show what was aborted, so whatever it is piped to would take those records for committed.
+        // Output does not show what was aborted, so its reader would take such records for committed.
         return clients.consumerSettings(Map.of("max.poll.records", pollRecords, ISOLATION, READ_COMMITTED), flags);
     }
 

@@ -4,7 +4,7 @@ import io.tideline.client.ConsumerRecord;
 import io.tideline.client.TopicPartition;
 import java.util.Map;
 
-/** Which partitions {@code consume} reads, how far, and what it remembers of that. */
+/** The strategy for which partitions {@code consume} reads, how far, and whether it commits offsets. */
 interface ConsumeMode extends AutoCloseable {
     /** Whether the record lies before the end that {@code --exit} set. */
     boolean wants(ConsumerRecord record);

@@ -20,7 +20,7 @@ import java.util.OptionalLong;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code log dump --decode} makes of the coordinators' records. The coordinators' own codecs do the reading. */
+/** The decoder of the coordinators' records for {@code log dump --decode}, which uses their own codecs. */
 final class InternalRecords {
     private final BiFunction<ByteBuffer, @Nullable ByteBuffer, DecodedRecord> codec;
 

@@ -18,7 +18,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A line is a record as {@link RecordWriter} writes it. Its topic and offset say where it was, and are ignored. */
+/** The parser of JSON lines as {@link RecordWriter} writes them. A line's topic and offset are ignored. */
 final class JsonLineParser implements LineParser {
     private static final String EXAMPLE = "A line looks like {\"key\":\"k\",\"value\":\"v\"}.";
 
@@ -75,7 +75,7 @@ final class JsonLineParser implements LineParser {
         }
         json.endObject();
         if (!seen.contains("value")) {
-            // Taking that for null would delete the key from a compacted topic.
+            // Taking a missing value for null would delete the key from a compacted topic.
             throw new BadLineException("has no \"value\". For a null value, write \"value\":null.");
         }
         ProducerRecord record = ProducerRecord.of(topic, key, value).withHeaders(headers);

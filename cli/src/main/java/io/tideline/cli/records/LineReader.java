@@ -6,7 +6,7 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Splits a stream at newlines, without decoding it, and hands over each line as soon as it is complete.
+ * A reader that splits a stream at newlines, without decoding it, and hands over each line as soon as it is complete.
  *
  * <p>The first line shows how the text was saved. If it starts with a UTF-8 byte order mark, that is dropped. If it
  * ends in CRLF, so may every line. In any other stream a carriage return is data, and comes back out as it went in.
@@ -32,7 +32,7 @@ final class LineReader {
         this.raw = raw;
     }
 
-    /** From 1: the line that {@link #next} last returned or refused. */
+    /** The number, from 1, of the line that {@link #next} last returned or refused. */
     long lineNumber() {
         return lineNumber;
     }

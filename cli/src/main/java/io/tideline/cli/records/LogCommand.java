@@ -29,6 +29,7 @@ import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** The command {@code tideline log}. */
 @Command(name = "log", description = "Reads a partition's files. Needs no broker, and never writes.")
 public final class LogCommand {
     private final Console console;

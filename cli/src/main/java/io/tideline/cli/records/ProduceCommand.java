@@ -28,6 +28,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** The command {@code tideline produce}. */
 @Command(name = "produce", description = "Writes each line of standard input to a topic, as one record.")
 public final class ProduceCommand implements Callable<Integer> {
     private static final String TRANSACTIONAL_ID = "transactional.id";

@@ -10,7 +10,7 @@ import java.util.concurrent.Semaphore;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps account of what became of each line that {@code produce} read. Any thread may use it. */
+/** The tracker of the outcome of each line that {@code produce} read. Any thread may use it. */
 final class ProduceTracker {
     /** The producer's buffer would take a million short lines, and collecting their futures would halve the speed. */
     private static final int MAX_UNSETTLED = 32_768;
@@ -32,7 +32,7 @@ final class ProduceTracker {
         return over;
     }
 
-    /** Waits for room for one more send, and returns its callback. That keeps no hold on the record. */
+    /** Waits for room for one more send, and returns its callback. The callback does not retain the record. */
     BiConsumer<Object, @Nullable Throwable> outcomeOf(long line, ProducerRecord record) {
         room.acquireUninterruptibly();
         int bytes = ProgressCounter.sizeOf(record.key(), record.value());

@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Prints records, one to a line: as their values, or as JSON. Works in bytes, so that nothing is decoded. */
+/** The printer of records, one to a line, as values or as JSON. It works in bytes, so that nothing is decoded. */
 final class RecordWriter implements Flushable {
     private static final int BUFFER_BYTES = 128 << 10;
     private static final Gson GSON = new Gson();
@@ -40,7 +40,7 @@ final class RecordWriter implements Flushable {
         put('\n');
     }
 
-    /** For what is not a record: a JSON object, or {@code name=value} pairs. */
+    /** Prints fields that are not a record, as a JSON object or as {@code name=value} pairs. */
     void writeFields(Map<String, Object> fields) throws IOException {
         put(
                 json
@@ -95,7 +95,7 @@ final class RecordWriter implements Flushable {
         } else if (Utf8.isWellFormed(bytes)) {
             putQuoted(bytes);
         } else {
-            // An object, so that no reader can take the encoding for the text itself.
+            // Base64 is wrapped in an object, so that no reader can take it for the text itself.
             put("{\"base64\":");
             putQuoted(Base64.getEncoder().encode(bytes));
             put('}');

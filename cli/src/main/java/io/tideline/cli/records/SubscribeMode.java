@@ -19,8 +19,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Reads for a group. It commits what standard output has taken, never the consumer's own positions, which run ahead of
- * that whenever a write fails or a poll brings more than is wanted.
+ * The mode of {@code consume} that reads in a group. It commits what standard output has taken, never the consumer's
+ * own positions, which run ahead of that whenever a write fails or a poll brings more than is wanted.
  */
 final class SubscribeMode implements ConsumeMode, RebalanceListener {
     private static final long COMMIT_INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
@@ -98,7 +98,7 @@ final class SubscribeMode implements ConsumeMode, RebalanceListener {
         return !exitAtEnd || record.offset() < ends.getOrDefault(record.topicPartition(), 0L);
     }
 
-    /** The end is the group's: a partition that a dead member still holds will come here, and must not be left unread. */
+    /** The whole group must reach the end, since a dead member's partitions will be assigned here and must be read. */
     @Override
     public boolean isFinished() {
         if (!exitAtEnd || !written.entrySet().stream().allMatch(own -> isAtEnd(own.getKey(), own.getValue()))) {

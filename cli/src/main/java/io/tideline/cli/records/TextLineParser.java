@@ -5,7 +5,7 @@ import io.tideline.client.ProducerRecord;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** A line is a value. With a delimiter, what comes before its first appearance is the key. */
+/** The parser of text lines. A line is a value, and with a delimiter the text before its first one is the key. */
 final class TextLineParser implements LineParser {
     private final String topic;
     private final byte @Nullable [] delimiter;

@@ -9,7 +9,7 @@ import io.tideline.testkit.console.CommandFailure;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 
-/** {@code produce --transactional-id}: commits all of the input, or nothing. */
+/** The transaction of {@code produce --transactional-id}, which commits all of the input or nothing. */
 final class TransactionalProduceTracker {
     private static final String NOTHING = "Committed nothing.";
     private static final String ON_TIMEOUTS =

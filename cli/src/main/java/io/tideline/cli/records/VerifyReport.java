@@ -9,7 +9,7 @@ import io.tideline.testkit.console.ProgressCounter;
 import java.util.ArrayList;
 import java.util.List;
 
-/** What {@code log verify} prints, summed over the partitions that it checked. */
+/** The output of {@code log verify}, summed over the partitions that it checked. */
 final class VerifyReport {
     private final List<LogFinding> findings = new ArrayList<>();
     private long segments;

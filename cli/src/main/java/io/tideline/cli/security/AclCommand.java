@@ -22,6 +22,7 @@ import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
+/** The command {@code tideline acl}. */
 @Command(name = "acl", description = "Manages who may do what. Whatever no ACL allows is denied.")
 public final class AclCommand {
     private static final Comparator<Acl> ORDER = Comparator.comparing(Acl::principal)
@@ -81,7 +82,7 @@ public final class AclCommand {
         return access.getAclsList().stream().map(AccessCodec::decode);
     }
 
-    /** The field names are a promise. */
+    /** Scripts rely on the JSON field names. */
     private void print(List<Acl> acls) throws IOException {
         var json = new JsonArray();
         var table = new Table("PRINCIPAL", "PERMISSION", "OPERATION", "TYPE", "PATTERN", "NAME", "HOST");

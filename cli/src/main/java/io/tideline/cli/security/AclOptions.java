@@ -54,7 +54,7 @@ final class AclOptions {
         return users.isEmpty() && resources().isEmpty();
     }
 
-    /** Every combination. */
+    /** Returns an ACL for every combination of the options. */
     List<Acl> spelledOut() {
         if (users.isEmpty() || operations.isEmpty() || resources().isEmpty()) {
             throw new UsageException(

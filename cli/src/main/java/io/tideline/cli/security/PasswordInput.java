@@ -12,7 +12,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
 
-/** Takes a password from the keyboard or from a pipe. Never from an argument, which every process can see. */
+/** The reader of a password from the keyboard or a pipe. An argument would be visible to every process. */
 final class PasswordInput {
     private static final int MAX_BYTES = 1_024;
 
@@ -23,7 +23,7 @@ final class PasswordInput {
         if (password.isEmpty()
                 || CharMatcher.javaIsoControl().matchesAnyOf(password)
                 || !password.equals(password.strip())) {
-            // A settings file could not hold it.
+            // A settings file could not hold such a password.
             throw new UsageException(
                     "The password must be one line on standard input, not empty, and without spaces at its ends.");
         }

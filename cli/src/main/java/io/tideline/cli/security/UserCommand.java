@@ -25,6 +25,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** The command {@code tideline user}. */
 @Command(name = "user", description = "Manages the users that log in with a password.")
 public final class UserCommand {
     private final Console console;
@@ -115,7 +116,7 @@ public final class UserCommand {
         console.println(options.isJson() ? jsonOf(name).toString() : text);
     }
 
-    /** The field names are a promise. */
+    /** Scripts rely on the field names. */
     private static JsonObject jsonOf(String name) {
         var json = new JsonObject();
         json.addProperty("name", name);

@@ -30,6 +30,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** The command {@code tideline topic}. */
 @Command(name = "topic", description = "Creates, shows, changes and deletes topics.")
 public final class TopicCommand {
     private final Console console;

@@ -8,7 +8,7 @@ import io.tideline.client.TopicDescription;
 import java.util.List;
 import java.util.Optional;
 
-/** Topics for scripts. The field names are a promise. What is not known is null. */
+/** The JSON output of the topic commands. Scripts rely on the field names. An unknown value is null. */
 final class TopicJson {
     private TopicJson() {}
 

@@ -9,7 +9,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Topics for people. */
+/** The text output of the topic commands. */
 final class TopicText {
     private static final String NOTHING = "-";
 

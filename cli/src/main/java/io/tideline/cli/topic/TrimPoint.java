@@ -14,9 +14,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** What the {@code -o} of {@code topic trim} selects. It is worked out for every partition before any is trimmed. */
+/** The position that {@code topic trim -o} selects. It is resolved for every partition before any is trimmed. */
 sealed interface TrimPoint {
-    /** The first offset to keep in each chosen partition. One that is absent keeps nothing. */
+    /** The first offset to keep in each chosen partition. A partition that is absent keeps nothing. */
     Map<TopicPartition, Long> resolve(TopicDescription topic, List<TopicPartition> chosen, Clients clients)
             throws IOException;
 
@@ -62,7 +62,9 @@ sealed interface TrimPoint {
         }
     }
 
-    /** @throws UsageException if it makes no sense, or is a time in the future, as a wrong year or unit would be */
+    /**
+     * @throws UsageException if the text is invalid, or is a time in the future, as a wrong year or unit would be
+     */
     static TrimPoint parse(String text) {
         if (text.equals("end")) {
             return new End();

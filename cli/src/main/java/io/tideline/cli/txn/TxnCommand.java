@@ -19,6 +19,7 @@ import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
+/** The command {@code tideline txn}. */
 @Command(name = "txn", description = "Shows transactions, and aborts one that holds up its readers.")
 public final class TxnCommand {
     private final Console console;
@@ -90,7 +91,7 @@ public final class TxnCommand {
         }
     }
 
-    /** The field names are a promise. */
+    /** Scripts rely on the field names. */
     private static JsonObject jsonOf(TransactionDescription transaction) {
         var json = new JsonObject();
         json.addProperty("id", transaction.transactionalId());
@@ -103,7 +104,7 @@ public final class TxnCommand {
         return json;
     }
 
-    /** For as long as it holds up readers. */
+    /** The transaction's age, which is present only while it holds up readers. */
     private static Optional<Duration> ageOf(TransactionDescription transaction) {
         boolean over = transaction.state() == State.COMMITTED || transaction.state() == State.ABORTED;
         return over ? Optional.empty() : transaction.started().map(start -> Duration.between(start, Instant.now()));

@@ -13,7 +13,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What {@code cluster.json} holds: for each protocol, addresses with commas between them, in broker order. */
+/** The contents of {@code cluster.json}: for each protocol, addresses with commas between them, in broker order. */
 public record ClusterAddresses(String grpc, String kafka, String http, String zookeeper) {
     public static ClusterAddresses of(Ports ports) {
         return new ClusterAddresses(

@@ -50,7 +50,7 @@ public final class ClusterLinks implements AutoCloseable {
         }
     }
 
-    /** What each broker needs to send its traffic through the proxies. */
+    /** The overrides that each broker needs to send its traffic through the proxies. */
     public Map<Integer, BrokerOverrides> overrides() {
         return overrides;
     }

@@ -17,7 +17,7 @@ import java.util.Map;
 /**
  * Everything about a local cluster that is decided before it starts.
  *
- * @param settings broker settings, which beat the defaults for a local cluster
+ * @param settings broker settings, which override the defaults for a local cluster
  * @param overrides by broker id, for those that have one
  */
 public record ClusterPlan(

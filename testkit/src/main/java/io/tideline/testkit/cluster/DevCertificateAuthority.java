@@ -23,7 +23,7 @@ import java.util.concurrent.TimeUnit;
 public final class DevCertificateAuthority {
     private static final String ALIAS = "authority";
 
-    /** Key stores must have one. What protects them is that only their owner can open the directory. */
+    /** Key stores must have a password. Their real protection is that only their owner can open the directory. */
     private static final String STORE_PASSWORD = "tideline";
 
     private static final long TIMEOUT_S = 60;
@@ -34,7 +34,7 @@ public final class DevCertificateAuthority {
         this.directory = directory;
     }
 
-    /** Makes it, unless it is there already. */
+    /** Creates the authority, unless the directory has one already. */
     public static DevCertificateAuthority in(Path directory, String subject) throws IOException, InterruptedException {
         Files.createDirectories(directory);
         if (directory.getFileSystem().supportedFileAttributeViews().contains("posix")) {
@@ -49,7 +49,7 @@ public final class DevCertificateAuthority {
         return authority;
     }
 
-    /** What both ends must trust. */
+    /** The authority's certificate, which both ends must trust. */
     public Path certificate() {
         return directory.resolve("ca.pem");
     }
@@ -57,7 +57,7 @@ public final class DevCertificateAuthority {
     /**
      * Writes a new key, with its certificate for this machine's loopback names, over any file of that name.
      *
-     * @param keytoolOptions beat the defaults
+     * @param keytoolOptions override the defaults
      */
     public Path issue(String fileName, String subject, String... keytoolOptions)
             throws IOException, InterruptedException {
@@ -94,7 +94,7 @@ public final class DevCertificateAuthority {
                 alias,
                 "-dname",
                 subject));
-        // A day early, for a client whose clock is behind.
+        // Validity starts a day early, for a client whose clock is behind.
         Map.of("-keyalg", "EC", "-startdate", "-1d", "-validity", "3650").forEach((option, value) -> {
             if (!options.contains(option)) {
                 command.addAll(List.of(option, value));

@@ -3,7 +3,7 @@ package io.tideline.testkit.cluster;
 import io.tideline.testkit.process.NodeProcess.Home;
 import java.nio.file.Path;
 
-/** Where a local cluster keeps its files. */
+/** The directory in which a local cluster keeps its files. */
 public record DevDirectory(Path root) {
     public static final String DEFAULT_PATH = ".tideline/dev";
 
@@ -23,12 +23,12 @@ public record DevDirectory(Path root) {
         return new Home(root.resolve("zookeeper"));
     }
 
-    /** A member of an ensemble. */
+    /** The files of one member of an ensemble. */
     public Home zooKeeper(int id) {
         return new Home(root.resolve("zookeeper-" + id));
     }
 
-    /** Exists while the cluster takes writes. */
+    /** The file of the cluster's addresses, which exists while the cluster takes writes. */
     public Path addresses() {
         return root.resolve("cluster.json");
     }

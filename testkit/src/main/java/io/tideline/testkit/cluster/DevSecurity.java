@@ -20,7 +20,7 @@ import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.Map;
 
-/** What {@code dev --secure} adds to a local cluster. It is made once, and kept with the cluster's data. */
+/** The certificates and passwords of {@code dev --secure}. They are made once, and kept with the cluster's data. */
 public final class DevSecurity {
     public static final String ADMINISTRATOR = "admin";
     private static final String BROKER_CERTIFICATE = "broker.pem";
@@ -76,7 +76,7 @@ public final class DevSecurity {
         return settings;
     }
 
-    /** For Tideline's clients and Kafka's alike. */
+    /** Returns login settings that suit both Tideline's clients and Kafka's. */
     public Map<String, String> clientSettings(Credentials login) {
         return Map.of(
                 "security.protocol",

@@ -8,7 +8,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * Where a local cluster's ZooKeeper servers listen.
+ * The ports of a local cluster's ZooKeeper servers.
  *
  * @param peerPorts two for each member, for following and for electing. A lone server has none
  */

@@ -11,17 +11,15 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/**
- * Where a local cluster listens. Kafka ports count up from {@code first}, gRPC from 100 above it, HTTP from 200 above.
- */
+/** A local cluster's ports. Kafka ports count up from {@code first}, gRPC from 100 above it, HTTP from 200 above. */
 public record Ports(int first, int brokers, int zooKeeperPort) {
     static final String HOST = "127.0.0.1";
     public static final int MAX_BROKERS = 100;
 
     private static final int GRPC_OFFSET = 100;
     private static final int HTTP_OFFSET = 200;
-    // Below the ports that Linux and macOS give to outgoing connections. One of those could take the port of a broker
-    // while it is down.
+    // This range lies below the ports that Linux and macOS give to outgoing connections. One of those could take the
+    // port of a broker while it is down.
     private static final int QUIET_RANGE_START = 20_000;
     private static final int QUIET_RANGE_END = 32_000;
     private static final int MAX_ATTEMPTS = 200;
@@ -81,7 +79,7 @@ public record Ports(int first, int brokers, int zooKeeperPort) {
         return new Address(HOST, zooKeeperPort);
     }
 
-    /** Free ports that are none of these. */
+    /** Returns free ports that this cluster does not use. */
     List<Integer> othersFree(int count) {
         List<Integer> free = IntStream.generate(Ports::randomPort)
                 .limit(MAX_ATTEMPTS)

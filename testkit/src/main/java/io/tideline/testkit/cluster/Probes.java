@@ -25,7 +25,7 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 
-/** Asks one node how it is. A node that is starting gives no answer, so that is an answer and not an error. */
+/** Health probes of single nodes. A node that is starting does not answer, so silence is a result and no error. */
 public final class Probes implements AutoCloseable {
     private static final int TIMEOUT_MS = 2_000;
 
@@ -35,7 +35,7 @@ public final class Probes implements AutoCloseable {
     private final Optional<Tls> grpcs;
     private final Optional<Tls> https;
 
-    /** Asks as one of the brokers would. */
+    /** The probes use a broker's own credentials. */
     public Probes(ClusterPlan plan) {
         SecurityPolicy policy = BrokerSettings.toSecurityPolicy(plan.brokerSettings(1));
         this.grpcs = policy.tlsFilesAsCaller().map(Tls::new);
@@ -69,7 +69,7 @@ public final class Probes implements AutoCloseable {
         return answer(http, https, request).startsWith("HTTP/1.1 200");
     }
 
-    /** This broker's own view, where a client would take any broker's. */
+    /** Returns this broker's own metadata, where a client would take any broker's. */
     public Optional<GetMetadataResponse> metadata(Address grpc) {
         return ask(
                         grpc,

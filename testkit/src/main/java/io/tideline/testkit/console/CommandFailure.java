@@ -6,7 +6,10 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
 
-/** Ends a command with exit code 1. The message is all that the user sees, so it names the cause and the remedy. */
+/**
+ * An error that ends a command with exit code 1. The message is all that the user sees, so it names the cause and the
+ * remedy.
+ */
 public final class CommandFailure extends RuntimeException {
     private static final long serialVersionUID = 1;
 

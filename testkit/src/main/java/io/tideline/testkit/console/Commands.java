@@ -19,13 +19,13 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.TypeConversionException;
 import picocli.CommandLine.UnmatchedArgumentException;
 
-/** How every command reads its arguments and reports a failure: in a sentence, with exit code 1, or 2 for bad usage. */
+/** The argument parsing and error reporting of every command: one sentence, and exit code 1, or 2 for bad usage. */
 public final class Commands {
     private static final int HELP_WIDTH = 100;
 
     private Commands() {}
 
-    /** Reaches only the subcommands that have been added so far. */
+    /** Configures only the subcommands that have been added so far. */
     public static CommandLine configure(CommandLine commandLine, Console console) {
         return commandLine
                 .registerConverter(Address.class, converter(Address::parse))

@@ -13,7 +13,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A command's surroundings. Neither {@code in} nor {@code out} is buffered. */
+/** A command's standard streams and environment. Neither {@code in} nor {@code out} is buffered. */
 public record Console(
         InputStream in, OutputStream out, PrintStream err, Map<String, String> environment, Set<Channel> terminals) {
 

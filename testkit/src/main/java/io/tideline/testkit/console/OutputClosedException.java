@@ -2,7 +2,7 @@ package io.tideline.testkit.console;
 
 import java.io.IOException;
 
-/** Whatever was reading standard output has gone, as {@code head} does. That ends a command without an error. */
+/** Thrown when the reader of standard output has exited, as {@code head} does. It ends a command without an error. */
 public final class OutputClosedException extends IOException {
     private static final long serialVersionUID = 1;
 

@@ -4,7 +4,7 @@ import java.util.Locale;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
-/** Counts records and bytes for a {@link Progress} line. Any thread may use it. */
+/** A counter of records and bytes for a {@link Progress} line. Any thread may use it. */
 public final class ProgressCounter {
     private final long startNanos = System.nanoTime();
     private final LongAdder records = new LongAdder();
@@ -31,7 +31,7 @@ public final class ProgressCounter {
                 Locale.ROOT, "%s, %.1f MB, %.1f MB/s", countOf(records(), "record"), megabytes, megabytes / seconds);
     }
 
-    /** As in "1 record" and "2,048 records". */
+    /** Formats a count, as in "1 record" and "2,048 records". */
     public static String countOf(long count, String noun) {
         return String.format(Locale.ROOT, "%,d %s%s", count, noun, count == 1 ? "" : "s");
     }

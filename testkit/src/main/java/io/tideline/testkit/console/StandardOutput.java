@@ -7,7 +7,7 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** Unlike {@link System#out}, reports a failed write, and tells a closed pipe from a full disk. Unbuffered. */
+/** An unbuffered standard output that reports a failed write, and tells a closed pipe from a full disk. */
 final class StandardOutput extends OutputStream {
     private static final int FILE_TYPE_BITS = 0xF000;
     private static final int FILE_TYPE_PIPE = 0x1000;

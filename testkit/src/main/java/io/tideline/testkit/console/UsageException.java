@@ -1,6 +1,8 @@
 package io.tideline.testkit.console;
 
-/** Ends a command with exit code 2, for a mistake in its arguments that their declarations cannot catch. */
+/**
+ * An error that ends a command with exit code 2, for a mistake in its arguments that their declarations cannot catch.
+ */
 public final class UsageException extends RuntimeException {
     private static final long serialVersionUID = 1;
 

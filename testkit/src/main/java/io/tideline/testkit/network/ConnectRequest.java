@@ -11,7 +11,7 @@ import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads the HTTP CONNECT with which a caller asks for a tunnel. The caller then waits for {@link #grant}. */
+/** The handler of the HTTP CONNECT with which a caller asks for a tunnel. The caller then waits for {@link #grant}. */
 final class ConnectRequest extends SimpleChannelInboundHandler<ByteBuf> {
     private static final Pattern REQUEST = Pattern.compile("CONNECT (\\S+) HTTP/1\\.[01]\r\n.*", Pattern.DOTALL);
     private static final int MAX_LENGTH = 4096;

@@ -2,5 +2,5 @@ package io.tideline.testkit.network;
 
 import io.tideline.model.Address;
 
-/** Who is called, and where it really listens. */
+/** The endpoint that a proxy connects to, and the address at which it really listens. */
 public record Destination(Endpoint endpoint, Address address) {}

@@ -1,6 +1,6 @@
 package io.tideline.testkit.network;
 
-/** Whoever is at one end of a link. */
+/** One end of a link: a broker, ZooKeeper or the clients. */
 public record Endpoint(String name) {
     public static final Endpoint CLIENTS = new Endpoint("clients");
     /** The whole ensemble. */

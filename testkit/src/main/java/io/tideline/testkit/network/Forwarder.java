@@ -12,8 +12,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Moves one direction of one connection over its lane. A cut holds the bytes back, as TCP's retransmission would, and
- * the end of the stream with them: the other side hears nothing at all.
+ * The handler that forwards one direction of a proxied connection. A cut holds the bytes back, as TCP's retransmission
+ * would, and the end of the stream with them: the other side hears nothing at all.
  */
 final class Forwarder extends ChannelInboundHandlerAdapter {
     private static final int MAX_HELD_BYTES = 1 << 20;

@@ -1,6 +1,6 @@
 package io.tideline.testkit.network;
 
-/** Something that was done to the network. Impairments add up, and healing one leaves the others. */
+/** A fault that is in force. Impairments add up, and healing one leaves the others. */
 public interface Impairment {
     /** Does nothing the second time. */
     void heal();

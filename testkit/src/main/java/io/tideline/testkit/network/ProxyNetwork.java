@@ -19,7 +19,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-/** Proxies, and the links that they make. Any thread may call it. A change is in force when the call returns. */
+/**
+ * A set of TCP proxies whose links can be cut, delayed and reset. Any thread may call it. A change is in force when the
+ * call returns.
+ */
 public final class ProxyNetwork implements AutoCloseable {
     private static final String HOST = "127.0.0.1";
 
@@ -66,7 +69,7 @@ public final class ProxyNetwork implements AutoCloseable {
         return () -> change(() -> lane(from, to).heal(token));
     }
 
-    /** A black hole both ways. */
+    /** Cuts the link both ways, without closing any connection. */
     public Impairment cut(Endpoint one, Endpoint other) {
         return Impairment.allOf(List.of(cutOneWay(one, other), cutOneWay(other, one)));
     }

@@ -8,7 +8,7 @@ import io.tideline.model.Address;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One proxied connection: the caller's socket, our own to the callee, and a pump each way. */
+/** One proxied connection: the caller's socket, our own to the callee, and a {@link Forwarder} each way. */
 final class Relay {
     private final Channel caller;
     private final LinkDirection out;
@@ -48,7 +48,7 @@ final class Relay {
         return out.equals(lane) || back.equals(lane);
     }
 
-    /** Does whatever the lanes now allow. */
+    /** Connects and forwards as far as the link's two directions now allow. */
     void move() {
         // A handshake needs both directions.
         if (!dialled && caller.isOpen() && !out.isCut() && !back.isCut()) {

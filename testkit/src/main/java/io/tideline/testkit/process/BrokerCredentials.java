@@ -9,7 +9,9 @@ import io.tideline.settings.Settings;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Whoever can read a broker's settings can call the cluster as that broker does. That is how the first user is made. */
+/**
+ * The client settings that call a cluster as a broker does, from that broker's settings. They create the first user.
+ */
 public final class BrokerCredentials {
     private BrokerCredentials() {}
 

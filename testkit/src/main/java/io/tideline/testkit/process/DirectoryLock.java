@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Optional;
 
-/** One process's claim to a directory. The kernel drops it when that process ends. */
+/** One process's lock on a directory. The kernel drops it when that process ends. */
 public final class DirectoryLock implements Closeable {
     private final FileChannel channel;
 

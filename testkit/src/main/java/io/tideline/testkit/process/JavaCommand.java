@@ -15,12 +15,12 @@ import java.util.stream.Stream;
 public record JavaCommand(String classPath, List<String> extraOptions) {
     private static final String MAIN_CLASS = "io.tideline.cli.Tideline";
 
-    /** With this class path. */
+    /** Uses this JVM's class path. */
     public JavaCommand(List<String> extraOptions) {
         this(System.getProperty("java.class.path"), extraOptions);
     }
 
-    /** With the options in {@code TIDELINE_JAVA_OPTS}. */
+    /** Uses the options in {@code TIDELINE_JAVA_OPTS}. */
     public static JavaCommand from(Map<String, String> environment) {
         return new JavaCommand(words(environment.getOrDefault("TIDELINE_JAVA_OPTS", "")));
     }

@@ -6,8 +6,8 @@ import java.io.OutputStream;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps a child from outliving its parent. The child's standard input is a pipe that the parent never writes to, and
- * the kernel closes it however the parent dies.
+ * A thread that halts a child process when its parent dies. The child's standard input is a pipe that the parent never
+ * writes to, and the kernel closes it however the parent dies.
  */
 public final class ParentWatchdog {
     static final String PROPERTY = "tideline.lifeline";

@@ -4,8 +4,8 @@ import io.tideline.testkit.console.CommandFailure;
 import java.io.IOException;
 
 /**
- * Holds a process in SIGSTOP. A stopped process cannot notice that its parent is gone, so the signal comes from a shell
- * that sends SIGCONT when its standard input closes, which happens however this process dies.
+ * A pause of a process by SIGSTOP. A stopped process cannot notice that its parent is gone, so the signal comes from a
+ * shell that sends SIGCONT when its standard input closes, which happens however this process dies.
  */
 final class ProcessPause {
     private static final String SCRIPT =

@@ -67,7 +67,7 @@ public final class SettingsFile {
         writePrivately(file, text.toString());
     }
 
-    /** For the owner's eyes only, and whole or not at all. */
+    /** Writes a file atomically, so that only its owner can read it. */
     public static void writePrivately(Path file, String text) throws IOException {
         Path draft = Files.createTempFile(file.toAbsolutePath().getParent(), ".draft", "");
         Files.move(Files.writeString(draft, text), file, StandardCopyOption.ATOMIC_MOVE);

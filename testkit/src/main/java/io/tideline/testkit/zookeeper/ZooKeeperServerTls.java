@@ -16,8 +16,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Gives this process's ZooKeeper server the same TLS as a broker has. Its own takes no separate key file, and finds a bad
- * file only when someone connects. ZooKeeper makes the nested classes from their names, so what they hand out is static.
+ * The TLS of this process's ZooKeeper server, which is the same as a broker's. ZooKeeper's own takes no separate key
+ * file, and finds a bad file only when someone connects. ZooKeeper makes the nested classes from their names, so what
+ * they hand out is static.
  */
 public final class ZooKeeperServerTls {
     private static final Logger LOG = LoggerFactory.getLogger(ZooKeeperServerTls.class);

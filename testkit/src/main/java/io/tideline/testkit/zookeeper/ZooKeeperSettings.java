@@ -110,7 +110,7 @@ public record ZooKeeperSettings(Settings values, Map<String, String> members) {
                                 : Optional.of(values.get(AUTHORITIES))));
     }
 
-    /** Absent without TLS. Those of the client port serve, unless others are named. */
+    /** Absent without TLS. The client port's files are used, unless others are named. */
     Optional<TlsFiles> quorumFiles() {
         if (!values.get(SECURE_QUORUM)) {
             return Optional.empty();
@@ -122,7 +122,7 @@ public record ZooKeeperSettings(Settings values, Map<String, String> members) {
                 Optional.of(values.given(QUORUM_AUTHORITIES).orElseGet(() -> values.get(AUTHORITIES)))));
     }
 
-    /** Without the TLS files, which {@link ZooKeeperServerTls} reads. */
+    /** Returns the settings without the TLS files, which {@link ZooKeeperServerTls} reads. */
     Properties toProperties() {
         var properties = new Properties();
         SET.all().forEach(setting -> setting.defaultText().ifPresent(text -> properties.put(setting.name(), text)));

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
 
-/** What the clients of a {@link BankWorkload} share. */
+/** The state that the clients of a {@link BankWorkload} share. */
 record Bank(Workload.Site site, KnownOutcomes outcomes, HistoryFile events) {
     static final String ORDERS = "bank-orders";
     static final String POSTINGS = "bank-postings";

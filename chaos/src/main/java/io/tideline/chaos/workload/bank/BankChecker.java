@@ -8,7 +8,9 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Checks what one {@code read_committed} consumer reads of the postings. It keeps a few bits for each order. */
+/**
+ * The checker of what one {@code read_committed} consumer reads of the postings. It keeps a few bits for each order.
+ */
 final class BankChecker {
     static final Check APPLIED_TWICE = new Check("applied-twice", "No transfer is applied twice");
     static final Check NOT_APPLIED = new Check("not-applied", "Every transfer is applied");
@@ -68,7 +70,7 @@ final class BankChecker {
     }
 
     /**
-     * Once the tellers have stopped, and everything stable has been read.
+     * Makes the last checks, once the workers have stopped and everything stable has been read.
      *
      * @param orders how many each partition has
      */
@@ -90,7 +92,7 @@ final class BankChecker {
                         UNCOMMITTED_READ, "Transaction %d was read, though its commit failed".formatted(transaction)));
     }
 
-    /** Long after the last transaction should have timed out. */
+    /** Checks that no transaction is open. Call it long after the last one should have timed out. */
     void checkStable(Map<TopicPartition, Long> stableOffsets, Map<TopicPartition, Long> highWatermarks) {
         highWatermarks.forEach((partition, end) -> {
             long stable = stableOffsets.getOrDefault(partition, 0L);

@@ -25,13 +25,13 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A clerk writes orders, the tellers of two desks apply them, and an auditor follows what they commit. */
+/** The exactly-once workload: a producer writes orders, two workers apply them, and a consumer checks the result. */
 public final class BankWorkload implements Workload {
     private static final int DESKS = 2;
     private static final int ORDERS_PER_TICK = 10;
     private static final Duration START_TIMEOUT = Duration.ofMinutes(2);
 
-    /** What exists once it has started. */
+    /** The clients that exist once the workload has started. */
     private record Staff(Bank bank, Producer clerk, Worker clerkThread, PostingsConsumer auditor) {}
 
     private final Random random;
@@ -75,7 +75,7 @@ public final class BankWorkload implements Workload {
         desks.forEach(desk -> desk.setHarmful(true));
     }
 
-    /** The input is whatever ends up in the log. */
+    /** Failed sends are ignored: the input is whatever ends up in the log. */
     private void placeOrders(Producer clerk) {
         for (int i = 0; i < ORDERS_PER_TICK; i++) {
             Order order = Order.random(random);
@@ -106,14 +106,14 @@ public final class BankWorkload implements Workload {
             stopWorkers();
             Map<TopicPartition, Long> ends = uncommitted.endOffsets(Bank.partitionsOf(Bank.POSTINGS));
             all.auditor.conclude(ends, orders, patience);
-            // It learns of aborts from indexes that restarts have rebuilt, where the first was told as they happened.
+            // This consumer learns of aborts from indexes that restarts have rebuilt, unlike the live one.
             lateAuditor.conclude(ends, orders, patience);
         } catch (TidelineException e) {
             all.bank.verdict().violated(Check.NO_CONVERGENCE, "The bank cannot be audited: " + e.getMessage());
         }
     }
 
-    /** What counts is what consumers are given, so the other checks have been made by now. */
+    /** The other checks judge what consumers were given, so they have been made by now. */
     @Override
     public void check(FinalLogs logs) {
         Objects.requireNonNull(staff, "not started").bank.verdict().made(Bank.ZOMBIE, Bank.ODD_ERROR);

@@ -2,7 +2,7 @@ package io.tideline.chaos.workload.bank;
 
 import java.util.BitSet;
 
-/** What the tellers know of each transaction, in two bits. Safe for any thread. */
+/** What the workers know of each transaction, in two bits. Safe for any thread. */
 final class KnownOutcomes {
     private final BitSet mayBeCommitted = new BitSet();
     private final BitSet committed = new BitSet();
@@ -13,7 +13,7 @@ final class KnownOutcomes {
         return begun++;
     }
 
-    /** Before the commit is sent, since a reader may see its effect before the teller hears of it. */
+    /** Call it before the commit is sent, since a reader may see its effect before the worker gets the response. */
     synchronized void onCommitting(int transaction) {
         mayBeCommitted.set(transaction);
     }

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 
-/** Reads the postings from their start with {@code read_committed}, into an {@link BankChecker}. */
+/** A {@code read_committed} consumer that reads the postings from their start into a {@link BankChecker}. */
 final class PostingsConsumer implements AutoCloseable {
     private static final List<TopicPartition> POSTINGS = Bank.partitionsOf(Bank.POSTINGS);
 
@@ -43,13 +43,13 @@ final class PostingsConsumer implements AutoCloseable {
     }
 
     /**
-     * @param ends the postings' high watermarks once the tellers had stopped
+     * @param ends the postings' high watermarks once the workers had stopped
      * @param orders how many each partition has
      */
     void conclude(Map<TopicPartition, Long> ends, Map<TopicPartition, Long> orders, Duration patience)
             throws InterruptedException {
         Await.within(patience.plus(Bank.TRANSACTION_TIMEOUT), () -> {
-            // A long log takes the time that it takes. Only waiting counts against the patience.
+            // Reading a long log may take any time. Only waiting for records counts against the timeout.
             while (poll()) {}
             return ends.entrySet().stream().allMatch(end -> consumer.position(end.getKey()) >= end.getValue());
         });

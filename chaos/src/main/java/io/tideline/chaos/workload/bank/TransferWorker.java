@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
-/** One life of a consume-transform-produce application, in steps between which a {@link WorkerSupervisor} can do it harm. */
+/** One instance of a consume-transform-produce application. A {@link WorkerSupervisor} injects faults between steps. */
 final class TransferWorker implements AutoCloseable {
     private static final String PATIENCE_MS = "5000";
 
@@ -25,7 +25,7 @@ final class TransferWorker implements AutoCloseable {
     private final Producer producer;
     private final Consumer consumer;
 
-    // Of the open transaction.
+    // The input offsets of the open transaction.
     private final Map<TopicPartition, Long> firstOffsets = new HashMap<>();
     private final Map<TopicPartition, Long> nextOffsets = new HashMap<>();
     private int transaction = -1;
@@ -60,7 +60,7 @@ final class TransferWorker implements AutoCloseable {
         return id;
     }
 
-    /** The first time, this fences whoever had the id. */
+    /** Begins a transaction. The first one fences any earlier producer with the same transactional id. */
     void begin() {
         if (!open) {
             persist(producer::beginTransaction);
@@ -88,7 +88,7 @@ final class TransferWorker implements AutoCloseable {
         return true;
     }
 
-    /** The commit must notice a failure by itself. */
+    /** The send's result is ignored on purpose: the commit must notice a failure by itself. */
     private void send(ConsumerRecord order, int postings, int account, int amount) {
         var posting =
                 new Posting(transaction, postings, order.partition(), Math.toIntExact(order.offset()), account, amount);
@@ -118,7 +118,7 @@ final class TransferWorker implements AutoCloseable {
         bank.onCommitted(id, transaction, fenced);
     }
 
-    /** Also goes back to the orders that the transaction was for. */
+    /** Aborts, and seeks back to the orders that the transaction was for. */
     void abort() {
         persist(producer::abortTransaction);
         open = false;

@@ -12,18 +12,18 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
 
-/** Keeps one {@link TransferWorker} at work, and every few seconds has one meet with a mishap in mid-transaction. */
+/** The driver of one {@link TransferWorker}, which injects a fault into one of its transactions every few seconds. */
 final class WorkerSupervisor implements AutoCloseable {
     private enum Mishap {
-        /** It aborts, and does the work again. */
+        /** The worker aborts, and does the work again. */
         ABORT,
-        /** It is abandoned without closing, and a successor takes over its id. */
+        /** The worker is abandoned without closing, and a successor takes over its id. */
         CRASH,
-        /** It is abandoned, and its id with it, so that only the timeout can end its transaction. */
+        /** The worker is abandoned, and its id with it, so that only the timeout can end its transaction. */
         VANISH,
-        /** It freezes until a successor has taken over its id, and then carries on. */
+        /** The worker freezes until a successor has taken over its id, and then carries on. */
         ZOMBIE,
-        /** It freezes for longer than its transaction may last, and then carries on. */
+        /** The worker freezes for longer than its transaction may last, and then carries on. */
         STALL
     }
 
@@ -58,7 +58,7 @@ final class WorkerSupervisor implements AutoCloseable {
         stopping = true;
     }
 
-    /** At most one transaction. */
+    /** Runs at most one transaction. */
     void step() {
         try {
             if (!teller.post()) {
@@ -86,7 +86,7 @@ final class WorkerSupervisor implements AutoCloseable {
     }
 
     private void suffer(Mishap mishap) {
-        // It strikes with the postings queued, or stored, or stored together with the offsets.
+        // The fault comes with the postings queued, or stored, or stored together with the offsets.
         int progress = random.nextInt(3);
         boolean hasOffsets = progress == 2;
         if (progress > 0) {

@@ -12,9 +12,9 @@ import java.util.Set;
 import java.util.function.LongConsumer;
 
 /**
- * Judges one group's reading of partitions whose offsets have no gaps. Safe for any thread.
+ * The checker of one group's reading of partitions whose offsets have no gaps. Safe for any thread.
  *
- * <p>An answer is held only against what was known before its question was asked, since anything later may have
+ * <p>A response is compared only with what was known before its request was sent, since anything later may have
  * overtaken it.
  */
 final class GroupChecker {
@@ -30,7 +30,7 @@ final class GroupChecker {
         long acked;
         int owner;
 
-        /** Of commits that may yet take effect, even after later ones. */
+        /** The offsets of commits with an unknown outcome, which may yet take effect, even after later ones. */
         final Set<Long> doubtful = new HashSet<>();
     }
 
@@ -99,7 +99,9 @@ final class GroupChecker {
         onObserved(partition, offset);
     }
 
-    /** An outsider may ask a coordinator that has just been replaced, so its answer may be old, but never too high. */
+    /**
+     * An admin client may ask a coordinator that has just been replaced, so its answer may be old, but never too high.
+     */
     synchronized void onObserved(TopicPartition partition, long offset) {
         Partition state = stateOf(partition);
         if (offset > state.read) {

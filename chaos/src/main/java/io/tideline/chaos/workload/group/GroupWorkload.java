@@ -42,7 +42,7 @@ public final class GroupWorkload implements Workload {
     private static final Duration OBSERVE_INTERVAL = Duration.ofMillis(100);
     private static final Duration START_TIMEOUT = Duration.ofMinutes(1);
 
-    /** They differ, so that the seats' changes meet each other and the faults in ever new ways. */
+    /** How long each kind of member stays. The times differ, so that joins, leaves and faults overlap in many ways. */
     private static final Map<CheckedMember.Habit, Duration> TERMS = Map.of(
             CheckedMember.Habit.COMMITS_BY_HAND, Duration.ofMillis(7_300),
             CheckedMember.Habit.COMMITS_AUTOMATICALLY, Duration.ofMillis(3_100),

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 
-/** Follows every partition from its start, and notes each record as it arrives. */
+/** A consumer that follows every partition from its start, and notes each record as it arrives. */
 final class LiveConsumer implements AutoCloseable {
     private static final Duration POLL = Duration.ofMillis(100);
 
@@ -21,7 +21,9 @@ final class LiveConsumer implements AutoCloseable {
     private final List<PartitionHistory> ledgers;
     private final History history;
 
-    /** @param ledgers by partition */
+    /**
+     * @param ledgers by partition
+     */
     LiveConsumer(int id, Consumer consumer, List<PartitionHistory> ledgers, History history) {
         this.id = id;
         this.consumer = consumer;

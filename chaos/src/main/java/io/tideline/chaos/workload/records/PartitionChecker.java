@@ -23,8 +23,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Holds one partition's ledger against its final log. Sets of records are kept as ranges, and the log's order in a
- * scratch file, so memory grows by only a bit for each record.
+ * The checker that compares one partition's history with its final log. Sets of records are kept as ranges, and the
+ * log's order in a scratch file, so memory grows by only a bit for each record.
  */
 final class PartitionChecker {
     static final Check LOST = new Check("lost", "Every acked record is in the log");

@@ -8,11 +8,11 @@ import java.nio.file.Path;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** What the clients saw of one partition, in two files. */
+/** The sends and reads of one partition, as the clients saw them, in two files. */
 final class PartitionHistory implements Closeable {
     enum Outcome {
         ACKED,
-        /** The producer said that it is not stored and never will be. */
+        /** The producer reported that the record is not stored and never will be. */
         FAILED,
         UNKNOWN
     }

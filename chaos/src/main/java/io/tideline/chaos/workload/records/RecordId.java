@@ -7,7 +7,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Which record this is. Its value is this, as text: {@code p1-2-345} is producer 1's record 345 for partition 2. */
+/** A record's id, and as text its value: {@code p1-2-345} is producer 1's record 345 for partition 2. */
 record RecordId(int producer, int partition, long sequence) {
     static final int MAX_PRODUCERS = 100;
 
@@ -27,7 +27,7 @@ record RecordId(int producer, int partition, long sequence) {
         return value == null ? Optional.empty() : parse(new String(value, US_ASCII));
     }
 
-    /** Consecutive for one producer's consecutive records, so that sets of them are a few ranges. */
+    /** A number that is consecutive for one producer's consecutive records, so that sets of them are a few ranges. */
     long number() {
         return ((((long) producer << PARTITION_BITS) | partition) << SEQUENCE_BITS) | sequence;
     }

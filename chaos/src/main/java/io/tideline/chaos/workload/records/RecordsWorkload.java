@@ -29,7 +29,7 @@ public final class RecordsWorkload implements Workload {
             .mapToObj(index -> new TopicPartition(TOPIC, index))
             .toList();
 
-    /** The second gives up within an outage, so that there are failures to check as well. */
+    /** The second producer gives up within an outage, so that there are failures to check as well. */
     private static final List<Map<String, String>> PRODUCERS =
             List.of(Map.of(), Map.of("delivery.timeout.ms", "1500", "request.timeout.ms", "1000"));
 
@@ -140,7 +140,7 @@ public final class RecordsWorkload implements Workload {
     }
 
     private void stopWorkers() {
-        // Producers first: the wait for a consumer's poll would look like an outage.
+        // Producers stop first, or the wait for a consumer's poll would look like an outage.
         Lists.reverse(workers).forEach(Worker::stop);
         workers.clear();
     }

@@ -15,11 +15,11 @@ import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Sends numbered records to each partition in turn, on the clock, whether or not earlier ones have been answered. */
+/** A producer that sends numbered records to each partition in turn, on schedule, however late the acks are. */
 final class SteadyProducer {
     private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
     private static final int RECORDS_PER_TICK = 2;
-    /** For each partition, so that one which is stuck cannot fill the producer's buffer and stop the others. */
+    /** The limit is for each partition, so that a stuck one cannot fill the producer's buffer and stop the others. */
     private static final int MAX_UNANSWERED = 10_000;
 
     private final int id;
@@ -30,7 +30,9 @@ final class SteadyProducer {
     private final AtomicLongArray answered;
     private long nextTickNanos = System.nanoTime();
 
-    /** @param ledgers by partition */
+    /**
+     * @param ledgers by partition
+     */
     SteadyProducer(int id, Producer producer, List<PartitionHistory> ledgers, History history) {
         this.id = id;
         this.producer = producer;
@@ -50,7 +52,7 @@ final class SteadyProducer {
         }
     }
 
-    /** Completes when the outcome is in the ledger. */
+    /** Completes when the outcome is in the history. */
     @CanIgnoreReturnValue
     CompletableFuture<PartitionHistory.Outcome> send(int partition) {
         var record = new RecordId(id, partition, sent[partition]++);
