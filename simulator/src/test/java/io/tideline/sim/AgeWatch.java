@@ -5,8 +5,9 @@ import java.util.Optional;
 import java.util.function.ToLongFunction;
 
 /**
- * Holds retention or compaction by time to the true time, whatever the brokers' clocks and the records' timestamps say.
- * On every replica it must leave young records alone, and must get through all of them once the writing has stopped.
+ * The checker of time-based retention and compaction against the true time, whatever the brokers' clocks and the
+ * records' timestamps say. On every replica it must leave young records alone, and must clean all of them once the
+ * writing has stopped.
  */
 final class AgeWatch {
     static final long RETENTION_MS = 6_000;
@@ -15,7 +16,7 @@ final class AgeWatch {
 
     private static final Invariant NOT_EARLY = new Invariant("no record is removed before its time has truly passed");
 
-    /** A leader's stamp may be early by a second, and by the time that its peers' heartbeats were under way. */
+    /** A leader's timestamp may be early by a second, and by the time that its peers' heartbeats were under way. */
     private static final long STAMP_ERROR_MS = 1_500;
 
     private final SimPartition partition;

@@ -13,14 +13,14 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** A member under the consumer protocol. */
+/** A simulated group member that uses the consumer protocol (KIP-848). */
 final class AssignedMember extends GroupMember {
     enum Style {
-        /** Says everything each time, and has its heartbeats held. */
+        /** Sends every field each time, and has its heartbeats held, as Tideline's client does. */
         NATIVE,
-        /** Says and hears only what has changed, and subscribes by pattern. */
+        /** Sends and receives only what has changed, and subscribes by pattern, as Kafka's client can. */
         KAFKA,
-        /** As Kafka's, under an instance id that its successors share. */
+        /** As {@link #KAFKA}, but a static member, with an instance id that its successors share. */
         STATIC
     }
 
@@ -35,7 +35,7 @@ final class AssignedMember extends GroupMember {
     private int epoch;
     private long heartbeats;
     private Set<TopicIdPartition> assigned = Set.of();
-    /** Null until the coordinator is known to have heard what it owns. */
+    /** Null until the coordinator is known to have received the partitions that this member owns. */
     private Set<TopicIdPartition> reported;
 
     private boolean revoking;

@@ -12,7 +12,10 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
-/** A {@code read_committed} consumer of the ledger. It reads from any broker that claims to lead, and judges each answer. */
+/**
+ * A {@code read_committed} consumer of the accounts. It reads from any broker that claims to lead, and checks each
+ * answer.
+ */
 final class Auditor {
     private static final Invariant ONLY_COMMITTED = new Invariant("no open or aborted transaction is read");
     private static final Invariant NOTHING_PARTIAL = new Invariant("no partial transaction is read");
@@ -20,7 +23,7 @@ final class Auditor {
     private static final Invariant SAME_TOTAL = new Invariant("the total never changes");
     private static final Invariant APPLIED_ONCE = new Invariant("every input is applied once");
     private static final int MEAN_PAUSE_MS = 400;
-    /** The small ones make fetches begin and end inside transactions. */
+    /** The small sizes make fetches begin and end inside transactions. */
     private static final List<Integer> FETCH_BYTES = List.of(1, 300, 1 << 20, 1 << 20);
 
     private final Bank bank;
@@ -28,7 +31,9 @@ final class Auditor {
     private final Scheduler.Lane pipeline;
     private final long[] positions;
     private final Map<Transfer, List<Posting>> seen = new LinkedHashMap<>();
-    /** Partitions get their markers one by one, so a transfer is judged only once the auditor is past both postings. */
+    /**
+     * Partitions get their markers one by one, so a transfer is checked only once this reader is past both postings.
+     */
     private final Set<Transfer> unjudged = new LinkedHashSet<>();
 
     private final Map<Desk, Map<Long, Transfer>> applied = new HashMap<>();
@@ -51,7 +56,7 @@ final class Auditor {
                         == bank.accounts().get(account).leadersLog().endOffset());
     }
 
-    /** Once it has read all. */
+    /** Call it once {@link #hasReadAll} holds. */
     void checkHasSeenExactly(Set<Transfer> committed) {
         for (Transfer transfer : bank.transfers()) {
             if (seen.containsKey(transfer) && !committed.contains(transfer)) {
@@ -63,7 +68,7 @@ final class Auditor {
         }
     }
 
-    /** Once it has read all: the desk has applied the orders before its group's offset, and no others. */
+    /** Checks that exactly the orders below the group's offset were applied. Call it once {@link #hasReadAll} holds. */
     void checkAppliedUpTo(Desk desk, long position) {
         List<Long> offsets = appliedAt(desk).keySet().stream().sorted().toList();
         if (!offsets.equals(LongStream.range(0, position).boxed().toList())) {

@@ -4,10 +4,10 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * What tellers and auditors share.
+ * The state that the clients of a {@link TransactionsWorkload} share.
  *
- * @param accounts the partitions of the ledger
- * @param transfers every one that was begun, by number
+ * @param accounts one partition for each account
+ * @param transfers every transfer that was begun, by number
  */
 record Bank(
         SimCluster cluster,

@@ -8,7 +8,7 @@ import java.util.random.RandomGenerator;
 
 /** Damage to one byte of a segment's file. */
 record BitFlip(int position, int mask) {
-    /** Any bit. But if one can move a batch within a gap, which chance would seldom do, then half the time such a bit. */
+    /** Picks any bit, but half the time one that moves a batch within a gap, if there is one. Chance seldom would. */
     static BitFlip random(ByteBuffer segment, long segmentBaseOffset, RandomGenerator random) {
         List<BitFlip> slides = slidesWithinGaps(segment, segmentBaseOffset);
         return slides.isEmpty() || random.nextBoolean()

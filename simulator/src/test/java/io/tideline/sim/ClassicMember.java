@@ -21,7 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** A member under the classic protocol, which gives up everything in each rebalance. */
+/** A simulated group member that uses the classic protocol, and revokes all its partitions in each rebalance. */
 final class ClassicMember extends GroupMember {
     private static final int HEARTBEAT_MS = 800;
     private static final int REBALANCE_TIMEOUT_MS = 3_000;
@@ -30,7 +30,7 @@ final class ClassicMember extends GroupMember {
 
     private String id = "";
     private int generation = -1;
-    /** What it shared out, if it leads. */
+    /** The partitions that it assigned, if it is the group's leader. */
     private List<TopicIdPartition> shared;
 
     ClassicMember(SimGroup group, String name) {

@@ -3,7 +3,7 @@ package io.tideline.sim;
 import java.time.Duration;
 import java.util.List;
 
-/** Sets wall clocks wrong for a {@link Nemesis}, on one machine at a time. */
+/** The wall clock faults of a {@link Nemesis}, which affect one machine at a time. */
 final class ClockJumps {
     private static final List<Duration> ERRORS =
             List.of(Duration.ofSeconds(20), Duration.ofMinutes(30), Duration.ofDays(8), Duration.ofDays(53 * 365));
@@ -19,7 +19,7 @@ final class ClockJumps {
         this.cluster = cluster;
     }
 
-    /** Call before each turn of the nemesis. */
+    /** Call it before each step of the nemesis. */
     void onTurn(boolean anyFaultIsInForce) {
         if (anyFaultIsInForce) {
             lastFaultMs = cluster.nowMs();
@@ -28,7 +28,9 @@ final class ClockJumps {
         }
     }
 
-    /** Returns whose clock it set. That is the last one again, unless that jump is over for every broker. */
+    /**
+     * Returns the broker whose clock it set. That is the previous one again, until every broker has got over that jump.
+     */
     SimBroker jump(SimBroker wanted) {
         suspect = suspect == null ? wanted : suspect;
         Duration error = cluster.pick(ERRORS);

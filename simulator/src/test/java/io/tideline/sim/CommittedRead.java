@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * What a {@code read_committed} consumer makes of one fetch.
+ * The result of one fetch, as a {@code read_committed} consumer sees it.
  *
  * @param values from the fetch's offset on, without those that the broker lists as aborted
  */

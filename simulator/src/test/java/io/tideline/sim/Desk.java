@@ -16,7 +16,7 @@ import java.util.Optional;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 
-/** A transactional id with its partition of orders, and the comings and goings of the tellers that work under it. */
+/** A transactional id with its partition of orders. It starts and replaces the workers that use the id. */
 final class Desk {
     private static final int ORDERS = 200;
     private static final int ORDERS_PER_BATCH = 40;
@@ -53,7 +53,7 @@ final class Desk {
         return orders;
     }
 
-    /** On a healthy cluster. */
+    /** Writes the orders and starts the first worker. The cluster must be healthy. */
     void open() {
         for (int batch = 0; batch < ORDERS / ORDERS_PER_BATCH; batch++) {
             String[] values = Stream.generate(this::newOrder)
@@ -91,14 +91,16 @@ final class Desk {
         return teller != holderOfId;
     }
 
-    /** It has died, or quit. */
+    /** Replaces a worker that has died or quit. */
     void onGone(Teller teller) {
         teller.pipeline.kill();
         tellers.remove(teller);
         replace(teller);
     }
 
-    /** It is taken for dead, but wakes up before or after its successor has the id, and carries on until it is refused. */
+    /**
+     * Pauses and replaces a worker. It wakes before or after its successor has the id, and goes on until it is fenced.
+     */
     void freeze(Teller teller) {
         teller.pipeline.hold();
         pipeline.schedule(absenceMs(), teller.pipeline::release);
@@ -110,13 +112,13 @@ final class Desk {
         closed |= closing;
     }
 
-    /** Closes the desk early if its orders have run out. */
+    /** Returns whether there is such an order, and ends the work early if there is not. */
     boolean hasOrderAt(long offset) {
         closed |= offset >= ORDERS;
         return offset < ORDERS;
     }
 
-    /** The desk closes after one more commit, which shows that the faults have left the id fit for work. */
+    /** Ends the work after one more commit, which shows that the faults have left the id usable. */
     void windDown() {
         closing = true;
     }
@@ -147,7 +149,7 @@ final class Desk {
                 .fetch(Bank.GROUP, MemberIdentity.OUTSIDER, Optional.of(List.of(orders.name())), decode);
     }
 
-    /** A new leader may not show the order yet. Then there is no answer, and the teller asks again. */
+    /** A new leader may not show the order yet. Then there is no answer, and the worker asks again. */
     void readOrder(SimBroker from, long offset, Reply<Transfer.Order> reply) {
         orders.fetchCommitted(
                 from,
@@ -174,7 +176,7 @@ final class Desk {
         }
     }
 
-    /** Half of them are as short as a transaction. */
+    /** Half of the absences are as short as a transaction. */
     private int absenceMs() {
         return bank.cluster().random().nextInt(bank.cluster().pick(List.of(10, MAX_ABSENCE_MS)));
     }

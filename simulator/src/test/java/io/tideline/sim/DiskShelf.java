@@ -31,7 +31,7 @@ final class DiskShelf {
         cluster.brokers().forEach(broker -> spare.put(broker.id(), new ArrayList<>()));
     }
 
-    /** An empty one or an earlier one. The broker is left down. */
+    /** Mounts an empty disk or an earlier one. The broker is left down. */
     void mountAnother(SimBroker broker) {
         List<SimDisk> disks = spare.get(broker.id());
         int choice = cluster.random().nextInt(Math.min(disks.size() + 1, MAX_SPARE));
@@ -48,7 +48,7 @@ final class DiskShelf {
         return found.isPresent();
     }
 
-    /** In logs and in folders that were set aside, mounted or not. */
+    /** Returns the values in logs and in folders that were set aside, on mounted and spare disks. */
     Set<String> valuesOnAnyDisk() {
         Set<String> values = new HashSet<>();
         for (SimBroker broker : cluster.brokers()) {

@@ -19,7 +19,7 @@ import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Queue;
 
-/** Stands in for the transaction coordinator, so that a story decides when a partition hears what. */
+/** A fake transaction coordinator, with which a test decides when and how a partition's verification is answered. */
 final class FakeCoordinator {
     private static final long TIMEOUT_MS = 10_000;
 
@@ -28,7 +28,7 @@ final class FakeCoordinator {
     private boolean holding;
     private int asked;
 
-    /** @param home must lead none of the story's partitions, whose questions then have to cross the network */
+    /** @param home must lead none of the test's partitions, whose verifications then have to cross the network */
     FakeCoordinator(SimCluster cluster, SimBroker home) {
         this.cluster = cluster;
         cluster.createPartition("__transaction_state", Map.of(), home);
@@ -42,7 +42,7 @@ final class FakeCoordinator {
         });
     }
 
-    /** From now on each question waits for {@link #confirm} or {@link #refuse}. */
+    /** From now on each verification waits for {@link #confirm} or {@link #refuse}. */
     void holdAnswers() {
         holding = true;
     }
@@ -65,12 +65,12 @@ final class FakeCoordinator {
         questions.remove().fail(new ApiException(code, "The coordinator says no."));
     }
 
-    /** As a client of transaction version 2 sends it. */
+    /** Sends a batch as a client of transaction version 2 does (KIP-890). */
     Outcome<AppendInfo> send(SimPartition partition, ByteBuffer batch) {
         return send(partition, batch, true);
     }
 
-    /** As an older client sends it, which adds partitions itself and keeps its epoch. */
+    /** Sends a batch as an older client does, which adds partitions itself and keeps its epoch. */
     Outcome<AppendInfo> sendAsOldClient(SimPartition partition, ByteBuffer batch) {
         return send(partition, batch, false);
     }

@@ -3,10 +3,10 @@ package io.tideline.sim;
 import com.google.common.collect.Sets;
 import java.util.Set;
 
-/** What a {@link Nemesis} can do. */
+/** The faults that a {@link Nemesis} can inject. */
 enum Fault {
     KILL,
-    /** A power loss where every write is flushed. */
+    /** Every broker goes down at once. That is a power loss if every write is flushed. */
     KILL_ALL,
     /** Death or power loss between two disk operations of one task, such as a truncation. */
     CRASH_MID_WRITE,

@@ -13,8 +13,8 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * The way from a group's members to its coordinator. It loses and delays requests and answers, and it leads to a deposed
- * coordinator for as long as that one answers.
+ * The simulated network from a group's members to its coordinator. It loses and delays requests and answers, and it
+ * leads to a deposed coordinator for as long as that one answers.
  */
 final class GroupCalls {
     private static final Invariant ALL_ANSWERED = new Invariant("every parked request is answered, once");
@@ -62,7 +62,9 @@ final class GroupCalls {
         return calmSinceMs != Long.MAX_VALUE;
     }
 
-    /** Whether all that arrived during the faults has been answered. It is a violation if that takes too long. */
+    /**
+     * Whether every request from the time of the faults has been answered. It is a violation if that takes too long.
+     */
     boolean haveDrained() {
         parked.removeIf(Parked::diedWithItsBroker);
         for (Parked call : parked) {
@@ -73,7 +75,7 @@ final class GroupCalls {
         return parked.stream().allMatch(call -> call.sinceMs > calmSinceMs);
     }
 
-    /** One member's side. Its replies run on its lane, so they wait while it is paused and vanish when it dies. */
+    /** One member's connection. Replies run on its lane, so they wait while it is paused and are lost when it dies. */
     final class Connection {
         private final Loop pipeline;
         private SimBroker coordinator;
@@ -82,7 +84,7 @@ final class GroupCalls {
             this.pipeline = pipeline;
         }
 
-        /** @param onCommitted hears an answer as it leaves the broker, even if the caller never will */
+        /** @param onCommitted gets the answer as it leaves the broker, even if the caller never receives it */
         <T> void call(
                 String what,
                 long timeoutMs,

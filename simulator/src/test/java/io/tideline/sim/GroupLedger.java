@@ -6,13 +6,17 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** What one group's members were given, read and committed. It judges each answer as that leaves the coordinator. */
+/** The checker of what one group's members were assigned, read and committed. It sees each answer as it is sent. */
 final class GroupLedger {
     private static final Invariant ONE_OWNER = new Invariant("never two owners whose commits are both accepted");
     private static final Invariant NO_GOING_BACK = new Invariant("no acked commit goes back");
     private static final Invariant NO_SKIP = new Invariant("no record is skipped");
 
-    /** @param since the epoch or generation in which the owner first heard of the partition */
+    /**
+     * One member's ownership of a partition.
+     *
+     * @param since the epoch or generation in which the owner first heard of the partition
+     */
     record Tenure(String owner, int since) {}
 
     /** A commit as the coordinator takes it. Serials rise in the order of the log. */
@@ -41,7 +45,7 @@ final class GroupLedger {
     }
 
     Stamp stamp(TopicIdPartition partition, Tenure committer) {
-        // The latest of another owner: a member may be told of one tenure in several epochs.
+        // Find the latest other owner, since a member may be told of one ownership in several epochs.
         Tenure latest = account(partition).tenures.descendingMap().values().stream()
                 .filter(tenure -> !tenure.owner().equals(committer.owner()))
                 .findFirst()

@@ -21,7 +21,7 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 
 /**
- * What members of both protocols do with a partition: look up its offset, read on and commit. The records are only
+ * A simulated group member. For each partition it will look up its offset, read on and commit. The records are only
  * numbers, since {@link RecordsWorkload} checks the log itself.
  */
 abstract class GroupMember {
@@ -44,7 +44,7 @@ abstract class GroupMember {
     private final GroupCalls.Connection connection;
     private final Map<TopicIdPartition, Reading> readings = new TreeMap<>();
 
-    /** @param name the owner, as far as the ledger is concerned */
+    /** @param name the name under which the group's checker knows this member as an owner */
     GroupMember(SimGroup group, String name) {
         this.group = group;
         this.name = name;
@@ -56,7 +56,7 @@ abstract class GroupMember {
 
     abstract MemberIdentity caller();
 
-    /** The last thing that it does. */
+    /** Sends the request with which the member leaves the group. */
     abstract void sayGoodbye(GroupCoordinatorShard table);
 
     void start() {
@@ -81,7 +81,7 @@ abstract class GroupMember {
         readings.computeIfAbsent(partition, first -> new Reading(new Tenure(name, epoch)));
     }
 
-    /** Commits once more, whatever comes of it, and only then lets go. */
+    /** Commits once more, and revokes the partitions only after that, whether or not it succeeded. */
     void giveUp(List<TopicIdPartition> partitions, Runnable then) {
         Map<TopicIdPartition, Reading> leaving = new TreeMap<>(readings);
         leaving.keySet().retainAll(partitions);

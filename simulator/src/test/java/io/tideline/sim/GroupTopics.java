@@ -11,7 +11,7 @@ import java.util.OptionalInt;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** What the groups subscribe to: a topic that grows, and one that comes and goes. */
+/** The topics that the groups subscribe to: one that gains partitions, and one that is deleted and created again. */
 final class GroupTopics {
     private static final String GROWING = "growing";
     private static final String FLEETING = "fleeting";
@@ -57,7 +57,7 @@ final class GroupTopics {
         }
     }
 
-    /** As stored at this instant, in order. */
+    /** Returns the partitions that ZooKeeper holds at this instant, in order. */
     List<TopicIdPartition> partitions() {
         Map<String, TopicImage> stored = cluster.stored().topics();
         return NAMES.stream()

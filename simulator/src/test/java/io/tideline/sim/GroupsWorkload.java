@@ -57,7 +57,7 @@ final class GroupsWorkload implements Workload {
         stir();
     }
 
-    /** The ledgers judge each answer as it is given. */
+    /** The groups' checkers see each answer as it is given. */
     @Override
     public void check() {}
 

@@ -12,13 +12,13 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The one true log of a partition. Whatever is acked, read by a consumer or found below any replica's high watermark is
- * entered here, and may never differ from what was entered for that offset before.
+ * The reference copy of a partition's committed log. Whatever is acked, read by a consumer or found below any replica's
+ * high watermark is entered here, and may never differ from what was entered for that offset before.
  */
 final class History {
     private final PartitionName name;
     private final Scenario.Cleanup cleanup;
-    /** By offset. An ack can be ahead of the others, and leave nulls for a moment. */
+    /** The entries by offset. An ack can come before earlier ones, and leave nulls for a moment. */
     private final List<Entry> committed = new ArrayList<>();
 
     private final BitSet acked = new BitSet();
@@ -120,8 +120,8 @@ final class History {
     private void checkOrder() {
         for (Entry entry = at(orderedEnd); entry != null; entry = at(++orderedEnd)) {
             int expected = nextSequences.getOrDefault(entry.producer(), 0);
-            // The promise ends when retention has removed all of a producer's records, and here retention can take
-            // seconds.
+            // The ordering guarantee ends when retention has removed all of a producer's records, and here retention
+            // can take seconds.
             if (lastOffsets.getOrDefault(entry.producer(), Integer.MAX_VALUE) < highestStart) {
                 expected = Math.min(expected, entry.sequence());
             }

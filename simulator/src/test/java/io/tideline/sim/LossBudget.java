@@ -6,7 +6,9 @@ import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** Keeps faults within the promise: fewer than {@code min.insync.replicas} brokers have lost data and not caught up. */
+/**
+ * The limit on faults that lose data: fewer than {@code min.insync.replicas} brokers have lost data and not caught up.
+ */
 final class LossBudget {
     private final SimCluster cluster;
     private final List<SimBroker> behind = new ArrayList<>();

@@ -16,13 +16,13 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** What the cluster relies on. It holds for ZooKeeper and for its stand-in, or the simulator proves nothing. */
+/** The tests of what the cluster needs from its store. Both ZooKeeper and its simulation must pass them. */
 abstract class MetadataStoreContract {
     final Set<String> announced = ConcurrentHashMap.newKeySet();
     MetadataStore mine;
     MetadataStore theirs;
 
-    /** A connected client of a tree that is this test's own. */
+    /** Returns a connected client of a tree that only this test uses. */
     abstract MetadataStore connect(MetadataStore.Listener listener) throws StoreException;
 
     @BeforeEach

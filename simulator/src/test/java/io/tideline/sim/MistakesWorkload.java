@@ -14,9 +14,9 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * An operator starts any number of brokers on the wrong disks. In some seeds disks are also destroyed, power fails and the
- * operator elects uncleanly, all beyond the promise. Acked records may then leave their partition, but no broker may destroy
- * the last copy of one. In the other seeds every one must come back.
+ * A workload in which an operator starts any number of brokers on the wrong disks. In some seeds disks are also
+ * destroyed, power fails and the operator elects uncleanly, all beyond the durability guarantee. Acked records may then
+ * leave their partition, but no broker may destroy the last copy of one. In the other seeds every one must come back.
  */
 final class MistakesWorkload implements Workload {
     private static final Invariant NEVER_DESTROYED =
@@ -44,7 +44,7 @@ final class MistakesWorkload implements Workload {
         this.scenario = scenario;
     }
 
-    /** The nemesis must lose no data behind this workload's back. */
+    /** The nemesis must not lose data, since this workload has to know of every loss. */
     @Override
     public boolean tolerates(Fault fault) {
         return Fault.SPARING_DISKS.contains(fault);
@@ -70,8 +70,8 @@ final class MistakesWorkload implements Workload {
     }
 
     /**
-     * Reading every disk takes too long for each task. A record that is destroyed stays so, and is missed at the next
-     * fault.
+     * Reading every disk takes too long for each task. A record that is destroyed stays so, and is found missing at the
+     * next fault.
      */
     @Override
     public void check() {}
@@ -135,7 +135,7 @@ final class MistakesWorkload implements Workload {
         }
     }
 
-    /** One of them may crash while it truncates or sets aside. */
+    /** Restarts the brokers on other disks. One of them may crash while it truncates or sets a log aside. */
     private void remount(List<SimBroker> brokers) {
         brokers.forEach(shelf::mountAnother);
         brokers.forEach(SimBroker::start);
@@ -149,8 +149,8 @@ final class MistakesWorkload implements Workload {
     }
 
     /**
-     * What this fault takes is not the brokers' doing. Recovery runs first, since a torn tail holds nothing that can be
-     * read.
+     * Runs a fault, and stops expecting the records that it destroys. Recovery runs first, since a torn tail holds
+     * nothing that can be read.
      */
     private void destroyData(SimBroker victim, Runnable fault) {
         checkNoneDestroyed();

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/** Injects random faults, as many at once as it likes, but never beyond what the durability promise covers. */
+/** The injector of random faults. Any number may overlap, but they stay within the durability guarantee. */
 final class Nemesis {
     private final SimCluster cluster;
     private final Scenario scenario;
@@ -20,9 +20,9 @@ final class Nemesis {
     private final ZooKeeperLosses zooKeeperLosses;
     private final List<Runnable> remedies = new ArrayList<>();
     private final List<String> diary = new ArrayList<>();
-    /** Brokers whose run is sure to end, and what then becomes of the machine. */
+    /** Brokers whose process is sure to end, each with what then happens to its machine. */
     private final Map<SimBroker, Runnable> doomed = new HashMap<>();
-    /** Runs that have met a full disk, and so may fail to close their logs. */
+    /** Processes that have met a full disk, and so may fail to close their logs. */
     private final Set<SimProcess> starved = new HashSet<>();
 
     private boolean retired;
@@ -179,7 +179,7 @@ final class Nemesis {
         remedy("make room on " + victim, () -> disk.setCapacity(Long.MAX_VALUE));
     }
 
-    /** As the real process does when it has no log directory left. */
+    /** Exits after a fatal error, as the real process does when it has no log directory left. */
     private void exitIfExpelled(SimBroker victim) {
         SimProcess process = victim.process();
         process.broker()
@@ -201,7 +201,8 @@ final class Nemesis {
     private void takeDown(SimBroker victim, Runnable how) {
         SimZooKeeper.Client session = victim.process().zooKeeper();
         how.run();
-        // Sometimes at once, so that elections also happen while the last messages are still on their way.
+        // Sometimes the session ends at once, so that elections also happen while the last messages are still on their
+        // way.
         if (cluster.random().nextBoolean()) {
             session.expire();
         }

@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Commits an offset for a topic with {@code flush.messages=1}, pauses, fetches it, and goes on to the next. A late
- * copy of a commit could put an older offset back, so each offset has a group of its own.
+ * A client that commits an offset for a topic with {@code flush.messages=1}, pauses, fetches it, and goes on to the
+ * next. A late copy of a commit could put an older offset back, so each offset has a group of its own.
  */
 final class OffsetCommitter {
     private static final Invariant SURVIVES = new Invariant("an acked commit for a flushed topic survives");

@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 
-/** Moves the partitions of the other workloads about, changes its mind midway, and drains brokers. */
+/** An operator that reassigns the other workloads' partitions, changes reassignments midway, and drains brokers. */
 final class OperatorWorkload implements Workload {
     private static final Invariant NOTHING_LEFT = new Invariant("a move leaves no log behind");
     private static final int MEAN_CALM_MS = 1_200;
@@ -99,7 +99,7 @@ final class OperatorWorkload implements Workload {
         topics.move(Map.of(partition.name(), to), rate, counted);
     }
 
-    /** Never fewer than min ISR, which would weaken the promise while faults that it allowed are under way. */
+    /** Picks at least min ISR brokers. Fewer would weaken the guarantee that the faults in progress rely on. */
     private List<Integer> someBrokers() {
         List<SimBroker> left = new ArrayList<>(cluster.brokers());
         List<Integer> chosen = new ArrayList<>();

@@ -3,7 +3,7 @@ package io.tideline.sim;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 
-/** What became of a request, so far. */
+/** The outcome of a request, which a test can poll. */
 final class Outcome<T> implements Reply<T> {
     private T result;
     private ApiException failure;

@@ -10,8 +10,9 @@ import java.util.Map;
 import java.util.Random;
 
 /**
- * Cuts the power of every broker, again and again, under default flushing. That may lose acked records, so each {@link
- * PowerLossWriter} works out which must survive. Only the topic of the {@link OffsetCommitter} has {@code flush.messages=1}.
+ * A workload that cuts the power of every broker, again and again, under default flushing. That may lose acked records,
+ * so each {@link PowerLossWriter} works out which must survive. Only the topic of the {@link OffsetCommitter} has
+ * {@code flush.messages=1}.
  */
 final class PowerLossWorkload implements Workload {
     /** The background flusher's interval, and time for a round. */
@@ -111,7 +112,7 @@ final class PowerLossWorkload implements Workload {
         return "%d outages, %s, %s".formatted(outages, writers, committer);
     }
 
-    /** In the same instant, or one machine after another. */
+    /** Cuts the power of all brokers, in the same instant or one after another. */
     private void cutPower() {
         outages++;
         int maxGapMs = cluster.pick(List.of(0, 0, 5, 200));
@@ -125,7 +126,7 @@ final class PowerLossWorkload implements Workload {
         writers.forEach(PowerLossWriter::onPowerLost);
     }
 
-    /** Before or after ZooKeeper has ended the old sessions. */
+    /** Restarts the brokers, before or after ZooKeeper has ended the old sessions. */
     private void restorePower() {
         boolean sessionsEnded = cluster.random().nextInt(3) > 0;
         cluster.runFor(sessionsEnded ? SimZooKeeper.SESSION_TIMEOUT_MS + 100 : 0);
@@ -141,7 +142,8 @@ final class PowerLossWorkload implements Workload {
             }
             cluster.runFor(cluster.random().nextInt(maxGapMs));
         }
-        // Or most outages would find the cluster still recovering from the one before, with nothing to lose.
+        // Without this wait, most outages would find the cluster still recovering from the one before, with nothing to
+        // lose.
         cluster.runFor(cluster.pick(List.of(0, 15_000, 15_000)), () -> cluster.nowMs() - allRunningSinceMs > WINDOW_MS);
     }
 

@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 
-/** Writes to one partition with {@code acks=all}, and knows which of the acked records no power loss may take. */
+/** A producer to one partition with {@code acks=all}, which knows the acked records that must survive a power loss. */
 final class PowerLossWriter {
     private static final Invariant WINDOW = new Invariant("a record acked more than the window ago survives");
     private static final Invariant LONGEST =
@@ -33,7 +33,7 @@ final class PowerLossWriter {
     private final SimPartition partition;
     private final SimCluster cluster;
     private final Loop pipeline;
-    /** Since the last outage, oldest first. */
+    /** The acks since the last outage, oldest first. */
     private final Queue<Ack> maybeUnsynced = new ArrayDeque<>();
 
     private final Map<Ack, Invariant> mustSurvive = new LinkedHashMap<>();

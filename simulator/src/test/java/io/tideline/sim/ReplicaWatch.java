@@ -10,8 +10,8 @@ import java.util.Map;
 import java.util.OptionalInt;
 
 /**
- * Holds each running replica of a partition to its {@link History}. A replica answers for all below its own high
- * watermark, and one that may be elected for all that is committed. So a loss shows when it becomes possible, without
+ * The checker of each running replica of a partition against its {@link History}. A replica must hold all below its own
+ * high watermark, and one that may be elected all that is committed. So a loss shows when it becomes possible, without
  * waiting for the election that would make it real. Each record is read once in each run of a broker.
  */
 final class ReplicaWatch {
@@ -120,7 +120,7 @@ final class ReplicaWatch {
         copy.checkedOffset = Math.min(copy.checkedOffset, log.endOffset());
         boolean owesMore = owed != copy.lastOwed && owed > copy.checkedOffset;
         copy.lastOwed = owed;
-        // Reading damage would report it, and the broker is to find it unaided.
+        // Reading a corrupt batch would report it, and the broker must find it by itself.
         if (owesMore && !broker.hasDamageIn(partition.name())) {
             history.onStart(log.startOffset(), broker);
             long from = Math.max(copy.checkedOffset, log.startOffset());

@@ -6,7 +6,10 @@ import io.tideline.v1.ErrorCode;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
-/** The requests of a client that works in steps. It asks any broker who leads and resends freely, so brokers see late copies. */
+/**
+ * The sender of a client's requests, a step at a time. It resends freely, to any supposed leader, so brokers see late
+ * copies.
+ */
 final class Resender {
     private static final int RESEND_MS = 150;
 
@@ -24,12 +27,12 @@ final class Resender {
         step++;
     }
 
-    /** Unless the step is over by then. */
+    /** Runs the action after the delay, unless the step is over by then. */
     void later(long delayMs, Runnable action) {
         later(step, delayMs, action);
     }
 
-    /** Until it succeeds or the step is over. */
+    /** Sends the request again and again, until it succeeds or the step is over. */
     <T> void send(
             SimPartition partition,
             BiConsumer<SimBroker, Reply<T>> request,

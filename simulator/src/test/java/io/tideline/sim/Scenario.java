@@ -10,7 +10,7 @@ import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 
 /**
- * What a seed fixes before its run begins.
+ * The configuration that a seed chooses before its run begins.
  *
  * @param replicas of a workload's topics
  * @param faults some seeds get only a few kinds, which then strike often enough to meet each other
@@ -61,7 +61,7 @@ record Scenario(
                 pieces);
     }
 
-    /** A majority. */
+    /** A majority of the replicas. */
     int minInSync() {
         return replicas / 2 + 1;
     }

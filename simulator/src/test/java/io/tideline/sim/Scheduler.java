@@ -8,7 +8,7 @@ import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.random.RandomGenerator;
 
-/** The clock, and everything that is due on it. Tasks take a little random time, which is what interleaves them. */
+/** The simulated clock and its queue of tasks. Tasks take a little random time, which is what interleaves them. */
 final class Scheduler {
     private static final int TASK_MICROS = 100;
 
@@ -60,7 +60,7 @@ final class Scheduler {
             return add(timers, new Event(this, task), nowMicros + delayMs * 1000);
         }
 
-        /** Its tasks must not block. */
+        /** Marks the lane as an event loop, whose tasks must not block. */
         Lane asEventLoop() {
             isEventLoop = true;
             return this;
@@ -72,7 +72,7 @@ final class Scheduler {
 
         void release() {
             if (--holds == 0) {
-                // They keep their places, which are in the past, and so run before whatever came later.
+                // The held tasks keep their due times, which are in the past, and so run before whatever came later.
                 soon.addAll(held);
                 held.clear();
             }
@@ -85,7 +85,7 @@ final class Scheduler {
     }
 
     private final RandomGenerator random;
-    // Most tasks are due at once. Apart from the many timers, they pass through a heap that is nearly empty.
+    // Most tasks are due at once. Kept apart from the many timers, they pass through a heap that is nearly empty.
     private final Queue<Event> soon = new PriorityQueue<>();
     private final Queue<Event> timers = new PriorityQueue<>();
     private long tasksRun;

@@ -85,7 +85,6 @@ final class SimBroker {
         return paused;
     }
 
-    /** Launches the process and returns at once. */
     /** Sets the memory for producers, from the next start on. */
     void limitProducers(long bytes) {
         producerBytes = bytes;
@@ -147,7 +146,7 @@ final class SimBroker {
         mount(new SimDisk());
     }
 
-    /** Returns the disk that it had, as it is. */
+    /** Mounts another disk, and returns the former one unchanged. */
     SimDisk mount(SimDisk other) {
         if (isRunning()) {
             kill();

@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 
-/** One machine's wall clock. It outlasts the broker's process, and is right until it is set wrong. */
+/** One machine's wall clock. It outlives the broker's process, and is right until it is set wrong. */
 final class SimClock implements InstantSource {
     static final long START_MS = 1_700_000_000_000L;
 
@@ -19,7 +19,7 @@ final class SimClock implements InstantSource {
         return START_MS + scheduler.nowMs();
     }
 
-    /** Ahead if positive. */
+    /** A positive error puts the clock ahead. */
     void setWrongBy(Duration newError) {
         error = newError;
     }

@@ -31,12 +31,12 @@ import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 import org.slf4j.LoggerFactory;
 
-/** Brokers, their network and ZooKeeper. Nothing happens except inside {@link #runUntil} and {@link #runFor}. */
+/** Simulated brokers, network and ZooKeeper. Nothing happens except inside {@link #runUntil} and {@link #runFor}. */
 final class SimCluster {
     private static final long PATIENCE_MS = 120_000;
 
     static {
-        // Faults are the point here, and logging them takes longer than simulating them. Try -Dsim.log=INFO.
+        // Faults are normal here, and logging them takes longer than simulating them. Try -Dsim.log=INFO.
         ((Logger) LoggerFactory.getLogger("io.tideline")).setLevel(Level.toLevel(System.getProperty("sim.log", "OFF")));
     }
 
@@ -74,7 +74,10 @@ final class SimCluster {
         return cluster;
     }
 
-    /** A cluster in which brokers never suspect each other, so that a story decides who leads and ZooKeeper who is dead. */
+    /**
+     * A cluster in which brokers never suspect each other, so that the test decides who leads and ZooKeeper who is
+     * dead.
+     */
     static SimCluster withoutFencing(int size) {
         SimCluster cluster = new SimCluster(1, size, Map.of("broker.session.timeout.ms", "36000000"));
         cluster.network.swallowRefusedProbes();
@@ -94,7 +97,7 @@ final class SimCluster {
         return broker(stored().controller().orElseThrow().id());
     }
 
-    /** Puts a backup in the place of ZooKeeper's data. An empty one is a total loss. */
+    /** Replaces ZooKeeper's data with a backup. An empty one is a total loss. */
     void restoreZooKeeper(Map<String, Node> backup) {
         lost = stored();
         zooKeeper.restore(backup);
@@ -108,7 +111,7 @@ final class SimCluster {
     /** What ZooKeeper holds at this instant. From a loss until its recovery, what it held last. */
     MetadataImage stored() {
         try {
-            // A simulated client looks from the loop of the broker that has answered it.
+            // A simulated client calls this from the loop of the broker that has answered it.
             LoopThreads.blockOnPurpose(() -> {
                 observer.session();
                 stored.refresh();
@@ -164,7 +167,7 @@ final class SimCluster {
         await(outcome).result();
     }
 
-    /** A topic of one partition on exactly these brokers, led by the first. */
+    /** Creates a topic of one partition on exactly these brokers, led by the first. */
     SimPartition createPartition(String name, Map<String, String> settings, SimBroker... replicas) {
         TopicId id = TopicId.random(random);
         List<Integer> ids = List.of(replicas).stream().map(SimBroker::id).toList();
@@ -186,7 +189,7 @@ final class SimCluster {
         return new SimPartition(this, new PartitionName(topic, partition));
     }
 
-    /** Of every topic. */
+    /** Returns the partitions of every topic. */
     List<SimPartition> partitions() {
         return stored().topics().values().stream()
                 .flatMap(topic -> IntStream.range(0, topic.partitions().size())
@@ -194,7 +197,7 @@ final class SimCluster {
                 .toList();
     }
 
-    /** Checked after every task. */
+    /** Adds an invariant that is checked after every task. */
     void always(Runnable invariant) {
         invariants.add(invariant);
     }

@@ -5,7 +5,7 @@ import java.util.IntSummaryStatistics;
 import java.util.List;
 import java.util.function.BiFunction;
 
-/** One group, and the comings and goings of its members. */
+/** A simulated consumer group, whose members join and leave at random. */
 final class SimGroup {
     private static final int MOST_MEMBERS = 4;
 

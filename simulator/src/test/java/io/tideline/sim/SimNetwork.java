@@ -40,7 +40,7 @@ import java.util.function.IntFunction;
 import java.util.function.UnaryOperator;
 import java.util.random.RandomGenerator;
 
-/** The wires between brokers. A cut delays what is sent, as TCP does; only a reset or a death loses it. */
+/** The simulated network between brokers. A cut delays what is sent, as TCP does; only a reset or a death loses it. */
 final class SimNetwork {
     private record Direction(int from, int to) {}
 
@@ -90,7 +90,7 @@ final class SimNetwork {
         maxDelayMicros = micros;
     }
 
-    /** For the brokers that start from now on. */
+    /** Sets how large batches are split for replication, for the brokers that start from now on. */
     void usePieceLimits(PieceLimits limits) {
         pieceLimits = limits;
     }
@@ -185,7 +185,7 @@ final class SimNetwork {
         };
     }
 
-    /** Questions for a transaction coordinator on another broker go to this instead. */
+    /** Sends verifications for a transaction coordinator on another broker to this callback instead. */
     void divertConfirmations(Consumer<Reply<ConfirmResponse>> coordinator) {
         confirmations = coordinator;
     }

@@ -54,7 +54,7 @@ record SimPartition(SimCluster cluster, PartitionName name) {
         return cluster.broker(state().leader().orElseThrow());
     }
 
-    /** Whom a broker chosen at random takes for the leader, if both listen. It may have been deposed. */
+    /** The leader according to a random broker, if both are reachable. It may have been deposed. */
     Optional<SimBroker> supposedLeader() {
         return Optional.of(cluster.pick(cluster.brokers()))
                 .filter(SimPartition::listens)
@@ -70,7 +70,7 @@ record SimPartition(SimCluster cluster, PartitionName name) {
         return broker.isRunning() && !broker.isPaused() && broker.process().hasJoined();
     }
 
-    /** As stored, and as the broker itself knows. */
+    /** Whether the broker leads, both in ZooKeeper and in its own state. */
     boolean isLedBy(SimBroker broker) {
         return state().isLedBy(broker.id())
                 && replicaOn(broker)
@@ -123,7 +123,7 @@ record SimPartition(SimCluster cluster, PartitionName name) {
         store(next);
     }
 
-    /** Behind the controller's back. */
+    /** Writes the state straight to ZooKeeper, without the controller. */
     void store(PartitionState next) {
         String path = ZnodePaths.partition(cluster.stored().topic(name.topic()).id(), name.partition());
         cluster.zooKeeper().write(new StoreWrite.Update(path, ZnodeValues.of(next), state().version()));
@@ -182,7 +182,7 @@ record SimPartition(SimCluster cluster, PartitionName name) {
                 reply);
     }
 
-    /** One fetch from the leader, without what it says is aborted. */
+    /** Fetches once from the leader, and drops the records that it lists as aborted. */
     Outcome<List<String>> fetchCommitted(long offset, long maxWaitMs) {
         Outcome<List<String>> outcome = new Outcome<>();
         fetchCommitted(

@@ -29,7 +29,7 @@ import java.util.stream.Stream;
 
 /** One run of a broker, from start to death: the production {@link Broker} on simulated threads. */
 final class SimProcess {
-    /** Fixed, so that a seed runs the same on every machine. */
+    /** The plan is fixed, so that a seed runs the same on every machine. */
     private static final MemoryPlan MEMORY = new MemoryPlan(4L << 30, 1L << 30, 1L << 30);
 
     private static final int LOOPS = 2;
@@ -133,7 +133,7 @@ final class SimProcess {
         threads.forEach(Scheduler.Lane::release);
     }
 
-    /** Even a write to the page cache blocks. */
+    /** Stalls the event loops, as a disk does that blocks even a write to the page cache. */
     void stallLoops() {
         loops.forEach(loop -> ((Scheduler.Lane) loop).hold());
     }
@@ -188,7 +188,7 @@ final class SimProcess {
         return thread;
     }
 
-    /** On the heap, because a death drops buffers without releasing them. */
+    /** An allocator on the heap, because a simulated crash drops buffers without releasing them. */
     private final class Memory extends AbstractByteBufAllocator {
         @Override
         protected ByteBuf newHeapBuffer(int size, int maxSize) {

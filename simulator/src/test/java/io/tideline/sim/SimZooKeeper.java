@@ -18,7 +18,7 @@ import java.util.OptionalLong;
 import java.util.Queue;
 import java.util.TreeMap;
 
-/** A ZooKeeper ensemble, with sessions that expire and replies that get lost. */
+/** A simulated ZooKeeper ensemble, with sessions that expire and replies that get lost. */
 final class SimZooKeeper {
     static final long SESSION_TIMEOUT_MS = 6_000;
 
@@ -71,7 +71,7 @@ final class SimZooKeeper {
         restore(Map.of());
     }
 
-    /** Sessions from after the backup are unknown to it, and those that it holds have nobody to keep them alive. */
+    /** Replaces the data. Current sessions expire, and the backup's own time out, since no client renews them. */
     void restore(Map<String, Node> backup) {
         clients.forEach(Client::expire);
         nodes = new TreeMap<>(backup);
@@ -153,7 +153,7 @@ final class SimZooKeeper {
         private Runnable beforeNextWrite;
         private Runnable duringReads = () -> {};
 
-        /** The ensemble stops hearing from it, and it from the ensemble. Outages nest. */
+        /** Cuts this client off from the ensemble, both ways. Outages nest. */
         void disconnect() {
             if (outages++ == 0) {
                 undelivered.clear();

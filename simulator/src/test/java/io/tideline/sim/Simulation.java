@@ -6,7 +6,7 @@ import java.util.function.Function;
 
 /** One seeded run: workloads use a cluster through random faults, then the faults end and the cluster must converge. */
 final class Simulation {
-    /** Each seed runs one of these casts. Workloads in the same cast share the cluster. */
+    /** Each seed runs one of these sets of workloads. The workloads of a set share the cluster. */
     private static final List<Function<Scenario, List<Workload>>> CASTS = List.of(
             scenario -> List.of(new RecordsWorkload(scenario)),
             scenario -> List.of(new RecordsWorkload(scenario), new OperatorWorkload(scenario)),

@@ -8,7 +8,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
-/** Runs a range of seeds on several threads, and goes on after a failure. {@code simulator/soak} starts it. */
+/** A runner of a range of seeds on several threads, and goes on after a failure. {@code simulator/soak} starts it. */
 public final class Soak {
     private static final long PROGRESS_SECONDS = 10;
 
@@ -39,7 +39,7 @@ public final class Soak {
         System.exit(soak.failed.isEmpty() ? 0 : 1);
     }
 
-    /** @return a verdict, which is the same whenever the same code runs the same seeds */
+    /** @return a summary, which is the same whenever the same code runs the same seeds */
     String run(int threads) throws InterruptedException {
         long began = System.nanoTime();
         ExecutorService workers = Executors.newFixedThreadPool(threads);

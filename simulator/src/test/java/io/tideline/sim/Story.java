@@ -3,7 +3,10 @@ package io.tideline.sim;
 import io.tideline.replication.Acks;
 import java.util.Map;
 
-/** The cast of most stories: replicas A, B and C of "orders", led by A, and a controller that holds none of them. */
+/**
+ * The fixture of most scripted tests: replicas A, B and C of "orders", led by A, and a controller that holds none of
+ * them.
+ */
 abstract class Story {
     final SimCluster cluster = SimCluster.withoutFencing(4);
     final SimBroker controller = cluster.broker(1);

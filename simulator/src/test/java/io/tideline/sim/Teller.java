@@ -18,7 +18,7 @@ import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 
 /**
- * One run of a consume-transform-produce application, from taking its desk's id until it dies or is fenced. Each
+ * One run of a consume-transform-produce application, from taking its transactional id until it dies or is fenced. Each
  * transaction turns an order into a debit and a credit, and commits the order's offset.
  */
 final class Teller {
@@ -37,7 +37,7 @@ final class Teller {
     private final Desk desk;
     private final RandomGenerator random;
     private final Resender requests;
-    /** The next one for each account. */
+    /** The next sequence number for each account. */
     private final int[] sequences;
 
     private SimTransactor self;
@@ -51,7 +51,7 @@ final class Teller {
         this.sequences = new int[bank.accounts().size()];
     }
 
-    /** The id comes first: until its predecessor is fenced, the position can still move. */
+    /** Takes the transactional id first: until its predecessor is fenced, the group's offset can still move. */
     void start() {
         this.<ProducerEpoch>ask(
                 bank.transactionLog(),
@@ -71,7 +71,7 @@ final class Teller {
 
     private void goOnAt(long position) {
         requests.nextStep();
-        // Some leave one last transaction open, which only its timeout can end.
+        // Some workers leave one last transaction open, which only its timeout can end.
         if (!desk.hasOrderAt(position) || (desk.isClosed() && !oneIn(5))) {
             leave();
         } else {
@@ -141,7 +141,7 @@ final class Teller {
             leave();
             return;
         }
-        // A stall ends either neck and neck with the timeout, or well after it.
+        // A stall ends either at about the same time as the timeout, or well after it.
         int stallMs = oneIn(20) ? TIMEOUT_MS + bank.cluster().pick(List.of(0, 500)) - random.nextInt(20) : 0;
         requests.later(stallMs, () -> end(transfer, !oneIn(4)));
     }
@@ -179,7 +179,7 @@ final class Teller {
             Arrays.fill(sequences, 0);
             self = self.as(next);
         }
-        // As after a rebalance. The markers are still on their way.
+        // Sometimes fetch the offset again, as after a rebalance, while the markers are still on their way.
         if (oneIn(4)) {
             fetchPosition();
         } else {

@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.OptionalLong;
 import java.util.function.LongUnaryOperator;
 
-/** What one partition's producers stamp on their records, and when each record was truly made. */
+/** The timestamps that one partition's producers give their records, and when each record was truly made. */
 final class Timestamps {
     private record Made(long trueMs, long stampMs) {}
 
@@ -23,7 +23,7 @@ final class Timestamps {
     private final SimCluster cluster;
     private final boolean brokerStamps;
     private final LongUnaryOperator odd;
-    /** Of each hundred records. */
+    /** The percentage of records that get an odd timestamp. */
     private final int oddShare;
 
     private final Map<Entry, Made> made = new HashMap<>();
@@ -35,7 +35,7 @@ final class Timestamps {
         this.oddShare = cluster.pick(List.of(0, 0, 3, 100));
     }
 
-    /** The same for each resend. */
+    /** Returns the entry's timestamp, which is the same for each resend. */
     long stampOf(Entry entry) {
         return made.computeIfAbsent(entry, unsent -> {
                     long nowMs = SimClock.trueMs(cluster.scheduler());

@@ -20,8 +20,8 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /**
- * The cast of the stories about transactions: A leads "orders" and B "payments", and X, Y and Z keep the transaction
- * log. The two sets share no broker, so cutting a link between them holds back markers and confirmations alone.
+ * The fixture of the scripted transaction tests: A leads "orders" and B "payments", and X, Y and Z keep the transaction
+ * log. The two sets share no broker, so cutting a link between them holds back markers and verifications alone.
  */
 abstract class TransactionStory {
     static final String ID = "till";

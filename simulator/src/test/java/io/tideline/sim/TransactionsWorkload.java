@@ -20,8 +20,9 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
- * A bank. At a {@link Desk} of each protocol, tellers turn orders into transfers between the partitions of a ledger. One
- * {@link Auditor} follows the ledger through the faults and another reads it afterwards. Both must agree with the logs.
+ * A workload of bank transfers. For each transaction protocol, workers turn orders into transfers between accounts,
+ * which are partitions. One consumer follows the accounts through the faults and another reads them afterwards. Both
+ * must agree with the logs.
  */
 final class TransactionsWorkload implements Workload {
     private static final Invariant ALL_OR_NOTHING = new Invariant("a transaction is committed everywhere or nowhere");
@@ -68,7 +69,7 @@ final class TransactionsWorkload implements Workload {
         follower.start();
     }
 
-    /** The auditor judges each answer as it comes. */
+    /** The consumer checks each answer as it comes. */
     @Override
     public void check() {}
 

@@ -4,7 +4,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** One transaction of a teller: an attempt to apply an order. It notes what the teller has asked for and been told. */
+/** One transaction of a worker: an attempt to apply an order. It notes what the worker has asked for and been told. */
 final class Transfer {
     enum Status {
         /** Nobody has asked to commit it. */
@@ -17,7 +17,7 @@ final class Transfer {
         ABORTED
     }
 
-    /** An input. Accounts are numbered as the partitions of the ledger, and {@code from} is not {@code to}. */
+    /** An input. Accounts are numbered as their partitions, and {@code from} is not {@code to}. */
     record Order(int from, int to, int amount) {
         static Order decode(String value) {
             String[] fields = value.split(" ", -1);
@@ -29,7 +29,7 @@ final class Transfer {
         }
     }
 
-    /** A record of the ledger. A debit has a negative amount. */
+    /** A record in an account's partition. A debit has a negative amount. */
     record Posting(int transfer, int account, int amount) {
         static Posting decode(int account, String value) {
             String[] fields = value.split(" ", -1);

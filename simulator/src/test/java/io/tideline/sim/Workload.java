@@ -7,7 +7,7 @@ import java.util.Map;
  * {@link Simulation}. It draws all its randomness from the cluster, and reports a violation with {@link Invariant#broken}.
  */
 interface Workload {
-    /** What it needs of every broker, beyond what the scenario sets. */
+    /** The settings that it needs on every broker, beyond what the scenario sets. */
     default Map<String, String> brokerSettings() {
         return Map.of();
     }
@@ -17,22 +17,24 @@ interface Workload {
         return true;
     }
 
-    /** On a healthy cluster: creates its topics and starts its clients, on lanes of their own. It may let time pass. */
+    /** Creates its topics on a healthy cluster, and starts its clients on lanes of their own. It may let time pass. */
     void start(SimCluster cluster);
 
-    /** After every task, so it must cost next to nothing when nothing that it watches has changed. */
+    /** Runs after every task, so it must be very cheap when nothing that it watches has changed. */
     void check();
 
-    /** Its turn to inject a fault of its own, while the nemesis is not in the middle of one. It may let time pass. */
+    /**
+     * Lets the workload inject a fault of its own, while the nemesis is not in the middle of one. It may let time pass.
+     */
     default void betweenFaults() {}
 
     /** The faults have ended. Clients begin nothing new, and finish what they have begun. */
     void windDown();
 
-    /** Asked often from then on. */
+    /** Called often after {@link #windDown}. */
     boolean hasFinished();
 
-    /** Once every workload has finished and every replica is in sync. */
+    /** Called once every workload has finished and every replica is in sync. */
     void checkAtEnd();
 
     /** How far it got, for the run's digest and for a failure's report. */

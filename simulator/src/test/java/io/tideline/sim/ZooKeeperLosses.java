@@ -11,8 +11,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Empties ZooKeeper or puts a backup in its place for a {@link Nemesis}, and then tries {@code cluster recover} until
- * it works.
+ * The ZooKeeper data loss of a {@link Nemesis}: it empties or restores the data, and retries {@code cluster recover}.
  */
 final class ZooKeeperLosses {
     private static final Pattern REVISION = Pattern.compile("(?m)^/revision\t.*?\"number\":(\\d+)");
@@ -28,7 +27,7 @@ final class ZooKeeperLosses {
         this.operator = cluster.scheduler().newLane();
     }
 
-    /** Call before each turn of the nemesis. */
+    /** Call it before each step of the nemesis. */
     void onTurn() {
         if (!cluster.awaitsRecovery() && (backup.isEmpty() || cluster.random().nextInt(8) == 0)) {
             backup = cluster.zooKeeper().backUp();
@@ -37,8 +36,8 @@ final class ZooKeeperLosses {
     }
 
     /**
-     * Each broker must be able to notice. One that cannot and is alone goes on from the backup, which {@link
-     * MetadataRecoveryTest} has a story for. Returns what it did.
+     * Loses the data only if each broker can notice. One that cannot and is alone goes on from the backup, which {@link
+     * MetadataRecoveryTest} covers. Returns what it did.
      */
     String strike() {
         long oldestCopy = cluster.brokers().stream()
