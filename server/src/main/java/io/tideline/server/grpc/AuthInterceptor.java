@@ -25,7 +25,7 @@ import io.tideline.wire.Dialer;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/** Finds out who makes each call before its service hears of it. */
+/** The interceptor that authenticates each call before its service sees it. */
 final class AuthInterceptor implements ServerInterceptor {
     private record Admitted(ClientSession session, String host, ConnectionMemory memory) {}
 
@@ -45,22 +45,22 @@ final class AuthInterceptor implements ServerInterceptor {
         return new AuthInterceptor(security, sessions, false);
     }
 
-    /** No right and no super user gets past it. */
+    /** Returns an interceptor that admits only brokers. No ACL or super user gets past it. */
     static AuthInterceptor forBrokers(ListenerSecurity security, ClientSessions sessions) {
         return new AuthInterceptor(security, sessions, true);
     }
 
-    /** The caller's. Only while a service's method runs. */
+    /** The caller's session. It is available only while a service's method runs. */
     static ClientSession session() {
         return CALLER.get().session();
     }
 
-    /** Where the caller connects from. Only while a service's method runs. */
+    /** The caller's IP address. It is available only while a service's method runs. */
     static String host() {
         return CALLER.get().host();
     }
 
-    /** What the caller's connection holds. Only while a service's method runs. */
+    /** The memory account of the caller's connection. It is available only while a service's method runs. */
     static ConnectionMemory memory() {
         return CALLER.get().memory();
     }

@@ -35,12 +35,14 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** {@code tideline.v1.Cluster}. */
+/** The gRPC service {@code tideline.v1.Cluster}, for metadata and topics. */
 final class ClusterService extends ClusterGrpc.ClusterImplBase {
     private final String listener;
     private final MetadataWaits waits;
 
-    /** @param listener the name of the one that serves it, which decides the addresses that its clients are told */
+    /**
+     * @param listener the name of the listener that serves it, which decides the addresses that its clients are told
+     */
     ClusterService(String listener, MetadataWaits waits) {
         this.listener = listener;
         this.waits = waits;

@@ -33,9 +33,9 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 
-/** Asks the controller as a client would, but with a broker's rights. */
+/** The relay that calls the controller over gRPC as a client would, but with a broker's rights. */
 public final class ControllerClient implements ControllerRelay {
-    /** Names the client, in UTF-8. A broker that does not know the header ignores it, so it needs no feature level. */
+    /** A header that names the client, in UTF-8. An older broker ignores it, so it needs no feature level. */
     static final Metadata.Key<byte[]> ON_BEHALF_OF =
             Metadata.Key.of("tideline-on-behalf-of-bin", Metadata.BINARY_BYTE_MARSHALLER);
 

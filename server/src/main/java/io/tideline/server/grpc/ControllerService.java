@@ -7,6 +7,7 @@ import io.tideline.internal.ProposeRequest;
 import io.tideline.internal.ProposeResponse;
 import io.tideline.server.broker.Broker;
 
+/** The gRPC service on which the controller receives leaders' proposals, like Kafka's AlterPartition. */
 final class ControllerService extends ControllerGrpc.ControllerImplBase {
     private final Broker broker;
 

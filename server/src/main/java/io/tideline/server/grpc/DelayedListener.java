@@ -12,8 +12,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Stands in for a listener that does not exist yet, and then tells it what it has missed. That is little: gRPC delivers no
- * message before the service asks for one. Belongs to the call's loop.
+ * A placeholder for a call's listener that does not exist yet, which replays the events to it later. They are few: gRPC
+ * delivers no message before the service asks for one. Belongs to the call's loop.
  */
 final class DelayedListener<I> extends ServerCall.Listener<I> {
     private static final Logger LOG = LoggerFactory.getLogger(DelayedListener.class);

@@ -28,7 +28,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 
-/** One {@code Records.Fetch} call. */
+/** The broker's side of one {@code Records.Fetch} call. */
 final class FetchStream implements BidiStream.Listener<FetchRequest> {
     private static final int DEFAULT_BYTES = 1 << 20;
     private static final int MAX_BYTES = 8 << 20;

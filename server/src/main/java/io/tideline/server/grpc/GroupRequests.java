@@ -23,7 +23,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** Checks the requests of {@code groups.proto}, and puts them in the coordinator's terms. */
+/** The validation of the requests of {@code groups.proto}, and their conversion to the coordinator's types. */
 final class GroupRequests {
     private static final int DEFAULT_REBALANCE_TIMEOUT_MS = 300_000;
     private static final int MAX_MEMBER_ID_LENGTH = 255;
@@ -96,7 +96,7 @@ final class GroupRequests {
         return new TxnProducer(producer.getTransactionalId(), producer.getProducerId(), (short) epoch, true);
     }
 
-    /** Absent for all. */
+    /** Returns the partitions that the request names, or empty if it asks for all. */
     static Optional<List<PartitionName>> partitions(FetchOffsetsRequest request) {
         return request.getPartitionsCount() == 0
                 ? Optional.empty()
@@ -106,7 +106,7 @@ final class GroupRequests {
                         .toList());
     }
 
-    /** {@link RequestLimits} sees only the outer list. */
+    /** Checks the total of the inner lists, since {@link RequestLimits} sees only the outer one. */
     private static List<TopicPartitions> limited(List<TopicPartitions> topics) {
         int count =
                 topics.stream().mapToInt(TopicPartitions::getPartitionsCount).sum();

@@ -33,7 +33,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** {@code tideline.v1.Groups}. */
+/** The gRPC service {@code tideline.v1.Groups}. */
 final class GroupsService extends GroupsGrpc.GroupsImplBase {
 
     @Override
@@ -147,7 +147,7 @@ final class GroupsService extends GroupsGrpc.GroupsImplBase {
         }
     }
 
-    /** The remedy is the same whether the member is gone or its whole group. */
+    /** Reports an unknown group as an unknown member, because the client's remedy is the same. */
     private static <T> Reply<T> toMember(String group, String member, Reply<T> reply) {
         return Reply.of(
                 reply::ok,

@@ -26,7 +26,10 @@ import org.jspecify.annotations.Nullable;
 final class GrpcConnection extends ChannelDuplexHandler implements ConnectionMemory.Owner {
     private static final AttributeKey<GrpcConnection> KEY = AttributeKey.valueOf(GrpcConnection.class, "connection");
 
-    /** gRPC does not say when it hands a buffered message to its service, so a count above zero is taken again. */
+    /**
+     * gRPC does not say when it hands a buffered message to its service, so a count above zero is taken again this
+     * often.
+     */
     private static final long RECOUNT_MS = 100;
 
     private final Channel channel;
@@ -43,7 +46,7 @@ final class GrpcConnection extends ChannelDuplexHandler implements ConnectionMem
         this.memory = memory;
     }
 
-    /** Must come before gRPC adds its handlers. */
+    /** Must be called before gRPC adds its handlers. */
     static void install(ConnectionAuthState authState, ConnectionMemory memory) {
         var connection = new GrpcConnection(authState, memory);
         memory.ownedBy(connection);
@@ -60,7 +63,9 @@ final class GrpcConnection extends ChannelDuplexHandler implements ConnectionMem
         return memory;
     }
 
-    /** Replication has the memory that clients cannot take, and is never closed for their sake. */
+    /**
+     * Stops counting a broker's connection. Replication has memory of its own, and is never closed for clients' sake.
+     */
     void onBrokerCall() {
         fromBroker = true;
         memory.stopCounting();
@@ -86,7 +91,7 @@ final class GrpcConnection extends ChannelDuplexHandler implements ConnectionMem
         countRequests();
     }
 
-    /** HTTP/2 asks for more by itself when reading is switched off. */
+    /** Drops reads while paused, because HTTP/2 requests them even when auto-read is off. */
     @Override
     public void read(ChannelHandlerContext context) {
         if (!memory.isPaused()) {
@@ -153,7 +158,7 @@ final class GrpcConnection extends ChannelDuplexHandler implements ConnectionMem
         countRequests();
     }
 
-    /** Last in the pipeline, where gRPC's writes pass as whole pieces of messages, before any flow control. */
+    /** The counter of response bytes. It is last in the pipeline, where gRPC's writes pass before any flow control. */
     private final class OutboundMessages extends ChannelOutboundHandlerAdapter {
         @Override
         public void write(ChannelHandlerContext context, Object command, ChannelPromise promise) {

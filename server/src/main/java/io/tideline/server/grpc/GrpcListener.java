@@ -22,9 +22,12 @@ import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
+/** One gRPC port of a broker, with the services on it. */
 public final class GrpcListener {
     private static final int MAX_STREAMS_PER_CONNECTION = 64;
-    /** Long enough for the last answers, which name the new leaders, to leave. Streams never end by themselves. */
+    /**
+     * How long a closing broker lets its last responses, which name the new leaders, leave. Streams never end alone.
+     */
     private static final long DRAIN_MS = 100;
 
     private final Server server;

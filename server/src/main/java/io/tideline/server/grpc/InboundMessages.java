@@ -10,7 +10,10 @@ import io.netty.handler.codec.http2.Http2FrameListenerDecorator;
 import io.netty.handler.codec.http2.Http2Stream;
 import java.util.function.BooleanSupplier;
 
-/** Follows a connection's DATA frames, to tell how many bytes gRPC has received and not yet given to a service. */
+/**
+ * A listener to a connection's DATA frames that counts the bytes which gRPC has received and not yet given to a
+ * service.
+ */
 final class InboundMessages extends Http2FrameListenerDecorator {
     private final BooleanSupplier crowded;
     private final Http2Connection connection;
@@ -24,7 +27,7 @@ final class InboundMessages extends Http2FrameListenerDecorator {
     }
 
     /**
-     * Must come before the first frame.
+     * Must be called before the first frame.
      *
      * @param crowded whether memory for requests is short
      */

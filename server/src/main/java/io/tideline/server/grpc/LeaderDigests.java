@@ -11,8 +11,8 @@ import java.util.Map;
 import java.util.function.Predicate;
 
 /**
- * Sums up where one view sends a client: the live brokers, and the leaders of the topics that it asks about. A change to
- * an ISR or to another topic leaves the digest as it is, and so wakes nobody. For one thread.
+ * Hashes of the routing in one metadata image: the live brokers, and the leaders of the topics that it asks about. A
+ * change to an ISR or to another topic leaves the digest as it is, and so wakes nobody. Not thread-safe.
  */
 final class LeaderDigests {
     private final MetadataImage view;
@@ -28,7 +28,7 @@ final class LeaderDigests {
         this.ofBrokers = hasher.hash().asLong();
     }
 
-    /** @param visible the others count as absent, or the digest would tell that they exist */
+    /** @param visible topics that it rejects count as absent, or the digest would tell that they exist */
     long of(GetMetadataRequest request, Predicate<TopicImage> visible) {
         long digest = ofBrokers;
         for (String name : request.getAllTopics() ? view.topics().keySet() : request.getTopicsList()) {

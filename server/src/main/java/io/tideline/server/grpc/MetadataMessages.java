@@ -18,7 +18,7 @@ import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.Map;
 
-/** A view of the cluster, as clients are told it. */
+/** The conversion of a metadata image to the messages that clients get. */
 final class MetadataMessages {
     private MetadataMessages() {}
 
@@ -43,7 +43,7 @@ final class MetadataMessages {
                 response.addTopics(TopicMetadata.newBuilder().setName(name).setError(unknown.toProto()));
             }
         }
-        // Of a view that is no later than any topic's, so that a change in between is news to the next request.
+        // The digest is of an image no later than any topic's, so the next request sees a change in between.
         return response.setDigest(new LeaderDigests(view).of(request, session::mayLocate))
                 .build();
     }

@@ -10,7 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Predicate;
 
-/** Holds requests for metadata back until there is news for them. Any thread may call it. */
+/** The metadata requests that are parked until their answer would change (long polls). Any thread may call it. */
 final class MetadataWaits {
     private static final long LONGEST_MS = 60_000;
 
@@ -32,7 +32,7 @@ final class MetadataWaits {
             this.answer = answer;
         }
 
-        /** The caller has gone. */
+        /** Drops the request, because its caller has gone. */
         void cancel() {
             loop.execute(this::forget);
         }

@@ -32,7 +32,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 
-/** {@code tideline.internal.Operator}. */
+/** The gRPC service {@code tideline.internal.Operator}, which the {@code cluster} commands call. */
 final class OperatorService extends OperatorGrpc.OperatorImplBase {
 
     @Override

@@ -19,8 +19,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes calls of one method to other brokers, over a connection to each. No other method shares it: a connection has
- * only so many calls at a time, and those that wait for markers must not keep the markers out.
+ * The client of one gRPC method on other brokers, over a connection to each. No other method shares it: a connection
+ * has only so many calls at a time, and those that wait for markers must not keep the markers out.
  */
 final class PeerCalls<Q, R> {
     private record Connection(long brokerEpoch, ManagedChannel channel) {}

@@ -90,7 +90,7 @@ public final class PeerChannels implements Platform.Network, ClusterMonitor.Netw
     @Override
     public BidiStream<Beat> openHeartbeats(BrokerRegistration peer, Loop loop, BidiStream.Listener<Beat> listener) {
         BidiStream<Beat> link = open(peer.grpcAddress(), PulseGrpc.getListenMethod(), loop, listener);
-        // Nothing ever comes, but gRPC reports the end of a stream only to a caller that is reading.
+        // No message ever comes, but gRPC reports the end of a stream only to a caller that is reading.
         link.requestMessage();
         return link;
     }

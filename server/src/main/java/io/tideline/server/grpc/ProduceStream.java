@@ -20,7 +20,7 @@ import io.tideline.wire.Framed;
 import java.util.List;
 import java.util.Optional;
 
-/** One {@code Records.Produce} call. */
+/** The broker's side of one {@code Records.Produce} call. */
 final class ProduceStream implements BidiStream.Listener<Framed<ProduceRequest>> {
     private static final int DEFAULT_TIMEOUT_MS = 30_000;
     private static final int MAX_TIMEOUT_MS = 300_000;

@@ -22,7 +22,7 @@ import io.tideline.v1.RecordsGrpc;
 import io.tideline.wire.RecordsMethods;
 import java.util.function.Consumer;
 
-/** {@code tideline.v1.Records}. It is put together by hand because two of its methods have their own marshaller. */
+/** The gRPC service {@code tideline.v1.Records}. It is not generated, because two methods have their own marshaller. */
 final class RecordsService {
     private RecordsService() {}
 

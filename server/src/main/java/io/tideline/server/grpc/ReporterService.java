@@ -8,7 +8,7 @@ import io.tideline.internal.ReporterGrpc;
 import io.tideline.server.status.BrokerStatusReporter;
 import java.util.function.Consumer;
 
-/** {@code tideline.internal.Reporter}. */
+/** The gRPC service {@code tideline.internal.Reporter}, which gives other brokers this one's status report. */
 final class ReporterService extends ReporterGrpc.ReporterImplBase {
     private final BrokerStatusReporter reporter;
 

@@ -15,8 +15,9 @@ import java.io.UncheckedIOException;
 import java.util.List;
 
 /**
- * Keeps a client's request small on the heap. An entry takes a byte or two on the wire and hundreds once it is parsed
- * and waiting, so the limit on a message's size, which has to allow for records, is no limit at all.
+ * The limit on a request's entries, which keeps it small on the heap. An entry takes a byte or two on the wire and
+ * hundreds once it is parsed and waiting, so the limit on a message's size, which has to allow for records, is no limit
+ * at all.
  */
 final class RequestLimits {
     static final int MAX_ENTRIES = 50_000;

@@ -9,8 +9,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 
 /**
- * The bookkeeping of a stream on which each entry gets a result. An entry is held against the stream's intake until its
- * result has left, so a client that does not read is soon not read from.
+ * The bookkeeping of a stream on which each entry gets a result. An entry is held against the stream's receive window
+ * until its result has left, so a client that does not read is soon not read from.
  */
 final class ResultStream<R extends Outbox.Item, M> {
     private static final long RECEIVE_WINDOW_BYTES = 32 << 20;
@@ -36,13 +36,13 @@ final class ResultStream<R extends Outbox.Item, M> {
         return outbox;
     }
 
-    /** Once for each message. */
+    /** Call it once for each message. */
     void hold(int entryCount, long recordBytes) {
         countEntries(entryCount);
         window.hold((long) entryCount * ConnectionMemory.ENTRY_BYTES + recordBytes);
     }
 
-    /** Once for each entry, on any thread. */
+    /** Call it once for each entry, on any thread. */
     void release(long recordBytes) {
         countEntries(-1);
         window.release(ConnectionMemory.ENTRY_BYTES + recordBytes);

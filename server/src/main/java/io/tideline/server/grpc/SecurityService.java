@@ -12,7 +12,7 @@ import io.tideline.internal.SecurityGrpc;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 
-/** {@code tideline.internal.Security}. */
+/** The gRPC service {@code tideline.internal.Security}, for users and ACLs. */
 final class SecurityService extends SecurityGrpc.SecurityImplBase {
     private final boolean enforced;
 

@@ -15,8 +15,8 @@ import java.io.InputStream;
 import java.util.Objects;
 
 /**
- * Ends a call with the status that its marshaller or its service throws for a request. gRPC by itself takes any such
- * exception for a fault of the server, and tells the client only {@code UNKNOWN}.
+ * An interceptor that ends a call with the status that its marshaller or its service throws for a request. gRPC by
+ * itself takes any such exception for a fault of the server, and tells the client only {@code UNKNOWN}.
  */
 final class StatusRelay implements ServerInterceptor {
     private static final MethodDescriptor.Marshaller<InputStream> UNPARSED = new MethodDescriptor.Marshaller<>() {
@@ -60,7 +60,7 @@ final class StatusRelay implements ServerInterceptor {
         void refuse(StatusRuntimeException refusal) {
             if (!refused) {
                 refused = true;
-                // First, so that the service sends nothing more on a call that is closed.
+                // Cancel first, so that the service sends nothing more on a call that is closed.
                 super.onCancel();
                 call.close(statusOf(refusal), trailersOf(refusal));
             }

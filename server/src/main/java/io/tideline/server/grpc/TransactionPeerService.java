@@ -12,6 +12,7 @@ import io.tideline.internal.WriteMarkersRequest;
 import io.tideline.internal.WriteMarkersResponse;
 import io.tideline.server.transaction.TransactionPeers;
 
+/** The gRPC service on which brokers verify transactions, write markers and look up outcomes for each other. */
 final class TransactionPeerService extends TransactionPeerGrpc.TransactionPeerImplBase {
     private final TransactionPeers exchange;
 

@@ -21,6 +21,7 @@ import io.tideline.v1.TransactionalProducer;
 import io.tideline.v1.TransactionsGrpc;
 import java.util.Optional;
 
+/** The gRPC service {@code tideline.v1.Transactions}. */
 final class TransactionsService extends TransactionsGrpc.TransactionsImplBase {
 
     @Override

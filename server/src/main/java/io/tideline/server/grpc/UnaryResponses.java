@@ -7,7 +7,7 @@ import io.tideline.v1.Error;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** Answers to calls that have exactly one. */
+/** Helpers that answer unary gRPC calls. */
 final class UnaryResponses {
     private UnaryResponses() {}
 
@@ -16,7 +16,7 @@ final class UnaryResponses {
         call.onCompleted();
     }
 
-    /** For an answer that comes later, when the caller may have gone. */
+    /** Returns the callback for an answer that comes later, when the caller may have gone. */
     static <R> Consumer<R> later(StreamObserver<R> call) {
         // Without a handler, gRPC throws at whoever answers a cancelled call.
         ((ServerCallStreamObserver<R>) call).setOnCancelHandler(() -> {});
