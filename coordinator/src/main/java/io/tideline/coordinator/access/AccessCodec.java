@@ -4,7 +4,7 @@ import io.tideline.internal.AclEntry;
 import io.tideline.internal.ChangeAccessRequest;
 import io.tideline.internal.CredentialEntry;
 
-/** The conversion of credentials and ACLs to and from {@code security.proto}. Bad input throws a {@link ApiException}. */
+/** The conversion of credentials and ACLs to and from {@code security.proto}. Bad input throws an {@link ApiException}. */
 public final class AccessCodec {
     private AccessCodec() {}
 

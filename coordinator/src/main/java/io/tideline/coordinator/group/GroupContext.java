@@ -18,7 +18,7 @@ public interface GroupContext {
      */
     void append(List<CoordinatorRecord> changes);
 
-    /** Schedules a task. If it throws a {@link ApiException}, as when the log refuses a write, it runs again later. */
+    /** Schedules a task. If it throws an {@link ApiException}, as when the log refuses a write, it runs again later. */
     Loop.Timer schedule(long delayMs, Runnable task);
 
     long nowMs();

@@ -26,7 +26,7 @@ import java.util.function.Supplier;
 
 /**
  * The group coordinator's state machine for one partition of {@code __consumer_offsets}. A group exists while it has
- * offsets, or records of a rebalance protocol. A request that is refused throws a {@link ApiException}.
+ * offsets, or records of a rebalance protocol. A request that is refused throws an {@link ApiException}.
  */
 public final class GroupCoordinatorShard implements CoordinatorStateMachine {
     private static final int MAX_GROUPS = 20_000;

@@ -26,7 +26,7 @@ import java.util.function.Consumer;
 
 /**
  * The commit, fetch, deletion and expiry of consumer offsets under any group protocol, like Kafka's
- * {@code OffsetMetadataManager}. A request that is refused throws a {@link ApiException}.
+ * {@code OffsetMetadataManager}. A request that is refused throws an {@link ApiException}.
  */
 public final class OffsetManager {
     private final GroupCoordinatorShard table;

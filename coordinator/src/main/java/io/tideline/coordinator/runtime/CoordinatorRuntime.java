@@ -31,7 +31,7 @@ public final class CoordinatorRuntime<M extends CoordinatorStateMachine> impleme
     private static final long REBUILD_AFTER_MS = 1_000;
     private static final long MAX_RETRY_MS = 16_000;
 
-    /** A request to the state machine. It answers once, now or later, or throws a {@link ApiException} instead. */
+    /** A request to the state machine. It answers once, now or later, or throws an {@link ApiException} instead. */
     public interface Operation<M, T> {
         void run(M machine, Reply<T> reply);
     }
@@ -296,7 +296,7 @@ public final class CoordinatorRuntime<M extends CoordinatorStateMachine> impleme
             }
         }
 
-        /** Runs a task, and takes even a {@link ApiException} as a fault: the state machine has left some work undone. */
+        /** Runs a task, and takes even an {@link ApiException} as a fault: the state machine has left some work undone. */
         void guarded(Runnable task) {
             try {
                 task.run();

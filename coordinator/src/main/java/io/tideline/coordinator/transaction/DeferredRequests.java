@@ -29,7 +29,7 @@ final class DeferredRequests {
         this.loop = loop;
     }
 
-    /** @param again answers {@code reply}, or throws a {@link ApiException} */
+    /** @param again answers {@code reply}, or throws an {@link ApiException} */
     void hold(String id, Reply<?> reply, Runnable again) {
         if (size == MAX_REQUESTS) {
             throw stillEnding(id);

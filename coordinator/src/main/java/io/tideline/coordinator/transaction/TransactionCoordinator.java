@@ -22,7 +22,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The transaction coordinator (KIP-98) for the transactional ids of one partition of the transaction log. A method
- * completes its reply, now or later, or throws a {@link ApiException}.
+ * completes its reply, now or later, or throws an {@link ApiException}.
  */
 public final class TransactionCoordinator implements CoordinatorStateMachine {
     private static final Logger LOG = LoggerFactory.getLogger(TransactionCoordinator.class);
@@ -44,7 +44,7 @@ public final class TransactionCoordinator implements CoordinatorStateMachine {
     private final DecisionRecovery recovery;
 
     /**
-     * @param producerIds allocates a producer id, or throws a {@link ApiException}
+     * @param producerIds allocates a producer id, or throws an {@link ApiException}
      * @param needsFlush whether this state of a transaction must be fsynced before anything acts on it
      */
     public TransactionCoordinator(

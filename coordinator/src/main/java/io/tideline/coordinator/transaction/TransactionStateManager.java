@@ -46,7 +46,7 @@ final class TransactionStateManager {
     private long bytes;
     private boolean stopped;
 
-    /** @param onTimeout stores the abort, or throws a {@link ApiException} */
+    /** @param onTimeout stores the abort, or throws an {@link ApiException} */
     TransactionStateManager(
             CoordinatorLog coordinatorLog,
             MarkerChannel markers,

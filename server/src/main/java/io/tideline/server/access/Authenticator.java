@@ -41,7 +41,7 @@ public final class Authenticator {
     private final Map<String, Known> known = new ConcurrentHashMap<>();
 
     /**
-     * @param rules throws a {@link ApiException} until the broker has joined
+     * @param rules throws an {@link ApiException} until the broker has joined
      * @param hashing runs the slow password checks, and rejects tasks when its queue is full
      */
     public Authenticator(SecurityPolicy policy, Supplier<AccessRules> rules, Executor hashing, RefusalLog log) {

@@ -13,7 +13,7 @@ public final class Authorizer {
     private final Supplier<AccessRules> rules;
     private final RefusalLog log;
 
-    /** @param rules throws a {@link ApiException} until the broker has joined */
+    /** @param rules throws an {@link ApiException} until the broker has joined */
     public Authorizer(SecurityPolicy policy, Supplier<AccessRules> rules, RefusalLog log) {
         this.policy = policy;
         this.rules = rules;

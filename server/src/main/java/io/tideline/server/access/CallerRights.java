@@ -4,7 +4,7 @@ import io.tideline.coordinator.access.AccessOperation;
 import io.tideline.coordinator.access.AccessResource;
 
 /**
- * One caller's permissions, checked against the current ACLs at each call. Every method throws a {@link ApiException} while
+ * One caller's permissions, checked against the current ACLs at each call. Every method throws an {@link ApiException} while
  * the broker has not loaded the ACLs.
  */
 public interface CallerRights {

@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The server's side of one SCRAM login (RFC 5802, KIP-84), without channel binding. Each step throws a {@link ApiException}
+ * The server's side of one SCRAM login (RFC 5802, KIP-84), without channel binding. Each step throws an {@link ApiException}
  * if the client has failed it.
  */
 public final class ScramExchange {

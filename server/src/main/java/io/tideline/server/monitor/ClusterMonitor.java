@@ -55,7 +55,7 @@ public final class ClusterMonitor {
         return await(feed).toJson(filter);
     }
 
-    /** Returns a recent snapshot. It blocks, and throws a {@link ApiException} until the broker has joined. */
+    /** Returns a recent snapshot. It blocks, and throws an {@link ApiException} until the broker has joined. */
     ClusterSnapshot snapshot() {
         return await(snapshot);
     }

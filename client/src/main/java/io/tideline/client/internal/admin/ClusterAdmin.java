@@ -35,7 +35,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
-/** The client behind {@code tideline cluster}, {@code user} and {@code acl}. Its calls block, and throw a {@link ApiException}. */
+/** The client behind {@code tideline cluster}, {@code user} and {@code acl}. Its calls block, and throw an {@link ApiException}. */
 public final class ClusterAdmin implements AutoCloseable {
     private static final Duration SURVEY_TIMEOUT = Duration.ofSeconds(3);
 

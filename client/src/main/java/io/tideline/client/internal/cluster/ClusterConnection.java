@@ -18,7 +18,7 @@ import java.util.concurrent.CompletableFuture;
 
 /**
  * A client's connections to the brokers. Any thread may call it. Each call is a single attempt, whose future completes
- * on the event loop, with a {@link ApiException} if it failed.
+ * on the event loop, with an {@link ApiException} if it failed.
  */
 public final class ClusterConnection implements AutoCloseable {
     private final ConnectionSettings settings;

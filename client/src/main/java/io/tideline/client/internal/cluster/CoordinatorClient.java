@@ -66,7 +66,7 @@ public final class CoordinatorClient implements AutoCloseable {
     /**
      * As the other {@code call}, for a request that is rebuilt for each attempt, or that is a long poll.
      *
-     * @param request called on the event loop for each attempt. A {@link ApiException} from it ends the call
+     * @param request called on the event loop for each attempt. An {@link ApiException} from it ends the call
      * @param hold how long a healthy coordinator may delay its response
      */
     public <Q, R> CompletableFuture<R> call(

@@ -27,7 +27,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The part of a consumer that {@code group.id} adds to an {@link ConsumerAssignment}: committed offsets and, once it
+ * The part of a consumer that {@code group.id} adds to a {@link ConsumerAssignment}: committed offsets and, once it
  * subscribes, rebalances. It is confined to the caller's thread.
  */
 public final class GroupReader<T> {

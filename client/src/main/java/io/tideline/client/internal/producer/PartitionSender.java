@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The sender of one partition. On the event loop, it drives a {@link IdempotentSequencer} with batches, time and the leader. */
+/** The sender of one partition. On the event loop, it drives an {@link IdempotentSequencer} with batches, time and the leader. */
 final class PartitionSender {
     private static final Logger LOG = LoggerFactory.getLogger(PartitionSender.class);
 

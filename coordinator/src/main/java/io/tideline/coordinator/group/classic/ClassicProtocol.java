@@ -15,7 +15,7 @@ import java.util.Set;
 
 /**
  * The entry points of the classic protocol: JoinGroup, SyncGroup, Heartbeat, LeaveGroup and DescribeGroups. Each runs
- * on the {@link GroupCoordinatorShard} that holds its group, and throws a {@link ApiException} to refuse.
+ * on the {@link GroupCoordinatorShard} that holds its group, and throws an {@link ApiException} to refuse.
  */
 public final class ClassicProtocol {
     /**

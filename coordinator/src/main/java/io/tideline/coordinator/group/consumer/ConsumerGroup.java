@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A group under the consumer rebalance protocol (KIP-848). A request that is refused throws a {@link ApiException}. */
+/** A group under the consumer rebalance protocol (KIP-848). A request that is refused throws an {@link ApiException}. */
 public final class ConsumerGroup implements Group {
     private static final Logger LOG = LoggerFactory.getLogger(ConsumerGroup.class);
     private static final long MAX_BYTES = 32 << 20;

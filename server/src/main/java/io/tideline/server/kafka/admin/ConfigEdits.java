@@ -45,7 +45,7 @@ final class ConfigEdits {
         changes.run();
     }
 
-    /** Answers the reply, or throws a {@link ApiError} or a {@link ApiException}. */
+    /** Answers the reply, or throws an {@link ApiError} or an {@link ApiException}. */
     private void apply(ConfigResource resource, Supplier<Edit> edit, boolean validateOnly, Reply<String> reply) {
         if (resource.type() != ConfigResource.TOPIC) {
             throw resource.unsupported();

@@ -29,7 +29,7 @@ final class SequentialChanges {
     /**
      * Queues a change. All three callbacks run on the connection's event loop.
      *
-     * @param change answers its reply, or throws a {@link ApiError} or a {@link ApiException}
+     * @param change answers its reply, or throws an {@link ApiError} or an {@link ApiException}
      */
     <T> void add(Consumer<Reply<T>> change, Consumer<T> onDone, Consumer<ApiError> onRefused) {
         Reply<T> reply = Reply.of(

@@ -14,7 +14,7 @@ import org.apache.kafka.common.protocol.ApiMessage;
 final class PendingChange {
     private final List<Consumer<ApiError>> validParts = new ArrayList<>();
 
-    /** @param part adds to the change, or throws a {@link ApiError} or a {@code ApiException} */
+    /** @param part adds to the change, or throws an {@link ApiError} or an {@code ApiException} */
     void add(Runnable part, Consumer<ApiError> onRefused) {
         ApiError.attempt(part).ifPresentOrElse(onRefused, () -> validParts.add(onRefused));
     }

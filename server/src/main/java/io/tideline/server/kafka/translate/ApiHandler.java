@@ -8,7 +8,7 @@ import io.tideline.server.kafka.wire.KafkaRequest;
  * {@link KafkaRequest#resume}.
  */
 public interface ApiHandler {
-    /** Ends the call exactly once, now or later. A {@code ApiException} that escapes closes the connection. */
+    /** Ends the call exactly once, now or later. An {@code ApiException} that escapes closes the connection. */
     void handle(KafkaRequest call);
 
     /** Called when the connection has closed. */
