@@ -72,6 +72,14 @@ final class LogReader {
                             .formatted(offset, log.name, start, end));
         }
         long bound = Math.min(maxOffsetExclusive, end);
+        if (mayBlock && offset < bound) {
+            // Only a read that starts in the backlog writes it, so a full disk never refuses records that are in a
+            // file.
+            if (offset >= log.backlog.firstOffset()) {
+                log.backlog.drain();
+            }
+            bound = Math.min(bound, log.backlog.firstOffset());
+        }
         return offset < bound ? find(offset, bound, maxBytes, mayBlock) : LogSlice.empty(log, offset);
     }
 
@@ -84,7 +92,7 @@ final class LogReader {
         } catch (CorruptLogException e) {
             throw refusalFor(e);
         } catch (IOException e) {
-            // A read writes the backlog first, which a full disk may stop.
+            // A read of records in the backlog writes them first, which a full disk may stop.
             if (TooManyOpenFiles.caused(e) || e instanceof DiskFullException) {
                 throw log.health.refusal(e);
             }
@@ -105,14 +113,14 @@ final class LogReader {
         FileRange recent = log.recent.locate(offset, bound, maxBytes);
         // After a roll in between, the positions could be the next segment's.
         if (recent != null && active == log.segments.active()) {
-            SegmentReader pinned = mayBlock ? active.read() : active.readIfOpen();
+            SegmentReader pinned = mayBlock ? active.readWritten() : active.readIfOpen();
             return pinned == null ? null : LogSlice.trusted(log, pinned, recent);
         }
         if (!mayBlock) {
             return null;
         }
         for (LogSegment segment : log.segments.from(offset)) {
-            if (offset < segment.endOffset() && segment.baseOffset() < segment.endOffset()) {
+            if (offset < segment.endOffset() && segment.baseOffset() < Math.min(bound, segment.endOffset())) {
                 LogSlice slice = findIn(segment, offset, bound, maxBytes);
                 return slice == null ? LogSlice.empty(log, offset) : slice;
             }
@@ -121,7 +129,7 @@ final class LogReader {
     }
 
     private @Nullable LogSlice findIn(LogSegment segment, long offset, long bound, int maxBytes) throws IOException {
-        SegmentReader pinned = segment.read();
+        SegmentReader pinned = segment.readWritten();
         LogSlice slice = null;
         try {
             slice = pinned.locate(offset, bound, maxBytes)

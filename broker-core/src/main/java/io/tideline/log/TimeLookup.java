@@ -16,16 +16,19 @@ final class TimeLookup {
     private final long start;
     private final long bound;
 
-    TimeLookup(LogState log, long maxOffsetExclusive) {
+    TimeLookup(LogState log, long maxOffsetExclusive) throws IOException {
         this.log = log;
         this.start = log.offsets.start;
         this.bound = Math.min(maxOffsetExclusive, log.offsets.end);
+        if (bound > log.backlog.firstOffset()) {
+            log.backlog.drain();
+        }
     }
 
     Optional<TimestampedOffset> firstFrom(long timestampMs) throws IOException {
         for (LogSegment segment : log.segments.from(start)) {
             if (segment.baseOffset() < bound && segment.maxTimestamp() >= timestampMs) {
-                try (SegmentReader reader = segment.read()) {
+                try (SegmentReader reader = segment.readWritten()) {
                     long near = timestampMs < 0 ? start : Math.max(start, reader.offsetNear(timestampMs));
                     TimestampedOffset found = next(reader.scanFrom(near, BatchScanner.SEEK_WINDOW), timestampMs, false);
                     if (found != null) {
@@ -50,7 +53,7 @@ final class TimeLookup {
     }
 
     private @Nullable TimestampedOffset latestIn(LogSegment segment) throws IOException {
-        try (SegmentReader reader = segment.read()) {
+        try (SegmentReader reader = segment.readWritten()) {
             Optional<SegmentIndex.TimeIndexEntry> peak = reader.lastPeakBelow(bound);
             TimestampedOffset found = peak.isPresent() ? latestFrom(peak.get().offset(), segment, reader) : null;
             // The record behind the peak may be gone: below the start, or compacted away.

@@ -8,6 +8,7 @@ import io.tideline.log.disk.OutOfDescriptorsException;
 import io.tideline.log.format.FileKind;
 import io.tideline.model.ApiException;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -114,6 +115,34 @@ class WriteBacklogTest {
 
         test.disk.setCapacity(Long.MAX_VALUE);
         assertGoesOn();
+    }
+
+    @Test
+    void fullDiskRefusesNoReadOfWhatIsWritten() throws IOException {
+        fillOnLoop(test, 2);
+        test.log.flush();
+        // The second sweep closes the idle file, so the next appends to the same segment are deferred.
+        test.log.upkeep().sweep();
+        test.log.upkeep().sweep();
+        fillOnLoop(test, 8);
+        test.log.setHighWatermark(2);
+        test.disk.setCapacity(test.disk.usedBytes());
+        assertThatThrownBy(test.log::doDeferredWork).isInstanceOf(DiskFullException.class);
+        assertThat(test.log.writtenOffset()).isEqualTo(2);
+
+        for (int pass = 0; pass < 2; pass++) {
+            try (LogSlice all = test.log.read(0, 10, 10_000);
+                    LogSlice committed = test.log.readCommitted(1, 10, 10_000)) {
+                all.readInto(ByteBuffer.allocate(all.sizeInBytes()));
+                assertThat(all.endOffset()).isEqualTo(2);
+                assertThat(committed.endOffset()).isEqualTo(2);
+            }
+            // The second pass finds the batches through the index.
+            test.log.state.recent.clear();
+        }
+        assertThat(test.log.offsetForTime(0, 2)).map(TimestampedOffset::offset).contains(0L);
+        assertThat(test.log.offsetOfMaxTimestamp(2)).isPresent();
+        assertThat(test.log.corruption()).isEmpty();
     }
 
     @Test

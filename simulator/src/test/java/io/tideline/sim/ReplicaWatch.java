@@ -117,6 +117,13 @@ final class ReplicaWatch {
             throw history.lost(
                     owed - 1, "%s may be elected, and its log ends at %d".formatted(broker, log.endOffset()));
         }
+        if (mayBeElected[broker.id()] && log.writtenOffset() < history.endOffset()) {
+            throw history.lost(
+                    history.endOffset() - 1,
+                    "%s may be elected, and its files end at %d".formatted(broker, log.writtenOffset()));
+        }
+        // Reading the write backlog would write it, outside the broker's threads. It is checked once it is written.
+        owed = Math.min(owed, log.writtenOffset());
         copy.checkedOffset = Math.min(copy.checkedOffset, log.endOffset());
         boolean owesMore = owed != copy.lastOwed && owed > copy.checkedOffset;
         copy.lastOwed = owed;

@@ -1,6 +1,7 @@
 package io.tideline.log.segment;
 
 import static io.tideline.record.BatchView.NO_TIMESTAMP;
+import static java.util.Objects.requireNonNull;
 
 import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.DiskFile;
@@ -44,6 +45,8 @@ public final class LogSegment {
     private final AtomicInteger deferredSteps = new AtomicInteger();
 
     private volatile @Nullable DeferredWork deferredTo;
+    /** How much of the segment is in its file. It is kept up to date only while {@link #deferredSteps} is above 0. */
+    private volatile BatchScanner.@Nullable Extent written;
     // Written in this order and read in the other, so that no reader finds a batch beyond the end offset that it knows.
     private volatile long endOffset;
     private volatile int size;
@@ -121,12 +124,26 @@ public final class LogSegment {
 
     /** Keeps the file readable, whatever becomes of the segment, until the reader is closed. */
     public SegmentReader read() throws IOException {
-        int sizeNow = size;
-        var extent = new BatchScanner.Extent(path(), sizeNow, baseOffset, endOffset);
+        BatchScanner.Extent extent = extent();
         DeferredWork waiting = deferredSteps.get() > 0 ? deferredTo : null;
         if (waiting != null) {
             waiting.drain();
         }
+        return pin(extent);
+    }
+
+    /** As {@link #read}, but leaves out the batches whose write is deferred, so that a full disk cannot stop it. */
+    public SegmentReader readWritten() throws IOException {
+        BatchScanner.Extent all = extent();
+        return pin(deferredSteps.get() > 0 ? requireNonNull(written) : all);
+    }
+
+    private BatchScanner.Extent extent() {
+        int sizeNow = size;
+        return new BatchScanner.Extent(path(), sizeNow, baseOffset, endOffset);
+    }
+
+    private SegmentReader pin(BatchScanner.Extent extent) throws IOException {
         try {
             return new SegmentReader(file, file.pin(), extent, index, gaps);
         } catch (NoSuchFileException e) {
@@ -138,8 +155,7 @@ public final class LogSegment {
 
     /** As {@link #read}, but null if that would block. */
     public @Nullable SegmentReader readIfOpen() {
-        int sizeNow = size;
-        var extent = new BatchScanner.Extent(path(), sizeNow, baseOffset, endOffset);
+        BatchScanner.Extent extent = extent();
         DiskFile open = deferredSteps.get() > 0 ? null : file.pinIfOpen();
         return open == null ? null : new SegmentReader(file, open, extent, index, gaps);
     }
@@ -185,10 +201,12 @@ public final class LogSegment {
                 .put(batches.slice(from, to - from))
                 .flip();
         int position = size;
+        var afterWrite = new BatchScanner.Extent(path(), (long) position + copy.limit(), baseOffset, endOffsetOf(copy));
         Disk.Work write = () -> {
             DiskFile log = file.pin();
             try {
                 log.write(copy.duplicate(), position);
+                written = afterWrite;
             } finally {
                 file.unpin();
             }
@@ -403,6 +421,9 @@ public final class LogSegment {
     }
 
     private void defer(DeferredWork later, Disk.Work step, int bytes) {
+        if (deferredSteps.get() == 0) {
+            written = extent();
+        }
         deferredTo = later;
         deferredSteps.incrementAndGet();
         later.add(
@@ -411,6 +432,13 @@ public final class LogSegment {
                     deferredSteps.decrementAndGet();
                 },
                 bytes);
+    }
+
+    private long endOffsetOf(ByteBuffer batches) {
+        for (int at = 0; at < batches.limit(); at += appending.sizeInBytes()) {
+            appending.wrap(batches, at);
+        }
+        return appending.endOffset();
     }
 
     private void appendPinned(DiskFile log, ByteBuffer batches, int indexIntervalBytes) throws IOException {
