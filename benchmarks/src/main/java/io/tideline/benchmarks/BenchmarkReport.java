@@ -60,11 +60,11 @@ record BenchmarkReport(Results results, String conditions) {
     }
 
     private ResultTable targets(PerformanceTarget.Match match, String subject, String baseline) {
-        var grid = new ResultTable("Work", subject, baseline, "Target", "Ratio", "Range", "Met");
+        var resultTable = new ResultTable("Work", subject, baseline, "Target", "Ratio", "Range", "Met");
         PerformanceTarget.ALL.stream()
                 .filter(target -> target.match() == match)
                 .flatMap(target -> target.outcomeIn(results).stream())
-                .forEach(outcome -> grid.add(
+                .forEach(outcome -> resultTable.add(
                         outcome.target().work(),
                         outcome.subject().medianText(),
                         outcome.baseline().medianText(),
@@ -72,6 +72,6 @@ record BenchmarkReport(Results results, String conditions) {
                         outcome.ratio().ratioText(),
                         outcome.ratio().rangeText(),
                         outcome.isMet() ? "yes" : "no"));
-        return grid;
+        return resultTable;
     }
 }

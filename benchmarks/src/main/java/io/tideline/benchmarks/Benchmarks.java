@@ -43,7 +43,7 @@ public final class Benchmarks implements Callable<Integer> {
             split = ",",
             paramLabel = "NAME",
             description = "Any of ${COMPLETION-CANDIDATES}. Default: those that are not secure.")
-    private List<SystemUnderTest> contenders = SystemUnderTest.PLAIN;
+    private List<SystemUnderTest> systems = SystemUnderTest.PLAIN;
 
     @Option(
             names = "--secure",
@@ -58,7 +58,7 @@ public final class Benchmarks implements Callable<Integer> {
     private List<BenchmarkWorkload> workloads = List.of(BenchmarkWorkload.values());
 
     @Mixin
-    private RunDurations lengths = new RunDurations();
+    private RunDurations durations = new RunDurations();
 
     @Option(
             names = "--report",
@@ -85,13 +85,13 @@ public final class Benchmarks implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        lengths.check();
-        var report = new BenchmarkReport(results, Workspace.machine() + " " + lengths);
+        durations.check();
+        var report = new BenchmarkReport(results, Workspace.machine() + " " + durations);
         Path directory = Files.createDirectories(reports == null ? workspace.target() : reports);
         try {
             for (ClusterSetup setup : ClusterSetup.values()) {
                 List<SystemUnderTest> sharing = Stream.of(SystemUnderTest.values())
-                        .filter(contender -> contender.setup() == setup && isChosen(contender))
+                        .filter(system -> system.setup() == setup && isChosen(system))
                         .toList();
                 measureUnderLoad(setup, sharing);
                 measureLaunches(setup, sharing);
@@ -105,13 +105,9 @@ public final class Benchmarks implements Callable<Integer> {
         return 0;
     }
 
-    private boolean isChosen(SystemUnderTest contender) {
-        return contenders.contains(contender)
-                || (secure
-                        && contender
-                                .withoutSecurity()
-                                .filter(contenders::contains)
-                                .isPresent());
+    private boolean isChosen(SystemUnderTest system) {
+        return systems.contains(system)
+                || (secure && system.withoutSecurity().filter(systems::contains).isPresent());
     }
 
     private void measureUnderLoad(ClusterSetup setup, List<SystemUnderTest> sharing)
@@ -126,11 +122,12 @@ public final class Benchmarks implements Callable<Integer> {
         workspace.use(setup, files -> {
             try (Testbed cluster = workspace.testbed(setup, files)) {
                 cluster.start();
-                var sampler = new Sampler(cluster, lengths.backlogMebibytes());
+                var sampler = new Sampler(cluster, durations.backlogMebibytes());
                 console.err()
-                        .println(setup + ": warming up for " + lengths.warmup().toSeconds() + " s");
+                        .println(
+                                setup + ": warming up for " + durations.warmup().toSeconds() + " s");
                 // The first recording makes a JVM throw compiled code away, so it must not come after the warm-up.
-                profiled(setup, cluster, setup + "-warmup", () -> sampler.warmUp(sharing, loads, lengths.warmup()));
+                profiled(setup, cluster, setup + "-warmup", () -> sampler.warmUp(sharing, loads, durations.warmup()));
                 for (BenchmarkWorkload workload : loads) {
                     repeat(cluster, sampler, sharing, workload);
                 }
@@ -142,13 +139,13 @@ public final class Benchmarks implements Callable<Integer> {
     private void repeat(Testbed cluster, Sampler sampler, List<SystemUnderTest> sharing, BenchmarkWorkload workload)
             throws IOException, InterruptedException {
         Optional<CpuSteal> before = CpuSteal.sinceBoot();
-        for (int repeat = 1; repeat <= lengths.repeats(); repeat++) {
-            for (SystemUnderTest contender : repeat % 2 == 1 ? sharing : Lists.reverse(sharing)) {
+        for (int repeat = 1; repeat <= durations.repeats(); repeat++) {
+            for (SystemUnderTest system : repeat % 2 == 1 ? sharing : Lists.reverse(sharing)) {
                 profiled(
-                        contender.setup(),
+                        system.setup(),
                         cluster,
-                        contender + "-" + workload + "-" + repeat,
-                        () -> keep(contender, workload, sampler.sample(contender, workload, lengths.duration())));
+                        system + "-" + workload + "-" + repeat,
+                        () -> keep(system, workload, sampler.sample(system, workload, durations.duration())));
             }
         }
         CpuSteal.sinceBoot()
@@ -164,26 +161,25 @@ public final class Benchmarks implements Callable<Integer> {
         if (!workloads.contains(BenchmarkWorkload.LAUNCH) || setup == ClusterSetup.SECURE_TIDELINE) {
             return;
         }
-        for (SystemUnderTest contender : sharing) {
-            for (int repeat = 1; repeat <= lengths.repeats(); repeat++) {
+        for (SystemUnderTest system : sharing) {
+            for (int repeat = 1; repeat <= durations.repeats(); repeat++) {
                 workspace.use(
                         setup,
                         files -> keep(
-                                contender,
+                                system,
                                 BenchmarkWorkload.LAUNCH,
                                 setup == ClusterSetup.KAFKA
                                         ? LaunchTimer.ofKafka(workspace.kafka(files))
                                         : LaunchTimer.ofTideline(
-                                                workspace.devCommand(files), files, contender.usesKafkaClient())));
+                                                workspace.devCommand(files), files, system.usesKafkaClient())));
             }
         }
     }
 
-    private void keep(SystemUnderTest contender, BenchmarkWorkload workload, Sample sample) {
-        results.add(contender, workload, sample);
+    private void keep(SystemUnderTest system, BenchmarkWorkload workload, Sample sample) {
+        results.add(system, workload, sample);
         Metric headline = Metric.of(workload).get(0);
-        console.err()
-                .printf("%s: %s: %s %s%n", contender, workload, MedianAndRange.figure(headline.in(sample)), headline);
+        console.err().printf("%s: %s: %s %s%n", system, workload, MedianAndRange.figure(headline.in(sample)), headline);
     }
 
     private void profiled(ClusterSetup setup, Testbed cluster, String name, Work work)

@@ -22,13 +22,13 @@ final class FailoverResults {
         final Map<SystemUnderTest, List<Long>> millis = new EnumMap<>(SystemUnderTest.class);
 
         void add(Map<SystemUnderTest, Duration> gaps) {
-            gaps.forEach((contender, gap) -> millis.computeIfAbsent(contender, first -> new ArrayList<>())
-                    .add(gap.toMillis()));
+            gaps.forEach((system, gap) ->
+                    millis.computeIfAbsent(system, first -> new ArrayList<>()).add(gap.toMillis()));
         }
 
         void addTo(Table table, Object name) {
-            millis.forEach((contender, all) -> table.add(
-                    name, contender, all.size(), Math.round(Quantiles.median().compute(all)), Collections.max(all)));
+            millis.forEach((system, all) -> table.add(
+                    name, system, all.size(), Math.round(Quantiles.median().compute(all)), Collections.max(all)));
         }
     }
 

@@ -50,10 +50,10 @@ final class FailoverTrials implements AutoCloseable {
         admin.createTopic(TOPIC, partitions, BenchmarkWorkload.DEFAULT.topicSettings());
         awaitInSync();
         List<Integer> all = IntStream.range(0, partitions).boxed().toList();
-        for (SystemUnderTest contender : testbed.tideline().isPresent()
+        for (SystemUnderTest system : testbed.tideline().isPresent()
                 ? List.of(SystemUnderTest.TIDELINE, SystemUnderTest.TIDELINE_WITH_KAFKA_CLIENT)
                 : List.of(SystemUnderTest.KAFKA)) {
-            writers.add(new PacedWriter(testbed, contender, TOPIC, all));
+            writers.add(new PacedWriter(testbed, system, TOPIC, all));
         }
         writers.forEach(PacedWriter::start);
         gapsUntil(System.nanoTime() + WARM_UP.toNanos(), writers);
@@ -61,7 +61,8 @@ final class FailoverTrials implements AutoCloseable {
 
     Outcome run(FailoverFault fault, int trial) throws IOException, InterruptedException {
         int victim = fault.victim(testbed, trial);
-        Optional<ClusterChangeCounts> before = fault == FailoverFault.CUT_LINK ? testbed.census() : Optional.empty();
+        Optional<ClusterChangeCounts> before =
+                fault == FailoverFault.CUT_LINK ? testbed.changeCounts() : Optional.empty();
         gapsUntilCalm(writers);
 
         FailoverFault.Repair repair = fault.inject(testbed, victim, trial);
@@ -71,7 +72,7 @@ final class FailoverTrials implements AutoCloseable {
                 ? gapsUntil(System.nanoTime() + CUT_HELD.toNanos(), timed)
                 : gapsUntilCalm(timed);
         Optional<ClusterChangeCounts> changes =
-                before.isPresent() ? testbed.census().map(now -> now.since(before.get())) : before;
+                before.isPresent() ? testbed.changeCounts().map(now -> now.since(before.get())) : before;
 
         repair.run();
         if (fault.leavesRequestsHanging()) {
@@ -127,7 +128,7 @@ final class FailoverTrials implements AutoCloseable {
             throws InterruptedException {
         awaitFlowSince(time, timed);
         Map<SystemUnderTest, Duration> gaps = new EnumMap<>(SystemUnderTest.class);
-        timed.forEach(writer -> gaps.put(writer.contender(), writer.gaps().takeLongest()));
+        timed.forEach(writer -> gaps.put(writer.system(), writer.gaps().takeLongest()));
         return gaps;
     }
 

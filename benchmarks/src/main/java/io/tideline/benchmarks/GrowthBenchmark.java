@@ -79,7 +79,7 @@ final class GrowthBenchmark implements Callable<Integer> {
     }
 
     private static ResultTable tableOf(String what, SortedMap<Integer, GrowthStep> steps) {
-        var grid = new ResultTable(
+        var table = new ResultTable(
                 what,
                 "Creation, s",
                 "Idle CPU, % of a core",
@@ -97,10 +97,10 @@ final class GrowthBenchmark implements Callable<Integer> {
                 cells[column] = MedianAndRange.figure(figures[column])
                         + (compared ? " (" + MedianAndRange.figure(figures[column] / above[column]) + "x)" : "");
             }
-            grid.add(cells);
+            table.add(cells);
             above = figures;
         }
-        return grid;
+        return table;
     }
 
     private static double[] figuresOf(int count, GrowthStep step) {

@@ -65,7 +65,7 @@ final class OverloadBenchmark implements Callable<Integer> {
     }
 
     private void measure(TidelineTestbed testbed) throws IOException, InterruptedException {
-        ClusterChangeCounts before = testbed.census().orElseThrow();
+        ClusterChangeCounts before = testbed.changeCounts().orElseThrow();
         write(testbed, PRODUCERS, OptionalInt.empty(), warmup.multipliedBy(2).dividedBy(3));
         int offered = (int) (2
                 * write(testbed, PRODUCERS, OptionalInt.empty(), warmup.dividedBy(3))
@@ -89,7 +89,7 @@ final class OverloadBenchmark implements Callable<Integer> {
                             offered,
                             taken,
                             resident,
-                            testbed.census().orElseThrow().since(before)),
+                            testbed.changeCounts().orElseThrow().since(before)),
                     stalled.dropped());
         }
     }

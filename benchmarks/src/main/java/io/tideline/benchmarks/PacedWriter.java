@@ -26,7 +26,7 @@ final class PacedWriter implements AutoCloseable {
     /** Each client library has its own record numbers, so that both can share a topic. */
     static final int WRITERS = 2;
 
-    private final SystemUnderTest contender;
+    private final SystemUnderTest system;
     private final List<Integer> partitions;
     private final Driver.Writer writer;
     private final AckGaps gaps;
@@ -37,10 +37,10 @@ final class PacedWriter implements AutoCloseable {
     private long sent;
 
     /** Writes to these partitions only. */
-    PacedWriter(Testbed testbed, SystemUnderTest contender, String topic, List<Integer> partitions) {
-        this.contender = contender;
+    PacedWriter(Testbed testbed, SystemUnderTest system, String topic, List<Integer> partitions) {
+        this.system = system;
         this.partitions = partitions;
-        this.writer = testbed.driver(contender.usesKafkaClient(), Map.of()).openWriter(topic);
+        this.writer = testbed.driver(system.usesKafkaClient(), Map.of()).openWriter(topic);
         this.gaps = new AckGaps(partitions.size(), System.nanoTime());
     }
 
@@ -66,11 +66,11 @@ final class PacedWriter implements AutoCloseable {
 
     /** Which of the {@link #WRITERS} this is. */
     int index() {
-        return contender.usesKafkaClient() ? 0 : 1;
+        return system.usesKafkaClient() ? 0 : 1;
     }
 
-    SystemUnderTest contender() {
-        return contender;
+    SystemUnderTest system() {
+        return system;
     }
 
     void start() {
@@ -118,7 +118,7 @@ final class PacedWriter implements AutoCloseable {
     private void requireNoFailure() {
         Throwable cause = failure;
         if (cause != null) {
-            throw new CommandFailure("%s: a write failed: %s".formatted(contender, cause.getMessage()), cause);
+            throw new CommandFailure("%s: a write failed: %s".formatted(system, cause.getMessage()), cause);
         }
     }
 }

@@ -11,65 +11,64 @@ final class Results {
     private final Map<BenchmarkWorkload, Map<SystemUnderTest, List<Sample>>> samples =
             new EnumMap<>(BenchmarkWorkload.class);
 
-    void add(SystemUnderTest contender, BenchmarkWorkload workload, Sample sample) {
+    void add(SystemUnderTest system, BenchmarkWorkload workload, Sample sample) {
         samples.computeIfAbsent(workload, key -> new EnumMap<>(SystemUnderTest.class))
-                .computeIfAbsent(contender, key -> new ArrayList<>())
+                .computeIfAbsent(system, key -> new ArrayList<>())
                 .add(sample);
     }
 
     /** Empty if it was not measured. */
-    Optional<MedianAndRange> of(SystemUnderTest contender, BenchmarkWorkload workload, Metric metric) {
-        return Optional.ofNullable(samples.getOrDefault(workload, Map.of()).get(contender))
+    Optional<MedianAndRange> of(SystemUnderTest system, BenchmarkWorkload workload, Metric metric) {
+        return Optional.ofNullable(samples.getOrDefault(workload, Map.of()).get(system))
                 .map(taken -> MedianAndRange.of(taken.stream().map(metric::in).toList()));
     }
 
     ResultTable everyFigure() {
-        var grid = new ResultTable("Workload", "Metric", "Contender", "Median", "Range", "To Kafka");
-        forEachFigure((workload, metric, contender, figure) -> grid.add(
+        var table = new ResultTable("Workload", "Metric", "Contender", "Median", "Range", "To Kafka");
+        forEachFigure((workload, metric, system, figure) -> table.add(
                 workload,
                 metric,
-                contender,
+                system,
                 figure.medianText(),
                 figure.rangeText(),
                 of(SystemUnderTest.KAFKA, workload, metric)
-                        .filter(any -> contender != SystemUnderTest.KAFKA)
+                        .filter(any -> system != SystemUnderTest.KAFKA)
                         .map(kafka -> figure.over(kafka).ratioText())
                         .orElse("")));
-        return grid;
+        return table;
     }
 
     ResultTable costOfSecurity() {
-        var grid = new ResultTable("Workload", "Metric", "Client", "Secure", "Plain", "Ratio", "Range");
-        forEachFigure((workload, metric, contender, secure) -> contender
-                .withoutSecurity()
+        var table = new ResultTable("Workload", "Metric", "Client", "Secure", "Plain", "Ratio", "Range");
+        forEachFigure((workload, metric, system, secure) -> system.withoutSecurity()
                 .flatMap(other -> of(other, workload, metric))
                 .filter(any -> metric != Metric.RECORDS)
-                .ifPresent(plain -> grid.add(
+                .ifPresent(plain -> table.add(
                         workload,
                         metric,
-                        contender.usesKafkaClient() ? "Kafka's" : "own",
+                        system.usesKafkaClient() ? "Kafka's" : "own",
                         secure.medianText(),
                         plain.medianText(),
                         secure.over(plain).ratioText(),
                         secure.over(plain).rangeText())));
-        return grid;
+        return table;
     }
 
     private void forEachFigure(Visitor visitor) {
-        samples.forEach((workload, byContender) -> {
+        samples.forEach((workload, bySystem) -> {
             for (Metric metric : Metric.of(workload)) {
-                for (SystemUnderTest contender : byContender.keySet()) {
+                for (SystemUnderTest system : bySystem.keySet()) {
                     visitor.visit(
                             workload,
                             metric,
-                            contender,
-                            of(contender, workload, metric).orElseThrow());
+                            system,
+                            of(system, workload, metric).orElseThrow());
                 }
             }
         });
     }
 
     private interface Visitor {
-        void visit(BenchmarkWorkload workload, Metric metric, SystemUnderTest contender, MedianAndRange figure);
+        void visit(BenchmarkWorkload workload, Metric metric, SystemUnderTest system, MedianAndRange figure);
     }
 }

@@ -35,20 +35,20 @@ final class Sampler {
     }
 
     /** Runs each system and workload in turn until {@code duration} has passed, however many share the cluster. */
-    void warmUp(List<SystemUnderTest> contenders, List<BenchmarkWorkload> workloads, Duration duration)
+    void warmUp(List<SystemUnderTest> systems, List<BenchmarkWorkload> workloads, Duration duration)
             throws IOException, InterruptedException {
         Duration turn = duration.dividedBy((long) WARM_UP_TURNS * workloads.size());
         long deadline = System.nanoTime() + duration.toNanos();
         for (int taken = 0; System.nanoTime() - deadline < 0; taken++) {
             int pass = taken / workloads.size();
-            sample(contenders.get(pass % contenders.size()), workloads.get(taken % workloads.size()), turn);
+            sample(systems.get(pass % systems.size()), workloads.get(taken % workloads.size()), turn);
         }
     }
 
     /** @param duration of the measured parts together */
-    Sample sample(SystemUnderTest contender, BenchmarkWorkload workload, Duration duration)
+    Sample sample(SystemUnderTest system, BenchmarkWorkload workload, Duration duration)
             throws IOException, InterruptedException {
-        Driver driver = cluster.driver(contender.usesKafkaClient(), workload.producerSettings());
+        Driver driver = cluster.driver(system.usesKafkaClient(), workload.producerSettings());
         if (workload == BenchmarkWorkload.CONSUME) {
             // An unmeasured first read brings the backlog into the page cache.
             consume(driver, new Sample());

@@ -40,9 +40,9 @@ final class SaturationBenchmark implements Callable<Integer> {
     }
 
     private void measure(TidelineTestbed testbed) throws IOException, InterruptedException {
-        ClusterChangeCounts before = testbed.census().orElseThrow();
+        ClusterChangeCounts before = testbed.changeCounts().orElseThrow();
         Throughput written = saturate(testbed);
-        ClusterChangeCounts changes = testbed.census().orElseThrow().since(before);
+        ClusterChangeCounts changes = testbed.changeCounts().orElseThrow().since(before);
         console.println("%s %,d MB in %d s."
                 .formatted(
                         Workspace.machine(),

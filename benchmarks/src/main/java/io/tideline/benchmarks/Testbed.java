@@ -39,7 +39,7 @@ interface Testbed extends AutoCloseable {
     }
 
     /** Present if the system can count its elections. */
-    default Optional<ClusterChangeCounts> census() {
+    default Optional<ClusterChangeCounts> changeCounts() {
         return tideline().map(cluster -> ClusterChangeCounts.of(cluster.ports().zooKeeper()));
     }
 

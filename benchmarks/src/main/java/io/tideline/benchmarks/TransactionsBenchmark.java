@@ -29,7 +29,7 @@ final class TransactionsBenchmark implements Callable<Integer> {
             split = ",",
             paramLabel = "NAME",
             description = "Any of tideline, tideline+kafka-client, kafka. Default: all.")
-    private List<SystemUnderTest> contenders = SystemUnderTest.PLAIN;
+    private List<SystemUnderTest> systems = SystemUnderTest.PLAIN;
 
     @Option(
             names = "--producers",
@@ -51,16 +51,16 @@ final class TransactionsBenchmark implements Callable<Integer> {
     public Integer call() throws IOException, InterruptedException {
         UsageException.requireAtLeast(1, duration.toSeconds(), "--duration, in seconds,");
         producerCounts.forEach(count -> UsageException.requireAtLeast(1, count, "--producers"));
-        if (!SystemUnderTest.PLAIN.containsAll(contenders)) {
+        if (!SystemUnderTest.PLAIN.containsAll(systems)) {
             throw new UsageException("--contenders must be among " + SystemUnderTest.PLAIN + ".");
         }
-        for (SystemUnderTest contender : contenders) {
-            workspace.use(contender, files -> {
-                try (Testbed testbed = contender == SystemUnderTest.KAFKA
+        for (SystemUnderTest system : systems) {
+            workspace.use(system, files -> {
+                try (Testbed testbed = system == SystemUnderTest.KAFKA
                         ? workspace.kafka(files)
                         : workspace.tideline(files, Map.of())) {
                     testbed.start();
-                    measure(contender, testbed);
+                    measure(system, testbed);
                 }
             });
         }
@@ -70,15 +70,15 @@ final class TransactionsBenchmark implements Callable<Integer> {
         return 0;
     }
 
-    private void measure(SystemUnderTest contender, Testbed testbed) throws InterruptedException {
-        console.err().println(contender + ": warming up for " + warmup.toSeconds() + " s");
+    private void measure(SystemUnderTest system, Testbed testbed) throws InterruptedException {
+        console.err().println(system + ": warming up for " + warmup.toSeconds() + " s");
         for (int producers : producerCounts) {
-            run(contender, testbed, producers, warmup.dividedBy(producerCounts.size()));
+            run(system, testbed, producers, warmup.dividedBy(producerCounts.size()));
         }
         for (int producers : producerCounts) {
-            CommitRound round = run(contender, testbed, producers, duration);
+            CommitRound round = run(system, testbed, producers, duration);
             table.add(
-                    contender,
+                    system,
                     producers,
                     MedianAndRange.figure(round.commitsPerSecond()),
                     MedianAndRange.figure(round.latencies().millisAt(50)),
@@ -86,7 +86,7 @@ final class TransactionsBenchmark implements Callable<Integer> {
         }
     }
 
-    private CommitRound run(SystemUnderTest contender, Testbed testbed, int producers, Duration length)
+    private CommitRound run(SystemUnderTest system, Testbed testbed, int producers, Duration length)
             throws InterruptedException {
         String topic = "transactions-" + ++rounds;
         new KafkaAdmin(testbed.cluster().bootstrapServers())
@@ -95,7 +95,7 @@ final class TransactionsBenchmark implements Callable<Integer> {
         var round = new CommitRound(producers);
         round.write(
                 length,
-                id -> contender == SystemUnderTest.TIDELINE
+                id -> system == SystemUnderTest.TIDELINE
                         ? TransactionWriter.ofTideline(
                                 testbed.tideline().orElseThrow().grpcServers(), id, topic)
                         : TransactionWriter.ofKafka(testbed.cluster().bootstrapServers(), id, topic));

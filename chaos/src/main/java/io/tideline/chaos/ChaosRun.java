@@ -63,9 +63,9 @@ public final class ChaosRun {
                 Admin admin = Admin.create(clientSettings)) {
             List<TopicPartition> partitions = createTopics(admin);
             var history = History.beginningNow(duration);
-            try (var watch = new ClusterPoller(cluster, history);
+            try (var poller = new ClusterPoller(cluster, history);
                     var progress = new Progress(console)) {
-                watch.start();
+                poller.start();
                 for (Workload workload : workloads) {
                     closer.register(workload::close);
                     workload.start(new Workload.Site(clientSettings, historyDirectory, history));
@@ -79,11 +79,11 @@ public final class ChaosRun {
                         history.traffic().acked()));
                 injectFaults(
                         new Nemesis(
-                                new Nemesis.Arena(cluster, watch, history, what -> narrate(history, what)), schedule),
+                                new Nemesis.Arena(cluster, poller, history, what -> narrate(history, what)), schedule),
                         endMs,
                         history);
                 narrate(history, "The faults are over. Waiting for the cluster to converge");
-                settle(watch, admin, history);
+                settle(poller, admin, history);
             }
             cluster.killAll();
             narrate(history, "Checking the history against the logs");
@@ -114,10 +114,10 @@ public final class ChaosRun {
         }
     }
 
-    private void settle(ClusterPoller watch, Admin admin, History history) throws IOException, InterruptedException {
+    private void settle(ClusterPoller poller, Admin admin, History history) throws IOException, InterruptedException {
         Verdict verdict = history.verdict();
         cluster.links().network().heal();
-        boolean whole = converges(watch::whatIsAmiss, verdict);
+        boolean whole = converges(poller::whatIsAmiss, verdict);
         for (Workload workload : workloads) {
             workload.finish(whole ? DRAIN_TIMEOUT : BRIEFLY);
         }

@@ -9,19 +9,19 @@ import io.tideline.client.internal.group.CommitIdentity;
  */
 public final class GroupMembership {
     private final String group;
-    private final CommitIdentity committer;
+    private final CommitIdentity identity;
 
-    GroupMembership(String group, CommitIdentity committer) {
+    GroupMembership(String group, CommitIdentity identity) {
         this.group = group;
-        this.committer = committer;
+        this.identity = identity;
     }
 
     public String group() {
         return group;
     }
 
-    CommitIdentity committer() {
-        return committer;
+    CommitIdentity identity() {
+        return identity;
     }
 
     @Override

@@ -179,7 +179,7 @@ final class GrpcConsumer implements Consumer {
             throw new IllegalStateException(
                     "Automatic commits would bypass the transaction. Set enable.auto.commit to false.");
         }
-        return new GroupMembership(group().settings().id(), group().committer());
+        return new GroupMembership(group().settings().id(), group().identity());
     }
 
     private GroupReader<ConsumerRecord> group() {

@@ -82,7 +82,7 @@ final class GrpcProducer implements Producer {
     public void sendOffsets(Map<TopicPartition, Long> offsets, GroupMembership membership) {
         PublicExceptions.runInTransaction(
                 () -> core.transactions()
-                        .sendOffsets(membership.group(), membership.committer(), PartitionNames.byName(offsets)),
+                        .sendOffsets(membership.group(), membership.identity(), PartitionNames.byName(offsets)),
                 Recovery.ABORT,
                 false);
     }

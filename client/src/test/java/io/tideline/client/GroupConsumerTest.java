@@ -213,8 +213,8 @@ class GroupConsumerTest extends ClientTestBase {
         group.evict();
         read(2);
 
-        assertThatThrownBy(() -> before.committer().membershipFor(partitions)).hasMessageContaining("no longer");
-        assertThat(consumer.membership().committer().membershipFor(partitions)).isPresent();
+        assertThatThrownBy(() -> before.identity().membershipFor(partitions)).hasMessageContaining("no longer");
+        assertThat(consumer.membership().identity().membershipFor(partitions)).isPresent();
     }
 
     @Test

@@ -106,7 +106,7 @@ class OperationsTest {
         TestTopic topic = create("orders", 1, 1);
         topic.write("lost with its broker");
         int gone = topic.leaderOf(0);
-        int heir = gone % 3 + 1;
+        int successor = gone % 3 + 1;
         tideline("cluster", "drain", gone).failsWith(1, "not safe to stop");
         tideline("cluster", "elect-unclean", "orders").failsWith(1, "Nothing was changed");
 
@@ -116,16 +116,16 @@ class OperationsTest {
 
         var partition = new TopicPartition("orders", 0);
         try (Admin kafka = Admin.create(
-                Map.of("bootstrap.servers", cluster.ports().kafka(heir).toString()))) {
+                Map.of("bootstrap.servers", cluster.ports().kafka(successor).toString()))) {
             kafka.alterPartitionReassignments(
-                            Map.of(partition, Optional.of(new NewPartitionReassignment(List.of(heir)))))
+                            Map.of(partition, Optional.of(new NewPartitionReassignment(List.of(successor)))))
                     .all()
                     .get(60, TimeUnit.SECONDS);
             PartitionReassignment move = kafka.listPartitionReassignments()
                     .reassignments()
                     .get(60, TimeUnit.SECONDS)
                     .get(partition);
-            assertThat(move.addingReplicas()).containsExactly(heir);
+            assertThat(move.addingReplicas()).containsExactly(successor);
             assertThat(move.removingReplicas()).containsExactly(gone);
         }
         tideline("cluster", "elect-unclean", "orders").failsWith(2, "--accept-data-loss");

@@ -78,7 +78,7 @@ final class AssignedMember extends GroupMember {
                 full && !isNative ? String.join("|", GroupTopics.NAMES) : null,
                 full ? REBALANCE_TIMEOUT_MS : null,
                 null);
-        var beat = new ConsumerGroupHeartbeat(
+        var heartbeat = new ConsumerGroupHeartbeat(
                 id,
                 epoch,
                 isNative ? ++heartbeats : 0,
@@ -88,7 +88,7 @@ final class AssignedMember extends GroupMember {
         this.<ConsumerGroupHeartbeat.Answer>call(
                 "a heartbeat",
                 HEARTBEAT_MS + 400,
-                (table, reply) -> ConsumerGroup.heartbeat(table, group.id(), beat, reply),
+                (table, reply) -> ConsumerGroup.heartbeat(table, group.id(), heartbeat, reply),
                 answer -> onGranted(answer.assigned(), answer.epoch()),
                 Reply.of(
                         answer -> {

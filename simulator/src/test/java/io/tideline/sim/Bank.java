@@ -21,8 +21,8 @@ record Bank(
         this(cluster, transactionLog, offsetsLog, accounts, new ArrayList<>());
     }
 
-    Transfer begin(Desk desk, long orderOffset, Transfer.Order order) {
-        var transfer = new Transfer(transfers.size(), desk, orderOffset, order);
+    Transfer begin(SimWorkerSupervisor supervisor, long orderOffset, Transfer.Order order) {
+        var transfer = new Transfer(transfers.size(), supervisor, orderOffset, order);
         transfers.add(transfer);
         return transfer;
     }

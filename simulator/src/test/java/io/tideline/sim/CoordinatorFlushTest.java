@@ -57,7 +57,7 @@ class CoordinatorFlushTest extends TransactionStory {
         commit(producer);
         cluster.runFor(100);
 
-        assertThat(phase()).isEqualTo(TransactionState.COMMITTED);
+        assertThat(state()).isEqualTo(TransactionState.COMMITTED);
     }
 
     @Test
@@ -97,7 +97,7 @@ class CoordinatorFlushTest extends TransactionStory {
         commit(producer);
         cluster.runFor(100);
 
-        assertThat(phase()).isEqualTo(TransactionState.COMMITTED);
+        assertThat(state()).isEqualTo(TransactionState.COMMITTED);
         assertFlushedEverywhere(audit);
     }
 

@@ -151,13 +151,13 @@ class FeatureLevelTest extends Story {
 
     @Test
     void brokersThatCannotReadANodeDeregisterAndServeOnUntilItIsGone() {
-        cluster.zooKeeper().write(StoreWrite.Create.persistent(ZnodePaths.withdrawal(9), "not JSON"));
+        cluster.zooKeeper().write(StoreWrite.Create.persistent(ZnodePaths.decommission(9), "not JSON"));
         cluster.runFor(1_000);
 
         assertThat(cluster.zooKeeper().paths()).noneMatch(path -> path.startsWith("/registrations/"));
         cluster.await(orders.send(a, Acks.ALL, "meanwhile")).result();
 
-        cluster.zooKeeper().write(new StoreWrite.Delete(ZnodePaths.withdrawal(9), 0));
+        cluster.zooKeeper().write(new StoreWrite.Delete(ZnodePaths.decommission(9), 0));
         cluster.runUntil(() -> cluster.stored().liveBrokers().size() == 4 && orders.isFullyInSync());
         assertThat(orders.consume()).containsExactly("meanwhile");
     }

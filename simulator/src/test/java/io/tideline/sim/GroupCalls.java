@@ -77,11 +77,11 @@ final class GroupCalls {
 
     /** One member's connection. Replies run on its lane, so they wait while it is paused and are lost when it dies. */
     final class Connection {
-        private final Loop pipeline;
+        private final Loop lane;
         private SimBroker coordinator;
 
-        Connection(Loop pipeline) {
-            this.pipeline = pipeline;
+        Connection(Loop lane) {
+            this.lane = lane;
         }
 
         /** @param onCommitted gets the answer as it leaves the broker, even if the caller never receives it */
@@ -101,11 +101,11 @@ final class GroupCalls {
                 }
             };
             SimBroker broker = coordinator();
-            Loop.Timer timeout = pipeline.schedule(broker.isRunning() ? timeoutMs : 50, () -> {
+            Loop.Timer timeout = lane.schedule(broker.isRunning() ? timeoutMs : 50, () -> {
                 heard.fail(new ApiException(ErrorCode.TIMED_OUT, "no answer"));
                 deliver.run();
             });
-            Consumer<Runnable> hear = note -> travel(pipeline, () -> {
+            Consumer<Runnable> hear = note -> travel(lane, () -> {
                 if (!heard.isDone()) {
                     timeout.cancel();
                     note.run();

@@ -8,8 +8,8 @@ import io.tideline.coordinator.group.assign.TopicIdPartition;
 import io.tideline.coordinator.group.offsets.StoredOffset;
 import io.tideline.coordinator.runtime.CoordinatorRuntime;
 import io.tideline.loop.Reply;
-import io.tideline.sim.GroupLedger.Stamp;
-import io.tideline.sim.GroupLedger.Tenure;
+import io.tideline.sim.SimGroupChecker.Ownership;
+import io.tideline.sim.SimGroupChecker.Stamp;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -29,18 +29,18 @@ abstract class GroupMember {
     private static final int MEAN_WORK_MS = 400;
 
     private static final class Reading {
-        final Tenure tenure;
+        final Ownership ownership;
         long position = -1;
         boolean committedInCalm;
 
-        Reading(Tenure tenure) {
-            this.tenure = tenure;
+        Reading(Ownership ownership) {
+            this.ownership = ownership;
         }
     }
 
     final SimGroup group;
     final String name;
-    final Scheduler.Lane pipeline;
+    final Scheduler.Lane lane;
     private final GroupCalls.Connection connection;
     private final Map<TopicIdPartition, Reading> readings = new TreeMap<>();
 
@@ -48,8 +48,8 @@ abstract class GroupMember {
     GroupMember(SimGroup group, String name) {
         this.group = group;
         this.name = name;
-        this.pipeline = group.cluster().scheduler().newLane();
-        this.connection = group.calls().new Connection(pipeline);
+        this.lane = group.cluster().scheduler().newLane();
+        this.connection = group.calls().new Connection(lane);
     }
 
     abstract void join();
@@ -66,7 +66,7 @@ abstract class GroupMember {
 
     void leave() {
         send("a goodbye", this::sayGoodbye, Reply.of(done -> {}, failure -> {}));
-        pipeline.kill();
+        lane.kill();
     }
 
     Set<TopicIdPartition> owned() {
@@ -78,7 +78,7 @@ abstract class GroupMember {
     }
 
     void take(TopicIdPartition partition, int epoch) {
-        readings.computeIfAbsent(partition, first -> new Reading(new Tenure(name, epoch)));
+        readings.computeIfAbsent(partition, first -> new Reading(new Ownership(name, epoch)));
     }
 
     /** Commits once more, and revokes the partitions only after that, whether or not it succeeded. */
@@ -96,7 +96,7 @@ abstract class GroupMember {
     }
 
     void onGranted(Iterable<TopicIdPartition> partitions, int epoch) {
-        partitions.forEach(partition -> group.ledger().onGranted(partition, new Tenure(name, epoch)));
+        partitions.forEach(partition -> group.checker().onGranted(partition, new Ownership(name, epoch)));
     }
 
     <T> void call(
@@ -121,7 +121,7 @@ abstract class GroupMember {
     }
 
     void after(int mostMs, Runnable step) {
-        pipeline.schedule(group.cluster().random().nextInt(mostMs), step);
+        lane.schedule(group.cluster().random().nextInt(mostMs), step);
     }
 
     private void work() {
@@ -131,7 +131,7 @@ abstract class GroupMember {
             } else {
                 long from = reading.position;
                 reading.position += 1 + group.cluster().random().nextInt(3);
-                group.ledger().onRead(partition, from, reading.position);
+                group.checker().onRead(partition, from, reading.position);
             }
         });
         commit(new TreeMap<>(readings), () -> {});
@@ -146,13 +146,13 @@ abstract class GroupMember {
                 "an offset fetch",
                 CALL_TIMEOUT_MS,
                 (table, answer) -> {
-                    ackedBefore[0] = group.ledger().ackedSerial(partition);
+                    ackedBefore[0] = group.checker().ackedSerial(partition);
                     table.offsets()
                             .fetchLatest(group.id(), MemberIdentity.OUTSIDER, Optional.of(List.of(name)), answer);
                 },
                 fetched -> {
                     if (group.topics().partitions().contains(partition)) {
-                        group.ledger().onFetched(partition, fetched.offsets().get(name), ackedBefore[0]);
+                        group.checker().onFetched(partition, fetched.offsets().get(name), ackedBefore[0]);
                     }
                 },
                 Reply.of(
@@ -184,7 +184,7 @@ abstract class GroupMember {
                     Map<TopicIdPartition, Stamp> stamps = new TreeMap<>();
                     List<OffsetCommit> commits = new ArrayList<>();
                     known.forEach((partition, reading) -> {
-                        Stamp stamp = group.ledger().stamp(partition, reading.tenure);
+                        Stamp stamp = group.checker().stamp(partition, reading.ownership);
                         stamps.put(partition, stamp);
                         commits.add(new OffsetCommit(
                                 group.topics().nameOf(partition),
@@ -197,7 +197,7 @@ abstract class GroupMember {
                     table.offsets().commit(group.id(), caller, commits);
                     answer.ok(stamps);
                 },
-                stamps -> stamps.forEach(group.ledger()::onAcked),
+                stamps -> stamps.forEach(group.checker()::onAcked),
                 Reply.of(
                         stamps -> {
                             known.values().forEach(reading -> reading.committedInCalm |= calm);

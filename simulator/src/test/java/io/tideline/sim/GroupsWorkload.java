@@ -21,7 +21,7 @@ final class GroupsWorkload implements Workload {
     private SimCluster cluster;
     private GroupTopics topics;
     private List<SimGroup> groups = List.of();
-    private Loop pipeline;
+    private Loop lane;
     private Loop.Timer nextStir;
     private long settleByMs;
 
@@ -53,7 +53,7 @@ final class GroupsWorkload implements Workload {
             group.addMember();
             group.addMember();
         }
-        pipeline = cluster.scheduler().newLane();
+        lane = cluster.scheduler().newLane();
         stir();
     }
 
@@ -123,6 +123,6 @@ final class GroupsWorkload implements Workload {
         } else {
             cluster.pick(groups).stir();
         }
-        nextStir = pipeline.schedule(cluster.random().nextInt(2 * MEAN_CALM_MS), this::stir);
+        nextStir = lane.schedule(cluster.random().nextInt(2 * MEAN_CALM_MS), this::stir);
     }
 }

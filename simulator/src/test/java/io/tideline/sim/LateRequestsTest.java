@@ -51,7 +51,7 @@ class LateRequestsTest extends TransactionStory {
         a.unmute(x);
 
         assertRefused(cluster.await(late), ErrorCode.STALE_PRODUCER_EPOCH);
-        assertThat(phase()).isEqualTo(TransactionState.ABORTED);
+        assertThat(state()).isEqualTo(TransactionState.ABORTED);
         assertSettlesAs(orders);
     }
 
@@ -250,7 +250,7 @@ class LateRequestsTest extends TransactionStory {
         cluster.runFor(TIMEOUT_MS / 2);
         transactionLog.moveLeaderTo(y);
         cluster.runFor(TIMEOUT_MS / 2 - 1_000);
-        assertThat(phase()).isEqualTo(TransactionState.OPEN);
+        assertThat(state()).isEqualTo(TransactionState.OPEN);
         cluster.runFor(1_000);
 
         assertSettlesAs(orders, "slow", "ABORT");

@@ -92,7 +92,7 @@ class LostOutcomesTest extends TransactionStory {
         cluster.runFor(PROMPTLY_MS);
 
         assertSettlesAs(orders, "paid", "COMMIT");
-        assertThat(phase()).isEqualTo(TransactionState.COMMITTED);
+        assertThat(state()).isEqualTo(TransactionState.COMMITTED);
     }
 
     @Test

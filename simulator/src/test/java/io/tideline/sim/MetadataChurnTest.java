@@ -52,7 +52,7 @@ class MetadataChurnTest {
         client.duringReads(() -> {
             for (int id : List.of(1 + random.nextInt(20), 1 + random.nextInt(20), 100 + random.nextInt(5_000))) {
                 var deletionMarker = new TopicDeletionMarker(new TopicId(1, id), 9);
-                String path = ZnodePaths.tombstone(deletionMarker);
+                String path = ZnodePaths.deletionMarkerPath(deletionMarker);
                 if (stored.add(deletionMarker)) {
                     cluster.zooKeeper().write(StoreWrite.Create.persistent(path, ""));
                 } else {

@@ -30,7 +30,7 @@ final class MistakesWorkload implements Workload {
     private final Set<String> acked = new TreeSet<>();
     private SimCluster cluster;
     private DiskShelf shelf;
-    private Loop pipeline;
+    private Loop lane;
     private boolean destructive;
     private boolean writing = true;
     private int sent;
@@ -54,7 +54,7 @@ final class MistakesWorkload implements Workload {
     public void start(SimCluster started) {
         cluster = started;
         shelf = new DiskShelf(cluster);
-        pipeline = cluster.scheduler().newLane();
+        lane = cluster.scheduler().newLane();
         destructive = cluster.random().nextBoolean();
         String minInSync = Integer.toString(cluster.pick(List.of(1, scenario.minInSync(), scenario.minInSync())));
         cluster.await(cluster.requestTopic(
@@ -131,7 +131,7 @@ final class MistakesWorkload implements Workload {
                     leader, Acks.ALL, TestBatches.of(value), Reply.of(stored -> acked.add(value), unknown -> {}));
         });
         if (writing) {
-            pipeline.schedule(cluster.random().nextInt(MAX_WRITE_GAP_MS), () -> write(partitions));
+            lane.schedule(cluster.random().nextInt(MAX_WRITE_GAP_MS), () -> write(partitions));
         }
     }
 
@@ -175,7 +175,7 @@ final class MistakesWorkload implements Workload {
 
     /** Does as {@code cluster health} says, and elects uncleanly only where that cannot help. */
     private void repairLater() {
-        pipeline.schedule(REPAIR_EVERY_MS, () -> {
+        lane.schedule(REPAIR_EVERY_MS, () -> {
             if (!mountAnAwaitedDisk() && destructive) {
                 electUncleanly();
             }

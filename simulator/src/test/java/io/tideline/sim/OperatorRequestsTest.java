@@ -18,10 +18,10 @@ import org.junit.jupiter.api.Test;
 class OperatorRequestsTest extends Story {
     @Test
     void rehearsalFailsAsTheRequestWouldAndChangesNothing() {
-        assertThat(ask((topics, reply) -> topics.rehearsal().growTo("orders", 5, List.of(), reply))
+        assertThat(ask((topics, reply) -> topics.validateOnly().growTo("orders", 5, List.of(), reply))
                         .succeeded())
                 .isTrue();
-        assertThat(ask((topics, reply) -> topics.rehearsal().growTo("orders", 1, List.of(), reply))
+        assertThat(ask((topics, reply) -> topics.validateOnly().growTo("orders", 1, List.of(), reply))
                         .failure()
                         .code())
                 .isEqualTo(ErrorCode.INVALID_PARTITION_COUNT);

@@ -21,7 +21,7 @@ final class OperatorWorkload implements Workload {
     private final Scenario scenario;
     private final Reply<MetadataImage> counted = Reply.of(view -> this.accepted++, failure -> this.refused++);
     private SimCluster cluster;
-    private Loop pipeline;
+    private Loop lane;
     private Loop.Timer nextOrder;
     private int accepted;
     private int refused;
@@ -33,7 +33,7 @@ final class OperatorWorkload implements Workload {
     @Override
     public void start(SimCluster started) {
         cluster = started;
-        pipeline = cluster.scheduler().newLane();
+        lane = cluster.scheduler().newLane();
         giveOrder();
     }
 
@@ -78,7 +78,7 @@ final class OperatorWorkload implements Workload {
                 .map(controller -> cluster.broker(controller.id()))
                 .filter(SimBroker::isRunning)
                 .ifPresent(controller -> giveOrder(controller.process().broker().topics()));
-        nextOrder = pipeline.schedule(cluster.random().nextInt(2 * MEAN_CALM_MS), this::giveOrder);
+        nextOrder = lane.schedule(cluster.random().nextInt(2 * MEAN_CALM_MS), this::giveOrder);
     }
 
     private void giveOrder(TopicOperations topics) {

@@ -32,7 +32,7 @@ final class PowerLossWriter {
 
     private final SimPartition partition;
     private final SimCluster cluster;
-    private final Loop pipeline;
+    private final Loop lane;
     /** The acks since the last outage, oldest first. */
     private final Queue<Ack> maybeUnsynced = new ArrayDeque<>();
 
@@ -48,7 +48,7 @@ final class PowerLossWriter {
     PowerLossWriter(SimPartition partition) {
         this.partition = partition;
         this.cluster = partition.cluster();
-        this.pipeline = cluster.scheduler().newLane();
+        this.lane = cluster.scheduler().newLane();
     }
 
     void start() {
@@ -64,7 +64,7 @@ final class PowerLossWriter {
                         TestBatches.of(value),
                         // A write that fails is not sent again, and may or may not be in the log.
                         Reply.of(appended -> onAck((int) appended.baseOffset(), value), failure -> {})));
-        pipeline.schedule(cluster.random().nextInt(2 * MEAN_PAUSE_MS), this::start);
+        lane.schedule(cluster.random().nextInt(2 * MEAN_PAUSE_MS), this::start);
     }
 
     void expectSyncedIfAckedBy(long cutoffMs) {

@@ -10,9 +10,9 @@ final class RecordsWorkload implements Workload {
     private static final int PARTITIONS = 2;
 
     private final Scenario scenario;
-    private final List<ReplicaWatch> watches = new ArrayList<>();
+    private final List<ReplicaChecker> watches = new ArrayList<>();
     private final List<SimClients> clients = new ArrayList<>();
-    private final List<AgeWatch> ageWatches = new ArrayList<>();
+    private final List<RecordAgeChecker> ageWatches = new ArrayList<>();
     private boolean cleansByTime;
     private boolean brokerStamps;
 
@@ -30,12 +30,12 @@ final class RecordsWorkload implements Workload {
         for (int index = 0; index < PARTITIONS; index++) {
             SimPartition partition = cluster.partition("events", index);
             History history = new History(partition.name(), scenario.cleanup());
-            watches.add(new ReplicaWatch(partition, history));
+            watches.add(new ReplicaChecker(partition, history));
             var timestamps = new Timestamps(cluster, brokerStamps);
             clients.add(new SimClients(partition, history, timestamps));
             if (cleansByTime) {
                 boolean compacts = scenario.cleanup() == Scenario.Cleanup.COMPACTION;
-                ageWatches.add(new AgeWatch(partition, history, timestamps, compacts, brokerStamps));
+                ageWatches.add(new RecordAgeChecker(partition, history, timestamps, compacts, brokerStamps));
             }
         }
         clients.forEach(SimClients::start);
@@ -46,7 +46,7 @@ final class RecordsWorkload implements Workload {
         for (int i = 0; i < PARTITIONS; i++) {
             watches.get(i).check();
         }
-        ageWatches.forEach(AgeWatch::check);
+        ageWatches.forEach(RecordAgeChecker::check);
     }
 
     @Override
@@ -57,12 +57,12 @@ final class RecordsWorkload implements Workload {
     @Override
     public boolean hasFinished() {
         return clients.stream().allMatch(SimClients::haveFinished)
-                && ageWatches.stream().allMatch(AgeWatch::hasPassedEveryRecord);
+                && ageWatches.stream().allMatch(RecordAgeChecker::hasPassedEveryRecord);
     }
 
     @Override
     public void checkAtEnd() {
-        watches.forEach(ReplicaWatch::checkAfresh);
+        watches.forEach(ReplicaChecker::checkAfresh);
     }
 
     @Override
@@ -75,10 +75,10 @@ final class RecordsWorkload implements Workload {
         settings.put("min.insync.replicas", Integer.toString(scenario.minInSync()));
         settings.put("message.timestamp.type", brokerStamps ? "LogAppendTime" : "CreateTime");
         // A record that says it is from 1970 is past any retention by time.
-        settings.put("retention.ms", cleansByTime ? Long.toString(AgeWatch.RETENTION_MS) : "-1");
+        settings.put("retention.ms", cleansByTime ? Long.toString(RecordAgeChecker.RETENTION_MS) : "-1");
         if (cleansByTime) {
-            settings.put("min.compaction.lag.ms", Long.toString(AgeWatch.MIN_COMPACTION_LAG_MS));
-            settings.put("max.compaction.lag.ms", Long.toString(AgeWatch.MAX_COMPACTION_LAG_MS));
+            settings.put("min.compaction.lag.ms", Long.toString(RecordAgeChecker.MIN_COMPACTION_LAG_MS));
+            settings.put("max.compaction.lag.ms", Long.toString(RecordAgeChecker.MAX_COMPACTION_LAG_MS));
         }
         switch (scenario.cleanup()) {
             case NONE -> {}

@@ -14,12 +14,12 @@ final class Resender {
     private static final int RESEND_MS = 150;
 
     private final SimCluster cluster;
-    private final Loop pipeline;
+    private final Loop lane;
     private int step;
 
-    Resender(SimCluster cluster, Loop pipeline) {
+    Resender(SimCluster cluster, Loop lane) {
         this.cluster = cluster;
-        this.pipeline = pipeline;
+        this.lane = lane;
     }
 
     /** Earlier requests are no longer resent, and their answers are ignored. */
@@ -60,7 +60,7 @@ final class Resender {
     }
 
     private void later(int inStep, long delayMs, Runnable action) {
-        pipeline.schedule(delayMs, () -> {
+        lane.schedule(delayMs, () -> {
             if (step == inStep) {
                 action.run();
             }

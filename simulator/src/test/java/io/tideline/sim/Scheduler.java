@@ -13,14 +13,14 @@ final class Scheduler {
     private static final int TASK_MICROS = 100;
 
     private static final class Event implements Loop.Timer, Comparable<Event> {
-        final Lane pipeline;
+        final Lane lane;
         final Runnable task;
         long dueMicros;
         long order;
         boolean cancelled;
 
-        Event(Lane pipeline, Runnable task) {
-            this.pipeline = pipeline;
+        Event(Lane lane, Runnable task) {
+            this.lane = lane;
             this.task = task;
         }
 
@@ -114,16 +114,16 @@ final class Scheduler {
                 !events.isEmpty() && events.peek().dueMicros <= deadlineMs * 1000;
                 events = earlier()) {
             Event event = events.remove();
-            if (event.cancelled || event.pipeline.dead) {
+            if (event.cancelled || event.lane.dead) {
                 continue;
             }
-            if (event.pipeline.holds > 0) {
-                event.pipeline.held.add(event);
+            if (event.lane.holds > 0) {
+                event.lane.held.add(event);
                 continue;
             }
             nowMicros = Math.max(nowMicros, event.dueMicros);
             tasksRun++;
-            if (event.pipeline.isEventLoop) {
+            if (event.lane.isEventLoop) {
                 LoopThreads.runAsLoop(event.task::run);
             } else {
                 event.task.run();

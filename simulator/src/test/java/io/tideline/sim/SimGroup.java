@@ -13,9 +13,9 @@ final class SimGroup {
     private final String id;
     private final GroupTopics topics;
     private final GroupCalls calls;
-    private final GroupLedger ledger;
+    private final SimGroupChecker checker;
     private final BiFunction<SimGroup, String, GroupMember> newMember;
-    private final Scheduler.Lane pipeline;
+    private final Scheduler.Lane lane;
     private final List<GroupMember> members = new ArrayList<>();
     private int born;
 
@@ -24,9 +24,9 @@ final class SimGroup {
         this.id = id;
         this.topics = topics;
         this.calls = new GroupCalls(cluster, id, GroupsWorkload.OFFSETS_PARTITIONS);
-        this.ledger = new GroupLedger(id);
+        this.checker = new SimGroupChecker(id);
         this.newMember = newMember;
-        this.pipeline = cluster.scheduler().newLane();
+        this.lane = cluster.scheduler().newLane();
     }
 
     SimCluster cluster() {
@@ -45,8 +45,8 @@ final class SimGroup {
         return calls;
     }
 
-    GroupLedger ledger() {
-        return ledger;
+    SimGroupChecker checker() {
+        return checker;
     }
 
     boolean hasMemberNamed(String name) {
@@ -73,11 +73,11 @@ final class SimGroup {
             }
             case 1 -> {
                 members.remove(member);
-                member.pipeline.kill();
+                member.lane.kill();
             }
             default -> {
-                member.pipeline.hold();
-                pipeline.schedule(cluster.random().nextInt(2 * GroupsWorkload.SESSION_MS), member.pipeline::release);
+                member.lane.hold();
+                lane.schedule(cluster.random().nextInt(2 * GroupsWorkload.SESSION_MS), member.lane::release);
             }
         }
     }
@@ -105,6 +105,6 @@ final class SimGroup {
 
     @Override
     public String toString() {
-        return "%s: %s, %s".formatted(id, ledger, members);
+        return "%s: %s, %s".formatted(id, checker, members);
     }
 }

@@ -53,13 +53,17 @@ record SimTransactor(String id, ProducerEpoch producer, TransactionVersion proto
     }
 
     void commitOffset(SimBroker to, String group, PartitionName partition, long offset, Reply<String> reply) {
-        var claim =
+        var txnProducer =
                 new TxnProducer(id, producer.producerId(), (short) producer.epoch(), protocol == TransactionVersion.V2);
         to.process()
                 .broker()
                 .groups()
                 .commitInTransaction(
-                        group, MemberIdentity.OUTSIDER, List.of(new OffsetCommit(partition, offset, "")), claim, reply);
+                        group,
+                        MemberIdentity.OUTSIDER,
+                        List.of(new OffsetCommit(partition, offset, "")),
+                        txnProducer,
+                        reply);
     }
 
     void end(SimBroker to, boolean commit, Reply<ProducerEpoch> reply) {

@@ -90,8 +90,8 @@ abstract class TransactionStory {
         return await(reply -> SimTransactor.idsOn(coordinator()).describe(ID, reply));
     }
 
-    TransactionState phase() {
-        return describe().result().phase();
+    TransactionState state() {
+        return describe().result().state();
     }
 
     <T> Outcome<T> start(Consumer<Reply<T>> request) {

@@ -32,10 +32,10 @@ final class TransactionsWorkload implements Workload {
     private static final long STABLE_LIMIT_MS = 120_000;
 
     private final Scenario scenario;
-    private final List<Desk> desks = new ArrayList<>();
+    private final List<SimWorkerSupervisor> supervisors = new ArrayList<>();
     private SimCluster cluster;
     private Bank bank;
-    private Auditor follower;
+    private TransferChecker follower;
     private long stableByMs;
 
     TransactionsWorkload(Scenario scenario) {
@@ -62,10 +62,10 @@ final class TransactionsWorkload implements Workload {
         List<SimPartition> orders = create("orders", TransactionVersion.values().length);
         cluster.runUntil(() -> orders.stream().allMatch(SimPartition::isFullyInSync));
         for (TransactionVersion protocol : TransactionVersion.values()) {
-            desks.add(new Desk(bank, protocol, orders.get(desks.size())));
+            supervisors.add(new SimWorkerSupervisor(bank, protocol, orders.get(supervisors.size())));
         }
-        desks.forEach(Desk::open);
-        follower = new Auditor(bank);
+        supervisors.forEach(SimWorkerSupervisor::open);
+        follower = new TransferChecker(bank);
         follower.start();
     }
 
@@ -75,14 +75,14 @@ final class TransactionsWorkload implements Workload {
 
     @Override
     public void windDown() {
-        desks.forEach(Desk::windDown);
+        supervisors.forEach(SimWorkerSupervisor::windDown);
         stableByMs = cluster.nowMs() + STABLE_LIMIT_MS;
     }
 
     @Override
     public boolean hasFinished() {
         boolean overdue = cluster.nowMs() > stableByMs;
-        if (!overdue && !desks.stream().allMatch(Desk::areFollowersAbsent)) {
+        if (!overdue && !supervisors.stream().allMatch(SimWorkerSupervisor::hasStopped)) {
             return false;
         }
         for (SimPartition partition : cluster.partitions()) {
@@ -98,29 +98,31 @@ final class TransactionsWorkload implements Workload {
                 return false;
             }
         }
-        return desks.stream().allMatch(Desk::areFollowersAbsent) && follower.hasReadAll();
+        return supervisors.stream().allMatch(SimWorkerSupervisor::hasStopped) && follower.hasReadAll();
     }
 
     @Override
     public void checkAtEnd() {
         Set<Transfer> committed = checkLogs();
-        var latecomer = new Auditor(bank);
+        var latecomer = new TransferChecker(bank);
         latecomer.start();
-        Map<Desk, Long> positions = new HashMap<>();
+        Map<SimWorkerSupervisor, Long> positions = new HashMap<>();
         var requests = new Resender(cluster, cluster.scheduler().newLane());
-        for (Desk desk : desks) {
-            requests.<Long>send(bank.offsetsLog(), desk::fetchPosition, at -> positions.put(desk, at), retried -> {});
+        for (SimWorkerSupervisor supervisor : supervisors) {
+            requests.<Long>send(
+                    bank.offsetsLog(), supervisor::fetchPosition, at -> positions.put(supervisor, at), retried -> {});
         }
-        cluster.runUntil(() -> positions.size() == desks.size() && latecomer.hasReadAll());
-        for (Auditor auditor : List.of(follower, latecomer)) {
-            auditor.checkHasSeenExactly(committed);
-            desks.forEach(desk -> auditor.checkAppliedUpTo(desk, positions.get(desk)));
+        cluster.runUntil(() -> positions.size() == supervisors.size() && latecomer.hasReadAll());
+        for (TransferChecker checker : List.of(follower, latecomer)) {
+            checker.checkHasSeenExactly(committed);
+            supervisors.forEach(supervisor -> checker.checkAppliedUpTo(supervisor, positions.get(supervisor)));
         }
     }
 
     @Override
     public String progress() {
-        return "%s, %d transfers begun, %s".formatted(desks, bank.transfers().size(), follower);
+        return "%s, %d transfers begun, %s"
+                .formatted(supervisors, bank.transfers().size(), follower);
     }
 
     private SimPartition create(InternalTopic topic) {

@@ -42,15 +42,15 @@ final class Transfer {
     }
 
     final int number;
-    final Desk desk;
+    final SimWorkerSupervisor supervisor;
     final long orderOffset;
     final List<Posting> postings;
     private final Map<Posting, Long> ackedAt = new HashMap<>();
     Status status = Status.UNFINISHED;
 
-    Transfer(int number, Desk desk, long orderOffset, Order order) {
+    Transfer(int number, SimWorkerSupervisor supervisor, long orderOffset, Order order) {
         this.number = number;
-        this.desk = desk;
+        this.supervisor = supervisor;
         this.orderOffset = orderOffset;
         this.postings = List.of(
                 new Posting(number, order.from(), -order.amount()), new Posting(number, order.to(), order.amount()));
@@ -71,6 +71,6 @@ final class Transfer {
 
     @Override
     public String toString() {
-        return "transfer %d (order %d of %s, %s)".formatted(number, orderOffset, desk.id(), status);
+        return "transfer %d (order %d of %s, %s)".formatted(number, orderOffset, supervisor.id(), status);
     }
 }

@@ -28,7 +28,7 @@ class TwoPhaseCommitTest extends TransactionStory {
 
         assertSettlesAs(payments, "paid", "COMMIT");
         assertThat(commit(first)).isEqualTo(second);
-        assertThat(phase()).isEqualTo(TransactionState.COMMITTED);
+        assertThat(state()).isEqualTo(TransactionState.COMMITTED);
     }
 
     // T6
@@ -105,7 +105,7 @@ class TwoPhaseCommitTest extends TransactionStory {
 
         payments.moveLeaderTo(a);
 
-        assertThat(phase()).isEqualTo(TransactionState.COMMITTED);
+        assertThat(state()).isEqualTo(TransactionState.COMMITTED);
         assertSettlesAs(payments, "paid", "COMMIT");
     }
 
@@ -115,12 +115,12 @@ class TwoPhaseCommitTest extends TransactionStory {
         b.stop();
         commit(producer);
         cluster.runFor(10_000);
-        assertThat(phase()).isEqualTo(TransactionState.COMMITTING);
+        assertThat(state()).isEqualTo(TransactionState.COMMITTING);
 
         b.startAndJoin();
 
         assertSettlesAs(payments, "paid", "COMMIT");
-        assertThat(phase()).isEqualTo(TransactionState.COMMITTED);
+        assertThat(state()).isEqualTo(TransactionState.COMMITTED);
     }
 
     @Test
@@ -145,7 +145,7 @@ class TwoPhaseCommitTest extends TransactionStory {
         cluster.deleteTopic("payments");
 
         assertSettlesAs(orders, "paid", "COMMIT");
-        assertThat(phase()).isEqualTo(TransactionState.COMMITTED);
+        assertThat(state()).isEqualTo(TransactionState.COMMITTED);
     }
 
     @Test

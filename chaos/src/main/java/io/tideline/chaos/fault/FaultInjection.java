@@ -41,7 +41,7 @@ final class FaultInjection {
         this.fault = fault;
         this.victim = victim;
         this.endpoint = Endpoint.broker(victim);
-        this.random = new Random(fault.dice());
+        this.random = new Random(fault.seed());
     }
 
     void run() throws IOException, InterruptedException {
@@ -182,7 +182,7 @@ final class FaultInjection {
 
     private String who() {
         List<String> roles = new ArrayList<>();
-        if (arena.watch().controller().equals(OptionalInt.of(victim))) {
+        if (arena.poller().controller().equals(OptionalInt.of(victim))) {
             roles.add("controller");
         }
         List<String> led = arena.partitionsLedBy(victim);

@@ -29,7 +29,7 @@ public final class Nemesis {
     private static final Duration STOP_TIMEOUT = Duration.ofMinutes(1);
 
     /** @param narrator told of each fault as it begins, on any thread */
-    public record Arena(TidelineCluster cluster, ClusterPoller watch, History history, Consumer<String> narrator) {
+    public record Arena(TidelineCluster cluster, ClusterPoller poller, History history, Consumer<String> narrator) {
         List<String> partitionsLedBy(int broker) {
             return history.traffic().partitions().stream()
                     .filter(partition -> history.timeline().leaderOf(partition).equals(OptionalInt.of(broker)))
@@ -41,7 +41,7 @@ public final class Nemesis {
     private final FaultSchedule schedule;
     private final ExecutorService threads = Executors.newCachedThreadPool();
     /** The broker that lost data, until it is seen to have caught up. */
-    private OptionalInt convalescent = OptionalInt.empty();
+    private OptionalInt recovering = OptionalInt.empty();
 
     public Nemesis(Arena arena, FaultSchedule schedule) {
         this.arena = arena;
@@ -63,7 +63,7 @@ public final class Nemesis {
                     return;
                 }
                 play(round);
-                Await.within(MEND_TIMEOUT, () -> arena.watch().whatIsAmiss().isEmpty());
+                Await.within(MEND_TIMEOUT, () -> arena.poller().whatIsAmiss().isEmpty());
             }
         } finally {
             // No thread may start a process once the caller has begun to clean up.
@@ -77,12 +77,12 @@ public final class Nemesis {
     private void play(FaultSchedule.Round round) throws IOException, InterruptedException {
         List<Integer> unharmed = new ArrayList<>(History.BROKERS);
         List<Future<?>> running = new ArrayList<>();
-        boolean mayLoseData = round.faults().stream().anyMatch(Nemesis::losesData) && awaitConvalescent();
+        boolean mayLoseData = round.faults().stream().anyMatch(Nemesis::losesData) && awaitRecovering();
         for (Fault fault : round.faults()) {
             if (losesData(fault) && !mayLoseData) {
                 arena.narrator()
                         .accept("Skipped a %s: broker %d has not caught up since it lost data"
-                                .formatted(fault.kind().label(), convalescent.orElseThrow()));
+                                .formatted(fault.kind().label(), recovering.orElseThrow()));
                 continue;
             }
             Thread.sleep(fault.afterMs());
@@ -91,7 +91,7 @@ public final class Nemesis {
                 unharmed.remove(Integer.valueOf(victim));
             }
             if (losesData(fault)) {
-                convalescent = OptionalInt.of(victim);
+                recovering = OptionalInt.of(victim);
             }
             running.add(threads.submit(() -> {
                 new FaultInjection(arena, fault, victim).run();
@@ -103,18 +103,18 @@ public final class Nemesis {
         }
     }
 
-    private boolean awaitConvalescent() throws InterruptedException {
-        return convalescent.isEmpty()
-                || Await.within(CATCH_UP_TIMEOUT, () -> arena.watch().hasCaughtUp(convalescent.orElseThrow()));
+    private boolean awaitRecovering() throws InterruptedException {
+        return recovering.isEmpty()
+                || Await.within(CATCH_UP_TIMEOUT, () -> arena.poller().hasCaughtUp(recovering.orElseThrow()));
     }
 
     private int choose(Fault fault, List<Integer> candidates) {
         List<Integer> shuffled = new ArrayList<>(candidates);
-        Collections.shuffle(shuffled, new Random(~fault.dice()));
+        Collections.shuffle(shuffled, new Random(~fault.seed()));
         return shuffled.stream()
                 .filter(broker -> switch (fault.aim()) {
                     case LEADER -> !arena.partitionsLedBy(broker).isEmpty();
-                    case CONTROLLER -> arena.watch().controller().equals(OptionalInt.of(broker));
+                    case CONTROLLER -> arena.poller().controller().equals(OptionalInt.of(broker));
                     case ANY -> true;
                 })
                 .findFirst()

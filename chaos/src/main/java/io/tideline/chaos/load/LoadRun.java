@@ -36,7 +36,7 @@ public final class LoadRun {
     private volatile long startNanos;
     private volatile OptionalLong stoppedAt = OptionalLong.empty();
     private volatile String phase = "Writing";
-    private volatile ProgressCounter tally = new ProgressCounter();
+    private volatile ProgressCounter counter = new ProgressCounter();
 
     public LoadRun(Load load, int partitions) {
         this.load = load;
@@ -45,7 +45,7 @@ public final class LoadRun {
 
     /** Returns the text of a progress line. Any thread may call it. */
     public String status() {
-        return phase + ": " + tally;
+        return phase + ": " + counter;
     }
 
     /** The times from when a record was due, or else from when it was sent, to its ack. */
@@ -95,7 +95,7 @@ public final class LoadRun {
     }
 
     private long writeShare(int index, Driver.Writer writer, Payloads payloads) throws InterruptedException {
-        ProgressCounter acked = tally;
+        ProgressCounter acked = counter;
         long start = startNanos;
         long count = 0;
         for (long sequence = index; sequence < load.maxRecords() && sendFailure == null; sequence += load.writers()) {
@@ -157,7 +157,7 @@ public final class LoadRun {
     /** Reads the topic from its start, after a write, and throws unless it holds exactly what was written. */
     public Throughput readBack(Driver.Reader reader) throws InterruptedException {
         ProgressCounter checked = new ProgressCounter();
-        tally = checked;
+        counter = checked;
         phase = "Reading back";
         return read(reader, sequence -> checked.addRecord(load.valueBytes()));
     }

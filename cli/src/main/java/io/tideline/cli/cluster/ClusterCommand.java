@@ -47,16 +47,16 @@ public final class ClusterCommand {
             description = "Takes all leadership from a broker, until undrain. Exits with 1 if it is not safe to stop.")
     void drain(@Parameters(paramLabel = "BROKER") int id) throws IOException, InterruptedException {
         try (ClusterAdmin operator = clients.operator()) {
-            ReassignmentRunner mover = mover(operator, new MoveOptions());
+            ReassignmentRunner runner = runner(operator, new MoveOptions());
             // A decommissioned broker is drained already, and must not be opened to replicas again.
-            if (mover.await(any -> true)
+            if (runner.await(any -> true)
                     .broker(id)
                     .filter(known -> known.getService() == Service.RETIRED)
                     .isEmpty()) {
                 setService(operator, id, Service.DRAINED);
             }
             // The controller answers only after it has moved every leadership that it can.
-            Health health = mover.await(any -> true);
+            Health health = runner.await(any -> true);
             BrokerSurvey broker = health.broker(id).orElseThrow();
             Optional<String> danger = broker.getLeaders() > 0
                     ? Optional.of("it leads %s that no other broker can"
@@ -87,7 +87,7 @@ public final class ClusterCommand {
             throws IOException, InterruptedException {
         var goal = PlanMovesRequest.newBuilder();
         try (ClusterAdmin operator = clients.operator()) {
-            mover(operator, moves).carryOut((cancel ? goal.setCancel(true) : goal.setRebalance(true)).build());
+            runner(operator, moves).carryOut((cancel ? goal.setCancel(true) : goal.setRebalance(true)).build());
         }
     }
 
@@ -98,14 +98,14 @@ public final class ClusterCommand {
             throws IOException, InterruptedException {
         var goal = PlanMovesRequest.newBuilder().setEvacuateBroker(id).build();
         try (ClusterAdmin operator = clients.operator()) {
-            ReassignmentRunner mover = mover(operator, moves);
+            ReassignmentRunner runner = runner(operator, moves);
             if (!moves.dryRun) {
                 // This plan only checks feasibility. The real one is made once no new replica can land on the broker.
                 operator.plan(goal);
                 setService(operator, id, Service.RETIRED);
             }
-            if (mover.carryOut(goal)) {
-                BrokerSurvey broker = mover.await(health -> health.broker(id)
+            if (runner.carryOut(goal)) {
+                BrokerSurvey broker = runner.await(health -> health.broker(id)
                                 .filter(ClusterCommand::isTidying)
                                 .isEmpty())
                         .broker(id)
@@ -154,7 +154,7 @@ public final class ClusterCommand {
         return broker.getStatus() == BrokerSurvey.Status.UP && broker.getReleased() > 0;
     }
 
-    private ReassignmentRunner mover(ClusterAdmin operator, MoveOptions moves) {
+    private ReassignmentRunner runner(ClusterAdmin operator, MoveOptions moves) {
         return new ReassignmentRunner(operator, console, options.isJson(), moves);
     }
 

@@ -104,16 +104,16 @@ public final class ConsumeCommand implements Callable<Integer> {
         try (Consumer consumer = Consumer.create(settings);
                 var progress = new Progress(console)) {
             Signal.onAny(() -> stop(consumer, progress));
-            var tally = new ProgressCounter();
-            try (ConsumeMode reading = startReading(consumer, start)) {
+            var counter = new ProgressCounter();
+            try (ConsumeMode mode = startReading(consumer, start)) {
                 if (exitAtEnd && READ_COMMITTED.equalsIgnoreCase(settings.get(ISOLATION))) {
                     warnOfOpenTransactions(settings);
                 }
                 if (console.outputIsFile()) {
                     // On a terminal, or through a pipe to one, the progress line would land among the records.
-                    progress.show(() -> "Read " + tally);
+                    progress.show(() -> "Read " + counter);
                 }
-                copy(consumer, reading, tally);
+                copy(consumer, mode, counter);
             }
             progress.finish();
         }
@@ -180,18 +180,18 @@ public final class ConsumeCommand implements Callable<Integer> {
         return reading;
     }
 
-    private void copy(Consumer consumer, ConsumeMode reading, ProgressCounter tally) throws IOException {
+    private void copy(Consumer consumer, ConsumeMode mode, ProgressCounter counter) throws IOException {
         var writer = new RecordWriter(console, options.isJson(), base64);
         long remaining = count;
-        while (remaining > 0 && !stopping && !reading.isFinished()) {
+        while (remaining > 0 && !stopping && !mode.isFinished()) {
             List<ConsumerRecord> records = consumer.poll(POLL_TIMEOUT);
             Map<TopicPartition, Long> leftOut = new HashMap<>();
             printing.lock();
             try {
                 for (ConsumerRecord record : records) {
-                    if (remaining > 0 && !stopping && reading.wants(record)) {
+                    if (remaining > 0 && !stopping && mode.wants(record)) {
                         writer.write(StoredRecord.of(record));
-                        tally.addRecord(ProgressCounter.sizeOf(record.key(), record.value()));
+                        counter.addRecord(ProgressCounter.sizeOf(record.key(), record.value()));
                         remaining--;
                     } else {
                         leftOut.putIfAbsent(record.topicPartition(), record.offset());
@@ -201,7 +201,7 @@ public final class ConsumeCommand implements Callable<Integer> {
             } finally {
                 printing.unlock();
             }
-            reading.onWritten(leftOut);
+            mode.onWritten(leftOut);
         }
     }
 

@@ -66,10 +66,9 @@ final class InternalRecords {
     }
 
     private static DecodedRecord ofOffset(FieldReader key, @Nullable ByteBuffer value) {
-        DecodedRecord explanation = DecodedRecord.ofType("offset").with("group", key.string());
+        DecodedRecord decoded = DecodedRecord.ofType("offset").with("group", key.string());
         PartitionName partition = OffsetRecord.readPartition(key);
-        return explanation
-                .with("topic", partition.topic())
+        return decoded.with("topic", partition.topic())
                 .with("partition", partition.partition())
                 .withValue(
                         value == null ? null : OffsetRecord.readValue(value),
@@ -97,7 +96,7 @@ final class InternalRecords {
                                 .with(
                                         "producerEpoch",
                                         transaction.epochs().stored().epoch())
-                                .with("state", transaction.phase().name().toLowerCase(Locale.ROOT))
+                                .with("state", transaction.state().name().toLowerCase(Locale.ROOT))
                                 .with("timeoutMs", transaction.timeoutMs())
                                 .with("started", timeOf(transaction.startedMs()))
                                 .with(

@@ -88,29 +88,29 @@ public final class ProduceCommand implements Callable<Integer> {
         PartitionOption.select(partition, partitions);
 
         boolean typed = console.isTerminal(Console.Channel.IN);
-        var delivery = new ProduceTracker();
+        var tracker = new ProduceTracker();
         var stopRequest = StopRequest.onSignals();
         try (var progress = new Progress(console)) {
             if (typed) {
                 console.err().println("Each line that you type is a record. Ctrl-D ends.");
             } else {
-                progress.show(() -> "Stored " + delivery.stored());
+                progress.show(() -> "Stored " + tracker.stored());
             }
             Producer producer = Producer.create(settings);
-            Runnable startReading = () -> startReading(producer, parser, partitions.size(), delivery);
+            Runnable startReading = () -> startReading(producer, parser, partitions.size(), tracker);
             if (!settings.getOrDefault(TRANSACTIONAL_ID, "").isBlank()) {
-                new TransactionalProduceTracker(producer, delivery, stopRequest).run(startReading);
+                new TransactionalProduceTracker(producer, tracker, stopRequest).run(startReading);
                 progress.finish();
                 return 0;
             }
             startReading.run();
-            awaitDelivery(producer, delivery, stopRequest);
-            Optional<String> problem = delivery.problem();
+            awaitOutcomes(producer, tracker, stopRequest);
+            Optional<String> problem = tracker.problem();
             if (problem.isPresent()) {
                 throw new CommandFailure(problem.get());
             }
             if (stopRequest.isRaised() && !typed) {
-                throw new CommandFailure("Stopped before the end of the input. " + delivery.account());
+                throw new CommandFailure("Stopped before the end of the input. " + tracker.account());
             }
             progress.finish();
         }
@@ -145,44 +145,44 @@ public final class ProduceCommand implements Callable<Integer> {
     }
 
     /** Reads on another thread, so that a failure or a signal need not wait for the next line of input. */
-    private void startReading(Producer producer, LineParser parser, int partitionCount, ProduceTracker delivery) {
-        var reader = new Thread(() -> sendLines(producer, parser, partitionCount, delivery), "input");
+    private void startReading(Producer producer, LineParser parser, int partitionCount, ProduceTracker tracker) {
+        var reader = new Thread(() -> sendLines(producer, parser, partitionCount, tracker), "input");
         reader.setDaemon(true);
-        reader.setUncaughtExceptionHandler((thread, e) -> delivery.over().completeExceptionally(e));
+        reader.setUncaughtExceptionHandler((thread, e) -> tracker.over().completeExceptionally(e));
         reader.start();
     }
 
-    private static void awaitDelivery(Producer producer, ProduceTracker delivery, StopRequest stopRequest)
+    private static void awaitOutcomes(Producer producer, ProduceTracker tracker, StopRequest stopRequest)
             throws ExecutionException {
         try {
-            delivery.over().get();
+            tracker.over().get();
             producer.flush();
         } catch (InterruptedException | TidelineException e) {
             if (!stopRequest.isRaised()) {
                 throw new ExecutionException(e);
             }
         } finally {
-            delivery.over().complete(null);
+            tracker.over().complete(null);
             stopRequest.acknowledge();
             producer.close(PATIENCE_AFTER_SIGNAL);
         }
     }
 
-    private void sendLines(Producer producer, LineParser parser, int partitionCount, ProduceTracker delivery) {
+    private void sendLines(Producer producer, LineParser parser, int partitionCount, ProduceTracker tracker) {
         var lines = new LineReader(console.in(), raw);
         try {
-            for (byte[] line = lines.next(); line != null && !delivery.over().isDone(); line = lines.next()) {
+            for (byte[] line = lines.next(); line != null && !tracker.over().isDone(); line = lines.next()) {
                 ProducerRecord record = parser.parse(line);
                 if (record != null) {
-                    var outcome = delivery.outcomeOf(lines.lineNumber(), record);
+                    var outcome = tracker.outcomeOf(lines.lineNumber(), record);
                     producer.send(place(record, partitionCount)).whenComplete(outcome);
                 }
             }
-            delivery.over().complete(null);
+            tracker.over().complete(null);
         } catch (BadLineException e) {
-            delivery.stopAt(lines.lineNumber(), String.valueOf(e.getMessage()));
+            tracker.stopAt(lines.lineNumber(), String.valueOf(e.getMessage()));
         } catch (IOException e) {
-            delivery.stopAt(lines.lineNumber(), "could not be read: " + CommandFailure.explain(e));
+            tracker.stopAt(lines.lineNumber(), "could not be read: " + CommandFailure.explain(e));
         }
     }
 

@@ -16,12 +16,12 @@ final class TransactionalProduceTracker {
             " Input that takes longer than the transaction may needs a higher -X transaction.timeout.ms.";
 
     private final Producer producer;
-    private final ProduceTracker delivery;
+    private final ProduceTracker tracker;
     private final StopRequest stopRequest;
 
-    TransactionalProduceTracker(Producer producer, ProduceTracker delivery, StopRequest stopRequest) {
+    TransactionalProduceTracker(Producer producer, ProduceTracker tracker, StopRequest stopRequest) {
         this.producer = producer;
-        this.delivery = delivery;
+        this.tracker = tracker;
         this.stopRequest = stopRequest;
     }
 
@@ -35,14 +35,14 @@ final class TransactionalProduceTracker {
         try {
             producer.beginTransaction();
             startReading.run();
-            delivery.over().get();
+            tracker.over().get();
             producer.flush();
             // A signal from here on would only leave the outcome unknown.
             stopRequest.acknowledge();
             if (stopRequest.isRaised()) {
                 throw stopped();
             }
-            Optional<String> badLine = delivery.firstProblem();
+            Optional<String> badLine = tracker.firstProblem();
             if (badLine.isPresent()) {
                 throw new CommandFailure(badLine.get() + "\n" + NOTHING);
             }
@@ -52,7 +52,7 @@ final class TransactionalProduceTracker {
         } catch (TidelineException e) {
             throw e.code() == Code.INTERRUPTED ? stopped() : new CommandFailure(e.getMessage() + "\n" + NOTHING, e);
         } finally {
-            delivery.over().complete(null);
+            tracker.over().complete(null);
             stopRequest.acknowledge();
             producer.close();
         }

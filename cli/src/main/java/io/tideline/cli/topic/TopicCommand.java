@@ -116,7 +116,7 @@ public final class TopicCommand {
         }
         try (Admin admin = clients.admin();
                 ClusterAdmin operator = clients.operator()) {
-            ReassignmentRunner mover = new ReassignmentRunner(operator, console, options.isJson(), moves);
+            ReassignmentRunner runner = new ReassignmentRunner(operator, console, options.isJson(), moves);
             if (set != null || unset != null) {
                 admin.alterTopic(
                         name, Objects.requireNonNullElse(set, Map.of()), Objects.requireNonNullElse(unset, Set.of()));
@@ -126,7 +126,7 @@ public final class TopicCommand {
                 operator.change(ChangeRequest.newBuilder().setGrowTopic(growth).build());
             }
             if (replicationFactor != null) {
-                mover.replicate(name, replicationFactor);
+                runner.replicate(name, replicationFactor);
             } else {
                 print(named(name), "Altered topic " + name + ".");
             }

@@ -8,15 +8,15 @@ import io.tideline.client.TidelineException.Code;
 import org.junit.jupiter.api.Test;
 
 class ProduceTrackerTest {
-    private final ProduceTracker delivery = new ProduceTracker();
+    private final ProduceTracker tracker = new ProduceTracker();
 
     @Test
     void aBadLineSaysThatAllBeforeItIsStored() {
         complete(1, null);
-        delivery.stopAt(3, "is bad.");
+        tracker.stopAt(3, "is bad.");
         complete(2, null);
 
-        assertThat(delivery.problem()).hasValue("Line 3 is bad.\nStored 2 records: all that came before line 3.");
+        assertThat(tracker.problem()).hasValue("Line 3 is bad.\nStored 2 records: all that came before line 3.");
     }
 
     @Test
@@ -26,13 +26,13 @@ class ProduceTrackerTest {
         complete(3, null);
         complete(2, new TidelineException(Code.RECORD_TOO_LARGE, "Too large.", false));
 
-        assertThat(delivery.problem()).hasValue("""
+        assertThat(tracker.problem()).hasValue("""
                 Line 2 was not stored: Too large.
                 Stored 2 records: all that came before line 2, and some as far as line 3. \
                 Another 1 may or may not be stored.""");
     }
 
     private void complete(long line, Throwable failure) {
-        delivery.outcomeOf(line, ProducerRecord.of("t", new byte[1])).accept(null, failure);
+        tracker.outcomeOf(line, ProducerRecord.of("t", new byte[1])).accept(null, failure);
     }
 }

@@ -47,7 +47,7 @@ public final class LocalAssignmentResolver {
         this.brokerSettings = brokerSettings;
     }
 
-    public LocalAssignments dutiesIn(MetadataImage view, long brokerEpoch) {
+    public LocalAssignments resolve(MetadataImage view, long brokerEpoch) {
         Map<Integer, Peer> peers = new TreeMap<>();
         for (BrokerRegistration broker : view.liveBrokers()) {
             peers.put(broker.id(), new Peer(broker.id(), broker.epoch(), broker.grpcAddress(), !broker.stopping()));

@@ -399,7 +399,8 @@ public final class MetadataEventLoop {
         return own.stream()
                 .filter(deletionMarker -> deletedHere.contains(deletionMarker.topic()))
                 .limit(MAX_CONFIRMATIONS_AT_ONCE)
-                .<StoreWrite>map(deletionMarker -> new StoreWrite.Delete(ZnodePaths.tombstone(deletionMarker), 0))
+                .<StoreWrite>map(
+                        deletionMarker -> new StoreWrite.Delete(ZnodePaths.deletionMarkerPath(deletionMarker), 0))
                 .toList();
     }
 

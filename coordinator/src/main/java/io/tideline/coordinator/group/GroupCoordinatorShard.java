@@ -41,7 +41,7 @@ public final class GroupCoordinatorShard implements CoordinatorStateMachine {
     private final OffsetPolicy policy;
     private final Supplier<MetadataImage> view;
     private final OffsetStore store = new OffsetStore();
-    private final OffsetMemoryBudget allowance;
+    private final OffsetMemoryBudget budget;
     private final OffsetManager offsets;
     /** The groups by protocol, because a compacted log may show an id under two until it is fully replayed. */
     private final Map<GroupProtocol, Map<String, GroupEntry>> entries = new LinkedHashMap<>();
@@ -64,8 +64,8 @@ public final class GroupCoordinatorShard implements CoordinatorStateMachine {
         this.protocols = protocols;
         this.policy = policy;
         this.view = view;
-        this.allowance = new OffsetMemoryBudget(offsetMemory);
-        this.offsets = new OffsetManager(this, store, allowance, coordinatorLog, policy);
+        this.budget = new OffsetMemoryBudget(offsetMemory);
+        this.offsets = new OffsetManager(this, store, budget, coordinatorLog, policy);
         protocols.forEach(protocol -> entries.put(protocol, new LinkedHashMap<>()));
     }
 
@@ -95,7 +95,7 @@ public final class GroupCoordinatorShard implements CoordinatorStateMachine {
 
     /** Finds a group's membership, which a group that only keeps offsets does not have. */
     public Optional<Group> find(String id) {
-        return entryOf(id).map(seat -> seat.group);
+        return entryOf(id).map(groupEntry -> groupEntry.group);
     }
 
     /** Finds a group only if it uses this protocol. */
@@ -117,13 +117,13 @@ public final class GroupCoordinatorShard implements CoordinatorStateMachine {
             throw mismatch(existing.get().summary());
         }
         checkRoomFor(id);
-        GroupEntry seat = addEntry(
+        GroupEntry groupEntry = addEntry(
                 protocols.stream().filter(each -> each.type() == type).findAny().orElseThrow(), id);
         try {
-            seat.group.start();
-            request.accept(type.cast(seat.group));
+            groupEntry.group.start();
+            request.accept(type.cast(groupEntry.group));
         } finally {
-            seat.removeIfNotStored();
+            groupEntry.removeIfNotStored();
         }
     }
 
@@ -155,7 +155,7 @@ public final class GroupCoordinatorShard implements CoordinatorStateMachine {
 
     /** @param anyDeleted whether offsets may have lost their topic */
     public void onTopicsChanged(boolean anyDeleted) {
-        allEntries().forEach(seat -> seat.schedule(0, seat::announceTopics));
+        allEntries().forEach(groupEntry -> groupEntry.schedule(0, groupEntry::announceTopics));
         if (anyDeleted && unswept.isEmpty()) {
             sweepAfter(0);
         } else if (anyDeleted) {
@@ -170,16 +170,16 @@ public final class GroupCoordinatorShard implements CoordinatorStateMachine {
         FieldReader key = FieldReader.plain(entry.key());
         if (OffsetRecord.hasKeyType(key.version())) {
             store.apply(key.string(), OffsetRecord.readPartition(key), entry);
-            allowance.setTo(store.sizeInBytes());
+            budget.setTo(store.sizeInBytes());
             return;
         }
         entries.forEach((protocol, byId) -> {
             if (protocol.keyTypes().contains(key.version())) {
                 String id = key.string();
-                GroupEntry seat = byId.containsKey(id) ? byId.get(id) : addEntry(protocol, id);
-                seat.lastChangeMs = entry.timestampMs();
-                seat.group.apply(key, entry.value());
-                seat.removeIfNotStored();
+                GroupEntry groupEntry = byId.containsKey(id) ? byId.get(id) : addEntry(protocol, id);
+                groupEntry.lastChangeMs = entry.timestampMs();
+                groupEntry.group.apply(key, entry.value());
+                groupEntry.removeIfNotStored();
             }
         });
     }
@@ -187,21 +187,21 @@ public final class GroupCoordinatorShard implements CoordinatorStateMachine {
     @Override
     public void onTransactionEnd(long producerId, boolean committed) {
         store.onTransactionEnd(producerId, committed);
-        allowance.setTo(store.sizeInBytes());
+        budget.setTo(store.sizeInBytes());
     }
 
     @Override
     public void start() {
         started = true;
-        allEntries().forEach(seat -> seat.group.start());
+        allEntries().forEach(groupEntry -> groupEntry.group.start());
         sweepAfter(FIRST_SWEEP_MS);
     }
 
     @Override
     public void stop(ApiException reason) {
-        allowance.close();
+        budget.close();
         nextSweep.cancel();
-        allEntries().forEach(seat -> seat.group.stop(reason));
+        allEntries().forEach(groupEntry -> groupEntry.group.stop(reason));
     }
 
     MetadataImage view() {
@@ -210,7 +210,7 @@ public final class GroupCoordinatorShard implements CoordinatorStateMachine {
 
     /** When the group's members last changed, or 0 if it never had any. */
     long lastChangeMs(String id) {
-        return entryOf(id).map(seat -> seat.lastChangeMs).orElse(0L);
+        return entryOf(id).map(groupEntry -> groupEntry.lastChangeMs).orElse(0L);
     }
 
     void checkRoomFor(String id) {
@@ -264,9 +264,9 @@ public final class GroupCoordinatorShard implements CoordinatorStateMachine {
 
     private Optional<GroupEntry> entryOf(String id) {
         for (Map<String, GroupEntry> byId : entries.values()) {
-            GroupEntry seat = byId.get(id);
-            if (seat != null && seat.group.isStored()) {
-                return Optional.of(seat);
+            GroupEntry groupEntry = byId.get(id);
+            if (groupEntry != null && groupEntry.group.isStored()) {
+                return Optional.of(groupEntry);
             }
         }
         return Optional.empty();
@@ -277,9 +277,9 @@ public final class GroupCoordinatorShard implements CoordinatorStateMachine {
     }
 
     private GroupEntry addEntry(GroupProtocol protocol, String id) {
-        GroupEntry seat = new GroupEntry(protocol, id);
-        seat.ofProtocol.put(id, seat);
-        return seat;
+        GroupEntry groupEntry = new GroupEntry(protocol, id);
+        groupEntry.ofProtocol.put(id, groupEntry);
+        return groupEntry;
     }
 
     private static ApiException mismatch(GroupSummary live) {

@@ -31,19 +31,19 @@ import java.util.function.Consumer;
 public final class OffsetManager {
     private final GroupCoordinatorShard table;
     private final OffsetStore store;
-    private final OffsetMemoryBudget allowance;
+    private final OffsetMemoryBudget budget;
     private final CoordinatorLog coordinatorLog;
     private final OffsetPolicy policy;
 
     OffsetManager(
             GroupCoordinatorShard table,
             OffsetStore store,
-            OffsetMemoryBudget allowance,
+            OffsetMemoryBudget budget,
             CoordinatorLog coordinatorLog,
             OffsetPolicy policy) {
         this.table = table;
         this.store = store;
-        this.allowance = allowance;
+        this.budget = budget;
         this.coordinatorLog = coordinatorLog;
         this.policy = policy;
     }
@@ -56,12 +56,12 @@ public final class OffsetManager {
 
     /**
      * Handles TxnOffsetCommit: stores all of the offsets or none, to take effect once the transaction commits. The
-     * calling operation must have been submitted with this {@code claim}.
+     * calling operation must have been submitted with this {@code producer}.
      */
     public void commitInTransaction(
-            String group, MemberIdentity caller, List<OffsetCommit> commits, TxnProducer claim) {
+            String group, MemberIdentity caller, List<OffsetCommit> commits, TxnProducer producer) {
         storeWith(
-                records -> coordinatorLog.appendInTransaction(claim, records),
+                records -> coordinatorLog.appendInTransaction(producer, records),
                 recordsFor(group, caller, commits, true));
         flushIfTopicDoes(commits);
     }
@@ -123,7 +123,7 @@ public final class OffsetManager {
                     topicOf(commit).id());
             records.add(OffsetRecord.of(id, commit.partition(), committed));
         }
-        allowance.checkRoomFor(id, growth);
+        budget.checkRoomFor(id, growth);
         return records;
     }
 

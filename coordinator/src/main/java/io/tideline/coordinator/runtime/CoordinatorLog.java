@@ -22,9 +22,9 @@ public interface CoordinatorLog extends Loop {
 
     /**
      * As {@link #append}, but as part of a producer's transaction. Only an operation that was submitted with this
-     * {@code claim} may call it, and only before that operation returns.
+     * {@code producer} may call it, and only before that operation returns.
      */
-    void appendInTransaction(TxnProducer claim, List<CoordinatorRecord> changes);
+    void appendInTransaction(TxnProducer producer, List<CoordinatorRecord> changes);
 
     /**
      * Makes what has been appended so far survive a power loss on every broker: from now on, {@link #afterCommit} also

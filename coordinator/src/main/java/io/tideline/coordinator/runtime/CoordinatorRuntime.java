@@ -92,13 +92,16 @@ public final class CoordinatorRuntime<M extends CoordinatorStateMachine> impleme
     }
 
     /** Submits the operation once the transaction coordinator confirms that this partition is in the transaction. */
-    public <T> void submitInTransaction(TxnProducer claim, Operation<M, T> operation, Reply<T> reply) {
+    public <T> void submitInTransaction(TxnProducer producer, Operation<M, T> operation, Reply<T> reply) {
         Reply<T> translated = Reply.of(reply::ok, failure -> reply.fail(asCoordinator(failure)));
         Reply<T> checked =
                 Reply.of(reply::ok, failure -> leaderContext.appender().refuse(failure, COMMIT_TIMEOUT_MS, translated));
         leaderContext
                 .transactions()
-                .admit(claim, COMMIT_TIMEOUT_MS, Reply.of(confirmed -> submit(operation, checked), translated::fail));
+                .admit(
+                        producer,
+                        COMMIT_TIMEOUT_MS,
+                        Reply.of(confirmed -> submit(operation, checked), translated::fail));
     }
 
     /** Runs a task on the state machine, unless that is loading or has stopped. */
@@ -193,8 +196,8 @@ public final class CoordinatorRuntime<M extends CoordinatorStateMachine> impleme
         }
 
         @Override
-        public void appendInTransaction(TxnProducer claim, List<CoordinatorRecord> changes) {
-            append(changes, records -> leaderContext.transactions().nextBatch(claim, records));
+        public void appendInTransaction(TxnProducer producer, List<CoordinatorRecord> changes) {
+            append(changes, records -> leaderContext.transactions().nextBatch(producer, records));
         }
 
         private void append(List<CoordinatorRecord> changes, Function<BatchBuilder, ByteBuffer> finish) {

@@ -63,9 +63,9 @@ public final class AddPartitionsToTxnManager implements TransactionCheck {
     }
 
     @Override
-    public void confirm(TxnProducer claim, PartitionName partition, Reply<Integer> reply) {
+    public void confirm(TxnProducer producer, PartitionName partition, Reply<Integer> reply) {
         loop.execute(() -> {
-            unsent.computeIfAbsent(claim, Call::new).queries.add(new Question(partition, reply));
+            unsent.computeIfAbsent(producer, Call::new).queries.add(new Question(partition, reply));
             send.request();
         });
     }
@@ -88,16 +88,16 @@ public final class AddPartitionsToTxnManager implements TransactionCheck {
     }
 
     private final class Call {
-        final TxnProducer claim;
+        final TxnProducer producer;
         final List<Question> queries = new ArrayList<>();
 
-        Call(TxnProducer claim) {
-            this.claim = claim;
+        Call(TxnProducer producer) {
+            this.producer = producer;
         }
 
         Optional<LeaderRoute> routeIn(MetadataImage current) {
             return partitionFor
-                    .apply(claim.transactionalId(), current)
+                    .apply(producer.transactionalId(), current)
                     .flatMap(logPartition -> LeaderRoute.to(current.partition(logPartition), brokerId, current));
         }
 
@@ -110,10 +110,10 @@ public final class AddPartitionsToTxnManager implements TransactionCheck {
             var request = ConfirmRequest.newBuilder()
                     .setEnvelope(route.envelope(current))
                     .setProducer(TransactionalProducer.newBuilder()
-                            .setTransactionalId(claim.transactionalId())
-                            .setProducerId(claim.producerId())
-                            .setProducerEpoch(claim.producerEpoch()))
-                    .setAdd(claim.addsPartitions());
+                            .setTransactionalId(producer.transactionalId())
+                            .setProducerId(producer.producerId())
+                            .setProducerEpoch(producer.producerEpoch()))
+                    .setAdd(producer.addsPartitions());
             for (Question query : queries) {
                 TopicImage topic = current.topics().get(query.partition.topic());
                 if (topic == null) {

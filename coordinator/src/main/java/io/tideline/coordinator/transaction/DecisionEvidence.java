@@ -69,9 +69,9 @@ public final class DecisionEvidence implements OutcomeEvidence {
     }
 
     private void observe(TransactionMetadata stored, int leaderEpoch) {
-        TransactionState phase = stored.phase();
+        TransactionState state = stored.state();
         boolean raised = stored.protocol() == TransactionVersion.V2;
-        if (phase == TransactionState.EMPTY || (phase.isIdle() && raised)) {
+        if (state == TransactionState.EMPTY || (state.isIdle() && raised)) {
             for (History history :
                     sought.getOrDefault(stored.epochs().stored(), Map.of()).values()) {
                 history.isWhole |= !history.sawEpochStart && leaderEpoch >= uncleanEpoch;
@@ -79,9 +79,9 @@ public final class DecisionEvidence implements OutcomeEvidence {
             }
         }
         sought.getOrDefault(stored.writer(), Map.of()).forEach((open, history) -> {
-            history.committedAlone |= phase.isCommit() && raised;
-            if (phase.isEnding() && stored.includes(open.partition())) {
-                history.decisions.add(phase.isCommit() ? Outcome.COMMITTED : Outcome.ABORTED);
+            history.committedAlone |= state.isCommit() && raised;
+            if (state.isEnding() && stored.includes(open.partition())) {
+                history.decisions.add(state.isCommit() ? Outcome.COMMITTED : Outcome.ABORTED);
             }
         });
     }

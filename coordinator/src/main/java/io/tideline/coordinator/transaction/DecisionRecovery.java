@@ -84,7 +84,7 @@ final class DecisionRecovery {
     private boolean mayBeDecided(String id) {
         return stateManager
                         .find(id)
-                        .filter(latest -> latest.phase() == TransactionState.OPEN)
+                        .filter(latest -> latest.state() == TransactionState.OPEN)
                         .isPresent()
                 && stateManager.predatesUncleanElection(id);
     }

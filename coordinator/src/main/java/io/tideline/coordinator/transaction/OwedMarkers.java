@@ -40,6 +40,6 @@ final class OwedMarkers {
     private static boolean owes(TransactionMetadata latest, OpenTransaction open) {
         return latest.writer().equals(open.producer())
                 && (latest.includes(open.partition())
-                        || (latest.phase() == TransactionState.OPEN && latest.protocol() == TransactionVersion.V2));
+                        || (latest.state() == TransactionState.OPEN && latest.protocol() == TransactionVersion.V2));
     }
 }

@@ -82,14 +82,14 @@ public final class TransactionCoordinator implements CoordinatorStateMachine {
         if (claim.isPresent() && !raisedAlready && !claim.get().equals(epochs.current())) {
             throw fenced(last, claim.get(), ErrorCode.PRODUCER_FENCED);
         }
-        if (last.phase().isEnding() || recovery.isSearchingFor(id)) {
+        if (last.state().isEnding() || recovery.isSearchingFor(id)) {
             waiting.hold(id, reply, () -> init(id, timeoutMs, claim, reply));
         } else if (raisedAlready) {
             begin(id, epochs, timeoutMs, reply);
         } else {
             ProducerEpochs raised = epochs.raised(producerIds);
             ProducerEpochs next = claim.isPresent() ? raised : raised.withoutPrevious();
-            if (last.phase() == TransactionState.OPEN) {
+            if (last.state() == TransactionState.OPEN) {
                 recovery.abort(last, next);
                 init(id, timeoutMs, claim, reply);
             } else {
@@ -106,7 +106,7 @@ public final class TransactionCoordinator implements CoordinatorStateMachine {
             TransactionVersion protocol,
             Reply<Integer> reply) {
         TransactionMetadata current = writableBy(id, producer);
-        if (current.phase().isEnding()) {
+        if (current.state().isEnding()) {
             waiting.hold(id, reply, () -> add(id, producer, partitions, protocol, reply));
             return;
         }
@@ -143,19 +143,19 @@ public final class TransactionCoordinator implements CoordinatorStateMachine {
             Reply<ProducerEpoch> reply) {
         TransactionMetadata current = knownAs(id, producer);
         ProducerEpochs epochs = current.epochs();
-        TransactionState phase = current.phase();
+        TransactionState state = current.state();
         boolean isCurrent = producer.equals(epochs.current());
         if (protocol == TransactionVersion.V2
-                ? epochs.follows(producer) && phase != TransactionState.EMPTY
-                : isCurrent && phase != TransactionState.OPEN) {
+                ? epochs.follows(producer) && state != TransactionState.EMPTY
+                : isCurrent && state != TransactionState.OPEN) {
             checkRetry(current, commit, protocol);
             // Under V1, ending a transaction that only a newer coordinator knows of looks just like a retry.
             coordinatorLog.afterLeadershipCheck(epochs.current(), reply);
         } else if (!isCurrent) {
             throw fenced(current, producer, ErrorCode.PRODUCER_FENCED);
-        } else if (commit && phase != TransactionState.OPEN) {
+        } else if (commit && state != TransactionState.OPEN) {
             throw outOfOrder(current, true);
-        } else if (phase.isEnding()) {
+        } else if (state.isEnding()) {
             waiting.hold(id, reply, () -> end(id, producer, commit, protocol, reply));
         } else {
             // Aborting an empty transaction bumps the epoch too: a first write may be in flight, and must open nothing.
@@ -168,7 +168,7 @@ public final class TransactionCoordinator implements CoordinatorStateMachine {
     /** Aborts the id's transaction at an operator's request. Returns whether one was open. */
     public boolean abort(String id) {
         TransactionMetadata current = describe(id);
-        if (current.phase() != TransactionState.OPEN) {
+        if (current.state() != TransactionState.OPEN) {
             return false;
         }
         abortWithEpochBump(current);
@@ -252,7 +252,7 @@ public final class TransactionCoordinator implements CoordinatorStateMachine {
     private void expireIdleIds() {
         long cutoffMs = coordinatorLog.reachedMs().orElse(0) - settings.expirationMs();
         List<TransactionMetadata> expired = stateManager.all().stream()
-                .filter(transaction -> transaction.phase().isIdle() && transaction.updatedMs() <= cutoffMs)
+                .filter(transaction -> transaction.state().isIdle() && transaction.updatedMs() <= cutoffMs)
                 .limit(EXPIRIES_PER_TASK)
                 .toList();
         long pauseMs = settings.expirationCheckMs();
@@ -296,13 +296,13 @@ public final class TransactionCoordinator implements CoordinatorStateMachine {
 
     /** Checks that a retried EndTxn asks for the outcome that its transaction already has. */
     private static void checkRetry(TransactionMetadata decided, boolean commit, TransactionVersion protocol) {
-        if (commit && decided.phase().isAbort() && protocol == TransactionVersion.V2) {
+        if (commit && decided.state().isAbort() && protocol == TransactionVersion.V2) {
             throw new ApiException(
                     ErrorCode.TRANSACTION_ABORTABLE,
                     "The transaction of '%s' has been aborted, by an operator or after its %d ms. Abort, and begin again."
                             .formatted(decided.id(), decided.timeoutMs()));
         }
-        if (!(commit ? decided.phase().isCommit() : decided.phase().isAbort())) {
+        if (!(commit ? decided.state().isCommit() : decided.state().isAbort())) {
             throw outOfOrder(decided, commit);
         }
     }
@@ -311,7 +311,7 @@ public final class TransactionCoordinator implements CoordinatorStateMachine {
         return new ApiException(
                 ErrorCode.INVALID_TRANSACTION_STATE,
                 "'%s' has no open transaction to %s: its state is %s."
-                        .formatted(current.id(), commit ? "commit" : "abort", current.phase()));
+                        .formatted(current.id(), commit ? "commit" : "abort", current.state()));
     }
 
     private static ApiException fenced(TransactionMetadata current, ProducerEpoch producer, ErrorCode code) {

@@ -20,7 +20,7 @@ public record TransactionMetadata(
         String id,
         ProducerEpochs epochs,
         int timeoutMs,
-        TransactionState phase,
+        TransactionState state,
         TransactionVersion protocol,
         List<PartitionName> partitions,
         OptionalLong startedMs,
@@ -44,19 +44,19 @@ public record TransactionMetadata(
     public TransactionMetadata onlyOn(Predicate<String> topics) {
         List<PartitionName> some =
                 partitions.stream().filter(name -> topics.test(name.topic())).toList();
-        return new TransactionMetadata(id, epochs, timeoutMs, phase, protocol, some, startedMs, updatedMs);
+        return new TransactionMetadata(id, epochs, timeoutMs, state, protocol, some, startedMs, updatedMs);
     }
 
     /** The epoch of the transaction's writes, which is below that of its markers if the decision bumped it. */
     ProducerEpoch writer() {
         ProducerEpoch stored = epochs.stored();
-        return phase != TransactionState.OPEN && protocol == TransactionVersion.V2
+        return state != TransactionState.OPEN && protocol == TransactionVersion.V2
                 ? new ProducerEpoch(stored.producerId(), stored.epoch() - 1)
                 : stored;
     }
 
     boolean isOpenOn(Collection<PartitionName> wanted) {
-        return phase == TransactionState.OPEN && wanted.stream().allMatch(this::includes);
+        return state == TransactionState.OPEN && wanted.stream().allMatch(this::includes);
     }
 
     boolean includes(PartitionName partition) {
@@ -68,7 +68,7 @@ public record TransactionMetadata(
                 .distinct()
                 .sorted(PARTITION_ORDER)
                 .toList();
-        OptionalLong started = phase == TransactionState.OPEN ? startedMs : OptionalLong.of(nowMs);
+        OptionalLong started = state == TransactionState.OPEN ? startedMs : OptionalLong.of(nowMs);
         return new TransactionMetadata(
                 id, epochs.withoutPrevious(), timeoutMs, TransactionState.OPEN, by, all, started, nowMs);
     }
@@ -82,13 +82,13 @@ public record TransactionMetadata(
                 commit ? TransactionState.COMMITTING : TransactionState.ABORTING,
                 after.equals(epochs) ? TransactionVersion.V1 : TransactionVersion.V2,
                 partitions,
-                phase == TransactionState.OPEN ? startedMs : OptionalLong.of(nowMs),
+                state == TransactionState.OPEN ? startedMs : OptionalLong.of(nowMs),
                 nowMs);
         return partitions.isEmpty() ? ending.completed(nowMs) : ending;
     }
 
     TransactionMetadata completed(long nowMs) {
-        TransactionState outcome = phase.isCommit() ? TransactionState.COMMITTED : TransactionState.ABORTED;
+        TransactionState outcome = state.isCommit() ? TransactionState.COMMITTED : TransactionState.ABORTED;
         return new TransactionMetadata(
                 id, epochs.afterMarkers(), timeoutMs, outcome, protocol, List.of(), startedMs, nowMs);
     }

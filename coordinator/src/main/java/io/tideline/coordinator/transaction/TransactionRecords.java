@@ -54,9 +54,9 @@ public final class TransactionRecords {
         FieldReader in = FieldReader.value(value, VERSION, FIRST_FLEXIBLE);
         var stored = new ProducerEpoch(in.int64(), in.int16());
         int timeoutMs = in.int32();
-        int phase = in.int8();
-        if (phase < 0 || phase >= PHASES.size()) {
-            throw new IllegalArgumentException("a transaction has the unknown state " + phase);
+        int state = in.int8();
+        if (state < 0 || state >= PHASES.size()) {
+            throw new IllegalArgumentException("a transaction has the unknown state " + state);
         }
         List<PartitionName> partitions = in.array(TransactionRecords::readTopic).stream()
                 .flatMap(List::stream)
@@ -71,7 +71,7 @@ public final class TransactionRecords {
                 id,
                 new ProducerEpochs(stored, idAt(PREVIOUS_ID_TAG, tags), idAt(NEXT_ID_TAG, tags)),
                 timeoutMs,
-                PHASES.get(phase),
+                PHASES.get(state),
                 protocol != null && protocol.int16() >= 2 ? TransactionVersion.V2 : TransactionVersion.V1,
                 partitions,
                 startedMs,
@@ -97,9 +97,9 @@ public final class TransactionRecords {
                 .int64(epochs.stored().producerId())
                 .int16(epochs.stored().epoch())
                 .int32(transaction.timeoutMs())
-                .int8(PHASES.indexOf(transaction.phase()))
+                .int8(PHASES.indexOf(transaction.state()))
                 .array(
-                        transaction.phase() == TransactionState.EMPTY ? null : topics.entrySet(),
+                        transaction.state() == TransactionState.EMPTY ? null : topics.entrySet(),
                         (out, topic) -> out.string(topic.getKey())
                                 .array(topic.getValue(), FieldWriter::int32)
                                 .noTags())

@@ -116,7 +116,7 @@ final class TransactionStateManager {
         while (bytes + bytesOf(newId) > MAX_BYTES) {
             forget(transactions.values().stream()
                     .map(Stored::transaction)
-                    .filter(latest -> latest.phase().isIdle())
+                    .filter(latest -> latest.state().isIdle())
                     .findFirst()
                     .orElseThrow(() -> new ApiException(
                             ErrorCode.UNAVAILABLE,
@@ -135,14 +135,14 @@ final class TransactionStateManager {
             coordinatorLog.requireFlush();
         }
         String id = transaction.id();
-        if (transaction.phase() == TransactionState.OPEN) {
+        if (transaction.state() == TransactionState.OPEN) {
             if (!timeouts.containsKey(id)) {
                 timeOutAfter(id, transaction.remainingMs(coordinatorLog.nowMs()));
             }
             return;
         }
         Optional.ofNullable(timeouts.remove(id)).ifPresent(Loop.Timer::cancel);
-        if (transaction.phase().isEnding()) {
+        if (transaction.state().isEnding()) {
             markOnceCommitted(transaction);
         }
     }
@@ -171,7 +171,7 @@ final class TransactionStateManager {
         long serial = Objects.requireNonNull(transactions.get(ending.id())).offset;
         var decision = new MarkerChannel.Decision(
                 ending.epochs().stored(),
-                ending.phase().isCommit(),
+                ending.state().isCommit(),
                 ending.protocol(),
                 coordinatorLog.epoch(),
                 serial,

@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
 class ClassicGroupTest {
     private static final PartitionName ORDERS = new PartitionName("orders", 0);
 
-    private TableRig rig = rigWithDelay(0);
+    private GroupShardRig rig = rigWithDelay(0);
     private ClassicMember leader;
     private ClassicMember follower;
     private long lastOffset;
@@ -244,7 +244,7 @@ class ClassicGroupTest {
     private void commit(MemberIdentity caller, boolean transactional) {
         List<OffsetCommit> commits = List.of(new OffsetCommit(ORDERS, ++lastOffset, ""));
         if (transactional) {
-            rig.table.offsets().commitInTransaction(GROUP, caller, commits, TableRig.claimOf(1));
+            rig.table.offsets().commitInTransaction(GROUP, caller, commits, GroupShardRig.producerOf(1));
             rig.endTransaction(1, true);
         } else {
             rig.table.offsets().commit(GROUP, caller, commits);
@@ -257,8 +257,8 @@ class ClassicGroupTest {
         assertThat(fetched.offsets().get(ORDERS).offset()).isEqualTo(lastOffset);
     }
 
-    private static TableRig rigWithDelay(long initialDelayMs) {
-        return new TableRig(ClassicProtocol.protocol(
+    private static GroupShardRig rigWithDelay(long initialDelayMs) {
+        return new GroupShardRig(ClassicProtocol.protocol(
                 new ClassicSettings(initialDelayMs, 1, SESSION_MS, 3), new GroupMemory(128 << 20)));
     }
 

@@ -21,7 +21,7 @@ final class ClassicMember {
     static final int SESSION_MS = 10_000;
     static final int REBALANCE_MS = 30_000;
 
-    private final TableRig rig;
+    private final GroupShardRig rig;
     private final String instanceId;
     private String id = "";
     private boolean wasInvited;
@@ -35,7 +35,7 @@ final class ClassicMember {
     ByteBuffer assignment;
     ApiException refusal;
 
-    ClassicMember(TableRig rig, String instanceId) {
+    ClassicMember(GroupShardRig rig, String instanceId) {
         this.rig = rig;
         this.instanceId = instanceId;
     }

@@ -24,7 +24,7 @@ class GroupLimitsTest {
 
     private static final List<String> SMALL = List.of("orders");
 
-    private final TableRig rig = new TableRig(
+    private final GroupShardRig rig = new GroupShardRig(
             ConsumerGroup.protocol(new ConsumerPolicy(SESSION_MS, 5_000, 10_000), new GroupMemory(128 << 20)));
 
     @Test
@@ -87,8 +87,12 @@ class GroupLimitsTest {
         long one = rig.offsetMemory.usedBytes();
         var same = List.of(new OffsetCommit(new PartitionName("orders", 0), 2, ""));
         for (long producer = 1; producer <= 4; producer++) {
-            rig.table.offsets().commitInTransaction("group", MemberIdentity.OUTSIDER, same, TableRig.claimOf(producer));
-            rig.table.offsets().commitInTransaction("group", MemberIdentity.OUTSIDER, same, TableRig.claimOf(producer));
+            rig.table
+                    .offsets()
+                    .commitInTransaction("group", MemberIdentity.OUTSIDER, same, GroupShardRig.producerOf(producer));
+            rig.table
+                    .offsets()
+                    .commitInTransaction("group", MemberIdentity.OUTSIDER, same, GroupShardRig.producerOf(producer));
         }
         assertThat(rig.offsetMemory.usedBytes()).isGreaterThan(one);
 

@@ -1,8 +1,8 @@
 package io.tideline.coordinator.group;
 
 import static io.tideline.coordinator.group.ClassicMember.GROUP;
-import static io.tideline.coordinator.group.TableRig.CHECK_MS;
-import static io.tideline.coordinator.group.TableRig.RETENTION_MS;
+import static io.tideline.coordinator.group.GroupShardRig.CHECK_MS;
+import static io.tideline.coordinator.group.GroupShardRig.RETENTION_MS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -25,8 +25,8 @@ class OffsetManagerTest {
     private static final PartitionName ORDERS = new PartitionName("orders", 0);
     private static final PartitionName REFUNDS = new PartitionName("refunds", 0);
 
-    private final TableRig rig =
-            new TableRig(ClassicProtocol.protocol(new ClassicSettings(0, 1, 60_000, 10), new GroupMemory(128 << 20)));
+    private final GroupShardRig rig = new GroupShardRig(
+            ClassicProtocol.protocol(new ClassicSettings(0, 1, 60_000, 10), new GroupMemory(128 << 20)));
 
     /** G3. */
     @Test
@@ -222,7 +222,7 @@ class OffsetManagerTest {
                         GROUP,
                         MemberIdentity.OUTSIDER,
                         List.of(new OffsetCommit(ORDERS, offset, "")),
-                        TableRig.claimOf(producerId));
+                        GroupShardRig.producerOf(producerId));
     }
 
     private FetchedOffsets fetch(PartitionName... partitions) {

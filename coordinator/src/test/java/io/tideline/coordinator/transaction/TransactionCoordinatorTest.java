@@ -27,7 +27,7 @@ class TransactionCoordinatorTest {
     private final List<MarkerChannel.Decision> decisions = new ArrayList<>();
     private final List<Runnable> unmarked = new ArrayList<>();
     private long nextProducerId = 100;
-    private final MemoryJournal coordinatorLog = new MemoryJournal();
+    private final MemoryCoordinatorLog coordinatorLog = new MemoryCoordinatorLog();
     private TransactionCoordinator coordinator = newCoordinator();
 
     @Test
@@ -76,7 +76,7 @@ class TransactionCoordinatorTest {
 
         open(second, V1);
         assertRefused(() -> reinit(first), ErrorCode.PRODUCER_FENCED);
-        assertThat(coordinator.describe(ID).phase()).isEqualTo(TransactionState.OPEN);
+        assertThat(coordinator.describe(ID).state()).isEqualTo(TransactionState.OPEN);
 
         end(second, true, V1);
         finishMarkers();

@@ -25,9 +25,9 @@ class TransactionRecordsTest {
                         TransactionRecords.idIn(bytes(record.group(1))), bytes(record.group(2))))
                 .toList();
 
-        assertThat(log).extracting(TransactionMetadata::phase).contains(TransactionState.values());
+        assertThat(log).extracting(TransactionMetadata::state).contains(TransactionState.values());
         TransactionMetadata decided = log.get(4);
-        assertThat(List.of(decided.id(), decided.epochs().current(), decided.phase(), decided.protocol()))
+        assertThat(List.of(decided.id(), decided.epochs().current(), decided.state(), decided.protocol()))
                 .containsExactly("tx-a", new ProducerEpoch(5, 1), TransactionState.COMMITTING, TransactionVersion.V2);
         assertThat(decided.partitions()).containsExactly(new PartitionName("txn", 0));
         assertThat(log)

@@ -92,10 +92,10 @@ class WatchingTest {
         topic.write("a", "b", "c");
         cluster.admin().setOffsets(HOSTILE, Map.of(topic.partition(0), 1L));
         int leader = topic.leaderOf(0);
-        int heir = topic.followersOf(0)[0];
+        int successor = topic.followersOf(0)[0];
 
         try (Browser browser = Browser.start()) {
-            browser.open("http://" + cluster.ports().http(heir) + "/");
+            browser.open("http://" + cluster.ports().http(successor) + "/");
             awaitTexts(browser, "#verdict", "Healthy");
             browser.type("#filter", "watched");
             awaitTexts(
@@ -115,24 +115,24 @@ class WatchingTest {
                     browser,
                     "#partition-rows :is(.condition, .leader, .isr .absent)",
                     "below min ISR",
-                    String.valueOf(heir),
+                    String.valueOf(successor),
                     String.valueOf(leader));
             awaitTexts(browser, ".broker[data-tone=bad] h2", "Broker " + leader);
             assertThat(browser.texts("#changes").get(0)).contains("Broker " + leader + " is ");
 
-            cluster.kill(heir);
+            cluster.kill(successor);
 
             awaitTexts(browser, "#verdict", "Not answering");
-            assertThat(browser.texts("#warning").get(0)).contains("Broker " + heir + " has not answered since");
+            assertThat(browser.texts("#warning").get(0)).contains("Broker " + successor + " has not answered since");
             assertThat(browser.complaints()).isEmpty();
         }
 
-        // Only the heir is known to have every record, so the old leader cannot catch up without it.
+        // Only the successor is known to have every record, so the old leader cannot catch up without it.
         cluster.start(leader);
         assertThat(Http.get(cluster, leader, "/health/ready").statusCode()).isEqualTo(200);
         assertThat(Http.get(cluster, leader, "/health/ready?in-sync").statusCode())
                 .isEqualTo(503);
-        cluster.start(heir);
+        cluster.start(successor);
         Eventually.check(() -> assertThat(
                         Http.get(cluster, leader, "/health/ready?in-sync").statusCode())
                 .isEqualTo(200));

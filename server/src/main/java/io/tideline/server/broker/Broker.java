@@ -405,7 +405,7 @@ public final class Broker {
                                     .map(member -> new BrokerRuns.LastRun(member.incarnation(), member.directories())));
             if (last.isPresent()) {
                 StaleLogs.mark(
-                        platform.logs(), rota.dutiesIn(view, 0).assignments().values(), last.get(), superseded);
+                        platform.logs(), rota.resolve(view, 0).assignments().values(), last.get(), superseded);
             }
             return directories;
         }
@@ -418,7 +418,7 @@ public final class Broker {
             proposals.onView(view, brokerEpoch);
             groups.onView(view);
             transactions.onView(view);
-            replicas.apply(rota.dutiesIn(view, brokerEpoch));
+            replicas.apply(rota.resolve(view, brokerEpoch));
             partitions.onView(view);
             failoverGate.onView(view);
             // Last, so that the replicas still hear who leads in this broker's place.

@@ -144,12 +144,14 @@ public final class GroupOperations {
     }
 
     /** Handles a KIP-848 heartbeat. The answer omits topics that the member's pattern matches but it may not see. */
-    public void heartbeat(String group, ConsumerGroupHeartbeat beat, Reply<ConsumerGroupHeartbeat.Answer> reply) {
-        List<String> topics = Objects.requireNonNullElse(beat.update().topics(), List.of());
+    public void heartbeat(
+            String group, ConsumerGroupHeartbeat heartbeatRequest, Reply<ConsumerGroupHeartbeat.Answer> reply) {
+        List<String> topics =
+                Objects.requireNonNullElse(heartbeatRequest.update().topics(), List.of());
         if (reply.survives(() -> admit(group, AccessOperation.READ, topics.stream(), AccessOperation.DESCRIBE))) {
             shards.<ConsumerGroupHeartbeat.Answer>submit(
                     group,
-                    (table, answer) -> ConsumerGroup.heartbeat(table, group, beat, answer),
+                    (table, answer) -> ConsumerGroup.heartbeat(table, group, heartbeatRequest, answer),
                     Reply.of(answer -> reply.ok(visiblePartOf(answer)), reply::fail));
         }
     }
@@ -163,16 +165,20 @@ public final class GroupOperations {
 
     /** As {@link #commit}, but the offsets count only once the producer's transaction commits. */
     public void commitInTransaction(
-            String group, MemberIdentity caller, List<OffsetCommit> commits, TxnProducer claim, Reply<String> reply) {
+            String group,
+            MemberIdentity caller,
+            List<OffsetCommit> commits,
+            TxnProducer producer,
+            Reply<String> reply) {
         CoordinatorRuntime.Operation<GroupCoordinatorShard, String> commit = (table, answer) -> {
-            table.offsets().commitInTransaction(group, caller, commits, claim);
+            table.offsets().commitInTransaction(group, caller, commits, producer);
             answer.ok(group);
         };
         if (reply.survives(() -> {
-            access.require(AccessOperation.WRITE, AccessResource.transactionalId(claim.transactionalId()));
+            access.require(AccessOperation.WRITE, AccessResource.transactionalId(producer.transactionalId()));
             admit(group, commits);
         })) {
-            shards.submitInTransaction(group, claim, commit, reply);
+            shards.submitInTransaction(group, producer, commit, reply);
         }
     }
 

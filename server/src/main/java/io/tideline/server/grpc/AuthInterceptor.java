@@ -96,19 +96,19 @@ final class AuthInterceptor implements ServerInterceptor {
         }
 
         ServerCall.Listener<I> begin() {
-            CompletableFuture<AuthenticatedIdentity> verdict;
+            CompletableFuture<AuthenticatedIdentity> result;
             try {
-                verdict = identify();
+                result = identify();
             } catch (ApiException refused) {
-                authState.turnAway();
-                return turnAway(refused);
+                authState.rejectLogin();
+                return rejectLogin(refused);
             }
-            if (verdict.isDone() && !verdict.isCompletedExceptionally()) {
-                return enter(verdict.getNow(null));
+            if (result.isDone() && !result.isCompletedExceptionally()) {
+                return enter(result.getNow(null));
             }
             DelayedListener<I> listener = new DelayedListener<>(call);
-            verdict.whenComplete((identity, refused) ->
-                    listener.start(() -> refused == null ? enter(identity) : turnAway((ApiException) refused)));
+            result.whenComplete((identity, refused) ->
+                    listener.start(() -> refused == null ? enter(identity) : rejectLogin((ApiException) refused)));
             return listener;
         }
 
@@ -154,7 +154,7 @@ final class AuthInterceptor implements ServerInterceptor {
             return client == null ? sender : sender.relaying(new String(client, UTF_8));
         }
 
-        private ServerCall.Listener<I> turnAway(ApiException refused) {
+        private ServerCall.Listener<I> rejectLogin(ApiException refused) {
             Status status = refused.code() == ErrorCode.UNAVAILABLE ? Status.UNAVAILABLE : Status.UNAUTHENTICATED;
             return refuse(call, status.withDescription(refused.getMessage()));
         }

@@ -85,7 +85,7 @@ final class GroupRequests {
                 OptionalLong.empty());
     }
 
-    static TxnProducer claim(TransactionalProducer producer) {
+    static TxnProducer txnProducer(TransactionalProducer producer) {
         int epoch = producer.getProducerEpoch();
         require(
                 !producer.getTransactionalId().isEmpty()

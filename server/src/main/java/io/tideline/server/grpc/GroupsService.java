@@ -45,8 +45,9 @@ final class GroupsService extends GroupsGrpc.GroupsImplBase {
                 error -> HeartbeatResponse.newBuilder().setError(error).build(),
                 reply -> {
                     String group = GroupRequests.groupId(request.getGroup());
-                    ConsumerGroupHeartbeat beat = GroupRequests.heartbeat(request, "/" + AuthInterceptor.host());
-                    groups().heartbeat(group, beat, toMember(group, beat.memberId(), reply));
+                    ConsumerGroupHeartbeat heartbeatRequest =
+                            GroupRequests.heartbeat(request, "/" + AuthInterceptor.host());
+                    groups().heartbeat(group, heartbeatRequest, toMember(group, heartbeatRequest.memberId(), reply));
                 });
     }
 
@@ -83,7 +84,11 @@ final class GroupsService extends GroupsGrpc.GroupsImplBase {
                             request.hasMember() ? toMember(group, caller.memberId(), reply) : toOutsider(group, reply);
                     if (request.hasTransaction()) {
                         groups().commitInTransaction(
-                                        group, caller, commits, GroupRequests.claim(request.getTransaction()), worded);
+                                        group,
+                                        caller,
+                                        commits,
+                                        GroupRequests.txnProducer(request.getTransaction()),
+                                        worded);
                     } else {
                         groups().commit(group, caller, commits, worded);
                     }

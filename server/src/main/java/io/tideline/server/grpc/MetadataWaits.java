@@ -37,7 +37,7 @@ final class MetadataWaits {
             loop.execute(this::forget);
         }
 
-        private boolean hasNews(LeaderDigests digests) {
+        private boolean hasChanged(LeaderDigests digests) {
             return digests.of(request, visible) != request.getKnownDigest();
         }
 
@@ -57,7 +57,7 @@ final class MetadataWaits {
     MetadataWaits(PartitionRouter partitions, Loop loop) {
         this.partitions = partitions;
         this.loop = loop;
-        partitions.onEachView(new CoalescedTask(loop, this::answerThoseWithNews)::request);
+        partitions.onEachView(new CoalescedTask(loop, this::answerChanged)::request);
     }
 
     /**
@@ -69,7 +69,7 @@ final class MetadataWaits {
         partitions.view();
         Wait wait = new Wait(request, visible, answer);
         loop.execute(() -> {
-            if (wait.hasNews(new LeaderDigests(partitions.view()))) {
+            if (wait.hasChanged(new LeaderDigests(partitions.view()))) {
                 wait.end();
             } else {
                 waiting.put(wait, loop.schedule(Math.min(request.getMaxWaitMs(), LONGEST_MS), wait::end));
@@ -78,9 +78,12 @@ final class MetadataWaits {
         return wait;
     }
 
-    private void answerThoseWithNews() {
+    private void answerChanged() {
         MetadataImage view = partitions.view();
         var digests = new LeaderDigests(view);
-        waiting.keySet().stream().filter(wait -> wait.hasNews(digests)).toList().forEach(Wait::end);
+        waiting.keySet().stream()
+                .filter(wait -> wait.hasChanged(digests))
+                .toList()
+                .forEach(Wait::end);
     }
 }

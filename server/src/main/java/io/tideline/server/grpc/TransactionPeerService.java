@@ -14,29 +14,29 @@ import io.tideline.server.transaction.TransactionPeers;
 
 /** The gRPC service on which brokers verify transactions, write markers and look up outcomes for each other. */
 final class TransactionPeerService extends TransactionPeerGrpc.TransactionPeerImplBase {
-    private final TransactionPeers exchange;
+    private final TransactionPeers peers;
 
-    TransactionPeerService(TransactionPeers exchange) {
-        this.exchange = exchange;
+    TransactionPeerService(TransactionPeers peers) {
+        this.peers = peers;
     }
 
     @Override
     public void confirm(ConfirmRequest request, StreamObserver<ConfirmResponse> call) {
-        exchange.onConfirm(request, UnaryResponses.later(call));
+        peers.onConfirm(request, UnaryResponses.later(call));
     }
 
     @Override
     public void writeMarkers(WriteMarkersRequest request, StreamObserver<WriteMarkersResponse> call) {
-        exchange.onMarkers(request, UnaryResponses.later(call));
+        peers.onMarkers(request, UnaryResponses.later(call));
     }
 
     @Override
     public void findOwed(FindOwedRequest request, StreamObserver<FindOwedResponse> call) {
-        exchange.onFindOwed(request, UnaryResponses.later(call));
+        peers.onFindOwed(request, UnaryResponses.later(call));
     }
 
     @Override
     public void findOutcomes(FindOutcomesRequest request, StreamObserver<FindOutcomesResponse> call) {
-        exchange.onFindOutcomes(request, UnaryResponses.later(call));
+        peers.onFindOutcomes(request, UnaryResponses.later(call));
     }
 }

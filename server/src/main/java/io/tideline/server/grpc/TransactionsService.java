@@ -107,14 +107,14 @@ final class TransactionsService extends TransactionsGrpc.TransactionsImplBase {
     private static TransactionSummary summary(TransactionMetadata transaction) {
         var summary = TransactionSummary.newBuilder()
                 .setProducer(message(transaction.id(), transaction.epochs().current()))
-                .setState(stateOf(transaction.phase()))
+                .setState(stateOf(transaction.state()))
                 .setTimeoutMs(transaction.timeoutMs());
         transaction.startedMs().ifPresent(summary::setStartedMs);
         return summary.build();
     }
 
-    private static TransactionSummary.State stateOf(TransactionState phase) {
-        return switch (phase) {
+    private static TransactionSummary.State stateOf(TransactionState state) {
+        return switch (state) {
             case EMPTY -> TransactionSummary.State.STATE_EMPTY;
             case OPEN -> TransactionSummary.State.STATE_OPEN;
             case COMMITTING -> TransactionSummary.State.STATE_COMMITTING;

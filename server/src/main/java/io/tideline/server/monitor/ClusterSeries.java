@@ -75,12 +75,12 @@ final class ClusterSeries {
                             clientAddress(broker).toString()),
                     1);
         }
-        SurveyResponse census = ClusterHealthSummary.of(view);
+        SurveyResponse summary = ClusterHealthSummary.of(view);
         series.add(
                 Name.TIDELINE_PARTITIONS_OFFLINE,
                 Labels.EMPTY,
-                census.getOffline().getCount());
-        for (BrokerSurvey broker : census.getBrokersList()) {
+                summary.getOffline().getCount());
+        for (BrokerSurvey broker : summary.getBrokersList()) {
             if (broker.getService() != Service.RETIRED || broker.getReplicas() > 0) {
                 series.add(
                         Name.TIDELINE_BROKER_UP,

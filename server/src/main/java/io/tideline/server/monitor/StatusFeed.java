@@ -55,14 +55,14 @@ final class StatusFeed {
 
     private final int self;
     private final ClusterSnapshot snapshot;
-    private final SurveyResponse census;
+    private final SurveyResponse summary;
     private final List<ClusterSnapshot.Partition> partitions;
     private final List<GroupLag> groups;
 
     StatusFeed(int self, ClusterSnapshot snapshot) {
         this.self = self;
         this.snapshot = snapshot;
-        this.census = ClusterHealthSummary.of(snapshot.view());
+        this.summary = ClusterHealthSummary.of(snapshot.view());
         this.partitions = snapshot.partitions().stream()
                 .sorted(Comparator.comparing((ClusterSnapshot.Partition partition) -> Condition.of(partition.state()))
                         .thenComparing(partition ->
@@ -79,22 +79,22 @@ final class StatusFeed {
      */
     String toJson(String filter) {
         JsonObject json = new JsonObject();
-        json.addProperty("cluster", census.getClusterId());
+        json.addProperty("cluster", summary.getClusterId());
         json.addProperty("self", self);
-        if (census.hasControllerId()) {
-            json.addProperty("controller", census.getControllerId());
+        if (summary.hasControllerId()) {
+            json.addProperty("controller", summary.getControllerId());
         }
-        json.addProperty("topicCount", census.getTopics());
-        json.addProperty("partitionCount", census.getPartitions());
-        json.addProperty("offline", census.getOffline().getCount());
-        json.addProperty("belowMinIsr", census.getBelowMinIsr().getCount());
-        json.addProperty("underReplicated", census.getUnderReplicated().getCount());
-        json.addProperty("moving", census.getMoving().getCount());
+        json.addProperty("topicCount", summary.getTopics());
+        json.addProperty("partitionCount", summary.getPartitions());
+        json.addProperty("offline", summary.getOffline().getCount());
+        json.addProperty("belowMinIsr", summary.getBelowMinIsr().getCount());
+        json.addProperty("underReplicated", summary.getUnderReplicated().getCount());
+        json.addProperty("moving", summary.getMoving().getCount());
         json.addProperty("omittedGroups", snapshot.omittedGroups());
         json.add(
                 "brokers",
                 array(
-                        census.getBrokersList().stream()
+                        summary.getBrokersList().stream()
                                 .filter(broker -> broker.getService() != Service.RETIRED
                                         || broker.getReplicas() > 0
                                         || broker.getStatus() != BrokerSurvey.Status.DOWN)

@@ -26,10 +26,10 @@ import org.jspecify.annotations.Nullable;
 /** The authentication state of one connection. Use it on the channel's loop, unless a method says otherwise. */
 public final class ConnectionAuthState {
     /** The delay before a refused connection closes. It lets the error arrive, and slows down password guessing. */
-    private static final long PARTING_MS = 250;
+    private static final long CLOSE_DELAY_MS = 250;
 
     /** A password check, whose result completes on the loop. */
-    private record Attempt(Credentials login, CompletableFuture<AuthenticatedIdentity> verdict) {}
+    private record Attempt(Credentials login, CompletableFuture<AuthenticatedIdentity> result) {}
 
     private final ListenerSecurity security;
     private final Channel channel;
@@ -86,7 +86,7 @@ public final class ConnectionAuthState {
         if (access == null) {
             admittedFirst = identity;
             access = security.authorizer().accessOf(identity, host);
-            security.onKnown(this);
+            security.onAuthenticatedOrClosed(this);
             preAuthLimits.leave();
         }
     }
@@ -100,7 +100,7 @@ public final class ConnectionAuthState {
      */
     public CompletableFuture<AuthenticatedIdentity> logIn(Credentials login) {
         if (attempt != null && attempt.login().equals(login)) {
-            return attempt.verdict();
+            return attempt.result();
         }
         Optional<AuthenticatedIdentity> recognized = security.authenticator()
                 .recognize(login)
@@ -122,8 +122,8 @@ public final class ConnectionAuthState {
     }
 
     /** Closes the connection after a failed login, unless another login on it has succeeded. */
-    public void turnAway() {
-        afterParting(() -> {
+    public void rejectLogin() {
+        afterCloseDelay(() -> {
             if (access == null) {
                 close();
             }
@@ -156,15 +156,15 @@ public final class ConnectionAuthState {
                 .findAny()
                 .ifPresent(old -> {
                     credentials.clear();
-                    afterParting(
+                    afterCloseDelay(
                             () -> dismiss(Acl.USER + old.key().user() + " has been deleted, or has a new password"));
                 });
     }
 
     private CompletableFuture<AuthenticatedIdentity> check(Credentials login) {
-        var verdict = new CompletableFuture<AuthenticatedIdentity>();
-        attempt = new Attempt(login, verdict);
-        preAuthLimits.bePatient();
+        var result = new CompletableFuture<AuthenticatedIdentity>();
+        attempt = new Attempt(login, result);
+        preAuthLimits.pauseWhenFull();
         security.authenticator()
                 .check(
                         login,
@@ -173,18 +173,18 @@ public final class ConnectionAuthState {
                                 identity -> channel.eventLoop().execute(() -> {
                                     attempt = null;
                                     admit(identity);
-                                    verdict.complete(identity);
+                                    result.complete(identity);
                                 }),
                                 refused -> channel.eventLoop().execute(() -> {
-                                    turnAway();
-                                    afterParting(() -> attempt = null);
-                                    verdict.completeExceptionally(refused);
+                                    rejectLogin();
+                                    afterCloseDelay(() -> attempt = null);
+                                    result.completeExceptionally(refused);
                                 })));
-        return verdict;
+        return result;
     }
 
-    private void afterParting(Runnable step) {
-        channel.eventLoop().schedule(step, PARTING_MS, TimeUnit.MILLISECONDS);
+    private void afterCloseDelay(Runnable step) {
+        channel.eventLoop().schedule(step, CLOSE_DELAY_MS, TimeUnit.MILLISECONDS);
     }
 
     private void close() {

@@ -40,17 +40,17 @@ public final class ListenerSecurity {
 
     private final String listener;
     private final SecurityPolicy policy;
-    private final Gate keeper;
+    private final Gate gate;
     private final Optional<Encryption> encryption;
     private final Map<Ends, ConnectionAuthState> authStates = new ConcurrentHashMap<>();
 
     // Guarded by this.
     private final Set<ConnectionAuthState> unauthenticated = new LinkedHashSet<>();
 
-    ListenerSecurity(String listener, SecurityPolicy policy, Gate keeper, Optional<Encryption> encryption) {
+    ListenerSecurity(String listener, SecurityPolicy policy, Gate gate, Optional<Encryption> encryption) {
         this.listener = listener;
         this.policy = policy;
-        this.keeper = keeper;
+        this.gate = gate;
         this.encryption = encryption;
     }
 
@@ -71,15 +71,15 @@ public final class ListenerSecurity {
     }
 
     public Authenticator authenticator() {
-        return keeper.authenticator();
+        return gate.authenticator();
     }
 
     public Authorizer authorizer() {
-        return keeper.authorizer();
+        return gate.authorizer();
     }
 
     public RefusalLog log() {
-        return keeper.log();
+        return gate.log();
     }
 
     /**
@@ -115,7 +115,7 @@ public final class ListenerSecurity {
 
     /** Whether there is room for a connection that has just been accepted, and has no loop yet. */
     public boolean admits(Channel accepted) {
-        return keeper.quotas().admit(listener, accepted);
+        return gate.quotas().admit(listener, accepted);
     }
 
     /** Sets up TLS and the limits of a new connection. Call it on the channel's loop, before any handler is added. */
@@ -127,7 +127,7 @@ public final class ListenerSecurity {
         authStates.put(ends, authState);
         channel.closeFuture().addListener(closed -> {
             authStates.remove(ends, authState);
-            onKnown(authState);
+            onAuthenticatedOrClosed(authState);
         });
         authState.arrive();
         return authState;
@@ -147,7 +147,7 @@ public final class ListenerSecurity {
     }
 
     void onBrokerCall(Channel channel) {
-        keeper.quotas().onBrokerCall(channel);
+        gate.quotas().onBrokerCall(channel);
     }
 
     void onUnauthenticated(ConnectionAuthState authState) {
@@ -164,7 +164,7 @@ public final class ListenerSecurity {
                 MAX_UNAUTHENTICATED + " connections were waiting to authenticate, and its own had waited longest");
     }
 
-    synchronized void onKnown(ConnectionAuthState authState) {
+    synchronized void onAuthenticatedOrClosed(ConnectionAuthState authState) {
         unauthenticated.remove(authState);
     }
 

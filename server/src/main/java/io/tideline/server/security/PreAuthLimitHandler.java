@@ -18,7 +18,7 @@ public final class PreAuthLimitHandler extends ChannelDuplexHandler {
     private @Nullable ChannelHandlerContext place;
     private @Nullable Future<?> deadline;
     private long bytes;
-    private boolean patient;
+    private boolean pausesWhenFull;
     private boolean paused;
 
     PreAuthLimitHandler(Consumer<String> dismiss) {
@@ -62,8 +62,8 @@ public final class PreAuthLimitHandler extends ChannelDuplexHandler {
     }
 
     /** Once a password is being checked, excess bytes pause reading. The check's result resumes or closes it. */
-    void bePatient() {
-        patient = true;
+    void pauseWhenFull() {
+        pausesWhenFull = true;
     }
 
     void leave() {
@@ -76,7 +76,7 @@ public final class PreAuthLimitHandler extends ChannelDuplexHandler {
         if (place == null || bytes <= MAX_BYTES) {
             return;
         }
-        if (!patient) {
+        if (!pausesWhenFull) {
             dismiss.accept("it sent more than " + MAX_BYTES + " bytes without authenticating");
         } else {
             paused = true;

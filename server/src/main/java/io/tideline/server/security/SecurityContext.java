@@ -35,7 +35,7 @@ public final class SecurityContext implements AutoCloseable {
     private final ConnectionQuotas quotas;
     private final Optional<Tls> serving;
     private final Optional<Tls> calling;
-    private final List<ListenerSecurity> securitys = new CopyOnWriteArrayList<>();
+    private final List<ListenerSecurity> listeners = new CopyOnWriteArrayList<>();
 
     // Neither executor starts a thread until it has work, so with security off there are none.
     private final ScheduledExecutorService rounds =
@@ -88,7 +88,7 @@ public final class SecurityContext implements AutoCloseable {
                 new ListenerSecurity.Gate(authenticator, authorizer, log, quotas),
                 tls.map(own ->
                         new ListenerSecurity.Encryption(own.forServer(clientAuthOf(listener), grpc), handshakes)));
-        securitys.add(security);
+        listeners.add(security);
         return security;
     }
 
@@ -109,7 +109,7 @@ public final class SecurityContext implements AutoCloseable {
 
     private void makeRound() {
         try {
-            securitys.forEach(ListenerSecurity::dismissOutdated);
+            listeners.forEach(ListenerSecurity::dismissOutdated);
             serving.ifPresent(Tls::refresh);
             calling.ifPresent(Tls::refresh);
         } catch (RuntimeException e) {

@@ -18,20 +18,20 @@ import java.util.function.Consumer;
  * limit if a directory leaves a {@link DiskProbes probe} unanswered too.
  */
 public final class DiskWatchdog {
-    private static final int BEATS_PER_LIMIT = 10;
+    private static final int TICKS_PER_LIMIT = 10;
     /** Work that has lasted this many ticks sets off probes, so a healthy disk gets none. */
-    private static final int HEARTBEATS_TO_PROBE = 2;
+    private static final int TICKS_TO_PROBE = 2;
 
     private final Loop clock;
     private final long workLimitMs;
     private final long probeLimitMs;
     private final DiskProbes probes;
-    private final long heartbeatMs;
+    private final long tickMs;
     private final List<Watched> watched = new CopyOnWriteArrayList<>();
     private final List<Executor> pinged = new ArrayList<>();
 
     // Time in ticks, so that a pause of the whole process is not taken for a stall. Only the clock's loop writes it.
-    private volatile long beat;
+    private volatile long tick;
     private boolean stalled;
 
     /** @param clock a loop that never touches the disk */
@@ -40,7 +40,7 @@ public final class DiskWatchdog {
         this.workLimitMs = workLimitMs;
         this.probeLimitMs = probeLimitMs;
         this.probes = probes;
-        this.heartbeatMs = Math.min(workLimitMs, probeLimitMs) / BEATS_PER_LIMIT;
+        this.tickMs = Math.min(workLimitMs, probeLimitMs) / TICKS_PER_LIMIT;
     }
 
     /** Wraps an executor so that each of its tasks is timed. */
@@ -55,45 +55,45 @@ public final class DiskWatchdog {
      */
     public void start(List<Loop> loops, Consumer<Boolean> onChange) {
         loops.forEach(loop -> pinged.add(watching(loop)));
-        scheduleBeat(onChange);
+        scheduleTick(onChange);
     }
 
-    private void scheduleBeat(Consumer<Boolean> onChange) {
-        clock.schedule(heartbeatMs, () -> {
+    private void scheduleTick(Consumer<Boolean> onChange) {
+        clock.schedule(tickMs, () -> {
             boolean wasStalled = stalled;
-            stalled = beatFindsStall();
+            stalled = tickFindsStall();
             if (stalled != wasStalled) {
                 onChange.accept(stalled);
             }
             if (!stalled) {
                 pinged.forEach(loop -> loop.execute(() -> {}));
             }
-            scheduleBeat(onChange);
+            scheduleTick(onChange);
         });
     }
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // It has one writer.
-    private boolean beatFindsStall() {
-        beat++;
-        long stuckBeats = watched.stream().mapToLong(Watched::stuckBeats).max().orElse(0);
-        boolean slow = stuckBeats >= HEARTBEATS_TO_PROBE;
+    private boolean tickFindsStall() {
+        tick++;
+        long stuckTicks = watched.stream().mapToLong(Watched::stuckTicks).max().orElse(0);
+        boolean slow = stuckTicks >= TICKS_TO_PROBE;
         if (slow) {
-            probes.send(beat * heartbeatMs);
+            probes.send(tick * tickMs);
         }
         // Handing over leadership may leave no work to be stuck, so a stall that a probe showed ends only with the
         // probe.
-        boolean unanswered = (slow || stalled) && probes.unansweredMs(beat * heartbeatMs) >= probeLimitMs;
-        return unanswered || stuckBeats * heartbeatMs > workLimitMs;
+        boolean unanswered = (slow || stalled) && probes.unansweredMs(tick * tickMs) >= probeLimitMs;
+        return unanswered || stuckTicks * tickMs > workLimitMs;
     }
 
     private final class Watched implements Executor {
         private final Executor executor;
 
         // Guarded by this.
-        private final NavigableMap<Long, Integer> runningByBeat = new TreeMap<>();
+        private final NavigableMap<Long, Integer> runningByTick = new TreeMap<>();
         private int queued;
         /** The tick at which a task last left the queue, or the queue ceased to be empty. */
-        private long movedAtBeat;
+        private long movedAtTick;
 
         Watched(Executor executor) {
             this.executor = executor;
@@ -112,26 +112,26 @@ public final class DiskWatchdog {
             });
         }
 
-        synchronized long stuckBeats() {
+        synchronized long stuckTicks() {
             return Math.max(
-                    runningByBeat.isEmpty() ? 0 : beat - runningByBeat.firstKey(), queued > 0 ? beat - movedAtBeat : 0);
+                    runningByTick.isEmpty() ? 0 : tick - runningByTick.firstKey(), queued > 0 ? tick - movedAtTick : 0);
         }
 
         private synchronized void enqueue() {
             if (queued++ == 0) {
-                movedAtBeat = beat;
+                movedAtTick = tick;
             }
         }
 
         private synchronized long begin() {
             queued--;
-            movedAtBeat = beat;
-            runningByBeat.merge(movedAtBeat, 1, Integer::sum);
-            return movedAtBeat;
+            movedAtTick = tick;
+            runningByTick.merge(movedAtTick, 1, Integer::sum);
+            return movedAtTick;
         }
 
         private synchronized void end(long began) {
-            runningByBeat.computeIfPresent(began, (key, count) -> count == 1 ? null : count - 1);
+            runningByTick.computeIfPresent(began, (key, count) -> count == 1 ? null : count - 1);
         }
     }
 }

@@ -72,9 +72,9 @@ public enum InternalTopic {
     }
 
     /** @throws ApiException if the topic is internal */
-    public static void refuse(String topic, String deed) {
+    public static void refuse(String topic, String action) {
         if (isInternal(topic)) {
-            throw refusal(topic, deed);
+            throw refusal(topic, action);
         }
     }
 
@@ -101,9 +101,9 @@ public enum InternalTopic {
                 Map.of(CLEANUP_POLICY, COMPACT, "segment.bytes", String.valueOf(settings.get(segmentBytes))));
     }
 
-    private static ApiException refusal(String topic, String deed) {
+    private static ApiException refusal(String topic, String action) {
         return new ApiException(
                 ErrorCode.INTERNAL_TOPIC,
-                "Topic '%s' holds a coordinator's state. Clients may read it, but not %s.".formatted(topic, deed));
+                "Topic '%s' holds a coordinator's state. Clients may read it, but not %s.".formatted(topic, action));
     }
 }

@@ -89,7 +89,7 @@ public final class TopicOperations {
     }
 
     /** Returns operations that only validate: each fails as it would have, or answers with an unchanged image. */
-    public TopicOperations rehearsal() {
+    public TopicOperations validateOnly() {
         return new TopicOperations(
                 (request, reply) -> controller.accept(new ValidateOnly(request), reply), config, random, access);
     }
@@ -212,13 +212,13 @@ public final class TopicOperations {
     private void submitUnlessInternal(
             String name,
             AccessOperation operation,
-            String deed,
+            String action,
             Supplier<AdminRequest> request,
             Reply<MetadataImage> reply) {
         submit(
                 () -> {
                     access.require(operation, AccessResource.topic(name));
-                    InternalTopic.refuse(name, deed);
+                    InternalTopic.refuse(name, action);
                     return request.get();
                 },
                 reply);

@@ -40,7 +40,7 @@ final class TransactionFlushPolicy {
     boolean needsFlush(TransactionMetadata transaction) {
         Set<String> flushed = flushedTopics;
         return !flushed.isEmpty()
-                && (transaction.phase() == TransactionState.EMPTY
+                && (transaction.state() == TransactionState.EMPTY
                         || transaction.partitions().stream()
                                 .map(PartitionName::topic)
                                 .anyMatch(topic ->

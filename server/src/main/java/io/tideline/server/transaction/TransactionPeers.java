@@ -56,9 +56,9 @@ public final class TransactionPeers {
     private final TransactionNetwork network;
     private final Loop loop;
     private final MarkerSender markers;
-    private final AddPartitionsToTxnManager confirmations;
+    private final AddPartitionsToTxnManager addPartitions;
     private final OutcomeSearch outcomes;
-    private final HangingTransactionAborter orphans;
+    private final HangingTransactionAborter hangingTransactions;
     private final TransactionFlushPolicy flushPolicy = new TransactionFlushPolicy();
     private final TransactionOperations ids;
 
@@ -73,10 +73,10 @@ public final class TransactionPeers {
         this.network = platform.network();
         this.loop = platform.threads().loops().get(0);
         this.markers = new MarkerSender(brokerId, new LocalLoopback(), loop);
-        this.confirmations =
+        this.addPartitions =
                 new AddPartitionsToTxnManager(brokerId, TransactionOperations::homeOf, new LocalLoopback(), loop);
         this.outcomes = new OutcomeSearch(brokerId, new LocalLoopback(), loop, meters);
-        this.orphans = new HangingTransactionAborter(
+        this.hangingTransactions = new HangingTransactionAborter(
                 brokerId,
                 InternalTopic.TRANSACTIONS.topicName(),
                 (name, action) -> partitions.get().ifLeading(name, action),
@@ -154,16 +154,16 @@ public final class TransactionPeers {
     }
 
     public TransactionCheck check() {
-        return confirmations;
+        return addPartitions;
     }
 
     /** Call it before the replicas get the image. */
     public void onView(MetadataImage view) {
         flushPolicy.onView(view);
         outcomes.onView(view);
-        orphans.onView(view);
+        hangingTransactions.onView(view);
         markers.onView(view);
-        confirmations.onView(view);
+        addPartitions.onView(view);
     }
 
     /** Serves a request here, or passes it on in a new envelope. Either may throw an {@link ApiException}. */
@@ -230,7 +230,7 @@ public final class TransactionPeers {
                                 .formatted(name, leader.leaderEpoch(), order.getLeaderEpoch()));
             }
             OptionalLong serial = OptionalLong.of(order.getSerial());
-            orphans.admitMarker(name, leader, end, () -> {
+            hangingTransactions.admitMarker(name, leader, end, () -> {
                 if (order.getFlush()) {
                     leader.transactions().endAndFlush(end, serial, MARKER_TIMEOUT_MS, reply);
                 } else {

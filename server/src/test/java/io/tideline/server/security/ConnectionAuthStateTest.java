@@ -35,7 +35,7 @@ class ConnectionAuthStateTest {
     private final Queue<Runnable> checks = new ArrayDeque<>();
     private final EmbeddedChannel channel = new EmbeddedChannel();
     private AccessRules rules = WITH_ALICE;
-    private final ListenerSecurity security = newDoor();
+    private final ListenerSecurity security = newSecurity();
     private ConnectionAuthState authState;
 
     @BeforeEach
@@ -78,7 +78,7 @@ class ConnectionAuthStateTest {
         runChecks();
 
         assertThat(verdicts)
-                .allSatisfy(verdict -> assertThat(verdict)
+                .allSatisfy(result -> assertThat(result)
                         .isCompletedWithValueMatching(who -> who.principal().equals("User:alice")));
         assertThat(authState.access()).isPresent();
     }
@@ -116,7 +116,7 @@ class ConnectionAuthStateTest {
         assertThat(channel.isOpen()).isTrue();
     }
 
-    private ListenerSecurity newDoor() {
+    private ListenerSecurity newSecurity() {
         var policy = BrokerSettings.toSecurityPolicy(BrokerSettings.SET.parse(Map.of(
                 "listeners", "GRPC://127.0.0.1:1",
                 "security.protocol", "SASL_SSL",
@@ -124,12 +124,12 @@ class ConnectionAuthStateTest {
                 "inter.broker.secret", "sixteen characters",
                 "zookeeper.password", "any")));
         var log = new RefusalLog();
-        var keeper = new ListenerSecurity.Gate(
+        var gate = new ListenerSecurity.Gate(
                 new Authenticator(policy, () -> rules, checks::add, log),
                 new Authorizer(policy, () -> rules, log),
                 log,
                 new ConnectionQuotas(() -> Long.MAX_VALUE, Integer.MAX_VALUE, log));
-        return new ListenerSecurity("GRPC", policy, keeper, Optional.empty());
+        return new ListenerSecurity("GRPC", policy, gate, Optional.empty());
     }
 
     private void runChecks() {
@@ -144,9 +144,9 @@ class ConnectionAuthStateTest {
         channel.runPendingTasks();
     }
 
-    private static ErrorCode codeOf(CompletableFuture<AuthenticatedIdentity> verdict) {
-        assertThat(verdict).isCompletedExceptionally();
-        return verdict.handle((identity, refused) -> ((ApiException) refused).code())
+    private static ErrorCode codeOf(CompletableFuture<AuthenticatedIdentity> result) {
+        assertThat(result).isCompletedExceptionally();
+        return result.handle((identity, refused) -> ((ApiException) refused).code())
                 .join();
     }
 }

@@ -22,17 +22,17 @@ final class Forwarder extends ChannelInboundHandlerAdapter {
     private record Parcel(@Nullable ByteBuf bytes, long readAtNanos) {}
 
     private final Channel source;
-    private final LinkDirection lane;
+    private final LinkDirection direction;
     private final Runnable onRoom;
     private final Queue<Parcel> held = new ArrayDeque<>();
     private @Nullable Channel sink;
     private long heldBytes;
-    private boolean alarmSet;
+    private boolean timerSet;
 
     /** @param onRoom run when the source can take more of what is written to it */
-    Forwarder(Channel source, LinkDirection lane, Runnable onRoom) {
+    Forwarder(Channel source, LinkDirection direction, Runnable onRoom) {
         this.source = source;
-        this.lane = lane;
+        this.direction = direction;
         this.onRoom = onRoom;
     }
 
@@ -72,7 +72,7 @@ final class Forwarder extends ChannelInboundHandlerAdapter {
     void move() {
         if (sink != null && !sink.isOpen()) {
             discard();
-        } else if (sink != null && !lane.isCut()) {
+        } else if (sink != null && !direction.isCut()) {
             deliverDue(sink);
         }
         source.config().setAutoRead(heldBytes < MAX_HELD_BYTES);
@@ -88,7 +88,7 @@ final class Forwarder extends ChannelInboundHandlerAdapter {
     }
 
     private void deliverDue(Channel to) {
-        long delayNanos = lane.delayNanos();
+        long delayNanos = direction.delayNanos();
         while (!held.isEmpty() && to.isWritable()) {
             long waitNanos = held.element().readAtNanos() + delayNanos - System.nanoTime();
             if (waitNanos > 0) {
@@ -107,10 +107,10 @@ final class Forwarder extends ChannelInboundHandlerAdapter {
     }
 
     private void moveAfter(long nanos) {
-        if (!alarmSet) {
-            alarmSet = true;
+        if (!timerSet) {
+            timerSet = true;
             Runnable ring = () -> {
-                alarmSet = false;
+                timerSet = false;
                 move();
             };
             source.eventLoop().schedule(ring, nanos, TimeUnit.NANOSECONDS);

@@ -29,7 +29,7 @@ public final class ProxyNetwork implements AutoCloseable {
     private record Direction(Endpoint from, Endpoint to) {}
 
     private final EventLoopGroup loop = Transport.newLoops("network", 1);
-    private final Map<Direction, LinkDirection> lanes = new HashMap<>();
+    private final Map<Direction, LinkDirection> directions = new HashMap<>();
     private final Set<Relay> relays = new HashSet<>();
     private final Set<Direction> calls = ConcurrentHashMap.newKeySet();
 
@@ -65,8 +65,8 @@ public final class ProxyNetwork implements AutoCloseable {
     /** Nothing that {@code from} sends reaches {@code to}, and neither can open a connection to the other. */
     public Impairment cutOneWay(Endpoint from, Endpoint to) {
         var token = new Object();
-        change(() -> lane(from, to).cut(token));
-        return () -> change(() -> lane(from, to).heal(token));
+        change(() -> linkDirection(from, to).cut(token));
+        return () -> change(() -> linkDirection(from, to).heal(token));
     }
 
     /** Cuts the link both ways, without closing any connection. */
@@ -77,20 +77,20 @@ public final class ProxyNetwork implements AutoCloseable {
     /** What {@code from} sends reaches {@code to} this much later. */
     public Impairment delay(Endpoint from, Endpoint to, Duration delay) {
         var token = new Object();
-        change(() -> lane(from, to).delay(token, delay));
-        return () -> change(() -> lane(from, to).heal(token));
+        change(() -> linkDirection(from, to).delay(token, delay));
+        return () -> change(() -> linkDirection(from, to).heal(token));
     }
 
     /** Breaks the connections between the two, and loses what is on its way. New ones work. */
     public void reset(Endpoint one, Endpoint other) {
         change(() -> List.copyOf(relays).stream()
-                .filter(relay -> relay.uses(lane(one, other)))
+                .filter(relay -> relay.uses(linkDirection(one, other)))
                 .forEach(Relay::reset));
     }
 
     /** Ends every cut and delay. */
     public void heal() {
-        change(() -> lanes.values().forEach(LinkDirection::healAll));
+        change(() -> directions.values().forEach(LinkDirection::healAll));
     }
 
     @Override
@@ -120,13 +120,18 @@ public final class ProxyNetwork implements AutoCloseable {
         Endpoint callee = destination.endpoint();
         calls.add(new Direction(caller, callee));
         var relay = new Relay(
-                socket, lane(caller, callee), lane(callee, caller), destination.address(), onConnected, relays::remove);
+                socket,
+                linkDirection(caller, callee),
+                linkDirection(callee, caller),
+                destination.address(),
+                onConnected,
+                relays::remove);
         relays.add(relay);
         relay.start();
     }
 
-    private LinkDirection lane(Endpoint from, Endpoint to) {
-        return lanes.computeIfAbsent(new Direction(from, to), direction -> new LinkDirection());
+    private LinkDirection linkDirection(Endpoint from, Endpoint to) {
+        return directions.computeIfAbsent(new Direction(from, to), direction -> new LinkDirection());
     }
 
     private void change(Runnable change) {

@@ -44,8 +44,8 @@ final class Relay {
         move();
     }
 
-    boolean uses(LinkDirection lane) {
-        return out.equals(lane) || back.equals(lane);
+    boolean uses(LinkDirection direction) {
+        return out.equals(direction) || back.equals(direction);
     }
 
     /** Connects and forwards as far as the link's two directions now allow. */

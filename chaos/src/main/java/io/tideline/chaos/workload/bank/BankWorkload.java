@@ -27,15 +27,15 @@ import org.jspecify.annotations.Nullable;
 
 /** The exactly-once workload: a producer writes orders, two workers apply them, and a consumer checks the result. */
 public final class BankWorkload implements Workload {
-    private static final int DESKS = 2;
+    private static final int SUPERVISORS = 2;
     private static final int ORDERS_PER_TICK = 10;
     private static final Duration START_TIMEOUT = Duration.ofMinutes(2);
 
     /** The clients that exist once the workload has started. */
-    private record Staff(Bank bank, Producer clerk, Worker clerkThread, PostingsConsumer auditor) {}
+    private record Staff(Bank bank, Producer orderProducer, Worker orderWriter, PostingsConsumer liveConsumer) {}
 
     private final Random random;
-    private final List<WorkerSupervisor> desks = new ArrayList<>();
+    private final List<WorkerSupervisor> supervisors = new ArrayList<>();
     private final List<Worker> workers = new ArrayList<>();
     private @Nullable Staff staff;
 
@@ -60,26 +60,27 @@ public final class BankWorkload implements Workload {
     public void start(Site site) throws IOException, InterruptedException {
         var events = HistoryFile.create(site.directory().resolve("bank.csv"), "ms,client,transaction,event");
         var bank = new Bank(site, new KnownOutcomes(), events);
-        for (int id = 1; id <= DESKS; id++) {
-            var desk = new WorkerSupervisor("teller-" + id, bank, new Random(random.nextLong()));
-            desks.add(desk);
-            workers.add(Worker.start("teller-" + id, desk::step));
+        for (int id = 1; id <= SUPERVISORS; id++) {
+            var supervisor = new WorkerSupervisor("teller-" + id, bank, new Random(random.nextLong()));
+            supervisors.add(supervisor);
+            workers.add(Worker.start("teller-" + id, supervisor::step));
         }
-        var auditor = new PostingsConsumer("live auditor", bank);
-        workers.add(Worker.start("auditor", auditor::poll));
-        Producer clerk = Producer.create(site.clientSettings());
-        staff = new Staff(bank, clerk, Worker.start("clerk", () -> placeOrders(clerk)), auditor);
+        var liveConsumer = new PostingsConsumer("live auditor", bank);
+        workers.add(Worker.start("auditor", liveConsumer::poll));
+        Producer orderProducer = Producer.create(site.clientSettings());
+        staff = new Staff(bank, orderProducer, Worker.start("clerk", () -> placeOrders(orderProducer)), liveConsumer);
         if (!Await.within(START_TIMEOUT, () -> !bank.outcomes().committed().isEmpty())) {
             throw new CommandFailure("No transaction commits, before any fault. The brokers' logs may say why.");
         }
-        desks.forEach(desk -> desk.setHarmful(true));
+        supervisors.forEach(supervisor -> supervisor.setHarmful(true));
     }
 
     /** Failed sends are ignored: the input is whatever ends up in the log. */
-    private void placeOrders(Producer clerk) {
+    private void placeOrders(Producer orderProducer) {
         for (int i = 0; i < ORDERS_PER_TICK; i++) {
             Order order = Order.random(random);
-            clerk.send(ProducerRecord.of(Bank.ORDERS, order.toBytes()).withPartition(order.from() % Bank.PARTITIONS));
+            orderProducer.send(
+                    ProducerRecord.of(Bank.ORDERS, order.toBytes()).withPartition(order.from() % Bank.PARTITIONS));
         }
         LockSupport.parkNanos(Bank.POLL.toNanos());
     }
@@ -87,13 +88,13 @@ public final class BankWorkload implements Workload {
     @Override
     public void finish(Duration patience) throws InterruptedException {
         Staff all = Objects.requireNonNull(staff, "not started");
-        desks.forEach(desk -> desk.setHarmful(false));
-        all.clerkThread.stop();
-        all.clerk.close(patience);
+        supervisors.forEach(supervisor -> supervisor.setHarmful(false));
+        all.orderWriter.stop();
+        all.orderProducer.close(patience);
         Map<String, String> settings = all.bank.site().clientSettings();
         try (Admin admin = Admin.create(settings);
                 Consumer uncommitted = Consumer.create(settings);
-                var lateAuditor = new PostingsConsumer("late auditor", all.bank)) {
+                var lateConsumer = new PostingsConsumer("late auditor", all.bank)) {
             Map<TopicPartition, Long> orders = uncommitted.endOffsets(Bank.partitionsOf(Bank.ORDERS));
             if (!Await.within(patience, () -> admin.committedOffsets(Bank.GROUP).equals(orders))) {
                 all.bank
@@ -105,9 +106,9 @@ public final class BankWorkload implements Workload {
             }
             stopWorkers();
             Map<TopicPartition, Long> ends = uncommitted.endOffsets(Bank.partitionsOf(Bank.POSTINGS));
-            all.auditor.conclude(ends, orders, patience);
+            all.liveConsumer.conclude(ends, orders, patience);
             // This consumer learns of aborts from indexes that restarts have rebuilt, unlike the live one.
-            lateAuditor.conclude(ends, orders, patience);
+            lateConsumer.conclude(ends, orders, patience);
         } catch (TidelineException e) {
             all.bank.verdict().violated(Check.NO_CONVERGENCE, "The bank cannot be audited: " + e.getMessage());
         }
@@ -122,19 +123,19 @@ public final class BankWorkload implements Workload {
     @Override
     public void close() throws IOException {
         stopWorkers();
-        desks.forEach(WorkerSupervisor::close);
+        supervisors.forEach(WorkerSupervisor::close);
         if (staff != null) {
-            staff.clerk.close(Duration.ZERO);
-            staff.auditor.close();
+            staff.orderProducer.close(Duration.ZERO);
+            staff.liveConsumer.close();
             staff.bank.events().close();
         }
     }
 
     private void stopWorkers() {
         if (staff != null) {
-            staff.clerkThread.stop();
+            staff.orderWriter.stop();
         }
-        desks.forEach(WorkerSupervisor::stopRetrying);
+        supervisors.forEach(WorkerSupervisor::stopRetrying);
         workers.forEach(Worker::stop);
         workers.clear();
     }

@@ -16,13 +16,13 @@ final class PostingsConsumer implements AutoCloseable {
 
     private final String name;
     private final Bank bank;
-    private final BankChecker audit;
+    private final BankChecker checker;
     private final Consumer consumer;
 
     PostingsConsumer(String name, Bank bank) {
         this.name = name;
         this.bank = bank;
-        this.audit = new BankChecker(name, bank.outcomes(), bank.verdict());
+        this.checker = new BankChecker(name, bank.outcomes(), bank.verdict());
         this.consumer = Consumer.create(
                 bank.site().settingsWith(Map.of("isolation.level", "read_committed", "auto.offset.reset", "none")));
         consumer.assign(POSTINGS);
@@ -33,7 +33,7 @@ final class PostingsConsumer implements AutoCloseable {
     boolean poll() {
         try {
             List<ConsumerRecord> records = consumer.poll(Bank.POLL);
-            records.forEach(record -> audit.onRead(Posting.parse(record.value())));
+            records.forEach(record -> checker.onRead(Posting.parse(record.value())));
             return !records.isEmpty();
         } catch (TidelineException e) {
             bank.onError(name, -1, e);
@@ -53,8 +53,8 @@ final class PostingsConsumer implements AutoCloseable {
             while (poll()) {}
             return ends.entrySet().stream().allMatch(end -> consumer.position(end.getKey()) >= end.getValue());
         });
-        audit.checkStable(consumer.endOffsets(POSTINGS), ends);
-        audit.conclude(orders);
+        checker.checkStable(consumer.endOffsets(POSTINGS), ends);
+        checker.conclude(orders);
     }
 
     @Override

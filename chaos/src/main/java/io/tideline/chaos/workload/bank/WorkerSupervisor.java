@@ -36,7 +36,7 @@ final class WorkerSupervisor implements AutoCloseable {
     private final Deque<Mishap> coming = new ArrayDeque<>();
     private final Deque<TransferWorker> abandoned = new ArrayDeque<>();
 
-    private TransferWorker teller;
+    private TransferWorker worker;
     private int idsUsed;
     private long mishapAtMs;
     private volatile boolean harmful;
@@ -46,7 +46,7 @@ final class WorkerSupervisor implements AutoCloseable {
         this.name = name;
         this.bank = bank;
         this.random = random;
-        this.teller = hire(name + "-" + ++idsUsed);
+        this.worker = hire(name + "-" + ++idsUsed);
     }
 
     void setHarmful(boolean harmful) {
@@ -61,14 +61,14 @@ final class WorkerSupervisor implements AutoCloseable {
     /** Runs at most one transaction. */
     void step() {
         try {
-            if (!teller.post()) {
+            if (!worker.post()) {
                 return;
             }
             if (harmful && bank.site().history().nowMs() >= mishapAtMs) {
                 suffer(nextMishap());
             } else {
-                teller.sendOffsets();
-                teller.commit(false);
+                worker.sendOffsets();
+                worker.commit(false);
             }
         } catch (TidelineException e) {
             recoverFrom(e);
@@ -90,21 +90,21 @@ final class WorkerSupervisor implements AutoCloseable {
         int progress = random.nextInt(3);
         boolean hasOffsets = progress == 2;
         if (progress > 0) {
-            teller.flush();
+            worker.flush();
         }
         if (hasOffsets) {
-            teller.sendOffsets();
+            worker.sendOffsets();
         }
-        teller.note(mishap);
+        worker.note(mishap);
         try {
             switch (mishap) {
-                case ABORT -> teller.abort();
-                case CRASH -> abandonFor(teller.id());
+                case ABORT -> worker.abort();
+                case CRASH -> abandonFor(worker.id());
                 case VANISH -> abandonFor(name + "-" + ++idsUsed);
                 case ZOMBIE -> haunt(hasOffsets);
                 case STALL -> {
                     Uninterruptibles.sleepUninterruptibly(Bank.TRANSACTION_TIMEOUT.plusMillis(random.nextInt(200)));
-                    carryOn(teller, hasOffsets, false);
+                    carryOn(worker, hasOffsets, false);
                 }
             }
         } finally {
@@ -114,9 +114,9 @@ final class WorkerSupervisor implements AutoCloseable {
     }
 
     private void haunt(boolean hasOffsets) {
-        try (TransferWorker zombie = teller) {
-            teller = hire(zombie.id());
-            teller.begin();
+        try (TransferWorker zombie = worker) {
+            worker = hire(zombie.id());
+            worker.begin();
             try {
                 carryOn(zombie, hasOffsets, true);
             } catch (TransactionException expected) {
@@ -133,25 +133,25 @@ final class WorkerSupervisor implements AutoCloseable {
     }
 
     private void abandonFor(String successorId) {
-        abandoned.add(teller);
-        teller = hire(successorId);
+        abandoned.add(worker);
+        worker = hire(successorId);
         if (abandoned.size() > MAX_ABANDONED) {
             abandoned.remove().close();
         }
     }
 
     private void recoverFrom(TidelineException error) {
-        teller.onError(error);
+        worker.onError(error);
         if (error instanceof TransactionException failure && failure.recovery() == Recovery.ABORT) {
             try {
-                teller.abort();
+                worker.abort();
                 return;
             } catch (TransactionException e) {
-                teller.onError(e);
+                worker.onError(e);
             }
         }
-        teller.close();
-        teller = hire(teller.id());
+        worker.close();
+        worker = hire(worker.id());
         LockSupport.parkNanos(Bank.POLL.toNanos());
     }
 
@@ -161,7 +161,7 @@ final class WorkerSupervisor implements AutoCloseable {
 
     @Override
     public void close() {
-        teller.close();
+        worker.close();
         abandoned.forEach(TransferWorker::close);
     }
 }

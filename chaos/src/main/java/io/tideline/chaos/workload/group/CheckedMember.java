@@ -33,16 +33,16 @@ final class CheckedMember implements RebalanceListener, AutoCloseable {
     private final int id;
     private final Habit habit;
     private final Consumer consumer;
-    private final GroupChecker audit;
+    private final GroupChecker checker;
     private final HistoryFile events;
     private final History history;
     private final Map<TopicPartition, LongConsumer> unstarted = new HashMap<>();
     private final Map<TopicPartition, Long> uncommitted = new HashMap<>();
 
-    CheckedMember(int id, Habit habit, Workload.Site site, GroupChecker audit, HistoryFile events) {
+    CheckedMember(int id, Habit habit, Workload.Site site, GroupChecker checker, HistoryFile events) {
         this.id = id;
         this.habit = habit;
-        this.audit = audit;
+        this.checker = checker;
         this.events = events;
         this.history = site.history();
         Map<String, String> settings = site.settingsWith(Map.of(
@@ -77,11 +77,11 @@ final class CheckedMember implements RebalanceListener, AutoCloseable {
                     note("started", record.topicPartition() + "=" + record.offset());
                     start.accept(record.offset());
                 }
-                audit.onRead(id, record.topicPartition(), record.offset());
+                checker.onRead(id, record.topicPartition(), record.offset());
                 uncommitted.put(record.topicPartition(), record.offset() + 1);
             }
         } catch (TidelineException e) {
-            audit.onError(id, e);
+            checker.onError(id, e);
             LockSupport.parkNanos(POLL.toNanos());
         }
     }
@@ -98,17 +98,17 @@ final class CheckedMember implements RebalanceListener, AutoCloseable {
         if (offsets.isEmpty() || habit == Habit.COMMITS_AUTOMATICALLY) {
             return;
         }
-        Runnable onAcked = audit.onCommitting(id, offsets);
+        Runnable onAcked = checker.onCommitting(id, offsets);
         try {
             consumer.commit(offsets);
             onAcked.run();
             note("committed", offsets);
         } catch (TidelineException e) {
             if (e.isOutcomeUnknown()) {
-                audit.onOutcomeUnknown(offsets);
+                checker.onOutcomeUnknown(offsets);
             }
             note(e.isOutcomeUnknown() ? "commit-unknown" : "commit-refused", offsets);
-            audit.onError(id, e);
+            checker.onError(id, e);
             uncommitted.putAll(offsets);
         }
     }
@@ -117,8 +117,8 @@ final class CheckedMember implements RebalanceListener, AutoCloseable {
     public void onAssigned(Set<TopicPartition> partitions) {
         note("assigned", partitions);
         for (TopicPartition partition : partitions) {
-            audit.onAssigned(id, partition);
-            unstarted.put(partition, audit.onFetching(partition));
+            checker.onAssigned(id, partition);
+            unstarted.put(partition, checker.onFetching(partition));
         }
     }
 

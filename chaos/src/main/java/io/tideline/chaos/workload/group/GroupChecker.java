@@ -31,7 +31,7 @@ final class GroupChecker {
         int owner;
 
         /** The offsets of commits with an unknown outcome, which may yet take effect, even after later ones. */
-        final Set<Long> doubtful = new HashSet<>();
+        final Set<Long> unknownOutcomes = new HashSet<>();
     }
 
     private final Verdict verdict;
@@ -75,7 +75,8 @@ final class GroupChecker {
     }
 
     synchronized void onOutcomeUnknown(Map<TopicPartition, Long> offsets) {
-        offsets.forEach((partition, offset) -> stateOf(partition).doubtful.add(offset));
+        offsets.forEach(
+                (partition, offset) -> stateOf(partition).unknownOutcomes.add(offset));
     }
 
     /** Call when a member gets the partition, and give the result the offset that it starts at. */
@@ -87,7 +88,7 @@ final class GroupChecker {
     private synchronized void onFetched(TopicPartition partition, long ackedBefore, long offset) {
         Partition state = stateOf(partition);
         if (offset < ackedBefore) {
-            if (!state.doubtful.contains(offset)) {
+            if (!state.unknownOutcomes.contains(offset)) {
                 verdict.violated(
                         WENT_BACK,
                         "%s: the group was at offset %d after a commit of %d was acked."

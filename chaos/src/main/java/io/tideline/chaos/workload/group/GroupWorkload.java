@@ -74,7 +74,7 @@ public final class GroupWorkload implements Workload {
         for (TopicPartition partition : PARTITIONS) {
             var end = new AtomicLong();
             logs.forEachRecord(partition, false, record -> end.set(record.offset() + 1));
-            Objects.requireNonNull(running).audit.onFinished(partition, end.get());
+            Objects.requireNonNull(running).checker.onFinished(partition, end.get());
         }
     }
 
@@ -87,19 +87,19 @@ public final class GroupWorkload implements Workload {
 
     private static final class Running {
         final Site site;
-        final GroupChecker audit;
+        final GroupChecker checker;
         final HistoryFile events;
         final Producer producer;
         final Admin admin;
         final AtomicInteger lastMember = new AtomicInteger();
-        final List<MemberSlot> seats = new ArrayList<>();
+        final List<MemberSlot> slots = new ArrayList<>();
         final List<Worker> workers = new ArrayList<>();
         volatile boolean writing = true;
         volatile Map<TopicPartition, Long> observed = Map.of();
 
         Running(Site site) throws IOException {
             this.site = site;
-            this.audit = new GroupChecker(site.history().verdict());
+            this.checker = new GroupChecker(site.history().verdict());
             this.events = HistoryFile.create(site.directory().resolve("group.csv"), "ms,member,event,partitions");
             this.producer = Producer.create(site.clientSettings());
             this.admin = Admin.create(site.settingsWith(Map.of("default.api.timeout.ms", API_TIMEOUT_MS)));
@@ -109,10 +109,10 @@ public final class GroupWorkload implements Workload {
             workers.add(Worker.start("group-producer", this::write));
             workers.add(Worker.start("group-observer", this::observe));
             TERMS.forEach((habit, term) -> {
-                var seat = new MemberSlot(
-                        () -> new CheckedMember(lastMember.incrementAndGet(), habit, site, audit, events), term);
-                seats.add(seat);
-                workers.add(Worker.start("group-member", seat::step));
+                var slot = new MemberSlot(
+                        () -> new CheckedMember(lastMember.incrementAndGet(), habit, site, checker, events), term);
+                slots.add(slot);
+                workers.add(Worker.start("group-member", slot::step));
             });
             if (!Await.within(START_TIMEOUT, () -> observed.size() == PARTITIONS.size())) {
                 throw new CommandFailure("The group commits nothing, before any fault. The brokers' logs may say why.");
@@ -135,10 +135,10 @@ public final class GroupWorkload implements Workload {
 
             try {
                 Map<TopicPartition, Long> offsets = admin.committedOffsets(GROUP);
-                offsets.forEach(audit::onObserved);
+                offsets.forEach(checker::onObserved);
                 observed = offsets;
             } catch (TidelineException e) {
-                audit.onError(0, e);
+                checker.onError(0, e);
             }
             LockSupport.parkNanos(OBSERVE_INTERVAL.toNanos());
         }
@@ -166,7 +166,7 @@ public final class GroupWorkload implements Workload {
         void stop() {
             workers.forEach(Worker::stop);
             workers.clear();
-            seats.forEach(MemberSlot::close);
+            slots.forEach(MemberSlot::close);
         }
 
         void close() throws IOException {

@@ -18,16 +18,16 @@ final class LiveConsumer implements AutoCloseable {
 
     private final int id;
     private final Consumer consumer;
-    private final List<PartitionHistory> ledgers;
+    private final List<PartitionHistory> histories;
     private final History history;
 
     /**
-     * @param ledgers by partition
+     * @param histories by partition
      */
-    LiveConsumer(int id, Consumer consumer, List<PartitionHistory> ledgers, History history) {
+    LiveConsumer(int id, Consumer consumer, List<PartitionHistory> histories, History history) {
         this.id = id;
         this.consumer = consumer;
-        this.ledgers = ledgers;
+        this.histories = histories;
         this.history = history;
     }
 
@@ -39,7 +39,8 @@ final class LiveConsumer implements AutoCloseable {
     void poll() {
         try {
             for (ConsumerRecord record : consumer.poll(POLL)) {
-                ledgers.get(record.partition())
+                histories
+                        .get(record.partition())
                         .add(new PartitionHistory.Read(
                                 id, record.offset(), RecordId.ofValue(record.value()), history.nowMs()));
             }

@@ -49,7 +49,7 @@ final class PartitionChecker {
     }
 
     private final TopicPartition partition;
-    private final PartitionHistory ledger;
+    private final PartitionHistory partitionHistory;
     private final Verdict verdict;
     private final RangeSet<Long> sent = TreeRangeSet.create();
     private final RangeSet<Long> acked = TreeRangeSet.create();
@@ -58,14 +58,14 @@ final class PartitionChecker {
     private LongBuffer numbersByOffset = LongBuffer.allocate(0);
     private long endOffset;
 
-    PartitionChecker(TopicPartition partition, PartitionHistory ledger, Verdict verdict) {
+    PartitionChecker(TopicPartition partition, PartitionHistory partitionHistory, Verdict verdict) {
         this.partition = partition;
-        this.ledger = ledger;
+        this.partitionHistory = partitionHistory;
         this.verdict = verdict;
     }
 
     void run(Log log, Path scratchFile) throws IOException {
-        ledger.forEachSend(send -> {
+        partitionHistory.forEachSend(send -> {
             add(sent, send.id());
             if (send.outcome() == PartitionHistory.Outcome.ACKED) {
                 add(acked, send.id());
@@ -86,8 +86,8 @@ final class PartitionChecker {
                 FileChannel.open(scratchFile, StandardOpenOption.READ, StandardOpenOption.DELETE_ON_CLOSE)) {
             numbersByOffset = numbers.map(FileChannel.MapMode.READ_ONLY, 0, numbers.size())
                     .asLongBuffer();
-            ledger.forEachSend(this::checkSend);
-            ledger.forEachRead(this::checkRead);
+            partitionHistory.forEachSend(this::checkSend);
+            partitionHistory.forEachRead(this::checkRead);
         }
     }
 

@@ -37,7 +37,7 @@ public final class RecordsWorkload implements Workload {
     private static final Duration START_TIMEOUT = Duration.ofMinutes(1);
 
     private final String acks;
-    private final List<PartitionHistory> ledgers = new ArrayList<>();
+    private final List<PartitionHistory> histories = new ArrayList<>();
     private final List<SteadyProducer> producers = new ArrayList<>();
     private final List<LiveConsumer> consumers = new ArrayList<>();
     private final List<Worker> workers = new ArrayList<>();
@@ -68,13 +68,13 @@ public final class RecordsWorkload implements Workload {
     public void start(Site site) throws IOException, InterruptedException {
         this.site = site;
         for (TopicPartition partition : PARTITIONS) {
-            ledgers.add(PartitionHistory.create(site.directory(), partition));
+            histories.add(PartitionHistory.create(site.directory(), partition));
         }
         for (int id = 1; id <= CONSUMERS; id++) {
             var consumer = new LiveConsumer(
                     id,
                     Consumer.create(site.settingsWith(Map.of("auto.offset.reset", "none"))),
-                    ledgers,
+                    histories,
                     site.history());
             consumers.add(consumer);
             consumer.assign();
@@ -84,7 +84,7 @@ public final class RecordsWorkload implements Workload {
             Map<String, String> settings = site.settingsWith(own);
             settings.put("acks", acks);
             int id = producers.size() + 1;
-            var producer = new SteadyProducer(id, Producer.create(settings), ledgers, site.history());
+            var producer = new SteadyProducer(id, Producer.create(settings), histories, site.history());
             producers.add(producer);
             workers.add(Worker.start("producer-" + id, producer::tick));
         }
@@ -118,7 +118,7 @@ public final class RecordsWorkload implements Workload {
         for (TopicPartition partition : PARTITIONS) {
             new PartitionChecker(
                             partition,
-                            ledgers.get(partition.partition()),
+                            histories.get(partition.partition()),
                             site().history().verdict())
                     .run(
                             visitor -> logs.forEachRecord(
@@ -134,8 +134,8 @@ public final class RecordsWorkload implements Workload {
         stopWorkers();
         producers.forEach(producer -> producer.close(Duration.ZERO));
         consumers.forEach(LiveConsumer::close);
-        for (PartitionHistory ledger : ledgers) {
-            ledger.close();
+        for (PartitionHistory partitionHistory : histories) {
+            partitionHistory.close();
         }
     }
 

@@ -24,22 +24,22 @@ final class SteadyProducer {
 
     private final int id;
     private final Producer producer;
-    private final List<PartitionHistory> ledgers;
+    private final List<PartitionHistory> histories;
     private final History history;
     private final long[] sent;
     private final AtomicLongArray answered;
     private long nextTickNanos = System.nanoTime();
 
     /**
-     * @param ledgers by partition
+     * @param histories by partition
      */
-    SteadyProducer(int id, Producer producer, List<PartitionHistory> ledgers, History history) {
+    SteadyProducer(int id, Producer producer, List<PartitionHistory> histories, History history) {
         this.id = id;
         this.producer = producer;
-        this.ledgers = ledgers;
+        this.histories = histories;
         this.history = history;
-        this.sent = new long[ledgers.size()];
-        this.answered = new AtomicLongArray(ledgers.size());
+        this.sent = new long[histories.size()];
+        this.answered = new AtomicLongArray(histories.size());
     }
 
     void tick() {
@@ -73,7 +73,8 @@ final class SteadyProducer {
                     } else {
                         history.traffic().onFailure();
                     }
-                    ledgers.get(partition)
+                    histories
+                            .get(partition)
                             .add(new PartitionHistory.Send(
                                     record,
                                     outcome,

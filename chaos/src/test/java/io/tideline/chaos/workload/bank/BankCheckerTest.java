@@ -24,7 +24,7 @@ class BankCheckerTest {
 
     private final History history = History.beginningNow(Duration.ofMinutes(1));
     private final KnownOutcomes outcomes = new KnownOutcomes();
-    private final BankChecker audit = new BankChecker("reader", outcomes, history.verdict());
+    private final BankChecker checker = new BankChecker("reader", outcomes, history.verdict());
 
     @Test
     void transactionsThatInterleaveOrWhoseOutcomeIsUnknownPass() {
@@ -36,7 +36,7 @@ class BankCheckerTest {
         read(inDoubt, 1, 7);
         read(first, 0, 5);
         read(inDoubt, 1, -7);
-        audit.checkStable(Map.of(ORDERS, 9L), Map.of(ORDERS, 9L));
+        checker.checkStable(Map.of(ORDERS, 9L), Map.of(ORDERS, 9L));
 
         assertThat(failuresWith(2)).isEmpty();
     }
@@ -103,7 +103,7 @@ class BankCheckerTest {
 
     @Test
     void aStableOffsetBelowTheEndIsStuck() {
-        audit.checkStable(Map.of(ORDERS, 8L), Map.of(ORDERS, 9L));
+        checker.checkStable(Map.of(ORDERS, 8L), Map.of(ORDERS, 9L));
 
         assertThat(failuresWith(0)).containsExactly(BankChecker.STUCK);
     }
@@ -135,11 +135,11 @@ class BankCheckerTest {
     }
 
     private void read(int transaction, int order, int amount) {
-        audit.onRead(Posting.parse(new Posting(transaction, 2, 0, order, 42, amount).toBytes()));
+        checker.onRead(Posting.parse(new Posting(transaction, 2, 0, order, 42, amount).toBytes()));
     }
 
     private List<Check> failuresWith(long orders) {
-        audit.conclude(Map.of(ORDERS, orders));
+        checker.conclude(Map.of(ORDERS, orders));
         return history.verdict().failures().stream().map(Verdict.Finding::check).toList();
     }
 }

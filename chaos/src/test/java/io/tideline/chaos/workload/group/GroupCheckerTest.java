@@ -17,13 +17,13 @@ class GroupCheckerTest {
     private static final TopicPartition ORDERS = new TopicPartition("orders", 0);
 
     private final Verdict verdict = new Verdict();
-    private final GroupChecker audit = new GroupChecker(verdict);
+    private final GroupChecker checker = new GroupChecker(verdict);
 
     @BeforeEach
     void memberOneReadsThreeAndCommitsTwo() {
-        audit.onAssigned(1, ORDERS);
-        LongStream.range(0, 3).forEach(offset -> audit.onRead(1, ORDERS, offset));
-        audit.onCommitting(1, Map.of(ORDERS, 2L)).run();
+        checker.onAssigned(1, ORDERS);
+        LongStream.range(0, 3).forEach(offset -> checker.onRead(1, ORDERS, offset));
+        checker.onCommitting(1, Map.of(ORDERS, 2L)).run();
     }
 
     private List<Check> failed() {
@@ -32,19 +32,19 @@ class GroupCheckerTest {
 
     @Test
     void aSuccessorMayReadAgainWhatWasNotCommitted() {
-        audit.onAssigned(2, ORDERS);
-        audit.onFetching(ORDERS).accept(2);
-        audit.onRead(2, ORDERS, 2);
-        audit.onFinished(ORDERS, 3);
+        checker.onAssigned(2, ORDERS);
+        checker.onFetching(ORDERS).accept(2);
+        checker.onRead(2, ORDERS, 2);
+        checker.onFinished(ORDERS, 3);
 
         assertThat(failed()).isEmpty();
     }
 
     @Test
     void aGapAnUnreadTailAndACommitOfUnreadRecordsAreEachASkip() {
-        audit.onFetching(ORDERS).accept(4);
-        audit.onRead(1, ORDERS, 4);
-        audit.onFinished(ORDERS, 6);
+        checker.onFetching(ORDERS).accept(4);
+        checker.onRead(1, ORDERS, 4);
+        checker.onFinished(ORDERS, 6);
 
         assertThat(failed()).containsExactly(GroupChecker.SKIPPED);
         assertThat(verdict.violations()).isEqualTo(3);
@@ -52,15 +52,15 @@ class GroupCheckerTest {
 
     @Test
     void anOffsetBelowAnAckedCommitWentBack() {
-        audit.onFetching(ORDERS).accept(1);
+        checker.onFetching(ORDERS).accept(1);
 
         assertThat(failed()).containsExactly(GroupChecker.WENT_BACK);
     }
 
     @Test
     void anAnswerMayMissACommitThatCameAfterItsQuestion() {
-        LongConsumer question = audit.onFetching(ORDERS);
-        audit.onCommitting(1, Map.of(ORDERS, 3L)).run();
+        LongConsumer question = checker.onFetching(ORDERS);
+        checker.onCommitting(1, Map.of(ORDERS, 3L)).run();
         question.accept(2);
 
         assertThat(failed()).isEmpty();
@@ -68,29 +68,29 @@ class GroupCheckerTest {
 
     @Test
     void aCommitThatWasGivenUpOnMayLandLate() {
-        audit.onOutcomeUnknown(Map.of(ORDERS, 1L));
-        audit.onFetching(ORDERS).accept(1);
+        checker.onOutcomeUnknown(Map.of(ORDERS, 1L));
+        checker.onFetching(ORDERS).accept(1);
 
         assertThat(failed()).isEmpty();
     }
 
     @Test
     void aFormerOwnersCommitMustNotBeAcked() {
-        Runnable sentInTime = audit.onCommitting(1, Map.of(ORDERS, 3L));
-        audit.onAssigned(2, ORDERS);
+        Runnable sentInTime = checker.onCommitting(1, Map.of(ORDERS, 3L));
+        checker.onAssigned(2, ORDERS);
         sentInTime.run();
         assertThat(failed()).isEmpty();
 
-        audit.onCommitting(1, Map.of(ORDERS, 3L)).run();
+        checker.onCommitting(1, Map.of(ORDERS, 3L)).run();
         assertThat(failed()).containsExactly(GroupChecker.TWO_OWNERS);
     }
 
     @Test
     void anOutageIsNoErrorButAPositionBeyondTheLogIs() {
-        audit.onError(1, new TidelineException(TidelineException.Code.TIMED_OUT, "slow", true));
+        checker.onError(1, new TidelineException(TidelineException.Code.TIMED_OUT, "slow", true));
         assertThat(failed()).isEmpty();
 
-        audit.onError(1, new TidelineException(TidelineException.Code.OFFSET_OUT_OF_RANGE, "gone", false));
+        checker.onError(1, new TidelineException(TidelineException.Code.OFFSET_OUT_OF_RANGE, "gone", false));
         assertThat(failed()).containsExactly(GroupChecker.FAILED);
     }
 }

@@ -20,11 +20,11 @@ class PartitionCheckerTest {
     @TempDir
     Path directory;
 
-    private PartitionHistory ledger;
+    private PartitionHistory partitionHistory;
 
     @BeforeEach
     void ackTwoRecords() throws IOException {
-        ledger = PartitionHistory.create(directory, PARTITION);
+        partitionHistory = PartitionHistory.create(directory, PARTITION);
         sent("p1-0-0", ACKED, 0);
         sent("p1-0-1", ACKED, 1);
     }
@@ -99,16 +99,16 @@ class PartitionCheckerTest {
     }
 
     private void sent(String id, PartitionHistory.Outcome outcome, long offset) {
-        ledger.add(new PartitionHistory.Send(RecordId.parse(id).orElseThrow(), outcome, offset, 0, 0));
+        partitionHistory.add(new PartitionHistory.Send(RecordId.parse(id).orElseThrow(), outcome, offset, 0, 0));
     }
 
     private void read(long offset, String id) {
-        ledger.add(new PartitionHistory.Read(1, offset, RecordId.parse(id), 0));
+        partitionHistory.add(new PartitionHistory.Read(1, offset, RecordId.parse(id), 0));
     }
 
     private List<String> violationsIn(String... log) throws IOException {
         var verdict = new Verdict();
-        new PartitionChecker(PARTITION, ledger, verdict)
+        new PartitionChecker(PARTITION, partitionHistory, verdict)
                 .run(
                         visitor -> {
                             for (int offset = 0; offset < log.length; offset++) {

@@ -87,7 +87,7 @@ final class BrokerFetchStream implements BrokerStream.Listener<Framed<FetchRespo
 
     private void add(PartitionFetchState fetchState, FetchEntry.Builder entry) {
         Fetch fetch = new Fetch(fetchState, entry.setId(++nextId).build());
-        fetchState.lane = this;
+        fetchState.stream = this;
         fetchState.requestId = nextId;
         unanswered.put(nextId, fetch);
         request.addEntries(fetch.entry);
@@ -95,7 +95,7 @@ final class BrokerFetchStream implements BrokerStream.Listener<Framed<FetchRespo
 
     /** Queues a ListOffsets lookup of the offset at which the partition's fetching starts. */
     void place(PartitionFetchState fetchState) {
-        fetchState.lane = this;
+        fetchState.stream = this;
         fetchState.requestId = ++nextId;
         unplaced.add(fetchState);
     }
@@ -103,7 +103,7 @@ final class BrokerFetchStream implements BrokerStream.Listener<Framed<FetchRespo
     /** Stops waiting for the partition's response, which will be ignored if it comes. */
     void forget(PartitionFetchState fetchState) {
         unanswered.remove(fetchState.requestId);
-        fetchState.lane = null;
+        fetchState.stream = null;
     }
 
     /**
@@ -176,10 +176,10 @@ final class BrokerFetchStream implements BrokerStream.Listener<Framed<FetchRespo
             List<PartitionFetchState> fetchStates, ListOffsetsResponse response, @Nullable Throwable error) {
         for (int i = 0; i < fetchStates.size(); i++) {
             PartitionFetchState fetchState = fetchStates.get(i);
-            if (!equals(fetchState.lane) || fetchState.startOffset != null) {
+            if (!equals(fetchState.stream) || fetchState.startOffset != null) {
                 continue;
             }
-            fetchState.lane = null;
+            fetchState.stream = null;
             if (error != null) {
                 fetcher.onRefused(fetchState, ClientErrors.from(error));
             } else if (response.getResults(i).hasError()) {
@@ -207,7 +207,7 @@ final class BrokerFetchStream implements BrokerStream.Listener<Framed<FetchRespo
                 ByteBuf batches = records.readSlice(framed ? result.getSize() : records.readableBytes());
                 Fetch fetch = unanswered.remove(result.getId());
                 if (fetch != null) {
-                    fetch.fetchState.lane = null;
+                    fetch.fetchState.stream = null;
                     onResult(fetch, result, framed ? batches : null);
                 }
             }
@@ -238,7 +238,7 @@ final class BrokerFetchStream implements BrokerStream.Listener<Framed<FetchRespo
         heardAt = System.nanoTime();
         probing = false;
         for (Fetch fetch : lost) {
-            fetch.fetchState.lane = null;
+            fetch.fetchState.stream = null;
             fetcher.onRefused(fetch.fetchState, failure);
         }
         fetcher.leaders().refresh();

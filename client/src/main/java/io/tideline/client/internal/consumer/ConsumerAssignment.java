@@ -76,7 +76,7 @@ public final class ConsumerAssignment<T> {
         Set<PartitionName> wanted = Set.copyOf(partitions);
         for (PartitionReader<T> reader : List.copyOf(readers.values())) {
             if (!wanted.contains(reader.partition())) {
-                endFeed(reader);
+                stopFetching(reader);
                 notFetching.remove(reader);
                 readers.remove(reader.partition());
             }
@@ -104,7 +104,7 @@ public final class ConsumerAssignment<T> {
     }
 
     private void seek(PartitionReader<T> reader, long offset, boolean chosen) {
-        endFeed(reader);
+        stopFetching(reader);
         reader.seek(offset, chosen);
     }
 
@@ -159,7 +159,7 @@ public final class ConsumerAssignment<T> {
         for (PartitionReader<T> reader : partitions.stream().map(this::readerOf).toList()) {
             if (reader.paused != paused) {
                 reader.paused = paused;
-                endFeed(reader);
+                stopFetching(reader);
             }
         }
     }
@@ -189,17 +189,17 @@ public final class ConsumerAssignment<T> {
         long pause;
         do {
             pause = pollHook.run();
-            startFeeds();
+            startFetches();
             drainInto(records);
             left = timeoutNanos - (System.nanoTime() - start);
         } while (records.isEmpty()
                 && left > 0
-                && (!notFetching.isEmpty() || buffer.awaitArrival(Math.min(left, pause))));
+                && (!notFetching.isEmpty() || buffer.awaitCompletedFetch(Math.min(left, pause))));
         meters.returned(records.size());
         return records;
     }
 
-    private void startFeeds() {
+    private void startFetches() {
         if (notFetching.isEmpty()) {
             return;
         }
@@ -208,7 +208,7 @@ public final class ConsumerAssignment<T> {
             for (var waiting = notFetching.iterator(); waiting.hasNext(); waiting.remove()) {
                 PartitionReader<T> reader = waiting.next();
                 if (!reader.paused && !reader.awaitsStart) {
-                    fetchStates.add(reader.startFeed(settings.start));
+                    fetchStates.add(reader.startFetching(settings.start));
                 }
             }
         } finally {
@@ -217,7 +217,7 @@ public final class ConsumerAssignment<T> {
     }
 
     private void drainInto(List<T> records) {
-        while (records.size() < settings.maxPollRecords && (current != null || takeArrival())) {
+        while (records.size() < settings.maxPollRecords && (current != null || takeCompletedFetch())) {
             if (current instanceof CompletedFetch.Chunk chunk) {
                 read(chunk, records);
             } else if (!records.isEmpty()) {
@@ -228,7 +228,7 @@ public final class ConsumerAssignment<T> {
         }
     }
 
-    private boolean takeArrival() {
+    private boolean takeCompletedFetch() {
         current = buffer.poll();
         if (current instanceof CompletedFetch.Chunk chunk) {
             meters.read(chunk.batches().readableBytes());
@@ -253,7 +253,7 @@ public final class ConsumerAssignment<T> {
      * Resets the offset or throws. The position then stays, so the failure repeats until it is fixed or sought past.
      */
     private void onStop(PartitionReader<T> reader, ApiException failure) {
-        endFeed(reader);
+        stopFetching(reader);
         if (failure.code() != ErrorCode.OFFSET_OUT_OF_RANGE || !settings.resetsLostPosition || reader.isSought()) {
             throw failure;
         }
@@ -265,9 +265,9 @@ public final class ConsumerAssignment<T> {
         }
     }
 
-    private void endFeed(PartitionReader<T> reader) {
+    private void stopFetching(PartitionReader<T> reader) {
         notFetching.add(reader);
-        PartitionFetchState fetchState = reader.endFeed();
+        PartitionFetchState fetchState = reader.stopFetching();
         if (fetchState == null) {
             return;
         }

@@ -41,7 +41,7 @@ final class FetchBuffer {
     }
 
     /** Waits for a fetch result, the timeout or a {@link #nudge}. Returns false if {@link #wakeup} was called. */
-    synchronized boolean awaitArrival(long timeoutNanos) throws InterruptedException {
+    synchronized boolean awaitCompletedFetch(long timeoutNanos) throws InterruptedException {
         long start = System.nanoTime();
         while (completeds.isEmpty() && !wokenUp && !nudged) {
             long left = timeoutNanos - (System.nanoTime() - start);
@@ -87,8 +87,9 @@ final class FetchBuffer {
             int size = chunk.batches().readableBytes();
             chunk.batches().release();
             boolean wasFull = bytes.getAndAdd(-size) >= capacityBytes;
-            boolean feedWasFull = chunk.fetchState().unreadChunks.getAndDecrement() >= PartitionFetchState.MAX_CHUNKS;
-            if (wasFull || feedWasFull) {
+            boolean partitionWasFull =
+                    chunk.fetchState().unreadChunks.getAndDecrement() >= PartitionFetchState.MAX_CHUNKS;
+            if (wasFull || partitionWasFull) {
                 onRoom.run();
             }
         }

@@ -29,7 +29,7 @@ final class Fetcher implements LeaderTracker.Listener {
     private final LeaderTracker leaders;
     private final StallLog stallLog = new StallLog();
     private final Set<PartitionFetchState> fetchStates = new HashSet<>();
-    private final Map<Integer, BrokerFetchStream> lanes = new HashMap<>();
+    private final Map<Integer, BrokerFetchStream> streams = new HashMap<>();
 
     /** The partitions with no request outstanding. */
     private final Deque<PartitionFetchState> due = new ArrayDeque<>();
@@ -68,8 +68,8 @@ final class Fetcher implements LeaderTracker.Listener {
 
     void drop(PartitionFetchState fetchState) {
         fetchStates.remove(fetchState);
-        if (fetchState.lane != null) {
-            fetchState.lane.forget(fetchState);
+        if (fetchState.stream != null) {
+            fetchState.stream.forget(fetchState);
         }
     }
 
@@ -85,8 +85,8 @@ final class Fetcher implements LeaderTracker.Listener {
                 due.add(fetchState);
             }
         }
-        for (BrokerFetchStream lane : lanes.values()) {
-            if (lane.flush(now, room)) {
+        for (BrokerFetchStream stream : streams.values()) {
+            if (stream.flush(now, room)) {
                 wakeup.setFor(now + BrokerStream.WATCH_NANOS);
             }
         }
@@ -117,19 +117,19 @@ final class Fetcher implements LeaderTracker.Listener {
             wakeup.setFor(fetchState.retryAt);
             return false;
         }
-        BrokerFetchStream lane = lanes.computeIfAbsent(leader, id -> new BrokerFetchStream(cluster, id, this));
-        if (!lane.isReady()) {
-            ApiException broken = lane.lastFailure();
+        BrokerFetchStream stream = streams.computeIfAbsent(leader, id -> new BrokerFetchStream(cluster, id, this));
+        if (!stream.isReady()) {
+            ApiException broken = stream.lastFailure();
             if (broken != null) {
                 failing(fetchState, broken, now);
             }
             return false;
         }
         if (fetchState.startOffset == null) {
-            lane.place(fetchState);
+            stream.place(fetchState);
         } else {
             int share = settings.prefetchBytes / PartitionFetchState.MAX_CHUNKS / fetchStates.size();
-            lane.fetch(fetchState, topicId, Math.max(1, Math.min(share, settings.partitionFetchBytes)));
+            stream.fetch(fetchState, topicId, Math.max(1, Math.min(share, settings.partitionFetchBytes)));
         }
         return true;
     }
@@ -205,8 +205,8 @@ final class Fetcher implements LeaderTracker.Listener {
             Integer leader = leaders.table().leaderOf(fetchState.partition);
             if (partitions > 0 && fetchState.partition.partition() >= partitions) {
                 stop(fetchState, ClientErrors.noSuchPartition(fetchState.partition, partitions));
-            } else if (fetchState.lane != null && leader != null && leader != fetchState.lane.brokerId()) {
-                fetchState.lane.forget(fetchState);
+            } else if (fetchState.stream != null && leader != null && leader != fetchState.stream.brokerId()) {
+                fetchState.stream.forget(fetchState);
                 due.add(fetchState);
             }
         }
@@ -225,6 +225,6 @@ final class Fetcher implements LeaderTracker.Listener {
     void close() {
         closed = true;
         leaders.close();
-        lanes.values().forEach(BrokerFetchStream::close);
+        streams.values().forEach(BrokerFetchStream::close);
     }
 }

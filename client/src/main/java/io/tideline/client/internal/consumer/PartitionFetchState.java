@@ -43,7 +43,7 @@ final class PartitionFetchState {
 
     /** The stream on which a request is outstanding, if any. {@link #requestId} identifies its response. */
     @Nullable
-    BrokerFetchStream lane;
+    BrokerFetchStream stream;
 
     long requestId;
 

@@ -90,7 +90,7 @@ final class PartitionReader<T> {
     /**
      * @throws ApiException if there is no position and {@code auto.offset.reset} is {@code none}
      */
-    PartitionFetchState startFeed(@Nullable Edge edge) {
+    PartitionFetchState startFetching(@Nullable Edge edge) {
         if (placed) {
             fetchState = PartitionFetchState.at(partition, position, lastEpoch, topicId);
         } else if (edge != null) {
@@ -109,7 +109,7 @@ final class PartitionReader<T> {
 
     /** Detaches and returns the current {@link PartitionFetchState}, if any. The position is kept. */
     @Nullable
-    PartitionFetchState endFeed() {
+    PartitionFetchState stopFetching() {
         PartitionFetchState ended = fetchState;
         if (ended != null && position().isPresent()) {
             topicId = ended.topicId;
@@ -120,7 +120,7 @@ final class PartitionReader<T> {
         return ended;
     }
 
-    /** Borrows {@code batches} until {@link #readInto} returns true or {@link #endFeed} is called. */
+    /** Borrows {@code batches} until {@link #readInto} returns true or {@link #stopFetching} is called. */
     void begin(ByteBuffer batches, AbortedRanges abortedAmongThem) {
         aborted = abortedAmongThem;
         position = position().orElseThrow();

@@ -12,7 +12,7 @@ import java.util.concurrent.CompletableFuture;
  * commits are merged, which bounds the queue. Thread-safe.
  */
 final class CommitQueue {
-    private record Commit(CommitIdentity committer, Map<PartitionName, Long> offsets, CompletableFuture<Void> done) {}
+    private record Commit(CommitIdentity identity, Map<PartitionName, Long> offsets, CompletableFuture<Void> done) {}
 
     private final GroupOffsets store;
 
@@ -24,9 +24,9 @@ final class CommitQueue {
     }
 
     /** Queues a commit. The future is shared with any commits that it is merged with. */
-    synchronized CompletableFuture<Void> add(CommitIdentity committer, Map<PartitionName, Long> offsets) {
-        if (commits.size() < 2 || !commits.getLast().committer.equals(committer)) {
-            commits.add(new Commit(committer, new LinkedHashMap<>(), new CompletableFuture<>()));
+    synchronized CompletableFuture<Void> add(CommitIdentity identity, Map<PartitionName, Long> offsets) {
+        if (commits.size() < 2 || !commits.getLast().identity.equals(identity)) {
+            commits.add(new Commit(identity, new LinkedHashMap<>(), new CompletableFuture<>()));
         }
         Commit commit = commits.getLast();
         commit.offsets.putAll(offsets);
@@ -44,7 +44,7 @@ final class CommitQueue {
     }
 
     private void send(Commit commit) {
-        store.commit(commit.committer, commit.offsets).whenComplete((response, error) -> {
+        store.commit(commit.identity, commit.offsets).whenComplete((response, error) -> {
             sendNext();
             if (error == null) {
                 commit.done.complete(null);

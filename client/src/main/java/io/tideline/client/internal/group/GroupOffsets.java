@@ -61,27 +61,27 @@ public final class GroupOffsets {
                                 CommittedOffset::getOffset)));
     }
 
-    public CompletableFuture<?> commit(CommitIdentity committer, Map<PartitionName, Long> offsets) {
-        return commit(CommitOffsetsRequest.newBuilder(), committer, offsets);
+    public CompletableFuture<?> commit(CommitIdentity identity, Map<PartitionName, Long> offsets) {
+        return commit(CommitOffsetsRequest.newBuilder(), identity, offsets);
     }
 
     /** Commits offsets that take effect once the producer's transaction commits, like Kafka's TxnOffsetCommit. */
     public CompletableFuture<?> commitIn(
-            TransactionalProducer transaction, CommitIdentity committer, Map<PartitionName, Long> offsets) {
-        return commit(CommitOffsetsRequest.newBuilder().setTransaction(transaction), committer, offsets);
+            TransactionalProducer transaction, CommitIdentity identity, Map<PartitionName, Long> offsets) {
+        return commit(CommitOffsetsRequest.newBuilder().setTransaction(transaction), identity, offsets);
     }
 
     private CompletableFuture<?> commit(
-            CommitOffsetsRequest.Builder request, CommitIdentity committer, Map<PartitionName, Long> offsets) {
+            CommitOffsetsRequest.Builder request, CommitIdentity identity, Map<PartitionName, Long> offsets) {
         request.setGroup(group);
-        Map<String, String> topicIds = committer.topicIds();
+        Map<String, String> topicIds = identity.topicIds();
         offsets.forEach((partition, offset) -> request.addOffsetsBuilder()
                 .setTopic(partition.topic())
                 .setTopicId(topicIds.getOrDefault(partition.topic(), ""))
                 .setPartition(partition.partition())
                 .setOffset(offset));
         Supplier<CommitOffsetsRequest> attempt = () -> {
-            committer.membershipFor(offsets.keySet()).ifPresent(request::setMember);
+            identity.membershipFor(offsets.keySet()).ifPresent(request::setMember);
             return request.build();
         };
         return coordinator.call(

@@ -216,19 +216,19 @@ public final class GroupReader<T> {
         if (offsets.isEmpty()) {
             return commits.drained();
         }
-        CommitIdentity committer = committer();
+        CommitIdentity identity = identity();
         try {
             // The commit is checked before it is queued, so that a bad one cannot fail others that it is merged with.
             GroupOffsets.check(offsets);
-            committer.membershipFor(offsets.keySet());
+            identity.membershipFor(offsets.keySet());
         } catch (ApiException failure) {
             return CompletableFuture.failedFuture(failure);
         }
-        return commits.add(committer, offsets);
+        return commits.add(identity, offsets);
     }
 
-    public CommitIdentity committer() {
-        return listener == null ? new CommitIdentity.Outsider(assignment.topicIds()) : member.committer();
+    public CommitIdentity identity() {
+        return listener == null ? new CommitIdentity.Outsider(assignment.topicIds()) : member.identity();
     }
 
     public Map<PartitionName, Long> committed(Collection<PartitionName> partitions) throws InterruptedException {

@@ -181,7 +181,7 @@ final class MembershipManager {
         return leaving;
     }
 
-    synchronized CommitIdentity committer() {
+    synchronized CommitIdentity identity() {
         return session != null
                 ? session
                 : partitions -> {

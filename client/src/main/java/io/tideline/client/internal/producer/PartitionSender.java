@@ -53,12 +53,12 @@ final class PartitionSender {
         take(queue.takeFull());
         settle(now);
         expire(now);
-        BrokerProduceStream lane = isEmpty() ? null : route(now);
-        boolean sent = lane != null && sendOn(lane, now);
+        BrokerProduceStream stream = isEmpty() ? null : route(now);
+        boolean sent = stream != null && sendOn(stream, now);
         if (sequencer.hasUnsent()) {
             queue.markBacklogged();
         }
-        setAlarm(now);
+        scheduleWakeup(now);
         return sent;
     }
 
@@ -115,9 +115,9 @@ final class PartitionSender {
             return null;
         }
         retryAt = null;
-        BrokerProduceStream lane = sender.laneTo(current);
+        BrokerProduceStream stream = sender.streamTo(current);
         // Readiness is checked first, so that the stream connects while the producer id is being fetched.
-        boolean ready = lane.isReady(now);
+        boolean ready = stream.isReady(now);
         OngoingTransaction open = sender.transaction();
         if (open != null && !open.equals(transaction)) {
             transaction = open;
@@ -128,16 +128,16 @@ final class PartitionSender {
             sender.producerIds().refusal().ifPresent(this::failAll);
             return null;
         }
-        ApiException broken = lane.lastFailure();
+        ApiException broken = stream.lastFailure();
         if (!ready && broken != null) {
             blockedBy(broken);
         }
-        return ready ? lane : null;
+        return ready ? stream : null;
     }
 
-    private boolean sendOn(BrokerProduceStream lane, long now) {
+    private boolean sendOn(BrokerProduceStream stream, long now) {
         boolean sent = false;
-        while (lane.isReady(now)) {
+        while (stream.isReady(now)) {
             // The open batch is taken only when it can leave. Until then it may as well keep filling.
             if (sequencer.wantsMore()) {
                 take(queue.takeOpenedBy(
@@ -150,13 +150,13 @@ final class PartitionSender {
             if (!causeIsRefusal) {
                 unblocked();
             }
-            lane.add(this, attempt, now);
+            stream.add(this, attempt, now);
             sent = true;
         }
         return sent;
     }
 
-    private void setAlarm(long now) {
+    private void scheduleWakeup(long now) {
         OptionalLong oldestAt = oldestAt();
         if (oldestAt.isEmpty()) {
             return;

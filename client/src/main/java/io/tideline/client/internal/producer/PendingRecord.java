@@ -21,7 +21,7 @@ public record PendingRecord(
         return BatchBuilder.sizeOfBatchWith(key, value, headers);
     }
 
-    PendingRecord withReceipt(SendCallback other) {
+    PendingRecord withCallback(SendCallback other) {
         return new PendingRecord(partition, timestamp, key, value, headers, other);
     }
 

@@ -66,7 +66,7 @@ public final class ProducerCore {
             return;
         }
         try {
-            enqueue(topic, record.withReceipt(sends.receiptFor(transaction, record.callback())));
+            enqueue(topic, record.withCallback(sends.callbackFor(transaction, record.callback())));
         } catch (InterruptedException | RuntimeException e) {
             transaction.markAbortable(new ApiException(ErrorCode.TRANSACTION_ABORTABLE, "A send was cut short: " + e));
             transaction.release();

@@ -32,7 +32,7 @@ final class Sender implements LeaderTracker.Listener {
     private final @Nullable TransactionalSends transactional;
     private final StallLog stallLog = new StallLog();
     private final Map<BatchQueue, PartitionSender> partitions = new HashMap<>();
-    private final Map<Integer, BrokerProduceStream> lanes = new HashMap<>();
+    private final Map<Integer, BrokerProduceStream> streams = new HashMap<>();
     private final ReadyPartitions<PartitionSender> readyPartitions = new ReadyPartitions<>();
     private final Set<TopicQueue> parking = new HashSet<>();
     private boolean stopped;
@@ -75,8 +75,8 @@ final class Sender implements LeaderTracker.Listener {
         return stallLog;
     }
 
-    BrokerProduceStream laneTo(int brokerId) {
-        return lanes.computeIfAbsent(brokerId, id -> new BrokerProduceStream(cluster, id, accumulator, leaders));
+    BrokerProduceStream streamTo(int brokerId) {
+        return streams.computeIfAbsent(brokerId, id -> new BrokerProduceStream(cluster, id, accumulator, leaders));
     }
 
     private void runPass() {
@@ -89,7 +89,7 @@ final class Sender implements LeaderTracker.Listener {
             failIfAbortable();
             parking.removeIf(topic -> !awaitMetadata(topic, now));
             advancePartitions(now);
-            lanes.values().forEach(lane -> lane.endPass(now));
+            streams.values().forEach(stream -> stream.endPass(now));
             accumulator.pool().wakeWaiter();
         } catch (RuntimeException e) {
             LOG.error("The producer hit a fault of its own, and has stopped", e);
@@ -180,13 +180,13 @@ final class Sender implements LeaderTracker.Listener {
     CompletableFuture<Void> finishStreams() {
         stopped = true;
         return CompletableFuture.allOf(
-                lanes.values().stream().map(BrokerProduceStream::finish).toArray(CompletableFuture<?>[]::new));
+                streams.values().stream().map(BrokerProduceStream::finish).toArray(CompletableFuture<?>[]::new));
     }
 
     void stop(ApiException failure) {
         stopped = true;
         leaders.close();
-        lanes.values().forEach(BrokerProduceStream::close);
+        streams.values().forEach(BrokerProduceStream::close);
         accumulator.topics().forEach(topic -> failAll(topic, failure));
         accumulator.pool().wakeWaiter();
     }

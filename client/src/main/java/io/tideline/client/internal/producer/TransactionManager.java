@@ -83,7 +83,7 @@ public final class TransactionManager {
     }
 
     /** Adds offsets to the transaction. Queued records are flushed meanwhile, since a commit is likely to follow. */
-    public void sendOffsets(String group, CommitIdentity committer, Map<PartitionName, Long> offsets)
+    public void sendOffsets(String group, CommitIdentity identity, Map<PartitionName, Long> offsets)
             throws InterruptedException {
         exclusively(() -> {
             if (offsets.isEmpty()) {
@@ -96,7 +96,7 @@ public final class TransactionManager {
                 GroupOffsets.check(offsets);
                 await(groups.computeIfAbsent(
                                 group, name -> new GroupOffsets(CoordinatorClient.ofGroup(cluster, name), name))
-                        .commitIn(transaction.producer(), committer, offsets));
+                        .commitIn(transaction.producer(), identity, offsets));
             } catch (ApiException failure) {
                 throw sends.onWriteFailed(transaction, failure);
             } catch (InterruptedException | RuntimeException e) {

@@ -57,7 +57,7 @@ final class TransactionalSends {
     }
 
     /** Wraps a send's callback, so that its outcome is also reported to the transaction. */
-    SendCallback receiptFor(OngoingTransaction transaction, SendCallback callback) {
+    SendCallback callbackFor(OngoingTransaction transaction, SendCallback callback) {
         return new SendCallback() {
             @Override
             public void stored(PartitionName partition, long offset, OptionalLong logAppendTime) {

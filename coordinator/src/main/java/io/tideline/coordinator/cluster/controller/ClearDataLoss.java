@@ -13,14 +13,14 @@ import java.util.List;
 public record ClearDataLoss() implements AdminRequest {
     @Override
     public List<StoreWrite> next(MetadataImage view, int defaultMinInSync) {
-        var standings = new BrokerAvailabilities(view);
+        var availabilities = new BrokerAvailabilities(view);
         List<StoreWrite> writes = new ArrayList<>();
         for (TopicImage topic : view.topics().values()) {
             for (int partition = 0; partition < topic.partitions().size(); partition++) {
                 PartitionState state = topic.partitions().get(partition);
                 if (state.unclearedLoss().isPresent()) {
                     var leadership = new PartitionChangeBuilder(
-                            state, standings, TopicSettings.minInSync(topic.settings(), defaultMinInSync));
+                            state, availabilities, TopicSettings.minInSync(topic.settings(), defaultMinInSync));
                     leadership.clearLoss();
                     writes.add(new StoreWrite.Update(
                             ZnodePaths.partition(topic.id(), partition),

@@ -28,7 +28,7 @@ public record DecommissionBroker(int broker, Optional<DecommissionState> decommi
         if (view.decommission(broker).equals(decommission)) {
             return List.of();
         }
-        String path = ZnodePaths.withdrawal(broker);
+        String path = ZnodePaths.decommission(broker);
         Versioned<DecommissionState> stored = view.withdrawals().get(broker);
         if (stored == null) {
             return List.of(StoreWrite.Create.persistent(path, ZnodeValues.of(decommission.orElseThrow())));

@@ -42,7 +42,7 @@ public final class DeleteTopic implements AdminRequest {
         topic.partitions().stream()
                 .flatMap(partition -> Stream.concat(partition.replicas().stream(), partition.released().stream()))
                 .distinct()
-                .map(broker -> ZnodePaths.tombstone(new TopicDeletionMarker(topic.id(), broker)))
+                .map(broker -> ZnodePaths.deletionMarkerPath(new TopicDeletionMarker(topic.id(), broker)))
                 .forEach(path -> writes.add(StoreWrite.Create.persistent(path, ZnodeValues.marker())));
         return writes;
     }

@@ -38,7 +38,7 @@ public record ElectLeaders(Kind kind, List<PartitionName> partitions) implements
 
     @Override
     public List<StoreWrite> next(MetadataImage view, int defaultMinInSync) {
-        BrokerAvailabilities standings = new BrokerAvailabilities(view);
+        BrokerAvailabilities availabilities = new BrokerAvailabilities(view);
         List<StoreWrite> writes = new ArrayList<>();
         for (PartitionName name : partitions) {
             TopicImage topic = view.topics().get(name.topic());
@@ -49,8 +49,8 @@ public record ElectLeaders(Kind kind, List<PartitionName> partitions) implements
             }
             PartitionState state = topic.partitions().get(name.partition());
             PartitionChangeBuilder leadership = new PartitionChangeBuilder(
-                    state, standings, TopicSettings.minInSync(topic.settings(), defaultMinInSync));
-            if (kind == Kind.PREFERRED && PartitionChangeBuilder.canReturnToPreferred(state, standings)) {
+                    state, availabilities, TopicSettings.minInSync(topic.settings(), defaultMinInSync));
+            if (kind == Kind.PREFERRED && PartitionChangeBuilder.canReturnToPreferred(state, availabilities)) {
                 leadership.returnToPreferred();
             } else if (kind == Kind.UNCLEAN && leadership.electUncleanly()) {
                 LOG.warn("{}: electing a replica that may lack committed records, as an operator asked", name);

@@ -25,11 +25,11 @@ import java.util.function.Predicate;
  */
 final class PartitionChangeBuilder {
     private final PartitionState before;
-    private final BrokerAvailabilities standings;
+    private final BrokerAvailabilities availabilities;
     private final int configuredMinInSync;
     private final ReassignmentState reassignmentState;
     private final Set<Integer> isr;
-    private final Set<Integer> electable;
+    private final Set<Integer> eligibleReplicas;
     private final Set<Integer> lastKnownEligible;
     private final Map<Integer, LogEnd> logEnds;
     private final Map<Integer, Set<String>> awaitedDirectories;
@@ -38,13 +38,13 @@ final class PartitionChangeBuilder {
     private boolean newEpoch;
     private boolean electedUncleanly;
 
-    PartitionChangeBuilder(PartitionState before, BrokerAvailabilities standings, int configuredMinInSync) {
+    PartitionChangeBuilder(PartitionState before, BrokerAvailabilities availabilities, int configuredMinInSync) {
         this.before = before;
-        this.standings = standings;
+        this.availabilities = availabilities;
         this.configuredMinInSync = configuredMinInSync;
         this.reassignmentState = new ReassignmentState(before);
         this.isr = new TreeSet<>(before.isr());
-        this.electable = new TreeSet<>(before.eligible());
+        this.eligibleReplicas = new TreeSet<>(before.eligible());
         this.lastKnownEligible = new TreeSet<>(before.lastKnownEligible());
         this.logEnds = new TreeMap<>(before.logEnds());
         this.awaitedDirectories = new TreeMap<>(before.awaitedDirectories());
@@ -53,18 +53,18 @@ final class PartitionChangeBuilder {
     }
 
     /** Whether the partition needs no change. This quick test spares the healthy majority a working copy. */
-    static boolean isSettled(PartitionState state, BrokerAvailabilities standings, int minInSync) {
+    static boolean isSettled(PartitionState state, BrokerAvailabilities availabilities, int minInSync) {
         return state.leader().isPresent()
                 && state.reassignment().isEmpty()
                 && state.minInSync() == Math.min(minInSync, state.replicas().size())
-                && state.replicas().stream().allMatch(broker -> standings.of(broker) == BrokerAvailability.UP);
+                && state.replicas().stream().allMatch(broker -> availabilities.of(broker) == BrokerAvailability.UP);
     }
 
-    static boolean canReturnToPreferred(PartitionState state, BrokerAvailabilities standings) {
+    static boolean canReturnToPreferred(PartitionState state, BrokerAvailabilities availabilities) {
         int preferred = state.replicas().get(0);
         return !state.isLedBy(preferred)
                 && state.isr().contains(preferred)
-                && standings.of(preferred) == BrokerAvailability.UP;
+                && availabilities.of(preferred) == BrokerAvailability.UP;
     }
 
     /**
@@ -101,7 +101,9 @@ final class PartitionChangeBuilder {
     void begin(Reassignment reassignment) {
         reassignmentState.begin(
                 reassignment,
-                broker -> isr.contains(broker) || electable.contains(broker) || lastKnownEligible.contains(broker));
+                broker -> isr.contains(broker)
+                        || eligibleReplicas.contains(broker)
+                        || lastKnownEligible.contains(broker));
     }
 
     void clearLoss() {
@@ -121,7 +123,7 @@ final class PartitionChangeBuilder {
      */
     boolean electUncleanly() {
         Optional<Integer> chosen = logEnds.keySet().stream()
-                .filter(broker -> standings.of(broker).isUp() && mayHaveLog(broker))
+                .filter(broker -> availabilities.of(broker).isUp() && mayHaveLog(broker))
                 .max(Comparator.comparing(broker -> Objects.requireNonNull(logEnds.get(broker))))
                 .or(() -> firstUp(broker -> lastKnownEligible.contains(broker) && mayHaveLog(broker)))
                 .or(() -> firstUp(broker -> before.restingReplicas().contains(broker) && mayHaveLog(broker)))
@@ -133,7 +135,7 @@ final class PartitionChangeBuilder {
         }
         // The other replicas hold a history that is being given up, so none may lead again before it has caught up.
         isr.clear();
-        electable.clear();
+        eligibleReplicas.clear();
         lastKnownEligible.clear();
         leadUncleanly(chosen.get(), mayHaveLog(chosen.get()) ? DataLoss.POSSIBLE : DataLoss.CERTAIN);
         return true;
@@ -144,7 +146,7 @@ final class PartitionChangeBuilder {
      */
     void settle() {
         for (int broker : before.replicas()) {
-            switch (standings.of(broker)) {
+            switch (availabilities.of(broker)) {
                 case UP, DRAINED -> {}
                 case DOWN -> {
                     removeFromIsr(broker);
@@ -153,7 +155,7 @@ final class PartitionChangeBuilder {
                 }
                 case UNCLEAN -> {
                     moveToLastKnownElr(broker);
-                    standings
+                    availabilities
                             .formerDirectoriesOf(broker)
                             .ifPresent(former -> awaitedDirectories.putIfAbsent(broker, former));
                 }
@@ -166,13 +168,13 @@ final class PartitionChangeBuilder {
         }
         if (leader.isEmpty()) {
             firstUp(isr::contains)
-                    .or(() -> firstUp(electable::contains))
+                    .or(() -> firstUp(eligibleReplicas::contains))
                     .ifPresentOrElse(this::lead, this::electLongest);
         }
         finishMove();
-        if (leader.isPresent() && standings.of(leader.getAsInt()) == BrokerAvailability.DRAINED) {
+        if (leader.isPresent() && availabilities.of(leader.getAsInt()) == BrokerAvailability.DRAINED) {
             firstUp(isr::contains)
-                    .filter(broker -> standings.of(broker) == BrokerAvailability.UP)
+                    .filter(broker -> availabilities.of(broker) == BrokerAvailability.UP)
                     .ifPresent(this::lead);
         }
     }
@@ -191,7 +193,7 @@ final class PartitionChangeBuilder {
                 leader,
                 leaderEpoch,
                 isr,
-                commits ? Set.of() : electable,
+                commits ? Set.of() : eligibleReplicas,
                 commits ? Set.of() : lastKnownEligible,
                 leader.isPresent() ? Map.of() : logEnds,
                 commits ? Map.of() : Maps.filterKeys(awaitedDirectories, lastKnownEligible::contains),
@@ -221,7 +223,7 @@ final class PartitionChangeBuilder {
     private void electLongest() {
         long lost = logEnds.values().stream().filter(LogEnd.NO_LOG::equals).count();
 
-        if (electable.isEmpty()
+        if (eligibleReplicas.isEmpty()
                 && logEnds.keySet().containsAll(lastKnownEligible)
                 && !logEnds.containsValue(LogEnd.OFFLINE)
                 && before.canSpare(lost, lastKnownEligible.size())) {
@@ -239,7 +241,7 @@ final class PartitionChangeBuilder {
     private void leadUncleanly(int broker, DataLoss loss) {
         lead(broker);
         electedUncleanly = true;
-        if (standings.level().isAtLeast(FeatureLevel.V2) && !unclearedLoss.equals(Optional.of(DataLoss.CERTAIN))) {
+        if (availabilities.level().isAtLeast(FeatureLevel.V2) && !unclearedLoss.equals(Optional.of(DataLoss.CERTAIN))) {
             unclearedLoss = Optional.of(loss);
         }
     }
@@ -252,14 +254,14 @@ final class PartitionChangeBuilder {
 
     private void addToIsr(int broker) {
         isr.add(broker);
-        electable.remove(broker);
+        eligibleReplicas.remove(broker);
         lastKnownEligible.remove(broker);
     }
 
     /** Moves a replica whose log is intact from the ISR to the ELR. */
     private void removeFromIsr(int broker) {
         if (isr.remove(broker)) {
-            electable.add(broker);
+            eligibleReplicas.add(broker);
         }
         if (isLeader(broker)) {
             leader = OptionalInt.empty();
@@ -269,7 +271,7 @@ final class PartitionChangeBuilder {
 
     private void moveToLastKnownElr(int broker) {
         removeFromIsr(broker);
-        if (electable.remove(broker)) {
+        if (eligibleReplicas.remove(broker)) {
             lastKnownEligible.add(broker);
         }
         logEnds.remove(broker);
@@ -282,7 +284,8 @@ final class PartitionChangeBuilder {
     /** The first matching replica that is up, in assignment order, but with drained brokers last. */
     private Optional<Integer> firstUp(Predicate<Integer> eligible) {
         return reassignmentState.replicas().stream()
-                .filter(broker -> eligible.test(broker) && standings.of(broker).isUp())
-                .min(Comparator.comparing(standings::of));
+                .filter(broker ->
+                        eligible.test(broker) && availabilities.of(broker).isUp())
+                .min(Comparator.comparing(availabilities::of));
     }
 }

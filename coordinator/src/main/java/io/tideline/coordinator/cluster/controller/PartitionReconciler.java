@@ -29,7 +29,7 @@ final class PartitionReconciler {
     private final MetadataImage view;
     private final Map<PartitionName, PendingAlterPartition> proposals;
     private final boolean returnLeaders;
-    private final BrokerAvailabilities standings;
+    private final BrokerAvailabilities availabilities;
     private final List<StoreWrite> writes = new ArrayList<>();
     private boolean hasLeadersToReturn;
 
@@ -39,7 +39,7 @@ final class PartitionReconciler {
         this.view = view;
         this.proposals = proposals;
         this.returnLeaders = returnLeaders;
-        this.standings = new BrokerAvailabilities(view);
+        this.availabilities = new BrokerAvailabilities(view);
     }
 
     List<StoreWrite> run(int defaultMinInSync) {
@@ -75,13 +75,13 @@ final class PartitionReconciler {
     }
 
     private Optional<NextState> decide(PartitionState state, @Nullable PendingAlterPartition proposed, int minInSync) {
-        boolean displaced = PartitionChangeBuilder.canReturnToPreferred(state, standings);
+        boolean displaced = PartitionChangeBuilder.canReturnToPreferred(state, availabilities);
         boolean returning = displaced && returnLeaders && proposed == null;
         hasLeadersToReturn |= displaced && !returning;
-        if (proposed == null && !returning && PartitionChangeBuilder.isSettled(state, standings, minInSync)) {
+        if (proposed == null && !returning && PartitionChangeBuilder.isSettled(state, availabilities, minInSync)) {
             return Optional.empty();
         }
-        PartitionChangeBuilder leadership = new PartitionChangeBuilder(state, standings, minInSync);
+        PartitionChangeBuilder leadership = new PartitionChangeBuilder(state, availabilities, minInSync);
         if (proposed != null) {
             leadership.apply(proposed.broker(), proposed.proposal().change(), this::isUp);
         } else if (returning) {
@@ -108,7 +108,7 @@ final class PartitionReconciler {
     }
 
     private boolean isUp(Map.Entry<Integer, Long> brokerAndEpoch) {
-        return standings.of(brokerAndEpoch.getKey()).isUp()
+        return availabilities.of(brokerAndEpoch.getKey()).isUp()
                 && view.member(brokerAndEpoch.getKey()).orElseThrow().epoch() == brokerAndEpoch.getValue();
     }
 

@@ -25,11 +25,11 @@ public final class ImageZnodes {
         view.members()
                 .forEach((id, member) -> nodes.put(ZnodePaths.member(id), node(ZnodeValues.of(member.value()), 0)));
         view.withdrawals()
-                .forEach((id, how) -> nodes.put(ZnodePaths.withdrawal(id), node(ZnodeValues.of(how.value()), 0)));
+                .forEach((id, how) -> nodes.put(ZnodePaths.decommission(id), node(ZnodeValues.of(how.value()), 0)));
         view.topics().values().forEach(topic -> add(topic, nodes));
         view.deletionMarkers()
                 .forEach(deletionMarker ->
-                        nodes.put(ZnodePaths.tombstone(deletionMarker), node(ZnodeValues.marker(), 0)));
+                        nodes.put(ZnodePaths.deletionMarkerPath(deletionMarker), node(ZnodeValues.marker(), 0)));
         view.access()
                 .credentials()
                 .forEach(credential ->

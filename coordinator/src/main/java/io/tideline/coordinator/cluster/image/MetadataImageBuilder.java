@@ -120,7 +120,8 @@ final class MetadataImageBuilder {
                 set(definitions, name, node, versioned(ZnodeValues::toTopic));
             }
             case ZnodePaths.PARTITIONS -> decodePartition(name, node);
-            case ZnodePaths.TOMBSTONES -> set(deletionMarkers, name, node, found -> ZnodePaths.tombstoneNamed(name));
+            case ZnodePaths.TOMBSTONES ->
+                set(deletionMarkers, name, node, found -> ZnodePaths.deletionMarkerNamed(name));
             case ZnodePaths.CREDENTIALS -> {
                 unchangedAccess = null;
                 set(credentials, name, node, AccessValues::toCredential);

@@ -40,7 +40,7 @@ public record Revision(long number, List<Term> terms, long recoveredAt) {
         return new Revision(newNumber, termsWith(termId), newNumber);
     }
 
-    public Status fateOf(Revision seen) {
+    public Status statusOf(Revision seen) {
         if (seen.terms.isEmpty() || includes(seen.lastTermId(), seen.number)) {
             return Status.KEPT;
         }

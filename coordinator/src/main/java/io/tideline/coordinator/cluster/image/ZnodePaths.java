@@ -48,7 +48,7 @@ public final class ZnodePaths {
         return MEMBERS + "/" + broker;
     }
 
-    public static String withdrawal(int broker) {
+    public static String decommission(int broker) {
         return WITHDRAWALS + "/" + broker;
     }
 
@@ -64,7 +64,7 @@ public final class ZnodePaths {
         return partitionsOf(topic) + "/" + partition;
     }
 
-    public static String tombstone(TopicDeletionMarker deletionMarker) {
+    public static String deletionMarkerPath(TopicDeletionMarker deletionMarker) {
         return TOMBSTONES + "/" + deletionMarker.topic() + "." + deletionMarker.broker();
     }
 
@@ -77,7 +77,7 @@ public final class ZnodePaths {
         return ACLS + "/" + acl.id();
     }
 
-    static TopicDeletionMarker tombstoneNamed(String name) {
+    static TopicDeletionMarker deletionMarkerNamed(String name) {
         int dot = name.indexOf('.');
         return new TopicDeletionMarker(
                 TopicId.parse(name.substring(0, dot)), Integer.parseInt(name.substring(dot + 1)));

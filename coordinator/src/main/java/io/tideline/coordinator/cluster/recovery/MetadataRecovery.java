@@ -70,7 +70,7 @@ public final class MetadataRecovery {
     public Decision check(Optional<MetadataImage> found, Optional<String> clusterId)
             throws StoreException, IOException {
         Optional<MetadataImage> known = copy.get();
-        Revision.Status status = known.map(seen -> fateOf(seen, found)).orElse(Revision.Status.KEPT);
+        Revision.Status status = known.map(seen -> statusOf(seen, found)).orElse(Revision.Status.KEPT);
         Optional<WaitingBroker> reporter = lossReporters(found, clusterId)
                 .filter(other -> other.run().id() != self.id())
                 .findFirst();
@@ -143,7 +143,7 @@ public final class MetadataRecovery {
         List<Integer> diverged = allowed.stream()
                 .filter(broker -> newest.lostRevision()
                                 .orElseThrow()
-                                .fateOf(broker.lostRevision().orElseThrow())
+                                .statusOf(broker.lostRevision().orElseThrow())
                         == Revision.Status.LOST)
                 .map(broker -> broker.run().id())
                 .toList();
@@ -180,11 +180,11 @@ public final class MetadataRecovery {
                         .isPresent());
     }
 
-    private static Revision.Status fateOf(MetadataImage seen, Optional<MetadataImage> found) {
+    private static Revision.Status statusOf(MetadataImage seen, Optional<MetadataImage> found) {
         if (found.isEmpty() || lacksNodesOf(seen, found.get())) {
             return Revision.Status.LOST;
         }
-        return found.get().revision().value().fateOf(seen.revision().value());
+        return found.get().revision().value().statusOf(seen.revision().value());
     }
 
     /** Whether znodes were deleted by hand: a controller raises the revision with whatever it deletes. */

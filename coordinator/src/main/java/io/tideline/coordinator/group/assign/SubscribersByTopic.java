@@ -17,9 +17,9 @@ final class SubscribersByTopic {
             alike.computeIfAbsent(subscriptions.get(member).topics(), topics -> new BitSet())
                     .set(member);
         }
-        Map<AssignableTopic, BitSet> audiences = new LinkedHashMap<>();
-        alike.forEach((topics, members) -> topics.forEach(
-                topic -> audiences.computeIfAbsent(topic, first -> new BitSet()).or(members)));
-        return audiences;
+        Map<AssignableTopic, BitSet> subscriberSets = new LinkedHashMap<>();
+        alike.forEach((topics, members) -> topics.forEach(topic ->
+                subscriberSets.computeIfAbsent(topic, first -> new BitSet()).or(members)));
+        return subscriberSets;
     }
 }

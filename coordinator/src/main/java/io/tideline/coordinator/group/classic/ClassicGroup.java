@@ -25,16 +25,16 @@ import org.jspecify.annotations.Nullable;
 /** A group under the classic rebalance protocol, in which the group's leader computes the assignment. */
 final class ClassicGroup implements Group {
     private final GroupContext context;
-    private final ClassicGroupMembers roster;
+    private final ClassicGroupMembers groupMembers;
     private final ClassicRebalance rebalance;
     private final JoinGroupValidator validator;
     private @Nullable GroupMetadataRecord stored;
 
     ClassicGroup(GroupContext context, ClassicSettings settings, GroupMemory memory) {
         this.context = context;
-        this.roster = new ClassicGroupMembers(context.id(), settings.maxSize(), memory);
-        this.rebalance = new ClassicRebalance(context, roster, settings.initialDelayMs());
-        this.validator = new JoinGroupValidator(context, settings, roster, rebalance);
+        this.groupMembers = new ClassicGroupMembers(context.id(), settings.maxSize(), memory);
+        this.rebalance = new ClassicRebalance(context, groupMembers, settings.initialDelayMs());
+        this.validator = new JoinGroupValidator(context, settings, groupMembers, rebalance);
     }
 
     void join(JoinGroup join, Reply<JoinGroupResult> reply) {
@@ -75,14 +75,15 @@ final class ClassicGroup implements Group {
 
     /** Removes a member. An admin client may name a static member by its instance id alone. */
     void leave(MemberIdentity caller) {
-        if (roster.isPending(caller.memberId())) {
-            roster.removePending(caller.memberId());
+        if (groupMembers.isPending(caller.memberId())) {
+            groupMembers.removePending(caller.memberId());
             rebalance.proceed();
         } else {
             rebalance.remove(
-                    roster.ofInstance(caller.instanceId())
+                    groupMembers
+                            .ofInstance(caller.instanceId())
                             .filter(named -> caller.memberId().isEmpty())
-                            .orElseGet(() -> roster.identify(caller)),
+                            .orElseGet(() -> groupMembers.identify(caller)),
                     "has left");
         }
     }
@@ -113,13 +114,13 @@ final class ClassicGroup implements Group {
 
     @Override
     public Optional<Set<String>> subscribedTopics() {
-        if (!isOfConsumers() || roster.isEmpty()) {
+        if (!isOfConsumers() || groupMembers.isEmpty()) {
             return Optional.empty();
         }
         Set<String> topics = new HashSet<>();
-        for (ClassicGroupMember member : roster.members()) {
-            for (JoinGroupProtocol offer : member.offers) {
-                Optional<Set<String>> named = ConsumerFormat.topicsIn(offer.metadata());
+        for (ClassicGroupMember member : groupMembers.members()) {
+            for (JoinGroupProtocol joinProtocol : member.protocols) {
+                Optional<Set<String>> named = ConsumerFormat.topicsIn(joinProtocol.metadata());
                 if (named.isEmpty()) {
                     return named;
                 }
@@ -159,16 +160,16 @@ final class ClassicGroup implements Group {
                 GroupSummary.Kind.CLASSIC,
                 rebalance.generation().protocolType(),
                 rebalance.state(),
-                roster.members().size());
+                groupMembers.members().size());
     }
 
     @Override
     public List<MemberSummary> members() {
-        return roster.members().stream()
+        return groupMembers.members().stream()
                 .map(member -> new MemberSummary(
                         member.id,
-                        member.profile.clientId(),
-                        member.profile.host(),
+                        member.metadata.clientId(),
+                        member.metadata.host(),
                         isOfConsumers()
                                 ? ConsumerFormat.partitionsIn(member.assignment).orElse(List.of())
                                 : List.of()))
@@ -186,7 +187,7 @@ final class ClassicGroup implements Group {
     public void stop(ApiException reason) {
         rebalance.stop();
         // A client takes an unknown group as fatal, but rejoins when it is told that it is an unknown member.
-        roster.clear(
+        groupMembers.clear(
                 reason.code() == ErrorCode.UNKNOWN_GROUP
                         ? GroupCoordinatorShard.unknownMember(context.id(), "")
                         : reason);
@@ -197,7 +198,7 @@ final class ClassicGroup implements Group {
     }
 
     private ClassicGroupMember current(MemberIdentity caller) {
-        ClassicGroupMember member = roster.identify(caller);
+        ClassicGroupMember member = groupMembers.identify(caller);
         if (caller.epoch() != rebalance.generation().number()) {
             throw new GroupException(
                     GroupException.Reason.ILLEGAL_GENERATION,

@@ -13,8 +13,8 @@ final class ClassicGroupMember {
 
     final String id;
     final @Nullable String instanceId;
-    final ClassicMemberMetadata profile;
-    final List<JoinGroupProtocol> offers;
+    final ClassicMemberMetadata metadata;
+    final List<JoinGroupProtocol> protocols;
 
     ByteBuffer assignment = NOTHING;
     /** Whether the member has yet to send SyncGroup in this generation. */
@@ -25,23 +25,23 @@ final class ClassicGroupMember {
     private @Nullable Reply<SyncGroup.Result> parkedSync;
 
     ClassicGroupMember(
-            String id, @Nullable String instanceId, ClassicMemberMetadata profile, List<JoinGroupProtocol> offers) {
+            String id, @Nullable String instanceId, ClassicMemberMetadata metadata, List<JoinGroupProtocol> protocols) {
         this.id = id;
         this.instanceId = instanceId;
-        this.profile = profile;
-        this.offers = offers;
+        this.metadata = metadata;
+        this.protocols = protocols;
     }
 
     ByteBuffer metadataFor(@Nullable String protocol) {
-        return offers.stream()
-                .filter(offer -> offer.name().equals(protocol))
+        return protocols.stream()
+                .filter(joinProtocol -> joinProtocol.name().equals(protocol))
                 .map(JoinGroupProtocol::metadata)
                 .findFirst()
                 .orElse(NOTHING);
     }
 
     ClassicMemberState stateUnder(@Nullable String protocol) {
-        return new ClassicMemberState(id, instanceId, profile, metadataFor(protocol), assignment);
+        return new ClassicMemberState(id, instanceId, metadata, metadataFor(protocol), assignment);
     }
 
     boolean isJoining() {

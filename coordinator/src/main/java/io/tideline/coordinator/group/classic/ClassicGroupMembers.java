@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** A classic group's members and pending members (KIP-394), with the protocols and the memory that they share. */
 final class ClassicGroupMembers {
     private static final int BYTES_PER_MEMBER = 1024;
-    private static final int BYTES_PER_OFFER = 128;
+    private static final int BYTES_PER_PROTOCOL = 128;
     private static final long MAX_GROUP_BYTES = 16 << 20;
 
     private final String group;
@@ -84,7 +84,7 @@ final class ClassicGroupMembers {
         if (member.instanceId != null) {
             byInstance.put(member.instanceId, member);
         }
-        member.offers.stream()
+        member.protocols.stream()
                 .map(JoinGroupProtocol::name)
                 .distinct()
                 .forEach(name -> supporters.merge(name, 1, Integer::sum));
@@ -97,7 +97,7 @@ final class ClassicGroupMembers {
     void remove(ClassicGroupMember member, ApiException reason) {
         members.remove(member.id);
         byInstance.remove(member.instanceId);
-        member.offers.stream()
+        member.protocols.stream()
                 .map(JoinGroupProtocol::name)
                 .distinct()
                 .forEach(name -> supporters.computeIfPresent(name, (same, count) -> count == 1 ? null : count - 1));
@@ -135,14 +135,14 @@ final class ClassicGroupMembers {
 
     long rebalanceTimeoutMs() {
         return members.values().stream()
-                .mapToLong(member -> member.profile.rebalanceTimeoutMs())
+                .mapToLong(member -> member.metadata.rebalanceTimeoutMs())
                 .max()
                 .orElse(0);
     }
 
     /** The first of these protocols that every member supports. */
-    Optional<String> firstSupported(List<JoinGroupProtocol> offers) {
-        return offers.stream()
+    Optional<String> firstSupported(List<JoinGroupProtocol> protocols) {
+        return protocols.stream()
                 .map(JoinGroupProtocol::name)
                 .filter(name -> supporters.getOrDefault(name, 0) == members.size())
                 .findFirst();
@@ -152,14 +152,16 @@ final class ClassicGroupMembers {
     String electProtocol() {
         Map<String, Integer> votes = new LinkedHashMap<>();
         members.values()
-                .forEach(member -> votes.merge(firstSupported(member.offers).orElseThrow(), 1, Integer::sum));
+                .forEach(member -> votes.merge(firstSupported(member.protocols).orElseThrow(), 1, Integer::sum));
         return Collections.max(votes.entrySet(), Map.Entry.comparingByValue()).getKey();
     }
 
     private static long bytesOf(ClassicGroupMember member) {
-        long total = (long) BYTES_PER_MEMBER + member.profile.clientId().length();
-        for (JoinGroupProtocol offer : member.offers) {
-            total += BYTES_PER_OFFER + offer.name().length() + offer.metadata().remaining();
+        long total = (long) BYTES_PER_MEMBER + member.metadata.clientId().length();
+        for (JoinGroupProtocol joinProtocol : member.protocols) {
+            total += BYTES_PER_PROTOCOL
+                    + joinProtocol.name().length()
+                    + joinProtocol.metadata().remaining();
         }
         return total + (member.instanceId == null ? 0 : member.instanceId.length());
     }

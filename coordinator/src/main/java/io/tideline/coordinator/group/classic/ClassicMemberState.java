@@ -11,6 +11,6 @@ import org.jspecify.annotations.Nullable;
 public record ClassicMemberState(
         String id,
         @Nullable String instanceId,
-        ClassicMemberMetadata profile,
+        ClassicMemberMetadata memberMetadata,
         ByteBuffer metadata,
         ByteBuffer assignment) {}

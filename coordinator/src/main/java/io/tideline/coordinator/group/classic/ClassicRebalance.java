@@ -64,8 +64,9 @@ final class ClassicRebalance {
     void resume(GroupMetadataRecord stored) {
         generation = stored.generation();
         for (ClassicMemberState was : stored.members()) {
-            var offer = new JoinGroupProtocol(Objects.requireNonNull(generation.protocol()), was.metadata());
-            var member = new ClassicGroupMember(was.id(), was.instanceId(), was.profile(), List.of(offer));
+            var joinProtocol = new JoinGroupProtocol(Objects.requireNonNull(generation.protocol()), was.metadata());
+            var member =
+                    new ClassicGroupMember(was.id(), was.instanceId(), was.memberMetadata(), List.of(joinProtocol));
             member.assignment = was.assignment();
             members.add(member);
             heardFrom(member);
@@ -102,7 +103,7 @@ final class ClassicRebalance {
         member.session.cancel();
         if (!member.isParked()) {
             member.session = context.schedule(
-                    member.profile.sessionTimeoutMs(), () -> remove(member, "was silent for its session timeout"));
+                    member.metadata.sessionTimeoutMs(), () -> remove(member, "was silent for its session timeout"));
         }
     }
 

@@ -44,10 +44,10 @@ public final class ClassicRecordFormatter {
         DecodedRecord out = new DecodedRecord()
                 .with("id", member.id())
                 .with("instanceId", member.instanceId())
-                .with("clientId", member.profile().clientId())
-                .with("host", member.profile().host())
-                .with("sessionTimeoutMs", member.profile().sessionTimeoutMs())
-                .with("rebalanceTimeoutMs", member.profile().rebalanceTimeoutMs());
+                .with("clientId", member.memberMetadata().clientId())
+                .with("host", member.memberMetadata().host())
+                .with("sessionTimeoutMs", member.memberMetadata().sessionTimeoutMs())
+                .with("rebalanceTimeoutMs", member.memberMetadata().rebalanceTimeoutMs());
         if (generation.protocolType().equals(ConsumerFormat.PROTOCOL_TYPE)) {
             ConsumerFormat.topicsIn(member.metadata())
                     .ifPresent(topics ->

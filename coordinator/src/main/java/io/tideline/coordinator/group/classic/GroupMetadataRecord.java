@@ -43,8 +43,8 @@ public record GroupMetadataRecord(Generation generation, List<ClassicMemberState
     }
 
     /** A copy in which a restarted static member has its new member id. */
-    GroupMetadataRecord withReplacement(ClassicMemberState old, String id, ClassicMemberMetadata profile) {
-        var replacement = new ClassicMemberState(id, old.instanceId(), profile, old.metadata(), old.assignment());
+    GroupMetadataRecord withReplacement(ClassicMemberState old, String id, ClassicMemberMetadata metadata) {
+        var replacement = new ClassicMemberState(id, old.instanceId(), metadata, old.metadata(), old.assignment());
         return new GroupMetadataRecord(
                 Objects.equals(generation.leader(), old.id()) ? generation.ledBy(id) : generation,
                 members.stream()
@@ -59,8 +59,8 @@ public record GroupMetadataRecord(Generation generation, List<ClassicMemberState
         String host = in.string();
         int rebalanceTimeoutMs = in.int32();
         int sessionTimeoutMs = in.version() >= FIRST_WITH_REBALANCE_TIMEOUT ? in.int32() : rebalanceTimeoutMs;
-        var profile = new ClassicMemberMetadata(clientId, host, sessionTimeoutMs, rebalanceTimeoutMs);
-        var member = new ClassicMemberState(id, instanceId, profile, in.bytes(), in.bytes());
+        var metadata = new ClassicMemberMetadata(clientId, host, sessionTimeoutMs, rebalanceTimeoutMs);
+        var member = new ClassicMemberState(id, instanceId, metadata, in.bytes(), in.bytes());
         in.skipTags();
         return member;
     }
@@ -68,10 +68,10 @@ public record GroupMetadataRecord(Generation generation, List<ClassicMemberState
     private static void writeMember(FieldWriter out, ClassicMemberState member) {
         out.string(member.id())
                 .string(member.instanceId())
-                .string(member.profile().clientId())
-                .string(member.profile().host())
-                .int32(member.profile().rebalanceTimeoutMs())
-                .int32(member.profile().sessionTimeoutMs())
+                .string(member.memberMetadata().clientId())
+                .string(member.memberMetadata().host())
+                .int32(member.memberMetadata().rebalanceTimeoutMs())
+                .int32(member.memberMetadata().sessionTimeoutMs())
                 .bytes(member.metadata())
                 .bytes(member.assignment());
     }

@@ -7,13 +7,13 @@ import java.util.List;
  * A JoinGroup request.
  *
  * @param caller has an empty member id on the first join. Its epoch is ignored.
- * @param offers the protocols that the member supports, the most preferred first
+ * @param protocols the protocols that the member supports, the most preferred first
  */
 public record JoinGroup(
         MemberIdentity caller,
-        ClassicMemberMetadata profile,
+        ClassicMemberMetadata metadata,
         String protocolType,
-        List<JoinGroupProtocol> offers,
+        List<JoinGroupProtocol> protocols,
         Abilities abilities) {
     /**
      * What the client's version of JoinGroup supports.

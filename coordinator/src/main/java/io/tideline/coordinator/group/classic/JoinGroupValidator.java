@@ -30,14 +30,14 @@ final class JoinGroupValidator {
 
     /** @param stored absent if the group is new */
     void join(JoinGroup join, Optional<GroupMetadataRecord> stored, Reply<JoinGroupResult> reply) {
-        checkSessionTimeout(join.profile().sessionTimeoutMs());
+        checkSessionTimeout(join.metadata().sessionTimeoutMs());
         checkAgreement(join);
         if (join.isNewMember()) {
             joinNewMember(join, stored, reply);
         } else if (join.caller().instanceId() == null
                 && members.isPending(join.caller().memberId())) {
             ClassicGroupMember member =
-                    new ClassicGroupMember(join.caller().memberId(), null, join.profile(), join.offers());
+                    new ClassicGroupMember(join.caller().memberId(), null, join.metadata(), join.protocols());
             members.checkRoomFor(member, Optional.empty());
             members.removePending(member.id);
             admit(member, join, reply);
@@ -48,7 +48,7 @@ final class JoinGroupValidator {
 
     private void joinNewMember(JoinGroup join, Optional<GroupMetadataRecord> stored, Reply<JoinGroupResult> reply) {
         ClassicGroupMember member =
-                new ClassicGroupMember(newId(join), join.caller().instanceId(), join.profile(), join.offers());
+                new ClassicGroupMember(newId(join), join.caller().instanceId(), join.metadata(), join.protocols());
         Optional<ClassicGroupMember> predecessor = members.ofInstance(member.instanceId);
         members.checkRoomFor(member, predecessor);
         if (stored.isEmpty()) {
@@ -59,7 +59,7 @@ final class JoinGroupValidator {
         if (predecessor.isPresent()) {
             replaceStaticMember(predecessor.get(), member, join, reply);
         } else if (member.instanceId == null && join.abilities().requiresKnownMemberId()) {
-            addPending(member.id, join.profile().sessionTimeoutMs());
+            addPending(member.id, join.metadata().sessionTimeoutMs());
             reply.ok(new JoinGroupResult.MemberIdRequired(member.id));
         } else {
             admit(member, join, reply);
@@ -85,12 +85,12 @@ final class JoinGroupValidator {
     private void readmit(ClassicGroupMember old, JoinGroup join, Reply<JoinGroupResult> reply) {
         boolean mayRepeat = rebalance.state() == State.COMPLETING_REBALANCE
                 || (rebalance.state() == State.STABLE && !rebalance.isLeader(old));
-        if (mayRepeat && old.offers.equals(join.offers())) {
+        if (mayRepeat && old.protocols.equals(join.protocols())) {
             rebalance.heardFrom(old);
             reply.ok(rebalance.admission(old));
             return;
         }
-        ClassicGroupMember member = new ClassicGroupMember(old.id, old.instanceId, join.profile(), join.offers());
+        ClassicGroupMember member = new ClassicGroupMember(old.id, old.instanceId, join.metadata(), join.protocols());
         members.checkRoomFor(member, Optional.of(old));
         replace(old, member, rebalance.inProgress());
         park(member, reply);
@@ -122,7 +122,7 @@ final class JoinGroupValidator {
         stored.members().stream()
                 .filter(old -> Objects.equals(old.instanceId(), member.instanceId))
                 .findAny()
-                .ifPresent(old -> rebalance.store(stored.withReplacement(old, member.id, member.profile)));
+                .ifPresent(old -> rebalance.store(stored.withReplacement(old, member.id, member.metadata)));
     }
 
     private void replace(ClassicGroupMember old, ClassicGroupMember member, ApiException answerToOld) {
@@ -150,7 +150,7 @@ final class JoinGroupValidator {
         boolean sameType = members.isEmpty()
                 ? !join.protocolType().isEmpty()
                 : join.protocolType().equals(rebalance.generation().protocolType());
-        if (!sameType || members.firstSupported(join.offers()).isEmpty()) {
+        if (!sameType || members.firstSupported(join.protocols()).isEmpty()) {
             throw new ApiException(
                     ErrorCode.GROUP_PROTOCOL_MISMATCH,
                     "A member of group '%s' needs the protocol type of the others, and an assignor that all of them know."
@@ -168,7 +168,7 @@ final class JoinGroupValidator {
     private String newId(JoinGroup join) {
         String seed = "%s/%d/%d/%d".formatted(context.id(), context.coordinatorEpoch(), context.nowMs(), idsGiven++);
         String name = Objects.requireNonNullElse(
-                join.caller().instanceId(), join.profile().clientId());
+                join.caller().instanceId(), join.metadata().clientId());
         String prefix =
                 name.substring(0, name.offsetByCodePoints(0, Math.min(255, name.codePointCount(0, name.length()))));
         return prefix + "-" + UUID.nameUUIDFromBytes(seed.getBytes(StandardCharsets.UTF_8));

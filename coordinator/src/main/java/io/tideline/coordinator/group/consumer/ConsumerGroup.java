@@ -37,11 +37,11 @@ public final class ConsumerGroup implements Group {
 
     private final GroupContext context;
     private final ConsumerPolicy policy;
-    private final ConsumerGroupState roster = new ConsumerGroupState();
+    private final ConsumerGroupState groupState = new ConsumerGroupState();
     private final GroupRecords records;
     private final GroupMemoryBudget budget;
     private final MemberAdmission admission;
-    private final TargetAssignmentBuilder planner;
+    private final TargetAssignmentBuilder targetBuilder;
     private final HeldHeartbeats held;
     private final MemberTimers sessions;
     private final MemberTimers revocations;
@@ -56,9 +56,9 @@ public final class ConsumerGroup implements Group {
         this.policy = policy;
         this.records = new GroupRecords(context.id());
         this.budget = new GroupMemoryBudget(context.id(), MAX_BYTES, memory);
-        this.admission = new MemberAdmission(context.id(), roster, records, policy.maxSize(), budget);
-        this.planner = new TargetAssignmentBuilder(context.id(), roster, records);
-        this.held = new HeldHeartbeats(context, roster);
+        this.admission = new MemberAdmission(context.id(), groupState, records, policy.maxSize(), budget);
+        this.targetBuilder = new TargetAssignmentBuilder(context.id(), groupState, records);
+        this.held = new HeldHeartbeats(context, groupState);
         this.sessions = new MemberTimers(context);
         this.revocations = new MemberTimers(context);
         this.heartbeats = new RequestSequencer(context.id());
@@ -99,25 +99,26 @@ public final class ConsumerGroup implements Group {
     /** Lets a static member leave temporarily. Its partitions are kept for its restart until its session ends. */
     public void leaveTemporarily(String member, String instanceId) {
         CurrentAssignment current = admission.identify(member, instanceId);
-        context.append(List.of(records.holding(member, current.idleAt(CurrentAssignment.AWAY))));
+        context.append(List.of(records.currentAssignment(member, current.idleAt(CurrentAssignment.AWAY))));
         revocations.cancel(member);
         advanceHeld();
     }
 
     public ConsumerGroupDescription describe() {
         List<ConsumerGroupDescription.Member> members = new ArrayList<>();
-        roster.profiles().forEach((id, profile) -> {
-            CurrentAssignment current = roster.holdingOf(id);
+        groupState.profiles().forEach((id, metadata) -> {
+            CurrentAssignment current = groupState.currentAssignmentOf(id);
             members.add(new ConsumerGroupDescription.Member(
                     id,
-                    profile,
+                    metadata,
                     current.epoch(),
                     current.assigned().keySet(),
-                    roster.targetOf(id).partitions()));
+                    groupState.targetOf(id).partitions()));
         });
         // With nobody to assign to, nothing is out of date.
-        int targetEpoch = isEmpty() ? roster.epoch() : roster.targetEpoch();
-        return new ConsumerGroupDescription(state(), roster.epoch(), targetEpoch, planner.assignor(), members);
+        int targetEpoch = isEmpty() ? groupState.epoch() : groupState.targetEpoch();
+        return new ConsumerGroupDescription(
+                state(), groupState.epoch(), targetEpoch, targetBuilder.assignor(), members);
     }
 
     @Override
@@ -139,15 +140,15 @@ public final class ConsumerGroup implements Group {
 
     @Override
     public void apply(FieldReader key, @Nullable ByteBuffer value) {
-        GroupRecords.apply(key, value, roster);
+        GroupRecords.apply(key, value, groupState);
         if (running) {
-            budget.setTo(roster.profileBytes());
+            budget.setTo(groupState.metadataBytes());
         }
     }
 
     @Override
     public boolean isStored() {
-        return !roster.isBlank();
+        return !groupState.isBlank();
     }
 
     @Override
@@ -157,12 +158,12 @@ public final class ConsumerGroup implements Group {
 
     @Override
     public boolean isEmpty() {
-        return roster.profiles().isEmpty();
+        return groupState.profiles().isEmpty();
     }
 
     @Override
     public Optional<Set<String>> subscribedTopics() {
-        return Optional.of(planner.subscribedTopics(context.topics()));
+        return Optional.of(targetBuilder.subscribedTopics(context.topics()));
     }
 
     @Override
@@ -172,7 +173,7 @@ public final class ConsumerGroup implements Group {
                 GroupSummary.Kind.CONSUMER,
                 "consumer",
                 state(),
-                roster.profiles().size());
+                groupState.profiles().size());
     }
 
     @Override
@@ -182,8 +183,8 @@ public final class ConsumerGroup implements Group {
         return describe().members().stream()
                 .map(member -> new MemberSummary(
                         member.id(),
-                        member.profile().clientId(),
-                        member.profile().host(),
+                        member.metadata().clientId(),
+                        member.metadata().host(),
                         member.assigned().stream()
                                 .flatMap(id -> Stream.ofNullable(topics.get(id.topic()))
                                         .map(topic -> topic.partitionName(id.partition())))
@@ -195,8 +196,8 @@ public final class ConsumerGroup implements Group {
     @Override
     public void start() {
         running = true;
-        budget.setTo(roster.profileBytes());
-        for (String member : roster.profiles().keySet()) {
+        budget.setTo(groupState.metadataBytes());
+        for (String member : groupState.profiles().keySet()) {
             renewSession(member);
             watchRevocation(member);
         }
@@ -227,12 +228,12 @@ public final class ConsumerGroup implements Group {
         renewSession(member);
         retarget();
 
-        CurrentAssignment before = roster.holdingOf(member);
+        CurrentAssignment before = groupState.currentAssignmentOf(member);
         CurrentAssignment after =
-                before.toward(roster.targetOf(member), request.epoch(), request.owned(), roster::isFree);
+                before.toward(groupState.targetOf(member), request.epoch(), request.owned(), groupState::isFree);
         boolean moved = !after.equals(before);
         if (moved) {
-            context.append(List.of(records.holding(member, after)));
+            context.append(List.of(records.currentAssignment(member, after)));
             watchRevocation(member);
         }
         acknowledged.onHeartbeat(request, after);
@@ -247,7 +248,7 @@ public final class ConsumerGroup implements Group {
                     assigned,
                     mayHaveMissedOne || !after.assigned().equals(before.assigned())));
         }
-        if (roster.takeAssignmentsChanged()) {
+        if (groupState.takeAssignmentsChanged()) {
             advanceHeld();
         }
     }
@@ -263,15 +264,15 @@ public final class ConsumerGroup implements Group {
             List<CoordinatorRecord> changes = new ArrayList<>();
             for (String member : held.members()) {
                 // Target assignments are disjoint, so no two of these steps take the same partition.
-                CurrentAssignment before = roster.holdingOf(member);
+                CurrentAssignment before = groupState.currentAssignmentOf(member);
                 CurrentAssignment after = before.toward(
-                        roster.targetOf(member),
+                        groupState.targetOf(member),
                         before.epoch(),
                         before.assigned().keySet(),
-                        roster::isFree);
+                        groupState::isFree);
                 if (!after.equals(before)) {
                     moved.add(member);
-                    changes.add(records.holding(member, after));
+                    changes.add(records.currentAssignment(member, after));
                 }
             }
             try {
@@ -286,7 +287,7 @@ public final class ConsumerGroup implements Group {
     }
 
     private void retarget() {
-        appendInPieces(planner.plan(context.topics(), context.nowMs()));
+        appendInPieces(targetBuilder.plan(context.topics(), context.nowMs()));
     }
 
     /** Appends in several batches, since a large group's records do not fit in one. */
@@ -301,8 +302,8 @@ public final class ConsumerGroup implements Group {
 
     /** Resets the revocation timeout. An assignment is fixed during a revocation, so a change ends or begins one. */
     private void watchRevocation(String member) {
-        if (roster.holdingOf(member).isRevoking()) {
-            int timeoutMs = roster.profileOf(member).rebalanceTimeoutMs();
+        if (groupState.currentAssignmentOf(member).isRevoking()) {
+            int timeoutMs = groupState.metadataOf(member).rebalanceTimeoutMs();
             revocations.set(
                     member,
                     timeoutMs,
@@ -314,7 +315,7 @@ public final class ConsumerGroup implements Group {
 
     private void fenceMember(String member, String why) {
         // A static member may have been replaced by now, and its replacement has a timer of its own.
-        if (roster.profiles().containsKey(member)) {
+        if (groupState.profiles().containsKey(member)) {
             remove(member);
             LOG.info("Removed member {} of group {}, which {}", member, context.id(), why);
         }
@@ -337,11 +338,12 @@ public final class ConsumerGroup implements Group {
         if (isEmpty()) {
             return GroupSummary.State.EMPTY;
         }
-        if (!roster.hasTargets()) {
+        if (!groupState.hasTargets()) {
             return GroupSummary.State.ASSIGNING;
         }
-        return roster.profiles().keySet().stream()
-                        .allMatch(member -> roster.holdingOf(member).hasReached(roster.epoch()))
+        return groupState.profiles().keySet().stream()
+                        .allMatch(
+                                member -> groupState.currentAssignmentOf(member).hasReached(groupState.epoch()))
                 ? GroupSummary.State.STABLE
                 : GroupSummary.State.RECONCILING;
     }

@@ -11,7 +11,7 @@ public record ConsumerGroupDescription(
         GroupSummary.State state, int epoch, int targetEpoch, Assignor assignor, List<Member> members) {
     public record Member(
             String id,
-            ConsumerMemberMetadata profile,
+            ConsumerMemberMetadata metadata,
             int epoch,
             Set<TopicIdPartition> assigned,
             Set<TopicIdPartition> target) {}

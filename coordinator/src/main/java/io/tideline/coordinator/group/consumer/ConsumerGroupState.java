@@ -31,7 +31,7 @@ final class ConsumerGroupState {
     private @Nullable Epoch epoch;
     private @Nullable Integer targetEpoch;
     private boolean assignmentsChanged;
-    private long profileBytes;
+    private long metadataBytes;
 
     boolean isBlank() {
         return epoch == null && targetEpoch == null && profiles.isEmpty() && targets.isEmpty() && currents.isEmpty();
@@ -68,25 +68,25 @@ final class ConsumerGroupState {
         return Collections.unmodifiableNavigableMap(profiles);
     }
 
-    ConsumerMemberMetadata profileOf(String member) {
+    ConsumerMemberMetadata metadataOf(String member) {
         return Objects.requireNonNull(profiles.get(member));
     }
 
-    long profileBytes() {
-        return profileBytes;
+    long metadataBytes() {
+        return metadataBytes;
     }
 
     /** The memory that a member takes, or 0 if there is no such member. */
     long bytesOf(String member) {
-        ConsumerMemberMetadata profile = profiles.get(member);
-        return profile == null ? 0 : profile.bytesAs(member);
+        ConsumerMemberMetadata metadata = profiles.get(member);
+        return metadata == null ? 0 : metadata.bytesAs(member);
     }
 
     TargetAssignment targetOf(String member) {
         return new TargetAssignment(targetEpoch(), targets.getOrDefault(member, Collections.emptyNavigableSet()));
     }
 
-    CurrentAssignment holdingOf(String member) {
+    CurrentAssignment currentAssignmentOf(String member) {
         return currents.getOrDefault(member, CurrentAssignment.NONE);
     }
 
@@ -108,15 +108,15 @@ final class ConsumerGroupState {
         assignmentsChanged = true;
     }
 
-    void setProfile(String member, @Nullable ConsumerMemberMetadata profile) {
-        profileBytes -= bytesOf(member);
-        ConsumerMemberMetadata old = set(profiles, member, profile);
-        profileBytes += bytesOf(member);
+    void setMetadata(String member, @Nullable ConsumerMemberMetadata metadata) {
+        metadataBytes -= bytesOf(member);
+        ConsumerMemberMetadata old = set(profiles, member, metadata);
+        metadataBytes += bytesOf(member);
         if (old != null && old.instanceId() != null) {
             memberByInstance.remove(old.instanceId(), member);
         }
-        if (profile != null && profile.instanceId() != null) {
-            memberByInstance.put(profile.instanceId(), member);
+        if (metadata != null && metadata.instanceId() != null) {
+            memberByInstance.put(metadata.instanceId(), member);
         }
     }
 
@@ -124,7 +124,7 @@ final class ConsumerGroupState {
         set(targets, member, partitions);
     }
 
-    void setHolding(String member, @Nullable CurrentAssignment current) {
+    void setCurrentAssignment(String member, @Nullable CurrentAssignment current) {
         count(set(currents, member, current), -1);
         count(current, 1);
         assignmentsChanged = true;

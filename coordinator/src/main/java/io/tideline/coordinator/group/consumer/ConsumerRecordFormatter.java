@@ -34,21 +34,21 @@ public final class ConsumerRecordFormatter {
                                 .withValue(
                                         GroupRecords.read(value, FieldReader::int32),
                                         (out, epoch) -> out.with("epoch", epoch));
-                    case GroupRecords.PROFILE ->
+                    case GroupRecords.MEMBER_METADATA ->
                         ofMember("member", key)
                                 .withValue(
-                                        GroupRecords.read(value, GroupRecords::readProfile),
-                                        ConsumerRecordFormatter::addProfile);
+                                        GroupRecords.read(value, GroupRecords::readMemberMetadata),
+                                        ConsumerRecordFormatter::addMemberMetadata);
                     case GroupRecords.TARGET ->
                         ofMember("target", key)
                                 .withValue(
                                         GroupRecords.read(value, in -> GroupRecords.readHeld(in, 0)),
                                         (out, target) -> out.with("partitions", byTopicId(target)));
-                    case GroupRecords.HOLDING ->
+                    case GroupRecords.CURRENT_ASSIGNMENT ->
                         ofMember("assignment", key)
                                 .withValue(
-                                        GroupRecords.read(value, GroupRecords::readHolding),
-                                        ConsumerRecordFormatter::addHolding);
+                                        GroupRecords.read(value, GroupRecords::readCurrentAssignment),
+                                        ConsumerRecordFormatter::addCurrentAssignment);
                     default -> null;
                 });
     }
@@ -61,18 +61,18 @@ public final class ConsumerRecordFormatter {
         return ofGroup(type, key).with("member", key.string());
     }
 
-    private static void addProfile(DecodedRecord out, ConsumerMemberMetadata profile) {
-        out.with("instanceId", profile.instanceId())
-                .with("clientId", profile.clientId())
-                .with("host", profile.host())
-                .with("rack", profile.rackId())
-                .with("topics", profile.subscription().topics())
-                .with("pattern", Strings.emptyToNull(profile.subscription().pattern()))
-                .with("rebalanceTimeoutMs", profile.rebalanceTimeoutMs())
-                .with("assignor", Objects.toString(profile.assignor(), null));
+    private static void addMemberMetadata(DecodedRecord out, ConsumerMemberMetadata metadata) {
+        out.with("instanceId", metadata.instanceId())
+                .with("clientId", metadata.clientId())
+                .with("host", metadata.host())
+                .with("rack", metadata.rackId())
+                .with("topics", metadata.subscription().topics())
+                .with("pattern", Strings.emptyToNull(metadata.subscription().pattern()))
+                .with("rebalanceTimeoutMs", metadata.rebalanceTimeoutMs())
+                .with("assignor", Objects.toString(metadata.assignor(), null));
     }
 
-    private static void addHolding(DecodedRecord out, CurrentAssignment current) {
+    private static void addCurrentAssignment(DecodedRecord out, CurrentAssignment current) {
         out.with("epoch", current.epoch())
                 .with("assigned", byTopicId(current.assigned()))
                 .with("revoking", byTopicId(current.revoking()))

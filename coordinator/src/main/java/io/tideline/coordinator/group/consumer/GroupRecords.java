@@ -24,11 +24,11 @@ import org.jspecify.annotations.Nullable;
 /** The records of one consumer group in {@code __consumer_offsets}, in Kafka's format. */
 final class GroupRecords {
     static final int EPOCH = 3;
-    static final int PROFILE = 5;
+    static final int MEMBER_METADATA = 5;
     static final int TARGET_EPOCH = 6;
     static final int TARGET = 7;
-    static final int HOLDING = 8;
-    static final Set<Integer> KEY_TYPES = Set.of(EPOCH, PROFILE, TARGET_EPOCH, TARGET, HOLDING);
+    static final int CURRENT_ASSIGNMENT = 8;
+    static final Set<Integer> KEY_TYPES = Set.of(EPOCH, MEMBER_METADATA, TARGET_EPOCH, TARGET, CURRENT_ASSIGNMENT);
 
     private static final int VERSION = 0;
     /** No structure here has a second tagged field. */
@@ -54,17 +54,17 @@ final class GroupRecords {
         return change(key(TARGET_EPOCH), epochWith(epoch, nowMs));
     }
 
-    CoordinatorRecord profile(String member, ConsumerMemberMetadata profile) {
+    CoordinatorRecord metadata(String member, ConsumerMemberMetadata metadata) {
         return change(
-                key(PROFILE).string(member),
-                value().string(profile.instanceId())
-                        .string(profile.rackId())
-                        .string(profile.clientId())
-                        .string(profile.host())
-                        .array(profile.subscription().topics(), FieldWriter::string)
-                        .string(profile.subscription().pattern())
-                        .int32(profile.rebalanceTimeoutMs())
-                        .string(Objects.toString(profile.assignor(), null))
+                key(MEMBER_METADATA).string(member),
+                value().string(metadata.instanceId())
+                        .string(metadata.rackId())
+                        .string(metadata.clientId())
+                        .string(metadata.host())
+                        .array(metadata.subscription().topics(), FieldWriter::string)
+                        .string(metadata.subscription().pattern())
+                        .int32(metadata.rebalanceTimeoutMs())
+                        .string(Objects.toString(metadata.assignor(), null))
                         .tag(ONLY_TAG, classicMember -> classicMember.int8(ABSENT)));
     }
 
@@ -77,17 +77,17 @@ final class GroupRecords {
                         .noTags());
     }
 
-    CoordinatorRecord holding(String member, CurrentAssignment current) {
+    CoordinatorRecord currentAssignment(String member, CurrentAssignment current) {
         int state = current.isRevoking() ? REVOKING : current.waiting() ? WAITING : STABLE;
         FieldWriter value =
                 value().int32(current.epoch()).int32(current.heardEpoch()).int8(state);
         writeHeld(value, current.assigned());
         writeHeld(value, current.revoking());
-        return change(key(HOLDING).string(member), value.noTags());
+        return change(key(CURRENT_ASSIGNMENT).string(member), value.noTags());
     }
 
     List<CoordinatorRecord> removalOf(String member) {
-        return List.of(HOLDING, TARGET, PROFILE).stream()
+        return List.of(CURRENT_ASSIGNMENT, TARGET, MEMBER_METADATA).stream()
                 .map(type ->
                         CoordinatorRecord.deletionOf(key(type).string(member).toBytes()))
                 .toList();
@@ -103,16 +103,17 @@ final class GroupRecords {
     /**
      * @param key a reader placed just after the group id
      */
-    static void apply(FieldReader key, @Nullable ByteBuffer value, ConsumerGroupState roster) {
+    static void apply(FieldReader key, @Nullable ByteBuffer value, ConsumerGroupState groupState) {
         switch (key.version()) {
-            case EPOCH -> roster.setEpoch(read(value, GroupRecords::readEpoch));
-            case TARGET_EPOCH -> roster.setTargetEpoch(read(value, FieldReader::int32));
-            case PROFILE -> roster.setProfile(key.string(), read(value, GroupRecords::readProfile));
+            case EPOCH -> groupState.setEpoch(read(value, GroupRecords::readEpoch));
+            case TARGET_EPOCH -> groupState.setTargetEpoch(read(value, FieldReader::int32));
+            case MEMBER_METADATA -> groupState.setMetadata(key.string(), read(value, GroupRecords::readMemberMetadata));
             case TARGET ->
-                roster.setTarget(
+                groupState.setTarget(
                         key.string(),
                         read(value, in -> new TreeSet<>(readHeld(in, 0).keySet())));
-            case HOLDING -> roster.setHolding(key.string(), read(value, GroupRecords::readHolding));
+            case CURRENT_ASSIGNMENT ->
+                groupState.setCurrentAssignment(key.string(), read(value, GroupRecords::readCurrentAssignment));
             default -> throw new IllegalArgumentException("a consumer group has no record of type " + key.version());
         }
     }
@@ -125,7 +126,7 @@ final class GroupRecords {
         return new ConsumerGroupState.Epoch(in.int32(), readTag(in, FieldReader::int64, 0L));
     }
 
-    static ConsumerMemberMetadata readProfile(FieldReader in) {
+    static ConsumerMemberMetadata readMemberMetadata(FieldReader in) {
         return new ConsumerMemberMetadata(
                 in.nullableString(),
                 in.nullableString(),
@@ -139,7 +140,7 @@ final class GroupRecords {
                         .orElse(null));
     }
 
-    static CurrentAssignment readHolding(FieldReader in) {
+    static CurrentAssignment readCurrentAssignment(FieldReader in) {
         int epoch = in.int32();
         int heardEpoch = in.int32();
         boolean waiting = in.int8() == WAITING;

@@ -42,7 +42,7 @@ final class HeldHeartbeats {
         Held held = byMember.remove(member);
         if (held != null) {
             held.timer().cancel();
-            CurrentAssignment current = state.holdingOf(member);
+            CurrentAssignment current = state.currentAssignmentOf(member);
             held.reply()
                     .ok(new ConsumerGroupHeartbeat.Answer(
                             current.epoch(), current.assigned().keySet(), true));

@@ -59,14 +59,14 @@ final class MemberAdmission {
                     "Group '%s' has %d members, which is all that group.consumer.max.size allows."
                             .formatted(group, state.profiles().size()));
         }
-        ConsumerMemberMetadata profile =
+        ConsumerMemberMetadata metadata =
                 request.update().applyTo(known == null || request.joins() ? ConsumerMemberMetadata.BLANK : known);
-        if (profile.equals(known)) {
+        if (metadata.equals(known)) {
             return List.of();
         }
-        budget.checkRoomFor(profile.bytesAs(member) - state.bytesOf(member));
-        CoordinatorRecord described = records.profile(member, profile);
-        return known != null && profile.isAssignedLike(known) ? List.of(described) : List.of(described, nextEpoch());
+        budget.checkRoomFor(metadata.bytesAs(member) - state.bytesOf(member));
+        CoordinatorRecord described = records.metadata(member, metadata);
+        return known != null && metadata.isAssignedLike(known) ? List.of(described) : List.of(described, nextEpoch());
     }
 
     List<CoordinatorRecord> removalOf(String member) {
@@ -86,64 +86,66 @@ final class MemberAdmission {
                     GroupException.Reason.FENCED_INSTANCE,
                     "Another member has taken over instance '%s' of group '%s'.".formatted(instanceId, group));
         }
-        return state.holdingOf(member);
+        return state.currentAssignmentOf(member);
     }
 
     /** Accepts an older member epoch for partitions owned ever since, so that a commit may race with a heartbeat. */
     void checkCommit(MemberIdentity caller, List<PartitionName> partitions, Map<String, TopicImage> topics) {
-        CurrentAssignment holding = identify(caller.memberId(), null);
+        CurrentAssignment currentAssignment = identify(caller.memberId(), null);
         Predicate<PartitionName> heldEverSince = name -> {
             TopicImage topic = topics.get(name.topic());
             return topic != null
-                    && holding.hasHeldSince(caller.epoch(), new TopicIdPartition(topic.id(), name.partition()));
+                    && currentAssignment.hasHeldSince(
+                            caller.epoch(), new TopicIdPartition(topic.id(), name.partition()));
         };
-        if (caller.epoch() > holding.epoch()
-                || (caller.epoch() < holding.epoch() && !partitions.stream().allMatch(heldEverSince))) {
-            throw stale(caller, holding);
+        if (caller.epoch() > currentAssignment.epoch()
+                || (caller.epoch() < currentAssignment.epoch()
+                        && !partitions.stream().allMatch(heldEverSince))) {
+            throw stale(caller, currentAssignment);
         }
     }
 
     void checkFetch(MemberIdentity caller) {
-        CurrentAssignment holding = identify(caller.memberId(), null);
-        if (caller.epoch() != holding.epoch()) {
-            throw stale(caller, holding);
+        CurrentAssignment currentAssignment = identify(caller.memberId(), null);
+        if (caller.epoch() != currentAssignment.epoch()) {
+            throw stale(caller, currentAssignment);
         }
     }
 
-    private ApiException stale(MemberIdentity caller, CurrentAssignment holding) {
+    private ApiException stale(MemberIdentity caller, CurrentAssignment currentAssignment) {
         return new ApiException(
                 ErrorCode.STALE_MEMBER_EPOCH,
                 "Member '%s' of group '%s' is in epoch %d, not %d. Try again after the next heartbeat."
-                        .formatted(caller.memberId(), group, holding.epoch(), caller.epoch()));
+                        .formatted(caller.memberId(), group, currentAssignment.epoch(), caller.epoch()));
     }
 
-    private void checkEpoch(ConsumerGroupHeartbeat request, CurrentAssignment holding) {
-        if (!holding.explains(request.epoch(), request.owned())) {
+    private void checkEpoch(ConsumerGroupHeartbeat request, CurrentAssignment currentAssignment) {
+        if (!currentAssignment.explains(request.epoch(), request.owned())) {
             throw new ApiException(
                     ErrorCode.FENCED_MEMBER,
                     "Member '%s' of group '%s' is in epoch %d, not %d. Drop every partition and join again."
-                            .formatted(request.memberId(), group, holding.epoch(), request.epoch()));
+                            .formatted(request.memberId(), group, currentAssignment.epoch(), request.epoch()));
         }
     }
 
     /** Replaces a static member that has left. The new one inherits everything, so no other member notices. */
     private List<CoordinatorRecord> replace(String predecessor, ConsumerGroupHeartbeat request) {
-        CurrentAssignment holding = state.holdingOf(predecessor);
-        if (holding.epoch() != CurrentAssignment.AWAY) {
+        CurrentAssignment currentAssignment = state.currentAssignmentOf(predecessor);
+        if (currentAssignment.epoch() != CurrentAssignment.AWAY) {
             throw new GroupException(
                     GroupException.Reason.UNRELEASED_INSTANCE,
                     "Instance '%s' of group '%s' is still in use. Stop its other process, or wait for its session to end."
                             .formatted(request.update().instanceId(), group));
         }
         String member = request.memberId();
-        ConsumerMemberMetadata profile = request.update().applyTo(ConsumerMemberMetadata.BLANK);
-        budget.checkRoomFor(profile.bytesAs(member) - state.bytesOf(member) - state.bytesOf(predecessor));
+        ConsumerMemberMetadata metadata = request.update().applyTo(ConsumerMemberMetadata.BLANK);
+        budget.checkRoomFor(metadata.bytesAs(member) - state.bytesOf(member) - state.bytesOf(predecessor));
         List<CoordinatorRecord> changes = new ArrayList<>(records.removalOf(predecessor));
-        changes.add(records.profile(member, profile));
+        changes.add(records.metadata(member, metadata));
         changes.add(records.target(member, state.targetOf(predecessor).partitions()));
-        changes.add(records.holding(member, holding.idleAt(0)));
+        changes.add(records.currentAssignment(member, currentAssignment.idleAt(0)));
         boolean hadOwnTarget = state.profiles().containsKey(member);
-        if (hadOwnTarget || !profile.isAssignedLike(state.profileOf(predecessor))) {
+        if (hadOwnTarget || !metadata.isAssignedLike(state.metadataOf(predecessor))) {
             changes.add(nextEpoch());
         }
         return changes;

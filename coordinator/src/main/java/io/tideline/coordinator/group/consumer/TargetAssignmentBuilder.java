@@ -21,7 +21,7 @@ final class TargetAssignmentBuilder {
     private static final Logger LOG = LoggerFactory.getLogger(TargetAssignmentBuilder.class);
 
     /** A member's assignment is one record, which may share a batch of 1 MiB, and must fit in a heartbeat. */
-    private static final int MAX_HOLDING_BYTES = 384 * 1024;
+    private static final int MAX_ASSIGNMENT_BYTES = 384 * 1024;
 
     private static final int BYTES_PER_PARTITION = 8;
     private static final int BYTES_PER_TOPIC = 28;
@@ -56,12 +56,12 @@ final class TargetAssignmentBuilder {
         if (!sameTopics) {
             changes.add(records.epoch(epoch, topicsHash));
         }
-        List<MemberSubscription> claims = new ArrayList<>();
+        List<MemberSubscription> memberSubscriptions = new ArrayList<>();
         state.profiles()
-                .forEach((member, profile) -> claims.add(new MemberSubscription(
-                        subscriptions.topicsOf(profile), state.targetOf(member).partitions())));
+                .forEach((member, metadata) -> memberSubscriptions.add(new MemberSubscription(
+                        subscriptions.topicsOf(metadata), state.targetOf(member).partitions())));
         Iterator<NavigableSet<TopicIdPartition>> shares =
-                assignor().assign(claims).iterator();
+                assignor().assign(memberSubscriptions).iterator();
         for (String member : state.profiles().keySet()) {
             NavigableSet<TopicIdPartition> share = whatFits(member, shares.next());
             if (!share.equals(state.targetOf(member).partitions())) {
@@ -86,7 +86,7 @@ final class TargetAssignmentBuilder {
 
     private long votesFor(Assignor assignor) {
         return state.profiles().values().stream()
-                .filter(profile -> profile.assignor() == assignor)
+                .filter(metadata -> metadata.assignor() == assignor)
                 .count();
     }
 
@@ -108,7 +108,7 @@ final class TargetAssignmentBuilder {
         for (TopicIdPartition partition : share) {
             boolean sameTopic = previous != null && previous.topic().equals(partition.topic());
             bytes += BYTES_PER_PARTITION + (sameTopic ? 0 : BYTES_PER_TOPIC);
-            if (bytes > MAX_HOLDING_BYTES) {
+            if (bytes > MAX_ASSIGNMENT_BYTES) {
                 LOG.warn(
                         "Member {} of group {} cannot take all of its {} partitions, so {} have no reader. Add members.",
                         member,

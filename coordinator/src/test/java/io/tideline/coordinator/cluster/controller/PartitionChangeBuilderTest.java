@@ -42,9 +42,9 @@ class PartitionChangeBuilderTest {
             a drained leader hands over and stays,    1 123 - -, DRAINED UP UP,              2 123 - -
             a drained replica is the last choice,     1 123 - -, DOWN DRAINED UP,            3 23 - -
             """)
-    void brokersComeAndGo(String name, String before, String standings, String after) {
+    void brokersComeAndGo(String name, String before, String availabilities, String after) {
         int broker = 1;
-        for (String standing : standings.split(" ", -1)) {
+        for (String standing : availabilities.split(" ", -1)) {
             put(broker++, BrokerAvailability.valueOf(standing));
         }
 

@@ -10,25 +10,25 @@ class RevisionTest {
 
     @Test
     void laterRevisionKeepsEarlierOnesAndAnEarlierOneHasLostLaterOnes() {
-        assertThat(latest.fateOf(backup)).isEqualTo(Revision.Status.KEPT);
-        assertThat(latest.fateOf(latest)).isEqualTo(Revision.Status.KEPT);
-        assertThat(backup.fateOf(backup.next("a"))).isEqualTo(Revision.Status.LOST);
-        assertThat(Revision.NONE.fateOf(latest)).isEqualTo(Revision.Status.LOST);
+        assertThat(latest.statusOf(backup)).isEqualTo(Revision.Status.KEPT);
+        assertThat(latest.statusOf(latest)).isEqualTo(Revision.Status.KEPT);
+        assertThat(backup.statusOf(backup.next("a"))).isEqualTo(Revision.Status.LOST);
+        assertThat(Revision.NONE.statusOf(latest)).isEqualTo(Revision.Status.LOST);
     }
 
     @Test
     void writingPastARevisionDoesNotBringItBack() {
-        assertThat(backup.next("c").next("c").next("c").fateOf(latest)).isEqualTo(Revision.Status.LOST);
+        assertThat(backup.next("c").next("c").next("c").statusOf(latest)).isEqualTo(Revision.Status.LOST);
     }
 
     @Test
     void recoveryKeepsItsSourceAndSupersedesOtherBranchesButNotWhatFollowsIt() {
         Revision recovered = latest.recovered("r", 1_000);
 
-        assertThat(recovered.fateOf(latest)).isEqualTo(Revision.Status.KEPT);
-        assertThat(recovered.fateOf(latest.next("b"))).isEqualTo(Revision.Status.SUPERSEDED);
-        assertThat(recovered.fateOf(backup.next("c"))).isEqualTo(Revision.Status.SUPERSEDED);
-        assertThat(recovered.fateOf(recovered.next("d"))).isEqualTo(Revision.Status.LOST);
+        assertThat(recovered.statusOf(latest)).isEqualTo(Revision.Status.KEPT);
+        assertThat(recovered.statusOf(latest.next("b"))).isEqualTo(Revision.Status.SUPERSEDED);
+        assertThat(recovered.statusOf(backup.next("c"))).isEqualTo(Revision.Status.SUPERSEDED);
+        assertThat(recovered.statusOf(recovered.next("d"))).isEqualTo(Revision.Status.LOST);
     }
 
     @Test
@@ -39,6 +39,6 @@ class RevisionTest {
         }
 
         assertThat(revision.terms()).hasSize(32);
-        assertThat(revision.fateOf(backup)).isEqualTo(Revision.Status.KEPT);
+        assertThat(revision.statusOf(backup)).isEqualTo(Revision.Status.KEPT);
     }
 }

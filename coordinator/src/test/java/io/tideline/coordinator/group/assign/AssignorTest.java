@@ -146,15 +146,17 @@ class AssignorTest {
 
     /** By trying every way to load the members. */
     private static int leastSumOfSquares(List<MemberSubscription> subscriptions) {
-        Map<AssignableTopic, List<Integer>> audiences = new HashMap<>();
+        Map<AssignableTopic, List<Integer>> subscriberSets = new HashMap<>();
         for (int member = 0; member < subscriptions.size(); member++) {
             for (AssignableTopic topic : subscriptions.get(member).topics()) {
-                audiences.computeIfAbsent(topic, first -> new ArrayList<>()).add(member);
+                subscriberSets
+                        .computeIfAbsent(topic, first -> new ArrayList<>())
+                        .add(member);
             }
         }
         Set<List<Integer>> loads =
                 Set.of(subscriptions.stream().map(subscription -> 0).toList());
-        for (var audience : audiences.entrySet()) {
+        for (var audience : subscriberSets.entrySet()) {
             for (int partition = 0; partition < audience.getKey().partitions(); partition++) {
                 Set<List<Integer>> next = new HashSet<>();
                 for (List<Integer> load : loads) {

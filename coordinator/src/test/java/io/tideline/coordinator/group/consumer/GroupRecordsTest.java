@@ -54,11 +54,11 @@ class GroupRecordsTest {
         String member = key.version() == 3 || key.version() == 6 ? null : key.string();
         return switch (key.version()) {
             case 3 -> records.epoch(state.epoch(), state.topicsHash());
-            case 5 -> records.profile(member, state.profileOf(member));
+            case 5 -> records.metadata(member, state.metadataOf(member));
 
             case 6 -> records.targetEpoch(state.targetEpoch(), timeIn(value));
             case 7 -> records.target(member, state.targetOf(member).partitions());
-            default -> records.holding(member, state.holdingOf(member));
+            default -> records.currentAssignment(member, state.currentAssignmentOf(member));
         };
     }
 }

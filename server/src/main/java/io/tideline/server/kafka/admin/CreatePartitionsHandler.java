@@ -28,7 +28,7 @@ public final class CreatePartitionsHandler implements ApiHandler {
     @Override
     public void handle(KafkaRequest call) {
         CreatePartitionsRequestData request = call.read(CreatePartitionsRequestData::new);
-        TopicOperations target = request.validateOnly() ? topics.rehearsal() : topics;
+        TopicOperations target = request.validateOnly() ? topics.validateOnly() : topics;
         var response = new CreatePartitionsResponseData();
         SequentialChanges changes = new SequentialChanges(call, response);
         Set<String> repeated = Duplicates.among(request.topics(), CreatePartitionsTopic::name);

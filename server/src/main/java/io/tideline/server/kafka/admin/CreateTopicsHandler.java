@@ -44,7 +44,7 @@ public final class CreateTopicsHandler implements ApiHandler {
     @Override
     public void handle(KafkaRequest call) {
         CreateTopicsRequestData request = call.read(CreateTopicsRequestData::new);
-        TopicOperations target = request.validateOnly() ? topics.rehearsal() : topics;
+        TopicOperations target = request.validateOnly() ? topics.validateOnly() : topics;
         var response = new CreateTopicsResponseData();
         SequentialChanges changes = new SequentialChanges(call, response);
         Set<String> repeated = Duplicates.among(request.topics(), CreatableTopic::name);

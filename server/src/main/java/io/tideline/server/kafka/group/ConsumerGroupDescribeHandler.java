@@ -71,18 +71,18 @@ public final class ConsumerGroupDescribeHandler implements ApiHandler {
     }
 
     private Member member(ConsumerGroupDescription.Member member) {
-        ConsumerMemberMetadata profile = member.profile();
+        ConsumerMemberMetadata metadata = member.metadata();
         return new Member()
                 .setMemberId(member.id())
-                .setInstanceId(profile.instanceId())
-                .setRackId(profile.rackId())
+                .setInstanceId(metadata.instanceId())
+                .setRackId(metadata.rackId())
                 .setMemberEpoch(member.epoch())
-                .setClientId(profile.clientId())
-                .setClientHost(profile.host())
-                .setSubscribedTopicNames(profile.subscription().topics().stream()
+                .setClientId(metadata.clientId())
+                .setClientHost(metadata.host())
+                .setSubscribedTopicNames(metadata.subscription().topics().stream()
                         .filter(topic -> client.session().allows(AccessOperation.DESCRIBE, topic))
                         .toList())
-                .setSubscribedTopicRegex(profile.subscription().pattern())
+                .setSubscribedTopicRegex(metadata.subscription().pattern())
                 .setAssignment(assignment(member.assigned()))
                 .setTargetAssignment(assignment(member.target()))
                 .setMemberType(CONSUMER_PROTOCOL);

@@ -62,8 +62,8 @@ public final class DescribeGroupsHandler implements ApiHandler {
             var described = new DescribedGroupMember()
                     .setMemberId(member.id())
                     .setGroupInstanceId(member.instanceId())
-                    .setClientId(member.profile().clientId())
-                    .setClientHost(member.profile().host());
+                    .setClientId(member.memberMetadata().clientId())
+                    .setClientHost(member.memberMetadata().host());
             if (stable) {
                 described
                         .setMemberMetadata(ByteArrays.of(member.metadata()))

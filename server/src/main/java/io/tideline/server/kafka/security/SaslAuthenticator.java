@@ -161,7 +161,7 @@ public final class SaslAuthenticator implements ApiHandler {
 
     private void giveUp() {
         stage = Stage.OVER;
-        authState.turnAway();
+        authState.rejectLogin();
     }
 
     private static void answer(KafkaRequest call, String message) {

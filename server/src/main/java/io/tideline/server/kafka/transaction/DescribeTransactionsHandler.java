@@ -39,7 +39,7 @@ public final class DescribeTransactionsHandler implements ApiHandler {
     }
 
     private static void fill(TransactionState answer, TransactionMetadata transaction) {
-        answer.setTransactionState(TransactionStates.nameOf(transaction.phase()))
+        answer.setTransactionState(TransactionStates.nameOf(transaction.state()))
                 .setTransactionTimeoutMs(transaction.timeoutMs())
                 .setTransactionStartTimeMs(transaction.startedMs().orElse(-1))
                 .setProducerId(transaction.epochs().stored().producerId())

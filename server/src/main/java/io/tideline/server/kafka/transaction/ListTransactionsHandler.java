@@ -64,7 +64,7 @@ public final class ListTransactionsHandler implements ApiHandler {
                 pattern == null || pattern.isEmpty() ? id -> true : TopicPattern.compile(pattern)::matches;
         long minAgeMs = request.durationFilter();
         long nowMs = ids.nowMs();
-        return transaction -> (states.isEmpty() || states.contains(TransactionStates.nameOf(transaction.phase())))
+        return transaction -> (states.isEmpty() || states.contains(TransactionStates.nameOf(transaction.state())))
                 && (producers.isEmpty()
                         || producers.contains(transaction.epochs().stored().producerId()))
                 && (minAgeMs < 0 || nowMs - transaction.startedMs().orElse(-1) > minAgeMs)
@@ -75,6 +75,6 @@ public final class ListTransactionsHandler implements ApiHandler {
         return new ListTransactionsResponseData.TransactionState()
                 .setTransactionalId(transaction.id())
                 .setProducerId(transaction.epochs().stored().producerId())
-                .setTransactionState(TransactionStates.nameOf(transaction.phase()));
+                .setTransactionState(TransactionStates.nameOf(transaction.state()));
     }
 }

@@ -19,8 +19,8 @@ final class TransactionStates {
         };
     }
 
-    static String nameOf(TransactionState phase) {
-        return switch (phase) {
+    static String nameOf(TransactionState state) {
+        return switch (state) {
             case EMPTY -> "Empty";
             case OPEN -> "Ongoing";
             case COMMITTING -> "PrepareCommit";

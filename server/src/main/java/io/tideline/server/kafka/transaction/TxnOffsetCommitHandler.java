@@ -77,7 +77,7 @@ public final class TxnOffsetCommitHandler implements ApiHandler {
         }
         var caller =
                 new MemberIdentity(request.memberId(), request.groupInstanceId(), request.generationIdOrMemberEpoch());
-        var claim = new TxnProducer(
+        var producer = new TxnProducer(
                 request.transactionalId(),
                 request.producerId(),
                 request.producerEpoch(),
@@ -88,7 +88,7 @@ public final class TxnOffsetCommitHandler implements ApiHandler {
             undecided.forEach(answer -> answer.setErrorCode(code));
             call.answer(response);
         });
-        client.session().groups().commitInTransaction(request.groupId(), caller, commits, claim, reply);
+        client.session().groups().commitInTransaction(request.groupId(), caller, commits, producer, reply);
     }
 
     private TopicImage find(TxnOffsetCommitRequestTopic topic, int version) {

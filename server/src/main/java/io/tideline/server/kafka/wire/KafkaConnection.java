@@ -273,7 +273,7 @@ public final class KafkaConnection extends ChannelInboundHandlerAdapter implemen
                 open.add(call);
                 openBytes += call.sizeInBytes();
                 call.guard(() -> service.handle(call));
-                if (call.ending() instanceof KafkaRequest.Disconnect disconnect) {
+                if (call.response() instanceof KafkaRequest.Disconnect disconnect) {
                     refusal = disconnect.reason();
                     requests.discardAll();
                 }
@@ -285,14 +285,14 @@ public final class KafkaConnection extends ChannelInboundHandlerAdapter implemen
 
     private void sendReplies() {
         long written = 0;
-        while (!open.isEmpty() && open.element().ending() != null) {
+        while (!open.isEmpty() && open.element().response() != null) {
             KafkaRequest call = open.remove();
             openBytes -= call.sizeInBytes();
-            if (call.ending() instanceof KafkaRequest.Answer answer && state == State.OPEN) {
+            if (call.response() instanceof KafkaRequest.Answer answer && state == State.OPEN) {
                 written += write(call, answer);
-            } else if (call.ending() instanceof KafkaRequest.BareAnswer answer && state == State.OPEN) {
+            } else if (call.response() instanceof KafkaRequest.BareAnswer answer && state == State.OPEN) {
                 written += replies.writeBare(answer.token());
-            } else if (call.ending() instanceof KafkaRequest.Disconnect disconnect) {
+            } else if (call.response() instanceof KafkaRequest.Disconnect disconnect) {
                 flush(written);
                 written = 0;
                 close(disconnect.reason());

@@ -42,7 +42,7 @@ public final class KafkaRequest {
     private final Loop loop;
     private final CoalescedTask onEnded;
     private List<SliceRecords> slices = List.of();
-    private volatile @Nullable Response ending;
+    private volatile @Nullable Response response;
     /** Completes when {@link RequestService#handle} has returned. It is null if that runs on the loop. */
     private volatile @Nullable CompletableFuture<Void> handledOffLoop;
 
@@ -178,8 +178,8 @@ public final class KafkaRequest {
     }
 
     @Nullable
-    Response ending() {
-        return ending;
+    Response response() {
+        return response;
     }
 
     /** Closes the slices that no file region has taken over. */
@@ -188,7 +188,7 @@ public final class KafkaRequest {
     }
 
     private void end(Response how) {
-        ending = how;
+        response = how;
         onEnded.request();
     }
 }

@@ -2,7 +2,7 @@ package io.tideline.coordinator.transaction;
 
 import io.tideline.coordinator.runtime.CoordinatorRecord;
 import io.tideline.coordinator.runtime.CoordinatorStateMachine;
-import io.tideline.coordinator.runtime.ManualJournal;
+import io.tideline.coordinator.runtime.ManualCoordinatorLog;
 import io.tideline.coordinator.runtime.ReplayedRecord;
 import io.tideline.replication.TransactionCheck.TxnProducer;
 import java.nio.ByteBuffer;
@@ -12,13 +12,13 @@ import java.util.Map;
 import java.util.OptionalLong;
 
 /** A log that compacts at once. */
-final class MemoryJournal extends ManualJournal {
+final class MemoryCoordinatorLog extends ManualCoordinatorLog {
 
     private final Map<ByteBuffer, ReplayedRecord> latest = new LinkedHashMap<>();
     private CoordinatorStateMachine machine;
     private long endOffset;
 
-    MemoryJournal() {
+    MemoryCoordinatorLog() {
         super(0);
     }
 
@@ -43,7 +43,7 @@ final class MemoryJournal extends ManualJournal {
     }
 
     @Override
-    public void appendInTransaction(TxnProducer claim, List<CoordinatorRecord> changes) {
+    public void appendInTransaction(TxnProducer producer, List<CoordinatorRecord> changes) {
         throw new AssertionError("The transaction log is in no transaction");
     }
 }

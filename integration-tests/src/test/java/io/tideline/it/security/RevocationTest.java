@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** What is taken from a user is taken from the streams and fetches that it has open. */
 @ExtendWith(SharedGuardedBroker.class)
-class WithdrawalTest {
+class RevocationTest {
     private static final int LONG_WAIT_MS = 60_000;
 
     /** Requests that stay on one stream or one connection, which no client could open again unnoticed. */
@@ -40,7 +40,7 @@ class WithdrawalTest {
     private final List<Acl> rights;
     private final List<Line> lines = new ArrayList<>();
 
-    WithdrawalTest(GuardedBroker broker) {
+    RevocationTest(GuardedBroker broker) {
         this.broker = broker;
         this.user = broker.newUser();
         this.scene = new Scene(broker).populate();

@@ -28,7 +28,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** What a connection may cost before it has authenticated. */
 @ExtendWith(SharedGuardedBroker.class)
-class StrangersTest {
+class PreAuthLimitsTest {
     private static final byte[] START_OF_HANDSHAKE = {0x16, 3, 1, 1, 0, 1};
     private static final int HTTP2_FRAME_BYTES = 16_000;
 
@@ -36,7 +36,7 @@ class StrangersTest {
     private final Caller administrator;
     private final List<Socket> strangers = new ArrayList<>();
 
-    StrangersTest(GuardedBroker broker) {
+    PreAuthLimitsTest(GuardedBroker broker) {
         this.broker = broker;
         this.administrator = Caller.with(broker.security().administrator());
     }
@@ -139,7 +139,7 @@ class StrangersTest {
 
             Eventually.check(
                     () -> assertThat(chatty.send("ApiVersions", "").errors()).containsExactly(Answer.DISCONNECTED));
-            strangers.forEach(StrangersTest::awaitEnd);
+            strangers.forEach(PreAuthLimitsTest::awaitEnd);
             log.awaitEntry("SASL_PLAINTEXT: it did not authenticate within");
             users.forEach((protocol, line) -> {
                 log.awaitEntry(refusalOn(protocol) + "it did not authenticate within");

@@ -8,7 +8,7 @@ import java.util.PriorityQueue;
 import java.util.Queue;
 
 /** A journal on which everything commits at once, and time passes only when told. A subclass keeps the log. */
-public abstract class ManualJournal implements CoordinatorLog {
+public abstract class ManualCoordinatorLog implements CoordinatorLog {
     private record Task(long dueMs, long order, Runnable action) {}
 
     private final Queue<Task> tasks =
@@ -17,7 +17,7 @@ public abstract class ManualJournal implements CoordinatorLog {
     private long scheduled;
     private int epoch;
 
-    protected ManualJournal(long startMs) {
+    protected ManualCoordinatorLog(long startMs) {
         this.nowMs = startMs;
     }
 

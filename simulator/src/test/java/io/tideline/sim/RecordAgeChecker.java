@@ -9,7 +9,7 @@ import java.util.function.ToLongFunction;
  * records' timestamps say. On every replica it must leave young records alone, and must clean all of them once the
  * writing has stopped.
  */
-final class AgeWatch {
+final class RecordAgeChecker {
     static final long RETENTION_MS = 6_000;
     static final long MIN_COMPACTION_LAG_MS = 2_000;
     static final long MAX_COMPACTION_LAG_MS = 5_000;
@@ -26,7 +26,8 @@ final class AgeWatch {
     private final long minAgeMs;
     private long checkedOffset;
 
-    AgeWatch(SimPartition partition, History history, Timestamps timestamps, boolean compacts, boolean brokerStamps) {
+    RecordAgeChecker(
+            SimPartition partition, History history, Timestamps timestamps, boolean compacts, boolean brokerStamps) {
         this.partition = partition;
         this.history = history;
         this.timestamps = timestamps;

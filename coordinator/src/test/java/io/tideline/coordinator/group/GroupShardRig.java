@@ -4,7 +4,7 @@ import io.tideline.coordinator.access.AccessRules;
 import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.coordinator.runtime.CoordinatorRecord;
-import io.tideline.coordinator.runtime.ManualJournal;
+import io.tideline.coordinator.runtime.ManualCoordinatorLog;
 import io.tideline.coordinator.runtime.ReplayedRecord;
 import io.tideline.model.ApiException;
 import io.tideline.model.TopicId;
@@ -24,7 +24,7 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /** A {@link GroupCoordinatorShard} on a log in memory. */
-final class TableRig extends ManualJournal {
+final class GroupShardRig extends ManualCoordinatorLog {
     static final long RETENTION_MS = 3_600_000;
     static final long CHECK_MS = 60_000;
 
@@ -41,7 +41,7 @@ final class TableRig extends ManualJournal {
     GroupCoordinatorShard table;
     boolean refusing;
 
-    TableRig(GroupProtocol... protocols) {
+    GroupShardRig(GroupProtocol... protocols) {
         super(1_700_000_000_000L);
         this.protocols = List.of(protocols);
         createTopic("orders");
@@ -82,7 +82,7 @@ final class TableRig extends ManualJournal {
         }
     }
 
-    static TxnProducer claimOf(long producerId) {
+    static TxnProducer producerOf(long producerId) {
         return new TxnProducer("writer", producerId, (short) 0, true);
     }
 
@@ -99,8 +99,8 @@ final class TableRig extends ManualJournal {
     }
 
     @Override
-    public void appendInTransaction(TxnProducer claim, List<CoordinatorRecord> changes) {
-        changes.forEach(change -> write(change, OptionalLong.of(claim.producerId()), false));
+    public void appendInTransaction(TxnProducer producer, List<CoordinatorRecord> changes) {
+        changes.forEach(change -> write(change, OptionalLong.of(producer.producerId()), false));
     }
 
     private void load() {

@@ -16,7 +16,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.ShrinkingMode;
 
-class DeliveryPropertyTest {
+class IdempotentSequencerPropertyTest {
     @Property(tries = 3_000, seed = "1", shrinking = ShrinkingMode.OFF)
     void everyOutcomeIsTrueAndNothingIsDuplicatedOrReordered(@ForAll long seed) {
         World world = new World(seed, true);

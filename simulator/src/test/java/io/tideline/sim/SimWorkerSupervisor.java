@@ -17,7 +17,7 @@ import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 
 /** A transactional id with its partition of orders. It starts and replaces the workers that use the id. */
-final class Desk {
+final class SimWorkerSupervisor {
     private static final int ORDERS = 200;
     private static final int ORDERS_PER_BATCH = 40;
     private static final int MAX_ABSENCE_MS = 400;
@@ -25,20 +25,20 @@ final class Desk {
     private final Bank bank;
     private final TransactionVersion protocol;
     private final SimPartition orders;
-    private final Loop pipeline;
-    private final List<Teller> tellers = new ArrayList<>();
-    private Teller incumbent;
-    private Teller holderOfId;
+    private final Loop lane;
+    private final List<SimTransferWorker> workers = new ArrayList<>();
+    private SimTransferWorker incumbent;
+    private SimTransferWorker holderOfId;
     private int hired;
     private int committed;
     private boolean closing;
     private boolean closed;
 
-    Desk(Bank bank, TransactionVersion protocol, SimPartition orders) {
+    SimWorkerSupervisor(Bank bank, TransactionVersion protocol, SimPartition orders) {
         this.bank = bank;
         this.protocol = protocol;
         this.orders = orders;
-        this.pipeline = bank.cluster().scheduler().newLane();
+        this.lane = bank.cluster().scheduler().newLane();
     }
 
     String id() {
@@ -77,34 +77,34 @@ final class Desk {
     private void hire() {
         if (!closed) {
             hired++;
-            incumbent = new Teller(bank, this);
-            tellers.add(incumbent);
+            incumbent = new SimTransferWorker(bank, this);
+            workers.add(incumbent);
             incumbent.start();
         }
     }
 
-    void onTookId(Teller teller) {
-        holderOfId = teller;
+    void onTookId(SimTransferWorker worker) {
+        holderOfId = worker;
     }
 
-    boolean hasFenced(Teller teller) {
-        return teller != holderOfId;
+    boolean hasFenced(SimTransferWorker worker) {
+        return worker != holderOfId;
     }
 
     /** Replaces a worker that has died or quit. */
-    void onGone(Teller teller) {
-        teller.pipeline.kill();
-        tellers.remove(teller);
-        replace(teller);
+    void onGone(SimTransferWorker worker) {
+        worker.lane.kill();
+        workers.remove(worker);
+        replace(worker);
     }
 
     /**
      * Pauses and replaces a worker. It wakes before or after its successor has the id, and goes on until it is fenced.
      */
-    void freeze(Teller teller) {
-        teller.pipeline.hold();
-        pipeline.schedule(absenceMs(), teller.pipeline::release);
-        replace(teller);
+    void freeze(SimTransferWorker worker) {
+        worker.lane.hold();
+        lane.schedule(absenceMs(), worker.lane::release);
+        replace(worker);
     }
 
     void onCommitted() {
@@ -127,8 +127,8 @@ final class Desk {
         return closed;
     }
 
-    boolean areFollowersAbsent() {
-        return closed && tellers.isEmpty();
+    boolean hasStopped() {
+        return closed && workers.isEmpty();
     }
 
     /** A stable fetch of the group's offset. Like a listener, it refuses one that an open transaction may yet change. */
@@ -166,13 +166,13 @@ final class Desk {
 
     @Override
     public String toString() {
-        return "%s: %d commits by %d tellers, %d at work".formatted(id(), committed, hired, tellers.size());
+        return "%s: %d commits by %d tellers, %d at work".formatted(id(), committed, hired, workers.size());
     }
 
-    private void replace(Teller teller) {
-        if (teller == incumbent) {
+    private void replace(SimTransferWorker worker) {
+        if (worker == incumbent) {
             incumbent = null;
-            pipeline.schedule(absenceMs(), this::hire);
+            lane.schedule(absenceMs(), this::hire);
         }
     }
 

@@ -21,7 +21,7 @@ import java.util.stream.Stream;
  * One run of a consume-transform-produce application, from taking its transactional id until it dies or is fenced. Each
  * transaction turns an order into a debit and a credit, and commits the order's offset.
  */
-final class Teller {
+final class SimTransferWorker {
     private static final Invariant FENCED = new Invariant("no zombie commits");
     private static final Invariant NOT_BLAMED = new Invariant("a producer that keeps the rules is not told otherwise");
     private static final int TIMEOUT_MS = 3_000;
@@ -32,9 +32,9 @@ final class Teller {
     private static final Set<ErrorCode> FINAL =
             EnumSet.of(ErrorCode.PRODUCER_FENCED, ErrorCode.STALE_PRODUCER_EPOCH, ErrorCode.TRANSACTION_ABORTABLE);
 
-    final Scheduler.Lane pipeline;
+    final Scheduler.Lane lane;
     private final Bank bank;
-    private final Desk desk;
+    private final SimWorkerSupervisor supervisor;
     private final RandomGenerator random;
     private final Resender requests;
     /** The next sequence number for each account. */
@@ -42,12 +42,12 @@ final class Teller {
 
     private SimTransactor self;
 
-    Teller(Bank bank, Desk desk) {
+    SimTransferWorker(Bank bank, SimWorkerSupervisor supervisor) {
         this.bank = bank;
-        this.desk = desk;
+        this.supervisor = supervisor;
         this.random = bank.cluster().random();
-        this.pipeline = bank.cluster().scheduler().newLane();
-        this.requests = new Resender(bank.cluster(), pipeline);
+        this.lane = bank.cluster().scheduler().newLane();
+        this.requests = new Resender(bank.cluster(), lane);
         this.sequences = new int[bank.accounts().size()];
     }
 
@@ -55,10 +55,10 @@ final class Teller {
     void start() {
         this.<ProducerEpoch>ask(
                 bank.transactionLog(),
-                (to, reply) -> SimTransactor.init(to, desk.id(), TIMEOUT_MS, reply),
+                (to, reply) -> SimTransactor.init(to, supervisor.id(), TIMEOUT_MS, reply),
                 producer -> {
-                    self = new SimTransactor(desk.id(), producer, desk.protocol());
-                    desk.onTookId(this);
+                    self = new SimTransactor(supervisor.id(), producer, supervisor.protocol());
+                    supervisor.onTookId(this);
                     fetchPosition();
                 },
                 this::leave);
@@ -66,13 +66,13 @@ final class Teller {
 
     private void fetchPosition() {
         requests.nextStep();
-        ask(bank.offsetsLog(), desk::fetchPosition, this::goOnAt, this::leave);
+        ask(bank.offsetsLog(), supervisor::fetchPosition, this::goOnAt, this::leave);
     }
 
     private void goOnAt(long position) {
         requests.nextStep();
         // Some workers leave one last transaction open, which only its timeout can end.
-        if (!desk.hasOrderAt(position) || (desk.isClosed() && !oneIn(5))) {
+        if (!supervisor.hasOrderAt(position) || (supervisor.isClosed() && !oneIn(5))) {
             leave();
         } else {
             requests.later(random.nextBoolean() ? 0 : random.nextInt(4 * MEAN_PAUSE_MS), () -> read(position));
@@ -81,15 +81,15 @@ final class Teller {
 
     private void read(long position) {
         this.<Order>ask(
-                desk.orders(),
-                (from, reply) -> desk.readOrder(from, position, reply),
-                order -> begin(bank.begin(desk, position, order)),
+                supervisor.orders(),
+                (from, reply) -> supervisor.readOrder(from, position, reply),
+                order -> begin(bank.begin(supervisor, position, order)),
                 this::leave);
     }
 
     private void begin(Transfer transfer) {
         requests.nextStep();
-        if (desk.protocol() == TransactionVersion.V2) {
+        if (supervisor.protocol() == TransactionVersion.V2) {
             write(transfer);
             return;
         }
@@ -125,19 +125,20 @@ final class Teller {
         }
         this.<String>ask(
                 bank.offsetsLog(),
-                (to, reply) -> self.commitOffset(to, Bank.GROUP, desk.orders().name(), transfer.orderOffset + 1, reply),
+                (to, reply) ->
+                        self.commitOffset(to, Bank.GROUP, supervisor.orders().name(), transfer.orderOffset + 1, reply),
                 group -> onAck.run(),
                 () -> giveUp(transfer));
         switch (random.nextInt(16)) {
             case 0 -> requests.later(random.nextInt(3), () -> giveUp(transfer));
-            case 1 -> pipeline.schedule(random.nextInt(TRANSACTION_MS), this::leave);
-            case 2, 3 -> pipeline.schedule(random.nextInt(TRANSACTION_MS), () -> desk.freeze(this));
+            case 1 -> lane.schedule(random.nextInt(TRANSACTION_MS), this::leave);
+            case 2, 3 -> lane.schedule(random.nextInt(TRANSACTION_MS), () -> supervisor.freeze(this));
             default -> {}
         }
     }
 
     private void decide(Transfer transfer) {
-        if (desk.isClosed()) {
+        if (supervisor.isClosed()) {
             leave();
             return;
         }
@@ -148,7 +149,7 @@ final class Teller {
 
     /** With writes on their way, the older protocol is safe only under a new epoch. */
     private void giveUp(Transfer transfer) {
-        if (desk.protocol() == TransactionVersion.V2) {
+        if (supervisor.protocol() == TransactionVersion.V2) {
             end(transfer, false);
         } else {
             leave();
@@ -158,7 +159,7 @@ final class Teller {
     private void end(Transfer transfer, boolean commit) {
         requests.nextStep();
         if (commit) {
-            transfer.status = desk.hasFenced(this) ? Status.TOO_LATE : Status.IN_DOUBT;
+            transfer.status = supervisor.hasFenced(this) ? Status.TOO_LATE : Status.IN_DOUBT;
         }
         this.<ProducerEpoch>ask(
                 bank.transactionLog(),
@@ -173,7 +174,7 @@ final class Teller {
         }
         transfer.status = committed ? Status.COMMITTED : Status.ABORTED;
         if (committed) {
-            desk.onCommitted();
+            supervisor.onCommitted();
         }
         if (!next.equals(self.producer())) {
             Arrays.fill(sequences, 0);
@@ -188,7 +189,7 @@ final class Teller {
     }
 
     private void leave() {
-        desk.onGone(this);
+        supervisor.onGone(this);
     }
 
     private <T> void ask(

@@ -16,7 +16,7 @@ import java.util.stream.LongStream;
  * A {@code read_committed} consumer of the accounts. It reads from any broker that claims to lead, and checks each
  * answer.
  */
-final class Auditor {
+final class TransferChecker {
     private static final Invariant ONLY_COMMITTED = new Invariant("no open or aborted transaction is read");
     private static final Invariant NOTHING_PARTIAL = new Invariant("no partial transaction is read");
     private static final Invariant ALL_COMMITTED = new Invariant("every committed transaction is read");
@@ -28,7 +28,7 @@ final class Auditor {
 
     private final Bank bank;
     private final SimCluster cluster;
-    private final Scheduler.Lane pipeline;
+    private final Scheduler.Lane lane;
     private final long[] positions;
     private final Map<Transfer, List<Posting>> seen = new LinkedHashMap<>();
     /**
@@ -36,12 +36,12 @@ final class Auditor {
      */
     private final Set<Transfer> unjudged = new LinkedHashSet<>();
 
-    private final Map<Desk, Map<Long, Transfer>> applied = new HashMap<>();
+    private final Map<SimWorkerSupervisor, Map<Long, Transfer>> applied = new HashMap<>();
 
-    Auditor(Bank bank) {
+    TransferChecker(Bank bank) {
         this.bank = bank;
         this.cluster = bank.cluster();
-        this.pipeline = cluster.scheduler().newLane();
+        this.lane = cluster.scheduler().newLane();
         this.positions = new long[bank.accounts().size()];
     }
 
@@ -69,10 +69,11 @@ final class Auditor {
     }
 
     /** Checks that exactly the orders below the group's offset were applied. Call it once {@link #hasReadAll} holds. */
-    void checkAppliedUpTo(Desk desk, long position) {
-        List<Long> offsets = appliedAt(desk).keySet().stream().sorted().toList();
+    void checkAppliedUpTo(SimWorkerSupervisor supervisor, long position) {
+        List<Long> offsets = appliedAt(supervisor).keySet().stream().sorted().toList();
         if (!offsets.equals(LongStream.range(0, position).boxed().toList())) {
-            throw APPLIED_ONCE.broken("%s is at offset %d, but has applied %s".formatted(desk.id(), position, offsets));
+            throw APPLIED_ONCE.broken(
+                    "%s is at offset %d, but has applied %s".formatted(supervisor.id(), position, offsets));
         }
     }
 
@@ -83,7 +84,7 @@ final class Auditor {
 
     private void poll(int account) {
         fetch(account);
-        pipeline.schedule(cluster.random().nextInt(2 * MEAN_PAUSE_MS), () -> poll(account));
+        lane.schedule(cluster.random().nextInt(2 * MEAN_PAUSE_MS), () -> poll(account));
     }
 
     private void fetch(int account) {
@@ -97,7 +98,7 @@ final class Auditor {
                         cluster.pick(FETCH_BYTES),
                         MEAN_PAUSE_MS,
                         // The next poll makes up for a failure.
-                        Reply.of(read -> pipeline.execute(() -> onRead(account, from, read, broker)), failure -> {})));
+                        Reply.of(read -> lane.execute(() -> onRead(account, from, read, broker)), failure -> {})));
     }
 
     private void onRead(int account, long from, CommittedRead read, SimBroker broker) {
@@ -135,13 +136,13 @@ final class Auditor {
         if (postings.stream().mapToInt(Posting::amount).sum() != 0) {
             throw SAME_TOTAL.broken("%s came as %s".formatted(transfer, postings));
         }
-        Transfer earlier = appliedAt(transfer.desk).putIfAbsent(transfer.orderOffset, transfer);
+        Transfer earlier = appliedAt(transfer.supervisor).putIfAbsent(transfer.orderOffset, transfer);
         if (earlier != null) {
             throw APPLIED_ONCE.broken("%s repeats %s".formatted(transfer, earlier));
         }
     }
 
-    private Map<Long, Transfer> appliedAt(Desk desk) {
-        return applied.computeIfAbsent(desk, first -> new HashMap<>());
+    private Map<Long, Transfer> appliedAt(SimWorkerSupervisor supervisor) {
+        return applied.computeIfAbsent(supervisor, first -> new HashMap<>());
     }
 }

@@ -14,7 +14,7 @@ import java.util.OptionalInt;
  * high watermark, and one that may be elected all that is committed. So a loss shows when it becomes possible, without
  * waiting for the election that would make it real. Each record is read once in each run of a broker.
  */
-final class ReplicaWatch {
+final class ReplicaChecker {
     /** One replica in one run of its broker, and how much of it has been checked. */
     private static final class Watched {
         final SimProcess process;
@@ -42,7 +42,7 @@ final class ReplicaWatch {
     private SimBroker[] holders = {};
     private long storedChanges = -1;
 
-    ReplicaWatch(SimPartition partition, History history) {
+    ReplicaChecker(SimPartition partition, History history) {
         this.partition = partition;
         this.cluster = partition.cluster();
         this.history = history;

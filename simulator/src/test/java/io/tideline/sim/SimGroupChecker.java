@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /** The checker of what one group's members were assigned, read and committed. It sees each answer as it is sent. */
-final class GroupLedger {
+final class SimGroupChecker {
     private static final Invariant ONE_OWNER = new Invariant("never two owners whose commits are both accepted");
     private static final Invariant NO_GOING_BACK = new Invariant("no acked commit goes back");
     private static final Invariant NO_SKIP = new Invariant("no record is skipped");
@@ -17,13 +17,13 @@ final class GroupLedger {
      *
      * @param since the epoch or generation in which the owner first heard of the partition
      */
-    record Tenure(String owner, int since) {}
+    record Ownership(String owner, int since) {}
 
     /** A commit as the coordinator takes it. Serials rise in the order of the log. */
-    record Stamp(long serial, Tenure committer, Tenure latest) {}
+    record Stamp(long serial, Ownership committer, Ownership latest) {}
 
     private static final class Account {
-        final TreeMap<Integer, Tenure> tenures = new TreeMap<>();
+        final TreeMap<Integer, Ownership> ownerships = new TreeMap<>();
         long readUpTo;
         long ackedSerial;
     }
@@ -33,21 +33,21 @@ final class GroupLedger {
     private long lastSerial;
     private int acked;
 
-    GroupLedger(String group) {
+    SimGroupChecker(String group) {
         this.group = group;
     }
 
-    void onGranted(TopicIdPartition partition, Tenure tenure) {
-        Tenure other = account(partition).tenures.putIfAbsent(tenure.since(), tenure);
-        if (other != null && !other.equals(tenure)) {
-            throw ONE_OWNER.broken("%s gave %s to both %s and %s".formatted(group, partition, other, tenure));
+    void onGranted(TopicIdPartition partition, Ownership ownership) {
+        Ownership other = account(partition).ownerships.putIfAbsent(ownership.since(), ownership);
+        if (other != null && !other.equals(ownership)) {
+            throw ONE_OWNER.broken("%s gave %s to both %s and %s".formatted(group, partition, other, ownership));
         }
     }
 
-    Stamp stamp(TopicIdPartition partition, Tenure committer) {
+    Stamp stamp(TopicIdPartition partition, Ownership committer) {
         // Find the latest other owner, since a member may be told of one ownership in several epochs.
-        Tenure latest = account(partition).tenures.descendingMap().values().stream()
-                .filter(tenure -> !tenure.owner().equals(committer.owner()))
+        Ownership latest = account(partition).ownerships.descendingMap().values().stream()
+                .filter(ownership -> !ownership.owner().equals(committer.owner()))
                 .findFirst()
                 .orElse(committer);
         return new Stamp(++lastSerial, committer, latest);
