@@ -223,7 +223,7 @@ class GroupConsumerTest extends ClientTestBase {
         group.sessionTimeoutMs = 100;
         group.assign(0);
 
-        // The fake holds a heartbeat for as long as it has no news.
+        // The fake holds a heartbeat for as long as nothing changes.
         while (!events.contains("lost[0]")) {
             consumer.poll(Duration.ofMillis(5));
         }

@@ -40,7 +40,7 @@ class HeldMetadataTest {
 
     @Test
     void isAnsweredByNewsOfItsOwnTopicsOnly() throws Exception {
-        // A broker that an earlier test restarted would be news too.
+        // A broker that an earlier test restarted would count as a change too.
         long digest = Eventually.get(() -> ask(0, 0).get(), now -> now.getBrokersCount() == 3)
                 .getDigest();
         var held = ask(digest, A_MINUTE);

@@ -6,7 +6,7 @@ import io.tideline.replication.Acks;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-/** A is stopping, and B is its heir. The controller is held back, so that A goes on leading for a while. */
+/** A is stopping, and B is the transferee. The controller is held back, so that A goes on leading for a while. */
 class LeadershipTransferTest {
     private final SimCluster cluster = SimCluster.withBrokers(
             4,

@@ -7,7 +7,7 @@ import java.util.OptionalLong;
 import java.util.PriorityQueue;
 import java.util.Queue;
 
-/** A journal on which everything commits at once, and time passes only when told. A subclass keeps the log. */
+/** A log on which everything commits at once, and time passes only when told. A subclass keeps the records. */
 public abstract class ManualCoordinatorLog implements CoordinatorLog {
     private record Task(long dueMs, long order, Runnable action) {}
 

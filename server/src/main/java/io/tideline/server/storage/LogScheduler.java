@@ -102,7 +102,7 @@ public final class LogScheduler {
                     try {
                         job.run();
                     } catch (RuntimeException e) {
-                        LOG.error("Upkeep of the logs failed, and will be tried again", e);
+                        LOG.error("Log maintenance failed, and will be tried again", e);
                     }
                     every(pauseMs, executor, job);
                 });

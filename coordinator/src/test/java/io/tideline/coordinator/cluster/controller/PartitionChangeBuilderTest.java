@@ -18,8 +18,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /**
- * Elections for replicas 1, 2 and 3, with a min ISR of 2. A state is written as its leader, ISR, electable replicas and
- * doubtful replicas, with a dash for none.
+ * Elections for replicas 1, 2 and 3, with a min ISR of 2. A state is written as its leader, ISR, eligible replicas and
+ * last known eligible replicas, with a dash for none.
  */
 class PartitionChangeBuilderTest {
     private static final int MIN_ISR = 2;

@@ -33,7 +33,7 @@ final class Actor {
         this.id = id;
     }
 
-    /** As Kafka's clients do while nothing changes: it leaves out what it owns, and hears only news. */
+    /** As Kafka's clients do while nothing changes: it leaves out what it owns, and gets only changes. */
     boolean beatBriefly() {
         List<ConsumerGroupHeartbeat.Answer> news = new ArrayList<>();
         send(null, false, news::add);

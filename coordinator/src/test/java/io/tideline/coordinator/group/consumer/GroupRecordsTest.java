@@ -38,7 +38,7 @@ class GroupRecordsTest {
         assertThat(compared).isEqualTo(GroupRecords.KEY_TYPES);
     }
 
-    /** It ends the record, if it is there at all, and no roster keeps it. */
+    /** It ends the record, if it is there at all, and no group state keeps it. */
     private static long timeIn(ByteBuffer targetEpoch) {
         return targetEpoch.remaining() < Long.BYTES ? 0 : targetEpoch.getLong(targetEpoch.limit() - Long.BYTES);
     }
