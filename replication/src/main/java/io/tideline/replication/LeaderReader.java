@@ -1,6 +1,5 @@
 package io.tideline.replication;
 
-import io.tideline.log.EpochOffset;
 import io.tideline.log.Log;
 import io.tideline.log.TimestampedOffset;
 import io.tideline.loop.Loop;
@@ -9,21 +8,19 @@ import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.function.Consumer;
 
 /** What consumers may see of a leader's log: the part below the high watermark, or below the last stable offset. */
 public final class LeaderReader {
-    private static final long LEADERSHIP_CHECK_MS = 1_000;
 
     private final Replica replica;
     private final Log log;
     private final ReplicaLogReader reader;
     private final IsrTracker isr;
-    private final LeadershipCheck leadershipCheck;
+
     private final long epochStartOffset;
     private final OffsetWaiters untilCommitted;
-    private final OffsetWaiters untilStable;
-    private final ZeroCopyReader slices;
+
+    private final LeaderReadView view;
     private final int epoch;
 
     LeaderReader(Replica replica, Log log, ReplicaLogReader reader, IsrTracker isr, LeadershipCheck leadershipCheck) {
@@ -31,17 +28,17 @@ public final class LeaderReader {
         this.log = log;
         this.reader = reader;
         this.isr = isr;
-        this.leadershipCheck = leadershipCheck;
+
         this.epochStartOffset = isr.epochStartOffset();
         this.untilCommitted = new OffsetWaiters(replica.loop(), log.highWatermark());
-        this.untilStable = new OffsetWaiters(replica.loop(), log.lastStableOffset());
-        this.slices = new ZeroCopyReader(log, reader);
+
+        this.view = new LeaderReadView(replica, log, reader, isr, leadershipCheck);
         this.epoch = replica.state().leaderEpoch();
     }
 
     /** Any thread. */
-    public ZeroCopyReader slices() {
-        return slices;
+    public ReadView view() {
+        return view;
     }
 
     /** Any thread. The leader epoch that wrote this offset, or will. */
@@ -52,17 +49,6 @@ public final class LeaderReader {
     /** Any thread. Whether an unclean election has come since this offset was written, so that later ones may be lost. */
     public boolean predatesUncleanElection(long offset) {
         return replica.state().uncleanEpoch().orElse(-1) > epochAt(offset).orElse(-1);
-    }
-
-    /** Any thread. The largest epoch up to this one, and where it ends. Empty if this one has not begun. */
-    public Optional<EpochOffset> endOfEpoch(int asked) {
-        if (asked < 0 || asked > epoch) {
-            return Optional.empty();
-        }
-        return Optional.of(
-                asked == epoch
-                        ? new EpochOffset(epoch, log.endOffset())
-                        : log.endOfEpoch(asked).orElseGet(() -> new EpochOffset(asked, log.startOffset())));
     }
 
     /** Any thread. */
@@ -108,67 +94,11 @@ public final class LeaderReader {
     }
 
     /**
-     * Any thread. An offset above the high watermark is in range: the consumer may have had it from an earlier leader.
-     *
-     * @throws ApiException with {@code OFFSET_OUT_OF_RANGE}, which must go through {@link #refuse} before a consumer hears it
-     */
-    public void checkInRange(long offset) {
-        if (offset < log.startOffset() || offset > log.endOffset()) {
-            throw new ApiException(
-                    ErrorCode.OFFSET_OUT_OF_RANGE,
-                    "%s has no offset %d. It starts at %d and ends at %d."
-                            .formatted(replica, offset, log.startOffset(), log.highWatermark()));
-        }
-    }
-
-    /**
-     * Any thread. Checks that this log still has what a consumer read below {@code offset}, as in KIP-320.
-     *
-     * @param lastEpoch that of the last batch which it read
-     * @throws ApiException as {@link #checkInRange} does, with the offset from which the records were lost
-     */
-    public void checkContinues(long offset, int lastEpoch) {
-        long end = endOfEpoch(lastEpoch).map(EpochOffset::endOffset).orElse(offset);
-        if (end < offset && offset > log.startOffset()) {
-            throw new ApiException(io.tideline.v1.Error.newBuilder()
-                    .setCode(ErrorCode.OFFSET_OUT_OF_RANGE)
-                    .setMessage(
-                            "%s has lost the records at offsets %d to %d since they were read. Seek to %d for those that replace them."
-                                    .formatted(replica, end, offset - 1, Math.max(end, log.startOffset())))
-                    .setDivergedAt(Math.max(end, log.startOffset()))
-                    .build());
-        }
-    }
-
-    /**
-     * Any thread. Passes on why a read at {@code offset} failed, now or on the replica's loop. A consumer resets its
-     * position on {@code OFFSET_OUT_OF_RANGE}, and a newer leader may have an offset that is beyond this log's end. So
-     * that refusal waits for the followers to confirm this leader, and becomes {@code NOT_LEADER} if they do not.
-     */
-    public void refuse(long offset, ApiException refusal, Consumer<ApiException> answer) {
-        if (refusal.code() != ErrorCode.OFFSET_OUT_OF_RANGE || offset < log.startOffset()) {
-            answer.accept(refusal);
-            return;
-        }
-        replica.loop().execute(() -> {
-            if (reader.isClosed() || !isr.isFollowedByAllInSync()) {
-                answer.accept(new ApiException(
-                        ErrorCode.NOT_LEADER,
-                        "%s ends before offset %d here, but its followers may have moved to a newer leader."
-                                .formatted(replica, offset)));
-            } else {
-                leadershipCheck.call(refusal, LEADERSHIP_CHECK_MS, Reply.of(answer, answer));
-            }
-        });
-    }
-
-    /**
-     * Runs {@code wake} once: when the record at {@code offset} is visible, the time is up or this leader's epoch ends.
+     * Runs {@code wake} once: when the record at {@code offset} is committed, the time is up or this leader's epoch ends.
      * It may run before this returns.
      */
-    public Loop.Timer awaitRecord(long offset, IsolationLevel isolation, long timeoutMs, Runnable wake) {
-        OffsetWaiters waiters = isolation == IsolationLevel.READ_COMMITTED ? untilStable : untilCommitted;
-        return waiters.await(offset + 1, timeoutMs, new OffsetWaiters.Waiter() {
+    public Loop.Timer awaitCommitted(long offset, long timeoutMs, Runnable wake) {
+        return untilCommitted.await(offset + 1, timeoutMs, new OffsetWaiters.Waiter() {
             @Override
             public void onReached() {
                 wake.run();
@@ -229,13 +159,13 @@ public final class LeaderReader {
 
     void onProgress() {
         untilCommitted.advanceTo(log.highWatermark());
-        untilStable.advanceTo(log.lastStableOffset());
-        slices.onProgress();
+
+        view.onProgress();
     }
 
     void close(ApiException notLeader) {
         untilCommitted.failAll(notLeader);
-        untilStable.failAll(notLeader);
-        slices.wakeAll();
+
+        view.wakeAll();
     }
 }

@@ -109,9 +109,9 @@ final class ReplicaLogReader {
         }
     }
 
-    /** Any thread; blocks. */
-    void verify(LogSlice slice) {
-        here(() -> CopiedBatches.copyOf(slice, threads.buffers())).bytes().release();
+    /** Copies the slice on the calling thread, which may be any. */
+    CopiedBatches copyHere(LogSlice slice) {
+        return here(() -> CopiedBatches.copyOf(slice, threads.buffers()));
     }
 
     /** Any thread. */

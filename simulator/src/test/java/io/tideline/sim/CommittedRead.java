@@ -1,7 +1,8 @@
 package io.tideline.sim;
 
 import io.tideline.record.BatchView;
-import io.tideline.server.fetch.Fetch;
+import io.tideline.replication.CopiedBatches;
+import io.tideline.server.fetch.FetchOperation;
 import io.tideline.testing.TestBatches;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -13,14 +14,14 @@ import java.util.List;
  * @param values from the fetch's offset on, without those that the broker lists as aborted
  */
 record CommittedRead(List<String> values, long nextOffset, long lastStableOffset) {
-    static CommittedRead of(long offset, Fetch.Result result) {
+    static CommittedRead of(long offset, FetchOperation.Found<CopiedBatches> result) {
         List<String> values = new ArrayList<>();
         long next = offset;
-        ByteBuffer batches = result.batches().nioBuffer();
+        ByteBuffer batches = result.batches().bytes().nioBuffer();
         var batch = new BatchView();
         for (int at = 0; at < batches.limit(); at += batch.sizeInBytes()) {
             batch.wrap(batches, at);
-            if (result.aborted().stream()
+            if (result.batches().aborted().stream()
                     .noneMatch(abort -> abort.producerId() == batch.producerId()
                             && abort.firstOffset() <= batch.baseOffset()
                             && batch.baseOffset() < abort.markerOffset())) {

@@ -9,15 +9,9 @@ import io.tideline.coordinator.group.MemberIdentity;
 import io.tideline.coordinator.group.OffsetCommit;
 import io.tideline.coordinator.group.offsets.StoredOffset;
 import io.tideline.log.AppendInfo;
+import io.tideline.log.LogSlice;
 import io.tideline.replication.Acks;
-import io.tideline.replication.IsolationLevel;
-import io.tideline.replication.LeaderReader;
-import io.tideline.server.access.AuthenticatedIdentity;
-import io.tideline.server.access.CallerRights;
-import io.tideline.server.access.RequestOrigin;
-import io.tideline.server.broker.ClientSession;
-import io.tideline.server.broker.ClientSessions;
-import io.tideline.server.fetch.SliceFetch;
+import io.tideline.server.fetch.FetchOperation;
 import io.tideline.v1.ErrorCode;
 import java.util.List;
 import java.util.Map;
@@ -173,19 +167,8 @@ class DeposedLeaderTest extends TransactionStory {
     }
 
     private ErrorCode sliceFetchRefusal(SimBroker from, long offset) {
-        LeaderReader reader = ledger.replicaOn(from).orElseThrow().leader().reads();
-        var request = new SliceFetch.Request(
-                List.of(new SliceFetch.Want("ledger", reader, offset, 1_000)),
-                IsolationLevel.READ_UNCOMMITTED,
-                1,
-                1_000,
-                0);
-        ClientSession session = new ClientSessions(from.process().broker(), client -> null)
-                .open(CallerRights.UNCHECKED, new RequestOrigin(AuthenticatedIdentity.ANONYMOUS, "", ""));
-        Outcome<List<SliceFetch.Outcome>> outcomes =
-                await(reply -> session.newSliceFetch(request, from.process().firstLoop(), reply::ok)
-                        .start());
-        return ((SliceFetch.Failed) outcomes.result().get(0)).failure().code();
+        var outcome = cluster.await(ledger.fetchFileRegion(from, offset, 1, 0)).result();
+        return ((FetchOperation.Failed<LogSlice>) outcome).failure().code();
     }
 
     private Outcome<AppendInfo> send(SimBroker to, Acks acks, int sequence) {

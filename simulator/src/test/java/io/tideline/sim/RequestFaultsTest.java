@@ -6,13 +6,7 @@ import io.tideline.log.AppendInfo;
 import io.tideline.log.LogSlice;
 import io.tideline.loop.Reply;
 import io.tideline.replication.Acks;
-import io.tideline.replication.IsolationLevel;
-import io.tideline.replication.LeaderReader;
-import io.tideline.server.access.AuthenticatedIdentity;
-import io.tideline.server.access.CallerRights;
-import io.tideline.server.access.RequestOrigin;
-import io.tideline.server.broker.ClientSessions;
-import io.tideline.server.fetch.SliceFetch;
+import io.tideline.server.fetch.FetchOperation;
 import io.tideline.testing.TestBatches;
 import io.tideline.v1.ErrorCode;
 import java.util.List;
@@ -78,28 +72,16 @@ class RequestFaultsTest extends Story {
 
         assertThat(sliceFetch())
                 .isInstanceOfSatisfying(
-                        SliceFetch.Failed.class,
+                        FetchOperation.Failed.class,
                         failed -> assertThat(failed.failure().code()).isEqualTo(ErrorCode.UNAVAILABLE));
 
-        try (LogSlice slice = ((SliceFetch.Found) sliceFetch()).slice()) {
+        try (LogSlice slice = ((FetchOperation.Found<LogSlice>) sliceFetch()).batches()) {
             assertThat(slice.endOffset()).isEqualTo(1);
         }
     }
 
-    private SliceFetch.Outcome sliceFetch() {
-        LeaderReader reader = orders.replicaOn(a).orElseThrow().leader().reads();
-        var request = new SliceFetch.Request(
-                List.of(new SliceFetch.Want("orders", reader, 0, 1_000)),
-                IsolationLevel.READ_UNCOMMITTED,
-                1,
-                1_000,
-                500);
-        Outcome<List<SliceFetch.Outcome>> outcomes = new Outcome<>();
-        new ClientSessions(a.process().broker(), client -> null)
-                .open(CallerRights.UNCHECKED, new RequestOrigin(AuthenticatedIdentity.ANONYMOUS, "", ""))
-                .newSliceFetch(request, a.process().firstLoop(), outcomes::ok)
-                .start();
-        return cluster.await(outcomes).result().get(0);
+    private FetchOperation.Outcome<LogSlice> sliceFetch() {
+        return cluster.await(orders.fetchFileRegion(a, 0, 1, 500)).result();
     }
 
     private void assertFailedAlone(Outcome<?> outcome) {

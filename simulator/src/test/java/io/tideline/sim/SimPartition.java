@@ -13,12 +13,15 @@ import io.tideline.loop.SendCredit;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.Acks;
+import io.tideline.replication.CopiedBatches;
 import io.tideline.replication.IsolationLevel;
+import io.tideline.replication.ReadView;
 import io.tideline.replication.Replica;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.server.access.CallerRights;
 import io.tideline.server.broker.Broker;
-import io.tideline.server.fetch.Fetch;
+import io.tideline.server.fetch.FetchOperation;
+import io.tideline.server.fetch.FetchService;
 import io.tideline.server.memory.WaitingBatches;
 import io.tideline.server.produce.ProducePipeline;
 import io.tideline.testing.TestBatches;
@@ -178,7 +181,7 @@ record SimPartition(SimCluster cluster, PartitionName name) {
                 IsolationLevel.READ_UNCOMMITTED,
                 1 << 20,
                 maxWaitMs,
-                result -> result.batches().nioBuffer(),
+                result -> result.batches().bytes().nioBuffer(),
                 reply);
     }
 
@@ -209,29 +212,40 @@ record SimPartition(SimCluster cluster, PartitionName name) {
             IsolationLevel isolation,
             int maxBytes,
             long maxWaitMs,
-            Function<Fetch.Result, T> view,
+            Function<FetchOperation.Found<CopiedBatches>, T> view,
             Reply<T> reply) {
-        Reply<Fetch.Result> decode = Reply.of(
-                result -> {
-                    reply.ok(view.apply(result));
-                    result.batches().release();
+        Reply<FetchOperation.Found<CopiedBatches>> decode = Reply.of(
+                found -> {
+                    CopiedBatches batches = found.batches() == null ? CopiedBatches.none(offset) : found.batches();
+                    reply.ok(view.apply(new FetchOperation.Found<>(
+                            found.startOffset(), found.highWatermark(), found.lastStableOffset(), batches)));
+                    batches.bytes().release();
                 },
                 reply::fail);
         from.process()
                 .broker()
-                .newFetch(
-                        new Fetch.Request(
-                                name,
-                                Optional.empty(),
-                                offset,
-                                lastEpoch,
-                                isolation,
-                                maxBytes,
-                                maxWaitMs,
-                                ENDLESS_ROOM,
-                                decode),
-                        CallerRights.UNCHECKED)
-                .start();
+                .fetches(CallerRights.UNCHECKED)
+                .startCopy(
+                        new FetchService.CopyRequest(
+                                name, Optional.empty(), offset, lastEpoch, isolation, maxBytes, maxWaitMs),
+                        ENDLESS_ROOM,
+                        decode);
+    }
+
+    /** Fetches as the Kafka listener does: on a connection's loop, and into a file region. */
+    Outcome<FetchOperation.Outcome<LogSlice>> fetchFileRegion(
+            SimBroker from, long offset, int minBytes, long maxWaitMs) {
+        ReadView view = replicaOn(from).orElseThrow().leader().reads().view();
+        var want = new FetchOperation.Want(name.topic(), () -> view, offset, OptionalInt.empty(), 1_000);
+        var request = new FetchOperation.Request(
+                List.of(want), IsolationLevel.READ_UNCOMMITTED, minBytes, 1_000, maxWaitMs, false);
+        Outcome<FetchOperation.Outcome<LogSlice>> outcome = new Outcome<>();
+        Loop loop = from.process().firstLoop();
+        loop.execute(from.process()
+                .broker()
+                .fetches(CallerRights.UNCHECKED)
+                .newFileRegionFetch(request, loop, outcomes -> outcome.ok(outcomes.get(0)))::start);
+        return outcome;
     }
 
     /** All that a consumer gets from the leader. The partition must start at 0 and have no gaps. */

@@ -58,9 +58,7 @@ final class CoordinatorLoader implements Reply<CopiedBatches> {
             leaderContext.reader().copy(next, CHUNK_BYTES, IsolationLevel.READ_UNCOMMITTED, this);
         } else if (next < leaderContext.appender().endOffset()) {
             // An earlier leader may have acked these records, so nothing may be answered without them.
-            leaderContext
-                    .reader()
-                    .awaitRecord(next, IsolationLevel.READ_UNCOMMITTED, WAIT_MS, () -> loop.execute(this::proceed));
+            leaderContext.reader().awaitCommitted(next, WAIT_MS, () -> loop.execute(this::proceed));
         } else {
             onDone.run();
         }

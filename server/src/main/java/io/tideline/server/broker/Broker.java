@@ -34,8 +34,7 @@ import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.StateProposal;
 import io.tideline.replication.stream.ReplicationSource;
 import io.tideline.server.access.CallerRights;
-import io.tideline.server.fetch.Fetch;
-import io.tideline.server.fetch.SliceFetch;
+import io.tideline.server.fetch.FetchService;
 import io.tideline.server.group.GroupOperations;
 import io.tideline.server.memory.MemoryPlan.Budget;
 import io.tideline.server.memory.WaitingBatches;
@@ -284,13 +283,8 @@ public final class Broker {
                 partitions, access, loop, platform.inflaters(), platform.largeInflaters(), traffic, memory);
     }
 
-    public Fetch newFetch(Fetch.Request request, CallerRights access) {
-        return new Fetch(partitions, access, traffic, request);
-    }
-
-    SliceFetch newSliceFetch(
-            SliceFetch.Request request, CallerRights access, Loop loop, Consumer<List<SliceFetch.Outcome>> done) {
-        return new SliceFetch(request, access, loop, threads.coldReads(), traffic, done);
+    public FetchService fetches(CallerRights access) {
+        return new FetchService(partitions, access, threads, traffic);
     }
 
     /** Answers on a thread that may block. */

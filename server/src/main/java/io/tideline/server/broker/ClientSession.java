@@ -15,8 +15,7 @@ import io.tideline.replication.Leader;
 import io.tideline.replication.Replica;
 import io.tideline.server.access.CallerRights;
 import io.tideline.server.access.RequestOrigin;
-import io.tideline.server.fetch.Fetch;
-import io.tideline.server.fetch.SliceFetch;
+import io.tideline.server.fetch.FetchService;
 import io.tideline.server.group.GroupOperations;
 import io.tideline.server.memory.WaitingBatches;
 import io.tideline.server.produce.ProducePipeline;
@@ -48,6 +47,7 @@ public final class ClientSession {
     private final Broker broker;
     private final PartitionRouter partitions;
     private final CallerRights access;
+    private final FetchService fetches;
     private final RequestOrigin origin;
 
     ClientSession(ClientSessions shared, CallerRights access, RequestOrigin origin) {
@@ -56,6 +56,7 @@ public final class ClientSession {
         this.broker = shared.broker();
         this.partitions = broker.partitions();
         this.access = access;
+        this.fetches = broker.fetches(access);
     }
 
     public int brokerId() {
@@ -168,13 +169,8 @@ public final class ClientSession {
         return broker.newProducePipeline(loop, access, memory);
     }
 
-    public Fetch newFetch(Fetch.Request request) {
-        return broker.newFetch(request, access);
-    }
-
-    /** On {@code loop}, which is also where {@code done} runs. */
-    public SliceFetch newSliceFetch(SliceFetch.Request request, Loop loop, Consumer<List<SliceFetch.Outcome>> done) {
-        return broker.newSliceFetch(request, access, loop, done);
+    public FetchService fetches() {
+        return fetches;
     }
 
     /** @throws ApiException unless the client may write somewhere */

@@ -10,9 +10,11 @@ import io.tideline.loop.Reply;
 import io.tideline.loop.SendCredit;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
+import io.tideline.replication.CopiedBatches;
 import io.tideline.replication.IsolationLevel;
 import io.tideline.server.broker.ClientSession;
-import io.tideline.server.fetch.Fetch;
+import io.tideline.server.fetch.FetchOperation;
+import io.tideline.server.fetch.FetchService;
 import io.tideline.server.memory.ConnectionMemory;
 import io.tideline.v1.AbortedTransaction;
 import io.tideline.v1.ErrorCode;
@@ -44,7 +46,8 @@ final class FetchStream implements BidiStream.Listener<FetchRequest> {
     private final Loop loop;
     private final SendCredit credit = new StreamAndBrokerRoom();
     private final ResultStream<Entry, Framed<FetchResponse>> results;
-    private final Map<PartitionName, Fetch> latest = new HashMap<>();
+    /** For each partition, the task that cuts its latest fetch short. */
+    private final Map<PartitionName, Runnable> latest = new HashMap<>();
 
     private FetchStream(ClientSession session, ConnectionMemory memory, BidiStream<Framed<FetchResponse>> link) {
         this.memory = memory;
@@ -78,7 +81,7 @@ final class FetchStream implements BidiStream.Listener<FetchRequest> {
     @Override
     public void onClosed(String reason) {
         results.outbox().close();
-        latest.values().forEach(Fetch::cutShort);
+        latest.values().forEach(Runnable::run);
         latest.clear();
     }
 
@@ -90,11 +93,11 @@ final class FetchStream implements BidiStream.Listener<FetchRequest> {
             return;
         }
         PartitionName partition = new PartitionName(asked.getTopic(), asked.getPartition());
-        Fetch replaced = latest.remove(partition);
+        Runnable replaced = latest.remove(partition);
         if (replaced != null) {
-            replaced.cutShort();
+            replaced.run();
         }
-        Fetch fetch = session.newFetch(new Fetch.Request(
+        var request = new FetchService.CopyRequest(
                 partition,
                 Optional.of(asked.getTopicId()).filter(id -> !id.isEmpty()),
                 asked.getOffset(),
@@ -103,12 +106,8 @@ final class FetchStream implements BidiStream.Listener<FetchRequest> {
                 asked.getMaxBytes() == 0
                         ? DEFAULT_BYTES
                         : Math.min(asked.getMaxBytes(), asked.getReadCommitted() ? MAX_COMMITTED_BYTES : MAX_BYTES),
-                Math.min(asked.getMaxWaitMs(), MAX_WAIT_MS),
-                credit,
-                entry));
-        if (fetch.start()) {
-            latest.put(partition, fetch);
-        }
+                Math.min(asked.getMaxWaitMs(), MAX_WAIT_MS));
+        session.fetches().startCopy(request, credit, entry).ifPresent(cutShort -> latest.put(partition, cutShort));
     }
 
     private static Framed<FetchResponse> pack(List<Entry> entries) {
@@ -142,7 +141,7 @@ final class FetchStream implements BidiStream.Listener<FetchRequest> {
         }
     }
 
-    private final class Entry implements Reply<Fetch.Result>, Outbox.Item {
+    private final class Entry implements Reply<FetchOperation.Found<CopiedBatches>>, Outbox.Item {
         private final FetchResult.Builder result;
         private ByteBuf batches = Unpooled.EMPTY_BUFFER;
 
@@ -151,14 +150,15 @@ final class FetchStream implements BidiStream.Listener<FetchRequest> {
         }
 
         @Override
-        public void ok(Fetch.Result found) {
-            batches = found.batches();
+        public void ok(FetchOperation.Found<CopiedBatches> found) {
+            CopiedBatches copied = found.batches();
+            batches = copied == null ? Unpooled.EMPTY_BUFFER : copied.bytes();
             count(batches.readableBytes());
             result.setSize(batches.readableBytes())
                     .setLogStartOffset(found.startOffset())
                     .setHighWatermark(found.highWatermark())
                     .setLastStableOffset(found.lastStableOffset());
-            for (AbortEntry abort : found.aborted()) {
+            for (AbortEntry abort : copied == null ? List.<AbortEntry>of() : copied.aborted()) {
                 result.addAborted(AbortedTransaction.newBuilder()
                         .setProducerId(abort.producerId())
                         .setFirstOffset(abort.firstOffset())

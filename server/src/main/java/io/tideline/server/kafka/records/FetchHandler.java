@@ -2,9 +2,10 @@ package io.tideline.server.kafka.records;
 
 import io.tideline.coordinator.access.AccessOperation;
 import io.tideline.log.EpochOffset;
+import io.tideline.log.LogSlice;
 import io.tideline.model.PartitionName;
-import io.tideline.replication.LeaderReader;
-import io.tideline.server.fetch.SliceFetch;
+import io.tideline.replication.ReadView;
+import io.tideline.server.fetch.FetchOperation;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;
@@ -13,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.protocol.Errors;
@@ -27,7 +29,7 @@ public final class FetchHandler implements ApiHandler {
 
     private record Read(PartitionName name) implements Plan {}
 
-    private record Diverged(LeaderReader reader, EpochOffset lastAgreed) implements Plan {}
+    private record Diverged(ReadView reader, EpochOffset lastAgreed) implements Plan {}
 
     private record Refused(ApiError refusal, Optional<LeaderResolver.Hint> hint) implements Plan {}
 
@@ -35,7 +37,7 @@ public final class FetchHandler implements ApiHandler {
     private final LeaderResolver leaders;
     private final FetchSession session;
     private final int maxBytes;
-    private @Nullable SliceFetch running;
+    private @Nullable FetchOperation<LogSlice> running;
 
     public FetchHandler(ConnectionContext client, FetchSessionBudget sessions, int maxBytes) {
         this.client = client;
@@ -56,7 +58,8 @@ public final class FetchHandler implements ApiHandler {
             return;
         }
         List<Plan> plans = new ArrayList<>(fetchContext.positions().size());
-        List<SliceFetch.Want> wants = new ArrayList<>(fetchContext.positions().size());
+        List<FetchOperation.Want> wants =
+                new ArrayList<>(fetchContext.positions().size());
         for (FetchPosition position : fetchContext.positions()) {
             plans.add(plan(position, byId, wants));
         }
@@ -65,13 +68,15 @@ public final class FetchHandler implements ApiHandler {
         int room = Math.max(1, Math.min(request.maxBytes(), maxBytes));
         FetchResponseBuilder answer = new FetchResponseBuilder(call, request, fetchContext.id());
         running = client.session()
-                .newSliceFetch(
-                        new SliceFetch.Request(
+                .fetches()
+                .newFileRegionFetch(
+                        new FetchOperation.Request(
                                 wants,
                                 IsolationLevels.of(request.isolationLevel()),
                                 request.minBytes(),
                                 room,
-                                maxWaitMs),
+                                maxWaitMs,
+                                false),
                         client.loop(),
                         outcomes ->
                                 call.guard(() -> finish(answer, fetchContext.positions(), plans, outcomes.iterator())));
@@ -87,7 +92,7 @@ public final class FetchHandler implements ApiHandler {
     }
 
     /** Adds to {@code wants} if the plan is to read. */
-    private Plan plan(FetchPosition position, boolean byId, List<SliceFetch.Want> wants) {
+    private Plan plan(FetchPosition position, boolean byId, List<FetchOperation.Want> wants) {
         FetchPosition.Key key = position.key();
         FetchRequestData.FetchPartition asked = position.asked();
         PartitionName name;
@@ -97,7 +102,7 @@ public final class FetchHandler implements ApiHandler {
             return new Refused(refusal, Optional.empty());
         }
         try {
-            LeaderReader reader = leaders.reader(name, key.topicId(), epochOf(asked));
+            ReadView reader = leaders.reader(name, key.topicId(), epochOf(asked));
             if (asked.lastFetchedEpoch() >= 0 && asked.fetchOffset() >= reader.startOffset()) {
                 EpochOffset ours = reader.endOfEpoch(asked.lastFetchedEpoch())
                         .orElseThrow(() -> new ApiError(Errors.OFFSET_OUT_OF_RANGE, "That epoch has not begun."));
@@ -105,7 +110,8 @@ public final class FetchHandler implements ApiHandler {
                     return new Diverged(reader, ours);
                 }
             }
-            wants.add(new SliceFetch.Want(name.topic(), reader, asked.fetchOffset(), asked.partitionMaxBytes()));
+            wants.add(new FetchOperation.Want(
+                    name.topic(), () -> reader, asked.fetchOffset(), OptionalInt.empty(), asked.partitionMaxBytes()));
             return new Read(name);
         } catch (ApiError refusal) {
             return new Refused(refusal, leaders.hint(name, refusal.error()));
@@ -121,7 +127,7 @@ public final class FetchHandler implements ApiHandler {
             FetchResponseBuilder answer,
             List<FetchPosition> positions,
             List<Plan> plans,
-            Iterator<SliceFetch.Outcome> outcomes) {
+            Iterator<FetchOperation.Outcome<LogSlice>> outcomes) {
         running = null;
         for (int i = 0; i < plans.size(); i++) {
             FetchPosition position = positions.get(i);
@@ -138,13 +144,16 @@ public final class FetchHandler implements ApiHandler {
     }
 
     private void report(
-            FetchResponseBuilder answer, FetchPosition position, PartitionName name, SliceFetch.Outcome outcome) {
-        if (outcome instanceof SliceFetch.Found found) {
+            FetchResponseBuilder answer,
+            FetchPosition position,
+            PartitionName name,
+            FetchOperation.Outcome<LogSlice> outcome) {
+        if (outcome instanceof FetchOperation.Found<LogSlice> found) {
             answer.addFound(position, found);
-            if (found.slice() != null) {
+            if (found.batches() != null) {
                 session.onServed(position);
             }
-        } else if (outcome instanceof SliceFetch.Failed failed) {
+        } else if (outcome instanceof FetchOperation.Failed<LogSlice> failed) {
             ApiError refusal = leaders.explain(failed.failure(), name, epochOf(position.asked()));
             answer.addRefused(position, refusal, leaders.hint(name, refusal.error()));
         }

@@ -3,8 +3,8 @@ package io.tideline.server.kafka.records;
 import io.tideline.log.EpochOffset;
 import io.tideline.log.LogSlice;
 import io.tideline.replication.IsolationLevel;
-import io.tideline.replication.LeaderReader;
-import io.tideline.server.fetch.SliceFetch;
+import io.tideline.replication.ReadView;
+import io.tideline.server.fetch.FetchOperation;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.List;
@@ -35,8 +35,8 @@ final class FetchResponseBuilder {
         response.setSessionId(sessionId);
     }
 
-    void addFound(FetchPosition position, SliceFetch.Found found) {
-        LogSlice slice = found.slice();
+    void addFound(FetchPosition position, FetchOperation.Found<LogSlice> found) {
+        LogSlice slice = found.batches();
         if (position.recordSent(found.startOffset(), found.highWatermark(), found.lastStableOffset())
                 || slice != null) {
             PartitionData partition =
@@ -54,7 +54,7 @@ final class FetchResponseBuilder {
         }
     }
 
-    void addDiverged(FetchPosition position, LeaderReader reader, EpochOffset lastAgreed) {
+    void addDiverged(FetchPosition position, ReadView reader, EpochOffset lastAgreed) {
         position.recordSent(UNKNOWN, UNKNOWN, UNKNOWN);
         long lastStableOffset = reader.lastStableOffset();
         add(position, reader.startOffset(), reader.highWatermark(), lastStableOffset)

@@ -5,7 +5,7 @@ import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.model.Address;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
-import io.tideline.replication.LeaderReader;
+import io.tideline.replication.ReadView;
 import io.tideline.replication.Replica;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.server.access.AuthorizationException;
@@ -70,9 +70,9 @@ final class LeaderResolver {
     }
 
     /** @throws ApiError as {@link #replica} does, or if this broker does not lead */
-    LeaderReader reader(PartitionName name, Uuid id, int epoch) {
+    ReadView reader(PartitionName name, Uuid id, int epoch) {
         try {
-            return replica(name, id, epoch).leader().reads();
+            return replica(name, id, epoch).leader().reads().view();
         } catch (ApiException failure) {
             throw ApiError.ofPartition(failure);
         }

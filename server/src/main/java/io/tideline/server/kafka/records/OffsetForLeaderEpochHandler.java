@@ -4,7 +4,7 @@ import io.tideline.coordinator.access.AccessOperation;
 import io.tideline.log.EpochOffset;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
-import io.tideline.replication.LeaderReader;
+import io.tideline.replication.ReadView;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;
@@ -44,9 +44,9 @@ public final class OffsetForLeaderEpochHandler implements ApiHandler {
     private EpochEndOffset endOf(PartitionName name, OffsetForLeaderPartition asked) {
         var answer = new EpochEndOffset().setPartition(name.partition());
         try {
-            LeaderReader reader = leaders.reader(name, Uuid.ZERO_UUID, asked.currentLeaderEpoch());
+            ReadView reader = leaders.reader(name, Uuid.ZERO_UUID, asked.currentLeaderEpoch());
             Optional<EpochOffset> found = reader.endOfEpoch(asked.leaderEpoch());
-            reader.slices().checkLeading();
+            reader.checkCurrent();
             found.ifPresent(end -> answer.setLeaderEpoch(end.epoch()).setEndOffset(end.endOffset()));
         } catch (ApiError refusal) {
             answer.setErrorCode(refusal.code());
