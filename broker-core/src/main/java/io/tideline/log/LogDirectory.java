@@ -158,15 +158,17 @@ final class LogDirectory {
 
     /** Syncs nothing, unless the name is still in a checkpoint. */
     Log create(PartitionName name, TopicId topicId) throws IOException {
-        var state = new LogState(name, topicId, this);
         vacateFolderOf(name);
         unfinished.add(name);
-        guard(() -> {
-            checkpoints.forgetMissing(name::equals);
-            checkpoints.withdrawAbove(name, 0);
-            state.folder.create(topicId);
-            state.segments.add(LogSegment.create(state.folder, 0, FileSuffix.LIVE));
-        });
+        var state = new LogState(name, topicId, this);
+        closeOnFailure(
+                state,
+                () -> guard(() -> {
+                    checkpoints.forgetMissing(name::equals);
+                    checkpoints.withdrawAbove(name, 0);
+                    state.folder.create(topicId);
+                    state.segments.add(LogSegment.create(state.folder, 0, FileSuffix.LIVE));
+                }));
         unfinished.remove(name);
         var log = new Log(state);
         logs.put(name, log);
@@ -315,9 +317,21 @@ final class LogDirectory {
             return;
         }
         var state = new LogState(name, topicId.get(), this);
-        Log log = new LogRecovery(state, checkpoints.marksOf(name)).run(stoppedCleanly);
-        logs.put(name, log);
-        log.staleMarker.load();
+        closeOnFailure(state, () -> {
+            Log log = new LogRecovery(state, checkpoints.marksOf(name)).run(stoppedCleanly);
+            log.staleMarker.load();
+            logs.put(name, log);
+        });
+    }
+
+    /** Nothing else closes a log that never reached {@link #logs}, and it holds a share of the producers' memory. */
+    private static void closeOnFailure(LogState state, LogState.Work opening) throws IOException {
+        try {
+            opening.run();
+        } catch (IOException | RuntimeException e) {
+            state.close();
+            throw e;
+        }
     }
 
     /** Creating a log empties the files in its folder, so whatever is there must move first, or the log is refused. */

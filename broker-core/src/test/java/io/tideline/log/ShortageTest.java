@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.model.ApiException;
+import io.tideline.model.PartitionName;
+import io.tideline.model.TopicId;
+import io.tideline.testing.TestBatches;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import org.junit.jupiter.api.Test;
@@ -61,6 +64,31 @@ class ShortageTest {
         test.disk.limitOpenFiles(Integer.MAX_VALUE);
         test.fill(0, 30);
         assertThat(TestStore.values(test.log)).hasSize((int) test.log.endOffset());
+    }
+
+    @Test
+    void logsThatCouldNotBeCreatedTakeNoShareOfTheProducersMemory() throws IOException {
+        var test = TestStore.withProducerBudget(64 << 10);
+        var quiet = new PartitionName("quiet", 0);
+        test.disk.limitOpenFiles(0);
+        for (int i = 0; i < 200; i++) {
+            assertThatThrownBy(() -> test.store.open(quiet, new TopicId(3, 4), test.config))
+                    .isInstanceOf(IOException.class);
+        }
+        test.disk.limitOpenFiles(Integer.MAX_VALUE);
+        Log spared = test.store.open(quiet, new TopicId(3, 4), test.config);
+        assertThatThrownBy(() -> {
+                    for (int id = 0; id < 10_000; id++) {
+                        test.log.appendAsLeader(TestBatches.idempotent(id, 0, 0, "flood"), 0);
+                    }
+                })
+                .hasMessageContaining("no room for another producer");
+
+        for (int id = 20_000; id < 20_005; id++) {
+            spared.appendAsLeader(TestBatches.idempotent(id, 0, 0, "within its share"), 0);
+        }
+
+        assertThat(spared.endOffset()).isEqualTo(5);
     }
 
     private static void produceUntilRefused(TestStore test) {
