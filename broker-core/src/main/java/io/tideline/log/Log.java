@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A method marked <em>owner</em> may be called by one thread at a time, with a happens-before edge between one owner
  * and the next. All others are for any thread. One marked <em>blocks</em> waits for the disk. An {@link IOException}
- * means that the log's directory has failed or that the log was closed, unless the method says otherwise.
+ * means that the log's directory has failed or that the log was closed, unless the method says otherwise. One that
+ * cuts or restarts the log also throws it, having changed nothing, while the log {@link #isStuck}.
  */
 public final class Log {
     final LogState state;
@@ -90,6 +91,11 @@ public final class Log {
     /** Whether {@link #doDeferredWork} was stopped, and has to be repeated. */
     public boolean isStuck() {
         return state.backlog.lastError() != null;
+    }
+
+    /** What appends are refused with while the log {@link #isStuck}. */
+    public Optional<ApiException> shortage() {
+        return Optional.ofNullable(state.backlog.lastError()).map(state.health::refusal);
     }
 
     /** Everything below it survives a power loss. */

@@ -10,7 +10,10 @@ import java.io.IOException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The ways in which a log loses its end. Each runs while the owner is idle, and is durable on return. */
+/**
+ * The ways in which a log loses its end. Each runs while the owner is idle, and is durable on return. The backlog is written
+ * before anything changes, so a shortage that stops it leaves the directory online.
+ */
 final class LogTruncation {
     private final LogState log;
     private final LogFlusher flusher;
@@ -45,8 +48,8 @@ final class LogTruncation {
 
     /** Damaged data is never cut: what is known or turns up on the way is set aside, and then the change is made. */
     private void run(LogState.Work change) throws IOException {
+        log.backlog.drain();
         log.maintainOrFail(() -> log.segments.exclusively(() -> {
-            log.backlog.drain();
             while (true) {
                 try {
                     Optional<Corruption> known = log.health.corruption();
@@ -64,8 +67,8 @@ final class LogTruncation {
 
     /** Setting damage aside would leave the log shorter than was asked, while others still count on it. */
     private void unlessDamaged(LogState.Work change) throws IOException {
+        log.backlog.drain();
         log.maintainOrFail(() -> log.segments.exclusively(() -> {
-            log.backlog.drain();
             try {
                 if (log.health.corruption().isEmpty()) {
                     change.run();

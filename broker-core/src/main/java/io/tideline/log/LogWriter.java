@@ -160,8 +160,8 @@ final class LogWriter {
 
     /** Gives an empty log's segment a lower base, for no batch may begin below its file's name. */
     private void rebase(long baseOffset) throws IOException {
+        log.backlog.drain();
         log.maintainOrFail(() -> log.segments.exclusively(() -> {
-            log.backlog.drain();
             log.snapshots.deleteAbove(-1);
             SegmentFiles.deleteFrom(log, 0);
             log.segments.add(LogSegment.create(log.folder, baseOffset, FileSuffix.LIVE));

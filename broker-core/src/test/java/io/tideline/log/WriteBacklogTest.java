@@ -156,6 +156,30 @@ class WriteBacklogTest {
     }
 
     @Test
+    void cutThatAStuckBacklogStopsChangesNothingAndCanBeRepeated() throws IOException {
+        fillOnLoop(test, 8);
+        test.disk.limitOpenFiles(0);
+        assertCutsAreStoppedBy(OutOfDescriptorsException.class);
+        test.disk.limitOpenFiles(100);
+        test.disk.setCapacity(test.disk.usedBytes());
+        assertCutsAreStoppedBy(DiskFullException.class);
+
+        test.disk.setCapacity(Long.MAX_VALUE);
+        test.log.truncateTo(3);
+        test.killAndRestart();
+
+        assertThat(test.values()).isEqualTo(appended.subList(0, 3));
+    }
+
+    private void assertCutsAreStoppedBy(Class<? extends IOException> shortage) {
+        assertThatThrownBy(() -> test.log.truncateTo(3)).isInstanceOf(shortage);
+        assertThatThrownBy(() -> test.log.restartAt(20)).isInstanceOf(shortage);
+        assertThatThrownBy(test.log::setAsideDamage).isInstanceOf(shortage);
+        assertThat(test.store.hasOfflineDirectory()).isFalse();
+        assertThat(test.log.endOffset()).isEqualTo(8);
+    }
+
+    @Test
     void backlogsMemoryIsBoundedAndComesBackWhenTheLogCloses() throws IOException {
         var held = test.log.state.directory.backlogBytes;
         String large = "x".repeat(1 << 20);

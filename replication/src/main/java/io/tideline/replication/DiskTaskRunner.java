@@ -11,7 +11,7 @@ import org.slf4j.LoggerFactory;
 /** Takes one replica's blocking work off its loop, and brings the outcome back. Call it on that loop. */
 final class DiskTaskRunner {
     private static final Logger LOG = LoggerFactory.getLogger(DiskTaskRunner.class);
-    private static final long RETRY_MS = 1_000;
+    static final long RETRY_MS = 1_000;
 
     interface Work {
         void run() throws IOException;
@@ -30,9 +30,9 @@ final class DiskTaskRunner {
         this.onFault = onFault;
     }
 
-    /** For work that cannot be left half done: any failure is a fault. */
-    void once(Work work, Runnable next) {
-        start(threads.fsyncs(), work, onFault::accept, next);
+    /** As {@link #untilDone}, for work that may no longer be wanted by the time that a shortage is over. */
+    void once(Work work, Consumer<IOException> onShortage, Runnable next) {
+        start(threads.fsyncs(), work, onShortage, next);
     }
 
     /**

@@ -73,8 +73,9 @@ final class FlushPolicy {
             doingDeferredWork = true;
             replica.diskTasks().openUntilDone(log::doDeferredWork, () -> {
                 doingDeferredWork = false;
-                replica.onLogChanged();
+                // In the other order, another thread could write the rest in between, and nobody would report that.
                 doDeferredWork();
+                replica.onLogChanged();
             });
         }
     }

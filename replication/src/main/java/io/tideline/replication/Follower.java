@@ -166,6 +166,10 @@ final class Follower implements ReplicaRole, Subscriber {
         }
         // Before the append, because on a full disk this is what makes room for it.
         takeOffsets(chunk);
+        if (subscription == null) {
+            // Moving the log's start failed the replica, which closed this follower.
+            return;
+        }
         if (chunk.hasPiece()) {
             onPiece(chunk, records);
         } else {
@@ -299,6 +303,10 @@ final class Follower implements ReplicaRole, Subscriber {
                     ("leader %d lacks the committed offsets %d to %d, though no unclean election is on record."
                                     + " This replica keeps them")
                             .formatted(leaderId, offset, log.highWatermark() - 1)));
+            return;
+        }
+        if (log.isStuck()) {
+            pause("its last appends cannot be written");
             return;
         }
         LOG.info("{} moves its end from {} to {} to agree with leader {}", replica, log.endOffset(), offset, leaderId);

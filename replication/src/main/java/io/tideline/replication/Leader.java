@@ -45,6 +45,9 @@ public final class Leader implements ReplicaRole {
     private Loop.@Nullable Timer tick;
     private boolean closed;
 
+    /** Where the log's files end while a shortage keeps its later records out of them. */
+    private long stuckAt = Long.MAX_VALUE;
+
     Leader(Replica replica, ReplicaContext context, Log log) {
         this.replica = replica;
         this.context = context;
@@ -180,7 +183,7 @@ public final class Leader implements ReplicaRole {
         FollowerReplicator replicator = replicatorOf(subscription);
         if (replicator != null) {
             replicator.onReceived(position);
-            isr.onPosition(subscription.brokerId(), position, log.endOffset());
+            isr.onPosition(subscription.brokerId(), position, replicableEnd());
             advance();
             if (transfer.isTransferee(subscription.brokerId())) {
                 pushSoon();
@@ -217,7 +220,7 @@ public final class Leader implements ReplicaRole {
     }
 
     long replicationLimitFor(int follower) {
-        return transfer.limitFor(follower, log.endOffset());
+        return transfer.limitFor(follower, replicableEnd());
     }
 
     ReplicationThrottle paceFor(int follower, BooleanSupplier push) {
@@ -311,9 +314,19 @@ public final class Leader implements ReplicaRole {
         onLogChanged();
     }
 
+    /** Followers are neither sent records that cannot be written here, nor blamed for lacking them. */
+    private long replicableEnd() {
+        return Math.min(stuckAt, log.endOffset());
+    }
+
     private void advance() {
         if (closed) {
             return;
+        }
+        long wasStuckAt = stuckAt;
+        stuckAt = log.isStuck() ? log.writtenOffset() : Long.MAX_VALUE;
+        if (stuckAt > wasStuckAt) {
+            pushSoon();
         }
         long committed = isr.committedEnd(replica.storedOffset());
         if (committed > log.highWatermark()) {
@@ -332,7 +345,7 @@ public final class Leader implements ReplicaRole {
     private void keepTicking() {
         if (tick == null
                 && !closed
-                && (isr.needsTicks(log.endOffset(), appender.canStore())
+                && (isr.needsTicks(replicableEnd(), appender.canStore())
                         || replicators.values().stream().anyMatch(FollowerReplicator::hasUnsentOffsets))) {
             tick = replica.loop().schedule(TICK_MS, this::onTick);
         }
@@ -341,7 +354,7 @@ public final class Leader implements ReplicaRole {
     /** Time is counted in ticks of this loop, so a pause or a stuck disk here is not held against a follower. */
     private void onTick() {
         tick = null;
-        isr.onTick(TICK_MS, log.endOffset(), broker -> {
+        isr.onTick(TICK_MS, replicableEnd(), broker -> {
             FollowerReplicator replicator = replicators.get(broker);
             return replicator != null && replicator.isLeaderLimited();
         });
@@ -355,7 +368,7 @@ public final class Leader implements ReplicaRole {
             isr.propose(
                             log.startOffset(),
                             log.highWatermark(),
-                            log.endOffset(),
+                            replicableEnd(),
                             appender.canStore(),
                             context.liveBrokers().get())
                     .ifPresent(replica::propose);

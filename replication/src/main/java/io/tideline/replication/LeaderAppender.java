@@ -108,9 +108,9 @@ public final class LeaderAppender {
         return appended;
     }
 
-    /** False if another replica should lead: the disk is full, or appends have been failing for a while. */
+    /** False if another replica should lead: the disk is full, the log is stuck, or appends have been failing for a while. */
     boolean canStore() {
-        return log.hasRoom() && !shortageLasts;
+        return log.hasRoom() && !log.isStuck() && !shortageLasts;
     }
 
     private ApiException noted(ApiException refused) {
@@ -187,6 +187,15 @@ public final class LeaderAppender {
         untilStored.advanceTo(replica.storedOffset());
         untilCommitted.advanceTo(log.highWatermark());
         flush.onProgress();
+        if (log.isStuck()) {
+            log.shortage().ifPresent(this::failUnwritten);
+        }
+    }
+
+    /** Their producers learn the cause at once. The outcome is unknown, since a retry may yet write the batches. */
+    private void failUnwritten(ApiException cause) {
+        untilStored.failAbove(log.writtenOffset(), cause);
+        untilCommitted.failAbove(log.writtenOffset(), cause);
     }
 
     void onState() {

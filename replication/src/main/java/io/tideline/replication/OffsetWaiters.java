@@ -76,6 +76,15 @@ final class OffsetWaiters {
         }
     }
 
+    void failAbove(long offset, ApiException failure) {
+        for (Parked entry : parked.stream().filter(it -> it.offset > offset).toList()) {
+            if (parked.contains(entry)) {
+                entry.cancel();
+                entry.waiter.onFailure(failure);
+            }
+        }
+    }
+
     private Waiter takeFirst() {
         Parked first = parked.first();
         first.cancel();

@@ -251,15 +251,29 @@ public final class Replica implements ReplicationSource {
         }
     }
 
-    /** Hands the log to a thread that may block. The replica has no role until it is back. */
+    /**
+     * Hands the log to a thread that may block. The replica has no role until it is back. Work that a shortage
+     * stopped is decided afresh, since the state may have changed, and meanwhile retention can make room.
+     */
     void rewriteLog(DiskTaskRunner.Work work) {
         endRole();
         rewriting = true;
-        diskTasks.once(work, () -> {
-            rewriting = false;
-            start.onRewritten();
-            takeRole();
-        });
+        diskTasks.once(
+                work,
+                shortage -> {
+                    LOG.warn("{} could not change its log, and will try again: {}", this, shortage.toString());
+                    endRewrite();
+                    loop.schedule(DiskTaskRunner.RETRY_MS, this::takeRole);
+                },
+                () -> {
+                    endRewrite();
+                    takeRole();
+                });
+    }
+
+    private void endRewrite() {
+        rewriting = false;
+        start.onRewritten();
     }
 
     DiskTaskRunner diskTasks() {

@@ -1,9 +1,17 @@
 package io.tideline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tideline.log.AppendInfo;
+import io.tideline.log.Log;
+import io.tideline.loop.Loop;
+import io.tideline.loop.Reply;
 import io.tideline.replication.Acks;
+import io.tideline.replication.Leader;
+import io.tideline.testing.TestBatches;
+import io.tideline.thread.LoopThreads;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -11,6 +19,8 @@ import org.junit.jupiter.api.Test;
 
 /** A replica that lacks space or file descriptors makes way for those that do not. */
 class DiskShortageTest extends Story {
+    private static final long UNTIL_FILES_CLOSE_MS = 300_000;
+
     @Test
     void leaderWithAFullDiskHandsOverWithItsLogIntactAndReturnsOnlyWithRoom() {
         orders.produce(Acks.ALL, "before");
@@ -118,6 +128,82 @@ class DiskShortageTest extends Story {
         a.disk().limitOpenFiles(Integer.MAX_VALUE);
         cluster.runUntil(events::isFullyInSync);
         assertThat(events.valuesOn(a)).containsExactly("x".repeat(800), "z".repeat(800));
+    }
+
+    @Test
+    void idleLeaderThatCannotReopenItsFileHandsOverAndExpelsNobody() {
+        assertStuckLeaderMakesWay(() -> a.disk().limitOpenFiles(0), "ulimit -n");
+    }
+
+    @Test
+    void idleLeaderWhoseDiskFillsUnderAnAppendHandsOverAndExpelsNobody() {
+        assertStuckLeaderMakesWay(() -> fill(a), "is full");
+    }
+
+    @Test
+    void stuckLeaderThatCannotHandOverKeepsItsFollowersAndFeedsThemOnceItCanWrite() {
+        SimPartition events = cluster.createPartition("events", Map.of("min.insync.replicas", "3"), a, b, c);
+        events.produce(Acks.ALL, "before");
+        cluster.runFor(UNTIL_FILES_CLOSE_MS);
+        int version = events.state().version();
+        a.disk().limitOpenFiles(0);
+        assertThatThrownBy(() -> events.produce(Acks.LEADER, "queued")).hasMessageContaining("ulimit -n");
+        cluster.runFor(60_000);
+
+        a.disk().limitOpenFiles(Integer.MAX_VALUE);
+        cluster.runUntil(events::isFullyInSync);
+
+        assertThat(events.state().version()).isEqualTo(version);
+        assertThat(events.consume()).containsExactly("before", "queued");
+    }
+
+    @Test
+    void writeIsAnsweredWhenAnotherThreadEmptiesTheBacklogJustAfterAReport() {
+        SimPartition events = cluster.createPartition("events", Map.of("segment.bytes", "1024"), a);
+        events.produce(Acks.LEADER, "x".repeat(800));
+        Log log = events.leadersLog();
+        Outcome<AppendInfo> last = new Outcome<>();
+        Leader leader = events.replicaOn(a).orElseThrow().leader();
+        Loop loop = events.replicaOn(a).orElseThrow().loop();
+        // The answer comes in the middle of the leader's report, so it can stand for a thread that runs just then.
+        Reply<AppendInfo> drain = Reply.of(
+                first -> assertThatCode(() -> LoopThreads.blockOnPurpose(log::doDeferredWork))
+                        .doesNotThrowAnyException(),
+                last::fail);
+        a.process().stallOpens();
+        events.send(a, Acks.LEADER, TestBatches.of("y".repeat(800)), drain);
+        cluster.runFor(10);
+        a.process().stallLoops();
+        loop.execute(() -> leader.appender().append(TestBatches.of("z".repeat(800)), Acks.LEADER, 1_000, last));
+        a.process().resumeOpens();
+        cluster.runFor(10);
+
+        a.process().resumeLoops();
+
+        assertThat(cluster.await(last).result().baseOffset()).isEqualTo(2);
+    }
+
+    /** The former leader has to cut the record that it could not write, and is still short when it learns that. */
+    private void assertStuckLeaderMakesWay(Runnable shortage, String cause) {
+        orders.produce(Acks.ALL, "before");
+        cluster.runFor(UNTIL_FILES_CLOSE_MS);
+        cluster.always(() -> assertThat(orders.state().isr()).contains(b.id(), c.id()));
+        shortage.run();
+        long sentAt = cluster.nowMs();
+
+        assertThatThrownBy(() -> orders.produce(Acks.ALL, "y".repeat(9_000))).hasMessageContaining(cause);
+        assertThat(orders.logOn(a).orElseThrow().isStuck()).isTrue();
+        cluster.runUntil(() -> orders.hasLeaderOtherThan(a));
+
+        assertThat(cluster.nowMs() - sentAt).isLessThan(2_000);
+        orders.produce(Acks.ALL, "after");
+        cluster.runFor(60_000);
+        assertThat(a.process().logs().hasOfflineDirectory()).isFalse();
+
+        a.disk().limitOpenFiles(Integer.MAX_VALUE);
+        makeRoom(a);
+        cluster.runUntil(orders::isFullyInSync);
+        assertThat(orders.valuesOn(a)).containsExactly("before", "after");
     }
 
     private static void fill(SimBroker broker) {
