@@ -123,7 +123,7 @@ public final class OffsetManager {
                     topicOf(commit).id());
             records.add(OffsetRecord.of(id, commit.partition(), committed));
         }
-        budget.checkRoomFor(id, growth);
+        budget.checkRoomFor(id, growth, store);
         return records;
     }
 

@@ -1,5 +1,6 @@
 package io.tideline.coordinator.group;
 
+import io.tideline.coordinator.group.offsets.OffsetStore;
 import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import org.slf4j.Logger;
@@ -8,6 +9,9 @@ import org.slf4j.LoggerFactory;
 /** What the offsets of one {@link GroupCoordinatorShard} take of the broker's budget for committed offsets. */
 final class OffsetMemoryBudget {
     private static final Logger LOG = LoggerFactory.getLogger(OffsetMemoryBudget.class);
+
+    /** The last eighth of the budget is kept for groups up to this size, so that no large group locks them out. */
+    private static final long SMALL_GROUP_BYTES = 256 << 10;
 
     private final GroupMemory memory;
     private long bytes;
@@ -19,17 +23,21 @@ final class OffsetMemoryBudget {
     }
 
     /** @throws ApiException if the offsets may not take this much more memory */
-    void checkRoomFor(String group, long growth) {
+    void checkRoomFor(String group, long growth, OffsetStore store) {
         if (growth <= 0) {
             return;
         }
-        if (memory.usedBytes() + growth <= memory.maxBytes()) {
+        long needed = memory.usedBytes() + growth;
+        if (needed <= memory.maxBytes() / 8 * 7) {
             warned = false;
+            return;
+        }
+        if (needed <= memory.maxBytes() && store.takesAtMost(group, SMALL_GROUP_BYTES - growth)) {
             return;
         }
         String message = """
                 Group '%s' cannot commit further offsets: the coordinator's committed_offsets memory budget of %d KiB is \
-                full. Nothing was stored. Delete unused groups, or give the broker more heap.""".formatted(group, memory.maxBytes() >> 10);
+                full for a group of its size. Nothing of this commit was stored. Delete unused groups, or give the broker more heap.""".formatted(group, memory.maxBytes() >> 10);
         // Kafka's answer to a commit has no place for a message.
         if (!warned) {
             warned = true;

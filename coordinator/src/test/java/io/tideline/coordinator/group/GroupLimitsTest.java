@@ -11,8 +11,10 @@ import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.v1.ErrorCode;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 
@@ -82,6 +84,21 @@ class GroupLimitsTest {
     }
 
     @Test
+    void aLargeGroupLeavesRoomForSmallOnesToBeMadeAndToGrow() {
+        IntStream.range(0, 1_001).forEach(i -> rig.createTopic("topic" + i));
+        rig.offsetMemory.add(rig.offsetMemory.maxBytes() / 8 * 7 - 289_000);
+        IntStream.range(0, 1_000).forEach(i -> commit("large", 1, "topic" + i));
+        commit("small", 1, "topic0");
+        commit("small", 2, "topic0", "topic1");
+
+        assertThatThrownBy(() -> commit("large", 2, "topic0", "topic1000")).hasMessageContaining("committed_offsets");
+        assertThat(offsetOf("large", "topic0")).isEqualTo(1);
+        commit("large", 3, "topic0", "topic1");
+        assertThat(offsetOf("large", "topic0")).isEqualTo(3);
+        assertThat(offsetOf("small", "topic1")).isEqualTo(2);
+    }
+
+    @Test
     void offsetsGiveTheirMemoryBackHoweverTheyEnd() {
         commit("group");
         long one = rig.offsetMemory.usedBytes();
@@ -123,12 +140,23 @@ class GroupLimitsTest {
     }
 
     private void commit(String group) {
-        rig.table
+        commit(group, 1, "orders");
+    }
+
+    private void commit(String group, long offset, String... topics) {
+        List<OffsetCommit> commits = Stream.of(topics)
+                .map(topic -> new OffsetCommit(new PartitionName(topic, 0), offset, ""))
+                .toList();
+        rig.table.offsets().commit(group, MemberIdentity.OUTSIDER, commits);
+    }
+
+    private long offsetOf(String group, String topic) {
+        return rig.table
                 .offsets()
-                .commit(
-                        group,
-                        MemberIdentity.OUTSIDER,
-                        List.of(new OffsetCommit(new PartitionName("orders", 0), 1, "")));
+                .fetch(group, MemberIdentity.OUTSIDER, Optional.empty())
+                .offsets()
+                .get(new PartitionName(topic, 0))
+                .offset();
     }
 
     private static void assertFull(ThrowingCallable request) {

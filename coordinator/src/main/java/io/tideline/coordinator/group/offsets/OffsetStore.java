@@ -3,9 +3,11 @@ package io.tideline.coordinator.group.offsets;
 import io.tideline.coordinator.runtime.ReplayedRecord;
 import io.tideline.model.PartitionName;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -36,6 +38,23 @@ public final class OffsetStore {
     /** About how much heap it takes. */
     public long sizeInBytes() {
         return bytes;
+    }
+
+    /** Whether the group's offsets, committed and pending, take no more than this. Reads no further than it must. */
+    public boolean takesAtMost(String group, long maxBytes) {
+        long left = maxBytes;
+        OfGroup offsets = groups.getOrDefault(group, new OfGroup());
+        List<Map<PartitionName, Stored>> all = new ArrayList<>(offsets.pendingByProducer.values());
+        all.add(offsets.decided);
+        for (Map<PartitionName, Stored> some : all) {
+            for (Map.Entry<PartitionName, Stored> offset : some.entrySet()) {
+                left -= bytesOf(offset.getKey(), offset.getValue().committed().metadata());
+                if (left < 0) {
+                    return false;
+                }
+            }
+        }
+        return left >= 0;
     }
 
     /** How much more it would take once this commit has replaced the one before it. */
