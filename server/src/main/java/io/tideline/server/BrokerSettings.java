@@ -71,8 +71,8 @@ public final class BrokerSettings {
             .doc("How many connections Kafka and gRPC clients may have open together. Any more are closed.");
     static final Setting<Long> MAX_QUEUED_BYTES = Setting.number("queued.max.request.bytes", 1 << 20)
             .doc(
-                    "The memory for Kafka and gRPC requests that are still arriving or waiting for their turn. Above it, the "
-                            + "connection that has gone longest without progress is closed. By default, an eighth of direct memory.");
+                    "The memory for Kafka and gRPC requests that are still arriving or waiting for their turn. From half of it, "
+                            + "large requests wait in line and stalled connections are closed. By default, an eighth of direct memory.");
     static final Setting<Integer> LOOPS = Setting.integer("num.network.threads", 1, 1024)
             .doc("The number of event loops, which serve all sockets and partitions. The default is one for each "
                     + "core.");

@@ -136,7 +136,7 @@ final class FetchStream implements BidiStream.Listener<FetchRequest> {
 
         @Override
         public void unreserve(int bytes) {
-            memory.addResponseBytes(-bytes);
+            memory.unreserveRead(bytes);
             results.outbox().unreserve(bytes);
         }
     }

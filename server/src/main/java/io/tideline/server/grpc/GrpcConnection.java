@@ -1,6 +1,7 @@
 package io.tideline.server.grpc;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.ByteBufHolder;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.Channel;
@@ -8,11 +9,14 @@ import io.netty.channel.ChannelDuplexHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOutboundHandlerAdapter;
 import io.netty.channel.ChannelPromise;
+import io.netty.channel.RecvByteBufAllocator;
 import io.netty.handler.codec.http2.Http2ConnectionHandler;
 import io.netty.handler.codec.http2.Http2Error;
 import io.netty.handler.codec.http2.Http2Exception;
 import io.netty.util.AttributeKey;
+import io.netty.util.UncheckedBooleanSupplier;
 import io.tideline.server.memory.ConnectionMemory;
+import io.tideline.server.memory.PendingRequests;
 import io.tideline.server.security.ConnectionAuthState;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
@@ -36,7 +40,7 @@ final class GrpcConnection extends ChannelDuplexHandler implements ConnectionMem
     private final ConnectionAuthState authState;
     private final ConnectionMemory memory;
     private @Nullable InboundMessages inbound;
-    private long requestBytes;
+    private PendingRequests pending = PendingRequests.NONE;
     private boolean recountScheduled;
     private boolean fromBroker;
 
@@ -50,6 +54,8 @@ final class GrpcConnection extends ChannelDuplexHandler implements ConnectionMem
     static void install(ConnectionAuthState authState, ConnectionMemory memory) {
         var connection = new GrpcConnection(authState, memory);
         memory.ownedBy(connection);
+        RecvByteBufAllocator usual = authState.channel().config().getRecvByteBufAllocator();
+        authState.channel().config().setRecvByteBufAllocator(() -> connection.new SparingReads(usual));
         authState.channel().attr(KEY).set(connection);
         authState.channel().pipeline().addLast(connection);
         authState.channel().closeFuture().addListener(closed -> memory.stopCounting());
@@ -139,15 +145,19 @@ final class GrpcConnection extends ChannelDuplexHandler implements ConnectionMem
             return;
         }
         try {
-            long bytes = inbound.heldBytes();
-            if (bytes != requestBytes) {
-                requestBytes = bytes;
-                memory.setRequestBytes(bytes);
+            PendingRequests now = inbound.pending();
+            if (!now.equals(pending)) {
+                pending = now;
+                memory.setRequests(now);
+            }
+            if (memory.isPaused()) {
+                // Netty would otherwise go on reading until the end of this turn.
+                channel.config().setAutoRead(false);
             }
         } catch (Http2Exception e) {
             channel.pipeline().fireExceptionCaught(e);
         }
-        if (requestBytes > 0 && !recountScheduled && channel.isActive()) {
+        if (pending.heldBytes() > 0 && !recountScheduled && channel.isActive()) {
             recountScheduled = true;
             channel.eventLoop().schedule(this::recount, RECOUNT_MS, TimeUnit.MILLISECONDS);
         }
@@ -168,6 +178,28 @@ final class GrpcConnection extends ChannelDuplexHandler implements ConnectionMem
                 promise.addListener(done -> memory.releaseResponseBytes(bytes));
             }
             context.write(command, promise);
+        }
+    }
+
+    /** The source of read buffers, which are small while a connection may have to wait with what it has read. */
+    // Netty deprecates Handle in favour of ExtendedHandle, yet its own methods still return the former.
+    @SuppressWarnings("deprecation")
+    private final class SparingReads extends RecvByteBufAllocator.DelegatingHandle
+            implements RecvByteBufAllocator.ExtendedHandle {
+        SparingReads(RecvByteBufAllocator usual) {
+            super(usual.newHandle());
+        }
+
+        @Override
+        public ByteBuf allocate(ByteBufAllocator allocator) {
+            return !fromBroker && memory.mustReadSparingly()
+                    ? allocator.directBuffer(ConnectionMemory.SPARING_READ_BYTES)
+                    : super.allocate(allocator);
+        }
+
+        @Override
+        public boolean continueReading(UncheckedBooleanSupplier maybeMore) {
+            return ((RecvByteBufAllocator.ExtendedHandle) delegate()).continueReading(maybeMore);
         }
     }
 }

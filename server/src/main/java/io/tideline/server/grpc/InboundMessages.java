@@ -8,6 +8,9 @@ import io.netty.handler.codec.http2.Http2ConnectionHandler;
 import io.netty.handler.codec.http2.Http2Exception;
 import io.netty.handler.codec.http2.Http2FrameListenerDecorator;
 import io.netty.handler.codec.http2.Http2Stream;
+import io.tideline.server.memory.PendingRequests;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -68,17 +71,23 @@ final class InboundMessages extends Http2FrameListenerDecorator {
      * gRPC returns a message's bytes to the flow-control window as they come if the service has asked for that message, and
      * otherwise not at all. So a stream holds either its unreturned bytes, or its unfinished message.
      */
-    long heldBytes() throws Http2Exception {
-        long[] total = {0};
-        connection.forEachActiveStream(stream -> {
+    PendingRequests pending() throws Http2Exception {
+        List<Http2Stream> streams = new ArrayList<>(connection.numActiveStreams());
+        connection.forEachActiveStream(streams::add);
+        long held = 0;
+        long missing = 0;
+        long unasked = 0;
+        for (Http2Stream stream : streams) {
             UnfinishedMessage message = stream.getProperty(lastMessage);
             if (message != null) {
-                total[0] += Math.max(
-                        message.received, connection.local().flowController().unconsumedBytes(stream));
+                int unreturned = connection.local().flowController().unconsumedBytes(stream);
+                held += Math.max(message.received, unreturned);
+                missing += message.missingBytes();
+                unasked += unreturned;
             }
-            return true;
-        });
-        return total[0];
+        }
+        // Any further frame may add to what is held, so a connection that holds something always lacks something.
+        return held == 0 ? PendingRequests.NONE : new PendingRequests(held, Math.max(1, missing), unasked > held / 2);
     }
 
     /** A position in gRPC's framing, where each message follows a flag byte and a four-byte length. */
@@ -87,6 +96,10 @@ final class InboundMessages extends Http2FrameListenerDecorator {
 
         private long received;
         private long length;
+
+        long missingBytes() {
+            return received < PREFIX_BYTES ? 0 : PREFIX_BYTES + length - received;
+        }
 
         void advanceOver(ByteBuf data) {
             int at = data.readerIndex();

@@ -22,6 +22,7 @@ final class BudgetShare {
     private final Set<Holding> holdings = new HashSet<>();
     private long usedBytes;
     private volatile boolean halfFull;
+    private volatile boolean full;
 
     /** @param name what the memory is for and what sets its limit, as an operator is told */
     BudgetShare(String name, long limitBytes, LongSupplier nanoTime) {
@@ -43,21 +44,13 @@ final class BudgetShare {
         return halfFull;
     }
 
-    String describe() {
-        return "the broker is short of memory for %s, which is limited to %d MiB".formatted(name, limitBytes >> 20);
+    /** May be called without the lock. */
+    boolean isFull() {
+        return full;
     }
 
-    /**
-     * If the share is over its limit, the connection that has gone longest without progress.
-     *
-     * @param oversizeBytes how much of the largest holding does not count, so that one very large message can pass
-     */
-    Optional<ConnectionMemory> stalestIfOver(long oversizeBytes) {
-        if (usedBytes <= limitBytes || usedBytes - Math.min(largest().bytes, oversizeBytes) <= limitBytes) {
-            return Optional.empty();
-        }
-        long now = nanoTime.getAsLong();
-        return Optional.of(Collections.max(holdings, Comparator.comparingLong(held -> now - held.progressNanos)).owner);
+    String describe() {
+        return "the broker is short of memory for %s, which is limited to %d MiB".formatted(name, limitBytes >> 20);
     }
 
     Optional<ConnectionMemory> largestIfOver() {
@@ -72,9 +65,8 @@ final class BudgetShare {
         if (!isHalfFull()) {
             return List.of();
         }
-        long now = nanoTime.getAsLong();
         List<Holding> stalled = holdings.stream()
-                .filter(held -> now - held.progressNanos >= STALL_NANOS && !held.owner.isPaused())
+                .filter(held -> held.owner.hasStalled(held))
                 .sorted(Comparator.comparingLong(Holding::bytes))
                 .toList();
         long allowance = limitBytes / 16;
@@ -105,14 +97,23 @@ final class BudgetShare {
             return bytes;
         }
 
+        boolean lacksProgress() {
+            return bytes > 0 && nanoTime.getAsLong() - progressNanos >= STALL_NANOS;
+        }
+
+        void restartClock() {
+            progressNanos = nanoTime.getAsLong();
+        }
+
         void add(long change) {
             if (bytes == 0 && change != 0) {
-                progressNanos = nanoTime.getAsLong();
+                restartClock();
                 holdings.add(this);
             }
             bytes += change;
             usedBytes += change;
             halfFull = usedBytes >= limitBytes / 2;
+            full = usedBytes >= limitBytes;
             if (bytes == 0) {
                 holdings.remove(this);
             }
@@ -123,7 +124,7 @@ final class BudgetShare {
             movedBytes += count;
             if (movedBytes >= PROGRESS_BYTES) {
                 movedBytes = 0;
-                progressNanos = nanoTime.getAsLong();
+                restartClock();
             }
         }
     }

@@ -5,15 +5,15 @@ import io.tideline.server.memory.MemoryPlan.Budget;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
-import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /**
  * The memory that the clients of all listeners hold in a broker. Connections from other brokers do not count.
  *
  * <p>Requests, batches that wait to be appended, and responses each have a fifth of {@link Budget#CLIENT_BUFFERS}, so
  * stalled consumers take nothing from producers. The other two fifths let a request and a response with the largest
- * batch pass. Where waiting frees memory, clients wait. Where it would not, because they have stalled or are all in the middle
- * of a message, connections are closed.
+ * batch pass. A client that finds no room waits. It is closed only if it stalls while the broker is willing
+ * to read from it or write to it, or if it alone needs more than it could ever get.
  *
  * <p>Thread-safe. This object is the lock for its shares, and for every {@link ConnectionMemory}.
  */
@@ -32,19 +32,17 @@ public final class ClientMemory {
     final BudgetShare responses;
     final BudgetShare entries;
     final ReadAdmission reads;
+    final RequestAdmission uploads;
 
     private final MemoryPlan plan;
     private final AtomicLong connections = new AtomicLong();
-    private final long oversizeBytes;
-    private final long oversizeRequestBytes;
 
     /** @param maxRequestBytes the operator's own size for the share of requests */
     public ClientMemory(MemoryPlan plan, Optional<Long> maxRequestBytes, LongSupplier nanoTime) {
         long fifth = plan.bytesFor(Budget.CLIENT_BUFFERS) / 5;
         this.plan = plan;
-        this.oversizeBytes = fifth + HEADER_BYTES;
         // A batch that is too large must arrive to be refused. A client that is only disconnected sends it again.
-        this.oversizeRequestBytes =
+        long oversizeRequestBytes =
                 Math.max(fifth, Math.min(2 * fifth, USUAL_MAX_REQUEST_BYTES - fifth)) + HEADER_BYTES;
         this.requests = new BudgetShare(
                 "unfinished requests (queued.max.request.bytes)", maxRequestBytes.orElse(fifth), nanoTime);
@@ -55,6 +53,7 @@ public final class ClientMemory {
                 plan.bytesFor(Budget.STREAM_ENTRIES),
                 nanoTime);
         this.reads = new ReadAdmission(responses);
+        this.uploads = new RequestAdmission(requests, batches, requests.limitBytes() + oversizeRequestBytes);
     }
 
     public void registerMeters(MeterRegistry meters) {
@@ -66,13 +65,17 @@ public final class ClientMemory {
         return new ConnectionMemory(this, connections.incrementAndGet());
     }
 
-    /** Closes stalled connections if memory is short, and retries the reads that wait. */
+    /** Closes stalled connections if memory is short, and retries the requests and reads that wait. */
     public synchronized void sweep() {
-        requests.stalledBeyondAllowance()
+        Stream.concat(
+                        requests.stalledBeyondAllowance().stream(),
+                        uploads.awaitedConnections().stream().filter(ConnectionMemory::hasStalledRequest))
+                .toList()
                 .forEach(stalled -> stalled.evict(requests, "this connection's request has stalled"));
         responses
                 .stalledBeyondAllowance()
                 .forEach(stalled -> stalled.evict(responses, "this connection has stopped reading"));
+        uploads.resumeOneIfUncrowded();
         reads.retryAll();
     }
 
@@ -84,24 +87,12 @@ public final class ClientMemory {
         return entries.usedBytes();
     }
 
-    /** Closes connections until the requests or the responses are within their limit. */
-    void enforce(BudgetShare share) {
-        // A read is admitted before its size is known, while the share is up to half full. The largest batch must then
-        // pass.
-        long passing = share.equals(responses) ? oversizeBytes + share.limitBytes() / 2 : oversizeRequestBytes;
-        evictAll(() -> share.stalestIfOver(passing), share, "this connection has gone longest without progress");
-    }
-
     /**
      * Closes the connections with the most entries. Progress cannot decide, since a parked fetch rightly makes none.
      */
     void enforceEntries() {
-        evictAll(entries::largestIfOver, entries, "this connection has the most");
-    }
-
-    private static void evictAll(Supplier<Optional<ConnectionMemory>> next, BudgetShare share, String why) {
-        for (var chosen = next.get(); chosen.isPresent(); chosen = next.get()) {
-            chosen.get().evict(share, why);
+        for (var most = entries.largestIfOver(); most.isPresent(); most = entries.largestIfOver()) {
+            most.get().evict(entries, "this connection has the most");
         }
     }
 }

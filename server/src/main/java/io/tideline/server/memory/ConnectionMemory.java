@@ -10,7 +10,12 @@ public final class ConnectionMemory implements WaitingBatches {
     /** What a produce or fetch entry is taken to cost on the heap until it is answered. */
     public static final int ENTRY_BYTES = 256;
 
-    private static final int SMALL_BATCH_BYTES = 64 << 10;
+    /** A request up to this size does not queue behind larger ones. */
+    public static final int SMALL_REQUEST_BYTES = 64 << 10;
+
+    /** The size of a read from the socket while {@link #mustReadSparingly}. */
+    public static final int SPARING_READ_BYTES = 4 << 10;
+
     private static final int READS_PER_RETRY = 16;
 
     /**
@@ -34,15 +39,23 @@ public final class ConnectionMemory implements WaitingBatches {
     private final ClientMemory memory;
     private final long serial;
     private volatile boolean paused;
+    private volatile boolean granted;
 
     // Guarded by memory.
     private final BudgetShare.Holding requests;
     private final BudgetShare.Holding batches;
     private final BudgetShare.Holding responses;
+    /** Room for reads that have not finished. There is nothing to send yet, so it cannot stall. */
+    private final BudgetShare.Holding reservations;
+
     private final BudgetShare.Holding entries;
     private final Queue<Runnable> waitingReads = new ArrayDeque<>();
     private @Nullable Owner owner;
     private State state = State.COUNTED;
+    private long missingBytes;
+    private boolean heldBack;
+    private boolean awaitsRoom;
+    private boolean awaitsBatches;
     private boolean hasRead;
     private boolean hasReturned;
 
@@ -52,6 +65,7 @@ public final class ConnectionMemory implements WaitingBatches {
         this.requests = memory.requests.new Holding(this);
         this.batches = memory.batches.new Holding(this);
         this.responses = memory.responses.new Holding(this);
+        this.reservations = memory.responses.new Holding(this);
         this.entries = memory.entries.new Holding(this);
     }
 
@@ -62,14 +76,19 @@ public final class ConnectionMemory implements WaitingBatches {
         }
     }
 
-    /** While true, the connection must take no more requests. The pause ends once its batches are appended. */
+    /** While true, the connection must not be read. The pause ends once its batches are appended and its request has room. */
     public boolean isPaused() {
         return paused;
     }
 
-    /** Whether the requests of all connections fill half of their share. Takes no lock. */
+    /** Whether memory for requests is short. Takes no lock. */
     public boolean areRequestsCrowded() {
-        return memory.requests.isHalfFull();
+        return memory.uploads.isCrowded();
+    }
+
+    /** Whether the connection should take little more than a request's size, since it may have to wait. Takes no lock. */
+    public boolean mustReadSparingly() {
+        return !granted && areRequestsCrowded();
     }
 
     /** Notes bytes that came from the socket. On the connection's loop. */
@@ -82,31 +101,28 @@ public final class ConnectionMemory implements WaitingBatches {
         responses.onMoved(bytes);
     }
 
-    /** Sets what the connection holds for requests that are arriving, or waiting to start. */
-    public void setRequestBytes(long bytes) {
+    /** Sets what the connection has of requests that are arriving, or waiting to start. This may pause it. */
+    public void setRequests(PendingRequests pending) {
         synchronized (memory) {
             if (state == State.COUNTED) {
-                requests.add(bytes - requests.bytes());
-                memory.enforce(memory.requests);
+                long change = pending.heldBytes() - requests.bytes();
+                requests.add(change);
+                missingBytes = pending.missingBytes();
+                if (heldBack && !pending.heldBack()) {
+                    requests.restartClock();
+                }
+                heldBack = pending.heldBack();
+                memory.uploads.update(this, change < 0);
             }
         }
     }
 
-    /** Counts a batch, or evicts the connection. The last quarter of the share is for connections that hold little. */
     @Override
-    public boolean tryAddBatch(int bytes) {
+    public void addBatch(int bytes) {
         synchronized (memory) {
-            BudgetShare share = memory.batches;
-            boolean little = batches.bytes() + bytes <= SMALL_BATCH_BYTES;
-            if (share.usedBytes() >= (little ? share.limitBytes() : share.limitBytes() / 4 * 3)) {
-                evict(share, "this connection has sent more");
-                return false;
-            }
             batches.add(bytes);
-            if (share.isHalfFull()) {
-                setPaused(true);
-            }
-            return true;
+            awaitsBatches |= memory.batches.isHalfFull();
+            updatePause();
         }
     }
 
@@ -114,9 +130,9 @@ public final class ConnectionMemory implements WaitingBatches {
     public void removeBatch(int bytes) {
         synchronized (memory) {
             batches.add(-bytes);
-            if (batches.bytes() == 0) {
-                setPaused(false);
-            }
+            awaitsBatches &= batches.bytes() > 0;
+            updatePause();
+            memory.uploads.admitWaiting();
         }
     }
 
@@ -124,8 +140,7 @@ public final class ConnectionMemory implements WaitingBatches {
     public void addResponseBytes(long change) {
         synchronized (memory) {
             if (state == State.COUNTED) {
-                changeResponses(change);
-                memory.enforce(memory.responses);
+                changeResponses(responses, change);
             }
         }
     }
@@ -151,7 +166,7 @@ public final class ConnectionMemory implements WaitingBatches {
             }
             if (memory.reads.admits(this)) {
                 hasRead = true;
-                changeResponses(bytes);
+                changeResponses(reservations, bytes);
                 if (!waitingReads.isEmpty()) {
                     // The connection's other reads go to the back of the queue.
                     memory.reads.dequeue(this);
@@ -169,12 +184,21 @@ public final class ConnectionMemory implements WaitingBatches {
         }
     }
 
+    /** Returns what {@link #tryReserveRead} took. */
+    public void unreserveRead(int bytes) {
+        synchronized (memory) {
+            if (state == State.COUNTED) {
+                changeResponses(reservations, -bytes);
+            }
+        }
+    }
+
     /** A consumer that asks again after it was served has shown that it reads. */
     public void onFetchRequest() {
         synchronized (memory) {
             if (hasRead && !hasReturned) {
                 hasReturned = true;
-                memory.reads.addUnproven(-responses.bytes());
+                memory.reads.addUnproven(-responseBytes());
                 if (!waitingReads.isEmpty()) {
                     memory.reads.enqueue(this);
                 }
@@ -217,7 +241,36 @@ public final class ConnectionMemory implements WaitingBatches {
     }
 
     long responseBytes() {
-        return responses.bytes();
+        return responses.bytes() + reservations.bytes();
+    }
+
+    long requestBytes() {
+        return requests.bytes();
+    }
+
+    long missingBytes() {
+        return missingBytes;
+    }
+
+    void setAdmission(boolean hasGrant, boolean queued) {
+        if (hasGrant && !granted) {
+            requests.restartClock();
+        }
+        granted = hasGrant;
+        awaitsRoom = queued;
+        updatePause();
+    }
+
+    boolean hasStalledRequest() {
+        return hasStalled(requests);
+    }
+
+    /** Time for which the broker makes the client wait is no stall, unless the cause is a response that it does not read. */
+    boolean hasStalled(BudgetShare.Holding holding) {
+        if (paused || holding.equals(reservations) || !holding.lacksProgress()) {
+            return false;
+        }
+        return !holding.equals(requests) || !heldBack || responses.lacksProgress();
     }
 
     /** Returns whether any reads still wait. */
@@ -233,23 +286,29 @@ public final class ConnectionMemory implements WaitingBatches {
         state = next;
         requests.add(-requests.bytes());
         entries.add(-entries.bytes());
-        changeResponses(-responses.bytes());
+        changeResponses(responses, -responses.bytes());
+        changeResponses(reservations, -reservations.bytes());
+        memory.uploads.remove(this);
         if (!waitingReads.isEmpty()) {
             waitingReads.clear();
             memory.reads.dequeue(this);
         }
     }
 
-    private void changeResponses(long change) {
-        responses.add(change);
+    private void changeResponses(BudgetShare.Holding holding, long change) {
+        holding.add(change);
         if (!hasReturned) {
             memory.reads.addUnproven(change);
         }
     }
 
-    private void setPaused(boolean now) {
+    private void updatePause() {
+        boolean now = awaitsRoom || awaitsBatches;
         if (paused != now) {
             paused = now;
+            // A paused gRPC client cannot open its window for responses either.
+            requests.restartClock();
+            responses.restartClock();
             Objects.requireNonNull(owner).onPauseChanged();
         }
     }

@@ -5,16 +5,14 @@ public interface WaitingBatches {
     /** For batches that come over no client's connection. */
     WaitingBatches UNCOUNTED = new WaitingBatches() {
         @Override
-        public boolean tryAddBatch(int bytes) {
-            return true;
-        }
+        public void addBatch(int bytes) {}
 
         @Override
         public void removeBatch(int bytes) {}
     };
 
-    /** Returns false if the broker has no memory for the batch. The connection is then being closed. */
-    boolean tryAddBatch(int bytes);
+    /** Counts a batch that has arrived. If memory is short, its connection is paused. */
+    void addBatch(int bytes);
 
     void removeBatch(int bytes);
 }

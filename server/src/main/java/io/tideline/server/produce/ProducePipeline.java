@@ -79,8 +79,6 @@ public final class ProducePipeline {
     private final Queue<Append> waiting = new ArrayDeque<>();
     private final WaitingBatches memory;
     private boolean inflating;
-    /** Once a batch has found no memory, none may overtake it. The client sends them all again on a new connection. */
-    private boolean outOfMemory;
 
     public ProducePipeline(
             PartitionRouter partitions,
@@ -102,15 +100,9 @@ public final class ProducePipeline {
     /** On the lane's loop. The answer comes on any. */
     public void append(Write write, Reply<AppendInfo> reply) {
         Append append = new Append(write, reply);
-        if (!outOfMemory && (inflating || append.isCompressed() || write.transaction() != null)) {
-            append.counted = memory.tryAddBatch(append.size);
-            outOfMemory = !append.counted;
-        }
-        if (outOfMemory) {
-            append.fail(new ApiException(
-                    ErrorCode.UNAVAILABLE, "The broker is short of memory for waiting batches (client_buffers)."));
-            append.release();
-            return;
+        if (inflating || append.isCompressed() || write.transaction() != null) {
+            memory.addBatch(append.size);
+            append.counted = true;
         }
         waiting.add(append);
         drain();

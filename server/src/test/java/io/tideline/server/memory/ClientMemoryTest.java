@@ -86,55 +86,88 @@ class ClientMemoryTest {
     }
 
     @Test
-    void overTheLimitTheStalestUploadIsClosedAtOnce() {
-        List<Client> senders = clients(6);
-        for (Client sender : senders.subList(0, 5)) {
-            nanos++;
-            sender.held.setRequestBytes(4 * MIB);
-        }
-        nanos++;
-        senders.get(0).held.onReceived(BudgetShare.PROGRESS_BYTES);
+    void uploadsBeyondTheShareWaitInOrderAndSmallRequestsPass() {
+        List<Client> senders = clients(100);
+        senders.subList(0, 8).forEach(sender -> sender.upload(MIB, 0));
+        senders.subList(8, 100).forEach(sender -> sender.upload(1_000, MIB));
+        assertThat(senders.stream().filter(sender -> sender.held.isPaused()))
+                .containsExactlyElementsOf(senders.subList(16, 100));
 
-        senders.get(5).held.setRequestBytes(4 * MIB);
+        Client small = new Client();
+        small.upload(100, 1_000);
+        assertThat(small.held.isPaused()).isFalse();
 
-        assertThat(senders.stream().filter(client -> client.evictedFor != null)).containsExactly(senders.get(1));
-        assertThat(senders.get(1).evictedFor).contains("queued.max.request.bytes");
+        senders.get(8).upload(0, 0);
+        assertThat(senders.get(16).held.isPaused()).isFalse();
+        assertThat(senders.get(17).held.isPaused()).isTrue();
+        assertThat(senders).allMatch(sender -> sender.evictedFor == null);
+    }
+
+    @Test
+    void aStalledUploadLosesItsTurnAndWaitingForOneIsNoStall() {
+        new Client().held.setRequests(new PendingRequests(8 * MIB, 0, true));
+        Client stalled = new Client();
+        Client next = new Client();
+        stalled.upload(1_000, 30 * MIB);
+        next.upload(2 * MIB, 30 * MIB);
+        assertThat(next.held.isPaused()).isTrue();
+
+        nanos += BudgetShare.STALL_NANOS;
+        memory.sweep();
+        memory.sweep();
+
+        assertThat(stalled.evictedFor).contains("queued.max.request.bytes");
+        assertThat(next.held.isPaused()).isFalse();
+        assertThat(memory.bufferBytes()).isEqualTo(10L * MIB);
+    }
+
+    @Test
+    void aSlowDiskIsNoStallOfItsConsumers() {
+        List<Client> consumers = clients(8);
+        consumers.forEach(consumer -> consumer.held.tryReserveRead(MIB, () -> {}));
+        nanos += BudgetShare.STALL_NANOS;
+        memory.sweep();
+        consumers.forEach(consumer -> consumer.held.addResponseBytes(10 * MIB));
+        memory.sweep();
+
+        assertThat(consumers).allMatch(consumer -> consumer.evictedFor == null);
     }
 
     @Test
     void oneConnectionMayExceedItsShareOnlySoFar() {
         Client sender = new Client();
-        sender.held.setRequestBytes(48 * MIB);
+        sender.upload(48 * MIB, 0);
         assertThat(sender.evictedFor).isNull();
 
-        sender.held.setRequestBytes(49 * MIB);
+        sender.upload(49 * MIB, 0);
         assertThat(sender.evictedFor).isNotNull();
         assertThat(memory.bufferBytes()).isZero();
     }
 
     @Test
-    void waitingBatchesPauseTheirSenderAndThenAreRefusedButSmallOnesPass() {
+    void waitingBatchesPauseTheirSendersAndLargeUploads() {
         Client large = new Client();
+        Client small = new Client();
         Client late = new Client();
-        assertThat(large.held.tryAddBatch(7 * MIB)).isTrue();
+        large.held.addBatch(7 * MIB);
         assertThat(large.held.isPaused()).isFalse();
-        assertThat(large.held.tryAddBatch(5 * MIB)).isTrue();
-        assertThat(large.held.isPaused()).isTrue();
+        large.held.addBatch(63 * MIB);
+        small.held.addBatch(200);
+        late.upload(1_000, MIB);
+        assertThat(List.of(large, small, late)).allMatch(client -> client.held.isPaused());
 
-        assertThat(late.held.tryAddBatch(MIB)).isFalse();
-        assertThat(late.evictedFor).contains("client_buffers");
-        assertThat(new Client().held.tryAddBatch(1_000)).isTrue();
-
-        large.held.removeBatch(12 * MIB);
-        assertThat(large.held.isPaused()).isFalse();
-        assertThat(large.pauseChanges).isEqualTo(2);
+        small.held.removeBatch(200);
+        assertThat(small.held.isPaused()).isFalse();
+        large.held.removeBatch(70 * MIB);
+        assertThat(List.of(large, small, late))
+                .allMatch(client -> !client.held.isPaused() && client.pauseChanges == 2 && client.evictedFor == null);
     }
 
     @Test
     void batchesStayCountedAfterTheirConnectionHasGone() {
         Client gone = new Client();
-        gone.held.tryAddBatch(MIB);
-        gone.held.setRequestBytes(MIB);
+        gone.held.addBatch(MIB);
+        gone.upload(MIB, 0);
         gone.read();
 
         gone.held.stopCounting();
@@ -184,7 +217,16 @@ class ClientMemoryTest {
         }
 
         boolean read() {
-            return held.tryReserveRead(MIB, () -> wakes++);
+            boolean admitted = held.tryReserveRead(MIB, () -> wakes++);
+            if (admitted) {
+                held.addResponseBytes(MIB);
+                held.unreserveRead(MIB);
+            }
+            return admitted;
+        }
+
+        void upload(long heldBytes, long missingBytes) {
+            held.setRequests(new PendingRequests(heldBytes, missingBytes, false));
         }
 
         @Override

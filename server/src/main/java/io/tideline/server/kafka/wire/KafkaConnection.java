@@ -14,6 +14,7 @@ import io.tideline.loop.CoalescedTask;
 import io.tideline.loop.Loop;
 import io.tideline.model.ApiException;
 import io.tideline.server.memory.ConnectionMemory;
+import io.tideline.server.memory.PendingRequests;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayDeque;
@@ -58,7 +59,7 @@ public final class KafkaConnection extends ChannelInboundHandlerAdapter implemen
     private boolean inactive;
     private long openBytes;
     private long unsentBytes;
-    private long heldBytes;
+    private PendingRequests pending = PendingRequests.NONE;
     /** Why the connection closes once the open calls are answered. */
     private @Nullable String refusal;
 
@@ -75,7 +76,7 @@ public final class KafkaConnection extends ChannelInboundHandlerAdapter implemen
         this.loop = loop;
         this.service = service;
         this.memory = memory;
-        this.requests = new RequestReader(channel.alloc(), limits.maxRequestBytes());
+        this.requests = new RequestReader(channel.alloc(), limits.maxRequestBytes(), memory::mustReadSparingly);
         this.encrypted = channel.pipeline().get(SslHandler.class) != null;
         this.replies = new ReplyWriter(channel, encrypted);
         this.proceed = new CoalescedTask(loop, () -> {
@@ -198,12 +199,22 @@ public final class KafkaConnection extends ChannelInboundHandlerAdapter implemen
                 close(refusal);
             }
         }
-        if (heldBytes != requests.heldBytes()) {
-            heldBytes = requests.heldBytes();
-            memory.setRequestBytes(heldBytes);
-        }
+        countRequests();
         if (state == State.OPEN) {
-            channel.config().setAutoRead(refusal == null && requests.peek() == null);
+            channel.config().setAutoRead(refusal == null && !pending.heldBack() && !memory.isPaused());
+        }
+    }
+
+    /** A large request is not received behind a call that may be parked for long, since its memory would be too. */
+    private void countRequests() {
+        boolean heldBack = requests.peek() != null
+                || (requests.announcedBytes() > ConnectionMemory.SMALL_REQUEST_BYTES
+                        && !open.isEmpty()
+                        && open.element().api().kind() != ApiSpec.Kind.PIPELINED);
+        var now = new PendingRequests(requests.heldBytes(), heldBack ? 0 : requests.missingBytes(), heldBack);
+        if (!now.equals(pending)) {
+            pending = now;
+            memory.setRequests(now);
         }
     }
 

@@ -5,10 +5,12 @@ import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.RecvByteBufAllocator;
 import io.netty.util.UncheckedBooleanSupplier;
+import io.tideline.server.memory.ConnectionMemory;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayDeque;
 import java.util.Queue;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +33,7 @@ final class RequestReader {
 
     private final ByteBufAllocator buffers;
     private final int maxRequestBytes;
+    private final BooleanSupplier sparing;
     private final Queue<ByteBuf> whole = new ArrayDeque<>();
     private long wholeBytes;
     private @Nullable ByteBuf unfinished;
@@ -40,7 +43,9 @@ final class RequestReader {
 
     private boolean stopped;
 
-    RequestReader(ByteBufAllocator buffers, int maxRequestBytes) {
+    /** @param sparing whether memory is short, so that buffers must stay close to what has come */
+    RequestReader(ByteBufAllocator buffers, int maxRequestBytes, BooleanSupplier sparing) {
+        this.sparing = sparing;
         this.buffers = buffers;
         this.maxRequestBytes = maxRequestBytes;
     }
@@ -118,6 +123,18 @@ final class RequestReader {
         return unfinished != null;
     }
 
+    /** The size of the unfinished request with its length, or 0 if none is known. */
+    int announcedBytes() {
+        return unfinished == null || unfinished.readableBytes() < Integer.BYTES
+                ? 0
+                : Integer.BYTES + unfinished.getInt(unfinished.readerIndex());
+    }
+
+    /** How much the buffer must still grow for the unfinished request. */
+    long missingBytes() {
+        return unfinished == null ? 0 : Math.max(0, announcedBytes() - unfinished.capacity());
+    }
+
     long heldBytes() {
         return wholeBytes + (unfinished == null ? 0 : unfinished.capacity());
     }
@@ -137,7 +154,9 @@ final class RequestReader {
 
     private void makeRoom(ByteBuf bytes, int needed) {
         unfinishedBytes = bytes.readableBytes();
-        long earned = Math.max(MIN_READ_BYTES, (long) GROWTH * bytes.readableBytes());
+        long earned = needed > ConnectionMemory.SMALL_REQUEST_BYTES && sparing.getAsBoolean()
+                ? 2L * bytes.readableBytes()
+                : Math.max(MIN_READ_BYTES, (long) GROWTH * bytes.readableBytes());
         boolean fits = bytes.capacity() - bytes.readerIndex() >= needed;
         if (!fits && (earned >= needed || !bytes.isWritable())) {
             int capacity = (int) Math.min(earned, needed) + SPARE_BYTES;
@@ -179,7 +198,12 @@ final class RequestReader {
 
         @Override
         public ByteBuf allocate(ByteBufAllocator allocator) {
-            return unfinished == null ? super.allocate(allocator) : unfinished.retain();
+            if (unfinished != null) {
+                return unfinished.retain();
+            }
+            return sparing.getAsBoolean()
+                    ? allocator.directBuffer(ConnectionMemory.SPARING_READ_BYTES)
+                    : super.allocate(allocator);
         }
 
         @Override
