@@ -158,6 +158,25 @@ class DiskShortageTest extends Story {
     }
 
     @Test
+    void truncationThatIsFirstToMeetTheFullDiskIsTriedAgain() {
+        orders.produce(Acks.ALL, "before");
+        cluster.runFor(UNTIL_FILES_CLOSE_MS);
+        a.process().stallOpens();
+        orders.send(a, Acks.ALL, "y".repeat(9_000));
+        cluster.runFor(10);
+        fill(a);
+
+        orders.moveLeaderTo(b);
+        cluster.runUntil(orders.logOn(a).orElseThrow()::isStuck);
+        orders.produce(Acks.ALL, "after");
+        a.process().resumeOpens();
+        makeRoom(a);
+
+        cluster.runUntil(orders::isFullyInSync);
+        assertThat(orders.valuesOn(a)).containsExactly("before", "after");
+    }
+
+    @Test
     void writeIsAnsweredWhenAnotherThreadEmptiesTheBacklogJustAfterAReport() {
         SimPartition events = cluster.createPartition("events", Map.of("segment.bytes", "1024"), a);
         events.produce(Acks.LEADER, "x".repeat(800));
@@ -174,13 +193,16 @@ class DiskShortageTest extends Story {
         events.send(a, Acks.LEADER, TestBatches.of("y".repeat(800)), drain);
         cluster.runFor(10);
         a.process().stallLoops();
-        loop.execute(() -> leader.appender().append(TestBatches.of("z".repeat(800)), Acks.LEADER, 1_000, last));
+        // Straight into the log, like an append whose own report came while the first write was under way.
+        loop.execute(() -> assertThatCode(() -> leader.appender()
+                        .afterCommit(log.appendAsLeader(TestBatches.of("z".repeat(800)), 0), 1_000, last))
+                .doesNotThrowAnyException());
         a.process().resumeOpens();
         cluster.runFor(10);
 
         a.process().resumeLoops();
 
-        assertThat(cluster.await(last).result().baseOffset()).isEqualTo(2);
+        assertThat(cluster.runFor(10, last::succeeded)).isTrue();
     }
 
     /** The former leader has to cut the record that it could not write, and is still short when it learns that. */

@@ -1,10 +1,14 @@
 package io.tideline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 
 import io.tideline.log.AppendInfo;
+import io.tideline.log.Log;
 import io.tideline.replication.Acks;
+import io.tideline.replication.Replica;
 import io.tideline.replication.stream.PieceLimits;
+import io.tideline.testing.TestBatches;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -113,6 +117,25 @@ class PiecesTest {
 
         orders.produce(Acks.ALL, large('b'));
         assertAllHold(large('b'));
+    }
+
+    @Test
+    void aFollowerThatFailsAsABatchIsAnnouncedClaimsNoMemory() {
+        orders.produce(Acks.ALL, "trimmed", "kept");
+        cluster.runFor(500);
+        Log leaders = orders.leadersLog();
+        Replica leader = orders.replicaOn(a).orElseThrow();
+        // With its log closed, C fails on moving its start, which comes in the same chunk as the announcement.
+        assertThatCode(() -> c.process().logs().delete(orders.name())).doesNotThrowAnyException();
+
+        leader.loop().execute(() -> {
+            assertThatCode(() -> leaders.advanceStartOffset(1)).doesNotThrowAnyException();
+            leader.leader().appender().append(TestBatches.of(LARGE), Acks.ALL, 30_000, new Outcome<>());
+        });
+
+        cluster.runUntil(() -> !orders.state().isr().contains(c.id()));
+        cluster.runFor(1_000);
+        assertThat(reassemblyBytes(c)).isZero();
     }
 
     @Test
