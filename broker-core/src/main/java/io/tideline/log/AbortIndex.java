@@ -5,6 +5,8 @@ import io.tideline.log.format.AbortEntry;
 import io.tideline.log.format.CorruptLogException;
 import io.tideline.log.format.FileKind;
 import io.tideline.log.format.FileSuffix;
+import io.tideline.log.format.LogFolder;
+import io.tideline.log.producer.ProducerStateManager;
 import io.tideline.log.segment.LogSegment;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -34,14 +36,30 @@ final class AbortIndex {
     /** A segment rolls at this many, which bounds the memory that they take. */
     private static final int MAX_PER_SEGMENT = 100_000;
 
-    private final LogState log;
+    private final LogFolder folder;
+    private final LogHealth health;
+    private final LogSegments segments;
+    private final RecentBatches recent;
+    private final ProducerStateManager producers;
+    private final ProducerSnapshots snapshots;
     private final NavigableMap<Long, SegmentAborts> bySegment = new ConcurrentSkipListMap<>();
 
     /** What the checkpoint says. Null if there is none that can be read. */
     private @Nullable Map<Long, Long> recorded;
 
-    AbortIndex(LogState log) {
-        this.log = log;
+    AbortIndex(
+            LogFolder folder,
+            LogHealth health,
+            LogSegments segments,
+            RecentBatches recent,
+            ProducerStateManager producers,
+            ProducerSnapshots snapshots) {
+        this.folder = folder;
+        this.health = health;
+        this.segments = segments;
+        this.recent = recent;
+        this.producers = producers;
+        this.snapshots = snapshots;
     }
 
     /**
@@ -50,19 +68,19 @@ final class AbortIndex {
      * @param expectMarkers the snapshot there shows that the log has some
      */
     void load(long resumeAt, boolean expectMarkers) throws IOException {
-        Set<Long> files = log.folder.offsetsOf(FileKind.TRANSACTION_INDEX, FileSuffix.LIVE);
-        boolean hasCheckpoint = log.folder.disk().exists(checkpoint());
+        Set<Long> files = folder.offsetsOf(FileKind.TRANSACTION_INDEX, FileSuffix.LIVE);
+        boolean hasCheckpoint = folder.disk().exists(checkpoint());
         Map<Long, Long> checksums = hasCheckpoint ? readCheckpoint() : null;
         recorded = checksums;
         boolean anyMayBeLost = checksums == null && (hasCheckpoint || expectMarkers || !files.isEmpty());
-        var scan = new TransactionScan(log);
-        for (LogSegment segment : log.segments.all()) {
+        var scan = new TransactionScan(segments, snapshots);
+        for (LogSegment segment : segments.all()) {
             long base = segment.baseOffset();
             Long checksum = checksums == null ? null : checksums.get(base);
             if (base < resumeAt && (checksum != null || files.contains(base) || anyMayBeLost)) {
                 SegmentAborts aborts =
                         fetch(segment, checksum == null ? OptionalLong.empty() : OptionalLong.of(checksum), scan);
-                if (segment.endOffset() >= resumeAt || segment.equals(log.segments.active())) {
+                if (segment.endOffset() >= resumeAt || segment.equals(segments.active())) {
                     keepBelow(segment, Math.min(resumeAt, segment.endOffset()));
                 } else {
                     aborts.releaseIfIdle();
@@ -89,9 +107,10 @@ final class AbortIndex {
         }
         List<AbortEntry> found = new ArrayList<>();
         for (Map.Entry<Long, SegmentAborts> next :
-                bySegment.tailMap(log.segments.holding(from).baseOffset(), true).entrySet()) {
+                bySegment.tailMap(segments.holding(from).baseOffset(), true).entrySet()) {
             for (SegmentAborts aborts = next.getValue(); !aborts.collect(from, toExclusive, found); ) {
-                aborts = fetch(log.segments.holding(next.getKey()), aborts.checksum(), new TransactionScan(log));
+                aborts = fetch(
+                        segments.holding(next.getKey()), aborts.checksum(), new TransactionScan(segments, snapshots));
             }
         }
         return found;
@@ -122,7 +141,7 @@ final class AbortIndex {
                     .filter(entry -> !droppedMarkers.contains(entry.markerOffset()))
                     .forEach(kept::add);
         }
-        AbortEntry.write(log.folder, group.get(0).baseOffset(), kept);
+        AbortEntry.write(folder, group.get(0).baseOffset(), kept);
         return SegmentAborts.saved(kept);
     }
 
@@ -145,22 +164,22 @@ final class AbortIndex {
             SegmentAborts aborts = next.getValue();
             if (next.getKey() < segmentBase && aborts.needsSaving()) {
                 List<AbortEntry> entries = aborts.all().orElseThrow();
-                AbortEntry.write(log.folder, next.getKey(), entries);
+                AbortEntry.write(folder, next.getKey(), entries);
                 aborts.onSaved(entries);
             }
             aborts.checksumToRecord().ifPresent(checksum -> checksums.put(next.getKey(), checksum));
         }
         boolean due =
-                recorded == null ? !bySegment.isEmpty() || log.producers.hasSeenMarkers() : !recorded.equals(checksums);
+                recorded == null ? !bySegment.isEmpty() || producers.hasSeenMarkers() : !recorded.equals(checksums);
         if (due) {
-            log.folder.disk().replace(checkpoint(), AbortChecksums.format(checksums));
+            folder.disk().replace(checkpoint(), AbortChecksums.format(checksums));
             recorded = checksums;
         }
     }
 
     void releaseIdle() {
-        bySegment.headMap(log.segments.active().baseOffset()).forEach((base, aborts) -> {
-            if (!log.recent.isWarm(log.segments.holding(base).endOffset() - 1)) {
+        bySegment.headMap(segments.active().baseOffset()).forEach((base, aborts) -> {
+            if (!recent.isWarm(segments.holding(base).endOffset() - 1)) {
                 aborts.releaseIfIdle();
             }
         });
@@ -179,7 +198,7 @@ final class AbortIndex {
                 bySegment.put(segment.baseOffset(), SegmentAborts.unsaved(kept));
             }
         } catch (CorruptLogException e) {
-            log.health.report(e.corruption());
+            health.report(e.corruption());
         }
     }
 
@@ -191,7 +210,7 @@ final class AbortIndex {
         Optional<List<AbortEntry>> inMemory = aborts.all();
         return inMemory.isPresent()
                 ? inMemory.get()
-                : fetch(segment, aborts.checksum(), new TransactionScan(log))
+                : fetch(segment, aborts.checksum(), new TransactionScan(segments, snapshots))
                         .all()
                         .orElseThrow();
     }
@@ -199,7 +218,7 @@ final class AbortIndex {
     /** Brings a segment's aborts into memory: from its file if that has this checksum, or else from its batches. */
     private SegmentAborts fetch(LogSegment segment, OptionalLong checksum, TransactionScan scan) throws IOException {
         Optional<List<AbortEntry>> stored = checksum.isPresent()
-                ? AbortEntry.read(log.folder, segment.baseOffset(), checksum.getAsLong())
+                ? AbortEntry.read(folder, segment.baseOffset(), checksum.getAsLong())
                 : Optional.empty();
         SegmentAborts aborts = stored.isPresent() ? SegmentAborts.saved(stored.get()) : rebuild(segment, scan);
         bySegment.put(segment.baseOffset(), aborts);
@@ -217,21 +236,21 @@ final class AbortIndex {
             });
             return aborts;
         } catch (CorruptLogException e) {
-            log.health.report(e.corruption());
+            health.report(e.corruption());
             return SegmentAborts.unknown(e.corruption());
         }
     }
 
     private @Nullable Map<Long, Long> readCheckpoint() throws IOException {
         try {
-            return AbortChecksums.parse(checkpoint(), log.folder.disk().readText(checkpoint()));
+            return AbortChecksums.parse(checkpoint(), folder.disk().readText(checkpoint()));
         } catch (CorruptLogException e) {
-            LOG.warn("{}. Rebuilding every transaction index of {}", e.getMessage(), log.name);
+            LOG.warn("{}. Rebuilding every transaction index of {}", e.getMessage(), health.partition());
             return null;
         }
     }
 
     private Path checkpoint() {
-        return log.folder.path().resolve(AbortChecksums.FILE_NAME);
+        return folder.path().resolve(AbortChecksums.FILE_NAME);
     }
 }

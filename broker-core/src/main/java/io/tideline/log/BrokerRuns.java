@@ -27,9 +27,9 @@ public final class BrokerRuns {
 
     /** Durably adds a run, having given an outdated copy an id of its own. */
     static void record(LogDirectory directory, String incarnation, Optional<LastRun> last) throws IOException {
-        Path file = directory.path.resolve(FILE_NAME);
-        List<String> lines = directory.disk.exists(file)
-                ? directory.disk.readText(file).lines().toList()
+        Path file = directory.path().resolve(FILE_NAME);
+        List<String> lines = directory.disk().exists(file)
+                ? directory.disk().readText(file).lines().toList()
                 : List.of();
         if (lines.contains(incarnation)) {
             return;
@@ -42,7 +42,7 @@ public final class BrokerRuns {
                         .isPresent()) {
             LOG.warn(
                     "{} is an outdated copy of this broker's log directory, and gets a directory id of its own",
-                    directory.path);
+                    directory.path());
             directory.stamp(
                     new DirectoryIdentity(identity.brokerId(), UUID.randomUUID().toString(), identity.clusterId()));
         }
@@ -50,6 +50,6 @@ public final class BrokerRuns {
         // However often the broker starts without being admitted.
         last.map(LastRun::incarnation).filter(lines::contains).ifPresent(runs::add);
         lines.stream().skip(1).limit(MAX_RUNS).forEach(runs::add);
-        directory.disk.replace(file, String.join("\n", runs) + "\n");
+        directory.disk().replace(file, String.join("\n", runs) + "\n");
     }
 }

@@ -13,29 +13,44 @@ import java.util.Optional;
 
 /** The closed segments that one compaction pass works from. It reads them with no lock, and notices when they change. */
 final class CleanerSource {
+    /** A batch whose tombstones, or whose marker, may be removed at a certain time. */
+    record Tombstones(long endOffset, long dueMs) {}
+
     interface BatchVisitor {
         /** Returns whether to go on. */
         boolean visit(BatchScanner batches) throws IOException;
     }
 
-    private final LogState log;
+    private final LogHealth health;
+    private final LogOffsets offsets;
+    private final LogSegments segments;
+    private final LeaderEpochCache epochs;
     private final Throttle throttle;
     private final TruncationGeneration generation;
     /** Those that the pass has not yet replaced. */
-    private final List<LogSegment> segments = new ArrayList<>();
+    private final List<LogSegment> remaining = new ArrayList<>();
 
     private long endOffset;
 
-    CleanerSource(LogState log, Throttle throttle) {
-        this.log = log;
+    CleanerSource(
+            LogHealth health,
+            LogOffsets offsets,
+            LogSegments segments,
+            LeaderEpochCache epochs,
+            TruncationGeneration generation,
+            Throttle throttle) {
+        this.health = health;
+        this.offsets = offsets;
+        this.segments = segments;
+        this.epochs = epochs;
         this.throttle = throttle;
-        this.generation = log.steadyGeneration();
+        this.generation = generation;
     }
 
     /** Takes the segments below this base. */
     void limitTo(long offset) {
         endOffset = offset;
-        segments.addAll(log.segments.between(0, offset));
+        remaining.addAll(segments.between(0, offset));
     }
 
     long endOffset() {
@@ -43,24 +58,24 @@ final class CleanerSource {
     }
 
     List<LogSegment> segments() {
-        return List.copyOf(segments);
+        return List.copyOf(remaining);
     }
 
     void doneWith(List<LogSegment> group) {
-        segments.subList(0, group.size()).clear();
+        remaining.subList(0, group.size()).clear();
     }
 
     /** Whether a truncation, retention or a shutdown has made the pass pointless, and explains any fault that it met. */
     boolean isOvertaken() {
         // Retention takes the oldest segment first.
-        return !log.health.isOpen()
+        return !health.isOpen()
                 || generation.hasLostAnythingBelow(Long.MAX_VALUE)
-                || (!segments.isEmpty() && segments.get(0).isRetired());
+                || (!remaining.isEmpty() && remaining.get(0).isRetired());
     }
 
     void checkNotOvertaken() throws IOException {
         if (isOvertaken()) {
-            throw new IOException(log.name + " changed during its compaction");
+            throw new IOException(health.partition() + " changed during its compaction");
         }
     }
 
@@ -79,7 +94,7 @@ final class CleanerSource {
                 while (batches.next()) {
                     checkNotOvertaken();
                     throttle(batches.header().sizeInBytes());
-                    if (log.epochs.contradicts(batches.header())) {
+                    if (epochs.contradicts(batches.header())) {
                         throw batches.damage("the batch there has the wrong leader epoch");
                     }
                     if (batches.header().endOffset() > fromOffset && !visitor.visit(batches)) {
@@ -98,8 +113,8 @@ final class CleanerSource {
     /** Only a marker that is committed and flushed decides a transaction. It may lie beyond what is being cleaned. */
     TransactionOutcomes transactionsFrom(long offset) throws IOException {
         var transactions = new TransactionOutcomes();
-        long committed = Math.min(log.offsets.highWatermark, log.offsets.flushed);
-        scan(List.copyOf(log.segments.from(offset)), offset, batches -> {
+        long committed = Math.min(offsets.highWatermark, offsets.flushed);
+        scan(List.copyOf(segments.from(offset)), offset, batches -> {
             if (batches.header().endOffset() > committed) {
                 return false;
             }
@@ -110,11 +125,11 @@ final class CleanerSource {
     }
 
     /** A commit marker is no reason for a pass: it can only go once later writes have been compacted. */
-    Optional<CleanerState.Tombstones> firstTombstonesBelow(long offset) throws IOException {
-        List<CleanerState.Tombstones> found = new ArrayList<>();
-        scan(segments, 0, batches -> {
+    Optional<Tombstones> firstTombstonesBelow(long offset) throws IOException {
+        List<Tombstones> found = new ArrayList<>();
+        scan(remaining, 0, batches -> {
             BatchView batch = batches.header();
-            var tombstones = new CleanerState.Tombstones(batch.endOffset(), batch.baseTimestamp());
+            var tombstones = new Tombstones(batch.endOffset(), batch.baseTimestamp());
             if (batch.endOffset() <= offset
                     && batch.hasDeleteHorizon()
                     && batch.recordCount() > 0

@@ -3,7 +3,9 @@ package io.tideline.log;
 import io.tideline.log.format.BatchScanner;
 import io.tideline.log.format.EndTxnMarker;
 import io.tideline.log.format.GapCheckpoint;
+import io.tideline.log.format.LogFolder;
 import io.tideline.log.format.TransactionOutcomes;
+import io.tideline.log.producer.ProducerStateManager;
 import io.tideline.log.segment.LogSegment;
 import io.tideline.record.BatchFilter;
 import io.tideline.record.BatchView;
@@ -15,6 +17,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,9 +30,19 @@ import org.slf4j.LoggerFactory;
 final class CompactionPass {
     private static final Logger LOG = LoggerFactory.getLogger(CompactionPass.class);
 
-    private final LogState log;
+    private final LogFolder folder;
+    private final Supplier<LogConfig> config;
+    private final FreeSpace space;
+    private final LogHealth health;
+    private final MaintenanceLock maintenance;
+    private final LogOffsets offsets;
+    private final LogSegments segments;
+    private final LeaderEpochCache epochs;
+    private final ProducerStateManager producers;
+    private final SegmentReplacer replacer;
     private final CleanerSource source;
     private final DeleteHorizons horizons;
+    private final CommitMarkerHorizon commitMarkers;
     private final long tombstoneHorizon;
     private final RecordCursor records = new RecordCursor();
     private final BatchFilter filter = new BatchFilter();
@@ -42,49 +55,72 @@ final class CompactionPass {
     /** The keys of all records below it have been noted. Those from here on are left alone. */
     private long notedEnd;
 
-    CompactionPass(LogState log, CleanerSource source, LogConfig.Compaction policy) {
-        this.log = log;
+    CompactionPass(
+            LogFolder folder,
+            Supplier<LogConfig> config,
+            FreeSpace space,
+            LogHealth health,
+            MaintenanceLock maintenance,
+            LogOffsets offsets,
+            LogSegments segments,
+            LeaderEpochCache epochs,
+            ProducerStateManager producers,
+            SegmentReplacer replacer,
+            CleanerSource source,
+            DeleteHorizons horizons,
+            CommitMarkerHorizon commitMarkers) {
+        this.folder = folder;
+        this.config = config;
+        this.space = space;
+        this.health = health;
+        this.maintenance = maintenance;
+        this.offsets = offsets;
+        this.segments = segments;
+        this.epochs = epochs;
+        this.producers = producers;
+        this.replacer = replacer;
         this.source = source;
-        this.horizons = DeleteHorizons.now(log, policy);
-        this.tombstoneHorizon = log.offsets.tombstoneHorizon;
+        this.horizons = horizons;
+        this.commitMarkers = commitMarkers;
+        this.tombstoneHorizon = offsets.tombstoneHorizon;
     }
 
     /** Returns whether it achieved anything. */
     boolean run(long memoryBytes) throws IOException {
-        log.cleanerNotes.commitMarkers.onPass(horizons.reachedMs(), log.offsets.end, tombstoneHorizon);
-        long cleanedBefore = log.offsets.cleaned;
-        long sizeBefore = log.segments.sizeInBytes();
+        commitMarkers.onPass(horizons.reachedMs(), offsets.end, tombstoneHorizon);
+        long cleanedBefore = offsets.cleaned;
+        long sizeBefore = segments.sizeInBytes();
         OffsetMap latest = noteKeysFrom(cleanedBefore, memoryBytes);
         boolean changed = false;
         for (List<LogSegment> group = nextGroup(); !group.isEmpty(); group = nextGroup()) {
             long groupBytes = group.stream().mapToLong(LogSegment::sizeInBytes).sum();
-            if (!log.directory.space.canSpare(groupBytes)) {
-                LOG.warn("Compacting {} needs {} bytes more than its disk can spare", log.name, groupBytes);
+            if (!space.canSpare(groupBytes)) {
+                LOG.warn("Compacting {} needs {} bytes more than its disk can spare", health.partition(), groupBytes);
                 return false;
             }
             changed |= rewrite(group, latest);
             source.doneWith(group);
         }
-        log.maintain(() -> {
+        maintenance.run(() -> {
             if (!source.isOvertaken()) {
                 long cleaned = Math.max(cleanedBefore, notedEnd);
-                new GapCheckpoint(baseAfterLastGap(), cleaned).write(log.folder);
-                log.offsets.cleaned = cleaned;
+                new GapCheckpoint(baseAfterLastGap(), cleaned).write(folder);
+                offsets.cleaned = cleaned;
             }
         });
         LOG.info(
                 "Compacted {} up to offset {}, from {} to {} bytes",
-                log.name,
+                health.partition(),
                 notedEnd,
                 sizeBefore,
-                log.segments.sizeInBytes());
+                segments.sizeInBytes());
         return changed || notedEnd > cleanedBefore;
     }
 
     private long baseAfterLastGap() {
         long found = 0;
         long end = Long.MAX_VALUE;
-        for (LogSegment segment : log.segments.all()) {
+        for (LogSegment segment : segments.all()) {
             found = segment.baseOffset() > end ? segment.baseOffset() : found;
             end = segment.endOffset();
         }
@@ -92,12 +128,11 @@ final class CompactionPass {
     }
 
     private OffsetMap noteKeysFrom(long offset, long memoryBytes) throws IOException {
-        List<LogSegment> segments = source.segments();
-        long from =
-                segments.isEmpty() ? offset : Math.max(offset, segments.get(0).baseOffset());
+        List<LogSegment> closed = source.segments();
+        long from = closed.isEmpty() ? offset : Math.max(offset, closed.get(0).baseOffset());
         var latest = new OffsetMap(memoryBytes, Math.max(0, source.endOffset() - from));
         notedEnd = source.endOffset();
-        source.scan(segments, from, batches -> note(batches, from, latest));
+        source.scan(closed, from, batches -> note(batches, from, latest));
         return latest;
     }
 
@@ -130,7 +165,7 @@ final class CompactionPass {
         int count = 0;
         for (long bytes = 0; count < left.size() && left.get(count).baseOffset() < notedEnd; count++) {
             bytes += left.get(count).sizeInBytes();
-            boolean fits = bytes <= log.config.roll().segmentBytes()
+            boolean fits = bytes <= config.get().roll().segmentBytes()
                     && left.get(count).endOffset() - left.get(0).baseOffset() <= Integer.MAX_VALUE;
             if (!fits && count > 0) {
                 break;
@@ -141,7 +176,7 @@ final class CompactionPass {
 
     private boolean rewrite(List<LogSegment> group, OffsetMap latest) throws IOException {
         long groupEnd = group.get(group.size() - 1).endOffset();
-        try (var replacement = ReplacementSegment.create(log, source, group)) {
+        try (var replacement = replacer.begin(source, group)) {
             source.scan(group, 0, batches -> {
                 BatchView batch = batches.load();
                 Optional<ByteBuffer> rewritten = filtered(batch, latest);
@@ -204,7 +239,7 @@ final class CompactionPass {
         boolean needed = awaitingMarker.remove(batch.producerId());
         boolean goes = !needed
                 && pastHorizon
-                && (!EndTxnMarker.isCommit(batch) || log.cleanerNotes.commitMarkers.hasPassed(batch.baseTimestamp()));
+                && (!EndTxnMarker.isCommit(batch) || commitMarkers.hasPassed(batch.baseTimestamp()));
         filter.select(batch, record -> !goes);
         return !needed && filter.keptCount() > 0;
     }
@@ -215,8 +250,8 @@ final class CompactionPass {
      */
     private boolean isLandmark(BatchView batch, long groupEnd) {
         return batch.endOffset() == groupEnd
-                || log.epochs.startsIn(batch)
-                || (batch.hasProducer() && log.producers.dependsOn(batch));
+                || epochs.startsIn(batch)
+                || (batch.hasProducer() && producers.dependsOn(batch));
     }
 
     private boolean isAborted(BatchView batch) {

@@ -9,10 +9,10 @@ import com.google.common.math.LongMath;
  * @param newMs the horizon for a batch that has none yet
  */
 record DeleteHorizons(long reachedMs, long newMs) {
-    static DeleteHorizons now(LogState log, LogConfig.Compaction policy) {
+    static DeleteHorizons now(BrokerClock clock, LogConfig.Compaction policy) {
         return new DeleteHorizons(
-                log.clock().reachedMs().orElse(Long.MIN_VALUE),
-                LongMath.saturatedAdd(log.nowMs(), policy.tombstoneRetentionMs()));
+                clock.reachedMs().orElse(Long.MIN_VALUE),
+                LongMath.saturatedAdd(clock.millis(), policy.tombstoneRetentionMs()));
     }
 
     boolean hasPassed(long horizonMs) {

@@ -4,6 +4,7 @@ import io.tideline.log.disk.Disk;
 import io.tideline.model.PartitionName;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,21 +23,21 @@ public record DirectoryUsage(
         boolean hasRoom,
         Map<PartitionName, Long> logBytes,
         List<SetAsideFolder> setAside) {
-    static DirectoryUsage of(LogDirectory directory) {
+    static DirectoryUsage of(LogDirectory directory, Collection<Log> logs) {
         if (directory.isOnline()) {
             try {
                 Map<PartitionName, Long> logBytes = new LinkedHashMap<>();
-                directory.logs.forEach((name, log) -> logBytes.put(name, log.sizeInBytes()));
+                logs.forEach(log -> logBytes.put(log.name(), log.sizeInBytes()));
                 return new DirectoryUsage(
-                        directory.path,
-                        Optional.of(directory.disk.space(directory.path)),
-                        directory.space.hasRoom(),
+                        directory.path(),
+                        Optional.of(directory.disk().space(directory.path())),
+                        directory.hasRoom(),
                         logBytes,
-                        SetAsideFolder.unclearedIn(directory.disk, directory.path));
+                        SetAsideFolder.unclearedIn(directory.disk(), directory.path()));
             } catch (IOException e) {
                 directory.failUnlessFull(e);
             }
         }
-        return new DirectoryUsage(directory.path, Optional.empty(), false, Map.of(), List.of());
+        return new DirectoryUsage(directory.path(), Optional.empty(), false, Map.of(), List.of());
     }
 }

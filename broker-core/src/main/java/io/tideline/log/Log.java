@@ -1,17 +1,26 @@
 package io.tideline.log;
 
 import io.tideline.log.format.Corruption;
+import io.tideline.log.format.FileSuffix;
+import io.tideline.log.format.LogFolder;
 import io.tideline.log.producer.ActiveProducer;
+import io.tideline.log.producer.ProducerStateManager;
 import io.tideline.log.producer.TransactionEnd;
+import io.tideline.log.segment.LogSegment;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
+import io.tideline.model.TopicNames;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,140 +32,274 @@ import org.jspecify.annotations.Nullable;
  * cuts or restarts the log also throws it, having changed nothing, while the log {@link #isStuck}.
  */
 public final class Log {
-    final LogState state;
-    final StaleMarker staleMarker;
+    private final PartitionName name;
+    private final TopicId topicId;
+    private final LogDirectory directory;
+    private final LogFolder folder;
+    private final BrokerClock clock;
+    private final FreeSpace space;
+    private final LogCheckpoints checkpoints;
+    private final AtomicReference<LogConfig> currentConfig = new AtomicReference<>(LogConfig.DEFAULT);
+    private final Supplier<LogConfig> config = currentConfig::get;
+    private final MaintenanceLock maintenance;
+    private final LogOffsets offsets;
+    private final WriteBacklog backlog;
+    private final LeaderEpochCache epochs;
+    private final SegmentAges ages;
+    private final ProducerSnapshots snapshots;
+    private final AbortIndex aborts;
+    private final ProducerStateLoader producerLoader;
+    private final StaleMarker staleMarker;
     private final LogReader reader;
     private final LogFlusher flusher;
     private final LogRetention retention;
-    private final LogWriter writer;
+    private final LogMaintenance background;
     private final LogTruncation truncation;
-    private final LogMaintenance upkeep;
+    private final SegmentRoller roller;
+    private final LogWriter writer;
+    private final LogCompactor compactor;
 
-    Log(LogState state) {
-        this.state = state;
-        this.staleMarker = new StaleMarker(state.folder);
-        this.reader = new LogReader(state);
-        this.flusher = new LogFlusher(state);
-        this.retention = new LogRetention(state);
-        this.upkeep = new LogMaintenance(state, flusher, retention);
-        this.writer = new LogWriter(state, upkeep);
-        this.truncation = new LogTruncation(state, flusher);
+    // These are not private, so that this package's tests can set up races and faults.
+    final LogHealth health;
+
+    final LogSegments segments = new LogSegments();
+    final RecentBatches recent;
+    final ProducerStateManager producers;
+    final AtomicLong backlogBytes;
+
+    private Log(PartitionName name, TopicId topicId, LogDirectory directory, LogContext context) {
+        this.name = name;
+        this.topicId = topicId;
+        this.directory = directory;
+        folder = directory.folderOf(name);
+        clock = context.clock();
+        space = directory.space();
+        checkpoints = directory.checkpoints();
+        backlogBytes = directory.backlogBytes();
+
+        health = new LogHealth(name, directory);
+        maintenance = new MaintenanceLock(directory.disk(), health);
+        producers = ProducerStateManager.open(context.producers(), !TopicNames.isInternal(name.topic()));
+        offsets = new LogOffsets(producers::firstUnstableOffset);
+        recent = new RecentBatches(context.pageCache());
+        backlog = new WriteBacklog(backlogBytes, health, offsets);
+        epochs = new LeaderEpochCache(folder);
+        ages = new SegmentAges(folder, config, clock, maintenance, offsets, segments, epochs);
+        staleMarker = new StaleMarker(folder);
+        snapshots = new ProducerSnapshots(folder, clock, producers);
+        aborts = new AbortIndex(folder, health, segments, recent, producers, snapshots);
+        producerLoader = new ProducerStateLoader(clock, health, offsets, segments, producers, snapshots);
+
+        Executor executor = context.background();
+        TailSetAside.Factory setAsides = TailSetAside.factory(name, topicId, directory, segments);
+        var replacer =
+                new SegmentReplacer(folder, config, space, health, maintenance, offsets, segments, snapshots, aborts);
+        reader = new LogReader(health, offsets, segments, recent, backlog, epochs, aborts);
+        flusher = new LogFlusher(folder, health, maintenance, offsets, segments, backlog, epochs, snapshots, aborts);
+        retention = new LogRetention(
+                folder, config, clock, space, health, maintenance, offsets, segments, epochs, ages, snapshots, aborts);
+        background = new LogMaintenance(
+                config,
+                clock,
+                executor,
+                health,
+                maintenance,
+                offsets,
+                segments,
+                recent,
+                ages,
+                producers,
+                aborts,
+                flusher,
+                retention);
+        truncation = new LogTruncation(
+                folder,
+                config,
+                checkpoints,
+                health,
+                maintenance,
+                offsets,
+                segments,
+                recent,
+                backlog,
+                epochs,
+                snapshots,
+                aborts,
+                producerLoader,
+                setAsides,
+                flusher);
+        roller = new SegmentRoller(
+                folder, config, health, offsets, segments, recent, backlog, ages, snapshots, background);
+        writer = new LogWriter(
+                config,
+                clock,
+                space,
+                health,
+                offsets,
+                segments,
+                recent,
+                backlog,
+                epochs,
+                producers,
+                aborts,
+                roller,
+                truncation,
+                background);
+        compactor = new LogCompactor(
+                folder,
+                config,
+                clock,
+                space,
+                health,
+                maintenance,
+                offsets,
+                segments,
+                epochs,
+                ages,
+                producers,
+                replacer);
+    }
+
+    /** Manager; blocks. Starts an empty log in a folder that was just created. Syncs nothing. */
+    static Log create(PartitionName name, TopicId topicId, LogDirectory directory, LogContext context)
+            throws IOException {
+        LogSegment first = LogSegment.create(directory.folderOf(name), 0, FileSuffix.LIVE);
+        var log = new Log(name, topicId, directory, context);
+        log.segments.add(first);
+        directory.add(name, log.offsets);
+        return log;
+    }
+
+    /** Manager; blocks. Opens a stored log. Call {@link #finishRecovery} once all logs of the directory are open. */
+    static Log recover(
+            PartitionName name, TopicId topicId, LogDirectory directory, LogContext context, boolean stoppedCleanly)
+            throws IOException {
+        var log = new Log(name, topicId, directory, context);
+        try {
+            log.load(stoppedCleanly);
+        } catch (IOException | RuntimeException e) {
+            // Nothing else would close this log, and it holds a share of the producers' memory.
+            log.close();
+            throw e;
+        }
+        directory.add(name, log.offsets);
+        return log;
     }
 
     public PartitionName name() {
-        return state.name;
+        return name;
     }
 
     public TopicId topicId() {
-        return state.topicId;
+        return topicId;
     }
 
     /** The id of the log directory that holds it. */
     public String directoryId() {
-        return state.directory.identity().orElseThrow().directoryId();
+        return directory.identity().orElseThrow().directoryId();
     }
 
     public LogConfig config() {
-        return state.config;
+        return config.get();
     }
 
     public void reconfigure(LogConfig config) {
-        state.config = config;
+        currentConfig.set(config);
     }
 
     public long startOffset() {
-        return state.offsets.start;
+        return offsets.start;
     }
 
     public long endOffset() {
-        return state.offsets.end;
+        return offsets.end;
     }
 
     /** Owner. Everything below it survives the death of the process. It trails the end until {@link #doDeferredWork}. */
     public long writtenOffset() {
-        return Math.min(state.offsets.end, state.backlog.firstOffset());
+        return Math.min(offsets.end, backlog.firstOffset());
     }
 
     /** Whether appends on an event loop have left work that would have blocked it. */
     public boolean hasDeferredWork() {
-        return !state.backlog.isEmpty() || state.directory.space.isCheckDue();
+        return !backlog.isEmpty() || space.isCheckDue();
     }
 
     /** Blocks. If a full disk or a lack of file descriptors stops it, appends are refused until it has been repeated. */
     public void doDeferredWork() throws IOException {
-        state.backlog.drain();
-        state.directory.space.checkIfDue();
+        backlog.drain();
+        space.checkIfDue();
     }
 
     /** Whether {@link #doDeferredWork} was stopped, and has to be repeated. */
     public boolean isStuck() {
-        return state.backlog.lastError() != null;
+        return backlog.lastError() != null;
     }
 
     /** What appends are refused with while the log {@link #isStuck}. */
     public Optional<ApiException> shortage() {
-        return Optional.ofNullable(state.backlog.lastError()).map(state.health::refusal);
+        return Optional.ofNullable(backlog.lastError()).map(health::refusal);
     }
 
     /** Everything below it survives a power loss. */
     public long flushedOffset() {
-        return state.offsets.flushed;
+        return offsets.flushed;
     }
 
     public long highWatermark() {
-        return state.offsets.highWatermark;
+        return offsets.highWatermark;
     }
 
     /** Owner. Kept within the log's start and end. Retention and compaction stay below it. */
     public void setHighWatermark(long offset) {
-        state.offsets.highWatermark = Math.max(startOffset(), Math.min(offset, endOffset()));
-        state.producers.onCommitted(highWatermark());
+        offsets.highWatermark = Math.max(startOffset(), Math.min(offset, endOffset()));
+        producers.onCommitted(highWatermark());
     }
 
     /** Every transaction with records below it has a marker below the high watermark. Never below the start. */
     public long lastStableOffset() {
-        return state.lastStableOffset();
+        return offsets.lastStable();
     }
 
     /** By id. */
     public List<ActiveProducer> producers() {
-        return state.producers.describeAll();
+        return producers.describeAll();
     }
 
     public Optional<ActiveProducer> producer(long producerId) {
-        return state.producers.describe(producerId);
+        return producers.describe(producerId);
     }
 
     public boolean knowsProducer(long producerId) {
-        return state.producers.knows(producerId);
+        return producers.knows(producerId);
     }
 
     public boolean isInTransaction(long producerId, short producerEpoch) {
-        return state.producers.isInTransaction(producerId, producerEpoch);
+        return producers.isInTransaction(producerId, producerEpoch);
     }
 
     /** @throws ApiException with {@code STALE_PRODUCER_EPOCH} if the producer has written with a higher one */
     public void checkProducerEpoch(long producerId, short producerEpoch) {
-        state.producers.checkEpoch(producerId, producerEpoch);
+        producers.checkEpoch(producerId, producerEpoch);
     }
 
     public long sizeInBytes() {
-        return state.segments.sizeInBytes();
+        return segments.sizeInBytes();
     }
 
     /** The epoch of the last batch that the log has held, even if retention has removed it. */
     public OptionalInt lastEpoch() {
-        return state.epochs.last();
+        return epochs.last();
     }
 
     /** The epoch that wrote this offset. */
     public OptionalInt epochAt(long offset) {
-        return state.epochs.at(offset);
+        return epochs.at(offset);
     }
 
     /** The largest epoch up to this one that has records here, and where it ends. */
     public Optional<EpochOffset> endOfEpoch(int epoch) {
-        return state.epochs.endOf(epoch, endOffset());
+        return epochs.endOf(epoch, endOffset());
     }
 
     /**
@@ -214,17 +357,17 @@ public final class Log {
 
     /** A guess that the batches from this offset on are in the page cache. */
     public boolean isRecent(long offset) {
-        return offset >= endOffset() || state.recent.isWarm(offset);
+        return offset >= endOffset() || recent.isWarm(offset);
     }
 
     /** Blocks. The first record below {@code maxOffsetExclusive} that is at least this late. */
     public Optional<TimestampedOffset> offsetForTime(long timestampMs, long maxOffsetExclusive) throws IOException {
-        return reader.locked(() -> new TimeLookup(state, maxOffsetExclusive).firstFrom(timestampMs));
+        return reader.offsetForTime(timestampMs, maxOffsetExclusive);
     }
 
     /** Blocks. The first of the latest records below {@code maxOffsetExclusive}. */
     public Optional<TimestampedOffset> offsetOfMaxTimestamp(long maxOffsetExclusive) throws IOException {
-        return reader.locked(() -> new TimeLookup(state, maxOffsetExclusive).latest());
+        return reader.offsetOfMaxTimestamp(maxOffsetExclusive);
     }
 
     /** Blocks. Makes everything durable that was appended before the call. Appends go on meanwhile. */
@@ -262,7 +405,7 @@ public final class Log {
 
     /** Owner; blocks. Durable on return. */
     public void setStale(boolean stale) throws IOException {
-        state.directory.guard(() -> staleMarker.set(stale));
+        directory.guard(() -> staleMarker.set(stale));
     }
 
     /** What retention by time and size would remove now. It never passes the high watermark. */
@@ -277,7 +420,7 @@ public final class Log {
 
     /** Owner. Closes the active segment if it is due and no append has done so. Call it every few seconds. */
     public void rollIfOverdue() throws IOException {
-        writer.rollIfOverdue();
+        roller.rollIfOverdue();
     }
 
     /**
@@ -293,39 +436,38 @@ public final class Log {
         if (flushedOffset() < startOffset()) {
             flush();
         }
-        state.directory.guard(() -> state.directory.checkpoints.writeStartOf(this));
+        directory.guard(() -> checkpoints.writeStartOf(name, offsets.durableStart()));
     }
 
     /** The cleaner has been through everything below it. */
     public long cleanedOffset() {
-        return state.offsets.cleaned;
+        return offsets.cleaned;
     }
 
     /** Lets the cleaner drop tombstones and markers below this offset: the lowest {@link #cleanedOffset} of all replicas. */
     public void setTombstoneHorizon(long offset) {
-        state.offsets.tombstoneHorizon = offset;
+        offsets.tombstoneHorizon = offset;
     }
 
     /** The entry of {@code log.dirs} that holds this log. */
     public Path directory() {
-        return state.directory.path;
+        return directory.path();
     }
 
     /** False while the disk is nearly full. The caller should then refuse writes; the log takes them while it can. */
     public boolean hasRoom() {
-        return state.directory.space.hasRoom();
+        return space.hasRoom();
     }
 
     /** The earliest known damage in flushed data. Everything else stays readable. */
     public Optional<Corruption> corruption() {
-        return state.health.corruption();
+        return health.corruption();
     }
 
     /** Owner. Whether known damage shares a segment with any record from this offset on, and so may hide it. */
     public boolean isDamagedFrom(long offset) {
         return offset < endOffset()
-                && state.health.lastDamagedSegment()
-                        >= state.segments.holding(offset).baseOffset();
+                && health.lastDamagedSegment() >= segments.holding(offset).baseOffset();
     }
 
     /**
@@ -336,11 +478,69 @@ public final class Log {
         truncation.setAsideDamage();
     }
 
-    LogFlusher flusher() {
-        return flusher;
+    /** Manager; blocks. The steps of recovery that write checkpoints, which leave out any log that is not yet open. */
+    void finishRecovery() throws IOException {
+        if (segments.active().endOffset() < startOffset() && !health.isEndDamaged()) {
+            restartAt(startOffset());
+        }
+        // A checkpointed high watermark above the recovered end would later cover records that were never committed.
+        checkpoints.withdrawAbove(name, Math.max(endOffset(), offsets.recoveryPoint()));
     }
 
-    LogMaintenance upkeep() {
-        return upkeep;
+    /** Manager. Throws if the log is closed or its directory is offline. */
+    void checkOpen() throws IOException {
+        health.checkOpen();
+    }
+
+    /** Manager; blocks. Releases what an idle log does not need, and schedules the background work that is due. */
+    void sweep() throws IOException {
+        background.sweep();
+    }
+
+    /** Manager. */
+    LogCompactor compactor() {
+        return compactor;
+    }
+
+    /** Manager. */
+    LogScrub newScrub() {
+        return new LogScrub(folder, config, health, maintenance, offsets, segments, epochs);
+    }
+
+    /** Manager; blocks. Flushes and snapshots the log, so that recovery has nothing to read. The owner must be idle. */
+    void flushForShutdown() throws IOException {
+        flusher.settle();
+    }
+
+    /** Manager; blocks. Waits for maintenance and reads to end, refuses any more, and closes the files. Syncs nothing. */
+    void close() throws IOException {
+        maintenance.acquire();
+        try {
+            health.close();
+            producers.close();
+            backlog.discard();
+            segments.exclusively(() -> segments.all().forEach(LogSegment::retire));
+        } finally {
+            maintenance.release();
+        }
+    }
+
+    private void load(boolean stoppedCleanly) throws IOException {
+        staleMarker.load();
+        new LogRecovery(
+                        folder,
+                        clock,
+                        health,
+                        offsets,
+                        segments,
+                        epochs,
+                        ages,
+                        producers,
+                        snapshots,
+                        aborts,
+                        producerLoader,
+                        checkpoints.marksOf(name))
+                .run(stoppedCleanly);
+        flusher.onRecovered();
     }
 }

@@ -6,7 +6,6 @@ import io.tideline.log.format.OffsetCheckpoint;
 import io.tideline.model.PartitionName;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Collection;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Map;
@@ -24,14 +23,14 @@ final class LogCheckpoints {
 
     private final Disk disk;
     private final Path directory;
-    private final Collection<Log> logs;
+    private final Map<PartitionName, LogOffsets> logs;
     private final Map<OffsetCheckpoint, Map<PartitionName, Long>> stored = new EnumMap<>(OffsetCheckpoint.class);
 
     /** The recovery points of logs that have vanished. They stay in the file, so that a restart does not hide the loss. */
     private final Map<PartitionName, Long> missing = new HashMap<>();
 
     /** @param logs a live view */
-    LogCheckpoints(Disk disk, Path directory, Collection<Log> logs) {
+    LogCheckpoints(Disk disk, Path directory, Map<PartitionName, LogOffsets> logs) {
         this.disk = disk;
         this.directory = directory;
         this.logs = logs;
@@ -97,16 +96,16 @@ final class LogCheckpoints {
      * As {@link #write}, unless the files already have this log's start. A write covers every log of the directory, so all
      * the logs whose starts a retention pass has moved by then share one.
      */
-    synchronized void writeStartOf(Log log) throws IOException {
-        if (storedFor(OffsetCheckpoint.LOG_START, log.name()) != log.state.offsets.durableStart()) {
+    synchronized void writeStartOf(PartitionName name, long durableStart) throws IOException {
+        if (storedFor(OffsetCheckpoint.LOG_START, name) != durableStart) {
             write();
         }
     }
 
     private void write(OffsetCheckpoint kind) throws IOException {
         Map<PartitionName, Long> now = new HashMap<>(kind == OffsetCheckpoint.RECOVERY_POINT ? missing : Map.of());
-        for (Log log : logs) {
-            LogOffsets offsets = log.state.offsets;
+        for (Map.Entry<PartitionName, LogOffsets> log : logs.entrySet()) {
+            LogOffsets offsets = log.getValue();
             long offset = switch (kind) {
                 case RECOVERY_POINT -> offsets.recoveryPoint();
                 case HIGH_WATERMARK -> offsets.durableHighWatermark();
@@ -114,7 +113,7 @@ final class LogCheckpoints {
                 case CLEANED -> offsets.cleaned;
             };
             if (offset > 0 || kind == OffsetCheckpoint.RECOVERY_POINT || kind == OffsetCheckpoint.HIGH_WATERMARK) {
-                now.put(log.name(), offset);
+                now.put(log.getKey(), offset);
             }
         }
         if (!now.equals(storedIn(kind))) {

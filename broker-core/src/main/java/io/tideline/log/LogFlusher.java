@@ -2,53 +2,83 @@ package io.tideline.log;
 
 import io.tideline.log.format.CorruptLogException;
 import io.tideline.log.format.FileSuffix;
+import io.tideline.log.format.LogFolder;
 import io.tideline.log.segment.LogSegment;
 import java.io.IOException;
 
 /** Makes a log durable, beside the owner's appends. A failed fsync fails the directory, so none is ever retried. */
 final class LogFlusher {
-    private final LogState log;
+    private final LogFolder folder;
+    private final LogHealth health;
+    private final MaintenanceLock maintenance;
+    private final LogOffsets offsets;
+    private final LogSegments segments;
+    private final WriteBacklog backlog;
+    private final LeaderEpochCache epochs;
+    private final ProducerSnapshots snapshots;
+    private final AbortIndex aborts;
     /** Whether the folder's own name and its topic id are durable. Guarded by the maintenance lock. */
     private boolean anchored;
 
-    LogFlusher(LogState log) {
-        this.log = log;
-        this.anchored = log.offsets.flushed > 0;
+    LogFlusher(
+            LogFolder folder,
+            LogHealth health,
+            MaintenanceLock maintenance,
+            LogOffsets offsets,
+            LogSegments segments,
+            WriteBacklog backlog,
+            LeaderEpochCache epochs,
+            ProducerSnapshots snapshots,
+            AbortIndex aborts) {
+        this.folder = folder;
+        this.health = health;
+        this.maintenance = maintenance;
+        this.offsets = offsets;
+        this.segments = segments;
+        this.backlog = backlog;
+        this.epochs = epochs;
+        this.snapshots = snapshots;
+        this.aborts = aborts;
+    }
+
+    /** Call it after recovery: a log that has flushed any record has synced its folder too. */
+    void onRecovered() {
+        anchored = offsets.flushed > 0;
     }
 
     void flush() throws IOException {
-        log.maintain(() -> sync(true));
+        maintenance.run(() -> sync(true));
     }
 
     /** Leaves the active segment alone: an fsync can hold up the appends to its file. */
     void flushSealed() throws IOException {
-        log.maintain(() -> {
-            if (log.offsets.settled < log.segments.active().baseOffset()) {
+        maintenance.run(() -> {
+            if (offsets.settled < segments.active().baseOffset()) {
                 sync(false);
-            } else if (log.aborts.hasUnsavedBelow(log.offsets.settled)) {
-                log.aborts.saveBelow(log.offsets.settled);
+            } else if (aborts.hasUnsavedBelow(offsets.settled)) {
+                aborts.saveBelow(offsets.settled);
             }
         });
     }
 
     /** Flushes and writes a snapshot at the end, so that recovery has nothing to read. Must not run beside appends. */
     void settle() throws IOException {
-        log.maintain(() -> {
-            if (log.health.isEndDamaged()) {
+        maintenance.run(() -> {
+            if (health.isEndDamaged()) {
                 return;
             }
-            if (log.offsets.end > 0 || anchored) {
+            if (offsets.end > 0 || anchored) {
                 sync(true);
             }
-            log.aborts.saveBelow(Long.MAX_VALUE);
-            long end = log.offsets.end;
-            if (log.segments.sizeInBytes() > 0 && !log.snapshots.hasOneAt(end)) {
-                log.segments.active().syncIndexes();
-                log.folder.sync();
-                log.snapshots.take(end, log.producers);
-                log.snapshots.writeUpTo(end, log.segments::hasBase);
+            aborts.saveBelow(Long.MAX_VALUE);
+            long end = offsets.end;
+            if (segments.sizeInBytes() > 0 && !snapshots.hasOneAt(end)) {
+                segments.active().syncIndexes();
+                folder.sync();
+                snapshots.take(end);
+                snapshots.writeUpTo(end, segments::hasBase);
             } else {
-                log.segments.active().writeIndexes();
+                segments.active().writeIndexes();
             }
         });
     }
@@ -56,9 +86,9 @@ final class LogFlusher {
     /** Needs the maintenance lock. */
     void syncDirectoryEntry() throws IOException {
         if (!anchored) {
-            log.folder.disk().sync(log.folder.metadataFile());
-            log.folder.sync();
-            log.folder.disk().syncDirectory(log.folder.parent());
+            folder.disk().sync(folder.metadataFile());
+            folder.sync();
+            folder.disk().syncDirectory(folder.parent());
             anchored = true;
         }
     }
@@ -70,17 +100,17 @@ final class LogFlusher {
                 sealed.writeGapIndex(FileSuffix.LIVE);
             }
         } catch (CorruptLogException e) {
-            log.health.report(e.corruption());
+            health.report(e.corruption());
         }
     }
 
     private void sync(boolean withActive) throws IOException {
         // The end is read first: whatever lies below it is in this active segment or an earlier one.
-        long end = log.offsets.end;
-        LogSegment active = log.segments.active();
-        log.backlog.drain();
-        boolean rolled = log.offsets.settled < active.baseOffset();
-        for (LogSegment sealed : log.segments.between(log.offsets.settled, active.baseOffset())) {
+        long end = offsets.end;
+        LogSegment active = segments.active();
+        backlog.drain();
+        boolean rolled = offsets.settled < active.baseOffset();
+        for (LogSegment sealed : segments.between(offsets.settled, active.baseOffset())) {
             sealed.syncBatches();
             sealed.syncIndexes();
             indexGaps(sealed);
@@ -91,14 +121,14 @@ final class LogFlusher {
         }
         syncDirectoryEntry();
         if (rolled) {
-            log.aborts.saveBelow(active.baseOffset());
-            log.folder.sync();
+            aborts.saveBelow(active.baseOffset());
+            folder.sync();
         }
-        log.epochs.save();
-        long sealedEnd = Math.min(active.baseOffset(), log.offsets.end);
-        log.offsets.flushed = Math.max(log.offsets.flushed, withActive ? Math.max(end, sealedEnd) : sealedEnd);
-        log.snapshots.writeUpTo(sealedEnd, log.segments::hasBase);
-        log.offsets.settled = active.baseOffset();
+        epochs.save();
+        long sealedEnd = Math.min(active.baseOffset(), offsets.end);
+        offsets.flushed = Math.max(offsets.flushed, withActive ? Math.max(end, sealedEnd) : sealedEnd);
+        snapshots.writeUpTo(sealedEnd, segments::hasBase);
+        offsets.settled = active.baseOffset();
         // The sweep does this too, but passes over a log that is always being flushed.
         active.spillIndexes();
     }

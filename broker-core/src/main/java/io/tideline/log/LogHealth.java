@@ -35,6 +35,15 @@ final class LogHealth {
                 .orElseThrow();
     }
 
+    PartitionName partition() {
+        return name;
+    }
+
+    /** Tells the listener that the log has started or stopped refusing writes for a shortage. */
+    void reportRoomChanged() {
+        directory.reportRoomChanged(name);
+    }
+
     boolean isOpen() {
         return !closed && directory.isOnline();
     }
@@ -97,7 +106,7 @@ final class LogHealth {
             lastDamagedSegment = Math.max(lastDamagedSegment, segment);
         }
         LOG.error("{}. Nothing has been deleted; {} must fetch that part again from another replica", found, name);
-        directory.listener().onDamage(name, found);
+        directory.reportCorruption(name, found);
     }
 
     void reportDamagedEnd(Corruption found) {
@@ -119,7 +128,7 @@ final class LogHealth {
         return new ApiException(
                 ErrorCode.STORAGE_FAILURE,
                 "%s refused the write: the disk of %s is full. Free some space or lower the retention, and retry."
-                        .formatted(name, directory.path));
+                        .formatted(name, directory.path()));
     }
 
     ApiException refusal(Corruption found) {

@@ -1,9 +1,12 @@
 package io.tideline.log;
 
+import io.tideline.log.producer.ProducerStateManager;
 import io.tideline.log.segment.LogSegment;
 import java.io.IOException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -11,13 +14,46 @@ import org.slf4j.LoggerFactory;
 final class LogMaintenance {
     private static final Logger LOG = LoggerFactory.getLogger(LogMaintenance.class);
 
-    private final LogState log;
+    private final Supplier<LogConfig> config;
+    private final BrokerClock clock;
+    private final Executor executor;
+    private final LogHealth health;
+    private final MaintenanceLock maintenance;
+    private final LogOffsets offsets;
+    private final LogSegments segments;
+    private final RecentBatches recent;
+    private final SegmentAges ages;
+    private final ProducerStateManager producers;
+    private final AbortIndex aborts;
     private final LogFlusher flusher;
     private final LogRetention retention;
     private final AtomicBoolean scheduled = new AtomicBoolean();
 
-    LogMaintenance(LogState log, LogFlusher flusher, LogRetention retention) {
-        this.log = log;
+    LogMaintenance(
+            Supplier<LogConfig> config,
+            BrokerClock clock,
+            Executor executor,
+            LogHealth health,
+            MaintenanceLock maintenance,
+            LogOffsets offsets,
+            LogSegments segments,
+            RecentBatches recent,
+            SegmentAges ages,
+            ProducerStateManager producers,
+            AbortIndex aborts,
+            LogFlusher flusher,
+            LogRetention retention) {
+        this.config = config;
+        this.clock = clock;
+        this.executor = executor;
+        this.health = health;
+        this.maintenance = maintenance;
+        this.offsets = offsets;
+        this.segments = segments;
+        this.recent = recent;
+        this.ages = ages;
+        this.producers = producers;
+        this.aborts = aborts;
         this.flusher = flusher;
         this.retention = retention;
     }
@@ -25,30 +61,30 @@ final class LogMaintenance {
     void schedule() {
         if (!scheduled.getAndSet(true)) {
             try {
-                log.directory.context.background().execute(this::run);
+                executor.execute(this::run);
             } catch (RejectedExecutionException e) {
                 scheduled.set(false);
-                LOG.debug("The upkeep of {} waits for the next checkpoint or for the shutdown", log.name, e);
+                LOG.debug("The upkeep of {} waits for the next checkpoint or for the shutdown", health.partition(), e);
             }
         }
     }
 
     /** Lets go of what an idle log does not need, and schedules what has fallen due. Never waits for an fsync. */
     void sweep() throws IOException {
-        log.ages.observe();
+        ages.observe();
         expireProducers();
-        log.recent.coolDown();
-        if (log.maintenance.tryLock()) {
+        recent.coolDown();
+        if (maintenance.tryAcquire()) {
             try {
                 releaseIdleSegments();
             } finally {
-                log.maintenance.unlock();
+                maintenance.release();
             }
         }
-        if (log.offsets.settled < log.segments.active().baseOffset()
-                || log.offsets.flushed < log.offsets.start
-                || log.aborts.hasUnsavedBelow(log.offsets.settled)
-                || log.ages.isSaveDue()
+        if (offsets.settled < segments.active().baseOffset()
+                || offsets.flushed < offsets.start
+                || aborts.hasUnsavedBelow(offsets.settled)
+                || ages.isSaveDue()
                 || retention.hasFilesToDelete()) {
             schedule();
         }
@@ -56,22 +92,22 @@ final class LogMaintenance {
 
     /** Recovery stamps producers before any second clock is heard, so its stamps may be wrong in either direction. */
     private void expireProducers() {
-        long expirationMs = log.config.producerExpirationMs();
-        log.clock().reachedMs().ifPresent(reachedMs -> {
-            log.producers.restampIfAhead(log.nowMs(), SegmentAges.MAX_AHEAD_MS);
-            if (log.clock().uptimeMs() >= expirationMs) {
-                log.producers.forgetQuietSince(reachedMs - expirationMs);
+        long expirationMs = config.get().producerExpirationMs();
+        clock.reachedMs().ifPresent(reachedMs -> {
+            producers.restampIfAhead(clock.millis(), SegmentAges.MAX_AHEAD_MS);
+            if (clock.uptimeMs() >= expirationMs) {
+                producers.forgetQuietSince(reachedMs - expirationMs);
             }
         });
     }
 
     private void releaseIdleSegments() throws IOException {
-        if (log.health.isOpen() && !log.health.isEndDamaged()) {
-            for (LogSegment segment : log.segments.all()) {
+        if (health.isOpen() && !health.isEndDamaged()) {
+            for (LogSegment segment : segments.all()) {
                 segment.releaseIfIdle();
             }
-            log.segments.active().spillIndexes();
-            log.aborts.releaseIdle();
+            segments.active().spillIndexes();
+            aborts.releaseIdle();
         }
     }
 
@@ -80,15 +116,15 @@ final class LogMaintenance {
         try {
             // Deleting comes first as well as last, for on a full disk the flush fails until it has.
             retention.deleteFiles();
-            if (log.offsets.flushed < log.offsets.start) {
+            if (offsets.flushed < offsets.start) {
                 flusher.flush();
             }
             flusher.flushSealed();
             retention.deleteFiles();
-            log.ages.saveIfDue();
+            ages.saveIfDue();
         } catch (IOException e) {
-            if (log.health.isOpen()) {
-                LOG.warn("The upkeep of {} will be tried again: {}", log.name, e.toString());
+            if (health.isOpen()) {
+                LOG.warn("The upkeep of {} will be tried again: {}", health.partition(), e.toString());
             }
         }
     }

@@ -14,8 +14,10 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -39,13 +41,17 @@ public final class LogManager {
     }
 
     private final List<LogDirectory> directories;
+    private final Map<LogDirectory, DirectoryLogs> logsByDirectory = new LinkedHashMap<>();
+    private final ProducerMemory producerMemory;
     /** Keeps the periodic checkpoint from writing into a directory whose lock has been given up. */
     private final Object sweeping = new Object();
 
     private volatile OptionalLong cleanBrokerEpoch = OptionalLong.empty();
     private volatile boolean closed;
 
-    private LogManager(List<LogDirectory> directories) {
+    private LogManager(List<LogDirectory> directories, LogContext context) {
+        this.producerMemory = context.producers();
+        directories.forEach(directory -> logsByDirectory.put(directory, new DirectoryLogs(directory, context)));
         this.directories = directories;
     }
 
@@ -61,11 +67,13 @@ public final class LogManager {
         if (paths.isEmpty() || Set.copyOf(paths).size() < paths.size()) {
             throw new WrongDirectoryException("log.dirs must name each of its directories once, but is " + dirs + ".");
         }
-        var store = new LogManager(paths.stream()
-                .map(path -> new LogDirectory(disk, path, context))
-                .toList());
+        var store = new LogManager(
+                paths.stream()
+                        .map(path -> new LogDirectory(disk, path, context.clock()))
+                        .toList(),
+                context);
         try {
-            store.onEach(directory -> DirectoryOwnership.check(disk, directory.path, brokerId));
+            store.onEach(directory -> DirectoryOwnership.check(disk, directory.path(), brokerId));
             store.onEach(directory -> directory.claim(brokerId));
             Optional<String> cluster = store.clusterId();
             if (cluster.isPresent()) {
@@ -94,7 +102,7 @@ public final class LogManager {
             if (!owner.equals(clusterId)) {
                 throw new WrongDirectoryException("""
                         The log directory %s belongs to cluster %s, not to cluster %s. Nothing was changed. Correct \
-                        zookeeper.connect or log.dirs.""".formatted(directory.path, owner, clusterId));
+                        zookeeper.connect or log.dirs.""".formatted(directory.path(), owner, clusterId));
             }
         }
         onEach(directory -> {
@@ -129,7 +137,7 @@ public final class LogManager {
                 directory.guard(() -> BrokerRuns.record(directory, incarnation, last));
                 ids.add(directory.identity().orElseThrow().directoryId());
             } catch (IOException e) {
-                LOG.warn("Could not record this run in {}: {}", directory.path, e.toString());
+                LOG.warn("Could not record this run in {}: {}", directory.path(), e.toString());
             }
         }
         checkAnyOnline();
@@ -138,13 +146,12 @@ public final class LogManager {
 
     /** Whether a directory once had flushed records of this partition, and lost the log by no doing of the broker's. */
     public boolean isMissing(PartitionName name) {
-        return directories.stream()
-                .anyMatch(directory -> directory.checkpoints.missing().contains(name));
+        return directories.stream().anyMatch(directory -> directory.isMissing(name));
     }
 
     /** Stops counting these logs as missing. */
     public void forgetMissing(Predicate<PartitionName> unwanted) {
-        directories.forEach(directory -> directory.checkpoints.forgetMissing(unwanted));
+        directories.forEach(directory -> directory.forgetMissing(unwanted));
     }
 
     /** The epoch that was given to {@link #close}, if the logs still hold everything that they held then. */
@@ -159,14 +166,16 @@ public final class LogManager {
 
     /** Blocks. */
     public List<DirectoryUsage> usage() {
-        return directories.stream().map(DirectoryUsage::of).toList();
+        return directories.stream()
+                .map(directory -> DirectoryUsage.of(directory, logsIn(directory).all()))
+                .toList();
     }
 
     /** Leaves the folders that {@link #usage} lists as set aside out of it from now on. */
     public void clearSetAside() throws IOException {
         for (LogDirectory directory : online()) {
-            for (SetAsideFolder folder : SetAsideFolder.unclearedIn(directory.disk, directory.path)) {
-                folder.clear(directory.disk);
+            for (SetAsideFolder folder : SetAsideFolder.unclearedIn(directory.disk(), directory.path())) {
+                folder.clear(directory.disk());
             }
         }
     }
@@ -175,9 +184,9 @@ public final class LogManager {
     public Map<Path, String> readFromEachDirectory(String fileName) throws IOException {
         Map<Path, String> texts = new TreeMap<>();
         onEach(directory -> {
-            Path file = directory.path.resolve(fileName);
-            if (directory.disk.exists(file)) {
-                texts.put(file, directory.disk.readText(file));
+            Path file = directory.path().resolve(fileName);
+            if (directory.disk().exists(file)) {
+                texts.put(file, directory.disk().readText(file));
             }
         });
         return texts;
@@ -193,7 +202,8 @@ public final class LogManager {
             List<IOException> faults = new ArrayList<>();
             for (LogDirectory directory : directories) {
                 try {
-                    directory.guard(() -> directory.disk.replacePrivately(directory.path.resolve(fileName), text));
+                    directory.guard(() ->
+                            directory.disk().replacePrivately(directory.path().resolve(fileName), text));
                 } catch (IOException e) {
                     faults.add(e);
                 }
@@ -206,7 +216,7 @@ public final class LogManager {
     }
 
     public ProducerMemory producerMemory() {
-        return directories.get(0).context.producers();
+        return producerMemory;
     }
 
     public boolean hasOfflineDirectory() {
@@ -216,8 +226,9 @@ public final class LogManager {
     /** Includes the logs that have gone offline. */
     public Map<PartitionName, TopicId> stored() {
         Map<PartitionName, TopicId> stored = new TreeMap<>(LogDirectory.NAME_ORDER);
-        directories.forEach(
-                directory -> directory.logs.forEach((name, log) -> stored.putIfAbsent(name, log.topicId())));
+        logsByDirectory
+                .values()
+                .forEach(logs -> logs.all().forEach(log -> stored.putIfAbsent(log.name(), log.topicId())));
         return stored;
     }
 
@@ -226,14 +237,14 @@ public final class LogManager {
         checkOpen();
         TopicNames.check(name.topic());
         for (LogDirectory directory : directories) {
-            Log other = directory.logs.get(name);
+            Log other = logsIn(directory).find(name).orElse(null);
             if (other != null && !other.topicId().equals(topicId)) {
                 setAside(other);
             }
         }
         Optional<Log> found = find(name);
-        Log log = found.isPresent() ? found.get() : emptiestDirectory().create(name, topicId);
-        log.state.health.checkOpen();
+        Log log = found.isPresent() ? found.get() : logsIn(emptiestDirectory()).create(name, topicId);
+        log.checkOpen();
         log.reconfigure(config);
         return log;
     }
@@ -243,13 +254,13 @@ public final class LogManager {
         checkOpen();
         Optional<Log> log = find(name);
         if (log.isPresent()) {
-            log.get().state.directory.delete(log.get());
+            holderOf(log.get()).delete(log.get());
         }
     }
 
     /** Removes the files of the logs that have been deleted. */
     public void purge() throws IOException {
-        onEach(directory -> directory.disk.withReservedDescriptors(directory::purge));
+        onEach(directory -> directory.disk().withReservedDescriptors(logsIn(directory)::purge));
     }
 
     /** Like {@link #delete}, but leaves the files for an operator, in a folder whose name ends in {@code -stray}. */
@@ -274,10 +285,10 @@ public final class LogManager {
             }
             for (LogDirectory directory : online()) {
                 try {
-                    directory.sweep();
+                    logsIn(directory).sweep();
                 } catch (IOException e) {
                     directory.failUnlessFull(e);
-                    LOG.warn("Could not checkpoint {}: {}", directory.path, e.toString());
+                    LOG.warn("Could not checkpoint {}: {}", directory.path(), e.toString());
                 }
             }
             producerMemory().sweep();
@@ -303,35 +314,56 @@ public final class LogManager {
         }
         try {
             onEach(directory -> {
-                ParallelLogCloser.settle(directory.logs.values(), helpers);
+                ParallelLogCloser.settle(logsIn(directory).all(), helpers);
                 directory.checkpoint();
             });
             boolean whole = online().size() == directories.size()
                     && logs().stream().allMatch(log -> log.corruption().isEmpty());
             if (whole && brokerEpoch.isPresent()) {
                 var marker = new CleanShutdownFile(brokerEpoch.getAsLong(), directoryId());
-                onEach(directory -> marker.write(directory.disk, directory.path));
+                onEach(directory -> marker.write(directory.disk(), directory.path()));
             }
         } finally {
             release().forEach(e -> LOG.warn("Could not release a log directory", e));
         }
     }
 
-    /** Those that are online. */
-    List<Log> logs() {
+    /** The compactors of the online logs, for a {@link LogCleaner}. */
+    public List<LogCompactor> compactors() {
+        return logs().stream().map(Log::compactor).toList();
+    }
+
+    /** A new scrub of each online log, for a {@link Scrubber}. */
+    public List<LogScrub> newScrubs() {
+        return logs().stream().map(Log::newScrub).toList();
+    }
+
+    private DirectoryLogs logsIn(LogDirectory directory) {
+        return Objects.requireNonNull(logsByDirectory.get(directory));
+    }
+
+    private DirectoryLogs holderOf(Log log) {
+        return logsByDirectory.values().stream()
+                .filter(logs -> logs.find(log.name()).filter(log::equals).isPresent())
+                .findFirst()
+                .orElseThrow();
+    }
+
+    /** The logs of the online directories. */
+    private List<Log> logs() {
         return online().stream()
-                .flatMap(directory -> directory.logs.values().stream())
+                .flatMap(directory -> logsIn(directory).all().stream())
                 .toList();
     }
 
     private void recover() throws IOException {
         Set<Optional<CleanShutdownFile>> markers = new HashSet<>();
-        onEach(directory -> markers.add(directory.recover()));
+        onEach(directory -> markers.add(logsIn(directory).recover()));
         boolean whole = online().size() == directories.size();
         for (LogDirectory directory : directories) {
             if (!directory.isOnline()) {
-                directory.release();
-                directory.logs.clear();
+                logsIn(directory).release();
+                logsIn(directory).clear();
             }
         }
         whole &= !setAsideDuplicates();
@@ -361,8 +393,8 @@ public final class LogManager {
         return all.stream().map(Log::name).distinct().count() < all.size();
     }
 
-    private static void setAside(Log log) throws IOException {
-        Path moved = log.state.directory.moveAway(log, LogDirectory.STRAY);
+    private void setAside(Log log) throws IOException {
+        Path moved = holderOf(log).moveAway(log, LogDirectory.STRAY);
         LOG.warn("Moved {} (topic id {}) to {}. Delete it if nobody needs it", log.name(), log.topicId(), moved);
     }
 
@@ -387,15 +419,15 @@ public final class LogManager {
 
     public Optional<Log> find(PartitionName name) {
         return directories.stream()
-                .flatMap(directory -> Optional.ofNullable(directory.logs.get(name)).stream())
+                .flatMap(directory -> logsIn(directory).find(name).stream())
                 .findFirst();
     }
 
     private LogDirectory emptiestDirectory() throws IOException {
         checkAnyOnline();
         return online().stream()
-                .min(Comparator.<LogDirectory, Boolean>comparing(directory -> !directory.space.hasRoom())
-                        .thenComparingInt(directory -> directory.logs.size()))
+                .min(Comparator.<LogDirectory, Boolean>comparing(directory -> !directory.hasRoom())
+                        .thenComparingInt(directory -> logsIn(directory).all().size()))
                 .orElse(directories.get(0));
     }
 
@@ -419,7 +451,7 @@ public final class LogManager {
         List<IOException> faults = new ArrayList<>();
         for (LogDirectory directory : directories) {
             try {
-                directory.release();
+                logsIn(directory).release();
             } catch (IOException e) {
                 faults.add(e);
             }

@@ -1,5 +1,7 @@
 package io.tideline.log;
 
+import java.util.function.LongSupplier;
+
 /** The marks on a log. Each has one writer at a time and may be read by anyone. */
 final class LogOffsets {
     volatile long start;
@@ -13,6 +15,18 @@ final class LogOffsets {
     volatile long tombstoneHorizon;
     /** What the log had flushed before its end was damaged. It stays on record, so that a restart finds the loss again. */
     volatile long lostUpTo;
+
+    private final LongSupplier firstUnstableOffset;
+
+    LogOffsets(LongSupplier firstUnstableOffset) {
+        this.firstUnstableOffset = firstUnstableOffset;
+    }
+
+    long lastStable() {
+        // The high watermark is read first, because a transaction that begins after that lies above it.
+        long committed = highWatermark;
+        return Math.max(start, Math.min(committed, firstUnstableOffset.getAsLong()));
+    }
 
     long recoveryPoint() {
         return Math.max(flushed, lostUpTo);

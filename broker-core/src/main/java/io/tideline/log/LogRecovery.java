@@ -9,6 +9,7 @@ import io.tideline.log.format.FileSuffix;
 import io.tideline.log.format.GapCheckpoint;
 import io.tideline.log.format.LogFolder;
 import io.tideline.log.producer.EndedTransaction;
+import io.tideline.log.producer.ProducerStateManager;
 import io.tideline.log.segment.LogSegment;
 import io.tideline.log.segment.SegmentReader;
 import io.tideline.record.BatchView;
@@ -31,8 +32,18 @@ final class LogRecovery {
     /** A follower names a segment after the next batch only if that is too far away for an index entry. */
     private static final long UNBRIDGEABLE_GAP = Integer.MAX_VALUE / 2;
 
-    private final LogState log;
     private final LogFolder folder;
+    private final BrokerClock clock;
+    private final LogHealth health;
+    private final LogOffsets offsets;
+    private final LogSegments segments;
+    private final LeaderEpochCache epochs;
+    private final SegmentAges ages;
+    private final ProducerStateManager producers;
+    private final ProducerSnapshots snapshots;
+    private final AbortIndex aborts;
+    private final ProducerStateLoader producerLoader;
+
     private final LogCheckpoints.Marks marks;
     private final int indexInterval;
     private final List<AbortEntry> replayedAborts = new ArrayList<>();
@@ -41,12 +52,34 @@ final class LogRecovery {
     /** Up to here a gap between segments may be the work of Kafka's cleaner. */
     private long gapsUpTo;
 
-    LogRecovery(LogState log, LogCheckpoints.Marks marks) {
-        this.log = log;
-        this.folder = log.folder;
+    LogRecovery(
+            LogFolder folder,
+            BrokerClock clock,
+            LogHealth health,
+            LogOffsets offsets,
+            LogSegments segments,
+            LeaderEpochCache epochs,
+            SegmentAges ages,
+            ProducerStateManager producers,
+            ProducerSnapshots snapshots,
+            AbortIndex aborts,
+            ProducerStateLoader producerLoader,
+            LogCheckpoints.Marks marks) {
+        this.folder = folder;
+        this.clock = clock;
+        this.health = health;
+        this.offsets = offsets;
+        this.segments = segments;
+        this.epochs = epochs;
+        this.ages = ages;
+        this.producers = producers;
+        this.snapshots = snapshots;
+        this.aborts = aborts;
+        this.producerLoader = producerLoader;
+
         this.marks = marks;
         this.cleanedOffset = marks.cleaned();
-        this.indexInterval = log.config.indexIntervalBytes();
+        this.indexInterval = LogConfig.DEFAULT.indexIntervalBytes();
     }
 
     /** Whether a log starts above 0 though nothing shows that it was ever flushed, let alone trimmed. */
@@ -60,7 +93,7 @@ final class LogRecovery {
                 && folder.offsetsOf(FileKind.SNAPSHOT, FileSuffix.LIVE).isEmpty();
     }
 
-    Log run(boolean stoppedCleanly) throws IOException {
+    void run(boolean stoppedCleanly) throws IOException {
         if (!stoppedCleanly) {
             // A process that was killed may have left deletions that a power loss would undo after we have built on
             // them.
@@ -74,19 +107,19 @@ final class LogRecovery {
             folder.sync();
             bases.add(marks.start());
         }
-        recoveryPoint = Math.max(marks.recoveryPoint(), Math.max(log.snapshots.load(), marks.cleaned()));
-        log.offsets.start = Math.max(bases.first(), marks.start());
-        long resumeAt = log.snapshots.restore(log.producers, bases.first(), recoveryPoint);
-        boolean hadMarkers = log.producers.hasSeenMarkers();
+        recoveryPoint = Math.max(marks.recoveryPoint(), Math.max(snapshots.load(), marks.cleaned()));
+        offsets.start = Math.max(bases.first(), marks.start());
+        long resumeAt = snapshots.restore(bases.first(), recoveryPoint);
+        boolean hadMarkers = producers.hasSeenMarkers();
         long resumeBase = Objects.requireNonNull(bases.floor(resumeAt));
         for (long base : bases.headSet(resumeBase)) {
             loadSealed(base, Objects.requireNonNull(bases.higher(base)));
         }
-        boolean epochsAreKnown = log.epochs.load();
-        log.epochs.dropFrom(epochsAreKnown ? resumeAt : -1);
+        boolean epochsAreKnown = epochs.load();
+        epochs.dropFrom(epochsAreKnown ? resumeAt : -1);
         try {
             LogSegment segment = LogSegment.open(folder, resumeBase, Long.MAX_VALUE);
-            log.segments.add(segment);
+            segments.add(segment);
             segment.rewind(resumeAt, indexInterval);
             if (!epochsAreKnown) {
                 rebuildEpochs();
@@ -96,13 +129,12 @@ final class LogRecovery {
             endAt(e.corruption());
         }
         settleOffsets(resumeBase);
-        log.ages.load();
-        log.aborts.load(resumeAt, hadMarkers);
-        replayedAborts.forEach(abort ->
-                log.aborts.add(log.segments.holding(abort.markerOffset()).baseOffset(), abort));
-        TransactionScan.holdUncommittedBelow(log, resumeAt);
-        log.segments.active().release();
-        return new Log(log);
+        ages.load();
+        aborts.load(resumeAt, hadMarkers);
+        replayedAborts.forEach(
+                abort -> aborts.add(segments.holding(abort.markerOffset()).baseOffset(), abort));
+        producerLoader.holdUncommittedBelow(resumeAt);
+        segments.active().release();
     }
 
     private long loadGapLimit() throws IOException {
@@ -124,7 +156,7 @@ final class LogRecovery {
 
     private void loadSealed(long base, long nextBase) throws IOException {
         LogSegment segment = LogSegment.open(folder, base, nextBase);
-        log.segments.add(segment);
+        segments.add(segment);
         try {
             boolean indexesAreGood = segment.loadSealed();
             long end = segment.endOffset();
@@ -137,8 +169,8 @@ final class LogRecovery {
                 segment.adopt(segment.buildIndex(indexInterval));
             }
         } catch (CorruptLogException e) {
-            if (nextBase > log.offsets.start) {
-                log.health.report(e.corruption());
+            if (nextBase > offsets.start) {
+                health.report(e.corruption());
             }
         }
         segment.release();
@@ -151,28 +183,28 @@ final class LogRecovery {
             cleanedOffset = Math.max(cleanedOffset, nextBase);
             gapsUpTo = Math.max(gapsUpTo, nextBase);
         }
-        return nextBase <= Math.max(gapsUpTo, log.offsets.start)
+        return nextBase <= Math.max(gapsUpTo, offsets.start)
                 || (nextBase - end > UNBRIDGEABLE_GAP && nextBase <= recoveryPoint);
     }
 
     private void rebuildEpochs() throws IOException {
-        for (LogSegment segment : log.segments.all()) {
+        for (LogSegment segment : segments.all()) {
             try (SegmentReader reader = segment.read()) {
                 BatchScanner batches = reader.scan(BatchScanner.SEEK_WINDOW);
                 while (batches.next()) {
-                    log.epochs.observe(batches.header());
+                    epochs.observe(batches.header());
                 }
             } catch (CorruptLogException e) {
-                log.health.report(e.corruption());
+                health.report(e.corruption());
             }
             segment.release();
         }
     }
 
     private void replay(NavigableSet<Long> bases) throws IOException {
-        long nowMs = log.nowMs();
+        long nowMs = clock.millis();
         while (true) {
-            LogSegment segment = log.segments.active();
+            LogSegment segment = segments.active();
             segment.replay(indexInterval, batches -> accept(batches, nowMs));
             long end = segment.endOffset();
 
@@ -188,60 +220,64 @@ final class LogRecovery {
             }
             segment.seal();
             segment.release();
-            log.snapshots.take(nextBase, log.producers);
-            log.segments.add(LogSegment.open(folder, nextBase, Long.MAX_VALUE));
-            log.segments.active().rewind(nextBase, indexInterval);
+            snapshots.take(nextBase);
+            segments.add(LogSegment.open(folder, nextBase, Long.MAX_VALUE));
+            segments.active().rewind(nextBase, indexInterval);
         }
     }
 
     private void accept(BatchScanner batches, long nowMs) throws CorruptLogException {
         BatchView batch = batches.header();
-        if (batch.baseOffset() >= recoveryPoint && !log.epochs.allows(batch.leaderEpoch())) {
+        if (batch.baseOffset() >= recoveryPoint && !epochs.allows(batch.leaderEpoch())) {
             throw batches.damage("the batch there has a lower leader epoch than the one before it");
         }
-        log.epochs.observe(batch);
+        epochs.observe(batch);
         if (batch.hasProducer()) {
-            log.producers
+            producers
                     .apply(batch, nowMs)
                     .filter(EndedTransaction::aborted)
                     .map(EndedTransaction::toAbortEntry)
                     .ifPresent(replayedAborts::add);
-            log.producers.onCommitted(marks.highWatermark());
+            producers.onCommitted(marks.highWatermark());
         }
     }
 
     private void endAt(Corruption found) throws IOException {
-        LogSegment last = log.segments.active();
+        LogSegment last = segments.active();
         if (isFlushed(last.endOffset())) {
-            log.offsets.lostUpTo = recoveryPoint;
-            log.health.reportDamagedEnd(found);
+            offsets.lostUpTo = recoveryPoint;
+            health.reportDamagedEnd(found);
             return;
         }
         LOG.warn(
                 "Cutting a write that was never flushed from {}, which now ends at {}. {}",
-                log.name,
+                health.partition(),
                 last.endOffset(),
                 found);
-        SegmentFiles.deleteFrom(log, last.baseOffset() + 1);
+        SegmentFiles.deleteFrom(folder, segments, last.baseOffset() + 1);
         SegmentFiles.trim(folder, last);
     }
 
     private boolean isFlushed(long offset) {
-        return Math.max(offset, log.offsets.start) < recoveryPoint;
+        return Math.max(offset, offsets.start) < recoveryPoint;
     }
 
     private void settleOffsets(long resumeBase) throws IOException {
-        LogOffsets offsets = log.offsets;
-        long end = log.segments.active().endOffset();
-        log.epochs.dropFrom(end);
-        if (offsets.start > Math.max(end, recoveryPoint) && log.segments.sizeInBytes() > 0) {
+
+        long end = segments.active().endOffset();
+        epochs.dropFrom(end);
+        if (offsets.start > Math.max(end, recoveryPoint) && segments.sizeInBytes() > 0) {
             // No start is checkpointed before it is flushed. Believing this one would delete the whole log.
-            LOG.warn("Ignoring the checkpointed start {} of {}, which ends at {}", offsets.start, log.name, end);
-            offsets.start = log.segments.first().baseOffset();
+            LOG.warn(
+                    "Ignoring the checkpointed start {} of {}, which ends at {}",
+                    offsets.start,
+                    health.partition(),
+                    end);
+            offsets.start = segments.first().baseOffset();
         }
         offsets.end = Math.max(end, offsets.start);
-        offsets.flushed = Math.max(log.segments.first().baseOffset(), Math.min(recoveryPoint, offsets.end));
-        offsets.settled = log.health.isEndDamaged() ? log.segments.active().baseOffset() : resumeBase;
+        offsets.flushed = Math.max(segments.first().baseOffset(), Math.min(recoveryPoint, offsets.end));
+        offsets.settled = health.isEndDamaged() ? segments.active().baseOffset() : resumeBase;
         offsets.cleaned = Math.min(cleanedOffset, offsets.end);
         offsets.highWatermark = Math.max(offsets.start, Math.min(marks.highWatermark(), offsets.end));
     }

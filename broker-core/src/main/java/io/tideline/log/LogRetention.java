@@ -2,6 +2,7 @@ package io.tideline.log;
 
 import io.tideline.log.format.FileKind;
 import io.tideline.log.format.FileSuffix;
+import io.tideline.log.format.LogFolder;
 import io.tideline.log.segment.LogSegment;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -11,36 +12,71 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Supplier;
 
 /** Says how far a log's start should move, and deletes the segments that it has moved past. */
 final class LogRetention {
     private record Deleted(Path file, long atUptimeMs) {}
 
-    private final LogState log;
+    private final LogFolder folder;
+    private final Supplier<LogConfig> config;
+    private final BrokerClock clock;
+    private final FreeSpace space;
+    private final LogHealth health;
+    private final MaintenanceLock maintenance;
+    private final LogOffsets offsets;
+    private final LogSegments segments;
+    private final LeaderEpochCache epochs;
+    private final SegmentAges ages;
+    private final ProducerSnapshots snapshots;
+    private final AbortIndex aborts;
     private final Queue<Deleted> lingering = new ConcurrentLinkedQueue<>();
 
-    LogRetention(LogState log) {
-        this.log = log;
+    LogRetention(
+            LogFolder folder,
+            Supplier<LogConfig> config,
+            BrokerClock clock,
+            FreeSpace space,
+            LogHealth health,
+            MaintenanceLock maintenance,
+            LogOffsets offsets,
+            LogSegments segments,
+            LeaderEpochCache epochs,
+            SegmentAges ages,
+            ProducerSnapshots snapshots,
+            AbortIndex aborts) {
+        this.folder = folder;
+        this.config = config;
+        this.clock = clock;
+        this.space = space;
+        this.health = health;
+        this.maintenance = maintenance;
+        this.offsets = offsets;
+        this.segments = segments;
+        this.epochs = epochs;
+        this.ages = ages;
+        this.snapshots = snapshots;
+        this.aborts = aborts;
     }
 
     Optional<ExpiredSegments> expired() {
-        LogConfig.Retention limits = log.config.retention();
-        log.ages.observe();
-        long start = log.offsets.start;
-        long bytesAfter = log.segments.sizeInBytes();
+        LogConfig.Retention limits = config.get().retention();
+        ages.observe();
+        long start = offsets.start;
+        long bytesAfter = segments.sizeInBytes();
         long bytes = 0;
         Set<String> exceeded = new TreeSet<>();
         Optional<ExpiredSegments> expired = Optional.empty();
-        for (LogSegment segment : log.segments.all()) {
+        for (LogSegment segment : segments.all()) {
             long end = segment.endOffset();
             bytesAfter -= segment.sizeInBytes();
             if (end <= start) {
                 continue;
             }
-            boolean tooOld = log.ages.newestAgeMs(segment) > limits.maxAgeMs();
+            boolean tooOld = ages.newestAgeMs(segment) > limits.maxAgeMs();
             boolean goes = tooOld || bytesAfter >= limits.maxBytes();
             // One that compaction has emptied also goes when a later one does.
-            if (end > log.offsets.highWatermark || (!goes && segment.mayHoldRecords())) {
+            if (end > offsets.highWatermark || (!goes && segment.mayHoldRecords())) {
                 break;
             }
             bytes += segment.sizeInBytes();
@@ -55,19 +91,16 @@ final class LogRetention {
     boolean hasFilesToDelete() {
         Deleted oldest = lingering.peek();
         return (oldest != null && isDue(oldest))
-                || log.segments.all().stream()
-                        .findFirst()
-                        .filter(this::isObsolete)
-                        .isPresent();
+                || segments.all().stream().findFirst().filter(this::isObsolete).isPresent();
     }
 
     void deleteFiles() throws IOException {
-        log.maintain(() -> {
-            for (LogSegment first = log.segments.first(); isObsolete(first); first = log.segments.first()) {
+        maintenance.run(() -> {
+            for (LogSegment first = segments.first(); isObsolete(first); first = segments.first()) {
                 remove(first);
             }
             for (Deleted oldest = lingering.peek(); oldest != null && isDue(oldest); oldest = lingering.peek()) {
-                log.folder.disk().delete(oldest.file());
+                folder.disk().delete(oldest.file());
                 lingering.remove();
             }
         });
@@ -75,39 +108,36 @@ final class LogRetention {
 
     /** Only a settled segment may go: the name of the next must be durable, or the log could forget where it ends. */
     private boolean isObsolete(LogSegment segment) {
-        return segment.baseOffset() < log.offsets.settled
-                && segment.endOffset() <= log.offsets.start
-                && !log.health.isEndDamaged();
+        return segment.baseOffset() < offsets.settled && segment.endOffset() <= offsets.start && !health.isEndDamaged();
     }
 
     private boolean isDue(Deleted deleted) {
-        return log.clock().uptimeMs() - deleted.atUptimeMs()
-                        >= log.config.retention().deleteDelayMs()
-                || !log.directory.space.hasRoom();
+        return clock.uptimeMs() - deleted.atUptimeMs()
+                        >= config.get().retention().deleteDelayMs()
+                || !space.hasRoom();
     }
 
     private void remove(LogSegment segment) throws IOException {
         long base = segment.baseOffset();
-        Path deleted = log.folder.file(FileKind.LOG, base, FileSuffix.DELETED);
-        log.segments.exclusively(() -> {
-            if (log.folder.disk().exists(segment.path())) {
-                log.folder.disk().rename(segment.path(), deleted);
+        Path deleted = folder.file(FileKind.LOG, base, FileSuffix.DELETED);
+        segments.exclusively(() -> {
+            if (folder.disk().exists(segment.path())) {
+                folder.disk().rename(segment.path(), deleted);
             }
-            log.segments.remove(segment);
-            log.aborts.forget(base);
+            segments.remove(segment);
+            aborts.forget(base);
         });
-        lingering.add(new Deleted(deleted, log.clock().uptimeMs()));
+        lingering.add(new Deleted(deleted, clock.uptimeMs()));
         // One at a time, or a power loss could bring back this segment and not the next, which would leave a hole.
-        log.folder.sync();
-        SegmentFiles.deleteIndexes(log.folder, base);
-        log.snapshots.deleteBetween(-1, log.segments.first().baseOffset());
+        folder.sync();
+        SegmentFiles.deleteIndexes(folder, base);
+        snapshots.deleteBetween(-1, segments.first().baseOffset());
         // Only now: until its segments are gone, a crash can move the start back.
-        log.epochs.dropBelow(log.segments.first().baseOffset());
-        if (log.health
-                .corruption()
+        epochs.dropBelow(segments.first().baseOffset());
+        if (health.corruption()
                 .filter(corruption -> LogHealth.segmentOf(corruption) == base)
                 .isPresent()) {
-            log.health.forgetDamage();
+            health.forgetDamage();
         }
     }
 }

@@ -2,6 +2,7 @@ package io.tideline.log;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tideline.log.disk.Disk;
 import io.tideline.log.segment.LogSegment;
 import io.tideline.thread.LoopThreads;
 import java.io.IOException;
@@ -47,7 +48,7 @@ final class LogSegments {
         return lock.readLock().tryLock() ? lock.readLock() : null;
     }
 
-    void exclusively(LogState.Work change) throws IOException {
+    void exclusively(Disk.Work change) throws IOException {
         LoopThreads.checkMayBlock("change a log's segments");
         lock.writeLock().lock();
         try {

@@ -26,32 +26,28 @@ public final class LogSlice implements AutoCloseable {
 
     private static final String BAD_CHECKSUM = "the batch there fails its CRC-32C checksum";
 
-    private final LogState log;
+    private final LogHealth health;
+    private final LeaderEpochCache epochs;
     private final TruncationGeneration generation;
     private final FileRange span;
     private final boolean checked;
     private @Nullable SegmentReader pinned;
     private List<AbortEntry> aborted = List.of();
 
-    private LogSlice(LogState log, @Nullable SegmentReader pinned, FileRange span, boolean checked) {
-        this.log = log;
-        this.generation = log.segments.generation();
+    /** @param checked false for batches that were validated a moment ago, on their way into the page cache */
+    LogSlice(
+            LogHealth health,
+            LeaderEpochCache epochs,
+            TruncationGeneration generation,
+            @Nullable SegmentReader pinned,
+            FileRange span,
+            boolean checked) {
+        this.health = health;
+        this.epochs = epochs;
+        this.generation = generation;
         this.pinned = pinned;
         this.span = span;
         this.checked = checked;
-    }
-
-    static LogSlice empty(LogState log, long offset) {
-        return new LogSlice(log, null, new FileRange(0, 0, offset, offset), false);
-    }
-
-    /** Of batches that were checked a moment ago, on their way into the page cache. */
-    static LogSlice trusted(LogState log, SegmentReader pinned, FileRange span) {
-        return new LogSlice(log, pinned, span, false);
-    }
-
-    static LogSlice checked(LogState log, SegmentReader pinned, FileRange span) {
-        return new LogSlice(log, pinned, span, true);
     }
 
     public int sizeInBytes() {
@@ -108,7 +104,7 @@ public final class LogSlice implements AutoCloseable {
         } catch (EOFException e) {
             throw damaged(segment, 0, span.minOffset(), "the file has shrunk");
         } catch (IOException e) {
-            log.health.fail(e);
+            health.fail(e);
             throw e;
         }
         checkNotTruncated();
@@ -171,7 +167,7 @@ public final class LogSlice implements AutoCloseable {
     private void checkPlace(SegmentReader segment, int at, long previousEnd, BatchView batch) throws IOException {
         if (batch.baseOffset() < previousEnd
                 || batch.endOffset() > span.endOffset()
-                || log.epochs.contradicts(batch)
+                || epochs.contradicts(batch)
                 || segment.isMisplaced((long) span.position() + at, batch)) {
             throw damaged(segment, at, previousEnd, "the batch there has the wrong offset or leader epoch");
         }
@@ -201,15 +197,15 @@ public final class LogSlice implements AutoCloseable {
         checkNotTruncated();
         Corruption corruption = Corruption.at(segment.path(), (long) span.position() + at, offset, reason);
         if (!segment.isRetired()) {
-            log.health.report(corruption);
+            health.report(corruption);
         }
-        return log.health.refusal(corruption);
+        return health.refusal(corruption);
     }
 
     public void checkNotTruncated() throws SliceTruncatedException {
         if (isTruncated()) {
-            throw new SliceTruncatedException(
-                    "%s was truncated below offset %d while it was being read".formatted(log.name, span.endOffset()));
+            throw new SliceTruncatedException("%s was truncated below offset %d while it was being read"
+                    .formatted(health.partition(), span.endOffset()));
         }
     }
 }

@@ -1,37 +1,78 @@
 package io.tideline.log;
 
+import io.tideline.log.disk.Disk;
 import io.tideline.log.format.BatchScanner;
 import io.tideline.log.format.CorruptLogException;
 import io.tideline.log.format.Corruption;
 import io.tideline.log.format.FileSuffix;
+import io.tideline.log.format.LogFolder;
 import io.tideline.log.segment.LogSegment;
 import io.tideline.log.segment.SegmentReader;
 import java.io.IOException;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The ways in which a log loses its end. Each runs while the owner is idle, and is durable on return. The backlog is written
- * before anything changes, so a shortage that stops it leaves the directory online.
- */
+/** The ways in which a log loses its end. Each runs while the owner is idle, and is durable on return. */
 final class LogTruncation {
-    private final LogState log;
+    private final LogFolder folder;
+    private final Supplier<LogConfig> config;
+    private final LogCheckpoints checkpoints;
+    private final LogHealth health;
+    private final MaintenanceLock maintenance;
+    private final LogOffsets offsets;
+    private final LogSegments segments;
+    private final RecentBatches recent;
+    private final WriteBacklog backlog;
+    private final LeaderEpochCache epochs;
+    private final ProducerSnapshots snapshots;
+    private final AbortIndex aborts;
+    private final ProducerStateLoader producerLoader;
+    private final TailSetAside.Factory setAsides;
     private final LogFlusher flusher;
 
-    LogTruncation(LogState log, LogFlusher flusher) {
-        this.log = log;
+    LogTruncation(
+            LogFolder folder,
+            Supplier<LogConfig> config,
+            LogCheckpoints checkpoints,
+            LogHealth health,
+            MaintenanceLock maintenance,
+            LogOffsets offsets,
+            LogSegments segments,
+            RecentBatches recent,
+            WriteBacklog backlog,
+            LeaderEpochCache epochs,
+            ProducerSnapshots snapshots,
+            AbortIndex aborts,
+            ProducerStateLoader producerLoader,
+            TailSetAside.Factory setAsides,
+            LogFlusher flusher) {
+        this.folder = folder;
+        this.config = config;
+        this.checkpoints = checkpoints;
+        this.health = health;
+        this.maintenance = maintenance;
+        this.offsets = offsets;
+        this.segments = segments;
+        this.recent = recent;
+        this.backlog = backlog;
+        this.epochs = epochs;
+        this.snapshots = snapshots;
+        this.aborts = aborts;
+        this.producerLoader = producerLoader;
+        this.setAsides = setAsides;
         this.flusher = flusher;
     }
 
     /** @param keep why the records that go must be set aside, if they must */
     void truncateTo(long offset, Optional<SetAsideFolder.Reason> keep) throws IOException {
         unlessDamaged(() -> {
-            if (offset >= log.offsets.end) {
+            if (offset >= offsets.end) {
                 return;
             }
-            long boundary = offset < log.offsets.start ? offset : boundaryAtOrBelow(offset);
-            if (boundary < log.offsets.start) {
-                wipe(Math.min(offset, log.offsets.start), keep);
+            long boundary = offset < offsets.start ? offset : boundaryAtOrBelow(offset);
+            if (boundary < offsets.start) {
+                wipe(Math.min(offset, offsets.start), keep);
             } else {
                 cut(boundary, keep);
             }
@@ -42,46 +83,58 @@ final class LogTruncation {
         run(() -> wipe(offset, keep));
     }
 
+    /** Gives an empty log's segment a lower base, for no batch may begin below its file's name. */
+    void rebase(long baseOffset) throws IOException {
+        backlog.drain();
+        maintenance.runOrFail(() -> segments.exclusively(() -> {
+            snapshots.deleteAbove(-1);
+            removeSegmentsFrom(0, null);
+            segments.add(LogSegment.create(folder, baseOffset, FileSuffix.LIVE));
+            offsets.settled = baseOffset;
+            folder.sync();
+        }));
+    }
+
     void setAsideDamage() throws IOException {
         run(() -> {});
     }
 
     /** Damaged data is never cut: what is known or turns up on the way is set aside, and then the change is made. */
-    private void run(LogState.Work change) throws IOException {
-        log.backlog.drain();
-        log.maintainOrFail(() -> log.segments.exclusively(() -> {
+    private void run(Disk.Work change) throws IOException {
+        backlog.drain();
+        maintenance.runOrFail(() -> segments.exclusively(() -> {
             while (true) {
                 try {
-                    Optional<Corruption> known = log.health.corruption();
+                    Optional<Corruption> known = health.corruption();
                     if (known.isPresent()) {
                         setAside(known.get());
                     }
                     change.run();
                     return;
                 } catch (CorruptLogException e) {
-                    log.health.report(e.corruption());
+                    health.report(e.corruption());
                 }
             }
         }));
     }
 
     /** Setting damage aside would leave the log shorter than was asked, while others still count on it. */
-    private void unlessDamaged(LogState.Work change) throws IOException {
-        log.backlog.drain();
-        log.maintainOrFail(() -> log.segments.exclusively(() -> {
+    private void unlessDamaged(Disk.Work change) throws IOException {
+        backlog.drain();
+        maintenance.runOrFail(() -> segments.exclusively(() -> {
             try {
-                if (log.health.corruption().isEmpty()) {
+                if (health.corruption().isEmpty()) {
                     change.run();
                 }
             } catch (CorruptLogException e) {
                 // The cut may be half done, so nothing can be appended until the damage has been set aside.
-                log.health.reportDamagedEnd(e.corruption());
+                health.reportDamagedEnd(e.corruption());
             }
         }));
     }
 
     private long boundaryAtOrBelow(long offset) throws IOException {
-        try (SegmentReader reader = log.segments.holding(offset).read()) {
+        try (SegmentReader reader = segments.holding(offset).read()) {
             BatchScanner batches = reader.scanFrom(offset, BatchScanner.SEEK_WINDOW);
             while (batches.next()) {
                 if (batches.header().endOffset() > offset) {
@@ -99,77 +152,76 @@ final class LogTruncation {
     private void cut(long boundary, Optional<SetAsideFolder.Reason> keep) throws IOException {
         TailSetAside aside = setAsideFrom(boundary, keep);
         withdrawClaimsAbove(boundary);
-        LogSegment last = log.segments.holding(boundary);
+        LogSegment last = segments.holding(boundary);
         removeSegmentsFrom(last.baseOffset() + 1, aside);
         int formerSize = last.sizeInBytes();
-        last.rewind(boundary, log.config.indexIntervalBytes());
+        last.rewind(boundary, config.get().indexIntervalBytes());
         if (aside != null) {
             aside.copyRestOf(last, formerSize);
         }
-        SegmentFiles.trim(log.folder, last);
+        SegmentFiles.trim(folder, last);
         resumeAtEnd();
-        if (!log.producers.rewindTo(log.offsets.end)) {
-            rebuildProducers();
-        }
+        producerLoader.rewindToEnd();
     }
 
     private @Nullable TailSetAside setAsideFrom(long offset, Optional<SetAsideFolder.Reason> keep) throws IOException {
-        return keep.isPresent() && offset < log.offsets.end ? TailSetAside.create(log, keep.get(), offset) : null;
+        return keep.isPresent() && offset < offsets.end ? setAsides.create(keep.get(), offset) : null;
     }
 
     private void removeSegmentsFrom(long baseOffset, @Nullable TailSetAside aside) throws IOException {
+        aborts.forgetFrom(baseOffset);
         if (aside == null) {
-            SegmentFiles.deleteFrom(log, baseOffset);
+            SegmentFiles.deleteFrom(folder, segments, baseOffset);
         } else {
             aside.moveSegmentsFrom(baseOffset);
         }
     }
 
     private void wipe(long offset, Optional<SetAsideFolder.Reason> keep) throws IOException {
-        TailSetAside aside = setAsideFrom(log.offsets.start, keep);
+        TailSetAside aside = setAsideFrom(offsets.start, keep);
         // A crash at any step leaves a prefix of the old log or an empty one: the oldest segment is the last to go.
-        log.segments.announceTruncation(-1);
-        withdrawClaimsAbove(log.offsets.start);
+        segments.announceTruncation(-1);
+        withdrawClaimsAbove(offsets.start);
         // Once the segments are gone, only the checkpointed start says that nothing below the recovery point is lost.
-        log.directory.checkpoints.write();
-        log.snapshots.deleteAbove(-1);
-        removeSegmentsFrom(log.segments.first().baseOffset() + 1, aside);
+        checkpoints.write();
+        snapshots.deleteAbove(-1);
+        removeSegmentsFrom(segments.first().baseOffset() + 1, aside);
         removeSegmentsFrom(0, aside);
-        log.epochs.dropFrom(-1);
-        log.epochs.save();
+        epochs.dropFrom(-1);
+        epochs.save();
         flusher.syncDirectoryEntry();
 
-        log.offsets.end = offset;
-        log.offsets.start = offset;
-        log.offsets.highWatermark = offset;
-        log.offsets.settled = offset;
-        log.offsets.lowerClaimsTo(offset);
-        log.directory.checkpoints.withdrawAbove(log.name, offset);
-        log.segments.add(LogSegment.create(log.folder, offset, FileSuffix.LIVE));
-        log.folder.sync();
-        log.producers.clear(offset);
-        log.offsets.flushed = offset;
-        log.directory.checkpoints.write();
+        offsets.end = offset;
+        offsets.start = offset;
+        offsets.highWatermark = offset;
+        offsets.settled = offset;
+        offsets.lowerClaimsTo(offset);
+        checkpoints.withdrawAbove(health.partition(), offset);
+        segments.add(LogSegment.create(folder, offset, FileSuffix.LIVE));
+        folder.sync();
+        producerLoader.clear(offset);
+        offsets.flushed = offset;
+        checkpoints.write();
     }
 
     private void setAside(Corruption corruption) throws IOException {
         // The files move before the claims are withdrawn. In the other order, recovery from a crash in between would
         // take the damage for a torn tail and cut it.
         long keptEnd = refetchableFrom(
-                log.segments.holding(LogHealth.segmentOf(corruption)).baseOffset());
-        long base = log.segments.holding(keptEnd).baseOffset();
-        TailSetAside aside = TailSetAside.create(log, SetAsideFolder.Reason.DAMAGED, base);
-        log.segments.announceTruncation(base);
-        aside.moveSegmentsFrom(base);
-        log.segments.add(LogSegment.create(log.folder, base, FileSuffix.LIVE));
-        log.folder.sync();
-        log.health.forgetDamage();
-        if (keptEnd < log.offsets.start) {
-            wipe(log.offsets.start, Optional.of(SetAsideFolder.Reason.DAMAGED));
+                segments.holding(LogHealth.segmentOf(corruption)).baseOffset());
+        long base = segments.holding(keptEnd).baseOffset();
+        TailSetAside aside = setAsides.create(SetAsideFolder.Reason.DAMAGED, base);
+        segments.announceTruncation(base);
+        removeSegmentsFrom(base, aside);
+        segments.add(LogSegment.create(folder, base, FileSuffix.LIVE));
+        folder.sync();
+        health.forgetDamage();
+        if (keptEnd < offsets.start) {
+            wipe(offsets.start, Optional.of(SetAsideFolder.Reason.DAMAGED));
         } else {
             withdrawClaimsAbove(base);
             resumeAtEnd();
-            rebuildProducers();
+            producerLoader.rebuild();
             flusher.settle();
         }
     }
@@ -181,56 +233,31 @@ final class LogTruncation {
      */
     private long refetchableFrom(long segmentBase) throws IOException {
         long end = segmentBase;
-        while ((log.config.compact() || end < log.offsets.cleaned) && end >= log.offsets.start) {
-            long firstOpen = new TransactionScan(log).firstOpenAt(end);
+        while ((config.get().compact() || end < offsets.cleaned) && end >= offsets.start) {
+            long firstOpen = producerLoader.firstOpenTransactionAt(end);
             if (firstOpen >= end) {
                 break;
             }
-            end = Math.min(firstOpen, log.segments.holding(firstOpen).baseOffset());
+            end = Math.min(firstOpen, segments.holding(firstOpen).baseOffset());
         }
         return end;
     }
 
     private void withdrawClaimsAbove(long offset) throws IOException {
-        log.segments.announceTruncation(offset);
-        log.recent.clear();
-        log.offsets.lowerClaimsTo(offset);
-        log.directory.checkpoints.withdrawAbove(log.name, offset);
-        log.snapshots.deleteAbove(offset);
+        segments.announceTruncation(offset);
+        recent.clear();
+        offsets.lowerClaimsTo(offset);
+        checkpoints.withdrawAbove(health.partition(), offset);
+        snapshots.deleteAbove(offset);
     }
 
     /** Brings all but the producers in line with segments that have been cut. */
     private void resumeAtEnd() throws IOException {
-        LogSegment active = log.segments.active();
+        LogSegment active = segments.active();
         long end = active.endOffset();
-        log.offsets.end = end;
-        log.offsets.settled = Math.min(log.offsets.settled, active.baseOffset());
-        log.epochs.dropFrom(end);
-        log.aborts.endWith(active);
-    }
-
-    /** Reads every header from the newest snapshot on, which may be a whole segment. */
-    private void rebuildProducers() throws IOException {
-        long snapshotOffset =
-                log.snapshots.restore(log.producers, log.segments.first().baseOffset(), log.offsets.end);
-        replayProducers(snapshotOffset);
-        TransactionScan.holdUncommittedBelow(log, snapshotOffset);
-    }
-
-    private void replayProducers(long fromOffset) throws IOException {
-        long nowMs = log.nowMs();
-        for (LogSegment segment : log.segments.from(fromOffset)) {
-            try (SegmentReader reader = segment.read()) {
-                BatchScanner batches = reader.scanFrom(fromOffset, BatchScanner.SEEK_WINDOW);
-                while (batches.next()) {
-                    if (batches.header().endOffset() > fromOffset
-                            && batches.header().hasProducer()) {
-                        log.producers.apply(batches.header().isControl() ? batches.load() : batches.header(), nowMs);
-                        log.producers.onCommitted(log.offsets.highWatermark);
-                    }
-                }
-            }
-            segment.release();
-        }
+        offsets.end = end;
+        offsets.settled = Math.min(offsets.settled, active.baseOffset());
+        epochs.dropFrom(end);
+        aborts.endWith(active);
     }
 }

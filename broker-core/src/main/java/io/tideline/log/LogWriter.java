@@ -1,8 +1,8 @@
 package io.tideline.log;
 
 import io.tideline.log.format.EndTxnMarker;
-import io.tideline.log.format.FileSuffix;
 import io.tideline.log.producer.EndedTransaction;
+import io.tideline.log.producer.ProducerStateManager;
 import io.tideline.log.producer.TransactionEnd;
 import io.tideline.log.segment.LogSegment;
 import io.tideline.model.ApiException;
@@ -14,35 +14,73 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Supplier;
 
 /**
  * Appends to a log and rolls its segments, on the owner's thread. Never syncs. On an event loop it leaves whatever needs a
  * file created or opened to the {@link WriteBacklog}.
  */
 final class LogWriter {
-    /** How long a segment stays open at least, unless {@code max.compaction.lag.ms} is shorter. */
-    private static final long MIN_HOLD_MS = 600_000;
 
-    private final LogState log;
-    private final LogMaintenance upkeep;
+    private final Supplier<LogConfig> config;
+    private final BrokerClock clock;
+    private final FreeSpace space;
+    private final LogHealth health;
+    private final LogOffsets offsets;
+    private final LogSegments segments;
+    private final RecentBatches recent;
+    private final WriteBacklog backlog;
+    private final LeaderEpochCache epochs;
+    private final ProducerStateManager producers;
+    private final AbortIndex aborts;
+    private final SegmentRoller roller;
+    private final LogTruncation truncation;
+    private final LogMaintenance background;
+
     private final BatchView batch = new BatchView();
 
-    LogWriter(LogState log, LogMaintenance upkeep) {
-        this.log = log;
-        this.upkeep = upkeep;
+    LogWriter(
+            Supplier<LogConfig> config,
+            BrokerClock clock,
+            FreeSpace space,
+            LogHealth health,
+            LogOffsets offsets,
+            LogSegments segments,
+            RecentBatches recent,
+            WriteBacklog backlog,
+            LeaderEpochCache epochs,
+            ProducerStateManager producers,
+            AbortIndex aborts,
+            SegmentRoller roller,
+            LogTruncation truncation,
+            LogMaintenance background) {
+        this.config = config;
+        this.clock = clock;
+        this.space = space;
+        this.health = health;
+        this.offsets = offsets;
+        this.segments = segments;
+        this.recent = recent;
+        this.backlog = backlog;
+        this.epochs = epochs;
+        this.producers = producers;
+        this.aborts = aborts;
+        this.roller = roller;
+        this.truncation = truncation;
+        this.background = background;
     }
 
     AppendInfo appendAsLeader(ByteBuffer bytes, int leaderEpoch) throws IOException {
         checkLeadable(leaderEpoch);
         batch.wrap(bytes, bytes.position());
-        long baseOffset = log.offsets.end;
+        long baseOffset = offsets.end;
         long count = batch.lastOffsetDelta() + 1L;
-        OptionalLong earlier = batch.hasProducer() ? log.producers.check(batch, baseOffset == 0) : OptionalLong.empty();
+        OptionalLong earlier = batch.hasProducer() ? producers.check(batch, baseOffset == 0) : OptionalLong.empty();
         if (earlier.isPresent()) {
             return new AppendInfo(earlier.getAsLong(), earlier.getAsLong() + count, true, OptionalLong.empty());
         }
-        long nowMs = log.nowMs();
-        OptionalLong appendTime = log.config.logAppendTime() ? OptionalLong.of(nowMs) : OptionalLong.empty();
+        long nowMs = clock.millis();
+        OptionalLong appendTime = config.get().logAppendTime() ? OptionalLong.of(nowMs) : OptionalLong.empty();
         if (appendTime.isPresent()) {
             batch.setLogAppendTime(nowMs);
         }
@@ -53,14 +91,14 @@ final class LogWriter {
 
     Optional<ByteBuffer> appendMarker(TransactionEnd end, int leaderEpoch) throws IOException {
         checkLeadable(leaderEpoch);
-        if (!log.producers.check(end)) {
+        if (!producers.check(end)) {
             return Optional.empty();
         }
-        long nowMs = log.nowMs();
+        long nowMs = clock.millis();
         ByteBuffer marker = new EndTxnMarker(end.commit(), end.coordinatorEpoch())
                 .toBatch(end.producerId(), end.producerEpoch(), nowMs);
-        batch.wrap(marker, 0).stamp(log.offsets.end, leaderEpoch);
-        if (log.config.logAppendTime()) {
+        batch.wrap(marker, 0).stamp(offsets.end, leaderEpoch);
+        if (config.get().logAppendTime()) {
             batch.setLogAppendTime(nowMs);
         }
         append(marker, nowMs);
@@ -68,7 +106,7 @@ final class LogWriter {
     }
 
     void appendAsFollower(ByteBuffer batches) throws IOException {
-        log.health.checkWritable();
+        health.checkWritable();
         if (!batches.hasRemaining()) {
             return;
         }
@@ -76,121 +114,81 @@ final class LogWriter {
         batch.wrap(batches, batches.position());
         long firstOffset = batch.baseOffset();
         boolean straddles =
-                firstOffset >= 0 && firstOffset < log.offsets.end && batch.endOffset() > log.offsets.end && isEmpty();
-        checkOrder(batches, straddles ? firstOffset : log.offsets.end);
+                firstOffset >= 0 && firstOffset < offsets.end && batch.endOffset() > offsets.end && isEmpty();
+        checkOrder(batches, straddles ? firstOffset : offsets.end);
         if (straddles) {
-            rebase(firstOffset);
+            truncation.rebase(firstOffset);
         }
-        append(batches, log.nowMs());
+        append(batches, clock.millis());
     }
 
     void advanceStart(long offset) throws IOException {
-        log.health.checkOpen();
-        long start = Math.min(offset, log.offsets.end);
-        if (start <= log.offsets.start || log.health.isEndDamaged()) {
+        health.checkOpen();
+        long start = Math.min(offset, offsets.end);
+        if (start <= offsets.start || health.isEndDamaged()) {
             return;
         }
-        log.offsets.highWatermark = Math.max(log.offsets.highWatermark, start);
-        log.producers.onCommitted(log.offsets.highWatermark);
-        log.offsets.start = start;
+        offsets.highWatermark = Math.max(offsets.highWatermark, start);
+        producers.onCommitted(offsets.highWatermark);
+        offsets.start = start;
 
-        if (start == log.offsets.end && log.segments.active().sizeInBytes() > 0) {
+        if (start == offsets.end && segments.active().sizeInBytes() > 0) {
             // The empty segment's name keeps the end offset once all the records are gone.
-            rollUnlessFull();
+            roller.rollUnlessFull();
         }
-        upkeep.schedule();
-    }
-
-    void rollIfOverdue() throws IOException {
-        LogSegment active = log.segments.active();
-        if (active.sizeInBytes() == 0 || !log.health.isOpen() || log.health.isEndDamaged()) {
-            return;
-        }
-        log.ages.observe();
-        LogConfig config = log.config;
-        long maxLagMs = config.compaction().map(LogConfig.Compaction::maxLagMs).orElse(Long.MAX_VALUE);
-        boolean timestampsFailedToRoll =
-                log.ages.arrivalSpanMs(active) > config.roll().segmentMs();
-        // A backfill's records are overdue as they arrive, and would each get a segment and a pass of the cleaner.
-        boolean overdue =
-                log.ages.oldestAgeMs(active) >= maxLagMs && log.ages.heldMs(active) >= Math.min(maxLagMs, MIN_HOLD_MS);
-        // The cleaner takes only closed segments, and only those get a gap index.
-        if (timestampsFailedToRoll || overdue || active.hasGaps()) {
-            rollUnlessFull();
-            upkeep.schedule();
-        }
-    }
-
-    private void rollUnlessFull() throws IOException {
-        try {
-            roll(log.offsets.end);
-        } catch (IOException e) {
-            log.health.failUnlessFull(e);
-            log.health.checkOpen();
-        }
+        background.schedule();
     }
 
     private void checkLeadable(int leaderEpoch) throws IOException {
-        log.health.checkWritable();
-        if (leaderEpoch < 0 || !log.epochs.allows(leaderEpoch)) {
+        health.checkWritable();
+        if (leaderEpoch < 0 || !epochs.allows(leaderEpoch)) {
             throw new IllegalStateException("%s cannot be led in epoch %d: it holds records of epoch %d"
-                    .formatted(log.name, leaderEpoch, log.epochs.last().orElse(0)));
+                    .formatted(health.partition(), leaderEpoch, epochs.last().orElse(0)));
         }
     }
 
     private boolean isEmpty() {
-        return log.segments.active().sizeInBytes() == 0 && log.offsets.start == log.offsets.end;
+        return segments.active().sizeInBytes() == 0 && offsets.start == offsets.end;
     }
 
     private void checkOrder(ByteBuffer batches, long fromOffset) {
         long end = fromOffset;
-        int epoch = log.epochs.last().orElse(-1);
+        int epoch = epochs.last().orElse(-1);
         for (int at = batches.position(); at < batches.limit(); at += batch.sizeInBytes()) {
             batch.wrap(batches, at);
             if (batch.baseOffset() < end || batch.endOffset() <= batch.baseOffset() || batch.leaderEpoch() < epoch) {
                 throw new ApiException(
                         ErrorCode.CORRUPT_BATCH,
                         "%s got a batch at offset %d of epoch %d, which cannot follow offset %d of epoch %d."
-                                .formatted(log.name, batch.baseOffset(), batch.leaderEpoch(), end - 1, epoch));
+                                .formatted(
+                                        health.partition(), batch.baseOffset(), batch.leaderEpoch(), end - 1, epoch));
             }
             end = batch.endOffset();
             epoch = batch.leaderEpoch();
         }
     }
 
-    /** Gives an empty log's segment a lower base, for no batch may begin below its file's name. */
-    private void rebase(long baseOffset) throws IOException {
-        log.backlog.drain();
-        log.maintainOrFail(() -> log.segments.exclusively(() -> {
-            log.snapshots.deleteAbove(-1);
-            SegmentFiles.deleteFrom(log, 0);
-            log.segments.add(LogSegment.create(log.folder, baseOffset, FileSuffix.LIVE));
-            log.offsets.settled = baseOffset;
-            log.folder.sync();
-        }));
-    }
-
     private void append(ByteBuffer batches, long nowMs) throws IOException {
-        IOException lastError = log.backlog.lastError();
+        IOException lastError = backlog.lastError();
         if (lastError != null) {
-            throw log.health.refusal(lastError);
+            throw health.refusal(lastError);
         }
-        LogConfig config = log.config;
+        LogConfig current = config.get();
         try {
             for (int from = batches.position(); from < batches.limit(); ) {
-                LogSegment segment = log.segments.active();
-                int to = log.aborts.isFull(segment) ? from : segment.endOfRun(batches, from, config.roll());
+                LogSegment segment = segments.active();
+                int to = aborts.isFull(segment) ? from : segment.endOfRun(batches, from, current.roll());
                 if (to == from) {
                     // Named after the log's end and not the next batch, so that recovery can tell a gap from a hole.
-                    roll(
+                    roller.roll(
                             segment.sizeInBytes() > 0
-                                    ? log.offsets.end
+                                    ? offsets.end
                                     : batch.wrap(batches, from).baseOffset());
-                    upkeep.schedule();
+                    background.schedule();
                     continue;
                 }
                 int position = segment.sizeInBytes();
-                write(segment, batches, from, to, config.indexIntervalBytes());
+                write(segment, batches, from, to, current.indexIntervalBytes());
                 publish(batches, from, to, position, nowMs);
                 from = to;
             }
@@ -198,74 +196,64 @@ final class LogWriter {
             // The next append must not find what this one left, and a write fails only once before the disk counts as
             // full.
             LoopThreads.blockOnPurpose(() -> undo(e));
-            throw log.health.refusal(e);
+            throw health.refusal(e);
         }
-        log.directory.space.noteWritten(batches.remaining());
+        space.noteWritten(batches.remaining());
     }
 
     private void write(LogSegment segment, ByteBuffer batches, int from, int to, int indexInterval) throws IOException {
         boolean onLoop = LoopThreads.isCurrent();
-        if (onLoop && log.backlog.isEmpty() && segment.appendIfOpen(batches, from, to, indexInterval)) {
+        if (onLoop && backlog.isEmpty() && segment.appendIfOpen(batches, from, to, indexInterval)) {
             return;
         }
-        if (onLoop && log.backlog.hasRoomFor(to - from)) {
-            segment.appendLater(batches, from, to, indexInterval, log.backlog);
+        if (onLoop && backlog.hasRoomFor(to - from)) {
+            segment.appendLater(batches, from, to, indexInterval, backlog);
             return;
         }
         // With the backlog full, waiting slows the writers down. A refusal would put followers out of the ISR.
         LoopThreads.blockOnPurpose(() -> {
-            log.backlog.drain();
+            backlog.drain();
             segment.append(batches, from, to, indexInterval);
         });
     }
 
     private void publish(ByteBuffer batches, int from, int to, int position, long nowMs) {
-        long end = log.offsets.end;
-        long generation = log.directory.context.pageCache().onWritten(to - from);
+        long end = offsets.end;
+        long generation = recent.onWritten(to - from);
         for (int at = from; at < to; at += batch.sizeInBytes()) {
             batch.wrap(batches, at);
-            log.epochs.observe(batch);
+            epochs.observe(batch);
             if (batch.hasProducer()) {
-                EndedTransaction ended = log.producers.apply(batch, nowMs).orElse(null);
+                EndedTransaction ended = producers.apply(batch, nowMs).orElse(null);
                 if (ended != null && ended.aborted()) {
-                    log.aborts.add(log.segments.active().baseOffset(), ended.toAbortEntry());
+                    aborts.add(segments.active().baseOffset(), ended.toAbortEntry());
                 }
             }
-            log.recent.add(end, batch.endOffset(), position + at - from, batch.sizeInBytes(), generation);
+            recent.add(end, batch.endOffset(), position + at - from, batch.sizeInBytes(), generation);
             end = batch.endOffset();
         }
-        log.offsets.end = end;
-    }
-
-    private void roll(long baseOffset) throws IOException {
-        LogSegment next = LoopThreads.isCurrent() || !log.backlog.isEmpty()
-                ? LogSegment.createLater(log.folder, baseOffset, log.backlog)
-                : LogSegment.create(log.folder, baseOffset, FileSuffix.LIVE);
-        log.segments.active().seal();
-        log.snapshots.take(baseOffset, log.producers);
-        log.recent.startSegment();
-        log.segments.add(next);
+        offsets.end = end;
     }
 
     /** A write that a full disk cut short is taken back, and the log goes on. Any other fault ends the directory. */
     private void undo(IOException cause) throws IOException {
-        if (cause instanceof DiskFullException || !log.backlog.isEmpty()) {
+        if (cause instanceof DiskFullException || !backlog.isEmpty()) {
             // It was the backlog that failed, and that is written again in the same place.
-            log.health.checkOpen();
+            health.checkOpen();
             return;
         }
         boolean outOfHandles = TooManyOpenFiles.caused(cause);
-        if (!outOfHandles && !log.directory.space.isToBlameFor(cause)) {
-            log.health.fail(cause);
+        if (!outOfHandles && !space.isToBlameFor(cause)) {
+            health.fail(cause);
             throw cause;
         }
         try {
-            log.segments.active().trimFile();
+            segments.active().trimFile();
         } catch (IOException e) {
             // A file that cannot even be opened was not written to.
             if (!outOfHandles || !TooManyOpenFiles.caused(e)) {
                 cause.addSuppressed(e);
-                log.health.fail(cause);
+                health.fail(cause);
                 throw cause;
             }
         }

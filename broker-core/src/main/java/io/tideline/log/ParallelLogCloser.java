@@ -51,8 +51,8 @@ final class ParallelLogCloser {
         working.readLock().lock();
         try {
             for (Log log = remaining.poll(); log != null; log = remaining.poll()) {
-                log.flusher().settle();
-                log.state.close();
+                log.flushForShutdown();
+                log.close();
             }
         } catch (IOException | RuntimeException e) {
             faults.add(e);

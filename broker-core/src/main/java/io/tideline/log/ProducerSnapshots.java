@@ -34,11 +34,13 @@ final class ProducerSnapshots {
 
     private final LogFolder folder;
     private final BrokerClock clock;
+    private final ProducerStateManager producers;
     private final NavigableSet<Long> stored = new TreeSet<>();
     private final NavigableMap<Long, List<SnapshotEntry>> waiting = new ConcurrentSkipListMap<>();
     private long highestUnsyncedDeletion = -1;
 
-    ProducerSnapshots(LogFolder folder, BrokerClock clock) {
+    ProducerSnapshots(LogFolder folder, BrokerClock clock, ProducerStateManager producers) {
+        this.producers = producers;
         this.folder = folder;
         this.clock = clock;
     }
@@ -54,7 +56,7 @@ final class ProducerSnapshots {
     }
 
     /** Keeps the table's present state in memory, for {@link #writeUpTo}. */
-    void take(long offset, ProducerStateManager producers) {
+    void take(long offset) {
         waiting.put(offset, producers.snapshot());
         while (waiting.size() > MAX_WAITING || (waiting.size() > 1 && waitingEntries() > MAX_WAITING_ENTRIES)) {
             waiting.pollFirstEntry();
@@ -80,7 +82,7 @@ final class ProducerSnapshots {
     }
 
     /** Gives the table the newest good state within these offsets, or none. Returns the offset that it is valid at. */
-    long restore(ProducerStateManager producers, long minOffset, long maxOffset) throws IOException {
+    long restore(long minOffset, long maxOffset) throws IOException {
         for (Long offset = stored.floor(maxOffset);
                 offset != null && offset >= minOffset;
                 offset = stored.lower(offset)) {
@@ -94,16 +96,16 @@ final class ProducerSnapshots {
     }
 
     /** As {@link #restore}, but changes no file. */
-    long peek(ProducerStateManager producers, long minOffset, long maxOffset) throws IOException {
+    long peek(ProducerStateManager target, long minOffset, long maxOffset) throws IOException {
         for (long offset : folder.offsetsOf(FileKind.SNAPSHOT, FileSuffix.LIVE)
                 .headSet(maxOffset, true)
                 .tailSet(Math.min(minOffset, maxOffset), true)
                 .descendingSet()) {
-            if (read(offset, producers)) {
+            if (read(offset, target)) {
                 return offset;
             }
         }
-        producers.clear(minOffset);
+        target.clear(minOffset);
         return minOffset;
     }
 
@@ -122,10 +124,10 @@ final class ProducerSnapshots {
         delete(stored.subSet(low, false, high, false));
     }
 
-    private boolean read(long offset, ProducerStateManager producers) throws IOException {
+    private boolean read(long offset, ProducerStateManager target) throws IOException {
         Path file = folder.file(FileKind.SNAPSHOT, offset);
         try {
-            producers.restore(SnapshotEntry.parse(file, folder.disk().readAll(file)), offset, clock.millis());
+            target.restore(SnapshotEntry.parse(file, folder.disk().readAll(file)), offset, clock.millis());
             return true;
         } catch (CorruptLogException | NoSuchFileException e) {
             LOG.warn("Rebuilding a producer snapshot from the log: {}", e.getMessage());

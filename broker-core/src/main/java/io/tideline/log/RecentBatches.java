@@ -34,6 +34,11 @@ final class RecentBatches {
         this.pageCache = pageCache;
     }
 
+    /** Counts a write against the page cache window, and returns the generation to {@link #add} its batches with. */
+    long onWritten(int bytes) {
+        return pageCache.onWritten(bytes);
+    }
+
     /** Notes a batch at the end of the active segment, where the offsets before it end at {@code fromOffset}. */
     synchronized void add(long fromOffset, long endOffset, int position, int sizeInBytes, long generation) {
         if (count == 0) {

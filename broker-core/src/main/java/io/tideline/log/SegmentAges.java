@@ -2,6 +2,7 @@ package io.tideline.log;
 
 import io.tideline.log.format.ArrivalTimeEntry;
 import io.tideline.log.format.CorruptLogException;
+import io.tideline.log.format.LogFolder;
 import io.tideline.log.segment.LogSegment;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -12,6 +13,7 @@ import java.util.NavigableMap;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,7 +39,13 @@ final class SegmentAges {
         }
     }
 
-    private final LogState log;
+    private final LogFolder folder;
+    private final Supplier<LogConfig> config;
+    private final BrokerClock clock;
+    private final MaintenanceLock maintenance;
+    private final LogOffsets offsets;
+    private final LogSegments segments;
+    private final LeaderEpochCache epochs;
 
     /** By end offset. Only the first and the last arrival of each segment are kept. */
     private final NavigableMap<Long, Noted> arrivals = new TreeMap<>();
@@ -46,17 +54,30 @@ final class SegmentAges {
     private boolean unsaved;
     private long nextSaveUptimeMs = Long.MIN_VALUE;
 
-    SegmentAges(LogState log) {
-        this.log = log;
+    SegmentAges(
+            LogFolder folder,
+            Supplier<LogConfig> config,
+            BrokerClock clock,
+            MaintenanceLock maintenance,
+            LogOffsets offsets,
+            LogSegments segments,
+            LeaderEpochCache epochs) {
+        this.folder = folder;
+        this.config = config;
+        this.clock = clock;
+        this.maintenance = maintenance;
+        this.offsets = offsets;
+        this.segments = segments;
+        this.epochs = epochs;
     }
 
     /** For recovery, once the log's end and epochs are known. */
     synchronized void load() throws IOException {
-        recoveredEndOffset = log.offsets.end;
-        Path file = log.folder.path().resolve(ArrivalTimeEntry.FILE_NAME);
-        if (log.folder.disk().exists(file)) {
+        recoveredEndOffset = offsets.end;
+        Path file = folder.path().resolve(ArrivalTimeEntry.FILE_NAME);
+        if (folder.disk().exists(file)) {
             try {
-                ArrivalTimeEntry.parse(file, log.folder.disk().readText(file)).forEach(this::put);
+                ArrivalTimeEntry.parse(file, folder.disk().readText(file)).forEach(this::put);
             } catch (CorruptLogException e) {
                 LOG.warn("{}. Segments without a usable timestamp will age from now", e.getMessage());
             }
@@ -65,17 +86,17 @@ final class SegmentAges {
 
     /** Notes what has arrived since the last call. Call it before asking for ages. */
     synchronized void observe() {
-        if (log.clock().reachedMs().isEmpty()) {
+        if (clock.reachedMs().isEmpty()) {
             return;
         }
         while (!arrivals.isEmpty() && !isInLog(arrivals.lastEntry().getValue().arrival)) {
             arrivals.pollLastEntry();
         }
-        long end = log.offsets.end;
+        long end = offsets.end;
         int epoch = epochBelow(end);
-        long nowMs = log.nowMs();
+        long nowMs = clock.millis();
 
-        if (end > log.offsets.start && !arrivals.containsKey(end)) {
+        if (end > offsets.start && !arrivals.containsKey(end)) {
             put(new ArrivalTimeEntry(end, epoch, nowMs));
             unsaved = true;
             keepFirstAndLastOfEachSegment();
@@ -85,7 +106,7 @@ final class SegmentAges {
     /** How old its newest record is at least. Negative if that is not known. For decisions that destroy records. */
     synchronized long newestAgeMs(LogSegment segment) {
         Noted last = lastOf(segment);
-        OptionalLong reachedMs = log.clock().reachedMs();
+        OptionalLong reachedMs = clock.reachedMs();
         if (last == null || reachedMs.isEmpty()) {
             return -1;
         }
@@ -93,14 +114,15 @@ final class SegmentAges {
         // ahead.
         long timestampMs = segment.maxTimestamp();
         boolean isNotAhead = timestampMs >= 0
-                && timestampMs <= log.nowMs() + (log.config.logAppendTime() ? MAX_APPEND_TIME_AHEAD_MS : MAX_AHEAD_MS);
+                && timestampMs
+                        <= clock.millis() + (config.get().logAppendTime() ? MAX_APPEND_TIME_AHEAD_MS : MAX_AHEAD_MS);
         long writtenMs = isNotAhead || isBelievable(timestampMs, last) ? timestampMs : last.timeMs();
-        if (log.config.logAppendTime() && !isNotAhead) {
+        if (config.get().logAppendTime() && !isNotAhead) {
             // No record was appended after it arrived, so a later stamp is the error of a leader's clock.
             writtenMs = Math.min(writtenMs, last.timeMs());
         }
         // The uptime goes on when one of only two clocks stays behind, and holds the reached time back with it.
-        long heldMs = log.clock().uptimeMs() - last.atUptimeMs - Math.max(0, writtenMs - last.timeMs());
+        long heldMs = clock.uptimeMs() - last.atUptimeMs - Math.max(0, writtenMs - last.timeMs());
         return Math.max(reachedMs.getAsLong() - writtenMs, heldMs);
     }
 
@@ -112,15 +134,13 @@ final class SegmentAges {
         }
         long timestampMs = segment.firstTimestamp();
         long writtenMs = timestampMs < 0 ? first.timeMs() : Math.min(timestampMs, first.timeMs());
-        return Math.max(log.nowMs() - writtenMs, log.clock().uptimeMs() - first.atUptimeMs);
+        return Math.max(clock.millis() - writtenMs, clock.uptimeMs() - first.atUptimeMs);
     }
 
     /** How long ago its first record arrived here. */
     synchronized long heldMs(LogSegment segment) {
         Noted first = firstOf(segment);
-        return first == null
-                ? 0
-                : Math.max(log.nowMs() - first.timeMs(), log.clock().uptimeMs() - first.atUptimeMs);
+        return first == null ? 0 : Math.max(clock.millis() - first.timeMs(), clock.uptimeMs() - first.atUptimeMs);
     }
 
     /** The time between the arrivals of its first and last records. */
@@ -133,16 +153,16 @@ final class SegmentAges {
     /** Only a log whose timestamps do not tell its age has the file. Without it, each restart would make that log young. */
     synchronized boolean isSaveDue() {
         return unsaved
-                && log.clock().uptimeMs() >= nextSaveUptimeMs
-                && log.segments.all().stream().anyMatch(this::dependsOnArrivals);
+                && clock.uptimeMs() >= nextSaveUptimeMs
+                && segments.all().stream().anyMatch(this::dependsOnArrivals);
     }
 
     /** Blocks. */
     void saveIfDue() throws IOException {
         if (isSaveDue()) {
-            log.maintain(() -> {
+            maintenance.run(() -> {
                 List<ArrivalTimeEntry> saving = snapshot();
-                ArrivalTimeEntry.write(log.folder, saving);
+                ArrivalTimeEntry.write(folder, saving);
                 onSaved(saving);
             });
         }
@@ -154,7 +174,7 @@ final class SegmentAges {
 
     private synchronized void onSaved(List<ArrivalTimeEntry> saved) {
         unsaved = !saved.equals(snapshot());
-        nextSaveUptimeMs = log.clock().uptimeMs() + SAVE_INTERVAL_MS;
+        nextSaveUptimeMs = clock.uptimeMs() + SAVE_INTERVAL_MS;
     }
 
     private boolean dependsOnArrivals(LogSegment segment) {
@@ -165,7 +185,7 @@ final class SegmentAges {
         // Timestamps from long ago need not advance, and then only arrivals roll the active segment.
         boolean timestampsLag =
                 segment.endOffset() > recoveredEndOffset && segment.maxTimestamp() < last.timeMs() - MAX_AHEAD_MS;
-        return !isBelievable(segment.maxTimestamp(), last) || (timestampsLag && segment == log.segments.active());
+        return !isBelievable(segment.maxTimestamp(), last) || (timestampsLag && segment == segments.active());
     }
 
     private static boolean isBelievable(long timestampMs, Noted arrival) {
@@ -182,7 +202,7 @@ final class SegmentAges {
 
     private void keepFirstAndLastOfEachSegment() {
         Set<@Nullable Long> kept = new HashSet<>();
-        for (LogSegment segment : log.segments.all()) {
+        for (LogSegment segment : segments.all()) {
             // The active segment may have grown since the last arrival was noted.
             long end = Math.min(segment.endOffset(), arrivals.lastKey());
             kept.add(arrivals.higherKey(segment.baseOffset()));
@@ -192,15 +212,15 @@ final class SegmentAges {
     }
 
     private boolean isInLog(ArrivalTimeEntry arrival) {
-        return arrival.endOffset() <= log.offsets.end && arrival.leaderEpoch() == epochBelow(arrival.endOffset());
+        return arrival.endOffset() <= offsets.end && arrival.leaderEpoch() == epochBelow(arrival.endOffset());
     }
 
     private int epochBelow(long offset) {
-        return log.epochs.at(offset - 1).orElse(-1);
+        return epochs.at(offset - 1).orElse(-1);
     }
 
     private void put(ArrivalTimeEntry arrival) {
-        arrivals.put(arrival.endOffset(), new Noted(arrival, log.clock().uptimeMs()));
+        arrivals.put(arrival.endOffset(), new Noted(arrival, clock.uptimeMs()));
     }
 
     private static @Nullable Noted valueOf(Map.@Nullable Entry<Long, Noted> entry) {

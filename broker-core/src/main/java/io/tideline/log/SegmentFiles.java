@@ -29,17 +29,28 @@ final class SegmentFiles {
     }
 
     /** Takes every segment from this base on out of the log and, durably, off the disk, newest first. */
-    static void deleteFrom(LogState log, long baseOffset) throws IOException {
-        log.segments.between(baseOffset, Long.MAX_VALUE).forEach(log.segments::remove);
-        log.aborts.forgetFrom(baseOffset);
+    static void deleteFrom(LogFolder folder, LogSegments segments, long baseOffset) throws IOException {
+        segments.between(baseOffset, Long.MAX_VALUE).forEach(segments::remove);
+
         NavigableSet<Long> bases =
-                log.folder.offsetsOf(FileKind.LOG, FileSuffix.LIVE).tailSet(baseOffset, true);
+                folder.offsetsOf(FileKind.LOG, FileSuffix.LIVE).tailSet(baseOffset, true);
         for (long base : bases.descendingSet()) {
-            delete(log.folder, base);
+            delete(folder, base);
         }
         if (!bases.isEmpty()) {
-            log.folder.sync();
+            folder.sync();
         }
+    }
+
+    /** Durably deletes the segments that a compacted one covers. The transaction index at its base is its own. */
+    static void makeWayForSwap(LogFolder folder, long baseOffset, List<Long> laterBases) throws IOException {
+        for (long base : laterBases) {
+            delete(folder, base);
+        }
+        for (FileKind kind : List.of(FileKind.LOG, FileKind.OFFSET_INDEX, FileKind.TIME_INDEX)) {
+            folder.disk().delete(folder.file(kind, baseOffset));
+        }
+        folder.sync();
     }
 
     /** Durably drops what the files of a segment hold beyond its end. */

@@ -39,17 +39,6 @@ final class SwapFileRecovery {
         }
     }
 
-    /** Durably deletes the segments that a compacted one covers. The transaction index at its base is its own. */
-    static void makeWayForSwap(LogFolder folder, long baseOffset, List<Long> laterBases) throws IOException {
-        for (long base : laterBases) {
-            SegmentFiles.delete(folder, base);
-        }
-        for (FileKind kind : List.of(FileKind.LOG, FileKind.OFFSET_INDEX, FileKind.TIME_INDEX)) {
-            folder.disk().delete(folder.file(kind, baseOffset));
-        }
-        folder.sync();
-    }
-
     private static void finishSwap(LogFolder folder, long base) throws IOException {
         Path swap = folder.file(FileKind.LOG, base, FileSuffix.SWAP);
         long end = base;
@@ -65,7 +54,7 @@ final class SwapFileRecovery {
         }
         NavigableSet<Long> covered =
                 folder.offsetsOf(FileKind.LOG, FileSuffix.LIVE).subSet(base, false, end, false);
-        makeWayForSwap(folder, base, List.copyOf(covered));
+        SegmentFiles.makeWayForSwap(folder, base, List.copyOf(covered));
         Path gaps = folder.file(FileKind.GAP_INDEX, base, FileSuffix.SWAP);
         if (folder.disk().exists(gaps)) {
             folder.disk().rename(gaps, folder.file(FileKind.GAP_INDEX, base));

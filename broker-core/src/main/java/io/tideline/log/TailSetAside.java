@@ -6,6 +6,8 @@ import io.tideline.log.format.FileKind;
 import io.tideline.log.format.FileSuffix;
 import io.tideline.log.format.LogFolder;
 import io.tideline.log.segment.LogSegment;
+import io.tideline.model.PartitionName;
+import io.tideline.model.TopicId;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.slf4j.Logger;
@@ -19,43 +21,50 @@ final class TailSetAside {
     private static final Logger LOG = LoggerFactory.getLogger(TailSetAside.class);
     private static final int COPY_BYTES = 256 << 10;
 
-    private final LogState log;
+    /** Creates the folder for the records from an offset on. */
+    interface Factory {
+        TailSetAside create(SetAsideFolder.Reason reason, long fromOffset) throws IOException;
+    }
+
+    private final LogFolder folder;
+    private final LogSegments segments;
     private final Disk disk;
     private final LogFolder target;
 
-    private TailSetAside(LogState log, LogFolder target) {
-        this.log = log;
+    private TailSetAside(LogFolder folder, LogSegments segments, LogFolder target) {
+        this.folder = folder;
+        this.segments = segments;
         this.disk = target.disk();
         this.target = target;
     }
 
-    static TailSetAside create(LogState log, SetAsideFolder.Reason reason, long fromOffset) throws IOException {
-        Disk disk = log.folder.disk();
-        var target = new LogFolder(disk, log.directory.unusedNameFor(log.name, reason.suffix()));
-        target.create(log.topicId);
-        disk.syncDirectory(target.parent());
-        LOG.warn(
-                "Moving the records of {} from offset {} on to {}. Delete it if nobody needs them",
-                log.name,
-                fromOffset,
-                target.path());
-        return new TailSetAside(log, target);
+    static Factory factory(PartitionName name, TopicId topicId, LogDirectory directory, LogSegments segments) {
+        return (reason, fromOffset) -> {
+            var target = new LogFolder(directory.disk(), directory.unusedNameFor(name, reason.suffix()));
+            target.create(topicId);
+            target.disk().syncDirectory(target.parent());
+            LOG.warn(
+                    "Moving the records of {} from offset {} on to {}. Delete it if nobody needs them",
+                    name,
+                    fromOffset,
+                    target.path());
+            return new TailSetAside(directory.folderOf(name), segments, target);
+        };
     }
 
     /** Takes every segment from this base on out of the log, newest first. */
     void moveSegmentsFrom(long baseOffset) throws IOException {
-        log.segments.between(baseOffset, Long.MAX_VALUE).forEach(log.segments::remove);
-        log.aborts.forgetFrom(baseOffset);
-        for (long base : log.folder
-                .offsetsOf(FileKind.LOG, FileSuffix.LIVE)
+        segments.between(baseOffset, Long.MAX_VALUE).forEach(segments::remove);
+
+        for (long base : folder.offsetsOf(FileKind.LOG, FileSuffix.LIVE)
                 .tailSet(baseOffset, true)
                 .descendingSet()) {
             // Nothing flushes a file once it has left the log.
-            disk.sync(log.folder.file(FileKind.LOG, base));
-            disk.rename(log.folder.file(FileKind.LOG, base), target.file(FileKind.LOG, base));
+            disk.sync(folder.file(FileKind.LOG, base));
+            disk.rename(folder.file(FileKind.LOG, base), target.file(FileKind.LOG, base));
             target.sync();
-            SegmentFiles.deleteIndexes(log.folder, base);
-            log.folder.sync();
+            SegmentFiles.deleteIndexes(folder, base);
+            folder.sync();
         }
     }
 

@@ -11,22 +11,10 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One search by timestamp among the records from a log's start up to a bound. Needs the segments' read lock. */
-final class TimeLookup {
-    private final LogState log;
-    private final long start;
-    private final long bound;
-
-    TimeLookup(LogState log, long maxOffsetExclusive) throws IOException {
-        this.log = log;
-        this.start = log.offsets.start;
-        this.bound = Math.min(maxOffsetExclusive, log.offsets.end);
-        if (bound > log.backlog.firstOffset()) {
-            log.backlog.drain();
-        }
-    }
+record TimeLookup(LogSegments segments, long start, long bound) {
 
     Optional<TimestampedOffset> firstFrom(long timestampMs) throws IOException {
-        for (LogSegment segment : log.segments.from(start)) {
+        for (LogSegment segment : segments.from(start)) {
             if (segment.baseOffset() < bound && segment.maxTimestamp() >= timestampMs) {
                 try (SegmentReader reader = segment.readWritten()) {
                     long near = timestampMs < 0 ? start : Math.max(start, reader.offsetNear(timestampMs));
@@ -42,7 +30,7 @@ final class TimeLookup {
 
     Optional<TimestampedOffset> latest() throws IOException {
         TimestampedOffset best = null;
-        for (LogSegment segment : log.segments.from(start)) {
+        for (LogSegment segment : segments.from(start)) {
             long toBeat = best == null ? BatchView.NO_TIMESTAMP : best.timestampMs();
             if (segment.baseOffset() < bound && segment.maxTimestamp() > toBeat) {
                 TimestampedOffset found = latestIn(segment);

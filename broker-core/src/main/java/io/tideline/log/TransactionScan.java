@@ -1,7 +1,6 @@
 package io.tideline.log;
 
 import io.tideline.log.format.BatchScanner;
-import io.tideline.log.format.CorruptLogException;
 import io.tideline.log.producer.EndedTransaction;
 import io.tideline.log.producer.ProducerStateManager;
 import io.tideline.log.segment.LogSegment;
@@ -15,27 +14,16 @@ import java.util.function.Consumer;
  * log's own producers alone. No segment may be cut or taken away meanwhile.
  */
 final class TransactionScan {
-    private final LogState log;
+    private final LogSegments segments;
+    private final ProducerSnapshots snapshots;
     private final ProducerStateManager producers = ProducerStateManager.forTransactionsOnly();
 
     /** The offset at which {@link #producers} is valid. */
     private long position = -1;
 
-    TransactionScan(LogState log) {
-        this.log = log;
-    }
-
-    /** A snapshot forgets the transactions that ended below it, though their markers may not be committed. */
-    static void holdUncommittedBelow(LogState log, long snapshotOffset) throws IOException {
-        long committed = log.offsets.highWatermark;
-        if (committed < snapshotOffset && log.producers.hasSeenMarkers()) {
-            try {
-                new TransactionScan(log).visitEnded(committed, snapshotOffset, log.producers::holdUntilCommitted);
-            } catch (CorruptLogException e) {
-                log.health.report(e.corruption());
-            }
-        }
-        log.producers.onCommitted(committed);
+    TransactionScan(LogSegments segments, ProducerSnapshots snapshots) {
+        this.segments = segments;
+        this.snapshots = snapshots;
     }
 
     /** Where the earliest transaction begins that is open at this offset, or {@link Long#MAX_VALUE}. */
@@ -48,10 +36,9 @@ final class TransactionScan {
     void visitEnded(long from, long toExclusive, Consumer<EndedTransaction> visitor) throws IOException {
         long start = position == from
                 ? from
-                : log.snapshots.peek(producers, log.segments.first().baseOffset(), from);
+                : snapshots.peek(producers, segments.first().baseOffset(), from);
         position = -1;
-        for (LogSegment segment :
-                log.segments.between(log.segments.holding(start).baseOffset(), toExclusive)) {
+        for (LogSegment segment : segments.between(segments.holding(start).baseOffset(), toExclusive)) {
             try (SegmentReader reader = segment.read()) {
                 BatchScanner batches = reader.scanFrom(start, BatchScanner.SEEK_WINDOW);
                 while (batches.next() && batches.header().baseOffset() < toExclusive) {

@@ -6,6 +6,7 @@ import io.tideline.thread.LoopThreads;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Queue;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +25,9 @@ final class WriteBacklog implements DeferredWork {
 
     private record Step(Disk.Work work, long fromOffset, long bytes) {}
 
-    private final LogState log;
+    private final AtomicLong backlogBytes;
+    private final LogHealth health;
+    private final LogOffsets offsets;
 
     /** Held across the disk work. The monitor, which guards the queue and which the loop takes, never is. */
     private final Lock draining = new ReentrantLock();
@@ -33,8 +36,10 @@ final class WriteBacklog implements DeferredWork {
     private volatile long firstOffset = Long.MAX_VALUE;
     private volatile @Nullable IOException lastError;
 
-    WriteBacklog(LogState log) {
-        this.log = log;
+    WriteBacklog(AtomicLong backlogBytes, LogHealth health, LogOffsets offsets) {
+        this.backlogBytes = backlogBytes;
+        this.health = health;
+        this.offsets = offsets;
     }
 
     boolean isEmpty() {
@@ -53,14 +58,14 @@ final class WriteBacklog implements DeferredWork {
     }
 
     boolean hasRoomFor(int bytes) {
-        return log.directory.backlogBytes.get() + bytes <= MAX_BYTES;
+        return backlogBytes.get() + bytes <= MAX_BYTES;
     }
 
     /** Owner. Call it before the log's end moves. */
     @Override
     public synchronized void add(Disk.Work work, int bytes) {
-        var step = new Step(work, log.offsets.end, (long) bytes + STEP_OVERHEAD_BYTES);
-        log.directory.backlogBytes.addAndGet(step.bytes());
+        var step = new Step(work, offsets.end, (long) bytes + STEP_OVERHEAD_BYTES);
+        backlogBytes.addAndGet(step.bytes());
         steps.add(step);
         firstOffset = steps.element().fromOffset();
     }
@@ -73,17 +78,17 @@ final class WriteBacklog implements DeferredWork {
         }
         draining.lock();
         try {
-            log.health.checkOpen();
+            health.checkOpen();
             for (Step step = first(); step != null; step = removeFirst()) {
                 step.work().run();
             }
             setObstacle(null);
         } catch (IOException e) {
-            log.health.failUnlessFull(e);
+            health.failUnlessFull(e);
             setObstacle(e);
-            if (log.health.isOpen() && !TooManyOpenFiles.caused(e)) {
+            if (health.isOpen() && !TooManyOpenFiles.caused(e)) {
                 // Judged here, once: a caller that looked at the disk again might find room, and take this for a fault.
-                var full = new DiskFullException("The disk of " + log.name + " is full");
+                var full = new DiskFullException("The disk of " + health.partition() + " is full");
                 full.initCause(e);
                 throw full;
             }
@@ -98,7 +103,7 @@ final class WriteBacklog implements DeferredWork {
         draining.lock();
         try {
             synchronized (this) {
-                steps.forEach(step -> log.directory.backlogBytes.addAndGet(-step.bytes()));
+                steps.forEach(step -> backlogBytes.addAndGet(-step.bytes()));
                 steps.clear();
             }
         } finally {
@@ -112,7 +117,7 @@ final class WriteBacklog implements DeferredWork {
 
     /** Returns the next. */
     private synchronized @Nullable Step removeFirst() {
-        log.directory.backlogBytes.addAndGet(-steps.remove().bytes());
+        backlogBytes.addAndGet(-steps.remove().bytes());
         Step next = steps.peek();
         firstOffset = next == null ? Long.MAX_VALUE : next.fromOffset();
         return next;
@@ -121,8 +126,8 @@ final class WriteBacklog implements DeferredWork {
     private void setObstacle(@Nullable IOException now) {
         boolean changed = (lastError == null) != (now == null);
         lastError = now;
-        if (changed && log.health.isOpen()) {
-            log.directory.listener().onRoomChanged(log.name);
+        if (changed && health.isOpen()) {
+            health.reportRoomChanged();
         }
     }
 }

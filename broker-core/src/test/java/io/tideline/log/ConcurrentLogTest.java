@@ -2,6 +2,7 @@ package io.tideline.log;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.LocalDisk;
 import io.tideline.log.inspect.LogVerifier;
 import io.tideline.model.ApiException;
@@ -42,8 +43,8 @@ class ConcurrentLogTest {
                         "cleanup.policy=compact,delete",
                         "retention.bytes=30000",
                         "min.cleanable.dirty.ratio=0"));
-        var cleaner = new LogCleaner(store, 1 << 20, Throttle.NONE);
-        var scrubber = new Scrubber(store);
+        var cleaner = new LogCleaner(store::compactors, 1 << 20, Throttle.NONE);
+        var scrubber = new Scrubber(store::newScrubs);
         var readers = new Random(1);
         keepDoing(log::flush);
         keepDoing(() -> {
@@ -97,7 +98,7 @@ class ConcurrentLogTest {
         }
     }
 
-    private void keepDoing(LogState.Work work) {
+    private void keepDoing(Disk.Work work) {
         loops.add(threads.submit(() -> {
             while (!done.get()) {
                 work.run();

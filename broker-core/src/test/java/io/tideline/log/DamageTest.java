@@ -21,7 +21,6 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.ReentrantLock;
 import org.junit.jupiter.api.Test;
 
 /** S2: data that was flushed goes bad. */
@@ -45,8 +44,8 @@ class DamageTest {
                 assertRightOrRefused(flipped.log, offset, 1);
                 assertRightOrRefused(flipped.log, offset, 700);
             }
-            flipped.log.state.health.forgetDamage();
-            new Scrubber(flipped.store).scrub(Long.MAX_VALUE);
+            flipped.log.health.forgetDamage();
+            new Scrubber(flipped.store::newScrubs).scrub(Long.MAX_VALUE);
 
             assertThat(flipped.log.corruption())
                     .as("byte %d", position)
@@ -60,7 +59,7 @@ class DamageTest {
     @Test
     void scrubDoesNotStartInsideATruncation() throws Exception {
         var cut = filled();
-        var scrub = new FutureTask<Void>(() -> new Scrubber(cut.store).scrub(Long.MAX_VALUE), null);
+        var scrub = new FutureTask<Void>(() -> new Scrubber(cut.store::newScrubs).scrub(Long.MAX_VALUE), null);
         var scrubber = new Thread(scrub);
         List<Path> scrubbed = new CopyOnWriteArrayList<>();
         cut.disk.failWhen((operation, path) -> {
@@ -68,8 +67,8 @@ class DamageTest {
                 scrubbed.add(path);
             } else if (operation == SimDisk.Operation.WRITE && scrubber.getState() == Thread.State.NEW) {
                 scrubber.start();
-                var maintenance = (ReentrantLock) cut.log.state.maintenance;
-                while (scrubber.isAlive() && !maintenance.hasQueuedThread(scrubber)) {
+
+                while (scrubber.isAlive() && scrubber.getState() != Thread.State.WAITING) {
                     Thread.onSpinWait();
                 }
             }
@@ -95,7 +94,7 @@ class DamageTest {
         test.disk.flip(test.segment(6), 2 * 170 + 100, 1);
         ByteBuffer damagedBytes = test.disk.readAll(test.segment(6));
 
-        var scrubber = new Scrubber(test.store);
+        var scrubber = new Scrubber(test.store::newScrubs);
         for (int step = 0; step < 200; step++) {
             scrubber.scrub(300);
         }
@@ -173,19 +172,19 @@ class DamageTest {
         for (int write = 1; !finished; write++) {
             var crashing = filled();
             crashing.disk.flip(crashing.segment(6), 100, 1);
-            new Scrubber(crashing.store).scrub(Long.MAX_VALUE);
+            new Scrubber(crashing.store::newScrubs).scrub(Long.MAX_VALUE);
 
             crashing.disk.crashAtWrite(write);
             finished = TestStore.survives(crashing.log::setAsideDamage);
             crashing.losePowerAndRestart(write);
-            new Scrubber(crashing.store).scrub(Long.MAX_VALUE);
+            new Scrubber(crashing.store::newScrubs).scrub(Long.MAX_VALUE);
             crashing.log.setAsideDamage();
 
             for (long base : List.of(6L, 12L, 18L)) {
                 assertThat(setAside(crashing, base)).isNotEmpty();
             }
             crashing.copyFrom(healthy.log);
-            new Scrubber(crashing.store).scrub(Long.MAX_VALUE);
+            new Scrubber(crashing.store::newScrubs).scrub(Long.MAX_VALUE);
             crashing.log.setAsideDamage();
             crashing.copyFrom(healthy.log);
             assertThat(crashing.values()).isEqualTo(values);
@@ -207,7 +206,7 @@ class DamageTest {
                         .map(finding -> finding.corruption().file())
                         .containsExactly(index);
 
-                new Scrubber(test.store).scrub(Long.MAX_VALUE);
+                new Scrubber(test.store::newScrubs).scrub(Long.MAX_VALUE);
 
                 assertThat(test.disk.readAll(index)).isEqualTo(good);
             }

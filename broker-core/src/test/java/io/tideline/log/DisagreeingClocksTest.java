@@ -112,7 +112,7 @@ class DisagreeingClocksTest {
     private void compact() throws IOException {
         log.rollIfOverdue();
         log.setTombstoneHorizon(log.cleanedOffset());
-        new LogCleaner(store, 1 << 20, Throttle.NONE).cleanNext();
+        new LogCleaner(store::compactors, 1 << 20, Throttle.NONE).cleanNext();
     }
 
     private int recordCount() throws IOException {

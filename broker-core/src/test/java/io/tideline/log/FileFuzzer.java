@@ -56,7 +56,7 @@ public final class FileFuzzer {
         } catch (ApiException refused) {
             assertThat(test.log.corruption()).isPresent();
         }
-        new Scrubber(test.store).scrub(Long.MAX_VALUE);
+        new Scrubber(test.store::newScrubs).scrub(Long.MAX_VALUE);
         if (FileKind.OFFSET_INDEX.matches(file)
                 || FileKind.TIME_INDEX.matches(file)
                 || FileKind.SNAPSHOT.matches(file)) {

@@ -37,7 +37,7 @@ class GapIndexTest {
         assertThat(test.findings().toString()).contains("claims offset 9, but was stored at another");
         test.start();
 
-        new Scrubber(test.store).scrub(Long.MAX_VALUE);
+        new Scrubber(test.store::newScrubs).scrub(Long.MAX_VALUE);
 
         assertThat(test.log.corruption()).isPresent();
     }
@@ -60,7 +60,7 @@ class GapIndexTest {
         test.stop();
         test.disk.delete(index(test));
         test.start();
-        new Scrubber(test.store).scrub(Long.MAX_VALUE);
+        new Scrubber(test.store::newScrubs).scrub(Long.MAX_VALUE);
 
         moveUpByOne(test, 2);
 
@@ -111,7 +111,7 @@ class GapIndexTest {
     }
 
     private static void clean(TestStore test) {
-        new LogCleaner(test.store, 1 << 20, Throttle.NONE).cleanNext();
+        new LogCleaner(test.store::compactors, 1 << 20, Throttle.NONE).cleanNext();
     }
 
     private static Path index(TestStore test) {

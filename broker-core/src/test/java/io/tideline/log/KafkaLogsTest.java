@@ -142,7 +142,7 @@ class KafkaLogsTest {
         log.setHighWatermark(log.endOffset());
         log.flush();
 
-        var cleaner = new LogCleaner(store, 1 << 20, Throttle.NONE);
+        var cleaner = new LogCleaner(store::compactors, 1 << 20, Throttle.NONE);
         while (cleaner.cleanNext()) {
             assertThat(log.cleanedOffset()).isLessThanOrEqualTo(number(partition, "lastStableOffset"));
         }
@@ -161,7 +161,7 @@ class KafkaLogsTest {
         JsonObject facts = summary.getAsJsonObject(partition);
         LogManager store = openStore();
         Log log = open(store, partition, LogConfig.DEFAULT);
-        new Scrubber(store).scrub(Long.MAX_VALUE);
+        new Scrubber(store::newScrubs).scrub(Long.MAX_VALUE);
 
         assertThat(log.corruption()).isEmpty();
         assertThat(log.startOffset()).isEqualTo(number(partition, "logStartOffset"));

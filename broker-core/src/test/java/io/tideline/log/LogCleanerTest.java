@@ -70,7 +70,7 @@ class LogCleanerTest {
         closeSegment(test);
         int[] calls = {0};
 
-        new LogCleaner(test.store, 1 << 20, bytes -> {
+        new LogCleaner(test.store::compactors, 1 << 20, bytes -> {
                     if (++calls[0] == 5) {
                         truncate(test, 1);
                     }
@@ -159,7 +159,7 @@ class LogCleanerTest {
         }
         closeSegment(test);
 
-        var cleaner = new LogCleaner(test.store, 30 * 24, Throttle.NONE);
+        var cleaner = new LogCleaner(test.store::compactors, 30 * 24, Throttle.NONE);
         int passes = 0;
         while (cleaner.cleanNext()) {
             passes++;
@@ -314,7 +314,7 @@ class LogCleanerTest {
     }
 
     private static boolean clean(TestStore test) {
-        return new LogCleaner(test.store, 1 << 20, Throttle.NONE).cleanNext();
+        return new LogCleaner(test.store::compactors, 1 << 20, Throttle.NONE).cleanNext();
     }
 
     private static void truncate(TestStore test, long offset) {

@@ -3,6 +3,7 @@ package io.tideline.log;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.SimDisk;
 import io.tideline.log.format.EndTxnMarker;
 import io.tideline.log.inspect.LogVerifier;
@@ -120,7 +121,8 @@ class LogModelTest {
                             random.nextInt(4) > 0
                                     ? log.retentionStartOffset()
                                     : between(log.startOffset(), log.highWatermark()));
-                case 8, 9 -> step("clean", () -> new LogCleaner(test.store, 200, Throttle.NONE).cleanNext());
+                case 8, 9 ->
+                    step("clean", () -> new LogCleaner(test.store::compactors, 200, Throttle.NONE).cleanNext());
                 case 10 -> rareEvent();
                 default -> {
                     for (int count = 1 + random.nextInt(8); count > 0; count--) {
@@ -142,7 +144,7 @@ class LogModelTest {
                 case 0 -> restartAt(Math.max(0, test.log.endOffset() + random.nextInt(-30, 30)));
                 case 1 -> step("restart", test::restart);
                 case 2 -> step("restart with a bad transaction index", this::restartWithBadTransactionIndex);
-                case 3 -> step("scrub", () -> new Scrubber(test.store).scrub(Long.MAX_VALUE));
+                case 3 -> step("scrub", () -> new Scrubber(test.store::newScrubs).scrub(Long.MAX_VALUE));
                 case 4 -> {
                     step("flush start", test.log::flushStartOffset);
                     minStart = test.log.startOffset();
@@ -471,7 +473,7 @@ class LogModelTest {
             return random.nextLong(low, high + 1);
         }
 
-        private void step(String name, LogState.Work work) throws IOException {
+        private void step(String name, Disk.Work work) throws IOException {
             steps.add(name);
             work.run();
         }

@@ -14,12 +14,12 @@ class LogSegmentsTest {
         var test = TestStore.with();
         test.append(0, "tail");
         var change = new FutureTask<>(() -> {
-            test.log.state.segments.exclusively(() -> {});
+            test.log.segments.exclusively(() -> {});
             return "changed";
         });
         var tailRead = new FutureTask<>(() -> TestStore.values(test.log));
 
-        Lock slowRead = test.log.state.segments.lockForRead();
+        Lock slowRead = test.log.segments.lockForRead();
         try {
             var changer = new Thread(change);
             changer.start();

@@ -50,7 +50,7 @@ class OddTimestampsTest {
         }
 
         assertThat(test.segments()).hasSize(2);
-        assertThat(new LogCleaner(test.store, 1 << 20, Throttle.NONE).cleanNext())
+        assertThat(new LogCleaner(test.store::compactors, 1 << 20, Throttle.NONE).cleanNext())
                 .isTrue();
         assertThat(test.values()).doesNotContain("v0", "v1", "v2").endsWith("v7");
     }
@@ -65,7 +65,7 @@ class OddTimestampsTest {
         for (int minute = 0; minute <= 3; minute++) {
             passAMinuteAndRestart(test);
         }
-        new LogCleaner(test.store, 1 << 20, Throttle.NONE).cleanNext();
+        new LogCleaner(test.store::compactors, 1 << 20, Throttle.NONE).cleanNext();
 
         assertThat(test.values()).containsExactly("erased");
     }

@@ -24,7 +24,7 @@ class ShortageTest {
         test.store.checkpoint();
         int[] writes = {0};
 
-        new LogCleaner(test.store, 1 << 20, bytes -> {
+        new LogCleaner(test.store::compactors, 1 << 20, bytes -> {
                     if (bytes > 100_000 && ++writes[0] == 3) {
                         produceUntilRefused(test);
                     }

@@ -156,7 +156,7 @@ final class TestStore {
     }
 
     /** Whether the work ran to its end before the disk's crash. */
-    static boolean survives(LogState.Work work) throws IOException {
+    static boolean survives(Disk.Work work) throws IOException {
         try {
             work.run();
             return true;

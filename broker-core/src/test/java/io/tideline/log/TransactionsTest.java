@@ -33,7 +33,7 @@ class TransactionsTest {
         test.log.appendAsLeader(transactional(PRODUCER, 0, 0, "aborted"), 0);
 
         for (int id = 1; id <= 1_000; id++) {
-            test.log.state.producers.apply(BatchView.of(idempotent(id, 0, 0, "other")), test.nowMs);
+            test.log.producers.apply(BatchView.of(idempotent(id, 0, 0, "other")), test.nowMs);
         }
         assertThat(test.log.knowsProducer(1)).isFalse();
         test.nowMs += TimeUnit.DAYS.toMillis(2);
@@ -133,12 +133,12 @@ class TransactionsTest {
         for (TestStore test : List.of(follower, leader, leader)) {
             test.commit();
             test.log.setTombstoneHorizon(Math.min(leader.log.cleanedOffset(), follower.log.cleanedOffset()));
-            assertThat(new LogCleaner(test.store, 1 << 20, Throttle.NONE).cleanNext())
+            assertThat(new LogCleaner(test.store::compactors, 1 << 20, Throttle.NONE).cleanNext())
                     .isTrue();
         }
 
         follower.shrink(follower.segment(follower.segments().get(1)), 100);
-        new Scrubber(follower.store).scrub(Long.MAX_VALUE);
+        new Scrubber(follower.store::newScrubs).scrub(Long.MAX_VALUE);
         assertThat(follower.log.corruption()).isPresent();
         follower.log.setAsideDamage();
         follower.copyFrom(leader.log);
@@ -201,7 +201,7 @@ class TransactionsTest {
         replica.commit();
         replica.runBackground();
         replica.log.setTombstoneHorizon(Math.min(replica.log.cleanedOffset(), other.log.cleanedOffset()));
-        assertThat(new LogCleaner(replica.store, 1 << 20, Throttle.NONE).cleanNext())
+        assertThat(new LogCleaner(replica.store::compactors, 1 << 20, Throttle.NONE).cleanNext())
                 .isTrue();
     }
 

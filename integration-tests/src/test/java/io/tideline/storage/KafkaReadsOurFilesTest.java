@@ -106,7 +106,7 @@ class KafkaReadsOurFilesTest {
         LogManager store = openStore();
         Log log = openLog(store);
         writeTransactions(log);
-        var cleaner = new LogCleaner(store, 1 << 20, Throttle.NONE);
+        var cleaner = new LogCleaner(store::compactors, 1 << 20, Throttle.NONE);
         for (int pass = 0; compacted && pass < 2; pass++) {
             assertThat(cleaner.cleanNext()).isTrue();
             log.setTombstoneHorizon(log.cleanedOffset());
@@ -230,7 +230,7 @@ class KafkaReadsOurFilesTest {
             log.appendAsLeader(builder.build(codec, PRODUCER, 0, batch * RECORDS_PER_BATCH), batch * 3 / BATCHES);
         }
         log.setHighWatermark(log.endOffset());
-        assertThat(compacted && new LogCleaner(store, 1 << 20, Throttle.NONE).cleanNext())
+        assertThat(compacted && new LogCleaner(store::compactors, 1 << 20, Throttle.NONE).cleanNext())
                 .isEqualTo(compacted);
         offsetAtMiddleTime = log.offsetForTime(START_MS + BATCHES / 2, Long.MAX_VALUE)
                 .orElseThrow()

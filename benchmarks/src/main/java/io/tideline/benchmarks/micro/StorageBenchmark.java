@@ -96,7 +96,7 @@ public final class StorageBenchmark {
         }
         lone.log().setHighWatermark(lone.log().endOffset());
         long before = lone.log().sizeInBytes();
-        var cleaner = new LogCleaner(lone.store(), 128 << 20, Throttle.NONE);
+        var cleaner = new LogCleaner(lone.store()::compactors, 128 << 20, Throttle.NONE);
         long start = System.nanoTime();
         int passes = 0;
         while (cleaner.cleanNext()) {

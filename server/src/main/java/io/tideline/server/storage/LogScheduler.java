@@ -58,7 +58,7 @@ public final class LogScheduler {
         startCleaners();
         long scrubBytes = settings.get(LogSettings.SCRUB_BYTES_PER_SECOND);
         if (scrubBytes > 0) {
-            Scrubber scrubber = new Scrubber(logs);
+            Scrubber scrubber = new Scrubber(logs::newScrubs);
             every(SECOND_MS, workers, () -> scrubber.scrub(scrubBytes));
         }
     }
@@ -72,7 +72,7 @@ public final class LogScheduler {
         int count = settings.get(LogSettings.CLEANER_THREADS);
         Throttle throttle = Throttle.bytesPerSecond(settings.get(LogSettings.CLEANER_BYTES_PER_SECOND));
         for (int i = 0; i < count; i++) {
-            LogCleaner cleaner = new LogCleaner(logs, cleanerBytes / count, throttle);
+            LogCleaner cleaner = new LogCleaner(logs::compactors, cleanerBytes / count, throttle);
             every(settings.get(LogSettings.CLEANER_BACKOFF).toMillis(), workers, () -> cleanWhile(cleaner::cleanNext));
         }
     }
