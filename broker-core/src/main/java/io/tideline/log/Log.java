@@ -1,12 +1,47 @@
 package io.tideline.log;
 
+import io.tideline.log.cleaner.ExpiredSegments;
+import io.tideline.log.cleaner.LogCompactor;
+import io.tideline.log.cleaner.LogRetention;
+import io.tideline.log.cleaner.LogScrub;
+import io.tideline.log.cleaner.SegmentReplacer;
+import io.tideline.log.config.BrokerClock;
+import io.tideline.log.config.LogConfig;
+import io.tideline.log.directory.FreeSpace;
+import io.tideline.log.directory.LogCheckpoints;
+import io.tideline.log.directory.LogDirectory;
+import io.tideline.log.directory.SetAsideFolder;
 import io.tideline.log.format.Corruption;
 import io.tideline.log.format.FileSuffix;
 import io.tideline.log.format.LogFolder;
 import io.tideline.log.producer.ActiveProducer;
 import io.tideline.log.producer.ProducerStateManager;
 import io.tideline.log.producer.TransactionEnd;
+import io.tideline.log.read.LogReader;
+import io.tideline.log.read.LogSlice;
+import io.tideline.log.read.TimestampedOffset;
+import io.tideline.log.recovery.LogRecovery;
+import io.tideline.log.segment.LogOffsets;
 import io.tideline.log.segment.LogSegment;
+import io.tideline.log.segment.LogSegments;
+import io.tideline.log.segment.RecentBatches;
+import io.tideline.log.state.EpochOffset;
+import io.tideline.log.state.LeaderEpochCache;
+import io.tideline.log.state.LogHealth;
+import io.tideline.log.state.MaintenanceLock;
+import io.tideline.log.state.SegmentAges;
+import io.tideline.log.state.StaleMarker;
+import io.tideline.log.state.WriteBacklog;
+import io.tideline.log.txn.AbortIndex;
+import io.tideline.log.txn.ProducerSnapshots;
+import io.tideline.log.txn.ProducerStateLoader;
+import io.tideline.log.write.AppendInfo;
+import io.tideline.log.write.LogFlusher;
+import io.tideline.log.write.LogMaintenance;
+import io.tideline.log.write.LogTruncation;
+import io.tideline.log.write.LogWriter;
+import io.tideline.log.write.SegmentRoller;
+import io.tideline.log.write.TailSetAside;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
@@ -161,7 +196,7 @@ public final class Log {
     }
 
     /** Manager; blocks. Starts an empty log in a folder that was just created. Syncs nothing. */
-    static Log create(PartitionName name, TopicId topicId, LogDirectory directory, LogContext context)
+    public static Log create(PartitionName name, TopicId topicId, LogDirectory directory, LogContext context)
             throws IOException {
         LogSegment first = LogSegment.create(directory.folderOf(name), 0, FileSuffix.LIVE);
         var log = new Log(name, topicId, directory, context);
@@ -171,7 +206,7 @@ public final class Log {
     }
 
     /** Manager; blocks. Opens a stored log. Call {@link #finishRecovery} once all logs of the directory are open. */
-    static Log recover(
+    public static Log recover(
             PartitionName name, TopicId topicId, LogDirectory directory, LogContext context, boolean stoppedCleanly)
             throws IOException {
         var log = new Log(name, topicId, directory, context);
@@ -479,41 +514,41 @@ public final class Log {
     }
 
     /** Manager; blocks. The steps of recovery that write checkpoints, which leave out any log that is not yet open. */
-    void finishRecovery() throws IOException {
+    public void finishRecovery() throws IOException {
         if (segments.active().endOffset() < startOffset() && !health.isEndDamaged()) {
             restartAt(startOffset());
         }
         // A checkpointed high watermark above the recovered end would later cover records that were never committed.
-        checkpoints.withdrawAbove(name, Math.max(endOffset(), offsets.recoveryPoint()));
+        checkpoints.lowerTo(name, Math.max(endOffset(), offsets.recoveryPoint()));
     }
 
     /** Manager. Throws if the log is closed or its directory is offline. */
-    void checkOpen() throws IOException {
+    public void checkOpen() throws IOException {
         health.checkOpen();
     }
 
     /** Manager; blocks. Releases what an idle log does not need, and schedules the background work that is due. */
-    void sweep() throws IOException {
+    public void sweep() throws IOException {
         background.sweep();
     }
 
     /** Manager. */
-    LogCompactor compactor() {
+    public LogCompactor compactor() {
         return compactor;
     }
 
     /** Manager. */
-    LogScrub newScrub() {
+    public LogScrub newScrub() {
         return new LogScrub(folder, config, health, maintenance, offsets, segments, epochs);
     }
 
     /** Manager; blocks. Flushes and snapshots the log, so that recovery has nothing to read. The owner must be idle. */
-    void flushForShutdown() throws IOException {
-        flusher.settle();
+    public void flushForShutdown() throws IOException {
+        flusher.flushForShutdown();
     }
 
     /** Manager; blocks. Waits for maintenance and reads to end, refuses any more, and closes the files. Syncs nothing. */
-    void close() throws IOException {
+    public void close() throws IOException {
         maintenance.acquire();
         try {
             health.close();
@@ -539,7 +574,7 @@ public final class Log {
                         snapshots,
                         aborts,
                         producerLoader,
-                        checkpoints.marksOf(name))
+                        checkpoints.offsetsOf(name))
                 .run(stoppedCleanly);
         flusher.onRecovered();
     }

@@ -1,6 +1,8 @@
 package io.tideline.log;
 
+import io.tideline.log.config.BrokerClock;
 import io.tideline.log.producer.ProducerMemory;
+import io.tideline.log.segment.PageCacheWindow;
 import java.time.InstantSource;
 import java.util.concurrent.Executor;
 

@@ -2,9 +2,14 @@ package io.tideline.log;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tideline.log.cleaner.LogCleaner;
+import io.tideline.log.cleaner.Scrubber;
+import io.tideline.log.cleaner.Throttle;
 import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.LocalDisk;
 import io.tideline.log.inspect.LogVerifier;
+import io.tideline.log.manager.LogManager;
+import io.tideline.log.read.SliceTruncatedException;
 import io.tideline.model.ApiException;
 import io.tideline.record.BatchView;
 import io.tideline.testing.TestBatches;

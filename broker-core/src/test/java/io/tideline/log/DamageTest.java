@@ -3,6 +3,8 @@ package io.tideline.log;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tideline.log.cleaner.Scrubber;
+import io.tideline.log.directory.StorageListener;
 import io.tideline.log.disk.SimDisk;
 import io.tideline.log.format.CorruptLogException;
 import io.tideline.log.format.Corruption;

@@ -6,9 +6,13 @@ import static io.tideline.log.TestStore.TOPIC_ID;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tideline.log.config.LogConfig;
+import io.tideline.log.directory.DirectoryIdentity;
+import io.tideline.log.directory.WrongDirectoryException;
 import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.LocalDisk;
 import io.tideline.log.disk.SimDisk;
+import io.tideline.log.manager.LogManager;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import io.tideline.testing.TestBatches;

@@ -2,7 +2,11 @@ package io.tideline.log;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tideline.log.cleaner.LogCleaner;
+import io.tideline.log.cleaner.Throttle;
+import io.tideline.log.config.BrokerClock;
 import io.tideline.log.disk.SimDisk;
+import io.tideline.log.manager.LogManager;
 import io.tideline.record.BatchBuilder;
 import io.tideline.record.Compression;
 import io.tideline.testing.TestBatches;

@@ -3,6 +3,7 @@ package io.tideline.log;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tideline.log.cleaner.Scrubber;
 import io.tideline.log.format.CorruptLogException;
 import io.tideline.log.format.FileKind;
 import io.tideline.log.format.OffsetCheckpoint;

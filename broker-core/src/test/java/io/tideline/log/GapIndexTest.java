@@ -3,6 +3,9 @@ package io.tideline.log;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tideline.log.cleaner.LogCleaner;
+import io.tideline.log.cleaner.Scrubber;
+import io.tideline.log.cleaner.Throttle;
 import io.tideline.log.format.FileKind;
 import io.tideline.model.ApiException;
 import io.tideline.record.BatchView;

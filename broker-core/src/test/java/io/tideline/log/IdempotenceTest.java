@@ -4,6 +4,7 @@ import static io.tideline.testing.TestBatches.idempotent;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tideline.log.write.AppendInfo;
 import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;

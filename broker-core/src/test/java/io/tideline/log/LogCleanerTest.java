@@ -3,9 +3,12 @@ package io.tideline.log;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tideline.log.cleaner.LogCleaner;
+import io.tideline.log.cleaner.Throttle;
 import io.tideline.log.format.Corruption;
 import io.tideline.log.format.GapCheckpoint;
 import io.tideline.log.inspect.LogFinding;
+import io.tideline.log.state.EpochOffset;
 import io.tideline.model.PartitionName;
 import io.tideline.record.BatchBuilder;
 import io.tideline.record.BatchView;

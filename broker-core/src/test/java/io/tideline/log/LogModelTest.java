@@ -3,12 +3,18 @@ package io.tideline.log;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tideline.log.cleaner.LogCleaner;
+import io.tideline.log.cleaner.Scrubber;
+import io.tideline.log.cleaner.Throttle;
 import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.SimDisk;
 import io.tideline.log.format.EndTxnMarker;
 import io.tideline.log.inspect.LogVerifier;
 import io.tideline.log.producer.ActiveProducer;
 import io.tideline.log.producer.TransactionEnd;
+import io.tideline.log.read.TimestampedOffset;
+import io.tideline.log.state.EpochOffset;
+import io.tideline.log.write.AppendInfo;
 import io.tideline.record.BatchBuilder;
 import io.tideline.record.BatchView;
 import io.tideline.record.Compression;

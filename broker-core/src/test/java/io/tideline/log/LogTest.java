@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.log.format.FileKind;
+import io.tideline.log.read.LogSlice;
+import io.tideline.log.read.SliceTruncatedException;
+import io.tideline.log.state.EpochOffset;
 import io.tideline.model.PartitionName;
 import io.tideline.record.BatchView;
 import io.tideline.testing.TestBatches;

@@ -2,6 +2,9 @@ package io.tideline.log;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tideline.log.cleaner.ExpiredSegments;
+import io.tideline.log.cleaner.LogCleaner;
+import io.tideline.log.cleaner.Throttle;
 import io.tideline.log.format.ArrivalTimeEntry;
 import io.tideline.testing.TestBatches;
 import java.io.IOException;

@@ -3,9 +3,12 @@ package io.tideline.log;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tideline.log.config.LogConfig;
 import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.LocalDisk;
 import io.tideline.log.disk.OutOfDescriptorsException;
+import io.tideline.log.disk.TooManyOpenFiles;
+import io.tideline.log.manager.LogManager;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import io.tideline.testing.Prerequisites;

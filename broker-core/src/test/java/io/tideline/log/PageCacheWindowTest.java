@@ -3,7 +3,11 @@ package io.tideline.log;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tideline.log.config.BrokerClock;
+import io.tideline.log.config.LogConfig;
 import io.tideline.log.disk.SimDisk;
+import io.tideline.log.manager.LogManager;
+import io.tideline.log.segment.PageCacheWindow;
 import io.tideline.model.PartitionName;
 import io.tideline.testing.TestBatches;
 import java.io.IOException;

@@ -3,6 +3,8 @@ package io.tideline.log;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tideline.log.read.PieceReader;
+import io.tideline.log.read.SliceTruncatedException;
 import io.tideline.model.ApiException;
 import java.io.IOException;
 import java.nio.ByteBuffer;

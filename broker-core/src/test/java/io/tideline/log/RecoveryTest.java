@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.log.disk.SimDisk;
 import io.tideline.log.format.FileKind;
+import io.tideline.log.state.EpochOffset;
 import java.io.IOException;
 import java.io.SyncFailedException;
 import java.util.ArrayList;

@@ -3,6 +3,9 @@ package io.tideline.log;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tideline.log.config.LogSettings;
+import io.tideline.log.read.LogSlice;
+import io.tideline.log.read.TimestampedOffset;
 import io.tideline.model.PartitionName;
 import io.tideline.settings.SettingSet;
 import io.tideline.testing.TestBatches;

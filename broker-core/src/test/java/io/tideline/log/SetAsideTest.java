@@ -2,9 +2,11 @@ package io.tideline.log;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tideline.log.directory.SetAsideFolder;
 import io.tideline.log.format.FileKind;
 import io.tideline.log.format.FileSuffix;
 import io.tideline.log.format.LogFolder;
+import io.tideline.log.manager.LogManager;
 import io.tideline.testing.TestBatches;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -3,6 +3,7 @@ package io.tideline.log;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tideline.log.cleaner.LogCleaner;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;

@@ -2,6 +2,8 @@ package io.tideline.log;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.tideline.log.config.LogConfig;
+import io.tideline.log.config.LogSettings;
 import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.SimDisk;
 import io.tideline.log.format.AbortEntry;
@@ -11,7 +13,9 @@ import io.tideline.log.format.FileSuffix;
 import io.tideline.log.format.LogFolder;
 import io.tideline.log.inspect.LogFinding;
 import io.tideline.log.inspect.LogVerifier;
+import io.tideline.log.manager.LogManager;
 import io.tideline.log.producer.ProducerMemory;
+import io.tideline.log.read.LogSlice;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import io.tideline.record.BatchBuilder;

@@ -6,6 +6,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tideline.log.cleaner.LogCleaner;
+import io.tideline.log.cleaner.Scrubber;
+import io.tideline.log.cleaner.Throttle;
 import io.tideline.log.format.FileKind;
 import io.tideline.log.producer.ProducerStateManager;
 import io.tideline.log.producer.TransactionEnd;

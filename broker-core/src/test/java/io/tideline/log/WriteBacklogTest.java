@@ -4,8 +4,12 @@ import static io.tideline.thread.LoopThreads.runAsLoop;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tideline.log.disk.DiskFullException;
 import io.tideline.log.disk.OutOfDescriptorsException;
 import io.tideline.log.format.FileKind;
+import io.tideline.log.read.LogSlice;
+import io.tideline.log.read.TimestampedOffset;
+import io.tideline.log.state.WriteBacklog;
 import io.tideline.model.ApiException;
 import java.io.IOException;
 import java.nio.ByteBuffer;

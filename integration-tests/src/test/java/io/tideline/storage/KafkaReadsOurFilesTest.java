@@ -5,13 +5,13 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.log.Log;
-import io.tideline.log.LogCleaner;
 import io.tideline.log.LogContext;
-import io.tideline.log.LogManager;
-import io.tideline.log.LogSettings;
-import io.tideline.log.Throttle;
+import io.tideline.log.cleaner.LogCleaner;
+import io.tideline.log.cleaner.Throttle;
+import io.tideline.log.config.LogSettings;
 import io.tideline.log.disk.LocalDisk;
 import io.tideline.log.inspect.StoredLog;
+import io.tideline.log.manager.LogManager;
 import io.tideline.log.producer.TransactionEnd;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;

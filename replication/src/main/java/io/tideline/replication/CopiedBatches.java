@@ -3,8 +3,8 @@ package io.tideline.replication;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.Unpooled;
-import io.tideline.log.LogSlice;
 import io.tideline.log.format.AbortEntry;
+import io.tideline.log.read.LogSlice;
 import java.io.IOException;
 import java.util.List;
 

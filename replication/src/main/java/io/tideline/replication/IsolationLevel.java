@@ -1,7 +1,7 @@
 package io.tideline.replication;
 
 import io.tideline.log.Log;
-import io.tideline.log.LogSlice;
+import io.tideline.log.read.LogSlice;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 

@@ -2,9 +2,9 @@ package io.tideline.replication;
 
 import io.tideline.internal.Follow;
 import io.tideline.internal.Position;
-import io.tideline.log.AppendInfo;
-import io.tideline.log.EpochOffset;
 import io.tideline.log.Log;
+import io.tideline.log.state.EpochOffset;
+import io.tideline.log.write.AppendInfo;
 import io.tideline.loop.CoalescedTask;
 import io.tideline.loop.Loop;
 import io.tideline.model.ApiException;

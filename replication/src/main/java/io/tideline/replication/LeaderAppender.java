@@ -1,8 +1,8 @@
 package io.tideline.replication;
 
-import io.tideline.log.AppendInfo;
 import io.tideline.log.Log;
 import io.tideline.log.producer.TransactionEnd;
+import io.tideline.log.write.AppendInfo;
 import io.tideline.loop.Loop;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;

@@ -1,8 +1,8 @@
 package io.tideline.replication;
 
-import io.tideline.log.EpochOffset;
 import io.tideline.log.Log;
-import io.tideline.log.LogSlice;
+import io.tideline.log.read.LogSlice;
+import io.tideline.log.state.EpochOffset;
 import io.tideline.loop.CoalescedTask;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;

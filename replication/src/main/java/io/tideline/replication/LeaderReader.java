@@ -1,7 +1,7 @@
 package io.tideline.replication;
 
 import io.tideline.log.Log;
-import io.tideline.log.TimestampedOffset;
+import io.tideline.log.read.TimestampedOffset;
 import io.tideline.loop.Loop;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;

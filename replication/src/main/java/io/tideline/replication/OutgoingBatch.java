@@ -1,7 +1,7 @@
 package io.tideline.replication;
 
 import io.tideline.internal.Piece;
-import io.tideline.log.PieceReader;
+import io.tideline.log.read.PieceReader;
 import io.tideline.replication.stream.PieceLimits;
 
 /** A large batch that a feed is sending in pieces: how much of it has left, and how much the follower has. */

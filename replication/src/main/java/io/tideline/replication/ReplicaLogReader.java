@@ -2,8 +2,8 @@ package io.tideline.replication;
 
 import io.netty.buffer.ByteBuf;
 import io.tideline.log.Log;
-import io.tideline.log.LogSlice;
-import io.tideline.log.PieceReader;
+import io.tideline.log.read.LogSlice;
+import io.tideline.log.read.PieceReader;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;

@@ -1,6 +1,6 @@
 package io.tideline.replication;
 
-import io.tideline.log.ExpiredSegments;
+import io.tideline.log.cleaner.ExpiredSegments;
 import io.tideline.loop.Loop;
 import io.tideline.model.PartitionName;
 import org.slf4j.Logger;

@@ -1,7 +1,7 @@
 package io.tideline.replication;
 
 import io.tideline.log.Log;
-import io.tideline.log.LogManager;
+import io.tideline.log.manager.LogManager;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import io.tideline.replication.state.ControllerChannel;

@@ -1,9 +1,9 @@
 package io.tideline.replication;
 
-import io.tideline.log.AppendInfo;
 import io.tideline.log.Log;
 import io.tideline.log.producer.ActiveProducer;
 import io.tideline.log.producer.TransactionEnd;
+import io.tideline.log.write.AppendInfo;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.record.BatchBuilder;

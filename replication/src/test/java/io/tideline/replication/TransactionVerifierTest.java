@@ -3,10 +3,10 @@ package io.tideline.replication;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.log.Log;
-import io.tideline.log.LogConfig;
 import io.tideline.log.LogContext;
-import io.tideline.log.LogManager;
+import io.tideline.log.config.LogConfig;
 import io.tideline.log.disk.SimDisk;
+import io.tideline.log.manager.LogManager;
 import io.tideline.log.producer.TransactionEnd;
 import io.tideline.loop.ManualLoop;
 import io.tideline.loop.Reply;

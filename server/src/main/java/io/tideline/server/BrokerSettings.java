@@ -7,7 +7,7 @@ import io.tideline.coordinator.cluster.controller.TopicSettings;
 import io.tideline.coordinator.cluster.image.BrokerRegistration;
 import io.tideline.coordinator.cluster.store.ZooKeeperSecurity;
 import io.tideline.coordinator.transaction.TransactionSettings;
-import io.tideline.log.LogSettings;
+import io.tideline.log.config.LogSettings;
 import io.tideline.model.Address;
 import io.tideline.security.SecurityProtocol;
 import io.tideline.server.access.SecurityPolicy;

@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.coordinator.cluster.controller.TopicSettings;
-import io.tideline.log.LogSettings;
+import io.tideline.log.config.LogSettings;
 import io.tideline.settings.Setting;
 import io.tideline.testing.Prerequisites;
 import java.io.IOException;

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tideline.log.AppendInfo;
 import io.tideline.log.Log;
+import io.tideline.log.write.AppendInfo;
 import io.tideline.loop.Loop;
 import io.tideline.loop.Reply;
 import io.tideline.replication.Acks;

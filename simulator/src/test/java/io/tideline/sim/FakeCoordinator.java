@@ -2,8 +2,8 @@ package io.tideline.sim;
 
 import io.netty.buffer.Unpooled;
 import io.tideline.internal.ConfirmResponse;
-import io.tideline.log.AppendInfo;
 import io.tideline.log.producer.TransactionEnd;
+import io.tideline.log.write.AppendInfo;
 import io.tideline.loop.Loop;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;

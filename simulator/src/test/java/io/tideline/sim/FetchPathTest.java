@@ -2,7 +2,7 @@ package io.tideline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.log.LogSlice;
+import io.tideline.log.read.LogSlice;
 import io.tideline.loop.SendCredit;
 import io.tideline.replication.Acks;
 import io.tideline.replication.CopiedBatches;

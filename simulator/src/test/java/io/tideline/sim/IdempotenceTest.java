@@ -3,7 +3,7 @@ package io.tideline.sim;
 import static io.tideline.testing.TestBatches.idempotent;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.log.AppendInfo;
+import io.tideline.log.write.AppendInfo;
 import io.tideline.replication.Acks;
 import io.tideline.v1.ErrorCode;
 import java.util.List;

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tideline.coordinator.transaction.ProducerEpoch;
 import io.tideline.coordinator.transaction.TransactionNetwork;
 import io.tideline.coordinator.transaction.TransactionState;
-import io.tideline.log.AppendInfo;
+import io.tideline.log.write.AppendInfo;
 import io.tideline.v1.ErrorCode;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -3,8 +3,8 @@ package io.tideline.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
-import io.tideline.log.AppendInfo;
 import io.tideline.log.Log;
+import io.tideline.log.write.AppendInfo;
 import io.tideline.replication.Acks;
 import io.tideline.replication.Replica;
 import io.tideline.replication.stream.PieceLimits;

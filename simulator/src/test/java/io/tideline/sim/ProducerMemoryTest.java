@@ -4,8 +4,8 @@ import static io.tideline.testing.TestBatches.idempotent;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tideline.log.AppendInfo;
 import io.tideline.log.producer.ProducerMemory;
+import io.tideline.log.write.AppendInfo;
 import io.tideline.replication.Acks;
 import org.junit.jupiter.api.Test;
 

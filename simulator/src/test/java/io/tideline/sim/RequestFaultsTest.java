@@ -2,8 +2,8 @@ package io.tideline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.log.AppendInfo;
-import io.tideline.log.LogSlice;
+import io.tideline.log.read.LogSlice;
+import io.tideline.log.write.AppendInfo;
 import io.tideline.loop.Reply;
 import io.tideline.replication.Acks;
 import io.tideline.server.fetch.FetchOperation;

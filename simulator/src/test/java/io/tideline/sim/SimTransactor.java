@@ -5,7 +5,7 @@ import io.tideline.coordinator.group.MemberIdentity;
 import io.tideline.coordinator.group.OffsetCommit;
 import io.tideline.coordinator.transaction.ProducerEpoch;
 import io.tideline.coordinator.transaction.TransactionVersion;
-import io.tideline.log.AppendInfo;
+import io.tideline.log.write.AppendInfo;
 import io.tideline.loop.Loop;
 import io.tideline.loop.Reply;
 import io.tideline.model.PartitionName;

@@ -2,7 +2,7 @@ package io.tideline.sim;
 
 import io.tideline.coordinator.transaction.ProducerEpoch;
 import io.tideline.coordinator.transaction.TransactionVersion;
-import io.tideline.log.AppendInfo;
+import io.tideline.log.write.AppendInfo;
 import io.tideline.loop.Reply;
 import io.tideline.sim.Transfer.Order;
 import io.tideline.sim.Transfer.Posting;

@@ -2,7 +2,7 @@ package io.tideline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.log.AppendInfo;
+import io.tideline.log.write.AppendInfo;
 import io.tideline.replication.Acks;
 import java.util.ArrayList;
 import java.util.List;

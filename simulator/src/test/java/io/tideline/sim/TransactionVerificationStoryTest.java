@@ -4,9 +4,9 @@ import static io.tideline.testing.TestBatches.idempotent;
 import static io.tideline.testing.TestBatches.transactional;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.log.AppendInfo;
 import io.tideline.log.Log;
 import io.tideline.log.producer.TransactionEnd;
+import io.tideline.log.write.AppendInfo;
 import io.tideline.replication.Acks;
 import io.tideline.v1.ErrorCode;
 import org.junit.jupiter.api.Test;

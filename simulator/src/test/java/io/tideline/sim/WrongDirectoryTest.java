@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.coordinator.cluster.controller.ElectLeaders;
 import io.tideline.coordinator.cluster.image.MetadataImage;
-import io.tideline.log.SetAsideFolder;
+import io.tideline.log.directory.SetAsideFolder;
 import io.tideline.log.disk.SimDisk;
 import io.tideline.replication.Acks;
 import io.tideline.replication.state.DataLoss;

@@ -1,7 +1,7 @@
 package io.tideline.benchmarks.micro;
 
 import io.tideline.log.Log;
-import io.tideline.log.LogSlice;
+import io.tideline.log.read.LogSlice;
 import io.tideline.record.Compression;
 import java.io.IOException;
 import java.util.SplittableRandom;

@@ -1,11 +1,11 @@
 package io.tideline.benchmarks.micro;
 
 import io.tideline.log.Log;
-import io.tideline.log.LogConfig;
 import io.tideline.log.LogContext;
-import io.tideline.log.LogManager;
-import io.tideline.log.LogSettings;
+import io.tideline.log.config.LogConfig;
+import io.tideline.log.config.LogSettings;
 import io.tideline.log.disk.LocalDisk;
+import io.tideline.log.manager.LogManager;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import io.tideline.settings.SettingSet;

@@ -1,7 +1,7 @@
 package io.tideline.benchmarks.micro;
 
-import io.tideline.log.LogCleaner;
-import io.tideline.log.Throttle;
+import io.tideline.log.cleaner.LogCleaner;
+import io.tideline.log.cleaner.Throttle;
 import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.LocalDisk;
 import io.tideline.record.BatchBuilder;

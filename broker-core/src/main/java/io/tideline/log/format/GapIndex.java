@@ -28,7 +28,7 @@ public final class GapIndex {
     static final int ENTRY_BYTES = 12;
 
     private static final int RELATIVE_OFFSET = 4;
-    private static final int SEAL = 8;
+    private static final int HASH = 8;
     private static final int WINDOW_ENTRIES = 1024;
 
     private final Disk disk;
@@ -77,11 +77,11 @@ public final class GapIndex {
             return false;
         }
         int relativeOffset = window.getInt(at + RELATIVE_OFFSET);
-        return window.getInt(at + SEAL) == seal((int) position, relativeOffset, batch.checksum())
+        return window.getInt(at + HASH) == entryHash((int) position, relativeOffset, batch.checksum())
                 && segment.baseOffset() + relativeOffset != batch.baseOffset();
     }
 
-    static int seal(int position, int relativeOffset, int batchChecksum) {
+    static int entryHash(int position, int relativeOffset, int batchChecksum) {
         return Objects.hash(position, relativeOffset, batchChecksum);
     }
 

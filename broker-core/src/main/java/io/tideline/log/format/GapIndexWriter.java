@@ -48,7 +48,7 @@ public final class GapIndexWriter {
         }
         buffer.putInt(entry.position)
                 .putInt(entry.relativeOffset)
-                .putInt(GapIndex.seal(entry.position, entry.relativeOffset, entry.batchChecksum));
+                .putInt(GapIndex.entryHash(entry.position, entry.relativeOffset, entry.batchChecksum));
     }
 
     private void drain() throws IOException {

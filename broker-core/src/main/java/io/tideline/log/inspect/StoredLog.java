@@ -84,7 +84,7 @@ public final class StoredLog {
             log.segments.put(
                     FileKind.leadingOffset(absolute.getFileName().toString()).orElse(0), absolute);
         }
-        log.readMarks();
+        log.readCheckpoints();
         return log;
     }
 
@@ -237,7 +237,7 @@ public final class StoredLog {
         }
     }
 
-    private void readMarks() throws IOException {
+    private void readCheckpoints() throws IOException {
         OptionalLong checkpointed = checkpoint(OffsetCheckpoint.RECOVERY_POINT);
         NavigableSet<Long> snapshots = folder.offsetsOf(FileKind.SNAPSHOT, FileSuffix.LIVE);
         if (checkpointed.isPresent() || !snapshots.isEmpty()) {

@@ -146,12 +146,12 @@ public final class ProducerStateManager {
      * @return the transaction that the batch ends, if any
      */
     public Optional<EndedTransaction> apply(BatchView batch, long nowMs) {
-        Optional<EndedTransaction> ended = takeNote(batch, nowMs);
+        Optional<EndedTransaction> ended = applyLocked(batch, nowMs);
         memory.enforceLimit();
         return ended;
     }
 
-    private synchronized Optional<EndedTransaction> takeNote(BatchView batch, long nowMs) {
+    private synchronized Optional<EndedTransaction> applyLocked(BatchView batch, long nowMs) {
         ProducerStateEntry known = producers.get(batch.producerId());
         boolean wasOpen = known != null && known.isInTransaction();
         long firstOffset = known == null ? -1 : known.transactionStart();

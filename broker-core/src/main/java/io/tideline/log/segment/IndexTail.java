@@ -66,7 +66,7 @@ final class IndexTail {
                         .flip();
     }
 
-    synchronized SegmentIndex.TimeIndexEntry peak() {
+    synchronized SegmentIndex.TimeIndexEntry maxTimestampEntry() {
         return new SegmentIndex.TimeIndexEntry(maxTimestamp, maxTimestampOffset);
     }
 
@@ -79,7 +79,7 @@ final class IndexTail {
     }
 
     /** Both at once, because a lookup by time counts on each offset entry coming with its time entry. */
-    synchronized void handOver(IndexFile offsetFile, IndexFile timeFile) {
+    synchronized void drainTo(IndexFile offsetFile, IndexFile timeFile) {
         offsetFile.append(offsets.slice(0, offsets.position()));
         timeFile.append(times.slice(0, times.position()));
         offsets = EMPTY;

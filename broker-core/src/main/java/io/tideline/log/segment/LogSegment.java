@@ -3,6 +3,7 @@ package io.tideline.log.segment;
 import static io.tideline.record.BatchView.NO_TIMESTAMP;
 import static java.util.Objects.requireNonNull;
 
+import io.tideline.log.config.RollPolicy;
 import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.DiskFile;
 import io.tideline.log.format.BatchScanner;

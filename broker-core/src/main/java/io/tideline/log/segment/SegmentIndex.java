@@ -82,7 +82,7 @@ public final class SegmentIndex {
     }
 
     long maxTimestamp() {
-        return tail.peak().timestampMs();
+        return tail.maxTimestampEntry().timestampMs();
     }
 
     int room(int maxBytes) {
@@ -102,7 +102,7 @@ public final class SegmentIndex {
     }
 
     /** The offset of the first time entry at or after the timestamp. */
-    synchronized OptionalLong firstPeakFrom(long timestampMs) throws IOException {
+    synchronized OptionalLong firstTimeEntryFrom(long timestampMs) throws IOException {
         takeTail();
         if (!times.isReadable()) {
             return OptionalLong.of(baseOffset);
@@ -111,7 +111,7 @@ public final class SegmentIndex {
         return earlier == times.count() ? OptionalLong.empty() : OptionalLong.of(timeOffsetAt(earlier));
     }
 
-    synchronized Optional<TimeIndexEntry> lastPeakBelow(long offset) throws IOException {
+    synchronized Optional<TimeIndexEntry> lastTimeEntryBelow(long offset) throws IOException {
         takeTail();
         int count = times.isReadable() ? times.countWhile(i -> timeOffsetAt(i) < offset) : 0;
         return count == 0
@@ -129,7 +129,7 @@ public final class SegmentIndex {
     synchronized boolean reaches(long offset) throws IOException {
         takeTail();
         return (offsets.count() > 0 && offsetAt(offsets.count() - 1) >= offset)
-                || (times.count() > 0 && tail.peak().offset() >= offset);
+                || (times.count() > 0 && tail.maxTimestampEntry().offset() >= offset);
     }
 
     /**
@@ -207,7 +207,7 @@ public final class SegmentIndex {
 
     private void takeTail() {
         LoopThreads.checkMayBlock("use a segment's index");
-        tail.handOver(offsets, times);
+        tail.drainTo(offsets, times);
     }
 
     private void resumeFromLastEntries() throws IOException {

@@ -114,11 +114,11 @@ public final class SegmentReader implements AutoCloseable {
     public long offsetNear(long timestampMs) throws IOException {
         // Each offset entry came with a time entry if the maximum had grown. So up to the last offset entry before the
         // first time entry that is late enough, nothing is.
-        return index.firstPeakFrom(timestampMs).orElse(extent.maxEndOffset());
+        return index.firstTimeEntryFrom(timestampMs).orElse(extent.maxEndOffset());
     }
 
-    public Optional<SegmentIndex.TimeIndexEntry> lastPeakBelow(long offset) throws IOException {
-        return index.lastPeakBelow(offset);
+    public Optional<SegmentIndex.TimeIndexEntry> lastTimeEntryBelow(long offset) throws IOException {
+        return index.lastTimeEntryBelow(offset);
     }
 
     @Override

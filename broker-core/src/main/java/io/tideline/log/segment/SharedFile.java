@@ -19,7 +19,7 @@ final class SharedFile {
     private final Disk disk;
 
     /** Held while the file is opened or renamed, and so taken before the monitor. */
-    private final Object naming = new Object();
+    private final Object pathLock = new Object();
 
     private volatile Path path;
     private @Nullable DiskFile handle;
@@ -42,7 +42,7 @@ final class SharedFile {
         if (open != null) {
             return open;
         }
-        synchronized (naming) {
+        synchronized (pathLock) {
             if (isRetired()) {
                 throw new NoSuchFileException(path.toString(), null, "the segment has left the log");
             }
@@ -73,7 +73,7 @@ final class SharedFile {
     }
 
     void rename(Path to) throws IOException {
-        synchronized (naming) {
+        synchronized (pathLock) {
             disk.rename(path, to);
             path = to;
         }
@@ -81,7 +81,7 @@ final class SharedFile {
 
     /** It will never be opened again, for its name may soon be another file's. */
     void retire() {
-        synchronized (naming) {
+        synchronized (pathLock) {
             synchronized (this) {
                 retired = true;
             }

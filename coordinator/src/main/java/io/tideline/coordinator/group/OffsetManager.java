@@ -7,7 +7,7 @@ import io.tideline.coordinator.group.offsets.OffsetStore;
 import io.tideline.coordinator.group.offsets.StoredOffset;
 import io.tideline.coordinator.runtime.CoordinatorLog;
 import io.tideline.coordinator.runtime.CoordinatorRecord;
-import io.tideline.log.LogSettings;
+import io.tideline.log.config.LogSettings;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;

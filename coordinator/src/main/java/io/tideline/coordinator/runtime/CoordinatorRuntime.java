@@ -1,6 +1,6 @@
 package io.tideline.coordinator.runtime;
 
-import io.tideline.log.BrokerClock;
+import io.tideline.log.config.BrokerClock;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.record.BatchBuilder;

@@ -1,6 +1,6 @@
 package io.tideline.replication.state;
 
-import io.tideline.log.LogConfig;
+import io.tideline.log.config.LogConfig;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 

@@ -6,7 +6,7 @@ import io.tideline.coordinator.access.AccessResource;
 import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.coordinator.cluster.recovery.MetadataRecovery;
-import io.tideline.log.DirectoryUsage;
+import io.tideline.log.manager.DirectoryUsage;
 import io.tideline.loop.Loop;
 import io.tideline.loop.Reply;
 import io.tideline.model.PartitionName;

@@ -2,7 +2,7 @@ package io.tideline.server.fetch;
 
 import io.tideline.coordinator.access.AccessOperation;
 import io.tideline.coordinator.access.AccessResource;
-import io.tideline.log.LogSlice;
+import io.tideline.log.read.LogSlice;
 import io.tideline.loop.Loop;
 import io.tideline.loop.Reply;
 import io.tideline.loop.SendCredit;

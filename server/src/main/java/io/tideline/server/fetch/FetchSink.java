@@ -1,6 +1,6 @@
 package io.tideline.server.fetch;
 
-import io.tideline.log.LogSlice;
+import io.tideline.log.read.LogSlice;
 import io.tideline.loop.SendCredit;
 import io.tideline.replication.CopiedBatches;
 import io.tideline.replication.ReadView;

@@ -23,7 +23,7 @@ import io.tideline.coordinator.group.consumer.ConsumerGroup;
 import io.tideline.coordinator.group.consumer.ConsumerGroupHeartbeat;
 import io.tideline.coordinator.group.consumer.ConsumerPolicy;
 import io.tideline.coordinator.runtime.CoordinatorRuntime;
-import io.tideline.log.BrokerClock;
+import io.tideline.log.config.BrokerClock;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;

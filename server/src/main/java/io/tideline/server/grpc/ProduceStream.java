@@ -1,7 +1,7 @@
 package io.tideline.server.grpc;
 
 import io.netty.buffer.ByteBuf;
-import io.tideline.log.AppendInfo;
+import io.tideline.log.write.AppendInfo;
 import io.tideline.loop.BidiStream;
 import io.tideline.loop.Outbox;
 import io.tideline.loop.Reply;

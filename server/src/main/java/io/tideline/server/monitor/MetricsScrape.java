@@ -13,7 +13,7 @@ import io.prometheus.metrics.model.registry.MultiCollector;
 import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import io.tideline.internal.Incident;
-import io.tideline.log.DirectoryUsage;
+import io.tideline.log.manager.DirectoryUsage;
 import io.tideline.server.broker.Broker;
 import io.tideline.server.monitor.ScrapeSeries.Name;
 import io.tideline.thread.LoopThreads;

@@ -5,7 +5,7 @@ import io.tideline.coordinator.cluster.liveness.ClusterClock;
 import io.tideline.coordinator.cluster.liveness.FailureDetector;
 import io.tideline.coordinator.cluster.store.MetadataStore;
 import io.tideline.coordinator.transaction.TransactionNetwork;
-import io.tideline.log.LogManager;
+import io.tideline.log.manager.LogManager;
 import io.tideline.loop.Loop;
 import io.tideline.replication.ReplicaThreads;
 import io.tideline.replication.stream.PeerNetwork;

@@ -5,7 +5,7 @@ import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.coordinator.runtime.CoordinatorLog;
 import io.tideline.coordinator.runtime.CoordinatorRuntime;
 import io.tideline.coordinator.runtime.CoordinatorStateMachine;
-import io.tideline.log.BrokerClock;
+import io.tideline.log.config.BrokerClock;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;

@@ -4,7 +4,7 @@ import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.coordinator.group.GroupCoordinatorShard;
 import io.tideline.internal.PartitionReport;
 import io.tideline.internal.Report;
-import io.tideline.log.DirectoryUsage;
+import io.tideline.log.manager.DirectoryUsage;
 import io.tideline.loop.Reply;
 import io.tideline.replication.Leader;
 import io.tideline.server.group.GroupOperations;

@@ -1,10 +1,10 @@
 package io.tideline.server.storage;
 
-import io.tideline.log.LogCleaner;
-import io.tideline.log.LogManager;
-import io.tideline.log.LogSettings;
-import io.tideline.log.Scrubber;
-import io.tideline.log.Throttle;
+import io.tideline.log.cleaner.LogCleaner;
+import io.tideline.log.cleaner.Scrubber;
+import io.tideline.log.cleaner.Throttle;
+import io.tideline.log.config.LogSettings;
+import io.tideline.log.manager.LogManager;
 import io.tideline.replication.ReplicaManager;
 import io.tideline.replication.ReplicaThreads;
 import io.tideline.server.platform.BrokerConfig;

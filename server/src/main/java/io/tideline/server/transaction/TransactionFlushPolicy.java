@@ -4,7 +4,7 @@ import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.coordinator.transaction.TransactionMetadata;
 import io.tideline.coordinator.transaction.TransactionState;
-import io.tideline.log.LogSettings;
+import io.tideline.log.config.LogSettings;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.state.FeatureLevel;
 import io.tideline.server.topic.InternalTopic;

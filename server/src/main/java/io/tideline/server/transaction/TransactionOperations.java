@@ -11,7 +11,7 @@ import io.tideline.coordinator.transaction.TransactionCoordinator;
 import io.tideline.coordinator.transaction.TransactionMetadata;
 import io.tideline.coordinator.transaction.TransactionSettings;
 import io.tideline.coordinator.transaction.TransactionVersion;
-import io.tideline.log.BrokerClock;
+import io.tideline.log.config.BrokerClock;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;

@@ -1,6 +1,6 @@
 package io.tideline.coordinator.cluster.controller;
 
-import io.tideline.log.LogSettings;
+import io.tideline.log.config.LogSettings;
 import io.tideline.model.ApiException;
 import io.tideline.replication.state.FeatureLevel;
 import io.tideline.settings.Setting;

@@ -1,6 +1,6 @@
 package io.tideline.coordinator.cluster.liveness;
 
-import io.tideline.log.BrokerClock;
+import io.tideline.log.config.BrokerClock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;

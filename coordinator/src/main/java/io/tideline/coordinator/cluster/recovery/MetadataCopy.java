@@ -1,7 +1,7 @@
 package io.tideline.coordinator.cluster.recovery;
 
 import io.tideline.coordinator.cluster.image.MetadataImage;
-import io.tideline.log.LogManager;
+import io.tideline.log.manager.LogManager;
 import io.tideline.loop.Loop;
 import io.tideline.replication.state.FeatureLevel;
 import java.io.IOException;

@@ -2,7 +2,7 @@ package io.tideline.coordinator.cluster.recovery;
 
 import io.tideline.coordinator.cluster.image.BrokerState;
 import io.tideline.log.Log;
-import io.tideline.log.LogManager;
+import io.tideline.log.manager.LogManager;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.replication.state.ReplicaAssignment;
 import java.io.IOException;

@@ -1,7 +1,7 @@
 package io.tideline.server.kafka.admin;
 
 import io.tideline.coordinator.cluster.controller.TopicSettings;
-import io.tideline.log.LogSettings;
+import io.tideline.log.config.LogSettings;
 import io.tideline.settings.Setting;
 import io.tideline.settings.SettingSet;
 import io.tideline.settings.Settings;

@@ -1,6 +1,6 @@
 package io.tideline.server.kafka.admin;
 
-import io.tideline.log.DirectoryUsage;
+import io.tideline.log.manager.DirectoryUsage;
 import io.tideline.loop.Reply;
 import io.tideline.model.PartitionName;
 import io.tideline.server.broker.ClientSession;

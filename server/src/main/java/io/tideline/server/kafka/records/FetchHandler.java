@@ -1,8 +1,8 @@
 package io.tideline.server.kafka.records;
 
 import io.tideline.coordinator.access.AccessOperation;
-import io.tideline.log.EpochOffset;
-import io.tideline.log.LogSlice;
+import io.tideline.log.read.LogSlice;
+import io.tideline.log.state.EpochOffset;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.ReadView;
 import io.tideline.server.fetch.FetchOperation;

@@ -1,7 +1,7 @@
 package io.tideline.server.kafka.records;
 
-import io.tideline.log.EpochOffset;
-import io.tideline.log.LogSlice;
+import io.tideline.log.read.LogSlice;
+import io.tideline.log.state.EpochOffset;
 import io.tideline.replication.IsolationLevel;
 import io.tideline.replication.ReadView;
 import io.tideline.server.fetch.FetchOperation;

@@ -1,7 +1,7 @@
 package io.tideline.server.kafka.records;
 
 import io.tideline.coordinator.access.AccessOperation;
-import io.tideline.log.TimestampedOffset;
+import io.tideline.log.read.TimestampedOffset;
 import io.tideline.loop.Reply;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.IsolationLevel;

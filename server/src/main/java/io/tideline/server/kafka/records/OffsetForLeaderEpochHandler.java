@@ -1,7 +1,7 @@
 package io.tideline.server.kafka.records;
 
 import io.tideline.coordinator.access.AccessOperation;
-import io.tideline.log.EpochOffset;
+import io.tideline.log.state.EpochOffset;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.ReadView;

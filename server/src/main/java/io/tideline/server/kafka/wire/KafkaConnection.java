@@ -9,7 +9,7 @@ import io.netty.handler.ssl.SslHandler;
 import io.netty.handler.stream.ChunkedWriteHandler;
 import io.netty.handler.timeout.IdleStateEvent;
 import io.netty.handler.timeout.IdleStateHandler;
-import io.tideline.log.SliceTruncatedException;
+import io.tideline.log.read.SliceTruncatedException;
 import io.tideline.loop.CoalescedTask;
 import io.tideline.loop.Loop;
 import io.tideline.model.ApiException;

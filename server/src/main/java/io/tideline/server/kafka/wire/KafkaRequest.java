@@ -1,7 +1,7 @@
 package io.tideline.server.kafka.wire;
 
 import io.netty.buffer.ByteBuf;
-import io.tideline.log.LogSlice;
+import io.tideline.log.read.LogSlice;
 import io.tideline.loop.CoalescedTask;
 import io.tideline.loop.Loop;
 import io.tideline.model.ApiException;

@@ -4,7 +4,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.stream.ChunkedInput;
-import io.tideline.log.LogSlice;
+import io.tideline.log.read.LogSlice;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,7 @@
 package io.tideline.server.kafka.wire;
 
 import io.netty.buffer.ByteBuf;
-import io.tideline.log.LogSlice;
+import io.tideline.log.read.LogSlice;
 import java.io.IOException;
 import org.apache.kafka.common.record.internal.BaseRecords;
 import org.apache.kafka.common.record.internal.RecordsSend;

@@ -1,7 +1,7 @@
 package io.tideline.server.kafka.wire;
 
 import io.netty.channel.DefaultFileRegion;
-import io.tideline.log.LogSlice;
+import io.tideline.log.read.LogSlice;
 import java.io.IOException;
 import java.nio.channels.WritableByteChannel;
 

@@ -1,4 +1,0 @@
-package io.tideline.log;
-
-/** Where a leader epoch ends: {@code endOffset} is one past its last record. */
-public record EpochOffset(int epoch, long endOffset) {}

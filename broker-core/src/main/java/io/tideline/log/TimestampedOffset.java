@@ -1,3 +1,0 @@
-package io.tideline.log;
-
-public record TimestampedOffset(long offset, long timestampMs, int leaderEpoch) {}

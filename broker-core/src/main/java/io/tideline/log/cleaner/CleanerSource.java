@@ -1,0 +1,148 @@
+package io.tideline.log.cleaner;
+
+import io.tideline.log.format.BatchScanner;
+import io.tideline.log.format.EndTxnMarker;
+import io.tideline.log.format.TransactionOutcomes;
+import io.tideline.log.segment.LogOffsets;
+import io.tideline.log.segment.LogSegment;
+import io.tideline.log.segment.LogSegments;
+import io.tideline.log.segment.SegmentReader;
+import io.tideline.log.segment.TruncationGeneration;
+import io.tideline.log.state.LeaderEpochCache;
+import io.tideline.log.state.LogHealth;
+import io.tideline.record.BatchView;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** The closed segments that one compaction pass works from. It reads them with no lock, and notices when they change. */
+final class CleanerSource {
+    /** A batch whose tombstones, or whose marker, may be removed at a certain time. */
+    record Tombstones(long endOffset, long dueMs) {}
+
+    interface BatchVisitor {
+        /** Returns whether to go on. */
+        boolean visit(BatchScanner batches) throws IOException;
+    }
+
+    private final LogHealth health;
+    private final LogOffsets offsets;
+    private final LogSegments segments;
+    private final LeaderEpochCache epochs;
+    private final Throttle throttle;
+    private final TruncationGeneration generation;
+    /** Those that the pass has not yet replaced. */
+    private final List<LogSegment> remaining = new ArrayList<>();
+
+    private long endOffset;
+
+    CleanerSource(
+            LogHealth health,
+            LogOffsets offsets,
+            LogSegments segments,
+            LeaderEpochCache epochs,
+            TruncationGeneration generation,
+            Throttle throttle) {
+        this.health = health;
+        this.offsets = offsets;
+        this.segments = segments;
+        this.epochs = epochs;
+        this.throttle = throttle;
+        this.generation = generation;
+    }
+
+    /** Takes the segments below this base. */
+    void limitTo(long offset) {
+        endOffset = offset;
+        remaining.addAll(segments.between(0, offset));
+    }
+
+    long endOffset() {
+        return endOffset;
+    }
+
+    List<LogSegment> segments() {
+        return List.copyOf(remaining);
+    }
+
+    void doneWith(List<LogSegment> group) {
+        remaining.subList(0, group.size()).clear();
+    }
+
+    /** Whether a truncation, retention or a shutdown has made the pass pointless, and explains any fault that it met. */
+    boolean isInvalidated() {
+        // Retention takes the oldest segment first.
+        return !health.isOpen()
+                || generation.hasLostAnythingBelow(Long.MAX_VALUE)
+                || (!remaining.isEmpty() && remaining.get(0).isRetired());
+    }
+
+    void checkStillValid() throws IOException {
+        if (isInvalidated()) {
+            throw new IOException(health.partition() + " changed during its compaction");
+        }
+    }
+
+    void throttle(int bytes) {
+        throttle.pass(bytes);
+    }
+
+    /** Visits the batches of these segments that end above {@code fromOffset}. */
+    void scan(List<LogSegment> these, long fromOffset, BatchVisitor visitor) throws IOException {
+        for (LogSegment segment : these) {
+            if (segment.endOffset() <= fromOffset) {
+                continue;
+            }
+            try (SegmentReader reader = segment.read()) {
+                BatchScanner batches = reader.scan(BatchScanner.SCAN_WINDOW);
+                while (batches.next()) {
+                    checkStillValid();
+                    throttle(batches.header().sizeInBytes());
+                    if (epochs.contradicts(batches.header())) {
+                        throw batches.damage("the batch there has the wrong leader epoch");
+                    }
+                    if (batches.header().endOffset() > fromOffset && !visitor.visit(batches)) {
+                        return;
+                    }
+                }
+                if (segment.baseOffset() < endOffset) {
+                    reader.checkIsWhole(batches);
+                }
+            } finally {
+                segment.release();
+            }
+        }
+    }
+
+    /** Only a marker that is committed and flushed decides a transaction. It may lie beyond what is being cleaned. */
+    TransactionOutcomes transactionsFrom(long offset) throws IOException {
+        var transactions = new TransactionOutcomes();
+        long committed = Math.min(offsets.highWatermark, offsets.flushed);
+        scan(List.copyOf(segments.from(offset)), offset, batches -> {
+            if (batches.header().endOffset() > committed) {
+                return false;
+            }
+            transactions.observe(batches);
+            return true;
+        });
+        return transactions;
+    }
+
+    /** A commit marker is no reason for a pass: it can only go once later writes have been compacted. */
+    Optional<Tombstones> firstTombstonesBelow(long offset) throws IOException {
+        List<Tombstones> found = new ArrayList<>();
+        scan(remaining, 0, batches -> {
+            BatchView batch = batches.header();
+            var tombstones = new Tombstones(batch.endOffset(), batch.baseTimestamp());
+            if (batch.endOffset() <= offset
+                    && batch.hasDeleteHorizon()
+                    && batch.recordCount() > 0
+                    && !(batch.isControl() && EndTxnMarker.isCommit(batches.load()))) {
+                found.add(tombstones);
+            }
+            return found.isEmpty() && tombstones.endOffset() < offset;
+        });
+        return found.stream().findFirst();
+    }
+}

@@ -1,0 +1,199 @@
+package io.tideline.log.cleaner;
+
+import io.tideline.log.config.LogConfig;
+import io.tideline.log.disk.DiskFile;
+import io.tideline.log.format.BatchScanner;
+import io.tideline.log.format.CorruptLogException;
+import io.tideline.log.format.Corruption;
+import io.tideline.log.format.FileKind;
+import io.tideline.log.format.FileSuffix;
+import io.tideline.log.format.IndexCheck;
+import io.tideline.log.format.LogFolder;
+import io.tideline.log.segment.LogOffsets;
+import io.tideline.log.segment.LogSegment;
+import io.tideline.log.segment.LogSegments;
+import io.tideline.log.segment.SegmentIndex;
+import io.tideline.log.segment.SegmentReader;
+import io.tideline.log.segment.TruncationGeneration;
+import io.tideline.log.state.LeaderEpochCache;
+import io.tideline.log.state.LogHealth;
+import io.tideline.log.state.MaintenanceLock;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Queue;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One pass of the {@link Scrubber} over one log's closed segments. It can stop after any batch and go on later. */
+public final class LogScrub {
+    private static final Logger LOG = LoggerFactory.getLogger(LogScrub.class);
+    /** Opening a segment and its indexes counts as much as reading this many bytes. */
+    private static final int OPENING_COST = 16 << 10;
+
+    private final Queue<LogSegment> segmentsLeft = new ArrayDeque<>();
+    private @Nullable Visit visit;
+    private @Nullable TruncationGeneration generation;
+    private long budget;
+    private boolean done;
+
+    private final LogFolder folder;
+    private final Supplier<LogConfig> config;
+    private final LogHealth health;
+    private final MaintenanceLock maintenance;
+    private final LogOffsets offsets;
+    private final LogSegments segments;
+    private final LeaderEpochCache epochs;
+
+    public LogScrub(
+            LogFolder folder,
+            Supplier<LogConfig> config,
+            LogHealth health,
+            MaintenanceLock maintenance,
+            LogOffsets offsets,
+            LogSegments segments,
+            LeaderEpochCache epochs) {
+        this.folder = folder;
+        this.config = config;
+        this.health = health;
+        this.maintenance = maintenance;
+        this.offsets = offsets;
+        this.segments = segments;
+        this.epochs = epochs;
+    }
+
+    boolean isDone() {
+        return done;
+    }
+
+    /** Checks about this many bytes. Returns what is left of them, which is negative if a large batch overran them. */
+    long scrub(long bytes) {
+        budget = bytes;
+        if (generation == null) {
+            generation = maintenance.stableGenerationOf(segments);
+            segmentsLeft.addAll(segments.between(0, offsets.firstUnsyncedBase));
+        }
+        while (budget > 0 && !done) {
+            if (segmentsLeft.isEmpty()) {
+                done = true;
+            } else if (advance(segmentsLeft.element(), generation)) {
+                if (visit != null) {
+                    visit.reader.close();
+                    visit = null;
+                }
+                segmentsLeft.remove().release();
+            }
+        }
+        return budget;
+    }
+
+    /** Returns whether it is done with the segment. */
+    private boolean advance(LogSegment segment, TruncationGeneration since) {
+        try {
+            if (visit == null) {
+                budget -= OPENING_COST;
+                maintenance.run(() -> visit = isCurrent(segment, since) ? Visit.of(folder, segment) : null);
+            }
+            Visit current = visit;
+            return current == null || !isCurrent(segment, since) || check(segment, since, current);
+        } catch (IOException e) {
+            if (isCurrent(segment, since)) {
+                health.failUnlessFull(e);
+            }
+            LOG.debug("The scrub of {} ended early", segment.path(), e);
+            return true;
+        }
+    }
+
+    private boolean check(LogSegment segment, TruncationGeneration since, Visit current) throws IOException {
+        BatchScanner batches = current.batches;
+        while (batches.next()) {
+            if (epochs.contradicts(batches.load())) {
+                throw batches.damage("the batch there has the wrong leader epoch");
+            }
+            current.sawGap |= batches.header().baseOffset() > batches.previousEndOffset();
+            current.indexes.accept(batches.header(), batches.position());
+            budget -= batches.header().sizeInBytes();
+            if (budget <= 0) {
+                return false;
+            }
+        }
+        current.reader.checkIsWhole(batches);
+        if (current.sawGap && lacksGapIndex(current.reader)) {
+            writeGapIndex(segment, since, current.reader);
+        }
+        List<Corruption> faults = current.indexes.faults();
+        if (!faults.isEmpty()) {
+            maintenance.run(() -> {
+                if (isCurrent(segment, since)) {
+                    LOG.warn("{}. Rebuilding the segment's indexes", faults.get(0));
+                    SegmentIndex built = segment.buildIndex(config.get().indexIntervalBytes());
+                    segments.exclusively(() -> segment.adopt(built));
+                }
+            });
+        }
+        return true;
+    }
+
+    /** Reading the whole segment takes long, and flushes wait for the lock, so it is held only to create and to rename. */
+    private void writeGapIndex(LogSegment segment, TruncationGeneration since, SegmentReader reader)
+            throws IOException {
+        DiskFile draft;
+        maintenance.acquire();
+        try {
+            if (!isCurrent(segment, since)) {
+                return;
+            }
+            draft = segment.beginGapIndex(FileSuffix.LIVE);
+        } finally {
+            maintenance.release();
+        }
+        try (draft) {
+            reader.writeGapIndexTo(draft);
+        }
+        maintenance.run(() -> {
+            if (isCurrent(segment, since)) {
+                segment.finishGapIndex(FileSuffix.LIVE);
+            } else {
+                folder.disk().delete(folder.file(FileKind.GAP_INDEX, segment.baseOffset(), FileSuffix.TEMPORARY));
+            }
+        });
+    }
+
+    /** True of what Kafka or an older release compacted. */
+    private static boolean lacksGapIndex(SegmentReader reader) throws IOException {
+        try {
+            return !reader.hasGapIndex();
+        } catch (CorruptLogException e) {
+            LOG.warn("{}. Writing it again", e.getMessage());
+            return true;
+        }
+    }
+
+    private boolean isCurrent(LogSegment segment, TruncationGeneration since) {
+        return health.isOpen()
+                && !segment.isRetired()
+                && segment.endOffset() > offsets.start
+                && !since.hasLostAnythingBelow(Long.MAX_VALUE);
+    }
+
+    private static final class Visit {
+        final SegmentReader reader;
+        final BatchScanner batches;
+        final IndexCheck indexes;
+        boolean sawGap;
+
+        Visit(SegmentReader reader, IndexCheck indexes) {
+            this.reader = reader;
+            this.batches = reader.scan(BatchScanner.SCAN_WINDOW);
+            this.indexes = indexes;
+        }
+
+        static Visit of(LogFolder folder, LogSegment segment) throws IOException {
+            IndexCheck indexes = IndexCheck.of(folder, segment.baseOffset(), true);
+            return new Visit(segment.read(), indexes);
+        }
+    }
+}

@@ -1,0 +1,35 @@
+package io.tideline.log.cleaner;
+
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Queue;
+import java.util.function.Supplier;
+
+/**
+ * Reads a store's closed segments, round and round and a little at a time, to find damage while other replicas still have
+ * the data. A bad batch becomes the log's corruption; a bad index is rebuilt. For one thread at a time.
+ */
+public final class Scrubber {
+    private final Supplier<List<LogScrub>> newRound;
+    private final Queue<LogScrub> logsLeft = new ArrayDeque<>();
+    private long budget;
+
+    public Scrubber(Supplier<List<LogScrub>> newRound) {
+        this.newRound = newRound;
+    }
+
+    /** Blocks while it checks about this many bytes, from where it stopped. It starts at most one new round. */
+    public void scrub(long bytes) {
+        // What a large batch overdrew is paid back; what was left over is not saved up.
+        budget = Math.min(budget, 0) + bytes;
+        if (logsLeft.isEmpty()) {
+            logsLeft.addAll(newRound.get());
+        }
+        while (budget > 0 && !logsLeft.isEmpty()) {
+            budget = logsLeft.element().scrub(budget);
+            if (logsLeft.element().isDone()) {
+                logsLeft.remove();
+            }
+        }
+    }
+}

@@ -1,0 +1,199 @@
+package io.tideline.log.cleaner;
+
+import io.tideline.log.config.LogConfig;
+import io.tideline.log.directory.FreeSpace;
+import io.tideline.log.disk.DiskFullException;
+import io.tideline.log.format.EndTxnMarker;
+import io.tideline.log.format.FileKind;
+import io.tideline.log.format.FileSuffix;
+import io.tideline.log.format.LogFolder;
+import io.tideline.log.segment.LogOffsets;
+import io.tideline.log.segment.LogSegment;
+import io.tideline.log.segment.LogSegments;
+import io.tideline.log.segment.SegmentFiles;
+import io.tideline.log.state.LogHealth;
+import io.tideline.log.state.MaintenanceLock;
+import io.tideline.log.txn.AbortIndex;
+import io.tideline.log.txn.ProducerSnapshots;
+import io.tideline.log.txn.SegmentAborts;
+import io.tideline.record.BatchView;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+
+/** Replaces groups of a log's closed segments with compacted ones, safely against a crash at any step. */
+public final class SegmentReplacer {
+    private static final int BUFFER_BYTES = 256 << 10;
+
+    private final LogFolder folder;
+    private final Supplier<LogConfig> config;
+    private final FreeSpace space;
+    private final LogHealth health;
+    private final MaintenanceLock maintenance;
+    private final LogOffsets offsets;
+    private final LogSegments segments;
+    private final ProducerSnapshots snapshots;
+    private final AbortIndex aborts;
+
+    public SegmentReplacer(
+            LogFolder folder,
+            Supplier<LogConfig> config,
+            FreeSpace space,
+            LogHealth health,
+            MaintenanceLock maintenance,
+            LogOffsets offsets,
+            LogSegments segments,
+            ProducerSnapshots snapshots,
+            AbortIndex aborts) {
+        this.folder = folder;
+        this.config = config;
+        this.space = space;
+        this.health = health;
+        this.maintenance = maintenance;
+        this.offsets = offsets;
+        this.segments = segments;
+        this.snapshots = snapshots;
+        this.aborts = aborts;
+    }
+
+    ReplacementSegment begin(CleanerSource source, List<LogSegment> group) throws IOException {
+        source.checkStillValid();
+        return new ReplacementSegment(
+                source, group, LogSegment.create(folder, group.get(0).baseOffset(), FileSuffix.CLEANED));
+    }
+
+    /**
+     * The segment that the cleaner writes in place of a group. The rename of its finished {@code .log} to {@code .swap}
+     * commits it: recovery deletes it before that moment, and the group after it. Closing it uncommitted deletes it.
+     */
+    final class ReplacementSegment implements Closeable {
+
+        private final CleanerSource source;
+        private final List<LogSegment> group;
+        private final LogSegment segment;
+        private final ByteBuffer buffer;
+        private final Set<Long> droppedAborts = new HashSet<>();
+        private boolean dropsMarkers;
+        private boolean changed;
+        private boolean committed;
+
+        private ReplacementSegment(CleanerSource source, List<LogSegment> group, LogSegment segment) {
+
+            this.source = source;
+            this.group = group;
+            this.segment = segment;
+            this.buffer = ByteBuffer.allocate(
+                    Math.min(BUFFER_BYTES, config.get().roll().segmentBytes()));
+            this.changed = group.size() > 1;
+        }
+
+        void keep(ByteBuffer batch) throws IOException {
+            if (batch.remaining() > buffer.remaining()) {
+                drain();
+            }
+            if (batch.remaining() > buffer.remaining()) {
+                write(batch);
+            } else {
+                buffer.put(batch);
+            }
+        }
+
+        void keepChanged(ByteBuffer batch, BatchView original) throws IOException {
+            changed |= !batch.equals(original.bytes());
+            keep(batch);
+        }
+
+        void noteDropped() {
+            changed = true;
+        }
+
+        void noteMarkerDropped(long offset, EndTxnMarker marker) {
+            dropsMarkers = true;
+            if (!marker.commit()) {
+                droppedAborts.add(offset);
+            }
+        }
+
+        boolean swapInIfChanged() throws IOException {
+            if (!changed) {
+                return false;
+            }
+            drain();
+            segment.seal();
+            segment.syncBatches();
+            segment.syncIndexes();
+            if (segment.hasGaps()) {
+                segment.writeGapIndex(FileSuffix.CLEANED);
+            }
+            maintenance.run(() -> {
+                if (!source.isInvalidated()) {
+                    if (dropsMarkers) {
+                        // Replayed from one of these, a transaction that was open there would never end.
+                        snapshots.deleteBetween(-1, group.get(group.size() - 1).endOffset());
+                        folder.sync();
+                    }
+                    SegmentAborts merged = aborts.prepareMerge(group, droppedAborts);
+                    maintenance.runOrFail(() -> swap(merged));
+                    aborts.saveBelow(offsets.firstUnsyncedBase);
+                }
+            });
+            if (!committed) {
+                source.checkStillValid();
+            }
+            return true;
+        }
+
+        @Override
+        public void close() throws IOException {
+            if (!committed) {
+                segment.retire();
+                // A closed log's folder may be gone or another's by now. If not, recovery deletes the files.
+                if (health.isOpen()) {
+                    for (FileKind kind :
+                            List.of(FileKind.LOG, FileKind.OFFSET_INDEX, FileKind.TIME_INDEX, FileKind.GAP_INDEX)) {
+                        folder.disk().delete(folder.file(kind, segment.baseOffset(), FileSuffix.CLEANED));
+                    }
+                }
+            }
+        }
+
+        private void swap(SegmentAborts merged) throws IOException {
+            committed = true;
+            segment.moveTo(FileSuffix.SWAP);
+            folder.sync();
+            segments.exclusively(() -> {
+                segments.replace(group, segment);
+                aborts.replace(group, merged);
+            });
+            snapshots.deleteBetween(segment.baseOffset(), Math.max(segment.baseOffset() + 1, segment.endOffset()));
+            SegmentFiles.makeWayForSwap(
+                    folder,
+                    segment.baseOffset(),
+                    group.stream().skip(1).map(LogSegment::baseOffset).toList());
+            segment.moveTo(FileSuffix.LIVE);
+            folder.sync();
+            segment.release();
+        }
+
+        private void drain() throws IOException {
+            if (buffer.position() > 0) {
+                write(buffer.flip());
+                buffer.clear();
+            }
+        }
+
+        private void write(ByteBuffer batches) throws IOException {
+            source.throttle(batches.remaining());
+            // Producers may have taken the room that there was when the pass began.
+            if (!space.canSpare(batches.remaining())) {
+                throw new DiskFullException("The disk of " + health.partition() + " filled up during its compaction");
+            }
+            segment.append(
+                    batches, batches.position(), batches.limit(), config.get().indexIntervalBytes());
+        }
+    }
+}

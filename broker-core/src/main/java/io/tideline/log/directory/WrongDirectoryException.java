@@ -1,0 +1,12 @@
+package io.tideline.log.directory;
+
+import java.io.IOException;
+
+/** A log directory works, but this broker must not use it. The message says why and what to do. */
+public final class WrongDirectoryException extends IOException {
+    private static final long serialVersionUID = 1;
+
+    public WrongDirectoryException(String message) {
+        super(message);
+    }
+}

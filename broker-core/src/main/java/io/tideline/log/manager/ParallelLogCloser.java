@@ -1,0 +1,65 @@
+package io.tideline.log.manager;
+
+import io.tideline.log.Log;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import org.jspecify.annotations.Nullable;
+
+/** Flushes and closes many logs side by side, because a disk takes about as long over many fsyncs at once as over one. */
+final class ParallelLogCloser {
+    private static final int MAX_HELPERS = 15;
+
+    private final Queue<Log> remaining;
+    private final Queue<Exception> faults = new ConcurrentLinkedQueue<>();
+
+    /** Shared by whoever is at work. */
+    private final ReadWriteLock working = new ReentrantReadWriteLock();
+
+    private ParallelLogCloser(Collection<Log> logs) {
+        this.remaining = new ConcurrentLinkedQueue<>(logs);
+    }
+
+    /** The caller works too, so it never waits for a helper that has not begun. */
+    static void closeAll(Collection<Log> logs, Executor helpers) throws IOException {
+        var settling = new ParallelLogCloser(logs);
+        for (int i = 0; i < Math.min(MAX_HELPERS, logs.size() - 1); i++) {
+            helpers.execute(settling::work);
+        }
+        settling.work();
+        Exception fault = settling.awaitFirstFault();
+        if (fault instanceof IOException failed) {
+            throw failed;
+        } else if (fault instanceof RuntimeException bug) {
+            throw bug;
+        }
+    }
+
+    private @Nullable Exception awaitFirstFault() {
+        working.writeLock().lock();
+        try {
+            return faults.peek();
+        } finally {
+            working.writeLock().unlock();
+        }
+    }
+
+    private void work() {
+        working.readLock().lock();
+        try {
+            for (Log log = remaining.poll(); log != null; log = remaining.poll()) {
+                log.flushForShutdown();
+                log.close();
+            }
+        } catch (IOException | RuntimeException e) {
+            faults.add(e);
+            remaining.clear();
+        } finally {
+            working.readLock().unlock();
+        }
+    }
+}

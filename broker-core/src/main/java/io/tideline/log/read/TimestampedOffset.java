@@ -1,0 +1,3 @@
+package io.tideline.log.read;
+
+public record TimestampedOffset(long offset, long timestampMs, int leaderEpoch) {}

@@ -1,0 +1,63 @@
+package io.tideline.log.segment;
+
+import io.tideline.log.disk.Disk;
+import io.tideline.log.format.FileKind;
+import io.tideline.log.format.FileSuffix;
+import io.tideline.log.format.LogFolder;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.NavigableSet;
+
+/** Removes segments' files. None of this syncs the directory unless it says so. */
+public final class SegmentFiles {
+    public static final List<FileKind> INDEXES =
+            List.of(FileKind.OFFSET_INDEX, FileKind.TIME_INDEX, FileKind.TRANSACTION_INDEX, FileKind.GAP_INDEX);
+
+    private SegmentFiles() {}
+
+    static void delete(LogFolder folder, long baseOffset) throws IOException {
+        folder.disk().delete(folder.file(FileKind.LOG, baseOffset));
+        deleteIndexes(folder, baseOffset);
+    }
+
+    public static void deleteIndexes(LogFolder folder, long baseOffset) throws IOException {
+        for (FileKind kind : INDEXES) {
+            folder.disk().delete(folder.file(kind, baseOffset));
+        }
+    }
+
+    /** Takes every segment from this base on out of the log and, durably, off the disk, newest first. */
+    public static void deleteFrom(LogFolder folder, LogSegments segments, long baseOffset) throws IOException {
+        segments.between(baseOffset, Long.MAX_VALUE).forEach(segments::remove);
+
+        NavigableSet<Long> bases =
+                folder.offsetsOf(FileKind.LOG, FileSuffix.LIVE).tailSet(baseOffset, true);
+        for (long base : bases.descendingSet()) {
+            delete(folder, base);
+        }
+        if (!bases.isEmpty()) {
+            folder.sync();
+        }
+    }
+
+    /** Durably deletes the segments that a compacted one covers. The transaction index at its base is its own. */
+    public static void makeWayForSwap(LogFolder folder, long baseOffset, List<Long> laterBases) throws IOException {
+        for (long base : laterBases) {
+            delete(folder, base);
+        }
+        for (FileKind kind : List.of(FileKind.LOG, FileKind.OFFSET_INDEX, FileKind.TIME_INDEX)) {
+            folder.disk().delete(folder.file(kind, baseOffset));
+        }
+        folder.sync();
+    }
+
+    /** Durably drops what the files of a segment hold beyond its end. */
+    public static void trim(LogFolder folder, LogSegment segment) throws IOException {
+        // Were we killed between the cut and its fsync, a power loss could undo what the next run has built on.
+        Path notice = folder.file(FileKind.LOG, segment.baseOffset(), FileSuffix.CUT);
+        folder.disk().open(notice, Disk.Mode.CREATE).close();
+        segment.trimFile();
+        folder.disk().delete(notice);
+    }
+}

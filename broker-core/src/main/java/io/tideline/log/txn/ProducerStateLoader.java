@@ -1,0 +1,93 @@
+package io.tideline.log.txn;
+
+import io.tideline.log.config.BrokerClock;
+import io.tideline.log.format.BatchScanner;
+import io.tideline.log.format.CorruptLogException;
+import io.tideline.log.producer.ProducerStateManager;
+import io.tideline.log.segment.LogOffsets;
+import io.tideline.log.segment.LogSegment;
+import io.tideline.log.segment.LogSegments;
+import io.tideline.log.segment.SegmentReader;
+import io.tideline.log.state.LogHealth;
+import java.io.IOException;
+
+/** Rebuilds a log's producer and transaction state from its snapshots and batches, after a truncation or a restart. */
+public final class ProducerStateLoader {
+
+    private final BrokerClock clock;
+    private final LogHealth health;
+    private final LogOffsets offsets;
+    private final LogSegments segments;
+    private final ProducerStateManager producers;
+    private final ProducerSnapshots snapshots;
+
+    public ProducerStateLoader(
+            BrokerClock clock,
+            LogHealth health,
+            LogOffsets offsets,
+            LogSegments segments,
+            ProducerStateManager producers,
+            ProducerSnapshots snapshots) {
+        this.clock = clock;
+        this.health = health;
+        this.offsets = offsets;
+        this.segments = segments;
+        this.producers = producers;
+        this.snapshots = snapshots;
+    }
+
+    /** Makes the producer state match a log whose end was just truncated. It reads the log only if it must. */
+    public void rewindToEnd() throws IOException {
+        if (!producers.rewindTo(offsets.end)) {
+            rebuild();
+        }
+    }
+
+    /** Forgets every producer, for an empty log that starts at this offset. */
+    public void clear(long offset) {
+        producers.clear(offset);
+    }
+
+    /** Returns where the earliest transaction that is open at this offset begins, or {@link Long#MAX_VALUE}. */
+    public long firstOpenTransactionAt(long offset) throws IOException {
+        return new TransactionScan(segments, snapshots).firstOpenAt(offset);
+    }
+
+    /** A snapshot forgets the transactions that ended below it, though their markers may not be committed. */
+    public void holdUncommittedBelow(long snapshotOffset) throws IOException {
+        long committed = offsets.highWatermark;
+        if (committed < snapshotOffset && producers.hasSeenMarkers()) {
+            try {
+                new TransactionScan(segments, snapshots)
+                        .visitEnded(committed, snapshotOffset, producers::holdUntilCommitted);
+            } catch (CorruptLogException e) {
+                health.report(e.corruption());
+            }
+        }
+        producers.onCommitted(committed);
+    }
+
+    /** Reads every header from the newest snapshot on, which may be a whole segment. */
+    public void rebuild() throws IOException {
+        long snapshotOffset = snapshots.restore(segments.first().baseOffset(), offsets.end);
+        replay(snapshotOffset);
+        holdUncommittedBelow(snapshotOffset);
+    }
+
+    private void replay(long fromOffset) throws IOException {
+        long nowMs = clock.millis();
+        for (LogSegment segment : segments.from(fromOffset)) {
+            try (SegmentReader reader = segment.read()) {
+                BatchScanner batches = reader.scanFrom(fromOffset, BatchScanner.SEEK_WINDOW);
+                while (batches.next()) {
+                    if (batches.header().endOffset() > fromOffset
+                            && batches.header().hasProducer()) {
+                        producers.apply(batches.header().isControl() ? batches.load() : batches.header(), nowMs);
+                        producers.onCommitted(offsets.highWatermark);
+                    }
+                }
+            }
+            segment.release();
+        }
+    }
+}

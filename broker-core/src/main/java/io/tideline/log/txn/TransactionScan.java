@@ -1,0 +1,61 @@
+package io.tideline.log.txn;
+
+import io.tideline.log.format.BatchScanner;
+import io.tideline.log.producer.EndedTransaction;
+import io.tideline.log.producer.ProducerStateManager;
+import io.tideline.log.segment.LogSegment;
+import io.tideline.log.segment.LogSegments;
+import io.tideline.log.segment.SegmentReader;
+import io.tideline.record.BatchView;
+import java.io.IOException;
+import java.util.function.Consumer;
+
+/**
+ * Learns from the batches which transactions ended in a stretch of log, starting at the nearest snapshot. It leaves the
+ * log's own producers alone. No segment may be cut or taken away meanwhile.
+ */
+final class TransactionScan {
+    private final LogSegments segments;
+    private final ProducerSnapshots snapshots;
+    private final ProducerStateManager producers = ProducerStateManager.forTransactionsOnly();
+
+    /** The offset at which {@link #producers} is valid. */
+    private long position = -1;
+
+    TransactionScan(LogSegments segments, ProducerSnapshots snapshots) {
+        this.segments = segments;
+        this.snapshots = snapshots;
+    }
+
+    /** Where the earliest transaction begins that is open at this offset, or {@link Long#MAX_VALUE}. */
+    long firstOpenAt(long offset) throws IOException {
+        visitEnded(offset, offset, ended -> {});
+        return producers.firstUnstableOffset();
+    }
+
+    /** Visits those whose markers lie in this range. Cheapest if it begins where the last one ended. */
+    void visitEnded(long from, long toExclusive, Consumer<EndedTransaction> visitor) throws IOException {
+        long start = position == from
+                ? from
+                : snapshots.peek(producers, segments.first().baseOffset(), from);
+        position = -1;
+        for (LogSegment segment : segments.between(segments.holding(start).baseOffset(), toExclusive)) {
+            try (SegmentReader reader = segment.read()) {
+                BatchScanner batches = reader.scanFrom(start, BatchScanner.SEEK_WINDOW);
+                while (batches.next() && batches.header().baseOffset() < toExclusive) {
+                    BatchView batch = batches.header();
+                    if (batch.isTransactional() && batch.hasProducer() && batch.endOffset() > start) {
+                        producers
+                                .apply(batch.isControl() ? batches.load() : batch, 0)
+                                .filter(ended -> ended.markerOffset() >= from)
+                                .ifPresent(visitor);
+                        producers.onCommitted(Long.MAX_VALUE);
+                    }
+                }
+            } finally {
+                segment.release();
+            }
+        }
+        position = toExclusive;
+    }
+}

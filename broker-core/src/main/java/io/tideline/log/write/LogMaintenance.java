@@ -1,0 +1,141 @@
+package io.tideline.log.write;
+
+import io.tideline.log.cleaner.LogRetention;
+import io.tideline.log.config.BrokerClock;
+import io.tideline.log.config.LogConfig;
+import io.tideline.log.producer.ProducerStateManager;
+import io.tideline.log.segment.LogOffsets;
+import io.tideline.log.segment.LogSegment;
+import io.tideline.log.segment.LogSegments;
+import io.tideline.log.segment.RecentBatches;
+import io.tideline.log.state.LogHealth;
+import io.tideline.log.state.MaintenanceLock;
+import io.tideline.log.state.SegmentAges;
+import io.tideline.log.txn.AbortIndex;
+import java.io.IOException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What a log does in the background: flush the segments that have rolled, and delete those below its start. */
+public final class LogMaintenance {
+    private static final Logger LOG = LoggerFactory.getLogger(LogMaintenance.class);
+
+    private final Supplier<LogConfig> config;
+    private final BrokerClock clock;
+    private final Executor executor;
+    private final LogHealth health;
+    private final MaintenanceLock maintenance;
+    private final LogOffsets offsets;
+    private final LogSegments segments;
+    private final RecentBatches recent;
+    private final SegmentAges ages;
+    private final ProducerStateManager producers;
+    private final AbortIndex aborts;
+    private final LogFlusher flusher;
+    private final LogRetention retention;
+    private final AtomicBoolean scheduled = new AtomicBoolean();
+
+    public LogMaintenance(
+            Supplier<LogConfig> config,
+            BrokerClock clock,
+            Executor executor,
+            LogHealth health,
+            MaintenanceLock maintenance,
+            LogOffsets offsets,
+            LogSegments segments,
+            RecentBatches recent,
+            SegmentAges ages,
+            ProducerStateManager producers,
+            AbortIndex aborts,
+            LogFlusher flusher,
+            LogRetention retention) {
+        this.config = config;
+        this.clock = clock;
+        this.executor = executor;
+        this.health = health;
+        this.maintenance = maintenance;
+        this.offsets = offsets;
+        this.segments = segments;
+        this.recent = recent;
+        this.ages = ages;
+        this.producers = producers;
+        this.aborts = aborts;
+        this.flusher = flusher;
+        this.retention = retention;
+    }
+
+    void schedule() {
+        if (!scheduled.getAndSet(true)) {
+            try {
+                executor.execute(this::run);
+            } catch (RejectedExecutionException e) {
+                scheduled.set(false);
+                LOG.debug("The upkeep of {} waits for the next checkpoint or for the shutdown", health.partition(), e);
+            }
+        }
+    }
+
+    /** Lets go of what an idle log does not need, and schedules what has fallen due. Never waits for an fsync. */
+    public void sweep() throws IOException {
+        ages.observe();
+        expireProducers();
+        recent.releaseIfCold();
+        if (maintenance.tryAcquire()) {
+            try {
+                releaseIdleSegments();
+            } finally {
+                maintenance.release();
+            }
+        }
+        if (offsets.firstUnsyncedBase < segments.active().baseOffset()
+                || offsets.flushed < offsets.start
+                || aborts.hasUnsavedBelow(offsets.firstUnsyncedBase)
+                || ages.isSaveDue()
+                || retention.hasFilesToDelete()) {
+            schedule();
+        }
+    }
+
+    /** Recovery stamps producers before any second clock is heard, so its stamps may be wrong in either direction. */
+    private void expireProducers() {
+        long expirationMs = config.get().producerExpirationMs();
+        clock.reachedMs().ifPresent(reachedMs -> {
+            producers.restampIfAhead(clock.millis(), SegmentAges.MAX_AHEAD_MS);
+            if (clock.uptimeMs() >= expirationMs) {
+                producers.forgetQuietSince(reachedMs - expirationMs);
+            }
+        });
+    }
+
+    private void releaseIdleSegments() throws IOException {
+        if (health.isOpen() && !health.isEndDamaged()) {
+            for (LogSegment segment : segments.all()) {
+                segment.releaseIfIdle();
+            }
+            segments.active().spillIndexes();
+            aborts.releaseIdle();
+        }
+    }
+
+    private void run() {
+        scheduled.set(false);
+        try {
+            // Deleting comes first as well as last, for on a full disk the flush fails until it has.
+            retention.deleteFiles();
+            if (offsets.flushed < offsets.start) {
+                flusher.flush();
+            }
+            flusher.flushSealed();
+            retention.deleteFiles();
+            ages.saveIfDue();
+        } catch (IOException e) {
+            if (health.isOpen()) {
+                LOG.warn("The upkeep of {} will be tried again: {}", health.partition(), e.toString());
+            }
+        }
+    }
+}

@@ -1,0 +1,93 @@
+package io.tideline.log.write;
+
+import io.tideline.log.directory.LogDirectory;
+import io.tideline.log.directory.SetAsideFolder;
+import io.tideline.log.disk.Disk;
+import io.tideline.log.disk.DiskFile;
+import io.tideline.log.format.FileKind;
+import io.tideline.log.format.FileSuffix;
+import io.tideline.log.format.LogFolder;
+import io.tideline.log.segment.LogSegment;
+import io.tideline.log.segment.LogSegments;
+import io.tideline.log.segment.SegmentFiles;
+import io.tideline.model.PartitionName;
+import io.tideline.model.TopicId;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps what a truncation takes from a log, in a {@link SetAsideFolder}. Each step is durable before the log lets go of
+ * those bytes, and leaves a prefix of the log.
+ */
+public final class TailSetAside {
+    private static final Logger LOG = LoggerFactory.getLogger(TailSetAside.class);
+    private static final int COPY_BYTES = 256 << 10;
+
+    /** Creates the folder for the records from an offset on. */
+    public interface Factory {
+        TailSetAside create(SetAsideFolder.Reason reason, long fromOffset) throws IOException;
+    }
+
+    private final LogFolder folder;
+    private final LogSegments segments;
+    private final Disk disk;
+    private final LogFolder target;
+
+    private TailSetAside(LogFolder folder, LogSegments segments, LogFolder target) {
+        this.folder = folder;
+        this.segments = segments;
+        this.disk = target.disk();
+        this.target = target;
+    }
+
+    public static Factory factory(PartitionName name, TopicId topicId, LogDirectory directory, LogSegments segments) {
+        return (reason, fromOffset) -> {
+            var target = new LogFolder(directory.disk(), directory.unusedNameFor(name, reason.suffix()));
+            target.create(topicId);
+            target.disk().syncDirectory(target.parent());
+            LOG.warn(
+                    "Moving the records of {} from offset {} on to {}. Delete it if nobody needs them",
+                    name,
+                    fromOffset,
+                    target.path());
+            return new TailSetAside(directory.folderOf(name), segments, target);
+        };
+    }
+
+    /** Takes every segment from this base on out of the log, newest first. */
+    void moveSegmentsFrom(long baseOffset) throws IOException {
+        segments.between(baseOffset, Long.MAX_VALUE).forEach(segments::remove);
+
+        for (long base : folder.offsetsOf(FileKind.LOG, FileSuffix.LIVE)
+                .tailSet(baseOffset, true)
+                .descendingSet()) {
+            // Nothing flushes a file once it has left the log.
+            disk.sync(folder.file(FileKind.LOG, base));
+            disk.rename(folder.file(FileKind.LOG, base), target.file(FileKind.LOG, base));
+            target.sync();
+            SegmentFiles.deleteIndexes(folder, base);
+            folder.sync();
+        }
+    }
+
+    /** Copies the batches that the file of a segment still holds beyond its end, after a rewind from {@code formerSize}. */
+    void copyRestOf(LogSegment segment, int formerSize) throws IOException {
+        int start = segment.sizeInBytes();
+        if (formerSize <= start) {
+            return;
+        }
+        try (DiskFile from = disk.open(segment.path(), Disk.Mode.READ);
+                DiskFile to = disk.open(target.file(FileKind.LOG, segment.endOffset()), Disk.Mode.CREATE)) {
+            ByteBuffer buffer = ByteBuffer.allocate(Math.min(COPY_BYTES, formerSize - start));
+            for (long position = start; position < formerSize; position += buffer.capacity()) {
+                buffer.clear().limit((int) Math.min(buffer.capacity(), formerSize - position));
+                from.read(buffer, position);
+                to.write(buffer.flip(), position - start);
+            }
+            to.sync();
+        }
+        target.sync();
+    }
+}
