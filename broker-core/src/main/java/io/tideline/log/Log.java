@@ -59,12 +59,13 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One partition's records.
+ * One partition's records on disk, like Kafka's {@code UnifiedLog}. It builds its parts and delegates to them.
  *
  * <p>A method marked <em>owner</em> may be called by one thread at a time, with a happens-before edge between one owner
- * and the next. All others are for any thread. One marked <em>blocks</em> waits for the disk. An {@link IOException}
- * means that the log's directory has failed or that the log was closed, unless the method says otherwise. One that
- * cuts or restarts the log also throws it, having changed nothing, while the log {@link #isStuck}.
+ * and the next. All others are for any thread. One marked <em>manager</em> is for the log manager alone, and one marked
+ * <em>blocks</em> waits for the disk. An {@link IOException} means that the log's directory has failed or that the log
+ * was closed, unless the method says otherwise. A method that truncates or restarts the log also throws it, having
+ * changed nothing, while the log {@link #isStuck}.
  */
 public final class Log {
     private final PartitionName name;
@@ -96,7 +97,6 @@ public final class Log {
 
     // These are not private, so that this package's tests can set up races and faults.
     final LogHealth health;
-
     final LogSegments segments = new LogSegments();
     final RecentBatches recent;
     final ProducerStateManager producers;
@@ -250,7 +250,7 @@ public final class Log {
         return offsets.end;
     }
 
-    /** Owner. Everything below it survives the death of the process. It trails the end until {@link #doDeferredWork}. */
+    /** Owner. Records below this offset survive a process crash. It trails the end until {@link #doDeferredWork}. */
     public long writtenOffset() {
         return Math.min(offsets.end, backlog.firstOffset());
     }
@@ -260,7 +260,9 @@ public final class Log {
         return !backlog.isEmpty() || space.isCheckDue();
     }
 
-    /** Blocks. If a full disk or a lack of file descriptors stops it, appends are refused until it has been repeated. */
+    /**
+     * Blocks. Does the deferred writes. If a shortage of space or descriptors stops it, appends fail until it succeeds.
+     */
     public void doDeferredWork() throws IOException {
         backlog.drain();
         space.checkIfDue();
@@ -271,12 +273,12 @@ public final class Log {
         return backlog.lastError() != null;
     }
 
-    /** What appends are refused with while the log {@link #isStuck}. */
+    /** The error with which appends are refused while the log {@link #isStuck}. */
     public Optional<ApiException> shortage() {
         return Optional.ofNullable(backlog.lastError()).map(health::refusal);
     }
 
-    /** Everything below it survives a power loss. */
+    /** Records below this offset survive a power loss. Kafka calls it the recovery point. */
     public long flushedOffset() {
         return offsets.flushed;
     }
@@ -285,18 +287,18 @@ public final class Log {
         return offsets.highWatermark;
     }
 
-    /** Owner. Kept within the log's start and end. Retention and compaction stay below it. */
+    /** Owner. The offset is clamped to the log's start and end. Retention and compaction stay below it. */
     public void setHighWatermark(long offset) {
         offsets.highWatermark = Math.max(startOffset(), Math.min(offset, endOffset()));
         producers.onCommitted(highWatermark());
     }
 
-    /** Every transaction with records below it has a marker below the high watermark. Never below the start. */
+    /** The LSO: every transaction that starts below it has a marker below the high watermark. At least the start. */
     public long lastStableOffset() {
         return offsets.lastStable();
     }
 
-    /** By id. */
+    /** The producers that the log remembers, sorted by producer id. */
     public List<ActiveProducer> producers() {
         return producers.describeAll();
     }
@@ -327,7 +329,7 @@ public final class Log {
         return epochs.last();
     }
 
-    /** The epoch that wrote this offset. */
+    /** The leader epoch that wrote this offset. */
     public OptionalInt epochAt(long offset) {
         return epochs.at(offset);
     }
@@ -338,7 +340,7 @@ public final class Log {
     }
 
     /**
-     * Owner. Stamps the batch in place and stores it, unless it is a retry of one that is stored.
+     * Owner. Sets the batch's offset and leader epoch in place and stores it, unless it is a retry of a stored batch.
      *
      * @param batch exactly one batch that has been validated. Its position is not moved.
      * @throws ApiException with {@code OUT_OF_ORDER_SEQUENCE}, {@code STALE_PRODUCER_EPOCH}, or {@code STORAGE_FAILURE} if the
@@ -349,7 +351,7 @@ public final class Log {
     }
 
     /**
-     * Owner. Ends a transaction.
+     * Owner. Appends the commit or abort marker that ends a transaction.
      *
      * @return the marker as it was stored, or nothing if it was there already
      * @throws ApiException with {@code STALE_PRODUCER_EPOCH}, {@code NOT_COORDINATOR} or {@code STORAGE_FAILURE}. Nothing was stored.
@@ -384,7 +386,7 @@ public final class Log {
         return reader.read(offset, maxOffsetExclusive, maxBytes, true);
     }
 
-    /** As {@link #read} or {@link #readCommitted}, for an event loop: null unless the batches are at hand. */
+    /** As {@link #read} or {@link #readCommitted}, for an event loop: returns null if the read would block. */
     public @Nullable LogSlice tryRead(long offset, long maxOffsetExclusive, int maxBytes, boolean committed)
             throws IOException {
         return reader.tryRead(offset, maxOffsetExclusive, maxBytes, committed);
@@ -395,12 +397,12 @@ public final class Log {
         return offset >= endOffset() || recent.isWarm(offset);
     }
 
-    /** Blocks. The first record below {@code maxOffsetExclusive} that is at least this late. */
+    /** Blocks. The first record below {@code maxOffsetExclusive} whose timestamp is at least this one. */
     public Optional<TimestampedOffset> offsetForTime(long timestampMs, long maxOffsetExclusive) throws IOException {
         return reader.offsetForTime(timestampMs, maxOffsetExclusive);
     }
 
-    /** Blocks. The first of the latest records below {@code maxOffsetExclusive}. */
+    /** Blocks. The first record that has the largest timestamp below {@code maxOffsetExclusive} (KIP-734). */
     public Optional<TimestampedOffset> offsetOfMaxTimestamp(long maxOffsetExclusive) throws IOException {
         return reader.offsetOfMaxTimestamp(maxOffsetExclusive);
     }
@@ -410,7 +412,10 @@ public final class Log {
         flusher.flush();
     }
 
-    /** Owner; blocks. Durably ends the log at the last batch boundary at or below {@code offset}, unless it has or finds {@link #corruption}. */
+    /**
+     * Owner; blocks. Durably truncates the log to the last batch boundary at or below {@code offset}, unless the log
+     * has or finds {@link #corruption}.
+     */
     public void truncateTo(long offset) throws IOException {
         truncation.truncateTo(offset, Optional.empty());
     }
@@ -438,7 +443,7 @@ public final class Log {
         return staleMarker.isPresent();
     }
 
-    /** Owner; blocks. Durable on return. */
+    /** Owner; blocks. Durably sets or clears the marker that {@link #isStale} reports. */
     public void setStale(boolean stale) throws IOException {
         directory.guard(() -> staleMarker.set(stale));
     }
@@ -474,7 +479,7 @@ public final class Log {
         directory.guard(() -> checkpoints.writeStartOf(name, offsets.durableStart()));
     }
 
-    /** The cleaner has been through everything below it. */
+    /** The cleaner has compacted everything below this offset. Kafka calls it the first dirty offset. */
     public long cleanedOffset() {
         return offsets.cleaned;
     }

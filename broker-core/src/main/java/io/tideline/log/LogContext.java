@@ -7,7 +7,7 @@ import java.time.InstantSource;
 import java.util.concurrent.Executor;
 
 /**
- * What all the logs of a broker share.
+ * The clock, executor and memory budgets that all the logs of a broker share.
  *
  * @param background runs fsyncs and deletions. A log has at most one task waiting there, and never waits for it.
  */
@@ -26,7 +26,7 @@ public record LogContext(BrokerClock clock, Executor background, PageCacheWindow
         this(clock, background, PageCacheWindow.smallest());
     }
 
-    /** For logs that belong to no cluster, and so have one clock to go by. */
+    /** A context for logs that belong to no cluster, and so have only one clock. */
     public LogContext(InstantSource onlyClock, Executor background) {
         this(BrokerClock.trusting(onlyClock), background);
     }

@@ -16,7 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** The closed segments that one compaction pass works from. It reads them with no lock, and notices when they change. */
+/** The closed segments that one compaction pass reads. It takes no lock, and detects when the segments change. */
 final class CleanerSource {
     /** A batch whose tombstones, or whose marker, may be removed at a certain time. */
     record Tombstones(long endOffset, long dueMs) {}
@@ -32,7 +32,7 @@ final class CleanerSource {
     private final LeaderEpochCache epochs;
     private final Throttle throttle;
     private final TruncationGeneration generation;
-    /** Those that the pass has not yet replaced. */
+    /** The segments that the pass has not yet replaced. */
     private final List<LogSegment> remaining = new ArrayList<>();
 
     private long endOffset;
@@ -52,7 +52,7 @@ final class CleanerSource {
         this.generation = generation;
     }
 
-    /** Takes the segments below this base. */
+    /** Selects the segments whose base offset is below this one. */
     void limitTo(long offset) {
         endOffset = offset;
         remaining.addAll(segments.between(0, offset));
@@ -70,9 +70,9 @@ final class CleanerSource {
         remaining.subList(0, group.size()).clear();
     }
 
-    /** Whether a truncation, retention or a shutdown has made the pass pointless, and explains any fault that it met. */
+    /** Whether a truncation, retention or a shutdown has invalidated the pass, which explains any error it met. */
     boolean isInvalidated() {
-        // Retention takes the oldest segment first.
+        // Retention deletes the oldest segment first, so only that one needs checking.
         return !health.isOpen()
                 || generation.hasLostAnythingBelow(Long.MAX_VALUE)
                 || (!remaining.isEmpty() && remaining.get(0).isRetired());
@@ -115,7 +115,7 @@ final class CleanerSource {
         }
     }
 
-    /** Only a marker that is committed and flushed decides a transaction. It may lie beyond what is being cleaned. */
+    /** Reads transaction outcomes. Only a committed and flushed marker counts, even one beyond the cleaned range. */
     TransactionOutcomes transactionsFrom(long offset) throws IOException {
         var transactions = new TransactionOutcomes();
         long committed = Math.min(offsets.highWatermark, offsets.flushed);
@@ -129,7 +129,7 @@ final class CleanerSource {
         return transactions;
     }
 
-    /** A commit marker is no reason for a pass: it can only go once later writes have been compacted. */
+    /** Finds the first batch with a delete horizon. It skips commit markers, which wait for later compactions. */
     Optional<Tombstones> firstTombstonesBelow(long offset) throws IOException {
         List<Tombstones> found = new ArrayList<>();
         scan(remaining, 0, batches -> {

@@ -3,13 +3,14 @@ package io.tideline.log.cleaner;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides when the cleaner may drop a commit marker whose records it has dropped: once every replica has dropped them too.
- * Otherwise a new replica could copy the records from one leader, find no marker on the next, and keep the transaction
- * open for ever.
+ * The rule for when the cleaner may drop a commit marker whose records it has dropped: once every replica has dropped
+ * them too. Otherwise a new replica could copy the records from one leader, find no marker on the next, and keep the
+ * transaction open for ever.
  *
- * <p>That every replica has compacted past the marker is not enough, since what superseded the records lies further on.
- * The log does not keep where. But it was in the log when the marker fell due, so it is enough that every replica compacts up
- * to where the log ended after that. Nothing of this is stored: a restart only makes markers stay longer.
+ * <p>It is not enough that every replica has compacted past the marker, because the records that superseded the
+ * transaction's lie further on, at unknown offsets. They were in the log when the marker's delete horizon passed, so it
+ * is enough that every replica compacts up to where the log ended after that. This state is not stored: a restart only
+ * makes markers stay longer.
  */
 final class CommitMarkerHorizon {
     /** Whatever superseded the records of a marker that was due at {@code dueMs} lies below {@code endOffset}. */

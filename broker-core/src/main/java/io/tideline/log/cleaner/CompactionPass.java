@@ -30,9 +30,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One pass of compaction. It notes the latest offset of each key that is new since the last pass, for as many as fit, and
- * then rewrites the segments up to there without what those supersede. Oldest first, so that at no moment is a tombstone
- * gone while a value that it deleted is still there.
+ * One pass of log compaction. It builds an {@link OffsetMap} of the keys written since the last pass, for as many as
+ * fit, and then rewrites the segments up to there without the superseded records. It goes oldest first, so that a
+ * tombstone is never gone while a value that it deleted remains.
  */
 final class CompactionPass {
     private static final Logger LOG = LoggerFactory.getLogger(CompactionPass.class);
@@ -54,12 +54,12 @@ final class CompactionPass {
     private final RecordCursor records = new RecordCursor();
     private final BatchFilter filter = new BatchFilter();
 
-    /** The producers whose transactions, up to where the rewriting has come, have records left and no marker yet. */
+    /** The producers whose current transaction has kept records, and whose marker the pass has not reached. */
     private final Set<Long> awaitingMarker = new HashSet<>();
 
-    /** Read only when the first transactional batch turns up. */
+    /** The transaction outcomes, which are read only when the first transactional batch is found. */
     private @Nullable TransactionOutcomes transactions;
-    /** The keys of all records below it have been noted. Those from here on are left alone. */
+    /** The offset map covers every record below this offset. Records from here on are left unchanged. */
     private long mappedEnd;
 
     CompactionPass(
@@ -92,7 +92,7 @@ final class CompactionPass {
         this.tombstoneHorizon = offsets.tombstoneHorizon;
     }
 
-    /** Returns whether it achieved anything. */
+    /** Returns whether any segment changed or the cleaned offset advanced. */
     boolean run(long memoryBytes) throws IOException {
         commitMarkers.onPass(horizons.reachedMs(), offsets.end, tombstoneHorizon);
         long cleanedBefore = offsets.cleaned;
@@ -166,7 +166,7 @@ final class CompactionPass {
         return true;
     }
 
-    /** As many of the next segments as would make one of no more than the configured size, even if nothing went. */
+    /** The next segments to merge: as many as fit in {@code segment.bytes} even if no record is removed. */
     private List<LogSegment> nextGroup() {
         List<LogSegment> left = source.segments();
         int count = 0;
@@ -204,7 +204,7 @@ final class CompactionPass {
         }
     }
 
-    /** Empty if the batch stays as it is. */
+    /** Returns the batch without its removable records, or empty if it stays unchanged. */
     private Optional<ByteBuffer> filtered(BatchView batch, OffsetMap latest) {
         if (batch.baseOffset() >= mappedEnd) {
             return Optional.empty();
@@ -224,7 +224,7 @@ final class CompactionPass {
         return Optional.of(filter.rewrite(needsHorizon ? OptionalLong.of(horizonMs) : OptionalLong.empty()));
     }
 
-    /** Returns whether what stays is to go in time. */
+    /** Selects the records to keep. Returns whether they include a tombstone that needs a delete horizon. */
     private boolean selectRecords(BatchView batch, OffsetMap latest, boolean tombstonesGo) {
         boolean aborted = isAborted(batch);
         filter.select(
@@ -239,8 +239,9 @@ final class CompactionPass {
     }
 
     /**
-     * A marker stays while any record of its transaction does. After that it goes as a tombstone would, or if it
-     * commits, later.
+     * Keeps a marker while any record of its transaction remains. After that an abort marker expires like a tombstone,
+     * and a commit marker also waits for the {@link CommitMarkerHorizon}. Returns whether the batch needs a delete
+     * horizon.
      */
     private boolean selectMarker(BatchView batch, boolean pastHorizon) {
         boolean needed = awaitingMarker.remove(batch.producerId());

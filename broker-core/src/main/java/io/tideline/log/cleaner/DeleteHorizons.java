@@ -6,8 +6,8 @@ import io.tideline.log.config.LogConfig;
 import io.tideline.log.state.SegmentAges;
 
 /**
- * Judges and makes delete horizons at one moment. A delete horizon is the time, stored in a batch, from which the cleaner
- * may drop the batch's tombstones or its marker.
+ * The two times against which delete horizons are checked and set (KIP-534). A delete horizon is the time, stored in a
+ * batch, from which the cleaner may drop the batch's tombstones or its marker.
  *
  * @param newMs the horizon for a batch that has none yet
  */
@@ -23,8 +23,8 @@ record DeleteHorizons(long reachedMs, long newMs) {
     }
 
     /**
-     * A clock that was ahead made such a horizon. It is replaced, or it would keep tombstones for as long as that clock
-     * erred.
+     * Whether a clock that was ahead set this horizon. The cleaner replaces such a horizon, or tombstones would stay
+     * longer by that clock's error.
      */
     boolean isTooFarAhead(long horizonMs) {
         return reachedMs != Long.MIN_VALUE && horizonMs > LongMath.saturatedAdd(newMs, SegmentAges.MAX_AHEAD_MS);

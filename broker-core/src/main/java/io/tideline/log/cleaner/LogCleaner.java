@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.function.Supplier;
 
 /**
- * Compacts a store's logs, beside their appends, reads and truncations. Each thread needs its own; two never work on one
- * log. Closing the store ends a pass within a batch.
+ * The log cleaner: it compacts a broker's logs, dirtiest first, beside their appends, reads and truncations. Each
+ * thread needs its own instance, and two never work on one log. Closing a log ends a pass over it within one batch.
  */
 public final class LogCleaner {
 
@@ -25,9 +25,9 @@ public final class LogCleaner {
     }
 
     /**
-     * Blocks for one pass over the log that needs it most. A log on which that fails is left alone for a while.
+     * Blocks for one pass over the log that needs it most. After a failure, that log is skipped for a while.
      *
-     * @return false if there was nothing to do: rest before the next call
+     * @return false if there was nothing to do, so that the caller should back off
      */
     public boolean cleanNext() {
         List<Candidate> candidates = new ArrayList<>();

@@ -77,7 +77,7 @@ public final class LogCompactor {
         this.replacer = replacer;
     }
 
-    /** Empty if the log is not compacted, or is corrupt. */
+    /** The share of the cleanable bytes that is not yet compacted. Empty if the log is corrupt or has no compaction. */
     OptionalDouble dirtyRatio() {
         if (!config.get().compact() || health.corruption().isPresent()) {
             return OptionalDouble.empty();
@@ -175,7 +175,7 @@ public final class LogCompactor {
                 .isPresent();
     }
 
-    /** The base of the first segment that is still open, unflushed, unstable or too young. */
+    /** The base offset of the first segment that is active, unflushed, past the LSO or too young to compact. */
     private long cleanableEnd() {
         long minLagMs =
                 config.get().compaction().map(LogConfig.Compaction::minLagMs).orElse(0L);

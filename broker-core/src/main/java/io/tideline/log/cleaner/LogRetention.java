@@ -26,7 +26,7 @@ import java.util.TreeSet;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Supplier;
 
-/** Says how far a log's start should move, and deletes the segments that it has moved past. */
+/** The retention of a log: it computes how far the start offset should move, and deletes the segments below it. */
 public final class LogRetention {
     private record Deleted(Path file, long atUptimeMs) {}
 
@@ -87,7 +87,7 @@ public final class LogRetention {
             }
             boolean tooOld = ages.newestAgeMs(segment) > limits.maxAgeMs();
             boolean goes = tooOld || bytesAfter >= limits.maxBytes();
-            // One that compaction has emptied also goes when a later one does.
+            // A segment that compaction has emptied also expires when a later one does.
             if (end > offsets.highWatermark || (!goes && segment.mayHoldRecords())) {
                 break;
             }
@@ -120,7 +120,7 @@ public final class LogRetention {
         });
     }
 
-    /** Only a settled segment may go: the name of the next must be durable, or the log could forget where it ends. */
+    /** A segment may go only once the next one's name is durable, or a crash could lose the log's end offset. */
     private boolean isObsolete(LogSegment segment) {
         return segment.baseOffset() < offsets.firstUnsyncedBase
                 && segment.endOffset() <= offsets.start
@@ -144,11 +144,11 @@ public final class LogRetention {
             aborts.forget(base);
         });
         pendingDeletes.add(new Deleted(deleted, clock.uptimeMs()));
-        // One at a time, or a power loss could bring back this segment and not the next, which would leave a hole.
+        // Each deletion is synced, or a power loss could bring back this segment and not the next, leaving a hole.
         folder.sync();
         SegmentFiles.deleteIndexes(folder, base);
         snapshots.deleteBetween(-1, segments.first().baseOffset());
-        // Only now: until its segments are gone, a crash can move the start back.
+        // Epochs are dropped last, because until their segments are gone a crash can move the start offset back.
         epochs.dropBelow(segments.first().baseOffset());
         if (health.corruption()
                 .filter(corruption -> LogHealth.segmentOf(corruption) == base)

@@ -89,7 +89,7 @@ public final class LogScrub {
         return budget;
     }
 
-    /** Returns whether it is done with the segment. */
+    /** Checks more of the segment, and returns whether the segment is finished. */
     private boolean advance(LogSegment segment, TruncationGeneration since) {
         try {
             if (visit == null) {
@@ -137,7 +137,7 @@ public final class LogScrub {
         return true;
     }
 
-    /** Reading the whole segment takes long, and flushes wait for the lock, so it is held only to create and to rename. */
+    /** Reading a segment takes long and flushes wait for the maintenance lock, so only create and rename take it. */
     private void writeGapIndex(LogSegment segment, TruncationGeneration since, SegmentReader reader)
             throws IOException {
         DiskFile draft;
@@ -162,7 +162,7 @@ public final class LogScrub {
         });
     }
 
-    /** True of what Kafka or an older release compacted. */
+    /** A segment that Kafka or an older release compacted has no gap index. */
     private static boolean lacksGapIndex(SegmentReader reader) throws IOException {
         try {
             return !reader.hasGapIndex();

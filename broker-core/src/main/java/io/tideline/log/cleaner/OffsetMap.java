@@ -7,14 +7,14 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 
 /**
- * The latest offset of each key, in a fixed amount of memory. It holds 128 bits of a key's SHA-256 and not the key: two
- * keys taken for one would lose a record, so the hash must be one that nobody can collide.
+ * The cleaner's map from each key to its latest offset, in a fixed amount of memory. It holds 128 bits of a key's
+ * SHA-256 and not the key. A collision would lose a record, so the hash must be collision resistant.
  */
 final class OffsetMap {
     private static final int SLOT_LONGS = 3;
     private static final int HIGH = 0;
     private static final int LOW = 1;
-    /** The offset plus one, so that 0 marks a free slot. */
+    /** This field holds the offset plus one, so that 0 marks a free slot. */
     private static final int END = 2;
 
     private static final double MAX_LOAD = 0.8;
@@ -57,7 +57,7 @@ final class OffsetMap {
         return table[find(record) + END] > record.offset() + 1;
     }
 
-    /** Where the key's slot starts, or the free one that it would take. */
+    /** Returns the index of the key's slot, or of the free slot that it would take. */
     private int find(RecordCursor record) {
         record.digestKey(sha256);
         try {

@@ -6,8 +6,9 @@ import java.util.Queue;
 import java.util.function.Supplier;
 
 /**
- * Reads a store's closed segments, round and round and a little at a time, to find damage while other replicas still have
- * the data. A bad batch becomes the log's corruption; a bad index is rebuilt. For one thread at a time.
+ * A background reader that checks all closed segments repeatedly, a little at a time, to find corruption while other
+ * replicas still have the data. A bad batch is reported to its log, and a bad index is rebuilt. For one thread at a
+ * time.
  */
 public final class Scrubber {
     private final Supplier<List<LogScrub>> newRound;
@@ -20,7 +21,7 @@ public final class Scrubber {
 
     /** Blocks while it checks about this many bytes, from where it stopped. It starts at most one new round. */
     public void scrub(long bytes) {
-        // What a large batch overdrew is paid back; what was left over is not saved up.
+        // Bytes by which a large batch overran the budget are deducted, but unused bytes are not carried over.
         budget = Math.min(budget, 0) + bytes;
         if (logsLeft.isEmpty()) {
             logsLeft.addAll(newRound.get());

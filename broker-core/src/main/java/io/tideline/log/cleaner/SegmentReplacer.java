@@ -25,7 +25,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
 
-/** Replaces groups of a log's closed segments with compacted ones, safely against a crash at any step. */
+/** The part of the cleaner that swaps a group of closed segments for a compacted one, safely against any crash. */
 public final class SegmentReplacer {
     private static final int BUFFER_BYTES = 256 << 10;
 
@@ -132,7 +132,7 @@ public final class SegmentReplacer {
             maintenance.run(() -> {
                 if (!source.isInvalidated()) {
                     if (dropsMarkers) {
-                        // Replayed from one of these, a transaction that was open there would never end.
+                        // A replay from one of these snapshots would never see the end of a transaction open in it.
                         snapshots.deleteBetween(-1, group.get(group.size() - 1).endOffset());
                         folder.sync();
                     }
@@ -151,7 +151,7 @@ public final class SegmentReplacer {
         public void close() throws IOException {
             if (!committed) {
                 segment.retire();
-                // A closed log's folder may be gone or another's by now. If not, recovery deletes the files.
+                // A closed log's folder may be gone or belong to a new log by now. If not, recovery deletes the files.
                 if (health.isOpen()) {
                     for (FileKind kind :
                             List.of(FileKind.LOG, FileKind.OFFSET_INDEX, FileKind.TIME_INDEX, FileKind.GAP_INDEX)) {
@@ -188,7 +188,7 @@ public final class SegmentReplacer {
 
         private void write(ByteBuffer batches) throws IOException {
             source.throttle(batches.remaining());
-            // Producers may have taken the room that there was when the pass began.
+            // Producers may have used up the space that was free when the pass began.
             if (!space.canSpare(batches.remaining())) {
                 throw new DiskFullException("The disk of " + health.partition() + " filled up during its compaction");
             }

@@ -2,7 +2,7 @@ package io.tideline.log.cleaner;
 
 import com.google.common.util.concurrent.RateLimiter;
 
-/** Slows the thread that reports its I/O here. Thread-safe, so that several can share one budget. */
+/** A rate limit that slows the thread that reports its I/O to it. Thread-safe, so several threads can share one. */
 public interface Throttle {
     Throttle NONE = bytes -> {};
 

@@ -5,17 +5,18 @@ import java.time.InstantSource;
 import java.util.OptionalLong;
 
 /**
- * The time, for a broker whose own wall clock may be wrong. Stamp with {@link #millis} and expire by {@link #reachedMs}:
- * the first errs late and the second early, so their difference never overstates an age. Thread-safe.
+ * The clock of a broker whose own wall clock may be wrong. Take timestamps from {@link #millis} and expire data by
+ * {@link #reachedMs}: the first errs late and the second early, so their difference never overstates an age.
+ * Thread-safe.
  */
 public interface BrokerClock extends InstantSource {
-    /** A time that has certainly come. Empty until a second clock has been heard, and nothing may expire until then. */
+    /** A time that has certainly passed. Empty until another broker's clock is known; nothing expires before. */
     OptionalLong reachedMs();
 
     /** How long this process has run. No change of a wall clock affects it. */
     long uptimeMs();
 
-    /** Takes one clock at its word, for logs that belong to no cluster. */
+    /** A clock that trusts a single source, for logs that belong to no cluster. */
     static BrokerClock trusting(InstantSource clock) {
         long startedMs = clock.millis();
         return new BrokerClock() {

@@ -5,8 +5,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * How one log behaves. {@link LogSettings} makes it and explains each value. A limit that is off is {@link
- * Long#MAX_VALUE}.
+ * The resolved settings of one log. {@link LogSettings} makes it and explains each value. A limit that is off is
+ * {@link Long#MAX_VALUE}.
  */
 public record LogConfig(
         RollPolicy roll,

@@ -1,4 +1,4 @@
 package io.tideline.log.config;
 
-/** When a segment is full. It looks only at the batches, so every replica rolls at the same ones. */
+/** The limits at which a segment rolls. They depend only on the batches, so every replica rolls at the same ones. */
 public record RollPolicy(int segmentBytes, long segmentMs, int indexBytes) {}

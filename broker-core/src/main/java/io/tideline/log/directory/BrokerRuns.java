@@ -25,7 +25,7 @@ public final class BrokerRuns {
 
     private BrokerRuns() {}
 
-    /** Durably adds a run, having given an outdated copy an id of its own. */
+    /** Durably adds a run. A directory that turns out to be an outdated copy first gets a new directory id. */
     public static void record(LogDirectory directory, String incarnation, Optional<LastRun> last) throws IOException {
         Path file = directory.path().resolve(FILE_NAME);
         List<String> lines = directory.disk().exists(file)
@@ -47,7 +47,7 @@ public final class BrokerRuns {
                     new DirectoryIdentity(identity.brokerId(), UUID.randomUUID().toString(), identity.clusterId()));
         }
         Set<String> runs = new LinkedHashSet<>(List.of(HEADER, incarnation));
-        // However often the broker starts without being admitted.
+        // The last admitted run is kept, however often the broker starts without being admitted.
         last.map(LastRun::incarnation).filter(lines::contains).ifPresent(runs::add);
         lines.stream().skip(1).limit(MAX_RUNS).forEach(runs::add);
         directory.disk().replace(file, String.join("\n", runs) + "\n");

@@ -9,9 +9,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The marker that a broker leaves in each log directory when all its logs are flushed and whole.
+ * The marker that a broker leaves in each log directory when all its logs are flushed and intact (KIP-966).
  *
- * @param directories the ids of all of them, so that one that is later left out of {@code log.dirs} is missed
+ * @param directories the ids of all the broker's directories, so that it notices if one is dropped from
+ *     {@code log.dirs}
  */
 public record CleanShutdownFile(long brokerEpoch, String directories) {
     private static final String FILE_NAME = ".kafka_cleanshutdown";

@@ -8,7 +8,7 @@ import java.util.Optional;
 import java.util.Properties;
 import java.util.UUID;
 
-/** Whose a log directory is. A directory that was wiped or replaced gets a new {@code directoryId}. */
+/** The broker and cluster that own a log directory. A wiped or replaced directory gets a new {@code directoryId}. */
 public record DirectoryIdentity(int brokerId, String directoryId, Optional<String> clusterId) {
     public static final String FILE_NAME = "tideline.properties";
     private static final int FORMAT_VERSION = 1;

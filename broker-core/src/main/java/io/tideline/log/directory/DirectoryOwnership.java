@@ -7,7 +7,7 @@ import java.nio.file.Path;
 import java.util.Optional;
 import java.util.UUID;
 
-/** Decides whether the files in a log directory are this broker's to change. It only reads. */
+/** The checks that a log directory's files are this broker's to change. They only read. */
 public final class DirectoryOwnership {
     /** Kafka writes this file into each of its log directories, and Tideline never does. */
     private static final String KAFKA_IDENTITY = "meta.properties";
@@ -44,7 +44,7 @@ public final class DirectoryOwnership {
         return identity;
     }
 
-    /** The entry that the file system finds under this path. It has another spelling where the file system ignores case. */
+    /** The name of the folder at this path, if any. It may be spelled otherwise on a case-insensitive file system. */
     public static Optional<String> existingNameOf(LogFolder folder) throws IOException {
         if (!folder.disk().exists(folder.path())) {
             return Optional.empty();
@@ -56,7 +56,7 @@ public final class DirectoryOwnership {
                 : entries.stream().filter(wanted::equalsIgnoreCase).findFirst();
     }
 
-    /** A broker makes its identity durable before its first partition, so it did not leave these folders as they are. */
+    /** A broker writes its identity before its first partition, so partitions without one are someone else's. */
     private static void checkHoldsNoPartition(Disk disk, Path directory, int brokerId) throws IOException {
         for (String entry : disk.list(directory)) {
             boolean recoveryWouldChangeIt =

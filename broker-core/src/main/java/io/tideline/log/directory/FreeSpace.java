@@ -11,7 +11,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Watches how full a log directory's disk is. The reserve is for checkpoints, the cleaner and writes in flight. */
+/** A monitor of a log directory's free space. It keeps a reserve for checkpoints, the cleaner and writes in flight. */
 public final class FreeSpace {
     private static final Logger LOG = LoggerFactory.getLogger(FreeSpace.class);
     private static final long MAX_RESERVE_BYTES = 256 << 20;
@@ -56,14 +56,14 @@ public final class FreeSpace {
             try {
                 check();
             } catch (IOException e) {
-                // The periodic check sets it again.
+                // The periodic check resets this countdown.
                 bytesUntilCheck.set(Long.MAX_VALUE);
                 LOG.warn("Could not tell how full {} is: {}", directory, e.toString());
             }
         }
     }
 
-    /** Whether a fault is only the disk being full. Java does not tell the error number. */
+    /** Whether a full disk caused the error. Java does not expose errno, so this checks the free space. */
     public boolean isCauseOf(IOException fault) {
         if (fault instanceof DiskFullException) {
             return true;

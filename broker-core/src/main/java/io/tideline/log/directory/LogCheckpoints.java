@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
 public final class LogCheckpoints {
     private static final Logger LOG = LoggerFactory.getLogger(LogCheckpoints.class);
 
-    /** What the files say of one partition, with 0 for nothing. */
+    /** The checkpointed offsets of one partition. An offset that a file lacks is 0. */
     public record CheckpointedOffsets(long recoveryPoint, long highWatermark, long start, long cleaned) {}
 
     private final Disk disk;
@@ -30,14 +30,14 @@ public final class LogCheckpoints {
     /** The recovery points of logs that have vanished. They stay in the file, so that a restart does not hide the loss. */
     private final Map<PartitionName, Long> missing = new HashMap<>();
 
-    /** @param logs a live view */
+    /** @param logs a live view of the directory's logs */
     LogCheckpoints(Disk disk, Path directory, Map<PartitionName, LogOffsets> logs) {
         this.disk = disk;
         this.directory = directory;
         this.logs = logs;
     }
 
-    /** Returns false if a file was damaged. It then counts as empty. */
+    /** Returns false if a file was corrupt. Such a file is deleted and counts as empty. */
     public synchronized boolean load() throws IOException {
         boolean intact = true;
         for (OffsetCheckpoint kind : OffsetCheckpoint.values()) {
@@ -77,7 +77,7 @@ public final class LogCheckpoints {
         missing.keySet().removeIf(forgotten);
     }
 
-    /** Makes sure that no file claims more than this for a partition whose log, if it has one, no longer does. */
+    /** Rewrites each file whose offset for the partition is above this one. The log must have lowered its own first. */
     public synchronized void lowerTo(PartitionName name, long offset) throws IOException {
         for (OffsetCheckpoint kind : OffsetCheckpoint.values()) {
             if (storedFor(kind, name) > offset) {

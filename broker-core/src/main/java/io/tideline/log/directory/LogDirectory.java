@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One of {@code log.dirs} and the logs in it, which fail together. */
+/** One entry of {@code log.dirs}. When it fails, all the logs in it go offline together. */
 public final class LogDirectory {
     public static final Comparator<PartitionName> NAME_ORDER =
             Comparator.comparing(PartitionName::topic).thenComparingInt(PartitionName::partition);
@@ -33,7 +33,7 @@ public final class LogDirectory {
     public static final String DELETED = "-delete";
 
     private static final Logger LOG = LoggerFactory.getLogger(LogDirectory.class);
-    /** Leaves room in a 255-byte name for a partition, a unique part and a suffix. */
+    /** This limit leaves room in a 255-byte file name for a partition number, a unique part and a suffix. */
     private static final int MAX_TOPIC_CHARS = 200;
 
     private final Disk disk;
@@ -72,7 +72,7 @@ public final class LogDirectory {
         lock = disk.tryLock(path.resolve(".lock")).orElseThrow(() -> new WrongDirectoryException("""
                 The log directory %s is locked by another broker. Stop that one, or give each broker its own \
                 log.dirs.""".formatted(path)));
-        // Checked again, since another broker may have taken the directory before the lock was ours.
+        // Ownership is checked again, since another broker may have taken the directory before this one had the lock.
         Optional<DirectoryIdentity> found = DirectoryOwnership.check(disk, path, brokerId);
         if (found.isEmpty()) {
             writeIdentity(DirectoryIdentity.fresh(brokerId));
@@ -116,7 +116,7 @@ public final class LogDirectory {
         return backlogBytes;
     }
 
-    /** From now on the checkpoints record this log, and the listener hears of it. */
+    /** From now on the checkpoints record this log, and the listener is told of its failures. */
     public void add(PartitionName name, LogOffsets offsets) {
         logs.put(name, offsets);
     }
@@ -179,8 +179,9 @@ public final class LogDirectory {
     }
 
     /**
-     * Blocks for the least durable write that the disk can be asked for. The file stays, because overwriting it need not
-     * wait for the file system's journal. An error is an answer too, and is left for real work to meet.
+     * Blocks for a one-byte write and fsync, to detect a stalled disk. The file is kept, because overwriting it need
+     * not wait for the file system's journal. An error also shows that the disk responds, so it is left for real I/O to
+     * report.
      */
     public void probe() {
         if (!isOnline()) {

@@ -28,7 +28,7 @@ public record SetAsideFolder(Path path, Reason reason, long bytes) {
         DAMAGED("-damaged"),
         /** Records that an unclean election's leader lacks, and that may have been committed. */
         TRUNCATED("-truncated"),
-        /** The same, when some of them are known to have been committed. */
+        /** As {@link #TRUNCATED}, when some of the records are known to have been committed. */
         LOST("-lost");
 
         private final String suffix;

@@ -4,7 +4,7 @@ import io.tideline.log.format.Corruption;
 import io.tideline.model.PartitionName;
 import java.io.IOException;
 
-/** Hears of trouble on whichever thread met it, which may hold a log's locks: hand the news over and return. */
+/** A listener for storage failures. It is called on any thread, perhaps under a log's locks, so it must not block. */
 public interface StorageListener {
     /** The partition's directory has failed. Its log refuses everything until the broker restarts. */
     default void onOffline(PartitionName partition, IOException cause) {}

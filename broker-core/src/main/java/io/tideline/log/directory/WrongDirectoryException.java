@@ -2,7 +2,7 @@ package io.tideline.log.directory;
 
 import java.io.IOException;
 
-/** A log directory works, but this broker must not use it. The message says why and what to do. */
+/** An error that says a log directory works, but this broker must not use it. The message says why and what to do. */
 public final class WrongDirectoryException extends IOException {
     private static final long serialVersionUID = 1;
 

@@ -16,7 +16,7 @@ import java.util.Optional;
  * survives a power loss for certain until it is synced: bytes through their file, names through their directory.
  */
 public interface Disk {
-    /** Of a file that {@link #replace} has not finished. */
+    /** The suffix of a file that {@link #replace} has not finished. */
     String TEMPORARY_SUFFIX = ".tmp";
 
     enum Mode {
@@ -25,7 +25,7 @@ public interface Disk {
         WRITE,
         /** Reads and writes a file that starts empty, whether or not it existed. */
         CREATE,
-        /** The same, and a new file is for its owner alone. */
+        /** As {@link #CREATE}, and only the broker's user can read a new file. */
         CREATE_PRIVATE
     }
 
@@ -62,8 +62,8 @@ public interface Disk {
     Space space(Path directory) throws IOException;
 
     /**
-     * Runs work that must not stop halfway. If the process is out of file descriptors, the work gets spare ones, and then
-     * waits for others to be closed. So it is for a thread that may block.
+     * Runs work that must not stop halfway. If the process is out of file descriptors, the work gets spare ones, and
+     * then waits for others to be closed, so the calling thread must be one that may block.
      */
     default void withReservedDescriptors(Work work) throws IOException {
         work.run();
@@ -85,7 +85,7 @@ public interface Disk {
         replace(file, UTF_8.encode(text));
     }
 
-    /** Durable on return. A crash leaves the old contents or the new. */
+    /** Atomically and durably replaces a file's contents. A crash leaves the old contents or the new. */
     default void replace(Path file, ByteBuffer contents) throws IOException {
         replace(file, contents, Mode.CREATE);
     }

@@ -2,7 +2,7 @@ package io.tideline.log.disk;
 
 import java.io.IOException;
 
-/** The disk was too full when the work stopped, though undoing the work may have made room since. */
+/** An error that says the disk was full when the work stopped. Undoing the work may have freed space since. */
 public final class DiskFullException extends IOException {
     private static final long serialVersionUID = 1;
 

@@ -14,9 +14,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Opens files, and tells a lack of descriptors from a fault of the disk. Java gives no error number, only a text in the
- * process's language. So when an open fails, a file that no disk holds is opened too: if that also fails, descriptors
- * have run out. There is one instance for the process, whose limit it is. Thread-safe.
+ * The opener of files, which tells a lack of file descriptors from a disk error. Java exposes no errno, only a message
+ * in the process's language. So when an open fails, {@code /dev/null} is opened too: if that also fails, descriptors
+ * have run out. The limit is per process, so there is one instance. Thread-safe.
  */
 final class FileDescriptors {
     private static final Logger LOG = LoggerFactory.getLogger(FileDescriptors.class);
@@ -28,7 +28,7 @@ final class FileDescriptors {
     private static final int SPARES = 8;
     private static final Duration RETRY_PAUSE = Duration.ofMillis(10);
 
-    /** Far beyond the time in which a broker with stuck work hands its partitions over, and so closes their files. */
+    /** This is far longer than a broker with stuck work takes to hand its partitions over, which closes their files. */
     private static final Duration MAX_WAIT = Duration.ofMinutes(5);
 
     interface Open<T> {
@@ -40,7 +40,7 @@ final class FileDescriptors {
     @SuppressWarnings("ThreadLocalUsage") // There is one instance.
     private final ThreadLocal<Boolean> mayWait = ThreadLocal.withInitial(() -> false);
 
-    /** The system's words for the shortage, once they have been seen. */
+    /** The operating system's message for the shortage, once it has been seen. */
     private volatile @Nullable String shortageReason;
 
     FileDescriptors() {

@@ -10,6 +10,7 @@ import java.nio.channels.WritableByteChannel;
 import java.nio.file.Path;
 import java.util.Optional;
 
+/** A {@link DiskFile} on this machine's file system. */
 final class LocalFile implements DiskFile {
     private final Path path;
     private final FileChannel channel;
@@ -77,7 +78,7 @@ final class LocalFile implements DiskFile {
     @Override
     public Mapping map(int bytes) throws IOException {
         LoopThreads.checkMayBlock("map a file");
-        // Asked for more than there is, a writable channel would grow the file.
+        // A writable channel would grow the file if it were asked to map more than the file has.
         if (bytes > channel.size()) {
             throw new EOFException(path + " is shorter than " + bytes + " bytes");
         }

@@ -8,8 +8,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Unmaps when it is closed. Left to the garbage collector, mappings pile up against the kernel's limit and keep deleted
- * files on the disk. Java 17 has no supported way to do this.
+ * A memory mapping that is unmapped when it is closed. Left to the garbage collector, mappings pile up against the
+ * kernel's limit and keep deleted files on the disk. Java 17 has no supported way to unmap, so this uses
+ * {@code Unsafe}.
  */
 final class LocalMapping implements DiskFile.Mapping {
     private static final Logger LOG = LoggerFactory.getLogger(LocalMapping.class);

@@ -3,7 +3,7 @@ package io.tideline.log.disk;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 
-/** A file was not opened because the process or the machine has too many open. It says nothing about the disk. */
+/** An error that says the process or the machine has too many open files. It does not mean that the disk has failed. */
 public final class OutOfDescriptorsException extends FileSystemException {
     private static final long serialVersionUID = 1;
 

@@ -5,7 +5,7 @@ import io.tideline.model.PartitionName;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
 
-/** A file could not be opened because the process has too many open. That passes, and says nothing about the disk. */
+/** The handling of a shortage of file descriptors. It is temporary, and does not mean that the disk has failed. */
 public final class TooManyOpenFiles {
     private TooManyOpenFiles() {}
 

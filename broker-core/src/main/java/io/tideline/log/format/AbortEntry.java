@@ -36,7 +36,7 @@ public record AbortEntry(long producerId, long firstOffset, long markerOffset, l
         return entries;
     }
 
-    /** Durable on return. A segment without entries has no file. */
+    /** Durably writes a segment's transaction index. A segment without entries has no file. */
     public static void write(LogFolder folder, long baseOffset, List<AbortEntry> entries) throws IOException {
         Path file = folder.file(FileKind.TRANSACTION_INDEX, baseOffset);
         if (!entries.isEmpty()) {
@@ -47,7 +47,7 @@ public record AbortEntry(long producerId, long firstOffset, long markerOffset, l
         }
     }
 
-    /** The CRC-32C of the file that holds these. */
+    /** The CRC-32C of the file that holds these entries. */
     public static long checksumOf(List<AbortEntry> entries) {
         return checksumOf(format(entries));
     }

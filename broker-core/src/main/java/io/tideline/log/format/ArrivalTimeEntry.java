@@ -22,7 +22,7 @@ public record ArrivalTimeEntry(long endOffset, int leaderEpoch, long timeMs) {
                         CheckpointText.offset(fields[0]), Integer.parseInt(fields[1]), Long.parseLong(fields[2])));
     }
 
-    /** Durable on return. */
+    /** Durably replaces the file. */
     public static void write(LogFolder folder, List<ArrivalTimeEntry> arrivals) throws IOException {
         List<String> lines = arrivals.stream()
                 .map(arrival -> arrival.endOffset + " " + arrival.leaderEpoch + " " + arrival.timeMs)

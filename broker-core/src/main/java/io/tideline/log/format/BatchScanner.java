@@ -12,16 +12,16 @@ import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Walks the batches of a {@code .log} file. {@link #next} reads a header and checks framing and offset order; {@link
- * #load} reads the rest and checks the checksum. Borrows the file.
+ * A cursor over the batches of a {@code .log} file. {@link #next} reads a header and checks framing and offset order;
+ * {@link #load} reads the rest and checks the checksum. The caller closes the file.
  */
 public final class BatchScanner {
-    /** Enough for the headers between two index entries. */
+    /** A buffer size that covers the headers between two index entries. */
     public static final int SEEK_WINDOW = (4 << 10) + 2 * HEADER_BYTES;
-    /** For reading whole segments. */
+    /** A buffer size for reading whole segments. */
     public static final int SCAN_WINDOW = 256 << 10;
 
-    /** A damaged length can claim a whole segment, so a batch above this size must prove itself before it gets memory. */
+    /** A corrupt length can span a whole segment, so a larger batch must pass its checksum before it is buffered. */
     private static final int TRUSTED_BYTES = 4 << 20;
 
     /** What is known of a file without reading it: its batches lie within these bytes and offsets. */
@@ -57,7 +57,7 @@ public final class BatchScanner {
         seek(batchPosition, extent.baseOffset());
     }
 
-    /** The same, when it is known where the offsets before it end. */
+    /** As {@link #seek(long)}, when the end offset of the previous batch is known. */
     public void seek(long batchPosition, long endOffsetBefore) {
         nextPosition = batchPosition;
         endOffset = endOffsetBefore;
@@ -122,7 +122,7 @@ public final class BatchScanner {
         return previousEndOffset;
     }
 
-    /** Blames the current batch. */
+    /** Returns an exception that reports the current batch as corrupt. */
     public CorruptLogException damage(String reason) {
         return new CorruptLogException(Corruption.at(extent.path(), position, previousEndOffset, reason));
     }

@@ -2,7 +2,7 @@ package io.tideline.log.format;
 
 import java.io.IOException;
 
-/** The disk answered, but with the wrong bytes. */
+/** An error that says a read succeeded, but the file does not hold what was written. */
 public final class CorruptLogException extends IOException {
     private static final long serialVersionUID = 1;
 

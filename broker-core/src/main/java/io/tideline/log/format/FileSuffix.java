@@ -2,7 +2,7 @@ package io.tideline.log.format;
 
 import io.tideline.log.disk.Disk;
 
-/** Where a file is in its life, as a second extension tells. */
+/** The second extension of a file name, which shows the state of the file. */
 public enum FileSuffix {
     LIVE(""),
     /** Being written to replace a live file. Recovery deletes it. */

@@ -33,7 +33,7 @@ public record GapCheckpoint(long gapsUpTo, long cleanedUpTo) {
                 .filter(stored -> stored.cleanedUpTo >= cleaned);
     }
 
-    /** Durable on return. */
+    /** Durably replaces the file. */
     public void write(LogFolder folder) throws IOException {
         folder.disk().replace(fileIn(folder), CheckpointText.format(List.of(gapsUpTo + " " + cleanedUpTo)));
     }

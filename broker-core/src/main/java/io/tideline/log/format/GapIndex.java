@@ -11,16 +11,17 @@ import java.nio.file.Path;
 import java.util.Objects;
 
 /**
- * Reads a {@code .gapindex} file, which has the base offset of each batch that borders on a gap in a closed segment. A
- * batch's checksum leaves its base offset out, and next to a gap its neighbours cannot show that it has moved.
+ * The reader of a {@code .gapindex} file, which has the base offset of each batch that borders on a gap in a closed
+ * segment. A batch's checksum leaves its base offset out, and next to a gap its neighbours cannot show that the offset
+ * is corrupt.
  *
  * <pre>
  * header: version (int32), size of the segment (int32)
- * entry:  position (int32), base offset less the segment's (int32), seal (int32)
+ * entry:  position (int32), base offset less the segment's (int32), hash (int32)
  * </pre>
  *
- * <p>The seal is a hash of the other two fields and the batch's checksum. An entry that is damaged, or is left from a
- * segment that another program has rewritten, therefore speaks of no batch and condemns none. For one thread.
+ * <p>The hash covers the other two fields and the batch's checksum. An entry that is corrupt, or is left from a segment
+ * that another program has rewritten, therefore matches no batch and marks none as corrupt. For one thread.
  */
 public final class GapIndex {
     static final int VERSION = 1;
@@ -102,7 +103,7 @@ public final class GapIndex {
                 }
             }
         } catch (NoSuchFileException | EOFException replacedOrCutShort) {
-            // The cleaner or retention has taken the segment from under its reader, or else the scrub will mend this.
+            // The cleaner or retention has removed the segment meanwhile, or else the scrubber will rewrite the file.
             coveredFrom = 0;
         }
     }

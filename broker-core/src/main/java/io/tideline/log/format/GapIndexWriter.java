@@ -5,7 +5,7 @@ import io.tideline.record.BatchView;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** Writes a {@link GapIndex} from the headers of a closed segment, in constant memory. */
+/** The writer of a {@link GapIndex}, which reads the headers of a closed segment in constant memory. */
 public final class GapIndexWriter {
     private static final int BUFFER_BYTES = 16 << 10;
 

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Compares a segment's two indexes with its batches, and finds the first fault of each. */
+/** A check of a segment's offset index and time index against its batches. It finds the first fault of each. */
 public final class IndexCheck {
     private final IndexEntries offsets;
     private final IndexEntries times;
@@ -61,7 +61,7 @@ public final class IndexCheck {
         }
     }
 
-    /** Call after the last batch. */
+    /** Returns the faults found. Call it after the last batch. */
     public List<Corruption> faults() {
         if (offsetFault.isEmpty() && offsets.hasEntry()) {
             offsetFault = Optional.of(offsets.corruption("an entry names an offset that the segment does not have"));

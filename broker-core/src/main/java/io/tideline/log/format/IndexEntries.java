@@ -61,17 +61,17 @@ public final class IndexEntries {
         return baseOffset + bytes.getInt(bytes.position() + (isTimeIndex ? TIMESTAMP_OFFSET : BATCH_OFFSET));
     }
 
-    /** Of an {@code .index}. */
+    /** The batch position of the current entry of an {@code .index}. */
     public int batchPosition() {
         return bytes.getInt(bytes.position() + BATCH_POSITION);
     }
 
-    /** Of a {@code .timeindex}. */
+    /** The timestamp of the current entry of a {@code .timeindex}. */
     public long timestampMs() {
         return bytes.getLong(bytes.position() + TIMESTAMP);
     }
 
-    /** Blames the current entry, or the end of the file. */
+    /** Reports the current entry, or the end of the file, as corrupt. */
     Corruption corruption(String reason) {
         return hasEntry()
                 ? Corruption.at(file, bytes.position(), offset(), reason)

@@ -63,7 +63,7 @@ public record LogFolder(Disk disk, Path path) {
         return text.matches() ? Optional.of(TopicId.parse(text.group(1))) : Optional.empty();
     }
 
-    /** Syncs nothing. */
+    /** Creates the folder and its {@code partition.metadata}. Syncs nothing. */
     public void create(TopicId topicId) throws IOException {
         disk.createDirectories(path);
         try (DiskFile out = disk.open(metadataFile(), Disk.Mode.CREATE)) {

@@ -8,7 +8,7 @@ import java.util.NavigableMap;
 import java.util.OptionalLong;
 import java.util.TreeMap;
 
-/** What became of the transactions in a stretch of log, learnt from its markers and not from any index. */
+/** The outcomes of the transactions in a range of a log, read from its markers and not from any index. */
 public final class TransactionOutcomes {
     private final Map<Long, Long> openSince = new HashMap<>();
     /** For each producer, the first offset and the marker's offset of each aborted transaction. */

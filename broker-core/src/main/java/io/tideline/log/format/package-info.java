@@ -1,6 +1,6 @@
 /**
  * The names and layouts of the files in a log directory, which are Apache Kafka's. Start at {@code LogFolder} for names and
- * {@code BatchScanner} for records. Every reader here takes its bytes for hostile, and answers bad ones with a
+ * {@code BatchScanner} for records. Every reader here distrusts its input, and reports bad bytes with a
  * {@code CorruptLogException}.
  */
 @NullMarked

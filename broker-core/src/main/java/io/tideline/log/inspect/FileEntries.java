@@ -23,7 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/** What an index, snapshot, checkpoint or metadata file holds, for printing. */
+/** A reader that lists the entries of an index, snapshot, checkpoint or metadata file, for printing. */
 public final class FileEntries {
     private FileEntries() {}
 

@@ -20,7 +20,7 @@ import java.util.NavigableMap;
 import java.util.OptionalLong;
 import java.util.TreeMap;
 
-/** Checks every byte that can be checked, and finds the first fault of each file. */
+/** The offline check of a log's files. It checks every byte that it can, and finds the first fault of each file. */
 public final class LogVerifier {
     /** The counts are of what was read and found good. */
     public record Report(List<LogFinding> findings, long segments, long batches, long records) {}
@@ -91,7 +91,7 @@ public final class LogVerifier {
         }
     }
 
-    /** Returns the faults of its indexes, which mean something only if the batches are good. */
+    /** Returns the faults of the segment's indexes, or none if a batch is corrupt. */
     private List<Corruption> checkSegment(StoredLog log, long base) throws IOException {
         Long nextBase = log.segments.higherKey(base);
         IndexCheck indexes = IndexCheck.of(log.folder, base, nextBase != null && !log.isUnflushed(nextBase - 1));
@@ -112,7 +112,7 @@ public final class LogVerifier {
     private void checkBatch(StoredLog log, BatchScanner scanner) throws IOException {
         BatchView batch = scanner.load();
         Map.Entry<Long, Integer> epoch = epochByStart.floorEntry(batch.baseOffset());
-        // The checkpoint hears of a new epoch only with the next flush.
+        // A new epoch reaches the checkpoint only with the next flush.
         if (epoch != null && epoch.getValue() != batch.leaderEpoch() && !log.isUnflushed(batch.baseOffset())) {
             throw scanner.damage("the batch there has leader epoch %d, but leader-epoch-checkpoint says %d"
                     .formatted(batch.leaderEpoch(), epoch.getValue()));

@@ -31,7 +31,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /**
- * A partition's directory, or one {@code .log} file.
+ * A read-only view of a partition's directory, or of one {@code .log} file.
  *
  * <p>A walk delivers everything up to the first bad batch. If that is a write which was never flushed, so that a broker
  * would cut it, the walk returns it. Otherwise it throws a {@link CorruptLogException}.

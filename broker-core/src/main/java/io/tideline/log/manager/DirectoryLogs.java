@@ -72,7 +72,7 @@ final class DirectoryLogs {
         logs.clear();
     }
 
-    /** Opens every log. Returns the marker of a clean stop, unless something has been lost since. */
+    /** Opens every log. Returns the clean shutdown marker, unless data has been lost since it was written. */
     Optional<CleanShutdownFile> recover() throws IOException {
         Optional<CleanShutdownFile> marker = CleanShutdownFile.take(disk, path);
         boolean whole = checkpoints.load();
@@ -80,7 +80,7 @@ final class DirectoryLogs {
         List<String> entries = disk.list(path);
         List<String> deleted =
                 entries.stream().filter(LogDirectory::isBeingDeleted).toList();
-        // Before any log is opened, since that can write a checkpoint.
+        // Missing logs are noted before any log is opened, since opening one can write a checkpoint.
         checkpoints.expectLogs(
                 name -> deleted.stream().noneMatch(entry -> entry.startsWith(LogDirectory.folderPrefixOf(name))));
         for (String entry : entries) {
@@ -94,7 +94,7 @@ final class DirectoryLogs {
             LOG.error("{} is missing from {}", name, path);
             whole = false;
         }
-        // Only now that every log is in the map: a checkpoint leaves out those that are not.
+        // This waits until every log is open, because a checkpoint leaves out the logs that are not.
         for (Log log : logs.values()) {
             whole &= log.corruption().isEmpty();
             log.finishRecovery();
@@ -110,8 +110,8 @@ final class DirectoryLogs {
     }
 
     /**
-     * The checkpoints forget the deleted logs first: until they have, only the renamed folder says that such a log is
-     * not missing.
+     * Deletes the folders of deleted logs. The checkpoints are written first, because until then only the renamed
+     * folder shows that such a log was deleted and not lost.
      */
     void purge() throws IOException {
         List<Path> folders = List.copyOf(toPurge);
@@ -130,7 +130,7 @@ final class DirectoryLogs {
         }
     }
 
-    /** Syncs nothing, unless the name is still in a checkpoint. */
+    /** Creates an empty log. Syncs nothing, unless the partition is still in a checkpoint. */
     Log create(PartitionName name, TopicId topicId) throws IOException {
         moveExistingFolder(name);
         unfinished.add(name);
@@ -159,7 +159,7 @@ final class DirectoryLogs {
         }
     }
 
-    /** The periodic round: is the directory still there and how full, what can the logs let go of, the checkpoints. */
+    /** The periodic check: checks the directory and its space, sweeps each log and writes checkpoints. */
     void sweep() throws IOException {
         context.pageCache().ageTo(context.clock().uptimeMs());
         directory.guard(() -> {
@@ -180,7 +180,7 @@ final class DirectoryLogs {
         Optional<TopicId> topicId = directory.folderOf(name).readTopicId();
         if (topicId.isEmpty()
                 || LogRecovery.hasLostItsBeginning(directory.folderOf(name), checkpoints.offsetsOf(name))) {
-            // Normally a new partition that lost power before its first flush.
+            // This is normally a new partition that lost power before its first flush.
             LOG.warn(
                     "{} lacks its topic id or its first segment, and was moved to {}",
                     name,

@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What one log directory holds.
+ * A report of what one log directory holds, as DescribeLogDirs needs it.
  *
  * @param space absent if the directory is offline
  * @param logBytes the size of each log's batches

@@ -45,8 +45,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * All the logs of one broker, across its {@code log.dirs}. Thread-safe; any method that throws {@link IOException} waits
- * for the disk. A directory that fails takes only its own logs offline.
+ * The manager of all the logs of one broker, across its {@code log.dirs}. Thread-safe; any method that throws
+ * {@link IOException} waits for the disk. A directory that fails takes only its own logs offline (KIP-112).
  */
 public final class LogManager {
     private static final Logger LOG = LoggerFactory.getLogger(LogManager.class);
@@ -58,7 +58,7 @@ public final class LogManager {
     private final List<LogDirectory> directories;
     private final Map<LogDirectory, DirectoryLogs> logsByDirectory = new LinkedHashMap<>();
     private final ProducerMemory producerMemory;
-    /** Keeps the periodic checkpoint from writing into a directory whose lock has been given up. */
+    /** This lock keeps the periodic checkpoint from writing into a directory that has been unlocked. */
     private final Object sweeping = new Object();
 
     private volatile OptionalLong cleanBrokerEpoch = OptionalLong.empty();
@@ -128,7 +128,7 @@ public final class LogManager {
         });
     }
 
-    /** Names this set of directories. It changes when one is added, removed, wiped or unreadable. */
+    /** The id of this set of directories. It changes when one is added, removed, wiped or unreadable. */
     public String directoryId() {
         return directoryIds().stream().sorted().collect(joining(","));
     }
@@ -143,7 +143,7 @@ public final class LogManager {
     /**
      * Records a run of the broker in each directory, before it registers.
      *
-     * @return those that have recorded it, in the form of {@link #directoryId}
+     * @return the ids of the directories that have recorded it, in the form of {@link #directoryId}
      */
     public synchronized String beginRun(String incarnation, Optional<BrokerRuns.LastRun> last) throws IOException {
         Set<String> ids = new TreeSet<>();
@@ -159,7 +159,7 @@ public final class LogManager {
         return String.join(",", ids);
     }
 
-    /** Whether a directory once had flushed records of this partition, and lost the log by no doing of the broker's. */
+    /** Whether a directory had flushed records of this partition, and lost its log without the broker deleting it. */
     public boolean isMissing(PartitionName name) {
         return directories.stream().anyMatch(directory -> directory.isMissing(name));
     }
@@ -169,24 +169,24 @@ public final class LogManager {
         directories.forEach(directory -> directory.forgetMissing(unwanted));
     }
 
-    /** The epoch that was given to {@link #close}, if the logs still hold everything that they held then. */
+    /** The broker epoch of the last clean shutdown, if the logs still hold everything that they held then. */
     public OptionalLong cleanBrokerEpoch() {
         return cleanBrokerEpoch;
     }
 
-    /** Replaces the listener. It hears nothing of what happened earlier: ask each log as it is opened. */
+    /** Replaces the listener. Earlier events are not replayed, so ask each log for its state as it is opened. */
     public void listen(StorageListener listener) {
         directories.forEach(directory -> directory.listen(listener));
     }
 
-    /** Blocks. */
+    /** Reports on each directory. Blocks. */
     public List<DirectoryUsage> usage() {
         return directories.stream()
                 .map(directory -> DirectoryUsage.of(directory, logsIn(directory).all()))
                 .toList();
     }
 
-    /** Leaves the folders that {@link #usage} lists as set aside out of it from now on. */
+    /** Marks every set-aside folder as seen by an operator, so that {@link #usage} no longer lists it. */
     public void clearSetAside() throws IOException {
         for (LogDirectory directory : online()) {
             for (SetAsideFolder folder : SetAsideFolder.unclearedIn(directory.disk(), directory.path())) {
@@ -238,7 +238,7 @@ public final class LogManager {
         return online().size() < directories.size();
     }
 
-    /** Includes the logs that have gone offline. */
+    /** The topic id of each stored log, including the logs that have gone offline. */
     public Map<PartitionName, TopicId> stored() {
         Map<PartitionName, TopicId> stored = new TreeMap<>(LogDirectory.NAME_ORDER);
         logsByDirectory
@@ -247,7 +247,7 @@ public final class LogManager {
         return stored;
     }
 
-    /** The partition's log, which is created if there is none. One of another topic by this name is set aside. */
+    /** Opens or creates the partition's log. A log of the same name with another topic id is set aside. */
     public synchronized Log open(PartitionName name, TopicId topicId, LogConfig config) throws IOException {
         checkOpen();
         TopicNames.check(name.topic());
@@ -264,7 +264,7 @@ public final class LogManager {
         return log;
     }
 
-    /** Closes the partition's log, if there is one, for good. Its owner must be idle. {@link #purge} frees the space. */
+    /** Deletes the partition's log, if there is one. Its owner thread must be idle. {@link #purge} frees the space. */
     public synchronized void delete(PartitionName name) throws IOException {
         checkOpen();
         Optional<Log> log = find(name);
@@ -312,14 +312,14 @@ public final class LogManager {
     }
 
     /**
-     * Flushes and closes every log, whose owners must be idle. If all are whole and there is an epoch, the next start
-     * finds it in {@link #cleanBrokerEpoch}.
+     * Flushes and closes every log, whose owner threads must be idle. If all are intact and there is an epoch, the next
+     * start finds it in {@link #cleanBrokerEpoch}.
      */
     public void close(OptionalLong brokerEpoch) throws IOException {
         close(brokerEpoch, Runnable::run);
     }
 
-    /** The same, and quicker with many logs. {@code helpers} may block. */
+    /** As {@link #close(OptionalLong)}, but closes logs in parallel on {@code helpers}, whose tasks block. */
     public synchronized void close(OptionalLong brokerEpoch, Executor helpers) throws IOException {
         synchronized (sweeping) {
             if (closed) {
@@ -397,7 +397,7 @@ public final class LogManager {
     private boolean setAsideDuplicates() throws IOException {
         Comparator<Log> progress =
                 Comparator.<Log>comparingInt(log -> log.lastEpoch().orElse(-1)).thenComparingLong(Log::endOffset);
-        // Epochs of two topics by one name say nothing about each other. Only the cluster knows which is wanted.
+        // Epochs of two topics with one name cannot be compared. Only the cluster knows which topic is current.
         Map<Map.Entry<PartitionName, TopicId>, Log> furthest = new HashMap<>();
         List<Log> all = logs();
         for (Log log : all.stream().sorted(progress.reversed()).toList()) {
@@ -413,7 +413,7 @@ public final class LogManager {
         LOG.warn("Moved {} (topic id {}) to {}. Delete it if nobody needs it", log.name(), log.topicId(), moved);
     }
 
-    /** A directory in which the work fails goes offline, and the others go on. A lack of descriptors ends the work instead. */
+    /** Runs work on each online directory. One that fails goes offline, unless it only lacks descriptors. */
     private void onEach(DirectoryWork work) throws IOException {
         for (LogDirectory directory : online()) {
             try {

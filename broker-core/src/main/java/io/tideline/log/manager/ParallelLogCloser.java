@@ -10,21 +10,21 @@ import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.jspecify.annotations.Nullable;
 
-/** Flushes and closes many logs side by side, because a disk takes about as long over many fsyncs at once as over one. */
+/** A helper that flushes and closes logs in parallel, because many concurrent fsyncs take about as long as one. */
 final class ParallelLogCloser {
     private static final int MAX_HELPERS = 15;
 
     private final Queue<Log> remaining;
     private final Queue<Exception> faults = new ConcurrentLinkedQueue<>();
 
-    /** Shared by whoever is at work. */
+    /** Each working thread holds the read lock, so taking the write lock waits for them all. */
     private final ReadWriteLock working = new ReentrantReadWriteLock();
 
     private ParallelLogCloser(Collection<Log> logs) {
         this.remaining = new ConcurrentLinkedQueue<>(logs);
     }
 
-    /** The caller works too, so it never waits for a helper that has not begun. */
+    /** The calling thread closes logs too, so it never waits for a helper that has not begun. */
     static void closeAll(Collection<Log> logs, Executor helpers) throws IOException {
         var settling = new ParallelLogCloser(logs);
         for (int i = 0; i < Math.min(MAX_HELPERS, logs.size() - 1); i++) {

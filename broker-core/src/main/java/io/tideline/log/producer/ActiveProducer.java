@@ -4,7 +4,7 @@ import java.util.OptionalInt;
 import java.util.OptionalLong;
 
 /**
- * What a partition knows of a producer.
+ * A partition's state for one producer, as DescribeProducers returns it (KIP-664).
  *
  * @param lastSequence empty if it has written nothing in this epoch
  * @param coordinatorEpoch that of its last marker

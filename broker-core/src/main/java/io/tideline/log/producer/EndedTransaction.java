@@ -2,7 +2,7 @@ package io.tideline.log.producer;
 
 import io.tideline.log.format.AbortEntry;
 
-/** @param stableOffset no transaction that was still open after the marker begins below it */
+/** A transaction whose marker is in the log. No transaction still open then begins below {@code stableOffset}. */
 public record EndedTransaction(
         long producerId, long firstOffset, long markerOffset, long stableOffset, boolean aborted) {
     public AbortEntry toAbortEntry() {

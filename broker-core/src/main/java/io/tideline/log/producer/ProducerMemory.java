@@ -20,7 +20,7 @@ import org.slf4j.LoggerFactory;
 /**
  * The heap budget that all the {@link ProducerStateManager}s of a broker share. Thread-safe.
  *
- * <p>It is kept in three steps, none of which lets a retry within the retry window be stored twice:
+ * <p>The budget is enforced in three steps, none of which lets a retry within the retry window be stored twice:
  *
  * <ol>
  *   <li>Just below half, producers that have been quiet for the retry window are forgotten.
@@ -29,7 +29,8 @@ import org.slf4j.LoggerFactory;
  *       that fills too, the quietest are dropped, and their partitions refuse them for the rest of the window.
  * </ol>
  *
- * <p>A table within its even share of a quarter of the budget is spared, so a flood does not reach other partitions.
+ * <p>A partition within its even share of a quarter of the budget is spared, so a flood of producers on one partition
+ * does not affect the others.
  */
 public final class ProducerMemory {
     /** Twice librdkafka's default delivery timeout, and five times that of the Java clients. */
@@ -51,7 +52,7 @@ public final class ProducerMemory {
     private final LongAdder drops = new LongAdder();
     private final Lock dropping = new ReentrantLock();
 
-    // Only the sweep uses these.
+    // Only sweep() uses these two fields.
     private long reported;
     private long nextWarningMs;
 
@@ -139,7 +140,7 @@ public final class ProducerMemory {
         return new ApiException(ErrorCode.UNAVAILABLE, refusal);
     }
 
-    /** The caller must hold no table's monitor. */
+    /** Evicts producers down to the budget. The caller must hold no {@link ProducerStateManager}'s monitor. */
     void enforceLimit() {
         if (usedBytes.get() > limitBytes && dropping.tryLock()) {
             try {
@@ -151,7 +152,7 @@ public final class ProducerMemory {
         }
     }
 
-    /** Each round takes a slice from each of the largest tables, so that none is locked for long. */
+    /** Each round evicts a few producers from each of the largest partitions, so that none is locked for long. */
     private void shrinkTo(long targetBytes, Predicate<ProducerStateManager> removeSome) {
         if (usedBytes.get() <= targetBytes) {
             return;

@@ -10,10 +10,10 @@ import java.util.OptionalLong;
 
 /** One producer's last few batches in its current epoch. */
 final class ProducerStateEntry {
-    /** As many as a client may have in flight. */
+    /** The number of batches that are checked for duplicates, which is as many as a client may have in flight. */
     private static final int REMEMBERED = 5;
 
-    /** A change of leader cuts at most the batches in flight. With as many to spare, that can be undone in place. */
+    /** A leader change truncates at most the batches in flight. With as many spare slots, that needs no log replay. */
     private static final int SLOTS = 2 * REMEMBERED;
 
     private static final int NONE = -1;
@@ -51,7 +51,7 @@ final class ProducerStateEntry {
         return FIXED_BYTES + Long.BYTES * slots.length;
     }
 
-    /** Its size, unless its last write already looked older than the retry window when this broker learned of it. */
+    /** The entry's size, or 0 if its last write already looked older than the retry window when this broker saw it. */
     int recentBytes() {
         return recent ? sizeInBytes() : 0;
     }
@@ -65,7 +65,7 @@ final class ProducerStateEntry {
         return lastSeenUptimeMs;
     }
 
-    /** Whether it knows as many batches as a client can retry. */
+    /** Whether the entry holds as many batches as a client can retry. */
     boolean hasFullHistory() {
         return batches >= REMEMBERED;
     }
@@ -94,7 +94,7 @@ final class ProducerStateEntry {
         return coordinatorEpoch;
     }
 
-    /** Whether only a marker says which epoch it is in. */
+    /** Whether the producer has written no batch in its epoch, so that only a marker shows the epoch. */
     boolean hasNoBatches() {
         return batches == 0;
     }
@@ -141,7 +141,7 @@ final class ProducerStateEntry {
                     EndTxnMarker.of(batch).map(EndTxnMarker::coordinatorEpoch).orElse(NONE));
             return;
         }
-        // A batch that compaction has emptied begins nothing: its marker may be gone.
+        // A batch that compaction has emptied begins no transaction, because its marker may be gone.
         if (batch.isTransactional() && batch.recordCount() > 0 && !isInTransaction()) {
             transactionStart = batch.baseOffset();
         }
@@ -150,7 +150,7 @@ final class ProducerStateEntry {
         }
     }
 
-    /** Forgets its batches from this offset on. Gives up, with false, rather than remember too few. */
+    /** Forgets the batches from this offset on. Returns false if too few would be left to detect every retry. */
     boolean rewindTo(long offset) {
         while (batches > 0 && lastOffset(batches - 1) >= offset) {
             if (batches <= REMEMBERED) {
@@ -170,7 +170,7 @@ final class ProducerStateEntry {
         }
     }
 
-    /** Oldest first. Kafka writes only the last, and when it reads several it keeps the last. */
+    /** Adds the batches to a snapshot, oldest first. Kafka writes only the last, and keeps the last that it reads. */
     void addTo(List<SnapshotEntry> entries) {
         if (batches == 0) {
             entries.add(entry(NONE, NONE, 0));

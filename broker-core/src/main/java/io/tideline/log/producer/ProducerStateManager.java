@@ -13,11 +13,14 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** The producers of one partition, within the broker's {@link ProducerMemory}. Thread-safe. */
+/**
+ * The state of one partition's idempotent and transactional producers (KIP-98), within the broker's
+ * {@link ProducerMemory}. It detects duplicate and out-of-order batches, and tracks open transactions. Thread-safe.
+ */
 public final class ProducerStateManager {
     public static final int MAX_OPEN_TRANSACTIONS = 10_000;
 
-    /** The most that are removed while an append waits for the monitor. */
+    /** The most producers that are removed while an append waits for the monitor. */
     private static final int MAX_SLICE = 1_024;
 
     private static final long SCAN_BYTES = 1 << 20;
@@ -31,12 +34,12 @@ public final class ProducerStateManager {
     /** The producer of the last marker. It is never forgotten early, so that {@link #hasSeenMarkers} stays true. */
     private @Nullable ProducerStateEntry lastToEnd;
 
-    /** The producer of the last batch that a client brought, which is recent whatever its timestamps say. */
+    /** The producer of the last batch that a client sent. It counts as recent whatever its timestamps say. */
     private long lastChecked = -1;
 
     private long latestStampMs = Long.MIN_VALUE;
 
-    /** Every batch from here on has been applied, and did nothing but add to what its producer remembers. */
+    /** The lowest offset that {@link #rewindTo} can reach: later batches only added to their producers' histories. */
     private long rewindLimit;
 
     private ProducerStateManager(ProducerMemory memory, boolean mayRefuse) {
@@ -46,7 +49,7 @@ public final class ProducerStateManager {
     }
 
     /**
-     * Makes a table that counts against the budget until it is {@link #close closed}.
+     * Makes a state that counts against the budget until it is {@link #close closed}.
      *
      * @param mayRefuse false for a topic that only the brokers write to
      */
@@ -56,7 +59,7 @@ public final class ProducerStateManager {
         return table;
     }
 
-    /** Makes a table that follows transactions through a log, and keeps few other producers. It needs no closing. */
+    /** Makes a state that follows transactions through a log, and keeps few other producers. It needs no closing. */
     public static ProducerStateManager forTransactionsOnly() {
         return open(new ProducerMemory(SCAN_BYTES, Duration.ZERO, () -> 0), false);
     }
@@ -140,7 +143,7 @@ public final class ProducerStateManager {
     }
 
     /**
-     * Takes note of a batch that is in the log. Only a control batch needs to be whole.
+     * Applies a batch that is in the log. The header is enough, except for a control batch.
      *
      * @param nowMs not the batch's timestamp, or a producer of old events would be forgotten between two retries
      * @return the transaction that the batch ends, if any
@@ -191,7 +194,7 @@ public final class ProducerStateManager {
         }
     }
 
-    /** For a transaction that ended below the snapshot that was restored, which says nothing of it. */
+    /** Holds the LSO for a transaction that ended below the restored snapshot, until its marker is committed. */
     public synchronized void holdUntilCommitted(EndedTransaction ended) {
         unstable.holdUntilCommitted(ended);
     }
@@ -232,7 +235,7 @@ public final class ProducerStateManager {
                 : known.remembers(batch.endOffset() - 1);
     }
 
-    /** Visits only those that it forgets, and lets appends in between slices. */
+    /** Expires the producers last seen before this time. It works in slices, so that appends can run in between. */
     public void forgetQuietSince(long timeMs) {
         int forgotten;
         do {
@@ -242,7 +245,7 @@ public final class ProducerStateManager {
         } while (forgotten == MAX_SLICE);
     }
 
-    /** A producer that was last seen in the future would never count as quiet. */
+    /** Resets last-seen times that lie in the future, because such a producer would never expire. */
     public synchronized void restampIfAhead(long nowMs, long toleranceMs) {
         if (latestStampMs > nowMs + toleranceMs) {
             producers.stream()
@@ -257,16 +260,16 @@ public final class ProducerStateManager {
 
     public synchronized List<SnapshotEntry> snapshot() {
         List<SnapshotEntry> entries = new ArrayList<>();
-        // These come first, because a reader keeps the last entry of each producer.
+        // The range of dropped producers comes first, because a reader keeps the last entry of each producer.
         dropped.addTo(entries, memory.uptimeMs());
         producers.stream().forEach(producer -> producer.addTo(entries));
         return entries;
     }
 
     /**
-     * Goes back to how it was at a batch boundary, without reading the log.
+     * Rewinds the state to a batch boundary, without reading the log.
      *
-     * @return false if too much has happened since. The table must then be {@link #restore restored}
+     * @return false if too much has happened since. The state must then be {@link #restore restored}
      */
     public synchronized boolean rewindTo(long offset) {
         return offset >= rewindLimit && producers.stream().allMatch(producer -> producer.rewindTo(offset));
@@ -338,7 +341,7 @@ public final class ProducerStateManager {
         }
     }
 
-    /** A timestamp may be wrong, so this decides only how soon others are refused, and never who is forgotten. */
+    /** A timestamp may be wrong, so this decides only how soon new producers are refused, never which are evicted. */
     private boolean isRecent(long timestampMs, long nowMs) {
         return timestampMs >= nowMs - memory.retryWindowMs();
     }

@@ -11,7 +11,7 @@ import java.util.Map;
  * Thread-safe.
  */
 final class RefusedBatches {
-    /** Far longer than a batch that was sent before the refusal was heard takes to arrive. */
+    /** This is far longer than a batch that was already in flight at the refusal takes to arrive. */
     private static final long KEPT_MS = 30_000;
 
     private static final int BYTES_EACH = 112;

@@ -18,10 +18,10 @@ final class RememberedProducers {
 
     private final ProducerMemory memory;
 
-    /** These are never removed, or a marker would end nothing and aborted records would be read. */
+    /** Producers in a transaction stay, or a marker would end nothing and aborted records would be read. */
     private Map<Long, ProducerStateEntry> inTransaction = new HashMap<>();
 
-    /** Quietest first. */
+    /** The other producers, least recently active first. */
     private Map<Long, ProducerStateEntry> others = new LinkedHashMap<>();
 
     private int peakCount;
@@ -69,7 +69,7 @@ final class RememberedProducers {
     }
 
     /**
-     * Removes the quietest, up to the first that is not due.
+     * Removes the least recently active producers, up to the first that is not due.
      *
      * @return how many were removed
      */
@@ -103,7 +103,7 @@ final class RememberedProducers {
         shrinkMaps();
     }
 
-    /** Gives its bytes back to the broker. A closed log is about to be let go of, and can still be asked until then. */
+    /** Returns the bytes to the broker's budget. The producers can still be queried until the closed log is dropped. */
     void close() {
         if (!closed) {
             closed = true;

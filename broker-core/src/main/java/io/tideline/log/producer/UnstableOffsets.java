@@ -8,7 +8,7 @@ import java.util.TreeSet;
 
 /**
  * The first offsets of the transactions that hold back the LSO: those that are open, and those whose marker is not yet
- * committed. Guarded by its table, except for {@link #first}.
+ * committed. Guarded by its {@link ProducerStateManager}, except for {@link #first}.
  */
 final class UnstableOffsets {
     static final long NONE = Long.MAX_VALUE;

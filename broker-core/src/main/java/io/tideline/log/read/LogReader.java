@@ -21,7 +21,7 @@ import java.util.Optional;
 import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 
-/** Finds batches by offset, for any thread. */
+/** The read path of a log: it finds batches by offset and records by timestamp, on any thread. */
 public final class LogReader {
     private interface Lookup<T> {
         T run() throws IOException;
@@ -56,7 +56,7 @@ public final class LogReader {
         return locked(() -> Objects.requireNonNull(slice(offset, maxOffsetExclusive, maxBytes, committed, true)));
     }
 
-    /** Null if the read needs a lock that is taken, an index, or a file that is not open. */
+    /** Returns null if the read needs a lock that is taken, an index, or a file that is not open. */
     public @Nullable LogSlice tryRead(long offset, long maxOffsetExclusive, int maxBytes, boolean committed)
             throws IOException {
         Lock lock = segments.tryLockForRead();
@@ -81,7 +81,7 @@ public final class LogReader {
         return locked(() -> timeLookup(maxOffsetExclusive).latest());
     }
 
-    /** Under one lock, or compaction could drop the word of an abort whose records the slice still has. */
+    /** Finds batches and their aborts under one lock, or compaction could drop an abort whose records the slice has. */
     private @Nullable LogSlice slice(
             long offset, long maxOffsetExclusive, int maxBytes, boolean committed, boolean mayBlock)
             throws IOException {
@@ -120,7 +120,7 @@ public final class LogReader {
         return offset < bound ? find(offset, bound, maxBytes, mayBlock) : emptyAt(offset);
     }
 
-    /** Runs a lookup while no segment can be cut or taken away. */
+    /** Runs a lookup under the segments' read lock, so that no segment is truncated or deleted meanwhile. */
     private <T> T locked(Lookup<T> lookup) throws IOException {
         Lock lock = segments.lockForRead();
         try {
@@ -165,7 +165,7 @@ public final class LogReader {
     private @Nullable LogSlice find(long offset, long bound, int maxBytes, boolean mayBlock) throws IOException {
         LogSegment active = segments.active();
         FileRange range = recent.locate(offset, bound, maxBytes);
-        // After a roll in between, the positions could be the next segment's.
+        // If the log rolled in between, the positions could belong to the next segment.
         if (range != null && active == segments.active()) {
             SegmentReader pinned = mayBlock ? active.readWritten() : active.readIfOpen();
             return pinned == null ? null : sliceOf(pinned, range, false);

@@ -20,11 +20,11 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Whole batches that lie together in one file, which stays readable until this is closed, whatever retention or
- * compaction does. Only a truncation overtakes it. For one thread at a time.
+ * A run of whole batches in one segment file. It stays readable until it is closed, whatever retention or compaction
+ * does, and only a truncation invalidates it. For one thread at a time.
  */
 public final class LogSlice implements AutoCloseable {
-    /** Where the batches begin. The file is open as long as the slice is, and is not the caller's to close. */
+    /** The file position of the batches. The file is open as long as the slice is, and is not the caller's to close. */
     public record Place(FileChannel file, long position) {}
 
     private static final String BAD_CHECKSUM = "the batch there fails its CRC-32C checksum";
@@ -57,7 +57,7 @@ public final class LogSlice implements AutoCloseable {
         return range.sizeInBytes();
     }
 
-    /** Where to read next. For an empty slice, the offset that was asked for. */
+    /** The offset to read next. For an empty slice, it is the offset that was asked for. */
     public long endOffset() {
         return range.endOffset();
     }
@@ -77,9 +77,9 @@ public final class LogSlice implements AutoCloseable {
     }
 
     /**
-     * Puts all the batches at the target's position and advances it. Checks any that were not just written.
+     * Copies all the batches to the target and advances it. Batches that were not just written are validated.
      *
-     * @throws SliceTruncatedException if a truncation overtook the slice
+     * @throws SliceTruncatedException if a truncation invalidated the slice
      * @throws ApiException with {@code STORAGE_FAILURE} if they are damaged, which the log then reports
      */
     public void readInto(ByteBuffer target) throws IOException {
@@ -95,9 +95,9 @@ public final class LogSlice implements AutoCloseable {
     }
 
     /**
-     * Fills the target with the bytes that begin {@code from} bytes into the slice. Nothing checks them.
+     * Fills the target with the bytes that begin {@code from} bytes into the slice, without validating them.
      *
-     * @throws SliceTruncatedException if a truncation overtook the slice
+     * @throws SliceTruncatedException if a truncation invalidated the slice
      */
     public void readPart(int from, ByteBuffer target) throws IOException {
         Objects.checkFromIndexSize(from, target.remaining(), range.sizeInBytes());
@@ -117,7 +117,7 @@ public final class LogSlice implements AutoCloseable {
      * Sends as much as the channel takes now, starting {@code from} bytes into the slice, and returns how much. The bytes
      * never enter this process, so nothing checks them.
      *
-     * @throws SliceTruncatedException if a truncation overtook the slice. Wrong bytes may have left: close the channel.
+     * @throws SliceTruncatedException if a truncation invalidated it. Wrong bytes may have left: close the channel.
      */
     public long transferTo(WritableByteChannel channel, long from) throws IOException {
         if (from >= range.sizeInBytes()) {
@@ -133,7 +133,7 @@ public final class LogSlice implements AutoCloseable {
         return sent;
     }
 
-    /** For a caller that makes the {@code sendfile} call itself. It must {@link #checkNotTruncated} before each. */
+    /** The position for a caller that calls {@code sendfile} itself. It must {@link #checkNotTruncated} each time. */
     public Optional<Place> place() {
         return segment().file().channel().map(file -> new Place(file, range.position()));
     }

@@ -36,7 +36,7 @@ public final class PieceReader implements AutoCloseable {
     /**
      * Fills the target with the next bytes of the batch.
      *
-     * @throws SliceTruncatedException if a truncation overtook the batch
+     * @throws SliceTruncatedException if a truncation invalidated the batch
      * @throws ApiException with {@code STORAGE_FAILURE} if the batch is damaged, which the log then reports
      */
     public void readNext(ByteBuffer target) throws IOException {

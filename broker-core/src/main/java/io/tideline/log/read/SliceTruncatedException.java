@@ -2,7 +2,7 @@ package io.tideline.log.read;
 
 import java.io.IOException;
 
-/** The log was truncated after a slice of it was taken. Nothing is wrong with the disk; discard what was read. */
+/** An error that says the log was truncated after a slice was taken. The disk is fine; discard what was read. */
 public final class SliceTruncatedException extends IOException {
     private static final long serialVersionUID = 1;
 

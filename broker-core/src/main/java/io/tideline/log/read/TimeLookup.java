@@ -45,7 +45,7 @@ record TimeLookup(LogSegments segments, long start, long bound) {
         try (SegmentReader reader = segment.readWritten()) {
             Optional<SegmentIndex.TimeIndexEntry> peak = reader.lastTimeEntryBelow(bound);
             TimestampedOffset found = peak.isPresent() ? latestFrom(peak.get().offset(), segment, reader) : null;
-            // The record behind the peak may be gone: below the start, or compacted away.
+            // The record that the time index entry names may be gone: below the start offset, or compacted away.
             boolean reachesPeak = found != null
                     && peak.isPresent()
                     && found.timestampMs() >= peak.get().timestampMs();
@@ -67,7 +67,10 @@ record TimeLookup(LogSegments segments, long start, long bound) {
         return best;
     }
 
-    /** In the next batch that has records this late: the first of them, or else the first of its latest. */
+    /**
+     * Finds the next batch with a record at or after the timestamp. Returns its first such record, or its first with
+     * the largest timestamp if {@code latestOfBatch} is set.
+     */
     private @Nullable TimestampedOffset next(BatchScanner batches, long timestampMs, boolean latestOfBatch)
             throws IOException {
         TimestampedOffset found = null;
@@ -84,7 +87,7 @@ record TimeLookup(LogSegments segments, long start, long bound) {
                 if (better && records.offset() >= start && records.offset() < bound) {
                     found = new TimestampedOffset(records.offset(), records.timestamp(), batch.leaderEpoch());
                     if (!latestOfBatch || found.timestampMs() >= batch.maxTimestamp()) {
-                        // Inflating the rest of a large batch can take seconds.
+                        // Decompressing the rest of a large batch can take seconds.
                         break;
                     }
                 }

@@ -35,9 +35,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Opens a stored log, the same way after a clean stop and after a crash. Below the newest snapshot it reads a few headers
- * of each segment; from there on it checks every batch. A bad batch at or above the recovery point is a torn write, and
- * the log is cut there. One below it is damage, and nothing is cut.
+ * The recovery of one stored log, which is the same after a clean shutdown and after a crash. Below the newest producer
+ * snapshot it reads a few headers of each segment; from there on it checks every batch. A bad batch at or above the
+ * recovery point is a torn write, and the log is truncated there. One below it is corruption, and nothing is truncated.
  */
 public final class LogRecovery {
     private static final Logger LOG = LoggerFactory.getLogger(LogRecovery.class);
@@ -61,7 +61,7 @@ public final class LogRecovery {
     private final List<AbortEntry> replayedAborts = new ArrayList<>();
     private long recoveryPoint;
     private long cleanedOffset;
-    /** Up to here a gap between segments may be the work of Kafka's cleaner. */
+    /** Up to this offset, a gap between segments may be the work of Kafka's cleaner. */
     private long gapsUpTo;
 
     public LogRecovery(
@@ -108,8 +108,7 @@ public final class LogRecovery {
 
     public void run(boolean stoppedCleanly) throws IOException {
         if (!stoppedCleanly) {
-            // A process that was killed may have left deletions that a power loss would undo after we have built on
-            // them.
+            // A killed process may have left unsynced deletions, which a later power loss would undo.
             folder.sync();
         }
         SwapFileRecovery.clear(folder);
@@ -153,7 +152,7 @@ public final class LogRecovery {
     private long loadGapLimit() throws IOException {
         try {
             Optional<GapCheckpoint> stored = GapCheckpoint.read(folder, checkpointed.cleaned());
-            // Without the other checkpoints nothing shows whether it is out of date.
+            // Without the other checkpoints, nothing shows whether the gap checkpoint is out of date.
             if (stored.isPresent() && checkpointed.recoveryPoint() > 0) {
                 return Math.min(stored.get().gapsUpTo(), checkpointed.cleaned());
             }
@@ -189,7 +188,7 @@ public final class LogRecovery {
         segment.release();
     }
 
-    /** Kafka's cleaner leaves gaps between segments. Ours does not, so without that excuse a gap is lost data. */
+    /** Whether a gap between segments is expected. Only Kafka's cleaner leaves gaps, so any other is lost data. */
     private boolean isExplainedGap(long end, long nextBase) {
         boolean cameWithoutCheckpoints = checkpointed.recoveryPoint() == 0 && nextBase <= recoveryPoint;
         if (cameWithoutCheckpoints) {
@@ -280,7 +279,7 @@ public final class LogRecovery {
         long end = segments.active().endOffset();
         epochs.dropFrom(end);
         if (offsets.start > Math.max(end, recoveryPoint) && segments.sizeInBytes() > 0) {
-            // No start is checkpointed before it is flushed. Believing this one would delete the whole log.
+            // A start offset is checkpointed only once it is flushed. Trusting this one would delete the whole log.
             LOG.warn(
                     "Ignoring the checkpointed start {} of {}, which ends at {}",
                     offsets.start,

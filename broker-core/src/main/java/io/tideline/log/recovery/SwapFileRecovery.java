@@ -17,7 +17,7 @@ import java.util.OptionalLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Finishes or undoes whatever was being done to a log's files when its broker stopped. */
+/** The first step of recovery: it finishes or undoes the swaps, truncations and deletions that a crash interrupted. */
 final class SwapFileRecovery {
     private static final Logger LOG = LoggerFactory.getLogger(SwapFileRecovery.class);
 
@@ -50,7 +50,7 @@ final class SwapFileRecovery {
                 end = batches.load().endOffset();
             }
         } catch (CorruptLogException e) {
-            // Only what the good part covers is deleted. Loading the segment, or the scrub, meets the damage again.
+            // Only the segments that the valid part covers are deleted. Loading or scrubbing reports the corruption.
             LOG.error("{}", e.getMessage());
         }
         NavigableSet<Long> covered =

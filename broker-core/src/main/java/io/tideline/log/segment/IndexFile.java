@@ -38,7 +38,7 @@ final class IndexFile {
         this.entryBytes = entryBytes;
     }
 
-    /** With no entries, and no file until {@link #createFile}. */
+    /** An index with no entries, and no file until {@link #createFile}. */
     static IndexFile empty(Disk disk, Path path, int entryBytes) {
         return new IndexFile(disk, path, entryBytes);
     }
@@ -98,7 +98,7 @@ final class IndexFile {
         return bufferOf(entry).getLong(startOf(entry) + field);
     }
 
-    /** How many entries pass a test that, once one fails, all later ones fail. */
+    /** A binary search that counts the leading entries that pass the test. */
     int countWhile(EntryTest test) throws IOException {
         int low = 0;
         int high = count();
@@ -119,7 +119,7 @@ final class IndexFile {
         }
     }
 
-    /** The file follows at the next {@link #write}. */
+    /** Drops all later entries. The file is truncated at the next {@link #write}. */
     void keepFirst(int count) {
         if (count < entriesInFile) {
             entriesInFile = count;

@@ -78,7 +78,7 @@ final class IndexTail {
                 maxBytes / TIME_ENTRY_BYTES - timeCount - keptForMaxTimestamp);
     }
 
-    /** Both at once, because a lookup by time counts on each offset entry coming with its time entry. */
+    /** Moves the new entries to both files at once, because a lookup by time needs each offset entry's time entry. */
     synchronized void drainTo(IndexFile offsetFile, IndexFile timeFile) {
         offsetFile.append(offsets.slice(0, offsets.position()));
         timeFile.append(times.slice(0, times.position()));
@@ -86,7 +86,7 @@ final class IndexTail {
         times = EMPTY;
     }
 
-    /** Goes on from the last entries of files to which everything has been handed over. */
+    /** Continues from the last entries of the files. No entry may be waiting here. */
     synchronized void resume(
             int offsetEntries, int timeEntries, int lastPosition, SegmentIndex.TimeIndexEntry lastPeak) {
         offsetCount = offsetEntries;

@@ -2,18 +2,18 @@ package io.tideline.log.segment;
 
 import java.util.function.LongSupplier;
 
-/** The marks on a log. Each has one writer at a time and may be read by anyone. */
+/** The offsets that describe a log. Each has one writer at a time, and any thread may read them. */
 public final class LogOffsets {
     public volatile long start;
     public volatile long end;
     public volatile long highWatermark;
     public volatile long flushed;
-    /** The base of the first segment whose indexes and name may not be durable. Those before it are sealed and done. */
+    /** The base of the first segment whose indexes and name may not be durable. All earlier ones are synced. */
     public volatile long firstUnsyncedBase;
 
     public volatile long cleaned;
     public volatile long tombstoneHorizon;
-    /** What the log had flushed before its end was damaged. It stays on record, so that a restart finds the loss again. */
+    /** The flushed offset before the log's end was corrupted. It stays checkpointed, so a restart sees the loss. */
     public volatile long lostUpTo;
 
     private final LongSupplier firstUnstableOffset;
@@ -32,7 +32,7 @@ public final class LogOffsets {
         return Math.max(flushed, lostUpTo);
     }
 
-    /** The start as it may be checkpointed: what lies below must have left its epochs on the disk. */
+    /** The log start offset to checkpoint. It stays within the recovery point, where leader epochs are durable. */
     public long durableStart() {
         return Math.min(start, recoveryPoint());
     }
@@ -42,7 +42,7 @@ public final class LogOffsets {
         return Math.min(highWatermark, recoveryPoint());
     }
 
-    /** Withdraws every claim about what lies above the offset. */
+    /** Lowers every offset that describes records above this one, ahead of a truncation. */
     public void lowerTo(long offset) {
         flushed = Math.min(flushed, offset);
         cleaned = Math.min(cleaned, offset);

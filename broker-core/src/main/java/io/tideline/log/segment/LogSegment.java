@@ -21,9 +21,12 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** The batches from one base offset on. Holds a handle and mappings only while it is in use or has unsynced bytes. */
+/**
+ * One segment of a log: the batches from a base offset on, and their indexes. It holds a file handle and mappings only
+ * while it is in use or has unsynced bytes.
+ */
 public final class LogSegment {
-    /** In the year 2286. A later timestamp counts in another unit than milliseconds, and says nothing about rolling. */
+    /** This time is in the year 2286. A later timestamp is not in milliseconds, and is ignored for rolling. */
     private static final long MAX_TIMESTAMP_MS = 10_000_000_000_000L;
 
     /** How far into a segment its first timestamp is looked for, since recovery must find the same one again. */
@@ -48,7 +51,7 @@ public final class LogSegment {
     private volatile @Nullable DeferredWork deferredTo;
     /** How much of the segment is in its file. It is kept up to date only while {@link #deferredSteps} is above 0. */
     private volatile BatchScanner.@Nullable Extent written;
-    // Written in this order and read in the other, so that no reader finds a batch beyond the end offset that it knows.
+    // These two are written in this order and read in the other, so no reader finds a batch beyond its end offset.
     private volatile long endOffset;
     private volatile int size;
     private volatile int syncedSize;
@@ -109,7 +112,7 @@ public final class LogSegment {
         return index.maxTimestamp();
     }
 
-    /** Of its first batch that has a usable one, or else {@link BatchView#NO_TIMESTAMP}. */
+    /** The timestamp of the first batch that has a usable one, or else {@link BatchView#NO_TIMESTAMP}. */
     public long firstTimestamp() {
         return firstTimestamp;
     }
@@ -161,7 +164,7 @@ public final class LogSegment {
         return open == null ? null : new SegmentReader(file, open, extent, index, gaps);
     }
 
-    /** Where the run of batches from {@code from} on that this segment can take ends. It may take more after them. */
+    /** The position in {@code batches} up to which this segment can take them without a roll. More may fit later. */
     public int endOfRun(ByteBuffer batches, int from, RollPolicy policy) {
         int indexRoom = index.room(policy.indexBytes());
         long startedMs = firstTimestamp;
@@ -216,7 +219,7 @@ public final class LogSegment {
         takeAll(copy, indexIntervalBytes);
     }
 
-    /** It takes no more batches. */
+    /** Closes the segment to appends, and ends its time index with the largest timestamp. */
     public void seal() {
         index.addMaxTimestamp();
     }
@@ -242,12 +245,12 @@ public final class LogSegment {
         index.sync();
     }
 
-    /** Whether it is known to skip offsets, as what the cleaner has been through does. */
+    /** Whether the segment is known to skip offsets, as a compacted one does. */
     public boolean hasGaps() {
         return gaps.anySeen();
     }
 
-    /** For a segment that takes no more batches. Reads every header. The file is durable once the folder is synced. */
+    /** Writes the gap index of a closed segment from all its headers. The file is durable once the folder is synced. */
     public void writeGapIndex(FileSuffix suffix) throws IOException {
         try (SegmentReader reader = read();
                 DiskFile draft = beginGapIndex(suffix)) {
@@ -405,7 +408,7 @@ public final class LogSegment {
         }
     }
 
-    /** It has left the log. Readers that have it pinned may finish; the files are the caller's to delete. */
+    /** Marks the segment as removed from its log. Open readers may finish, and the caller deletes the files. */
     public void retire() {
         file.retire();
         index.unmap();
@@ -502,7 +505,8 @@ public final class LogSegment {
                 foundRecords |= foundMs >= 0 || batches.header().recordCount() > 0;
             }
         } catch (CorruptLogException e) {
-            // It is for a read or the scrub to report. Thrown from here, it would pass for the end of the segment.
+            // A read or the scrubber reports this corruption. Thrown from here, it would be taken for the segment's
+            // end.
             foundRecords = true;
         }
         firstTimestamp = foundMs;

@@ -15,8 +15,8 @@ import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A log's segments, of which there is always at least one. The owner adds one at the end without a lock. Every other
- * change is made {@link #exclusively}, and lookups hold {@link #lockForRead}.
+ * A log's segments, of which there is always at least one. The appending thread adds one at the end without a lock.
+ * Every other change is made {@link #exclusively}, and lookups hold {@link #lockForRead}.
  */
 public final class LogSegments {
     private final NavigableMap<Long, LogSegment> byBase = new ConcurrentSkipListMap<>();
@@ -27,7 +27,7 @@ public final class LogSegments {
 
     private volatile TruncationGeneration generation = new TruncationGeneration();
 
-    /** Returns the lock, held. */
+    /** Takes the read lock and returns it. */
     public Lock lockForRead() {
         LoopThreads.checkMayBlock("wait for a log's segments");
         Lock read = tryLockForRead();
@@ -39,8 +39,8 @@ public final class LogSegments {
     }
 
     /**
-     * Null if a change is being made. A reader at the tail must pass a writer that is only waiting for a slow, cold read.
-     * {@code tryLock} is specified to do so, and {@code lock} is not.
+     * Takes the read lock, or returns null if a change is being made. A reader at the log's end must overtake a writer
+     * that is only waiting for a slow, cold read. {@code tryLock} is specified to do so, and {@code lock} is not.
      */
     public @Nullable Lock tryLockForRead() {
         return lock.readLock().tryLock() ? lock.readLock() : null;
@@ -60,7 +60,7 @@ public final class LogSegments {
         return generation;
     }
 
-    /** Call before the bytes change. */
+    /** Starts a new truncation generation. Call it before the files change, so that readers can detect the change. */
     public void announceTruncation(long offset) {
         generation = generation.endAt(offset);
     }
@@ -91,7 +91,7 @@ public final class LogSegments {
         return from(offset).iterator().next();
     }
 
-    /** A copy of those whose base is in this range. */
+    /** A copy of the segments whose base offset is in this range. */
     public List<LogSegment> between(long fromInclusive, long toExclusive) {
         return fromInclusive >= toExclusive
                 ? List.of()

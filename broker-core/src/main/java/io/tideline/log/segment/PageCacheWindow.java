@@ -3,8 +3,8 @@ package io.tideline.log.segment;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Guesses which of a broker's writes are still in the page cache, and so may be read on an event loop. One window serves all
- * its logs, since they share that cache. Thread-safe.
+ * An estimate of which of a broker's writes are still in the page cache ("warm"), and so may be read on an event loop.
+ * One window serves all the broker's logs, since they share that cache. Thread-safe.
  *
  * <p>Writes fall into generations of half the budget, and the last two are warm. Time counts as writing, at one budget in
  * {@link #MAX_AGE_MS}. So what is warm is within both the budget and that age, however many logs there are.
@@ -29,7 +29,7 @@ public final class PageCacheWindow {
         this.budgetBytes = budgetBytes;
     }
 
-    /** How much was written in the generations that are warm. It is a meter's figure, and a race may put it slightly off. */
+    /** The bytes written in the warm generations. The figure only feeds a meter, and a race may put it slightly off. */
     public long warmBytes() {
         long total = writtenBytes.get();
         long current = generationAt(position.get());

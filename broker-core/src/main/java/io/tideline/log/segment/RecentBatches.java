@@ -5,8 +5,9 @@ import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where the last batches of the active segment lie, so that a read near the end touches no index and no header. Also
- * guesses how far back the page cache reaches: over the last two runs of batches, while the broker's window holds them. Thread-safe.
+ * A cache of the positions of the active segment's last batches, so that a read near the end touches no index and no
+ * header. It also estimates which offsets are in the page cache: those of the last two runs of batches, while the
+ * {@link PageCacheWindow} holds them. Thread-safe.
  */
 public final class RecentBatches {
     private static final int MIN_BOUNDARIES = 8;
@@ -56,7 +57,7 @@ public final class RecentBatches {
         return isWarmIn(current, offset) || isWarmIn(previous, offset);
     }
 
-    /** Null unless the offset is here and warm, and its batch ends within the bound. What it finds is read unchecked. */
+    /** Null unless the offset is cached and warm, and its batch ends in the bound. The range is read unvalidated. */
     public synchronized @Nullable FileRange locate(long offset, long maxOffsetExclusive, int maxBytes) {
         if (count == 0 || offset < offsets[0] || offset >= offsets[count - 1] || !isWarm(offset)) {
             return null;
@@ -94,7 +95,7 @@ public final class RecentBatches {
         return offset >= run.fromOffset() && pageCache.holds(run.generation());
     }
 
-    /** The last boundary that passes a test which, once one fails, all later ones fail. At least {@code from}. */
+    /** A binary search for the last boundary that passes the test. The result is at least {@code from}. */
     private int lastWhere(int from, IntPredicate test) {
         int low = from;
         int high = count - 1;

@@ -9,7 +9,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.NavigableSet;
 
-/** Removes segments' files. None of this syncs the directory unless it says so. */
+/** The operations that delete and truncate segment files. None syncs the directory unless its comment says so. */
 public final class SegmentFiles {
     public static final List<FileKind> INDEXES =
             List.of(FileKind.OFFSET_INDEX, FileKind.TIME_INDEX, FileKind.TRANSACTION_INDEX, FileKind.GAP_INDEX);
@@ -54,7 +54,8 @@ public final class SegmentFiles {
 
     /** Durably drops what the files of a segment hold beyond its end. */
     public static void trim(LogFolder folder, LogSegment segment) throws IOException {
-        // Were we killed between the cut and its fsync, a power loss could undo what the next run has built on.
+        // This file makes recovery sync the segment, in case the process dies between the truncation and its fsync.
+        // Otherwise a power loss could undo a truncation that the next run relies on.
         Path notice = folder.file(FileKind.LOG, segment.baseOffset(), FileSuffix.CUT);
         folder.disk().open(notice, Disk.Mode.CREATE).close();
         segment.trimFile();

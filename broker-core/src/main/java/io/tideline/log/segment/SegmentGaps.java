@@ -11,7 +11,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
-/** Whether a segment has gaps between its offsets, and where its {@link GapIndex} is. Most have neither. */
+/** The gap state of a segment: whether it skips offsets, and where its {@link GapIndex} is. Most have neither. */
 final class SegmentGaps {
     private final LogFolder folder;
     private final long baseOffset;
@@ -23,7 +23,7 @@ final class SegmentGaps {
         this.baseOffset = baseOffset;
     }
 
-    /** For a stored segment. */
+    /** Looks for the gap index of a stored segment. */
     void findFile() throws IOException {
         Path live = folder.file(FileKind.GAP_INDEX, baseOffset);
         if (folder.disk().exists(live)) {
@@ -48,12 +48,12 @@ final class SegmentGaps {
 
     /** Creates the file that {@link #finish} puts in place. */
     DiskFile begin(FileSuffix suffix) throws IOException {
-        // Deleted and not emptied, because a scrub that a truncation has overtaken may still be writing to the old one.
+        // The old draft is deleted, not emptied, because a scrub that a truncation invalidated may still write to it.
         folder.disk().delete(draft(suffix));
         return folder.disk().open(draft(suffix), Disk.Mode.CREATE);
     }
 
-    /** Durable once the folder is synced. */
+    /** Puts the file in place. It is durable once the folder is synced. */
     void finish(FileSuffix suffix) throws IOException {
         seen = true;
         if (suffix == FileSuffix.LIVE) {

@@ -49,7 +49,7 @@ public final class SegmentIndex {
         return index;
     }
 
-    /** It takes entries at once, but nothing may read or write it before {@link #createFiles}. */
+    /** An index that takes entries at once. Nothing may read or write its files before {@link #createFiles}. */
     static SegmentIndex empty(LogFolder folder, long baseOffset, FileSuffix suffix) {
         return new SegmentIndex(
                 folder,
@@ -59,7 +59,7 @@ public final class SegmentIndex {
                 IndexFile.empty(folder.disk(), folder.file(FileKind.TIME_INDEX, baseOffset, suffix), TIME_ENTRY_BYTES));
     }
 
-    /** Follow with {@link #trustAll} or {@link #rewind}. */
+    /** Opens stored indexes. Follow with {@link #trustAll} or {@link #rewind}. */
     static SegmentIndex open(LogFolder folder, long baseOffset) throws IOException {
         return new SegmentIndex(
                 folder,
@@ -125,7 +125,7 @@ public final class SegmentIndex {
         return !offsets.needsTruncate() && !times.needsTruncate() && (offsets.count() == 0 || lastPosition() > 0);
     }
 
-    /** Whether either index speaks of this offset or a later one. */
+    /** Whether either index has an entry for this offset or a later one. */
     synchronized boolean reaches(long offset) throws IOException {
         takeTail();
         return (offsets.count() > 0 && offsetAt(offsets.count() - 1) >= offset)
@@ -133,8 +133,8 @@ public final class SegmentIndex {
     }
 
     /**
-     * Goes back to how it was just after its last entry below {@code offset}, which it returns. Whatever a crash or
-     * Kafka's preallocation left behind the good entries goes too.
+     * Truncates the indexes after the last entry below {@code offset}, and returns that entry. Whatever a crash or
+     * Kafka's preallocation left behind the valid entries is dropped too.
      */
     synchronized Optional<Entry> rewind(long offset) throws IOException {
         takeTail();

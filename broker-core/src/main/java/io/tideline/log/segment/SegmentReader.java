@@ -12,8 +12,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pinned segment, as it was when it was pinned. The file stays readable until this is closed, but the methods that use
- * the indexes need the segment to be still in its log.
+ * A view of a segment as it was when the reader was opened. The file stays readable until this is closed, but the
+ * methods that use the indexes need the segment to be still in its log.
  */
 public final class SegmentReader implements AutoCloseable {
     private final SharedFile pinned;
@@ -103,7 +103,7 @@ public final class SegmentReader implements AutoCloseable {
         return Optional.of(new FileRange((int) from, (int) (to - from), firstOffset, endOffset));
     }
 
-    /** For a scanner that has run out of batches in a segment that is not being appended to. */
+    /** Throws if a scanner ran out of batches before the end offset of a segment that is not being appended to. */
     public void checkIsWhole(BatchScanner exhausted) throws CorruptLogException {
         if (exhausted.previousEndOffset() < extent.maxEndOffset()) {
             throw exhausted.damage("the records from there to offset " + extent.maxEndOffset() + " are missing");
@@ -112,8 +112,8 @@ public final class SegmentReader implements AutoCloseable {
 
     /** An offset shortly after the first batch that is as late as the timestamp, for {@link #scanFrom}. */
     public long offsetNear(long timestampMs) throws IOException {
-        // Each offset entry came with a time entry if the maximum had grown. So up to the last offset entry before the
-        // first time entry that is late enough, nothing is.
+        // Each offset entry came with a time entry if the maximum had grown. So no batch reaches the timestamp up to
+        // the last offset entry before the first time entry that does.
         return index.firstTimeEntryFrom(timestampMs).orElse(extent.maxEndOffset());
     }
 
@@ -135,7 +135,7 @@ public final class SegmentReader implements AutoCloseable {
                 return false;
             }
         } catch (CorruptLogException wrongEntryOrBatch) {
-            // If it is the batch, the walk from an earlier entry will meet it and say so.
+            // If the batch is corrupt and not the entry, the scan from an earlier entry reports it.
             return false;
         }
         batches.seek(entry.position());

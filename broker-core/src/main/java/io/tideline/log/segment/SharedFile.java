@@ -79,7 +79,7 @@ final class SharedFile {
         }
     }
 
-    /** It will never be opened again, for its name may soon be another file's. */
+    /** Makes sure that the file is never opened again, because its name may soon be another file's. */
     void retire() {
         synchronized (pathLock) {
             synchronized (this) {

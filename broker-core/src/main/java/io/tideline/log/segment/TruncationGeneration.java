@@ -2,12 +2,12 @@ package io.tideline.log.segment;
 
 import org.jspecify.annotations.Nullable;
 
-/** The time between two truncations of a log. Whoever read in one era can ask later whether what it read still stands. */
+/** The period between two truncations of a log. A reader keeps it, to ask later whether what it read was truncated. */
 public final class TruncationGeneration {
     private long truncatedTo;
     private volatile @Nullable TruncationGeneration next;
 
-    /** Returns the era that follows. */
+    /** Records a truncation to this offset, and returns the next generation. */
     TruncationGeneration endAt(long offset) {
         var following = new TruncationGeneration();
         truncatedTo = offset;

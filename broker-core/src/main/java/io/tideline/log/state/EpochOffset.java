@@ -1,4 +1,4 @@
 package io.tideline.log.state;
 
-/** Where a leader epoch ends: {@code endOffset} is one past its last record. */
+/** The end of a leader epoch, as OffsetForLeaderEpoch returns it: {@code endOffset} is one past its last record. */
 public record EpochOffset(int epoch, long endOffset) {}

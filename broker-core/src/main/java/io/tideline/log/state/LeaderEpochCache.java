@@ -13,22 +13,22 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Where each leader epoch starts in a log. Only a batch makes an entry, so the file can wait for the next flush and
- * recovery rebuilds the rest. Thread-safe.
+ * The start offset of each leader epoch in a log (KIP-101). Only an appended batch adds an entry, so the checkpoint
+ * file can wait for the next flush, and recovery rebuilds the rest. Thread-safe.
  */
 public final class LeaderEpochCache {
     private static final Logger LOG = LoggerFactory.getLogger(LeaderEpochCache.class);
 
     private final LogFolder folder;
     private volatile List<EpochStart> entries = List.of();
-    /** What the file holds. Guarded by the maintenance lock. */
+    /** The entries that the checkpoint file holds. Guarded by the maintenance lock. */
     private List<EpochStart> saved = List.of();
 
     public LeaderEpochCache(LogFolder folder) {
         this.folder = folder;
     }
 
-    /** Returns false if the file is missing or says nothing. */
+    /** Returns false if the checkpoint file is missing, corrupt or empty. */
     public boolean load() throws IOException {
         if (folder.disk().exists(folder.epochFile())) {
             try {
@@ -114,7 +114,7 @@ public final class LeaderEpochCache {
         entries = entries.stream().filter(entry -> entry.startOffset() < offset).toList();
     }
 
-    /** Keeps the epoch of the record just below the offset: a follower that ends exactly there will ask about it. */
+    /** Drops old epochs, but keeps that of the record just below the offset: a follower that ends there asks for it. */
     public synchronized void dropBelow(long offset) {
         List<EpochStart> now = entries;
         int first = 0;

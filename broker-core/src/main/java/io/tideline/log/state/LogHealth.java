@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Whether a log can be used: it may be closed, in a failed directory, or damaged. Thread-safe. */
+/** The health of one log, which may be closed, in a failed directory, or corrupt. Thread-safe. */
 public final class LogHealth {
     private static final Logger LOG = LoggerFactory.getLogger(LogHealth.class);
 
@@ -24,7 +24,7 @@ public final class LogHealth {
     private volatile @Nullable Corruption corruption;
     /** The base of the last segment that is known to be damaged, or -1. */
     private volatile long lastDamagedSegment = -1;
-    /** Recovery could not reach the end of the flushed data. Appending would write over what is left of it. */
+    /** Set if the end of the flushed data is unreadable. An append would then overwrite what is left of it. */
     private volatile boolean endIsDamaged;
 
     public LogHealth(PartitionName name, LogDirectory directory) {
@@ -122,7 +122,7 @@ public final class LogHealth {
         lastDamagedSegment = -1;
     }
 
-    /** For a fault that passes: the disk is full, or the process is out of file descriptors. */
+    /** The client's error for a temporary shortage: the disk is full, or the process is out of file descriptors. */
     public ApiException refusal(IOException shortage) {
         if (TooManyOpenFiles.caused(shortage)) {
             return TooManyOpenFiles.refusal(name);

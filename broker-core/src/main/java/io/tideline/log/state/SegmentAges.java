@@ -23,12 +23,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * How old a log's segments are. Their timestamps say so, unless they have none or one that lies in the future: such a
- * segment is as old as the time since it arrived here. Arrivals are noted by looking at the log's end now and then, which
- * costs an append nothing and can only make a record seem younger. Thread-safe.
+ * The ages of a log's segments, for retention, rolling and compaction. A segment's age comes from its timestamps,
+ * unless it has none or one in the future; then it is the time since its records arrived on this replica. Arrivals are
+ * sampled from the log's end offset now and then, which costs an append nothing and can only make a record seem
+ * younger. Thread-safe.
  */
 public final class SegmentAges {
-    /** A time that lies further ahead than this is not believed. */
+    /** A time that lies further ahead than this is not trusted. */
     public static final long MAX_AHEAD_MS = 3_600_000;
 
     private static final Logger LOG = LoggerFactory.getLogger(SegmentAges.class);
@@ -51,7 +52,7 @@ public final class SegmentAges {
     private final LogSegments segments;
     private final LeaderEpochCache epochs;
 
-    /** By end offset. Only the first and the last arrival of each segment are kept. */
+    /** The sampled arrivals, by end offset. Only the first and the last of each segment are kept. */
     private final NavigableMap<Long, Arrival> arrivals = new TreeMap<>();
 
     private long recoveredEndOffset;
@@ -75,7 +76,7 @@ public final class SegmentAges {
         this.epochs = epochs;
     }
 
-    /** For recovery, once the log's end and epochs are known. */
+    /** Loads the stored arrivals. Recovery calls it once the log's end and epochs are known. */
     public synchronized void load() throws IOException {
         recoveredEndOffset = offsets.end;
         Path file = folder.path().resolve(ArrivalTimeEntry.FILE_NAME);
@@ -107,7 +108,7 @@ public final class SegmentAges {
         }
     }
 
-    /** How old its newest record is at least. Negative if that is not known. For decisions that destroy records. */
+    /** A lower bound on the age of the segment's newest record, for deciding on deletion. Negative if unknown. */
     public synchronized long newestAgeMs(LogSegment segment) {
         Arrival last = lastOf(segment);
         OptionalLong reachedMs = clock.reachedMs();
@@ -125,12 +126,12 @@ public final class SegmentAges {
             // No record was appended after it arrived, so a later stamp is the error of a leader's clock.
             writtenMs = Math.min(writtenMs, last.timeMs());
         }
-        // The uptime goes on when one of only two clocks stays behind, and holds the reached time back with it.
+        // Uptime keeps advancing when one of only two clocks lags and so holds the reached time back.
         long heldMs = clock.uptimeMs() - last.atUptimeMs - Math.max(0, writtenMs - last.timeMs());
         return Math.max(reachedMs.getAsLong() - writtenMs, heldMs);
     }
 
-    /** About how old its first record is. Negative if that is not known. For deadlines, where too early does no harm. */
+    /** The approximate age of the segment's first record, for deadlines that may fire early. Negative if unknown. */
     public synchronized long oldestAgeMs(LogSegment segment) {
         Arrival first = firstOf(segment);
         if (first == null || segment.sizeInBytes() == 0) {
@@ -141,27 +142,27 @@ public final class SegmentAges {
         return Math.max(clock.millis() - writtenMs, clock.uptimeMs() - first.atUptimeMs);
     }
 
-    /** How long ago its first record arrived here. */
+    /** How long ago the segment's first record arrived on this replica. */
     public synchronized long heldMs(LogSegment segment) {
         Arrival first = firstOf(segment);
         return first == null ? 0 : Math.max(clock.millis() - first.timeMs(), clock.uptimeMs() - first.atUptimeMs);
     }
 
-    /** The time between the arrivals of its first and last records. */
+    /** The time between the arrivals of the segment's first and last records. */
     public synchronized long arrivalSpanMs(LogSegment segment) {
         Arrival first = firstOf(segment);
         Arrival last = lastOf(segment);
         return first == null || last == null ? 0 : last.timeMs() - first.timeMs();
     }
 
-    /** Only a log whose timestamps do not tell its age has the file. Without it, each restart would make that log young. */
+    /** Arrivals are saved only for a log whose timestamps do not give its age. Else a restart would reset it. */
     public synchronized boolean isSaveDue() {
         return unsaved
                 && clock.uptimeMs() >= nextSaveUptimeMs
                 && segments.all().stream().anyMatch(this::dependsOnArrivals);
     }
 
-    /** Blocks. */
+    /** Writes the arrivals to their file if {@link #isSaveDue}. Blocks. */
     public void saveIfDue() throws IOException {
         if (isSaveDue()) {
             maintenance.run(() -> {

@@ -15,13 +15,12 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an event loop has appended to a log and could not write, because a file had to be created or opened first. Later
- * appends queue behind it, so the disk sees the same changes in the same order as if the loop had waited. A crash
- * therefore leaves nothing new for recovery to meet, and nobody vouches for records from {@link #firstOffset} on.
- * Thread-safe.
+ * The queue of appends that an event loop could not write, because a file had to be created or opened first. Later
+ * appends queue behind them, so the disk sees the same changes in the same order as if the loop had waited, and
+ * recovery needs no special case. No replica acknowledges records from {@link #firstOffset} on. Thread-safe.
  */
 public final class WriteBacklog implements DeferredWork {
-    /** For all the logs of a directory. */
+    /** The limit for all the backlogs of one log directory together. */
     public static final long MAX_BYTES = Math.min(16 << 20, Runtime.getRuntime().maxMemory() / 32);
 
     private static final int STEP_OVERHEAD_BYTES = 256;
@@ -32,7 +31,7 @@ public final class WriteBacklog implements DeferredWork {
     private final LogHealth health;
     private final LogOffsets offsets;
 
-    /** Held across the disk work. The monitor, which guards the queue and which the loop takes, never is. */
+    /** This lock is held across disk I/O. The monitor, which guards the queue and which the loop takes, never is. */
     private final Lock draining = new ReentrantLock();
 
     private final Queue<Step> steps = new ArrayDeque<>(0);
@@ -49,12 +48,12 @@ public final class WriteBacklog implements DeferredWork {
         return firstOffset == Long.MAX_VALUE;
     }
 
-    /** Every record below it is in its file. */
+    /** Every record below this offset is in its file. */
     public long firstOffset() {
         return firstOffset;
     }
 
-    /** What stopped the last attempt to drain it, unless one has succeeded since. */
+    /** The error that stopped the last {@link #drain}, or null if that succeeded. */
     public @Nullable IOException lastError() {
         return lastError;
     }
@@ -63,7 +62,7 @@ public final class WriteBacklog implements DeferredWork {
         return backlogBytes.get() + bytes <= MAX_BYTES;
     }
 
-    /** Owner. Call it before the log's end moves. */
+    /** The appending thread calls this before the log's end offset moves. */
     @Override
     public synchronized void add(Disk.Work work, int bytes) {
         var step = new Step(work, offsets.end, (long) bytes + STEP_OVERHEAD_BYTES);
@@ -89,7 +88,7 @@ public final class WriteBacklog implements DeferredWork {
             health.failUnlessFull(e);
             setLastError(e);
             if (health.isOpen() && !TooManyOpenFiles.caused(e)) {
-                // Judged here, once: a caller that looked at the disk again might find room, and take this for a fault.
+                // The cause is decided once, here: a caller that checked again might find space and fail the directory.
                 var full = new DiskFullException("The disk of " + health.partition() + " is full");
                 full.initCause(e);
                 throw full;
@@ -100,7 +99,7 @@ public final class WriteBacklog implements DeferredWork {
         }
     }
 
-    /** For a log that has been closed. The records were never written, so {@link #firstOffset} stays. */
+    /** Drops the queue of a closed log. The records were never written, so {@link #firstOffset} stays. */
     public void discard() {
         draining.lock();
         try {
@@ -117,7 +116,7 @@ public final class WriteBacklog implements DeferredWork {
         return steps.peek();
     }
 
-    /** Returns the next. */
+    /** Removes the finished step, and returns the next one. */
     private synchronized @Nullable Step removeFirst() {
         backlogBytes.addAndGet(-steps.remove().bytes());
         Step next = steps.peek();

@@ -27,16 +27,18 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A log's aborted transactions, and their {@code .txnindex} files. A file is believed only if it has the checksum that
- * was recorded for it; otherwise its segment is read again. Files and checksums are written before any snapshot above
- * them, and recovery replays the rest. Those of recent segments stay in memory, so a read near the end needs no disk.
+ * The index of a log's aborted transactions (Kafka's {@code TransactionIndex}, KIP-98), kept in {@code .txnindex}
+ * files. A file is trusted only if it has the checksum that was recorded for it; otherwise its segment is read again.
+ * Files and checksums are written before any producer snapshot above them, and recovery replays the rest. The entries
+ * of recent segments stay in memory, so a read near the log's end needs no disk.
  *
- * <p>The owner calls {@link #add}. Readers hold the segments' read lock. All else needs the maintenance lock.
+ * <p>The appending thread calls {@link #add}. Readers hold the segments' read lock. All else needs the maintenance
+ * lock.
  */
 public final class AbortIndex {
     private static final Logger LOG = LoggerFactory.getLogger(AbortIndex.class);
 
-    /** A segment rolls at this many, which bounds the memory that they take. */
+    /** A segment rolls once it has this many aborts, which bounds the memory that they take. */
     private static final int MAX_PER_SEGMENT = 100_000;
 
     private final LogFolder folder;
@@ -47,7 +49,7 @@ public final class AbortIndex {
     private final ProducerSnapshots snapshots;
     private final NavigableMap<Long, SegmentAborts> bySegment = new ConcurrentSkipListMap<>();
 
-    /** What the checkpoint says. Null if there is none that can be read. */
+    /** The checksum that the checkpoint file has for each segment base. Null if the file is missing or unreadable. */
     private @Nullable Map<Long, Long> recorded;
 
     public AbortIndex(
@@ -66,9 +68,9 @@ public final class AbortIndex {
     }
 
     /**
-     * Takes in what is stored about the markers below {@code resumeAt}.
+     * Loads the stored entries for the markers below {@code resumeAt}.
      *
-     * @param expectMarkers the snapshot there shows that the log has some
+     * @param expectMarkers whether the producer snapshot at that offset shows that the log has markers
      */
     public void load(long resumeAt, boolean expectMarkers) throws IOException {
         Set<Long> files = folder.offsetsOf(FileKind.TRANSACTION_INDEX, FileSuffix.LIVE);
@@ -103,7 +105,7 @@ public final class AbortIndex {
         return aborts != null && aborts.countInMemory() >= MAX_PER_SEGMENT;
     }
 
-    /** Those with any offset in this range, wherever their markers are. Blocks unless {@code from} is recent. */
+    /** The aborted transactions that overlap this range. Blocks unless {@code from} is near the log's end. */
     public List<AbortEntry> overlapping(long from, long toExclusive) throws IOException {
         if (bySegment.isEmpty()) {
             return List.of();
@@ -119,7 +121,7 @@ public final class AbortIndex {
         return found;
     }
 
-    /** The log has been cut, and this segment is now its last. */
+    /** Drops the entries that a truncation removed. The given segment is now the log's last. */
     public void endWith(LogSegment active) throws IOException {
         forgetFrom(active.baseOffset() + 1);
         keepBelow(active, active.endOffset());
@@ -155,7 +157,7 @@ public final class AbortIndex {
         }
     }
 
-    /** Any thread. */
+    /** Safe on any thread, with no lock. */
     public boolean hasUnsavedBelow(long segmentBase) {
         return bySegment.headMap(segmentBase).values().stream().anyMatch(SegmentAborts::needsSaving);
     }
@@ -188,7 +190,7 @@ public final class AbortIndex {
         });
     }
 
-    /** Also brings them into memory, where more can be added. */
+    /** Keeps only a segment's entries below the offset, and loads them into memory so that more can be added. */
     private void keepBelow(LogSegment segment, long offset) throws IOException {
         if (!bySegment.containsKey(segment.baseOffset())) {
             return;

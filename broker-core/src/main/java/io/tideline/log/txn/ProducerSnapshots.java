@@ -22,15 +22,16 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A log's {@code .snapshot} files. One is written only when the batches, indexes and epochs below its offset are
- * durable, so the newest is also where recovery starts to read. All but {@link #take} and {@link #peek} needs the maintenance lock.
+ * A log's producer state snapshots, the {@code .snapshot} files. One is written only when the batches, indexes and
+ * epochs below its offset are durable, so recovery starts to read at the newest. Every method but {@link #take} and
+ * {@link #peek} needs the maintenance lock.
  */
 public final class ProducerSnapshots {
     private static final Logger LOG = LoggerFactory.getLogger(ProducerSnapshots.class);
-    /** If the disk falls further behind, some segments go without one. That only lengthens a replay. */
+    /** If more snapshots wait for the disk, the oldest are skipped. That only lengthens a replay. */
     private static final int MAX_WAITING = 64;
 
-    /** Beyond this many entries in all, only the newest waits, so that a large table is copied once at most. */
+    /** Beyond this many entries in all, only the newest snapshot waits, so a large state is held once at most. */
     private static final int MAX_WAITING_ENTRIES = 16_384;
 
     private final LogFolder folder;
@@ -46,7 +47,7 @@ public final class ProducerSnapshots {
         this.clock = clock;
     }
 
-    /** Returns the offset of the newest, or 0. */
+    /** Lists the stored snapshots. Returns the offset of the newest, or 0. */
     public long load() throws IOException {
         stored.addAll(folder.offsetsOf(FileKind.SNAPSHOT, FileSuffix.LIVE));
         return stored.isEmpty() ? 0 : stored.last();
@@ -56,7 +57,7 @@ public final class ProducerSnapshots {
         return stored.contains(offset);
     }
 
-    /** Keeps the table's present state in memory, for {@link #writeUpTo}. */
+    /** Keeps the present producer state in memory, for {@link #writeUpTo}. */
     public void take(long offset) {
         waiting.put(offset, producers.snapshot());
         while (waiting.size() > MAX_WAITING || (waiting.size() > 1 && waitingEntries() > MAX_WAITING_ENTRIES)) {
@@ -68,7 +69,7 @@ public final class ProducerSnapshots {
         return waiting.values().stream().mapToLong(List::size).sum();
     }
 
-    /** @param worthKeeping says whether the one that was the newest still has a use */
+    /** @param worthKeeping says whether the previous snapshot, at the given offset, is still needed */
     public void writeUpTo(long offset, LongPredicate worthKeeping) throws IOException {
         for (Map.Entry<Long, List<SnapshotEntry>> next :
                 waiting.headMap(offset, true).entrySet()) {
@@ -82,7 +83,7 @@ public final class ProducerSnapshots {
         }
     }
 
-    /** Gives the table the newest good state within these offsets, or none. Returns the offset that it is valid at. */
+    /** Restores the newest valid snapshot within these offsets, or an empty state. Returns its offset. */
     public long restore(long minOffset, long maxOffset) throws IOException {
         for (Long offset = stored.floor(maxOffset);
                 offset != null && offset >= minOffset;
@@ -96,7 +97,7 @@ public final class ProducerSnapshots {
         return minOffset;
     }
 
-    /** As {@link #restore}, but changes no file. */
+    /** As {@link #restore}, but loads into {@code target} and changes no file. */
     long peek(ProducerStateManager target, long minOffset, long maxOffset) throws IOException {
         for (long offset : folder.offsetsOf(FileKind.SNAPSHOT, FileSuffix.LIVE)
                 .headSet(maxOffset, true)
@@ -110,7 +111,7 @@ public final class ProducerSnapshots {
         return minOffset;
     }
 
-    /** No power loss can bring one back above the offset, whenever it was deleted. */
+    /** Deletes the snapshots above the offset. No power loss can bring one back, even one that was deleted earlier. */
     public void deleteAbove(long offset) throws IOException {
         waiting.tailMap(offset, false).clear();
         delete(stored.tailSet(offset, false));
@@ -120,7 +121,7 @@ public final class ProducerSnapshots {
         }
     }
 
-    /** Deletes those strictly between two offsets. Syncs nothing. */
+    /** Deletes the snapshots strictly between two offsets. Syncs nothing. */
     public void deleteBetween(long low, long high) throws IOException {
         delete(stored.subSet(low, false, high, false));
     }

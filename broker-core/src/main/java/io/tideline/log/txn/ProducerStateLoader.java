@@ -53,7 +53,7 @@ public final class ProducerStateLoader {
         return new TransactionScan(segments, snapshots).firstOpenAt(offset);
     }
 
-    /** A snapshot forgets the transactions that ended below it, though their markers may not be committed. */
+    /** Holds the LSO for transactions that a snapshot omits as ended, but whose markers are not committed. */
     public void holdUncommittedBelow(long snapshotOffset) throws IOException {
         long committed = offsets.highWatermark;
         if (committed < snapshotOffset && producers.hasSeenMarkers()) {
@@ -67,7 +67,7 @@ public final class ProducerStateLoader {
         producers.onCommitted(committed);
     }
 
-    /** Reads every header from the newest snapshot on, which may be a whole segment. */
+    /** Rebuilds the state from the newest snapshot and every batch header after it, which may be a whole segment. */
     public void rebuild() throws IOException {
         long snapshotOffset = snapshots.restore(segments.first().baseOffset(), offsets.end);
         replay(snapshotOffset);

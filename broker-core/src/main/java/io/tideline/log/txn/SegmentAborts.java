@@ -12,24 +12,24 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** The aborted transactions whose markers lie in one segment, in the order of those. Thread-safe, and does no I/O. */
+/** The aborted transactions whose markers lie in one segment, in marker order. Thread-safe, and does no I/O. */
 public final class SegmentAborts {
-    /** Matches no file, so the next start reads the segment again. */
+    /** This checksum matches no file, so the next start reads the segment again. */
     private static final long IMPOSSIBLE_CHECKSUM = -1;
 
-    /** Null while they are only in the file. */
+    /** Null while the entries are only in the file. */
     private @Nullable List<AbortEntry> entries = new ArrayList<>();
 
     private long lowestFirstOffset = Long.MAX_VALUE;
     private long lastMarkerOffset = -1;
 
-    /** Of the file as it was last written. Empty if there is none. */
+    /** The checksum of the file as it was last written. Empty if there is no file. */
     private OptionalLong checksum = OptionalLong.empty();
 
     private boolean unsaved = true;
     private boolean usedLately;
 
-    /** What kept the entries from being learnt. */
+    /** The corruption that prevented the entries from being rebuilt, if any. */
     private @Nullable Corruption corruption;
 
     static SegmentAborts unsaved(List<AbortEntry> entries) {
@@ -63,16 +63,16 @@ public final class SegmentAborts {
         return entries == null ? 0 : entries.size();
     }
 
-    /** Empty if they are only in the file. */
+    /** Empty if the entries are only in the file. */
     synchronized Optional<List<AbortEntry>> all() throws CorruptLogException {
         checkKnown();
         return Optional.ofNullable(entries).map(List::copyOf);
     }
 
     /**
-     * Adds those that overlap the range to {@code found}.
+     * Adds the entries that overlap the range to {@code found}.
      *
-     * @return false if that takes the file
+     * @return false if the entries must first be loaded from the file
      */
     synchronized boolean collect(long from, long toExclusive, List<AbortEntry> found) throws CorruptLogException {
         checkKnown();
@@ -100,7 +100,7 @@ public final class SegmentAborts {
         return checksum;
     }
 
-    /** What the checkpoint is to say. One that has yet to be written must not pass for a segment without aborts. */
+    /** The checksum for the checkpoint. A segment with an unwritten file must not look like one without aborts. */
     synchronized OptionalLong checksumToRecord() {
         return unsaved && checksum.isEmpty() ? OptionalLong.of(IMPOSSIBLE_CHECKSUM) : checksum;
     }
@@ -114,7 +114,7 @@ public final class SegmentAborts {
         unsaved = written.size() != countInMemory();
     }
 
-    /** Leaves the entries to the file, unless they have been used since the last call. */
+    /** Drops saved entries from memory, unless they have been used since the last call. */
     synchronized void releaseIfIdle() {
         if (!unsaved && !usedLately) {
             entries = null;

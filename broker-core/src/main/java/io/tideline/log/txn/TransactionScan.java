@@ -11,8 +11,8 @@ import java.io.IOException;
 import java.util.function.Consumer;
 
 /**
- * Learns from the batches which transactions ended in a stretch of log, starting at the nearest snapshot. It leaves the
- * log's own producers alone. No segment may be cut or taken away meanwhile.
+ * A scan that finds the transactions that ended in a range of a log, starting at the nearest producer snapshot. It does
+ * not touch the log's own producer state. No segment may be truncated or deleted meanwhile.
  */
 final class TransactionScan {
     private final LogSegments segments;
@@ -33,7 +33,7 @@ final class TransactionScan {
         return producers.firstUnstableOffset();
     }
 
-    /** Visits those whose markers lie in this range. Cheapest if it begins where the last one ended. */
+    /** Visits the transactions whose markers lie in this range. It is cheapest from the last range's end. */
     void visitEnded(long from, long toExclusive, Consumer<EndedTransaction> visitor) throws IOException {
         long start = position == from
                 ? from

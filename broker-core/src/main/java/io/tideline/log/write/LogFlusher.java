@@ -14,7 +14,7 @@ import io.tideline.log.txn.AbortIndex;
 import io.tideline.log.txn.ProducerSnapshots;
 import java.io.IOException;
 
-/** Makes a log durable, beside the owner's appends. A failed fsync fails the directory, so none is ever retried. */
+/** The part of a log that fsyncs it, beside appends. A failed fsync fails the directory, so none is ever retried. */
 public final class LogFlusher {
     private final LogFolder folder;
     private final LogHealth health;
@@ -58,7 +58,7 @@ public final class LogFlusher {
         maintenance.run(() -> sync(true));
     }
 
-    /** Leaves the active segment alone: an fsync can hold up the appends to its file. */
+    /** Flushes only the closed segments, because an fsync can hold up the appends to its file. */
     void flushSealed() throws IOException {
         maintenance.run(() -> {
             if (offsets.firstUnsyncedBase < segments.active().baseOffset()) {
@@ -91,7 +91,7 @@ public final class LogFlusher {
         });
     }
 
-    /** Needs the maintenance lock. */
+    /** Makes the folder's name and its topic id durable, once. Needs the maintenance lock. */
     void syncDirectoryEntry() throws IOException {
         if (!directoryEntrySynced) {
             folder.disk().sync(folder.metadataFile());
@@ -137,7 +137,7 @@ public final class LogFlusher {
         offsets.flushed = Math.max(offsets.flushed, withActive ? Math.max(end, sealedEnd) : sealedEnd);
         snapshots.writeUpTo(sealedEnd, segments::hasBase);
         offsets.firstUnsyncedBase = active.baseOffset();
-        // The sweep does this too, but passes over a log that is always being flushed.
+        // The periodic sweep spills the indexes too, but it skips a log that is always being flushed.
         active.spillIndexes();
     }
 }

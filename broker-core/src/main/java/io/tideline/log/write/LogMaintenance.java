@@ -20,7 +20,7 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What a log does in the background: flush the segments that have rolled, and delete those below its start. */
+/** The background work of a log: it flushes the segments that have rolled, and deletes those below the log's start. */
 public final class LogMaintenance {
     private static final Logger LOG = LoggerFactory.getLogger(LogMaintenance.class);
 
@@ -74,12 +74,15 @@ public final class LogMaintenance {
                 executor.execute(this::run);
             } catch (RejectedExecutionException e) {
                 scheduled.set(false);
-                LOG.debug("The upkeep of {} waits for the next checkpoint or for the shutdown", health.partition(), e);
+                LOG.debug(
+                        "The background work of {} waits for the next checkpoint or for the shutdown",
+                        health.partition(),
+                        e);
             }
         }
     }
 
-    /** Lets go of what an idle log does not need, and schedules what has fallen due. Never waits for an fsync. */
+    /** Releases what an idle log does not need, and schedules the work that is due. Never waits for an fsync. */
     public void sweep() throws IOException {
         ages.observe();
         expireProducers();
@@ -100,7 +103,7 @@ public final class LogMaintenance {
         }
     }
 
-    /** Recovery stamps producers before any second clock is heard, so its stamps may be wrong in either direction. */
+    /** Expires idle producers. Recovery dates them before another broker's clock is known, so a date may be off. */
     private void expireProducers() {
         long expirationMs = config.get().producerExpirationMs();
         clock.reachedMs().ifPresent(reachedMs -> {
@@ -134,7 +137,7 @@ public final class LogMaintenance {
             ages.saveIfDue();
         } catch (IOException e) {
             if (health.isOpen()) {
-                LOG.warn("The upkeep of {} will be tried again: {}", health.partition(), e.toString());
+                LOG.warn("The background work of {} will be tried again: {}", health.partition(), e.toString());
             }
         }
     }

@@ -27,7 +27,10 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The ways in which a log loses its end. Each runs while the owner is idle, and is durable on return. */
+/**
+ * The operations that truncate a log. Each runs while nothing appends, and is durable on return. The write backlog is
+ * drained before anything changes, so a shortage that stops it leaves the directory online.
+ */
 public final class LogTruncation {
     private final LogFolder folder;
     private final Supplier<LogConfig> config;
@@ -97,7 +100,7 @@ public final class LogTruncation {
         run(() -> wipe(offset, keep));
     }
 
-    /** Gives an empty log's segment a lower base, for no batch may begin below its file's name. */
+    /** Gives an empty log's segment a lower base offset, because no batch may begin below its file's name. */
     void rebase(long baseOffset) throws IOException {
         backlog.drain();
         maintenance.runOrFail(() -> segments.exclusively(() -> {
@@ -113,7 +116,7 @@ public final class LogTruncation {
         run(() -> {});
     }
 
-    /** Damaged data is never cut: what is known or turns up on the way is set aside, and then the change is made. */
+    /** Runs a change after setting aside any corrupt segments, known or found on the way, so none is deleted. */
     private void run(Disk.Work change) throws IOException {
         backlog.drain();
         maintenance.runOrFail(() -> segments.exclusively(() -> {
@@ -132,7 +135,7 @@ public final class LogTruncation {
         }));
     }
 
-    /** Setting damage aside would leave the log shorter than was asked, while others still count on it. */
+    /** Runs a change only on an intact log. Setting corruption aside would drop records that other replicas rely on. */
     private void unlessDamaged(Disk.Work change) throws IOException {
         backlog.drain();
         maintenance.runOrFail(() -> segments.exclusively(() -> {
@@ -141,7 +144,7 @@ public final class LogTruncation {
                     change.run();
                 }
             } catch (CorruptLogException e) {
-                // The cut may be half done, so nothing can be appended until the damage has been set aside.
+                // The truncation may be half done, so nothing can be appended until the corruption has been set aside.
                 health.reportDamagedEnd(e.corruption());
             }
         }));
@@ -160,8 +163,9 @@ public final class LogTruncation {
     }
 
     /**
-     * A change of leader often waits for this, so a cut within the unflushed tail costs one fsync. The indexes, epochs and
-     * aborts can wait for the next flush: recovery believes them only below a snapshot, and none is left above the cut.
+     * Truncates to a batch boundary. A leader change often waits for this, so within the unflushed tail it costs one
+     * fsync. The indexes, epochs and aborts can wait for the next flush: recovery trusts them only below a producer
+     * snapshot, and none is left above the boundary.
      */
     private void cut(long boundary, Optional<SetAsideFolder.Reason> keep) throws IOException {
         TailSetAside aside = setAsideFrom(boundary, keep);
@@ -219,8 +223,8 @@ public final class LogTruncation {
     }
 
     private void setAside(Corruption corruption) throws IOException {
-        // The files move before the claims are withdrawn. In the other order, recovery from a crash in between would
-        // take the damage for a torn tail and cut it.
+        // The files move before the checkpoints are lowered. In the other order, recovery from a crash in between would
+        // take the corruption for a torn write and truncate it.
         long keptEnd = refetchableFrom(
                 segments.holding(LogHealth.segmentOf(corruption)).baseOffset());
         long base = segments.holding(keptEnd).baseOffset();
@@ -241,7 +245,8 @@ public final class LogTruncation {
     }
 
     /**
-     * The other replicas may have compacted away a marker that this one is about to lose, so what stays must not end inside a transaction.
+     * Finds where the log can end outside any transaction. The other replicas may have compacted away a marker that
+     * this one is about to lose, and an open transaction would then never end.
      *
      * @return the base of this segment or an earlier one, or an offset below the log if nothing can stay
      */
@@ -265,7 +270,7 @@ public final class LogTruncation {
         snapshots.deleteAbove(offset);
     }
 
-    /** Brings all but the producers in line with segments that have been cut. */
+    /** Brings the offsets, epochs and aborts in line with the truncated segments. The caller handles the producers. */
     private void resumeAtEnd() throws IOException {
         LogSegment active = segments.active();
         long end = active.endOffset();

@@ -29,7 +29,7 @@ import java.util.OptionalLong;
 import java.util.function.Supplier;
 
 /**
- * Appends to a log and rolls its segments, on the owner's thread. Never syncs. On an event loop it leaves whatever needs a
+ * The append path of a log, for one thread at a time. It never syncs. On an event loop it leaves any write that needs a
  * file created or opened to the {@link WriteBacklog}.
  */
 public final class LogWriter {
@@ -145,7 +145,7 @@ public final class LogWriter {
         offsets.start = start;
 
         if (start == offsets.end && segments.active().sizeInBytes() > 0) {
-            // The empty segment's name keeps the end offset once all the records are gone.
+            // After a roll, the empty segment's name keeps the end offset once all the records are deleted.
             roller.rollUnlessFull();
         }
         background.schedule();
@@ -191,7 +191,8 @@ public final class LogWriter {
                 LogSegment segment = segments.active();
                 int to = aborts.isFull(segment) ? from : segment.endOfRun(batches, from, current.roll());
                 if (to == from) {
-                    // Named after the log's end and not the next batch, so that recovery can tell a gap from a hole.
+                    // The segment is named after the log's end, not the next batch, so recovery can tell a gap from
+                    // lost data.
                     roller.roll(
                             segment.sizeInBytes() > 0
                                     ? offsets.end
@@ -205,8 +206,8 @@ public final class LogWriter {
                 from = to;
             }
         } catch (IOException e) {
-            // The next append must not find what this one left, and a write fails only once before the disk counts as
-            // full.
+            // The partial write is undone here, even on a loop, so that the next append does not find it. This is rare,
+            // because after one failed write the disk counts as full.
             LoopThreads.blockOnPurpose(() -> undo(e));
             throw health.refusal(e);
         }
@@ -247,7 +248,7 @@ public final class LogWriter {
         offsets.end = end;
     }
 
-    /** A write that a full disk cut short is taken back, and the log goes on. Any other fault ends the directory. */
+    /** Undoes a write that a full disk cut short, so that the log can go on. Any other error fails the directory. */
     private void undo(IOException cause) throws IOException {
         if (cause instanceof DiskFullException || !backlog.isEmpty()) {
             // It was the backlog that failed, and that is written again in the same place.

@@ -15,9 +15,9 @@ import io.tideline.thread.LoopThreads;
 import java.io.IOException;
 import java.util.function.Supplier;
 
-/** Closes a log's active segment and starts the next one. Only the log's owner thread calls it. */
+/** The part of a log that closes the active segment and starts the next one. Only the appending thread calls it. */
 public final class SegmentRoller {
-    /** How long a segment stays open at least, unless {@code max.compaction.lag.ms} is shorter. */
+    /** The least time that an overdue segment stays active, unless {@code max.compaction.lag.ms} is shorter. */
     private static final long MIN_HOLD_MS = 600_000;
 
     private final LogFolder folder;

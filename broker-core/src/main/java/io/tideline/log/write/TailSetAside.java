@@ -18,8 +18,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps what a truncation takes from a log, in a {@link SetAsideFolder}. Each step is durable before the log lets go of
- * those bytes, and leaves a prefix of the log.
+ * The mover of truncated records into a {@link SetAsideFolder}. Each step is durable before the log drops those bytes,
+ * and leaves a prefix of the log.
  */
 public final class TailSetAside {
     private static final Logger LOG = LoggerFactory.getLogger(TailSetAside.class);
@@ -63,7 +63,7 @@ public final class TailSetAside {
         for (long base : folder.offsetsOf(FileKind.LOG, FileSuffix.LIVE)
                 .tailSet(baseOffset, true)
                 .descendingSet()) {
-            // Nothing flushes a file once it has left the log.
+            // The file is synced now, because nothing flushes it once it has left the log.
             disk.sync(folder.file(FileKind.LOG, base));
             disk.rename(folder.file(FileKind.LOG, base), target.file(FileKind.LOG, base));
             target.sync();
