@@ -179,15 +179,15 @@ public final class LogCompactor {
     private long cleanableEnd() {
         long minLagMs =
                 config.get().compaction().map(LogConfig.Compaction::minLagMs).orElse(0L);
-        long settled = offsets.firstUnsyncedBase;
-        for (LogSegment segment : segments.between(0, settled)) {
+        long firstUnsyncedBase = offsets.firstUnsyncedBase;
+        for (LogSegment segment : segments.between(0, firstUnsyncedBase)) {
             boolean tooYoung =
                     minLagMs > 0 && segment.endOffset() > offsets.cleaned && ages.newestAgeMs(segment) < minLagMs;
             if (tooYoung || segment.endOffset() > offsets.lastStable()) {
                 return segment.baseOffset();
             }
         }
-        return settled;
+        return firstUnsyncedBase;
     }
 
     private double dirtyRatio(long end) {

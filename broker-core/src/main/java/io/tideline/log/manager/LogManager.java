@@ -82,24 +82,24 @@ public final class LogManager {
         if (paths.isEmpty() || Set.copyOf(paths).size() < paths.size()) {
             throw new WrongDirectoryException("log.dirs must name each of its directories once, but is " + dirs + ".");
         }
-        var store = new LogManager(
+        var manager = new LogManager(
                 paths.stream()
                         .map(path -> new LogDirectory(disk, path, context.clock()))
                         .toList(),
                 context);
         try {
-            store.onEach(directory -> DirectoryOwnership.check(disk, directory.path(), brokerId));
-            store.onEach(directory -> directory.claim(brokerId));
-            Optional<String> cluster = store.clusterId();
+            manager.onEach(directory -> DirectoryOwnership.check(disk, directory.path(), brokerId));
+            manager.onEach(directory -> directory.claim(brokerId));
+            Optional<String> cluster = manager.clusterId();
             if (cluster.isPresent()) {
-                store.joinCluster(cluster.get());
+                manager.joinCluster(cluster.get());
             }
-            store.recover();
+            manager.recover();
         } catch (IOException | RuntimeException e) {
-            store.release().forEach(e::addSuppressed);
+            manager.release().forEach(e::addSuppressed);
             throw e;
         }
-        return store;
+        return manager;
     }
 
     /** Empty until the broker has joined a cluster. */

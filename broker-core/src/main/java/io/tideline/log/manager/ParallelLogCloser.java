@@ -26,12 +26,12 @@ final class ParallelLogCloser {
 
     /** The calling thread closes logs too, so it never waits for a helper that has not begun. */
     static void closeAll(Collection<Log> logs, Executor helpers) throws IOException {
-        var settling = new ParallelLogCloser(logs);
+        var closer = new ParallelLogCloser(logs);
         for (int i = 0; i < Math.min(MAX_HELPERS, logs.size() - 1); i++) {
-            helpers.execute(settling::work);
+            helpers.execute(closer::work);
         }
-        settling.work();
-        Exception fault = settling.awaitFirstFault();
+        closer.work();
+        Exception fault = closer.awaitFirstFault();
         if (fault instanceof IOException failed) {
             throw failed;
         } else if (fault instanceof RuntimeException bug) {

@@ -44,8 +44,8 @@ public final class ProducerMemory {
     private final LongSupplier uptimeMs;
     private final String refusal;
     private final RefusedBatches refusedBatches;
-    private final Set<ProducerStateManager> tables = new LinkedHashSet<>();
-    private final AtomicInteger tableCount = new AtomicInteger();
+    private final Set<ProducerStateManager> managers = new LinkedHashSet<>();
+    private final AtomicInteger managerCount = new AtomicInteger();
     private final AtomicLong usedBytes = new AtomicLong();
     private final AtomicLong recentBytes = new AtomicLong();
     private final LongAdder refusals = new LongAdder();
@@ -111,14 +111,14 @@ public final class ProducerMemory {
         return refusedBatches;
     }
 
-    synchronized void add(ProducerStateManager table) {
-        tables.add(table);
-        tableCount.set(tables.size());
+    synchronized void add(ProducerStateManager manager) {
+        managers.add(manager);
+        managerCount.set(managers.size());
     }
 
-    synchronized void remove(ProducerStateManager table) {
-        tables.remove(table);
-        tableCount.set(tables.size());
+    synchronized void remove(ProducerStateManager manager) {
+        managers.remove(manager);
+        managerCount.set(managers.size());
     }
 
     void charge(long bytes, long ofWhichRecent) {
@@ -127,8 +127,8 @@ public final class ProducerMemory {
     }
 
     /** Only recent producers count, or a broker that has just read or copied an old log would refuse everyone. */
-    boolean hasRoomForNewProducer(long tableBytes) {
-        return recentBytes.get() < (tableBytes < shareBytes() ? limitBytes / 4 * 3 : limitBytes / 2);
+    boolean hasRoomForNewProducer(long partitionBytes) {
+        return recentBytes.get() < (partitionBytes < shareBytes() ? limitBytes / 4 * 3 : limitBytes / 2);
     }
 
     void noteDrop() {
@@ -157,7 +157,7 @@ public final class ProducerMemory {
         if (usedBytes.get() <= targetBytes) {
             return;
         }
-        List<ProducerStateManager> candidates = tables();
+        List<ProducerStateManager> candidates = managers();
         while (usedBytes.get() > targetBytes && !candidates.isEmpty()) {
             long share = shareBytes();
             long large = candidates.stream()
@@ -166,10 +166,10 @@ public final class ProducerMemory {
                             .orElseThrow()
                     / 2;
             List<ProducerStateManager> next = new ArrayList<>();
-            for (ProducerStateManager table : candidates) {
-                long bytes = table.sizeInBytes();
-                if (bytes > share && (bytes < large || removeSome.test(table))) {
-                    next.add(table);
+            for (ProducerStateManager manager : candidates) {
+                long bytes = manager.sizeInBytes();
+                if (bytes > share && (bytes < large || removeSome.test(manager))) {
+                    next.add(manager);
                 }
             }
             candidates = next;
@@ -177,10 +177,10 @@ public final class ProducerMemory {
     }
 
     private long shareBytes() {
-        return limitBytes / 4 / Math.max(1, tableCount.get());
+        return limitBytes / 4 / Math.max(1, managerCount.get());
     }
 
-    private synchronized List<ProducerStateManager> tables() {
-        return List.copyOf(tables);
+    private synchronized List<ProducerStateManager> managers() {
+        return List.copyOf(managers);
     }
 }

@@ -54,9 +54,9 @@ public final class ProducerStateManager {
      * @param mayRefuse false for a topic that only the brokers write to
      */
     public static ProducerStateManager open(ProducerMemory memory, boolean mayRefuse) {
-        var table = new ProducerStateManager(memory, mayRefuse);
-        memory.add(table);
-        return table;
+        var manager = new ProducerStateManager(memory, mayRefuse);
+        memory.add(manager);
+        return manager;
     }
 
     /** Makes a state that follows transactions through a log, and keeps few other producers. It needs no closing. */

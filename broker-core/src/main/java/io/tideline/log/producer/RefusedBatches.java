@@ -16,9 +16,9 @@ final class RefusedBatches {
 
     private static final int BYTES_EACH = 112;
 
-    private record Sender(ProducerStateManager table, long producerId, short epoch) {
-        Sender(ProducerStateManager table, BatchView batch) {
-            this(table, batch.producerId(), batch.producerEpoch());
+    private record Sender(ProducerStateManager manager, long producerId, short epoch) {
+        Sender(ProducerStateManager manager, BatchView batch) {
+            this(manager, batch.producerId(), batch.producerEpoch());
         }
     }
 
@@ -33,13 +33,13 @@ final class RefusedBatches {
         this.capacity = Math.max(1, maxBytes / BYTES_EACH);
     }
 
-    synchronized boolean hasOneBefore(ProducerStateManager table, BatchView batch) {
-        Refused first = refused.get(new Sender(table, batch));
+    synchronized boolean hasOneBefore(ProducerStateManager manager, BatchView batch) {
+        Refused first = refused.get(new Sender(manager, batch));
         return first != null && first.sequence() < batch.baseSequence();
     }
 
-    synchronized void add(ProducerStateManager table, BatchView batch, long uptimeMs) {
-        var sender = new Sender(table, batch);
+    synchronized void add(ProducerStateManager manager, BatchView batch, long uptimeMs) {
+        var sender = new Sender(manager, batch);
         refused.remove(sender);
         refused.put(sender, new Refused(batch.baseSequence(), uptimeMs));
         expire(uptimeMs);

@@ -187,7 +187,7 @@ public final class LogReader {
         LogSlice slice = null;
         try {
             slice = pinned.locate(offset, bound, maxBytes)
-                    .map(span -> sliceOf(pinned, span, true))
+                    .map(range -> sliceOf(pinned, range, true))
                     .orElse(null);
             return slice;
         } finally {

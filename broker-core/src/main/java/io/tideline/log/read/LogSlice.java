@@ -43,13 +43,13 @@ public final class LogSlice implements AutoCloseable {
             LeaderEpochCache epochs,
             TruncationGeneration generation,
             @Nullable SegmentReader pinned,
-            FileRange span,
+            FileRange range,
             boolean checked) {
         this.health = health;
         this.epochs = epochs;
         this.generation = generation;
         this.pinned = pinned;
-        this.range = span;
+        this.range = range;
         this.checked = checked;
     }
 

@@ -43,13 +43,14 @@ record TimeLookup(LogSegments segments, long start, long bound) {
 
     private @Nullable TimestampedOffset latestIn(LogSegment segment) throws IOException {
         try (SegmentReader reader = segment.readWritten()) {
-            Optional<SegmentIndex.TimeIndexEntry> peak = reader.lastTimeEntryBelow(bound);
-            TimestampedOffset found = peak.isPresent() ? latestFrom(peak.get().offset(), segment, reader) : null;
+            Optional<SegmentIndex.TimeIndexEntry> timeEntry = reader.lastTimeEntryBelow(bound);
+            TimestampedOffset found =
+                    timeEntry.isPresent() ? latestFrom(timeEntry.get().offset(), segment, reader) : null;
             // The record that the time index entry names may be gone: below the start offset, or compacted away.
-            boolean reachesPeak = found != null
-                    && peak.isPresent()
-                    && found.timestampMs() >= peak.get().timestampMs();
-            return reachesPeak ? found : latestFrom(start, segment, reader);
+            boolean reachesEntry = found != null
+                    && timeEntry.isPresent()
+                    && found.timestampMs() >= timeEntry.get().timestampMs();
+            return reachesEntry ? found : latestFrom(start, segment, reader);
         }
     }
 

@@ -88,12 +88,12 @@ final class IndexTail {
 
     /** Continues from the last entries of the files. No entry may be waiting here. */
     synchronized void resume(
-            int offsetEntries, int timeEntries, int lastPosition, SegmentIndex.TimeIndexEntry lastPeak) {
+            int offsetEntries, int timeEntries, int lastPosition, SegmentIndex.TimeIndexEntry lastTimeEntry) {
         offsetCount = offsetEntries;
         timeCount = timeEntries;
         lastIndexedPosition = lastPosition;
-        maxTimestamp = lastPeak.timestampMs();
-        maxTimestampOffset = lastPeak.offset();
+        maxTimestamp = lastTimeEntry.timestampMs();
+        maxTimestampOffset = lastTimeEntry.offset();
         lastIndexedTimestamp = maxTimestamp;
     }
 

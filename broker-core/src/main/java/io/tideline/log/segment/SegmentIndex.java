@@ -148,12 +148,14 @@ public final class SegmentIndex {
             last = next;
         }
         int timesKept = 0;
-        for (var peak = new TimeIndexEntry(0, baseOffset - 1); timesKept < times.count(); timesKept++) {
+        for (var timeEntry = new TimeIndexEntry(0, baseOffset - 1); timesKept < times.count(); timesKept++) {
             var next = new TimeIndexEntry(times.longAt(timesKept, TIMESTAMP), timeOffsetAt(timesKept));
-            if (next.timestampMs <= peak.timestampMs || next.offset <= peak.offset || next.offset > last.lastOffset) {
+            if (next.timestampMs <= timeEntry.timestampMs
+                    || next.offset <= timeEntry.offset
+                    || next.offset > last.lastOffset) {
                 break;
             }
-            peak = next;
+            timeEntry = next;
         }
         // Without a time entry nothing says what the largest timestamp so far was.
         offsets.keepFirst(timesKept == 0 ? 0 : kept);
@@ -212,10 +214,10 @@ public final class SegmentIndex {
 
     private void resumeFromLastEntries() throws IOException {
         int last = times.count() - 1;
-        TimeIndexEntry peak = last < 0
+        TimeIndexEntry timeEntry = last < 0
                 ? new TimeIndexEntry(NO_TIMESTAMP, baseOffset)
                 : new TimeIndexEntry(times.longAt(last, TIMESTAMP), timeOffsetAt(last));
-        tail.resume(offsets.count(), times.count(), lastPosition(), peak);
+        tail.resume(offsets.count(), times.count(), lastPosition(), timeEntry);
     }
 
     private int lastPosition() throws IOException {
