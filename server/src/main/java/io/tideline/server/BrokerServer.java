@@ -100,6 +100,7 @@ public final class BrokerServer implements AutoCloseable {
         this.clientMemory = new ClientMemory(
                 config.memory(), config.settings().given(BrokerSettings.MAX_QUEUED_BYTES), System::nanoTime);
         clientMemory.registerMeters(meters);
+        securityContext.registerMeters(meters);
         Future<?> sweeps = threads.loops()
                 .group()
                 .scheduleWithFixedDelay(clientMemory::sweep, 0, ClientMemory.SWEEP_INTERVAL_MS, TimeUnit.MILLISECONDS);

@@ -1,6 +1,8 @@
 package io.tideline.server.security;
 
 import com.sun.management.UnixOperatingSystemMXBean;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelInitializer;
 import io.tideline.coordinator.cluster.image.BrokerRegistration;
@@ -9,6 +11,7 @@ import java.lang.management.ManagementFactory;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -62,6 +65,20 @@ final class ConnectionQuotas {
         this.maxClients = maxClients;
         this.descriptorLimit = descriptorLimit;
         this.log = log;
+    }
+
+    void registerMeters(MeterRegistry meters) {
+        for (Share share : Share.values()) {
+            String kind = share.name().toLowerCase(Locale.ROOT);
+            Gauge.builder("tideline.connections.open", () -> openIn(share))
+                    .description("The connections that count against a limit")
+                    .tag("kind", kind)
+                    .register(meters);
+            Gauge.builder("tideline.connections.limit", () -> limitOf(share, descriptorLimit.getAsLong()))
+                    .description("The most connections that may be open")
+                    .tag("kind", kind)
+                    .register(meters);
+        }
     }
 
     static LongSupplier limitOfThisProcess() {
@@ -122,6 +139,10 @@ final class ConnectionQuotas {
         }
         open.merge(share, 1, Integer::sum);
         return true;
+    }
+
+    private synchronized int openIn(Share share) {
+        return open.getOrDefault(share, 0);
     }
 
     private long limitOf(Share share, long descriptors) {

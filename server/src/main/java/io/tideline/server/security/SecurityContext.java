@@ -1,5 +1,6 @@
 package io.tideline.server.security;
 
+import io.micrometer.core.instrument.MeterRegistry;
 import io.netty.handler.ssl.ClientAuth;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.tideline.coordinator.access.AccessRules;
@@ -65,6 +66,10 @@ public final class SecurityContext implements AutoCloseable {
     /** Returns the dialer with which this broker connects to the others. */
     public Dialer dialer() {
         return calling.map(tls -> Dialer.over(tls, policy.brokerLogin())).orElse(Dialer.PLAIN);
+    }
+
+    public void registerMeters(MeterRegistry meters) {
+        quotas.registerMeters(meters);
     }
 
     /**

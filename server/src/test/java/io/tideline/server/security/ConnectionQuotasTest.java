@@ -2,6 +2,7 @@ package io.tideline.server.security;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.netty.channel.embedded.EmbeddedChannel;
 import io.tideline.server.access.RefusalLog;
 import java.util.ArrayList;
@@ -78,6 +79,24 @@ class ConnectionQuotasTest {
         }
 
         assertThat(clients).filteredOn(EmbeddedChannel::isOpen).isEqualTo(clients.subList(168, 200));
+    }
+
+    @Test
+    void metersShowTheOpenConnectionsAndTheirLimit() throws Exception {
+        var meters = new SimpleMeterRegistry();
+        quotas.registerMeters(meters);
+        fill("PLAINTEXT").get(0).close();
+
+        assertThat(meters.get("tideline.connections.open")
+                        .tag("kind", "clients")
+                        .gauge()
+                        .value())
+                .isEqualTo(383);
+        assertThat(meters.get("tideline.connections.limit")
+                        .tag("kind", "clients")
+                        .gauge()
+                        .value())
+                .isEqualTo(384);
     }
 
     private List<EmbeddedChannel> fill(String listener) throws Exception {
