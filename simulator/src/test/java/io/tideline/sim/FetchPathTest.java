@@ -15,6 +15,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** How a fetch waits for records and for send credit, with either sink. */
 class FetchPathTest extends Story {
@@ -46,6 +48,19 @@ class FetchPathTest extends Story {
         startCopy();
 
         assertCopiedUpTo(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {100, 70_000})
+    void batchThatIsLargerThanTheFetchTakesCreditForItsOwnSize(int ageMs) {
+        orders.produce(Acks.ALL, "x".repeat(5_000));
+        cluster.runFor(ageMs);
+        credit.open();
+
+        startCopy();
+
+        assertCopiedUpTo(1);
+        assertThat(credit.mostReserved).isBetween(5_000, 5_200);
     }
 
     @Test
@@ -97,6 +112,7 @@ class FetchPathTest extends Story {
     private static final class Credit implements SendCredit {
         final List<Runnable> waiting = new ArrayList<>();
         int reserved;
+        int mostReserved;
         private boolean open;
 
         void open() {
@@ -108,6 +124,7 @@ class FetchPathTest extends Story {
         public boolean reserve(int bytes, Runnable onRoom) {
             if (open) {
                 reserved += bytes;
+                mostReserved = Math.max(mostReserved, reserved);
             } else {
                 waiting.add(onRoom);
             }

@@ -83,6 +83,8 @@ public final class FetchOperation<T> {
     private boolean timeIsUp;
     private boolean cutShort;
     private boolean hasCredit;
+    /** The credit that a pass needs, which grows if the first batch turns out to be larger than the fetch asked for. */
+    private int creditBytes;
 
     FetchOperation(
             Request request,
@@ -94,6 +96,7 @@ public final class FetchOperation<T> {
             Consumer<List<Outcome<T>>> done) {
         this.request = request;
         this.sink = sink;
+        this.creditBytes = request.maxBytes();
         this.loop = loop;
         this.access = access;
         this.threads = threads;
@@ -138,7 +141,9 @@ public final class FetchOperation<T> {
             return;
         }
         pass.discard();
-        if (hasCredit) {
+        if (pass.oversizeBytes > 0) {
+            retryWithCredit(pass.oversizeBytes);
+        } else if (hasCredit) {
             readFromDisk();
         } else {
             state = State.AWAITING_CREDIT;
@@ -147,8 +152,21 @@ public final class FetchOperation<T> {
     }
 
     private boolean reserveCredit() {
-        hasCredit = hasCredit || sink.reserve(request.maxBytes(), () -> loop.execute(this::stopAwaitingCredit));
+        hasCredit = hasCredit || sink.reserve(creditBytes, () -> loop.execute(this::stopAwaitingCredit));
         return hasCredit;
+    }
+
+    private void returnCredit() {
+        if (hasCredit) {
+            hasCredit = false;
+            sink.unreserve(creditBytes);
+        }
+    }
+
+    private void retryWithCredit(int bytes) {
+        returnCredit();
+        creditBytes = bytes;
+        attempt();
     }
 
     private void readFromDisk() {
@@ -159,7 +177,11 @@ public final class FetchOperation<T> {
             pass.run();
             loop.execute(() -> {
                 state = State.READY;
-                conclude(pass);
+                if (pass.oversizeBytes > 0) {
+                    retryWithCredit(pass.oversizeBytes);
+                } else {
+                    conclude(pass);
+                }
             });
         });
     }
@@ -175,10 +197,7 @@ public final class FetchOperation<T> {
     }
 
     private void conclude(Pass pass) {
-        if (hasCredit) {
-            hasCredit = false;
-            sink.unreserve(request.maxBytes());
-        }
+        returnCredit();
         if (timeIsUp
                 || pass.failed
                 || (pass.foundGap && request.answersAtGap())
@@ -262,6 +281,8 @@ public final class FetchOperation<T> {
         private boolean foundGap;
         private boolean outOfRange;
         private boolean mustWait;
+        /** The size of a first batch that the credit does not cover, or 0. Such a pass has taken nothing. */
+        private int oversizeBytes;
 
         Pass(boolean mayBlock) {
             this.mayBlock = mayBlock;
@@ -330,6 +351,12 @@ public final class FetchOperation<T> {
             if (size == 0 || (size > room && !first)) {
                 foundGap |= size == 0;
                 availableBytes += Math.min(size, room);
+                slice.close();
+                return null;
+            }
+            if (size > creditBytes && sink instanceof FetchSink.Copy) {
+                oversizeBytes = size;
+                mustWait = true;
                 slice.close();
                 return null;
             }

@@ -53,8 +53,8 @@ final class BudgetShare {
         return "the broker is short of memory for %s, which is limited to %d MiB".formatted(name, limitBytes >> 20);
     }
 
-    Optional<ConnectionMemory> largestIfOver() {
-        return usedBytes > limitBytes ? Optional.of(largest().owner) : Optional.empty();
+    Optional<ConnectionMemory> largestIfOver(long bytes) {
+        return usedBytes > bytes ? Optional.of(largest().owner) : Optional.empty();
     }
 
     /**

@@ -13,7 +13,7 @@ import java.util.stream.Stream;
  * <p>Requests, batches that wait to be appended, and responses each have a fifth of {@link Budget#CLIENT_BUFFERS}, so
  * stalled consumers take nothing from producers. The other two fifths let a request and a response with the largest
  * batch pass. A client that finds no room waits. It is closed only if it stalls while the broker is willing
- * to read from it or write to it, or if it alone needs more than it could ever get.
+ * to read from it or write to it, or where no wait could help.
  *
  * <p>Thread-safe. This object is the lock for its shares, and for every {@link ConnectionMemory}.
  */
@@ -87,12 +87,19 @@ public final class ClientMemory {
         return entries.usedBytes();
     }
 
-    /**
-     * Closes the connections with the most entries. Progress cannot decide, since a parked fetch rightly makes none.
-     */
+    /** Closes the connections with the most entries. Progress cannot decide, since a parked fetch rightly makes none. */
     void enforceEntries() {
-        for (var most = entries.largestIfOver(); most.isPresent(); most = entries.largestIfOver()) {
-            most.get().evict(entries, "this connection has the most");
+        evictLargest(entries, entries.limitBytes());
+    }
+
+    /** Keeps responses that nothing admits, such as metadata, from taking replication's memory. Reads wait long before this. */
+    void enforceResponses() {
+        evictLargest(responses, plan.bytesFor(Budget.CLIENT_BUFFERS));
+    }
+
+    private static void evictLargest(BudgetShare share, long maxBytes) {
+        for (var most = share.largestIfOver(maxBytes); most.isPresent(); most = share.largestIfOver(maxBytes)) {
+            most.get().evict(share, "this connection has the most");
         }
     }
 }

@@ -141,6 +141,7 @@ public final class ConnectionMemory implements WaitingBatches {
         synchronized (memory) {
             if (state == State.COUNTED) {
                 changeResponses(responses, change);
+                memory.enforceResponses();
             }
         }
     }

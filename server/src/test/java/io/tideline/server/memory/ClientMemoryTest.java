@@ -122,12 +122,27 @@ class ClientMemoryTest {
     }
 
     @Test
+    void responsesThatCannotWaitStopAtTheWholeBudget() {
+        Client greedy = new Client();
+        Client modest = new Client();
+        greedy.held.addResponseBytes(80 * MIB);
+        assertThat(greedy.evictedFor).isNull();
+
+        modest.held.addResponseBytes(MIB);
+        assertThat(greedy.evictedFor).contains("unsent responses");
+        assertThat(memory.bufferBytes()).isEqualTo(MIB);
+    }
+
+    @Test
     void aSlowDiskIsNoStallOfItsConsumers() {
         List<Client> consumers = clients(8);
         consumers.forEach(consumer -> consumer.held.tryReserveRead(MIB, () -> {}));
         nanos += BudgetShare.STALL_NANOS;
         memory.sweep();
-        consumers.forEach(consumer -> consumer.held.addResponseBytes(10 * MIB));
+        consumers.forEach(consumer -> consumer.held.addResponseBytes(MIB));
+        // The largest batch, and gRPC's copy of it.
+        consumers.get(0).held.addResponseBytes(2 * 32 * MIB - MIB);
+        consumers.forEach(consumer -> consumer.held.unreserveRead(MIB));
         memory.sweep();
 
         assertThat(consumers).allMatch(consumer -> consumer.evictedFor == null);
