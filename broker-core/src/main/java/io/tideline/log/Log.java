@@ -46,6 +46,7 @@ import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import io.tideline.model.TopicNames;
+import io.tideline.record.BatchView;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -305,6 +306,14 @@ public final class Log {
 
     public Optional<ActiveProducer> producer(long producerId) {
         return producers.describe(producerId);
+    }
+
+    /** Owner. Takes note of a client's batch that was refused with an error on which the client sends it again. */
+    public void noteRefusal(ByteBuffer batch) {
+        BatchView header = BatchView.of(batch);
+        if (header.hasProducer()) {
+            producers.noteRefusal(header);
+        }
     }
 
     public boolean knowsProducer(long producerId) {

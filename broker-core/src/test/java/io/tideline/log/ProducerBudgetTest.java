@@ -71,7 +71,10 @@ class ProducerBudgetTest {
         assertNoRoom(test.log, idempotent(NEWCOMER, 0, 0, ""));
         test.store.checkpoint();
 
-        assertNoRoom(test.log, idempotent(NEWCOMER, 0, 1, ""));
+        assertThatThrownBy(() -> isDuplicate(test.log, NEWCOMER, 1))
+                .hasMessageContaining("an earlier batch was just refused")
+                .isInstanceOfSatisfying(
+                        ApiException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.UNAVAILABLE));
         assertThat(isDuplicate(test.log, NEWCOMER, 0)).isFalse();
         assertThat(isDuplicate(test.log, NEWCOMER, 1)).isFalse();
     }
@@ -142,6 +145,98 @@ class ProducerBudgetTest {
         replica.uptimeMs += WINDOW_MS;
         replica.store.checkpoint();
         assertThat(isDuplicate(replica.log, 0, 1)).isFalse();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 500})
+    void droppedProducersAreRefusedForAsLongAsTheyRetry(int retrying) throws IOException {
+        var replica = replicaThatDropped();
+        for (int round = 0; round < 12; round++) {
+            for (int id = 0; id < retrying; id++) {
+                assertNoRoom(replica.log, idempotent(id, 0, 0, ""));
+            }
+            pass(replica, WINDOW_MS / 2);
+            if (round == 4) {
+                replica.restart();
+            } else if (round == 8) {
+                replica.killAndRestart();
+            }
+        }
+        assertThat(replica.log.endOffset()).isEqualTo(MANY);
+    }
+
+    @Test
+    void aProducerThatRetriesKeepsOutNeitherOthersNorItsOwnNextEpoch() throws IOException {
+        var replica = replicaThatDropped();
+        for (int round = 0; round < 3; round++) {
+            assertNoRoom(replica.log, idempotent(5, 0, 0, ""));
+            pass(replica, WINDOW_MS / 2);
+        }
+
+        assertThat(isDuplicate(replica.log, 6, 1)).isFalse();
+        assertThat(replica.log.appendAsLeader(idempotent(5, 1, 0, ""), 0).baseOffset())
+                .isEqualTo(MANY + 1);
+    }
+
+    @Test
+    void aProducerWhoseRetriesAreRefusedIsNotForgotten() throws IOException {
+        var test = TestStore.withProducerBudget(BUDGET);
+        fill(test.log);
+        for (int round = 0; round < 3; round++) {
+            test.log.noteRefusal(idempotent(0, 0, 0, ""));
+            pass(test, WINDOW_MS / 2);
+        }
+
+        assertThat(test.log.knowsProducer(1)).isFalse();
+        assertThat(isDuplicate(test.log, 0, 0)).isTrue();
+    }
+
+    @Test
+    void laterDropsDoNotProlongEarlierOnes() throws IOException {
+        var leader = TestStore.with();
+        var replica = TestStore.withProducerBudget(BUDGET);
+        for (int id = 0; id < MANY; id++) {
+            leader.log.appendAsLeader(idempotent(id, 0, 0, ""), 0);
+            if (id % 100 == 99) {
+                replica.copyFrom(leader.log);
+                pass(replica, WINDOW_MS / 10);
+            }
+        }
+
+        assertThat(replica.log.producers.droppedRange().get(0).producerId()).isGreaterThanOrEqualTo(MANY / 4);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aRestartDoesNotReviveARangeThatHasEnded(boolean killed) throws IOException {
+        var replica = replicaThatDropped();
+        replica.restart();
+        replica.nowMs += 2 * WINDOW_MS;
+        replica.uptimeMs += WINDOW_MS;
+        if (killed) {
+            pass(replica, 0);
+            replica.killAndRestart();
+        } else {
+            replica.restart();
+        }
+
+        assertThat(isDuplicate(replica.log, 101, 1)).isFalse();
+        assertThat(isDuplicate(replica.log, MANY - 1, 0)).isTrue();
+    }
+
+    private static TestStore replicaThatDropped() throws IOException {
+        var leader = TestStore.with();
+        fill(leader.log);
+        var replica = TestStore.withProducerBudget(BUDGET);
+        replica.copyFrom(leader.log);
+        return replica;
+    }
+
+    private static void pass(TestStore test, long ms) throws IOException {
+        test.uptimeMs += ms;
+        test.nowMs += ms;
+        test.store.checkpoint();
+        test.runBackground();
     }
 
     /** Returns how many producers it took, of {@link #MANY}. */

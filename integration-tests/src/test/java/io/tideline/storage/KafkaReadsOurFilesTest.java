@@ -12,10 +12,13 @@ import io.tideline.log.config.LogSettings;
 import io.tideline.log.disk.LocalDisk;
 import io.tideline.log.inspect.StoredLog;
 import io.tideline.log.manager.LogManager;
+import io.tideline.log.producer.ActiveProducer;
+import io.tideline.log.producer.ProducerMemory;
 import io.tideline.log.producer.TransactionEnd;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import io.tideline.record.BatchBuilder;
+import io.tideline.record.BatchView;
 import io.tideline.record.Compression;
 import io.tideline.record.RecordHeader;
 import io.tideline.settings.SettingSet;
@@ -42,6 +45,7 @@ import org.apache.kafka.storage.internals.log.ProducerStateManagerConfig;
 import org.apache.kafka.storage.internals.log.UnifiedLog;
 import org.apache.kafka.storage.log.metrics.BrokerTopicStats;
 import org.apache.kafka.tools.DumpLogSegments;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -127,6 +131,43 @@ class KafkaReadsOurFilesTest {
             kafka.updateHighWatermark(end);
             assertThat(kafka.lastStableOffset()).isEqualTo(stable).isLessThan(end);
             assertThat(kafkasCommittedOffsets(kafka)).isNotEmpty().isEqualTo(ours);
+        } finally {
+            scheduler.shutdown();
+        }
+    }
+
+    @Test
+    void kafkaLoadsASnapshotWithARangeOfDroppedProducersAndDiscardsTheRange() throws Exception {
+        var usual = new LogContext(InstantSource.system(), Runnable::run);
+        var scarce = new ProducerMemory(16 << 10, ProducerMemory.DEFAULT_RETRY_WINDOW, () -> 0);
+        LogManager store = LogManager.open(
+                new LocalDisk(),
+                List.of(dir),
+                1,
+                new LogContext(usual.clock(), usual.background(), usual.pageCache(), scarce));
+        Log log = openLog(store);
+        for (int id = 0; id < BATCHES; id++) {
+            var builder = new BatchBuilder(0).append(START_MS, new byte[1], new byte[1], List.of());
+            ByteBuffer batch = builder.build(Compression.NONE, id, 0, 0);
+            BatchView.of(batch).stamp(id, 0);
+            log.appendAsFollower(batch);
+        }
+        List<Long> kept =
+                log.producers().stream().map(ActiveProducer::producerId).toList();
+        store.close(OptionalLong.of(1));
+        Path partition = dir.resolve("orders-0");
+
+        assertThat(dump(partition, ".snapshot"))
+                .contains("producerId: 0 producerEpoch: -1")
+                .doesNotContain("corrupt");
+        var scheduler = new KafkaScheduler(1);
+        scheduler.startup();
+        try (UnifiedLog kafka = openWithKafka(partition, BATCHES, scheduler)) {
+            assertThat(kafka.logEndOffset()).isEqualTo(BATCHES);
+            // Had Kafka rejected the snapshot, it would have found every producer in the log.
+            assertThat(kafka.activeProducersWithLastSequence())
+                    .containsOnlyKeys(kept)
+                    .hasSizeBetween(1, BATCHES / 2);
         } finally {
             scheduler.shutdown();
         }

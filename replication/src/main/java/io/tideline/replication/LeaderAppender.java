@@ -25,6 +25,10 @@ public final class LeaderAppender {
     private static final Set<ErrorCode> VERDICTS =
             EnumSet.of(ErrorCode.OUT_OF_ORDER_SEQUENCE, ErrorCode.INVALID_TRANSACTION_STATE);
 
+    /** The refusals after which a producer sends the same batch again. */
+    private static final Set<ErrorCode> RETRIED =
+            EnumSet.of(ErrorCode.NOT_ENOUGH_REPLICAS, ErrorCode.STORAGE_FAILURE, ErrorCode.UNAVAILABLE);
+
     /** It keeps leadership from racing round the replicas when all of them are short. */
     private static final long SHORTAGE_GRACE_MS = 1_000;
 
@@ -65,6 +69,9 @@ public final class LeaderAppender {
         try {
             appended = store(batch, acks);
         } catch (ApiException refused) {
+            if (RETRIED.contains(refused.code())) {
+                log.noteRefusal(batch);
+            }
             refuse(refused, timeoutMs, reply);
             return;
         }

@@ -17,6 +17,7 @@ import io.tideline.replication.stream.LeaderStream;
 import io.tideline.replication.stream.ReplicationSource;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -103,6 +104,11 @@ public final class Replica implements ReplicationSource {
             return leader;
         }
         throw notLeader();
+    }
+
+    /** Takes note of a client's batch that came while this replica did not lead, as the next may come when it does. */
+    public void noteRefusal(ByteBuffer batch) {
+        log.noteRefusal(batch);
     }
 
     /**

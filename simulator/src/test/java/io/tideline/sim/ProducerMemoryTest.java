@@ -37,6 +37,23 @@ class ProducerMemoryTest extends Story {
         assertThat(write(0, 1).baseOffset()).isEqualTo(PRODUCERS);
     }
 
+    @Test
+    void anUnknownProducersBatchCannotOvertakeOneThatFoundTooFewReplicas() {
+        write(0, 0);
+        b.stop();
+        c.stop();
+        cluster.runUntil(() -> !orders.state().hasEnoughInSync());
+        assertThatThrownBy(() -> write(1, 1)).hasMessageContaining("min.insync.replicas");
+        assertThatThrownBy(() -> write(1, 2)).hasMessageContaining("min.insync.replicas");
+        b.startAndJoin();
+        cluster.runUntil(() -> orders.state().hasEnoughInSync());
+        cluster.runFor(500);
+
+        assertThatThrownBy(() -> write(1, 2)).hasMessageContaining("an earlier batch was just refused");
+        assertThat(write(1, 1).baseOffset()).isEqualTo(1);
+        assertThat(write(1, 2).baseOffset()).isEqualTo(2);
+    }
+
     private AppendInfo write(long producerId, int sequence) {
         return cluster.await(orders.send(orders.leader(), Acks.ALL, idempotent(producerId, 0, sequence, "x")))
                 .result();

@@ -25,6 +25,20 @@ public record SnapshotEntry(
     private static final int HEADER_BYTES = 10;
     private static final int BYTES = 46;
 
+    private static final int DROPPED_RANGE_VERSION = 1;
+
+    /**
+     * An entry for the lowest or highest id of the producers that were dropped for want of memory. To Kafka it is a
+     * producer that expired long ago. Having no batch, it carries its version in the offset delta.
+     */
+    public static SnapshotEntry endOfDroppedRange(long producerId) {
+        return new SnapshotEntry(producerId, (short) -1, -1, -1, DROPPED_RANGE_VERSION, 0, -1, -1);
+    }
+
+    public boolean isEndOfDroppedRange() {
+        return epoch == -1 && equals(endOfDroppedRange(producerId));
+    }
+
     public static List<SnapshotEntry> parse(Path file, ByteBuffer contents) throws CorruptLogException {
         ByteBuffer in = contents.slice();
         if (in.limit() < HEADER_BYTES || in.getShort(0) != VERSION) {

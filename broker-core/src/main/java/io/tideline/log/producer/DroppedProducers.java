@@ -1,44 +1,101 @@
 package io.tideline.log.producer;
 
 import io.tideline.log.format.SnapshotEntry;
+import io.tideline.record.BatchView;
+import java.util.HashMap;
 import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
+import java.util.stream.LongStream;
 
 /**
- * The range of ids of the producers that a partition had to drop while they might still retry. A batch from an unknown
- * producer in that range could be a retry, and has to wait. Not thread-safe.
- *
- * <p>A snapshot holds the two ends of the range as producers with no epoch and no batch, which any reader can load.
+ * The ids of the producers that a partition had to drop while they might still retry. A batch from an unknown producer
+ * among them could be a retry, and must be refused. Not thread-safe.
  */
 final class DroppedProducers {
-    private static final short NONE = -1;
-
-    private long lowestId;
-    private long highestId;
-    private long untilUptimeMs = Long.MIN_VALUE;
-
-    static boolean isEndOfRange(SnapshotEntry entry) {
-        return entry.epoch() == NONE && entry.lastOffset() == NONE && entry.transactionStart() == NONE;
+    private record Range(long lowestId, long highestId, long untilMs) {
+        Range span(Range other) {
+            return new Range(
+                    Math.min(lowestId, other.lowestId),
+                    Math.max(highestId, other.highestId),
+                    Math.max(untilMs, other.untilMs));
+        }
     }
 
-    void add(long producerId, long mayRetryUntilMs, long uptimeMs) {
-        boolean extend = uptimeMs < untilUptimeMs;
-        lowestId = extend ? Math.min(lowestId, producerId) : producerId;
-        highestId = extend ? Math.max(highestId, producerId) : producerId;
-        untilUptimeMs = Math.max(untilUptimeMs, mayRetryUntilMs);
+    private record ProducerEpoch(long id, short epoch) {}
+
+    private final ProducerMemory memory;
+
+    /** A range for each half of a retry window in which deadlines fall, so later drops do not prolong earlier ones. */
+    private final Map<Long, Range> generations = new HashMap<>();
+
+    /** The deadlines of the producers that were refused. Each holds one of {@link ProducerMemory#retrySlots}. */
+    private Map<ProducerEpoch, Long> retrying = new HashMap<>();
+
+    DroppedProducers(ProducerMemory memory) {
+        this.memory = memory;
     }
 
-    boolean mayInclude(long producerId, long uptimeMs) {
-        return uptimeMs < untilUptimeMs && producerId >= lowestId && producerId <= highestId;
+    void add(long producerId, long lastSeenUptimeMs) {
+        long untilMs = lastSeenUptimeMs + memory.retryWindowMs();
+        if (isAhead(untilMs)) {
+            long generation = untilMs / Math.max(1, memory.retryWindowMs() / 2);
+            generations.merge(generation, new Range(producerId, producerId, untilMs), Range::span);
+        }
+    }
+
+    /** Begins the window of a refused producer again. In a higher epoch it has given up on what it sent before. */
+    void noteRetry(BatchView batch) {
+        var producer = new ProducerEpoch(batch.producerId(), batch.producerEpoch());
+        if (retrying.containsKey(producer) || memory.retrySlots().tryAcquire()) {
+            retrying.put(producer, memory.uptimeMs() + memory.retryWindowMs());
+        } else {
+            // A range keeps out more producers than it must, but takes no room.
+            add(producer.id(), memory.uptimeMs());
+        }
+    }
+
+    boolean mayInclude(BatchView batch) {
+        long id = batch.producerId();
+        for (Range range : generations.values()) {
+            if (id >= range.lowestId && id <= range.highestId && isAhead(range.untilMs)) {
+                return true;
+            }
+        }
+        return !retrying.isEmpty()
+                && isAhead(retrying.getOrDefault(new ProducerEpoch(id, batch.producerEpoch()), Long.MIN_VALUE));
+    }
+
+    void expire() {
+        generations.values().removeIf(range -> !isAhead(range.untilMs));
+        int before = retrying.size();
+        if (retrying.values().removeIf(untilMs -> !isAhead(untilMs))) {
+            memory.retrySlots().release(before - retrying.size());
+            // A map keeps the buckets of its largest size.
+            retrying = new HashMap<>(retrying);
+        }
     }
 
     void clear() {
-        untilUptimeMs = Long.MIN_VALUE;
+        generations.clear();
+        memory.retrySlots().release(retrying.size());
+        retrying = new HashMap<>();
     }
 
-    void addTo(List<SnapshotEntry> entries, long uptimeMs) {
-        if (uptimeMs < untilUptimeMs) {
-            entries.add(new SnapshotEntry(lowestId, NONE, NONE, NONE, 0, 0, NONE, NONE));
-            entries.add(new SnapshotEntry(highestId, NONE, NONE, NONE, 0, 0, NONE, NONE));
-        }
+    /** The lowest and the highest id as a snapshot holds them, or nothing. */
+    List<SnapshotEntry> ends() {
+        expire();
+        LongSummaryStatistics ids = LongStream.concat(
+                        generations.values().stream()
+                                .flatMapToLong(range -> LongStream.of(range.lowestId, range.highestId)),
+                        retrying.keySet().stream().mapToLong(ProducerEpoch::id))
+                .summaryStatistics();
+        return ids.getCount() == 0
+                ? List.of()
+                : List.of(SnapshotEntry.endOfDroppedRange(ids.getMin()), SnapshotEntry.endOfDroppedRange(ids.getMax()));
+    }
+
+    private boolean isAhead(long uptimeMs) {
+        return memory.uptimeMs() < uptimeMs;
     }
 }

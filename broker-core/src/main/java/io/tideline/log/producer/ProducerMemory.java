@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
@@ -26,7 +27,7 @@ import org.slf4j.LoggerFactory;
  *   <li>Just below half, producers that have been quiet for the retry window are forgotten.
  *   <li>At half, leaders refuse producers that they do not know.
  *   <li>The other half is for what cannot be refused: replication, recovery, and further batches of known producers. If
- *       that fills too, the quietest are dropped, and their partitions refuse them for the rest of the window.
+ *       that fills too, the quietest are dropped, and their partitions refuse them until they have been quiet for the window.
  * </ol>
  *
  * <p>A partition within its even share of a quarter of the budget is spared, so a flood of producers on one partition
@@ -38,12 +39,14 @@ public final class ProducerMemory {
 
     private static final Logger LOG = LoggerFactory.getLogger(ProducerMemory.class);
     private static final long WARNING_INTERVAL_MS = 60_000;
+    private static final int BYTES_PER_RETRY_SLOT = 96;
 
     private final long limitBytes;
     private final long retryWindowMs;
     private final LongSupplier uptimeMs;
     private final String refusal;
     private final RefusedBatches refusedBatches;
+    private final Semaphore retrySlots;
     private final Set<ProducerStateManager> managers = new LinkedHashSet<>();
     private final AtomicInteger managerCount = new AtomicInteger();
     private final AtomicLong usedBytes = new AtomicLong();
@@ -62,6 +65,7 @@ public final class ProducerMemory {
         this.retryWindowMs = retryWindow.toMillis();
         this.uptimeMs = uptimeMs;
         this.refusedBatches = new RefusedBatches(limitBytes / 16);
+        this.retrySlots = new Semaphore((int) Math.min(Integer.MAX_VALUE, limitBytes / 16 / BYTES_PER_RETRY_SLOT));
         this.refusal = """
                 The broker's producer_state memory budget of %d KiB has no room for another producer. Nothing was stored. \
                 Retry: room is made as others stay quiet for producer.retry.window.ms (%d). Reuse producers, or give the \
@@ -109,6 +113,11 @@ public final class ProducerMemory {
 
     RefusedBatches refusedBatches() {
         return refusedBatches;
+    }
+
+    /** Bounds how many refused producers the broker's {@link DroppedProducers} follow one by one. */
+    Semaphore retrySlots() {
+        return retrySlots;
     }
 
     synchronized void add(ProducerStateManager manager) {

@@ -28,7 +28,7 @@ public final class ProducerStateManager {
     private final ProducerMemory memory;
     private final boolean mayRefuse;
     private final RememberedProducers producers;
-    private final DroppedProducers dropped = new DroppedProducers();
+    private final DroppedProducers dropped;
     private final UnstableOffsets unstable = new UnstableOffsets();
 
     /** The producer of the last marker. It is never forgotten early, so that {@link #hasSeenMarkers} stays true. */
@@ -46,6 +46,7 @@ public final class ProducerStateManager {
         this.memory = memory;
         this.mayRefuse = mayRefuse;
         this.producers = new RememberedProducers(memory);
+        this.dropped = new DroppedProducers(memory);
     }
 
     /**
@@ -67,6 +68,7 @@ public final class ProducerStateManager {
     public synchronized void close() {
         memory.remove(this);
         producers.close();
+        dropped.clear();
     }
 
     /**
@@ -103,14 +105,32 @@ public final class ProducerStateManager {
         }
         OptionalLong earlier = known.offsetOf(batch);
         if (earlier.isPresent()) {
-            // A producer that has retried once may do so again.
-            producers.update(known.id(), producer -> producer.markSeen(memory.uptimeMs(), true));
+            noteRetry(known);
         } else if (batch.baseSequence() < known.nextSequence() && !known.hasFullHistory() && mayBeDropped(batch)) {
+            noteRefusal(batch);
             throw memory.refuse();
         } else {
             expectSequence(batch, known.nextSequence());
         }
         return earlier;
+    }
+
+    /** Takes note of a batch that its producer will send again, so that it is neither overtaken nor stored twice. */
+    public synchronized void noteRefusal(BatchView batch) {
+        if (mayBeDropped(batch)) {
+            dropped.noteRetry(batch);
+        }
+        ProducerStateEntry known = producers.get(batch.producerId());
+        if (known != null) {
+            noteRetry(known);
+        } else if (mayRefuse) {
+            memory.refusedBatches().add(this, batch, memory.uptimeMs());
+        }
+    }
+
+    /** A producer that has retried once may do so again. */
+    private void noteRetry(ProducerStateEntry known) {
+        producers.update(known.id(), producer -> producer.markSeen(memory.uptimeMs(), true));
     }
 
     /** @throws ApiException with {@code STALE_PRODUCER_EPOCH} if the producer has written with a higher epoch */
@@ -258,10 +278,14 @@ public final class ProducerStateManager {
         }
     }
 
+    /** Forgets the dropped producers whose window has ended, and returns the ends of the range of the rest, if any. */
+    public synchronized List<SnapshotEntry> droppedRange() {
+        return dropped.ends();
+    }
+
     public synchronized List<SnapshotEntry> snapshot() {
-        List<SnapshotEntry> entries = new ArrayList<>();
         // The range of dropped producers comes first, because a reader keeps the last entry of each producer.
-        dropped.addTo(entries, memory.uptimeMs());
+        List<SnapshotEntry> entries = new ArrayList<>(droppedRange());
         producers.stream().forEach(producer -> producer.addTo(entries));
         return entries;
     }
@@ -279,8 +303,14 @@ public final class ProducerStateManager {
     public void restore(List<SnapshotEntry> snapshot, long offset, long nowMs) {
         synchronized (this) {
             clear(offset);
+            // Both ends get the same time, so that they fall into one range.
+            long uptimeMs = memory.uptimeMs();
+            snapshot.stream()
+                    .filter(SnapshotEntry::isEndOfDroppedRange)
+                    .forEach(end -> dropped.add(end.producerId(), uptimeMs));
             // Kafka's snapshots are in no order. The sort is stable, so each producer's batches keep theirs.
             snapshot.stream()
+                    .filter(entry -> !entry.isEndOfDroppedRange())
                     .sorted(Comparator.comparingLong(SnapshotEntry::timestampMs))
                     .forEachOrdered(entry -> restore(entry, nowMs));
             producers.stream()
@@ -317,7 +347,7 @@ public final class ProducerStateManager {
     }
 
     private void noteDropped(ProducerStateEntry producer) {
-        dropped.add(producer.id(), producer.lastSeenUptimeMs() + memory.retryWindowMs(), memory.uptimeMs());
+        dropped.add(producer.id(), producer.lastSeenUptimeMs());
         memory.noteDrop();
     }
 
@@ -327,10 +357,6 @@ public final class ProducerStateManager {
 
     private void restore(SnapshotEntry entry, long nowMs) {
         long uptimeMs = memory.uptimeMs();
-        if (DroppedProducers.isEndOfRange(entry)) {
-            dropped.add(entry.producerId(), uptimeMs + memory.retryWindowMs(), uptimeMs);
-            return;
-        }
         ProducerStateEntry producer = producers.update(entry.producerId(), changed -> {
             changed.restore(entry);
             changed.markSeen(uptimeMs, isRecent(entry.timestampMs(), nowMs));
@@ -347,19 +373,22 @@ public final class ProducerStateManager {
     }
 
     private boolean mayBeDropped(BatchView batch) {
-        return mayRefuse && dropped.mayInclude(batch.producerId(), memory.uptimeMs());
+        return mayRefuse && dropped.mayInclude(batch);
     }
 
     private void checkRoomForProducer(BatchView batch) {
         if (!mayRefuse) {
             return;
         }
-        if (memory.refusedBatches().hasOneBefore(this, batch)) {
+        if (mayBeDropped(batch) || !memory.hasRoomForNewProducer(sizeInBytes())) {
+            noteRefusal(batch);
             throw memory.refuse();
         }
-        if (mayBeDropped(batch) || !memory.hasRoomForNewProducer(sizeInBytes())) {
-            memory.refusedBatches().add(this, batch, memory.uptimeMs());
-            throw memory.refuse();
+        if (memory.refusedBatches().hasOneBefore(this, batch)) {
+            throw new ApiException(
+                    ErrorCode.UNAVAILABLE,
+                    "Producer %d (epoch %d) sent sequence %d, but an earlier batch was just refused. Nothing was stored. Retry both in order."
+                            .formatted(batch.producerId(), batch.producerEpoch(), batch.baseSequence()));
         }
     }
 

@@ -6,7 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
- * The first batches of new producers that were just refused. A partition takes any sequence from a producer that it does
+ * The first batches of unknown producers that were just refused. A partition takes any sequence from a producer that it does
  * not know. If it took a batch that was already on its way behind a refused one, the refused one could never follow.
  * Thread-safe.
  */
@@ -39,6 +39,9 @@ final class RefusedBatches {
     }
 
     synchronized void add(ProducerStateManager manager, BatchView batch, long uptimeMs) {
+        if (hasOneBefore(manager, batch)) {
+            return;
+        }
         var sender = new Sender(manager, batch);
         refused.remove(sender);
         refused.put(sender, new Refused(batch.baseSequence(), uptimeMs));

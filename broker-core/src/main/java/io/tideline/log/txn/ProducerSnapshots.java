@@ -23,8 +23,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * A log's producer state snapshots, the {@code .snapshot} files. One is written only when the batches, indexes and
- * epochs below its offset are durable, so recovery starts to read at the newest. Every method but {@link #take} and
- * {@link #peek} needs the maintenance lock.
+ * epochs below its offset are durable, so recovery starts to read at the newest. Every method but {@link #take},
+ * {@link #peek} and {@link #hasStaleRange} needs the maintenance lock.
  */
 public final class ProducerSnapshots {
     private static final Logger LOG = LoggerFactory.getLogger(ProducerSnapshots.class);
@@ -40,6 +40,9 @@ public final class ProducerSnapshots {
     private final NavigableSet<Long> stored = new TreeSet<>();
     private final NavigableMap<Long, List<SnapshotEntry>> waiting = new ConcurrentSkipListMap<>();
     private long highestUnsyncedDeletion = -1;
+
+    /** The range of dropped producers in the snapshot that was last written or restored. */
+    private volatile List<SnapshotEntry> newestRange = List.of();
 
     public ProducerSnapshots(LogFolder folder, BrokerClock clock, ProducerStateManager producers) {
         this.producers = producers;
@@ -76,11 +79,46 @@ public final class ProducerSnapshots {
             folder.disk().replace(folder.file(FileKind.SNAPSHOT, next.getKey()), SnapshotEntry.format(next.getValue()));
             waiting.remove(next.getKey());
             stored.add(next.getKey());
+            newestRange = next.getValue().stream()
+                    .limit(2)
+                    .filter(SnapshotEntry::isEndOfDroppedRange)
+                    .toList();
             Long previous = stored.lower(next.getKey());
             if (previous != null && !worthKeeping.test(previous)) {
                 delete(List.of(previous));
             }
         }
+    }
+
+    /** Whether a restart would refuse producers whose window has ended. */
+    public boolean hasStaleRange() {
+        List<SnapshotEntry> written = newestRange;
+        List<SnapshotEntry> present = producers.droppedRange();
+        return !written.isEmpty()
+                && (present.isEmpty()
+                        || present.get(0).producerId() > written.get(0).producerId()
+                        || present.get(1).producerId() < written.get(1).producerId());
+    }
+
+    /** Writes the newest snapshot again with the present range of dropped producers, if its own is stale. */
+    public void refreshRange() throws IOException {
+        if (!hasStaleRange()) {
+            return;
+        }
+        List<SnapshotEntry> range = producers.droppedRange();
+        if (!stored.isEmpty()) {
+            Path file = folder.file(FileKind.SNAPSHOT, stored.last());
+            try {
+                List<SnapshotEntry> entries =
+                        SnapshotEntry.parse(file, folder.disk().readAll(file));
+                entries.removeIf(SnapshotEntry::isEndOfDroppedRange);
+                entries.addAll(0, range);
+                folder.disk().replace(file, SnapshotEntry.format(entries));
+            } catch (CorruptLogException | NoSuchFileException e) {
+                LOG.warn("A producer snapshot will be rebuilt from the log when it is needed: {}", e.getMessage());
+            }
+        }
+        newestRange = range;
     }
 
     /** Restores the newest valid snapshot within these offsets, or an empty state. Returns its offset. */
@@ -89,6 +127,7 @@ public final class ProducerSnapshots {
                 offset != null && offset >= minOffset;
                 offset = stored.lower(offset)) {
             if (read(offset, producers)) {
+                newestRange = producers.droppedRange();
                 return offset;
             }
             delete(List.of(offset));

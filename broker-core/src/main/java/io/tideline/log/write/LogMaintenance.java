@@ -94,7 +94,8 @@ public final class LogMaintenance {
                 maintenance.release();
             }
         }
-        if (offsets.firstUnsyncedBase < segments.active().baseOffset()
+        if (flusher.hasStaleSnapshot()
+                || offsets.firstUnsyncedBase < segments.active().baseOffset()
                 || offsets.flushed < offsets.start
                 || aborts.hasUnsavedBelow(offsets.firstUnsyncedBase)
                 || ages.isSaveDue()
@@ -135,6 +136,7 @@ public final class LogMaintenance {
             flusher.flushSealed();
             retention.deleteFiles();
             ages.saveIfDue();
+            flusher.refreshSnapshot();
         } catch (IOException e) {
             if (health.isOpen()) {
                 LOG.warn("The background work of {} will be tried again: {}", health.partition(), e.toString());

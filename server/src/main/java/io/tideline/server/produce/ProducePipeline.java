@@ -275,6 +275,9 @@ public final class ProducePipeline {
                     leader.transactions().append(claim, batch, write.timeoutMs(), this, this::release);
                 }
             } catch (ApiException notLeader) {
+                if (!handedOver) {
+                    replica.noteRefusal(batch);
+                }
                 fail(notLeader);
             } finally {
                 if (!handedOver) {
