@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.util.ResourceLeakDetector;
 import io.tideline.client.Producer;
+import io.tideline.it.fixture.Neighbour;
 import io.tideline.it.fixture.SharedCluster;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
@@ -45,7 +46,7 @@ class ProducerCrowdTest {
         List<Producer> producers = Stream.generate(() -> cluster.producer(Map.of()))
                 .limit(PRODUCERS)
                 .toList();
-        try {
+        try (var neighbour = new Neighbour(cluster)) {
             List<CompletableFuture<?>> sends = new ArrayList<>();
             for (int id = 0; id < PRODUCERS; id++) {
                 for (int partition = 0; partition < PARTITIONS; partition++) {
@@ -53,6 +54,8 @@ class ProducerCrowdTest {
                 }
             }
             sends.forEach(CompletableFuture::join);
+            // The crowd's threads share this JVM with the neighbour, so its waits say nothing about the brokers.
+            neighbour.assertNothingFailed();
         } finally {
             producers.forEach(producer -> producer.close(Duration.ZERO));
         }

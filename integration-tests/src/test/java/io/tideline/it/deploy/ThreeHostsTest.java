@@ -39,7 +39,9 @@ class ThreeHostsTest {
                     user=$(field User)
                     install -d -o "$user" "/var/lib/$(field StateDirectory)"
                     groups=$(echo $user $(field SupplementaryGroups) | tr ' ' ,)
-                    env -C / setpriv --reuid "$user" --regid "$user" --groups "$groups" $(field ExecStart) </dev/null >"$unit.log" 2>&1 &
+                    until env -C / setpriv --reuid "$user" --regid "$user" --groups "$groups" $(field ExecStart); do
+                        sleep "$(field RestartSec)"
+                    done </dev/null >"$unit.log" 2>&1 &
                 done
             }
             """;
