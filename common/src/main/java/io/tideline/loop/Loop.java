@@ -6,6 +6,9 @@ import java.util.concurrent.Executor;
 public interface Loop extends Executor {
     Timer schedule(long delayMs, Runnable task);
 
+    /** Whether the caller is a task of this loop. Code that belongs to a loop asserts this where it is entered. */
+    boolean inLoop();
+
     interface Timer {
         /** Called on the timer's own loop, this guarantees that the task does not run afterwards. */
         void cancel();

@@ -2,6 +2,7 @@ package io.tideline.loop;
 
 import io.tideline.model.ApiException;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** The callback for an operation's outcome. Either {@link #ok} or {@link #fail} is called, once. Neither may block. */
 public interface Reply<T> {
@@ -21,6 +22,11 @@ public interface Reply<T> {
             return false;
         }
         return true;
+    }
+
+    /** Returns a reply that converts its result, and passes that or its failure on to this one. */
+    default <S> Reply<S> from(Function<S, T> convert) {
+        return of(result -> ok(convert.apply(result)), this::fail);
     }
 
     static <T> Reply<T> of(Consumer<T> onResult, Consumer<ApiException> onFailure) {

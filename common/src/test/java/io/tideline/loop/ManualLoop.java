@@ -29,6 +29,11 @@ public final class ManualLoop implements Loop {
     }
 
     @Override
+    public boolean inLoop() {
+        return true;
+    }
+
+    @Override
     public Timer schedule(long delayMs, Runnable task) {
         var due = new Due(nowMs + delayMs, scheduled++, task);
         tasks.add(due);

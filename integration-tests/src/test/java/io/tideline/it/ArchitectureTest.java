@@ -136,6 +136,18 @@ class ArchitectureTest {
                 .check(PRODUCT);
     }
 
+    @Test
+    void listenersNeverHoldWhatBelongsToAPartitionsLoop() {
+        noClasses()
+                .that()
+                .haveNameMatching(".*server\\.((kafka|grpc|http)\\..*|broker\\.ClientSession.*)")
+                .should()
+                .dependOnClassesThat()
+                .haveNameMatching(
+                        ".*\\.replication\\.(Replica|Leader|LeaderReader|LeaderAppender|TransactionalAppender)")
+                .check(PRODUCT);
+    }
+
     /** The JDK cannot tell {@link LoopThreads} of a wait, so the class that makes one has to. */
     @Test
     void brokerClassesThatWaitCheckThatTheyAreNotOnALoop() {

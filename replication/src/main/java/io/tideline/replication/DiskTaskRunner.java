@@ -78,6 +78,7 @@ final class DiskTaskRunner {
     }
 
     private void start(Executor pool, Work work, Consumer<IOException> onFailure, Runnable next) {
+        assert loop.inLoop();
         if (abandoned) {
             return;
         }

@@ -91,6 +91,7 @@ final class Follower implements ReplicaRole, Subscriber {
 
     @Override
     public void onEvent(FollowerStream.Subscription from, LeaderEvent event, ByteBuf records) {
+        assert replica.loop().inLoop();
         if (!from.equals(subscription)) {
             return;
         }
@@ -105,6 +106,7 @@ final class Follower implements ReplicaRole, Subscriber {
 
     @Override
     public void onStreamLost(FollowerStream.Subscription from) {
+        assert replica.loop().inLoop();
         if (from.equals(subscription)) {
             // Only the first loss is news, and not each attempt to reconnect that fails.
             if (retryMs == FIRST_RETRY_MS) {

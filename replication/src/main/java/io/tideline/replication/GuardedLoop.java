@@ -19,6 +19,11 @@ final class GuardedLoop implements Loop {
     }
 
     @Override
+    public boolean inLoop() {
+        return loop.inLoop();
+    }
+
+    @Override
     public Timer schedule(long delayMs, Runnable task) {
         return loop.schedule(delayMs, () -> run(task));
     }

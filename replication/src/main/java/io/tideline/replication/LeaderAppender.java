@@ -89,6 +89,7 @@ public final class LeaderAppender {
      * @throws ApiException if it is refused
      */
     public AppendInfo store(ByteBuffer batch, Acks acks) {
+        assert replica.loop().inLoop();
         checkCanBeReplicated(batch.remaining());
         if (!log.hasRoom()) {
             throw new ApiException(
@@ -149,11 +150,13 @@ public final class LeaderAppender {
 
     /** From now on, {@link #afterCommit} also waits until every in-sync replica has fsynced what the log now holds. */
     public void requireFlush() {
+        assert replica.loop().inLoop();
         flush.require();
     }
 
     /** Answers with {@code result} once all that has been appended so far is committed. */
     public <T> void afterCommit(T result, long timeoutMs, Reply<T> reply) {
+        assert replica.loop().inLoop();
         long end = log.endOffset();
         if ((end > log.highWatermark() || flush.isPending()) && !replica.state().hasEnoughInSync()) {
             reply.fail(notEnoughReplicas("Its last writes are not committed.").withOutcomeUnknown());
@@ -174,6 +177,7 @@ public final class LeaderAppender {
 
     /** Even on a nearly full disk: until the marker is there, nothing after the transaction can be read or compacted. */
     void storeMarker(TransactionEnd end) {
+        assert replica.loop().inLoop();
         if (!replica.state().hasEnoughInSync()) {
             throw notEnoughReplicas("Nothing was stored.");
         }

@@ -73,6 +73,7 @@ public final class LeaderReader {
 
     /** Whether another broker may have been leading for seconds, so that this log may be far from the latest. */
     public boolean mayBeStale() {
+        assert replica.loop().inLoop();
         return isr.areFollowersAbsent();
     }
 
@@ -118,6 +119,7 @@ public final class LeaderReader {
 
     /** Copies visible batches from {@code offset} on, the first one whatever its size. Answers on the loop. */
     public void copy(long offset, int maxBytes, IsolationLevel isolation, Reply<CopiedBatches> reply) {
+        assert replica.loop().inLoop();
         long end = visibleEnd(isolation);
         if (offset >= end) {
             reply.ok(CopiedBatches.none(offset));
@@ -128,6 +130,7 @@ public final class LeaderReader {
 
     /** Finds the first visible record that is at least this late. Answers on the loop. */
     public void offsetForTime(long timestampMs, IsolationLevel isolation, Reply<Optional<TimestampedOffset>> reply) {
+        assert replica.loop().inLoop();
         long committedEnd = log.highWatermark();
         long end = visibleEnd(isolation);
         reader.lookUp(
@@ -146,6 +149,7 @@ public final class LeaderReader {
 
     /** Finds the first of the visible records with the latest timestamp. Answers on the loop. */
     public void offsetOfLatestTime(IsolationLevel isolation, Reply<Optional<TimestampedOffset>> reply) {
+        assert replica.loop().inLoop();
         long end = settledEnd(isolation);
         reader.lookUp(() -> log.offsetOfMaxTimestamp(end), reply);
     }

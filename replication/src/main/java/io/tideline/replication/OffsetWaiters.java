@@ -50,6 +50,7 @@ final class OffsetWaiters {
     }
 
     Loop.Timer await(long offset, long timeoutMs, Waiter waiter) {
+        assert loop.inLoop();
         Parked entry = new Parked(offset, arrivals++, waiter);
         if (offset <= reached) {
             waiter.onReached();

@@ -95,11 +95,20 @@ public final class Replica implements ReplicationSource {
     }
 
     /**
-     * Any thread, though little of the leader is for any thread.
+     * What consumers may read of this replica. Thread-safe.
      *
      * @throws ApiException with {@code NOT_LEADER}
      */
+    public ReadView readView() {
+        if (role instanceof Leader leader) {
+            return leader.reads().view();
+        }
+        throw notLeader();
+    }
+
+    /** @throws ApiException with {@code NOT_LEADER} */
     public Leader leader() {
+        assert loop.inLoop();
         if (role instanceof Leader leader) {
             return leader;
         }
@@ -118,6 +127,7 @@ public final class Replica implements ReplicationSource {
      * @return false, having done nothing, if no other replica is in sync or this one has only just resigned
      */
     public boolean resign() {
+        assert loop.inLoop();
         if (resigned || !(role instanceof Leader) || state().isr().size() < 2) {
             return false;
         }
@@ -133,6 +143,7 @@ public final class Replica implements ReplicationSource {
 
     @Override
     public void onFollow(LeaderStream.Subscription subscription, Follow follow) {
+        assert loop.inLoop();
         if (follow.getLeaderEpoch() > state().leaderEpoch() && isInService()) {
             pendingSubscriptions.keep(subscription, follow);
         } else if (role instanceof Leader leader) {
@@ -144,6 +155,7 @@ public final class Replica implements ReplicationSource {
 
     @Override
     public void onPosition(LeaderStream.Subscription subscription, Position position) {
+        assert loop.inLoop();
         pendingSubscriptions.onPosition(subscription, position);
         if (role instanceof Leader leader) {
             leader.onPosition(subscription, position);
@@ -152,6 +164,7 @@ public final class Replica implements ReplicationSource {
 
     @Override
     public void onLeft(LeaderStream.Subscription subscription, long silentMs) {
+        assert loop.inLoop();
         pendingSubscriptions.onLeft(subscription);
         if (role instanceof Leader leader) {
             leader.onLeft(subscription, silentMs);
@@ -164,6 +177,7 @@ public final class Replica implements ReplicationSource {
     }
 
     void assign(ReplicaAssignment next) {
+        assert loop.inLoop();
         PartitionState before = state();
         if (next.state().isOlderThan(before)) {
             return;
@@ -184,6 +198,7 @@ public final class Replica implements ReplicationSource {
 
     /** Gives up its role for good, and runs {@code done} once nothing is using the log. */
     void stop(Runnable done) {
+        assert loop.inLoop();
         stopped = true;
         diskTasks.abandon();
         proposal.clear();
@@ -195,6 +210,7 @@ public final class Replica implements ReplicationSource {
 
     /** Takes the replica out of service until the broker restarts, and lets another one lead. */
     void fail(Exception cause) {
+        assert loop.inLoop();
         LOG.error("{} is offline on this broker: {}", this, cause.getMessage(), cause);
         if (fault == null) {
             fault = cause;
@@ -219,6 +235,7 @@ public final class Replica implements ReplicationSource {
 
     /** Followers do it too, so that one which is cut off or has a full disk still frees space. */
     void applyRetention(RetentionLog removals) {
+        assert loop.inLoop();
         if (isInService() && !rewriting) {
             log.expired().ifPresent(expired -> {
                 start.advanceTo(expired.endOffset());
@@ -230,6 +247,7 @@ public final class Replica implements ReplicationSource {
     }
 
     void rollIfOverdue() {
+        assert loop.inLoop();
         if (isInService() && !rewriting) {
             try {
                 log.rollIfOverdue();
@@ -252,6 +270,7 @@ public final class Replica implements ReplicationSource {
     }
 
     void onLogChanged() {
+        assert loop.inLoop();
         if (role != null) {
             role.onLogChanged();
         }
@@ -317,6 +336,7 @@ public final class Replica implements ReplicationSource {
 
     /** Brings what the replica does in line with the stored state and with the health of its log. */
     void takeRole() {
+        assert loop.inLoop();
         PartitionState state = state();
         if (stopped) {
             return;

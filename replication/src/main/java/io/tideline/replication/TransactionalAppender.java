@@ -53,6 +53,7 @@ public final class TransactionalAppender {
      */
     public void append(
             TxnProducer claim, ByteBuffer batch, long timeoutMs, Reply<AppendInfo> reply, Runnable giveBack) {
+        assert replica.loop().inLoop();
         int sequence = BatchView.of(batch).baseSequence();
         noteOffer(claim, sequence);
         Reply<TxnProducer> admitted = Reply.of(
@@ -78,6 +79,7 @@ public final class TransactionalAppender {
      * that a marker may have ended the transaction. The answer comes on the loop, perhaps before this returns.
      */
     public void admit(TxnProducer claim, long timeoutMs, Reply<TxnProducer> reply) {
+        assert replica.loop().inLoop();
         guard.admit(claim, timeoutMs, reply);
     }
 
@@ -116,6 +118,7 @@ public final class TransactionalAppender {
 
     /** By id. */
     public List<ActiveProducer> producers() {
+        assert replica.loop().inLoop();
         return log.producers();
     }
 

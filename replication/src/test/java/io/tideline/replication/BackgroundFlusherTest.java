@@ -179,6 +179,11 @@ class BackgroundFlusherTest {
         }
 
         @Override
+        public boolean inLoop() {
+            return true;
+        }
+
+        @Override
         public Timer schedule(long delayMs, Runnable task) {
             var due = new Due(nowMs + delayMs, task);
             timers.add(due);

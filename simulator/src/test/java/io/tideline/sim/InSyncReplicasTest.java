@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.replication.Acks;
+import io.tideline.server.routing.PartitionHandle;
 import io.tideline.v1.ErrorCode;
 import java.util.Map;
 import java.util.Set;
@@ -123,7 +124,9 @@ class InSyncReplicasTest extends Story {
         c.start();
         c.process().stallDisk();
         cluster.runFor(2_000);
-        assertThat(durable.replicaOn(b).orElseThrow().leader().endOffsets()).containsKey(c.id());
+        Outcome<PartitionHandle.LeaderOffsets> offsets = new Outcome<>();
+        b.process().broker().partitions().partition(durable.name()).offsets(offsets);
+        assertThat(cluster.await(offsets).result().endOffsets()).containsKey(c.id());
         assertThat(durable.state().isr())
                 .as("C is at the watermark, but short of the epoch")
                 .containsExactly(b.id());

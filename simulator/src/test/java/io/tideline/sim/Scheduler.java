@@ -56,6 +56,11 @@ final class Scheduler {
         }
 
         @Override
+        public boolean inLoop() {
+            return running == this;
+        }
+
+        @Override
         public Timer schedule(long delayMs, Runnable task) {
             return add(timers, new Event(this, task), nowMicros + delayMs * 1000);
         }
@@ -88,6 +93,7 @@ final class Scheduler {
     // Most tasks are due at once. Kept apart from the many timers, they pass through a heap that is nearly empty.
     private final Queue<Event> soon = new PriorityQueue<>();
     private final Queue<Event> timers = new PriorityQueue<>();
+    private Lane running;
     private long tasksRun;
     private long nowMicros;
     private long added;
@@ -123,10 +129,15 @@ final class Scheduler {
             }
             nowMicros = Math.max(nowMicros, event.dueMicros);
             tasksRun++;
-            if (event.lane.isEventLoop) {
-                LoopThreads.runAsLoop(event.task::run);
-            } else {
-                event.task.run();
+            running = event.lane;
+            try {
+                if (event.lane.isEventLoop) {
+                    LoopThreads.runAsLoop(event.task::run);
+                } else {
+                    event.task.run();
+                }
+            } finally {
+                running = null;
             }
             return true;
         }

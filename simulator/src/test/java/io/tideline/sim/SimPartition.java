@@ -235,7 +235,7 @@ record SimPartition(SimCluster cluster, PartitionName name) {
     /** Fetches as the Kafka listener does: on a connection's loop, and into a file region. */
     Outcome<FetchOperation.Outcome<LogSlice>> fetchFileRegion(
             SimBroker from, long offset, int minBytes, long maxWaitMs) {
-        ReadView view = replicaOn(from).orElseThrow().leader().reads().view();
+        ReadView view = replicaOn(from).orElseThrow().readView();
         var want = new FetchOperation.Want(name.topic(), () -> view, offset, OptionalInt.empty(), 1_000);
         var request = new FetchOperation.Request(
                 List.of(want), IsolationLevel.READ_UNCOMMITTED, minBytes, 1_000, maxWaitMs, false);

@@ -277,6 +277,11 @@ public final class CoordinatorRuntime<M extends CoordinatorStateMachine> impleme
         }
 
         @Override
+        public boolean inLoop() {
+            return leaderContext.replica().loop().inLoop();
+        }
+
+        @Override
         public Timer schedule(long delayMs, Runnable task) {
             return leaderContext.replica().loop().schedule(delayMs, () -> whileAlive(task));
         }

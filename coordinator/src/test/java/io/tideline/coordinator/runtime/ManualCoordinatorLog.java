@@ -38,6 +38,11 @@ public abstract class ManualCoordinatorLog implements CoordinatorLog {
     }
 
     @Override
+    public boolean inLoop() {
+        return true;
+    }
+
+    @Override
     public final void requireFlush() {}
 
     @Override

@@ -11,16 +11,14 @@ import io.tideline.loop.Loop;
 import io.tideline.loop.Reply;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
-import io.tideline.replication.Leader;
-import io.tideline.replication.Replica;
 import io.tideline.server.access.CallerRights;
-import io.tideline.server.access.RequestOrigin;
+import io.tideline.server.access.RequestContext;
 import io.tideline.server.fetch.FetchService;
 import io.tideline.server.group.GroupOperations;
 import io.tideline.server.memory.WaitingBatches;
 import io.tideline.server.produce.ProducePipeline;
 import io.tideline.server.routing.CoordinatorRouter;
-import io.tideline.server.routing.GuardedReply;
+import io.tideline.server.routing.PartitionHandle;
 import io.tideline.server.routing.PartitionRouter;
 import io.tideline.server.status.ClusterInspector;
 import io.tideline.server.topic.ControllerRelay;
@@ -48,10 +46,10 @@ public final class ClientSession {
     private final PartitionRouter partitions;
     private final CallerRights access;
     private final FetchService fetches;
-    private final RequestOrigin origin;
+    private final RequestContext context;
 
-    ClientSession(ClientSessions shared, CallerRights access, RequestOrigin origin) {
-        this.origin = origin;
+    ClientSession(ClientSessions shared, CallerRights access, RequestContext context) {
+        this.context = context;
         this.shared = shared;
         this.broker = shared.broker();
         this.partitions = broker.partitions();
@@ -61,6 +59,10 @@ public final class ClientSession {
 
     public int brokerId() {
         return broker.id();
+    }
+
+    public RequestContext context() {
+        return context;
     }
 
     public CallerRights access() {
@@ -131,21 +133,16 @@ public final class ClientSession {
     }
 
     /** @throws ApiException unless the client may do this to the topic, and this broker has a replica in service */
-    public Replica replica(PartitionName name, AccessOperation purpose) {
+    public PartitionHandle partition(PartitionName name, AccessOperation purpose) {
         access.require(purpose, AccessResource.topic(name.topic()));
-        return partitions.replica(name);
+        return partitions.partition(name);
     }
 
-    /** As {@link PartitionRouter#ask}. */
-    public <T> void ask(PartitionName name, AccessOperation purpose, Function<Leader, T> question, Reply<T> reply) {
-        Reply<T> guarded = GuardedReply.of(reply);
-        withLeader(name, purpose, guarded, leader -> guarded.ok(question.apply(leader)));
-    }
-
-    /** As {@link PartitionRouter#withLeader}. */
-    public void withLeader(PartitionName name, AccessOperation purpose, Reply<?> reply, Consumer<Leader> action) {
+    /** Runs {@code action} at once, or fails {@code reply} where {@link #partition} would throw. */
+    public void withPartition(
+            PartitionName name, AccessOperation purpose, Reply<?> reply, Consumer<PartitionHandle> action) {
         if (reply.survives(() -> access.require(purpose, AccessResource.topic(name.topic())))) {
-            partitions.withLeader(name, reply, action);
+            partitions.withPartition(name, reply, action);
         }
     }
 
@@ -157,7 +154,7 @@ public final class ClientSession {
                     name,
                     offset,
                     TopicAuditLog.recording(
-                            origin,
+                            context,
                             () -> "trimmed partition %d of topic '%s' to %s"
                                     .formatted(name.partition(), name.topic(), to),
                             reply));
@@ -208,11 +205,11 @@ public final class ClientSession {
     }
 
     public TopicOperations topics() {
-        return broker.topics().as(access, origin);
+        return broker.topics().as(access, context);
     }
 
     public ControllerRelay controller() {
-        return new GuardedRelay(shared.controller().onBehalfOf(origin.describe()), access);
+        return new GuardedRelay(shared.controller().onBehalfOf(context.describe()), access);
     }
 
     public GroupOperations groups() {

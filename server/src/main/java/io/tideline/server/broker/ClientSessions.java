@@ -1,7 +1,7 @@
 package io.tideline.server.broker;
 
 import io.tideline.server.access.CallerRights;
-import io.tideline.server.access.RequestOrigin;
+import io.tideline.server.access.RequestContext;
 import io.tideline.server.routing.CoordinatorLookup;
 import io.tideline.server.topic.ControllerRelay;
 
@@ -14,7 +14,7 @@ public record ClientSessions(Broker broker, ControllerRelay.Factory controller, 
                 new CoordinatorLookup(broker.partitions(), controller.onBehalfOf("A client that needs a coordinator")));
     }
 
-    public ClientSession open(CallerRights access, RequestOrigin origin) {
-        return new ClientSession(this, access, origin);
+    public ClientSession open(CallerRights access, RequestContext context) {
+        return new ClientSession(this, access, context);
     }
 }

@@ -132,6 +132,7 @@ public final class FetchOperation<T> {
     }
 
     private void attempt() {
+        assert loop.inLoop();
         if (state != State.READY) {
             return;
         }

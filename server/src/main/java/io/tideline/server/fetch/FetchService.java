@@ -72,11 +72,7 @@ public final class FetchService {
             return Optional.empty();
         }
         var want = new FetchOperation.Want(
-                asked.partition().topic(),
-                () -> replica.leader().reads().view(),
-                asked.offset(),
-                asked.lastEpoch(),
-                asked.maxBytes());
+                asked.partition().topic(), replica::readView, asked.offset(), asked.lastEpoch(), asked.maxBytes());
         var request = new FetchOperation.Request(
                 List.of(want), asked.isolation(), 1, asked.maxBytes(), asked.maxWaitMs(), true);
         Loop loop = replica.loop();

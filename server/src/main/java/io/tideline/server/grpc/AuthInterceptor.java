@@ -14,7 +14,7 @@ import io.grpc.Status;
 import io.tideline.model.ApiException;
 import io.tideline.security.Credentials;
 import io.tideline.server.access.AuthenticatedIdentity;
-import io.tideline.server.access.RequestOrigin;
+import io.tideline.server.access.RequestContext;
 import io.tideline.server.broker.ClientSession;
 import io.tideline.server.broker.ClientSessions;
 import io.tideline.server.memory.ConnectionMemory;
@@ -138,7 +138,7 @@ final class AuthInterceptor implements ServerInterceptor {
                 authState.onBrokerCall();
             }
             ClientSession session =
-                    sessions.open(security.authorizer().accessOf(identity, authState.host()), originOf(identity));
+                    sessions.open(security.authorizer().accessOf(identity, authState.host()), contextOf(identity));
             return Contexts.interceptCall(
                     context.withValue(CALLER, new Admitted(session, authState.host(), connection.memory())),
                     call,
@@ -147,8 +147,8 @@ final class AuthInterceptor implements ServerInterceptor {
         }
 
         /** Where callers are authenticated, only a broker may say that it acts for someone else. */
-        private RequestOrigin originOf(AuthenticatedIdentity identity) {
-            var sender = new RequestOrigin(identity, authState.host(), "");
+        private RequestContext contextOf(AuthenticatedIdentity identity) {
+            var sender = new RequestContext(identity, authState.host(), "", RequestContext.Listener.GRPC);
             byte[] client =
                     identity.isBroker() || !security.isEnforced() ? headers.get(ControllerClient.ON_BEHALF_OF) : null;
             return client == null ? sender : sender.relaying(new String(client, UTF_8));

@@ -6,9 +6,9 @@ import io.tideline.coordinator.access.AccessOperation;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
-import io.tideline.replication.Leader;
 import io.tideline.server.broker.ClientSession;
 import io.tideline.server.routing.FanIn;
+import io.tideline.server.routing.PartitionHandle;
 import io.tideline.server.topic.InternalTopic;
 import io.tideline.server.topic.TopicOperations;
 import io.tideline.v1.AlterTopicRequest;
@@ -163,27 +163,20 @@ final class ClusterService extends ClusterGrpc.ClusterImplBase {
     }
 
     private static void describe(PartitionName name, Consumer<PartitionOffsets> found) {
+        Reply<PartitionHandle.LeaderOffsets> reply = UnaryResponses.reply(
+                found,
+                offsets -> PartitionOffsets.newBuilder()
+                        .setPartition(name.partition())
+                        .setLogStartOffset(offsets.startOffset())
+                        .setHighWatermark(offsets.highWatermark())
+                        .setLastStableOffset(offsets.lastStableOffset())
+                        .putAllEndOffsets(offsets.endOffsets())
+                        .build(),
+                error -> PartitionOffsets.newBuilder()
+                        .setPartition(name.partition())
+                        .setError(error)
+                        .build());
         AuthInterceptor.session()
-                .ask(
-                        name,
-                        AccessOperation.DESCRIBE,
-                        ClusterService::offsetsOf,
-                        UnaryResponses.reply(
-                                found,
-                                offsets ->
-                                        offsets.setPartition(name.partition()).build(),
-                                error -> PartitionOffsets.newBuilder()
-                                        .setPartition(name.partition())
-                                        .setError(error)
-                                        .build()));
-    }
-
-    private static PartitionOffsets.Builder offsetsOf(Leader leader) {
-
-        return PartitionOffsets.newBuilder()
-                .setLogStartOffset(leader.reads().startOffset())
-                .setHighWatermark(leader.reads().highWatermark())
-                .setLastStableOffset(leader.reads().lastStableOffset())
-                .putAllEndOffsets(leader.endOffsets());
+                .withPartition(name, AccessOperation.DESCRIBE, reply, partition -> partition.offsets(reply));
     }
 }

@@ -4,13 +4,14 @@ import io.grpc.ServerServiceDefinition;
 import io.grpc.stub.ServerCalls;
 import io.grpc.stub.StreamObserver;
 import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.log.read.TimestampedOffset;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.IsolationLevel;
 import io.tideline.server.netty.EventLoops;
 import io.tideline.server.routing.FanIn;
-import io.tideline.server.routing.GuardedReply;
+import io.tideline.server.routing.PartitionHandle;
 import io.tideline.v1.ErrorCode;
 import io.tideline.v1.InitProducerRequest;
 import io.tideline.v1.InitProducerResponse;
@@ -58,55 +59,31 @@ final class RecordsService {
         PartitionName partition = new PartitionName(query.getTopic(), query.getPartition());
         IsolationLevel isolation =
                 query.getReadCommitted() ? IsolationLevel.READ_COMMITTED : IsolationLevel.READ_UNCOMMITTED;
-        if (query.hasTimestampMs()) {
-            findTime(partition, query.getTimestampMs(), isolation, answer);
-            return;
-        }
-        Reply<Long> reply = UnaryResponses.reply(
-                answer,
-                offset -> OffsetResult.newBuilder().setOffset(offset).build(),
-                error -> OffsetResult.newBuilder().setError(error).build());
-        switch (query.getEdge()) {
-            case EDGE_START ->
-                AuthInterceptor.session()
-                        .ask(
-                                partition,
-                                AccessOperation.DESCRIBE,
-                                leader -> leader.reads().startOffset(),
-                                reply);
-            case EDGE_END ->
-                AuthInterceptor.session()
-                        .ask(
-                                partition,
-                                AccessOperation.DESCRIBE,
-                                leader -> leader.reads().settledEnd(isolation),
-                                reply);
-            case EDGE_UNSPECIFIED, UNRECOGNIZED ->
-                reply.fail(new ApiException(ErrorCode.INVALID_REQUEST, "The query names neither an edge nor a time."));
-        }
-    }
-
-    private static void findTime(
-            PartitionName partition, long timestampMs, IsolationLevel isolation, Consumer<OffsetResult> answer) {
-        Reply<OffsetResult.Builder> reply = GuardedReply.of(UnaryResponses.reply(
+        Reply<OffsetResult.Builder> reply = UnaryResponses.reply(
                 answer,
                 OffsetResult.Builder::build,
-                error -> OffsetResult.newBuilder().setError(error).build()));
-        AuthInterceptor.session().withLeader(partition, AccessOperation.DESCRIBE, reply, leader -> {
-            OffsetResult.Builder result =
-                    OffsetResult.newBuilder().setOffset(leader.reads().visibleEnd(isolation));
-            leader.reads()
-                    .offsetForTime(
-                            timestampMs,
-                            isolation,
-                            Reply.of(
-                                    found -> {
-                                        found.ifPresent(record -> result.setOffset(record.offset())
-                                                .setTimestampMs(record.timestampMs()));
-                                        reply.ok(result);
-                                    },
-                                    reply::fail));
-        });
+                error -> OffsetResult.newBuilder().setError(error).build());
+        Reply<TimestampedOffset> edge =
+                reply.from(found -> OffsetResult.newBuilder().setOffset(found.offset()));
+        Consumer<PartitionHandle> find;
+        if (query.hasTimestampMs()) {
+            find = handle ->
+                    handle.offsetForTime(query.getTimestampMs(), isolation, reply.from(RecordsService::resultOf));
+        } else if (query.getEdge() == OffsetQuery.Edge.EDGE_START) {
+            find = handle -> handle.earliestOffset(edge);
+        } else if (query.getEdge() == OffsetQuery.Edge.EDGE_END) {
+            find = handle -> handle.latestOffset(isolation, edge);
+        } else {
+            reply.fail(new ApiException(ErrorCode.INVALID_REQUEST, "The query names neither an edge nor a time."));
+            return;
+        }
+        AuthInterceptor.session().withPartition(partition, AccessOperation.DESCRIBE, reply, find);
+    }
+
+    private static OffsetResult.Builder resultOf(PartitionHandle.TimeSearch search) {
+        OffsetResult.Builder result = OffsetResult.newBuilder().setOffset(search.visibleEnd());
+        search.found().ifPresent(record -> result.setOffset(record.offset()).setTimestampMs(record.timestampMs()));
+        return result;
     }
 
     private static void initProducer(InitProducerRequest request, StreamObserver<InitProducerResponse> call) {

@@ -2,7 +2,7 @@ package io.tideline.server.kafka;
 
 import io.tideline.loop.Loop;
 import io.tideline.server.access.CallerRights;
-import io.tideline.server.access.RequestOrigin;
+import io.tideline.server.access.RequestContext;
 import io.tideline.server.broker.ClientSession;
 import io.tideline.server.kafka.security.SaslAuthenticator;
 import io.tideline.server.kafka.translate.ApiHandler;
@@ -80,8 +80,9 @@ final class RequestDispatcher implements RequestService {
     }
 
     private ApiHandler newHandler(KafkaRequest first, CallerRights access) {
-        var origin = new RequestOrigin(authState.identity(), authState.host(), first.clientId());
-        ClientSession session = handlerContext.host().sessions().open(access, origin);
+        var context = new RequestContext(
+                authState.identity(), authState.host(), first.clientId(), RequestContext.Listener.KAFKA);
+        ClientSession session = handlerContext.host().sessions().open(access, context);
         return KafkaApis.newHandler(
                 first.api(),
                 handlerContext,

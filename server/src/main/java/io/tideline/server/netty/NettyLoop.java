@@ -17,6 +17,11 @@ public record NettyLoop(EventExecutor executor) implements Loop {
     }
 
     @Override
+    public boolean inLoop() {
+        return executor.inEventLoop();
+    }
+
+    @Override
     public Timer schedule(long delayMs, Runnable task) {
         ScheduledFuture<?> scheduled = executor.schedule(() -> runLogged(task), delayMs, TimeUnit.MILLISECONDS);
         return () -> scheduled.cancel(false);

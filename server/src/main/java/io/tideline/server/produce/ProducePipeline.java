@@ -99,6 +99,7 @@ public final class ProducePipeline {
 
     /** On the lane's loop. The answer comes on any. */
     public void append(Write write, Reply<AppendInfo> reply) {
+        assert loop.inLoop();
         Append append = new Append(write, reply);
         if (inflating || append.isCompressed() || write.transaction() != null) {
             memory.addBatch(append.size);

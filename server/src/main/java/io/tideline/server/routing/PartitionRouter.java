@@ -71,7 +71,7 @@ public final class PartitionRouter {
     /** Computes an answer on the partition's loop. {@code question} may throw a {@link ApiException}. */
     public <T> void ask(PartitionName name, Function<Leader, T> question, Reply<T> reply) {
         Reply<T> guarded = GuardedReply.of(reply);
-        withLeader(name, guarded, leader -> guarded.ok(question.apply(leader)));
+        withPartition(name, guarded, partition -> partition.ask(question, guarded));
     }
 
     /**
@@ -79,31 +79,24 @@ public final class PartitionRouter {
      * Pass a {@link GuardedReply} if the answer can come in a later task.
      */
     public void withLeader(PartitionName name, Reply<?> reply, Consumer<Leader> action) {
-        changeLog(name, reply, leader -> {
-            try {
-                action.accept(leader);
-            } catch (RuntimeException e) {
-                GuardedReply.of(reply).onThrown(e);
-            }
-        });
+        withPartition(name, reply, partition -> partition.withLeader(reply, action));
     }
 
     /** As {@link #withLeader}, but anything other than a {@link ApiException} stops the replica, since the change may be half done. */
     public void changeLog(PartitionName name, Reply<?> reply, Consumer<Leader> action) {
-        Replica replica;
+        withPartition(name, reply, partition -> partition.changeLog(reply, action));
+    }
+
+    /** Runs {@code action} at once, or fails {@code reply} if this broker has no replica of the partition in service. */
+    public void withPartition(PartitionName name, Reply<?> reply, Consumer<PartitionHandle> action) {
+        PartitionHandle partition;
         try {
-            replica = replica(name);
+            partition = partition(name);
         } catch (ApiException failure) {
             reply.fail(failure);
             return;
         }
-        replica.loop().execute(() -> {
-            try {
-                action.accept(replica.leader());
-            } catch (ApiException failure) {
-                GuardedReply.of(reply).onThrown(failure);
-            }
-        });
+        action.accept(partition);
     }
 
     /** As {@link #changeLog}, for work that is the next leader's if this broker has ceased to lead. */
@@ -131,6 +124,11 @@ public final class PartitionRouter {
             throw Replica.notLeader(name, view().partition(name), brokerId);
         }
         return replica;
+    }
+
+    /** @throws ApiException as {@link #replica} does */
+    public PartitionHandle partition(PartitionName name) {
+        return new PartitionHandle(replica(name));
     }
 
     public static ApiException notJoined() {

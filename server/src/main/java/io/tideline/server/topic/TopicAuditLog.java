@@ -2,7 +2,7 @@ package io.tideline.server.topic;
 
 import io.tideline.loop.Reply;
 import io.tideline.server.access.LogText;
-import io.tideline.server.access.RequestOrigin;
+import io.tideline.server.access.RequestContext;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -19,17 +19,17 @@ public final class TopicAuditLog {
      *
      * @param change in the past tense, as in "deleted topic 'orders'"
      */
-    public static <T> Reply<T> recording(RequestOrigin origin, Supplier<String> change, Reply<T> reply) {
+    public static <T> Reply<T> recording(RequestContext context, Supplier<String> change, Reply<T> reply) {
         return Reply.of(
                 result -> {
-                    LOG.info("{} {}", origin.describe(), LogText.oneLine(change.get(), MAX_CHANGE_LENGTH));
+                    LOG.info("{} {}", context.describe(), LogText.oneLine(change.get(), MAX_CHANGE_LENGTH));
                     reply.ok(result);
                 },
                 failure -> {
                     if (failure.isOutcomeUnknown()) {
                         LOG.warn(
                                 "{} may have {}. The request ended with {}",
-                                origin.describe(),
+                                context.describe(),
                                 LogText.oneLine(change.get(), MAX_CHANGE_LENGTH),
                                 failure.code());
                     }

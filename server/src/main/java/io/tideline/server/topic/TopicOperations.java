@@ -21,7 +21,7 @@ import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import io.tideline.server.access.CallerRights;
-import io.tideline.server.access.RequestOrigin;
+import io.tideline.server.access.RequestContext;
 import io.tideline.server.platform.BrokerConfig;
 import java.util.List;
 import java.util.Map;
@@ -65,7 +65,7 @@ public final class TopicOperations {
     private final RandomGenerator random;
     private final CallerRights access;
     /** Empty if nothing is to be logged: for validate-only requests, and for changes that no client asked for. */
-    private final Optional<RequestOrigin> origin;
+    private final Optional<RequestContext> context;
 
     public TopicOperations(
             BiConsumer<AdminRequest, Reply<MetadataImage>> controller,
@@ -80,9 +80,9 @@ public final class TopicOperations {
             BrokerConfig config,
             RandomGenerator random,
             CallerRights access,
-            Optional<RequestOrigin> origin) {
+            Optional<RequestContext> context) {
         this.access = access;
-        this.origin = origin;
+        this.context = context;
         this.controller = controller;
         this.config = config;
         this.random = random;
@@ -94,7 +94,7 @@ public final class TopicOperations {
                 (request, reply) -> controller.accept(new ValidateOnly(request), reply), config, random, access);
     }
 
-    public TopicOperations as(CallerRights caller, RequestOrigin from) {
+    public TopicOperations as(CallerRights caller, RequestContext from) {
         return new TopicOperations(controller, config, random, caller, Optional.of(from));
     }
 
@@ -189,7 +189,7 @@ public final class TopicOperations {
     }
 
     private Reply<MetadataImage> logged(Supplier<String> change, Reply<MetadataImage> reply) {
-        return origin.map(from -> TopicAuditLog.recording(from, change, reply)).orElse(reply);
+        return context.map(from -> TopicAuditLog.recording(from, change, reply)).orElse(reply);
     }
 
     private CreateTopic creation(NewTopic topic, TopicId id) {

@@ -12,6 +12,11 @@ class FailoverGateTest {
     private final List<String> answered = new ArrayList<>();
     private final FailoverGate gate = new FailoverGate(new Loop() {
         @Override
+        public boolean inLoop() {
+            return true;
+        }
+
+        @Override
         public Timer schedule(long delayMs, Runnable task) {
             timers.add(task);
             return () -> timers.remove(task);

@@ -119,6 +119,11 @@ class DiskWatchdogTest {
         }
 
         @Override
+        public boolean inLoop() {
+            return true;
+        }
+
+        @Override
         public Timer schedule(long delayMs, Runnable task) {
             beats.add(task);
             return () -> beats.remove(task);

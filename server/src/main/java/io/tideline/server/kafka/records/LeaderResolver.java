@@ -6,12 +6,12 @@ import io.tideline.model.Address;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.ReadView;
-import io.tideline.replication.Replica;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.server.access.AuthorizationException;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.translate.TopicIds;
+import io.tideline.server.routing.PartitionHandle;
 import io.tideline.v1.ErrorCode;
 import java.util.Optional;
 import org.apache.kafka.common.Uuid;
@@ -48,31 +48,31 @@ final class LeaderResolver {
      * @param epoch the sender's current leader epoch, or {@link #ANY_EPOCH}
      * @throws ApiError unless this broker has a replica, of that topic and in that epoch
      */
-    Replica replica(PartitionName name, Uuid id, int epoch) {
-        Replica replica;
+    PartitionHandle partition(PartitionName name, Uuid id, int epoch) {
+        PartitionHandle partition;
         try {
-            replica = client.session().replica(name, purpose);
+            partition = client.session().partition(name, purpose);
         } catch (AuthorizationException denial) {
             throw id.equals(Uuid.ZERO_UUID) ? ApiError.of(denial) : ApiError.forbiddenTopicId(id);
         } catch (ApiException failure) {
             throw ApiError.ofPartition(failure);
         }
-        if (!id.equals(Uuid.ZERO_UUID) && !TopicIds.fromKafka(id).equals(replica.topicId())) {
+        if (!id.equals(Uuid.ZERO_UUID) && !TopicIds.fromKafka(id).equals(partition.topicId())) {
             throw new ApiError(Errors.NOT_LEADER_OR_FOLLOWER, "This broker still holds an earlier " + name + ".");
         }
-        int current = replica.state().leaderEpoch();
+        int current = partition.leaderEpoch();
         if (epoch != ANY_EPOCH && epoch != current) {
             throw new ApiError(
                     epoch < current ? Errors.FENCED_LEADER_EPOCH : Errors.UNKNOWN_LEADER_EPOCH,
                     "This broker has %s in leader epoch %d, not %d.".formatted(name, current, epoch));
         }
-        return replica;
+        return partition;
     }
 
-    /** @throws ApiError as {@link #replica} does, or if this broker does not lead */
+    /** @throws ApiError as {@link #partition} does, or if this broker does not lead */
     ReadView reader(PartitionName name, Uuid id, int epoch) {
         try {
-            return replica(name, id, epoch).leader().reads().view();
+            return partition(name, id, epoch).readView();
         } catch (ApiException failure) {
             throw ApiError.ofPartition(failure);
         }
@@ -82,7 +82,7 @@ final class LeaderResolver {
     ApiError explain(ApiException failure, PartitionName name, int epoch) {
         if (failure.code() == ErrorCode.NOT_LEADER) {
             try {
-                replica(name, Uuid.ZERO_UUID, epoch);
+                partition(name, Uuid.ZERO_UUID, epoch);
             } catch (ApiError moved) {
                 return moved;
             }

@@ -5,8 +5,6 @@ import io.tideline.log.read.TimestampedOffset;
 import io.tideline.loop.Reply;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.IsolationLevel;
-import io.tideline.replication.LeaderReader;
-import io.tideline.server.broker.ClientSession;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;
@@ -14,6 +12,7 @@ import io.tideline.server.kafka.translate.Countdown;
 import io.tideline.server.kafka.translate.Duplicates;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import io.tideline.server.routing.GuardedReply;
+import io.tideline.server.routing.PartitionHandle;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.kafka.common.Uuid;
@@ -59,11 +58,10 @@ public final class ListOffsetsHandler implements ApiHandler {
         }
     }
 
-    private final ClientSession session;
     private final LeaderResolver leaders;
 
     public ListOffsetsHandler(ConnectionContext client) {
-        this.session = client.session();
+
         this.leaders = new LeaderResolver(client, AccessOperation.DESCRIBE);
     }
 
@@ -104,40 +102,32 @@ public final class ListOffsetsHandler implements ApiHandler {
             Countdown unanswered) {
         try {
             Target target = Target.of(asked.timestamp(), version);
-            leaders.replica(name, Uuid.ZERO_UUID, asked.currentLeaderEpoch());
+            PartitionHandle partition = leaders.partition(name, Uuid.ZERO_UUID, asked.currentLeaderEpoch());
             Reply<Optional<TimestampedOffset>> reply = GuardedReply.of(unanswered.expect(
                     found -> found.ifPresent(offset -> answer.setOffset(offset.offset())
                             .setTimestamp(offset.timestampMs())
                             .setLeaderEpoch(version >= FIRST_WITH_EPOCHS ? offset.leaderEpoch() : NONE)),
                     failure -> refuse(answer, leaders.explain(failure, name, asked.currentLeaderEpoch()), version)));
-            session.withLeader(
-                    name,
-                    AccessOperation.DESCRIBE,
-                    reply,
-                    leader -> find(leader.reads(), target, asked.timestamp(), isolation, reply));
+            find(partition, target, asked.timestamp(), isolation, reply);
         } catch (ApiError refusal) {
             refuse(answer, refusal, version);
         }
     }
 
     private static void find(
-            LeaderReader reader,
+            PartitionHandle partition,
             Target target,
             long timestamp,
             IsolationLevel isolation,
             Reply<Optional<TimestampedOffset>> reply) {
         switch (target) {
-            case TIME -> reader.offsetForTime(timestamp, isolation, reply);
-            case LATEST_TIME -> reader.offsetOfLatestTime(isolation, reply);
-            case END -> reply.ok(untimed(reader, reader.settledEnd(isolation)));
-            case START, LOCAL_START -> reply.ok(untimed(reader, reader.startOffset()));
-            case TIERED_END, FIRST_TO_UPLOAD -> reply.ok(Optional.empty());
+            case TIME -> partition.offsetForTime(timestamp, isolation, reply.from(PartitionHandle.TimeSearch::found));
+            case LATEST_TIME -> partition.offsetOfLatestTime(isolation, reply);
+            case END -> partition.latestOffset(isolation, reply.from(Optional::of));
+            case START, LOCAL_START -> partition.earliestOffset(reply.from(Optional::of));
+            // Nothing is tiered, but only the leader may say so.
+            case TIERED_END, FIRST_TO_UPLOAD -> partition.earliestOffset(reply.from(start -> Optional.empty()));
         }
-    }
-
-    private static Optional<TimestampedOffset> untimed(LeaderReader reader, long offset) {
-        return Optional.of(
-                new TimestampedOffset(offset, NONE, reader.epochAt(offset).orElse(NONE)));
     }
 
     private static void refuse(ListOffsetsPartitionResponse answer, ApiError refusal, int version) {

@@ -7,13 +7,13 @@ import io.tideline.model.PartitionName;
 import io.tideline.record.BatchView;
 import io.tideline.record.Compression;
 import io.tideline.replication.Acks;
-import io.tideline.replication.Replica;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.translate.Countdown;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import io.tideline.server.produce.ProducePipeline;
+import io.tideline.server.routing.PartitionHandle;
 import java.util.EnumSet;
 import java.util.Optional;
 import java.util.Set;
@@ -102,10 +102,10 @@ public final class ProduceHandler implements ApiHandler {
                 return;
             }
             try {
-                Replica replica = leaders.replica(name, topic.topicId(), LeaderResolver.ANY_EPOCH);
+                PartitionHandle target = leaders.partition(name, topic.topicId(), LeaderResolver.ANY_EPOCH);
                 ByteBuf batch = batchOf(partition.records());
                 Acks acks = acks();
-                answer.setLogStartOffset(replica.startOffset());
+                answer.setLogStartOffset(target.localStartOffset());
                 pipeline.append(
                         new ProducePipeline.Write(
                                 name, batch.retain(), acks, Math.max(0, request.timeoutMs()), transaction()),

@@ -2,6 +2,7 @@ package io.tideline.server.kafka.transaction;
 
 import io.tideline.coordinator.access.AccessOperation;
 import io.tideline.log.producer.ActiveProducer;
+import io.tideline.loop.Reply;
 import io.tideline.model.PartitionName;
 import io.tideline.server.broker.ClientSession;
 import io.tideline.server.kafka.translate.ApiError;
@@ -10,6 +11,7 @@ import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.translate.Countdown;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import org.apache.kafka.common.message.DescribeProducersRequestData;
 import org.apache.kafka.common.message.DescribeProducersRequestData.TopicRequest;
@@ -50,17 +52,13 @@ public final class DescribeProducersHandler implements ApiHandler {
 
     private PartitionResponse describe(PartitionName name, Countdown unanswered) {
         var answer = new PartitionResponse().setPartitionIndex(name.partition());
-        session.ask(
-                name,
-                AccessOperation.READ,
-                leader -> leader.transactions().producers().stream()
+        Reply<List<ActiveProducer>> reply = unanswered.expect(
+                producers -> answer.setActiveProducers(producers.stream()
                         .map(DescribeProducersHandler::stateOf)
-                        .toList(),
-                unanswered.expect(
-                        answer::setActiveProducers,
-                        failure -> answer.setErrorCode(
-                                        ApiError.ofPartition(failure).code())
-                                .setErrorMessage(ApiError.of(failure).getMessage())));
+                        .toList()),
+                failure -> answer.setErrorCode(ApiError.ofPartition(failure).code())
+                        .setErrorMessage(ApiError.of(failure).getMessage()));
+        session.withPartition(name, AccessOperation.READ, reply, partition -> partition.producers(reply));
         return answer;
     }
 

@@ -3,21 +3,27 @@ package io.tideline.server.access;
 import java.util.Optional;
 
 /**
- * The sender of a request, for the log. It plays no part in authorization.
+ * Who sent a request, and through which listener. Authorization does not use it, but {@link CallerRights}.
  *
  * @param clientId the sender's {@code client.id}, or empty
  * @param relayedFor the {@link #describe description} of the client whose request this sender, a broker, forwarded
  */
-public record RequestOrigin(String principal, String host, String clientId, Optional<String> relayedFor) {
+public record RequestContext(
+        String principal, String host, String clientId, Listener listener, Optional<String> relayedFor) {
+    public enum Listener {
+        KAFKA,
+        GRPC
+    }
+
     private static final int MAX_NAME_LENGTH = 250;
     private static final int MAX_RELAYED_LENGTH = 3 * MAX_NAME_LENGTH;
 
-    public RequestOrigin(AuthenticatedIdentity identity, String host, String clientId) {
-        this(identity.principal(), host, clientId, Optional.empty());
+    public RequestContext(AuthenticatedIdentity identity, String host, String clientId, Listener listener) {
+        this(identity.principal(), host, clientId, listener, Optional.empty());
     }
 
-    public RequestOrigin relaying(String description) {
-        return new RequestOrigin(principal, host, clientId, Optional.of(description));
+    public RequestContext relaying(String description) {
+        return new RequestContext(principal, host, clientId, listener, Optional.of(description));
     }
 
     /** One line of bounded length, which always names the sender as this broker knows it. */
