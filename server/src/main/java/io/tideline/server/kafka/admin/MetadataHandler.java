@@ -10,9 +10,9 @@ import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.AuthorizedOperations;
 import io.tideline.server.kafka.translate.ConnectionContext;
-import io.tideline.server.kafka.translate.Countdown;
 import io.tideline.server.kafka.translate.TopicIds;
 import io.tideline.server.kafka.wire.KafkaRequest;
+import io.tideline.server.routing.FanIn;
 import io.tideline.server.topic.InternalTopic;
 import io.tideline.v1.ErrorCode;
 import java.util.List;
@@ -49,8 +49,7 @@ public final class MetadataHandler implements ApiHandler {
     public void handle(KafkaRequest call) {
         MetadataRequestData request = call.read(MetadataRequestData::new);
         Map<String, Errors> creations = new ConcurrentHashMap<>();
-        Countdown creating =
-                new Countdown(() -> call.resume(() -> call.answer(describe(request, call.version(), creations))));
+        FanIn creating = new FanIn(() -> call.resume(() -> call.answer(describe(request, call.version(), creations))));
         if (autoCreate
                 && request.allowAutoTopicCreation()
                 && request.topics() != null

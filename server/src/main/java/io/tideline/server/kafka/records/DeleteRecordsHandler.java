@@ -6,8 +6,8 @@ import io.tideline.server.broker.ClientSession;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;
-import io.tideline.server.kafka.translate.Countdown;
 import io.tideline.server.kafka.wire.KafkaRequest;
+import io.tideline.server.routing.FanIn;
 import java.util.OptionalLong;
 import org.apache.kafka.common.message.DeleteRecordsRequestData;
 import org.apache.kafka.common.message.DeleteRecordsRequestData.DeleteRecordsPartition;
@@ -30,7 +30,7 @@ public final class DeleteRecordsHandler implements ApiHandler {
     public void handle(KafkaRequest call) {
         DeleteRecordsRequestData request = call.read(DeleteRecordsRequestData::new);
         var response = new DeleteRecordsResponseData();
-        Countdown unanswered = new Countdown(() -> call.answer(response));
+        FanIn unanswered = new FanIn(() -> call.answer(response));
         for (DeleteRecordsTopic topic : request.topics()) {
             var answers = new DeleteRecordsTopicResult().setName(topic.name());
             response.topics().add(answers);

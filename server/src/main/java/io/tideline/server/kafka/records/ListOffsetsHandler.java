@@ -8,9 +8,9 @@ import io.tideline.replication.IsolationLevel;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;
-import io.tideline.server.kafka.translate.Countdown;
 import io.tideline.server.kafka.translate.Duplicates;
 import io.tideline.server.kafka.wire.KafkaRequest;
+import io.tideline.server.routing.FanIn;
 import io.tideline.server.routing.GuardedReply;
 import io.tideline.server.routing.PartitionHandle;
 import java.util.Optional;
@@ -69,7 +69,7 @@ public final class ListOffsetsHandler implements ApiHandler {
     public void handle(KafkaRequest call) {
         ListOffsetsRequestData request = call.read(ListOffsetsRequestData::new);
         var response = new ListOffsetsResponseData();
-        Countdown unanswered = new Countdown(() -> call.answer(response));
+        FanIn unanswered = new FanIn(() -> call.answer(response));
         Set<PartitionName> repeated = Duplicates.among(
                 request.topics().stream()
                         .flatMap(topic -> topic.partitions().stream()
@@ -99,7 +99,7 @@ public final class ListOffsetsHandler implements ApiHandler {
             IsolationLevel isolation,
             int version,
             ListOffsetsPartitionResponse answer,
-            Countdown unanswered) {
+            FanIn unanswered) {
         try {
             Target target = Target.of(asked.timestamp(), version);
             PartitionHandle partition = leaders.partition(name, Uuid.ZERO_UUID, asked.currentLeaderEpoch());

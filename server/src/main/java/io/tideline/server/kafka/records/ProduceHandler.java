@@ -10,9 +10,9 @@ import io.tideline.replication.Acks;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;
-import io.tideline.server.kafka.translate.Countdown;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import io.tideline.server.produce.ProducePipeline;
+import io.tideline.server.routing.FanIn;
 import io.tideline.server.routing.PartitionHandle;
 import java.util.EnumSet;
 import java.util.Optional;
@@ -63,7 +63,7 @@ public final class ProduceHandler implements ApiHandler {
         private final KafkaRequest call;
         private final ProduceRequestData request;
         private final ProduceResponseData response = new ProduceResponseData();
-        private final Countdown unanswered = new Countdown(this::finish);
+        private final FanIn unanswered = new FanIn(this::finish);
         private volatile @Nullable ApiError anyRefusal;
 
         Produce(KafkaRequest call, ProduceRequestData request) {

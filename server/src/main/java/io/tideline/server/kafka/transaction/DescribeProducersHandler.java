@@ -8,8 +8,8 @@ import io.tideline.server.broker.ClientSession;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;
-import io.tideline.server.kafka.translate.Countdown;
 import io.tideline.server.kafka.wire.KafkaRequest;
+import io.tideline.server.routing.FanIn;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -34,7 +34,7 @@ public final class DescribeProducersHandler implements ApiHandler {
     public void handle(KafkaRequest call) {
         DescribeProducersRequestData request = call.read(DescribeProducersRequestData::new);
         var response = new DescribeProducersResponseData();
-        Countdown unanswered = new Countdown(() -> call.answer(response));
+        FanIn unanswered = new FanIn(() -> call.answer(response));
         // Each partition is described once, so that a small request cannot ask for a huge response.
         Set<PartitionName> seen = new HashSet<>();
         for (TopicRequest topic : request.topics()) {
@@ -50,7 +50,7 @@ public final class DescribeProducersHandler implements ApiHandler {
         unanswered.done();
     }
 
-    private PartitionResponse describe(PartitionName name, Countdown unanswered) {
+    private PartitionResponse describe(PartitionName name, FanIn unanswered) {
         var answer = new PartitionResponse().setPartitionIndex(name.partition());
         Reply<List<ActiveProducer>> reply = unanswered.expect(
                 producers -> answer.setActiveProducers(producers.stream()

@@ -6,8 +6,8 @@ import io.tideline.model.PartitionName;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;
-import io.tideline.server.kafka.translate.Countdown;
 import io.tideline.server.kafka.wire.KafkaRequest;
+import io.tideline.server.routing.FanIn;
 import io.tideline.server.transaction.TransactionOperations;
 import java.util.LinkedHashSet;
 import org.apache.kafka.common.message.DescribeTransactionsRequestData;
@@ -28,7 +28,7 @@ public final class DescribeTransactionsHandler implements ApiHandler {
     public void handle(KafkaRequest call) {
         DescribeTransactionsRequestData request = call.read(DescribeTransactionsRequestData::new);
         var response = new DescribeTransactionsResponseData();
-        Countdown unanswered = new Countdown(() -> call.answer(response));
+        FanIn unanswered = new FanIn(() -> call.answer(response));
         // Each id is described once, so that a small request cannot ask for a huge response.
         for (String id : new LinkedHashSet<>(request.transactionalIds())) {
             var answer = new TransactionState().setTransactionalId(id);
