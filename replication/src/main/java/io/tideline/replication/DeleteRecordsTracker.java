@@ -5,20 +5,23 @@ import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.util.OptionalLong;
+import java.util.function.LongConsumer;
 
 /** Moves a leader's log start on request, and answers once no election or crash could move it back. */
 public final class DeleteRecordsTracker {
     private static final long TIMEOUT_MS = 30_000;
 
-    private final Replica replica;
+    private final LocalPartition replica;
     private final Log log;
     private final LeaderReader reader;
+    private final LongConsumer advanceStart;
     private final OffsetWaiters untilTrimmed;
 
-    DeleteRecordsTracker(Replica replica, Log log, LeaderReader reader) {
+    DeleteRecordsTracker(LocalPartition replica, Log log, LeaderReader reader, LongConsumer advanceStart) {
         this.replica = replica;
         this.log = log;
         this.reader = reader;
+        this.advanceStart = advanceStart;
         this.untilTrimmed = new OffsetWaiters(replica.loop(), 0);
     }
 
@@ -54,7 +57,7 @@ public final class DeleteRecordsTracker {
                 reply.fail(failure.withOutcomeUnknown());
             }
         });
-        replica.start().advanceTo(target);
+        advanceStart.accept(target);
     }
 
     void onTrimmedEverywhere(long offset) {

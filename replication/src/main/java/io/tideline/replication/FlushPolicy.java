@@ -9,8 +9,10 @@ import org.jspecify.annotations.Nullable;
  * appended before it began, so under load many batches share it. What they leave goes to the {@link BackgroundFlusher}.
  */
 final class FlushPolicy {
-    private final Replica replica;
     private final Log log;
+    private final Loop loop;
+    private final DiskTaskRunner diskTasks;
+    private final Runnable onStored;
     private final BackgroundFlusher.Handle background;
     private boolean flushing;
     private boolean doingDeferredWork;
@@ -18,12 +20,24 @@ final class FlushPolicy {
     private boolean overdue;
     private long demandedOffset;
 
-    FlushPolicy(Replica replica, Log log, BackgroundFlusher background) {
-        this.replica = replica;
+    /**
+     * @param onStored runs when more of the log may count as stored
+     * @param recheck calls {@link #flushIfDue}, unless the replica is out of service
+     */
+    FlushPolicy(
+            Log log,
+            Loop loop,
+            DiskTaskRunner diskTasks,
+            BackgroundFlusher background,
+            Runnable onStored,
+            Runnable recheck) {
         this.log = log;
-        this.background = background.handleFor(log, replica.loop(), () -> {
-            replica.onLogChanged();
-            replica.flushIfDue();
+        this.loop = loop;
+        this.diskTasks = diskTasks;
+        this.onStored = onStored;
+        this.background = background.handleFor(log, loop, () -> {
+            onStored.run();
+            recheck.run();
         });
     }
 
@@ -47,7 +61,7 @@ final class FlushPolicy {
                 || unflushed >= log.config().flushMessages()) {
             flush();
         } else if (timer == null && log.config().flushMs() <= Integer.MAX_VALUE) {
-            timer = replica.loop().schedule(log.config().flushMs(), () -> {
+            timer = loop.schedule(log.config().flushMs(), () -> {
                 timer = null;
                 overdue = true;
                 flushIfDue();
@@ -71,11 +85,11 @@ final class FlushPolicy {
     private void doDeferredWork() {
         if (!doingDeferredWork && log.hasDeferredWork()) {
             doingDeferredWork = true;
-            replica.diskTasks().openUntilDone(log::doDeferredWork, () -> {
+            diskTasks.openUntilDone(log::doDeferredWork, () -> {
                 doingDeferredWork = false;
                 // In the other order, another thread could write the rest in between, and nobody would report that.
                 doDeferredWork();
-                replica.onLogChanged();
+                onStored.run();
             });
         }
     }
@@ -84,9 +98,9 @@ final class FlushPolicy {
         flushing = true;
         overdue = false;
         cancelTimer();
-        replica.diskTasks().untilDone(log::flush, () -> {
+        diskTasks.untilDone(log::flush, () -> {
             flushing = false;
-            replica.onLogChanged();
+            onStored.run();
             flushIfDue();
         });
     }

@@ -34,8 +34,8 @@ final class Follower implements ReplicaRole, Subscriber {
     private static final long LAST_RETRY_MS = 500;
     private static final String DISK_IS_FULL = "the disk is nearly full";
 
-    private final Replica replica;
-    private final ReplicaContext context;
+    private final RoleHost replica;
+    private final FollowerServices services;
     private final Log log;
     private final int leaderId;
     private final int epoch;
@@ -53,9 +53,9 @@ final class Follower implements ReplicaRole, Subscriber {
     private long leadershipCheck;
     private long flushOffset;
 
-    Follower(Replica replica, ReplicaContext context, Log log) {
+    Follower(RoleHost replica, FollowerServices services, Log log) {
         this.replica = replica;
-        this.context = context;
+        this.services = services;
         this.log = log;
         this.leaderId = replica.state().leader().orElseThrow();
         this.epoch = replica.state().leaderEpoch();
@@ -110,7 +110,7 @@ final class Follower implements ReplicaRole, Subscriber {
         if (from.equals(subscription)) {
             // Only the first loss is news, and not each attempt to reconnect that fails.
             if (retryMs == FIRST_RETRY_MS) {
-                context.backgroundFlusher().onPeerLost();
+                services.backgroundFlusher().onPeerLost();
             }
             // Any sooner, and it would only find the same failed stream.
             retryMs = Math.max(retryMs, FollowerStreams.RECONNECT_PAUSE_MS + FIRST_RETRY_MS);
@@ -141,7 +141,7 @@ final class Follower implements ReplicaRole, Subscriber {
                 .setLeaderEpoch(epoch)
                 .setPosition(reported);
         log.lastEpoch().ifPresent(follow::setLastEpoch);
-        subscription = context.fetchSessions().subscribe(leaderId, follow.build(), this);
+        subscription = services.streams().subscribe(leaderId, follow.build(), this);
     }
 
     private Position position() {
@@ -151,12 +151,12 @@ final class Follower implements ReplicaRole, Subscriber {
         }
         return position.setEndOffset(log.endOffset())
                 .setStoredOffset(replica.storedOffset())
-                .setStartOffset(replica.start().storedOffset())
+                .setStartOffset(replica.storedStartOffset())
                 .setCleanedOffset(log.cleanedOffset())
                 .setRollCall(leadershipCheck)
                 .setFlushedOffset(Math.min(flushOffset, log.flushedOffset()))
                 .setCannotWrite((appendRefused || !log.hasRoom() || log.isStuck())
-                        && context.liveBrokers().get().level().isAtLeast(FeatureLevel.V2))
+                        && services.liveBrokers().get().level().isAtLeast(FeatureLevel.V2))
                 .build();
     }
 
@@ -188,8 +188,8 @@ final class Follower implements ReplicaRole, Subscriber {
         } else if (batch == null && !records.isReadable() && piece.getBatchSize() > 0) {
             incoming = new IncomingBatch(
                     piece.getBatchSize(),
-                    context.reassembly(),
-                    context.threads(),
+                    services.reassembly(),
+                    services.threads(),
                     loop(),
                     Reply.of(ready -> onLogChanged(), failure -> retryLater(failure.getMessage())));
             onLogChanged();
@@ -245,7 +245,7 @@ final class Follower implements ReplicaRole, Subscriber {
                 return;
             }
             appendRefused = false;
-            context.meters().replicatedBytes().increment(records.readableBytes());
+            services.meters().replicatedBytes().increment(records.readableBytes());
             replica.flushIfDue();
         }
         retryMs = FIRST_RETRY_MS;
@@ -277,7 +277,7 @@ final class Follower implements ReplicaRole, Subscriber {
         // A log that is still being copied may hold a marker, and not yet the record that superseded its transaction.
         boolean hasAllCommitted = chunk.getHighWatermark() <= log.endOffset();
         log.setTombstoneHorizon(hasAllCommitted ? Math.min(chunk.getCleanedOffset(), log.highWatermark()) : 0);
-        replica.start().advanceTo(chunk.getStartOffset());
+        replica.advanceStartOffset(chunk.getStartOffset());
     }
 
     /**
@@ -312,7 +312,7 @@ final class Follower implements ReplicaRole, Subscriber {
             return;
         }
         LOG.info("{} moves its end from {} to {} to agree with leader {}", replica, log.endOffset(), offset, leaderId);
-        context.meters().truncations().increment();
+        services.meters().truncations().increment();
         if (unclean) {
             var reason = losesCommitted ? SetAsideFolder.Reason.LOST : SetAsideFolder.Reason.TRUNCATED;
             replica.rewriteLog(restart ? () -> log.restartAt(offset, reason) : () -> log.truncateTo(offset, reason));
@@ -331,7 +331,7 @@ final class Follower implements ReplicaRole, Subscriber {
             LOG.warn("{} has stopped following until it can write again: {}", replica, reason);
         }
         onLogChanged();
-        retryMs = 2 * IsrTracker.ABSENCE_LIMIT_MS;
+        retryMs = 2 * ABSENCE_LIMIT_MS;
         retryLater();
     }
 

@@ -21,9 +21,28 @@ final class FollowerReplicator {
     private static final int CHUNK_BYTES = 512 << 10;
     private static final int WINDOW_BYTES = 4 << 20;
 
+    /** What a replicator needs from its leader. */
+    interface Owner {
+        /** Has every replicator push once the loop's current task is over. */
+        void pushSoon();
+
+        /** Ends the replicator's subscription. */
+        void drop(FollowerReplicator replicator, String reason);
+
+        /** The offset up to which this follower may be sent batches. */
+        long replicationLimitFor(int follower);
+
+        /** The offset below which every replica has compacted its log. */
+        long cleanedEverywhere();
+
+        long leadershipCheckNumber();
+    }
+
     private record Sent(long endOffset, int bytes) {}
 
-    private final Leader leader;
+    private final Owner owner;
+    private final LeaderServices services;
+    private final ReplicaLogReader reader;
     private final Log log;
     private final LeaderStream.Subscription subscription;
     private final ReplicationThrottle pace;
@@ -41,16 +60,25 @@ final class FollowerReplicator {
     private boolean reading;
     private boolean closed;
 
-    FollowerReplicator(Leader leader, Log log, LeaderStream.Subscription subscription, long fromOffset) {
-        this.leader = leader;
+    FollowerReplicator(
+            Owner owner,
+            LocalPartition replica,
+            LeaderServices services,
+            Log log,
+            ReplicaLogReader reader,
+            LeaderStream.Subscription subscription,
+            long fromOffset) {
+        this.owner = owner;
+        this.services = services;
+        this.reader = reader;
         this.log = log;
         this.subscription = subscription;
         this.nextOffset = fromOffset;
-        this.pace = leader.paceFor(subscription.brokerId(), () -> {
+        this.pace = new ReplicationThrottle(replica, subscription.brokerId(), services.reassignmentThrottle(), () -> {
             push();
             return reading;
         });
-        this.onRoom = () -> leader.loop().execute(() -> {
+        this.onRoom = () -> replica.loop().execute(() -> {
             waitingForRoom = false;
             push();
         });
@@ -76,16 +104,11 @@ final class FollowerReplicator {
         }
         reading = true;
         if (batch == null) {
-            leader.reader()
-                    .copyOrOpen(
-                            nextOffset, limit(), allowed, leader.pieceLimits().maxWholeBytesAt(leader.level()), onRead);
+            reader.copyOrOpen(
+                    nextOffset, limit(), allowed, services.pieceLimits().maxWholeBytesAt(services.level()), onRead);
         } else {
-            leader.reader()
-                    .copyPiece(
-                            nextOffset,
-                            batch.reader(),
-                            allowed,
-                            Reply.of(piece -> onPiece(batch, piece), this::onReadFailed));
+            reader.copyPiece(
+                    nextOffset, batch.reader(), allowed, Reply.of(piece -> onPiece(batch, piece), this::onReadFailed));
         }
     }
 
@@ -99,8 +122,8 @@ final class FollowerReplicator {
     boolean hasUnsentOffsets() {
         return lastSent.getHighWatermark() != log.highWatermark()
                 || lastSent.getStartOffset() != log.startOffset()
-                || lastSent.getCleanedOffset() != leader.cleanedEverywhere()
-                || lastSent.getRollCall() != leader.rollCallNumber()
+                || lastSent.getCleanedOffset() != owner.cleanedEverywhere()
+                || lastSent.getRollCall() != owner.leadershipCheckNumber()
                 || lastSent.getFlushOffset() != flushOffset;
     }
 
@@ -108,7 +131,7 @@ final class FollowerReplicator {
     void askToFlush(long offset) {
         if (offset != flushOffset) {
             flushOffset = offset;
-            leader.pushSoon();
+            owner.pushSoon();
         }
     }
 
@@ -141,7 +164,7 @@ final class FollowerReplicator {
             inFlightBytes -= inFlight.remove().bytes();
         }
         if (hasMoreToPush()) {
-            leader.pushSoon();
+            owner.pushSoon();
         }
     }
 
@@ -161,14 +184,14 @@ final class FollowerReplicator {
     }
 
     private long limit() {
-        return leader.replicationLimitFor(subscription.brokerId());
+        return owner.replicationLimitFor(subscription.brokerId());
     }
 
     private void onRead(ReplicaLogReader.Next next) {
         if (next instanceof ReplicaLogReader.Next.Whole whole) {
             onBatches(whole.batches());
         } else if (next instanceof ReplicaLogReader.Next.Large opened) {
-            announce(new OutgoingBatch(opened.reader(), leader.pieceLimits()));
+            announce(new OutgoingBatch(opened.reader(), services.pieceLimits()));
         }
     }
 
@@ -182,7 +205,7 @@ final class FollowerReplicator {
         send(Chunk.newBuilder(), batches.bytes());
         onSent(batches.endOffset(), size);
         if (hasMoreToPush()) {
-            leader.pushSoon();
+            owner.pushSoon();
         }
     }
 
@@ -192,11 +215,11 @@ final class FollowerReplicator {
         if (closed) {
             return;
         }
-        if (leader.level().isAtLeast(FeatureLevel.V2)) {
+        if (services.level().isAtLeast(FeatureLevel.V2)) {
             send(Chunk.newBuilder().setPiece(batch.advance(0)), Unpooled.EMPTY_BUFFER);
         } else {
             // Release 0.1.0 stored such batches. Sending one whole would break the stream for every partition on it.
-            leader.drop(
+            owner.drop(
                     this,
                     "the batch at offset %d is too large to be copied until every broker is upgraded"
                             .formatted(nextOffset));
@@ -215,7 +238,7 @@ final class FollowerReplicator {
             closeLarge();
         }
         if (hasMoreToPush()) {
-            leader.pushSoon();
+            owner.pushSoon();
         }
     }
 
@@ -244,7 +267,7 @@ final class FollowerReplicator {
     private void onReadFailed(ApiException failure) {
         endRead(0);
         if (!closed) {
-            leader.drop(this, failure.getMessage());
+            owner.drop(this, failure.getMessage());
         }
     }
 
@@ -253,8 +276,8 @@ final class FollowerReplicator {
                 .setSize(records.readableBytes())
                 .setHighWatermark(log.highWatermark())
                 .setStartOffset(log.startOffset())
-                .setCleanedOffset(leader.cleanedEverywhere())
-                .setRollCall(leader.rollCallNumber())
+                .setCleanedOffset(owner.cleanedEverywhere())
+                .setRollCall(owner.leadershipCheckNumber())
                 .setFlushOffset(flushOffset)
                 .build();
         subscription.send(lastSent, records);

@@ -20,9 +20,6 @@ import org.jspecify.annotations.Nullable;
  * nothing else: time arrives as ticks.
  */
 final class IsrTracker {
-    /** How long an in-sync follower may go without a working subscription. */
-    static final long ABSENCE_LIMIT_MS = 3_000;
-
     private static final class Progress {
         final int broker;
         // Until a follower reports in this epoch, it counts as holding nothing.
@@ -179,7 +176,7 @@ final class IsrTracker {
     /** A follower has been gone for long enough to be out of the ISR, yet is not: this leader is cut off or deposed. */
     boolean areFollowersAbsent() {
         for (Progress follower : followers) {
-            if (state.isr().contains(follower.broker) && follower.absentMs >= ABSENCE_LIMIT_MS) {
+            if (state.isr().contains(follower.broker) && follower.absentMs >= ReplicaRole.ABSENCE_LIMIT_MS) {
                 return true;
             }
         }
@@ -251,7 +248,7 @@ final class IsrTracker {
                         joining.put(follower.broker, follower.brokerEpoch);
                     }
                 }
-            } else if (excluded || follower.absentMs >= ABSENCE_LIMIT_MS || follower.lagMs >= lagLimitMs) {
+            } else if (excluded || follower.absentMs >= ReplicaRole.ABSENCE_LIMIT_MS || follower.lagMs >= lagLimitMs) {
                 leaving.add(follower.broker);
             }
         }

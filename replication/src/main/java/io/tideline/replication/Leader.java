@@ -9,15 +9,12 @@ import io.tideline.loop.CoalescedTask;
 import io.tideline.loop.Loop;
 import io.tideline.model.ApiException;
 import io.tideline.record.BatchView;
-import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.replication.stream.LeaderStream;
-import io.tideline.replication.stream.PieceLimits;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 public final class Leader implements ReplicaRole {
     private static final long TICK_MS = 100;
 
-    private final Replica replica;
-    private final ReplicaContext context;
+    private final RoleHost replica;
+    private final LeaderServices services;
     private final Log log;
     private final int epoch;
     private final IsrTracker isr;
@@ -48,29 +45,30 @@ public final class Leader implements ReplicaRole {
     /** Where the log's files end while a shortage keeps its later records out of them. */
     private long stuckAt = Long.MAX_VALUE;
 
-    Leader(Replica replica, ReplicaContext context, Log log) {
+    Leader(RoleHost replica, LeaderServices services, Log log) {
         this.replica = replica;
-        this.context = context;
+        this.services = services;
         this.log = log;
         this.epoch = replica.state().leaderEpoch();
-        this.isr = new IsrTracker(context.brokerId(), replica.state(), log.endOffset(), context.lagLimitMs());
-        this.transfer = new LeadershipTransfer(context.brokerId(), isr);
-        this.reader = new ReplicaLogReader(replica, log, context.threads());
+        this.isr = new IsrTracker(services.brokerId(), replica.state(), log.endOffset(), services.lagLimitMs());
+        this.transfer = new LeadershipTransfer(services.brokerId(), isr);
+        this.reader = new ReplicaLogReader(replica, log, services.threads());
         this.push = new CoalescedTask(replica.loop(), this::push);
-        this.leadershipCheck = new LeadershipCheck(replica, isr, context.controller(), this::announceRollCall);
+        this.leadershipCheck = new LeadershipCheck(replica, isr, services.controller(), this::announceRollCall);
         this.appender = new LeaderAppender(
                 replica,
-                context,
+                services,
                 log,
                 leadershipCheck,
-                new InSyncFlush(replica, log, isr, this::announceFlush),
-                this::onAppended);
+                new InSyncFlush(replica.loop(), log, isr, replica::flushTo, this::announceFlush),
+                this::onAppended,
+                this::onLogChanged);
         this.reads = new LeaderReader(replica, log, reader, isr, leadershipCheck);
-        this.trims = new DeleteRecordsTracker(replica, log, reads);
-        this.transactions = new TransactionalAppender(replica, log, appender, context.transactionCheck());
-        this.leaderListener = context.tenants()
+        this.trims = new DeleteRecordsTracker(replica, log, reads, replica::advanceStartOffset);
+        this.transactions = new TransactionalAppender(replica, log, appender, services.transactionCheck());
+        this.leaderListener = services.listeners()
                 .listenerFor(new LeaderListener.LeaderContext(
-                        replica, epoch, appender, reads, transactions, leadershipCheck))
+                        replica, epoch, appender, reads, transactions, leadershipCheck, replica::resign))
                 .orElse(null);
     }
 
@@ -98,7 +96,7 @@ public final class Leader implements ReplicaRole {
     /** Broker id to end offset, for this leader and each follower that has reported to it. */
     public Map<Integer, Long> endOffsets() {
         Map<Integer, Long> endOffsets = isr.endOffsets();
-        endOffsets.put(context.brokerId(), log.endOffset());
+        endOffsets.put(services.brokerId(), log.endOffset());
         return endOffsets;
     }
 
@@ -121,7 +119,7 @@ public final class Leader implements ReplicaRole {
     @Override
     public void onState(PartitionState state) {
         isr.onState(state);
-        if (transfer.onState(state, context.liveBrokers().get().isStopping(context.brokerId()))) {
+        if (transfer.onState(state, services.liveBrokers().get().isStopping(services.brokerId()))) {
             pushSoon();
         }
         appender.onState();
@@ -171,7 +169,14 @@ public final class Leader implements ReplicaRole {
                 Position position = follow.getPosition();
                 replicators.put(
                         subscription.brokerId(),
-                        new FollowerReplicator(this, log, subscription, position.getEndOffset()));
+                        new FollowerReplicator(
+                                new ReplicatorOwner(),
+                                replica,
+                                services,
+                                log,
+                                reader,
+                                subscription,
+                                position.getEndOffset()));
                 isr.onSubscribed(subscription.brokerId(), subscription.brokerEpoch());
                 onPosition(subscription, position);
                 proposeIsrChange();
@@ -203,52 +208,24 @@ public final class Leader implements ReplicaRole {
             replicators.remove(subscription.brokerId());
             isr.onUnsubscribed(subscription.brokerId(), silentMs);
             if (replica.state().isr().contains(subscription.brokerId())) {
-                context.backgroundFlusher().onPeerLost();
+                services.backgroundFlusher().onPeerLost();
             }
             keepTicking();
         }
     }
 
-    void drop(FollowerReplicator replicator, String reason) {
+    private void drop(FollowerReplicator replicator, String reason) {
         replicator.subscription().refuse(reason);
         onLeft(replicator.subscription(), 0);
     }
 
     /** Pushes once this turn of the loop is over, so that everything appended in it leaves as one chunk. */
-    void pushSoon() {
+    private void pushSoon() {
         push.request();
     }
 
-    long replicationLimitFor(int follower) {
-        return transfer.limitFor(follower, replicableEnd());
-    }
-
-    ReplicationThrottle paceFor(int follower, BooleanSupplier push) {
-        return new ReplicationThrottle(replica, follower, context.moveThrottle(), push);
-    }
-
-    FeatureLevel level() {
-        return context.liveBrokers().get().level();
-    }
-
-    PieceLimits pieceLimits() {
-        return context.pieceLimits();
-    }
-
-    long rollCallNumber() {
-        return leadershipCheck.number();
-    }
-
-    ReplicaLogReader reader() {
-        return reader;
-    }
-
-    Loop loop() {
-        return replica.loop();
-    }
-
     /** A tombstone must outlast every replica's copy of what it deletes, or an election could bring that back. */
-    long cleanedEverywhere() {
+    private long cleanedEverywhere() {
         return isr.lowestOfAll(log.cleanedOffset(), Position::getCleanedOffset);
     }
 
@@ -337,7 +314,7 @@ public final class Leader implements ReplicaRole {
         leadershipCheck.onProgress();
         // With too few in sync, a replica outside the ISR may be elected, and it has not heard of the trim.
         if (replica.state().hasEnoughInSync()) {
-            trims.onTrimmedEverywhere(isr.lowestInSync(replica.start().storedOffset(), Position::getStartOffset));
+            trims.onTrimmedEverywhere(isr.lowestInSync(replica.storedStartOffset(), Position::getStartOffset));
         }
         log.setTombstoneHorizon(cleanedEverywhere());
     }
@@ -370,9 +347,36 @@ public final class Leader implements ReplicaRole {
                             log.highWatermark(),
                             replicableEnd(),
                             appender.canStore(),
-                            context.liveBrokers().get())
+                            services.liveBrokers().get())
                     .ifPresent(replica::propose);
             askFollowersToFlush();
+        }
+    }
+
+    private final class ReplicatorOwner implements FollowerReplicator.Owner {
+        @Override
+        public void pushSoon() {
+            Leader.this.pushSoon();
+        }
+
+        @Override
+        public void drop(FollowerReplicator replicator, String reason) {
+            Leader.this.drop(replicator, reason);
+        }
+
+        @Override
+        public long replicationLimitFor(int follower) {
+            return transfer.limitFor(follower, log.endOffset());
+        }
+
+        @Override
+        public long cleanedEverywhere() {
+            return Leader.this.cleanedEverywhere();
+        }
+
+        @Override
+        public long leadershipCheckNumber() {
+            return leadershipCheck.number();
         }
     }
 }

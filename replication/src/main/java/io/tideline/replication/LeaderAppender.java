@@ -20,7 +20,7 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Appends to a leader's log, and holds each answer back until the write is as safe as it asked to be. */
-public final class LeaderAppender {
+public final class LeaderAppender implements PartitionAppender {
     /** The refusals that a log gives wrongly if it lacks what a newer leader stored. A producer gives up on them. */
     private static final Set<ErrorCode> VERDICTS =
             EnumSet.of(ErrorCode.OUT_OF_ORDER_SEQUENCE, ErrorCode.INVALID_TRANSACTION_STATE);
@@ -32,12 +32,13 @@ public final class LeaderAppender {
     /** It keeps leadership from racing round the replicas when all of them are short. */
     private static final long SHORTAGE_GRACE_MS = 1_000;
 
-    private final Replica replica;
-    private final ReplicaContext context;
+    private final LocalPartition replica;
+    private final LeaderServices services;
     private final Log log;
     private final LeadershipCheck leadershipCheck;
     private final InSyncFlush flush;
     private final BiConsumer<ByteBuffer, AppendInfo> onAppend;
+    private final Runnable onCannotStore;
     private final OffsetWaiters untilStored;
     private final OffsetWaiters untilCommitted;
 
@@ -47,23 +48,25 @@ public final class LeaderAppender {
     private boolean shortageLasts;
 
     LeaderAppender(
-            Replica replica,
-            ReplicaContext context,
+            LocalPartition replica,
+            LeaderServices services,
             Log log,
             LeadershipCheck leadershipCheck,
             InSyncFlush flush,
-            BiConsumer<ByteBuffer, AppendInfo> onAppend) {
+            BiConsumer<ByteBuffer, AppendInfo> onAppend,
+            Runnable onCannotStore) {
         this.replica = replica;
-        this.context = context;
+        this.services = services;
         this.log = log;
         this.leadershipCheck = leadershipCheck;
         this.flush = flush;
         this.onAppend = onAppend;
+        this.onCannotStore = onCannotStore;
         this.untilStored = new OffsetWaiters(replica.loop(), replica.storedOffset());
         this.untilCommitted = new OffsetWaiters(replica.loop(), log.highWatermark());
     }
 
-    /** @param batch one validated batch, which is stamped in place and is the caller's again on return */
+    @Override
     public void append(ByteBuffer batch, Acks acks, long timeoutMs, Reply<AppendInfo> reply) {
         AppendInfo appended;
         try {
@@ -125,7 +128,7 @@ public final class LeaderAppender {
         if (refused.code() == ErrorCode.STORAGE_FAILURE && shortage == null) {
             shortage = replica.loop().schedule(SHORTAGE_GRACE_MS, () -> {
                 shortageLasts = true;
-                replica.onLogChanged();
+                onCannotStore.run();
             });
         }
         return refused;
@@ -139,7 +142,7 @@ public final class LeaderAppender {
         }
     }
 
-    /** Passes on why a write was refused. A deposed leader answers {@code NOT_LEADER} in place of a verdict. */
+    @Override
     public void refuse(ApiException refusal, long timeoutMs, Reply<?> reply) {
         if (VERDICTS.contains(refusal.code())) {
             leadershipCheck.call(refusal, timeoutMs, Reply.of(reply::fail, reply::fail));
@@ -148,13 +151,13 @@ public final class LeaderAppender {
         }
     }
 
-    /** From now on, {@link #afterCommit} also waits until every in-sync replica has fsynced what the log now holds. */
+    @Override
     public void requireFlush() {
         assert replica.loop().inLoop();
         flush.require();
     }
 
-    /** Answers with {@code result} once all that has been appended so far is committed. */
+    @Override
     public <T> void afterCommit(T result, long timeoutMs, Reply<T> reply) {
         assert replica.loop().inLoop();
         long end = log.endOffset();
@@ -175,8 +178,8 @@ public final class LeaderAppender {
         return log.endOffset();
     }
 
-    /** Even on a nearly full disk: until the marker is there, nothing after the transaction can be read or compacted. */
-    void storeMarker(TransactionEnd end) {
+    @Override
+    public void storeMarker(TransactionEnd end) {
         assert replica.loop().inLoop();
         if (!replica.state().hasEnoughInSync()) {
             throw notEnoughReplicas("Nothing was stored.");
@@ -231,12 +234,11 @@ public final class LeaderAppender {
 
     /** This broker's memory stands for its followers', which it does not know. */
     private void checkCanBeReplicated(int size) {
-        long limit = context.reassembly().limitBytes();
+        long limit = services.maxBatchBytes();
         if (size > limit) {
             throw tooLarge(size, limit, "give the brokers more direct memory: the limit is their budget large_batches");
         }
-        if (size > PieceLimits.LEVEL_1_MAX_BATCH_BYTES
-                && !context.liveBrokers().get().level().isAtLeast(FeatureLevel.V2)) {
+        if (size > PieceLimits.LEVEL_1_MAX_BATCH_BYTES && !services.level().isAtLeast(FeatureLevel.V2)) {
             throw tooLarge(size, PieceLimits.LEVEL_1_MAX_BATCH_BYTES, "wait until every broker is upgraded");
         }
     }

@@ -3,17 +3,19 @@ package io.tideline.replication;
 import io.tideline.model.ApiException;
 import io.tideline.record.BatchView;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 
 /** Something that lives on a partition's leader for one epoch, as a coordinator does. Called on the replica's loop. */
 public interface LeaderListener {
     /** What a tenant may use until it is evicted, though not before the next task of the replica's loop. */
     record LeaderContext(
-            Replica replica,
+            LocalPartition replica,
             int leaderEpoch,
             LeaderAppender appender,
             LeaderReader reader,
             TransactionalAppender transactions,
-            LeadershipCheck leadershipCheck) {}
+            LeadershipCheck leadershipCheck,
+            BooleanSupplier resign) {}
 
     interface Source {
         /** Asked whenever a replica starts to lead. */

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class LeaderReadView implements ReadView {
     private static final long LEADERSHIP_CHECK_MS = 1_000;
 
-    private final Replica replica;
+    private final LocalPartition replica;
     private final Log log;
     private final ReplicaLogReader reader;
     private final int epoch;
@@ -31,7 +31,8 @@ final class LeaderReadView implements ReadView {
     private long announcedHighWatermark;
     private long announcedLastStable;
 
-    LeaderReadView(Replica replica, Log log, ReplicaLogReader reader, IsrTracker isr, LeadershipCheck leadershipCheck) {
+    LeaderReadView(
+            LocalPartition replica, Log log, ReplicaLogReader reader, IsrTracker isr, LeadershipCheck leadershipCheck) {
         this.replica = replica;
         this.log = log;
         this.reader = reader;

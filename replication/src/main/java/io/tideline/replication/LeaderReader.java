@@ -12,7 +12,7 @@ import java.util.OptionalInt;
 /** What consumers may see of a leader's log: the part below the high watermark, or below the last stable offset. */
 public final class LeaderReader {
 
-    private final Replica replica;
+    private final LocalPartition replica;
     private final Log log;
     private final ReplicaLogReader reader;
     private final IsrTracker isr;
@@ -23,7 +23,8 @@ public final class LeaderReader {
     private final LeaderReadView view;
     private final int epoch;
 
-    LeaderReader(Replica replica, Log log, ReplicaLogReader reader, IsrTracker isr, LeadershipCheck leadershipCheck) {
+    LeaderReader(
+            LocalPartition replica, Log log, ReplicaLogReader reader, IsrTracker isr, LeadershipCheck leadershipCheck) {
         this.replica = replica;
         this.log = log;
         this.reader = reader;

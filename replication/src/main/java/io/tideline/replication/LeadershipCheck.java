@@ -11,7 +11,7 @@ import io.tideline.v1.ErrorCode;
  * followers repeat. A successor would be one of those in sync, and would have stopped following before it led.
  */
 public final class LeadershipCheck {
-    private final Replica replica;
+    private final LocalPartition replica;
     private final IsrTracker isr;
     private final ControllerChannel controller;
     private final Runnable announce;
@@ -21,7 +21,7 @@ public final class LeadershipCheck {
     private boolean askingStore;
 
     /** @param announce sends the latest number to the followers */
-    LeadershipCheck(Replica replica, IsrTracker isr, ControllerChannel controller, Runnable announce) {
+    LeadershipCheck(LocalPartition replica, IsrTracker isr, ControllerChannel controller, Runnable announce) {
         this.controller = controller;
         this.replica = replica;
         this.isr = isr;

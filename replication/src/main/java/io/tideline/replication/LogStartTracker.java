@@ -2,17 +2,22 @@ package io.tideline.replication;
 
 import io.tideline.log.Log;
 import java.io.IOException;
+import java.util.function.Consumer;
 
 /** Moves one log's start forward, and knows how much of that move would survive a crash. */
 final class LogStartTracker {
-    private final Replica replica;
     private final Log log;
+    private final DiskTaskRunner diskTasks;
+    private final Consumer<Exception> onFault;
+    private final Runnable onStored;
     private long stored;
     private boolean storing;
 
-    LogStartTracker(Replica replica, Log log) {
-        this.replica = replica;
+    LogStartTracker(Log log, DiskTaskRunner diskTasks, Consumer<Exception> onFault, Runnable onStored) {
         this.log = log;
+        this.diskTasks = diskTasks;
+        this.onFault = onFault;
+        this.onStored = onStored;
         this.stored = log.startOffset();
     }
 
@@ -29,7 +34,7 @@ final class LogStartTracker {
         try {
             log.advanceStartOffset(target);
         } catch (IOException e) {
-            replica.fail(e);
+            onFault.accept(e);
             return;
         }
         store();
@@ -47,10 +52,10 @@ final class LogStartTracker {
             return;
         }
         storing = true;
-        replica.diskTasks().maintainUntilDone(log::flushStartOffset, () -> {
+        diskTasks.maintainUntilDone(log::flushStartOffset, () -> {
             storing = false;
             stored = Math.min(start, log.startOffset());
-            replica.onLogChanged();
+            onStored.run();
             store();
         });
     }

@@ -27,7 +27,7 @@ import org.slf4j.LoggerFactory;
  * This broker's copy of one partition. It takes the role that the newest stored state gives it, and never acts on an
  * older one. Call it only on its {@link #loop}, unless a method says otherwise.
  */
-public final class Replica implements ReplicationSource {
+public final class Replica implements RoleHost, ReplicationSource {
     private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
     private static final long RESIGNATION_MS = 10_000;
 
@@ -56,35 +56,35 @@ public final class Replica implements ReplicationSource {
         this.loop = new GuardedLoop(loop, this::fail);
         this.log = log;
         this.diskTasks = new DiskTaskRunner(this.loop, context.threads(), this::fail);
-        this.flusher = new FlushPolicy(this, log, context.backgroundFlusher());
-        this.start = new LogStartTracker(this, log);
+        this.flusher = new FlushPolicy(
+                log, this.loop, diskTasks, context.backgroundFlusher(), this::onLogChanged, this::flushIfDue);
+        this.start = new LogStartTracker(log, diskTasks, this::fail, this::onLogChanged);
         this.proposal = new PendingProposal(this.loop, context.controller());
         this.selfRepair = new ReplicaRepair(context.brokerId(), log);
         this.assignment = assignment;
     }
 
-    /** Any thread. */
     @Override
     public Loop loop() {
         return loop;
     }
 
-    /** Any thread. */
+    @Override
     public PartitionName name() {
         return assignment.name();
     }
 
-    /** Any thread. */
+    @Override
     public TopicId topicId() {
         return assignment.topicId();
     }
 
-    /** Any thread. */
+    @Override
     public PartitionState state() {
         return assignment.state();
     }
 
-    /** Any thread. */
+    @Override
     public LogConfig config() {
         return assignment.config();
     }
@@ -120,12 +120,7 @@ public final class Replica implements ReplicationSource {
         log.noteRefusal(batch);
     }
 
-    /**
-     * Hands the leadership to another in-sync replica. For a while this one then stays out of the ISR, if that can spare it.
-     * Otherwise two replicas that both resign could pass the leadership back and forth, and never to a third.
-     *
-     * @return false, having done nothing, if no other replica is in sync or this one has only just resigned
-     */
+    @Override
     public boolean resign() {
         assert loop.inLoop();
         if (resigned || !(role instanceof Leader) || state().isr().size() < 2) {
@@ -208,8 +203,8 @@ public final class Replica implements ReplicationSource {
         diskTasks.whenIdle(done);
     }
 
-    /** Takes the replica out of service until the broker restarts, and lets another one lead. */
-    void fail(Exception cause) {
+    @Override
+    public void fail(Exception cause) {
         assert loop.inLoop();
         LOG.error("{} is offline on this broker: {}", this, cause.getMessage(), cause);
         if (fault == null) {
@@ -221,16 +216,24 @@ public final class Replica implements ReplicationSource {
         }
     }
 
-    void propose(StateProposal.Change change) {
+    @Override
+    public void propose(StateProposal.Change change) {
         proposal.propose(new StateProposal(name(), topicId(), state().version(), change));
     }
 
-    long storedOffset() {
+    @Override
+    public long storedOffset() {
         return flusher.storedOffset();
     }
 
-    LogStartTracker start() {
-        return start;
+    @Override
+    public void advanceStartOffset(long offset) {
+        start.advanceTo(offset);
+    }
+
+    @Override
+    public long storedStartOffset() {
+        return start.storedOffset();
     }
 
     /** Followers do it too, so that one which is cut off or has a full disk still frees space. */
@@ -257,13 +260,15 @@ public final class Replica implements ReplicationSource {
         }
     }
 
-    void flushIfDue() {
+    @Override
+    public void flushIfDue() {
         if (isInService()) {
             flusher.flushIfDue();
         }
     }
 
-    void flushTo(long offset) {
+    @Override
+    public void flushTo(long offset) {
         if (isInService()) {
             flusher.flushTo(offset);
         }
@@ -276,15 +281,12 @@ public final class Replica implements ReplicationSource {
         }
     }
 
-    /**
-     * Hands the log to a thread that may block. The replica has no role until it is back. Work that a shortage
-     * stopped is decided afresh, since the state may have changed, and meanwhile retention can make room.
-     */
-    void rewriteLog(DiskTaskRunner.Work work) {
+    @Override
+    public void rewriteLog(Rewrite rewrite) {
         endRole();
         rewriting = true;
         diskTasks.once(
-                work,
+                rewrite::run,
                 shortage -> {
                     LOG.warn("{} could not change its log, and will try again: {}", this, shortage.toString());
                     endRewrite();
@@ -301,11 +303,8 @@ public final class Replica implements ReplicationSource {
         start.onRewritten();
     }
 
-    DiskTaskRunner diskTasks() {
-        return diskTasks;
-    }
-
-    ApiException notLeader() {
+    @Override
+    public ApiException notLeader() {
         PartitionState state = state();
         if (fault != null && state.isLedBy(context.brokerId())) {
             return new ApiException(
@@ -374,8 +373,8 @@ public final class Replica implements ReplicationSource {
         if (role == null && state.leader().isPresent() && !isOnItsWayOut(state) && !staysOutOfIsr(state)) {
             lastRoleEpoch = state.leaderEpoch();
             role = state.isLedBy(context.brokerId())
-                    ? new Leader(this, context, log)
-                    : new Follower(this, context, log);
+                    ? new Leader(this, context.leading(), log)
+                    : new Follower(this, context.following(), log);
             LOG.debug("{} is led by broker {} in epoch {}", this, state.leader().getAsInt(), state.leaderEpoch());
         }
         if (role != null) {

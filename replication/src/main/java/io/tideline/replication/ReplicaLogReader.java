@@ -30,12 +30,12 @@ final class ReplicaLogReader {
         record Large(PieceReader reader) implements Next {}
     }
 
-    private final Replica replica;
+    private final LocalPartition replica;
     private final Log log;
     private final ReplicaThreads threads;
     private volatile boolean closed;
 
-    ReplicaLogReader(Replica replica, Log log, ReplicaThreads threads) {
+    ReplicaLogReader(LocalPartition replica, Log log, ReplicaThreads threads) {
         this.replica = replica;
         this.log = log;
         this.threads = threads;

@@ -56,12 +56,13 @@ public final class ReplicaManager implements ReplicationSource.Directory, Storag
             PeerNetwork network,
             ReassemblyBudget reassembly,
             ControllerChannel controller,
-            LeaderListener.Source tenants,
+            LeaderListener.Source listeners,
             TransactionCheck transactionCheck) {}
 
     private final RetentionLog retentionLog;
     private final LogManager store;
     private final ReplicaThreads threads;
+    private final FollowerStreams streams;
     private final ReplicaContext context;
     private final CoalescedTask reconcile;
     private final StrayLogRemover leftovers;
@@ -82,20 +83,29 @@ public final class ReplicaManager implements ReplicationSource.Directory, Storag
         this.retentionLog = new RetentionLog(host.threads().logManagerLoop());
         this.store = store;
         this.threads = host.threads();
+        this.streams = new FollowerStreams(host.brokerId(), this::liveBrokers, host.network(), threads.loops());
+        ReplicationMeters counters = ReplicationMeters.in(meters);
         this.context = new ReplicaContext(
                 host.brokerId(),
-                host.lagLimitMs(),
                 threads,
                 this::liveBrokers,
-                new FollowerStreams(host.brokerId(), this::liveBrokers, host.network(), threads.loops()),
-                host.network().pieceLimits(),
-                host.reassembly(),
                 host.backgroundFlusher(),
                 host.controller(),
-                host.tenants(),
-                host.transactionCheck(),
-                new ReassignmentThrottle(threads.loops().get(0)),
-                ReplicationMeters.in(meters));
+                counters,
+                new LeaderServices(
+                        host.brokerId(),
+                        host.lagLimitMs(),
+                        host.reassembly().limitBytes(),
+                        threads,
+                        this::liveBrokers,
+                        host.network().pieceLimits(),
+                        host.backgroundFlusher(),
+                        host.controller(),
+                        host.listeners(),
+                        host.transactionCheck(),
+                        new ReassignmentThrottle(threads.loops().get(0))),
+                new FollowerServices(
+                        threads, this::liveBrokers, streams, host.reassembly(), host.backgroundFlusher(), counters));
         this.reconcile = new CoalescedTask(threads.logManagerLoop(), this::reconcile);
         this.missingLogs = new MissingLogDetector(host.brokerId(), store);
         this.leftovers = new StrayLogRemover(store, threads, host.controller(), reconcile::request);
@@ -115,7 +125,7 @@ public final class ReplicaManager implements ReplicationSource.Directory, Storag
         LocalAssignments before = local;
         local = next;
         if (before != null && !before.liveBrokers().equals(next.liveBrokers())) {
-            context.fetchSessions().onLiveBrokersChanged();
+            streams.onLiveBrokersChanged();
             if (!next.liveBrokers()
                     .peers()
                     .keySet()
@@ -228,7 +238,7 @@ public final class ReplicaManager implements ReplicationSource.Directory, Storag
     private void reconcile() {
         if (closing) {
             if (stopping.isEmpty() && leftovers.isIdle()) {
-                context.fetchSessions().close();
+                streams.close();
                 stopped.complete(null);
             }
             return;

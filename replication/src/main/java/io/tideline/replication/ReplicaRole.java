@@ -3,7 +3,10 @@ package io.tideline.replication;
 import io.tideline.replication.state.PartitionState;
 
 /** What a replica does for the length of one leader epoch. */
-sealed interface ReplicaRole permits Leader, Follower {
+public interface ReplicaRole {
+    /** How long an in-sync follower may go without a working subscription before the ISR shrinks. */
+    long ABSENCE_LIMIT_MS = 3_000;
+
     int leaderEpoch();
 
     /** A newer state, in the same leader epoch. */

@@ -11,7 +11,7 @@ import java.util.function.BooleanSupplier;
 final class ReplicationThrottle {
     private static final int TURNS_PER_SECOND = 10;
 
-    private final Replica replica;
+    private final LocalPartition replica;
     private final int follower;
     private final ReassignmentThrottle throttle;
     private final BooleanSupplier push;
@@ -20,7 +20,7 @@ final class ReplicationThrottle {
     private OptionalLong turnRate = OptionalLong.empty();
 
     /** @param push tries to start a read, and says whether one is still under way */
-    ReplicationThrottle(Replica replica, int follower, ReassignmentThrottle throttle, BooleanSupplier push) {
+    ReplicationThrottle(LocalPartition replica, int follower, ReassignmentThrottle throttle, BooleanSupplier push) {
         this.replica = replica;
         this.follower = follower;
         this.throttle = throttle;

@@ -27,9 +27,9 @@ public final class TransactionalAppender {
 
     private record Sequence(short producerEpoch, int number) {}
 
-    private final Replica replica;
+    private final LocalPartition replica;
     private final Log log;
-    private final LeaderAppender appender;
+    private final PartitionAppender appender;
     private final TransactionVerifier guard;
 
     /** For a producer whose markers leave its epoch alone, so that the log cannot tell one from the next. */
@@ -38,7 +38,7 @@ public final class TransactionalAppender {
     /** For a producer that the log does not know, and from which it would take any sequence. */
     private final Map<Long, Sequence> firstOffered = new LinkedHashMap<>();
 
-    TransactionalAppender(Replica replica, Log log, LeaderAppender appender, TransactionCheck coordinator) {
+    TransactionalAppender(LocalPartition replica, Log log, PartitionAppender appender, TransactionCheck coordinator) {
         this.replica = replica;
         this.log = log;
         this.appender = appender;
@@ -83,7 +83,7 @@ public final class TransactionalAppender {
         guard.admit(claim, timeoutMs, reply);
     }
 
-    /** The records as the next batch of an admitted producer, ready for {@link LeaderAppender#store}. */
+    /** The records as the next batch of an admitted producer, ready for {@code LeaderAppender.store}. */
     public ByteBuffer nextBatch(TxnProducer claim, BatchBuilder records) {
         int sequence = log.producer(claim.producerId())
                 .filter(known -> known.epoch() == claim.producerEpoch())

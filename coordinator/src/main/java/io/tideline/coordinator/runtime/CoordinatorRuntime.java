@@ -160,7 +160,7 @@ public final class CoordinatorRuntime<M extends CoordinatorStateMachine> impleme
      * log, and may run another release. If this leader cannot resign, it loads again.
      */
     private void resignOrLoad() {
-        if (!resigned && !leaderContext.replica().resign()) {
+        if (!resigned && !leaderContext.resign().getAsBoolean()) {
             load();
         }
     }
