@@ -144,7 +144,7 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .haveNameMatching(
-                        ".*\\.replication\\.(Replica|Leader|LeaderReader|LeaderAppender|TransactionalAppender)")
+                        ".*\\.replication\\.((manager|leader|follower|disk)\\..*|txn\\.TransactionalAppender)")
                 .check(PRODUCT);
     }
 

@@ -19,7 +19,7 @@ public record CopiedBatches(ByteBuf bytes, long endOffset, List<AbortEntry> abor
         return new CopiedBatches(Unpooled.EMPTY_BUFFER, offset, List.of());
     }
 
-    static CopiedBatches copyOf(LogSlice slice, ByteBufAllocator buffers) throws IOException {
+    public static CopiedBatches copyOf(LogSlice slice, ByteBufAllocator buffers) throws IOException {
         int size = slice.sizeInBytes();
         ByteBuf bytes = buffers.buffer(size, size);
         try {

@@ -12,19 +12,18 @@ public enum IsolationLevel {
     /** All that is below the last stable offset, with word of which transactions to skip. */
     READ_COMMITTED;
 
-    LogSlice read(Log log, long offset, long maxOffsetExclusive, int maxBytes) throws IOException {
+    public LogSlice read(Log log, long offset, long maxOffsetExclusive, int maxBytes) throws IOException {
         return this == READ_COMMITTED
                 ? log.readCommitted(offset, maxOffsetExclusive, maxBytes)
                 : log.read(offset, maxOffsetExclusive, maxBytes);
     }
 
     /** Null if {@link #read} might block. */
-    @Nullable
-    LogSlice tryRead(Log log, long offset, long maxOffsetExclusive, int maxBytes) throws IOException {
+    public @Nullable LogSlice tryRead(Log log, long offset, long maxOffsetExclusive, int maxBytes) throws IOException {
         return log.tryRead(offset, maxOffsetExclusive, maxBytes, this == READ_COMMITTED);
     }
 
-    long endIn(Log log) {
+    public long endIn(Log log) {
         return this == READ_COMMITTED ? log.lastStableOffset() : log.highWatermark();
     }
 }

@@ -3,14 +3,14 @@ package io.tideline.replication;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 
-record ReplicationMeters(
+public record ReplicationMeters(
         Counter elections,
         Counter isrShrinks,
         Counter isrExpansions,
         Counter truncations,
         Counter repairs,
         Counter replicatedBytes) {
-    static ReplicationMeters in(MeterRegistry registry) {
+    public static ReplicationMeters in(MeterRegistry registry) {
         return new ReplicationMeters(
                 Counter.builder("tideline.leader.elections")
                         .description("Times this broker took over the lead of a partition")

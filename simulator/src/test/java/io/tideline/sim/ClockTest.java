@@ -103,7 +103,8 @@ class ClockTest {
         single.runFor(1_000);
         single.partitions().forEach(partition -> partition.produce(Acks.ALL, "paid", "shipped"));
 
-        List<String> lines = logOf("io.tideline.replication.RetentionLog", () -> single.runFor(2 * KEPT_MS + 5_000));
+        List<String> lines =
+                logOf("io.tideline.replication.manager.RetentionLog", () -> single.runFor(2 * KEPT_MS + 5_000));
 
         assertThat(lines).hasSize(201);
         assertThat(lines.get(0))

@@ -9,7 +9,7 @@ import io.tideline.log.write.AppendInfo;
 import io.tideline.loop.Loop;
 import io.tideline.loop.Reply;
 import io.tideline.replication.Acks;
-import io.tideline.replication.Leader;
+import io.tideline.replication.leader.Leader;
 import io.tideline.testing.TestBatches;
 import io.tideline.thread.LoopThreads;
 import java.nio.file.Path;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import io.tideline.log.Log;
 import io.tideline.log.write.AppendInfo;
 import io.tideline.replication.Acks;
-import io.tideline.replication.Replica;
+import io.tideline.replication.manager.Replica;
 import io.tideline.replication.stream.PieceLimits;
 import io.tideline.testing.TestBatches;
 import java.util.ArrayList;

@@ -1,7 +1,7 @@
 package io.tideline.sim;
 
 import io.tideline.log.Log;
-import io.tideline.replication.Replica;
+import io.tideline.replication.manager.Replica;
 import io.tideline.replication.state.PartitionState;
 import java.io.UncheckedIOException;
 import java.util.Arrays;

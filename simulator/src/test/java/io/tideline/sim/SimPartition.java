@@ -16,7 +16,7 @@ import io.tideline.replication.Acks;
 import io.tideline.replication.CopiedBatches;
 import io.tideline.replication.IsolationLevel;
 import io.tideline.replication.ReadView;
-import io.tideline.replication.Replica;
+import io.tideline.replication.manager.Replica;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.server.access.CallerRights;
 import io.tideline.server.broker.Broker;

@@ -10,7 +10,7 @@ import io.tideline.loop.Loop;
 import io.tideline.loop.Reply;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.Acks;
-import io.tideline.replication.TransactionCheck.TxnProducer;
+import io.tideline.replication.txn.TransactionCheck.TxnProducer;
 import io.tideline.server.access.CallerRights;
 import io.tideline.server.broker.Broker;
 import io.tideline.server.memory.WaitingBatches;

@@ -8,7 +8,7 @@ import io.tideline.record.BatchView;
 import io.tideline.record.RecordCursor;
 import io.tideline.replication.CopiedBatches;
 import io.tideline.replication.IsolationLevel;
-import io.tideline.replication.LeaderListener;
+import io.tideline.replication.leader.LeaderListener;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.OptionalLong;

@@ -3,7 +3,7 @@ package io.tideline.coordinator.runtime;
 import io.tideline.loop.Loop;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
-import io.tideline.replication.TransactionCheck.TxnProducer;
+import io.tideline.replication.txn.TransactionCheck.TxnProducer;
 import java.util.List;
 import java.util.OptionalLong;
 

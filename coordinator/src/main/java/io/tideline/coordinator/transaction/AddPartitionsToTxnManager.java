@@ -9,7 +9,7 @@ import io.tideline.loop.Loop;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
-import io.tideline.replication.TransactionCheck;
+import io.tideline.replication.txn.TransactionCheck;
 import io.tideline.v1.ErrorCode;
 import io.tideline.v1.TransactionalProducer;
 import java.util.ArrayList;

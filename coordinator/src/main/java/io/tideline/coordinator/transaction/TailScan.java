@@ -5,7 +5,7 @@ import io.tideline.model.ApiException;
 import io.tideline.record.BatchView;
 import io.tideline.replication.CopiedBatches;
 import io.tideline.replication.IsolationLevel;
-import io.tideline.replication.LeaderReader;
+import io.tideline.replication.leader.LeaderReader;
 import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;
 import java.util.concurrent.Executor;

@@ -4,7 +4,7 @@ import io.tideline.coordinator.runtime.CoordinatorRecord;
 import io.tideline.coordinator.runtime.CoordinatorStateMachine;
 import io.tideline.coordinator.runtime.ManualCoordinatorLog;
 import io.tideline.coordinator.runtime.ReplayedRecord;
-import io.tideline.replication.TransactionCheck.TxnProducer;
+import io.tideline.replication.txn.TransactionCheck.TxnProducer;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.List;

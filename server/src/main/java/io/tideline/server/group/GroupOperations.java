@@ -27,7 +27,7 @@ import io.tideline.log.config.BrokerClock;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
-import io.tideline.replication.TransactionCheck.TxnProducer;
+import io.tideline.replication.txn.TransactionCheck.TxnProducer;
 import io.tideline.server.access.CallerRights;
 import io.tideline.server.routing.CoordinatorRouter;
 import io.tideline.server.routing.PartitionRouter;

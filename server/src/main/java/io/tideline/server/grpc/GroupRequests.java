@@ -8,7 +8,7 @@ import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import io.tideline.model.TopicNames;
-import io.tideline.replication.TransactionCheck.TxnProducer;
+import io.tideline.replication.txn.TransactionCheck.TxnProducer;
 import io.tideline.v1.CommittedOffset;
 import io.tideline.v1.ErrorCode;
 import io.tideline.v1.FetchOffsetsRequest;

@@ -1,15 +1,15 @@
 package io.tideline.server.routing;
 
-import io.tideline.log.read.TimestampedOffset;
 import io.tideline.log.producer.ActiveProducer;
+import io.tideline.log.read.TimestampedOffset;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.model.TopicId;
 import io.tideline.replication.IsolationLevel;
-import io.tideline.replication.Leader;
-import io.tideline.replication.LeaderReader;
 import io.tideline.replication.ReadView;
-import io.tideline.replication.Replica;
+import io.tideline.replication.leader.Leader;
+import io.tideline.replication.leader.LeaderReader;
+import io.tideline.replication.manager.Replica;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -6,7 +6,7 @@ import io.tideline.internal.PartitionReport;
 import io.tideline.internal.Report;
 import io.tideline.log.manager.DirectoryUsage;
 import io.tideline.loop.Reply;
-import io.tideline.replication.Leader;
+import io.tideline.replication.leader.Leader;
 import io.tideline.server.group.GroupOperations;
 import io.tideline.server.platform.Platform;
 import io.tideline.server.routing.CoordinatorRouter;

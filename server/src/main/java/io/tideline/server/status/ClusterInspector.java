@@ -12,7 +12,7 @@ import io.tideline.log.manager.LogManager;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
-import io.tideline.replication.Leader;
+import io.tideline.replication.leader.Leader;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.server.platform.Platform;
 import io.tideline.server.routing.FanIn;

@@ -27,7 +27,7 @@ import io.tideline.loop.Loop;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
-import io.tideline.replication.TransactionCheck;
+import io.tideline.replication.txn.TransactionCheck;
 import io.tideline.server.platform.BrokerConfig;
 import io.tideline.server.platform.Platform;
 import io.tideline.server.routing.FanIn;

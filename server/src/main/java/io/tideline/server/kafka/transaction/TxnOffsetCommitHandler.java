@@ -7,7 +7,7 @@ import io.tideline.coordinator.group.MemberIdentity;
 import io.tideline.coordinator.group.OffsetCommit;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
-import io.tideline.replication.TransactionCheck.TxnProducer;
+import io.tideline.replication.txn.TransactionCheck.TxnProducer;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;

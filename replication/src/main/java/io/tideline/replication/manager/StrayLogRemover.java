@@ -1,0 +1,178 @@
+package io.tideline.replication.manager;
+
+import io.tideline.log.Log;
+import io.tideline.log.manager.LogManager;
+import io.tideline.model.PartitionName;
+import io.tideline.model.TopicId;
+import io.tideline.replication.ReplicaThreads;
+import io.tideline.replication.state.ControllerChannel;
+import io.tideline.replication.state.LocalAssignments;
+import io.tideline.replication.state.PartitionState;
+import io.tideline.replication.state.ReplicaAssignment;
+import io.tideline.replication.state.StateProposal;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Removes the logs that the cluster does not assign to this broker. One is destroyed only on the cluster's word that its
+ * topic was deleted or that it has moved. One that is merely unknown is set aside. Belongs to the housekeeping loop.
+ */
+final class StrayLogRemover {
+    private static final Logger LOG = LoggerFactory.getLogger(StrayLogRemover.class);
+    private static final int LOGS_PER_TRIP = 32;
+    private static final long REPEAT_MS = 1_000;
+
+    private final LogManager store;
+    private final ReplicaThreads threads;
+    private final ControllerChannel controller;
+    private final Runnable lookAgain;
+    /** Their directories have failed, so they stay until the broker restarts. */
+    private final Set<PartitionName> immovable = ConcurrentHashMap.newKeySet();
+
+    /** The last unclean epoch that each retired replica was in sync after, until its log is removed. */
+    private final Map<PartitionName, OptionalInt> inSyncAfter = new HashMap<>();
+
+    private Set<PartitionName> removing = Set.of();
+    private boolean repeating;
+
+    StrayLogRemover(LogManager store, ReplicaThreads threads, ControllerChannel controller, Runnable lookAgain) {
+        this.store = store;
+        this.threads = threads;
+        this.controller = controller;
+        this.lookAgain = lookAgain;
+    }
+
+    /** The replica was in sync in this state, its last. */
+    void onRetiredInSync(PartitionName name, PartitionState last) {
+        inSyncAfter.put(name, last.uncleanEpoch());
+    }
+
+    boolean isIdle() {
+        return removing.isEmpty();
+    }
+
+    /**
+     * Starts on the next few, unless some are under way.
+     *
+     * @param inUse logs whose replicas have yet to stop
+     * @return the names that no new log may take yet
+     */
+    Set<PartitionName> clear(LocalAssignments local, Set<PartitionName> inUse) {
+        Set<PartitionName> inTheWay = new HashSet<>(removing);
+        Set<TopicId> remainingTopics = new HashSet<>();
+        Map<PartitionName, Boolean> destroy = new LinkedHashMap<>();
+        Map<PartitionName, TopicId> stored = store.stored();
+        stored.forEach((name, topicId) -> {
+            ReplicaAssignment assignment = local.assignments().get(name);
+            if (assignment != null && assignment.topicId().equals(topicId)) {
+                return;
+            }
+            remainingTopics.add(topicId);
+            if (!immovable.contains(name)) {
+                inTheWay.add(name);
+                if (isIdle()
+                        && !inUse.contains(name)
+                        && !awaitsLeader(name, topicId, local)
+                        && destroy.size() < LOGS_PER_TRIP) {
+                    destroy.put(name, local.deletedTopics().contains(topicId) || hasMoved(name, topicId, local));
+                }
+            }
+        });
+        local.deletedTopics().stream()
+                .filter(topicId -> !remainingTopics.contains(topicId))
+                .forEach(controller::confirmDeleted);
+        confirmReleased(local, stored);
+        store.forgetMissing(name -> !local.assignments().containsKey(name));
+        if (!destroy.isEmpty()) {
+            removing = destroy.keySet();
+            inSyncAfter.keySet().removeAll(removing);
+            threads.maintenance().execute(() -> {
+                destroy.forEach(this::remove);
+                purge();
+                threads.logManagerLoop().execute(() -> {
+                    removing = Set.of();
+                    lookAgain.run();
+                });
+            });
+        }
+        return inTheWay;
+    }
+
+    /** A released log stays while the new replicas cannot elect a leader, since it may be the last copy. */
+    private static boolean awaitsLeader(PartitionName name, TopicId topicId, LocalAssignments local) {
+        return releaseOf(name, topicId, local)
+                .filter(state -> state.leader().isEmpty())
+                .isPresent();
+    }
+
+    /**
+     * Whether the new replicas have all that the log committed. They may not after an unclean election that this
+     * replica missed. Nor if the log has an epoch after the one that its release ended: then ZooKeeper has gone back in
+     * time.
+     */
+    private boolean hasMoved(PartitionName name, TopicId topicId, LocalAssignments local) {
+        OptionalInt lastEpoch = store.find(name).map(Log::lastEpoch).orElse(OptionalInt.empty());
+        return releaseOf(name, topicId, local)
+                .filter(state -> lastEpoch.orElse(-1) < state.leaderEpoch()
+                        && (!state.hadUncleanElectionAfter(lastEpoch)
+                                || state.uncleanEpoch().equals(inSyncAfter.get(name))))
+                .isPresent();
+    }
+
+    private static Optional<PartitionState> releaseOf(PartitionName name, TopicId topicId, LocalAssignments local) {
+        return Optional.ofNullable(local.released().get(name))
+                .filter(moved -> moved.topicId().equals(topicId))
+                .map(ReplicaAssignment::state);
+    }
+
+    /** A directory that is offline may hold such a log, and bring it back later. */
+    private void confirmReleased(LocalAssignments local, Map<PartitionName, TopicId> stored) {
+        if (local.released().isEmpty() || store.hasOfflineDirectory()) {
+            return;
+        }
+        local.released().forEach((name, moved) -> {
+            if (!removing.contains(name) && !moved.topicId().equals(stored.get(name))) {
+                controller.propose(new StateProposal(
+                        name, moved.topicId(), moved.state().version(), new StateProposal.LogDestroyed()));
+            }
+        });
+        // A proposal may be lost, and only a later view says that it was not.
+        if (!repeating) {
+            repeating = true;
+            threads.logManagerLoop().schedule(REPEAT_MS, () -> {
+                repeating = false;
+                lookAgain.run();
+            });
+        }
+    }
+
+    private void purge() {
+        try {
+            store.purge();
+        } catch (IOException e) {
+            LOG.error("The files of deleted logs could not be removed", e);
+        }
+    }
+
+    private void remove(PartitionName name, boolean destroy) {
+        try {
+            if (destroy) {
+                store.delete(name);
+            } else {
+                store.setAside(name);
+            }
+        } catch (IOException | RuntimeException e) {
+            LOG.error("The log of {} could not be removed", name, e);
+            immovable.add(name);
+        }
+    }
+}

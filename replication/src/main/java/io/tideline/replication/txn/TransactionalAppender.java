@@ -1,0 +1,193 @@
+package io.tideline.replication.txn;
+
+import io.tideline.log.Log;
+import io.tideline.log.producer.ActiveProducer;
+import io.tideline.log.producer.TransactionEnd;
+import io.tideline.log.write.AppendInfo;
+import io.tideline.loop.Reply;
+import io.tideline.model.ApiException;
+import io.tideline.record.BatchBuilder;
+import io.tideline.record.BatchView;
+import io.tideline.record.Compression;
+import io.tideline.replication.Acks;
+import io.tideline.replication.LocalPartition;
+import io.tideline.replication.txn.TransactionCheck.TxnProducer;
+import io.tideline.v1.ErrorCode;
+import java.nio.ByteBuffer;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+
+/** Begins and ends transactions on a leader's log. Call it on the replica's loop. */
+public final class TransactionalAppender {
+    private static final int MAX_NOTES = 10_000;
+
+    private record Decision(int coordinatorEpoch, long serial) {}
+
+    private record Sequence(short producerEpoch, int number) {}
+
+    private final LocalPartition replica;
+    private final Log log;
+    private final PartitionAppender appender;
+    private final TransactionVerifier guard;
+
+    /** For a producer whose markers leave its epoch alone, so that the log cannot tell one from the next. */
+    private final Map<Long, Decision> lastDecisions = new LinkedHashMap<>();
+
+    /** For a producer that the log does not know, and from which it would take any sequence. */
+    private final Map<Long, Sequence> firstOffered = new LinkedHashMap<>();
+
+    public TransactionalAppender(
+            LocalPartition replica, Log log, PartitionAppender appender, TransactionCheck coordinator) {
+        this.replica = replica;
+        this.log = log;
+        this.appender = appender;
+        this.guard = new TransactionVerifier(replica.name(), replica.loop(), log, coordinator);
+    }
+
+    /**
+     * Appends a client's transactional batch, once the coordinator has confirmed the transaction. The answer waits
+     * for all in-sync replicas whatever the client asked, or it could commit a transaction of which failover loses a part.
+     *
+     * @param giveBack runs once, when the batch is the caller's again
+     */
+    public void append(
+            TxnProducer claim, ByteBuffer batch, long timeoutMs, Reply<AppendInfo> reply, Runnable giveBack) {
+        assert replica.loop().inLoop();
+        int sequence = BatchView.of(batch).baseSequence();
+        noteOffer(claim, sequence);
+        Reply<TxnProducer> admitted = Reply.of(
+                confirmed -> {
+                    try {
+                        checkComesFirst(claim, sequence);
+                        appender.append(batch, Acks.ALL, timeoutMs, reply);
+                    } catch (ApiException early) {
+                        appender.refuse(early, timeoutMs, reply);
+                    } finally {
+                        giveBack.run();
+                    }
+                },
+                failure -> {
+                    giveBack.run();
+                    reply.fail(failure);
+                });
+        guard.admit(claim, timeoutMs, admitted);
+    }
+
+    /**
+     * For a tenant that writes on a producer's behalf. It may store a {@link #nextBatch} during {@code reply.ok}, and no later: after
+     * that a marker may have ended the transaction. The answer comes on the loop, perhaps before this returns.
+     */
+    public void admit(TxnProducer claim, long timeoutMs, Reply<TxnProducer> reply) {
+        assert replica.loop().inLoop();
+        guard.admit(claim, timeoutMs, reply);
+    }
+
+    /** The records as the next batch of an admitted producer, ready for {@code LeaderAppender.store}. */
+    public ByteBuffer nextBatch(TxnProducer claim, BatchBuilder records) {
+        int sequence = log.producer(claim.producerId())
+                .filter(known -> known.epoch() == claim.producerEpoch())
+                .map(ActiveProducer::lastSequence)
+                .filter(OptionalInt::isPresent)
+                .map(last -> BatchView.sequenceAfter(last.getAsInt(), 1))
+                .orElse(0);
+        return records.buildTransactional(Compression.NONE, claim.producerId(), claim.producerEpoch(), sequence);
+    }
+
+    /**
+     * Appends a marker, and answers once it is committed. A repeat gets the same answer and ends no later transaction.
+     * It fails with {@code NOT_COORDINATOR} if a newer coordinator has written for this producer, and with {@code
+     * STALE_PRODUCER_EPOCH} if the producer has moved on, in which case nothing of the transaction is open here.
+     *
+     * @param serial tells a repeat from the next marker when the epoch is not bumped. It is the same for each repeat, and
+     *     higher for each later transaction of this producer that this coordinator ends. An orphan's abort has none.
+     */
+    public void end(TransactionEnd end, OptionalLong serial, long timeoutMs, Reply<TransactionEnd> reply) {
+        if (reply.survives(() -> storeMarker(end, serial))) {
+            appender.afterCommit(end, timeoutMs, reply);
+        }
+    }
+
+    /** As {@link #end}, but answers only once every in-sync replica has fsynced the marker. */
+    public void endAndFlush(TransactionEnd end, OptionalLong serial, long timeoutMs, Reply<TransactionEnd> reply) {
+        if (reply.survives(() -> storeMarker(end, serial))) {
+            appender.requireFlush();
+            appender.afterCommit(end, timeoutMs, reply);
+        }
+    }
+
+    /** By id. */
+    public List<ActiveProducer> producers() {
+        assert replica.loop().inLoop();
+        return log.producers();
+    }
+
+    public Optional<ActiveProducer> producer(long producerId) {
+        return log.producer(producerId);
+    }
+
+    public void close(ApiException notLeader) {
+        guard.close(notLeader);
+    }
+
+    private void storeMarker(TransactionEnd end, OptionalLong serial) {
+        if (isRepeat(end, serial)) {
+            return;
+        }
+        appender.storeMarker(end);
+        if (!end.bumpsEpoch()) {
+            // One that bumps the epoch fences the writes that it overtook, and has no bearing on later ones.
+            guard.onMarker(end.producerId());
+            serial.ifPresent(
+                    number -> note(lastDecisions, end.producerId(), new Decision(end.coordinatorEpoch(), number)));
+        }
+    }
+
+    private boolean isRepeat(TransactionEnd end, OptionalLong serial) {
+        Decision last = lastDecisions.get(end.producerId());
+        return last != null
+                && serial.isPresent()
+                && last.coordinatorEpoch() == end.coordinatorEpoch()
+                && serial.getAsLong() <= last.serial();
+    }
+
+    private void noteOffer(TxnProducer claim, int sequence) {
+        if (claim.addsPartitions() || log.knowsProducer(claim.producerId())) {
+            return;
+        }
+        Sequence first = firstOffered.get(claim.producerId());
+        if (first == null
+                || first.producerEpoch() < claim.producerEpoch()
+                || (first.producerEpoch() == claim.producerEpoch() && sequence < first.number())) {
+            note(firstOffered, claim.producerId(), new Sequence(claim.producerEpoch(), sequence));
+        }
+    }
+
+    /** Were a pipelined batch stored after the one before it had been refused, that one could never follow. */
+    private void checkComesFirst(TxnProducer claim, int sequence) {
+        if (log.knowsProducer(claim.producerId())) {
+            firstOffered.remove(claim.producerId());
+            return;
+        }
+        Sequence first = firstOffered.get(claim.producerId());
+        int offered = first != null && first.producerEpoch() == claim.producerEpoch() ? first.number() : sequence;
+        int expected = claim.addsPartitions() ? 0 : offered;
+        if (sequence != expected) {
+            throw new ApiException(
+                    ErrorCode.OUT_OF_ORDER_SEQUENCE,
+                    "Producer %d (epoch %d) sent sequence %d to %s, but %d comes first. Nothing was stored."
+                            .formatted(claim.producerId(), claim.producerEpoch(), sequence, replica, expected));
+        }
+    }
+
+    private static <T> void note(Map<Long, T> notes, long producerId, T note) {
+        notes.remove(producerId);
+        notes.put(producerId, note);
+        if (notes.size() > MAX_NOTES) {
+            notes.remove(notes.keySet().iterator().next());
+        }
+    }
+}
