@@ -175,13 +175,13 @@ public final class BrokerServer implements AutoCloseable {
     public void awaitStop() throws IOException, InterruptedException {
         LoopThreads.checkMayBlock("wait for the broker to stop");
         try {
-            CompletableFuture.anyOf(stopped, broker.expelled()).get();
+            CompletableFuture.anyOf(stopped, broker.fatalError()).get();
         } catch (ExecutionException e) {
             throw new IOException("The broker did not stop cleanly: " + e.getCause(), e);
         }
-        if (broker.expelled().isDone()) {
+        if (broker.fatalError().isDone()) {
             close();
-            throw new IOException(broker.expelled().join());
+            throw new IOException(broker.fatalError().join());
         }
     }
 
@@ -193,7 +193,7 @@ public final class BrokerServer implements AutoCloseable {
             return;
         }
         try {
-            if (!broker.expelled().isDone()) {
+            if (!broker.fatalError().isDone()) {
                 handOver();
             }
             broker.stopServing().get(STOP_TIMEOUT_S, TimeUnit.SECONDS);

@@ -155,7 +155,7 @@ class BadDiskTest extends Story {
         cluster.runUntil(() -> durable.hasLeaderOtherThan(a));
         cluster.runFor(10_000);
         assertThat(durable.state().isr()).doesNotContain(a.id());
-        assertThat(a.process().broker().expelled().getNow("")).contains("No log directory works");
+        assertThat(a.process().broker().fatalError().getNow("")).contains("No log directory works");
         durable.produce(Acks.ALL, "after");
     }
 
@@ -174,7 +174,7 @@ class BadDiskTest extends Story {
         first.produce(Acks.ALL, "moved");
         second.produce(Acks.ALL, "stayed");
         assertThat(second.leader()).isEqualTo(leader);
-        assertThat(leader.process().broker().expelled()).isNotDone();
+        assertThat(leader.process().broker().fatalError()).isNotDone();
     }
 
     @Test

@@ -183,7 +183,7 @@ class CoordinationTest extends Story {
         twin.start();
         cluster.runFor(100);
 
-        assertThat(twin.process().broker().expelled().getNow("")).contains("broker.id 2 is in use");
+        assertThat(twin.process().broker().fatalError().getNow("")).contains("broker.id 2 is in use");
         orders.produce(Acks.ALL, "undisturbed");
     }
 
@@ -196,7 +196,7 @@ class CoordinationTest extends Story {
         a.resume();
         cluster.runFor(1_000);
 
-        assertThat(a.process().broker().expelled().getNow("")).contains("Another process took broker.id 2");
+        assertThat(a.process().broker().fatalError().getNow("")).contains("Another process took broker.id 2");
     }
 
     @Test
@@ -209,6 +209,6 @@ class CoordinationTest extends Story {
         c.start();
         cluster.runFor(100);
 
-        assertThat(c.process().broker().expelled().getNow("")).contains("/cluster", "format 99", "Upgrade");
+        assertThat(c.process().broker().fatalError().getNow("")).contains("/cluster", "format 99", "Upgrade");
     }
 }

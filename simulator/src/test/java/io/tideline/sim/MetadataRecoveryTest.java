@@ -24,10 +24,10 @@ class MetadataRecoveryTest extends Story {
         orders.produce(Acks.ALL, "shipped");
         c.kill();
         c.start();
-        cluster.runFor(3_700_000, () -> c.process().broker().expelled().isDone());
+        cluster.runFor(3_700_000, () -> c.process().broker().fatalError().isDone());
 
         assertThat(cluster.zooKeeper().paths()).allMatch(path -> path.startsWith(ZnodePaths.RECOVERY));
-        assertThat(c.process().broker().expelled()).isNotDone();
+        assertThat(c.process().broker().fatalError()).isNotDone();
         assertThatThrownBy(c::view)
                 .hasMessageContaining("ZooKeeper holds no cluster")
                 .hasMessageContaining("cluster recover");
@@ -160,7 +160,7 @@ class MetadataRecoveryTest extends Story {
         List.of(controller, b, c).forEach(SimBroker::start);
         cluster.runFor(1_000);
         cluster.await(cluster.requestRecovery(a, Set.of())).result();
-        cluster.runUntil(() -> a.process().broker().expelled().isDone());
+        cluster.runUntil(() -> a.process().broker().fatalError().isDone());
         a.stop();
         a.startAndJoin();
         cluster.runUntil(orders::isFullyInSync);
@@ -183,7 +183,7 @@ class MetadataRecoveryTest extends Story {
         List.of(controller, b, c).forEach(SimBroker::start);
         cluster.runFor(1_000);
         cluster.await(cluster.requestRecovery(a, Set.of())).result();
-        cluster.runUntil(() -> a.process().broker().expelled().isDone());
+        cluster.runUntil(() -> a.process().broker().fatalError().isDone());
         a.stop();
         a.startAndJoin();
         cluster.runUntil(pair::isFullyInSync);
@@ -237,7 +237,7 @@ class MetadataRecoveryTest extends Story {
         c.disk().replace(copy, text.replace("format 1 ", "format 2 "));
         c.start();
         cluster.runFor(100);
-        assertThat(c.process().broker().expelled().getNow("")).contains("cluster-metadata has format 2");
+        assertThat(c.process().broker().fatalError().getNow("")).contains("cluster-metadata has format 2");
 
         c.kill();
         c.disk().replace(copy, text.replace("/members/1", "/members/7"));

@@ -183,7 +183,7 @@ final class Nemesis {
     private void exitIfExpelled(SimBroker victim) {
         SimProcess process = victim.process();
         process.broker()
-                .expelled()
+                .fatalError()
                 .thenAccept(reason -> clock.execute(() -> {
                     if (process.equals(victim.process())) {
                         note(victim + " exits: " + reason);

@@ -143,7 +143,7 @@ final class SimNetwork {
                 }
                 call(
                         new Direction(broker, to.id()),
-                        (target, answer) -> target.transactionExchange().onConfirm(request, answer),
+                        (target, answer) -> target.transactionPeers().onConfirm(request, answer),
                         reply);
             }
 
@@ -152,7 +152,7 @@ final class SimNetwork {
                     BrokerRegistration to, WriteMarkersRequest request, Reply<WriteMarkersResponse> reply) {
                 call(
                         new Direction(broker, to.id()),
-                        (target, answer) -> target.transactionExchange().onMarkers(request, answer),
+                        (target, answer) -> target.transactionPeers().onMarkers(request, answer),
                         reply);
             }
 
@@ -160,7 +160,7 @@ final class SimNetwork {
             public void findOwed(BrokerRegistration to, FindOwedRequest request, Reply<FindOwedResponse> reply) {
                 call(
                         new Direction(broker, to.id()),
-                        (target, answer) -> target.transactionExchange().onFindOwed(request, answer),
+                        (target, answer) -> target.transactionPeers().onFindOwed(request, answer),
                         reply);
             }
 
@@ -169,7 +169,7 @@ final class SimNetwork {
                     BrokerRegistration to, FindOutcomesRequest request, Reply<FindOutcomesResponse> reply) {
                 call(
                         new Direction(broker, to.id()),
-                        (target, answer) -> target.transactionExchange().onFindOutcomes(request, answer),
+                        (target, answer) -> target.transactionPeers().onFindOutcomes(request, answer),
                         reply);
             }
 

@@ -33,7 +33,7 @@ public final class BackgroundFlusher {
     /** How many fsyncs run at once in one directory. A journalling file system commits those together. */
     public static final int THREADS = 4;
 
-    private record Turn(Handle handle, long writtenNanos) {}
+    private record QueuedFlush(Handle handle, long writtenNanos) {}
 
     private final Duration interval;
     private final Loop timers;
@@ -88,9 +88,9 @@ public final class BackgroundFlusher {
     private final class Rounds {
         // Guarded by this, which is never held during an fsync.
         private final FlushPace pace = new FlushPace(interval.toNanos(), nanoTime.getAsLong());
-        private final Queue<Turn> nextRound = new ArrayDeque<>();
-        private final Queue<Turn> thisRound = new ArrayDeque<>();
-        private final List<Turn> running = new ArrayList<>();
+        private final Queue<QueuedFlush> nextRound = new ArrayDeque<>();
+        private final Queue<QueuedFlush> thisRound = new ArrayDeque<>();
+        private final List<QueuedFlush> running = new ArrayList<>();
         private boolean urgent;
         private boolean timerIsSet;
 
@@ -106,13 +106,13 @@ public final class BackgroundFlusher {
 
         synchronized long oldestUnsyncedNanos() {
             // Turns begin in the order in which they were queued.
-            Turn oldest = !running.isEmpty() ? running.get(0) : nextRound.peek();
+            QueuedFlush oldest = !running.isEmpty() ? running.get(0) : nextRound.peek();
             return oldest == null ? 0 : nanoTime.getAsLong() - oldest.writtenNanos();
         }
 
         synchronized void enqueue(Handle handle) {
             if (!stopped) {
-                nextRound.add(new Turn(handle, nanoTime.getAsLong()));
+                nextRound.add(new QueuedFlush(handle, nanoTime.getAsLong()));
                 proceed();
             }
         }
@@ -144,20 +144,20 @@ public final class BackgroundFlusher {
 
         private void fillThreads() {
             while (running.size() < THREADS && !thisRound.isEmpty()) {
-                Turn turn = thisRound.remove();
-                running.add(turn);
+                QueuedFlush next = thisRound.remove();
+                running.add(next);
                 threads.execute(() -> {
                     try {
-                        turn.handle().flush();
+                        next.handle().flush();
                     } finally {
-                        onTurnEnded(turn);
+                        onFlushEnded(next);
                     }
                 });
             }
         }
 
-        synchronized void onTurnEnded(Turn turn) {
-            running.remove(turn);
+        synchronized void onFlushEnded(QueuedFlush next) {
+            running.remove(next);
             fillThreads();
             if (running.isEmpty()) {
                 pace.onRoundEnded(nanoTime.getAsLong());

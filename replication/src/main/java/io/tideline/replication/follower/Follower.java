@@ -45,7 +45,7 @@ public final class Follower implements ReplicaRole, Subscriber {
     private Position reported = Position.getDefaultInstance();
     private Loop.@Nullable Timer retry;
     private long retryMs = FIRST_RETRY_MS;
-    private boolean complained;
+    private boolean warned;
     /** The last append was refused for want of space or file descriptors. */
     private boolean appendRefused;
 
@@ -100,7 +100,7 @@ public final class Follower implements ReplicaRole, Subscriber {
         switch (event.getEventCase()) {
             case CHUNK -> onChunk(event.getChunk(), records);
             case DIVERGED -> truncate(event.getDiverged());
-            case RESTART -> cut(event.getRestart().getStartOffset(), true);
+            case RESTART -> truncateTo(event.getRestart().getStartOffset(), true);
             case REFUSED -> retryLater("it refused: " + event.getRefused().getReason());
             case EVENT_NOT_SET -> retryLater("it sent an event that this version does not know");
         }
@@ -169,7 +169,7 @@ public final class Follower implements ReplicaRole, Subscriber {
             return;
         }
         // Before the append, because on a full disk this is what makes room for it.
-        takeOffsets(chunk);
+        applyLeaderOffsets(chunk);
         if (subscription == null) {
             // Moving the log's start failed the replica, which closed this follower.
             return;
@@ -251,8 +251,8 @@ public final class Follower implements ReplicaRole, Subscriber {
             replica.flushIfDue();
         }
         retryMs = FIRST_RETRY_MS;
-        complained = false;
-        takeOffsets(chunk);
+        warned = false;
+        applyLeaderOffsets(chunk);
         onLogChanged();
     }
 
@@ -269,7 +269,7 @@ public final class Follower implements ReplicaRole, Subscriber {
         });
     }
 
-    private void takeOffsets(Chunk chunk) {
+    private void applyLeaderOffsets(Chunk chunk) {
         leadershipCheck = chunk.getRollCall();
         if (chunk.getFlushOffset() != flushOffset) {
             flushOffset = chunk.getFlushOffset();
@@ -290,7 +290,7 @@ public final class Follower implements ReplicaRole, Subscriber {
         long ourEnd =
                 log.endOfEpoch(leaders.getEpoch()).map(EpochOffset::endOffset).orElse(log.startOffset());
         long target = Math.min(ourEnd, leaders.getEndOffset());
-        cut(target, target < log.startOffset());
+        truncateTo(target, target < log.startOffset());
     }
 
     /**
@@ -299,7 +299,7 @@ public final class Follower implements ReplicaRole, Subscriber {
      *
      * @param restart whether the log begins again at {@code offset}, from empty
      */
-    private void cut(long offset, boolean restart) {
+    private void truncateTo(long offset, boolean restart) {
         boolean losesCommitted = offset < log.highWatermark() && log.highWatermark() > log.startOffset();
         boolean unclean = replica.state().hadUncleanElectionAfter(log.lastEpoch());
         if (losesCommitted && !unclean) {
@@ -328,8 +328,8 @@ public final class Follower implements ReplicaRole, Subscriber {
      * leader is not told, so the pause is long enough to count as an absence.
      */
     private void pause(String reason) {
-        if (!complained) {
-            complained = true;
+        if (!warned) {
+            warned = true;
             LOG.warn("{} has stopped following until it can write again: {}", replica, reason);
         }
         onLogChanged();
@@ -338,8 +338,8 @@ public final class Follower implements ReplicaRole, Subscriber {
     }
 
     private void retryLater(String reason) {
-        if (!complained && 2 * retryMs >= LAST_RETRY_MS) {
-            complained = true;
+        if (!warned && 2 * retryMs >= LAST_RETRY_MS) {
+            warned = true;
             LOG.warn("{} cannot follow broker {} and keeps trying: {}", replica, leaderId, reason);
         }
         retryLater();

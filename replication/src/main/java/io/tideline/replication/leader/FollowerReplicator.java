@@ -47,7 +47,7 @@ final class FollowerReplicator {
     private final ReplicaLogReader reader;
     private final Log log;
     private final LeaderStream.Subscription subscription;
-    private final ReplicationThrottle pace;
+    private final ReplicationThrottle throttle;
     private final Runnable onRoom;
     private final Reply<ReplicaLogReader.Next> onRead = Reply.of(this::onRead, this::onReadFailed);
     private final Queue<Sent> inFlight = new ArrayDeque<>();
@@ -76,10 +76,11 @@ final class FollowerReplicator {
         this.log = log;
         this.subscription = subscription;
         this.nextOffset = fromOffset;
-        this.pace = new ReplicationThrottle(replica, subscription.brokerId(), services.reassignmentThrottle(), () -> {
-            push();
-            return reading;
-        });
+        this.throttle =
+                new ReplicationThrottle(replica, subscription.brokerId(), services.reassignmentThrottle(), () -> {
+                    push();
+                    return reading;
+                });
         this.onRoom = () -> replica.loop().execute(() -> {
             waitingForRoom = false;
             push();
@@ -96,7 +97,7 @@ final class FollowerReplicator {
         }
         OutgoingBatch batch = large;
         // A large batch was charged to the pace as a whole. It is not slowed down while it holds the follower's memory.
-        int allowed = batch == null ? pace.allowance(CHUNK_BYTES) : batch.nextPieceBytes();
+        int allowed = batch == null ? throttle.allowance(CHUNK_BYTES) : batch.nextPieceBytes();
         if (allowed == 0) {
             return;
         }
@@ -144,8 +145,8 @@ final class FollowerReplicator {
         }
     }
 
-    ReplicationThrottle pace() {
-        return pace;
+    ReplicationThrottle throttle() {
+        return throttle;
     }
 
     /** The follower has all that was sent, and more would have been but for a slow read or a slow heir. */
@@ -253,7 +254,7 @@ final class FollowerReplicator {
     private void endRead(int chargedBytes) {
         subscription.credit().unreserve(CHUNK_BYTES);
         reading = false;
-        pace.onRead(chargedBytes);
+        throttle.onRead(chargedBytes);
         if (closed) {
             closeLarge();
         }

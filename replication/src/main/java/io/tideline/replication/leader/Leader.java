@@ -57,7 +57,7 @@ public final class Leader implements ReplicaRole {
         this.transfer = new LeadershipTransfer(services.brokerId(), isr);
         this.reader = new ReplicaLogReader(replica, log, services.threads());
         this.push = new CoalescedTask(replica.loop(), this::push);
-        this.leadershipCheck = new LeadershipCheck(replica, isr, services.controller(), this::announceRollCall);
+        this.leadershipCheck = new LeadershipCheck(replica, isr, services.controller(), this::announceLeadershipCheck);
         this.appender = new LeaderAppender(
                 replica,
                 services,
@@ -131,7 +131,7 @@ public final class Leader implements ReplicaRole {
 
     @Override
     public void onLogChanged() {
-        advance();
+        advanceHighWatermark();
         keepTicking();
     }
 
@@ -168,7 +168,7 @@ public final class Leader implements ReplicaRole {
             if (replaced != null) {
                 drop(replaced, "a newer subscription replaced this one");
             }
-            if (continuesOurLog(subscription, follow)) {
+            if (checkIsPrefix(subscription, follow)) {
                 Position position = follow.getPosition();
                 replicators.put(
                         subscription.brokerId(),
@@ -192,7 +192,7 @@ public final class Leader implements ReplicaRole {
         if (replicator != null) {
             replicator.onReceived(position);
             isr.onPosition(subscription.brokerId(), position, replicableEnd());
-            advance();
+            advanceHighWatermark();
             if (transfer.isTransferee(subscription.brokerId())) {
                 pushSoon();
             }
@@ -233,7 +233,7 @@ public final class Leader implements ReplicaRole {
     }
 
     /** If the follower's log is not a prefix of ours, tells it where to cut. */
-    private boolean continuesOurLog(LeaderStream.Subscription subscription, Follow follow) {
+    private boolean checkIsPrefix(LeaderStream.Subscription subscription, Follow follow) {
         long theirEnd = follow.getPosition().getEndOffset();
         // An empty log starts at an offset that some leader had committed, so there is nothing to disagree on.
         if (!follow.hasLastEpoch() && theirEnd >= log.startOffset() && theirEnd <= log.endOffset()) {
@@ -261,12 +261,12 @@ public final class Leader implements ReplicaRole {
             leaderListener.onAppended(BatchView.of(batch));
         }
         if (replica.state().reassignment().isPresent()) {
-            replicators.values().forEach(replicator -> replicator.pace().onAppended(batch.remaining()));
+            replicators.values().forEach(replicator -> replicator.throttle().onAppended(batch.remaining()));
         }
         push.request();
     }
 
-    private void announceRollCall() {
+    private void announceLeadershipCheck() {
         replicators.values().forEach(FollowerReplicator::pushOffsets);
         onLogChanged();
     }
@@ -299,7 +299,7 @@ public final class Leader implements ReplicaRole {
         return Math.min(stuckAt, log.endOffset());
     }
 
-    private void advance() {
+    private void advanceHighWatermark() {
         if (closed) {
             return;
         }

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** Appends to a leader's log, and holds each answer back until the write is as safe as it asked to be. */
 public final class LeaderAppender implements PartitionAppender {
     /** The refusals that a log gives wrongly if it lacks what a newer leader stored. A producer gives up on them. */
-    private static final Set<ErrorCode> VERDICTS =
+    private static final Set<ErrorCode> FATAL_ERRORS =
             EnumSet.of(ErrorCode.OUT_OF_ORDER_SEQUENCE, ErrorCode.INVALID_TRANSACTION_STATE);
 
     /** The refusals after which a producer sends the same batch again. */
@@ -111,7 +111,7 @@ public final class LeaderAppender implements PartitionAppender {
         try {
             appended = log.appendAsLeader(batch, replica.state().leaderEpoch());
         } catch (ApiException refused) {
-            throw noted(refused);
+            throw noteShortage(refused);
         } catch (IOException | RuntimeException e) {
             throw unwritable(e);
         }
@@ -127,7 +127,7 @@ public final class LeaderAppender implements PartitionAppender {
         return log.hasRoom() && !log.isStuck() && !shortageLasts;
     }
 
-    private ApiException noted(ApiException refused) {
+    private ApiException noteShortage(ApiException refused) {
         if (refused.code() == ErrorCode.STORAGE_FAILURE && shortage == null) {
             shortage = replica.loop().schedule(SHORTAGE_GRACE_MS, () -> {
                 shortageLasts = true;
@@ -147,7 +147,7 @@ public final class LeaderAppender implements PartitionAppender {
 
     @Override
     public void refuse(ApiException refusal, long timeoutMs, Reply<?> reply) {
-        if (VERDICTS.contains(refusal.code())) {
+        if (FATAL_ERRORS.contains(refusal.code())) {
             leadershipCheck.call(refusal, timeoutMs, Reply.of(reply::fail, reply::fail));
         } else {
             reply.fail(refusal);

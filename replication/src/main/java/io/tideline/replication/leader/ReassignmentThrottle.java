@@ -23,15 +23,15 @@ public final class ReassignmentThrottle {
         this.loop = loop;
     }
 
-    /** Whoever gets the turn must {@link #endTurn}, even if it has lost interest. */
-    void awaitTurn(Runnable onTurn) {
+    /** Whoever gets the turn must {@link #release}, even if it has lost interest. */
+    void acquire(Runnable onPermit) {
         loop.execute(() -> {
-            waiting.add(onTurn);
+            waiting.add(onPermit);
             grant();
         });
     }
 
-    void endTurn(int bytes, long bytesPerSecond) {
+    void release(int bytes, long bytesPerSecond) {
         loop.execute(() -> {
             owedMicros += bytes * MICROS_PER_SECOND / bytesPerSecond;
             loop.schedule(owedMicros / MICROS_PER_MS, () -> {

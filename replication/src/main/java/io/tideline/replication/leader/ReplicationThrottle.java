@@ -10,15 +10,15 @@ import java.util.function.BooleanSupplier;
  * append go free, so the replica gains on its leader at the move's rate, and a move ends however busy the partition is.
  */
 final class ReplicationThrottle {
-    private static final int TURNS_PER_SECOND = 10;
+    private static final int PERMITS_PER_SECOND = 10;
 
     private final LocalPartition replica;
     private final int follower;
     private final ReassignmentThrottle throttle;
     private final BooleanSupplier push;
-    private long freeBytes;
+    private long exemptBytes;
     private boolean waiting;
-    private OptionalLong turnRate = OptionalLong.empty();
+    private OptionalLong permitRate = OptionalLong.empty();
 
     /** @param push tries to start a read, and says whether one is still under way */
     ReplicationThrottle(LocalPartition replica, int follower, ReassignmentThrottle throttle, BooleanSupplier push) {
@@ -30,7 +30,7 @@ final class ReplicationThrottle {
 
     void onAppended(int bytes) {
         if (rate().isPresent()) {
-            freeBytes += bytes;
+            exemptBytes += bytes;
         }
     }
 
@@ -40,33 +40,33 @@ final class ReplicationThrottle {
         if (rate.isEmpty()) {
             return wanted;
         }
-        long allowed = turnRate.isPresent() ? Math.max(1, rate.getAsLong() / TURNS_PER_SECOND) : freeBytes;
+        long allowed = permitRate.isPresent() ? Math.max(1, rate.getAsLong() / PERMITS_PER_SECOND) : exemptBytes;
         if (allowed <= 0 && !waiting) {
             waiting = true;
-            throttle.awaitTurn(() -> replica.loop().execute(() -> onTurn(rate)));
+            throttle.acquire(() -> replica.loop().execute(() -> onPermit(rate)));
         }
         return (int) Math.max(0, Math.min(wanted, allowed));
     }
 
     /** After every read, whatever came of it. */
     void onRead(int bytes) {
-        if (turnRate.isPresent()) {
-            throttle.endTurn(bytes, turnRate.getAsLong());
-            turnRate = OptionalLong.empty();
-        } else if (freeBytes > 0) {
-            freeBytes -= bytes;
+        if (permitRate.isPresent()) {
+            throttle.release(bytes, permitRate.getAsLong());
+            permitRate = OptionalLong.empty();
+        } else if (exemptBytes > 0) {
+            exemptBytes -= bytes;
         }
     }
 
-    private void onTurn(OptionalLong rate) {
+    private void onPermit(OptionalLong rate) {
         waiting = false;
-        turnRate = rate;
+        permitRate = rate;
         boolean reading = false;
         try {
             reading = push.getAsBoolean();
         } finally {
             // A feed that waits for its follower must not keep the others waiting too.
-            if (!reading && turnRate.isPresent()) {
+            if (!reading && permitRate.isPresent()) {
                 onRead(0);
             }
         }

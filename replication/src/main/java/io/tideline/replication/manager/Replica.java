@@ -378,7 +378,7 @@ public final class Replica implements RoleHost, ReplicationSource {
             propose(new StateProposal.ResignReplica());
             return;
         }
-        if (role == null && state.leader().isPresent() && !isOnItsWayOut(state) && !staysOutOfIsr(state)) {
+        if (role == null && state.leader().isPresent() && !isStoppingOutsideIsr(state) && !staysOutOfIsr(state)) {
             lastRoleEpoch = state.leaderEpoch();
             role = state.isLedBy(context.brokerId())
                     ? new Leader(this, context.leading(), log)
@@ -404,7 +404,7 @@ public final class Replica implements RoleHost, ReplicationSource {
     }
 
     /** To follow would serve nobody, and would take the new leader's time while clients wait for it. */
-    private boolean isOnItsWayOut(PartitionState state) {
+    private boolean isStoppingOutsideIsr(PartitionState state) {
         return !state.isr().contains(context.brokerId())
                 && context.liveBrokers().get().isStopping(context.brokerId());
     }
@@ -416,18 +416,18 @@ public final class Replica implements RoleHost, ReplicationSource {
     /** @return whether the repair leaves no room for a role */
     private boolean repair(PartitionState state) {
         ReplicaRepair.Step step = selfRepair.next(state, lastRoleEpoch);
-        if (step != ReplicaRepair.Step.CARRY_ON) {
+        if (step != ReplicaRepair.Step.KEEP_SERVING) {
             endRole();
         }
         switch (step) {
-            case CARRY_ON -> {}
-            case FORFEIT -> propose(new StateProposal.ResignReplica());
+            case KEEP_SERVING -> {}
+            case RESIGN -> propose(new StateProposal.ResignReplica());
             case SET_ASIDE -> {
                 context.meters().repairs().increment();
                 rewriteLog(log::setAsideDamage);
             }
         }
-        return step != ReplicaRepair.Step.CARRY_ON;
+        return step != ReplicaRepair.Step.KEEP_SERVING;
     }
 
     private void endRole() {

@@ -74,7 +74,7 @@ public final class ReplicaManager implements ReplicationSource.Directory, Storag
     private final FollowerStreams streams;
     private final ReplicaContext context;
     private final CoalescedTask reconcile;
-    private final StrayLogRemover leftovers;
+    private final StrayLogRemover strayLogs;
     private final MissingLogDetector missingLogs;
     private final Map<PartitionName, Replica> replicas = new ConcurrentHashMap<>();
     private volatile @Nullable LocalAssignments local;
@@ -117,7 +117,7 @@ public final class ReplicaManager implements ReplicationSource.Directory, Storag
                         threads, this::liveBrokers, streams, host.reassembly(), host.backgroundFlusher(), counters));
         this.reconcile = new CoalescedTask(threads.logManagerLoop(), this::reconcile);
         this.missingLogs = new MissingLogDetector(host.brokerId(), store);
-        this.leftovers = new StrayLogRemover(store, threads, host.controller(), reconcile::request);
+        this.strayLogs = new StrayLogRemover(store, threads, host.controller(), reconcile::request);
         Gauge.builder("tideline.partitions.led", () -> countLed(state -> true))
                 .description("Partitions that this broker leads")
                 .register(meters);
@@ -142,14 +142,14 @@ public final class ReplicaManager implements ReplicationSource.Directory, Storag
                 context.backgroundFlusher().onPeerLost();
             }
         }
-        boolean changesCourse = before != null
+        boolean stoppingChanged = before != null
                 && before.liveBrokers().isStopping(context.brokerId())
                         != next.liveBrokers().isStopping(context.brokerId());
         // Clients are waiting for leader changes, so those must not queue behind the housekeeping loop's disk work.
-        if (before == null || changesCourse) {
-            replicas.values().forEach(this::handOver);
+        if (before == null || stoppingChanged) {
+            replicas.values().forEach(this::sendAssignment);
         } else {
-            handOverChanged(before.assignments(), next.assignments());
+            sendChangedAssignments(before.assignments(), next.assignments());
         }
         reconcile.request();
     }
@@ -175,17 +175,17 @@ public final class ReplicaManager implements ReplicationSource.Directory, Storag
 
     @Override
     public void onOffline(PartitionName partition, IOException cause) {
-        tell(partition, replica -> replica.fail(cause));
+        notifyReplica(partition, replica -> replica.fail(cause));
     }
 
     @Override
     public void onRoomChanged(PartitionName partition) {
-        tell(partition, Replica::onLogChanged);
+        notifyReplica(partition, Replica::onLogChanged);
     }
 
     @Override
     public void onDamage(PartitionName partition, Corruption corruption) {
-        tell(partition, Replica::takeRole);
+        notifyReplica(partition, Replica::takeRole);
     }
 
     /** Whether the first duties have been taken up. */
@@ -218,7 +218,7 @@ public final class ReplicaManager implements ReplicationSource.Directory, Storag
 
     /** What was not read anew is the same object. Record equality takes milliseconds to link, at a first failover. */
     @SuppressWarnings("ReferenceEquality")
-    private void handOverChanged(
+    private void sendChangedAssignments(
             Map<PartitionName, ReplicaAssignment> before, Map<PartitionName, ReplicaAssignment> next) {
         if (before == next) {
             return;
@@ -227,15 +227,15 @@ public final class ReplicaManager implements ReplicationSource.Directory, Storag
             ReplicaAssignment was = before.get(replica.name());
             ReplicaAssignment is = next.get(replica.name());
             if (was == null || is == null || was.state() != is.state() || was.config() != is.config()) {
-                handOver(replica);
+                sendAssignment(replica);
             }
         }
     }
 
-    private void tell(PartitionName partition, Consumer<Replica> news) {
+    private void notifyReplica(PartitionName partition, Consumer<Replica> event) {
         Replica replica = replicas.get(partition);
         if (replica != null) {
-            replica.loop().execute(() -> news.accept(replica));
+            replica.loop().execute(() -> event.accept(replica));
         }
     }
 
@@ -246,7 +246,7 @@ public final class ReplicaManager implements ReplicationSource.Directory, Storag
 
     private void reconcile() {
         if (closing) {
-            if (stopping.isEmpty() && leftovers.isIdle()) {
+            if (stopping.isEmpty() && strayLogs.isIdle()) {
                 streams.close();
                 stopped.complete(null);
             }
@@ -263,7 +263,7 @@ public final class ReplicaManager implements ReplicationSource.Directory, Storag
                 retire(replica);
             }
         }
-        Set<PartitionName> inTheWay = leftovers.clear(current, stopping);
+        Set<PartitionName> inTheWay = strayLogs.clear(current, stopping);
         int limit = replicas.size() + OPENS_PER_PASS;
         for (ReplicaAssignment assignment : current.assignments().values()) {
             PartitionName name = assignment.name();
@@ -279,7 +279,7 @@ public final class ReplicaManager implements ReplicationSource.Directory, Storag
     }
 
     /** The assignment is looked up on the replica's loop, so that no thread can hand it an older one after a newer. */
-    private void handOver(Replica replica) {
+    private void sendAssignment(Replica replica) {
         replica.loop().execute(() -> {
             ReplicaAssignment latest =
                     Objects.requireNonNull(local).assignments().get(replica.name());
@@ -315,10 +315,10 @@ public final class ReplicaManager implements ReplicationSource.Directory, Storag
         Loop loop = threads.loops().get(nextLoop++ % threads.loops().size());
         Replica replica = new Replica(context, loop, log, assignment);
         // Its first role is queued before any request can find it.
-        handOver(replica);
+        sendAssignment(replica);
         replicas.put(assignment.name(), replica);
         // Duties that came, or damage found, between those two lines had nobody to be told to.
-        handOver(replica);
+        sendAssignment(replica);
     }
 
     private void propose(ReplicaAssignment assignment, StateProposal.Change change) {
@@ -347,7 +347,7 @@ public final class ReplicaManager implements ReplicationSource.Directory, Storag
 
         stopping.add(name);
         if (replica.state().vouchesFor(context.brokerId())) {
-            leftovers.onRetiredInSync(name, replica.state());
+            strayLogs.onRetiredInSync(name, replica.state());
         }
         replica.loop()
                 .execute(() -> replica.stop(() -> threads.logManagerLoop().execute(() -> {

@@ -10,9 +10,9 @@ import java.util.stream.Stream;
 final class ReplicaRepair {
     enum Step {
         /** There is nowhere to fetch from. It serves what is sound, and refuses the rest. */
-        CARRY_ON,
+        KEEP_SERVING,
         /** It asks to be struck from the replicas that may be elected, and takes no new role meanwhile. */
-        FORFEIT,
+        RESIGN,
         /** It moves the damaged part away, and then follows the leader as usual. */
         SET_ASIDE
     }
@@ -32,14 +32,14 @@ final class ReplicaRepair {
     Step next(PartitionState state, int lastRoleEpoch) {
         if (state.vouchesFor(broker)) {
             boolean anotherIsComplete = state.isr().size() + state.eligible().size() > 1;
-            return anotherIsComplete || (!gaveWay && shouldGiveWay(state)) ? Step.FORFEIT : Step.CARRY_ON;
+            return anotherIsComplete || (!gaveWay && shouldGiveWay(state)) ? Step.RESIGN : Step.KEEP_SERVING;
         }
         if (state.leader().isEmpty()) {
-            return Step.CARRY_ON;
+            return Step.KEEP_SERVING;
         }
         // The leader may be about to admit us for what we reported earlier. Forfeiting ends its epoch, and that belief.
         if (state.leaderEpoch() <= lastRoleEpoch) {
-            return Step.FORFEIT;
+            return Step.RESIGN;
         }
         gaveWay = false;
         return Step.SET_ASIDE;
@@ -65,8 +65,8 @@ final class ReplicaRepair {
      * damage counts as lost data, so within the promise another candidate has every committed record.
      */
     private boolean shouldGiveWay(PartitionState state) {
-        boolean hasRival = Stream.concat(state.eligible().stream(), state.lastKnownEligible().stream())
+        boolean hasOtherCandidate = Stream.concat(state.eligible().stream(), state.lastKnownEligible().stream())
                 .anyMatch(other -> other != broker);
-        return hasRival && state.minInSync() > 1 && log.isDamagedFrom(log.highWatermark());
+        return hasOtherCandidate && state.minInSync() > 1 && log.isDamagedFrom(log.highWatermark());
     }
 }

@@ -28,13 +28,13 @@ import org.slf4j.LoggerFactory;
  */
 final class StrayLogRemover {
     private static final Logger LOG = LoggerFactory.getLogger(StrayLogRemover.class);
-    private static final int LOGS_PER_TRIP = 32;
+    private static final int LOGS_PER_TASK = 32;
     private static final long REPEAT_MS = 1_000;
 
     private final LogManager store;
     private final ReplicaThreads threads;
     private final ControllerChannel controller;
-    private final Runnable lookAgain;
+    private final Runnable reconcile;
     /** Their directories have failed, so they stay until the broker restarts. */
     private final Set<PartitionName> immovable = ConcurrentHashMap.newKeySet();
 
@@ -44,11 +44,11 @@ final class StrayLogRemover {
     private Set<PartitionName> removing = Set.of();
     private boolean repeating;
 
-    StrayLogRemover(LogManager store, ReplicaThreads threads, ControllerChannel controller, Runnable lookAgain) {
+    StrayLogRemover(LogManager store, ReplicaThreads threads, ControllerChannel controller, Runnable reconcile) {
         this.store = store;
         this.threads = threads;
         this.controller = controller;
-        this.lookAgain = lookAgain;
+        this.reconcile = reconcile;
     }
 
     /** The replica was in sync in this state, its last. */
@@ -82,7 +82,7 @@ final class StrayLogRemover {
                 if (isIdle()
                         && !inUse.contains(name)
                         && !awaitsLeader(name, topicId, local)
-                        && destroy.size() < LOGS_PER_TRIP) {
+                        && destroy.size() < LOGS_PER_TASK) {
                     destroy.put(name, local.deletedTopics().contains(topicId) || hasMoved(name, topicId, local));
                 }
             }
@@ -100,7 +100,7 @@ final class StrayLogRemover {
                 purge();
                 threads.logManagerLoop().execute(() -> {
                     removing = Set.of();
-                    lookAgain.run();
+                    reconcile.run();
                 });
             });
         }
@@ -150,7 +150,7 @@ final class StrayLogRemover {
             repeating = true;
             threads.logManagerLoop().schedule(REPEAT_MS, () -> {
                 repeating = false;
-                lookAgain.run();
+                reconcile.run();
             });
         }
     }

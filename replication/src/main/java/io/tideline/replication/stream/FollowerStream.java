@@ -44,32 +44,32 @@ public final class FollowerStream {
     public static final class Subscription {
         private final long id;
         private final Subscriber subscriber;
-        private final Loop sessionLoop;
+        private final Loop streamLoop;
         private final SubscriptionQueue queue;
         // Belongs to that loop. Everything goes through its queue, which keeps reports in order behind the request.
-        private @Nullable FollowerStream session;
+        private @Nullable FollowerStream stream;
 
-        Subscription(long id, Subscriber subscriber, Loop sessionLoop) {
+        Subscription(long id, Subscriber subscriber, Loop streamLoop) {
             this.id = id;
             this.subscriber = subscriber;
-            this.sessionLoop = sessionLoop;
+            this.streamLoop = streamLoop;
             this.queue = new SubscriptionQueue((event, records) -> subscriber.onEvent(this, event, records));
         }
 
         public void report(Position position) {
             Outgoing report = new Outgoing(event().setPosition(position).build());
-            sessionLoop.execute(() -> {
-                if (session != null) {
-                    session.outbox.add(report);
+            streamLoop.execute(() -> {
+                if (stream != null) {
+                    stream.outbox.add(report);
                 }
             });
         }
 
         /** The stream's heartbeat vouches for every subscription on it, so a follower that stops must say so. */
         public void leave() {
-            sessionLoop.execute(() -> {
-                if (session != null) {
-                    session.remove(this);
+            streamLoop.execute(() -> {
+                if (stream != null) {
+                    stream.remove(this);
                 }
             });
         }
@@ -109,10 +109,10 @@ public final class FollowerStream {
 
     /** On {@code loop}, as is everything below. */
     static FollowerStream open(PeerNetwork network, Peer leader, Loop loop, Hello hello, Consumer<Ending> onClosed) {
-        FollowerStream session = new FollowerStream(network, leader, loop, hello, onClosed);
-        session.link.requestMessage();
-        session.heartbeat.start();
-        return session;
+        FollowerStream stream = new FollowerStream(network, leader, loop, hello, onClosed);
+        stream.link.requestMessage();
+        stream.heartbeat.start();
+        return stream;
     }
 
     void add(Subscription subscription, Follow follow) {
@@ -122,7 +122,7 @@ public final class FollowerStream {
         }
         subscriptions.put(subscription.id, subscription);
         outbox.add(new Outgoing(subscription.event().setFollow(follow).build()));
-        subscription.session = this;
+        subscription.stream = this;
     }
 
     void close(String reason) {

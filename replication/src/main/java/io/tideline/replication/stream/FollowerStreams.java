@@ -29,7 +29,7 @@ public final class FollowerStreams {
     private final PeerNetwork network;
     private final List<Loop> loops;
     // An entry is touched only on the loop of its leader.
-    private final Map<Ends, FollowerStream> sessions = new ConcurrentHashMap<>();
+    private final Map<Ends, FollowerStream> streams = new ConcurrentHashMap<>();
     private final Set<Integer> reportedLeaders = ConcurrentHashMap.newKeySet();
     private final AtomicLong nextSubscription = new AtomicLong();
 
@@ -49,7 +49,7 @@ public final class FollowerStreams {
             if (leader == null) {
                 subscription.lose();
             } else {
-                sessionTo(leader, current).add(subscription, follow);
+                streamTo(leader, current).add(subscription, follow);
             }
         });
         return subscription;
@@ -68,9 +68,9 @@ public final class FollowerStreams {
         for (int i = 0; i < loops.size(); i++) {
             int index = i;
             loops.get(index)
-                    .execute(() -> sessions.forEach((ends, session) -> {
+                    .execute(() -> streams.forEach((ends, stream) -> {
                         if (loopIndexOf(ends.leader()) == index && obsolete.test(ends)) {
-                            session.close(reason);
+                            stream.close(reason);
                         }
                     }));
         }
@@ -82,9 +82,9 @@ public final class FollowerStreams {
         return leader != null && ends.equals(new Ends(leader.id(), leader.epoch(), current.brokerEpoch()));
     }
 
-    private FollowerStream sessionTo(Peer leader, LiveBrokers current) {
+    private FollowerStream streamTo(Peer leader, LiveBrokers current) {
         Loop loop = loopOf(leader.id());
-        return sessions.computeIfAbsent(new Ends(leader.id(), leader.epoch(), current.brokerEpoch()), ends -> {
+        return streams.computeIfAbsent(new Ends(leader.id(), leader.epoch(), current.brokerEpoch()), ends -> {
             Hello hello = Hello.newBuilder()
                     .setClusterId(current.clusterId())
                     .setBrokerId(brokerId)
@@ -92,7 +92,7 @@ public final class FollowerStreams {
                     .build();
             return FollowerStream.open(network, leader, loop, hello, ending -> {
                 report(leader.id(), ending);
-                loop.schedule(RECONNECT_PAUSE_MS, () -> sessions.remove(ends));
+                loop.schedule(RECONNECT_PAUSE_MS, () -> streams.remove(ends));
             });
         });
     }

@@ -111,10 +111,10 @@ public final class LeaderStream {
     /** Serves a stream that a follower has just opened. On the link's loop. */
     public static BidiStream.Listener<FollowerMessage> accept(
             BidiStream<Framed<LeaderMessage>> link, ReplicationSource.Directory sources) {
-        LeaderStream session = new LeaderStream(link, sources);
+        LeaderStream stream = new LeaderStream(link, sources);
         link.requestMessage();
-        session.heartbeat.start();
-        return session.events;
+        stream.heartbeat.start();
+        return stream.events;
     }
 
     private void receive(FollowerMessage message) {

@@ -24,7 +24,7 @@ final class StreamKeepalive {
     private final BidiStream<?> link;
     private final Stream stream;
     private Loop.@Nullable Timer timer;
-    private boolean sentSinceBeat;
+    private boolean sentSinceTick;
     private long silentMs;
     private long receivedBytes;
 
@@ -34,7 +34,7 @@ final class StreamKeepalive {
     }
 
     void start() {
-        timer = link.loop().schedule(INTERVAL_MS, this::beat);
+        timer = link.loop().schedule(INTERVAL_MS, this::tick);
     }
 
     void stop() {
@@ -44,7 +44,7 @@ final class StreamKeepalive {
     }
 
     void onSent() {
-        sentSinceBeat = true;
+        sentSinceTick = true;
     }
 
     void onHeard() {
@@ -55,7 +55,7 @@ final class StreamKeepalive {
         return silentMs;
     }
 
-    private void beat() {
+    private void tick() {
         // On a slow link one message can take longer than the limit, so any bytes are a sign of life.
         long before = receivedBytes;
         receivedBytes = link.receivedBytes();
@@ -65,9 +65,9 @@ final class StreamKeepalive {
             return;
         }
         start();
-        if (!sentSinceBeat) {
+        if (!sentSinceTick) {
             stream.sendHeartbeat();
         }
-        sentSinceBeat = false;
+        sentSinceTick = false;
     }
 }

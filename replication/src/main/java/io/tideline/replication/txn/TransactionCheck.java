@@ -20,5 +20,5 @@ public interface TransactionCheck {
      * <p>After a failure that may pass, such as {@code NOT_COORDINATOR} or {@code CONCURRENT_TRANSACTIONS}, the partition
      * asks again. Any other goes to the writer.
      */
-    void confirm(TxnProducer claim, PartitionName partition, Reply<Integer> reply);
+    void confirm(TxnProducer producer, PartitionName partition, Reply<Integer> reply);
 }

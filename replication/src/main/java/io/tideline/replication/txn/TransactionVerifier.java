@@ -25,14 +25,14 @@ final class TransactionVerifier {
     private static final long MAX_WAIT_MS = 30_000;
     private static final long FIRST_PAUSE_MS = 2;
     private static final long LONGEST_PAUSE_MS = 100;
-    private static final Set<ErrorCode> MAY_PASS = EnumSet.of(
+    private static final Set<ErrorCode> RETRIABLE = EnumSet.of(
             ErrorCode.CONCURRENT_TRANSACTIONS,
             ErrorCode.NOT_COORDINATOR,
             ErrorCode.COORDINATOR_LOADING,
             ErrorCode.UNAVAILABLE,
             ErrorCode.TIMED_OUT);
 
-    private record Write(TxnProducer claim, long timeoutMs, Reply<TxnProducer> reply) {}
+    private record Write(TxnProducer producer, long timeoutMs, Reply<TxnProducer> reply) {}
 
     private final PartitionName partition;
     private final Loop loop;
@@ -47,16 +47,16 @@ final class TransactionVerifier {
         this.coordinator = coordinator;
     }
 
-    void admit(TxnProducer claim, long timeoutMs, Reply<TxnProducer> reply) {
-        ProducerQueue queue = queues.get(claim.producerId());
+    void admit(TxnProducer producer, long timeoutMs, Reply<TxnProducer> reply) {
+        ProducerQueue queue = queues.get(producer.producerId());
         if (queue != null) {
-            queue.waiting.add(new Write(claim, timeoutMs, reply));
-        } else if (log.isInTransaction(claim.producerId(), claim.producerEpoch())) {
-            reply.ok(claim);
+            queue.waiting.add(new Write(producer, timeoutMs, reply));
+        } else if (log.isInTransaction(producer.producerId(), producer.producerEpoch())) {
+            reply.ok(producer);
         } else {
-            queue = new ProducerQueue(claim.producerId());
-            queues.put(claim.producerId(), queue);
-            queue.waiting.add(new Write(claim, timeoutMs, reply));
+            queue = new ProducerQueue(producer.producerId());
+            queues.put(producer.producerId(), queue);
+            queue.waiting.add(new Write(producer, timeoutMs, reply));
             queue.proceed(null);
         }
     }
@@ -96,18 +96,18 @@ final class TransactionVerifier {
             endVerification();
             while (!waiting.isEmpty()) {
                 Write next = waiting.element();
-                TxnProducer claim = next.claim();
-                if (claim.equals(confirmed) || log.isInTransaction(producerId, claim.producerEpoch())) {
-                    waiting.remove().reply().ok(claim);
+                TxnProducer producer = next.producer();
+                if (producer.equals(confirmed) || log.isInTransaction(producerId, producer.producerEpoch())) {
+                    waiting.remove().reply().ok(producer);
                     continue;
                 }
                 try {
-                    log.checkProducerEpoch(producerId, claim.producerEpoch());
+                    log.checkProducerEpoch(producerId, producer.producerEpoch());
                 } catch (ApiException fenced) {
                     waiting.remove().reply().fail(fenced);
                     continue;
                 }
-                Verification started = new Verification(this, claim, next.timeoutMs());
+                Verification started = new Verification(this, producer, next.timeoutMs());
                 verification = started;
                 started.ask();
                 return;
@@ -117,7 +117,7 @@ final class TransactionVerifier {
 
         void refuse(TxnProducer refused, ApiException failure) {
             endVerification();
-            while (!waiting.isEmpty() && waiting.element().claim().equals(refused)) {
+            while (!waiting.isEmpty() && waiting.element().producer().equals(refused)) {
                 waiting.remove().reply().fail(failure);
             }
             proceed(null);
@@ -134,15 +134,15 @@ final class TransactionVerifier {
     /** Asks about one claim until there is an answer to act on. */
     private final class Verification {
         final ProducerQueue queue;
-        final TxnProducer claim;
+        final TxnProducer producer;
         final Loop.Timer deadline;
         boolean overtaken;
         private long pauseMs = FIRST_PAUSE_MS;
-        private String lastHeard = "It did not answer.";
+        private String lastError = "It did not answer.";
 
-        Verification(ProducerQueue queue, TxnProducer claim, long timeoutMs) {
+        Verification(ProducerQueue queue, TxnProducer producer, long timeoutMs) {
             this.queue = queue;
-            this.claim = claim;
+            this.producer = producer;
             long waitMs = Math.max(MIN_WAIT_MS, Math.min(timeoutMs, MAX_WAIT_MS));
             this.deadline = loop.schedule(waitMs, () -> onTimeout(waitMs));
         }
@@ -150,7 +150,7 @@ final class TransactionVerifier {
         void ask() {
             overtaken = false;
             coordinator.confirm(
-                    claim,
+                    producer,
                     partition,
                     Reply.of(epoch -> onLoop(() -> onConfirmed(epoch)), failure -> onLoop(() -> onRefused(failure))));
         }
@@ -162,34 +162,34 @@ final class TransactionVerifier {
                 // It has not heard that it was deposed, nor that its successor has ended the transaction.
                 onRefused(new ApiException(ErrorCode.NOT_COORDINATOR, "An earlier coordinator answered."));
             } else {
-                queue.proceed(claim);
+                queue.proceed(producer);
             }
         }
 
         private int lastMarkersCoordinator() {
-            return log.producer(claim.producerId())
+            return log.producer(producer.producerId())
                     .map(known -> known.coordinatorEpoch().orElse(0))
                     .orElse(0);
         }
 
         private void onRefused(ApiException failure) {
-            if (MAY_PASS.contains(failure.code())) {
-                lastHeard = failure.getMessage();
+            if (RETRIABLE.contains(failure.code())) {
+                lastError = failure.getMessage();
                 loop.schedule(pauseMs, () -> ifCurrent(this::ask));
                 pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS);
             } else {
                 // Whatever became of the coordinator's own write, this one has not happened.
-                queue.refuse(claim, new ApiException(failure.code(), failure.getMessage()));
+                queue.refuse(producer, new ApiException(failure.code(), failure.getMessage()));
             }
         }
 
         private void onTimeout(long waitMs) {
             queue.refuse(
-                    claim,
+                    producer,
                     new ApiException(
                             ErrorCode.TIMED_OUT,
                             "%s stored nothing: the coordinator of '%s' did not confirm the transaction within %d ms. %s"
-                                    .formatted(partition, claim.transactionalId(), waitMs, lastHeard)));
+                                    .formatted(partition, producer.transactionalId(), waitMs, lastError)));
         }
 
         private void onLoop(Runnable task) {

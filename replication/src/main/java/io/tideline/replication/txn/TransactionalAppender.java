@@ -23,7 +23,7 @@ import java.util.OptionalLong;
 
 /** Begins and ends transactions on a leader's log. Call it on the replica's loop. */
 public final class TransactionalAppender {
-    private static final int MAX_NOTES = 10_000;
+    private static final int MAX_REMEMBERED = 10_000;
 
     private record Decision(int coordinatorEpoch, long serial) {}
 
@@ -32,7 +32,7 @@ public final class TransactionalAppender {
     private final LocalPartition replica;
     private final Log log;
     private final PartitionAppender appender;
-    private final TransactionVerifier guard;
+    private final TransactionVerifier verifier;
 
     /** For a producer whose markers leave its epoch alone, so that the log cannot tell one from the next. */
     private final Map<Long, Decision> lastDecisions = new LinkedHashMap<>();
@@ -45,7 +45,7 @@ public final class TransactionalAppender {
         this.replica = replica;
         this.log = log;
         this.appender = appender;
-        this.guard = new TransactionVerifier(replica.name(), replica.loop(), log, coordinator);
+        this.verifier = new TransactionVerifier(replica.name(), replica.loop(), log, coordinator);
     }
 
     /**
@@ -55,14 +55,14 @@ public final class TransactionalAppender {
      * @param giveBack runs once, when the batch is the caller's again
      */
     public void append(
-            TxnProducer claim, ByteBuffer batch, long timeoutMs, Reply<AppendInfo> reply, Runnable giveBack) {
+            TxnProducer producer, ByteBuffer batch, long timeoutMs, Reply<AppendInfo> reply, Runnable giveBack) {
         assert replica.loop().inLoop();
         int sequence = BatchView.of(batch).baseSequence();
-        noteOffer(claim, sequence);
+        noteOffer(producer, sequence);
         Reply<TxnProducer> admitted = Reply.of(
                 confirmed -> {
                     try {
-                        checkComesFirst(claim, sequence);
+                        checkComesFirst(producer, sequence);
                         appender.append(batch, Acks.ALL, timeoutMs, reply);
                     } catch (ApiException early) {
                         appender.refuse(early, timeoutMs, reply);
@@ -74,27 +74,27 @@ public final class TransactionalAppender {
                     giveBack.run();
                     reply.fail(failure);
                 });
-        guard.admit(claim, timeoutMs, admitted);
+        verifier.admit(producer, timeoutMs, admitted);
     }
 
     /**
      * For a tenant that writes on a producer's behalf. It may store a {@link #nextBatch} during {@code reply.ok}, and no later: after
      * that a marker may have ended the transaction. The answer comes on the loop, perhaps before this returns.
      */
-    public void admit(TxnProducer claim, long timeoutMs, Reply<TxnProducer> reply) {
+    public void admit(TxnProducer producer, long timeoutMs, Reply<TxnProducer> reply) {
         assert replica.loop().inLoop();
-        guard.admit(claim, timeoutMs, reply);
+        verifier.admit(producer, timeoutMs, reply);
     }
 
     /** The records as the next batch of an admitted producer, ready for {@code LeaderAppender.store}. */
-    public ByteBuffer nextBatch(TxnProducer claim, BatchBuilder records) {
-        int sequence = log.producer(claim.producerId())
-                .filter(known -> known.epoch() == claim.producerEpoch())
+    public ByteBuffer nextBatch(TxnProducer producer, BatchBuilder records) {
+        int sequence = log.producer(producer.producerId())
+                .filter(known -> known.epoch() == producer.producerEpoch())
                 .map(ActiveProducer::lastSequence)
                 .filter(OptionalInt::isPresent)
                 .map(last -> BatchView.sequenceAfter(last.getAsInt(), 1))
                 .orElse(0);
-        return records.buildTransactional(Compression.NONE, claim.producerId(), claim.producerEpoch(), sequence);
+        return records.buildTransactional(Compression.NONE, producer.producerId(), producer.producerEpoch(), sequence);
     }
 
     /**
@@ -130,7 +130,7 @@ public final class TransactionalAppender {
     }
 
     public void close(ApiException notLeader) {
-        guard.close(notLeader);
+        verifier.close(notLeader);
     }
 
     private void storeMarker(TransactionEnd end, OptionalLong serial) {
@@ -140,7 +140,7 @@ public final class TransactionalAppender {
         appender.storeMarker(end);
         if (!end.bumpsEpoch()) {
             // One that bumps the epoch fences the writes that it overtook, and has no bearing on later ones.
-            guard.onMarker(end.producerId());
+            verifier.onMarker(end.producerId());
             serial.ifPresent(
                     number -> note(lastDecisions, end.producerId(), new Decision(end.coordinatorEpoch(), number)));
         }
@@ -154,40 +154,40 @@ public final class TransactionalAppender {
                 && serial.getAsLong() <= last.serial();
     }
 
-    private void noteOffer(TxnProducer claim, int sequence) {
-        if (claim.addsPartitions() || log.knowsProducer(claim.producerId())) {
+    private void noteOffer(TxnProducer producer, int sequence) {
+        if (producer.addsPartitions() || log.knowsProducer(producer.producerId())) {
             return;
         }
-        Sequence first = firstOffered.get(claim.producerId());
+        Sequence first = firstOffered.get(producer.producerId());
         if (first == null
-                || first.producerEpoch() < claim.producerEpoch()
-                || (first.producerEpoch() == claim.producerEpoch() && sequence < first.number())) {
-            note(firstOffered, claim.producerId(), new Sequence(claim.producerEpoch(), sequence));
+                || first.producerEpoch() < producer.producerEpoch()
+                || (first.producerEpoch() == producer.producerEpoch() && sequence < first.number())) {
+            note(firstOffered, producer.producerId(), new Sequence(producer.producerEpoch(), sequence));
         }
     }
 
     /** Were a pipelined batch stored after the one before it had been refused, that one could never follow. */
-    private void checkComesFirst(TxnProducer claim, int sequence) {
-        if (log.knowsProducer(claim.producerId())) {
-            firstOffered.remove(claim.producerId());
+    private void checkComesFirst(TxnProducer producer, int sequence) {
+        if (log.knowsProducer(producer.producerId())) {
+            firstOffered.remove(producer.producerId());
             return;
         }
-        Sequence first = firstOffered.get(claim.producerId());
-        int offered = first != null && first.producerEpoch() == claim.producerEpoch() ? first.number() : sequence;
-        int expected = claim.addsPartitions() ? 0 : offered;
+        Sequence first = firstOffered.get(producer.producerId());
+        int offered = first != null && first.producerEpoch() == producer.producerEpoch() ? first.number() : sequence;
+        int expected = producer.addsPartitions() ? 0 : offered;
         if (sequence != expected) {
             throw new ApiException(
                     ErrorCode.OUT_OF_ORDER_SEQUENCE,
                     "Producer %d (epoch %d) sent sequence %d to %s, but %d comes first. Nothing was stored."
-                            .formatted(claim.producerId(), claim.producerEpoch(), sequence, replica, expected));
+                            .formatted(producer.producerId(), producer.producerEpoch(), sequence, replica, expected));
         }
     }
 
-    private static <T> void note(Map<Long, T> notes, long producerId, T note) {
-        notes.remove(producerId);
-        notes.put(producerId, note);
-        if (notes.size() > MAX_NOTES) {
-            notes.remove(notes.keySet().iterator().next());
+    private static <T> void note(Map<Long, T> table, long producerId, T note) {
+        table.remove(producerId);
+        table.put(producerId, note);
+        if (table.size() > MAX_REMEMBERED) {
+            table.remove(table.keySet().iterator().next());
         }
     }
 }

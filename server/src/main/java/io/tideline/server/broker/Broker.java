@@ -80,7 +80,7 @@ public final class Broker {
     private final DiskWatchdog watchdog;
     private final ReplicaThreads threads;
     private final MetadataCopy metadataCopy;
-    private final MetadataEventLoop agent;
+    private final MetadataEventLoop metadataLoop;
     private final FailureDetector failureDetector;
     private final AlterPartitionSender proposals;
     private final BackgroundFlusher backgroundFlusher;
@@ -96,7 +96,7 @@ public final class Broker {
     private final LogScheduler logScheduler;
     private final TrafficMeters traffic;
     private final BrokerStatusReporter reporter;
-    private final CompletableFuture<String> expelled = new CompletableFuture<>();
+    private final CompletableFuture<String> fatalError = new CompletableFuture<>();
     /** The epoch that a clean stop may vouch for: this run's, or until it has one, that of the last clean stop. */
     private volatile OptionalLong cleanEpoch;
 
@@ -136,7 +136,7 @@ public final class Broker {
                 Set.of());
         Wiring wiring = new Wiring(new LocalAssignmentResolver(config.id(), config.settings()));
         this.metadataCopy = new MetadataCopy(platform.logs(), platform.coordination(), threads.maintenance());
-        this.agent = new MetadataEventLoop(
+        this.metadataLoop = new MetadataEventLoop(
                 new MetadataEventLoop.Plan(
                         self, config.controllerPolicy(), config.joinTimeout().toMillis()),
                 platform.metadata(),
@@ -190,15 +190,16 @@ public final class Broker {
                         transactions.check()),
                 platform.logs(),
                 meters);
-        this.partitions = new PartitionRouter(config.id(), replicas, agent::lastError);
-        this.topics =
-                new TopicOperations(agent.controller()::submit, config, platform.random(), CallerRights.UNCHECKED);
+        this.partitions = new PartitionRouter(config.id(), replicas, metadataLoop::lastError);
+        this.topics = new TopicOperations(
+                metadataLoop.controller()::submit, config, platform.random(), CallerRights.UNCHECKED);
 
         this.incidents = new IncidentLog(config.id(), platform.logs());
-        this.inspector = new ClusterInspector(config.id(), partitions, platform, incidents, agent::lastError);
-        this.logScheduler = new LogScheduler(platform, replicas, threads, config, expelled::complete);
+        this.inspector = new ClusterInspector(config.id(), partitions, platform, incidents, metadataLoop::lastError);
+        this.logScheduler = new LogScheduler(platform, replicas, threads, config, fatalError::complete);
         this.traffic = TrafficMeters.in(meters);
-        this.reporter = new BrokerStatusReporter(partitions, groups, traffic, incidents, platform, agent::lastError);
+        this.reporter =
+                new BrokerStatusReporter(partitions, groups, traffic, incidents, platform, metadataLoop::lastError);
     }
 
     public void start() {
@@ -207,7 +208,7 @@ public final class Broker {
         writers.add(threads.logManagerLoop());
         watchdog.start(writers, this::onStall);
         failureDetector.start();
-        agent.start();
+        metadataLoop.start();
         logScheduler.start();
     }
 
@@ -216,12 +217,12 @@ public final class Broker {
     }
 
     public boolean isReady() {
-        return replicas.isServing() && !stopping && !stalled && agent.hasAppliedMetadata();
+        return replicas.isServing() && !stopping && !stalled && metadataLoop.hasAppliedMetadata();
     }
 
     /** Completes with the reason if the broker cannot join its cluster, has lost its place in it, or has no disk left. */
-    public CompletableFuture<String> expelled() {
-        return expelled;
+    public CompletableFuture<String> fatalError() {
+        return fatalError;
     }
 
     public PartitionRouter partitions() {
@@ -244,7 +245,7 @@ public final class Broker {
         return transactions.ids();
     }
 
-    public TransactionPeers transactionExchange() {
+    public TransactionPeers transactionPeers() {
         return transactions;
     }
 
@@ -253,12 +254,12 @@ public final class Broker {
     }
 
     void changeAccess(AccessChange change, Reply<MetadataImage> reply) {
-        agent.controller().submit(new ChangeAccess(change), reply);
+        metadataLoop.controller().submit(new ChangeAccess(change), reply);
     }
 
     /** As {@link MetadataRecovery#recover}. */
     public void recover(Set<Integer> without, boolean execute, Reply<MetadataRecovery.Outcome> reply) {
-        agent.recover(without, execute, reply);
+        metadataLoop.recover(without, execute, reply);
     }
 
     public IncidentLog incidents() {
@@ -306,7 +307,8 @@ public final class Broker {
         if (request.getRelay()) {
             proposals.relay(request);
         } else if (replicas.belongsTo(request.getClusterId())) {
-            agent.controller()
+            metadataLoop
+                    .controller()
                     .propose(
                             request.getBrokerId(),
                             request.getBrokerEpoch(),
@@ -319,13 +321,13 @@ public final class Broker {
     /** Completes once others lead this broker's partitions. Without ZooKeeper that is never, so bound the wait. */
     public CompletableFuture<Void> handOver() {
         stopping = true;
-        return agent.handOver();
+        return metadataLoop.handOver();
     }
 
     /** Completes once nothing is using the logs. */
     public CompletableFuture<Void> stopServing() {
         stopping = true;
-        agent.close();
+        metadataLoop.close();
         failureDetector.close();
         logScheduler.stop();
         backgroundFlusher.stop();
@@ -344,7 +346,7 @@ public final class Broker {
     }
 
     private void onSuspects(Set<Long> brokerEpochs) {
-        agent.suspect(brokerEpochs);
+        metadataLoop.suspect(brokerEpochs);
         if (!brokerEpochs.isEmpty()) {
             backgroundFlusher.onPeerLost();
         }
@@ -360,7 +362,7 @@ public final class Broker {
             LOG.info("The disk answers again");
         }
         stalled = isStalled;
-        agent.requestHandoff(isStalled);
+        metadataLoop.requestHandoff(isStalled);
     }
 
     private String randomId() {
@@ -369,12 +371,12 @@ public final class Broker {
 
     /** The calls that go between the cluster agent and the replicas, neither of which knows the other. */
     private final class Wiring implements MetadataEventLoop.Host, ControllerChannel {
-        private final LocalAssignmentResolver rota;
+        private final LocalAssignmentResolver assignments;
         private final ZooKeeperClockReader zooKeeperClock =
                 new ZooKeeperClockReader(config.id(), platform.metadata(), platform.clock());
 
-        Wiring(LocalAssignmentResolver rota) {
-            this.rota = rota;
+        Wiring(LocalAssignmentResolver assignments) {
+            this.assignments = assignments;
         }
 
         @Override
@@ -399,7 +401,10 @@ public final class Broker {
                                     .map(member -> new BrokerRuns.LastRun(member.incarnation(), member.directories())));
             if (last.isPresent()) {
                 StaleLogs.mark(
-                        platform.logs(), rota.resolve(view, 0).assignments().values(), last.get(), superseded);
+                        platform.logs(),
+                        assignments.resolve(view, 0).assignments().values(),
+                        last.get(),
+                        superseded);
             }
             return directories;
         }
@@ -412,11 +417,11 @@ public final class Broker {
             proposals.onView(view, brokerEpoch);
             groups.onView(view);
             transactions.onView(view);
-            replicas.apply(rota.resolve(view, brokerEpoch));
+            replicas.apply(assignments.resolve(view, brokerEpoch));
             partitions.onView(view);
             failoverGate.onView(view);
             // Last, so that the replicas still hear who leads in this broker's place.
-            rota.unreadableSettings().ifPresent(reason -> {
+            assignments.unreadableSettings().ifPresent(reason -> {
                 throw new SettingException(reason);
             });
         }
@@ -428,7 +433,7 @@ public final class Broker {
 
         @Override
         public void onCannotJoin(String reason) {
-            expelled.complete(reason);
+            fatalError.complete(reason);
         }
 
         @Override
@@ -438,12 +443,12 @@ public final class Broker {
 
         @Override
         public void checkVersion(TopicId topic, int partition, int version, Consumer<Boolean> isCurrent) {
-            agent.checkVersion(topic, partition, version, isCurrent);
+            metadataLoop.checkVersion(topic, partition, version, isCurrent);
         }
 
         @Override
         public void confirmDeleted(TopicId topic) {
-            agent.confirmDeleted(topic);
+            metadataLoop.confirmDeleted(topic);
         }
     }
 }

@@ -20,9 +20,9 @@ public final class FailoverGate {
 
     // Guarded by this. A connection waits for one answer at a time, which bounds the list.
     private final List<Runnable> held = new ArrayList<>();
-    private boolean troubled;
-    private boolean shut;
-    private long troubles;
+    private boolean failingOver;
+    private boolean closed;
+    private long failovers;
 
     FailoverGate(Loop loop) {
         this.loop = loop;
@@ -31,7 +31,7 @@ public final class FailoverGate {
     /** Runs {@code answer} at once, unless leaders are about to change. It must not block. */
     public void pass(Runnable answer) {
         synchronized (this) {
-            if (shut) {
+            if (closed) {
                 held.add(answer);
                 return;
             }
@@ -40,23 +40,23 @@ public final class FailoverGate {
     }
 
     void onView(MetadataImage view) {
-        onTrouble(isFailingOver(view));
+        onFailover(isFailingOver(view));
     }
 
-    synchronized void onTrouble(boolean now) {
-        if (now && !troubled) {
-            long trouble = ++troubles;
-            shut = true;
-            loop.schedule(LONGEST_MS, () -> open(trouble));
+    synchronized void onFailover(boolean now) {
+        if (now && !failingOver) {
+            long failover = ++failovers;
+            closed = true;
+            loop.schedule(LONGEST_MS, () -> open(failover));
         } else if (!now) {
-            open(troubles);
+            open(failovers);
         }
-        troubled = now;
+        failingOver = now;
     }
 
-    private synchronized void open(long trouble) {
-        if (trouble == troubles) {
-            shut = false;
+    private synchronized void open(long failover) {
+        if (failover == failovers) {
+            closed = false;
             held.forEach(loop::execute);
             held.clear();
         }

@@ -87,7 +87,7 @@ public final class GrpcListener {
     private static List<ServerServiceDefinition> peerServices(Broker broker, EventLoops loops) {
         return List.of(
                 new ControllerService(broker).bindService(),
-                new TransactionPeerService(broker.transactionExchange()).bindService(),
+                new TransactionPeerService(broker.transactionPeers()).bindService(),
                 new ReporterService(broker.reporter()).bindService(),
                 ServerServiceDefinition.builder(ReplicationGrpc.SERVICE_NAME)
                         .addMethod(

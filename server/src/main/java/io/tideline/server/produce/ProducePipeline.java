@@ -44,7 +44,7 @@ import org.slf4j.LoggerFactory;
 public final class ProducePipeline {
     private static final Logger LOG = LoggerFactory.getLogger(ProducePipeline.class);
     /** Few enough that connections take turns at the inflating threads. */
-    private static final int BATCHES_PER_TRIP = 32;
+    private static final int BATCHES_PER_TASK = 32;
 
     private static final long USUAL_MAX_RATIO = 32;
     private static final long ALWAYS_USUAL_BYTES = 1 << 20;
@@ -73,27 +73,27 @@ public final class ProducePipeline {
     private final PartitionRouter partitions;
     private final CallerRights access;
     private final Loop loop;
-    private final Executor inflaters;
-    private final Executor largeInflaters;
+    private final Executor validators;
+    private final Executor largeValidators;
     private final TrafficMeters meters;
     private final Queue<Append> waiting = new ArrayDeque<>();
     private final WaitingBatches memory;
-    private boolean inflating;
+    private boolean validating;
 
     public ProducePipeline(
             PartitionRouter partitions,
             CallerRights access,
             Loop loop,
-            Executor inflaters,
-            Executor largeInflaters,
+            Executor validators,
+            Executor largeValidators,
             TrafficMeters meters,
             WaitingBatches memory) {
         this.memory = memory;
         this.access = access;
         this.partitions = partitions;
         this.loop = loop;
-        this.inflaters = inflaters;
-        this.largeInflaters = largeInflaters;
+        this.validators = validators;
+        this.largeValidators = largeValidators;
         this.meters = meters;
     }
 
@@ -101,7 +101,7 @@ public final class ProducePipeline {
     public void append(Write write, Reply<AppendInfo> reply) {
         assert loop.inLoop();
         Append append = new Append(write, reply);
-        if (inflating || append.isCompressed() || write.transaction() != null) {
+        if (validating || append.isCompressed() || write.transaction() != null) {
             memory.addBatch(append.size);
             append.counted = true;
         }
@@ -110,9 +110,9 @@ public final class ProducePipeline {
     }
 
     private void drain() {
-        while (!inflating && !waiting.isEmpty()) {
+        while (!validating && !waiting.isEmpty()) {
             if (waiting.element().isCompressed()) {
-                inflating = true;
+                validating = true;
                 // At the end of this turn, so that the rest of the request makes the same trip.
                 loop.execute(this::validateElsewhere);
             } else {
@@ -125,10 +125,10 @@ public final class ProducePipeline {
 
     private void validateElsewhere() {
         List<Append> group = new ArrayList<>();
-        while (!waiting.isEmpty() && group.size() < BATCHES_PER_TRIP) {
+        while (!waiting.isEmpty() && group.size() < BATCHES_PER_TASK) {
             group.add(waiting.remove());
         }
-        inflaters.execute(() -> {
+        validators.execute(() -> {
             group.forEach(Append::validate);
             validateLarge(group);
         });
@@ -137,8 +137,8 @@ public final class ProducePipeline {
     /** One batch at a time, so that connections take turns. Then the whole group goes on, in its order. */
     private void validateLarge(List<Append> group) {
         for (Append append : group) {
-            if (append.awaitsLargeInflater) {
-                largeInflaters.execute(() -> {
+            if (append.awaitsLargeValidator) {
+                largeValidators.execute(() -> {
                     append.validate();
                     validateLarge(group);
                 });
@@ -146,7 +146,7 @@ public final class ProducePipeline {
             }
         }
         loop.execute(() -> {
-            inflating = false;
+            validating = false;
             group.forEach(Append::dispatch);
             drain();
         });
@@ -161,8 +161,8 @@ public final class ProducePipeline {
         /** Where the batch goes, once it has been found valid. */
         private @Nullable Replica target;
 
-        private @Nullable TxnProducer claim;
-        private boolean awaitsLargeInflater;
+        private @Nullable TxnProducer producer;
+        private boolean awaitsLargeValidator;
         private boolean counted;
 
         Append(Write write, Reply<AppendInfo> reply) {
@@ -177,8 +177,8 @@ public final class ProducePipeline {
         }
 
         void validate() {
-            boolean large = awaitsLargeInflater;
-            awaitsLargeInflater = false;
+            boolean large = awaitsLargeValidator;
+            awaitsLargeValidator = false;
             try {
                 Transaction transaction = write.transaction();
                 if (transaction != null) {
@@ -190,10 +190,10 @@ public final class ProducePipeline {
                 InternalTopic.refuse(write.partition().topic(), "write to it");
                 Replica replica = partitions.replica(write.partition());
                 if (!validateWithin(replica.config(), large)) {
-                    awaitsLargeInflater = true;
+                    awaitsLargeValidator = true;
                     return;
                 }
-                claim = claimOfBatch();
+                producer = producerOfBatch();
                 target = replica;
                 return;
             } catch (ApiException refused) {
@@ -250,7 +250,7 @@ public final class ProducePipeline {
             }
         }
 
-        private @Nullable TxnProducer claimOfBatch() {
+        private @Nullable TxnProducer producerOfBatch() {
             BatchView header = BatchView.of(batch);
             if (!header.isTransactional()) {
                 return null;
@@ -269,11 +269,11 @@ public final class ProducePipeline {
             boolean handedOver = false;
             try {
                 Leader leader = replica.leader();
-                if (claim == null) {
+                if (producer == null) {
                     leader.appender().append(batch, write.acks(), write.timeoutMs(), this);
                 } else {
                     handedOver = true;
-                    leader.transactions().append(claim, batch, write.timeoutMs(), this, this::release);
+                    leader.transactions().append(producer, batch, write.timeoutMs(), this, this::release);
                 }
             } catch (ApiException notLeader) {
                 if (!handedOver) {

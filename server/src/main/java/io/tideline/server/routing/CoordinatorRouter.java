@@ -72,9 +72,9 @@ public final class CoordinatorRouter<M extends CoordinatorStateMachine> implemen
 
     /** For an operation that calls {@link CoordinatorLog#appendInTransaction}. */
     public <T> void submitInTransaction(
-            String key, TxnProducer claim, CoordinatorRuntime.Operation<M, T> operation, Reply<T> reply) {
+            String key, TxnProducer producer, CoordinatorRuntime.Operation<M, T> operation, Reply<T> reply) {
         Reply<T> guarded = GuardedReply.of(reply);
-        withShard(key, guarded, runtime -> runtime.submitInTransaction(claim, operation, guarded));
+        withShard(key, guarded, runtime -> runtime.submitInTransaction(producer, operation, guarded));
     }
 
     private <T> void withShard(String key, Reply<T> reply, Consumer<CoordinatorRuntime<M>> action) {
@@ -125,14 +125,14 @@ public final class CoordinatorRouter<M extends CoordinatorStateMachine> implemen
     }
 
     /** A machine that is still loading misses the news, and must look for itself when it starts. */
-    public void tellAll(Consumer<M> news) {
+    public void tellAll(Consumer<M> event) {
         for (PartitionName name : led()) {
-            partitions.get().ifLeading(name, leader -> shardOf(leader).tell(news));
+            partitions.get().ifLeading(name, leader -> shardOf(leader).tell(event));
         }
     }
 
     /** Shows the leader's machine as it is, committed or not, if it has one of ours that has loaded. On its loop. */
-    public void glance(String leadersTopic, Leader leader, Consumer<M> look) {
+    public void inspect(String leadersTopic, Leader leader, Consumer<M> look) {
         if (leadersTopic.equals(topic)) {
             shardOf(leader).tell(look);
         }

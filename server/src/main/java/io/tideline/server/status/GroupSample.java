@@ -161,7 +161,7 @@ final class GroupSample {
                 shard,
                 leader -> {
                     List<T> found = new ArrayList<>();
-                    shards.glance(shard.topic(), leader, table -> found.addAll(question.apply(table)));
+                    shards.inspect(shard.topic(), leader, table -> found.addAll(question.apply(table)));
                     return found;
                 },
                 Reply.<List<T>>of(answer::complete, moved -> answer.complete(List.of())));

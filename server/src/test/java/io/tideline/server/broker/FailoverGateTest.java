@@ -31,20 +31,20 @@ class FailoverGateTest {
     @Test
     void answersWaitForTheElection() {
         ask("before");
-        gate.onTrouble(true);
+        gate.onFailover(true);
         ask("during");
         assertThat(answered).containsExactly("before");
 
-        gate.onTrouble(false);
+        gate.onFailover(false);
         assertThat(answered).containsExactly("before", "during");
     }
 
     @Test
     void troubleThatLastsHoldsAnswersOnlyAtItsStart() {
-        gate.onTrouble(true);
+        gate.onFailover(true);
         ask("early");
         timers.get(0).run();
-        gate.onTrouble(true);
+        gate.onFailover(true);
         ask("late");
 
         assertThat(answered).containsExactly("early", "late");
@@ -52,9 +52,9 @@ class FailoverGateTest {
 
     @Test
     void theLimitOfOneFailoverDoesNotEndTheNext() {
-        gate.onTrouble(true);
-        gate.onTrouble(false);
-        gate.onTrouble(true);
+        gate.onFailover(true);
+        gate.onFailover(false);
+        gate.onFailover(true);
         ask("second");
         timers.get(0).run();
 
