@@ -5,11 +5,11 @@ import io.tideline.log.read.LogSlice;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** How much of a log a consumer sees. */
+/** How much of a log a consumer sees, as its {@code isolation.level} chooses (KIP-98). */
 public enum IsolationLevel {
     /** All that is below the high watermark, whatever becomes of its transaction. */
     READ_UNCOMMITTED,
-    /** All that is below the last stable offset, with word of which transactions to skip. */
+    /** All that is below the last stable offset, with a list of the aborted transactions to skip. */
     READ_COMMITTED;
 
     public LogSlice read(Log log, long offset, long maxOffsetExclusive, int maxBytes) throws IOException {
@@ -18,7 +18,7 @@ public enum IsolationLevel {
                 : log.read(offset, maxOffsetExclusive, maxBytes);
     }
 
-    /** Null if {@link #read} might block. */
+    /** Returns null if {@link #read} might block. */
     public @Nullable LogSlice tryRead(Log log, long offset, long maxOffsetExclusive, int maxBytes) throws IOException {
         return log.tryRead(offset, maxOffsetExclusive, maxBytes, this == READ_COMMITTED);
     }

@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.concurrent.Executor;
 
 /**
- * Where replicas run. Each kind of disk work has its own pool, so that a backlog of one delays no other. Every task of a
- * pool has a waiter, which bounds their number.
+ * The threads that replicas run on. Each kind of disk work has its own pool, so that a backlog of one delays no other.
+ * Every task of a pool has a waiter, which bounds their number.
  *
  * @param loops each partition belongs to one of these. They must never block.
  * @param logManagerLoop opens and retires logs, and may block

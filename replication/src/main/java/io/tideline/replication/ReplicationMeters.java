@@ -3,6 +3,7 @@ package io.tideline.replication;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 
+/** The counters of one broker's elections, ISR shrinks and expansions, truncations and replicated bytes. */
 public record ReplicationMeters(
         Counter elections,
         Counter isrShrinks,

@@ -21,11 +21,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Fsyncs all of a broker's logs soon after they are written, which bounds what a power loss on every broker can take. No
- * ack waits for it. Any thread may call it.
+ * The scheduler that fsyncs all of a broker's logs soon after they are written, which bounds what a power loss on every
+ * broker can take. No ack waits for it. Any thread may call it.
  *
- * <p>Each log directory has its own rounds, one at a time, so a hung fsync holds up no other disk. A round takes the logs that have been written since their last turn, oldest
- * first. Each log is queued at most once, and one that is idle not at all.
+ * <p>Each log directory has its own rounds, one at a time, so a hung fsync holds up no other disk. A round takes the
+ * logs that have been written since their last fsync, oldest first. Each log is queued at most once, and one that is
+ * idle not at all.
  */
 public final class BackgroundFlusher {
     private static final Logger LOG = LoggerFactory.getLogger(BackgroundFlusher.class);
@@ -72,7 +73,7 @@ public final class BackgroundFlusher {
         directories.values().forEach(Rounds::clear);
     }
 
-    /** @param onFlushed runs on {@code loop} after each of the log's turns */
+    /** @param onFlushed runs on {@code loop} after each background fsync of the log */
     Handle handleFor(Log log, Loop loop, Runnable onFlushed) {
         return new Handle(log, loop, onFlushed);
     }
@@ -86,7 +87,7 @@ public final class BackgroundFlusher {
 
     /** The rounds of one log directory. */
     private final class Rounds {
-        // Guarded by this, which is never held during an fsync.
+        // These are guarded by this lock, which is never held during an fsync.
         private final FlushPace pace = new FlushPace(interval.toNanos(), nanoTime.getAsLong());
         private final Queue<QueuedFlush> nextRound = new ArrayDeque<>();
         private final Queue<QueuedFlush> thisRound = new ArrayDeque<>();
@@ -105,7 +106,7 @@ public final class BackgroundFlusher {
         }
 
         synchronized long oldestUnsyncedNanos() {
-            // Turns begin in the order in which they were queued.
+            // Fsyncs begin in the order in which they were queued.
             QueuedFlush oldest = !running.isEmpty() ? running.get(0) : nextRound.peek();
             return oldest == null ? 0 : nanoTime.getAsLong() - oldest.writtenNanos();
         }
@@ -136,8 +137,7 @@ public final class BackgroundFlusher {
                 fillThreads();
             } else if (!timerIsSet) {
                 timerIsSet = true;
-                // A timer that is set stays set, so a long one would oversleep a wait that an urgent round has
-                // shortened.
+                // The timer is never reset, so it must be short in case an urgent round shortens the wait.
                 timers.schedule(NANOSECONDS.toMillis(Math.min(waitNanos, pace.interval())) + 1, this::onTimer);
             }
         }
@@ -185,7 +185,9 @@ public final class BackgroundFlusher {
             this.onFlushed = onFlushed;
         }
 
-        /** Call on the log's loop after an append. All but the first call for a turn cost one read of a field. */
+        /**
+         * Call on the log's loop after an append. All but the first call before each fsync cost one read of a field.
+         */
         void onWritten() {
             if (!queued) {
                 queued = true;
@@ -194,7 +196,8 @@ public final class BackgroundFlusher {
         }
 
         private void flush() {
-            // Cleared before the log's end is read, so an append is either covered by this fsync or queues the next.
+            // The flag is cleared before the log's end is read, so an append is either covered by this fsync or queues
+            // the next.
             queued = false;
             try {
                 if (log.flushedOffset() < log.endOffset()) {

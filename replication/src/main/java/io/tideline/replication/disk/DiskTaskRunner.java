@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Takes one replica's blocking work off its loop, and brings the outcome back. Call it on that loop. */
+/** The runner of one replica's blocking work, which it takes off the loop and reports back on. Call it on that loop. */
 public final class DiskTaskRunner {
     private static final Logger LOG = LoggerFactory.getLogger(DiskTaskRunner.class);
     public static final long RETRY_MS = 1_000;
@@ -37,8 +37,8 @@ public final class DiskTaskRunner {
     }
 
     /**
-     * For work that a full disk may stop. A disk that has failed takes the replica out of service before the outcome is
-     * back, so a failed fsync is never repeated.
+     * Runs work that a full disk may stop, and retries it until it succeeds. A disk that has failed takes the replica
+     * out of service before the outcome is back, so a failed fsync is never repeated.
      */
     void untilDone(Work work, Runnable next) {
         untilDone(threads.fsyncs(), work, next);
@@ -65,7 +65,7 @@ public final class DiskTaskRunner {
                 next);
     }
 
-    /** No more work starts, and nothing follows from what is under way. */
+    /** After this no work starts, and the callbacks of work that is under way do not run. */
     public void abandon() {
         abandoned = true;
     }

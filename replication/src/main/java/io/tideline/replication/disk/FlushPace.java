@@ -4,16 +4,18 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 /**
- * Spaces the rounds of the {@link BackgroundFlusher} so that they cost a busy broker at most a thirtieth of its time,
- * even if every append had to wait for them, and three brokers on one machine a tenth. A broker is busy when tasks
- * queue on its event loops, whether for the CPU or behind an append that an fsync holds up. One that is not busy has no
- * throughput to lose, and is never slowed. Times are in nanoseconds. Not thread-safe.
+ * The pacing of the {@link BackgroundFlusher}'s rounds. It spaces them so that they cost a busy broker at most a
+ * thirtieth of its time, even if every append had to wait for them, and three brokers on one machine a tenth. A broker
+ * is busy when tasks queue on its event loops, whether for the CPU or behind an append that an fsync holds up. One that
+ * is not busy has no throughput to lose, and is never slowed. Times are in nanoseconds. Not thread-safe.
  */
 final class FlushPace {
     private static final int PERIOD_PER_ROUND_TIME = 30;
     private static final long BUSY_LOOP_DELAY = MILLISECONDS.toNanos(1);
 
-    /** Keeps a single slow round, as after a pause of the process, from leaving records unsynced for long. */
+    /**
+     * This limit keeps a single slow round, as after a pause of the process, from leaving records unsynced for long.
+     */
     private static final int MAX_GROWTH = 10;
 
     /** Linux writes dirty pages back at this age by default, so waiting longer would save nothing. */

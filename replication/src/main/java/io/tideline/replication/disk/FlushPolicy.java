@@ -5,8 +5,9 @@ import io.tideline.loop.Loop;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Applies {@code flush.messages} and {@code flush.ms} to one log. One fsync runs at a time and covers whatever was
- * appended before it began, so under load many batches share it. What they leave goes to the {@link BackgroundFlusher}.
+ * The policy that applies {@code flush.messages} and {@code flush.ms} to one log. One fsync runs at a time and covers
+ * whatever was appended before it began, so under load many batches share it. Records that those settings leave
+ * unsynced go to the {@link BackgroundFlusher}.
  */
 public final class FlushPolicy {
     private final Log log;
@@ -41,7 +42,7 @@ public final class FlushPolicy {
         });
     }
 
-    /** How much of the log this replica vouches for. */
+    /** The end of what counts as stored here: written, or fsynced if {@code flush.messages} is 1. */
     public long storedOffset() {
         return log.config().flushMessages() == 1 ? log.flushedOffset() : log.writtenOffset();
     }
@@ -69,7 +70,7 @@ public final class FlushPolicy {
         }
     }
 
-    /** Whatever the settings say. The records may be yet to come. */
+    /** Fsyncs up to this offset whatever the settings say, even if the records have yet to be appended. */
     public void flushTo(long offset) {
         demandedOffset = offset;
         flushIfDue();

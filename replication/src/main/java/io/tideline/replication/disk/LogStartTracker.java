@@ -4,7 +4,7 @@ import io.tideline.log.Log;
 import java.io.IOException;
 import java.util.function.Consumer;
 
-/** Moves one log's start forward, and knows how much of that move would survive a crash. */
+/** The tracker of one log's start offset. It advances the offset, and knows how much of that would survive a crash. */
 public final class LogStartTracker {
     private final Log log;
     private final DiskTaskRunner diskTasks;
@@ -25,7 +25,7 @@ public final class LogStartTracker {
         return stored;
     }
 
-    /** Only committed records are ever dropped, so it stops at the high watermark. */
+    /** Only committed records are ever dropped, so the start offset stops at the high watermark. */
     public void advanceTo(long offset) {
         long target = Math.min(offset, log.highWatermark());
         if (target <= log.startOffset()) {

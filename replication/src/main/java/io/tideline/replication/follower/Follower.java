@@ -28,10 +28,14 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A replica that copies one leader's log, in one epoch. */
+/**
+ * A replica that copies one leader's log, in one leader epoch. It subscribes with its last epoch and end offset,
+ * truncates if the leader finds that the logs diverge, and then appends what the leader sends. Kafka's counterpart is
+ * {@code ReplicaFetcherThread}.
+ */
 public final class Follower implements ReplicaRole, Subscriber {
     private static final Logger LOG = LoggerFactory.getLogger(Follower.class);
-    // Short at first: the usual refusal comes from the leader of a new partition, which has yet to open its log.
+    // The first retry is quick, as the usual refusal is from a new partition's leader that has yet to open its log.
     private static final long FIRST_RETRY_MS = 4;
     private static final long LAST_RETRY_MS = 500;
     private static final String DISK_IS_FULL = "the disk is nearly full";
@@ -110,11 +114,11 @@ public final class Follower implements ReplicaRole, Subscriber {
     public void onStreamLost(FollowerStream.Subscription from) {
         assert replica.loop().inLoop();
         if (from.equals(subscription)) {
-            // Only the first loss is news, and not each attempt to reconnect that fails.
+            // Only the first loss hurries the flusher, and not each attempt to reconnect that fails.
             if (retryMs == FIRST_RETRY_MS) {
                 services.backgroundFlusher().onPeerLost();
             }
-            // Any sooner, and it would only find the same failed stream.
+            // An earlier retry would only find the same failed stream.
             retryMs = Math.max(retryMs, FollowerStreams.RECONNECT_PAUSE_MS + FIRST_RETRY_MS);
             retryLater();
         }
@@ -168,7 +172,7 @@ public final class Follower implements ReplicaRole, Subscriber {
             retryLater("it sent offset " + chunk.getFromOffset() + " where the log ends at " + log.endOffset());
             return;
         }
-        // Before the append, because on a full disk this is what makes room for it.
+        // The offsets come first, because on a full disk a new log start offset is what makes room for the append.
         applyLeaderOffsets(chunk);
         if (subscription == null) {
             // Moving the log's start failed the replica, which closed this follower.
@@ -283,8 +287,9 @@ public final class Follower implements ReplicaRole, Subscriber {
     }
 
     /**
-     * Both logs agree up to where the leader's epoch ends in the shorter one. If we never had that epoch, the cut takes
-     * us back to an earlier one, and the next subscription asks about that.
+     * Truncates by leader epoch (KIP-101). Both logs agree up to where the leader's epoch ends in the shorter one. If
+     * this log never had that epoch, the truncation takes it back to an earlier one, and the next subscription asks
+     * about that (KIP-279).
      */
     private void truncate(Diverged leaders) {
         long ourEnd =
@@ -294,8 +299,9 @@ public final class Follower implements ReplicaRole, Subscriber {
     }
 
     /**
-     * The records that go were never committed, or are below the leader's start, unless an unclean election has come
-     * between. After one they are all set aside, because this replica's high watermark may trail what was committed.
+     * The records that are truncated were never committed, or are below the leader's start, unless an unclean election
+     * has come between. After one they are all set aside, because this replica's high watermark may trail what was
+     * committed.
      *
      * @param restart whether the log begins again at {@code offset}, from empty
      */

@@ -34,7 +34,7 @@ final class IncomingBatch {
         this.claim = budget.claim(size, () -> loop.execute(this::onGranted));
     }
 
-    /** Empty until the batch has its memory. */
+    /** Returns empty until the batch has its memory. */
     OptionalInt receivedBytes() {
         return bytes == null ? OptionalInt.empty() : OptionalInt.of(bytes.readableBytes());
     }

@@ -34,7 +34,7 @@ public final class ReassemblyBudget {
     private final long limitBytes;
     private final int maxBatches;
 
-    // Guarded by this. A follower has one claim at most, which bounds the queue.
+    // These are guarded by this. A follower has one claim at most, which bounds the queue.
     private final Set<Claim> waiting = new LinkedHashSet<>();
     private final Set<Claim> granted = new LinkedHashSet<>();
     private long usedBytes;

@@ -8,7 +8,10 @@ import io.tideline.v1.ErrorCode;
 import java.util.OptionalLong;
 import java.util.function.LongConsumer;
 
-/** Moves a leader's log start on request, and answers once no election or crash could move it back. */
+/**
+ * The leader's side of DeleteRecords (KIP-107). It advances the log start offset, and answers once no election or crash
+ * could move that back.
+ */
 public final class DeleteRecordsTracker {
     private static final long TIMEOUT_MS = 30_000;
 

@@ -16,8 +16,8 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Pushes a leader's log to one follower as it grows, at most a window of bytes ahead of what the follower reports. A large
- * batch is read and sent a piece at a time, so the leader never holds all of it.
+ * The sender of a leader's log to one follower. It pushes the log as it grows, at most a window of bytes ahead of what
+ * the follower reports. A large batch is read and sent a piece at a time, so the leader never holds all of it.
  */
 final class FollowerReplicator {
     private static final int CHUNK_BYTES = 512 << 10;
@@ -96,7 +96,7 @@ final class FollowerReplicator {
             return;
         }
         OutgoingBatch batch = large;
-        // A large batch was charged to the pace as a whole. It is not slowed down while it holds the follower's memory.
+        // A large batch was charged to the throttle whole. It is not slowed while it holds the follower's memory.
         int allowed = batch == null ? throttle.allowance(CHUNK_BYTES) : batch.nextPieceBytes();
         if (allowed == 0) {
             return;
@@ -115,7 +115,7 @@ final class FollowerReplicator {
         }
     }
 
-    /** Offsets ride on chunks. This sends them by themselves, when no chunk has come along to take them. */
+    /** Sends the high watermark and the other offsets in an empty chunk, if no chunk of batches has carried them. */
     void pushOffsets() {
         if (hasUnsentOffsets() && !waitingForRoom && inFlightBytes < WINDOW_BYTES) {
             send(Chunk.newBuilder(), Unpooled.EMPTY_BUFFER);
@@ -130,7 +130,7 @@ final class FollowerReplicator {
                 || lastSent.getFlushOffset() != flushOffset;
     }
 
-    /** Asks the follower to fsync this far, once this turn of the loop is over. */
+    /** Asks the follower to fsync this far, once the loop's current task is over. */
     void askToFlush(long offset) {
         if (offset != flushOffset) {
             flushOffset = offset;
@@ -138,7 +138,7 @@ final class FollowerReplicator {
         }
     }
 
-    /** Someone is waiting for that fsync, so the request does not wait for a chunk or a tick. */
+    /** Sends a new flush offset without waiting for a chunk or a tick, since a write is waiting for that fsync. */
     void pushFlushOffset() {
         if (!closed && lastSent.getFlushOffset() != flushOffset) {
             pushOffsets();
@@ -149,7 +149,7 @@ final class FollowerReplicator {
         return throttle;
     }
 
-    /** The follower has all that was sent, and more would have been but for a slow read or a slow heir. */
+    /** Whether the follower has all that was sent, and only a slow read or a leadership transfer holds back more. */
     boolean isLeaderLimited() {
         if (large != null) {
             return reading && large.followerHasAllSent();

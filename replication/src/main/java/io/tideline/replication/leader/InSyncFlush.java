@@ -6,8 +6,9 @@ import io.tideline.model.ApiException;
 import java.util.function.LongConsumer;
 
 /**
- * Has every in-sync replica fsync a leader's log up to an offset, whatever the topic's settings say. This is how a
- * coordinator's log gives the guarantee of {@code flush.messages=1} to the records that need it, and spares the rest.
+ * The leader's demand that every in-sync replica fsync the log up to an offset, whatever the topic's settings say. This
+ * is how a coordinator's log gives the guarantee of {@code flush.messages=1} to the records that need it, and spares
+ * the rest.
  */
 final class InSyncFlush {
     private final LongConsumer flushTo;
@@ -25,7 +26,7 @@ final class InSyncFlush {
         this.untilFlushed = new OffsetWaiters(loop, 0);
     }
 
-    /** Of all that has been appended so far. */
+    /** Requires an fsync of all that has been appended so far. */
     void require() {
         if (log.endOffset() > isr.requiredFlushOffset()) {
             isr.requireFlushTo(log.endOffset());

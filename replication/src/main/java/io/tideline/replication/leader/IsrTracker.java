@@ -17,8 +17,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A leader's knowledge of its followers in one epoch. It decides what is committed and who belongs in the ISR, and does
- * nothing else: time arrives as ticks.
+ * A leader's knowledge of its followers in one leader epoch. It decides how far the high watermark may advance, and
+ * when to shrink or expand the ISR. It does no I/O and reads no clock: time arrives as ticks.
  */
 final class IsrTracker {
     private static final class Progress {
@@ -29,14 +29,13 @@ final class IsrTracker {
         long brokerEpoch;
         boolean subscribed;
         long absentMs;
-        // Under steady load a follower is never at the very end, so lag is the time it takes to reach where the end
-        // was.
+        // Under load a follower is never at the very end, so its lag is the time it takes to reach an earlier end.
         long lagTarget;
         long lagMs;
-        // Its furthest report on the first large batch on its way to that target.
+        // The follower's furthest report on the first large batch on its way to that target.
         @Nullable
         Position furthestPiece;
-        // What it must fsync before it joins the ISR. 0 until it has caught up.
+        // The offset that the follower must fsync before it joins the ISR, or 0 until it has caught up.
         long flushOffset;
 
         Progress(int broker, long lagTarget) {
@@ -51,8 +50,7 @@ final class IsrTracker {
     private final Progress[] followers;
     private PartitionState state;
     private @Nullable AlterIsr proposed;
-    // flushedEnd <= requiredFlushOffset. Every member of the ISR has fsynced up to the first, and is asked for the
-    // second.
+    // Every member of the ISR has fsynced up to flushedEnd, and is asked for requiredFlushOffset, which is no lower.
     private long flushedEnd;
     private long requiredFlushOffset;
 
@@ -93,7 +91,7 @@ final class IsrTracker {
         return false;
     }
 
-    /** The follower's log is a prefix of the leader's. */
+    /** Call this only once the follower's log is known to be a prefix of the leader's. */
     void onSubscribed(int broker, long brokerEpoch) {
         Progress follower = progressOf(broker);
         follower.brokerEpoch = brokerEpoch;
@@ -164,7 +162,7 @@ final class IsrTracker {
         return false;
     }
 
-    /** False is the first sign of having been deposed, since followers leave for the new leader. */
+    /** Whether every in-sync follower is subscribed. A deposed leader first notices that they leave for the new one. */
     boolean isFollowedByAllInSync() {
         for (Progress follower : followers) {
             if (state.isr().contains(follower.broker) && !follower.subscribed) {
@@ -174,7 +172,9 @@ final class IsrTracker {
         return true;
     }
 
-    /** A follower has been gone for long enough to be out of the ISR, yet is not: this leader is cut off or deposed. */
+    /**
+     * Whether a follower is still in the ISR though long absent, which means that this leader is cut off or deposed.
+     */
     boolean areFollowersAbsent() {
         for (Progress follower : followers) {
             if (state.isr().contains(follower.broker) && follower.absentMs >= ReplicaRole.ABSENCE_LIMIT_MS) {
@@ -184,7 +184,7 @@ final class IsrTracker {
         return false;
     }
 
-    /** How far the high watermark may move, if it is not there already. */
+    /** How far the high watermark may advance. It stands still while the ISR is below min ISR (KIP-966). */
     long committedEnd(long leaderStoredOffset) {
         return state.hasEnoughInSync() ? lowestInSync(leaderStoredOffset, Position::getStoredOffset) : 0;
     }
@@ -212,8 +212,8 @@ final class IsrTracker {
     long lowestInSync(long leaders, ToLongFunction<Position> offset) {
         long lowest = leaders;
         for (Progress follower : followers) {
-            // A follower counts from the moment we propose it. The controller may store the proposal, and elect that
-            // follower, before we hear of either.
+            // A follower counts from the moment its ISR expansion is proposed (Kafka's maximal ISR, KIP-497). The
+            // controller may store the proposal, and elect that follower, before this leader hears of either.
             if (state.isr().contains(follower.broker)
                     || (proposed != null && proposed.joining().containsKey(follower.broker))) {
                 lowest = Math.min(lowest, offset.applyAsLong(follower.position));
@@ -231,7 +231,9 @@ final class IsrTracker {
         return lowest;
     }
 
-    /** The change to ask for now, if any. It stays proposed until a newer state arrives. */
+    /**
+     * The ISR shrink or expansion to ask the controller for now, if any. It stays proposed until a newer state arrives.
+     */
     Optional<AlterIsr> propose(
             long startOffset, long highWatermark, long leaderEnd, boolean leaderCanWrite, LiveBrokers liveBrokers) {
         if (proposed != null) {
@@ -327,7 +329,7 @@ final class IsrTracker {
     }
 
     private boolean hasCaughtUp(Progress follower, long startOffset, long highWatermark) {
-        // Our watermark may still trail our predecessor's, which could have committed anything below the epoch's start.
+        // The high watermark may trail the last leader's, which could have committed anything below this epoch's start.
         return follower.subscribed
                 && follower.lagMs < lagLimitMs
                 && follower.position.getStartOffset() >= startOffset

@@ -21,8 +21,8 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A replica that leads, for one epoch. It feeds its followers, and moves the high watermark by what they report. Clients
- * are served by its {@link #appender} and {@link #reads}. Call it only on the replica's loop.
+ * A replica that leads, for one leader epoch. It pushes its log to its followers, and advances the high watermark by
+ * what they report. Clients are served by its {@link #appender} and {@link #reads}. Call it only on the replica's loop.
  */
 public final class Leader implements ReplicaRole {
     private static final long TICK_MS = 100;
@@ -83,7 +83,7 @@ public final class Leader implements ReplicaRole {
         return appender;
     }
 
-    /** Any thread. */
+    /** Thread-safe, though of the reader only its view and its offsets are. */
     public LeaderReader reads() {
         return reads;
     }
@@ -96,14 +96,14 @@ public final class Leader implements ReplicaRole {
         return trims;
     }
 
-    /** Broker id to end offset, for this leader and each follower that has reported to it. */
+    /** The log end offsets by broker id, for this leader and each follower that has reported to it. */
     public Map<Integer, Long> endOffsets() {
         Map<Integer, Long> endOffsets = isr.endOffsets();
         endOffsets.put(services.brokerId(), log.endOffset());
         return endOffsets;
     }
 
-    /** About how much the replicas that a move is adding have left to copy. */
+    /** About how much the replicas that a reassignment is adding have left to copy. */
     public long bytesToMove() {
         Map<Integer, Long> ends = isr.endOffsets();
         long start = log.startOffset();
@@ -158,6 +158,7 @@ public final class Leader implements ReplicaRole {
         leadershipCheck.close(notLeader);
     }
 
+    /** Accepts a follower's subscription, or fences it if its leader epoch or broker epoch is not the current one. */
     public void onFollow(LeaderStream.Subscription subscription, Follow follow) {
         if (follow.getLeaderEpoch() != epoch) {
             subscription.refuse("it leads epoch " + epoch + ", not " + follow.getLeaderEpoch());
@@ -196,7 +197,8 @@ public final class Leader implements ReplicaRole {
             if (transfer.isTransferee(subscription.brokerId())) {
                 pushSoon();
             }
-            // Under load a joining follower is at the watermark only at moments like this one, which a tick would miss.
+            // Under load a joining follower is at the high watermark only at moments like this, which a tick would
+            // miss.
             if (!replica.state().isr().contains(subscription.brokerId()) || position.getCannotWrite()) {
                 proposeIsrChange();
             }
@@ -222,7 +224,7 @@ public final class Leader implements ReplicaRole {
         onLeft(replicator.subscription(), 0);
     }
 
-    /** Pushes once this turn of the loop is over, so that everything appended in it leaves as one chunk. */
+    /** Pushes once the loop's current task is over, so that everything appended in it leaves as one chunk. */
     private void pushSoon() {
         push.request();
     }
@@ -232,7 +234,10 @@ public final class Leader implements ReplicaRole {
         return isr.lowestOfAll(log.cleanedOffset(), Position::getCleanedOffset);
     }
 
-    /** If the follower's log is not a prefix of ours, tells it where to cut. */
+    /**
+     * Whether the follower's log is a prefix of this one. If not, tells it where to truncate, by leader epoch
+     * (KIP-101).
+     */
     private boolean checkIsPrefix(LeaderStream.Subscription subscription, Follow follow) {
         long theirEnd = follow.getPosition().getEndOffset();
         // An empty log starts at an offset that some leader had committed, so there is nothing to disagree on.
@@ -285,7 +290,7 @@ public final class Leader implements ReplicaRole {
         if (closed) {
             return;
         }
-        // A failed read drops its feed from the map.
+        // This iterates over a copy, because a failed read removes its replicator from the map.
         for (FollowerReplicator replicator : replicators.values().toArray(new FollowerReplicator[0])) {
             replicator.push();
             replicator.pushFlushOffset();
@@ -299,6 +304,7 @@ public final class Leader implements ReplicaRole {
         return Math.min(stuckAt, log.endOffset());
     }
 
+    /** Advances the high watermark to what the ISR has stored, and completes the requests that waited for it. */
     private void advanceHighWatermark() {
         if (closed) {
             return;
@@ -343,6 +349,7 @@ public final class Leader implements ReplicaRole {
         keepTicking();
     }
 
+    /** Asks the controller to shrink or expand the ISR if that is due, as Kafka's AlterPartition does. */
     private void proposeIsrChange() {
         if (!closed) {
             isr.propose(

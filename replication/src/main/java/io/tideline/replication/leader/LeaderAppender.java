@@ -22,9 +22,12 @@ import java.util.Set;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Appends to a leader's log, and holds each answer back until the write is as safe as it asked to be. */
+/** The writer of a leader's log. It holds each answer back until the write is as safe as its {@link Acks} ask. */
 public final class LeaderAppender implements PartitionAppender {
-    /** The refusals that a log gives wrongly if it lacks what a newer leader stored. A producer gives up on them. */
+    /**
+     * The errors that are fatal to a producer, and that a deposed leader could give wrongly because its log lacks what
+     * a newer leader stored. They are sent only after a leadership check.
+     */
     private static final Set<ErrorCode> FATAL_ERRORS =
             EnumSet.of(ErrorCode.OUT_OF_ORDER_SEQUENCE, ErrorCode.INVALID_TRANSACTION_STATE);
 
@@ -32,7 +35,10 @@ public final class LeaderAppender implements PartitionAppender {
     private static final Set<ErrorCode> RETRIED =
             EnumSet.of(ErrorCode.NOT_ENOUGH_REPLICAS, ErrorCode.STORAGE_FAILURE, ErrorCode.UNAVAILABLE);
 
-    /** It keeps leadership from racing round the replicas when all of them are short. */
+    /**
+     * How long appends must fail before the leader hands over, so that a shortage everywhere causes no rush of
+     * elections.
+     */
     private static final long SHORTAGE_GRACE_MS = 1_000;
 
     private final LocalPartition replica;
@@ -45,7 +51,10 @@ public final class LeaderAppender implements PartitionAppender {
     private final OffsetWaiters untilStored;
     private final OffsetWaiters untilCommitted;
 
-    /** Set from an append that the log had no means for, such as a file descriptor, until one succeeds. */
+    /**
+     * This timer is set from when an append fails for want of a resource, such as a file descriptor, until one
+     * succeeds.
+     */
     private Loop.@Nullable Timer shortage;
 
     private boolean shortageLasts;
@@ -122,7 +131,10 @@ public final class LeaderAppender implements PartitionAppender {
         return appended;
     }
 
-    /** False if another replica should lead: the disk is full, the log is stuck, or appends have been failing for a while. */
+    /**
+     * Returns false if another replica should lead: the disk is full, the log is stuck, or appends have been failing
+     * for a while.
+     */
     boolean canStore() {
         return log.hasRoom() && !log.isStuck() && !shortageLasts;
     }
@@ -235,7 +247,7 @@ public final class LeaderAppender implements PartitionAppender {
                 .withOutcomeUnknown();
     }
 
-    /** This broker's memory stands for its followers', which it does not know. */
+    /** The leader does not know how much memory its followers have, so it assumes as much as its own. */
     private void checkCanBeReplicated(int size) {
         long limit = services.maxBatchBytes();
         if (size > limit) {

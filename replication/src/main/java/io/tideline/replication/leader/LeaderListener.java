@@ -7,9 +7,12 @@ import io.tideline.replication.txn.TransactionalAppender;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 
-/** Something that lives on a partition's leader for one epoch, as a coordinator does. Called on the replica's loop. */
+/**
+ * A component that runs on a partition's leader for one leader epoch, as a coordinator does. It is called on the
+ * replica's loop.
+ */
 public interface LeaderListener {
-    /** What a tenant may use until it is evicted, though not before the next task of the replica's loop. */
+    /** What a listener may use until the leader resigns, though not before the next task of the replica's loop. */
     record LeaderContext(
             LocalPartition replica,
             int leaderEpoch,
@@ -20,13 +23,13 @@ public interface LeaderListener {
             BooleanSupplier resign) {}
 
     interface Source {
-        /** Asked whenever a replica starts to lead. */
+        /** This is called whenever a replica starts to lead. */
         Optional<LeaderListener> listenerFor(LeaderContext leaderContext);
     }
 
-    /** A batch has been appended, whoever wrote it. It is lent for this call. */
+    /** A batch has been appended, whoever wrote it. It is valid only during this call. */
     void onAppended(BatchView batch);
 
-    /** The epoch is over. This may be called from within one of the tenant's own appends. */
+    /** The leader epoch is over. This may be called from within one of the listener's own appends. */
     void onResignation(ApiException notLeader);
 }

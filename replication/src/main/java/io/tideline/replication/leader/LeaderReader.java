@@ -13,7 +13,10 @@ import io.tideline.v1.ErrorCode;
 import java.util.Optional;
 import java.util.OptionalInt;
 
-/** What consumers may see of a leader's log: the part below the high watermark, or below the last stable offset. */
+/**
+ * The reader of a leader's committed records, for offset lookups and coordinators. Fetches use its {@link #view}. Call
+ * it on the replica's loop, unless a method says that any thread may.
+ */
 public final class LeaderReader {
 
     private final LocalPartition replica;
@@ -88,7 +91,7 @@ public final class LeaderReader {
     }
 
     /**
-     * The high watermark, once it is certain to be no lower than any that an earlier leader announced.
+     * The high watermark, once it is certain to be no lower than any that an earlier leader announced (KIP-207).
      *
      * @throws ApiException with {@code OFFSET_NOT_AVAILABLE} until then
      */
@@ -142,7 +145,8 @@ public final class LeaderReader {
                 () -> log.offsetForTime(timestampMs, end),
                 Reply.of(
                         found -> {
-                            // "None" is true only if nothing above the watermark was committed by an earlier leader.
+                            // "None" is true only if nothing above the high watermark was committed by an earlier
+                            // leader.
                             if (found.isEmpty() && committedEnd < epochStartOffset) {
                                 reply.fail(notSettled());
                             } else {

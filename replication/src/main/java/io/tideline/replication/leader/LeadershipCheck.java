@@ -8,8 +8,9 @@ import io.tideline.replication.state.ControllerChannel;
 import io.tideline.v1.ErrorCode;
 
 /**
- * Proves, without a write, that nobody else has led since this leader's epoch began. Each call has a number, which
- * followers repeat. A successor would be one of those in sync, and would have stopped following before it led.
+ * The proof, without a write, that no other broker has led since this leader epoch began, like Raft's ReadIndex. It
+ * fences a deposed leader's answers. Each check has a number, which the followers echo. A successor would be one of
+ * those in sync, and would have stopped following before it led.
  */
 public final class LeadershipCheck {
     private final LocalPartition replica;
@@ -50,7 +51,7 @@ public final class LeadershipCheck {
         }
     }
 
-    /** An answer proves nothing for the calls that were made after the question. */
+    /** ZooKeeper's answer proves nothing for the checks that began after it was asked, so those ask again. */
     private void askStore() {
         if (askingStore) {
             return;

@@ -4,10 +4,11 @@ import io.tideline.replication.state.PartitionState;
 import java.util.OptionalInt;
 
 /**
- * Keeps the followers of a stopping leader behind its heir, the one that the controller will most likely elect. A follower
- * that got further would have to truncate, with an fsync, before the heir could commit anything.
+ * The preparation for a leadership transfer in a controlled shutdown. It keeps the other followers behind the
+ * transferee, the one that the controller will most likely elect. A follower that got further would have to truncate,
+ * with an fsync, before the transferee could commit anything.
  *
- * <p>Only speed depends on the guess. The heir is in sync, so what it lacks could not be committed anyway.
+ * <p>Only speed depends on the guess. The transferee is in sync, so what it lacks could not be committed anyway.
  */
 final class LeadershipTransfer {
     private final int leaderId;
@@ -19,7 +20,7 @@ final class LeadershipTransfer {
         this.isr = isr;
     }
 
-    /** @return whether the heir has changed */
+    /** @return whether the transferee has changed */
     boolean onState(PartitionState state, boolean stopping) {
         OptionalInt before = transferee;
         transferee = stopping ? firstFollowerInSync(state) : OptionalInt.empty();
@@ -30,7 +31,9 @@ final class LeadershipTransfer {
         return transferee.isPresent() && transferee.getAsInt() == follower;
     }
 
-    /** How far this follower may be fed. The limit outlasts the heir's subscription, which ends when it is elected. */
+    /**
+     * How far to replicate to this follower. The limit outlasts the transferee's subscription, which its election ends.
+     */
     long limitFor(int follower, long leaderEnd) {
         return transferee.isEmpty() || isTransferee(follower)
                 ? leaderEnd

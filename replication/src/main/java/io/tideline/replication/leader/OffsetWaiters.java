@@ -7,7 +7,10 @@ import java.util.NavigableSet;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** Requests parked until a rising offset reaches theirs. Each is told exactly one outcome, unless it is cancelled. */
+/**
+ * The requests that wait until a rising offset reaches theirs, like Kafka's purgatory. Each is told exactly one
+ * outcome, unless it is cancelled.
+ */
 final class OffsetWaiters {
     interface Waiter {
         void onReached();

@@ -4,7 +4,7 @@ import io.tideline.internal.Piece;
 import io.tideline.log.read.PieceReader;
 import io.tideline.replication.stream.PieceLimits;
 
-/** A large batch that a feed is sending in pieces: how much of it has left, and how much the follower has. */
+/** A large batch that a leader is sending in pieces: how much of it has left, and how much the follower has. */
 final class OutgoingBatch {
     private final PieceReader reader;
     private final PieceLimits limits;

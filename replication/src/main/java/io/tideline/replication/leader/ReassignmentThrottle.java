@@ -5,15 +5,15 @@ import java.util.ArrayDeque;
 import java.util.Queue;
 
 /**
- * Shares one broker's rate among the moves that it feeds. They take turns, and each turn is followed by the pause that
- * its bytes have earned. Any thread may call it.
+ * The rate limit that all the reassignments led by one broker share. One read at a time has the permit, and is followed
+ * by a pause in proportion to its bytes. Any thread may call it.
  */
 public final class ReassignmentThrottle {
     private static final long MICROS_PER_SECOND = 1_000_000;
     private static final long MICROS_PER_MS = 1_000;
 
     private final Loop loop;
-    /** At most one for each feed. */
+    /** This holds at most one entry for each follower of each partition. */
     private final Queue<Runnable> waiting = new ArrayDeque<>();
 
     private boolean taken;
@@ -23,7 +23,7 @@ public final class ReassignmentThrottle {
         this.loop = loop;
     }
 
-    /** Whoever gets the turn must {@link #release}, even if it has lost interest. */
+    /** Whoever gets the permit must {@link #release} it, even if it no longer wants to read. */
     void acquire(Runnable onPermit) {
         loop.execute(() -> {
             waiting.add(onPermit);

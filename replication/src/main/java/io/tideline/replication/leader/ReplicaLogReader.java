@@ -15,7 +15,10 @@ import java.io.IOException;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
-/** Reads a leader's log: on the loop near the tail, and elsewhere when the disk may be needed. Answers on the loop. */
+/**
+ * The low-level reader of a replica's log, for one leader epoch. It reads on the loop near the tail, and on a pool when
+ * the disk may be needed. A method that takes a reply answers on the loop.
+ */
 final class ReplicaLogReader {
     interface Read<T> {
         T run() throws IOException;
@@ -26,7 +29,7 @@ final class ReplicaLogReader {
         T apply(LogSlice slice) throws IOException;
     }
 
-    /** What a feed is to send next. */
+    /** What is to be sent to a follower next. */
     sealed interface Next {
         record Whole(CopiedBatches batches) implements Next {}
 
@@ -88,13 +91,13 @@ final class ReplicaLogReader {
                 reply);
     }
 
-    /** For a search by timestamp. */
+    /** Runs a search by timestamp, on the pool for those. */
     <T> void lookUp(Read<T> question, Reply<T> reply) {
         runIn(threads.timeLookups(), question, unwanted -> {}, reply);
     }
 
     /**
-     * Any thread. Reads on the calling one.
+     * Reads on the calling thread, which may be any.
      *
      * @throws ApiException for whatever goes wrong
      */
@@ -118,7 +121,7 @@ final class ReplicaLogReader {
         return here(() -> CopiedBatches.copyOf(slice, threads.buffers()));
     }
 
-    /** Any thread. */
+    /** Throws {@code NOT_LEADER} once the leader epoch is over. Thread-safe. */
     void checkOpen() {
         if (closed) {
             throw replica.notLeader();
@@ -191,7 +194,7 @@ final class ReplicaLogReader {
             return () -> onFailure(e, reply);
         }
         return () -> {
-            // Once the epoch is over the log may be cut and rewritten, and this read may have seen either state.
+            // Once the epoch is over the log may be truncated and rewritten, and the read may have seen either state.
             if (closed) {
                 discard.accept(result);
                 reply.fail(replica.notLeader());
@@ -212,7 +215,9 @@ final class ReplicaLogReader {
         }
     }
 
-    /** Off-heap memory, which comes back as other reads are sent. The log is not at fault. */
+    /**
+     * The error is retriable, because off-heap memory comes back as other reads are sent, and the log is not at fault.
+     */
     private static ApiException shortOfMemory(OutOfMemoryError cause) {
         return new ApiException(ErrorCode.UNAVAILABLE, "The broker is short of memory: " + cause.getMessage());
     }

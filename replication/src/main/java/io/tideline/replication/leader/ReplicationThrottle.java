@@ -6,8 +6,9 @@ import java.util.OptionalLong;
 import java.util.function.BooleanSupplier;
 
 /**
- * Holds back the feed of a replica that a throttled move is adding, until it is in sync. As many bytes as producers
- * append go free, so the replica gains on its leader at the move's rate, and a move ends however busy the partition is.
+ * The throttle on replication to one follower that a reassignment is adding, until it is in sync (KIP-73). As many
+ * bytes as producers append are exempt, so the follower catches up at the throttle's rate, and the reassignment ends
+ * however busy the partition is.
  */
 final class ReplicationThrottle {
     private static final int PERMITS_PER_SECOND = 10;
@@ -34,7 +35,7 @@ final class ReplicationThrottle {
         }
     }
 
-    /** How much may be read now. After 0, the feed is pushed again in its turn. */
+    /** How many bytes may be read now. After 0, {@code push} is called once this follower has the broker's permit. */
     int allowance(int wanted) {
         OptionalLong rate = rate();
         if (rate.isEmpty()) {
@@ -48,7 +49,7 @@ final class ReplicationThrottle {
         return (int) Math.max(0, Math.min(wanted, allowed));
     }
 
-    /** After every read, whatever came of it. */
+    /** Call this after every read, whatever came of it. */
     void onRead(int bytes) {
         if (permitRate.isPresent()) {
             throttle.release(bytes, permitRate.getAsLong());
@@ -65,7 +66,7 @@ final class ReplicationThrottle {
         try {
             reading = push.getAsBoolean();
         } finally {
-            // A feed that waits for its follower must not keep the others waiting too.
+            // A replicator that waits for its follower must not keep the permit from the others.
             if (!reading && permitRate.isPresent()) {
                 onRead(0);
             }

@@ -3,7 +3,10 @@ package io.tideline.replication.manager;
 import io.tideline.loop.Loop;
 import java.util.function.Consumer;
 
-/** A replica's share of a loop. A task that throws stops that replica, and leaves the loop's other work alone. */
+/**
+ * One replica's view of a shared event loop. A task that throws stops that replica, and leaves the loop's other work
+ * alone.
+ */
 final class GuardedLoop implements Loop {
     private final Loop loop;
     private final Consumer<RuntimeException> onFault;

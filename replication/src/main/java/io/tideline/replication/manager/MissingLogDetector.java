@@ -11,9 +11,9 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Decides whether a doubtful replica still has the log for which it is a candidate. One that does not must neither open nor
- * create a log while the cluster counts on it: an empty or outdated log would be reported, could be elected, and would give
- * out committed offsets again.
+ * The check that a replica in the last known ELR (KIP-966) still has the log for which it is a candidate. One that does
+ * not must neither open nor create a log while the cluster counts on it: an empty or outdated log would be reported,
+ * could be elected, and would give out committed offsets again.
  */
 final class MissingLogDetector {
     private final int brokerId;

@@ -5,7 +5,7 @@ import io.tideline.replication.state.ControllerChannel;
 import io.tideline.replication.state.StateProposal;
 import org.jspecify.annotations.Nullable;
 
-/** Repeats a replica's latest proposal until a newer state settles it. */
+/** A replica's latest proposal to the controller, which is sent again until a newer state settles it. */
 final class PendingProposal {
     private static final long REPEAT_MS = 500;
 

@@ -9,8 +9,9 @@ import java.util.TreeMap;
 import java.util.function.BiConsumer;
 
 /**
- * Followers that have heard of a replica's election before it has. Refusing them would leave the first writes of the
- * epoch waiting for their retry, so their requests are kept, one for each broker, as if the network had delayed them.
+ * The subscriptions of followers that have heard of a replica's election before it has. Refusing them would leave the
+ * first writes of the epoch waiting for their retry, so their requests are kept, one for each broker, as if the network
+ * had delayed them.
  */
 final class PendingSubscriptions {
     private record Early(Subscription subscription, Follow follow) {}

@@ -52,7 +52,7 @@ public final class Replica implements RoleHost, ReplicationSource {
     private volatile @Nullable ReplicaRole role;
     private int lastRoleEpoch = -1;
 
-    /** While true, another thread owns the log. */
+    /** While this is true, another thread owns the log. */
     private boolean rewriting;
 
     private volatile @Nullable Exception fault;
@@ -179,6 +179,9 @@ public final class Replica implements RoleHost, ReplicationSource {
         return name().toString();
     }
 
+    /**
+     * Applies an assignment, unless its state is older than the current one. A new leader epoch fences the old role.
+     */
     void assign(ReplicaAssignment next) {
         assert loop.inLoop();
         PartitionState before = state();
@@ -244,7 +247,7 @@ public final class Replica implements RoleHost, ReplicationSource {
         return start.storedOffset();
     }
 
-    /** Followers do it too, so that one which is cut off or has a full disk still frees space. */
+    /** Followers apply retention too, so that one which is cut off or has a full disk still frees space. */
     void applyRetention(RetentionLog removals) {
         assert loop.inLoop();
         if (isInService() && !rewriting) {
@@ -374,7 +377,7 @@ public final class Replica implements RoleHost, ReplicationSource {
             return;
         }
         if (role == null && state.isLedBy(context.brokerId()) && lastRoleEpoch == state.leaderEpoch()) {
-            // A leader must last its whole epoch: a second one would not know what the first had proposed.
+            // A Leader must last its whole leader epoch, as a second one would not know what the first had proposed.
             propose(new StateProposal.ResignReplica());
             return;
         }
@@ -403,7 +406,7 @@ public final class Replica implements RoleHost, ReplicationSource {
         });
     }
 
-    /** To follow would serve nobody, and would take the new leader's time while clients wait for it. */
+    /** A stopping broker that has left the ISR does not follow, which would only take the new leader's time. */
     private boolean isStoppingOutsideIsr(PartitionState state) {
         return !state.isr().contains(context.brokerId())
                 && context.liveBrokers().get().isStopping(context.brokerId());
@@ -432,7 +435,7 @@ public final class Replica implements RoleHost, ReplicationSource {
 
     private void endRole() {
         ReplicaRole ending = role;
-        // Cleared first: those whom the role wakes as it closes must find it gone.
+        // The field is cleared first, because the requests that the role fails as it closes must find it gone.
         role = null;
         if (ending != null) {
             ending.close();

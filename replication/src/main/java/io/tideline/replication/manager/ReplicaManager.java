@@ -46,8 +46,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * All the replicas of one broker. It makes the logs on disk match the latest {@link LocalAssignments}, so it may skip any number
- * of earlier ones. Any thread may call it. Logs are opened and retired on the housekeeping loop.
+ * All the replicas of one broker. It makes the logs on disk match the latest {@link LocalAssignments}, so it may skip
+ * any number of earlier ones. Any thread may call it. Logs are opened and retired on the log manager's loop.
  */
 public final class ReplicaManager implements ReplicationSource.Directory, StorageListener {
     private static final Logger LOG = LoggerFactory.getLogger(ReplicaManager.class);
@@ -56,7 +56,7 @@ public final class ReplicaManager implements ReplicationSource.Directory, Storag
 
     private static final long RETRY_MS = 1_000;
 
-    /** The broker around the replicas. */
+    /** What the replicas need from the broker around them. */
     public record Host(
             int brokerId,
             long lagLimitMs,
@@ -81,7 +81,7 @@ public final class ReplicaManager implements ReplicationSource.Directory, Storag
     private volatile boolean serving;
     private final CompletableFuture<Void> stopped = new CompletableFuture<>();
 
-    // Owned by the housekeeping loop.
+    // These belong to the log manager's loop.
     private final Map<PartitionName, ReplicaAssignment> failedToOpen = new HashMap<>();
     private final Set<PartitionName> stopping = new HashSet<>();
     private int nextLoop;
@@ -129,7 +129,7 @@ public final class ReplicaManager implements ReplicationSource.Directory, Storag
                 .register(meters);
     }
 
-    /** One thread at a time. */
+    /** Applies the cluster's latest assignments. Only one thread at a time may call this. */
     public void apply(LocalAssignments next) {
         LocalAssignments before = local;
         local = next;
@@ -145,7 +145,7 @@ public final class ReplicaManager implements ReplicationSource.Directory, Storag
         boolean stoppingChanged = before != null
                 && before.liveBrokers().isStopping(context.brokerId())
                         != next.liveBrokers().isStopping(context.brokerId());
-        // Clients are waiting for leader changes, so those must not queue behind the housekeeping loop's disk work.
+        // Clients are waiting for leader changes, so those must not queue behind the log manager's disk work.
         if (before == null || stoppingChanged) {
             replicas.values().forEach(this::sendAssignment);
         } else {
@@ -188,7 +188,7 @@ public final class ReplicaManager implements ReplicationSource.Directory, Storag
         notifyReplica(partition, Replica::takeRole);
     }
 
-    /** Whether the first duties have been taken up. */
+    /** Whether the logs of the first assignments have been opened. */
     public boolean isServing() {
         return serving;
     }
@@ -216,7 +216,10 @@ public final class ReplicaManager implements ReplicationSource.Directory, Storag
                 .map(ReplicationSource.class::cast);
     }
 
-    /** What was not read anew is the same object. Record equality takes milliseconds to link, at a first failover. */
+    /**
+     * Compares by identity, since a state that was not read again from ZooKeeper is the same object. The first call of
+     * a record's {@code equals} takes milliseconds, which would delay the first failover.
+     */
     @SuppressWarnings("ReferenceEquality")
     private void sendChangedAssignments(
             Map<PartitionName, ReplicaAssignment> before, Map<PartitionName, ReplicaAssignment> next) {
@@ -317,7 +320,7 @@ public final class ReplicaManager implements ReplicationSource.Directory, Storag
         // Its first role is queued before any request can find it.
         sendAssignment(replica);
         replicas.put(assignment.name(), replica);
-        // Duties that came, or damage found, between those two lines had nobody to be told to.
+        // An assignment or a report of corruption that came between those two lines found no replica in the map.
         sendAssignment(replica);
     }
 

@@ -6,21 +6,23 @@ import io.tideline.replication.state.PartitionState;
 import java.util.OptionalInt;
 import java.util.stream.Stream;
 
-/** What a replica does about damage in its flushed data. For the log's owner. */
+/** The decision of what a replica does about corruption in its flushed data. Call it on the replica's loop. */
 final class ReplicaRepair {
     enum Step {
-        /** There is nowhere to fetch from. It serves what is sound, and refuses the rest. */
+        /** There is nowhere to fetch from. The replica serves what is sound, and refuses the rest. */
         KEEP_SERVING,
-        /** It asks to be struck from the replicas that may be elected, and takes no new role meanwhile. */
+        /** The replica asks to leave the ISR and the eligible leader replicas, and takes no new role meanwhile. */
         RESIGN,
-        /** It moves the damaged part away, and then follows the leader as usual. */
+        /** The replica moves the corrupt part away, and then follows the leader as usual. */
         SET_ASIDE
     }
 
     private final int broker;
     private final Log log;
 
-    /** Its last report gave way to any complete log. If it was elected even so, stepping down again is no use. */
+    /**
+     * Whether the last reported log end deferred to any complete log. If elected even so, it is no use to resign again.
+     */
     private boolean gaveWay;
 
     ReplicaRepair(int broker, Log log) {
@@ -37,7 +39,8 @@ final class ReplicaRepair {
         if (state.leader().isEmpty()) {
             return Step.KEEP_SERVING;
         }
-        // The leader may be about to admit us for what we reported earlier. Forfeiting ends its epoch, and that belief.
+        // The leader may be about to expand the ISR on an earlier report. Resigning ends its epoch, which prevents
+        // that.
         if (state.leaderEpoch() <= lastRoleEpoch) {
             return Step.RESIGN;
         }
@@ -45,7 +48,7 @@ final class ReplicaRepair {
         return Step.SET_ASIDE;
     }
 
-    /** How far it claims to reach, in an election among doubtful replicas. */
+    /** The log end that this replica reports for an election among the last known ELR (unclean recovery, KIP-966). */
     LogEnd reportLogEnd(PartitionState state) {
         if (log.isStale()) {
             // Its epochs cannot be compared with those of the others, so it gives way to any that has a record.
@@ -55,14 +58,15 @@ final class ReplicaRepair {
         if (!gaveWay) {
             return new LogEnd(log.lastEpoch(), log.endOffset());
         }
-        // One short of what it knows to be committed: below any log that has all of that, and above any other.
+        // One short of the high watermark ranks below any log that has all committed records, and above any other.
         long lastCommitted = log.highWatermark() - 1;
         return new LogEnd(log.epochAt(lastCommitted), lastCommitted);
     }
 
     /**
      * No follower could copy past damage above the high watermark, so under this leader nothing would commit again. The
-     * damage counts as lost data, so within the promise another candidate has every committed record.
+     * damage counts as lost data, so unless more replicas have lost data than min ISR allows for, another candidate has
+     * every committed record.
      */
     private boolean shouldGiveWay(PartitionState state) {
         boolean hasOtherCandidate = Stream.concat(state.eligible().stream(), state.lastKnownEligible().stream())

@@ -6,7 +6,10 @@ import io.tideline.model.PartitionName;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Logs what retention removes on one broker: a line for each removal up to a limit a minute, then their sum. Any thread. */
+/**
+ * The logger of what retention removes on one broker. It writes a line for each removal up to a limit a minute, and
+ * then their sum. Thread-safe.
+ */
 final class RetentionLog {
     static final int MAX_LINES = 200;
     static final long PERIOD_MS = 60_000;

@@ -23,8 +23,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Removes the logs that the cluster does not assign to this broker. One is destroyed only on the cluster's word that its
- * topic was deleted or that it has moved. One that is merely unknown is set aside. Belongs to the housekeeping loop.
+ * The remover of the logs that the cluster does not assign to this broker. One is destroyed only if the metadata says
+ * that its topic was deleted or that it has moved. One that is merely unknown is set aside. It belongs to the log
+ * manager's loop.
  */
 final class StrayLogRemover {
     private static final Logger LOG = LoggerFactory.getLogger(StrayLogRemover.class);
@@ -35,7 +36,7 @@ final class StrayLogRemover {
     private final ReplicaThreads threads;
     private final ControllerChannel controller;
     private final Runnable reconcile;
-    /** Their directories have failed, so they stay until the broker restarts. */
+    /** These logs are in directories that have failed, so they stay until the broker restarts. */
     private final Set<PartitionName> immovable = ConcurrentHashMap.newKeySet();
 
     /** The last unclean epoch that each retired replica was in sync after, until its log is removed. */
@@ -51,7 +52,7 @@ final class StrayLogRemover {
         this.reconcile = reconcile;
     }
 
-    /** The replica was in sync in this state, its last. */
+    /** Notes that a replica was in sync in the last state that it had before it was retired. */
     void onRetiredInSync(PartitionName name, PartitionState last) {
         inSyncAfter.put(name, last.uncleanEpoch());
     }
@@ -61,7 +62,7 @@ final class StrayLogRemover {
     }
 
     /**
-     * Starts on the next few, unless some are under way.
+     * Starts to remove the next few stray logs, unless some are under way.
      *
      * @param inUse logs whose replicas have yet to stop
      * @return the names that no new log may take yet

@@ -3,7 +3,10 @@ package io.tideline.replication.state;
 import io.tideline.model.TopicId;
 import java.util.function.Consumer;
 
-/** The way up from replicas to whoever stores partition states. Any thread may call it, and it never blocks. */
+/**
+ * The channel from replicas to the controller, which stores partition states. Any thread may call it, and it never
+ * blocks.
+ */
 public interface ControllerChannel {
     /** Makes one attempt, which may be lost. */
     void propose(StateProposal proposal);
@@ -15,6 +18,6 @@ public interface ControllerChannel {
      */
     void checkVersion(TopicId topic, int partition, int version, Consumer<Boolean> isCurrent);
 
-    /** This broker holds no log of a deleted topic. */
+    /** Reports that this broker holds no log of a deleted topic. */
     void confirmDeleted(TopicId topic);
 }

@@ -5,7 +5,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 
-/** Says what a partition without a leader is waiting for, in words for an operator. */
+/** The description, for an operator, of what a partition without a leader is waiting for. */
 public final class ElectionWait {
     private ElectionWait() {}
 

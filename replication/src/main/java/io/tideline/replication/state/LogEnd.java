@@ -9,10 +9,10 @@ import java.util.OptionalInt;
  * @param lastEpoch the epoch of the last batch, absent in an empty log
  */
 public record LogEnd(OptionalInt lastEpoch, long endOffset) implements Comparable<LogEnd> {
-    /** From a replica whose log may be in a directory that is offline. An election waits for it. */
+    /** The report of a replica whose log may be in a directory that is offline. An election waits for it. */
     public static final LogEnd OFFLINE = new LogEnd(OptionalInt.empty(), -2);
 
-    /** From a replica that has lost its log, or has started without the directory that holds it. */
+    /** The report of a replica that has lost its log, or has started without the directory that holds it. */
     public static final LogEnd NO_LOG = new LogEnd(OptionalInt.empty(), -1);
 
     private static final Comparator<LogEnd> ORDER =

@@ -10,24 +10,25 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 
 /**
- * Who holds a partition and who may lead it, as stored.
+ * A partition's replicas, leader, leader epoch, ISR and eligible leader replicas (ELR, KIP-966), as stored.
  *
- * <p>Every member of {@code isr} and {@code eligible} has every committed record. A {@code lastKnownEligible} replica had them
- * all when it last stopped, but may have lost some since. The last two sets are empty while the ISR is large enough for
- * the high watermark to move, since those outside the ISR would then fall behind it.
+ * <p>Every member of {@code isr} and {@code eligible} has every committed record. A {@code lastKnownEligible} replica
+ * had them all when it last stopped, but may have lost some since. The last two sets are empty while the ISR is large
+ * enough for the high watermark to move, since those outside the ISR would then fall behind it.
  *
  * @param version rises with every write, even one that changes nothing else
- * @param replicas the first is the preferred leader. During a move, the old and the new.
+ * @param replicas the first is the preferred leader. During a reassignment, it has both the old and the new.
  * @param leaderEpoch rises whenever a leader starts or stops leading, or the set of replicas changes
- * @param logEnds what doubtful replicas have reported since the partition last had a leader
- * @param awaitedDirectories for each doubtful replica whose broker has since started without one of its log
- *     directories: the ids of all that it had. A log elsewhere is not the one that held the committed records.
+ * @param logEnds what the last known ELR have reported since the partition last had a leader
+ * @param awaitedDirectories for each replica in the last known ELR whose broker has since started without one of its
+ *     log directories: the ids of all that it had. A log elsewhere is not the one that held the committed records.
  * @param minInSync {@code min.insync.replicas}, capped at the replica count. It is stored here so that it changes in
  *     the same write as the sets that depend on it.
  * @param uncleanEpoch the last epoch whose leader was not known to have every committed record
  * @param unclearedLoss set by an unclean election, until an operator clears it
- * @param released brokers that a move took the partition from, and that have yet to destroy their logs. One that is a
- *     replica again holds nothing until it has: its old log missed tombstones that the others have since dropped.
+ * @param released brokers that a reassignment took the partition from, and that have yet to destroy their logs. One
+ *     that is a replica again holds nothing until it has: its old log missed tombstones that the others have since
+ *     dropped.
  */
 public record PartitionState(
         int version,
@@ -79,12 +80,12 @@ public record PartitionState(
                 Set.of());
     }
 
-    /** The replicas from before the move, if one is under way. */
+    /** The replicas from before the reassignment, if one is under way. */
     public List<Integer> restingReplicas() {
         return reassignment.map(Reassignment::from).orElse(replicas);
     }
 
-    /** The replicas after the move, if one is under way. */
+    /** The replicas after the reassignment, if one is under way. */
     public List<Integer> targetReplicas() {
         return reassignment.map(Reassignment::to).orElse(replicas);
     }
@@ -103,19 +104,20 @@ public record PartitionState(
         return leader.isPresent() && leader.getAsInt() == broker;
     }
 
-    /** Whether the high watermark may move. */
+    /** Whether the ISR has at least min ISR members, without which the high watermark may not advance. */
     public boolean hasEnoughInSync() {
         return isr.size() >= minInSync;
     }
 
-    /** Whether the broker counts as having every committed record. */
+    /** Whether the broker is in the ISR or the ELR, and so counts as having every committed record. */
     public boolean vouchesFor(int broker) {
         return isr.contains(broker) || eligible.contains(broker);
     }
 
     /**
-     * Whether the longest log may be elected though some of the candidates have none. Within the promise it is complete. Each
-     * candidate had every committed record, so even with a min ISR of 1, one of several can be spared.
+     * Whether the longest log may be elected though some of the candidates have none. It is complete unless more
+     * replicas have lost data than min ISR allows for. Each candidate had every committed record, so even with a min
+     * ISR of 1, one of several can be spared.
      */
     public boolean canSpare(long withoutLog, int candidates) {
         return withoutLog < Math.min(Math.max(2, minInSync), candidates);
@@ -135,7 +137,7 @@ public record PartitionState(
         return leader.isEmpty() && lastKnownEligible.contains(broker) && !logEnds.containsKey(broker);
     }
 
-    // Sorted, because Set.copyOf iterates in an order that differs between runs and a simulation must replay.
+    // The sets are sorted because the order of Set.copyOf differs between runs, and a simulation must replay.
     private static Set<Integer> sorted(Set<Integer> brokers) {
         return brokers.isEmpty() ? Set.of() : Collections.unmodifiableSet(new TreeSet<>(brokers));
     }

@@ -4,9 +4,9 @@ import java.util.List;
 import java.util.OptionalLong;
 
 /**
- * A partition on its way to other brokers. Until it arrives, both sets hold it.
+ * A reassignment of a partition to other brokers. Until it completes, both sets of brokers hold replicas.
  *
- * @param bytesPerSecond how fast one leader may send the backlog of all its moves together
+ * @param bytesPerSecond how fast one leader may send the backlog of all its reassignments together
  */
 public record Reassignment(List<Integer> from, List<Integer> to, OptionalLong bytesPerSecond) {
     public Reassignment {

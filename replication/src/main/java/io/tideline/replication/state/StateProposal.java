@@ -7,7 +7,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * A change that a replica asks the controller to store.
+ * A change that a replica asks the controller to store, like Kafka's AlterPartition (KIP-497).
  *
  * <p>It can only ever be applied to the state with {@code baseVersion}, and the controller refuses it by writing that
  * state again. So a proposal is settled exactly when the replica sees a later version. No answer is needed, a timeout
@@ -16,7 +16,7 @@ import java.util.Set;
 public record StateProposal(PartitionName partition, TopicId topicId, int baseVersion, Change change) {
     public sealed interface Change {}
 
-    /** What a broker whose log is offline has to say. */
+    /** The change that a broker proposes when its log is offline, if any. */
     public static Optional<Change> fromOffline(PartitionState state, int broker, FeatureLevel level) {
         if (state.vouchesFor(broker)) {
             return Optional.of(new ResignReplica());
@@ -27,22 +27,23 @@ public record StateProposal(PartitionName partition, TopicId topicId, int baseVe
     }
 
     /**
-     * From the leader.
+     * The leader's request to expand or shrink the ISR.
      *
      * @param joining broker id to the broker epoch that it fetched with
-     * @param leaving from feature level 2 on it may name the leader, which hands over to the rest of the ISR with its log intact
+     * @param leaving from feature level 2 on it may name the leader, which hands over to the rest of the ISR with its
+     *     log intact
      */
     public record AlterIsr(Map<Integer, Long> joining, Set<Integer> leaving) implements Change {}
 
     /**
-     * From a doubtful replica of a partition that has no leader. {@link LogEnd#NO_LOG} while it has one gives up being
-     * a candidate.
+     * The report of a replica in the last known ELR (KIP-966), for a partition that has no leader. If it has a leader,
+     * a report of {@link LogEnd#NO_LOG} withdraws the replica as a candidate.
      */
     public record ReportLogEnd(LogEnd logEnd) implements Change {}
 
-    /** From a replica that cannot vouch for its log. */
+    /** The request of a replica whose log may be incomplete to leave the ISR and the ELR. */
     public record ResignReplica() implements Change {}
 
-    /** From a broker that a move released. */
+    /** The report of a broker that it has destroyed the log which a reassignment took from it. */
     public record LogDestroyed() implements Change {}
 }

@@ -30,7 +30,7 @@ import org.slf4j.LoggerFactory;
 public final class FollowerStream {
     private static final Logger LOG = LoggerFactory.getLogger(FollowerStream.class);
     private static final long RECEIVE_WINDOW_BYTES = 16 << 20;
-    /** Counted in ticks, so that a pause of the whole process is not taken for one stuck loop. */
+    /** The wait is counted in ticks, so that a pause of the whole process is not taken for one stuck loop. */
     private static final int TICKS_TO_STUCK = 10;
 
     private static final long TICK_MS = 100;
@@ -40,13 +40,13 @@ public final class FollowerStream {
     /** @param wasAnswered whether the leader ever sent anything */
     record Ending(String reason, int lostSubscriptions, boolean wasAnswered) {}
 
-    /** One partition's place on the stream, for one leader epoch. Any thread may use it. */
+    /** One partition's subscription on the stream, for one leader epoch. Any thread may use it. */
     public static final class Subscription {
         private final long id;
         private final Subscriber subscriber;
         private final Loop streamLoop;
         private final SubscriptionQueue queue;
-        // Belongs to that loop. Everything goes through its queue, which keeps reports in order behind the request.
+        // This belongs to the stream's loop, whose queue keeps reports in order behind the request to follow.
         private @Nullable FollowerStream stream;
 
         Subscription(long id, Subscriber subscriber, Loop streamLoop) {
@@ -65,7 +65,7 @@ public final class FollowerStream {
             });
         }
 
-        /** The stream's heartbeat vouches for every subscription on it, so a follower that stops must say so. */
+        /** The stream's heartbeat keeps every subscription on it alive, so a follower that stops must say so. */
         public void leave() {
             streamLoop.execute(() -> {
                 if (stream != null) {
@@ -107,7 +107,7 @@ public final class FollowerStream {
         this.onClosed = onClosed;
     }
 
-    /** On {@code loop}, as is everything below. */
+    /** Call this, and every other method of the stream, on {@code loop}. */
     static FollowerStream open(PeerNetwork network, Peer leader, Loop loop, Hello hello, Consumer<Ending> onClosed) {
         FollowerStream stream = new FollowerStream(network, leader, loop, hello, onClosed);
         stream.link.requestMessage();
@@ -188,8 +188,8 @@ public final class FollowerStream {
     }
 
     /**
-     * A full intake stops every partition on the stream. If nothing has left it for a while, the loops that work have taken
-     * their share, and all that it holds is for loops that are stuck.
+     * A full receive window stops every partition on the stream. If nothing has left it for a while, the loops that
+     * work have taken their share, and all that it holds is for loops that are stuck.
      */
     private void checkForStuckLoop(long heldBefore, int stillTicks) {
         stuckCheck = null;
@@ -205,7 +205,7 @@ public final class FollowerStream {
         }
     }
 
-    /** Their followers subscribe again when their loop moves. */
+    /** Drops the subscriptions whose loops are stuck. Their followers subscribe again when their loop moves. */
     private void dropStuckSubscriptions() {
         int dropped = 0;
         for (Subscription subscription :

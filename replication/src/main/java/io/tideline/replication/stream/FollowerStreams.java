@@ -18,10 +18,13 @@ import org.slf4j.LoggerFactory;
 /** This broker's fetch streams, one to each leader, opened when a follower needs one. Any thread may call it. */
 public final class FollowerStreams {
     private static final Logger LOG = LoggerFactory.getLogger(FollowerStreams.class);
-    /** A failed stream keeps its place this long, so that a thousand retrying followers make one connection. */
+    /** A failed stream stays in the table this long, so that a thousand retrying followers make one connection. */
     public static final long RECONNECT_PAUSE_MS = 50;
 
-    /** A new registration at either end needs a new stream: the leader judges a follower by the epoch in its hello. */
+    /**
+     * A new registration at either end needs a new stream: the leader fences a follower by the broker epoch in its
+     * hello.
+     */
     private record Ends(int leader, long leaderBrokerEpoch, long ownBrokerEpoch) {}
 
     private final int brokerId;
@@ -55,7 +58,7 @@ public final class FollowerStreams {
         return subscription;
     }
 
-    /** Closes the streams that a new roster has made obsolete. */
+    /** Closes the streams that a change of the live brokers has made obsolete. */
     public void onLiveBrokersChanged() {
         closeWhere(ends -> !isCurrent(ends), "a broker's registration changed");
     }
@@ -97,7 +100,7 @@ public final class FollowerStreams {
         });
     }
 
-    /** One line for an outage, however many partitions wait and however often they try again. */
+    /** Logs one line for an outage, however many partitions wait and however often they try again. */
     private void report(int leaderId, FollowerStream.Ending ending) {
         if (ending.wasAnswered()) {
             reportedLeaders.remove(leaderId);

@@ -44,7 +44,7 @@ public final class LeaderStream {
         }
     }
 
-    /** One follower's wish for one partition, in one leader epoch. Any thread may use it. */
+    /** One follower's subscription to one partition, in one leader epoch. Any thread may use it. */
     public final class Subscription {
         private final long id;
         private final Hello follower;
@@ -108,7 +108,7 @@ public final class LeaderStream {
         this.heartbeat = new StreamKeepalive(link, events);
     }
 
-    /** Serves a stream that a follower has just opened. On the link's loop. */
+    /** Serves a stream that a follower has just opened. Call it on the link's loop. */
     public static BidiStream.Listener<FollowerMessage> accept(
             BidiStream<Framed<LeaderMessage>> link, ReplicationSource.Directory sources) {
         LeaderStream stream = new LeaderStream(link, sources);

@@ -7,7 +7,7 @@ import io.tideline.loop.Loop;
 import io.tideline.replication.state.Peer;
 import io.tideline.wire.Framed;
 
-/** Opens fetch streams. */
+/** The network over which followers open fetch streams to leaders. */
 public interface PeerNetwork {
     /**
      * Connects afresh, so that no earlier failure delays it. Call it on {@code loop}, which then owns the link. It

@@ -5,8 +5,8 @@ import io.tideline.loop.Loop;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps one end of a stream from looking dead, and notices when the other end does. It counts beats and not clock time,
- * so that a pause of this process is not blamed on the peer.
+ * The heartbeat of one end of a stream, which also notices when the other end falls silent. It counts timer ticks and
+ * not clock time, so that a pause of this process is not blamed on the peer.
  */
 final class StreamKeepalive {
     static final long INTERVAL_MS = 250;
@@ -15,7 +15,7 @@ final class StreamKeepalive {
     interface Stream {
         void sendHeartbeat();
 
-        /** False while this end is not reading, when the peer's silence proves nothing. */
+        /** Returns false while this end is not reading, when the peer's silence proves nothing. */
         boolean isListening();
 
         void onSilence();
@@ -56,7 +56,7 @@ final class StreamKeepalive {
     }
 
     private void tick() {
-        // On a slow link one message can take longer than the limit, so any bytes are a sign of life.
+        // On a slow link one message can take longer than the limit, so any bytes count as a heartbeat.
         long before = receivedBytes;
         receivedBytes = link.receivedBytes();
         silentMs = stream.isListening() && receivedBytes == before ? silentMs + INTERVAL_MS : 0;

@@ -23,7 +23,7 @@ final class SubscriptionQueue {
         this.receiver = receiver;
     }
 
-    /** The queue releases the records, and their bytes from the intake. */
+    /** The queue releases the records, and their bytes from the receive window. */
     synchronized void add(LeaderEvent event, ByteBuf records, ReceiveWindow window) {
         waiting.add(new Received(event, records, window));
     }

@@ -17,8 +17,9 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets no transaction begin on a partition unless its coordinator will end it. A write that would begin one waits for
- * the coordinator's word, with that producer's later writes behind it. Their connections bound how many wait.
+ * The verification of transactional writes (KIP-890), which prevents hanging transactions. No transaction begins on a
+ * partition unless its coordinator will end it. A write that would begin one waits for the coordinator's confirmation,
+ * with that producer's later writes behind it. Their connections bound how many wait.
  */
 final class TransactionVerifier {
     private static final long MIN_WAIT_MS = 1_000;
@@ -131,7 +132,7 @@ final class TransactionVerifier {
         }
     }
 
-    /** Asks about one claim until there is an answer to act on. */
+    /** One verification, which asks the coordinator until there is an answer to act on. */
     private final class Verification {
         final ProducerQueue queue;
         final TxnProducer producer;
@@ -159,7 +160,7 @@ final class TransactionVerifier {
             if (overtaken) {
                 ask();
             } else if (coordinatorEpoch < lastMarkersCoordinator()) {
-                // It has not heard that it was deposed, nor that its successor has ended the transaction.
+                // This coordinator is fenced: it has not heard that its successor has ended the transaction.
                 onRefused(new ApiException(ErrorCode.NOT_COORDINATOR, "An earlier coordinator answered."));
             } else {
                 queue.proceed(producer);

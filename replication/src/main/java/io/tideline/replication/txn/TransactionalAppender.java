@@ -21,7 +21,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 
-/** Begins and ends transactions on a leader's log. Call it on the replica's loop. */
+/** The writer of transactional batches and their markers to a leader's log. Call it on the replica's loop. */
 public final class TransactionalAppender {
     private static final int MAX_REMEMBERED = 10_000;
 
@@ -34,10 +34,10 @@ public final class TransactionalAppender {
     private final PartitionAppender appender;
     private final TransactionVerifier verifier;
 
-    /** For a producer whose markers leave its epoch alone, so that the log cannot tell one from the next. */
+    /** The last marker of each producer whose markers do not bump its epoch, as the log cannot tell those apart. */
     private final Map<Long, Decision> lastDecisions = new LinkedHashMap<>();
 
-    /** For a producer that the log does not know, and from which it would take any sequence. */
+    /** The lowest sequence sent by each producer that the log does not know, and from which it would take any. */
     private final Map<Long, Sequence> firstOffered = new LinkedHashMap<>();
 
     public TransactionalAppender(
@@ -78,8 +78,9 @@ public final class TransactionalAppender {
     }
 
     /**
-     * For a tenant that writes on a producer's behalf. It may store a {@link #nextBatch} during {@code reply.ok}, and no later: after
-     * that a marker may have ended the transaction. The answer comes on the loop, perhaps before this returns.
+     * Verifies a transaction for a coordinator that writes on the producer's behalf. That may store a
+     * {@link #nextBatch} during {@code reply.ok}, and no later: after that a marker may have ended the transaction. The
+     * answer comes on the loop, perhaps before this returns.
      */
     public void admit(TxnProducer producer, long timeoutMs, Reply<TxnProducer> reply) {
         assert replica.loop().inLoop();
@@ -99,11 +100,12 @@ public final class TransactionalAppender {
 
     /**
      * Appends a marker, and answers once it is committed. A repeat gets the same answer and ends no later transaction.
-     * It fails with {@code NOT_COORDINATOR} if a newer coordinator has written for this producer, and with {@code
-     * STALE_PRODUCER_EPOCH} if the producer has moved on, in which case nothing of the transaction is open here.
+     * It fails with {@code NOT_COORDINATOR} if a newer coordinator has written for this producer, and with
+     * {@code STALE_PRODUCER_EPOCH} if the producer has moved on, in which case nothing of the transaction is open here.
      *
-     * @param serial tells a repeat from the next marker when the epoch is not bumped. It is the same for each repeat, and
-     *     higher for each later transaction of this producer that this coordinator ends. An orphan's abort has none.
+     * @param serial tells a repeat from the next marker when the epoch is not bumped. It is the same for each repeat,
+     *     and higher for each later transaction of this producer that this coordinator ends. The abort of a hanging
+     *     transaction has none.
      */
     public void end(TransactionEnd end, OptionalLong serial, long timeoutMs, Reply<TransactionEnd> reply) {
         if (reply.survives(() -> storeMarker(end, serial))) {
@@ -119,7 +121,7 @@ public final class TransactionalAppender {
         }
     }
 
-    /** By id. */
+    /** The producers that the log knows, in order of id. */
     public List<ActiveProducer> producers() {
         assert replica.loop().inLoop();
         return log.producers();
@@ -139,7 +141,7 @@ public final class TransactionalAppender {
         }
         appender.storeMarker(end);
         if (!end.bumpsEpoch()) {
-            // One that bumps the epoch fences the writes that it overtook, and has no bearing on later ones.
+            // A marker that bumps the epoch fences the writes that it overtook, and has no bearing on later ones.
             verifier.onMarker(end.producerId());
             serial.ifPresent(
                     number -> note(lastDecisions, end.producerId(), new Decision(end.coordinatorEpoch(), number)));

@@ -97,7 +97,7 @@ public final class Broker {
     private final TrafficMeters traffic;
     private final BrokerStatusReporter reporter;
     private final CompletableFuture<String> fatalError = new CompletableFuture<>();
-    /** The epoch that a clean stop may vouch for: this run's, or until it has one, that of the last clean stop. */
+    /** The broker epoch to record at a clean shutdown: this run's, or until it has one, that of the last clean stop. */
     private volatile OptionalLong cleanEpoch;
 
     private volatile boolean stopping;
@@ -143,7 +143,7 @@ public final class Broker {
                 metadataCopy,
                 platform.coordination(),
                 wiring);
-        // Not under the stall watch, for which a long round would pass for a stuck disk.
+        // The flusher is not under the disk watchdog, for which a long round would pass for a stuck disk.
         this.backgroundFlusher = new BackgroundFlusher(
                 config.settings().get(LogSettings.BACKGROUND_FLUSH_INTERVAL),
                 threads.loops().get(0),
@@ -220,7 +220,9 @@ public final class Broker {
         return replicas.isServing() && !stopping && !stalled && metadataLoop.hasAppliedMetadata();
     }
 
-    /** Completes with the reason if the broker cannot join its cluster, has lost its place in it, or has no disk left. */
+    /**
+     * Completes with the reason if the broker cannot join its cluster, has been fenced for good, or has no disk left.
+     */
     public CompletableFuture<String> fatalError() {
         return fatalError;
     }
@@ -278,7 +280,7 @@ public final class Broker {
         return producerIds;
     }
 
-    /** For one connection, on its loop. */
+    /** Returns the produce path of one connection, which belongs to that connection's loop. */
     public ProducePipeline newProducePipeline(Loop loop, CallerRights access, WaitingBatches memory) {
         return new ProducePipeline(
                 partitions, access, loop, platform.inflaters(), platform.largeInflaters(), traffic, memory);
@@ -297,7 +299,7 @@ public final class Broker {
         return replicas;
     }
 
-    /** Serves a stream of beats that another broker has opened. On the link's loop. */
+    /** Serves a stream of heartbeats that another broker has opened. Call it on the link's loop. */
     public BidiStream.Listener<Beat> acceptHeartbeats(BidiStream<Beat> link) {
         return failureDetector.accept(link);
     }
@@ -341,7 +343,7 @@ public final class Broker {
 
     /** Flushes the logs and marks them as cleanly closed. Blocks. */
     public void close() throws IOException {
-        // A recovery takes a clean stop to mean that the copy lacks nothing.
+        // A recovery takes a clean shutdown to mean that the metadata copy lacks nothing.
         platform.logs().close(metadataCopy.save() ? cleanEpoch : OptionalLong.empty(), platform.workers());
     }
 
@@ -369,7 +371,7 @@ public final class Broker {
         return TopicId.random(platform.random()).toString();
     }
 
-    /** The calls that go between the cluster agent and the replicas, neither of which knows the other. */
+    /** The calls that go between the metadata event loop and the replicas, neither of which knows the other. */
     private final class Wiring implements MetadataEventLoop.Host, ControllerChannel {
         private final LocalAssignmentResolver assignments;
         private final ZooKeeperClockReader zooKeeperClock =
@@ -420,7 +422,7 @@ public final class Broker {
             replicas.apply(assignments.resolve(view, brokerEpoch));
             partitions.onView(view);
             failoverGate.onView(view);
-            // Last, so that the replicas still hear who leads in this broker's place.
+            // This comes last, so that the replicas still hear who leads in this broker's place.
             assignments.unreadableSettings().ifPresent(reason -> {
                 throw new SettingException(reason);
             });

@@ -100,7 +100,8 @@ public final class ClientSession {
     }
 
     /**
-     * For telling a client where to go. Any client may know who leads the internal topics, since those are its coordinators.
+     * Finds a topic in order to tell a client its leaders. Any client may know who leads the internal topics, since
+     * those are its coordinators.
      *
      * @throws ApiException unless the client may know that of this topic, and it exists
      */
@@ -112,7 +113,7 @@ public final class ClientSession {
         return InternalTopic.isInternal(topic.name()) || allows(AccessOperation.DESCRIBE, topic);
     }
 
-    /** In name order. */
+    /** The topics that the client may describe, in name order. */
     public List<TopicImage> visibleTopics() {
         return view().topics().values().stream()
                 .filter(topic -> allows(AccessOperation.DESCRIBE, topic))
@@ -127,7 +128,7 @@ public final class ClientSession {
         return access.allows(operation, AccessResource.topic(topic));
     }
 
-    /** Only translates: whatever is done with the topic checks the right to. */
+    /** This checks no right, because whatever is then done with the topic does. */
     public Optional<TopicImage> topicWithId(TopicId id) {
         return partitions.topicWithId(id);
     }
@@ -161,7 +162,7 @@ public final class ClientSession {
         }
     }
 
-    /** For one connection, on its loop. */
+    /** Returns the produce path of one connection, which belongs to that connection's loop. */
     public ProducePipeline newProducePipeline(Loop loop, WaitingBatches memory) {
         return broker.newProducePipeline(loop, access, memory);
     }
@@ -230,7 +231,7 @@ public final class ClientSession {
         return broker.inspector();
     }
 
-    /** Those of this broker's disks. {@link TopicOperations#clearDataLoss} clears the rest. */
+    /** Clears the incidents of this broker's disks. {@link TopicOperations#clearDataLoss} clears the rest. */
     public void clearIncidents(Reply<MetadataImage> reply) {
         if (reply.survives(() -> access.require(AccessOperation.ALTER, AccessResource.CLUSTER))) {
             broker.inspector().clearIncidents(reply);
@@ -257,7 +258,7 @@ public final class ClientSession {
         return broker.settings();
     }
 
-    /** Only the controller can. {@link #controller} passes it on from any broker. */
+    /** Changes users or ACLs, which only the controller can. {@link #controller} forwards from any broker. */
     public void changeAccess(AccessChange change, Reply<MetadataImage> reply) {
         if (reply.survives(() -> access.require(AccessOperation.ALTER, AccessResource.CLUSTER))) {
             broker.changeAccess(change, reply);

@@ -5,7 +5,7 @@ import io.tideline.server.access.RequestContext;
 import io.tideline.server.routing.CoordinatorLookup;
 import io.tideline.server.topic.ControllerRelay;
 
-/** Opens a {@link ClientSession} for each caller. */
+/** The factory that opens a {@link ClientSession} for each caller. */
 public record ClientSessions(Broker broker, ControllerRelay.Factory controller, CoordinatorLookup coordinators) {
     public ClientSessions(Broker broker, ControllerRelay.Factory controller) {
         this(

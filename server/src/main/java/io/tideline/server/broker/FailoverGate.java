@@ -9,11 +9,14 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Holds answers about leaders back while a failover is under way. Each time that Kafka's clients are told of the same
- * dead leader they double their pause, from 100 ms, so a short wait here spares them a long one. Any thread may call it.
+ * The gate that holds metadata answers back while a failover is under way. Each time that Kafka's clients are told of
+ * the same dead leader they double their pause, from 100 ms, so a short wait here spares them a long one. Any thread
+ * may call it.
  */
 public final class FailoverGate {
-    /** Counted from the start of the trouble, because a suspicion across a cut link lasts and leads to nothing. */
+    /**
+     * The longest hold, from the failover's start, as a suspicion across a cut link lasts without causing an election.
+     */
     private static final long LONGEST_MS = 1_000;
 
     private final Loop loop;
@@ -62,7 +65,7 @@ public final class FailoverGate {
         }
     }
 
-    /** A live broker is suspected, or one that is not live still leads. */
+    /** Whether a live broker is suspected, or one that is not live still leads. */
     private static boolean isFailingOver(MetadataImage view) {
         List<BrokerRegistration> live = view.liveBrokers();
         Set<Long> epochs = live.stream().map(BrokerRegistration::epoch).collect(Collectors.toSet());

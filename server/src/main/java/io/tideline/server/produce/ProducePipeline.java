@@ -35,25 +35,26 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One connection's way into the logs. It validates batches and hands them to their partitions in the order they came,
- * even when one of them leaves the loop to be inflated. Those that must wait count against the connection's memory.
+ * The produce path of one connection. It validates batches and hands them to their partitions in the order they came,
+ * even when one of them leaves the loop to be decompressed. Those that must wait count against the connection's memory.
  *
- * <p>A batch of kilobytes can inflate to gigabytes, which takes seconds. So the inflaters give a batch only work in
- * proportion to its size, and one that needs more starts again on the large inflaters, where it delays only its like.
+ * <p>A batch of kilobytes can decompress to gigabytes, which takes seconds. So the usual validator threads give a batch
+ * only work in proportion to its size. One that needs more starts again on the large validators, where it delays only
+ * other such batches.
  */
 public final class ProducePipeline {
     private static final Logger LOG = LoggerFactory.getLogger(ProducePipeline.class);
-    /** Few enough that connections take turns at the inflating threads. */
+    /** A validator task has few enough batches that connections share the validator threads fairly. */
     private static final int BATCHES_PER_TASK = 32;
 
     private static final long USUAL_MAX_RATIO = 32;
     private static final long ALWAYS_USUAL_BYTES = 1 << 20;
     private static final long NEVER_USUAL_BYTES = 16 << 20;
-    /** A broker of feature level 1 cannot compact or search a batch that inflates to more. */
+    /** A broker of feature level 1 cannot compact or search a batch that decompresses to more. */
     private static final long LEVEL_1_MAX_INFLATED_BYTES = 64 << 20;
 
     /**
-     * @param batch the lane releases it
+     * @param batch the pipeline releases it
      * @param transaction what the request says of the transaction that its transactional batches belong to
      */
     public record Write(
@@ -97,7 +98,7 @@ public final class ProducePipeline {
         this.meters = meters;
     }
 
-    /** On the lane's loop. The answer comes on any. */
+    /** Call this on the connection's loop. The answer may come on any loop. */
     public void append(Write write, Reply<AppendInfo> reply) {
         assert loop.inLoop();
         Append append = new Append(write, reply);
@@ -113,7 +114,7 @@ public final class ProducePipeline {
         while (!validating && !waiting.isEmpty()) {
             if (waiting.element().isCompressed()) {
                 validating = true;
-                // At the end of this turn, so that the rest of the request makes the same trip.
+                // This waits for the current task to end, so that the request's other batches join the same group.
                 loop.execute(this::validateElsewhere);
             } else {
                 Append append = waiting.remove();
@@ -134,7 +135,9 @@ public final class ProducePipeline {
         });
     }
 
-    /** One batch at a time, so that connections take turns. Then the whole group goes on, in its order. */
+    /**
+     * Validates large batches one to a task, so that connections share the threads, then dispatches the group in order.
+     */
     private void validateLarge(List<Append> group) {
         for (Append append : group) {
             if (append.awaitsLargeValidator) {
@@ -212,7 +215,7 @@ public final class ProducePipeline {
             }
         }
 
-        /** Returns false if the batch needs a large inflater, and is not on one. */
+        /** Returns false if the batch needs a large validator, and is not on one. */
         private boolean validateWithin(LogConfig config, boolean large) {
             long maxInflatedBytes = large
                     ? maxInflatedBytes()

@@ -10,7 +10,10 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Finds an internal topic, and has the controller create it on first use. Any thread may call it. */
+/**
+ * The lookup of a coordinator's internal topic, which has the controller create the topic on first use. Any thread may
+ * call it.
+ */
 public final class CoordinatorLookup {
     private static final Logger LOG = LoggerFactory.getLogger(CoordinatorLookup.class);
 

@@ -23,7 +23,10 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
-/** Takes a request about a key to the machine that keeps it, on an internal topic. Any thread may call it. */
+/**
+ * The router that takes a request about a group or transactional id to its coordinator, which is the state machine on
+ * the leader of one partition of an internal topic. Any thread may call it.
+ */
 public final class CoordinatorRouter<M extends CoordinatorStateMachine> implements LeaderListener.Source {
     private final String topic;
     private final Supplier<PartitionRouter> partitions;
@@ -41,13 +44,13 @@ public final class CoordinatorRouter<M extends CoordinatorStateMachine> implemen
         this.factory = factory;
     }
 
-    /** Kafka's formula, so that its tools look for a key where it is. */
+    /** This is Kafka's formula, so that its tools look for a key where it is. */
     public static int partitionOf(String key, int partitions) {
         int hash = key.hashCode();
         return (hash == Integer.MIN_VALUE ? 0 : Math.abs(hash)) % partitions;
     }
 
-    /** Empty until the topic has been created. */
+    /** Returns empty until the topic has been created. */
     public Optional<PartitionName> partitionOf(String key) {
         MetadataImage view = partitions.get().view();
         return Optional.ofNullable(view.topics().get(topic))
@@ -70,7 +73,7 @@ public final class CoordinatorRouter<M extends CoordinatorStateMachine> implemen
                         leader -> shardOf(leader).submit(operation, guarded));
     }
 
-    /** For an operation that calls {@link CoordinatorLog#appendInTransaction}. */
+    /** Submits an operation that calls {@link CoordinatorLog#appendInTransaction}. */
     public <T> void submitInTransaction(
             String key, TxnProducer producer, CoordinatorRuntime.Operation<M, T> operation, Reply<T> reply) {
         Reply<T> guarded = GuardedReply.of(reply);
@@ -91,7 +94,7 @@ public final class CoordinatorRouter<M extends CoordinatorStateMachine> implemen
         partitions.get().withLeader(name, translated, leader -> action.accept(shardOf(leader)));
     }
 
-    /** Joins what every machine on this broker has to say. Fails if one of them is still loading. */
+    /** Joins the answers of all the state machines on this broker. Fails if one of them is still loading. */
     public <T> void askAll(Function<M, List<T>> question, Reply<List<T>> reply) {
         List<PartitionName> led;
         try {
@@ -124,14 +127,17 @@ public final class CoordinatorRouter<M extends CoordinatorStateMachine> implemen
                 });
     }
 
-    /** A machine that is still loading misses the news, and must look for itself when it starts. */
+    /** Notifies every state machine. One that is still loading misses the event, and must catch up when it starts. */
     public void tellAll(Consumer<M> event) {
         for (PartitionName name : led()) {
             partitions.get().ifLeading(name, leader -> shardOf(leader).tell(event));
         }
     }
 
-    /** Shows the leader's machine as it is, committed or not, if it has one of ours that has loaded. On its loop. */
+    /**
+     * Shows the leader's state machine, uncommitted changes included, if the leader is of this router's topic and has
+     * loaded. Call it on the leader's loop.
+     */
     public void inspect(String leadersTopic, Leader leader, Consumer<M> look) {
         if (leadersTopic.equals(topic)) {
             shardOf(leader).tell(look);
@@ -158,7 +164,7 @@ public final class CoordinatorRouter<M extends CoordinatorStateMachine> implemen
                         .toList();
     }
 
-    @SuppressWarnings("unchecked") // Every leader of this topic got its tenant from tenantFor.
+    @SuppressWarnings("unchecked") // Every leader of this topic got its listener from listenerFor.
     private CoordinatorRuntime<M> shardOf(Leader leader) {
         return (CoordinatorRuntime<M>) leader.leaderListener().orElseThrow();
     }

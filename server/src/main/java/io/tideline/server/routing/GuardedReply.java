@@ -7,8 +7,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps a fault in a request's callback away from the partition that runs it. An exception that reached the partition's loop
- * would take the replica offline. Here it fails only its own request.
+ * A reply that keeps a fault in a request's callback away from the partition that runs it. An exception that reached
+ * the partition's loop would take the replica offline. Here it fails only its own request.
  */
 public final class GuardedReply<T> implements Reply<T> {
     private static final Logger LOG = LoggerFactory.getLogger(GuardedReply.class);
@@ -70,7 +70,7 @@ public final class GuardedReply<T> implements Reply<T> {
         }
     }
 
-    /** The code that was to answer has thrown, before or after it did. */
+    /** Handles an exception from the code that was to answer, which may have answered already. */
     void onThrown(RuntimeException thrown) {
         ApiException failure = asFailure(thrown);
         if (!answered) {

@@ -22,7 +22,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Takes a request to the partition that it names, or says why it cannot. Any thread may call it. */
+/** The router that takes a request to the partition that it names, or says why it cannot. Any thread may call it. */
 public final class PartitionRouter {
     private final int brokerId;
     private final ReplicaManager replicas;
@@ -99,7 +99,7 @@ public final class PartitionRouter {
         action.accept(partition);
     }
 
-    /** As {@link #changeLog}, for work that is the next leader's if this broker has ceased to lead. */
+    /** As {@link #changeLog}, but does nothing if this broker has ceased to lead, as the next leader does that work. */
     public void ifLeading(PartitionName name, Consumer<Leader> action) {
         changeLog(name, Reply.of(unused -> {}, notLeader -> {}), action);
     }

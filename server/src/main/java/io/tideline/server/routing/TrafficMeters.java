@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.stream.LongStream;
 
+/** The broker-wide meters of produce and fetch traffic. */
 public record TrafficMeters(
         Counter producedBytes,
         Counter producedRecords,
