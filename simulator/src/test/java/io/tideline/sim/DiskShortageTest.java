@@ -6,10 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.log.Log;
 import io.tideline.log.write.AppendInfo;
-import io.tideline.loop.Loop;
 import io.tideline.loop.Reply;
 import io.tideline.replication.Acks;
-import io.tideline.replication.leader.Leader;
+import io.tideline.replication.manager.Replica;
 import io.tideline.testing.TestBatches;
 import io.tideline.thread.LoopThreads;
 import java.nio.file.Path;
@@ -182,8 +181,7 @@ class DiskShortageTest extends Story {
         events.produce(Acks.LEADER, "x".repeat(800));
         Log log = events.leadersLog();
         Outcome<AppendInfo> last = new Outcome<>();
-        Leader leader = events.replicaOn(a).orElseThrow().leader();
-        Loop loop = events.replicaOn(a).orElseThrow().loop();
+        Replica replica = events.replicaOn(a).orElseThrow();
         // The answer comes in the middle of the leader's report, so it can stand for a thread that runs just then.
         Reply<AppendInfo> drain = Reply.of(
                 first -> assertThatCode(() -> LoopThreads.blockOnPurpose(log::doDeferredWork))
@@ -194,9 +192,11 @@ class DiskShortageTest extends Story {
         cluster.runFor(10);
         a.process().stallLoops();
         // Straight into the log, like an append whose own report came while the first write was under way.
-        loop.execute(() -> assertThatCode(() -> leader.appender()
-                        .afterCommit(log.appendAsLeader(TestBatches.of("z".repeat(800)), 0), 1_000, last))
-                .doesNotThrowAnyException());
+        replica.loop()
+                .execute(() -> assertThatCode(() -> replica.leader()
+                                .appender()
+                                .afterCommit(log.appendAsLeader(TestBatches.of("z".repeat(800)), 0), 1_000, last))
+                        .doesNotThrowAnyException());
         a.process().resumeOpens();
         cluster.runFor(10);
 
