@@ -32,7 +32,7 @@ public final class FetchOperation<T> {
     /**
      * One partition of a fetch.
      *
-     * @param view is asked once, on the operation's loop, and may throw an {@link ApiException}
+     * @param view is asked once, when the fetch first reads the partition, and may throw an {@link ApiException}
      * @param lastEpoch the leader epoch of the batch that the consumer read last, to detect truncation by (KIP-320)
      */
     public record Want(String topic, Supplier<ReadView> view, long offset, OptionalInt lastEpoch, int maxBytes) {}
@@ -172,9 +172,9 @@ public final class FetchOperation<T> {
 
     private void readFromDisk() {
         state = State.AWAITING_DISK;
+        Pass pass = new Pass(true);
         // A consumer at the end of its logs may only need a file opened, and must not queue behind those of old data.
         (readsOnlyRecentBatches() ? threads.fileOpens() : threads.coldReads()).execute(() -> {
-            Pass pass = new Pass(true);
             pass.run();
             loop.execute(() -> {
                 state = State.READY;
