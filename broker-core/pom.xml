@@ -49,7 +49,7 @@
   </build>
 
   <profiles>
-    <!-- docs/storage.md says how to run it. -->
+    <!-- docs/testing.md says how to run it. -->
     <profile>
       <id>fuzz</id>
       <properties>

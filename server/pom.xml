@@ -53,7 +53,7 @@
   </dependencies>
 
   <profiles>
-    <!-- docs/kafka-listener.md says how to run it. -->
+    <!-- docs/testing.md says how to run it. -->
     <profile>
       <id>fuzz-requests</id>
       <properties>
