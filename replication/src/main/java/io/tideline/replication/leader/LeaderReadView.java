@@ -11,10 +11,11 @@ import io.tideline.replication.IsolationLevel;
 import io.tideline.replication.LocalPartition;
 import io.tideline.replication.ReadView;
 import io.tideline.v1.ErrorCode;
+import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -26,8 +27,10 @@ final class LeaderReadView implements ReadView {
     private final Log log;
     private final ReplicaLogReader reader;
     private final int epoch;
-    private final Set<CoalescedTask> highWatermarkWatchers = ConcurrentHashMap.newKeySet();
-    private final Set<CoalescedTask> lastStableWatchers = ConcurrentHashMap.newKeySet();
+
+    // Watchers wake in the order in which they came. That is fair, and lets a simulation replay.
+    private final Set<CoalescedTask> highWatermarkWatchers = Collections.synchronizedSet(new LinkedHashSet<>());
+    private final Set<CoalescedTask> lastStableWatchers = Collections.synchronizedSet(new LinkedHashSet<>());
 
     // These belong to the replica's loop.
     private final IsrTracker isr;
