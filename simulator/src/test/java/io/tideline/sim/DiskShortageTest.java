@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tideline.testing.CapturedLog;
 import io.tideline.log.Log;
 import io.tideline.log.write.AppendInfo;
 import io.tideline.loop.Reply;
@@ -147,7 +148,10 @@ class DiskShortageTest extends Story {
         int version = events.state().version();
         a.disk().limitOpenFiles(0);
         assertThatThrownBy(() -> events.produce(Acks.LEADER, "queued")).hasMessageContaining("ulimit -n");
-        cluster.runFor(60_000);
+        try (CapturedLog log = CapturedLog.open()) {
+            cluster.runFor(60_000);
+            assertThat(log.entries()).isNotEmpty().noneMatch(entry -> entry.contains("cannot follow"));
+        }
 
         a.disk().limitOpenFiles(Integer.MAX_VALUE);
         cluster.runUntil(events::isFullyInSync);

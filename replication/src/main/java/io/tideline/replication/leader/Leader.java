@@ -376,7 +376,7 @@ public final class Leader implements ReplicaRole {
 
         @Override
         public long replicationLimitFor(int follower) {
-            return transfer.limitFor(follower, log.endOffset());
+            return transfer.limitFor(follower, replicableEnd());
         }
 
         @Override
