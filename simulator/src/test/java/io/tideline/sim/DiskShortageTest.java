@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tideline.testing.CapturedLog;
 import io.tideline.log.Log;
 import io.tideline.log.write.AppendInfo;
 import io.tideline.loop.Reply;
 import io.tideline.replication.Acks;
 import io.tideline.replication.manager.Replica;
+import io.tideline.testing.CapturedLog;
 import io.tideline.testing.TestBatches;
 import io.tideline.thread.LoopThreads;
 import java.nio.file.Path;

@@ -10,7 +10,7 @@ import io.tideline.v1.TopicMetadata;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-class ClusterMonitorTest {
+class ClusterPollerTest {
     private final PartitionMetadata.Builder partition = PartitionMetadata.newBuilder()
             .setLeaderId(1)
             .addAllReplicas(List.of(1, 2, 3))
