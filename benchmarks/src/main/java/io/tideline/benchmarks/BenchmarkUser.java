@@ -7,7 +7,7 @@ import io.tideline.coordinator.access.AccessOperation;
 import io.tideline.coordinator.access.AccessResource;
 import io.tideline.coordinator.access.Acl;
 import io.tideline.security.Credentials;
-import io.tideline.testkit.TidelineCluster;
+import io.tideline.testkit.local.LocalCluster;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -19,7 +19,7 @@ final class BenchmarkUser {
 
     private BenchmarkUser() {}
 
-    static Credentials createIn(TidelineCluster cluster) throws InterruptedException {
+    static Credentials createIn(LocalCluster cluster) throws InterruptedException {
         var login = new Credentials(NAME, UUID.randomUUID().toString());
         var topics = new AccessResource(AccessResource.Type.TOPIC, ScratchTopic.PREFIX);
         List<Acl> acls = Stream.of(AccessOperation.READ, AccessOperation.WRITE)

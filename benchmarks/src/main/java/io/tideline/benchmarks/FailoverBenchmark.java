@@ -1,8 +1,8 @@
 package io.tideline.benchmarks;
 
-import io.tideline.testkit.ClusterBuilder;
 import io.tideline.testkit.console.Console;
 import io.tideline.testkit.console.UsageException;
+import io.tideline.testkit.local.LocalClusterBuilder;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -73,7 +73,7 @@ final class FailoverBenchmark implements Callable<Integer> {
     }
 
     private Testbed tideline(Path files, FailoverFault.Stage stage) throws IOException {
-        ClusterBuilder builder = workspace.builder(files, Map.of());
+        LocalClusterBuilder builder = workspace.builder(files, Map.of());
         return new TidelineTestbed(stage.proxied() ? builder.proxied() : builder, Optional.empty());
     }
 

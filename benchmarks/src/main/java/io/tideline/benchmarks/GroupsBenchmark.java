@@ -5,9 +5,9 @@ import io.tideline.client.Admin;
 import io.tideline.client.NewTopic;
 import io.tideline.client.PartitionDescription;
 import io.tideline.client.TopicPartition;
-import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.console.CommandFailure;
 import io.tideline.testkit.console.Console;
+import io.tideline.testkit.local.LocalCluster;
 import io.tideline.testkit.process.Await;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -93,7 +93,7 @@ final class GroupsBenchmark implements Callable<Integer> {
     }
 
     /** All the offsets are in partition 0 of the offsets topic, so one broker has to read every one before it answers. */
-    private void measureTakeovers(TidelineCluster cluster, Admin admin) throws IOException, InterruptedException {
+    private void measureTakeovers(LocalCluster cluster, Admin admin) throws IOException, InterruptedException {
         int partitions = admin.describeTopic(OFFSETS_TOPIC).partitions().size();
         List<String> groups = IntStream.iterate(0, i -> i + 1)
                 .mapToObj(i -> "group-" + i)

@@ -1,7 +1,7 @@
 package io.tideline.benchmarks;
 
 import io.tideline.chaos.load.Driver;
-import io.tideline.testkit.KafkaCluster;
+import io.tideline.testkit.local.KafkaCluster;
 import io.tideline.testkit.process.Await;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,8 +1,8 @@
 package io.tideline.benchmarks;
 
 import io.tideline.chaos.load.Driver;
-import io.tideline.testkit.BrokerCluster;
-import io.tideline.testkit.TidelineCluster;
+import io.tideline.testkit.local.BrokerCluster;
+import io.tideline.testkit.local.LocalCluster;
 import io.tideline.testkit.process.NodeProcess.Home;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -34,8 +34,8 @@ interface Testbed extends AutoCloseable {
     boolean isInSync(String topic) throws InterruptedException;
 
     /** Present if the system is Tideline, which has clients of its own, and links that can be cut. */
-    default Optional<TidelineCluster> tideline() {
-        return cluster() instanceof TidelineCluster tideline ? Optional.of(tideline) : Optional.empty();
+    default Optional<LocalCluster> tideline() {
+        return cluster() instanceof LocalCluster tideline ? Optional.of(tideline) : Optional.empty();
     }
 
     /** Present if the system can count its elections. */

@@ -6,10 +6,10 @@ import io.tideline.chaos.load.Driver;
 import io.tideline.chaos.load.TidelineDriver;
 import io.tideline.client.Admin;
 import io.tideline.client.NewTopic;
-import io.tideline.testkit.ClusterBuilder;
-import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.cluster.ClusterAddresses;
 import io.tideline.testkit.cluster.DevSecurity;
+import io.tideline.testkit.local.LocalCluster;
+import io.tideline.testkit.local.LocalClusterBuilder;
 import io.tideline.v1.GetMetadataResponse;
 import java.io.IOException;
 import java.util.HashMap;
@@ -21,19 +21,19 @@ final class TidelineTestbed implements Testbed {
     /** A fenced broker's rejoin backoff doubles each time. From the third fencing on, a restart is quicker. */
     private static final int FENCINGS_TO_SIT_OUT = 2;
 
-    private final TidelineCluster cluster;
+    private final LocalCluster cluster;
     private final Optional<DevSecurity> security;
     private final Multiset<Integer> fencings = HashMultiset.create();
     private Map<String, String> login = Map.of();
 
-    TidelineTestbed(ClusterBuilder builder, Optional<DevSecurity> security) throws IOException {
+    TidelineTestbed(LocalClusterBuilder builder, Optional<DevSecurity> security) throws IOException {
         security.ifPresent(builder::secure);
         this.cluster = builder.brokers(BROKERS).build();
         this.security = security;
     }
 
     @Override
-    public TidelineCluster cluster() {
+    public LocalCluster cluster() {
         return cluster;
     }
 

@@ -3,11 +3,11 @@ package io.tideline.benchmarks;
 import com.google.common.collect.Lists;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
-import io.tideline.testkit.ClusterBuilder;
-import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.cluster.DevDirectory;
 import io.tideline.testkit.cluster.DevSecurity;
 import io.tideline.testkit.console.Console;
+import io.tideline.testkit.local.LocalCluster;
+import io.tideline.testkit.local.LocalClusterBuilder;
 import io.tideline.testkit.process.JavaCommand;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -70,8 +70,8 @@ final class Workspace {
         return new TidelineTestbed(builder(files, defaults), Optional.empty());
     }
 
-    ClusterBuilder builder(Path files, Map<String, String> defaults) {
-        return TidelineCluster.builder(files)
+    LocalClusterBuilder builder(Path files, Map<String, String> defaults) {
+        return LocalCluster.builder(files)
                 .settings(defaults)
                 .settings(brokerSettings)
                 .java(JavaCommand.from(System.getenv()))

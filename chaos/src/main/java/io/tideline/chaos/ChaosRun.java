@@ -15,11 +15,11 @@ import io.tideline.client.PartitionDescription;
 import io.tideline.client.TidelineException;
 import io.tideline.client.TopicPartition;
 import io.tideline.log.format.CorruptLogException;
-import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.cluster.Node;
 import io.tideline.testkit.console.CommandFailure;
 import io.tideline.testkit.console.Console;
 import io.tideline.testkit.console.Progress;
+import io.tideline.testkit.local.LocalCluster;
 import io.tideline.testkit.process.Await;
 import io.tideline.testkit.process.RunningNode;
 import java.io.IOException;
@@ -46,11 +46,11 @@ public final class ChaosRun {
     /** The shorter wait for a cluster that has already failed to converge. */
     private static final Duration BRIEFLY = Duration.ofSeconds(5);
 
-    private final TidelineCluster cluster;
+    private final LocalCluster cluster;
     private final List<Workload> workloads;
     private final Console console;
 
-    public ChaosRun(TidelineCluster cluster, List<Workload> workloads, Console console) {
+    public ChaosRun(LocalCluster cluster, List<Workload> workloads, Console console) {
         this.cluster = cluster;
         this.workloads = workloads;
         this.console = console;

@@ -5,11 +5,11 @@ import io.tideline.client.ProducerRecord;
 import io.tideline.server.BrokerServer;
 import io.tideline.server.ServerProperties;
 import io.tideline.server.kafka.KafkaWarmUp;
-import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.cluster.DevDirectory;
 import io.tideline.testkit.cluster.Node;
 import io.tideline.testkit.cluster.Ports;
 import io.tideline.testkit.console.Console;
+import io.tideline.testkit.local.LocalCluster;
 import io.tideline.testkit.process.SettingsFile;
 import java.io.IOException;
 import java.io.InputStream;
@@ -48,8 +48,8 @@ public final class WarmUp {
                 .execute(() -> System.exit(1));
         var directory = new DevDirectory(Path.of(args[0]));
         Ports ports = Ports.anyFree(3);
-        TidelineCluster cluster =
-                TidelineCluster.builder(directory.root()).ports(ports).build();
+        LocalCluster cluster =
+                LocalCluster.builder(directory.root()).ports(ports).build();
         cluster.plan().writeSettingsFiles();
         new Thread(() -> run("zookeeper", directory.zooKeeper().settings().toString())).start();
         for (int id : List.of(1, 2)) {
@@ -71,7 +71,7 @@ public final class WarmUp {
     /**
      * Probes the cluster as {@code dev} does, only to load classes. No process is started that could cause a notice.
      */
-    private static void probe(TidelineCluster cluster) throws IOException {
+    private static void probe(LocalCluster cluster) throws IOException {
         run("dev", "--help");
         try (cluster) {
             cluster.serves(Node.zooKeeper(1));

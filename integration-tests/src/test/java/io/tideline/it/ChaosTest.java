@@ -15,8 +15,8 @@ import io.tideline.it.fixture.BrokerLeaks;
 import io.tideline.it.fixture.Command;
 import io.tideline.it.fixture.TestJava;
 import io.tideline.testing.Eventually;
-import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.cluster.Node;
+import io.tideline.testkit.local.LocalCluster;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -102,7 +102,7 @@ class ChaosTest {
     void producingAndConsumingGoOnWithoutZooKeeperAndAllHealsWhenItReturns() throws Exception {
         var java = TestJava.with("-XX:TieredStopAtLevel=1");
         List<String> notices = new CopyOnWriteArrayList<>();
-        try (var cluster = TidelineCluster.builder(directory)
+        try (var cluster = LocalCluster.builder(directory)
                 .zooKeepers(3)
                 .proxied()
                 .settings(Map.of("zookeeper.session.timeout.ms", "3000"))

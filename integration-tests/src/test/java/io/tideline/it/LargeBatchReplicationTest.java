@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.tideline.client.Consumer;
 import io.tideline.it.fixture.TestJava;
 import io.tideline.testing.Eventually;
-import io.tideline.testkit.TidelineCluster;
+import io.tideline.testkit.local.LocalCluster;
 import io.tideline.testkit.network.Endpoint;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -47,13 +47,13 @@ class LargeBatchReplicationTest {
     private static final Duration LONGEST_GAP = Duration.ofSeconds(2);
 
     private final List<String> notices = new CopyOnWriteArrayList<>();
-    private TidelineCluster cluster;
+    private LocalCluster cluster;
     private Admin admin;
     private KafkaProducer<byte[], byte[]> neighbour;
 
     @BeforeAll
     void start(@TempDir Path directory) throws Exception {
-        cluster = TidelineCluster.builder(directory)
+        cluster = LocalCluster.builder(directory)
                 .proxied()
                 .settings(Map.of(
                         "message.max.bytes",

@@ -1,4 +1,4 @@
-/** Starts a cluster on this machine, and breaks it. Start at {@code TidelineCluster}. It is not public API. */
+/** Starts a cluster on this machine, and breaks it. Start at {@code LocalCluster}. It is not public API. */
 @NullMarked
 package io.tideline.testkit;
 

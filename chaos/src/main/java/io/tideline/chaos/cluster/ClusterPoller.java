@@ -6,8 +6,8 @@ import io.grpc.StatusRuntimeException;
 import io.netty.channel.EventLoopGroup;
 import io.tideline.chaos.history.History;
 import io.tideline.chaos.history.Timeline;
-import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.cluster.Node;
+import io.tideline.testkit.local.LocalCluster;
 import io.tideline.v1.ClusterGrpc;
 import io.tideline.v1.GetMetadataRequest;
 import io.tideline.v1.GetMetadataResponse;
@@ -29,13 +29,13 @@ public final class ClusterPoller implements AutoCloseable {
     private static final long INTERVAL_MS = 100;
     private static final long TIMEOUT_MS = 2_000;
 
-    private final TidelineCluster cluster;
+    private final LocalCluster cluster;
     private final History history;
     private final EventLoopGroup loop = Transport.newLoops("watch", 1);
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private volatile OptionalInt controller = OptionalInt.empty();
 
-    public ClusterPoller(TidelineCluster cluster, History history) {
+    public ClusterPoller(LocalCluster cluster, History history) {
         this.cluster = cluster;
         this.history = history;
     }

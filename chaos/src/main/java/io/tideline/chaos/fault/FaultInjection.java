@@ -2,8 +2,8 @@ package io.tideline.chaos.fault;
 
 import io.tideline.chaos.history.History;
 import io.tideline.chaos.history.Timeline;
-import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.cluster.Node;
+import io.tideline.testkit.local.LocalCluster;
 import io.tideline.testkit.network.Endpoint;
 import io.tideline.testkit.network.Impairment;
 import io.tideline.testkit.network.ProxyNetwork;
@@ -24,7 +24,7 @@ final class FaultInjection {
     private static final Duration ELECTION_TIMEOUT = Duration.ofSeconds(6);
 
     private final Nemesis.Arena arena;
-    private final TidelineCluster cluster;
+    private final LocalCluster cluster;
     private final Fault fault;
     private final int victim;
     private final Endpoint endpoint;

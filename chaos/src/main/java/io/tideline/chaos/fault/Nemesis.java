@@ -4,7 +4,7 @@ import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.tideline.chaos.cluster.ClusterPoller;
 import io.tideline.chaos.history.History;
-import io.tideline.testkit.TidelineCluster;
+import io.tideline.testkit.local.LocalCluster;
 import io.tideline.testkit.process.Await;
 import java.io.IOException;
 import java.time.Duration;
@@ -29,7 +29,7 @@ public final class Nemesis {
     private static final Duration STOP_TIMEOUT = Duration.ofMinutes(1);
 
     /** @param narrator told of each fault as it begins, on any thread */
-    public record Arena(TidelineCluster cluster, ClusterPoller poller, History history, Consumer<String> narrator) {
+    public record Arena(LocalCluster cluster, ClusterPoller poller, History history, Consumer<String> narrator) {
         List<String> partitionsLedBy(int broker) {
             return history.traffic().partitions().stream()
                     .filter(partition -> history.timeline().leaderOf(partition).equals(OptionalInt.of(broker)))

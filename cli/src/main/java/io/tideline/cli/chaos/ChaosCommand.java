@@ -14,11 +14,11 @@ import io.tideline.chaos.workload.group.GroupWorkload;
 import io.tideline.chaos.workload.records.RecordsWorkload;
 import io.tideline.cli.console.GlobalOptions;
 import io.tideline.cli.console.StopRequest;
-import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.console.CommandFailure;
 import io.tideline.testkit.console.Console;
 import io.tideline.testkit.console.OutputClosedException;
 import io.tideline.testkit.console.UsageException;
+import io.tideline.testkit.local.LocalCluster;
 import io.tideline.testkit.process.DirectoryLock;
 import io.tideline.testkit.process.JavaCommand;
 import java.io.IOException;
@@ -103,7 +103,7 @@ public final class ChaosCommand implements Callable<Integer> {
         JavaCommand java = new JavaCommand(List.of("-XX:TieredStopAtLevel=1"))
                 .with(JavaCommand.from(console.environment()).extraOptions());
         // The run reports a process's exit as a violation, so the cluster's own notices would only repeat it.
-        try (var cluster = TidelineCluster.builder(directory.root())
+        try (var cluster = LocalCluster.builder(directory.root())
                 .brokers(History.BROKERS.size())
                 .zooKeepers(ZOOKEEPERS)
                 .proxied()
@@ -124,7 +124,7 @@ public final class ChaosCommand implements Callable<Integer> {
         return List.of(new RecordsWorkload(acks), new BankWorkload(seed), new GroupWorkload());
     }
 
-    private History run(TidelineCluster cluster, FaultSchedule schedule, ChaosDirectory directory) throws IOException {
+    private History run(LocalCluster cluster, FaultSchedule schedule, ChaosDirectory directory) throws IOException {
         console.say("Seed %d. Starting 3 ZooKeeper servers and 3 brokers in %s...".formatted(seed, directory.root()));
         var stopRequest = StopRequest.onSignals();
         try {

@@ -3,8 +3,6 @@ package io.tideline.cli.dev;
 import io.tideline.cli.console.GlobalOptions;
 import io.tideline.cli.console.StopRequest;
 import io.tideline.cli.dev.ControlSocket.Action;
-import io.tideline.testkit.ClusterBuilder;
-import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.cluster.ClusterAddresses;
 import io.tideline.testkit.cluster.ClusterPlan;
 import io.tideline.testkit.cluster.DevDirectory;
@@ -14,6 +12,8 @@ import io.tideline.testkit.console.CommandFailure;
 import io.tideline.testkit.console.Console;
 import io.tideline.testkit.console.OutputClosedException;
 import io.tideline.testkit.console.UsageException;
+import io.tideline.testkit.local.LocalCluster;
+import io.tideline.testkit.local.LocalClusterBuilder;
 import io.tideline.testkit.process.DirectoryLock;
 import io.tideline.testkit.process.JavaCommand;
 import java.io.IOException;
@@ -79,7 +79,7 @@ public final class DevCommand implements Callable<Integer> {
         try (lock) {
             Files.deleteIfExists(directory.addresses());
             Ports ports = port == 0 ? Ports.anyFree(brokers) : Ports.from(port, brokers);
-            ClusterBuilder builder = TidelineCluster.builder(dir)
+            LocalClusterBuilder builder = LocalCluster.builder(dir)
                     .ports(ports)
                     .settings(given)
                     .java(JavaCommand.from(console.environment()))
@@ -120,7 +120,7 @@ public final class DevCommand implements Callable<Integer> {
         return secure ? Optional.of(DevSecurity.prepare(directory)) : Optional.empty();
     }
 
-    private void run(TidelineCluster cluster) throws IOException {
+    private void run(LocalCluster cluster) throws IOException {
         DevDirectory directory = cluster.plan().directory();
         if (Files.exists(directory.broker(brokers + 1).data())) {
             console.warn("%s has held more than %d brokers. Partitions that need the others will be unavailable."
@@ -182,7 +182,7 @@ public final class DevCommand implements Callable<Integer> {
                 "Ctrl-C stops the cluster.");
     }
 
-    private static void perform(TidelineCluster cluster, Action action, int broker)
+    private static void perform(LocalCluster cluster, Action action, int broker)
             throws IOException, InterruptedException {
         if (action == Action.KILL) {
             cluster.kill(broker);

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.it.fixture.Command;
 import io.tideline.it.fixture.TestJava;
-import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.cluster.BrokerOverrides;
 import io.tideline.testkit.cluster.Ports;
+import io.tideline.testkit.local.LocalCluster;
 import io.tideline.testkit.process.JavaCommand;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -43,7 +43,7 @@ class HostNamesTest {
                     "-Dhttps.proxyHost=127.0.0.1",
                     "-Dhttps.proxyPort=" + proxy.socket().getLocalPort(),
                     "-Dhttp.nonProxyHosts=");
-            var builder = TidelineCluster.builder(directory.resolve("cluster"))
+            var builder = LocalCluster.builder(directory.resolve("cluster"))
                     .ports(ports)
                     .java(java)
                     .overrides(Map.of(1, advertising(1, ports), 2, advertising(2, ports)));

@@ -8,7 +8,7 @@ import io.tideline.it.fixture.SharedCluster;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.testing.Eventually;
-import io.tideline.testkit.KafkaCluster;
+import io.tideline.testkit.local.KafkaCluster;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

@@ -17,11 +17,11 @@ import io.tideline.security.Tls;
 import io.tideline.security.TlsFiles;
 import io.tideline.server.access.SecurityPolicy;
 import io.tideline.testing.Eventually;
-import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.cluster.BrokerOverrides;
 import io.tideline.testkit.cluster.DevDirectory;
 import io.tideline.testkit.cluster.DevSecurity;
 import io.tideline.testkit.cluster.Ports;
+import io.tideline.testkit.local.LocalCluster;
 import io.tideline.wire.Dialer;
 import io.tideline.wire.Transport;
 import java.io.IOException;
@@ -50,7 +50,7 @@ final class GuardedBroker implements AutoCloseable {
     private final EventLoopGroup loops = Transport.newLoops("guarded-broker-test", 1);
     private final Map<Optional<Path>, Tls> tls = new ConcurrentHashMap<>();
     private final AtomicInteger names = new AtomicInteger();
-    private final TidelineCluster cluster;
+    private final LocalCluster cluster;
     private final Optional<Path> ownCertificate;
     private final GrpcLine administrator;
 
@@ -61,7 +61,7 @@ final class GuardedBroker implements AutoCloseable {
 
         Map<String, String> settings = settings();
         settings.put("ssl.client.auth", certificatesRequired ? "required" : "requested");
-        cluster = TidelineCluster.builder(directory)
+        cluster = LocalCluster.builder(directory)
                 .inThisJvm()
                 .ports(new Ports(ports.first(), 1, ports.zooKeeperPort()))
                 .settings(settings)

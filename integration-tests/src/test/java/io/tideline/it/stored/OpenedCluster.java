@@ -6,9 +6,9 @@ import io.tideline.it.fixture.BrokerLeaks;
 import io.tideline.it.fixture.TestJava;
 import io.tideline.security.Credentials;
 import io.tideline.testing.Eventually;
-import io.tideline.testkit.TidelineCluster;
 import io.tideline.testkit.cluster.DevDirectory;
 import io.tideline.testkit.cluster.DevSecurity;
+import io.tideline.testkit.local.LocalCluster;
 import io.tideline.testkit.process.SettingsFile;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -55,7 +55,7 @@ final class OpenedCluster implements AutoCloseable {
     private final DevSecurity security;
 
     private final List<String> notices = new CopyOnWriteArrayList<>();
-    private final TidelineCluster processes;
+    private final LocalCluster processes;
 
     OpenedCluster(Path root) throws IOException, InterruptedException {
         var directory = new DevDirectory(root);
@@ -66,7 +66,7 @@ final class OpenedCluster implements AutoCloseable {
         settings.putAll(SETTINGS);
         // ZooKeeper would pad its log to 64 MB.
         var java = TestJava.with("-XX:TieredStopAtLevel=1", "-Dzookeeper.preAllocSize=16");
-        processes = TidelineCluster.builder(root)
+        processes = LocalCluster.builder(root)
                 .brokers(1)
                 .settings(settings)
                 .java(java)

@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.kafka.Programs;
 import io.tideline.testing.Prerequisites;
-import io.tideline.testkit.KafkaCluster;
+import io.tideline.testkit.local.KafkaCluster;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonParser;
 import io.tideline.testing.Eventually;
-import io.tideline.testkit.BrokerCluster;
+import io.tideline.testkit.local.BrokerCluster;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.HashMap;

@@ -1,4 +1,4 @@
-package io.tideline.testkit;
+package io.tideline.testkit.local;
 
 import io.tideline.testkit.cluster.Ports;
 import io.tideline.testkit.network.Impairment;

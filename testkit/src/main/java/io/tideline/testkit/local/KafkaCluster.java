@@ -1,4 +1,4 @@
-package io.tideline.testkit;
+package io.tideline.testkit.local;
 
 import com.google.common.primitives.Ints;
 import io.tideline.testkit.cluster.ClusterAddresses;

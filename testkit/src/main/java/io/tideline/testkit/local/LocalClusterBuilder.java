@@ -1,4 +1,4 @@
-package io.tideline.testkit;
+package io.tideline.testkit.local;
 
 import com.google.common.base.Preconditions;
 import io.tideline.testkit.cluster.BrokerOverrides;
@@ -18,8 +18,8 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.slf4j.LoggerFactory;
 
-/** The choices for a {@link TidelineCluster}. The default is three brokers and one ZooKeeper server, as processes on free ports. */
-public final class ClusterBuilder {
+/** The choices for a {@link LocalCluster}. The default is three brokers and one ZooKeeper server, as processes on free ports. */
+public final class LocalClusterBuilder {
     enum Mode {
         PROCESSES,
         PROXIED,
@@ -35,60 +35,60 @@ public final class ClusterBuilder {
     Mode mode = Mode.PROCESSES;
     Optional<DevSecurity> security = Optional.empty();
     Consumer<String> notices =
-            notice -> LoggerFactory.getLogger(TidelineCluster.class).warn(notice);
+            notice -> LoggerFactory.getLogger(LocalCluster.class).warn(notice);
 
-    ClusterBuilder(Path directory) {
+    LocalClusterBuilder(Path directory) {
         this.directory = new DevDirectory(directory);
     }
 
-    public ClusterBuilder brokers(int count) {
+    public LocalClusterBuilder brokers(int count) {
         ports = () -> Ports.anyFree(count);
         return this;
     }
 
     /** Chooses the ports, and with them the number of brokers. */
-    public ClusterBuilder ports(Ports chosen) {
+    public LocalClusterBuilder ports(Ports chosen) {
         ports = () -> chosen;
         return this;
     }
 
-    public ClusterBuilder zooKeepers(int count) {
+    public LocalClusterBuilder zooKeepers(int count) {
         zooKeepers = count;
         return this;
     }
 
     /** Adds settings for every broker. A later value overrides an earlier one. */
-    public ClusterBuilder settings(Map<String, String> more) {
+    public LocalClusterBuilder settings(Map<String, String> more) {
         settings.putAll(more);
         return this;
     }
 
     /** Gives single brokers, by id, settings and JVM options of their own. A proxied cluster chooses these itself. */
-    public ClusterBuilder overrides(Map<Integer, BrokerOverrides> byBroker) {
+    public LocalClusterBuilder overrides(Map<Integer, BrokerOverrides> byBroker) {
         overrides = byBroker;
         return this;
     }
 
     /** Switches on TLS, passwords and ACLs, and makes an administrator when the cluster starts. */
-    public ClusterBuilder secure(DevSecurity chosen) {
+    public LocalClusterBuilder secure(DevSecurity chosen) {
         security = Optional.of(chosen);
         return this;
     }
 
     /** Chooses the build and the JVM options of the processes. The build must hold the {@code tideline} command. */
-    public ClusterBuilder java(JavaCommand command) {
+    public LocalClusterBuilder java(JavaCommand command) {
         java = command;
         return this;
     }
 
-    /** Routes every link to or from a broker through a proxy, so that {@link TidelineCluster#links} can cut it. */
-    public ClusterBuilder proxied() {
+    /** Routes every link to or from a broker through a proxy, so that {@link LocalCluster#links} can cut it. */
+    public LocalClusterBuilder proxied() {
         mode = Mode.PROXIED;
         return this;
     }
 
     /** Runs the brokers and one ZooKeeper server in this JVM. They start sooner, but cannot be killed, paused or proxied. */
-    public ClusterBuilder inThisJvm() {
+    public LocalClusterBuilder inThisJvm() {
         mode = Mode.THIS_JVM;
         return this;
     }
@@ -96,19 +96,19 @@ public final class ClusterBuilder {
     /**
      * @param listener told, on any thread, of unexpected events, such as a broker's exit. The default logs it
      */
-    public ClusterBuilder notices(Consumer<String> listener) {
+    public LocalClusterBuilder notices(Consumer<String> listener) {
         notices = listener;
         return this;
     }
 
     /** Returns a cluster that has its ports, and has started no node and written no file. */
-    public TidelineCluster build() throws IOException {
-        return new TidelineCluster(this);
+    public LocalCluster build() throws IOException {
+        return new LocalCluster(this);
     }
 
     /** Returns a cluster that takes writes. */
-    public TidelineCluster start() throws IOException, InterruptedException {
-        TidelineCluster cluster = build();
+    public LocalCluster start() throws IOException, InterruptedException {
+        LocalCluster cluster = build();
         cluster.startOrClose();
         return cluster;
     }

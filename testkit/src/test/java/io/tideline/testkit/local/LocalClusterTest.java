@@ -1,4 +1,4 @@
-package io.tideline.testkit;
+package io.tideline.testkit.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -12,13 +12,11 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class TidelineClusterTest {
+class LocalClusterTest {
     @Test
     void aBrokerInThisJvmRestartsWithItsDataAndRefusesSignals(@TempDir Path directory) throws Exception {
-        try (var cluster = TidelineCluster.builder(directory)
-                        .brokers(1)
-                        .inThisJvm()
-                        .start();
+        try (var cluster =
+                        LocalCluster.builder(directory).brokers(1).inThisJvm().start();
                 Admin admin = Admin.create(cluster.clientSettings(Map.of()))) {
             admin.createTopic(NewTopic.named("orders").withPartitions(1));
             assertThat(append(cluster)).isZero();
@@ -33,7 +31,7 @@ class TidelineClusterTest {
         }
     }
 
-    private static long append(TidelineCluster cluster) {
+    private static long append(LocalCluster cluster) {
         try (Producer producer = Producer.create(cluster.clientSettings(Map.of()))) {
             return producer.send(ProducerRecord.of("orders", new byte[1]))
                     .join()

@@ -1,4 +1,4 @@
-package io.tideline.testkit;
+package io.tideline.testkit.local;
 
 import com.google.common.collect.Iterables;
 import io.tideline.testkit.cluster.ClusterAddresses;
@@ -37,7 +37,7 @@ import java.util.stream.IntStream;
  * ZooKeeper and some Tideline brokers: as child processes, behind proxies, or in this JVM. One thread at a time may act on each node, and interrupting that
  * thread ends any wait.
  */
-public class TidelineCluster implements BrokerCluster {
+public class LocalCluster implements BrokerCluster {
     private static final Duration START_TIMEOUT = Duration.ofMinutes(3);
     private static final Duration USUAL_START = Duration.ofSeconds(10);
     private static final Duration LEADERS_TIMEOUT = Duration.ofSeconds(20);
@@ -55,22 +55,23 @@ public class TidelineCluster implements BrokerCluster {
 
     private final Set<Node> everStarted = ConcurrentHashMap.newKeySet();
 
-    protected TidelineCluster(ClusterBuilder choices) throws IOException {
+    protected LocalCluster(LocalClusterBuilder choices) throws IOException {
         ClusterPlan direct = choices.plan();
         this.ports = direct.ports();
         this.notices = choices.notices;
         this.security = choices.security;
-        this.inThisJvm = choices.mode == ClusterBuilder.Mode.THIS_JVM;
-        this.links =
-                choices.mode == ClusterBuilder.Mode.PROXIED ? Optional.of(ClusterLinks.open(direct)) : Optional.empty();
+        this.inThisJvm = choices.mode == LocalClusterBuilder.Mode.THIS_JVM;
+        this.links = choices.mode == LocalClusterBuilder.Mode.PROXIED
+                ? Optional.of(ClusterLinks.open(direct))
+                : Optional.empty();
         this.plan =
                 links.map(proxies -> direct.withOverrides(proxies.overrides())).orElse(direct);
         this.probes = new Probes(plan);
     }
 
     /** @param directory holds the nodes' settings, logs and data. Data from an earlier cluster is opened again */
-    public static ClusterBuilder builder(Path directory) {
-        return new ClusterBuilder(directory);
+    public static LocalClusterBuilder builder(Path directory) {
+        return new LocalClusterBuilder(directory);
     }
 
     /** Returns once the cluster takes writes. Close it even if this fails. */

@@ -1,0 +1,5 @@
+/** Runs a cluster on this machine, and breaks it. Start at {@code LocalCluster}. It is not public API. */
+@NullMarked
+package io.tideline.testkit.local;
+
+import org.jspecify.annotations.NullMarked;
