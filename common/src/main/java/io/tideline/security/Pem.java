@@ -33,6 +33,22 @@ record Pem(String source, String text) implements KeyMaterial {
     private static final int OCTET_STRING = 0x04;
     private static final byte[] VERSION_ZERO = {0x02, 0x01, 0x00};
 
+    static String textOf(List<X509Certificate> certificates) {
+        var text = new StringBuilder();
+        for (X509Certificate certificate : certificates) {
+            try {
+                text.append(blockOf("CERTIFICATE", certificate.getEncoded()));
+            } catch (CertificateException e) {
+                throw new IllegalStateException("A certificate that was decoded cannot be encoded", e);
+            }
+        }
+        return text.toString();
+    }
+
+    static String textOf(PrivateKey key) {
+        return blockOf("PRIVATE KEY", key.getEncoded());
+    }
+
     @Override
     public List<X509Certificate> authorities() {
         return chain();
@@ -114,6 +130,11 @@ record Pem(String source, String text) implements KeyMaterial {
                 .results()
                 .filter(block -> block.group(1).endsWith(labelEnd))
                 .toList();
+    }
+
+    private static String blockOf(String label, byte[] bytes) {
+        return "-----BEGIN " + label + "-----\n" + Base64.getEncoder().encodeToString(bytes) + "\n-----END " + label
+                + "-----\n";
     }
 
     private static byte[] bytesOf(MatchResult block) {

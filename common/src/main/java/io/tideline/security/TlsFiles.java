@@ -7,10 +7,12 @@ import io.tideline.settings.SettingSet;
 import io.tideline.settings.Settings;
 import java.nio.file.Path;
 import java.security.NoSuchAlgorithmException;
+import java.security.cert.X509Certificate;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
@@ -65,6 +67,15 @@ public final class TlsFiles {
             CHECK_HOST,
             VERSIONS,
             CIPHERS);
+    /** The settings that {@link #inlined} gives, none of which names a file. */
+    public static final Set<String> INLINE_NAMES = Set.of(
+            CERTIFICATE_TEXT.name(),
+            KEY_TEXT.name(),
+            AUTHORITIES_TEXT.name(),
+            CHECK_HOST.name(),
+            VERSIONS.name(),
+            CIPHERS.name());
+
     private static final SettingSet SET = new SettingSet("TLS", SETTINGS);
 
     private final Settings settings;
@@ -120,6 +131,23 @@ public final class TlsFiles {
     /** The settings from which a client makes an equal object. They include secrets. */
     public Map<String, String> asSettings() {
         return settings.asText();
+    }
+
+    /**
+     * The same settings for use on another machine, with PEM text in place of every file. The key is not encrypted.
+     *
+     * @throws SettingException if the files cannot be used
+     */
+    public Map<String, String> inlined() {
+        Map<String, String> inline = new HashMap<>(asSettings());
+        inline.keySet().retainAll(INLINE_NAMES);
+        readAuthorities().ifPresent(store -> inline.put(AUTHORITIES_TEXT.name(), Pem.textOf(store.authorities())));
+        readCertificates().ifPresent(store -> {
+            List<X509Certificate> chain = store.chain();
+            inline.put(CERTIFICATE_TEXT.name(), Pem.textOf(chain));
+            inline.put(KEY_TEXT.name(), Pem.textOf(readKey().orElse(store).keyFor(chain.get(0), keyPassword())));
+        });
+        return inline;
     }
 
     /** Reads the certificates to present. The result holds the key too, unless {@link #readKey} finds one. */
