@@ -14,6 +14,10 @@ import java.util.Map;
  */
 public record TopicImage(
         String name, TopicId id, int version, Map<String, String> settings, List<PartitionState> partitions) {
+    public boolean hasPartition(int partition) {
+        return partition >= 0 && partition < partitions.size();
+    }
+
     public PartitionName partitionName(int partition) {
         return new PartitionName(name, partition);
     }

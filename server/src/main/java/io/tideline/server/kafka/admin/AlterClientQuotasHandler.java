@@ -5,7 +5,6 @@ import io.tideline.coordinator.access.AccessResource;
 import io.tideline.server.broker.ClientSession;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
-import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.List;
 import java.util.Optional;
@@ -17,13 +16,7 @@ import org.apache.kafka.common.message.AlterClientQuotasResponseData.EntryData;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles AlterClientQuotas. Setting a quota is refused, since none would be enforced, and removing one succeeds. */
-public final class AlterClientQuotasHandler implements ApiHandler {
-    private final ClientSession session;
-
-    public AlterClientQuotasHandler(ConnectionContext client) {
-        this.session = client.session();
-    }
-
+public record AlterClientQuotasHandler(ClientSession session) implements ApiHandler {
     @Override
     public void handle(KafkaRequest call) {
         AlterClientQuotasRequestData request = call.read(AlterClientQuotasRequestData::new);

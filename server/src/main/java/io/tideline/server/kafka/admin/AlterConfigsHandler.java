@@ -19,13 +19,7 @@ import org.apache.kafka.common.message.AlterConfigsResponseData;
 import org.apache.kafka.common.message.AlterConfigsResponseData.AlterConfigsResourceResponse;
 
 /** Handles AlterConfigs, which replaces all of a resource's settings. */
-public final class AlterConfigsHandler implements ApiHandler {
-    private final ConfigEdits edits;
-
-    public AlterConfigsHandler(ConnectionContext client) {
-        this.edits = new ConfigEdits(client);
-    }
-
+public record AlterConfigsHandler(ConnectionContext client) implements ApiHandler {
     @Override
     public void handle(KafkaRequest call) {
         AlterConfigsRequestData request = call.read(AlterConfigsRequestData::new);
@@ -42,7 +36,7 @@ public final class AlterConfigsHandler implements ApiHandler {
                     () -> editFor(asked),
                     (code, message) -> result.setErrorCode(code).setErrorMessage(message)));
         }
-        edits.applyAll(items, request.validateOnly(), new ChangeBatch(call, response));
+        new ConfigEdits(client).applyAll(items, request.validateOnly(), new ChangeBatch(call, response));
     }
 
     private static ConfigEdits.Edit editFor(AlterConfigsResource asked) {

@@ -26,13 +26,7 @@ import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** Handles AlterPartitionReassignments (KIP-455), which starts or cancels reassignments. */
-public final class AlterPartitionReassignmentsHandler implements ApiHandler {
-    private final ConnectionContext client;
-
-    public AlterPartitionReassignmentsHandler(ConnectionContext client) {
-        this.client = client;
-    }
-
+public record AlterPartitionReassignmentsHandler(ConnectionContext client) implements ApiHandler {
     @Override
     public void handle(KafkaRequest call) {
         AlterPartitionReassignmentsRequestData request = call.read(AlterPartitionReassignmentsRequestData::new);
@@ -42,7 +36,7 @@ public final class AlterPartitionReassignmentsHandler implements ApiHandler {
                 .setErrorMessage(null);
         MetadataImage view;
         try {
-            client.session().access().require(AccessOperation.ALTER, AccessResource.CLUSTER);
+            client.require(AccessOperation.ALTER, AccessResource.CLUSTER);
             view = client.view();
         } catch (AuthorizationException denial) {
             call.answer(response.setErrorCode(ApiError.of(denial).code()).setErrorMessage(denial.getMessage()));
@@ -68,13 +62,8 @@ public final class AlterPartitionReassignmentsHandler implements ApiHandler {
             }
         }
         ChangeBatch changes = new ChangeBatch(call, response);
-        changes.<MetadataImage>add(
-                reply -> client.session()
-                        .controller()
-                        .within(request.timeoutMs())
-                        .move(targets, reply),
-                after -> {},
-                refusal -> {
+        changes.add(
+                reply -> client.controller().within(request.timeoutMs()).move(targets, reply), after -> {}, refusal -> {
                     response.setErrorCode(refusal.code()).setErrorMessage(refusal.getMessage());
                     accepted.forEach(
                             result -> result.setErrorCode(refusal.code()).setErrorMessage(refusal.getMessage()));

@@ -8,7 +8,6 @@ import io.tideline.model.PartitionName;
 import io.tideline.server.broker.ClientSession;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
-import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,14 +26,8 @@ import org.slf4j.LoggerFactory;
  * Handles AlterReplicaLogDirs, which a reassignment sends if its plan names directories. It succeeds for a replica that
  * is in the wanted directory already. A log never moves between the directories of one broker.
  */
-public final class AlterReplicaLogDirsHandler implements ApiHandler {
+public record AlterReplicaLogDirsHandler(ClientSession session) implements ApiHandler {
     private static final Logger LOG = LoggerFactory.getLogger(AlterReplicaLogDirsHandler.class);
-
-    private final ClientSession session;
-
-    public AlterReplicaLogDirsHandler(ConnectionContext client) {
-        this.session = client.session();
-    }
 
     @Override
     public void handle(KafkaRequest call) {

@@ -1,5 +1,6 @@
 package io.tideline.server.kafka.admin;
 
+import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.server.kafka.translate.ApiError;
@@ -29,8 +30,8 @@ final class ChangeBatch {
      *
      * @param change answers its reply, or throws an {@link ApiError} or an {@link ApiException}
      */
-    <T> void add(Consumer<Reply<T>> change, Consumer<T> onDone, Consumer<ApiError> onRefused) {
-        Reply<T> reply = Reply.of(
+    void add(Consumer<Reply<MetadataImage>> change, Consumer<MetadataImage> onDone, Consumer<ApiError> onRefused) {
+        Reply<MetadataImage> reply = Reply.of(
                 result -> settle(() -> onDone.accept(result)),
                 failure -> settle(() -> onRefused.accept(ApiError.of(failure))));
         changes.add(() -> {

@@ -23,22 +23,16 @@ import org.jspecify.annotations.Nullable;
  * The logic that AlterConfigs and IncrementalAlterConfigs share. Clients send them to any broker, so changes are
  * forwarded to the controller.
  */
-final class ConfigEdits {
+record ConfigEdits(ConnectionContext client) {
     record Edit(Map<String, String> set, Set<String> unset) {}
 
     /** @param onRefused takes the error code and the message */
     record Item(ConfigResource resource, Supplier<Edit> edit, BiConsumer<Short, @Nullable String> onRefused) {}
 
-    private final ConnectionContext client;
-
-    ConfigEdits(ConnectionContext client) {
-        this.client = client;
-    }
-
     void applyAll(List<Item> items, boolean validateOnly, ChangeBatch changes) {
         Set<ConfigResource> repeated = Duplicates.among(items, Item::resource);
         for (Item item : items) {
-            changes.<MetadataImage>add(
+            changes.add(
                     reply -> {
                         ChangeBatch.requireOnce(item.resource(), repeated);
                         apply(item.resource(), item.edit(), validateOnly, reply);
@@ -65,8 +59,7 @@ final class ConfigEdits {
                     resource.requireBroker(client.session().brokerId());
                 }
                 Edit wanted = edit.get();
-                client.session()
-                        .controller()
+                client.controller()
                         .validateOnly(validateOnly)
                         .alterSettings(new AlterSettings(owner, wanted.set(), wanted.unset()), reply);
             }
@@ -85,8 +78,8 @@ final class ConfigEdits {
             client.session().topic(checked.name(), AccessOperation.ALTER_CONFIGS);
             reply.ok(client.view());
         } else {
-            Set<String> unset = TopicSettings.storableAt(client.session().view().level(), checked.unset());
-            client.session().controller().alterTopic(checked.name(), checked.set(), unset, reply);
+            Set<String> unset = TopicSettings.storableAt(client.view().level(), checked.unset());
+            client.controller().alterTopic(checked.name(), checked.set(), unset, reply);
         }
     }
 

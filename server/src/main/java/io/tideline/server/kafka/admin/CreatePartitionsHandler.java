@@ -1,9 +1,7 @@
 package io.tideline.server.kafka.admin;
 
-import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
-import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.translate.Duplicates;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import io.tideline.server.topic.ControllerRelay;
@@ -18,13 +16,7 @@ import org.apache.kafka.common.message.CreatePartitionsResponseData.CreatePartit
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles CreatePartitions, which adds partitions to existing topics. */
-public final class CreatePartitionsHandler implements ApiHandler {
-    private final ControllerRelay controller;
-
-    public CreatePartitionsHandler(ConnectionContext client) {
-        this.controller = client.session().controller();
-    }
-
+public record CreatePartitionsHandler(ControllerRelay controller) implements ApiHandler {
     @Override
     public void handle(KafkaRequest call) {
         CreatePartitionsRequestData request = call.read(CreatePartitionsRequestData::new);
@@ -39,7 +31,7 @@ public final class CreatePartitionsHandler implements ApiHandler {
             }
             var result = new CreatePartitionsTopicResult().setName(asked.name());
             response.results().add(result);
-            changes.<MetadataImage>add(
+            changes.add(
                     reply -> {
                         ChangeBatch.requireOnce(asked.name(), repeated);
                         target.growTopic(asked.name(), asked.count(), chosenIn(asked), reply);

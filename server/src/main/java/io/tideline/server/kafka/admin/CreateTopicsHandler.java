@@ -4,7 +4,6 @@ import io.tideline.coordinator.access.AccessOperation;
 import io.tideline.coordinator.cluster.controller.CreateTopic;
 import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.coordinator.cluster.image.TopicImage;
-import io.tideline.server.broker.ClientSession;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;
@@ -31,27 +30,17 @@ import org.apache.kafka.common.message.CreateTopicsResponseData.CreatableTopicRe
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles CreateTopics, with automatic or manual replica assignment. */
-public final class CreateTopicsHandler implements ApiHandler {
+public record CreateTopicsHandler(ConnectionContext client, ConfigDescriptions configs) implements ApiHandler {
     private static final int UNSET = -1;
 
     /** What the configs of a new topic depend on. */
     private record Shape(Map<String, String> overrides, int replicationFactor) {}
 
-    private final ClientSession session;
-    private final TopicOperations topics;
-    private final ConfigDescriptions configs;
-
-    public CreateTopicsHandler(ConnectionContext client, ConfigDescriptions configs) {
-        this.session = client.session();
-        this.topics = client.session().topics();
-        this.configs = configs;
-    }
-
     @Override
     public void handle(KafkaRequest call) {
         CreateTopicsRequestData request = call.read(CreateTopicsRequestData::new);
         ControllerRelay controller =
-                session.controller().within(request.timeoutMs()).validateOnly(request.validateOnly());
+                client.controller().within(request.timeoutMs()).validateOnly(request.validateOnly());
         Map<Shape, List<CreatableTopicConfigs>> described = new HashMap<>();
         var response = new CreateTopicsResponseData();
         ChangeBatch changes = new ChangeBatch(call, response);
@@ -62,7 +51,7 @@ public final class CreateTopicsHandler implements ApiHandler {
             }
             var result = new CreatableTopicResult().setName(asked.name()).setErrorMessage(null);
             response.topics().add(result);
-            changes.<MetadataImage>add(
+            changes.add(
                     reply -> {
                         ChangeBatch.requireOnce(asked.name(), repeated);
                         controller.createTopic(toNewTopic(asked), reply);
@@ -87,14 +76,14 @@ public final class CreateTopicsHandler implements ApiHandler {
                 dryRun
                         ? Uuid.randomUuid()
                         : created.map(image -> TopicIds.toKafka(image.id())).orElse(Uuid.ZERO_UUID));
-        if (!session.allows(AccessOperation.DESCRIBE_CONFIGS, topic.name())) {
+        if (!client.session().allows(AccessOperation.DESCRIBE_CONFIGS, topic.name())) {
             result.setTopicConfigErrorCode(Errors.TOPIC_AUTHORIZATION_FAILED.code());
             return;
         }
         int partitions = created.map(image -> image.partitions().size())
-                .orElse(topics.defaults().partitions());
+                .orElse(client.session().topics().defaults().partitions());
         int replicas = created.map(image -> image.partitions().get(0).replicas().size())
-                .orElse(topics.defaults().replicationFactor());
+                .orElse(client.session().topics().defaults().replicationFactor());
         result.setNumPartitions(topic.partitions().orElse(partitions))
                 .setReplicationFactor((short) topic.replicationFactor().orElse(replicas));
         result.setConfigs(

@@ -29,17 +29,11 @@ import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** Handles DeleteTopics, which names each topic by name or by id. */
-public final class DeleteTopicsHandler implements ApiHandler {
+public record DeleteTopicsHandler(ConnectionContext client) implements ApiHandler {
     private static final int FIRST_WITH_DISABLED_CODE = 3;
 
     /** A topic to delete. A valid target has either a name or a nonzero id, but not both. */
     private record Target(@Nullable String name, Uuid id) {}
-
-    private final ConnectionContext client;
-
-    public DeleteTopicsHandler(ConnectionContext client) {
-        this.client = client;
-    }
 
     @Override
     public void handle(KafkaRequest call) {
@@ -52,7 +46,7 @@ public final class DeleteTopicsHandler implements ApiHandler {
         Map<Target, Uuid> idsOfNames = new HashMap<>();
         var response = new DeleteTopicsResponseData();
         ChangeBatch changes = new ChangeBatch(call, response);
-        ControllerRelay controller = client.session().controller().within(request.timeoutMs());
+        ControllerRelay controller = client.controller().within(request.timeoutMs());
         Set<Target> distinct = new LinkedHashSet<>(targets);
         for (Target target : List.copyOf(distinct)) {
             // A topic that is given both by name and by id is refused, in one answer.
@@ -68,7 +62,7 @@ public final class DeleteTopicsHandler implements ApiHandler {
             var result = new DeletableTopicResult()
                     .setName(target.name())
                     .setTopicId(idsOfNames.getOrDefault(target, target.id()));
-            changes.<MetadataImage>add(
+            changes.add(
                     reply -> {
                         requireEnabled(call.version());
                         ChangeBatch.requireOnce(target, repeated);

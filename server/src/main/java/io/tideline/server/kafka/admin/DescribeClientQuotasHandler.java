@@ -5,19 +5,12 @@ import io.tideline.coordinator.access.AccessResource;
 import io.tideline.server.broker.ClientSession;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
-import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import org.apache.kafka.common.message.DescribeClientQuotasRequestData;
 import org.apache.kafka.common.message.DescribeClientQuotasResponseData;
 
 /** Handles DescribeClientQuotas. No client has a quota, but Kafka's tools ask whenever they describe a user. */
-public final class DescribeClientQuotasHandler implements ApiHandler {
-    private final ClientSession session;
-
-    public DescribeClientQuotasHandler(ConnectionContext client) {
-        this.session = client.session();
-    }
-
+public record DescribeClientQuotasHandler(ClientSession session) implements ApiHandler {
     @Override
     public void handle(KafkaRequest call) {
         call.read(DescribeClientQuotasRequestData::new);

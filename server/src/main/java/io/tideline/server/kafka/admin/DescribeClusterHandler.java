@@ -12,15 +12,9 @@ import org.apache.kafka.common.message.DescribeClusterResponseData.DescribeClust
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles DescribeCluster (KIP-700), which lists the brokers and the controller. */
-public final class DescribeClusterHandler implements ApiHandler {
+public record DescribeClusterHandler(ConnectionContext client) implements ApiHandler {
     private static final byte BROKERS = 1;
     private static final byte CONTROLLERS = 2;
-
-    private final ConnectionContext client;
-
-    public DescribeClusterHandler(ConnectionContext client) {
-        this.client = client;
-    }
 
     @Override
     public void handle(KafkaRequest call) {

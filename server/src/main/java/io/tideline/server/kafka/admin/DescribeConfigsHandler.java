@@ -16,15 +16,7 @@ import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfi
 import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsSynonym;
 
 /** Handles DescribeConfigs, for topics, this broker and its loggers, groups and client metrics. */
-public final class DescribeConfigsHandler implements ApiHandler {
-
-    private final ConfigDescriptions configs;
-
-    public DescribeConfigsHandler(ConfigDescriptions configs) {
-
-        this.configs = configs;
-    }
-
+public record DescribeConfigsHandler(ConfigDescriptions configs) implements ApiHandler {
     @Override
     public void handle(KafkaRequest call) {
         DescribeConfigsRequestData request = call.read(DescribeConfigsRequestData::new);

@@ -6,7 +6,6 @@ import io.tideline.model.PartitionName;
 import io.tideline.server.broker.ClientSession;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
-import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -23,14 +22,8 @@ import org.apache.kafka.common.message.DescribeLogDirsResponseData.DescribeLogDi
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles DescribeLogDirs, which reports this broker's disk space and partition sizes. */
-public final class DescribeLogDirsHandler implements ApiHandler {
+public record DescribeLogDirsHandler(ClientSession session) implements ApiHandler {
     private static final int FIRST_WITH_ERROR = 3;
-
-    private final ClientSession session;
-
-    public DescribeLogDirsHandler(ConnectionContext client) {
-        this.session = client.session();
-    }
 
     @Override
     public void handle(KafkaRequest call) {

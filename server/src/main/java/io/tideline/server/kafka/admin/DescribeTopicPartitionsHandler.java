@@ -21,14 +21,8 @@ import org.apache.kafka.common.message.DescribeTopicPartitionsResponseData.Descr
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles DescribeTopicPartitions (KIP-966), which lists topics in name order, a page of partitions at a time. */
-public final class DescribeTopicPartitionsHandler implements ApiHandler {
+public record DescribeTopicPartitionsHandler(ConnectionContext client) implements ApiHandler {
     private static final int MAX_PAGE = 2_000;
-
-    private final ConnectionContext client;
-
-    public DescribeTopicPartitionsHandler(ConnectionContext client) {
-        this.client = client;
-    }
 
     @Override
     public void handle(KafkaRequest call) {

@@ -24,16 +24,10 @@ import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** Handles ElectLeaders (KIP-460), for preferred and unclean leader elections. */
-public final class ElectLeadersHandler implements ApiHandler {
+public record ElectLeadersHandler(ConnectionContext client) implements ApiHandler {
     private static final int FIRST_WITH_OVERALL_ERROR = 1;
     private static final Map<Byte, ElectLeaders.Kind> KINDS =
             Map.of((byte) 0, ElectLeaders.Kind.PREFERRED, (byte) 1, ElectLeaders.Kind.UNCLEAN);
-
-    private final ConnectionContext client;
-
-    public ElectLeadersHandler(ConnectionContext client) {
-        this.client = client;
-    }
 
     @Override
     public void handle(KafkaRequest call) {
@@ -52,11 +46,8 @@ public final class ElectLeadersHandler implements ApiHandler {
             refuseAll.accept(
                     new ApiError(Errors.INVALID_REQUEST, "An election is of type 0 (preferred) or 1 (unclean)."));
         } else {
-            changes.<MetadataImage>add(
-                    reply -> client.session()
-                            .controller()
-                            .within(request.timeoutMs())
-                            .elect(kind, partitions, reply),
+            changes.add(
+                    reply -> client.controller().within(request.timeoutMs()).elect(kind, partitions, reply),
                     after -> report(response, partitions, partition -> errorOf(kind, partition, before, after)),
                     refuseAll);
         }

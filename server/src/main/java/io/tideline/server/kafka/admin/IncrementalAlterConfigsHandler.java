@@ -20,20 +20,12 @@ import org.apache.kafka.common.message.IncrementalAlterConfigsResponseData.Alter
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles IncrementalAlterConfigs (KIP-339), which changes some of a resource's settings. */
-public final class IncrementalAlterConfigsHandler implements ApiHandler {
+public record IncrementalAlterConfigsHandler(ConnectionContext client, ConfigDescriptions configs)
+        implements ApiHandler {
     private static final byte SET = 0;
     private static final byte DELETE = 1;
     private static final byte APPEND = 2;
     private static final byte SUBTRACT = 3;
-
-    private final ConfigDescriptions configs;
-    private final ConfigEdits edits;
-
-    public IncrementalAlterConfigsHandler(ConnectionContext client, ConfigDescriptions configs) {
-
-        this.configs = configs;
-        this.edits = new ConfigEdits(client);
-    }
 
     @Override
     public void handle(KafkaRequest call) {
@@ -51,7 +43,7 @@ public final class IncrementalAlterConfigsHandler implements ApiHandler {
                     () -> editFor(asked),
                     (code, message) -> result.setErrorCode(code).setErrorMessage(message)));
         }
-        edits.applyAll(items, request.validateOnly(), new ChangeBatch(call, response));
+        new ConfigEdits(client).applyAll(items, request.validateOnly(), new ChangeBatch(call, response));
     }
 
     private ConfigEdits.Edit editFor(AlterConfigsResource asked) {

@@ -5,7 +5,6 @@ import io.tideline.coordinator.cluster.image.SettingsOwner;
 import io.tideline.server.broker.ClientSession;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
-import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.List;
 import java.util.stream.Stream;
@@ -14,19 +13,13 @@ import org.apache.kafka.common.message.ListConfigResourcesResponseData;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles ListConfigResources (KIP-1142). Groups and client metrics subscriptions are listed if they have settings. */
-public final class ListConfigResourcesHandler implements ApiHandler {
+public record ListConfigResourcesHandler(ClientSession session) implements ApiHandler {
     private static final List<Byte> ALL_TYPES = List.of(
             ConfigResource.GROUP,
             ConfigResource.CLIENT_METRICS,
             ConfigResource.BROKER_LOGGER,
             ConfigResource.BROKER,
             ConfigResource.TOPIC);
-
-    private final ClientSession session;
-
-    public ListConfigResourcesHandler(ConnectionContext client) {
-        this.session = client.session();
-    }
 
     @Override
     public void handle(KafkaRequest call) {

@@ -20,13 +20,7 @@ import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData.On
 import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData.OngoingTopicReassignment;
 
 /** Handles ListPartitionReassignments (KIP-455), which lists the reassignments in progress. */
-public final class ListPartitionReassignmentsHandler implements ApiHandler {
-    private final ConnectionContext client;
-
-    public ListPartitionReassignmentsHandler(ConnectionContext client) {
-        this.client = client;
-    }
-
+public record ListPartitionReassignmentsHandler(ConnectionContext client) implements ApiHandler {
     @Override
     public void handle(KafkaRequest call) {
         ListPartitionReassignmentsRequestData request = call.read(ListPartitionReassignmentsRequestData::new);

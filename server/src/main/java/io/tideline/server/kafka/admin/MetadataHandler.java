@@ -32,19 +32,11 @@ import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** Handles Metadata. It auto-creates an unknown topic before answering, so that a producer need not ask twice. */
-public final class MetadataHandler implements ApiHandler {
+public record MetadataHandler(ConnectionContext client, boolean autoCreate) implements ApiHandler {
     private static final int FIRST_WITH_LISTENER_ERROR = 6;
     private static final int FIRST_WITH_LOOKUP_BY_ID = 12;
     /** The most topics that one request auto-creates. The rest are created when the client asks again. */
     private static final int MAX_CREATIONS = 100;
-
-    private final ConnectionContext client;
-    private final boolean autoCreate;
-
-    public MetadataHandler(ConnectionContext client, boolean autoCreate) {
-        this.client = client;
-        this.autoCreate = autoCreate;
-    }
 
     @Override
     public void handle(KafkaRequest call) {
@@ -63,7 +55,7 @@ public final class MetadataHandler implements ApiHandler {
                     // This retriable error is returned if the new topic has not reached this broker's metadata in time.
                     creations.put(name, Errors.LEADER_NOT_AVAILABLE);
                     if (creations.size() <= MAX_CREATIONS) {
-                        client.session().controller().createOnDemand(name, creating.expect(created -> {}, failure -> {
+                        client.controller().createOnDemand(name, creating.expect(created -> {}, failure -> {
                             if (failure.code() == ErrorCode.INVALID_REPLICATION_FACTOR
                                     || failure.code() == ErrorCode.INVALID_PARTITION_COUNT
                                     || failure instanceof AuthorizationException) {

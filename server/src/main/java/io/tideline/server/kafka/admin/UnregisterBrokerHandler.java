@@ -12,28 +12,22 @@ import org.apache.kafka.common.message.UnregisterBrokerResponseData;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles UnregisterBroker, which decommissions a broker: it gets no new replicas, and is not listed once it is down. */
-public final class UnregisterBrokerHandler implements ApiHandler {
-    private final ConnectionContext client;
-
-    public UnregisterBrokerHandler(ConnectionContext client) {
-        this.client = client;
-    }
-
+public record UnregisterBrokerHandler(ConnectionContext client) implements ApiHandler {
     @Override
     public void handle(KafkaRequest call) {
         int broker = call.read(UnregisterBrokerRequestData::new).brokerId();
         var response = new UnregisterBrokerResponseData();
         var changes = new ChangeBatch(call, response);
-        changes.<MetadataImage>add(
+        changes.add(
                 reply -> {
-                    client.session().access().require(AccessOperation.ALTER, AccessResource.CLUSTER);
+                    client.require(AccessOperation.ALTER, AccessResource.CLUSTER);
                     MetadataImage view = client.view();
                     if (view.member(broker).isEmpty() || view.isRetired(broker)) {
                         throw new ApiError(
                                 Errors.BROKER_ID_NOT_REGISTERED,
                                 "Broker " + broker + " has never joined, or is decommissioned already.");
                     }
-                    client.session().controller().retire(broker, reply);
+                    client.controller().retire(broker, reply);
                 },
                 after -> {},
                 refusal -> response.setErrorCode(refusal.code()).setErrorMessage(refusal.getMessage()));

@@ -23,15 +23,9 @@ import org.apache.kafka.common.message.ConsumerGroupDescribeResponseData.TopicPa
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles ConsumerGroupDescribe (KIP-848). A classic group is "not found", so clients fall back to DescribeGroups. */
-public final class ConsumerGroupDescribeHandler implements ApiHandler {
+public record ConsumerGroupDescribeHandler(ConnectionContext client) implements ApiHandler {
     private static final byte CLASSIC_PROTOCOL = 0;
     private static final byte CONSUMER_PROTOCOL = 1;
-
-    private final ConnectionContext client;
-
-    public ConsumerGroupDescribeHandler(ConnectionContext client) {
-        this.client = client;
-    }
 
     @Override
     public void handle(KafkaRequest call) {
@@ -52,8 +46,7 @@ public final class ConsumerGroupDescribeHandler implements ApiHandler {
             done.accept(refused(id, new ApiError(Errors.INVALID_GROUP_ID, "The group id is empty.")));
             return;
         }
-        client.session()
-                .groups()
+        client.groups()
                 .inspect(
                         id,
                         table -> ConsumerGroup.in(table, id).describe(),

@@ -5,7 +5,6 @@ import io.tideline.coordinator.group.assign.TopicIdPartition;
 import io.tideline.coordinator.group.consumer.ConsumerGroup;
 import io.tideline.coordinator.group.consumer.ConsumerGroupHeartbeat;
 import io.tideline.coordinator.group.consumer.TopicPattern;
-import io.tideline.server.group.GroupOperations;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;
@@ -26,19 +25,11 @@ import org.jspecify.annotations.Nullable;
  * Handles ConsumerGroupHeartbeat (KIP-848). It never delays a response: Kafka's clients commit over the same
  * connection, where a delayed heartbeat would block the commits.
  */
-public final class ConsumerGroupHeartbeatHandler implements ApiHandler {
+public record ConsumerGroupHeartbeatHandler(ConnectionContext client) implements ApiHandler {
     private static final int FIRST_WITH_OWN_MEMBER_ID = 1;
     private static final int JOIN = 0;
     private static final int STATIC_LEAVE = -2;
     private static final int SAME_TIMEOUT = -1;
-
-    private final ConnectionContext client;
-    private final GroupOperations groups;
-
-    public ConsumerGroupHeartbeatHandler(ConnectionContext client) {
-        this.client = client;
-        this.groups = client.session().groups();
-    }
 
     @Override
     public void handle(KafkaRequest call) {
@@ -56,22 +47,23 @@ public final class ConsumerGroupHeartbeatHandler implements ApiHandler {
     }
 
     private void leave(KafkaRequest call, ConsumerGroupHeartbeatRequestData request) {
-        groups.run(
-                request.groupId(),
-                table -> {
-                    ConsumerGroup group = ConsumerGroup.in(table, request.groupId());
-                    if (request.memberEpoch() == STATIC_LEAVE) {
-                        group.leaveTemporarily(request.memberId(), request.instanceId());
-                    } else {
-                        group.leave(request.memberId(), request.instanceId());
-                    }
-                },
-                ResponseCallbacks.answering(
-                        call,
-                        left -> new ConsumerGroupHeartbeatResponseData()
-                                .setMemberId(request.memberId())
-                                .setMemberEpoch(request.memberEpoch()),
-                        ConsumerGroupHeartbeatHandler::refused));
+        client.groups()
+                .run(
+                        request.groupId(),
+                        table -> {
+                            ConsumerGroup group = ConsumerGroup.in(table, request.groupId());
+                            if (request.memberEpoch() == STATIC_LEAVE) {
+                                group.leaveTemporarily(request.memberId(), request.instanceId());
+                            } else {
+                                group.leave(request.memberId(), request.instanceId());
+                            }
+                        },
+                        ResponseCallbacks.answering(
+                                call,
+                                left -> new ConsumerGroupHeartbeatResponseData()
+                                        .setMemberId(request.memberId())
+                                        .setMemberEpoch(request.memberEpoch()),
+                                ConsumerGroupHeartbeatHandler::refused));
     }
 
     private void heartbeat(KafkaRequest call, ConsumerGroupHeartbeatRequestData request) {
@@ -89,19 +81,23 @@ public final class ConsumerGroupHeartbeatHandler implements ApiHandler {
         // A client sends every field after an error or a lost answer, and then expects its assignment again.
         boolean asksForAll =
                 update.rebalanceTimeoutMs() != null && hasSubscription(request) && heartbeat.owned() != null;
-        groups.heartbeat(
-                request.groupId(),
-                heartbeat,
-                ResponseCallbacks.answering(
-                        call,
-                        answer -> new ConsumerGroupHeartbeatResponseData()
-                                .setMemberId(member)
-                                .setMemberEpoch(answer.epoch())
-                                .setHeartbeatIntervalMs(
-                                        groups.consumerPolicy(request.groupId()).heartbeatIntervalMs())
-                                .setAssignment(
-                                        asksForAll || answer.mayHaveChanged() ? assignment(answer.assigned()) : null),
-                        ConsumerGroupHeartbeatHandler::refused));
+        client.groups()
+                .heartbeat(
+                        request.groupId(),
+                        heartbeat,
+                        ResponseCallbacks.answering(
+                                call,
+                                answer -> new ConsumerGroupHeartbeatResponseData()
+                                        .setMemberId(member)
+                                        .setMemberEpoch(answer.epoch())
+                                        .setHeartbeatIntervalMs(client.groups()
+                                                .consumerPolicy(request.groupId())
+                                                .heartbeatIntervalMs())
+                                        .setAssignment(
+                                                asksForAll || answer.mayHaveChanged()
+                                                        ? assignment(answer.assigned())
+                                                        : null),
+                                ConsumerGroupHeartbeatHandler::refused));
     }
 
     private static void check(ConsumerGroupHeartbeatRequestData request, int version) {
@@ -140,7 +136,7 @@ public final class ConsumerGroupHeartbeatHandler implements ApiHandler {
     private @Nullable String checkedPattern(@Nullable String pattern) {
         try {
             if (pattern != null && !pattern.isEmpty()) {
-                TopicPattern.check(pattern, client.session().view().level());
+                TopicPattern.check(pattern, client.view().level());
             }
             return pattern;
         } catch (IllegalArgumentException invalid) {

@@ -2,7 +2,6 @@ package io.tideline.server.kafka.group;
 
 import io.tideline.server.group.GroupOperations;
 import io.tideline.server.kafka.translate.ApiHandler;
-import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import io.tideline.server.routing.FanIn;
 import org.apache.kafka.common.message.DeleteGroupsRequestData;
@@ -10,13 +9,7 @@ import org.apache.kafka.common.message.DeleteGroupsResponseData;
 import org.apache.kafka.common.message.DeleteGroupsResponseData.DeletableGroupResult;
 
 /** Handles DeleteGroups, which deletes empty groups and their offsets. */
-public final class DeleteGroupsHandler implements ApiHandler {
-    private final GroupOperations groups;
-
-    public DeleteGroupsHandler(ConnectionContext client) {
-        this.groups = client.session().groups();
-    }
-
+public record DeleteGroupsHandler(GroupOperations groups) implements ApiHandler {
     @Override
     public void handle(KafkaRequest call) {
         DeleteGroupsRequestData request = call.read(DeleteGroupsRequestData::new);

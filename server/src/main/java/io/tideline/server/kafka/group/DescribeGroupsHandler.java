@@ -16,22 +16,15 @@ import org.apache.kafka.common.message.DescribeGroupsResponseData.DescribedGroup
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles DescribeGroups, for classic groups. A group of the consumer protocol is reported as not found. */
-public final class DescribeGroupsHandler implements ApiHandler {
+public record DescribeGroupsHandler(ConnectionContext client) implements ApiHandler {
     private static final int FIRST_WITH_UNKNOWN_GROUP = 6;
-
-    private final ConnectionContext client;
-
-    public DescribeGroupsHandler(ConnectionContext client) {
-        this.client = client;
-    }
 
     @Override
     public void handle(KafkaRequest call) {
         DescribeGroupsRequestData request = call.read(DescribeGroupsRequestData::new);
         FanIn.<String, DescribedGroup>all(
                 request.groups().stream().distinct().toList(),
-                (id, done) -> client.session()
-                        .groups()
+                (id, done) -> client.groups()
                         .inspect(
                                 id,
                                 table -> ClassicProtocol.describe(table, id),

@@ -21,16 +21,10 @@ import org.apache.kafka.common.message.FindCoordinatorResponseData.Coordinator;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles FindCoordinator, for groups and transactional ids. */
-public final class FindCoordinatorHandler implements ApiHandler {
+public record FindCoordinatorHandler(ConnectionContext client) implements ApiHandler {
     private static final int FIRST_WITH_MANY_KEYS = 4;
     private static final List<InternalTopic> BY_KEY_TYPE = List.of(InternalTopic.OFFSETS, InternalTopic.TRANSACTIONS);
     private static final int NONE = -1;
-
-    private final ConnectionContext client;
-
-    public FindCoordinatorHandler(ConnectionContext client) {
-        this.client = client;
-    }
 
     @Override
     public void handle(KafkaRequest call) {

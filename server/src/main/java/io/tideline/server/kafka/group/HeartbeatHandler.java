@@ -4,20 +4,13 @@ import io.tideline.coordinator.group.MemberIdentity;
 import io.tideline.coordinator.group.classic.ClassicProtocol;
 import io.tideline.server.group.GroupOperations;
 import io.tideline.server.kafka.translate.ApiHandler;
-import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import org.apache.kafka.common.message.HeartbeatRequestData;
 import org.apache.kafka.common.message.HeartbeatResponseData;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles Heartbeat, which keeps a member of a classic group alive. */
-public final class HeartbeatHandler implements ApiHandler {
-    private final GroupOperations groups;
-
-    public HeartbeatHandler(ConnectionContext client) {
-        this.groups = client.session().groups();
-    }
-
+public record HeartbeatHandler(GroupOperations groups) implements ApiHandler {
     @Override
     public void handle(KafkaRequest call) {
         HeartbeatRequestData request = call.read(HeartbeatRequestData::new);

@@ -17,23 +17,16 @@ import org.apache.kafka.common.message.JoinGroupResponseData.JoinGroupResponseMe
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles JoinGroup, the first phase of a classic group's rebalance. */
-public final class JoinGroupHandler implements ApiHandler {
+public record JoinGroupHandler(ConnectionContext client) implements ApiHandler {
     private static final int FIRST_WITH_MEMBER_ID_REQUIRED = 4;
     private static final int FIRST_WITH_NULL_PROTOCOL = 7;
     private static final int FIRST_THAT_SKIPS_ASSIGNING = 9;
-
-    private final ConnectionContext client;
-
-    public JoinGroupHandler(ConnectionContext client) {
-        this.client = client;
-    }
 
     @Override
     public void handle(KafkaRequest call) {
         JoinGroupRequestData request = call.read(JoinGroupRequestData::new);
         JoinGroup join = joinOf(request, call);
-        client.session()
-                .groups()
+        client.groups()
                 .<JoinGroupResult>submit(
                         request.groupId(),
                         (table, reply) -> ClassicProtocol.join(table, request.groupId(), join, reply),

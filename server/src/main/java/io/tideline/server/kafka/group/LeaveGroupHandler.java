@@ -6,7 +6,6 @@ import io.tideline.model.ApiException;
 import io.tideline.server.group.GroupOperations;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
-import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.List;
 import java.util.Optional;
@@ -16,14 +15,8 @@ import org.apache.kafka.common.message.LeaveGroupResponseData.MemberResponse;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles LeaveGroup, which removes members from a group of either protocol. */
-public final class LeaveGroupHandler implements ApiHandler {
+public record LeaveGroupHandler(GroupOperations groups) implements ApiHandler {
     private static final int FIRST_WITH_MANY_MEMBERS = 3;
-
-    private final GroupOperations groups;
-
-    public LeaveGroupHandler(ConnectionContext client) {
-        this.groups = client.session().groups();
-    }
 
     @Override
     public void handle(KafkaRequest call) {

@@ -3,7 +3,6 @@ package io.tideline.server.kafka.group;
 import io.tideline.coordinator.group.GroupSummary;
 import io.tideline.server.group.GroupOperations;
 import io.tideline.server.kafka.translate.ApiHandler;
-import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.List;
 import java.util.Locale;
@@ -15,13 +14,7 @@ import org.apache.kafka.common.message.ListGroupsResponseData;
 import org.apache.kafka.common.message.ListGroupsResponseData.ListedGroup;
 
 /** Handles ListGroups, which lists the groups that this broker coordinates. */
-public final class ListGroupsHandler implements ApiHandler {
-    private final GroupOperations groups;
-
-    public ListGroupsHandler(ConnectionContext client) {
-        this.groups = client.session().groups();
-    }
-
+public record ListGroupsHandler(GroupOperations groups) implements ApiHandler {
     @Override
     public void handle(KafkaRequest call) {
         ListGroupsRequestData request = call.read(ListGroupsRequestData::new);

@@ -6,7 +6,6 @@ import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.coordinator.group.MemberIdentity;
 import io.tideline.coordinator.group.OffsetCommit;
 import io.tideline.server.access.AuthorizationException;
-import io.tideline.server.group.GroupOperations;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;
@@ -29,18 +28,10 @@ import org.apache.kafka.common.protocol.Errors;
  * Handles OffsetCommit. An offset of an unknown partition, or with too much metadata, is rejected individually. The
  * rest are stored together.
  */
-public final class OffsetCommitHandler implements ApiHandler {
+public record OffsetCommitHandler(ConnectionContext client) implements ApiHandler {
     private static final int FIRST_WITH_UNKNOWN_GROUP = 9;
     private static final int FIRST_WITH_TOPIC_IDS = 10;
     private static final long BROKERS_RETENTION = -1;
-
-    private final ConnectionContext client;
-    private final GroupOperations groups;
-
-    public OffsetCommitHandler(ConnectionContext client) {
-        this.client = client;
-        this.groups = client.session().groups();
-    }
 
     @Override
     public void handle(KafkaRequest call) {
@@ -69,12 +60,12 @@ public final class OffsetCommitHandler implements ApiHandler {
                     answer.setErrorCode(ofAll.get().code());
                 } else if (topic == null) {
                     answer.setErrorCode(ifMissing.code());
-                } else if (index < 0 || index >= topic.partitions().size()) {
+                } else if (!topic.hasPartition(index)) {
                     answer.setErrorCode(Errors.UNKNOWN_TOPIC_OR_PARTITION.code());
                 } else {
                     known.add(answer);
                     OffsetCommit commit = commitOf(topic, partition, request.retentionTimeMs());
-                    if (groups.offsetPolicy().allowsMetadata(commit.metadata())) {
+                    if (client.groups().offsetPolicy().allowsMetadata(commit.metadata())) {
                         commits.add(commit);
                     } else {
                         answer.setErrorCode(Errors.OFFSET_METADATA_TOO_LARGE.code());
@@ -88,14 +79,18 @@ public final class OffsetCommitHandler implements ApiHandler {
         }
         var caller =
                 new MemberIdentity(request.memberId(), request.groupInstanceId(), request.generationIdOrMemberEpoch());
-        groups.commit(
-                request.groupId(), caller, commits, ResponseCallbacks.answering(call, stored -> response, refusal -> {
-                    short code = call.version() >= FIRST_WITH_UNKNOWN_GROUP
-                            ? refusal.code()
-                            : refusal.codeWithout(Errors.GROUP_ID_NOT_FOUND, Errors.ILLEGAL_GENERATION);
-                    known.forEach(answer -> answer.setErrorCode(code));
-                    return response;
-                }));
+        client.groups()
+                .commit(
+                        request.groupId(),
+                        caller,
+                        commits,
+                        ResponseCallbacks.answering(call, stored -> response, refusal -> {
+                            short code = call.version() >= FIRST_WITH_UNKNOWN_GROUP
+                                    ? refusal.code()
+                                    : refusal.codeWithout(Errors.GROUP_ID_NOT_FOUND, Errors.ILLEGAL_GENERATION);
+                            known.forEach(answer -> answer.setErrorCode(code));
+                            return response;
+                        }));
     }
 
     private static OffsetCommit commitOf(TopicImage topic, OffsetCommitRequestPartition asked, long retentionMs) {

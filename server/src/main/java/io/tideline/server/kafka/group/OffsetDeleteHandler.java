@@ -15,13 +15,7 @@ import org.apache.kafka.common.message.OffsetDeleteResponseData.OffsetDeleteResp
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles OffsetDelete (KIP-496), which deletes a group's offsets for topics that it does not subscribe to. */
-public final class OffsetDeleteHandler implements ApiHandler {
-    private final ConnectionContext client;
-
-    public OffsetDeleteHandler(ConnectionContext client) {
-        this.client = client;
-    }
-
+public record OffsetDeleteHandler(ConnectionContext client) implements ApiHandler {
     @Override
     public void handle(KafkaRequest call) {
         OffsetDeleteRequestData request = call.read(OffsetDeleteRequestData::new);
@@ -35,8 +29,7 @@ public final class OffsetDeleteHandler implements ApiHandler {
                         .map(partition -> new PartitionName(topic.name(), partition.partitionIndex())))
                 .distinct()
                 .toList();
-        client.session()
-                .groups()
+        client.groups()
                 .deleteOffsets(
                         request.groupId(),
                         asked,
@@ -52,9 +45,7 @@ public final class OffsetDeleteHandler implements ApiHandler {
         for (PartitionName partition : asked) {
             TopicImage topic = topics.get(partition.topic());
             Errors error = inUse.contains(partition.topic()) ? Errors.GROUP_SUBSCRIBED_TO_TOPIC : Errors.NONE;
-            if (topic == null
-                    || partition.partition() < 0
-                    || partition.partition() >= topic.partitions().size()) {
+            if (topic == null || !topic.hasPartition(partition.partition())) {
                 error = Errors.UNKNOWN_TOPIC_OR_PARTITION;
             }
             if (response.topics().find(partition.topic()) == null) {

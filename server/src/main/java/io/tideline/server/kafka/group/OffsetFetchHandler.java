@@ -36,17 +36,11 @@ import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchRespon
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles OffsetFetch. It works in the form that names many groups (KIP-709), and converts for older versions. */
-public final class OffsetFetchHandler implements ApiHandler {
+public record OffsetFetchHandler(ConnectionContext client) implements ApiHandler {
     private static final int FIRST_WITH_GROUP_ERROR = 2;
     private static final int FIRST_WITH_MANY_GROUPS = 8;
     private static final int FIRST_WITH_TOPIC_IDS = 10;
     private static final int NONE = -1;
-
-    private final ConnectionContext client;
-
-    public OffsetFetchHandler(ConnectionContext client) {
-        this.client = client;
-    }
 
     @Override
     public void handle(KafkaRequest call) {
@@ -92,8 +86,7 @@ public final class OffsetFetchHandler implements ApiHandler {
                         .toList());
         var caller = new MemberIdentity(Objects.requireNonNullElse(asked.memberId(), ""), null, asked.memberEpoch());
         var answer = new OffsetFetchResponseGroup().setGroupId(asked.groupId());
-        client.session()
-                .groups()
+        client.groups()
                 .fetch(
                         asked.groupId(),
                         caller,

@@ -15,9 +15,7 @@ final class ResponseCallbacks {
 
     static <T> Reply<T> answering(
             KafkaRequest call, Function<T, ApiMessage> onResult, Function<ApiError, ApiMessage> onRefusal) {
-        return Reply.of(
-                result -> call.resume(() -> call.answer(onResult.apply(result))),
-                failure -> call.resume(() -> call.answer(onRefusal.apply(ApiError.ofCoordinator(failure)))));
+        return part(call, call::answer, onResult, onRefusal);
     }
 
     /** The callback for one of the groups that a request names. {@code done} runs on the connection's event loop. */

@@ -5,7 +5,6 @@ import io.tideline.coordinator.group.classic.ClassicProtocol;
 import io.tideline.coordinator.group.classic.SyncGroup;
 import io.tideline.server.group.GroupOperations;
 import io.tideline.server.kafka.translate.ApiHandler;
-import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
@@ -15,14 +14,8 @@ import org.apache.kafka.common.message.SyncGroupResponseData;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles SyncGroup, the second phase of a classic group's rebalance, which distributes the assignment. */
-public final class SyncGroupHandler implements ApiHandler {
+public record SyncGroupHandler(GroupOperations groups) implements ApiHandler {
     private static final int FIRST_WITH_PROTOCOL = 5;
-
-    private final GroupOperations groups;
-
-    public SyncGroupHandler(ConnectionContext client) {
-        this.groups = client.session().groups();
-    }
 
     @Override
     public void handle(KafkaRequest call) {

@@ -5,7 +5,6 @@ import io.tideline.model.PartitionName;
 import io.tideline.server.broker.ClientSession;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
-import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import io.tideline.server.routing.FanIn;
 import java.util.OptionalLong;
@@ -17,14 +16,8 @@ import org.apache.kafka.common.message.DeleteRecordsResponseData.DeleteRecordsPa
 import org.apache.kafka.common.message.DeleteRecordsResponseData.DeleteRecordsTopicResult;
 
 /** Handles DeleteRecords (KIP-107), which advances a partition's log start offset. */
-public final class DeleteRecordsHandler implements ApiHandler {
+public record DeleteRecordsHandler(ClientSession session) implements ApiHandler {
     private static final long UP_TO_HIGH_WATERMARK = -1;
-
-    private final ClientSession session;
-
-    public DeleteRecordsHandler(ConnectionContext client) {
-        this.session = client.session();
-    }
 
     @Override
     public void handle(KafkaRequest call) {

@@ -26,17 +26,11 @@ import org.apache.kafka.common.message.AlterUserScramCredentialsResponseData.Alt
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles AlterUserScramCredentials (KIP-554). Each user's changes are applied or rejected together. */
-public final class AlterCredentialsHandler implements ApiHandler {
+public record AlterCredentialsHandler(ConnectionContext client) implements ApiHandler {
     private record Alterations(List<ScramCredentialDeletion> deletions, List<ScramCredentialUpsertion> upsertions) {
         Alterations() {
             this(new ArrayList<>(), new ArrayList<>());
         }
-    }
-
-    private final ConnectionContext client;
-
-    public AlterCredentialsHandler(ConnectionContext client) {
-        this.client = client;
     }
 
     @Override
@@ -60,7 +54,7 @@ public final class AlterCredentialsHandler implements ApiHandler {
             response.results().add(result);
             pending.add(
                     () -> {
-                        client.session().access().require(AccessOperation.ALTER, AccessResource.CLUSTER);
+                        client.require(AccessOperation.ALTER, AccessResource.CLUSTER);
                         AccessChange change =
                                 changeFor(user, alterations, client.view().access());
                         put.addAll(change.put());

@@ -13,13 +13,7 @@ import org.apache.kafka.common.message.CreateAclsResponseData;
 import org.apache.kafka.common.message.CreateAclsResponseData.AclCreationResult;
 
 /** Handles CreateAcls, whose valid ACLs go to the controller as one change. */
-public final class CreateAclsHandler implements ApiHandler {
-    private final ConnectionContext client;
-
-    public CreateAclsHandler(ConnectionContext client) {
-        this.client = client;
-    }
-
+public record CreateAclsHandler(ConnectionContext client) implements ApiHandler {
     @Override
     public void handle(KafkaRequest call) {
         var response = new CreateAclsResponseData();

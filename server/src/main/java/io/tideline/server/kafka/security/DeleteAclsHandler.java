@@ -19,15 +19,9 @@ import org.apache.kafka.common.message.DeleteAclsResponseData.DeleteAclsMatching
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles DeleteAcls. It deletes the ACLs that match in this broker's metadata, and lists them in the response. */
-public final class DeleteAclsHandler implements ApiHandler {
+public record DeleteAclsHandler(ConnectionContext client) implements ApiHandler {
     /** Filters are limited, because each is matched against every ACL. */
     private static final int MAX_FILTERS = 1_000;
-
-    private final ConnectionContext client;
-
-    public DeleteAclsHandler(ConnectionContext client) {
-        this.client = client;
-    }
 
     @Override
     public void handle(KafkaRequest call) {
@@ -41,7 +35,7 @@ public final class DeleteAclsHandler implements ApiHandler {
                     () -> {
                         AclFields.requireEnforced(client);
                         // Forwarding to the controller checks this too, but only after the costly matching.
-                        client.session().access().require(AccessOperation.ALTER, AccessResource.CLUSTER);
+                        client.require(AccessOperation.ALTER, AccessResource.CLUSTER);
                         if (response.filterResults().size() > MAX_FILTERS) {
                             throw new ApiError(
                                     Errors.INVALID_REQUEST, "A request has at most " + MAX_FILTERS + " filters.");

@@ -15,14 +15,8 @@ import org.apache.kafka.common.message.DescribeAclsResponseData.AclDescription;
 import org.apache.kafka.common.message.DescribeAclsResponseData.DescribeAclsResource;
 
 /** Handles DescribeAcls, from this broker's metadata. */
-public final class DescribeAclsHandler implements ApiHandler {
+public record DescribeAclsHandler(ConnectionContext client) implements ApiHandler {
     private record Pattern(AccessResource resource, boolean prefixed) {}
-
-    private final ConnectionContext client;
-
-    public DescribeAclsHandler(ConnectionContext client) {
-        this.client = client;
-    }
 
     @Override
     public void handle(KafkaRequest call) {

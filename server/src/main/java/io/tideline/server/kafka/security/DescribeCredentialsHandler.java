@@ -20,13 +20,7 @@ import org.apache.kafka.common.message.DescribeUserScramCredentialsResponseData.
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles DescribeUserScramCredentials (KIP-554). The response reveals no salt and no key. */
-public final class DescribeCredentialsHandler implements ApiHandler {
-    private final ConnectionContext client;
-
-    public DescribeCredentialsHandler(ConnectionContext client) {
-        this.client = client;
-    }
-
+public record DescribeCredentialsHandler(ConnectionContext client) implements ApiHandler {
     @Override
     public void handle(KafkaRequest call) {
         List<String> named = Objects.requireNonNullElse(

@@ -24,7 +24,7 @@ final class PendingChange {
             call.answer(response);
             return;
         }
-        client.session().controller().changeAccess(change, Reply.of(stored -> call.answer(response), failure -> {
+        client.controller().changeAccess(change, Reply.of(stored -> call.answer(response), failure -> {
             validParts.forEach(part -> part.accept(ApiError.of(failure)));
             call.answer(response);
         }));

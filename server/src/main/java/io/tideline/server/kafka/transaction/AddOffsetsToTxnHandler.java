@@ -17,14 +17,8 @@ import org.apache.kafka.common.message.AddOffsetsToTxnResponseData;
  * Handles AddOffsetsToTxn, which adds the group's offsets partition to the transaction. The offsets topic may have to
  * be created first.
  */
-public final class AddOffsetsToTxnHandler implements ApiHandler {
+public record AddOffsetsToTxnHandler(ConnectionContext client) implements ApiHandler {
     private static final int FIRST_WITH_FENCED = 2;
-
-    private final ConnectionContext client;
-
-    public AddOffsetsToTxnHandler(ConnectionContext client) {
-        this.client = client;
-    }
 
     @Override
     public void handle(KafkaRequest call) {
@@ -34,9 +28,8 @@ public final class AddOffsetsToTxnHandler implements ApiHandler {
                 added -> call.answer(response),
                 failure -> call.answer(response.setErrorCode(
                         TransactionStates.codeFor(failure, call.version() >= FIRST_WITH_FENCED))));
-        if (!reply.survives(() -> client.session()
-                .access()
-                .require(AccessOperation.WRITE, AccessResource.transactionalId(request.transactionalId())))) {
+        if (!reply.survives(() ->
+                client.require(AccessOperation.WRITE, AccessResource.transactionalId(request.transactionalId())))) {
             return;
         }
         client.session()

@@ -24,14 +24,8 @@ import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartiti
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles AddPartitionsToTxn, which adds all the partitions or none. Versions above 3 are only for Kafka's brokers. */
-public final class AddPartitionsToTxnHandler implements ApiHandler {
+public record AddPartitionsToTxnHandler(ConnectionContext client) implements ApiHandler {
     private static final int FIRST_WITH_FENCED = 2;
-
-    private final ConnectionContext client;
-
-    public AddPartitionsToTxnHandler(ConnectionContext client) {
-        this.client = client;
-    }
 
     @Override
     public void handle(KafkaRequest call) {
@@ -47,10 +41,7 @@ public final class AddPartitionsToTxnHandler implements ApiHandler {
         MetadataImage view;
         try {
             view = client.view();
-            client.session()
-                    .access()
-                    .require(
-                            AccessOperation.WRITE, AccessResource.transactionalId(request.v3AndBelowTransactionalId()));
+            client.require(AccessOperation.WRITE, AccessResource.transactionalId(request.v3AndBelowTransactionalId()));
         } catch (ApiException refused) {
             reply.fail(refused);
             return;
@@ -76,9 +67,7 @@ public final class AddPartitionsToTxnHandler implements ApiHandler {
             return Errors.TOPIC_AUTHORIZATION_FAILED;
         }
         TopicImage topic = view.topics().get(name.topic());
-        return topic == null
-                        || name.partition() < 0
-                        || name.partition() >= topic.partitions().size()
+        return topic == null || !topic.hasPartition(name.partition())
                 ? Errors.UNKNOWN_TOPIC_OR_PARTITION
                 : Errors.OPERATION_NOT_ATTEMPTED;
     }

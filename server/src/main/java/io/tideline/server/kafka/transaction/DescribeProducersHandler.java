@@ -7,7 +7,6 @@ import io.tideline.model.PartitionName;
 import io.tideline.server.broker.ClientSession;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
-import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import io.tideline.server.routing.FanIn;
 import java.util.HashSet;
@@ -21,14 +20,8 @@ import org.apache.kafka.common.message.DescribeProducersResponseData.ProducerSta
 import org.apache.kafka.common.message.DescribeProducersResponseData.TopicResponse;
 
 /** Handles DescribeProducers (KIP-664), which lists the active producers of any replica. */
-public final class DescribeProducersHandler implements ApiHandler {
+public record DescribeProducersHandler(ClientSession session) implements ApiHandler {
     private static final int NONE = -1;
-
-    private final ClientSession session;
-
-    public DescribeProducersHandler(ConnectionContext client) {
-        this.session = client.session();
-    }
 
     @Override
     public void handle(KafkaRequest call) {

@@ -5,7 +5,6 @@ import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
-import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import io.tideline.server.routing.FanIn;
 import io.tideline.server.transaction.TransactionOperations;
@@ -17,13 +16,7 @@ import org.apache.kafka.common.message.DescribeTransactionsResponseData.Transact
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles DescribeTransactions (KIP-664), for the ids that this broker coordinates. */
-public final class DescribeTransactionsHandler implements ApiHandler {
-    private final TransactionOperations ids;
-
-    public DescribeTransactionsHandler(ConnectionContext client) {
-        this.ids = client.session().transactionalIds();
-    }
-
+public record DescribeTransactionsHandler(TransactionOperations ids) implements ApiHandler {
     @Override
     public void handle(KafkaRequest call) {
         DescribeTransactionsRequestData request = call.read(DescribeTransactionsRequestData::new);

@@ -4,22 +4,15 @@ import io.tideline.coordinator.transaction.ProducerEpoch;
 import io.tideline.coordinator.transaction.TransactionVersion;
 import io.tideline.loop.Reply;
 import io.tideline.server.kafka.translate.ApiHandler;
-import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import io.tideline.server.transaction.TransactionOperations;
 import org.apache.kafka.common.message.EndTxnRequestData;
 import org.apache.kafka.common.message.EndTxnResponseData;
 
 /** Handles EndTxn, which commits or aborts a transaction. From v5 it also bumps the epoch (KIP-890). */
-public final class EndTxnHandler implements ApiHandler {
+public record EndTxnHandler(TransactionOperations ids) implements ApiHandler {
     private static final int FIRST_WITH_FENCED = 2;
     private static final int FIRST_TO_RAISE_EPOCH = 5;
-
-    private final TransactionOperations ids;
-
-    public EndTxnHandler(ConnectionContext client) {
-        this.ids = client.session().transactionalIds();
-    }
 
     @Override
     public void handle(KafkaRequest call) {

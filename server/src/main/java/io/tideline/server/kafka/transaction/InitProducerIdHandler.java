@@ -7,7 +7,6 @@ import io.tideline.server.access.AuthorizationException;
 import io.tideline.server.broker.ClientSession;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
-import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import java.util.Optional;
 import org.apache.kafka.common.message.InitProducerIdRequestData;
@@ -18,15 +17,9 @@ import org.apache.kafka.common.protocol.Errors;
  * Handles InitProducerId. A producer without a transactional id that asks to bump its epoch (KIP-360) gets a new
  * producer id instead, which resets its sequences just as well.
  */
-public final class InitProducerIdHandler implements ApiHandler {
+public record InitProducerIdHandler(ClientSession session) implements ApiHandler {
     private static final int FIRST_WITH_FENCED = 4;
     private static final int NONE = -1;
-
-    private final ClientSession session;
-
-    public InitProducerIdHandler(ConnectionContext client) {
-        this.session = client.session();
-    }
 
     @Override
     public void handle(KafkaRequest call) {

@@ -6,7 +6,6 @@ import io.tideline.coordinator.transaction.TransactionState;
 import io.tideline.loop.Reply;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
-import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import io.tideline.server.transaction.TransactionOperations;
 import java.util.HashSet;
@@ -19,18 +18,12 @@ import org.apache.kafka.common.message.ListTransactionsResponseData;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles ListTransactions (KIP-664), for the ids that this broker coordinates. */
-public final class ListTransactionsHandler implements ApiHandler {
+public record ListTransactionsHandler(TransactionOperations ids) implements ApiHandler {
     /** The valid state filters. The last two never occur on this broker, so they match nothing. */
     private static final List<String> KNOWN_STATES = Stream.concat(
                     Stream.of(TransactionState.values()).map(TransactionStates::nameOf),
                     Stream.of("Dead", "PrepareEpochFence"))
             .toList();
-
-    private final TransactionOperations ids;
-
-    public ListTransactionsHandler(ConnectionContext client) {
-        this.ids = client.session().transactionalIds();
-    }
 
     @Override
     public void handle(KafkaRequest call) {

@@ -27,17 +27,11 @@ import org.apache.kafka.common.message.TxnOffsetCommitResponseData.TxnOffsetComm
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles TxnOffsetCommit. An invalid offset is rejected individually. The others succeed or fail together. */
-public final class TxnOffsetCommitHandler implements ApiHandler {
+public record TxnOffsetCommitHandler(ConnectionContext client) implements ApiHandler {
     private static final int FIRST_WITH_LOADING = 2;
     private static final int FIRST_WITH_ABORTABLE = 4;
     private static final int FIRST_TO_ADD_ITSELF = 5;
     private static final int FIRST_WITH_TOPIC_IDS = 6;
-
-    private final ConnectionContext client;
-
-    public TxnOffsetCommitHandler(ConnectionContext client) {
-        this.client = client;
-    }
 
     @Override
     public void handle(KafkaRequest call) {
@@ -88,7 +82,7 @@ public final class TxnOffsetCommitHandler implements ApiHandler {
             undecided.forEach(answer -> answer.setErrorCode(code));
             call.answer(response);
         });
-        client.session().groups().commitInTransaction(request.groupId(), caller, commits, producer, reply);
+        client.groups().commitInTransaction(request.groupId(), caller, commits, producer, reply);
     }
 
     private TopicImage find(TxnOffsetCommitRequestTopic topic, int version) {
@@ -99,12 +93,11 @@ public final class TxnOffsetCommitHandler implements ApiHandler {
     }
 
     private OffsetCommit commitOf(TopicImage topic, TxnOffsetCommitRequestPartition asked) {
-        if (asked.partitionIndex() < 0
-                || asked.partitionIndex() >= topic.partitions().size()) {
+        if (!topic.hasPartition(asked.partitionIndex())) {
             throw new ApiError(Errors.UNKNOWN_TOPIC_OR_PARTITION, "There is no such partition.");
         }
         String metadata = Objects.requireNonNullElse(asked.committedMetadata(), "");
-        if (!client.session().groups().offsetPolicy().allowsMetadata(metadata)) {
+        if (!client.groups().offsetPolicy().allowsMetadata(metadata)) {
             throw new ApiError(Errors.OFFSET_METADATA_TOO_LARGE, "The metadata exceeds offset.metadata.max.bytes.");
         }
         return new OffsetCommit(

@@ -6,7 +6,6 @@ import io.tideline.model.PartitionName;
 import io.tideline.server.broker.ClientSession;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
-import io.tideline.server.kafka.translate.ConnectionContext;
 import io.tideline.server.kafka.wire.KafkaRequest;
 import io.tideline.server.routing.FanIn;
 import org.apache.kafka.common.message.WriteTxnMarkersRequestData;
@@ -19,13 +18,7 @@ import org.apache.kafka.common.message.WriteTxnMarkersResponseData.WritableTxnMa
 import org.apache.kafka.common.protocol.Errors;
 
 /** Handles WriteTxnMarkers as an operator's abort (KIP-664). Coordinators send their own markers over gRPC. */
-public final class WriteTxnMarkersHandler implements ApiHandler {
-    private final ClientSession session;
-
-    public WriteTxnMarkersHandler(ConnectionContext client) {
-        this.session = client.session();
-    }
-
+public record WriteTxnMarkersHandler(ClientSession session) implements ApiHandler {
     @Override
     public void handle(KafkaRequest call) {
         WriteTxnMarkersRequestData request = call.read(WriteTxnMarkersRequestData::new);

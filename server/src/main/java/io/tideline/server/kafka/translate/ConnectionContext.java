@@ -8,8 +8,10 @@ import io.tideline.loop.Loop;
 import io.tideline.model.Address;
 import io.tideline.model.ApiException;
 import io.tideline.server.broker.ClientSession;
+import io.tideline.server.group.GroupOperations;
 import io.tideline.server.memory.WaitingBatches;
 import io.tideline.server.security.ListenerSecurity;
+import io.tideline.server.topic.ControllerRelay;
 import java.util.Optional;
 import org.apache.kafka.common.Uuid;
 
@@ -49,11 +51,24 @@ public record ConnectionContext(
     /** Authorizes a request as a whole, before any of its topics. Returns the error, or empty if it is allowed. */
     public Optional<ApiError> lackOf(AccessOperation operation, AccessResource resource) {
         try {
-            session.access().require(operation, resource);
+            require(operation, resource);
             return Optional.empty();
         } catch (ApiException refused) {
             return Optional.of(ApiError.ofCoordinator(refused));
         }
+    }
+
+    public GroupOperations groups() {
+        return session.groups();
+    }
+
+    public ControllerRelay controller() {
+        return session.controller();
+    }
+
+    /** @throws ApiException unless the client may do this to the resource */
+    public void require(AccessOperation operation, AccessResource resource) {
+        session.access().require(operation, resource);
     }
 
     public Optional<TopicImage> topicWithId(Uuid id) {
