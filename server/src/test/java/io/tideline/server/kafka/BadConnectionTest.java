@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.message.DeleteTopicsRequestData;
 import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -52,8 +53,7 @@ class BadConnectionTest extends OneBroker {
                     .array());
 
             assertThat(Requests.only(bad.receive()).errorCode()).isZero();
-            assertThat(bad.isClosedByBroker()).isTrue();
-            assertThat(log.about(bad)).singleElement().asString().contains(reason);
+            assertClosedFor(bad, reason);
         }
         assertOthersAreServed();
     }
@@ -62,8 +62,7 @@ class BadConnectionTest extends OneBroker {
     void requestWithTooManyElementsIsRefused() {
         wire.send(new DeleteTopicsRequestData().setTopicNames(Collections.nCopies(200_000, "")), 5);
 
-        assertThat(wire.isClosedByBroker()).isTrue();
-        assertThat(log.about(wire)).singleElement().asString().contains("more than 100000 fields");
+        assertClosedFor(wire, "more than 100000 fields");
     }
 
     @Test
@@ -132,8 +131,7 @@ class BadConnectionTest extends OneBroker {
                 return admitted.add(next) && admitted.size() == 2;
             });
             try (Wire third = few.connect(1)) {
-                assertThat(third.isClosedByBroker()).isTrue();
-                assertThat(log.about(third)).singleElement().asString().contains("max.connections");
+                assertClosedFor(third, "max.connections");
             }
             admitted.forEach(Wire::close);
         }
@@ -141,14 +139,11 @@ class BadConnectionTest extends OneBroker {
                 Wire half = brief.connect(1)) {
             half.write(new byte[] {0, 0, 1});
 
-            assertThat(half.isClosedByBroker()).isTrue();
-            assertThat(log.about(half)).singleElement().asString().contains("connections.max.idle.ms");
+            assertClosedFor(half, "connections.max.idle.ms");
         }
     }
 
     private void assertOthersAreServed() {
-        assertThat(Requests.only(wire.call(topic.produce(0, "x".repeat(100_000)), 13))
-                        .errorCode())
-                .isZero();
+        assertThat(wire.errorOf(topic.produce(0, "x".repeat(100_000)), 13)).isEqualTo(Errors.NONE);
     }
 }

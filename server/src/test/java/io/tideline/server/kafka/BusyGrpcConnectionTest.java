@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
 import io.grpc.ManagedChannel;
-import io.grpc.ManagedChannelBuilder;
 import io.grpc.StatusException;
 import io.grpc.stub.BlockingClientCall;
 import io.tideline.v1.ProduceEntry;
@@ -20,7 +19,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -31,7 +29,6 @@ class BusyGrpcConnectionTest extends OneBroker {
     private static final int STREAMS = 12;
     private static final Duration PATIENCE = Duration.ofSeconds(20);
 
-    private final List<ManagedChannel> channels = new ArrayList<>();
     private volatile boolean stopped;
 
     @Override
@@ -39,17 +36,12 @@ class BusyGrpcConnectionTest extends OneBroker {
         return Map.of("queued.max.request.bytes", "" + (1 << 20));
     }
 
-    @AfterEach
-    void disconnect() {
-        channels.forEach(ManagedChannel::shutdownNow);
-    }
-
     @ParameterizedTest
     @ValueSource(ints = {Integer.MAX_VALUE, 1})
     void anotherConnectionGetsItsTurnAndTheBusyOneLosesNothing(int requestsPerStream) throws Exception {
         stopped = false;
-        ManagedChannel busy = connect();
-        ManagedChannel other = connect();
+        ManagedChannel busy = connectGrpc(cluster);
+        ManagedChannel other = connectGrpc(cluster);
         var sent = new AtomicInteger();
         ExecutorService threads = Executors.newCachedThreadPool();
         try {
@@ -104,13 +96,5 @@ class BusyGrpcConnectionTest extends OneBroker {
                 .addEntries(ProduceEntry.newBuilder().setTopic("absent").setSize(bytes))
                 .setRecords(ByteString.copyFrom(new byte[bytes]))
                 .build();
-    }
-
-    private ManagedChannel connect() {
-        ManagedChannel channel = ManagedChannelBuilder.forAddress("127.0.0.1", cluster.grpcPort(1))
-                .usePlaintext()
-                .build();
-        channels.add(channel);
-        return channel;
     }
 }

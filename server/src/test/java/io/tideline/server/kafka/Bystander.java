@@ -6,6 +6,7 @@ import io.netty.util.ResourceLeakDetector;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import org.apache.kafka.common.protocol.Errors;
 
 /** Writes with {@code acks=all} to broker 1, one record after another, while a test burdens that broker. */
 final class Bystander implements AutoCloseable {
@@ -53,7 +54,6 @@ final class Bystander implements AutoCloseable {
     }
 
     private static void write(Wire wire, Requests topic) {
-        assertThat(Requests.only(wire.call(topic.produce(1, "tick"), 13)).errorCode())
-                .isZero();
+        assertThat(wire.errorOf(topic.produce(1, "tick"), 13)).isEqualTo(Errors.NONE);
     }
 }

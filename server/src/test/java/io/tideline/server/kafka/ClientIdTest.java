@@ -6,8 +6,7 @@ import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
 import io.tideline.server.topic.TopicAuditLog;
 import java.util.List;
-import org.apache.kafka.common.message.CreateTopicsRequestData;
-import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
+import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -26,14 +25,8 @@ class ClientIdTest extends OneBroker {
     void eachRequestOfAConnectionIsLoggedWithItsOwnClientId() {
         audit.setLevel(Level.INFO);
         for (String id : List.of("billing", "shipping")) {
-            var request = new CreateTopicsRequestData().setTimeoutMs(30_000);
-            request.topics()
-                    .add(new CreatableTopic()
-                            .setName("of-" + id)
-                            .setNumPartitions(1)
-                            .setReplicationFactor((short) 1));
             wire.useClientId(id);
-            wire.call(request, 7);
+            wire.call(Requests.creation("of-" + id, Map.of()).setTimeoutMs(30_000), 7);
 
             assertThat(log.about("created topic 'of-" + id))
                     .singleElement()

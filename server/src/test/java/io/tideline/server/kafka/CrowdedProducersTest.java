@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
 import io.grpc.ManagedChannel;
-import io.grpc.ManagedChannelBuilder;
 import io.tideline.v1.Acks;
 import io.tideline.v1.ProduceEntry;
 import io.tideline.v1.ProduceRequest;
@@ -23,9 +22,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
 import org.apache.kafka.common.compress.Compression;
 import org.apache.kafka.common.message.ProduceResponseData;
+import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.SimpleRecord;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -35,16 +34,9 @@ class CrowdedProducersTest extends OneBroker {
     private static final int STREAMS_PER_CONNECTION = 3;
     private static final int BATCHES = 3;
 
-    private final List<ManagedChannel> channels = new ArrayList<>();
-
     @Override
     Map<String, String> settings() {
         return Map.of("queued.max.request.bytes", "" + (2 << 20));
-    }
-
-    @AfterEach
-    void disconnect() {
-        channels.forEach(ManagedChannel::shutdownNow);
     }
 
     /** The smaller batch fits a grant, and the larger one must exceed the share. */
@@ -61,18 +53,13 @@ class CrowdedProducersTest extends OneBroker {
         try {
             for (int i = 0; i < CONNECTIONS_PER_LISTENER; i++) {
                 producers.add(threads.submit(() -> produceOverKafka(batch)));
-                ManagedChannel channel = ManagedChannelBuilder.forAddress("127.0.0.1", cluster.grpcPort(1))
-                        .usePlaintext()
-                        .build();
-                channels.add(channel);
+                ManagedChannel channel = connectGrpc(cluster);
                 for (int stream = 0; stream <= i % STREAMS_PER_CONNECTION; stream++) {
                     producers.add(threads.submit(() -> produceOverGrpc(channel, batch)));
                 }
             }
             for (Future<List<Long>> producer : producers) {
-                assertThat(Requests.only(wire.call(topic.produce(1, "small"), 9))
-                                .errorCode())
-                        .isZero();
+                assertThat(wire.errorOf(topic.produce(1, "small"), 9)).isEqualTo(Errors.NONE);
                 offsets.addAll(producer.get(60, TimeUnit.SECONDS));
             }
         } finally {

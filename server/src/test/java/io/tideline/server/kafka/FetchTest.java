@@ -34,8 +34,8 @@ class FetchTest extends OneBroker {
     @Test
     void emptyAndFailedPartitionsHaveEmptyRecordsInEveryVersion() {
         for (int version = 4; version <= 18; version++) {
-            List<PartitionData> partitions = partitions(wire.call(
-                    topic.fetch(readAt(0, 0), readAt(1, 5), readAt(2, 0)).setMaxWaitMs(FOREVER_MS), version));
+            List<PartitionData> partitions = wire.fetch(
+                    topic.fetch(readAt(0, 0), readAt(1, 5), readAt(2, 0)).setMaxWaitMs(FOREVER_MS), version);
 
             assertThat(partitions)
                     .extracting(partition -> Errors.forCode(partition.errorCode()))
@@ -94,27 +94,17 @@ class FetchTest extends OneBroker {
         write(1, "c" + LARGE);
         int session = openSession(wire, topic.fetch(readAt(0, 0), readAt(1, 0)).setMaxBytes(1));
 
-        assertThat(initials(topic.fetch(readAt(0, 1))
-                        .setMaxBytes(1)
-                        .setSessionId(session)
-                        .setSessionEpoch(1)))
+        assertThat(initials(inSession(session, 1, topic.fetch(readAt(0, 1)).setMaxBytes(1))))
                 .isEqualTo("c");
-        assertThat(initials(topic.fetch(readAt(1, 1))
-                        .setMaxBytes(1)
-                        .setSessionId(session)
-                        .setSessionEpoch(2)))
+        assertThat(initials(inSession(session, 2, topic.fetch(readAt(1, 1)).setMaxBytes(1))))
                 .isEqualTo("b");
-        assertThat(partitions(wire.call(
-                        topic.fetch(readAt(0, 2)).setSessionId(session).setSessionEpoch(3), 18)))
+        assertThat(wire.fetch(inSession(session, 3, topic.fetch(readAt(0, 2))), 18))
                 .isEmpty();
 
         write(0, "d");
         write(1, "e");
         var forget = new ForgottenTopic().setTopicId(topic.id()).setPartitions(List.of(0));
-        assertThat(initials(topic.fetch()
-                        .setForgottenTopicsData(List.of(forget))
-                        .setSessionId(session)
-                        .setSessionEpoch(4)))
+        assertThat(initials(inSession(session, 4, topic.fetch().setForgottenTopicsData(List.of(forget)))))
                 .isEqualTo("e");
     }
 
@@ -122,12 +112,9 @@ class FetchTest extends OneBroker {
     void requestThatDoesNotContinueTheSessionIsRefused() {
         int session = openSession(wire, topic.fetch(readAt(0, 0)));
 
-        assertThat(errorOf(topic.fetch().setSessionId(session).setSessionEpoch(2), 18))
-                .isEqualTo(Errors.INVALID_FETCH_SESSION_EPOCH);
-        assertThat(errorOf(topic.fetch().setSessionId(session - 1).setSessionEpoch(1), 18))
-                .isEqualTo(Errors.FETCH_SESSION_ID_NOT_FOUND);
-        assertThat(errorOf(topic.fetch().setSessionId(session).setSessionEpoch(1), 12))
-                .isEqualTo(Errors.FETCH_SESSION_TOPIC_ID_ERROR);
+        assertThat(errorOf(inSession(session, 2, topic.fetch()), 18)).isEqualTo(Errors.INVALID_FETCH_SESSION_EPOCH);
+        assertThat(errorOf(inSession(session - 1, 1, topic.fetch()), 18)).isEqualTo(Errors.FETCH_SESSION_ID_NOT_FOUND);
+        assertThat(errorOf(inSession(session, 1, topic.fetch()), 12)).isEqualTo(Errors.FETCH_SESSION_TOPIC_ID_ERROR);
     }
 
     @Test
@@ -201,8 +188,12 @@ class FetchTest extends OneBroker {
     }
 
     private String initials(FetchRequestData request) {
-        return values(wire.<FetchResponseData>call(request, 18)).stream()
+        return wire.values(request, 18).stream()
                 .map(value -> value.substring(0, 1))
                 .collect(Collectors.joining());
+    }
+
+    private static FetchRequestData inSession(int session, int epoch, FetchRequestData request) {
+        return request.setSessionId(session).setSessionEpoch(epoch);
     }
 }

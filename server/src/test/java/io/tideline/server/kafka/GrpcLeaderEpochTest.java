@@ -3,7 +3,6 @@ package io.tideline.server.kafka;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.grpc.ManagedChannel;
-import io.grpc.ManagedChannelBuilder;
 import io.tideline.v1.CommitOffsetsRequest;
 import io.tideline.v1.CommittedOffset;
 import io.tideline.v1.ErrorCode;
@@ -12,7 +11,6 @@ import io.tideline.v1.GroupsGrpc;
 import io.tideline.v1.ListOffsetsRequest;
 import io.tideline.v1.OffsetQuery;
 import io.tideline.v1.RecordsGrpc;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -22,14 +20,7 @@ class GrpcLeaderEpochTest extends OneBroker {
 
     @BeforeEach
     void connect() {
-        channel = ManagedChannelBuilder.forAddress("127.0.0.1", cluster.grpcPort(1))
-                .usePlaintext()
-                .build();
-    }
-
-    @AfterEach
-    void disconnect() {
-        channel.shutdownNow();
+        channel = connectGrpc(cluster);
     }
 
     @Test

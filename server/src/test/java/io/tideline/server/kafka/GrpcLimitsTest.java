@@ -7,7 +7,6 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.BytesValue;
 import io.grpc.CallOptions;
 import io.grpc.ManagedChannel;
-import io.grpc.ManagedChannelBuilder;
 import io.grpc.protobuf.ProtoUtils;
 import io.grpc.stub.ClientCalls;
 import io.tideline.v1.ClusterGrpc;
@@ -26,7 +25,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -43,15 +41,7 @@ class GrpcLimitsTest extends OneBroker {
 
     @BeforeEach
     void connect() {
-        channel = ManagedChannelBuilder.forAddress("127.0.0.1", cluster.grpcPort(1))
-                .usePlaintext()
-                .maxInboundMessageSize(Transport.MAX_MESSAGE_BYTES)
-                .build();
-    }
-
-    @AfterEach
-    void disconnect() {
-        channel.shutdownNow();
+        channel = connectGrpc(cluster);
     }
 
     @Test
@@ -131,10 +121,7 @@ class GrpcLimitsTest extends OneBroker {
                 next.call(ApiVersionsTest.hello(), 4);
                 return admitted.add(next);
             });
-            channel.shutdownNow();
-            channel = ManagedChannelBuilder.forAddress("127.0.0.1", few.grpcPort(1))
-                    .usePlaintext()
-                    .build();
+            channel = connectGrpc(few);
             var call = RecordsGrpc.newBlockingV2Stub(channel).produce();
 
             assertThatThrownBy(() -> call.read(1, TimeUnit.MINUTES))

@@ -3,7 +3,6 @@ package io.tideline.server.kafka;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.grpc.ManagedChannel;
-import io.grpc.ManagedChannelBuilder;
 import io.tideline.v1.ErrorCode;
 import io.tideline.v1.GroupsGrpc;
 import io.tideline.v1.HeartbeatRequest;
@@ -12,7 +11,6 @@ import io.tideline.v1.LeaveGroupRequest;
 import io.tideline.v1.Membership;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -29,15 +27,8 @@ class GrpcStaticMemberTest extends OneBroker {
 
     @BeforeEach
     void connect() {
-        channel = ManagedChannelBuilder.forAddress("127.0.0.1", cluster.grpcPort(1))
-                .usePlaintext()
-                .build();
+        channel = connectGrpc(cluster);
         cluster.awaitCoordinators();
-    }
-
-    @AfterEach
-    void disconnect() {
-        channel.shutdownNow();
     }
 
     @ParameterizedTest

@@ -44,7 +44,7 @@ class LargeRequestTest extends OneBroker {
     void aFetchOf150000PartitionsIsAnsweredWholeBesideAWriter() {
         wire.call(topic.produce(0, "kept"), 13);
         try (var bystander = new Bystander(cluster, topic)) {
-            List<PartitionData> answers = partitions(wire.call(fetchOf(150_000), 4));
+            List<PartitionData> answers = wire.fetch(fetchOf(150_000), 4);
             bystander.assertUndisturbed();
             assertThat(answers.size()).isEqualTo(150_000);
             assertThat(values(answers.get(0))).containsExactly("kept");
@@ -137,9 +137,8 @@ class LargeRequestTest extends OneBroker {
                     .hasMessageContaining("max.broker.partitions is 20000");
             bystander.assertUndisturbed();
         }
-        assertThat(cluster.metadata(1).topics().find("huge")).isNull();
-        assertThat(cluster.metadata(1).topics().find(topic.topic()).partitions())
-                .hasSize(2);
+        assertThat(cluster.topic(1, "huge")).isNull();
+        assertThat(cluster.topic(1, topic.topic()).partitions()).hasSize(2);
     }
 
     private FetchRequestData fetchOf(int partitions) {

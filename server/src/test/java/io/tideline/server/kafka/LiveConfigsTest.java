@@ -1,5 +1,6 @@
 package io.tideline.server.kafka;
 
+import static io.tideline.server.kafka.TestCluster.describe;
 import static org.apache.kafka.clients.admin.AlterConfigOp.OpType.APPEND;
 import static org.apache.kafka.clients.admin.AlterConfigOp.OpType.DELETE;
 import static org.apache.kafka.clients.admin.AlterConfigOp.OpType.SET;
@@ -19,7 +20,6 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
-import org.apache.kafka.clients.admin.DescribeConfigsOptions;
 import org.apache.kafka.clients.admin.ListConfigResourcesOptions;
 import org.apache.kafka.clients.admin.NewPartitionReassignment;
 import org.apache.kafka.common.TopicPartition;
@@ -31,7 +31,7 @@ import org.apache.kafka.common.errors.ReplicaNotAvailableException;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
 import org.apache.kafka.common.message.FindCoordinatorRequestData;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -49,7 +49,10 @@ class LiveConfigsTest {
     private static final ConfigResource ALL = new ConfigResource(ConfigResource.Type.BROKER, "");
     private static final ConfigResource SECOND = new ConfigResource(ConfigResource.Type.BROKER, "2");
 
+    @AutoClose
     private TestCluster cluster;
+
+    @AutoClose
     private Admin admin;
 
     @BeforeAll
@@ -59,36 +62,31 @@ class LiveConfigsTest {
         admin = cluster.admin();
     }
 
-    @AfterAll
-    void stop() {
-        admin.close();
-        cluster.close();
-    }
-
     @Test
     void aBrokerListsItsValuesInOrderOfPrecedence() throws Exception {
         alter(ALL, SET, "log.retention.bytes", "700000");
         alter(SECOND, SET, "log.retention.bytes", "800000");
 
-        ConfigEntry entry = describe(SECOND, "log.retention.bytes");
+        ConfigEntry entry = describe(admin, SECOND, "log.retention.bytes");
         assertThat(entry.value()).isEqualTo("800000");
         assertThat(entry.isReadOnly()).isFalse();
         assertThat(entry.synonyms())
                 .extracting(ConfigEntry.ConfigSynonym::source)
                 .containsExactly(
                         DYNAMIC_BROKER_CONFIG, DYNAMIC_DEFAULT_BROKER_CONFIG, STATIC_BROKER_CONFIG, DEFAULT_CONFIG);
-        assertThat(describe(SECOND, "broker.id").isReadOnly()).isTrue();
-        assertThat(describe(SECOND, "inter.broker.protocol.version").value()).startsWith("4.4");
+        assertThat(describe(admin, SECOND, "broker.id").isReadOnly()).isTrue();
+        assertThat(describe(admin, SECOND, "inter.broker.protocol.version").value())
+                .startsWith("4.4");
 
         alter(SECOND, DELETE, "log.retention.bytes", null);
-        assertThat(describe(SECOND, "log.retention.bytes").value()).isEqualTo("700000");
+        assertThat(describe(admin, SECOND, "log.retention.bytes").value()).isEqualTo("700000");
     }
 
     @Test
     void aListGrowsFromTheValueInEffect() throws Exception {
         alter(SECOND, APPEND, "log.cleanup.policy", "compact");
 
-        assertThat(describe(SECOND, "log.cleanup.policy").value()).isEqualTo("delete,compact");
+        assertThat(describe(admin, SECOND, "log.cleanup.policy").value()).isEqualTo("delete,compact");
         alter(SECOND, DELETE, "log.cleanup.policy", null);
     }
 
@@ -106,14 +104,14 @@ class LiveConfigsTest {
     void aLoggerTakesALevelAndThenItsParentsAgain() throws Exception {
         var loggers = new ConfigResource(ConfigResource.Type.BROKER_LOGGER, "2");
         Logger logger = LoggerFactory.getLogger(LiveConfigsTest.class);
-        String inherited = describe(loggers, logger.getName()).value();
+        String inherited = describe(admin, loggers, logger.getName()).value();
 
         alter(loggers, SET, logger.getName(), "TRACE");
         assertThat(logger.isTraceEnabled()).isTrue();
-        assertThat(describe(loggers, logger.getName()).value()).isEqualTo("TRACE");
+        assertThat(describe(admin, loggers, logger.getName()).value()).isEqualTo("TRACE");
 
         alter(loggers, DELETE, logger.getName(), null);
-        assertThat(describe(loggers, logger.getName()).value()).isEqualTo(inherited);
+        assertThat(describe(admin, loggers, logger.getName()).value()).isEqualTo(inherited);
         assertThatThrownBy(() -> alter(loggers, SET, "kafka.nothing", "INFO"))
                 .hasCauseInstanceOf(InvalidConfigurationException.class);
     }
@@ -121,7 +119,7 @@ class LiveConfigsTest {
     @Test
     void noLevelMakesALibraryLogTheHeadersThatCarryPasswords() throws Exception {
         var loggers = new ConfigResource(ConfigResource.Type.BROKER_LOGGER, "2");
-        String before = describe(loggers, "root").value();
+        String before = describe(admin, loggers, "root").value();
         try (BrokerLog log = BrokerLog.open()) {
             alter(loggers, SET, "root", "DEBUG");
             alter(loggers, SET, "io.grpc.netty.NettyServerHandler", "TRACE");
@@ -180,7 +178,8 @@ class LiveConfigsTest {
     @Test
     void aGroupIsListedAndItsMembersGetItsHeartbeatInterval() throws Exception {
         var group = new ConfigResource(ConfigResource.Type.GROUP, "brisk");
-        assertThat(describe(group, "consumer.heartbeat.interval.ms").value()).isEqualTo("5000");
+        assertThat(describe(admin, group, "consumer.heartbeat.interval.ms").value())
+                .isEqualTo("5000");
 
         alter(group, SET, "consumer.heartbeat.interval.ms", "700");
 
@@ -236,13 +235,5 @@ class LiveConfigsTest {
         admin.incrementalAlterConfigs(Map.of(resource, List.of(new AlterConfigOp(new ConfigEntry(name, value), type))))
                 .all()
                 .get();
-    }
-
-    private ConfigEntry describe(ConfigResource resource, String name) throws Exception {
-        return admin.describeConfigs(List.of(resource), new DescribeConfigsOptions().includeSynonyms(true))
-                .all()
-                .get()
-                .get(resource)
-                .get(name);
     }
 }

@@ -72,7 +72,8 @@ class ManyOffsetsTest extends OneBroker {
     }
 
     private String get(String path) throws IOException {
-        try (InputStream body = URI.create("http://127.0.0.1:" + cluster.httpPort(1) + path)
+        try (InputStream body = URI.create(
+                        "http://127.0.0.1:" + cluster.ports(1).http() + path)
                 .toURL()
                 .openStream()) {
             return new String(body.readAllBytes(), StandardCharsets.UTF_8);

@@ -2,7 +2,11 @@ package io.tideline.server.kafka;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.grpc.ManagedChannel;
+import io.grpc.ManagedChannelBuilder;
+import io.tideline.wire.Transport;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
@@ -19,6 +23,7 @@ abstract class OneBroker {
     Requests topic;
     Wire wire;
     BrokerLog log;
+    private final List<ManagedChannel> channels = new ArrayList<>();
     private int topics;
 
     Map<String, String> settings() {
@@ -39,6 +44,8 @@ abstract class OneBroker {
 
     @AfterEach
     void checkForFaults() {
+        channels.forEach(ManagedChannel::shutdownNow);
+        channels.clear();
         wire.close();
         log.close();
         assertThat(log.errors()).isEmpty();
@@ -47,5 +54,26 @@ abstract class OneBroker {
     @AfterAll
     void stopBroker() {
         cluster.close();
+    }
+
+    /** A new gRPC connection to broker 1, which lasts until the test ends. */
+    ManagedChannel connectGrpc(TestCluster to) {
+        ManagedChannel channel = ManagedChannelBuilder.forAddress(
+                        "127.0.0.1", to.ports(1).grpc())
+                .usePlaintext()
+                .maxInboundMessageSize(Transport.MAX_MESSAGE_BYTES)
+                .build();
+        channels.add(channel);
+        return channel;
+    }
+
+    /** The values in the first partition of the test's topic. */
+    List<String> storedValues() {
+        return wire.values(topic.fetch(Requests.readAt(0, 0)), 18);
+    }
+
+    void assertClosedFor(Wire connection, String... reason) {
+        assertThat(connection.isClosedByBroker()).isTrue();
+        assertThat(log.about(connection)).singleElement().asString().contains(reason);
     }
 }

@@ -61,8 +61,7 @@ class ProduceTest extends OneBroker {
         wire.write(Wire.frame(topic.produce(7, 0, TestBatches.of("lost")), 13, -1));
 
         assertThat(only(wire.receive()).errorCode()).isZero();
-        assertThat(wire.isClosedByBroker()).isTrue();
-        assertThat(log.about(wire)).singleElement().asString().contains("acks=0", "no partition 7");
+        assertClosedFor(wire, "acks=0", "no partition 7");
     }
 
     @Test
@@ -75,11 +74,11 @@ class ProduceTest extends OneBroker {
             hasty.write(bytes.toByteArray());
         }
 
-        assertThat(values(wire.<FetchResponseData>call(
+        assertThat(wire.values(
                         topic.fetch(readAt(0, 0))
                                 .setMaxWaitMs(30_000)
                                 .setMinBytes(1_000 * TestBatches.of("v").remaining()),
-                        18)))
+                        18))
                 .hasSize(1_000);
     }
 
@@ -100,8 +99,7 @@ class ProduceTest extends OneBroker {
         }
 
         written.forEach(value -> assertThat(only(wire.receive()).errorCode()).isZero());
-        assertThat(values(wire.<FetchResponseData>call(topic.fetch(readAt(0, 0)), 18)))
-                .isEqualTo(written);
+        assertThat(storedValues()).isEqualTo(written);
     }
 
     // K4
@@ -114,9 +112,8 @@ class ProduceTest extends OneBroker {
 
         wire.call(topic.produce(0, -1, batch), 7);
 
-        var stored = ((MemoryRecords) Requests.partitions(wire.call(topic.fetch(readAt(0, 0)), 11))
-                        .get(0)
-                        .records())
+        var stored = ((MemoryRecords)
+                        wire.fetch(topic.fetch(readAt(0, 0)), 11).get(0).records())
                 .firstBatch();
         assertThat(stored.isValid()).isTrue();
         assertThat(stored.maxTimestamp()).isEqualTo(TestBatches.TIMESTAMP);
@@ -134,18 +131,19 @@ class ProduceTest extends OneBroker {
         ByteBuffer zstd =
                 new BatchBuilder(0).append(1, null, new byte[999], List.of()).build(Compression.ZSTD);
 
-        assertThat(errorOf(topic.produce(0, 2, good), 13)).isEqualTo(Errors.INVALID_REQUIRED_ACKS);
-        assertThat(errorOf(topic.produce(0, 1, two), 13)).isEqualTo(Errors.INVALID_RECORD);
-        assertThat(errorOf(topic.produce(0, 1, ByteBuffer.allocate(0)), 13)).isEqualTo(Errors.INVALID_RECORD);
-        assertThat(errorOf(topic.produce(0, 1, TestBatches.of("v").putInt(17, 0)), 13))
+        assertThat(wire.errorOf(topic.produce(0, 2, good), 13)).isEqualTo(Errors.INVALID_REQUIRED_ACKS);
+        assertThat(wire.errorOf(topic.produce(0, 1, two), 13)).isEqualTo(Errors.INVALID_RECORD);
+        assertThat(wire.errorOf(topic.produce(0, 1, ByteBuffer.allocate(0)), 13))
+                .isEqualTo(Errors.INVALID_RECORD);
+        assertThat(wire.errorOf(topic.produce(0, 1, TestBatches.of("v").putInt(17, 0)), 13))
                 .isEqualTo(Errors.CORRUPT_MESSAGE);
-        assertThat(errorOf(topic.produce(0, 1, zstd), 6)).isEqualTo(Errors.UNSUPPORTED_COMPRESSION_TYPE);
-        assertThat(errorOf(topic.produce(0, "x".repeat(2 << 20)), 13)).isEqualTo(Errors.MESSAGE_TOO_LARGE);
-        assertThat(errorOf(topic.produce(2, "v"), 13)).isEqualTo(Errors.UNKNOWN_TOPIC_OR_PARTITION);
+        assertThat(wire.errorOf(topic.produce(0, 1, zstd), 6)).isEqualTo(Errors.UNSUPPORTED_COMPRESSION_TYPE);
+        assertThat(wire.errorOf(topic.produce(0, "x".repeat(2 << 20)), 13)).isEqualTo(Errors.MESSAGE_TOO_LARGE);
+        assertThat(wire.errorOf(topic.produce(2, "v"), 13)).isEqualTo(Errors.UNKNOWN_TOPIC_OR_PARTITION);
         Requests unknown = new Requests("no such", new Uuid(1, 1));
-        assertThat(errorOf(unknown.produce(0, "v"), 12)).isEqualTo(Errors.UNKNOWN_TOPIC_OR_PARTITION);
-        assertThat(errorOf(unknown.produce(0, "v"), 13)).isEqualTo(Errors.UNKNOWN_TOPIC_ID);
-        assertThat(only(wire.call(topic.produce(0, "first"), 13)).baseOffset()).isZero();
+        assertThat(wire.errorOf(unknown.produce(0, "v"), 12)).isEqualTo(Errors.UNKNOWN_TOPIC_OR_PARTITION);
+        assertThat(wire.errorOf(unknown.produce(0, "v"), 13)).isEqualTo(Errors.UNKNOWN_TOPIC_ID);
+        assertThat(wire.produce(topic.produce(0, "first"), 13).baseOffset()).isZero();
     }
 
     @Test
@@ -155,17 +153,16 @@ class ProduceTest extends OneBroker {
 
         wire.call(topic.produce(0, -1, batch), 7);
 
-        var stored = (MemoryRecords) Requests.partitions(wire.call(topic.fetch(readAt(0, 0)), 11))
-                .get(0)
-                .records();
+        var stored =
+                (MemoryRecords) wire.fetch(topic.fetch(readAt(0, 0)), 11).get(0).records();
         assertThat(stored.records()).extracting(record -> record.offset()).containsExactly(0L, 1L);
     }
 
     @Test
     void unknownProducerAboveSequenceZeroIsToldToRetryAndThenGoesOn() {
-        assertThat(errorOf(topic.produce(0, -1, TestBatches.idempotent(7, 0, 40, "v")), 13))
+        assertThat(wire.errorOf(topic.produce(0, -1, TestBatches.idempotent(7, 0, 40, "v")), 13))
                 .isEqualTo(Errors.NOT_LEADER_OR_FOLLOWER);
-        assertThat(errorOf(topic.produce(0, -1, TestBatches.idempotent(7, 0, 40, "v")), 13))
+        assertThat(wire.errorOf(topic.produce(0, -1, TestBatches.idempotent(7, 0, 40, "v")), 13))
                 .isEqualTo(Errors.NONE);
     }
 
@@ -175,9 +172,8 @@ class ProduceTest extends OneBroker {
         ByteBuffer padded =
                 ByteBuffer.allocate(batch.remaining() + 3).put(batch).clear();
 
-        assertThat(errorOf(topic.produce(0, -1, padded), 13)).isEqualTo(Errors.NONE);
-        assertThat(values(wire.<FetchResponseData>call(topic.fetch(readAt(0, 0)), 18)))
-                .containsExactly("v");
+        assertThat(wire.errorOf(topic.produce(0, -1, padded), 13)).isEqualTo(Errors.NONE);
+        assertThat(storedValues()).containsExactly("v");
     }
 
     @Test
@@ -185,7 +181,7 @@ class ProduceTest extends OneBroker {
         InitProducerIdResponseData first = wire.call(new InitProducerIdRequestData().setTransactionalId(null), 5);
         ProduceRequestData write = topic.produce(0, -1, TestBatches.idempotent(first.producerId(), 0, 0, "once"));
         wire.call(write, 13);
-        assertThat(only(wire.call(write, 13)).baseOffset()).isZero();
+        assertThat(wire.produce(write, 13).baseOffset()).isZero();
 
         InitProducerIdResponseData bumped = wire.call(
                 new InitProducerIdRequestData()
@@ -197,8 +193,7 @@ class ProduceTest extends OneBroker {
                 topic.produce(0, -1, TestBatches.idempotent(bumped.producerId(), bumped.producerEpoch(), 0, "next")),
                 13);
 
-        assertThat(values(wire.<FetchResponseData>call(topic.fetch(readAt(0, 0)), 18)))
-                .containsExactly("once", "next");
+        assertThat(storedValues()).containsExactly("once", "next");
     }
 
     @Test
@@ -209,9 +204,5 @@ class ProduceTest extends OneBroker {
                             .error())
                     .isIn(Errors.REQUEST_TIMED_OUT, Errors.NOT_ENOUGH_REPLICAS_AFTER_APPEND);
         }
-    }
-
-    private Errors errorOf(ProduceRequestData request, int version) {
-        return Errors.forCode(only(wire.call(request, version)).errorCode());
     }
 }

@@ -21,8 +21,6 @@ import org.apache.kafka.common.message.CreatePartitionsRequestData;
 import org.apache.kafka.common.message.CreatePartitionsRequestData.CreatePartitionsAssignment;
 import org.apache.kafka.common.message.CreatePartitionsRequestData.CreatePartitionsTopic;
 import org.apache.kafka.common.message.CreateTopicsRequestData;
-import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
-import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopicConfig;
 import org.apache.kafka.common.message.DeleteTopicsRequestData;
 import org.apache.kafka.common.message.DeleteTopicsRequestData.DeleteTopicState;
 import org.apache.kafka.common.message.DescribeClientQuotasRequestData;
@@ -247,21 +245,7 @@ public final class RequestFuzzer {
                     DESCRIBE_PRODUCERS,
                     DESCRIBE_TRANSACTIONS,
                     LIST_TRANSACTIONS -> TransactionSamples.of(api, version, topic);
-            default -> sampleChange(api, name);
-        };
-    }
-
-    private static ApiMessage sampleChange(ApiKeys api, String name) {
-        switch (api) {
-            case CREATE_TOPICS -> {
-                var request = new CreateTopicsRequestData();
-                var wanted =
-                        new CreatableTopic().setName("new").setNumPartitions(1).setReplicationFactor((short) 1);
-                wanted.configs()
-                        .add(new CreatableTopicConfig().setName("retention.ms").setValue("5000"));
-                request.topics().add(wanted);
-                return request;
-            }
+            case CREATE_TOPICS -> Requests.creation("new", Map.of("retention.ms", "5000"));
             case CREATE_PARTITIONS -> {
                 var request = new CreatePartitionsRequestData().setValidateOnly(true);
                 var replicas = List.of(new CreatePartitionsAssignment().setBrokerIds(List.of(1)));
@@ -270,13 +254,13 @@ public final class RequestFuzzer {
                                 .setName(name)
                                 .setCount(3)
                                 .setAssignments(replicas));
-                return request;
+                yield request;
             }
             case ELECT_LEADERS -> {
                 var request = new ElectLeadersRequestData();
                 request.topicPartitions()
                         .add(new TopicPartitions().setTopic(name).setPartitions(List.of(0)));
-                return request;
+                yield request;
             }
             case ALTER_CONFIGS -> {
                 var request = new AlterConfigsRequestData();
@@ -288,7 +272,7 @@ public final class RequestFuzzer {
                                 .setName("segment.bytes")
                                 .setValue("4096"));
                 request.resources().add(resource);
-                return request;
+                yield request;
             }
             case INCREMENTAL_ALTER_CONFIGS -> {
                 var request = new IncrementalAlterConfigsRequestData();
@@ -301,24 +285,19 @@ public final class RequestFuzzer {
                                 .setConfigOperation((byte) 2)
                                 .setValue("delete"));
                 request.resources().add(resource);
-                return request;
+                yield request;
             }
 
-            case ALTER_PARTITION_REASSIGNMENTS -> {
-                return new AlterPartitionReassignmentsRequestData()
+            case ALTER_PARTITION_REASSIGNMENTS ->
+                new AlterPartitionReassignmentsRequestData()
                         .setTopics(List.of(new AlterPartitionReassignmentsRequestData.ReassignableTopic()
                                 .setName(name)
                                 .setPartitions(
                                         List.of(new AlterPartitionReassignmentsRequestData.ReassignablePartition()
                                                 .setReplicas(List.of(1))))));
-            }
-            case UNREGISTER_BROKER -> {
-                return new UnregisterBrokerRequestData().setBrokerId(1_000_000);
-            }
-            case LIST_PARTITION_REASSIGNMENTS -> {
-                return new ListPartitionReassignmentsRequestData();
-            }
+            case UNREGISTER_BROKER -> new UnregisterBrokerRequestData().setBrokerId(1_000_000);
+            case LIST_PARTITION_REASSIGNMENTS -> new ListPartitionReassignmentsRequestData();
             default -> throw new AssertionError(api + " is served, and needs a sample here");
-        }
+        };
     }
 }

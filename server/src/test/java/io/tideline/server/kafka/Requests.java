@@ -3,10 +3,12 @@ package io.tideline.server.kafka;
 import io.tideline.testing.TestBatches;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.CreateTopicsRequestData;
 import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableReplicaAssignment;
 import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
+import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopicConfig;
 import org.apache.kafka.common.message.DeleteRecordsRequestData;
 import org.apache.kafka.common.message.DeleteRecordsRequestData.DeleteRecordsPartition;
 import org.apache.kafka.common.message.DeleteRecordsRequestData.DeleteRecordsTopic;
@@ -45,6 +47,16 @@ record Requests(String topic, Uuid id) {
             wire.call(request, 7);
         }
         return new Requests(topic, cluster.awaitTopic(topic));
+    }
+
+    /** The creation of a topic with one partition and one replica. */
+    static CreateTopicsRequestData creation(String topic, Map<String, String> settings) {
+        var wanted = new CreatableTopic().setName(topic).setNumPartitions(1).setReplicationFactor((short) 1);
+        settings.forEach((name, value) ->
+                wanted.configs().add(new CreatableTopicConfig().setName(name).setValue(value)));
+        var request = new CreateTopicsRequestData();
+        request.topics().add(wanted);
+        return request;
     }
 
     ProduceRequestData produce(int partition, int acks, ByteBuffer batch) {

@@ -19,28 +19,29 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.Callable;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.DescribeConfigsOptions;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.message.FindCoordinatorRequestData;
 import org.apache.kafka.common.message.InitProducerIdResponseData;
-import org.apache.kafka.common.message.ListOffsetsRequestData;
-import org.apache.kafka.common.message.ListOffsetsRequestData.ListOffsetsPartition;
-import org.apache.kafka.common.message.ListOffsetsRequestData.ListOffsetsTopic;
 import org.apache.kafka.common.message.ListOffsetsResponseData;
 import org.apache.kafka.common.message.MetadataRequestData;
 import org.apache.kafka.common.message.MetadataResponseData;
+import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseTopic;
 import org.apache.kafka.common.message.OffsetFetchResponseData;
 import org.apache.zookeeper.server.ServerCnxnFactory;
 import org.apache.zookeeper.server.ZooKeeperServer;
 
 /** Real brokers and a real ZooKeeper in this JVM. Each broker has the listeners PLAINTEXT and OUTSIDE. */
 final class TestCluster implements AutoCloseable {
+    record Ports(int grpc, int kafka, int outside, int http) {}
+
     private final ServerCnxnFactory zooKeeper;
     private final Map<Integer, Map<String, String>> settings = new TreeMap<>();
-    private final Map<Integer, Integer> ports = new HashMap<>();
-    private final Map<Integer, Integer> outsidePorts = new HashMap<>();
-    private final Map<Integer, Integer> grpcPorts = new HashMap<>();
-    private final Map<Integer, Integer> httpPorts = new HashMap<>();
+    private final Map<Integer, Ports> ports = new HashMap<>();
     private final Map<Integer, BrokerServer> running = new TreeMap<>();
 
     private TestCluster(ServerCnxnFactory zooKeeper) {
@@ -54,10 +55,7 @@ final class TestCluster implements AutoCloseable {
         TestCluster cluster = new TestCluster(zooKeeper);
         for (int id = 1; id <= brokers; id++) {
             List<Integer> free = freePorts(4);
-            cluster.grpcPorts.put(id, free.get(0));
-            cluster.httpPorts.put(id, free.get(3));
-            cluster.ports.put(id, free.get(1));
-            cluster.outsidePorts.put(id, free.get(2));
+            cluster.ports.put(id, new Ports(free.get(0), free.get(1), free.get(2), free.get(3)));
             Map<String, String> settings = new HashMap<>(Map.of(
                     "broker.id",
                     "" + id,
@@ -102,20 +100,8 @@ final class TestCluster implements AutoCloseable {
         running.remove(id).close();
     }
 
-    int port(int broker) {
+    Ports ports(int broker) {
         return ports.get(broker);
-    }
-
-    int grpcPort(int broker) {
-        return grpcPorts.get(broker);
-    }
-
-    int httpPort(int broker) {
-        return httpPorts.get(broker);
-    }
-
-    int outsidePort(int broker) {
-        return outsidePorts.get(broker);
     }
 
     /** For a cluster of one. */
@@ -133,11 +119,11 @@ final class TestCluster implements AutoCloseable {
     }
 
     Wire connect(int broker) {
-        return new Wire(port(broker));
+        return new Wire(ports(broker).kafka());
     }
 
     Map<String, Object> clientSettings() {
-        return new HashMap<>(Map.of("bootstrap.servers", "127.0.0.1:" + port(1)));
+        return new HashMap<>(Map.of("bootstrap.servers", "127.0.0.1:" + ports(1).kafka()));
     }
 
     Admin admin() {
@@ -150,17 +136,21 @@ final class TestCluster implements AutoCloseable {
         }
     }
 
+    /** What a broker says of a topic, or null if it knows none of that name. */
+    MetadataResponseTopic topic(int broker, String name) {
+        return metadata(broker).topics().find(name);
+    }
+
     /** Returns once each partition's leader takes requests. */
     Uuid awaitTopic(String name) {
         int any = running.keySet().iterator().next();
-        until(() -> running.keySet().stream()
-                        .allMatch(broker -> metadata(broker).topics().find(name) != null)
-                && metadata(any).topics().find(name).partitions().stream()
+        until(() -> running.keySet().stream().allMatch(broker -> topic(broker, name) != null)
+                && topic(any, name).partitions().stream()
                         .allMatch(partition -> leads(partition.leaderId(), name, partition.partitionIndex())));
-        return metadata(any).topics().find(name).topicId();
+        return topic(any, name).topicId();
     }
 
-    static void until(java.util.concurrent.Callable<Boolean> condition) {
+    static void until(Callable<Boolean> condition) {
         await().pollDelay(Duration.ZERO)
                 .pollInterval(Duration.ofMillis(10))
                 .atMost(Duration.ofSeconds(60))
@@ -178,12 +168,8 @@ final class TestCluster implements AutoCloseable {
         if (!running.containsKey(broker)) {
             return false;
         }
-        var request = new ListOffsetsRequestData()
-                .setTopics(List.of(new ListOffsetsTopic()
-                        .setName(topic)
-                        .setPartitions(List.of(new ListOffsetsPartition()
-                                .setPartitionIndex(partition)
-                                .setTimestamp(-2)))));
+        var request = new Requests(topic, Uuid.ZERO_UUID).listOffsets(-2);
+        request.topics().get(0).partitions().get(0).setPartitionIndex(partition);
         try (Wire wire = connect(broker)) {
             ListOffsetsResponseData response = wire.call(request, 11);
             return response.topics().get(0).partitions().get(0).errorCode() == 0;
@@ -199,5 +185,14 @@ final class TestCluster implements AutoCloseable {
             ports.add(held.getLocalPort());
             return ports;
         }
+    }
+
+    static ConfigEntry describe(Admin admin, ConfigResource resource, String name) throws Exception {
+        var options = new DescribeConfigsOptions().includeSynonyms(true);
+        return admin.describeConfigs(List.of(resource), options)
+                .all()
+                .get()
+                .get(resource)
+                .get(name);
     }
 }

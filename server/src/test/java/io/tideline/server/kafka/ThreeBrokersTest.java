@@ -3,7 +3,7 @@ package io.tideline.server.kafka;
 import static io.tideline.server.kafka.Requests.only;
 import static io.tideline.server.kafka.Requests.partitions;
 import static io.tideline.server.kafka.Requests.readAt;
-import static io.tideline.server.kafka.Requests.values;
+import static io.tideline.server.kafka.TestCluster.describe;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -19,7 +19,6 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.CreateTopicsOptions;
-import org.apache.kafka.clients.admin.DescribeConfigsOptions;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -42,7 +41,7 @@ import org.apache.kafka.common.message.MetadataResponseData.MetadataResponsePart
 import org.apache.kafka.common.message.OffsetForLeaderEpochResponseData;
 import org.apache.kafka.common.message.ProduceResponseData;
 import org.apache.kafka.common.protocol.Errors;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
@@ -51,19 +50,16 @@ import org.junit.jupiter.api.io.TempDir;
 /** Broker 1 is the controller, and always runs. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class ThreeBrokersTest {
+    @AutoClose
     private TestCluster cluster;
+
+    @AutoClose
     private Admin admin;
 
     @BeforeAll
     void start(@TempDir Path dir) throws Exception {
         cluster = TestCluster.start(dir, 3, Map.of("auto.create.topics.enable", "true", "log.retention.hours", "2"));
         admin = cluster.admin();
-    }
-
-    @AfterAll
-    void stop() {
-        admin.close();
-        cluster.close();
     }
 
     @Test
@@ -103,29 +99,26 @@ class ThreeBrokersTest {
             var election = admin.electLeaders(ElectionType.PREFERRED, Set.of(new TopicPartition("moved", 0)));
             assertThat(election.partitions().get().values()).containsExactly(Optional.empty());
             assertThat(partitions(parked.receive()).get(0).errorCode()).isEqualTo(Errors.FENCED_LEADER_EPOCH.code());
-            TestCluster.until(() -> cluster.metadata(3)
-                            .topics()
-                            .find("moved")
-                            .partitions()
-                            .get(0)
-                            .leaderId()
-                    == 2);
+            TestCluster.until(
+                    () -> cluster.topic(3, "moved").partitions().get(0).leaderId() == 2);
             cluster.awaitTopic("moved");
             int epoch = stateOf(topic).leaderEpoch();
 
             ProduceResponseData write = old.call(topic.produce(0, "misdirected"), 10);
             assertThat(only(write).errorCode()).isEqualTo(Errors.NOT_LEADER_OR_FOLLOWER.code());
             assertThat(only(write).currentLeader().leaderEpoch()).isEqualTo(epoch);
-            assertThat(write.nodeEndpoints().find(2).port()).isEqualTo(cluster.port(2));
+            assertThat(write.nodeEndpoints().find(2).port())
+                    .isEqualTo(cluster.ports(2).kafka());
             FetchResponseData stale = old.call(topic.fetch(readAt(0, 0).setCurrentLeaderEpoch(oldEpoch)), 16);
             assertThat(partitions(stale).get(0).currentLeader().leaderId()).isEqualTo(2);
-            assertThat(stale.nodeEndpoints().find(2).port()).isEqualTo(cluster.port(2));
+            assertThat(stale.nodeEndpoints().find(2).port())
+                    .isEqualTo(cluster.ports(2).kafka());
             assertThat(errorOf(old, topic.fetch(readAt(0, 0)))).isEqualTo(Errors.NOT_LEADER_OR_FOLLOWER);
             assertThat(errorOf(next, topic.fetch(readAt(0, 0).setCurrentLeaderEpoch(epoch + 1))))
                     .isEqualTo(Errors.UNKNOWN_LEADER_EPOCH);
 
             next.call(topic.produce(0, "a", "b"), 13);
-            var diverged = partitions(next.call(topic.fetch(readAt(0, 2).setLastFetchedEpoch(0)), 12))
+            var diverged = next.fetch(topic.fetch(readAt(0, 2).setLastFetchedEpoch(0)), 12)
                     .get(0);
             assertThat(diverged.divergingEpoch().endOffset()).isEqualTo(1);
             assertThat(Stream.of(0, epoch, epoch + 1)
@@ -145,15 +138,12 @@ class ThreeBrokersTest {
         try (Wire wire = cluster.connect(1)) {
             wire.call(topic.produce(0, "committed"), 13);
             cluster.stop(3);
-            TestCluster.until(() -> only(wire.call(topic.produce(0, -1, TestBatches.of("refused")), 13))
-                            .errorCode()
-                    == Errors.NOT_ENOUGH_REPLICAS.code());
-            assertThat(only(wire.call(topic.produce(0, 1, TestBatches.of("uncommitted")), 13))
-                            .errorCode())
-                    .isZero();
+            TestCluster.until(() ->
+                    wire.errorOf(topic.produce(0, -1, TestBatches.of("refused")), 13) == Errors.NOT_ENOUGH_REPLICAS);
+            assertThat(wire.errorOf(topic.produce(0, 1, TestBatches.of("uncommitted")), 13))
+                    .isEqualTo(Errors.NONE);
 
-            assertThat(values(wire.<FetchResponseData>call(
-                            topic.fetch(readAt(0, 0)).setReplicaId(3), 12)))
+            assertThat(wire.values(topic.fetch(readAt(0, 0)).setReplicaId(3), 12))
                     .containsExactly("committed");
         } finally {
             cluster.start(3);
@@ -162,13 +152,14 @@ class ThreeBrokersTest {
 
     @Test
     void eachListenerIsToldItsOwnAddresses() {
-        try (Wire outside = new Wire(cluster.outsidePort(2))) {
+        try (Wire outside = new Wire(cluster.ports(2).outside())) {
             MetadataResponseData metadata = outside.call(new MetadataRequestData(), 13);
 
             assertThat(metadata.brokers())
                     .hasSize(3)
                     .allSatisfy(broker -> assertThat(broker.host() + ":" + broker.port())
-                            .isEqualTo("localhost:" + cluster.outsidePort(broker.nodeId())));
+                            .isEqualTo("localhost:"
+                                    + cluster.ports(broker.nodeId()).outside()));
         }
     }
 
@@ -181,7 +172,7 @@ class ThreeBrokersTest {
 
             wire.call(request.setAllowAutoTopicCreation(true), 13);
         }
-        assertThat(cluster.metadata(1).topics().find("auto").partitions()).hasSize(1);
+        assertThat(cluster.topic(1, "auto").partitions()).hasSize(1);
     }
 
     @Test
@@ -196,8 +187,8 @@ class ThreeBrokersTest {
                                         new ConfigEntry("cleanup.policy", "compact"), AlterConfigOp.OpType.APPEND))))
                 .all()
                 .get();
-        TestCluster.until(() -> describe(tuned, "cleanup.policy").value().equals("delete,compact"));
-        assertThat(describe(tuned, "retention.ms").synonyms())
+        TestCluster.until(() -> describe(admin, tuned, "cleanup.policy").value().equals("delete,compact"));
+        assertThat(describe(admin, tuned, "retention.ms").synonyms())
                 .extracting(synonym -> synonym.name() + "=" + synonym.value())
                 .containsExactly("retention.ms=5000", "log.retention.hours=2", "log.retention.hours=168");
 
@@ -213,10 +204,11 @@ class ThreeBrokersTest {
                     .isZero();
         }
 
-        TestCluster.until(() -> describe(tuned, "retention.ms").value().equals("7200000"));
-        assertThat(describe(tuned, "retention.ms").source()).isEqualTo(ConfigEntry.ConfigSource.STATIC_BROKER_CONFIG);
-        assertThat(describe(tuned, "cleanup.policy").isDefault()).isTrue();
-        assertThat(describe(new ConfigResource(ConfigResource.Type.BROKER, "2"), "broker.id")
+        TestCluster.until(() -> describe(admin, tuned, "retention.ms").value().equals("7200000"));
+        assertThat(describe(admin, tuned, "retention.ms").source())
+                .isEqualTo(ConfigEntry.ConfigSource.STATIC_BROKER_CONFIG);
+        assertThat(describe(admin, tuned, "cleanup.policy").isDefault()).isTrue();
+        assertThat(describe(admin, new ConfigResource(ConfigResource.Type.BROKER, "2"), "broker.id")
                         .value())
                 .isEqualTo("2");
     }
@@ -250,22 +242,14 @@ class ThreeBrokersTest {
         TestCluster.until(() -> admin.describeLogDirs(List.of(3)).allDescriptions().get().get(3).values().stream()
                 .anyMatch(directory -> directory.replicaInfos().containsKey(new TopicPartition("life", 4))));
         admin.deleteTopics(TopicCollection.ofTopicIds(List.of(id))).all().get();
-        TestCluster.until(() -> cluster.metadata(1).topics().find("life") == null);
-    }
-
-    private ConfigEntry describe(ConfigResource resource, String name) throws Exception {
-        return admin.describeConfigs(List.of(resource), new DescribeConfigsOptions().includeSynonyms(true))
-                .all()
-                .get()
-                .get(resource)
-                .get(name);
+        TestCluster.until(() -> cluster.topic(1, "life") == null);
     }
 
     private MetadataResponsePartition stateOf(Requests topic) {
-        return cluster.metadata(1).topics().find(topic.topic()).partitions().get(0);
+        return cluster.topic(1, topic.topic()).partitions().get(0);
     }
 
     private static Errors errorOf(Wire wire, FetchRequestData request) {
-        return Errors.forCode(partitions(wire.call(request, 18)).get(0).errorCode());
+        return Errors.forCode(wire.fetch(request, 18).get(0).errorCode());
     }
 }

@@ -1,9 +1,7 @@
 package io.tideline.server.kafka;
 
 import static io.tideline.server.kafka.Requests.only;
-import static io.tideline.server.kafka.Requests.partitions;
 import static io.tideline.server.kafka.Requests.readAt;
-import static io.tideline.server.kafka.Requests.values;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -15,12 +13,8 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.common.message.CreateTopicsRequestData;
-import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
-import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopicConfig;
 import org.apache.kafka.common.message.DescribeConfigsRequestData;
 import org.apache.kafka.common.message.DescribeConfigsResponseData;
-import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.ProduceResponseData.BatchIndexAndErrorMessage;
 import org.apache.kafka.common.message.ProduceResponseData.PartitionProduceResponse;
 import org.apache.kafka.common.protocol.Errors;
@@ -42,7 +36,8 @@ class TopicRulesTest extends OneBroker {
             assertThat(produce(batch(sent, "as " + sent)).errorCode()).isZero();
         }
 
-        var stored = (MemoryRecords) partitions(fetch()).get(0).records();
+        var stored =
+                (MemoryRecords) wire.fetch(topic.fetch(readAt(0, 0)), 18).get(0).records();
 
         assertThat(stored.batches()).hasSize(5).allSatisfy(batch -> {
             batch.ensureValid();
@@ -62,7 +57,7 @@ class TopicRulesTest extends OneBroker {
 
         assertThat(produce(TestBatches.idempotent(7, 0, 0, "paid")).baseOffset())
                 .isZero();
-        assertThat(values(fetch())).containsExactly("paid");
+        assertThat(storedValues()).containsExactly("paid");
     }
 
     @Test
@@ -86,7 +81,7 @@ class TopicRulesTest extends OneBroker {
             assertThat(Errors.forCode(only(wire.receive()).errorCode()))
                     .isEqualTo(i % 10 == 9 ? Errors.MESSAGE_TOO_LARGE : Errors.NONE);
         }
-        assertThat(values(fetch())).isEqualTo(fitting);
+        assertThat(storedValues()).isEqualTo(fitting);
     }
 
     @Test
@@ -143,24 +138,13 @@ class TopicRulesTest extends OneBroker {
 
     /** Replaces the test's topic with one that has these settings. */
     private void configure(Map<String, String> settings) {
-        var wanted = new CreatableTopic()
-                .setName(topic.topic() + "-set")
-                .setNumPartitions(1)
-                .setReplicationFactor((short) 1);
-        settings.forEach((name, value) ->
-                wanted.configs().add(new CreatableTopicConfig().setName(name).setValue(value)));
-        var request = new CreateTopicsRequestData();
-        request.topics().add(wanted);
-        wire.call(request, 7);
-        topic = new Requests(wanted.name(), cluster.awaitTopic(wanted.name()));
+        String name = topic.topic() + "-set";
+        wire.call(Requests.creation(name, settings), 7);
+        topic = new Requests(name, cluster.awaitTopic(name));
     }
 
     private PartitionProduceResponse produce(ByteBuffer batch) {
-        return only(wire.call(topic.produce(0, -1, batch), 13));
-    }
-
-    private FetchResponseData fetch() {
-        return wire.call(topic.fetch(readAt(0, 0)), 18);
+        return wire.produce(topic.produce(0, -1, batch), 13);
     }
 
     private static ByteBuffer batch(Compression codec, String value) {

@@ -11,11 +11,18 @@ import java.net.Socket;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import java.util.List;
 import java.util.Queue;
 import org.apache.kafka.common.message.ApiMessageType;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.message.FetchResponseData.PartitionData;
+import org.apache.kafka.common.message.ProduceRequestData;
+import org.apache.kafka.common.message.ProduceResponseData.PartitionProduceResponse;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.ByteBufferAccessor;
+import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.protocol.MessageUtil;
 import org.apache.kafka.common.requests.RequestHeader;
 import org.apache.kafka.common.requests.ResponseHeader;
@@ -64,6 +71,23 @@ final class Wire implements AutoCloseable {
     <R extends ApiMessage> R call(ApiMessage request, int version) {
         send(request, version);
         return receive();
+    }
+
+    /** The result for the request's one partition. */
+    PartitionProduceResponse produce(ProduceRequestData request, int version) {
+        return Requests.only(call(request, version));
+    }
+
+    Errors errorOf(ProduceRequestData request, int version) {
+        return Errors.forCode(produce(request, version).errorCode());
+    }
+
+    List<PartitionData> fetch(FetchRequestData request, int version) {
+        return Requests.partitions(call(request, version));
+    }
+
+    List<String> values(FetchRequestData request, int version) {
+        return Requests.values(this.<FetchResponseData>call(request, version));
     }
 
     void useClientId(String id) {
