@@ -103,7 +103,7 @@
       </dependency>
       <dependency>
         <groupId>io.tideline</groupId>
-        <artifactId>tideline-testkit</artifactId>
+        <artifactId>tideline-testkit-core</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

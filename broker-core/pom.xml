@@ -49,7 +49,7 @@
   </build>
 
   <profiles>
-    <!-- docs/testing.md says how to run it. -->
+    <!-- docs/verification.md says how to run it. -->
     <profile>
       <id>fuzz</id>
       <properties>

@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>io.tideline</groupId>
-      <artifactId>tideline-testkit</artifactId>
+      <artifactId>tideline-testkit-core</artifactId>
     </dependency>
     <dependency>
       <groupId>org.hdrhistogram</groupId>

@@ -53,7 +53,7 @@
   </dependencies>
 
   <profiles>
-    <!-- docs/testing.md says how to run it. -->
+    <!-- docs/verification.md says how to run it. -->
     <profile>
       <id>fuzz-requests</id>
       <properties>

@@ -8,7 +8,7 @@
     <artifactId>tideline</artifactId>
     <version>0.1.0-SNAPSHOT</version>
   </parent>
-  <artifactId>tideline-testkit</artifactId>
+  <artifactId>tideline-testkit-core</artifactId>
   <description>Starts a cluster on this machine, and breaks it.</description>
 
   <dependencies>
