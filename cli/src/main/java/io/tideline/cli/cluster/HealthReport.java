@@ -2,6 +2,7 @@ package io.tideline.cli.cluster;
 
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
+import io.tideline.cli.console.ByteCounts;
 import io.tideline.internal.BrokerSurvey;
 import io.tideline.internal.SurveyResponse;
 import io.tideline.testkit.console.ProgressCounter;

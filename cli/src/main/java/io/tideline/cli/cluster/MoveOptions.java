@@ -1,5 +1,6 @@
 package io.tideline.cli.cluster;
 
+import io.tideline.cli.console.ByteCounts;
 import io.tideline.coordinator.cluster.controller.ReassignPartitions;
 import io.tideline.testkit.console.UsageException;
 import java.util.OptionalLong;

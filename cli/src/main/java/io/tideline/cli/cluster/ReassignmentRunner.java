@@ -3,6 +3,7 @@ package io.tideline.cli.cluster;
 import com.google.common.collect.Lists;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
+import io.tideline.cli.console.ByteCounts;
 import io.tideline.client.internal.admin.ClusterAdmin;
 import io.tideline.internal.ChangeRequest;
 import io.tideline.internal.PartitionMove;

@@ -2,6 +2,7 @@ package io.tideline.cli.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tideline.cli.console.ByteCounts;
 import io.tideline.internal.BrokerSurvey;
 import io.tideline.internal.PartitionSample;
 import io.tideline.internal.Service;

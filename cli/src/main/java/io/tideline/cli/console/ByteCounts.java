@@ -1,4 +1,4 @@
-package io.tideline.cli.cluster;
+package io.tideline.cli.console;
 
 import java.util.List;
 import java.util.Locale;
@@ -6,13 +6,13 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Amounts of data as people write them: {@code 500kB}, {@code 50MB}, {@code 1GiB}. */
-final class ByteCounts {
+public final class ByteCounts {
     private static final Pattern AMOUNT = Pattern.compile("(\\d{1,9}) ?(?:([kmg])(i?))?b?(?:/s)?");
     private static final List<String> UNITS = List.of("B", "kB", "MB", "GB", "TB");
 
     private ByteCounts() {}
 
-    static long parse(String text) {
+    public static long parse(String text) {
         Matcher amount = AMOUNT.matcher(text.strip().toLowerCase(Locale.ROOT));
         if (!amount.matches()) {
             throw new IllegalArgumentException("'" + text + "' is not an amount of data, such as 500kB, 50MB or 1GiB");
@@ -24,7 +24,7 @@ final class ByteCounts {
         return bytes;
     }
 
-    static String format(long bytes) {
+    public static String format(long bytes) {
         int power = Math.min(UNITS.size() - 1, (Long.toString(bytes).length() - 1) / 3);
         return String.format(
                 Locale.ROOT, power == 0 ? "%.0f %s" : "%.1f %s", bytes / Math.pow(1_000, power), UNITS.get(power));
