@@ -87,8 +87,7 @@ class RealDiskTest {
             }
 
             neighbour.topic().awaitFullIsr();
-            // Every partition has a replica on that disk, and waits for the probe's 5 s. Any other work may take 30 s.
-            neighbour.assertWaitedLessThan(Duration.ofSeconds(15));
+            neighbour.assertWaitedLessThan(Duration.ofSeconds(2));
             neighbour.topic().awaitIdenticalReplicas();
         }
     }

@@ -111,7 +111,8 @@ public final class BrokerSettings {
             .orElse(5_000)
             .doc(
                     "While disk work is slow, the broker writes and fsyncs one byte in each log directory. If that takes this "
-                            + "long, the disk has stalled, and the broker hands its partitions to others until it answers.");
+                            + "long, the disk has stalled, and the broker hands its partitions to others until it answers. "
+                            + "A disk that blocks appends gets a fifth of this time.");
     static final Setting<Boolean> RETURN_LEADERS = Setting.flag("auto.leader.rebalance.enable")
             .orElse(true)
             .doc("Whether leadership returns to each partition's preferred (first) replica once that replica is "

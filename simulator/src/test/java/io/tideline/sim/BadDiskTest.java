@@ -270,6 +270,19 @@ class BadDiskTest extends Story {
     }
 
     @Test
+    void leaderWhoseDiskBlocksAppendsHandsOverInAboutASecond() {
+        a.process().stallLoops();
+        a.process().stallDisk();
+
+        assertThat(cluster.runFor(1_200, () -> orders.hasLeaderOtherThan(a))).isTrue();
+        orders.produce(Acks.ALL, "goes on");
+
+        a.process().resumeDisk();
+        a.process().resumeLoops();
+        cluster.runUntil(orders::isFullyInSync);
+    }
+
+    @Test
     void leaderWhoseDiskIsOnlyBusyKeepsLeading() {
         SimPartition durable = cluster.createPartition("durable", Map.of("flush.messages", "1"), a, b, c);
         a.process().overloadDisk();

@@ -189,13 +189,14 @@ public final class LogDirectory {
      * not wait for the file system's journal. An error also shows that the disk responds, so it is left for real I/O to
      * report.
      */
-    public void probe() {
+    public void probe(Runnable onWritten) {
         if (!isOnline()) {
             return;
         }
         Path file = path.resolve(PROBE_FILE);
         try (DiskFile open = disk.open(file, disk.exists(file) ? Disk.Mode.WRITE : Disk.Mode.CREATE)) {
             open.write(ByteBuffer.allocate(1), 0);
+            onWritten.run();
             open.sync();
         } catch (IOException e) {
             LOG.debug("The probe of {} failed: {}", path, e.toString());

@@ -21,6 +21,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
@@ -175,8 +176,10 @@ public final class LogDirectories {
     }
 
     /** For each directory, a task that returns once its disk has answered a one-byte write and fsync. */
-    public List<Runnable> probes() {
-        return directories.stream().<Runnable>map(directory -> directory::probe).toList();
+    public List<Consumer<Runnable>> probes() {
+        return directories.stream()
+                .<Consumer<Runnable>>map(directory -> directory::probe)
+                .toList();
     }
 
     /** Runs work on each online directory. One that fails goes offline. A lack of space or descriptors is thrown instead. */

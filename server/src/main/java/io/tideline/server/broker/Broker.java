@@ -58,7 +58,6 @@ import io.tideline.server.transaction.TransactionOperations;
 import io.tideline.server.transaction.TransactionPeers;
 import io.tideline.settings.SettingException;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -210,9 +209,7 @@ public final class Broker {
 
     public void start() {
         platform.logs().directories().listen(replicas);
-        List<Loop> writers = new ArrayList<>(threads.loops());
-        writers.add(threads.logManagerLoop());
-        watchdog.start(writers, this::onStall);
+        watchdog.start(threads.loops(), threads.logManagerLoop(), this::onStall);
         failureDetector.start();
         metadataLoop.start();
         logScheduler.start();
@@ -370,9 +367,11 @@ public final class Broker {
     private void onStall(boolean isStalled) {
         if (isStalled) {
             LOG.error(
-                    "Disk work has been stuck for {} ms, or a log directory has not answered a probe for {} ms. Handing partitions over until it moves.",
-                    config.stallLimit().toMillis(),
-                    config.probeLimit().toMillis());
+                    "The disk has stalled: it blocks appends, has left a probe unanswered for {} ms"
+                            + " (log.dir.probe.timeout.ms), or has held up work for {} ms (log.dir.failure.timeout.ms)."
+                            + " Handing partitions over until it answers.",
+                    config.probeLimit().toMillis(),
+                    config.stallLimit().toMillis());
         } else {
             LOG.info("The disk answers again");
         }

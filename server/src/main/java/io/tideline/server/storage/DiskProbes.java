@@ -2,6 +2,8 @@ package io.tideline.server.storage;
 
 import java.util.List;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /**
  * Small test writes that tell a stalled disk from a busy one. Real work can take long on a busy disk, but a one-byte
@@ -9,11 +11,12 @@ import java.util.concurrent.Executor;
  */
 public final class DiskProbes {
     private static final class Probe {
-        final Runnable write;
+        final Consumer<Runnable> write;
         volatile boolean underWay;
+        volatile boolean written;
         long beganAtMs;
 
-        Probe(Runnable write) {
+        Probe(Consumer<Runnable> write) {
             this.write = write;
         }
     }
@@ -21,8 +24,11 @@ public final class DiskProbes {
     private final List<Probe> probes;
     private final Executor threads;
 
-    /** @param threads must not queue a probe behind other work */
-    public DiskProbes(List<Runnable> writes, Executor threads) {
+    /**
+     * @param writes each writes, runs its argument, and then fsyncs
+     * @param threads must not queue a probe behind other work
+     */
+    public DiskProbes(List<Consumer<Runnable>> writes, Executor threads) {
         this.probes = writes.stream().map(Probe::new).toList();
         this.threads = threads;
     }
@@ -32,10 +38,11 @@ public final class DiskProbes {
         for (Probe probe : probes) {
             if (!probe.underWay) {
                 probe.underWay = true;
+                probe.written = false;
                 probe.beganAtMs = nowMs;
                 threads.execute(() -> {
                     try {
-                        probe.write.run();
+                        probe.write.accept(() -> probe.written = true);
                     } finally {
                         probe.underWay = false;
                     }
@@ -46,8 +53,17 @@ public final class DiskProbes {
 
     /** How long the oldest unanswered probe has been under way, or 0. */
     long unansweredMs(long nowMs) {
+        return oldestMs(probe -> probe.underWay, nowMs);
+    }
+
+    /** The same for probes that have not even reached the page cache, which is all that an append needs. */
+    long unwrittenMs(long nowMs) {
+        return oldestMs(probe -> probe.underWay && !probe.written, nowMs);
+    }
+
+    private long oldestMs(Predicate<Probe> waiting, long nowMs) {
         return probes.stream()
-                .filter(probe -> probe.underWay)
+                .filter(waiting)
                 .mapToLong(probe -> nowMs - probe.beganAtMs)
                 .max()
                 .orElse(0);

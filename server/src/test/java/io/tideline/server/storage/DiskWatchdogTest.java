@@ -15,15 +15,18 @@ class DiskWatchdogTest {
     private final Queue<Runnable> beats = new ArrayDeque<>();
     private final Queue<Runnable> queued = new ArrayDeque<>();
     private final Queue<Runnable> probes = new ArrayDeque<>();
+    private final Queue<Runnable> loopTasks = new ArrayDeque<>();
     private boolean diskAnswers = true;
+    private boolean loopIsStuck;
+    private Runnable fsync = () -> {};
     private final List<Boolean> changes = new ArrayList<>();
-    private final DiskWatchdog watch =
-            new DiskWatchdog(new BeatLoop(), 30_000, 5_000, new DiskProbes(List.of(() -> {}, () -> {}), probes::add));
+    private final DiskWatchdog watch = new DiskWatchdog(
+            new BeatLoop(Runnable::run), 30_000, 5_000, new DiskProbes(List.of(this::probe, this::probe), probes::add));
     private final Executor pool = watch.watching(queued::add);
 
     @BeforeEach
     void start() {
-        watch.start(List.of(), changes::add);
+        watch.start(List.of(new BeatLoop(loopTasks::add)), new BeatLoop(Runnable::run), changes::add);
     }
 
     @Test
@@ -103,9 +106,51 @@ class DiskWatchdogTest {
         assertThat(probes).isEmpty();
     }
 
+    @Test
+    void aDiskThatBlocksAppendsIsAStallWithinASecondButNotAgainSoon() {
+        blockAppends(1);
+        assertThat(changes).containsExactly(true, false);
+
+        blockAppends(4);
+        assertThat(changes).hasSize(2);
+
+        passSeconds(600);
+        blockAppends(1);
+        assertThat(changes).hasSize(4);
+    }
+
+    @Test
+    void aBusyLoopBesideASlowFsyncIsNoStall() {
+        loopIsStuck = true;
+        fsync = () -> {
+            fsync = () -> {};
+            passSeconds(4);
+        };
+        passSeconds(5);
+
+        assertThat(changes).isEmpty();
+    }
+
+    private void blockAppends(int seconds) {
+        loopIsStuck = true;
+        diskAnswers = false;
+        passSeconds(seconds);
+        loopIsStuck = false;
+        diskAnswers = true;
+        passSeconds(1);
+    }
+
+    private void probe(Runnable onWritten) {
+        onWritten.run();
+        fsync.run();
+    }
+
     private void passSeconds(int seconds) {
-        for (int i = 0; i < 2 * seconds; i++) {
+        for (int i = 0; i < 5 * seconds; i++) {
             beats.remove().run();
+            while (!loopIsStuck && !loopTasks.isEmpty()) {
+                loopTasks.remove().run();
+            }
             while (diskAnswers && !probes.isEmpty()) {
                 probes.remove().run();
             }
@@ -113,9 +158,15 @@ class DiskWatchdogTest {
     }
 
     private final class BeatLoop implements Loop {
+        private final Executor tasks;
+
+        BeatLoop(Executor tasks) {
+            this.tasks = tasks;
+        }
+
         @Override
         public void execute(Runnable task) {
-            task.run();
+            tasks.execute(task);
         }
 
         @Override
