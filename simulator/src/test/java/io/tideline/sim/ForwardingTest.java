@@ -6,10 +6,13 @@ import static org.assertj.core.api.Assertions.assertThatNoException;
 import io.tideline.coordinator.cluster.controller.ReplicaLimit;
 import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.coordinator.cluster.image.TopicImage;
+import io.tideline.internal.ForwardRequest;
+import io.tideline.internal.ForwardResponse;
 import io.tideline.loop.Reply;
 import io.tideline.server.topic.ControllerRelay;
 import io.tideline.server.topic.TopicOperations.NewTopic;
 import io.tideline.v1.ErrorCode;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
@@ -19,6 +22,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ForwardingTest {
     private final SimCluster cluster = SimCluster.withBrokers(3, Map.of(ReplicaLimit.SETTING.name(), "100"));
@@ -107,6 +112,37 @@ class ForwardingTest {
         cluster.await(deletion);
         assertThat(cluster.stored().topics()).containsKey("t");
         assertThat(deletion.failure().isOutcomeUnknown()).isTrue();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void attemptsThatArriveAfterTheirRepetitionChangeNothing(boolean controllerChanges) {
+        createMany(2, 3);
+        List<ForwardRequest> late = new ArrayList<>();
+        cluster.network().divertNextForward(late::add);
+        List.of(
+                        ask(reply -> other.relay().deleteTopic("t0", reply)),
+                        ask(reply -> other.relay().alterTopic("t1", Map.of("retention.ms", "5000"), Set.of(), reply)))
+                .forEach(outcome -> cluster.await(outcome).result());
+        cluster.createTopic("t0", 1, 3, Map.of());
+        cluster.await(ask(reply -> controller.relay().alterTopic("t1", Map.of(), Set.of("retention.ms"), reply)))
+                .result();
+        if (controllerChanges) {
+            controller.kill();
+            cluster.runUntil(() ->
+                    cluster.stored().controller().filter(now -> now.id() != 1).isPresent());
+            cluster.runFor(100);
+        }
+
+        SimBroker receiver =
+                cluster.broker(cluster.stored().controller().orElseThrow().id());
+        List<ForwardResponse> responses = new ArrayList<>();
+        receiver.process().broker().forwardedChanges().serve(late.get(0), SimBroker.CLIENT, responses::add);
+
+        cluster.runUntil(() -> !responses.isEmpty());
+        assertThat(responses.get(0).getErrorsCount()).isEqualTo(2);
+        assertThat(cluster.stored().topics()).containsKey("t0");
+        assertThat(cluster.stored().topic("t1").settings()).isEmpty();
     }
 
     @Test

@@ -66,6 +66,7 @@ final class SimNetwork {
     private PieceLimits pieceLimits = PieceLimits.DEFAULT;
 
     private Consumer<Reply<ConfirmResponse>> confirmations;
+    private Consumer<ForwardRequest> forwards;
 
     SimNetwork(Scheduler scheduler, RandomGenerator random, IntFunction<SimBroker> brokers) {
         this.scheduler = scheduler;
@@ -183,6 +184,12 @@ final class SimNetwork {
                     ForwardRequest request,
                     long deadlineMs,
                     Reply<ForwardResponse> reply) {
+                if (forwards != null) {
+                    forwards.accept(request);
+                    forwards = null;
+                    reply.fail(new ApiException(ErrorCode.UNAVAILABLE, "The connection broke."));
+                    return;
+                }
                 call(
                         new Direction(broker, to.id()),
                         deadlineMs,
@@ -205,6 +212,11 @@ final class SimNetwork {
     /** Sends verifications for a transaction coordinator on another broker to this callback instead. */
     void divertConfirmations(Consumer<Reply<ConfirmResponse>> coordinator) {
         confirmations = coordinator;
+    }
+
+    /** Fails the next call that forwards admin changes, and gives its request to this callback instead. */
+    void divertNextForward(Consumer<ForwardRequest> delayed) {
+        forwards = delayed;
     }
 
     private <R> void call(Direction direction, BiConsumer<Broker, Consumer<R>> serve, Reply<R> reply) {

@@ -197,7 +197,7 @@ public final class Broker {
                 metadataLoop.controller()::submit, config, platform.random(), CallerRights.UNCHECKED);
 
         this.forwardedChanges = new AdminChangeExecutor(topics, partitions::view);
-        this.forwarder = new AdminForwarder(config.id(), partitions::view, forwardedChanges, platform);
+        this.forwarder = new AdminForwarder(config.id(), incarnation, partitions::view, forwardedChanges, platform);
         partitions.onEachView(forwarder::onView);
         this.incidents = new IncidentLog(config.id(), platform.logs());
         this.inspector = new ClusterInspector(config.id(), partitions, platform, incidents, metadataLoop::lastError);

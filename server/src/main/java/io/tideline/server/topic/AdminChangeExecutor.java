@@ -1,5 +1,6 @@
 package io.tideline.server.topic;
 
+import com.google.common.cache.CacheBuilder;
 import io.tideline.coordinator.access.AccessCodec;
 import io.tideline.coordinator.cluster.controller.ElectLeaders;
 import io.tideline.coordinator.cluster.image.DecommissionState;
@@ -32,8 +33,14 @@ import java.util.function.Supplier;
 
 /** The controller's end of an {@link AdminForwarder}. It checks no rights, since the sender has. Thread-safe. */
 public final class AdminChangeExecutor {
+    private static final int MAX_SENDERS = 10_000;
+
     private final TopicOperations topics;
     private final Supplier<MetadataImage> view;
+    private final Map<String, Long> lastSequences = CacheBuilder.newBuilder()
+            .maximumSize(MAX_SENDERS)
+            .<String, Long>build()
+            .asMap();
 
     /** @param view this broker's metadata. It throws an {@link ApiException} until the broker has joined. */
     public AdminChangeExecutor(TopicOperations topics, Supplier<MetadataImage> view) {
@@ -41,13 +48,17 @@ public final class AdminChangeExecutor {
         this.view = view;
     }
 
-    /** Makes the changes together, and answers when each has its outcome. */
-    public void serve(ForwardRequest request, RequestContext sender, Consumer<ForwardResponse> answer) {
+    /**
+     * Makes the changes together, and answers when each has its outcome. The lock keeps the controller's queue in the
+     * order of a sender's sequences.
+     */
+    public synchronized void serve(ForwardRequest request, RequestContext sender, Consumer<ForwardResponse> answer) {
         Error[] errors = new Error[request.getChangesCount()];
-        if (errors.length == 0 || !belongsTo(request.getClusterId())) {
+        if (errors.length == 0 || !admit(request)) {
             Arrays.fill(
                     errors,
-                    new ApiException(ErrorCode.NOT_CONTROLLER, "This broker is not in that cluster.").toProto());
+                    new ApiException(ErrorCode.NOT_CONTROLLER, "The request is late, or meant for another controller.")
+                            .toProto());
             answer.accept(
                     ForwardResponse.newBuilder().addAllErrors(List.of(errors)).build());
             return;
@@ -135,9 +146,13 @@ public final class AdminChangeExecutor {
         }
     }
 
-    private boolean belongsTo(String clusterId) {
+    private boolean admit(ForwardRequest request) {
         try {
-            return view.get().clusterId().equals(clusterId);
+            MetadataImage now = view.get();
+            return now.clusterId().equals(request.getClusterId())
+                    && now.controllerNode().epoch() == request.getControllerEpoch()
+                    && lastSequences.merge(request.getSender(), request.getSequence(), Math::max)
+                            == request.getSequence();
         } catch (ApiException notJoined) {
             return false;
         }

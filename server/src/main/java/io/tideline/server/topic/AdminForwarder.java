@@ -74,6 +74,7 @@ public final class AdminForwarder {
     }
 
     private final int brokerId;
+    private final String incarnation;
     private final Supplier<MetadataImage> view;
     private final AdminChangeExecutor local;
     private final Platform platform;
@@ -83,10 +84,17 @@ public final class AdminForwarder {
     private final Set<Pending> pending = new LinkedHashSet<>();
     private final Set<Pending> unsent = new LinkedHashSet<>();
     private boolean retrying;
+    private long sequence;
 
     /** @param view this broker's metadata. It throws an {@link ApiException} until the broker has joined. */
-    public AdminForwarder(int brokerId, Supplier<MetadataImage> view, AdminChangeExecutor local, Platform platform) {
+    public AdminForwarder(
+            int brokerId,
+            String incarnation,
+            Supplier<MetadataImage> view,
+            AdminChangeExecutor local,
+            Platform platform) {
         this.brokerId = brokerId;
+        this.incarnation = incarnation;
         this.view = view;
         this.local = local;
         this.platform = platform;
@@ -154,7 +162,12 @@ public final class AdminForwarder {
 
     /** Sends as many of the changes as suit one call, and returns their number. */
     private int forwardSome(List<Pending> changes, RequestContext context, Attempt attempt, MetadataImage now) {
-        var request = ForwardRequest.newBuilder().setClusterId(now.clusterId()).setClient(context.describe());
+        var request = ForwardRequest.newBuilder()
+                .setClusterId(now.clusterId())
+                .setClient(context.describe())
+                .setControllerEpoch(now.controllerNode().epoch())
+                .setSender(incarnation)
+                .setSequence(++sequence);
         List<Pending> sent = new ArrayList<>();
         long deadlineMs = 0;
         for (int bytes = 0; bytes < BYTES_PER_CALL && sent.size() < changes.size(); ) {
