@@ -47,7 +47,7 @@ class DamageTest {
                 assertRightOrRefused(flipped.log, offset, 700);
             }
             flipped.log.parts.local.health().forgetDamage();
-            new Scrubber(flipped.store::newScrubs).scrub(Long.MAX_VALUE);
+            flipped.scrub();
 
             assertThat(flipped.log.corruption())
                     .as("byte %d", position)
@@ -61,7 +61,7 @@ class DamageTest {
     @Test
     void scrubDoesNotStartInsideATruncation() throws Exception {
         var cut = filled();
-        var scrub = new FutureTask<Void>(() -> new Scrubber(cut.store::newScrubs).scrub(Long.MAX_VALUE), null);
+        var scrub = new FutureTask<Void>(cut::scrub, null);
         var scrubber = new Thread(scrub);
         List<Path> scrubbed = new CopyOnWriteArrayList<>();
         cut.disk.failWhen((operation, path) -> {
@@ -174,19 +174,17 @@ class DamageTest {
         for (int write = 1; !finished; write++) {
             var crashing = filled();
             crashing.disk.flip(crashing.segment(6), 100, 1);
-            new Scrubber(crashing.store::newScrubs).scrub(Long.MAX_VALUE);
+            crashing.scrub();
 
-            crashing.disk.crashAtWrite(write);
-            finished = TestStore.survives(crashing.log::setAsideDamage);
-            crashing.losePowerAndRestart(write);
-            new Scrubber(crashing.store::newScrubs).scrub(Long.MAX_VALUE);
+            finished = crashing.losePowerAtWrite(write, crashing.log::setAsideDamage);
+            crashing.scrub();
             crashing.log.setAsideDamage();
 
             for (long base : List.of(6L, 12L, 18L)) {
                 assertThat(setAside(crashing, base)).isNotEmpty();
             }
             crashing.copyFrom(healthy.log);
-            new Scrubber(crashing.store::newScrubs).scrub(Long.MAX_VALUE);
+            crashing.scrub();
             crashing.log.setAsideDamage();
             crashing.copyFrom(healthy.log);
             assertThat(crashing.values()).isEqualTo(values);
@@ -208,7 +206,7 @@ class DamageTest {
                         .map(finding -> finding.corruption().file())
                         .containsExactly(index);
 
-                new Scrubber(test.store::newScrubs).scrub(Long.MAX_VALUE);
+                test.scrub();
 
                 assertThat(test.disk.readAll(index)).isEqualTo(good);
             }

@@ -3,13 +3,13 @@ package io.tideline.log;
 import static io.tideline.log.TestStore.DIR;
 import static io.tideline.log.TestStore.ORDERS;
 import static io.tideline.log.TestStore.TOPIC_ID;
+import static io.tideline.log.TestStore.open;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.log.config.LogConfig;
 import io.tideline.log.directory.DirectoryIdentity;
 import io.tideline.log.directory.WrongDirectoryException;
-import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.LocalDisk;
 import io.tideline.log.disk.SimDisk;
 import io.tideline.log.manager.LogManager;
@@ -169,10 +169,6 @@ class DirectoryOwnershipTest {
         store.open(ORDERS, TOPIC_ID, LogConfig.DEFAULT);
 
         assertThat(disk.list(DIR)).filteredOn(name -> name.startsWith("orders")).containsExactly("orders-0");
-    }
-
-    private static LogManager open(Disk disk, Path... directories) throws IOException {
-        return LogManager.open(disk, List.of(directories), 1, CONTEXT);
     }
 
     private List<Path> everything() throws IOException {

@@ -3,7 +3,6 @@ package io.tideline.log;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.log.cleaner.Scrubber;
 import io.tideline.log.format.CorruptLogException;
 import io.tideline.log.format.FileKind;
 import io.tideline.log.format.OffsetCheckpoint;
@@ -57,7 +56,7 @@ public final class FileFuzzer {
         } catch (ApiException refused) {
             assertThat(test.log.corruption()).isPresent();
         }
-        new Scrubber(test.store::newScrubs).scrub(Long.MAX_VALUE);
+        test.scrub();
         if (FileKind.OFFSET_INDEX.matches(file)
                 || FileKind.TIME_INDEX.matches(file)
                 || FileKind.SNAPSHOT.matches(file)) {

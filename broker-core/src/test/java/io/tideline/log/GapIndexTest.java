@@ -3,9 +3,6 @@ package io.tideline.log;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tideline.log.cleaner.LogCleaner;
-import io.tideline.log.cleaner.Scrubber;
-import io.tideline.log.cleaner.Throttle;
 import io.tideline.log.format.FileKind;
 import io.tideline.model.ApiException;
 import io.tideline.record.BatchView;
@@ -40,7 +37,7 @@ class GapIndexTest {
         assertThat(test.findings().toString()).contains("claims offset 9, but was stored at another");
         test.start();
 
-        new Scrubber(test.store::newScrubs).scrub(Long.MAX_VALUE);
+        test.scrub();
 
         assertThat(test.log.corruption()).isPresent();
     }
@@ -63,7 +60,7 @@ class GapIndexTest {
         test.stop();
         test.disk.delete(index(test));
         test.start();
-        new Scrubber(test.store::newScrubs).scrub(Long.MAX_VALUE);
+        test.scrub();
 
         moveUpByOne(test, 2);
 
@@ -87,9 +84,7 @@ class GapIndexTest {
         boolean finished = false;
         for (int write = 1; !finished; write++) {
             var test = dirty(5);
-            test.disk.crashAtWrite(write);
-            finished = TestStore.survives(() -> clean(test));
-            test.losePowerAndRestart(write);
+            finished = test.losePowerAtWrite(write, test::clean);
 
             boolean hasGaps = test.values().size() < test.log.endOffset();
             assertThat(test.disk.exists(index(test))).isEqualTo(hasGaps);
@@ -98,7 +93,7 @@ class GapIndexTest {
 
     private static TestStore compacted(int keys) throws IOException {
         var test = dirty(keys);
-        clean(test);
+        test.clean();
         return test;
     }
 
@@ -111,10 +106,6 @@ class GapIndexTest {
         test.log.appendAsLeader(TestStore.keyed(test.nowMs + 11, "next", "segment"), 0);
         test.commit();
         return test;
-    }
-
-    private static void clean(TestStore test) {
-        new LogCleaner(test.store::compactors, 1 << 20, Throttle.NONE).cleanNext();
     }
 
     private static Path index(TestStore test) {

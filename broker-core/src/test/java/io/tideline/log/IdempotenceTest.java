@@ -1,11 +1,11 @@
 package io.tideline.log;
 
+import static io.tideline.testing.ApiAssertions.assertFailsWith;
 import static io.tideline.testing.TestBatches.idempotent;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.log.write.AppendInfo;
-import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -40,15 +40,12 @@ class IdempotenceTest {
     @Test
     void aTruncatedBatchIsAppendedAgainAndNotTakenForADuplicate() throws IOException {
         var test = TestStore.with("segment.bytes=1024");
-        for (int sequence = 0; sequence < 20; sequence++) {
-            test.log.appendAsLeader(idempotent(1, 0, sequence, "x".repeat(100)), 0);
-        }
+        appendBatches(test, 20, "x".repeat(100));
         test.restart();
 
         test.log.truncateTo(7);
 
-        assertThat(test.log.appendAsLeader(idempotent(1, 0, 3, "x"), 2).duplicate())
-                .isTrue();
+        assertThat(isDuplicate(test, idempotent(1, 0, 3, "x"), 2)).isTrue();
         assertThat(test.log.appendAsLeader(idempotent(1, 0, 7, "x"), 2))
                 .isEqualTo(new AppendInfo(7, 8, false, OptionalLong.empty()));
     }
@@ -59,9 +56,7 @@ class IdempotenceTest {
         for (int first = 0; first <= 12; first++) {
             for (int second = 0; second <= 7; second++) {
                 var test = TestStore.with();
-                for (int sequence = 0; sequence < 25; sequence++) {
-                    test.log.appendAsLeader(idempotent(1, 0, sequence, "x"), 0);
-                }
+                appendBatches(test, 25, "x");
                 int end = 25 - first - second;
 
                 test.log.truncateTo(25 - first);
@@ -81,23 +76,18 @@ class IdempotenceTest {
     @Test
     void cuttingAllOfAnEpochBringsTheOneBeforeBack() throws IOException {
         var test = TestStore.with();
-        for (int sequence = 0; sequence < 10; sequence++) {
-            test.log.appendAsLeader(idempotent(1, 0, sequence, "old"), 0);
-        }
+        appendBatches(test, 10, "old");
         test.log.appendAsLeader(idempotent(1, 1, 0, "new"), 0);
 
         test.log.truncateTo(10);
 
-        assertThat(test.log.appendAsLeader(idempotent(1, 0, 9, "old"), 1).duplicate())
-                .isTrue();
+        assertThat(isDuplicate(test, idempotent(1, 0, 9, "old"), 1)).isTrue();
     }
 
     @Test
     void cuttingTheBatchesInFlightDoesNotReadTheSegment() throws IOException {
         var test = TestStore.with();
-        for (int sequence = 0; sequence < 2_000; sequence++) {
-            test.log.appendAsLeader(idempotent(1, 0, sequence, "x".repeat(1_000)), 0);
-        }
+        appendBatches(test, 2_000, "x".repeat(1_000));
 
         long before = test.disk.bytesRead();
         test.log.truncateTo(1_995);
@@ -130,8 +120,7 @@ class IdempotenceTest {
         test.log.appendAsLeader(idempotent(1, 0, 40, "a"), 9);
         test.log.appendAsLeader(idempotent(1, 0, 41, "b"), 9);
 
-        assertThat(test.log.appendAsLeader(idempotent(1, 0, 40, "a"), 9).duplicate())
-                .isTrue();
+        assertThat(isDuplicate(test, idempotent(1, 0, 40, "a"), 9)).isTrue();
         assertThat(test.values()).containsExactly("a", "b");
     }
 
@@ -166,8 +155,7 @@ class IdempotenceTest {
         test.log.appendAsLeader(idempotent(1, 0, 0, "old"), 0);
 
         assertRefused(test, idempotent(1, 1, 1, "new"), ErrorCode.OUT_OF_ORDER_SEQUENCE);
-        assertThat(test.log.appendAsLeader(idempotent(1, 1, 0, "new"), 0).duplicate())
-                .isFalse();
+        assertThat(isDuplicate(test, idempotent(1, 1, 0, "new"), 0)).isFalse();
         assertRefused(test, idempotent(1, 0, 1, "old"), ErrorCode.STALE_PRODUCER_EPOCH);
     }
 
@@ -188,8 +176,16 @@ class IdempotenceTest {
     }
 
     private static void assertRefused(TestStore test, ByteBuffer batch, ErrorCode code) {
-        assertThatThrownBy(() -> test.log.appendAsLeader(batch, 9))
-                .isInstanceOfSatisfying(
-                        ApiException.class, e -> assertThat(e.code()).isEqualTo(code));
+        assertFailsWith(code, () -> test.log.appendAsLeader(batch, 9));
+    }
+
+    private static void appendBatches(TestStore test, int count, String value) throws IOException {
+        for (int sequence = 0; sequence < count; sequence++) {
+            test.log.appendAsLeader(idempotent(1, 0, sequence, value), 0);
+        }
+    }
+
+    private static boolean isDuplicate(TestStore test, ByteBuffer batch, int leaderEpoch) throws IOException {
+        return test.log.appendAsLeader(batch, leaderEpoch).duplicate();
     }
 }

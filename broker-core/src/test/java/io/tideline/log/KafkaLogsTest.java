@@ -29,7 +29,6 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.LinkedHashMap;
@@ -122,7 +121,7 @@ class KafkaLogsTest {
     @Test
     void markersAreKafkasByteForByte() throws IOException {
         copy("txn-0", true);
-        LogManager store = openStore();
+        LogManager store = TestStore.open(DISK, copy);
         List<BatchView> markers = TestStore.chunks(open(store, "txn-0", LogConfig.DEFAULT), 1).stream()
                 .map(BatchView::of)
                 .filter(BatchView::isControl)
@@ -144,7 +143,7 @@ class KafkaLogsTest {
     void compactionKeepsEachKeysLatestCommittedValue(String partition) throws IOException {
         copy(partition, true);
         Path folder = copy.resolve(partition);
-        LogManager store = openStore();
+        LogManager store = TestStore.open(DISK, copy);
         Log log = open(store, partition, TestStore.config("cleanup.policy=compact", "min.cleanable.dirty.ratio=0"));
         log.setHighWatermark(log.endOffset());
         log.flush();
@@ -166,7 +165,7 @@ class KafkaLogsTest {
 
     private void assertOpensAsExpected(String partition) throws IOException {
         JsonObject facts = summary.getAsJsonObject(partition);
-        LogManager store = openStore();
+        LogManager store = TestStore.open(DISK, copy);
         Log log = open(store, partition, LogConfig.DEFAULT);
         new Scrubber(store::newScrubs).scrub(Long.MAX_VALUE);
 
@@ -205,10 +204,6 @@ class KafkaLogsTest {
             }
         }
         return files;
-    }
-
-    private LogManager openStore() throws IOException {
-        return LogManager.open(DISK, List.of(copy), 1, new LogContext(InstantSource.system(), Runnable::run));
     }
 
     private static Log open(LogManager store, String partition, LogConfig config) throws IOException {

@@ -28,13 +28,12 @@ class LogCleanerTest {
     @Test
     void aValueThatMayStillBeTruncatedSupersedesNothing() throws IOException {
         var test = compacted();
-        put(test, "k", "old", "k", "committed");
-        closeSegment(test);
+        putAndRoll(test, "k", "old", "k", "committed");
         long committed = test.log.endOffset();
         put(test, "k", "doomed", "filler", FILLER);
         test.runBackground();
 
-        clean(test);
+        test.clean();
         test.log.truncateTo(committed);
 
         assertThat(values(test)).containsExactly("committed");
@@ -48,15 +47,12 @@ class LogCleanerTest {
             var test = compacted();
             List<String> before = test.values();
             for (int round = 0; round < 4; round++) {
-                put(test, "k", "v" + round, "k" + round, "once" + round);
-                closeSegment(test);
+                putAndRoll(test, "k", "v" + round, "k" + round, "once" + round);
                 before = values(test);
             }
             test.log.reconfigure(TestStore.config("cleanup.policy=compact"));
 
-            test.disk.crashAtWrite(write);
-            finished = TestStore.survives(() -> clean(test));
-            test.losePowerAndRestart(write);
+            finished = test.losePowerAtWrite(write, test::clean);
 
             List<String> after = List.of("once0", "once1", "once2", "v3", "once3");
             assertThat(values(test)).isIn(finished ? after : before, after);
@@ -69,8 +65,7 @@ class LogCleanerTest {
     @Test
     void aTruncationDuringAPassWins() throws IOException {
         var test = compacted();
-        put(test, "k", "first", "k", "second");
-        closeSegment(test);
+        putAndRoll(test, "k", "first", "k", "second");
         int[] calls = {0};
 
         new LogCleaner(test.store::compactors, 1 << 20, bytes -> {
@@ -89,24 +84,23 @@ class LogCleanerTest {
     @Test
     void aTombstoneStaysUntilItsTimeIsUpAndEveryReplicaHasCompactedPastIt() throws IOException {
         var test = compacted("delete.retention.ms=1000");
-        put(test, "k", "value", "k", null);
-        closeSegment(test);
+        putAndRoll(test, "k", "value", "k", null);
         test.nowMs += 5000;
-        clean(test);
+        test.clean();
         test.restart();
 
         test.nowMs += 999;
         test.log.setTombstoneHorizon(2);
-        clean(test);
+        test.clean();
         assertThat(values(test)).containsExactly((String) null);
 
         test.nowMs += 1;
         test.log.setTombstoneHorizon(1);
-        clean(test);
+        test.clean();
         assertThat(values(test)).containsExactly((String) null);
 
         test.log.setTombstoneHorizon(2);
-        clean(test);
+        test.clean();
         assertThat(values(test)).isEmpty();
     }
 
@@ -120,9 +114,8 @@ class LogCleanerTest {
         leader.log.appendAsLeader(TestStore.keyed(leader.nowMs, "k", "epoch 1"), 1);
         leader.log.appendAsLeader(TestStore.keyed(leader.nowMs, "k", "gone"), 1);
         leader.log.appendAsLeader(producers, 1);
-        put(leader, "k", "latest");
-        closeSegment(leader);
-        clean(leader);
+        putAndRoll(leader, "k", "latest");
+        leader.clean();
 
         var follower = compacted();
         follower.copyFrom(leader.log);
@@ -137,11 +130,10 @@ class LogCleanerTest {
     @Test
     void emptiedBatchesHoldUpNeitherRollingNorRetention() throws IOException {
         var leader = compacted();
-        put(leader, "filler", FILLER, "k", "v");
-        closeSegment(leader);
+        putAndRoll(leader, "filler", FILLER, "k", "v");
         put(leader, "filler", FILLER);
         leader.commit();
-        clean(leader);
+        leader.clean();
         var follower = TestStore.with("segment.ms=10");
         follower.copyFrom(leader.log);
         follower.restart();
@@ -176,48 +168,42 @@ class LogCleanerTest {
     @Test
     void youngRecordsAndNearlyCleanLogsAreLeftAlone() throws IOException {
         var test = compacted("min.compaction.lag.ms=100", "min.cleanable.dirty.ratio=0.9");
-        put(test, "k", "1", "k", "2", "other", "o".repeat(500));
-        closeSegment(test);
-        assertThat(clean(test)).isFalse();
+        putAndRoll(test, "k", "1", "k", "2", "other", "o".repeat(500));
+        assertThat(test.clean()).isFalse();
 
         test.nowMs += 100;
-        assertThat(clean(test)).isTrue();
+        assertThat(test.clean()).isTrue();
 
-        put(test, "k", "3");
-        closeSegment(test);
+        putAndRoll(test, "k", "3");
         test.nowMs += 100;
-        assertThat(clean(test)).isFalse();
+        assertThat(test.clean()).isFalse();
         assertThat(values(test)).contains("2", "3").doesNotContain("1");
     }
 
     @Test
     void nearlyCleanLogIsCompactedOnceItsRecordsAreOverdue() throws IOException {
         var test = compacted("max.compaction.lag.ms=1000", "min.cleanable.dirty.ratio=0.9");
-        put(test, "k", "1", "other", "o".repeat(500));
-        closeSegment(test);
-        assertThat(clean(test)).isTrue();
-        put(test, "k", "2");
-        closeSegment(test);
-        assertThat(clean(test)).isFalse();
+        putAndRoll(test, "k", "1", "other", "o".repeat(500));
+        assertThat(test.clean()).isTrue();
+        putAndRoll(test, "k", "2");
+        assertThat(test.clean()).isFalse();
 
         test.nowMs += 1_000;
 
-        assertThat(clean(test)).isTrue();
+        assertThat(test.clean()).isTrue();
         assertThat(values(test)).contains("2").doesNotContain("1");
     }
 
     @Test
     void oneBadPartitionDoesNotStopTheOthers() throws IOException {
         var test = compacted();
-        put(test, "k", "1", "k", "2");
-        closeSegment(test);
+        putAndRoll(test, "k", "1", "k", "2");
         Log damaged = test.log;
         test.disk.flip(test.segment(0), 65, 1);
         test.log = test.store.open(new PartitionName("refunds", 0), TestStore.TOPIC_ID, test.config);
-        put(test, "k", "1", "k", "2");
-        closeSegment(test);
+        putAndRoll(test, "k", "1", "k", "2");
 
-        clean(test);
+        test.clean();
 
         assertThat(damaged.corruption()).isPresent();
         assertThat(values(test)).containsExactly("2");
@@ -236,12 +222,7 @@ class LogCleanerTest {
 
     @Test
     void aCompactedSegmentWhoseLastBatchSlidIntoAGapIsDamageAfterARestart() throws IOException {
-        var test = compacted();
-        put(test, "k", "0", "k", "1", "k", "2", "k", "3");
-        closeSegment(test);
-        put(test, "k", "4");
-        closeSegment(test);
-        clean(test);
+        var test = compactedToTwoHeaders();
         test.stop();
         // Two headers are left, of offsets 0 and 3. No checksum covers this byte, which makes the second say 2.
         test.disk.flip(test.segment(0), BatchView.HEADER_BYTES + Long.BYTES - 1, 1);
@@ -253,18 +234,13 @@ class LogCleanerTest {
 
     @Test
     void aSegmentThatLostItsEndIsNotCompactedAsIfItWereWhole() throws IOException {
-        var test = compacted();
-        put(test, "k", "0", "k", "1", "k", "2", "k", "3");
-        closeSegment(test);
-        put(test, "k", "4");
-        closeSegment(test);
-        clean(test);
+        var test = compactedToTwoHeaders();
         test.disk.flip(test.segment(0), BatchView.HEADER_BYTES + Long.BYTES - 1, 1);
         closeSegment(test);
         closeSegment(test);
         closeSegment(test);
 
-        clean(test);
+        test.clean();
 
         assertThat(test.log.corruption()).map(Corruption::file).hasValue(test.segment(0));
     }
@@ -282,18 +258,25 @@ class LogCleanerTest {
         for (int i = 0; i < 6; i++) {
             closeSegment(test);
         }
-        assertThat(clean(test)).isTrue();
+        assertThat(test.clean()).isTrue();
         test.restart();
 
         assertThat(test.log.corruption()).isEmpty();
         assertThat(test.findings()).isEmpty();
     }
 
+    private static TestStore compactedToTwoHeaders() throws IOException {
+        var test = compacted();
+        putAndRoll(test, "k", "0", "k", "1", "k", "2", "k", "3");
+        putAndRoll(test, "k", "4");
+        test.clean();
+        return test;
+    }
+
     private static TestStore compactedInThreeSegments() throws IOException {
         var test = compacted();
-        put(test, "a", FILLER, "b", FILLER, "c", FILLER);
-        closeSegment(test);
-        assertThat(clean(test)).isTrue();
+        putAndRoll(test, "a", FILLER, "b", FILLER, "c", FILLER);
+        assertThat(test.clean()).isTrue();
         return test;
     }
 
@@ -310,14 +293,15 @@ class LogCleanerTest {
         }
     }
 
+    private static void putAndRoll(TestStore test, String... keysAndValues) throws IOException {
+        put(test, keysAndValues);
+        closeSegment(test);
+    }
+
     /** And commits it. */
     private static void closeSegment(TestStore test) throws IOException {
         put(test, "filler", FILLER);
         test.commit();
-    }
-
-    private static boolean clean(TestStore test) {
-        return new LogCleaner(test.store::compactors, 1 << 20, Throttle.NONE).cleanNext();
     }
 
     private static void truncate(TestStore test, long offset) {
@@ -346,7 +330,7 @@ class LogCleanerTest {
         test.log.appendAsLeader(batch, 0);
         closeSegment(test);
 
-        clean(test);
+        test.clean();
 
         assertThat(values(test)).containsExactly("other", "new");
     }

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.log.cleaner.LogCleaner;
-import io.tideline.log.cleaner.Scrubber;
 import io.tideline.log.cleaner.Throttle;
 import io.tideline.log.disk.Disk;
 import io.tideline.log.disk.SimDisk;
@@ -150,7 +149,7 @@ class LogModelTest {
                 case 0 -> restartAt(Math.max(0, test.log.endOffset() + random.nextInt(-30, 30)));
                 case 1 -> step("restart", test::restart);
                 case 2 -> step("restart with a bad transaction index", this::restartWithBadTransactionIndex);
-                case 3 -> step("scrub", () -> new Scrubber(test.store::newScrubs).scrub(Long.MAX_VALUE));
+                case 3 -> step("scrub", test::scrub);
                 case 4 -> {
                     step("flush start", test.log::flushStartOffset);
                     minStart = test.log.startOffset();

@@ -3,8 +3,6 @@ package io.tideline.log;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.log.cleaner.ExpiredSegments;
-import io.tideline.log.cleaner.LogCleaner;
-import io.tideline.log.cleaner.Throttle;
 import io.tideline.log.format.ArrivalTimeEntry;
 import io.tideline.testing.TestBatches;
 import java.io.IOException;
@@ -53,8 +51,7 @@ class OddTimestampsTest {
         }
 
         assertThat(test.segments()).hasSize(2);
-        assertThat(new LogCleaner(test.store::compactors, 1 << 20, Throttle.NONE).cleanNext())
-                .isTrue();
+        assertThat(test.clean()).isTrue();
         assertThat(test.values()).doesNotContain("v0", "v1", "v2").endsWith("v7");
     }
 
@@ -68,7 +65,7 @@ class OddTimestampsTest {
         for (int minute = 0; minute <= 3; minute++) {
             passAMinuteAndRestart(test);
         }
-        new LogCleaner(test.store::compactors, 1 << 20, Throttle.NONE).cleanNext();
+        test.clean();
 
         assertThat(test.values()).containsExactly("erased");
     }

@@ -18,7 +18,6 @@ import java.nio.channels.FileChannel;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -79,8 +78,7 @@ class OutOfDescriptorsTest {
         }
 
         private void run(Path directory, boolean exhaust) throws IOException {
-            LogManager store = LogManager.open(
-                    new LocalDisk(), List.of(directory), 1, new LogContext(InstantSource.system(), Runnable::run));
+            LogManager store = TestStore.open(new LocalDisk(), directory);
             TopicId topic = TopicId.random(new Random(1));
             Log log = store.open(new PartitionName("orders", 0), topic, LogConfig.DEFAULT);
             store.open(new PartitionName("deleted", 0), topic, LogConfig.DEFAULT);

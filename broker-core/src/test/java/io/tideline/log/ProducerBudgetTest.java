@@ -1,5 +1,6 @@
 package io.tideline.log;
 
+import static io.tideline.testing.ApiAssertions.assertFailsWith;
 import static io.tideline.testing.TestBatches.idempotent;
 import static io.tideline.testing.TestBatches.transactional;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -81,10 +82,8 @@ class ProducerBudgetTest {
         assertNoRoom(test.log, idempotent(NEWCOMER, 0, 0, ""));
         test.store.checkpoint();
 
-        assertThatThrownBy(() -> isDuplicate(test.log, NEWCOMER, 1))
-                .hasMessageContaining("may have overtaken an earlier batch")
-                .isInstanceOfSatisfying(
-                        ApiException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.UNAVAILABLE));
+        assertFailsWith(ErrorCode.UNAVAILABLE, () -> isDuplicate(test.log, NEWCOMER, 1))
+                .hasMessageContaining("may have overtaken an earlier batch");
         assertThat(isDuplicate(test.log, NEWCOMER, 0)).isFalse();
         assertThat(isDuplicate(test.log, NEWCOMER, 1)).isFalse();
     }
@@ -340,10 +339,8 @@ class ProducerBudgetTest {
     }
 
     private static AppendInfo afterLookup(TestStore test, ByteBuffer batch) throws IOException {
-        assertThatThrownBy(() -> test.log.appendAsLeader(batch, 0))
-                .hasMessageContaining("being searched")
-                .isInstanceOfSatisfying(
-                        ApiException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.UNAVAILABLE));
+        assertFailsWith(ErrorCode.UNAVAILABLE, () -> test.log.appendAsLeader(batch, 0))
+                .hasMessageContaining("being searched");
         test.runBackground();
         return test.log.appendAsLeader(batch, 0);
     }
@@ -355,9 +352,7 @@ class ProducerBudgetTest {
     }
 
     private static void assertNoRoom(Log log, ByteBuffer batch) {
-        assertThatThrownBy(() -> log.appendAsLeader(batch, 0))
-                .hasMessageContaining("producer_state memory budget of 64 KiB")
-                .isInstanceOfSatisfying(
-                        ApiException.class, e -> assertThat(e.code()).isEqualTo(ErrorCode.UNAVAILABLE));
+        assertFailsWith(ErrorCode.UNAVAILABLE, () -> log.appendAsLeader(batch, 0))
+                .hasMessageContaining("producer_state memory budget of 64 KiB");
     }
 }

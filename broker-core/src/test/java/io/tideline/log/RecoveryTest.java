@@ -94,9 +94,7 @@ class RecoveryTest {
             test.commit();
             test.restart();
 
-            test.disk.crashAtWrite(write);
-            finished = TestStore.survives(() -> test.log.truncateTo(8));
-            test.losePowerAndRestart(write);
+            finished = test.losePowerAtWrite(write, () -> test.log.truncateTo(8));
 
             assertThat(test.log.corruption()).isEmpty();
             assertThat(test.log.endOffset()).isBetween(8L, finished ? 8L : 20L);
@@ -153,9 +151,7 @@ class RecoveryTest {
             var test = TestStore.with("segment.bytes=1024");
             List<String> values = test.fill(1, 8);
 
-            test.disk.crashAtWrite(write);
-            finished = TestStore.survives(test::stop);
-            test.losePowerAndRestart(write);
+            finished = test.losePowerAtWrite(write, test::stop);
             if (finished || test.store.cleanBrokerEpoch().isPresent()) {
                 assertThat(test.store.cleanBrokerEpoch()).hasValue(TestStore.BROKER_EPOCH);
                 assertThat(test.values()).isEqualTo(values);

@@ -86,12 +86,10 @@ class RetentionTest {
             test.log.flush();
             test.nowMs += 11;
 
-            test.disk.crashAtWrite(write);
-            finished = TestStore.survives(() -> {
+            finished = test.losePowerAtWrite(write, () -> {
                 test.log.advanceStartOffset(test.log.retentionStartOffset());
                 test.runBackground();
             });
-            test.losePowerAndRestart(write);
 
             assertThat(test.log.endOffset()).isEqualTo(15);
             assertThat(test.log.lastEpoch()).hasValue(2);
@@ -108,9 +106,7 @@ class RetentionTest {
             List<String> values = test.fill(2, 20);
             test.restart();
 
-            test.disk.crashAtWrite(write);
-            finished = TestStore.survives(() -> test.log.restartAt(100));
-            test.losePowerAndRestart(write);
+            finished = test.losePowerAtWrite(write, () -> test.log.restartAt(100));
 
             assertThat(test.log.corruption()).isEmpty();
             if (finished || test.log.startOffset() > 0) {

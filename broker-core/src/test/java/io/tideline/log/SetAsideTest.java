@@ -26,15 +26,13 @@ class SetAsideTest {
             test.log.flush();
             test.store.checkpoint();
 
-            test.disk.crashAtWrite(write);
-            boolean finished = TestStore.survives(() -> {
+            boolean finished = test.losePowerAtWrite(write, () -> {
                 if (offset < 0) {
                     test.log.restartAt(0, SetAsideFolder.Reason.LOST);
                 } else {
                     test.log.truncateTo(offset, SetAsideFolder.Reason.LOST);
                 }
             });
-            test.losePowerAndRestart(write);
 
             List<String> kept = TestStore.values(test.log);
             assertThat(test.log.corruption()).as("crash at write %d", write).isEmpty();

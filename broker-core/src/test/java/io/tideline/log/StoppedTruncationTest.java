@@ -4,9 +4,7 @@ import static io.tideline.testing.TestBatches.idempotent;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tideline.log.cleaner.LogCleaner;
 import io.tideline.log.cleaner.Scrubber;
-import io.tideline.log.cleaner.Throttle;
 import io.tideline.log.directory.SetAsideFolder;
 import io.tideline.log.format.FileKind;
 import io.tideline.log.producer.ActiveProducer;
@@ -137,7 +135,7 @@ class StoppedTruncationTest {
             }
             test.commit();
             test.disk.runShortAfter(step);
-            if (new LogCleaner(test.store::compactors, 1 << 20, Throttle.NONE).cleanNext()) {
+            if (test.clean()) {
                 break;
             }
             halfway += test.log.parts.local.maintenance().hasStepsLeft() ? 1 : 0;

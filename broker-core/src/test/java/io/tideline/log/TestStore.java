@@ -2,6 +2,9 @@ package io.tideline.log;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.tideline.log.cleaner.LogCleaner;
+import io.tideline.log.cleaner.Scrubber;
+import io.tideline.log.cleaner.Throttle;
 import io.tideline.log.config.LogConfig;
 import io.tideline.log.config.LogSettings;
 import io.tideline.log.disk.Disk;
@@ -28,6 +31,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -56,17 +60,14 @@ final class TestStore {
     long nowMs = TestBatches.TIMESTAMP;
     final LogContext context = new LogContext(() -> Instant.ofEpochMilli(nowMs), background::add);
     long uptimeMs;
-    long producerBudget = 64 << 20;
+    private long producerBudget;
     LogConfig config;
     LogManager store;
     Log log;
 
     /** @param settings a topic's, each as {@code name=value} */
     static TestStore with(String... settings) throws IOException {
-        var test = new TestStore();
-        test.config = config(settings);
-        test.start();
-        return test;
+        return withProducerBudget(64 << 20, settings);
     }
 
     static TestStore withProducerBudget(long bytes, String... settings) throws IOException {
@@ -95,9 +96,7 @@ final class TestStore {
 
     static ByteBuffer bytes(Log log, long offset, int maxBytes) throws IOException {
         try (LogSlice slice = log.read(offset, Long.MAX_VALUE, maxBytes)) {
-            ByteBuffer bytes = ByteBuffer.allocate(slice.sizeInBytes());
-            slice.readInto(bytes);
-            return bytes.flip();
+            return contents(slice);
         }
     }
 
@@ -109,9 +108,7 @@ final class TestStore {
                 if (slice.sizeInBytes() == 0) {
                     return chunks;
                 }
-                ByteBuffer bytes = ByteBuffer.allocate(slice.sizeInBytes());
-                slice.readInto(bytes);
-                chunks.add(bytes.flip());
+                chunks.add(contents(slice));
                 offset = slice.endOffset();
             }
         }
@@ -131,8 +128,7 @@ final class TestStore {
                 if (slice.sizeInBytes() == 0) {
                     return;
                 }
-                ByteBuffer bytes = ByteBuffer.allocate(slice.sizeInBytes());
-                slice.readInto(bytes);
+                ByteBuffer bytes = contents(slice);
                 Queue<AbortEntry> ahead = new PriorityQueue<>(Comparator.comparingLong(AbortEntry::firstOffset));
                 ahead.addAll(slice.aborted());
                 Set<Long> aborting = new HashSet<>();
@@ -157,6 +153,11 @@ final class TestStore {
                 offset = slice.endOffset();
             }
         }
+    }
+
+    /** Opens the storage of broker 1, on the real clock and with its background work done at once. */
+    static LogManager open(Disk disk, Path... directories) throws IOException {
+        return LogManager.open(disk, List.of(directories), 1, new LogContext(InstantSource.system(), Runnable::run));
     }
 
     /** Whether the work ran to its end before the disk's crash. */
@@ -226,6 +227,23 @@ final class TestStore {
         return values;
     }
 
+    /** Runs one pass of the cleaner, and returns whether it found work. */
+    boolean clean() {
+        return new LogCleaner(store::compactors, 1 << 20, Throttle.NONE).cleanNext();
+    }
+
+    void scrub() {
+        new Scrubber(store::newScrubs).scrub(Long.MAX_VALUE);
+    }
+
+    /** Loses power at that write of the work, or after it, and restarts. Returns whether the work was finished. */
+    boolean losePowerAtWrite(int write, Disk.Work work) throws IOException {
+        disk.crashAtWrite(write);
+        boolean finished = survives(work);
+        losePowerAndRestart(write);
+        return finished;
+    }
+
     void commit() {
         log.setHighWatermark(log.endOffset());
         runBackground();
@@ -266,5 +284,11 @@ final class TestStore {
             open.truncate(size);
             open.sync();
         }
+    }
+
+    private static ByteBuffer contents(LogSlice slice) throws IOException {
+        ByteBuffer bytes = ByteBuffer.allocate(slice.sizeInBytes());
+        slice.readInto(bytes);
+        return bytes.flip();
     }
 }

@@ -6,9 +6,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tideline.log.cleaner.LogCleaner;
-import io.tideline.log.cleaner.Scrubber;
-import io.tideline.log.cleaner.Throttle;
 import io.tideline.log.format.FileKind;
 import io.tideline.log.producer.ProducerStateManager;
 import io.tideline.log.producer.TransactionEnd;
@@ -136,12 +133,11 @@ class TransactionsTest {
         for (TestStore test : List.of(follower, leader, leader)) {
             test.commit();
             test.log.setTombstoneHorizon(Math.min(leader.log.cleanedOffset(), follower.log.cleanedOffset()));
-            assertThat(new LogCleaner(test.store::compactors, 1 << 20, Throttle.NONE).cleanNext())
-                    .isTrue();
+            assertThat(test.clean()).isTrue();
         }
 
         follower.shrink(follower.segment(follower.segments().get(1)), 100);
-        new Scrubber(follower.store::newScrubs).scrub(Long.MAX_VALUE);
+        follower.scrub();
         assertThat(follower.log.corruption()).isPresent();
         follower.log.setAsideDamage();
         follower.copyFrom(leader.log);
@@ -204,8 +200,7 @@ class TransactionsTest {
         replica.commit();
         replica.runBackground();
         replica.log.setTombstoneHorizon(Math.min(replica.log.cleanedOffset(), other.log.cleanedOffset()));
-        assertThat(new LogCleaner(replica.store::compactors, 1 << 20, Throttle.NONE).cleanNext())
-                .isTrue();
+        assertThat(replica.clean()).isTrue();
     }
 
     private static boolean hasMarker(TestStore test) throws IOException {

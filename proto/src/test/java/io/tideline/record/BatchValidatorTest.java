@@ -1,5 +1,6 @@
 package io.tideline.record;
 
+import static io.tideline.testing.ApiAssertions.assertFailsWith;
 import static io.tideline.v1.ErrorCode.BATCH_TOO_LARGE;
 import static io.tideline.v1.ErrorCode.CORRUPT_BATCH;
 import static io.tideline.v1.ErrorCode.INVALID_RECORD;
@@ -7,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tideline.model.ApiException;
 import io.tideline.testing.TestBatches;
 import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;
@@ -128,11 +128,11 @@ class BatchValidatorTest {
 
         BatchValidator.validate(batch, new BatchValidator.Rules(LIMIT, 1007, Long.MAX_VALUE, false));
 
-        assertThatThrownBy(() ->
-                        BatchValidator.validate(batch, new BatchValidator.Rules(LIMIT, 1006, Long.MAX_VALUE, false)))
-                .hasMessageContainingAll("1007 bytes", "max.decompressed.message.bytes")
-                .isInstanceOfSatisfying(
-                        ApiException.class, e -> assertThat(e.code()).isEqualTo(INVALID_RECORD));
+        assertFailsWith(
+                        INVALID_RECORD,
+                        () -> BatchValidator.validate(
+                                batch, new BatchValidator.Rules(LIMIT, 1006, Long.MAX_VALUE, false)))
+                .hasMessageContainingAll("1007 bytes", "max.decompressed.message.bytes");
     }
 
     @ParameterizedTest
@@ -140,10 +140,8 @@ class BatchValidatorTest {
     void aBatchThatInflatesPastItsLimitIsRefused(Compression compression) {
         var rules = new BatchValidator.Rules(LIMIT, LIMIT, 2000, false);
 
-        assertThatThrownBy(() -> BatchValidator.validate(twoRecordsOf1007Bytes(compression), rules))
-                .hasMessageContaining("inflates")
-                .isInstanceOfSatisfying(
-                        ApiException.class, e -> assertThat(e.code()).isEqualTo(BATCH_TOO_LARGE));
+        assertFailsWith(BATCH_TOO_LARGE, () -> BatchValidator.validate(twoRecordsOf1007Bytes(compression), rules))
+                .hasMessageContaining("inflates");
     }
 
     @Test
@@ -169,9 +167,6 @@ class BatchValidatorTest {
     }
 
     private static void assertRefused(ByteBuffer batch, ErrorCode code, String words) {
-        assertThatThrownBy(() -> BatchValidator.validate(batch, LIMIT))
-                .hasMessageContaining(words)
-                .isInstanceOfSatisfying(
-                        ApiException.class, e -> assertThat(e.code()).isEqualTo(code));
+        assertFailsWith(code, () -> BatchValidator.validate(batch, LIMIT)).hasMessageContaining(words);
     }
 }

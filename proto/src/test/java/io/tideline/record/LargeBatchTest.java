@@ -1,6 +1,7 @@
 package io.tideline.record;
 
 import static io.tideline.record.BatchView.HEADER_BYTES;
+import static io.tideline.testing.ApiAssertions.assertFailsWith;
 import static io.tideline.v1.ErrorCode.CORRUPT_BATCH;
 import static io.tideline.v1.ErrorCode.INVALID_RECORD;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -204,9 +205,7 @@ class LargeBatchTest {
     }
 
     private static void assertRefused(ByteBuffer batch, ErrorCode code, String words) {
-        assertThatThrownBy(() -> BatchValidator.validate(batch, Integer.MAX_VALUE))
-                .hasMessageContaining(words)
-                .isInstanceOfSatisfying(
-                        ApiException.class, e -> assertThat(e.code()).isEqualTo(code));
+        assertFailsWith(code, () -> BatchValidator.validate(batch, Integer.MAX_VALUE))
+                .hasMessageContaining(words);
     }
 }

@@ -1,9 +1,8 @@
 package io.tideline.record;
 
+import static io.tideline.testing.ApiAssertions.assertFailsWith;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -59,10 +58,7 @@ class RecompressorTest {
         int size = recompressor.recompress(batch, LIMIT).remaining();
 
         assertThat(recompressor.recompress(batch, size).remaining()).isEqualTo(size);
-        assertThatThrownBy(() -> recompressor.recompress(batch, size - 1))
-                .isInstanceOfSatisfying(
-                        ApiException.class,
-                        refusal -> assertThat(refusal.code()).isEqualTo(ErrorCode.BATCH_TOO_LARGE))
+        assertFailsWith(ErrorCode.BATCH_TOO_LARGE, () -> recompressor.recompress(batch, size - 1))
                 .hasMessageContaining("max.message.bytes");
     }
 

@@ -1,15 +1,14 @@
 package io.tideline.sim;
 
 import static io.tideline.coordinator.cluster.image.SettingsOwner.ALL_BROKERS;
+import static io.tideline.testing.ApiAssertions.assertFailsWith;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.coordinator.cluster.controller.AlterSettings;
 import io.tideline.coordinator.cluster.image.LiveSettings;
 import io.tideline.coordinator.cluster.image.SettingsOwner;
 import io.tideline.coordinator.cluster.image.ZnodePaths;
 import io.tideline.coordinator.cluster.store.StoreWrite;
-import io.tideline.model.ApiException;
 import io.tideline.replication.Acks;
 import io.tideline.server.BrokerSettings;
 import io.tideline.server.settings.LiveSettingRules;
@@ -82,10 +81,7 @@ class LiveSettingsTest extends Story {
         var request = new AlterSettings(ownerOf(a), Map.of("min.insync.replicas", "3"), Set.of());
         var broker = BrokerSettings.SET.parse(Map.of());
 
-        assertThatThrownBy(() -> LiveSettingRules.check(request, broker))
-                .isInstanceOfSatisfying(
-                        ApiException.class,
-                        refused -> assertThat(refused.code()).isEqualTo(ErrorCode.INVALID_SETTING));
+        assertFailsWith(ErrorCode.INVALID_SETTING, () -> LiveSettingRules.check(request, broker));
     }
 
     @Test

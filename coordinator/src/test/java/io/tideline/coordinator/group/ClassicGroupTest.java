@@ -3,6 +3,7 @@ package io.tideline.coordinator.group;
 import static io.tideline.coordinator.group.ClassicMember.GROUP;
 import static io.tideline.coordinator.group.ClassicMember.REBALANCE_MS;
 import static io.tideline.coordinator.group.ClassicMember.SESSION_MS;
+import static io.tideline.testing.ApiAssertions.assertFailsWith;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -10,7 +11,6 @@ import io.tideline.coordinator.group.GroupException.Reason;
 import io.tideline.coordinator.group.GroupSummary.State;
 import io.tideline.coordinator.group.classic.ClassicProtocol;
 import io.tideline.coordinator.group.classic.ClassicSettings;
-import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;
@@ -265,10 +265,7 @@ class ClassicGroupTest {
     }
 
     private static void assertRefused(ThrowingCallable request, ErrorCode code) {
-        assertThatThrownBy(request)
-                .isInstanceOfSatisfying(
-                        ApiException.class,
-                        failure -> assertThat(failure.code()).isEqualTo(code));
+        assertFailsWith(code, request);
     }
 
     private static void assertRefused(ThrowingCallable request, Reason reason) {

@@ -1,5 +1,6 @@
 package io.tideline.coordinator.group;
 
+import static io.tideline.testing.ApiAssertions.assertFailsWith;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,7 +10,6 @@ import io.tideline.coordinator.group.consumer.ConsumerGroupHeartbeat;
 import io.tideline.coordinator.group.consumer.ConsumerPolicy;
 import io.tideline.coordinator.group.consumer.MigrationPolicy;
 import io.tideline.loop.Reply;
-import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.v1.ErrorCode;
 import java.util.List;
@@ -192,9 +192,6 @@ class GroupLimitsTest {
     }
 
     private static void assertFull(ThrowingCallable request) {
-        assertThatThrownBy(request)
-                .isInstanceOfSatisfying(
-                        ApiException.class,
-                        refused -> assertThat(refused.code()).isEqualTo(ErrorCode.GROUP_FULL));
+        assertFailsWith(ErrorCode.GROUP_FULL, request);
     }
 }

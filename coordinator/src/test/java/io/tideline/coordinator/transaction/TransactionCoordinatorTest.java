@@ -2,11 +2,10 @@ package io.tideline.coordinator.transaction;
 
 import static io.tideline.coordinator.transaction.TransactionVersion.V1;
 import static io.tideline.coordinator.transaction.TransactionVersion.V2;
+import static io.tideline.testing.ApiAssertions.assertFailsWith;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.loop.Reply;
-import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.v1.ErrorCode;
 import java.util.ArrayList;
@@ -251,10 +250,7 @@ class TransactionCoordinatorTest {
     }
 
     private static void assertRefused(Runnable call, ErrorCode code) {
-        assertThatThrownBy(call::run)
-                .isInstanceOfSatisfying(
-                        ApiException.class,
-                        failure -> assertThat(failure.code()).isEqualTo(code));
+        assertFailsWith(code, call::run);
     }
 
     private static final class NoLoss implements OutcomeResolver {

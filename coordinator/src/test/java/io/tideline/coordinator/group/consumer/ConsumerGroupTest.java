@@ -1,5 +1,6 @@
 package io.tideline.coordinator.group.consumer;
 
+import static io.tideline.testing.ApiAssertions.assertFailsWith;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -9,7 +10,6 @@ import io.tideline.coordinator.group.GroupSummary.State;
 import io.tideline.coordinator.group.assign.Assignor;
 import io.tideline.coordinator.group.assign.TopicIdPartition;
 import io.tideline.coordinator.runtime.CoordinatorRecord;
-import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -429,9 +429,6 @@ class ConsumerGroupTest {
     }
 
     private static void assertRefused(ThrowingCallable request, ErrorCode code) {
-        assertThatThrownBy(request)
-                .isInstanceOfSatisfying(
-                        ApiException.class,
-                        refused -> assertThat(refused.code()).isEqualTo(code));
+        assertFailsWith(code, request);
     }
 }
