@@ -2,6 +2,8 @@ package io.tideline.coordinator.access;
 
 import io.tideline.model.ApiException;
 import io.tideline.security.Credentials;
+import io.tideline.security.ScramCredential;
+import io.tideline.security.ScramMechanism;
 import io.tideline.v1.ErrorCode;
 import java.util.Collections;
 import java.util.HashSet;

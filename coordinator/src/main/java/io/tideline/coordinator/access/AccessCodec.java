@@ -3,6 +3,8 @@ package io.tideline.coordinator.access;
 import io.tideline.internal.AclEntry;
 import io.tideline.internal.ChangeAccessRequest;
 import io.tideline.internal.CredentialEntry;
+import io.tideline.security.ScramCredential;
+import io.tideline.security.ScramMechanism;
 
 /** The conversion of credentials and ACLs to and from {@code security.proto}. Bad input throws an {@link ApiException}. */
 public final class AccessCodec {

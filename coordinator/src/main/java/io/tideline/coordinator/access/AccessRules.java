@@ -1,5 +1,6 @@
 package io.tideline.coordinator.access;
 
+import io.tideline.security.ScramCredential;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;

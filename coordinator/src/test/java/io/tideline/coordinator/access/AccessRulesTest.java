@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.model.ApiException;
+import io.tideline.security.ScramCredential;
+import io.tideline.security.ScramMechanism;
 import java.util.Base64;
 import java.util.List;
 import java.util.stream.Stream;

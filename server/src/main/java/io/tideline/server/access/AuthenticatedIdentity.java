@@ -1,7 +1,7 @@
 package io.tideline.server.access;
 
 import io.tideline.coordinator.access.Acl;
-import io.tideline.coordinator.access.ScramCredential;
+import io.tideline.security.ScramCredential;
 import java.util.Optional;
 
 /**

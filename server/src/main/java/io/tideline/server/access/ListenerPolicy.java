@@ -1,8 +1,8 @@
 package io.tideline.server.access;
 
 import io.netty.handler.ssl.ClientAuth;
-import io.tideline.coordinator.access.ScramMechanism;
 import io.tideline.security.JaasLine;
+import io.tideline.security.ScramMechanism;
 import io.tideline.security.SecurityProtocol;
 import io.tideline.security.TlsFiles;
 import io.tideline.settings.Setting;

@@ -2,9 +2,9 @@ package io.tideline.server.access;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.tideline.coordinator.access.ScramCredential;
-import io.tideline.coordinator.access.ScramMechanism;
 import io.tideline.model.ApiException;
+import io.tideline.security.ScramCredential;
+import io.tideline.security.ScramMechanism;
 import io.tideline.v1.ErrorCode;
 import java.security.MessageDigest;
 import java.util.Base64;

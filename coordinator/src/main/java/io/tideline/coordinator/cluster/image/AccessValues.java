@@ -5,9 +5,9 @@ import io.tideline.coordinator.access.AccessOperation;
 import io.tideline.coordinator.access.AccessResource;
 import io.tideline.coordinator.access.Acl;
 import io.tideline.coordinator.access.EnumNames;
-import io.tideline.coordinator.access.ScramCredential;
-import io.tideline.coordinator.access.ScramMechanism;
 import io.tideline.coordinator.cluster.store.MetadataStore.Node;
+import io.tideline.security.ScramCredential;
+import io.tideline.security.ScramMechanism;
 import java.util.Base64;
 
 /** The JSON format of credentials and ACLs in ZooKeeper. {@link ZnodeValues} has that of all other znodes. */

@@ -2,12 +2,12 @@ package io.tideline.coordinator.cluster.image;
 
 import io.tideline.coordinator.access.AccessRules;
 import io.tideline.coordinator.access.Acl;
-import io.tideline.coordinator.access.ScramCredential;
 import io.tideline.coordinator.cluster.image.ZnodeValues.TopicDefinition;
 import io.tideline.coordinator.cluster.store.MetadataStore.Node;
 import io.tideline.model.TopicId;
 import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.PartitionState;
+import io.tideline.security.ScramCredential;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;

@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.hash.Hashing;
 import io.tideline.coordinator.access.Acl;
 import io.tideline.coordinator.access.EnumNames;
-import io.tideline.coordinator.access.ScramCredential;
 import io.tideline.model.TopicId;
+import io.tideline.security.ScramCredential;
 import java.util.List;
 
 /** The paths of the znodes, below the store's root. */

@@ -1,8 +1,8 @@
 package io.tideline.server.kafka.security;
 
 import io.tideline.coordinator.access.AccessRules;
-import io.tideline.coordinator.access.ScramCredential;
-import io.tideline.coordinator.access.ScramMechanism;
+import io.tideline.security.ScramCredential;
+import io.tideline.security.ScramMechanism;
 import io.tideline.server.kafka.translate.ApiError;
 import io.tideline.server.kafka.translate.ApiHandler;
 import io.tideline.server.kafka.translate.ConnectionContext;

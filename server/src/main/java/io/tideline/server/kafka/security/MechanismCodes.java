@@ -1,6 +1,6 @@
 package io.tideline.server.kafka.security;
 
-import io.tideline.coordinator.access.ScramMechanism;
+import io.tideline.security.ScramMechanism;
 import io.tideline.server.kafka.translate.ApiError;
 import java.util.List;
 import org.apache.kafka.common.protocol.Errors;

@@ -2,10 +2,10 @@ package io.tideline.server.kafka.security;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.tideline.coordinator.access.ScramMechanism;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.security.Credentials;
+import io.tideline.security.ScramMechanism;
 import io.tideline.server.access.AuthenticatedIdentity;
 import io.tideline.server.access.ScramExchange;
 import io.tideline.server.kafka.translate.ApiError;

@@ -1,4 +1,4 @@
-package io.tideline.coordinator.access;
+package io.tideline.security;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

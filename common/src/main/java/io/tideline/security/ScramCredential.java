@@ -1,4 +1,4 @@
-package io.tideline.coordinator.access;
+package io.tideline.security;
 
 import com.google.protobuf.ByteString;
 import io.tideline.model.ApiException;
