@@ -23,8 +23,8 @@ class AbsentBrokerTest {
         cluster.broker(2).relay().growTopic("orders", 4, List.of(), grown);
         Outcome<MetadataImage> offsets = new Outcome<>();
         cluster.broker(2).relay().createOnDemand(InternalTopic.OFFSETS.topicName(), offsets);
-        cluster.await(grown).result();
-        cluster.await(offsets).result();
+        cluster.resultOf(grown);
+        cluster.resultOf(offsets);
 
         assertThat(cluster.partitions()).hasSize(54).map(SimPartition::state).allSatisfy(state -> {
             assertThat(state.replicas()).hasSize(3).endsWith(3);
@@ -35,8 +35,7 @@ class AbsentBrokerTest {
         SimPartition orders = cluster.partition("orders", 3);
         cluster.runFor(200);
         orders.produce(Acks.ALL, "paid");
-        absent.startAndJoin();
-        cluster.runUntil(orders::isFullyInSync);
+        orders.rejoin(absent);
         assertThat(orders.valuesOn(absent)).containsExactly("paid");
     }
 
@@ -58,12 +57,8 @@ class AbsentBrokerTest {
         cluster.runFor(200);
 
         assertThat(orders.state().eligible()).isEmpty();
-        assertThat(cluster.await(orders.send(orders.leader(), Acks.ALL, "early"))
-                        .failure()
-                        .code())
-                .isEqualTo(ErrorCode.NOT_ENOUGH_REPLICAS);
-        absent.startAndJoin();
-        cluster.runUntil(orders::isFullyInSync);
+        cluster.assertRefused(orders.send(orders.leader(), Acks.ALL, "early"), ErrorCode.NOT_ENOUGH_REPLICAS);
+        orders.rejoin(absent);
         orders.produce(Acks.ALL, "paid");
         assertThat(orders.consume()).containsExactly("paid");
     }

@@ -59,7 +59,7 @@ class BadDiskTest extends Story {
         assertThat(cluster.await(events.fetch(a, 0, 0)).failure()).hasMessageContaining("CRC");
         cluster.runFor(10_000);
 
-        assertThat(cluster.await(events.fetch(a, 59, 0)).result()).containsExactly("value 59");
+        assertThat(cluster.resultOf(events.fetch(a, 59, 0))).containsExactly("value 59");
         assertThat(events.logOn(a).orElseThrow().endOffset()).isEqualTo(60);
     }
 
@@ -79,8 +79,7 @@ class BadDiskTest extends Story {
         List.of(a, b).forEach(SimBroker::kill);
         a.reconnect();
         cluster.runFor(10_000);
-        List.of(a, b).forEach(SimBroker::startAndJoin);
-        cluster.runUntil(orders::isFullyInSync);
+        orders.rejoin(a, b);
 
         assertThat(orders.consume()).startsWith("one", "two", "three");
     }
@@ -96,9 +95,7 @@ class BadDiskTest extends Story {
             a.startAndJoin();
         }
 
-        b.startAndJoin();
-        c.startAndJoin();
-        cluster.runUntil(events::isFullyInSync);
+        events.rejoin(b, c);
 
         events.produce(Acks.ALL, "after");
         assertThat(events.consume()).startsWith(VALUES.toArray(String[]::new)).endsWith("after");
@@ -136,8 +133,7 @@ class BadDiskTest extends Story {
 
         broken.kill();
         broken.disk().heal();
-        broken.startAndJoin();
-        twoDisks.runUntil(pair::isFullyInSync);
+        pair.rejoin(broken);
         assertThat(pair.consume()).startsWith("kept");
     }
 
@@ -155,7 +151,7 @@ class BadDiskTest extends Story {
         cluster.runUntil(() -> durable.hasLeaderOtherThan(a));
         cluster.runFor(10_000);
         assertThat(durable.state().isr()).doesNotContain(a.id());
-        assertThat(a.process().broker().fatalError().getNow("")).contains("No log directory works");
+        assertThat(a.core().fatalError().getNow("")).contains("No log directory works");
         durable.produce(Acks.ALL, "after");
     }
 
@@ -174,7 +170,7 @@ class BadDiskTest extends Story {
         first.produce(Acks.ALL, "moved");
         second.produce(Acks.ALL, "stayed");
         assertThat(second.leader()).isEqualTo(leader);
-        assertThat(leader.process().broker().fatalError()).isNotDone();
+        assertThat(leader.core().fatalError()).isNotDone();
     }
 
     @Test

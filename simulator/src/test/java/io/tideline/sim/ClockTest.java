@@ -115,7 +115,7 @@ class ClockTest {
     void offsetsAndTransactionalIdsOutliveAJumpOfTheirCoordinatorsClock(int days) {
         cluster.createPartition("__consumer_offsets", COMPACTED, a, b, c);
         cluster.createPartition("__transaction_state", COMPACTED, a, b, c);
-        GroupOperations groups = a.process().broker().groups();
+        GroupOperations groups = a.core().groups();
         a.clock().setWrongBy(Duration.ofDays(Math.min(0, days)));
         cluster.<String>ask(reply -> groups.commit(
                         "billing", MemberIdentity.OUTSIDER, List.of(new OffsetCommit(orders.name(), 5, "")), reply))

@@ -38,8 +38,7 @@ class CompactionTest extends Story {
         cluster.runFor(120_000);
         assertThat(valuesOfK(a)).containsExactly("tombstone");
 
-        c.startAndJoin();
-        cluster.runUntil(table::isFullyInSync);
+        table.rejoin(c);
         assertThat(valuesOfK(c)).as("C's cleaner has yet to run").containsExactly("secret", "tombstone");
         cluster.runUntil(() -> !valuesOfK(c).contains("secret"));
         assertThat(valuesOfK(a)).containsExactly("tombstone");
@@ -73,12 +72,11 @@ class CompactionTest extends Story {
         cluster.runUntil(() -> valuesOfK(a).size() == 1);
 
         c.replaceDisk();
-        c.startAndJoin();
-        cluster.runUntil(table::isFullyInSync);
+        table.rejoin(c);
         table.moveLeaderTo(c);
 
         assertThat(valuesOfK(c)).containsExactly("new");
-        assertThat(cluster.await(table.fetch(c, 0, 0)).result()).startsWith("new");
+        assertThat(cluster.resultOf(table.fetch(c, 0, 0))).startsWith("new");
     }
 
     @Test
@@ -127,7 +125,7 @@ class CompactionTest extends Story {
                 key.getBytes(UTF_8),
                 value == null ? null : value.getBytes(UTF_8),
                 List.of());
-        cluster.await(table.send(a, Acks.ALL, batch.build(Compression.NONE))).result();
+        cluster.resultOf(table.send(a, Acks.ALL, batch.build(Compression.NONE)));
     }
 
     private List<String> valuesOfK(SimBroker broker) {

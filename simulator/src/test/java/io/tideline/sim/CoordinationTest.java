@@ -58,8 +58,8 @@ class CoordinationTest extends Story {
         Set<Long> ids = new HashSet<>();
         for (int run = 0; run < 3; run++) {
             for (SimBroker broker : List.of(a, b)) {
-                ids.add(broker.process().broker().producerIds().next());
-                ids.add(broker.process().broker().producerIds().next());
+                ids.add(broker.core().producerIds().next());
+                ids.add(broker.core().producerIds().next());
                 broker.replaceDisk();
                 broker.start();
                 broker.process().zooKeeper().loseReplies(1);
@@ -83,10 +83,7 @@ class CoordinationTest extends Story {
         cluster.runFor(1_000);
         assertThat(cluster.stored().registration(a.id()).orElseThrow().epoch()).isGreaterThan(oldEpoch);
         assertThat(orders.state().isLedBy(a.id())).isTrue();
-        assertThat(cluster.await(orders.send(a, Acks.LEADER, "from saved state"))
-                        .failure()
-                        .code())
-                .isEqualTo(ErrorCode.UNAVAILABLE);
+        cluster.assertRefused(orders.send(a, Acks.LEADER, "from saved state"), ErrorCode.UNAVAILABLE);
 
         controller.process().resume();
         cluster.runUntil(orders::isFullyInSync);
@@ -140,8 +137,7 @@ class CoordinationTest extends Story {
         reborn.produce(Acks.ALL, "new");
         assertThat(cluster.stored().deletionMarkers()).hasSize(1);
 
-        c.startAndJoin();
-        cluster.runUntil(reborn::isFullyInSync);
+        reborn.rejoin(c);
         reborn.moveLeaderTo(c);
 
         assertThat(reborn.consume()).containsExactly("new");
@@ -170,10 +166,7 @@ class CoordinationTest extends Story {
         orders.produce(Acks.ALL, "paid");
 
         assertThat(orders.consume()).containsExactly("paid");
-        assertThat(cluster.await(cluster.requestTopic("new", 1, 3, Map.of()))
-                        .failure()
-                        .code())
-                .isEqualTo(ErrorCode.UNAVAILABLE);
+        cluster.assertRefused(cluster.requestTopic("new", 1, 3, Map.of()), ErrorCode.UNAVAILABLE);
     }
 
     @Test
@@ -183,7 +176,7 @@ class CoordinationTest extends Story {
         twin.start();
         cluster.runFor(100);
 
-        assertThat(twin.process().broker().fatalError().getNow("")).contains("broker.id 2 is in use");
+        assertThat(twin.core().fatalError().getNow("")).contains("broker.id 2 is in use");
         orders.produce(Acks.ALL, "undisturbed");
     }
 
@@ -196,7 +189,7 @@ class CoordinationTest extends Story {
         a.resume();
         cluster.runFor(1_000);
 
-        assertThat(a.process().broker().fatalError().getNow("")).contains("Another process took broker.id 2");
+        assertThat(a.core().fatalError().getNow("")).contains("Another process took broker.id 2");
     }
 
     @Test
@@ -209,6 +202,6 @@ class CoordinationTest extends Story {
         c.start();
         cluster.runFor(100);
 
-        assertThat(c.process().broker().fatalError().getNow("")).contains("/cluster", "format 99", "Upgrade");
+        assertThat(c.core().fatalError().getNow("")).contains("/cluster", "format 99", "Upgrade");
     }
 }

@@ -23,7 +23,7 @@ class CoordinatorFlushTest extends TransactionStory {
     @Test
     void commitWaitsForEveryReplicasFsyncOnlyIfItsTopicFlushes() {
         z.process().stallDisk();
-        cluster.await(startCommit(orders)).result();
+        cluster.resultOf(startCommit(orders));
 
         assertWaitsForDiskOf(z, startCommit(ledger));
 
@@ -114,8 +114,7 @@ class CoordinatorFlushTest extends TransactionStory {
     }
 
     private Outcome<String> startCommit(SimPartition of) {
-        return Outcome.of(reply -> x.process()
-                .broker()
+        return Outcome.of(reply -> x.core()
                 .groups()
                 .commit(GROUP, MemberIdentity.OUTSIDER, List.of(new OffsetCommit(of.name(), 7, "")), reply));
     }

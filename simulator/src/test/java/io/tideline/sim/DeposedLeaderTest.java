@@ -80,8 +80,8 @@ class DeposedLeaderTest extends TransactionStory {
         deposeA(ledger);
         ledger.produce(Acks.ALL, "read from B");
 
-        assertRefused(cluster.await(ledger.fetch(a, 1, 0)), ErrorCode.NOT_LEADER);
-        assertRefused(cluster.await(ledger.fetch(b, 2, 0)), ErrorCode.OFFSET_OUT_OF_RANGE);
+        cluster.assertRefused(ledger.fetch(a, 1, 0), ErrorCode.NOT_LEADER);
+        cluster.assertRefused(ledger.fetch(b, 2, 0), ErrorCode.OFFSET_OUT_OF_RANGE);
     }
 
     @Test
@@ -156,18 +156,17 @@ class DeposedLeaderTest extends TransactionStory {
 
     private void commitOffset(SimBroker to, long offset) {
         List<OffsetCommit> commits = List.of(new OffsetCommit(orders.name(), offset, ""));
-        cluster.<String>ask(reply ->
-                        to.process().broker().groups().commit("billing", MemberIdentity.OUTSIDER, commits, reply))
+        cluster.<String>ask(reply -> to.core().groups().commit("billing", MemberIdentity.OUTSIDER, commits, reply))
                 .result();
     }
 
     private Outcome<FetchedOffsets> fetchOffsets(SimBroker from) {
-        return cluster.ask(reply ->
-                from.process().broker().groups().fetch("billing", MemberIdentity.OUTSIDER, Optional.empty(), reply));
+        return cluster.ask(
+                reply -> from.core().groups().fetch("billing", MemberIdentity.OUTSIDER, Optional.empty(), reply));
     }
 
     private ErrorCode sliceFetchRefusal(SimBroker from, long offset) {
-        var outcome = cluster.await(ledger.fetchFileRegion(from, offset, 1, 0)).result();
+        var outcome = cluster.resultOf(ledger.fetchFileRegion(from, offset, 1, 0));
         return ((FetchOperation.Failed<LogSlice>) outcome).failure().code();
     }
 

@@ -28,7 +28,7 @@ class ElectionTest extends Story {
         orders.produce(Acks.ALL, "paid");
         Log stopping = orders.logOn(a).orElseThrow();
 
-        cluster.runUntil(a.process().broker().handOver()::isDone);
+        cluster.runUntil(a.core().handOver()::isDone);
         cluster.runUntil(() -> orders.isLedBy(b));
         orders.produce(Acks.ALL, "shipped");
         cluster.runFor(1_000);
@@ -53,8 +53,7 @@ class ElectionTest extends Story {
         cluster.runFor(30_000);
         assertThat(orders.state().leader()).isEmpty();
 
-        b.startAndJoin();
-        cluster.runUntil(orders::isFullyInSync);
+        orders.rejoin(b);
         assertThat(orders.consume()).containsExactly("acked");
         assertThat(orders.state().uncleanEpoch()).isEmpty();
     }
@@ -73,8 +72,7 @@ class ElectionTest extends Story {
         assertThat(orders.state().leader()).isEmpty();
         assertThat(cluster.await(orders.send(b, Acks.ALL, "early")).failure()).hasMessageContaining("has no leader");
 
-        c.startAndJoin();
-        cluster.runUntil(orders::isFullyInSync);
+        orders.rejoin(c);
         assertThat(orders.leader()).isNotEqualTo(a);
         assertThat(orders.state().uncleanEpoch()).hasValue(orders.state().leaderEpoch());
         assertThat(orders.valuesOn(a)).containsExactly("acked");
@@ -119,16 +117,16 @@ class ElectionTest extends Story {
         orders.moveLeaderTo(b);
         assertThat(orders.logOn(b).orElseThrow().highWatermark()).isZero();
 
-        assertThat(cluster.await(orders.fetch(b, 1, 100)).result()).isEmpty();
+        assertThat(cluster.resultOf(orders.fetch(b, 1, 100))).isEmpty();
         assertThat(endOffsetAt(b).failure().code()).isEqualTo(ErrorCode.OFFSET_NOT_AVAILABLE);
 
         var waiting = orders.fetch(b, 1, 30_000);
         cluster.network().mendAll();
         cluster.runUntil(orders::isFullyInSync);
         assertThat(endOffsetAt(b).result()).isEqualTo(1);
-        assertThat(cluster.await(orders.fetch(b, 2, 0)).failure().code()).isEqualTo(ErrorCode.OFFSET_OUT_OF_RANGE);
+        cluster.assertRefused(orders.fetch(b, 2, 0), ErrorCode.OFFSET_OUT_OF_RANGE);
         orders.produce(Acks.ALL, "next");
-        assertThat(cluster.await(waiting).result()).containsExactly("next");
+        assertThat(cluster.resultOf(waiting)).containsExactly("next");
     }
 
     @Test
@@ -137,7 +135,7 @@ class ElectionTest extends Story {
         cluster.runUntil(() -> orders.hasLeaderOtherThan(a));
         orders.produce(Acks.ALL, "one", "two");
 
-        assertThat(cluster.await(orders.fetch(a, 1, 0)).failure().code()).isEqualTo(ErrorCode.NOT_LEADER);
+        cluster.assertRefused(orders.fetch(a, 1, 0), ErrorCode.NOT_LEADER);
     }
 
     @Test
@@ -156,8 +154,7 @@ class ElectionTest extends Story {
     }
 
     private Outcome<Long> endOffsetAt(SimBroker broker) {
-        return cluster.ask(reply -> broker.process()
-                .broker()
+        return cluster.ask(reply -> broker.core()
                 .partitions()
                 .ask(orders.name(), leader -> leader.reads().settledHighWatermark(), reply));
     }

@@ -75,8 +75,7 @@ final class FakeCoordinator {
         Outcome<TransactionEnd> outcome = new Outcome<>();
         partition
                 .leader()
-                .process()
-                .broker()
+                .core()
                 .partitions()
                 .withLeader(
                         partition.name(),
@@ -87,8 +86,7 @@ final class FakeCoordinator {
 
     /** Ends what the producer wrote in this epoch, and waits for the marker. */
     void finish(SimPartition partition, long producerId, int epoch, boolean commit) {
-        cluster.await(end(partition, new TransactionEnd(producerId, (short) (epoch + 1), 0, commit, true), 0))
-                .result();
+        cluster.resultOf(end(partition, new TransactionEnd(producerId, (short) (epoch + 1), 0, commit, true), 0));
     }
 
     private static Outcome<AppendInfo> send(SimPartition partition, ByteBuffer batch, boolean addsPartitions) {

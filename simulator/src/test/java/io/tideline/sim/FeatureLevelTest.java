@@ -117,9 +117,7 @@ class FeatureLevelTest extends Story {
     void decommissionedBrokerDoesNotHoldTheLevelBack() {
         SimCluster upgrading = halfUpgraded();
 
-        upgrading
-                .change((topics, reply) -> topics.withdraw(3, Optional.of(DecommissionState.RETIRED), reply))
-                .result();
+        upgrading.apply((topics, reply) -> topics.withdraw(3, Optional.of(DecommissionState.RETIRED), reply));
 
         assertThat(upgrading.stored().level()).isEqualTo(FeatureLevel.LATEST);
     }
@@ -135,7 +133,7 @@ class FeatureLevelTest extends Story {
 
         assertThat(cluster.stored().liveBrokers()).hasSize(4).allMatch(BrokerRegistration::stopping);
         assertThat(a.isReady()).isFalse();
-        assertThat(a.process().broker().reporter().zooKeeperTrouble()).contains("topic 'odd'", "setting.of.the.future");
+        assertThat(a.core().reporter().zooKeeperTrouble()).contains("topic 'odd'", "setting.of.the.future");
         assertThat(orders.replicaOn(a).orElseThrow().state()).isEqualTo(orders.state());
 
         storeSettings("odd", Map.of());
@@ -147,7 +145,7 @@ class FeatureLevelTest extends Story {
     void leaderThatFailsToApplyAViewHandsOverUntilItCan() {
         orders.produce(Acks.ALL, "before");
         var failing = new AtomicBoolean(true);
-        a.process().broker().partitions().onEachView(() -> {
+        a.core().partitions().onEachView(() -> {
             if (failing.get()) {
                 throw new IllegalStateException("a fault in one broker");
             }
@@ -169,7 +167,7 @@ class FeatureLevelTest extends Story {
         cluster.runFor(1_000);
 
         assertThat(cluster.zooKeeper().paths()).noneMatch(path -> path.startsWith("/registrations/"));
-        cluster.await(orders.send(a, Acks.ALL, "meanwhile")).result();
+        cluster.resultOf(orders.send(a, Acks.ALL, "meanwhile"));
 
         cluster.zooKeeper().write(new StoreWrite.Delete(ZnodePaths.decommission(9), 0));
         cluster.runUntil(() -> cluster.stored().liveBrokers().size() == 4 && orders.isFullyInSync());

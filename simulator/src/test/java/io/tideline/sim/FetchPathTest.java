@@ -70,7 +70,7 @@ class FetchPathTest extends Story {
         cluster.runFor(100);
 
         cutShort.run();
-        assertThat(cluster.await(copied).result().batches()).isNull();
+        assertThat(cluster.resultOf(copied).batches()).isNull();
 
         credit.open();
         cluster.runFor(100);
@@ -95,15 +95,14 @@ class FetchPathTest extends Story {
     private Runnable startCopy() {
         var request = new FetchService.CopyRequest(
                 orders.name(), Optional.empty(), 0, OptionalInt.empty(), IsolationLevel.READ_UNCOMMITTED, 1_000, 1_000);
-        return a.process()
-                .broker()
+        return a.core()
                 .fetches(CallerRights.UNCHECKED)
                 .startCopy(request, credit, copied)
                 .orElseThrow();
     }
 
     private void assertCopiedUpTo(long endOffset) {
-        CopiedBatches batches = cluster.await(copied).result().batches();
+        CopiedBatches batches = cluster.resultOf(copied).batches();
         assertThat(batches.endOffset()).isEqualTo(endOffset);
         assertThat(credit.reserved).isZero();
         batches.bytes().release();

@@ -55,14 +55,14 @@ class GroupCoordinatorTest {
     /** G1. */
     @Test
     void successorWhoseWatermarkLagsSaysNothingUntilItHasTheLastCommit() {
-        cluster.await(commit(5)).result();
+        cluster.resultOf(commit(5));
         SimBroker old = log.leader();
         SimBroker successor = followers().get(0);
         SimBroker third = followers().get(1);
         Outcome<String> last = commit(9);
         cluster.runUntil(() -> log.logOn(successor).orElseThrow().endOffset() == 2);
         old.mute(successor);
-        cluster.await(last).result();
+        cluster.resultOf(last);
 
         third.mute(successor);
         old.kill();
@@ -71,10 +71,10 @@ class GroupCoordinatorTest {
         cluster.runFor(100);
 
         assertThat(log.logOn(successor).orElseThrow().highWatermark()).isEqualTo(1);
-        assertThat(cluster.await(fetch()).failure().code()).isEqualTo(ErrorCode.COORDINATOR_LOADING);
+        cluster.assertRefused(fetch(), ErrorCode.COORDINATOR_LOADING);
         Outcome<List<GroupSummary>> listed = new Outcome<>();
         groups().list(listed);
-        assertThat(cluster.await(listed).failure().code()).isEqualTo(ErrorCode.COORDINATOR_LOADING);
+        cluster.assertRefused(listed, ErrorCode.COORDINATOR_LOADING);
         third.unmute(successor);
         assertThat(offsets()).containsExactly(9L);
     }
@@ -91,32 +91,32 @@ class GroupCoordinatorTest {
         followers().get(0).unmute(log.leader());
 
         assertThat(cluster.await(commit).succeeded()).isTrue();
-        assertThat(cluster.await(fetch).result().offsets()).containsOnlyKeys(ORDERS);
+        assertThat(cluster.resultOf(fetch).offsets()).containsOnlyKeys(ORDERS);
     }
 
     /** G4. */
     @Test
     void assignmentIsToldOnceReplicatedAndOutlastsTheCoordinator() {
-        MemberIdentity member = callerOf(cluster.await(join()).result());
+        MemberIdentity member = callerOf(cluster.resultOf(join()));
         followers().get(0).mute(log.leader());
         Outcome<SyncGroup.Result> sync = sync(member);
         cluster.runFor(200);
         assertThat(sync.isDone()).isFalse();
         followers().get(0).unmute(log.leader());
-        ByteBuffer assignment = cluster.await(sync).result().assignment();
+        ByteBuffer assignment = cluster.resultOf(sync).assignment();
 
         SimBroker old = log.leader();
         old.kill();
         cluster.runUntil(() -> log.hasLeaderOtherThan(old));
         assertThat(offsets()).isEmpty();
 
-        assertThat(cluster.await(sync(member)).result().assignment()).isEqualTo(assignment);
+        assertThat(cluster.resultOf(sync(member)).assignment()).isEqualTo(assignment);
     }
 
     /** G4. */
     @Test
     void parkedJoinIsSentToTheNextCoordinator() {
-        cluster.await(sync(callerOf(cluster.await(join()).result()))).result();
+        cluster.resultOf(sync(callerOf(cluster.await(join()).result())));
         Outcome<JoinGroupResult> second = join();
         cluster.runFor(200);
         assertThat(second.isDone()).isFalse();
@@ -129,8 +129,8 @@ class GroupCoordinatorTest {
     /** Nothing that it is asked here needs a write, so no failed write tells it. */
     @Test
     void deposedCoordinatorThatClientsStillReachStopsAnswering() {
-        MemberIdentity member = callerOf(cluster.await(join()).result());
-        cluster.await(sync(member)).result();
+        MemberIdentity member = callerOf(cluster.resultOf(join()));
+        cluster.resultOf(sync(member));
         SimBroker old = log.leader();
         GroupOperations deposed = groups();
 
@@ -151,11 +151,11 @@ class GroupCoordinatorTest {
     /** G1. */
     @Test
     void fetchIsAnsweredOnlyByTheLatestCoordinatorAndWritesNothing() {
-        cluster.await(commit(5)).result();
+        cluster.resultOf(commit(5));
         SimBroker old = log.leader();
         GroupOperations deposed = groups();
         long askedMs = cluster.nowMs();
-        assertThat(cluster.await(fetchFrom(deposed)).result().offsets()).containsOnlyKeys(ORDERS);
+        assertThat(cluster.resultOf(fetchFrom(deposed)).offsets()).containsOnlyKeys(ORDERS);
         assertThat(cluster.nowMs() - askedMs).isLessThan(50);
         assertThat(log.logOn(old).orElseThrow().endOffset()).isEqualTo(1);
 
@@ -164,7 +164,7 @@ class GroupCoordinatorTest {
         log.storeLeader(successor);
         cluster.runUntil(() -> log.isLedBy(successor));
 
-        assertThat(cluster.await(fetchFrom(deposed)).failure().code()).isEqualTo(ErrorCode.NOT_COORDINATOR);
+        cluster.assertRefused(fetchFrom(deposed), ErrorCode.NOT_COORDINATOR);
     }
 
     @Test
@@ -176,39 +176,38 @@ class GroupCoordinatorTest {
         groups().commit("g".repeat(32_768), MemberIdentity.OUTSIDER, commits, tooLong);
 
         assertThat(cluster.await(longest).succeeded()).isTrue();
-        assertThat(cluster.await(tooLong).failure().code()).isEqualTo(ErrorCode.INVALID_GROUP_ID);
+        cluster.assertRefused(tooLong, ErrorCode.INVALID_GROUP_ID);
     }
 
     @Test
     void offsetsGoWithTheirTopicAndDoNotPassToItsNamesake() {
-        cluster.await(commit(5)).result();
+        cluster.resultOf(commit(5));
 
         cluster.deleteTopic("orders");
         cluster.createTopic("orders", 1, 3, Map.of());
         cluster.runFor(200);
 
         assertThat(offsets()).isEmpty();
-        assertThat(cluster.await(submit((table, reply) -> reply.ok(table.exists(GROUP))))
-                        .result())
-                .isEqualTo(false);
+        Outcome<Boolean> exists = submit((table, reply) -> reply.ok(table.exists(GROUP)));
+        assertThat(cluster.resultOf(exists)).isFalse();
     }
 
     @Test
     void faultCostsOnlyTheMachineWhichIsRebuiltFromTheLog() {
-        cluster.await(commit(5)).result();
+        cluster.resultOf(commit(5));
 
         Outcome<Object> faulty = submit((table, reply) -> {
             throw new IllegalStateException("a bug");
         });
 
-        assertThat(cluster.await(faulty).failure().code()).isEqualTo(ErrorCode.UNAVAILABLE);
+        cluster.assertRefused(faulty, ErrorCode.UNAVAILABLE);
         assertThat(offsets()).containsExactly(5L);
     }
 
     @Test
     void clientsCannotMakeTheTopicLoseItsState() {
         Outcome<Long> trim = new Outcome<>();
-        log.leader().process().broker().partitions().trim(log.name(), OptionalLong.empty(), trim);
+        log.leader().core().partitions().trim(log.name(), OptionalLong.empty(), trim);
 
         assertThat(List.of(
                         cluster.await(trim),
@@ -238,15 +237,10 @@ class GroupCoordinatorTest {
     @Test
     void anOperatorMayCreateAnInternalTopicWhichIsThenCompacted() {
         String name = InternalTopic.TRANSACTIONS.topicName();
-        assertThat(cluster.await(cluster.requestTopic(name, 2, 1, Map.of("cleanup.policy", "delete")))
-                        .failure()
-                        .code())
-                .isEqualTo(ErrorCode.INVALID_SETTING);
+        cluster.assertRefused(
+                cluster.requestTopic(name, 2, 1, Map.of("cleanup.policy", "delete")), ErrorCode.INVALID_SETTING);
 
-        assertThat(cluster.await(cluster.requestTopic(name, 20_001, 3, Map.of()))
-                        .failure()
-                        .code())
-                .isEqualTo(ErrorCode.INVALID_PARTITION_COUNT);
+        cluster.assertRefused(cluster.requestTopic(name, 20_001, 3, Map.of()), ErrorCode.INVALID_PARTITION_COUNT);
 
         TopicImage created = cluster.createTopic(name, 2, 1, Map.of()).topic(name);
 
@@ -258,8 +252,7 @@ class GroupCoordinatorTest {
     void internalTopicIsNotCreatedWithFewerReplicas() {
         cluster.broker(3).stop();
         cluster.runFor(500);
-        cluster.change((topics, reply) -> topics.withdraw(3, Optional.of(DecommissionState.RETIRED), reply))
-                .result();
+        cluster.apply((topics, reply) -> topics.withdraw(3, Optional.of(DecommissionState.RETIRED), reply));
 
         Outcome<MetadataImage> creation = cluster.change(
                 (topics, reply) -> topics.create(NewTopic.withDefaults(InternalTopic.TRANSACTIONS.topicName()), reply));
@@ -274,7 +267,7 @@ class GroupCoordinatorTest {
     }
 
     private GroupOperations groups() {
-        return log.leader().process().broker().groups();
+        return log.leader().core().groups();
     }
 
     private <T> Outcome<T> submit(CoordinatorRuntime.Operation<GroupCoordinatorShard, T> operation) {
@@ -295,11 +288,11 @@ class GroupCoordinatorTest {
         log.logOn(last).orElseThrow().advanceStartOffset(1);
 
         log.moveLeaderTo(inOrderOfElection.get(1));
-        assertThat(cluster.await(fetch()).failure().code()).isEqualTo(ErrorCode.UNAVAILABLE);
+        cluster.assertRefused(fetch(), ErrorCode.UNAVAILABLE);
 
         assertThat(cluster.runFor(5_000, () -> log.isLedBy(last))).isTrue();
         cluster.runFor(1_000);
-        cluster.await(commit(7)).result();
+        cluster.resultOf(commit(7));
         assertThat(offsets()).containsExactly(7L);
         cluster.runUntil(log::isFullyInSync);
         assertThat(log.state().uncleanEpoch()).isEmpty();

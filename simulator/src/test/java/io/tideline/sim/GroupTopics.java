@@ -65,7 +65,7 @@ final class GroupTopics {
         if (!broker.isRunning() || broker.isPaused()) {
             return;
         }
-        TopicOperations topics = broker.process().broker().topics();
+        TopicOperations topics = broker.core().topics();
         Map<String, TopicImage> stored = cluster.stored().topics();
         if (cluster.random().nextInt(3) == 0) {
             topics.growTo(

@@ -96,8 +96,7 @@ final class GroupsWorkload implements Workload {
         Map<String, String> settings = Map.of(
                 "segment.bytes", Integer.toString(scenario.segmentBytes()),
                 "min.insync.replicas", Integer.toString(scenario.minInSync()));
-        cluster.change((admin, reply) -> admin.alter(name, settings, Set.of(), reply))
-                .result();
+        cluster.apply((admin, reply) -> admin.alter(name, settings, Set.of(), reply));
     }
 
     private GroupMember newAssignedMember(SimGroup group, String id) {

@@ -39,7 +39,7 @@ class IdempotenceTest extends Story {
     // T2
     @Test
     void batchThatWasTruncatedIsAppendedAgainAndNotTakenForADuplicate() {
-        cluster.await(send(a, 0)).result();
+        cluster.resultOf(send(a, 0));
         a.mute(b);
         a.mute(c);
         send(a, 1);
@@ -49,19 +49,19 @@ class IdempotenceTest extends Story {
         orders.produce(Acks.ALL, "in its place");
         orders.moveLeaderTo(a);
 
-        assertThat(cluster.await(send(a, 1)).result().baseOffset()).isEqualTo(2);
+        assertThat(cluster.resultOf(send(a, 1)).baseOffset()).isEqualTo(2);
         assertThat(orders.consume()).containsExactly("v0", "in its place", "v1");
     }
 
     // T3
     @Test
     void newPartitionTakesNoBatchAheadOfSequenceZero() {
-        assertThat(cluster.await(send(b, 0)).failure().code()).isEqualTo(ErrorCode.NOT_LEADER);
+        cluster.assertRefused(send(b, 0), ErrorCode.NOT_LEADER);
         orders.moveLeaderTo(b);
 
-        assertThat(cluster.await(send(b, 1)).failure().code()).isEqualTo(ErrorCode.OUT_OF_ORDER_SEQUENCE);
-        cluster.await(send(b, 0)).result();
-        cluster.await(send(b, 1)).result();
+        cluster.assertRefused(send(b, 1), ErrorCode.OUT_OF_ORDER_SEQUENCE);
+        cluster.resultOf(send(b, 0));
+        cluster.resultOf(send(b, 1));
         assertThat(orders.consume()).containsExactly("v0", "v1");
     }
 
@@ -70,7 +70,7 @@ class IdempotenceTest extends Story {
         sendFive(a).forEach(cluster::await);
         cluster.deleteTopic(orders.name().topic());
         cluster.runFor(1_000);
-        assertThat(cluster.await(send(a, 5)).failure().code()).isEqualTo(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
+        cluster.assertRefused(send(a, 5), ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
         SimPartition again = cluster.createPartition(orders.name().topic(), Map.of(), a, b, c);
         again.produce(Acks.ALL, "another's");
 
@@ -78,8 +78,7 @@ class IdempotenceTest extends Story {
         for (var refused : List.of(send(a, 5), send(a, 6))) {
             assertThat(cluster.await(refused).failure()).isInstanceOf(UnknownProducerException.class);
         }
-        List.of(send(a, 5), send(a, 6), send(a, 5))
-                .forEach(sent -> cluster.await(sent).result());
+        List.of(send(a, 5), send(a, 6), send(a, 5)).forEach(sent -> cluster.resultOf(sent));
 
         assertThat(again.consume()).containsExactly("another's", "v5", "v6");
     }

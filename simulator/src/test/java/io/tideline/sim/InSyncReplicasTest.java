@@ -83,7 +83,7 @@ class InSyncReplicasTest extends Story {
         var write = cluster.await(lax.send(a, Acks.ALL, "split brain"));
 
         assertThat(write.failure().code()).isEqualTo(ErrorCode.TIMED_OUT);
-        assertThat(cluster.await(lax.fetch(a, 0, 0)).result()).isEmpty();
+        assertThat(cluster.resultOf(lax.fetch(a, 0, 0))).isEmpty();
     }
 
     // R5
@@ -105,7 +105,7 @@ class InSyncReplicasTest extends Story {
         assertThat(write.isDone()).isFalse();
 
         a.reconnectToZooKeeper();
-        cluster.await(write).result();
+        cluster.resultOf(write);
         assertThat(orders.state().isr()).containsExactly(a.id(), b.id());
     }
 
@@ -124,8 +124,8 @@ class InSyncReplicasTest extends Story {
         c.process().stallDisk();
         cluster.runFor(2_000);
         Outcome<PartitionHandle.LeaderOffsets> offsets = new Outcome<>();
-        b.process().broker().partitions().partition(durable.name()).offsets(offsets);
-        assertThat(cluster.await(offsets).result().endOffsets()).containsKey(c.id());
+        b.core().partitions().partition(durable.name()).offsets(offsets);
+        assertThat(cluster.resultOf(offsets).endOffsets()).containsKey(c.id());
         assertThat(durable.state().isr())
                 .as("C is at the watermark, but short of the epoch")
                 .containsExactly(b.id());
@@ -164,8 +164,7 @@ class InSyncReplicasTest extends Story {
                         || orders.state().eligible().isEmpty())
                 .isTrue());
 
-        cluster.change((topics, reply) -> topics.alter("orders", Map.of("min.insync.replicas", "1"), Set.of(), reply))
-                .result();
+        cluster.apply((topics, reply) -> topics.alter("orders", Map.of("min.insync.replicas", "1"), Set.of(), reply));
         cluster.runFor(50);
 
         orders.produce(Acks.ALL, "alone");

@@ -50,7 +50,7 @@ class LateRequestsTest extends TransactionStory {
         abort(first);
         a.unmute(x);
 
-        assertRefused(cluster.await(late), ErrorCode.STALE_PRODUCER_EPOCH);
+        cluster.assertRefused(late, ErrorCode.STALE_PRODUCER_EPOCH);
         assertThat(state()).isEqualTo(TransactionState.ABORTED);
         assertSettlesAs(orders);
     }
@@ -71,7 +71,7 @@ class LateRequestsTest extends TransactionStory {
         cluster.runFor(100);
         a.reconnectToZooKeeper();
 
-        assertRefused(cluster.await(late), ErrorCode.TRANSACTION_ABORTABLE);
+        cluster.assertRefused(late, ErrorCode.TRANSACTION_ABORTABLE);
         assertSettlesAs(orders, "ABORT");
     }
 
@@ -90,7 +90,7 @@ class LateRequestsTest extends TransactionStory {
         cluster.runFor(100);
         b.reconnectToZooKeeper();
 
-        assertRefused(cluster.await(late), ErrorCode.TRANSACTION_ABORTABLE);
+        cluster.assertRefused(late, ErrorCode.TRANSACTION_ABORTABLE);
         assertSettlesAs(payments, "ABORT");
     }
 
@@ -159,11 +159,7 @@ class LateRequestsTest extends TransactionStory {
     // T6
     @Test
     void markerOfADeposedCoordinatorEndsNoLaterTransaction() {
-        SimTransactor producer = init(V1);
-        add(producer, orders);
-        write(producer, orders, 0, "one");
-        x.mute(a);
-        commit(producer);
+        SimTransactor producer = commitWithItsMarkerHeldBack();
         cluster.runFor(100);
         transactionLog.moveLeaderTo(y);
         add(producer, orders);
@@ -178,11 +174,7 @@ class LateRequestsTest extends TransactionStory {
 
     @Test
     void markerForAnEarlierLeaderEpochEndsNoLaterTransaction() {
-        SimTransactor producer = init(V1);
-        add(producer, orders);
-        write(producer, orders, 0, "one");
-        x.mute(a);
-        commit(producer);
+        SimTransactor producer = commitWithItsMarkerHeldBack();
         cluster.runFor(100);
         orders.moveLeaderTo(b);
         add(producer, orders);
@@ -198,11 +190,7 @@ class LateRequestsTest extends TransactionStory {
 
     @Test
     void markerThatWasSentTwiceIsStoredOnce() {
-        SimTransactor producer = init(V1);
-        add(producer, orders);
-        write(producer, orders, 0, "one");
-        x.mute(a);
-        commit(producer);
+        commitWithItsMarkerHeldBack();
         cluster.runFor(TransactionNetwork.DEADLINE_MS + 100);
         x.unmute(a);
 
@@ -239,7 +227,7 @@ class LateRequestsTest extends TransactionStory {
         assertRefused(tryEnd(zombie, false), ErrorCode.PRODUCER_FENCED);
         assertThat(successor.isDone()).isFalse();
         x.unmute(a);
-        assertThat(cluster.await(successor).result().epoch()).isEqualTo(2);
+        assertThat(cluster.resultOf(successor).epoch()).isEqualTo(2);
     }
 
     // T7
@@ -260,6 +248,15 @@ class LateRequestsTest extends TransactionStory {
         write(next, orders, 0, "quick");
         commit(next);
         assertSettlesAs(orders, "slow", "ABORT", "quick", "COMMIT");
+    }
+
+    private SimTransactor commitWithItsMarkerHeldBack() {
+        SimTransactor producer = init(V1);
+        add(producer, orders);
+        write(producer, orders, 0, "one");
+        x.mute(a);
+        commit(producer);
+        return producer;
     }
 
     /** When X resumes it believes that it still coordinates, and that its followers are merely quiet. */

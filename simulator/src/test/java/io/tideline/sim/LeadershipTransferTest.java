@@ -54,7 +54,7 @@ class LeadershipTransferTest {
         cluster.runUntil(() -> orders.isLedBy(b));
         cluster.runFor(20);
 
-        cluster.await(orders.send(a, Acks.LEADER, "too late")).result();
+        cluster.resultOf(orders.send(a, Acks.LEADER, "too late"));
         cluster.runFor(500);
 
         assertThat(orders.valuesOn(c)).containsExactly("paid");
@@ -77,7 +77,7 @@ class LeadershipTransferTest {
     private void beginToStop() {
         orders.produce(Acks.ALL, "paid");
         controller.cutFromZooKeeper();
-        assertThat(a.process().broker().handOver()).isNotDone();
+        assertThat(a.core().handOver()).isNotDone();
         cluster.runFor(100);
     }
 }

@@ -36,8 +36,7 @@ class LiveSettingsTest extends Story {
 
         assertThat(List.of(limitOf(orders, a), limitOf(orders, b), limitOf(own, b)))
                 .containsExactly(1000, 2000, 3000);
-        assertThat(cluster.await(orders.send(a, Acks.ALL, TEN_KB)).failure().code())
-                .isEqualTo(ErrorCode.BATCH_TOO_LARGE);
+        cluster.assertRefused(orders.send(a, Acks.ALL, TEN_KB), ErrorCode.BATCH_TOO_LARGE);
 
         unset(ownerOf(b), "message.max.bytes");
         assertThat(limitOf(orders, b)).isEqualTo(1000);
@@ -56,7 +55,7 @@ class LiveSettingsTest extends Story {
         cluster.restoreZooKeeper(Map.of());
         cluster.brokers().forEach(SimBroker::start);
         cluster.runFor(2_000);
-        cluster.await(cluster.requestRecovery(a, Set.of())).result();
+        cluster.resultOf(cluster.requestRecovery(a, Set.of()));
         cluster.runUntil(() -> !cluster.awaitsRecovery() && orders.isFullyInSync());
 
         assertThat(cluster.stored().settings()).isEqualTo(before);
@@ -68,8 +67,7 @@ class LiveSettingsTest extends Story {
         leaveBehind(c, "paid");
 
         set(ALL_BROKERS, "min.insync.replicas", "3");
-        assertThat(cluster.await(orders.send(a, Acks.ALL, "refused")).failure().code())
-                .isEqualTo(ErrorCode.NOT_ENOUGH_REPLICAS);
+        cluster.assertRefused(orders.send(a, Acks.ALL, "refused"), ErrorCode.NOT_ENOUGH_REPLICAS);
 
         unset(ALL_BROKERS, "min.insync.replicas");
         orders.produce(Acks.ALL, "shipped");
@@ -168,8 +166,7 @@ class LiveSettingsTest extends Story {
     void aReplicaThatIsNoLongerListedGoesOnAtOnce() {
         SimPartition stuck = stuckMove();
 
-        cluster.change((topics, reply) -> topics.alter("stuck", Map.of(), ALL_THROTTLED.keySet(), reply))
-                .result();
+        cluster.apply((topics, reply) -> topics.alter("stuck", Map.of(), ALL_THROTTLED.keySet(), reply));
 
         assertThat(cluster.runFor(1_000, () -> !isMoving(stuck))).isTrue();
     }
@@ -205,9 +202,8 @@ class LiveSettingsTest extends Story {
     }
 
     private void move(SimPartition partition, SimBroker to) {
-        cluster.change((topics, reply) ->
-                        topics.move(Map.of(partition.name(), List.of(to.id())), OptionalLong.empty(), reply))
-                .result();
+        cluster.apply((topics, reply) ->
+                topics.move(Map.of(partition.name(), List.of(to.id())), OptionalLong.empty(), reply));
     }
 
     private static boolean isMoving(SimPartition partition) {

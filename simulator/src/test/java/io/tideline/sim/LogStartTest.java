@@ -16,15 +16,14 @@ class LogStartTest extends Story {
     void trimIsAnsweredOnlyOnceNoPowerLossCouldUndoIt() {
         orders.produce(Acks.ALL, "secret", "kept");
 
-        assertThat(cluster.await(trim(orders, OptionalLong.of(1))).result()).isEqualTo(1);
+        assertThat(cluster.resultOf(trim(orders, OptionalLong.of(1)))).isEqualTo(1);
         cluster.brokers().forEach(SimBroker::losePower);
         cluster.brokers().forEach(SimBroker::start);
         cluster.runUntil(orders::isFullyInSync);
 
         assertThat(List.of(a, b, c))
                 .allMatch(broker -> orders.logOn(broker).orElseThrow().startOffset() == 1);
-        assertThat(cluster.await(orders.fetch(orders.leader(), 0, 0)).failure().code())
-                .isEqualTo(ErrorCode.OFFSET_OUT_OF_RANGE);
+        cluster.assertRefused(orders.fetch(orders.leader(), 0, 0), ErrorCode.OFFSET_OUT_OF_RANGE);
     }
 
     @Test
@@ -39,7 +38,7 @@ class LogStartTest extends Story {
         assertThat(trim.isDone()).isFalse();
 
         b.startAndJoin();
-        cluster.await(trim).result();
+        cluster.resultOf(trim);
         assertThat(orders.logOn(b).orElseThrow().startOffset()).isEqualTo(1);
     }
 
@@ -54,7 +53,7 @@ class LogStartTest extends Story {
         cluster.runFor(5_000);
         a.disk().setCapacity(1 << 30);
 
-        assertThat(cluster.await(trim).result()).isEqualTo(1);
+        assertThat(cluster.resultOf(trim)).isEqualTo(1);
         assertThat(needsAll.state().version()).isZero();
     }
 
@@ -72,12 +71,10 @@ class LogStartTest extends Story {
     void followerThatTheLogStartHasPassedBeginsAgainThereEvenInsideABatch() {
         orders.produce(Acks.ALL, "old");
         leaveBehind(c, "missed");
-        cluster.await(orders.send(a, Acks.ALL, TestBatches.of("dropped", "kept")))
-                .result();
-        cluster.await(trim(orders, OptionalLong.of(3))).result();
+        cluster.resultOf(orders.send(a, Acks.ALL, TestBatches.of("dropped", "kept")));
+        cluster.resultOf(trim(orders, OptionalLong.of(3)));
 
-        c.startAndJoin();
-        cluster.runUntil(orders::isFullyInSync);
+        orders.rejoin(c);
         orders.moveLeaderTo(c);
         orders.produce(Acks.ALL, "new");
 
@@ -90,16 +87,14 @@ class LogStartTest extends Story {
     void logThatWasEmptiedKeepsItsEndOverRestartsAndElections() {
         orders.produce(Acks.ALL, "one");
         leaveBehind(c, "two");
-        cluster.await(trim(orders, OptionalLong.empty())).result();
-        c.startAndJoin();
-        cluster.runUntil(orders::isFullyInSync);
+        cluster.resultOf(trim(orders, OptionalLong.empty()));
+        orders.rejoin(c);
 
         List.of(a, b, c).forEach(SimBroker::stop);
-        List.of(c, b, a).forEach(SimBroker::startAndJoin);
-        cluster.runUntil(orders::isFullyInSync);
+        orders.rejoin(c, b, a);
         orders.moveLeaderTo(c);
 
-        assertThat(cluster.await(orders.send(c, Acks.ALL, "three")).result().baseOffset())
+        assertThat(cluster.resultOf(orders.send(c, Acks.ALL, "three")).baseOffset())
                 .isEqualTo(2);
     }
 
@@ -120,8 +115,7 @@ class LogStartTest extends Story {
         Outcome<Long> outcome = new Outcome<>();
         partition
                 .leader()
-                .process()
-                .broker()
+                .core()
                 .partitions()
                 .withLeader(partition.name(), outcome, leader -> leader.trims().trim(offset, outcome));
         return outcome;

@@ -108,8 +108,7 @@ class LostOutcomesTest extends TransactionStory {
 
         b.kill();
         loseFrom(beforeTransaction, transactionLog);
-        b.startAndJoin();
-        cluster.runUntil(orders::isFullyInSync);
+        orders.rejoin(b);
         loseFrom(1, orders);
         cluster.runFor(PROMPTLY_MS);
 

@@ -24,10 +24,10 @@ class MetadataRecoveryTest extends Story {
         orders.produce(Acks.ALL, "shipped");
         c.kill();
         c.start();
-        cluster.runFor(3_700_000, () -> c.process().broker().fatalError().isDone());
+        cluster.runFor(3_700_000, () -> c.core().fatalError().isDone());
 
         assertThat(cluster.zooKeeper().paths()).allMatch(path -> path.startsWith(ZnodePaths.RECOVERY));
-        assertThat(c.process().broker().fatalError()).isNotDone();
+        assertThat(c.core().fatalError()).isNotDone();
         assertThatThrownBy(c::view)
                 .hasMessageContaining("ZooKeeper holds no cluster")
                 .hasMessageContaining("cluster recover");
@@ -40,7 +40,7 @@ class MetadataRecoveryTest extends Story {
         cluster.createTopic("tuned", 3, 2, Map.of("retention.ms", "-1"));
         orders.produce(Acks.ALL, "paid");
         MetadataImage before = cluster.stored();
-        long producerId = a.process().broker().producerIds().next();
+        long producerId = a.core().producerIds().next();
 
         cluster.restoreZooKeeper(Map.of());
         recover();
@@ -56,7 +56,7 @@ class MetadataRecoveryTest extends Story {
                 .isGreaterThan(before.partition(orders.name()).leaderEpoch());
         assertThat(orders.state().uncleanEpoch()).isEmpty();
         assertThat(cluster.brokers())
-                .allMatch(broker -> broker.process().broker().producerIds().next() > producerId + (1L << 32));
+                .allMatch(broker -> broker.core().producerIds().next() > producerId + (1L << 32));
         orders.produce(Acks.ALL, "shipped");
         assertThat(orders.consume()).containsExactly("paid", "shipped");
         assertThat(cluster.zooKeeper().paths()).noneMatch(path -> path.startsWith(ZnodePaths.RECOVERY + "/"));
@@ -95,12 +95,11 @@ class MetadataRecoveryTest extends Story {
 
         assertThat(cluster.await(cluster.requestRecovery(b, Set.of())).failure())
                 .hasMessageContaining("--without 2");
-        cluster.await(cluster.requestRecovery(b, Set.of(a.id()))).result();
+        cluster.resultOf(cluster.requestRecovery(b, Set.of(a.id())));
         cluster.runUntil(() -> orders.hasLeaderOtherThan(a) && orders.state().hasEnoughInSync());
         orders.produce(Acks.ALL, "shipped");
 
-        a.startAndJoin();
-        cluster.runUntil(orders::isFullyInSync);
+        orders.rejoin(a);
         assertThat(orders.valuesOn(a)).containsExactly("paid", "shipped");
     }
 
@@ -151,18 +150,13 @@ class MetadataRecoveryTest extends Story {
         cluster.restoreZooKeeper(backup);
         a.startAndJoin();
         cluster.runFor(1_000);
-        cluster.await(orders.send(a, Acks.LEADER, "forked")).result();
+        cluster.resultOf(orders.send(a, Acks.LEADER, "forked"));
         for (int change = 0; change < 20; change++) {
             a.stop();
             a.startAndJoin();
         }
-        List.of(controller, b, c).forEach(SimBroker::start);
-        cluster.runFor(1_000);
-        cluster.await(cluster.requestRecovery(a, Set.of())).result();
-        cluster.runUntil(() -> a.process().broker().fatalError().isDone());
-        a.stop();
-        a.startAndJoin();
-        cluster.runUntil(orders::isFullyInSync);
+        recoverUntilAStops();
+        orders.rejoin(a);
 
         assertThat(orders.valuesOn(a)).containsExactly("paid", "shipped", "billed");
         assertThat(a.disk().list(Path.of("/data"))).anyMatch(name -> name.endsWith("-stray"));
@@ -179,13 +173,8 @@ class MetadataRecoveryTest extends Story {
         cluster.restoreZooKeeper(backup);
         leadAlone(a, pair, "forked");
 
-        List.of(controller, b, c).forEach(SimBroker::start);
-        cluster.runFor(1_000);
-        cluster.await(cluster.requestRecovery(a, Set.of())).result();
-        cluster.runUntil(() -> a.process().broker().fatalError().isDone());
-        a.stop();
-        a.startAndJoin();
-        cluster.runUntil(pair::isFullyInSync);
+        recoverUntilAStops();
+        pair.rejoin(a);
 
         assertThat(pair.valuesOn(a)).isEqualTo(pair.valuesOn(b)).containsExactly("paid", "shipped");
     }
@@ -208,7 +197,7 @@ class MetadataRecoveryTest extends Story {
 
         assertThat(cluster.await(cluster.requestRecovery(a, Set.of())).failure())
                 .hasMessageContaining("separate ways");
-        cluster.await(cluster.requestRecovery(a, Set.of(a.id()))).result();
+        cluster.resultOf(cluster.requestRecovery(a, Set.of(a.id())));
 
         assertThat(cluster.stored().topics()).containsKey("late");
     }
@@ -236,7 +225,7 @@ class MetadataRecoveryTest extends Story {
         c.disk().replace(copy, text.replace("format 1 ", "format 2 "));
         c.start();
         cluster.runFor(100);
-        assertThat(c.process().broker().fatalError().getNow("")).contains("cluster-metadata has format 2");
+        assertThat(c.core().fatalError().getNow("")).contains("cluster-metadata has format 2");
 
         c.kill();
         c.disk().replace(copy, text.replace("/members/1", "/members/7"));
@@ -248,13 +237,21 @@ class MetadataRecoveryTest extends Story {
     private void leadAlone(SimBroker broker, SimPartition partition, String value) {
         broker.startAndJoin();
         cluster.runFor(2_000);
-        cluster.await(partition.send(broker, Acks.LEADER, value)).result();
+        cluster.resultOf(partition.send(broker, Acks.LEADER, value));
     }
 
     private void recover() {
         cluster.runFor(1_000);
-        cluster.await(cluster.requestRecovery(a, Set.of())).result();
+        cluster.resultOf(cluster.requestRecovery(a, Set.of()));
         cluster.runUntil(() -> cluster.stored().liveBrokers().size() == 4
                 && cluster.partitions().stream().allMatch(SimPartition::isFullyInSync));
+    }
+
+    private void recoverUntilAStops() {
+        List.of(controller, b, c).forEach(SimBroker::start);
+        cluster.runFor(1_000);
+        cluster.resultOf(cluster.requestRecovery(a, Set.of()));
+        cluster.runUntil(() -> a.core().fatalError().isDone());
+        a.stop();
     }
 }

@@ -214,6 +214,6 @@ final class MistakesWorkload implements Workload {
                 .map(controller -> cluster.broker(controller.id()))
                 .filter(SimBroker::isRunning)
                 .ifPresent(controller ->
-                        controller.process().broker().topics().elect(ElectLeaders.Kind.UNCLEAN, all, new Outcome<>()));
+                        controller.core().topics().elect(ElectLeaders.Kind.UNCLEAN, all, new Outcome<>()));
     }
 }

@@ -84,6 +84,6 @@ final class OffsetCommitter {
     }
 
     private static GroupOperations groupsOn(SimBroker broker) {
-        return broker.process().broker().groups();
+        return broker.core().groups();
     }
 }

@@ -101,8 +101,7 @@ class OperatorAbortTest extends TransactionStory {
         ActiveProducer open = partition.leadersLog().producers().get(0);
         var abort = new TransactionEnd(
                 open.producerId(), open.epoch(), open.coordinatorEpoch().orElse(0), false, false);
-        return cluster.ask(reply ->
-                partition.leader().process().broker().transactionPeers().abort(partition.name(), abort, reply));
+        return cluster.ask(reply -> partition.leader().core().transactionPeers().abort(partition.name(), abort, reply));
     }
 
     private SimPartition fragile() {

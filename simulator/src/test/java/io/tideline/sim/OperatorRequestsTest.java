@@ -30,8 +30,7 @@ class OperatorRequestsTest extends Story {
     void topicGrowsByMorePartitionsThanOneStepAddsAndKeepsItsRecords() {
         orders.produce(Acks.ALL, "paid");
 
-        TopicImage grown = cluster.change((topics, reply) -> topics.growTo("orders", 340, List.of(), reply))
-                .result()
+        TopicImage grown = cluster.apply((topics, reply) -> topics.growTo("orders", 340, List.of(), reply))
                 .topic("orders");
 
         assertThat(grown.partitions())
@@ -48,9 +47,8 @@ class OperatorRequestsTest extends Story {
                     .hasMessageContaining("3 different brokers");
         }
 
-        MetadataImage view = cluster.change(
-                        (topics, reply) -> topics.growTo("orders", 2, List.of(List.of(4, 1, 2)), reply))
-                .result();
+        MetadataImage view =
+                cluster.apply((topics, reply) -> topics.growTo("orders", 2, List.of(List.of(4, 1, 2)), reply));
 
         assertThat(view.topic("orders").partitions().get(1).replicas()).containsExactly(4, 1, 2);
     }
@@ -61,8 +59,7 @@ class OperatorRequestsTest extends Story {
         elect(ElectLeaders.Kind.PREFERRED);
         assertThat(orders.isLedBy(b)).isTrue();
 
-        a.startAndJoin();
-        cluster.runUntil(orders::isFullyInSync);
+        orders.rejoin(a);
 
         assertThat(elect(ElectLeaders.Kind.PREFERRED).isLedBy(a.id())).isTrue();
     }
@@ -93,17 +90,14 @@ class OperatorRequestsTest extends Story {
         assertThat(elected.isLedBy(c.id())).isTrue();
         assertThat(elected.uncleanEpoch()).hasValue(elected.leaderEpoch());
         assertThat(elected.eligible()).isEmpty();
-        a.startAndJoin();
-        b.startAndJoin();
-        cluster.runUntil(orders::isFullyInSync);
+        orders.rejoin(a, b);
         orders.produce(Acks.ALL, "shipped");
         assertThat(orders.valuesOn(a)).containsExactly("paid", "shipped");
     }
 
     private PartitionState elect(ElectLeaders.Kind kind) {
         PartitionName name = new PartitionName("orders", 0);
-        return cluster.change((topics, reply) -> topics.elect(kind, List.of(name), reply))
-                .result()
+        return cluster.apply((topics, reply) -> topics.elect(kind, List.of(name), reply))
                 .partition(name);
     }
 }

@@ -82,7 +82,7 @@ final class OperatorWorkload implements Workload {
                 .controller()
                 .map(controller -> cluster.broker(controller.id()))
                 .filter(SimBroker::isRunning)
-                .ifPresent(controller -> giveOrder(controller.process().broker().topics()));
+                .ifPresent(controller -> giveOrder(controller.core().topics()));
         nextOrder = lane.schedule(cluster.random().nextInt(2 * MEAN_CALM_MS), this::giveOrder);
     }
 

@@ -19,8 +19,7 @@ class ProducerMemoryTest extends Story {
         b.limitProducers(BUDGET);
         b.kill();
         cluster.runUntil(() -> !orders.isFullyInSync());
-        b.startAndJoin();
-        cluster.runUntil(orders::isFullyInSync);
+        orders.rejoin(b);
         for (int id = 0; id < PRODUCERS; id++) {
             write(id, 0);
         }
@@ -61,7 +60,6 @@ class ProducerMemoryTest extends Story {
     }
 
     private AppendInfo write(long producerId, int sequence) {
-        return cluster.await(orders.send(orders.leader(), Acks.ALL, idempotent(producerId, 0, sequence, "x")))
-                .result();
+        return cluster.resultOf(orders.send(orders.leader(), Acks.ALL, idempotent(producerId, 0, sequence, "x")));
     }
 }

@@ -58,11 +58,10 @@ class ReadCommittedTest extends Story {
         fill(small);
 
         b.kill();
-        b.startAndJoin();
-        cluster.runUntil(small::isFullyInSync);
+        small.rejoin(b);
         for (SimBroker leader : List.of(b, c, a)) {
             small.moveLeaderTo(leader);
-            assertThat(cluster.await(small.fetchCommitted(1, 0)).result())
+            assertThat(cluster.resultOf(small.fetchCommitted(1, 0)))
                     .contains("filler")
                     .doesNotContain("aborted");
         }
@@ -86,7 +85,7 @@ class ReadCommittedTest extends Story {
         coordinator.finish(orders, PRODUCER, 0, true);
         orders.moveLeaderTo(a);
 
-        assertThat(cluster.await(orders.fetchCommitted(0, 1_000)).result()).containsExactly("paid");
+        assertThat(cluster.resultOf(orders.fetchCommitted(0, 1_000))).containsExactly("paid");
     }
 
     // S5
@@ -107,7 +106,7 @@ class ReadCommittedTest extends Story {
 
         assertThat(table.valuesOn(a)).contains("committed").doesNotContain("aborted");
         assertThat(markersOn(table, a)).extracting(EndTxnMarker::commit).containsExactly(true);
-        assertThat(cluster.await(table.fetchCommitted(0, 0)).result()).contains("committed");
+        assertThat(cluster.resultOf(table.fetchCommitted(0, 0))).contains("committed");
     }
 
     // S6
@@ -123,12 +122,11 @@ class ReadCommittedTest extends Story {
         assertThat(table.valuesOn(a)).doesNotContain("aborted");
         assertThat(markersOn(table, a)).hasSize(1);
 
-        c.startAndJoin();
-        cluster.runUntil(table::isFullyInSync);
+        table.rejoin(c);
         table.moveLeaderTo(c);
         Log log = table.logOn(c).orElseThrow();
         assertThat(log.lastStableOffset()).isEqualTo(log.endOffset());
-        assertThat(cluster.await(table.fetchCommitted(0, 0)).result()).doesNotContain("aborted");
+        assertThat(cluster.resultOf(table.fetchCommitted(0, 0))).doesNotContain("aborted");
 
         fill(table);
         cluster.runFor(120_000);
@@ -156,15 +154,14 @@ class ReadCommittedTest extends Story {
     }
 
     private void put(SimPartition partition, int epoch, String value) {
-        cluster.await(coordinator.send(
-                        partition, keyed("k", value).buildTransactional(Compression.NONE, PRODUCER, epoch, 0)))
-                .result();
+        cluster.resultOf(coordinator.send(
+                partition, keyed("k", value).buildTransactional(Compression.NONE, PRODUCER, epoch, 0)));
     }
 
     private void fill(SimPartition partition) {
         for (int i = 0; i < 30; i++) {
             ByteBuffer batch = keyed("other", "filler").build(Compression.NONE);
-            cluster.await(partition.send(partition.leader(), Acks.ALL, batch)).result();
+            cluster.resultOf(partition.send(partition.leader(), Acks.ALL, batch));
         }
     }
 

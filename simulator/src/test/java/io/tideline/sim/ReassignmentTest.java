@@ -215,8 +215,7 @@ class ReassignmentTest extends Story {
         withdraw(c, Optional.of(DecommissionState.DRAINED));
         move(orders, d, c);
 
-        cluster.change((topics, reply) -> topics.elect(ElectLeaders.Kind.UNCLEAN, List.of(orders.name()), reply))
-                .result();
+        cluster.apply((topics, reply) -> topics.elect(ElectLeaders.Kind.UNCLEAN, List.of(orders.name()), reply));
 
         cluster.runUntil(() -> orders.state().reassignment().isEmpty());
         assertThat(orders.valuesOn(d)).containsExactly("paid");
@@ -227,8 +226,7 @@ class ReassignmentTest extends Story {
         withdraw(d, Optional.of(DecommissionState.RETIRED));
 
         assertThat(requestMove(orders, OptionalLong.empty(), d, b, c).failure()).hasMessageContaining("decommissioned");
-        MetadataImage grown = cluster.change((topics, reply) -> topics.growTo("orders", 9, List.of(), reply))
-                .result();
+        MetadataImage grown = cluster.apply((topics, reply) -> topics.growTo("orders", 9, List.of(), reply));
         assertThat(grown.topic("orders").partitions())
                 .noneMatch(state -> state.replicas().contains(d.id()));
 
@@ -256,8 +254,7 @@ class ReassignmentTest extends Story {
     }
 
     private void withdraw(SimBroker broker, Optional<DecommissionState> decommission) {
-        cluster.change((topics, reply) -> topics.withdraw(broker.id(), decommission, reply))
-                .result();
+        cluster.apply((topics, reply) -> topics.withdraw(broker.id(), decommission, reply));
     }
 
     private void awaitArrival(SimPartition partition, SimBroker... at) {

@@ -42,7 +42,7 @@ class RequestFaultsTest extends Story {
         orders.produce(Acks.ALL, "paid");
         Outcome<Long> outcome = new Outcome<>();
 
-        a.process().broker().partitions().trim(orders.name(), OptionalLong.of(1), throwingOnResult(outcome));
+        a.core().partitions().trim(orders.name(), OptionalLong.of(1), throwingOnResult(outcome));
 
         assertFailedAlone(outcome);
     }
@@ -51,8 +51,7 @@ class RequestFaultsTest extends Story {
     void questionThatThrowsFailsAlone() {
         Outcome<Long> outcome = new Outcome<>();
 
-        a.process()
-                .broker()
+        a.core()
                 .partitions()
                 .ask(
                         orders.name(),
@@ -81,11 +80,11 @@ class RequestFaultsTest extends Story {
     }
 
     private FetchOperation.Outcome<LogSlice> sliceFetch() {
-        return cluster.await(orders.fetchFileRegion(a, 0, 1, 500)).result();
+        return cluster.resultOf(orders.fetchFileRegion(a, 0, 1, 500));
     }
 
     private void assertFailedAlone(Outcome<?> outcome) {
-        assertThat(cluster.await(outcome).failure().code()).isEqualTo(ErrorCode.INTERNAL);
+        cluster.assertRefused(outcome, ErrorCode.INTERNAL);
         cluster.runFor(1_000);
         assertThat(orders.isLedBy(a)).isTrue();
         orders.produce(Acks.ALL, "after");

@@ -81,6 +81,11 @@ final class SimBroker {
         return process;
     }
 
+    /** The production broker that runs in the current process. */
+    Broker core() {
+        return process.broker();
+    }
+
     MetadataImage view() {
         return process.broker().partitions().view();
     }

@@ -1,5 +1,7 @@
 package io.tideline.sim;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
 import io.tideline.coordinator.cluster.controller.AlterSettings;
@@ -22,6 +24,7 @@ import io.tideline.replication.state.PartitionState;
 import io.tideline.server.topic.InternalTopic;
 import io.tideline.server.topic.TopicOperations;
 import io.tideline.thread.LoopThreads;
+import io.tideline.v1.ErrorCode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -138,7 +141,7 @@ final class SimCluster {
     /** Asks the controller, as a client would. */
     Outcome<MetadataImage> requestTopic(String name, int partitions, int replicas, Map<String, String> settings) {
         var topic = new TopicOperations.NewTopic(name, OptionalInt.of(partitions), OptionalInt.of(replicas), settings);
-        return Outcome.of(reply -> controller().process().broker().topics().create(topic, reply));
+        return Outcome.of(reply -> controller().core().topics().create(topic, reply));
     }
 
     MetadataImage createTopic(String name, int partitions, int replicas, Map<String, String> settings) {
@@ -147,16 +150,14 @@ final class SimCluster {
 
     /** Creates the topic with the brokers' defaults, and returns its first partition. */
     SimPartition createTopic(InternalTopic topic) {
-        change((topics, reply) -> topics.create(TopicOperations.NewTopic.withDefaults(topic.topicName()), reply))
-                .result();
+        apply((topics, reply) -> topics.create(TopicOperations.NewTopic.withDefaults(topic.topicName()), reply));
         return partition(topic.topicName(), 0);
     }
 
     /** As {@code cluster recover --execute} does, starting at one broker. */
     Outcome<MetadataRecovery.Outcome> requestRecovery(SimBroker first, Set<Integer> without) {
         Outcome<MetadataRecovery.Outcome> outcome = new Outcome<>();
-        first.process()
-                .broker()
+        first.core()
                 .recover(
                         without,
                         true,
@@ -164,10 +165,7 @@ final class SimCluster {
                                 answer -> {
                                     if (answer instanceof MetadataRecovery.AskBroker other
                                             && broker(other.source().id()).isRunning()) {
-                                        broker(other.source().id())
-                                                .process()
-                                                .broker()
-                                                .recover(without, true, outcome);
+                                        broker(other.source().id()).core().recover(without, true, outcome);
                                     } else {
                                         outcome.ok(answer);
                                     }
@@ -178,13 +176,12 @@ final class SimCluster {
 
     /** Alters live settings, and gives every broker the time to apply them. */
     void alterSettings(SettingsOwner owner, Map<String, String> set, Set<String> unset) {
-        change((topics, reply) -> topics.alterSettings(new AlterSettings(owner, set, unset), reply))
-                .result();
+        apply((topics, reply) -> topics.alterSettings(new AlterSettings(owner, set, unset), reply));
         runFor(200);
     }
 
     void deleteTopic(String name) {
-        change((topics, reply) -> topics.delete(name, reply)).result();
+        apply((topics, reply) -> topics.delete(name, reply));
     }
 
     /** Creates a topic of one partition on exactly these brokers, led by the first. */
@@ -227,6 +224,16 @@ final class SimCluster {
         return outcome;
     }
 
+    /** Runs until the request is answered, which must be with success. */
+    <T> T resultOf(Outcome<T> outcome) {
+        return await(outcome).result();
+    }
+
+    /** Runs until the request is answered, which must be with this error. */
+    void assertRefused(Outcome<?> outcome, ErrorCode code) {
+        assertThat(await(outcome).failure().code()).as("%s", outcome).isEqualTo(code);
+    }
+
     /** Makes a request, and runs until it is answered. */
     <T> Outcome<T> ask(Consumer<Reply<T>> request) {
         return await(Outcome.of(request));
@@ -234,7 +241,12 @@ final class SimCluster {
 
     /** Asks the controller for a change, and runs until it has answered. */
     Outcome<MetadataImage> change(BiConsumer<TopicOperations, Reply<MetadataImage>> request) {
-        return ask(reply -> request.accept(controller().process().broker().topics(), reply));
+        return ask(reply -> request.accept(controller().core().topics(), reply));
+    }
+
+    /** As {@link #change}, for a change that must succeed. */
+    MetadataImage apply(BiConsumer<TopicOperations, Reply<MetadataImage>> request) {
+        return change(request).result();
     }
 
     void runUntil(BooleanSupplier condition) {

@@ -98,6 +98,12 @@ record SimPartition(SimCluster cluster, PartitionName name) {
                         && log.get().highWatermark() == end);
     }
 
+    /** Starts the brokers, one after the other, and runs until the partition {@link #isFullyInSync}. */
+    void rejoin(SimBroker... brokers) {
+        List.of(brokers).forEach(SimBroker::startAndJoin);
+        cluster.runUntil(this::isFullyInSync);
+    }
+
     /** Elects a member of the ISR, as the controller would, and leaves the ISR as it is. */
     void moveLeaderTo(SimBroker broker) {
         storeLeader(broker);
@@ -134,7 +140,7 @@ record SimPartition(SimCluster cluster, PartitionName name) {
     /** Writes each value to the leader as a batch of its own, and waits for its acknowledgement. */
     void produce(Acks acks, String... values) {
         for (String value : values) {
-            cluster.await(send(leader(), acks, TestBatches.of(value))).result();
+            cluster.resultOf(send(leader(), acks, TestBatches.of(value)));
         }
     }
 
@@ -178,10 +184,8 @@ record SimPartition(SimCluster cluster, PartitionName name) {
 
     /** Fetches once from the leader, and drops the records that it lists as aborted. */
     Outcome<List<String>> fetchCommitted(long offset, long maxWaitMs) {
-        Outcome<List<String>> outcome = new Outcome<>();
-        fetchCommitted(
-                leader(), offset, 1 << 20, maxWaitMs, Reply.of(read -> outcome.ok(read.values()), outcome::fail));
-        return outcome;
+        return Outcome.of(reply -> fetchCommitted(
+                leader(), offset, 1 << 20, maxWaitMs, Reply.of(read -> reply.ok(read.values()), reply::fail)));
     }
 
     void fetchCommitted(SimBroker from, long offset, int maxBytes, long maxWaitMs, Reply<CommittedRead> reply) {
@@ -213,8 +217,7 @@ record SimPartition(SimCluster cluster, PartitionName name) {
                     batches.bytes().release();
                 },
                 reply::fail);
-        from.process()
-                .broker()
+        from.core()
                 .fetches(CallerRights.UNCHECKED)
                 .startCopy(
                         new FetchService.CopyRequest(
@@ -232,8 +235,7 @@ record SimPartition(SimCluster cluster, PartitionName name) {
                 List.of(want), IsolationLevel.READ_UNCOMMITTED, minBytes, 1_000, maxWaitMs, false);
         Outcome<FetchOperation.Outcome<LogSlice>> outcome = new Outcome<>();
         Loop loop = from.process().firstLoop();
-        loop.execute(from.process()
-                .broker()
+        loop.execute(from.core()
                 .fetches(CallerRights.UNCHECKED)
                 .newFileRegionFetch(request, loop, outcomes -> outcome.ok(outcomes.get(0)))::start);
         return outcome;
@@ -242,7 +244,7 @@ record SimPartition(SimCluster cluster, PartitionName name) {
     /** All that a consumer gets from the leader. The partition must start at 0 and have no gaps. */
     List<String> consume() {
         List<String> values = new ArrayList<>();
-        while (values.addAll(cluster.await(fetch(leader(), values.size(), 500)).result())) {
+        while (values.addAll(cluster.resultOf(fetch(leader(), values.size(), 500)))) {
             cluster.runFor(1);
         }
         return values;
@@ -253,7 +255,7 @@ record SimPartition(SimCluster cluster, PartitionName name) {
             return Optional.empty();
         }
         try {
-            return Optional.of(broker.process().broker().partitions().replica(name));
+            return Optional.of(broker.core().partitions().replica(name));
         } catch (ApiException none) {
             return Optional.empty();
         }

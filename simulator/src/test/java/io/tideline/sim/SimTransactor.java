@@ -48,8 +48,7 @@ record SimTransactor(String id, ProducerEpoch producer, TransactionVersion proto
     void commitOffset(SimBroker to, String group, PartitionName partition, long offset, Reply<String> reply) {
         var txnProducer =
                 new TxnProducer(id, producer.producerId(), (short) producer.epoch(), protocol == TransactionVersion.V2);
-        to.process()
-                .broker()
+        to.core()
                 .groups()
                 .commitInTransaction(
                         group,
@@ -64,6 +63,6 @@ record SimTransactor(String id, ProducerEpoch producer, TransactionVersion proto
     }
 
     static TransactionOperations idsOn(SimBroker broker) {
-        return broker.process().broker().transactionalIds();
+        return broker.core().transactionalIds();
     }
 }

@@ -143,10 +143,7 @@ final class SimWorkerSupervisor {
                     }
                 },
                 reply::fail);
-        from.process()
-                .broker()
-                .groups()
-                .fetch(Bank.GROUP, MemberIdentity.OUTSIDER, Optional.of(List.of(orders.name())), decode);
+        from.core().groups().fetch(Bank.GROUP, MemberIdentity.OUTSIDER, Optional.of(List.of(orders.name())), decode);
     }
 
     /** A new leader may not show the order yet. Then there is no answer, and the worker asks again. */

@@ -26,9 +26,8 @@ class TransactionVerificationStoryTest extends Story {
         orders.produce(Acks.ALL, "plain");
         assertThat(first.isDone()).isFalse();
         coordinator.confirm();
-        cluster.await(second).result();
-        cluster.await(coordinator.send(orders, transactional(PRODUCER, 0, 2, "third")))
-                .result();
+        cluster.resultOf(second);
+        cluster.resultOf(coordinator.send(orders, transactional(PRODUCER, 0, 2, "third")));
 
         assertThat(orders.valuesOn(a)).containsExactly("plain", "first", "second", "third");
         assertThat(coordinator.timesAsked()).isEqualTo(1);
@@ -55,7 +54,7 @@ class TransactionVerificationStoryTest extends Story {
         var late = coordinator.sendAsOldClient(orders, transactional(PRODUCER, 0, 0, "late"));
         coordinator.awaitQuestion();
 
-        cluster.await(coordinator.end(orders, OLD_CLIENTS_ABORT, 1)).result();
+        cluster.resultOf(coordinator.end(orders, OLD_CLIENTS_ABORT, 1));
         coordinator.confirm();
         coordinator.refuse(ErrorCode.INVALID_TRANSACTION_STATE);
 
@@ -73,7 +72,7 @@ class TransactionVerificationStoryTest extends Story {
         coordinator.finish(orders, PRODUCER, 0, true);
         coordinator.confirm();
 
-        assertThat(cluster.await(next).result().baseOffset()).isEqualTo(2);
+        assertThat(cluster.resultOf(next).baseOffset()).isEqualTo(2);
     }
 
     @Test
@@ -94,7 +93,7 @@ class TransactionVerificationStoryTest extends Story {
 
         var again = coordinator.sendAsOldClient(orders, transactional(PRODUCER, 0, 40, "first"));
         coordinator.confirm();
-        assertThat(cluster.await(again).result().baseOffset()).isEqualTo(1);
+        assertThat(cluster.resultOf(again).baseOffset()).isEqualTo(1);
     }
 
     @Test
@@ -143,10 +142,10 @@ class TransactionVerificationStoryTest extends Story {
         cluster.await(coordinator.end(orders, OLD_CLIENTS_ABORT, 1));
         cluster.await(coordinator.sendAsOldClient(orders, transactional(PRODUCER, 0, 1, "two")));
 
-        cluster.await(coordinator.end(orders, OLD_CLIENTS_ABORT, 1)).result();
+        cluster.resultOf(coordinator.end(orders, OLD_CLIENTS_ABORT, 1));
         assertThat(orders.leadersLog().lastStableOffset()).isEqualTo(2);
 
-        cluster.await(coordinator.end(orders, OLD_CLIENTS_ABORT, 2)).result();
+        cluster.resultOf(coordinator.end(orders, OLD_CLIENTS_ABORT, 2));
         assertNothingIsOpen();
     }
 

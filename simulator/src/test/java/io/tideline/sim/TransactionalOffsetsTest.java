@@ -102,6 +102,6 @@ class TransactionalOffsetsTest extends TransactionStory {
     }
 
     private GroupOperations groups() {
-        return offsets.leader().process().broker().groups();
+        return offsets.leader().core().groups();
     }
 }

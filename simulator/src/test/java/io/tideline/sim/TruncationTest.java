@@ -12,7 +12,7 @@ class TruncationTest extends Story {
     void returningLeaderDropsWhatOnlyItHad() {
         orders.produce(Acks.ALL, "paid");
         a.isolate();
-        cluster.await(orders.send(a, Acks.LEADER, "never replicated")).result();
+        cluster.resultOf(orders.send(a, Acks.LEADER, "never replicated"));
         cluster.runUntil(() -> orders.hasLeaderOtherThan(a));
         orders.produce(Acks.ALL, "shipped");
 
@@ -80,7 +80,7 @@ class TruncationTest extends Story {
         assertThat(write.isDone()).as("after B's late report of offset 1").isFalse();
 
         a.unmute(b);
-        assertThat(cluster.await(write).result().baseOffset()).isZero();
+        assertThat(cluster.resultOf(write).baseOffset()).isZero();
         assertThat(orders.valuesOn(b)).containsExactly("fresh");
     }
 

@@ -158,7 +158,7 @@ class TwoPhaseCommitTest extends TransactionStory {
         assertThat(early.isDone()).isFalse();
 
         x.reconnectToZooKeeper();
-        cluster.await(early).result();
+        cluster.resultOf(early);
         commit(producer);
 
         assertSettlesAs(refunds, "paid", "COMMIT");

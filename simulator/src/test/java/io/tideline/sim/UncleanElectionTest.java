@@ -31,8 +31,7 @@ class UncleanElectionTest {
         cluster.runUntil(() -> orders.isLedBy(b));
         assertThat(orders.state().unclearedLoss()).hasValue(DataLoss.POSSIBLE);
         orders.produce(Acks.ALL, "refunded");
-        a.startAndJoin();
-        cluster.runUntil(orders::isFullyInSync);
+        orders.rejoin(a);
 
         assertThat(orders.valuesOn(a)).containsExactly("paid", "refunded");
         Path kept = a.process().logs().usage().get(0).setAside().get(0).path().resolve("00000000000000000001.log");

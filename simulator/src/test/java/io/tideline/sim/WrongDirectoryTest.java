@@ -98,8 +98,7 @@ class WrongDirectoryTest extends Story {
 
         a.stop();
         a.disk().rename(Path.of("/moved"), Path.of("/data/single-0"));
-        a.startAndJoin();
-        cluster.runUntil(single::isFullyInSync);
+        single.rejoin(a);
         assertThat(single.consume()).containsExactly("paid");
     }
 
@@ -143,8 +142,7 @@ class WrongDirectoryTest extends Story {
         c.startAndJoin();
         electUncleanly(orders);
 
-        List.of(a, b).forEach(SimBroker::startAndJoin);
-        cluster.runUntil(orders::isFullyInSync);
+        orders.rejoin(a, b);
 
         assertThat(orders.consume()).containsExactly("paid");
         assertThat(setAside(a))
@@ -161,8 +159,7 @@ class WrongDirectoryTest extends Story {
     @Test
     void compactedLogOnAnOldDiskIsCopiedAgain() {
         SimPartition keys = cluster.createPartition("keys", Map.of("cleanup.policy", "compact"), a, b, c);
-        cluster.await(keys.send(a, Acks.ALL, new Entry(1, 0).toBatch(TestBatches.TIMESTAMP)))
-                .result();
+        cluster.resultOf(keys.send(a, Acks.ALL, new Entry(1, 0).toBatch(TestBatches.TIMESTAMP)));
         SimDisk old = remount(c, new SimDisk());
         cluster.runUntil(keys::isFullyInSync);
 
@@ -188,8 +185,7 @@ class WrongDirectoryTest extends Story {
         electUncleanly(orders);
 
         controller
-                .process()
-                .broker()
+                .core()
                 .topics()
                 .move(Map.of(orders.name(), List.of(b.id(), c.id())), OptionalLong.empty(), new Outcome<>());
         cluster.runFor(2_000);
@@ -263,8 +259,7 @@ class WrongDirectoryTest extends Story {
     }
 
     private void electUncleanly(SimPartition partition) {
-        cluster.change((topics, reply) -> topics.elect(ElectLeaders.Kind.UNCLEAN, List.of(partition.name()), reply))
-                .result();
+        cluster.apply((topics, reply) -> topics.elect(ElectLeaders.Kind.UNCLEAN, List.of(partition.name()), reply));
         cluster.runFor(2_000);
     }
 
