@@ -93,7 +93,6 @@
         <plugins>
           <plugin>
             <artifactId>maven-assembly-plugin</artifactId>
-            <version>3.8.0</version>
             <executions>
               <execution>
                 <phase>package</phase>
