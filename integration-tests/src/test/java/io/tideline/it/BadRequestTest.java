@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
-import io.grpc.ManagedChannel;
 import io.tideline.client.NewTopic;
 import io.tideline.client.TidelineException;
 import io.tideline.it.fixture.SharedClusterTestBase;
@@ -23,7 +22,6 @@ import io.tideline.v1.ProduceRequest;
 import io.tideline.v1.ProduceResult;
 import io.tideline.v1.RecordsGrpc;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -41,7 +39,6 @@ class BadRequestTest extends SharedClusterTestBase {
     private static final int ATTRIBUTES = 21;
     private static final int RECORD_COUNT = 57;
 
-    private final List<ManagedChannel> channels = new ArrayList<>();
     private TestTopic topic;
     private RecordsGrpc.RecordsBlockingV2Stub leader;
 
@@ -49,20 +46,15 @@ class BadRequestTest extends SharedClusterTestBase {
     void createTopic() {
         topic = cluster.createTopic(1, Map.of("max.message.bytes", "1000"));
         topic.write("before");
-        leader = RecordsGrpc.newBlockingV2Stub(channelTo(topic.leaderOf(0)))
+        leader = RecordsGrpc.newBlockingV2Stub(cluster.channelTo(topic.leaderOf(0)))
                 .withDeadlineAfter(Eventually.PATIENCE.toSeconds(), TimeUnit.SECONDS);
     }
 
     @AfterEach
     void nothingStoredWasHarmed() throws Exception {
-        try {
-            assertThat(produce(topic.name(), 0, batchOf("after")).getBaseOffset())
-                    .isEqualTo(1);
-            assertThat(topic.values(0)).containsExactly("before", "after");
-            topic.awaitIdenticalReplicas();
-        } finally {
-            channels.forEach(ManagedChannel::shutdownNow);
-        }
+        assertThat(produce(topic.name(), 0, batchOf("after")).getBaseOffset()).isEqualTo(1);
+        assertThat(topic.values(0)).containsExactly("before", "after");
+        topic.awaitIdenticalReplicas();
     }
 
     @Test
@@ -142,7 +134,7 @@ class BadRequestTest extends SharedClusterTestBase {
 
     @Test
     void aTopicNameCannotLeaveTheLogDirectory() {
-        var controller = ClusterGrpc.newBlockingStub(channelTo(cluster.controller()));
+        var controller = ClusterGrpc.newBlockingStub(cluster.channelTo(cluster.controller()));
         for (String name : List.of("../x", "..", "a/b", "", "x".repeat(250))) {
             var response = controller.createTopic(
                     CreateTopicRequest.newBuilder().setName(name).build());
@@ -200,11 +192,5 @@ class BadRequestTest extends SharedClusterTestBase {
         var crc = new CRC32C();
         crc.update(batch.duplicate().position(ATTRIBUTES));
         return ByteString.copyFrom(batch.putInt(CRC, (int) crc.getValue())).toByteArray();
-    }
-
-    private ManagedChannel channelTo(int broker) {
-        ManagedChannel channel = cluster.channelTo(broker);
-        channels.add(channel);
-        return channel;
     }
 }

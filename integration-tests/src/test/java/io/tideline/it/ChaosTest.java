@@ -44,7 +44,7 @@ class ChaosTest {
     @Test
     void aShortRunLosesNothingAndLeavesAReport() throws Exception {
         try (Command chaos = chaos("--duration", "8s", "--faults", "kill,lose-tail,link")) {
-            JsonObject result = chaos.succeeds().json().getAsJsonObject();
+            JsonObject result = chaos.jsonResult();
 
             assertThat(result.get("violations").getAsLong()).isZero();
             assertThat(result.get("acked").getAsLong()).isPositive();

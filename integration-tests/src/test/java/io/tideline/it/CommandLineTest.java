@@ -39,10 +39,7 @@ class CommandLineTest extends SharedClusterTestBase {
         run("topic", "trim", name, "-o", 2, "-p", 1).failsWith(1, "out of range", "Nothing was trimmed");
         run("topic", "trim", name, "-o", 2, "-p", 0).succeeds();
 
-        JsonObject topic = run("topic", "describe", name, "--format", "json")
-                .succeeds()
-                .json()
-                .getAsJsonObject();
+        JsonObject topic = run("topic", "describe", name, "--format", "json").jsonResult();
         assertThat(topic.get("name").getAsString()).isEqualTo(name);
         assertThat(topic.get("settings")).hasToString("{\"retention.ms\":\"600000\"}");
         assertThat(topic.getAsJsonArray("partitions")).hasSize(2);
@@ -51,7 +48,7 @@ class CommandLineTest extends SharedClusterTestBase {
                         + "'isr':\\[\\d,\\d,\\d],'logStartOffset':2,'highWatermark':3,'lastStableOffset':3,"
                         + "'endOffsets':\\{'1':3,'2':3,'3':3}}");
 
-        assertThat(run("topic", "list").succeeds().output()).containsPattern(name + " +2 +3");
+        assertThat(run("topic", "list").result()).containsPattern(name + " +2 +3");
         run("topic", "delete", name).succeeds();
         run("topic", "describe", name).failsWith(1, name);
     }
@@ -85,8 +82,7 @@ class CommandLineTest extends SharedClusterTestBase {
                 .succeeds();
 
         String json = run("consume", from.name(), "--exit", "--format", "json", "--base64")
-                .succeeds()
-                .output();
+                .result();
         run("produce", to.name(), "--format", "json", "--base64").type(json).succeeds();
 
         assertThat(IntStream.range(0, 3).boxed().flatMap(p -> to.values(p).stream()))
@@ -260,7 +256,7 @@ class CommandLineTest extends SharedClusterTestBase {
                 .getAsJsonArray()
                 .asList();
 
-        assertThat(text.succeeds().output()).contains("Topic " + first.name() + "\n", "Topic " + second.name() + "\n");
+        assertThat(text.result()).contains("Topic " + first.name() + "\n", "Topic " + second.name() + "\n");
         assertThat(topics)
                 .extracting(topic -> topic.getAsJsonObject().get("name").getAsString())
                 .contains(first.name(), second.name())
@@ -317,9 +313,7 @@ class CommandLineTest extends SharedClusterTestBase {
     @Test
     void benchReadsBackWhatItWroteAndRemovesItsTopic() throws Exception {
         JsonObject report = run("bench", "-n", 500, "--rate", 2_000, "--keyed", "--format", "json")
-                .succeeds()
-                .json()
-                .getAsJsonObject();
+                .jsonResult();
 
         assertThat(report.getAsJsonObject("consume").get("records").getAsInt()).isEqualTo(500);
         assertThat(report.getAsJsonObject("endToEndLatencyMs").get("p99").getAsDouble())
@@ -331,7 +325,7 @@ class CommandLineTest extends SharedClusterTestBase {
     private List<String> consumed(TestTopic topic, Object... options) throws Exception {
         ProcessBuilder builder = builder("consume", topic.name());
         Stream.of(options).map(String::valueOf).forEach(builder.command()::add);
-        return Command.start(builder).succeeds().output().lines().toList();
+        return Command.start(builder).result().lines().toList();
     }
 
     private Command run(Object... arguments) throws IOException {
@@ -340,7 +334,7 @@ class CommandLineTest extends SharedClusterTestBase {
 
     private ProcessBuilder builder(Object... arguments) throws IOException {
         ProcessBuilder builder = Command.builder(directory, arguments);
-        builder.command().addAll(List.of("-b", cluster.addresses().grpc()));
+        builder.command().addAll(List.of("-b", cluster.grpcServers()));
         return builder;
     }
 }

@@ -56,7 +56,7 @@ class DevCommandTest {
             run("dev", "restart", 4).failsWith(1, "no broker 4");
             run("produce", "t").type("hello\n").succeeds();
             run("dev", "restart", 1).succeeds();
-            assertThat(run("consume", "t", "--exit").succeeds().output()).isEqualTo("hello\n");
+            assertThat(run("consume", "t", "--exit").result()).isEqualTo("hello\n");
 
             List<ProcessHandle> children = dev.handle().children().toList();
             assertThat(children).hasSize(4).contains(broker(1), broker(2), broker(3));
@@ -83,7 +83,7 @@ class DevCommandTest {
                     command.type(line.group(1) + "\n");
                     produced.append(line.group(1)).append('\n');
                 }
-                String output = command.succeeds().output();
+                String output = command.result();
                 if (line.group(2).startsWith("consume")) {
                     consumed.append(output);
                 }
@@ -116,7 +116,7 @@ class DevCommandTest {
         run("dev", "kill", 1).failsWith(1, "No 'tideline dev' is running");
 
         try (Command dev = startDev(options)) {
-            assertThat(run("consume", "t", "--exit").succeeds().output()).isEqualTo("kept\n");
+            assertThat(run("consume", "t", "--exit").result()).isEqualTo("kept\n");
             dev.handle().destroy();
             dev.succeeds();
         }

@@ -40,8 +40,8 @@ class GroupCommandsTest extends SharedClusterTestBase {
     void everyWayOfStoppingLeavesTheNextRunWhereThisOneEnded() throws Exception {
         topic.write("a", "b", "c", "d", "e");
 
-        assertThat(consume("-n", 2).succeeds().output()).isEqualTo("a\nb\n");
-        assertThat(consume("-p", 0, "-n", 1, "-o", "end").succeeds().output()).isEqualTo("c\n");
+        assertThat(consume("-n", 2).result()).isEqualTo("a\nb\n");
+        assertThat(consume("-p", 0, "-n", 1, "-o", "end").result()).isEqualTo("c\n");
         try (Command waiting = consume()) {
             Eventually.get(waiting::output, "d\ne\n"::equals);
             consume("-p", 0).failsWith(1, "has members");
@@ -51,14 +51,15 @@ class GroupCommandsTest extends SharedClusterTestBase {
         assertThat(cluster.admin().describeGroup(group).members()).isEmpty();
         topic.write("f");
 
-        assertThat(consume("--exit").succeeds().output()).isEqualTo("f\n");
+        assertThat(consume("--exit").result()).isEqualTo("f\n");
         assertThat(cluster.admin().committedOffsets(group))
                 .isEqualTo(Map.of(topic.partition(0), 6L, topic.partition(1), 0L));
     }
 
     @Test
     void whatStandardOutputRefusedIsNotCommitted() throws Exception {
-        Process consume = Command.builder(directory, arguments("consume", topic.name(), "-g", group))
+        Process consume = Command.builder(
+                        directory, "--bootstrap=" + cluster.grpcServers(), "consume", topic.name(), "-g", group)
                 .start();
         try {
             consume.getInputStream().close();
@@ -85,9 +86,9 @@ class GroupCommandsTest extends SharedClusterTestBase {
         }
         Object[] reset = {"group", "reset", group, "-t", topic.name(), "-o", "@-90m"};
 
-        assertThat(run(reset).succeeds().output()).containsPattern(topic.name() + " +0 +- +1");
+        assertThat(tideline(reset).result()).containsPattern(topic.name() + " +0 +- +1");
         assertThat(cluster.admin().committedOffsets(group)).isEmpty();
-        run(ObjectArrays.concat(reset, "--execute")).succeeds();
+        tideline(ObjectArrays.concat(reset, "--execute")).succeeds();
 
         try (Consumer member =
                 cluster.consumer(Map.of("group.id", group, "client.id", "slow", "max.poll.records", "1"))) {
@@ -101,10 +102,8 @@ class GroupCommandsTest extends SharedClusterTestBase {
                 member.poll(Duration.ZERO);
                 assertThat(member.assignment()).hasSize(2);
             });
-            JsonObject described = run("group", "describe", group, "--format", "json")
-                    .succeeds()
-                    .json()
-                    .getAsJsonObject();
+            JsonObject described =
+                    tideline("group", "describe", group, "--format", "json").jsonResult();
             JsonObject behind = described.getAsJsonArray("partitions").get(0).getAsJsonObject();
 
             assertThat(described.get("members").toString())
@@ -113,19 +112,17 @@ class GroupCommandsTest extends SharedClusterTestBase {
             assertThat(behind.get("lagSeconds").getAsDouble()).isBetween(3_600.0, 4_000.0);
             assertThat(described.getAsJsonArray("partitions").get(1).toString())
                     .contains("\"lag\":0,\"lagSeconds\":0.000");
-            run(reset).failsWith(1, "1 member");
+            tideline(reset).failsWith(1, "1 member");
             assertRefused(() -> cluster.admin().setOffsets(group, Map.of(topic.partition(0), 0L)));
             assertRefused(() -> cluster.admin().deleteGroup(group));
         }
 
-        assertThat(run("group", "list").succeeds().output()).containsPattern(group + " +empty +consumer +0");
-        run("group", "delete", group).succeeds();
+        assertThat(tideline("group", "list").result()).containsPattern(group + " +empty +consumer +0");
+        tideline("group", "delete", group).succeeds();
         assertThat(cluster.admin().listGroups())
                 .extracting(GroupDescription::name)
                 .doesNotContain(group);
-        assertThat(run("topic", "list").succeeds().output())
-                .contains(topic.name())
-                .doesNotContain("__consumer_offsets");
+        assertThat(tideline("topic", "list").result()).contains(topic.name()).doesNotContain("__consumer_offsets");
     }
 
     private static void assertRefused(ThrowingCallable change) {
@@ -136,14 +133,7 @@ class GroupCommandsTest extends SharedClusterTestBase {
     }
 
     private Command consume(Object... options) throws IOException {
-        return run(ObjectArrays.concat(new Object[] {"consume", topic.name(), "-g", group}, options, Object.class));
-    }
-
-    private Command run(Object... arguments) throws IOException {
-        return Command.start(directory, arguments(arguments));
-    }
-
-    private Object[] arguments(Object... own) {
-        return ObjectArrays.concat("--bootstrap=" + cluster.addresses().grpc(), own);
+        return tideline(
+                ObjectArrays.concat(new Object[] {"consume", topic.name(), "-g", group}, options, Object.class));
     }
 }

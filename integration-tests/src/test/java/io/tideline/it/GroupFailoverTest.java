@@ -10,11 +10,9 @@ import io.tideline.client.RecordMetadata;
 import io.tideline.client.TidelineException;
 import io.tideline.client.TopicPartition;
 import io.tideline.it.fixture.Command;
-import io.tideline.it.fixture.TestCluster;
+import io.tideline.it.fixture.OwnClusterTestBase;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.testing.Eventually;
-import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -24,23 +22,17 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Tideline's own client in a group. It has a cluster to itself, for a session timeout that a test can wait out. */
 @Tag("full")
-class GroupFailoverTest {
+class GroupFailoverTest extends OwnClusterTestBase {
     private static final String GROUP = "billing";
     private static final int COORDINATOR_PARTITION = 0;
     private static final int PARTITIONS = 6;
 
-    @TempDir
-    Path directory;
-
-    private TestCluster cluster;
     private TestTopic topic;
     private final Set<String> written = new HashSet<>();
     private final Set<String> read = ConcurrentHashMap.newKeySet();
@@ -48,19 +40,13 @@ class GroupFailoverTest {
 
     @BeforeEach
     void start() throws Exception {
-        cluster = TestCluster.start(
-                directory.resolve("cluster"),
+        startCluster(
                 3,
                 Map.of(
                         "offsets.topic.num.partitions", "1",
                         "group.consumer.session.timeout.ms", "6000",
                         "group.consumer.heartbeat.interval.ms", "1000"));
         topic = cluster.createTopic(PARTITIONS);
-    }
-
-    @AfterEach
-    void stop() throws IOException {
-        cluster.close();
     }
 
     @Test
@@ -74,14 +60,7 @@ class GroupFailoverTest {
             }
             first.awaitShare(PARTITIONS);
 
-            try (Command doomed = Command.start(
-                    directory,
-                    "consume",
-                    topic.name(),
-                    "-g",
-                    GROUP,
-                    "-b",
-                    cluster.addresses().grpc())) {
+            try (Command doomed = tideline("consume", topic.name(), "-g", GROUP)) {
                 first.awaitShare(PARTITIONS / 2);
                 write();
                 Eventually.get(doomed::output, output -> !output.isEmpty());

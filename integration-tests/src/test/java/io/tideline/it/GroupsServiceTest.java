@@ -27,11 +27,9 @@ import io.tideline.v1.LeaveGroupRequest;
 import io.tideline.v1.ListGroupsRequest;
 import io.tideline.v1.Membership;
 import io.tideline.v1.TopicPartitions;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -39,7 +37,6 @@ import org.junit.jupiter.api.Test;
 class GroupsServiceTest extends SharedClusterTestBase {
     private static final HeartbeatResponse NOTHING_HEARD = HeartbeatResponse.getDefaultInstance();
 
-    private final List<ManagedChannel> channels = new ArrayList<>();
     private TestTopic topic;
     private String group;
     private GroupsGrpc.GroupsBlockingV2Stub coordinator;
@@ -48,9 +45,8 @@ class GroupsServiceTest extends SharedClusterTestBase {
     void findCoordinator() {
         topic = cluster.createTopic(2);
         group = "readers-of-" + topic.name();
-        for (int broker : cluster.ports().brokerIds()) {
-            channels.add(cluster.channelTo(broker));
-        }
+        List<ManagedChannel> channels =
+                cluster.ports().brokerIds().stream().map(cluster::channelTo).toList();
         var any = ClusterGrpc.newBlockingV2Stub(channels.get(0));
         Eventually.check(() -> {
             var home = any.findCoordinator(
@@ -73,11 +69,6 @@ class GroupsServiceTest extends SharedClusterTestBase {
                             .build());
             assertThat(known.getTopics(0).hasError()).isFalse();
         });
-    }
-
-    @AfterEach
-    void disconnect() {
-        channels.forEach(ManagedChannel::shutdownNow);
     }
 
     @Test

@@ -12,7 +12,6 @@ import io.tideline.v1.GetMetadataRequest;
 import io.tideline.v1.GetMetadataResponse;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -28,11 +27,6 @@ class HeldMetadataTest {
         this.cluster = cluster;
         this.topic = cluster.newTopicName();
         this.channel = cluster.channelTo(1);
-    }
-
-    @AfterEach
-    void disconnect() {
-        channel.shutdownNow();
     }
 
     @Test

@@ -16,7 +16,6 @@ import io.tideline.record.BatchView;
 import io.tideline.record.Compression;
 import io.tideline.testing.Eventually;
 import io.tideline.v1.ProduceResult;
-import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -27,7 +26,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.zip.CRC32C;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -48,6 +47,8 @@ class InflationTest {
     private static final int CRC = 17;
 
     private final long now = System.currentTimeMillis();
+
+    @AutoClose
     private TestCluster cluster;
 
     @BeforeAll
@@ -63,11 +64,6 @@ class InflationTest {
                         MAX_BATCH_BYTES,
                         "log.cleaner.backoff.ms",
                         "50"));
-    }
-
-    @AfterAll
-    void stop() throws IOException {
-        cluster.close();
     }
 
     @ParameterizedTest

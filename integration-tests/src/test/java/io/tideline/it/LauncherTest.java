@@ -24,8 +24,8 @@ class LauncherTest {
                 Command second = Command.start(version)) {
             // A build can outlast the patience that suits other commands.
             first.handle().onExit().get(10, TimeUnit.MINUTES);
-            assertThat(first.succeeds().output()).matches("tideline \\d\\S+\n");
-            assertThat(second.succeeds().output()).isEqualTo(first.output());
+            assertThat(first.result()).matches("tideline \\d\\S+\n");
+            assertThat(second.result()).isEqualTo(first.output());
             assertThat(first.errors() + second.errors()).doesNotContainPattern("(?s)Building.*Building");
         }
         assertThat(Command.start(version).succeeds().errors()).isEmpty();

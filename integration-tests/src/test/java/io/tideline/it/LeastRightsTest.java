@@ -205,13 +205,12 @@ class LeastRightsTest {
     }
 
     private TestTopic ownTopic(String name) {
-        return new TestTopic(
-                cluster, cluster.admin().createTopic(NewTopic.named(name)).name());
+        return cluster.createTopic(NewTopic.named(name));
     }
 
     private Map<String, String> settingsOf(Credentials login, String... pairs) {
         Map<String, String> settings = new HashMap<>(security.clientSettings(login));
-        settings.put("bootstrap.servers", cluster.addresses().grpc());
+        settings.put("bootstrap.servers", cluster.grpcServers());
         for (int i = 0; i < pairs.length; i += 2) {
             settings.put(pairs[i], pairs[i + 1]);
         }
@@ -219,7 +218,6 @@ class LeastRightsTest {
     }
 
     private Map<String, Object> kafkaSettings(Credentials login) {
-        return new HashMap<>(
-                settingsOf(login, "bootstrap.servers", cluster.addresses().kafka()));
+        return new HashMap<>(settingsOf(login, "bootstrap.servers", cluster.bootstrapServers()));
     }
 }

@@ -10,50 +10,33 @@ import com.google.gson.JsonParser;
 import io.tideline.client.NewTopic;
 import io.tideline.client.PartitionDescription;
 import io.tideline.client.Producer;
-import io.tideline.it.fixture.Command;
+import io.tideline.it.fixture.OwnClusterTestBase;
 import io.tideline.it.fixture.SteadyWriter;
-import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.testing.Eventually;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewPartitionReassignment;
 import org.apache.kafka.clients.admin.PartitionReassignment;
 import org.apache.kafka.common.TopicPartition;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.CleanupMode;
-import org.junit.jupiter.api.io.TempDir;
 
 /** The procedures of docs/operations.md, through the command. */
 @Tag("full")
-class OperationsTest {
-    @TempDir(cleanup = CleanupMode.ON_SUCCESS)
-    Path directory;
-
-    private TestCluster cluster;
-
-    @AfterEach
-    void stop() throws IOException {
-        cluster.close();
-    }
-
+class OperationsTest extends OwnClusterTestBase {
     @Test
     void liveSettingsAreChangedListedAndKeptOverARestart() throws Exception {
-        cluster = TestCluster.start(directory.resolve("cluster"), 1, Map.of());
+        startCluster(1, Map.of());
         tideline("cluster", "settings", "--set", "log.retention.ms=-1").succeeds();
         assertThat(tideline("cluster", "settings", "--broker", 1, "--set", "num.io.threads=9")
-                        .succeeds()
-                        .output())
+                        .result())
                 .containsPattern("all +log.retention.ms +-1\\s+1 +num.io.threads +9 \\(no effect\\)");
         tideline("cluster", "settings", "--broker", 7, "--set", "log.retention.ms=1")
                 .failsWith(1, "no broker 7");
@@ -70,7 +53,7 @@ class OperationsTest {
 
     @Test
     void aClusterIsRestartedGrownAndShrunkUnderLoadWithNoFailedSend() throws Exception {
-        cluster = TestCluster.start(directory.resolve("cluster"), 4, Map.of());
+        startCluster(4, Map.of());
         cluster.stop(4);
         wipe(4);
         TestTopic topic = create("orders", 4, 1);
@@ -123,7 +106,7 @@ class OperationsTest {
 
     @Test
     void anOperatorRevivesAPartitionWhoseOnlyReplicaIsGoneForGood() throws Exception {
-        cluster = TestCluster.start(directory.resolve("cluster"), 3, Map.of());
+        startCluster(3, Map.of());
         TestTopic topic = create("orders", 1, 1);
         topic.write("lost with its broker");
         int gone = topic.leaderOf(0);
@@ -162,8 +145,7 @@ class OperationsTest {
 
     private void addTheFourthBrokerAndKillTheControllerInMidMove() throws Exception {
         cluster.start(4);
-        assertThat(tideline("cluster", "rebalance", "--dry-run").succeeds().output())
-                .contains("orders", "ballast");
+        assertThat(tideline("cluster", "rebalance", "--dry-run").result()).contains("orders", "ballast");
         assertThat(brokers(health(), "replicas")).containsExactly(8, 8, 8, 0);
 
         tideline("cluster", "rebalance", "--throttle", "64KiB", "--detach").succeeds();
@@ -177,10 +159,7 @@ class OperationsTest {
     /** Enough in each partition to keep a move at the lowest throttle going for over a minute. */
     private void fill(TestTopic topic) {
         try (Producer producer = cluster.producer(Map.of())) {
-            IntStream.range(0, 400)
-                    .mapToObj(n -> producer.send(topic.record(n % 4, "x".repeat(50_000))))
-                    .toList()
-                    .forEach(CompletableFuture::join);
+            TestTopic.sendAll(producer, IntStream.range(0, 400).mapToObj(n -> topic.record(n % 4, "x".repeat(50_000))));
         }
     }
 
@@ -190,9 +169,8 @@ class OperationsTest {
     }
 
     private TestTopic create(String name, int partitions, int replicas) {
-        cluster.admin()
-                .createTopic(NewTopic.named(name).withPartitions(partitions).withReplicationFactor(replicas));
-        return new TestTopic(cluster, name);
+        return cluster.createTopic(
+                NewTopic.named(name).withPartitions(partitions).withReplicationFactor(replicas));
     }
 
     private void wipe(int broker) throws IOException {
@@ -200,16 +178,7 @@ class OperationsTest {
     }
 
     private JsonObject health() throws Exception {
-        return tideline("cluster", "health", "--wait", "--format", "json")
-                .succeeds()
-                .json()
-                .getAsJsonObject();
-    }
-
-    private String illHealth() throws Exception {
-        Command health = tideline("cluster", "health");
-        assertThat(health.finish()).as("exit code").isEqualTo(1);
-        return health.output();
+        return tideline("cluster", "health", "--wait", "--format", "json").jsonResult();
     }
 
     private static List<Integer> brokers(JsonObject health, String field) {
@@ -217,9 +186,5 @@ class OperationsTest {
                 .map(JsonElement::getAsJsonObject)
                 .map(broker -> broker.get(field).getAsInt())
                 .toList();
-    }
-
-    private Command tideline(Object... arguments) throws IOException {
-        return cluster.command(directory, arguments);
     }
 }

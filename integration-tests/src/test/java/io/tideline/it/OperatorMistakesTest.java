@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import io.tideline.client.Producer;
-import io.tideline.it.fixture.Command;
+import io.tideline.it.fixture.OwnClusterTestBase;
 import io.tideline.it.fixture.SteadyWriter;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
@@ -18,30 +18,17 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Map;
 import java.util.concurrent.Future;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.CleanupMode;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Wrong disks and a lost ZooKeeper, with real processes and the commands of docs/operations.md. */
 @Tag("full")
-class OperatorMistakesTest {
+class OperatorMistakesTest extends OwnClusterTestBase {
     private static final int[] ALL = {1, 2, 3};
-
-    @TempDir(cleanup = CleanupMode.ON_SUCCESS)
-    Path directory;
-
-    private TestCluster cluster;
-
-    @AfterEach
-    void stop() throws IOException {
-        cluster.close();
-    }
 
     @Test
     void brokersThatAllStartOnEmptyDisksGetEveryRecordBackAndSayWhatHappened() throws Exception {
-        cluster = TestCluster.start(directory.resolve("cluster"), 3, Map.of());
+        startCluster(3, Map.of());
         TestTopic topic = cluster.createTopic(1);
         topic.write("paid", "shipped");
         for (int broker : ALL) {
@@ -64,7 +51,7 @@ class OperatorMistakesTest {
         assertThat(topic.values(0)).containsExactly("paid", "shipped");
         assertThat(illHealth()).contains("Unclean election: 1 partition");
         assertThat(cluster.metricsOf(topic.leaderOf(0))).contains("tideline_incidents{kind=\"unclean_election\"} 1");
-        assertThat(tideline("cluster", "clear-incidents").succeeds().output()).contains("Unclean election");
+        assertThat(tideline("cluster", "clear-incidents").result()).contains("Unclean election");
         tideline("cluster", "health", "--wait").succeeds();
     }
 
@@ -102,8 +89,7 @@ class OperatorMistakesTest {
 
             Future<?> joined = cluster.startInBackground(ALL);
             Eventually.check(() -> assertThat(tideline("cluster", "recover", "--as-broker", asBroker)
-                            .succeeds()
-                            .output())
+                            .result())
                     .contains("1 user and 1 ACL", "brokers 1, 2, 3", "Nothing was changed"));
             assertThat(joined).isNotDone();
             tideline("cluster", "recover", "--as-broker", asBroker, "--execute").succeeds();
@@ -116,15 +102,13 @@ class OperatorMistakesTest {
         Eventually.check(() -> assertThat(topic.readCommitted(0)).hasSize(2));
         assertThat(cluster.admin().committedOffsets("billing")).containsEntry(topic.partition(0), 1L);
         assertThat(cluster.admin().describeTopic(topic.name()).settings()).containsEntry("retention.ms", "-1");
-        assertThat(tideline("acl", "list", "--config", dev.clientSettings())
-                        .succeeds()
-                        .output())
+        assertThat(tideline("acl", "list", "--config", dev.clientSettings()).result())
                 .contains("User:app");
     }
 
     @Test
     void oldBackupUnderRunningBrokersIsNoticedAndRecoveredWithNoFailedSend() throws Exception {
-        cluster = TestCluster.start(directory.resolve("cluster"), 3, Map.of());
+        startCluster(3, Map.of());
         Path backup = directory.resolve("backup");
         cluster.restartZooKeeper(data -> copy(data, backup));
         TestTopic late = cluster.createTopic(2);
@@ -153,15 +137,5 @@ class OperatorMistakesTest {
         for (Path path : MoreFiles.fileTraverser().depthFirstPreOrder(tree)) {
             Files.copy(path, target.resolve(tree.relativize(path)));
         }
-    }
-
-    private String illHealth() throws Exception {
-        Command health = tideline("cluster", "health");
-        assertThat(health.finish()).as("exit code").isEqualTo(1);
-        return health.output();
-    }
-
-    private Command tideline(Object... arguments) throws IOException {
-        return cluster.command(directory, arguments);
     }
 }

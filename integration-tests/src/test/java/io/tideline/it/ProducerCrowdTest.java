@@ -4,8 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.it.fixture.Command;
 import io.tideline.it.fixture.Neighbour;
-import io.tideline.it.fixture.SharedCluster;
-import io.tideline.it.fixture.TestCluster;
+import io.tideline.it.fixture.SharedClusterTestBase;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.it.kafka.Programs;
 import java.nio.file.Path;
@@ -14,17 +13,11 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.api.io.TempDir;
 
 @Tag("full")
-@ExtendWith(SharedCluster.class)
-class ProducerCrowdTest {
-    @TempDir
-    Path directory;
-
+class ProducerCrowdTest extends SharedClusterTestBase {
     @Test
-    void producersThatAllConnectAtOnceFailNoSend(TestCluster cluster) throws Exception {
+    void producersThatAllConnectAtOnceFailNoSend() throws Exception {
         int producers = 500;
         TestTopic topic = cluster.createTopic(ProducerCrowd.PARTITIONS);
 
@@ -43,7 +36,7 @@ class ProducerCrowdTest {
     }
 
     @Test
-    void producersBeyondTheirProcessesOpenFilesAreToldThatLimit(TestCluster cluster) throws Exception {
+    void producersBeyondTheirProcessesOpenFilesAreToldThatLimit() throws Exception {
         TestTopic topic = cluster.createTopic(ProducerCrowd.PARTITIONS);
         // Each class path entry may take a descriptor. A producer's loop takes three, and its sockets at least five.
         int openFiles = System.getProperty("java.class.path").split(":", -1).length + 60 * 5;
@@ -65,8 +58,7 @@ class ProducerCrowdTest {
         command.addAll(List.of(
                 topic.cluster().clientSettings(Map.of()).get("bootstrap.servers"), topic.name(), "" + producers));
         try (Command crowd = Command.start(wrapper)) {
-            List<String> results = crowd.succeeds()
-                    .output()
+            List<String> results = crowd.result()
                     .lines()
                     .filter(line -> line.startsWith(ProducerCrowd.RESULT))
                     .toList();

@@ -49,43 +49,16 @@ class SecureDevTest {
                     .type("refused\n")
                     .failsWith(1, "User:app has no right to describe topic 'orders'");
 
-            run(
-                            "acl",
-                            "create",
-                            "--user",
-                            "app",
-                            "--operation",
-                            "read,write",
-                            "--topic",
-                            "ord",
-                            "--prefixed",
-                            "--config",
-                            admin)
-                    .succeeds();
+            createAcl(admin, "read,write", "ord", "--prefixed");
             run("produce", "orders", "--config", app).type("paid\n").succeeds();
-            run(
-                            "acl",
-                            "create",
-                            "--user",
-                            "app",
-                            "--operation",
-                            "read",
-                            "--topic",
-                            "orders",
-                            "--deny",
-                            "--config",
-                            admin)
-                    .succeeds();
+            createAcl(admin, "read", "orders", "--deny");
             run("consume", "orders", "--exit", "--config", app).failsWith(1, "no right to read topic 'orders'");
             assertThat(run("acl", "delete", "--user", "app", "--deny", "--format", "json", "--config", admin)
-                            .succeeds()
-                            .output())
+                            .result())
                     .isEqualTo("""
                             [{"principal":"User:app","permission":"deny","operation":"read","type":"topic","pattern":"literal","name":"orders","host":"*"}]
                             """);
-            assertThat(run("consume", "orders", "--exit", "--config", app)
-                            .succeeds()
-                            .output())
+            assertThat(run("consume", "orders", "--exit", "--config", app).result())
                     .isEqualTo("paid\n");
 
             run("user", "create", "ops", "--as-broker", "dev/broker-1/server.properties")
@@ -95,7 +68,7 @@ class SecureDevTest {
                             .succeeds()
                             .errors())
                     .contains("inherit its ACLs");
-            assertThat(run("user", "list", "--config", admin).succeeds().output())
+            assertThat(run("user", "list", "--config", admin).result())
                     .contains("admin", "ops")
                     .doesNotContain("app");
             assertClosedToOthers(addresses.zookeeper());
@@ -108,7 +81,7 @@ class SecureDevTest {
                     .hasSize(2)
                     .allSatisfy(line -> assertThat(line).doesNotContain(secrets));
             dev.handle().destroy();
-            assertThat(dev.succeeds().output()
+            assertThat(dev.result()
                             + dev.errors()
                             + Files.readString(directory.resolve("dev/broker-1/server.log"))
                             + Files.readString(directory.resolve("dev/zookeeper/server.log")))
@@ -117,6 +90,11 @@ class SecureDevTest {
                     .doesNotContain("tide & time");
         }
         run("dev", "--dir", "dev", "--port", 0).failsWith(1, "Add --secure");
+    }
+
+    private void createAcl(Path config, String operations, String topic, String flag) throws Exception {
+        run("acl", "create", "--user", "app", "--operation", operations, "--topic", topic, flag, "--config", config)
+                .succeeds();
     }
 
     private static void assertClosedToOthers(String address) throws Exception {

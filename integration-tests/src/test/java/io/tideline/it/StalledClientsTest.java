@@ -43,8 +43,8 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -63,7 +63,10 @@ class StalledClientsTest {
     private static final Duration LONGEST_GAP = Duration.ofSeconds(2);
 
     private final List<AutoCloseable> stalled = new ArrayList<>();
+
+    @AutoClose
     private TestCluster cluster;
+
     private TestTopic large;
     private Address target;
     private TestTopic quiet;
@@ -81,11 +84,6 @@ class StalledClientsTest {
         writeLargeRecords(large);
         target = cluster.ports().grpc(large.leaderOf(0));
         quiet = cluster.createTopic(BROKERS);
-    }
-
-    @AfterAll
-    void stop() throws IOException {
-        cluster.close();
     }
 
     @BeforeEach

@@ -125,8 +125,7 @@ class TlsFilesTest {
     void keysInOpenSslsOlderFormsAndWithWindowsLineEndsAreRead(String algorithm) throws Exception {
         Path both = authority.issue(algorithm + ".pem", "CN=" + algorithm, "-keyalg", algorithm);
         String older = Command.start(Programs.onPath(directory, "openssl", "pkey", "-traditional", "-in", both))
-                .succeeds()
-                .output();
+                .result();
         assertThat(older).startsWith("-----BEGIN " + algorithm + " PRIVATE KEY");
         Path key = Files.writeString(directory.resolve(algorithm + ".key"), "\uFEFF" + older.replace("\n", "\r\n"));
 
@@ -171,8 +170,7 @@ class TlsFilesTest {
                         "pass:key-secret",
                         "-in",
                         first))
-                .succeeds()
-                .output();
+                .result();
         Map<String, String> settings = new HashMap<>(Map.of(
                 "ssl.keystore.key", key.replace('\n', ' '),
                 "ssl.key.password", "key-secret",

@@ -91,7 +91,7 @@ class TopicAuditLogTest extends SharedClusterTestBase {
     }
 
     private Map<String, Object> kafkaSettings(String clientId) {
-        return Map.of("bootstrap.servers", cluster.addresses().kafka(), "client.id", clientId);
+        return Map.of("bootstrap.servers", cluster.bootstrapServers(), "client.id", clientId);
     }
 
     /** From the logs of all brokers. Whether a change is relayed depends on the broker that the client picked. */

@@ -109,21 +109,19 @@ class TransactionsTest extends SharedClusterTestBase {
         try (Producer producer = producer()) {
             write(producer, "open");
 
-            assertThat(run("txn", "list").succeeds().output()).containsPattern(id + " +open +\\d+\\.\\d +600\\.0");
-            assertThat(run("txn", "describe", id, "--format", "json").succeeds().output())
+            assertThat(tideline("txn", "list").result()).containsPattern(id + " +open +\\d+\\.\\d +600\\.0");
+            assertThat(tideline("txn", "describe", id, "--format", "json").result())
                     .contains("\"state\":\"open\"", "{\"topic\":\"" + topic.name() + "\",\"partition\":1}");
-            assertThat(run("txn", "abort", id).succeeds().output()).contains("Aborted");
+            assertThat(tideline("txn", "abort", id).result()).contains("Aborted");
             Eventually.get(this::state, State.ABORTED::equals);
             assertThat(cluster.admin().abortTransaction(id)).isFalse();
         }
-        run("txn", "describe", "nobody").failsWith(1, "never initialised");
+        tideline("txn", "describe", "nobody").failsWith(1, "never initialised");
 
         var states = new TestTopic(cluster, "__transaction_state");
         int partition = Math.abs(id.hashCode() % states.describe().size());
         Path log = states.directoryOn(states.leaderOf(partition), partition);
-        assertThat(Command.start(directory, "log", "dump", "--decode", log)
-                        .succeeds()
-                        .output())
+        assertThat(Command.start(directory, "log", "dump", "--decode", log).result())
                 .contains(id, "open", "aborting", topic.name() + "-1");
     }
 
@@ -158,11 +156,7 @@ class TransactionsTest extends SharedClusterTestBase {
     }
 
     private Command produce(Object... options) throws IOException {
-        return run(ObjectArrays.concat(
+        return tideline(ObjectArrays.concat(
                 new Object[] {"produce", topic.name(), "-p", 0, "--transactional-id", id}, options, Object.class));
-    }
-
-    private Command run(Object... arguments) throws IOException {
-        return cluster.command(directory, arguments);
     }
 }

@@ -54,8 +54,7 @@ class ArchiveTest {
                     tideline consume orders --exit
                     tideline completion | bash -n
                     """)
-                    .succeeds()
-                    .output();
+                    .result();
 
             assertThat(output).isEqualTo("paid\n");
         }

@@ -284,7 +284,7 @@ class ContainersTest {
                 echo paid | tideline %1$s produce orders
                 tideline %1$s consume orders --exit
                 """.formatted(options);
-        assertThat(client.start(path(), script).succeeds().output()).isEqualTo("paid\n");
+        assertThat(client.start(path(), script).result()).isEqualTo("paid\n");
     }
 
     /** A kubelet does not check the certificate either. */

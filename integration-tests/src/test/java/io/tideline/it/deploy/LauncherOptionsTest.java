@@ -70,6 +70,6 @@ class LauncherOptionsTest {
         launcher.environment().putAll(environment);
         launcher.environment().put("JAVA_HOME", home.toString());
 
-        return Command.start(launcher).succeeds().output();
+        return Command.start(launcher).result();
     }
 }

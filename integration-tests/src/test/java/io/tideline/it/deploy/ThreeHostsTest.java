@@ -97,10 +97,7 @@ class ThreeHostsTest {
         hosts.reconnect(1);
         onLaptop(TIDELINE + "cluster health --wait").succeeds();
 
-        assertThat(onLaptop(TIDELINE + "consume orders --exit")
-                        .succeeds()
-                        .output()
-                        .lines())
+        assertThat(onLaptop(TIDELINE + "consume orders --exit").result().lines())
                 .containsExactlyInAnyOrderElementsOf(
                         IntStream.range(0, 6_000).mapToObj(String::valueOf).toList());
     }

@@ -1,6 +1,6 @@
 package io.tideline.it.group;
 
-import io.tideline.it.fixture.TestCluster;
+import io.tideline.it.fixture.OwnClusterTestBase;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.it.kafka.Programs;
 import java.io.IOException;
@@ -9,14 +9,9 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.CleanupMode;
-import org.junit.jupiter.api.io.TempDir;
 
 @Tag("full")
-class GroupClientsTest {
-    @TempDir(cleanup = CleanupMode.ON_SUCCESS)
-    Path directory;
-
+class GroupClientsTest extends OwnClusterTestBase {
     @Test
     void groupsShareATopicAndResumeFromTheirCommitsWhateverIsKilled() throws Exception {
         Map<String, GroupClient> clients = new LinkedHashMap<>();
@@ -32,9 +27,8 @@ class GroupClientsTest {
                 String.valueOf(GroupClient.SESSION_MS),
                 "group.consumer.heartbeat.interval.ms",
                 "300");
-        try (TestCluster cluster = TestCluster.start(directory.resolve("cluster"), 3, settings)) {
-            new GroupScenario(cluster, clients).run();
-        }
+        startCluster(3, settings);
+        new GroupScenario(cluster, clients).run();
     }
 
     private static GroupClient.Member classicJava(String group, TestTopic topic) {
@@ -53,13 +47,13 @@ class GroupClientsTest {
     private GroupClient.Member kcat(String group, TestTopic topic) throws IOException {
         String arguments =
                 "-b %s -u -E -q -X auto.offset.reset=earliest -X auto.commit.interval.ms=100 -X session.timeout.ms=%d -X heartbeat.interval.ms=300 -X reconnect.backoff.max.ms=500 -G %s %s"
-                        .formatted(topic.cluster().addresses().kafka(), GroupClient.SESSION_MS, group, topic.name());
-        return new ProcessMember(Programs.onPath(directory, "kcat", (Object[]) arguments.split(" ")));
+                        .formatted(topic.cluster().bootstrapServers(), GroupClient.SESSION_MS, group, topic.name());
+        return new ProcessMember(Programs.kcat(directory, arguments));
     }
 
     private GroupClient.Member kafkaJs(String group, TestTopic topic) throws IOException {
         Path script = Programs.source("kafkajs/consume.js");
         return new ProcessMember(Programs.nodeWithKafkaJs(
-                directory, script, topic.cluster().addresses().kafka(), topic.name(), group, GroupClient.SESSION_MS));
+                directory, script, topic.cluster().bootstrapServers(), topic.name(), group, GroupClient.SESSION_MS));
     }
 }

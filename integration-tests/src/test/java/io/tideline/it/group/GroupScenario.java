@@ -82,10 +82,9 @@ final class GroupScenario {
     }
 
     private void writeRound(Producer producer) {
-        IntStream.range(0, PARTITIONS)
-                .mapToObj(partition -> producer.send(topic.record(partition, partition + ":" + end)))
-                .toList()
-                .forEach(ack -> ack.join());
+        TestTopic.sendAll(
+                producer,
+                IntStream.range(0, PARTITIONS).mapToObj(partition -> topic.record(partition, partition + ":" + end)));
         end++;
         // Ever longer, so that even a slow machine gets to commit between two.
         nextRound = Instant.now().plus(ROUND).plusMillis(100 * end);

@@ -5,11 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tideline.client.Consumer;
 import io.tideline.client.GroupDescription;
 import io.tideline.client.Producer;
-import io.tideline.it.fixture.TestCluster;
+import io.tideline.it.fixture.OwnClusterTestBase;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.it.kafka.Programs;
 import io.tideline.testing.Eventually;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Collection;
@@ -38,12 +37,10 @@ import org.apache.kafka.common.GroupType;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.CleanupMode;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Groups of real clients change protocol while they have members, and change back. */
 @Tag("full")
-class ProtocolChangeTest {
+class ProtocolChangeTest extends OwnClusterTestBase {
     private static final String GROUP = "rolling";
     private static final int PARTITIONS = 6;
     private static final int MEMBERS = 2;
@@ -71,9 +68,6 @@ class ProtocolChangeTest {
             "min.insync.replicas",
             "1");
 
-    @TempDir(cleanup = CleanupMode.ON_SUCCESS)
-    Path directory;
-
     private final Map<TopicPartition, Reader> owners = new ConcurrentHashMap<>();
     private final AtomicLongArray nextOffsets = new AtomicLongArray(PARTITIONS);
     private final Queue<String> violations = new ConcurrentLinkedQueue<>();
@@ -82,10 +76,9 @@ class ProtocolChangeTest {
     @Test
     void everyRecordIsReadOnceAndNoPartitionHasTwoOwners() throws Exception {
         ScheduledExecutorService writer = Executors.newSingleThreadScheduledExecutor();
-        try (TestCluster cluster = TestCluster.start(directory, 1, ONE_BROKER);
-                Producer producer = cluster.producer(Map.of());
-                Admin admin = Admin.create(
-                        Map.of("bootstrap.servers", cluster.addresses().kafka()))) {
+        startCluster(1, ONE_BROKER);
+        try (Producer producer = cluster.producer(Map.of());
+                Admin admin = Admin.create(Map.of("bootstrap.servers", cluster.bootstrapServers()))) {
             TestTopic topic = cluster.createTopic(PARTITIONS);
             writer.scheduleWithFixedDelay(
                     () -> IntStream.range(0, PARTITIONS)
@@ -107,29 +100,28 @@ class ProtocolChangeTest {
 
     @Test
     void tidelinesConsumerVisitsAGroupOfLibrdkafka() throws Exception {
-        try (TestCluster cluster = TestCluster.start(directory.resolve("cluster"), 1, ONE_BROKER)) {
-            TestTopic topic = cluster.createTopic(PARTITIONS);
-            String arguments =
-                    "-b %s -q -X heartbeat.interval.ms=100 -X partition.assignment.strategy=cooperative-sticky -G %s %s"
-                            .formatted(cluster.addresses().kafka(), GROUP, topic.name());
-            var kcat = new ProcessMember(Programs.onPath(directory, "kcat", (Object[]) arguments.split(" ")));
-            try {
-                Eventually.check(() -> assertShares(cluster, GroupDescription.Protocol.CLASSIC, PARTITIONS));
-                try (Consumer visitor = cluster.consumer(Map.of("group.id", GROUP))) {
-                    visitor.subscribe(List.of(topic.name()));
-                    Eventually.check(() -> {
-                        visitor.poll(Duration.ofMillis(50));
-                        assertShares(cluster, GroupDescription.Protocol.CONSUMER, PARTITIONS / 2, PARTITIONS / 2);
-                    });
-                }
-                Eventually.check(() -> assertShares(cluster, GroupDescription.Protocol.CLASSIC, PARTITIONS));
-            } finally {
-                kcat.kill();
+        startCluster(1, ONE_BROKER);
+        TestTopic topic = cluster.createTopic(PARTITIONS);
+        String arguments =
+                "-b %s -q -X heartbeat.interval.ms=100 -X partition.assignment.strategy=cooperative-sticky -G %s %s"
+                        .formatted(cluster.bootstrapServers(), GROUP, topic.name());
+        var kcat = new ProcessMember(Programs.kcat(directory, arguments));
+        try {
+            Eventually.check(() -> assertShares(GroupDescription.Protocol.CLASSIC, PARTITIONS));
+            try (Consumer visitor = cluster.consumer(Map.of("group.id", GROUP))) {
+                visitor.subscribe(List.of(topic.name()));
+                Eventually.check(() -> {
+                    visitor.poll(Duration.ofMillis(50));
+                    assertShares(GroupDescription.Protocol.CONSUMER, PARTITIONS / 2, PARTITIONS / 2);
+                });
             }
+            Eventually.check(() -> assertShares(GroupDescription.Protocol.CLASSIC, PARTITIONS));
+        } finally {
+            kcat.kill();
         }
     }
 
-    private static void assertShares(TestCluster cluster, GroupDescription.Protocol protocol, Integer... shares) {
+    private void assertShares(GroupDescription.Protocol protocol, Integer... shares) {
         assertThat(cluster.admin().listGroups())
                 .extracting(GroupDescription::protocol)
                 .containsExactly(protocol);

@@ -4,23 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.client.NewTopic;
 import io.tideline.it.fixture.Command;
-import io.tideline.it.fixture.SharedCluster;
-import io.tideline.it.fixture.TestCluster;
+import io.tideline.it.fixture.SharedClusterTestBase;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.testing.Eventually;
-import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Python's confluent-kafka, which runs on a current librdkafka. */
 @Tag("full")
-@ExtendWith(SharedCluster.class)
-class ConfluentKafkaTest {
+class ConfluentKafkaTest extends SharedClusterTestBase {
     @Test
-    void anIdempotentProducerGoesOnWhenItsTopicIsMadeAgain(TestCluster cluster, @TempDir Path directory)
-            throws Exception {
+    void anIdempotentProducerGoesOnWhenItsTopicIsMadeAgain() throws Exception {
         TestTopic topic = cluster.createTopic(1);
         try (Command producer = Command.start(Programs.pythonWithConfluentKafka(
                 directory, Programs.source("python/produce.py"), cluster.bootstrapServers(), topic.name()))) {
@@ -31,7 +25,7 @@ class ConfluentKafkaTest {
             cluster.admin().createTopic(NewTopic.named(topic.name()).withPartitions(1));
             topic.leaderOf(0);
 
-            assertThat(producer.type("d e\nf\n").succeeds().output().lines().skip(3))
+            assertThat(producer.type("d e\nf\n").result().lines().skip(3))
                     .containsExactly("d at 0", "e at 1", "f at 2");
         }
         assertThat(topic.values(0)).containsExactly("d", "e", "f");

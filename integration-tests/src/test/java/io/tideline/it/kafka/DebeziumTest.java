@@ -3,27 +3,22 @@ package io.tideline.it.kafka;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.it.fixture.Command;
-import io.tideline.it.fixture.SharedCluster;
-import io.tideline.it.fixture.TestCluster;
+import io.tideline.it.fixture.SharedClusterTestBase;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.testing.Eventually;
-import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Debezium captures a table of a real PostgreSQL, into a topic that Connect creates with the codec asked for. */
 @Tag("full")
-@ExtendWith(SharedCluster.class)
-class DebeziumTest {
+class DebeziumTest extends SharedClusterTestBase {
     private static final String JSON = """
             key.converter=org.apache.kafka.connect.json.JsonConverter
             value.converter=org.apache.kafka.connect.json.JsonConverter
             """;
 
     @Test
-    void capturesASnapshotAndChangesIntoAnLz4Topic(TestCluster cluster, @TempDir Path directory) throws Exception {
+    void capturesASnapshotAndChangesIntoAnLz4Topic() throws Exception {
         var topic = new TestTopic(cluster, "shop.public.orders");
         var connect = new ConnectWorker(cluster, directory, JSON);
         try (var postgres = new Postgres();

@@ -5,11 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.client.Consumer;
 import io.tideline.it.fixture.Command;
-import io.tideline.it.fixture.SharedCluster;
-import io.tideline.it.fixture.TestCluster;
+import io.tideline.it.fixture.SharedClusterTestBase;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.testing.Eventually;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,11 +18,8 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.api.io.TempDir;
 
-@ExtendWith(SharedCluster.class)
-class IsolationLevelTest {
+class IsolationLevelTest extends SharedClusterTestBase {
     private static final Duration POLL = Duration.ofMillis(20);
 
     private final List<String> oursRead = new ArrayList<>();
@@ -32,8 +27,7 @@ class IsolationLevelTest {
 
     @Test
     @Tag("full")
-    void everyReaderSkipsWhatIsAbortedAndWaitsAtWhatIsOpen(TestCluster cluster, @TempDir Path directory)
-            throws Exception {
+    void everyReaderSkipsWhatIsAbortedAndWaitsAtWhatIsOpen() throws Exception {
         TestTopic topic = cluster.createTopic(1);
         var partition = new TopicPartition(topic.name(), 0);
         Map<String, Object> producing = Map.of("transactional.id", topic.name());
@@ -62,10 +56,9 @@ class IsolationLevelTest {
             assertThat(topic.describe().get(0).offsets().orElseThrow().lastStableOffset())
                     .isEqualTo(openAt);
             assertThat(topic.values(0)).containsExactly("committed", "aborted", "open", "plain");
-            String grpc = cluster.addresses().grpc();
+            String grpc = cluster.grpcServers();
             assertThat(Command.start(directory, "consume", topic.name(), "--committed", "--exit", "-b", grpc)
-                            .succeeds()
-                            .output())
+                            .result())
                     .isEqualTo("committed\n");
 
             producer.commitTransaction();

@@ -5,23 +5,18 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.it.fixture.Command;
-import io.tideline.it.fixture.SharedCluster;
-import io.tideline.it.fixture.TestCluster;
+import io.tideline.it.fixture.SharedClusterTestBase;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.testing.Eventually;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.api.io.TempDir;
 
 /** A distributed worker keeps its connectors and their progress in compacted topics, which it creates itself. */
 @Tag("full")
-@ExtendWith(SharedCluster.class)
-class KafkaConnectTest {
+class KafkaConnectTest extends SharedClusterTestBase {
     private static final String SETTINGS = """
             key.converter=org.apache.kafka.connect.storage.StringConverter
             value.converter=org.apache.kafka.connect.storage.StringConverter
@@ -31,11 +26,8 @@ class KafkaConnectTest {
             task.shutdown.graceful.timeout.ms=60000
             """;
 
-    @TempDir
-    Path directory;
-
     @Test
-    void copiesAFileThroughATopicAndGoesOnAfterARestart(TestCluster cluster) throws Exception {
+    void copiesAFileThroughATopicAndGoesOnAfterARestart() throws Exception {
         TestTopic topic = cluster.createTopic(1);
         var connect = new ConnectWorker(cluster, directory, SETTINGS);
 

@@ -4,28 +4,21 @@ import com.google.common.collect.Lists;
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
 import io.tideline.it.fixture.Command;
-import io.tideline.it.fixture.SharedCluster;
-import io.tideline.it.fixture.TestCluster;
+import io.tideline.it.fixture.SharedClusterTestBase;
 import io.tideline.it.fixture.TestTopic;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.api.io.TempDir;
 
 /** KafkaJS shares no code with the other clients and speaks older versions.  {@code GroupClientsTest} has its consumer. */
 @Tag("full")
-@ExtendWith(SharedCluster.class)
-class KafkaJsTest {
+class KafkaJsTest extends SharedClusterTestBase {
     private static final Gson JSON = new GsonBuilder().serializeNulls().create();
 
-    @TempDir
-    Path directory;
-
     @Test
-    void writesBothOfItsCodecsThroughALeaderKill(TestCluster cluster) throws Exception {
+    void writesBothOfItsCodecsThroughALeaderKill() throws Exception {
         TestTopic topic = cluster.createTopic(1);
         var ordeal = new LeaderKill(topic, List.of("none", "gzip"), Note::withoutNullHeaders);
 
@@ -46,7 +39,7 @@ class KafkaJsTest {
 
     private Command producer(TestTopic topic, String codec) throws IOException {
         Path script = Programs.source("kafkajs/produce.js");
-        return Command.start(Programs.nodeWithKafkaJs(
-                directory, script, topic.cluster().addresses().kafka(), topic.name(), codec));
+        return Command.start(
+                Programs.nodeWithKafkaJs(directory, script, cluster.bootstrapServers(), topic.name(), codec));
     }
 }

@@ -9,7 +9,7 @@ import java.io.IOException;
 /** A base for tests that run the classes behind Kafka's {@code bin/kafka-*.sh}, each in a process of its own. */
 abstract class KafkaScripts extends SharedClusterTestBase {
     String run(String tool, String arguments) throws IOException, InterruptedException {
-        return start(tool, arguments).succeeds().output();
+        return start(tool, arguments).result();
     }
 
     /** Kafka's tools print stack traces, and divide their complaints between the two streams. */
@@ -20,7 +20,7 @@ abstract class KafkaScripts extends SharedClusterTestBase {
     }
 
     Command start(String tool, String arguments) throws IOException {
-        String all = "--bootstrap-server " + cluster.addresses().kafka() + " " + arguments;
+        String all = "--bootstrap-server " + cluster.bootstrapServers() + " " + arguments;
         return Command.start(Programs.kafka(directory, "org.apache.kafka.tools." + tool, (Object[]) all.split(" ")));
     }
 }

@@ -5,8 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.client.ConsumerRecord;
 import io.tideline.it.fixture.Command;
-import io.tideline.it.fixture.SharedCluster;
-import io.tideline.it.fixture.TestCluster;
+import io.tideline.it.fixture.SharedClusterTestBase;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.testing.Eventually;
 import java.io.IOException;
@@ -18,22 +17,16 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Streams uses nearly everything at once: groups, transactions, offsets within them, compaction and trimming. */
 @Tag("full")
-@ExtendWith(SharedCluster.class)
-class KafkaStreamsTest {
+class KafkaStreamsTest extends SharedClusterTestBase {
     private static final int LINES_PER_ROUND = 3_000;
 
     private final Map<String, List<Integer>> expected = new HashMap<>();
 
-    @TempDir
-    Path directory;
-
     @Test
-    void countsEachWordOnceThroughABrokerKillAndItsOwn(TestCluster cluster) throws Exception {
+    void countsEachWordOnceThroughABrokerKillAndItsOwn() throws Exception {
         TestTopic lines = cluster.createTopic(2);
         TestTopic counts = cluster.createTopic(1);
 
@@ -57,12 +50,7 @@ class KafkaStreamsTest {
     private Command wordCount(TestTopic lines, TestTopic counts) throws IOException {
         Path source = Programs.source("streams/WordCount.java");
         return Command.start(Programs.java(
-                directory,
-                List.of("kafka-streams"),
-                source,
-                lines.cluster().addresses().kafka(),
-                lines.name(),
-                counts.name()));
+                directory, List.of("kafka-streams"), source, cluster.bootstrapServers(), lines.name(), counts.name()));
     }
 
     private void writeRound(TestTopic lines) {

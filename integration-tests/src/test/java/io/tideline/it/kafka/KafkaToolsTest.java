@@ -140,7 +140,7 @@ class KafkaToolsTest extends KafkaScripts {
                 "--max-messages 3000 --throughput 1000 --command-config producer.properties --topic " + topic.name())) {
             Eventually.get(producer::output, output -> output.contains("producer_send_success"));
             cluster.kill(leader);
-            events = objectsIn(producer.succeeds().output());
+            events = objectsIn(producer.result());
         }
 
         List<String> stored = topic.values(0);

@@ -53,8 +53,7 @@ class KcatTest extends SharedClusterTestBase {
             producer.succeeds();
         }
 
-        List<Note> read =
-                consumer.succeeds().output().lines().map(KcatTest::parse).toList();
+        List<Note> read = consumer.result().lines().map(KcatTest::parse).toList();
         ordeal.verify(read);
         assertThat(read).isEqualTo(Note.readOverGrpc(topic));
     }
@@ -64,19 +63,19 @@ class KcatTest extends SharedClusterTestBase {
         TestTopic topic = cluster.createTopic(1);
         topic.write("one", "two", "three");
 
-        assertThat(kcat("-L").succeeds().output())
+        assertThat(kcat("-L").result())
                 .contains(
                         "3 brokers:",
                         "broker 2 at " + cluster.ports().kafka(2),
                         "topic \"" + topic.name() + "\" with 1 partitions",
                         "partition 0, leader " + topic.leaderOf(0));
-        assertThat(kcat("-Q -t " + topic.name() + ":0:-1").succeeds().output()).contains("[0] offset 3");
-        assertThat(kcat("-C -e -o -2 -t " + topic.name()).succeeds().output()).isEqualTo("two\nthree\n");
+        assertThat(kcat("-Q -t " + topic.name() + ":0:-1").result()).contains("[0] offset 3");
+        assertThat(kcat("-C -e -o -2 -t " + topic.name()).result()).isEqualTo("two\nthree\n");
     }
 
     private Command kcat(String arguments) throws IOException {
-        String all = "-b " + cluster.addresses().kafka() + " -m 60 " + arguments;
-        Command command = Command.start(Programs.onPath(directory, "kcat", (Object[]) all.split(" ")));
+        String all = "-b " + cluster.bootstrapServers() + " -m 60 " + arguments;
+        Command command = Command.start(Programs.kcat(directory, all));
         started.add(command);
         return command;
     }

@@ -12,7 +12,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.UnaryOperator;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 
@@ -46,10 +45,8 @@ final class LeaderKill {
     int writeOverGrpc() {
         for (String codec : ALL_CODECS) {
             try (Producer producer = topic.cluster().producer(Map.of("compression.type", codec))) {
-                Note.numbered("grpc " + codec, 0, 10).stream()
-                        .map(note -> producer.send(note.forGrpc(topic)))
-                        .toList()
-                        .forEach(CompletableFuture::join);
+                TestTopic.sendAll(
+                        producer, Note.numbered("grpc " + codec, 0, 10).stream().map(note -> note.forGrpc(topic)));
             }
         }
         return 10 * ALL_CODECS.size();

@@ -4,8 +4,7 @@ import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.it.fixture.Command;
-import io.tideline.it.fixture.SharedCluster;
-import io.tideline.it.fixture.TestCluster;
+import io.tideline.it.fixture.SharedClusterTestBase;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.testing.Eventually;
 import io.tideline.testkit.local.KafkaCluster;
@@ -24,13 +23,10 @@ import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.api.io.TempDir;
 
 /** MirrorMaker 2 copies from Apache Kafka. It sets each of a topic's overrides here, and deletes every other setting. */
 @Tag("full")
-@ExtendWith(SharedCluster.class)
-class MirrorMakerTest {
+class MirrorMakerTest extends SharedClusterTestBase {
     private static final Map<String, String> OVERRIDES = Map.of(
             "compression.type", "zstd",
             "compression.zstd.level", "5",
@@ -52,7 +48,7 @@ class MirrorMakerTest {
             """;
 
     @Test
-    void copiesATopicWithItsOverridesAndFollowsAChange(TestCluster cluster, @TempDir Path directory) throws Exception {
+    void copiesATopicWithItsOverridesAndFollowsAChange() throws Exception {
         var copy = new TestTopic(cluster, "old.orders");
         List<String> values =
                 IntStream.range(0, 500).mapToObj(n -> "order " + n).toList();

@@ -48,6 +48,11 @@ public final class Programs {
         return builder(directory, List.of(Prerequisites.program(name).toString()), arguments);
     }
 
+    /** @param arguments separated by single spaces */
+    public static ProcessBuilder kcat(Path directory, String arguments) {
+        return onPath(directory, "kcat", (Object[]) arguments.split(" "));
+    }
+
     public static ProcessBuilder nodeWithKafkaJs(Path directory, Object... arguments) {
         ProcessBuilder node = onPath(directory, "node", arguments);
         node.environment().put("NODE_PATH", installed("kafkajs/node_modules").toString());

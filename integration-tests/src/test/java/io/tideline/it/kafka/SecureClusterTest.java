@@ -267,7 +267,7 @@ class SecureClusterTest {
                 "certificate that has not expired, from an authority that it trusts");
         assertThatThrownBy(() -> io.tideline.client.Admin.create(Map.of(
                         "bootstrap.servers",
-                        cluster.addresses().grpc(),
+                        cluster.grpcServers(),
                         "security.protocol",
                         "SSL",
                         "ssl.keystore.location",
@@ -286,14 +286,13 @@ class SecureClusterTest {
                         directory,
                         "org.apache.kafka.tools.AclCommand",
                         "--bootstrap-server",
-                        cluster.addresses().kafka(),
+                        cluster.bootstrapServers(),
                         "--command-config",
                         config,
                         "--list",
                         "--principal",
                         "User:app"))
-                .succeeds()
-                .output();
+                .result();
 
         assertThat(listed)
                 .contains(
@@ -352,7 +351,7 @@ class SecureClusterTest {
 
     private Map<String, Object> kafkaSettings(Credentials login) {
         Map<String, Object> settings = new HashMap<>(security.clientSettings(login));
-        settings.put("bootstrap.servers", cluster.addresses().kafka());
+        settings.put("bootstrap.servers", cluster.bootstrapServers());
         return settings;
     }
 
@@ -363,7 +362,7 @@ class SecureClusterTest {
                 "For kcat.",
                 Map.of(
                         "bootstrap.servers",
-                        cluster.addresses().kafka(),
+                        cluster.bootstrapServers(),
                         "security.protocol",
                         "SASL_SSL",
                         "sasl.mechanism",
@@ -374,14 +373,11 @@ class SecureClusterTest {
                         APP.password(),
                         "ssl.ca.location",
                         security.authority().certificate().toString()));
-        return Command.start(
-                Programs.onPath(directory, "kcat", (Object[]) ("-F " + settings + " -m 60 " + arguments).split(" ")));
+        return Command.start(Programs.kcat(directory, ("-F " + settings + " -m 60 " + arguments)));
     }
 
     private Command kafkaJs(String script, Object... arguments) throws IOException {
-        Object[] first = {
-            Programs.source("kafkajs/" + script), cluster.addresses().kafka()
-        };
+        Object[] first = {Programs.source("kafkajs/" + script), cluster.bootstrapServers()};
         ProcessBuilder node = Programs.nodeWithKafkaJs(directory, ObjectArrays.concat(first, arguments, Object.class));
         node.environment()
                 .putAll(Map.of(

@@ -3,8 +3,7 @@ package io.tideline.it.kafka;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.it.fixture.Command;
-import io.tideline.it.fixture.SharedCluster;
-import io.tideline.it.fixture.TestCluster;
+import io.tideline.it.fixture.SharedClusterTestBase;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.testing.Eventually;
 import java.io.IOException;
@@ -17,23 +16,17 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.api.io.TempDir;
 
 @Tag("full")
 @EnabledOnOs(OS.LINUX)
-@ExtendWith(SharedCluster.class)
-class SendfileTest {
+class SendfileTest extends SharedClusterTestBase {
     private static final Pattern FROM_SEGMENT_TO_SOCKET =
             Pattern.compile("sendfile\\(\\d+<socket:[^>]*>, \\d+<[^>]*\\.log>, .*\\) += (\\d+)");
     private static final int RECORDS = 80;
     private static final String VALUE = "x".repeat(100_000);
 
-    @TempDir
-    Path directory;
-
     @Test
-    void everyFetchedByteGoesFromSegmentToSocketInTheKernel(TestCluster cluster) throws Exception {
+    void everyFetchedByteGoesFromSegmentToSocketInTheKernel() throws Exception {
         TestTopic topic = cluster.createTopic(1);
         topic.write(Collections.nCopies(RECORDS, VALUE).toArray(String[]::new));
         int leader = topic.leaderOf(0);
@@ -46,8 +39,8 @@ class SendfileTest {
             assertThat(strace.errors()).contains("attached");
 
             Command kcat = Command.start(
-                    Programs.onPath(directory, "kcat", "-b", cluster.addresses().kafka(), "-Ce", "-t", topic.name()));
-            assertThat(kcat.succeeds().output().lines()).hasSize(RECORDS).allMatch(VALUE::equals);
+                    Programs.onPath(directory, "kcat", "-b", cluster.bootstrapServers(), "-Ce", "-t", topic.name()));
+            assertThat(kcat.result().lines()).hasSize(RECORDS).allMatch(VALUE::equals);
 
             int stored = topic.batchesOn(leader, 0).length;
             Eventually.check(() -> assertThat(bytesSent()).isEqualTo(stored));

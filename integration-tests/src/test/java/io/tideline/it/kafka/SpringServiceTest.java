@@ -3,23 +3,18 @@ package io.tideline.it.kafka;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.it.fixture.Command;
-import io.tideline.it.fixture.SharedCluster;
-import io.tideline.it.fixture.TestCluster;
+import io.tideline.it.fixture.SharedClusterTestBase;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.testing.Eventually;
-import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.api.io.TempDir;
 
 /** A Spring Boot service declares its topic at start, and runs on without it if the cluster refuses a setting. */
 @Tag("full")
-@ExtendWith(SharedCluster.class)
-class SpringServiceTest {
+class SpringServiceTest extends SharedClusterTestBase {
     @Test
-    void declaresAZstdTopicAndHearsWhatItSends(TestCluster cluster, @TempDir Path directory) throws Exception {
+    void declaresAZstdTopicAndHearsWhatItSends() throws Exception {
         var topic = new TestTopic(cluster, "spring-orders");
         try (Command service = Command.start(Programs.java(
                 directory,

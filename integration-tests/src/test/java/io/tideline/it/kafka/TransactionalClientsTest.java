@@ -66,8 +66,8 @@ class TransactionalClientsTest extends SharedClusterTestBase {
     void kcatReadsWhatKafkaJsAndItselfCommitted() throws Exception {
         TestTopic topic = cluster.createTopic(1);
         Path script = Programs.source("kafkajs/transact.js");
-        try (Command kafkaJs = Command.start(
-                Programs.nodeWithKafkaJs(directory, script, cluster.addresses().kafka(), topic.name()))) {
+        try (Command kafkaJs =
+                Command.start(Programs.nodeWithKafkaJs(directory, script, cluster.bootstrapServers(), topic.name()))) {
             kafkaJs.type("commit 1 a b\nabort 2 c\ncommit 3 d\nabort 4 e f\n").succeeds();
         }
         kcat(topic, "g\n", "-P -X transactional.id=" + topic.name());
@@ -107,9 +107,9 @@ class TransactionalClientsTest extends SharedClusterTestBase {
 
     private List<String> kcat(TestTopic topic, String input, String arguments)
             throws IOException, InterruptedException {
-        String all = "-b %s -m 60 -t %s %s".formatted(cluster.addresses().kafka(), topic.name(), arguments);
-        try (Command kcat = Command.start(Programs.onPath(directory, "kcat", (Object[]) all.split(" ")))) {
-            return kcat.type(input).succeeds().output().lines().toList();
+        String all = "-b %s -m 60 -t %s %s".formatted(cluster.bootstrapServers(), topic.name(), arguments);
+        try (Command kcat = Command.start(Programs.kcat(directory, all))) {
+            return kcat.type(input).result().lines().toList();
         }
     }
 }

@@ -2,8 +2,7 @@ package io.tideline.it.monitoring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.it.fixture.SharedCluster;
-import io.tideline.it.fixture.TestCluster;
+import io.tideline.it.fixture.SharedClusterTestBase;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.testing.Eventually;
 import io.tideline.testing.Prerequisites;
@@ -19,15 +18,13 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 
-@ExtendWith(SharedCluster.class)
-class RoutesTest {
+class RoutesTest extends SharedClusterTestBase {
     private static final Pattern OUR_NAME = Pattern.compile("(?:tideline|kafka)_\\w+");
 
     @Test
     @Tag("full")
-    void eachSeriesIsDocumentedHasOneReporterAndVanishesWithItsSubject(TestCluster cluster) throws Exception {
+    void eachSeriesIsDocumentedHasOneReporterAndVanishesWithItsSubject() throws Exception {
         TestTopic topic = cluster.createTopic(3);
         topic.write("a", "b", "c");
         String group = "say \"hi\"\n";
@@ -38,7 +35,7 @@ class RoutesTest {
         String ofPartition = "partition=\"0\"," + ofTopic;
 
         Eventually.check(() -> {
-            List<String> lines = scrapeAll(cluster);
+            List<String> lines = scrapeAll();
             assertThat(lines)
                     .containsOnlyOnce(
                             "kafka_brokers 3.0",
@@ -60,8 +57,8 @@ class RoutesTest {
 
         cluster.admin().deleteGroup(group);
         cluster.admin().deleteTopic(topic.name());
-        Eventually.check(() ->
-                assertThat(scrapeAll(cluster)).noneMatch(line -> line.contains(ofGroup) || line.contains(ofTopic)));
+        Eventually.check(
+                () -> assertThat(scrapeAll()).noneMatch(line -> line.contains(ofGroup) || line.contains(ofTopic)));
     }
 
     @Test
@@ -77,7 +74,7 @@ class RoutesTest {
 
     @Test
     @Tag("full")
-    void probesAndThePageAreServedAndNothingElse(TestCluster cluster) throws Exception {
+    void probesAndThePageAreServedAndNothingElse() throws Exception {
         assertThat(Http.get(cluster, 1, "/health/live").statusCode()).isEqualTo(200);
         Eventually.check(() ->
                 assertThat(Http.get(cluster, 1, "/health/ready?in-sync").body()).isEqualTo("ready\n"));
@@ -113,7 +110,7 @@ class RoutesTest {
                 .toList());
     }
 
-    private static List<String> scrapeAll(TestCluster cluster) throws IOException, InterruptedException {
+    private List<String> scrapeAll() throws IOException, InterruptedException {
         List<String> lines = new ArrayList<>();
         for (int broker : cluster.ports().brokerIds()) {
             var scrape = Http.get(cluster, broker, "/metrics");

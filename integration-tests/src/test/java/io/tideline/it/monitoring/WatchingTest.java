@@ -6,9 +6,8 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonParser;
 import io.tideline.client.NewTopic;
 import io.tideline.it.fixture.Command;
-import io.tideline.it.fixture.SharedCluster;
+import io.tideline.it.fixture.SharedClusterTestBase;
 import io.tideline.it.fixture.SteadyWriter;
-import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.testing.Eventually;
 import io.tideline.testing.Prerequisites;
@@ -19,18 +18,12 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.api.io.TempDir;
 
 /** A cluster loses brokers while a real Prometheus and a real browser look on. */
 @Tag("full")
-@ExtendWith(SharedCluster.class)
-class WatchingTest {
+class WatchingTest extends SharedClusterTestBase {
     private static final Path MONITORING = Prerequisites.projectRoot().resolve("deploy/monitoring");
     private static final String HOSTILE = "<script>alert(1)</script><img src=x onerror=alert(1)>";
-
-    @TempDir
-    Path directory;
 
     @Test
     void everyAlertIsValidAndFiresOnItsOwnSymptom() throws Exception {
@@ -44,7 +37,7 @@ class WatchingTest {
     }
 
     @Test
-    void everyPanelHasDataAndADeadBrokerRaisesAnAlert(TestCluster cluster) throws Exception {
+    void everyPanelHasDataAndADeadBrokerRaisesAnAlert() throws Exception {
         String impatientRules =
                 Files.readString(MONITORING.resolve("alerts.yml")).replaceAll("for: \\w+", "for: 1s");
         try (Prometheus prometheus = Prometheus.start(directory, cluster, impatientRules)) {
@@ -83,12 +76,9 @@ class WatchingTest {
     }
 
     @Test
-    void thePageShowsAFailoverAndTheProbeKnowsWhoIsBehind(TestCluster cluster) throws Exception {
-        TestTopic topic = new TestTopic(
-                cluster,
-                cluster.admin()
-                        .createTopic(NewTopic.named("watched").withPartitions(1).withReplicationFactor(2))
-                        .name());
+    void thePageShowsAFailoverAndTheProbeKnowsWhoIsBehind() throws Exception {
+        TestTopic topic =
+                cluster.createTopic(NewTopic.named("watched").withPartitions(1).withReplicationFactor(2));
         topic.write("a", "b", "c");
         cluster.admin().setOffsets(HOSTILE, Map.of(topic.partition(0), 1L));
         int leader = topic.leaderOf(0);

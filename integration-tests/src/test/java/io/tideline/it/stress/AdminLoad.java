@@ -40,8 +40,7 @@ final class AdminLoad implements AutoCloseable {
     /** It moves the partitions that exist now. */
     AdminLoad(TestCluster cluster, long seed) {
         this.cluster = cluster;
-        this.kafka =
-                Admin.create(Map.of("bootstrap.servers", cluster.addresses().kafka()));
+        this.kafka = Admin.create(Map.of("bootstrap.servers", cluster.bootstrapServers()));
         this.random = new Random(seed);
         this.topics = cluster.admin().listTopics();
         this.workers = List.of(Worker.start("mover", this::move), Worker.start("deleter", this::createAndDelete));

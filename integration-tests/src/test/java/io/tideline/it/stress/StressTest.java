@@ -76,8 +76,7 @@ class StressTest {
         List<Workload> workloads = List.of(new RecordsWorkload("all"), new BankWorkload(seed), new GroupWorkload());
         List<TopicPartition> partitions = createTopics(cluster, workloads);
         History history = History.beginningNow(length);
-        var site = new Workload.Site(
-                Map.of("bootstrap.servers", cluster.addresses().grpc()), histories, history);
+        var site = new Workload.Site(Map.of("bootstrap.servers", cluster.grpcServers()), histories, history);
         try (Closer closer = Closer.create();
                 KafkaLoad kafka = KafkaLoad.start(cluster);
                 CleanupLoad cleanup = new CleanupLoad(cluster, seed)) {

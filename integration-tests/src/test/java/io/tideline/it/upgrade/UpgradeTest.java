@@ -7,6 +7,7 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import io.tideline.it.fixture.Command;
 import io.tideline.it.fixture.KafkaLoad;
+import io.tideline.it.fixture.OwnClusterTestBase;
 import io.tideline.it.fixture.SteadyWriter;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
@@ -31,18 +32,12 @@ import org.apache.kafka.common.message.DeleteTopicsRequestData;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.CleanupMode;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Three brokers of the last release, which {@code .ci/install} builds from git, become brokers of this build. */
 @Tag("full")
-class UpgradeTest {
+class UpgradeTest extends OwnClusterTestBase {
     private static final int RELEASED_LEVEL = 1;
 
-    @TempDir(cleanup = CleanupMode.ON_SUCCESS)
-    Path directory;
-
-    private TestCluster cluster;
     private SteadyWriter writer;
     private KafkaLoad kafkaLoad;
 
@@ -51,79 +46,73 @@ class UpgradeTest {
         JavaCommand release = lastRelease();
         Map<String, String> settings =
                 Map.of("offsets.topic.num.partitions", "3", "transaction.state.log.num.partitions", "3");
-        try (TestCluster started = TestCluster.startOn(release, directory.resolve("cluster"), 3, settings)) {
-            cluster = started;
-            TestTopic topic = cluster.createTopic(3, Map.of("segment.bytes", "65536"));
-            try (SteadyWriter ours = SteadyWriter.start(topic);
-                    KafkaLoad kafkas = KafkaLoad.start(cluster)) {
-                writer = ours;
-                kafkaLoad = kafkas;
-                awaitProgress();
+        cluster = TestCluster.startOn(release, directory.resolve("cluster"), 3, settings);
+        TestTopic topic = cluster.createTopic(3, Map.of("segment.bytes", "65536"));
+        try (SteadyWriter ours = SteadyWriter.start(topic);
+                KafkaLoad kafkas = KafkaLoad.start(cluster)) {
+            writer = ours;
+            kafkaLoad = kafkas;
+            awaitProgress();
 
-                int controller = cluster.controller();
-                int first = controller % 3 + 1;
-                int last = first % 3 + 1;
-                upgradeAndTakeBack(first, release);
-                killAndUpgrade(first);
-                killAndUpgrade(controller);
-                makeAnUpgradedBrokerTheController(last, release);
-                killAndUpgradeTheLast(last);
-                if (FeatureLevel.LATEST.number() > RELEASED_LEVEL) {
-                    tryTheReleaseAgain(release);
-                }
-
-                kafkaLoad.finish();
-                writer.finishAndVerify();
-                cluster.kill(1, 2, 3);
-                cluster.start(1, 2, 3);
-                clearTheOnlyIncident();
-
-                assertThat(levelOnceHealthy()).isEqualTo(FeatureLevel.LATEST.number());
-                writer.finishAndVerify();
-                kafkaLoad.verifyStored();
-                topic.awaitIdenticalReplicas();
-                topic.write("after");
+            int controller = cluster.controller();
+            int first = controller % 3 + 1;
+            int last = first % 3 + 1;
+            upgradeAndTakeBack(first, release);
+            killAndUpgrade(first);
+            killAndUpgrade(controller);
+            makeAnUpgradedBrokerTheController(last, release);
+            killAndUpgradeTheLast(last);
+            if (FeatureLevel.LATEST.number() > RELEASED_LEVEL) {
+                tryTheReleaseAgain(release);
             }
+
+            kafkaLoad.finish();
+            writer.finishAndVerify();
+            cluster.kill(1, 2, 3);
+            cluster.start(1, 2, 3);
+            clearTheOnlyIncident();
+
+            assertThat(levelOnceHealthy()).isEqualTo(FeatureLevel.LATEST.number());
+            writer.finishAndVerify();
+            kafkaLoad.verifyStored();
+            topic.awaitIdenticalReplicas();
+            topic.write("after");
         }
     }
 
     @Test
     void anUpgradedBrokerForwardsAdminRequestsToAControllerOfTheRelease() throws Exception {
-        try (TestCluster started = TestCluster.startOn(lastRelease(), directory.resolve("cluster"), 2, Map.of())) {
-            int upgraded = started.controller() % 2 + 1;
-            started.stop(upgraded);
-            started.start(upgraded);
-            assertThat(started.controller()).isNotEqualTo(upgraded);
-            var wire = new Wire(started.ports().kafka(upgraded));
-            var create = new CreateTopicsRequestData();
-            for (String name : List.of("kept", "deleted", "not legal")) {
-                create.topics()
-                        .add(new CreatableTopic()
-                                .setName(name)
-                                .setNumPartitions(1)
-                                .setReplicationFactor((short) 2));
-            }
-            var grow = new CreatePartitionsRequestData();
-            grow.topics()
-                    .add(new CreatePartitionsTopic().setName("kept").setCount(3).setAssignments(null));
-
-            var created =
-                    (CreateTopicsResponseData) wire.exchange(create, (short) 7).orElseThrow();
-            assertThat(wire.exchange(grow, (short) 3)).isPresent();
-            assertThat(wire.exchange(new DeleteTopicsRequestData().setTopicNames(List.of("deleted")), (short) 5))
-                    .isPresent();
-            wire.disconnect();
-
-            assertThat(created.topics())
-                    .extracting(topic -> Errors.forCode(topic.errorCode()))
-                    .containsExactly(Errors.NONE, Errors.NONE, Errors.INVALID_TOPIC_EXCEPTION);
-            Eventually.check(() -> assertThat(started.admin().listTopics())
-                    .singleElement()
-                    .satisfies(topic -> {
-                        assertThat(topic.name()).isEqualTo("kept");
-                        assertThat(topic.partitions()).hasSize(3);
-                    }));
+        cluster = TestCluster.startOn(lastRelease(), directory.resolve("cluster"), 2, Map.of());
+        int upgraded = cluster.controller() % 2 + 1;
+        cluster.stop(upgraded);
+        cluster.start(upgraded);
+        assertThat(cluster.controller()).isNotEqualTo(upgraded);
+        var wire = new Wire(cluster.ports().kafka(upgraded));
+        var create = new CreateTopicsRequestData();
+        for (String name : List.of("kept", "deleted", "not legal")) {
+            create.topics()
+                    .add(new CreatableTopic().setName(name).setNumPartitions(1).setReplicationFactor((short) 2));
         }
+        var grow = new CreatePartitionsRequestData();
+        grow.topics()
+                .add(new CreatePartitionsTopic().setName("kept").setCount(3).setAssignments(null));
+
+        var created =
+                (CreateTopicsResponseData) wire.exchange(create, (short) 7).orElseThrow();
+        assertThat(wire.exchange(grow, (short) 3)).isPresent();
+        assertThat(wire.exchange(new DeleteTopicsRequestData().setTopicNames(List.of("deleted")), (short) 5))
+                .isPresent();
+        wire.disconnect();
+
+        assertThat(created.topics())
+                .extracting(topic -> Errors.forCode(topic.errorCode()))
+                .containsExactly(Errors.NONE, Errors.NONE, Errors.INVALID_TOPIC_EXCEPTION);
+        Eventually.check(() -> assertThat(cluster.admin().listTopics())
+                .singleElement()
+                .satisfies(topic -> {
+                    assertThat(topic.name()).isEqualTo("kept");
+                    assertThat(topic.partitions()).hasSize(3);
+                }));
     }
 
     private void upgradeAndTakeBack(int broker, JavaCommand release) throws Exception {
@@ -196,23 +185,12 @@ class UpgradeTest {
                 .map(JsonElement::getAsString)
                 .anyMatch(problem -> problem.startsWith("Unclean election"))
                 .allMatch(problem -> problem.startsWith("Unclean election") || problem.contains("-truncated"));
-        Command.start(
-                        directory,
-                        "cluster",
-                        "clear-incidents",
-                        "-b",
-                        cluster.addresses().grpc())
-                .succeeds();
+        tideline("cluster", "clear-incidents").succeeds();
     }
 
     /** Waits as the procedure in docs/operations.md does. */
     private int levelOnceHealthy() throws IOException, InterruptedException {
-        return runHealth("--wait=80s")
-                .succeeds()
-                .json()
-                .getAsJsonObject()
-                .get("featureLevel")
-                .getAsInt();
+        return runHealth("--wait=80s").jsonResult().get("featureLevel").getAsInt();
     }
 
     private String statusOf(int broker) throws IOException, InterruptedException {
@@ -230,14 +208,8 @@ class UpgradeTest {
     }
 
     private Command runHealth(String... options) throws IOException {
-        ProcessBuilder builder = Command.builder(
-                directory,
-                "cluster",
-                "health",
-                "--format",
-                "json",
-                "-b",
-                cluster.addresses().grpc());
+        ProcessBuilder builder =
+                Command.builder(directory, "cluster", "health", "--format", "json", "-b", cluster.grpcServers());
         builder.command().addAll(List.of(options));
         return Command.start(builder);
     }
