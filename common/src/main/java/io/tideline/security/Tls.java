@@ -1,11 +1,14 @@
 package io.tideline.security;
 
+import io.netty.buffer.ByteBufAllocator;
 import io.netty.handler.ssl.ApplicationProtocolConfig;
 import io.netty.handler.ssl.ApplicationProtocolNames;
 import io.netty.handler.ssl.ClientAuth;
 import io.netty.handler.ssl.JdkSslContext;
 import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslHandler;
 import io.netty.handler.ssl.SupportedCipherSuiteFilter;
+import io.tideline.model.Address;
 import io.tideline.settings.SettingException;
 import java.security.GeneralSecurityException;
 import java.util.List;
@@ -13,6 +16,8 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLParameters;
 import javax.net.ssl.TrustManager;
 import javax.net.ssl.X509TrustManager;
 import org.slf4j.Logger;
@@ -101,6 +106,16 @@ public final class Tls {
 
     public SslContext forGrpcClient() {
         return forNetty(true, ClientAuth.NONE, HTTP_2);
+    }
+
+    /** Creates the handler of one connection to a server, for a protocol other than gRPC. */
+    public SslHandler newClientHandler(ByteBufAllocator allocator, Address server) {
+        SSLEngine engine = forNetty(true, ClientAuth.NONE, ApplicationProtocolConfig.DISABLED)
+                .newEngine(allocator, server.host(), server.port());
+        SSLParameters parameters = engine.getSSLParameters();
+        parameters.setEndpointIdentificationAlgorithm("HTTPS");
+        engine.setSSLParameters(parameters);
+        return new SslHandler(engine);
     }
 
     public SslContext forServer(ClientAuth clientAuth, boolean grpc) {

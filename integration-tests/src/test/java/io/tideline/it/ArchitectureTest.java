@@ -114,10 +114,10 @@ class ArchitectureTest {
     }
 
     @Test
-    void onlyTheKafkaListenerUsesKafkasClasses() {
+    void onlyTheKafkaListenerAndTheMirrorUseKafkasClasses() {
         noClasses()
                 .that()
-                .resideOutsideOfPackage("io.tideline.server.kafka..")
+                .resideOutsideOfPackages("io.tideline.server.kafka..", "io.tideline.server.mirror.kafka")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("org.apache.kafka..")

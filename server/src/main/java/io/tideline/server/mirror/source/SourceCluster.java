@@ -41,7 +41,7 @@ public interface SourceCluster extends AutoCloseable {
     /** Lists every group that the login may describe. It fails unless every coordinator answers. */
     void groups(Reply<List<SourceGroup>> reply);
 
-    /** Reads the offsets of groups from the latest {@link #groups}. It fails unless all can be read. */
+    /** Reads the offsets of groups from the latest {@link #groups}. One that the login may not describe is left out. */
     void groupOffsets(Collection<String> groups, Reply<Map<String, SourceCommits>> reply);
 
     /** Reads the bytes of each partition's largest replica. */

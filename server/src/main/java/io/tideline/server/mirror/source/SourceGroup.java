@@ -1,16 +1,12 @@
 package io.tideline.server.mirror.source;
 
-import java.util.Set;
-
-/**
- * A group at a source.
- *
- * @param topics those that its members subscribe to or are assigned. Empty if the source does not tell
- */
-public record SourceGroup(String id, Kind kind, boolean hasMembers, Set<String> topics) {
+/** A group at a source. */
+public record SourceGroup(String id, Kind kind, boolean hasMembers) {
     public enum Kind {
-        /** A group of any protocol that may have committed offsets. */
-        COMMITS_OFFSETS,
+        /** A group of the classic or the consumer protocol, or one that only stores offsets. */
+        CONSUMER,
+        /** A group of the streams protocol (KIP-1071), whose offsets are a consumer group's. */
+        STREAMS,
         /** A share group (KIP-932), whose progress cannot be copied. */
         SHARE
     }

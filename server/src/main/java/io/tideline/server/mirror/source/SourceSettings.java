@@ -8,4 +8,7 @@ import java.util.Set;
  *
  * @param overridden the names that are set on the topic itself. The other values come from the source's brokers
  */
-public record SourceSettings(Map<String, String> inEffect, Set<String> overridden) {}
+public record SourceSettings(Map<String, String> inEffect, Set<String> overridden) {
+    /** Stands for the settings of a topic on which the login lacks DescribeConfigs. Real ones are never empty. */
+    public static final SourceSettings DENIED = new SourceSettings(Map.of(), Set.of());
+}

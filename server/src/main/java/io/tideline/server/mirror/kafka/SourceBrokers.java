@@ -1,0 +1,136 @@
+package io.tideline.server.mirror.kafka;
+
+import io.tideline.model.Address;
+import io.tideline.model.ApiException;
+import io.tideline.model.TopicId;
+import io.tideline.server.mirror.source.FetchPosition;
+import io.tideline.server.mirror.source.SourceMetadata;
+import io.tideline.server.mirror.source.SourceMetadata.Partition;
+import io.tideline.server.mirror.source.SourceMetadata.Topic;
+import io.tideline.v1.ErrorCode;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.message.MetadataRequestData;
+import org.apache.kafka.common.message.MetadataResponseData;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.jspecify.annotations.Nullable;
+
+/** The brokers of a source as its metadata lists them, and the choice of one to ask. It belongs to one loop. */
+final class SourceBrokers {
+    /** After this long, a request that any broker can serve tries no further one. */
+    private static final long SEARCH_NANOS = TimeUnit.SECONDS.toNanos(7);
+
+    private final List<Address> bootstrap;
+    private final SourceConnections connections;
+    private Map<Integer, Address> brokers = Map.of();
+    /** The addresses to ask for metadata. One that fails goes to the back. */
+    private final Set<Address> candidates;
+
+    SourceBrokers(List<Address> bootstrap, SourceConnections connections) {
+        this.bootstrap = bootstrap;
+        this.connections = connections;
+        this.candidates = new LinkedHashSet<>(bootstrap);
+    }
+
+    /** @param topics null for all. A topic that does not exist is never created */
+    CompletableFuture<SourceMetadata> describe(@Nullable Collection<String> topics) {
+        var request = new MetadataRequestData()
+                .setAllowAutoTopicCreation(false)
+                .setTopics(
+                        topics == null
+                                ? null
+                                : topics.stream()
+                                        .map(name -> new MetadataRequestData.MetadataRequestTopic().setName(name))
+                                        .toList());
+        return askAny(new SourceRequest<>(request, 11, 12, MetadataResponseData.class))
+                .thenApply(this::learn);
+    }
+
+    CompletableFuture<Address> addressOf(int broker) {
+        Address known = brokers.get(broker);
+        return known != null
+                ? CompletableFuture.completedFuture(known)
+                : describe(List.of())
+                        .thenApply(metadata -> Optional.ofNullable(
+                                        metadata.brokers().get(broker))
+                                .orElseThrow(
+                                        () -> SourceErrors.unavailable("The source's broker " + broker + " is down.")));
+    }
+
+    <R extends ApiMessage> CompletableFuture<R> ask(int broker, SourceRequest<R> request) {
+        return addressOf(broker).thenCompose(address -> connections.ask(address, request));
+    }
+
+    <R extends ApiMessage> CompletableFuture<R> askAny(SourceRequest<R> request) {
+        return askInTurn(request, List.copyOf(candidates).iterator(), System.nanoTime());
+    }
+
+    private <R extends ApiMessage> CompletableFuture<R> askInTurn(
+            SourceRequest<R> request, Iterator<Address> addresses, long startNanos) {
+        Address address = addresses.next();
+        return connections.ask(address, request).exceptionallyCompose(thrown -> {
+            if (candidates.remove(address)) {
+                candidates.add(address);
+            }
+            ApiException failure = SourceErrors.of(thrown);
+            return failure.code() == ErrorCode.UNAVAILABLE
+                            && addresses.hasNext()
+                            && System.nanoTime() - startNanos < SEARCH_NANOS
+                    ? askInTurn(request, addresses, startNanos)
+                    : CompletableFuture.failedFuture(failure);
+        });
+    }
+
+    private SourceMetadata learn(MetadataResponseData response) {
+        if (response.brokers().isEmpty() || response.clusterId() == null) {
+            throw SourceErrors.unavailable("The source lists no brokers yet.");
+        }
+        Map<Integer, Address> alive = new TreeMap<>();
+        response.brokers().forEach(broker -> alive.put(broker.nodeId(), new Address(broker.host(), broker.port())));
+        brokers = Collections.unmodifiableMap(alive);
+        candidates.removeIf(address -> !bootstrap.contains(address) && !alive.containsValue(address));
+        candidates.addAll(alive.values());
+        Map<String, Topic> topics = new TreeMap<>();
+        for (MetadataResponseData.MetadataResponseTopic topic : response.topics()) {
+            if (topic.name() != null && !topic.partitions().isEmpty()) {
+                topics.put(topic.name(), topicOf(topic));
+            }
+        }
+        return new SourceMetadata(response.clusterId(), brokers, Collections.unmodifiableMap(topics));
+    }
+
+    /** A broker on ZooKeeper may hear of a new topic's partitions in any order. Those that it lacks have no leader. */
+    private static Topic topicOf(MetadataResponseData.MetadataResponseTopic topic) {
+        var listed = new TreeMap<Integer, Partition>();
+        topic.partitions()
+                .forEach(partition -> listed.put(
+                        partition.partitionIndex(),
+                        new Partition(
+                                partition.leaderId(),
+                                partition.leaderEpoch(),
+                                partition.replicaNodes().size())));
+        var unknown = new Partition(
+                SourceMetadata.NO_LEADER,
+                FetchPosition.NO_EPOCH,
+                listed.lastEntry().getValue().replicas());
+        return new Topic(
+                topic.name(),
+                new TopicId(
+                        topic.topicId().getMostSignificantBits(),
+                        topic.topicId().getLeastSignificantBits()),
+                topic.isInternal(),
+                IntStream.rangeClosed(0, listed.lastKey())
+                        .mapToObj(number -> listed.getOrDefault(number, unknown))
+                        .toList());
+    }
+}
