@@ -196,7 +196,7 @@ class FeatureLevelTest extends Story {
 
     private void storeSettings(String topic, Map<String, String> settings) {
         var definition =
-                new ZnodeValues.TopicDefinition(cluster.stored().topic(topic).id(), 1, settings);
+                new ZnodeValues.TopicDefinition(cluster.stored().topic(topic).id(), 1, settings, Optional.empty());
         cluster.zooKeeper()
                 .write(new StoreWrite.Update(
                         ZnodePaths.topic(topic), ZnodeValues.of(definition), StoreWrite.ANY_VERSION));

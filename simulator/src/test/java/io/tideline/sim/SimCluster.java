@@ -197,7 +197,8 @@ final class SimCluster {
                 StoreWrite.Create.persistent(
                         ZnodePaths.partition(id, 0), ZnodeValues.of(PartitionState.initial(ids, minInSync))),
                 StoreWrite.Create.persistent(
-                        ZnodePaths.topic(name), ZnodeValues.of(new ZnodeValues.TopicDefinition(id, 1, settings))));
+                        ZnodePaths.topic(name),
+                        ZnodeValues.of(new ZnodeValues.TopicDefinition(id, 1, settings, Optional.empty()))));
         runFor(200);
         return partition(name, 0);
     }

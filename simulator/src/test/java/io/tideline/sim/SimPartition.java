@@ -127,7 +127,8 @@ record SimPartition(SimCluster cluster, PartitionName name) {
                 was.uncleanEpoch(),
                 was.unclearedLoss(),
                 was.reassignment(),
-                was.released());
+                was.released(),
+                was.copy());
         store(next);
     }
 

@@ -123,7 +123,7 @@ public final class LocalAssignmentResolver {
                 PartitionState state = topic.partitions().get(partition);
                 if (wanted.test(state)) {
                     PartitionName name = topic.partitionName(partition);
-                    assignments.put(name, new ReplicaAssignment(name, topic.id(), state, config));
+                    assignments.put(name, new ReplicaAssignment(name, topic.id(), state, config, topic.mirror()));
                 }
             }
         }

@@ -3,8 +3,10 @@ package io.tideline.coordinator.cluster;
 import io.tideline.internal.PartitionProposal;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
+import io.tideline.replication.state.CopyState;
 import io.tideline.replication.state.LogEnd;
 import io.tideline.replication.state.StateProposal;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -27,6 +29,10 @@ public final class ProposalCodec {
                     .setEndOffset(report.logEnd().endOffset());
         } else if (proposal.change() instanceof StateProposal.LogDestroyed) {
             encoded.setLogDestroyed(PartitionProposal.LogDestroyed.getDefaultInstance());
+        } else if (proposal.change() instanceof StateProposal.RaiseEpoch raise) {
+            encoded.setRaiseEpochTo(raise.atLeast());
+        } else if (proposal.change() instanceof StateProposal.AlterCopy alter) {
+            encoded.setAlterCopy(encode(alter.copy()));
         } else {
             encoded.setForfeit(PartitionProposal.Forfeit.getDefaultInstance());
         }
@@ -45,6 +51,8 @@ public final class ProposalCodec {
             case REPORT_LOG_END -> new StateProposal.ReportLogEnd(decode(encoded.getReportLogEnd()));
             case FORFEIT -> new StateProposal.ResignReplica();
             case LOG_DESTROYED -> new StateProposal.LogDestroyed();
+            case RAISE_EPOCH_TO -> new StateProposal.RaiseEpoch(encoded.getRaiseEpochTo());
+            case ALTER_COPY -> new StateProposal.AlterCopy(decode(encoded.getAlterCopy()));
             case CHANGE_NOT_SET -> throw new IllegalArgumentException("the proposal names no known change");
         };
         return new StateProposal(
@@ -52,6 +60,26 @@ public final class ProposalCodec {
                 TopicId.parse(encoded.getTopicId()),
                 encoded.getBaseVersion(),
                 change);
+    }
+
+    private static PartitionProposal.AlterCopy.Builder encode(CopyState copy) {
+        var encoded = PartitionProposal.AlterCopy.newBuilder().setCompleteAtMs(copy.completeAtMs());
+        copy.stopReason().ifPresent(encoded::setStopReason);
+        copy.end()
+                .ifPresent(end -> encoded.setEndOffset(end.offset())
+                        .setEndLeaderEpoch(end.leaderEpoch())
+                        .setOpenTransactions(end.openTransactions()));
+        return encoded;
+    }
+
+    private static CopyState decode(PartitionProposal.AlterCopy copy) {
+        return new CopyState(
+                copy.getCompleteAtMs(),
+                copy.hasStopReason() ? Optional.of(copy.getStopReason()) : Optional.empty(),
+                copy.hasEndOffset()
+                        ? Optional.of(new CopyState.End(
+                                copy.getEndOffset(), copy.getEndLeaderEpoch(), copy.getOpenTransactions()))
+                        : Optional.empty());
     }
 
     private static LogEnd decode(PartitionProposal.ReportLogEnd report) {

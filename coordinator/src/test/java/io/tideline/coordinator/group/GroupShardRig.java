@@ -20,6 +20,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
@@ -63,7 +64,8 @@ final class GroupShardRig extends ManualCoordinatorLog {
                         new TopicId(1, counter++),
                         0,
                         Map.of(),
-                        Collections.nCopies(2, PartitionState.initial(List.of(1), 1))));
+                        Collections.nCopies(2, PartitionState.initial(List.of(1), 1)),
+                        Optional.empty()));
     }
 
     TopicId idOf(String topic) {
@@ -131,7 +133,8 @@ final class GroupShardRig extends ManualCoordinatorLog {
                 List.of(),
                 List.of(),
                 AccessRules.NONE,
-                LiveSettings.NONE);
+                LiveSettings.NONE,
+                Map.of());
         table = new GroupCoordinatorShard(
                 this, protocols, new OffsetPolicy(10, RETENTION_MS, CHECK_MS), offsetMemory, () -> view);
         log.forEach(this::apply);

@@ -30,6 +30,7 @@ import java.util.function.Predicate;
  * @param released brokers that a reassignment took the partition from, and that have yet to destroy their logs. One
  *     that is a replica again holds nothing until it has: its old log missed tombstones that the others have since
  *     dropped.
+ * @param copy {@link CopyState#NONE} unless the topic has a {@link TopicMirror}
  */
 public record PartitionState(
         int version,
@@ -45,7 +46,8 @@ public record PartitionState(
         OptionalInt uncleanEpoch,
         Optional<DataLoss> unclearedLoss,
         Optional<Reassignment> reassignment,
-        Set<Integer> released) {
+        Set<Integer> released,
+        CopyState copy) {
 
     public PartitionState {
         replicas = List.copyOf(replicas);
@@ -89,7 +91,8 @@ public record PartitionState(
                 OptionalInt.empty(),
                 Optional.empty(),
                 Optional.empty(),
-                Set.of());
+                Set.of(),
+                CopyState.NONE);
     }
 
     /** The replicas from before the reassignment, if one is under way. */

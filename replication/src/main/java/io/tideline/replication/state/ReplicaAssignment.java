@@ -3,6 +3,8 @@ package io.tideline.replication.state;
 import io.tideline.log.config.LogConfig;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
+import java.util.Optional;
 
 /** A partition that this broker holds a replica of. */
-public record ReplicaAssignment(PartitionName name, TopicId topicId, PartitionState state, LogConfig config) {}
+public record ReplicaAssignment(
+        PartitionName name, TopicId topicId, PartitionState state, LogConfig config, Optional<TopicMirror> mirror) {}

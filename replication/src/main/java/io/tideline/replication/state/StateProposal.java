@@ -46,4 +46,10 @@ public record StateProposal(PartitionName partition, TopicId topicId, int baseVe
 
     /** The report of a broker that it has destroyed the log which a reassignment took from it. */
     public record LogDestroyed() implements Change {}
+
+    /** The request of a mirrored partition's leader to go on in a new leader epoch, which is at least this one. */
+    public record RaiseEpoch(int atLeast) implements Change {}
+
+    /** The request of a mirrored partition's leader to store what its successors must know. */
+    public record AlterCopy(CopyState copy) implements Change {}
 }

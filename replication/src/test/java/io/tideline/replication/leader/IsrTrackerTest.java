@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.internal.Position;
 import io.tideline.model.Address;
+import io.tideline.replication.state.CopyState;
 import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.LiveBrokers;
 import io.tideline.replication.state.PartitionState;
@@ -203,6 +204,7 @@ class IsrTrackerTest {
                 OptionalInt.empty(),
                 Optional.empty(),
                 Optional.empty(),
-                Set.of());
+                Set.of(),
+                CopyState.NONE);
     }
 }

@@ -19,6 +19,7 @@ import io.tideline.internal.PartitionReport;
 import io.tideline.internal.Report;
 import io.tideline.model.Address;
 import io.tideline.model.TopicId;
+import io.tideline.replication.state.CopyState;
 import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.replication.state.Reassignment;
@@ -179,7 +180,8 @@ class ClusterSnapshotTest {
                 OptionalInt.empty(),
                 Optional.empty(),
                 reassignment,
-                Set.of());
+                Set.of(),
+                CopyState.NONE);
     }
 
     private static MetadataImage viewOf(List<PartitionState> partitions) {
@@ -204,10 +206,11 @@ class ClusterSnapshotTest {
                 Map.of(),
                 Map.of(3, new Versioned<>(new BrokerState(3, 3, "run", BrokerState.Status.ACTIVE, Set.of()), 0)),
                 Map.of(),
-                Map.of("orders", new TopicImage("orders", ORDERS, 0, Map.of(), partitions)),
+                Map.of("orders", new TopicImage("orders", ORDERS, 0, Map.of(), partitions, Optional.empty())),
                 List.of(),
                 List.of(),
                 AccessRules.NONE,
-                LiveSettings.NONE);
+                LiveSettings.NONE,
+                Map.of());
     }
 }

@@ -52,6 +52,16 @@ public final class AddPartitions implements TopicRequest {
     @Override
     public List<StoreWrite> next(MetadataImage view, int defaultMinInSync, ReplicaCounts counts) {
         TopicImage topic = view.topic(name);
+        if (topic.isCopying()) {
+            throw new ApiException(
+                    ErrorCode.INVALID_PARTITION_COUNT,
+                    "Topic '%s' gets its partitions from mirror '%s'. Add them at the source, or promote the topic first."
+                            .formatted(name, topic.mirror().orElseThrow().name()));
+        }
+        return next(topic, view, defaultMinInSync, counts);
+    }
+
+    List<StoreWrite> next(TopicImage topic, MetadataImage view, int defaultMinInSync, ReplicaCounts counts) {
         if (plan == null) {
             plan = plan(topic, view, counts);
         } else if (!plan.topic().equals(topic.id())) {
@@ -73,7 +83,7 @@ public final class AddPartitions implements TopicRequest {
             writes.add(
                     StoreWrite.Create.persistent(ZnodePaths.partition(topic.id(), partition), ZnodeValues.of(state)));
         }
-        var definition = new ZnodeValues.TopicDefinition(topic.id(), to, topic.settings());
+        var definition = new ZnodeValues.TopicDefinition(topic.id(), to, topic.settings(), topic.mirror());
         writes.add(new StoreWrite.Update(ZnodePaths.topic(name), ZnodeValues.of(definition), topic.version()));
         return writes;
     }

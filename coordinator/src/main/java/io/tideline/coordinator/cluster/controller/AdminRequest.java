@@ -16,6 +16,9 @@ public sealed interface AdminRequest
                 ChangeAccess,
                 AlterSettings,
                 ClearDataLoss,
+                CreateMirror,
+                DeleteMirror,
+                PromoteTopics,
                 ValidateOnly {
     /**
      * Returns the writes that are still needed, which are none once the metadata shows the change.

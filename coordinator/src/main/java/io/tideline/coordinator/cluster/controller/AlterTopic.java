@@ -28,7 +28,7 @@ public record AlterTopic(String name, Map<String, String> set, Set<String> unset
             return List.of();
         }
         var definition =
-                new ZnodeValues.TopicDefinition(topic.id(), topic.partitions().size(), settings);
+                new ZnodeValues.TopicDefinition(topic.id(), topic.partitions().size(), settings, topic.mirror());
         return List.of(new StoreWrite.Update(ZnodePaths.topic(name), ZnodeValues.of(definition), topic.version()));
     }
 }

@@ -9,10 +9,12 @@ import io.tideline.model.ApiException;
 import io.tideline.model.TopicId;
 import io.tideline.model.TopicNames;
 import io.tideline.replication.state.PartitionState;
+import io.tideline.replication.state.TopicMirror;
 import io.tideline.v1.ErrorCode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * A request to create a topic.
@@ -49,6 +51,11 @@ public record CreateTopic(
 
     @Override
     public List<StoreWrite> next(MetadataImage view, int defaultMinInSync, ReplicaCounts counts) {
+        return next(view, defaultMinInSync, counts, Optional.empty());
+    }
+
+    List<StoreWrite> next(
+            MetadataImage view, int defaultMinInSync, ReplicaCounts counts, Optional<TopicMirror> mirror) {
         TopicImage existing = view.topics().get(name);
         if (existing != null) {
             if (existing.id().equals(id)) {
@@ -68,7 +75,8 @@ public record CreateTopic(
         }
         // The topic's znode comes last, because a large topic takes several transactions and this one makes it exist.
         writes.add(StoreWrite.Create.persistent(
-                ZnodePaths.topic(name), ZnodeValues.of(new ZnodeValues.TopicDefinition(id, partitions, settings))));
+                ZnodePaths.topic(name),
+                ZnodeValues.of(new ZnodeValues.TopicDefinition(id, partitions, settings, mirror))));
         return writes;
     }
 }

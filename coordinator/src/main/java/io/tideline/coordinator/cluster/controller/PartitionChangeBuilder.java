@@ -1,6 +1,7 @@
 package io.tideline.coordinator.cluster.controller;
 
 import com.google.common.collect.Maps;
+import io.tideline.replication.state.CopyState;
 import io.tideline.replication.state.DataLoss;
 import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.LogEnd;
@@ -35,7 +36,9 @@ final class PartitionChangeBuilder {
     private final Map<Integer, Set<String>> awaitedDirectories;
     private Optional<DataLoss> unclearedLoss;
     private OptionalInt leader;
+    private CopyState copy;
     private boolean newEpoch;
+    private int minEpoch;
     private boolean electedUncleanly;
 
     PartitionChangeBuilder(PartitionState before, BrokerAvailabilities availabilities, int configuredMinInSync) {
@@ -50,6 +53,7 @@ final class PartitionChangeBuilder {
         this.awaitedDirectories = new TreeMap<>(before.awaitedDirectories());
         this.unclearedLoss = before.unclearedLoss();
         this.leader = before.leader();
+        this.copy = before.copy();
     }
 
     /** Whether the partition needs no change. This quick test spares the healthy majority a working copy. */
@@ -95,6 +99,11 @@ final class PartitionChangeBuilder {
             newEpoch = true;
         } else if (change instanceof StateProposal.LogDestroyed) {
             reassignmentState.onLogDestroyed(proposer);
+        } else if (change instanceof StateProposal.RaiseEpoch raise && before.isLedBy(proposer)) {
+            newEpoch = true;
+            minEpoch = raise.atLeast();
+        } else if (change instanceof StateProposal.AlterCopy alter && before.isLedBy(proposer)) {
+            copy = alter.copy();
         }
     }
 
@@ -186,7 +195,7 @@ final class PartitionChangeBuilder {
         boolean commits = isr.size() >= minInSync;
         // A leader's followers are fixed for a leader epoch, so a new replica set needs a new epoch.
         boolean sameReplicas = Set.copyOf(reassignmentState.replicas()).equals(Set.copyOf(before.replicas()));
-        int leaderEpoch = before.leaderEpoch() + (newEpoch || !sameReplicas ? 1 : 0);
+        int leaderEpoch = Math.max(minEpoch, before.leaderEpoch() + (newEpoch || !sameReplicas ? 1 : 0));
         return new PartitionState(
                 before.version(),
                 reassignmentState.replicas(),
@@ -201,7 +210,8 @@ final class PartitionChangeBuilder {
                 electedUncleanly ? OptionalInt.of(leaderEpoch) : before.uncleanEpoch(),
                 unclearedLoss,
                 reassignmentState.reassignment(),
-                reassignmentState.released());
+                reassignmentState.released(),
+                copy);
     }
 
     /** Completes a reassignment that is ready. All of the ISR is up by now, except a stopping leader that is alone. */

@@ -5,7 +5,8 @@ import io.tideline.coordinator.cluster.store.StoreWrite;
 import java.util.List;
 
 /** A request that reads and writes only one topic, so that it can share a transaction with those for other topics. */
-public sealed interface TopicRequest extends AdminRequest permits CreateTopic, AlterTopic, AddPartitions, DeleteTopic {
+public sealed interface TopicRequest extends AdminRequest
+        permits CreateTopic, AlterTopic, AddPartitions, DeleteTopic, MirrorTopic {
     String name();
 
     @Override

@@ -43,6 +43,10 @@ public final class ImageZnodes {
                 .forEach((owner, values) -> nodes.put(
                         ZnodePaths.settingsOf(owner),
                         node(ZnodeValues.of(new ZnodeValues.OwnedSettings(owner, values)), 0)));
+        if (!view.mirrors().isEmpty()) {
+            nodes.put(ZnodePaths.MIRRORS, node(ZnodeValues.marker(), 0));
+        }
+        view.mirrors().forEach((name, mirror) -> nodes.put(ZnodePaths.mirror(name), node(MirrorValues.of(mirror), 0)));
         return nodes;
     }
 
@@ -62,8 +66,8 @@ public final class ImageZnodes {
                     ZnodePaths.partition(topic.id(), partition),
                     node(ZnodeValues.of(topic.partitions().get(partition)), 0));
         }
-        var definition =
-                new ZnodeValues.TopicDefinition(topic.id(), topic.partitions().size(), topic.settings());
+        var definition = new ZnodeValues.TopicDefinition(
+                topic.id(), topic.partitions().size(), topic.settings(), topic.mirror());
         nodes.put(ZnodePaths.topic(topic.name()), node(ZnodeValues.of(definition), 0));
     }
 

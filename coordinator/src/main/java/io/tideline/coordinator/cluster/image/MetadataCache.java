@@ -188,9 +188,10 @@ public final class MetadataCache {
                 ZnodePaths.BROKER_EPOCH,
                 ZnodePaths.REVISION,
                 ZnodePaths.SETTINGS));
-        List<String> children = store.children(
-                Stream.concat(ZnodePaths.FOLDERS.stream(), Stream.of(ZnodePaths.RECOVERY, ZnodePaths.SETTINGS))
-                        .toList());
+        List<String> children = store.children(Stream.concat(
+                        ZnodePaths.FOLDERS.stream(),
+                        Stream.of(ZnodePaths.RECOVERY, ZnodePaths.SETTINGS, ZnodePaths.MIRRORS))
+                .toList());
         all.addAll(children);
         all.addAll(store.children(children.stream()
                 .filter(path -> path.startsWith(ZnodePaths.PARTITIONS + "/"))

@@ -37,7 +37,8 @@ public record MetadataImage(
         List<TopicDeletionMarker> deletionMarkers,
         List<Versioned<String>> orphans,
         AccessRules access,
-        LiveSettings settings) {
+        LiveSettings settings,
+        Map<String, MirrorDefinition> mirrors) {
 
     public Optional<BrokerRegistration> registration(int broker) {
         return Optional.ofNullable(registrations.get(broker)).map(Versioned::value);
@@ -65,7 +66,8 @@ public record MetadataImage(
                 deletionMarkers,
                 orphans,
                 access,
-                settings);
+                settings,
+                mirrors);
     }
 
     public Optional<DecommissionState> decommission(int broker) {
@@ -151,5 +153,25 @@ public record MetadataImage(
                             + (partitions.size() - 1) + ".");
         }
         return partitions.get(name.partition());
+    }
+
+    /** @throws ApiException if the mirror does not exist */
+    public MirrorDefinition mirror(String name) {
+        MirrorDefinition mirror = mirrors.get(name);
+        if (mirror == null) {
+            throw new ApiException(
+                    ErrorCode.INVALID_REQUEST,
+                    "There is no mirror '%.80s'. 'tideline mirror list' shows those that exist.".formatted(name));
+        }
+        return mirror;
+    }
+
+    /** The topics that a mirror of this name has created, promoted or not. */
+    public List<TopicImage> topicsOf(String mirror) {
+        return topics.values().stream()
+                .filter(topic -> topic.mirror()
+                        .filter(link -> link.name().equals(mirror))
+                        .isPresent())
+                .toList();
     }
 }

@@ -46,6 +46,7 @@ final class MetadataImageBuilder {
     private @Nullable AccessRules unchangedAccess;
     private final Map<String, ZnodeValues.OwnedSettings> settings = new TreeMap<>();
     private @Nullable LiveSettings unchangedSettings;
+    private final Map<String, MirrorDefinition> mirrors = new TreeMap<>();
 
     void put(String path, @Nullable Node node) {
         try {
@@ -80,7 +81,8 @@ final class MetadataImageBuilder {
                 List.copyOf(deletionMarkers.values()),
                 orphans(),
                 access(),
-                settings()));
+                settings(),
+                frozen(mirrors)));
     }
 
     Optional<Versioned<BrokerRegistration>> registration(int broker) {
@@ -138,6 +140,7 @@ final class MetadataImageBuilder {
                 unchangedSettings = null;
                 set(settings, name, node, ZnodeValues::toSettings);
             }
+            case ZnodePaths.MIRRORS -> set(mirrors, name, node, found -> MirrorValues.toMirror(name, found));
             default -> {}
         }
     }
@@ -200,7 +203,13 @@ final class MetadataImageBuilder {
             }
             inOrder.add(state);
         }
-        return new TopicImage(name, definition.id(), stored.version(), definition.settings(), List.copyOf(inOrder));
+        return new TopicImage(
+                name,
+                definition.id(),
+                stored.version(),
+                definition.settings(),
+                List.copyOf(inOrder),
+                definition.mirror());
     }
 
     private List<Versioned<String>> orphans() {
@@ -243,7 +252,7 @@ final class MetadataImageBuilder {
         }
     }
 
-    private static <V> Map<Integer, V> frozen(Map<Integer, V> map) {
+    private static <K, V> Map<K, V> frozen(Map<K, V> map) {
         return Collections.unmodifiableMap(new TreeMap<>(map));
     }
 }

@@ -20,6 +20,9 @@ public final class ZnodePaths {
     /** The parent of the live settings, which is created with the first of them. */
     public static final String SETTINGS = "/settings";
 
+    /** The parent of the mirrors, which is created with the first of them and deleted with the last. */
+    public static final String MIRRORS = "/mirrors";
+
     /** The first broker that waits for a recovery creates this znode, since it may be all that the tree holds. */
     public static final String RECOVERY = "/recovery";
 
@@ -56,6 +59,10 @@ public final class ZnodePaths {
 
     public static String topic(String name) {
         return TOPICS + "/" + name;
+    }
+
+    public static String mirror(String name) {
+        return MIRRORS + "/" + name;
     }
 
     public static String partitionsOf(TopicId topic) {

@@ -11,6 +11,7 @@ import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.LogEnd;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.replication.state.Reassignment;
+import io.tideline.replication.state.TopicMirror;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
@@ -25,7 +26,8 @@ import java.util.TreeSet;
 /** The JSON format of each znode in {@link ZnodePaths}. Fields are spelled out, so that no rename can change the format. */
 public final class ZnodeValues {
     /** The value of a topic's own znode. Each partition has a znode of its own. */
-    public record TopicDefinition(TopicId id, int partitions, Map<String, String> settings) {}
+    public record TopicDefinition(
+            TopicId id, int partitions, Map<String, String> settings, Optional<TopicMirror> mirror) {}
 
     /** The value of the znode that holds one owner's live settings. */
     public record OwnedSettings(SettingsOwner owner, Map<String, String> values) {}
@@ -188,17 +190,20 @@ public final class ZnodeValues {
     }
 
     public static String of(TopicDefinition topic) {
-        return StoredJson.create()
+        StoredJson json = StoredJson.create()
                 .put("id", topic.id().toString())
                 .put("partitions", topic.partitions())
-                .put("settings", topic.settings())
-                .toString();
+                .put("settings", topic.settings());
+        return MirrorValues.with(topic.mirror(), json).toString();
     }
 
     static TopicDefinition toTopic(Node node) {
         StoredJson json = StoredJson.parse(node.value());
         return new TopicDefinition(
-                TopicId.parse(json.text("id")), json.integer("partitions"), Map.copyOf(json.texts("settings")));
+                TopicId.parse(json.text("id")),
+                json.integer("partitions"),
+                Map.copyOf(json.texts("settings")),
+                MirrorValues.toTopicMirror(json));
     }
 
     public static String of(OwnedSettings settings) {
@@ -243,7 +248,7 @@ public final class ZnodeValues {
                 .ifPresent(reassignment -> json.put("movingFrom", reassignment.from())
                         .put("movingTo", reassignment.to())
                         .put("moveRate", reassignment.bytesPerSecond()));
-        return json.toString();
+        return MirrorValues.with(state.copy(), json).toString();
     }
 
     static PartitionState toPartition(Node node) {
@@ -268,7 +273,8 @@ public final class ZnodeValues {
                 json.optionalInteger("uncleanEpoch"),
                 json.optionalText("unclearedLoss").map(loss -> DataLoss.valueOf(loss.toUpperCase(Locale.ROOT))),
                 toMove(json),
-                Set.copyOf(json.integers("released")));
+                Set.copyOf(json.integers("released")),
+                MirrorValues.toCopyState(json));
     }
 
     private static Optional<Reassignment> toMove(StoredJson json) {

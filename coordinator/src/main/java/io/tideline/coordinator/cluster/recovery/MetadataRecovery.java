@@ -193,6 +193,7 @@ public final class MetadataRecovery {
                 && (!found.topics().keySet().containsAll(seen.topics().keySet())
                         || found.settings().byOwner().size()
                                 < seen.settings().byOwner().size()
+                        || found.mirrors().size() < seen.mirrors().size()
                         || found.access().acls().size() < seen.access().acls().size()
                         || found.access().credentials().size()
                                 < seen.access().credentials().size());

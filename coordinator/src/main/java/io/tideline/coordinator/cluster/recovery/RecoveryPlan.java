@@ -85,7 +85,8 @@ public record RecoveryPlan(MetadataImage copy, Map<Integer, WaitingBroker> waiti
                                 topic.settings(),
                                 topic.partitions().stream()
                                         .map(this::withoutLeader)
-                                        .toList())));
+                                        .toList(),
+                                topic.mirror())));
         Revision revision = copy.revision().value();
         return new MetadataImage(
                 copy.clusterId(),
@@ -101,7 +102,8 @@ public record RecoveryPlan(MetadataImage copy, Map<Integer, WaitingBroker> waiti
                 copy.deletionMarkers(),
                 List.of(),
                 copy.access(),
-                copy.settings());
+                copy.settings(),
+                copy.mirrors());
     }
 
     private PartitionState withoutLeader(PartitionState state) {
@@ -134,7 +136,8 @@ public record RecoveryPlan(MetadataImage copy, Map<Integer, WaitingBroker> waiti
                 state.uncleanEpoch(),
                 state.unclearedLoss(),
                 state.reassignment(),
-                state.released());
+                state.released(),
+                state.copy());
     }
 
     /** Whether no replica can have acted on a later state. One that crashed may have, before its copy was written. */

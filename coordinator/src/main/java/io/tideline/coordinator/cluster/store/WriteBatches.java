@@ -11,6 +11,10 @@ public final class WriteBatches {
 
     private WriteBatches() {}
 
+    public static boolean fitOneTransaction(List<StoreWrite> writes) {
+        return writes.stream().mapToLong(StoreWrite::bytes).sum() <= TRANSACTION_BYTES;
+    }
+
     /** @param head the small writes that begin the transaction with this index */
     public static List<List<StoreWrite>> split(List<StoreWrite> writes, IntFunction<List<StoreWrite>> head) {
         List<List<StoreWrite>> transactions = new ArrayList<>();

@@ -4,6 +4,7 @@ import static io.tideline.coordinator.cluster.image.TestViews.ids;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tideline.coordinator.cluster.image.TestViews;
+import io.tideline.replication.state.CopyState;
 import io.tideline.replication.state.LogEnd;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.replication.state.StateProposal;
@@ -159,7 +160,8 @@ class PartitionChangeBuilderTest {
                 OptionalInt.empty(),
                 Optional.empty(),
                 Optional.empty(),
-                Set.of());
+                Set.of(),
+                CopyState.NONE);
     }
 
     private static String describe(PartitionState state) {

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -123,7 +124,7 @@ class ReassignmentPlannerTest {
     private TopicImage topic(String name, List<List<Integer>> replicas) {
         List<PartitionState> states =
                 replicas.stream().map(list -> PartitionState.initial(list, 2)).toList();
-        return new TopicImage(name, TopicId.random(random), 0, Map.of(), states);
+        return new TopicImage(name, TopicId.random(random), 0, Map.of(), states, Optional.empty());
     }
 
     /** Returns how many replicas had to be copied. */

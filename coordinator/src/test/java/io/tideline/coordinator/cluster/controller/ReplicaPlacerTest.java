@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -22,8 +23,8 @@ class ReplicaPlacerTest {
     void theReplicaLimitCountsWhatABrokerHasAndOnlyForBrokersThatGetMore() {
         var limit = new ReplicaLimit(2);
         var onOne = PartitionState.initial(List.of(1), 1);
-        var existing = ReplicaCounts.of(
-                List.of(new TopicImage("t", new TopicId(1, 1), 0, Map.of(), List.of(onOne, onOne, onOne))));
+        var existing = ReplicaCounts.of(List.of(
+                new TopicImage("t", new TopicId(1, 1), 0, Map.of(), List.of(onOne, onOne, onOne), Optional.empty())));
 
         assertThatNoException().isThrownBy(() -> limit.check(List.of(List.of(2, 3), List.of(3, 2)), existing));
         assertThatThrownBy(() -> limit.check(List.of(List.of(2, 1)), existing))
@@ -60,7 +61,12 @@ class ReplicaPlacerTest {
             List<Integer> replicas = ReplicaPlacer.place(1, 2, brokers, Racks.NONE, ReplicaCounts.of(topics))
                     .get(0);
             topics.add(new TopicImage(
-                    "t" + i, new TopicId(1, i), 0, Map.of(), List.of(PartitionState.initial(replicas, 1))));
+                    "t" + i,
+                    new TopicId(1, i),
+                    0,
+                    Map.of(),
+                    List.of(PartitionState.initial(replicas, 1)),
+                    Optional.empty()));
         }
 
         List<List<Integer>> placed = topics.stream()

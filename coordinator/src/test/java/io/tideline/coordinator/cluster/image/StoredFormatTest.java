@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.coordinator.cluster.store.MetadataStore.Node;
 import io.tideline.model.Address;
+import io.tideline.replication.state.CopyState;
 import io.tideline.replication.state.LogEnd;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.replication.state.Reassignment;
@@ -62,7 +63,8 @@ class StoredFormatTest {
                 OptionalInt.of(4),
                 Optional.empty(),
                 Optional.of(new Reassignment(List.of(2, 1), List.of(3, 1), OptionalLong.of(70_000))),
-                Set.of(5));
+                Set.of(5),
+                CopyState.NONE);
         var registration = new BrokerRegistration(
                 1,
                 9,

@@ -98,6 +98,7 @@ public final class TestViews {
                 List.of(),
                 List.of(),
                 AccessRules.NONE,
-                LiveSettings.NONE);
+                LiveSettings.NONE,
+                Map.of());
     }
 }

@@ -52,7 +52,12 @@ final class Stage implements GroupContext {
         topics.put(
                 name,
                 new TopicImage(
-                        name, id, 0, Map.of(), Collections.nCopies(partitions, PartitionState.initial(List.of(1), 1))));
+                        name,
+                        id,
+                        0,
+                        Map.of(),
+                        Collections.nCopies(partitions, PartitionState.initial(List.of(1), 1)),
+                        Optional.empty()));
         group.onTopicsChanged();
     }
 
