@@ -37,6 +37,11 @@
       <artifactId>metrics-core</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter-api</artifactId>
+      <scope>provided</scope>
+    </dependency>
     <!-- A ZooKeeper class that we extend names it, and JDK 25's compiler insists on finding it. -->
     <dependency>
       <groupId>javax.servlet</groupId>

@@ -13,6 +13,7 @@ import io.tideline.security.Credentials;
 import io.tideline.security.Tls;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 
 /** A factory of gRPC channels that all use the same TLS settings and credentials. Thread-safe. */
 public final class Dialer {
@@ -23,8 +24,14 @@ public final class Dialer {
 
     private final ChannelCredentials credentials;
     private final List<ClientInterceptor> interceptors;
+    private final UnaryOperator<Address> route;
 
     private Dialer(ChannelCredentials credentials, List<ClientInterceptor> interceptors) {
+        this(credentials, interceptors, UnaryOperator.identity());
+    }
+
+    private Dialer(ChannelCredentials credentials, List<ClientInterceptor> interceptors, UnaryOperator<Address> route) {
+        this.route = route;
         this.credentials = credentials;
         this.interceptors = interceptors;
     }
@@ -42,9 +49,14 @@ public final class Dialer {
                 login.map(Dialer::introducing).stream().toList());
     }
 
+    /** Returns a dialer that connects to the address that {@code route} gives for the one that is dialled. */
+    public Dialer via(UnaryOperator<Address> route) {
+        return new Dialer(credentials, interceptors, route);
+    }
+
     /** @param loops a group from {@link Transport#newLoops}, or one of its loops to pin the connection there */
     public ManagedChannel dial(Address address, EventLoopGroup loops) {
-        return Transport.channelTo(address, credentials, loops)
+        return Transport.channelTo(route.apply(address), credentials, loops)
                 .intercept(interceptors)
                 .build();
     }

@@ -8,10 +8,10 @@ import io.tideline.coordinator.cluster.store.ZooKeeperSecurity;
 import io.tideline.coordinator.cluster.store.ZooKeeperStore;
 import io.tideline.log.LogContext;
 import io.tideline.log.config.LogSettings;
-import io.tideline.log.disk.LocalDisk;
 import io.tideline.log.manager.LogManager;
 import io.tideline.log.producer.ProducerMemory;
 import io.tideline.log.segment.PageCacheWindow;
+import io.tideline.loop.Loop;
 import io.tideline.server.broker.Broker;
 import io.tideline.server.broker.ClientSessions;
 import io.tideline.server.grpc.GrpcListener;
@@ -29,12 +29,16 @@ import io.tideline.server.security.ListenerSecurity;
 import io.tideline.server.security.SecurityContext;
 import io.tideline.settings.Settings;
 import io.tideline.thread.LoopThreads;
+import io.tideline.wire.Dialer;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.security.SecureRandom;
+import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -50,18 +54,25 @@ public final class BrokerServer implements AutoCloseable {
     private static final long STOP_TIMEOUT_S = 60;
 
     /**
-     * How long a broker that has handed its partitions over goes on redirecting clients. A client learns of a new leader
-     * only when it next sends, and never says that it has, so there is no event to wait for.
+     * The longest that a broker that has handed its partitions over goes on redirecting clients. A client learns of a new
+     * leader only when it next sends, and never says that it has, so only the lack of clients ends this sooner.
      */
     private static final long LINGER_MS = 250;
+
+    private static final long LINGER_POLL_MS = 5;
 
     private interface OpenListener {
         void close() throws InterruptedException;
     }
 
+    private interface StopStep {
+        void run() throws IOException, InterruptedException, ExecutionException, TimeoutException;
+    }
+
     private final BrokerThreads threads;
     private final PeerChannels peers;
     private final PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+    private final LogManager logs;
     private final Broker broker;
     private final SecurityContext securityContext;
     private final ClientSessions sessions;
@@ -72,6 +83,7 @@ public final class BrokerServer implements AutoCloseable {
 
     private BrokerServer(
             BrokerConfig config,
+            BrokerEnvironment environment,
             BrokerThreads threads,
             SecurityContext securityContext,
             ZooKeeperStore zooKeeper,
@@ -79,7 +91,14 @@ public final class BrokerServer implements AutoCloseable {
             ClusterClock clock) {
         this.securityContext = securityContext;
         this.threads = threads;
-        this.peers = new PeerChannels(securityContext.dialer(), threads.loops());
+        this.logs = logs;
+        Dialer dialer = securityContext.dialer();
+        this.peers = new PeerChannels(
+                environment
+                        .proxies()
+                        .map(proxies -> dialer.via(proxies::routeTo))
+                        .orElse(dialer),
+                threads.loops());
         Platform platform = new Platform(
                 threads.forReplicas(),
                 threads.coordination(),
@@ -125,7 +144,12 @@ public final class BrokerServer implements AutoCloseable {
      * @throws io.tideline.settings.SettingException if a setting is missing or invalid
      */
     public static BrokerServer start(Settings settings) throws IOException {
-        BrokerConfig config = BrokerSettings.toConfig(settings, MemoryPlan.ofThisJvm());
+        return start(settings, BrokerEnvironment.ofThisProcess());
+    }
+
+    /** As {@link #start(Settings)}, for a broker that shares its JVM. */
+    public static BrokerServer start(Settings settings, BrokerEnvironment environment) throws IOException {
+        BrokerConfig config = BrokerSettings.toConfig(settings, environment.memory());
         SecurityContext securityContext = new SecurityContext(
                 BrokerSettings.toSecurityPolicy(settings),
                 settings.get(BrokerSettings.MAX_CONNECTIONS),
@@ -147,7 +171,7 @@ public final class BrokerServer implements AutoCloseable {
         LogManager logs;
         try {
             logs = LogManager.open(
-                    new LocalDisk(),
+                    environment.disk(),
                     settings.get(BrokerSettings.LOG_DIRS),
                     config.id(),
                     new LogContext(clock, threads.logBackground(), warmData, producerMemory));
@@ -155,12 +179,16 @@ public final class BrokerServer implements AutoCloseable {
             threads.shutDown();
             throw e;
         }
-        BrokerServer server = new BrokerServer(config, threads, securityContext, zooKeeper, logs, clock);
+        BrokerServer server = new BrokerServer(config, environment, threads, securityContext, zooKeeper, logs, clock);
         config.memory().register(Budget.WARM_DATA, server.meters, warmData::warmBytes);
         try {
+            Map<String, Integer> ports = new HashMap<>();
             for (ListenerEndpoint listener : settings.get(BrokerSettings.LISTENERS)) {
-                server.bind(listener);
+                ports.put(
+                        listener.name(),
+                        server.bind(listener, environment.proxies().isPresent()));
             }
+            environment.proxies().ifPresent(proxies -> proxies.onListening(ports));
         } catch (IOException | RuntimeException e) {
             server.close();
             throw e;
@@ -169,8 +197,17 @@ public final class BrokerServer implements AutoCloseable {
         return server;
     }
 
+    public Broker broker() {
+        return broker;
+    }
+
+    /** Every loop on which the broker's timers and state machines run. */
+    public List<Loop> loops() {
+        return threads.allLoops();
+    }
+
     /**
-     * Returns after {@link #close}.
+     * Returns after {@link #close} or {@link #halt}.
      *
      * @throws IOException if the broker had to stop by itself, or could not stop cleanly
      */
@@ -189,34 +226,70 @@ public final class BrokerServer implements AutoCloseable {
 
     /** Hands leadership over, then flushes and closes the logs. Any thread may call it, any number of times. */
     @Override
-    public synchronized void close() {
+    public void close() {
+        end(true);
+    }
+
+    /**
+     * Frees all that the broker holds, but hands nothing over, flushes nothing and leaves no mark of a clean shutdown.
+     * With its links broken first, that is how a killed process ends.
+     */
+    public void halt() {
+        end(false);
+    }
+
+    /** Waits for the threads of a broker that has ended, which matters only in a JVM that lives on. */
+    public void awaitThreads() throws IOException, InterruptedException {
+        if (!threads.awaitTermination(Duration.ofSeconds(STOP_TIMEOUT_S))) {
+            throw new IOException("Threads of broker %d are still running.".formatted(broker.id()));
+        }
+    }
+
+    /** Takes every step whatever became of those before, so that no port, lock or session outlives the broker. */
+    private synchronized void end(boolean orderly) {
         LoopThreads.checkMayBlock("stop the broker");
         if (stopped.isDone()) {
             return;
         }
-        try {
-            if (!broker.fatalError().isDone()) {
-                handOver();
-            }
-            broker.stopServing().get(STOP_TIMEOUT_S, TimeUnit.SECONDS);
-            // Leave before the ports close, or the other brokers would take a closed port for a crash and report it.
-            broker.leave();
-            for (OpenListener listener : listeners) {
-                listener.close();
-            }
-            peers.close();
-            broker.close();
+        List<Exception> failures = new ArrayList<>();
+        if (orderly && !broker.fatalError().isDone()) {
+            attempt(this::handOver, failures);
+        }
+        boolean idle = attempt(() -> broker.stopServing().get(STOP_TIMEOUT_S, TimeUnit.SECONDS), failures);
+        // Leave before the ports close, or the other brokers would take a closed port for a crash and report it.
+        attempt(broker::leave, failures);
+        listeners.forEach(listener -> attempt(listener::close, failures));
+        attempt(peers::close, failures);
+        if (orderly && idle) {
+            attempt(broker::close, failures);
+        }
+        // A log whose disk is stuck cannot be closed, and must stay locked for as long as a thread may write to it.
+        if (idle) {
+            attempt(logs::abandon, failures);
+        }
+        securityContext.close();
+        threads.shutDown();
+        if (failures.isEmpty()) {
             LOG.info("Broker {} has stopped", broker.id());
             stopped.complete(null);
-        } catch (IOException | ExecutionException | TimeoutException | RuntimeException e) {
-            LOG.error("Broker {} did not stop cleanly. Its next start will recover the logs.", broker.id(), e);
-            stopped.completeExceptionally(e);
-        } catch (InterruptedException e) {
+            return;
+        }
+        failures.forEach(
+                e -> LOG.error("Broker {} did not stop cleanly. Its next start may recover the logs.", broker.id(), e));
+        stopped.completeExceptionally(failures.get(0));
+        if (failures.stream().anyMatch(InterruptedException.class::isInstance)) {
             Thread.currentThread().interrupt();
-            stopped.completeExceptionally(e);
-        } finally {
-            securityContext.close();
-            threads.shutDown();
+        }
+    }
+
+    /** Returns whether the step succeeded. An interrupt ends only the step that it meets. */
+    private static boolean attempt(StopStep step, List<Exception> failures) {
+        try {
+            step.run();
+            return true;
+        } catch (IOException | InterruptedException | ExecutionException | TimeoutException | RuntimeException e) {
+            failures.add(e);
+            return false;
         }
     }
 
@@ -231,7 +304,10 @@ public final class BrokerServer implements AutoCloseable {
     private void handOver() throws InterruptedException, ExecutionException {
         try {
             broker.handOver().get(HANDOVER_TIMEOUT_S, TimeUnit.SECONDS);
-            Thread.sleep(LINGER_MS);
+            long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(LINGER_MS);
+            while (securityContext.hasClients() && System.nanoTime() - deadline < 0) {
+                Thread.sleep(LINGER_POLL_MS);
+            }
         } catch (TimeoutException e) {
             LOG.warn(
                     "No controller took over this broker's partitions within {} s. Stopping anyway.",
@@ -239,25 +315,31 @@ public final class BrokerServer implements AutoCloseable {
         }
     }
 
-    private void bind(ListenerEndpoint listener) throws IOException {
-        InetSocketAddress address = listener.toBind();
+    /** Returns the port that it bound. */
+    private int bind(ListenerEndpoint listener, boolean behindProxy) throws IOException {
+        InetSocketAddress configured = listener.toBind();
+        InetSocketAddress address = behindProxy ? new InetSocketAddress(configured.getAddress(), 0) : configured;
+        int port = configured.getPort();
         ListenerSecurity security = securityContext.open(listener.name(), listener.speaksGrpc(), threads.inflaters());
         try {
-            if (address.isUnresolved()) {
+            if (configured.isUnresolved()) {
                 throw new IOException("the host is unknown");
             }
             switch (listener.speaksGrpc() ? BrokerRegistration.GRPC_LISTENER : listener.name()) {
-                case BrokerRegistration.GRPC_LISTENER ->
-                    listeners.add(GrpcListener.bind(security, address, sessions, threads.loops(), clientMemory)::close);
+                case BrokerRegistration.GRPC_LISTENER -> {
+                    GrpcListener grpc = GrpcListener.bind(security, address, sessions, threads.loops(), clientMemory);
+                    listeners.add(grpc::close);
+                    port = grpc.port();
+                }
                 case BrokerRegistration.HTTP_LISTENER ->
                     listeners.add(
                             HttpListener.bind(
                                     security,
-                                    address,
+                                    configured,
                                     broker,
                                     new ClusterMonitor(broker, peers, threads.workers()),
                                     meters)::close);
-                default -> kafka.bind(security, address);
+                default -> port = kafka.bind(security, address);
             }
         } catch (IOException e) {
             Throwable cause = e.getCause() == null ? e : e.getCause();
@@ -267,5 +349,6 @@ public final class BrokerServer implements AutoCloseable {
                     e);
         }
         LOG.info("Listening on {}, with {}", listener, security.protocol());
+        return port;
     }
 }

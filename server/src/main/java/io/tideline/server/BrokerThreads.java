@@ -1,5 +1,6 @@
 package io.tideline.server;
 
+import com.google.common.collect.Iterables;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.util.concurrent.DefaultEventExecutor;
 import io.netty.util.concurrent.DefaultThreadFactory;
@@ -9,12 +10,15 @@ import io.tideline.replication.ReplicaThreads;
 import io.tideline.replication.disk.BackgroundFlusher;
 import io.tideline.server.netty.EventLoops;
 import io.tideline.server.netty.NettyLoop;
+import io.tideline.thread.LoopThreads;
 import io.tideline.wire.Transport;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /** The threads that a broker starts, apart from those of ZooKeeper's client and the HTTP listener. */
 final class BrokerThreads {
@@ -97,22 +101,45 @@ final class BrokerThreads {
                 PooledByteBufAllocator.DEFAULT);
     }
 
+    List<Loop> allLoops() {
+        return Stream.concat(loops.all().stream(), Stream.of(coordination, logManagerLoop, heartbeats))
+                .toList();
+    }
+
     /** Nothing is interrupted, because an interrupt closes any file that its thread is using. */
     void shutDown() {
-        for (EventExecutorGroup group :
-                List.of(coordination.executor(), logManagerLoop.executor(), heartbeats.executor(), loops.group())) {
-            group.shutdownGracefully(100, 2_000, TimeUnit.MILLISECONDS);
+        loopGroups().forEach(group -> group.shutdownGracefully(100, 2_000, TimeUnit.MILLISECONDS));
+        pools().forEach(ExecutorService::shutdown);
+    }
+
+    /** Returns whether every thread ended in time after {@link #shutDown}. */
+    boolean awaitTermination(Duration timeout) throws InterruptedException {
+        LoopThreads.checkMayBlock("wait for threads to end");
+        long deadline = System.nanoTime() + timeout.toNanos();
+        for (ExecutorService threads : Iterables.concat(loopGroups(), pools())) {
+            if (!threads.awaitTermination(deadline - System.nanoTime(), TimeUnit.NANOSECONDS)) {
+                return false;
+            }
         }
-        fileOpens.shutdown();
-        fsyncs.shutdown();
-        coldReads.shutdown();
-        timeLookups.shutdown();
-        maintenance.shutdown();
-        logBackground.shutdown();
-        flushers.shutdown();
-        workers.shutdown();
-        inflaters.shutdown();
-        largeInflaters.shutdown();
+        return true;
+    }
+
+    private List<EventExecutorGroup> loopGroups() {
+        return List.of(coordination.executor(), logManagerLoop.executor(), heartbeats.executor(), loops.group());
+    }
+
+    private List<ExecutorService> pools() {
+        return List.of(
+                fileOpens,
+                fsyncs,
+                coldReads,
+                timeLookups,
+                maintenance,
+                logBackground,
+                flushers,
+                workers,
+                inflaters,
+                largeInflaters);
     }
 
     private static NettyLoop singleThread(String name) {

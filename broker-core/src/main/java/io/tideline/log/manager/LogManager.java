@@ -217,6 +217,13 @@ public final class LogManager {
         }
     }
 
+    /** Closes the files and frees the directories, as the end of a killed process does. It writes and syncs nothing. */
+    public synchronized void abandon() {
+        if (directories.close()) {
+            release().forEach(e -> LOG.warn("Could not release a log directory", e));
+        }
+    }
+
     /** The compactors of the online logs, for a {@link LogCleaner}. */
     public List<LogCompactor> compactors() {
         return logs().stream().map(log -> log.lifecycle().compactor()).toList();

@@ -101,6 +101,10 @@ public final class GrpcListener {
                         .build());
     }
 
+    public int port() {
+        return server.getPort();
+    }
+
     public void close() throws InterruptedException {
         LoopThreads.checkMayBlock("wait for a listener to close");
         server.shutdown().awaitTermination(DRAIN_MS, TimeUnit.MILLISECONDS);

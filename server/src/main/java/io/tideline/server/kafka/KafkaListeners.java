@@ -59,7 +59,8 @@ public final class KafkaListeners {
         this.memory = memory;
     }
 
-    public void bind(ListenerSecurity security, InetSocketAddress address) throws IOException {
+    /** Returns the port that it bound. */
+    public int bind(ListenerSecurity security, InetSocketAddress address) throws IOException {
         LoopThreads.checkMayBlock("wait for a port to be bound");
         ChannelFuture bound = new ServerBootstrap()
                 .group(loops.group())
@@ -80,6 +81,7 @@ public final class KafkaListeners {
             throw new IOException(bound.cause());
         }
         ports.add(bound.channel());
+        return ((InetSocketAddress) bound.channel().localAddress()).getPort();
     }
 
     public void close() throws InterruptedException {

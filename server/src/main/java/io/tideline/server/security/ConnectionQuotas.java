@@ -133,6 +133,10 @@ final class ConnectionQuotas {
         }
     }
 
+    boolean hasClients() {
+        return openIn(Share.CLIENTS) > 0;
+    }
+
     private synchronized boolean take(Share share, long descriptors) {
         if (open.getOrDefault(share, 0) >= limitOf(share, descriptors)) {
             return false;

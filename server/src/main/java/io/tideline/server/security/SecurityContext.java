@@ -75,6 +75,11 @@ public final class SecurityContext implements AutoCloseable {
                 .orElseGet(() -> Dialer.withoutTls(policy.brokerLogin()));
     }
 
+    /** Whether any connection of a Kafka or gRPC client is open. */
+    public boolean hasClients() {
+        return quotas.hasClients();
+    }
+
     public void registerMeters(MeterRegistry meters) {
         quotas.registerMeters(meters);
     }

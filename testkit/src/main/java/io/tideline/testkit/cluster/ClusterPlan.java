@@ -69,6 +69,11 @@ public record ClusterPlan(
         return ServerProperties.parse(settingsOfBroker(id));
     }
 
+    /** The name of the listener for Kafka's clients. */
+    String kafkaListener() {
+        return settings.getOrDefault("security.protocol", "PLAINTEXT");
+    }
+
     private Map<String, String> settingsOfBroker(int id) {
         int coresEach = Math.max(1, Runtime.getRuntime().availableProcessors() / ports.brokers());
         Map<String, String> all = new HashMap<>();
@@ -83,11 +88,13 @@ public record ClusterPlan(
         all.putAll(settings);
         all.put("broker.id", String.valueOf(id));
         all.put("log.dirs", directory.broker(id).data().toString());
-        all.put("zookeeper.connect", ensemble.connectString());
-        String kafka = all.getOrDefault("security.protocol", "PLAINTEXT");
-        all.put(
-                "listeners",
-                "GRPC://%s,%s://%s,HTTP://%s".formatted(ports.grpc(id), kafka, ports.kafka(id), ports.http(id)));
+        if (ports.arePlanned()) {
+            all.put("zookeeper.connect", ensemble.connectString());
+            all.put(
+                    "listeners",
+                    "GRPC://%s,%s://%s,HTTP://%s"
+                            .formatted(ports.grpc(id), kafkaListener(), ports.kafka(id), ports.http(id)));
+        }
         all.putAll(overrides.getOrDefault(id, BrokerOverrides.NONE).settings());
         return all;
     }

@@ -1,5 +1,6 @@
 package io.tideline.testkit.cluster;
 
+import com.google.common.base.Preconditions;
 import io.tideline.model.Address;
 import io.tideline.testkit.console.CommandFailure;
 import java.io.IOException;
@@ -13,7 +14,7 @@ import java.util.stream.Stream;
 
 /** A local cluster's ports. Kafka ports count up from {@code first}, gRPC from 100 above it, HTTP from 200 above. */
 public record Ports(int first, int brokers, int zooKeeperPort) {
-    static final String HOST = "127.0.0.1";
+    public static final String HOST = "127.0.0.1";
     public static final int MAX_BROKERS = 100;
 
     private static final int GRPC_OFFSET = 100;
@@ -41,6 +42,11 @@ public record Ports(int first, int brokers, int zooKeeperPort) {
         return ports;
     }
 
+    /** The ports of nodes that each take any free one as they start, and are reached only through proxies. */
+    public static Ports unplanned(int brokers) {
+        return new Ports(0, brokers, 0);
+    }
+
     public static Ports anyFree(int brokers) {
         return Stream.generate(() -> withAnyZooKeeperPort(randomPort(), brokers))
                 .limit(MAX_ATTEMPTS)
@@ -59,20 +65,25 @@ public record Ports(int first, int brokers, int zooKeeperPort) {
         return new Ports(first, brokers, zooKeeperPort);
     }
 
+    /** If not, there is no address to ask for. */
+    boolean arePlanned() {
+        return first != 0;
+    }
+
     public List<Integer> brokerIds() {
         return IntStream.rangeClosed(1, brokers).boxed().toList();
     }
 
     public Address kafka(int broker) {
-        return new Address(HOST, first + broker - 1);
+        return address(0, broker);
     }
 
     public Address grpc(int broker) {
-        return new Address(HOST, first + GRPC_OFFSET + broker - 1);
+        return address(GRPC_OFFSET, broker);
     }
 
     public Address http(int broker) {
-        return new Address(HOST, first + HTTP_OFFSET + broker - 1);
+        return address(HTTP_OFFSET, broker);
     }
 
     public Address zooKeeper() {
@@ -93,6 +104,11 @@ public record Ports(int first, int brokers, int zooKeeperPort) {
             throw noneFree();
         }
         return free;
+    }
+
+    private Address address(int offset, int broker) {
+        Preconditions.checkState(arePlanned(), "These brokers can be reached only through their proxies.");
+        return new Address(HOST, first + offset + broker - 1);
     }
 
     private Stream<Address> all() {

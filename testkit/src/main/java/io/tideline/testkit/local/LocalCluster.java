@@ -1,6 +1,5 @@
 package io.tideline.testkit.local;
 
-import com.google.common.collect.Iterables;
 import io.tideline.testkit.cluster.ClusterAddresses;
 import io.tideline.testkit.cluster.ClusterLinks;
 import io.tideline.testkit.cluster.ClusterPlan;
@@ -9,9 +8,11 @@ import io.tideline.testkit.cluster.Node;
 import io.tideline.testkit.cluster.Ports;
 import io.tideline.testkit.cluster.Probes;
 import io.tideline.testkit.console.CommandFailure;
+import io.tideline.testkit.injvm.InJvmBroker;
+import io.tideline.testkit.injvm.InJvmNode;
+import io.tideline.testkit.injvm.InJvmZooKeeper;
 import io.tideline.testkit.network.Impairment;
 import io.tideline.testkit.process.Await;
-import io.tideline.testkit.process.EmbeddedNode;
 import io.tideline.testkit.process.JavaCommand;
 import io.tideline.testkit.process.NodeProcess;
 import io.tideline.testkit.process.NodeProcess.Home;
@@ -27,11 +28,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * ZooKeeper and some Tideline brokers: as child processes, behind proxies, or in this JVM. One thread at a time may act on each node, and interrupting that
@@ -46,27 +48,28 @@ public class LocalCluster implements BrokerCluster {
     private final ClusterPlan plan;
     private final Ports ports;
     private final Consumer<String> notices;
-    private final Probes probes;
+    /** Null in this JVM, where a node can be asked directly. */
+    private final @Nullable Probes probes;
+
     private final boolean inThisJvm;
     private final Optional<DevSecurity> security;
     private final Optional<ClusterLinks> links;
     /** The processes that should be running. One that is being stopped is already removed. */
     private final Map<Node, RunningNode> nodes = new ConcurrentHashMap<>();
 
-    private final Set<Node> everStarted = ConcurrentHashMap.newKeySet();
+    /** The last run of each node, which may still be ending if the wait for that was interrupted. */
+    private final Map<Node, RunningNode> lastRuns = new ConcurrentHashMap<>();
 
     protected LocalCluster(LocalClusterBuilder choices) throws IOException {
         ClusterPlan direct = choices.plan();
         this.ports = direct.ports();
         this.notices = choices.notices;
         this.security = choices.security;
-        this.inThisJvm = choices.mode == LocalClusterBuilder.Mode.THIS_JVM;
-        this.links = choices.mode == LocalClusterBuilder.Mode.PROXIED
-                ? Optional.of(ClusterLinks.open(direct))
-                : Optional.empty();
+        this.inThisJvm = choices.inThisJvm;
+        this.links = choices.proxied ? Optional.of(ClusterLinks.open(direct)) : Optional.empty();
         this.plan =
                 links.map(proxies -> direct.withOverrides(proxies.overrides())).orElse(direct);
-        this.probes = new Probes(plan);
+        this.probes = inThisJvm ? null : new Probes(plan);
     }
 
     /** @param directory holds the nodes' settings, logs and data. Data from an earlier cluster is opened again */
@@ -77,6 +80,10 @@ public class LocalCluster implements BrokerCluster {
     /** Returns once the cluster takes writes. Close it even if this fails. */
     @Override
     public void startAll() throws IOException, InterruptedException {
+        if (inThisJvm) {
+            startInThisJvm();
+            return;
+        }
         plan.writeSettingsFiles();
         start(zooKeepers());
         start(brokers());
@@ -89,6 +96,29 @@ public class LocalCluster implements BrokerCluster {
         }
         if (links.isPresent()) {
             links.get().awaitUse();
+        }
+        if (security.isPresent()) {
+            security.get().createAdministrator(plan);
+        }
+    }
+
+    private void startInThisJvm() throws IOException, InterruptedException {
+        if (links.isPresent()) {
+            // The proxies hold the brokers' calls until ZooKeeper listens.
+            start(Stream.concat(zooKeepers().stream(), brokers().stream()).toList());
+        } else {
+            start(zooKeepers());
+            start(brokers());
+        }
+        for (Node broker : brokers()) {
+            awaitNodes(
+                    brokers(),
+                    broker,
+                    () -> inThisJvm(broker.id())
+                            .flatMap(InJvmBroker::joined)
+                            .filter(joined ->
+                                    joined.partitions().view().liveBrokers().size() >= ports.brokers())
+                            .isPresent());
         }
         if (security.isPresent()) {
             security.get().createAdministrator(plan);
@@ -166,13 +196,13 @@ public class LocalCluster implements BrokerCluster {
             if (isRunning(node)) {
                 throw new CommandFailure(node + " is already running.");
             }
-            everStarted.add(node);
-            nodes.put(node, launch(node, java));
+            launch(node, java);
         }
         for (Node node : down) {
             if (node.isBroker()
+                    && !inThisJvm
                     && !Await.within(USUAL_START, () -> anyExited(down) || serves(node))
-                    && probes.awaitsRecovery(ports.grpc(node.id()))) {
+                    && probes().awaitsRecovery(ports.grpc(node.id()))) {
                 notices.accept(
                         "%s is waiting, because ZooKeeper has lost data. In another terminal, run 'tideline cluster recover --as-broker %s'."
                                 .formatted(node, plan.homeOf(node).settings()));
@@ -198,20 +228,28 @@ public class LocalCluster implements BrokerCluster {
     }
 
     public boolean serves(Node node) {
+        if (inThisJvm) {
+            return nodes.get(node) instanceof InJvmNode running && running.serves();
+        }
         return node.isBroker()
-                ? probes.brokerIsReady(ports.http(node.id()))
-                : probes.zooKeeperServes(plan.ensemble().address(node.id()));
+                ? probes().brokerIsReady(ports.http(node.id()))
+                : probes().zooKeeperServes(plan.ensemble().address(node.id()));
     }
 
     /** The broker's own view of the cluster, if it answers. */
     public Optional<GetMetadataResponse> viewOf(int broker) {
-        return probes.metadata(ports.grpc(broker));
+        return probes().metadata(ports.grpc(broker));
+    }
+
+    /** The broker's present run, if it has one and that is in this JVM. */
+    public Optional<InJvmBroker> inThisJvm(int broker) {
+        return nodes.get(Node.broker(broker)) instanceof InJvmBroker running ? Optional.of(running) : Optional.empty();
     }
 
     /** Empty for a lone server, and during an election. */
     public Optional<Node> zooKeeperLeader() {
         return zooKeepers().stream()
-                .filter(node -> probes.zooKeeperLeads(plan.ensemble().address(node.id())))
+                .filter(node -> probes().zooKeeperLeads(plan.ensemble().address(node.id())))
                 .findFirst();
     }
 
@@ -231,18 +269,21 @@ public class LocalCluster implements BrokerCluster {
 
     /** Sends SIGKILL, and returns when the process is gone. */
     public void kill(Node node) throws InterruptedException {
-        NodeProcess process = requireRunning(node).process();
+        RunningNode process = requireRunning(node);
+        if (inThisJvm && links.isEmpty()) {
+            throw new CommandFailure("A node in this JVM can be killed only behind proxies.");
+        }
         nodes.remove(node);
-        process.kill();
+        process.sendKill();
+        process.awaitExit(STOP_TIMEOUT);
     }
 
     @Override
     public void killAll() {
-        List<NodeProcess> running =
-                nodes.values().stream().map(RunningNode::process).toList();
+        List<RunningNode> running = List.copyOf(lastRuns.values());
         nodes.clear();
         // All at once, so that no broker outlives another for long enough to react.
-        running.forEach(NodeProcess::sendKill);
+        running.forEach(RunningNode::sendKill);
         running.forEach(process -> process.onExit().join());
     }
 
@@ -264,7 +305,7 @@ public class LocalCluster implements BrokerCluster {
 
     @Override
     public Impairment pause(int broker) throws IOException {
-        return requireRunning(Node.broker(broker)).process().freeze();
+        return requireRunning(Node.broker(broker)).freeze();
     }
 
     /** Stops the brokers in good order, and then ZooKeeper, which they need for that. */
@@ -272,9 +313,11 @@ public class LocalCluster implements BrokerCluster {
     public void close() throws IOException {
         Map<Node, RunningNode> running = Map.copyOf(nodes);
         nodes.clear();
-        probes.close();
+        if (probes != null) {
+            probes.close();
+        }
         // An orderly stop needs every broker awake, and the network whole.
-        Iterables.filter(running.values(), NodeProcess.class).forEach(NodeProcess::thaw);
+        running.values().forEach(RunningNode::thaw);
         links.ifPresent(proxies -> proxies.network().heal());
         try {
             stopAll(brokers().stream()
@@ -297,21 +340,33 @@ public class LocalCluster implements BrokerCluster {
             links.ifPresent(ClusterLinks::close);
         }
         // The pid files go, because the system will give these pids to other processes.
-        for (Node node : everStarted) {
+        for (Node node : lastRuns.keySet()) {
             Files.deleteIfExists(plan.homeOf(node).pid());
         }
     }
 
-    private RunningNode launch(Node node, JavaCommand java) throws IOException, InterruptedException {
-        Home home = plan.homeOf(node);
-        if (node.isBroker()) {
-            return inThisJvm
-                    ? EmbeddedNode.startBroker(plan.brokerSettings(node.id()))
-                    : NodeProcess.startBroker(home, java.with(plan.javaOptionsOfBroker(node.id())));
+    private void launch(Node node, JavaCommand java) throws IOException, InterruptedException {
+        RunningNode last = lastRuns.get(node);
+        if (last != null) {
+            last.awaitExit(STOP_TIMEOUT);
         }
-        return inThisJvm
-                ? EmbeddedNode.startZooKeeper(home, ports.zooKeeper())
+        RunningNode run = newRun(node, java);
+        lastRuns.put(node, run);
+        nodes.put(node, run);
+    }
+
+    private RunningNode newRun(Node node, JavaCommand java) throws IOException {
+        if (inThisJvm) {
+            return node.isBroker() ? InJvmBroker.start(node.id(), plan, links) : InJvmZooKeeper.start(plan, links);
+        }
+        Home home = plan.homeOf(node);
+        return node.isBroker()
+                ? NodeProcess.startBroker(home, java.with(plan.javaOptionsOfBroker(node.id())))
                 : NodeProcess.startZooKeeper(home, java);
+    }
+
+    private Probes probes() {
+        return Objects.requireNonNull(probes, "Only processes are probed");
     }
 
     private static void stopAll(List<RunningNode> processes) throws InterruptedException {
@@ -345,7 +400,10 @@ public class LocalCluster implements BrokerCluster {
         });
     }
 
-    private static String remedyFor(Node node) {
+    private String remedyFor(Node node) {
+        if (inThisJvm) {
+            return "Its log is this JVM's.";
+        }
         return node.isBroker()
                 ? "'tideline dev restart %d' brings it back.".formatted(node.id())
                 : "Stop and start 'tideline dev' to bring it back.";
@@ -373,13 +431,13 @@ public class LocalCluster implements BrokerCluster {
     }
 
     private boolean seesWholeCluster(int broker) {
-        return probes.metadata(ports.grpc(broker))
+        return probes().metadata(ports.grpc(broker))
                 .filter(view -> view.hasControllerId() && view.getBrokersCount() >= ports.brokers())
                 .isPresent();
     }
 
     private boolean everyPartitionTakesWrites() {
-        return probes.metadata(ports.grpc(1))
+        return probes().metadata(ports.grpc(1))
                 .map(GetMetadataResponse::getTopicsList)
                 .filter(topics -> topics.stream()
                         .flatMap(topic -> topic.getPartitionsList().stream())

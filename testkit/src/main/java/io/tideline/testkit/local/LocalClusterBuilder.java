@@ -15,24 +15,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.slf4j.LoggerFactory;
 
 /** The choices for a {@link LocalCluster}. The default is three brokers and one ZooKeeper server, as processes on free ports. */
 public final class LocalClusterBuilder {
-    enum Mode {
-        PROCESSES,
-        PROXIED,
-        THIS_JVM
-    }
-
     private final DevDirectory directory;
     private final Map<String, String> settings = new HashMap<>();
-    private Supplier<Ports> ports = () -> Ports.anyFree(3);
+    private int brokers = 3;
+    private Optional<Ports> ports = Optional.empty();
     private int zooKeepers = 1;
     private JavaCommand java = new JavaCommand(List.of());
     private Map<Integer, BrokerOverrides> overrides = Map.of();
-    Mode mode = Mode.PROCESSES;
+    boolean proxied;
+    boolean inThisJvm;
     Optional<DevSecurity> security = Optional.empty();
     Consumer<String> notices =
             notice -> LoggerFactory.getLogger(LocalCluster.class).warn(notice);
@@ -42,13 +37,14 @@ public final class LocalClusterBuilder {
     }
 
     public LocalClusterBuilder brokers(int count) {
-        ports = () -> Ports.anyFree(count);
+        brokers = count;
+        ports = Optional.empty();
         return this;
     }
 
     /** Chooses the ports, and with them the number of brokers. */
     public LocalClusterBuilder ports(Ports chosen) {
-        ports = () -> chosen;
+        ports = Optional.of(chosen);
         return this;
     }
 
@@ -83,13 +79,13 @@ public final class LocalClusterBuilder {
 
     /** Routes every link to or from a broker through a proxy, so that {@link LocalCluster#links} can cut it. */
     public LocalClusterBuilder proxied() {
-        mode = Mode.PROXIED;
+        proxied = true;
         return this;
     }
 
-    /** Runs the brokers and one ZooKeeper server in this JVM. They start sooner, but cannot be killed, paused or proxied. */
+    /** Runs the brokers and one ZooKeeper server in this JVM. They start sooner, and need {@link #proxied} for faults. */
     public LocalClusterBuilder inThisJvm() {
-        mode = Mode.THIS_JVM;
+        inThisJvm = true;
         return this;
     }
 
@@ -114,10 +110,12 @@ public final class LocalClusterBuilder {
     }
 
     ClusterPlan plan() {
-        Preconditions.checkState(mode != Mode.THIS_JVM || zooKeepers == 1, "An ensemble needs processes.");
+        Preconditions.checkState(!inThisJvm || zooKeepers == 1, "An ensemble needs processes.");
         Map<String, String> all = security.map(DevSecurity::brokerSettings).orElseGet(HashMap::new);
         all.putAll(settings);
-        Ports chosen = ports.get();
+        Preconditions.checkState(
+                !(inThisJvm && proxied && ports.isPresent()), "Proxied brokers in this JVM choose their own ports.");
+        Ports chosen = ports.orElseGet(() -> inThisJvm && proxied ? Ports.unplanned(brokers) : Ports.anyFree(brokers));
         return new ClusterPlan(directory, chosen, all, java, Ensemble.onFreePorts(zooKeepers, chosen), overrides);
     }
 }

@@ -9,6 +9,7 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,13 +25,18 @@ final class Forwarder extends ChannelInboundHandlerAdapter {
     private final Channel source;
     private final LinkDirection direction;
     private final Runnable onRoom;
+    private final Predicate<ByteBuf> passes;
     private final Queue<Parcel> held = new ArrayDeque<>();
     private @Nullable Channel sink;
     private long heldBytes;
     private boolean timerSet;
 
-    /** @param onRoom run when the source can take more of what is written to it */
-    Forwarder(Channel source, LinkDirection direction, Runnable onRoom) {
+    /**
+     * @param onRoom run when the source can take more of what is written to it
+     * @param passes sees all that is read, and breaks the connection if it refuses any
+     */
+    Forwarder(Channel source, LinkDirection direction, Runnable onRoom, Predicate<ByteBuf> passes) {
+        this.passes = passes;
         this.source = source;
         this.direction = direction;
         this.onRoom = onRoom;
@@ -42,9 +48,18 @@ final class Forwarder extends ChannelInboundHandlerAdapter {
         move();
     }
 
+    /** Delivers nothing more, not even the end of the stream. */
+    void detach() {
+        sink = null;
+    }
+
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
         ByteBuf bytes = (ByteBuf) message;
+        if (!source.isOpen() || !passes.test(bytes)) {
+            bytes.release();
+            return;
+        }
         // A buffer with one byte in it takes as much memory as a full one.
         heldBytes += bytes.capacity();
         held.add(new Parcel(bytes, System.nanoTime()));

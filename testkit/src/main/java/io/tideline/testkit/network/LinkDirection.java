@@ -5,11 +5,34 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** One direction between two endpoints. It carries the bytes of their connections, whichever of them called. */
 final class LinkDirection {
     private final Set<Object> cuts = new HashSet<>();
     private final Map<Object, Duration> delays = new HashMap<>();
+
+    private final AtomicInteger droppedAcks = new AtomicInteger();
+    private int acksToDrop;
+
+    void dropAcks(int count) {
+        acksToDrop = count;
+    }
+
+    /** Returns whether the ack that has just been read is to be dropped, and counts it if so. */
+    boolean dropsAck() {
+        if (acksToDrop == 0) {
+            return false;
+        }
+        acksToDrop--;
+        droppedAcks.incrementAndGet();
+        return true;
+    }
+
+    /** Any thread may call this. */
+    int droppedAcks() {
+        return droppedAcks.get();
+    }
 
     void cut(Object token) {
         cuts.add(token);
@@ -27,6 +50,7 @@ final class LinkDirection {
     void healAll() {
         cuts.clear();
         delays.clear();
+        acksToDrop = 0;
     }
 
     boolean isCut() {

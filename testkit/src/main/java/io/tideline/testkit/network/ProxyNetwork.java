@@ -1,9 +1,11 @@
 package io.tideline.testkit.network;
 
 import io.netty.bootstrap.ServerBootstrap;
+import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import io.tideline.model.Address;
 import io.tideline.wire.Transport;
@@ -29,8 +31,11 @@ public final class ProxyNetwork implements AutoCloseable {
     private record Direction(Endpoint from, Endpoint to) {}
 
     private final EventLoopGroup loop = Transport.newLoops("network", 1);
-    private final Map<Direction, LinkDirection> directions = new HashMap<>();
-    private final Set<Relay> relays = new HashSet<>();
+    private final Map<Direction, LinkDirection> directions = new ConcurrentHashMap<>();
+    /** The caller and callee of each open connection. */
+    private final Map<Relay, Direction> relays = new HashMap<>();
+
+    private final Set<Endpoint> down = new HashSet<>();
     private final Set<Direction> calls = ConcurrentHashMap.newKeySet();
 
     /** Returns the address at which {@code caller} reaches {@code destination} over this network. */
@@ -83,12 +88,45 @@ public final class ProxyNetwork implements AutoCloseable {
 
     /** Breaks the connections between the two, and loses what is on its way. New ones work. */
     public void reset(Endpoint one, Endpoint other) {
-        change(() -> List.copyOf(relays).stream()
+        change(() -> List.copyOf(relays.keySet()).stream()
                 .filter(relay -> relay.uses(linkDirection(one, other)))
                 .forEach(Relay::reset));
     }
 
-    /** Ends every cut and delay. */
+    /**
+     * Breaks a connection in place of each of the next acks that {@code from} sends to {@code to}.
+     *
+     * @param count replaces what is left of an earlier count
+     */
+    public Impairment dropAcks(Endpoint from, Endpoint to, int count) {
+        change(() -> linkDirection(from, to).dropAcks(count));
+        return () -> change(() -> linkDirection(from, to).dropAcks(0));
+    }
+
+    public int droppedAcks(Endpoint from, Endpoint to) {
+        return linkDirection(from, to).droppedAcks();
+    }
+
+    /** Does what the death of a process does: its connections break, and no call to it or from it succeeds. */
+    public void takeDown(Endpoint endpoint) {
+        change(() -> {
+            down.add(endpoint);
+            Map.copyOf(relays).forEach((relay, call) -> {
+                if (call.to().equals(endpoint)) {
+                    relay.reset();
+                } else if (call.from().equals(endpoint)) {
+                    relay.onCallerDown();
+                }
+            });
+        });
+    }
+
+    /** Ends {@link #takeDown}, and puts through the calls that have waited for the endpoint's address. */
+    public void bringUp(Endpoint endpoint) {
+        change(() -> down.remove(endpoint));
+    }
+
+    /** Ends every cut, delay and dropping of acks. */
     public void heal() {
         change(() -> directions.values().forEach(LinkDirection::healAll));
     }
@@ -102,6 +140,7 @@ public final class ProxyNetwork implements AutoCloseable {
         ChannelFuture bound = new ServerBootstrap()
                 .group(loop)
                 .channelFactory(Transport.serverChannels(accepted -> true))
+                .childOption(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel socket) {
@@ -118,15 +157,19 @@ public final class ProxyNetwork implements AutoCloseable {
 
     private void relay(Channel socket, Endpoint caller, Destination destination, Runnable onConnected) {
         Endpoint callee = destination.endpoint();
+        if (down.contains(caller) || down.contains(callee)) {
+            Relay.abort(socket);
+            return;
+        }
         calls.add(new Direction(caller, callee));
         var relay = new Relay(
                 socket,
                 linkDirection(caller, callee),
                 linkDirection(callee, caller),
-                destination.address(),
+                destination,
                 onConnected,
                 relays::remove);
-        relays.add(relay);
+        relays.put(relay, new Direction(caller, callee));
         relay.start();
     }
 
@@ -137,7 +180,7 @@ public final class ProxyNetwork implements AutoCloseable {
     private void change(Runnable change) {
         loop.submit(() -> {
                     change.run();
-                    List.copyOf(relays).forEach(Relay::move);
+                    List.copyOf(relays.keySet()).forEach(Relay::move);
                 })
                 .syncUninterruptibly();
     }

@@ -1,6 +1,7 @@
 package io.tideline.testkit.network;
 
 import io.netty.bootstrap.Bootstrap;
+import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
@@ -13,20 +14,22 @@ final class Relay {
     private final Channel caller;
     private final LinkDirection out;
     private final LinkDirection back;
-    private final Address target;
+    private final Destination target;
+    private final AckDetector acks;
     private final Runnable onConnected;
     private final Consumer<Relay> onEnd;
     private final Forwarder requests;
     private @Nullable Forwarder replies;
     private @Nullable Channel callee;
     private boolean dialled;
+    private boolean callerDown;
 
     /** @param onConnected run before the callee's first byte is passed on */
     Relay(
             Channel caller,
             LinkDirection out,
             LinkDirection back,
-            Address target,
+            Destination target,
             Runnable onConnected,
             Consumer<Relay> onEnd) {
         this.caller = caller;
@@ -35,7 +38,8 @@ final class Relay {
         this.target = target;
         this.onConnected = onConnected;
         this.onEnd = onEnd;
-        this.requests = new Forwarder(caller, out, this::move);
+        this.acks = target.acks().get();
+        this.requests = new Forwarder(caller, out, this::move, this::passesRequest);
     }
 
     void start() {
@@ -52,8 +56,7 @@ final class Relay {
     void move() {
         // A handshake needs both directions.
         if (!dialled && caller.isOpen() && !out.isCut() && !back.isCut()) {
-            dialled = true;
-            dial();
+            target.address().get().ifPresent(this::dial);
         }
         requests.move();
         if (replies != null) {
@@ -68,18 +71,51 @@ final class Relay {
         }
     }
 
-    private void dial() {
+    /**
+     * Breaks the connection for the callee at once, and for the caller when it next sends. A caller that is being
+     * taken apart thus never starts to reconnect, which ZooKeeper's client would not leave off for a second or two.
+     */
+    void onCallerDown() {
+        callerDown = true;
+        if (callee == null || replies == null || !callee.isActive()) {
+            reset();
+        } else {
+            replies.detach();
+            abort(callee);
+        }
+    }
+
+    private boolean passesRequest(ByteBuf bytes) {
+        if (callerDown) {
+            reset();
+            return false;
+        }
+        acks.onRequestBytes(bytes);
+        return true;
+    }
+
+    private boolean passesReply(ByteBuf bytes) {
+        if (acks.completesAck(bytes) && back.dropsAck()) {
+            reset();
+            return false;
+        }
+        return true;
+    }
+
+    private void dial(Address address) {
+        dialled = true;
         var connecting = new Bootstrap()
                 .group(caller.eventLoop())
                 .channel(caller.getClass())
+                .option(ChannelOption.ALLOCATOR, caller.alloc())
                 .handler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
-                        replies = new Forwarder(channel, back, Relay.this::move);
+                        replies = new Forwarder(channel, back, Relay.this::move, Relay.this::passesReply);
                         channel.pipeline().addLast(replies);
                     }
                 })
-                .connect(target.host(), target.port());
+                .connect(address.host(), address.port());
         Channel channel = connecting.channel();
         callee = channel;
         channel.closeFuture().addListener(closed -> endIfClosed());
@@ -104,7 +140,7 @@ final class Relay {
         }
     }
 
-    private static void abort(Channel channel) {
+    static void abort(Channel channel) {
         if (channel.isActive()) {
             channel.config().setOption(ChannelOption.SO_LINGER, 0);
         }

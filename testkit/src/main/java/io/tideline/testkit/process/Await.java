@@ -2,11 +2,12 @@ package io.tideline.testkit.process;
 
 import io.tideline.testkit.console.CommandFailure;
 import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 
-/** Waits that poll for another process to get something done. */
+/** Waits that poll for a node to get something done. */
 public final class Await {
     private static final Duration TIMEOUT = Duration.ofMinutes(3);
-    private static final Duration INTERVAL = Duration.ofMillis(40);
+    private static final long LONGEST_PAUSE_MS = 40;
 
     public interface Condition {
         boolean holds() throws InterruptedException;
@@ -23,13 +24,19 @@ public final class Await {
 
     /** Returns whether the condition came true in time. */
     public static boolean within(Duration timeout, Condition condition) throws InterruptedException {
-        long deadline = System.nanoTime() + timeout.toNanos();
+        long began = System.nanoTime();
         while (!condition.holds()) {
-            if (System.nanoTime() - deadline > 0) {
+            if (System.nanoTime() - began > timeout.toNanos()) {
                 return false;
             }
-            Thread.sleep(INTERVAL.toMillis());
+            pause(began);
         }
         return true;
+    }
+
+    /** Sleeps between two polls of a wait, for a small part of the time that it has lasted, so that a short one stays short. */
+    public static void pause(long beganNanos) throws InterruptedException {
+        long waitedMs = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - beganNanos);
+        Thread.sleep(Math.min(LONGEST_PAUSE_MS, 1 + waitedMs / 50));
     }
 }

@@ -79,11 +79,6 @@ public final class NodeProcess implements RunningNode {
     }
 
     @Override
-    public NodeProcess process() {
-        return this;
-    }
-
-    @Override
     public boolean isAlive() {
         return process.isAlive();
     }
@@ -94,6 +89,7 @@ public final class NodeProcess implements RunningNode {
     }
 
     /** Sends SIGSTOP. Healing sends SIGCONT. */
+    @Override
     public synchronized Impairment freeze() throws IOException {
         if (freeze == null) {
             freeze = ProcessPause.of(process.pid());
@@ -102,6 +98,7 @@ public final class NodeProcess implements RunningNode {
     }
 
     /** Sends SIGCONT, if the process is frozen. */
+    @Override
     public synchronized void thaw() {
         if (freeze != null) {
             freeze.end();
@@ -127,6 +124,7 @@ public final class NodeProcess implements RunningNode {
     }
 
     /** Sends SIGKILL and returns. */
+    @Override
     public void sendKill() {
         process.destroyForcibly();
         thaw();

@@ -1,5 +1,6 @@
 package io.tideline.testkit.process;
 
+import io.tideline.testkit.network.Impairment;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -20,6 +21,12 @@ public interface RunningNode {
     /** Says where the node's log is, and how it ends. */
     String describeLog() throws IOException;
 
-    /** Returns the node's own process, which signals need. */
-    NodeProcess process();
+    /** Begins an end that hands nothing over and flushes nothing, and returns. Nobody hears from the node again. */
+    void sendKill();
+
+    /** Stops the node from running, and leaves its connections open, until the result is healed. */
+    Impairment freeze() throws IOException;
+
+    /** Ends a {@link #freeze}, if there is one. */
+    void thaw();
 }

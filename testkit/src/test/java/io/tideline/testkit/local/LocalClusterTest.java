@@ -14,15 +14,15 @@ import org.junit.jupiter.api.io.TempDir;
 
 class LocalClusterTest {
     @Test
-    void aBrokerInThisJvmRestartsWithItsDataAndRefusesSignals(@TempDir Path directory) throws Exception {
+    void aBrokerInThisJvmRestartsWithItsDataAndNeedsProxiesForFaults(@TempDir Path directory) throws Exception {
         try (var cluster =
                         LocalCluster.builder(directory).brokers(1).inThisJvm().start();
                 Admin admin = Admin.create(cluster.clientSettings(Map.of()))) {
             admin.createTopic(NewTopic.named("orders").withPartitions(1));
             assertThat(append(cluster)).isZero();
 
-            assertThatThrownBy(() -> cluster.kill(1)).hasMessageContaining("as processes");
-            assertThatThrownBy(() -> cluster.pause(1)).hasMessageContaining("as processes");
+            assertThatThrownBy(() -> cluster.kill(1)).hasMessageContaining("behind proxies");
+            assertThatThrownBy(() -> cluster.pause(1)).hasMessageContaining("behind proxies");
             assertThatThrownBy(cluster::links).hasMessageContaining("proxied");
             assertThat(cluster.stop(1)).isZero();
             cluster.start(1);
