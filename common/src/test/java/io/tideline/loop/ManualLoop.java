@@ -5,13 +5,33 @@ import java.util.PriorityQueue;
 import java.util.Queue;
 
 /** A loop whose time passes, and whose tasks run, only when a test says so. */
-public final class ManualLoop implements Loop {
+public class ManualLoop implements Loop {
     private record Due(long atMs, long order, Runnable task) {}
 
     private final Queue<Due> tasks =
             new PriorityQueue<>(Comparator.comparingLong(Due::atMs).thenComparingLong(Due::order));
     private long nowMs;
     private long scheduled;
+
+    public ManualLoop() {
+        this(0);
+    }
+
+    public ManualLoop(long startMs) {
+        this.nowMs = startMs;
+    }
+
+    public final long nowMs() {
+        return nowMs;
+    }
+
+    public final int pendingTasks() {
+        return tasks.size();
+    }
+
+    protected final void dropTasks() {
+        tasks.clear();
+    }
 
     public void runFor(long ms) {
         long endMs = nowMs + ms;

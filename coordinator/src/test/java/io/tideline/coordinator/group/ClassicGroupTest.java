@@ -3,9 +3,9 @@ package io.tideline.coordinator.group;
 import static io.tideline.coordinator.group.ClassicMember.GROUP;
 import static io.tideline.coordinator.group.ClassicMember.REBALANCE_MS;
 import static io.tideline.coordinator.group.ClassicMember.SESSION_MS;
+import static io.tideline.coordinator.group.GroupAssertions.assertFailsFor;
 import static io.tideline.testing.ApiAssertions.assertFailsWith;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tideline.coordinator.group.GroupException.Reason;
 import io.tideline.coordinator.group.GroupSummary.State;
@@ -17,7 +17,6 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -33,12 +32,12 @@ class ClassicGroupTest {
     void firstRebalanceWaitsWhileMembersKeepComing() {
         rig = rigWithDelay(3_000);
         ClassicMember first = member(null).join();
-        rig.pass(2_000);
+        rig.runFor(2_000);
         ClassicMember second = member(null).join();
-        rig.pass(3_999);
+        rig.runFor(3_999);
         assertThat(first.admitted).isNull();
 
-        rig.pass(1);
+        rig.runFor(1);
 
         assertThat(first.admitted.members()).hasSize(2);
         assertThat(second.admitted.members()).isEmpty();
@@ -54,7 +53,7 @@ class ClassicGroupTest {
         ClassicMember stranger = member(null);
         stranger.assignors = List.of("sticky");
 
-        assertRefused(stranger::join, ErrorCode.GROUP_PROTOCOL_MISMATCH);
+        assertFailsWith(ErrorCode.GROUP_PROTOCOL_MISMATCH, stranger::join);
         assertThat(leader.join().admitted.generation().protocol()).isEqualTo("range");
     }
 
@@ -67,11 +66,11 @@ class ClassicGroupTest {
         leader.join().sync();
 
         for (boolean transactional : List.of(false, true)) {
-            assertRefused(() -> commit(follower.caller(), transactional), ErrorCode.UNKNOWN_MEMBER);
-            assertRefused(() -> commit(before, transactional), Reason.ILLEGAL_GENERATION);
+            assertFailsWith(ErrorCode.UNKNOWN_MEMBER, () -> commit(follower.caller(), transactional));
+            assertFailsFor(Reason.ILLEGAL_GENERATION, () -> commit(before, transactional));
             assertCommits(leader.caller(), transactional);
         }
-        assertRefused(() -> commit(MemberIdentity.OUTSIDER, false), ErrorCode.UNKNOWN_MEMBER);
+        assertFailsWith(ErrorCode.UNKNOWN_MEMBER, () -> commit(MemberIdentity.OUTSIDER, false));
         assertCommits(MemberIdentity.OUTSIDER, true);
     }
 
@@ -81,10 +80,10 @@ class ClassicGroupTest {
         leader = member(null).join().sync();
         member(null).join();
 
-        assertRefused(leader::heartbeat, Reason.REBALANCE_IN_PROGRESS);
+        assertFailsFor(Reason.REBALANCE_IN_PROGRESS, leader::heartbeat);
         assertCommits(leader.caller(), false);
         leader.join();
-        assertRefused(() -> commit(leader.caller(), false), Reason.REBALANCE_IN_PROGRESS);
+        assertFailsFor(Reason.REBALANCE_IN_PROGRESS, () -> commit(leader.caller(), false));
     }
 
     /** G4. */
@@ -108,9 +107,9 @@ class ClassicGroupTest {
         member(null).ask();
         leader.join();
 
-        rig.pass(SESSION_MS - 1);
+        rig.runFor(SESSION_MS - 1);
         assertThat(leader.admitted).isNull();
-        rig.pass(1);
+        rig.runFor(1);
 
         assertThat(leader.admitted.members()).hasSize(1);
     }
@@ -148,7 +147,7 @@ class ClassicGroupTest {
     @Test
     void stableGroupPassesThroughAFailoverAndItsSessionsGoOn() {
         formPair(null);
-        rig.pass(SESSION_MS - 1);
+        rig.runFor(SESSION_MS - 1);
 
         rig.failOver();
         leader.stayFor(SESSION_MS - 1_000);
@@ -170,8 +169,8 @@ class ClassicGroupTest {
 
         assertThat(again.sync().assignment).isEqualTo(assignment);
         assertThat(summary().state()).isEqualTo(State.STABLE);
-        assertRefused(follower::heartbeat, Reason.FENCED_INSTANCE);
-        assertRefused(() -> commit(follower.caller(), true), Reason.FENCED_INSTANCE);
+        assertFailsFor(Reason.FENCED_INSTANCE, follower::heartbeat);
+        assertFailsFor(Reason.FENCED_INSTANCE, () -> commit(follower.caller(), true));
     }
 
     @Test
@@ -182,7 +181,7 @@ class ClassicGroupTest {
 
         rig.failOver();
 
-        assertRefused(again::sync, Reason.ILLEGAL_GENERATION);
+        assertFailsFor(Reason.ILLEGAL_GENERATION, again::sync);
         assertThat(again.join().sync().assignment).isEqualTo(follower.assignment);
     }
 
@@ -194,7 +193,7 @@ class ClassicGroupTest {
 
         again.join();
 
-        assertRefused(leader::heartbeat, Reason.REBALANCE_IN_PROGRESS);
+        assertFailsFor(Reason.REBALANCE_IN_PROGRESS, leader::heartbeat);
     }
 
     @Test
@@ -202,7 +201,7 @@ class ClassicGroupTest {
         formPair("b");
         member("c").join();
 
-        assertRefused(() -> member(null).join(), ErrorCode.GROUP_FULL);
+        assertFailsWith(ErrorCode.GROUP_FULL, () -> member(null).join());
         member("b").join();
         assertThat(leader.join().admitted.members()).hasSize(3);
     }
@@ -210,9 +209,11 @@ class ClassicGroupTest {
     @Test
     @Tag("full")
     void invitationsAreBoundedAndGiveTheirRoomBack() {
-        assertRefused(() -> IntStream.range(0, 20_000).forEach(i -> member(null).ask()), ErrorCode.GROUP_FULL);
+        assertFailsWith(
+                ErrorCode.GROUP_FULL,
+                () -> IntStream.range(0, 20_000).forEach(i -> member(null).ask()));
 
-        rig.pass(SESSION_MS);
+        rig.runFor(SESSION_MS);
 
         assertThat(member(null).join().sync().hasOwnAssignment()).isTrue();
     }
@@ -222,7 +223,7 @@ class ClassicGroupTest {
         ClassicMember nameless = member(null);
         nameless.protocolType = "";
 
-        assertRefused(nameless::join, ErrorCode.GROUP_PROTOCOL_MISMATCH);
+        assertFailsWith(ErrorCode.GROUP_PROTOCOL_MISMATCH, nameless::join);
         assertThat(rig.table.list()).isEmpty();
     }
 
@@ -246,32 +247,21 @@ class ClassicGroupTest {
     private void commit(MemberIdentity caller, boolean transactional) {
         List<OffsetCommit> commits = List.of(new OffsetCommit(ORDERS, ++lastOffset, ""));
         if (transactional) {
-            rig.table.offsets().commitInTransaction(GROUP, caller, commits, GroupShardRig.producerOf(1));
+            rig.offsets().commitInTransaction(GROUP, caller, commits, GroupShardRig.producerOf(1));
             rig.endTransaction(1, true);
         } else {
-            rig.table.offsets().commit(GROUP, caller, commits);
+            rig.offsets().commit(GROUP, caller, commits);
         }
     }
 
     private void assertCommits(MemberIdentity caller, boolean transactional) {
         commit(caller, transactional);
-        FetchedOffsets fetched = rig.table.offsets().fetch(GROUP, caller, Optional.empty());
+        FetchedOffsets fetched = rig.offsets().fetch(GROUP, caller, Optional.empty());
         assertThat(fetched.offsets().get(ORDERS).offset()).isEqualTo(lastOffset);
     }
 
     private static GroupShardRig rigWithDelay(long initialDelayMs) {
         return new GroupShardRig(ClassicProtocol.protocol(
                 new ClassicSettings(initialDelayMs, 1, SESSION_MS, 3), new GroupMemory(128 << 20)));
-    }
-
-    private static void assertRefused(ThrowingCallable request, ErrorCode code) {
-        assertFailsWith(code, request);
-    }
-
-    private static void assertRefused(ThrowingCallable request, Reason reason) {
-        assertThatThrownBy(request)
-                .isInstanceOfSatisfying(
-                        GroupException.class,
-                        failure -> assertThat(failure.reason()).isEqualTo(reason));
     }
 }

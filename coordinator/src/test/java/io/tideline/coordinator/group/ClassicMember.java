@@ -96,7 +96,7 @@ final class ClassicMember {
     /** Lets time pass, with a heartbeat each second, whatever the answer. */
     void stayFor(long ms) {
         for (long passed = 0; passed < ms; passed += 1_000) {
-            rig.pass(1_000);
+            rig.runFor(1_000);
             try {
                 heartbeat();
             } catch (ApiException answer) {

@@ -9,12 +9,10 @@ import io.tideline.coordinator.group.consumer.ConsumerGroup;
 import io.tideline.coordinator.group.consumer.ConsumerGroupHeartbeat;
 import io.tideline.coordinator.group.consumer.ConsumerPolicy;
 import io.tideline.coordinator.group.consumer.MigrationPolicy;
-import io.tideline.loop.Reply;
 import io.tideline.model.PartitionName;
 import io.tideline.v1.ErrorCode;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -73,7 +71,7 @@ class GroupLimitsTest {
 
         assertFull(() -> join("fifth", "b", LARGE));
 
-        rig.pass(SESSION_MS);
+        rig.runFor(SESSION_MS);
         fill("fifth");
     }
 
@@ -93,7 +91,7 @@ class GroupLimitsTest {
         assertThat(memory.usedBytes() - others).isGreaterThan(100_000);
         join("group", "second", SMALL);
         assertThat(memory.usedBytes() - others).isLessThan(2_000);
-        rig.pass(SESSION_MS);
+        rig.runFor(SESSION_MS);
         assertThat(memory.usedBytes()).isEqualTo(others);
     }
 
@@ -132,11 +130,9 @@ class GroupLimitsTest {
         long one = rig.offsetMemory.usedBytes();
         var same = List.of(new OffsetCommit(new PartitionName("orders", 0), 2, ""));
         for (long producer = 1; producer <= 4; producer++) {
-            rig.table
-                    .offsets()
+            rig.offsets()
                     .commitInTransaction("group", MemberIdentity.OUTSIDER, same, GroupShardRig.producerOf(producer));
-            rig.table
-                    .offsets()
+            rig.offsets()
                     .commitInTransaction("group", MemberIdentity.OUTSIDER, same, GroupShardRig.producerOf(producer));
         }
         assertThat(rig.offsetMemory.usedBytes()).isGreaterThan(one);
@@ -162,13 +158,7 @@ class GroupLimitsTest {
 
     private void join(String group, String member, List<String> topics, String pattern) {
         var update = new ConsumerGroupHeartbeat.Update(null, null, "client", "/host", topics, pattern, 10_000, null);
-        ConsumerGroup.heartbeat(
-                rig.table,
-                group,
-                new ConsumerGroupHeartbeat(member, 0, 0, update, Set.of(), false),
-                Reply.of(answer -> {}, failure -> {
-                    throw failure;
-                }));
+        rig.join(group, member, update);
     }
 
     private void commit(String group) {
@@ -179,12 +169,11 @@ class GroupLimitsTest {
         List<OffsetCommit> commits = Stream.of(topics)
                 .map(topic -> new OffsetCommit(new PartitionName(topic, 0), offset, ""))
                 .toList();
-        rig.table.offsets().commit(group, MemberIdentity.OUTSIDER, commits);
+        rig.offsets().commit(group, MemberIdentity.OUTSIDER, commits);
     }
 
     private long offsetOf(String group, String topic) {
-        return rig.table
-                .offsets()
+        return rig.offsets()
                 .fetch(group, MemberIdentity.OUTSIDER, Optional.empty())
                 .offsets()
                 .get(new PartitionName(topic, 0))

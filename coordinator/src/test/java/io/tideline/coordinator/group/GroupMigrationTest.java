@@ -1,9 +1,10 @@
 package io.tideline.coordinator.group;
 
+import static io.tideline.coordinator.group.GroupAssertions.assertFailsFor;
 import static io.tideline.coordinator.group.MigratingConsumer.GROUP;
 import static io.tideline.coordinator.group.MigratingConsumer.PARTITIONS;
+import static io.tideline.testing.ApiAssertions.assertFailsWith;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.tideline.coordinator.group.GroupException.Reason;
 import io.tideline.coordinator.group.GroupSummary.Kind;
@@ -15,7 +16,6 @@ import io.tideline.coordinator.group.classic.ClassicSettings;
 import io.tideline.coordinator.group.consumer.ConsumerGroup;
 import io.tideline.coordinator.group.consumer.ConsumerPolicy;
 import io.tideline.coordinator.group.consumer.MigrationPolicy;
-import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.state.FeatureLevel;
 import io.tideline.v1.ErrorCode;
@@ -27,7 +27,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class GroupMigrationTest {
-
     private final GroupMemory memory = new GroupMemory(128 << 20);
     private final List<MigratingConsumer> members = new ArrayList<>();
     private GroupShardRig rig = rigWith(MigrationPolicy.BIDIRECTIONAL);
@@ -118,8 +117,8 @@ class GroupMigrationTest {
         assertThat(successor.owned).isEqualTo(restarting.owned);
         assertThat(summary().state()).isEqualTo(State.STABLE);
         staying.heartbeat();
-        assertRefused(restarting::heartbeat, Reason.FENCED_INSTANCE);
-        assertRefused(() -> restarting.commit(restarting.owned), ErrorCode.UNKNOWN_MEMBER);
+        assertFailsFor(Reason.FENCED_INSTANCE, restarting::heartbeat);
+        assertFailsWith(ErrorCode.UNKNOWN_MEMBER, () -> restarting.commit(restarting.owned));
     }
 
     @Test
@@ -130,8 +129,8 @@ class GroupMigrationTest {
 
         old.epoch = before;
 
-        assertRefused(() -> old.commit(modern.owned), Reason.ILLEGAL_GENERATION);
-        assertRefused(old::heartbeat, Reason.ILLEGAL_GENERATION);
+        assertFailsFor(Reason.ILLEGAL_GENERATION, () -> old.commit(modern.owned));
+        assertFailsFor(Reason.ILLEGAL_GENERATION, old::heartbeat);
         old.commit(old.owned);
     }
 
@@ -141,12 +140,12 @@ class GroupMigrationTest {
         Modern modern = settled(new Modern(rig, "modern", null));
         rig.failOver();
 
-        rig.pass(MigratingConsumer.SESSION_MS);
+        rig.runFor(MigratingConsumer.SESSION_MS);
         modern.step();
 
         assertThat(modern.owned).isEqualTo(PARTITIONS);
-        assertRefused(() -> silent.commit(silent.owned), ErrorCode.UNKNOWN_MEMBER);
-        assertRefused(silent::join, ErrorCode.UNKNOWN_MEMBER);
+        assertFailsWith(ErrorCode.UNKNOWN_MEMBER, () -> silent.commit(silent.owned));
+        assertFailsWith(ErrorCode.UNKNOWN_MEMBER, silent::join);
     }
 
     @Test
@@ -156,8 +155,8 @@ class GroupMigrationTest {
 
         for (int passed = 0; passed < MigratingConsumer.REBALANCE_MS; passed += 5_000) {
             modern.step();
-            assertRefused(stuck::heartbeat, Reason.REBALANCE_IN_PROGRESS);
-            rig.pass(5_000);
+            assertFailsFor(Reason.REBALANCE_IN_PROGRESS, stuck::heartbeat);
+            rig.runFor(5_000);
         }
         modern.step();
 
@@ -193,8 +192,8 @@ class GroupMigrationTest {
         assertThat(summary())
                 .isEqualTo(new GroupSummary(GROUP, Kind.CLASSIC, "consumer", State.PREPARING_REBALANCE, 1));
         staying.commit(staying.owned);
-        assertRefused(() -> last.commit(last.owned), ErrorCode.UNKNOWN_MEMBER);
-        assertRefused(last::step, ErrorCode.UNKNOWN_MEMBER);
+        assertFailsWith(ErrorCode.UNKNOWN_MEMBER, () -> last.commit(last.owned));
+        assertFailsWith(ErrorCode.UNKNOWN_MEMBER, last::step);
         settle();
     }
 
@@ -226,14 +225,14 @@ class GroupMigrationTest {
         if (upgrades) {
             settled(new Modern(rig, "first", null));
         } else {
-            assertRefused(new Modern(rig, "first", null)::step, Reason.NOT_UPGRADABLE);
+            assertFailsFor(Reason.NOT_UPGRADABLE, new Modern(rig, "first", null)::step);
         }
 
         rig = rigWith(policy);
         members.clear();
         settled(new Modern(rig, "second", null));
         if (afterLastModern == null) {
-            assertRefused(new Classic(rig, null, false)::join, ErrorCode.GROUP_PROTOCOL_MISMATCH);
+            assertFailsWith(ErrorCode.GROUP_PROTOCOL_MISMATCH, new Classic(rig, null, false)::join);
         } else {
             settled(new Classic(rig, null, false));
             members.remove(0).leave();
@@ -247,11 +246,11 @@ class GroupMigrationTest {
         rig.level = FeatureLevel.V1;
         rig.failOver();
         settled(new Classic(rig, null, false));
-        assertRefused(new Modern(rig, "modern", null)::step, ErrorCode.GROUP_PROTOCOL_MISMATCH);
+        assertFailsWith(ErrorCode.GROUP_PROTOCOL_MISMATCH, new Modern(rig, "modern", null)::step);
 
         members.remove(0).leave();
         settled(new Modern(rig, "modern", null));
-        assertRefused(new Classic(rig, null, false)::join, ErrorCode.GROUP_PROTOCOL_MISMATCH);
+        assertFailsWith(ErrorCode.GROUP_PROTOCOL_MISMATCH, new Classic(rig, null, false)::join);
     }
 
     @ParameterizedTest
@@ -267,7 +266,7 @@ class GroupMigrationTest {
         if (upgrades) {
             settled(new Modern(rig, "modern", null));
         } else {
-            assertRefused(new Modern(rig, "modern", null)::step, Reason.NOT_UPGRADABLE);
+            assertFailsFor(Reason.NOT_UPGRADABLE, new Modern(rig, "modern", null)::step);
             classic.heartbeat();
         }
     }
@@ -279,7 +278,7 @@ class GroupMigrationTest {
         Classic stranger = new Classic(rig, null, false);
         stranger.assignor = "other";
 
-        assertRefused(stranger::join, ErrorCode.GROUP_PROTOCOL_MISMATCH);
+        assertFailsWith(ErrorCode.GROUP_PROTOCOL_MISMATCH, stranger::join);
 
         Classic only = (Classic) members.get(1);
         only.assignor = "other";
@@ -292,10 +291,10 @@ class GroupMigrationTest {
     void aConversionThatTheLogRefusesChangesNothing() {
         Classic classic = settled(new Classic(rig, null, false));
         rig.refusing = true;
-        assertRefused(new Modern(rig, "modern", null)::step, ErrorCode.UNAVAILABLE);
+        assertFailsWith(ErrorCode.UNAVAILABLE, new Modern(rig, "modern", null)::step);
         rig.refusing = false;
         rig.maxBatchBytes = 100;
-        assertRefused(new Modern(rig, "modern", null)::step, Reason.NOT_UPGRADABLE);
+        assertFailsFor(Reason.NOT_UPGRADABLE, new Modern(rig, "modern", null)::step);
 
         classic.heartbeat();
         assertThat(summary()).isEqualTo(new GroupSummary(GROUP, Kind.CLASSIC, "consumer", State.STABLE, 1));
@@ -306,7 +305,7 @@ class GroupMigrationTest {
         Classic classic = settled(new Classic(rig, null, false));
         memory.add(memory.maxBytes() - memory.usedBytes());
 
-        assertRefused(new Modern(rig, "modern", null)::step, ErrorCode.GROUP_FULL);
+        assertFailsWith(ErrorCode.GROUP_FULL, new Modern(rig, "modern", null)::step);
 
         assertThat(summary()).isEqualTo(new GroupSummary(GROUP, Kind.CLASSIC, "consumer", State.STABLE, 1));
         classic.heartbeat();
@@ -349,7 +348,7 @@ class GroupMigrationTest {
                 member.step();
                 assertThat(allOwned()).doesNotHaveDuplicates();
             }
-            rig.pass(1_000);
+            rig.runFor(1_000);
         }
         assertThat(allOwned()).containsExactlyInAnyOrderElementsOf(PARTITIONS);
         assertThat(members).noneMatch(member -> member.owned.isEmpty());
@@ -362,19 +361,5 @@ class GroupMigrationTest {
 
     private GroupSummary summary() {
         return rig.table.exists(GROUP) ? rig.table.describe(GROUP).summary() : GroupSummary.ofOffsetsOnly(GROUP);
-    }
-
-    private static void assertRefused(Runnable request, ErrorCode code) {
-        assertThatExceptionOfType(ApiException.class)
-                .isThrownBy(request::run)
-                .extracting(ApiException::code)
-                .isEqualTo(code);
-    }
-
-    private static void assertRefused(Runnable request, Reason reason) {
-        assertThatExceptionOfType(GroupException.class)
-                .isThrownBy(request::run)
-                .extracting(GroupException::reason)
-                .isEqualTo(reason);
     }
 }

@@ -4,9 +4,12 @@ import io.tideline.coordinator.access.AccessRules;
 import io.tideline.coordinator.cluster.image.LiveSettings;
 import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.coordinator.cluster.image.TopicImage;
+import io.tideline.coordinator.group.consumer.ConsumerGroup;
+import io.tideline.coordinator.group.consumer.ConsumerGroupHeartbeat;
 import io.tideline.coordinator.runtime.CoordinatorRecord;
 import io.tideline.coordinator.runtime.ManualCoordinatorLog;
 import io.tideline.coordinator.runtime.ReplayedRecord;
+import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.model.TopicId;
 import io.tideline.replication.state.FeatureLevel;
@@ -91,6 +94,18 @@ final class GroupShardRig extends ManualCoordinatorLog {
                 log.remove(i);
             }
         }
+    }
+
+    OffsetManager offsets() {
+        return table.offsets();
+    }
+
+    /** Joins a group of the consumer protocol, and throws if it is refused. */
+    void join(String group, String member, ConsumerGroupHeartbeat.Update update) {
+        var heartbeat = new ConsumerGroupHeartbeat(member, 0, 0, update, Set.of(), false);
+        ConsumerGroup.heartbeat(table, group, heartbeat, Reply.of(answer -> {}, failure -> {
+            throw failure;
+        }));
     }
 
     static TxnProducer producerOf(long producerId) {

@@ -1,20 +1,17 @@
 package io.tideline.coordinator.group;
 
+import static io.tideline.testing.ApiAssertions.assertFailsWith;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.tideline.coordinator.group.classic.ClassicSettings;
 import io.tideline.coordinator.group.consumer.ConsumerGroup;
 import io.tideline.coordinator.group.consumer.ConsumerGroupHeartbeat;
 import io.tideline.coordinator.group.consumer.ConsumerPolicy;
 import io.tideline.coordinator.group.consumer.MigrationPolicy;
-import io.tideline.loop.Reply;
-import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.v1.ErrorCode;
 import java.util.Collections;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -30,25 +27,25 @@ class LongGroupIdTest {
 
     @Test
     void aCommitIsRefusedBeforeTheIdIsRepeatedForEveryOffset() {
-        assertRefused(
-                () -> rig.table.offsets().commit(ID, MemberIdentity.OUTSIDER, Collections.nCopies(1_000_000, COMMIT)),
-                ErrorCode.COMMIT_TOO_LARGE);
+        assertFailsWith(
+                ErrorCode.COMMIT_TOO_LARGE,
+                () -> rig.offsets().commit(ID, MemberIdentity.OUTSIDER, Collections.nCopies(1_000_000, COMMIT)));
     }
 
     @Test
     void theIdCountsForEachMember() {
-        assertRefused(() -> IntStream.range(0, 10).forEach(n -> join(ID, "member" + n)), ErrorCode.GROUP_FULL);
+        assertFailsWith(ErrorCode.GROUP_FULL, () -> IntStream.range(0, 10).forEach(n -> join(ID, "member" + n)));
     }
 
     @Test
     void emptyGroupsCannotFillTheHeapWithTheirIdsAndGiveTheMemoryBack() {
-        assertRefused(
+        assertFailsWith(
+                ErrorCode.GROUP_FULL,
                 () -> IntStream.range(0, 1_000).forEach(n -> {
                     join(ID + n, "member");
                     ConsumerGroup.in(rig.table, ID + n).leave("member", null);
-                }),
-                ErrorCode.GROUP_FULL);
-        rig.table.offsets().commit(ID + 0, MemberIdentity.OUTSIDER, List.of(COMMIT));
+                }));
+        rig.offsets().commit(ID + 0, MemberIdentity.OUTSIDER, List.of(COMMIT));
 
         rig.table.list().forEach(group -> rig.table.delete(group.id()));
 
@@ -57,19 +54,6 @@ class LongGroupIdTest {
 
     private void join(String group, String member) {
         var update = new ConsumerGroupHeartbeat.Update(null, null, "client", "/host", List.of(), null, 1, null);
-        ConsumerGroup.heartbeat(
-                rig.table,
-                group,
-                new ConsumerGroupHeartbeat(member, 0, 0, update, Set.of(), false),
-                Reply.of(answer -> {}, failure -> {
-                    throw failure;
-                }));
-    }
-
-    private static void assertRefused(Runnable request, ErrorCode code) {
-        assertThatExceptionOfType(ApiException.class)
-                .isThrownBy(request::run)
-                .extracting(ApiException::code)
-                .isEqualTo(code);
+        rig.join(group, member, update);
     }
 }

@@ -59,8 +59,7 @@ abstract class MigratingConsumer {
     }
 
     void commit(List<PartitionName> partitions) {
-        rig.table
-                .offsets()
+        rig.offsets()
                 .commit(
                         GROUP,
                         caller(),

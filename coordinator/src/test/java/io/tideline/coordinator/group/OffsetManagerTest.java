@@ -70,7 +70,7 @@ class OffsetManagerTest {
                     commitInTransaction(producer, next);
                     open.put(producer, next++);
                 } else if (random.nextBoolean() && rig.table.exists(GROUP)) {
-                    rig.table.offsets().delete(GROUP, List.of(ORDERS));
+                    rig.offsets().delete(GROUP, List.of(ORDERS));
                     winner = next++;
                     expected = 0;
                 } else {
@@ -104,12 +104,12 @@ class OffsetManagerTest {
         assertThat(offsets()).isEqualTo(Map.of(ORDERS, 1L));
 
         member.leave();
-        rig.pass(RETENTION_MS / 2);
+        rig.runFor(RETENTION_MS / 2);
         rig.compact();
         rig.failOver();
-        rig.pass(RETENTION_MS / 2 - 1);
+        rig.runFor(RETENTION_MS / 2 - 1);
         assertThat(offsets()).containsOnlyKeys(ORDERS);
-        rig.pass(CHECK_MS + 1);
+        rig.runFor(CHECK_MS + 1);
         assertThat(rig.table.list()).isEmpty();
     }
 
@@ -122,9 +122,9 @@ class OffsetManagerTest {
 
         rig.refusing = true;
         member.leave();
-        rig.pass(2 * CHECK_MS);
+        rig.runFor(2 * CHECK_MS);
         rig.refusing = false;
-        rig.pass(2 * CHECK_MS);
+        rig.runFor(2 * CHECK_MS);
 
         assertThat(offsets()).containsOnlyKeys(ORDERS);
         assertThat(rig.table.describe(GROUP).summary().state()).isEqualTo(GroupSummary.State.EMPTY);
@@ -147,7 +147,7 @@ class OffsetManagerTest {
         commitInTransaction(100, 2);
         commit(MemberIdentity.OUTSIDER, REFUNDS, 3);
 
-        rig.pass(RETENTION_MS + CHECK_MS);
+        rig.runFor(RETENTION_MS + CHECK_MS);
 
         assertThat(offsets()).isEqualTo(Map.of(ORDERS, 1L));
     }
@@ -156,12 +156,12 @@ class OffsetManagerTest {
     void oldClientMayChooseItsOwnRetention() {
         var commit = new OffsetCommit(
                 ORDERS, Optional.empty(), 1, OptionalInt.empty(), "", OptionalLong.of(3 * RETENTION_MS));
-        rig.table.offsets().commit(GROUP, MemberIdentity.OUTSIDER, List.of(commit));
+        rig.offsets().commit(GROUP, MemberIdentity.OUTSIDER, List.of(commit));
 
         rig.failOver();
-        rig.pass(2 * RETENTION_MS);
+        rig.runFor(2 * RETENTION_MS);
         assertThat(offsets()).containsOnlyKeys(ORDERS);
-        rig.pass(RETENTION_MS + CHECK_MS);
+        rig.runFor(RETENTION_MS + CHECK_MS);
         assertThat(offsets()).isEmpty();
     }
 
@@ -172,11 +172,11 @@ class OffsetManagerTest {
         rig.createTopic("orders");
         rig.refusing = true;
         rig.failOver();
-        rig.pass(5_000);
+        rig.runFor(5_000);
         assertThat(offsets()).isEmpty();
 
         rig.refusing = false;
-        rig.pass(1_000);
+        rig.runFor(1_000);
         assertThat(rig.table.list()).isEmpty();
     }
 
@@ -185,8 +185,7 @@ class OffsetManagerTest {
         for (OffsetCommit bad : List.of(
                 new OffsetCommit(REFUNDS, 1, "x".repeat(11)),
                 new OffsetCommit(new PartitionName("refunds", 2), 1, ""))) {
-            assertThatThrownBy(() -> rig.table
-                            .offsets()
+            assertThatThrownBy(() -> rig.offsets()
                             .commit(GROUP, MemberIdentity.OUTSIDER, List.of(new OffsetCommit(ORDERS, 1, ""), bad)))
                     .isInstanceOf(ApiException.class);
         }
@@ -198,26 +197,25 @@ class OffsetManagerTest {
     void sweepOfManyGroupsLetsOtherTasksRunAndMissesNone() {
         int groups = 2 * GroupCoordinatorShard.SWEEP_SLICE;
         for (int i = 0; i < groups; i++) {
-            rig.table.offsets().commit("group" + i, MemberIdentity.OUTSIDER, List.of(new OffsetCommit(ORDERS, 1, "")));
+            rig.offsets().commit("group" + i, MemberIdentity.OUTSIDER, List.of(new OffsetCommit(ORDERS, 1, "")));
         }
         rig.createTopic("orders");
         rig.table.onTopicsChanged(true);
         List<Integer> leftMeanwhile = new ArrayList<>();
         rig.execute(() -> leftMeanwhile.add(rig.table.list().size()));
 
-        rig.pass(0);
+        rig.runFor(0);
 
         assertThat(leftMeanwhile).containsExactly(groups - GroupCoordinatorShard.SWEEP_SLICE / 2);
         assertThat(rig.table.list()).isEmpty();
     }
 
     private void commit(MemberIdentity caller, PartitionName partition, long offset) {
-        rig.table.offsets().commit(GROUP, caller, List.of(new OffsetCommit(partition, offset, "")));
+        rig.offsets().commit(GROUP, caller, List.of(new OffsetCommit(partition, offset, "")));
     }
 
     private void commitInTransaction(long producerId, long offset) {
-        rig.table
-                .offsets()
+        rig.offsets()
                 .commitInTransaction(
                         GROUP,
                         MemberIdentity.OUTSIDER,
@@ -226,7 +224,7 @@ class OffsetManagerTest {
     }
 
     private FetchedOffsets fetch(PartitionName... partitions) {
-        return rig.table.offsets().fetch(GROUP, MemberIdentity.OUTSIDER, Optional.of(List.of(partitions)));
+        return rig.offsets().fetch(GROUP, MemberIdentity.OUTSIDER, Optional.of(List.of(partitions)));
     }
 
     private Map<PartitionName, Long> offsets() {

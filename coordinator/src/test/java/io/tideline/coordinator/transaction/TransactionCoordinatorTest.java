@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 
 /** The rules about epochs and bad input. The simulator has the stories in which something fails. */
@@ -44,7 +45,7 @@ class TransactionCoordinatorTest {
         assertThat(end(last, true, V2)).isEqualTo(next);
         finishMarkers();
         assertThat(end(last, true, V2)).isEqualTo(next);
-        assertRefused(() -> open(last, V2), ErrorCode.STALE_PRODUCER_EPOCH);
+        assertFailsWith(ErrorCode.STALE_PRODUCER_EPOCH, () -> open(last, V2));
         open(next, V2);
         assertThat(end(next, false, V2)).isEqualTo(new ProducerEpoch(101, 1));
     }
@@ -53,7 +54,7 @@ class TransactionCoordinatorTest {
     void timeoutInTheLastEpochLeavesANewIdToClaim() {
         ProducerEpoch last = initUpToTheLastEpoch();
         open(last, V2);
-        coordinatorLog.pass(TIMEOUT_MS);
+        coordinatorLog.runFor(TIMEOUT_MS);
         finishMarkers();
 
         assertThat(end(last, false, V2)).isEqualTo(new ProducerEpoch(101, 0));
@@ -74,38 +75,38 @@ class TransactionCoordinatorTest {
         assertThat(reinit(first)).isEqualTo(second);
 
         open(second, V1);
-        assertRefused(() -> reinit(first), ErrorCode.PRODUCER_FENCED);
+        assertFailsWith(ErrorCode.PRODUCER_FENCED, () -> reinit(first));
         assertThat(coordinator.describe(ID).state()).isEqualTo(TransactionState.OPEN);
 
         end(second, true, V1);
         finishMarkers();
         init();
-        assertRefused(() -> reinit(second), ErrorCode.PRODUCER_FENCED);
+        assertFailsWith(ErrorCode.PRODUCER_FENCED, () -> reinit(second));
     }
 
     @Test
     void olderProtocolRecoversFromATimeoutByInit() {
         ProducerEpoch stalled = init();
         open(stalled, V1);
-        coordinatorLog.pass(TIMEOUT_MS);
+        coordinatorLog.runFor(TIMEOUT_MS);
         finishMarkers();
 
-        assertRefused(() -> end(stalled, true, V1), ErrorCode.PRODUCER_FENCED);
+        assertFailsWith(ErrorCode.PRODUCER_FENCED, () -> end(stalled, true, V1));
         assertThat(reinit(stalled).epoch()).isEqualTo(1);
     }
 
     @Test
     void callsOutOfOrderChangeNothing() {
-        assertRefused(() -> end(new ProducerEpoch(100, 0), true, V2), ErrorCode.UNKNOWN_TRANSACTIONAL_ID);
+        assertFailsWith(ErrorCode.UNKNOWN_TRANSACTIONAL_ID, () -> end(new ProducerEpoch(100, 0), true, V2));
         ProducerEpoch first = init();
-        assertRefused(() -> end(first, true, V2), ErrorCode.INVALID_TRANSACTION_STATE);
-        assertRefused(() -> end(first, false, V1), ErrorCode.INVALID_TRANSACTION_STATE);
+        assertFailsWith(ErrorCode.INVALID_TRANSACTION_STATE, () -> end(first, true, V2));
+        assertFailsWith(ErrorCode.INVALID_TRANSACTION_STATE, () -> end(first, false, V1));
         open(first, V2);
-        assertRefused(() -> end(new ProducerEpoch(7, 0), true, V2), ErrorCode.UNKNOWN_TRANSACTIONAL_ID);
-        assertRefused(() -> end(new ProducerEpoch(100, 1), true, V2), ErrorCode.PRODUCER_FENCED);
+        assertFailsWith(ErrorCode.UNKNOWN_TRANSACTIONAL_ID, () -> end(new ProducerEpoch(7, 0), true, V2));
+        assertFailsWith(ErrorCode.PRODUCER_FENCED, () -> end(new ProducerEpoch(100, 1), true, V2));
         ProducerEpoch second = end(first, true, V2);
-        assertRefused(() -> end(first, false, V2), ErrorCode.INVALID_TRANSACTION_STATE);
-        assertRefused(() -> end(second, true, V2), ErrorCode.INVALID_TRANSACTION_STATE);
+        assertFailsWith(ErrorCode.INVALID_TRANSACTION_STATE, () -> end(first, false, V2));
+        assertFailsWith(ErrorCode.INVALID_TRANSACTION_STATE, () -> end(second, true, V2));
 
         assertThat(decisions).singleElement().matches(MarkerChannel.Decision::commit);
     }
@@ -114,9 +115,10 @@ class TransactionCoordinatorTest {
     void timeoutOutOfRangeFencesNobody() {
         ProducerEpoch producer = init();
         for (int timeoutMs : List.of(-1, 0, 5_001)) {
-            assertRefused(
-                    () -> this.<ProducerEpoch>answer(reply -> coordinator.init(ID, timeoutMs, Optional.empty(), reply)),
-                    ErrorCode.INVALID_TRANSACTION_TIMEOUT);
+            assertFailsWith(
+                    ErrorCode.INVALID_TRANSACTION_TIMEOUT,
+                    () -> this.<ProducerEpoch>answer(
+                            reply -> coordinator.init(ID, timeoutMs, Optional.empty(), reply)));
         }
 
         assertThat(coordinator.describe(ID).epochs().current()).isEqualTo(producer);
@@ -127,13 +129,13 @@ class TransactionCoordinatorTest {
         ProducerEpoch producer = init();
         open(producer, V2);
         end(producer, true, V2);
-        coordinatorLog.pass(2 * SETTINGS.expirationMs());
+        coordinatorLog.runFor(2 * SETTINGS.expirationMs());
         assertThat(coordinator.list()).hasSize(1);
 
         finishMarkers();
-        coordinatorLog.pass(SETTINGS.expirationMs() - 1);
+        coordinatorLog.runFor(SETTINGS.expirationMs() - 1);
         assertThat(coordinator.list()).hasSize(1);
-        coordinatorLog.pass(SETTINGS.expirationCheckMs() + 1);
+        coordinatorLog.runFor(SETTINGS.expirationCheckMs() + 1);
         coordinator = newCoordinator();
 
         assertThat(coordinator.list()).isEmpty();
@@ -162,7 +164,7 @@ class TransactionCoordinatorTest {
 
     @Test
     void newIdIsRefusedWhileAllTheRoomIsInUse() {
-        Runnable openTooMany = () -> {
+        ThrowingCallable openTooMany = () -> {
             for (int n = 0; n <= LONG_IDS_THAT_FIT; n++) {
                 String id = longId(n);
                 ProducerEpoch producer = initAs(id);
@@ -170,8 +172,8 @@ class TransactionCoordinatorTest {
             }
         };
 
-        assertRefused(openTooMany, ErrorCode.UNAVAILABLE);
-        coordinatorLog.pass(TIMEOUT_MS);
+        assertFailsWith(ErrorCode.UNAVAILABLE, openTooMany);
+        coordinatorLog.runFor(TIMEOUT_MS);
         finishMarkers();
 
         assertThat(initAs(longId(LONG_IDS_THAT_FIT)).epoch()).isZero();
@@ -206,7 +208,7 @@ class TransactionCoordinatorTest {
     private void finishMarkers() {
         unmarked.forEach(Runnable::run);
         unmarked.clear();
-        coordinatorLog.pass(0);
+        coordinatorLog.runFor(0);
     }
 
     private ProducerEpoch initUpToTheLastEpoch() {
@@ -247,10 +249,6 @@ class TransactionCoordinatorTest {
             throw failure;
         }));
         return answers.get(0);
-    }
-
-    private static void assertRefused(Runnable call, ErrorCode code) {
-        assertFailsWith(code, call::run);
     }
 
     private static final class NoLoss implements OutcomeResolver {

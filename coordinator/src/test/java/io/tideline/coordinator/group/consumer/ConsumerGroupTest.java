@@ -1,8 +1,8 @@
 package io.tideline.coordinator.group.consumer;
 
+import static io.tideline.coordinator.group.GroupAssertions.assertFailsFor;
 import static io.tideline.testing.ApiAssertions.assertFailsWith;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.tideline.coordinator.group.GroupException;
@@ -18,7 +18,6 @@ import java.util.List;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.IntStream;
-import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -55,12 +54,12 @@ class ConsumerGroupTest {
 
         a.beat().commit(first, 0);
 
-        assertRefused(() -> a.commit(first, 3), ErrorCode.STALE_MEMBER_EPOCH);
-        assertRefused(() -> a.commit(a.epoch + 1, 0), ErrorCode.STALE_MEMBER_EPOCH);
+        assertFailsWith(ErrorCode.STALE_MEMBER_EPOCH, () -> a.commit(first, 3));
+        assertFailsWith(ErrorCode.STALE_MEMBER_EPOCH, () -> a.commit(a.epoch + 1, 0));
         stage.group.leave("b", null);
         assertThat(a.beat().partitions()).contains(3);
-        assertRefused(() -> a.commit(first, 3), ErrorCode.STALE_MEMBER_EPOCH);
-        assertRefused(() -> b.commit(b.epoch, 3), ErrorCode.UNKNOWN_MEMBER);
+        assertFailsWith(ErrorCode.STALE_MEMBER_EPOCH, () -> a.commit(first, 3));
+        assertFailsWith(ErrorCode.UNKNOWN_MEMBER, () -> b.commit(b.epoch, 3));
     }
 
     @Test
@@ -74,7 +73,7 @@ class ConsumerGroupTest {
         assertThat(a.beat().partitions()).containsExactly(0, 1);
 
         a.commit(first, 2);
-        assertRefused(() -> a.commit(first, 5), ErrorCode.STALE_MEMBER_EPOCH);
+        assertFailsWith(ErrorCode.STALE_MEMBER_EPOCH, () -> a.commit(first, 5));
     }
 
     @Test
@@ -117,10 +116,10 @@ class ConsumerGroupTest {
         echo.epoch = a.epoch;
         echo.owned = a.owned;
         settle(b, a);
-        assertRefused(echo::beat, ErrorCode.FENCED_MEMBER);
+        assertFailsWith(ErrorCode.FENCED_MEMBER, echo::beat);
 
         echo.epoch = a.epoch + 1;
-        assertRefused(echo::beat, ErrorCode.FENCED_MEMBER);
+        assertFailsWith(ErrorCode.FENCED_MEMBER, echo::beat);
     }
 
     @Test
@@ -161,7 +160,7 @@ class ConsumerGroupTest {
 
         crossing.commit(a.epoch, 0);
 
-        assertRefused(() -> overtaken.commit(a.epoch, 0), ErrorCode.STALE_MEMBER_EPOCH);
+        assertFailsWith(ErrorCode.STALE_MEMBER_EPOCH, () -> overtaken.commit(a.epoch, 0));
     }
 
     @Test
@@ -171,7 +170,7 @@ class ConsumerGroupTest {
         stage.failOver();
         a.beat();
 
-        assertRefused(() -> late.commit(a.epoch, 0), ErrorCode.STALE_MEMBER_EPOCH);
+        assertFailsWith(ErrorCode.STALE_MEMBER_EPOCH, () -> late.commit(a.epoch, 0));
         a.commit(a.epoch, 0);
     }
 
@@ -186,10 +185,10 @@ class ConsumerGroupTest {
     void aGroupsOwnSessionTimeoutReplacesTheBrokers() {
         stage.groupSettings.put("consumer.session.timeout.ms", Long.toString(2 * Stage.SESSION_MS));
         settle(a, b);
-        stage.pass(2 * Stage.SESSION_MS - 1);
+        stage.runFor(2 * Stage.SESSION_MS - 1);
         assertThat(a.beat().partitions()).hasSize(2);
 
-        stage.pass(1);
+        stage.runFor(1);
 
         assertThat(a.beat().partitions()).hasSize(4);
     }
@@ -197,13 +196,13 @@ class ConsumerGroupTest {
     @Test
     void aSilentMemberIsRemoved() {
         settle(a, b);
-        stage.pass(Stage.SESSION_MS - 1);
+        stage.runFor(Stage.SESSION_MS - 1);
         assertThat(a.beat().partitions()).hasSize(2);
 
-        stage.pass(1);
+        stage.runFor(1);
 
         assertThat(a.beat().partitions()).hasSize(4);
-        assertRefused(b::beat, ErrorCode.UNKNOWN_MEMBER);
+        assertFailsWith(ErrorCode.UNKNOWN_MEMBER, b::beat);
     }
 
     @Test
@@ -212,10 +211,10 @@ class ConsumerGroupTest {
         b.beat();
         a.beatAndIgnore();
         stage.failOver();
-        stage.pass(Actor.REBALANCE_TIMEOUT_MS - 1);
+        stage.runFor(Actor.REBALANCE_TIMEOUT_MS - 1);
         a.beatAndIgnore();
 
-        stage.pass(1);
+        stage.runFor(1);
 
         assertThat(b.beat().partitions()).hasSize(4);
     }
@@ -225,10 +224,7 @@ class ConsumerGroupTest {
         a.instanceId = "left";
         c.instanceId = "left";
         settle(a, b);
-        assertThatThrownBy(c::beat)
-                .isInstanceOfSatisfying(
-                        GroupException.class,
-                        refused -> assertThat(refused.reason()).isEqualTo(GroupException.Reason.UNRELEASED_INSTANCE));
+        assertFailsFor(GroupException.Reason.UNRELEASED_INSTANCE, c::beat);
         b.await();
 
         stage.group.leaveTemporarily("a", "left");
@@ -238,10 +234,7 @@ class ConsumerGroupTest {
         assertThat(c.beat().owned).isEqualTo(a.owned);
         assertThat(c.epoch).isEqualTo(a.epoch);
         assertThat(b.isHeld).isTrue();
-        assertThatThrownBy(a::beat)
-                .isInstanceOfSatisfying(
-                        GroupException.class,
-                        refused -> assertThat(refused.reason()).isEqualTo(GroupException.Reason.FENCED_INSTANCE));
+        assertFailsFor(GroupException.Reason.FENCED_INSTANCE, a::beat);
     }
 
     @Test
@@ -249,10 +242,10 @@ class ConsumerGroupTest {
         a.instanceId = "left";
         settle(a, b);
         stage.group.leaveTemporarily("a", "left");
-        stage.pass(Stage.SESSION_MS - 1);
+        stage.runFor(Stage.SESSION_MS - 1);
         assertThat(b.beat().partitions()).hasSize(2);
 
-        stage.pass(1);
+        stage.runFor(1);
 
         assertThat(b.beat().partitions()).hasSize(4);
     }
@@ -277,7 +270,7 @@ class ConsumerGroupTest {
     @Test
     void everyHeldHeartbeatEndsAndLeavesNothingBehind() {
         a.beat().await();
-        stage.pass(Stage.INTERVAL_MS);
+        stage.runFor(Stage.INTERVAL_MS);
         assertThat(a.isHeld).isFalse();
 
         a.await();
@@ -291,7 +284,7 @@ class ConsumerGroupTest {
         a.await();
         stage.group.leave("a", null);
         assertThat(a.heldCallFailure.code()).isEqualTo(ErrorCode.UNKNOWN_MEMBER);
-        assertThat(stage.timers()).isZero();
+        assertThat(stage.pendingTasks()).isZero();
     }
 
     @Test
@@ -335,10 +328,10 @@ class ConsumerGroupTest {
     void aFailoverCostsNoRebalanceAndAHeartbeatNoWrite() {
         settle(a, b);
         int records = stage.log.size();
-        stage.pass(Stage.SESSION_MS - 1);
+        stage.runFor(Stage.SESSION_MS - 1);
 
         stage.failOver();
-        stage.pass(Stage.SESSION_MS - 1);
+        stage.runFor(Stage.SESSION_MS - 1);
         settle(a, b);
 
         assertThat(stage.log).hasSize(records);
@@ -349,12 +342,12 @@ class ConsumerGroupTest {
         List<Actor> crowd = IntStream.range(0, Stage.MAX_SIZE)
                 .mapToObj(i -> new Actor(stage, "member-" + i).beat())
                 .toList();
-        assertRefused(a::beat, ErrorCode.GROUP_FULL);
+        assertFailsWith(ErrorCode.GROUP_FULL, a::beat);
         stage.maxBatchBytes = 70_000;
         stage.setTopic("orders", 30_000);
 
         stage.appendsLeft = 1;
-        assertRefused(crowd.get(0)::beat, ErrorCode.UNAVAILABLE);
+        assertFailsWith(ErrorCode.UNAVAILABLE, crowd.get(0)::beat);
         stage.appendsLeft = Integer.MAX_VALUE;
         stage.failOver();
         settle(crowd.toArray(Actor[]::new));
@@ -401,7 +394,7 @@ class ConsumerGroupTest {
     @Test
     void aDeletedGroupLeavesNoRecord() {
         settle(a, b);
-        stage.pass(Stage.SESSION_MS);
+        stage.runFor(Stage.SESSION_MS);
 
         stage.append(stage.group.deletion());
 
@@ -426,9 +419,5 @@ class ConsumerGroupTest {
             List.of(members).forEach(Actor::beat);
         }
         assertThat(stage.group.summary().state()).isEqualTo(State.STABLE);
-    }
-
-    private static void assertRefused(ThrowingCallable request, ErrorCode code) {
-        assertFailsWith(code, request);
     }
 }

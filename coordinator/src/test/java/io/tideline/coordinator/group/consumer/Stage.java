@@ -6,7 +6,7 @@ import io.tideline.coordinator.group.GroupMemory;
 import io.tideline.coordinator.group.classic.ClassicSettings;
 import io.tideline.coordinator.runtime.CoordinatorRecord;
 import io.tideline.coordinator.runtime.FieldReader;
-import io.tideline.loop.Loop;
+import io.tideline.loop.ManualLoop;
 import io.tideline.model.ApiException;
 import io.tideline.model.TopicId;
 import io.tideline.replication.state.FeatureLevel;
@@ -15,24 +15,17 @@ import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 
 /** One group's whole world: a log that commits at once, a clock and some topics. */
-final class Stage implements GroupContext {
+final class Stage extends ManualLoop implements GroupContext {
     final Map<String, String> groupSettings = new HashMap<>();
     static final int SESSION_MS = 45_000;
     static final int INTERVAL_MS = 5_000;
     static final int MAX_SIZE = 600;
-
-    private static final class Alarm {
-        long dueMs;
-        Runnable task;
-    }
 
     final List<CoordinatorRecord> log = new ArrayList<>();
     ConsumerGroup group = newGroup();
@@ -40,7 +33,6 @@ final class Stage implements GroupContext {
     /** Appends beyond this many are refused. */
     int appendsLeft = Integer.MAX_VALUE;
 
-    private final List<Alarm> alarms = new ArrayList<>();
     private Map<String, TopicImage> topics = Map.of();
     private long nowMs;
     private int topicsMade;
@@ -78,20 +70,6 @@ final class Stage implements GroupContext {
         group.start();
     }
 
-    void pass(long ms) {
-        long endMs = nowMs + ms;
-        for (Optional<Alarm> next = nextBy(endMs); next.isPresent(); next = nextBy(endMs)) {
-            alarms.remove(next.get());
-            nowMs = next.get().dueMs;
-            next.get().task.run();
-        }
-        nowMs = endMs;
-    }
-
-    int timers() {
-        return alarms.size();
-    }
-
     @Override
     public String id() {
         return "readers";
@@ -110,20 +88,6 @@ final class Stage implements GroupContext {
     }
 
     @Override
-    public Loop.Timer schedule(long delayMs, Runnable task) {
-        Alarm alarm = new Alarm();
-        alarm.dueMs = nowMs + delayMs;
-        alarm.task = task;
-        alarms.add(alarm);
-        return () -> alarms.remove(alarm);
-    }
-
-    @Override
-    public long nowMs() {
-        return nowMs;
-    }
-
-    @Override
     public FeatureLevel level() {
         return FeatureLevel.LATEST;
     }
@@ -136,12 +100,6 @@ final class Stage implements GroupContext {
     @Override
     public Map<String, TopicImage> topics() {
         return topics;
-    }
-
-    private Optional<Alarm> nextBy(long endMs) {
-        return alarms.stream()
-                .filter(alarm -> alarm.dueMs <= endMs)
-                .min(Comparator.comparingLong(alarm -> alarm.dueMs));
     }
 
     private ConsumerGroup newGroup() {
