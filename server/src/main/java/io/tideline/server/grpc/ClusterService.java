@@ -3,6 +3,7 @@ package io.tideline.server.grpc;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
@@ -74,47 +75,31 @@ final class ClusterService extends ClusterGrpc.ClusterImplBase {
                 request.hasPartitions() ? OptionalInt.of(request.getPartitions()) : OptionalInt.empty(),
                 request.hasReplicationFactor() ? OptionalInt.of(request.getReplicationFactor()) : OptionalInt.empty(),
                 request.getSettingsMap());
-        session.topics()
-                .create(
-                        topic,
-                        UnaryResponses.reply(
-                                UnaryResponses.later(call),
-                                view -> CreateTopicResponse.newBuilder()
-                                        .setTopic(MetadataMessages.describe(view.topic(topic.name()), session))
-                                        .build(),
-                                error -> CreateTopicResponse.newBuilder()
-                                        .setError(error)
-                                        .build()));
+        Reply<MetadataImage> reply = UnaryResponses.replyTo(
+                call,
+                view -> CreateTopicResponse.newBuilder()
+                        .setTopic(MetadataMessages.describe(view.topic(topic.name()), session))
+                        .build(),
+                error -> CreateTopicResponse.newBuilder().setError(error).build());
+        topics().create(topic, reply);
     }
 
     @Override
     public void alterTopic(AlterTopicRequest request, StreamObserver<AlterTopicResponse> call) {
-        AuthInterceptor.session()
-                .topics()
-                .alter(
-                        request.getName(),
-                        request.getSetMap(),
-                        Set.copyOf(request.getUnsetList()),
-                        UnaryResponses.reply(
-                                UnaryResponses.later(call),
-                                view -> AlterTopicResponse.getDefaultInstance(),
-                                error -> AlterTopicResponse.newBuilder()
-                                        .setError(error)
-                                        .build()));
+        Reply<MetadataImage> reply = UnaryResponses.replyTo(
+                call,
+                view -> AlterTopicResponse.getDefaultInstance(),
+                error -> AlterTopicResponse.newBuilder().setError(error).build());
+        topics().alter(request.getName(), request.getSetMap(), Set.copyOf(request.getUnsetList()), reply);
     }
 
     @Override
     public void deleteTopic(DeleteTopicRequest request, StreamObserver<DeleteTopicResponse> call) {
-        AuthInterceptor.session()
-                .topics()
-                .delete(
-                        request.getName(),
-                        UnaryResponses.reply(
-                                UnaryResponses.later(call),
-                                view -> DeleteTopicResponse.getDefaultInstance(),
-                                error -> DeleteTopicResponse.newBuilder()
-                                        .setError(error)
-                                        .build()));
+        Reply<MetadataImage> reply = UnaryResponses.replyTo(
+                call,
+                view -> DeleteTopicResponse.getDefaultInstance(),
+                error -> DeleteTopicResponse.newBuilder().setError(error).build());
+        topics().delete(request.getName(), reply);
     }
 
     @Override
@@ -131,8 +116,8 @@ final class ClusterService extends ClusterGrpc.ClusterImplBase {
     @Override
     public void trimPartition(TrimPartitionRequest request, StreamObserver<TrimPartitionResponse> call) {
         OptionalLong offset = request.hasOffset() ? OptionalLong.of(request.getOffset()) : OptionalLong.empty();
-        Reply<Long> reply = UnaryResponses.reply(
-                UnaryResponses.later(call),
+        Reply<Long> reply = UnaryResponses.replyTo(
+                call,
                 start -> TrimPartitionResponse.newBuilder()
                         .setLogStartOffset(start)
                         .build(),
@@ -144,8 +129,8 @@ final class ClusterService extends ClusterGrpc.ClusterImplBase {
     @Override
     public void findCoordinator(FindCoordinatorRequest request, StreamObserver<FindCoordinatorResponse> call) {
         String key = request.hasGroup() ? request.getGroup() : request.getTransactionalId();
-        Reply<PartitionName> found = UnaryResponses.reply(
-                UnaryResponses.later(call),
+        Reply<PartitionName> found = UnaryResponses.replyTo(
+                call,
                 home -> FindCoordinatorResponse.newBuilder()
                         .setTopic(home.topic())
                         .setPartition(home.partition())
@@ -178,5 +163,9 @@ final class ClusterService extends ClusterGrpc.ClusterImplBase {
                         .build());
         AuthInterceptor.session()
                 .withPartition(name, AccessOperation.DESCRIBE, reply, partition -> partition.offsets(reply));
+    }
+
+    private static TopicOperations topics() {
+        return AuthInterceptor.session().topics();
     }
 }

@@ -36,7 +36,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The gRPC service {@code tideline.v1.Groups}. */
 final class GroupsService extends GroupsGrpc.GroupsImplBase {
-
     @Override
     public void heartbeat(HeartbeatRequest request, StreamObserver<HeartbeatResponse> call) {
         ClientSession session = AuthInterceptor.session();
@@ -152,7 +151,7 @@ final class GroupsService extends GroupsGrpc.GroupsImplBase {
     /** @param operation may throw instead of answering, if the request is malformed */
     private static <T, R> void serve(
             StreamObserver<R> call, Function<T, R> onResult, Function<Error, R> onError, Consumer<Reply<T>> operation) {
-        Reply<T> reply = UnaryResponses.reply(UnaryResponses.later(call), onResult, onError);
+        Reply<T> reply = UnaryResponses.replyTo(call, onResult, onError);
         try {
             operation.accept(reply);
         } catch (ApiException malformed) {

@@ -28,6 +28,7 @@ import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.server.broker.ClientSession;
 import io.tideline.server.settings.SettingsCodec;
+import io.tideline.server.topic.TopicOperations;
 import io.tideline.v1.ErrorCode;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -38,11 +39,10 @@ import java.util.Set;
 
 /** The gRPC service {@code tideline.internal.Operator}, which the {@code cluster} commands call. */
 final class OperatorService extends OperatorGrpc.OperatorImplBase {
-
     @Override
     public void survey(SurveyRequest request, StreamObserver<SurveyResponse> call) {
-        Reply<SurveyResponse> reply = UnaryResponses.reply(
-                UnaryResponses.later(call),
+        Reply<SurveyResponse> reply = UnaryResponses.replyTo(
+                call,
                 health -> health,
                 error -> SurveyResponse.newBuilder().setError(error).build());
         reply.survives(() -> AuthInterceptor.session().inspector().describeHealth(reply));
@@ -50,8 +50,8 @@ final class OperatorService extends OperatorGrpc.OperatorImplBase {
 
     @Override
     public void planMoves(PlanMovesRequest request, StreamObserver<PlanMovesResponse> call) {
-        Reply<List<PartitionMove>> reply = UnaryResponses.reply(
-                UnaryResponses.later(call),
+        Reply<List<PartitionMove>> reply = UnaryResponses.replyTo(
+                call,
                 moves -> PlanMovesResponse.newBuilder().addAllMoves(moves).build(),
                 error -> PlanMovesResponse.newBuilder().setError(error).build());
         reply.survives(() -> AuthInterceptor.session().inspector().plan(request, reply));
@@ -59,8 +59,8 @@ final class OperatorService extends OperatorGrpc.OperatorImplBase {
 
     @Override
     public void change(ChangeRequest request, StreamObserver<ChangeResponse> call) {
-        Reply<MetadataImage> reply = UnaryResponses.reply(
-                UnaryResponses.later(call),
+        Reply<MetadataImage> reply = UnaryResponses.replyTo(
+                call,
                 view -> ChangeResponse.newBuilder()
                         .addAllLeaderless(leaderless(request.getElectUncleanly(), view))
                         .build(),
@@ -70,26 +70,22 @@ final class OperatorService extends OperatorGrpc.OperatorImplBase {
             case SET_SERVICE -> setService(request.getSetService(), reply);
             case ELECT_UNCLEANLY -> electUncleanly(request.getElectUncleanly(), reply);
             case GROW_TOPIC ->
-                AuthInterceptor.session()
-                        .topics()
-                        .growTo(
+                topics().growTo(
                                 request.getGrowTopic().getTopic(),
                                 request.getGrowTopic().getPartitions(),
                                 List.of(),
                                 reply);
-            case CLEAR_DATA_LOSS -> AuthInterceptor.session().topics().clearDataLoss(reply);
+            case CLEAR_DATA_LOSS -> topics().clearDataLoss(reply);
             case ALTER_SETTINGS ->
-                reply.survives(() -> AuthInterceptor.session()
-                        .topics()
-                        .alterSettings(SettingsCodec.decode(request.getAlterSettings()), reply));
+                reply.survives(() -> topics().alterSettings(SettingsCodec.decode(request.getAlterSettings()), reply));
             case CHANGE_NOT_SET -> reply.fail(unknown("change"));
         }
     }
 
     @Override
     public void describeSettings(DescribeSettingsRequest request, StreamObserver<DescribeSettingsResponse> call) {
-        Reply<LiveSettings> reply = UnaryResponses.reply(
-                UnaryResponses.later(call),
+        Reply<LiveSettings> reply = UnaryResponses.replyTo(
+                call,
                 SettingsCodec::describeBrokers,
                 error -> DescribeSettingsResponse.newBuilder().setError(error).build());
         reply.survives(() -> reply.ok(AuthInterceptor.session().liveSettings().all()));
@@ -98,8 +94,8 @@ final class OperatorService extends OperatorGrpc.OperatorImplBase {
     @Override
     public void clearIncidents(ClearIncidentsRequest request, StreamObserver<ClearIncidentsResponse> call) {
         AuthInterceptor.session()
-                .clearIncidents(UnaryResponses.reply(
-                        UnaryResponses.later(call),
+                .clearIncidents(UnaryResponses.replyTo(
+                        call,
                         view -> ClearIncidentsResponse.getDefaultInstance(),
                         error -> ClearIncidentsResponse.newBuilder()
                                 .setError(error)
@@ -112,8 +108,8 @@ final class OperatorService extends OperatorGrpc.OperatorImplBase {
         session.recover(
                 Set.copyOf(request.getWithoutList()),
                 request.getExecute(),
-                UnaryResponses.reply(
-                        UnaryResponses.later(call),
+                UnaryResponses.replyTo(
+                        call,
                         outcome -> describe(outcome, session.brokerId()),
                         error -> RecoverResponse.newBuilder().setError(error).build()));
     }
@@ -149,17 +145,15 @@ final class OperatorService extends OperatorGrpc.OperatorImplBase {
                         move -> targets.put(new PartitionName(move.getTopic(), move.getPartition()), move.getToList()));
         OptionalLong rate =
                 request.hasBytesPerSecond() ? OptionalLong.of(request.getBytesPerSecond()) : OptionalLong.empty();
-        AuthInterceptor.session().topics().move(targets, rate, reply);
+        topics().move(targets, rate, reply);
     }
 
     private static void setService(ChangeRequest.SetService request, Reply<MetadataImage> reply) {
         int id = request.getBroker();
         switch (request.getService()) {
-            case IN_SERVICE -> AuthInterceptor.session().topics().withdraw(id, Optional.empty(), reply);
-            case DRAINED ->
-                AuthInterceptor.session().topics().withdraw(id, Optional.of(DecommissionState.DRAINED), reply);
-            case RETIRED ->
-                AuthInterceptor.session().topics().withdraw(id, Optional.of(DecommissionState.RETIRED), reply);
+            case IN_SERVICE -> topics().withdraw(id, Optional.empty(), reply);
+            case DRAINED -> topics().withdraw(id, Optional.of(DecommissionState.DRAINED), reply);
+            case RETIRED -> topics().withdraw(id, Optional.of(DecommissionState.RETIRED), reply);
             case UNRECOGNIZED -> reply.fail(unknown("kind of service"));
         }
     }
@@ -168,20 +162,23 @@ final class OperatorService extends OperatorGrpc.OperatorImplBase {
         List<PartitionName> partitions = request.getPartitionsList().stream()
                 .map(partition -> new PartitionName(request.getTopic(), partition))
                 .toList();
-        AuthInterceptor.session().topics().elect(ElectLeaders.Kind.UNCLEAN, partitions, reply);
+        topics().elect(ElectLeaders.Kind.UNCLEAN, partitions, reply);
     }
 
     private static List<Integer> leaderless(ChangeRequest.ElectUncleanly election, MetadataImage view) {
         TopicImage topic = view.topics().get(election.getTopic());
         return election.getPartitionsList().stream()
                 .filter(partition -> topic == null
-                        || partition < 0
-                        || partition >= topic.partitions().size()
+                        || !topic.hasPartition(partition)
                         || topic.partitions().get(partition).leader().isEmpty())
                 .toList();
     }
 
     private static ApiException unknown(String what) {
         return new ApiException(ErrorCode.INVALID_REQUEST, "The request names no " + what + " that this broker knows.");
+    }
+
+    private static TopicOperations topics() {
+        return AuthInterceptor.session().topics();
     }
 }

@@ -36,8 +36,8 @@ final class SecurityService extends SecurityGrpc.SecurityImplBase {
 
     @Override
     public void changeAccess(ChangeAccessRequest request, StreamObserver<ChangeAccessResponse> call) {
-        Reply<MetadataImage> reply = UnaryResponses.reply(
-                UnaryResponses.later(call),
+        Reply<MetadataImage> reply = UnaryResponses.replyTo(
+                call,
                 view -> ChangeAccessResponse.getDefaultInstance(),
                 error -> ChangeAccessResponse.newBuilder().setError(error).build());
         reply.survives(() -> AuthInterceptor.session().changeAccess(AccessCodec.decode(request), reply));

@@ -5,6 +5,7 @@ import io.tideline.coordinator.transaction.ProducerEpoch;
 import io.tideline.coordinator.transaction.TransactionMetadata;
 import io.tideline.coordinator.transaction.TransactionState;
 import io.tideline.coordinator.transaction.TransactionVersion;
+import io.tideline.loop.Reply;
 import io.tideline.server.transaction.TransactionOperations;
 import io.tideline.v1.AbortTransactionRequest;
 import io.tideline.v1.AbortTransactionResponse;
@@ -23,20 +24,15 @@ import java.util.Optional;
 
 /** The gRPC service {@code tideline.v1.Transactions}. */
 final class TransactionsService extends TransactionsGrpc.TransactionsImplBase {
-
     @Override
     public void initTransactions(InitTransactionsRequest request, StreamObserver<InitTransactionsResponse> call) {
         String id = request.getTransactionalId();
         var response = InitTransactionsResponse.newBuilder();
-        ids().init(
-                        id,
-                        request.getTimeoutMs(),
-                        Optional.empty(),
-                        UnaryResponses.reply(
-                                UnaryResponses.later(call),
-                                first ->
-                                        response.setProducer(message(id, first)).build(),
-                                error -> response.setError(error).build()));
+        Reply<ProducerEpoch> reply = UnaryResponses.replyTo(
+                call,
+                first -> response.setProducer(message(id, first)).build(),
+                error -> response.setError(error).build());
+        ids().init(id, request.getTimeoutMs(), Optional.empty(), reply);
     }
 
     @Override
@@ -44,46 +40,40 @@ final class TransactionsService extends TransactionsGrpc.TransactionsImplBase {
         TransactionalProducer producer = request.getProducer();
         String id = producer.getTransactionalId();
         var response = EndTransactionResponse.newBuilder();
-        ids().end(
-                        id,
-                        new ProducerEpoch(producer.getProducerId(), producer.getProducerEpoch()),
-                        request.getCommit(),
-                        TransactionVersion.V2,
-                        UnaryResponses.reply(
-                                UnaryResponses.later(call),
-                                next -> response.setProducer(message(id, next)).build(),
-                                error -> response.setError(error).build()));
+        Reply<ProducerEpoch> reply = UnaryResponses.replyTo(
+                call,
+                next -> response.setProducer(message(id, next)).build(),
+                error -> response.setError(error).build());
+        var epoch = new ProducerEpoch(producer.getProducerId(), producer.getProducerEpoch());
+        ids().end(id, epoch, request.getCommit(), TransactionVersion.V2, reply);
     }
 
     @Override
     public void abortTransaction(AbortTransactionRequest request, StreamObserver<AbortTransactionResponse> call) {
         var response = AbortTransactionResponse.newBuilder();
-        ids().abort(
-                        request.getTransactionalId(),
-                        UnaryResponses.reply(
-                                UnaryResponses.later(call),
-                                aborted -> response.setAborted(aborted).build(),
-                                error -> response.setError(error).build()));
+        Reply<Boolean> reply = UnaryResponses.replyTo(
+                call,
+                aborted -> response.setAborted(aborted).build(),
+                error -> response.setError(error).build());
+        ids().abort(request.getTransactionalId(), reply);
     }
 
     @Override
     public void describeTransaction(
             DescribeTransactionRequest request, StreamObserver<DescribeTransactionResponse> call) {
-        ids().describe(
-                        request.getTransactionalId(),
-                        UnaryResponses.reply(
-                                UnaryResponses.later(call),
-                                TransactionsService::description,
-                                error -> DescribeTransactionResponse.newBuilder()
-                                        .setError(error)
-                                        .build()));
+        Reply<TransactionMetadata> reply = UnaryResponses.replyTo(
+                call,
+                TransactionsService::description,
+                error ->
+                        DescribeTransactionResponse.newBuilder().setError(error).build());
+        ids().describe(request.getTransactionalId(), reply);
     }
 
     @Override
     public void listTransactions(ListTransactionsRequest request, StreamObserver<ListTransactionsResponse> call) {
         var response = ListTransactionsResponse.newBuilder();
-        ids().list(UnaryResponses.reply(
-                UnaryResponses.later(call),
+        ids().list(UnaryResponses.replyTo(
+                call,
                 all -> response.addAllTransactions(
                                 all.stream().map(TransactionsService::summary).toList())
                         .build(),

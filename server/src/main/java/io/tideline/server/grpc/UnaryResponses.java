@@ -23,6 +23,11 @@ final class UnaryResponses {
         return response -> answer(call, response);
     }
 
+    /** Returns the reply that answers a call, with either outcome of an operation. */
+    static <T, R> Reply<T> replyTo(StreamObserver<R> call, Function<T, R> onResult, Function<Error, R> onError) {
+        return reply(later(call), onResult, onError);
+    }
+
     /** Turns either outcome of an operation into the same kind of message. */
     static <T, R> Reply<T> reply(Consumer<R> answer, Function<T, R> onResult, Function<Error, R> onError) {
         return Reply.of(
