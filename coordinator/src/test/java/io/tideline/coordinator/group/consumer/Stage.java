@@ -34,7 +34,6 @@ final class Stage extends ManualLoop implements GroupContext {
     int appendsLeft = Integer.MAX_VALUE;
 
     private Map<String, TopicImage> topics = Map.of();
-    private long nowMs;
     private int topicsMade;
 
     /** Creates the topic, or grows it. */
