@@ -12,20 +12,10 @@ import java.time.Duration;
 import java.util.OptionalInt;
 
 /** Records that are written once and read many times, from the page cache or from the disk. */
-final class Backlog {
+record Backlog(ScratchTopic topic, LoadRun round, long bytes) {
     private static final BenchmarkWorkload SHAPE = BenchmarkWorkload.LARGE_BATCHES;
     private static final int VALUE_BYTES = 1024;
     private static final double MIN_COLD_SHARE = 0.9;
-
-    private final ScratchTopic topic;
-    private final LoadRun round;
-    private final long bytes;
-
-    private Backlog(ScratchTopic topic, LoadRun round, long bytes) {
-        this.topic = topic;
-        this.round = round;
-        this.bytes = bytes;
-    }
 
     /** Writes the backlog with Kafka's producer, so that every consumer reads the same kind of batches. */
     static Backlog write(Testbed cluster, int mebibytes) throws IOException, InterruptedException {

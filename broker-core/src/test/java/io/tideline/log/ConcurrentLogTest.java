@@ -91,9 +91,8 @@ class ConcurrentLogTest {
         try {
             log.offsetOfMaxTimestamp(offset);
             ByteBuffer batches = TestStore.bytes(log, offset, 2000);
-            var batch = new BatchView();
-            for (int at = 0; at < batches.limit(); at += batch.sizeInBytes()) {
-                assertThat(TestBatches.values(batch.wrap(batches, at).bytes()))
+            for (BatchView batch : TestBatches.in(batches)) {
+                assertThat(TestBatches.values(batch.bytes()))
                         .isSubsetOf(batch.baseOffset() + "/" + batch.leaderEpoch());
             }
         } catch (SliceTruncatedException overtaken) {

@@ -39,8 +39,7 @@ class ConnectionFloodTest {
             int follower = topic.followersOf(0)[0];
             producer.send(topic.record(0, "before")).join();
             String pid = Files.readString(cluster.home(leader).pid()).strip();
-            Command.start(new ProcessBuilder(prlimit.toString(), "--pid", pid, "--nofile=" + MAX_OPEN_FILES)
-                            .directory(directory.toFile()))
+            Command.program(directory, prlimit.toString(), "--pid", pid, "--nofile=" + MAX_OPEN_FILES)
                     .succeeds();
 
             connect(cluster.ports().kafka(leader), flood);

@@ -45,6 +45,8 @@ import org.apache.kafka.storage.internals.log.ProducerStateManagerConfig;
 import org.apache.kafka.storage.internals.log.UnifiedLog;
 import org.apache.kafka.storage.log.metrics.BrokerTopicStats;
 import org.apache.kafka.tools.DumpLogSegments;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -62,7 +64,15 @@ class KafkaReadsOurFilesTest {
     @TempDir
     Path dir;
 
+    @AutoClose("shutdown")
+    private final KafkaScheduler scheduler = new KafkaScheduler(1);
+
     private long offsetAtMiddleTime;
+
+    @BeforeEach
+    void startScheduler() {
+        scheduler.startup();
+    }
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
@@ -88,10 +98,8 @@ class KafkaReadsOurFilesTest {
         Path partition = write(compacted);
         List<String> ours = ourRecords(partition);
         long end = (long) BATCHES * RECORDS_PER_BATCH;
-        var scheduler = new KafkaScheduler(1);
-        scheduler.startup();
 
-        try (UnifiedLog kafka = openWithKafka(partition, trustingOurIndexes ? end : 0, scheduler)) {
+        try (UnifiedLog kafka = openWithKafka(partition, trustingOurIndexes ? end : 0)) {
             assertThat(kafka.logEndOffset()).isEqualTo(end);
             assertThat(kafkasRecords(kafka)).isEqualTo(ours);
             assertThat(kafka.topicId().orElseThrow()).hasToString(TOPIC_ID.toString());
@@ -99,8 +107,6 @@ class KafkaReadsOurFilesTest {
             assertThat(kafka.activeProducersWithLastSequence()).containsEntry(PRODUCER, (int) end - 1);
             var found = kafka.fetchOffsetByTimestamp(START_MS + BATCHES / 2, Optional.empty());
             assertThat(found.timestampAndOffsetOpt().orElseThrow().offset).isEqualTo(offsetAtMiddleTime);
-        } finally {
-            scheduler.shutdown();
         }
     }
 
@@ -125,14 +131,10 @@ class KafkaReadsOurFilesTest {
         assertThat(dump(partition, ".log", "--deep-iteration"))
                 .contains("endTxnMarker: ABORT", "endTxnMarker: COMMIT")
                 .doesNotContain("isvalid: false");
-        var scheduler = new KafkaScheduler(1);
-        scheduler.startup();
-        try (UnifiedLog kafka = openWithKafka(partition, trustingOurIndexes ? end : 0, scheduler)) {
+        try (UnifiedLog kafka = openWithKafka(partition, trustingOurIndexes ? end : 0)) {
             kafka.updateHighWatermark(end);
             assertThat(kafka.lastStableOffset()).isEqualTo(stable).isLessThan(end);
             assertThat(kafkasCommittedOffsets(kafka)).isNotEmpty().isEqualTo(ours);
-        } finally {
-            scheduler.shutdown();
         }
     }
 
@@ -160,16 +162,12 @@ class KafkaReadsOurFilesTest {
         assertThat(dump(partition, ".snapshot"))
                 .contains("producerId: " + Long.MIN_VALUE + " producerEpoch: -1")
                 .doesNotContain("corrupt");
-        var scheduler = new KafkaScheduler(1);
-        scheduler.startup();
-        try (UnifiedLog kafka = openWithKafka(partition, BATCHES, scheduler)) {
+        try (UnifiedLog kafka = openWithKafka(partition, BATCHES)) {
             assertThat(kafka.logEndOffset()).isEqualTo(BATCHES);
             // Had Kafka rejected the snapshot, it would have found every producer in the log.
             assertThat(kafka.activeProducersWithLastSequence())
                     .containsOnlyKeys(kept)
                     .hasSizeBetween(1, BATCHES / 2);
-        } finally {
-            scheduler.shutdown();
         }
     }
 
@@ -215,8 +213,7 @@ class KafkaReadsOurFilesTest {
     }
 
     /** @param recoveryPoint 0 makes Kafka rebuild the indexes */
-    private static UnifiedLog openWithKafka(Path partition, long recoveryPoint, KafkaScheduler scheduler)
-            throws IOException {
+    private UnifiedLog openWithKafka(Path partition, long recoveryPoint) throws IOException {
         return UnifiedLog.create(
                 partition.toFile(),
                 new LogConfig(Map.of()),

@@ -19,23 +19,13 @@ import java.util.List;
 import java.util.Map;
 
 /** The calculator of a group's lag. An unreachable partition is reported as unknown, and delays no other. */
-final class LagCalculator {
+record LagCalculator(Admin admin, Consumer consumer, Console console) {
     /** Only one record of each partition is wanted. */
     static final Map<String, String> CONSUMER_SETTINGS =
             Map.of("max.poll.records", "1", "max.partition.fetch.bytes", "1");
 
     private static final Duration PATIENCE = Duration.ofSeconds(5);
     private static final Duration POLL_TIMEOUT = Duration.ofMillis(50);
-
-    private final Admin admin;
-    private final Consumer consumer;
-    private final Console console;
-
-    LagCalculator(Admin admin, Consumer consumer, Console console) {
-        this.admin = admin;
-        this.consumer = consumer;
-        this.console = console;
-    }
 
     /** Returns the lag of each partition that the group has an offset for or has assigned. */
     List<Lag> of(GroupDescription group) {

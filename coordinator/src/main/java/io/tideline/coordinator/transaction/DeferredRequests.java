@@ -46,11 +46,7 @@ final class DeferredRequests {
     /** Reruns the id's requests in arrival order, so that a busy producer cannot starve the one that replaces it. */
     void release(String id) {
         for (Request request : take(id)) {
-            try {
-                request.again.run();
-            } catch (ApiException refused) {
-                request.reply.fail(refused);
-            }
+            request.reply.survives(request.again);
         }
     }
 

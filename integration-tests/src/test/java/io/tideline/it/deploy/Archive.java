@@ -34,8 +34,7 @@ final class Archive {
     static synchronized Path installation() throws IOException, InterruptedException {
         if (unpacked == null) {
             Path folder = Files.createTempDirectory(sources().resolve("target"), "an installation ");
-            Command.start(new ProcessBuilder("tar", "xzf", file().toString(), "--strip-components=1")
-                            .directory(folder.toFile()))
+            Command.program(folder, "tar", "xzf", file().toString(), "--strip-components=1")
                     .succeeds();
             var version = new ProcessBuilder(folder + "/bin/tideline", "--version").directory(folder.toFile());
             // The first run rehearses with a broker, which must not take the settings that are meant for the real one.

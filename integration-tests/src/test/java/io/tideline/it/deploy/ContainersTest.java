@@ -51,8 +51,7 @@ class ContainersTest {
     void composeServesContainersAndSendsTheHostToItsOwnPorts() throws Exception {
         Path folder = Archive.sources().resolve("docker");
         String file = folder.resolve("compose.yaml").toString();
-        Command.start(new ProcessBuilder(Prerequisites.program("docker-compose").toString(), "-f", file, "config", "-q")
-                        .directory(directory.toFile()))
+        Command.program(directory, Prerequisites.program("docker-compose").toString(), "-f", file, "config", "-q")
                 .succeeds();
         List<Container> containers = new ArrayList<>();
         for (var service :
@@ -169,8 +168,7 @@ class ContainersTest {
 
     private void shell(String script) throws IOException, InterruptedException {
         Prerequisites.program("openssl");
-        Command.start(new ProcessBuilder("sh", "-euc", script).directory(directory.toFile()))
-                .succeeds();
+        Command.program(directory, "sh", "-euc", script).succeeds();
     }
 
     private static Container pod(

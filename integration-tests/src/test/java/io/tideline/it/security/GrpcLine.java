@@ -26,23 +26,13 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** A method is named {@code RequestService/Method}, and a request is in protobuf's text format. */
-final class GrpcLine implements Line {
+record GrpcLine(ManagedChannel channel) implements Line {
     private static final Map<String, MethodDescriptor<Message, Message>> METHODS = findMethods();
     private static final Pattern ERROR_CODE = Pattern.compile("\\bcode: (\\w+)");
-
-    private final ManagedChannel channel;
-
-    GrpcLine(ManagedChannel channel) {
-        this.channel = channel;
-    }
 
     /** Of every service that has been generated. */
     static Set<String> methods() {
         return METHODS.keySet();
-    }
-
-    ManagedChannel channel() {
-        return channel;
     }
 
     /** A stream is asked for its first answer. One that is given no request is ended instead. */

@@ -29,7 +29,7 @@ import org.apache.kafka.common.resource.ResourcePattern;
 import org.apache.kafka.common.resource.ResourceType;
 
 /** Fills a new cluster with a little of everything that a broker or ZooKeeper stores. */
-final class SampleWriter {
+record SampleWriter(OpenedCluster cluster, Admin admin) {
     /** The name of a topic, and of the transaction that is left open in it, between two plain records. */
     static final String UNFINISHED = "unfinished";
 
@@ -37,14 +37,6 @@ final class SampleWriter {
     private static final long TIMESTAMP = Instant.parse("2020-01-01T00:00:00Z").toEpochMilli();
     private static final Map<String, String> SMALL_SEGMENTS =
             Map.of("segment.bytes", "1024", "index.interval.bytes", "200");
-
-    private final OpenedCluster cluster;
-    private final Admin admin;
-
-    private SampleWriter(OpenedCluster cluster, Admin admin) {
-        this.cluster = cluster;
-        this.admin = admin;
-    }
 
     /** Returns the {@link Inventory} of the cluster, as it was just before it stopped. */
     static Set<String> writeTo(Path directory) throws Exception {

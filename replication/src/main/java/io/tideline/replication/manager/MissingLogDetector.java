@@ -15,15 +15,7 @@ import java.util.Set;
  * not must neither open nor create a log while the cluster counts on it: an empty or outdated log would be reported,
  * could be elected, and would give out committed offsets again.
  */
-final class MissingLogDetector {
-    private final int brokerId;
-    private final LogManager store;
-
-    MissingLogDetector(int brokerId, LogManager store) {
-        this.brokerId = brokerId;
-        this.store = store;
-    }
-
+record MissingLogDetector(int brokerId, LogManager store) {
     /** Whether the replica must stay closed for now. */
     boolean isAwaited(ReplicaAssignment assignment, FeatureLevel level) {
         PartitionState state = assignment.state();

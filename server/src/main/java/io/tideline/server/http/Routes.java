@@ -15,7 +15,7 @@ import java.util.Objects;
 import java.util.Set;
 
 /** The HTTP routes. Everything under {@code /status/} is internal to the status page, and may change in any release. */
-public final class Routes {
+public record Routes(Broker broker, ClusterMonitor monitor, MetricsScrape metrics) {
     private static final String METRICS = "/metrics";
     private static final String FEED = "/status/feed";
     private static final String LIVE = "/health/live";
@@ -34,16 +34,6 @@ public final class Routes {
             route("/status/page.css", (routes, query) -> file("page.css", "text/css")),
             route("/status/page.js", (routes, query) -> file("page.js", "text/javascript")),
             route("/status/icon.svg", (routes, query) -> file("icon.svg", "image/svg+xml")));
-
-    private final Broker broker;
-    private final ClusterMonitor monitor;
-    private final MetricsScrape metrics;
-
-    Routes(Broker broker, ClusterMonitor monitor, MetricsScrape metrics) {
-        this.broker = broker;
-        this.monitor = monitor;
-        this.metrics = metrics;
-    }
 
     public static Set<String> paths() {
         return BY_PATH.keySet();

@@ -14,7 +14,7 @@ import org.apache.kafka.common.message.ApiVersionsResponseData.SupportedFeatureK
 import org.apache.kafka.common.protocol.Errors;
 
 /** The handler of ApiVersions, which tells a client the versions and features that this broker supports. */
-final class ApiVersionsHandler implements ApiHandler {
+record ApiVersionsHandler(ConnectionContext client, List<ApiSpec> served) implements ApiHandler {
     private static final int FIRST_WITH_SOFTWARE = 3;
     private static final int FIRST_WITH_LEVEL_ZERO = 4;
 
@@ -33,14 +33,6 @@ final class ApiVersionsHandler implements ApiHandler {
             new KafkaFeature("transaction.version", 0, 2),
             new KafkaFeature("group.version", 0, 1),
             new KafkaFeature("eligible.leader.replicas.version", 0, 1));
-
-    private final ConnectionContext client;
-    private final List<ApiSpec> served;
-
-    ApiVersionsHandler(ConnectionContext client, List<ApiSpec> served) {
-        this.client = client;
-        this.served = served;
-    }
 
     @Override
     public void handle(KafkaRequest call) {

@@ -87,11 +87,7 @@ public final class AdminChangeExecutor {
 
     void execute(AdminChange change, RequestContext context, Reply<MetadataImage> reply) {
         TopicOperations timed = topics.as(CallerRights.UNCHECKED, context).within(change.getTimeoutMs());
-        try {
-            execute(change, change.getValidateOnly() ? timed.validateOnly() : timed, reply);
-        } catch (ApiException invalid) {
-            reply.fail(invalid);
-        }
+        reply.survives(() -> execute(change, change.getValidateOnly() ? timed.validateOnly() : timed, reply));
     }
 
     private static void execute(AdminChange change, TopicOperations target, Reply<MetadataImage> reply) {

@@ -291,10 +291,6 @@ public final class TopicOperations {
     }
 
     private void submit(Supplier<AdminRequest> request, Reply<MetadataImage> reply) {
-        try {
-            controller.submit(request.get(), Controller.DEFAULT_TIMEOUT_MS, reply);
-        } catch (ApiException invalid) {
-            reply.fail(invalid);
-        }
+        reply.survives(() -> controller.submit(request.get(), Controller.DEFAULT_TIMEOUT_MS, reply));
     }
 }

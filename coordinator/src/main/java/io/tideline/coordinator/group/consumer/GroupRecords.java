@@ -24,7 +24,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The records of one consumer group in {@code __consumer_offsets}, in Kafka's format. */
-final class GroupRecords {
+record GroupRecords(String group) {
     static final int EPOCH = 3;
     static final int MEMBER_METADATA = 5;
     static final int TARGET_EPOCH = 6;
@@ -42,12 +42,6 @@ final class GroupRecords {
     private static final int STABLE = 0;
     private static final int REVOKING = 1;
     private static final int WAITING = 2;
-
-    private final String group;
-
-    GroupRecords(String group) {
-        this.group = group;
-    }
 
     CoordinatorRecord epoch(int epoch, long topicsHash) {
         return change(key(EPOCH), epochWith(epoch, topicsHash));

@@ -20,22 +20,8 @@ import org.jspecify.annotations.Nullable;
  * The membership rules of a consumer group: who may join, and whose heartbeats and commits are valid. It returns the
  * records for joining and leaving, and changes no state itself.
  */
-final class MemberAdmission {
-    private final String group;
-    private final ConsumerGroupState state;
-    private final GroupRecords records;
-    private final int maxSize;
-    private final GroupMemoryBudget budget;
-
-    MemberAdmission(
-            String group, ConsumerGroupState state, GroupRecords records, int maxSize, GroupMemoryBudget budget) {
-        this.group = group;
-        this.state = state;
-        this.records = records;
-        this.maxSize = maxSize;
-        this.budget = budget;
-    }
-
+record MemberAdmission(
+        String group, ConsumerGroupState state, GroupRecords records, int maxSize, GroupMemoryBudget budget) {
     /**
      * Returns the records, for one batch, that make the caller a member as its heartbeat describes it.
      *

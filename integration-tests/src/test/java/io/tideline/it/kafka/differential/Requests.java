@@ -20,14 +20,8 @@ import org.apache.kafka.common.protocol.Message;
 import org.apache.kafka.common.record.internal.BaseRecords;
 
 /** Turns JSON into Kafka's request classes. A topic id is written as the topic's name, or as {@code OF_NAME}. */
-public final class Requests {
+public record Requests(Function<String, Uuid> topicIds) {
     private static final Gson GSON = new Gson();
-
-    private final Function<String, Uuid> topicIds;
-
-    public Requests(Function<String, Uuid> topicIds) {
-        this.topicIds = topicIds;
-    }
 
     /**
      * Lays changes over a template. A key changes the outermost field of that name, or else is added at the top. Each
