@@ -2,7 +2,6 @@ package io.tideline.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.replication.Acks;
 import io.tideline.testing.TestBatches;
@@ -34,12 +33,7 @@ class LostRecordsTest extends Story {
 
     private Outcome<List<String>> fetchAfterEpochZero(long offset) {
         Outcome<List<String>> outcome = new Outcome<>();
-        orders.fetchBatches(
-                orders.leader(),
-                offset,
-                OptionalInt.of(0),
-                0,
-                Reply.of(batches -> outcome.ok(TestBatches.values(batches)), outcome::fail));
+        orders.fetchBatches(orders.leader(), offset, OptionalInt.of(0), 0, outcome.from(TestBatches::values));
         return cluster.await(outcome);
     }
 }

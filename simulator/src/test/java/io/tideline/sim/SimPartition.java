@@ -162,12 +162,7 @@ record SimPartition(SimCluster cluster, PartitionName name) {
     }
 
     void fetch(SimBroker from, long offset, long maxWaitMs, Reply<List<String>> reply) {
-        fetchBatches(
-                from,
-                offset,
-                OptionalInt.empty(),
-                maxWaitMs,
-                Reply.of(batches -> reply.ok(TestBatches.values(batches)), reply::fail));
+        fetchBatches(from, offset, OptionalInt.empty(), maxWaitMs, reply.from(TestBatches::values));
     }
 
     /** The batches are valid only during the reply. */
@@ -185,8 +180,8 @@ record SimPartition(SimCluster cluster, PartitionName name) {
 
     /** Fetches once from the leader, and drops the records that it lists as aborted. */
     Outcome<List<String>> fetchCommitted(long offset, long maxWaitMs) {
-        return Outcome.of(reply -> fetchCommitted(
-                leader(), offset, 1 << 20, maxWaitMs, Reply.of(read -> reply.ok(read.values()), reply::fail)));
+        return Outcome.of(
+                reply -> fetchCommitted(leader(), offset, 1 << 20, maxWaitMs, reply.from(CommittedRead::values)));
     }
 
     void fetchCommitted(SimBroker from, long offset, int maxBytes, long maxWaitMs, Reply<CommittedRead> reply) {

@@ -1,5 +1,6 @@
 package io.tideline.coordinator.transaction;
 
+import com.google.common.collect.Lists;
 import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.internal.MarkerOrder;
@@ -97,9 +98,7 @@ public final class MarkerSender implements MarkerChannel {
             });
         }
         for (List<Attempt> attempts : byLeader.values()) {
-            for (int from = 0; from < attempts.size(); from += MAX_PER_REQUEST) {
-                send(attempts.subList(from, Math.min(from + MAX_PER_REQUEST, attempts.size())), current);
-            }
+            Lists.partition(attempts, MAX_PER_REQUEST).forEach(part -> send(part, current));
         }
     }
 

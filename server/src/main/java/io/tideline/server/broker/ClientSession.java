@@ -193,16 +193,11 @@ public final class ClientSession {
         };
         if (reply.survives(seesAny)) {
             shared.coordinators()
-                    .find(
-                            internal,
-                            broker.controllerFor(CallerRights.UNCHECKED, context),
-                            Reply.of(
-                                    topic -> reply.ok(key -> {
-                                        access.require(AccessOperation.DESCRIBE, resource.apply(key));
-                                        return topic.partitionName(CoordinatorRouter.partitionOf(
-                                                key, topic.partitions().size()));
-                                    }),
-                                    reply::fail));
+                    .find(internal, broker.controllerFor(CallerRights.UNCHECKED, context), reply.from(topic -> key -> {
+                        access.require(AccessOperation.DESCRIBE, resource.apply(key));
+                        return topic.partitionName(CoordinatorRouter.partitionOf(
+                                key, topic.partitions().size()));
+                    }));
         }
     }
 

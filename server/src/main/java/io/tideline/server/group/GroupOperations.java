@@ -160,7 +160,7 @@ public final class GroupOperations {
             router.<ConsumerGroupHeartbeat.Answer>submit(
                     group,
                     (table, answer) -> ConsumerGroup.heartbeat(table, group, heartbeatRequest, answer),
-                    Reply.of(answer -> reply.ok(visiblePartOf(answer)), reply::fail));
+                    reply.from(this::visiblePartOf));
         }
     }
 
@@ -203,7 +203,7 @@ public final class GroupOperations {
             router.<FetchedOffsets>submit(
                     group,
                     (table, answer) -> table.offsets().fetchLatest(group, caller, asked, answer),
-                    Reply.of(fetched -> reply.ok(asked.isPresent() ? fetched : visiblePartOf(fetched)), reply::fail));
+                    reply.from(fetched -> asked.isPresent() ? fetched : visiblePartOf(fetched)));
         }
     }
 
@@ -236,12 +236,10 @@ public final class GroupOperations {
     public void list(Reply<List<GroupSummary>> reply) {
         router.askAll(
                 GroupCoordinatorShard::list,
-                Reply.<List<GroupSummary>>of(
-                        all -> reply.ok(all.stream()
-                                .filter(group -> access.allows(AccessOperation.DESCRIBE, AccessResource.CLUSTER)
-                                        || access.allows(AccessOperation.DESCRIBE, AccessResource.group(group.id())))
-                                .toList()),
-                        reply::fail));
+                reply.from(all -> all.stream()
+                        .filter(group -> access.allows(AccessOperation.DESCRIBE, AccessResource.CLUSTER)
+                                || access.allows(AccessOperation.DESCRIBE, AccessResource.group(group.id())))
+                        .toList()));
     }
 
     private void admit(String group, List<OffsetCommit> commits) {

@@ -140,12 +140,10 @@ public final class TransactionOperations {
     public void list(Reply<List<TransactionMetadata>> reply) {
         router.askAll(
                 TransactionCoordinator::list,
-                Reply.<List<TransactionMetadata>>of(
-                        all -> reply.ok(all.stream()
-                                .filter(transaction -> access.allows(
-                                        AccessOperation.DESCRIBE, AccessResource.transactionalId(transaction.id())))
-                                .toList()),
-                        reply::fail));
+                reply.from(all -> all.stream()
+                        .filter(transaction -> access.allows(
+                                AccessOperation.DESCRIBE, AccessResource.transactionalId(transaction.id())))
+                        .toList()));
     }
 
     /** The time by the clock that stamps transactions. */

@@ -177,7 +177,7 @@ public final class TransactionPeers {
             Reply<?> reply,
             Consumer<MetadataImage> serve,
             BiConsumer<BrokerRegistration, Envelope> relay) {
-        try {
+        reply.survives(() -> {
             MetadataImage view = viewFor(envelope);
             if (envelope.hasRelayTo()) {
                 relay.accept(
@@ -186,16 +186,12 @@ public final class TransactionPeers {
             } else {
                 serve.accept(view);
             }
-        } catch (ApiException failure) {
-            reply.fail(failure);
-        }
+        });
     }
 
     private void confirm(ConfirmRequest request, MetadataImage view, Reply<ConfirmResponse> reply) {
-        Reply<Integer> confirmed = Reply.of(
-                epoch -> reply.ok(
-                        ConfirmResponse.newBuilder().setCoordinatorEpoch(epoch).build()),
-                reply::fail);
+        Reply<Integer> confirmed = reply.from(
+                epoch -> ConfirmResponse.newBuilder().setCoordinatorEpoch(epoch).build());
         String id = request.getProducer().getTransactionalId();
         var producer = new ProducerEpoch(
                 request.getProducer().getProducerId(), request.getProducer().getProducerEpoch());
@@ -265,8 +261,7 @@ public final class TransactionPeers {
         TopicImage topic = view.topics().get(asked.getTopic());
         if (topic == null
                 || !topic.id().toString().equals(asked.getTopicId())
-                || asked.getPartition() < 0
-                || asked.getPartition() >= topic.partitions().size()) {
+                || !topic.hasPartition(asked.getPartition())) {
             throw new ApiException(ErrorCode.UNAVAILABLE, "The coordinator has not heard of " + name + " yet.");
         }
         return name;
