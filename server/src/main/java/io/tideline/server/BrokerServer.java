@@ -21,6 +21,7 @@ import io.tideline.server.kafka.KafkaListeners;
 import io.tideline.server.memory.ClientMemory;
 import io.tideline.server.memory.MemoryPlan;
 import io.tideline.server.memory.MemoryPlan.Budget;
+import io.tideline.server.mirror.kafka.KafkaSource;
 import io.tideline.server.monitor.ClusterMonitor;
 import io.tideline.server.platform.BrokerConfig;
 import io.tideline.server.platform.Platform;
@@ -110,6 +111,7 @@ public final class BrokerServer implements AutoCloseable {
                 logs,
                 zooKeeper,
                 peers,
+                KafkaSource::new,
                 new SecureRandom(),
                 clock,
                 System::nanoTime);

@@ -188,6 +188,7 @@ public final class BrokerSettings {
                         settings.get(TopicSettings.MIN_IN_SYNC),
                         settings.get(TopicSettings.UNCLEAN_ELECTION),
                         returnLeadersAfter),
+                toSecurityPolicy(settings).checksAcls(),
                 memory,
                 settings);
     }

@@ -14,6 +14,8 @@ import io.tideline.internal.FollowerMessage;
 import io.tideline.internal.ForwardRequest;
 import io.tideline.internal.ForwardResponse;
 import io.tideline.internal.LeaderMessage;
+import io.tideline.internal.MirrorPeerRequest;
+import io.tideline.internal.MirrorPeerResponse;
 import io.tideline.internal.ProposeRequest;
 import io.tideline.internal.WriteMarkersRequest;
 import io.tideline.internal.WriteMarkersResponse;
@@ -165,6 +167,15 @@ final class SimNetwork {
                 call(
                         new Direction(broker, to.id()),
                         (target, answer) -> target.transactionPeers().onFindOwed(request, answer),
+                        reply);
+            }
+
+            @Override
+            public void askAboutMirror(
+                    BrokerRegistration to, MirrorPeerRequest request, Reply<MirrorPeerResponse> reply) {
+                call(
+                        new Direction(broker, to.id()),
+                        (target, answer) -> target.mirrorPeers().onRequest(request, answer),
                         reply);
             }
 

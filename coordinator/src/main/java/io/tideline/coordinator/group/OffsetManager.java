@@ -69,6 +69,25 @@ public final class OffsetManager {
         flushIfTopicDoes(commits);
     }
 
+    /**
+     * Stores the offsets that a mirror has copied, all or none. It leaves out those of a group with members here, of a
+     * topic that has been promoted, and those that {@link CopiedOffset#replaces} none.
+     */
+    public void commitCopies(String id, List<CopiedOffset> copies) {
+        Optional<Group> group = table.find(id);
+        List<OffsetCommit> commits = copies.stream()
+                .filter(copy -> topicOf(copy.commit()).isCopying())
+                .filter(copy -> store.find(id, copy.commit().partition())
+                        .filter(stored -> !isOrphan(copy.commit().partition(), stored))
+                        .map(stored -> copy.replaces(stored, group.isPresent()))
+                        .orElse(true))
+                .map(CopiedOffset::commit)
+                .toList();
+        if (!commits.isEmpty() && group.map(Group::isEmpty).orElse(true)) {
+            commit(id, MemberIdentity.OUTSIDER, commits);
+        }
+    }
+
     /** The offsets of a topic with {@code flush.messages=1} are as safe from a power loss as its records. */
     private void flushIfTopicDoes(List<OffsetCommit> commits) {
         MetadataImage view = table.view();

@@ -207,6 +207,9 @@ final class GrpcRows {
                 row("Controller/Forward", "cluster_id: '$cluster' changes {timeout_ms: 5000}")
                         .forBrokers()
                         .endsIn("INVALID_REQUEST"),
+                row("MirrorPeer/Ask", "cluster_id: '$cluster' free_space {}")
+                        .forBrokers()
+                        .tells("free_bytes"),
                 row("Reporter/GetReport", "").forBrokers().tells("$id"),
                 row(
                                 "TransactionPeer/Confirm",

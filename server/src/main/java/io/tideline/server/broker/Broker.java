@@ -37,6 +37,11 @@ import io.tideline.server.fetch.FetchService;
 import io.tideline.server.group.GroupOperations;
 import io.tideline.server.memory.MemoryPlan.Budget;
 import io.tideline.server.memory.WaitingBatches;
+import io.tideline.server.mirror.plan.MirrorPlanner;
+import io.tideline.server.mirror.sync.MirrorPeers;
+import io.tideline.server.mirror.sync.MirrorSynchronizer;
+import io.tideline.server.mirror.sync.MirrorTarget;
+import io.tideline.server.mirror.verify.MirrorVerifier;
 import io.tideline.server.platform.BrokerConfig;
 import io.tideline.server.platform.Platform;
 import io.tideline.server.produce.ProducePipeline;
@@ -98,6 +103,10 @@ public final class Broker {
     private final LogScheduler logScheduler;
     private final TrafficMeters traffic;
     private final BrokerStatusReporter reporter;
+    private final MirrorPeers mirrorPeers;
+    private final MirrorSynchronizer mirrorSync;
+    private final MirrorPlanner mirrorPlanner;
+    private final MirrorVerifier mirrorVerifier;
     private final CompletableFuture<String> fatalError = new CompletableFuture<>();
     /** The broker epoch to record at a clean shutdown: this run's, or until it has one, that of the last clean stop. */
     private volatile OptionalLong cleanEpoch;
@@ -205,6 +214,14 @@ public final class Broker {
         this.traffic = TrafficMeters.in(meters);
         this.reporter =
                 new BrokerStatusReporter(partitions, groups, traffic, incidents, platform, metadataLoop::lastError);
+
+        this.mirrorPeers = new MirrorPeers(partitions::view, groups, platform, mirror -> List.of());
+        var mirrorTarget =
+                new MirrorTarget(config, platform, partitions::view, metadataLoop.controller()::submit, mirrorPeers);
+        this.mirrorSync = new MirrorSynchronizer(mirrorTarget, platform.sources());
+        this.mirrorPlanner = new MirrorPlanner(mirrorTarget, platform.sources());
+        this.mirrorVerifier = new MirrorVerifier(mirrorTarget, platform.sources(), partitions, threads.timeLookups());
+        partitions.onEachView(mirrorSync::onView);
     }
 
     public void start() {
@@ -265,6 +282,22 @@ public final class Broker {
     /** As {@link MetadataRecovery#recover}. */
     public void recover(Set<Integer> without, boolean execute, Reply<MetadataRecovery.Outcome> reply) {
         metadataLoop.recover(without, execute, reply);
+    }
+
+    public MirrorPeers mirrorPeers() {
+        return mirrorPeers;
+    }
+
+    public MirrorSynchronizer mirrorSync() {
+        return mirrorSync;
+    }
+
+    public MirrorPlanner mirrorPlanner() {
+        return mirrorPlanner;
+    }
+
+    public MirrorVerifier mirrorVerifier() {
+        return mirrorVerifier;
     }
 
     public IncidentLog incidents() {
@@ -341,6 +374,8 @@ public final class Broker {
         stopping = true;
         metadataLoop.close();
         failureDetector.close();
+        mirrorSync.stop();
+        mirrorVerifier.stop();
         logScheduler.stop();
         backgroundFlusher.stop();
         return replicas.stop();

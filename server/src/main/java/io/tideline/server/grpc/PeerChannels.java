@@ -18,6 +18,9 @@ import io.tideline.internal.FollowerMessage;
 import io.tideline.internal.ForwardRequest;
 import io.tideline.internal.ForwardResponse;
 import io.tideline.internal.LeaderMessage;
+import io.tideline.internal.MirrorPeerGrpc;
+import io.tideline.internal.MirrorPeerRequest;
+import io.tideline.internal.MirrorPeerResponse;
 import io.tideline.internal.ProposeRequest;
 import io.tideline.internal.ProposeResponse;
 import io.tideline.internal.PulseGrpc;
@@ -68,6 +71,7 @@ public final class PeerChannels implements Platform.Network, ClusterMonitor.Netw
     private final PeerCalls<FindOwedRequest, FindOwedResponse> owed;
     private final PeerCalls<FindOutcomesRequest, FindOutcomesResponse> outcomes;
     private final PeerCalls<ReportRequest, Report> reports;
+    private final PeerCalls<MirrorPeerRequest, MirrorPeerResponse> mirrors;
     private final PeerCalls<ForwardRequest, ForwardResponse> forwards;
 
     // Guarded by this.
@@ -82,6 +86,7 @@ public final class PeerChannels implements Platform.Network, ClusterMonitor.Netw
         this.owed = new PeerCalls<>(TransactionPeerGrpc.getFindOwedMethod(), DEADLINE_MS, dialer, loops);
         this.outcomes = new PeerCalls<>(TransactionPeerGrpc.getFindOutcomesMethod(), SEARCH_DEADLINE_MS, dialer, loops);
         this.forwards = new PeerCalls<>(ControllerGrpc.getForwardMethod(), DEADLINE_MS, dialer, loops);
+        this.mirrors = new PeerCalls<>(MirrorPeerGrpc.getAskMethod(), DEADLINE_MS, dialer, loops);
         this.reports =
                 new PeerCalls<>(ReporterGrpc.getGetReportMethod(), BrokerStatusReporter.DEADLINE_MS, dialer, loops);
     }
@@ -155,6 +160,11 @@ public final class PeerChannels implements Platform.Network, ClusterMonitor.Netw
     }
 
     @Override
+    public void askAboutMirror(BrokerRegistration to, MirrorPeerRequest request, Reply<MirrorPeerResponse> reply) {
+        mirrors.call(to, request, reply);
+    }
+
+    @Override
     public void askForReport(BrokerRegistration broker, Reply<Report> reply) {
         reports.call(broker, ReportRequest.getDefaultInstance(), reply);
     }
@@ -167,6 +177,7 @@ public final class PeerChannels implements Platform.Network, ClusterMonitor.Netw
         outcomes.close();
         reports.close();
         forwards.close();
+        mirrors.close();
     }
 
     private synchronized void closeToController() {

@@ -25,6 +25,7 @@ public record BrokerConfig(
         Duration probeLimit,
         TopicDefaults topicDefaults,
         Controller.Policy controllerPolicy,
+        boolean checksAcls,
         MemoryPlan memory,
         Settings settings) {
 

@@ -9,6 +9,7 @@ import io.tideline.log.manager.LogManager;
 import io.tideline.loop.Loop;
 import io.tideline.replication.ReplicaThreads;
 import io.tideline.replication.stream.PeerNetwork;
+import io.tideline.server.mirror.source.SourceCluster;
 import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
 import java.util.random.RandomGenerator;
@@ -22,6 +23,7 @@ import java.util.random.RandomGenerator;
  * @param flushers runs the background fsyncs and the probes of the disks, and queues none behind another
  * @param inflaters validates compressed batches
  * @param largeInflaters validates the compressed batches that would hold up {@code inflaters}
+ * @param sources connects to the clusters that mirrors copy
  * @param random safe for any thread
  * @param clock the one that {@code logs} was opened with
  * @param nanoTime measures durations, whatever is done to the clock
@@ -37,6 +39,7 @@ public record Platform(
         LogManager logs,
         MetadataStore metadata,
         Network network,
+        SourceCluster.Connector sources,
         RandomGenerator random,
         ClusterClock clock,
         LongSupplier nanoTime) {
@@ -47,5 +50,6 @@ public record Platform(
                     AlterPartitionSender.Network,
                     FailureDetector.Network,
                     TransactionNetwork,
-                    ForwardingNetwork {}
+                    ForwardingNetwork,
+                    MirrorNetwork {}
 }

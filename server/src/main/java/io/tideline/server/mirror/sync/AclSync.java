@@ -1,0 +1,122 @@
+package io.tideline.server.mirror.sync;
+
+import com.google.common.collect.Lists;
+import io.tideline.coordinator.access.AccessChange;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
+import io.tideline.coordinator.access.Acl;
+import io.tideline.coordinator.cluster.controller.ChangeAccess;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.TopicImage;
+import io.tideline.server.mirror.source.SourceAcls;
+import io.tideline.server.mirror.source.SourceCluster;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/** The copying of a source's ACLs. One that the source drops while this controller watches is dropped here too. */
+public final class AclSync {
+    private static final int ACLS_PER_CHANGE = 1_000;
+
+    private final String mirror;
+    private final TopicSelection selection;
+    private final SourceCluster source;
+    private final MirrorTarget target;
+    private Set<Acl> copied = Set.of();
+
+    AclSync(String mirror, TopicSelection selection, SourceCluster source, MirrorTarget target) {
+        this.mirror = mirror;
+        this.selection = selection;
+        this.source = source;
+        this.target = target;
+    }
+
+    /**
+     * The ACLs that the clients of these topics need. Only a mirror of all topics takes over who may run the cluster. If
+     * a denial cannot be stated here, nothing is allowed, since the rest would allow more than the source does.
+     */
+    public static List<Acl> wanted(SourceAcls source, TopicSelection selection, Collection<String> topics) {
+        boolean denialsOnly = source.unsupported().stream().anyMatch(SourceAcls.Unsupported::deny);
+        var names = new TreeSet<>(topics);
+        return source.acls().stream()
+                .filter(acl -> acl.deny() || !denialsOnly)
+                .filter(acl -> selection.isAll()
+                        || switch (acl.resource().type()) {
+                            case TOPIC -> coversAny(acl, names);
+                            case GROUP, TRANSACTIONAL_ID -> true;
+                            case CLUSTER -> acl.operation() == AccessOperation.IDEMPOTENT_WRITE;
+                        })
+                .toList();
+    }
+
+    public static boolean coversAny(Acl acl, NavigableSet<String> names) {
+        return !names.isEmpty()
+                && (acl.coversName(names.first())
+                        || acl.coversName(Objects.requireNonNullElse(
+                                names.ceiling(acl.resource().name()), names.first())));
+    }
+
+    /** Where ACLs are not checked none is stored, so that nobody takes a stored one for protection. */
+    CompletableFuture<Void> copy() {
+        return target.config().checksAcls()
+                ? target.futures().call(source::acls).thenCompose(this::apply)
+                : LoopFutures.done();
+    }
+
+    private CompletableFuture<Void> apply(SourceAcls acls) {
+        MetadataImage view = target.view();
+        if (!acls.enforced() || view.mirror(mirror).promoted()) {
+            return LoopFutures.done();
+        }
+        Map<Boolean, Set<String>> byCopying = view.topicsOf(mirror).stream()
+                .collect(Collectors.partitioningBy(
+                        TopicImage::isCopying, Collectors.mapping(TopicImage::name, Collectors.toSet())));
+        Set<String> promoted = byCopying.getOrDefault(false, Set.of());
+        Predicate<Acl> belongsHere = acl -> acl.resource().type() == AccessResource.Type.TOPIC
+                && !acl.prefixed()
+                && promoted.contains(acl.resource().name());
+        Set<Acl> wanted = new LinkedHashSet<>(wanted(acls, selection, byCopying.getOrDefault(true, Set.of())));
+        wanted.removeIf(belongsHere);
+        Set<Acl> stored = view.access().acls();
+        List<Acl> add = wanted.stream().filter(acl -> !stored.contains(acl)).toList();
+        List<Acl> remove = copied.stream()
+                .filter(acl -> !acls.acls().contains(acl) && stored.contains(acl) && !belongsHere.test(acl))
+                .toList();
+        // What may have been added is remembered before the change, and what may be left is forgotten only after it.
+        Set<Acl> known = new LinkedHashSet<>(copied);
+        known.addAll(wanted);
+        copied = known;
+        // In this order, no step on the way allows more than both ends do.
+        return change(add, true, AclSync::adding)
+                .thenCompose(done -> change(remove, false, AclSync::removing))
+                .thenCompose(done -> change(add, false, AclSync::adding))
+                .thenCompose(done -> change(remove, true, AclSync::removing))
+                .thenRun(() -> known.retainAll(acls.acls()));
+    }
+
+    private CompletableFuture<?> change(List<Acl> acls, boolean denials, Function<List<Acl>, AccessChange> change) {
+        CompletableFuture<?> previous = LoopFutures.done();
+        for (List<Acl> some : Lists.partition(
+                acls.stream().filter(acl -> acl.deny() == denials).toList(), ACLS_PER_CHANGE)) {
+            previous = previous.thenCompose(done -> target.submit(() -> new ChangeAccess(change.apply(some))));
+        }
+        return previous;
+    }
+
+    private static AccessChange adding(List<Acl> acls) {
+        return AccessChange.ofAcls(acls, List.of());
+    }
+
+    private static AccessChange removing(List<Acl> acls) {
+        return AccessChange.ofAcls(List.of(), acls);
+    }
+}
