@@ -36,15 +36,11 @@ class MirrorMakerTest extends SharedClusterTestBase {
             "min.cleanable.dirty.ratio", "0.2",
             "file.delete.delay.ms", "1000");
 
-    /** The last three only save time: the intervals are ten minutes by default. */
     private static final String SETTINGS = """
             clusters=old,new
             old.bootstrap.servers=%s
             new.bootstrap.servers=%s
             old->new.enabled=true
-            refresh.topics.interval.seconds=1
-            sync.topic.configs.interval.seconds=1
-            plugin.discovery=service_load
             """;
 
     @Test
@@ -68,13 +64,14 @@ class MirrorMakerTest extends SharedClusterTestBase {
                 for (String value : values) {
                     producer.send(new ProducerRecord<>("orders", value)).get();
                 }
-                try (Command mirrorMaker = Command.start(Programs.java(
+                ProcessBuilder program = Programs.java(
                         directory,
                         List.of("mirror-maker"),
                         "org.apache.kafka.connect.mirror.MirrorMaker",
                         settings,
                         "--clusters",
-                        "new"))) {
+                        "new");
+                try (Command mirrorMaker = Command.start(program)) {
                     copy.awaitCreation(mirrorMaker);
                     Eventually.check(() -> assertThat(copy.values(0)).isEqualTo(values));
                     assertThat(overridesOf(copy.name(), target)).isEqualTo(OVERRIDES);
@@ -86,7 +83,11 @@ class MirrorMakerTest extends SharedClusterTestBase {
                     source.incrementalAlterConfigs(Map.of(resource("orders"), changes))
                             .all()
                             .get();
-
+                    mirrorMaker.handle().destroy();
+                    mirrorMaker.finish();
+                }
+                // By default it syncs settings when it starts, and then only every ten minutes.
+                try (Command unused = Command.start(program)) {
                     Eventually.check(() -> assertThat(overridesOf(copy.name(), target))
                             .containsEntry("retention.ms", "7200000")
                             .doesNotContainKey("segment.jitter.ms")
