@@ -5,6 +5,7 @@ import io.netty.buffer.Unpooled;
 import io.tideline.internal.Chunk;
 import io.tideline.internal.Position;
 import io.tideline.log.Log;
+import io.tideline.loop.Loop;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.replication.CopiedBatches;
@@ -44,6 +45,7 @@ final class FollowerReplicator {
     private record Sent(long endOffset, int bytes) {}
 
     private final Owner owner;
+    private final Loop loop;
     private final LeaderServices services;
     private final ReplicaLogReader reader;
     private final Log log;
@@ -72,6 +74,7 @@ final class FollowerReplicator {
             LeaderStream.Subscription subscription,
             long fromOffset) {
         this.owner = owner;
+        this.loop = replica.loop();
         this.services = services;
         this.reader = reader;
         this.log = log;
@@ -81,7 +84,7 @@ final class FollowerReplicator {
             push();
             return reading;
         });
-        this.onRoom = () -> replica.loop().execute(() -> {
+        this.onRoom = () -> loop.execute(() -> {
             waitingForRoom = false;
             push();
         });
@@ -194,7 +197,7 @@ final class FollowerReplicator {
         if (next instanceof ReplicaLogReader.Next.Whole whole) {
             onBatches(whole.batches());
         } else if (next instanceof ReplicaLogReader.Next.Large opened) {
-            announce(new OutgoingBatch(opened.reader(), services.pieceLimits()));
+            announce(new OutgoingBatch(opened.reader(), new PieceWindow(services.pieceLimits(), loop)));
         }
     }
 
@@ -262,7 +265,7 @@ final class FollowerReplicator {
 
     private void closeLarge() {
         if (large != null) {
-            large.reader().close();
+            large.close();
             large = null;
         }
     }

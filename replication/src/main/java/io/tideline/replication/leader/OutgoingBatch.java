@@ -2,19 +2,17 @@ package io.tideline.replication.leader;
 
 import io.tideline.internal.Piece;
 import io.tideline.log.read.PieceReader;
-import io.tideline.replication.stream.PieceLimits;
 
 /** A large batch that a leader is sending in pieces: how much of it has left, and how much the follower has. */
 final class OutgoingBatch {
     private final PieceReader reader;
-    private final PieceLimits limits;
+    private final PieceWindow window;
     private boolean followerHasMemory;
     private int sentBytes;
-    private int receivedBytes;
 
-    OutgoingBatch(PieceReader reader, PieceLimits limits) {
+    OutgoingBatch(PieceReader reader, PieceWindow window) {
         this.reader = reader;
-        this.limits = limits;
+        this.window = window;
     }
 
     PieceReader reader() {
@@ -24,19 +22,19 @@ final class OutgoingBatch {
     /** The follower's first report says that it has the memory for the batch. */
     void onReceived(int bytes) {
         followerHasMemory = true;
-        receivedBytes = bytes;
+        window.onReceived(bytes);
     }
 
     boolean maySend() {
-        return followerHasMemory && sentBytes - receivedBytes < limits.windowBytes();
+        return followerHasMemory && sentBytes - window.receivedBytes() < window.bytes();
     }
 
     boolean followerHasAllSent() {
-        return followerHasMemory && receivedBytes == sentBytes;
+        return followerHasMemory && window.receivedBytes() == sentBytes;
     }
 
     int nextPieceBytes() {
-        return Math.min(limits.pieceBytes(), reader.sizeInBytes() - sentBytes);
+        return Math.min(window.pieceBytes(), reader.sizeInBytes() - sentBytes);
     }
 
     /** Counts the next bytes as sent, and says where in the batch they belong. */
@@ -51,5 +49,10 @@ final class OutgoingBatch {
 
     boolean isSent() {
         return sentBytes == reader.sizeInBytes();
+    }
+
+    void close() {
+        window.close();
+        reader.close();
     }
 }

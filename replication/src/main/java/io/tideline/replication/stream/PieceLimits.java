@@ -7,6 +7,7 @@ import io.tideline.wire.Transport;
  * The sizes by which large batches are cut up for a fetch stream, so that they hold up no other partition on it.
  *
  * @param maxWholeBytes a larger batch travels in pieces
+ * @param pieceBytes the largest piece
  * @param maxBatchesAtOnce how many batches one broker receives in pieces at a time, from all its leaders
  */
 public record PieceLimits(int maxWholeBytes, int pieceBytes, int maxBatchesAtOnce) {
@@ -16,14 +17,7 @@ public record PieceLimits(int maxWholeBytes, int pieceBytes, int maxBatchesAtOnc
     /** Feature level 1 has no pieces, so a batch must fit in one message beside that message's header. */
     public static final int LEVEL_1_MAX_BATCH_BYTES = Transport.MAX_MESSAGE_BYTES - (64 << 10);
 
-    private static final int WINDOW_PIECES = 8;
-
     public int maxWholeBytesAt(FeatureLevel level) {
         return level.isAtLeast(FeatureLevel.V2) ? maxWholeBytes : LEVEL_1_MAX_BATCH_BYTES;
-    }
-
-    /** How far the pieces of a batch may run ahead of the follower's reports. Other partitions queue behind that much. */
-    public int windowBytes() {
-        return WINDOW_PIECES * pieceBytes;
     }
 }
