@@ -26,12 +26,16 @@ import io.netty.channel.epoll.Epoll;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.nio.AbstractNioChannel;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
+import io.netty.channel.unix.Socket;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.tideline.model.Address;
+import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.channels.SocketChannel;
 import java.util.function.Predicate;
 
 /** The Netty and gRPC settings of clients and servers: epoll if it is available, and callbacks on the event loop. */
@@ -93,6 +97,15 @@ public final class Transport {
             });
             return port;
         };
+    }
+
+    /** Ends a connection's output from any thread. Netty's own methods would wait for the connection's loop. */
+    public static void shutDownOutput(io.netty.channel.Channel connection) throws IOException {
+        if (connection instanceof EpollSocketChannel epoll) {
+            ((Socket) epoll.fd()).shutdown(false, true);
+        } else {
+            ((SocketChannel) ((AbstractNioChannel.NioUnsafe) connection.unsafe()).ch()).shutdownOutput();
+        }
     }
 
     static NettyChannelBuilder channelTo(Address address, ChannelCredentials credentials, EventLoopGroup loops) {

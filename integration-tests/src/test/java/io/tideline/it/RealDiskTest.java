@@ -16,6 +16,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -78,9 +81,12 @@ class RealDiskTest {
     @Test
     void aBrokerWithAStalledDiskHandsOverAndReturnsWhenItAnswers() throws Exception {
         try (var cluster = TestCluster.start(clusterDirectory, 3, SETTINGS);
-                var neighbour = new Neighbour(cluster)) {
+                var neighbour = new Neighbour(cluster);
+                var kafka = cluster.kafkaProducer(Map.of())) {
+            writeToEachPartition(kafka, neighbour.topic());
             run("fsfreeze", "--freeze", disk.toString());
             try {
+                writeToEachPartition(kafka, neighbour.topic());
                 awaitHandover(neighbour.topic());
             } finally {
                 run("fsfreeze", "--unfreeze", disk.toString());
@@ -90,6 +96,15 @@ class RealDiskTest {
             neighbour.assertWaitedLessThan(Duration.ofSeconds(2));
             neighbour.topic().awaitIdenticalReplicas();
         }
+    }
+
+    /** Allows a third of the time after which Kafka's client would give a silent connection up by itself. */
+    private static void writeToEachPartition(KafkaProducer<String, String> producer, TestTopic topic) {
+        assertThat(IntStream.range(0, 3)
+                        .mapToObj(
+                                partition -> producer.send(new ProducerRecord<>(topic.name(), partition, null, "paid")))
+                        .toList())
+                .allSatisfy(write -> assertThat(write).succeedsWithin(Duration.ofSeconds(10)));
     }
 
     private static void awaitHandover(TestTopic topic) {

@@ -137,6 +137,7 @@ public final class BrokerServer implements AutoCloseable {
                 config.memory(),
                 meters);
         listeners.add(kafka::close);
+        broker.stallHandoff().disconnectClientsWith(kafka::disconnectClients);
     }
 
     /**

@@ -54,6 +54,7 @@ import io.tideline.server.storage.DiskProbes;
 import io.tideline.server.storage.DiskWatchdog;
 import io.tideline.server.storage.LogScheduler;
 import io.tideline.server.storage.ProducerStateMeters;
+import io.tideline.server.storage.StallHandoff;
 import io.tideline.server.topic.AdminChangeExecutor;
 import io.tideline.server.topic.AdminForwarder;
 import io.tideline.server.topic.ControllerRelay;
@@ -69,20 +70,17 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * One run of one broker. Any thread may call it. To stop it in good order: {@link #handOver}, {@link #stopServing},
  * {@link #leave}, {@link #close}. Nothing here checks rights: clients get a {@link ClientSession}.
  */
 public final class Broker {
-    private static final Logger LOG = LoggerFactory.getLogger(Broker.class);
-
     private final BrokerConfig config;
     private final String incarnation;
     private final Platform platform;
     private final DiskWatchdog watchdog;
+    private final StallHandoff stallHandoff;
     private final ReplicaThreads threads;
     private final MetadataCopy metadataCopy;
     private final MetadataEventLoop metadataLoop;
@@ -112,7 +110,6 @@ public final class Broker {
     private volatile OptionalLong cleanEpoch;
 
     private volatile boolean stopping;
-    private volatile boolean stalled;
 
     public Broker(BrokerConfig config, Platform platform, MeterRegistry meters) {
         this.config = config;
@@ -154,6 +151,7 @@ public final class Broker {
                 metadataCopy,
                 platform.coordination(),
                 wiring);
+        this.stallHandoff = new StallHandoff(config, platform.coordination(), metadataLoop::requestHandoff);
         // The flusher is not under the disk watchdog, for which a long round would pass for a stuck disk.
         this.backgroundFlusher = new BackgroundFlusher(
                 config.settings().get(LogSettings.BACKGROUND_FLUSH_INTERVAL),
@@ -226,7 +224,7 @@ public final class Broker {
 
     public void start() {
         platform.logs().directories().listen(replicas);
-        watchdog.start(threads.loops(), threads.logManagerLoop(), this::onStall);
+        watchdog.start(threads.loops(), threads.logManagerLoop(), stallHandoff::onStall);
         failureDetector.start();
         metadataLoop.start();
         logScheduler.start();
@@ -237,7 +235,7 @@ public final class Broker {
     }
 
     public boolean isReady() {
-        return replicas.isServing() && !stopping && !stalled && metadataLoop.hasAppliedMetadata();
+        return replicas.isServing() && !stopping && !stallHandoff.isStalled() && metadataLoop.hasAppliedMetadata();
     }
 
     /**
@@ -249,6 +247,10 @@ public final class Broker {
 
     public PartitionRouter partitions() {
         return partitions;
+    }
+
+    public StallHandoff stallHandoff() {
+        return stallHandoff;
     }
 
     FailoverGate failoverGate() {
@@ -399,21 +401,6 @@ public final class Broker {
         }
     }
 
-    private void onStall(boolean isStalled) {
-        if (isStalled) {
-            LOG.error(
-                    "The disk has stalled: it blocks appends, has left a probe unanswered for {} ms"
-                            + " (log.dir.probe.timeout.ms), or has held up work for {} ms (log.dir.failure.timeout.ms)."
-                            + " Handing partitions over until it answers.",
-                    config.probeLimit().toMillis(),
-                    config.stallLimit().toMillis());
-        } else {
-            LOG.info("The disk answers again");
-        }
-        stalled = isStalled;
-        metadataLoop.requestHandoff(isStalled);
-    }
-
     private String randomId() {
         return TopicId.random(platform.random()).toString();
     }
@@ -470,6 +457,7 @@ public final class Broker {
             replicas.apply(assignments.resolve(view, brokerEpoch));
             partitions.onView(view);
             failoverGate.onView(view);
+            stallHandoff.onView(view);
             logScheduler.onLiveSettings(view.settings().inEffectOn(config.id()));
             // This comes last, so that the replicas still hear who leads in this broker's place.
             assignments.unreadableSettings().ifPresent(reason -> {

@@ -28,9 +28,13 @@ import io.tideline.thread.LoopThreads;
 import io.tideline.wire.Transport;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A broker's Kafka ports, and the connections to them. */
 public final class KafkaListeners {
+    private static final Logger LOG = LoggerFactory.getLogger(KafkaListeners.class);
+
     /** How long a closing broker lets its last responses, which name the new leaders, leave. */
     private static final long DRAIN_MS = 100;
 
@@ -82,6 +86,17 @@ public final class KafkaListeners {
         }
         ports.add(bound.channel());
         return ((InetSocketAddress) bound.channel().localAddress()).getPort();
+    }
+
+    /** Tells every client that its connection has ended, even if that connection's loop is stuck. */
+    public void disconnectClients() {
+        for (Channel connection : connections) {
+            try {
+                Transport.shutDownOutput(connection);
+            } catch (IOException e) {
+                LOG.debug("The connection from {} had ended already", connection.remoteAddress(), e);
+            }
+        }
     }
 
     public void close() throws InterruptedException {
