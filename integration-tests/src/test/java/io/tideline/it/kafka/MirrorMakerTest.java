@@ -87,7 +87,8 @@ class MirrorMakerTest extends SharedClusterTestBase {
                     mirrorMaker.finish();
                 }
                 // By default it syncs settings when it starts, and then only every ten minutes.
-                try (Command unused = Command.start(program)) {
+                try (Command restarted = Command.start(program)) {
+                    copy.awaitCreation(restarted);
                     Eventually.check(() -> assertThat(overridesOf(copy.name(), target))
                             .containsEntry("retention.ms", "7200000")
                             .doesNotContainKey("segment.jitter.ms")
