@@ -11,6 +11,10 @@
   <artifactId>tideline-testkit-core</artifactId>
   <description>Starts a cluster on this machine, and breaks it.</description>
 
+  <properties>
+    <spring.version>7.1.0</spring.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.tideline</groupId>
@@ -42,6 +46,18 @@
       <artifactId>junit-jupiter-api</artifactId>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-test</artifactId>
+      <version>${spring.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-context</artifactId>
+      <version>${spring.version}</version>
+      <scope>provided</scope>
+    </dependency>
     <!-- A ZooKeeper class that we extend names it, and JDK 25's compiler insists on finding it. -->
     <dependency>
       <groupId>javax.servlet</groupId>
@@ -52,6 +68,11 @@
       <groupId>io.tideline</groupId>
       <artifactId>tideline-proto</artifactId>
       <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-launcher</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>

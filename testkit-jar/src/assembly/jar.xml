@@ -30,6 +30,7 @@
       <unpackOptions>
         <includes>
           <include>io/tideline/testkit/*.class</include>
+          <include>META-INF/spring.factories</include>
         </includes>
       </unpackOptions>
     </dependencySet>

@@ -1,9 +1,11 @@
 package io.tideline.server;
 
-import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.tideline.coordinator.cluster.image.BrokerRegistration;
 import io.tideline.coordinator.cluster.liveness.ClusterClock;
+import io.tideline.coordinator.cluster.store.StoreException;
 import io.tideline.coordinator.cluster.store.ZooKeeperSecurity;
 import io.tideline.coordinator.cluster.store.ZooKeeperStore;
 import io.tideline.log.LogContext;
@@ -23,6 +25,7 @@ import io.tideline.server.memory.MemoryPlan;
 import io.tideline.server.memory.MemoryPlan.Budget;
 import io.tideline.server.mirror.kafka.KafkaSource;
 import io.tideline.server.monitor.ClusterMonitor;
+import io.tideline.server.monitor.MetricsScrape;
 import io.tideline.server.platform.BrokerConfig;
 import io.tideline.server.platform.Platform;
 import io.tideline.server.security.AddressQuotas;
@@ -67,13 +70,14 @@ public final class BrokerServer implements AutoCloseable {
     }
 
     private interface StopStep {
-        void run() throws IOException, InterruptedException, ExecutionException, TimeoutException;
+        void run() throws IOException, StoreException, InterruptedException, ExecutionException, TimeoutException;
     }
 
     private final BrokerThreads threads;
     private final PeerChannels peers;
-    private final PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+    private final MeterRegistry meters;
     private final LogManager logs;
+    private final ZooKeeperStore zooKeeper;
     private final Broker broker;
     private final SecurityContext securityContext;
     private final ClientSessions sessions;
@@ -90,9 +94,15 @@ public final class BrokerServer implements AutoCloseable {
             ZooKeeperStore zooKeeper,
             LogManager logs,
             ClusterClock clock) {
+        // Only the HTTP listener needs Prometheus's registry, which takes a while to load.
+        this.meters = config.settings().get(BrokerSettings.LISTENERS).stream()
+                        .anyMatch(listener -> listener.name().equals(BrokerRegistration.HTTP_LISTENER))
+                ? MetricsScrape.newRegistry()
+                : new SimpleMeterRegistry();
         this.securityContext = securityContext;
         this.threads = threads;
         this.logs = logs;
+        this.zooKeeper = zooKeeper;
         Dialer dialer = securityContext.dialer();
         this.peers = new PeerChannels(
                 environment
@@ -235,7 +245,7 @@ public final class BrokerServer implements AutoCloseable {
 
     /**
      * Frees all that the broker holds, but hands nothing over, flushes nothing and leaves no mark of a clean shutdown.
-     * With its links broken first, that is how a killed process ends.
+     * Its ZooKeeper session is left to expire. With its links broken first, that is how a killed process ends.
      */
     public void halt() {
         end(false);
@@ -243,7 +253,8 @@ public final class BrokerServer implements AutoCloseable {
 
     /** Waits for the threads of a broker that has ended, which matters only in a JVM that lives on. */
     public void awaitThreads() throws IOException, InterruptedException {
-        if (!threads.awaitTermination(Duration.ofSeconds(STOP_TIMEOUT_S))) {
+        Duration timeout = Duration.ofSeconds(STOP_TIMEOUT_S);
+        if (!threads.awaitTermination(timeout) || !zooKeeper.awaitThreads(timeout)) {
             throw new IOException("Threads of broker %d are still running.".formatted(broker.id()));
         }
     }
@@ -260,7 +271,7 @@ public final class BrokerServer implements AutoCloseable {
         }
         boolean idle = attempt(() -> broker.stopServing().get(STOP_TIMEOUT_S, TimeUnit.SECONDS), failures);
         // Leave before the ports close, or the other brokers would take a closed port for a crash and report it.
-        attempt(broker::leave, failures);
+        attempt(orderly ? broker::leave : zooKeeper::abandon, failures);
         listeners.forEach(listener -> attempt(listener::close, failures));
         attempt(peers::close, failures);
         if (orderly && idle) {
@@ -290,7 +301,12 @@ public final class BrokerServer implements AutoCloseable {
         try {
             step.run();
             return true;
-        } catch (IOException | InterruptedException | ExecutionException | TimeoutException | RuntimeException e) {
+        } catch (IOException
+                | StoreException
+                | InterruptedException
+                | ExecutionException
+                | TimeoutException
+                | RuntimeException e) {
             failures.add(e);
             return false;
         }
@@ -335,13 +351,12 @@ public final class BrokerServer implements AutoCloseable {
                     port = grpc.port();
                 }
                 case BrokerRegistration.HTTP_LISTENER ->
-                    listeners.add(
-                            HttpListener.bind(
-                                    security,
-                                    configured,
-                                    broker,
-                                    new ClusterMonitor(broker, peers, threads.workers()),
-                                    meters)::close);
+                    listeners.add(HttpListener.bind(
+                            security,
+                            configured,
+                            broker,
+                            new ClusterMonitor(broker, peers, threads.workers()),
+                            (PrometheusMeterRegistry) meters)::close);
                 default -> port = kafka.bind(security, address);
             }
         } catch (IOException e) {

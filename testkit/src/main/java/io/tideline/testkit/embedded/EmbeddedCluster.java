@@ -73,7 +73,9 @@ public final class EmbeddedCluster implements TidelineCluster {
     }
 
     private static EmbeddedCluster prepare(int brokers, Map<String, String> settings) throws IOException {
-        Path directory = Files.createTempDirectory("tideline-");
+        // The pid tells whose directory it is, should this JVM die before the cluster is closed.
+        Path directory =
+                Files.createTempDirectory("tideline-" + ProcessHandle.current().pid() + "-");
         try {
             return new EmbeddedCluster(
                     directory,

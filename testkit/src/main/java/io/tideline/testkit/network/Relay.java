@@ -22,7 +22,6 @@ final class Relay {
     private @Nullable Forwarder replies;
     private @Nullable Channel callee;
     private boolean dialled;
-    private boolean callerDown;
 
     /** @param onConnected run before the callee's first byte is passed on */
     Relay(
@@ -71,12 +70,8 @@ final class Relay {
         }
     }
 
-    /**
-     * Breaks the connection for the callee at once, and for the caller when it next sends. A caller that is being
-     * taken apart thus never starts to reconnect, which ZooKeeper's client would not leave off for a second or two.
-     */
+    /** Breaks the connection for the callee. The caller, which is being taken apart, hears nothing more. */
     void onCallerDown() {
-        callerDown = true;
         if (callee == null || replies == null || !callee.isActive()) {
             reset();
         } else {
@@ -86,10 +81,6 @@ final class Relay {
     }
 
     private boolean passesRequest(ByteBuf bytes) {
-        if (callerDown) {
-            reset();
-            return false;
-        }
         acks.onRequestBytes(bytes);
         return true;
     }

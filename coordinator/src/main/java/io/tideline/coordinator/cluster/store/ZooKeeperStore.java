@@ -26,6 +26,7 @@ import org.apache.zookeeper.Op;
 import org.apache.zookeeper.OpResult;
 import org.apache.zookeeper.WatchedEvent;
 import org.apache.zookeeper.Watcher;
+import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.client.ZKClientConfig;
 import org.apache.zookeeper.common.ZKConfig;
 import org.apache.zookeeper.data.ACL;
@@ -57,6 +58,7 @@ public final class ZooKeeperStore implements MetadataStore {
     private final CuratorFramework curator;
     private final Watcher watcher = this::onEvent;
     private volatile @Nullable Listener listener;
+    private volatile @Nullable ZooKeeper abandoned;
     private long loggedSession;
     private boolean closedToOthers;
 
@@ -237,6 +239,28 @@ public final class ZooKeeperStore implements MetadataStore {
     @Override
     public void close() {
         curator.close();
+    }
+
+    /**
+     * Closes the client and leaves its session to expire, as a dead process does. An ordinary close would wait for an
+     * answer, or through a reconnection's backoff.
+     */
+    public void abandon() throws StoreException {
+        try (curator) {
+            ZooKeeper client = curator.getZookeeperClient().getZooKeeper();
+            // Curator would answer the expiry with a new session.
+            client.register(ignored -> {});
+            client.getTestable().injectSessionExpiration();
+            abandoned = client;
+        } catch (Exception e) {
+            throw StoreException.unavailable(address, e);
+        }
+    }
+
+    /** Returns whether the client's threads ended in time after {@link #abandon}. A close waits for them itself. */
+    public boolean awaitThreads(Duration timeout) throws InterruptedException {
+        ZooKeeper client = abandoned;
+        return client == null || client.close((int) timeout.toMillis());
     }
 
     private void onEvent(WatchedEvent event) {
