@@ -1,11 +1,7 @@
 package io.tideline.benchmarks;
 
-import io.tideline.client.internal.admin.ClusterAdmin;
-import io.tideline.coordinator.access.AccessChange;
-import io.tideline.coordinator.access.AccessCodec;
-import io.tideline.coordinator.access.AccessOperation;
-import io.tideline.coordinator.access.AccessResource;
-import io.tideline.coordinator.access.Acl;
+import io.tideline.client.AclBinding;
+import io.tideline.client.Admin;
 import io.tideline.security.Credentials;
 import io.tideline.testkit.local.LocalCluster;
 import java.util.List;
@@ -19,15 +15,16 @@ final class BenchmarkUser {
 
     private BenchmarkUser() {}
 
-    static Credentials createIn(LocalCluster cluster) throws InterruptedException {
+    static Credentials createIn(LocalCluster cluster) {
         var login = new Credentials(NAME, UUID.randomUUID().toString());
-        var topics = new AccessResource(AccessResource.Type.TOPIC, ScratchTopic.PREFIX);
-        List<Acl> acls = Stream.of(AccessOperation.READ, AccessOperation.WRITE)
-                .map(operation -> new Acl(topics, true, Acl.USER + NAME, Acl.ANY, operation, false))
+        List<AclBinding> acls = Stream.of(AclBinding.Operation.READ, AclBinding.Operation.WRITE)
+                .map(operation -> AclBinding.allow(
+                                "User:" + NAME, operation, AclBinding.ResourceType.TOPIC, ScratchTopic.PREFIX)
+                        .asPrefix())
                 .toList();
-        try (var operator = new ClusterAdmin(cluster.clientSettings(Map.of()))) {
-            operator.changeAccess(AccessCodec.encode(AccessChange.ofPassword(login)));
-            operator.changeAccess(AccessCodec.encode(AccessChange.ofAcls(acls, List.of())));
+        try (Admin admin = Admin.create(cluster.clientSettings(Map.of()))) {
+            admin.setPassword(login.user(), login.password());
+            admin.createAcls(acls);
         }
         return login;
     }

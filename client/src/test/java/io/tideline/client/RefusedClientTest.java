@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tideline.client.TidelineException.Code;
 import io.tideline.client.fake.FakeBroker;
 import io.tideline.client.fake.FakePartition;
-import io.tideline.client.internal.admin.ClusterAdmin;
 import io.tideline.model.ApiException;
 import io.tideline.v1.ErrorCode;
 import java.time.Duration;
@@ -112,7 +111,7 @@ class RefusedClientTest extends ClientTestBase {
     void everyKindOfClientReportsAWrongPassword() {
         cluster.refusesPassword = true;
         try (Admin admin = Admin.create(cluster.settings());
-                ClusterAdmin operator = new ClusterAdmin(cluster.settings());
+                Admin operator = Admin.create(cluster.settings());
                 Producer producer = Producer.create(cluster.settings());
                 Producer transactional = Producer.create(cluster.settings("transactional.id=billing"));
                 Consumer consumer = Consumer.create(cluster.settings());
@@ -122,8 +121,7 @@ class RefusedClientTest extends ClientTestBase {
 
             assertThat(List.of(
                             failureOf(admin::listTopics).code(),
-                            failureOf(() -> PublicExceptions.call(operator::describeHealth))
-                                    .code(),
+                            failureOf(operator::describeHealth).code(),
                             failureOf(send(producer, "a")).code(),
                             failureOf(transactional::beginTransaction).code(),
                             codeOfPolls(consumer),

@@ -3,6 +3,8 @@ package io.tideline.it;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tideline.client.AclBinding;
+import io.tideline.client.AclBinding.ResourceType;
 import io.tideline.client.Admin;
 import io.tideline.client.Consumer;
 import io.tideline.client.GroupDescription;
@@ -10,19 +12,11 @@ import io.tideline.client.NewTopic;
 import io.tideline.client.Producer;
 import io.tideline.client.TidelineException;
 import io.tideline.client.TopicPartition;
-import io.tideline.client.internal.admin.ClusterAdmin;
 import io.tideline.client.internal.cluster.ClusterConnection;
 import io.tideline.client.internal.cluster.ConnectionSettings;
-import io.tideline.coordinator.access.AccessChange;
-import io.tideline.coordinator.access.AccessCodec;
-import io.tideline.coordinator.access.AccessOperation;
-import io.tideline.coordinator.access.AccessResource;
-import io.tideline.coordinator.access.Acl;
 import io.tideline.it.fixture.TestCluster;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.security.Credentials;
-import io.tideline.security.ScramCredential;
-import io.tideline.security.ScramMechanism;
 import io.tideline.testing.Eventually;
 import io.tideline.testkit.cluster.DevDirectory;
 import io.tideline.testkit.cluster.DevSecurity;
@@ -57,13 +51,13 @@ class LeastRightsTest {
 
     private DevSecurity security;
     private TestCluster cluster;
-    private ClusterAdmin operator;
+    private Admin operator;
 
     @BeforeAll
     void start(@TempDir Path directory) throws Exception {
         security = DevSecurity.prepare(new DevDirectory(directory));
         cluster = TestCluster.startSecure(directory, 1, security);
-        operator = new ClusterAdmin(settingsOf(security.administrator()));
+        operator = Admin.create(settingsOf(security.administrator()));
         cluster.admin().createTopic(NewTopic.named(HIDDEN));
         enroll(APP);
     }
@@ -170,10 +164,7 @@ class LeastRightsTest {
         try (Producer producer = Producer.create(settingsOf(leaver))) {
             producer.send(topic.record(0, "while employed")).join();
 
-            List<ScramCredential.Key> keys = Stream.of(ScramMechanism.values())
-                    .map(mechanism -> new ScramCredential.Key(leaver.user(), mechanism))
-                    .toList();
-            operator.changeAccess(AccessCodec.encode(AccessChange.ofCredentials(List.of(), keys)));
+            operator.deleteUser(leaver.user());
 
             Eventually.check(() -> assertThatThrownBy(
                             () -> producer.send(topic.record(0, "later")).join())
@@ -189,19 +180,13 @@ class LeastRightsTest {
     }
 
     /** With every right on the names that begin with its own. */
-    private void enroll(Credentials login) throws InterruptedException {
-        List<Acl> acls = Stream.of(
-                        AccessResource.Type.TOPIC, AccessResource.Type.GROUP, AccessResource.Type.TRANSACTIONAL_ID)
-                .map(type -> new Acl(
-                        new AccessResource(type, login.user() + "-"),
-                        true,
-                        Acl.USER + login.user(),
-                        Acl.ANY,
-                        AccessOperation.ALL,
-                        false))
-                .toList();
-        operator.changeAccess(AccessCodec.encode(
-                new AccessChange(AccessChange.ofPassword(login).put(), List.of(), acls, List.of())));
+    private void enroll(Credentials login) {
+        operator.createAcls(Stream.of(ResourceType.TOPIC, ResourceType.GROUP, ResourceType.TRANSACTIONAL_ID)
+                .map(type -> AclBinding.allow(
+                                "User:" + login.user(), AclBinding.Operation.ALL, type, login.user() + "-")
+                        .asPrefix())
+                .toList());
+        operator.setPassword(login.user(), login.password());
     }
 
     private TestTopic ownTopic(String name) {

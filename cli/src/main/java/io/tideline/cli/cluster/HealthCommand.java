@@ -2,7 +2,8 @@ package io.tideline.cli.cluster;
 
 import io.tideline.cli.connect.Clients;
 import io.tideline.cli.console.GlobalOptions;
-import io.tideline.client.internal.admin.ClusterAdmin;
+import io.tideline.client.Admin;
+import io.tideline.client.ClusterHealth;
 import io.tideline.testkit.console.Console;
 import io.tideline.testkit.console.UsageException;
 import java.io.IOException;
@@ -50,25 +51,25 @@ final class HealthCommand implements Callable<Integer> {
         if (watch && wait != null) {
             throw new UsageException("--watch goes on for ever, and --wait ends. Give one of them.");
         }
-        try (ClusterAdmin operator = clients.operator()) {
+        try (Admin admin = clients.admin()) {
             if (watch) {
-                watch(operator);
+                watch(admin);
             }
             Instant deadline = Instant.now().plus(wait == null ? Duration.ZERO : wait);
-            Health health = Health.ask(operator);
+            ClusterHealth health = admin.describeHealth();
             // Incidents do not end by themselves, so they are not waited for.
             while (!health.problems().isEmpty() && Instant.now().isBefore(deadline)) {
                 Thread.sleep(LOOK_EVERY.toMillis());
-                health = Health.ask(operator);
+                health = admin.describeHealth();
             }
             console.println(report(health));
             return health.isHealthy() ? ExitCode.OK : ExitCode.SOFTWARE;
         }
     }
 
-    private void watch(ClusterAdmin operator) throws IOException, InterruptedException {
+    private void watch(Admin admin) throws IOException, InterruptedException {
         for (String shown = ""; ; Thread.sleep(LOOK_EVERY.toMillis())) {
-            String report = report(Health.ask(operator));
+            String report = report(admin.describeHealth());
             if (!report.equals(shown)) {
                 shown = report;
                 String heading = (console.isTerminal(Console.Channel.OUT) ? CLEAR_SCREEN : "")
@@ -78,7 +79,7 @@ final class HealthCommand implements Callable<Integer> {
         }
     }
 
-    private String report(Health health) {
+    private String report(ClusterHealth health) {
         return options.isJson() ? HealthReport.json(health).toString() : HealthReport.text(health);
     }
 }

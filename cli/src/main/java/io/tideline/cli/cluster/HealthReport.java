@@ -3,13 +3,14 @@ package io.tideline.cli.cluster;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
 import io.tideline.cli.console.ByteCounts;
-import io.tideline.internal.BrokerSurvey;
-import io.tideline.internal.SurveyResponse;
+import io.tideline.client.BrokerHealth;
+import io.tideline.client.ClusterHealth;
 import io.tideline.testkit.console.ProgressCounter;
 import io.tideline.testkit.console.Table;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.OptionalInt;
 
 /** The output of {@code cluster health}, as text and as JSON. */
 final class HealthReport {
@@ -17,48 +18,44 @@ final class HealthReport {
 
     private HealthReport() {}
 
-    static String text(Health health) {
-        SurveyResponse cluster = health.cluster();
+    static String text(ClusterHealth health) {
         List<String> lines = new ArrayList<>(List.of(health.isHealthy() ? "Healthy." : "Unhealthy."));
         health.problems().forEach(problem -> lines.add("  " + problem));
         health.incidents().forEach(incident -> lines.add("  " + incident));
         if (!health.incidents().isEmpty()) {
             lines.add("  Once you have looked into these, run 'tideline cluster clear-incidents'.");
         }
-        if (cluster.getBrokersCount() == 0) {
+        if (health.brokers().isEmpty()) {
             return String.join("\n", lines);
         }
         lines.add("");
         lines.add("Cluster %s has %s with %s, at feature level %d."
                 .formatted(
-                        cluster.getClusterId(),
-                        ProgressCounter.countOf(cluster.getTopics(), "topic"),
-                        ProgressCounter.countOf(cluster.getPartitions(), "partition"),
-                        featureLevel(cluster)));
-        if (cluster.getMoving().getCount() > 0) {
-            lines.add("Moving: %s, with %s to copy."
-                    .formatted(Health.describe(cluster.getMoving()), ByteCounts.format(health.bytesToMove())));
+                        health.clusterId(),
+                        ProgressCounter.countOf(health.topics(), "topic"),
+                        ProgressCounter.countOf(health.partitions(), "partition"),
+                        health.featureLevel()));
+        if (health.moving().count() > 0) {
+            lines.add(
+                    "Moving: %s, with %s to copy.".formatted(health.moving(), ByteCounts.format(health.bytesToMove())));
         }
         var table = new Table("BROKER", "ADDRESS", "RACK", "STATUS", "LEADS", "IN-SYNC", "SAFE-TO-STOP");
-        for (BrokerSurvey broker : shown(cluster)) {
+        for (BrokerHealth broker : health.brokers()) {
             table.add(
-                    broker.getId() + (isController(broker, cluster) ? " (controller)" : ""),
-                    broker.getAddress().isEmpty() ? NOTHING : broker.getAddress(),
-                    broker.getRack().isEmpty() ? NOTHING : broker.getRack(),
+                    broker.id() + (health.controller().equals(OptionalInt.of(broker.id())) ? " (controller)" : ""),
+                    broker.address().orElse(NOTHING),
+                    broker.rack().orElse(NOTHING),
                     statusOf(broker) + serviceNote(broker),
-                    broker.getLeaders(),
-                    broker.getInSync() + "/" + broker.getReplicas(),
-                    broker.getStatus() == BrokerSurvey.Status.DOWN
+                    broker.leaders(),
+                    broker.inSyncReplicas() + "/" + broker.replicas(),
+                    broker.status() == BrokerHealth.Status.DOWN
                             ? NOTHING
-                            : health.whyNotToStop(broker)
-                                    .map(why -> "no: " + why)
-                                    .orElse("yes"));
+                            : broker.whyNotToStop().map(why -> "no: " + why).orElse("yes"));
         }
         return String.join("\n", lines) + "\n\n" + table;
     }
 
-    static JsonObject json(Health health) {
-        SurveyResponse cluster = health.cluster();
+    static JsonObject json(ClusterHealth health) {
         var json = new JsonObject();
         json.addProperty("healthy", health.isHealthy());
         var problems = new JsonArray();
@@ -68,61 +65,47 @@ final class HealthReport {
         problems.addAll(incidents);
         json.add("problems", problems);
         json.add("incidents", incidents);
-        if (cluster.getBrokersCount() == 0) {
+        if (health.brokers().isEmpty()) {
             return json;
         }
-        json.addProperty("clusterId", cluster.getClusterId());
-        json.addProperty("featureLevel", featureLevel(cluster));
-        json.addProperty("controller", cluster.hasControllerId() ? cluster.getControllerId() : null);
-        json.addProperty("partitions", cluster.getPartitions());
-        json.addProperty("offline", cluster.getOffline().getCount());
-        json.addProperty("belowMinIsr", cluster.getBelowMinIsr().getCount());
-        json.addProperty("underReplicated", cluster.getUnderReplicated().getCount());
-        json.addProperty("moving", cluster.getMoving().getCount());
+        json.addProperty("clusterId", health.clusterId());
+        json.addProperty("featureLevel", health.featureLevel());
+        json.addProperty(
+                "controller",
+                health.controller().isPresent() ? health.controller().getAsInt() : null);
+        json.addProperty("partitions", health.partitions());
+        json.addProperty("offline", health.offline().count());
+        json.addProperty("belowMinIsr", health.belowMinIsr().count());
+        json.addProperty("underReplicated", health.underReplicated().count());
+        json.addProperty("moving", health.moving().count());
         var brokers = new JsonArray();
-        shown(cluster).forEach(broker -> brokers.add(json(broker, health)));
+        health.brokers().forEach(broker -> brokers.add(json(broker)));
         json.add("brokers", brokers);
         return json;
     }
 
-    private static JsonObject json(BrokerSurvey broker, Health health) {
+    private static JsonObject json(BrokerHealth broker) {
         var json = new JsonObject();
-        json.addProperty("id", broker.getId());
-        json.addProperty("address", broker.getAddress().isEmpty() ? null : broker.getAddress());
-        json.addProperty("rack", broker.getRack().isEmpty() ? null : broker.getRack());
+        json.addProperty("id", broker.id());
+        json.addProperty("address", broker.address().orElse(null));
+        json.addProperty("rack", broker.rack().orElse(null));
         json.addProperty("status", statusOf(broker));
-        json.addProperty("drained", !serviceNote(broker).isEmpty());
-        json.addProperty("leaders", broker.getLeaders());
-        json.addProperty("replicas", broker.getReplicas());
-        json.addProperty("inSync", broker.getInSync());
-        json.addProperty("safeToStop", health.whyNotToStop(broker).isEmpty());
+        json.addProperty("drained", broker.isDrained());
+        json.addProperty("leaders", broker.leaders());
+        json.addProperty("replicas", broker.replicas());
+        json.addProperty("inSync", broker.inSyncReplicas());
+        json.addProperty("safeToStop", broker.whyNotToStop().isEmpty());
         return json;
     }
 
-    /** A broker that knows only feature level 1 does not report a level. */
-    private static int featureLevel(SurveyResponse cluster) {
-        return Math.max(1, cluster.getFeatureLevel());
+    private static String statusOf(BrokerHealth broker) {
+        return broker.status().name().toLowerCase(Locale.ROOT);
     }
 
-    private static List<BrokerSurvey> shown(SurveyResponse cluster) {
-        return cluster.getBrokersList().stream()
-                .filter(broker -> !Health.isGoneForGood(broker))
-                .toList();
-    }
-
-    private static boolean isController(BrokerSurvey broker, SurveyResponse cluster) {
-        return cluster.hasControllerId() && cluster.getControllerId() == broker.getId();
-    }
-
-    private static String statusOf(BrokerSurvey broker) {
-        return broker.getStatus().name().toLowerCase(Locale.ROOT);
-    }
-
-    private static String serviceNote(BrokerSurvey broker) {
-        return switch (broker.getService()) {
-            case DRAINED -> ", drained";
-            case RETIRED -> broker.getReplicas() > 0 ? ", decommissioning" : ", decommissioned";
-            default -> "";
-        };
+    private static String serviceNote(BrokerHealth broker) {
+        if (broker.isDecommissioned()) {
+            return broker.replicas() > 0 ? ", decommissioning" : ", decommissioned";
+        }
+        return broker.isDrained() ? ", drained" : "";
     }
 }

@@ -5,9 +5,8 @@ import com.google.gson.Gson;
 import com.google.gson.JsonObject;
 import io.tideline.cli.connect.Clients;
 import io.tideline.cli.console.GlobalOptions;
-import io.tideline.client.internal.admin.ClusterAdmin;
-import io.tideline.internal.RecoverRequest;
-import io.tideline.internal.RecoverResponse;
+import io.tideline.client.Admin;
+import io.tideline.client.RecoveryDescription;
 import io.tideline.testkit.console.Console;
 import io.tideline.testkit.console.ProgressCounter;
 import java.io.IOException;
@@ -54,64 +53,60 @@ final class RecoverCommand implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() throws IOException, InterruptedException {
-        try (ClusterAdmin operator =
-                brokerSettings == null ? clients.operator() : clients.operatorAsBroker(brokerSettings)) {
-            RecoverResponse plan = operator.recover(RecoverRequest.newBuilder()
-                    .setExecute(execute)
-                    .addAllWithout(without)
-                    .build());
+    public Integer call() throws IOException {
+        try (Admin admin = brokerSettings == null ? clients.admin() : clients.adminAsBroker(brokerSettings)) {
+            RecoveryDescription plan = execute ? admin.recover(without) : admin.planRecovery(without);
             console.println(options.isJson() ? json(plan).toString() : text(plan));
         }
         return ExitCode.OK;
     }
 
-    private String text(RecoverResponse plan) {
+    private String text(RecoveryDescription plan) {
         List<String> lines = new ArrayList<>();
         lines.add("Broker %d has the newest metadata of cluster %s: %s with %s, %s and %s."
                 .formatted(
-                        plan.getSource(),
-                        plan.getClusterId(),
-                        ProgressCounter.countOf(plan.getTopics(), "topic"),
-                        ProgressCounter.countOf(plan.getPartitions(), "partition"),
-                        ProgressCounter.countOf(plan.getUsers(), "user"),
-                        ProgressCounter.countOf(plan.getAcls(), "ACL")));
-        lines.add("Waiting: brokers " + Joiner.on(", ").join(plan.getWaitingList()) + ".");
-        if (plan.getAbsentCount() > 0) {
+                        plan.source(),
+                        plan.clusterId(),
+                        ProgressCounter.countOf(plan.topics(), "topic"),
+                        ProgressCounter.countOf(plan.partitions(), "partition"),
+                        ProgressCounter.countOf(plan.users(), "user"),
+                        ProgressCounter.countOf(plan.acls(), "ACL")));
+        lines.add("Waiting: brokers " + Joiner.on(", ").join(plan.waiting()) + ".");
+        if (!plan.absent().isEmpty()) {
             lines.add("Down, on other disks or left out: brokers "
-                    + Joiner.on(", ").join(plan.getAbsentList()) + ", which may have newer metadata.");
+                    + Joiner.on(", ").join(plan.absent()) + ", which may have newer metadata.");
         }
-        if (plan.getUncertainPartitions() > 0) {
+        if (plan.uncertainPartitions() > 0) {
             lines.add(
                     "A replica crashed or is absent in %s, so the longest log will lead there, in an unclean election."
-                            .formatted(ProgressCounter.countOf(plan.getUncertainPartitions(), "partition")));
+                            .formatted(ProgressCounter.countOf(plan.uncertainPartitions(), "partition")));
         }
         lines.add("");
         if (execute) {
             lines.add(
                     "ZooKeeper holds the cluster again, and the brokers are joining it. 'tideline cluster health --wait' shows when they have.");
-        } else if (without.containsAll(plan.getAbsentList())) {
+        } else if (without.containsAll(plan.absent())) {
             lines.add("Nothing was changed. Add --execute to replace what ZooKeeper holds with this.");
         } else {
             lines.add(
                     "Nothing was changed. Start the absent brokers, or if they are lost, add --without %s. Then add --execute."
-                            .formatted(Joiner.on(',').join(plan.getAbsentList())));
+                            .formatted(Joiner.on(',').join(plan.absent())));
         }
         return String.join("\n", lines);
     }
 
-    private JsonObject json(RecoverResponse plan) {
+    private JsonObject json(RecoveryDescription plan) {
         var json = new JsonObject();
         json.addProperty("executed", execute);
-        json.addProperty("clusterId", plan.getClusterId());
-        json.addProperty("source", plan.getSource());
-        json.add("waiting", new Gson().toJsonTree(plan.getWaitingList()));
-        json.add("absent", new Gson().toJsonTree(plan.getAbsentList()));
-        json.addProperty("topics", plan.getTopics());
-        json.addProperty("partitions", plan.getPartitions());
-        json.addProperty("uncertainPartitions", plan.getUncertainPartitions());
-        json.addProperty("users", plan.getUsers());
-        json.addProperty("acls", plan.getAcls());
+        json.addProperty("clusterId", plan.clusterId());
+        json.addProperty("source", plan.source());
+        json.add("waiting", new Gson().toJsonTree(plan.waiting()));
+        json.add("absent", new Gson().toJsonTree(plan.absent()));
+        json.addProperty("topics", plan.topics());
+        json.addProperty("partitions", plan.partitions());
+        json.addProperty("uncertainPartitions", plan.uncertainPartitions());
+        json.addProperty("users", plan.users());
+        json.addProperty("acls", plan.acls());
         return json;
     }
 }

@@ -4,24 +4,18 @@ import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
 import io.tideline.cli.connect.Clients;
 import io.tideline.cli.console.GlobalOptions;
-import io.tideline.client.internal.admin.ClusterAdmin;
-import io.tideline.internal.ChangeRequest;
-import io.tideline.internal.DescribeSettingsResponse;
-import io.tideline.internal.OwnerSettings;
-import io.tideline.internal.SettingsChange;
+import io.tideline.client.Admin;
+import io.tideline.client.LiveSetting;
 import io.tideline.testkit.console.Console;
 import io.tideline.testkit.console.Table;
 import io.tideline.testkit.console.UsageException;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -57,44 +51,37 @@ final class SettingsCommand implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() throws IOException, InterruptedException {
+    public Integer call() throws IOException {
         boolean changes = !set.isEmpty() || !unset.isEmpty();
         if (broker != null && !changes) {
             throw new UsageException("--broker needs --set or --unset.");
         }
-        try (ClusterAdmin operator = clients.operator()) {
-            if (changes) {
-                var values = OwnerSettings.newBuilder()
-                        .setName(Objects.toString(broker, ""))
-                        .putAllValues(set);
-                operator.change(ChangeRequest.newBuilder()
-                        .setAlterSettings(
-                                SettingsChange.newBuilder().setSet(values).addAllUnset(unset))
-                        .build());
+        try (Admin admin = clients.admin()) {
+            if (broker != null) {
+                admin.alterBrokerSettings(broker, set, unset);
+            } else if (changes) {
+                admin.alterBrokerSettings(set, unset);
             }
-            print(operator.describeSettings());
+            print(admin.listBrokerSettings());
         }
         return ExitCode.OK;
     }
 
-    private void print(DescribeSettingsResponse live) throws IOException {
+    private void print(List<LiveSetting> live) throws IOException {
         var table = new Table("BROKER", "SETTING", "VALUE");
         var rows = new JsonArray();
-        List<OwnerSettings> owners = new ArrayList<>(live.getBrokersList());
-        owners.sort(
-                Comparator.comparingLong(owner -> owner.getName().isEmpty() ? -1 : Long.parseLong(owner.getName())));
-        for (OwnerSettings owner : owners) {
-            Integer id = owner.getName().isEmpty() ? null : Integer.valueOf(owner.getName());
-            new TreeMap<>(owner.getValuesMap()).forEach((name, value) -> {
-                boolean inert = live.getInertList().contains(name);
-                table.add(Objects.toString(id, "all"), name, inert ? value + " (no effect)" : value);
-                var row = new JsonObject();
-                row.addProperty("broker", id);
-                row.addProperty("name", name);
-                row.addProperty("value", value);
-                row.addProperty("hasEffect", !inert);
-                rows.add(row);
-            });
+        for (LiveSetting setting : live) {
+            Integer id = setting.broker().isPresent() ? setting.broker().getAsInt() : null;
+            table.add(
+                    Objects.toString(id, "all"),
+                    setting.name(),
+                    setting.value() + (setting.hasEffect() ? "" : " (no effect)"));
+            var row = new JsonObject();
+            row.addProperty("broker", id);
+            row.addProperty("name", setting.name());
+            row.addProperty("value", setting.value());
+            row.addProperty("hasEffect", setting.hasEffect());
+            rows.add(row);
         }
         var json = new JsonObject();
         json.add("settings", rows);

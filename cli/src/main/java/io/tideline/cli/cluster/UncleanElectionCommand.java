@@ -8,8 +8,6 @@ import io.tideline.cli.connect.Clients;
 import io.tideline.cli.console.GlobalOptions;
 import io.tideline.client.Admin;
 import io.tideline.client.PartitionDescription;
-import io.tideline.client.internal.admin.ClusterAdmin;
-import io.tideline.internal.ChangeRequest;
 import io.tideline.testkit.console.CommandFailure;
 import io.tideline.testkit.console.Console;
 import io.tideline.testkit.console.UsageException;
@@ -53,21 +51,15 @@ final class UncleanElectionCommand implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() throws IOException, InterruptedException {
-        try (Admin admin = clients.admin();
-                ClusterAdmin operator = clients.operator()) {
+    public Integer call() throws IOException {
+        try (Admin admin = clients.admin()) {
             List<Integer> leaderless = leaderless(admin);
             if (leaderless.isEmpty()) {
                 throw new CommandFailure("Topic '%s' has no %s without a leader. Nothing was changed."
                         .formatted(topic, partition == null ? "partition" : "partition " + partition));
             }
             confirm(leaderless);
-            var election =
-                    ChangeRequest.ElectUncleanly.newBuilder().setTopic(topic).addAllPartitions(leaderless);
-            List<Integer> left = operator.change(ChangeRequest.newBuilder()
-                            .setElectUncleanly(election)
-                            .build())
-                    .getLeaderlessList();
+            List<Integer> left = admin.electUncleanly(topic, leaderless);
             report(leaderless.stream().filter(each -> !left.contains(each)).toList());
             if (!left.isEmpty()) {
                 throw new CommandFailure("Partitions %s have no live replica to elect.".formatted(left));

@@ -4,7 +4,6 @@ import io.tideline.cli.console.GlobalOptions;
 import io.tideline.cli.dev.DevCommand;
 import io.tideline.client.Admin;
 import io.tideline.client.Consumer;
-import io.tideline.client.internal.admin.ClusterAdmin;
 import io.tideline.client.internal.cluster.ConnectionSettings;
 import io.tideline.client.internal.consumer.ConsumerSettings;
 import io.tideline.client.internal.producer.ProducerSettings;
@@ -44,18 +43,14 @@ public final class Clients {
         return Admin.create(settings(Map.of(), ConnectionSettings.plus("connection")));
     }
 
-    public ClusterAdmin operator() throws IOException {
-        return new ClusterAdmin(settings(Map.of(), ConnectionSettings.plus("connection")));
-    }
-
     /** Opens an admin client with a broker's own rights, taken from its settings file and from the environment. */
-    public ClusterAdmin operatorAsBroker(Path brokerSettings) throws IOException {
+    public Admin adminAsBroker(Path brokerSettings) throws IOException {
         Map<String, String> given =
                 options.settingsOver(SettingsFile.read(brokerSettings), BrokerSettings.SET, console);
         Map<String, String> settings =
                 BrokerCredentials.clientSettings(ServerProperties.read(given).settings());
         namedBrokers().ifPresent(addresses -> settings.put(BOOTSTRAP, addresses));
-        return new ClusterAdmin(settings);
+        return Admin.create(settings);
     }
 
     /** Opens a consumer without a group, even if the environment names one. */

@@ -5,12 +5,13 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import io.tideline.cli.connect.Clients;
 import io.tideline.cli.console.GlobalOptions;
-import io.tideline.client.internal.admin.ClusterAdmin;
-import io.tideline.coordinator.access.AccessChange;
-import io.tideline.coordinator.access.AccessCodec;
+import io.tideline.client.AccessDescription;
+import io.tideline.client.AclBinding;
+import io.tideline.client.Admin;
+import io.tideline.coordinator.access.AccessOperation;
+import io.tideline.coordinator.access.AccessResource;
 import io.tideline.coordinator.access.Acl;
 import io.tideline.coordinator.access.EnumNames;
-import io.tideline.internal.DescribeAccessResponse;
 import io.tideline.testkit.console.CommandFailure;
 import io.tideline.testkit.console.Console;
 import io.tideline.testkit.console.Table;
@@ -41,45 +42,67 @@ public final class AclCommand {
     }
 
     @Command(name = "create", description = "Allows or denies users some operations on some resources.")
-    void create(@Mixin AclOptions given) throws IOException, InterruptedException {
+    void create(@Mixin AclOptions given) throws IOException {
         List<Acl> acls = given.spelledOut();
-        try (ClusterAdmin operator = clients.operator()) {
-            describe(operator);
-            operator.changeAccess(AccessCodec.encode(AccessChange.ofAcls(acls, List.of())));
+        try (Admin admin = clients.admin()) {
+            describe(admin);
+            admin.createAcls(acls.stream().map(AclCommand::bindingOf).toList());
             print(acls);
         }
     }
 
     @Command(name = "list", description = "Lists the ACLs that match the options.")
-    void list(@Mixin AclOptions given) throws IOException, InterruptedException {
-        try (ClusterAdmin operator = clients.operator()) {
-            print(describe(operator).filter(given::matches).toList());
+    void list(@Mixin AclOptions given) throws IOException {
+        try (Admin admin = clients.admin()) {
+            print(describe(admin).filter(given::matches).toList());
         }
     }
 
     @Command(name = "delete", description = "Deletes the ACLs that match the options. Denials go only with --deny.")
-    void delete(@Mixin AclOptions given) throws IOException, InterruptedException {
+    void delete(@Mixin AclOptions given) throws IOException {
         if (given.namesNothing()) {
             throw new UsageException("Name a --user or a resource.");
         }
-        try (ClusterAdmin operator = clients.operator()) {
-            List<Acl> acls = describe(operator)
+        try (Admin admin = clients.admin()) {
+            List<Acl> acls = describe(admin)
                     .filter(acl -> given.matches(acl) && acl.deny() == given.deny())
                     .toList();
             if (acls.isEmpty()) {
                 throw new CommandFailure("No ACL matches. 'tideline acl list' shows them.");
             }
-            operator.changeAccess(AccessCodec.encode(AccessChange.ofAcls(List.of(), acls)));
+            admin.deleteAcls(acls.stream().map(AclCommand::bindingOf).toList());
             print(acls);
         }
     }
 
-    private Stream<Acl> describe(ClusterAdmin operator) throws InterruptedException {
-        DescribeAccessResponse access = operator.describeAccess();
-        if (!access.getEnforced()) {
+    private Stream<Acl> describe(Admin admin) {
+        AccessDescription access = admin.describeAccess();
+        if (!access.isEnforced()) {
             console.warn("This cluster authenticates nobody or has no authorizer, so ACLs have no effect yet.");
         }
-        return access.getAclsList().stream().map(AccessCodec::decode);
+        return access.acls().stream().map(AclCommand::aclOf);
+    }
+
+    /** The options use the broker's own type, whose checks make a bad ACL a usage error before anything is sent. */
+    private static AclBinding bindingOf(Acl acl) {
+        return new AclBinding(
+                acl.principal(),
+                AclBinding.Operation.valueOf(acl.operation().name()),
+                AclBinding.ResourceType.valueOf(acl.resource().type().name()),
+                acl.resource().name(),
+                acl.prefixed(),
+                acl.host(),
+                acl.deny());
+    }
+
+    private static Acl aclOf(AclBinding binding) {
+        return new Acl(
+                new AccessResource(AccessResource.Type.valueOf(binding.type().name()), binding.name()),
+                binding.prefixed(),
+                binding.principal(),
+                binding.host(),
+                AccessOperation.valueOf(binding.operation().name()),
+                binding.deny());
     }
 
     /** Scripts rely on the JSON field names. */

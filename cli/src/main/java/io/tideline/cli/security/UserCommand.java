@@ -4,22 +4,15 @@ import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
 import io.tideline.cli.connect.Clients;
 import io.tideline.cli.console.GlobalOptions;
-import io.tideline.client.internal.admin.ClusterAdmin;
-import io.tideline.coordinator.access.AccessChange;
-import io.tideline.coordinator.access.AccessCodec;
+import io.tideline.client.AccessDescription;
+import io.tideline.client.Admin;
 import io.tideline.coordinator.access.Acl;
-import io.tideline.internal.DescribeAccessResponse;
-import io.tideline.security.Credentials;
 import io.tideline.security.ScramCredential;
 import io.tideline.testkit.console.CommandFailure;
 import io.tideline.testkit.console.Console;
 import io.tideline.testkit.console.Table;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -54,29 +47,25 @@ public final class UserCommand {
                                     "Logs in with the secret in a broker's settings. For the first administrator, or a lost password.")
                     @Nullable
                     Path brokerSettings)
-            throws IOException, InterruptedException {
+            throws IOException {
         ScramCredential.checkName(name);
-        try (ClusterAdmin operator =
-                brokerSettings == null ? clients.operator() : clients.operatorAsBroker(brokerSettings)) {
-            boolean exists = usersIn(operator.describeAccess()).containsKey(name);
+        try (Admin admin = brokerSettings == null ? clients.admin() : clients.adminAsBroker(brokerSettings)) {
+            boolean exists = admin.describeAccess().users().containsKey(name);
             if (exists && !replace) {
                 throw new CommandFailure(
                         "User %s exists already. Add --replace to change the password.".formatted(name));
             }
-            operator.changeAccess(
-                    AccessCodec.encode(AccessChange.ofPassword(new Credentials(name, PasswordInput.read(console)))));
+            admin.setPassword(name, PasswordInput.read(console));
             report(name, exists ? "Changed the password of " + name + "." : "Created user " + name + ".");
         }
     }
 
     @Command(name = "list", description = "Lists the users.")
-    void list() throws IOException, InterruptedException {
-        try (ClusterAdmin operator = clients.operator()) {
+    void list() throws IOException {
+        try (Admin admin = clients.admin()) {
             var json = new JsonArray();
             var table = new Table("USER", "MECHANISMS");
-            usersIn(operator.describeAccess()).forEach((name, keys) -> {
-                List<String> names =
-                        keys.stream().map(key -> key.mechanism().saslName()).toList();
+            admin.describeAccess().users().forEach((name, names) -> {
                 var mechanisms = new JsonArray();
                 names.forEach(mechanisms::add);
                 JsonObject user = jsonOf(name);
@@ -89,27 +78,20 @@ public final class UserCommand {
     }
 
     @Command(name = "delete", description = "Deletes a user, which ends its connections. Its ACLs stay.")
-    void delete(@Parameters(paramLabel = "NAME") String name) throws IOException, InterruptedException {
-        try (ClusterAdmin operator = clients.operator()) {
-            DescribeAccessResponse access = operator.describeAccess();
-            List<ScramCredential.Key> keys = usersIn(access).get(name);
-            if (keys == null) {
+    void delete(@Parameters(paramLabel = "NAME") String name) throws IOException {
+        try (Admin admin = clients.admin()) {
+            AccessDescription access = admin.describeAccess();
+            if (!access.users().containsKey(name)) {
                 throw new CommandFailure("There is no user %s. 'tideline user list' shows them.".formatted(name));
             }
-            operator.changeAccess(AccessCodec.encode(AccessChange.ofCredentials(List.of(), keys)));
+            admin.deleteUser(name);
             report(name, "Deleted user " + name + ".");
-            if (access.getAclsList().stream().anyMatch(acl -> acl.getPrincipal().equals(Acl.USER + name))) {
+            if (access.acls().stream().anyMatch(acl -> acl.principal().equals(Acl.USER + name))) {
                 console.warn(
                         "A new user of that name would inherit its ACLs. 'tideline acl delete --user %s' removes them."
                                 .formatted(name));
             }
         }
-    }
-
-    private static Map<String, List<ScramCredential.Key>> usersIn(DescribeAccessResponse access) {
-        return access.getCredentialsList().stream()
-                .map(AccessCodec::keyOf)
-                .collect(Collectors.groupingBy(ScramCredential.Key::user, TreeMap::new, Collectors.toList()));
     }
 
     private void report(String name, String text) throws IOException {

@@ -13,8 +13,6 @@ import io.tideline.client.Admin;
 import io.tideline.client.NewTopic;
 import io.tideline.client.TopicDescription;
 import io.tideline.client.TopicPartition;
-import io.tideline.client.internal.admin.ClusterAdmin;
-import io.tideline.internal.ChangeRequest;
 import io.tideline.testkit.console.Console;
 import io.tideline.testkit.console.ProgressCounter;
 import io.tideline.testkit.console.Table;
@@ -113,7 +111,7 @@ public final class TopicCommand {
                     @Nullable
                     Integer replicationFactor,
             @Mixin MoveOptions moves)
-            throws IOException, InterruptedException {
+            throws IOException {
         boolean changesAtOnce = set != null || unset != null || partitions != null;
         if (!changesAtOnce && replicationFactor == null) {
             throw new UsageException(
@@ -122,19 +120,17 @@ public final class TopicCommand {
         if (changesAtOnce && moves.isDryRun()) {
             throw new UsageException("--dry-run goes with --replication-factor alone.");
         }
-        try (Admin admin = clients.admin();
-                ClusterAdmin operator = clients.operator()) {
-            ReassignmentRunner runner = new ReassignmentRunner(operator, console, options.isJson(), moves);
+        try (Admin admin = clients.admin()) {
+            ReassignmentRunner runner = new ReassignmentRunner(admin, console, options.isJson(), moves);
             if (set != null || unset != null) {
                 admin.alterTopic(
                         name, Objects.requireNonNullElse(set, Map.of()), Objects.requireNonNullElse(unset, Set.of()));
             }
             if (partitions != null) {
-                var growth = ChangeRequest.GrowTopic.newBuilder().setTopic(name).setPartitions(partitions);
-                operator.change(ChangeRequest.newBuilder().setGrowTopic(growth).build());
+                admin.increasePartitions(name, partitions);
             }
             if (replicationFactor != null) {
-                runner.replicate(name, replicationFactor);
+                runner.carryOut(admin.planReplicationFactor(name, replicationFactor));
             } else {
                 print(named(name), "Altered topic " + name + ".");
             }

@@ -1,8 +1,6 @@
 package io.tideline.testkit.cluster;
 
-import io.tideline.client.internal.admin.ClusterAdmin;
-import io.tideline.coordinator.access.AccessChange;
-import io.tideline.coordinator.access.AccessCodec;
+import io.tideline.client.Admin;
 import io.tideline.coordinator.access.Acl;
 import io.tideline.security.Credentials;
 import io.tideline.security.ScramMechanism;
@@ -103,8 +101,8 @@ public final class DevSecurity {
     /** Stores the administrator in the running cluster, and writes the file that clients log in with. */
     public void createAdministrator(ClusterPlan plan) throws IOException, InterruptedException {
         Credentials login = administrator();
-        try (var operator = new ClusterAdmin(BrokerCredentials.clientSettings(plan.brokerSettings(1)))) {
-            operator.changeAccess(AccessCodec.encode(AccessChange.ofPassword(login)));
+        try (Admin admin = Admin.create(BrokerCredentials.clientSettings(plan.brokerSettings(1)))) {
+            admin.setPassword(login.user(), login.password());
         }
         SettingsFile.write(
                 directory.clientSettings(),

@@ -1,8 +1,7 @@
-package io.tideline.cli.cluster;
+package io.tideline.client.internal.admin;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tideline.cli.console.ByteCounts;
 import io.tideline.internal.BrokerSurvey;
 import io.tideline.internal.PartitionSample;
 import io.tideline.internal.Service;
@@ -59,14 +58,6 @@ class HealthTest {
                 .singleElement()
                 .asString()
                 .startsWith("Broker 3 is down.");
-    }
-
-    @Test
-    void amountsAreReadAsPeopleWriteThem() {
-        assertThat(ByteCounts.parse("50MB")).isEqualTo(50_000_000);
-        assertThat(ByteCounts.parse("64 KiB/s")).isEqualTo(65_536);
-        assertThat(ByteCounts.parse("70000")).isEqualTo(70_000);
-        assertThat(ByteCounts.format(1_240_000)).isEqualTo("1.2 MB");
     }
 
     private static SurveyResponse.Builder from(int broker) {

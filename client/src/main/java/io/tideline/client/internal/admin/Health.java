@@ -1,17 +1,15 @@
-package io.tideline.cli.cluster;
+package io.tideline.client.internal.admin;
 
-import io.tideline.client.internal.admin.ClusterAdmin;
-import io.tideline.client.internal.cluster.ClientErrors;
 import io.tideline.internal.BrokerSurvey;
 import io.tideline.internal.Incident;
 import io.tideline.internal.PartitionSample;
 import io.tideline.internal.Service;
 import io.tideline.internal.SurveyResponse;
 import io.tideline.model.ApiException;
-import io.tideline.testkit.console.ProgressCounter;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 
@@ -22,19 +20,18 @@ import java.util.Optional;
  * @param problems one sentence for each
  * @param incidents one sentence for each loss of records, until an operator clears it
  * @param current whether {@code cluster} is the controller's view, and that is in touch with ZooKeeper
+ * @param silent the live brokers that did not answer
  */
-record Health(
-        SurveyResponse cluster, List<String> problems, List<String> incidents, boolean current, long bytesToMove) {
-    static Health ask(ClusterAdmin operator) throws InterruptedException {
-        try {
-            return of(operator.describeHealth());
-        } catch (ApiException unreachable) {
-            if (ClientErrors.isAuthFailure(unreachable)) {
-                throw unreachable;
-            }
-            return new Health(
-                    SurveyResponse.getDefaultInstance(), List.of(unreachable.getMessage()), List.of(), false, 0);
-        }
+public record Health(
+        SurveyResponse cluster,
+        List<String> problems,
+        List<String> incidents,
+        boolean current,
+        long bytesToMove,
+        List<Integer> silent) {
+    static Health unreachable(ApiException failure) {
+        return new Health(
+                SurveyResponse.getDefaultInstance(), List.of(failure.getMessage()), List.of(), false, 0, List.of());
     }
 
     static Health of(Map<Integer, SurveyResponse> answers) {
@@ -63,21 +60,25 @@ record Health(
                 isOfController(cluster) && cluster.getZookeeperTrouble().isEmpty(),
                 answers.values().stream()
                         .mapToLong(SurveyResponse::getBytesToMove)
-                        .sum());
+                        .sum(),
+                answers.entrySet().stream()
+                        .filter(answer -> answer.getValue().hasError())
+                        .map(Map.Entry::getKey)
+                        .toList());
     }
 
-    boolean isHealthy() {
+    public boolean isHealthy() {
         return problems.isEmpty() && incidents.isEmpty();
     }
 
-    Optional<BrokerSurvey> broker(int id) {
+    public Optional<BrokerSurvey> broker(int id) {
         return cluster.getBrokersList().stream()
                 .filter(broker -> broker.getId() == id)
                 .findFirst();
     }
 
     /** Empty if no partition would stop taking acks=all writes. */
-    Optional<String> whyNotToStop(BrokerSurvey broker) {
+    public Optional<String> whyNotToStop(BrokerSurvey broker) {
         if (!current) {
             return Optional.of("no controller is at hand to move its partitions");
         }
@@ -86,18 +87,22 @@ record Health(
                 : Optional.of("writes would stop on " + describe(broker.getNeededBy()));
     }
 
-    static boolean isGoneForGood(BrokerSurvey broker) {
+    public static boolean isGoneForGood(BrokerSurvey broker) {
         return broker.getService() == Service.RETIRED
                 && broker.getReplicas() == 0
                 && broker.getStatus() != BrokerSurvey.Status.UP;
     }
 
-    static String describe(PartitionSample sample) {
+    public static String describe(PartitionSample sample) {
         return "%s (%s%s)"
                 .formatted(
-                        ProgressCounter.countOf(sample.getCount(), "partition"),
+                        countOf(sample.getCount(), "partition"),
                         String.join(", ", sample.getNamesList()),
                         sample.getCount() > sample.getNamesCount() ? ", ..." : "");
+    }
+
+    static String countOf(int count, String noun) {
+        return String.format(Locale.ROOT, "%,d %s%s", count, noun, count == 1 ? "" : "s");
     }
 
     private static List<String> incidentsIn(SurveyResponse cluster, Map<Integer, SurveyResponse> answers) {
