@@ -37,6 +37,11 @@ final class GrpcProducer implements Producer {
         public void failed(ApiException failure) {
             completeExceptionally(PublicExceptions.translate(failure));
         }
+
+        @Override
+        public void abandon(ApiException failure) {
+            failed(failure);
+        }
     }
 
     private final ProducerCore core;

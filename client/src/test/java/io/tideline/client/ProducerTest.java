@@ -2,6 +2,7 @@ package io.tideline.client;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.tideline.client.TidelineException.Code;
@@ -23,6 +24,7 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -373,6 +375,49 @@ class ProducerTest extends ClientTestBase {
         producer.close();
 
         assertThat(orders.values()).containsExactly("0", "1");
+    }
+
+    @Test
+    @Tag("full")
+    void aCallbackThatWaitsForAllOfItsSendsFailsAndTheProducerGoesOn() {
+        start();
+        leader.freeze();
+        var done = send("0")
+                .thenRun(() -> CompletableFuture.allOf(send("1"), send("2")).join());
+        leader.thaw();
+        await().until(done::isDone);
+
+        assertThatThrownBy(done::join).cause().isInstanceOfSatisfying(TidelineException.class, failure -> {
+            assertThat(failure).hasMessageContaining("callback blocks");
+            assertThat(failure.isOutcomeUnknown()).isTrue();
+        });
+        assertThat(send("3").join().offset()).hasValue(3);
+    }
+
+    @ParameterizedTest
+    @Tag("full")
+    @ValueSource(booleans = {false, true})
+    void closeAndFlushFailTheSendsThatABlockedCallbackHoldsUp(boolean flushes) {
+        start("batch.size=0", "delivery.timeout.ms=" + (flushes ? 3_000 : 120_000));
+        leader.freeze();
+        var blocked = new CompletableFuture<Void>();
+        var release = new CompletableFuture<Void>();
+        send("0").whenComplete((stored, failure) -> {
+            blocked.complete(null);
+            release.join();
+        });
+        var later = send("1");
+        leader.thaw();
+        blocked.join();
+
+        if (flushes) {
+            producer.flush();
+        } else {
+            producer.close(Duration.ZERO);
+        }
+
+        assertThat(failureOf(later)).hasMessageContaining("callback blocks");
+        release.complete(null);
     }
 
     @ParameterizedTest

@@ -7,8 +7,11 @@ import io.tideline.record.Compression;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** One partition's queue of batches, which callers' threads fill and the event loop drains. */
@@ -35,6 +38,9 @@ final class BatchQueue {
     private final PartitionName name;
     private final RecordAccumulator accumulator;
     private final ProducerSettings settings;
+    /** Every batch that was opened here and has no outcome yet. */
+    private final Set<OpenBatch> unsettled = ConcurrentHashMap.newKeySet();
+
     private @Nullable OpenBatch open;
     private List<ProducerBatch> full = new ArrayList<>();
     private int fullBytes;
@@ -122,6 +128,8 @@ final class BatchQueue {
         OpenBatch batch = new OpenBatch(array, lastRecordCount + 1, now);
         open = batch;
         lastSettled = new CompletableFuture<>();
+        unsettled.add(batch);
+        lastSettled.thenRun(() -> unsettled.remove(batch));
         add(record, batch);
         if (!announced) {
             announced = true;
@@ -205,5 +213,13 @@ final class BatchQueue {
     /** Completes once every record added so far has its outcome. */
     synchronized CompletableFuture<Void> settled() {
         return lastSettled;
+    }
+
+    synchronized List<SendCallback> unfinished() {
+        // The event loop may be clearing a list without this lock, which a copy survives.
+        return unsettled.stream()
+                .flatMap(batch -> new ArrayList<>(batch.callbacks).stream())
+                .filter(Objects::nonNull)
+                .toList();
     }
 }

@@ -7,6 +7,7 @@ import io.tideline.model.ApiException;
 import io.tideline.v1.Acks;
 import io.tideline.v1.ErrorCode;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -20,6 +21,7 @@ public final class ProducerCore {
     private final ClusterConnection cluster;
     private final Sender sender;
     private final RecordAccumulator accumulator;
+    private final BlockedLoopGuard guard;
     private final Runnable removeGauge;
 
     // This field and the next are null without a transactional id.
@@ -40,6 +42,7 @@ public final class ProducerCore {
         transactions = id == null || transactionalSends == null
                 ? null
                 : new TransactionManager(id, cluster, accumulator, transactionalSends);
+        guard = new BlockedLoopGuard(cluster.loop(), this::unfinished);
         removeGauge = meters.watch(accumulator.pool());
     }
 
@@ -75,7 +78,9 @@ public final class ProducerCore {
         }
     }
 
-    private void enqueue(String topic, PendingRecord record) throws InterruptedException {
+    private void enqueue(String topic, PendingRecord given) throws InterruptedException {
+        PendingRecord record =
+                cluster.loop().inEventLoop() ? given.withCallback(guard.watched(given.callback())) : given;
         try {
             checkSize(record);
             accumulator.topic(topic).send(record);
@@ -123,10 +128,16 @@ public final class ProducerCore {
         try {
             CountDownLatch done = new CountDownLatch(1);
             settled().thenRun(done::countDown);
-            done.await();
+            guard.await(done, settings.deliveryTimeout.toNanos());
         } finally {
             accumulator.endFlush();
         }
+    }
+
+    private List<SendCallback> unfinished() {
+        return accumulator.topics().stream()
+                .flatMap(topic -> topic.unfinished().stream())
+                .toList();
     }
 
     private CompletableFuture<Void> settled() {
@@ -136,6 +147,7 @@ public final class ProducerCore {
 
     /**
      * Closes the producer. In a callback, or on an interrupt, it does not wait, and the event loop finishes closing.
+     * So does a loop that a callback still blocks when the time is up, if it ever goes on.
      */
     public void close(Duration timeout) throws InterruptedException {
         if (closing.compareAndSet(false, true)) {
@@ -143,8 +155,8 @@ public final class ProducerCore {
             accumulator.beginFlush();
             cluster.post(() -> drainAndStop(TimeUnit.NANOSECONDS.convert(timeout)));
         }
-        if (!cluster.loop().inEventLoop()) {
-            stopped.await();
+        long limitNanos = Math.min(TimeUnit.NANOSECONDS.convert(timeout), settings.deliveryTimeout.toNanos());
+        if (!cluster.loop().inEventLoop() && guard.await(stopped, limitNanos)) {
             cluster.close();
         }
     }

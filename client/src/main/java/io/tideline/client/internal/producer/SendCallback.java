@@ -12,4 +12,10 @@ public interface SendCallback {
     void stored(PartitionName partition, long offset, OptionalLong logAppendTime);
 
     void failed(ApiException failure);
+
+    /**
+     * Fails the send from another thread, while a callback blocks the event loop. {@link #stored} or {@link #failed}
+     * still follows if the loop goes on.
+     */
+    void abandon(ApiException failure);
 }

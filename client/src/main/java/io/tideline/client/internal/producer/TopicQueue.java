@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -194,6 +195,14 @@ final class TopicQueue {
         }
         return placed.thenCompose(done -> CompletableFuture.allOf(
                 partitions().stream().map(BatchQueue::settled).toArray(CompletableFuture<?>[]::new)));
+    }
+
+    /** The callbacks of the records that may have no outcome yet. */
+    synchronized List<SendCallback> unfinished() {
+        return Stream.concat(
+                        everUsed.stream().flatMap(queue -> queue.unfinished().stream()),
+                        parked.stream().map(waiting -> waiting.record.callback()))
+                .toList();
     }
 
     synchronized List<BatchQueue> partitions() {

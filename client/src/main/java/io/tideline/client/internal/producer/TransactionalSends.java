@@ -70,6 +70,11 @@ final class TransactionalSends {
                 callback.failed(onWriteFailed(transaction, failure));
                 transaction.release();
             }
+
+            @Override
+            public void abandon(ApiException failure) {
+                callback.abandon(onWriteFailed(transaction, failure));
+            }
         };
     }
 
