@@ -195,6 +195,44 @@ class ConsumerTest extends ClientTestBase {
         assertThat(read(2)).containsExactly("new 1", "new 2");
     }
 
+    @Test
+    void aSeekBackToRetryARecordIsStillChecked() {
+        start("auto.offset.reset=latest");
+        consumer.seek(ORDERS, 0);
+        List.of("kept", "lost", "failed").forEach(orders::append);
+        read(3);
+        consumer.seek(ORDERS, 2);
+        orders.loseFrom(1);
+        orders.append("new 1", "new 2");
+
+        assertThat(read(2)).containsExactly("new 1", "new 2");
+    }
+
+    @Test
+    void aSeekAfterAReportedLossIsTakenAsItIs() {
+        start();
+        readUpToALoss();
+        assertThat(failureOf(() -> consumer.poll(LONG))).hasMessageContaining("from offset 1 on");
+
+        consumer.seek(ORDERS, 2);
+
+        assertThat(read(1)).containsExactly("new 2");
+    }
+
+    @Test
+    void goesBackToWhereALostEpochBeganAndNotOnlyToWhereTheOldLeadersLogEnds() {
+        start("auto.offset.reset=latest");
+        consumer.seek(ORDERS, 0);
+        orders.append("kept");
+        orders.moveTo(1);
+        orders.append("lost 1", "lost 2", "lost 3");
+        read(4);
+        orders.fallBackToEpochZero(1, "tail 1", "tail 2");
+        orders.append("new");
+
+        assertThat(read(3)).containsExactly("tail 1", "tail 2", "new");
+    }
+
     private void readUpToALoss() {
         consumer.seek(ORDERS, 0);
         orders.append("kept");

@@ -129,6 +129,10 @@ class GroupConsumerTest extends ClientTestBase {
         }
         assertThat(group.leaderEpochs).containsEntry(0, 1);
 
+        consumer.seek(FIRST, 2);
+        consumer.commit();
+        assertThat(group.leaderEpochs).containsEntry(0, 0);
+
         consumer.seek(FIRST, 3);
         consumer.commit();
         assertThat(group.leaderEpochs).isEmpty();

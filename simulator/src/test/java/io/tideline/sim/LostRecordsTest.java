@@ -31,9 +31,29 @@ class LostRecordsTest extends Story {
         assertThat(fetchAfterEpochZero(1).result()).containsExactly("new", "newer");
     }
 
+    @Test
+    void consumerOfAnEpochThatTheLogNeverHadIsToldThoughTheLogIsLonger() {
+        orders.produce(Acks.ALL, "kept", "tail 1", "tail 2");
+        orders.moveLeaderTo(b);
+        int lostEpoch = orders.state().leaderEpoch();
+        orders.moveLeaderTo(c);
+        orders.produce(Acks.ALL, "new");
+
+        var refusal = fetchAfter(lostEpoch, 2).failure().toProto();
+
+        assertThat(refusal.getDivergedAt()).isOne();
+        assertThat(refusal.hasDivergedAfterEpoch()).isTrue();
+        assertThat(refusal.getDivergedAfterEpoch()).isZero();
+        assertThat(fetchAfter(0, 3).result()).containsExactly("new");
+    }
+
     private Outcome<List<String>> fetchAfterEpochZero(long offset) {
+        return fetchAfter(0, offset);
+    }
+
+    private Outcome<List<String>> fetchAfter(int epoch, long offset) {
         Outcome<List<String>> outcome = new Outcome<>();
-        orders.fetchBatches(orders.leader(), offset, OptionalInt.of(0), 0, outcome.from(TestBatches::values));
+        orders.fetchBatches(orders.leader(), offset, OptionalInt.of(epoch), 0, outcome.from(TestBatches::values));
         return cluster.await(outcome);
     }
 }

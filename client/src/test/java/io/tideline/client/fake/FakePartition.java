@@ -82,6 +82,26 @@ public final class FakePartition {
         }
     }
 
+    /** As an unclean election of the first leader does, whose log went on with a batch that no other replica got. */
+    public void fallBackToEpochZero(long offset, String... tail) {
+        synchronized (cluster) {
+            loseFrom(offset);
+            ByteBuffer batch = TestBatches.of(tail);
+            BatchView.of(batch).stamp(offset, 0);
+            batches.add(batch);
+            endOffset = BatchView.of(batch).endOffset();
+            cluster.answerFetches();
+        }
+    }
+
+    int latestEpochUpTo(int epoch) {
+        return batches().stream()
+                .mapToInt(BatchView::leaderEpoch)
+                .filter(known -> known <= epoch)
+                .max()
+                .orElse(epoch);
+    }
+
     long endOfEpoch(int epoch) {
         return batches().stream()
                 .filter(batch -> batch.leaderEpoch() > epoch)

@@ -126,6 +126,7 @@ final class FakeRecords extends RecordsGrpc.RecordsImplBase {
                 throw new ApiException(io.tideline.v1.Error.newBuilder()
                         .setCode(ErrorCode.OFFSET_OUT_OF_RANGE)
                         .setDivergedAt(partition.endOfEpoch(entry.getLastEpoch()))
+                        .setDivergedAfterEpoch(partition.latestEpochUpTo(entry.getLastEpoch()))
                         .build());
             }
             if (entry.getOffset() < partition.startOffset || entry.getOffset() > partition.endOffset) {
@@ -153,7 +154,7 @@ final class FakeRecords extends RecordsGrpc.RecordsImplBase {
                 FakePartition partition = broker.led(query.getTopic(), query.getPartition());
                 var result = response.addResultsBuilder().setOffset(find(query, partition));
                 if (query.getEdge() == OffsetQuery.Edge.EDGE_END) {
-                    result.setLeaderEpoch(partition.leaderEpoch);
+                    result.setLeaderEpoch(partition.latestEpochUpTo(partition.leaderEpoch));
                 }
             }
             return response.build();

@@ -89,15 +89,20 @@ public class ReplicaReadView implements ReadView {
         }
     }
 
+    /**
+     * A log that has never had the consumer's epoch may be longer than what the consumer read, as when an unclean
+     * election brings back an old leader with its tail. It has diverged all the same.
+     */
     private void checkNotDiverged(long offset, int lastEpoch) {
-        long end = endOfEpoch(lastEpoch).map(EpochOffset::endOffset).orElse(offset);
-        if (end < offset && offset > log.startOffset()) {
+        EpochOffset ours = endOfEpoch(lastEpoch).orElseGet(() -> new EpochOffset(lastEpoch, offset));
+        boolean agrees = ours.epoch() == lastEpoch ? ours.endOffset() >= offset : ours.endOffset() == offset;
+        if (!agrees && offset > log.startOffset()) {
+            long from = Math.max(Math.min(ours.endOffset(), offset - 1), log.startOffset());
             throw new ApiException(io.tideline.v1.Error.newBuilder()
                     .setCode(ErrorCode.OFFSET_OUT_OF_RANGE)
-                    .setMessage(
-                            "%s has lost the records at offsets %d to %d since they were read. Seek to %d for those that replace them."
-                                    .formatted(replica, end, offset - 1, Math.max(end, log.startOffset())))
-                    .setDivergedAt(Math.max(end, log.startOffset()))
+                    .setMessage("%s has lost records below offset %d since they were read.".formatted(replica, offset))
+                    .setDivergedAt(from)
+                    .setDivergedAfterEpoch(ours.epoch())
                     .build());
         }
     }

@@ -71,7 +71,7 @@ final class RecordsService {
         } else if (query.getEdge() == OffsetQuery.Edge.EDGE_START) {
             find = handle -> handle.earliestOffset(edge);
         } else if (query.getEdge() == OffsetQuery.Edge.EDGE_END) {
-            find = handle -> handle.latestOffset(isolation, edge);
+            find = handle -> handle.latestPosition(isolation, edge);
         } else {
             reply.fail(new ApiException(ErrorCode.INVALID_REQUEST, "The query names neither an edge nor a time."));
             return;

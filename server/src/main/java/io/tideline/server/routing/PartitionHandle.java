@@ -72,6 +72,20 @@ public final class PartitionHandle {
         ask(leader -> withEpoch(leader.reads(), leader.reads().settledEnd(isolation)), reply);
     }
 
+    /**
+     * As {@link #latestOffset}, but with the epoch of the last record. That of a leader which has written nothing may
+     * be missing from the next leader's log, where a fetch would take it for a loss.
+     */
+    public void latestPosition(IsolationLevel isolation, Reply<TimestampedOffset> reply) {
+        ask(
+                leader -> {
+                    long end = leader.reads().settledEnd(isolation);
+                    return new TimestampedOffset(
+                            end, NONE, leader.reads().epochAt(end - 1).orElse(NONE));
+                },
+                reply);
+    }
+
     /** Finds the first visible record that is at least this late. */
     public void offsetForTime(long timestampMs, IsolationLevel isolation, Reply<TimeSearch> reply) {
         Reply<TimeSearch> guarded = GuardedReply.of(reply);

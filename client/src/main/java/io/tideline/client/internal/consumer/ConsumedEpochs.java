@@ -6,7 +6,7 @@ import java.util.OptionalInt;
 import java.util.TreeMap;
 
 /**
- * The leader epochs of what a consumer has read from one partition since its last seek. An application may commit any
+ * The leader epochs of what a consumer has read from one partition without a gap. An application may commit any
  * offset that it has passed, so earlier epochs are kept too. Thread-safe, because a producer may commit the offsets.
  */
 final class ConsumedEpochs {
@@ -31,6 +31,21 @@ final class ConsumedEpochs {
     synchronized void restartAt(FetchPosition position) {
         byFirstOffset.clear();
         position.lastEpoch().ifPresent(epoch -> add(position.offset() - 1, position.offset(), epoch));
+    }
+
+    /** Forgets what was read from {@code offset} on, so that what came before it is still checked. */
+    synchronized void rewindTo(long offset) {
+        byFirstOffset.tailMap(offset).clear();
+        endOffset = offset;
+    }
+
+    /** The first offset that is known to be of a later epoch than this, or {@code limit} if that is lower. */
+    synchronized long firstOffsetAfter(int epoch, long limit) {
+        return byFirstOffset.headMap(limit).entrySet().stream()
+                .filter(start -> start.getValue() > epoch)
+                .mapToLong(Map.Entry::getKey)
+                .findFirst()
+                .orElse(limit);
     }
 
     synchronized FetchPosition positionAt(long offset) {

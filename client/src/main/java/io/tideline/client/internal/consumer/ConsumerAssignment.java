@@ -99,18 +99,22 @@ public final class ConsumerAssignment<T> {
             throw new ApiException(
                     ErrorCode.OFFSET_OUT_OF_RANGE, "Offsets count from 0, so there is no offset " + offset + ".");
         }
-        seek(readerOf(partition), FetchPosition.withoutEpoch(offset), true);
+        PartitionReader<T> reader = readerOf(partition);
+        stopFetching(reader);
+        if (reader.reportedLost) {
+            reader.seek(FetchPosition.withoutEpoch(offset), true);
+        } else {
+            reader.seekWithEpoch(offset, true);
+        }
     }
 
     public void seekTo(Edge edge, Collection<PartitionName> partitions) throws InterruptedException {
         partitions.forEach(this::readerOf);
-        offsets.positionsAt(partitions, edge)
-                .forEach((partition, position) -> seek(readerOf(partition), position, false));
-    }
-
-    private void seek(PartitionReader<T> reader, FetchPosition position, boolean chosen) {
-        stopFetching(reader);
-        reader.seek(position, chosen);
+        offsets.positionsAt(partitions, edge).forEach((partition, position) -> {
+            PartitionReader<T> reader = readerOf(partition);
+            stopFetching(reader);
+            reader.seek(position, false);
+        });
     }
 
     public long position(PartitionName partition) throws InterruptedException {
@@ -269,15 +273,29 @@ public final class ConsumerAssignment<T> {
      */
     private void onStop(PartitionReader<T> reader, ApiException failure) {
         stopFetching(reader);
-        if (failure.code() != ErrorCode.OFFSET_OUT_OF_RANGE || !settings.resetsLostPosition || reader.isSought()) {
+        if (failure.code() != ErrorCode.OFFSET_OUT_OF_RANGE) {
             throw failure;
         }
-        LOG.warn("Moving {} as auto.offset.reset says. {}", reader.partition(), failure.getMessage());
         if (failure.toProto().hasDivergedAt()) {
-            reader.seek(FetchPosition.withoutEpoch(failure.toProto().getDivergedAt()), false);
+            onDiverged(reader, reader.firstLostOffset(failure.toProto()));
+        } else if (!settings.resetsLostPosition || reader.isSought()) {
+            reader.reportedLost = true;
+            throw failure;
         } else {
+            LOG.warn("Moving {} as auto.offset.reset says. {}", reader.partition(), failure.getMessage());
             reader.unplace();
         }
+    }
+
+    private void onDiverged(PartitionReader<T> reader, long firstLost) {
+        String loss = "%s has lost the records from offset %d on since they were read."
+                .formatted(reader.partition(), firstLost);
+        if (!settings.resetsLostPosition) {
+            reader.reportedLost = true;
+            throw new ApiException(ErrorCode.OFFSET_OUT_OF_RANGE, loss + " Seek there for those that replace them.");
+        }
+        LOG.warn("{} Going back there, since auto.offset.reset is set.", loss);
+        reader.seekWithEpoch(firstLost, false);
     }
 
     private void stopFetching(PartitionReader<T> reader) {
@@ -299,7 +317,7 @@ public final class ConsumerAssignment<T> {
         checkOpen();
         PartitionReader<T> reader = readers.get(partition);
         if (reader == null) {
-            throw new IllegalStateException(partition + "  is not assigned to this consumer.");
+            throw new IllegalStateException(partition + " is not assigned to this consumer.");
         }
         return reader;
     }

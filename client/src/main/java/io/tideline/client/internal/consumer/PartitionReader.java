@@ -31,6 +31,9 @@ final class PartitionReader<T> {
     /** Whether the caller chose the position with a seek, and nothing has been read there yet. */
     private boolean sought;
 
+    /** Whether the caller has been told that the position is out of range, and has not moved it since. */
+    boolean reportedLost;
+
     /** Whether the partition is waiting for the lookup of its committed offset. */
     boolean awaitsStart;
 
@@ -83,7 +86,28 @@ final class PartitionReader<T> {
         sought = chosen;
     }
 
+    /** As {@link #seek}. An offset that was passed keeps its epoch, or a retry of a record would miss a loss. */
+    void seekWithEpoch(long offset, boolean chosen) {
+        if (placed && offset <= position && positionAt(offset).lastEpoch().isPresent()) {
+            unplace();
+            placed = true;
+            position = offset;
+            epochs.rewindTo(offset);
+            sought = chosen;
+        } else {
+            seek(FetchPosition.withoutEpoch(offset), chosen);
+        }
+    }
+
+    /** The first offset whose record is lost, from the leader's refusal and the epochs that were read here. */
+    long firstLostOffset(io.tideline.v1.Error refusal) {
+        return refusal.hasDivergedAfterEpoch()
+                ? epochs.firstOffsetAfter(refusal.getDivergedAfterEpoch(), refusal.getDivergedAt())
+                : refusal.getDivergedAt();
+    }
+
     void unplace() {
+        reportedLost = false;
         placed = false;
         sought = false;
         topicId = null;
