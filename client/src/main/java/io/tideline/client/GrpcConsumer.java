@@ -203,7 +203,6 @@ final class GrpcConsumer implements Consumer {
 
     @Override
     public Map<TopicPartition, Long> offsetsForTimes(Map<TopicPartition, Long> timestamps) {
-
         return offsets(() -> assignment.offsets().atTimes(byName(timestamps)));
     }
 

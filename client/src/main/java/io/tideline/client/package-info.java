@@ -3,7 +3,7 @@
  * {@link io.tideline.client.Admin}. Failures are reported as a {@link io.tideline.client.TidelineException}.
  *
  * <p>The public types of this package are the whole API. Later releases may add methods to its interfaces and constants
- * to its enum. The packages below it are internal, and know nothing of this one.
+ * to its enums. The packages below it are internal, and know nothing of this one.
  */
 @NullMarked
 package io.tideline.client;

@@ -78,7 +78,8 @@ final class AssignedMember extends GroupMember {
                 isNative ? group.topics().names() : null,
                 full && !isNative ? String.join("|", group.topics().names()) : null,
                 full ? REBALANCE_TIMEOUT_MS : null,
-                null);
+                null,
+                0);
         var heartbeat = new ConsumerGroupHeartbeat(
                 id,
                 epoch,

@@ -29,7 +29,7 @@ final class EpochKeeper {
             return;
         }
         if (joining == GroupSummary.Kind.CLASSIC) {
-            var update = new ConsumerGroupHeartbeat.Update(null, null, NAME, "/member", List.of(), null, 1, null);
+            var update = new ConsumerGroupHeartbeat.Update(null, null, NAME, "/member", List.of(), null, 1, null, 0);
             ConsumerGroup.heartbeat(
                     table,
                     group.id(),

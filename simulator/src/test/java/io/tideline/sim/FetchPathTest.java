@@ -92,9 +92,46 @@ class FetchPathTest extends Story {
         }
     }
 
+    @Test
+    void copyWaitsForMinBytes() {
+        credit.open();
+        orders.produce(Acks.ALL, "paid");
+        startCopy(500);
+        cluster.runFor(100);
+        assertThat(copied.isDone()).isFalse();
+
+        orders.produce(Acks.ALL, "x".repeat(500));
+        cluster.runFor(100);
+
+        assertThat(copied.isDone()).isTrue();
+        assertCopiedUpTo(2);
+    }
+
+    @Test
+    void copyGivesLessThanMinBytesOnceItsTimeIsUp() {
+        credit.open();
+        orders.produce(Acks.ALL, "paid");
+        startCopy(500);
+        cluster.runFor(900);
+        assertThat(copied.isDone()).isFalse();
+
+        assertCopiedUpTo(1);
+    }
+
     private Runnable startCopy() {
+        return startCopy(1);
+    }
+
+    private Runnable startCopy(int minBytes) {
         var request = new FetchService.CopyRequest(
-                orders.name(), Optional.empty(), 0, OptionalInt.empty(), IsolationLevel.READ_UNCOMMITTED, 1_000, 1_000);
+                orders.name(),
+                Optional.empty(),
+                0,
+                OptionalInt.empty(),
+                IsolationLevel.READ_UNCOMMITTED,
+                minBytes,
+                1_000,
+                1_000);
         return a.core()
                 .fetches(CallerRights.UNCHECKED)
                 .startCopy(request, credit, copied)

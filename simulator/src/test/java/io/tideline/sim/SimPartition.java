@@ -217,7 +217,7 @@ record SimPartition(SimCluster cluster, PartitionName name) {
                 .fetches(CallerRights.UNCHECKED)
                 .startCopy(
                         new FetchService.CopyRequest(
-                                name, Optional.empty(), offset, lastEpoch, isolation, maxBytes, maxWaitMs),
+                                name, Optional.empty(), offset, lastEpoch, isolation, 1, maxBytes, maxWaitMs),
                         ENDLESS_ROOM,
                         decode);
     }

@@ -157,7 +157,7 @@ class GroupLimitsTest {
     }
 
     private void join(String group, String member, List<String> topics, String pattern) {
-        var update = new ConsumerGroupHeartbeat.Update(null, null, "client", "/host", topics, pattern, 10_000, null);
+        var update = new ConsumerGroupHeartbeat.Update(null, null, "client", "/host", topics, pattern, 10_000, null, 0);
         rig.join(group, member, update);
     }
 

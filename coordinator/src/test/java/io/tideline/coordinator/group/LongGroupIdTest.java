@@ -53,7 +53,7 @@ class LongGroupIdTest {
     }
 
     private void join(String group, String member) {
-        var update = new ConsumerGroupHeartbeat.Update(null, null, "client", "/host", List.of(), null, 1, null);
+        var update = new ConsumerGroupHeartbeat.Update(null, null, "client", "/host", List.of(), null, 1, null, 0);
         rig.join(group, member, update);
     }
 }

@@ -78,7 +78,7 @@ abstract class MigratingConsumer {
         @Override
         void step() {
             var update = new ConsumerGroupHeartbeat.Update(
-                    instanceId, null, "client", "/host", TOPICS, null, REBALANCE_MS, null);
+                    instanceId, null, "client", "/host", TOPICS, null, REBALANCE_MS, null, 0);
             Set<TopicIdPartition> reported = owned.stream().map(this::idOf).collect(Collectors.toSet());
             ConsumerGroup.heartbeat(
                     rig.table,

@@ -202,7 +202,7 @@ public final class FetchOperation<T> {
         if (timeIsUp
                 || pass.failed
                 || (pass.foundGap && request.answersAtGap())
-                || pass.availableBytes >= Math.min(request.minBytes(), request.maxBytes())) {
+                || pass.availableBytes >= enoughBytes()) {
             answer(pass);
             return;
         }
@@ -214,6 +214,10 @@ public final class FetchOperation<T> {
             Found<T> found = (Found<T>) pass.outcomes.get(i);
             view(i).watch(wake, request.isolation(), visibleEnd(found.highWatermark(), found.lastStableOffset()));
         }
+    }
+
+    private int enoughBytes() {
+        return Math.min(request.minBytes(), request.maxBytes());
     }
 
     private void unwatch() {
@@ -273,6 +277,9 @@ public final class FetchOperation<T> {
     private final class Pass {
         private final boolean mayBlock;
         private final boolean wantsBatches = !cutShort;
+        /** Whether the only partition decides alone if the fetch goes on waiting. */
+        private final boolean waitsForOne = views.length == 1 && !timeIsUp;
+
         private final List<Outcome<T>> outcomes = new ArrayList<>(views.length);
         private long takenBytes;
         /** A partition that has more than it gave counts as full, since waiting would get nothing more from it. */
@@ -355,13 +362,18 @@ public final class FetchOperation<T> {
                 slice.close();
                 return null;
             }
+            boolean hasMore = slice.endOffset() < end;
+            if (waitsForOne && !hasMore && size < enoughBytes()) {
+                // Otherwise each append would have all the waiting batches copied again, only to be discarded.
+                slice.close();
+                return null;
+            }
             if (size > creditBytes && sink instanceof FetchSink.Copy) {
                 oversizeBytes = size;
                 mustWait = true;
                 slice.close();
                 return null;
             }
-            boolean hasMore = slice.endOffset() < end;
             T batches = sink.accept(view, slice, cold);
             takenBytes += size;
             availableBytes += hasMore ? Math.max(size, room) : size;

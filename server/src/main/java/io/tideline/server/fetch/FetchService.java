@@ -36,6 +36,7 @@ public final class FetchService {
             long offset,
             OptionalInt lastEpoch,
             IsolationLevel isolation,
+            int minBytes,
             int maxBytes,
             long maxWaitMs) {}
 
@@ -74,7 +75,7 @@ public final class FetchService {
         var want = new FetchOperation.Want(
                 asked.partition().topic(), replica::readView, asked.offset(), asked.lastEpoch(), asked.maxBytes());
         var request = new FetchOperation.Request(
-                List.of(want), asked.isolation(), 1, asked.maxBytes(), asked.maxWaitMs(), true);
+                List.of(want), asked.isolation(), asked.minBytes(), asked.maxBytes(), asked.maxWaitMs(), true);
         Loop loop = replica.loop();
         var fetch = new FetchOperation<>(
                 request,

@@ -30,6 +30,7 @@ import io.tideline.log.config.BrokerClock;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
+import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.txn.TransactionCheck.TxnProducer;
 import io.tideline.server.access.CallerRights;
 import io.tideline.server.routing.CoordinatorRouter;
@@ -71,6 +72,7 @@ public final class GroupOperations {
 
     private final OffsetPolicy policy;
     private final ConsumerPolicy consumerPolicy;
+    private final ClassicSettings classic;
     private final CoordinatorRouter<GroupCoordinatorShard> router;
     private final Supplier<PartitionRouter> partitions;
     private final CallerRights access;
@@ -87,7 +89,7 @@ public final class GroupOperations {
         this.partitions = partitions;
         this.access = CallerRights.UNCHECKED;
         this.consumerPolicy = ConsumerPolicy.from(settings);
-        ClassicSettings classic = ClassicSettings.from(settings);
+        this.classic = ClassicSettings.from(settings);
         List<GroupProtocol> protocols = List.of(
                 ClassicProtocol.protocol(classic, memory),
                 ConsumerGroup.protocol(consumerPolicy, settings.get(MigrationPolicy.SETTING), classic, memory));
@@ -103,6 +105,7 @@ public final class GroupOperations {
     private GroupOperations(GroupOperations own, CallerRights access) {
         this.policy = own.policy;
         this.consumerPolicy = own.consumerPolicy;
+        this.classic = own.classic;
         this.router = own.router;
         this.partitions = own.partitions;
         this.access = access;
@@ -114,6 +117,20 @@ public final class GroupOperations {
 
     public ConsumerPolicy consumerPolicy(String group) {
         return consumerPolicy.overriddenBy(partitions.get().view().settings().of(SettingsOwner.group(group)));
+    }
+
+    /**
+     * Returns the session timeout that a gRPC member gets when it asks for this one, or 0 for the group's.
+     *
+     * @throws ApiException if it is out of the broker's bounds
+     */
+    public int grantSessionTimeout(int askedMs) {
+        if (askedMs == 0) {
+            return 0;
+        }
+        classic.checkSessionTimeout(askedMs);
+        // A coordinator of level 1 would not read it from the member's record.
+        return partitions.get().view().level().isAtLeast(FeatureLevel.V2) ? askedMs : 0;
     }
 
     public GroupOperations as(CallerRights caller) {

@@ -87,9 +87,9 @@ final class FetchStream implements BidiStream.Listener<FetchRequest> {
 
     private void start(FetchEntry asked) {
         Entry entry = new Entry(asked.getId());
-        if (asked.getMaxBytes() < 0 || asked.getMaxWaitMs() < 0) {
-            entry.fail(
-                    new ApiException(ErrorCode.INVALID_REQUEST, "Neither max_bytes nor max_wait_ms may be negative."));
+        if (asked.getMinBytes() < 0 || asked.getMaxBytes() < 0 || asked.getMaxWaitMs() < 0) {
+            entry.fail(new ApiException(
+                    ErrorCode.INVALID_REQUEST, "min_bytes, max_bytes and max_wait_ms must not be negative."));
             return;
         }
         PartitionName partition = new PartitionName(asked.getTopic(), asked.getPartition());
@@ -103,6 +103,7 @@ final class FetchStream implements BidiStream.Listener<FetchRequest> {
                 asked.getOffset(),
                 asked.hasLastEpoch() ? OptionalInt.of(asked.getLastEpoch()) : OptionalInt.empty(),
                 asked.getReadCommitted() ? IsolationLevel.READ_COMMITTED : IsolationLevel.READ_UNCOMMITTED,
+                Math.max(1, asked.getMinBytes()),
                 asked.getMaxBytes() == 0
                         ? DEFAULT_BYTES
                         : Math.min(asked.getMaxBytes(), asked.getReadCommitted() ? MAX_COMMITTED_BYTES : MAX_BYTES),

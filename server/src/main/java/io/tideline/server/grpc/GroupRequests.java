@@ -59,7 +59,7 @@ final class GroupRequests {
         return new MemberIdentity(memberId(member.getMemberId()), null, member.getMemberEpoch(), member.getSerial());
     }
 
-    static ConsumerGroupHeartbeat heartbeat(HeartbeatRequest request, String host) {
+    static ConsumerGroupHeartbeat heartbeat(HeartbeatRequest request, String host, int sessionTimeoutMs) {
         MemberIdentity member = caller(request.getMember());
         request.getTopicsList().forEach(TopicNames::check);
         int timeoutMs = request.getRebalanceTimeoutMs();
@@ -78,7 +78,8 @@ final class GroupRequests {
                 request.getTopicsList(),
                 "",
                 timeoutMs == 0 ? DEFAULT_REBALANCE_TIMEOUT_MS : timeoutMs,
-                null);
+                null,
+                sessionTimeoutMs);
         return new ConsumerGroupHeartbeat(
                 member.memberId(), member.epoch(), member.serial(), update, owned, request.getWait());
     }

@@ -28,8 +28,9 @@ final class GroupResponses {
     private GroupResponses() {}
 
     /** A topic that has just been deleted is left out, since it no longer has a name. */
-    static HeartbeatResponse heartbeat(String group, ConsumerGroupHeartbeat.Answer answer, ClientSession session) {
-        ConsumerPolicy policy = session.groups().consumerPolicy(group);
+    static HeartbeatResponse heartbeat(
+            String group, int sessionTimeoutMs, ConsumerGroupHeartbeat.Answer answer, ClientSession session) {
+        ConsumerPolicy policy = session.groups().consumerPolicy(group).withSessionTimeout(sessionTimeoutMs);
         var response = HeartbeatResponse.newBuilder()
                 .setMemberEpoch(answer.epoch())
                 .setHeartbeatIntervalMs(policy.heartbeatIntervalMs())

@@ -30,6 +30,7 @@ import io.tideline.v1.LeaveGroupResponse;
 import io.tideline.v1.ListGroupsRequest;
 import io.tideline.v1.ListGroupsResponse;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -39,14 +40,18 @@ final class GroupsService extends GroupsGrpc.GroupsImplBase {
     @Override
     public void heartbeat(HeartbeatRequest request, StreamObserver<HeartbeatResponse> call) {
         ClientSession session = AuthInterceptor.session();
+        // The response must name what the coordinator was given, even if the feature level rises in between.
+        var grantedMs = new AtomicInteger();
         serve(
                 call,
-                (ConsumerGroupHeartbeat.Answer answer) -> GroupResponses.heartbeat(request.getGroup(), answer, session),
+                (ConsumerGroupHeartbeat.Answer answer) ->
+                        GroupResponses.heartbeat(request.getGroup(), grantedMs.get(), answer, session),
                 error -> HeartbeatResponse.newBuilder().setError(error).build(),
                 reply -> {
                     String group = GroupRequests.groupId(request.getGroup());
+                    grantedMs.set(groups().grantSessionTimeout(request.getSessionTimeoutMs()));
                     ConsumerGroupHeartbeat heartbeatRequest =
-                            GroupRequests.heartbeat(request, "/" + AuthInterceptor.host());
+                            GroupRequests.heartbeat(request, "/" + AuthInterceptor.host(), grantedMs.get());
                     groups().heartbeat(group, heartbeatRequest, toMember(group, heartbeatRequest.memberId(), reply));
                 });
     }

@@ -1,4 +1,4 @@
-/** The internals of the admin client: topic, group, transaction and cluster operations, all of them blocking. */
+/** The internals of the admin client: topic, group, transaction, cluster and access operations, all of them blocking. */
 @NullMarked
 package io.tideline.client.internal.admin;
 

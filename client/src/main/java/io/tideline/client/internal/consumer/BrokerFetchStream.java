@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,11 +32,12 @@ final class BrokerFetchStream implements BrokerStream.Listener<Framed<FetchRespo
     private static final int MAX_WAIT_MS = 60_000;
     private static final long IDLE_REFRESH_NANOS = 3 * BrokerStream.SILENCE_NANOS;
 
-    private record Fetch(PartitionFetchState fetchState, FetchEntry entry) {}
+    private record Fetch(PartitionFetchState fetchState, FetchEntry entry, long sentAt) {}
 
     private final ClusterConnection cluster;
     private final int brokerId;
     private final Fetcher fetcher;
+    private final ConsumerSettings settings;
     private final BrokerStream<FetchRequest, Framed<FetchResponse>> link;
     private final Map<Long, Fetch> unanswered = new HashMap<>();
     private final FetchRequest.Builder request = FetchRequest.newBuilder();
@@ -47,10 +49,11 @@ final class BrokerFetchStream implements BrokerStream.Listener<Framed<FetchRespo
     private boolean waiting;
     private boolean probing;
 
-    BrokerFetchStream(ClusterConnection cluster, int brokerId, Fetcher fetcher) {
+    BrokerFetchStream(ClusterConnection cluster, int brokerId, Fetcher fetcher, ConsumerSettings settings) {
         this.cluster = cluster;
         this.brokerId = brokerId;
         this.fetcher = fetcher;
+        this.settings = settings;
         this.link = cluster.link(brokerId, RecordsMethods.FETCH, this);
     }
 
@@ -75,9 +78,12 @@ final class BrokerFetchStream implements BrokerStream.Listener<Framed<FetchRespo
                 .setPartition(fetchState.partition.partition())
                 .setTopicId(topicId)
                 .setOffset(fetchState.nextOffset)
-                .setReadCommitted(fetcher.readsCommitted())
+                .setReadCommitted(settings.readCommitted)
                 .setMaxBytes(maxBytes)
                 .setMaxWaitMs(MAX_WAIT_MS);
+        if (settings.minFetchBytes > 1) {
+            entry.setMinBytes(settings.minFetchBytes).setMaxWaitMs(settings.maxWaitMs);
+        }
         add(
                 fetchState,
                 fetchState.lastEpoch == PartitionFetchState.NO_EPOCH
@@ -86,7 +92,7 @@ final class BrokerFetchStream implements BrokerStream.Listener<Framed<FetchRespo
     }
 
     private void add(PartitionFetchState fetchState, FetchEntry.Builder entry) {
-        Fetch fetch = new Fetch(fetchState, entry.setId(++nextId).build());
+        Fetch fetch = new Fetch(fetchState, entry.setId(++nextId).build(), System.nanoTime());
         fetchState.stream = this;
         fetchState.requestId = nextId;
         unanswered.put(nextId, fetch);
@@ -141,11 +147,18 @@ final class BrokerFetchStream implements BrokerStream.Listener<Framed<FetchRespo
         }
     }
 
-    /** Replaces one waiting fetch with one that must be answered at once. */
+    /**
+     * Replaces one waiting fetch with one that must be answered at once. That would cut a wait for {@code
+     * fetch.min.bytes} short, so such a fetch is sent again for the rest of its time. A broker that holds records back
+     * answers the fetch that was replaced.
+     */
     private void probe(long now) {
         Fetch replaced = unanswered.values().iterator().next();
+        long leftMs = replaced.entry.getMaxWaitMs() - TimeUnit.NANOSECONDS.toMillis(now - replaced.sentAt);
         forget(replaced.fetchState);
-        add(replaced.fetchState, replaced.entry.toBuilder().setMaxWaitMs(0));
+        add(
+                replaced.fetchState,
+                replaced.entry.toBuilder().setMaxWaitMs(settings.minFetchBytes > 1 ? (int) Math.max(0, leftMs) : 0));
         probing = true;
         heardAt = now - BrokerStream.SILENCE_NANOS / 2;
         // A deposed leader in a network partition still answers probes, so metadata is refreshed anyway.
@@ -161,7 +174,7 @@ final class BrokerFetchStream implements BrokerStream.Listener<Framed<FetchRespo
             queries.addQueries(OffsetQuery.newBuilder()
                     .setTopic(fetchState.partition.topic())
                     .setPartition(fetchState.partition.partition())
-                    .setReadCommitted(fetcher.readsCommitted())
+                    .setReadCommitted(settings.readCommitted)
                     .setEdge(fetchState.edge));
         }
         cluster.call(

@@ -26,6 +26,13 @@ public final class ConsumerSettings {
                     "max.partition.fetch.bytes", 1, Integer.MAX_VALUE)
             .orElse(1 << 20)
             .doc("The most bytes that one fetch asks for. A larger batch still comes whole.");
+    private static final Setting<Integer> MIN_FETCH = Setting.integer("fetch.min.bytes", 0, Integer.MAX_VALUE)
+            .orElse(1)
+            .doc(
+                    "The bytes that a partition must have before its fetch is answered, unless fetch.max.wait.ms passes first.");
+    private static final Setting<Integer> MAX_WAIT = Setting.integer("fetch.max.wait.ms", 0, 300_000)
+            .orElse(500)
+            .doc("How long a fetch waits for fetch.min.bytes.");
     private static final Setting<String> ISOLATION = Setting.oneOf(
                     "isolation.level", List.of("read_uncommitted", "read_committed"))
             .orElse("read_uncommitted")
@@ -37,9 +44,12 @@ public final class ConsumerSettings {
             MAX_POLL_RECORDS,
             PREFETCH,
             PARTITION_FETCH,
+            MIN_FETCH,
+            MAX_WAIT,
             ISOLATION,
             GroupSettings.ID,
             GroupSettings.INSTANCE_ID,
+            GroupSettings.SESSION_TIMEOUT,
             GroupSettings.AUTO_COMMIT,
             GroupSettings.AUTO_COMMIT_INTERVAL,
             GroupSettings.MAX_POLL_INTERVAL);
@@ -58,6 +68,11 @@ public final class ConsumerSettings {
     final int partitionFetchBytes;
     final boolean readCommitted;
 
+    /** Above 1 only if a fetch may hold records back, which it does for {@link #maxWaitMs}. */
+    final int minFetchBytes;
+
+    final int maxWaitMs;
+
     ConsumerSettings(Map<String, String> given) {
         Settings settings = ALL.parse(given);
         connection = ConnectionSettings.from(settings);
@@ -71,6 +86,8 @@ public final class ConsumerSettings {
         maxPollRecords = settings.get(MAX_POLL_RECORDS);
         prefetchBytes = settings.get(PREFETCH);
         partitionFetchBytes = settings.get(PARTITION_FETCH);
+        maxWaitMs = settings.get(MAX_WAIT);
+        minFetchBytes = maxWaitMs == 0 ? 1 : settings.get(MIN_FETCH);
         readCommitted = settings.get(ISOLATION).equals("read_committed");
     }
 }

@@ -48,10 +48,6 @@ final class Fetcher implements LeaderTracker.Listener {
         return buffer;
     }
 
-    boolean readsCommitted() {
-        return settings.readCommitted;
-    }
-
     LeaderTracker leaders() {
         return leaders;
     }
@@ -117,7 +113,8 @@ final class Fetcher implements LeaderTracker.Listener {
             wakeup.setFor(fetchState.retryAt);
             return false;
         }
-        BrokerFetchStream stream = streams.computeIfAbsent(leader, id -> new BrokerFetchStream(cluster, id, this));
+        BrokerFetchStream stream =
+                streams.computeIfAbsent(leader, id -> new BrokerFetchStream(cluster, id, this, settings));
         if (!stream.isReady()) {
             ApiException broken = stream.lastFailure();
             if (broken != null) {

@@ -9,15 +9,24 @@ import java.util.Optional;
  * The settings of a consumer that has a {@code group.id}.
  *
  * @param instanceId empty unless the member is static
+ * @param sessionTimeoutMs 0 if the brokers decide
  */
 public record GroupSettings(
-        String id, String instanceId, boolean autoCommit, Duration autoCommitInterval, Duration maxPollInterval) {
+        String id,
+        String instanceId,
+        int sessionTimeoutMs,
+        boolean autoCommit,
+        Duration autoCommitInterval,
+        Duration maxPollInterval) {
     static final Setting<String> ID = Setting.text("group.id")
             .orElse("")
             .doc("The group whose offsets the consumer starts from and commits, and which subscribe joins.");
     static final Setting<String> INSTANCE_ID = Setting.text("group.instance.id")
             .orElse("")
             .doc("Makes the member static: a restart within the session timeout keeps its partitions.");
+    static final Setting<Integer> SESSION_TIMEOUT = Setting.integer("session.timeout.ms", 3, Integer.MAX_VALUE)
+            .doc(
+                    "How long the member may be silent before its partitions go to others. By default the brokers decide.");
     static final Setting<Boolean> AUTO_COMMIT = Setting.flag("enable.auto.commit")
             .orElse(true)
             .doc("Commits what earlier polls returned: now and then, before a partition is given up, and on close.");
@@ -35,6 +44,7 @@ public record GroupSettings(
                 .map(id -> new GroupSettings(
                         id,
                         settings.get(INSTANCE_ID),
+                        settings.given(SESSION_TIMEOUT).orElse(0),
                         settings.get(AUTO_COMMIT),
                         Duration.ofMillis(settings.get(AUTO_COMMIT_INTERVAL)),
                         Duration.ofMillis(settings.get(MAX_POLL_INTERVAL))));

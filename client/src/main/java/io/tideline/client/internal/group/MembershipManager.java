@@ -238,6 +238,7 @@ final class MembershipManager {
                 .setGroup(settings.id())
                 .setMember(current.membership())
                 .setInstanceId(settings.instanceId())
+                .setSessionTimeoutMs(settings.sessionTimeoutMs())
                 .setClientId(cluster.settings().clientId())
                 .addAllTopics(topics)
                 .addAllOwned(assignmentState.owned())
@@ -270,6 +271,13 @@ final class MembershipManager {
     private void onAnswer(Session current, HeartbeatResponse response, long now) {
         boolean changed =
                 assignmentState.assign(response.getAssignedList()) || current.epoch != response.getMemberEpoch();
+        int asked = settings.sessionTimeoutMs();
+        if (!hasEverJoined && asked != 0 && asked != response.getSessionTimeoutMs()) {
+            LOG.warn(
+                    "The session timeout in group '{}' is {} ms, because session.timeout.ms needs feature level 2.",
+                    settings.id(),
+                    response.getSessionTimeoutMs());
+        }
         hasEverJoined = true;
         current.epoch = response.getMemberEpoch();
         current.renewedAt = current.sentAt;

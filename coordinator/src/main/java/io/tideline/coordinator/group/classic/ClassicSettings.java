@@ -14,10 +14,10 @@ public record ClassicSettings(long initialDelayMs, long minSessionMs, long maxSe
             .doc("How long an empty classic group waits for more members after the first has joined.");
     private static final Setting<Duration> MIN_SESSION = Setting.millis("group.min.session.timeout.ms", 1)
             .orElse(6_000)
-            .doc("The shortest session timeout that a member of a classic group may ask for.");
+            .doc("The shortest session timeout that a member may ask for.");
     private static final Setting<Duration> MAX_SESSION = Setting.millis("group.max.session.timeout.ms", 1)
             .orElse(1_800_000)
-            .doc("The longest session timeout that a member of a classic group may ask for.");
+            .doc("The longest session timeout that a member may ask for.");
     private static final Setting<Integer> MAX_SIZE = Setting.integer("group.max.size", 1, Integer.MAX_VALUE)
             .orElse(Integer.MAX_VALUE)
             .doc("How many members a classic group may have.");

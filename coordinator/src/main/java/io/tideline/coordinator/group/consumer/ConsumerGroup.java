@@ -277,7 +277,7 @@ public final class ConsumerGroup implements ClassicMembership.Provider {
         acknowledged.onHeartbeat(request, after);
         Set<TopicIdPartition> assigned = after.assigned().keySet();
         if (request.mayWait() && after.epoch() == request.epoch() && assigned.equals(request.owned())) {
-            held.hold(member, policy.overriddenBy(context.settings()).heartbeatIntervalMs(), reply);
+            held.hold(member, policyOf(member).heartbeatIntervalMs(), reply);
         } else {
             boolean mayHaveMissedOne =
                     request.epoch() != before.epoch() || request.joins() || !acknowledged.knowsItsAssignment(member);
@@ -344,10 +344,13 @@ public final class ConsumerGroup implements ClassicMembership.Provider {
 
     void renewSession(String member) {
         ClassicMemberDetails classic = groupState.metadataOf(member).classic();
-        int timeoutMs = classic == null
-                ? policy.overriddenBy(context.settings()).sessionTimeoutMs()
-                : classic.sessionTimeoutMs();
+        int timeoutMs = classic == null ? policyOf(member).sessionTimeoutMs() : classic.sessionTimeoutMs();
         sessions.set(member, timeoutMs, () -> fenceMember(member, "was silent for " + timeoutMs + " ms"));
+    }
+
+    private ConsumerPolicy policyOf(String member) {
+        return policy.overriddenBy(context.settings())
+                .withSessionTimeout(groupState.metadataOf(member).sessionTimeoutMs());
     }
 
     /** Resets the revocation timeout. An assignment is fixed during a revocation, so a change ends or begins one. */

@@ -22,7 +22,10 @@ public record ConsumerGroupHeartbeat(
         Update update,
         @Nullable Set<TopicIdPartition> owned,
         boolean mayWait) {
-    /** @param pattern one that {@link TopicPattern#compile} takes, or empty to drop it */
+    /**
+     * @param pattern one that {@link TopicPattern#compile} takes, or empty to drop it
+     * @param sessionTimeoutMs the member's own, or 0 for the group's
+     */
     public record Update(
             @Nullable String instanceId,
             @Nullable String rackId,
@@ -31,7 +34,8 @@ public record ConsumerGroupHeartbeat(
             @Nullable List<String> topics,
             @Nullable String pattern,
             @Nullable Integer rebalanceTimeoutMs,
-            @Nullable Assignor assignor) {
+            @Nullable Assignor assignor,
+            int sessionTimeoutMs) {
         ConsumerMemberMetadata applyTo(ConsumerMemberMetadata old) {
             return new ConsumerMemberMetadata(
                     instanceId == null ? old.instanceId() : instanceId,
@@ -44,6 +48,7 @@ public record ConsumerGroupHeartbeat(
                                     pattern, old.subscription().pattern())),
                     Objects.requireNonNullElse(rebalanceTimeoutMs, old.rebalanceTimeoutMs()),
                     assignor == null ? old.assignor() : assignor,
+                    sessionTimeoutMs,
                     null);
         }
     }

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param instanceId makes it a static member: a process that restarts under this id gets the same partitions
  * @param assignor the server-side assignor that the member prefers, if any
+ * @param sessionTimeoutMs the one that a gRPC member has asked for, or 0
  * @param classic present if the member uses the classic protocol
  */
 public record ConsumerMemberMetadata(
@@ -25,12 +26,13 @@ public record ConsumerMemberMetadata(
         Subscription subscription,
         int rebalanceTimeoutMs,
         @Nullable Assignor assignor,
+        int sessionTimeoutMs,
         @Nullable ClassicMemberDetails classic) {
     private static final long BYTES_PER_MEMBER = 1024;
     private static final long BYTES_PER_STRING = 48;
 
     static final ConsumerMemberMetadata BLANK =
-            new ConsumerMemberMetadata(null, null, "", "", new Subscription(List.of(), ""), 0, null, null);
+            new ConsumerMemberMetadata(null, null, "", "", new Subscription(List.of(), ""), 0, null, 0, null);
 
     static ConsumerMemberMetadata ofClassic(
             @Nullable String instanceId,
@@ -45,6 +47,7 @@ public record ConsumerMemberMetadata(
                 new Subscription(List.copyOf(new TreeSet<>(subscribed.topics())), ""),
                 client.rebalanceTimeoutMs(),
                 null,
+                0,
                 new ClassicMemberDetails(client.sessionTimeoutMs(), protocols));
     }
 

@@ -6,13 +6,13 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 
-/** The broker's settings for consumer groups (KIP-848), under which members do not choose their session timeout. */
+/** The broker's settings for consumer groups (KIP-848). */
 public record ConsumerPolicy(int sessionTimeoutMs, int heartbeatIntervalMs, int maxSize) {
     private static final Setting<Duration> SESSION_TIMEOUT = Setting.millis("group.consumer.session.timeout.ms", 3)
             .orElse(45_000)
             .doc("How long a member of a consumer-protocol group (KIP-848) may send no heartbeat before its "
-                    + "partitions go to others. It applies to Tideline's client, and to Kafka clients with "
-                    + "`group.protocol=consumer`.");
+                    + "partitions go to others. It applies to Kafka clients with `group.protocol=consumer`, and to "
+                    + "Tideline's client unless that sets `session.timeout.ms`.");
     private static final Setting<Duration> HEARTBEAT_INTERVAL = Setting.millis(
                     "group.consumer.heartbeat.interval.ms", 1)
             .orElse(5_000)
@@ -49,6 +49,11 @@ public record ConsumerPolicy(int sessionTimeoutMs, int heartbeatIntervalMs, int 
                 session == null ? sessionTimeoutMs : Integer.parseInt(session),
                 interval == null ? heartbeatIntervalMs : Integer.parseInt(interval),
                 maxSize);
+    }
+
+    /** Returns this policy for a member that has asked for a session timeout of its own, or with 0 for none. */
+    public ConsumerPolicy withSessionTimeout(int memberMs) {
+        return memberMs == 0 ? this : of(memberMs, heartbeatIntervalMs, maxSize);
     }
 
     /** Caps the interval: a member times its session from sending one held heartbeat until the next is answered. */

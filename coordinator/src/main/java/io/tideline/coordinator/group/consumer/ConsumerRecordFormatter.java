@@ -71,6 +71,9 @@ public final class ConsumerRecordFormatter {
                 .with("pattern", Strings.emptyToNull(metadata.subscription().pattern()))
                 .with("rebalanceTimeoutMs", metadata.rebalanceTimeoutMs())
                 .with("assignor", Objects.toString(metadata.assignor(), null));
+        if (metadata.sessionTimeoutMs() != 0) {
+            out.with("sessionTimeoutMs", metadata.sessionTimeoutMs());
+        }
         if (metadata.classic() != null) {
             out.with(
                     "classicProtocols",

@@ -18,8 +18,10 @@ import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -33,8 +35,10 @@ record GroupRecords(String group) {
     static final Set<Integer> KEY_TYPES = Set.of(EPOCH, MEMBER_METADATA, TARGET_EPOCH, TARGET, CURRENT_ASSIGNMENT);
 
     private static final int VERSION = 0;
-    /** No structure here has a second tagged field. */
-    private static final int ONLY_TAG = 0;
+    /** Kafka gives no structure here a second tagged field. */
+    private static final int KAFKA_TAG = 0;
+    /** This field is ours. Its number is far from Kafka's, whose readers skip it. */
+    private static final int SESSION_TIMEOUT_TAG = 10_000;
 
     private static final int ABSENT = 0;
     private static final int PRESENT = 1;
@@ -52,6 +56,11 @@ record GroupRecords(String group) {
     }
 
     CoordinatorRecord metadata(String member, ConsumerMemberMetadata metadata) {
+        SortedMap<Integer, Consumer<FieldWriter>> tags = new TreeMap<>();
+        tags.put(KAFKA_TAG, field -> writeClassic(field, metadata.classic()));
+        if (metadata.sessionTimeoutMs() != 0) {
+            tags.put(SESSION_TIMEOUT_TAG, field -> field.int32(metadata.sessionTimeoutMs()));
+        }
         return change(
                 key(MEMBER_METADATA).string(member),
                 value().string(metadata.instanceId())
@@ -62,7 +71,7 @@ record GroupRecords(String group) {
                         .string(metadata.subscription().pattern())
                         .int32(metadata.rebalanceTimeoutMs())
                         .string(Objects.toString(metadata.assignor(), null))
-                        .tag(ONLY_TAG, field -> writeClassic(field, metadata.classic())));
+                        .tags(tags));
     }
 
     CoordinatorRecord target(String member, NavigableSet<TopicIdPartition> partitions) {
@@ -124,18 +133,29 @@ record GroupRecords(String group) {
     }
 
     static ConsumerMemberMetadata readMemberMetadata(FieldReader in) {
+        String instanceId = in.nullableString();
+        String rackId = in.nullableString();
+        String clientId = in.string();
+        String host = in.string();
+        var subscription = new Subscription(
+                List.copyOf(new TreeSet<>(in.array(FieldReader::string))),
+                Objects.requireNonNullElse(in.nullableString(), ""));
+        int rebalanceTimeoutMs = in.int32();
+        Optional<Assignor> assignor = Assignor.named(Objects.requireNonNullElse(in.nullableString(), ""));
+        Map<Integer, FieldReader> tags = new TreeMap<>();
+        in.tags(tags::put);
+        FieldReader sessionTimeout = tags.get(SESSION_TIMEOUT_TAG);
         return new ConsumerMemberMetadata(
-                in.nullableString(),
-                in.nullableString(),
-                in.string(),
-                in.string(),
-                new Subscription(
-                        List.copyOf(new TreeSet<>(in.array(FieldReader::string))),
-                        Objects.requireNonNullElse(in.nullableString(), "")),
-                in.int32(),
-                Assignor.named(Objects.requireNonNullElse(in.nullableString(), ""))
-                        .orElse(null),
-                readTag(in, GroupRecords::readClassic, Optional.<ClassicMemberDetails>empty())
+                instanceId,
+                rackId,
+                clientId,
+                host,
+                subscription,
+                rebalanceTimeoutMs,
+                assignor.orElse(null),
+                sessionTimeout == null ? 0 : sessionTimeout.int32(),
+                Optional.ofNullable(tags.get(KAFKA_TAG))
+                        .flatMap(GroupRecords::readClassic)
                         .orElse(null));
     }
 
@@ -194,7 +214,7 @@ record GroupRecords(String group) {
     private static <T> T readTag(FieldReader in, Function<FieldReader, T> reader, T ifAbsent) {
         List<T> found = new ArrayList<>(1);
         in.tags((tag, field) -> {
-            if (tag == ONLY_TAG) {
+            if (tag == KAFKA_TAG) {
                 found.add(reader.apply(field));
             }
         });
@@ -203,7 +223,7 @@ record GroupRecords(String group) {
 
     private static FieldWriter epochWith(int epoch, long tagged) {
         FieldWriter value = value().int32(epoch);
-        return tagged == 0 ? value.noTags() : value.tag(ONLY_TAG, field -> field.int64(tagged));
+        return tagged == 0 ? value.noTags() : value.tag(KAFKA_TAG, field -> field.int64(tagged));
     }
 
     private static void writeHeld(FieldWriter value, NavigableMap<TopicIdPartition, Integer> held) {
@@ -211,7 +231,7 @@ record GroupRecords(String group) {
                 byTopic(held.keySet()),
                 (out, topic) -> writeTopic(out, topic)
                         .tag(
-                                ONLY_TAG,
+                                KAFKA_TAG,
                                 field -> field.array(
                                         topic, (item, id) -> item.int32(Objects.requireNonNull(held.get(id))))));
     }

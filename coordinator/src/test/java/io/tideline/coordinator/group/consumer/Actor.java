@@ -20,6 +20,7 @@ final class Actor {
     List<String> topics = List.of("orders");
     String pattern = "";
     Assignor assignor;
+    int sessionTimeoutMs;
     int epoch;
     long serial;
     Set<TopicIdPartition> owned = Set.of();
@@ -92,7 +93,7 @@ final class Actor {
     private void send(
             Set<TopicIdPartition> reported, boolean mayWait, Consumer<ConsumerGroupHeartbeat.Answer> onAnswer) {
         var update = new ConsumerGroupHeartbeat.Update(
-                instanceId, null, "client", "/host", topics, pattern, REBALANCE_TIMEOUT_MS, assignor);
+                instanceId, null, "client", "/host", topics, pattern, REBALANCE_TIMEOUT_MS, assignor, sessionTimeoutMs);
         stage.group.heartbeat(
                 new ConsumerGroupHeartbeat(id, epoch, ++serial, update, reported, mayWait),
                 Reply.of(onAnswer, failure -> heldCallFailure = failure));

@@ -20,6 +20,8 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ConsumerGroupTest {
     private final Stage stage = new Stage();
@@ -186,6 +188,21 @@ class ConsumerGroupTest {
         stage.groupSettings.put("consumer.session.timeout.ms", Long.toString(2 * Stage.SESSION_MS));
         settle(a, b);
         stage.runFor(2 * Stage.SESSION_MS - 1);
+        assertThat(a.beat().partitions()).hasSize(2);
+
+        stage.runFor(1);
+
+        assertThat(a.beat().partitions()).hasSize(4);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {Stage.SESSION_MS / 2, 2 * Stage.SESSION_MS})
+    void aMembersOwnSessionTimeoutHoldsAlsoAfterAFailover(int timeoutMs) {
+        a.sessionTimeoutMs = 3 * Stage.SESSION_MS;
+        b.sessionTimeoutMs = timeoutMs;
+        settle(a, b);
+        stage.failOver();
+        stage.runFor(timeoutMs - 1);
         assertThat(a.beat().partitions()).hasSize(2);
 
         stage.runFor(1);

@@ -50,7 +50,7 @@ class GroupRecordsTest {
                 new ClassicMemberDetails(45, List.of(new JoinGroupProtocol("range", ByteBuffer.wrap(new byte[] {1, 2
                 }))));
         var member = new ConsumerMemberMetadata(
-                null, null, "c", "/h", new Subscription(List.of("t"), ""), 300, null, classic);
+                null, null, "c", "/h", new Subscription(List.of("t"), ""), 300, null, 0, classic);
 
         assertThat(new GroupRecords("g").metadata("m", member).value()).isEqualTo(value);
         assertThat(GroupRecords.read(ByteBuffer.wrap(value), GroupRecords::readMemberMetadata))

@@ -75,7 +75,8 @@ public record ConsumerGroupHeartbeatHandler(ConnectionContext client) implements
                 request.subscribedTopicNames(),
                 checkedPattern(request.subscribedTopicRegex()),
                 request.rebalanceTimeoutMs() == SAME_TIMEOUT ? null : request.rebalanceTimeoutMs(),
-                assignor(request.serverAssignor()));
+                assignor(request.serverAssignor()),
+                0);
         String member = request.memberId().isEmpty() ? Uuid.randomUuid().toString() : request.memberId();
         var heartbeat = new ConsumerGroupHeartbeat(member, request.memberEpoch(), 0, update, owned(request), false);
         // A client sends every field after an error or a lost answer, and then expects its assignment again.
