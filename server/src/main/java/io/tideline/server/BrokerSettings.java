@@ -188,7 +188,7 @@ public final class BrokerSettings {
                         settings.get(TopicSettings.MIN_IN_SYNC),
                         settings.get(TopicSettings.UNCLEAN_ELECTION),
                         returnLeadersAfter),
-                toSecurityPolicy(settings).checksAcls(),
+                uncheckedPolicy(settings, new SettingErrors()).checksAcls(),
                 memory,
                 settings);
     }
@@ -197,13 +197,18 @@ public final class BrokerSettings {
      * @throws SettingException if a listener is less secure than its name says, or is open to anyone without consent
      */
     public static SecurityPolicy toSecurityPolicy(Settings settings) {
-        List<ListenerEndpoint> listeners = settings.get(LISTENERS);
         var errors = new SettingErrors();
-        SecurityPolicy policy = new SecurityPolicy(
-                settings, listeners.stream().map(ListenerEndpoint::name).toList(), errors);
-        new ListenerChecks(settings, listeners, policy).addTo(errors);
+        SecurityPolicy policy = uncheckedPolicy(settings, errors);
+        new ListenerChecks(settings, settings.get(LISTENERS), policy).addTo(errors);
         errors.throwIfAny();
         return policy;
+    }
+
+    private static SecurityPolicy uncheckedPolicy(Settings settings, SettingErrors errors) {
+        return new SecurityPolicy(
+                settings,
+                settings.get(LISTENERS).stream().map(ListenerEndpoint::name).toList(),
+                errors);
     }
 
     /**

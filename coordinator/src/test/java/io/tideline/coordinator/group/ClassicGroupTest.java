@@ -260,7 +260,7 @@ class ClassicGroupTest {
         assertThat(fetched.offsets().get(ORDERS).offset()).isEqualTo(lastOffset);
     }
 
-    private static GroupShardRig rigWithDelay(long initialDelayMs) {
+    static GroupShardRig rigWithDelay(long initialDelayMs) {
         return new GroupShardRig(ClassicProtocol.protocol(
                 new ClassicSettings(initialDelayMs, 1, SESSION_MS, 3), new GroupMemory(128 << 20)));
     }

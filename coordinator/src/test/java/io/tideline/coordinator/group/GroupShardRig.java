@@ -14,6 +14,7 @@ import io.tideline.model.ApiException;
 import io.tideline.model.TopicId;
 import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.PartitionState;
+import io.tideline.replication.state.TopicMirror;
 import io.tideline.replication.txn.TransactionCheck.TxnProducer;
 import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;
@@ -69,6 +70,12 @@ final class GroupShardRig extends ManualCoordinatorLog {
                         Map.of(),
                         Collections.nCopies(2, PartitionState.initial(List.of(1), 1)),
                         Optional.empty()));
+    }
+
+    void mirror(String name, boolean promoted) {
+        TopicImage topic = topics.get(name);
+        var link = new TopicMirror("move", new TopicId(9, 9), promoted);
+        topics.put(name, new TopicImage(name, topic.id(), 0, topic.settings(), topic.partitions(), Optional.of(link)));
     }
 
     TopicId idOf(String topic) {

@@ -1,5 +1,6 @@
 package io.tideline.it.security;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
@@ -13,6 +14,7 @@ import io.tideline.model.TopicId;
 import io.tideline.record.BatchView;
 import io.tideline.security.Credentials;
 import io.tideline.security.SecurityProtocol;
+import io.tideline.security.TlsFiles;
 import io.tideline.server.mirror.kafka.KafkaSource;
 import io.tideline.server.mirror.source.FetchPosition;
 import io.tideline.server.mirror.source.SourceAcls;
@@ -25,12 +27,20 @@ import io.tideline.server.mirror.source.SourceMetadata;
 import io.tideline.server.mirror.source.SourceOffsets;
 import io.tideline.server.mirror.source.SourceSettings;
 import io.tideline.v1.ErrorCode;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.KeyFactory;
+import java.security.KeyStore;
+import java.security.cert.Certificate;
+import java.security.cert.CertificateException;
+import java.security.cert.CertificateFactory;
+import java.security.spec.PKCS8EncodedKeySpec;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -53,6 +63,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A mirror's connection to its source, which is here a secure Tideline. */
 @Tag("full")
@@ -84,14 +95,42 @@ class MirrorSourceTest {
         assertThat(failure.getMessage()).contains("password is wrong").doesNotContain("a-guess");
     }
 
-    @Test
-    void showsAClientCertificateWhoseFileIsGone(@TempDir Path directory) throws Exception {
-        Path copy = Files.copy(broker.certificate(GuardedBroker.SUPER_SUBJECT), directory.resolve("own.pem"));
+    @ParameterizedTest
+    @ValueSource(strings = {"JKS", "PKCS12"})
+    void usesKeyStoresThatOnlyTheOperatorHas(String type, @TempDir Path directory) throws Exception {
+        Map<String, String> pem = new TlsFiles(
+                        Optional.of(broker.certificate(GuardedBroker.SUPER_SUBJECT)),
+                        Optional.empty(),
+                        Optional.of(broker.security().authority().certificate()))
+                .inlined();
+        KeyStore store = KeyStore.getInstance(type);
+        store.load(null, null);
+        store.setCertificateEntry("authority", certificatesIn(pem.get("ssl.truststore.certificates"))[0]);
+        Certificate[] chain = certificatesIn(pem.get("ssl.keystore.certificate.chain"));
+        var key = new PKCS8EncodedKeySpec(Base64.getDecoder()
+                .decode(pem.get("ssl.keystore.key").lines().toList().get(1)));
+        store.setKeyEntry(
+                "own",
+                KeyFactory.getInstance(chain[0].getPublicKey().getAlgorithm()).generatePrivate(key),
+                "of-key".toCharArray(),
+                chain);
+        Path file = directory.resolve("store");
+        try (var out = Files.newOutputStream(file)) {
+            store.store(out, "of-store".toCharArray());
+        }
+
         SourceCluster source = open(
-                SecurityProtocol.SSL,
-                administrator,
-                Map.of("security.protocol", "SSL", "ssl.keystore.location", copy.toString()));
-        Files.delete(copy);
+                List.of(broker.kafkaAddress(SecurityProtocol.SSL)),
+                Map.of(
+                        "security.protocol", "SSL",
+                        "ssl.keystore.type", type,
+                        "ssl.keystore.location", file.toString(),
+                        "ssl.keystore.password", "of-store",
+                        "ssl.key.password", "of-key",
+                        "ssl.truststore.location", file.toString(),
+                        "ssl.truststore.password", "of-store"));
+        Files.delete(file);
+
         assertThat(MirrorSourceTest.<SourceAcls>call(source::acls).enforced()).isTrue();
     }
 
@@ -229,6 +268,12 @@ class MirrorSourceTest {
         var source = new KafkaSource(SourceConfigFile.resolve(bootstrap, settings));
         opened.add(source);
         return source;
+    }
+
+    private static Certificate[] certificatesIn(String pem) throws CertificateException {
+        return CertificateFactory.getInstance("X.509")
+                .generateCertificates(new ByteArrayInputStream(pem.getBytes(UTF_8)))
+                .toArray(Certificate[]::new);
     }
 
     private static SourceFetch fetch(SourceCluster source, FetchPosition position) {
