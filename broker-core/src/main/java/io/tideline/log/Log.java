@@ -163,6 +163,11 @@ public final class Log {
         return parts.local.epochs().last();
     }
 
+    /** Where the earliest known epoch begins, and at least the log's start. Compaction may have left a gap before it. */
+    public long firstEpochOffset() {
+        return Math.max(startOffset(), parts.local.epochs().firstOffset().orElse(0));
+    }
+
     /** The leader epoch that wrote this offset. */
     public OptionalInt epochAt(long offset) {
         return parts.local.epochs().at(offset);

@@ -29,6 +29,11 @@ public interface Reply<T> {
         return of(result -> ok(convert.apply(result)), this::fail);
     }
 
+    /** Returns a reply that passes its outcome on to this one as a task of the loop. */
+    default Reply<T> on(Loop loop) {
+        return of(result -> loop.execute(() -> ok(result)), failure -> loop.execute(() -> fail(failure)));
+    }
+
     static <T> Reply<T> of(Consumer<T> onResult, Consumer<ApiException> onFailure) {
         return new Reply<>() {
             @Override

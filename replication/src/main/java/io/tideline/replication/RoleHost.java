@@ -1,7 +1,9 @@
 package io.tideline.replication;
 
 import io.tideline.replication.state.StateProposal;
+import io.tideline.replication.state.TopicMirror;
 import java.io.IOException;
+import java.util.Optional;
 
 /** What a {@link ReplicaRole} may ask of its replica, which outlasts it. Call it on the replica's loop. */
 public interface RoleHost extends LocalPartition {
@@ -9,6 +11,9 @@ public interface RoleHost extends LocalPartition {
     interface Rewrite {
         void run() throws IOException;
     }
+
+    /** The link to the mirror that created the topic, as last stored. Any thread may ask. */
+    Optional<TopicMirror> mirror();
 
     /** Asks the controller for a change of the partition's state, repeatedly until a newer state arrives. */
     void propose(StateProposal.Change change);

@@ -30,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.BiConsumer;
@@ -41,6 +42,8 @@ import org.slf4j.LoggerFactory;
 
 /** Simulated brokers, network and ZooKeeper. Nothing happens except inside {@link #runUntil} and {@link #runFor}. */
 final class SimCluster {
+    static final String MIRROR = "move";
+
     private static final long PATIENCE_MS = 120_000;
 
     static {
@@ -52,6 +55,7 @@ final class SimCluster {
     private final Scheduler scheduler;
     private final SimZooKeeper zooKeeper;
     private final SimNetwork network;
+    private final SimSource source;
     private final SimZooKeeper.Client observer;
     private final MetadataCache stored;
     private final List<SimBroker> brokers = new ArrayList<>();
@@ -63,6 +67,7 @@ final class SimCluster {
         scheduler = new Scheduler(random);
         zooKeeper = new SimZooKeeper(scheduler);
         network = new SimNetwork(scheduler, random, this::broker);
+        source = new SimSource(scheduler, random);
         observer = zooKeeper.newClient();
         stored = new MetadataCache(observer, () -> {});
         stored.connect();
@@ -178,6 +183,18 @@ final class SimCluster {
     void alterSettings(SettingsOwner owner, Map<String, String> set, Set<String> unset) {
         apply((topics, reply) -> topics.alterSettings(new AlterSettings(owner, set, unset), reply));
         runFor(200);
+    }
+
+    void createMirror() {
+        createMirror(OptionalLong.empty());
+    }
+
+    /** Creates a mirror of every topic of the {@link #source}. */
+    void createMirror(OptionalLong bytesPerSecond) {
+        resultOf(Outcome.<MetadataImage>of(reply -> controller()
+                .core()
+                .mirrors()
+                .create(MIRROR, SimSource.CONFIG, source.clusterId(), "", bytesPerSecond, reply)));
     }
 
     void deleteTopic(String name) {
@@ -301,6 +318,10 @@ final class SimCluster {
 
     SimZooKeeper zooKeeper() {
         return zooKeeper;
+    }
+
+    SimSource source() {
+        return source;
     }
 
     SimNetwork network() {

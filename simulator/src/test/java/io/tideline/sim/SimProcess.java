@@ -18,7 +18,6 @@ import io.tideline.replication.ReplicaThreads;
 import io.tideline.server.BrokerSettings;
 import io.tideline.server.broker.Broker;
 import io.tideline.server.memory.MemoryPlan;
-import io.tideline.server.mirror.kafka.KafkaSource;
 import io.tideline.server.platform.Platform;
 import io.tideline.settings.Settings;
 import java.io.IOException;
@@ -91,7 +90,7 @@ final class SimProcess {
                 logs,
                 zooKeeper,
                 cluster.network().of(id),
-                KafkaSource::new,
+                cluster.source(),
                 cluster.random(),
                 clock,
                 () -> MILLISECONDS.toNanos(cluster.nowMs()));

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -62,6 +63,11 @@ public final class LeaderEpochCache {
         return now.isEmpty()
                 ? OptionalInt.empty()
                 : OptionalInt.of(now.get(now.size() - 1).epoch());
+    }
+
+    public OptionalLong firstOffset() {
+        List<EpochStart> now = entries;
+        return now.isEmpty() ? OptionalLong.empty() : OptionalLong.of(now.get(0).startOffset());
     }
 
     /** Whether a batch of this epoch may come next. */

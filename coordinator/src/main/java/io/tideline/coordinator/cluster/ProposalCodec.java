@@ -63,7 +63,10 @@ public final class ProposalCodec {
     }
 
     private static PartitionProposal.AlterCopy.Builder encode(CopyState copy) {
-        var encoded = PartitionProposal.AlterCopy.newBuilder().setCompleteAtMs(copy.completeAtMs());
+        var encoded = PartitionProposal.AlterCopy.newBuilder()
+                .setRestartOffset(copy.restartOffset())
+                .setSkippedOffsets(copy.skippedOffsets())
+                .setCompleteAtMs(copy.completeAtMs());
         copy.stopReason().ifPresent(encoded::setStopReason);
         copy.end()
                 .ifPresent(end -> encoded.setEndOffset(end.offset())
@@ -74,6 +77,8 @@ public final class ProposalCodec {
 
     private static CopyState decode(PartitionProposal.AlterCopy copy) {
         return new CopyState(
+                copy.getRestartOffset(),
+                copy.getSkippedOffsets(),
                 copy.getCompleteAtMs(),
                 copy.hasStopReason() ? Optional.of(copy.getStopReason()) : Optional.empty(),
                 copy.hasEndOffset()

@@ -176,6 +176,7 @@ public final class HangingTransactionAborter {
      */
     public void abort(PartitionName name, TransactionEnd abort, Reply<TransactionEnd> reply) {
         leaders.changeLog(name, reply, leader -> {
+            leader.appender().checkWritable();
             Optional<ActiveProducer> open = leader.transactions().openTransactionFor(abort);
             if (open.isEmpty()) {
                 leader.appender().afterCommit(abort, OPERATOR_TIMEOUT_MS, reply);
@@ -285,7 +286,9 @@ public final class HangingTransactionAborter {
 
     /** Collects a partition's open transactions for the next round. Runs on the partition's loop. */
     private void inspect(PartitionName name, Leader leader, boolean quietOnly) {
-        if (leader.reads().lastStableOffset() >= leader.reads().highWatermark()) {
+        // The transactions in a mirror's copy belong to the source's coordinators.
+        if (!leader.appender().isWritable()
+                || leader.reads().lastStableOffset() >= leader.reads().highWatermark()) {
             return;
         }
         List<Candidate> open = leader.transactions().producers().stream()

@@ -42,6 +42,7 @@ public final class Leader implements ReplicaRole {
     private final TransactionalAppender transactions;
     private final Map<Integer, FollowerReplicator> replicators = new TreeMap<>();
     private final CoalescedTask push;
+    private final @Nullable PromotionTracker promotion;
     private final @Nullable LeaderListener leaderListener;
     private Loop.@Nullable Timer tick;
     private boolean closed;
@@ -59,6 +60,9 @@ public final class Leader implements ReplicaRole {
         this.reader = new ReplicaLogReader(replica, log, services.threads());
         this.push = new CoalescedTask(replica.loop(), this::push);
         this.leadershipCheck = new LeadershipCheck(replica, isr, services.controller(), this::announceLeadershipCheck);
+        this.promotion = replica.mirror()
+                .map(link -> new PromotionTracker(replica, log, this::onAppended))
+                .orElse(null);
         this.appender = new LeaderAppender(
                 replica,
                 services,
@@ -66,13 +70,21 @@ public final class Leader implements ReplicaRole {
                 leadershipCheck,
                 new InSyncFlush(replica.loop(), log, isr, replica::flushTo, this::announceFlush),
                 this::onAppended,
-                this::onLogChanged);
+                this::onLogChanged,
+                promotion);
         this.reads = new LeaderReader(replica, log, reader, isr, leadershipCheck);
         this.trims = new DeleteRecordsTracker(replica, log, reads, replica::advanceStartOffset);
         this.transactions = new TransactionalAppender(replica, log, appender, services.transactionCheck());
         this.leaderListener = services.listeners()
                 .listenerFor(new LeaderListener.LeaderContext(
-                        replica, epoch, appender, reads, transactions, leadershipCheck, replica::resign))
+                        replica,
+                        epoch,
+                        appender,
+                        reads,
+                        transactions,
+                        leadershipCheck,
+                        replica::resign,
+                        replica.mirror().map(link -> new MirrorAppender(replica, log, appender))))
                 .orElse(null);
     }
 
@@ -333,6 +345,9 @@ public final class Leader implements ReplicaRole {
             trims.onTrimmedEverywhere(isr.lowestInSync(replica.storedStartOffset(), Position::getStartOffset));
         }
         log.setTombstoneHorizon(cleanedEverywhere());
+        if (promotion != null) {
+            promotion.onProgress(committed);
+        }
     }
 
     private void keepTicking() {

@@ -48,6 +48,9 @@ public final class LeaderAppender implements PartitionAppender {
     private final InSyncFlush flush;
     private final BiConsumer<ByteBuffer, AppendInfo> onAppend;
     private final Runnable onCannotStore;
+    /** Null unless a mirror created the topic. */
+    private final @Nullable PromotionTracker promotion;
+
     private final OffsetWaiters untilStored;
     private final OffsetWaiters untilCommitted;
 
@@ -66,7 +69,9 @@ public final class LeaderAppender implements PartitionAppender {
             LeadershipCheck leadershipCheck,
             InSyncFlush flush,
             BiConsumer<ByteBuffer, AppendInfo> onAppend,
-            Runnable onCannotStore) {
+            Runnable onCannotStore,
+            @Nullable PromotionTracker promotion) {
+        this.promotion = promotion;
         this.replica = replica;
         this.services = services;
         this.log = log;
@@ -105,6 +110,7 @@ public final class LeaderAppender implements PartitionAppender {
      */
     public AppendInfo store(ByteBuffer batch, Acks acks) {
         assert replica.loop().inLoop();
+        checkWritable();
         checkCanBeReplicated(batch.remaining());
         if (!log.hasRoom()) {
             throw new ApiException(
@@ -126,9 +132,40 @@ public final class LeaderAppender implements PartitionAppender {
         }
         if (!appended.duplicate()) {
             endShortage();
+        } else if (promotion != null) {
+            promotion.checkDuplicate(appended);
         }
         onAppend.accept(batch, appended);
         return appended;
+    }
+
+    /** Appends a source's batches as they are. */
+    void storeCopied(ByteBuffer batches) {
+        long from = log.endOffset();
+        try {
+            log.appendAsFollower(batches);
+            endShortage();
+        } catch (ApiException refused) {
+            throw noteShortage(refused);
+        } catch (IOException | RuntimeException e) {
+            throw unwritable(e);
+        } finally {
+            if (log.endOffset() > from) {
+                onAppend.accept(batches, new AppendInfo(from, log.endOffset(), false, OptionalLong.empty()));
+            }
+        }
+    }
+
+    /** Returns false while the partition holds only what a mirror has copied. */
+    public boolean isWritable() {
+        return promotion == null || promotion.isWritable();
+    }
+
+    @Override
+    public void checkWritable() {
+        if (promotion != null) {
+            promotion.checkWritable();
+        }
     }
 
     /**
@@ -196,13 +233,19 @@ public final class LeaderAppender implements PartitionAppender {
     @Override
     public void storeMarker(TransactionEnd end) {
         assert replica.loop().inLoop();
+        if (!isWritable()) {
+            // The transaction's writes were refused, so it has nothing to end here.
+            return;
+        }
         if (!replica.state().hasEnoughInSync()) {
             throw notEnoughReplicas("Nothing was stored.");
         }
         long offset = log.endOffset();
         Optional<ByteBuffer> marker;
         try {
-            marker = log.appendMarker(end, replica.state().leaderEpoch());
+            marker = log.appendMarker(
+                    promotion == null ? end : promotion.aboveCopiedMarkers(end),
+                    replica.state().leaderEpoch());
         } catch (ApiException refused) {
             throw refused;
         } catch (IOException | RuntimeException e) {
@@ -248,7 +291,7 @@ public final class LeaderAppender implements PartitionAppender {
     }
 
     /** The leader does not know how much memory its followers have, so it assumes as much as its own. */
-    private void checkCanBeReplicated(int size) {
+    void checkCanBeReplicated(int size) {
         long limit = services.maxBatchBytes();
         if (size > limit) {
             throw tooLarge(size, limit, "give the brokers more direct memory: the limit is their budget large_batches");

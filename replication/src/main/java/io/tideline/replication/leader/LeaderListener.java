@@ -20,7 +20,8 @@ public interface LeaderListener {
             LeaderReader reader,
             TransactionalAppender transactions,
             LeadershipCheck leadershipCheck,
-            BooleanSupplier resign) {}
+            BooleanSupplier resign,
+            Optional<MirrorAppender> mirror) {}
 
     interface Source {
         /** This is called whenever a replica starts to lead. */

@@ -54,7 +54,7 @@ public final class LeaderReader {
 
     /** Any thread. The leader epoch that wrote this offset, or will. */
     public OptionalInt epochAt(long offset) {
-        return offset >= epochStartOffset ? OptionalInt.of(epoch) : log.epochAt(offset);
+        return offset >= log.endOffset() ? OptionalInt.of(epoch) : log.epochAt(offset);
     }
 
     /** Any thread. Whether an unclean election has come since this offset was written, so that later ones may be lost. */

@@ -22,11 +22,13 @@ import io.tideline.replication.state.ElectionWait;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.replication.state.ReplicaAssignment;
 import io.tideline.replication.state.StateProposal;
+import io.tideline.replication.state.TopicMirror;
 import io.tideline.replication.stream.LeaderStream;
 import io.tideline.replication.stream.ReplicationSource;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -96,6 +98,11 @@ public final class Replica implements RoleHost, ReplicationSource {
     @Override
     public LogConfig config() {
         return assignment.config();
+    }
+
+    @Override
+    public Optional<TopicMirror> mirror() {
+        return assignment.mirror();
     }
 
     /** Any thread. */
@@ -267,7 +274,7 @@ public final class Replica implements RoleHost, ReplicationSource {
     /** Followers apply retention too, so that one which is cut off or has a full disk still frees space. */
     void applyRetention(RetentionLog removals) {
         assert loop.inLoop();
-        if (isInService() && !rewriting) {
+        if (isInService() && !rewriting && !assignment.isCopying()) {
             log.expired().ifPresent(expired -> {
                 start.advanceTo(expired.endOffset());
                 if (log.startOffset() >= expired.endOffset()) {
@@ -405,6 +412,12 @@ public final class Replica implements RoleHost, ReplicationSource {
             return;
         }
         if (log.corruption().isPresent() && repair(state)) {
+            return;
+        }
+        if (role == null
+                && state.leader().isPresent()
+                && log.endOffset() < state.copy().restartOffset()) {
+            rewriteLog(() -> log.restartAt(state.copy().restartOffset()));
             return;
         }
         if (role == null && state.isLedBy(context.brokerId()) && lastRoleEpoch == state.leaderEpoch()) {

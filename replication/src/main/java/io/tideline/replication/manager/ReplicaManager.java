@@ -233,6 +233,7 @@ public final class ReplicaManager implements ReplicationSource.Directory, Storag
                     || is == null
                     || was.state() != is.state()
                     || was.config() != is.config()
+                    || was.isCopying() != is.isCopying()
                     || (before.throttles().covers(replica.name())
                             && !next.throttles().covers(replica.name()))) {
                 sendAssignment(replica);

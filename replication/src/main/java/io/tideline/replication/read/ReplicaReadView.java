@@ -68,7 +68,7 @@ public class ReplicaReadView implements ReadView {
         return Optional.of(
                 asked == epoch
                         ? new EpochOffset(epoch, log.endOffset())
-                        : log.endOfEpoch(asked).orElseGet(() -> new EpochOffset(asked, log.startOffset())));
+                        : log.endOfEpoch(asked).orElseGet(() -> new EpochOffset(asked, log.firstEpochOffset())));
     }
 
     @Override

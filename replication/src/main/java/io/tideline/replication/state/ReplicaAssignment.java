@@ -7,4 +7,9 @@ import java.util.Optional;
 
 /** A partition that this broker holds a replica of. */
 public record ReplicaAssignment(
-        PartitionName name, TopicId topicId, PartitionState state, LogConfig config, Optional<TopicMirror> mirror) {}
+        PartitionName name, TopicId topicId, PartitionState state, LogConfig config, Optional<TopicMirror> mirror) {
+    /** Whether a mirror fills the log, whose start then follows the source's, and not retention. */
+    public boolean isCopying() {
+        return mirror.isPresent() && !mirror.get().promoted();
+    }
+}

@@ -12,6 +12,9 @@ public interface PartitionAppender {
     /** @param batch one validated batch, which is stamped in place and is the caller's again on return */
     void append(ByteBuffer batch, Acks acks, long timeoutMs, Reply<AppendInfo> reply);
 
+    /** @throws ApiException with {@code UNAVAILABLE} if the partition is a mirror's copy that has not been promoted */
+    void checkWritable();
+
     /** Passes on why a write was refused. A deposed leader answers {@code NOT_LEADER} in place of a fatal error. */
     void refuse(ApiException refusal, long timeoutMs, Reply<?> reply);
 

@@ -69,7 +69,10 @@ public final class TransactionalAppender {
                     giveBack.run();
                     reply.fail(failure);
                 });
-        verifier.admit(producer, timeoutMs, admitted);
+        // A copy stores no marker, so none could fence a batch that was being verified while the copy was promoted.
+        if (admitted.survives(appender::checkWritable)) {
+            verifier.admit(producer, timeoutMs, admitted);
+        }
     }
 
     /**

@@ -37,7 +37,10 @@ import io.tideline.server.fetch.FetchService;
 import io.tideline.server.group.GroupOperations;
 import io.tideline.server.memory.MemoryPlan.Budget;
 import io.tideline.server.memory.WaitingBatches;
+import io.tideline.server.mirror.BrokerMirrors;
+import io.tideline.server.mirror.copy.MirrorFetchers;
 import io.tideline.server.mirror.plan.MirrorPlanner;
+import io.tideline.server.mirror.promote.PromotionAttempt;
 import io.tideline.server.mirror.sync.MirrorPeers;
 import io.tideline.server.mirror.sync.MirrorSynchronizer;
 import io.tideline.server.mirror.sync.MirrorTarget;
@@ -101,6 +104,8 @@ public final class Broker {
     private final LogScheduler logScheduler;
     private final TrafficMeters traffic;
     private final BrokerStatusReporter reporter;
+    private final MirrorFetchers mirrorFetchers;
+    private final BrokerMirrors mirrors;
     private final MirrorPeers mirrorPeers;
     private final MirrorSynchronizer mirrorSync;
     private final MirrorPlanner mirrorPlanner;
@@ -184,6 +189,8 @@ public final class Broker {
                 config.memory().bytesFor(Budget.LARGE_BATCHES),
                 platform.network().pieceLimits().maxBatchesAtOnce());
         config.memory().register(Budget.LARGE_BATCHES, meters, reassembly::usedBytes);
+        Loop mirrorLoop = threads.loops().get(threads.loops().size() - 1);
+        this.mirrorFetchers = new MirrorFetchers(platform.sources(), mirrorLoop, platform.clock());
         this.replicas = new ReplicaManager(
                 new ReplicaManager.Host(
                         config.id(),
@@ -195,7 +202,8 @@ public final class Broker {
                         wiring,
                         leaderContext -> groups.router()
                                 .listenerFor(leaderContext)
-                                .or(() -> transactions.ids().router().listenerFor(leaderContext)),
+                                .or(() -> transactions.ids().router().listenerFor(leaderContext))
+                                .or(() -> mirrorFetchers.listenerFor(leaderContext)),
                         transactions.check()),
                 platform.logs(),
                 meters);
@@ -213,12 +221,21 @@ public final class Broker {
         this.reporter =
                 new BrokerStatusReporter(partitions, groups, traffic, incidents, platform, metadataLoop::lastError);
 
-        this.mirrorPeers = new MirrorPeers(partitions::view, groups, platform, mirror -> List.of());
+        this.mirrorPeers = new MirrorPeers(
+                partitions::view,
+                groups,
+                platform,
+                mirror -> mirrorFetchers.statuses(mirror).values());
         var mirrorTarget =
                 new MirrorTarget(config, platform, partitions::view, metadataLoop.controller()::submit, mirrorPeers);
         this.mirrorSync = new MirrorSynchronizer(mirrorTarget, platform.sources());
         this.mirrorPlanner = new MirrorPlanner(mirrorTarget, platform.sources());
         this.mirrorVerifier = new MirrorVerifier(mirrorTarget, platform.sources(), partitions, threads.timeLookups());
+        this.mirrors = new BrokerMirrors(
+                config.id(),
+                mirrorFetchers,
+                new PromotionAttempt.Host(
+                        partitions::view, metadataLoop.controller(), mirrorSync, platform.sources(), mirrorLoop));
         partitions.onEachView(mirrorSync::onView);
     }
 
@@ -284,6 +301,10 @@ public final class Broker {
     /** As {@link MetadataRecovery#recover}. */
     public void recover(Set<Integer> without, boolean execute, Reply<MetadataRecovery.Outcome> reply) {
         metadataLoop.recover(without, execute, reply);
+    }
+
+    public BrokerMirrors mirrors() {
+        return mirrors;
     }
 
     public MirrorPeers mirrorPeers() {
@@ -376,6 +397,7 @@ public final class Broker {
         stopping = true;
         metadataLoop.close();
         failureDetector.close();
+        mirrorFetchers.close();
         mirrorSync.stop();
         mirrorVerifier.stop();
         logScheduler.stop();
@@ -450,10 +472,11 @@ public final class Broker {
         public void onView(MetadataImage view, long brokerEpoch) {
             cleanEpoch = OptionalLong.of(brokerEpoch);
             zooKeeperClock.onView(view, brokerEpoch);
-            producerIds.onBrokerEpoch(brokerEpoch);
+            producerIds.onBrokerEpoch(view.clusterId(), brokerEpoch);
             proposals.onView(view, brokerEpoch);
             groups.onView(view);
             transactions.onView(view);
+            mirrorFetchers.onView(view);
             replicas.apply(assignments.resolve(view, brokerEpoch));
             partitions.onView(view);
             failoverGate.onView(view);

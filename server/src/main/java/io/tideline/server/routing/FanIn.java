@@ -48,6 +48,12 @@ public final class FanIn {
         return Reply.of(onResult.andThen(result -> done()), onFailure.andThen(failure -> done()));
     }
 
+    /** Adds a part that is done when the result is run. */
+    public Runnable expect() {
+        missing.incrementAndGet();
+        return this::done;
+    }
+
     public void done() {
         if (missing.decrementAndGet() == 0) {
             whenDone.run();

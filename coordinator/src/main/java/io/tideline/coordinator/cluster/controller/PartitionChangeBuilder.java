@@ -103,6 +103,8 @@ final class PartitionChangeBuilder {
             newEpoch = true;
             minEpoch = raise.atLeast();
         } else if (change instanceof StateProposal.AlterCopy alter && before.isLedBy(proposer)) {
+            // A log cannot restart under a role, so every replica takes a new one.
+            newEpoch |= alter.copy().restartOffset() != copy.restartOffset();
             copy = alter.copy();
         }
     }

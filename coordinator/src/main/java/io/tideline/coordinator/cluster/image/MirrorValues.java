@@ -50,6 +50,9 @@ public final class MirrorValues {
     }
 
     static StoredJson with(CopyState copy, StoredJson partition) {
+        if (copy.restartOffset() != 0) {
+            partition.put("copyRestart", copy.restartOffset()).put("copySkipped", copy.skippedOffsets());
+        }
         if (copy.completeAtMs() != 0) {
             partition.put("copyCompleteAt", copy.completeAtMs());
         }
@@ -63,6 +66,8 @@ public final class MirrorValues {
 
     static CopyState toCopyState(StoredJson partition) {
         var copy = new CopyState(
+                partition.optionalNumber("copyRestart").orElse(0),
+                partition.optionalNumber("copySkipped").orElse(0),
                 partition.optionalNumber("copyCompleteAt").orElse(0),
                 partition.optionalText("copyStopped"),
                 Optional.empty());

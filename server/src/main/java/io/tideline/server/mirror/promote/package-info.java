@@ -1,4 +1,4 @@
-/** The promotion of a mirror, as the controller runs it. */
+/** The promotion of a mirror, as the controller runs it. Start at {@link PromotionAttempt}. */
 @NullMarked
 package io.tideline.server.mirror.promote;
 

@@ -7,7 +7,6 @@ import io.tideline.loop.Loop;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
-import io.tideline.server.mirror.promote.MirrorSync;
 import io.tideline.server.mirror.source.SourceCluster;
 import io.tideline.v1.ErrorCode;
 import io.tideline.v1.MirrorPartitionStatus;
@@ -21,7 +20,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The owner of every mirror's {@link SyncRounds}, which run while this broker is the controller. Any thread may call it. */
-public final class MirrorSynchronizer implements MirrorSync {
+public final class MirrorSynchronizer {
     private static final Logger LOG = LoggerFactory.getLogger(MirrorSynchronizer.class);
 
     private final MirrorTarget target;
@@ -62,12 +61,16 @@ public final class MirrorSynchronizer implements MirrorSync {
         return Optional.ofNullable(running.get(mirror)).map(SyncRounds::status);
     }
 
-    @Override
+    /** Asks the leaders of the mirror's partitions how far they are. One whose leader does not answer is left out. */
     public void progress(String mirror, Reply<Map<PartitionName, MirrorPartitionStatus>> reply) {
         target.futures().run(() -> target.progress(mirror), reply);
     }
 
-    @Override
+    /**
+     * Copies the settings of these topics, the ACLs and the groups' offsets, as the source has them after this call began.
+     *
+     * @param reply gets a sentence for each thing that could not be copied yet, such as an offset in an open transaction
+     */
     public void finalCopy(String mirror, Set<String> topics, Reply<List<String>> reply) {
         loop.execute(() -> {
             SyncRounds rounds = running.get(mirror);

@@ -1,0 +1,100 @@
+package io.tideline.server.mirror;
+
+import io.tideline.coordinator.cluster.controller.Controller;
+import io.tideline.coordinator.cluster.controller.CreateMirror;
+import io.tideline.coordinator.cluster.controller.DeleteMirror;
+import io.tideline.coordinator.cluster.image.MetadataImage;
+import io.tideline.coordinator.cluster.image.MirrorDefinition;
+import io.tideline.loop.Reply;
+import io.tideline.model.ApiException;
+import io.tideline.model.PartitionName;
+import io.tideline.server.mirror.copy.MirrorFetchers;
+import io.tideline.server.mirror.promote.PromotionAttempt;
+import io.tideline.server.mirror.source.SourceConfig;
+import io.tideline.server.mirror.sync.TopicSelection;
+import io.tideline.v1.ErrorCode;
+import io.tideline.v1.MirrorPartitionStatus;
+import io.tideline.v1.PromoteMirrorRequest;
+import io.tideline.v1.PromoteMirrorResponse;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.Semaphore;
+
+/**
+ * The mirrors of one broker: the copying on the partitions that it leads, and, if it is the controller, an operator's
+ * changes. Any thread may call it. Nothing here checks rights.
+ */
+public final class BrokerMirrors {
+    /** Each holds connections to its source for some seconds. */
+    private static final int PROMOTIONS_AT_ONCE = 4;
+
+    private final int brokerId;
+    private final PromotionAttempt.Host host;
+    private final MirrorFetchers fetchers;
+    private final Semaphore promotions = new Semaphore(PROMOTIONS_AT_ONCE);
+
+    public BrokerMirrors(int brokerId, MirrorFetchers fetchers, PromotionAttempt.Host host) {
+        this.brokerId = brokerId;
+        this.fetchers = fetchers;
+        this.host = host;
+    }
+
+    /** Stores a mirror whose source the caller has checked. It may be repeated. */
+    public void create(
+            String name,
+            SourceConfig source,
+            String sourceClusterId,
+            String topics,
+            OptionalLong bytesPerSecond,
+            Reply<MetadataImage> reply) {
+        reply.survives(() -> {
+            new TopicSelection(topics);
+            var mirror = new MirrorDefinition(
+                    name, source.bootstrap(), source.settings(), sourceClusterId, topics, bytesPerSecond, false);
+            host.controller().submit(new CreateMirror(mirror), Controller.DEFAULT_TIMEOUT_MS, reply);
+        });
+    }
+
+    /** As {@link DeleteMirror}. */
+    public void delete(String name, Reply<MetadataImage> reply) {
+        host.controller().submit(new DeleteMirror(name), Controller.DEFAULT_TIMEOUT_MS, reply);
+    }
+
+    /** Makes one {@link PromotionAttempt}. */
+    public void promote(PromoteMirrorRequest request, Reply<PromoteMirrorResponse> reply) {
+        if (!promotions.tryAcquire()) {
+            reply.fail(new ApiException(ErrorCode.UNAVAILABLE, "Other promotions are under way. Retry."));
+            return;
+        }
+        Reply<PromoteMirrorResponse> released = Reply.of(
+                response -> {
+                    promotions.release();
+                    reply.ok(response);
+                },
+                failure -> {
+                    promotions.release();
+                    reply.fail(failure);
+                });
+        released.survives(() -> {
+            if (host.view()
+                    .get()
+                    .controller()
+                    .filter(controller -> controller.id() == brokerId)
+                    .isEmpty()) {
+                throw new ApiException(ErrorCode.NOT_CONTROLLER, "This broker is not the controller.");
+            }
+            new PromotionAttempt(host, request, released).start();
+        });
+    }
+
+    /** As {@link MirrorFetchers#statusOf}. */
+    public Optional<MirrorPartitionStatus> statusOf(PartitionName partition) {
+        return fetchers.statusOf(partition);
+    }
+
+    /** As {@link MirrorFetchers#statuses}. */
+    public Map<PartitionName, MirrorPartitionStatus> statuses(String mirror) {
+        return fetchers.statuses(mirror);
+    }
+}
