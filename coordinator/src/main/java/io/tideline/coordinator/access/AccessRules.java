@@ -21,11 +21,18 @@ public final class AccessRules {
 
     private final Map<ScramCredential.Key, ScramCredential> credentials = new TreeMap<>();
     private final Set<Acl> acls;
+    private final Map<Acl, String> origins;
     private final Map<AccessResource, List<Acl>> literal = new HashMap<>();
     private final Map<AccessResource, List<Acl>> prefixed = new HashMap<>();
     private final int[] prefixLengths;
 
     public AccessRules(Collection<ScramCredential> credentials, Collection<Acl> acls) {
+        this(credentials, acls, Map.of());
+    }
+
+    /** @param origins as {@link #originOf} gives them */
+    public AccessRules(Collection<ScramCredential> credentials, Collection<Acl> acls, Map<Acl, String> origins) {
+        this.origins = origins;
         credentials.forEach(credential -> this.credentials.put(credential.key(), credential));
         this.acls = Collections.unmodifiableSet(new LinkedHashSet<>(acls));
         for (Acl acl : acls) {
@@ -51,6 +58,11 @@ public final class AccessRules {
 
     public Set<Acl> acls() {
         return acls;
+    }
+
+    /** The mirror that copied the ACL, and may remove it. Empty if an operator made it. */
+    public Optional<String> originOf(Acl acl) {
+        return Optional.ofNullable(origins.get(acl));
     }
 
     /** Whether some ACL allows the operation, and none denies it. */

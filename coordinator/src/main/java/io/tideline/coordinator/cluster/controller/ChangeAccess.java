@@ -19,10 +19,16 @@ import java.util.stream.Stream;
 /**
  * A request to change credentials and ACLs. Its writes need no version check: a znode is named after its whole ACL, or
  * after its user and mechanism, and only the controller writes it.
+ *
+ * @param origin the mirror that adds the ACLs, if one does
  */
-public record ChangeAccess(AccessChange change) implements AdminRequest {
+public record ChangeAccess(AccessChange change, Optional<String> origin) implements AdminRequest {
     private static final int MAX_CREDENTIALS = 50_000;
     private static final int MAX_ACLS = 100_000;
+
+    public ChangeAccess(AccessChange change) {
+        this(change, Optional.empty());
+    }
 
     @Override
     public List<StoreWrite> next(MetadataImage view, int defaultMinInSync) {
@@ -58,7 +64,7 @@ public record ChangeAccess(AccessChange change) implements AdminRequest {
                 .distinct()
                 .filter(acl -> !stored.acls().contains(acl))
                 .sorted(Comparator.comparing(Acl::deny).reversed())
-                .map(acl -> StoreWrite.Create.persistent(ZnodePaths.acl(acl), AccessValues.of(acl)));
+                .map(acl -> StoreWrite.Create.persistent(ZnodePaths.acl(acl), AccessValues.of(acl, origin)));
         Stream<StoreWrite> removing = change.remove().stream()
                 .distinct()
                 .filter(stored.acls()::contains)

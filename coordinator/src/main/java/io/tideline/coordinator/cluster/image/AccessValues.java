@@ -9,6 +9,7 @@ import io.tideline.coordinator.cluster.store.MetadataStore.Node;
 import io.tideline.security.ScramCredential;
 import io.tideline.security.ScramMechanism;
 import java.util.Base64;
+import java.util.Optional;
 
 /** The JSON format of credentials and ACLs in ZooKeeper. {@link ZnodeValues} has that of all other znodes. */
 public final class AccessValues {
@@ -36,7 +37,7 @@ public final class AccessValues {
                 bytes(json.text("serverKey")));
     }
 
-    public static String of(Acl acl) {
+    public static String of(Acl acl, Optional<String> origin) {
         return StoredJson.create()
                 .put("type", EnumNames.of(acl.resource().type()))
                 .put("name", acl.resource().name())
@@ -45,6 +46,7 @@ public final class AccessValues {
                 .put("host", acl.host())
                 .put("operation", EnumNames.of(acl.operation()))
                 .put("deny", acl.deny())
+                .put("origin", origin)
                 .toString();
     }
 
@@ -57,6 +59,10 @@ public final class AccessValues {
                 json.text("host"),
                 EnumNames.parse(AccessOperation.class, json.text("operation")),
                 json.flag("deny"));
+    }
+
+    static Optional<String> toOrigin(Node node) {
+        return StoredJson.parse(node.value()).optionalText("origin");
     }
 
     private static String text(ByteString bytes) {

@@ -34,7 +34,11 @@ public final class ImageZnodes {
                 .credentials()
                 .forEach(credential ->
                         nodes.put(ZnodePaths.credential(credential.key()), node(AccessValues.of(credential), 0)));
-        view.access().acls().forEach(acl -> nodes.put(ZnodePaths.acl(acl), node(AccessValues.of(acl), 0)));
+        view.access()
+                .acls()
+                .forEach(acl -> nodes.put(
+                        ZnodePaths.acl(acl),
+                        node(AccessValues.of(acl, view.access().originOf(acl)), 0)));
         if (view.settings().hasParentZnode()) {
             nodes.put(ZnodePaths.SETTINGS, node(ZnodeValues.marker(), 0));
         }

@@ -42,7 +42,7 @@ final class MetadataImageBuilder {
     private @Nullable Map<String, TopicImage> allTopicsUnchanged;
 
     private final Map<String, ScramCredential> credentials = new TreeMap<>();
-    private final Map<String, Acl> acls = new TreeMap<>();
+    private final Map<String, Map.Entry<Acl, Optional<String>>> acls = new TreeMap<>();
     private @Nullable AccessRules unchangedAccess;
     private final Map<String, ZnodeValues.OwnedSettings> settings = new TreeMap<>();
     private @Nullable LiveSettings unchangedSettings;
@@ -134,7 +134,7 @@ final class MetadataImageBuilder {
             }
             case ZnodePaths.ACLS -> {
                 unchangedAccess = null;
-                set(acls, name, node, AccessValues::toAcl);
+                set(acls, name, node, stored -> Map.entry(AccessValues.toAcl(stored), AccessValues.toOrigin(stored)));
             }
             case ZnodePaths.SETTINGS -> {
                 unchangedSettings = null;
@@ -167,7 +167,12 @@ final class MetadataImageBuilder {
 
     private AccessRules access() {
         if (unchangedAccess == null) {
-            unchangedAccess = new AccessRules(credentials.values(), acls.values());
+            Map<Acl, String> origins = new HashMap<>();
+            acls.values().forEach(acl -> acl.getValue().ifPresent(origin -> origins.put(acl.getKey(), origin)));
+            unchangedAccess = new AccessRules(
+                    credentials.values(),
+                    acls.values().stream().map(Map.Entry::getKey).toList(),
+                    origins);
         }
         return unchangedAccess;
     }

@@ -7,34 +7,34 @@ import io.tideline.coordinator.access.AccessResource;
 import io.tideline.coordinator.access.Acl;
 import io.tideline.coordinator.cluster.controller.ChangeAccess;
 import io.tideline.coordinator.cluster.image.MetadataImage;
-import io.tideline.coordinator.cluster.image.TopicImage;
+import io.tideline.coordinator.cluster.image.MirrorDefinition;
 import io.tideline.server.mirror.source.SourceAcls;
 import io.tideline.server.mirror.source.SourceCluster;
 import java.util.Collection;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
-import java.util.function.Predicate;
-import java.util.stream.Collectors;
 
-/** The copying of a source's ACLs. One that the source drops while this controller watches is dropped here too. */
+/** The copying of a source's ACLs. One that it has copied is removed again once the source no longer has it. */
 public final class AclSync {
     private static final int ACLS_PER_CHANGE = 1_000;
 
     private final String mirror;
+    /** The name alone could be a later mirror's, of another source. */
+    private final Optional<String> origin;
+
     private final TopicSelection selection;
     private final SourceCluster source;
     private final MirrorTarget target;
-    private Set<Acl> copied = Set.of();
 
-    AclSync(String mirror, TopicSelection selection, SourceCluster source, MirrorTarget target) {
-        this.mirror = mirror;
+    AclSync(MirrorDefinition mirror, TopicSelection selection, SourceCluster source, MirrorTarget target) {
+        this.mirror = mirror.name();
+        this.origin = Optional.of(mirror.name() + "@" + mirror.sourceClusterId());
         this.selection = selection;
         this.source = source;
         this.target = target;
@@ -66,50 +66,51 @@ public final class AclSync {
     }
 
     /** Where ACLs are not checked none is stored, so that nobody takes a stored one for protection. */
-    CompletableFuture<Void> copy() {
+    CompletableFuture<?> copy() {
         return target.config().checksAcls()
                 ? target.futures().call(source::acls).thenCompose(this::apply)
                 : LoopFutures.done();
     }
 
-    private CompletableFuture<Void> apply(SourceAcls acls) {
+    private CompletableFuture<?> apply(SourceAcls acls) {
         MetadataImage view = target.view();
         if (!acls.enforced() || view.mirror(mirror).promoted()) {
             return LoopFutures.done();
         }
-        Map<Boolean, Set<String>> byCopying = view.topicsOf(mirror).stream()
-                .collect(Collectors.partitioningBy(
-                        TopicImage::isCopying, Collectors.mapping(TopicImage::name, Collectors.toSet())));
-        Set<String> promoted = byCopying.getOrDefault(false, Set.of());
-        Predicate<Acl> belongsHere = acl -> acl.resource().type() == AccessResource.Type.TOPIC
-                && !acl.prefixed()
-                && promoted.contains(acl.resource().name());
-        Set<Acl> wanted = new LinkedHashSet<>(wanted(acls, selection, byCopying.getOrDefault(true, Set.of())));
-        wanted.removeIf(belongsHere);
+        var copying = new TreeSet<String>();
+        var promoted = new TreeSet<String>();
+        view.topicsOf(mirror).forEach(topic -> (topic.isCopying() ? copying : promoted).add(topic.name()));
         Set<Acl> stored = view.access().acls();
-        List<Acl> add = wanted.stream().filter(acl -> !stored.contains(acl)).toList();
-        List<Acl> remove = copied.stream()
-                .filter(acl -> !acls.acls().contains(acl) && stored.contains(acl) && !belongsHere.test(acl))
+        List<Acl> add = wanted(acls, selection, copying).stream()
+                .filter(acl -> !stored.contains(acl))
+                .filter(acl -> !isOfTopics(acl)
+                        || acl.prefixed()
+                        || !promoted.contains(acl.resource().name()))
                 .toList();
-        // What may have been added is remembered before the change, and what may be left is forgotten only after it.
-        Set<Acl> known = new LinkedHashSet<>(copied);
-        known.addAll(wanted);
-        copied = known;
+        // Clients that have moved keep their rights when the source is tidied up, and any group may be theirs.
+        List<Acl> remove = stored.stream()
+                .filter(acl -> view.access().originOf(acl).equals(origin)
+                        && !acls.acls().contains(acl))
+                .filter(acl -> promoted.isEmpty() || (isOfTopics(acl) && !coversAny(acl, promoted)))
+                .toList();
         // In this order, no step on the way allows more than both ends do.
         return change(add, true, AclSync::adding)
                 .thenCompose(done -> change(remove, false, AclSync::removing))
                 .thenCompose(done -> change(add, false, AclSync::adding))
-                .thenCompose(done -> change(remove, true, AclSync::removing))
-                .thenRun(() -> known.retainAll(acls.acls()));
+                .thenCompose(done -> change(remove, true, AclSync::removing));
     }
 
     private CompletableFuture<?> change(List<Acl> acls, boolean denials, Function<List<Acl>, AccessChange> change) {
         CompletableFuture<?> previous = LoopFutures.done();
         for (List<Acl> some : Lists.partition(
                 acls.stream().filter(acl -> acl.deny() == denials).toList(), ACLS_PER_CHANGE)) {
-            previous = previous.thenCompose(done -> target.submit(() -> new ChangeAccess(change.apply(some))));
+            previous = previous.thenCompose(done -> target.submit(() -> new ChangeAccess(change.apply(some), origin)));
         }
         return previous;
+    }
+
+    private static boolean isOfTopics(Acl acl) {
+        return acl.resource().type() == AccessResource.Type.TOPIC;
     }
 
     private static AccessChange adding(List<Acl> acls) {

@@ -61,7 +61,7 @@ final class SyncRounds {
         this.source = sources.open(new SourceConfig(definition.bootstrap(), definition.clientSettings()));
         this.target = target;
         this.topics = new TopicSync(definition.name(), selection, source, target);
-        this.acls = new AclSync(definition.name(), selection, source, target);
+        this.acls = new AclSync(definition, selection, source, target);
         this.offsets = new OffsetSync(definition.name(), source, target, serials);
         this.settingsDueMs = target.nowMs();
         this.allOffsetsDueMs = target.nowMs();
