@@ -307,6 +307,19 @@ class MirrorTest {
     }
 
     @Test
+    void plannedPromotionNeedsTheSourceAndACopyOfEachOfItsTopics() {
+        mirror();
+        source.setDown(true);
+        assertThat(promote(false).getObstaclesList()).singleElement().asString().contains("--force");
+
+        source.setDown(false);
+        cluster.createTopic("taken", 1, 3, Map.of());
+        source.createTopic("taken", 1, 3, Map.of());
+        assertThat(promote(false).getObstaclesList()).singleElement().asString().contains("topic taken has no copy");
+        assertThat(cluster.stored().topic("orders").isCopying()).isTrue();
+    }
+
+    @Test
     void writeAtTheSourceAfterThePromotionIsReportedAndNotCopied() {
         log.write("a");
         mirror();
@@ -361,7 +374,7 @@ class MirrorTest {
         cluster.runFor(25_000);
         int before = source.fetches();
         cluster.runFor(10_000);
-        assertThat(source.fetches() - before).isLessThanOrEqualTo(3 * 41);
+        assertThat(source.fetches() - before).isLessThanOrEqualTo(3 * 21);
     }
 
     @Test

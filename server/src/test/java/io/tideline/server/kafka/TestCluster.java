@@ -114,6 +114,7 @@ final class TestCluster implements AutoCloseable {
                 wire.call(new FindCoordinatorRequestData().setKeyType((byte) 1).setKey(TransactionSamples.ID), 1);
                 InitProducerIdResponseData granted = wire.call(TransactionSamples.init(), 5);
                 assertThat(granted.errorCode()).isZero();
+                TransactionSamples.producerId = granted.producerId();
             });
         }
     }

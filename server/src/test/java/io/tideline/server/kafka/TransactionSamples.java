@@ -21,8 +21,8 @@ import org.apache.kafka.common.protocol.ApiMessage;
 final class TransactionSamples {
     static final String ID = "till";
 
-    /** The first that a new cluster of one gives out. */
-    private static final long PRODUCER_ID = 1L << 32;
+    /** The id that the latest cluster gave to {@link #ID}, with which a sample gets past the coordinator's checks. */
+    static volatile long producerId;
 
     private TransactionSamples() {}
 
@@ -35,7 +35,7 @@ final class TransactionSamples {
             case ADD_PARTITIONS_TO_TXN -> {
                 var request = new AddPartitionsToTxnRequestData()
                         .setV3AndBelowTransactionalId(ID)
-                        .setV3AndBelowProducerId(PRODUCER_ID);
+                        .setV3AndBelowProducerId(producerId);
                 request.v3AndBelowTopics()
                         .add(new AddPartitionsToTxnTopic()
                                 .setName(topic.topic())
@@ -45,22 +45,22 @@ final class TransactionSamples {
             case ADD_OFFSETS_TO_TXN ->
                 new AddOffsetsToTxnRequestData()
                         .setTransactionalId(ID)
-                        .setProducerId(PRODUCER_ID)
+                        .setProducerId(producerId)
                         .setGroupId("readers");
             case TXN_OFFSET_COMMIT ->
                 new TxnOffsetCommitRequestData()
                         .setTransactionalId(ID)
-                        .setProducerId(PRODUCER_ID)
+                        .setProducerId(producerId)
                         .setGroupId("readers")
                         .setTopics(List.of(new TxnOffsetCommitRequestTopic()
                                 .setName(topic.topic())
                                 .setTopicId(topic.id())
                                 .setPartitions(List.of(new TxnOffsetCommitRequestPartition().setCommittedOffset(7)))));
-            case END_TXN -> new EndTxnRequestData().setTransactionalId(ID).setProducerId(PRODUCER_ID);
+            case END_TXN -> new EndTxnRequestData().setTransactionalId(ID).setProducerId(producerId);
             case WRITE_TXN_MARKERS ->
                 new WriteTxnMarkersRequestData()
                         .setMarkers(List.of(new WriteTxnMarkersRequestData.WritableTxnMarker()
-                                .setProducerId(PRODUCER_ID)
+                                .setProducerId(producerId)
                                 .setTopics(List.of(new WriteTxnMarkersRequestData.WritableTxnMarkerTopic()
                                         .setName(topic.topic())
                                         .setPartitionIndexes(List.of(0))))));

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * leads here. The next fetch overlaps the replication of the last. It belongs to its {@link MirrorFetcher}'s loop.
  */
 final class SourceBrokerFetcher {
-    private static final int MAX_WAIT_MS = 250;
+    private static final int MAX_WAIT_MS = 500;
     private static final long IDLE_MS = 50;
     private static final long RETRY_MS = 500;
     private static final int MAX_UNSETTLED_FETCHES = 2;

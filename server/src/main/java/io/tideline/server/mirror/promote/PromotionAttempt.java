@@ -125,7 +125,7 @@ public final class PromotionAttempt {
                 mirror,
                 () -> opened.offsets(
                         checks.partitions(),
-                        then(first -> host.loop()
+                        withAnswer(first -> host.loop()
                                 .schedule(
                                         QUIET_MS,
                                         () -> checkQuiet(opened, first, () -> finishCopy(opened, mirror, first))))));
@@ -148,7 +148,7 @@ public final class PromotionAttempt {
     }
 
     private void checkTopics(SourceCluster opened, MirrorDefinition mirror, Runnable next) {
-        opened.metadata(then(metadata -> {
+        opened.metadata(withAnswer(metadata -> {
             MetadataImage view = host.view().get();
             if (metadata.clusterId().equals(mirror.sourceClusterId())) {
                 checks.checkTopics(metadata, view);
@@ -156,11 +156,7 @@ public final class PromotionAttempt {
                 checks.addLasting("The source's address now leads to another cluster, " + metadata.clusterId() + ".");
             }
             if (whole) {
-                new TopicSelection(mirror.topics())
-                        .among(metadata).stream()
-                                .filter(topic -> !view.topics().containsKey(topic.name()))
-                                .forEach(topic -> checks.add(
-                                        "The source's topic %s has no copy here yet.".formatted(topic.name())));
+                checks.checkNoneLeftOut(new TopicSelection(mirror.topics()).among(metadata), view);
             }
             if (passed()) {
                 next.run();
@@ -169,7 +165,7 @@ public final class PromotionAttempt {
     }
 
     private void checkQuiet(SourceCluster opened, Map<PartitionName, SourceOffsets> before, Runnable next) {
-        opened.offsets(checks.partitions(), then(now -> {
+        opened.offsets(checks.partitions(), withAnswer(now -> {
             checks.checkQuiet(before, now);
             if (passed()) {
                 next.run();
@@ -214,6 +210,21 @@ public final class PromotionAttempt {
     private <T> Reply<T> then(Consumer<T> step) {
         return Reply.<T>of(result -> reply.survives(() -> step.accept(result)), reply::fail)
                 .on(host.loop());
+    }
+
+    /** As {@link #then}, for a call to the source. Its failure is an obstacle, and no fault of this cluster. */
+    private <T> Reply<T> withAnswer(Consumer<T> step) {
+        return Reply.of(
+                then(step)::ok,
+                failure -> host.loop().execute(() -> {
+                    String obstacle = failure.getMessage() + " If the source is gone, promote with --force.";
+                    if (failure.code() == ErrorCode.UNAVAILABLE) {
+                        checks.add(obstacle);
+                    } else {
+                        checks.addLasting(obstacle);
+                    }
+                    passed();
+                }));
     }
 
     private void closeSource() {

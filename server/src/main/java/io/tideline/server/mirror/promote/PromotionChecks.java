@@ -70,6 +70,20 @@ final class PromotionChecks {
         }
     }
 
+    /** Checks that each of these topics of the source has a copy here, by whichever mirror. */
+    void checkNoneLeftOut(List<SourceMetadata.Topic> selected, MetadataImage view) {
+        for (SourceMetadata.Topic there : selected) {
+            TopicImage here = view.topics().get(there.name());
+            if (here == null) {
+                add("The source's topic %s has no copy here yet.".formatted(there.name()));
+            } else if (here.mirror().isEmpty()) {
+                addLasting(
+                        "The source's topic %s has no copy, because another topic has its name here. Delete that, or promote the others with --topics."
+                                .formatted(there.name()));
+            }
+        }
+    }
+
     /** Checks that nothing was written at the source between two readings, and that no transaction is open there. */
     void checkQuiet(Map<PartitionName, SourceOffsets> before, Map<PartitionName, SourceOffsets> after) {
         for (PartitionName name : partitions()) {
