@@ -36,6 +36,7 @@ import io.tideline.model.Address;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.SocketChannel;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /** The Netty and gRPC settings of clients and servers: epoll if it is available, and callbacks on the event loop. */
@@ -56,7 +57,14 @@ public final class Transport {
     /** HTTP/2 hands the socket no more than the high mark at a time. What waits is bounded by each stream's readiness. */
     private static final WriteBufferWaterMark WRITE_SIZES = new WriteBufferWaterMark(256 << 10, 512 << 10);
 
+    private static volatile Consumer<io.netty.channel.Channel> onDial = socket -> {};
+
     private Transport() {}
+
+    /** Shows the socket of each later gRPC connection from this process to {@code observer}, before it connects. */
+    public static void onEachDial(Consumer<io.netty.channel.Channel> observer) {
+        onDial = observer;
+    }
 
     /** Creates loops on daemon threads, named {@code name-…}. */
     public static EventLoopGroup newLoops(String name, int count) {
@@ -111,7 +119,7 @@ public final class Transport {
     static NettyChannelBuilder channelTo(Address address, ChannelCredentials credentials, EventLoopGroup loops) {
         return NettyChannelBuilder.forTarget(HostResolver.targetOf(address), credentials)
                 .eventLoopGroup(loops)
-                .channelType(EPOLL ? EpollSocketChannel.class : NioSocketChannel.class)
+                .channelFactory(Transport::newSocket, InetSocketAddress.class)
                 .withOption(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_TIMEOUT_MS)
                 .withOption(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
                 .withOption(ChannelOption.RECVBUF_ALLOCATOR, READ_SIZES)
@@ -123,6 +131,12 @@ public final class Transport {
                 .disableRetry()
                 .disableServiceConfigLookUp()
                 .intercept(new Detached());
+    }
+
+    private static io.netty.channel.Channel newSocket() {
+        io.netty.channel.Channel socket = EPOLL ? new EpollSocketChannel() : new NioSocketChannel();
+        onDial.accept(socket);
+        return socket;
     }
 
     /** @param admits as for {@link #serverChannels}. It adds TLS, if there is to be any */

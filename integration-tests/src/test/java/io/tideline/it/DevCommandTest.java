@@ -1,9 +1,12 @@
 package io.tideline.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.google.common.collect.ObjectArrays;
 import com.google.gson.JsonParser;
+import io.tideline.client.Admin;
+import io.tideline.client.TidelineException;
 import io.tideline.it.fixture.BrokerLeaks;
 import io.tideline.it.fixture.Command;
 import io.tideline.testing.Eventually;
@@ -16,6 +19,8 @@ import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterEach;
@@ -64,6 +69,41 @@ class DevCommandTest {
             dev.succeeds();
             assertThat(children).noneMatch(ProcessHandle::isAlive);
             assertThat(file("cluster.json")).doesNotExist();
+        }
+    }
+
+    @Test
+    void aPausedOrIsolatedLeaderIsReplacedAndComesBackWhenHealed() throws Exception {
+        try (Command dev = startDev("--port", 0);
+                Admin admin = Admin.create(Map.of(
+                        "bootstrap.servers",
+                        ClusterAddresses.read(file("cluster.json")).grpc(),
+                        "request.timeout.ms",
+                        "1000"))) {
+            run("topic", "create", "t").succeeds();
+
+            int isolated = awaitLeader(admin, isr -> isr.size() == 3);
+            run("dev", "isolate", isolated).succeeds();
+            run("dev", "isolate", isolated).failsWith(1, "already isolated");
+            run("dev", "resume", isolated).failsWith(1, "not paused", "dev heal");
+            awaitLeader(admin, isr -> isr.size() == 2 && !isr.contains(isolated));
+            run("produce", "t").type("kept\n").succeeds();
+            run("dev", "heal").succeeds();
+
+            int paused = awaitLeader(admin, isr -> isr.size() == 3);
+            run("dev", "pause", paused).succeeds();
+            run("dev", "pause", paused).failsWith(1, "already paused");
+            awaitLeader(admin, isr -> isr.size() == 2 && !isr.contains(paused));
+            run("dev", "resume", paused).succeeds();
+            awaitLeader(admin, isr -> isr.size() == 3);
+
+            run("dev", "kill", 1).succeeds();
+            run("dev", "isolate", 1).failsWith(1, "is down");
+            run("dev", "heal").succeeds();
+            assertThat(broker(1).isAlive()).isTrue();
+            assertThat(run("consume", "t", "--exit").succeeds().output()).isEqualTo("kept\n");
+            dev.handle().destroy();
+            dev.succeeds();
         }
     }
 
@@ -138,6 +178,17 @@ class DevCommandTest {
 
         run("dev", "--brokers", 1, "--port", 0).failsWith(1, "Broker 1 could not start", "broker-1/data");
         assertThat(file("cluster.json")).doesNotExist();
+    }
+
+    /** Returns the leader of topic t once its ISR is as wanted. A call to a paused broker times out, and is repeated. */
+    private static int awaitLeader(Admin admin, Predicate<List<Integer>> isr) {
+        return await().atMost(Eventually.PATIENCE)
+                .ignoreExceptionsInstanceOf(TidelineException.class)
+                .until(
+                        () -> admin.describeTopic("t").partitions().get(0),
+                        partition -> partition.leader().isPresent() && isr.test(partition.isr()))
+                .leader()
+                .getAsInt();
     }
 
     private Command startDev(Object... options) throws IOException {

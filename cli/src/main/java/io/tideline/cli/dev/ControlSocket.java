@@ -22,7 +22,7 @@ import java.util.UUID;
 import java.util.function.Consumer;
 
 /**
- * The socket by which {@code dev kill} and {@code dev restart} reach the running {@code dev}, which must be the parent
+ * The socket by which {@code dev kill} and its like reach the running {@code dev}, which must be the parent
  * of every broker. Its port and a token are in a file that only the owner can read. A Unix socket would not fit under a
  * long path.
  */
@@ -32,7 +32,12 @@ final class ControlSocket implements Closeable {
 
     enum Action {
         KILL,
-        RESTART
+        RESTART,
+        PAUSE,
+        RESUME,
+        ISOLATE,
+        /** It is for every broker, and ignores the one that is named. */
+        HEAL
     }
 
     interface Handler {

@@ -3,6 +3,7 @@ package io.tideline.cli.dev;
 import io.tideline.cli.console.GlobalOptions;
 import io.tideline.cli.console.StopRequest;
 import io.tideline.cli.dev.ControlSocket.Action;
+import io.tideline.cli.node.PeerFirewall;
 import io.tideline.testkit.cluster.ClusterAddresses;
 import io.tideline.testkit.cluster.ClusterPlan;
 import io.tideline.testkit.cluster.DevDirectory;
@@ -20,6 +21,7 @@ import java.io.IOException;
 import java.nio.channels.ClosedByInterruptException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -82,7 +84,7 @@ public final class DevCommand implements Callable<Integer> {
             LocalClusterBuilder builder = LocalCluster.builder(dir)
                     .ports(ports)
                     .settings(given)
-                    .java(JavaCommand.from(console.environment()))
+                    .java(JavaCommand.from(console.environment()).with(List.of("-D" + PeerFirewall.PROPERTY + "=true")))
                     .notices(console::warn);
             securityOf(directory).ifPresent(builder::secure);
             run(builder.build());
@@ -90,7 +92,9 @@ public final class DevCommand implements Callable<Integer> {
         return 0;
     }
 
-    @Command(name = "kill", description = "Kills a broker with SIGKILL. It stays down until 'dev restart'.")
+    @Command(
+            name = "kill",
+            description = "Kills a broker with SIGKILL. It stays down until 'dev restart' or 'dev heal'.")
     void kill(@Parameters(paramLabel = "N", description = "The broker's id.") int broker) throws IOException {
         request(Action.KILL, broker);
         console.err().println("Killed broker " + broker + ".");
@@ -100,6 +104,33 @@ public final class DevCommand implements Callable<Integer> {
     void restart(@Parameters(paramLabel = "N", description = "The broker's id.") int broker) throws IOException {
         request(Action.RESTART, broker);
         console.err().println("Broker " + broker + " is back.");
+    }
+
+    @Command(
+            name = "pause",
+            description = "Freezes a broker with SIGSTOP. Its connections stay open, and nothing answers.")
+    void pause(@Parameters(paramLabel = "N", description = "The broker's id.") int broker) throws IOException {
+        request(Action.PAUSE, broker);
+        console.err().println("Paused broker %1$d. 'tideline dev resume %1$d' lets it go on.".formatted(broker));
+    }
+
+    @Command(name = "resume", description = "Lets a paused broker go on.")
+    void resume(@Parameters(paramLabel = "N", description = "The broker's id.") int broker) throws IOException {
+        request(Action.RESUME, broker);
+        console.err().println("Resumed broker " + broker + ".");
+    }
+
+    @Command(name = "isolate", description = "Cuts a broker off from the other brokers. Clients still reach it.")
+    void isolate(@Parameters(paramLabel = "N", description = "The broker's id.") int broker) throws IOException {
+        request(Action.ISOLATE, broker);
+        console.err()
+                .println("Broker " + broker + " is cut off from the other brokers. 'tideline dev heal' ends that.");
+    }
+
+    @Command(name = "heal", description = "Ends every pause and isolation, and starts the brokers that are down.")
+    void heal() throws IOException {
+        request(Action.HEAL, 0);
+        console.err().println("Every broker is running and connected. 'tideline cluster health' shows them catch up.");
     }
 
     private void checkArguments() {
@@ -128,15 +159,19 @@ public final class DevCommand implements Callable<Integer> {
         }
         console.err().printf("Starting ZooKeeper and %d broker%s...%n", brokers, brokers == 1 ? "" : "s");
         var stopRequest = StopRequest.onSignals();
+        var faults = new DevFaults(cluster);
         try (cluster) {
             try (var control = ControlSocket.open(directory.control())) {
+                faults.reconnectAll();
                 cluster.startAll();
                 announce(cluster.plan());
-                control.serve((action, broker) -> perform(cluster, action, broker), console::warn);
+                control.serve(faults, console::warn);
             } catch (InterruptedException | ClosedByInterruptException stopRequested) {
                 console.err().println("Interrupted.");
             } finally {
                 stopRequest.acknowledge();
+                // An orderly stop needs the brokers to reach each other.
+                faults.reconnectAll();
                 Files.deleteIfExists(directory.addresses());
                 console.err().println("Stopping the cluster. Its data stays in " + directory.root() + ".");
             }
@@ -180,18 +215,6 @@ public final class DevCommand implements Callable<Integer> {
                 "  " + tideline + " dev restart 1" + which,
                 "",
                 "Ctrl-C stops the cluster.");
-    }
-
-    private static void perform(LocalCluster cluster, Action action, int broker)
-            throws IOException, InterruptedException {
-        if (action == Action.KILL) {
-            cluster.kill(broker);
-            return;
-        }
-        if (cluster.isRunning(broker)) {
-            cluster.stop(broker);
-        }
-        cluster.start(broker);
     }
 
     private void request(Action action, int broker) throws IOException {

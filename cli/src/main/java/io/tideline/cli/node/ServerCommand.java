@@ -38,6 +38,7 @@ public final class ServerCommand implements Callable<Integer> {
         NodeLogging.adoptJavaLogging();
         properties.log();
         ParentWatchdog.watch(console.in());
+        PeerFirewall.installIfAsked(file);
 
         // A signal that arrives during recovery takes effect when that is over.
         var started = new CompletableFuture<BrokerServer>();
