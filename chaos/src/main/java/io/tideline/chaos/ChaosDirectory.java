@@ -17,7 +17,8 @@ public record ChaosDirectory(Path root) {
     public static final String DEFAULT_PATH = ".tideline/chaos";
 
     private static final String MARKER = ".chaos";
-    private static final Pattern OURS = Pattern.compile("(broker|zookeeper)-[123]|history|report\\.html|result\\.json");
+    private static final Pattern OURS = Pattern.compile(
+            "(broker|zookeeper)-[123]|history|report\\.html|result\\.json|cluster\\.json(\\.tmp)?|program\\.log(\\.1)?");
     private static final Set<String> KEPT = Set.of(MARKER, ".lock", ".DS_Store");
 
     public ChaosDirectory {
@@ -34,6 +35,15 @@ public record ChaosDirectory(Path root) {
 
     public Path result() {
         return root.resolve("result.json");
+    }
+
+    /** The file of the cluster's addresses, which exists while the cluster is up. */
+    public Path addresses() {
+        return root.resolve("cluster.json");
+    }
+
+    public Path programLog() {
+        return root.resolve("program.log");
     }
 
     /** Locks the directory, and clears the last run out of it. */

@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -27,6 +28,29 @@ class ChaosUsageTest {
                 .forEach((argument, explanation) -> {
                     Run run = Run.of("chaos", "--dir", directory.resolve("new"), argument);
                     assertThat(run.exitCode()).as(argument).isEqualTo(2);
+                    assertThat(run.err()).contains(explanation);
+                });
+        assertThat(directory).isEmptyDirectory();
+    }
+
+    @Test
+    void aProgramThatIsMisplacedOrCannotRunIsRefusedBeforeAnythingStarts() {
+        Map.of(
+                        "python app.py", "goes after --",
+                        "python -- app.py", "goes after --",
+                        "--", "Name a program",
+                        "--stop", "are for a program",
+                        "--wait=2h -- true", "from 1s to 1h",
+                        "--no-load --acks=1", "--no-load turns off",
+                        "--port=70000", "--port must be",
+                        "-- no-such-program --help", "not on the PATH",
+                        "-- ./no-such-program", "not an executable file")
+                .forEach((arguments, explanation) -> {
+                    Run run = Run.of(Stream.concat(
+                                    Stream.of("chaos", "--dir", directory.resolve("new")),
+                                    Stream.of(arguments.split(" ")))
+                            .toArray());
+                    assertThat(run.exitCode()).as(arguments).isEqualTo(arguments.contains("no-such") ? 1 : 2);
                     assertThat(run.err()).contains(explanation);
                 });
         assertThat(directory).isEmptyDirectory();

@@ -120,6 +120,16 @@ public final class StoredLog {
                 visitor);
     }
 
+    /** The batches that hold the records of {@link #forEachCommittedRecord}, and those below the start. */
+    public Optional<Corruption> forEachCommittedBatch(BatchVisitor visitor) throws IOException {
+        TransactionOutcomes transactions = readTransactions();
+        return forEachBatch((file, position, batch) -> {
+            if (!batch.isControl() && !transactions.isUndecided(batch) && !transactions.isAborted(batch)) {
+                visitor.visit(file, position, batch);
+            }
+        });
+    }
+
     /** Every batch, markers and those below the start included. */
     public Optional<Corruption> forEachBatch(BatchVisitor visitor) throws IOException {
         return walk((file, batches) -> visitor.visit(file, batches.position(), batches.load()));

@@ -1,24 +1,33 @@
 package io.tideline.chaos.cluster;
 
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Streams;
 import io.grpc.ManagedChannel;
 import io.grpc.StatusRuntimeException;
 import io.netty.channel.EventLoopGroup;
 import io.tideline.chaos.history.History;
 import io.tideline.chaos.history.Timeline;
+import io.tideline.server.topic.InternalTopic;
 import io.tideline.testkit.cluster.Node;
 import io.tideline.testkit.local.LocalCluster;
 import io.tideline.v1.ClusterGrpc;
 import io.tideline.v1.GetMetadataRequest;
 import io.tideline.v1.GetMetadataResponse;
+import io.tideline.v1.ListOffsetsRequest;
+import io.tideline.v1.OffsetQuery;
+import io.tideline.v1.OffsetResult;
 import io.tideline.v1.PartitionMetadata;
+import io.tideline.v1.RecordsGrpc;
 import io.tideline.v1.TopicMetadata;
 import io.tideline.wire.Dialer;
 import io.tideline.wire.Transport;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -28,14 +37,18 @@ import java.util.concurrent.TimeUnit;
 public final class ClusterPoller implements AutoCloseable {
     private static final long INTERVAL_MS = 100;
     private static final long TIMEOUT_MS = 2_000;
+    private static final int QUERIES_PER_CALL = 500;
 
     private final LocalCluster cluster;
     private final History history;
+    private final Set<String> ownTopics;
     private final EventLoopGroup loop = Transport.newLoops("watch", 1);
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private volatile OptionalInt controller = OptionalInt.empty();
 
-    public ClusterPoller(LocalCluster cluster, History history) {
+    /** @param ownTopics those of the run's workloads. Any other that is not internal is the user's */
+    public ClusterPoller(LocalCluster cluster, History history, Set<String> ownTopics) {
+        this.ownTopics = ownTopics;
         this.cluster = cluster;
         this.history = history;
     }
@@ -114,6 +127,7 @@ public final class ClusterPoller implements AutoCloseable {
                     if (!view.hasError()) {
                         noteChanges(previous, view);
                         previous = view;
+                        noteUserTopics(broker, view, channel);
                     }
                 } catch (StatusRuntimeException down) {
                     channel.resetConnectBackoff();
@@ -124,6 +138,44 @@ public final class ClusterPoller implements AutoCloseable {
             Thread.currentThread().interrupt();
         } finally {
             channel.shutdownNow();
+        }
+    }
+
+    /** Asks the broker for the high watermarks of the user's partitions that it leads. */
+    private void noteUserTopics(int broker, GetMetadataResponse view, ManagedChannel channel) {
+        List<OffsetQuery> queries = new ArrayList<>();
+        for (TopicMetadata topic : view.getTopicsList()) {
+            String name = topic.getName();
+            if (!ownTopics.contains(name)
+                    && !InternalTopic.isInternal(name)
+                    && topic.getPartitionsCount() > 0
+                    && history.userTopics()
+                            .add(
+                                    name,
+                                    topic.getPartitionsCount(),
+                                    topic.getPartitions(0).getReplicasCount())) {
+                topic.getPartitionsList().stream()
+                        .filter(partition -> partition.getLeaderId() == broker)
+                        .forEach(partition -> queries.add(OffsetQuery.newBuilder()
+                                .setTopic(name)
+                                .setPartition(partition.getPartition())
+                                .setEdge(OffsetQuery.Edge.EDGE_END)
+                                .build()));
+            }
+        }
+        for (List<OffsetQuery> some : Lists.partition(queries, QUERIES_PER_CALL)) {
+            List<OffsetResult> results = RecordsGrpc.newBlockingStub(channel)
+                    .withDeadlineAfter(TIMEOUT_MS, TimeUnit.MILLISECONDS)
+                    .listOffsets(
+                            ListOffsetsRequest.newBuilder().addAllQueries(some).build())
+                    .getResultsList();
+            Streams.forEachPair(some.stream(), results.stream(), (query, result) -> {
+                if (!result.hasError()) {
+                    history.userTopics()
+                            .onHighWatermark(
+                                    query.getTopic(), query.getPartition(), result.getOffset(), history.nowMs());
+                }
+            });
         }
     }
 

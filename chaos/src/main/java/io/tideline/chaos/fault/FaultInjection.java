@@ -107,6 +107,12 @@ final class FaultInjection {
                         .map(peer -> cluster.links().network().delay(endpoint, peer, delay))
                         .toList()));
             }
+            case DROP_ACKS -> {
+                announce("Drop the acks of " + who());
+                int before = cluster.links().droppedAcks(victim);
+                holdAndHeal(cluster.links().dropAcks(victim, Integer.MAX_VALUE));
+                description += ": " + (cluster.links().droppedAcks(victim) - before) + " in all";
+            }
             case WIPE -> {
                 announce("kill -9 " + who() + " and wipe its disk");
                 cluster.kill(victim);

@@ -16,6 +16,7 @@ public enum FaultKind {
     ZOOKEEPER_LINK(Harm.NETWORK),
     RESET(Harm.NETWORK),
     DELAY(Harm.NETWORK),
+    DROP_ACKS(Harm.NETWORK),
     WIPE(Harm.DATA),
     LOSE_TAIL(Harm.DATA),
     ZOOKEEPER_LEADER(Harm.ZOOKEEPER),

@@ -67,8 +67,11 @@ public final class FaultSchedule {
             // The range spans both the heartbeat timeout and ZooKeeper's session timeout.
             case PAUSE, ZOOKEEPER_QUORUM -> random.nextLong(1_000, 7_500);
             case ISOLATE, PARTITION, ONE_WAY, LINK, DELAY -> random.nextLong(3_000, 7_000);
+            case DROP_ACKS -> random.nextLong(1_500, 3_000);
             case ZOOKEEPER_LINK -> random.nextLong(4_000, 8_500);
         };
-        return new Fault(kind, aim, afterMs, holdMs, random.nextLong());
+        // Only a leader has acks to drop.
+        return new Fault(
+                kind, kind == FaultKind.DROP_ACKS ? Fault.Aim.LEADER : aim, afterMs, holdMs, random.nextLong());
     }
 }

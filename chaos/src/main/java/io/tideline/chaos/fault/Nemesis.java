@@ -18,6 +18,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /** The runner of a fault schedule, a round at a time. Each fault runs on its own thread, and undoes itself. */
@@ -30,10 +31,14 @@ public final class Nemesis {
 
     /** @param narrator told of each fault as it begins, on any thread */
     public record Arena(LocalCluster cluster, ClusterPoller poller, History history, Consumer<String> narrator) {
+        /** Once the user's clients write, only their partitions count, so that faults aim at those. */
         List<String> partitionsLedBy(int broker) {
-            return history.traffic().partitions().stream()
-                    .filter(partition -> history.timeline().leaderOf(partition).equals(OptionalInt.of(broker)))
-                    .toList();
+            List<String> users = history.userTopics().written();
+            return (users.isEmpty() ? history.traffic().partitions() : users)
+                    .stream()
+                            .filter(partition ->
+                                    history.timeline().leaderOf(partition).equals(OptionalInt.of(broker)))
+                            .toList();
         }
     }
 
@@ -49,17 +54,18 @@ public final class Nemesis {
     }
 
     /**
-     * Returns when the last fault that began before {@code endMs} is undone, or sooner if a process dies by itself.
+     * Returns when the last fault that began before {@code endMs} is undone. It returns sooner if a process dies by itself, or
+     * once {@code wanted} is false.
      *
      * @throws CommandFailure if a process that was to be stopped or restarted failed
      */
-    public void runUntil(long endMs) throws IOException, InterruptedException {
+    public void runUntil(long endMs, BooleanSupplier wanted) throws IOException, InterruptedException {
         try {
             while (arena.cluster().casualties().isEmpty()) {
                 FaultSchedule.Round round = schedule.next();
                 Thread.sleep(Math.max(
                         0, Math.min(round.calmMs(), endMs - arena.history().nowMs())));
-                if (arena.history().nowMs() >= endMs) {
+                if (arena.history().nowMs() >= endMs || !wanted.getAsBoolean()) {
                     return;
                 }
                 play(round);
@@ -79,6 +85,12 @@ public final class Nemesis {
         List<Future<?>> running = new ArrayList<>();
         boolean mayLoseData = round.faults().stream().anyMatch(Nemesis::losesData) && awaitRecovering();
         for (Fault fault : round.faults()) {
+            if (losesData(fault) && !arena.history().userTopics().areFullyReplicated()) {
+                arena.narrator()
+                        .accept("Skipped a %s: a topic has fewer than 3 replicas"
+                                .formatted(fault.kind().label()));
+                continue;
+            }
             if (losesData(fault) && !mayLoseData) {
                 arena.narrator()
                         .accept("Skipped a %s: broker %d has not caught up since it lost data"

@@ -7,6 +7,8 @@ import io.tideline.chaos.history.History;
 import io.tideline.chaos.history.Timeline;
 import io.tideline.chaos.history.Traffic;
 import io.tideline.chaos.history.Verdict;
+import io.tideline.chaos.review.ClientReview;
+import io.tideline.chaos.review.ClientWarning;
 import io.tideline.testkit.console.ProgressCounter;
 import java.io.IOException;
 import java.util.Comparator;
@@ -35,15 +37,26 @@ public final class HtmlReport {
 
     public String render() throws IOException {
         Map<String, String> parts = Map.of(
-                "status", result.passed() ? "passed" : "failed",
-                "headline", Svg.escape(result.headline()),
-                "command", Svg.escape(result.command()),
-                "figures", figures(),
-                "violations", violations(),
-                "chart", new TimelineChart(history).render(),
-                "outageMs", String.valueOf(Traffic.OUTAGE_MS),
-                "faults", faults(),
-                "checks", checks());
+                "status",
+                result.passed() ? "passed" : "failed",
+                "headline",
+                Svg.escape(result.headline()),
+                "command",
+                Svg.escape(result.command()),
+                "figures",
+                figures(),
+                "violations",
+                violations() + clients(),
+                "loaded",
+                result.findings().hadLoad() ? "loaded" : "unloaded",
+                "chart",
+                new TimelineChart(result.findings()).render(),
+                "outageMs",
+                String.valueOf(Traffic.OUTAGE_MS),
+                "faults",
+                faults(),
+                "checks",
+                checks());
         String template = Resources.toString(Resources.getResource(HtmlReport.class, "report.html"), UTF_8);
         return Pattern.compile("\\{\\{(\\w+)}}")
                 .matcher(template)
@@ -51,14 +64,29 @@ public final class HtmlReport {
     }
 
     private String figures() {
+        ClientReview clients = result.findings().clients();
+        String users = clients.topics().isEmpty() && clients.groups().isEmpty()
+                ? ""
+                : figure(
+                                number(clients.topics().stream()
+                                        .mapToLong(ClientReview.ReviewedTopic::records)
+                                        .sum()),
+                                "records in your topics")
+                        + figure(number(clients.warnings().size()), "warnings");
+        String run = figure(number(history.timeline().strikes().size()), "faults")
+                + figure(number(history.verdict().violations()), "violations");
+        if (!result.findings().hadLoad()) {
+            return users + run;
+        }
         Traffic traffic = history.traffic();
         long[] lengths = traffic.outages().stream()
                 .mapToLong(Traffic.Outage::lengthMs)
                 .sorted()
                 .toArray();
-        return figure(number(traffic.acked()), "records acked, with acks=" + result.acks())
-                + figure(number(history.timeline().strikes().size()), "faults")
-                + figure(number(history.verdict().violations()), "violations")
+        return users
+                + figure(number(traffic.acked()), "records acked, with acks=" + result.acks())
+                + figure(number(traffic.failed()), "sends given up")
+                + run
                 + figure(
                         lengths.length == 0 ? "none" : History.length(lengths[lengths.length / 2]),
                         "median of " + ProgressCounter.countOf(lengths.length, "outage"))
@@ -74,6 +102,27 @@ public final class HtmlReport {
                             ProgressCounter.countOf(finding.count(), "violation"),
                             Svg.escape(String.join("\n", finding.examples()))));
         }
+        return html.toString();
+    }
+
+    private String clients() {
+        var html = new StringBuilder();
+        result.findings()
+                .failedProgram()
+                .ifPresent(program -> html.append(
+                        "<section class='violation'><h2>The program %s</h2><p class='muted'>The end of %s</p><pre>%s</pre></section>\n"
+                                .formatted(
+                                        program.ending(),
+                                        Svg.escape(program.log().toString()),
+                                        Svg.escape(String.join("\n", program.lastLines())))));
+        for (ClientWarning warning : result.findings().clients().warnings()) {
+            html.append("<section class='warning'><h2>Warning: %s</h2><p>%s</p><pre>%s</pre></section>\n"
+                    .formatted(
+                            warning.name(),
+                            Svg.escape(warning.text()),
+                            Svg.escape(String.join("\n", warning.examples()))));
+        }
+        result.notes().forEach(note -> html.append("<p class='note muted'>%s</p>\n".formatted(Svg.escape(note))));
         return html.toString();
     }
 

@@ -1,12 +1,21 @@
 package io.tideline.chaos.report;
 
+import static io.tideline.testkit.console.ProgressCounter.countOf;
+
+import com.google.common.base.Ascii;
 import io.tideline.chaos.fault.FaultKind;
 import io.tideline.chaos.history.History;
+import io.tideline.chaos.history.TimeBuckets;
 import io.tideline.chaos.history.Timeline;
 import io.tideline.chaos.history.Traffic;
+import io.tideline.chaos.history.UserTopics;
+import io.tideline.chaos.program.ProgramOutcome;
+import io.tideline.chaos.review.ClientReview;
+import io.tideline.chaos.review.GroupReview;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
@@ -17,6 +26,10 @@ import java.util.stream.Stream;
  */
 final class TimelineChart {
     private static final int LABELS_WIDTH = 120;
+    private static final int LABEL_CHARACTERS = 17;
+    /** The most rows of one kind for the user's topics, groups and partitions. The JSON has the rest. */
+    private static final int MAX_ROWS = 20;
+
     private static final int MIN_WIDTH = 1020;
     private static final int MAX_WIDTH = 30_000;
     private static final int PIXELS_PER_SECOND = 8;
@@ -26,6 +39,7 @@ final class TimelineChart {
     private static final double CHARACTER_WIDTH = 6.4;
     private static final List<Integer> TICK_SECONDS = List.of(1, 2, 5, 10, 15, 30, 60, 120, 300, 600);
 
+    private final ChaosFindings findings;
     private final History history;
     private final List<Timeline.Strike> strikes;
     private final List<Traffic.Sample> samples;
@@ -35,11 +49,14 @@ final class TimelineChart {
     private final Svg plot = new Svg();
     private int y;
 
-    TimelineChart(History history) {
-        this.history = history;
+    TimelineChart(ChaosFindings findings) {
+        this.findings = findings;
+        this.history = findings.history();
         this.strikes = history.timeline().strikes();
         this.samples = history.traffic().samples();
-        this.endMs = samples.isEmpty() ? 1000 : samples.get(samples.size() - 1).endMs();
+        this.endMs = samples.isEmpty()
+                ? Math.max(1000, findings.endMs())
+                : samples.get(samples.size() - 1).endMs();
         this.width = (int) Math.max(MIN_WIDTH, Math.min(MAX_WIDTH, endMs / 1000 * PIXELS_PER_SECOND));
     }
 
@@ -49,17 +66,26 @@ final class TimelineChart {
         History.BROKERS.forEach(
                 id -> faults("Broker " + id, strike -> strike.brokers().contains(id)));
         faults("ZooKeeper", strike -> strike.brokers().isEmpty());
-        List<String> partitions = history.traffic().partitions();
-        heading("Outages");
-        partitions.forEach(this::outages);
-        heading("Leader");
-        partitions.forEach(partition -> states(partition, Timeline.PartitionState::leader, this::leader));
-        heading("In-sync replicas");
-        partitions.forEach(partition -> states(partition, Timeline.PartitionState::isr, this::isr));
-        heading("Acks per second");
-        throughput();
-        heading("Ack latency");
-        latency();
+        findings.program().ifPresent(this::program);
+        ClientReview clients = findings.clients();
+        section("Your topics", clients.topics(), topic -> writes(topic.seen()));
+        section("Your groups", clients.groups(), this::group);
+        section("Outages", history.traffic().partitions(), this::outages);
+        List<String> partitions = Stream.concat(
+                        history.traffic().partitions().stream(),
+                        clients.topics().stream().flatMap(topic -> topic.seen().partitionNames().stream()))
+                .toList();
+        section("Leader", partitions, partition -> states(partition, Timeline.PartitionState::leader, this::leader));
+        section(
+                "In-sync replicas",
+                partitions,
+                partition -> states(partition, Timeline.PartitionState::isr, this::isr));
+        if (findings.hadLoad()) {
+            heading("Acks per second");
+            throughput();
+            heading("Ack latency");
+            latency();
+        }
         axis();
         return "<div class='chart'>" + labels.render(LABELS_WIDTH, y) + "<div>" + plot.render(width, y)
                 + "</div></div>";
@@ -85,6 +111,72 @@ final class TimelineChart {
     private void heading(String text) {
         labels.text("heading", 0, y + 20, text);
         y += 28;
+    }
+
+    private <T> void section(String heading, List<T> rows, Consumer<T> draw) {
+        if (!rows.isEmpty()) {
+            heading(heading);
+            rows.stream().limit(MAX_ROWS).forEach(draw);
+        }
+        if (rows.size() > MAX_ROWS) {
+            plot.text("muted", 0, y + 14, "and " + (rows.size() - MAX_ROWS) + " more");
+            y += ROW;
+        }
+    }
+
+    private void program(ProgramOutcome program) {
+        heading("Your program");
+        row(program.command().get(0).replaceAll(".*/", ""));
+        bar(
+                program.passed() ? "fine" : "bad",
+                program.startMs(),
+                Math.min(endMs, program.endMs()),
+                "It " + program.ending(),
+                program.ending());
+        y += ROW;
+    }
+
+    private void writes(UserTopics.Seen topic) {
+        row(topic.name());
+        columns(topic.growth(), "record");
+        y += ROW;
+    }
+
+    private void group(GroupReview group) {
+        row(group.name());
+        columns(group.commits().filled(), "commit");
+        group.rebalances()
+                .filled()
+                .forEach(bucket -> column("rebalance", bucket, 0.3, countOf(bucket.count(), "rebalance")));
+        group.backwards()
+                .filled()
+                .forEach(bucket -> column("bad", bucket, 1, countOf(bucket.count(), "commit") + " backwards"));
+        y += ROW;
+    }
+
+    /** Twice the median fills the row, so that the burst after an outage does not flatten the rest. */
+    private void columns(List<TimeBuckets.Bucket> buckets, String noun) {
+        long[] counts =
+                buckets.stream().mapToLong(TimeBuckets.Bucket::count).sorted().toArray();
+        for (TimeBuckets.Bucket bucket : buckets) {
+            column(
+                    "activity",
+                    bucket,
+                    bucket.count() / (2.0 * counts[counts.length / 2]),
+                    countOf(bucket.count(), noun));
+        }
+    }
+
+    private void column(String style, TimeBuckets.Bucket bucket, double share, String tooltip) {
+        double height = Math.max(2, Math.min(1, share) * BAR);
+        double left = x(bucket.startMs());
+        plot.rect(
+                "column " + style,
+                left,
+                y + BAR - height,
+                Math.max(2, x(bucket.endMs()) - left),
+                height,
+                tooltip + " at " + History.clock(bucket.startMs()));
     }
 
     private void faults(String label, Predicate<Timeline.Strike> belongs) {
@@ -219,8 +311,12 @@ final class TimelineChart {
     }
 
     private void row(String label) {
-        labels.text("muted right", LABELS_WIDTH - 10, y + 14, label);
-        plot.rect("lane", 0, y, width, BAR, "");
+        labels.text(
+                "muted right",
+                LABELS_WIDTH - 10,
+                y + 14,
+                Ascii.truncate(History.printable(label), LABEL_CHARACTERS, "\u2026"));
+        plot.rect("lane", 0, y, width, BAR, History.printable(label));
     }
 
     /** Shows the first of the captions that fits. */

@@ -37,9 +37,19 @@ public final class FinalLogs {
 
     /** Visits the records of the last leader's copy, or of the longest if there was no leader. */
     public void forEachRecord(TopicPartition partition, StoredLog.RecordVisitor visitor) throws IOException {
-        OptionalInt leader = timeline.leaderOf(partition.toString());
-        open(leader.isPresent() ? leader.getAsInt() : longestCopy(partition), partition)
-                .forEachRecord(false, visitor);
+        open(holderOf(partition), partition).forEachRecord(false, visitor);
+    }
+
+    /** The same copy of each partition of a topic, in order. A deleted topic has none. */
+    public List<StoredLog> partitionsOf(String topic) throws IOException {
+        List<StoredLog> partitions = new ArrayList<>();
+        while (true) {
+            var next = new TopicPartition(topic, partitions.size());
+            if (logDirectories.keySet().stream().noneMatch(broker -> holds(broker, next))) {
+                return partitions;
+            }
+            partitions.add(open(holderOf(next), next));
+        }
     }
 
     /** Compares the replicas batch by batch: offsets, leader epoch, and the checksum of the rest. */
@@ -67,10 +77,19 @@ public final class FinalLogs {
         }
     }
 
+    private int holderOf(TopicPartition partition) throws IOException {
+        OptionalInt leader = timeline.leaderOf(partition.toString());
+        return leader.isPresent() && holds(leader.getAsInt(), partition) ? leader.getAsInt() : longestCopy(partition);
+    }
+
+    private boolean holds(int broker, TopicPartition partition) {
+        return Files.isDirectory(folder(broker, partition));
+    }
+
     private int longestCopy(TopicPartition partition) throws IOException {
         var byEnd = new TreeMap<Long, Integer>();
         for (int broker : logDirectories.keySet()) {
-            if (Files.isDirectory(folder(broker, partition))) {
+            if (holds(broker, partition)) {
                 byEnd.put(endOf(digestsOf(broker, partition)), broker);
             }
         }

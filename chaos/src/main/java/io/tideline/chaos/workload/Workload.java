@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** Clients that run beside the faults, with the checks of what they saw. One thread calls the methods, in this order. */
 public interface Workload extends AutoCloseable {
@@ -27,6 +28,11 @@ public interface Workload extends AutoCloseable {
 
     /** The topics to create for it. The run compares their replicas at the end, so they must not be compacted. */
     List<NewTopic> topics();
+
+    /** The groups that it uses, which are not the user's. */
+    default Set<String> groups() {
+        return Set.of();
+    }
 
     /** Returns once its clients are at work. No fault has been injected yet. */
     void start(Site site) throws IOException, InterruptedException;

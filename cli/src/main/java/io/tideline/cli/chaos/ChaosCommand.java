@@ -6,6 +6,8 @@ import io.tideline.chaos.ChaosRun;
 import io.tideline.chaos.fault.FaultKind;
 import io.tideline.chaos.fault.FaultSchedule;
 import io.tideline.chaos.history.History;
+import io.tideline.chaos.program.ProgramPlan;
+import io.tideline.chaos.report.ChaosFindings;
 import io.tideline.chaos.report.ChaosResult;
 import io.tideline.chaos.report.HtmlReport;
 import io.tideline.chaos.workload.Workload;
@@ -14,6 +16,7 @@ import io.tideline.chaos.workload.group.GroupWorkload;
 import io.tideline.chaos.workload.records.RecordsWorkload;
 import io.tideline.cli.console.GlobalOptions;
 import io.tideline.cli.console.StopRequest;
+import io.tideline.testkit.cluster.Ports;
 import io.tideline.testkit.console.CommandFailure;
 import io.tideline.testkit.console.Console;
 import io.tideline.testkit.console.OutputClosedException;
@@ -25,10 +28,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
@@ -37,15 +43,24 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 
 /** The command {@code tideline chaos}. */
 @Command(
         name = "chaos",
-        description = "Breaks a cluster of its own under load, and checks that nothing acked was lost.")
+        description = {
+            "Breaks a cluster of its own under load, and checks that nothing acked was lost.",
+            "After --, name a program of yours to run through the faults."
+        },
+        showEndOfOptionsDelimiterInUsageHelp = true)
 public final class ChaosCommand implements Callable<Integer> {
     private static final Duration MIN_DURATION = Duration.ofSeconds(5);
     private static final Duration MAX_DURATION = Duration.ofDays(1);
+    private static final Duration DEFAULT_WAIT = Duration.ofSeconds(60);
+    private static final Duration MAX_WAIT = Duration.ofHours(1);
     private static final int ZOOKEEPERS = 3;
     private static final int MAX_RANDOM_SEED = 1_000_000;
 
@@ -75,6 +90,36 @@ public final class ChaosCommand implements Callable<Integer> {
                     + ChaosDirectory.DEFAULT_PATH + ".")
     private Path dir = Path.of(ChaosDirectory.DEFAULT_PATH);
 
+    @Option(
+            names = "--port",
+            paramLabel = "PORT",
+            description = "The first Kafka port. gRPC ports start 100 above it. Default: 0, which takes free ones.")
+    private int port;
+
+    @Option(names = "--no-load", description = "Runs none of its own clients, and so none of their checks.")
+    private boolean noLoad;
+
+    @Option(
+            names = "--wait",
+            paramLabel = "TIME",
+            description = "How long COMMAND has to exit once the cluster has healed. Default: 60s.")
+    private @Nullable Duration wait;
+
+    @Option(
+            names = "--stop",
+            description =
+                    "Sends COMMAND a SIGTERM once the cluster has healed. For a service, which never exits by itself.")
+    private boolean stop;
+
+    @Parameters(
+            paramLabel = "COMMAND",
+            description =
+                    "A program and its arguments. It finds the cluster in KAFKA_BOOTSTRAP_SERVERS or TIDELINE_BOOTSTRAP_SERVERS. The run fails if it does.")
+    private List<String> command = new ArrayList<>();
+
+    @Spec
+    private @Nullable CommandSpec spec;
+
     static final class FaultNames implements Iterable<String> {
         @Override
         public Iterator<String> iterator() {
@@ -92,10 +137,11 @@ public final class ChaosCommand implements Callable<Integer> {
         checkArguments();
         var schedule = new FaultSchedule(seed, faultKinds(), acks.equals("1"));
         var directory = new ChaosDirectory(dir);
+        program().ifPresent(ProgramPlan::requireRunnable);
         // A broker may be restarted while ZooKeeper is away, and must not give up on it.
         Map<String, String> settings = options.localBrokerSettings(console, "chaos");
         settings.putIfAbsent("zookeeper.connection.timeout.ms", "180000");
-        // One partition is enough for the one group, and the report has a row for every partition.
+        // One partition is enough for a few groups.
         settings.putIfAbsent("offsets.topic.num.partitions", "1");
         // One partition for each broker, so that most faults hit a transaction coordinator.
         settings.putIfAbsent("transaction.state.log.num.partitions", "3");
@@ -106,7 +152,7 @@ public final class ChaosCommand implements Callable<Integer> {
         try (var cluster = LocalCluster.builder(directory.root())
                 .brokers(History.BROKERS.size())
                 .zooKeepers(ZOOKEEPERS)
-                .proxied()
+                .proxied(port == 0 ? Optional.empty() : Optional.of(Ports.from(port, History.BROKERS.size())))
                 .settings(settings)
                 .java(java)
                 .notices(notice -> {})
@@ -121,15 +167,21 @@ public final class ChaosCommand implements Callable<Integer> {
     }
 
     private List<Workload> workloads() {
-        return List.of(new RecordsWorkload(acks), new BankWorkload(seed), new GroupWorkload());
+        return noLoad ? List.of() : List.of(new RecordsWorkload(acks), new BankWorkload(seed), new GroupWorkload());
     }
 
-    private History run(LocalCluster cluster, FaultSchedule schedule, ChaosDirectory directory) throws IOException {
+    private Optional<ProgramPlan> program() {
+        return command.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new ProgramPlan(command, Objects.requireNonNullElse(wait, DEFAULT_WAIT), stop));
+    }
+
+    private ChaosFindings run(LocalCluster cluster, FaultSchedule schedule, ChaosDirectory directory)
+            throws IOException {
         console.say("Seed %d. Starting 3 ZooKeeper servers and 3 brokers in %s...".formatted(seed, directory.root()));
         var stopRequest = StopRequest.onSignals();
         try {
-            cluster.startAll();
-            return new ChaosRun(cluster, workloads(), console).run(schedule, duration, directory.history());
+            return new ChaosRun(cluster, directory, workloads(), program(), console).run(schedule, duration);
         } catch (InterruptedException e) {
             throw interrupted(e);
         } catch (IOException | RuntimeException e) {
@@ -166,8 +218,39 @@ public final class ChaosCommand implements Callable<Integer> {
         if (!acks.equals("all") && !acks.equals("1")) {
             throw new UsageException("--acks must be all or 1, not '" + acks + "'.");
         }
+        if (noLoad && !acks.equals("all")) {
+            throw new UsageException("--acks is for the run's own clients, which --no-load turns off.");
+        }
+        int highestPort = Ports.highestFirstPort(History.BROKERS.size());
+        if (port < 0 || port > highestPort) {
+            throw new UsageException("--port must be from 0 to %d, not %d.".formatted(highestPort, port));
+        }
+        checkProgramArguments();
         if (!options.brokers().isEmpty()) {
             throw new UsageException("chaos starts a cluster of its own, and breaks no other. Leave out -b.");
+        }
+    }
+
+    private void checkProgramArguments() {
+        if (command.isEmpty() && (stop || wait != null)) {
+            throw new UsageException("--stop and --wait are for a program. Name one after --.");
+        }
+        if (wait != null && (wait.compareTo(Duration.ofSeconds(1)) < 0 || wait.compareTo(MAX_WAIT) > 0)) {
+            throw new UsageException("--wait must be from 1s to 1h.");
+        }
+        // Without the delimiter, an option that was meant for the program could be taken for ours.
+        List<String> given = Objects.requireNonNull(spec)
+                .root()
+                .commandLine()
+                .getParseResult()
+                .originalArgs();
+        int delimiter = given.indexOf("--");
+        if (command.size() != (delimiter < 0 ? 0 : given.size() - delimiter - 1)) {
+            throw new UsageException(
+                    "'%s' is not an option. A program to run goes after --.".formatted(command.get(0)));
+        }
+        if (delimiter >= 0 && command.isEmpty()) {
+            throw new UsageException("Name a program to run after --.");
         }
     }
 
@@ -192,8 +275,20 @@ public final class ChaosCommand implements Callable<Integer> {
         if (!acks.equals("all")) {
             line.append(" --acks ").append(acks);
         }
-        new TreeMap<>(options.settings()).forEach((name, value) -> line.append(" -X " + name + "=" + value));
+        line.append(port == 0 ? "" : " --port " + port)
+                .append(noLoad ? " --no-load" : "")
+                .append(wait == null ? "" : " --wait " + wait.toSeconds() + "s")
+                .append(stop ? " --stop" : "");
+        new TreeMap<>(options.settings()).forEach((name, value) -> line.append(" -X " + quote(name + "=" + value)));
+        if (!command.isEmpty()) {
+            line.append(" --");
+            command.forEach(word -> line.append(' ').append(quote(word)));
+        }
         return line.toString();
+    }
+
+    private static String quote(String word) {
+        return word.matches("[\\w@%+=:,./-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
     }
 
     /** Ctrl-C reaches the brokers too, so what they did from then on proves nothing. */

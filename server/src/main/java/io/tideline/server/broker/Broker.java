@@ -47,6 +47,7 @@ import io.tideline.server.mirror.sync.MirrorTarget;
 import io.tideline.server.mirror.verify.MirrorVerifier;
 import io.tideline.server.platform.BrokerConfig;
 import io.tideline.server.platform.Platform;
+import io.tideline.server.produce.LeaderAckNotices;
 import io.tideline.server.produce.ProducePipeline;
 import io.tideline.server.routing.PartitionRouter;
 import io.tideline.server.routing.TrafficMeters;
@@ -103,6 +104,7 @@ public final class Broker {
     private final ProducerIdManager producerIds;
     private final LogScheduler logScheduler;
     private final TrafficMeters traffic;
+    private final LeaderAckNotices leaderAcks = new LeaderAckNotices();
     private final BrokerStatusReporter reporter;
     private final MirrorFetchers mirrorFetchers;
     private final BrokerMirrors mirrors;
@@ -349,6 +351,7 @@ public final class Broker {
                 platform.inflaters(),
                 platform.largeInflaters(),
                 traffic,
+                leaderAcks,
                 memory);
     }
 

@@ -91,6 +91,7 @@ public final class ProducePipeline {
     private final Executor validators;
     private final Executor largeValidators;
     private final TrafficMeters meters;
+    private final LeaderAckNotices leaderAcks;
     private final Deque<Append> waiting = new ArrayDeque<>();
     private final WaitingBatches memory;
     /** The memory of the rewritten batches that their partitions have not yet taken. */
@@ -106,6 +107,7 @@ public final class ProducePipeline {
             Executor validators,
             Executor largeValidators,
             TrafficMeters meters,
+            LeaderAckNotices leaderAcks,
             WaitingBatches memory) {
         this.memory = memory;
         this.access = access;
@@ -115,6 +117,7 @@ public final class ProducePipeline {
         this.validators = validators;
         this.largeValidators = largeValidators;
         this.meters = meters;
+        this.leaderAcks = leaderAcks;
     }
 
     /** Call this on the connection's loop. The answer may come on any loop. */
@@ -344,6 +347,9 @@ public final class ProducePipeline {
             try {
                 Leader leader = replica.leader();
                 if (producer == null) {
+                    if (write.acks() != Acks.ALL) {
+                        leaderAcks.onWrite(write.partition().topic());
+                    }
                     leader.appender().append(batch, write.acks(), write.timeoutMs(), this);
                 } else {
                     handedOver = true;

@@ -40,6 +40,7 @@ public final class ClusterLinks implements AutoCloseable {
     private final List<Address> grpc = new ArrayList<>();
     private final List<Address> kafka = new ArrayList<>();
     private final Ports ports;
+    private final Ensemble ensemble;
     /** Where each node in this JVM last listened. */
     private final Map<NodeListener, Address> listening = new ConcurrentHashMap<>();
     /** For each broker in this JVM, its own proxy for each address that another broker advertises. */
@@ -47,17 +48,18 @@ public final class ClusterLinks implements AutoCloseable {
 
     private final Map<Integer, BrokerOverrides> overrides;
 
-    private ClusterLinks(ProxyNetwork network, ClusterPlan direct) throws IOException {
+    private ClusterLinks(ProxyNetwork network, ClusterPlan direct, Optional<Ports> forClients) throws IOException {
+        this.ensemble = direct.ensemble();
         this.network = network;
         this.ports = direct.ports();
-        this.overrides = ports.arePlanned() ? layLinks(direct) : layLinksInThisJvm(direct);
+        this.overrides = ports.arePlanned() ? layLinks(direct, forClients) : layLinksInThisJvm(direct);
     }
 
-    /** Opens the proxies, on free ports. */
-    public static ClusterLinks open(ClusterPlan direct) throws IOException {
+    /** Opens the proxies, on free ports unless those for the clients of processes are chosen. */
+    public static ClusterLinks open(ClusterPlan direct, Optional<Ports> forClients) throws IOException {
         var network = new ProxyNetwork();
         try {
-            return new ClusterLinks(network, direct);
+            return new ClusterLinks(network, direct, forClients);
         } catch (IOException | RuntimeException e) {
             network.close();
             throw e;
@@ -87,7 +89,7 @@ public final class ClusterLinks implements AutoCloseable {
             return new ClusterAddresses(join(grpc), join(kafka), "", "");
         }
         var real = ClusterAddresses.of(ports);
-        return new ClusterAddresses(join(grpc), join(kafka), real.http(), real.zookeeper());
+        return new ClusterAddresses(join(grpc), join(kafka), real.http(), ensemble.connectString());
     }
 
     /** The other brokers and ZooKeeper. */
@@ -145,17 +147,21 @@ public final class ClusterLinks implements AutoCloseable {
         network.close();
     }
 
-    private Map<Integer, BrokerOverrides> layLinks(ClusterPlan direct) throws IOException {
+    private Map<Integer, BrokerOverrides> layLinks(ClusterPlan direct, Optional<Ports> forClients) throws IOException {
         Map<Address, Destination> byAdvertised = new HashMap<>();
         for (int id : ports.brokerIds()) {
             var destination =
                     new Destination(Endpoint.broker(id), direct.ports().grpc(id));
-            Address advertised = network.proxy(Endpoint.CLIENTS, destination.withAcks(AckDetector::forGrpc));
+            Address advertised = network.proxy(
+                    Endpoint.CLIENTS,
+                    destination.withAcks(AckDetector::forGrpc),
+                    forClients.map(chosen -> chosen.grpc(id).port()).orElse(0));
             byAdvertised.put(advertised, destination);
             grpc.add(advertised);
             kafka.add(network.proxy(
                     Endpoint.CLIENTS,
-                    new Destination(Endpoint.broker(id), direct.ports().kafka(id)).withAcks(AckDetector::forKafka)));
+                    new Destination(Endpoint.broker(id), direct.ports().kafka(id)).withAcks(AckDetector::forKafka),
+                    forClients.map(chosen -> chosen.kafka(id).port()).orElse(0)));
         }
         Map<Integer, BrokerOverrides> overrides = new HashMap<>();
         for (int id : ports.brokerIds()) {

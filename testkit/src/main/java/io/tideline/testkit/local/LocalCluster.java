@@ -66,7 +66,7 @@ public class LocalCluster implements BrokerCluster {
         this.notices = choices.notices;
         this.security = choices.security;
         this.inThisJvm = choices.inThisJvm;
-        this.links = choices.proxied ? Optional.of(ClusterLinks.open(direct)) : Optional.empty();
+        this.links = choices.proxied ? Optional.of(ClusterLinks.open(direct, choices.clientPorts)) : Optional.empty();
         this.plan =
                 links.map(proxies -> direct.withOverrides(proxies.overrides())).orElse(direct);
         this.probes = inThisJvm ? null : new Probes(plan);

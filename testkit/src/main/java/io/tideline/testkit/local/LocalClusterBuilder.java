@@ -26,6 +26,7 @@ public final class LocalClusterBuilder {
     private int zooKeepers = 1;
     private JavaCommand java = new JavaCommand(List.of());
     private Map<Integer, BrokerOverrides> overrides = Map.of();
+    Optional<Ports> clientPorts = Optional.empty();
     boolean proxied;
     boolean inThisJvm;
     Optional<DevSecurity> security = Optional.empty();
@@ -81,6 +82,12 @@ public final class LocalClusterBuilder {
     public LocalClusterBuilder proxied() {
         proxied = true;
         return this;
+    }
+
+    /** As above, and clients reach the proxies on these Kafka and gRPC ports, if there are any. */
+    public LocalClusterBuilder proxied(Optional<Ports> forClients) {
+        clientPorts = forClients;
+        return proxied();
     }
 
     /** Runs the brokers and one ZooKeeper server in this JVM. They start sooner, and need {@link #proxied} for faults. */

@@ -40,7 +40,12 @@ public final class ProxyNetwork implements AutoCloseable {
 
     /** Returns the address at which {@code caller} reaches {@code destination} over this network. */
     public Address proxy(Endpoint caller, Destination destination) throws IOException {
-        return listen(socket -> relay(socket, caller, destination, () -> {}));
+        return proxy(caller, destination, 0);
+    }
+
+    /** As above, on a chosen port. 0 takes a free one. */
+    public Address proxy(Endpoint caller, Destination destination, int port) throws IOException {
+        return listen(port, socket -> relay(socket, caller, destination, () -> {}));
     }
 
     /**
@@ -52,14 +57,16 @@ public final class ProxyNetwork implements AutoCloseable {
     public Address tunnel(Endpoint caller, Map<Address, Destination> destinations) throws IOException {
         Map<String, Destination> byName = new HashMap<>();
         destinations.forEach((address, destination) -> byName.put(address.toString(), destination));
-        return listen(socket -> socket.pipeline().addLast(new ConnectRequest(target -> {
-            Destination destination = byName.get(target);
-            if (destination == null) {
-                socket.close();
-            } else {
-                relay(socket, caller, destination, () -> ConnectRequest.grant(socket));
-            }
-        })));
+        return listen(
+                0,
+                socket -> socket.pipeline().addLast(new ConnectRequest(target -> {
+                    Destination destination = byName.get(target);
+                    if (destination == null) {
+                        socket.close();
+                    } else {
+                        relay(socket, caller, destination, () -> ConnectRequest.grant(socket));
+                    }
+                })));
     }
 
     /** Whether {@code caller} has ever called {@code callee} over this network. */
@@ -136,7 +143,7 @@ public final class ProxyNetwork implements AutoCloseable {
         loop.shutdownGracefully(0, 0, TimeUnit.SECONDS).awaitUninterruptibly();
     }
 
-    private Address listen(Consumer<Channel> onCall) throws IOException {
+    private Address listen(int port, Consumer<Channel> onCall) throws IOException {
         ChannelFuture bound = new ServerBootstrap()
                 .group(loop)
                 .channelFactory(Transport.serverChannels(accepted -> true))
@@ -147,7 +154,7 @@ public final class ProxyNetwork implements AutoCloseable {
                         onCall.accept(socket);
                     }
                 })
-                .bind(HOST, 0)
+                .bind(HOST, port)
                 .awaitUninterruptibly();
         if (!bound.isSuccess()) {
             throw new IOException("Cannot open a proxy on " + HOST + ": " + bound.cause(), bound.cause());

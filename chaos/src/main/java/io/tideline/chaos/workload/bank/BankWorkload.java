@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -54,6 +55,11 @@ public final class BankWorkload implements Workload {
                         .withReplicationFactor(3)
                         .withSettings(settings))
                 .toList();
+    }
+
+    @Override
+    public Set<String> groups() {
+        return Set.of(Bank.GROUP);
     }
 
     @Override

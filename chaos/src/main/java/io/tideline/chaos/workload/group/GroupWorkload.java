@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
@@ -56,6 +57,11 @@ public final class GroupWorkload implements Workload {
                 .withPartitions(PARTITIONS.size())
                 .withReplicationFactor(3)
                 .withSettings(Map.of("cleanup.policy", "delete", "retention.ms", "-1", "retention.bytes", "-1")));
+    }
+
+    @Override
+    public Set<String> groups() {
+        return Set.of(GROUP);
     }
 
     @Override
