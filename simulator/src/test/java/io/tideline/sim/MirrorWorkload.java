@@ -41,6 +41,7 @@ final class MirrorWorkload implements Workload {
     private SimCluster cluster;
     private SimSource source;
     private List<SimSourceLog> logs;
+    private MirroredGroup group;
     private Loop lane;
     private boolean losesRecords;
     private boolean force;
@@ -60,6 +61,14 @@ final class MirrorWorkload implements Workload {
     @Override
     public boolean tolerates(Fault fault) {
         return fault != Fault.ZOOKEEPER_LOSS;
+    }
+
+    @Override
+    public Map<String, String> brokerSettings() {
+        return Map.of(
+                "offsets.topic.num.partitions", "1",
+                "offsets.topic.replication.factor", Integer.toString(scenario.replicas()),
+                "min.insync.replicas", Integer.toString(scenario.minInSync()));
     }
 
     @Override
@@ -83,6 +92,8 @@ final class MirrorWorkload implements Workload {
             copies.add(cluster.partition(TOPIC, partition));
             acked.add(new TreeMap<>());
         }
+        // A source that loses records may be left with offsets beyond its own end.
+        group = new MirroredGroup(cluster, name -> losesRecords ? Long.MAX_VALUE : committed[name.partition()]);
         source.loseOneAnswerIn(cluster.pick(List.of(50, Integer.MAX_VALUE)));
         act();
     }
@@ -130,6 +141,9 @@ final class MirrorWorkload implements Workload {
 
     @Override
     public void checkAtEnd() {
+        if (!force) {
+            group.checkExact();
+        }
         for (int partition = 0; partition < PARTITIONS; partition++) {
             SimPartition copy = copies.get(partition);
             SimSourceLog log = logs.get(partition);
@@ -207,10 +221,13 @@ final class MirrorWorkload implements Workload {
     private void act() {
         if (!switching) {
             changeSource(cluster.pick(logs));
+            int partition = cluster.random().nextInt(PARTITIONS);
+            group.commit(copies.get(partition).name(), logs.get(partition));
         } else if (!promoted && cluster.nowMs() >= attemptEndsAtMs) {
             promote();
         }
         if (writing) {
+            group.look();
             write(cluster.random().nextInt(PARTITIONS));
         }
         lane.schedule(cluster.random().nextInt(MAX_GAP_MS), this::act);

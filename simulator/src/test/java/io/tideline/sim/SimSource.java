@@ -1,12 +1,14 @@
 package io.tideline.sim;
 
 import com.google.common.collect.Maps;
+import io.tideline.coordinator.access.Acl;
 import io.tideline.loop.Loop;
 import io.tideline.loop.Reply;
 import io.tideline.model.Address;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
+import io.tideline.record.BatchView;
 import io.tideline.server.mirror.source.FetchPosition;
 import io.tideline.server.mirror.source.SourceAcls;
 import io.tideline.server.mirror.source.SourceCluster;
@@ -21,12 +23,15 @@ import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import java.util.stream.Collectors;
@@ -56,6 +61,9 @@ final class SimSource implements SourceCluster.Connector {
     private final Loop loop;
     private final Map<String, Topic> topics = new TreeMap<>();
     private final Map<String, SourceCommits> commits = new TreeMap<>();
+    private final Map<String, SourceGroup> groups = new TreeMap<>();
+    private final Map<PartitionName, SourceFetch.Cause> refusals = new HashMap<>();
+    private SourceAcls acls = SourceAcls.NOT_ENFORCED;
     private String clusterId = "source";
     private boolean down;
     private int losesOneIn = Integer.MAX_VALUE;
@@ -83,10 +91,34 @@ final class SimSource implements SourceCluster.Connector {
         topics.remove(name);
     }
 
+    void addPartition(String topic) {
+        topics.get(topic).logs().add(new SimSourceLog());
+    }
+
+    /** The caller may change them. */
+    Map<String, String> settingsOf(String topic) {
+        return topics.get(topic).settings();
+    }
+
     void commit(String group, PartitionName partition, long offset, int leaderEpoch) {
-        commits.put(
-                group,
-                new SourceCommits(Map.of(partition, new SourceCommits.Commit(offset, leaderEpoch, "")), Set.of()));
+        Map<PartitionName, SourceCommits.Commit> offsets =
+                new HashMap<>(commits.containsKey(group) ? commits.get(group).offsets() : Map.of());
+        offsets.put(partition, new SourceCommits.Commit(offset, leaderEpoch, ""));
+        setGroup(new SourceGroup(group, SourceGroup.Kind.CONSUMER, false), new SourceCommits(offsets, Set.of()));
+    }
+
+    void setGroup(SourceGroup group, SourceCommits offsets) {
+        groups.put(group.id(), group);
+        commits.put(group.id(), offsets);
+    }
+
+    void setAcls(Acl... all) {
+        acls = new SourceAcls(true, new LinkedHashSet<>(List.of(all)), List.of());
+    }
+
+    /** An old format shows only in a fetch that has room for the partition's first batch. */
+    void refuseFetches(PartitionName partition, SourceFetch.Cause cause) {
+        refusals.put(partition, cause);
     }
 
     String clusterId() {
@@ -156,6 +188,10 @@ final class SimSource implements SourceCluster.Connector {
             SourceFetch.Result result = log == null
                     ? new SourceFetch.Refused(SourceFetch.Cause.UNKNOWN_TOPIC, "The topic is unknown.")
                     : log.fetch(broker, position, left);
+            SourceFetch.Cause refusal = refusals.get(position.partition());
+            if (refusal != null && (refusal != SourceFetch.Cause.OLD_FORMAT || left > 0)) {
+                result = new SourceFetch.Refused(refusal, "The fetch is refused.");
+            }
             if (result instanceof SourceFetch.Batches batches) {
                 left -= batches.bytes().remaining();
                 buffers.add(batches.bytes());
@@ -221,31 +257,37 @@ final class SimSource implements SourceCluster.Connector {
                     () -> new TreeMap<>(Maps.transformValues(
                             Maps.filterKeys(topics, names::contains),
                             topic -> new SourceSettings(
-                                    topic.settings(), topic.settings().keySet()))));
+                                    new TreeMap<>(topic.settings()),
+                                    new TreeSet<>(topic.settings().keySet())))));
         }
 
         @Override
         public void acls(Reply<SourceAcls> reply) {
-            answer(reply, () -> SourceAcls.NOT_ENFORCED);
+            answer(reply, () -> acls);
         }
 
         @Override
         public void groups(Reply<List<SourceGroup>> reply) {
-            answer(
-                    reply,
-                    () -> commits.keySet().stream()
-                            .map(id -> new SourceGroup(id, SourceGroup.Kind.CONSUMER, false))
-                            .toList());
+            answer(reply, () -> List.copyOf(groups.values()));
         }
 
         @Override
-        public void groupOffsets(Collection<String> groups, Reply<Map<String, SourceCommits>> reply) {
-            answer(reply, () -> new TreeMap<>(Maps.filterKeys(commits, groups::contains)));
+        public void groupOffsets(Collection<String> ids, Reply<Map<String, SourceCommits>> reply) {
+            answer(reply, () -> new TreeMap<>(Maps.filterKeys(commits, ids::contains)));
         }
 
         @Override
         public void sizes(Reply<Map<PartitionName, Long>> reply) {
-            answer(reply, Map::of);
+            answer(reply, () -> {
+                Map<PartitionName, Long> sizes = new HashMap<>();
+                topics.forEach((name, topic) -> topic.logs()
+                        .forEach(log -> sizes.put(
+                                new PartitionName(name, topic.logs().indexOf(log)),
+                                log.batches().stream()
+                                        .mapToLong(BatchView::sizeInBytes)
+                                        .sum())));
+                return sizes;
+            });
         }
 
         @Override

@@ -82,7 +82,8 @@ final class OffsetSync {
             trackers.clear();
             return LoopFutures.done();
         }
-        return sourceEnds(copies.keySet(), metadata, extent)
+        return createOffsetsTopic()
+                .thenCompose(created -> sourceEnds(copies.keySet(), metadata, extent))
                 .thenCompose(ends -> target.progress(mirror)
                         .thenCompose(progress ->
                                 deliver(new Choice(copies, progress, ends, extent, troubles).among(groups), troubles)));
@@ -101,37 +102,31 @@ final class OffsetSync {
     }
 
     private CompletableFuture<Void> deliver(List<Delivery> deliveries, Troubles troubles) {
-        if (deliveries.isEmpty()) {
-            return LoopFutures.done();
+        TopicImage topic = target.view().topic(TopicNames.OFFSETS);
+        Map<Integer, List<Delivery>> byCoordinator = new TreeMap<>();
+        for (Delivery delivery : deliveries) {
+            topic.partitions()
+                    .get(CoordinatorRouter.partitionOf(
+                            delivery.offset().getGroup(), topic.partitions().size()))
+                    .leader()
+                    .ifPresentOrElse(
+                            leader -> byCoordinator
+                                    .computeIfAbsent(leader, broker -> new ArrayList<>())
+                                    .add(delivery),
+                            () -> report(delivery, "It has no coordinator.", troubles));
         }
-        return offsetsTopic().thenCompose(topic -> {
-            Map<Integer, List<Delivery>> byCoordinator = new TreeMap<>();
-            for (Delivery delivery : deliveries) {
-                topic.partitions()
-                        .get(CoordinatorRouter.partitionOf(
-                                delivery.offset().getGroup(), topic.partitions().size()))
-                        .leader()
-                        .ifPresentOrElse(
-                                leader -> byCoordinator
-                                        .computeIfAbsent(leader, broker -> new ArrayList<>())
-                                        .add(delivery),
-                                () -> report(delivery, "It has no coordinator.", troubles));
-            }
-            return LoopFutures.all(
-                    byCoordinator.entrySet().stream().map(led -> send(led.getKey(), led.getValue(), troubles)));
-        });
+        return LoopFutures.all(
+                byCoordinator.entrySet().stream().map(led -> send(led.getKey(), led.getValue(), troubles)));
     }
 
-    private CompletableFuture<TopicImage> offsetsTopic() {
-        TopicImage topic = target.view().topics().get(TopicNames.OFFSETS);
-        if (topic != null) {
-            return CompletableFuture.completedFuture(topic);
+    private CompletableFuture<?> createOffsetsTopic() {
+        if (target.view().topics().containsKey(TopicNames.OFFSETS)) {
+            return LoopFutures.done();
         }
         var topics = new TopicOperations(target.controller(), target.config(), target.random(), CallerRights.UNCHECKED);
         return target.futures()
                 .<MetadataImage>call(
-                        reply -> topics.create(TopicOperations.NewTopic.withDefaults(TopicNames.OFFSETS), reply))
-                .thenApply(view -> view.topic(TopicNames.OFFSETS));
+                        reply -> topics.create(TopicOperations.NewTopic.withDefaults(TopicNames.OFFSETS), reply));
     }
 
     /** Sends one request after another, and gives up on the rest when one fails as a whole. */
