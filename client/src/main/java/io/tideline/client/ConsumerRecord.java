@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 /** A record that a {@link Consumer} has read. Its arrays belong to the caller. */
 public final class ConsumerRecord {
     private final TopicPartition partition;
+    private final BatchMetadata batch;
     private final long offset;
     private final long timestamp;
     private final byte @Nullable [] key;
@@ -14,12 +15,14 @@ public final class ConsumerRecord {
 
     ConsumerRecord(
             TopicPartition partition,
+            BatchMetadata batch,
             long offset,
             long timestamp,
             byte @Nullable [] key,
             byte @Nullable [] value,
             List<Header> headers) {
         this.partition = partition;
+        this.batch = batch;
         this.offset = offset;
         this.timestamp = timestamp;
         this.key = key;
@@ -58,6 +61,10 @@ public final class ConsumerRecord {
 
     public List<Header> headers() {
         return headers;
+    }
+
+    public BatchMetadata batch() {
+        return batch;
     }
 
     @Override

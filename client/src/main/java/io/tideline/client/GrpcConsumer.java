@@ -14,6 +14,7 @@ import io.tideline.client.internal.consumer.PollHook;
 import io.tideline.client.internal.group.GroupReader;
 import io.tideline.client.internal.group.RebalanceStep;
 import io.tideline.model.PartitionName;
+import io.tideline.record.BatchView;
 import io.tideline.record.RecordCursor;
 import io.tideline.record.RecordHeader;
 import io.tideline.v1.OffsetQuery.Edge;
@@ -43,10 +44,23 @@ final class GrpcConsumer implements Consumer {
                 .orElse(null);
     }
 
-    private static Function<RecordCursor, ConsumerRecord> decoderFor(PartitionName name) {
+    private static Function<RecordCursor, ConsumerRecord> decoderFor(PartitionName name, BatchView batch) {
         TopicPartition partition = partitionOf(name);
+        var metadata = new BatchMetadata(
+                batch.leaderEpoch(),
+                batch.producerId(),
+                batch.producerEpoch(),
+                batch.compression().toString(),
+                batch.isTransactional(),
+                batch.hasLogAppendTime());
         return at -> new ConsumerRecord(
-                partition, at.offset(), at.timestamp(), at.keyBytes(), at.valueBytes(), headersOf(at.headers()));
+                partition,
+                metadata,
+                at.offset(),
+                at.timestamp(),
+                at.keyBytes(),
+                at.valueBytes(),
+                headersOf(at.headers()));
     }
 
     private static List<Header> headersOf(List<RecordHeader> headers) {

@@ -233,6 +233,21 @@ class ConsumerTest extends ClientTestBase {
         assertThat(read(3)).containsExactly("tail 1", "tail 2", "new");
     }
 
+    @Test
+    void aRecordHasTheMetadataOfItsBatch() {
+        start();
+        consumer.seek(ORDERS, 0);
+        orders.moveTo(1);
+        try (Producer producer = Producer.create(cluster.settings("compression.type=gzip"))) {
+            producer.send(ProducerRecord.of("orders", bytes("a")));
+        }
+        long producerId = orders.batches().get(0).producerId();
+
+        assertThat(consumer.poll(LONG))
+                .map(ConsumerRecord::batch)
+                .containsExactly(new BatchMetadata(1, producerId, 0, "gzip", false, false));
+    }
+
     private void readUpToALoss() {
         consumer.seek(ORDERS, 0);
         orders.append("kept");

@@ -36,6 +36,11 @@ public enum Compression {
         this.id = id;
     }
 
+    /** The number that stands for the codec in a batch's attributes. */
+    public int id() {
+        return id;
+    }
+
     static Compression withId(int id) {
         if (id >= BY_ID.length) {
             throw new ApiException(

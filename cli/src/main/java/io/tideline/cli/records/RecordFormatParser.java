@@ -2,7 +2,10 @@ package io.tideline.cli.records;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.CharMatcher;
 import io.tideline.cli.records.RecordFormat.Part;
+import io.tideline.client.BatchMetadata;
+import io.tideline.record.Compression;
 import io.tideline.record.RecordHeader;
 import io.tideline.testkit.console.UsageException;
 import java.io.ByteArrayOutputStream;
@@ -12,6 +15,9 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.LongFunction;
 import java.util.function.ToLongFunction;
@@ -105,6 +111,10 @@ final class RecordFormatParser {
                 number(record ->
                         record.partition() == null ? -1 : record.partition().partition());
             case 'o' -> number(StoredRecord::offset);
+            case 'e' -> number(record -> batchOf(record).leaderEpoch());
+            case 'x' -> number(record -> batchOf(record).producerId());
+            case 'y' -> number(record -> batchOf(record).producerEpoch());
+            case 'a' -> attribute(start);
             case 'd' -> timestamp();
             case 'h' -> headers(start);
             case 'i' -> {
@@ -112,7 +122,9 @@ final class RecordFormatParser {
                 yield (record, ordinal, out) -> out.field(encoding.apply(ordinal));
             }
             default ->
-                throw error(start, "the directives are %t %k %v %h %p %o %d %i %T %K %V %H, and %% is a percent sign");
+                throw error(
+                        start,
+                        "the directives are %t %k %v %h %p %o %d %i %e %x %y %a %T %K %V %H, and %% is a percent sign");
         };
     }
 
@@ -131,16 +143,50 @@ final class RecordFormatParser {
         };
     }
 
+    private Part attribute(int start) {
+        if (skip("{compression}")) {
+            return (record, ordinal, out) ->
+                    out.field(batchOf(record).compression().getBytes(UTF_8));
+        }
+        int from = at + 1;
+        String modifier = modifier("");
+        int semicolon = modifier.indexOf(';');
+        ToLongFunction<BatchMetadata> value = switch (semicolon < 0 ? modifier : modifier.substring(0, semicolon)) {
+            case "compression" ->
+                batch -> Compression.valueOf(batch.compression().toUpperCase(Locale.ROOT))
+                        .id();
+            case "timestamp-type" -> batch -> batch.logAppendTime() ? 1 : 0;
+            case "transactional-bit" -> batch -> batch.transactional() ? 1 : 0;
+            default -> throw error(start, "%a needs {compression}, {timestamp-type} or {transactional-bit}");
+        };
+        LongFunction<byte[]> encoding =
+                numberEncoding(semicolon < 0 ? "ascii" : modifier.substring(semicolon + 1), from + semicolon + 1);
+        return (record, ordinal, out) -> out.field(encoding.apply(value.applyAsLong(batchOf(record))));
+    }
+
     private Part bytes(Function<StoredRecord, byte[]> field) {
+        UnaryOperator<byte[]> encoding =
+                skip("{unpack") ? layout("%v{unpack[>q]}", this::unpacking)::apply : bytesEncoding();
+        return (record, ordinal, out) -> out.field(encoding.apply(field.apply(record)));
+    }
+
+    private UnpackLayout unpacking(String letters, int from) {
+        int unknown = CharMatcher.noneOf(UnpackLayout.LETTERS).indexIn(letters);
+        if (unknown >= 0 || letters.isEmpty()) {
+            throw error(from + Math.max(0, unknown), "the letters of unpack are " + UnpackLayout.LETTERS);
+        }
+        return new UnpackLayout(letters);
+    }
+
+    private UnaryOperator<byte[]> bytesEncoding() {
         int start = at + 1;
-        UnaryOperator<byte[]> encoding = switch (modifier("raw")) {
+        return switch (modifier("raw")) {
             case "raw" -> bytes -> bytes;
             case "hex" -> bytes -> HexFormat.of().formatHex(bytes).getBytes(UTF_8);
             case "base64" -> Base64.getEncoder()::encode;
             case "base64raw" -> Base64.getEncoder().withoutPadding()::encode;
-            default -> throw error(start, "bytes can be printed as hex, base64 or base64raw");
+            default -> throw error(start, "bytes can be printed as hex, base64, base64raw or unpack[...]");
         };
-        return (record, ordinal, out) -> out.field(encoding.apply(field.apply(record)));
     }
 
     private Part number(ToLongFunction<StoredRecord> field) {
@@ -150,9 +196,12 @@ final class RecordFormatParser {
 
     private LongFunction<byte[]> numberEncoding() {
         int start = at + 1;
-        String name = modifier("ascii");
+        return numberEncoding(modifier("ascii"), start);
+    }
+
+    private LongFunction<byte[]> numberEncoding(String name, int start) {
         return switch (name) {
-            case "ascii" -> number -> Long.toString(number).getBytes(UTF_8);
+            case "ascii", "number" -> number -> Long.toString(number).getBytes(UTF_8);
             case "bool" -> number -> Boolean.toString(number != 0).getBytes(UTF_8);
             case "byte" -> binary(8, true);
             case "big8", "big16", "big32", "big64" -> binary(bitsOf(name), true);
@@ -188,9 +237,9 @@ final class RecordFormatParser {
         if (skip("{iso}")) {
             layout = TimeLayouts.ISO;
         } else if (skip("{strftime")) {
-            layout = layout(TimeLayouts::ofStrftime);
+            layout = timeLayout(TimeLayouts::ofStrftime);
         } else if (skip("{go")) {
-            layout = layout(TimeLayouts::ofGo);
+            layout = timeLayout(TimeLayouts::ofGo);
         } else {
             return number(StoredRecord::timestamp);
         }
@@ -198,12 +247,28 @@ final class RecordFormatParser {
                 layout.format(Instant.ofEpochMilli(record.timestamp())).getBytes(UTF_8));
     }
 
-    /** Reads a layout between equal runs of brackets, braces or hashes, which let it hold any of those itself. */
-    private DateTimeFormatter layout(Function<String, DateTimeFormatter> syntax) {
+    private DateTimeFormatter timeLayout(Function<String, DateTimeFormatter> syntax) {
+        return layout(
+                "%d{strftime[%F %T]}",
+                (pattern, from) -> {
+                    try {
+                        return syntax.apply(pattern);
+                    } catch (TimeLayouts.UnknownConversionException e) {
+                        throw error(from + e.index, "the conversions of strftime are " + TimeLayouts.conversions());
+                    }
+                });
+    }
+
+    /**
+     * Reads a layout between equal runs of brackets, braces or hashes, which let it hold any of those itself.
+     *
+     * @param syntax takes the layout, and its index in the format
+     */
+    private <T> T layout(String example, BiFunction<String, Integer, T> syntax) {
         int start = at;
         int kind = "[{#".indexOf(take());
         if (kind < 0) {
-            throw error(start, "a time's layout goes in brackets, as in %d{strftime[%F %T]}");
+            throw error(start, "a layout goes in brackets, as in " + example);
         }
         var closing = new StringBuilder();
         do {
@@ -215,11 +280,7 @@ final class RecordFormatParser {
             throw error(start, "this layout does not end with " + closing + "}");
         }
         at = to + closing.length() + 1;
-        try {
-            return syntax.apply(text.substring(from, to));
-        } catch (TimeLayouts.UnknownConversionException e) {
-            throw error(from + e.index, "the conversions of strftime are " + TimeLayouts.conversions());
-        }
+        return syntax.apply(text.substring(from, to), from);
     }
 
     private String modifier(String byDefault) {
@@ -255,6 +316,10 @@ final class RecordFormatParser {
         int column = text.codePointCount(0, index);
         return new UsageException("Invalid value for option '-f' at character %d: %s.\n  %s\n  %s^"
                 .formatted(column + 1, advice, text.replaceAll("\\p{Cntrl}", " "), " ".repeat(column)));
+    }
+
+    private static BatchMetadata batchOf(StoredRecord record) {
+        return Objects.requireNonNull(record.batch());
     }
 
     private static byte[] topic(StoredRecord record) {

@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The printer of records, as values, as JSON or by a format. It works in bytes, so that nothing is decoded. */
+/** The printer of records, as values, as JSON or by a format. A pipe or a file gets their exact bytes. */
 final class RecordWriter implements Flushable, RecordFormat.Output {
     private static final int BUFFER_BYTES = 128 << 10;
     private static final Gson GSON = new Gson();
@@ -22,6 +22,7 @@ final class RecordWriter implements Flushable, RecordFormat.Output {
     private final Console console;
     private final boolean json;
     private final boolean base64;
+    private final boolean terminal;
     private final byte[] buffer = new byte[BUFFER_BYTES];
     private final @Nullable RecordFormat format;
     private int used;
@@ -40,6 +41,7 @@ final class RecordWriter implements Flushable, RecordFormat.Output {
         this.console = console;
         this.json = json;
         this.base64 = base64;
+        this.terminal = console.isTerminal(Console.Channel.OUT);
     }
 
     void write(StoredRecord record) throws IOException {
@@ -50,17 +52,22 @@ final class RecordWriter implements Flushable, RecordFormat.Output {
         if (json) {
             writeJson(record);
         } else if (record.value() != null) {
-            put(base64 ? Base64.getEncoder().encode(record.value()) : record.value());
+            field(base64 ? Base64.getEncoder().encode(record.value()) : record.value());
         }
         put('\n');
     }
 
     /** Prints fields that are not a record, as a JSON object or as {@code name=value} pairs. */
     void writeFields(Map<String, Object> fields) throws IOException {
-        put(
-                json
-                        ? GSON.toJson(fields)
-                        : fields.entrySet().stream().map(String::valueOf).collect(Collectors.joining(" ")));
+        if (json) {
+            byte[] object = GSON.toJson(fields).getBytes(UTF_8);
+            putJson(object, 0, object.length);
+        } else {
+            field(fields.entrySet().stream()
+                    .map(String::valueOf)
+                    .collect(Collectors.joining(" "))
+                    .getBytes(UTF_8));
+        }
         put('\n');
     }
 
@@ -71,7 +78,7 @@ final class RecordWriter implements Flushable, RecordFormat.Output {
 
     @Override
     public void field(byte[] bytes) throws IOException {
-        put(console.isTerminal(Console.Channel.OUT) ? TerminalEscaper.escape(bytes) : bytes);
+        put(terminal ? TerminalEscaper.escape(bytes) : bytes);
     }
 
     @Override
@@ -127,18 +134,27 @@ final class RecordWriter implements Flushable, RecordFormat.Output {
         }
     }
 
+    /** Takes JSON text in which every character that JSON forbids is escaped already. */
+    private void putJson(byte[] utf8, int from, int to) throws IOException {
+        if (terminal) {
+            put(TerminalEscaper.escapeJson(new String(utf8, from, to - from, UTF_8)));
+        } else {
+            put(utf8, from, to);
+        }
+    }
+
     private void putQuoted(byte[] utf8) throws IOException {
         put('"');
         int plainFrom = 0;
         for (int i = 0; i < utf8.length; i++) {
             int b = utf8[i] & 0xFF;
             if (b < ' ' || b == '"' || b == '\\') {
-                put(utf8, plainFrom, i);
+                putJson(utf8, plainFrom, i);
                 put(escape(b));
                 plainFrom = i + 1;
             }
         }
-        put(utf8, plainFrom, utf8.length);
+        putJson(utf8, plainFrom, utf8.length);
         put('"');
     }
 

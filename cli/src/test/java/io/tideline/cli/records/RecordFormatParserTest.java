@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tideline.client.BatchMetadata;
 import io.tideline.model.PartitionName;
 import io.tideline.record.RecordHeader;
 import io.tideline.testkit.console.Console;
@@ -27,7 +28,8 @@ class RecordFormatParserTest {
             Instant.parse("2026-03-01T14:05:09.120Z").toEpochMilli(),
             "é".getBytes(UTF_8),
             "paid".getBytes(UTF_8),
-            List.of(RecordHeader.of("a", "1".getBytes(UTF_8)), RecordHeader.of("b", null)));
+            List.of(RecordHeader.of("a", "1".getBytes(UTF_8)), RecordHeader.of("b", null)),
+            new BatchMetadata(5, 1_000, 2, "zstd", true, false));
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
@@ -38,6 +40,9 @@ class RecordFormatParserTest {
             %h{%k=%v{hex}(%V);}                           | a=31(1);b=(0);
             {"h":[%h{{"%k":1}}]}                          | {"h":[{"a":1}{"b":1}]}
             100%% %v%{hex%} 🌊                            | 100% paid{hex} 🌊
+            %e %x %y{hex8}                                | 5 1000 02
+            %a{compression} %a{compression;number}        | zstd 4
+            %a{timestamp-type}%a{transactional-bit;bool}  | 0true
             %d                                            | 1772373909120
             %d{iso}                                       | 2026-03-01T14:05:09.120Z
             %d{strftime[%F %T.%L %z %Z]}                  | 2026-03-01 14:05:09.120 +0000 UTC
@@ -49,6 +54,25 @@ class RecordFormatParserTest {
             """)
     void printsWhatTheDirectivesName(String format, String expected) throws IOException {
         assertThat(print(format, false, RECORD)).asString(UTF_8).isEqualTo(expected);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            >q     | 0000000000000bb8   | 3000
+            >Q     | 8000000000000000   | 9223372036854775808
+            i.>I   | feffffff2f80000000 | -2/2147483648
+            >hcxH$ | ff9c20ff9c         | -100 65436
+            bcBs   | 802c806f6b         | -128,128ok
+            >i     | 000001             | (too short)
+            B$     | 0700               | 7(too long)
+            >q     | ''                 | ''
+            """)
+    void unpacksBinaryIntegers(String layout, String hex, String expected) throws IOException {
+        var record = new StoredRecord(null, 0, 0, null, HexFormat.of().parseHex(hex), List.of());
+
+        assertThat(print("%v{unpack[" + layout + "]}", false, record))
+                .asString(UTF_8)
+                .isEqualTo(expected);
     }
 
     @Test
@@ -88,6 +112,10 @@ class RecordFormatParserTest {
             %v{hx}               | 4  | hex, base64
             %v{hex               | 3  | not closed
             %o{base64}           | 4  | a number can be
+            %a                   | 1  | %a needs
+            %a{compression;x}    | 16 | a number can be
+            %v{unpack[>qz]}      | 13 | letters of unpack
+            %v{unpack}           | 10 | goes in brackets
             %h %v                | 1  | a format for each header
             %h{%k{hex}           | 3  | not closed
             %h{%h{%k}}           | 4  | a header has only

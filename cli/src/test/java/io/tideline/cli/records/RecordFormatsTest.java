@@ -24,6 +24,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class RecordFormatsTest {
     private final ByteArrayOutputStream warnings = new ByteArrayOutputStream();
+    private Set<Console.Channel> terminals = Set.of();
 
     @Test
     void jsonHasTheDocumentedFields() throws IOException {
@@ -79,6 +80,15 @@ class RecordFormatsTest {
                 .containsExactly(0xFF, 0, '\n');
         assertThat(print(stored(bytes("k"), null), false, false)).containsExactly('\n');
         assertThat(print(stored(null, bytes("hi")), false, true)).isEqualTo(bytes("aGk=\n"));
+    }
+
+    @Test
+    void aTerminalGetsTextAsItIsAndNoControlCharacters() throws IOException {
+        var record = stored(null, bytes("潮\té\r\n\u001b[2J\u009b\r"));
+        terminals = Set.of(Console.Channel.OUT);
+
+        assertThat(print(record, false, false)).asString(UTF_8).isEqualTo("潮\té\r\n\\x1b[2J\\xc2\\x9b\\x0d\n");
+        assertThat(print(record, true, false)).asString(UTF_8).contains("\"潮\\té\\r\\n\\u001b[2J\\u009b\\r\"");
     }
 
     @Test
@@ -143,7 +153,7 @@ class RecordFormatsTest {
     private byte[] print(StoredRecord record, boolean json, boolean base64) throws IOException {
         var out = new ByteArrayOutputStream();
         var console = new Console(
-                InputStream.nullInputStream(), out, new PrintStream(warnings, true, UTF_8), Map.of(), Set.of());
+                InputStream.nullInputStream(), out, new PrintStream(warnings, true, UTF_8), Map.of(), terminals);
         var writer = new RecordWriter(console, json, base64);
         writer.write(record);
         writer.flush();

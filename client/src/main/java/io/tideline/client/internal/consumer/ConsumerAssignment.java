@@ -86,7 +86,7 @@ public final class ConsumerAssignment<T> {
         }
         for (PartitionName partition : partitions) {
             if (!readers.containsKey(partition)) {
-                var reader = new PartitionReader<>(partition, decoder.forPartition(partition));
+                var reader = new PartitionReader<>(partition, decoder);
                 readers.put(partition, reader);
                 notFetching.add(reader);
             }

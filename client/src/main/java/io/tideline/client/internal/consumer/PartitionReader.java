@@ -9,6 +9,7 @@ import io.tideline.v1.ErrorCode;
 import io.tideline.v1.OffsetQuery.Edge;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Function;
@@ -19,7 +20,7 @@ final class PartitionReader<T> {
     private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
 
     private final PartitionName partition;
-    private final Function<RecordCursor, T> decoder;
+    private final RecordDecoder<T> decoder;
     private final BatchView batch = new BatchView();
     private final RecordCursor cursor = new RecordCursor();
     private final ConsumedEpochs epochs = new ConsumedEpochs();
@@ -41,9 +42,11 @@ final class PartitionReader<T> {
 
     private ByteBuffer unread = NOTHING;
     private AbortedRanges aborted = AbortedRanges.NONE;
-    private boolean inBatch;
 
-    PartitionReader(PartitionName partition, Function<RecordCursor, T> decoder) {
+    /** The decoder of the batch that the cursor is in. Null between batches. */
+    private @Nullable Function<RecordCursor, T> inBatch;
+
+    PartitionReader(PartitionName partition, RecordDecoder<T> decoder) {
         this.partition = partition;
         this.decoder = decoder;
     }
@@ -146,7 +149,7 @@ final class PartitionReader<T> {
         }
         fetchState = null;
         unread = NOTHING;
-        inBatch = false;
+        inBatch = null;
         return ended;
     }
 
@@ -165,16 +168,19 @@ final class PartitionReader<T> {
      */
     boolean readInto(List<T> records, int limit) {
         try {
-            while (inBatch || nextBatch()) {
-                while (records.size() < limit && (inBatch = cursor.next())) {
+            while (inBatch != null || nextBatch()) {
+                Function<RecordCursor, T> decode = Objects.requireNonNull(inBatch);
+                boolean more = true;
+                while (records.size() < limit && (more = cursor.next())) {
                     if (cursor.offset() >= position) {
-                        records.add(decoder.apply(cursor));
+                        records.add(decode.apply(cursor));
                         position = cursor.offset() + 1;
                     }
                 }
-                if (inBatch) {
+                if (more) {
                     return false;
                 }
+                inBatch = null;
                 passBatch();
             }
             return true;
@@ -197,7 +203,7 @@ final class PartitionReader<T> {
             }
             if (!batch.isControl() && batch.endOffset() > position && !aborted.contains(batch)) {
                 cursor.wrap(batch);
-                inBatch = true;
+                inBatch = decoder.forBatch(partition, batch);
                 return true;
             }
             passBatch();
