@@ -359,6 +359,12 @@
         <version>3.11.0</version>
         <configuration>
           <java>
+            <includes>
+              <include>src/*/java/**/*.java</include>
+              <!-- These are in projects that are not modules, below the root and below testkit-jar. -->
+              <include>examples/*/src/**/*.java</include>
+              <include>compatibility/src/**/*.java</include>
+            </includes>
             <palantirJavaFormat>
               <version>2.103.0</version>
             </palantirJavaFormat>

@@ -31,6 +31,7 @@
         <includes>
           <include>io/tideline/testkit/*.class</include>
           <include>META-INF/spring.factories</include>
+          <include>META-INF/spring.factories</include>
         </includes>
       </unpackOptions>
     </dependencySet>

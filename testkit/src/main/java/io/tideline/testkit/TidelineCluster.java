@@ -112,8 +112,13 @@ public interface TidelineCluster extends AutoCloseable {
 
         /** Returns a healthy cluster. If it throws, it leaves nothing behind. */
         public TidelineCluster start() {
+            ClassLoader isolated = IsolatingClassLoader.ofBrokers();
+            Thread thread = Thread.currentThread();
+            ClassLoader callers = thread.getContextClassLoader();
+            // Some libraries look for their parts through this loader, and new threads inherit it.
+            thread.setContextClassLoader(isolated);
             try {
-                return (TidelineCluster) Class.forName(IMPLEMENTATION)
+                return (TidelineCluster) Class.forName(IMPLEMENTATION, true, isolated)
                         .getMethod("start", int.class, Map.class, Map.class)
                         .invoke(null, brokers, settings, topics);
             } catch (InvocationTargetException e) {
@@ -123,6 +128,8 @@ public interface TidelineCluster extends AutoCloseable {
                 throw new IllegalStateException("The cluster could not start: " + e.getCause(), e.getCause());
             } catch (ReflectiveOperationException e) {
                 throw new IllegalStateException("The test kit's jar is incomplete.", e);
+            } finally {
+                thread.setContextClassLoader(callers);
             }
         }
     }

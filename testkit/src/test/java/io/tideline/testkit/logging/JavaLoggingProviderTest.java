@@ -10,7 +10,7 @@ import java.util.logging.LogRecord;
 import java.util.logging.Logger;
 import org.junit.jupiter.api.Test;
 
-class SystemLoggerProviderTest {
+class JavaLoggingProviderTest {
     @Test
     void whatReachesTheThresholdGoesToTheJdksLog() {
         Logger target = Logger.getLogger("io.tideline.Sample");
@@ -18,7 +18,7 @@ class SystemLoggerProviderTest {
         target.setFilter(record -> !logged.add(record));
         var cause = new IllegalStateException();
 
-        var log = new SystemLoggerProvider("warn").getLoggerFactory().getLogger(target.getName());
+        var log = new JavaLoggingProvider("warn").getLoggerFactory().getLogger(target.getName());
         log.info("Started.");
         log.warn("Broker {} is gone.", 2, cause);
 
@@ -31,7 +31,7 @@ class SystemLoggerProviderTest {
 
     @Test
     void aLibraryLogsOnlyErrorsAndUnderTidelinesName() {
-        var log = new SystemLoggerProvider("debug").getLoggerFactory().getLogger("io.netty.Sample");
+        var log = new JavaLoggingProvider("debug").getLoggerFactory().getLogger("io.netty.Sample");
         assertThat(log.getName()).isEqualTo("io.tideline.library.io.netty.Sample");
         assertThat(log.isWarnEnabled()).isFalse();
         assertThat(log.isErrorEnabled()).isTrue();
@@ -39,6 +39,6 @@ class SystemLoggerProviderTest {
 
     @Test
     void anUnknownLevelIsRefused() {
-        assertThatThrownBy(() -> new SystemLoggerProvider("loud")).hasMessageContaining("tideline.log.level is 'loud'");
+        assertThatThrownBy(() -> new JavaLoggingProvider("loud")).hasMessageContaining("tideline.log.level is 'loud'");
     }
 }

@@ -1,18 +1,19 @@
 package io.tideline.testkit.logging;
 
+import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Marker;
 import org.slf4j.event.Level;
 import org.slf4j.helpers.LegacyAbstractLogger;
 import org.slf4j.helpers.MessageFormatter;
 
-/** An SLF4J logger that gives what reaches its threshold to the {@link System.Logger} of the same name. */
-final class SystemLoggerAdapter extends LegacyAbstractLogger {
+/** An SLF4J logger that gives what reaches its threshold to the JDK's {@link Logger} of the same name. */
+final class JavaLoggingAdapter extends LegacyAbstractLogger {
     private static final long serialVersionUID = 1;
 
     private final Level threshold;
 
-    SystemLoggerAdapter(String name, Level threshold) {
+    JavaLoggingAdapter(String name, Level threshold) {
         this.name = name;
         this.threshold = threshold;
     }
@@ -48,7 +49,7 @@ final class SystemLoggerAdapter extends LegacyAbstractLogger {
 
     @Override
     protected String getFullyQualifiedCallerName() {
-        return SystemLoggerAdapter.class.getName();
+        return JavaLoggingAdapter.class.getName();
     }
 
     /** The thread's name leads the message, because several brokers share this log. */
@@ -61,16 +62,16 @@ final class SystemLoggerAdapter extends LegacyAbstractLogger {
             @Nullable Throwable cause) {
         String message =
                 "[" + Thread.currentThread().getName() + "] " + MessageFormatter.basicArrayFormat(pattern, arguments);
-        System.getLogger(name).log(systemLevelOf(level), message, cause);
+        Logger.getLogger(name).logp(jdkLevelOf(level), name, null, message, cause);
     }
 
-    private static System.Logger.Level systemLevelOf(Level level) {
+    private static java.util.logging.Level jdkLevelOf(Level level) {
         return switch (level) {
-            case TRACE -> System.Logger.Level.TRACE;
-            case DEBUG -> System.Logger.Level.DEBUG;
-            case INFO -> System.Logger.Level.INFO;
-            case WARN -> System.Logger.Level.WARNING;
-            case ERROR -> System.Logger.Level.ERROR;
+            case TRACE -> java.util.logging.Level.FINEST;
+            case DEBUG -> java.util.logging.Level.FINE;
+            case INFO -> java.util.logging.Level.INFO;
+            case WARN -> java.util.logging.Level.WARNING;
+            case ERROR -> java.util.logging.Level.SEVERE;
         };
     }
 }

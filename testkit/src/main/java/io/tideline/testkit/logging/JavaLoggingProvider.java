@@ -10,21 +10,21 @@ import org.slf4j.spi.MDCAdapter;
 import org.slf4j.spi.SLF4JServiceProvider;
 
 /**
- * The SLF4J backend of the published test kit. It hands messages to {@link System.Logger}, which needs no library and
- * which an application can route to its own log.
+ * The SLF4J backend of the published test kit. It hands messages to {@code java.util.logging}, which needs no library
+ * and which an application can route to its own log.
  */
-public final class SystemLoggerProvider implements SLF4JServiceProvider {
+public final class JavaLoggingProvider implements SLF4JServiceProvider {
     private static final String LEVEL_PROPERTY = "tideline.log.level";
 
     private final IMarkerFactory markers = new BasicMarkerFactory();
     private final MDCAdapter context = new NOPMDCAdapter();
     private final Level threshold;
 
-    public SystemLoggerProvider() {
+    public JavaLoggingProvider() {
         this(System.getProperty(LEVEL_PROPERTY, "error"));
     }
 
-    SystemLoggerProvider(String level) {
+    JavaLoggingProvider(String level) {
         try {
             threshold = Level.valueOf(level.toUpperCase(Locale.ROOT));
         } catch (IllegalArgumentException e) {
@@ -37,8 +37,8 @@ public final class SystemLoggerProvider implements SLF4JServiceProvider {
     @Override
     public ILoggerFactory getLoggerFactory() {
         return name -> name.startsWith("io.tideline.")
-                ? new SystemLoggerAdapter(name, threshold)
-                : new SystemLoggerAdapter("io.tideline.library." + name, Level.ERROR);
+                ? new JavaLoggingAdapter(name, threshold)
+                : new JavaLoggingAdapter("io.tideline.library." + name, Level.ERROR);
     }
 
     @Override
