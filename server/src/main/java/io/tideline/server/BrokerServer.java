@@ -84,6 +84,7 @@ public final class BrokerServer implements AutoCloseable {
     private final ClientMemory clientMemory;
     private final KafkaListeners kafka;
     private final List<OpenListener> listeners = new ArrayList<>();
+    private final CompletableFuture<Void> handOverSkipped = new CompletableFuture<>();
     private final CompletableFuture<Void> stopped = new CompletableFuture<>();
 
     private BrokerServer(
@@ -192,7 +193,15 @@ public final class BrokerServer implements AutoCloseable {
             threads.shutDown();
             throw e;
         }
-        BrokerServer server = new BrokerServer(config, environment, threads, securityContext, zooKeeper, logs, clock);
+        BrokerServer server;
+        try {
+            server = new BrokerServer(config, environment, threads, securityContext, zooKeeper, logs, clock);
+        } catch (RuntimeException | Error e) {
+            logs.abandon();
+            securityContext.close();
+            threads.shutDown();
+            throw e;
+        }
         config.memory().register(Budget.WARM_DATA, server.meters, warmData::warmBytes);
         try {
             Map<String, Integer> ports = new HashMap<>();
@@ -202,7 +211,7 @@ public final class BrokerServer implements AutoCloseable {
                         server.bind(listener, environment.proxies().isPresent()));
             }
             environment.proxies().ifPresent(proxies -> proxies.onListening(ports));
-        } catch (IOException | RuntimeException e) {
+        } catch (IOException | RuntimeException | Error e) {
             server.close();
             throw e;
         }
@@ -249,6 +258,11 @@ public final class BrokerServer implements AutoCloseable {
      */
     public void halt() {
         end(false);
+    }
+
+    /** Keeps a {@link #close} on another thread from waiting for the controller. It returns at once. */
+    public void skipHandOver() {
+        handOverSkipped.complete(null);
     }
 
     /** Waits for the threads of a broker that has ended, which matters only in a JVM that lives on. */
@@ -322,7 +336,7 @@ public final class BrokerServer implements AutoCloseable {
 
     private void handOver() throws InterruptedException, ExecutionException {
         try {
-            broker.handOver().get(HANDOVER_TIMEOUT_S, TimeUnit.SECONDS);
+            CompletableFuture.anyOf(broker.handOver(), handOverSkipped).get(HANDOVER_TIMEOUT_S, TimeUnit.SECONDS);
             long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(LINGER_MS);
             while (securityContext.hasClients() && System.nanoTime() - deadline < 0) {
                 Thread.sleep(LINGER_POLL_MS);

@@ -89,6 +89,28 @@ class TidelineClusterTest {
     }
 
     @Test
+    void onlyAStopFlushesAndMarksTheLogs() throws Exception {
+        try (var cluster =
+                TidelineCluster.builder().brokers(1).topic("orders", 1).start()) {
+            Path data = ownDirectories().stream()
+                    .filter(directory -> !directories.contains(directory))
+                    .findFirst()
+                    .orElseThrow();
+            write(cluster, "orders", "a");
+
+            cluster.broker(1).kill();
+            assertThat(filesIn(data)).noneMatch(name -> name.contains("cleanshutdown") || name.endsWith(".snapshot"));
+
+            cluster.broker(1).restart();
+            assertThat(readAll(cluster, "orders")).containsExactly("a");
+            cluster.broker(1).stop();
+            assertThat(filesIn(data))
+                    .anyMatch(name -> name.contains("cleanshutdown"))
+                    .anyMatch(name -> name.endsWith(".snapshot"));
+        }
+    }
+
+    @Test
     void clustersRunSideBySide() throws Exception {
         try (var one = TidelineCluster.builder().brokers(1).topic("orders", 1).start();
                 var other =
@@ -145,6 +167,12 @@ class TidelineClusterTest {
     private static void runClusters(int count) {
         for (int i = 0; i < count; i++) {
             TidelineCluster.builder().topic("orders", 1).start().close();
+        }
+    }
+
+    private static List<String> filesIn(Path directory) throws IOException {
+        try (Stream<Path> all = Files.walk(directory)) {
+            return all.map(path -> path.getFileName().toString()).toList();
         }
     }
 

@@ -2,7 +2,9 @@ package io.tideline.testkit.embedded;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
+import com.google.common.util.concurrent.Uninterruptibles;
 import io.tideline.model.PartitionName;
+import io.tideline.server.kafka.KafkaWarmUp;
 import io.tideline.server.topic.InternalTopic;
 import io.tideline.testkit.TestBroker;
 import io.tideline.testkit.TidelineCluster;
@@ -57,6 +59,18 @@ public final class EmbeddedCluster implements TidelineCluster {
                 throw new IllegalArgumentException("The test kit chooses %s itself. Leave it out.".formatted(name));
             }
         }
+        // The first Kafka client would otherwise wait for these classes, and much of a start leaves a core idle.
+        var warmUp = new Thread(KafkaWarmUp::loadClasses, "tideline-warm-up");
+        warmUp.start();
+        try {
+            return startCluster(brokers, settings, topics);
+        } finally {
+            Uninterruptibles.joinUninterruptibly(warmUp);
+        }
+    }
+
+    private static TidelineCluster startCluster(
+            int brokers, Map<String, String> settings, Map<String, Integer> topics) {
         EmbeddedCluster cluster = KitExceptions.call(() -> prepare(brokers, settings));
         try {
             KitExceptions.run(() -> {

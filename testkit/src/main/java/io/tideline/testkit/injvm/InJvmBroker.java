@@ -1,6 +1,5 @@
 package io.tideline.testkit.injvm;
 
-import io.tideline.log.disk.LocalDisk;
 import io.tideline.model.Address;
 import io.tideline.server.BrokerEnvironment;
 import io.tideline.server.BrokerServer;
@@ -29,7 +28,11 @@ public final class InJvmBroker extends InJvmNode {
     private final int id;
     private final ClusterPlan plan;
     private final Optional<ClusterLinks> links;
+    /** A kill can also overtake a stop that has begun. */
+    private final CompletableFuture<Void> killed = new CompletableFuture<>();
+
     private volatile @Nullable BrokerServer server;
+    private volatile Optional<Long> lastSession = Optional.empty();
 
     // Guarded by this.
     private @Nullable Impairment pause;
@@ -55,6 +58,11 @@ public final class InJvmBroker extends InJvmNode {
                 .filter(broker -> broker.partitions().hasView());
     }
 
+    /** The ZooKeeper session that held this run's registration when it ended. */
+    public Optional<Long> lastSession() {
+        return lastSession;
+    }
+
     @Override
     public boolean serves() {
         return joined().filter(Broker::isReady).isPresent();
@@ -63,6 +71,7 @@ public final class InJvmBroker extends InJvmNode {
     @Override
     public synchronized void sendKill() {
         links.ifPresent(proxies -> proxies.network().takeDown(Endpoint.broker(id)));
+        killed.complete(null);
         ending.complete(Ending.KILL);
         thaw();
     }
@@ -97,7 +106,7 @@ public final class InJvmBroker extends InJvmNode {
         try {
             serve(BrokerServer.start(
                     plan.brokerSettings(id),
-                    new BrokerEnvironment(memory(), new LocalDisk(), links.map(OwnProxies::new))));
+                    new BrokerEnvironment(memory(), new UnsyncedDisk(), links.map(OwnProxies::new))));
         } finally {
             links.ifPresent(proxies -> proxies.network().takeDown(Endpoint.broker(id)));
         }
@@ -105,6 +114,7 @@ public final class InJvmBroker extends InJvmNode {
 
     private void serve(BrokerServer running) throws IOException, InterruptedException {
         server = running;
+        killed.thenRun(running::skipHandOver);
         try {
             if (CompletableFuture.anyOf(ending, running.broker().fatalError()).join() == Ending.KILL) {
                 running.halt();
@@ -114,6 +124,8 @@ public final class InJvmBroker extends InJvmNode {
             }
             running.awaitStop();
         } finally {
+            lastSession =
+                    joined().map(broker -> broker.partitions().view().sessions().get(id));
             server = null;
             running.awaitThreads();
         }
@@ -135,7 +147,7 @@ public final class InJvmBroker extends InJvmNode {
         @Override
         public void onListening(Map<String, Integer> ports) {
             synchronized (InJvmBroker.this) {
-                if (ending.getNow(Ending.STOP) != Ending.KILL) {
+                if (!killed.isDone()) {
                     proxies.onBrokerListening(id, ports);
                 }
             }

@@ -38,7 +38,9 @@ public abstract sealed class InJvmNode implements RunningNode permits InJvmBroke
     abstract void run() throws IOException, InterruptedException;
 
     final void launch() {
-        var thread = new Thread(() -> exit.complete(runToExit()), "tideline-" + node.kind() + "-" + node.id());
+        var thread = new Thread(
+                () -> exit.complete(runToExit()),
+                (node.isBroker() ? "tideline-broker-" : "tideline-zookeeper-") + node.id());
         // The node's other threads inherit these two.
         thread.setDaemon(true);
         thread.setContextClassLoader(InJvmNode.class.getClassLoader());

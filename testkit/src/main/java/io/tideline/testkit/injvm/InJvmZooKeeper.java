@@ -15,8 +15,10 @@ import java.util.Optional;
 import org.apache.zookeeper.server.NIOServerCnxnFactory;
 import org.apache.zookeeper.server.ServerCnxn;
 import org.apache.zookeeper.server.ServerCnxnFactory;
+import org.apache.zookeeper.server.ZKDatabase;
 import org.apache.zookeeper.server.ZooKeeperServer;
 import org.apache.zookeeper.server.persistence.FileTxnSnapLog;
+import org.jspecify.annotations.Nullable;
 
 /** A lone ZooKeeper server in this JVM. It leaves alone what belongs to the whole JVM, such as JMX and JAAS. */
 public final class InJvmZooKeeper extends InJvmNode {
@@ -26,7 +28,7 @@ public final class InJvmZooKeeper extends InJvmNode {
 
     private final ClusterPlan plan;
     private final Optional<ClusterLinks> links;
-    private volatile boolean serves;
+    private volatile @Nullable ZooKeeperServer serving;
 
     private InJvmZooKeeper(ClusterPlan plan, Optional<ClusterLinks> links) {
         super(Node.zooKeeper(1));
@@ -43,10 +45,18 @@ public final class InJvmZooKeeper extends InJvmNode {
 
     @Override
     public boolean serves() {
-        return serves;
+        return serving != null;
     }
 
-    /** ZooKeeper has stored all that it acknowledged, so a kill is the same as a stop. */
+    /** Ends a session now, as its timeout would later. */
+    public void expire(long session) {
+        ZooKeeperServer server = serving;
+        if (server != null && server.getZKDatabase().getSessions().contains(session)) {
+            server.expire(session);
+        }
+    }
+
+    /** ZooKeeper is never killed apart from its brokers, so this is the same as a stop. */
     @Override
     public void sendKill() {
         ending.complete(Ending.KILL);
@@ -71,12 +81,13 @@ public final class InJvmZooKeeper extends InJvmNode {
                     new InetSocketAddress(
                             InetAddresses.forString(Ports.HOST), plan.ports().zooKeeperPort()),
                     ANY_NUMBER_OF_CONNECTIONS);
-            listener.startup(new Server(files));
+            var server = new Server(files);
+            listener.startup(server);
             links.ifPresent(proxies -> proxies.onZooKeeperListening(listener.getLocalPort()));
-            serves = true;
+            serving = server;
             ending.join();
         } finally {
-            serves = false;
+            serving = null;
             listener.shutdown();
             files.close();
         }
@@ -96,6 +107,11 @@ public final class InJvmZooKeeper extends InJvmNode {
         Server(FileTxnSnapLog files) {
             super(files, TICK_MS, "");
             setMaxSessionTimeout(MAX_SESSION_TIMEOUT_MS);
+            setZKDatabase(new ZKDatabase(files) {
+                /** This is the fsync, which {@link UnsyncedDisk} also leaves out. Closing the files writes the rest. */
+                @Override
+                public void commit() {}
+            });
         }
 
         @Override

@@ -19,7 +19,7 @@ public interface BrokerCluster extends AutoCloseable {
     /** Sends SIGKILL, and returns when the brokers are gone. */
     void kill(int... brokers) throws InterruptedException;
 
-    /** Sends SIGKILL to every process, so that {@link #close} has nothing to flush. */
+    /** Sends SIGKILL to every process, so that {@link #close} has nothing to flush. No node may start after it. */
     void killAll();
 
     /** Sends SIGSTOP. Healing sends SIGCONT. */

@@ -60,6 +60,9 @@ public class LocalCluster implements BrokerCluster {
     /** The last run of each node, which may still be ending if the wait for that was interrupted. */
     private final Map<Node, RunningNode> lastRuns = new ConcurrentHashMap<>();
 
+    // Guarded by this.
+    private boolean allKilled;
+
     protected LocalCluster(LocalClusterBuilder choices) throws IOException {
         ClusterPlan direct = choices.plan();
         this.ports = direct.ports();
@@ -280,6 +283,9 @@ public class LocalCluster implements BrokerCluster {
 
     @Override
     public void killAll() {
+        synchronized (this) {
+            allKilled = true;
+        }
         List<RunningNode> running = List.copyOf(lastRuns.values());
         nodes.clear();
         // All at once, so that no broker outlives another for long enough to react.
@@ -350,9 +356,18 @@ public class LocalCluster implements BrokerCluster {
         if (last != null) {
             last.awaitExit(STOP_TIMEOUT);
         }
-        RunningNode run = newRun(node, java);
-        lastRuns.put(node, run);
-        nodes.put(node, run);
+        // A broker that was killed and not fenced could otherwise return only after its session's timeout.
+        if (last instanceof InJvmBroker dead && nodes.get(Node.zooKeeper(1)) instanceof InJvmZooKeeper zooKeeper) {
+            dead.lastSession().ifPresent(zooKeeper::expire);
+        }
+        synchronized (this) {
+            if (allKilled) {
+                throw new CommandFailure("The cluster is closed.");
+            }
+            RunningNode run = newRun(node, java);
+            lastRuns.put(node, run);
+            nodes.put(node, run);
+        }
     }
 
     private RunningNode newRun(Node node, JavaCommand java) throws IOException {
@@ -447,6 +462,10 @@ public class LocalCluster implements BrokerCluster {
     }
 
     private RunningNode process(Node node) {
-        return Objects.requireNonNull(nodes.get(node), node + " is down");
+        RunningNode process = nodes.get(node);
+        if (process == null) {
+            throw new CommandFailure(node + " has been stopped meanwhile.");
+        }
+        return process;
     }
 }

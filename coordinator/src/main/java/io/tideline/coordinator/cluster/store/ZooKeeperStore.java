@@ -89,7 +89,7 @@ public final class ZooKeeperStore implements MetadataStore {
     @Override
     public void connect(Listener listener) {
         this.listener = listener;
-        curator.getConnectionStateListenable().addListener((client, state) -> listener.onConnectionChanged());
+        curator.getConnectionStateListenable().addListener((client, state) -> onConnectionChanged());
         curator.start();
     }
 
@@ -238,6 +238,7 @@ public final class ZooKeeperStore implements MetadataStore {
 
     @Override
     public void close() {
+        listener = null;
         curator.close();
     }
 
@@ -246,6 +247,7 @@ public final class ZooKeeperStore implements MetadataStore {
      * answer, or through a reconnection's backoff.
      */
     public void abandon() throws StoreException {
+        listener = null;
         try (curator) {
             ZooKeeper client = curator.getZookeeperClient().getZooKeeper();
             // Curator would answer the expiry with a new session.
@@ -261,6 +263,14 @@ public final class ZooKeeperStore implements MetadataStore {
     public boolean awaitThreads(Duration timeout) throws InterruptedException {
         ZooKeeper client = abandoned;
         return client == null || client.close((int) timeout.toMillis());
+    }
+
+    /** The client's threads can outlast a close, and the listener's loop may be gone by then. */
+    private void onConnectionChanged() {
+        Listener current = listener;
+        if (current != null) {
+            current.onConnectionChanged();
+        }
     }
 
     private void onEvent(WatchedEvent event) {
