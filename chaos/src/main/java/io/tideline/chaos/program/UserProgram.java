@@ -86,7 +86,7 @@ public final class UserProgram implements AutoCloseable {
         if (inTime) {
             ending = obeyed ? "ended on SIGTERM" : "exited with code " + code;
         } else {
-            ending = "was still running %s after %s, and was killed"
+            ending = "had to be killed %s after %s"
                     .formatted(History.length(plan.patience().toMillis()), stopped ? "SIGTERM" : "the cluster healed");
         }
         return new ProgramOutcome(

@@ -2,7 +2,6 @@ package io.tideline.chaos.report;
 
 import static io.tideline.testkit.console.ProgressCounter.countOf;
 
-import com.google.common.base.Ascii;
 import io.tideline.chaos.fault.FaultKind;
 import io.tideline.chaos.history.History;
 import io.tideline.chaos.history.TimeBuckets;
@@ -311,12 +310,16 @@ final class TimelineChart {
     }
 
     private void row(String label) {
-        labels.text(
-                "muted right",
-                LABELS_WIDTH - 10,
-                y + 14,
-                Ascii.truncate(History.printable(label), LABEL_CHARACTERS, "\u2026"));
+        labels.text("muted right", LABELS_WIDTH - 10, y + 14, shorten(History.printable(label)));
         plot.rect("lane", 0, y, width, BAR, History.printable(label));
+    }
+
+    /** Keeps the end, which has a partition's number. */
+    private static String shorten(String label) {
+        int kept = LABEL_CHARACTERS / 2;
+        return label.length() <= LABEL_CHARACTERS
+                ? label
+                : label.substring(0, kept) + "\u2026" + label.substring(label.length() - kept);
     }
 
     /** Shows the first of the captions that fits. */

@@ -30,14 +30,16 @@ import org.jspecify.annotations.Nullable;
  * The search of one topic for records that have the same key, value and headers. Aborted records and tombstones do not
  * count. Hashes of the records are spread over files, each small enough to be compared in memory.
  *
- * <p>A producer's own retry keeps the record's timestamp and partition, comes in another batch, and has no producer id.
- * Any other repeat may be a resend by the application, but only if a fault came between the two copies. A topic with one
- * repeat that is neither repeats records on purpose, and then nothing is said of any.
+ * <p>A producer's own retry keeps the record's timestamp and partition, comes in another batch, has no producer id,
+ * and is near a fault. Any other repeat may be a resend by the application, but only if a fault came between the two
+ * copies. A topic with one repeat that is neither repeats records on purpose, and then nothing is said of any.
  */
 final class DuplicateFinder {
     private static final int RECORDS_PER_FILE = 200_000;
     private static final int MAX_FILES = 250;
     private static final int HASH_BYTES = 16;
+    /** A record may wait this long in its producer. A timestamp further from any fault is one that the program chose. */
+    private static final long RETRY_MS = 30_000;
 
     /** The times of the faults, in milliseconds since 1970. */
     interface FaultTimes {
@@ -168,7 +170,10 @@ final class DuplicateFinder {
         boolean sameTime = first.timestamp == second.timestamp;
         if (samePartition ? first.batch == second.batch : sameTime) {
             onPurpose = true;
-        } else if (sameTime && !first.idempotent && !second.idempotent) {
+        } else if (sameTime
+                && !first.idempotent
+                && !second.idempotent
+                && faults.anyBetween(first.timestamp - RETRY_MS, first.timestamp + RETRY_MS)) {
             retried.add(first, second);
         } else if (faults.anyBetween(
                 Math.min(first.timestamp, second.timestamp), Math.max(first.timestamp, second.timestamp))) {

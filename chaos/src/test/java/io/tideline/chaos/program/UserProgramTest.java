@@ -48,7 +48,7 @@ class UserProgramTest {
                 .finish();
 
         assertThat(outcome.passed()).isFalse();
-        assertThat(outcome.ending()).contains("was still running");
+        assertThat(outcome.ending()).contains("had to be killed");
         assertPrintedProcessEnds();
     }
 

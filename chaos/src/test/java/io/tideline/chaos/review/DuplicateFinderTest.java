@@ -86,6 +86,14 @@ class DuplicateFinderTest {
     }
 
     @Test
+    void equalRecordsWithATimestampOfTheProgramsChoiceAreLeftAlone() throws IOException {
+        store(0, batch(86_400_000, "a"));
+        store(0, batch(86_400_000, "a"));
+
+        assertUndecided();
+    }
+
+    @Test
     void aBroadcastToEveryPartitionIsLeftAlone() throws IOException {
         store(0, batch(1_500, "a"));
         store(1, batch(1_500, "a"));
