@@ -193,6 +193,19 @@ class ArchitectureTest {
         }
     }
 
+    /** The published jar has only this package in the application's class loader. */
+    @Test
+    void theTestKitsApiUsesNothingThatItsJarHides() {
+        noClasses()
+                .that()
+                .resideInAPackage("io.tideline.testkit")
+                .should()
+                .dependOnClassesThat()
+                .resideOutsideOfPackages(
+                        "io.tideline.testkit", "java..", "org.junit..", "org.springframework..", "org.jspecify..")
+                .check(PRODUCT);
+    }
+
     @Test
     void everyPackageSaysWhatItIsFor() throws IOException {
         try (Stream<Path> modules = Files.list(Prerequisites.projectRoot())) {

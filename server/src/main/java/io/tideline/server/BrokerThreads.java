@@ -16,7 +16,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
@@ -28,6 +31,9 @@ final class BrokerThreads {
     private static final int LARGE_INFLATER_THREADS = 2;
 
     private static final int MAINTENANCE_THREADS = 4;
+
+    /** A pool refuses work only after {@link #shutDown}, when a loop's last timers may still hand it some. */
+    private static final RejectedExecutionHandler AFTER_SHUTDOWN = new ThreadPoolExecutor.DiscardPolicy();
 
     private final EventLoops loops;
     private final NettyLoop coordination = singleThread("controller-event");
@@ -44,9 +50,9 @@ final class BrokerThreads {
     private final ExecutorService logBackground = pool("log-maintenance", LOG_BACKGROUND_THREADS);
 
     /** Grows to {@link BackgroundFlusher#THREADS} and one probe for each log directory, so that none waits for another's disk. */
-    private final ExecutorService flushers = Executors.newCachedThreadPool(new DefaultThreadFactory("log-flush", true));
+    private final ExecutorService flushers = growingPool("log-flush");
     /** Grows to one thread for each cleaner and one for the scrub, and to a few more that flush logs at a stop. */
-    private final ExecutorService workers = Executors.newCachedThreadPool(new DefaultThreadFactory("worker", true));
+    private final ExecutorService workers = growingPool("worker");
 
     BrokerThreads(int loopCount, int ioCount) {
         this.loops = new EventLoops(loopCount);
@@ -147,6 +153,24 @@ final class BrokerThreads {
     }
 
     private static ExecutorService pool(String name, int threads) {
-        return Executors.newFixedThreadPool(threads, new DefaultThreadFactory(name, true));
+        return new ThreadPoolExecutor(
+                threads,
+                threads,
+                0,
+                TimeUnit.SECONDS,
+                new LinkedBlockingQueue<>(),
+                new DefaultThreadFactory(name, true),
+                AFTER_SHUTDOWN);
+    }
+
+    private static ExecutorService growingPool(String name) {
+        return new ThreadPoolExecutor(
+                0,
+                Integer.MAX_VALUE,
+                1,
+                TimeUnit.MINUTES,
+                new SynchronousQueue<>(),
+                new DefaultThreadFactory(name, true),
+                AFTER_SHUTDOWN);
     }
 }

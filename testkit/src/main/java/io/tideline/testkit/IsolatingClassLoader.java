@@ -78,6 +78,18 @@ final class IsolatingClassLoader extends ClassLoader {
         }
     }
 
+    /** Asking the JDK first would cost a search and an exception for each of thousands of classes. */
+    @Override
+    protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+        if (name.startsWith("java") || !entries.containsKey(name.replace('.', '/') + ".class")) {
+            return super.loadClass(name, resolve);
+        }
+        synchronized (getClassLoadingLock(name)) {
+            Class<?> loaded = findLoadedClass(name);
+            return loaded == null ? findClass(name) : loaded;
+        }
+    }
+
     @Override
     protected Class<?> findClass(String name) throws ClassNotFoundException {
         if (name.startsWith(PUBLIC_PACKAGE) && name.lastIndexOf('.') == PUBLIC_PACKAGE.length()) {

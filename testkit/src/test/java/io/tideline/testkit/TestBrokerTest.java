@@ -13,22 +13,29 @@ import io.tideline.client.Producer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.NetworkException;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInfo;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each fault, as Kafka's clients and Tideline's see it. */
 @Tag("full")
 @Timeout(120)
 @TidelineTest
 class TestBrokerTest {
+    private static final AtomicInteger TOPICS = new AtomicInteger();
+
     private final TidelineCluster cluster;
     private String topic;
     private TestBroker leader;
@@ -39,7 +46,7 @@ class TestBrokerTest {
 
     @BeforeEach
     void createTopic(TestInfo test) {
-        topic = test.getTestMethod().orElseThrow().getName();
+        topic = test.getTestMethod().orElseThrow().getName() + TOPICS.incrementAndGet();
         cluster.createTopic(topic, 1);
         leader = cluster.leaderOf(topic, 0);
     }
@@ -103,6 +110,23 @@ class TestBrokerTest {
 
             held.get();
             assertThat(readAll(cluster, topic)).containsExactly("a", "b", "d", "c");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"classic", "consumer"})
+    void aGroupKeepsItsOffsetsThroughItsCoordinatorsDeath(String protocol) throws Exception {
+        write(cluster, topic, "a");
+        var partition = new TopicPartition(topic, 0);
+        try (var consumer = KitClients.consumer(cluster, Map.of("group.id", protocol, "group.protocol", protocol))) {
+            consumer.subscribe(List.of(topic));
+            assertThat(consumer.poll(PATIENCE).count()).isOne();
+            consumer.commitSync();
+
+            cluster.coordinatorOfGroup(protocol).kill();
+
+            assertThat(consumer.committed(Set.of(partition)).get(partition).offset())
+                    .isOne();
         }
     }
 

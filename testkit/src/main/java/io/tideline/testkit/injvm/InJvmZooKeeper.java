@@ -111,6 +111,12 @@ public final class InJvmZooKeeper extends InJvmNode {
                 /** This is the fsync, which {@link UnsyncedDisk} also leaves out. Closing the files writes the rest. */
                 @Override
                 public void commit() {}
+
+                /** A server that stops would read its log again, of which the end is not written yet. */
+                @Override
+                public long fastForwardDataBase() {
+                    return getDataTreeLastProcessedZxid();
+                }
             });
         }
 
