@@ -109,6 +109,38 @@ class MirrorTest {
     }
 
     @Test
+    void copyEndsOnlyWhereEveryReplicaInSyncDoes() {
+        log.write("a");
+        mirror();
+        SimBroker leader = cluster.broker(2);
+        SimBroker slow = cluster.broker(3);
+        orders.moveLeaderTo(leader);
+        cluster.runFor(1_000);
+        slow.process().stallLoops();
+        log.write("uncommitted");
+        cluster.runUntil(() -> orders.logOn(leader).orElseThrow().endOffset() == 2);
+        Outcome<PromoteMirrorResponse> forced = startPromotion("", true);
+        cluster.runUntil(() -> !cluster.stored().topic("orders").isCopying());
+        cluster.runFor(100);
+
+        assertThat(orders.state().copy().end()).isEmpty();
+        slow.process().resumeLoops();
+        cluster.resultOf(forced);
+        assertThat(orders.state().copy().end().orElseThrow().offset()).isEqualTo(2);
+    }
+
+    @Test
+    void topicsOfADeletedMirrorCanBePromotedByForce() {
+        mirror();
+        cluster.resultOf(Outcome.<MetadataImage>of(
+                reply -> cluster.controller().core().mirrors().delete(SimCluster.MIRROR, reply)));
+
+        assertThat(promote(false).getObstaclesList()).singleElement().asString().contains("has been deleted");
+        assertThat(promote(true).getPromotedList()).containsExactly("orders");
+        assertThat(write(TestBatches.of("a")).baseOffset()).isZero();
+    }
+
+    @Test
     void sourceThatTruncatesStopsTheCopyForGood() {
         log.write("a", "lost");
         mirror();
@@ -304,6 +336,18 @@ class MirrorTest {
                 .containsExactly("quiet");
         log.write("still copied");
         awaitCopy();
+    }
+
+    @Test
+    void plannedPromotionWaitsForACopyThatLags() {
+        IntStream.range(0, 20).forEach(i -> log.write("x".repeat(930)));
+        cluster.createMirror(OptionalLong.of(1_000));
+
+        PromoteMirrorResponse early = promote(false);
+        assertThat(early.getObstaclesList()).singleElement().asString().contains("the source ends at 20");
+        assertThat(early.getWorthWaiting()).isTrue();
+        awaitCopy();
+        assertThat(promote(false).getPromotedList()).containsExactly("orders");
     }
 
     @Test

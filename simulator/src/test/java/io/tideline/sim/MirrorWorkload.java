@@ -57,6 +57,15 @@ final class MirrorWorkload implements Workload {
         this.scenario = scenario;
     }
 
+    /** The scenario decides whether the source is compacted, and whether replicas are reassigned meanwhile. */
+    static List<Workload> castFor(Scenario scenario) {
+        return switch (scenario.cleanup()) {
+            case NONE -> List.of(new MirrorWorkload(scenario));
+            case RETENTION -> List.of(new MirrorWorkload(scenario), new OperatorWorkload(scenario));
+            case COMPACTION -> List.of(new CompactedMirrorWorkload(scenario));
+        };
+    }
+
     /** A lost ZooKeeper may forget the promotion. */
     @Override
     public boolean tolerates(Fault fault) {

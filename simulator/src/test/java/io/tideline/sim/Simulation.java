@@ -15,7 +15,7 @@ final class Simulation {
             scenario -> List.of(new PowerLossWorkload(scenario)),
             scenario -> List.of(new MistakesWorkload(scenario, false)),
             scenario -> List.of(new MistakesWorkload(scenario, true), new OperatorWorkload(scenario)),
-            scenario -> List.of(new MirrorWorkload(scenario)));
+            MirrorWorkload::castFor);
 
     private static final int NEMESIS_TURNS = 24;
     /** Short gaps catch a change half done, and long ones let timeouts fire. */
