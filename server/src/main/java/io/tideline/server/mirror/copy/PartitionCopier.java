@@ -48,7 +48,7 @@ final class PartitionCopier implements LeaderListener {
     private volatile @Nullable SourceReading source;
     private volatile String problem = "";
     private volatile long retryAtUptimeMs;
-    /** The source's log start, once a fetch has found it beyond the copy's end. */
+    /** The source's log start when a fetch was last out of range. It may be beyond the copy's end. */
     private volatile long skipTo;
     /** Nothing more is fetched until this offset is committed, so that followers trail by two fetches at most. */
     private volatile long mustCommit;
@@ -153,8 +153,8 @@ final class PartitionCopier implements LeaderListener {
     void onOutOfRange(FetchPosition asked, SourceOffsets bounds, Runnable done) {
         whileCopying(
                 () -> {
-                    if (bounds.logStart() > asked.offset()) {
-                        skipTo = bounds.logStart();
+                    skipTo = bounds.logStart();
+                    if (skipTo > asked.offset()) {
                         retryIn(0);
                     } else if (bounds.highWatermark() < asked.offset() && asked.offset() == log.endOffset()) {
                         stopForTruncation(bounds.highWatermark());
