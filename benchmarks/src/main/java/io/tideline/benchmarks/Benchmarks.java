@@ -30,7 +30,8 @@ import picocli.CommandLine.Option;
             GrowthBenchmark.class,
             GroupsBenchmark.class,
             TopicsBenchmark.class,
-            TransactionsBenchmark.class
+            TransactionsBenchmark.class,
+            TestKitBenchmark.class
         },
         description = "Measures Tideline and Apache Kafka, one at a time: three brokers, acks=all, replication factor"
                 + " 3, min.insync.replicas=2. Every record is read back and checked.")
