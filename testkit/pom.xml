@@ -24,6 +24,11 @@
       <groupId>io.tideline</groupId>
       <artifactId>tideline-client</artifactId>
     </dependency>
+    <!-- Without this, the client's exclusions would apply to the broker too. -->
+    <dependency>
+      <groupId>io.tideline</groupId>
+      <artifactId>tideline-common</artifactId>
+    </dependency>
     <dependency>
       <groupId>com.google.code.gson</groupId>
       <artifactId>gson</artifactId>
