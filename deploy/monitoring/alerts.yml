@@ -116,3 +116,34 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Group {{ $labels.consumergroup }} is {{ $value }} records behind on {{ $labels.topic }}, and losing ground.
+
+      - alert: TidelineMirrorStopped
+        expr: sum by (topic) (tideline_mirror_stopped{job="tideline"}) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} partitions of {{ $labels.topic }} are no longer copied. 'tideline mirror status' says why."
+
+      - alert: TidelineMirrorSourceWritten
+        expr: sum by (topic) (tideline_mirror_written_after_promotion_records{job="tideline"}) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: The source has {{ $value }} records of {{ $labels.topic }} that the promoted copy will never get.
+
+      - alert: TidelineMirrorProblem
+        expr: sum by (mirror) (tideline_mirror_problems{job="tideline"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Mirror {{ $labels.mirror }} is not copying everything. 'tideline mirror status' says why.
+
+      - alert: TidelineMirrorLagging
+        # A mirror that is gaining on its first backlog is far behind in time, and needs nobody.
+        expr: |
+          max by (topic) (tideline_mirror_lag_seconds{job="tideline"}) > 300
+          and
+          sum by (topic) (tideline_mirror_lag_records{job="tideline"})
+          >= sum by (topic) (tideline_mirror_lag_records{job="tideline"} offset 10m)
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The copy of {{ $labels.topic }} is {{ $value }} seconds behind its source, and not gaining.

@@ -47,6 +47,16 @@ tests:
       - {series: 'tideline_incidents{job="tideline",kind="records_lost"}', values: 1x40}
       - {series: 'tideline_incidents{job="tideline",kind="unclean_election"}', values: 1x40}
       - {series: 'tideline_incidents{job="tideline",kind="set_aside"}', values: 1x40}
+      - {series: 'tideline_mirror_stopped{job="tideline",topic="stopped"}', values: 1x40}
+      - {series: 'tideline_mirror_stopped{job="tideline",topic="gaining"}', values: 0x40}
+      - {series: 'tideline_mirror_written_after_promotion_records{job="tideline",topic="written"}', values: 7x40}
+      - {series: 'tideline_mirror_written_after_promotion_records{job="tideline",topic="gaining"}', values: 0x40}
+      - {series: 'tideline_mirror_problems{job="tideline",mirror="sick"}', values: 1x40}
+      - {series: 'tideline_mirror_problems{job="tideline",mirror="recovered"}', values: 1x30 0x9}
+      - {series: 'tideline_mirror_lag_seconds{job="tideline",topic="losing"}', values: 0+60x40}
+      - {series: 'tideline_mirror_lag_records{job="tideline",topic="losing"}', values: 0+10x40}
+      - {series: 'tideline_mirror_lag_seconds{job="tideline",topic="gaining"}', values: 0+60x40}
+      - {series: 'tideline_mirror_lag_records{job="tideline",topic="gaining"}', values: 9000-100x40}
     promql_expr_test:
       - expr: count without (__name__, alertstate, severity, job) (ALERTS{alertstate="firing"})
         eval_time: 40m
@@ -67,3 +77,7 @@ tests:
           - {value: 1, labels: '{alertname="TidelineDiskFailed",instance="stuck"}'}
           - {value: 1, labels: '{alertname="TidelineLastStableOffsetStuck",topic="stuck",partition="0"}'}
           - {value: 1, labels: '{alertname="TidelineGroupLagGrowing",consumergroup="losing",topic="t"}'}
+          - {value: 1, labels: '{alertname="TidelineMirrorStopped",topic="stopped"}'}
+          - {value: 1, labels: '{alertname="TidelineMirrorSourceWritten",topic="written"}'}
+          - {value: 1, labels: '{alertname="TidelineMirrorProblem",mirror="sick"}'}
+          - {value: 1, labels: '{alertname="TidelineMirrorLagging",topic="losing"}'}

@@ -186,6 +186,9 @@ public interface Admin extends AutoCloseable {
     /** Deletes exactly these ACLs, if they exist. */
     void deleteAcls(Collection<AclBinding> acls);
 
+    /** The operations on mirrors, which work until this client is closed. */
+    Mirrors mirrors();
+
     @Override
     void close();
 }

@@ -3,6 +3,7 @@ package io.tideline.client;
 import io.tideline.client.internal.admin.AccessAdmin;
 import io.tideline.client.internal.admin.ClusterAdmin;
 import io.tideline.client.internal.admin.GroupAdmin;
+import io.tideline.client.internal.admin.MirrorAdmin;
 import io.tideline.client.internal.admin.TopicAdmin;
 import io.tideline.client.internal.admin.TransactionAdmin;
 import io.tideline.client.internal.cluster.ClusterConnection;
@@ -291,6 +292,11 @@ final class GrpcAdmin implements Admin {
 
     private static List<AclEntry> entriesOf(Collection<AclBinding> acls) {
         return acls.stream().map(AclBinding::toEntry).toList();
+    }
+
+    @Override
+    public Mirrors mirrors() {
+        return new GrpcMirrors(new MirrorAdmin(cluster));
     }
 
     @Override

@@ -24,7 +24,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 
 /** One tab of a headless Chromium, driven over its DevTools protocol. It can reach nothing but 127.0.0.1. */
-final class Browser implements AutoCloseable, WebSocket.Listener {
+public final class Browser implements AutoCloseable, WebSocket.Listener {
     private final Command process;
     private final Path profile;
     private final StringBuilder message = new StringBuilder();
@@ -39,7 +39,7 @@ final class Browser implements AutoCloseable, WebSocket.Listener {
     }
 
     /** Its files stay under target: Chromium's helpers may write there for a moment after it is gone. */
-    static Browser start() throws IOException {
+    public static Browser start() throws IOException {
         Path directory = Files.createTempDirectory(
                 Files.createDirectories(Prerequisites.projectRoot().resolve("integration-tests/target")), "browser");
         Path profile = directory.resolve("profile");
@@ -63,7 +63,7 @@ final class Browser implements AutoCloseable, WebSocket.Listener {
         return new Browser(Command.start(new ProcessBuilder(command).directory(directory.toFile())), profile);
     }
 
-    void open(String url) throws IOException, InterruptedException {
+    public void open(String url) throws IOException, InterruptedException {
         Path portFile = profile.resolve("DevToolsActivePort");
         String port = Eventually.get(
                         () -> Files.exists(portFile) ? Files.readAllLines(portFile) : List.<String>of(),
@@ -80,7 +80,7 @@ final class Browser implements AutoCloseable, WebSocket.Listener {
     }
 
     /** What each element that matches shows to the eye. */
-    List<String> texts(String selector) {
+    public List<String> texts(String selector) {
         return evaluate(
                         "[...document.querySelectorAll(%s)].filter(node => node.checkVisibility()).map(node => node.innerText)"
                                 .formatted(new Gson().toJson(selector)))
@@ -97,7 +97,7 @@ final class Browser implements AutoCloseable, WebSocket.Listener {
     }
 
     /** Uncaught exceptions, and breaches of the page's security policy. */
-    List<String> complaints() {
+    public List<String> complaints() {
         return complaints;
     }
 

@@ -2,6 +2,7 @@ package io.tideline.it.monitoring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Sets;
 import io.tideline.it.fixture.SharedClusterTestBase;
 import io.tideline.it.fixture.TestTopic;
 import io.tideline.testing.Eventually;
@@ -51,8 +52,9 @@ class RoutesTest extends SharedClusterTestBase {
                             .filter(line -> line.startsWith("kafka_"))
                             .map(line -> line.substring(0, line.lastIndexOf(' '))))
                     .doesNotHaveDuplicates();
+            // This cluster has no mirror. MirrorFromTidelineTest compares a mirror's meters with the page.
             assertThat(namesIn(lines.stream().filter(line -> line.startsWith("# TYPE "))))
-                    .isEqualTo(documented());
+                    .isEqualTo(Sets.filter(documented(), name -> !name.startsWith("tideline_mirror_")));
         });
 
         cluster.admin().deleteGroup(group);

@@ -30,7 +30,7 @@ final class GrpcRows {
     private GrpcRows() {}
 
     static List<Row> all() {
-        return Stream.of(topics(), records(), groups(), transactions(), operators(), brokers())
+        return Stream.of(topics(), records(), groups(), transactions(), operators(), mirrors(), brokers())
                 .flatMap(List::stream)
                 .toList();
     }
@@ -191,6 +191,28 @@ final class GrpcRows {
                         .given(Scene::addUser)
                         .needs(cluster(ALTER))
                         .changes());
+    }
+
+    /** A spec without a source is refused after the rights are checked, so no row connects anywhere. */
+    private static List<Row> mirrors() {
+        return List.of(
+                row("Mirrors/PlanMirror", "").needs(cluster(ALTER)).endsIn("INVALID_SETTING"),
+                row("Mirrors/CreateMirror", "name: 'absent'")
+                        .needs(cluster(ALTER))
+                        .endsIn("INVALID_SETTING"),
+                row("Mirrors/ListMirrors", "").needs(cluster(DESCRIBE)).answersEmpty(),
+                row("Mirrors/DescribeMirror", "name: 'absent'")
+                        .needs(cluster(DESCRIBE))
+                        .endsIn("INVALID_REQUEST"),
+                row("Mirrors/VerifyMirror", "name: 'absent' topic: '$topic'")
+                        .needs(cluster(ALTER))
+                        .endsIn("INVALID_REQUEST"),
+                row("Mirrors/PromoteMirror", "name: 'absent'")
+                        .needs(cluster(ALTER))
+                        .endsIn("INVALID_REQUEST"),
+                row("Mirrors/DeleteMirror", "name: 'absent'")
+                        .needs(cluster(ALTER))
+                        .endsIn("INVALID_REQUEST"));
     }
 
     private static List<Row> brokers() {

@@ -54,6 +54,7 @@ import io.tideline.server.routing.TrafficMeters;
 import io.tideline.server.status.BrokerStatusReporter;
 import io.tideline.server.status.ClusterInspector;
 import io.tideline.server.status.IncidentLog;
+import io.tideline.server.status.MirrorHealth;
 import io.tideline.server.storage.DiskProbes;
 import io.tideline.server.storage.DiskWatchdog;
 import io.tideline.server.storage.LogScheduler;
@@ -217,11 +218,8 @@ public final class Broker {
         this.forwarder = new AdminForwarder(config.id(), incarnation, partitions::view, forwardedChanges, platform);
         partitions.onEachView(forwarder::onView);
         this.incidents = new IncidentLog(config.id(), platform.logs());
-        this.inspector = new ClusterInspector(config.id(), partitions, platform, incidents, metadataLoop::lastError);
         this.logScheduler = new LogScheduler(platform, replicas, threads, config, meters, fatalError::complete);
         this.traffic = TrafficMeters.in(meters);
-        this.reporter =
-                new BrokerStatusReporter(partitions, groups, traffic, incidents, platform, metadataLoop::lastError);
 
         this.mirrorPeers = new MirrorPeers(
                 partitions::view,
@@ -239,6 +237,12 @@ public final class Broker {
                 new PromotionAttempt.Host(
                         partitions::view, metadataLoop.controller(), mirrorSync, platform.sources(), mirrorLoop));
         partitions.onEachView(mirrorSync::onView);
+
+        var mirrorHealth = new MirrorHealth(mirrors, mirrorSync);
+        this.inspector = new ClusterInspector(
+                config.id(), partitions, platform, incidents, mirrorHealth, metadataLoop::lastError);
+        this.reporter = new BrokerStatusReporter(
+                partitions, groups, traffic, incidents, mirrorHealth, platform, metadataLoop::lastError);
     }
 
     public void start() {

@@ -213,6 +213,10 @@ public final class ClientSession {
         return new SettingsOperations(this::view, access, context);
     }
 
+    public MirrorOperations mirrors() {
+        return new MirrorOperations(broker, access, context);
+    }
+
     public GroupOperations groups() {
         return broker.groups().as(access);
     }

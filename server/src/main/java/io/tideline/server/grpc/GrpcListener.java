@@ -80,6 +80,7 @@ public final class GrpcListener {
                         .bindService(),
                 new TransactionsService().bindService(),
                 new GroupsService().bindService(),
+                new MirrorsService().bindService(),
                 new OperatorService().bindService(),
                 new SecurityService(security.checksAcls()).bindService());
     }

@@ -11,8 +11,10 @@ import io.tideline.model.Address;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.server.monitor.ScrapeSeries.Name;
 import io.tideline.server.status.ClusterHealthSummary;
+import io.tideline.v1.MirrorPartitionStatus;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 
 /**
  * One broker's share of the cluster-wide gauges. Exactly one broker reports each, so that sums over brokers are right:
@@ -49,6 +51,12 @@ final class ClusterSeries {
                 .forEach(share::addPartition);
         snapshot.groups().stream().filter(group -> group.coordinator() == self).forEach(share::addGroup);
         share.addOmissions(snapshot, self);
+        snapshot.reportOf(self)
+                .ifPresent(own -> own.getMirrorsList()
+                        .forEach(mirror -> series.add(
+                                Name.TIDELINE_MIRROR_PROBLEMS,
+                                Labels.of("mirror", mirror.getName()),
+                                mirror.getProblemsCount())));
     }
 
     private void addOmissions(ClusterSnapshot snapshot, int self) {
@@ -123,6 +131,20 @@ final class ClusterSeries {
         series.add(Name.KAFKA_TOPIC_PARTITION_UNDER_REPLICATED_PARTITION, labels, state.isUnderReplicated());
         if (state.leader().isPresent()) {
             partition.offsets().ifPresent(offsets -> addOffsets(labels, offsets));
+            partition.mirrorStatus().ifPresent(status -> addMirrorLag(labels, status));
+        }
+    }
+
+    /** A lag that is not known has no series, since 0 would say that the copy is complete. */
+    private void addMirrorLag(Labels labels, MirrorPartitionStatus status) {
+        var lag = new MirrorLag(List.of(status));
+        series.add(Name.TIDELINE_MIRROR_STOPPED, labels, lag.stopped());
+        if (status.hasSourceOffset()) {
+            series.add(Name.TIDELINE_MIRROR_LAG_RECORDS, labels, lag.records());
+            series.add(Name.TIDELINE_MIRROR_WRITTEN_AFTER_PROMOTION_RECORDS, labels, lag.writtenAfterPromotion());
+        }
+        if (status.hasLagMs()) {
+            series.add(Name.TIDELINE_MIRROR_LAG_SECONDS, labels, TimeUnit.MILLISECONDS.toSeconds(lag.millis()));
         }
     }
 

@@ -7,6 +7,7 @@ import io.tideline.internal.PartitionReport;
 import io.tideline.internal.Report;
 import io.tideline.model.PartitionName;
 import io.tideline.replication.state.PartitionState;
+import io.tideline.v1.MirrorPartitionStatus;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -16,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 
 /**
  * The cluster's metadata, joined with the reports of the brokers that answered. If two brokers claim to lead a
@@ -32,6 +34,10 @@ final class ClusterSnapshot {
 
         Optional<PartitionReport> offsets() {
             return claim.map(Claim::report);
+        }
+
+        Optional<MirrorPartitionStatus> mirrorStatus() {
+            return offsets().filter(PartitionReport::hasMirror).map(PartitionReport::getMirror);
         }
     }
 
@@ -83,6 +89,24 @@ final class ClusterSnapshot {
 
     Collection<Group> groups() {
         return groups.values();
+    }
+
+    /** The status of each of a mirror's partitions, which is an empty one if no leader gave it. */
+    List<MirrorPartitionStatus> statusesOf(String mirror) {
+        return view.topicsOf(mirror).stream()
+                .flatMap(topic -> IntStream.range(0, topic.partitions().size()).mapToObj(topic::partitionName))
+                .map(name -> Optional.ofNullable(partitions.get(name))
+                        .flatMap(Partition::mirrorStatus)
+                        .orElse(MirrorPartitionStatus.getDefaultInstance()))
+                .toList();
+    }
+
+    List<String> problemsOf(String mirror) {
+        return reports.values().stream()
+                .flatMap(report -> report.getMirrorsList().stream())
+                .filter(report -> report.getName().equals(mirror))
+                .flatMap(report -> report.getProblemsList().stream())
+                .toList();
     }
 
     /** How many groups the coordinators had no room for in their reports. */

@@ -39,6 +39,12 @@ final class ScrapeSeries {
         TIDELINE_PARTITION_LAST_STABLE_OFFSET("Where read_committed consumers stop"),
         TIDELINE_PARTITION_END_OFFSET("A replica's log end offset, as its leader last heard it"),
 
+        TIDELINE_MIRROR_LAG_RECORDS("The offsets that the source has, and the copy does not yet"),
+        TIDELINE_MIRROR_LAG_SECONDS("How long ago the copy last had all that the source had"),
+        TIDELINE_MIRROR_STOPPED("1 if copying has stopped, because the copy would differ from the source"),
+        TIDELINE_MIRROR_WRITTEN_AFTER_PROMOTION_RECORDS("The offsets that the source has beyond the promoted copy"),
+        TIDELINE_MIRROR_PROBLEMS("What this broker knows to be wrong with a mirror"),
+
         KAFKA_CONSUMERGROUP_MEMBERS("A group's members"),
         KAFKA_CONSUMERGROUP_CURRENT_OFFSET("The committed offset"),
         KAFKA_CONSUMERGROUP_CURRENT_OFFSET_SUM("The committed offsets in a topic, added up"),

@@ -1,14 +1,18 @@
 package io.tideline.server.monitor;
 
 import com.google.gson.JsonArray;
+import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
+import com.google.gson.JsonPrimitive;
 import io.tideline.coordinator.cluster.image.BrokerRegistration;
+import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.internal.BrokerSurvey;
 import io.tideline.internal.Service;
 import io.tideline.internal.SurveyResponse;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.server.status.ClusterHealthSummary;
 import io.tideline.server.topic.InternalTopic;
+import io.tideline.v1.MirrorPartitionStatus;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -116,7 +120,25 @@ final class StatusFeed {
                                                 .anyMatch(topic -> matches(topic, filter)))
                                 .toList(),
                         StatusFeed::group));
+        json.add(
+                "mirrors",
+                array(snapshot.view().mirrors().keySet().stream().sorted().toList(), this::mirror));
         return json.toString();
+    }
+
+    private JsonObject mirror(String name) {
+        List<TopicImage> topics = snapshot.view().topicsOf(name);
+        var lag = new MirrorLag(snapshot.statusesOf(name));
+        JsonObject json = new JsonObject();
+        json.addProperty("name", name);
+        json.addProperty("topicCount", topics.size());
+        json.addProperty(
+                "copying", topics.stream().filter(TopicImage::isCopying).count());
+        json.addProperty("lag", lag.records());
+        json.addProperty("lagMs", lag.millis());
+        json.addProperty("complete", lag.statuses().stream().allMatch(MirrorPartitionStatus::hasSourceOffset));
+        json.add("problems", array(snapshot.problemsOf(name), JsonPrimitive::new));
+        return json;
     }
 
     private JsonObject broker(BrokerSurvey broker) {
@@ -186,7 +208,7 @@ final class StatusFeed {
         return json;
     }
 
-    private static <T> JsonArray array(List<T> items, Function<T, JsonObject> describe) {
+    private static <T> JsonArray array(List<T> items, Function<T, ? extends JsonElement> describe) {
         JsonArray array = new JsonArray(items.size());
         items.forEach(item -> array.add(describe.apply(item)));
         return array;

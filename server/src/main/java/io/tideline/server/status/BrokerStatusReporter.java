@@ -2,10 +2,12 @@ package io.tideline.server.status;
 
 import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.coordinator.group.GroupCoordinatorShard;
+import io.tideline.internal.MirrorReport;
 import io.tideline.internal.PartitionReport;
 import io.tideline.internal.Report;
 import io.tideline.log.manager.DirectoryUsage;
 import io.tideline.loop.Reply;
+import io.tideline.model.PartitionName;
 import io.tideline.replication.leader.Leader;
 import io.tideline.server.group.GroupOperations;
 import io.tideline.server.platform.Platform;
@@ -39,6 +41,7 @@ public final class BrokerStatusReporter {
     private final CoordinatorRouter<GroupCoordinatorShard> groups;
     private final TrafficMeters traffic;
     private final IncidentLog incidents;
+    private final MirrorHealth mirrors;
     private final Supplier<String> zooKeeperTrouble;
     private final Executor workers;
     private final long startedNanos = System.nanoTime();
@@ -53,12 +56,14 @@ public final class BrokerStatusReporter {
             GroupOperations groups,
             TrafficMeters traffic,
             IncidentLog incidents,
+            MirrorHealth mirrors,
             Platform platform,
             Supplier<String> zooKeeperTrouble) {
         this.partitions = partitions;
         this.groups = groups.router();
         this.traffic = traffic;
         this.incidents = incidents;
+        this.mirrors = mirrors;
         this.zooKeeperTrouble = zooKeeperTrouble;
         this.workers = platform.workers();
         this.report = new SingleFlightCache<>(
@@ -127,6 +132,12 @@ public final class BrokerStatusReporter {
                         .flatMap(Optional::stream)
                         .map(reading -> describe(reading, sample))
                         .toList())
+                .addAllMirrors(partitions.view().mirrors().keySet().stream()
+                        .map(name -> MirrorReport.newBuilder()
+                                .setName(name)
+                                .addAllProblems(mirrors.problemsOf(name))
+                                .build())
+                        .toList())
                 .setOmittedGroups(sample.omittedGroups())
                 .setOmittedOffsets(sample.omittedOffsets())
                 .setZookeeperTrouble(zooKeeperTrouble())
@@ -137,8 +148,9 @@ public final class BrokerStatusReporter {
                 .build();
     }
 
-    private static PartitionReport describe(Reading reading, GroupSample sample) {
-        return PartitionReport.newBuilder()
+    private PartitionReport describe(Reading reading, GroupSample sample) {
+        PartitionName name = reading.led().topic().partitionName(reading.led().partition());
+        var report = PartitionReport.newBuilder()
                 .setTopicId(reading.led().topic().id().toString())
                 .setPartition(reading.led().partition())
                 .setLeaderEpoch(reading.epoch())
@@ -146,8 +158,8 @@ public final class BrokerStatusReporter {
                 .setHighWatermark(reading.highWatermark())
                 .setLastStableOffset(reading.stable())
                 .putAllEndOffsets(reading.ends())
-                .addAllGroups(sample.groupsIn(
-                        reading.led().topic().partitionName(reading.led().partition())))
-                .build();
+                .addAllGroups(sample.groupsIn(name));
+        mirrors.statusOf(name).ifPresent(report::setMirror);
+        return report.build();
     }
 }

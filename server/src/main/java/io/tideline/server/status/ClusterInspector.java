@@ -42,6 +42,7 @@ public final class ClusterInspector {
     private final PartitionRouter partitions;
     private final LogManager logs;
     private final IncidentLog incidents;
+    private final MirrorHealth mirrors;
     private final Supplier<String> zooKeeperTrouble;
     private final Executor blocking;
     private final Semaphore room = new Semaphore(QUESTIONS_AT_ONCE);
@@ -51,8 +52,10 @@ public final class ClusterInspector {
             PartitionRouter partitions,
             Platform platform,
             IncidentLog incidents,
+            MirrorHealth mirrors,
             Supplier<String> zooKeeperTrouble) {
         this.incidents = incidents;
+        this.mirrors = mirrors;
         this.brokerId = brokerId;
         this.partitions = partitions;
         this.logs = platform.logs();
@@ -65,6 +68,10 @@ public final class ClusterInspector {
             SurveyResponse.Builder health = ClusterHealthSummary.of(view).toBuilder()
                     .setAnsweredBy(brokerId)
                     .setZookeeperTrouble(zooKeeperTrouble.get());
+            for (String mirror : view.mirrors().keySet()) {
+                mirrors.problemsOf(mirror)
+                        .forEach(problem -> health.addMirrorProblems("Mirror " + mirror + ": " + problem));
+            }
             List<DirectoryUsage> directories = logs.usage();
             List<Incident> own = incidents.in(directories, view);
             health.setIncidentCount(own.size())

@@ -5,6 +5,7 @@ const PATIENCE_MS = 4000;
 const CHART_MS = 60_000;
 const NEW_LEADER_MS = 15_000;
 const MAX_CHANGES = 8;
+const MAX_PROBLEMS = 3;
 const WATERMARK_PERCENT = 80;
 const HUES = [172, 208, 268, 318, 88, 44];
 const CONDITIONS = {
@@ -78,6 +79,7 @@ function drawHeader(feed) {
     [feed.controller === undefined, () => "No controller", "bad"],
     [feed.brokers.filter(broker => broker.zooKeeperTrouble).length, n => `${whole(n)} without ZooKeeper`, "bad"],
     [feed.brokers.reduce((sum, broker) => sum + (broker.incidents ?? 0), 0), n => `${count(n, "incident")} in cluster health`, "warn"],
+    [feed.mirrors.filter(mirror => mirror.problems.length).length, n => `${count(n, "mirror")} in trouble`, "bad"],
   ].filter(([n]) => n);
   if (troubles.length === 0) {
     drawVerdict(feed.moving ? `Healthy · ${whole(feed.moving)} moving` : "Healthy", "good");
@@ -225,6 +227,20 @@ function drawGroups(feed) {
   write(byId("group-note"), (noteFor(feed.groups, "by lag", "No coordinator reports a group.") + omitted).trim());
 }
 
+function drawMirrors(feed) {
+  byId("mirror-card").hidden = feed.mirrors.length === 0;
+  list(byId("mirrors"), "mirror", feed.mirrors, mirror => mirror.name, (item, mirror, find) => {
+    const promoted = mirror.topicCount > 0 && mirror.copying === 0;
+    const atLeast = mirror.complete ? "" : "≥ ";
+    const pace = promoted ? "promoted" : `${whole(mirror.copying)} copying · ${atLeast}${whole(mirror.lagMs / 1000)} s behind`;
+    item.dataset.tone = mirror.problems.length ? "bad" : "good";
+    write(find(".name"), mirror.name);
+    write(find(".lag"), promoted ? "–" : atLeast + whole(mirror.lag));
+    write(find(".about"), `${count(mirror.topicCount, "topic")} · ${pace}`);
+    write(find(".problems"), mirror.problems.slice(0, MAX_PROBLEMS).join("\n"));
+  });
+}
+
 function noteChanges(feed) {
   const note = (text, tone) => changes.unshift({key: changesSeen++, at: new Date(), text, tone});
   const pairs = feed.brokers.map(broker => [broker, last.brokers.find(other => other.id === broker.id)]);
@@ -260,6 +276,7 @@ function draw(feed) {
   drawPartitions(feed);
   drawThroughput();
   drawGroups(feed);
+  drawMirrors(feed);
 }
 
 function drawSilence(reason) {

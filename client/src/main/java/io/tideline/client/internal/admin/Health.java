@@ -141,6 +141,7 @@ public record Health(
             problems.add(
                     "Broker %d is out of touch with ZooKeeper. %s".formatted(broker, answer.getZookeeperTrouble()));
         }
+        problems.addAll(answer.getMirrorProblemsList());
         answer.getDiskTroublesList().forEach(trouble -> problems.add("Broker %d: %s.".formatted(broker, trouble)));
     }
 

@@ -22,10 +22,15 @@ public record CreateMirror(MirrorDefinition mirror) implements AdminRequest {
 
     /** @throws ApiException for a name or a throttle that no cluster would take */
     public CreateMirror {
-        require(
-                NAME.matcher(mirror.name()).matches(),
-                "A mirror's name has up to 64 letters, digits, '.', '_' and '-', and begins with a letter or digit.");
+        checkName(mirror.name());
         require(mirror.bytesPerSecond().orElse(1) > 0, "A mirror's throttle must be above 0.");
+    }
+
+    /** @throws ApiException unless a mirror can have this name */
+    public static void checkName(String name) {
+        require(
+                NAME.matcher(name).matches(),
+                "A mirror's name has up to 64 letters, digits, '.', '_' and '-', and begins with a letter or digit.");
     }
 
     @Override

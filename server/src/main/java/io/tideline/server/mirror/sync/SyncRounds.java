@@ -161,7 +161,7 @@ final class SyncRounds {
                     .forEach(group -> troubles.add(
                             "The source has only just ceased to list group '%s'.".formatted(group.getId())));
         }
-        status = new SyncStatus(groups.consuming(names), status.problems());
+        status = new SyncStatus(groups.consuming(names), status.problems(), status.complete());
         if (!isCopying()) {
             return LoopFutures.done();
         }
@@ -206,7 +206,7 @@ final class SyncRounds {
      */
     private void publish(List<String> troubles) {
         if (!isCopying()) {
-            status = new SyncStatus(troubles.isEmpty() ? status.groups() : List.of(), List.of());
+            status = new SyncStatus(troubles.isEmpty() ? status.groups() : List.of(), List.of(), true);
             return;
         }
         List<String> problems = lastTroubles.isEmpty() ? List.of() : troubles;
@@ -214,7 +214,7 @@ final class SyncRounds {
             LOG.warn("Mirror '{}' is not copying everything: {}", definition.name(), String.join(" ", problems));
         }
         lastTroubles = troubles;
-        status = new SyncStatus(status.groups(), problems);
+        status = new SyncStatus(status.groups(), problems, status.complete() || troubles.isEmpty());
     }
 
     private boolean isCopying() {
