@@ -150,7 +150,8 @@ class MirrorSyncTest {
         source.commit(GROUP, ORDERS, 2, 0);
         assertThat(cluster.<List<String>>resultOf(Outcome.of(reply -> cluster.controller()
                         .core()
-                        .mirrorSync()
+                        .mirrors()
+                        .sync()
                         .finalCopy(SimCluster.MIRROR, Set.of("orders"), reply))))
                 .isEmpty();
         assertThat(stored().offset()).isEqualTo(2);
@@ -186,7 +187,7 @@ class MirrorSyncTest {
                 .setChanged(true);
 
         MirrorPeerResponse response = cluster.resultOf(
-                Outcome.of(reply -> offsetsLeader().core().mirrorPeers().onRequest(delayed.build(), reply::ok)));
+                Outcome.of(reply -> offsetsLeader().core().mirrors().peers().onRequest(delayed.build(), reply::ok)));
 
         assertThat(response.getRefusedGroupsMap()).containsOnlyKeys(GROUP);
         assertThat(stored().offset()).isEqualTo(2);
@@ -328,7 +329,8 @@ class MirrorSyncTest {
     private SyncStatus status() {
         return cluster.controller()
                 .core()
-                .mirrorSync()
+                .mirrors()
+                .sync()
                 .statusOf(SimCluster.MIRROR)
                 .orElseThrow();
     }
@@ -344,7 +346,7 @@ class MirrorSyncTest {
 
     private PlanMirrorResponse plan(String topics, Optional<String> name) {
         return cluster.resultOf(Outcome.of(
-                reply -> cluster.controller().core().mirrorPlanner().plan(SimSource.CONFIG, topics, name, reply)));
+                reply -> cluster.controller().core().mirrors().planner().plan(SimSource.CONFIG, topics, name, reply)));
     }
 
     /** Returns the counts of equal, removed and different records. */
@@ -353,8 +355,8 @@ class MirrorSyncTest {
                 VerifyMirrorRequest.newBuilder().setName(SimCluster.MIRROR).setTopic("orders");
         long[] counts = new long[3];
         do {
-            VerifyMirrorResponse response = cluster.resultOf(
-                    Outcome.of(reply -> orders.leader().core().mirrorVerifier().verify(request.build(), reply)));
+            VerifyMirrorResponse response = cluster.resultOf(Outcome.of(
+                    reply -> orders.leader().core().mirrors().verifier().verify(request.build(), reply)));
             assertThat(response.getNextOffset()).isGreaterThan(request.getFromOffset());
             counts[0] += response.getEqualRecords();
             counts[1] += response.getRemovedRecords();

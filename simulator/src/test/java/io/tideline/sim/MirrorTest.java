@@ -471,7 +471,7 @@ class MirrorTest {
     private MirrorPartitionStatus status() {
         return orders.state().leader().stream()
                 .mapToObj(cluster::broker)
-                .flatMap(leader -> leader.core().mirrors().statusOf(orders.name()).stream())
+                .flatMap(leader -> leader.core().mirrors().fetchers().statusOf(orders.name()).stream())
                 .findAny()
                 .orElse(MirrorPartitionStatus.getDefaultInstance());
     }

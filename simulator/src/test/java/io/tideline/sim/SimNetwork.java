@@ -175,7 +175,7 @@ final class SimNetwork {
                     BrokerRegistration to, MirrorPeerRequest request, Reply<MirrorPeerResponse> reply) {
                 call(
                         new Direction(broker, to.id()),
-                        (target, answer) -> target.mirrorPeers().onRequest(request, answer),
+                        (target, answer) -> target.mirrors().peers().onRequest(request, answer),
                         reply);
             }
 

@@ -9,7 +9,6 @@ import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
 import io.tideline.record.BatchView;
-import io.tideline.server.mirror.source.FetchPosition;
 import io.tideline.server.mirror.source.SourceAcls;
 import io.tideline.server.mirror.source.SourceCluster;
 import io.tideline.server.mirror.source.SourceCommits;
@@ -18,6 +17,7 @@ import io.tideline.server.mirror.source.SourceFetch;
 import io.tideline.server.mirror.source.SourceGroup;
 import io.tideline.server.mirror.source.SourceMetadata;
 import io.tideline.server.mirror.source.SourceOffsets;
+import io.tideline.server.mirror.source.SourcePosition;
 import io.tideline.server.mirror.source.SourceSettings;
 import io.tideline.v1.ErrorCode;
 import java.nio.ByteBuffer;
@@ -176,11 +176,11 @@ final class SimSource implements SourceCluster.Connector {
         });
     }
 
-    private SourceFetch read(int broker, List<FetchPosition> positions, int maxBytes) {
+    private SourceFetch read(int broker, List<SourcePosition> positions, int maxBytes) {
         Map<PartitionName, SourceFetch.Result> results = new LinkedHashMap<>();
         List<ByteBuffer> buffers = new ArrayList<>();
         int left = Math.min(maxBytes, maxFetchBytes);
-        for (FetchPosition position : positions) {
+        for (SourcePosition position : positions) {
             SimSourceLog log = logOf(position.partition())
                     .filter(found ->
                             topics.get(position.partition().topic()).id().equals(position.topicId()))
@@ -229,7 +229,7 @@ final class SimSource implements SourceCluster.Connector {
 
         @Override
         public void fetch(
-                int broker, List<FetchPosition> positions, int maxBytes, int maxWaitMs, Reply<SourceFetch> reply) {
+                int broker, List<SourcePosition> positions, int maxBytes, int maxWaitMs, Reply<SourceFetch> reply) {
             boolean idle = positions.stream()
                     .allMatch(position -> logOf(position.partition())
                             .filter(log -> log.end() == position.offset() && log.leader() == broker)

@@ -4,9 +4,9 @@ import com.google.common.collect.Iterables;
 import io.tideline.log.format.EndTxnMarker;
 import io.tideline.log.state.EpochOffset;
 import io.tideline.record.BatchView;
-import io.tideline.server.mirror.source.FetchPosition;
 import io.tideline.server.mirror.source.SourceFetch;
 import io.tideline.server.mirror.source.SourceOffsets;
+import io.tideline.server.mirror.source.SourcePosition;
 import io.tideline.testing.TestBatches;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -121,7 +121,7 @@ final class SimSourceLog {
     }
 
     /** Answers as a Kafka leader does. It returns at least one batch unless {@code maxBytes} is used up. */
-    SourceFetch.Result fetch(int broker, FetchPosition position, int maxBytes) {
+    SourceFetch.Result fetch(int broker, SourcePosition position, int maxBytes) {
         if (broker != leader || (position.currentLeaderEpoch() >= 0 && position.currentLeaderEpoch() != epoch())) {
             return new SourceFetch.Refused(SourceFetch.Cause.RETRIABLE, "The leader has moved.");
         }

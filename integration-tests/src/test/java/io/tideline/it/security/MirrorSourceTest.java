@@ -16,7 +16,6 @@ import io.tideline.security.Credentials;
 import io.tideline.security.SecurityProtocol;
 import io.tideline.security.TlsFiles;
 import io.tideline.server.mirror.kafka.KafkaSource;
-import io.tideline.server.mirror.source.FetchPosition;
 import io.tideline.server.mirror.source.SourceAcls;
 import io.tideline.server.mirror.source.SourceCluster;
 import io.tideline.server.mirror.source.SourceCommits;
@@ -25,6 +24,7 @@ import io.tideline.server.mirror.source.SourceFetch;
 import io.tideline.server.mirror.source.SourceGroup;
 import io.tideline.server.mirror.source.SourceMetadata;
 import io.tideline.server.mirror.source.SourceOffsets;
+import io.tideline.server.mirror.source.SourcePosition;
 import io.tideline.server.mirror.source.SourceSettings;
 import io.tideline.v1.ErrorCode;
 import java.io.ByteArrayInputStream;
@@ -207,18 +207,18 @@ class MirrorSourceTest {
             assertThat(metadata.topics()).doesNotContainKey(missing.topic());
             TopicId id = metadata.topics().get(partition.topic()).id();
 
-            try (SourceFetch fetched = fetch(source, new FetchPosition(partition, id, 0, 0, -1))) {
+            try (SourceFetch fetched = fetch(source, new SourcePosition(partition, id, 0, 0, -1))) {
                 var batches = (SourceFetch.Batches) fetched.partitions().get(partition);
                 BatchView first = BatchView.of(batches.bytes());
                 assertThat(first.hasValidChecksum()).isTrue();
                 assertThat(batches.bytes().remaining()).isEqualTo(2 * first.sizeInBytes());
                 assertThat(batches.offsets()).isEqualTo(offsets.get(partition));
             }
-            assertThat(refusal(source, new FetchPosition(partition, id, 0, 9, 0)))
+            assertThat(refusal(source, new SourcePosition(partition, id, 0, 9, 0)))
                     .isEqualTo(new SourceFetch.Diverged(new EpochOffset(0, 3)));
-            assertThat(refusal(source, new FetchPosition(partition, id, 0, 9, -1)))
+            assertThat(refusal(source, new SourcePosition(partition, id, 0, 9, -1)))
                     .hasFieldOrPropertyWithValue("cause", SourceFetch.Cause.OUT_OF_RANGE);
-            assertThat(refusal(source, new FetchPosition(partition, new TopicId(7, 7), 0, 0, -1)))
+            assertThat(refusal(source, new SourcePosition(partition, new TopicId(7, 7), 0, 0, -1)))
                     .hasFieldOrPropertyWithValue("cause", SourceFetch.Cause.UNKNOWN_TOPIC);
             producer.commitTransaction();
         }
@@ -276,11 +276,11 @@ class MirrorSourceTest {
                 .toArray(Certificate[]::new);
     }
 
-    private static SourceFetch fetch(SourceCluster source, FetchPosition position) {
+    private static SourceFetch fetch(SourceCluster source, SourcePosition position) {
         return call(reply -> source.fetch(1, List.of(position), 500_000, 0, reply));
     }
 
-    private static SourceFetch.Result refusal(SourceCluster source, FetchPosition position) {
+    private static SourceFetch.Result refusal(SourceCluster source, SourcePosition position) {
         try (SourceFetch fetched = fetch(source, position)) {
             return fetched.partitions().get(position.partition());
         }

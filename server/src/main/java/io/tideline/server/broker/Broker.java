@@ -39,12 +39,6 @@ import io.tideline.server.memory.MemoryPlan.Budget;
 import io.tideline.server.memory.WaitingBatches;
 import io.tideline.server.mirror.BrokerMirrors;
 import io.tideline.server.mirror.copy.MirrorFetchers;
-import io.tideline.server.mirror.plan.MirrorPlanner;
-import io.tideline.server.mirror.promote.PromotionAttempt;
-import io.tideline.server.mirror.sync.MirrorPeers;
-import io.tideline.server.mirror.sync.MirrorSynchronizer;
-import io.tideline.server.mirror.sync.MirrorTarget;
-import io.tideline.server.mirror.verify.MirrorVerifier;
 import io.tideline.server.platform.BrokerConfig;
 import io.tideline.server.platform.Platform;
 import io.tideline.server.produce.LeaderAckNotices;
@@ -107,12 +101,7 @@ public final class Broker {
     private final TrafficMeters traffic;
     private final LeaderAckNotices leaderAcks = new LeaderAckNotices();
     private final BrokerStatusReporter reporter;
-    private final MirrorFetchers mirrorFetchers;
     private final BrokerMirrors mirrors;
-    private final MirrorPeers mirrorPeers;
-    private final MirrorSynchronizer mirrorSync;
-    private final MirrorPlanner mirrorPlanner;
-    private final MirrorVerifier mirrorVerifier;
     private final CompletableFuture<String> fatalError = new CompletableFuture<>();
     /** The broker epoch to record at a clean shutdown: this run's, or until it has one, that of the last clean stop. */
     private volatile OptionalLong cleanEpoch;
@@ -192,8 +181,7 @@ public final class Broker {
                 config.memory().bytesFor(Budget.LARGE_BATCHES),
                 platform.network().pieceLimits().maxBatchesAtOnce());
         config.memory().register(Budget.LARGE_BATCHES, meters, reassembly::usedBytes);
-        Loop mirrorLoop = threads.loops().get(threads.loops().size() - 1);
-        this.mirrorFetchers = new MirrorFetchers(platform.sources(), mirrorLoop, platform.clock());
+        var mirrorFetchers = new MirrorFetchers(platform);
         this.replicas = new ReplicaManager(
                 new ReplicaManager.Host(
                         config.id(),
@@ -221,24 +209,9 @@ public final class Broker {
         this.logScheduler = new LogScheduler(platform, replicas, threads, config, meters, fatalError::complete);
         this.traffic = TrafficMeters.in(meters);
 
-        this.mirrorPeers = new MirrorPeers(
-                partitions::view,
-                groups,
-                platform,
-                mirror -> mirrorFetchers.statuses(mirror).values());
-        var mirrorTarget =
-                new MirrorTarget(config, platform, partitions::view, metadataLoop.controller()::submit, mirrorPeers);
-        this.mirrorSync = new MirrorSynchronizer(mirrorTarget, platform.sources());
-        this.mirrorPlanner = new MirrorPlanner(mirrorTarget, platform.sources());
-        this.mirrorVerifier = new MirrorVerifier(mirrorTarget, platform.sources(), partitions, threads.timeLookups());
-        this.mirrors = new BrokerMirrors(
-                config.id(),
-                mirrorFetchers,
-                new PromotionAttempt.Host(
-                        partitions::view, metadataLoop.controller(), mirrorSync, platform.sources(), mirrorLoop));
-        partitions.onEachView(mirrorSync::onView);
-
-        var mirrorHealth = new MirrorHealth(mirrors, mirrorSync);
+        this.mirrors =
+                new BrokerMirrors(config, platform, partitions, metadataLoop.controller(), groups, mirrorFetchers);
+        var mirrorHealth = new MirrorHealth(mirrors);
         this.inspector = new ClusterInspector(
                 config.id(), partitions, platform, incidents, mirrorHealth, metadataLoop::lastError);
         this.reporter = new BrokerStatusReporter(
@@ -311,22 +284,6 @@ public final class Broker {
 
     public BrokerMirrors mirrors() {
         return mirrors;
-    }
-
-    public MirrorPeers mirrorPeers() {
-        return mirrorPeers;
-    }
-
-    public MirrorSynchronizer mirrorSync() {
-        return mirrorSync;
-    }
-
-    public MirrorPlanner mirrorPlanner() {
-        return mirrorPlanner;
-    }
-
-    public MirrorVerifier mirrorVerifier() {
-        return mirrorVerifier;
     }
 
     public IncidentLog incidents() {
@@ -404,9 +361,7 @@ public final class Broker {
         stopping = true;
         metadataLoop.close();
         failureDetector.close();
-        mirrorFetchers.close();
-        mirrorSync.stop();
-        mirrorVerifier.stop();
+        mirrors.stop();
         logScheduler.stop();
         backgroundFlusher.stop();
         return replicas.stop();
@@ -483,7 +438,7 @@ public final class Broker {
             proposals.onView(view, brokerEpoch);
             groups.onView(view);
             transactions.onView(view);
-            mirrorFetchers.onView(view);
+            mirrors.fetchers().onView(view);
             replicas.apply(assignments.resolve(view, brokerEpoch));
             partitions.onView(view);
             failoverGate.onView(view);

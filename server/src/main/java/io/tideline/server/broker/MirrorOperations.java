@@ -52,7 +52,7 @@ public final class MirrorOperations {
     public void plan(MirrorSpec spec, Reply<PlanMirrorResponse> reply) {
         reply.survives(() -> {
             viewFor(AccessOperation.ALTER);
-            broker.mirrorPlanner().plan(sourceOf(spec), spec.getTopics(), Optional.empty(), reply);
+            broker.mirrors().planner().plan(sourceOf(spec), spec.getTopics(), Optional.empty(), reply);
         });
     }
 
@@ -62,7 +62,8 @@ public final class MirrorOperations {
             viewFor(AccessOperation.ALTER);
             CreateMirror.checkName(request.getName());
             SourceConfig source = sourceOf(request.getSpec());
-            broker.mirrorPlanner()
+            broker.mirrors()
+                    .planner()
                     .plan(
                             source,
                             request.getSpec().getTopics(),
@@ -106,11 +107,12 @@ public final class MirrorOperations {
             MetadataImage view = viewFor(AccessOperation.DESCRIBE);
             MirrorDefinition mirror = view.mirror(name);
             // The status is read before the topics, so that it never vouches for a list that lacks one.
-            SyncStatus sync = broker.mirrorSync()
+            SyncStatus sync = broker.mirrors()
+                    .sync()
                     .statusOf(name)
                     .orElseThrow(() -> new ApiException(
                             ErrorCode.NOT_CONTROLLER, "This broker is not running mirror '%s'.".formatted(name)));
-            broker.mirrorSync().progress(name, reply.from(reported -> describe(mirror, sync, reported)));
+            broker.mirrors().sync().progress(name, reply.from(reported -> describe(mirror, sync, reported)));
         });
     }
 
@@ -144,7 +146,7 @@ public final class MirrorOperations {
     public void verify(VerifyMirrorRequest request, Reply<VerifyMirrorResponse> reply) {
         reply.survives(() -> {
             viewFor(AccessOperation.ALTER);
-            broker.mirrorVerifier().verify(request, reply);
+            broker.mirrors().verifier().verify(request, reply);
         });
     }
 
@@ -176,7 +178,7 @@ public final class MirrorOperations {
 
     /** A member that has stopped without leaving stays listed for its session timeout, so this is no obstacle. */
     private PromoteMirrorResponse withActiveGroups(String mirror, PromoteMirrorResponse outcome) {
-        List<String> active = broker.mirrorSync().statusOf(mirror).stream()
+        List<String> active = broker.mirrors().sync().statusOf(mirror).stream()
                 .flatMap(status -> status.groups().stream())
                 .filter(MirrorGroup::getActiveAtSource)
                 .map(MirrorGroup::getId)

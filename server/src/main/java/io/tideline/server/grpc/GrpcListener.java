@@ -89,7 +89,7 @@ public final class GrpcListener {
         return List.of(
                 new ControllerService(broker).bindService(),
                 new TransactionPeerService(broker.transactionPeers()).bindService(),
-                new MirrorPeerService(broker.mirrorPeers()).bindService(),
+                new MirrorPeerService(broker.mirrors().peers()).bindService(),
                 new ReporterService(broker.reporter()).bindService(),
                 ServerServiceDefinition.builder(ReplicationGrpc.SERVICE_NAME)
                         .addMethod(

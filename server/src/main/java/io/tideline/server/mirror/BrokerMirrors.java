@@ -7,17 +7,22 @@ import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.coordinator.cluster.image.MirrorDefinition;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
-import io.tideline.model.PartitionName;
+import io.tideline.server.group.GroupOperations;
 import io.tideline.server.mirror.copy.MirrorFetchers;
+import io.tideline.server.mirror.plan.MirrorPlanner;
 import io.tideline.server.mirror.promote.PromotionAttempt;
 import io.tideline.server.mirror.source.SourceConfig;
+import io.tideline.server.mirror.sync.MirrorPeers;
+import io.tideline.server.mirror.sync.MirrorSynchronizer;
+import io.tideline.server.mirror.sync.MirrorTarget;
 import io.tideline.server.mirror.sync.TopicSelection;
+import io.tideline.server.mirror.verify.MirrorVerifier;
+import io.tideline.server.platform.BrokerConfig;
+import io.tideline.server.platform.Platform;
+import io.tideline.server.routing.PartitionRouter;
 import io.tideline.v1.ErrorCode;
-import io.tideline.v1.MirrorPartitionStatus;
 import io.tideline.v1.PromoteMirrorRequest;
 import io.tideline.v1.PromoteMirrorResponse;
-import java.util.Map;
-import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.Semaphore;
 
@@ -32,12 +37,58 @@ public final class BrokerMirrors {
     private final int brokerId;
     private final PromotionAttempt.Host host;
     private final MirrorFetchers fetchers;
+    private final MirrorPeers peers;
+    private final MirrorSynchronizer sync;
+    private final MirrorPlanner planner;
+    private final MirrorVerifier verifier;
     private final Semaphore promotions = new Semaphore(PROMOTIONS_AT_ONCE);
 
-    public BrokerMirrors(int brokerId, MirrorFetchers fetchers, PromotionAttempt.Host host) {
-        this.brokerId = brokerId;
+    public BrokerMirrors(
+            BrokerConfig config,
+            Platform platform,
+            PartitionRouter partitions,
+            Controller controller,
+            GroupOperations groups,
+            MirrorFetchers fetchers) {
+        this.brokerId = config.id();
         this.fetchers = fetchers;
-        this.host = host;
+        this.peers = new MirrorPeers(
+                partitions::view,
+                groups,
+                platform,
+                mirror -> fetchers.statuses(mirror).values());
+        var target = new MirrorTarget(config, platform, partitions::view, controller::submit, peers);
+        this.sync = new MirrorSynchronizer(target, platform.sources());
+        this.planner = new MirrorPlanner(target, platform.sources());
+        this.verifier = new MirrorVerifier(
+                target, platform.sources(), partitions, platform.threads().timeLookups());
+        this.host = new PromotionAttempt.Host(
+                partitions::view,
+                controller,
+                sync,
+                platform.sources(),
+                platform.threads().loops().get(0));
+        partitions.onEachView(sync::onView);
+    }
+
+    public MirrorFetchers fetchers() {
+        return fetchers;
+    }
+
+    public MirrorPeers peers() {
+        return peers;
+    }
+
+    public MirrorSynchronizer sync() {
+        return sync;
+    }
+
+    public MirrorPlanner planner() {
+        return planner;
+    }
+
+    public MirrorVerifier verifier() {
+        return verifier;
     }
 
     /** Stores a mirror whose source the caller has checked. It may be repeated. */
@@ -88,13 +139,10 @@ public final class BrokerMirrors {
         });
     }
 
-    /** As {@link MirrorFetchers#statusOf}. */
-    public Optional<MirrorPartitionStatus> statusOf(PartitionName partition) {
-        return fetchers.statusOf(partition);
-    }
-
-    /** As {@link MirrorFetchers#statuses}. */
-    public Map<PartitionName, MirrorPartitionStatus> statuses(String mirror) {
-        return fetchers.statuses(mirror);
+    /** Closes the connections to every source. */
+    public void stop() {
+        fetchers.close();
+        sync.stop();
+        verifier.stop();
     }
 }

@@ -2,7 +2,6 @@ package io.tideline.server.status;
 
 import io.tideline.model.PartitionName;
 import io.tideline.server.mirror.BrokerMirrors;
-import io.tideline.server.mirror.sync.MirrorSynchronizer;
 import io.tideline.v1.MirrorPartitionStatus;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -13,7 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** What one broker knows to be wrong with the mirrors, in sentences for an operator. Any thread may call it. */
-public record MirrorHealth(BrokerMirrors mirrors, MirrorSynchronizer sync) {
+public record MirrorHealth(BrokerMirrors mirrors) {
     private static final int MAX_SENTENCES = 10;
     private static final int NAMES_IN_SENTENCE = 5;
 
@@ -41,13 +40,13 @@ public record MirrorHealth(BrokerMirrors mirrors, MirrorSynchronizer sync) {
 
     /** Empty unless this broker leads the partition, and a mirror has it. */
     Optional<MirrorPartitionStatus> statusOf(PartitionName partition) {
-        return mirrors.statusOf(partition);
+        return mirrors.fetchers().statusOf(partition);
     }
 
     /** The problems of the partitions that this broker leads and, on the controller, those with topics, ACLs and offsets. */
     List<String> problemsOf(String mirror) {
-        List<String> problems = problemsIn(mirrors.statuses(mirror).values());
-        sync.statusOf(mirror).ifPresent(status -> problems.addAll(status.problems()));
+        List<String> problems = problemsIn(mirrors.fetchers().statuses(mirror).values());
+        mirrors.sync().statusOf(mirror).ifPresent(status -> problems.addAll(status.problems()));
         return problems;
     }
 

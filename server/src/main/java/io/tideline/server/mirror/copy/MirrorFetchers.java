@@ -10,6 +10,7 @@ import io.tideline.model.PartitionName;
 import io.tideline.replication.leader.LeaderListener;
 import io.tideline.server.mirror.source.SourceCluster;
 import io.tideline.server.mirror.source.SourceConfig;
+import io.tideline.server.platform.Platform;
 import io.tideline.v1.MirrorPartitionStatus;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -31,10 +32,12 @@ public final class MirrorFetchers implements LeaderListener.Source {
     private final Map<String, String> unusable = new ConcurrentHashMap<>();
     private volatile Map<String, MirrorDefinition> mirrors = Map.of();
 
-    public MirrorFetchers(SourceCluster.Connector sources, Loop loop, BrokerClock clock) {
-        this.sources = sources;
-        this.loop = loop;
-        this.clock = clock;
+    public MirrorFetchers(Platform platform) {
+        List<Loop> loops = platform.threads().loops();
+        this.sources = platform.sources();
+        // The first loop has most of the other work that belongs to no partition.
+        this.loop = loops.get(loops.size() - 1);
+        this.clock = platform.clock();
         this.reconcile = new CoalescedTask(loop, this::reconcile);
     }
 

@@ -11,10 +11,10 @@ import io.tideline.replication.leader.LeaderReader;
 import io.tideline.replication.leader.MirrorAppender;
 import io.tideline.replication.state.CopyState;
 import io.tideline.replication.state.TopicMirror;
-import io.tideline.server.mirror.source.FetchPosition;
 import io.tideline.server.mirror.source.SourceFetch;
 import io.tideline.server.mirror.source.SourceMetadata;
 import io.tideline.server.mirror.source.SourceOffsets;
+import io.tideline.server.mirror.source.SourcePosition;
 import io.tideline.v1.MirrorPartitionStatus;
 import io.tideline.v1.MirrorPartitionStatus.State;
 import java.nio.ByteBuffer;
@@ -104,11 +104,11 @@ final class PartitionCopier implements LeaderListener {
     }
 
     /** Returns where to fetch from a source's leader in this epoch, unless there is a reason to wait. */
-    Optional<FetchPosition> position(int sourceEpoch) {
+    Optional<SourcePosition> position(int sourceEpoch) {
         if (!log.isCopying() || clock.uptimeMs() < retryAtUptimeMs) {
             return Optional.empty();
         }
-        FetchPosition position = positionAtEnd(sourceEpoch);
+        SourcePosition position = positionAtEnd(sourceEpoch);
         if (!log.isAbove(sourceEpoch)) {
             retryIn(RETRY_MS);
             whileCopying(() -> log.raiseEpochAbove(sourceEpoch), () -> {});
@@ -130,7 +130,8 @@ final class PartitionCopier implements LeaderListener {
      * @param handled runs once the answer's buffer is no longer needed
      * @param settled runs once what was appended is committed, or has been waited for long enough
      */
-    void onFetched(FetchPosition asked, long askedAtMs, SourceFetch.Result result, Runnable handled, Runnable settled) {
+    void onFetched(
+            SourcePosition asked, long askedAtMs, SourceFetch.Result result, Runnable handled, Runnable settled) {
         replica.loop().execute(() -> {
             long before = log.endOffset();
             try {
@@ -150,7 +151,7 @@ final class PartitionCopier implements LeaderListener {
     }
 
     /** Decides, by the source's bounds, why it found an offset out of range. */
-    void onOutOfRange(FetchPosition asked, SourceOffsets bounds, Runnable done) {
+    void onOutOfRange(SourcePosition asked, SourceOffsets bounds, Runnable done) {
         whileCopying(
                 () -> {
                     skipTo = bounds.logStart();
@@ -217,15 +218,15 @@ final class PartitionCopier implements LeaderListener {
                 .build();
     }
 
-    private FetchPosition positionAtEnd(int sourceEpoch) {
+    private SourcePosition positionAtEnd(int sourceEpoch) {
         // The end is read first, because an offset that is beyond its epoch would pass for a divergence.
         long end = log.endOffset();
         long from = Math.max(end, skipTo);
-        int lastEpoch = from > end ? FetchPosition.NO_EPOCH : log.lastEpoch().orElse(FetchPosition.NO_EPOCH);
-        return new FetchPosition(name(), link().sourceTopicId(), sourceEpoch, from, lastEpoch);
+        int lastEpoch = from > end ? SourcePosition.NO_EPOCH : log.lastEpoch().orElse(SourcePosition.NO_EPOCH);
+        return new SourcePosition(name(), link().sourceTopicId(), sourceEpoch, from, lastEpoch);
     }
 
-    private void handle(FetchPosition asked, long askedAtMs, SourceFetch.Result result) {
+    private void handle(SourcePosition asked, long askedAtMs, SourceFetch.Result result) {
         if (result instanceof SourceFetch.Batches fetched) {
             try {
                 onBatches(asked.offset(), fetched.bytes(), new SourceReading(fetched.offsets(), askedAtMs));

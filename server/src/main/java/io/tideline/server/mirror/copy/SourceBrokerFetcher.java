@@ -5,10 +5,10 @@ import io.tideline.loop.Loop;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
-import io.tideline.server.mirror.source.FetchPosition;
 import io.tideline.server.mirror.source.SourceCluster;
 import io.tideline.server.mirror.source.SourceFetch;
 import io.tideline.server.mirror.source.SourceOffsets;
+import io.tideline.server.mirror.source.SourcePosition;
 import io.tideline.server.routing.FanIn;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -66,7 +66,7 @@ final class SourceBrokerFetcher {
             pauseFor(throttleMs);
             return;
         }
-        Map<PartitionCopier, FetchPosition> asked = new LinkedHashMap<>();
+        Map<PartitionCopier, SourcePosition> asked = new LinkedHashMap<>();
         partitions.forEach(
                 (copier, epoch) -> copier.position(epoch).ifPresent(position -> asked.put(copier, position)));
         if (asked.isEmpty()) {
@@ -87,9 +87,9 @@ final class SourceBrokerFetcher {
                                 .on(shared.loop()));
     }
 
-    private void onFetched(Map<PartitionCopier, FetchPosition> asked, long askedAtMs, SourceFetch fetched) {
+    private void onFetched(Map<PartitionCopier, SourcePosition> asked, long askedAtMs, SourceFetch fetched) {
         unsettled++;
-        Map<PartitionCopier, FetchPosition> outOfRange = new LinkedHashMap<>();
+        Map<PartitionCopier, SourcePosition> outOfRange = new LinkedHashMap<>();
         var handled = new FanIn(() -> shared.loop().execute(() -> {
             fetched.close();
             explain(outOfRange);
@@ -118,7 +118,7 @@ final class SourceBrokerFetcher {
     }
 
     /** Reads the bounds of the partitions whose offsets were out of range, and then goes on fetching. */
-    private void explain(Map<PartitionCopier, FetchPosition> outOfRange) {
+    private void explain(Map<PartitionCopier, SourcePosition> outOfRange) {
         if (outOfRange.isEmpty()) {
             finish();
             return;
@@ -140,7 +140,7 @@ final class SourceBrokerFetcher {
         fetchIfReady();
     }
 
-    private void onFailure(Map<PartitionCopier, FetchPosition> asked, ApiException failure) {
+    private void onFailure(Map<PartitionCopier, SourcePosition> asked, ApiException failure) {
         fetching = false;
         asked.keySet().forEach(copier -> copier.onUnreachable(failure));
         shared.refreshMetadata().run();

@@ -4,7 +4,6 @@ import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.tideline.loop.Reply;
 import io.tideline.model.PartitionName;
-import io.tideline.server.mirror.source.FetchPosition;
 import io.tideline.server.mirror.source.SourceAcls;
 import io.tideline.server.mirror.source.SourceCluster;
 import io.tideline.server.mirror.source.SourceCommits;
@@ -13,6 +12,7 @@ import io.tideline.server.mirror.source.SourceFetch;
 import io.tideline.server.mirror.source.SourceGroup;
 import io.tideline.server.mirror.source.SourceMetadata;
 import io.tideline.server.mirror.source.SourceOffsets;
+import io.tideline.server.mirror.source.SourcePosition;
 import io.tideline.server.mirror.source.SourceSettings;
 import io.tideline.wire.Transport;
 import java.util.Collection;
@@ -59,7 +59,7 @@ public final class KafkaSource implements SourceCluster {
 
     @Override
     public void fetch(
-            int broker, List<FetchPosition> positions, int maxBytes, int maxWaitMs, Reply<SourceFetch> reply) {
+            int broker, List<SourcePosition> positions, int maxBytes, int maxWaitMs, Reply<SourceFetch> reply) {
         var codec = new SourceFetchCodec(List.copyOf(positions));
         call(
                 () -> brokers.addressOf(broker)

@@ -3,10 +3,10 @@ package io.tideline.server.mirror.kafka;
 import io.tideline.model.Address;
 import io.tideline.model.ApiException;
 import io.tideline.model.TopicId;
-import io.tideline.server.mirror.source.FetchPosition;
 import io.tideline.server.mirror.source.SourceMetadata;
 import io.tideline.server.mirror.source.SourceMetadata.Partition;
 import io.tideline.server.mirror.source.SourceMetadata.Topic;
+import io.tideline.server.mirror.source.SourcePosition;
 import io.tideline.v1.ErrorCode;
 import java.util.Collection;
 import java.util.Collections;
@@ -121,7 +121,7 @@ final class SourceBrokers {
                                 partition.replicaNodes().size())));
         var unknown = new Partition(
                 SourceMetadata.NO_LEADER,
-                FetchPosition.NO_EPOCH,
+                SourcePosition.NO_EPOCH,
                 listed.lastEntry().getValue().replicas());
         return new Topic(
                 topic.name(),

@@ -4,13 +4,13 @@ import io.tideline.log.state.EpochOffset;
 import io.tideline.model.PartitionName;
 import io.tideline.record.BatchView;
 import io.tideline.server.mirror.kafka.SourceConnection.Response;
-import io.tideline.server.mirror.source.FetchPosition;
 import io.tideline.server.mirror.source.SourceFetch;
 import io.tideline.server.mirror.source.SourceFetch.Cause;
 import io.tideline.server.mirror.source.SourceFetch.Refused;
 import io.tideline.server.mirror.source.SourceFetch.Result;
 import io.tideline.server.mirror.source.SourceMetadata;
 import io.tideline.server.mirror.source.SourceOffsets;
+import io.tideline.server.mirror.source.SourcePosition;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -31,9 +31,9 @@ final class SourceFetchCodec {
     /** The bytes up to the magic, which every format of messages has in the same place. */
     private static final int MAGIC_END = 17;
 
-    private final List<FetchPosition> positions;
+    private final List<SourcePosition> positions;
 
-    SourceFetchCodec(List<FetchPosition> positions) {
+    SourceFetchCodec(List<SourcePosition> positions) {
         this.positions = positions;
     }
 
@@ -41,7 +41,7 @@ final class SourceFetchCodec {
         var request =
                 new FetchRequestData().setMinBytes(1).setMaxBytes(maxBytes).setMaxWaitMs(maxWaitMs);
         FetchRequestData.FetchTopic topic = null;
-        for (FetchPosition position : positions) {
+        for (SourcePosition position : positions) {
             if (topic == null || !topic.topic().equals(position.partition().topic())) {
                 topic = new FetchRequestData.FetchTopic()
                         .setTopic(position.partition().topic())
@@ -68,7 +68,7 @@ final class SourceFetchCodec {
             Map<Uuid, String> names = new HashMap<>();
             Map<PartitionName, Result> results = new LinkedHashMap<>();
             var unanswered = new Refused(Cause.RETRIABLE, "The source left the partition out of its answer.");
-            for (FetchPosition position : positions) {
+            for (SourcePosition position : positions) {
                 names.put(idOf(position), position.partition().topic());
                 results.put(position.partition(), unanswered);
             }
@@ -133,7 +133,7 @@ final class SourceFetchCodec {
                 new SourceOffsets(partition.logStartOffset(), partition.lastStableOffset(), partition.highWatermark()));
     }
 
-    private static Uuid idOf(FetchPosition position) {
+    private static Uuid idOf(SourcePosition position) {
         return new Uuid(position.topicId().high(), position.topicId().low());
     }
 }

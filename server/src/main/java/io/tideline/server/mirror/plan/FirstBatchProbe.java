@@ -1,11 +1,11 @@
 package io.tideline.server.mirror.plan;
 
 import io.tideline.model.PartitionName;
-import io.tideline.server.mirror.source.FetchPosition;
 import io.tideline.server.mirror.source.SourceCluster;
 import io.tideline.server.mirror.source.SourceFetch;
 import io.tideline.server.mirror.source.SourceMetadata;
 import io.tideline.server.mirror.source.SourceOffsets;
+import io.tideline.server.mirror.source.SourcePosition;
 import io.tideline.server.mirror.sync.LoopFutures;
 import io.tideline.server.mirror.sync.MirrorTarget;
 import java.util.ArrayList;
@@ -37,7 +37,7 @@ final class FirstBatchProbe {
 
     CompletableFuture<Void> run(
             List<SourceMetadata.Topic> topics, Map<PartitionName, SourceOffsets> offsets, PlanFindings findings) {
-        Map<Integer, List<FetchPosition>> byLeader = new TreeMap<>();
+        Map<Integer, List<SourcePosition>> byLeader = new TreeMap<>();
         for (SourceMetadata.Topic topic : topics) {
             for (PartitionName name : topic.partitionNames()) {
                 SourceMetadata.Partition partition = topic.partitions().get(name.partition());
@@ -46,12 +46,12 @@ final class FirstBatchProbe {
                     unchecked.add(name.toString());
                 } else {
                     byLeader.computeIfAbsent(partition.leader(), leader -> new ArrayList<>())
-                            .add(new FetchPosition(
+                            .add(new SourcePosition(
                                     name,
                                     topic.id(),
                                     partition.leaderEpoch(),
                                     bounds.logStart(),
-                                    FetchPosition.NO_EPOCH));
+                                    SourcePosition.NO_EPOCH));
                 }
             }
         }
@@ -74,18 +74,18 @@ final class FirstBatchProbe {
      * A fetch of one byte brings the batch of only one partition, but the refusals of all. So the first asks for all, and
      * each later one for the next that has records.
      */
-    private CompletableFuture<Void> probe(int leader, List<FetchPosition> left, int count) {
+    private CompletableFuture<Void> probe(int leader, List<SourcePosition> left, int count) {
         if (left.isEmpty() || target.nowMs() - deadlineMs > 0) {
             left.forEach(position -> unchecked.add(position.partition().toString()));
             return LoopFutures.done();
         }
-        List<FetchPosition> asked = List.copyOf(left.subList(0, count));
+        List<SourcePosition> asked = List.copyOf(left.subList(0, count));
         left.subList(0, count).clear();
         CompletableFuture<Void> fetch = target.futures()
                 .<SourceFetch>call(reply -> source.fetch(leader, asked, 1, 0, reply))
                 .thenAccept(fetched -> {
                     try (fetched) {
-                        for (FetchPosition position : asked) {
+                        for (SourcePosition position : asked) {
                             if (!settles(position, fetched.partitions().get(position.partition()))) {
                                 if (count > 1) {
                                     left.add(position);
@@ -103,7 +103,7 @@ final class FirstBatchProbe {
                 .thenCompose(done -> probe(leader, left, 1));
     }
 
-    private boolean settles(FetchPosition position, SourceFetch.@Nullable Result result) {
+    private boolean settles(SourcePosition position, SourceFetch.@Nullable Result result) {
         if (result instanceof SourceFetch.Refused refused) {
             if (refused.cause() == SourceFetch.Cause.NOT_AUTHORIZED) {
                 denied.add(position.partition().topic());

@@ -28,7 +28,7 @@ public interface SourceCluster extends AutoCloseable {
      *
      * @param broker the leader of every position, by the latest {@link #metadata}
      */
-    void fetch(int broker, List<FetchPosition> positions, int maxBytes, int maxWaitMs, Reply<SourceFetch> reply);
+    void fetch(int broker, List<SourcePosition> positions, int maxBytes, int maxWaitMs, Reply<SourceFetch> reply);
 
     /** Asks the partitions' leaders. A partition that is gone, or whose leader does not answer, is left out. */
     void offsets(Collection<PartitionName> partitions, Reply<Map<PartitionName, SourceOffsets>> reply);

@@ -15,11 +15,11 @@ import io.tideline.replication.IsolationLevel;
 import io.tideline.replication.ReadView;
 import io.tideline.replication.state.CopyState;
 import io.tideline.replication.state.TopicMirror;
-import io.tideline.server.mirror.source.FetchPosition;
 import io.tideline.server.mirror.source.SourceCluster;
 import io.tideline.server.mirror.source.SourceFetch;
 import io.tideline.server.mirror.source.SourceMetadata;
 import io.tideline.server.mirror.source.SourceOffsets;
+import io.tideline.server.mirror.source.SourcePosition;
 import io.tideline.server.mirror.sync.LoopFutures;
 import io.tideline.server.mirror.sync.MirrorTarget;
 import io.tideline.server.mirror.verify.StretchComparison.Side;
@@ -165,8 +165,8 @@ public final class MirrorVerifier {
                 long emptyUntil = from < bounds.logStart() ? bounds.logStart() : end;
                 return compare(from, emptyUntil, NOTHING, bounds);
             }
-            var position =
-                    new FetchPosition(name, link.sourceTopicId(), original.leaderEpoch(), from, FetchPosition.NO_EPOCH);
+            var position = new SourcePosition(
+                    name, link.sourceTopicId(), original.leaderEpoch(), from, SourcePosition.NO_EPOCH);
             return target.futures()
                     .<SourceFetch>call(reply ->
                             session.source.fetch(original.leader(), List.of(position), STRETCH_BYTES, 0, reply))

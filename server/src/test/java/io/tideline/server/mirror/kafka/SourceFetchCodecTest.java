@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.netty.buffer.Unpooled;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicId;
-import io.tideline.server.mirror.source.FetchPosition;
 import io.tideline.server.mirror.source.SourceFetch;
 import io.tideline.server.mirror.source.SourceMetadata;
+import io.tideline.server.mirror.source.SourcePosition;
 import io.tideline.testing.TestBatches;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -48,7 +48,7 @@ class SourceFetchCodecTest {
 
     @Test
     void topicsWithoutIdsAreFetchedByName() {
-        var position = new FetchPosition(ORDERS, SourceMetadata.NO_TOPIC_ID, 0, 0, 0);
+        var position = new SourcePosition(ORDERS, SourceMetadata.NO_TOPIC_ID, 0, 0, 0);
         assertThat(new SourceFetchCodec(List.of(position)).request(1, 0).newest())
                 .isEqualTo(12);
     }
@@ -66,7 +66,7 @@ class SourceFetchCodecTest {
                         .setTopicId(new Uuid(1, 2))
                         .setPartitions(List.of(new FetchResponseData.PartitionData()
                                 .setRecords(MemoryRecords.readableRecords(records.flip())))));
-        return new SourceFetchCodec(List.of(new FetchPosition(ORDERS, new TopicId(1, 2), 0, 0, 0)))
+        return new SourceFetchCodec(List.of(new SourcePosition(ORDERS, new TopicId(1, 2), 0, 0, 0)))
                 .decode(new SourceConnection.Response<>(response, Unpooled.EMPTY_BUFFER))
                 .partitions()
                 .get(ORDERS);

@@ -11,7 +11,7 @@ import io.tideline.model.TopicId;
  * @param lastFetchedEpoch the epoch of the batch before {@code offset}, by which the source finds a divergence, or {@link
  *     #NO_EPOCH}
  */
-public record FetchPosition(
+public record SourcePosition(
         PartitionName partition, TopicId topicId, int currentLeaderEpoch, long offset, int lastFetchedEpoch) {
     public static final int NO_EPOCH = -1;
 }
