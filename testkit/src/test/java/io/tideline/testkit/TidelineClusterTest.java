@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import com.google.common.collect.Maps;
 import com.sun.management.UnixOperatingSystemMXBean;
 import io.netty.util.internal.PlatformDependent;
 import java.io.IOException;
@@ -46,7 +47,7 @@ class TidelineClusterTest {
         Set<ObjectName> beans = libraryBeans();
         try (var cluster = TidelineCluster.builder().topic("orders", 1).start()) {
             assertThat(Thread.getDefaultUncaughtExceptionHandler()).isSameAs(handler);
-            assertThat(System.getProperties()).isEqualTo(properties);
+            assertThat(Maps.difference(System.getProperties(), properties)).hasToString("equal");
             assertThat(libraryBeans()).isEqualTo(beans);
             write(cluster, "orders", "a");
         }
@@ -64,7 +65,7 @@ class TidelineClusterTest {
     @AfterEach
     void nothingIsLeft() throws IOException {
         assertThat(ownDirectories()).isSubsetOf(directories);
-        assertThat(System.getProperties()).isEqualTo(properties);
+        assertThat(Maps.difference(System.getProperties(), properties)).hasToString("equal");
         await().pollInSameThread().atMost(PATIENCE).untilAsserted(() -> {
             assertThat(Thread.getAllStackTraces().keySet())
                     .filteredOn(thread -> !thread.getName().startsWith("junit-"))

@@ -78,6 +78,7 @@ public abstract sealed class InJvmNode implements RunningNode permits InJvmBroke
 
     private int runToExit() {
         try {
+            ZooKeeperSideEffects.undo();
             run();
             return 0;
         } catch (IOException | InterruptedException | RuntimeException | Error e) {

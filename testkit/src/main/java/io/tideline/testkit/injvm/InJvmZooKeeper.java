@@ -75,7 +75,7 @@ public final class InJvmZooKeeper extends InJvmNode {
         File data =
                 Files.createDirectories(plan.homeOf(Node.zooKeeper(1)).data()).toFile();
         var files = new FileTxnSnapLog(data, data);
-        ServerCnxnFactory listener = newListener();
+        ServerCnxnFactory listener = new Listener();
         try {
             listener.configure(
                     new InetSocketAddress(
@@ -90,16 +90,6 @@ public final class InJvmZooKeeper extends InJvmNode {
             serving = null;
             listener.shutdown();
             files.close();
-        }
-    }
-
-    /** Loading the listener's class replaces the JVM's handler of uncaught exceptions, so this puts the old one back. */
-    private static synchronized ServerCnxnFactory newListener() {
-        Thread.UncaughtExceptionHandler before = Thread.getDefaultUncaughtExceptionHandler();
-        try {
-            return new Listener();
-        } finally {
-            Thread.setDefaultUncaughtExceptionHandler(before);
         }
     }
 

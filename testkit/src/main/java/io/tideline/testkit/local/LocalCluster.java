@@ -286,7 +286,11 @@ public class LocalCluster implements BrokerCluster {
         synchronized (this) {
             allKilled = true;
         }
-        List<RunningNode> running = List.copyOf(lastRuns.values());
+        // ZooKeeper comes last, or the clients of brokers in this JVM would sit out a backoff before they ended.
+        List<RunningNode> running = Stream.concat(brokers().stream(), zooKeepers().stream())
+                .map(lastRuns::get)
+                .filter(Objects::nonNull)
+                .toList();
         nodes.clear();
         // All at once, so that no broker outlives another for long enough to react.
         running.forEach(RunningNode::sendKill);
