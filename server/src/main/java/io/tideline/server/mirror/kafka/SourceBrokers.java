@@ -8,18 +8,21 @@ import io.tideline.server.mirror.source.SourceMetadata.Partition;
 import io.tideline.server.mirror.source.SourceMetadata.Topic;
 import io.tideline.server.mirror.source.SourcePosition;
 import io.tideline.v1.ErrorCode;
+import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
 import java.util.Iterator;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.common.message.MetadataRequestData;
 import org.apache.kafka.common.message.MetadataResponseData;
 import org.apache.kafka.common.protocol.ApiMessage;
@@ -30,20 +33,29 @@ final class SourceBrokers {
     /** After this long, a request that any broker can serve tries no further one. */
     private static final long SEARCH_NANOS = TimeUnit.SECONDS.toNanos(7);
 
+    private static final long AVOID_NANOS = TimeUnit.SECONDS.toNanos(30);
+
     private final List<Address> bootstrap;
     private final SourceConnections connections;
     private Map<Integer, Address> brokers = Map.of();
-    /** The addresses to ask for metadata. One that fails goes to the back. */
-    private final Set<Address> candidates;
+    /**
+     * The live brokers, which take turns at giving metadata. One that is cut off from its controller goes on giving old
+     * metadata, in which it still leads partitions, and those would look quiet.
+     */
+    private final Deque<Address> turns = new ArrayDeque<>();
+
+    private final Map<Address, Long> failedAtNanos = new HashMap<>();
 
     SourceBrokers(List<Address> bootstrap, SourceConnections connections) {
         this.bootstrap = bootstrap;
         this.connections = connections;
-        this.candidates = new LinkedHashSet<>(bootstrap);
     }
 
     /** @param topics null for all. A topic that does not exist is never created */
     CompletableFuture<SourceMetadata> describe(@Nullable Collection<String> topics) {
+        if (!turns.isEmpty()) {
+            turns.add(turns.remove());
+        }
         var request = new MetadataRequestData()
                 .setAllowAutoTopicCreation(false)
                 .setTopics(
@@ -72,23 +84,33 @@ final class SourceBrokers {
     }
 
     <R extends ApiMessage> CompletableFuture<R> askAny(SourceRequest<R> request) {
-        return askInTurn(request, List.copyOf(candidates).iterator(), System.nanoTime());
+        long nowNanos = System.nanoTime();
+        failedAtNanos.values().removeIf(failedAt -> nowNanos - failedAt > AVOID_NANOS);
+        List<Address> candidates = Stream.concat(turns.stream(), bootstrap.stream())
+                .distinct()
+                .sorted(Comparator.comparing(failedAtNanos::get, Comparator.nullsFirst(Long::compare)))
+                .toList();
+        return askInTurn(request, candidates.iterator(), nowNanos);
     }
 
     private <R extends ApiMessage> CompletableFuture<R> askInTurn(
             SourceRequest<R> request, Iterator<Address> addresses, long startNanos) {
         Address address = addresses.next();
-        return connections.ask(address, request).exceptionallyCompose(thrown -> {
-            if (candidates.remove(address)) {
-                candidates.add(address);
-            }
-            ApiException failure = SourceErrors.of(thrown);
-            return failure.code() == ErrorCode.UNAVAILABLE
-                            && addresses.hasNext()
-                            && System.nanoTime() - startNanos < SEARCH_NANOS
-                    ? askInTurn(request, addresses, startNanos)
-                    : CompletableFuture.failedFuture(failure);
-        });
+        return connections
+                .ask(address, request)
+                .thenApply(response -> {
+                    failedAtNanos.remove(address);
+                    return response;
+                })
+                .exceptionallyCompose(thrown -> {
+                    failedAtNanos.put(address, System.nanoTime());
+                    ApiException failure = SourceErrors.of(thrown);
+                    return failure.code() == ErrorCode.UNAVAILABLE
+                                    && addresses.hasNext()
+                                    && System.nanoTime() - startNanos < SEARCH_NANOS
+                            ? askInTurn(request, addresses, startNanos)
+                            : CompletableFuture.failedFuture(failure);
+                });
     }
 
     private SourceMetadata learn(MetadataResponseData response) {
@@ -98,8 +120,8 @@ final class SourceBrokers {
         Map<Integer, Address> alive = new TreeMap<>();
         response.brokers().forEach(broker -> alive.put(broker.nodeId(), new Address(broker.host(), broker.port())));
         brokers = Collections.unmodifiableMap(alive);
-        candidates.removeIf(address -> !bootstrap.contains(address) && !alive.containsValue(address));
-        candidates.addAll(alive.values());
+        turns.retainAll(alive.values());
+        alive.values().stream().filter(address -> !turns.contains(address)).forEach(turns::add);
         Map<String, Topic> topics = new TreeMap<>();
         for (MetadataResponseData.MetadataResponseTopic topic : response.topics()) {
             if (topic.name() != null && !topic.partitions().isEmpty()) {

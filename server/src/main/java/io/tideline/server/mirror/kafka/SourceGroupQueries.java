@@ -49,7 +49,11 @@ final class SourceGroupQueries {
                                 SourceErrors.check(response.errorCode(), "list groups", "Describe on the groups");
                                 response.groups().forEach(group -> {
                                     groups.put(group.groupId(), groupOf(group));
-                                    listedBy.put(group.groupId(), broker);
+                                    if (!broker.equals(listedBy.computeIfAbsent(group.groupId(), id -> broker))) {
+                                        throw SourceErrors.unavailable(
+                                                "Two of the source's brokers coordinate the group " + group.groupId()
+                                                        + ".");
+                                    }
                                 });
                             }));
                 })

@@ -19,9 +19,12 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The copying of a source's ACLs. One that it has copied is removed again once the source no longer has it. */
 public final class AclSync {
+    private static final Logger LOG = LoggerFactory.getLogger(AclSync.class);
     private static final int ACLS_PER_CHANGE = 1_000;
 
     private final String mirror;
@@ -31,6 +34,7 @@ public final class AclSync {
     private final TopicSelection selection;
     private final SourceCluster source;
     private final MirrorTarget target;
+    private List<SourceAcls.Unsupported> unsupported = List.of();
 
     AclSync(MirrorDefinition mirror, TopicSelection selection, SourceCluster source, MirrorTarget target) {
         this.mirror = mirror.name();
@@ -76,6 +80,16 @@ public final class AclSync {
         MetadataImage view = target.view();
         if (!acls.enforced() || view.mirror(mirror).promoted()) {
             return LoopFutures.done();
+        }
+        if (!acls.unsupported().equals(unsupported)) {
+            unsupported = acls.unsupported();
+            unsupported.stream()
+                    .filter(SourceAcls.Unsupported::deny)
+                    .findFirst()
+                    .ifPresent(denial -> LOG.warn(
+                            "Mirror '{}' copies no more ACLs that allow, because this one cannot be stated here: {}",
+                            mirror,
+                            denial.description()));
         }
         var copying = new TreeSet<String>();
         var promoted = new TreeSet<String>();
