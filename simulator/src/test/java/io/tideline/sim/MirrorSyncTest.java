@@ -159,6 +159,24 @@ class MirrorSyncTest {
     }
 
     @Test
+    void groupThatLeavesTheSourceCountsAsActiveUntilItsLastOffsetIsHere() {
+        log.write("a");
+        source.setGroup(
+                new SourceGroup(GROUP, SourceGroup.Kind.CONSUMER, true),
+                new SourceCommits(Map.of(ORDERS, new SourceCommits.Commit(1, 0, "")), Set.of()));
+        mirror();
+        source.limitFetchesTo(0);
+        log.write("b");
+        source.commit(GROUP, ORDERS, 2, 0);
+        cluster.runFor(10_000);
+        assertThat(status().groups()).singleElement().returns(true, MirrorGroup::getActiveAtSource);
+
+        source.limitFetchesTo(1_000);
+        cluster.runUntil(() -> !status().groups().get(0).getActiveAtSource());
+        assertThat(stored().offset()).isEqualTo(2);
+    }
+
+    @Test
     void offsetThatIsWrongAtTheSourceHoldsUpNoPromotionAndHangsNoConsumer() {
         log.write("a");
         source.commit(GROUP, ORDERS, 50, 1_000_000);

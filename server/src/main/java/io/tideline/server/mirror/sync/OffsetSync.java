@@ -10,6 +10,7 @@ import io.tideline.model.TopicNames;
 import io.tideline.replication.state.TopicMirror;
 import io.tideline.server.access.CallerRights;
 import io.tideline.server.mirror.source.SourceCluster;
+import io.tideline.server.mirror.source.SourceCommits;
 import io.tideline.server.mirror.source.SourceCommits.Commit;
 import io.tideline.server.mirror.source.SourceMetadata;
 import io.tideline.server.mirror.source.SourceOffsets;
@@ -28,6 +29,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -87,6 +89,25 @@ final class OffsetSync {
                 .thenCompose(ends -> target.progress(mirror)
                         .thenCompose(progress ->
                                 deliver(new Choice(copies, progress, ends, extent, troubles).among(groups), troubles)));
+    }
+
+    /** Whether the group's coordinator here has been given all of these offsets that are in topics being copied. */
+    boolean hasDelivered(String group, SourceCommits commits) {
+        return Stream.concat(commits.offsets().keySet().stream(), commits.unstable().stream())
+                .allMatch(partition -> {
+                    TopicImage copy = target.view().topics().get(partition.topic());
+                    if (copy == null
+                            || copy.mirror()
+                                    .filter(link -> link.name().equals(mirror) && !link.promoted())
+                                    .isEmpty()) {
+                        return true;
+                    }
+                    OffsetTracker tracker = trackers.get(new Key(group, copy.id(), partition.partition()));
+                    Commit commit = commits.offsets().get(partition);
+                    return tracker != null
+                            && commit != null
+                            && !tracker.isChange(commit).orElse(true);
+                });
     }
 
     private CompletableFuture<Map<PartitionName, SourceOffsets>> sourceEnds(

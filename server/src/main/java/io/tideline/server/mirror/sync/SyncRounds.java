@@ -11,6 +11,7 @@ import io.tideline.server.mirror.source.SourceGroup;
 import io.tideline.server.mirror.source.SourceMetadata;
 import io.tideline.server.mirror.sync.OffsetSync.Extent;
 import io.tideline.v1.ErrorCode;
+import io.tideline.v1.MirrorGroup;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -150,9 +151,6 @@ final class SyncRounds {
 
     private CompletableFuture<Void> copyOffsets(
             GroupSnapshot groups, SourceMetadata metadata, boolean exact, Troubles troubles) {
-        Set<String> names = target.view().topicsOf(definition.name()).stream()
-                .map(TopicImage::name)
-                .collect(Collectors.toSet());
         if (exact) {
             // A coordinator that is moving may be listed by neither broker for a moment.
             Set<String> listed = groups.groups().stream().map(SourceGroup::id).collect(Collectors.toSet());
@@ -161,7 +159,7 @@ final class SyncRounds {
                     .forEach(group -> troubles.add(
                             "The source has only just ceased to list group '%s'.".formatted(group.getId())));
         }
-        status = new SyncStatus(groups.consuming(names), status.problems(), status.complete());
+        publishGroups(groups);
         if (!isCopying()) {
             return LoopFutures.done();
         }
@@ -170,7 +168,26 @@ final class SyncRounds {
             extent = Extent.ALL;
             allOffsetsDueMs = target.nowMs() + ALL_OFFSETS_INTERVAL_MS;
         }
-        return offsets.copy(groups, metadata, extent, troubles);
+        return offsets.copy(groups, metadata, extent, troubles).thenRun(() -> publishGroups(groups));
+    }
+
+    /** A group that has left the source stays active until its last offsets are here, so that it is not started too early. */
+    private void publishGroups(GroupSnapshot groups) {
+        Set<String> names = target.view().topicsOf(definition.name()).stream()
+                .map(TopicImage::name)
+                .collect(Collectors.toSet());
+        Set<String> leaving = status.groups().stream()
+                .filter(MirrorGroup::getActiveAtSource)
+                .map(MirrorGroup::getId)
+                .filter(id -> groups.commits().containsKey(id)
+                        && !offsets.hasDelivered(id, groups.commits().get(id)))
+                .collect(Collectors.toSet());
+        List<MirrorGroup> shown = groups.consuming(names).stream()
+                .map(group -> leaving.contains(group.getId())
+                        ? group.toBuilder().setActiveAtSource(true).build()
+                        : group)
+                .toList();
+        status = new SyncStatus(shown, status.problems(), status.complete());
     }
 
     private void endRound(List<FinalCopy> served, Troubles troubles, long tookMs) {
