@@ -359,7 +359,7 @@ class MirrorTest {
         source.setDown(false);
         cluster.createTopic("taken", 1, 3, Map.of());
         source.createTopic("taken", 1, 3, Map.of());
-        assertThat(promote(false).getObstaclesList()).singleElement().asString().contains("topic taken has no copy");
+        assertThat(promote(false).getObstaclesList()).singleElement().asString().contains("topic 'taken' has no copy");
         assertThat(cluster.stored().topic("orders").isCopying()).isTrue();
     }
 

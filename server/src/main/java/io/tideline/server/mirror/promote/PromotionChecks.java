@@ -75,10 +75,10 @@ final class PromotionChecks {
         for (SourceMetadata.Topic there : selected) {
             TopicImage here = view.topics().get(there.name());
             if (here == null) {
-                add("The source's topic %s has no copy here yet.".formatted(there.name()));
+                add("The source's topic '%s' has no copy here yet.".formatted(there.name()));
             } else if (here.mirror().isEmpty()) {
                 addLasting(
-                        "The source's topic %s has no copy, because another topic has its name here. Delete that, or promote the others with --topics."
+                        "The source's topic '%s' has no copy, because another topic has its name here. Delete that, or promote the others with --topics."
                                 .formatted(there.name()));
             }
         }
