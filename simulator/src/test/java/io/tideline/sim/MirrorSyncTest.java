@@ -84,7 +84,11 @@ class MirrorSyncTest {
 
         assertThat(cluster.stored().topic("own").partitions()).hasSize(1);
         assertThat(status().problems()).singleElement().asString().contains("'own'", "exists here");
-        assertThat(promote("").getObstaclesList()).singleElement().asString().contains("'own'");
+        assertThat(promote("").getObstaclesList())
+                .singleElement()
+                .asString()
+                .contains("topic own has no copy", "--topics");
+        assertThat(promote("orders").getPromotedList()).containsExactly("orders");
     }
 
     @Test

@@ -17,7 +17,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -206,15 +205,7 @@ final class SyncRounds {
         } else {
             startRound();
         }
-        served.forEach(copy -> copy.reply().ok(troubles.about(concernOf(copy))));
-    }
-
-    /** A promotion of all that is being copied also waits for the topics that should be, and are not. */
-    private Predicate<String> concernOf(FinalCopy copy) {
-        boolean ofAll = target.view().topicsOf(definition.name()).stream()
-                .filter(TopicImage::isCopying)
-                .allMatch(topic -> copy.topics().contains(topic.name()));
-        return topic -> ofAll || copy.topics().contains(topic);
+        served.forEach(copy -> copy.reply().ok(troubles.about(copy.topics()::contains)));
     }
 
     /**
