@@ -226,9 +226,9 @@ final class GrpcRows {
                 row("Controller/Propose", "cluster_id: '$cluster' proposals {topic: '$topic' topic_id: '$id'}")
                         .forBrokers()
                         .endsIn("INVALID_ARGUMENT"),
-                row("Controller/Forward", "cluster_id: '$cluster' changes {timeout_ms: 5000}")
+                row("Controller/Forward", "cluster_id: '$cluster' controller_epoch: -1 changes {timeout_ms: 5000}")
                         .forBrokers()
-                        .endsIn("INVALID_REQUEST"),
+                        .endsIn("NOT_CONTROLLER"),
                 row("MirrorPeer/Ask", "cluster_id: '$cluster' free_space {}")
                         .forBrokers()
                         .tells("free_bytes"),
