@@ -24,7 +24,8 @@ class GrpcLeaderEpochTest extends OneBroker {
     }
 
     @Test
-    void theEndOfALogComesWithItsEpoch() {
+    void theEndOfALogComesWithTheEpochOfItsLastRecord() {
+        wire.call(topic.produce(0, "last"), 13);
         var query = OffsetQuery.newBuilder().setTopic(topic.topic()).setEdge(OffsetQuery.Edge.EDGE_END);
         var end = RecordsGrpc.newBlockingStub(channel)
                 .listOffsets(ListOffsetsRequest.newBuilder().addQueries(query).build())
