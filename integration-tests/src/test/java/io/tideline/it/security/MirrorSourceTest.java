@@ -163,7 +163,7 @@ class MirrorSourceTest {
         }
         Map<String, String> settings = broker.security().clientSettings(administrator);
         assertThat(failureOf(open(List.of(closed), settings)))
-                .hasMessageContainingAll(closed.toString(), "Connection refused");
+                .hasMessage("The source at " + closed + " cannot be reached: Connection refused.");
         SourceMetadata metadata =
                 call(open(List.of(closed, broker.kafkaAddress(SecurityProtocol.SASL_SSL)), settings)::metadata);
         assertThat(metadata.brokers()).hasSize(1);

@@ -70,7 +70,8 @@ final class SourceAdminQueries {
     }
 
     CompletableFuture<List<String>> users() {
-        var all = new DescribeUserScramCredentialsRequestData().setUsers(null);
+        // An empty list means all, as null does. Kafka 3.9 never answers a null list that it has to refuse.
+        var all = new DescribeUserScramCredentialsRequestData();
         return brokers.askAny(new SourceRequest<>(all, 0, 0, DescribeUserScramCredentialsResponseData.class))
                 .thenApply(response -> {
                     SourceErrors.check(response.errorCode(), "list users", "Describe on the cluster");

@@ -50,6 +50,8 @@ final class SourceErrors {
                 .orElseGet(() -> Throwables.getRootCause(cause));
         String why =
                 Objects.requireNonNullElse(root.getMessage(), root.getClass().getSimpleName());
+        // Netty's native transport puts the name of a system call first.
+        why = why.replaceFirst("^\\w+\\(\\.\\.\\) failed[^:]*: ", "");
         if (chain.stream().anyMatch(NotSslRecordException.class::isInstance)) {
             return wrongProtocol(broker, "does not speak TLS");
         }
