@@ -7,6 +7,7 @@ import io.tideline.cli.connect.Clients;
 import io.tideline.cli.console.GlobalOptions;
 import io.tideline.cli.dev.DevCommand;
 import io.tideline.cli.group.GroupCommand;
+import io.tideline.cli.mirror.MirrorCommand;
 import io.tideline.cli.node.DnsCache;
 import io.tideline.cli.node.ServerCommand;
 import io.tideline.cli.node.ZooKeeperCommand;
@@ -90,6 +91,7 @@ public final class Tideline {
         nouns.put("group", () -> new GroupCommand(console, options, clients));
         nouns.put("txn", () -> new TxnCommand(console, options, clients));
         nouns.put("cluster", () -> ClusterCommand.create(console, options, clients));
+        nouns.put("mirror", () -> new MirrorCommand(console, options, clients));
         nouns.put("user", () -> new UserCommand(console, options, clients));
         nouns.put("acl", () -> new AclCommand(console, options, clients));
         nouns.put("log", () -> new LogCommand(console, options));

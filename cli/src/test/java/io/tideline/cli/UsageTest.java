@@ -32,6 +32,13 @@ class UsageTest {
             consume t --last 0               | from 1 to 1000000
             consume t --last 1000001         | from 1 to 1000000
             consume t --last 5 -g g          | --last does not go with -g
+            mirror plan                      | --from
+            mirror plan --from kafka         | host:port
+            mirror create --from k:1         | NAME
+            mirror plan --from k:1 --topics *         | regular expression
+            mirror create m --from k:1 --throttle 5   | at least 64KiB
+            mirror status m --watch --wait   | Give one of them
+            mirror promote m --topics (      | regular expression
             bench --duration 5               | such as 30s
             dev --brokers 0                  | from 1 to 100
             dev --port 65500                 | --port must be
@@ -46,7 +53,16 @@ class UsageTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"--help", "dev kill -h", "topic create --help", "consume -h", "log dump -h", "bench -h"})
+    @ValueSource(
+            strings = {
+                "--help",
+                "dev kill -h",
+                "topic create --help",
+                "consume -h",
+                "log dump -h",
+                "bench -h",
+                "mirror create -h"
+            })
     void helpGoesToStandardOutput(String arguments) {
         Run run = run(arguments);
         assertThat(run.exitCode()).isZero();

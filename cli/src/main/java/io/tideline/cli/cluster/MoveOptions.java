@@ -1,8 +1,6 @@
 package io.tideline.cli.cluster;
 
 import io.tideline.cli.console.ByteCounts;
-import io.tideline.coordinator.cluster.controller.ReassignPartitions;
-import io.tideline.testkit.console.UsageException;
 import java.util.OptionalLong;
 import picocli.CommandLine.Option;
 
@@ -25,18 +23,6 @@ public final class MoveOptions {
     }
 
     OptionalLong bytesPerSecond() {
-        if (throttle.equals("off")) {
-            return OptionalLong.empty();
-        }
-        long rate;
-        try {
-            rate = ByteCounts.parse(throttle);
-        } catch (IllegalArgumentException e) {
-            throw new UsageException("--throttle: " + e.getMessage() + ", or off.");
-        }
-        if (rate < ReassignPartitions.MIN_BYTES_PER_SECOND) {
-            throw new UsageException("--throttle must be at least 64KiB, or off, but is " + throttle + ".");
-        }
-        return OptionalLong.of(rate);
+        return ByteCounts.parseThrottle(throttle);
     }
 }

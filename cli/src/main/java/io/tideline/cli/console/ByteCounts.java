@@ -1,7 +1,10 @@
 package io.tideline.cli.console;
 
+import io.tideline.coordinator.cluster.controller.ReassignPartitions;
+import io.tideline.testkit.console.UsageException;
 import java.util.List;
 import java.util.Locale;
+import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -22,6 +25,23 @@ public final class ByteCounts {
             bytes *= amount.group(3).isEmpty() ? 1_000 : 1_024;
         }
         return bytes;
+    }
+
+    /** Reads the value of {@code --throttle}, as bytes in a second. */
+    public static OptionalLong parseThrottle(String text) {
+        if (text.equals("off")) {
+            return OptionalLong.empty();
+        }
+        long rate;
+        try {
+            rate = parse(text);
+        } catch (IllegalArgumentException e) {
+            throw new UsageException("--throttle: " + e.getMessage() + ", or off.");
+        }
+        if (rate < ReassignPartitions.MIN_BYTES_PER_SECOND) {
+            throw new UsageException("--throttle must be at least 64KiB, or off, but is " + text + ".");
+        }
+        return OptionalLong.of(rate);
     }
 
     public static String format(long bytes) {

@@ -96,7 +96,8 @@ public record SourceConfig(List<Address> bootstrap, Map<String, String> settings
         return Stream.of(SecurityProtocol.values())
                 .filter(protocol -> protocol.name().equalsIgnoreCase(text))
                 .findFirst()
-                .orElseThrow(() -> invalid("security.protocol must be PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL."));
+                .orElseThrow(() -> invalid(
+                        "security.protocol must be PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL, without quotes."));
     }
 
     static TlsFiles tlsOf(Map<String, String> settings) {

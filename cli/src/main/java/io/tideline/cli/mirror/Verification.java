@@ -1,0 +1,53 @@
+package io.tideline.cli.mirror;
+
+import static io.tideline.testkit.console.ProgressCounter.countOf;
+
+import io.tideline.client.MirrorComparison;
+import io.tideline.client.MirrorDescription;
+import io.tideline.client.Mirrors;
+import io.tideline.client.TopicPartition;
+import io.tideline.testkit.console.CommandFailure;
+import io.tideline.testkit.console.Console;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.ToLongFunction;
+
+/** The comparison of all of a mirror's partitions with the source. */
+record Verification(Map<TopicPartition, MirrorComparison> partitions) {
+    static Verification run(Mirrors mirrors, String name, Console console) {
+        List<MirrorDescription.Partition> all = mirrors.describe(name).partitions();
+        if (all.isEmpty()) {
+            throw new CommandFailure("Mirror %s has no topics yet, so there is nothing to compare.".formatted(name));
+        }
+        Map<TopicPartition, MirrorComparison> compared = new LinkedHashMap<>();
+        var records = new AtomicLong();
+        try (var progress = new ProgressLine(console)) {
+            for (MirrorDescription.Partition partition : all) {
+                MirrorComparison comparison = mirrors.verify(
+                        name,
+                        partition.name(),
+                        more -> progress.set("%s compared, in partition %d of %d"
+                                .formatted(
+                                        countOf(records.addAndGet(more), "record"), compared.size() + 1, all.size())));
+                compared.put(partition.name(), comparison);
+            }
+        }
+        return new Verification(compared);
+    }
+
+    boolean isIdentical() {
+        return total(MirrorComparison::differentRecords) == 0 && differences().isEmpty();
+    }
+
+    long total(ToLongFunction<MirrorComparison> count) {
+        return partitions.values().stream().mapToLong(count).sum();
+    }
+
+    List<String> differences() {
+        return partitions.values().stream()
+                .flatMap(comparison -> comparison.differences().stream())
+                .toList();
+    }
+}
