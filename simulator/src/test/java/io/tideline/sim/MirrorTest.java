@@ -14,6 +14,7 @@ import io.tideline.log.write.AppendInfo;
 import io.tideline.record.BatchView;
 import io.tideline.replication.Acks;
 import io.tideline.replication.ReadView;
+import io.tideline.replication.state.ProducerIdRanges;
 import io.tideline.server.topic.InternalTopic;
 import io.tideline.testing.TestBatches;
 import io.tideline.v1.ErrorCode;
@@ -296,6 +297,33 @@ class MirrorTest {
     }
 
     @Test
+    void batchWithAnIdOfThisClustersRangeIsNotTakenForADuplicateEither() {
+        long id = cluster.broker(1).core().producerIds().next();
+        log.append(TestBatches.idempotent(id, 0, 0, "theirs"));
+        mirror();
+        promote(false);
+
+        cluster.assertRefused(
+                orders.send(orders.leader(), Acks.ALL, TestBatches.idempotent(id, 0, 0, "ours")),
+                ErrorCode.OUT_OF_ORDER_SEQUENCE);
+    }
+
+    @Test
+    void producerThatMovesWithAnUnansweredBatchDoesNotWriteItTwice() {
+        List<Long> ids = List.of(5L, ProducerIdRanges.startFor(source.clusterId()) + (1L << 32));
+        ids.forEach(id -> log.append(TestBatches.idempotent(id, 0, 0, "unanswered")));
+        mirror();
+        promote(false);
+
+        for (long id : ids) {
+            assertThat(write(TestBatches.idempotent(id, 0, 0, "unanswered")).baseOffset())
+                    .isEqualTo(ids.indexOf(id));
+            write(TestBatches.idempotent(id, 0, 1, "next"));
+        }
+        assertThat(orders.consume()).containsExactly("unanswered", "unanswered", "next", "next");
+    }
+
+    @Test
     void twoClustersGiveOutDifferentProducerIds() {
         SimCluster other = new SimCluster(2, 1, Map.of());
         other.broker(1).startAndJoin();
@@ -510,12 +538,13 @@ class MirrorTest {
     }
 
     private Outcome<TransactionEnd> end(TransactionEnd marker) {
+        return end(marker, OptionalLong.empty());
+    }
+
+    private Outcome<TransactionEnd> end(TransactionEnd marker, OptionalLong serial) {
         return Outcome.of(reply -> orders.leader()
                 .core()
                 .partitions()
-                .changeLog(
-                        orders.name(),
-                        reply,
-                        leader -> leader.transactions().end(marker, OptionalLong.empty(), 1_000, reply)));
+                .changeLog(orders.name(), reply, leader -> leader.transactions().end(marker, serial, 1_000, reply)));
     }
 }

@@ -6,6 +6,7 @@ import io.tideline.log.write.AppendInfo;
 import io.tideline.loop.Loop;
 import io.tideline.loop.Reply;
 import io.tideline.model.ApiException;
+import io.tideline.record.BatchView;
 import io.tideline.replication.Acks;
 import io.tideline.replication.LocalPartition;
 import io.tideline.replication.state.FeatureLevel;
@@ -133,7 +134,10 @@ public final class LeaderAppender implements PartitionAppender {
         if (!appended.duplicate()) {
             endShortage();
         } else if (promotion != null) {
-            promotion.checkDuplicate(appended);
+            promotion.checkDuplicate(
+                    BatchView.of(batch).producerId(),
+                    appended,
+                    services.liveBrokers().get());
         }
         onAppend.accept(batch, appended);
         return appended;

@@ -7,6 +7,7 @@ import io.tideline.log.write.AppendInfo;
 import io.tideline.model.ApiException;
 import io.tideline.replication.RoleHost;
 import io.tideline.replication.state.CopyState;
+import io.tideline.replication.state.LiveBrokers;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.replication.state.ProducerIdRanges;
 import io.tideline.replication.state.StateProposal;
@@ -79,12 +80,14 @@ final class PromotionTracker {
     }
 
     /**
-     * A batch that looks like the retry of a copied one may be another producer's, with the same id.
+     * A batch that looks like the retry of a copied one may be another producer's, if this cluster has given out the same
+     * id. Otherwise its producer has moved here from the source, and it is a true retry.
      *
-     * @throws ApiException with {@code OUT_OF_ORDER_SEQUENCE} if so, after which the producer takes a new epoch
+     * @throws ApiException with {@code OUT_OF_ORDER_SEQUENCE} in the first case, after which the producer takes a new epoch
      */
-    void checkDuplicate(AppendInfo duplicate) {
-        if (isCopied(duplicate.baseOffset(), Objects.requireNonNull(end))) {
+    void checkDuplicate(long producerId, AppendInfo duplicate, LiveBrokers cluster) {
+        if (isCopied(duplicate.baseOffset(), Objects.requireNonNull(end))
+                && ProducerIdRanges.mayBeFrom(cluster, producerId)) {
             throw new ApiException(
                     ErrorCode.OUT_OF_ORDER_SEQUENCE,
                     "The batch has the producer id and sequence of one that %s copied from a mirror's source. Nothing was stored."
