@@ -346,6 +346,17 @@ class MirrorTest {
     }
 
     @Test
+    void deposedCoordinatorIsFencedForAnIdThatTheSourceMayShare() {
+        mirror();
+        promote(false);
+        cluster.resultOf(end(new TransactionEnd(1L << 32, (short) 0, 2, true, false), OptionalLong.of(1)));
+
+        cluster.assertRefused(
+                end(new TransactionEnd(1L << 32, (short) 0, 1, true, false), OptionalLong.of(1)),
+                ErrorCode.NOT_COORDINATOR);
+    }
+
+    @Test
     void sourceThatIsStillWrittenIsNamedAndNoTopicIsPromoted() {
         source.createTopic("quiet", 1, 3, Map.of());
         mirror();

@@ -135,7 +135,7 @@ public final class TransactionalAppender {
                         ErrorCode.STALE_PRODUCER_EPOCH, "The producer is in epoch " + producer.epoch() + " by now.");
             }
             if (abort.coordinatorEpoch() < producer.coordinatorEpoch().orElse(Integer.MIN_VALUE)) {
-                throw new ApiException(ErrorCode.NOT_COORDINATOR, "A later coordinator has written for the producer.");
+                throw laterCoordinator();
             }
         });
         return known.filter(producer -> producer.transactionStart().isPresent());
@@ -159,12 +159,27 @@ public final class TransactionalAppender {
         if (isRepeat(end, serial)) {
             return;
         }
+        if (serial.isPresent()) {
+            checkNotDeposed(end);
+        }
         appender.storeMarker(end);
         if (!end.bumpsEpoch()) {
             // A marker that bumps the epoch fences the writes that it overtook, and has no bearing on later ones.
             verifier.onMarker(end.producerId());
             serial.ifPresent(number -> remember(end.producerId(), new Decision(end.coordinatorEpoch(), number)));
         }
+    }
+
+    /** The log checks this too, except in a promoted copy, where it may hold the epochs of the source's coordinators. */
+    private void checkNotDeposed(TransactionEnd end) {
+        Decision last = lastDecisions.get(end.producerId());
+        if (last != null && end.coordinatorEpoch() < last.coordinatorEpoch()) {
+            throw laterCoordinator();
+        }
+    }
+
+    private static ApiException laterCoordinator() {
+        return new ApiException(ErrorCode.NOT_COORDINATOR, "A later coordinator has written for the producer.");
     }
 
     private boolean isRepeat(TransactionEnd end, OptionalLong serial) {
