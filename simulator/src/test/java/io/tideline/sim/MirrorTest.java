@@ -242,6 +242,27 @@ class MirrorTest {
     }
 
     @Test
+    void uncleanElectionThatLosesATombstoneWhichTheSourceHasDroppedStopsTheCopy() {
+        log = source.createTopic("orders", 1, 3, COMPACTED).get(0);
+        source.settingsOf("orders").put("unclean.leader.election.enable", "true");
+        log.write("value");
+        mirror();
+        cluster.broker(3).kill();
+        log.write("tombstone", "later");
+        cluster.runFor(120_000);
+        log.compact(0L, 1L);
+        cluster.broker(1).kill();
+        cluster.broker(2).kill();
+        cluster.broker(3).start();
+        cluster.runUntil(() -> orders.state().uncleanEpoch().isPresent());
+        cluster.broker(1).start();
+        cluster.runUntil(() -> status().hasSourceOffset());
+        cluster.runFor(1_000);
+
+        assertThat(status().getState()).isEqualTo(State.STATE_STOPPED);
+    }
+
+    @Test
     void cleanerThatOvertakesTheCopyWithinItsRetentionDoesNotStopIt() {
         log = source.createTopic("orders", 1, 3, COMPACTED).get(0);
         log.write("value");

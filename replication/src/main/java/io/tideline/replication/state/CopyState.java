@@ -9,7 +9,7 @@ import java.util.Optional;
  *     whose log ends below it starts again there, before it takes a role.
  * @param skippedOffsets how many the source has deleted ahead of the copy, after the copy had begun
  * @param completeAtMs the copy has all that the source had at this time, or held nothing then. It is kept up only for
- *     a compacted topic, and is 0 at first.
+ *     a compacted topic, and is 0 at first and after an unclean election.
  * @param stopReason why copying must not go on, for an operator
  * @param end present once the partition takes writes
  */

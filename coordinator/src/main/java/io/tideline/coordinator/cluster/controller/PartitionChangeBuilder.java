@@ -213,7 +213,8 @@ final class PartitionChangeBuilder {
                 unclearedLoss,
                 reassignmentState.reassignment(),
                 reassignmentState.released(),
-                copy);
+                // The new leader may lack what the copy had at that time.
+                electedUncleanly ? copy.completeAt(0) : copy);
     }
 
     /** Completes a reassignment that is ready. All of the ISR is up by now, except a stopping leader that is alone. */

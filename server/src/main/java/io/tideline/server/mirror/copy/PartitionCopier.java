@@ -306,7 +306,7 @@ final class PartitionCopier implements LeaderListener {
         long completeAtMs = lag.completeAtMs(reader.highWatermark());
         if (!log.isEmpty() && clock.millis() - completeAtMs > retentionMs && hasGap(batches)) {
             stop(
-                    ("The source has compacted records after offset %d, while the copy was more than delete.retention.ms (%d)"
+                    ("The source has compacted records after offset %d, while the copy may have been more than delete.retention.ms (%d)"
                                     + " behind. A tombstone or a transaction's marker may be gone, and a deleted key would live on.")
                             .formatted(log.endOffset() - 1, retentionMs));
             return false;
