@@ -25,6 +25,7 @@ import io.tideline.v1.PromoteMirrorResponse;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -260,6 +261,23 @@ class MirrorTest {
         cluster.runFor(1_000);
 
         assertThat(status().getState()).isEqualTo(State.STATE_STOPPED);
+    }
+
+    @Test
+    void consumerWhoseLastEpochWasCompactedAwayHasNotDiverged() {
+        log = source.createTopic("orders", 1, 3, COMPACTED).get(0);
+        log.write("a");
+        log.elect(1);
+        log.write("read", "unread");
+        log.elect(1);
+        log.write("b");
+        log.compact(1L, 2L);
+        mirror();
+
+        Outcome<List<String>> read = new Outcome<>();
+        orders.fetchBatches(orders.leader(), 2, OptionalInt.of(1), 0, read.from(TestBatches::values));
+
+        assertThat(cluster.resultOf(read)).containsExactly("b");
     }
 
     @Test

@@ -91,11 +91,16 @@ public class ReplicaReadView implements ReadView {
 
     /**
      * A log that has never had the consumer's epoch may be longer than what the consumer read, as when an unclean
-     * election brings back an old leader with its tail. It has diverged all the same.
+     * election brings back an old leader with its tail. It has diverged all the same. Without such an election, compaction
+     * may have removed the epoch's every batch before this replica copied the log.
      */
     private void checkNotDiverged(long offset, int lastEpoch) {
         EpochOffset ours = endOfEpoch(lastEpoch).orElseGet(() -> new EpochOffset(lastEpoch, offset));
-        boolean agrees = ours.epoch() == lastEpoch ? ours.endOffset() >= offset : ours.endOffset() == offset;
+        boolean mayBeCompactedAway = log.config().compaction().isPresent()
+                && !replica.state().hadUncleanElectionAfter(OptionalInt.of(lastEpoch));
+        boolean agrees = (ours.epoch() == lastEpoch || mayBeCompactedAway)
+                ? ours.endOffset() >= offset
+                : ours.endOffset() == offset;
         if (!agrees && offset > log.startOffset()) {
             long from = Math.max(Math.min(ours.endOffset(), offset - 1), log.startOffset());
             throw new ApiException(io.tideline.v1.Error.newBuilder()
