@@ -79,7 +79,7 @@ public final class OffsetManager {
                 .filter(copy -> topicOf(copy.commit()).isCopying())
                 .filter(copy -> store.find(id, copy.commit().partition())
                         .filter(stored -> !isOrphan(copy.commit().partition(), stored))
-                        .map(stored -> copy.replaces(stored, group.isPresent()))
+                        .map(stored -> copy.replaces(stored, group.isPresent(), coordinatorLog.nowMs()))
                         .orElse(true))
                 .map(CopiedOffset::commit)
                 .toList();

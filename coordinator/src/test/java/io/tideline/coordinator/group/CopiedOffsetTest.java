@@ -59,6 +59,18 @@ class CopiedOffsetTest {
         assertThat(stored().offset()).isEqualTo(100);
     }
 
+    @ParameterizedTest
+    @CsvSource({"4000, 200", "6000, 100"})
+    void repeatedCopyReplacesOnlyWhatWasCommittedBeforeTheFirst(long unchangedForMs, long expected) {
+        rig.offsets().commit(GROUP, MemberIdentity.OUTSIDER, List.of(new OffsetCommit(ORDERS, 100, "")));
+        rig.runFor(5_000);
+
+        var repeated = new CopiedOffset(new OffsetCommit(ORDERS, 200, ""), SinceLastCopy.UNCHANGED, unchangedForMs);
+        rig.offsets().commitCopies(GROUP, List.of(repeated));
+
+        assertThat(stored().offset()).isEqualTo(expected);
+    }
+
     @Test
     void promotedTopicTakesNoCopy() {
         copy(100, SinceLastCopy.UNKNOWN);
@@ -74,14 +86,14 @@ class CopiedOffsetTest {
         copy(100, SinceLastCopy.UNKNOWN);
         var commit = new OffsetCommit(ORDERS, Optional.empty(), 100, OptionalInt.of(7), "later", OptionalLong.empty());
 
-        rig.offsets().commitCopies(GROUP, List.of(new CopiedOffset(commit, SinceLastCopy.CHANGED)));
+        rig.offsets().commitCopies(GROUP, List.of(new CopiedOffset(commit, SinceLastCopy.CHANGED, 0)));
 
         assertThat(stored().metadata()).isEqualTo("later");
         assertThat(stored().leaderEpoch()).hasValue(7);
     }
 
     private void copy(long offset, SinceLastCopy since) {
-        rig.offsets().commitCopies(GROUP, List.of(new CopiedOffset(new OffsetCommit(ORDERS, offset, ""), since)));
+        rig.offsets().commitCopies(GROUP, List.of(new CopiedOffset(new OffsetCommit(ORDERS, offset, ""), since, 0)));
     }
 
     private StoredOffset stored() {

@@ -122,6 +122,7 @@ public final class MirrorPeers {
                 offset.getMetadata(),
                 OptionalLong.empty());
         SinceLastCopy known = offset.getChanged() ? SinceLastCopy.CHANGED : SinceLastCopy.UNCHANGED;
-        return new CopiedOffset(commit, offset.hasChanged() ? known : SinceLastCopy.UNKNOWN);
+        return new CopiedOffset(
+                commit, offset.hasChanged() ? known : SinceLastCopy.UNKNOWN, offset.getUnchangedForMs());
     }
 }

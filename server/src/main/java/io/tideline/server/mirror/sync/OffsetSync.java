@@ -271,12 +271,13 @@ final class OffsetSync {
                                 .setTopicId(copy.id().toString())
                                 .setPartition(partition.partition())
                                 .setOffset(commit.offset())
-                                .setMetadata(commit.metadata());
+                                .setMetadata(commit.metadata())
+                                .setUnchangedForMs(tracker.unchangedForMs(commit, target.nowMs()));
                         if (commit.leaderEpoch() >= 0 && commit.leaderEpoch() < leaderEpoch) {
                             offset.setLeaderEpoch(commit.leaderEpoch());
                         }
                         tracker.isChange(commit).ifPresent(offset::setChanged);
-                        chosen.add(new Delivery(offset.build(), () -> tracker.onDelivered(commit)));
+                        chosen.add(new Delivery(offset.build(), () -> tracker.onDelivered(commit, target.nowMs())));
                     });
         }
     }
