@@ -75,7 +75,8 @@ public final class TopicPattern {
         return pattern.matches(name);
     }
 
-    List<String> matchesAmong(Set<String> names) {
+    /** Remembers the answers for these names, so only one thread may call it. */
+    public List<String> matchesAmong(Set<String> names) {
         matchesByName.keySet().retainAll(names);
         return names.stream()
                 .filter(name -> matchesByName.computeIfAbsent(name, pattern::matches))

@@ -34,6 +34,7 @@ final class SourceBrokers {
     private static final long SEARCH_NANOS = TimeUnit.SECONDS.toNanos(7);
 
     private static final long AVOID_NANOS = TimeUnit.SECONDS.toNanos(30);
+    private static final int MAX_PARTITIONS = 2_000_000;
 
     private final List<Address> bootstrap;
     private final SourceConnections connections;
@@ -122,6 +123,7 @@ final class SourceBrokers {
         brokers = Collections.unmodifiableMap(alive);
         turns.retainAll(alive.values());
         alive.values().stream().filter(address -> !turns.contains(address)).forEach(turns::add);
+        checkPartitionNumbers(response);
         Map<String, Topic> topics = new TreeMap<>();
         for (MetadataResponseData.MetadataResponseTopic topic : response.topics()) {
             if (topic.name() != null && !topic.partitions().isEmpty()) {
@@ -129,6 +131,22 @@ final class SourceBrokers {
             }
         }
         return new SourceMetadata(response.clusterId(), brokers, Collections.unmodifiableMap(topics));
+    }
+
+    /** The partitions that a topic leaves out are filled in, so a senseless number would fill the heap. */
+    private static void checkPartitionNumbers(MetadataResponseData response) {
+        long total = response.topics().stream()
+                .mapToLong(topic -> topic.partitions().stream()
+                        .mapToLong(partition -> Integer.toUnsignedLong(partition.partitionIndex()) + 1)
+                        .max()
+                        .orElse(0))
+                .sum();
+        if (total > MAX_PARTITIONS) {
+            throw new ApiException(
+                    ErrorCode.INVALID_REQUEST,
+                    "The source claims to have %d partitions, and a mirror reads at most %d."
+                            .formatted(total, MAX_PARTITIONS));
+        }
     }
 
     /** A broker on ZooKeeper may hear of a new topic's partitions in any order. Those that it lacks have no leader. */

@@ -33,11 +33,15 @@ public final class TopicSelection {
         return pattern.isEmpty();
     }
 
+    /** Each name is matched only once, because this runs on a loop in every round. Only one thread may call it. */
     public List<SourceMetadata.Topic> among(SourceMetadata source) {
+        Set<String> names = source.topics().keySet();
+        Set<String> matching =
+                pattern.map(regex -> Set.copyOf(regex.matchesAmong(names))).orElse(names);
         return source.topics().values().stream()
                 .filter(topic ->
                         !topic.internal() && !TopicNames.isInternal(topic.name()) && !OF_BROKERS.contains(topic.name()))
-                .filter(topic -> matches(topic.name()))
+                .filter(topic -> matching.contains(topic.name()))
                 .sorted(Comparator.comparing(SourceMetadata.Topic::name))
                 .toList();
     }

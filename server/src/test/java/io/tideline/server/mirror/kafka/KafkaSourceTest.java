@@ -78,6 +78,16 @@ class KafkaSourceTest {
         }
     }
 
+    @Test
+    void senselessPartitionNumberIsRefusedBeforeItFillsTheHeap() throws IOException {
+        ServerSocket broker = listen();
+        MetadataResponseData answer = metadataOf(1, broker);
+        answer.topics().find("orders").partitions().get(0).setPartitionIndex(2_000_000_000);
+        serve(broker, answer);
+
+        assertThatThrownBy(metadata(open(broker))::join).hasMessageContaining("claims to have 2000000001 partitions");
+    }
+
     private ServerSocket listen() throws IOException {
         var socket = new ServerSocket(0, 5, InetAddress.getLoopbackAddress());
         opened.push(socket);
