@@ -137,8 +137,13 @@ final class SyncRounds {
         }
         boolean all = exact || target.nowMs() - settingsDueMs >= 0;
         var own = new Troubles();
-        return step("Topics", topics.copy(metadata, all, own), own)
-                .thenCompose(done -> all && isCopying() ? step("ACLs", acls.copy(), own) : LoopFutures.done())
+        Set<String> coming = topics.withoutCopy(metadata);
+        // A copy is created only once its ACLs are here, or it could be read by those whom the source denies it.
+        CompletableFuture<Void> guarded =
+                all || !coming.isEmpty() ? step("ACLs", acls.copy(coming), own) : LoopFutures.done();
+        return guarded.thenCompose(done -> isCopying()
+                        ? step("Topics", topics.copy(metadata, own.isEmpty() ? coming : Set.of(), all, own), own)
+                        : LoopFutures.done())
                 .thenRun(() -> {
                     troubles.addAll(own);
                     // What has failed stays due, so that the status keeps telling of it.

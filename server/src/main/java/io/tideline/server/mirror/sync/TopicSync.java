@@ -17,7 +17,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,14 +40,28 @@ final class TopicSync {
         this.target = target;
     }
 
-    /** @param allSettings false to look only at the topics that are new or have grown */
-    CompletableFuture<Void> copy(SourceMetadata metadata, boolean allSettings, Troubles troubles) {
+    Set<String> withoutCopy(SourceMetadata metadata) {
+        return selection.among(metadata).stream()
+                .map(SourceMetadata.Topic::name)
+                .filter(name -> !target.view().topics().containsKey(name))
+                .collect(Collectors.toSet());
+    }
+
+    /**
+     * @param creatable the topics that may get a copy
+     * @param allSettings false to look only at the topics that are new or have grown
+     */
+    CompletableFuture<Void> copy(
+            SourceMetadata metadata, Set<String> creatable, boolean allSettings, Troubles troubles) {
         List<SourceMetadata.Topic> due = new ArrayList<>();
         for (SourceMetadata.Topic topic : selection.among(metadata)) {
             TopicImage here = target.view().topics().get(topic.name());
-            if (here == null || (isCopyOf(topic, here) && (allSettings || hasGrown(topic, here)))) {
+            if (here == null
+                    ? creatable.contains(topic.name())
+                    : isCopyOf(topic, here) && (allSettings || hasGrown(topic, here))) {
                 due.add(topic);
-            } else if (here.mirror().filter(link -> link.name().equals(mirror)).isEmpty()) {
+            } else if (here != null
+                    && here.mirror().filter(link -> link.name().equals(mirror)).isEmpty()) {
                 troubles.add(
                         topic.name(),
                         "The source's topic '%s' is not copied, because a topic of that name exists here."
