@@ -40,6 +40,7 @@ import org.junit.jupiter.api.Test;
 class MirrorSyncTest {
     private static final String GROUP = "billing";
     private static final PartitionName ORDERS = new PartitionName("orders", 0);
+    private static final Acl READ_OF_ALL = readOf(AccessResource.topic(Acl.ANY), Acl.ANY);
 
     private final SimCluster cluster = SimCluster.withBrokers(
             3,
@@ -87,7 +88,7 @@ class MirrorSyncTest {
         assertThat(promote("").getObstaclesList())
                 .singleElement()
                 .asString()
-                .contains("topic own has no copy", "--topics");
+                .contains("topic 'own' has no copy", "--topics");
         assertThat(promote("orders").getPromotedList()).containsExactly("orders");
     }
 
@@ -137,6 +138,20 @@ class MirrorSyncTest {
         cluster.runFor(70_000);
         assertThat(promote("").getObstaclesList()).isEmpty();
         assertThat(stored().offset()).isEqualTo(3);
+    }
+
+    @Test
+    void groupThatIsResetHereIsNotMovedForwardAgain() {
+        log.write("a", "b", "c");
+        source.commit(GROUP, ORDERS, 3, 0);
+        mirror();
+
+        cluster.resultOf(Outcome.<String>of(reply ->
+                coordinator().commit(GROUP, MemberIdentity.OUTSIDER, List.of(new OffsetCommit(ORDERS, 1, "")), reply)));
+        cluster.runFor(70_000);
+
+        assertThat(promote("").getObstaclesList()).isEmpty();
+        assertThat(stored().offset()).isEqualTo(1);
     }
 
     @Test
@@ -249,6 +264,57 @@ class MirrorSyncTest {
     }
 
     @Test
+    void denialIsHereBeforeItsTopic() {
+        source.setAcls(READ_OF_ALL);
+        mirror();
+
+        source.setAcls(READ_OF_ALL, denialOf("salaries"));
+        source.createTopic("salaries", 1, 3, Map.of());
+        cluster.runUntil(() -> cluster.stored().topics().containsKey("salaries"));
+
+        assertThat(cluster.stored().access().acls()).contains(denialOf("salaries"));
+    }
+
+    @Test
+    void copyOfADeletedTopicKeepsItsDenial() {
+        source.createTopic("salaries", 1, 3, Map.of());
+        source.setAcls(READ_OF_ALL, denialOf("orders"), denialOf("salaries"));
+        mirror();
+
+        source.deleteTopic("salaries");
+        source.setAcls(READ_OF_ALL);
+        cluster.runFor(10_000);
+
+        assertThat(cluster.stored().access().acls()).containsOnly(READ_OF_ALL, denialOf("salaries"));
+    }
+
+    @Test
+    void denialStaysBesideARightThatIsKeptForAPromotedTopic() {
+        source.createTopic("salaries", 1, 3, Map.of());
+        source.setAcls(READ_OF_ALL, denialOf("salaries"));
+        mirror();
+        assertThat(promote("orders").getPromotedList()).containsExactly("orders");
+
+        source.setAcls();
+        cluster.runFor(10_000);
+
+        assertThat(cluster.stored().access().acls()).containsOnly(READ_OF_ALL, denialOf("salaries"));
+    }
+
+    @Test
+    void rightDoesNotReachAPromotedTopicWithoutItsDenial() {
+        source.createTopic("refunds", 1, 3, Map.of());
+        mirror();
+        assertThat(promote("orders").getPromotedList()).containsExactly("orders");
+
+        Acl ofRefunds = readOf(AccessResource.topic("refunds"), "shop");
+        source.setAcls(READ_OF_ALL, denialOf("orders"), ofRefunds);
+        cluster.runFor(10_000);
+
+        assertThat(cluster.stored().access().acls()).containsOnly(ofRefunds);
+    }
+
+    @Test
     void planCountsWhatWouldBeCopiedAndChangesNothing() {
         log.write("gone", "a", "b");
         log.trim(1);
@@ -332,6 +398,16 @@ class MirrorSyncTest {
     }
 
     @Test
+    void verificationFindsWhatAPromotedCopyWillNeverGet() {
+        log.write("a", "b");
+        mirror();
+        assertThat(promote("").getObstaclesList()).isEmpty();
+        log.write("late", "later");
+
+        assertThat(verify()).containsExactly(2L, 0L, 2L);
+    }
+
+    @Test
     void verificationExcusesAGapOnlyInACompactedTopic() {
         log.write("a", "b", "c");
         mirror();
@@ -401,6 +477,10 @@ class MirrorSyncTest {
                         reply -> coordinator().fetch(GROUP, MemberIdentity.OUTSIDER, Optional.empty(), reply)))
                 .offsets()
                 .get(ORDERS);
+    }
+
+    private static Acl denialOf(String topic) {
+        return new Acl(AccessResource.topic(topic), false, Acl.USER + "eve", Acl.ANY, AccessOperation.READ, true);
     }
 
     private static Acl readOf(AccessResource resource, String user) {

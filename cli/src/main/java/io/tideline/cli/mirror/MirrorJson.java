@@ -51,6 +51,7 @@ final class MirrorJson {
     static JsonObject of(Verification verification) {
         var json = new JsonObject();
         json.addProperty("identical", verification.isIdentical());
+        json.addProperty("complete", verification.gaps().isEmpty());
         json.add("partitions", array(verification.partitions().entrySet(), MirrorJson::comparison));
         return json;
     }

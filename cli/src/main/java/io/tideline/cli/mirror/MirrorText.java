@@ -10,6 +10,7 @@ import io.tideline.client.MirrorComparison;
 import io.tideline.client.MirrorDescription;
 import io.tideline.client.MirrorPlan;
 import io.tideline.client.MirrorPromotion;
+import io.tideline.server.access.LogText;
 import io.tideline.testkit.console.Table;
 import java.time.Duration;
 import java.util.List;
@@ -28,11 +29,15 @@ final class MirrorText {
         var table = new Table("TOPIC", "PARTITIONS", "REPLICAS", "RECORDS", "SIZE");
         for (MirrorPlan.Topic topic : plan.topics()) {
             table.add(
-                    topic.name(), topic.partitions(), topic.replicationFactor(), topic.records(), size(topic.bytes()));
+                    plain(topic.name()),
+                    topic.partitions(),
+                    topic.replicationFactor(),
+                    topic.records(),
+                    size(topic.bytes()));
         }
         return "From cluster %s: %s, %s and %s.\n\n%s\n\nDisk needed here, for all replicas: %s. Free: %s."
                         .formatted(
-                                plan.sourceClusterId(),
+                                plain(plan.sourceClusterId()),
                                 countOf(plan.topics().size(), "topic"),
                                 countOf(plan.groups().size(), "group"),
                                 countOf(plan.acls(), "ACL"),
@@ -92,15 +97,17 @@ final class MirrorText {
     }
 
     static String of(Verification verification) {
+        String same = verification.gaps().isEmpty() ? "Identical" : "Identical as far as copied";
         long removed = verification.total(MirrorComparison::removedRecords);
         return "%s. Compared %s: %,d records are the same on both sides, and %,d differ."
                         .formatted(
-                                verification.isIdentical() ? "Identical" : "Different",
+                                verification.isIdentical() ? same : "Different",
                                 countOf(verification.partitions().size(), "partition"),
                                 verification.total(MirrorComparison::equalRecords),
                                 verification.total(MirrorComparison::differentRecords))
                 + (removed == 0 ? "" : " Compaction or retention has removed %,d from one side.".formatted(removed))
-                + section("The first differences:", verification.differences());
+                + section("The first differences:", verification.differences())
+                + section("What may not be here:", verification.gaps());
     }
 
     static String of(MirrorPromotion promotion) {
@@ -122,7 +129,14 @@ final class MirrorText {
 
     /** A paragraph to append, which is empty if there are no sentences. */
     static String section(String heading, List<String> sentences) {
-        return sentences.isEmpty() ? "" : sentences.stream().collect(joining("\n  ", "\n\n" + heading + "\n  ", ""));
+        return sentences.isEmpty()
+                ? ""
+                : sentences.stream().map(MirrorText::plain).collect(joining("\n  ", "\n\n" + heading + "\n  ", ""));
+    }
+
+    /** Any client of the source can name a group, and that name must not command the operator's terminal. */
+    static String plain(String text) {
+        return LogText.oneLine(text, Integer.MAX_VALUE);
     }
 
     private static String activeGroups(List<String> groups) {
@@ -130,7 +144,7 @@ final class MirrorText {
     }
 
     private static String some(List<String> names) {
-        return names.stream().limit(NAMES_IN_LINE).collect(joining(", "))
+        return names.stream().limit(NAMES_IN_LINE).map(MirrorText::plain).collect(joining(", "))
                 + (names.size() > NAMES_IN_LINE ? " and %,d more".formatted(names.size() - NAMES_IN_LINE) : "");
     }
 

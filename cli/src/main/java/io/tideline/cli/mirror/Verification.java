@@ -8,16 +8,23 @@ import io.tideline.client.Mirrors;
 import io.tideline.client.TopicPartition;
 import io.tideline.testkit.console.CommandFailure;
 import io.tideline.testkit.console.Console;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.ToLongFunction;
 
-/** The comparison of all of a mirror's partitions with the source. */
-record Verification(Map<TopicPartition, MirrorComparison> partitions) {
+/**
+ * The comparison of all of a mirror's partitions with the source.
+ *
+ * @param gaps a sentence for each reason why the source may have more than was compared
+ */
+record Verification(Map<TopicPartition, MirrorComparison> partitions, List<String> gaps) {
     static Verification run(Mirrors mirrors, String name, Console console) {
-        List<MirrorDescription.Partition> all = mirrors.describe(name).partitions();
+        MirrorDescription mirror = mirrors.describe(name);
+        List<MirrorDescription.Partition> all = mirror.partitions();
         if (all.isEmpty()) {
             throw new CommandFailure("Mirror %s has no topics yet, so there is nothing to compare.".formatted(name));
         }
@@ -34,7 +41,22 @@ record Verification(Map<TopicPartition, MirrorComparison> partitions) {
                 compared.put(partition.name(), comparison);
             }
         }
-        return new Verification(compared);
+        return new Verification(compared, gapsIn(mirror));
+    }
+
+    private static List<String> gapsIn(MirrorDescription mirror) {
+        List<String> gaps = new ArrayList<>();
+        OptionalLong lag = new MirrorTotals(mirror.partitions()).lagRecords();
+        if (lag.isEmpty()) {
+            gaps.add("It is not known how far the copy is behind.");
+        } else if (lag.getAsLong() > 0) {
+            gaps.add("The copy was %s behind when the comparison began.".formatted(countOf(lag.getAsLong(), "record")));
+        }
+        if (!mirror.hasEveryTopic()) {
+            gaps.add("Some topics may have no copy yet.");
+        }
+        gaps.addAll(mirror.problems());
+        return gaps;
     }
 
     boolean isIdentical() {

@@ -32,6 +32,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -98,6 +99,9 @@ public final class MirrorVerifier {
         private final ReadView copy;
         private final long requestedFrom;
         private final long end;
+        /** Where the copy ends for good, if it has been promoted or has stopped. */
+        private final OptionalLong lastEnd;
+
         private final VerificationSources.Session session;
 
         Stretch(VerifyMirrorRequest request) {
@@ -113,6 +117,9 @@ public final class MirrorVerifier {
             long available = Math.min(
                     copy.highWatermark(), copyEnd.map(CopyState.End::offset).orElse(Long.MAX_VALUE));
             copy.checkCurrent();
+            boolean ended = copyEnd.isPresent()
+                    || view.partition(name).copy().stopReason().isPresent();
+            lastEnd = ended ? OptionalLong.of(available) : OptionalLong.empty();
             requestedFrom = request.getFromOffset();
             end = request.hasEndOffset() ? request.getEndOffset() : available;
             if (requestedFrom < 0 || end < 0) {
@@ -198,9 +205,24 @@ public final class MirrorVerifier {
                     .compact();
             var source = new Side(original, compacted ? bounds.highWatermark() : bounds.logStart());
             return CompletableFuture.supplyAsync(
-                            () -> readAndCompare(from, Math.min(end, sourceUntil), source, compacted), reads)
+                            () -> withNeverCopied(
+                                    readAndCompare(from, Math.min(end, sourceUntil), source, compacted), bounds),
+                            reads)
                     .whenCompleteAsync(
                             (response, failure) -> {}, target.futures().loop());
+        }
+
+        /** What the source has beyond the end is lag while the copy goes on, and a difference once it does not. */
+        private VerifyMirrorResponse withNeverCopied(VerifyMirrorResponse stretch, SourceOffsets bounds) {
+            long first = lastEnd.orElse(Long.MAX_VALUE);
+            if (stretch.getNextOffset() < end || bounds.highWatermark() <= first) {
+                return stretch;
+            }
+            return stretch.toBuilder()
+                    .setDifferentRecords(stretch.getDifferentRecords() + bounds.highWatermark() - first)
+                    .addDifferences("The source has offsets %d to %d, which are no longer being copied."
+                            .formatted(first, bounds.highWatermark() - 1))
+                    .build();
         }
 
         private VerifyMirrorResponse readAndCompare(long from, long until, Side source, boolean compacted) {
