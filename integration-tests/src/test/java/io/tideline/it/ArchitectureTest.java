@@ -129,7 +129,7 @@ class ArchitectureTest {
         noClasses()
                 .that()
                 .haveNameMatching(
-                        ".*server\\.(kafka\\..*|grpc\\.((Cluster|Groups|Operator|Records|Security|Transactions)Service|\\w+Stream).*)")
+                        ".*server\\.(kafka\\..*|grpc\\.((Cluster|Groups|Mirrors|Operator|Records|Security|Transactions)Service|\\w+Stream).*)")
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(Broker.class, PartitionRouter.class)

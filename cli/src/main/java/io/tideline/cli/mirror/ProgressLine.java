@@ -24,10 +24,10 @@ final class ProgressLine implements AutoCloseable {
     }
 
     void set(String text) {
-        line = text;
+        line = MirrorText.plain(text);
         if (!console.isTerminal(Console.Channel.ERR) && Instant.now().isAfter(lastLogged.plus(LOG_EVERY))) {
             lastLogged = Instant.now();
-            console.err().println(text);
+            console.err().println(line);
         }
     }
 

@@ -1,5 +1,6 @@
 package io.tideline.server.mirror.sync;
 
+import io.tideline.server.access.LogText;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -10,6 +11,7 @@ import java.util.stream.Stream;
 /** What one round could not copy, each as a sentence for an operator. */
 final class Troubles {
     private static final int MAX_SENTENCES = 20;
+    private static final int MAX_SENTENCE_LENGTH = 1_000;
 
     /** @param topic absent if it concerns them all */
     private record Trouble(Optional<String> topic, String sentence) {}
@@ -32,10 +34,11 @@ final class Troubles {
         return found.isEmpty();
     }
 
+    /** The sentences quote the names of the source's groups, and go into logs and onto terminals. */
     List<String> about(Predicate<String> topics) {
         List<String> sentences = found.stream()
                 .filter(trouble -> trouble.topic().map(topics::test).orElse(true))
-                .map(Trouble::sentence)
+                .map(trouble -> LogText.oneLine(trouble.sentence(), MAX_SENTENCE_LENGTH))
                 .distinct()
                 .toList();
         return sentences.size() <= MAX_SENTENCES
