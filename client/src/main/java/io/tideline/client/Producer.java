@@ -51,8 +51,8 @@ public interface Producer extends AutoCloseable {
      * <p>Every failure arrives through the future, as a {@link TidelineException} that says whether the record may have
      * been stored. The futures of a partition's queued records complete in order, on the producer's network thread, so
      * a callback must not block. It may call {@code send}, which never blocks there, but {@code join} or {@code get} on
-     * an unfinished send throws an {@link IllegalStateException}. If it waits for any other future for a second, the sends
-     * that callbacks have made fail. Cancelling a future does not stop its record.
+     * an unfinished send throws an {@link IllegalStateException}. If it waits for anything else for {@code
+     * delivery.timeout.ms}, the sends that callbacks have made fail. Cancelling a future does not stop its record.
      *
      * @throws IllegalStateException if the producer is closed, or is transactional and has no transaction open
      */

@@ -380,7 +380,7 @@ class ProducerTest extends ClientTestBase {
     @Test
     @Tag("full")
     void aCallbackThatWaitsForAllOfItsSendsFailsAndTheProducerGoesOn() {
-        start();
+        start("delivery.timeout.ms=3000");
         leader.freeze();
         var done = send("0")
                 .thenRun(() -> CompletableFuture.allOf(send("1"), send("2")).join());
@@ -391,7 +391,42 @@ class ProducerTest extends ClientTestBase {
             assertThat(failure).hasMessageContaining("callback blocks");
             assertThat(failure.isOutcomeUnknown()).isTrue();
         });
-        assertThat(send("3").join().offset()).hasValue(3);
+        send("3").join();
+        assertThat(orders.values()).containsExactly("0", "3");
+    }
+
+    @Test
+    @Tag("full")
+    void aCallbackThatWaitsForSomethingElseFailsNoSend() {
+        start();
+        leader.freeze();
+        var second = send("0").thenCompose(stored -> {
+            var sent = send("1");
+            takeMillis(1_500);
+            return sent;
+        });
+        leader.thaw();
+
+        assertThat(second.join().offset()).hasValue(1);
+    }
+
+    @Test
+    @Tag("full")
+    void slowCallbacksFailNoSendThoughTheyOutlastTheDeliveryTimeout() {
+        start("delivery.timeout.ms=3000", "linger.ms=2000");
+        var callbacks = send(0, 20).stream()
+                .map(send -> send.whenComplete((stored, failure) -> takeMillis(200)))
+                .toList();
+
+        producer.flush();
+
+        assertThat(offsetsOf(callbacks)).isEqualTo(range(0, 20));
+    }
+
+    private static void takeMillis(long millis) {
+        new CompletableFuture<>()
+                .completeOnTimeout("done", millis, TimeUnit.MILLISECONDS)
+                .join();
     }
 
     @ParameterizedTest

@@ -4,6 +4,9 @@ import io.netty.channel.EventLoop;
 import io.tideline.model.ApiException;
 import io.tideline.model.PartitionName;
 import io.tideline.v1.ErrorCode;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadInfo;
+import java.time.Duration;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -12,7 +15,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -21,26 +23,27 @@ import org.slf4j.LoggerFactory;
 /**
  * The guard against a callback that blocks the event loop, and with it all of the producer's timeouts. The future of a
  * send refuses such a wait by itself, but the one that {@link CompletableFuture#allOf} makes of it cannot. Failing the
- * sends from another thread ends that wait.
+ * sends from another thread ends that wait. Nothing tells it from a slow callback's wait for something else, so the
+ * sends fail only when their time is up anyway.
  */
 final class BlockedLoopGuard {
     private static final Logger LOG = LoggerFactory.getLogger(BlockedLoopGuard.class);
     private static final int CHECK_INTERVAL_MS = 100;
+    private static final long LONG_WAIT_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    /** The loop counts as blocked once it has been found waiting this many times in a row. */
-    private static final int CHECKS = 10;
-
+    private final long deliveryTimeoutNanos;
     private final Supplier<List<SendCallback>> allUnfinished;
     private final Set<SendCallback> madeInCallbacks = ConcurrentHashMap.newKeySet();
     private final AtomicBoolean watching = new AtomicBoolean();
     private volatile @Nullable Thread loopThread;
 
-    BlockedLoopGuard(EventLoop loop, Supplier<List<SendCallback>> allUnfinished) {
+    BlockedLoopGuard(EventLoop loop, Duration deliveryTimeout, Supplier<List<SendCallback>> allUnfinished) {
+        this.deliveryTimeoutNanos = TimeUnit.NANOSECONDS.convert(deliveryTimeout);
         this.allUnfinished = allUnfinished;
         loop.execute(() -> loopThread = Thread.currentThread());
     }
 
-    /** Wraps the callback of a send that a callback makes, so that it fails if the loop then waits for a future. */
+    /** Wraps the callback of a send that a callback makes, so that it times out even if the loop then blocks. */
     SendCallback watched(SendCallback callback) {
         madeInCallbacks.add(callback);
         startWatching();
@@ -66,25 +69,23 @@ final class BlockedLoopGuard {
 
     private void startWatching() {
         if (watching.compareAndSet(false, true)) {
-            checkLater(null, 0);
+            checkLater(new WaitTimer());
         }
     }
 
-    private void checkLater(@Nullable Object lastWait, int checks) {
+    private void checkLater(WaitTimer timer) {
         CompletableFuture.delayedExecutor(CHECK_INTERVAL_MS, TimeUnit.MILLISECONDS)
-                .execute(() -> check(lastWait, checks));
+                .execute(() -> check(timer));
     }
 
-    private void check(@Nullable Object lastWait, int checks) {
-        Object wait = currentWaitForAFuture();
-        int inARow = wait != null && wait.equals(lastWait) ? checks + 1 : 0;
-        if (inARow == CHECKS) {
+    private void check(WaitTimer timer) {
+        if (timer.sample() >= deliveryTimeoutNanos) {
             List<SendCallback> sends = List.copyOf(madeInCallbacks);
             sends.forEach(madeInCallbacks::remove);
             abandon(sends);
         }
         if (!madeInCallbacks.isEmpty()) {
-            checkLater(wait, inARow);
+            checkLater(timer);
             return;
         }
         watching.set(false);
@@ -93,41 +94,39 @@ final class BlockedLoopGuard {
         }
     }
 
-    /** The object that stands for the loop's wait, if that is for a future. The JDK makes a new one for each wait. */
-    private @Nullable Object currentWaitForAFuture() {
-        Thread thread = loopThread;
-        Object blocker = thread == null ? null : LockSupport.getBlocker(thread);
-        return blocker != null && blocker.getClass().getNestHost() == CompletableFuture.class ? blocker : null;
-    }
-
     /**
-     * Waits for work of the loop. If the loop is blocked when the limit has passed, it fails every unfinished send,
-     * and then waits only a moment longer.
+     * Waits for work of the loop. It fails every unfinished send, and then waits only a moment longer, once a single
+     * wait of the loop has lasted for the delivery timeout, or for a second when the caller's own timeout is over.
      *
      * @return whether the work is done
      */
-    boolean await(CountDownLatch done, long limitNanos) throws InterruptedException {
+    boolean await(CountDownLatch done, long timeoutNanos) throws InterruptedException {
         long start = System.nanoTime();
-        int inARow = 0;
+        var timer = new WaitTimer();
         while (!done.await(CHECK_INTERVAL_MS, TimeUnit.MILLISECONDS)) {
-            Thread thread = loopThread;
-            // An idle loop waits in native code, where it counts as runnable.
-            inARow = thread == null || thread.getState() == Thread.State.RUNNABLE ? 0 : inARow + 1;
-            if (inARow >= CHECKS && System.nanoTime() - start >= limitNanos) {
+            long limitNanos = System.nanoTime() - start >= timeoutNanos ? LONG_WAIT_NANOS : deliveryTimeoutNanos;
+            if (timer.sample() >= limitNanos) {
                 abandon(allUnfinished.get());
-                return done.await((long) CHECKS * CHECK_INTERVAL_MS, TimeUnit.MILLISECONDS);
+                return done.await(LONG_WAIT_NANOS, TimeUnit.NANOSECONDS);
             }
         }
         return true;
     }
 
-    private void abandon(List<SendCallback> sends) {
+    private IllegalStateException whereBlocked() {
         var where = new IllegalStateException("The network thread is blocked here.");
         Thread thread = loopThread;
         if (thread != null) {
             where.setStackTrace(thread.getStackTrace());
         }
-        LOG.error("A callback blocks the producer's network thread, so {} unfinished sends fail.", sends.size(), where);
+        return where;
+    }
+
+    private void abandon(List<SendCallback> sends) {
+        LOG.error(
+                "A callback blocks the producer's network thread, so {} unfinished sends fail.",
+                sends.size(),
+                whereBlocked());
         ApiException failure = new ApiException(
                         ErrorCode.TIMED_OUT,
                         "A callback blocks the producer's network thread, so this send got no result. Chain futures with thenCompose, or use an Async stage.")
@@ -136,5 +135,35 @@ final class BlockedLoopGuard {
         var failing = new Thread(() -> sends.forEach(send -> send.abandon(failure)), "tideline-blocked-callback");
         failing.setDaemon(true);
         failing.start();
+    }
+
+    /** The timer of the loop's current wait. The JVM counts a thread's waits, which tells one long wait from many short ones. */
+    private final class WaitTimer {
+        private long waitNumber = -1;
+        private long since;
+        private boolean logged;
+
+        /** Returns for how many nanoseconds the samples have found the loop in the same wait, and logs a long one. */
+        long sample() {
+            Thread thread = loopThread;
+            // An idle loop waits in native code, where it counts as runnable.
+            ThreadInfo info = thread == null || thread.getState() == Thread.State.RUNNABLE
+                    ? null
+                    : ManagementFactory.getThreadMXBean().getThreadInfo(thread.getId());
+            long number = info == null ? -1 : info.getWaitedCount() + info.getBlockedCount();
+            long now = System.nanoTime();
+            if (info == null || number != waitNumber) {
+                waitNumber = number;
+                since = now;
+            }
+            if (!logged && now - since >= LONG_WAIT_NANOS) {
+                logged = true;
+                LOG.error(
+                        "A callback blocks the producer's network thread, so nothing is sent. If it waits for a send,"
+                                + " chain the futures with thenCompose, or use an Async stage.",
+                        whereBlocked());
+            }
+            return now - since;
+        }
     }
 }

@@ -42,7 +42,7 @@ public final class ProducerCore {
         transactions = id == null || transactionalSends == null
                 ? null
                 : new TransactionManager(id, cluster, accumulator, transactionalSends);
-        guard = new BlockedLoopGuard(cluster.loop(), this::unfinished);
+        guard = new BlockedLoopGuard(cluster.loop(), settings.deliveryTimeout, this::unfinished);
         removeGauge = meters.watch(accumulator.pool());
     }
 
@@ -128,7 +128,7 @@ public final class ProducerCore {
         try {
             CountDownLatch done = new CountDownLatch(1);
             settled().thenRun(done::countDown);
-            guard.await(done, settings.deliveryTimeout.toNanos());
+            guard.await(done, Long.MAX_VALUE);
         } finally {
             accumulator.endFlush();
         }
@@ -155,8 +155,7 @@ public final class ProducerCore {
             accumulator.beginFlush();
             cluster.post(() -> drainAndStop(TimeUnit.NANOSECONDS.convert(timeout)));
         }
-        long limitNanos = Math.min(TimeUnit.NANOSECONDS.convert(timeout), settings.deliveryTimeout.toNanos());
-        if (!cluster.loop().inEventLoop() && guard.await(stopped, limitNanos)) {
+        if (!cluster.loop().inEventLoop() && guard.await(stopped, TimeUnit.NANOSECONDS.convert(timeout))) {
             cluster.close();
         }
     }
