@@ -136,6 +136,8 @@ public interface Consumer extends AutoCloseable {
     /**
      * Waits for commits that are under way, and leaves the group. With {@code enable.auto.commit} it first commits all
      * that {@link #poll} has returned, so after failing to deal with a record, {@link #seek} back to it before closing.
+     *
+     * @throws TidelineException if a commit's callback blocks for {@code default.api.timeout.ms}. It is closed all the same
      */
     @Override
     void close();

@@ -8,7 +8,6 @@ import static io.tideline.client.PartitionNames.partitionOf;
 import static io.tideline.client.PartitionNames.partitionsOf;
 
 import io.micrometer.core.instrument.MeterRegistry;
-import io.tideline.client.internal.cluster.CoordinatorClient;
 import io.tideline.client.internal.consumer.ConsumerAssignment;
 import io.tideline.client.internal.consumer.PollHook;
 import io.tideline.client.internal.group.GroupReader;
@@ -164,12 +163,12 @@ final class GrpcConsumer implements Consumer {
 
     @Override
     public void commit() {
-        PublicExceptions.run(() -> CoordinatorClient.await(group().commit(assignment.positions())));
+        PublicExceptions.run(() -> assignment.cluster().await(group().commit(assignment.positions())));
     }
 
     @Override
     public void commit(Map<TopicPartition, Long> offsets) {
-        PublicExceptions.run(() -> CoordinatorClient.await(group().commit(byName(offsets))));
+        PublicExceptions.run(() -> assignment.cluster().await(group().commit(byName(offsets))));
     }
 
     @Override

@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class GroupConsumerTest extends ClientTestBase {
@@ -260,6 +261,26 @@ class GroupConsumerTest extends ClientTestBase {
 
         assertThat(group.offsets()).isEqualTo(Map.of(0, 2L));
         assertThat(group.joins).hasValue(1);
+    }
+
+    @Test
+    @Tag("full")
+    void aBlockedCallbackOfACommitDoesNotHangLaterCommitsOrClose() {
+        joinAndRead("default.api.timeout.ms=2000", "socket.connection.setup.timeout.ms=2000");
+        var blocked = new CompletableFuture<Void>();
+        var release = new CompletableFuture<Void>();
+        cluster.broker(1).freeze();
+        consumer.commitAsync().whenComplete((done, failure) -> {
+            blocked.complete(null);
+            release.join();
+        });
+        cluster.broker(1).thaw();
+        blocked.join();
+
+        assertThat(failureOf(consumer::commit)).hasMessageContaining("callback blocks");
+        assertThat(failureOf(consumer::close)).hasMessageContaining("callback blocks");
+        assertThatThrownBy(() -> consumer.poll(Duration.ZERO)).hasMessageContaining("closed");
+        release.complete(null);
     }
 
     @Test

@@ -15,6 +15,9 @@ import io.tideline.v1.RecordsGrpc;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * A client's connections to the brokers. Any thread may call it. Each call is a single attempt, whose future completes
@@ -52,6 +55,29 @@ public final class ClusterConnection implements AutoCloseable {
     /** Runs {@code task} on the event loop, after whatever is running there now. False if the client has closed. */
     public boolean post(Runnable task) {
         return network.post(task);
+    }
+
+    /**
+     * As {@link CoordinatorClient#await}, for a client whose users' callbacks run on the event loop. A call's deadline
+     * is kept by that loop, so it never passes while a callback blocks.
+     *
+     * @throws ApiException also if the loop has run no task for {@code default.api.timeout.ms}
+     */
+    public <R> R await(CompletableFuture<R> answer) throws InterruptedException {
+        var done = new CountDownLatch(1);
+        answer.whenComplete((result, failure) -> done.countDown());
+        while (!answer.isDone()) {
+            var loopRan = new AtomicBoolean();
+            post(() -> loopRan.set(true));
+            if (!done.await(TimeUnit.NANOSECONDS.convert(settings.apiTimeout()), TimeUnit.NANOSECONDS)
+                    && !loopRan.get()) {
+                throw new ApiException(
+                                ErrorCode.TIMED_OUT,
+                                "A callback blocks the client's network thread, so this call got no result.")
+                        .withOutcomeUnknown();
+            }
+        }
+        return CoordinatorClient.await(answer);
     }
 
     /** Fetches metadata from whichever broker answers first. */

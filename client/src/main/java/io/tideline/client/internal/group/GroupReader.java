@@ -197,7 +197,7 @@ public final class GroupReader<T> {
         if (settings.autoCommit()) {
             autoCommit(Maps.filterKeys(assignment.positions(), partitions::contains));
         }
-        CoordinatorClient.await(commits.drained());
+        assignment.cluster().await(commits.drained());
     }
 
     /** A failed auto-commit is only logged: at worst records are read again, and a later commit makes up for it. */
@@ -234,7 +234,7 @@ public final class GroupReader<T> {
 
     public Map<PartitionName, Long> committed(Collection<PartitionName> partitions) throws InterruptedException {
         assignment.checkOpen();
-        return FetchPosition.offsetsOf(CoordinatorClient.await(fetchCommitted(Set.copyOf(partitions))));
+        return FetchPosition.offsetsOf(assignment.cluster().await(fetchCommitted(Set.copyOf(partitions))));
     }
 
     private CompletableFuture<Map<PartitionName, FetchPosition>> fetchCommitted(Set<PartitionName> partitions) {
@@ -256,7 +256,7 @@ public final class GroupReader<T> {
         try {
             unsubscribe();
             assign(List.of());
-            CoordinatorClient.await(commits.drained());
+            assignment.cluster().await(commits.drained());
         } finally {
             coordinator.close();
             assignment.close();

@@ -1,6 +1,5 @@
 package io.tideline.client.internal.group;
 
-import io.tideline.client.internal.cluster.CoordinatorClient;
 import io.tideline.client.internal.consumer.ConsumerAssignment;
 import io.tideline.client.internal.consumer.FetchPosition;
 import io.tideline.model.ApiException;
@@ -86,7 +85,7 @@ final class StartingOffsets {
 
     private void finish(Lookup lookup) throws InterruptedException {
         try {
-            Map<PartitionName, FetchPosition> offsets = CoordinatorClient.await(lookup.answer);
+            Map<PartitionName, FetchPosition> offsets = assignment.cluster().await(lookup.answer);
             lookups.remove(lookup);
             lookup.partitions.forEach(partition -> assignment.start(partition, offsets.get(partition)));
         } catch (ApiException failure) {
