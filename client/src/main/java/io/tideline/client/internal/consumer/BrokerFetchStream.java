@@ -149,8 +149,8 @@ final class BrokerFetchStream implements BrokerStream.Listener<Framed<FetchRespo
 
     /**
      * Replaces one waiting fetch with one that must be answered at once. That would cut a wait for {@code
-     * fetch.min.bytes} short, so such a fetch is sent again for the rest of its time. A broker that holds records back
-     * answers the fetch that was replaced.
+     * fetch.min.bytes} short, so such a fetch is sent again for the rest of its time. The answer to the fetch that
+     * was replaced then shows that the broker is alive.
      */
     private void probe(long now) {
         Fetch replaced = unanswered.values().iterator().next();
