@@ -35,6 +35,8 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the controller copies beside the records, and its plans and verifications. */
 class MirrorSyncTest {
@@ -154,6 +156,26 @@ class MirrorSyncTest {
         assertThat(stored().offset()).isEqualTo(1);
     }
 
+    @ParameterizedTest
+    @ValueSource(longs = {1, 3})
+    void newControllerLeavesACommitHereAloneUntilTheSourceCommitsAgain(long here) {
+        log.write("a", "b", "c");
+        source.commit(GROUP, ORDERS, 2, 0);
+        mirror();
+        cluster.resultOf(Outcome.<String>of(reply -> coordinator()
+                .commit(GROUP, MemberIdentity.OUTSIDER, List.of(new OffsetCommit(ORDERS, here, "")), reply)));
+
+        SimBroker first = cluster.controller();
+        first.kill();
+        first.startAndJoin();
+        cluster.runFor(30_000);
+        assertThat(stored().offset()).isEqualTo(here);
+
+        source.commit(GROUP, ORDERS, 0, 0);
+        cluster.runFor(3_000);
+        assertThat(stored().offset()).isZero();
+    }
+
     @Test
     void promotionWaitsForAnOffsetInATransactionAndCopiesTheLastOne() {
         log.write("a", "b");
@@ -220,8 +242,7 @@ class MirrorSyncTest {
                 .setGroup(GROUP)
                 .setTopic("orders")
                 .setTopicId(cluster.stored().topic("orders").id().toString())
-                .setOffset(1)
-                .setChanged(true);
+                .setOffset(1);
 
         MirrorPeerResponse response = cluster.resultOf(
                 Outcome.of(reply -> offsetsLeader().core().mirrors().peers().onRequest(delayed.build(), reply::ok)));

@@ -63,7 +63,7 @@ class GroupReviewTest {
         add(OffsetRecord.of(
                 "g",
                 new PartitionName("t", partition),
-                new StoredOffset(offset, OptionalInt.empty(), "", 0, OptionalLong.empty(), null)));
+                new StoredOffset(offset, OptionalInt.empty(), "", 0, OptionalLong.empty(), null, null)));
     }
 
     /** Adds a classic group's record, in its first version. */

@@ -1,32 +1,43 @@
 package io.tideline.coordinator.group;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.hash.Hashing;
+import io.tideline.coordinator.group.offsets.SourceMark;
 import io.tideline.coordinator.group.offsets.StoredOffset;
 
 /**
- * An offset that a group has committed at a mirror's source, and the rule for when it replaces the group's offset here.
- *
- * @param unchangedForMs how long ago the same offset was first copied, or 0
+ * An offset that a group has committed at a mirror's source, and the rule for when it replaces the group's offset here. A
+ * group may move here before its topics do, so the side that committed last wins.
  */
-public record CopiedOffset(OffsetCommit commit, SinceLastCopy since, long unchangedForMs) {
-    /** What has happened to the offset at the source. A new controller does not know. */
-    public enum SinceLastCopy {
-        CHANGED,
-        UNCHANGED,
-        UNKNOWN
+record CopiedOffset(OffsetCommit commit) {
+    /** Whether a group without members takes it. An offset without a mark was committed here before any was copied. */
+    boolean replaces(StoredOffset stored) {
+        SourceMark last = stored.sourceMark();
+        return last == null ? isAheadOf(stored) : last.deferred() || last.fingerprint() != fingerprint();
     }
 
-    /**
-     * A group may have moved here before its topics, and then its own progress must stand. So a copy moves an offset back
-     * only if that is what happened at the source, and a repeated copy leaves alone what was committed here since, such as
-     * a reset to an earlier offset.
-     */
-    boolean replaces(StoredOffset stored, boolean hadMembersHere, long nowMs) {
-        if (commit.offset() > stored.offset()) {
-            return since != SinceLastCopy.UNCHANGED || stored.commitTimeMs() <= nowMs - unchangedForMs;
-        }
-        boolean differs = commit.offset() != stored.offset()
-                || !commit.leaderEpoch().equals(stored.leaderEpoch())
-                || !commit.metadata().equals(stored.metadata());
-        return differs && (since == SinceLastCopy.CHANGED || (since == SinceLastCopy.UNKNOWN && !hadMembersHere));
+    /** The mark of the offset that this one becomes. */
+    SourceMark mark() {
+        return new SourceMark(fingerprint(), false);
+    }
+
+    /** The mark of an offset that stays. Members may be reading on from it, so they are never set back later. */
+    SourceMark markBeside(StoredOffset stored) {
+        return new SourceMark(fingerprint(), replaces(stored) && isAheadOf(stored));
+    }
+
+    private boolean isAheadOf(StoredOffset stored) {
+        return commit.offset() > stored.offset();
+    }
+
+    /** The leader epoch is left out, because the same commit may be copied with and without it. */
+    private long fingerprint() {
+        return Hashing.murmur3_128()
+                .newHasher()
+                .putLong(commit.offset())
+                .putString(commit.metadata(), UTF_8)
+                .hash()
+                .asLong();
     }
 }

@@ -4,6 +4,7 @@ import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.coordinator.cluster.image.TopicImage;
 import io.tideline.coordinator.group.offsets.OffsetRecord;
 import io.tideline.coordinator.group.offsets.OffsetStore;
+import io.tideline.coordinator.group.offsets.SourceMark;
 import io.tideline.coordinator.group.offsets.StoredOffset;
 import io.tideline.coordinator.runtime.CoordinatorLog;
 import io.tideline.coordinator.runtime.CoordinatorRecord;
@@ -23,6 +24,8 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The commit, fetch, deletion and expiry of consumer offsets under any group protocol, like Kafka's
@@ -53,7 +56,9 @@ public final class OffsetManager {
 
     /** Handles OffsetCommit, and stores all of the offsets or none. */
     public void commit(String group, MemberIdentity caller, List<OffsetCommit> commits) {
-        storeWith(coordinatorLog::append, recordsFor(group, caller, commits, false));
+        storeWith(
+                coordinatorLog::append,
+                recordsFor(group, caller, commits, false, commit -> markToPassOn(group, commit)));
         flushIfTopicDoes(commits);
     }
 
@@ -65,27 +70,57 @@ public final class OffsetManager {
             String group, MemberIdentity caller, List<OffsetCommit> commits, TxnProducer producer) {
         storeWith(
                 records -> coordinatorLog.appendInTransaction(producer, records),
-                recordsFor(group, caller, commits, true));
+                recordsFor(group, caller, commits, true, commit -> markToPassOn(group, commit)));
         flushIfTopicDoes(commits);
     }
 
     /**
-     * Stores the offsets that a mirror has copied, all or none. It leaves out those of a group with members here, of a
-     * topic that has been promoted, and those that {@link CopiedOffset#replaces} none.
+     * Stores the offsets that a mirror has copied, except those of a promoted topic. An offset that a copy does not
+     * replace, as none does while the group has members here, takes only its {@link SourceMark}.
      */
-    public void commitCopies(String id, List<CopiedOffset> copies) {
-        Optional<Group> group = table.find(id);
-        List<OffsetCommit> commits = copies.stream()
-                .filter(copy -> topicOf(copy.commit()).isCopying())
-                .filter(copy -> store.find(id, copy.commit().partition())
-                        .filter(stored -> !isOrphan(copy.commit().partition(), stored))
-                        .map(stored -> copy.replaces(stored, group.isPresent(), coordinatorLog.nowMs()))
-                        .orElse(true))
-                .map(CopiedOffset::commit)
-                .toList();
-        if (!commits.isEmpty() && group.map(Group::isEmpty).orElse(true)) {
-            commit(id, MemberIdentity.OUTSIDER, commits);
+    public void commitCopies(String id, List<OffsetCommit> copies) {
+        boolean hasMembers = table.find(id).filter(group -> !group.isEmpty()).isPresent();
+        List<OffsetCommit> commits = new ArrayList<>();
+        List<CoordinatorRecord> records = new ArrayList<>();
+        for (OffsetCommit commit : copies) {
+            if (!topicOf(commit).isCopying()) {
+                continue;
+            }
+            var copy = new CopiedOffset(commit);
+            Optional<StoredOffset> stored = current(id, commit.partition());
+            if (!hasMembers && stored.map(copy::replaces).orElse(true)) {
+                commits.add(commit);
+            } else if (stored.isPresent() && !store.isPending(id, commit.partition())) {
+                // Writing the offset again would undo one that is pending in a transaction. The mirror repeats its
+                // copies.
+                StoredOffset marked = stored.get().with(copy.markBeside(stored.get()));
+                if (!marked.equals(stored.get())) {
+                    records.add(OffsetRecord.of(id, commit.partition(), marked));
+                }
+            }
         }
+        if (!commits.isEmpty()) {
+            records.addAll(
+                    recordsFor(id, MemberIdentity.OUTSIDER, commits, false, commit -> new CopiedOffset(commit).mark()));
+        }
+        if (!records.isEmpty()) {
+            storeWith(coordinatorLog::append, records);
+            flushIfTopicDoes(commits);
+        }
+    }
+
+    /** A commit here is later than the source's that the mark stands for, so that one is no longer to be stored. */
+    private @Nullable SourceMark markToPassOn(String id, OffsetCommit commit) {
+        return topicOf(commit).isCopying()
+                ? current(id, commit.partition())
+                        .map(StoredOffset::sourceMark)
+                        .map(mark -> new SourceMark(mark.fingerprint(), false))
+                        .orElse(null)
+                : null;
+    }
+
+    private Optional<StoredOffset> current(String id, PartitionName partition) {
+        return store.find(id, partition).filter(stored -> !isOrphan(partition, stored));
     }
 
     /** The offsets of a topic with {@code flush.messages=1} are as safe from a power loss as its records. */
@@ -112,7 +147,11 @@ public final class OffsetManager {
 
     /** Validates a commit and returns its records, which must be appended in this same task of the loop. */
     private List<CoordinatorRecord> recordsFor(
-            String id, MemberIdentity caller, List<OffsetCommit> commits, boolean transactional) {
+            String id,
+            MemberIdentity caller,
+            List<OffsetCommit> commits,
+            boolean transactional,
+            Function<OffsetCommit, @Nullable SourceMark> marks) {
         Optional<Group> group = table.find(id);
         if (group.isPresent()) {
             group.get()
@@ -147,7 +186,8 @@ public final class OffsetManager {
                     commit.metadata(),
                     nowMs,
                     expiresMs,
-                    topicOf(commit).id());
+                    topicOf(commit).id(),
+                    marks.apply(commit));
             records.add(OffsetRecord.of(id, commit.partition(), committed));
         }
         budget.checkRoomFor(id, growth, store);

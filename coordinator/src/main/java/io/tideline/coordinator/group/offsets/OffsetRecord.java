@@ -10,6 +10,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Consumer;
 
 /** The record of a committed offset, in the format of Kafka's {@code OffsetCommitKey} and {@code OffsetCommitValue}. */
 public final class OffsetRecord {
@@ -19,6 +22,9 @@ public final class OffsetRecord {
     private static final int FIRST_WITH_LEADER_EPOCH = 3;
     private static final int NEWEST = 4;
     private static final int TOPIC_ID_TAG = 0;
+    /** This tag is Tideline's own, far above Kafka's, whose tools skip a tag that they do not know. */
+    private static final int SOURCE_MARK_TAG = 10_000;
+
     private static final int ABSENT = -1;
 
     private OffsetRecord() {}
@@ -48,11 +54,15 @@ public final class OffsetRecord {
         int leaderEpoch = value.version() >= FIRST_WITH_LEADER_EPOCH ? value.int32() : ABSENT;
         String metadata = value.string();
         long commitTimeMs = value.int64();
-        long expiresMs = value.version() == ONLY_WITH_EXPIRY ? value.int64() : ABSENT;
+        long[] expiresMs = {value.version() == ONLY_WITH_EXPIRY ? value.int64() : ABSENT};
         List<TopicId> topicId = new ArrayList<>(1);
+        List<SourceMark> mark = new ArrayList<>(1);
         value.tags((tag, field) -> {
             if (tag == TOPIC_ID_TAG) {
                 topicId.add(field.topicId());
+            } else if (tag == SOURCE_MARK_TAG) {
+                mark.add(new SourceMark(field.int64(), field.int8() != 0));
+                expiresMs[0] = field.int64();
             }
         });
         return new StoredOffset(
@@ -60,8 +70,9 @@ public final class OffsetRecord {
                 leaderEpoch < 0 ? OptionalInt.empty() : OptionalInt.of(leaderEpoch),
                 metadata.isEmpty() ? "" : metadata,
                 commitTimeMs,
-                expiresMs == ABSENT ? OptionalLong.empty() : OptionalLong.of(expiresMs),
-                topicId.isEmpty() ? null : topicId.get(0));
+                expiresMs[0] == ABSENT ? OptionalLong.empty() : OptionalLong.of(expiresMs[0]),
+                topicId.isEmpty() ? null : topicId.get(0),
+                mark.isEmpty() ? null : mark.get(0));
     }
 
     private static byte[] key(String group, PartitionName partition) {
@@ -73,7 +84,9 @@ public final class OffsetRecord {
     }
 
     private static FieldWriter value(StoredOffset committed) {
-        if (committed.expiresMs().isPresent()) {
+        SourceMark mark = committed.sourceMark();
+        // The only version with an expiry has no tags, so a marked offset keeps its expiry in the mark's tag.
+        if (committed.expiresMs().isPresent() && mark == null) {
             return FieldWriter.plain(ONLY_WITH_EXPIRY)
                     .int64(committed.offset())
                     .string(committed.metadata())
@@ -86,6 +99,17 @@ public final class OffsetRecord {
                 .string(committed.metadata())
                 .int64(committed.commitTimeMs());
         TopicId topicId = committed.topicId();
-        return topicId == null ? value.noTags() : value.tag(TOPIC_ID_TAG, field -> field.topicId(topicId));
+        SortedMap<Integer, Consumer<FieldWriter>> tags = new TreeMap<>();
+        if (topicId != null) {
+            tags.put(TOPIC_ID_TAG, field -> field.topicId(topicId));
+        }
+        if (mark != null) {
+            tags.put(
+                    SOURCE_MARK_TAG,
+                    field -> field.int64(mark.fingerprint())
+                            .int8(mark.deferred() ? 1 : 0)
+                            .int64(committed.expiresMs().orElse(ABSENT)));
+        }
+        return value.tags(tags);
     }
 }

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param offset the next offset to read
  * @param expiresMs set only by old Kafka clients, which choose their own retention
  * @param topicId the id of the topic that had the name at the time. Older versions of the record have none.
+ * @param sourceMark set only while a mirror copies the topic
  */
 public record StoredOffset(
         long offset,
@@ -18,4 +19,9 @@ public record StoredOffset(
         String metadata,
         long commitTimeMs,
         OptionalLong expiresMs,
-        @Nullable TopicId topicId) {}
+        @Nullable TopicId topicId,
+        @Nullable SourceMark sourceMark) {
+    public StoredOffset with(SourceMark mark) {
+        return new StoredOffset(offset, leaderEpoch, metadata, commitTimeMs, expiresMs, topicId, mark);
+    }
+}

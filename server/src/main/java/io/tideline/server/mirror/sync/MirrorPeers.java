@@ -1,8 +1,6 @@
 package io.tideline.server.mirror.sync;
 
 import io.tideline.coordinator.cluster.image.MetadataImage;
-import io.tideline.coordinator.group.CopiedOffset;
-import io.tideline.coordinator.group.CopiedOffset.SinceLastCopy;
 import io.tideline.coordinator.group.OffsetCommit;
 import io.tideline.internal.MirrorPeerRequest;
 import io.tideline.internal.MirrorPeerResponse;
@@ -93,7 +91,7 @@ public final class MirrorPeers {
         var stamp = new Stamp(request.getControllerEpoch(), request.getSerial());
         latest.keySet().retainAll(view.get().mirrors().keySet());
         latest.merge(view.get().mirror(mirror).name(), stamp, BinaryOperator.maxBy(Stamp.ORDER));
-        Map<String, List<CopiedOffset>> byGroup = new TreeMap<>();
+        Map<String, List<OffsetCommit>> byGroup = new TreeMap<>();
         request.getOffsetsList()
                 .forEach(offset -> byGroup.computeIfAbsent(offset.getGroup(), group -> new ArrayList<>())
                         .add(decode(offset)));
@@ -113,16 +111,13 @@ public final class MirrorPeers {
         stored.done();
     }
 
-    private static CopiedOffset decode(MirroredOffset offset) {
-        var commit = new OffsetCommit(
+    private static OffsetCommit decode(MirroredOffset offset) {
+        return new OffsetCommit(
                 new PartitionName(offset.getTopic(), offset.getPartition()),
                 Optional.of(TopicId.parse(offset.getTopicId())),
                 offset.getOffset(),
                 offset.hasLeaderEpoch() ? OptionalInt.of(offset.getLeaderEpoch()) : OptionalInt.empty(),
                 offset.getMetadata(),
                 OptionalLong.empty());
-        SinceLastCopy known = offset.getChanged() ? SinceLastCopy.CHANGED : SinceLastCopy.UNCHANGED;
-        return new CopiedOffset(
-                commit, offset.hasChanged() ? known : SinceLastCopy.UNKNOWN, offset.getUnchangedForMs());
     }
 }

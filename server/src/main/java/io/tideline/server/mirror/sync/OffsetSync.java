@@ -104,9 +104,7 @@ final class OffsetSync {
                     }
                     OffsetTracker tracker = trackers.get(new Key(group, copy.id(), partition.partition()));
                     Commit commit = commits.offsets().get(partition);
-                    return tracker != null
-                            && commit != null
-                            && !tracker.isChange(commit).orElse(true);
+                    return tracker != null && commit != null && tracker.isDelivered(commit);
                 });
     }
 
@@ -262,8 +260,7 @@ final class OffsetSync {
                                     .formatted(partition, latest.offset(), group));
                 }
             }
-            safe.filter(commit ->
-                            extent != Extent.CHANGES || tracker.isChange(commit).orElse(true))
+            safe.filter(commit -> extent != Extent.CHANGES || !tracker.isDelivered(commit))
                     .ifPresent(commit -> {
                         var offset = MirroredOffset.newBuilder()
                                 .setGroup(group)
@@ -271,13 +268,11 @@ final class OffsetSync {
                                 .setTopicId(copy.id().toString())
                                 .setPartition(partition.partition())
                                 .setOffset(commit.offset())
-                                .setMetadata(commit.metadata())
-                                .setUnchangedForMs(tracker.unchangedForMs(commit, target.nowMs()));
+                                .setMetadata(commit.metadata());
                         if (commit.leaderEpoch() >= 0 && commit.leaderEpoch() < leaderEpoch) {
                             offset.setLeaderEpoch(commit.leaderEpoch());
                         }
-                        tracker.isChange(commit).ifPresent(offset::setChanged);
-                        chosen.add(new Delivery(offset.build(), () -> tracker.onDelivered(commit, target.nowMs())));
+                        chosen.add(new Delivery(offset.build(), () -> tracker.onDelivered(commit)));
                     });
         }
     }

@@ -7,7 +7,6 @@ import org.jspecify.annotations.Nullable;
 /** The choice of which of a group's offsets at the source to copy next, for one partition. */
 final class OffsetTracker {
     private @Nullable Commit delivered;
-    private long firstDeliveredMs;
     /** The oldest offset that the copy had not reached. A copy that always lags would never reach the latest. */
     private @Nullable Commit waiting;
 
@@ -36,20 +35,12 @@ final class OffsetTracker {
         return Optional.empty();
     }
 
-    /** Whether the commit differs from the last that was delivered. Empty if none was. */
-    Optional<Boolean> isChange(Commit commit) {
-        return Optional.ofNullable(delivered).map(last -> !last.equals(commit));
+    /** Whether this is the last commit that was delivered, which need not be sent in every round. */
+    boolean isDelivered(Commit commit) {
+        return commit.equals(delivered);
     }
 
-    /** How long ago this commit was first delivered, or 0 if it is not the last that was. */
-    long unchangedForMs(Commit commit, long nowMs) {
-        return commit.equals(delivered) ? nowMs - firstDeliveredMs : 0;
-    }
-
-    void onDelivered(Commit commit, long nowMs) {
-        if (!commit.equals(delivered)) {
-            delivered = commit;
-            firstDeliveredMs = nowMs;
-        }
+    void onDelivered(Commit commit) {
+        delivered = commit;
     }
 }
