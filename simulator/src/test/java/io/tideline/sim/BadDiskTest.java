@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tideline.log.disk.SimDisk;
 import io.tideline.replication.Acks;
 import io.tideline.replication.state.ElectionWait;
+import io.tideline.server.storage.StallHandoff;
 import io.tideline.v1.ErrorCode;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -236,6 +238,22 @@ class BadDiskTest extends Story {
     }
 
     // R11
+    @Test
+    void secondStallDisconnectsClientsThoughTheMetadataHasNotChangedSinceTheFirst() {
+        var disconnections = new AtomicInteger();
+        StallHandoff handoff = a.core().stallHandoff();
+        handoff.disconnectClientsWith(disconnections::incrementAndGet);
+        handoff.onStall(true);
+        cluster.runFor(2_000);
+        assertThat(disconnections).hasValue(1);
+
+        handoff.onStall(false);
+        handoff.onStall(true);
+        cluster.runFor(2_000);
+
+        assertThat(disconnections).hasValue(2);
+    }
+
     @Test
     void leaderWithAStuckDiskHandsOverAndEvictsNobody() {
         SimPartition durable = cluster.createPartition("durable", Map.of("flush.messages", "1"), a, b, c);

@@ -23,7 +23,7 @@ public final class StallHandoff {
     private final Consumer<Boolean> requestHandoff;
     private volatile Runnable disconnectClients = () -> {};
     private volatile boolean stalled;
-    private boolean awaitsHandoff;
+    private boolean stopping;
 
     public StallHandoff(BrokerConfig config, Loop loop, Consumer<Boolean> requestHandoff) {
         this.config = config;
@@ -52,17 +52,24 @@ public final class StallHandoff {
         } else {
             LOG.info("The disk answers again");
         }
-        stalled = isStalled;
-        awaitsHandoff = isStalled;
+        update(isStalled, stopping);
         requestHandoff.accept(isStalled);
     }
 
     public void onView(MetadataImage view) {
-        if (awaitsHandoff
-                && view.member(config.id())
+        update(
+                stalled,
+                view.member(config.id())
                         .filter(self -> self.status() == BrokerState.Status.STOPPING)
-                        .isPresent()) {
-            awaitsHandoff = false;
+                        .isPresent());
+    }
+
+    /** Either may come second, since a stall can begin while the broker is still stopping for the last one. */
+    private void update(boolean isStalled, boolean isStopping) {
+        boolean wasHandedOff = stalled && stopping;
+        stalled = isStalled;
+        stopping = isStopping;
+        if (isStalled && isStopping && !wasHandedOff) {
             loop.schedule(PROPAGATION_MS, () -> {
                 if (stalled) {
                     disconnectClients.run();
