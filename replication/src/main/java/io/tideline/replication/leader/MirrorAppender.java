@@ -20,9 +20,6 @@ import java.util.OptionalInt;
  * epoch than any replica's copy, even one that ran ahead of the promoted leader.
  */
 public final class MirrorAppender {
-    /** How far above the source's epoch the leader goes, so that few of the source's elections cause one here. */
-    private static final int EPOCH_MARGIN = 1_000;
-
     private static final int MAX_SOURCE_EPOCH = Integer.MAX_VALUE / 2;
 
     private final RoleHost replica;
@@ -74,7 +71,7 @@ public final class MirrorAppender {
         if (sourceEpoch > MAX_SOURCE_EPOCH) {
             alter(state().stopped("The source's leader epoch " + sourceEpoch + " leaves no room for higher ones."));
         } else {
-            replica.propose(new StateProposal.RaiseEpoch(sourceEpoch + EPOCH_MARGIN));
+            replica.propose(StateProposal.RaiseEpoch.above(sourceEpoch));
         }
     }
 

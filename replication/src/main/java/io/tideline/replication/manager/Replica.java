@@ -19,6 +19,7 @@ import io.tideline.replication.follower.Follower;
 import io.tideline.replication.leader.Leader;
 import io.tideline.replication.read.ReplicaReadView;
 import io.tideline.replication.state.ElectionWait;
+import io.tideline.replication.state.FeatureLevel;
 import io.tideline.replication.state.PartitionState;
 import io.tideline.replication.state.ReplicaAssignment;
 import io.tideline.replication.state.StateProposal;
@@ -425,6 +426,10 @@ public final class Replica implements RoleHost, ReplicationSource {
             propose(new StateProposal.ResignReplica());
             return;
         }
+        if (role == null && state.isLedBy(context.brokerId()) && mustRaiseEpoch(state)) {
+            propose(StateProposal.RaiseEpoch.above(log.lastEpoch().orElseThrow()));
+            return;
+        }
         if (role == null && state.leader().isPresent() && !isStoppingOutsideIsr(state) && !staysOutOfIsr(state)) {
             lastRoleEpoch = state.leaderEpoch();
             role = state.isLedBy(context.brokerId())
@@ -437,6 +442,12 @@ public final class Replica implements RoleHost, ReplicationSource {
         } else if (state.awaitsLogEndOf(context.brokerId())) {
             propose(new StateProposal.ReportLogEnd(selfRepair.reportLogEnd(state)));
         }
+    }
+
+    /** A new leader's epoch must be above its log's. Recovered metadata may lack the raise that put it there. */
+    private boolean mustRaiseEpoch(PartitionState state) {
+        return log.lastEpoch().orElse(-1) >= state.leaderEpoch()
+                && context.liveBrokers().get().level().isAtLeast(FeatureLevel.V2);
     }
 
     /** A stale log is kept for as long as it may be the best that is left, and counts again if it was elected. */

@@ -47,8 +47,15 @@ public record StateProposal(PartitionName partition, TopicId topicId, int baseVe
     /** The report of a broker that it has destroyed the log which a reassignment took from it. */
     public record LogDestroyed() implements Change {}
 
-    /** The request of a mirrored partition's leader to go on in a new leader epoch, which is at least this one. */
-    public record RaiseEpoch(int atLeast) implements Change {}
+    /** The request of a leader to go on in a new leader epoch, which is at least this one. */
+    public record RaiseEpoch(int atLeast) implements Change {
+        /** It keeps clear of later epochs that other logs may hold, and lets few of a source's elections cause one here. */
+        private static final int MARGIN = 1_000;
+
+        public static RaiseEpoch above(int epoch) {
+            return new RaiseEpoch(epoch + MARGIN);
+        }
+    }
 
     /** The request of a mirrored partition's leader to store what its successors must know. */
     public record AlterCopy(CopyState copy) implements Change {}
