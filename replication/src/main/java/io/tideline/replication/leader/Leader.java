@@ -61,7 +61,7 @@ public final class Leader implements ReplicaRole {
         this.push = new CoalescedTask(replica.loop(), this::push);
         this.leadershipCheck = new LeadershipCheck(replica, isr, services.controller(), this::announceLeadershipCheck);
         this.promotion = replica.mirror()
-                .map(link -> new PromotionTracker(replica, log, this::onAppended))
+                .map(link -> new PromotionTracker(replica, log, this::onAppended, services.liveBrokers()))
                 .orElse(null);
         this.appender = new LeaderAppender(
                 replica,

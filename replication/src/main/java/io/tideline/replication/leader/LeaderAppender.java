@@ -134,10 +134,7 @@ public final class LeaderAppender implements PartitionAppender {
         if (!appended.duplicate()) {
             endShortage();
         } else if (promotion != null) {
-            promotion.checkDuplicate(
-                    BatchView.of(batch).producerId(),
-                    appended,
-                    services.liveBrokers().get());
+            promotion.checkDuplicate(BatchView.of(batch).producerId(), appended);
         }
         onAppend.accept(batch, appended);
         return appended;
@@ -237,8 +234,7 @@ public final class LeaderAppender implements PartitionAppender {
     @Override
     public void storeMarker(TransactionEnd end) {
         assert replica.loop().inLoop();
-        if (!isWritable()) {
-            // The transaction's writes were refused, so it has nothing to end here.
+        if (promotion != null && !promotion.admitMarker(end.producerId())) {
             return;
         }
         if (!replica.state().hasEnoughInSync()) {

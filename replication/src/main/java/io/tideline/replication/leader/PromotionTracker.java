@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.function.BiConsumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -36,14 +37,17 @@ final class PromotionTracker {
     private final RoleHost replica;
     private final Log log;
     private final BiConsumer<ByteBuffer, AppendInfo> onAppend;
+    private final Supplier<LiveBrokers> cluster;
     private int proposedAtVersion = -1;
     /** It is set once the partition takes writes. */
     private CopyState.@Nullable End end;
 
-    PromotionTracker(RoleHost replica, Log log, BiConsumer<ByteBuffer, AppendInfo> onAppend) {
+    PromotionTracker(
+            RoleHost replica, Log log, BiConsumer<ByteBuffer, AppendInfo> onAppend, Supplier<LiveBrokers> cluster) {
         this.replica = replica;
         this.log = log;
         this.onAppend = onAppend;
+        this.cluster = cluster;
     }
 
     boolean isWritable() {
@@ -61,6 +65,25 @@ final class PromotionTracker {
                                     ? "It is being promoted, so retry."
                                     : "It takes writes after 'tideline mirror promote " + mirror.name() + "'."));
         }
+    }
+
+    /**
+     * Returns false if the partition is a copy and the marker has nothing to end, because the transaction's writes were
+     * refused. Its producer need not wait for a promotion that may never come.
+     *
+     * @throws ApiException as {@link #checkWritable} does, if the marker must be stored and cannot be yet. A copy can hold
+     *     this cluster's own transaction once recovered metadata lacks its promotion, or its end.
+     */
+    boolean admitMarker(long producerId) {
+        boolean needed = replica.mirror().orElseThrow().promoted()
+                || (ProducerIdRanges.mayBeFrom(cluster.get(), producerId)
+                        && log.producer(producerId)
+                                .filter(producer -> producer.transactionStart().isPresent())
+                                .isPresent());
+        if (needed) {
+            checkWritable();
+        }
+        return needed;
     }
 
     /** @param committedEnd what every in-sync replica has told this leader that it has */
@@ -85,9 +108,9 @@ final class PromotionTracker {
      *
      * @throws ApiException with {@code OUT_OF_ORDER_SEQUENCE} in the first case, after which the producer takes a new epoch
      */
-    void checkDuplicate(long producerId, AppendInfo duplicate, LiveBrokers cluster) {
+    void checkDuplicate(long producerId, AppendInfo duplicate) {
         if (isCopied(duplicate.baseOffset(), Objects.requireNonNull(end))
-                && ProducerIdRanges.mayBeFrom(cluster, producerId)) {
+                && ProducerIdRanges.mayBeFrom(cluster.get(), producerId)) {
             throw new ApiException(
                     ErrorCode.OUT_OF_ORDER_SEQUENCE,
                     "The batch has the producer id and sequence of one that %s copied from a mirror's source. Nothing was stored."
@@ -145,9 +168,12 @@ final class PromotionTracker {
                 producer.transactionStart().orElseThrow());
     }
 
+    /** Leaves out those that this cluster's coordinators will end, which lie before an end that is stored a second time. */
     private List<ActiveProducer> openTransactions() {
         return log.producers().stream()
                 .filter(producer -> producer.transactionStart().isPresent())
+                .filter(producer -> ProducerIdRanges.isShared(producer.producerId())
+                        || !ProducerIdRanges.mayBeFrom(cluster.get(), producer.producerId()))
                 .toList();
     }
 
