@@ -129,9 +129,16 @@ public final class HangingTransactionAborter {
 
     public void onView(MetadataImage next) {
         view = next;
-        if (next.topics().containsKey(transactionLog)) {
+        if (mayHaveTransactions(next)) {
             lookForElections.request();
         }
+    }
+
+    /** A mirror brings transactions to a cluster that has never had a coordinator. */
+    private boolean mayHaveTransactions(MetadataImage current) {
+        return current.topics().containsKey(transactionLog)
+                || current.topics().values().stream()
+                        .anyMatch(topic -> topic.mirror().isPresent());
     }
 
     /**
@@ -197,9 +204,8 @@ public final class HangingTransactionAborter {
 
     private void abortAtCoordinator(Candidate open, Reply<Outcome> reply) {
         MetadataImage current = Objects.requireNonNull(view);
-        TopicImage logTopic = current.topics().get(transactionLog);
-        if (logTopic == null || !canFindOutcomes()) {
-            reply.fail(notAborted("That needs the transaction log, and every broker upgraded"));
+        if (!canFindOutcomes()) {
+            reply.fail(notAborted("That needs every broker upgraded"));
             return;
         }
         Reply<FindOwedResponse> answered = Reply.of(
@@ -219,7 +225,7 @@ public final class HangingTransactionAborter {
         var request = FindOwedRequest.newBuilder()
                 .addMarkers(open.transaction().toProto())
                 .setAbort(true);
-        new OwedMarkersQuery(loop, answered).ask(request, logTopic, current, brokerId, network);
+        new OwedMarkersQuery(loop, answered).ask(request, transactionLog, current, brokerId, network);
     }
 
     private static ApiException notAborted(String reason) {
@@ -266,12 +272,11 @@ public final class HangingTransactionAborter {
         boolean quietOnly = pauseMs == INTERVAL_MS;
         sweepAfter(Math.min(2 * pauseMs, INTERVAL_MS));
         MetadataImage current = Objects.requireNonNull(view);
-        TopicImage logTopic = current.topics().get(transactionLog);
-        if (logTopic == null) {
+        if (!mayHaveTransactions(current)) {
             return;
         }
         if (!suspects.isEmpty()) {
-            askCoordinators(List.copyOf(suspects), logTopic, current);
+            askCoordinators(List.copyOf(suspects), current);
             suspects.clear();
         }
         for (TopicImage topic : current.topics().values()) {
@@ -302,7 +307,7 @@ public final class HangingTransactionAborter {
         return producer.lastSeenMs() <= clock.millis() - QUIET_MS;
     }
 
-    private void askCoordinators(List<Candidate> candidates, TopicImage logTopic, MetadataImage current) {
+    private void askCoordinators(List<Candidate> candidates, MetadataImage current) {
         boolean byEpoch = canFindOutcomes();
         var request = FindOwedRequest.newBuilder();
         for (Candidate candidate : candidates) {
@@ -322,7 +327,7 @@ public final class HangingTransactionAborter {
                     }
                 },
                 HangingTransactionAborter::logDeferred);
-        new OwedMarkersQuery(loop, answered).ask(request, logTopic, current, brokerId, network);
+        new OwedMarkersQuery(loop, answered).ask(request, transactionLog, current, brokerId, network);
     }
 
     /** Acts only if the producer has not written since: a later write may belong to a new, verified transaction. */

@@ -26,10 +26,16 @@ final class OwedMarkersQuery {
     /** Call it once, on the loop. */
     void ask(
             FindOwedRequest.Builder request,
-            TopicImage logTopic,
+            String transactionLog,
             MetadataImage view,
             int brokerId,
             TransactionNetwork network) {
+        TopicImage logTopic = view.topics().get(transactionLog);
+        if (logTopic == null) {
+            // There is no coordinator, so no marker is owed.
+            reply.ok(FindOwedResponse.getDefaultInstance());
+            return;
+        }
         pendingResponses = logTopic.partitions().size();
         for (int home = 0; home < logTopic.partitions().size(); home++) {
             LeaderRoute route = LeaderRoute.to(logTopic.partitions().get(home), brokerId, view)
