@@ -275,6 +275,11 @@ final class PartitionCopier implements LeaderListener {
 
     /** Returns true if the source's log starts within the copy's next batch. If it starts later, the copy restarts there. */
     private boolean canSkipTo(long sourceStart, ByteBuffer batches, SourceReading reading) {
+        if (reading.offsets().logStart() < sourceStart) {
+            // An unclean election has brought back records that the source had deleted.
+            skipTo = reading.offsets().logStart();
+            return false;
+        }
         if (!batches.hasRemaining() && reading.offsets().highWatermark() > sourceStart) {
             return false;
         }
