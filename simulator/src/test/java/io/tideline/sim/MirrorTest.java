@@ -3,6 +3,8 @@ package io.tideline.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.collect.Iterables;
+import io.micrometer.core.instrument.Gauge;
 import io.tideline.coordinator.cluster.controller.AddPartitions;
 import io.tideline.coordinator.cluster.controller.ReplicaLimit;
 import io.tideline.coordinator.cluster.image.MetadataImage;
@@ -14,7 +16,9 @@ import io.tideline.log.write.AppendInfo;
 import io.tideline.record.BatchView;
 import io.tideline.replication.Acks;
 import io.tideline.replication.ReadView;
+import io.tideline.replication.state.CopyState;
 import io.tideline.replication.state.ProducerIdRanges;
+import io.tideline.replication.state.StateProposal;
 import io.tideline.server.topic.InternalTopic;
 import io.tideline.testing.TestBatches;
 import io.tideline.v1.ErrorCode;
@@ -22,6 +26,7 @@ import io.tideline.v1.MirrorPartitionStatus;
 import io.tideline.v1.MirrorPartitionStatus.State;
 import io.tideline.v1.PromoteMirrorRequest;
 import io.tideline.v1.PromoteMirrorResponse;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
@@ -30,8 +35,11 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class MirrorTest {
+    private static final String METADATA_FILE = "cluster-metadata";
     private static final Map<String, String> COMPACTED =
             Map.of("cleanup.policy", "compact", "delete.retention.ms", "60000");
 
@@ -500,6 +508,23 @@ class MirrorTest {
     }
 
     @Test
+    void fetchedBatchesCountAgainstTheirBudgetUntilTheyAreAppended() {
+        mirror();
+        Gauge used = orders.leader()
+                .process()
+                .meters()
+                .get("tideline.memory.used.bytes")
+                .tag("budget", "mirror_fetches")
+                .gauge();
+        log.write("a");
+        cluster.runUntil(() -> used.value() > 0);
+
+        assertThat(used.value()).isEqualTo(log.batches().get(0).sizeInBytes());
+        awaitCopy();
+        assertThat(used.value()).isZero();
+    }
+
+    @Test
     void fullDiskPausesTheCopyUntilThereIsRoom() {
         mirror();
         cluster.brokers()
@@ -532,6 +557,139 @@ class MirrorTest {
         log.write("b");
 
         awaitCopy();
+    }
+
+    @Test
+    void recoveryFromMetadataThatLacksARaiseOfTheEpochRaisesItAgain() throws IOException {
+        mirror();
+        recoverWithout(() -> {
+            log.elect(5_000);
+            log.write("a");
+            awaitCopy();
+            source.setDown(true);
+        });
+        promote(true);
+        write(TestBatches.of("b"));
+
+        assertThat(orders.state().leaderEpoch()).isGreaterThan(log.epoch());
+        assertThat(orders.consume()).containsExactly("a", "b");
+    }
+
+    @Test
+    void recoveryFromMetadataThatLacksThePromotionLosesNoCommitOfOurOwn() throws IOException {
+        mirror();
+        long id = cluster.broker(1).core().producerIds().next();
+        recoverWithout(() -> {
+            promote(false);
+            beginTransaction(id, "ours");
+        });
+        var commit = new TransactionEnd(id, (short) 0, 0, true, false);
+
+        cluster.assertRefused(end(commit), ErrorCode.UNAVAILABLE);
+        promote(true);
+        cluster.resultOf(end(commit));
+        assertThat(cluster.resultOf(orders.fetchCommitted(0, 0))).containsExactly("ours");
+    }
+
+    @Test
+    void copyThatEndsASecondTimeAbortsNoTransactionOfOurOwn() {
+        mirror();
+        promote(false);
+        long id = cluster.broker(1).core().producerIds().next();
+        beginTransaction(id, "ours");
+        orders.replicaOn(orders.leader())
+                .ifPresent(replica ->
+                        replica.loop().execute(() -> replica.propose(new StateProposal.AlterCopy(CopyState.NONE))));
+        cluster.runUntil(() -> orders.state().copy().end().isEmpty());
+        failOver();
+
+        assertThat(orders.state().copy().end()).isPresent();
+        cluster.resultOf(end(new TransactionEnd(id, (short) 0, 0, true, false)));
+        assertThat(cluster.resultOf(orders.fetchCommitted(0, 0))).containsExactly("ours");
+    }
+
+    @Test
+    void transactionWhoseWritesWereRefusedEndsWithoutWaitingForThePromotion() {
+        mirror();
+
+        cluster.resultOf(
+                end(new TransactionEnd(cluster.broker(1).core().producerIds().next(), (short) 0, 0, false, false)));
+
+        assertThat(orders.leadersLog().endOffset()).isZero();
+    }
+
+    @Test
+    void copiedMarkerThatAnUncleanElectionLosesLeavesNoTransactionOpenEvenWithoutATransactionLog() {
+        source.settingsOf("orders").put("unclean.leader.election.enable", "true");
+        log.append(TestBatches.transactional(5, 0, 0, "t"));
+        mirror();
+        cluster.runFor(1_000);
+        cluster.broker(3).stop();
+        log.endTransaction(5, false, 0);
+        cluster.runFor(1_000);
+        assertThat(promote(false).getPromotedList()).containsExactly("orders");
+        cluster.broker(1).kill();
+        cluster.broker(2).kill();
+        cluster.broker(3).start();
+        cluster.runUntil(() -> orders.state().uncleanEpoch().isPresent());
+        orders.rejoin(cluster.broker(1), cluster.broker(2));
+        write(TestBatches.of("after"));
+        cluster.runFor(30_000);
+
+        assertThat(cluster.stored().topics()).hasSize(1);
+        assertThat(cluster.resultOf(orders.fetchCommitted(0, 0))).containsExactly("after");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {2, 4})
+    void logStartThatAnUncleanElectionAtTheSourceTakesBackSkipsNothing(int newEnd) {
+        log.write("a");
+        mirror();
+        source.setDown(true);
+        cluster.runFor(1_000);
+        log.write("b", "c", "d");
+        List<BatchView> untrimmed = List.copyOf(log.batches());
+        log.trim(3);
+        source.afterNextOffsets(() -> {
+            log.undoTrim(untrimmed);
+            log.electUncleanly(newEnd);
+        });
+        source.setDown(false);
+        cluster.runUntil(() -> log.start() == 0);
+        awaitCopy();
+
+        assertThat(orders.state().copy().skippedOffsets()).isZero();
+        assertThat(orders.consume()).isEqualTo(List.of("a", "b", "c", "d").subList(0, newEnd));
+    }
+
+    /** Loses ZooKeeper and crashes every broker, whose copies of the metadata lack what {@code changes} did. */
+    private void recoverWithout(Runnable changes) throws IOException {
+        cluster.runFor(1_000);
+        var before = Iterables.getOnlyElement(cluster.broker(1)
+                .process()
+                .logs()
+                .directories()
+                .readFromEachDirectory(METADATA_FILE)
+                .values());
+        changes.run();
+        for (SimBroker broker : cluster.brokers()) {
+            broker.process().logs().directories().writeToEachDirectory(METADATA_FILE, before);
+            broker.kill();
+        }
+        cluster.restoreZooKeeper(Map.of());
+        cluster.brokers().forEach(SimBroker::start);
+        cluster.runFor(30_000);
+        cluster.resultOf(cluster.requestRecovery(cluster.broker(1), Set.of()));
+        cluster.runUntil(() -> !cluster.awaitsRecovery() && orders.isFullyInSync());
+        cluster.runFor(1_000);
+    }
+
+    private void beginTransaction(long producerId, String value) {
+        ByteBuffer batch = TestBatches.transactional(producerId, 0, 0, value);
+        cluster.resultOf(Outcome.<AppendInfo>of(reply -> orders.leader()
+                .core()
+                .partitions()
+                .changeLog(orders.name(), reply, leader -> leader.appender().append(batch, Acks.ALL, 1_000, reply))));
     }
 
     private void mirror() {

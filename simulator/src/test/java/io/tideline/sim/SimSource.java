@@ -65,6 +65,7 @@ final class SimSource implements SourceCluster.Connector {
     private final Map<PartitionName, SourceFetch.Cause> refusals = new HashMap<>();
     private SourceAcls acls = SourceAcls.NOT_ENFORCED;
     private String clusterId = "source";
+    private Runnable afterOffsets = () -> {};
     private boolean down;
     private int losesOneIn = Integer.MAX_VALUE;
     private int maxFetchBytes = Integer.MAX_VALUE;
@@ -131,6 +132,14 @@ final class SimSource implements SourceCluster.Connector {
 
     void setDown(boolean isDown) {
         down = isDown;
+    }
+
+    /** Runs {@code change} once, right after the logs' bounds have next been read for an answer. */
+    void afterNextOffsets(Runnable change) {
+        afterOffsets = () -> {
+            afterOffsets = () -> {};
+            change.run();
+        };
     }
 
     void loseOneAnswerIn(int count) {
@@ -246,6 +255,7 @@ final class SimSource implements SourceCluster.Connector {
             answer(reply, () -> {
                 Map<PartitionName, SourceOffsets> found = new LinkedHashMap<>();
                 partitions.forEach(name -> logOf(name).ifPresent(log -> found.put(name, log.offsets())));
+                afterOffsets.run();
                 return found;
             });
         }

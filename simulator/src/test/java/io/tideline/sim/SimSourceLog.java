@@ -105,6 +105,13 @@ final class SimSourceLog {
         batches.removeIf(batch -> batch.endOffset() <= start);
     }
 
+    /** Brings the log's first batches back, as the election of a replica that has not heard of a trim does. */
+    void undoTrim(List<BatchView> untrimmed) {
+        batches.clear();
+        batches.addAll(untrimmed);
+        start = untrimmed.get(0).baseOffset();
+    }
+
     /** Removes the batches that begin at these offsets, as a cleaner does. */
     void compact(Long... baseOffsets) {
         batches.removeIf(batch -> List.of(baseOffsets).contains(batch.baseOffset()));

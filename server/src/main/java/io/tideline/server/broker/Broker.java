@@ -181,7 +181,8 @@ public final class Broker {
                 config.memory().bytesFor(Budget.LARGE_BATCHES),
                 platform.network().pieceLimits().maxBatchesAtOnce());
         config.memory().register(Budget.LARGE_BATCHES, meters, reassembly::usedBytes);
-        var mirrorFetchers = new MirrorFetchers(platform);
+        var mirrorFetchers = new MirrorFetchers(platform, config.memory().bytesFor(Budget.MIRROR_FETCHES));
+        config.memory().register(Budget.MIRROR_FETCHES, meters, mirrorFetchers::usedBytes);
         this.replicas = new ReplicaManager(
                 new ReplicaManager.Host(
                         config.id(),

@@ -22,6 +22,7 @@ public record MemoryPlan(long machineBytes, long heapBytes, long directBytes) {
     private static final long JVM_OVERHEAD_BYTES = 256 << 20;
 
     private static final long MIN_DIRECT_BYTES = 64 << 20;
+    private static final long MAX_MIRROR_FETCH_BYTES = 16 << 20;
     private static final long MIN_WARM_BYTES = 16 << 20;
     private static final long MAX_WARM_BYTES = 16L << 30;
 
@@ -42,6 +43,8 @@ public record MemoryPlan(long machineBytes, long heapBytes, long directBytes) {
         CLIENT_BUFFERS,
         /** Direct memory in which followers reassemble large batches. A leader takes no batch that is larger. */
         LARGE_BATCHES,
+        /** Direct memory for what mirrors have fetched from their sources, and not yet appended. */
+        MIRROR_FETCHES,
         /** Page cache that is trusted to hold the latest writes. */
         WARM_DATA;
 
@@ -78,6 +81,7 @@ public record MemoryPlan(long machineBytes, long heapBytes, long directBytes) {
             case FETCH_SESSIONS -> heapBytes / 16;
             case CLIENT_BUFFERS -> directBytes / 8 * 5;
             case LARGE_BATCHES -> directBytes / 4;
+            case MIRROR_FETCHES -> Math.min(MAX_MIRROR_FETCH_BYTES, directBytes / 16);
             case WARM_DATA -> Math.max(MIN_WARM_BYTES, Math.min(MAX_WARM_BYTES, pageCacheBytes() / 2));
         };
     }

@@ -30,7 +30,9 @@ class MemoryPlanTest {
                         .mapToLong(plan::bytesFor)
                         .sum())
                 .isLessThan(plan.heapBytes());
-        assertThat(plan.bytesFor(Budget.CLIENT_BUFFERS) + plan.bytesFor(Budget.LARGE_BATCHES))
+        assertThat(plan.bytesFor(Budget.CLIENT_BUFFERS)
+                        + plan.bytesFor(Budget.LARGE_BATCHES)
+                        + plan.bytesFor(Budget.MIRROR_FETCHES))
                 .isLessThan(plan.directBytes());
     }
 

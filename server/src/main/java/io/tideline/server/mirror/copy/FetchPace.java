@@ -5,24 +5,23 @@ import java.util.function.LongSupplier;
 
 /** The throttle of one mirror on one broker, and the size of its fetches. It belongs to the fetcher's loop. */
 final class FetchPace {
-    /** What all the fetches of a broker's mirrors may hold at once, but for a batch that is larger than its fetch. */
-    private static final int TOTAL_BYTES = 16 << 20;
-
     private static final int MAX_FETCH_BYTES = 4 << 20;
     private static final int FETCHES_PER_SECOND = 4;
 
+    private final long budgetBytes;
     private final OptionalLong bytesPerSecond;
     private final LongSupplier uptimeMs;
     private double paidUntilMs;
 
-    FetchPace(OptionalLong bytesPerSecond, LongSupplier uptimeMs) {
+    FetchPace(long budgetBytes, OptionalLong bytesPerSecond, LongSupplier uptimeMs) {
+        this.budgetBytes = budgetBytes;
         this.bytesPerSecond = bytesPerSecond;
         this.uptimeMs = uptimeMs;
     }
 
     /** @param fetches how many this broker may have under way at once */
     int maxBytes(int fetches) {
-        long share = Math.min(TOTAL_BYTES, bytesPerSecond.orElse(Long.MAX_VALUE) / FETCHES_PER_SECOND) / fetches;
+        long share = Math.min(budgetBytes, bytesPerSecond.orElse(Long.MAX_VALUE) / FETCHES_PER_SECOND) / fetches;
         return (int) Math.max(1, Math.min(MAX_FETCH_BYTES, share));
     }
 

@@ -46,7 +46,13 @@ final class MirrorFetcher {
     private volatile String trouble = "";
 
     /** @param mirrors how many mirrors share this broker's memory for fetches */
-    MirrorFetcher(MirrorDefinition mirror, SourceCluster source, Loop loop, BrokerClock clock, IntSupplier mirrors) {
+    MirrorFetcher(
+            MirrorDefinition mirror,
+            SourceCluster source,
+            Loop loop,
+            BrokerClock clock,
+            MirrorFetchMemory memory,
+            IntSupplier mirrors) {
         this.mirror = mirror;
         this.source = source;
         this.loop = loop;
@@ -55,7 +61,8 @@ final class MirrorFetcher {
                 source,
                 loop,
                 clock,
-                new FetchPace(mirror.bytesPerSecond(), clock::uptimeMs),
+                memory,
+                new FetchPace(memory.budgetBytes(), mirror.bytesPerSecond(), clock::uptimeMs),
                 () -> Math.max(1, mirrors.getAsInt()) * sourceLeaders,
                 this::refreshSoon);
         this.nextRefresh = loop.schedule(0, this::refresh);

@@ -26,19 +26,25 @@ public final class MirrorFetchers implements LeaderListener.Source {
     private final SourceCluster.Connector sources;
     private final Loop loop;
     private final BrokerClock clock;
+    private final MirrorFetchMemory memory;
     private final CoalescedTask reconcile;
     private final Map<PartitionName, PartitionCopier> copiers = new ConcurrentHashMap<>();
     private final Map<String, MirrorFetcher> fetchers = new ConcurrentHashMap<>();
     private final Map<String, String> unusable = new ConcurrentHashMap<>();
     private volatile Map<String, MirrorDefinition> mirrors = Map.of();
 
-    public MirrorFetchers(Platform platform) {
+    public MirrorFetchers(Platform platform, long budgetBytes) {
         List<Loop> loops = platform.threads().loops();
         this.sources = platform.sources();
         // The first loop has most of the other work that belongs to no partition.
         this.loop = loops.get(loops.size() - 1);
+        this.memory = new MirrorFetchMemory(budgetBytes);
         this.clock = platform.clock();
         this.reconcile = new CoalescedTask(loop, this::reconcile);
+    }
+
+    public long usedBytes() {
+        return memory.usedBytes();
     }
 
     public void onView(MetadataImage view) {
@@ -117,6 +123,6 @@ public final class MirrorFetchers implements LeaderListener.Source {
 
     private MirrorFetcher open(MirrorDefinition mirror) {
         var config = new SourceConfig(mirror.bootstrap(), mirror.clientSettings());
-        return new MirrorFetcher(mirror, sources.open(config), loop, clock, fetchers::size);
+        return new MirrorFetcher(mirror, sources.open(config), loop, clock, memory, fetchers::size);
     }
 }

@@ -33,6 +33,7 @@ final class SourceBrokerFetcher {
             SourceCluster source,
             Loop loop,
             BrokerClock clock,
+            MirrorFetchMemory memory,
             FetchPace pace,
             IntSupplier fetchesAtOnce,
             Runnable refreshMetadata) {}
@@ -89,9 +90,13 @@ final class SourceBrokerFetcher {
 
     private void onFetched(Map<PartitionCopier, SourcePosition> asked, long askedAtMs, SourceFetch fetched) {
         unsettled++;
+        long bytes = fetched.batchBytes();
+        shared.memory().hold(bytes);
+        shared.pace().onFetched(bytes);
         Map<PartitionCopier, SourcePosition> outOfRange = new LinkedHashMap<>();
         var handled = new FanIn(() -> shared.loop().execute(() -> {
             fetched.close();
+            shared.memory().release(bytes);
             explain(outOfRange);
         }));
         var settled = new FanIn(() -> shared.loop().execute(() -> {
@@ -102,7 +107,6 @@ final class SourceBrokerFetcher {
             SourceFetch.Result result =
                     Objects.requireNonNull(fetched.partitions().get(copier.name()));
             if (result instanceof SourceFetch.Batches batches && batches.bytes().hasRemaining()) {
-                shared.pace().onFetched(batches.bytes().remaining());
                 Optional.ofNullable(partitions.remove(copier)).ifPresent(epoch -> partitions.put(copier, epoch));
             } else if (result instanceof SourceFetch.Refused refused) {
                 switch (refused.cause()) {

@@ -37,6 +37,13 @@ public record SourceFetch(Map<PartitionName, Result> partitions, Runnable releas
         OLD_FORMAT
     }
 
+    public long batchBytes() {
+        return partitions.values().stream()
+                .mapToLong(result ->
+                        result instanceof Batches batches ? batches.bytes().remaining() : 0)
+                .sum();
+    }
+
     @Override
     public void close() {
         release.run();
