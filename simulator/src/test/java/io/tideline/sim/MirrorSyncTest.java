@@ -15,9 +15,12 @@ import io.tideline.internal.MirrorPeerRequest;
 import io.tideline.internal.MirrorPeerResponse;
 import io.tideline.model.PartitionName;
 import io.tideline.model.TopicNames;
+import io.tideline.record.BatchBuilder;
 import io.tideline.record.BatchView;
+import io.tideline.record.Compression;
 import io.tideline.replication.Acks;
 import io.tideline.server.group.GroupOperations;
+import io.tideline.server.mirror.source.SourceAcls;
 import io.tideline.server.mirror.source.SourceCommits;
 import io.tideline.server.mirror.source.SourceFetch;
 import io.tideline.server.mirror.source.SourceGroup;
@@ -282,6 +285,20 @@ class MirrorSyncTest {
         cluster.runFor(10_000);
 
         assertThat(cluster.stored().access().acls()).containsOnly(ofMoved, ofGroup);
+    }
+
+    @Test
+    void denialThatCannotBeStatedHereIsAProblemThatHoldsUpNothingElse() {
+        var denial = new SourceAcls.Unsupported("deny Group:interns", true);
+        source.setAcls(new SourceAcls(true, Set.of(READ_OF_ALL), List.of(denial)));
+        mirror();
+        assertThat(status().problems()).singleElement().asString().contains("deny Group:interns");
+        assertThat(status().complete()).isTrue();
+        assertThat(promote("orders").getPromotedList()).containsExactly("orders");
+
+        source.setAcls(READ_OF_ALL);
+        cluster.runFor(10_000);
+        assertThat(status().problems()).isEmpty();
     }
 
     @Test

@@ -113,6 +113,10 @@ final class SimSource implements SourceCluster.Connector {
         commits.put(group.id(), offsets);
     }
 
+    void setAcls(SourceAcls all) {
+        acls = all;
+    }
+
     void setAcls(Acl... all) {
         acls = new SourceAcls(true, new LinkedHashSet<>(List.of(all)), List.of());
     }

@@ -26,14 +26,11 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The copying of a source's ACLs. One that it has copied is removed again once the source no longer has it. */
 public final class AclSync {
-    private static final Logger LOG = LoggerFactory.getLogger(AclSync.class);
     private static final int ACLS_PER_CHANGE = 1_000;
-    private static final int MAX_LOGGED_LENGTH = 1_000;
+    private static final int MAX_QUOTED_LENGTH = 1_000;
 
     private final String mirror;
     /** The name alone could be a later mirror's, of another source. */
@@ -42,7 +39,7 @@ public final class AclSync {
     private final TopicSelection selection;
     private final SourceCluster source;
     private final MirrorTarget target;
-    private List<SourceAcls.Unsupported> unsupported = List.of();
+    private Optional<SourceAcls.Unsupported> unsupportedDenial = Optional.empty();
 
     AclSync(MirrorDefinition mirror, TopicSelection selection, SourceCluster source, MirrorTarget target) {
         this.mirror = mirror.name();
@@ -93,20 +90,19 @@ public final class AclSync {
                         target.futures().call(source::metadata).thenCompose(metadata -> apply(acls, metadata, coming)));
     }
 
+    /** Why no ACL that allows is being copied, if that is so. It exposes nothing, so it holds up no topic and no promotion. */
+    Optional<String> problem() {
+        return unsupportedDenial.map(denial ->
+                "No ACL that allows is being copied, because this denial of the source cannot be stated here: %s. Replace it at the source, or create the rights here yourself."
+                        .formatted(LogText.oneLine(denial.description(), MAX_QUOTED_LENGTH)));
+    }
+
     private CompletableFuture<?> apply(SourceAcls acls, SourceMetadata metadata, Set<String> coming) {
         MetadataImage view = target.view();
+        unsupportedDenial =
+                acls.unsupported().stream().filter(SourceAcls.Unsupported::deny).findFirst();
         if (!acls.enforced() || view.mirror(mirror).promoted()) {
             return LoopFutures.done();
-        }
-        if (!acls.unsupported().equals(unsupported)) {
-            unsupported = acls.unsupported();
-            unsupported.stream()
-                    .filter(SourceAcls.Unsupported::deny)
-                    .findFirst()
-                    .ifPresent(denial -> LOG.warn(
-                            "Mirror '{}' copies no more ACLs that allow, because this one cannot be stated here: {}",
-                            mirror,
-                            LogText.oneLine(denial.description(), MAX_LOGGED_LENGTH)));
         }
         var copying = new TreeSet<>(coming);
         var promoted = new TreeSet<String>();

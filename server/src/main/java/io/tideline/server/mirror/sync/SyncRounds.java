@@ -222,12 +222,15 @@ final class SyncRounds {
             status = new SyncStatus(troubles.isEmpty() ? status.groups() : List.of(), List.of(), true);
             return;
         }
-        List<String> problems = lastTroubles.isEmpty() ? List.of() : troubles;
-        if (!problems.isEmpty() && status.problems().isEmpty()) {
+        List<String> ofAcls = acls.problem().stream().toList();
+        List<String> problems = new ArrayList<>(ofAcls);
+        problems.addAll(lastTroubles.isEmpty() ? List.of() : troubles);
+        // A denial may stay for good, and must not keep the first of the other problems out of the log.
+        if (ofAcls.containsAll(status.problems()) && !status.problems().containsAll(problems)) {
             LOG.warn("Mirror '{}' is not copying everything: {}", definition.name(), String.join(" ", problems));
         }
         lastTroubles = troubles;
-        status = new SyncStatus(status.groups(), problems, status.complete() || troubles.isEmpty());
+        status = new SyncStatus(status.groups(), List.copyOf(problems), status.complete() || troubles.isEmpty());
     }
 
     private boolean isCopying() {
