@@ -121,7 +121,7 @@ public final class MirrorCommand {
     private void watch(Mirrors mirrors, String name) throws IOException, InterruptedException {
         for (String shown = ""; ; Thread.sleep(LOOK_EVERY.toMillis())) {
             MirrorDescription mirror = mirrors.describe(name);
-            String report = options.isJson() ? MirrorJson.of(mirror).toString() : MirrorText.of(mirror);
+            String report = options.isJson() ? MirrorJson.text(MirrorJson.of(mirror)) : MirrorText.of(mirror);
             if (!report.equals(shown)) {
                 shown = report;
                 String heading = (console.isTerminal(Console.Channel.OUT) ? CLEAR_SCREEN : "")
@@ -219,6 +219,6 @@ public final class MirrorCommand {
     }
 
     private void print(JsonElement json, String text) throws IOException {
-        console.println(options.isJson() ? json.toString() : text);
+        console.println(options.isJson() ? MirrorJson.text(json) : text);
     }
 }

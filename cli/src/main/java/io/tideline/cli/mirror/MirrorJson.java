@@ -16,11 +16,24 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The output of the mirror commands for scripts, which rely on the field names. What is not known is null. */
 final class MirrorJson {
+    /** Gson escapes only the control characters below a space. */
+    private static final Pattern UNSAFE = Pattern.compile("[\\p{Cc}\\p{Cf}]");
+
     private MirrorJson() {}
+
+    /** Any client of the source can name a group. The name must reach a script unchanged, and not command a terminal. */
+    static String text(JsonElement json) {
+        return UNSAFE.matcher(json.toString())
+                .replaceAll(found -> Matcher.quoteReplacement(
+                        found.group().chars().mapToObj("\\u%04x"::formatted).collect(Collectors.joining())));
+    }
 
     static JsonObject of(MirrorPlan plan) {
         var json = new JsonObject();

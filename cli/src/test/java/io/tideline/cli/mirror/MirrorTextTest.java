@@ -2,6 +2,8 @@ package io.tideline.cli.mirror;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -14,8 +16,17 @@ class MirrorTextTest {
     }
 
     @Test
+    void jsonEscapesEveryControlCharacterAndKeepsTheName() {
+        String name = "é\033\177\233" + Character.toString(0x202e) + Character.toString(0xe0001);
+        JsonObject json = MirrorJson.created("move", List.of(name));
+
+        assertThat(MirrorJson.text(json)).contains("é\\u001b\\u007f\\u009b\\u202e\\udb40\\udc01");
+        assertThat(JsonParser.parseString(MirrorJson.text(json))).isEqualTo(json);
+    }
+
+    @Test
     void copyThatIsBehindIsNotCalledIdenticalOutright() {
-        var behind = new Verification(Map.of(), List.of("The copy was 9 records behind."));
+        var behind = new Verification(Map.of(), List.of("The copy was 9 records behind."), 0);
 
         assertThat(MirrorText.of(behind))
                 .startsWith("Identical as far as copied.")
