@@ -21,11 +21,16 @@ public final class MirrorComparison {
         return total.getRemovedRecords();
     }
 
+    /** The records that one side of a compacted partition lacks, which compaction may or may not have removed. */
+    public long uncheckedRecords() {
+        return total.getUncheckedRecords();
+    }
+
     public long differentRecords() {
         return total.getDifferentRecords();
     }
 
-    /** A sentence for each of the first few differences. Empty if the copy is right. */
+    /** A sentence for each of the first few differences. Empty if none was found. */
     public List<String> differences() {
         return List.copyOf(total.getDifferencesList());
     }

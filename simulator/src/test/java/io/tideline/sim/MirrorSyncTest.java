@@ -1,5 +1,6 @@
 package io.tideline.sim;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.entry;
 
@@ -25,6 +26,7 @@ import io.tideline.server.mirror.source.SourceCommits;
 import io.tideline.server.mirror.source.SourceFetch;
 import io.tideline.server.mirror.source.SourceGroup;
 import io.tideline.server.mirror.sync.SyncStatus;
+import io.tideline.testing.TestBatches;
 import io.tideline.v1.MirrorGroup;
 import io.tideline.v1.PlanMirrorResponse;
 import io.tideline.v1.PromoteMirrorRequest;
@@ -457,6 +459,24 @@ class MirrorSyncTest {
         assertThat(verify()).containsExactly(2L, 1L, 0L);
     }
 
+    @Test
+    void verificationFindsTheLossOfAKeysLatestValueInACompactedTopic() {
+        source.settingsOf("orders").put("cleanup.policy", "compact");
+        List.of("replaced", "lost").forEach(this::writeKey);
+        IntStream.range(0, 6).forEach(i -> writeKey("filler" + i));
+        writeKey("replaced");
+        mirror();
+        log.compact(0L, 1L);
+
+        assertThat(verify()).containsExactly(7L, 1L, 1L);
+    }
+
+    private void writeKey(String key) {
+        log.append(new BatchBuilder(128)
+                .append(TestBatches.TIMESTAMP, key.getBytes(UTF_8), new byte[500_000], List.of())
+                .build(Compression.NONE));
+    }
+
     private void mirror() {
         cluster.createMirror();
         cluster.runFor(10_000);
@@ -497,7 +517,9 @@ class MirrorSyncTest {
             counts[0] += response.getEqualRecords();
             counts[1] += response.getRemovedRecords();
             counts[2] += response.getDifferentRecords();
-            request.setFromOffset(response.getNextOffset()).setEndOffset(response.getEndOffset());
+            request.setFromOffset(response.getNextOffset())
+                    .setEndOffset(response.getEndOffset())
+                    .setContinuation(response.getContinuation());
         } while (request.getFromOffset() < request.getEndOffset());
         return LongStream.of(counts).boxed().toList();
     }

@@ -64,7 +64,7 @@ final class MirrorJson {
     static JsonObject of(Verification verification) {
         var json = new JsonObject();
         json.addProperty("identical", verification.isIdentical());
-        json.addProperty("complete", verification.gaps().isEmpty());
+        json.addProperty("complete", verification.gaps().isEmpty() && verification.unchecked() == 0);
         json.add("partitions", array(verification.partitions().entrySet(), MirrorJson::comparison));
         return json;
     }
@@ -131,6 +131,7 @@ final class MirrorJson {
         JsonObject json = named(compared.getKey());
         json.addProperty("equal", compared.getValue().equalRecords());
         json.addProperty("removed", compared.getValue().removedRecords());
+        json.addProperty("unchecked", compared.getValue().uncheckedRecords());
         json.addProperty("different", compared.getValue().differentRecords());
         json.add("differences", strings(compared.getValue().differences()));
         return json;

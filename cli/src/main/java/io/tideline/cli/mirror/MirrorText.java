@@ -97,7 +97,10 @@ final class MirrorText {
     }
 
     static String of(Verification verification) {
-        String same = verification.gaps().isEmpty() ? "Identical" : "Identical as far as copied";
+        long unchecked = verification.unchecked();
+        String same = unchecked > 0
+                ? "No difference found"
+                : verification.gaps().isEmpty() ? "Identical" : "Identical as far as copied";
         long removed = verification.total(MirrorComparison::removedRecords);
         return "%s. Compared %s: %,d records are the same on both sides, and %,d differ."
                         .formatted(
@@ -106,6 +109,10 @@ final class MirrorText {
                                 verification.total(MirrorComparison::equalRecords),
                                 verification.total(MirrorComparison::differentRecords))
                 + (removed == 0 ? "" : " Compaction or retention has removed %,d from one side.".formatted(removed))
+                + (unchecked == 0
+                        ? ""
+                        : " Could not check whether compaction explains %s that one side lacks."
+                                .formatted(countOf(unchecked, "record")))
                 + section("The first differences:", verification.differences())
                 + section("What may not be here:", verification.gaps());
     }

@@ -20,8 +20,9 @@ import java.util.function.ToLongFunction;
  * The comparison of all of a mirror's partitions with the source.
  *
  * @param gaps a sentence for each reason why the source may have more than was compared
+ * @param unchecked the records that one side lacks, which compaction may or may not have removed
  */
-record Verification(Map<TopicPartition, MirrorComparison> partitions, List<String> gaps) {
+record Verification(Map<TopicPartition, MirrorComparison> partitions, List<String> gaps, long unchecked) {
     static Verification run(Mirrors mirrors, String name, Console console) {
         MirrorDescription mirror = mirrors.describe(name);
         List<MirrorDescription.Partition> all = mirror.partitions();
@@ -41,7 +42,12 @@ record Verification(Map<TopicPartition, MirrorComparison> partitions, List<Strin
                 compared.put(partition.name(), comparison);
             }
         }
-        return new Verification(compared, gapsIn(mirror));
+        return new Verification(
+                compared,
+                gapsIn(mirror),
+                compared.values().stream()
+                        .mapToLong(MirrorComparison::uncheckedRecords)
+                        .sum());
     }
 
     private static List<String> gapsIn(MirrorDescription mirror) {

@@ -32,6 +32,16 @@ class MirrorTextTest {
                 .startsWith("Identical as far as copied.")
                 .endsWith("9 records behind.");
         assertThat(MirrorJson.of(behind).get("complete").getAsBoolean()).isFalse();
-        assertThat(MirrorText.of(new Verification(Map.of(), List.of()))).startsWith("Identical.");
+        assertThat(MirrorText.of(new Verification(Map.of(), List.of(), 0))).startsWith("Identical.");
+    }
+
+    @Test
+    void copyWithUncheckedRecordsIsNotCalledIdentical() {
+        var doubtful = new Verification(Map.of(), List.of(), 3);
+
+        assertThat(MirrorText.of(doubtful))
+                .startsWith("No difference found.")
+                .contains("3 records that one side lacks");
+        assertThat(MirrorJson.of(doubtful).get("complete").getAsBoolean()).isFalse();
     }
 }

@@ -61,7 +61,7 @@ public final class BrokerMirrors {
         this.sync = new MirrorSynchronizer(target, platform.sources());
         this.planner = new MirrorPlanner(target, platform.sources());
         this.verifier = new MirrorVerifier(
-                target, platform.sources(), partitions, platform.threads().timeLookups());
+                target, platform.sources(), partitions, platform.threads().timeLookups(), platform.clock());
         this.host = new PromotionAttempt.Host(
                 partitions::view,
                 controller,

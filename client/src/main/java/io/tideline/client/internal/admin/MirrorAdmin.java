@@ -90,12 +90,18 @@ public final class MirrorAdmin {
             VerifyMirrorResponse stretch = verifyStretch(request.build());
             total.setEqualRecords(total.getEqualRecords() + stretch.getEqualRecords())
                     .setRemovedRecords(total.getRemovedRecords() + stretch.getRemovedRecords())
+                    .setUncheckedRecords(total.getUncheckedRecords() + stretch.getUncheckedRecords())
                     .setDifferentRecords(total.getDifferentRecords() + stretch.getDifferentRecords());
             stretch.getDifferencesList().stream()
                     .limit(MAX_DIFFERENCES - total.getDifferencesCount())
                     .forEach(total::addDifferences);
-            progress.accept(stretch.getEqualRecords() + stretch.getRemovedRecords() + stretch.getDifferentRecords());
-            request.setFromOffset(stretch.getNextOffset()).setEndOffset(stretch.getEndOffset());
+            progress.accept(stretch.getEqualRecords()
+                    + stretch.getRemovedRecords()
+                    + stretch.getDifferentRecords()
+                    + stretch.getUncheckedRecords());
+            request.setFromOffset(stretch.getNextOffset())
+                    .setEndOffset(stretch.getEndOffset())
+                    .setContinuation(stretch.getContinuation());
         } while (request.getFromOffset() < request.getEndOffset());
         return total.build();
     }

@@ -1,9 +1,13 @@
 package io.tideline.server.mirror.verify;
 
+import com.google.protobuf.ByteString;
+import com.google.protobuf.InvalidProtocolBufferException;
 import io.tideline.coordinator.cluster.controller.TopicSettings;
 import io.tideline.coordinator.cluster.image.MetadataImage;
 import io.tideline.coordinator.cluster.image.MirrorDefinition;
 import io.tideline.coordinator.cluster.image.TopicImage;
+import io.tideline.internal.CompactionCheckState;
+import io.tideline.log.config.LogConfig;
 import io.tideline.log.config.LogSettings;
 import io.tideline.log.read.LogSlice;
 import io.tideline.loop.Reply;
@@ -22,12 +26,14 @@ import io.tideline.server.mirror.source.SourceOffsets;
 import io.tideline.server.mirror.source.SourcePosition;
 import io.tideline.server.mirror.sync.LoopFutures;
 import io.tideline.server.mirror.sync.MirrorTarget;
+import io.tideline.server.mirror.verify.CompactionCheck.Extent;
 import io.tideline.server.mirror.verify.StretchComparison.Side;
 import io.tideline.server.routing.PartitionRouter;
 import io.tideline.v1.ErrorCode;
 import io.tideline.v1.VerifyMirrorRequest;
 import io.tideline.v1.VerifyMirrorResponse;
 import java.nio.ByteBuffer;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -49,6 +55,7 @@ public final class MirrorVerifier {
     private final MirrorTarget target;
     private final PartitionRouter partitions;
     private final Executor reads;
+    private final InstantSource clock;
     private final VerificationSources sources;
 
     // Owned by the target's loop.
@@ -57,10 +64,15 @@ public final class MirrorVerifier {
 
     /** @param reads may block on the disk, and decompress */
     public MirrorVerifier(
-            MirrorTarget target, SourceCluster.Connector connector, PartitionRouter partitions, Executor reads) {
+            MirrorTarget target,
+            SourceCluster.Connector connector,
+            PartitionRouter partitions,
+            Executor reads,
+            InstantSource clock) {
         this.target = target;
         this.partitions = partitions;
         this.reads = reads;
+        this.clock = clock;
         this.sources = new VerificationSources(connector, target.futures());
     }
 
@@ -98,6 +110,7 @@ public final class MirrorVerifier {
         private final TopicMirror link;
         private final ReadView copy;
         private final long requestedFrom;
+        private final ByteString continuation;
         private final long end;
         /** Where the copy ends for good, if it has been promoted or has stopped. */
         private final OptionalLong lastEnd;
@@ -121,6 +134,7 @@ public final class MirrorVerifier {
                     || view.partition(name).copy().stopReason().isPresent();
             lastEnd = ended ? OptionalLong.of(available) : OptionalLong.empty();
             requestedFrom = request.getFromOffset();
+            continuation = request.getContinuation();
             end = request.hasEndOffset() ? request.getEndOffset() : available;
             if (requestedFrom < 0 || end < 0) {
                 throw invalid("An offset cannot be negative.");
@@ -201,12 +215,13 @@ public final class MirrorVerifier {
         /** @param sourceUntil the source has nothing but {@code original} from {@code from} up to this offset */
         private CompletableFuture<VerifyMirrorResponse> compare(
                 long from, long sourceUntil, ByteBuffer original, SourceOffsets bounds) {
-            boolean compacted = LogSettings.resolve(target.brokerSettings(), TopicSettings.SET.parse(topic.settings()))
-                    .compact();
-            var source = new Side(original, compacted ? bounds.highWatermark() : bounds.logStart());
+            Optional<LogConfig.Compaction> compaction = LogSettings.resolve(
+                            target.brokerSettings(), TopicSettings.SET.parse(topic.settings()))
+                    .compaction();
             return CompletableFuture.supplyAsync(
                             () -> withNeverCopied(
-                                    readAndCompare(from, Math.min(end, sourceUntil), source, compacted), bounds),
+                                    readAndCompare(from, Math.min(end, sourceUntil), original, bounds, compaction),
+                                    bounds),
                             reads)
                     .whenCompleteAsync(
                             (response, failure) -> {}, target.futures().loop());
@@ -225,21 +240,59 @@ public final class MirrorVerifier {
                     .build();
         }
 
-        private VerifyMirrorResponse readAndCompare(long from, long until, Side source, boolean compacted) {
+        private VerifyMirrorResponse readAndCompare(
+                long from,
+                long until,
+                ByteBuffer original,
+                SourceOffsets bounds,
+                Optional<LogConfig.Compaction> compaction) {
             long start = copy.startOffset();
+            var there = new Extent(bounds.logStart(), bounds.highWatermark() > end);
             // Until the promotion, our log starts where the source's does or did.
-            long removedBelow = compacted ? end : link.promoted() ? start : 0;
+            var here = new Extent(link.promoted() ? start : 0, copy.highWatermark() > end);
+            var tally = new VerificationTally();
+            CompactionCheck check = compaction
+                    .map(rules -> new CompactionCheck(
+                            checkState(), there, here, clock.millis() - rules.tombstoneRetentionMs(), tally))
+                    .orElse(null);
+            if (check == null && !continuation.isEmpty()) {
+                throw invalid("Topic '%s' has just ceased to be compacted. Verify it again.".formatted(topic.name()));
+            }
             CopiedBatches read = from == until || from < start ? CopiedBatches.none(Math.max(from, start)) : read(from);
+            long to = Math.min(until, read.endOffset());
             try {
-                return StretchComparison.compare(
-                                from,
-                                Math.min(until, read.endOffset()),
-                                source,
-                                new Side(read.bytes().nioBuffer(), removedBelow))
-                        .setEndOffset(end)
-                        .build();
+                StretchComparison.compare(
+                        from,
+                        to,
+                        new Side(original, there.removedBelow()),
+                        new Side(read.bytes().nioBuffer(), here.removedBelow()),
+                        check,
+                        tally);
             } finally {
                 read.bytes().release();
+            }
+            if (check != null && to < end) {
+                tally.response().setContinuation(check.state().toByteString());
+            } else if (check != null) {
+                check.finish();
+            }
+            return tally.response().setEndOffset(end).build();
+        }
+
+        private CompactionCheckState checkState() {
+            if (continuation.isEmpty() && requestedFrom > 0) {
+                throw invalid(
+                        "The compacted topic '%s' can only be verified from its start, with each response's continuation."
+                                .formatted(topic.name()));
+            }
+            try {
+                return continuation.isEmpty()
+                        ? CompactionCheckState.newBuilder()
+                                .setStartedMs(clock.millis())
+                                .build()
+                        : CompactionCheckState.parseFrom(continuation);
+            } catch (InvalidProtocolBufferException malformed) {
+                throw invalid("The continuation is not that of a response. " + malformed.getMessage());
             }
         }
 

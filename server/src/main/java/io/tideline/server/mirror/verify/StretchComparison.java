@@ -2,7 +2,6 @@ package io.tideline.server.mirror.verify;
 
 import io.tideline.record.BatchView;
 import io.tideline.record.RecordCursor;
-import io.tideline.v1.VerifyMirrorResponse;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -11,15 +10,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The comparison of one stretch of offsets on both sides. Compaction keeps a batch's first and last offset, so batches
- * pair up by offset, and only those whose bytes differ are decompressed.
+ * pair up by offset, and unless the topic is compacted only those whose bytes differ are decompressed.
  */
 final class StretchComparison {
-    private static final int MAX_DIFFERENCES = 10;
-
     /**
      * What one side has of the stretch.
      *
-     * @param removedBelow a record that it lacks below this offset has rightly gone: retention or compaction took it
+     * @param removedBelow retention has taken what it lacks below this offset
      */
     record Side(ByteBuffer batches, long removedBelow) {}
 
@@ -27,21 +24,30 @@ final class StretchComparison {
     private final long to;
     private final Side source;
     private final Side copy;
-    private final VerifyMirrorResponse.Builder result = VerifyMirrorResponse.newBuilder();
+    private final @Nullable CompactionCheck compaction;
+    private final VerificationTally tally;
 
-    private StretchComparison(long from, long to, Side source, Side copy) {
+    private StretchComparison(
+            long from, long to, Side source, Side copy, @Nullable CompactionCheck compaction, VerificationTally tally) {
         this.from = from;
         this.to = to;
         this.source = source;
         this.copy = copy;
+        this.compaction = compaction;
+        this.tally = tally;
     }
 
-    /** Transaction markers are compared too, but count only if they differ. */
-    static VerifyMirrorResponse.Builder compare(long from, long to, Side source, Side copy) {
-        return new StretchComparison(from, to, source, copy).run();
+    /**
+     * Transaction markers are compared too, but count only if they differ.
+     *
+     * @param compaction judges the records that one side lacks, if the topic is compacted
+     */
+    static void compare(
+            long from, long to, Side source, Side copy, @Nullable CompactionCheck compaction, VerificationTally tally) {
+        new StretchComparison(from, to, source, copy, compaction, tally).run();
     }
 
-    private VerifyMirrorResponse.Builder run() {
+    private void run() {
         Deque<BatchView> originals = batchesOf(source);
         Deque<BatchView> copies = batchesOf(copy);
         while (!originals.isEmpty() || !copies.isEmpty()) {
@@ -55,7 +61,7 @@ final class StretchComparison {
                 compare(originals.remove(), copies.remove());
             }
         }
-        return result.setNextOffset(to);
+        tally.response().setNextOffset(to);
     }
 
     private Deque<BatchView> batchesOf(Side side) {
@@ -73,64 +79,69 @@ final class StretchComparison {
     private void compare(@Nullable BatchView original, @Nullable BatchView copied) {
         BatchView either = Objects.requireNonNullElseGet(original, () -> Objects.requireNonNull(copied));
         if (original != null && copied != null && !isSameBatch(original, copied)) {
-            differ(
+            tally.different(
                     Math.max(1, original.recordCount()),
                     "The batches at offset %d differ in their offsets, epoch, producer or type.",
                     original.baseOffset());
         } else if (copied != null && !copied.hasValidChecksum()) {
-            differ(Math.max(1, copied.recordCount()), "The batch at offset %d is damaged here.", copied.baseOffset());
+            tally.different(
+                    Math.max(1, copied.recordCount()), "The batch at offset %d is damaged here.", copied.baseOffset());
         } else if (original != null
                 && copied != null
                 && original.baseOffset() >= from
                 && original.endOffset() <= to
                 && original.bytes().equals(copied.bytes())) {
-            result.setEqualRecords(result.getEqualRecords() + (either.isControl() ? 0 : either.recordCount()));
+            tally.equal(either.isControl() ? 0 : either.recordCount());
+            if (compaction != null) {
+                for (RecordCursor record = first(copied); record != null; record = next(record)) {
+                    compaction.onRecord(copied, record, CompactionCheck.BOTH);
+                }
+            }
         } else if (original != null && !original.hasValidChecksum()) {
-            differ(
+            tally.different(
                     Math.max(1, original.recordCount()),
                     "The batch at offset %d is damaged at the source.",
                     original.baseOffset());
         } else {
-            compareRecords(
-                    original == null ? null : first(original),
-                    copied == null ? null : first(copied),
-                    either.isControl() ? 0 : 1);
+            compareRecords(original, copied, either.isControl() ? 0 : 1);
         }
     }
 
     /** Each cursor is at a record, or null once it has none left. */
-    private void compareRecords(@Nullable RecordCursor original, @Nullable RecordCursor copied, int weight) {
+    private void compareRecords(@Nullable BatchView ofSource, @Nullable BatchView ofCopy, int weight) {
+        RecordCursor original = ofSource == null ? null : first(ofSource);
+        RecordCursor copied = ofCopy == null ? null : first(ofCopy);
         while (original != null || copied != null) {
             if (original != null && copied != null && original.offset() == copied.offset()) {
                 if (isSameRecord(original, copied)) {
-                    result.setEqualRecords(result.getEqualRecords() + weight);
+                    tally.equal(weight);
                 } else {
-                    differ(1, "The records at offset %d differ.", original.offset());
+                    tally.different(1, "The records at offset %d differ.", original.offset());
                 }
+                onRecord(Objects.requireNonNull(ofSource), original, CompactionCheck.BOTH);
                 original = next(original);
                 copied = next(copied);
             } else if (original != null && (copied == null || original.offset() < copied.offset())) {
-                lacks(copy, original.offset(), weight, "The record at offset %d is missing here.");
+                onRecord(Objects.requireNonNull(ofSource), original, CompactionCheck.SOURCE);
                 original = next(original);
             } else if (copied != null) {
-                lacks(source, copied.offset(), weight, "The record at offset %d is missing at the source.");
+                onRecord(Objects.requireNonNull(ofCopy), copied, CompactionCheck.COPY);
                 copied = next(copied);
             }
         }
     }
 
-    private void lacks(Side side, long offset, int weight, String otherwise) {
-        if (offset < side.removedBelow()) {
-            result.setRemovedRecords(result.getRemovedRecords() + weight);
-        } else {
-            differ(1, otherwise, offset);
-        }
-    }
-
-    private void differ(int records, String format, long offset) {
-        result.setDifferentRecords(result.getDifferentRecords() + records);
-        if (result.getDifferencesCount() < MAX_DIFFERENCES) {
-            result.addDifferences(format.formatted(offset));
+    /** @param sides those that have the record */
+    private void onRecord(BatchView batch, RecordCursor record, int sides) {
+        if (compaction != null) {
+            compaction.onRecord(batch, record, sides);
+        } else if (sides != CompactionCheck.BOTH) {
+            boolean missingHere = sides == CompactionCheck.SOURCE;
+            if (record.offset() < (missingHere ? copy : source).removedBelow()) {
+                tally.removed(batch.isControl() ? 0 : 1);
+            } else {
+                tally.missing(record.offset(), missingHere);
+            }
         }
     }
 

@@ -38,7 +38,7 @@ class StretchComparisonTest {
             .rr rr  | 5 | rVr rr  | 5 | 3 | 1 | 1
             rrr rr  | 5 | rr rrr  | 5 | 0 | 0 | 5
             """)
-    void onlyRetentionAndCompactionExcuseAMissingRecord(
+    void onlyRetentionExcusesAMissingRecord(
             String source,
             long removedAtSource,
             String copy,
@@ -46,8 +46,8 @@ class StretchComparisonTest {
             long equal,
             long removed,
             long different) {
-        VerifyMirrorResponse.Builder result = StretchComparison.compare(
-                0, 5, new Side(log(source), removedAtSource), new Side(log(copy), removedHere));
+        VerifyMirrorResponse.Builder result =
+                compare(0, 5, new Side(log(source), removedAtSource), new Side(log(copy), removedHere));
 
         assertThat(List.of(result.getEqualRecords(), result.getRemovedRecords(), result.getDifferentRecords()))
                 .containsExactly(equal, removed, different);
@@ -56,8 +56,7 @@ class StretchComparisonTest {
 
     @Test
     void onlyTheRecordsOfTheStretchCount() {
-        VerifyMirrorResponse.Builder result =
-                StretchComparison.compare(1, 4, new Side(log("rrr rr r"), 0), new Side(log("rrr rV"), 0));
+        VerifyMirrorResponse.Builder result = compare(1, 4, new Side(log("rrr rr r"), 0), new Side(log("rrr rV"), 0));
         assertThat(result.build())
                 .isEqualTo(VerifyMirrorResponse.newBuilder()
                         .setEqualRecords(3)
@@ -77,9 +76,14 @@ class StretchComparisonTest {
         assertThat(differences(damaged)).containsExactly("The batch at offset 0 is damaged here.");
     }
 
+    private static VerifyMirrorResponse.Builder compare(long from, long to, Side source, Side copy) {
+        var tally = new VerificationTally();
+        StretchComparison.compare(from, to, source, copy, null, tally);
+        return tally.response();
+    }
+
     private static List<String> differences(ByteBuffer copy) {
-        return StretchComparison.compare(0, 2, new Side(log("rr"), 0), new Side(copy, 0))
-                .getDifferencesList();
+        return compare(0, 2, new Side(log("rr"), 0), new Side(copy, 0)).getDifferencesList();
     }
 
     private static ByteBuffer log(String text) {
