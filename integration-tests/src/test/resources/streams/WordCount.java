@@ -8,7 +8,7 @@ import org.apache.kafka.streams.kstream.Materialized;
 import org.apache.kafka.streams.processor.StateRestoreListener;
 import org.apache.kafka.streams.state.Stores;
 
-/** Usage: java WordCount.java BROKERS INPUT OUTPUT. Writes every count of every word, until its input ends. */
+/** Usage: java WordCount.java BROKERS INPUT OUTPUT [on-disk]. Writes every count of every word, until its input ends. */
 public class WordCount {
     public static void main(String[] arguments) throws Exception {
         var settings = new Properties();
@@ -26,7 +26,10 @@ public class WordCount {
         builder.<String, String>stream(arguments[1])
                 .flatMapValues(line -> List.of(line.split(" ")))
                 .groupBy((key, word) -> word)
-                .count(Materialized.as(Stores.inMemoryKeyValueStore("counts")))
+                .count(Materialized.as(
+                        arguments.length > 3
+                                ? Stores.persistentKeyValueStore("counts")
+                                : Stores.inMemoryKeyValueStore("counts")))
                 .toStream()
                 .mapValues(count -> count.toString())
                 .to(arguments[2]);

@@ -22,7 +22,7 @@ public final class Programs {
     }
 
     /** @param main a class, or a source file */
-    static ProcessBuilder java(Path directory, List<String> jarFolders, Object main, Object... arguments) {
+    public static ProcessBuilder java(Path directory, List<String> jarFolders, Object main, Object... arguments) {
         String classPath =
                 jarFolders.stream().map(jars -> installed(jars) + "/*").collect(joining(File.pathSeparator));
         List<String> java = new ArrayList<>(
@@ -32,7 +32,7 @@ public final class Programs {
         return builder(directory, java, arguments);
     }
 
-    static ProcessBuilder pythonWithConfluentKafka(Path directory, Object... arguments) {
+    public static ProcessBuilder pythonWithConfluentKafka(Path directory, Object... arguments) {
         return builder(
                 directory, List.of(installed("confluent-kafka/bin/python").toString(), "-u"), arguments);
     }

@@ -25,9 +25,13 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Three brokers of Apache Kafka in KRaft mode, each a child process, to compare Tideline with. */
+/** Three brokers of Apache Kafka, each a child process, to compare Tideline with and to mirror from. */
 public final class KafkaCluster implements BrokerCluster {
+    /** The number of KRaft controllers of a cluster that runs on ZooKeeper, as Kafka can up to 3.9. */
+    public static final int ON_ZOOKEEPER = 0;
+
     private static final Duration PATIENCE = Duration.ofMinutes(3);
+    private static final int ZOOKEEPER_NODE = 0;
 
     private final Ports ports = Ports.anyFree(3);
     private final DevDirectory directory;
@@ -40,6 +44,7 @@ public final class KafkaCluster implements BrokerCluster {
     /**
      * @param libraries a directory with the jars of a Kafka broker
      * @param controllers how many of the brokers, counted from the first, are controllers too
+     * @param settings with {@code sasl.enabled.mechanisms}, each broker also listens with SASL_SSL, at {@link #secureServers}
      */
     public KafkaCluster(
             Path libraries,
@@ -61,10 +66,9 @@ public final class KafkaCluster implements BrokerCluster {
         String clusterId = Base64.getUrlEncoder().withoutPadding().encodeToString(random);
         for (int id : ports.brokerIds()) {
             Home home = home(id);
-            Files.createDirectories(home.directory());
-            SettingsFile.write(home.settings(), "Written by Tideline's test kit.", settingsOf(id));
+            writeSettings(home, settingsOf(id));
             NodeProcess tool = java(
-                    id,
+                    home,
                     List.of("-XX:TieredStopAtLevel=1"),
                     "kafka.tools.StorageTool",
                     "format",
@@ -78,10 +82,37 @@ public final class KafkaCluster implements BrokerCluster {
 
     @Override
     public void startAll() throws IOException, InterruptedException {
-        if (!Files.exists(home(1).data())) {
+        if (controllers == ON_ZOOKEEPER) {
+            startZooKeeper();
+        } else if (!Files.exists(home(1).data())) {
             format();
         }
         start(Ints.toArray(ports.brokerIds()));
+    }
+
+    private void startZooKeeper() throws IOException, InterruptedException {
+        Home home = directory.zooKeeper();
+        writeSettings(
+                home,
+                Map.of(
+                        "dataDir", home.data().toString(),
+                        "clientPortAddress", ports.zooKeeper().host(),
+                        "clientPort", String.valueOf(ports.zooKeeperPort()),
+                        "tickTime", "500",
+                        "admin.enableServer", "false"));
+        String main = "org.apache.zookeeper.server.ZooKeeperServerMain";
+        nodes.put(
+                ZOOKEEPER_NODE,
+                java(home, brokerJvmOptions, main, home.settings().toString()));
+        Await.until("ZooKeeper to start", () -> Probes.listens(ports.zooKeeper()));
+        for (int id : ports.brokerIds()) {
+            writeSettings(home(id), settingsOf(id));
+        }
+    }
+
+    private static void writeSettings(Home home, Map<String, String> settings) throws IOException {
+        Files.createDirectories(home.directory());
+        SettingsFile.write(home.settings(), "Written by Tideline's test kit.", settings);
     }
 
     @Override
@@ -90,7 +121,7 @@ public final class KafkaCluster implements BrokerCluster {
             nodes.put(
                     id,
                     java(
-                            id,
+                            home(id),
                             brokerJvmOptions,
                             "kafka.Kafka",
                             home(id).settings().toString()));
@@ -138,6 +169,10 @@ public final class KafkaCluster implements BrokerCluster {
         return ClusterAddresses.of(ports).kafka();
     }
 
+    public String secureServers() {
+        return ClusterAddresses.of(ports).http();
+    }
+
     @Override
     public Home home(int broker) {
         return directory.broker(broker);
@@ -153,29 +188,42 @@ public final class KafkaCluster implements BrokerCluster {
         return Objects.requireNonNull(nodes.get(id), "not started");
     }
 
-    /** A controller listens on the port that Tideline would give to gRPC. */
+    /** A controller listens on the port that Tideline would give to gRPC, and SASL_SSL takes that of HTTP. */
     private Map<String, String> settingsOf(int id) {
         boolean controller = id <= controllers;
+        boolean secure = settings.containsKey("sasl.enabled.mechanisms");
         Map<String, String> all = new HashMap<>(settings);
+        all.put("log.dirs", home(id).data().toString());
+        all.put(
+                "listeners",
+                "PLAINTEXT://" + ports.kafka(id)
+                        + (controller ? ",CONTROLLER://" + ports.grpc(id) : "")
+                        + (secure ? ",SASL_SSL://" + ports.http(id) : ""));
+        if (secure) {
+            all.put("listener.security.protocol.map", "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL");
+        }
+        if (controllers == ON_ZOOKEEPER) {
+            all.put("broker.id", String.valueOf(id));
+            all.put("zookeeper.connect", ports.zooKeeper().toString());
+            return all;
+        }
         all.put("node.id", String.valueOf(id));
         all.put("process.roles", controller ? "broker,controller" : "broker");
-        all.put("listeners", "PLAINTEXT://" + ports.kafka(id) + (controller ? ",CONTROLLER://" + ports.grpc(id) : ""));
         all.put("controller.listener.names", "CONTROLLER");
         all.put(
                 "controller.quorum.voters",
                 IntStream.rangeClosed(1, controllers)
                         .mapToObj(voter -> voter + "@" + ports.grpc(voter))
                         .collect(Collectors.joining(",")));
-        all.put("log.dirs", home(id).data().toString());
         return all;
     }
 
-    private NodeProcess java(int id, List<String> jvmOptions, String... mainAndArguments) throws IOException {
+    private NodeProcess java(Home home, List<String> jvmOptions, String... mainAndArguments) throws IOException {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(jvmOptions);
         command.addAll(List.of("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", libraries + "/*"));
         command.addAll(List.of(mainAndArguments));
-        return NodeProcess.start(command, home(id));
+        return NodeProcess.start(command, home);
     }
 }
