@@ -29,6 +29,7 @@ import picocli.CommandLine.Option;
             OverloadBenchmark.class,
             GrowthBenchmark.class,
             GroupsBenchmark.class,
+            MirrorBenchmark.class,
             TopicsBenchmark.class,
             TransactionsBenchmark.class,
             TestKitBenchmark.class

@@ -49,16 +49,23 @@ final class ResourceUsage {
 
     /** Returns the bytes that the processes have read from the disk, and not from the page cache. Linux only. */
     static long diskReadBytes(List<ProcessHandle> processes) throws IOException {
-        String field = "read_bytes:";
         long total = 0;
         for (ProcessHandle process : processes) {
-            total += Files.readAllLines(Path.of("/proc", String.valueOf(process.pid()), "io")).stream()
-                    .filter(line -> line.startsWith(field))
-                    .mapToLong(line ->
-                            Long.parseLong(line.substring(field.length()).strip()))
-                    .sum();
+            total += numberIn(process, "io", "read_bytes:");
         }
         return total;
+    }
+
+    /** Returns the most memory that the process has had resident since it started. Linux only. */
+    static long peakResidentBytes(ProcessHandle process) throws IOException {
+        return numberIn(process, "status", "VmHWM:") << 10;
+    }
+
+    private static long numberIn(ProcessHandle process, String file, String field) throws IOException {
+        return Files.readAllLines(Path.of("/proc", String.valueOf(process.pid()), file)).stream()
+                .filter(line -> line.startsWith(field))
+                .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
+                .sum();
     }
 
     static long residentBytes(List<ProcessHandle> processes) throws IOException {
