@@ -63,7 +63,7 @@ class MirrorFromKafkaTest {
     @BeforeAll
     static void start() throws IOException, InterruptedException {
         authority = DevCertificateAuthority.in(directory.resolve("authority"), "CN=The source's authority");
-        Map<String, String> settings = SourceSettings.quickWith(Map.of(
+        Map<String, String> settings = QuickKafkaSettings.with(Map.of(
                 "broker.session.timeout.ms", "4000",
                 "broker.heartbeat.interval.ms", "500",
                 "sasl.enabled.mechanisms", "SCRAM-SHA-512",

@@ -20,7 +20,7 @@ class MirrorFromZooKeeperKafkaTest {
                 Programs.SMALL_JVM,
                 directory.resolve("kafka"),
                 KafkaCluster.ON_ZOOKEEPER,
-                SourceSettings.quickWith(
+                QuickKafkaSettings.with(
                         Map.of("zookeeper.session.timeout.ms", "4000", "zookeeper.connection.timeout.ms", "60000")));
         try (MirrorScene scene = MirrorScene.start(directory, kafka)) {
             new MoveUnderLoad(scene).run();

@@ -4,10 +4,10 @@ import java.util.HashMap;
 import java.util.Map;
 
 /** The settings with which a Kafka that is mirrored fails over, compacts and forms groups within seconds. */
-final class SourceSettings {
-    private SourceSettings() {}
+final class QuickKafkaSettings {
+    private QuickKafkaSettings() {}
 
-    static Map<String, String> quickWith(Map<String, String> more) {
+    static Map<String, String> with(Map<String, String> more) {
         Map<String, String> settings = new HashMap<>(Map.of(
                 "auto.create.topics.enable", "false",
                 "default.replication.factor", "3",
